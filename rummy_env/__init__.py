@@ -1,0 +1,54 @@
+"""Reinforcement-learning environments for the rummy family.
+
+Importing this package registers "rummy_env/gin-v0" with PettingZoo and "rummy_env/Gin-v0" with
+Gymnasium, and the same for every game. The public interface is the names in `__all__`.
+"""
+
+import gymnasium as _gymnasium
+import pettingzoo as _pettingzoo
+
+from rummy_env._aec import env, raw_env
+from rummy_env._agent import Agent
+from rummy_env._batch import Batch, Step
+from rummy_env._errors import IllegalMove, InvalidInput
+from rummy_env._game import Game
+from rummy_env._gym import RummyEnv
+from rummy_env._setup import Setup
+from rummy_env._vector import RummyVectorEnv
+from rummy_env._view import View, Views
+from rummy_env.games import _VERSIONS, GAMES
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "GAMES",
+    "Agent",
+    "Batch",
+    "Game",
+    "IllegalMove",
+    "InvalidInput",
+    "RummyEnv",
+    "RummyVectorEnv",
+    "Setup",
+    "Step",
+    "View",
+    "Views",
+    "env",
+    "raw_env",
+]
+
+
+def _register() -> None:
+    for game, version in _VERSIONS.items():
+        _pettingzoo.register(
+            "aec", f"rummy_env/{game}-v{version}", "rummy_env:env", kwargs={"game": game}
+        )
+        _gymnasium.register(
+            f"rummy_env/{game.title().replace('_', '')}-v{version}",
+            entry_point="rummy_env:RummyEnv",
+            vector_entry_point="rummy_env:RummyVectorEnv",
+            kwargs={"game": game},
+        )
+
+
+_register()

@@ -1,0 +1,82 @@
+"""What an agent is."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from rummy_env._engine.jit import Array
+from rummy_env._engine.rng import generators
+from rummy_env._errors import InvalidInput
+from rummy_env._states import random_actions
+from rummy_env._view import View, Views
+
+
+class Agent:
+    """A player. Subclass it and write `choose`, or `act` to answer many games at once.
+
+    One agent may be asked about many games and seats in any order, so it should keep no memory of
+    a game: the view has what a player remembers.
+    """
+
+    def choose(self, view: View) -> int:
+        """One legal action."""
+        if type(self).act is Agent.act:
+            raise NotImplementedError(f"{type(self).__name__} must define choose or act")
+        return int(self.act(view._views)[0])
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        """One legal action for each view."""
+        return np.array([self.choose(view) for view in views])
+
+    def with_seed(self, seed: int | None) -> Self:
+        """The same player with a generator of its own. Agents that use chance override this."""
+        return self
+
+
+class RandomAgent(Agent):
+    """Picks uniformly among the legal actions."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._rng = generators(seed, 1)
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        return random_actions(self._rng, Views.of(views)._masks)
+
+    def with_seed(self, seed: int | None) -> Self:
+        twin = copy.copy(self)
+        twin._rng = generators(seed, 1)
+        return twin
+
+
+class _DuckAgent(Agent):
+    """Any object with `choose` or `act`, made whole."""
+
+    def __init__(self, player: Any) -> None:
+        self._player = player
+
+    def choose(self, view: View) -> int:
+        return (
+            self._player.choose(view) if hasattr(self._player, "choose") else super().choose(view)
+        )
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        if hasattr(self._player, "act"):
+            return np.asarray(self._player.act(Views.of(views)))
+        return super().act(views)
+
+    def with_seed(self, seed: int | None) -> Self:
+        reseed = getattr(self._player, "with_seed", None)
+        return type(self)(reseed(seed)) if reseed else self
+
+
+def as_agent(player: Any) -> Agent:
+    if isinstance(player, Agent):
+        return player
+    if isinstance(player, type) or not (hasattr(player, "choose") or hasattr(player, "act")):
+        raise InvalidInput(
+            f"{player!r} is not an agent; give an object with choose(view) or act(views), "
+            "such as agents.load(name, game) returns"
+        )
+    return _DuckAgent(player)

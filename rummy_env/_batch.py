@@ -1,0 +1,126 @@
+"""Many games stepped together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env._engine.jit import Array
+from rummy_env._engine.records import Status
+from rummy_env._engine.rng import generators
+from rummy_env._errors import InvalidInput, whole_number
+from rummy_env._game import Game
+from rummy_env._setup import Setup
+from rummy_env._states import States, as_actions, random_actions
+from rummy_env._view import Views
+
+
+class Step(NamedTuple):
+    """One row a game, in new arrays."""
+
+    observation: Array
+    """float32: what the seat to move sees."""
+    action_mask: Array
+    """int8."""
+    seat: Array
+    """The seat to move."""
+    reward: Array
+    """float32, one column a seat: what this step paid."""
+    terminated: Array
+    truncated: Array
+    end_reason: Array
+    """int8 codes into `setup.end_reasons`; 0 unless this step ended a hand."""
+
+
+class Batch:
+    """`size` games, each stepped by whichever seat is to move. `options` are those of `Setup`.
+
+    With `autoreset`, a finished game is dealt again in the same step: the reward and flags are the
+    old episode's, the observation the new one's. Without it, a finished game keeps its flag and an
+    empty mask, and ignores its action, until `reset(where=...)` deals it again.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        size: int,
+        *,
+        seed: int | None = None,
+        autoreset: bool = True,
+        **options: Any,
+    ) -> None:
+        self.setup = Setup(game, **options)
+        self.autoreset = autoreset
+        size = whole_number("size", size, 1)
+        self._states = States.undealt(self.setup, size, seed)
+        self._rng = generators(seed, size + 1)[size:]
+        self._views: Views | None = None
+
+    def __len__(self) -> int:
+        return len(self._states.records)
+
+    def reset(self, seed: int | None = None, *, where: Any = None) -> Step:
+        """Deal all games again, or those that the booleans in `where` mark."""
+        rows = self._states.all_rows
+        if where is not None:
+            self.views()
+            rows = marked_rows(where, len(self))
+        if seed is not None:
+            self._states.seed(seed)
+            self._rng = generators(seed, len(self) + 1)[len(self) :]
+        self._states.deal(rows)
+        rewards, reasons = self._nothing_happened()
+        return self._report(rewards, reasons, self._states.match["status"])
+
+    def step(self, actions: Any) -> Step:
+        """Play one action a game. If any is illegal, raises `IllegalMove` and no game moves."""
+        states, views = self._states, self.views()
+        actions = as_actions(actions, len(self))
+        rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
+        if len(rows) == len(self):
+            views._check(actions, rows)
+            rewards, reasons, _ = states.advance(rows, actions)
+        else:
+            views._take(rows)._check(actions[rows], rows)
+            rewards, reasons = self._nothing_happened()
+            rewards[rows], reasons[rows], _ = states.advance(rows, actions[rows])
+        statuses = states.match["status"].copy()
+        if self.autoreset:
+            states.deal(np.flatnonzero(statuses))
+        return self._report(rewards, reasons, statuses)
+
+    def views(self) -> Views:
+        """Each game's view for its seat to move, to give to `agent.act`."""
+        if self._views is None:
+            raise InvalidInput("call reset() before anything else")
+        return self._views
+
+    def random_actions(self) -> Array:
+        """A uniformly random legal action for each game, from the batch's seed."""
+        return random_actions(self._rng, self.views()._masks)
+
+    def game(self, index: int) -> Game:
+        """A copy of one game."""
+        self.views()
+        return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
+
+    def _nothing_happened(self) -> tuple[Array, Array]:
+        return np.zeros((len(self), self.setup.players)), np.zeros(len(self), np.int8)
+
+    def _report(self, rewards: Array, reasons: Array, statuses: Array) -> Step:
+        self._views = views = self._states.look(self._states.all_rows)
+        return Step(
+            views.observation,
+            views.action_mask,
+            views.seat,
+            rewards.astype(np.float32),
+            statuses == Status.TERMINATED.value,
+            statuses == Status.TRUNCATED.value,
+            reasons,
+        )
+
+
+def marked_rows(where: Any, count: int) -> Array:
+    marks = np.asarray(where)
+    if marks.shape != (count,) or marks.dtype != bool:
+        raise InvalidInput(f"expected {count} booleans, not {marks.dtype} of shape {marks.shape}")
+    return np.flatnonzero(marks)

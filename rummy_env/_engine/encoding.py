@@ -1,0 +1,106 @@
+"""Observation layouts, and the part of an observation that is the same in every game."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env._engine.records import HANDS_REMEMBERED
+
+HALF_POINTS = 50
+HALF_TURNS = 20
+HALF_HANDS = 4
+
+
+@dataclass(frozen=True)
+class Block:
+    """A named stretch of an observation. All values lie between 0 and 1."""
+
+    name: str
+    meaning: str
+    count: int = 1
+    """How many numbers it holds, or how many planes if it is `per_card`."""
+    per_card: bool = False
+    about_match: bool = False
+    """True if it tells only of earlier hands, and so nothing in a single hand."""
+
+
+def plane(name: str, meaning: str, count: int = 1) -> Block:
+    return Block(name, meaning, count, per_card=True)
+
+
+def offsets_dtype(blocks: Iterable[Block]) -> np.dtype[Any]:
+    """Kernels find blocks by name in such a record, so the player count costs no compile."""
+    return np.dtype([(block.name, "i8") for block in blocks], align=True)
+
+
+def match_blocks(players: int, reasons: int) -> list[Block]:
+    remembered = HANDS_REMEMBERED
+    return [
+        Block(name, meaning, count, about_match=True)
+        for name, meaning, count in [
+            ("totals", "per seat: match score, squashed at 50", players),
+            ("hands_played", "hands finished, squashed at 4", 1),
+            (
+                "endings",
+                "per seat and end reason: hands it ended so, squashed at 4",
+                players * reasons,
+            ),
+            ("ending_turns", "per seat: the mean length of those hands, squashed at 20", players),
+            ("past_reason", "per remembered hand: its end reason, one-hot", remembered * reasons),
+            ("past_turns", "per remembered hand: its length, squashed at 20", remembered),
+            ("past_ended_by", "per remembered hand: who moved last, one-hot", remembered * players),
+            (
+                "past_points",
+                "per remembered hand and seat: points, squashed at 50",
+                remembered * players,
+            ),
+            (
+                "past_deadwood",
+                "per remembered hand and seat: deadwood shown, squashed at 50",
+                remembered * players,
+            ),
+        ]
+    ]
+
+
+@kernel
+def squash(value: float, half: float) -> float:
+    """Map 0, `half` and infinity to 0, 0.5 and 1, so that no size is out of range or lost."""
+    return value / (value + half)
+
+
+@kernel
+def seat_at(view: Record, place: int) -> int:
+    """Observations list seats from the viewer's own, place 0, round to the left."""
+    seat = view.seat + place
+    return seat if seat < view.public.rules.players else seat - view.public.rules.players
+
+
+@kernel
+def encode_match(view: Record, at: Record, out: Array) -> None:
+    match, players = view.public.match, view.public.rules.players
+    if match.hands_played == 0:
+        return
+    reasons = match.endings.shape[1] - 1
+    remembered = min(match.hands_played, HANDS_REMEMBERED)
+    out[at.hands_played] = squash(match.hands_played, HALF_HANDS)
+    for age in range(remembered):
+        out[at.past_reason + age * reasons + match.history[age].reason - 1] = 1.0
+        out[at.past_turns + age] = squash(match.history[age].turns, HALF_TURNS)
+    for place in range(players):
+        seat = seat_at(view, place)
+        out[at.totals + place] = squash(match.totals[seat], HALF_POINTS)
+        ended = 0
+        for reason in range(1, reasons + 1):
+            hands = match.endings[seat, reason]
+            out[at.endings + place * reasons + reason - 1] = squash(hands, HALF_HANDS)
+            ended += hands
+        out[at.ending_turns + place] = squash(match.ending_turns[seat], HALF_TURNS * max(ended, 1))
+        for age in range(remembered):
+            result, cell = match.history[age], age * players + place
+            out[at.past_ended_by + cell] = result.ended_by == seat
+            out[at.past_points + cell] = squash(result.points[seat], HALF_POINTS)
+            out[at.past_deadwood + cell] = squash(result.shown_deadwood[seat], HALF_POINTS)

@@ -1,0 +1,97 @@
+"""The few machine-level operations that numba lacks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import intrinsic, lower_builtin, models, register_model
+
+_NOT_POISON = ir.Constant(ir.IntType(1), 0)
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], _NOT_POISON)
+
+
+@intrinsic
+def highest_bit(_: Any, bits: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.sub(args[0].type(63), builder.ctlz(args[0], _NOT_POISON))
+
+    return types.int64(types.int64), generate
+
+
+class _BitIterator(types.SimpleIteratorType):
+    pass
+
+
+_BIT_ITERATOR = _BitIterator("BitIterator", types.int64)
+
+
+@register_model(_BitIterator)
+class _BitIteratorModel(models.StructModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, [("left", types.EphemeralPointer(types.int64))])
+
+
+@intrinsic
+def each_bit(_: Any, bits: Any) -> Any:
+    """Iterate over the positions of the set bits, lowest first."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        iterator = context.make_helper(builder, _BIT_ITERATOR)
+        iterator.left = cgutils.alloca_once_value(builder, args[0])
+        return iterator._getvalue()
+
+    return _BIT_ITERATOR(types.int64), generate
+
+
+@lower_builtin("iternext", _BIT_ITERATOR)
+@iternext_impl(RefType.UNTRACKED)
+def _next_bit(context: Any, builder: Any, _: Any, args: Any, result: Any) -> None:
+    iterator = context.make_helper(builder, _BIT_ITERATOR, args[0])
+    left = builder.load(iterator.left)
+    result.set_valid(cgutils.is_not_null(builder, left))
+    result.yield_(builder.cttz(left, _NOT_POISON))
+    builder.store(builder.and_(left, builder.sub(left, left.type(1))), iterator.left)
+
+
+@intrinsic
+def copy_record(_: Any, target: Any, source: Any) -> Any:
+    """A memory copy; plain assignment of a record compiles to one move per byte."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        size = context.get_constant(types.intp, target.size)
+        cgutils.raw_memcpy(builder, args[0], args[1], size, 1)
+
+    return (types.none(target, source), generate) if target == source else None
+
+
+@intrinsic
+def clear_record(_: Any, record: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
+
+    return types.none(record), generate
+
+
+def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
+    """Make a function that gives an unset record on its caller's stack. Never return one."""
+    record = numba.from_dtype(dtype)
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        memory = cgutils.alloca_once(builder, context.get_data_type(record))
+        memory.align = 8
+        return memory
+
+    return intrinsic(lambda _: (record(), generate))

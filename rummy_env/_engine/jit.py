@@ -1,0 +1,105 @@
+"""Our wrappers around numba: `kernel`, `entry_point` and `Hook`."""
+
+import contextlib
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import compiler, event, types
+from numba.core.registry import CPUDispatcher
+from numba.extending import overload
+
+from rummy_env._engine.cache import cache_for
+
+Record: TypeAlias = Any
+"""One element of a structured array; inside a kernel its fields are attributes."""
+
+Array: TypeAlias = np.ndarray[Any, Any]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels fill buffers that their callers own, so they need no reference counts.
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Pipeline(compiler.Compiler):
+    def _compile_bytecode(self) -> Any:
+        # numba numbers symbols per process, so code for two games that two processes cached
+        # could share a name, and the one loaded second would run the first's instructions.
+        self.state.func_id.unique_id = uuid.uuid4().int >> 64
+        return super()._compile_bytecode()
+
+
+def _widened(argument: Any) -> Any:
+    if isinstance(argument, types.Integer | types.IntEnumMember):
+        return types.int64
+    return types.unliteral(argument)
+
+
+class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # One compile for int8 fields, constants and enums alike.
+        return super().get_call_template(tuple(map(_widened, args)), kws)
+
+    def __call__(self, *args: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} is a kernel: call it from an entry point")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only other compiled functions call. Its integers are int64."""
+    options = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_Pipeline))
+
+
+def entry_point(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and checks nothing."""
+    options = _OPTIONS | {"nogil": True}
+    compiled = CPUDispatcher(function, targetoptions=options, pipeline_class=_Pipeline)
+    compiled._cache = cache_for(function)
+    return cast(Function, compiled)
+
+
+class Hook:
+    """A kernel that each game supplies, picked at compile time by its first argument's dtype.
+
+    Passing the game's kernel as an argument instead would defeat the disk cache.
+    """
+
+    def __init__(self) -> None:
+        self._kernels: dict[Any, Callable[..., Any]] = {}
+
+        def call(*args: Any) -> Any:
+            raise TypeError("a hook can be called from compiled code only")
+
+        @overload(call, jit_options=_OPTIONS | {"pipeline_class": _Pipeline})
+        def _choose(*args):  # type: ignore[no-untyped-def]
+            chosen = self._kernels[args[0]]
+            return lambda *args: chosen(*args)
+
+        self.call = call
+
+    def register(self, dtype: np.dtype[Any], function: Callable[..., Any]) -> None:
+        self._kernels[numba.from_dtype(dtype)] = function
+
+
+class _Announcer(event.Listener):
+    def __init__(self, what: str) -> None:
+        self._message = f"rummy-env: compiling {what} (first use only)...\n"
+
+    def on_start(self, _: Any) -> None:
+        sys.stderr.write(self._message)
+        sys.stderr.flush()
+        self._message = ""
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def announcing(what: str) -> Iterator[None]:
+    """Tell the user if, and only if, something has to be compiled inside this block."""
+    with event.install_listener("numba:compile", _Announcer(what)):
+        yield

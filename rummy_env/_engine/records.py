@@ -1,0 +1,88 @@
+"""The fields that every game's State and View have.
+
+A State is `public`, which all seats know, plus what is hidden. A View is a copy of `public` plus
+one seat's own cards. So a fact reaches an agent only if a rule wrote it into `public`.
+"""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env._engine.rng import RNG
+from rummy_env._engine.rules import Rules, rules_dtype
+
+NOBODY = -1
+STILL_PLAYING = 0
+"""The end reason of a hand that has not ended; each game numbers its own from 1."""
+
+HANDS_REMEMBERED = 4
+"""How many of a match's hands are kept in full; all of them are counted in `endings`."""
+
+Fields = list[tuple[Any, ...]]
+
+
+class Status(IntEnum):
+    PLAYING = 0
+    TERMINATED = 1
+    TRUNCATED = 2
+
+
+class Dtypes(NamedTuple):
+    public: np.dtype[Any]
+    state: np.dtype[Any]
+    view: np.dtype[Any]
+
+
+def _record(fields: Fields) -> np.dtype[Any]:
+    return np.dtype(fields, align=True)
+
+
+def game_dtypes(
+    rules: type[Rules],
+    seats: int,
+    end_reasons: type[IntEnum],
+    *,
+    hand: Fields,
+    hidden: Fields,
+    own: Fields,
+) -> Dtypes:
+    """Build a game's records from what all know of a hand, what none does, and what one does."""
+    reasons = len(end_reasons) + 1
+    result = _record(
+        [
+            ("points", "i2", (seats,)),
+            ("shown_deadwood", "i2", (seats,)),  # zero where the cards stayed hidden
+            ("turns", "i2"),
+            ("reason", "i1"),
+            ("ended_by", "i1"),
+            ("winner", "i1"),
+        ]
+    )
+    match = _record(
+        [
+            ("history", result, (HANDS_REMEMBERED,)),  # newest first
+            ("totals", "i4", (seats,)),
+            ("bonuses", "i4", (seats,)),
+            ("ending_turns", "i4", (seats,)),  # summed over the hands that each seat ended
+            ("endings", "i2", (seats, reasons)),  # by the seat that made the last move
+            ("hands_won", "i2", (seats,)),
+            ("hands_played", "i2"),
+            ("winners", "i1", (seats,)),
+            ("dealer", "i1"),
+            ("status", "i1"),
+        ]
+    )
+    play = _record([*hand, ("result", result), ("turn", "i2"), ("to_move", "i1"), ("phase", "i1")])
+    public = _record(
+        [
+            ("play", play),  # the hand in progress
+            ("match", match),
+            ("rules", rules_dtype(rules)),
+            ("is_match", "?"),
+            ("pays_wins", "?"),
+        ]
+    )
+    # Deals have a generator to themselves, so that play cannot change the cards of later hands.
+    state = _record([("public", public), ("deal_rng", RNG), ("play_rng", RNG), *hidden])
+    return Dtypes(public, state, _record([("public", public), *own, ("seat", "i1")]))

@@ -1,0 +1,84 @@
+"""What a game tells the Python shells about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rummy_env._engine.encoding import Block
+from rummy_env._engine.jit import Array, Record
+from rummy_env._engine.records import Dtypes
+from rummy_env._engine.rules import Rules
+
+if TYPE_CHECKING:
+    from rummy_env._view import View
+
+Cards = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Action:
+    """One action of a game's flat action space."""
+
+    name: str
+    kind: str
+    cards: tuple[int, ...] = ()
+    """The cards it takes from the hand, as positions in a card plane."""
+    also: str = ""
+    """Another kind that it includes, as a knock includes a discard."""
+
+
+@dataclass(frozen=True)
+class Position:
+    """A position as the user wrote it, with its seats already checked."""
+
+    hands: Sequence[Cards]
+    discard: Cards
+    stock: Cards
+    table: Sequence[tuple[int, Cards]]
+    to_move: int
+    seed: int | None
+
+
+class GameSpec(ABC):
+    """One game. Its compiled side is registered with `hooks` when its module is imported."""
+
+    rules_class: ClassVar[type[Rules]]
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]]
+    """Each preset's departures from the defaults. The first is the default preset."""
+    dtypes: ClassVar[Dtypes]
+    view_class: ClassVar[type["View"]]
+    end_reasons: ClassVar[tuple[str, ...]]
+    actions: ClassVar[tuple[Action, ...]]
+    cards: ClassVar[tuple[str, ...]]
+    """The order of a card plane."""
+
+    def make_rules(self, preset: str, changes: Mapping[str, Any]) -> Rules:
+        return self.rules_class(**{**self.presets[preset], **changes})
+
+    @abstractmethod
+    def compile_helpers(self, states: Array, views: Array) -> None:
+        """Call the game's own entry points once, so that they compile along with the engine."""
+
+    @abstractmethod
+    def plane_blocks(self, rules: Any) -> list[Block]:
+        """The facts of a hand. Every game has the planes `hand` and `upcard`."""
+
+    @abstractmethod
+    def feature_blocks(self, rules: Any) -> list[Block]: ...
+
+    @abstractmethod
+    def most_cards(self, rules: Any) -> int:
+        """The most cards that the planes `hand` and `upcard` can mark together."""
+
+    @abstractmethod
+    def worst_points(self, rules: Any, is_match: bool) -> int:
+        """A bound that no seat's summed reward can fall below."""
+
+    @abstractmethod
+    def set_position(self, states: Array, rules: Any, position: Position) -> None:
+        """Check a position and write it over one freshly dealt state."""
+
+    @abstractmethod
+    def hidden_planes(self, state: Record, players: int) -> Array:
+        """All that a View leaves out, as one flat array of values between 0 and 1."""

@@ -1,0 +1,205 @@
+"""One game, for people, tests and search."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rummy_env._engine.spec import Cards, Position
+from rummy_env._errors import IllegalMove, InvalidInput, whole_number
+from rummy_env._setup import Setup
+from rummy_env._states import Outcome, States
+from rummy_env._view import View
+
+_MOST_POINTS = 10**9
+
+
+class Game:
+    """A hand or a match in progress. `options` are those of `Setup`.
+
+    A Game sees every card. Give agents a `view` instead.
+    """
+
+    def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
+        states = States.undealt(Setup(game, **options), 1, seed)
+        states.deal(states.all_rows)
+        self._adopt(states)
+
+    @classmethod
+    def _around(cls, states: States) -> "Game":
+        game = cls.__new__(cls)
+        game._adopt(states)
+        return game
+
+    def _adopt(self, states: States) -> None:
+        self._states = states
+        self._moves: list[tuple[int, int]] = []
+        self._look()
+
+    def _look(self) -> None:
+        states = self._states
+        self._mover: View = states.setup._spec.view_class(states.look(states.all_rows))
+
+    @classmethod
+    def from_position(
+        cls,
+        game: str,
+        *,
+        hands: Sequence[Cards],
+        discard: Cards = "",
+        stock: Cards = "",
+        table: Sequence[tuple[int, Cards]] = (),
+        to_move: int = 0,
+        totals: Sequence[int] | None = None,
+        hands_won: Sequence[int] | None = None,
+        seed: int | None = 0,
+        **options: Any,
+    ) -> "Game":
+        """An ordinary turn in mid-hand, before the draw.
+
+        Args:
+            hands: Each seat's cards, as in "7h 8h 9h". Their number sets `players`.
+            discard: The pile, top card last. If it is empty, an unnamed card is turned up.
+            stock: The cards drawn next, in order. Cards not named lie shuffled below them.
+            table: (owner, cards) for each meld on the table.
+            to_move: The seat to draw. The seat before it is the dealer.
+            totals: In a match, each seat's score so far.
+            hands_won: In a match, how many hands each seat has won.
+            seed: Shuffles the unnamed cards and deals any later hands.
+        """
+        if isinstance(hands, str) or not isinstance(hands, Sequence):
+            raise InvalidInput("hands must be a list with each seat's cards, as in ['7h 8h', '2c']")
+        setup = Setup(game, **{"players": len(hands), **options})
+        if len(hands) != setup.players:
+            raise InvalidInput(
+                f"{setup.players} players need {setup.players} hands, not {len(hands)}"
+            )
+        last_seat = setup.players - 1
+        if not all(isinstance(meld, tuple | list) and len(meld) == 2 for meld in table):
+            raise InvalidInput("table must be a list of (owner, cards), as in [(1, '6h 7h 8h')]")
+        melds = [(whole_number("an owner", owner, 0, last_seat), cards) for owner, cards in table]
+        to_move = whole_number("to_move", to_move, 0, last_seat)
+        states = States.undealt(setup, 1, seed)
+        states.deal(states.all_rows)
+        states.match["dealer"] = (to_move - 1) % setup.players
+        for name, values, most in [
+            ("totals", totals, _MOST_POINTS),
+            ("hands_won", hands_won, setup.rules.max_hands),
+        ]:
+            if values is not None:
+                if setup.episode != "match" or np.shape(values) != (setup.players,):
+                    raise InvalidInput(f"{name} needs episode='match' and one number a seat")
+                numbers = [whole_number(name, value, 0, most) for value in values]
+                states.match[name][0, : setup.players] = numbers
+        position = Position(hands, discard, stock, melds, to_move, seed)
+        setup._spec.set_position(states.records, setup.rules, position)
+        return cls._around(states)
+
+    @property
+    def setup(self) -> Setup:
+        return self._states.setup
+
+    @property
+    def to_move(self) -> int:
+        """The seat to move; once the game is over, the seat that moved last."""
+        return self._mover.seat
+
+    @property
+    def is_over(self) -> bool:
+        return self._mover.is_over
+
+    @property
+    def end_reason(self) -> str | None:
+        """Why the last finished hand ended."""
+        return self._mover.end_reason
+
+    @property
+    def points(self) -> list[int]:
+        """The rules' score of the last finished hand, per seat."""
+        return self._mover.points
+
+    @property
+    def totals(self) -> list[int]:
+        """The match score per seat, with the match's bonuses once it is over."""
+        return self._mover.totals
+
+    @property
+    def winners(self) -> list[int]:
+        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        return self._mover.winners
+
+    @property
+    def moves(self) -> list[tuple[int, int]]:
+        """(seat, action) for each action so far."""
+        return list(self._moves)
+
+    def hand(self, seat: int) -> list[str]:
+        return self.view(seat).hand
+
+    def view(self, seat: int | None = None) -> View:
+        """What a seat may know; by default the seat to move."""
+        if seat is None:
+            return self._mover
+        seat = whole_number("seat", seat, 0, self.setup.players - 1)
+        if seat == self.to_move:
+            return self._mover
+        return self.setup._spec.view_class(self._states.look(self._states.all_rows, seat))
+
+    def legal_actions(self) -> list[int]:
+        return self._mover.legal_actions()
+
+    def action_name(self, action: int) -> str:
+        """An action as a text move that `play` reads."""
+        return self._mover.action_name(action)
+
+    def step(self, action: int) -> list[float]:
+        """Make one move and return each seat's reward for it. Raises `IllegalMove`."""
+        return self._step(action).rewards[0].tolist()
+
+    def _step(self, action: Any) -> Outcome:
+        action = as_action(action)
+        masks = self._mover._views._masks
+        if not (0 <= action < masks.size and masks.item(action)):
+            raise IllegalMove(self._mover._refusal(action))
+        self._moves.append((self.to_move, action))
+        outcome = self._states.advance(self._states.all_rows, np.array([action], np.int64))
+        self._look()
+        return outcome
+
+    def play(self, move: str) -> list[float]:
+        """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
+        words = str(move).lower().replace(",", " ").split()
+        try:
+            actions = self._mover._actions_for(words)
+        except InvalidInput as error:
+            raise IllegalMove(str(error)) from None
+        trial, rewards = self.clone(), []
+        for action in actions:
+            if action not in trial.legal_actions():
+                reason = trial._mover._reason_against(action)
+                raise IllegalMove(f"cannot {' '.join(str(move).split())}: {reason}")
+            rewards = trial.step(action)  # Only the last can end the hand.
+        vars(self).update(vars(trial))
+        return rewards
+
+    def clone(self) -> "Game":
+        """An independent copy that plays on exactly as this game would."""
+        copy = Game.__new__(Game)
+        copy._states, copy._mover = self._states.take([0]), self._mover
+        copy._moves = list(self._moves)
+        return copy
+
+    __copy__ = clone
+
+    def __str__(self) -> str:
+        return str(self._mover)
+
+
+def as_action(action: Any) -> int:
+    try:
+        if not isinstance(action, bool):
+            return operator.index(action)
+    except TypeError:
+        pass
+    raise IllegalMove(f"an action is a whole number, not {action!r}")

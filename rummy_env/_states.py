@@ -1,0 +1,122 @@
+"""An array of game states: the one Python door to the compiled engine."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env._engine import drivers
+from rummy_env._engine.jit import Array, announcing
+from rummy_env._engine.rng import generators
+from rummy_env._engine.rules import pack_rules
+from rummy_env._errors import IllegalMove
+from rummy_env._setup import Setup
+from rummy_env._view import Views
+
+_loaded_games: set[str] = set()
+
+
+class Outcome(NamedTuple):
+    """What one move did in each of some games."""
+
+    rewards: Array
+    reasons: Array
+    statuses: Array
+
+
+class States:
+    """Trusts its callers: rows must be in range and actions legal."""
+
+    def __init__(self, setup: Setup, records: Array) -> None:
+        self.setup = setup
+        self.records = records
+        self.all_rows = np.arange(len(records))
+
+    @classmethod
+    def undealt(cls, setup: Setup, count: int, seed: int | None) -> "States":
+        if setup.game not in _loaded_games:
+            _load_engine(setup)
+        return cls._blank(setup, count, seed)
+
+    @classmethod
+    def _blank(cls, setup: Setup, count: int, seed: int | None) -> "States":
+        template = np.zeros(1, setup._spec.dtypes.state)
+        public = template["public"]
+        pack_rules(setup.rules, public["rules"])
+        public["is_match"] = setup.episode == "match"
+        public["pays_wins"] = setup.reward == "win"
+        states = cls(setup, template.take(np.zeros(count, np.intp)))
+        states.seed(seed)
+        return states
+
+    @classmethod
+    def imagined(cls, views: Views, seed: int | None) -> "States":
+        records = np.zeros(len(views), views.setup._spec.dtypes.state)
+        records["deal_rng"], records["play_rng"] = generators(seed, 2 * len(views)).reshape(-1, 2).T
+        drivers.imagine(views._records, records)
+        return cls(views.setup, records)
+
+    def seed(self, seed: int | None) -> None:
+        self.records["deal_rng"] = generators(seed, len(self.records))
+
+    def take(self, rows: Any) -> "States":
+        return States(self.setup, self.records.take(rows))
+
+    @property
+    def match(self) -> Array:
+        return self.records["public"]["match"]
+
+    @property
+    def to_move(self) -> Array:
+        return self.records["public"]["play"]["to_move"]
+
+    def deal(self, rows: Array) -> None:
+        """Start new episodes; each game's generator goes on from where it was."""
+        drivers.deal(self.records, rows)
+
+    def advance(self, rows: Array, actions: Array) -> Outcome:
+        count = len(rows)
+        rewards = np.zeros((count, self.setup.players))
+        reasons, statuses = np.empty(count, np.int8), np.empty(count, np.int8)
+        drivers.advance(self.records, rows, actions, rewards, reasons, statuses)
+        return Outcome(rewards, reasons, statuses)
+
+    def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
+        count, spec = len(rows), self.setup._spec
+        viewers = np.empty(count, np.int64)
+        viewers[:] = seats
+        records = np.zeros(count, spec.dtypes.view)
+        masks = np.zeros((count, len(spec.actions)), np.int8)
+        drivers.look(self.records, rows, viewers, records, masks)
+        return Views(self.setup, records, masks, viewers)
+
+
+def as_actions(actions: Any, count: int) -> Array:
+    """A fresh int64 array of one action a game, in range or not."""
+    try:
+        array = np.asarray(actions)
+    except ValueError:
+        array = np.asarray(actions, dtype=object)
+    if array.shape != (count,) or array.dtype.kind not in "iu":
+        raise IllegalMove(
+            f"expected {count} whole-number actions, not {array.dtype} of shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def random_actions(rng: Array, masks: Array) -> Array:
+    actions = np.empty(len(masks), np.int64)
+    drivers.random_actions(rng, masks, actions)
+    return actions
+
+
+def _load_engine(setup: Setup) -> None:
+    """Run each entry point once, so that a game compiles at one time and not bit by bit."""
+    with announcing(setup.game):
+        states = States._blank(setup, 1, seed=0)
+        states.deal(states.all_rows)
+        views = states.look(states.all_rows)
+        views.encode("planes")
+        States.imagined(views, seed=0)
+        states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
+        setup._spec.compile_helpers(states.records, views._records)
+    _loaded_games.add(setup.game)

@@ -1,0 +1,222 @@
+"""What one seat may know, for one game (`View`) and for many (`Views`)."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rummy_env._engine import drivers
+from rummy_env._engine.jit import Array, Record
+from rummy_env._engine.records import Status
+from rummy_env._errors import IllegalMove, InvalidInput, one_of, whole_number
+from rummy_env._setup import OBSERVATIONS, Setup
+
+if TYPE_CHECKING:
+    from rummy_env._game import Game
+
+
+class Views:
+    """The views of many games at once. Indexing or iterating gives a `View`."""
+
+    def __init__(self, setup: Setup, records: Array, masks: Array, seats: Array) -> None:
+        self.setup = setup
+        self._records, self._masks, self._seats = records, masks, seats
+
+    @classmethod
+    def of(cls, views: "Views | Sequence[View]") -> "Views":
+        """Gather single views, which must come from games with the same options."""
+        if isinstance(views, Views):
+            return views
+        parts = [view._views for view in views]
+        if not parts or any(part.setup != parts[0].setup for part in parts[1:]):
+            raise InvalidInput("expected one or more views of games with the same options")
+        records = np.frombuffer(
+            bytearray().join(part._records.tobytes() for part in parts), parts[0]._records.dtype
+        )
+        masks = np.concatenate([part._masks for part in parts])
+        return cls(parts[0].setup, records, masks, np.concatenate([part._seats for part in parts]))
+
+    @property
+    def seat(self) -> Array:
+        return self._seats.copy()
+
+    @property
+    def action_mask(self) -> Array:
+        """int8, one row a view. A row is all zero where the seat is not to move."""
+        return self._masks.copy()
+
+    @property
+    def observation(self) -> Array:
+        """float32, one row a view, of the kind that the setup names."""
+        return self._encode(self.setup.observation)
+
+    def encode(self, observation: str) -> Array:
+        """The "planes" or the "features" observation, whichever the setup names."""
+        return self._encode(one_of("observation", observation, OBSERVATIONS))
+
+    def _encode(self, kind: str) -> Array:
+        layout = self.setup._layouts[kind]
+        out = np.empty((len(self._records), layout.size), np.float32)
+        drivers.encode(self._records, layout.offsets, kind == "features", out)
+        return out
+
+    def _take(self, rows: Any) -> "Views":
+        return Views(self.setup, self._records.take(rows), self._masks[rows], self._seats[rows])
+
+    def _are_legal(self, actions: Array) -> Array:
+        in_range = (actions >= 0) & (actions < self._masks.shape[1])
+        return in_range & (self._masks[np.arange(len(self)), actions * in_range] != 0)
+
+    def _check(self, actions: Array, rows: Array) -> None:
+        """Raise for the first illegal action, if there is one."""
+        legal = self._are_legal(actions)
+        if not legal.all():
+            index = int(legal.argmin())
+            reason = self[index]._refusal(int(actions[index]))
+            raise IllegalMove(f"game {rows[index]}: {reason}")
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: int) -> "View":
+        return self.setup._spec.view_class(self._take([index]))
+
+    def __iter__(self) -> Iterator["View"]:
+        return (self[index] for index in range(len(self)))
+
+
+class View(ABC):
+    """All that one seat may know. It is a snapshot, and holds no reference to its game.
+
+    Each game adds its cards by name: see docs/interfaces.md.
+    """
+
+    def __init__(self, views: Views) -> None:
+        self._views = views
+
+    @property
+    def _public(self) -> Record:
+        return self._views._records[0]["public"]
+
+    def _per_seat(self, values: Array) -> list[Any]:
+        return values[: self.setup.players].tolist()
+
+    @property
+    def setup(self) -> Setup:
+        return self._views.setup
+
+    @property
+    def seat(self) -> int:
+        return self._views._seats.item()
+
+    @property
+    def observation(self) -> Array:
+        return self._views.observation[0]
+
+    @property
+    def action_mask(self) -> Array:
+        """int8; all zero unless this seat is to move."""
+        return self._views._masks[0].copy()
+
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self._views._masks).tolist()
+
+    @property
+    def to_move(self) -> int:
+        """The seat to move; once the game is over, the seat that moved last."""
+        return int(self._public["play"]["to_move"])
+
+    @property
+    def dealer(self) -> int:
+        return int(self._public["match"]["dealer"])
+
+    @property
+    def turn(self) -> int:
+        """Turns completed in this hand, by all seats."""
+        return int(self._public["play"]["turn"])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._public["match"]["status"] != Status.PLAYING)
+
+    @property
+    def is_truncated(self) -> bool:
+        """Whether a match was cut off at `max_hands`."""
+        return bool(self._public["match"]["status"] == Status.TRUNCATED)
+
+    @property
+    def hands_played(self) -> int:
+        return int(self._public["match"]["hands_played"])
+
+    @property
+    def end_reason(self) -> str | None:
+        """Why the last finished hand ended."""
+        return self.setup.end_reasons[self._public["match"]["history"][0]["reason"]]
+
+    @property
+    def points(self) -> list[int]:
+        """The rules' score of the last finished hand, per seat."""
+        return self._per_seat(self._public["match"]["history"][0]["points"])
+
+    @property
+    def totals(self) -> list[int]:
+        """The match score per seat, with the match's bonuses once it is over."""
+        return self._per_seat(self._public["match"]["totals"])
+
+    @property
+    def winners(self) -> list[int]:
+        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        return np.flatnonzero(self._public["match"]["winners"]).tolist()
+
+    @property
+    @abstractmethod
+    def hand(self) -> list[str]: ...
+
+    def action_name(self, action: int) -> str:
+        """An action as a text move."""
+        actions = self.setup.actions
+        return actions[whole_number("an action", action, 0, len(actions) - 1)].name
+
+    def sample_world(self, seed: int | None = None) -> "Game":
+        """A full game that agrees with all that this seat knows, with fresh generators."""
+        from rummy_env._game import Game
+        from rummy_env._states import States
+
+        return Game._around(States.imagined(self._views, seed))
+
+    def _refusal(self, action: int) -> str:
+        count = len(self.setup.actions)
+        if not 0 <= action < count:
+            return f"there is no action {action}; they run from 0 to {count - 1}"
+        return f"cannot {self.action_name(action)}: {self._reason_against(action)}"
+
+    def _reason_against(self, action: int) -> str:
+        return "the game is over" if self.is_over else self._why_illegal(action)
+
+    @abstractmethod
+    def _why_illegal(self, action: int) -> str:
+        """Only the wording: the mask has already refused the action."""
+
+    @abstractmethod
+    def _actions_for(self, words: list[str]) -> list[int]:
+        """The actions that a text move stands for, legal or not."""
+
+    @abstractmethod
+    def _describe_cards(self) -> list[str]: ...
+
+    def __str__(self) -> str:
+        status = "over" if self.is_over else f"turn {self.turn + 1}, seat {self.to_move} to move"
+        lines = [
+            f"{self.setup.game} as seat {self.seat} sees it: {status}",
+            *self._describe_cards(),
+        ]
+        if self.hands_played:
+            lines.append(f"Last hand: {self.end_reason}, points {self.points}")
+        if self.setup.episode == "match":
+            lines.append(f"Totals: {self.totals}")
+        return "\n".join(lines)
+
+    if TYPE_CHECKING:  # Each game's view has more attributes than these.
+
+        def __getattr__(self, name: str) -> Any: ...

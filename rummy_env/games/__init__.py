@@ -1,0 +1,20 @@
+"""The registry of games. Each game's folder is private: reach it through `rummy_env`."""
+
+import functools
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rummy_env._engine.spec import GameSpec
+
+__all__ = ["GAMES"]
+
+_VERSIONS = {"rummy": 0, "gin": 0}
+"""A game's version rises when an observation, an action number or a reward changes."""
+
+GAMES = tuple(_VERSIONS)
+
+
+@functools.cache
+def _spec(game: str) -> "GameSpec":
+    return importlib.import_module(f"{__name__}._{game}").SPEC

@@ -1,0 +1,73 @@
+"""Gin rummy. docs/gin.md gives the rules as played."""
+
+from rummy_env._engine import hooks
+from rummy_env._engine.encoding import Block
+from rummy_env._engine.jit import Array
+from rummy_env._engine.spec import Position
+from rummy_env._errors import InvalidInput
+from rummy_env.games._gin import encoding, play, scoring, view
+from rummy_env.games._gin.rules import DTYPES, HAND_SIZE, PRESETS, End, GinRules, Phase
+from rummy_env.games._one_deck import piles
+from rummy_env.games._one_deck.melds import COURT_VALUE
+from rummy_env.games._one_deck.spec import OneDeckSpec, check_totals, lay_out_position
+
+hooks.DEAL.register(DTYPES.state, play.deal)
+hooks.APPLY.register(DTYPES.state, play.apply)
+hooks.SHOW_OWN.register(DTYPES.state, piles.show_own)
+hooks.NEXT_DEALER.register(DTYPES.public, scoring.next_dealer)
+hooks.SETTLE_MATCH.register(DTYPES.public, scoring.settle_match)
+hooks.LEGAL.register(DTYPES.view, play.legal)
+hooks.IMAGINE.register(DTYPES.view, play.imagine)
+hooks.PLANES.register(DTYPES.view, encoding.planes)
+hooks.FEATURES.register(DTYPES.view, encoding.features)
+
+
+class _Gin(OneDeckSpec):
+    rules_class = GinRules
+    presets = PRESETS
+    dtypes = DTYPES
+    view_class = view.GinView
+    end_reasons = tuple(reason.name.lower() for reason in End)
+    actions = view.ACTIONS
+
+    def compile_helpers(self, states: Array, views: Array) -> None:
+        view.deadwood_and_limit(views, 0)
+
+    def plane_blocks(self, rules: GinRules) -> list[Block]:
+        return encoding.PLANE_BLOCKS
+
+    def feature_blocks(self, rules: GinRules) -> list[Block]:
+        return encoding.FEATURE_BLOCKS
+
+    def most_cards(self, rules: GinRules) -> int:
+        return HAND_SIZE + 1
+
+    def worst_points(self, rules: GinRules, is_match: bool) -> int:
+        bonus = max(rules.gin_bonus, rules.big_gin_bonus or 0, rules.undercut_bonus)
+        hand = (HAND_SIZE * COURT_VALUE + bonus) * (2 if rules.spade_doubles else 1)
+        if not is_match or rules.target_score is None:
+            return hand
+        # A hand won is worth a point at least, unless an undercut earns no bonus.
+        boxes = (
+            min(rules.max_hands, rules.target_score) if rules.undercut_bonus else rules.max_hands
+        )
+        bonuses = boxes * rules.box_bonus + max(rules.game_bonus, rules.shutout_bonus)
+        return rules.target_score - 1 + hand + bonuses
+
+    def set_position(self, states: Array, rules: GinRules, position: Position) -> None:
+        if position.table:
+            raise InvalidInput("gin has no melds on the table")
+        lay_out_position(states[0], position)
+        check_totals(states[0], rules.target_score)
+        hand = states[0]["public"]["play"]
+        for seat, size in enumerate(hand["hand_sizes"]):
+            if size != HAND_SIZE:
+                raise InvalidInput(f"a gin hand has {HAND_SIZE} cards, but seat {seat} has {size}")
+        least = rules.wall_size if rules.wall_knock else rules.wall_size + 1
+        if hand["stock_size"] < least:
+            raise InvalidInput(f"the stock needs {least} cards or more, not {hand['stock_size']}")
+        hand["first_upcard"] = hand["pile"][0]
+        hand["phase"] = Phase.WALL if hand["stock_size"] == rules.wall_size else Phase.DRAW
+
+
+SPEC = _Gin()

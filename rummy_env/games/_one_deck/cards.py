@@ -1,0 +1,106 @@
+"""Cards as bits. A card is 16 * suit + rank, and a set of cards is an int64 with those bits."""
+
+import re
+from collections.abc import Iterable
+
+from rummy_env._engine.intrinsics import count_bits
+from rummy_env._engine.jit import kernel
+from rummy_env._errors import InvalidInput
+
+RANKS = "A23456789TJQK"
+SUITS = "cdhs"
+RANK_COUNT, SUIT_COUNT, DECK_SIZE = 13, 4, 52
+SUIT_BITS = 16
+BOARD_BITS = SUIT_COUNT * SUIT_BITS
+ACE, TEN, QUEEN, KING = 0, 9, 11, 12
+SPADES = 3
+NO_CARD = -1
+
+ONE_SUIT = (1 << RANK_COUNT) - 1
+ACES = sum(1 << SUIT_BITS * suit for suit in range(SUIT_COUNT))
+TWOS = ACES << 1
+DECK = ACES * ONE_SUIT
+TENS_AND_COURTS = ACES * (ONE_SUIT >> TEN << TEN)
+
+CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in range(RANK_COUNT))
+"""Every card, in the order of planes and actions."""
+
+NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
+_BY_NAME = {name.lower(): card for card, name in NAMES.items()}
+# Suit symbols, black and white; phones add a variation selector after them.
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+
+
+def parse_card(name: str) -> int:
+    card = _BY_NAME.get(str(name).strip().lower().translate(_SYMBOLS).replace("10", "t"))
+    if card is None:
+        raise InvalidInput(
+            f"unknown card {name!r}; write a rank ({' '.join(RANKS)}, or 10) "
+            f"and a suit ({' '.join(SUITS)}), as in 7h"
+        )
+    return card
+
+
+def parse_cards(names: str | Iterable[str]) -> list[int]:
+    if isinstance(names, str):
+        names = re.findall(r"[^\s,]+", names)
+    if not isinstance(names, Iterable):
+        raise InvalidInput(f"cards are written as in '7h 8h 9h', not {names!r}")
+    return [parse_card(name) for name in names]
+
+
+def board_of(cards: Iterable[int]) -> int:
+    return sum(1 << card for card in set(cards))
+
+
+def names_in(board: int) -> list[str]:
+    return [name for card, name in NAMES.items() if int(board) >> card & 1]
+
+
+@kernel
+def bit(card: int) -> int:
+    return 1 << card
+
+
+@kernel
+def holds(cards: int, card: int) -> bool:
+    return cards >> card & 1 != 0
+
+
+@kernel
+def rank_of(card: int) -> int:
+    return card & (SUIT_BITS - 1)
+
+
+@kernel
+def suit_of(card: int) -> int:
+    return card >> 4
+
+
+@kernel
+def index_of(card: int) -> int:
+    """A card's position in a plane or in a block of actions."""
+    return card - (SUIT_BITS - RANK_COUNT) * suit_of(card)
+
+
+@kernel
+def card_at(index: int) -> int:
+    return index + (SUIT_BITS - RANK_COUNT) * (index // RANK_COUNT)
+
+
+@kernel
+def in_suit(cards: int, suit: int) -> int:
+    """The ranks held in one suit, as 13 bits."""
+    return cards >> SUIT_BITS * suit & ONE_SUIT
+
+
+@kernel
+def same_rank(card: int) -> int:
+    """All four cards of a card's rank."""
+    return ACES << rank_of(card)
+
+
+@kernel
+def count_same_rank(cards: int, card: int) -> int:
+    """How many of `cards`, other than `card`, have its rank."""
+    return count_bits(cards & same_rank(card) & ~bit(card))
