@@ -30,8 +30,10 @@ class Layout(NamedTuple):
 def _layout(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     planes = spec.plane_blocks(rules) + match_blocks(rules.players, len(spec.end_reasons))
     features = spec.feature_blocks(rules)
+    planes, features = (sorted(part, key=lambda b: not b.per_card) for part in (planes, features))
     blocks = planes + features if observation == "features" else planes
     offsets = np.zeros(1, offsets_dtype(planes + features))
+    offsets["end_of_planes"] = len(spec.cards) * sum(b.count for b in planes if b.per_card)
     slices, size = {}, 0
     for block in blocks:
         offsets[block.name] = size

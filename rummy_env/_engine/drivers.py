@@ -50,8 +50,9 @@ def encode(views: Array, offsets: Array, with_features: bool, observations: Arra
     for index in range(len(views)):
         view, out = views[index], observations[index]
         # Cleared row by row, while the row is in the processor's cache.
-        for column in range(len(out)):
-            out[column] = 0.0
+        rest = out[at.end_of_planes :]
+        for column in range(len(rest)):
+            rest[column] = 0.0
         encode_match(view, at, out)
         hooks.planes(view, at, out)
         if with_features:

@@ -33,7 +33,8 @@ def plane(name: str, meaning: str, count: int = 1) -> Block:
 
 def offsets_dtype(blocks: Iterable[Block]) -> np.dtype[Any]:
     """Kernels find blocks by name in such a record, so the player count costs no compile."""
-    return np.dtype([(block.name, "i8") for block in blocks], align=True)
+    names = ["end_of_planes", *(block.name for block in blocks)]
+    return np.dtype([(name, "i8") for name in names], align=True)
 
 
 def match_blocks(players: int, reasons: int) -> list[Block]:

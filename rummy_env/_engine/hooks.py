@@ -24,10 +24,10 @@ IMAGINE = Hook()
 """(view, state): fill in hidden cards that agree with the view, using `play_rng`."""
 
 PLANES = Hook()
-"""(view, at, out): write the view's facts into a cleared observation; `at` has the offsets."""
+"""(view, at, out): write the view's facts at the offsets `at`. Only its planes are not cleared."""
 
 FEATURES = Hook()
-"""(view, at, out): add what follows from those facts."""
+"""(view, at, out): add what follows from those facts, in cleared blocks."""
 
 deal = DEAL.call
 apply = APPLY.call

@@ -95,3 +95,40 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
         return memory
 
     return intrinsic(lambda _: (record(), generate))
+
+
+def bit_spreader(count: int) -> Callable[[Any, int, int], None]:
+    """Make `spread(floats, first, bits)`, which writes `count` bits as 0.0 and 1.0.
+
+    It uses vector instructions and no branch, which is several times faster than a loop.
+    """
+    word = ir.IntType(32)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        floats, first, bits = (
+            context.make_array(signature.args[0])(context, builder, args[0]),
+            *args[1:],
+        )
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(
+                context, builder, builder.add(first, first.type(count - 1)), floats.nitems
+            )
+        for start in range(0, count, word.width):
+            lanes = min(word.width, count - start)
+            words, values = ir.VectorType(word, lanes), ir.VectorType(ir.FloatType(), lanes)
+            part = builder.trunc(builder.lshr(bits, bits.type(start)), word)
+            spread = builder.shuffle_vector(
+                builder.insert_element(words(None), part, word(0)), words(None), words(None)
+            )
+            spread = builder.and_(
+                builder.lshr(spread, words(list(range(lanes)))), words([1] * lanes)
+            )
+            target = builder.gep(floats.data, [builder.add(first, first.type(start))])
+            builder.store(
+                builder.sitofp(spread, values),
+                builder.bitcast(target, values.as_pointer()),
+                align=4,
+            )
+
+    signature = types.none(types.float32[::1], types.int64, types.int64)
+    return intrinsic(lambda _, floats, first, bits: (signature, generate))

@@ -50,7 +50,7 @@ class _Kernel(CPUDispatcher):
 
 def kernel(function: Function) -> Function:
     """Compile a function that only other compiled functions call. Its integers are int64."""
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_Pipeline))
 
 

@@ -49,6 +49,8 @@ class GameSpec(ABC):
     dtypes: ClassVar[Dtypes]
     view_class: ClassVar[type["View"]]
     end_reasons: ClassVar[tuple[str, ...]]
+    stall_reasons: ClassVar[tuple[str, ...]] = ("max_turns",)
+    """The end reasons that exist only to stop endless play."""
     actions: ClassVar[tuple[Action, ...]]
     cards: ClassVar[tuple[str, ...]]
     """The order of a card plane."""

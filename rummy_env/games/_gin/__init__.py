@@ -28,6 +28,7 @@ class _Gin(OneDeckSpec):
     dtypes = DTYPES
     view_class = view.GinView
     end_reasons = tuple(reason.name.lower() for reason in End)
+    stall_reasons = ("max_turns", "repetition", "max_takes")
     actions = view.ACTIONS
 
     def compile_helpers(self, states: Array, views: Array) -> None:

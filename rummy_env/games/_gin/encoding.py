@@ -25,7 +25,7 @@ FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by disc
 @kernel
 def planes(view: Record, at: Record, out: Array) -> None:
     public = view.public
-    shared.encode_planes(view, at, out, turn_limit(public))
+    shared.encode_planes(view, at, out, 0, turn_limit(public))
     out[at.knock_limit] = knock_limit(public) / COURT_VALUE
     out[at.doubled] = is_doubled(public)
     above_wall = public.play.stock_size - public.rules.wall_size

@@ -2,15 +2,20 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from rummy_env._engine.encoding import HALF_TURNS, Block, plane, seat_at, squash
-from rummy_env._engine.intrinsics import count_bits, each_bit
+from rummy_env._engine.intrinsics import bit_spreader, count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env.games._one_deck.cards import (
     DECK_SIZE,
     NO_CARD,
+    RANK_COUNT,
+    SUIT_COUNT,
     bit,
     count_same_rank,
     holds,
+    in_suit,
     index_of,
 )
 from rummy_env.games._one_deck.melds import (
@@ -24,6 +29,7 @@ from rummy_env.games._one_deck.melds import (
 from rummy_env.games._one_deck.outlook import (
     count_at_distance,
     look_a_draw_ahead,
+    new_outlook,
     runs_with,
     sets_with,
 )
@@ -35,6 +41,8 @@ HALF_CARDS = 4
 HALF_GAIN = 3
 TOP_VALUE = 15
 RECENT_TURNS = 6
+
+_spread_plane = bit_spreader(DECK_SIZE)
 
 
 def plane_blocks(players: int, phases: int) -> list[Block]:
@@ -102,33 +110,42 @@ class Guesses(NamedTuple):
 
 @kernel
 def mark_cards(out: Array, first: int, cards: int) -> None:
-    for card in each_bit(cards):
-        out[first + index_of(card)] = 1.0
+    """Write a whole plane."""
+    packed = 0
+    for suit in range(SUIT_COUNT):
+        packed |= in_suit(cards, suit) << RANK_COUNT * suit
+    _spread_plane(out, first, packed)
 
 
 @kernel
-def _recency(play: Record, card: int) -> float:
-    return RECENT_TURNS / (RECENT_TURNS + play.turn - play.discard_turn[index_of(card)])
+def _recency(turn: int, discard_turn: int) -> np.float32:
+    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
+        np.int32(RECENT_TURNS + turn - discard_turn)
+    )
 
 
 @kernel
-def encode_planes(view: Record, at: Record, out: Array, max_turns: int) -> None:
+def _alone(card: int) -> int:
+    return 0 if card == NO_CARD else bit(card)
+
+
+@kernel
+def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: int) -> None:
     public = view.public
     play = public.play
     mark_cards(out, at.hand, view.hand)
     mark_cards(out, at.unseen, unseen_cards(view))
-    for depth in range(play.pile_size):
-        card = play.pile[depth]
-        out[(at.upcard if card == play.upcard else at.buried) + index_of(card)] = 1.0
-    if play.taken != NO_CARD:
-        out[at.taken + index_of(play.taken)] = 1.0
+    mark_cards(out, at.upcard, _alone(play.upcard))
+    mark_cards(out, at.buried, play.face_up & ~tabled & ~_alone(play.upcard))
+    mark_cards(out, at.taken, _alone(play.taken))
+    recency, turn = out[at.recency :], play.turn
+    for index in range(DECK_SIZE):
+        recency[index] = _recency(turn, play.discard_turn[index])
     for place in range(public.rules.players):
         seat = seat_at(view, place)
         mark_cards(out, at.known + place * DECK_SIZE, play.known[seat])
         mark_cards(out, at.passed + place * DECK_SIZE, play.passed[seat])
-        for card in each_bit(play.discarded[seat]):
-            out[at.discarded + place * DECK_SIZE + index_of(card)] = 1.0
-            out[at.recency + index_of(card)] = _recency(play, card)
+        mark_cards(out, at.discarded + place * DECK_SIZE, play.discarded[seat])
         out[at.to_move + place] = seat == play.to_move
         out[at.dealer + place] = seat == public.match.dealer
         out[at.hand_sizes + place] = squash(play.hand_sizes[seat], HALF_CARDS)
@@ -145,8 +162,7 @@ def encode_planes(view: Record, at: Record, out: Array, max_turns: int) -> None:
 @kernel
 def cards_in_question(view: Record) -> int:
     """The cards that get features: my own, and the up-card."""
-    upcard = view.public.play.upcard
-    return view.hand if upcard == NO_CARD else view.hand | bit(upcard)
+    return view.hand | _alone(view.public.play.upcard)
 
 
 @kernel
@@ -182,7 +198,7 @@ def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_ho
     out[at.rival_value] = _mean_value(may_hold, melding)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):
-        recency = _recency(play, card)
+        recency = _recency(play.turn, play.discard_turn[index_of(card)])
         total += recency * recency * card_value(card, melding)
         weights += recency * recency
     if weights:
@@ -199,23 +215,23 @@ def encode_features(
         return 0
     best, _ = best_discards(cards, cards, melding)
     outs = completers(cards, melding) & drawable
+    outlook = new_outlook()
+    look_a_draw_ahead(cards, drawable, melding, outlook)
     mark_cards(out, at.melded, cards & ~loose_cards(cards, melding))
     for card in each_bit(cards):
         index, kept = index_of(card), cards & ~bit(card)
         out[at.value + index] = card_value(card, melding) / TOP_VALUE
         _encode_near(out, at.held_near + index, kept, card)
         _encode_melds_with(out, at.live_melds + index, kept | drawable, card, melding)
-        out[at.outs + index] = squash(count_bits(outs & ~completers(kept, melding)), HALF_CARDS)
-        loose = loose_cards(kept, melding)
-        deadwood = value_of(loose, melding)
-        out[at.deadwood_left + index] = squash(deadwood, HALF_DEADWOOD)
-        out[at.regret + index] = squash(max(deadwood - best, 0), HALF_REGRET)
-        out[at.loose_left + index] = squash(count_bits(loose), HALF_CARDS)
-        out[at.finishes + index] = deadwood == 0
-        outlook = look_a_draw_ahead(kept, deadwood, drawable, melding)
-        out[at.improving + index] = squash(outlook.improving, HALF_CARDS)
-        out[at.gain + index] = squash(outlook.gain, HALF_GAIN * max(count_bits(drawable), 1))
-        out[at.finishing + index] = squash(outlook.finishing, HALF_CARDS)
+        option = outlook.without[card]
+        out[at.outs + index] = squash(count_bits(outs & ~option.outs), HALF_CARDS)
+        out[at.deadwood_left + index] = squash(option.deadwood, HALF_DEADWOOD)
+        out[at.regret + index] = squash(max(option.deadwood - best, 0), HALF_REGRET)
+        out[at.loose_left + index] = squash(option.loose, HALF_CARDS)
+        out[at.finishes + index] = option.deadwood == 0
+        out[at.improving + index] = squash(option.improving, HALF_CARDS)
+        out[at.gain + index] = squash(option.gain, HALF_GAIN * max(count_bits(drawable), 1))
+        out[at.finishing + index] = squash(option.finishing, HALF_CARDS)
     _encode_rival(view, at, out, melding, guesses.rival_may_hold)
     deadwood = value_of(loose_cards(view.hand, melding), melding)
     out[at.deadwood] = squash(deadwood, HALF_DEADWOOD)

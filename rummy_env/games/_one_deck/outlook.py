@@ -1,33 +1,67 @@
 """Judgements that follow from a View: what the next draw may bring, and what a discard may feed."""
 
-from typing import NamedTuple
+import numpy as np
 
-from rummy_env._engine.intrinsics import count_bits, each_bit
-from rummy_env._engine.jit import kernel
-from rummy_env.games._one_deck.cards import DECK, bit, count_same_rank
-from rummy_env.games._one_deck.melds import Melding, best_discards, completers, run_starts
+from rummy_env._engine.intrinsics import count_bits, each_bit, local_record
+from rummy_env._engine.jit import Record, kernel
+from rummy_env.games._one_deck.cards import BOARD_BITS, DECK, bit, count_same_rank, holds
+from rummy_env.games._one_deck.melds import (
+    Melding,
+    best_discards,
+    card_value,
+    completers,
+    loose_cards,
+    run_cards,
+    run_starts,
+    set_cards,
+    value_of,
+)
 
+_IF_DISCARDED = np.dtype(
+    [
+        ("outs", "i8"),  # drawable cards that would be in a meld with the cards kept
+        ("deadwood", "i2"),
+        ("loose", "i2"),  # how many cards make up that deadwood
+        ("improving", "i2"),  # how many outs lower it
+        ("gain", "i2"),  # by how much they lower it, in all
+        ("finishing", "i2"),  # how many outs leave none after the next discard
+    ],
+    align=True,
+)
 
-class Outlook(NamedTuple):
-    """Sums over the cards that may be drawn next and would complete a meld."""
-
-    improving: int
-    """How many lower the deadwood."""
-    gain: int
-    """By how much they lower it, in all."""
-    finishing: int
-    """How many leave no deadwood after the discard."""
+new_outlook = local_record(np.dtype([("without", _IF_DISCARDED, (BOARD_BITS,))], align=True))
 
 
 @kernel
-def look_a_draw_ahead(hand: int, deadwood: int, drawable: int, melding: Melding) -> Outlook:
-    improving = gain = finishing = 0
-    for card in each_bit(completers(hand, melding) & drawable):
-        after, _ = best_discards(hand | bit(card), hand | bit(card), melding)
-        improving += after < deadwood
-        gain += max(deadwood - after, 0)
-        finishing += after == 0
-    return Outlook(improving, gain, finishing)
+def look_a_draw_ahead(cards: int, drawable: int, melding: Melding, outlook: Record) -> None:
+    """Fill `outlook.without[card]` for each card that could be discarded."""
+    for card in each_bit(cards):
+        option, kept = outlook.without[card], cards & ~bit(card)
+        loose = loose_cards(kept, melding)
+        option.deadwood, option.loose = value_of(loose, melding), count_bits(loose)
+        option.outs = completers(kept, melding) & drawable
+        option.improving = option.gain = option.finishing = 0
+    for draw in each_bit(completers(cards, melding) & drawable):
+        held = cards | bit(draw)
+        least, best = best_discards(held, held, melding)
+        # Doing without a card that no meld could use just saves its value, unless that card was
+        # to be the next discard. This spares most calls to the solver.
+        idle = held & ~(set_cards(held) | run_cards(held, melding) | melding.set_layoffs)
+        if count_bits(best) == 1:
+            idle &= ~best
+        for card in each_bit(cards & idle):
+            _note_draw(outlook.without[card], least - card_value(card, melding))
+        for card in each_bit(cards & ~idle):
+            if holds(outlook.without[card].outs, draw):
+                after, _ = best_discards(held & ~bit(card), held & ~bit(card), melding)
+                _note_draw(outlook.without[card], after)
+
+
+@kernel
+def _note_draw(option: Record, deadwood_after: int) -> None:
+    option.improving += deadwood_after < option.deadwood
+    option.gain += max(option.deadwood - deadwood_after, 0)
+    option.finishing += deadwood_after == 0
 
 
 @kernel

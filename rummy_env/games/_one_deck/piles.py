@@ -149,7 +149,7 @@ def allow_cards(mask: Array, first_action: int, cards: int) -> None:
 def unseen_cards(view: Record) -> int:
     """The cards whose place the seat does not know."""
     placed = view.hand | view.public.play.face_up
-    for seat in range(view.public.rules.players):
+    for seat in range(len(view.public.play.known)):
         placed |= view.public.play.known[seat]
     return DECK & ~placed
 
@@ -167,5 +167,5 @@ def shuffle_into_stock(state: Record, cards: int) -> None:
     size = 0
     for card in each_bit(cards):
         state.stock[size] = card
-        size += 1  # noqa: SIM113 (enumerate needs reference counts)
+        size += 1
     shuffle(state.play_rng, state.stock, size)

@@ -4,7 +4,7 @@ from rummy_env._engine.encoding import Block, plane, seat_at, squash
 from rummy_env._engine.intrinsics import count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env.games._one_deck import encoding as shared
-from rummy_env.games._one_deck.cards import DECK_SIZE, index_of, same_rank
+from rummy_env.games._one_deck.cards import DECK_SIZE, bit, index_of, same_rank
 from rummy_env.games._one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
 from rummy_env.games._one_deck.melds import loose_cards, run_cards, set_cards, value_of
 from rummy_env.games._rummy import stock, table
@@ -45,15 +45,18 @@ FEATURE_BLOCKS = [
 def planes(view: Record, at: Record, out: Array) -> None:
     public = view.public
     play = public.play
-    shared.encode_planes(view, at, out, public.rules.max_turns)
+    shared.encode_planes(view, at, out, play.table_sets | play.table_runs, public.rules.max_turns)
     mark_cards(out, at.table_sets, play.table_sets)
     mark_cards(out, at.table_runs, play.table_runs)
     mark_cards(out, at.recycled, play.recycled)
+    low_ends = high_ends = 0
     for index in range(play.meld_count):
         meld = play.melds[index]
         if meld.low != meld.high:
-            out[at.run_ends + index_of(meld.low)] = 1.0
-            out[at.run_ends + DECK_SIZE + index_of(meld.high)] = 1.0
+            low_ends, high_ends = low_ends | bit(meld.low), high_ends | bit(meld.high)
+    mark_cards(out, at.run_ends, low_ends)
+    mark_cards(out, at.run_ends + DECK_SIZE, high_ends)
+    mark_cards(out, at.stock_order, 0)
     if stock.is_flipped(public):
         for depth in range(play.stock_size):
             out[at.stock_order + index_of(play.flipped_stock[depth])] = 1 / (
@@ -79,8 +82,10 @@ def features(view: Record, at: Record, out: Array) -> None:
     shared.encode_features(view, at, out, melding, guesses)
     mark_cards(out, at.fits_table, cards & table.fits_table(public.play))
     if public.rules.allow_borrow:
+        ranks = 0
         for end in each_bit(public.play.borrowable):
-            mark_cards(out, at.borrows, cards & same_rank(end))
+            ranks |= same_rank(end)
+        mark_cards(out, at.borrows, cards & ranks)
     mark_cards(out, at.in_meld, set_cards(cards))
     mark_cards(out, at.in_meld + DECK_SIZE, run_cards(cards, table.melding_in_hand(public)))
     out[at.hand_value] = squash(value_of(view.hand, melding), HALF_DEADWOOD)

@@ -151,16 +151,31 @@ def _add_set(play: Record, cards: int) -> None:
 
 
 @kernel
-def _play_on_table(public: Record, action: int) -> int:
-    """Meld, lay off or borrow. Returns the cards that leave the hand."""
-    play, card = public.play, card_at((action - MELD_SET) % DECK_SIZE)
-    cards = bit(card)
+def named_card(action: int) -> int:
+    """The card by which a meld, lay-off or borrow is numbered."""
+    return card_at((action - MELD_SET) % DECK_SIZE)
+
+
+@kernel
+def cards_played(action: int) -> int:
+    """The cards that a meld, lay-off or borrow takes from the hand."""
+    card = named_card(action)
     if action < MELD_RUN:
-        cards = set_without(card)
+        return set_without(card)
+    if action < LAY_ON_SET:
+        return table.run_from(card)
+    if action < BORROW:
+        return bit(card)
+    return borrowed_set(card, (action - BORROW) // DECK_SIZE) & ~bit(card)
+
+
+@kernel
+def _play_on_table(public: Record, action: int) -> None:
+    play, card, cards = public.play, named_card(action), cards_played(action)
+    if action < MELD_RUN:
         _add_set(play, cards)
         _count_as_meld(play)
     elif action < LAY_ON_SET:
-        cards = table.run_from(card)
         table.add_meld(play, card, table.card_above(table.card_above(card)))
         play.table_runs |= cards
         _count_as_meld(play)
@@ -172,14 +187,12 @@ def _play_on_table(public: Record, action: int) -> int:
         table.move_run_end(play, is_high, end, card)
         play.table_runs |= cards
     else:
-        cards = borrowed_set(card, (action - BORROW) // DECK_SIZE) & ~bit(card)
         table.take_from_run(play, card)
         _add_set(play, cards | bit(card))
         if public.rules.borrow_counts_as_meld:
             _count_as_meld(play)
     table.survey_runs(public)
     play.played_this_turn = True
-    return cards
 
 
 @kernel
@@ -197,7 +210,8 @@ def apply(state: Record, action: int) -> None:
         cards = bit(card_at(action - DISCARD))
         piles.discard(state, lowest_bit(cards))
     else:
-        cards = _play_on_table(state.public, action)
+        cards = cards_played(action)
+        _play_on_table(state.public, action)
         piles.give_up(state, cards)
     stock.note_shown(play, play.to_move, cards)
     if not state.hands[play.to_move]:
