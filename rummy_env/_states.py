@@ -6,7 +6,7 @@ import numpy as np
 
 from rummy_env._engine import drivers
 from rummy_env._engine.jit import Array, announcing
-from rummy_env._engine.rng import generators
+from rummy_env._engine.rng import RNG, generators
 from rummy_env._engine.rules import pack_rules
 from rummy_env._errors import IllegalMove
 from rummy_env._setup import Setup
@@ -32,13 +32,14 @@ class States:
         self.all_rows = np.arange(len(records))
 
     @classmethod
-    def undealt(cls, setup: Setup, count: int, seed: int | None) -> "States":
+    def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
+        """`seed` may also be a generator for each game."""
         if setup.game not in _loaded_games:
             _load_engine(setup)
         return cls._blank(setup, count, seed)
 
     @classmethod
-    def _blank(cls, setup: Setup, count: int, seed: int | None) -> "States":
+    def _blank(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
         template = np.zeros(1, setup._spec.dtypes.state)
         public = template["public"]
         pack_rules(setup.rules, public["rules"])
@@ -55,8 +56,9 @@ class States:
         drivers.imagine(views._records, records)
         return cls(views.setup, records)
 
-    def seed(self, seed: int | None) -> None:
-        self.records["deal_rng"] = generators(seed, len(self.records))
+    def seed(self, seed: int | Array | None) -> None:
+        is_ready = isinstance(seed, np.ndarray) and seed.dtype == RNG
+        self.records["deal_rng"] = seed if is_ready else generators(seed, len(self.records))
 
     def take(self, rows: Any) -> "States":
         return States(self.setup, self.records.take(rows))

@@ -13,7 +13,7 @@ _MIX_1 = np.uint64(0xBF58476D1CE4E5B9)
 _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 
-def generators(seed: int | None, count: int) -> Array:
+def generators(seed: object, count: int) -> Array:
     """Independent generators; the first ones are the same whatever the count."""
     entropy = None if seed is None else whole_number("seed", seed, 0)
     return np.random.SeedSequence(entropy).generate_state(count, np.uint64).view(RNG)

@@ -1,0 +1,70 @@
+"""From a name to an agent."""
+
+import importlib
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from agents.scripted._agent import ScriptedAgent, baseline_names
+from rummy_env import Agent, InvalidInput, Setup
+from rummy_env._agent import as_agent
+
+_IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def baselines(game: str) -> tuple[str, ...]:
+    """The names of a game's scripted agents, weakest first."""
+    return baseline_names(Setup(game).game)
+
+
+def load(
+    name: str | os.PathLike[str], game: str | Setup, *, seed: int | None = None, **options: Any
+) -> Agent:
+    """An agent for a game.
+
+    Args:
+        name: A baseline's name, a run folder (its best checkpoint), a checkpoint, or
+            "module:object" for an agent, or for a class or function that makes one.
+        game: One of `rummy_env.GAMES`, or a `Setup`.
+        seed: For the agent's own random choices.
+        **options: The rules that it is to play under, to check a checkpoint against now rather
+            than at its first move.
+    """
+    setup = game if isinstance(game, Setup) else Setup(game, **options)
+    text, names = str(name), baseline_names(setup.game)
+    if isinstance(name, str) and text.strip().lower() in names:
+        return ScriptedAgent(text.strip().lower(), setup.game, seed)
+
+    from agents._ppo import checkpoint
+    from agents._ppo.agent import PPOAgent
+
+    if text and checkpoint.names_one(Path(text).expanduser()):
+        agent = PPOAgent.load(Path(text).expanduser(), seed)
+        agent.check(setup, rules_too=isinstance(game, Setup) or bool(options))
+        return agent
+    if _IMPORT_PATH.fullmatch(text):
+        return _imported(text).with_seed(seed)
+    raise InvalidInput(
+        f"unknown {setup.game} agent {text!r}; choose from {', '.join(names)}, "
+        "a run folder, a checkpoint, or module:object"
+    )
+
+
+def _imported(path: str) -> Agent:
+    module_name, _, attributes = path.partition(":")
+    # A console command, unlike `python script.py`, does not look in the user's folder.
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found: Any = importlib.import_module(module_name)
+        for attribute in attributes.split("."):
+            found = getattr(found, attribute)
+        if isinstance(found, type) or (
+            callable(found) and not hasattr(found, "choose") and not hasattr(found, "act")
+        ):
+            found = found()
+    except Exception as error:  # The user's own code can fail in any way.
+        raise InvalidInput(f"cannot load {path}: {type(error).__name__}: {error}") from error
+    return as_agent(found)

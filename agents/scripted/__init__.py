@@ -1,0 +1,3 @@
+"""The scripted baselines: compiled, and reading only the View. Get them with `agents.load`."""
+
+__all__: list[str] = []

@@ -1,0 +1,70 @@
+"""The scripted baselines as agents."""
+
+import functools
+import importlib
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from agents.scripted import _drivers
+from rummy_env import Agent, Game, IllegalMove, InvalidInput, View, Views
+from rummy_env._engine.jit import Array, announcing
+from rummy_env._engine.rng import generators
+from rummy_env._states import States
+
+
+def baseline_names(game: str) -> tuple[str, ...]:
+    """A game's baselines, weakest first. A name's place is its style number."""
+    styles = importlib.import_module(f"agents.scripted._{game}").Style
+    return ("random", *(style.name.lower() for style in styles))
+
+
+class ScriptedAgent(Agent):
+    def __init__(self, name: str, game: str, seed: int | None = None) -> None:
+        self.name, self.game = name, game
+        self._style = baseline_names(game).index(name)
+        self._rng = generators(seed, 1)
+
+    def with_seed(self, seed: int | None) -> Self:
+        return type(self)(self.name, self.game, seed)
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        if views.setup.game != self.game:
+            raise InvalidInput(f"{self} cannot play {views.setup.game}")
+        if not views._masks.any(axis=1).all():
+            raise IllegalMove(f"{self} was given the view of a seat that is not to move")
+        _load_baselines(self.game)
+        return _choose_each(views, self._style, self._rng)
+
+    def __repr__(self) -> str:
+        return f"{self.game}'s {self.name}"
+
+
+def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> None:
+    """Finish games among scripted players without leaving compiled code."""
+    _load_baselines(states.setup.game)
+    _play_out(states, [agent._style for agent in seated], seed)
+
+
+def _choose_each(views: Views, style: int, rng: Array) -> Array:
+    actions, mask = np.empty(len(views), np.int64), np.empty(len(views.setup.actions), np.int8)
+    _drivers.choose_each(views._records, style, rng, mask, actions)
+    return actions
+
+
+def _play_out(states: States, styles: list[int], seed: int) -> None:
+    spec = states.setup._spec
+    view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
+    rngs = generators(seed, len(styles))
+    _drivers.play_out(states.records, np.array(styles, np.int64), rngs, view, mask)
+
+
+@functools.cache
+def _load_baselines(name: str) -> None:
+    baseline_names(name)  # An unpickled agent has not imported its game's players yet.
+    game = Game(name, seed=0)
+    with announcing(f"the {name} baselines"):
+        _choose_each(game.view()._views, _drivers.RANDOM, generators(0, 1))
+        _play_out(game._states, [_drivers.RANDOM] * game.setup.players, seed=0)

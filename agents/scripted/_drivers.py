@@ -1,0 +1,48 @@
+"""Compiled loops that run scripted players, for any game."""
+
+from rummy_env._engine import hooks
+from rummy_env._engine.drivers import random_action
+from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
+from rummy_env._engine.match import fill_view, make_move
+from rummy_env._engine.records import Status
+
+RANDOM = 0
+"""Every game has this style, and numbers its own from 1."""
+
+CHOOSE = Hook()
+"""(view, style, rng, mask) -> a legal action. The mask is scratch space."""
+
+_choose_in_style = CHOOSE.call
+
+
+@kernel
+def fill_mask(view: Record, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    hooks.legal(view, mask)
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    if style != RANDOM:
+        return _choose_in_style(view, style, rng, mask)
+    fill_mask(view, mask)
+    return random_action(rng, mask)
+
+
+@entry_point
+def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Array) -> None:
+    for index in range(len(views)):
+        actions[index] = _choose(views[index], style, rngs[0], mask)
+
+
+@entry_point
+def play_out(states: Array, styles: Array, rngs: Array, views: Array, mask: Array) -> None:
+    """Play each game to its end, with a style and a generator for each seat."""
+    view = views[0]
+    for index in range(len(states)):
+        state = states[index]
+        while state.public.match.status == Status.PLAYING:
+            seat = state.public.play.to_move
+            fill_view(state, seat, view)
+            make_move(state, _choose(view, styles[seat], rngs[seat], mask))

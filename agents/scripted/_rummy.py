@@ -1,0 +1,163 @@
+"""Traditional rummy's baselines."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from agents.scripted._discards import Weights, wisest_discard
+from agents.scripted._drivers import CHOOSE, fill_mask
+from rummy_env._engine.encoding import seat_at
+from rummy_env._engine.intrinsics import count_bits
+from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env._engine.rng import random_bit
+from rummy_env._engine.rules import NONE
+from rummy_env.games._one_deck.cards import NO_CARD, bit, count_same_rank, holds, index_of, same_rank
+from rummy_env.games._one_deck.encoding import Guesses
+from rummy_env.games._one_deck.melds import (
+    MORE_THAN_ANY_HAND,
+    Melding,
+    card_value,
+    completers,
+    costliest,
+    least_deadwood,
+    loose_cards,
+    melding_of,
+    value_of,
+)
+from rummy_env.games._one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
+from rummy_env.games._rummy import stock, table
+from rummy_env.games._rummy.play import cards_played, named_card, rights
+from rummy_env.games._rummy.rules import (
+    ACTION_COUNT,
+    BORROW,
+    DTYPES,
+    LAY_HIGH,
+    LAY_ON_SET,
+    MELD_RUN,
+    MELD_SET,
+    Phase,
+)
+
+NO_PLAY = -1
+
+
+class Style(IntEnum):
+    GREEDY = 1
+    EXPERT = 2
+
+
+class Nerve(NamedTuple):
+    """How long the expert holds cards back, to deny lay-offs and to go rummy."""
+
+    rival_cards: int
+    """Until some rival holds this many cards or fewer."""
+    rounds: int
+    """Or until each seat has had this many turns."""
+
+
+EXPERT_NERVE = Nerve(rival_cards=3, rounds=10)
+
+EXPERT_WEIGHTS = Weights(
+    loose_card=3.0,
+    gain=2.0,
+    improving_out=1.0,
+    finishing_out=2.0,
+    possible_meld=0.5,
+    sure_meld=8.0,
+    wanted_neighbour=1.0,
+    refused_neighbour=0.5,
+)
+
+
+@kernel
+def _could_play_upcard(view: Record) -> bool:
+    public, play, upcard = view.public, view.public.play, view.public.play.upcard
+    if upcard == NO_CARD:
+        return False
+    may = rights(public, view.seat, play.hand_sizes[view.seat] + 1, 0)
+    if may.meld and holds(completers(view.hand, table.melding_in_hand(public)), upcard):
+        return True
+    if may.borrow and play.borrowable & same_rank(upcard) and count_same_rank(view.hand, upcard):
+        return True
+    return may.lay_off and holds(table.fits_table(play), upcard)
+
+
+@kernel
+def _melding_after(action: int, melding: Melding) -> Melding:
+    runs, fourth_cards, cards = melding.table_runs, melding.set_layoffs, cards_played(action)
+    if action < MELD_RUN or action >= BORROW:
+        fourth_cards |= same_rank(named_card(action))
+        runs &= ~bit(named_card(action))
+    elif action < LAY_ON_SET or action >= LAY_HIGH:
+        runs |= cards
+    return melding_of(melding.after_king, melding.ace_value, runs, fourth_cards)
+
+
+@kernel
+def _best_play(view: Record, mask: Array, last_action: int) -> int:
+    """The legal play that strands the least, and among equals tables the most."""
+    fill_mask(view, mask)
+    melding = table.melding_with_table(view.public)
+    best, least = NO_PLAY, (MORE_THAN_ANY_HAND, 0)
+    for action in range(MELD_SET, last_action):
+        if mask[action]:
+            kept = view.hand & ~cards_played(action)
+            cost = (least_deadwood(kept, _melding_after(action, melding)), value_of(kept, melding))
+            if cost < least:
+                best, least = action, cost
+    return best
+
+
+@kernel
+def _greedy(view: Record, rng: Record, mask: Array) -> int:
+    if view.public.play.phase == Phase.DRAW:
+        return DRAW_DISCARD if _could_play_upcard(view) else DRAW_STOCK
+    action = _best_play(view, mask, ACTION_COUNT)
+    if action != NO_PLAY:
+        return action
+    melding, allowed = table.melding_in_hand(view.public), discardable(view.public, view.hand)
+    loose = loose_cards(view.hand, melding) & allowed or allowed
+    return DISCARD + index_of(random_bit(rng, costliest(loose, melding)))
+
+
+@kernel
+def _holds_back(view: Record, melding: Melding, nerve: Nerve) -> bool:
+    play, players = view.public.play, view.public.rules.players
+    if count_bits(loose_cards(view.hand, melding)) <= 1 or play.turn >= nerve.rounds * players:
+        return False
+    for place in range(1, players):  # noqa: SIM110 (generators do not compile)
+        if play.hand_sizes[seat_at(view, place)] <= nerve.rival_cards:
+            return False
+    return True
+
+
+@kernel
+def expert(view: Record, mask: Array, weights: Weights, nerve: Nerve) -> int:
+    public, play = view.public, view.public.play
+    melding = table.melding_with_table(public)
+    if play.phase == Phase.DRAW:
+        if play.upcard == NO_CARD:
+            return DRAW_STOCK
+        saving = least_deadwood(view.hand, melding) + card_value(play.upcard, melding)
+        saving -= least_deadwood(view.hand | bit(play.upcard), melding)
+        wanted = saving > 0 or (public.rules.allow_borrow and _could_play_upcard(view))
+        return DRAW_DISCARD if wanted else DRAW_STOCK
+    last_action = ACTION_COUNT
+    if _holds_back(view, melding, nerve):
+        # Where a turn allows one meld, melds cannot wait; lay-offs still can.
+        last_action = MELD_SET if public.rules.max_melds_per_turn == NONE else LAY_ON_SET
+    action = _best_play(view, mask, last_action)
+    if action != NO_PLAY:
+        return action
+    guesses = Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
+    allowed = discardable(public, view.hand)
+    return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, weights))
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    if style == Style.EXPERT:
+        return expert(view, mask, EXPERT_WEIGHTS, EXPERT_NERVE)
+    return _greedy(view, rng, mask)
+
+
+CHOOSE.register(DTYPES.view, _choose)
