@@ -1,6 +1,7 @@
 """Agents against each other on duplicate deals."""
 
 import itertools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -152,14 +153,16 @@ def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:
     return list(pairs(range(count), 2))
 
 
-def enter(setup: Setup, agents: Sequence[Any]) -> list[Entrant]:
+def enter(setup: Setup, agents: Sequence[Any], *, other_rules: bool = False) -> list[Entrant]:
     """Load agents by name; a (name, agent) pair or a bare agent is taken as it is."""
+    if isinstance(agents, str):
+        raise InvalidInput(f"give a list of agents, not the text {agents!r}")
     entrants = []
     for entry in agents:
         if isinstance(entry, tuple):
             name, agent = entry
-        elif isinstance(entry, str):
-            name, agent = entry, load(entry, setup)
+        elif isinstance(entry, str | os.PathLike):
+            name, agent = str(entry), load(entry, setup, other_rules=other_rules)
         else:
             name, agent = getattr(entry, "name", type(entry).__name__), entry
         entrant = Entrant(name, as_agent(agent))

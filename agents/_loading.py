@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agents._ppo import checkpoint
+from agents._ppo.agent import PPOAgent
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env._agent import as_agent
@@ -20,7 +22,12 @@ def baselines(game: str) -> tuple[str, ...]:
 
 
 def load(
-    name: str | os.PathLike[str], game: str | Setup, *, seed: int | None = None, **options: Any
+    name: str | os.PathLike[str],
+    game: str | Setup,
+    *,
+    seed: int | None = None,
+    other_rules: bool = False,
+    **options: Any,
 ) -> Agent:
     """An agent for a game.
 
@@ -29,6 +36,7 @@ def load(
             "module:object" for an agent, or for a class or function that makes one.
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
+        other_rules: Let a checkpoint play under rules that it was not trained on.
         **options: The rules that it is to play under, to check a checkpoint against now rather
             than at its first move.
     """
@@ -36,13 +44,11 @@ def load(
     text, names = str(name), baseline_names(setup.game)
     if isinstance(name, str) and text.strip().lower() in names:
         return ScriptedAgent(text.strip().lower(), setup.game, seed)
-
-    from agents._ppo import checkpoint
-    from agents._ppo.agent import PPOAgent
-
-    if text and checkpoint.names_one(Path(text).expanduser()):
-        agent = PPOAgent.load(Path(text).expanduser(), seed)
-        agent.check(setup, rules_too=isinstance(game, Setup) or bool(options))
+    if text and checkpoint.names_one(Path(text)):
+        agent = PPOAgent(text, checkpoint.load(Path(text)), other_rules=other_rules)
+        agent.check_game(setup.game)
+        if isinstance(game, Setup) or options:
+            agent.network_for(setup)
         return agent
     if _IMPORT_PATH.fullmatch(text):
         return _imported(text).with_seed(seed)

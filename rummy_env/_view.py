@@ -64,6 +64,12 @@ class Views:
     def _take(self, rows: Any) -> "Views":
         return Views(self.setup, self._records.take(rows), self._masks[rows], self._seats[rows])
 
+    def _mover_masks(self) -> Array:
+        """The masks, for an agent that is about to choose."""
+        if not self._masks.any(axis=1).all():
+            raise IllegalMove("an agent was given the view of a seat that is not to move")
+        return self._masks
+
     def _are_legal(self, actions: Array) -> Array:
         in_range = (actions >= 0) & (actions < self._masks.shape[1])
         return in_range & (self._masks[np.arange(len(self)), actions * in_range] != 0)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from agents.scripted import _drivers
-from rummy_env import Agent, Game, IllegalMove, InvalidInput, View, Views
+from rummy_env import Agent, Game, InvalidInput, View, Views
 from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.rng import generators
 from rummy_env._states import States
@@ -33,9 +33,8 @@ class ScriptedAgent(Agent):
         views = Views.of(views)
         if views.setup.game != self.game:
             raise InvalidInput(f"{self} cannot play {views.setup.game}")
-        if not views._masks.any(axis=1).all():
-            raise IllegalMove(f"{self} was given the view of a seat that is not to move")
-        _load_baselines(self.game)
+        views._mover_masks()
+        load_baselines(self.game)
         return _choose_each(views, self._style, self._rng)
 
     def __repr__(self) -> str:
@@ -44,7 +43,7 @@ class ScriptedAgent(Agent):
 
 def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> None:
     """Finish games among scripted players without leaving compiled code."""
-    _load_baselines(states.setup.game)
+    load_baselines(states.setup.game)
     _play_out(states, [agent._style for agent in seated], seed)
 
 
@@ -62,7 +61,7 @@ def _play_out(states: States, styles: list[int], seed: int) -> None:
 
 
 @functools.cache
-def _load_baselines(name: str) -> None:
+def load_baselines(name: str) -> None:
     baseline_names(name)  # An unpickled agent has not imported its game's players yet.
     game = Game(name, seed=0)
     with announcing(f"the {name} baselines"):

@@ -59,7 +59,8 @@ def wisest_discard(
             - weights.gain * option.gain / draws
             - weights.improving_out * option.improving
             - weights.finishing_out * option.finishing
-            + weights.possible_meld * (sets_with(card, may_hold) + runs_with(card, may_hold, melding))
+            + weights.possible_meld
+            * (sets_with(card, may_hold) + runs_with(card, may_hold, melding))
             + weights.sure_meld * holds(sure_melds, card)
             + weights.wanted_neighbour * _neighbours(known, card)
             - weights.refused_neighbour * _neighbours(refused, card)

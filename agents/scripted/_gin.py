@@ -34,17 +34,17 @@ class Style(IntEnum):
 
 
 EXPERT_WEIGHTS = Weights(
-    loose_card=3.0,
+    loose_card=6.0,
     gain=2.0,
-    improving_out=1.0,
+    improving_out=0.5,
     finishing_out=2.0,
     possible_meld=0.5,
-    sure_meld=8.0,
-    wanted_neighbour=1.0,
-    refused_neighbour=0.5,
+    sure_meld=4.0,
+    wanted_neighbour=2.0,
+    refused_neighbour=1.0,
 )
 
-EARLY_TURNS = 8
+EARLY_TURNS = 6
 """So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
 
 SAFE_DEADWOOD = 2
@@ -83,17 +83,17 @@ def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
 
 
 @kernel
-def _expert_knocks_with(public: Record, early_turns: int) -> int:
-    if public.play.turn < early_turns:
+def _expert_knocks_with(public: Record) -> int:
+    if public.play.turn < EARLY_TURNS:
         return knock_limit(public)
     is_last_turn = public.play.stock_size - public.rules.wall_size < 2
     return min(SAFE_DEADWOOD, knock_limit(public)) if is_last_turn else 0
 
 
 @kernel
-def expert(view: Record, rng: Record, weights: Weights, early_turns: int) -> int:
+def _expert(view: Record, rng: Record) -> int:
     public, play = view.public, view.public.play
-    most_deadwood = _expert_knocks_with(public, early_turns)
+    most_deadwood = _expert_knocks_with(public)
     if play.phase == Phase.DRAW or play.phase == Phase.OFFER:
         held = view.hand | bit(play.upcard)
         after, _ = best_discards(held, view.hand, PLAIN)
@@ -107,13 +107,13 @@ def expert(view: Record, rng: Record, weights: Weights, early_turns: int) -> int
     unseen = unseen_cards(view)
     guesses = Guesses(unseen, unseen | play.known[opponent_of(view.seat)])
     allowed = discardable(public, view.hand)
-    return DISCARD + index_of(wisest_discard(view, allowed, PLAIN, guesses, weights))
+    return DISCARD + index_of(wisest_discard(view, allowed, PLAIN, guesses, EXPERT_WEIGHTS))
 
 
 @kernel
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     if style == Style.EXPERT:
-        return expert(view, rng, EXPERT_WEIGHTS, EARLY_TURNS)
+        return _expert(view, rng)
     return _simple(view, rng, knock_limit(view.public) if style == Style.GREEDY else 0)
 
 

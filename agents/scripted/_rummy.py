@@ -1,7 +1,6 @@
 """Traditional rummy's baselines."""
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from agents.scripted._discards import Weights, wisest_discard
 from agents.scripted._drivers import CHOOSE, fill_mask
@@ -10,7 +9,14 @@ from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.rng import random_bit
 from rummy_env._engine.rules import NONE
-from rummy_env.games._one_deck.cards import NO_CARD, bit, count_same_rank, holds, index_of, same_rank
+from rummy_env.games._one_deck.cards import (
+    NO_CARD,
+    bit,
+    count_same_rank,
+    holds,
+    index_of,
+    same_rank,
+)
 from rummy_env.games._one_deck.encoding import Guesses
 from rummy_env.games._one_deck.melds import (
     MORE_THAN_ANY_HAND,
@@ -45,24 +51,18 @@ class Style(IntEnum):
     EXPERT = 2
 
 
-class Nerve(NamedTuple):
-    """How long the expert holds cards back, to deny lay-offs and to go rummy."""
-
-    rival_cards: int
-    """Until some rival holds this many cards or fewer."""
-    rounds: int
-    """Or until each seat has had this many turns."""
-
-
-EXPERT_NERVE = Nerve(rival_cards=3, rounds=10)
+# The expert holds cards back, to deny lay-offs and to go rummy, until a rival is down to so few
+# cards or each seat has had so many turns.
+DANGER_CARDS = 3
+PATIENT_ROUNDS = 12
 
 EXPERT_WEIGHTS = Weights(
-    loose_card=3.0,
+    loose_card=1.5,
     gain=2.0,
-    improving_out=1.0,
-    finishing_out=2.0,
+    improving_out=2.0,
+    finishing_out=4.0,
     possible_meld=0.5,
-    sure_meld=8.0,
+    sure_meld=4.0,
     wanted_neighbour=1.0,
     refused_neighbour=0.5,
 )
@@ -120,18 +120,18 @@ def _greedy(view: Record, rng: Record, mask: Array) -> int:
 
 
 @kernel
-def _holds_back(view: Record, melding: Melding, nerve: Nerve) -> bool:
+def _holds_back(view: Record, melding: Melding) -> bool:
     play, players = view.public.play, view.public.rules.players
-    if count_bits(loose_cards(view.hand, melding)) <= 1 or play.turn >= nerve.rounds * players:
+    if count_bits(loose_cards(view.hand, melding)) <= 1 or play.turn >= PATIENT_ROUNDS * players:
         return False
-    for place in range(1, players):  # noqa: SIM110 (generators do not compile)
-        if play.hand_sizes[seat_at(view, place)] <= nerve.rival_cards:
+    for place in range(1, players):
+        if play.hand_sizes[seat_at(view, place)] <= DANGER_CARDS:
             return False
     return True
 
 
 @kernel
-def expert(view: Record, mask: Array, weights: Weights, nerve: Nerve) -> int:
+def _expert(view: Record, mask: Array) -> int:
     public, play = view.public, view.public.play
     melding = table.melding_with_table(public)
     if play.phase == Phase.DRAW:
@@ -142,7 +142,7 @@ def expert(view: Record, mask: Array, weights: Weights, nerve: Nerve) -> int:
         wanted = saving > 0 or (public.rules.allow_borrow and _could_play_upcard(view))
         return DRAW_DISCARD if wanted else DRAW_STOCK
     last_action = ACTION_COUNT
-    if _holds_back(view, melding, nerve):
+    if _holds_back(view, melding):
         # Where a turn allows one meld, melds cannot wait; lay-offs still can.
         last_action = MELD_SET if public.rules.max_melds_per_turn == NONE else LAY_ON_SET
     action = _best_play(view, mask, last_action)
@@ -150,13 +150,13 @@ def expert(view: Record, mask: Array, weights: Weights, nerve: Nerve) -> int:
         return action
     guesses = Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
     allowed = discardable(public, view.hand)
-    return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, weights))
+    return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, EXPERT_WEIGHTS))
 
 
 @kernel
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     if style == Style.EXPERT:
-        return expert(view, mask, EXPERT_WEIGHTS, EXPERT_NERVE)
+        return _expert(view, mask)
     return _greedy(view, rng, mask)
 
 

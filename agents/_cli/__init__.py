@@ -1,0 +1,34 @@
+"""The `rummy` command."""
+
+import sys
+from collections.abc import Sequence
+
+from agents._cli import bench, evaluate, train
+from agents._cli.arguments import Parser
+from rummy_env import IllegalMove, InvalidInput, __version__
+
+_COMMANDS = {"train": train, "evaluate": evaluate, "bench": bench}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="rummy", description="Train, compare and time agents at rummy games.")
+    parser.add_argument("--version", action="version", version=f"rummy-env {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    parsers = {}
+    for name, module in _COMMANDS.items():
+        parsers[name] = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(parsers[name])
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if not words or words[0] not in _COMMANDS:
+            parser.parse_args(words)  # Prints the help or the version, or says what is wrong.
+        # Intermixed, so that agents may be named on both sides of a flag.
+        _COMMANDS[words[0]].run(parsers[words[0]].parse_intermixed_args(words[1:]))
+    except (InvalidInput, IllegalMove, OSError) as error:
+        print(f"rummy: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt as interruption:
+        print("; ".join(["rummy: stopped", *interruption.args]), file=sys.stderr)
+        return _INTERRUPTED
+    return 0

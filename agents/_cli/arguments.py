@@ -1,0 +1,45 @@
+"""What the commands share."""
+
+import argparse
+import importlib.util
+from typing import Any, NoReturn
+
+from rummy_env import GAMES, InvalidInput
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInput(f"{message}; see {self.prog} --help")
+
+
+def _rule(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write name=value, not {text!r}")
+    return name.strip().lower().replace("-", "_"), value
+
+
+def add_game_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--game", help=f"{', '.join(GAMES)} (default: gin)")
+    parser.add_argument("--preset", help="a named set of rules")
+    parser.add_argument("--players", type=int, metavar="N", help="seats at the table")
+    parser.add_argument(
+        "--rule",
+        type=_rule,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change one rule; may be repeated",
+    )
+
+
+def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
+    players = {} if arguments.players is None else {"players": arguments.players}
+    return dict(arguments.rule) | players
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+        raise InvalidInput(
+            f"{', '.join(missing)} not installed; install rummy-env with the extra [{extra}]"
+        )

@@ -1,0 +1,57 @@
+"""Time gin on one core, beside OpenSpiel and RLCard where they are installed."""
+
+import argparse
+import math
+import platform
+import sys
+from pathlib import Path
+
+from agents import _speed
+from agents._files import check_writable, versions, write_json
+from agents._report import columns
+from rummy_env import InvalidInput
+from rummy_env._errors import whole_number
+
+FORMAT = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seconds", type=float, default=0.5, help="of each timing (default: 0.5)")
+    parser.add_argument("--rounds", type=int, default=7, help="timings of each loop (default: 7)")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if not 0 < arguments.seconds < math.inf:
+        raise InvalidInput(f"seconds must be more than 0, not {arguments.seconds}")
+    rounds = whole_number("rounds", arguments.rounds, 1)
+    if arguments.json:
+        check_writable(arguments.json)
+    timings = _speed.measure(arguments.seconds, rounds)
+    rows = [["loop", "against", "unit", "a second", "times as fast", "target"]]
+    for timing in timings:
+        compared = timing.ratio is not None
+        rows.append(
+            [
+                timing.name,
+                timing.against if compared else "",
+                timing.unit,
+                f"{timing.per_second:,.0f}",
+                f"{timing.ratio:,.1f}" if compared else "",
+                f"{timing.target:g}" if compared else "",
+            ]
+        )
+    print(f"Gin on one core; medians of {rounds} rounds of {arguments.seconds:g} s")
+    print(columns(rows, text_columns=3))
+    if missing := _speed.missing_rivals():
+        print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)
+    if arguments.json:
+        write_json(
+            arguments.json,
+            {
+                "format": FORMAT,
+                "machine": platform.platform(),
+                "versions": versions("open_spiel", "rlcard"),
+                "timings": [timing._asdict() for timing in timings],
+            },
+        )

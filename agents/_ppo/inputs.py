@@ -1,0 +1,118 @@
+"""From observations to what a network reads, the same in training and in play."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from rummy_env import Setup
+from rummy_env._engine.jit import Array, announcing, entry_point, kernel
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """All that fixes a network's shape, apart from the game."""
+
+    policy: str
+    """"cards" shares weights between cards; "mlp" reads the flat observation."""
+    observation: str
+    sees_match: bool
+    """An agent trained on single hands never saw a score, so it is not shown one later."""
+    card_width: int
+    trunk_width: int
+
+
+class Inputs:
+    """Packs an observation into one row: a token per card in question, numbers, and card places.
+
+    The up-card, if there is one, is the first token. Spare tokens are zero and have the place
+    `cards`, one past the last card. An MLP has no tokens, and takes the planes as numbers.
+    """
+
+    def __init__(self, setup: Setup, architecture: Architecture) -> None:
+        layout = setup._layouts[architecture.observation]
+        blocks = [b for b in layout.blocks if architecture.sees_match or not b.about_match]
+        as_tokens = [b for b in blocks if b.per_card and architecture.policy == "cards"]
+        columns = np.arange(layout.size)
+        self.cards = len(setup.cards)
+        self.slots = setup._spec.most_cards(setup.rules) if as_tokens else 0
+        self._planes = _joined([columns[layout.slices[b.name]][:: self.cards] for b in as_tokens])
+        self._numbers = _joined(
+            [columns[layout.slices[b.name]] for b in blocks if b not in as_tokens]
+        )
+        self._hand, self._upcard = layout.slices["hand"].start, layout.slices["upcard"].start
+        self.token_size, self.number_count = len(self._planes), len(self._numbers)
+        self.upcard_feature = self._planes.tolist().index(self._upcard) if as_tokens else 0
+        self.tokens = slice(0, self.slots * self.token_size)
+        self.numbers = slice(self.tokens.stop, self.tokens.stop + self.number_count)
+        self.places = slice(self.numbers.stop, self.numbers.stop + self.slots)
+        self.size = self.places.stop
+        _compile()
+
+    def pack(self, observations: Array) -> Array:
+        rows = np.zeros((len(observations), self.size), np.float32)
+        focus = (self._upcard, self._hand)
+        _pack(observations, focus, self.cards, self.slots, self._planes, self._numbers, rows)
+        return rows
+
+
+def _joined(parts: list[Array]) -> Array:
+    return np.concatenate([np.empty(0, np.int64), *parts]).astype(np.uint32)
+
+
+@kernel
+def _gather(source: Array, columns: Array, target: Array) -> None:
+    for index in range(len(columns)):
+        target[index] = source[columns[index]]
+
+
+@entry_point
+def _pack(
+    observations: Array,
+    focus: tuple[int, int],
+    cards: int,
+    slots: int,
+    planes: Array,
+    numbers: Array,
+    rows: Array,
+) -> None:
+    first_number = slots * len(planes)
+    for index in range(len(observations)):
+        observation, row = observations[index], rows[index]
+        places = row[first_number + len(numbers) :]
+        _gather(observation, numbers, row[first_number:])
+        slot = 0
+        for plane in focus:
+            for card in range(cards):
+                if observation[plane + card] and slot < slots:
+                    _gather(observation[card:], planes, row[slot * len(planes) :])
+                    places[slot] = card
+                    slot += 1
+        for spare in range(slot, slots):
+            places[spare] = cards
+
+
+@functools.cache
+def _compile() -> None:
+    nothing, no_columns = np.zeros((0, 0), np.float32), _joined([])
+    with announcing("the network's inputs"):
+        _pack(nothing, (0, 0), 0, 0, no_columns, no_columns, nothing)
+
+
+class ActionMap:
+    """How scores become logits: an action's logit is its kind's score plus, for each card that it
+    uses, that card's score in that kind."""
+
+    def __init__(self, setup: Setup) -> None:
+        actions = setup.actions
+        kinds = list(dict.fromkeys(action.kind for action in actions))
+        roles = list(dict.fromkeys(action.kind for action in actions if action.cards))
+        self.kinds, self.roles = len(kinds), len(roles)
+        self.from_kinds = np.zeros((len(kinds), len(actions)), np.float32)
+        from_cards = np.zeros((len(setup.cards) + 1, len(roles), len(actions)), np.float32)
+        for number, action in enumerate(actions):
+            self.from_kinds[kinds.index(action.kind), number] = 1
+            for role in filter(None, (action.kind, action.also)):
+                for card in action.cards:
+                    from_cards[card, roles.index(role), number] = 1
+        self.from_cards = from_cards.reshape(-1, len(actions))

@@ -1,0 +1,75 @@
+"""Set up .venv with the CPU build of torch, then run a command in it.
+
+python bootstrap.py train [flags]     and likewise evaluate and bench
+python bootstrap.py test [pytest flags]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TORCH = "torch==2.13.0"
+EXTRAS = {"train": "train", "evaluate": "train", "bench": "bench", "test": "dev"}
+
+
+def succeeds(*arguments: str, silently: bool = False) -> bool:
+    return subprocess.run([PYTHON, *arguments], capture_output=silently).returncode == 0
+
+
+def pip_install(*arguments: str, silently: bool = False) -> bool:
+    return succeeds("-m", "pip", "install", "--quiet", *arguments, silently=silently)
+
+
+def install_torch() -> bool:
+    if succeeds("-c", "import torch", silently=True):
+        return True
+    if sys.platform != "linux":
+        return pip_install(TORCH)
+    # On Linux plain torch brings gigabytes of CUDA. pip finds the CPU build only if it has been
+    # told where; uv knows where PyTorch publishes it.
+    from_pytorch = ["pip", "install", "--python", str(PYTHON), "--torch-backend", "cpu", TORCH]
+    return pip_install(f"{TORCH}+cpu", silently=True) or (
+        pip_install("uv") and succeeds("-m", "uv", *from_pytorch)
+    )
+
+
+def set_up(extra: str) -> None:
+    done = VENV / f".installed-{extra}"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    if done.exists() and done.read_text() == wanted:
+        return
+    print(f"Installing rummy-env[{extra}] into {VENV} (first use only)...", flush=True)
+    has_pip = PYTHON.exists() and succeeds("-m", "pip", "--version", silently=True)
+    if not has_pip and subprocess.run([sys.executable, "-m", "venv", VENV]).returncode:
+        sys.exit(f"Could not create {VENV}.")
+    if extra != "bench" and not install_torch():
+        sys.exit(f"Could not get the CPU build of torch. Install any torch into {VENV} and retry.")
+    if not pip_install("--editable", f"{ROOT}[{extra}]"):
+        sys.exit("Could not install rummy-env; pip's message is above.")
+    done.write_text(wanted)
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can check the version)
+        sys.exit("rummy-env needs Python 3.11 or later.")
+    if len(sys.argv) < 2 or sys.argv[1] not in EXTRAS:
+        sys.exit(f"usage: python bootstrap.py {{{','.join(EXTRAS)}}} [flags]")
+    command, *flags = sys.argv[1:]
+    set_up(EXTRAS[command])
+    if command == "test":
+        os.chdir(ROOT)
+        program = [str(PYTHON), "-m", "pytest", "-n", "2", *flags]
+    else:
+        program = [str(PYTHON.with_name("rummy")), command, *flags]
+    if os.name == "nt":
+        sys.exit(subprocess.run(program).returncode)
+    os.execv(program[0], program)  # So that Ctrl-C and kill reach the program itself.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+"""The same as `rummy evaluate`."""
+
+import sys
+
+from agents._cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["evaluate", *sys.argv[1:]]))

@@ -1,0 +1,8 @@
+"""The same as `rummy train`."""
+
+import sys
+
+from agents._cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["train", *sys.argv[1:]]))
