@@ -15,7 +15,7 @@ class IllegalMove(ValueError):
 def one_of(what: str, value: object, choices: Collection[str]) -> str:
     """Return `value` as it is spelt in `choices`, ignoring letter case."""
     name = value.strip().lower() if isinstance(value, str) else None
-    if name not in choices:
+    if name is None or name not in choices:
         raise InvalidInput(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
     return name
 

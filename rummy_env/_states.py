@@ -86,7 +86,8 @@ class States:
         count, spec = len(rows), self.setup._spec
         viewers = np.empty(count, np.int64)
         viewers[:] = seats
-        records = np.zeros(count, spec.dtypes.view)
+        # np.zeros walks every nested field, which costs more than a whole step.
+        records = np.frombuffer(bytearray(count * spec.dtypes.view.itemsize), spec.dtypes.view)
         masks = np.zeros((count, len(spec.actions)), np.int8)
         drivers.look(self.records, rows, viewers, records, masks)
         return Views(self.setup, records, masks, viewers)

@@ -100,6 +100,7 @@ class View(ABC):
 
     def __init__(self, views: Views) -> None:
         self._views = views
+        self.seat: int = views._seats.item()
 
     @property
     def _public(self) -> Record:
@@ -111,10 +112,6 @@ class View(ABC):
     @property
     def setup(self) -> Setup:
         return self._views.setup
-
-    @property
-    def seat(self) -> int:
-        return self._views._seats.item()
 
     @property
     def observation(self) -> Array:

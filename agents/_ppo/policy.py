@@ -43,7 +43,7 @@ class TorchNetwork(nn.Module):
 
     def _per_card(self, layer: str, cards: Tensor, context: Tensor) -> Tensor:
         """Rows are all the first cards, then all the second cards, and so on."""
-        linear = self.layers[layer]
+        linear: Any = self.layers[layer]
         shared = (context + linear.bias).repeat(self._inputs.slots, 1)
         return shared.addmm_(cards, linear.weight.T).relu_()
 

@@ -105,10 +105,8 @@ def bit_spreader(count: int) -> Callable[[Any, int, int], None]:
     word = ir.IntType(32)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        floats, first, bits = (
-            context.make_array(signature.args[0])(context, builder, args[0]),
-            *args[1:],
-        )
+        array, first, bits = args
+        floats = context.make_array(signature.args[0])(context, builder, array)
         if context.enable_boundscheck:
             cgutils.do_boundscheck(
                 context, builder, builder.add(first, first.type(count - 1)), floats.nitems

@@ -198,7 +198,7 @@ def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_ho
     out[at.rival_value] = _mean_value(may_hold, melding)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):
-        recency = _recency(play.turn, play.discard_turn[index_of(card)])
+        recency = out[at.recency + index_of(card)]
         total += recency * recency * card_value(card, melding)
         weights += recency * recency
     if weights:

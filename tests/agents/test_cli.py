@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+import agents
+
+
+def test_evaluate_prints_a_table_and_writes_the_json(rummy, tmp_path):
+    path = tmp_path / "new" / "results.json"
+    words = f"--game rummy Greedy --players 3 random --rule ace_value=11 --hands 30 --json {path}"
+    status, out, _ = rummy("evaluate", *words.split(), "--seed", 5)
+    document = json.loads(path.read_text())
+    assert status == 0
+    assert (document["format"], document["game"], document["seed"]) == (1, "rummy", 5)
+    assert (document["rules"]["players"], document["rules"]["ace_value"]) == (3, 11)
+    assert "rummy_env" in document["versions"]
+    options = {"hands": 30, "seed": 5, "players": 3, "ace_value": 11}
+    expected = agents.evaluate("rummy", ["Greedy", "random"], **options)
+    for written, result in zip(document["results"], expected, strict=True):
+        assert (written["agent"], written["opponent"]) == (result.agent, result.opponent)
+        assert (written["n"], written["win_rate"]) == (30, result.win_rate)
+        assert written["mean_points_ci"] == list(result.mean_points_ci)
+        assert f"{result.mean_points:+.2f}" in out
+    assert "stalled" in out
+
+
+def test_train_ends_with_a_report_on_every_baseline(rummy, tmp_path):
+    flags = "--steps 256 --n-envs 32 --n-steps 8 --eval-hands 8 --threads 1 --rule wall_size=10"
+    status, out, _ = rummy("train", "--out", tmp_path, *flags.split())
+    assert status == 0
+    assert "wall_size=10" in out
+    assert all(out.count(f" {name} ") == 2 for name in agents.baselines("gin"))
+
+
+def test_bench_times_ours_beside_the_others(rummy, tmp_path):
+    status, out, _ = rummy("bench", "--seconds", 0.01, "--rounds", 1, "--json", tmp_path / "b.json")
+    timings = {t["name"]: t for t in json.loads((tmp_path / "b.json").read_text())["timings"]}
+    compared = [timing for timing in timings.values() if timing["against"]]
+    assert (status, len(compared)) == (0, 4)
+    assert "RLCard" in out
+    for timing in compared:
+        rival = timings[timing["against"]]
+        assert timing["unit"] == rival["unit"]
+        assert timing["ratio"] == timing["per_second"] / rival["per_second"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("", "required"),
+        ("play", "train"),
+        ("evaluate --game poker greedy random", "choose from rummy, gin"),
+        ("evaluate --preset vegas greedy random", "choose from standard, online"),
+        ("evaluate --rule knock=3 greedy random", "knock_limit"),
+        ("evaluate --rule knock_limit=11 greedy random", "0 to 10, upcard"),
+        ("evaluate --rule knock_limit greedy random", "name=value"),
+        ("evaluate --rule game=gin greedy random", "not a rule"),
+        ("evaluate --players 3 greedy random", "choose from 2"),
+        ("evaluate --game rummy patient greedy", "choose from random, greedy, expert"),
+        ("evaluate greedy", "two agents"),
+        ("evaluate greedy random --hands -4", "hands must be"),
+        ("evaluate greedy random --hands lots", "--hands"),
+        ("evaluate greedy random --seed -1", "seed must be"),
+        ("evaluate greedy random --json .", "cannot write"),
+        ("evaluate greedy .", "holds no checkpoint"),
+        ("train --game poker", "choose from rummy, gin"),
+        ("train --steps 0", "steps must be"),
+        ("train --steps 5 --minutes 1", "not both"),
+        ("train --policy cnn", "choose from cards, mlp"),
+        ("train --config missing.toml", "cannot read the config missing.toml"),
+        ("train --resume", "no run"),
+        ("bench --seconds 0", "more than 0"),
+    ],
+)
+def test_bad_input_is_one_line_and_writes_nothing(rummy, tmp_path, monkeypatch, command, message):
+    monkeypatch.chdir(tmp_path)
+    status, out, errors = rummy(*command.split())
+    assert (status, out, errors.count("\n")) == (2, "", 1)
+    assert message in errors
+    assert not list(tmp_path.iterdir())

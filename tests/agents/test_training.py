@@ -1,0 +1,145 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import agents
+from agents._ppo import checkpoint
+from rummy_env import GAMES, InvalidInput
+
+TRAIN = Path(__file__).parents[2] / "train.py"
+
+
+def last(folder):
+    return checkpoint.load(folder / "last")
+
+
+def same_weights(one, other):
+    arrays = last(other).arrays
+    return all(np.array_equal(array, arrays[name]) for name, array in last(one).arrays.items())
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_the_run_folder_holds_all_that_it_should(run):
+    config = tomllib.loads((run / "config.toml").read_text())
+    assert (config["format"], config["seed"], config["steps"]) == (1, 0, 1024)
+    assert config["rules"]["next_dealer"] == "alternate"
+    assert {"rummy_env", "torch", "numba", "python"} <= set(config["versions"])
+    assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert b"points/greedy" in next((run / "tensorboard").iterdir()).read_bytes()
+    evaluations = json.loads((run / "progress.json").read_text())["evaluations"]
+    assert [evaluation["steps"] for evaluation in evaluations] == [512, 1024]
+    assert tuple(evaluations[0]["against"]) == agents.baselines("gin")
+
+
+def test_the_best_checkpoint_is_the_best_evaluated(tmp_path, tiny):
+    folder = agents.train(out=tmp_path, steps=2048, evaluations=8, **tiny)
+    points = [e["against"]["greedy"]["mean_points"] for e in last(folder).progress["evaluations"]]
+    assert len(set(points)) > 1
+    (result, _) = agents.evaluate("gin", [folder, "greedy"], hands=tiny["eval_hands"], seed=2**64)
+    assert result.mean_points == max(points)
+
+
+def test_the_same_seed_and_steps_give_the_same_agent(run, tmp_path):
+    again = agents.train(config=run / "config.toml", out=tmp_path / "again", evaluations=1)
+    other = agents.train(config=run / "config.toml", out=tmp_path / "other", seed=1)
+    assert same_weights(run, again)
+    assert not same_weights(run, other)
+
+
+def test_a_short_run_learns_to_beat_random_play(tmp_path):
+    settings = {"n_envs": 128, "batch_size": 256, "threads": 1, "evaluations": 1, "eval_hands": 8}
+    folder = agents.train(out=tmp_path, steps=40_000, **settings)
+    result, _ = agents.evaluate("gin", [folder, "random"], hands=200)
+    assert result.mean_points_ci[0] > 20
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"policy": "mlp", "observation": "planes"},
+        {"episode": "match", "reward": "win", "rules": {"max_hands": 2, "max_turns": 4}},
+    ],
+)
+def test_other_policies_and_episodes_train(tmp_path, tiny, game, settings):
+    folder = agents.train(game, out=tmp_path, steps=512, evaluations=1, **tiny, **settings)
+    assert last(folder).progress["steps"] == 512
+    assert last(folder).architecture.policy == settings.get("policy", "cards")
+
+
+def test_a_run_can_be_the_opponent(run, tmp_path, tiny):
+    folder = agents.train(out=tmp_path, preset="eaai", opponent=str(run), steps=256, **tiny)
+    assert str(run) in last(folder).progress["evaluations"][0]["against"]
+
+
+def test_a_time_budget_ends_the_run(tmp_path, tiny):
+    folder = agents.train(out=tmp_path, minutes=0.01, evaluations=1, **tiny)
+    assert last(folder).progress["seconds"] >= 0.6
+
+
+def test_an_existing_run_is_never_overwritten(run, tiny):
+    before = contents(run)
+    with pytest.raises(InvalidInput, match="add --resume"):
+        agents.train(out=run, steps=256, **tiny)
+    with pytest.raises(InvalidInput, match="seed 0, not 1"):
+        agents.train(out=run, resume=True, seed=1)
+    with pytest.raises(InvalidInput, match="other rules"):
+        agents.train(out=run, resume=True, rules={"gin_bonus": 1})
+    agents.train(out=run, resume=True)
+    assert contents(run) == before
+
+
+def test_runs_get_folders_of_their_own_and_the_latest_resumes(tmp_path, monkeypatch, tiny):
+    monkeypatch.chdir(tmp_path)
+    first, second = (agents.train(steps=256, **tiny) for _ in range(2))
+    assert agents.train(resume=True, steps=512) == second
+    assert [last(folder).progress["steps"] for folder in (first, second)] == [256, 512]
+
+
+def test_resuming_keeps_the_weights_the_optimiser_and_the_curve(run, tmp_path):
+    folder = agents.train(out=shutil.copytree(run, tmp_path / "copy"), resume=True, steps=1280)
+    before, after = last(run), last(folder)
+    updates = after.arrays["adam.value.bias.step"] / before.arrays["adam.value.bias.step"]
+    assert updates == 1280 / 1024
+    assert 0 < abs(after.arrays["value.weight"] - before.arrays["value.weight"]).max() < 0.01
+    assert after.progress["evaluations"][:-1] == before.progress["evaluations"]
+
+
+def test_bad_settings_leave_no_folder(tmp_path):
+    with pytest.raises(InvalidInput, match="unknown gin agent"):
+        agents.train(out=tmp_path / "run", opponent="nobody")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_goes_on(tmp_path, tiny, stop):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in tiny.items()]
+    command = [sys.executable, TRAIN, "--out", tmp_path, "--steps", "1e9", *flags]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not (tmp_path / "last.safetensors").exists() and process.poll() is None:
+                time.sleep(0.05)
+            with pytest.raises(InvalidInput, match="another process"):
+                agents.train(out=tmp_path, resume=True)
+            process.send_signal(stop)
+            _, errors = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert "Traceback" not in errors
+    if stop == signal.SIGINT:
+        assert process.returncode == 130
+        assert "--resume" in errors
+    steps = last(tmp_path).progress["steps"]
+    agents.train(out=tmp_path, resume=True, steps=steps + 256)
+    assert last(tmp_path).progress["steps"] == steps + 256
