@@ -76,7 +76,9 @@ class Game:
                 f"{setup.players} players need {setup.players} hands, not {len(hands)}"
             )
         last_seat = setup.players - 1
-        if not all(isinstance(meld, tuple | list) and len(meld) == 2 for meld in table):
+        if not isinstance(table, Sequence) or not all(
+            isinstance(meld, tuple | list) and len(meld) == 2 for meld in table
+        ):
             raise InvalidInput("table must be a list of (owner, cards), as in [(1, '6h 7h 8h')]")
         melds = [(whole_number("an owner", owner, 0, last_seat), cards) for owner, cards in table]
         to_move = whole_number("to_move", to_move, 0, last_seat)
