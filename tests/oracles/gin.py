@@ -18,7 +18,7 @@ def knocker_layouts(hand):
 
 
 def best_defence(hand, melds):
-    """The least deadwood over own melds and lay-offs together, and the cards laid off."""
+    """The least deadwood over own melds and lay-offs together, and the fewest lay-offs for it."""
     options = [(deadwood(hand), ())]
     for card in sorted(hand):
         for meld in melds:
@@ -26,11 +26,11 @@ def best_defence(hand, melds):
                 grown = [m | {card} if m == meld else m for m in melds]
                 left, laid = best_defence(set(hand) - {card}, grown)
                 options.append((left, (card, *laid)))
-    return min(options)
+    return min(options, key=lambda option: (option[0], len(option[1])))
 
 
 class GinHand:
-    """`outcomes` holds every (end reason, points) the rules allow, once the hand is over."""
+    """`outcomes` holds every (end reason, points, winner) the rules allow, at the end."""
 
     def __init__(self, rules, hands, pile, stock, to_move, opening=True):
         self.rules = rules
@@ -94,7 +94,8 @@ class GinHand:
             self.phase = "stock only"
 
     def _draw(self, source):
-        if source == "discard" and self.phase != "offer":
+        # As in OpenSpiel, a take in the first offer or at the wall is not counted.
+        if source == "discard" and self.phase == "draw":
             self.takes += 1
             if self.takes == self.rules["max_takes"]:
                 self._drawn("max_takes")
@@ -122,7 +123,7 @@ class GinHand:
             self._drawn(*(reason for reason, applies in reasons.items() if applies))
 
     def _drawn(self, *reasons):
-        self.outcomes = {(reason, (0, 0)) for reason in reasons}
+        self.outcomes = {(reason, (0, 0), None) for reason in reasons}
 
     def _knock(self, discard):
         if self.phase == "must knock":
@@ -150,4 +151,5 @@ class GinHand:
 
     def _scored(self, reason, knocker, defender):
         points = (knocker, defender) if self.to_move == 0 else (defender, knocker)
-        return reason, tuple(self.multiplier * p for p in points)
+        winner = {"tie": None, "undercut": 1 - self.to_move}.get(reason, self.to_move)
+        return reason, tuple(self.multiplier * p for p in points), winner

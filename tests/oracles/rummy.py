@@ -8,7 +8,7 @@ from .cards import is_meld, melds_in, value
 
 
 class RummyHand:
-    """`outcomes` holds every (end reason, points) the rules allow, once the hand is over."""
+    """`outcomes` holds every (end reason, points, winner) the rules allow, at the end."""
 
     def __init__(self, rules, hands, pile, stock, to_move, table=()):
         self.rules = rules
@@ -21,7 +21,7 @@ class RummyHand:
         self.played = set(self.melded)
         self.turns = self.times_run_out = 0
         self.shuffled = False
-        self.outcomes = self.winner = None
+        self.outcomes = None
         self.events = set()
         self._start_turn()
 
@@ -68,6 +68,7 @@ class RummyHand:
                     self._count_meld()
         if move[0] in ("meld", "layoff", "borrow"):
             self.played.add(self.to_move)
+            self.played_this_turn = True
             self.events.add(move[0])
         if not hand:
             self._go_out()
@@ -85,6 +86,7 @@ class RummyHand:
 
     def _start_turn(self):
         self.drawn, self.taken, self.melds_this_turn = False, None, 0
+        self.played_this_turn = False
         self.could_go_rummy = self.to_move not in self.played
 
     def _count_meld(self):
@@ -120,7 +122,7 @@ class RummyHand:
         # The rules do not say which reason is given when the turn cap falls on another ending.
         reasons = ["max_turns"] if self.turns == self.rules["max_turns"] else []
         if self.rules["detect_stalemate"] and not any(map(self._could_still_play, seats)):
-            reasons.append("blocked")
+            reasons.append("stalemate")
         elif not self.stock:
             self.times_run_out += 1
             if self.times_run_out == self.rules["stock_passes"] or len(self.pile) == 1:
@@ -139,10 +141,9 @@ class RummyHand:
         return [value(hand, self.rules["ace_value"]) for hand in self.hands]
 
     def _go_out(self):
-        score = sum(self._values())
-        if self.could_go_rummy:
-            score *= self.rules["rummy_multiplier"]
-        self._end(["rummy" if self.could_go_rummy else "out"], self.to_move, score)
+        multiplier = self.rules["rummy_multiplier"] if self.could_go_rummy else 1
+        reason = "rummy" if multiplier > 1 else "out"
+        self._end([reason], self.to_move, multiplier * sum(self._values()))
 
     def _stalemate(self, reasons):
         values = self._values()
@@ -155,5 +156,4 @@ class RummyHand:
 
     def _end(self, reasons, winner, score):
         points = tuple(score if seat == winner else 0 for seat in range(len(self.hands)))
-        self.outcomes = {(reason, points) for reason in reasons}
-        self.winner = winner
+        self.outcomes = {(reason, points, winner) for reason in reasons}

@@ -1,0 +1,1 @@
+"""Code that several of the engine's test files share."""

@@ -1,0 +1,49 @@
+"""Reading and writing the cards that no seat sees: the tests' one door to the private state."""
+
+from tests.oracles.cards import DECK, RANKS, SUITS
+
+_CODES = {card: 16 * SUITS.index(card[1]) + RANKS.index(card[0]) for card in DECK}
+_NAMES = {code: card for card, code in _CODES.items()}
+
+
+def _board(cards):
+    return sum(1 << _CODES[card] for card in cards)
+
+
+def hands_of(game):
+    return [game.hand(seat) for seat in range(game.setup.players)]
+
+
+def stock_of(game):
+    """The next card to be drawn comes first."""
+    codes = game._states.records[0]["stock"][: game.view().stock_size].tolist()
+    return [_NAMES[code] for code in reversed(codes)]
+
+
+def every_card(game):
+    view = game.view()
+    melds = [cards for _, cards in getattr(view, "table", [])]
+    places = [*hands_of(game), *melds, view.discard_pile, stock_of(game)]
+    return sorted(card for place in places for card in place)
+
+
+def rearranged(game, hands, stock, upcard=None):
+    """A copy of a game with other hidden cards. `upcard` is for a hand that has just been dealt."""
+    twin = game.clone()
+    state = twin._states.records[0]
+    state["hands"][: len(hands)] = [_board(hand) for hand in hands]
+    state["stock"][: len(stock)] = [_CODES[card] for card in reversed(stock)]
+    if upcard:
+        play = state["public"]["play"]
+        play["pile"][0] = play["upcard"] = play["first_upcard"] = _CODES[upcard]
+        play["face_up"] = _board([upcard])
+    twin._look()
+    return twin
+
+
+def state_bytes(game):
+    return game._states.records.tobytes()
+
+
+def view_bytes(view):
+    return view._views._records.tobytes()
