@@ -1,0 +1,133 @@
+"""Compiling and caching, in fresh processes that run a copy of the package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rummy_env
+
+NOTICE = "rummy-env: compiling {} (first use only)...\n"
+BONUS = """
+from rummy_env._engine.jit import kernel
+
+@kernel
+def bonus():
+    return {}
+"""
+SCORE = """
+from rummy_env._bonus import bonus
+from rummy_env._engine.jit import entry_point
+
+@entry_point
+def score(points):
+    return points + bonus()
+"""
+USE_SCORE = """
+from rummy_env._engine.jit import announcing
+from rummy_env._tiny.score import score
+with announcing("score"):
+    print(score(1))
+"""
+COMPILED, CACHED = ("26\n", NOTICE.format("score")), ("26\n", "")
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A copy with no cache, and with a tiny entry point that compiles in a moment."""
+    folder = tmp_path / "rummy_env"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(rummy_env.__file__).parent, folder, ignore=ignore)
+    (folder / "_bonus.py").write_text(BONUS.format(25))
+    (folder / "_tiny").mkdir()
+    (folder / "_tiny" / "score.py").write_text(SCORE)
+    return folder
+
+
+def run(package, code, **variables):
+    home = package.parent / "home"
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
+    own = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=package.parent,
+        env=inherited | own | variables,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout, done.stderr
+
+
+def make_unwritable(folder):
+    """A file in its place stops even root, whom permissions do not."""
+    folder.touch()
+
+
+def test_importing_loads_no_torch_and_compiles_nothing(package):
+    code = """
+import sys
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    import rummy_env
+    for name in rummy_env.GAMES:
+        rummy_env.Setup(name).observation_size
+print(len(recorder.buffer), sorted({"torch", "stable_baselines3", "agents"} & set(sys.modules)))
+"""
+    assert run(package, code) == ("0 []\n", "")
+
+
+def test_a_game_compiles_once_and_says_so(package):
+    code = """
+import rummy_env
+from numba.core import event
+game = rummy_env.Game("gin", seed=0)
+with event.install_recorder("numba:compile") as recorder:
+    batch = rummy_env.Batch("gin", 2, preset="oklahoma", episode="match", observation="planes")
+    batch.reset(), batch.step(batch.random_actions()), game.view().sample_world(0)
+    env = rummy_env.RummyEnv("gin", knock_limit=3)
+    env.reset(), env.step(env.action_masks().argmax())
+    print(game)
+assert not recorder.buffer
+"""
+    first, second = run(package, code), run(package, code)
+    assert first[1] == NOTICE.format("gin")
+    assert second == (first[0], "")
+
+
+def test_an_edit_to_another_file_is_never_missed(package):
+    assert [run(package, USE_SCORE) for _ in range(2)] == [COMPILED, CACHED]
+    source = package / "_bonus.py"
+    times = source.stat()
+    source.write_text(BONUS.format(31))
+    os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert run(package, USE_SCORE) == ("32\n", NOTICE.format("score"))
+
+
+def test_checked_and_unchecked_code_are_cached_apart(package):
+    outputs = [run(package, USE_SCORE, NUMBA_BOUNDSCHECK=flag) for flag in "010"]
+    assert outputs == [COMPILED, COMPILED, CACHED]
+
+
+def test_a_damaged_entry_is_compiled_again(package):
+    run(package, USE_SCORE)
+    (entry,) = package.rglob("*.kernel")
+    entry.write_bytes(entry.read_bytes()[:200])
+    assert run(package, USE_SCORE) == COMPILED
+
+
+def test_a_read_only_install_caches_in_the_user_s_folder(package):
+    make_unwritable(package / "_tiny" / "__pycache__")
+    assert [run(package, USE_SCORE) for _ in range(2)] == [COMPILED, CACHED]
+    assert len(list((package.parent / "home").rglob("*.kernel"))) == 1
+
+
+def test_it_still_runs_when_nothing_is_writable(package):
+    for folder in [package, *(path for path in package.rglob("*") if path.is_dir())]:
+        make_unwritable(folder / "__pycache__")
+    make_unwritable(package.parent / "home")
+    assert run(package, USE_SCORE) == COMPILED
+    assert not list(package.parent.rglob("*.kernel"))
