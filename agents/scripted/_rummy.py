@@ -124,7 +124,7 @@ def _holds_back(view: Record, melding: Melding) -> bool:
     play, players = view.public.play, view.public.rules.players
     if count_bits(loose_cards(view.hand, melding)) <= 1 or play.turn >= PATIENT_ROUNDS * players:
         return False
-    for place in range(1, players):
+    for place in range(1, players):  # noqa: SIM110 (numba has no all() over a generator)
         if play.hand_sizes[seat_at(view, place)] <= DANGER_CARDS:
             return False
     return True
