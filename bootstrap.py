@@ -1,6 +1,6 @@
 """Set up .venv with the CPU build of torch, then run a command in it.
 
-python bootstrap.py train [flags]     and likewise evaluate and bench
+python bootstrap.py train [flags]     and likewise evaluate, exploit and bench
 python bootstrap.py test [pytest flags]
 """
 
@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
-EXTRAS = {"train": "train", "evaluate": "train", "bench": "bench", "test": "dev"}
+EXTRAS = {"train": "train", "evaluate": "train", "exploit": "train", "bench": "bench", "test": "dev"}
 
 
 def succeeds(*arguments: str, silently: bool = False) -> bool:

@@ -11,14 +11,15 @@ import numpy as np
 from agents._intervals import mean_interval, rate_interval
 from agents._loading import load
 from agents.scripted._agent import ScriptedAgent, play_out
-from rummy_env import Agent, IllegalMove, InvalidInput, Setup
-from rummy_env._agent import as_agent
+from rummy_env import Agent, InvalidInput, Setup
+from rummy_env._agent import as_agent, checked_actions
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status
 from rummy_env._engine.rng import generators
 from rummy_env._errors import whole_number
-from rummy_env._states import States, as_actions
+from rummy_env._states import States
 
+MOST_EPISODES = 10**8
 _DEALS_AT_ONCE = 2048
 
 Progress = Callable[[int], object]
@@ -100,12 +101,7 @@ def _play_in_batches(states: States, seat: int, entrant: Entrant, rival: Entrant
         for player, turn in [(entrant, rows[is_mine]), (rival, rows[~is_mine])]:
             if len(turn):
                 views = states.look(turn)
-                try:
-                    actions = as_actions(player.agent.act(views), len(turn))
-                    views._check(actions, turn)
-                except IllegalMove as error:
-                    raise IllegalMove(f"{player.name} broke the rules: {error}") from None
-                states.advance(turn, actions)
+                states.advance(turn, checked_actions(player.agent, player.name, views, turn))
         rows = rows[states.match["status"][rows] == Status.PLAYING.value]
 
 
@@ -144,7 +140,7 @@ def _seeds(seed: int) -> Iterator[int]:
 def count_deals(setup: Setup, episodes: int) -> int:
     """Each deal is played once from every seat, and an interval needs two deals."""
     what = "matches" if setup.episode == "match" else "hands"
-    return max(2, -(-whole_number(what, episodes, 1, 10**8) // setup.players))
+    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.players))
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

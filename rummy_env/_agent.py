@@ -8,8 +8,8 @@ import numpy as np
 
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import generators
-from rummy_env._errors import InvalidInput
-from rummy_env._states import random_actions
+from rummy_env._errors import IllegalMove, InvalidInput
+from rummy_env._states import as_actions, random_actions
 from rummy_env._view import View, Views
 
 
@@ -69,6 +69,16 @@ class _DuckAgent(Agent):
     def with_seed(self, seed: int | None) -> Self:
         reseed = getattr(self._player, "with_seed", None)
         return type(self)(reseed(seed)) if reseed else self
+
+
+def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
+    """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
+    try:
+        actions = as_actions(agent.act(views), len(rows))
+        views._check(actions, rows)
+    except IllegalMove as error:
+        raise IllegalMove(f"{name} broke the rules: {error}") from None
+    return actions
 
 
 def as_agent(player: Any) -> Agent:

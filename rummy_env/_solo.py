@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from rummy_env._agent import RandomAgent, as_agent
+from rummy_env._agent import RandomAgent, as_agent, checked_actions
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status
-from rummy_env._errors import IllegalMove, InvalidInput, one_of, whole_number
+from rummy_env._errors import InvalidInput, one_of, whole_number
 from rummy_env._setup import Setup
-from rummy_env._states import States, as_actions
+from rummy_env._states import States
 from rummy_env._view import Views
 
 ILLEGAL_MODES = ("raise", "forfeit")
@@ -111,9 +111,4 @@ class SoloGames:
             if not len(rows):
                 return
             views = self.states.look(rows)
-            try:
-                actions = as_actions(self._opponent.act(views), len(rows))
-                views._check(actions, rows)
-            except IllegalMove as error:
-                raise IllegalMove(f"the opponent broke the rules: {error}") from None
-            self._advance(rows, actions)
+            self._advance(rows, checked_actions(self._opponent, "the opponent", views, rows))

@@ -55,10 +55,11 @@ class Views:
         """The "planes" or the "features" observation, whichever the setup names."""
         return self._encode(one_of("observation", observation, OBSERVATIONS))
 
-    def _encode(self, kind: str) -> Array:
+    def _encode(self, kind: str, part: slice | None = None) -> Array:
         layout = self.setup._layouts[kind]
-        out = np.empty((len(self._records), layout.size), np.float32)
-        drivers.encode(self._records, layout.offsets, kind == "features", out)
+        records = self._records if part is None else self._records[part]
+        out = np.empty((len(records), layout.size), np.float32)
+        drivers.encode(records, layout.offsets, kind == "features", out)
         return out
 
     def _take(self, rows: Any) -> "Views":

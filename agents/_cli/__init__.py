@@ -1,14 +1,19 @@
 """The `rummy` command."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, evaluate, train
+from agents._cli import bench, evaluate, exploit, train
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
-_COMMANDS = {"train": train, "evaluate": evaluate, "bench": bench}
+_COMMANDS = {"train": train, "evaluate": evaluate, "exploit": exploit, "bench": bench}
 _BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    print(f"rummy: warning: {message}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,7 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not words or words[0] not in _COMMANDS:
             parser.parse_args(words)  # Prints the help or the version, or says what is wrong.
         # Intermixed, so that agents may be named on both sides of a flag.
-        _COMMANDS[words[0]].run(parsers[words[0]].parse_intermixed_args(words[1:]))
+        arguments = parsers[words[0]].parse_intermixed_args(words[1:])
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            _COMMANDS[words[0]].run(arguments)
     except (InvalidInput, IllegalMove, OSError) as error:
         print(f"rummy: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
         return _BAD_INPUT

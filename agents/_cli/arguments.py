@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 from rummy_env import GAMES, InvalidInput
 
+_EXTRAS = {"train": ("torch", "sb3_contrib", "tensorboard", "matplotlib")}
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -38,8 +40,8 @@ def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
     return dict(arguments.rule) | players
 
 
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+def require_extra(extra: str) -> None:
+    if missing := [module for module in _EXTRAS[extra] if importlib.util.find_spec(module) is None]:
         raise InvalidInput(
             f"{', '.join(missing)} not installed; install rummy-env with the extra [{extra}]"
         )

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="+",
         metavar="AGENT",
-        help="two or more of: a baseline's name, a run folder, a checkpoint, module:object",
+        help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object",
     )
     add_game_arguments(parser)
     parser.add_argument("--hands", type=int, metavar="N", help="hands a pair (default: 10000)")

@@ -1,16 +1,17 @@
 """Train a PPO agent, and report how it does against the baselines."""
 
 import argparse
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from agents import _arena, _report
 from agents._cli.arguments import add_game_arguments, require_extra, rules_given
-from agents._ppo.config import SETTINGS, Config, read_settings
+from agents._ppo.config import SETTINGS, Config, overlay, read_settings
 from agents.scripted._agent import baseline_names
-from rummy_env import Setup
 
 # A closing report's size, for each hand of an evaluation during the run.
-_REPORT_SIZES = {"hand": 2, "match": 0.5}
+_REPORT_SIZES = {"hand": 4, "match": 1}
 
 
 def number(text: str) -> float:
@@ -18,45 +19,73 @@ def number(text: str) -> float:
     return int(text) if text.strip().isdecimal() else float(text)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_game_arguments(parser)
+def _share(text: str) -> tuple[str, float]:
+    name, _, share = text.rpartition("=")
+    try:
+        return name, number(share)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"write agent=share, not {text!r}") from None
+
+
+def add_run_arguments(
+    parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str] = ()
+) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
     parser.add_argument(
         "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="settings in TOML; flags win")
     for name, setting in SETTINGS.items():
-        if name not in ("game", "preset"):
-            is_text = setting.metadata["kind"] is str
-            default = "" if setting.default is None else f" (default: {setting.default})"
+        if name in ("game", "preset", *without):
+            continue
+        flag, kind = f"--{name.replace('_', '-')}", setting.metadata["kind"]
+        meaning, default = setting.metadata["meaning"], defaults.get(name, setting.default)
+        if kind is bool:
+            parser.add_argument(flag, action="store_const", const=True, help=meaning)
+        else:
             parser.add_argument(
-                f"--{name.replace('_', '-')}",
-                type=str if is_text else number,
-                metavar="NAME" if is_text else "N",
-                help=setting.metadata["meaning"] + default,
+                flag,
+                type=str if kind is str else number,
+                metavar="NAME" if kind is str else "N",
+                help=meaning if default is None else f"{meaning} (default: {default})",
             )
 
 
-def run(arguments: argparse.Namespace) -> None:
-    require_extra("train", "torch", "sb3_contrib", "tensorboard", "matplotlib")
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_game_arguments(parser)
+    add_run_arguments(parser, {})
+    parser.add_argument(
+        "--mix",
+        type=_share,
+        action="append",
+        metavar="AGENT=SHARE",
+        help="with --opponent self: self, snapshots or any agent; may be repeated",
+    )
+
+
+def train_from(arguments: argparse.Namespace, defaults: Mapping[str, Any]) -> tuple[Path, Config]:
+    """Flags win over the config file, and that over `defaults`."""
     from agents._ppo.run_folder import CONFIG
     from agents._ppo.training import train
 
     given = {name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None}
-    folder = train(
-        out=arguments.out,
-        resume=arguments.resume,
-        config=arguments.config,
-        rules=rules_given(arguments),
-        **given,
+    if mix := getattr(arguments, "mix", None):
+        given["mix"] = dict(mix)
+    settings = overlay(
+        {} if arguments.resume else defaults,
+        read_settings(arguments.config) if arguments.config else {},
     )
-    _report_on(folder, Config.of(read_settings(folder / CONFIG)))
+    settings = overlay(settings, given | {"rules": rules_given(arguments)})
+    folder = train(out=arguments.out, resume=arguments.resume, **settings)
+    return folder, Config.of(read_settings(folder / CONFIG))
 
 
-def _report_on(folder: Path, config: Config) -> None:
+def run(arguments: argparse.Namespace) -> None:
+    require_extra("train")
+    folder, config = train_from(arguments, {})
     print(f"\nThe best checkpoint of {folder} at {_report.heading(config.setup)}, on new deals:")
     for episode, size in _REPORT_SIZES.items():
-        setup = Setup(config.game, **config.setup.options | {"episode": episode})
+        setup = config.judged_by(episode)
         trained, *rivals = _arena.enter(setup, [folder, *baseline_names(config.game)])
         episodes = max(1, int(size * config.eval_hands))
         results = [_arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
 from agents._files import check_format, read_text, reading, write_atomically, write_json
-from agents._ppo.inputs import Architecture
-from agents._ppo.network import Blueprint
+from agents._ppo.blueprint import Blueprint
+from agents._ppo.inputs import Architecture, Inputs
 from rummy_env import InvalidInput, Setup
 from rummy_env._engine.jit import Array
 from rummy_env._errors import one_of, whole_number
@@ -33,6 +34,24 @@ class Checkpoint:
     arrays: dict[str, Array]
     """The weights by layer; in a run's `last`, the optimiser's state too."""
     progress: dict[str, Any] = field(default_factory=dict)
+
+
+def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
+    """The weights for a network of the same shape that may see more or less of a match."""
+    own = checkpoint.architecture
+    if dataclasses.replace(own, sees_match=architecture.sees_match) != architecture:
+        raise InvalidInput(
+            f"the first weights have policy {own.policy}, observation {own.observation}, "
+            f"card_width {own.card_width} and trunk_width {own.trunk_width}; keep those"
+        )
+    old, new = (Inputs(checkpoint.setup, shape).number_columns for shape in (own, architecture))
+    weights = dict(checkpoint.arrays)
+    for name in {"card_context.weight", "trunk_in.weight"} & set(weights):
+        others, numbers = np.split(weights[name], [-len(old)], axis=1)
+        moved = np.zeros((len(numbers), len(new)), np.float32)
+        moved[:, np.isin(new, old)] = numbers[:, np.isin(old, new)]
+        weights[name] = np.hstack([others, moved])
+    return weights
 
 
 def files_of(path: Path) -> tuple[Path, Path]:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rummy_env import Setup
+from rummy_env import Setup, Views
 from rummy_env._engine.jit import Array, announcing, entry_point, kernel
+
+_VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,27 @@ class Inputs:
         self.cards = len(setup.cards)
         self.slots = setup._spec.most_cards(setup.rules) if as_tokens else 0
         self._planes = _joined([columns[layout.slices[b.name]][:: self.cards] for b in as_tokens])
-        self._numbers = _joined(
+        self.number_columns = _joined(
             [columns[layout.slices[b.name]] for b in blocks if b not in as_tokens]
         )
         self._hand, self._upcard = layout.slices["hand"].start, layout.slices["upcard"].start
-        self.token_size, self.number_count = len(self._planes), len(self._numbers)
+        self.token_size, self.number_count = len(self._planes), len(self.number_columns)
         self.upcard_feature = self._planes.tolist().index(self._upcard) if as_tokens else 0
         self.tokens = slice(0, self.slots * self.token_size)
         self.numbers = slice(self.tokens.stop, self.tokens.stop + self.number_count)
         self.places = slice(self.numbers.stop, self.numbers.stop + self.slots)
         self.size = self.places.stop
+        self._observation = architecture.observation
         _compile()
 
-    def pack(self, observations: Array) -> Array:
-        rows = np.zeros((len(observations), self.size), np.float32)
-        focus = (self._upcard, self._hand)
-        _pack(observations, focus, self.cards, self.slots, self._planes, self._numbers, rows)
+    def read(self, views: Views, spare: int = 0) -> Array:
+        """A row for each view, with `spare` zeros after it."""
+        rows = np.zeros((len(views), self.size + spare), np.float32)
+        focus, columns = (self._upcard, self._hand), (self._planes, self.number_columns)
+        for start in range(0, len(views), _VIEWS_AT_ONCE):
+            part = slice(start, start + _VIEWS_AT_ONCE)
+            observations = views._encode(self._observation, part)
+            _pack(observations, focus, self.cards, self.slots, *columns, rows[part])
         return rows
 
 
@@ -108,11 +115,20 @@ class ActionMap:
         kinds = list(dict.fromkeys(action.kind for action in actions))
         roles = list(dict.fromkeys(action.kind for action in actions if action.cards))
         self.kinds, self.roles = len(kinds), len(roles)
-        self.from_kinds = np.zeros((len(kinds), len(actions)), np.float32)
-        from_cards = np.zeros((len(setup.cards) + 1, len(roles), len(actions)), np.float32)
-        for number, action in enumerate(actions):
-            self.from_kinds[kinds.index(action.kind), number] = 1
-            for role in filter(None, (action.kind, action.also)):
-                for card in action.cards:
-                    from_cards[card, roles.index(role), number] = 1
-        self.from_cards = from_cards.reshape(-1, len(actions))
+        self.kind_of = np.array([kinds.index(action.kind) for action in actions])
+        self.by_role = np.array([[a.kind == role for role in roles] for a in actions], np.float32)
+        """For each action, one-hot, its kind among those that use cards."""
+        terms = [
+            [
+                card * len(roles) + roles.index(role)
+                for role in filter(None, (action.kind, action.also))
+                for card in action.cards
+            ]
+            for action in actions
+        ]
+        self.size = (len(setup.cards) + 2) * len(roles)
+        """Of a row of scores: the cards, the spare tokens' place, and one that stays zero."""
+        self.terms = np.full((len(actions), max(map(len, terms))), self.size - 1)
+        """For each action, the places in that row to add up."""
+        for number, places in enumerate(terms):
+            self.terms[number, : len(places)] = places

@@ -1,87 +1,148 @@
 """MaskablePPO, one update at a time, with its state as plain arrays."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
+from agents._ppo.blueprint import Blueprint
 from agents._ppo.config import Config
-from agents._ppo.network import Blueprint
+from agents._ppo.experience import Decisions, Experience, Lesson, sample
+from agents._ppo.network import Network
+from agents._ppo.opponents import SNAPSHOTS_A_RUN, Opposition
 from agents._ppo.policy import RummyPolicy
-from agents._ppo.vec_env import ForNetwork, RummyVecEnv
-from rummy_env import Agent
+from agents._ppo.table import Table
+from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
 
-_PPO_SETTINGS = (
-    "n_steps",
-    "batch_size",
-    "n_epochs",
-    "gamma",
-    "gae_lambda",
-    "clip_range",
-    "ent_coef",
-    "vf_coef",
-    "max_grad_norm",
-)
-_ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+_PPO_SETTINGS = ("n_epochs", "batch_size", "clip_range", "vf_coef", "max_grad_norm")
+
+
+def _device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).item()
+    except (RuntimeError, AssertionError, ImportError):
+        raise InvalidInput(
+            f"this torch cannot use the device {name!r}; choose from auto, cpu, cuda"
+        ) from None
+    return torch.device(name)
 
 
 class Learner:
-    def __init__(self, config: Config, opponent: Agent, logger: Logger, steps_done: int) -> None:
-        torch.set_num_threads(config.threads)
+    """While PPO learns from one rollout, a second thread plays the next with the weights before.
+
+    That order is fixed, so a seed gives the same agent however the threads are scheduled.
+    """
+
+    table_class, policy_class = Table, RummyPolicy
+
+    def __init__(self, config: Config, logger: Logger, steps_done: int = 0) -> None:
+        self._config, self._share_done, self.steps = config, 0.0, steps_done
+        torch.set_num_threads(max(1, config.threads - 1))
+        # A resumed run must not play its first deals over again.
+        seed = int(np.random.SeedSequence([config.seed, steps_done]).generate_state(1)[0])
+        self._rng = np.random.default_rng([seed, 1])
         setup = config.setup
-        blueprint = Blueprint(setup, config.architecture)
-        games = RummyVecEnv(
-            setup.game, config.n_envs, opponent=opponent, illegal="raise", **setup.options
+        self.blueprint = blueprint = Blueprint(setup, config.architecture)
+        self.opposition = opposition = Opposition(config, blueprint)
+        self._table = self.table_class(
+            setup, blueprint.inputs, config.n_envs, opposition.opponents, config.points_scale, seed
         )
-        scale = config.points_scale if config.reward == "points" else 1.0
-        self._config, self._share_done = config, 0.0
+        self._experience = Experience(config.n_envs, setup.players)
         self._model = MaskablePPO(
-            RummyPolicy,
-            ForNetwork(games, blueprint.inputs, scale),
+            self.policy_class,
+            self._table,
             learning_rate=lambda _: config.learning_rate * (1 - self._share_done),
-            policy_kwargs={"blueprint": blueprint},
-            # A resumed run must not play its first deals over again.
-            seed=int(np.random.SeedSequence([config.seed, steps_done]).generate_state(1)[0]),
-            device="cpu",
+            n_steps=2,  # Its own buffer is never filled: see Lesson.
+            normalize_advantage=False,
+            policy_kwargs={"blueprint": blueprint, "kind_entropy": config.kind_entropy},
+            seed=seed,
+            device=_device(config.device),
             **{name: getattr(config, name) for name in _PPO_SETTINGS},
         )
         self._model.set_logger(logger)
-        self._model.num_timesteps = steps_done
         assert isinstance(self._model.policy, RummyPolicy)
         self._policy = self._model.policy
+        self._observations: Array | None = None
+        self._lesson: Lesson | None = None
+        self._player = ThreadPoolExecutor(1)
 
-    @property
-    def steps(self) -> int:
-        return self._model.num_timesteps
+    def close(self) -> None:
+        self._player.shutdown()
 
     def update(self, share_done: float) -> None:
-        """Play one rollout and learn from it. `share_done` of the budget sets the learning rate."""
+        """Learn from one rollout. `share_done` of the budget sets the schedules."""
+        config, model = self._config, self._model
+        if (snapshots := self.opposition.snapshots) is not None:
+            parts = [int(share * SNAPSHOTS_A_RUN) for share in (self._share_done, share_done)]
+            if parts[0] != parts[1] or not len(snapshots):
+                snapshots.add(self.weights())
+            snapshots.take_turns(self.steps // config.rollout_size)
         self._share_done = share_done
-        self._model.learn(self._config.n_envs * self._config.n_steps, reset_num_timesteps=False)
+        model.ent_coef = config.ent_coef ** (1 - share_done) * config.final_ent_coef**share_done
+        self._actor = Network(self.blueprint, self.weights())
+        lesson: Any = self._lesson or self._player.submit(self._play).result()
+        playing = self._player.submit(self._play)
+        if config.threads == 1:
+            playing.result()
+        model.rollout_buffer = lesson
+        model.train()
+        self._lesson = playing.result()
+        self.steps += config.rollout_size
+        model.logger.dump(self.steps)
+
+    def _play(self) -> Lesson:
+        config, table, device = self._config, self._table, self._model.device
+        if self._observations is None:
+            self._observations = table.reset()
+        for _ in range(config.n_steps):
+            rows, masks = self._observations, table.action_masks()
+            logits, values = self._actor.on_rows(rows, masks)
+            actions, log_probs = sample(logits, self._rng)
+            self._experience.add(table.seats, Decisions(rows, masks, actions, log_probs, values))
+            self._observations, *_ = table.step(actions)
+            for games, rewards in table.hand_ends:
+                self._experience.end_hands(games, rewards)
+        decisions, advantages = self._experience.harvest(config.gamma, config.gae_lambda)
+        scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        lesson = Lesson(
+            decisions, scaled, advantages + decisions.values, self._rng.spawn(1)[0], device
+        )
+        return lesson if config.train_share == 1 else lesson.most_telling(config.train_share)
 
     def weights(self) -> dict[str, Array]:
         return self._policy.network.weights()
 
-    def state(self) -> dict[str, Array]:
-        """The weights and the optimiser's memory."""
-        memory = self._policy.optimizer.state
-        return self.weights() | {
-            f"adam.{name}.{key}": value.cpu().numpy()
+    def _memory(self) -> dict[str, torch.Tensor]:
+        state = self._policy.optimizer.state
+        return {
+            f"optimizer.{name}.{key}": value
             for name, parameter in self._policy.network.layers.named_parameters()
-            for key, value in memory.get(parameter, {}).items()
+            for key, value in state.get(parameter, {}).items()
         }
 
-    def restore(self, arrays: Mapping[str, Array]) -> None:
+    def state(self) -> dict[str, Array]:
+        """The weights, and all else that the learner has learnt."""
+        memory = {name: value.cpu().numpy() for name, value in self._memory().items()}
+        snapshots = self.opposition.snapshots
+        past = {} if snapshots is None else snapshots.state()
+        return self.weights() | memory | past | self._table.standings.state()
+
+    def restore(self, arrays: Mapping[str, Array], share_done: float) -> None:
+        self._share_done = share_done
+        self.start_from(arrays)
+        for name, value in self._memory().items():
+            value.copy_(torch.tensor(arrays[name]).reshape(value.shape))
+        self._table.standings.restore(arrays)
+        if self.opposition.snapshots is not None:
+            self.opposition.snapshots.restore(arrays)
+
+    def start_from(self, weights: Mapping[str, Array]) -> None:
         for name, parameter in self._policy.network.layers.named_parameters():
-            parameter.data.copy_(torch.tensor(arrays[name]))
-            if f"adam.{name}.step" in arrays:
-                # The fused optimiser checks no sizes, and the file may be anyone's.
-                self._policy.optimizer.state[parameter] = {
-                    key: torch.tensor(arrays[f"adam.{name}.{key}"])
-                    .reshape(() if key == "step" else parameter.shape)
-                    .to(parameter)
-                    for key in _ADAM_STATE
-                }
+            parameter.data.copy_(torch.tensor(weights[name]))

@@ -1,114 +1,170 @@
-"""The networks' layers, and their forward pass on numpy. `policy.py` is the same on torch."""
+"""A network's forward pass, compiled. It needs no torch; `policy.py` is the same on torch."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from agents._ppo.inputs import ActionMap, Architecture, Inputs
-from rummy_env import InvalidInput, Setup
-from rummy_env._engine.jit import Array
+from agents._ppo.blueprint import POOLS, Blueprint
+from agents._ppo.linear import (
+    BLOCK,
+    LAYER,
+    aligned_zeros,
+    copy_floats,
+    lay_out,
+    linear,
+    padded,
+    pool,
+)
+from rummy_env import Views
+from rummy_env._engine.jit import Array, Record, announcing, entry_point, kernel
 
-POOLS = 3
-"""The mean over the cards, their maximum, and the up-card's own vector."""
+_LAYERS = np.dtype(
+    [
+        (name, LAYER)
+        for name in (
+            *("card_in", "card_context", "card_out", "trunk_in", "trunk_out"),
+            *("role_in", "role_context", "role", "kind", "action", "value"),
+        )
+    ],
+    align=True,
+)
 
-_ROWS_AT_ONCE = 256  # Keeps the cards' vectors in the processor's cache.
+
+class _Shape(NamedTuple):
+    slots: int
+    card_width: int
+    roles: int
+    upcard_feature: int
+    no_card: int
+    kind_of: Array
+    terms: Array
 
 
-class Blueprint:
-    """A network's inputs, outputs and layers for one game."""
+class _Vectors(NamedTuple):
+    """Scratch space. Layers' outputs are kept before their ReLU."""
 
-    def __init__(self, setup: Setup, architecture: Architecture) -> None:
-        self.architecture = architecture
-        self.inputs = inputs = Inputs(setup, architecture)
-        self.actions = ActionMap(setup)
-        card, trunk = architecture.card_width, architecture.trunk_width
-        self.layers: dict[str, tuple[int, int]]
-        """Each linear layer's inputs and outputs."""
-        if architecture.policy == "mlp":
-            self.layers = {
-                "trunk_in": (inputs.number_count, 2 * trunk),
-                "trunk_out": (2 * trunk, trunk),
-                "action": (trunk, len(setup.actions)),
-            }
-        else:
-            self.layers = {
-                "card_in": (inputs.token_size, card),
-                "card_context": (inputs.number_count, card),
-                "card_out": (card, card),
-                "trunk_in": (POOLS * card + inputs.number_count, trunk),
-                "trunk_out": (trunk, trunk),
-                "role_in": (card, card // 2),
-                "role_context": (trunk, card // 2),
-                "role": (card // 2, self.actions.roles),
-                "kind": (trunk, self.actions.kinds),
-            }
-        self.layers["value"] = (trunk, 1)
-
-    def check(self, weights: Mapping[str, Array]) -> None:
-        for layer, (inputs, outputs) in self.layers.items():
-            for name, shape in [
-                (f"{layer}.weight", (outputs, inputs)),
-                (f"{layer}.bias", (outputs,)),
-            ]:
-                if name not in weights or weights[name].shape != shape:
-                    raise InvalidInput(
-                        f"its weights do not fit its network: {name} must be {shape}"
-                    )
-                if not np.isfinite(weights[name]).all():
-                    raise InvalidInput(f"its weights are damaged: {name} is not finite")
+    cards: Array
+    zeros: Array
+    row: Array
+    context: Array
+    inner: Array
+    mean: Array
+    most: Array
+    summary: Array
+    trunk: Array
+    out: Array
+    scores: Array
 
 
 class Network:
     def __init__(self, blueprint: Blueprint, weights: Mapping[str, Array]) -> None:
-        self._blueprint = blueprint
-        self._layers = {
-            layer: (
-                np.array(weights[f"{layer}.weight"].T, np.float32, order="C"),
-                weights[f"{layer}.bias"],
-            )
-            for layer in blueprint.layers
-        }
+        inputs, actions = blueprint.inputs, blueprint.actions
+        self._inputs = inputs
+        self._layers = np.zeros(1, _LAYERS)
+        names = [f"{layer}.{part}" for layer in blueprint.layers for part in ("weight", "bias")]
+        self._weights = lay_out({name: weights[name] for name in names}, self._layers)
+        longest = max(inputs.size, actions.size, *map(max, blueprint.layers.values()))
+        self._vector_size = padded(longest) + BLOCK
+        self._shape = _Shape(
+            inputs.slots,
+            blueprint.architecture.card_width,
+            actions.roles,
+            inputs.upcard_feature,
+            actions.size - 1,
+            actions.kind_of,
+            actions.terms,
+        )
+        if not _forward.signatures:
+            with announcing("the network"):
+                self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
 
-    def __call__(self, observations: Array) -> tuple[Array, Array]:
-        """Unmasked logits and values."""
-        rows = self._blueprint.inputs.pack(observations)
-        parts = [
-            self._forward(rows[start : start + _ROWS_AT_ONCE])
-            for start in range(0, len(rows), _ROWS_AT_ONCE)
-        ]
-        logits, values = zip(*parts, strict=True)
-        return np.concatenate(logits), np.concatenate(values)
+    def __call__(self, views: Views) -> tuple[Array, Array]:
+        """Logits, which are -inf for illegal actions, and values."""
+        return self.on_rows(self._inputs.read(views), views._masks)
 
-    def _linear(self, layer: str, values: Array) -> Array:
-        weight, bias = self._layers[layer]
-        out = values.reshape(-1, len(weight)) @ weight
-        out += bias
-        return out.reshape(*values.shape[:-1], -1)
+    def on_rows(self, rows: Array, masks: Array) -> tuple[Array, Array]:
+        """The same, for rows from `Inputs.read`."""
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
+        singles = len(_Vectors._fields) - 1
+        scratch = aligned_zeros((singles + self._shape.slots) * self._vector_size)
+        scratch = scratch.reshape(-1, self._vector_size)
+        network = (self._weights, self._layers, self._shape)
+        vectors = _Vectors(scratch[singles:], *scratch[:singles])
+        _forward(*network, vectors, rows, masks.view(np.int8), logits, values)
+        return logits, values
 
-    def _hidden(self, layer: str, values: Array, context: Array | None = None) -> Array:
-        out = self._linear(layer, values)
-        if context is not None:
-            out += context
-        return np.maximum(out, 0, out=out)
 
-    def _trunk(self, summary: Array) -> tuple[Array, Array]:
-        trunk = self._hidden("trunk_out", self._hidden("trunk_in", summary))
-        return trunk, self._linear("value", trunk)[:, 0]
+@kernel
+def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
+    """Give each card its vector, and pool them in front of the whole hand's numbers."""
+    width, token_size = shape.card_width, layers.card_in.inputs
+    numbers = vec.row[shape.slots * token_size :]
+    linear(weights, layers.card_context, numbers, vec.zeros, vec.context)
+    copy_floats(vec.zeros, vec.mean, width)
+    copy_floats(vec.zeros, vec.most, width)
+    for slot in range(shape.slots):
+        linear(weights, layers.card_in, vec.row[slot * token_size :], vec.context, vec.inner)
+        linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
+        pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.most)
+    copy_floats(vec.mean, vec.summary, width)
+    copy_floats(vec.most, vec.summary[width:], width)
+    copy_floats(
+        vec.cards[0] if vec.row[shape.upcard_feature] else vec.zeros,
+        vec.summary[2 * width :],
+        width,
+    )
+    copy_floats(numbers, vec.summary[POOLS * width :], layers.card_context.inputs)
 
-    def _forward(self, rows: Array) -> tuple[Array, Array]:
-        inputs, actions = self._blueprint.inputs, self._blueprint.actions
-        numbers = rows[:, inputs.numbers]
-        if not inputs.slots:
-            trunk, values = self._trunk(numbers)
-            return self._linear("action", trunk), values
-        tokens = rows[:, inputs.tokens].reshape(len(rows), inputs.slots, -1).swapaxes(0, 1)
-        cards = self._hidden("card_in", tokens, self._linear("card_context", numbers))
-        cards = self._hidden("card_out", cards)
-        upcard = cards[0] * tokens[0, :, inputs.upcard_feature, None]
-        trunk, values = self._trunk(np.hstack([cards.mean(0), cards.max(0), upcard, numbers]))
-        roles = self._hidden("role_in", cards, self._linear("role_context", trunk))
-        scores = np.zeros((len(rows), inputs.cards + 1, actions.roles), np.float32)
-        places = rows[:, inputs.places].T.astype(np.intp)
-        scores[np.arange(len(rows)), places] = self._linear("role", roles)
-        logits = scores.reshape(len(rows), -1) @ actions.from_cards
-        return logits + self._linear("kind", trunk) @ actions.from_kinds, values
+
+@kernel
+def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
+    places = vec.row[shape.slots * layers.card_in.inputs + layers.card_context.inputs :]
+    linear(weights, layers.role_context, vec.trunk, vec.zeros, vec.context)
+    copy_floats(vec.zeros, vec.scores, shape.no_card)
+    for slot in range(shape.slots):
+        linear(weights, layers.role_in, vec.cards[slot], vec.context, vec.inner)
+        linear(weights, layers.role, vec.inner, vec.zeros, vec.summary)
+        copy_floats(vec.summary, vec.scores[int(places[slot]) * shape.roles :], shape.roles)
+
+
+@entry_point
+def _forward(
+    weights: Array,
+    layer_table: Array,
+    shape: _Shape,
+    vec: _Vectors,
+    rows: Array,
+    masks: Array,
+    all_logits: Array,
+    values: Array,
+) -> None:
+    layers = layer_table[0]
+    for index in range(len(rows)):
+        mask, logits = masks[index], all_logits[index]
+        copy_floats(rows[index], vec.row, min(rows.shape[1], len(vec.row)))
+        if shape.slots:
+            _summarise_cards(weights, layers, shape, vec)
+        linear(
+            weights, layers.trunk_in, vec.summary if shape.slots else vec.row, vec.zeros, vec.inner
+        )
+        linear(weights, layers.trunk_out, vec.inner, vec.zeros, vec.trunk)
+        linear(weights, layers.value, vec.trunk, vec.zeros, vec.out)
+        values[index] = vec.out[0]
+        linear(
+            weights, layers.kind if shape.slots else layers.action, vec.trunk, vec.zeros, vec.out
+        )
+        are_scored = False
+        for action in range(len(mask)):
+            if not mask[action]:
+                logits[action] = -np.inf
+            elif not shape.slots:
+                logits[action] = vec.out[action]
+            else:
+                logits[action] = vec.out[shape.kind_of[action]]
+                for term in shape.terms[action]:
+                    if term != shape.no_card:
+                        if not are_scored:  # A draw needs no card's score.
+                            _score_cards(weights, layers, shape, vec)
+                            are_scored = True
+                        logits[action] += vec.scores[term]

@@ -8,8 +8,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from agents._ppo.network import Blueprint
+from agents._ppo.blueprint import Blueprint
+from agents._ppo.optimizer import Soap
 from rummy_env._engine.jit import Array
+
+WEIGHT = -1
+"""The last column of a row in training: how many decisions the row stands for."""
 
 _RELU_GAIN = 2**0.5
 # Small first logits make the first policy nearly uniform.
@@ -18,8 +22,8 @@ _IMPOSSIBLE = -1e8
 
 
 class TorchNetwork(nn.Module):
-    _from_cards: Tensor
-    _from_kinds: Tensor
+    _terms: Tensor
+    _kind_of: Tensor
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -29,8 +33,8 @@ class TorchNetwork(nn.Module):
             self.layers[name] = layer = nn.Linear(*shape)
             nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, _RELU_GAIN))
             nn.init.zeros_(layer.bias)
-        self.register_buffer("_from_cards", torch.tensor(blueprint.actions.from_cards))
-        self.register_buffer("_from_kinds", torch.tensor(blueprint.actions.from_kinds))
+        self.register_buffer("_terms", torch.tensor(blueprint.actions.terms))
+        self.register_buffer("_kind_of", torch.tensor(blueprint.actions.kind_of))
 
     def weights(self) -> dict[str, Array]:
         return {
@@ -47,73 +51,82 @@ class TorchNetwork(nn.Module):
         shared = (context + linear.bias).repeat(self._inputs.slots, 1)
         return shared.addmm_(cards, linear.weight.T).relu_()
 
-    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Unmasked logits and values."""
+    def forward(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """The logarithm of the policy, and values."""
         inputs, layers, count = self._inputs, self.layers, len(rows)
         numbers = rows[:, inputs.numbers]
         if not inputs.slots:
             trunk, values = self._trunk(numbers)
-            return layers["action"](trunk), values
+            return torch.where(masks, layers["action"](trunk), _IMPOSSIBLE).log_softmax(1), values
         tokens = rows[:, inputs.tokens].reshape(count, inputs.slots, -1).transpose(0, 1)
         cards = self._per_card("card_in", tokens.flatten(0, 1), layers["card_context"](numbers))
         cards = layers["card_out"](cards).relu_()
         by_slot = cards.view(inputs.slots, count, -1)
         upcard = by_slot[0] * tokens[0, :, inputs.upcard_feature, None]
-        trunk, values = self._trunk(
-            torch.cat([by_slot.mean(0), by_slot.amax(0), upcard, numbers], 1)
-        )
+        pooled = torch.cat([by_slot.mean(0), by_slot.amax(0), upcard, numbers], 1)
+        trunk, values = self._trunk(pooled)
         roles = layers["role"](self._per_card("role_in", cards, layers["role_context"](trunk)))
         roles = roles.view(inputs.slots, count, -1).transpose(0, 1)
         places = rows[:, inputs.places, None].long().expand_as(roles)
-        scores = roles.new_zeros(count, inputs.cards + 1, roles.shape[-1]).scatter_add_(
-            1, places, roles
-        )
-        return scores.flatten(1) @ self._from_cards + layers["kind"](
-            trunk
-        ) @ self._from_kinds, values
+        scores = roles.new_zeros(count, inputs.cards + 2, roles.shape[-1])
+        scores = scores.scatter_add_(1, places, roles).flatten(1)
+        row, action = masks.nonzero(as_tuple=True)
+        terms = row[:, None] * scores.shape[1] + self._terms[action]
+        kinds = layers["kind"](trunk)
+        legal = _pick(scores, terms).sum(1)
+        legal = legal + _pick(kinds, row * kinds.shape[1] + self._kind_of[action])
+        logits = legal.new_full(masks.shape, _IMPOSSIBLE).index_put_((row, action), legal)
+        return logits.log_softmax(1), values
+
+
+def _pick(values: Tensor, places: Tensor) -> Tensor:
+    return values.flatten().index_select(0, places.flatten()).view_as(places)
 
 
 class RummyPolicy(MaskableActorCriticPolicy):
-    """Reads the rows that `Inputs.pack` makes."""
+    """Reads the rows of a `Table`."""
 
-    def __init__(self, *args: Any, blueprint: Blueprint, **kwargs: Any) -> None:
-        self._blueprint = blueprint
+    _by_role: Tensor
+
+    def __init__(
+        self, *args: Any, blueprint: Blueprint, kind_entropy: float = 0, **kwargs: Any
+    ) -> None:
+        self._blueprint, self._kind_entropy = blueprint, kind_entropy
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = TorchNetwork(self._blueprint)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.register_buffer("_by_role", torch.tensor(self._blueprint.actions.by_role))
+        self.optimizer = Soap(self.network.layers.values(), lr_schedule(1))
 
     def _log_policy(self, rows: Any, masks: Any) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(rows)
-        if masks is not None:
-            allowed = torch.as_tensor(masks, device=logits.device).bool()
-            logits = torch.where(allowed, logits, _IMPOSSIBLE)
-        return logits.log_softmax(1), values
+        if masks is None:
+            masks = torch.ones(len(rows), len(self._blueprint.actions.terms))
+        return self.network(rows, torch.as_tensor(masks, device=rows.device).bool())
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_policy, values = self._log_policy(obs, action_masks)
-        if deterministic:
-            actions = log_policy.argmax(1)
-        else:
-            # One random number a row, where torch.multinomial draws one for each action.
-            below = log_policy.exp().cumsum(1)
-            actions = (below < (1 - torch.rand_like(values)) * below[:, -1:]).sum(1)
-        return actions, values, log_policy.gather(1, actions[:, None])[:, 0]
+        distribution = self.action_dist.proba_distribution(log_policy)
+        actions = distribution.get_actions(deterministic)
+        return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         log_policy, values = self._log_policy(obs, action_masks)
-        entropy = -(log_policy.softmax(1) * log_policy).sum(1)
-        return values, log_policy.gather(1, actions[:, None])[:, 0], entropy
+        policy = log_policy.softmax(1)
+        # Left alone, a policy soon stops trying to wait where it could knock or meld.
+        plays = policy @ self._by_role
+        entropy = -(policy * log_policy).sum(1)
+        entropy = entropy - self._kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
+        return values, log_policy.gather(1, actions[:, None])[:, 0], entropy * obs[:, WEIGHT]
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         log_policy, _ = self._log_policy(obs, action_masks)
         return self.action_dist.proba_distribution(log_policy)
 
     def predict_values(self, obs: Any) -> Tensor:
-        _, values = self.network(obs)
+        _, values = self._log_policy(obs, None)
         return values

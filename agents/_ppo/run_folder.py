@@ -45,13 +45,15 @@ def folder_to_resume(out: Path | None) -> Path:
 
 
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
-    """The run's own config. Only its budget may change."""
+    """The run's own config. Only its budget and device may change."""
     saved = Config.of(read_settings(folder / CONFIG)).settings()
     config = Config.of(overlay(saved, given))
     for name, value in config.settings().items():
-        if name not in ("steps", "minutes") and value != saved[name]:
-            was = "other rules" if name == "rules" else f"{name} {saved[name]}, not {value}"
-            raise InvalidInput(f"{folder} has {was}; only steps or minutes can change on --resume")
+        if name not in ("steps", "minutes", "device") and value != saved.get(name):
+            was = "other rules" if name == "rules" else f"{name} {saved.get(name)}, not {value}"
+            raise InvalidInput(
+                f"{folder} has {was}; only steps, minutes or device can change on --resume"
+            )
     return config
 
 
@@ -75,7 +77,6 @@ def write_progress(folder: Path, evaluations: list[dict[str, Any]], episode: str
 
 
 def _curve(evaluations: list[dict[str, Any]], episode: str) -> bytes:
-
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps = [evaluation["steps"] / 1e6 for evaluation in evaluations]

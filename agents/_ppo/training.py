@@ -1,6 +1,7 @@
 """A training run: updates, evaluations and checkpoints, until the budget is spent."""
 
 import contextlib
+import dataclasses
 import math
 import os
 import signal
@@ -14,15 +15,18 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
-from agents._arena import Entrant, duel, enter
+from agents._arena import Entrant, Result, duel, enter
 from agents._files import reading
+from agents._loading import load
 from agents._ppo import checkpoint, run_folder
 from agents._ppo.agent import PPOAgent
-from agents._ppo.checkpoint import Checkpoint
-from agents._ppo.config import Config, overlay, read_settings
+from agents._ppo.checkpoint import Checkpoint, adapted
+from agents._ppo.config import SELF, Config, overlay, read_settings
 from agents._ppo.learner import Learner
+from agents._ppo.pretrained import PretrainedAgent
 from agents._report import heading
 from agents.scripted._agent import baseline_names, load_baselines
+from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
 
 SAVE_SECONDS = 30
@@ -49,7 +53,8 @@ def train(
         out: The run folder; by default a new one in runs/.
         resume: Go on with the run in `out`, or with the latest in runs/.
         config: A TOML file of settings, which the arguments override.
-        **settings: Any setting of docs/training.md, with rules as `rules={"name": value}`.
+        **settings: Any setting of docs/training.md, with rules as `rules={"name": value}` and
+            the opponents of self-play as `mix={"name": share}`.
     """
     if game is not None:
         settings["game"] = game
@@ -61,9 +66,12 @@ def train(
         checked = run_folder.config_to_resume(folder, settings)
     else:
         checked = Config.of(settings)
+        if checked.init is not None:  # Its shape goes without saying.
+            shape = dataclasses.asdict(_first_weights(checked, checked.init).architecture)
+            del shape["sees_match"]
+            checked = Config.of(shape | settings)
         folder = run_folder.fresh_folder(named, checked.game)
-    run = _Run(checked, folder)
-    with run_folder.occupied(folder, checked):
+    with contextlib.closing(_Run(checked, folder)) as run, run_folder.occupied(folder, checked):
         run.finish()
     return folder
 
@@ -71,31 +79,32 @@ def train(
 class _Run:
     def __init__(self, config: Config, folder: Path) -> None:
         """Loads all that could be wrong, and writes nothing."""
-        self._config, self._folder, self._setup = config, folder, config.setup
-        (self._opponent,) = enter(self._setup, [config.opponent])
-        self._rivals = enter(self._setup, baseline_names(config.game))
-        if config.opponent not in baseline_names(config.game):
-            self._rivals.append(self._opponent)
-        load_baselines(config.game)  # Compiling is no part of the budget.
+        self._config, self._folder = config, folder
+        self._setup = config.judged_by(config.episode)
         self._logger = Logger(None, [])
         self._evaluations: list[dict[str, Any]] = []
-        self._best_points, self._seconds = -math.inf, 0.0
+        self._best: Checkpoint | None = None
+        self._seconds = 0.0
         last, best = folder / "last.safetensors", folder / "best.safetensors"
-        if not last.exists():
-            self._learner = Learner(config, self._opponent.agent, self._logger, steps_done=0)
-        else:
-            saved = checkpoint.load(last)
-            with reading("checkpoint", last):
-                self._seconds, self._evaluations = (
-                    saved.progress["seconds"],
-                    saved.progress["evaluations"],
-                )
-                self._learner = Learner(
-                    config, self._opponent.agent, self._logger, saved.progress["steps"]
-                )
-                self._learner.restore(saved.arrays)
+        saved = checkpoint.load(last) if last.exists() else None
+        with reading("checkpoint", last) if saved else contextlib.nullcontext():
+            self._learner = Learner(config, self._logger, saved.progress["steps"] if saved else 0)
+            if saved:
+                self._seconds = saved.progress["seconds"]
+                self._evaluations = saved.progress["evaluations"]
+                self._learner.restore(saved.arrays, self._share_done())
+            elif config.init is not None:
+                first = _first_weights(config, config.init)
+                self._learner.start_from(adapted(first, config.architecture))
         if best.exists():
-            self._best_points = checkpoint.load(best).progress.get("mean_points", -math.inf)
+            self._best = checkpoint.load(best)
+        names = baseline_names(config.game)
+        outsiders = self._learner.opposition.outsiders
+        self._rivals = enter(self._setup, names) + [e for e in outsiders if e.name not in names]
+        load_baselines(config.game)  # Compiling is no part of the budget.
+
+    def close(self) -> None:
+        self._learner.close()
 
     def _share_done(self) -> float:
         if self._config.minutes is not None:
@@ -150,15 +159,11 @@ class _Run:
         run_folder.write_progress(self._folder, self._evaluations, self._setup.episode)
 
     def _evaluate(self) -> str:
-        """Play the rivals, and keep the weights if they do best yet against the run's opponent."""
-        setup, weights = self._setup, self._learner.weights()
-        entrant = Entrant("ppo", PPOAgent("ppo", self._checkpoint(weights)))
-        episodes = max(
-            1, self._config.eval_hands // (HANDS_A_MATCH if setup.episode == "match" else 1)
-        )
+        """Play the rivals, and keep the weights as the best unless they are clearly worse."""
+        setup, newest = self._setup, self._checkpoint(self._learner.weights())
         against = {}
         for rival in self._rivals:
-            result = duel(setup, entrant, rival, episodes, _EVALUATION_SEED)
+            result = self._duel(newest, rival)
             keys = ("n", "win_rate", "win_rate_ci", "mean_points", "mean_points_ci")
             against[rival.name] = {key: getattr(result, key) for key in keys}
             self._logger.record(f"points/{rival.name}", result.mean_points)
@@ -166,14 +171,42 @@ class _Run:
         steps = self._learner.steps
         self._logger.dump(steps)
         self._evaluations.append({"steps": steps, "seconds": self._seconds, "against": against})
-        points = against[self._opponent.name]["mean_points"]
-        if is_best := points >= self._best_points:
-            self._best_points = points
-            checkpoint.save(self._folder / "best", self._checkpoint(weights, mean_points=points))
+        if is_best := self._could_be_best(newest):
+            self._best = newest
+            checkpoint.save(self._folder / "best", newest)
         scores = ", ".join(
             f"{name} {result['mean_points']:+.1f}" for name, result in against.items()
         )
         return f"{steps:>11,} steps, points a {setup.episode}: {scores}{' (best)' * is_best}"
+
+    def _duel(self, weights: Checkpoint, rival: Entrant) -> Result:
+        hands = HANDS_A_MATCH if self._setup.episode == "match" else 1
+        episodes = max(1, self._config.eval_hands // hands)
+        return duel(self._setup, _entrant(weights), rival, episodes, _EVALUATION_SEED)
+
+    def _could_be_best(self, newest: Checkpoint) -> bool:
+        """Among scores that noise cannot tell apart, the longer training is the better bet."""
+        if self._best is None:
+            return True
+        if self._config.opponent == SELF:
+            _, high = self._duel(newest, _entrant(self._best)).mean_points_ci
+            return high >= 0
+        results = [evaluation["against"][self._config.opponent] for evaluation in self._evaluations]
+        _, high = results[-1]["mean_points_ci"]
+        return high >= max(result["mean_points"] for result in results)
+
+
+def _entrant(weights: Checkpoint) -> Entrant:
+    return Entrant("ppo", PPOAgent("ppo", weights))
+
+
+def _first_weights(config: Config, name: str) -> Checkpoint:
+    agent = load(name, config.setup, other_rules=config.other_rules)
+    if isinstance(agent, PretrainedAgent):
+        agent = agent.agent_for(config.setup)
+    if not isinstance(agent, PPOAgent):
+        raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
+    return agent.checkpoint
 
 
 @contextlib.contextmanager

@@ -1,13 +1,13 @@
 """The native stable-baselines3 VecEnv."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
-from agents._ppo.inputs import Inputs
 from rummy_env import Setup
 from rummy_env._engine.jit import Array
 from rummy_env._solo import SoloGames, observation_space
@@ -16,14 +16,46 @@ from rummy_env._states import as_actions
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 
 
-class RummyVecEnv(VecEnv):
+class NativeVecEnv(VecEnv):
+    """What SB3 expects of a list of environments, for games that are one array."""
+
+    render_mode = None
+
+    @abstractmethod
+    def action_masks(self) -> Array: ...
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = as_actions(actions, self.num_envs)
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name != "action_masks":
+            raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
+        return list(self.action_masks()[list(self._get_indices(indices))])
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The games share their attributes."""
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise ValueError("the games share their attributes, so set one for all of them")
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False] * len(list(self._get_indices(indices)))
+
+    def close(self) -> None:
+        pass
+
+
+class RummyVecEnv(NativeVecEnv):
     """`num_envs` one-seat games for stable-baselines3, stepped together in compiled code.
 
     It has the action masks that MaskablePPO asks for, and reports finished episodes as a
     `Monitor` would. The other arguments are those of `rummy_env.RummyEnv`.
     """
-
-    render_mode = None
 
     def __init__(
         self,
@@ -52,9 +84,6 @@ class RummyVecEnv(VecEnv):
         self._returns[:], self._lengths[:] = 0.0, 0
         return self._games.views().observation
 
-    def step_async(self, actions: Array) -> None:
-        self._actions = as_actions(actions, self.num_envs)
-
     def step_wait(self) -> StepResult:
         games = self._games
         outcome = games.step(self._actions)
@@ -77,45 +106,3 @@ class RummyVecEnv(VecEnv):
 
     def action_masks(self) -> Array:
         return self._games.views()._masks.astype(bool)
-
-    def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
-        return list(self.action_masks()[list(self._get_indices(indices))])
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The games share their attributes."""
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise ValueError("the games share their attributes, so set one for all of them")
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False] * len(list(self._get_indices(indices)))
-
-    def close(self) -> None:
-        pass
-
-
-class ForNetwork(VecEnvWrapper):
-    """Packs observations as our networks read them, and scales rewards to about 1."""
-
-    def __init__(self, venv: VecEnv, inputs: Inputs, reward_scale: float) -> None:
-        super().__init__(venv, spaces.Box(0, inputs.cards, (inputs.size,), np.float32))
-        self._inputs, self._reward_scale = inputs, reward_scale
-
-    def reset(self) -> Array:
-        return self._inputs.pack(np.asarray(self.venv.reset()))
-
-    def step_wait(self) -> StepResult:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        for row in np.flatnonzero(dones).tolist():
-            last = infos[row].pop("terminal_observation")
-            if infos[row]["TimeLimit.truncated"]:  # The only case in which PPO reads it.
-                infos[row]["terminal_observation"] = self._inputs.pack(last[None])[0]
-        packed = self._inputs.pack(np.asarray(observations))
-        return packed, rewards / self._reward_scale, dones, infos

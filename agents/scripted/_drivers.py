@@ -23,7 +23,7 @@ def fill_mask(view: Record, mask: Array) -> None:
 
 
 @kernel
-def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+def choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     if style != RANDOM:
         return _choose_in_style(view, style, rng, mask)
     fill_mask(view, mask)
@@ -33,7 +33,7 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
 @entry_point
 def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Array) -> None:
     for index in range(len(views)):
-        actions[index] = _choose(views[index], style, rngs[0], mask)
+        actions[index] = choose(views[index], style, rngs[0], mask)
 
 
 @entry_point
@@ -45,4 +45,4 @@ def play_out(states: Array, styles: Array, rngs: Array, views: Array, mask: Arra
         while state.public.match.status == Status.PLAYING:
             seat = state.public.play.to_move
             fill_view(state, seat, view)
-            make_move(state, _choose(view, styles[seat], rngs[seat], mask))
+            make_move(state, choose(view, styles[seat], rngs[seat], mask))

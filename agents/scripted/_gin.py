@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from agents.scripted._discards import Weights, wisest_discard
 from agents.scripted._drivers import CHOOSE
+from agents.scripted._inference import Clues, make_plausible
+from agents.scripted._rollouts import INFER
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.rng import random_bit
 from rummy_env.games._gin.play import could_knock_with, has_big_gin
@@ -43,6 +45,9 @@ EXPERT_WEIGHTS = Weights(
     wanted_neighbour=2.0,
     refused_neighbour=1.0,
 )
+
+CLUE_WEIGHTS = Clues(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
 
 EARLY_TURNS = 6
 """So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
@@ -117,4 +122,10 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     return _simple(view, rng, knock_limit(view.public) if style == Style.GREEDY else 0)
 
 
+@kernel
+def _infer(state: Record, seat: int) -> None:
+    make_plausible(state, seat, PLAIN, CLUE_WEIGHTS)
+
+
 CHOOSE.register(DTYPES.view, _choose)
+INFER.register(DTYPES.state, _infer)

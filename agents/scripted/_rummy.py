@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from agents.scripted._discards import Weights, wisest_discard
 from agents.scripted._drivers import CHOOSE, fill_mask
+from agents.scripted._inference import Clues, make_plausible
+from agents.scripted._rollouts import INFER
 from rummy_env._engine.encoding import seat_at
 from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Array, Record, kernel
@@ -66,6 +68,9 @@ EXPERT_WEIGHTS = Weights(
     wanted_neighbour=1.0,
     refused_neighbour=0.5,
 )
+
+CLUE_WEIGHTS = Clues(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
 
 
 @kernel
@@ -160,4 +165,11 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     return _greedy(view, rng, mask)
 
 
+@kernel
+def _infer(state: Record, seat: int) -> None:
+    if state.public.play.stocks_used == 0:  # A rebuilt stock cannot trade cards with old hands.
+        make_plausible(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
+
+
 CHOOSE.register(DTYPES.view, _choose)
+INFER.register(DTYPES.state, _infer)

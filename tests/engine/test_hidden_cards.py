@@ -112,4 +112,6 @@ def test_a_view_is_a_snapshot(name):
     view.action_mask[:] = 0
     game.step(game.legal_actions()[0])
     assert (view_bytes(view), view.legal_actions()) == before
-    assert view._views._records.base is None
+    records = view._views._records
+    assert not np.shares_memory(records, game._states.records)
+    assert records.base is None or records.base.nbytes == records.nbytes

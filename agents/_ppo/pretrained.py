@@ -1,0 +1,43 @@
+"""The trained agents that come with the package."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents._ppo import checkpoint
+from agents._ppo.agent import PPOAgent
+from rummy_env import Agent, InvalidInput, Setup, View, Views
+from rummy_env._engine.jit import Array
+
+NAME = "ppo"
+FOLDER = Path(__file__).parents[1] / "pretrained"
+"""Holds a run folder GAME-PRESET for each agent."""
+
+
+def folder_for(setup: Setup) -> Path:
+    """The run for this preset, or else for the game's default one."""
+    for preset in (setup.preset, setup.presets[0]):
+        if (folder := FOLDER / f"{setup.game}-{preset}").is_dir():
+            return folder
+    raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
+
+
+class PretrainedAgent(Agent):
+    """Picks its weights by the game's preset, and warns if they were trained on other rules."""
+
+    name = NAME
+
+    def __init__(self, game: str, *, other_rules: bool = False) -> None:
+        self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
+        self._agents: dict[str, PPOAgent] = {}
+
+    def agent_for(self, setup: Setup) -> PPOAgent:
+        if setup.game != self._game:
+            raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
+        if setup.preset not in self._agents:
+            saved = checkpoint.load(folder_for(setup))
+            self._agents[setup.preset] = PPOAgent(NAME, saved, self._on_other_rules)
+        return self._agents[setup.preset]
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        return self.agent_for(views.setup).act(views)

@@ -1,0 +1,142 @@
+"""The games that a learner trains on: it may hold one seat of a game, or all of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from agents._ppo.inputs import Inputs
+from agents._ppo.policy import WEIGHT
+from agents._ppo.standings import Standings
+from agents._ppo.vec_env import NativeVecEnv, StepResult
+from rummy_env import Agent, Setup
+from rummy_env._agent import checked_actions
+from rummy_env._engine.jit import Array
+from rummy_env._engine.records import Status
+from rummy_env._states import States
+
+LEARNER = -1
+
+WIN_SCALE = 6.0
+"""Makes what a hand does to the chance of winning a match about as large as its scaled points."""
+
+
+class Opponent(NamedTuple):
+    agent: Agent | None
+    """None is the learner itself, which then learns from every seat."""
+    share: float
+    """Of the episodes."""
+
+
+class HandEnds(NamedTuple):
+    games: Array
+    rewards: Array
+    """One column a seat."""
+
+
+class Table(NativeVecEnv):
+    """Each step makes one of the learner's moves in every game, whichever seat that is from.
+
+    Observations are the rows that the network reads. A game is `done` when a hand ends, in a match
+    too, since the next hand's cards are luck.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        inputs: Inputs,
+        count: int,
+        opponents: Sequence[Opponent],
+        points_scale: float,
+        seed: int,
+    ) -> None:
+        self.setup, self._inputs, self._points_scale = setup, inputs, points_scale
+        self._rng = np.random.default_rng(seed)
+        self._opponents = [
+            None if agent is None else agent.with_seed(int(self._rng.integers(2**63)))
+            for agent, _ in opponents
+        ]
+        self._shares = np.array([share for _, share in opponents]) / sum(s for _, s in opponents)
+        self._codes = np.array(
+            [LEARNER if agent is None else code for code, (agent, _) in enumerate(opponents)]
+        )
+        self._states = States.undealt(setup, count, seed)
+        self._seating = np.full((count, setup.players), LEARNER)
+        self._chances = np.zeros((count, setup.players))
+        self.standings = Standings(count, setup.players)
+        self.seats = np.zeros(count, np.int64)
+        """The seat that each observation is for."""
+        self.hand_ends: list[HandEnds] = []
+        """What the last step paid every seat, in the order in which the hands ended."""
+        rows = spaces.Box(0, len(setup.cards), (inputs.size + 1,), np.float32)
+        super().__init__(count, rows, spaces.Discrete(len(setup.actions)))
+
+    def reset(self) -> Array:
+        self._deal(self._states.all_rows)
+        self._let_opponents_move()
+        return self._observe()
+
+    def action_masks(self) -> Array:
+        return self._views._masks.view(bool)
+
+    def step_wait(self) -> StepResult:
+        rows, movers = self._states.all_rows, self.seats
+        self._views._check(self._actions, rows)
+        self.hand_ends = []
+        self._advance(rows, self._actions)
+        self._let_opponents_move()
+        rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
+        for games, paid in reversed(self.hand_ends):
+            rewards[games], dones[games] = paid[np.arange(len(games)), movers[games]], True
+        return self._observe(), rewards, dones, [{}] * self.num_envs
+
+    def _deal(self, rows: Array) -> None:
+        self._states.deal(rows)
+        self._chances[rows] = 1 / self.setup.players
+        self._seating[rows] = self._rng.choice(self._codes, (len(rows), 1), p=self._shares)
+        self._seating[rows, self._rng.integers(self.setup.players, size=len(rows))] = LEARNER
+
+    def _advance(self, rows: Array, actions: Array) -> None:
+        rewards, reasons, statuses = self._states.advance(rows, actions)
+        ended = np.flatnonzero(reasons)
+        if not len(ended):
+            return
+        rows, rewards, is_over = rows[ended], rewards[ended], statuses[ended] != Status.PLAYING
+        if self.setup.reward == "points":
+            rewards /= self._points_scale
+        elif self.setup.episode == "match":
+            rewards = WIN_SCALE * self._gain_in_chances(rows, is_over)
+        self.hand_ends.append(HandEnds(rows, rewards))
+        self._deal(rows[is_over])
+
+    def _gain_in_chances(self, rows: Array, is_over: Array) -> Array:
+        match, players = self._states.match, self.setup.players
+        totals, winners = match["totals"][rows, :players], match["winners"][rows, :players]
+        winners = np.where(winners.any(axis=1, keepdims=True), winners, 1)
+        shares = winners / winners.sum(axis=1, keepdims=True)
+        self.standings.note(rows, totals, is_over, shares)
+        after = np.where(is_over[:, None], shares, self.standings.chances(totals))
+        gain, self._chances[rows] = after - self._chances[rows], after
+        return gain
+
+    def _let_opponents_move(self) -> None:
+        states, rows = self._states, self._states.all_rows
+        while True:
+            codes = self._seating[rows, states.to_move[rows]]
+            rows, codes = rows[codes != LEARNER], codes[codes != LEARNER]
+            if not len(rows):
+                return
+            actions = np.empty(len(rows), np.int64)
+            for code, opponent in enumerate(self._opponents):
+                if opponent is not None and len(turn := np.flatnonzero(codes == code)):
+                    views = states.look(rows[turn])
+                    actions[turn] = checked_actions(opponent, "the opponent", views, rows[turn])
+            self._advance(rows, actions)
+
+    def _observe(self) -> Array:
+        self._views = views = self._states.look(self._states.all_rows)
+        self.seats = views._seats
+        rows = self._inputs.read(views, spare=1)
+        rows[:, WEIGHT] = 1
+        return rows

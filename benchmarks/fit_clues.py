@@ -1,0 +1,70 @@
+"""Fit the weights by which search reads a rival's hand, on hands that `expert` plays.
+
+python benchmarks/fit_clues.py gin
+
+It is maximum likelihood: the weights move until sampled hands show the same clues as real ones.
+"""
+
+import sys
+
+import numpy as np
+
+import agents
+import rummy_env
+from agents.scripted._inference import Clues, clues_in, make_plausible
+from rummy_env._engine.jit import Array, Record, entry_point, kernel
+from rummy_env.games._one_deck.melds import PLAIN, Melding
+from rummy_env.games._rummy.table import melding_with_table
+
+GAME = sys.argv[1]
+POSITIONS, ROUNDS = 6000, 25
+
+
+@kernel
+def plain(public: Record) -> Melding:
+    return PLAIN
+
+
+melding_for = {"gin": plain, "rummy": melding_with_table}[GAME]
+
+
+@entry_point
+def rival_clues(states: Array, weights: Clues, resample: bool, found: Array) -> None:
+    for index in range(len(states)):
+        state = states[index]
+        play, melding = state.public.play, melding_for(state.public)
+        if resample:
+            make_plausible(state, play.to_move, melding, weights)
+        clues = clues_in(play, 1 - play.to_move, state.hands[1 - play.to_move], melding)
+        for place in range(len(clues)):
+            found[index, place] = clues[place]
+
+
+def measured(states: Array, weights: Array, resample: bool) -> Array:
+    found = np.empty((len(states), len(weights)))
+    rival_clues(states, Clues(*weights.tolist()), resample, found)
+    return found
+
+
+def main() -> None:
+    batch = rummy_env.Batch(GAME, POSITIONS, seed=0, observation="planes")
+    expert = agents.load("expert", GAME, seed=0)
+    batch.reset()
+    for _ in range(200):
+        batch.step(expert.act(batch.views()))
+    states = batch._states.records
+    play = states["public"]["play"]
+    if "stocks_used" in play.dtype.names:
+        states = states[play["stocks_used"] == 0]
+    weights = np.zeros(len(Clues._fields))
+    real = measured(states, weights, False).mean(axis=0)
+    for _ in range(ROUNDS):
+        one, other = measured(states, weights, True), measured(states, weights, True)
+        spread = np.cov((one - other).T) / 2
+        weights += 0.4 * np.linalg.solve(spread, real - other.mean(axis=0)).clip(-1, 1)
+    print(Clues(*weights.round(2).tolist()))
+    print("real:", real.round(2), "sampled:", other.mean(axis=0).round(2))
+
+
+if __name__ == "__main__":
+    main()
