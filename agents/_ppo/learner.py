@@ -1,5 +1,6 @@
 """MaskablePPO, one update at a time, with its state as plain arrays."""
 
+import math
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -20,6 +21,8 @@ from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
 
 _PPO_SETTINGS = ("n_epochs", "batch_size", "clip_range", "vf_coef", "max_grad_norm")
+_KIND_STEPS = 1_000_000
+"""Habits such as knocking at once form in the first steps, however long the run is."""
 
 
 def _device(name: str) -> torch.device:
@@ -61,7 +64,7 @@ class Learner:
             learning_rate=lambda _: config.learning_rate * (1 - self._share_done),
             n_steps=2,  # Its own buffer is never filled: see Lesson.
             normalize_advantage=False,
-            policy_kwargs={"blueprint": blueprint, "kind_entropy": config.kind_entropy},
+            policy_kwargs={"blueprint": blueprint},
             seed=seed,
             device=_device(config.device),
             **{name: getattr(config, name) for name in _PPO_SETTINGS},
@@ -86,6 +89,7 @@ class Learner:
             snapshots.take_turns(self.steps // config.rollout_size)
         self._share_done = share_done
         model.ent_coef = config.ent_coef ** (1 - share_done) * config.final_ent_coef**share_done
+        self._policy.kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
         self._actor = Network(self.blueprint, self.weights())
         lesson: Any = self._lesson or self._player.submit(self._play).result()
         playing = self._player.submit(self._play)

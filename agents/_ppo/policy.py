@@ -86,12 +86,12 @@ def _pick(values: Tensor, places: Tensor) -> Tensor:
 class RummyPolicy(MaskableActorCriticPolicy):
     """Reads the rows of a `Table`."""
 
+    kind_entropy = 0.0
+    """The weight of the entropy over kinds of play, beside that over actions."""
     _by_role: Tensor
 
-    def __init__(
-        self, *args: Any, blueprint: Blueprint, kind_entropy: float = 0, **kwargs: Any
-    ) -> None:
-        self._blueprint, self._kind_entropy = blueprint, kind_entropy
+    def __init__(self, *args: Any, blueprint: Blueprint, **kwargs: Any) -> None:
+        self._blueprint = blueprint
         super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -120,7 +120,7 @@ class RummyPolicy(MaskableActorCriticPolicy):
         # Left alone, a policy soon stops trying to wait where it could knock or meld.
         plays = policy @ self._by_role
         entropy = -(policy * log_policy).sum(1)
-        entropy = entropy - self._kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
+        entropy = entropy - self.kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
         return values, log_policy.gather(1, actions[:, None])[:, 0], entropy * obs[:, WEIGHT]
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
