@@ -14,7 +14,13 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
-EXTRAS = {"train": "train", "evaluate": "train", "exploit": "train", "bench": "bench", "test": "dev"}
+EXTRAS = {
+    "train": "train",
+    "evaluate": "train",
+    "exploit": "train",
+    "bench": "bench",
+    "test": "dev",
+}
 
 
 def succeeds(*arguments: str, silently: bool = False) -> bool:

@@ -1,6 +1,5 @@
 """The learner's decisions from any number of seats, and what PPO makes of them."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Iterator
@@ -45,7 +44,7 @@ class Lesson:
     advantages: Array
     returns: Array
     rng: np.random.Generator
-    device: torch.device
+    device: torch.device | str = "cpu"
 
     @property
     def values(self) -> Array:
@@ -68,23 +67,6 @@ class Lesson:
                 **{name: torch.as_tensor(v, device=self.device) for name, v in columns.items()}
             )
 
-    def most_telling(self, share: float) -> "Lesson":
-        """Resample in proportion to each decision's likely gradient, and weigh to undo that."""
-        surprise = np.hypot(-np.expm1(self.decisions.log_probs), _SURE_MOVE_WEIGHT)
-        merit = np.abs(self.returns - self.values, dtype=np.float64) * surprise
-        merit += _EVEN_SHARE * merit.mean() + 1e-12
-        count = max(2, round(share * len(merit)))
-        marks = (np.arange(count) + self.rng.random()) * (merit.sum() / count)
-        rows = np.minimum(np.searchsorted(merit.cumsum(), marks), len(merit) - 1)
-        weights, kept = (merit.mean() / merit[rows]).astype(np.float32), self.decisions.take(rows)
-        kept.observations[:, WEIGHT] = weights
-        return dataclasses.replace(
-            self,
-            decisions=kept,
-            advantages=weights * self.advantages[rows],
-            returns=kept.values + weights * (self.returns[rows] - kept.values),
-        )
-
 
 class Experience:
     """Chains each seat's decisions in a hand, so that none is paid another seat's reward.
@@ -92,21 +74,31 @@ class Experience:
     A decision whose sequel is not known when a rollout ends waits for the next one.
     """
 
-    def __init__(self, games: int, players: int) -> None:
-        self._latest = np.full((games, players), OPEN)
-        self._parts: list[Decisions] = []
-        self._successors, self._rewards = np.empty(0, np.int64), np.empty(0, np.float32)
+    def __init__(self, games: int, players: int, steps: int, row_size: int, actions: int) -> None:
+        room = games * (steps + players)
+        self._decisions = Decisions(
+            np.zeros((room, row_size), np.float32),
+            np.zeros((room, actions), bool),
+            np.zeros(room, np.int64),
+            *np.zeros((2, room), np.float32),
+        )
+        self._successors, self._rewards = np.full(room, OPEN), np.zeros(room, np.float32)
+        self._latest, self._count = np.full((games, players), OPEN), 0
         _compile()
+
+    def _append(self, decisions: Decisions) -> Array:
+        rows = slice(self._count, self._count + len(decisions.actions))
+        for name, column in vars(self._decisions).items():
+            column[rows] = getattr(decisions, name)
+        self._successors[rows], self._count = OPEN, rows.stop
+        return np.arange(rows.start, rows.stop)
 
     def add(self, seats: Array, decisions: Decisions) -> None:
         """One decision in each game."""
-        games, first = np.arange(len(seats)), len(self._successors)
-        self._parts.append(decisions)
-        self._successors = np.concatenate([self._successors, np.full(len(seats), OPEN)])
-        self._rewards = np.concatenate([self._rewards, np.zeros(len(seats), np.float32)])
+        games, rows = np.arange(len(seats)), self._append(decisions)
         earlier = self._latest[games, seats]
-        self._successors[earlier[earlier != OPEN]] = first + games[earlier != OPEN]
-        self._latest[games, seats] = first + games
+        self._successors[earlier[earlier != OPEN]] = rows[earlier != OPEN]
+        self._latest[games, seats] = rows
 
     def end_hands(self, games: Array, rewards: Array) -> None:
         """`rewards` has a row for each of `games`, and a column a seat."""
@@ -115,18 +107,36 @@ class Experience:
         self._rewards[latest[latest != OPEN]] = rewards[latest != OPEN]
         self._latest[games] = OPEN
 
-    def harvest(self, gamma: float, gae_lambda: float) -> tuple[Decisions, Array]:
-        """Give up the decisions whose sequel is known, with their advantages."""
-        columns = zip(*(vars(part).values() for part in self._parts), strict=True)
-        decisions = Decisions(*map(np.concatenate, columns))
-        advantages = np.zeros(len(self._rewards), np.float32)
-        _estimate(self._successors, self._rewards, decisions.values, gamma, gae_lambda, advantages)
-        settled, waiting = self._successors != OPEN, self._latest != OPEN
-        count = np.count_nonzero(waiting)
-        self._parts = [decisions.take(self._latest[waiting])]
-        self._latest[waiting] = np.arange(count)
-        self._successors, self._rewards = np.full(count, OPEN), np.zeros(count, np.float32)
-        return decisions.take(settled), advantages[settled]
+    def harvest(self, gamma: float, decay: float, share: float, rng: np.random.Generator) -> Lesson:
+        """Give up the decisions whose sequel is known, and keep the most telling `share`."""
+        successors, everything = self._successors[: self._count], self._decisions
+        advantages = np.zeros(self._count, np.float32)
+        _estimate(successors, self._rewards, everything.values, gamma, decay, advantages)
+        rows = np.flatnonzero(successors != OPEN)
+        mean, spread = advantages[rows].mean(), advantages[rows].std() + 1e-8
+        weights = np.ones(len(rows), np.float32)
+        if share < 1:
+            picks, weights = _resample(advantages[rows], everything.log_probs[rows], share, rng)
+            rows = rows[picks]
+        kept, advantages = everything.take(rows), advantages[rows]
+        kept.observations[:, WEIGHT] = weights
+        waiting, self._count = self._latest != OPEN, 0
+        self._latest[waiting] = self._append(everything.take(self._latest[waiting]))
+        returns = kept.values + weights * advantages
+        return Lesson(kept, weights * (advantages - mean) / spread, returns, rng)
+
+
+def _resample(
+    advantages: Array, log_probs: Array, share: float, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Pick decisions in proportion to their likely gradient, with weights that undo the bias."""
+    surprise = np.hypot(-np.expm1(log_probs), _SURE_MOVE_WEIGHT)
+    merit = np.abs(advantages, dtype=np.float64) * surprise
+    merit += _EVEN_SHARE * merit.mean() + 1e-12
+    count = max(2, round(share * len(merit)))
+    marks = (np.arange(count) + rng.random()) * (merit.sum() / count)
+    picks = np.minimum(np.searchsorted(merit.cumsum(), marks), len(merit) - 1)
+    return picks, (merit.mean() / merit[picks]).astype(np.float32)
 
 
 @entry_point

@@ -57,7 +57,9 @@ class Learner:
         self._table = self.table_class(
             setup, blueprint.inputs, config.n_envs, opposition.opponents, config.points_scale, seed
         )
-        self._experience = Experience(config.n_envs, setup.players)
+        self._experience = Experience(
+            config.n_envs, setup.players, config.n_steps, self._table.row_size, len(setup.actions)
+        )
         self._model = MaskablePPO(
             self.policy_class,
             self._table,
@@ -90,7 +92,7 @@ class Learner:
         self._share_done = share_done
         model.ent_coef = config.ent_coef ** (1 - share_done) * config.final_ent_coef**share_done
         self._policy.kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
-        self._actor = Network(self.blueprint, self.weights())
+        self._actor = self._make_actor()
         lesson: Any = self._lesson or self._player.submit(self._play).result()
         playing = self._player.submit(self._play)
         if config.threads == 1:
@@ -101,8 +103,11 @@ class Learner:
         self.steps += config.rollout_size
         model.logger.dump(self.steps)
 
+    def _make_actor(self) -> Network:
+        return Network(self.blueprint, self.weights())
+
     def _play(self) -> Lesson:
-        config, table, device = self._config, self._table, self._model.device
+        config, table = self._config, self._table
         if self._observations is None:
             self._observations = table.reset()
         for _ in range(config.n_steps):
@@ -113,15 +118,17 @@ class Learner:
             self._observations, *_ = table.step(actions)
             for games, rewards in table.hand_ends:
                 self._experience.end_hands(games, rewards)
-        decisions, advantages = self._experience.harvest(config.gamma, config.gae_lambda)
-        scaled = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        lesson = Lesson(
-            decisions, scaled, advantages + decisions.values, self._rng.spawn(1)[0], device
-        )
-        return lesson if config.train_share == 1 else lesson.most_telling(config.train_share)
+        (rng,) = self._rng.spawn(1)
+        lesson = self._experience.harvest(config.gamma, config.gae_lambda, config.train_share, rng)
+        lesson.device = self._model.device
+        return lesson
 
     def weights(self) -> dict[str, Array]:
         return self._policy.network.weights()
+
+    def knowledge(self) -> dict[str, Array]:
+        """The weights, and what their values are measured against."""
+        return self.weights() | self._table.standings.state()
 
     def _memory(self) -> dict[str, torch.Tensor]:
         state = self._policy.optimizer.state
@@ -132,21 +139,21 @@ class Learner:
         }
 
     def state(self) -> dict[str, Array]:
-        """The weights, and all else that the learner has learnt."""
+        """All that a resumed run needs."""
         memory = {name: value.cpu().numpy() for name, value in self._memory().items()}
         snapshots = self.opposition.snapshots
         past = {} if snapshots is None else snapshots.state()
-        return self.weights() | memory | past | self._table.standings.state()
+        return self.knowledge() | memory | past
 
     def restore(self, arrays: Mapping[str, Array], share_done: float) -> None:
         self._share_done = share_done
         self.start_from(arrays)
         for name, value in self._memory().items():
             value.copy_(torch.tensor(arrays[name]).reshape(value.shape))
-        self._table.standings.restore(arrays)
         if self.opposition.snapshots is not None:
             self.opposition.snapshots.restore(arrays)
 
     def start_from(self, weights: Mapping[str, Array]) -> None:
         for name, parameter in self._policy.network.layers.named_parameters():
             parameter.data.copy_(torch.tensor(weights[name]))
+        self._table.standings.restore(weights)

@@ -94,8 +94,11 @@ class RummyPolicy(MaskableActorCriticPolicy):
         self._blueprint = blueprint
         super().__init__(*args, **kwargs)
 
+    def _make_network(self) -> TorchNetwork:
+        return TorchNetwork(self._blueprint)
+
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = TorchNetwork(self._blueprint)
+        self.network = self._make_network()
         self.register_buffer("_by_role", torch.tensor(self._blueprint.actions.by_role))
         self.optimizer = Soap(self.network.layers.values(), lr_schedule(1))
 

@@ -57,7 +57,8 @@ class Table(NativeVecEnv):
             None if agent is None else agent.with_seed(int(self._rng.integers(2**63)))
             for agent, _ in opponents
         ]
-        self._shares = np.array([share for _, share in opponents]) / sum(s for _, s in opponents)
+        bounds = np.cumsum([share for _, share in opponents])
+        self._bounds = bounds / bounds[-1]
         self._codes = np.array(
             [LEARNER if agent is None else code for code, (agent, _) in enumerate(opponents)]
         )
@@ -69,8 +70,12 @@ class Table(NativeVecEnv):
         """The seat that each observation is for."""
         self.hand_ends: list[HandEnds] = []
         """What the last step paid every seat, in the order in which the hands ended."""
-        rows = spaces.Box(0, len(setup.cards), (inputs.size + 1,), np.float32)
+        rows = spaces.Box(0, len(setup.cards), (self.row_size,), np.float32)
         super().__init__(count, rows, spaces.Discrete(len(setup.actions)))
+
+    @property
+    def row_size(self) -> int:
+        return self._inputs.size + 1
 
     def reset(self) -> Array:
         self._deal(self._states.all_rows)
@@ -94,7 +99,8 @@ class Table(NativeVecEnv):
     def _deal(self, rows: Array) -> None:
         self._states.deal(rows)
         self._chances[rows] = 1 / self.setup.players
-        self._seating[rows] = self._rng.choice(self._codes, (len(rows), 1), p=self._shares)
+        drawn = self._bounds.searchsorted(self._rng.random((len(rows), 1)), side="right")
+        self._seating[rows] = self._codes[drawn]
         self._seating[rows, self._rng.integers(self.setup.players, size=len(rows))] = LEARNER
 
     def _advance(self, rows: Array, actions: Array) -> None:
@@ -102,13 +108,18 @@ class Table(NativeVecEnv):
         ended = np.flatnonzero(reasons)
         if not len(ended):
             return
-        rows, rewards, is_over = rows[ended], rewards[ended], statuses[ended] != Status.PLAYING
+        rows, rewards, is_over = (
+            rows[ended],
+            rewards[ended],
+            statuses[ended] != Status.PLAYING.value,
+        )
         if self.setup.reward == "points":
             rewards /= self._points_scale
         elif self.setup.episode == "match":
             rewards = WIN_SCALE * self._gain_in_chances(rows, is_over)
         self.hand_ends.append(HandEnds(rows, rewards))
-        self._deal(rows[is_over])
+        if is_over.any():
+            self._deal(rows[is_over])
 
     def _gain_in_chances(self, rows: Array, is_over: Array) -> Array:
         match, players = self._states.match, self.setup.players
@@ -137,6 +148,6 @@ class Table(NativeVecEnv):
     def _observe(self) -> Array:
         self._views = views = self._states.look(self._states.all_rows)
         self.seats = views._seats
-        rows = self._inputs.read(views, spare=1)
+        rows = self._inputs.read(views, spare=self.row_size - self._inputs.size)
         rows[:, WEIGHT] = 1
         return rows

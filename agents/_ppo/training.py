@@ -160,7 +160,7 @@ class _Run:
 
     def _evaluate(self) -> str:
         """Play the rivals, and keep the weights as the best unless they are clearly worse."""
-        setup, newest = self._setup, self._checkpoint(self._learner.weights())
+        setup, newest = self._setup, self._checkpoint(self._learner.knowledge())
         against = {}
         for rival in self._rivals:
             result = self._duel(newest, rival)

@@ -46,7 +46,14 @@ EXPERT_WEIGHTS = Weights(
     refused_neighbour=1.0,
 )
 
-CLUE_WEIGHTS = Clues(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+CLUE_WEIGHTS = Clues(
+    loose=0.93,
+    deadwood=-0.28,
+    lonely=-0.64,
+    refused_melds=-1.03,
+    refused_near=-0.86,
+    taken_loose=-4.07,
+)
 """Search reads rivals by these; benchmarks/fit_clues.py fits them."""
 
 EARLY_TURNS = 6

@@ -69,7 +69,14 @@ EXPERT_WEIGHTS = Weights(
     refused_neighbour=0.5,
 )
 
-CLUE_WEIGHTS = Clues(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+CLUE_WEIGHTS = Clues(
+    loose=0.85,
+    deadwood=-0.22,
+    lonely=-1.03,
+    refused_melds=-0.89,
+    refused_near=-0.97,
+    taken_loose=-3.78,
+)
 """Search reads rivals by these; benchmarks/fit_clues.py fits them."""
 
 

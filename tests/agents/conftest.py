@@ -7,7 +7,7 @@ from agents._cli import main
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for a run of a second or two."""
-    return {"n_envs": 32, "n_steps": 8, "batch_size": 128, "eval_hands": 8, "threads": 1}
+    return {"n_envs": 32, "n_steps": 8, "batch_size": 64, "eval_hands": 8, "threads": 1}
 
 
 @pytest.fixture(scope="session")

@@ -32,6 +32,23 @@ def test_train_ends_with_a_report_on_every_baseline(rummy, tmp_path):
     assert all(out.count(f" {name} ") == 2 for name in agents.baselines("gin"))
 
 
+def test_exploit_starts_from_ppo_and_reports_its_bound(rummy, tmp_path):
+    flags = "--steps 256 --n-envs 32 --n-steps 8 --eval-hands 8 --matches 60 --learning-rate 1e-5"
+    folder, path = tmp_path / "run", tmp_path / "bound.json"
+    status, out, _ = rummy("exploit", "greedy", "--out", folder, "--json", path, *flags.split())
+    (result,) = json.loads(path.read_text())["results"]
+    assert (status, result["opponent"], result["n"]) == (0, "greedy", 60)
+    assert result["win_rate_ci"][0] > 0.5
+    assert f"at least {result['win_rate']:.1%}" in out
+
+
+def test_ppo_under_other_rules_warns_in_one_line(rummy):
+    status, _, errors = rummy("evaluate", "ppo", "greedy", "--hands", 4, "--preset", "online")
+    (warning,) = [line for line in errors.splitlines() if "compiling" not in line]
+    assert status == 0
+    assert warning.startswith("rummy: warning: ppo was trained on preset standard")
+
+
 def test_bench_times_ours_beside_the_others(rummy, tmp_path):
     status, out, _ = rummy("bench", "--seconds", 0.01, "--rounds", 1, "--json", tmp_path / "b.json")
     timings = {t["name"]: t for t in json.loads((tmp_path / "b.json").read_text())["timings"]}
@@ -69,12 +86,21 @@ def test_bench_times_ours_beside_the_others(rummy, tmp_path):
         ("train --policy cnn", "choose from cards, mlp"),
         ("train --config missing.toml", "cannot read the config missing.toml"),
         ("train --resume", "no run"),
+        ("train --device abacus", "choose from auto, cpu, cuda"),
+        ("train --opponent self --mix greedy", "agent=share"),
+        ("train --opponent self --mix nobody=1", "unknown gin agent"),
+        ("evaluate search:depth=3 greedy", "choose from worlds, seed, threads"),
+        ("evaluate search:worlds=0 greedy", "worlds must be"),
+        ("evaluate --game rummy --players 3 ppo greedy", "plays with 2 players"),
+        ("exploit nobody", "unknown gin agent"),
+        ("exploit greedy --matches 0", "matches must be"),
         ("bench --seconds 0", "more than 0"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(rummy, tmp_path, monkeypatch, command, message):
     monkeypatch.chdir(tmp_path)
     status, out, errors = rummy(*command.split())
-    assert (status, out, errors.count("\n")) == (2, "", 1)
-    assert message in errors
+    errors = [line for line in errors.splitlines() if not line.startswith("rummy-env: compiling")]
+    assert (status, out, len(errors)) == (2, "", 1)
+    assert message in errors[0]
     assert not list(tmp_path.iterdir())

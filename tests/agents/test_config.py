@@ -36,6 +36,13 @@ def test_a_written_config_reads_back(tmp_path, game, preset):
     assert read(tmp_path, config.toml()) == config
 
 
+def test_a_mix_reads_back_and_gives_way_to_a_single_opponent(tmp_path):
+    config = read(tmp_path, "opponent = 'SELF'\n[Mix]\nSelf = 2\n'runs/My Run' = 1\ngreedy = 0")
+    assert config.mix == {"self": 2, "runs/My Run": 1}
+    assert read(tmp_path, config.toml()) == config
+    assert Config.of(overlay(config.settings(), {"opponent": "greedy"})).mix is None
+
+
 def test_flags_win_and_a_budget_replaces_the_other():
     base = {"steps": 5, "seed": 1, "rules": {"gin_bonus": 1, "wall_size": 3}}
     config = Config.of(overlay(base, {"minutes": 2, "rules": {"gin_bonus": 7}}))
@@ -56,6 +63,12 @@ def test_flags_win_and_a_budget_replaces_the_other():
         ("game = gin", "line 1"),
         ("rules = 3", "must be a table"),
         ("[rules]\npreset = 'eaai'", "preset is not a rule"),
+        ("[mix]\nself = 1", "choose the opponent self"),
+        ("opponent = 'self'\n[mix]\nself = -1", "the share of self must be a number"),
+        ("opponent = 'self'\n[mix]\nself = 0", "share is more than 0"),
+        ("opponent = 'self'\nmix = 3", "mix must be a table"),
+        ("other_rules = 1", "true or false"),
+        ("n_steps = 2", "must exceed the players"),
         ("observation = 'planes'", "choose the policy mlp"),
     ],
 )

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import agents
+from agents import Result
 from agents._ppo import checkpoint
 from rummy_env import GAMES, InvalidInput
 
@@ -42,24 +43,30 @@ def test_the_run_folder_holds_all_that_it_should(run):
     assert tuple(evaluations[0]["against"]) == agents.baselines("gin")
 
 
-def test_the_best_checkpoint_is_the_best_evaluated(tmp_path, tiny):
-    folder = agents.train(out=tmp_path, steps=2048, evaluations=8, **tiny)
-    points = [e["against"]["greedy"]["mean_points"] for e in last(folder).progress["evaluations"]]
-    assert len(set(points)) > 1
-    (result, _) = agents.evaluate("gin", [folder, "greedy"], hands=tiny["eval_hands"], seed=2**64)
-    assert result.mean_points == max(points)
+def test_the_best_checkpoint_is_the_newest_that_is_not_clearly_worse(tmp_path, tiny, monkeypatch):
+    scores = iter([1, 9, 8, 2])
+
+    def duel(setup, entrant, rival, *_):
+        points = next(scores) if rival.name == "greedy" else 0
+        return Result("", "", 2, 0.5, (0, 1), points, (points - 2, points + 2), 2, {}, 0, 0)
+
+    monkeypatch.setattr("agents._ppo.training.duel", duel)
+    folder = agents.train(out=tmp_path, steps=1024, evaluations=4, **tiny)
+    assert checkpoint.load(folder).progress["steps"] == 768
 
 
 def test_the_same_seed_and_steps_give_the_same_agent(run, tmp_path):
     again = agents.train(config=run / "config.toml", out=tmp_path / "again", evaluations=1)
+    threaded = agents.train(config=run / "config.toml", out=tmp_path / "threaded", threads=2)
     other = agents.train(config=run / "config.toml", out=tmp_path / "other", seed=1)
     assert same_weights(run, again)
+    assert same_weights(run, threaded)
     assert not same_weights(run, other)
 
 
 def test_a_short_run_learns_to_beat_random_play(tmp_path):
-    settings = {"n_envs": 128, "batch_size": 256, "threads": 1, "evaluations": 1, "eval_hands": 8}
-    folder = agents.train(out=tmp_path, steps=40_000, **settings)
+    settings = {"n_envs": 128, "batch_size": 256, "evaluations": 1, "eval_hands": 8}
+    folder = agents.train(out=tmp_path, steps=60_000, **settings)
     result, _ = agents.evaluate("gin", [folder, "random"], hands=200)
     assert result.mean_points_ci[0] > 20
 
@@ -76,6 +83,33 @@ def test_other_policies_and_episodes_train(tmp_path, tiny, game, settings):
     folder = agents.train(game, out=tmp_path, steps=512, evaluations=1, **tiny, **settings)
     assert last(folder).progress["steps"] == 512
     assert last(folder).architecture.policy == settings.get("policy", "cards")
+
+
+@pytest.mark.parametrize(("game", "players"), [("gin", 2), *(("rummy", n) for n in range(2, 7))])
+def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, tiny, game, players):
+    rules = {"players": players, "max_hands": 3, "max_turns": 8}
+    settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules} | tiny
+    before = last(agents.train(game, out=tmp_path, steps=768, evaluations=2, **settings))
+    after = last(agents.train(out=tmp_path, resume=True, steps=1024))
+    mix = tomllib.loads((tmp_path / "config.toml").read_text())["mix"]
+    assert {"self", "snapshots", "greedy"} <= set(mix)
+    assert "expert" not in mix
+    first, second = (f"snapshot.{number}.value.weight" for number in range(2))
+    assert np.array_equal(after.arrays[second], before.arrays[second])
+    assert not np.array_equal(after.arrays[first], after.arrays[second])
+
+
+def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path, tiny):
+    settings = {"steps": 256, "evaluations": 1} | tiny
+    first = agents.train(out=tmp_path / "first", card_width=8, **settings)
+    second = agents.train(out=tmp_path / "second", init=str(first), seed=1, **settings)
+    assert last(second).architecture.card_width == 8
+    change = last(second).arrays["trunk_out.weight"] - last(first).arrays["trunk_out.weight"]
+    assert 0 < abs(change).max() < 0.06
+    with pytest.raises(InvalidInput, match="card_width 8"):
+        agents.train(out=tmp_path / "third", init=str(first), card_width=16, **settings)
+    with pytest.raises(InvalidInput, match="init cannot be 'greedy'"):
+        agents.train(out=tmp_path / "third", init="greedy", **settings)
 
 
 def test_a_run_can_be_the_opponent(run, tmp_path, tiny):
@@ -110,7 +144,8 @@ def test_runs_get_folders_of_their_own_and_the_latest_resumes(tmp_path, monkeypa
 def test_resuming_keeps_the_weights_the_optimiser_and_the_curve(run, tmp_path):
     folder = agents.train(out=shutil.copytree(run, tmp_path / "copy"), resume=True, steps=1280)
     before, after = last(run), last(folder)
-    updates = after.arrays["adam.value.bias.step"] / before.arrays["adam.value.bias.step"]
+    steps = "optimizer.value.weight.step"
+    updates = after.arrays[steps] / before.arrays[steps]
     assert updates == 1280 / 1024
     assert 0 < abs(after.arrays["value.weight"] - before.arrays["value.weight"]).max() < 0.01
     assert after.progress["evaluations"][:-1] == before.progress["evaluations"]

@@ -1,0 +1,36 @@
+"""How long `search` thinks about one move, asked one view at a time.
+
+python benchmarks/search_time.py [AGENT]
+"""
+
+import sys
+import time
+
+import numpy as np
+
+import agents
+import rummy_env
+
+HANDS = 20
+
+
+def main() -> None:
+    for name in rummy_env.GAMES:
+        searcher = agents.load(sys.argv[1] if sys.argv[1:] else "search", name, seed=0)
+        expert, times = agents.load("expert", name, seed=0), []
+        searcher.choose(rummy_env.Game(name, seed=0).view())
+        for seed in range(HANDS):
+            game = rummy_env.Game(name, seed=seed)
+            while not game.is_over:
+                started, is_ours = time.perf_counter(), game.to_move == 0
+                action = (searcher if is_ours else expert).choose(game.view())
+                times += [1000 * (time.perf_counter() - started)] * is_ours
+                game.step(action)
+        print(
+            f"{name}: {len(times)} moves, mean {np.mean(times):.1f} ms, "
+            f"95% within {np.quantile(times, 0.95):.1f} ms, longest {max(times):.1f} ms"
+        )
+
+
+if __name__ == "__main__":
+    main()
