@@ -53,7 +53,7 @@ class Soap(torch.optim.Optimizer):
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     """`mean` and `square` are Adam's moments, kept in the present bases."""
     step = int(state["step"].add_(1))
-    if step == 1:  # The policy moves to its device after its optimiser is made.
+    if state["mean"].device != gradient.device:  # A policy moves after its optimiser is made.
         state.update({name: value.to(gradient.device) for name, value in state.items()})
     state["output_covariance"].addmm_(gradient, gradient.T, beta=_MEMORY)
     state["input_covariance"].addmm_(gradient.T, gradient, beta=_MEMORY)

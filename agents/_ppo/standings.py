@@ -32,7 +32,10 @@ class Standings:
         return {"standings.knots": self.knots, "standings.slopes": self.slopes}
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        self.knots, self.slopes = (arrays[name].reshape(_KNOTS) for name in self.state())
+        if all(name in arrays for name in self.state()):
+            self.knots, self.slopes = (arrays[name].reshape(_KNOTS) for name in self.state())
+        if self.slopes.any():  # The first matches to end are the short ones, so wait for more.
+            self._fitted_at = self._seen = _POSITIONS_KEPT
 
     def chances(self, totals: Array) -> Array:
         return _softmax(self._features(totals) @ self.slopes)
