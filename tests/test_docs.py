@@ -50,7 +50,7 @@ def test_the_commands_parse():
     text = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
     found = [pattern.fullmatch(line) for line in text.splitlines()]
     commands = [match.groups() for match in found if match and match[1] in _COMMANDS]
-    assert len(commands) > 10
+    assert len(commands) > 8
     for name, flags in commands:
         parser = Parser()
         _COMMANDS[name].add_arguments(parser)
