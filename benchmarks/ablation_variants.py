@@ -1,6 +1,7 @@
 """Learners that `ablation.py` compares with the default one, and that train.py does not offer."""
 
 import dataclasses
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -104,6 +105,8 @@ class TorchActor:
 
 
 class SideTaskPolicy(PeekingPolicy):
+    ent_coef: Callable[[], float]
+
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:

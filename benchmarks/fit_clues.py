@@ -53,9 +53,8 @@ def main() -> None:
     for _ in range(200):
         batch.step(expert.act(batch.views()))
     states = batch._states.records
-    play = states["public"]["play"]
-    if "stocks_used" in play.dtype.names:
-        states = states[play["stocks_used"] == 0]
+    if GAME == "rummy":
+        states = states[states["public"]["play"]["stocks_used"] == 0]
     weights = np.zeros(len(Clues._fields))
     real = measured(states, weights, False).mean(axis=0)
     for _ in range(ROUNDS):

@@ -108,16 +108,16 @@ class Learner:
 
     def _play(self) -> Lesson:
         config, table = self._config, self._table
-        if self._observations is None:
-            self._observations = table.reset()
+        rows: Any = table.reset() if self._observations is None else self._observations
         for _ in range(config.n_steps):
-            rows, masks = self._observations, table.action_masks()
+            masks = table.action_masks()
             logits, values = self._actor.on_rows(rows, masks)
             actions, log_probs = sample(logits, self._rng)
             self._experience.add(table.seats, Decisions(rows, masks, actions, log_probs, values))
-            self._observations, *_ = table.step(actions)
+            rows, *_ = table.step(actions)
             for games, rewards in table.hand_ends:
                 self._experience.end_hands(games, rewards)
+        self._observations = rows
         (rng,) = self._rng.spawn(1)
         lesson = self._experience.harvest(config.gamma, config.gae_lambda, config.train_share, rng)
         lesson.device = self._model.device

@@ -75,9 +75,8 @@ class Network:
             actions.kind_of,
             actions.terms,
         )
-        if not _forward.signatures:
-            with announcing("the network"):
-                self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
+        with announcing("the network"):
+            self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
 
     def __call__(self, views: Views) -> tuple[Array, Array]:
         """Logits, which are -inf for illegal actions, and values."""

@@ -57,6 +57,6 @@ class Opposition:
         names = [name for name in mix if name not in (SELF, SNAPSHOTS)]
         self.outsiders: list[Entrant] = enter(config.setup, names, other_rules=config.other_rules)
         self.snapshots = Snapshots(blueprint) if SNAPSHOTS in mix else None
-        agents = {SELF: None, SNAPSHOTS: self.snapshots}
+        agents: dict[str, Agent | None] = {SELF: None, SNAPSHOTS: self.snapshots}
         agents |= {entrant.name: entrant.agent for entrant in self.outsiders}
         self.opponents = [Opponent(agents[name], share) for name, share in mix.items()]

@@ -64,7 +64,8 @@ class Standings:
         del self._totals[:-_POSITIONS_KEPT], self._shares[:-_POSITIONS_KEPT]
         totals, shares = np.array(self._totals, float), np.array(self._shares)
         self._fitted_at = self._seen
-        self.knots = np.linspace(*np.quantile(totals, [0.01, 0.99]), _KNOTS + 1)[:-1]
+        low, high = np.quantile(totals, [0.01, 0.99])
+        self.knots = np.linspace(low, high, _KNOTS, endpoint=False)
         features, slopes = self._features(totals), np.zeros(_KNOTS)
         for _ in range(_NEWTON_STEPS):
             chances = _softmax(features @ slopes)[..., None]
