@@ -87,14 +87,15 @@ class RummyAECEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Array]:
         if agent not in self._seats:
             raise InvalidInput(f"unknown agent {agent!r}; choose from {', '.join(self._seats)}")
-        view = self.game.view(None if agent == self._mover() else self._seats[agent])
-        mask = view.action_mask
+        seat, view = self._seats[agent], self.game._mover
+        views = (view if seat == view.seat else self.game.view(seat))._views
+        mask = views._masks[0].copy()
         if self._is_forfeited:
             mask[:] = 0
-        return {"observation": view.observation, "action_mask": mask}
+        return {"observation": views._encode(self.setup.observation)[0], "action_mask": mask}
 
     def _mover(self) -> str:
-        return self.possible_agents[self.game.to_move]
+        return self.possible_agents[self.game._mover.seat]
 
     def step(self, action: int | None) -> None:
         agent = self.agent_selection
@@ -108,9 +109,14 @@ class RummyAECEnv(AECEnv):
                 raise
             self._forfeit(agent, error)
         else:
-            reason = self.setup.end_reasons[outcome.reasons.item()]
-            info = {} if reason is None else {"end_reason": reason}
-            self._settle(agent, outcome.rewards[0].tolist(), outcome.statuses.item(), info)
+            if reason := outcome.reasons.item():
+                info = {"end_reason": self.setup.end_reasons[reason]}
+                self._settle(agent, outcome.rewards[0].tolist(), outcome.statuses.item(), info)
+            else:
+                self._cumulative_rewards[agent] = 0.0
+                for name in self.agents:
+                    self.rewards[name], self.infos[name] = 0.0, {}
+                self.agent_selection = self._mover()
         if self.render_mode == "human":
             self.render()
 

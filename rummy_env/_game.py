@@ -161,11 +161,11 @@ class Game:
 
     def _step(self, action: Any) -> Outcome:
         action = as_action(action)
-        masks = self._mover._views._masks
+        states, masks = self._states, self._mover._views._masks
         if not (0 <= action < masks.size and masks.item(action)):
             raise IllegalMove(self._mover._refusal(action))
-        self._moves.append((self.to_move, action))
-        outcome = self._states.advance(self._states.all_rows, np.array([action], np.int64))
+        self._moves.append((self._mover.seat, action))
+        outcome = states.advance(states.all_rows, np.array([action], np.int64))
         self._look()
         return outcome
 

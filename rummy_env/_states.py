@@ -85,7 +85,7 @@ class States:
     def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
         count, spec = len(rows), self.setup._spec
         viewers = np.empty(count, np.int64)
-        viewers[:] = seats
+        viewers[...] = seats
         # np.zeros walks every nested field, which costs more than a whole step.
         records = np.frombuffer(bytearray(count * spec.dtypes.view.itemsize), spec.dtypes.view)
         masks = np.zeros((count, len(spec.actions)), np.int8)

@@ -17,6 +17,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -43,6 +44,12 @@ class _Cache(FunctionCache):
         # A kernel may call the engine and its neighbours, and nothing else.
         stamp = _digest(_PACKAGE) + _digest(Path(function.__code__.co_filename).resolve().parent)
         self._cache_file = _Files(Path(self.cache_path), function.__name__, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all that it can compile, which takes longer than the load.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 class _Files:

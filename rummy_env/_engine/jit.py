@@ -33,6 +33,21 @@ class _Pipeline(compiler.Compiler):
         return super()._compile_bytecode()
 
 
+class _KernelPipeline(_Pipeline):
+    """Stops at LLVM's intermediate code. numba would optimise and assemble every kernel, and then
+    again inside each of its callers, although only entry points ever run."""
+
+    def _compile_bytecode(self) -> Any:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = library = state.targetctx.codegen().create_library(state.func_id.func_name)
+        library._optimize_final_module = lambda: None
+        library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+        result = super()._compile_bytecode()._replace(entry_point=object())
+        state.targetctx.insert_user_function(result.entry_point, result.fndesc, [library])
+        return result
+
+
 def _widened(argument: Any) -> Any:
     if isinstance(argument, types.Integer | types.IntEnumMember):
         return types.int64
@@ -44,6 +59,9 @@ class _Kernel(CPUDispatcher):
         # One compile for int8 fields, constants and enums alike.
         return super().get_call_template(tuple(map(_widened, args)), kws)
 
+    def add_overload(self, result: Any) -> None:
+        self.overloads[tuple(result.signature.args)] = result
+
     def __call__(self, *args: Any) -> Any:
         raise TypeError(f"{self.py_func.__name__} is a kernel: call it from an entry point")
 
@@ -51,7 +69,7 @@ class _Kernel(CPUDispatcher):
 def kernel(function: Function) -> Function:
     """Compile a function that only other compiled functions call. Its integers are int64."""
     options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_Pipeline))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelPipeline))
 
 
 def entry_point(function: Function) -> Function:
