@@ -9,6 +9,7 @@ import numpy as np
 from rummy_env._engine import drivers
 from rummy_env._engine.jit import Array, Record
 from rummy_env._engine.records import Status
+from rummy_env._engine.staging import staging_for
 from rummy_env._errors import IllegalMove, InvalidInput, one_of, whole_number
 from rummy_env._setup import OBSERVATIONS, Setup
 
@@ -59,7 +60,7 @@ class Views:
         layout = self.setup._layouts[kind]
         records = self._records if part is None else self._records[part]
         out = np.empty((len(records), layout.size), np.float32)
-        drivers.encode(records, layout.offsets, kind == "features", out)
+        drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
         return out
 
     def _take(self, rows: Any) -> "Views":

@@ -2,7 +2,7 @@
 
 from rummy_env._engine import hooks
 from rummy_env._engine.encoding import encode_match
-from rummy_env._engine.intrinsics import copy_record
+from rummy_env._engine.intrinsics import copy_record, finish_streaming, stream
 from rummy_env._engine.jit import Array, Record, entry_point, kernel
 from rummy_env._engine.match import fill_view, make_move, pay, start_episode
 from rummy_env._engine.records import STILL_PLAYING, Status
@@ -45,10 +45,15 @@ def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -
 
 
 @entry_point
-def encode(views: Array, offsets: Array, with_features: bool, observations: Array) -> None:
-    at = offsets[0]
+def encode(
+    views: Array, offsets: Array, with_features: bool, observations: Array, staging: Array
+) -> None:
+    """If `staging` has rows, observations are made there and streamed out, that many at once."""
+    at, group = offsets[0], len(staging)
+    staged = len(views) - len(views) % group if group else 0
     for index in range(len(views)):
-        view, out = views[index], observations[index]
+        view = views[index]
+        out = staging[index % group] if index < staged else observations[index]
         # Cleared row by row, while the row is in the processor's cache.
         rest = out[at.end_of_planes :]
         for column in range(len(rest)):
@@ -57,6 +62,9 @@ def encode(views: Array, offsets: Array, with_features: bool, observations: Arra
         hooks.planes(view, at, out)
         if with_features:
             hooks.features(view, at, out)
+        if index < staged and (index + 1) % group == 0:
+            stream(staging, observations[index + 1 - group])
+    finish_streaming()
 
 
 @entry_point

@@ -85,6 +85,37 @@ def clear_record(_: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+STREAM_FLOATS = 4
+"""`stream` moves so many at once, and needs its target aligned to them."""
+
+
+@intrinsic
+def stream(_: Any, source: Any, target: Any) -> Any:
+    """Copy all of `source` straight to memory, past the processor's caches."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        first, second = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip((source, target), args, strict=True)
+        )
+        vectors = ir.VectorType(ir.FloatType(), STREAM_FLOATS).as_pointer()
+        start, step = first.nitems.type(0), first.nitems.type(STREAM_FLOATS)
+        with cgutils.for_range_slice(builder, start, first.nitems, step) as (index, _):
+            read, write = (
+                builder.bitcast(builder.gep(array.data, [index]), vectors)
+                for array in (first, second)
+            )
+            store = builder.store(builder.load(read, align=4), write, align=4 * STREAM_FLOATS)
+            store.set_metadata("nontemporal", builder.module.add_metadata([ir.IntType(32)(1)]))
+
+    return types.none(source, target), generate
+
+
+@intrinsic
+def finish_streaming(_: Any) -> Any:
+    return types.none(), lambda _, builder, *__: builder.fence("seq_cst") and None
+
+
 def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     """Make a function that gives an unset record on its caller's stack. Never return one."""
     record = numba.from_dtype(dtype)

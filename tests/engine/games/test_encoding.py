@@ -115,3 +115,15 @@ def test_values_stay_between_zero_and_one_to_the_very_end(name):
             game.step(choose(game.view(), style, rng))
             rows += [game.view(seat).observation for seat in range(game.setup.players)]
         assert np.min(rows) >= 0 and np.max(rows) <= 1, game.setup
+
+
+@pytest.mark.parametrize("count", [3, 8, 13])
+@pytest.mark.parametrize("observation", ["planes", "features"])
+@pytest.mark.parametrize("name", rummy_env.GAMES)
+def test_streaming_past_the_cache_changes_nothing(name, observation, count, monkeypatch):
+    batch = rummy_env.Batch(name, count, seed=0, episode="match", observation=observation)
+    batch.reset()
+    for _ in range(40):
+        step = batch.step(batch.random_actions())
+    monkeypatch.setattr("rummy_env._engine.staging.MOST_CACHED_BYTES", 0)
+    assert (batch.views().observation == step.observation).all()
