@@ -204,6 +204,8 @@ def read_settings(path: Path) -> dict[str, Any]:
     """The settings in a TOML file, such as a run's own config.toml."""
     with reading("config", path):
         settings = _folded(tomllib.loads(read_text(path)))
+        if not settings:
+            raise InvalidInput("it holds no settings")
         check_format(settings.pop("format", FORMAT), FORMAT)
         settings.pop("versions", None)
         rules = settings.pop("rules", {})

@@ -54,6 +54,7 @@ def test_flags_win_and_a_budget_replaces_the_other():
     ("content", "message"),
     [
         ("stepz = 5", "unknown setting 'stepz'; choose from game"),
+        ("", "holds no settings"),
         ("steps = 'many'", "steps must be a whole number"),
         ("gamma = 2", "gamma must be a number from 0 to 1"),
         ("minutes = nan", "minutes must be a number"),
