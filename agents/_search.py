@@ -12,6 +12,7 @@ from agents.scripted import _rollouts
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from rummy_env import Agent, Game, InvalidInput, View, Views
 from rummy_env._engine.jit import Array, announcing
+from rummy_env._engine.records import blank_records
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import one_of, whole_number
 
@@ -124,13 +125,9 @@ def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
     return leads.mean(axis=2), leads.std(axis=2, ddof=1) / np.sqrt(points.shape[2])
 
 
-def _blank(dtype: np.dtype, count: int) -> Array:
-    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
-
-
 def plausible_worlds(views: Views, rngs: Array) -> Array:
     """State records, from generators of the shape (2, views, worlds)."""
-    worlds = _blank(views.setup._spec.dtypes.state, rngs[0].size).reshape(rngs[0].shape)
+    worlds = blank_records(views.setup._spec.dtypes.state, rngs[0].size).reshape(rngs[0].shape)
     worlds["deal_rng"], worlds["play_rng"] = rngs
     _rollouts.infer(views._records, worlds)
     return worlds
@@ -140,8 +137,8 @@ def _points(views: Views, candidates: Array, rngs: Array) -> Array:
     setup, worlds = views.setup, plausible_worlds(views, rngs)
     points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
     scratch = (
-        _blank(worlds.dtype, 1),
-        _blank(views._records.dtype, 1),
+        blank_records(worlds.dtype, 1),
+        blank_records(views._records.dtype, 1),
         np.empty(len(setup.actions), np.int8),
         np.empty(setup.players),
     )

@@ -156,24 +156,32 @@ def _estimate(
 def sample(logits: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """An action for each row, and its log probability."""
     actions, log_probs = np.empty(len(logits), np.int64), np.empty(len(logits), np.float32)
-    _sample(logits, rng.random(len(logits)), actions, log_probs)
+    legal, odds = np.empty(logits.shape[1], np.int64), np.empty(logits.shape[1], np.float32)
+    _sample(logits, rng.random(len(logits)), legal, odds, actions, log_probs)
     return actions, log_probs
 
 
 @entry_point
-def _sample(all_logits: Array, chances: Array, actions: Array, log_probs: Array) -> None:
+def _sample(
+    all_logits: Array, chances: Array, legal: Array, odds: Array, actions: Array, log_probs: Array
+) -> None:
+    """`legal` and `odds` are scratch space."""
     for index in range(len(all_logits)):
-        logits, top, total = all_logits[index], -math.inf, 0.0
-        for logit in logits:
-            top = max(top, logit)
-        for logit in logits:
-            if logit > -math.inf:
-                total += math.exp(logit - top)
-        left = chances[index] * total
+        logits, count = all_logits[index], np.uint64(0)
         for action in range(len(logits)):
-            if logits[action] > -math.inf and left >= 0:
-                left -= math.exp(logits[action] - top)
-                actions[index] = action
+            legal[count] = action
+            count += np.uint64(logits[action] > -math.inf)
+        top, total = logits[legal[0]], 0.0
+        for place in range(count):
+            top = max(top, logits[legal[place]])
+        for place in range(count):
+            odds[place] = math.exp(logits[legal[place]] - top)
+            total += odds[place]
+        left = chances[index] * total
+        for place in range(count):
+            if left >= 0:
+                left -= odds[place]
+                actions[index] = legal[place]
         log_probs[index] = logits[actions[index]] - top - math.log(total)
 
 

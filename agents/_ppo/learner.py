@@ -114,7 +114,7 @@ class Learner:
             logits, values = self._actor.on_rows(rows, masks)
             actions, log_probs = sample(logits, self._rng)
             self._experience.add(table.seats, Decisions(rows, masks, actions, log_probs, values))
-            rows, *_ = table.step(actions)
+            rows = table.play(actions)
             for games, rewards in table.hand_ends:
                 self._experience.end_hands(games, rewards)
         self._observations = rows

@@ -75,8 +75,9 @@ class Network:
             actions.kind_of,
             actions.terms,
         )
-        with announcing("the network"):
-            self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
+        if not _forward.signatures:  # type: ignore[attr-defined]
+            with announcing("the network"):
+                self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
 
     def __call__(self, views: Views) -> tuple[Array, Array]:
         """Logits, which are -inf for illegal actions, and values."""

@@ -85,16 +85,20 @@ class Table(NativeVecEnv):
     def action_masks(self) -> Array:
         return self._views._masks.view(bool)
 
-    def step_wait(self) -> StepResult:
-        rows, movers = self._states.all_rows, self.seats
-        self._views._check(self._actions, rows)
+    def play(self, actions: Array) -> Array:
+        """A step without its checks and its report, for actions drawn from the masks."""
         self.hand_ends = []
-        self._advance(rows, self._actions)
+        self._advance(self._states.all_rows, actions)
         self._let_opponents_move()
+        return self._observe()
+
+    def step_wait(self) -> StepResult:
+        self._views._check(self._actions, self._states.all_rows)
+        movers, observations = self.seats, self.play(self._actions)
         rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
         for games, paid in reversed(self.hand_ends):
             rewards[games], dones[games] = paid[np.arange(len(games)), movers[games]], True
-        return self._observe(), rewards, dones, [{}] * self.num_envs
+        return observations, rewards, dones, [{}] * self.num_envs
 
     def _deal(self, rows: Array) -> None:
         self._states.deal(rows)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import RNG
 from rummy_env._engine.rules import Rules, rules_dtype
 
@@ -32,6 +33,11 @@ class Dtypes(NamedTuple):
     public: np.dtype[Any]
     state: np.dtype[Any]
     view: np.dtype[Any]
+
+
+def blank_records(dtype: np.dtype[Any], count: int) -> Array:
+    """As np.zeros, which walks every nested field and so costs more than a whole step."""
+    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
 
 
 def _record(fields: Fields) -> np.dtype[Any]:
