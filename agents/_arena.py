@@ -28,7 +28,7 @@ Progress = Callable[[int], object]
 
 @dataclass(frozen=True)
 class Result:
-    """How `agent` did in one seat against `opponent` in all the others."""
+    """How `agent` did in one seat, or partnership, against `opponent` in all the others."""
 
     agent: str
     opponent: str
@@ -58,13 +58,12 @@ class _Tally:
         self._endings = np.zeros(len(setup.end_reasons), np.int64)
         self._truncated = 0
 
-    def add(self, deals: slice, seat: int, match: Array) -> None:
-        players = self._setup.players
-        totals, winners = match["totals"][:, :players].T, match["winners"][:, :players].T
-        rivals = (sum(totals.astype(np.int64)) - totals[seat]) / (players - 1)
-        self._points[deals] += (totals[seat] - rivals) / players
+    def add(self, deals: slice, side: int, match: Array, earned: Array) -> None:
+        sides = self._setup.sides
+        winners = match["winners"][:, :sides].T
+        self._points[deals] += earned[:, side] / sides
         count = sum(winners)
-        self._wins[deals] += np.where(count == 0, 0.5, winners[seat] / (1 + (count > 1))) / players
+        self._wins[deals] += np.where(count == 0, 0.5, winners[side] / (1 + (count > 1))) / sides
         self._endings += match["endings"].sum(axis=0).sum(axis=0)
         self._truncated += int(np.count_nonzero(match["status"] == Status.TRUNCATED.value))
 
@@ -72,7 +71,7 @@ class _Tally:
         spec, hands = self._setup._spec, int(self._endings.sum())
         wins, points = (1 - self._wins, -self._points) if mirrored else (self._wins, self._points)
         shares = dict(zip(spec.end_reasons, (self._endings[1:] / hands).tolist(), strict=True))
-        episodes = len(wins) * self._setup.players
+        episodes = len(wins) * self._setup.sides
         return Result(
             agent=agent,
             opponent=opponent,
@@ -94,15 +93,16 @@ class Entrant:
     agent: Agent
 
 
-def _play_in_batches(states: States, seat: int, entrant: Entrant, rival: Entrant) -> None:
-    rows = states.all_rows
+def _play_in_batches(states: States, side: int, entrant: Entrant, rival: Entrant) -> Array:
+    rows, earned = states.all_rows, np.zeros((len(states.records), states.setup.players))
     while len(rows):
-        is_mine = states.to_move[rows] == seat
+        is_mine = states.to_move[rows] % states.setup.sides == side
         for player, turn in [(entrant, rows[is_mine]), (rival, rows[~is_mine])]:
             if len(turn):
-                views = states.look(turn)
-                states.advance(turn, checked_actions(player.agent, player.name, views, turn))
+                actions = checked_actions(player.agent, player.name, states.look(turn), turn)
+                earned[turn] += states.advance(turn, actions).rewards
         rows = rows[states.match["status"][rows] == Status.PLAYING.value]
+    return earned
 
 
 def _duel(
@@ -113,20 +113,20 @@ def _duel(
         chunk = slice(start, min(start + _DEALS_AT_ONCE, deals))
         dealt = States.undealt(setup, chunk.stop - start, deal_rngs[chunk])
         dealt.deal(dealt.all_rows)
-        for seat in range(setup.players):
+        for side in range(setup.sides):
             states = dealt.take(dealt.all_rows)
             one, other = entrant.agent, rival.agent
             if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
-                seated = [one if place == seat else other for place in range(setup.players)]
-                play_out(states, seated, next(seeds))
+                seated = [one if s % setup.sides == side else other for s in range(setup.players)]
+                earned = play_out(states, seated, next(seeds))
             else:
-                _play_in_batches(
+                earned = _play_in_batches(
                     states,
-                    seat,
+                    side,
                     Entrant(entrant.name, one.with_seed(next(seeds))),
                     Entrant(rival.name, other.with_seed(next(seeds))),
                 )
-            tally.add(chunk, seat, states.match)
+            tally.add(chunk, side, states.match, earned)
             progress(len(states.records))
     return tally
 
@@ -138,14 +138,14 @@ def _seeds(seed: int) -> Iterator[int]:
 
 
 def count_deals(setup: Setup, episodes: int) -> int:
-    """Each deal is played once from every seat, and an interval needs two deals."""
+    """Each deal is played once from every side, and an interval needs two deals."""
     what = "matches" if setup.episode == "match" else "hands"
-    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.players))
+    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.sides))
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:
-    """With two seats, one duel gives both sides' results."""
-    pairs = itertools.combinations if setup.players == 2 else itertools.permutations
+    """With two sides, one duel gives the results of both."""
+    pairs = itertools.combinations if setup.sides == 2 else itertools.permutations
     return list(pairs(range(count), 2))
 
 
@@ -183,7 +183,7 @@ def round_robin(
         entrant, rival = entrants[first], entrants[second]
         tally = _duel(setup, entrant, rival, deals, seed, progress)
         results[first, second] = tally.result(entrant.name, rival.name)
-        if setup.players == 2:
+        if setup.sides == 2:
             results[second, first] = tally.result(rival.name, entrant.name, mirrored=True)
     return [results[pair] for pair in sorted(results)]
 

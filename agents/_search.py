@@ -16,7 +16,7 @@ from rummy_env._engine.records import blank_records
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import one_of, whole_number
 
-DEFAULT_WORLDS = 256
+DEFAULT_WORLDS = 128
 
 _SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
 _SCRIPT = "expert"
@@ -74,7 +74,7 @@ class SearchAgent(Agent):
         views = Views.of(views)
         if views.setup.game != self.game:
             raise InvalidInput(f"{self.game}'s search cannot play {views.setup.game}")
-        _compile(self.game)
+        _compile(self.game, views.setup.preset)
         actions = self._script.act(views)
         undecided = np.flatnonzero(views._masks.sum(axis=1) > 1)
         size = max(1, _WORLDS_AT_ONCE // self._worlds)
@@ -148,8 +148,8 @@ def _points(views: Views, candidates: Array, rngs: Array) -> Array:
 
 
 @functools.cache
-def _compile(game: str) -> None:
+def _compile(game: str, preset: str) -> None:
     baseline_names(game)  # An unpickled agent has not imported its game's players yet.
-    views = Game(game, seed=0).view()._views
+    views = Game(game, seed=0, preset=preset).view()._views
     with announcing(f"the {game} search"):
         _points(views, np.full((1, 1), _NO_MOVE), np.zeros((2, 1, 1), RNG))

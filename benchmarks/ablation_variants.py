@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from agents._ppo.blueprint import Blueprint
 from agents._ppo.inputs import Architecture, Inputs
 from agents._ppo.learner import Learner
-from agents._ppo.policy import WEIGHT, RummyPolicy, TorchNetwork
+from agents._ppo.policy import WEIGHT, Choices, RummyPolicy, TorchNetwork
 from agents._ppo.table import Table
 from rummy_env._engine.jit import Array
 
@@ -74,11 +74,11 @@ class PeekingPolicy(RummyPolicy):
 
 
 class HiddenCriticPolicy(PeekingPolicy):
-    def _log_policy(self, rows: Any, masks: Any) -> tuple[Tensor, Tensor]:
-        log_policy, _ = super()._log_policy(rows, masks)
+    def _choices(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
+        choices, _ = super()._choices(rows, masks)
         network = self.network
         both = torch.cat([network.trunk, rows[:, network.hidden]], 1)
-        return log_policy, network.layers["critic"](network.layers["critic_in"](both).relu_())
+        return choices, network.layers["critic"](network.layers["critic_in"](both).relu_())
 
 
 class HiddenCriticLearner(Learner):

@@ -121,8 +121,11 @@ class RummyAECEnv(AECEnv):
             self.render()
 
     def _forfeit(self, offender: str, error: IllegalMove) -> None:
-        worst, others = self.setup.worst_reward, self.setup.players - 1
-        rewards = [worst if agent == offender else -worst / others for agent in self.agents]
+        worst, sides = self.setup.worst_reward, self.setup.sides
+        rewards = [
+            worst if (seat - self._seats[offender]) % sides == 0 else -worst / (sides - 1)
+            for seat in range(self.setup.players)
+        ]
         self._is_forfeited = True
         self._settle(offender, rewards, Status.TERMINATED, {"end_reason": "forfeit"})
         # The wording may name the offender's cards, so no other seat gets it.

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Cards, Position
 from rummy_env._errors import IllegalMove, InvalidInput, whole_number
 from rummy_env._setup import Setup
 from rummy_env._states import Outcome, States
-from rummy_env._view import View
+from rummy_env._view import Plan, View
 
 _MOST_POINTS = 10**9
 
@@ -67,9 +68,12 @@ class Game:
             totals: In a match, each seat's score so far.
             hands_won: In a match, how many hands each seat has won.
             seed: Shuffles the unnamed cards and deals any later hands.
+            **options: Those of `Setup`, and any further facts that the game's page lists.
         """
         if isinstance(hands, str) or not isinstance(hands, Sequence):
             raise InvalidInput("hands must be a list with each seat's cards, as in ['7h 8h', '2c']")
+        names = Setup(game, preset=options.get("preset"))._spec.position_facts
+        facts = {name: options.pop(name) for name in names if name in options}
         setup = Setup(game, **{"players": len(hands), **options})
         if len(hands) != setup.players:
             raise InvalidInput(
@@ -85,16 +89,17 @@ class Game:
         states = States.undealt(setup, 1, seed)
         states.deal(states.all_rows)
         states.match["dealer"] = (to_move - 1) % setup.players
-        for name, values, most in [
-            ("totals", totals, _MOST_POINTS),
-            ("hands_won", hands_won, setup.rules.max_hands),
+        is_signed = setup._spec.scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS)
+        for name, values, least, most in [
+            ("totals", totals, -_MOST_POINTS * is_signed, _MOST_POINTS),
+            ("hands_won", hands_won, 0, setup.rules.max_hands),
         ]:
             if values is not None:
                 if setup.episode != "match" or np.shape(values) != (setup.players,):
                     raise InvalidInput(f"{name} needs episode='match' and one number a seat")
-                numbers = [whole_number(name, value, 0, most) for value in values]
+                numbers = [whole_number(name, value, least, most) for value in values]
                 states.match[name][0, : setup.players] = numbers
-        position = Position(hands, discard, stock, melds, to_move, seed)
+        position = Position(hands, discard, stock, melds, to_move, seed, facts)
         setup._spec.set_position(states.records, setup.rules, position)
         return cls._around(states)
 
@@ -173,16 +178,30 @@ class Game:
         """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
         words = str(move).lower().replace(",", " ").split()
         try:
-            actions = self._mover._actions_for(words)
+            plans = self._mover._plans_for(words)
         except InvalidInput as error:
             raise IllegalMove(str(error)) from None
-        trial, rewards = self.clone(), []
-        for action in actions:
-            if action not in trial.legal_actions():
-                reason = trial._mover._reason_against(action)
-                raise IllegalMove(f"cannot {' '.join(str(move).split())}: {reason}")
-            rewards = trial.step(action)  # Only the last can end the hand.
-        vars(self).update(vars(trial))
+        refusals = []
+        for plan in plans:
+            trial = self.clone()
+            try:
+                rewards = trial._follow(plan)
+            except InvalidInput as error:
+                refusals.append(error)
+            else:
+                vars(self).update(vars(trial))
+                return rewards
+        raise IllegalMove(f"cannot {' '.join(str(move).split())}: {refusals[0]}")
+
+    def _follow(self, plan: Plan) -> list[float]:
+        rewards, hands = [], self._mover.hands_played
+        for part in plan:
+            if self._mover.hands_played != hands:
+                raise InvalidInput("the hand would be over before the move is")
+            for action in part(self._mover) if callable(part) else [part]:
+                if action not in self.legal_actions():
+                    raise InvalidInput(self._mover._reason_against(action))
+                rewards = self.step(action)
         return rewards
 
     def clone(self) -> "Game":

@@ -68,11 +68,12 @@ class Setup:
         **rules: Any,
     ) -> None:
         self.game = one_of("game", game, GAMES)
-        self._spec = spec = _spec(self.game)
+        spec = _spec(self.game)
         default = next(iter(spec.presets))
         self.preset = one_of(
             f"{self.game} preset", default if preset is None else preset, spec.presets
         )
+        self._spec = spec = spec.for_preset(self.preset)
         self.episode = one_of("episode", episode, ("hand", "match"))
         self.reward = one_of("reward", reward, ("points", "win"))
         self.observation = one_of("observation", observation, OBSERVATIONS)
@@ -86,6 +87,8 @@ class Setup:
             del rules["players"]
         self.rules: Any = spec.make_rules(self.preset, rules)
         self.players: int = self.rules.players
+        self.sides: int = spec.sides(self.rules)
+        """Seats that are equal modulo this number are partners, and share their rewards."""
         self._layouts = {kind: _layout(spec, self.rules, kind) for kind in OBSERVATIONS}
 
     @property

@@ -9,11 +9,12 @@ from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.records import blank_records
 from rummy_env._engine.rng import RNG, generators
 from rummy_env._engine.rules import pack_rules
+from rummy_env._engine.spec import GameSpec
 from rummy_env._errors import IllegalMove
 from rummy_env._setup import Setup
 from rummy_env._view import Views
 
-_loaded_games: set[str] = set()
+_loaded_games: set[GameSpec] = set()
 
 
 class Outcome(NamedTuple):
@@ -35,7 +36,7 @@ class States:
     @classmethod
     def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
         """`seed` may also be a generator for each game."""
-        if setup.game not in _loaded_games:
+        if setup._spec not in _loaded_games:
             _load_engine(setup)
         return cls._blank(setup, count, seed)
 
@@ -44,6 +45,8 @@ class States:
         template = np.zeros(1, setup._spec.dtypes.state)
         public = template["public"]
         pack_rules(setup.rules, public["rules"])
+        public["scoring"], public["sides"] = setup._spec.scoring, setup.sides
+        public["half_points"] = setup._spec.typical_points
         public["is_match"] = setup.episode == "match"
         public["pays_wins"] = setup.reward == "win"
         states = cls(setup, template.take(np.zeros(count, np.intp)))
@@ -122,4 +125,4 @@ def _load_engine(setup: Setup) -> None:
         States.imagined(views, seed=0)
         states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
         setup._spec.compile_helpers(states.records, views._records)
-    _loaded_games.add(setup.game)
+    _loaded_games.add(setup._spec)

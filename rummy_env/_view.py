@@ -1,7 +1,7 @@
 """What one seat may know, for one game (`View`) and for many (`Views`)."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,10 @@ from rummy_env._setup import OBSERVATIONS, Setup
 
 if TYPE_CHECKING:
     from rummy_env._game import Game
+
+
+Plan = Sequence[int | Callable[[Any], list[int]]]
+"""Actions in order. A function gives some from the view as it is by then."""
 
 
 class Views:
@@ -175,6 +179,12 @@ class View(ABC):
         return np.flatnonzero(self._public["match"]["winners"]).tolist()
 
     @property
+    def eliminated(self) -> list[bool]:
+        """Per seat, whether it is out of the match."""
+        seats = int(self._public["match"]["eliminated"])
+        return [bool(seats >> seat & 1) for seat in range(self.setup.players)]
+
+    @property
     @abstractmethod
     def hand(self) -> list[str]: ...
 
@@ -204,8 +214,8 @@ class View(ABC):
         """Only the wording: the mask has already refused the action."""
 
     @abstractmethod
-    def _actions_for(self, words: list[str]) -> list[int]:
-        """The actions that a text move stands for, legal or not."""
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        """The ways to make a text move, legal or not, in the order in which to try them."""
 
     @abstractmethod
     def _describe_cards(self) -> list[str]: ...

@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     seed = whole_number("seed", arguments.seed, 0)
     entrants = _arena.enter(setup, arguments.agents, other_rules=arguments.other_rules)
     pairs = len(_arena.pairings(setup, len(entrants)))
-    total = pairs * setup.players * _arena.count_deals(setup, episodes)
+    total = pairs * setup.sides * _arena.count_deals(setup, episodes)
     if arguments.json:
         check_writable(arguments.json)
     with tqdm(total=total, unit=setup.episode, leave=False, disable=None, delay=1) as bar:

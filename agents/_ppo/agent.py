@@ -39,6 +39,8 @@ class PPOAgent(Agent):
         own = self.checkpoint.setup
         if setup.players != own.players:
             raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
+        if setup._spec is not own._spec:
+            raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")
         differences = [
             f"{rule}={value} (not {getattr(setup.rules, rule)})"
             for rule, value in dataclasses.asdict(own.rules).items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_env import Setup, Views
+from rummy_env._engine.intrinsics import each_bit
 from rummy_env._engine.jit import Array, announcing, entry_point, kernel
 
 _VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
@@ -27,8 +28,8 @@ class Architecture:
 class Inputs:
     """Packs an observation into one row: a token per card in question, numbers, and card places.
 
-    The up-card, if there is one, is the first token. Spare tokens are zero and have the place
-    `cards`, one past the last card. An MLP has no tokens, and takes the planes as numbers.
+    The up-card, if there is one, is the first token, and no card has two. Spare tokens are zero
+    and have the place `cards`, one past the last card. An MLP has no tokens, and takes the planes as numbers.
     """
 
     def __init__(self, setup: Setup, architecture: Architecture) -> None:
@@ -42,9 +43,10 @@ class Inputs:
         self.number_columns = _joined(
             [columns[layout.slices[b.name]] for b in blocks if b not in as_tokens]
         )
-        self._hand, self._upcard = layout.slices["hand"].start, layout.slices["upcard"].start
+        marks = setup._spec.token_planes if as_tokens else ()
+        self._focus = _joined([columns[layout.slices[name]][:1] for name in marks])
         self.token_size, self.number_count = len(self._planes), len(self.number_columns)
-        self.upcard_feature = self._planes.tolist().index(self._upcard) if as_tokens else 0
+        self.upcard_feature = self._planes.tolist().index(self._focus[0]) if as_tokens else 0
         self.tokens = slice(0, self.slots * self.token_size)
         self.numbers = slice(self.tokens.stop, self.tokens.stop + self.number_count)
         self.places = slice(self.numbers.stop, self.numbers.stop + self.slots)
@@ -55,7 +57,7 @@ class Inputs:
     def read(self, views: Views, spare: int = 0) -> Array:
         """A row for each view, with `spare` zeros after it."""
         rows = np.zeros((len(views), self.size + spare), np.float32)
-        focus, columns = (self._upcard, self._hand), (self._planes, self.number_columns)
+        focus, columns = self._focus, (self._planes, self.number_columns)
         for start in range(0, len(views), _VIEWS_AT_ONCE):
             part = slice(start, start + _VIEWS_AT_ONCE)
             observations = views._encode(self._observation, part)
@@ -76,7 +78,7 @@ def _gather(source: Array, columns: Array, target: Array) -> None:
 @entry_point
 def _pack(
     observations: Array,
-    focus: tuple[int, int],
+    focus: Array,
     cards: int,
     slots: int,
     planes: Array,
@@ -88,13 +90,17 @@ def _pack(
         observation, row = observations[index], rows[index]
         places = row[first_number + len(numbers) :]
         _gather(observation, numbers, row[first_number:])
-        slot = 0
+        slot = packed = 0
         for plane in focus:
+            marks, marked = observation[plane:], 0
             for card in range(cards):
-                if observation[plane + card] and slot < slots:
+                marked |= (marks[card] != 0) << card
+            for card in each_bit(marked & ~packed):
+                if slot < slots:
                     _gather(observation[card:], planes, row[slot * len(planes) :])
                     places[slot] = card
                     slot += 1
+            packed |= marked
         for spare in range(slot, slots):
             places[spare] = cards
 
@@ -103,7 +109,7 @@ def _pack(
 def _compile() -> None:
     nothing, no_columns = np.zeros((0, 0), np.float32), _joined([])
     with announcing("the network's inputs"):
-        _pack(nothing, (0, 0), 0, 0, no_columns, no_columns, nothing)
+        _pack(nothing, no_columns, 0, 0, no_columns, no_columns, nothing)
 
 
 class ActionMap:
@@ -116,8 +122,8 @@ class ActionMap:
         roles = list(dict.fromkeys(action.kind for action in actions if action.cards))
         self.kinds, self.roles = len(kinds), len(roles)
         self.kind_of = np.array([kinds.index(action.kind) for action in actions])
-        self.by_role = np.array([[a.kind == role for role in roles] for a in actions], np.float32)
-        """For each action, one-hot, its kind among those that use cards."""
+        self.roles_of = np.array([(*roles, action.kind).index(action.kind) for action in actions])
+        """For each action, its kind among those that use cards; `roles` if it uses none."""
         terms = [
             [
                 card * len(roles) + roles.index(role)

@@ -1,7 +1,8 @@
 """The networks of `network.py` on torch, as a policy for MaskablePPO."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -19,6 +20,25 @@ _RELU_GAIN = 2**0.5
 # Small first logits make the first policy nearly uniform.
 _OUTPUT_GAINS = {"action": 0.01, "role": 0.01, "kind": 0.01, "value": 1.0}
 _IMPOSSIBLE = -1e8
+
+
+class Choices(NamedTuple):
+    """An entry for each legal action of each row."""
+
+    row: Tensor
+    action: Tensor
+    log_policy: Tensor
+
+    @classmethod
+    def of(cls, row: Tensor, action: Tensor, logits: Tensor, count: int) -> "Choices":
+        top = logits.new_full((count,), _IMPOSSIBLE).scatter_reduce_(0, row, logits.detach(), "amax")
+        logits = logits - top[row]
+        totals = logits.new_zeros(count).index_add(0, row, logits.exp())
+        return cls(row, action, logits - totals.index_select(0, row).log())
+
+    def spread(self, masks: Tensor) -> Tensor:
+        whole = self.log_policy.new_full(masks.shape, _IMPOSSIBLE)
+        return whole.index_put((self.row, self.action), self.log_policy)
 
 
 class TorchNetwork(nn.Module):
@@ -53,11 +73,17 @@ class TorchNetwork(nn.Module):
 
     def forward(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """The logarithm of the policy, and values."""
+        choices, values = self.on_legal(rows, masks)
+        return choices.spread(masks), values
+
+    def on_legal(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
+        """The same for the legal actions alone, which are far fewer."""
+        row, action = _marked(masks)
         inputs, layers, count = self._inputs, self.layers, len(rows)
         numbers = rows[:, inputs.numbers]
         if not inputs.slots:
             trunk, values = self._trunk(numbers)
-            return torch.where(masks, layers["action"](trunk), _IMPOSSIBLE).log_softmax(1), values
+            return Choices.of(row, action, layers["action"](trunk)[row, action], count), values
         tokens = rows[:, inputs.tokens].reshape(count, inputs.slots, -1).transpose(0, 1)
         cards = self._per_card("card_in", tokens.flatten(0, 1), layers["card_context"](numbers))
         cards = layers["card_out"](cards).relu_()
@@ -66,17 +92,23 @@ class TorchNetwork(nn.Module):
         pooled = torch.cat([by_slot.mean(0), by_slot.amax(0), upcard, numbers], 1)
         trunk, values = self._trunk(pooled)
         roles = layers["role"](self._per_card("role_in", cards, layers["role_context"](trunk)))
-        roles = roles.view(inputs.slots, count, -1).transpose(0, 1)
-        places = rows[:, inputs.places, None].long().expand_as(roles)
-        scores = roles.new_zeros(count, inputs.cards + 2, roles.shape[-1])
-        scores = scores.scatter_add_(1, places, roles).flatten(1)
-        row, action = masks.nonzero(as_tuple=True)
-        terms = row[:, None] * scores.shape[1] + self._terms[action]
+        slots = row.new_full((count, inputs.cards + 2), -1)
+        numbered = torch.arange(inputs.slots, device=row.device).expand(count, -1)
+        slots.scatter_(1, rows[:, inputs.places].long(), numbered)
+        terms, width = self._terms[action], roles.shape[1]
+        slot = slots[row[:, None], terms // width]
+        scores = _pick(roles, (slot.clamp(min=0) * count + row[:, None]) * width + terms % width)
         kinds = layers["kind"](trunk)
-        legal = _pick(scores, terms).sum(1)
-        legal = legal + _pick(kinds, row * kinds.shape[1] + self._kind_of[action])
-        logits = legal.new_full(masks.shape, _IMPOSSIBLE).index_put_((row, action), legal)
-        return logits.log_softmax(1), values
+        logits = _pick(kinds, row * kinds.shape[1] + self._kind_of[action])
+        return Choices.of(row, action, logits + (scores * (slot >= 0)).sum(1), count), values
+
+
+def _marked(masks: Tensor) -> tuple[Tensor, Tensor]:
+    if masks.device.type != "cpu":
+        row, action = masks.nonzero(as_tuple=True)
+        return row, action
+    places = torch.from_numpy(np.flatnonzero(masks.numpy()))  # Several times faster than torch's.
+    return places // masks.shape[1], places % masks.shape[1]
 
 
 def _pick(values: Tensor, places: Tensor) -> Tensor:
@@ -88,7 +120,7 @@ class RummyPolicy(MaskableActorCriticPolicy):
 
     kind_entropy = 0.0
     """The weight of the entropy over kinds of play, beside that over actions."""
-    _by_role: Tensor
+    _roles_of: Tensor
 
     def __init__(self, *args: Any, blueprint: Blueprint, **kwargs: Any) -> None:
         self._blueprint = blueprint
@@ -99,13 +131,21 @@ class RummyPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = self._make_network()
-        self.register_buffer("_by_role", torch.tensor(self._blueprint.actions.by_role))
+        self.register_buffer("_roles_of", torch.tensor(self._blueprint.actions.roles_of))
         self.optimizer = Soap(self.network.layers.values(), lr_schedule(1))
 
+    def _choices(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
+        return self.network.on_legal(rows, masks)
+
     def _log_policy(self, rows: Any, masks: Any) -> tuple[Tensor, Tensor]:
+        masks = self._masks(rows, masks)
+        choices, values = self._choices(rows, masks)
+        return choices.spread(masks), values
+
+    def _masks(self, rows: Tensor, masks: Any) -> Tensor:
         if masks is None:
-            masks = torch.ones(len(rows), len(self._blueprint.actions.terms))
-        return self.network(rows, torch.as_tensor(masks, device=rows.device).bool())
+            masks = torch.ones(len(rows), len(self._roles_of))
+        return torch.as_tensor(masks, device=rows.device).bool()
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -118,13 +158,15 @@ class RummyPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_policy, values = self._log_policy(obs, action_masks)
-        policy = log_policy.softmax(1)
+        (row, action, log_policy), values = self._choices(obs, self._masks(obs, action_masks))
+        policy, count, width = log_policy.exp(), len(obs), self._blueprint.actions.roles + 1
+        entropy = -policy.new_zeros(count).index_add(0, row, policy * log_policy)
         # Left alone, a policy soon stops trying to wait where it could knock or meld.
-        plays = policy @ self._by_role
-        entropy = -(policy * log_policy).sum(1)
+        plays = policy.new_zeros(count * width)
+        plays = plays.index_add(0, row * width + self._roles_of[action], policy)
+        plays = plays.view(count, width)[:, :-1]
         entropy = entropy - self.kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
-        return values, log_policy.gather(1, actions[:, None])[:, 0], entropy * obs[:, WEIGHT]
+        return values, log_policy[action == actions[row]], entropy * obs[:, WEIGHT]
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
         log_policy, _ = self._log_policy(obs, action_masks)

@@ -1,4 +1,4 @@
-"""The games that a learner trains on: it may hold one seat of a game, or all of them."""
+"""The games that a learner trains on: it may hold one side of a game, or all of them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -105,7 +105,9 @@ class Table(NativeVecEnv):
         self._chances[rows] = 1 / self.setup.players
         drawn = self._bounds.searchsorted(self._rng.random((len(rows), 1)), side="right")
         self._seating[rows] = self._codes[drawn]
-        self._seating[rows, self._rng.integers(self.setup.players, size=len(rows))] = LEARNER
+        side = self._rng.integers(self.setup.sides, size=len(rows))
+        for first in range(0, self.setup.players, self.setup.sides):
+            self._seating[rows, first + side] = LEARNER
 
     def _advance(self, rows: Array, actions: Array) -> None:
         rewards, reasons, statuses = self._states.advance(rows, actions)

@@ -101,7 +101,7 @@ class _Run:
         names = baseline_names(config.game)
         outsiders = self._learner.opposition.outsiders
         self._rivals = enter(self._setup, names) + [e for e in outsiders if e.name not in names]
-        load_baselines(config.game)  # Compiling is no part of the budget.
+        load_baselines(self._setup)  # Compiling is no part of the budget.
 
     def close(self) -> None:
         self._learner.close()

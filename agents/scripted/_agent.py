@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from agents.scripted import _drivers
-from rummy_env import Agent, Game, InvalidInput, View, Views
+from rummy_env import Agent, Game, InvalidInput, Setup, View, Views
 from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.rng import generators
 from rummy_env._states import States
@@ -34,17 +34,17 @@ class ScriptedAgent(Agent):
         if views.setup.game != self.game:
             raise InvalidInput(f"{self} cannot play {views.setup.game}")
         views._mover_masks()
-        load_baselines(self.game)
+        load_baselines(views.setup)
         return _choose_each(views, self._style, self._rng)
 
     def __repr__(self) -> str:
         return f"{self.game}'s {self.name}"
 
 
-def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> None:
-    """Finish games among scripted players without leaving compiled code."""
-    load_baselines(states.setup.game)
-    _play_out(states, [agent._style for agent in seated], seed)
+def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> Array:
+    """Finish games among scripted players without leaving compiled code. Returns the rewards."""
+    load_baselines(states.setup)
+    return _play_out(states, [agent._style for agent in seated], seed)
 
 
 def _choose_each(views: Views, style: int, rng: Array) -> Array:
@@ -53,17 +53,23 @@ def _choose_each(views: Views, style: int, rng: Array) -> Array:
     return actions
 
 
-def _play_out(states: States, styles: list[int], seed: int) -> None:
+def _play_out(states: States, styles: list[int], seed: int) -> Array:
     spec = states.setup._spec
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
     rngs = generators(seed, len(styles))
-    _drivers.play_out(states.records, np.array(styles, np.int64), rngs, view, mask)
+    paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
+    _drivers.play_out(states.records, np.array(styles, np.int64), rngs, view, mask, paid, earned)
+    return earned
+
+
+def load_baselines(setup: Setup) -> None:
+    _load(setup.game, setup.preset)
 
 
 @functools.cache
-def load_baselines(name: str) -> None:
+def _load(name: str, preset: str) -> None:
     baseline_names(name)  # An unpickled agent has not imported its game's players yet.
-    game = Game(name, seed=0)
+    game = Game(name, seed=0, preset=preset)
     with announcing(f"the {name} baselines"):
         _choose_each(game.view()._views, _drivers.RANDOM, generators(0, 1))
         _play_out(game._states, [_drivers.RANDOM] * game.setup.players, seed=0)

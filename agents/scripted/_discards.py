@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rummy_env._engine.encoding import seat_at
 from rummy_env._engine.intrinsics import count_bits, each_bit
 from rummy_env._engine.jit import Record, kernel
-from rummy_env.games._one_deck.cards import NO_CARD, count_same_rank, holds
+from rummy_env.games._cards import NO_CARD, count_same_rank, holds
 from rummy_env.games._one_deck.encoding import Guesses
 from rummy_env.games._one_deck.melds import Melding, completers
 from rummy_env.games._one_deck.outlook import (

@@ -3,8 +3,8 @@
 from rummy_env._engine import hooks
 from rummy_env._engine.drivers import random_action
 from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
-from rummy_env._engine.match import fill_view, make_move
-from rummy_env._engine.records import Status
+from rummy_env._engine.match import fill_view, make_move, pay
+from rummy_env._engine.records import STILL_PLAYING, Status
 
 RANDOM = 0
 """Every game has this style, and numbers its own from 1."""
@@ -37,12 +37,18 @@ def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Arr
 
 
 @entry_point
-def play_out(states: Array, styles: Array, rngs: Array, views: Array, mask: Array) -> None:
-    """Play each game to its end, with a style and a generator for each seat."""
+def play_out(
+    states: Array, styles: Array, rngs: Array, views: Array, mask: Array, paid: Array, earned: Array
+) -> None:
+    """Play each game to its end, with a style and a generator for each seat, and add its rewards
+    to `earned`. `views`, `mask` and `paid` are scratch space."""
     view = views[0]
     for index in range(len(states)):
         state = states[index]
         while state.public.match.status == Status.PLAYING:
             seat = state.public.play.to_move
             fill_view(state, seat, view)
-            make_move(state, choose(view, styles[seat], rngs[seat], mask))
+            if make_move(state, choose(view, styles[seat], rngs[seat], mask)) != STILL_PLAYING:
+                pay(state.public, paid)
+                for seat in range(len(paid)):
+                    earned[index, seat] += paid[seat]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Record, kernel
 from rummy_env._engine.rng import random_below, random_bit
-from rummy_env.games._one_deck.cards import ACES, DECK, bit, in_suit
+from rummy_env.games._cards import ACES, DECK, bit, in_suit
 from rummy_env.games._one_deck.melds import (
     Melding,
     completers,

@@ -7,8 +7,14 @@ from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
 from rummy_env._engine.match import fill_view, make_move, pay
 from rummy_env._engine.records import STILL_PLAYING
 
-INFER = Hook()
-"""(state, seat): rearrange an imagined world to fit what the other seats have done."""
+
+@kernel
+def _as_it_is(state: Record, seat: int) -> None:
+    pass
+
+
+INFER = Hook(_as_it_is)
+"""(state, seat): rearrange an imagined world to fit what the other seats have done. Optional."""
 
 _infer = INFER.call
 

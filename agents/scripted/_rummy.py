@@ -11,7 +11,7 @@ from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.rng import random_bit
 from rummy_env._engine.rules import NONE
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     NO_CARD,
     bit,
     count_same_rank,

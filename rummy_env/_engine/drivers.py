@@ -11,6 +11,8 @@ from rummy_env._engine.rng import random_below
 MOVER = -1
 """In place of a seat: whichever is to move."""
 
+_STRIDE = 32
+
 
 @entry_point
 def deal(states: Array, rows: Array) -> None:
@@ -81,8 +83,15 @@ def random_action(rng: Record, mask: Array) -> int:
     count = 0
     for action in range(len(mask)):
         count += mask[action]
-    skip = random_below(rng, count)
-    for action in range(len(mask)):
+    skip, first = random_below(rng, count), 0
+    while first + _STRIDE < len(mask):  # Whole strides are counted with vector instructions.
+        stride, marked = mask[first:], 0
+        for action in range(_STRIDE):
+            marked += stride[action]
+        if marked > skip:
+            break
+        skip, first = skip - marked, first + _STRIDE
+    for action in range(first, len(mask)):
         skip -= mask[action]
         if skip < 0:
             return action

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env._engine.records import HANDS_REMEMBERED
+from rummy_env._engine.records import HANDS_REMEMBERED, Scoring
 
-HALF_POINTS = 50
 HALF_TURNS = 20
 HALF_HANDS = 4
 
@@ -42,7 +41,7 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
     return [
         Block(name, meaning, count, about_match=True)
         for name, meaning, count in [
-            ("totals", "per seat: match score, squashed at 50", players),
+            ("totals", "per seat: match score, squashed as a score", players),
             ("hands_played", "hands finished, squashed at 4", 1),
             (
                 "endings",
@@ -55,12 +54,12 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
             ("past_ended_by", "per remembered hand: who moved last, one-hot", remembered * players),
             (
                 "past_points",
-                "per remembered hand and seat: points, squashed at 50",
+                "per remembered hand and seat: points, squashed as a score",
                 remembered * players,
             ),
             (
                 "past_deadwood",
-                "per remembered hand and seat: deadwood shown, squashed at 50",
+                "per remembered hand and seat: deadwood shown, squashed at a typical score",
                 remembered * players,
             ),
         ]
@@ -71,6 +70,14 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
 def squash(value: float, half: float) -> float:
     """Map 0, `half` and infinity to 0, 0.5 and 1, so that no size is out of range or lost."""
     return value / (value + half)
+
+
+@kernel
+def squash_score(public: Record, points: int) -> float:
+    """Where scores can be negative, 0 is in the middle."""
+    if public.scoring == Scoring.NET_GAINS or public.scoring == Scoring.PAYMENTS:
+        return 0.5 + 0.5 * points / (abs(points) + public.half_points)
+    return squash(points, public.half_points)
 
 
 @kernel
@@ -93,7 +100,7 @@ def encode_match(view: Record, at: Record, out: Array) -> None:
         out[at.past_turns + age] = squash(match.history[age].turns, HALF_TURNS)
     for place in range(players):
         seat = seat_at(view, place)
-        out[at.totals + place] = squash(match.totals[seat], HALF_POINTS)
+        out[at.totals + place] = squash_score(view.public, match.totals[seat])
         ended = 0
         for reason in range(1, reasons + 1):
             hands = match.endings[seat, reason]
@@ -103,5 +110,7 @@ def encode_match(view: Record, at: Record, out: Array) -> None:
         for age in range(remembered):
             result, cell = match.history[age], age * players + place
             out[at.past_ended_by + cell] = result.ended_by == seat
-            out[at.past_points + cell] = squash(result.points[seat], HALF_POINTS)
-            out[at.past_deadwood + cell] = squash(result.shown_deadwood[seat], HALF_POINTS)
+            out[at.past_points + cell] = squash_score(view.public, result.points[seat])
+            out[at.past_deadwood + cell] = squash(
+                result.shown_deadwood[seat], view.public.half_points
+            )

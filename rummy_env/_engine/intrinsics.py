@@ -1,6 +1,6 @@
 """The few machine-level operations that numba lacks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -121,11 +121,58 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     record = numba.from_dtype(dtype)
 
     def generate(context: Any, builder: Any, *_: Any) -> Any:
-        memory = cgutils.alloca_once(builder, context.get_data_type(record))
+        with builder.goto_entry_block():  # numba's own way would clear it, byte by byte.
+            memory = builder.alloca(context.get_data_type(record))
         memory.align = 8
         return memory
 
     return intrinsic(lambda _: (record(), generate))
+
+
+@intrinsic
+def bytes_above(_: Any, record: Any, floor: Any) -> Any:
+    """A bit for each of a record's 64 signed bytes: whether it is more than `floor`."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        lanes, word = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
+        floors = builder.insert_element(lanes(None), builder.trunc(args[1], lanes.element), word(0))
+        floors = builder.shuffle_vector(floors, lanes(None), ir.VectorType(word, 64)(None))
+        values = builder.load(builder.bitcast(args[0], lanes.as_pointer()), align=1)
+        return builder.bitcast(builder.icmp_signed(">", values, floors), ir.IntType(64))
+
+    return (types.int64(record, types.int64), generate) if record.size == 64 else None
+
+
+def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, float], None]:
+    """Make `spread(floats, first, record, scale)`, which writes stretches of a record's signed
+    bytes one after another, times `scale`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array, first, record, scale = args
+        floats, word = (
+            context.make_array(signature.args[0])(context, builder, array),
+            ir.IntType(32),
+        )
+        source = builder.bitcast(record, ir.IntType(8).as_pointer())
+        if context.enable_boundscheck:
+            last = builder.add(first, first.type(sum(map(len, stretches)) - 1))
+            cgutils.do_boundscheck(context, builder, last, floats.nitems)
+        for stretch in stretches:
+            small, values, words = (
+                ir.VectorType(kind, len(stretch)) for kind in (ir.IntType(8), ir.FloatType(), word)
+            )
+            scales = builder.insert_element(values(None), scale, word(0))
+            scales = builder.shuffle_vector(scales, values(None), words(None))
+            read = builder.bitcast(builder.gep(source, [word(stretch.start)]), small.as_pointer())
+            write = builder.bitcast(builder.gep(floats.data, [first]), values.as_pointer())
+            scaled = builder.fmul(builder.sitofp(builder.load(read, align=1), values), scales)
+            builder.store(scaled, write, align=4)
+            first = builder.add(first, first.type(len(stretch)))
+
+    def spread(_: Any, floats: Any, first: Any, record: Any, scale: Any) -> Any:
+        return types.none(types.float32[::1], types.int64, record, types.float32), generate
+
+    return intrinsic(spread)
 
 
 def bit_spreader(count: int) -> Callable[[Any, int, int], None]:

@@ -1,4 +1,4 @@
-"""Our wrappers around numba: `kernel`, `entry_point` and `Hook`."""
+"""Our wrappers around numba: `kernel`, `routine`, `entry_point` and `Hook`."""
 
 import contextlib
 import sys
@@ -10,7 +10,8 @@ import numba
 import numpy as np
 from numba.core import compiler, event, types
 from numba.core.registry import CPUDispatcher
-from numba.extending import overload
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
 
 from rummy_env._engine.cache import cache_for
 
@@ -41,6 +42,7 @@ class _KernelPipeline(_Pipeline):
         state = self.state
         state.flags.no_compile = True
         state.library = library = state.targetctx.codegen().create_library(state.func_id.func_name)
+        library._optimize_functions = lambda _: None
         library._optimize_final_module = lambda: None
         library._finalize_final_module = lambda: setattr(library, "_finalized", True)
         result = super()._compile_bytecode()._replace(entry_point=object())
@@ -59,6 +61,9 @@ class _Kernel(CPUDispatcher):
         # One compile for int8 fields, constants and enums alike.
         return super().get_call_template(tuple(map(_widened, args)), kws)
 
+    def fold_argument_types(self, args: Any, kws: Any) -> Any:
+        return super().fold_argument_types(tuple(map(_widened, args)), kws)  # For recursion.
+
     def add_overload(self, result: Any) -> None:
         self.overloads[tuple(result.signature.args)] = result
 
@@ -69,6 +74,12 @@ class _Kernel(CPUDispatcher):
 def kernel(function: Function) -> Function:
     """Compile a function that only other compiled functions call. Its integers are int64."""
     options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelPipeline))
+
+
+def routine(function: Function) -> Function:
+    """A kernel that is large or calls itself, and so is not copied into each of its callers."""
+    options = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelPipeline))
 
 
@@ -86,16 +97,26 @@ class Hook:
     Passing the game's kernel as an argument instead would defeat the disk cache.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, default: Callable[..., Any] | None = None) -> None:
         self._kernels: dict[Any, Callable[..., Any]] = {}
+
+        def chosen(first: Any) -> Any:
+            return types.Dispatcher(self._kernels.get(first, default) or self._kernels[first])
 
         def call(*args: Any) -> Any:
             raise TypeError("a hook can be called from compiled code only")
 
-        @overload(call, jit_options=_OPTIONS | {"pipeline_class": _Pipeline})
-        def _choose(*args):  # type: ignore[no-untyped-def]
-            chosen = self._kernels[args[0]]
-            return lambda *args: chosen(*args)
+        class Typing(AbstractTemplate):
+            key = call
+
+            def generic(self, args: Any, kws: Any) -> Any:
+                return self.context.resolve_function_type(chosen(args[0]), args, kws)
+
+        infer_global(call, types.Function(Typing))
+
+        @lower_builtin(call, types.VarArg(types.Any))
+        def _lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return context.get_function(chosen(signature.args[0]), signature)(builder, args)
 
         self.call = call
 

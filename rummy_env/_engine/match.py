@@ -1,16 +1,74 @@
 """The one match loop: deals, hand results, totals and rewards, for every game."""
 
 from rummy_env._engine import hooks
-from rummy_env._engine.intrinsics import clear_record, copy_record
+from rummy_env._engine.intrinsics import clear_record, copy_record, count_bits
 from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env._engine.records import HANDS_REMEMBERED, NOBODY, STILL_PLAYING, Status
+from rummy_env._engine.records import BEST_SCORE, HANDS_REMEMBERED, STILL_PLAYING, Scoring, Status
 from rummy_env._engine.rng import random_below, random_word
 from rummy_env._engine.rules import NONE
 
 
 @kernel
+def is_dealt_in(public: Record, seat: int) -> bool:
+    return public.match.eliminated >> seat & 1 == 0
+
+
+@kernel
 def seat_after(public: Record, seat: int) -> int:
-    return seat + 1 if seat + 1 < public.rules.players else 0
+    while True:
+        seat = seat + 1 if seat + 1 < public.rules.players else 0
+        if is_dealt_in(public, seat):
+            return seat
+
+
+@kernel
+def deal_passes_left(public: Record) -> int:
+    return seat_after(public, public.match.dealer)
+
+
+@kernel
+def crown_best(public: Record, sign: int) -> int:
+    """The seats still in with the highest of `sign` times their totals win. Returns how many."""
+    match, best, count = public.match, -(2**62), 0
+    for seat in range(public.rules.players):
+        if is_dealt_in(public, seat):
+            best = max(best, sign * match.totals[seat])
+    for seat in range(public.rules.players):
+        match.winners[seat] = is_dealt_in(public, seat) and sign * match.totals[seat] == best
+        count += match.winners[seat]
+    return count
+
+
+@kernel
+def settle_race(public: Record, target: int) -> bool:
+    """The match is over once one side alone has the highest total, and that reaches the target."""
+    match, players = public.match, public.rules.players
+    is_over = crown_best(public, 1) * public.sides == players
+    for seat in range(players):
+        is_over &= not match.winners[seat] or match.totals[seat] >= target
+    for seat in range(players):
+        match.winners[seat] &= is_over
+    return is_over
+
+
+@kernel
+def settle_knockout(public: Record, limit: int) -> bool:
+    """Put out the seats whose totals reach the limit. The last one left, or the lowest, wins."""
+    match, left, over = public.match, 0, 0
+    for seat in range(public.rules.players):
+        if match.totals[seat] >= limit:
+            over |= 1 << seat
+        else:
+            left += 1
+    if left <= 1:
+        crown_best(public, -1)
+    match.eliminated = over
+    return left <= 1
+
+
+@kernel
+def _sign(public: Record) -> int:
+    return -1 if public.scoring == Scoring.PENALTIES else 1
 
 
 @kernel
@@ -21,6 +79,7 @@ def end_hand(public: Record, reason: int, winner: int) -> None:
     play.result.winner = winner
     play.result.ended_by = play.to_move
     play.result.turns = play.turn
+    play.result.sat_out = public.match.eliminated
 
 
 @kernel
@@ -51,10 +110,10 @@ def _record_hand(public: Record) -> None:
     match.endings[result.ended_by, result.reason] += 1
     match.ending_turns[result.ended_by] += result.turns
     match.hands_played += 1
-    if result.winner != NOBODY:
+    if result.winner >= 0:
         match.hands_won[result.winner] += 1
     for seat in range(public.rules.players):
-        match.totals[seat] += result.points[seat]
+        match.totals[seat] += hooks.tally(public, seat)
 
 
 @kernel
@@ -64,7 +123,9 @@ def _close_hand(state: Record) -> None:
     _record_hand(public)
     if not public.is_match:
         match.status = Status.TERMINATED
-        if public.play.result.winner != NOBODY:
+        if public.play.result.winner == BEST_SCORE:
+            crown_best(public, _sign(public))
+        elif public.play.result.winner >= 0:
             match.winners[public.play.result.winner] = True
     elif hooks.settle_match(public):
         match.status = Status.TERMINATED
@@ -99,12 +160,18 @@ def pay(public: Record, reward: Array) -> None:
             for seat in range(players):
                 reward[seat] = 1.0 if match.winners[seat] else -winners / (players - winners)
         return
-    scored = 0
+    result, scored = match.history[0], 0
+    for side in range(public.sides):
+        scored += result.points[side] + match.bonuses[side]
+    rivals = public.sides - count_bits(result.sat_out) - 1
     for seat in range(players):
-        scored += match.history[0].points[seat] + match.bonuses[seat]
-    for seat in range(players):
-        own = match.history[0].points[seat] + match.bonuses[seat]
-        reward[seat] = own - (scored - own) / (players - 1)
+        own = result.points[seat] + match.bonuses[seat]
+        if result.sat_out >> seat & 1:
+            reward[seat] = 0.0
+        elif public.scoring == Scoring.PAYMENTS:
+            reward[seat] = own
+        else:
+            reward[seat] = _sign(public) * (own * rivals - (scored - own)) / rivals
 
 
 @kernel

@@ -4,6 +4,7 @@ A State is `public`, which all seats know, plus what is hidden. A View is a copy
 one seat's own cards. So a fact reaches an agent only if a rule wrote it into `public`.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -14,6 +15,9 @@ from rummy_env._engine.rng import RNG
 from rummy_env._engine.rules import Rules, rules_dtype
 
 NOBODY = -1
+BEST_SCORE = -2
+"""In place of a hand's winner: whoever has the best points, shared if they are equal."""
+
 STILL_PLAYING = 0
 """The end reason of a hand that has not ended; each game numbers its own from 1."""
 
@@ -27,6 +31,15 @@ class Status(IntEnum):
     PLAYING = 0
     TERMINATED = 1
     TRUNCATED = 2
+
+
+class Scoring(IntEnum):
+    """What a game's points are."""
+
+    GAINS = 0
+    NET_GAINS = 1  # which may be negative
+    PENALTIES = 2
+    PAYMENTS = 3  # which sum to zero already
 
 
 class Dtypes(NamedTuple):
@@ -52,8 +65,10 @@ def game_dtypes(
     hand: Fields,
     hidden: Fields,
     own: Fields,
+    lasting: Sequence[tuple[Any, ...]] = (),
 ) -> Dtypes:
-    """Build a game's records from what all know of a hand, what none does, and what one does."""
+    """Build a game's records from what all know of a hand, what none does, what one does, and
+    what lasts through a match."""
     reasons = len(end_reasons) + 1
     result = _record(
         [
@@ -63,6 +78,7 @@ def game_dtypes(
             ("reason", "i1"),
             ("ended_by", "i1"),
             ("winner", "i1"),
+            ("sat_out", "i1"),  # a bit for each seat that was not dealt in
         ]
     )
     match = _record(
@@ -77,6 +93,8 @@ def game_dtypes(
             ("winners", "i1", (seats,)),
             ("dealer", "i1"),
             ("status", "i1"),
+            ("eliminated", "i1"),  # a bit for each seat
+            *lasting,
         ]
     )
     play = _record([*hand, ("result", result), ("turn", "i2"), ("to_move", "i1"), ("phase", "i1")])
@@ -85,6 +103,9 @@ def game_dtypes(
             ("play", play),  # the hand in progress
             ("match", match),
             ("rules", rules_dtype(rules)),
+            ("half_points", "i2"),  # the score that observations squash to a half
+            ("scoring", "i1"),
+            ("sides", "i1"),  # seats that are equal modulo this are partners
             ("is_match", "?"),
             ("pays_wins", "?"),
         ]

@@ -16,6 +16,8 @@ NONE = -1
 MOST_TURNS = 30_000
 """Turns and hands are counted in 16 bits."""
 
+LIST_BITS, LONGEST_LIST = 4, 15
+
 
 @dataclass(frozen=True)
 class _Values:
@@ -56,6 +58,26 @@ class _Values:
         return ", ".join(numbers + [str(word).lower() for word, _ in self.words])
 
 
+@dataclass(frozen=True)
+class _List(_Values):
+    """Small numbers, kept as text such as "1,2,3". The engine sees the first in the lowest bits."""
+
+    def normalise(self, name: str, value: Any) -> Any:
+        parts = value if isinstance(value, list | tuple | range) else [value]
+        if isinstance(value, str):
+            parts = value.strip(" []").replace(",", " ").split()
+        if not 1 <= len(parts) <= LONGEST_LIST:
+            raise InvalidInput(f"{name} cannot be {value!r}; list 1 to {LONGEST_LIST} of {self}")
+        return ",".join(str(_Values.normalise(self, name, part)) for part in parts)
+
+    def code(self, value: Any) -> int:
+        return sum(int(part) << LIST_BITS * at for at, part in enumerate(value.split(",")))
+
+    @property
+    def storage(self) -> str:
+        return "i8"
+
+
 def _rule(default: Any, values: _Values) -> Any:
     return dataclasses.field(default=default, metadata={"values": values})
 
@@ -68,6 +90,11 @@ def number(default: Any, low: int, high: int, *, none: bool = False, word: str =
 
 def number_from(default: int, numbers: tuple[int, ...]) -> Any:
     return _rule(default, _Values(numbers))
+
+
+def number_list(low: int, high: int) -> Any:
+    """A rule that lists numbers from 1 to 15; by default, all from `low` to `high`."""
+    return _rule(",".join(map(str, range(low, high + 1))), _List(range(low, high + 1)))
 
 
 def switch(default: bool) -> Any:
@@ -99,6 +126,16 @@ class Rules:
                 f"first_dealer cannot be {self.first_dealer}; "
                 f"choose from 0 to {self.players - 1}, random"
             )
+
+    def _default(self, name: str, value: int) -> None:
+        """For a rule whose usual value depends on others, and which was left as None."""
+        if getattr(self, name) is None:
+            object.__setattr__(self, name, value)
+
+    def _at_most(self, name: str, most: int, why: str) -> None:
+        value, low = getattr(self, name), _values_by_rule(type(self))[name].numbers[0]
+        if value is not None and value > most:
+            raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {most}")
 
 
 def _values_by_rule(rules: type[Rules]) -> dict[str, _Values]:

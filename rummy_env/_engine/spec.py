@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array, Record
-from rummy_env._engine.records import Dtypes
+from rummy_env._engine.records import Dtypes, Scoring
 from rummy_env._engine.rules import Rules
+from rummy_env._errors import InvalidInput
 
 if TYPE_CHECKING:
     from rummy_env._view import View
@@ -38,6 +39,14 @@ class Position:
     table: Sequence[tuple[int, Cards]]
     to_move: int
     seed: int | None
+    facts: Mapping[str, Any]
+    """Those of the game's `position_facts` that were given."""
+
+
+def check_totals(state: Record, limit: Any, name: str = "the target_score") -> None:
+    """A position's totals must leave the match open. `limit` may be None."""
+    if limit is not None and state["public"]["match"]["totals"].max() >= limit:
+        raise InvalidInput(f"totals must be below {name} of {limit}")
 
 
 class GameSpec(ABC):
@@ -54,6 +63,21 @@ class GameSpec(ABC):
     actions: ClassVar[tuple[Action, ...]]
     cards: ClassVar[tuple[str, ...]]
     """The order of a card plane."""
+    scoring: ClassVar[Scoring] = Scoring.GAINS
+    typical_points: ClassVar[int] = 50
+    """The score that observations squash to a half."""
+    position_facts: ClassVar[tuple[str, ...]] = ()
+    """The further arguments that `Game.from_position` takes for this game."""
+    token_planes: ClassVar[tuple[str, ...]] = ("upcard", "hand")
+    """The planes that mark the cards with features, in order of importance."""
+
+    def for_preset(self, preset: str) -> "GameSpec":
+        """Two different games may share a name."""
+        return self
+
+    def sides(self, rules: Any) -> int:
+        """Seats that are equal modulo this number are partners."""
+        return rules.players
 
     def make_rules(self, preset: str, changes: Mapping[str, Any]) -> Rules:
         return self.rules_class(**{**self.presets[preset], **changes})
@@ -71,7 +95,7 @@ class GameSpec(ABC):
 
     @abstractmethod
     def most_cards(self, rules: Any) -> int:
-        """The most cards that the planes `hand` and `upcard` can mark together."""
+        """How many of the cards in `token_planes` a network reads."""
 
     @abstractmethod
     def worst_points(self, rules: Any, is_match: bool) -> int:

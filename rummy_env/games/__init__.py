@@ -9,7 +9,16 @@ if TYPE_CHECKING:
 
 __all__ = ["GAMES"]
 
-_VERSIONS = {"rummy": 0, "gin": 0}
+_VERSIONS = {
+    "rummy": 0,
+    "gin": 0,
+    "rummy500": 0,
+    "kalooki": 0,
+    "kalooki51": 0,
+    "three_thirteen": 0,
+    "canasta": 0,
+    "indian": 0,
+}
 """A game's version rises when an observation, an action number or a reward changes."""
 
 GAMES = tuple(_VERSIONS)

@@ -5,10 +5,10 @@ from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.match import end_hand
 from rummy_env._engine.records import NOBODY, STILL_PLAYING
 from rummy_env._engine.rules import MOST_TURNS, NONE
+from rummy_env.games._cards import bit, card_at
 from rummy_env.games._gin.rules import BIG_GIN, HAND_SIZE, KNOCK, PASS, End, Phase
 from rummy_env.games._gin.scoring import knock_limit, opponent_of, score_knock
 from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import bit, card_at
 from rummy_env.games._one_deck.melds import COURT_VALUE, PLAIN, least_deadwood
 from rummy_env.games._one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from rummy_env._engine.records import game_dtypes
 from rummy_env._engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.games._cards import DECK_SIZE
 from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import DECK_SIZE
 
 PLAYERS = 2
 HAND_SIZE = 10

@@ -5,8 +5,8 @@ from rummy_env._engine.jit import Record, kernel
 from rummy_env._engine.match import end_hand
 from rummy_env._engine.records import NOBODY
 from rummy_env._engine.rules import NONE
+from rummy_env.games._cards import ACE, DECK, SPADES, rank_of, suit_of
 from rummy_env.games._gin.rules import PLAYERS, End, NextDealer
-from rummy_env.games._one_deck.cards import ACE, DECK, SPADES, rank_of, suit_of
 from rummy_env.games._one_deck.melds import (
     MORE_THAN_ANY_HAND,
     PLAIN,

@@ -2,12 +2,12 @@
 
 from rummy_env._engine.jit import Array, entry_point
 from rummy_env._engine.spec import Action
+from rummy_env.games._cards import CARDS, INDEX, NAMES, parse_card
 from rummy_env.games._gin.rules import BIG_GIN, KNOCK, PASS, Phase
 from rummy_env.games._gin.scoring import knock_limit
-from rummy_env.games._one_deck.cards import CARDS, NAMES, parse_card
 from rummy_env.games._one_deck.melds import PLAIN, least_deadwood
 from rummy_env.games._one_deck.piles import DISCARD
-from rummy_env.games._one_deck.view import INDEX, SHARED_ACTIONS, OneDeckView
+from rummy_env.games._one_deck.view import SHARED_ACTIONS, OneDeckView
 
 ACTIONS = (
     *SHARED_ACTIONS,

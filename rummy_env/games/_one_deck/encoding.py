@@ -7,7 +7,7 @@ import numpy as np
 from rummy_env._engine.encoding import HALF_TURNS, Block, plane, seat_at, squash
 from rummy_env._engine.intrinsics import bit_spreader, count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     DECK_SIZE,
     NO_CARD,
     RANK_COUNT,

@@ -10,7 +10,7 @@ import numpy as np
 
 from rummy_env._engine.intrinsics import count_bits, each_bit, highest_bit, lowest_bit
 from rummy_env._engine.jit import kernel
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     ACE,
     ACES,
     DECK,

@@ -4,7 +4,7 @@ import numpy as np
 
 from rummy_env._engine.intrinsics import count_bits, each_bit, local_record
 from rummy_env._engine.jit import Record, kernel
-from rummy_env.games._one_deck.cards import BOARD_BITS, DECK, bit, count_same_rank, holds
+from rummy_env.games._cards import BOARD_BITS, DECK, bit, count_same_rank, holds
 from rummy_env.games._one_deck.melds import (
     Melding,
     best_discards,

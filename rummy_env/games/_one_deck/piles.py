@@ -4,7 +4,7 @@ from rummy_env._engine.intrinsics import count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.records import Fields
 from rummy_env._engine.rng import random_bit, shuffle
-from rummy_env.games._one_deck.cards import DECK, DECK_SIZE, NO_CARD, bit, card_at, index_of
+from rummy_env.games._cards import DECK, DECK_SIZE, NO_CARD, bit, card_at, index_of
 
 DRAW_STOCK, DRAW_DISCARD, DISCARD = 0, 1, 2
 FIRST_OWN_ACTION = DISCARD + DECK_SIZE

@@ -2,19 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from rummy_env._engine.jit import Array, Record
 from rummy_env._engine.spec import GameSpec, Position
 from rummy_env._errors import InvalidInput
-from rummy_env.games._one_deck.cards import CARDS, NAMES, NO_CARD, board_of, parse_cards
-from rummy_env.games._one_deck.view import INDEX
+from rummy_env.games._cards import CARDS, INDEX, NAMES, NO_CARD, board_of, parse_cards
 
 
 class OneDeckSpec(GameSpec):
-    cards = tuple(NAMES.values())
+    cards = tuple(NAMES[card] for card in CARDS)
 
     def hidden_planes(self, state: Record, players: int) -> Array:
         """A plane for each hand, then one with 1 / (1 + cards above it) for the stock."""
@@ -24,11 +22,6 @@ class OneDeckSpec(GameSpec):
         for depth, card in enumerate(reversed(stock), start=1):
             planes[players, INDEX[card]] = 1 / depth
         return planes.ravel()
-
-
-def check_totals(state: Record, target_score: Any) -> None:
-    if target_score is not None and state["public"]["match"]["totals"].max() >= target_score:
-        raise InvalidInput(f"totals must be below the target_score of {target_score}")
 
 
 def lay_out_position(state: Record, position: Position, tabled: Sequence[int] = ()) -> None:

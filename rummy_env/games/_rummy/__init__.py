@@ -7,24 +7,27 @@ from rummy_env._engine import hooks
 from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rules import Rules
-from rummy_env._engine.spec import Position
+from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
+from rummy_env.games._cards import board_of, parse_cards
 from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import board_of, parse_cards
 from rummy_env.games._one_deck.melds import COURT_VALUE
-from rummy_env.games._one_deck.spec import OneDeckSpec, check_totals, lay_out_position
+from rummy_env.games._one_deck.spec import OneDeckSpec, lay_out_position
 from rummy_env.games._rummy import encoding, play, scoring, stock, table, view
 from rummy_env.games._rummy.rules import DTYPES, MOST_ONLINE_PLAYERS, PRESETS, End, RummyRules
 
-hooks.DEAL.register(DTYPES.state, play.deal)
-hooks.APPLY.register(DTYPES.state, play.apply)
-hooks.SHOW_OWN.register(DTYPES.state, piles.show_own)
-hooks.NEXT_DEALER.register(DTYPES.public, scoring.next_dealer)
-hooks.SETTLE_MATCH.register(DTYPES.public, scoring.settle_match)
-hooks.LEGAL.register(DTYPES.view, play.legal)
-hooks.IMAGINE.register(DTYPES.view, stock.imagine)
-hooks.PLANES.register(DTYPES.view, encoding.planes)
-hooks.FEATURES.register(DTYPES.view, encoding.features)
+hooks.register(
+    DTYPES,
+    deal=play.deal,
+    apply=play.apply,
+    show_own=piles.show_own,
+    next_dealer=scoring.next_dealer,
+    settle_match=scoring.settle_match,
+    legal=play.legal,
+    imagine=stock.imagine,
+    planes=encoding.planes,
+    features=encoding.features,
+)
 
 
 class _Rummy(OneDeckSpec):

@@ -3,8 +3,8 @@
 from rummy_env._engine.encoding import Block, plane, seat_at, squash
 from rummy_env._engine.intrinsics import count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env.games._cards import DECK_SIZE, bit, index_of, same_rank
 from rummy_env.games._one_deck import encoding as shared
-from rummy_env.games._one_deck.cards import DECK_SIZE, bit, index_of, same_rank
 from rummy_env.games._one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
 from rummy_env.games._one_deck.melds import loose_cards, run_cards, set_cards, value_of
 from rummy_env.games._rummy import stock, table

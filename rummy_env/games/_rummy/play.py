@@ -6,8 +6,7 @@ from rummy_env._engine.intrinsics import each_bit, lowest_bit
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.match import seat_after
 from rummy_env._engine.rules import NONE
-from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     BOARD_BITS,
     DECK,
     DECK_SIZE,
@@ -18,6 +17,7 @@ from rummy_env.games._one_deck.cards import (
     index_of,
     same_rank,
 )
+from rummy_env.games._one_deck import piles
 from rummy_env.games._one_deck.melds import ranks_held_twice, run_starts, set_cards
 from rummy_env.games._one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.games._rummy import stock, table

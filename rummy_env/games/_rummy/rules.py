@@ -9,8 +9,8 @@ import numpy as np
 from rummy_env._engine.records import game_dtypes
 from rummy_env._engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
 from rummy_env._errors import InvalidInput
+from rummy_env.games._cards import DECK_SIZE
 from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import DECK_SIZE
 
 MOST_PLAYERS = 6
 MOST_ONLINE_PLAYERS = 4

@@ -3,8 +3,8 @@
 from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Record, kernel
 from rummy_env._engine.rng import shuffle
+from rummy_env.games._cards import DECK_SIZE, bit
 from rummy_env.games._one_deck import piles
-from rummy_env.games._one_deck.cards import DECK_SIZE, bit
 from rummy_env.games._rummy.rules import Recycle
 
 

@@ -1,7 +1,7 @@
 """The melds on the table: what fits them, and how they grow and shrink."""
 
 from rummy_env._engine.jit import Array, Record, entry_point, kernel
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     ACE,
     ACES,
     KING,

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from rummy_env._engine.spec import Action
 from rummy_env._errors import InvalidInput
-from rummy_env.games._one_deck.cards import (
+from rummy_env.games._cards import (
     ACE,
     CARDS,
     DECK_SIZE,
+    INDEX,
     NAMES,
     RANK_COUNT,
     SUIT_BITS,
@@ -15,9 +16,10 @@ from rummy_env.games._one_deck.cards import (
     names_in,
     parse_card,
     parse_cards,
+    written,
 )
 from rummy_env.games._one_deck.piles import DISCARD
-from rummy_env.games._one_deck.view import INDEX, SHARED_ACTIONS, OneDeckView
+from rummy_env.games._one_deck.view import SHARED_ACTIONS, OneDeckView
 from rummy_env.games._rummy.rules import (
     BORROW,
     BORROW_BLOCKS,
@@ -47,18 +49,14 @@ def _run(first: int, length: int) -> list[int]:
     return [_along_suit(first, steps) for steps in range(length)]
 
 
-def _written(cards: list[int]) -> str:
-    return " ".join(NAMES[card] for card in cards)
-
-
 def _table_actions() -> Iterator[Action]:
     def action(name: str, kind: str, cards: list[int]) -> Action:
         return Action(name, kind, tuple(INDEX[card] for card in cards))
 
     for cards in (sorted(_others_of_rank(card)) for card in CARDS):
-        yield action(f"meld {_written(cards)}", "set", cards)
+        yield action(f"meld {written(cards)}", "set", cards)
     for cards in (_run(card, MELD_SIZE) for card in CARDS):
-        yield action(f"meld {_written(cards)}", "run", cards)
+        yield action(f"meld {written(cards)}", "run", cards)
     for place in _PLACES:
         for card in CARDS:
             kind = "layoff on set" if place == "set" else "layoff on run"
@@ -67,7 +65,7 @@ def _table_actions() -> Iterator[Action]:
         for card in CARDS:
             others = _others_of_rank(card)
             cards = sorted(other for other in others if other != others[block])
-            yield action(f"borrow {_written([card, *cards])}", "borrow", cards)
+            yield action(f"borrow {written([card, *cards])}", "borrow", cards)
 
 
 ACTIONS = (*SHARED_ACTIONS, *_table_actions())
@@ -89,7 +87,7 @@ def as_meld(cards: list[int], ace_mode: str) -> list[int]:
             if set(run) == set(cards) and ACE not in no_ace:
                 return run
     raise InvalidInput(
-        f"{_written(cards)} is no meld; a meld is 3 or 4 cards of a rank, "
+        f"{written(cards)} is no meld; a meld is 3 or 4 cards of a rank, "
         f"or 3 or more in a row in one suit (ace_mode is {ace_mode})"
     )
 
@@ -167,7 +165,7 @@ class RummyView(OneDeckView):
             choices = f"choose from {', '.join(melds)}" if melds else "the table is empty"
             raise InvalidInput(f"there is no meld {place}; {choices}")
         if not (actions := self._layoffs(card, melds[place])):
-            raise InvalidInput(f"{NAMES[card]} does not fit meld {place}, {_written(melds[place])}")
+            raise InvalidInput(f"{NAMES[card]} does not fit meld {place}, {written(melds[place])}")
         return actions[0]
 
     def _why_illegal(self, action: int) -> str:
@@ -206,7 +204,7 @@ class RummyView(OneDeckView):
 def _borrow_actions(cards: list[int]) -> list[int]:
     if len(cards) < MELD_SIZE or len(set(cards)) < len(cards) or not is_set(cards):
         raise InvalidInput(
-            f"cannot borrow {_written(cards)}: name the table card, "
+            f"cannot borrow {written(cards)}: name the table card, "
             "then 2 or 3 hand cards of its rank"
         )
     others = _others_of_rank(cards[0])

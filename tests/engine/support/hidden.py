@@ -3,6 +3,7 @@
 from tests.oracles.cards import DECK, RANKS, SUITS
 
 _CODES = {card: 16 * SUITS.index(card[1]) + RANKS.index(card[0]) for card in DECK}
+_CODES["Jk"] = _CODES["Ks"] + 1
 _NAMES = {code: card for card, code in _CODES.items()}
 
 

@@ -15,10 +15,13 @@ BOARD_BITS = SUIT_COUNT * SUIT_BITS
 ACE, TEN, QUEEN, KING = 0, 9, 11, 12
 SPADES = 3
 NO_CARD = -1
+JOKER = SUIT_BITS * SPADES + RANK_COUNT
+"""It follows the king of spades, in planes and actions too."""
 
 ONE_SUIT = (1 << RANK_COUNT) - 1
 ACES = sum(1 << SUIT_BITS * suit for suit in range(SUIT_COUNT))
 TWOS = ACES << 1
+RED_ACES = 1 << SUIT_BITS * SUITS.index("d") | 1 << SUIT_BITS * SUITS.index("h")
 DECK = ACES * ONE_SUIT
 TENS_AND_COURTS = ACES * (ONE_SUIT >> TEN << TEN)
 
@@ -26,27 +29,33 @@ CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in 
 """Every card, in the order of planes and actions."""
 
 NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
+NAMES[JOKER] = "Jk"
+INDEX = {card: index for index, card in enumerate(NAMES)}
 _BY_NAME = {name.lower(): card for card, name in NAMES.items()}
 # Suit symbols, black and white; phones add a variation selector after them.
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
 
-def parse_card(name: str) -> int:
+def parse_card(name: str, *, jokers: bool = False) -> int:
     card = _BY_NAME.get(str(name).strip().lower().translate(_SYMBOLS).replace("10", "t"))
-    if card is None:
+    if card is None or (card == JOKER and not jokers):
         raise InvalidInput(
             f"unknown card {name!r}; write a rank ({' '.join(RANKS)}, or 10) "
-            f"and a suit ({' '.join(SUITS)}), as in 7h"
+            f"and a suit ({' '.join(SUITS)}), as in 7h{', or Jk' * jokers}"
         )
     return card
 
 
-def parse_cards(names: str | Iterable[str]) -> list[int]:
+def parse_cards(names: str | Iterable[str], *, jokers: bool = False) -> list[int]:
     if isinstance(names, str):
         names = re.findall(r"[^\s,]+", names)
     if not isinstance(names, Iterable):
         raise InvalidInput(f"cards are written as in '7h 8h 9h', not {names!r}")
-    return [parse_card(name) for name in names]
+    return [parse_card(name, jokers=jokers) for name in names]
+
+
+def written(cards: Iterable[int]) -> str:
+    return " ".join(NAMES[card] for card in cards)
 
 
 def board_of(cards: Iterable[int]) -> int:
@@ -85,7 +94,7 @@ def index_of(card: int) -> int:
 
 @kernel
 def card_at(index: int) -> int:
-    return index + (SUIT_BITS - RANK_COUNT) * (index // RANK_COUNT)
+    return index + (SUIT_BITS - RANK_COUNT) * min(index // RANK_COUNT, SPADES)
 
 
 @kernel

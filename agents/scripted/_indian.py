@@ -1,0 +1,38 @@
+"""Indian rummy's baselines."""
+
+from agents.scripted._drivers import CHOOSE, fill_mask
+from agents.scripted._packs import GREEDY_WEIGHTS, Style, Weights, best_discard, wants_card
+from rummy_env._engine.intrinsics import each_bit
+from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env.games._cards import index_of
+from rummy_env.games._indian.play import may_take_upcard
+from rummy_env.games._indian.rules import DECLARE, DTYPES, Phase
+from rummy_env.games._indian.scoring import is_valid, pure_starts
+from rummy_env.games._packs.bags import bag_of, kinds_in, without_card
+from rummy_env.games._packs.melds import MELD_SIZE
+from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+
+__all__ = ["Style"]
+
+EXPERT_WEIGHTS = Weights(value=0.6, set_out=2.0, run_out=3.0, feeds=3.0)
+NO_PURE_WEIGHTS = Weights(value=0.6, set_out=0.5, run_out=6.0, feeds=3.0)
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    hand, cards, bag = view.public.play, kinds_in(view.hand), bag_of(view.hand)
+    if hand.phase == Phase.DRAW:
+        takes = may_take_upcard(view.public) and wants_card(view, hand.upcard)
+        return DRAW_DISCARD if takes else DRAW_STOCK
+    fill_mask(view, mask)
+    for card in each_bit(cards):
+        if mask[DECLARE + index_of(card)] and is_valid(hand, without_card(bag, card)):
+            return DECLARE + index_of(card)
+    if not view.public.rules.allow_discard_taken:
+        cards = unbarred(cards, hand.taken)
+    weights = EXPERT_WEIGHTS if pure_starts(hand, bag, MELD_SIZE) else NO_PURE_WEIGHTS
+    weights = weights if style == Style.EXPERT else GREEDY_WEIGHTS
+    return DISCARD + index_of(best_discard(view, rng, cards, weights))
+
+
+CHOOSE.register(DTYPES.view, _choose)

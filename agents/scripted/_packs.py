@@ -1,0 +1,104 @@
+"""How the baselines of games with several packs draw and discard."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+from rummy_env._engine.intrinsics import each_bit
+from rummy_env._engine.jit import Record, kernel, routine
+from rummy_env._engine.match import seat_after
+from rummy_env._engine.rng import random_below
+from rummy_env.games._cards import DECK, NO_CARD, bit, holds
+from rummy_env.games._packs.bags import Bag, bag_of, only, with_card
+from rummy_env.games._packs.encoding import unseen_bag
+from rummy_env.games._packs.melds import completers
+from rummy_env.games._packs.outlook import (
+    appraise,
+    cost_of,
+    new_outlook,
+    run_outs,
+    set_outs,
+    try_discards,
+    wild_cards,
+)
+from rummy_env.games._packs.solver import new_arrangement
+
+_TIE_BREAKS = 64
+
+
+class Style(IntEnum):
+    GREEDY = 1
+    EXPERT = 2
+
+
+class Weights(NamedTuple):
+    """What keeping a card is worth, against a point of the cost that its discard would leave."""
+
+    value: float = 0.0
+    """For each point that it costs in hand."""
+    set_out: float = 0.0
+    """For each unseen card a deck that would make a set with it and a loose card."""
+    run_out: float = 0.0
+    out_by_value: float = 0.0
+    """Added to both, for each point that it costs."""
+    feeds: float = 0.0
+    """If it melds with the next seat's known cards."""
+
+
+GREEDY_WEIGHTS = Weights(value=-0.01)
+
+
+@kernel
+def tame_if_possible(view: Record, cards: int) -> int:
+    return cards & ~wild_cards(view) or cards
+
+
+@routine
+def taking_saves(view: Record, card: int) -> tuple[int, bool]:
+    """The cost saved by taking a card and shedding a loose one, and whether that card melds."""
+    hand, best, shed = bag_of(view.hand), new_arrangement(), 0
+    appraise(view, with_card(hand, card), best)
+    for loose in each_bit(best.loose & DECK):
+        shed = max(shed, best.terms.costs.of[loose])
+    before = cost_of(view, hand)
+    is_useful = best.cost < before + best.terms.costs.of[card] or not best.terms.costs.of[card]
+    return before - best.cost + shed, is_useful
+
+
+@kernel
+def wants_card(view: Record, card: int) -> bool:
+    """A wild card, or one that melds and leaves less."""
+    saving, melds = taking_saves(view, card)
+    return holds(wild_cards(view), card) or (melds and saving > 0)
+
+
+@kernel
+def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: Weights) -> float:
+    hand = view.public.play
+    value, rules = hand.values.of[card], hand.meld_rules
+    per_out = weights.out_by_value * value
+    outs = set_outs(card, loose, live, rules) * (weights.set_out + per_out)
+    outs += run_outs(card, loose.once, live, rules) * (weights.run_out + per_out)
+    known = only(bag_of(hand.known[seat_after(view.public, view.seat)]), ~wild_cards(view))
+    return (
+        outs / hand.decks
+        + weights.value * value
+        + weights.feeds * holds(completers(known, rules), card)
+    )
+
+
+@routine
+def best_discard(view: Record, rng: Record, cards: int, weights: Weights) -> int:
+    """The one of `cards` that is least missed."""
+    bag, live, outlook = bag_of(view.hand), only(unseen_bag(view), ~wild_cards(view)), new_outlook()
+    appraise(view, bag, outlook.whole)
+    cards = tame_if_possible(view, cards)
+    cards = cards & outlook.whole.loose or cards
+    try_discards(view, bag, cards, outlook)
+    best, least = NO_CARD, 0.0
+    for card in each_bit(cards):
+        partners = only(bag, outlook.whole.loose & ~wild_cards(view) | bit(card))
+        loss = outlook.left[card] + worth_keeping(view, card, partners, live, weights)
+        loss += random_below(rng, _TIE_BREAKS) * 1e-6
+        if best == NO_CARD or loss < least:
+            best, least = card, loss
+    return best

@@ -1,0 +1,47 @@
+"""How the baselines of games with a table choose what to play on it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rummy_env._engine.intrinsics import copy_record, count_bits, local_record
+from rummy_env._engine.jit import Record, routine
+from rummy_env.games._packs.bags import bag_of
+from rummy_env.games._packs.solver import new_arrangement
+from rummy_env.games._tabled.encoding import appraise_beside
+from rummy_env.games._tabled.plays import new_plays
+from rummy_env.games._tabled.table import Kind, hand_after, make_play, may_discard
+from rummy_env.games._tabled.turns import CHOICE, list_legal
+
+NO_PLAY = -1
+
+
+def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
+    new_table = local_record(table)
+
+    @routine
+    def best_play(view: Record, saves_jokers: bool) -> int:
+        """The action that strands the least, and among equals uses natural cards and tables most.
+
+        If it `saves_jokers`, it plays one only for a duty, an opening or going out.
+        """
+        hand, bag, plays = view.public.play, bag_of(view.hand), new_plays()
+        after, rest = new_table(), new_arrangement()
+        list_legal(hand, bag, plays)
+        is_free = may_discard(hand.table) and hand.phase != CHOICE and not hand.table.is_opening
+        best, least = NO_PLAY, (0, 0, 0)
+        for index in range(plays.count):
+            play = plays.all[index]
+            copy_record(after, hand.table)
+            make_play(after, play)
+            appraise_beside(hand, after, hand_after(bag, play, after.rules), True, rest)
+            if play.wilds and saves_jokers and is_free and count_bits(rest.loose) > 1:
+                continue
+            jokers = play.wilds - (play.kind >= Kind.SWAP_IN_SET)
+            cost = (rest.cost, jokers, -count_bits(play.naturals))
+            if best == NO_PLAY or cost < least:
+                best, least = play.action, cost
+        return best
+
+    return best_play

@@ -1,0 +1,1 @@
+"""What games with jokers and a table of melds share: the melds, the plays and honest masks."""
