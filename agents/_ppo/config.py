@@ -13,7 +13,7 @@ import tomli_w
 from agents._files import check_format, read_text, reading, versions
 from agents._ppo.checkpoint import POLICIES
 from agents._ppo.inputs import Architecture
-from agents.scripted._agent import baseline_names
+from agents.scripted._agent import baseline_names, usual_settings
 from rummy_env import InvalidInput, Setup
 from rummy_env._errors import one_of, whole_number
 
@@ -76,9 +76,9 @@ class Config:
         rules, mix = dict(settings.pop("rules", {})), settings.pop("mix", None)
         if "players" in settings:
             rules["players"] = settings.pop("players")
-        config = cls(
-            **{name: _checked(name, value) for name, value in settings.items()}, rules=rules
-        )
+        settings = {name: _checked(name, value) for name, value in settings.items()}
+        config = cls(**settings, rules=rules)
+        config = cls(**usual_settings(config.setup) | settings, rules=rules)
         setup = config.setup
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")

@@ -31,7 +31,9 @@ class Choices(NamedTuple):
 
     @classmethod
     def of(cls, row: Tensor, action: Tensor, logits: Tensor, count: int) -> "Choices":
-        top = logits.new_full((count,), _IMPOSSIBLE).scatter_reduce_(0, row, logits.detach(), "amax")
+        top = logits.new_full((count,), _IMPOSSIBLE).scatter_reduce_(
+            0, row, logits.detach(), "amax"
+        )
         logits = logits - top[row]
         totals = logits.new_zeros(count).index_add(0, row, logits.exp())
         return cls(row, action, logits - totals.index_select(0, row).log())

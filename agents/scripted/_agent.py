@@ -3,7 +3,7 @@
 import functools
 import importlib
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,11 @@ def baseline_names(game: str) -> tuple[str, ...]:
     """A game's baselines, weakest first. A name's place is its style number."""
     styles = importlib.import_module(f"agents.scripted._{game}").Style
     return ("random", *(style.name.lower() for style in styles))
+
+
+def usual_settings(setup: Setup) -> dict[str, Any]:
+    """The training settings in which a game departs from the defaults."""
+    return dict(getattr(importlib.import_module(f"agents.scripted._{setup.game}"), "TRAINING", {}))
 
 
 class ScriptedAgent(Agent):

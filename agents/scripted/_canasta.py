@@ -24,7 +24,9 @@ from rummy_env.games._cards import card_at, holds
 from rummy_env.games._packs.bags import new_counts
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
 
-__all__ = ["Style"]
+__all__ = ["TRAINING", "Style"]
+
+TRAINING = {"points_scale": 400.0, "kind_entropy": 3.0}
 
 # Any wanted meld comes before any discard, and any discard before an unwanted meld.
 NATURAL, WILD, SHED, UNWANTED = 3000.0, 2000.0, 1000.0, 0.0

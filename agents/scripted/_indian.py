@@ -12,10 +12,12 @@ from rummy_env.games._packs.bags import bag_of, kinds_in, without_card
 from rummy_env.games._packs.melds import MELD_SIZE
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
 
-__all__ = ["Style"]
+__all__ = ["TRAINING", "Style"]
 
-EXPERT_WEIGHTS = Weights(value=0.6, set_out=2.0, run_out=3.0, feeds=3.0)
-NO_PURE_WEIGHTS = Weights(value=0.6, set_out=0.5, run_out=6.0, feeds=3.0)
+TRAINING = {"points_scale": 25.0, "kind_entropy": 0.0}
+
+EXPERT_WEIGHTS = Weights(value=0.25, set_out=2.0, run_out=3.0, feeds=3.0)
+NO_PURE_WEIGHTS = Weights(value=0.6, set_out=0.2, run_out=6.0, feeds=1.2)
 
 
 @kernel

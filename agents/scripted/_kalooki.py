@@ -5,68 +5,74 @@ from agents.scripted._kalooki51 import Style
 from agents.scripted._packs import GREEDY_WEIGHTS, Weights, best_discard
 from agents.scripted._tabled import NO_PLAY, play_chooser
 from rummy_env._engine.intrinsics import each_bit
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._cards import DECK, JOKER, index_of, same_rank
+from rummy_env._engine.jit import Array, Record, kernel, routine
+from rummy_env.games._cards import DECK, JOKER, bit, holds, index_of, same_rank
 from rummy_env.games._kalooki.encoding import best_fours
 from rummy_env.games._kalooki.plans import MISSING_CARD_COST
 from rummy_env.games._kalooki.rules import ALLOW, CALL, DTYPES, FOURS, PASS, TABLE, THREES, Phase
-from rummy_env.games._packs.bags import bag_of, copies, kinds_in, with_card
+from rummy_env.games._packs.bags import Bag, bag_of, copies, kinds_in, with_card, without_card
 from rummy_env.games._packs.encoding import unseen_bag
 from rummy_env.games._packs.outlook import cost_of, new_outlook, try_discards
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
 from rummy_env.games._tabled.encoding import playable
 
-__all__ = ["Style"]
+__all__ = ["TRAINING", "Style"]
+
+TRAINING = {"points_scale": 60.0, "kind_entropy": 3.0}
 
 OPEN_WEIGHTS = Weights(value=0.5, set_out=1.0)
 
-# What the expert gives up with a card: by the cards that go with it, and those yet to come.
-FOUR_PROSPECT, THREE_PROSPECT, FITS_TABLE, PER_POINT = 0.04, 0.15, 2.0, -0.03
+# What the expert gives up with a card, against a point of the cost that its discard would leave.
+PER_OUT, PER_POINT, FITS_TABLE, PER_NEIGHBOUR = 0.5, -0.03, 1.0, 0.3
 
 _best_play = play_chooser(TABLE)
 
 
-@kernel
-def _needs_upcard(view: Record) -> bool:
-    """Whether it leaves the contract a card nearer."""
-    bag, card = bag_of(view.hand), view.public.play.upcard
-    return (
-        card == JOKER
-        or cost_of(view, bag) - cost_of(view, with_card(bag, card)) >= MISSING_CARD_COST
-    )
+@routine
+def _outs(view: Record, bag: Bag, cards: int) -> int:
+    """Those of `cards` that would leave the contract a card nearer."""
+    cost, outs = cost_of(view, bag), 0
+    for card in each_bit(cards):
+        outs |= (cost - cost_of(view, with_card(bag, card)) >= MISSING_CARD_COST) << card
+    return outs
 
 
 @kernel
 def _least_promising(view: Record, cards: int) -> int:
     hand, bag, live, outlook = view.public.play, bag_of(view.hand), unseen_bag(view), new_outlook()
     try_discards(view, bag, cards, outlook)
-    fitting, best, least = playable(hand.table, bag.once), JOKER, 1e9
+    fitting, outs, best, least = (
+        playable(hand.table, bag.once),
+        _outs(view, bag, live.once),
+        JOKER,
+        1e9,
+    )
     for card in each_bit(cards & DECK):
-        loss = (
-            outlook.left[card]
-            + PER_POINT * hand.values.of[card]
-            + FITS_TABLE * (fitting >> card & 1)
-        )
-        if FOURS[hand.deal] and copies(bag, 1 << card) == 1:
-            held, outs = best_fours(card, bag.once, live, hand.meld_rules)
-            loss += FOUR_PROSPECT * held * held * (held + min(outs, held + 2))
-        if THREES[hand.deal]:
-            held = min(copies(bag, same_rank(card)), 3)
-            loss += THREE_PROSPECT * held * held * min(copies(live, same_rank(card)), 4) / 2
-        if loss < least:
-            best, least = card, loss
+        if outlook.left[card] < outlook.least + MISSING_CARD_COST:
+            kept = without_card(bag, card)
+            loss = outlook.left[card] + PER_POINT * hand.values.of[card]
+            loss += FITS_TABLE * holds(fitting, card)
+            loss -= PER_OUT * copies(live, _outs(view, kept, outs))
+            if THREES[hand.deal]:
+                loss += PER_NEIGHBOUR * copies(kept, same_rank(card))
+            if FOURS[hand.deal] and not holds(kept.once, card):
+                loss += PER_NEIGHBOUR * best_fours(card, bag.once, live, hand.meld_rules)[0]
+            if loss < least:
+                best, least = card, loss
     return best
 
 
 @kernel
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     hand, is_open = view.public.play, view.public.play.opened[view.seat] != 0
-    if hand.phase == Phase.CALL:
-        return CALL if _needs_upcard(view) else PASS
-    if hand.phase == Phase.DRAW or hand.phase == Phase.ANSWER:  # noqa: SIM109
-        if not is_open and _needs_upcard(view):
-            return DRAW_DISCARD
-        return DRAW_STOCK if hand.phase == Phase.DRAW else ALLOW
+    if hand.phase != Phase.PLAY and hand.phase != Phase.CHOICE:
+        if not is_open and (
+            hand.upcard == JOKER or _outs(view, bag_of(view.hand), bit(hand.upcard))
+        ):
+            return CALL if hand.phase == Phase.CALL else DRAW_DISCARD
+        return (
+            PASS if hand.phase == Phase.CALL else DRAW_STOCK if hand.phase == Phase.DRAW else ALLOW
+        )
     action = _best_play(view, False)
     if action != NO_PLAY:
         return action

@@ -16,11 +16,13 @@ from rummy_env.games._packs.bags import kinds_in
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
 from rummy_env.games._three_thirteen.rules import DTYPES, GO_OUT, Phase
 
-__all__ = ["Style"]
+__all__ = ["TRAINING", "Style"]
 
-EXPERT_WEIGHTS = Weights(value=-0.01, set_out=0.5, run_out=0.5, out_by_value=0.12, feeds=5.0)
+TRAINING = {"points_scale": 10.0, "kind_entropy": 0.0}
 
-SURE_SAVING, LAST_SAVING = 7, 4
+EXPERT_WEIGHTS = Weights(value=0.3, set_out=0.3, run_out=0.5, out_by_value=0.2, feeds=8.0)
+
+SURE_SAVING, LAST_SAVING = 11, 4
 """The expert takes an up-card that does not meld if it saves so much; in its last turn, less."""
 
 

@@ -46,6 +46,8 @@ class _KernelPipeline(_Pipeline):
         library._optimize_final_module = lambda: None
         library._finalize_final_module = lambda: setattr(library, "_finalized", True)
         result = super()._compile_bytecode()._replace(entry_point=object())
+        if not state.flags.forceinline:
+            library.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
         state.targetctx.insert_user_function(result.entry_point, result.fndesc, [library])
         return result
 
@@ -79,7 +81,7 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """A kernel that is large or calls itself, and so is not copied into each of its callers."""
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": False}
     return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelPipeline))
 
 

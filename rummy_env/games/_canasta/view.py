@@ -42,7 +42,7 @@ def _actions() -> Iterator[Action]:
             yield Action(f"{verb} {NAMES[card]}", verb, (int(KIND_OF[card]),))
     for card in _WILDS:
         for rank, letter in enumerate(RANKS):
-            yield Action(f"layoff {NAMES[card]} as {letter}", "wild", (int(KIND_OF[card]), rank))
+            yield Action(f"layoff {NAMES[card]} for {letter}", "wild", (int(KIND_OF[card]), rank))
     yield Action("stop", "stop")
 
 

@@ -3,7 +3,6 @@
 from rummy_env._engine import hooks
 from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
-from rummy_env._engine.match import deal_passes_left
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
@@ -19,7 +18,7 @@ hooks.register(
     apply=play.apply,
     show_own=piles.show_own,
     tally=scoring.tally,
-    next_dealer=deal_passes_left,
+    next_dealer=scoring.next_dealer,
     settle_match=scoring.settle_match,
     legal=play.legal,
     imagine=worlds.imagine,

@@ -95,6 +95,15 @@ def score(state: Record, reason: int, winner: int) -> None:
 
 
 @kernel
+def next_dealer(public: Record) -> int:
+    """It is the first turn that moves left, even from a seat that has just been eliminated."""
+    seat = (public.match.dealer + 1) % public.rules.players
+    while public.play.result.sat_out >> seat & 1:
+        seat = (seat + 1) % public.rules.players
+    return seat
+
+
+@kernel
 def tally(public: Record, seat: int) -> int:
     points = public.play.result.points[seat]
     is_pool = public.is_match and public.rules.match_format == MatchFormat.POOL

@@ -1,7 +1,7 @@
 """A quick estimate of how near a hand is to its contract, for features and baselines."""
 
 from rummy_env._engine.intrinsics import clear_record, count_bits, highest_bit
-from rummy_env._engine.jit import Record, kernel, routine
+from rummy_env._engine.jit import Record, routine
 from rummy_env.games._cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, bit
 from rummy_env.games._kalooki.rules import FOUR, FOUR_STARTS, FOURS, THREES, WINDOW
 from rummy_env.games._packs import solver
@@ -59,7 +59,7 @@ def _take_threes(bag: Bag, count: int, least: int, best: Record) -> tuple[Bag, i
     return bag, missing, count
 
 
-@kernel
+@routine
 def _plan(bag: Bag, deal: int, threes_first: bool, best: Record) -> None:
     best.in_sets = best.in_runs = 0
     rest, _, threes = _take_threes(bag, THREES[deal] * threes_first, MELD_SIZE, best)

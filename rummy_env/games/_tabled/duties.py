@@ -19,7 +19,7 @@ from rummy_env.games._cards import (
     suit_of,
 )
 from rummy_env.games._packs.bags import Bag
-from rummy_env.games._packs.melds import MELD_SIZE, PAST_THE_ACE, card_in, ranks_in
+from rummy_env.games._packs.melds import MELD_SIZE, PAST_THE_ACE, Swap, card_in, ranks_in
 from rummy_env.games._tabled import turns
 from rummy_env.games._tabled.opening import can_open, most_worth
 from rummy_env.games._tabled.plays import (
@@ -107,8 +107,8 @@ def _can_pay(table: Record, bag: Bag, stage: int) -> bool:
     if not owes_cards(table):
         return True
     is_natural = table.owed != NO_CARD and table.owed != JOKER
-    if table.spare < table.jokers_owed + (table.owed != NO_CARD):
-        # A release pays the owed card and owes a joker, so it saves no card.
+    may_be_free = is_natural and table.keeps_jokers and table.rules.swap == Swap.RELEASE
+    if table.spare < table.jokers_owed + (table.owed != NO_CARD and not may_be_free):
         return False
     plays, after = new_plays(), _new_table()
     list_plays(table, bag, bit(table.owed) if is_natural and table.may_lay_off else DECK, plays)

@@ -48,7 +48,7 @@ def table_actions(shapes: Shapes) -> Iterator[Action]:
         for card in CARDS:
             yield _action(f"layoff {NAMES[card]} {place}", f"layoff on {place}", [card])
     for stands_for in (*RANKS, *(NAMES[card] for card in CARDS)):
-        yield _action(f"layoff Jk as {stands_for}", "joker layoff", [JOKER])
+        yield _action(f"layoff Jk for {stands_for}", "joker layoff", [JOKER])
     for number in range(MOST_PLACES):
         yield Action(f"choose {number}", "choose")
     for wild_places in shapes.runs:

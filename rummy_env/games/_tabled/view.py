@@ -82,7 +82,7 @@ class TabledView(PacksView):
             case ["layoff", name, number, ("high" | "low") as end]:
                 return [[_step("layoff", [parse_card(name)], self._meld_number(number), end)]]
             case [("layoff" | "swap" | "release") as verb, *names, number] if names and (
-                "as" not in names
+                "for" not in names
             ):
                 cards, meld_number = sorted(parse_cards(names)), self._meld_number(number)
                 return [[_step(verb, cards, meld_number, end)] for end in ("", "high", "low")]

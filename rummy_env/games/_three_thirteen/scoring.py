@@ -32,8 +32,8 @@ def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record)
     list_layoffs(table, bag, plays)
     for index in range(plays.count):
         play = plays.all[index]
-        if play.kind == Kind.ON_SET and play.naturals:
-            continue  # These cost nothing anyway.
+        if play.kind == Kind.ON_SET and (play.naturals or holds(best.terms.bare, play.card)):
+            continue  # Its naturals cost nothing anyway, and a bare set takes no wild.
         if spot_of(play) >= first_spot and best.cost > 0:
             copy_record(after, table)
             make_play(after, play)
