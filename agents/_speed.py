@@ -1,11 +1,12 @@
 """The loops that `rummy bench` times. Each includes dealing and choosing its moves."""
 
+import functools
 import importlib.util
 import itertools
 import random
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import rummy_env
@@ -20,8 +21,8 @@ Loop = Iterator[int]
 """Works for ever, and yields how many decisions or hands it has just made."""
 
 
-def _batch(observation: str) -> Loop:
-    batch = rummy_env.Batch(_GAME, _BATCH_SIZE, seed=0, preset=_RULES, observation=observation)
+def _batch(observation: str, game: str = _GAME, preset: str = _RULES) -> Loop:
+    batch = rummy_env.Batch(game, _BATCH_SIZE, seed=0, preset=preset, observation=observation)
     step = batch.reset()
     while True:
         step = batch.step(batch.random_actions())
@@ -115,6 +116,17 @@ _ENTRIES = [
 ]
 
 
+def _other_games(games: Collection[str]) -> Iterator[_Entry]:
+    """Each with its usual rules, and both where two games share a name."""
+    for game in games:
+        presets = rummy_env.Setup(game).presets
+        engines = {rummy_env.Setup(game, preset=preset)._spec: preset for preset in presets[::-1]}
+        for preset in sorted(engines.values(), key=presets.index) if game != _GAME else []:
+            name = f"{game} ({preset}): Batch of 1,024, planes"
+            start = functools.partial(_batch, "planes", game, preset)
+            yield _Entry(name, "decisions", start, against=_TENSOR, target=20)
+
+
 class Timing(NamedTuple):
     name: str
     unit: str
@@ -139,9 +151,10 @@ def _rate(loop: Loop, seconds: float) -> float:
             return done / elapsed
 
 
-def measure(seconds: float, rounds: int) -> list[Timing]:
+def measure(seconds: float, rounds: int, games: Collection[str]) -> list[Timing]:
     """Time the loops in turn, round after round, so that a busy spell slows all of them alike."""
     entries = [entry for entry in _ENTRIES if entry.module not in missing_rivals()]
+    entries += _other_games(games)
     loops = {entry.name: entry.start() for entry in entries}
     rates: dict[str, list[float]] = {name: [] for name in loops}
     for _ in range(rounds):

@@ -7,6 +7,7 @@ import numpy as np
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status
 from rummy_env._engine.rng import generators
+from rummy_env._engine.staging import keep_freed_memory
 from rummy_env._errors import InvalidInput, whole_number
 from rummy_env._game import Game
 from rummy_env._setup import Setup
@@ -51,6 +52,7 @@ class Batch:
         self.setup = Setup(game, **options)
         self.autoreset = autoreset
         size = whole_number("size", size, 1)
+        keep_freed_memory()
         self._states = States.undealt(self.setup, size, seed)
         self._rng = generators(seed, size + 1)[size:]
         self._views: Views | None = None

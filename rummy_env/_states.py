@@ -6,7 +6,7 @@ import numpy as np
 
 from rummy_env._engine import drivers
 from rummy_env._engine.jit import Array, announcing
-from rummy_env._engine.records import blank_records
+from rummy_env._engine.records import unset_records
 from rummy_env._engine.rng import RNG, generators
 from rummy_env._engine.rules import pack_rules
 from rummy_env._engine.spec import GameSpec
@@ -90,8 +90,8 @@ class States:
         count, spec = len(rows), self.setup._spec
         viewers = np.empty(count, np.int64)
         viewers[...] = seats
-        records = blank_records(spec.dtypes.view, count)
-        masks = np.zeros((count, len(spec.actions)), np.int8)
+        records = unset_records(spec.dtypes.view, count)
+        masks = np.empty((count, len(spec.actions)), np.int8)
         drivers.look(self.records, rows, viewers, records, masks)
         return Views(self.setup, records, masks, viewers)
 

@@ -1,4 +1,4 @@
-"""Time gin on one core, beside OpenSpiel and RLCard where they are installed."""
+"""Time the games on one core, beside OpenSpiel's and RLCard's gin where they are installed."""
 
 import argparse
 import math
@@ -9,8 +9,8 @@ from pathlib import Path
 from agents import _speed
 from agents._files import check_writable, versions, write_json
 from agents._report import columns
-from rummy_env import InvalidInput
-from rummy_env._errors import whole_number
+from rummy_env import GAMES, InvalidInput
+from rummy_env._errors import one_of, whole_number
 
 FORMAT = 1
 
@@ -18,6 +18,9 @@ FORMAT = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seconds", type=float, default=0.5, help="of each timing (default: 0.5)")
     parser.add_argument("--rounds", type=int, default=7, help="timings of each loop (default: 7)")
+    parser.add_argument(
+        "--game", action="append", help="time only this beside gin; may be repeated (default: all)"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
 
 
@@ -25,9 +28,10 @@ def run(arguments: argparse.Namespace) -> None:
     if not 0 < arguments.seconds < math.inf:
         raise InvalidInput(f"seconds must be more than 0, not {arguments.seconds}")
     rounds = whole_number("rounds", arguments.rounds, 1)
+    games = {one_of("game", game, GAMES): None for game in arguments.game or GAMES}
     if arguments.json:
         check_writable(arguments.json)
-    timings = _speed.measure(arguments.seconds, rounds)
+    timings = _speed.measure(arguments.seconds, rounds, games)
     rows = [["loop", "against", "unit", "a second", "times as fast", "target"]]
     for timing in timings:
         compared = timing.ratio is not None
@@ -41,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{timing.target:g}" if compared else "",
             ]
         )
-    print(f"Gin on one core; medians of {rounds} rounds of {arguments.seconds:g} s")
+    print(f"One core, and gin unless named; medians of {rounds} rounds of {arguments.seconds:g} s")
     print(columns(rows, text_columns=3))
     if missing := _speed.missing_rivals():
         print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)

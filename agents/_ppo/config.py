@@ -78,7 +78,8 @@ class Config:
             rules["players"] = settings.pop("players")
         settings = {name: _checked(name, value) for name, value in settings.items()}
         config = cls(**settings, rules=rules)
-        config = cls(**usual_settings(config.setup) | settings, rules=rules)
+        given = {name: value for name, value in settings.items() if value is not None}
+        config = cls(**overlay(usual_settings(config.setup), given | {"rules": rules}))
         setup = config.setup
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")

@@ -26,7 +26,7 @@ from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, coun
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 400.0, "kind_entropy": 3.0}
+TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
 
 # Any wanted meld comes before any discard, and any discard before an unwanted meld.
 NATURAL, WILD, SHED, UNWANTED = 3000.0, 2000.0, 1000.0, 0.0

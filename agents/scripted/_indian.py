@@ -14,7 +14,7 @@ from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unba
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 25.0, "kind_entropy": 0.0}
+TRAINING = {"steps": 3_000_000, "points_scale": 25.0, "kind_entropy": 0.0}
 
 EXPERT_WEIGHTS = Weights(value=0.25, set_out=2.0, run_out=3.0, feeds=3.0)
 NO_PURE_WEIGHTS = Weights(value=0.6, set_out=0.2, run_out=6.0, feeds=1.2)

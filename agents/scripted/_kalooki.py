@@ -18,7 +18,7 @@ from rummy_env.games._tabled.encoding import playable
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 60.0, "kind_entropy": 3.0}
+TRAINING = {"steps": 4_000_000, "points_scale": 60.0, "kind_entropy": 3.0}
 
 OPEN_WEIGHTS = Weights(value=0.5, set_out=1.0)
 

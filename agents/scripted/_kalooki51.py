@@ -13,7 +13,7 @@ from rummy_env.games._tabled.table import TABLE
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 40.0, "kind_entropy": 3.0}
+TRAINING = {"steps": 3_000_000, "points_scale": 40.0, "kind_entropy": 3.0}
 
 # An opening needs high cards, so the expert keeps them until it has one.
 CLOSED_WEIGHTS = Weights(value=1.1, set_out=1.0, run_out=1.0, out_by_value=0.3, feeds=2.0)

@@ -14,7 +14,7 @@ from rummy_env.games._tabled.table import TABLE
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 50.0, "kind_entropy": 3.0}
+TRAINING = {"steps": 3_000_000, "points_scale": 50.0, "kind_entropy": 3.0}
 
 # A card in hand is points to come, so the expert sheds cheap ones until the end is near.
 EARLY_WEIGHTS = Weights(value=1.2, set_out=2.0, run_out=2.0, out_by_value=0.1, feeds=8.0)

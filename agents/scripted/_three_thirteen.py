@@ -18,7 +18,7 @@ from rummy_env.games._three_thirteen.rules import DTYPES, GO_OUT, Phase
 
 __all__ = ["TRAINING", "Style"]
 
-TRAINING = {"points_scale": 10.0, "kind_entropy": 0.0}
+TRAINING = {"steps": 3_000_000, "points_scale": 10.0, "kind_entropy": 0.0}
 
 EXPERT_WEIGHTS = Weights(value=0.3, set_out=0.3, run_out=0.5, out_by_value=0.2, feeds=8.0)
 

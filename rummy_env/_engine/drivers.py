@@ -1,8 +1,10 @@
 """The engine's entry points: loops over arrays of games, compiled once for each game."""
 
+import numpy as np
+
 from rummy_env._engine import hooks
 from rummy_env._engine.encoding import encode_match
-from rummy_env._engine.intrinsics import copy_record, finish_streaming, stream
+from rummy_env._engine.intrinsics import clear_record, copy_record, finish_streaming, stream
 from rummy_env._engine.jit import Array, Record, entry_point, kernel
 from rummy_env._engine.match import fill_view, make_move, pay, start_episode
 from rummy_env._engine.records import STILL_PLAYING, Status
@@ -11,7 +13,7 @@ from rummy_env._engine.rng import random_below
 MOVER = -1
 """In place of a seat: whichever is to move."""
 
-_STRIDE = 32
+_STRIDE = 64
 
 
 @entry_point
@@ -35,15 +37,19 @@ def advance(
 
 @entry_point
 def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -> None:
-    """Fill views and cleared masks, and replace each MOVER in `seats` by the seat."""
+    """Fill views and masks, and replace each MOVER in `seats` by the seat."""
     for index in range(len(rows)):
         state = states[rows[index]]
         to_move = state.public.play.to_move
         if seats[index] == MOVER:
             seats[index] = to_move
+        mask = masks[index]
+        for action in range(len(mask)):
+            mask[action] = 0
+        clear_record(views[index])
         fill_view(state, seats[index], views[index])
         if seats[index] == to_move and state.public.match.status == Status.PLAYING:
-            hooks.legal(views[index], masks[index])
+            hooks.legal(views[index], mask)
 
 
 @entry_point
@@ -78,16 +84,19 @@ def imagine(views: Array, states: Array) -> None:
 
 
 @kernel
+def _count_marked(mask: Array, size: int) -> int:
+    count = np.int16(0)  # Narrow sums fill vector instructions better.
+    for action in range(size):
+        count = np.int16(count + mask[action])
+    return int(count)
+
+
+@kernel
 def random_action(rng: Record, mask: Array) -> int:
     """One of the mask's actions, each as likely as the others; 0 if it is empty."""
-    count = 0
-    for action in range(len(mask)):
-        count += mask[action]
-    skip, first = random_below(rng, count), 0
+    skip, first = random_below(rng, _count_marked(mask, len(mask))), 0
     while first + _STRIDE < len(mask):  # Whole strides are counted with vector instructions.
-        stride, marked = mask[first:], 0
-        for action in range(_STRIDE):
-            marked += stride[action]
+        marked = _count_marked(mask[first:], _STRIDE)
         if marked > skip:
             break
         skip, first = skip - marked, first + _STRIDE

@@ -53,6 +53,10 @@ def blank_records(dtype: np.dtype[Any], count: int) -> Array:
     return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
 
 
+def unset_records(dtype: np.dtype[Any], count: int) -> Array:
+    return np.frombuffer(np.empty(count * dtype.itemsize, np.uint8), dtype)
+
+
 def _record(fields: Fields) -> np.dtype[Any]:
     return np.dtype(fields, align=True)
 

@@ -10,6 +10,7 @@ from rummy_env._engine.intrinsics import STREAM_FLOATS
 from rummy_env._engine.jit import Array
 
 _NO_STAGING = np.empty((0, 0), np.float32)
+_LARGEST_HEAP_BLOCK = 31 * 2**20
 
 
 def _cache_bytes() -> float:
@@ -19,8 +20,14 @@ def _cache_bytes() -> float:
     return math.inf
 
 
-# A caller still holds the last step's observations, and the games need room too.
-MOST_CACHED_BYTES = _cache_bytes() / 3
+# A caller still holds the last step's observations, and the games and other cores need room too.
+MOST_CACHED_BYTES = _cache_bytes() / 6
+
+
+def keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, and faults it in again at the next step, until
+    it has seen a block larger than all of that freed. This one is never touched."""
+    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
 
 
 def staging_for(out: Array) -> Array:

@@ -7,7 +7,7 @@ from rummy_env.games._cards import DECK, SUIT_COUNT, bit, index_of
 from rummy_env.games._kalooki.play import count_deals
 from rummy_env.games._kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW, Phase
 from rummy_env.games._packs import encoding as shared
-from rummy_env.games._packs.bags import KINDS, Bag, copies
+from rummy_env.games._packs.bags import Bag, copies
 from rummy_env.games._packs.encoding import HALF_CARDS, mark_cards
 from rummy_env.games._packs.melds import cards_of, row_of
 from rummy_env.games._tabled import encoding as tabled
@@ -17,7 +17,7 @@ from rummy_env.games._tabled.voids import MOST_VOIDS
 def plane_blocks(players: int) -> list[Block]:
     return [
         *tabled.plane_blocks(players, len(Phase)),
-        plane("called", "per seat: cards it has called, granted or not", players),
+        plane("refused_calls", "cards that other seats have called in vain"),
         Block("contract", "the threes / 4 and the fours / 4 that this deal needs", 2),
         Block("contract_due", "the same, for what the mover has yet to lay", 2),
         Block("calls_left", "per seat: calls it has left, squashed at 2", players),
@@ -50,13 +50,14 @@ def best_fours(card: int, cards: int, live: Bag, rules: Record) -> tuple[int, in
 
 @kernel
 def planes(view: Record, at: Record, out: Array) -> None:
-    public, hand = view.public, view.public.play
+    public, hand, called = view.public, view.public.play, 0
     tabled.encode_planes(view, at, out)
     for place in range(public.rules.players):
         seat = seat_at(view, place)
-        mark_cards(out, at.called + place * KINDS, hand.called[seat])
+        called |= hand.called[seat] if place else 0
         out[at.calls_left + place] = squash(public.rules.max_calls - hand.calls[seat], 2)
         out[at.mover + place], out[at.caller + place] = seat == hand.mover, seat == hand.caller
+    mark_cards(out, at.refused_calls, called)
     out[at.contract], out[at.contract + 1] = THREES[hand.deal] / FOUR, FOURS[hand.deal] / SUIT_COUNT
     if hand.phase == Phase.PLAY:
         out[at.contract_due] = hand.table.sets_due / FOUR

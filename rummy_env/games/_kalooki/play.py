@@ -133,13 +133,14 @@ def apply(state: Record, action: int) -> None:
         piles.pass_over_upcard(hand, hand.to_move)
         _ask_next_caller(public, hand.to_move)
     elif action == CALL:
-        hand.called[hand.to_move] |= bit(hand.upcard)
         hand.caller, hand.to_move, hand.phase = hand.to_move, hand.mover, Phase.ANSWER
         if hand.opened[hand.mover]:  # Such a player cannot take the card, and so cannot refuse.
             _draw_from_stock(state)
     elif action == DRAW_STOCK or action == ALLOW:  # noqa: SIM109
         _draw_from_stock(state)
     elif action == DRAW_DISCARD:
+        if hand.caller != NOBODY:
+            hand.called[hand.caller] |= bit(hand.upcard)
         piles.take_upcard(state)
         _start_playing(public)
     elif action < FIRST_OWN_ACTION:

@@ -112,7 +112,7 @@ DTYPES = packs_dtypes(
     End,
     [
         *turns.public_fields(TABLE, MOST_PLAYERS),
-        ("called", "i8", (MOST_PLAYERS,)),  # cards that a seat has called, granted or not
+        ("called", "i8", (MOST_PLAYERS,)),  # cards that a seat has called and been refused
         ("calls", "i1", (MOST_PLAYERS,)),  # granted
         ("deal", "i1"),
         ("mover", "i1"),  # whose turn it is, while others are asked about calling

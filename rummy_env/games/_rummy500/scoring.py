@@ -57,6 +57,11 @@ def credit(public: Record, play: Record) -> None:
         hand.tabled[_forget_joker(hand, play)] += points_of(public, play) - HIGH_VALUE
         return
     hand.tabled[hand.to_move] += points_of(public, play)
+    table, meld = hand.table, hand.table.melds[play.meld]
+    if table.owed_in_new and play.meld >= table.first_new and play.kind == Kind.LOW:
+        # This card counts as part of the new meld, whose ace then lies next to a king.
+        is_above_king = meld.low == ACE and not holds(meld.wild_places, 0)
+        hand.tabled[hand.to_move] += is_above_king * (HIGH_VALUE - public.rules.low_ace_value)
     for at in range(MELD_SIZE):
         if holds(play.detail, at) if play.kind == Kind.RUN else at < play.wilds:
             joker = hand.laid_jokers[hand.laid_count]

@@ -7,7 +7,6 @@ from rummy_env.games._cards import (
     ACES,
     DECK,
     JOKER,
-    NO_CARD,
     SUIT_BITS,
     SUIT_COUNT,
     bit,
@@ -36,8 +35,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         plane("tabled", "cards on the table, counted"),
         plane("fits", "cards that fit a set, a run's high end, and a run's low end", 3),
         plane("stood_for", "cards that a joker stands for in a run, or might in a set"),
-        plane("owed", "the card that the mover must table this turn"),
-        plane("pending", "the card whose place the mover is choosing"),
+        plane("owed", "the card whose place the mover is choosing, or else one it must table"),
         Block("opened", "per seat: it has melds of its own on the table", players),
         Block("is_bound", "the mover has a duty to meet before discarding"),
         Block("jokers_owed", "released jokers that it must table, squashed at 1"),
@@ -145,10 +143,8 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.fits + KINDS, high)
     mark_cards(out, at.fits + 2 * KINDS, low)
     mark_cards(out, at.stood_for, stood_for)
-    mark_cards(out, at.owed, alone(table.owed))
-    mark_cards(
-        out, at.pending, alone(card_named(hand.pending) if hand.phase == CHOICE else NO_CARD)
-    )
+    owed = card_named(hand.pending) if hand.phase == CHOICE else table.owed
+    mark_cards(out, at.owed, alone(owed))
     for place in range(view.public.rules.players):
         out[at.opened + place] = hand.opened[seat_at(view, place)]
     out[at.is_bound] = not may_discard(table)
