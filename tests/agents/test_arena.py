@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import GAMES, Game, IllegalMove, InvalidInput
+from rummy_env import GAMES, Game, IllegalMove, InvalidInput, Setup
+from rummy_env._engine.rng import generators
+from rummy_env._states import States
+from tests.engine.support.games import (
+    ONE_DECK,
+    short_match,
+)
 
 
 class Watcher(agents.Agent):
@@ -83,6 +89,31 @@ def test_the_seed_fixes_the_results():
 
 
 @pytest.mark.parametrize("game", GAMES)
+def test_the_arena_pays_what_games_pay(game):
+    """With partners, penalties and, in a pool, seats that sit out."""
+
+    class Ledger(Watcher):
+        def choose(self, view):
+            return self.player.with_seed(0).choose(view)
+
+    options = {"players": 3, "match_format": "pool"} if game == "indian" else short_match(game)
+    setup, agent = Setup(game, **options | {"episode": "match"}), Ledger("expert", game)
+    rival, expected = Ledger("greedy", game), []
+    for seed in generators(5, 2):
+        for side in range(setup.sides):
+            states = States.undealt(setup, 1, np.array([seed]))
+            states.deal(states.all_rows)
+            played, earned = Game._around(states), 0
+            while not played.is_over:
+                mover = agent if played.to_move % setup.sides == side else rival
+                earned += played.step(mover.choose(played.view()))[side]
+            expected.append(earned)
+    options.pop("episode", None)
+    result = agents.evaluate(game, [agent, rival], matches=2 * setup.sides, seed=5, **options)[0]
+    assert (result.n, result.mean_points) == (len(expected), pytest.approx(np.mean(expected)))
+
+
+@pytest.mark.parametrize("game", [*ONE_DECK, "kalooki51"])
 def test_endless_hands_are_reported_as_stalls_and_count_half(game):
     result, _ = agents.evaluate(game, [Staller(), Staller()], hands=4, max_turns=20)
     assert (result.stall_rate, result.end_reasons["max_turns"]) == (1, 1)

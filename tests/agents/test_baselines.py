@@ -1,5 +1,4 @@
 import copy
-import dataclasses
 import itertools
 import random
 
@@ -8,29 +7,19 @@ import pytest
 
 import agents
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from tests.engine.support.games import (
+    VARIANTS,
+)
+from tests.engine.support.options import any_rules
 
 PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 
 
-def random_rules(game, rng):
-    """Each rule at random, from the values that it accepts."""
-    while True:
-        rules = {}
-        for field in dataclasses.fields(Setup(game).rules):
-            values = field.metadata["values"]
-            if rng.random() < 0.5:
-                rules[field.name] = rng.choice([*values.numbers[:12], *dict(values.words)])
-        try:
-            return Setup(game, **rules).options
-        except InvalidInput:
-            continue
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_baselines_move_legally_under_any_rules(game):
+@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
+def test_baselines_move_legally_under_any_rules(game, preset):
     rng, hands = random.Random(0), 0
     for seed in range(40):
-        batch = Batch(game, 24, seed=seed, **random_rules(game, rng) | {"observation": "planes"})
+        batch = Batch(game, 24, seed=seed, observation="planes", **any_rules(game, rng, preset))
         players = [agents.load(name, game, seed=seed) for name in agents.baselines(game)]
         step = batch.reset()
         for _ in range(120):
@@ -39,15 +28,20 @@ def test_baselines_move_legally_under_any_rules(game):
             assert step.action_mask[rows, choices].all()
             step = batch.step(choices[(rows + step.seat * (rows % 3)) % len(players), rows])
             hands += np.count_nonzero(step.end_reason)
-    assert hands > 2000
+    assert hands > 500
 
 
-@pytest.mark.parametrize(
-    ("game", "preset"), [("gin", "standard"), ("rummy", "classic"), ("rummy", "online")]
-)
+@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
+def test_greedy_players_end_nine_hands_in_ten_the_ordinary_way(game, preset):
+    result, _ = agents.evaluate(game, ["greedy", "greedy"], hands=1000, preset=preset)
+    assert result.stall_rate < 0.1
+
+
+@pytest.mark.parametrize(("game", "preset"), [*VARIANTS.values(), ("rummy", "online")])
 def test_each_baseline_clearly_beats_the_one_before(game, preset):
     for weaker, stronger in itertools.pairwise(agents.baselines(game)):
-        result, _ = agents.evaluate(game, [stronger, weaker], hands=6000, preset=preset)
+        hands = 400 if weaker == "random" else 6000
+        result, _ = agents.evaluate(game, [stronger, weaker], hands=hands, preset=preset)
         assert result.mean_points_ci[0] > 0, result
 
 

@@ -50,10 +50,12 @@ def test_ppo_under_other_rules_warns_in_one_line(rummy):
 
 
 def test_bench_times_ours_beside_the_others(rummy, tmp_path):
-    status, out, _ = rummy("bench", "--seconds", 0.01, "--rounds", 1, "--json", tmp_path / "b.json")
+    status, out, _ = rummy(
+        "bench", "--seconds", 0.01, "--rounds", 1, "--game", "rummy", "--json", tmp_path / "b.json"
+    )
     timings = {t["name"]: t for t in json.loads((tmp_path / "b.json").read_text())["timings"]}
     compared = [timing for timing in timings.values() if timing["against"]]
-    assert (status, len(compared)) == (0, 4)
+    assert (status, len(compared)) == (0, 5)
     assert "RLCard" in out
     for timing in compared:
         rival = timings[timing["against"]]

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 import torch
@@ -23,6 +25,7 @@ def random_policy(setup, kind="cards", widths=(16, 32), sees_match=True):
     return blueprint, policy
 
 
+@functools.cache
 def midgame(game):
     batch = Batch(game, 300, seed=0, episode="match")
     batch.reset()
@@ -37,9 +40,14 @@ def rows_of(blueprint, views):
     return torch.tensor(rows)
 
 
-@pytest.mark.parametrize("widths", [(2, 1), (16, 32), (43, 109), (64, 128)])
 @pytest.mark.parametrize("kind", ["cards", "mlp"])
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize(
+    ("game", "widths"),
+    [
+        *((game, (16, 32)) for game in GAMES),
+        *(("rummy", w) for w in [(2, 1), (43, 109), (64, 128)]),
+    ],
+)
 @torch.no_grad()
 def test_the_compiled_network_agrees_with_torch(game, kind, widths):
     setup, views = midgame(game)

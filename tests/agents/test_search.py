@@ -8,6 +8,10 @@ from agents import _search
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
 from rummy_env._engine.rng import generators
 from rummy_env._states import States
+from tests.engine.support.games import (
+    ONE_DECK,
+    whole_pack,
+)
 from tests.engine.support.hidden import every_card
 
 SETUPS = [
@@ -37,12 +41,12 @@ def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     worlds = States(batch.setup, worlds_of(views, 1).ravel())
     assert (worlds.look(worlds.all_rows).observation == views.observation).all()
     for row in worlds.all_rows:
-        assert every_card(Game._around(worlds.take([row]))) == sorted(batch.setup.cards)
+        assert every_card(Game._around(worlds.take([row]))) == whole_pack(batch.setup)
     actions = agents.load("search:worlds=5", game, seed=0).act(views)
     assert views.action_mask[worlds.all_rows, actions].all()
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", ONE_DECK)
 def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
     batch = midgame(game, 1500)
     views, rows = batch.views(), np.arange(1500)
@@ -57,7 +61,7 @@ def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_the_view_and_the_seed_decide_its_move_whatever_the_threads(game):
-    views = midgame(game, 40).views()
+    views = midgame(game, 40 if game in ONE_DECK else 16).views()
     elsewhere = [view.sample_world(1).view() for view in views]
     expected = agents.load("search:worlds=20,threads=1", game, seed=3).act(views)
     twin = pickle.loads(pickle.dumps(agents.load("Search: worlds=20, threads=3, seed=3", game)))

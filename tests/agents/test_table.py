@@ -15,7 +15,7 @@ def table_for(setup, count, opponents):
     return table
 
 
-@pytest.mark.parametrize(("game", "players"), [*((game, 2) for game in GAMES), ("rummy", 4)])
+@pytest.mark.parametrize(("game", "players"), [*((game, None) for game in GAMES), ("rummy", 4)])
 def test_in_self_play_every_seat_moves_and_is_paid_as_in_a_game(game, players):
     table = table_for(Setup(game, players=players), 1, [Opponent(None, 1)])
     greedy = agents.load("greedy", game, seed=0)
@@ -38,6 +38,11 @@ def test_opponents_get_their_share_of_the_games():
     assert set(seats) == {1, 3}
     assert (seats == 3).mean() == pytest.approx(0.75, abs=0.03)
     assert (table._seating[np.arange(2000), table.seats] == LEARNER).all()
+
+
+def test_in_canasta_the_learner_holds_both_seats_of_a_side():
+    table = table_for(Setup("canasta"), 50, [Opponent(agents.load("greedy", "canasta"), 1)])
+    assert {tuple(seats) for seats in table._seating == LEARNER} == {(1, 0, 1, 0), (0, 1, 0, 1)}
 
 
 def test_a_match_s_hands_pay_exactly_the_win_between_them():

@@ -85,7 +85,9 @@ def test_other_policies_and_episodes_train(tmp_path, tiny, game, settings):
     assert last(folder).architecture.policy == settings.get("policy", "cards")
 
 
-@pytest.mark.parametrize(("game", "players"), [("gin", 2), *(("rummy", n) for n in range(2, 7))])
+@pytest.mark.parametrize(
+    ("game", "players"), [*((game, None) for game in GAMES), *(("rummy", n) for n in range(3, 7))]
+)
 def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, tiny, game, players):
     rules = {"players": players, "max_hands": 3, "max_turns": 8}
     settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules} | tiny

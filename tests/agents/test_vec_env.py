@@ -7,6 +7,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
 from rummy_env import GAMES, RummyEnv, Setup
+from tests.engine.support.games import (
+    endless_match,
+)
 
 pytestmark = pytest.mark.parametrize("game", GAMES)
 
@@ -29,7 +32,7 @@ def test_it_plays_as_the_gymnasium_env_does(game):
         observations, rewards, dones, infos = vec.step(actions)
         expected, reward, terminated, _, info = env.step(actions[0])
         length += 1
-        assert (rewards[0], dones[0]) == (reward, terminated)
+        assert (rewards[0], dones[0]) == (pytest.approx(reward), terminated)
         if terminated:
             assert (infos[0]["terminal_observation"] == expected).all()
             assert infos[0]["episode"] == {"r": reward, "l": length}
@@ -58,7 +61,7 @@ def test_a_seed_is_used_once(game):
 
 
 def test_an_illegal_action_forfeits_that_game_alone(game):
-    vec = agents.RummyVecEnv(game, 2, seed=0)
+    vec = agents.RummyVecEnv(game, 2, seed=0, opponent=agents.load("greedy", game))
     vec.reset()
     masks = vec.action_masks()
     _, rewards, dones, infos = vec.step(np.array([masks[0].argmin(), masks[1].argmax()]))
@@ -68,7 +71,7 @@ def test_an_illegal_action_forfeits_that_game_alone(game):
 
 
 def test_a_match_cut_off_is_a_truncation(game):
-    vec = agents.RummyVecEnv(game, seed=0, episode="match", max_turns=2, max_hands=2)
+    vec = agents.RummyVecEnv(game, seed=0, max_turns=2, max_hands=2, **endless_match(game))
     vec.reset()
     done = False
     while not done:

@@ -1,14 +1,21 @@
 """Nothing that a seat is shown may depend on cards that it cannot know."""
 
+import contextlib
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
 
 import rummy_env
-from tests.engine.support.hidden import hands_of, rearranged, stock_of, view_bytes
+from tests.engine.support.games import (
+    ONE_DECK,
+    VARIANTS,
+)
+from tests.engine.support.hidden import cards_aside, hands_of, rearranged, stock_of, view_bytes
 from tests.engine.support.options import random_game
 from tests.engine.support.players import Style, choose, random_style
+from tests.oracles.cards import DECK
 
 SHOWDOWNS = ("knock", "undercut", "tie", "gin", "big_gin", "out", "rummy")
 
@@ -44,10 +51,17 @@ def cards_in_sight(game, seat):
     is_showdown = game.end_reason in SHOWDOWNS or (
         game.is_over and game.setup.options.get("stalemate_scoring")
     )
+    if game.setup.game not in ONE_DECK:
+        is_void = game.end_reason in ("void", "last_left") or (
+            game.end_reason == "max_turns" and game.setup.game in ("indian", "kalooki", "kalooki51")
+        )
+        is_showdown = game.is_over and not is_void
+        if getattr(view, "first_out", None) is not None:
+            melds.append(game.hand(view.first_out))
     # A take at gin's wall says that the hand can knock, so not every other hand would do.
     if is_showdown or view.phase == "must_knock":
         melds += hands_of(game)
-    return {*view.hand, *view.discard_pile}.union(*melds)
+    return {*view.hand, *view.discard_pile, *cards_aside(view)}.union(*melds)
 
 
 def moments(name, games, **options):
@@ -72,7 +86,49 @@ def moments(name, games, **options):
             game.step(actions[-1])
 
 
-@pytest.mark.parametrize("name", rummy_env.GAMES)
+def outcome_of(start, actions):
+    """What the rules announce after some moves, or None if they refuse one."""
+    game = start.clone()
+    with contextlib.suppress(rummy_env.IllegalMove):
+        for action in actions:
+            game.step(action)
+        return game.is_over, getattr(game.view(), "first_out", None)
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name not in ONE_DECK])
+def test_the_same_moves_on_another_deal_look_the_same_with_several_packs(name):
+    """Other cards may not allow the same moves, or may go out; such deals prove nothing."""
+    phases, changed = Counter(), 0
+    for start, actions, game, seen, rng in moments(name, 16, max_turns=24):
+        seat = rng.randrange(game.setup.players)
+        unseen = set(DECK) - seen[seat] - ({"3d", "3h"} if name == "canasta" else set())
+        twin = permuted(start, unseen, rng)
+        if outcome_of(twin, actions) == outcome_of(start, actions):
+            assert shown_to(seat, twin, actions) == shown_to(seat, start, actions)
+            changed += hands_of(twin) != hands_of(start)
+            phases[game.view().phase] += 1
+    assert set(phases) | {"choice"} >= {phase.name.lower() for phase in game.view()._phases}
+    assert changed > 30
+
+
+def test_a_choice_of_place_in_kalooki51_gives_no_card_away():
+    """Only with the Js could the Jh release the joker, but the table is asked about either way."""
+    shown = []
+    for other in ("Js", "2c"):
+        start = rummy_env.Game.from_position(
+            "kalooki51",
+            hands=[f"Jh {other} 5d 6d", "9c"],
+            table=[(0, "Jc Jd Jk")],
+            discard="Kc",
+            stock="8s",
+        )
+        actions = [0, [action.name for action in start.setup.actions].index("layoff Jh set")]
+        shown.append(shown_to(1, start, actions))
+    assert "Phase: choice" in shown[0]["text"][0]
+    assert shown[0] == shown[1]
+
+
+@pytest.mark.parametrize("name", ONE_DECK)
 def test_the_same_moves_on_another_deal_look_the_same(name):
     """Replaying from the deal also catches a rule that copies a hidden card into public memory."""
     phases, changed = set(), 0

@@ -1,22 +1,31 @@
 """Worlds sampled from a view."""
 
+import itertools
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 from rummy_env import GAMES, Game
+from tests.engine.support.games import (
+    ONE_DECK,
+    VARIANTS,
+    short_match,
+)
 from tests.engine.support.hidden import every_card, hands_of, rearranged, stock_of, view_bytes
 from tests.engine.support.options import random_game
-from tests.engine.support.players import choose, play_on, random_style
+from tests.engine.support.players import Style, choose, play_on, random_style
 from tests.oracles.cards import DECK, deadwood
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", VARIANTS)
 def test_a_world_agrees_with_the_view_and_can_be_played(name):
     checked = 0
-    for seed in range(40):
+    for seed in itertools.count():
+        if checked > 150:
+            break
         rng = random.Random(seed)
         game, style = random_game(name, rng), random_style(rng)
         while not game.is_over:
@@ -26,29 +35,33 @@ def test_a_world_agrees_with_the_view_and_can_be_played(name):
                 world = view.sample_world(seed)
                 assert view_bytes(world.view(view.seat)) == view_bytes(view)
                 assert [len(hand) for hand in hands_of(world)] == view.hand_sizes
-                assert all(set(k) <= set(world.hand(s)) for s, k in enumerate(view.known))
+                assert all(Counter(k) <= Counter(world.hand(s)) for s, k in enumerate(view.known))
                 assert every_card(world) == every_card(game)
                 play_on(world, seed, moves=20)
                 assert every_card(world) == every_card(game)
                 checked += 1
-    assert checked > 100
 
 
 @pytest.mark.parametrize("name", GAMES)
 def test_unseen_cards_are_spread_evenly(name):
-    game = Game(name, seed=3)
-    play_on(game, 0, moves=8)
+    game = Game(name, seed=3, **{"first_round": 9} if name == "three_thirteen" else {})
+    play_on(game, 0, Style(eagerness=int(name in ONE_DECK)), moves=8)
     view = game.view(0)
     worlds = [view.sample_world(seed) for seed in range(1000)]
     held = Counter(card for world in worlds for card in world.hand(1))
     tops, bottoms = (Counter(stock_of(world)[end] for world in worlds) for end in (0, -1))
     for counts in (held, tops, bottoms):
-        assert chisquare([counts[card] for card in view.unseen]).pvalue > 0.001
+        unseen = Counter(view.unseen)
+        if name == "canasta":  # Red threes can only be in the stock.
+            del unseen["3d"], unseen["3h"]
+        counts = counts - Counter(view.known[1] * len(worlds)) if counts is held else counts
+        found, copies = np.array([[counts[card], unseen[card]] for card in unseen]).T
+        assert chisquare(found, copies * found.sum() / copies.sum()).pvalue > 0.001
 
 
 @pytest.mark.parametrize("name", GAMES)
 def test_a_world_follows_from_the_view_and_the_seed_alone(name):
-    game = Game(name, seed=0, episode="match")
+    game = Game(name, seed=0, **short_match(name))
     twin = rearranged(game, hands_of(game), stock_of(game)[::-1])
     worlds = [g.view().sample_world(seed) for g, seed in [(game, 1), (twin, 1), (game, 2)]]
     assert stock_of(worlds[0]) == stock_of(worlds[1]) != stock_of(worlds[2])
@@ -56,6 +69,35 @@ def test_a_world_follows_from_the_view_and_the_seed_alone(name):
         while not played.view().hands_played:
             play_on(played, 0, moves=1)
     assert hands_of(game) != hands_of(worlds[0])
+
+
+@pytest.mark.parametrize("name", ["rummy500", "kalooki51", "european", "kalooki", "canasta"])
+def test_a_mover_in_the_midst_of_a_duty_gets_cards_that_can_meet_it(name):
+    checked = 0
+    for seed in itertools.count():
+        rng = random.Random(seed)
+        game = random_game(name, rng, episode="hand")
+        while not game.is_over:
+            kinds = {game.setup.actions[action].kind for action in game.legal_actions()}
+            if game.view().phase in ("play", "choice") and "discard" not in kinds:
+                world = game.view((game.to_move + 1) % game.setup.players).sample_world(seed)
+                assert every_card(world) == every_card(game)
+                while not world.is_over and world.view().turn == game.view().turn:
+                    world.step(rng.choice(world.legal_actions()))
+                checked += 1
+            game.step(choose(game.view(), Style(skill=0.8), rng))
+        if checked > 200:
+            break
+
+
+def test_a_hand_that_stayed_in_at_three_thirteen_is_not_complete():
+    game = Game.from_position("three_thirteen", hands=["2c 7d Kh", "4c 9d Qh"], stock="5s")
+    game.play("draw stock"), game.play("discard 5s")
+    for seed in range(200):
+        world = game.view(1).sample_world(seed)
+        world.play("draw discard"), world.play("discard 5s")
+        world.play("draw discard"), world.play("discard 5s")
+        assert world.view().first_out is None
 
 
 def after_recycling(recycle):

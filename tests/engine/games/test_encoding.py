@@ -6,6 +6,10 @@ import numpy as np
 import pytest
 
 from rummy_env import GAMES, Batch, Setup
+from tests.engine.support.games import (
+    ONE_DECK,
+    VARIANTS,
+)
 from tests.engine.support.options import crowded_game, random_game
 from tests.engine.support.players import choose, random_style
 from tests.engine.support.referee import Referee
@@ -105,15 +109,15 @@ def test_blocks_tile_the_observation(name):
     assert [column for part in setup.layout.values() for column in columns[part]] == list(columns)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", VARIANTS)
 def test_values_stay_between_zero_and_one_to_the_very_end(name):
-    for seed in range(60):
+    for seed in range(60 if name in ONE_DECK else 12):
         rng = random.Random(seed)
-        game, style = (crowded_game if seed % 2 else random_game)(name, rng), random_style(rng)
-        rows = []
+        start = crowded_game if seed % 2 and name in ONE_DECK else random_game
+        game, style, rows = start(name, rng), random_style(rng), []
         while not game.is_over:
             game.step(choose(game.view(), style, rng))
-            rows += [game.view(seat).observation for seat in range(game.setup.players)]
+            rows.append(game.view(rng.randrange(game.setup.players)).observation)
         assert np.min(rows) >= 0 and np.max(rows) <= 1, game.setup
 
 

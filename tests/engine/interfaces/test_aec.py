@@ -11,7 +11,13 @@ from pettingzoo.test import api_test, render_test, seed_test
 
 import rummy_env
 from rummy_env import Game, IllegalMove, Setup
-from tests.engine.support.hidden import hands_of, state_bytes, stock_of
+from tests.engine.support.games import (
+    endless_match,
+    other_rules,
+    rewards_for,
+    short_match,
+)
+from tests.engine.support.hidden import cards_aside, hands_of, state_bytes, stock_of
 from tests.engine.support.players import KEEN, Style, choose
 
 pytestmark = pytest.mark.parametrize("name", rummy_env.GAMES)
@@ -54,7 +60,7 @@ def test_seeds(name):
 
 
 def test_a_seed_resets_a_used_env_and_keeps_its_options(name):
-    options = {"preset": "online", "episode": "match", "max_turns": 77}
+    options = other_rules(name) | short_match(name) | {"max_turns": 77}
     env = started(name, seed=5, **options)
     play_out(env)
     env.reset(seed=3)
@@ -72,8 +78,8 @@ def test_unseeded_resets_deal_new_cards_that_follow_from_the_seed(name):
 
 
 def test_the_registry(name):
-    env = pettingzoo.make("aec", f"rummy_env/{name}-v0", preset="online")
-    assert env.unwrapped.setup == Setup(name, preset="online")
+    env = pettingzoo.make("aec", f"rummy_env/{name}-v0", **other_rules(name))
+    assert env.unwrapped.setup == Setup(name, **other_rules(name))
     assert env.metadata["name"] == f"{name}_v0"
 
 
@@ -81,7 +87,8 @@ def test_rendering(name, capsys):
     env = started(name, render_mode="ansi")
     text, game = env.render(), env.unwrapped.game
     assert " ".join(game.hand(game.to_move)) in text
-    assert not set(game.hand(1 - game.to_move)) & set(text.split())
+    others = {card for hand in hands_of(game) for card in hand} - set(game.hand(game.to_move))
+    assert others & set(text.split()) <= {*game.view().discard_pile, *cards_aside(game.view())}
     assert capsys.readouterr().out == ""
     started(name, render_mode="human")
     assert capsys.readouterr().out.strip() == text
@@ -89,6 +96,12 @@ def test_rendering(name, capsys):
 
 
 def test_the_state_holds_every_hand_and_the_stock_s_order(name):
+    def kinds(names):
+        if name == "canasta":
+            special = {"3c": "3 black", "3s": "3 black", "3d": "3 red", "3h": "3 red", "Jk": "Jk"}
+            names = [special.get(card, card[0]) for card in names]
+        return list(dict.fromkeys(names))
+
     env = started(name, observation="planes")
     game, cards = env.unwrapped.game, np.array(env.unwrapped.setup.cards)
     for _ in range(10):
@@ -96,9 +109,13 @@ def test_the_state_holds_every_hand_and_the_stock_s_order(name):
         assert env.state_space.contains(state)
         assert np.array_equal(state[: len(planes)], planes)
         *hands, stock = state[len(planes) :].reshape(-1, len(cards))
-        assert [cards[hand == 1].tolist() for hand in hands] == hands_of(game)
-        assert cards[np.argsort(-stock)[: np.count_nonzero(stock)]].tolist() == stock_of(game)
-        env.step(game.legal_actions()[0])
+        assert [set(cards[hand > 0]) for hand in hands] == [set(kinds(h)) for h in hands_of(game)]
+        assert cards[np.argsort(-stock)[: np.count_nonzero(stock)]].tolist() == kinds(
+            stock_of(game)
+        )
+        env.step(choose(game.view(), Style(skill=0, eagerness=0), random.Random(0)))
+        if game.is_over:
+            break
 
 
 def test_only_the_mover_has_legal_actions(name):
@@ -108,19 +125,19 @@ def test_only_the_mover_has_legal_actions(name):
 
 
 def test_each_agent_is_paid_its_own_score(name):
-    env = started(name, preset="online", episode="match")
+    env = started(name, **other_rules(name), **short_match(name))
     paid, ends = play_out(env)
     game = env.unwrapped.game
-    margin = game.totals[0] - game.totals[1]
-    assert paid == [margin, -margin] != [0, 0]
-    assert ends == [(True, False, {"end_reason": game.end_reason})] * 2
+    assert any(paid) and paid == pytest.approx(rewards_for(game.setup, game.totals))
+    assert ends == [(True, False, {"end_reason": game.end_reason})] * len(paid)
 
 
 def test_the_turn_cap_terminates_and_the_hand_cap_truncates(name):
     idle, info = Style(eagerness=0), {"end_reason": "max_turns"}
-    assert play_out(started(name, max_turns=2), idle)[1] == [(True, False, info)] * 2
-    match = started(name, max_turns=2, episode="match", max_hands=3)
-    assert play_out(match, idle)[1] == [(False, True, info)] * 2
+    seats = Setup(name).players
+    assert play_out(started(name, max_turns=1), idle)[1] == [(True, False, info)] * seats
+    match = started(name, max_turns=1, max_hands=2, **endless_match(name))
+    assert play_out(match, idle)[1] == [(False, True, info)] * seats
 
 
 @pytest.mark.parametrize("action", [-1, 5, 10**6, None])
@@ -138,14 +155,15 @@ def test_a_forfeit(name, action):
     offender, worst = env.unwrapped.game.to_move, env.unwrapped.setup.worst_reward
     env.step(action)
     paid, ends = play_out(env)
-    assert (paid[offender], paid[1 - offender]) == (worst, -worst)
+    assert (paid[offender], sum(paid)) == (worst, pytest.approx(0))
+    assert name != "canasta" or paid[offender - 2] == worst
     assert ends[offender][:2] == (True, False) and ends[offender][2]["illegal"]
-    assert ends[1 - offender] == (True, False, {"end_reason": "forfeit"})
+    assert ends[offender - 1] == (True, False, {"end_reason": "forfeit"})
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_plays_on_as_the_original(name, duplicate):
-    env = started(name, episode="match")
+    env = started(name, **short_match(name))
     for _ in range(5):
         env.step(env.unwrapped.game.legal_actions()[0])
     twin = duplicate(env)

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 from rummy_env import GAMES, Batch, IllegalMove, InvalidInput
+from tests.engine.support.games import (
+    endless_match,
+)
 from tests.engine.support.hidden import state_bytes, stock_of
 from tests.engine.support.players import Keen
 
@@ -30,11 +33,11 @@ def random_steps(batch, count):
 def test_each_row_plays_as_a_game_and_is_dealt_again(name):
     batch, step = started(name)
     endings = 0
-    for _ in range(120):
+    while endings <= SIZE:
         games, actions = [batch.game(row) for row in range(SIZE)], Keen().act(batch.views())
         step = batch.step(actions)
         for row, game in enumerate(games):
-            assert step.reward[row].tolist() == game.step(actions[row])
+            assert step.reward[row].tolist() == pytest.approx(game.step(actions[row]))
             assert (step.terminated[row], step.truncated[row]) == (game.is_over, False)
             assert batch.setup.end_reasons[step.end_reason[row]] == game.end_reason
             view = batch.game(row).view() if game.is_over else game.view()
@@ -44,7 +47,6 @@ def test_each_row_plays_as_a_game_and_is_dealt_again(name):
             assert np.array_equal(step.observation[row], view.observation)
             assert np.array_equal(step.action_mask[row], view.action_mask)
             assert step.seat[row] == view.seat
-    assert endings > SIZE
     assert (step.observation.dtype, step.action_mask.dtype) == (np.float32, np.int8)
 
 
@@ -111,17 +113,20 @@ def test_a_pickled_batch_plays_on_as_the_original(name):
 
 
 def test_random_actions_cover_the_mask(name):
-    batch, _ = started(name)
-    step = batch.step([1] * SIZE)
+    batch, step = started(name)
+    for _ in range(3):
+        step = batch.step(step.action_mask.argmax(axis=1))
     chosen = np.zeros_like(step.action_mask)
-    for _ in range(300):
+    for _ in range(1000):
         chosen[np.arange(SIZE), batch.random_actions()] = 1
     assert np.array_equal(chosen, step.action_mask)
 
 
 def test_the_hand_cap_truncates(name):
-    batch, step = started(name, episode="match", max_turns=1, max_hands=2)
-    for number in range(4):
-        step = batch.step(step.action_mask.argmax(axis=1) if number % 2 else [1] * SIZE)
-        assert step.truncated.tolist() == [number == 3] * SIZE
+    batch, step = started(name, max_turns=1, max_hands=2, **endless_match(name))
+    hands = np.zeros(SIZE, int)
+    while hands.min() < 2:
+        step = batch.step(step.action_mask.argmax(axis=1))
+        hands += step.end_reason > 0
+        assert (step.truncated == (step.end_reason > 0) & (hands % 2 == 0)).all()
         assert not step.terminated.any()

@@ -27,12 +27,12 @@ def test_a_wrong_game(door):
 def test_a_wrong_option(door, name):
     for options, words in [
         ({"preset": "vegas"}, ["'vegas'", *Setup(name).presets]),
-        ({"max_truns": 5}, ["'max_truns'", "max_turns", "players", "target_score"]),
+        ({"max_truns": 5}, ["'max_truns'", "max_turns", "players"]),
         ({"episode": "round"}, ["hand, match"]),
         ({"reward": 1}, ["points, win"]),
         ({"observation": "pixels"}, ["features, planes"]),
-        ({"players": 9}, ["players cannot be 9", "2"]),
-        ({"first_dealer": 2}, ["0 to 1, random"]),
+        ({"players": 9}, ["players cannot be 9", "choose from"]),
+        ({"first_dealer": 7}, [f"0 to {Setup(name).players - 1}, random"]),
         ({"max_turns": 0}, ["1 to 30000"]),
     ]:
         text = message(InvalidInput, door, name, **options)
@@ -54,6 +54,13 @@ def test_a_wrong_option(door, name):
         ("rummy", {"preset": "online", "players": 5}, "2 to 4"),
         ("rummy", {"hand_size": 26}, "1 to 25"),
         ("rummy", {"num_deals": 201}, "1 to 200"),
+        ("rummy500", {"hand_size": 27}, "1 to 26"),
+        ("rummy500", {"low_ace_value": 2}, "1, 5, 15"),
+        ("three_thirteen", {"first_round": 5, "last_round": 4}, "1 to 4"),
+        ("kalooki51", {"players": 5}, "2 to 4"),
+        ("kalooki", {"players": 2}, "3, 4, 5, 6"),
+        ("kalooki", {"deals": [1, 10]}, "1 to 9"),
+        ("canasta", {"players": 3}, "2, 4"),
     ],
 )
 def test_a_wrong_value(name, options, choices):
@@ -99,6 +106,13 @@ def test_a_wrong_argument(door, options, words):
         ("rummy", {"table": ["3d 4d 5d"]}, "(owner, cards)"),
         ("rummy", {"table": None}, "(owner, cards)"),
         ("rummy", {"table": iter([(0, "3d 4d 5d")])}, "a list of (owner, cards)"),
+        ("rummy500", {"hands": ["Jk Jk Jk", "2c"]}, "names Jk 3 times, but there are 2"),
+        ("rummy500", {"table": [(0, "Qd Jk 2d")]}, "is no meld"),
+        ("three_thirteen", {"hands": [TEN, "2c 3d 4d"]}, "all hands must have 10 cards"),
+        ("indian", {}, "13 cards, but seat 0 has 10"),
+        ("kalooki51", {"totals": [151, 0], "episode": "match"}, "below the limit of 151"),
+        ("canasta", {"hands": ["3h", "4c"]}, "never holds a red three"),
+        ("canasta", {"table": [(0, "5c 2h Jk")]}, "is no meld"),
         ("gin", {"hands": [TEN, "2c"]}, "10 cards, but seat 1 has 1"),
         ("gin", {"table": [(0, "3d 4d 5d")]}, "no melds on the table"),
         ("gin", {"totals": [1, 2]}, "episode='match'"),

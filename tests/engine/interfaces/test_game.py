@@ -1,26 +1,69 @@
 """Game: seeds, copies, text moves, illegal moves and the ends of episodes."""
 
 import copy
+import itertools
 import pickle
 import random
 
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Game, IllegalMove, Setup, Views
+from rummy_env import GAMES, Batch, Game, IllegalMove, Setup, Views
+from tests.engine.support.games import (
+    ONE_DECK,
+    VARIANTS,
+    rewards_for,
+    short_match,
+    whole_pack,
+)
 from tests.engine.support.hidden import every_card, hands_of, state_bytes, stock_of
-from tests.engine.support.options import random_game
+from tests.engine.support.options import random_game, random_options
 from tests.engine.support.players import Style, choose, play_on, random_style
-from tests.oracles.match import zero_sum
+from tests.oracles.match import win_rewards
 
 every_game = pytest.mark.parametrize("name", GAMES)
+every_variant = pytest.mark.parametrize("name", VARIANTS)
+
+
+@every_variant
+def test_cards_are_conserved_rewards_sum_to_zero_and_names_are_text_moves(name):
+    steps = 0
+    for seed in itertools.count():
+        rng = random.Random(seed)
+        game, style = random_game(name, rng), random_style(rng)
+        pack, earned = whole_pack(game.setup), 0
+        while not game.is_over:
+            action, twin = choose(game.view(), style, rng), game.clone()
+            text, rewards = game.action_name(action), game.step(action)
+            assert (twin.play(text), state_bytes(twin)) == (rewards, state_bytes(game)), text
+            assert every_card(game) == pack
+            earned, steps = earned + np.array(rewards), steps + 1
+            assert sum(rewards) == pytest.approx(0, abs=1e-9)
+            assert min(*earned, *rewards) >= game.setup.worst_reward
+        if steps > 2500:
+            break
+
+
+@every_variant
+def test_long_random_play_meets_no_dead_end_and_no_loop(name):
+    """Within a turn no position may return, so a turn has fewer steps than twice the cards."""
+    for seed in range(12):
+        options = random_options(name, random.Random(seed)) | {"observation": "planes"}
+        batch = Batch(VARIANTS[name][0], 64, seed=seed, **options)
+        batch.reset()
+        turns, steps = batch._states.records["public"]["play"]["turn"], np.zeros(len(batch))
+        for _ in range(400):
+            before, step = turns.copy(), batch.step(batch.random_actions())
+            assert step.action_mask.any(axis=1).all(), batch.setup
+            steps = np.where((turns == before) & (step.end_reason == 0), steps + 1, 0)
+            assert steps.max() < 2 * len(whole_pack(batch.setup))
 
 
 @every_game
 def test_a_seed_decides_the_whole_match(name):
     def match(seed, noise):
         np.random.seed(noise), random.seed(noise)
-        game = Game(name, seed=seed, episode="match")
+        game = Game(name, seed=seed, **short_match(name))
         return play_on(game, 0), game.moves
 
     assert match(1, noise=0) == match(1, noise=1) != match(2, noise=0)
@@ -29,7 +72,9 @@ def test_a_seed_decides_the_whole_match(name):
 
 @every_game
 def test_any_seat_may_deal_first(name):
-    assert {Game(name, seed=seed).view().dealer for seed in range(20)} == {0, 1}
+    assert {Game(name, seed=seed).view().dealer for seed in range(40)} == set(
+        range(Setup(name).players)
+    )
 
 
 @every_game
@@ -37,7 +82,7 @@ def test_any_seat_may_deal_first(name):
     "duplicate", [Game.clone, copy.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
 )
 def test_a_copy_plays_on_as_the_original(name, duplicate):
-    game = Game(name, seed=4, episode="match")
+    game = Game(name, seed=4, **short_match(name))
     play_on(game, 0, moves=7)
     twin = duplicate(game)
     rewards = play_on(game, 1)
@@ -46,9 +91,9 @@ def test_a_copy_plays_on_as_the_original(name, duplicate):
     assert (twin.moves, twin.totals, twin.winners) == (game.moves, game.totals, game.winners)
 
 
-@every_game
+@every_variant
 def test_an_illegal_move_says_why_and_changes_nothing(name):
-    for seed in range(10):
+    for seed in range(10 if name in ONE_DECK else 5):
         rng = random.Random(seed)
         game, style = random_game(name, rng, episode="hand"), random_style(rng)
         count = len(game.setup.actions)
@@ -108,16 +153,16 @@ def test_the_reward_is_the_zero_sum_score(name):
     for game in games:
         *earlier, last = play_on(game, 0)
         assert not np.any(earlier)
-        assert last == zero_sum(game.points)
+        assert last == pytest.approx(rewards_for(game.setup, game.points))
     assert any(max(game.points) > 1 for game in games)
 
 
 @every_game
 def test_the_win_reward_is_paid_once_at_the_end(name):
-    game = Game(name, seed=0, episode="match", reward="win")
+    game = Game(name, seed=0, reward="win", **short_match(name))
     *earlier, last = play_on(game, 0)
     assert game.view().hands_played > 1 and not np.any(earlier)
-    assert last == [1 if seat in game.winners else -1 for seat in range(2)]
+    assert last == win_rewards(game.winners, game.setup.players)
 
 
 @every_game
@@ -125,12 +170,14 @@ def test_passing_discards_round_for_ever_is_stopped(name):
     for preset in Setup(name).presets:
         game = Game(name, seed=0, preset=preset)
         limit = game.setup.rules.max_turns or game.setup.rules.max_takes
-        play_on(game, 0, Style(skill=0, eagerness=0, taking=1), moves=2 * limit + 2)
+        play_on(
+            game, 0, Style(skill=0, eagerness=0, taking=1), moves=(2 + game.setup.players) * limit
+        )
         assert game.is_over and not game.view().is_truncated
-        assert game.end_reason in ("max_turns", "max_takes", "repetition")
+        assert name not in ONE_DECK or game.end_reason in ("max_turns", "max_takes", "repetition")
 
 
-@every_game
+@pytest.mark.parametrize("name", ONE_DECK)
 def test_a_match_that_nobody_finishes_is_truncated(name):
     game = Game(name, seed=0, episode="match", max_turns=1)
     play_on(game, 0, Style(eagerness=0))
@@ -138,8 +185,8 @@ def test_a_match_that_nobody_finishes_is_truncated(name):
 
 
 @every_game
-def test_a_state_is_at_most_a_kilobyte(name):
-    assert len(state_bytes(Game(name))) <= 1024
+def test_a_state_is_small(name):
+    assert len(state_bytes(Game(name))) <= (1024 if name in ONE_DECK else 4096)
 
 
 @every_game

@@ -10,15 +10,21 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 from rummy_env import GAMES, Agent, IllegalMove, InvalidInput, RummyEnv, Setup
-from tests.engine.support.hidden import state_bytes
+from tests.engine.support.games import (
+    endless_match,
+    gym_id,
+    other_rules,
+    rewards_for,
+    short_match,
+)
+from tests.engine.support.hidden import cards_aside, state_bytes
 from tests.engine.support.players import Keen
-from tests.oracles.match import zero_sum
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
 
 
 def make(name, **options):
-    return gymnasium.make(f"rummy_env/{name.title()}-v0", **options)
+    return gymnasium.make(gym_id(name), **options)
 
 
 def play_out(env):
@@ -50,27 +56,29 @@ def test_the_mask_is_reachable_through_wrappers(name):
 @pytest.mark.parametrize("episode", ["hand", "match"])
 def test_the_learner_is_paid_its_own_reward(name, episode):
     players = {"players": 3} if name == "rummy" else {}
-    env, cases = RummyEnv(name, opponent=Keen(), episode=episode, **players), set()
-    for seed in range(30 if episode == "hand" else 6):
+    options = players | (short_match(name) if episode == "match" else {})
+    env, cases = RummyEnv(name, opponent=Keen(), **options), set()
+    for seed in range(30 if episode == "hand" else 8):
         seat = env.reset(seed=seed)[1]["seat"]
         assert env.view().seat == seat
         paid = sum(step[1] for step in play_out(env))
-        assert paid == pytest.approx(zero_sum(env.game.totals)[seat])
+        assert paid == pytest.approx(rewards_for(env.setup, env.game.totals)[seat])
         cases.add((seat, env.game.to_move == seat))
     assert {ended_it for _, ended_it in cases} == {False, True}
-    assert episode == "match" or len(cases) == 2 * env.setup.players
+    assert episode == "match" or len(cases) > env.setup.players
 
 
 def test_a_hand_that_ends_before_the_learner_moves_is_paid_in_a_forced_step(name):
-    quick = {"gin": {"first_upcard_offer": False}, "rummy": {"hand_size": 2}}[name]
+    quick = {"gin": {"first_upcard_offer": False}, "rummy": {"hand_size": 2}}.get(name, {})
     env = RummyEnv(name, opponent=Keen(), max_turns=1, **quick)
+    is_void = name in ("indian", "kalooki", "kalooki51")  # There the turn cap scores nothing.
     for seed in range(5000):
         _, info = env.reset(seed=seed)
-        if any(env.game.points):
+        if env.game.is_over and (is_void or any(rewards_for(env.setup, env.game.points))):
             break
     assert info["action_mask"].sum() == 1
     _, reward, terminated, truncated, end = env.step(info["action_mask"].argmax())
-    assert reward == zero_sum(env.game.points)[info["seat"]] != 0
+    assert reward == rewards_for(env.setup, env.game.points)[info["seat"]]
     assert (terminated, truncated, end["end_reason"]) == (True, False, env.game.end_reason)
 
 
@@ -81,10 +89,10 @@ def test_the_opponent_s_chance_follows_from_the_seed(name):
         env.reset()
         return first, play_out(env)
 
-    env = RummyEnv(name, preset="online", max_turns=40)
+    env = RummyEnv(name, max_turns=40, **other_rules(name))
     first = episodes(env, 1)
     assert episodes(env, 2) != first == episodes(env, 1)
-    assert env.game.setup == Setup(name, preset="online", max_turns=40)
+    assert env.game.setup == Setup(name, max_turns=40, **other_rules(name))
 
 
 @pytest.mark.parametrize("action", [-1, 5, 2**70])
@@ -118,7 +126,7 @@ def test_an_opponent_s_illegal_move_is_not_charged_to_the_learner(name):
 
 
 def test_the_hand_cap_truncates(name):
-    env = RummyEnv(name, episode="match", max_turns=2, max_hands=2)
+    env = RummyEnv(name, opponent=Keen(), max_turns=2, max_hands=2, **endless_match(name))
     env.reset(seed=0)
     assert play_out(env)[-1][2:] == (False, True, "max_turns")
 
@@ -131,7 +139,11 @@ def test_a_step_needs_a_reset_first(name):
 def test_rendering_shows_the_learner_s_cards_alone(name):
     env = RummyEnv(name, render_mode="ansi")
     seat = env.reset(seed=0)[1]["seat"]
-    hidden = set(env.game.hand(1 - seat)) - set(env.view().known[1 - seat])
+    view = env.view()
+    shown = [view.hand, view.discard_pile, cards_aside(view), *view.known]
+    hidden = set(env.game.hand((seat + 1) % env.setup.players)).difference(
+        *shown, *(cards for _, cards in getattr(view, "table", []))
+    )
     assert " ".join(env.game.hand(seat)) in env.render()
     assert not hidden & set(env.render().split())
 

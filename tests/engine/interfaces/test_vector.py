@@ -8,15 +8,21 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from rummy_env import GAMES, IllegalMove, RummyEnv, RummyVectorEnv
+from tests.engine.support.games import (
+    endless_match,
+    gym_id,
+    rewards_for,
+)
 from tests.engine.support.players import Keen
-from tests.oracles.match import zero_sum
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
 COUNT = 4
 
 
 def started(name, **options):
-    env = gymnasium.make_vec(f"rummy_env/{name.title()}-v0", COUNT, **options)
+    if name == "indian":  # Or random opponents would drop at once in most games.
+        options["allow_drop"] = False
+    env = gymnasium.make_vec(gym_id(name), COUNT, **options)
     return env, *env.reset(seed=0)
 
 
@@ -34,7 +40,7 @@ def until_an_ending(env):
 
 
 def is_fresh(view):
-    return not view.is_over and view.turn <= 1
+    return not view.is_over and view.turn < view.setup.players
 
 
 def test_make_vec_gives_the_native_env(name):
@@ -60,7 +66,10 @@ def test_next_step_ignores_the_action_after_an_ending_and_deals(name):
     _, rewards, ended, _, info = until_an_ending(env)
     assert np.array_equal(info["_end_reason"], ended)
     for view, reward, reason in zip(env.views(), rewards, info["end_reason"], strict=True):
-        assert (reward, reason) == (zero_sum(view.points)[view.seat], view.end_reason)
+        assert (reward, reason) == (
+            pytest.approx(rewards_for(env.setup, view.points)[view.seat]),
+            view.end_reason,
+        )
     _, rewards, terminated, truncated, _ = env.step(np.where(ended, -1, keen_actions(env)))
     assert not (rewards[ended].any() or terminated[ended].any() or truncated.any())
     assert [is_fresh(view) for view in env.views()] == ended.tolist()
@@ -106,8 +115,8 @@ def test_an_illegal_action_can_raise_instead(name):
 
 
 def test_the_hand_cap_truncates(name):
-    env, *_ = started(name, episode="match", max_turns=2, max_hands=1)
-    steps = [env.step(keen_actions(env)) for _ in range(4)]
+    env, *_ = started(name, max_turns=2, max_hands=1, **endless_match(name))
+    steps = [env.step(keen_actions(env)) for _ in range(16)]
     assert np.any([step[3] for step in steps], axis=0).all()
     assert not np.any([step[2] for step in steps])
 

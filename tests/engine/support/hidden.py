@@ -11,6 +11,10 @@ def _board(cards):
     return sum(1 << _CODES[card] for card in cards)
 
 
+def _counts(cards):
+    return [cards.count(_NAMES.get(code)) for code in range(64)]
+
+
 def hands_of(game):
     return [game.hand(seat) for seat in range(game.setup.players)]
 
@@ -21,10 +25,18 @@ def stock_of(game):
     return [_NAMES[code] for code in reversed(codes)]
 
 
+def cards_aside(view):
+    """Those face up that are neither in a meld nor in the pile."""
+    if view.setup.game == "canasta":
+        suits = view._play["red_threes"].sum(axis=0).tolist()
+        return ["3" + suit for suit, count in zip(SUITS, suits, strict=True) for _ in range(count)]
+    return [view.set_aside] if view.setup.game == "indian" else []
+
+
 def every_card(game):
     view = game.view()
     melds = [cards for _, cards in getattr(view, "table", [])]
-    places = [*hands_of(game), *melds, view.discard_pile, stock_of(game)]
+    places = [*hands_of(game), *melds, view.discard_pile, stock_of(game), cards_aside(view)]
     return sorted(card for place in places for card in place)
 
 
@@ -32,7 +44,10 @@ def rearranged(game, hands, stock, upcard=None):
     """A copy of a game with other hidden cards. `upcard` is for a hand that has just been dealt."""
     twin = game.clone()
     state = twin._states.records[0]
-    state["hands"][: len(hands)] = [_board(hand) for hand in hands]
+    if state["hands"].dtype.names:
+        state["hands"]["of"][: len(hands)] = [_counts(hand) for hand in hands]
+    else:
+        state["hands"][: len(hands)] = [_board(hand) for hand in hands]
     state["stock"][: len(stock)] = [_CODES[card] for card in reversed(stock)]
     if upcard:
         play = state["public"]["play"]

@@ -1,6 +1,10 @@
 """Random options and crowded positions for seeded play."""
 
-from rummy_env import Game, Setup
+import contextlib
+import dataclasses
+
+from rummy_env import Game, InvalidInput, Setup
+from tests.engine.support.games import ONE_DECK, VARIANTS
 from tests.oracles.cards import DECK, RANKS, melds_in
 
 _BOTH = (False, True)
@@ -48,7 +52,35 @@ _CHOICES = {
 }
 
 
+def _any_value(values, default, rng):
+    """One of the words, a number near an end of a short range, or half the default."""
+    numbers = values.numbers
+    ends = [*numbers[:3], *(numbers[-1:] if len(numbers) < 200 else ())]
+    halves = [default // 2] if type(default) is int else []
+    return rng.choice([*dict(values.words), *ends, *halves])
+
+
+def any_rules(name, rng, preset):
+    """Each rule at random, from the values that it accepts."""
+    usual, share = Setup(name, preset=preset).rules, rng.choice([0, 0.3, 0.3, 0.7])
+    while True:
+        rules = {
+            field.name: _any_value(field.metadata["values"], getattr(usual, field.name), rng)
+            for field in dataclasses.fields(usual)
+            if rng.random() < (0.7 if field.name == "players" else share)
+        } | {"preset": preset, "max_hands": rng.choice([2, 3])}
+        with contextlib.suppress(InvalidInput):
+            Setup(name, **rules)
+            return rules
+
+
 def random_options(name, rng):
+    if name not in ONE_DECK:
+        name, preset = VARIANTS[name]
+        return any_rules(name, rng, preset) | {
+            "episode": rng.choice(["hand", "hand", "match"]),
+            "reward": rng.choice(["points", "points", "win"]),
+        }
     preset, share = rng.choice(Setup(name).presets), rng.choice([0, 0.3, 0.3, 0.7])
     options = {
         k: rng.choice(values) for k, values in _CHOICES[name].items() if rng.random() < share
@@ -68,7 +100,8 @@ def random_options(name, rng):
 
 
 def random_game(name, rng, **options):
-    return Game(name, seed=rng.randrange(2**32), **random_options(name, rng) | options)
+    """`name` is one of VARIANTS."""
+    return Game(VARIANTS[name][0], seed=rng.randrange(2**32), **random_options(name, rng) | options)
 
 
 def _melds_first(cards, rng):

@@ -3,7 +3,9 @@
 import random
 from typing import NamedTuple
 
+import agents
 from rummy_env import Agent
+from tests.engine.support.games import ONE_DECK
 
 
 class Style(NamedTuple):
@@ -31,7 +33,26 @@ def random_style(rng):
     )
 
 
+_PLAIN_KINDS = ("draw stock", "draw discard", "discard", "pass", "allow")
+
+
+def _choose_with_greedy(view, style, rng):
+    kinds = {action: view.setup.actions[action].kind for action in view.legal_actions()}
+    if rng.random() >= style.eagerness:
+        kinds = {action: kind for action, kind in kinds.items() if kind in _PLAIN_KINDS} or kinds
+    if rng.random() < style.skill:
+        action = agents.load("greedy", view.setup, seed=view.turn).choose(view)
+        if action in kinds:
+            return action
+    wanted = (
+        "draw discard" if rng.random() < style.taking else rng.choice(sorted({*kinds.values()}))
+    )
+    return rng.choice([action for action in kinds if kinds[action] == wanted] or list(kinds))
+
+
 def choose(view, style, rng):
+    if view.setup.game not in ONE_DECK:
+        return _choose_with_greedy(view, style, rng)
     setup, legal = view.setup, view.legal_actions()
     features = view._views.encode("features")[0]
     layout = setup._layouts["features"].slices
