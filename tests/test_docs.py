@@ -16,18 +16,48 @@ from rummy_env import GAMES, Setup
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_preset = pytest.mark.parametrize(
+    ("game", "preset"), [(game, preset) for game in GAMES for preset in Setup(game).presets]
+)
+
+ONE_DECK = [("spaces.md", "Gin and rummy")]
+PACKS = [("spaces.md", f"{part} with several packs") for part in ("Numbers", "Planes", "Features")]
+TABLED = [*PACKS, ("tables.md", "Observation")]
+BLOCK_SECTIONS = {
+    "gin": ONE_DECK,
+    "rummy": ONE_DECK,
+    "rummy500": [*TABLED, ("rummy500.md", "Observation")],
+    "three_thirteen": [*PACKS, ("three_thirteen.md", "Observation")],
+    "indian": [*PACKS, ("indian.md", "Observation")],
+    "kalooki51": [*TABLED, ("kalooki51.md", "Observation")],
+    "kalooki": [*TABLED, ("kalooki.md", "Observation")],
+    "canasta": [PACKS[0], ("canasta.md", "Observation")],
+}
+"""Where a game's blocks are listed, the match's aside. Names repeat with other meanings."""
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def table_rows(name):
-    lines = (ROOT / "docs" / name).read_text().splitlines()
-    rows = [
-        [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line[:1] == "|"
-    ]
-    return {first: rest for first, *rest in rows}
+def table_rows(page, first_column, section=None):
+    """The rows, by column name, of the tables that start with that column."""
+    text = (ROOT / "docs" / page).read_text()
+    if section:
+        text = text.split(f"\n## {section}\n")[1].split("\n## ")[0]
+    rows = []
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.MULTILINE):
+        head, _, *body = (
+            [cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.splitlines()
+        )
+        if head[0] == first_column:
+            rows += [dict(zip(head, cells, strict=True)) for cells in body]
+    return rows
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
@@ -59,28 +89,63 @@ def test_the_commands_parse():
 
 @each_page
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        assert not anchor or anchor in anchors(path), (target, anchor)
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_every_rule_is_listed_with_its_presets_values(game):
-    rows, presets = table_rows(f"{game}.md"), Setup(game).presets
-    for place, preset in enumerate(presets, start=1):
-        for rule, value in dataclasses.asdict(Setup(game, preset=preset).rules).items():
-            assert (rows[rule][place] or rows[rule][1]) == str(value).lower(), (preset, rule)
+def rule_rows(game, preset):
+    """By rule, (meaning, value). An empty cell is as in the default preset."""
+    rows = [row for row in table_rows(f"{game}.md", "rule") if preset in row]
+    if preset == "european":
+        usual = rule_rows("kalooki51", "standard")
+        assert all(row["kalooki51"] == usual[row["rule"]][1] for row in rows)
+        return usual | {row["rule"]: (usual[row["rule"]][0], row[preset]) for row in rows}
+    return {row["rule"]: (row["meaning"], row[preset] or row[Setup(game).preset]) for row in rows}
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_every_block_of_the_observation_is_listed(game):
-    rows = table_rows("spaces.md")
-    for block in Setup(game)._layouts["features"].blocks:
-        assert rows[block.name][-1].strip("`") == block.meaning.strip("`")
-    sizes = [Setup(game, observation=kind).observation_size for kind in ("planes", "features")]
-    assert rows[game] == [str(number) for number in (len(Setup(game).actions), *sizes)]
+@each_preset
+def test_every_rule_is_listed_with_its_range_and_its_presets_value(game, preset):
+    rows, rules = rule_rows(game, preset), Setup(game, preset=preset).rules
+    assert rows.keys() == dataclasses.asdict(rules).keys()
+    for rule in dataclasses.fields(rules):
+        (meaning, listed), value = rows[rule.name], getattr(rules, rule.name)
+        assert listed == str(value).lower(), rule.name
+        meaning = re.sub(r"10\^(\d)", lambda power: str(10 ** int(power[1])), meaning)
+        assert isinstance(value, bool) or meaning.endswith(f"({rule.metadata['values']})")
+
+
+@each_preset
+def test_every_block_of_the_observation_is_listed(game, preset):
+    sections = BLOCK_SECTIONS["kalooki51" if preset == "european" else game]
+    listed = [
+        (row["block"], row["meaning"])
+        for page, section in [("spaces.md", "The match"), *sections]
+        for row in table_rows(page, "block", section)
+        if row.get("games", game) in ("both", game)
+    ]
+    layout = Setup(game, preset=preset)._layouts["features"]
+    assert sorted(listed) == sorted((b.name, b.meaning.strip("`")) for b in layout.blocks)
+
+
+def test_the_sizes_of_every_games_spaces_are_listed():
+    rows = table_rows("spaces.md", "game")
+    sized = {
+        (row["game"].split("]")[0][1:], row["preset"]): list(row.values())[2:]
+        for row in rows
+        if "preset" in row
+    }
+    assert sized.keys() == {(game, Setup(game).preset) for game in GAMES} | {
+        ("kalooki", "european")
+    }
+    for (game, preset), listed in sized.items():
+        setup, planes = (Setup(game, preset=preset, observation=o) for o in ("features", "planes"))
+        sizes = [setup.players, len(setup.actions), planes.observation_size, setup.observation_size]
+        assert listed == [str(number) for number in (*sizes, setup._spec.typical_points)], game
 
 
 def test_every_setting_is_listed_with_its_default():
-    rows = table_rows("training.md")
+    rows = {row["setting"]: row["default"] for row in table_rows("training.md", "setting")}
     for name, setting in SETTINGS.items():
-        assert rows[name][0] == ("" if setting.default is None else str(setting.default).lower())
+        assert rows[name] == ("" if setting.default is None else str(setting.default).lower())
