@@ -28,6 +28,7 @@ SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo", "greedy", "patient")
 BASE = {"opponent": "self", "episode": "match", "reward": "win"}
 ROWS: dict[str, tuple[type[Learner], dict[str, Any]]] = {
     "the defaults": (Learner, {}),
+    "the defaults, for 1.5 times the steps": (Learner, {"steps": 1.5}),
     "a critic that sees the opponent's hand": (HiddenCriticLearner, {}),
     "guessing the opponent's hand as a side task": (SideTaskLearner, {}),
     "constant entropy weight, 0.01": (Learner, {"ent_coef": 0.01, "final_ent_coef": 0.01}),
@@ -40,6 +41,7 @@ ROWS: dict[str, tuple[type[Learner], dict[str, Any]]] = {
 
 def trial(row: str, seed: int, steps: int) -> dict[str, float]:
     learner_class, changes = ROWS[row]
+    steps = int(steps * changes.get("steps", 1))
     config = Config.of(BASE | changes | {"seed": seed, "steps": steps})
     with contextlib.closing(learner_class(config, Logger(None, []))) as learner:
         learner.update(0)

@@ -1,6 +1,6 @@
 """How long `search` thinks about one move, asked one view at a time.
 
-python benchmarks/search_time.py [AGENT]
+python benchmarks/search_time.py [AGENT [GAME...]]
 """
 
 import sys
@@ -15,7 +15,7 @@ HANDS = 20
 
 
 def main() -> None:
-    for name in rummy_env.GAMES:
+    for name in sys.argv[2:] or ("gin", "rummy"):
         searcher = agents.load(sys.argv[1] if sys.argv[1:] else "search", name, seed=0)
         expert, times = agents.load("expert", name, seed=0), []
         searcher.choose(rummy_env.Game(name, seed=0).view())

@@ -29,7 +29,9 @@ class Inputs:
     """Packs an observation into one row: a token per card in question, numbers, and card places.
 
     The up-card, if there is one, is the first token, and no card has two. Spare tokens are zero
-    and have the place `cards`, one past the last card. An MLP has no tokens, and takes the planes as numbers.
+    and have the place `cards`, one past the last card.
+
+    An MLP has no tokens, and takes the planes as numbers.
     """
 
     def __init__(self, setup: Setup, architecture: Architecture) -> None:

@@ -143,7 +143,7 @@ def bytes_above(_: Any, record: Any, floor: Any) -> Any:
     return (types.int64(record, types.int64), generate) if record.size == 64 else None
 
 
-def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, float], None]:
+def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], None]:
     """Make `spread(floats, first, record, scale)`, which writes stretches of a record's signed
     bytes one after another, times `scale`."""
 

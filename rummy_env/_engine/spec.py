@@ -24,7 +24,7 @@ class Action:
     name: str
     kind: str
     cards: tuple[int, ...] = ()
-    """The cards it takes from the hand, as positions in a card plane."""
+    """The cards it uses, as positions in a card plane."""
     also: str = ""
     """Another kind that it includes, as a knock includes a discard."""
 

@@ -1,4 +1,4 @@
-"""Jamaican contracts: which melds a seat may add, whether it can lay down, and how far off it is."""
+"""Jamaican contracts: which melds a seat may add, and whether it can lay down."""
 
 import numpy as np
 

@@ -27,7 +27,7 @@ def points_of(public: Record, play: Record) -> int:
             points += 0 if holds(play.detail, at) else _value_at(public, rank_of(play.card) + at)
     elif play.kind == Kind.SWAP_IN_RUN:
         points = _value_at(public, meld.low + play.detail)
-    elif play.kind == Kind.HIGH or play.kind == Kind.LOW:  # noqa: SIM109
+    elif play.kind == Kind.HIGH or play.kind == Kind.LOW:
         points += 0 if play.wilds else _value_at(public, place_at(meld, play.kind))
     else:
         points += count_bits(play.naturals) * public.play.values.of[play.card]

@@ -92,7 +92,7 @@ def _next_stage(table: Record, bag: Bag, play: Record, stage: int) -> int:
         return _SWAPS_DONE if play.kind < Kind.SWAP_IN_SET else min(stage, _SWAPS_DONE)
     if play.kind >= Kind.SWAP_IN_SET:
         return play.meld if play.meld >= stage else -1
-    if table.owed == NO_CARD or table.owed == JOKER:  # noqa: SIM109
+    if table.owed == NO_CARD or table.owed == JOKER:
         return _SWAPS_DONE if play.wilds and not table.owed_in_new else -1
     if play.meld == table.count:  # A first meld earns the right to lay off.
         return -1 if table.may_lay_off or table.owed_in_new else _SWAPS_DONE

@@ -42,7 +42,7 @@ from rummy_env.games._tabled.table import (
 )
 
 MOST_PLACES = 18
-"""A place in a run needs a neighbour or a joker: there are 8 and 10. Sets have no more."""
+"""A run that takes a card holds one of its 8 neighbours or of 10 jokers. Sets offer no more."""
 
 # A longer meld is a shortest one and lay-offs. A card that fits several places is then CHOSEN one.
 ON_SET = FIRST_OWN_ACTION  # by the card; a swap too
