@@ -118,7 +118,7 @@ def _duel(
             one, other = entrant.agent, rival.agent
             if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
                 seated = [one if s % setup.sides == side else other for s in range(setup.players)]
-                earned = play_out(states, seated, next(seeds))
+                earned, _ = play_out(states, seated, next(seeds))
             else:
                 earned = _play_in_batches(
                     states,

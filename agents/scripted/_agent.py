@@ -46,8 +46,11 @@ class ScriptedAgent(Agent):
         return f"{self.game}'s {self.name}"
 
 
-def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> Array:
-    """Finish games among scripted players without leaving compiled code. Returns the rewards."""
+def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> tuple[Array, Array]:
+    """Finish games among scripted players without leaving compiled code.
+
+    Returns each game's rewards, and how often each seat chose each action.
+    """
     load_baselines(states.setup)
     return _play_out(states, [agent._style for agent in seated], seed)
 
@@ -58,13 +61,14 @@ def _choose_each(views: Views, style: int, rng: Array) -> Array:
     return actions
 
 
-def _play_out(states: States, styles: list[int], seed: int) -> Array:
+def _play_out(states: States, styles: list[int], seed: int) -> tuple[Array, Array]:
     spec = states.setup._spec
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
     rngs = generators(seed, len(styles))
     paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
-    _drivers.play_out(states.records, np.array(styles, np.int64), rngs, view, mask, paid, earned)
-    return earned
+    seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)
+    _drivers.play_out(states.records, seated, rngs, view, mask, paid, earned, moves)
+    return earned, moves
 
 
 def load_baselines(setup: Setup) -> None:

@@ -38,17 +38,26 @@ def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Arr
 
 @entry_point
 def play_out(
-    states: Array, styles: Array, rngs: Array, views: Array, mask: Array, paid: Array, earned: Array
+    states: Array,
+    styles: Array,
+    rngs: Array,
+    views: Array,
+    mask: Array,
+    paid: Array,
+    earned: Array,
+    moves: Array,
 ) -> None:
-    """Play each game to its end, with a style and a generator for each seat, and add its rewards
-    to `earned`. `views`, `mask` and `paid` are scratch space."""
+    """Play each game to its end, with a style and a generator for each seat. Add its rewards to
+    `earned`, and count each seat's actions in `moves`. `views`, `mask` and `paid` are scratch."""
     view = views[0]
     for index in range(len(states)):
         state = states[index]
         while state.public.match.status == Status.PLAYING:
             seat = state.public.play.to_move
             fill_view(state, seat, view)
-            if make_move(state, choose(view, styles[seat], rngs[seat], mask)) != STILL_PLAYING:
+            action = choose(view, styles[seat], rngs[seat], mask)
+            moves[seat, action] += 1
+            if make_move(state, action) != STILL_PLAYING:
                 pay(state.public, paid)
                 for seat in range(len(paid)):
                     earned[index, seat] += paid[seat]
