@@ -1,7 +1,6 @@
 """Monte Carlo search over the worlds that a View allows, for any game."""
 
 import functools
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
@@ -15,6 +14,7 @@ from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.records import blank_records
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import one_of, whole_number
+from rummy_env._threads import cores
 
 DEFAULT_WORLDS = 128
 
@@ -106,17 +106,13 @@ class SearchAgent(Agent):
     def _play(self, views: Views, candidates: Array, count: int) -> Array:
         """Every world has generators of its own, so the number of threads changes nothing."""
         rngs = self._rng.integers(2**64, size=(2, len(views), count), dtype=np.uint64).view(RNG)
-        threads = min(self._threads or _cores(), count)
+        threads = min(self._threads or cores(), count)
         shares = np.array_split(rngs, threads, axis=2)
         work = functools.partial(_points, views, candidates)
         if threads == 1:
             return work(rngs)
         with ThreadPoolExecutor(threads) as pool:
             return np.concatenate(list(pool.map(work, shares)), axis=2)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _difference(points: Array, reference: Array) -> tuple[Array, Array]:

@@ -22,7 +22,9 @@ Loop = Iterator[int]
 
 
 def _batch(observation: str, game: str = _GAME, preset: str = _RULES) -> Loop:
-    batch = rummy_env.Batch(game, _BATCH_SIZE, seed=0, preset=preset, observation=observation)
+    batch = rummy_env.Batch(
+        game, _BATCH_SIZE, seed=0, threads=1, preset=preset, observation=observation
+    )
     step = batch.reset()
     while True:
         step = batch.step(batch.random_actions())

@@ -4,15 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env._engine import drivers
+from rummy_env._engine.intrinsics import STREAM_FLOATS
 from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status
+from rummy_env._engine.records import Status, unset_records
 from rummy_env._engine.rng import generators
-from rummy_env._engine.staging import keep_freed_memory
+from rummy_env._engine.staging import keep_freed_memory, staging_for
 from rummy_env._errors import InvalidInput, whole_number
 from rummy_env._game import Game
 from rummy_env._setup import Setup
 from rummy_env._states import States, as_actions, random_actions
+from rummy_env._threads import cores, run_all
 from rummy_env._view import Views
+
+_LEAST_GAMES_A_THREAD = 512
 
 
 class Step(NamedTuple):
@@ -38,6 +43,8 @@ class Batch:
     With `autoreset`, a finished game is dealt again in the same step: the reward and flags are the
     old episode's, the observation the new one's. Without it, a finished game keeps its flag and an
     empty mask, and ignores its action, until `reset(where=...)` deals it again.
+
+    `threads` changes no result. By default there is one a core, if the batch is large enough.
     """
 
     def __init__(
@@ -47,11 +54,15 @@ class Batch:
         *,
         seed: int | None = None,
         autoreset: bool = True,
+        threads: int | None = None,
         **options: Any,
     ) -> None:
         self.setup = Setup(game, **options)
         self.autoreset = autoreset
         size = whole_number("size", size, 1)
+        if threads is None:
+            threads = max(1, min(cores(), size // _LEAST_GAMES_A_THREAD))
+        self._parts = _parts(size, whole_number("threads", threads, 1))
         keep_freed_memory()
         self._states = States.undealt(self.setup, size, seed)
         self._rng = generators(seed, size + 1)[size:]
@@ -70,8 +81,7 @@ class Batch:
             self._states.seed(seed)
             self._rng = generators(seed, len(self) + 1)[len(self) :]
         self._states.deal(rows)
-        rewards, reasons = self._nothing_happened()
-        return self._report(rewards, reasons, self._states.match["status"])
+        return self._advance(None)
 
     def step(self, actions: Any) -> Step:
         """Play one action a game. If any is illegal, raises `IllegalMove` and no game moves."""
@@ -80,15 +90,9 @@ class Batch:
         rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
         if len(rows) == len(self):
             views._check(actions, rows)
-            rewards, reasons, _ = states.advance(rows, actions)
         else:
             views._take(rows)._check(actions[rows], rows)
-            rewards, reasons = self._nothing_happened()
-            rewards[rows], reasons[rows], _ = states.advance(rows, actions[rows])
-        statuses = states.match["status"].copy()
-        if self.autoreset:
-            states.deal(np.flatnonzero(statuses))
-        return self._report(rewards, reasons, statuses)
+        return self._advance(actions)
 
     def views(self) -> Views:
         """Each game's view for its seat to move, to give to `agent.act`."""
@@ -105,20 +109,51 @@ class Batch:
         self.views()
         return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
 
-    def _nothing_happened(self) -> tuple[Array, Array]:
-        return np.zeros((len(self), self.setup.players)), np.zeros(len(self), np.int8)
+    def _advance(self, actions: Array | None) -> Step:
+        """Play the actions, if any, and look at every game. Each thread fills its own rows."""
+        states, setup, size = self._states, self.setup, len(self)
+        layout, has_features = setup._layouts[setup.observation], setup.observation == "features"
+        rewards, reasons = np.zeros((size, setup.players)), np.zeros(size, np.int8)
+        statuses, seats = states.match["status"].copy(), np.full(size, drivers.MOVER)
+        records = unset_records(setup._spec.dtypes.view, size)
+        masks, own_masks = (np.empty((size, len(setup.actions)), np.int8) for _ in range(2))
+        observations = np.empty((size, layout.size), np.float32)
 
-    def _report(self, rewards: Array, reasons: Array, statuses: Array) -> Step:
-        self._views = views = self._states.look(self._states.all_rows)
+        def work(part: slice) -> None:
+            rows = states.all_rows[part]
+            if actions is not None:
+                outcome = (rewards[part], reasons[part], statuses[part])
+                if statuses[part].any():
+                    live = rows[statuses[part] == Status.PLAYING.value]
+                    rewards[live], reasons[live], statuses[live] = states.advance(
+                        live, actions[live]
+                    )
+                else:
+                    drivers.advance(states.records, rows, actions[part], *outcome)
+                if self.autoreset:
+                    states.deal(rows[statuses[part] != Status.PLAYING.value])
+            views, staging = records[part], staging_for(observations)
+            drivers.look(states.records, rows, seats[part], views, own_masks[part])
+            drivers.encode(views, layout.offsets, has_features, observations[part], staging)
+            masks[part] = own_masks[part]
+
+        run_all(work, self._parts)
+        self._views = Views(setup, records, own_masks, seats)
         return Step(
-            views.observation,
-            views.action_mask,
-            views.seat,
+            observations,
+            masks,
+            seats.copy(),
             rewards.astype(np.float32),
             statuses == Status.TERMINATED.value,
             statuses == Status.TRUNCATED.value,
             reasons,
         )
+
+
+def _parts(size: int, threads: int) -> list[slice]:
+    # Streaming needs every part to start at a whole number of its rows.
+    length = -(-size // (threads * STREAM_FLOATS)) * STREAM_FLOATS
+    return [slice(start, start + length) for start in range(0, size, length)]
 
 
 def marked_rows(where: Any, count: int) -> Array:

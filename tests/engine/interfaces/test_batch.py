@@ -130,3 +130,15 @@ def test_the_hand_cap_truncates(name):
         hands += step.end_reason > 0
         assert (step.truncated == (step.end_reason > 0) & (hands % 2 == 0)).all()
         assert not step.terminated.any()
+
+
+@pytest.mark.parametrize("autoreset", [True, False])
+def test_threads_change_no_result(name, autoreset, monkeypatch):
+    monkeypatch.setattr("rummy_env._engine.staging.MOST_CACHED_BYTES", 0)
+    one, three = (
+        Batch(name, 23, seed=0, threads=threads, autoreset=autoreset, max_turns=9)
+        for threads in (1, 3)
+    )
+    one.reset(), three.reset()
+    assert len(three._parts) == 3
+    assert random_steps(one, 40) == random_steps(three, 40)
