@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rummy_env._engine.intrinsics import each_bit
 from rummy_env._engine.jit import Record, kernel, routine
-from rummy_env._engine.match import seat_after
 from rummy_env._engine.rng import random_below
 from rummy_env.games._cards import DECK, NO_CARD, bit, holds
 from rummy_env.games._packs.bags import Bag, bag_of, only, with_card
@@ -15,6 +14,7 @@ from rummy_env.games._packs.outlook import (
     appraise,
     cost_of,
     new_outlook,
+    next_seat,
     run_outs,
     set_outs,
     try_discards,
@@ -78,7 +78,7 @@ def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: Weigh
     per_out = weights.out_by_value * value
     outs = set_outs(card, loose, live, rules) * (weights.set_out + per_out)
     outs += run_outs(card, loose.once, live, rules) * (weights.run_out + per_out)
-    known = only(bag_of(hand.known[seat_after(view.public, view.seat)]), ~wild_cards(view))
+    known = only(bag_of(hand.known[next_seat(view)]), ~wild_cards(view))
     return (
         outs / hand.decks
         + weights.value * value

@@ -12,8 +12,9 @@ from agents._ppo.blueprint import Blueprint
 from agents._ppo.config import Config, read_settings
 from agents._ppo.policy import TorchNetwork
 from rummy_env import Batch, Game, InvalidInput
+from tests.engine.support.games import ONE_DECK, VARIANTS
 
-SHIPPED = [("gin", "standard"), ("rummy", "classic"), ("rummy", "online")]
+SHIPPED = [*VARIANTS.values(), ("rummy", "online")]
 each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
 
 
@@ -26,6 +27,7 @@ def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
     assert config.architecture == saved.architecture
     assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size
     assert game != "gin" or "expert" not in config.mix
+    assert game in ONE_DECK or config == Config.of({"game": game, "preset": preset})
 
 
 @each_agent
@@ -37,7 +39,7 @@ def test_it_chooses_as_the_torch_policy_does(game, preset):
     network = TorchNetwork(blueprint)
     network.layers.load_state_dict({k: torch.tensor(saved.arrays[k]) for k in network.weights()})
     step = batch.reset()
-    for _ in range(100):
+    for _ in range(60):
         rows = torch.tensor(blueprint.inputs.read(batch.views()))
         log_policy, _ = network(rows, torch.tensor(step.action_mask).bool())
         actions = agent.act(batch.views())

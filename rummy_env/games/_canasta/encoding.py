@@ -55,7 +55,7 @@ def plane_blocks(players: int) -> list[Block]:
         Block("table_points", "for my side and the other: points down, squashed as a score", SIDES),
         Block("minimum", "for my side and the other: points to open, squashed at 100", SIDES),
         Block("has_melded", "per seat: it has melded in this hand", players),
-        Block("points_due", "what the mover's initial meld still needs, squashed at 100"),
+        Block("points_due", "after the draw: what the initial meld still needs, squashed at 100"),
         Block("duties", "cards due / 2; naturals due / 2; the pile waits; it must go out", 4),
         Block(
             "to_target", "per seat: score / target_score, from 0 to 1", players, about_match=True
@@ -74,13 +74,16 @@ FEATURE_BLOCKS = [
     ),
     plane("one_short", "my side's meld has six cards"),
     plane("in_reach", "my cards could make it a natural canasta, and any canasta", 2),
-    plane("feeds_surely", "the next seat is known to have the cards to take it"),
+    plane("feeds_surely", "the next seat could take it onto a meld, or with a known pair"),
     Block("canastas", "for my side and the other: canastas, squashed at 1", SIDES),
     Block("frozen_for", "for my side and the other: the pile is frozen for it", SIDES),
     Block("wilds_held", "my wild cards, squashed at 2"),
     Block("hand_value", "the value of my cards, squashed at 100"),
     Block("pile_value", "the value of the pile, squashed at 100"),
-    Block("can_go_out", "I could meld all my cards, or all but a discard, and go out"),
+    Block(
+        "can_go_out",
+        "I could meld all, or all but a discard, and go out; before my draw, minimum aside",
+    ),
 ]
 
 
@@ -137,10 +140,13 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 @routine
 def surely_feeds(view: Record) -> int:
-    """The ranks that the next seat could take the pile with, its minimum aside."""
+    """The ranks that the next seat could take with no wild card, its minimum aside."""
     hand, rival, known = view.public.play, seat_at(view, 1), new_by_kind()
     count_kinds(hand.known[rival], known)
-    ranks = 0 if is_frozen_for(view.public, rival) else ranks_melded(hand.sides[rival % SIDES], 1)
+    side = hand.sides[rival % SIDES]
+    ranks = 0 if is_frozen_for(view.public, rival) else ranks_melded(side, 1)
+    if not view.public.rules.take_onto_canasta:
+        ranks &= ~ranks_melded(side, CANASTA_SIZE)
     for rank in range(RANK_COUNT):
         ranks |= (known.of[rank] >= 2) << rank
     return ranks & NATURAL_RANKS

@@ -26,6 +26,7 @@ hooks.register(
     features=encoding.features,
 )
 outlook.APPRAISE.register(DTYPES.view, scoring.appraise)
+outlook.NEXT_SEAT.register(DTYPES.view, play.next_seat)
 outlook.WILD_CARDS.register(DTYPES.view, play.wild_cards)
 
 

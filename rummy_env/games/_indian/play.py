@@ -88,6 +88,11 @@ def _next_in_hand(public: Record, seat: int) -> int:
 
 
 @kernel
+def next_seat(view: Record) -> int:
+    return _next_in_hand(view.public, view.seat)
+
+
+@kernel
 def _leave(play: Record, cost: int) -> None:
     play.has_left[play.to_move], play.forfeits[play.to_move] = True, cost
 

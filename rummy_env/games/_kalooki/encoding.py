@@ -19,7 +19,7 @@ def plane_blocks(players: int) -> list[Block]:
         *tabled.plane_blocks(players, len(Phase)),
         plane("refused_calls", "cards that other seats have called in vain"),
         Block("contract", "the threes / 4 and the fours / 4 that this deal needs", 2),
-        Block("contract_due", "the same, for what the mover has yet to lay", 2),
+        Block("contract_due", "after the draw: the same, for what the mover has yet to lay", 2),
         Block("calls_left", "per seat: calls it has left, squashed at 2", players),
         Block("mover", "whose turn it is, while others are asked; one-hot", players),
         Block("caller", "the seat whose call awaits an answer, one-hot", players),

@@ -14,7 +14,7 @@ from rummy_env.games._tabled.voids import MOST_VOIDS
 def plane_blocks(players: int) -> list[Block]:
     return [
         *tabled.plane_blocks(players, len(Phase)),
-        Block("points_due", "what the mover's opening still needs, squashed at 20"),
+        Block("points_due", "after the draw: what the opening still needs, squashed at 20"),
         Block("voids", "void deals in a row / 2", about_match=True),
         Block("deals_done", "deals scored / num_deals, where that is set", about_match=True),
         Block(

@@ -10,7 +10,7 @@ from rummy_env._engine.intrinsics import (
     each_bit,
 )
 from rummy_env._engine.jit import Array, Record, kernel, routine
-from rummy_env._engine.match import is_dealt_in, seat_after
+from rummy_env._engine.match import is_dealt_in
 from rummy_env.games._cards import (
     DECK,
     DECK_SIZE,
@@ -42,6 +42,7 @@ from rummy_env.games._packs.outlook import (
     cost_of,
     near,
     new_outlook,
+    next_seat,
     run_outs,
     set_outs,
     try_discards,
@@ -101,7 +102,7 @@ FEATURE_BLOCKS = [
     plane("melded", "the best arrangement has it in a set, in a run, and loose", 3),
     plane("held_near", "my other cards of its rank, next to it, next but one; squashed at 1", 3),
     plane(
-        "outs", "unseen cards that make a set, and a run, of it and a loose card; squashed at 4", 2
+        "outs", "unseen cards that make a set, and a run, with it and loose cards; squashed at 4", 2
     ),
     plane("cost_left", "my cost were I to discard it, squashed at 20"),
     plane("regret", "that cost less the best choice's, squashed at 8"),
@@ -212,13 +213,15 @@ def encode_features(view: Record, at: Record, out: Array) -> None:
     if not kinds_held(cards):
         return
     try_discards(view, cards, kinds_held(cards), outlook)
-    rival = seat_after(view.public, view.seat)
+    rival, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
     known, live = only(bag_of(play.known[rival]), ~wild), only(unseen_bag(view), ~wild)
-    refused = Bag((play.discarded[rival] | play.passed[rival]) & DECK & ~known.once, 0, 0, 0, 0)
+    refused = Bag(
+        (play.discarded[rival] | play.passed[rival]) & DECK & ~wild & ~known.once, 0, 0, 0, 0
+    )
     mark_cards(out, at.wild, kinds_held(cards) & wild)
     mark_cards(out, at.melded, whole.in_sets)
     mark_cards(out, at.melded + KINDS, whole.in_runs)
-    mark_cards(out, at.melded + 2 * KINDS, whole.loose & kinds_held(cards))
+    mark_cards(out, at.melded + 2 * KINDS, loose & kinds_held(cards))
     mark_cards(out, at.feeds_surely, cards.once & completers(known, rules))
     for card in each_bit(kinds_held(cards)):
         index, left = index_of(card), outlook.left[card]
@@ -240,7 +243,7 @@ def encode_features(view: Record, at: Record, out: Array) -> None:
     if play.upcard != NO_CARD:
         cost = cost_of(view, hand)
         out[at.upcard_saves] = squash(max(cost - outlook.least, 0), HALF_REGRET)
-        out[at.upcard_melds] = not holds(whole.loose, play.upcard)
+        out[at.upcard_melds] = not holds(loose, play.upcard)
     out[at.cost] = squash(cost, HALF_COST)
     out[at.best_cost] = squash(outlook.least, HALF_COST)
     out[at.loose_count] = squash(count_bits(whole.loose), HALF_CARDS)

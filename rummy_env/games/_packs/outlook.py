@@ -4,7 +4,18 @@ import numpy as np
 
 from rummy_env._engine.intrinsics import each_bit, local_record
 from rummy_env._engine.jit import Hook, Record, kernel, routine
-from rummy_env.games._cards import BOARD_BITS, DECK, JOKER, bit, holds, same_rank
+from rummy_env._engine.match import seat_after
+from rummy_env.games._cards import (
+    BOARD_BITS,
+    DECK,
+    JOKER,
+    ONE_SUIT,
+    SUIT_BITS,
+    bit,
+    holds,
+    same_rank,
+    suit_of,
+)
 from rummy_env.games._packs.bags import Bag, copies, kinds_held, only, without_card
 from rummy_env.games._packs.melds import cards_of, completers, row_of
 from rummy_env.games._packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND, new_arrangement
@@ -61,13 +72,29 @@ wild_cards = WILD_CARDS.call
 
 
 @kernel
+def _on_the_left(view: Record) -> int:
+    return seat_after(view.public, view.seat)
+
+
+NEXT_SEAT = Hook(_on_the_left)
+"""(view) -> the seat that could take its discard. Optional: by default, the next one dealt in."""
+
+next_seat = NEXT_SEAT.call
+
+
+@kernel
+def _in_own_suit(row: int, card: int, rules: Record) -> int:
+    return cards_of(row & row_of(ONE_SUIT << SUIT_BITS * suit_of(card), rules))
+
+
+@kernel
 def run_outs(card: int, partners: int, live: Bag, rules: Record) -> int:
     """How many live cards would make a run of three with a card and one of its partners."""
     own, row = row_of(bit(card) & DECK, rules), row_of(partners, rules)
     above, below = own << 1 & row, own >> 1 & row
     outs = above << 1 | above >> 2 | below >> 1 | below << 2
     outs |= (own << 2 & row) >> 1 | (own >> 2 & row) << 1
-    return copies(live, cards_of(outs & row_of(DECK, rules)))
+    return copies(live, _in_own_suit(outs, card, rules))
 
 
 @kernel
@@ -81,4 +108,4 @@ def set_outs(card: int, partners: Bag, live: Bag, rules: Record) -> int:
 def near(cards: int, card: int, distance: int, rules: Record) -> int:
     """Those of `cards` that lie so many places from `card` in its suit."""
     own = row_of(bit(card) & DECK, rules)
-    return cards & cards_of((own << distance | own >> distance) & row_of(DECK, rules))
+    return cards & _in_own_suit(own << distance | own >> distance, card, rules)

@@ -85,7 +85,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
 def features(view: Record, at: Record, out: Array) -> None:
     hand, digs = view.public.play, new_digs()
     tabled.encode_features(view, at, out)
-    if hand.phase == Phase.DRAW and hand.to_move == view.seat:
+    if hand.phase == Phase.DRAW and hand.to_move == view.seat and not hand.result.reason:
         weigh_digs(view, digs)
         for number in range(digs.count - 1, -1, -1):
             dig = digs.all[number]

@@ -36,7 +36,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         plane("fits", "cards that fit a set, a run's high end, and a run's low end", 3),
         plane("stood_for", "cards that a joker stands for in a run, or might in a set"),
         plane("owed", "the card whose place the mover is choosing, or else one it must table"),
-        Block("opened", "per seat: it has melds of its own on the table", players),
+        Block("opened", "per seat: it has a meld of its own, or its whole opening, down", players),
         Block("is_bound", "the mover has a duty to meet before discarding"),
         Block("jokers_owed", "released jokers that it must table, squashed at 1"),
         Block(

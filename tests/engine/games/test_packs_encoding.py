@@ -230,10 +230,16 @@ def test_indian_cost_is_the_count_and_more_for_each_missing_sequence():
 @pytest.mark.parametrize(
     ("name", "position", "block", "expected"),
     [
-        ("kalooki51", {}, "points_due", [squash(51, 20)]),
-        ("kalooki51", {"moves": ["draw stock", "meld Kc Kd Kh"]}, "opened", [1, 0]),
-        ("kalooki", {"deals": [1], "others": ["2c", "2d"]}, "contract_due", [3 / 4, 0]),
-        ("canasta", {}, "points_due", [squash(50, 100)]),
+        ("kalooki51", {}, "points_due", [0]),
+        ("kalooki51", {"moves": ["draw stock"]}, "points_due", [squash(51, 20)]),
+        ("kalooki51", {"moves": ["draw stock", "meld Kc Kd Kh"]}, "opened", [0, 0]),
+        (
+            "kalooki",
+            {"deals": [1], "others": ["2c", "2d"], "moves": ["draw stock"]},
+            "contract_due",
+            [3 / 4, 0],
+        ),
+        ("canasta", {"moves": ["draw stock"]}, "points_due", [squash(50, 100)]),
     ],
 )
 def test_an_opening_that_is_not_yet_made(name, position, block, expected):
@@ -241,11 +247,10 @@ def test_an_opening_that_is_not_yet_made(name, position, block, expected):
     assert blocks[block].tolist() == pytest.approx(expected)
 
 
-def test_kalooki51_outs_are_for_a_set_with_the_card_itself():
-    # The other 7h makes a set of the two loose sevens, but not one with this 7h.
+def test_kalooki51_outs_include_a_twin_that_makes_a_set_of_loose_cards():
     blocks = blocks_after("kalooki51", "7h 8h 9h 7c 7d", discard="2s")
     assert plane(blocks, "melded", 2) == ones("7c 7d 2s")
-    assert blocks["outs"][oracle.CARDS.index("7h")] == pytest.approx(squash(4, 4))
+    assert blocks["outs"][oracle.CARDS.index("7h")] == pytest.approx(squash(5, 4))
 
 
 def test_indian_next_seat_is_one_that_is_still_in_the_hand():
@@ -256,11 +261,11 @@ def test_indian_next_seat_is_one_that_is_still_in_the_hand():
     assert plane(blocks, "wanted_near") == {"9c": squash(1, 1)}
 
 
-def test_canasta_feeds_surely_with_a_known_natural_and_a_known_wild():
+def test_canasta_feeds_surely_counts_no_wild_card():
     moves = ["draw discard", "meld Kc Kd", "discard 5s"]
     position = {"others": ["Kc Kd 5s 6s"], "to_move": 1, "table": [(1, "Ac Ad Ah")]}
     blocks = blocks_after("canasta", "9c 4d", moves, discard="9h 2c Kh", **position)
-    assert blocks["feeds_surely"][oracle.KINDS.index("9")] == 1
+    assert blocks["feeds_surely"][oracle.KINDS.index("9")] == 0
 
 
 def test_canasta_feeds_no_canasta_that_may_not_take_the_pile():
