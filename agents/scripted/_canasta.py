@@ -22,6 +22,7 @@ from rummy_env.games._canasta.rules import (
 )
 from rummy_env.games._cards import card_at, holds
 from rummy_env.games._packs.bags import new_counts
+from rummy_env.games._packs.melds import MELD_SIZE
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
 
 __all__ = ["TRAINING", "Style"]
@@ -29,7 +30,7 @@ __all__ = ["TRAINING", "Style"]
 TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
 
 # Any wanted meld comes before any discard, and any discard before an unwanted meld.
-NATURAL, WILD, SHED, UNWANTED = 3000.0, 2000.0, 1000.0, 0.0
+NATURAL, WILD, SHED, UNWANTED_NATURAL, UNWANTED = 3000.0, 2000.0, 1000.0, 500.0, 0.0
 
 PER_HELD, PER_UNSEEN, PER_POINT, FEEDS, BLOCKS, WASTES_WILD = 10.0, 2.5, 0.1, 40.0, 30.0, 200.0
 """What makes a discard worse, or for a black three better."""
@@ -66,9 +67,12 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
     naturals, wilds = turn.side.naturals[rank], turn.side.wilds[rank]
     is_late = view.public.play.stock_size <= LATE_STOCK
     if not is_wild(KIND_OF[card]):
-        is_wanted = naturals > 0 or held[rank] >= 3 or turn.duties.points_due > 0 or is_late
+        is_wanted = naturals > 0 or held[rank] >= MELD_SIZE or turn.duties.points_due > 0 or is_late
         return (
-            (NATURAL if is_wanted else UNWANTED + 500) + held[rank] + naturals + VALUES[rank] / 100
+            (NATURAL if is_wanted else UNWANTED_NATURAL)
+            + held[rank]
+            + naturals
+            + VALUES[rank] / 100
         )
     reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], most_wilds(naturals, rules))
     if naturals + wilds >= CANASTA_SIZE:

@@ -1,5 +1,7 @@
 """Jamaican kalooki's baselines. The European game has kalooki 51's."""
 
+import math
+
 from agents.scripted._drivers import CHOOSE
 from agents.scripted._kalooki51 import Style
 from agents.scripted._packs import GREEDY_WEIGHTS, Weights, best_discard
@@ -41,12 +43,9 @@ def _outs(view: Record, bag: Bag, cards: int) -> int:
 def _least_promising(view: Record, cards: int) -> int:
     hand, bag, live, outlook = view.public.play, bag_of(view.hand), unseen_bag(view), new_outlook()
     try_discards(view, bag, cards, outlook)
-    fitting, outs, best, least = (
-        playable(hand.table, bag.once),
-        _outs(view, bag, live.once),
-        JOKER,
-        1e9,
-    )
+    fitting = playable(hand.table, bag.once)
+    outs = _outs(view, bag, live.once)
+    best, least = JOKER, math.inf
     for card in each_bit(cards & DECK):
         if outlook.left[card] < outlook.least + MISSING_CARD_COST:
             kept = without_card(bag, card)

@@ -80,10 +80,8 @@ class _Canasta(PacksSpec):
 
     def hidden_planes(self, state: Record, players: int) -> Array:
         """By kind: a plane of counts / 8 for each hand, then 1 / (1 + cards above the first)."""
-        planes, size = (
-            np.zeros((players + 1, KIND_COUNT), np.float32),
-            state["public"]["play"]["stock_size"],
-        )
+        planes = np.zeros((players + 1, KIND_COUNT), np.float32)
+        size = state["public"]["play"]["stock_size"]
         for seat in range(players):
             held = state["hands"]["of"][seat, CARD_AT] / (DECKS * SUIT_COUNT)
             np.add.at(planes[seat], KIND_OF[list(CARD_AT)], held)

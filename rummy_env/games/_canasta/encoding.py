@@ -156,11 +156,9 @@ def surely_feeds(view: Record) -> int:
 def features(view: Record, at: Record, out: Array) -> None:
     public, hand, turn = view.public, view.public.play, duties.new_turn()
     duties.load_turn(public, view.seat, view.hand, turn)
-    held, wilds, feeds = (
-        turn.held.of,
-        turn.held.of[TWO] + turn.held.of[JOKER_KIND],
-        surely_feeds(view),
-    )
+    held = turn.held.of
+    wilds = turn.held.of[TWO] + turn.held.of[JOKER_KIND]
+    feeds = surely_feeds(view)
     for kind in range(RED_THREE):
         out[at.value + kind] = VALUES[kind] / VALUES[JOKER_KIND]
         out[at.wild + kind], out[at.natural + kind] = is_wild(kind), holds(NATURAL_RANKS, kind)

@@ -94,10 +94,8 @@ def points_needed(public: Record, seat: int) -> int:
 def _take_top_card(public: Record, side: Record, due: Record) -> None:
     """Put it on its meld, and note what must join it from the hand."""
     rules, rank = public.rules, KIND_OF[public.play.upcard]
-    is_frozen, size = (
-        is_frozen_for(public, public.play.to_move),
-        side.naturals[rank] + side.wilds[rank],
-    )
+    is_frozen = is_frozen_for(public, public.play.to_move)
+    size = side.naturals[rank] + side.wilds[rank]
     clear_record(due)
     due.points_due, due.pile_waits = points_needed(public, public.play.to_move), True
     duties.put_down(side, due, rank, rank)

@@ -15,7 +15,8 @@ MISSING_CARD_COST = 10
 
 @routine
 def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, int]:
-    """Take the fullest four places of the best suits. Returns the rest, and the cards missing."""
+    """Take the fullest four places of the best suits; if it `spares` pairs, among equals those that
+    break the fewest. Returns the rest, and the cards missing."""
     pairs, _ = ranks_by_count(bag, True)
     row, missing, taken = row_of(bag.once, best.terms.rules), 0, 0
     wanted = row & row_of(ACES * pairs * spares, best.terms.rules)
@@ -24,7 +25,11 @@ def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, 
         for suit in range(SUIT_COUNT):
             first = SUIT_BITS * suit
             for start in range(first, first + FOUR_STARTS * (taken >> suit & 1 == 0)):
-                merit = 8 * count_bits(row >> start & WINDOW) - count_bits(wanted >> start & WINDOW)
+                held, paired = (
+                    count_bits(row >> start & WINDOW),
+                    count_bits(wanted >> start & WINDOW),
+                )
+                merit = (FOUR + 1) * held - paired
                 if merit > most:
                     chosen, most = start, merit
         cards = cards_of(row & WINDOW << chosen)
@@ -51,10 +56,8 @@ def _take_threes(bag: Bag, count: int, least: int, best: Record) -> tuple[Bag, i
         while count_bits(column) > MELD_SIZE:
             column &= ~bit(highest_bit(column))
         best.in_sets |= (column & ACES) << rank
-        bag, missing = (
-            without_column(bag, rank, column, 0),
-            missing + MELD_SIZE - count_bits(column),
-        )
+        bag = without_column(bag, rank, column, 0)
+        missing += MELD_SIZE - count_bits(column)
         count, taken = count - 1, taken | bit(rank)
     return bag, missing, count
 
@@ -76,13 +79,12 @@ def _plan(bag: Bag, deal: int, threes_first: bool, best: Record) -> None:
 @routine
 def appraise(view: Record, bag: Bag, best: Record) -> None:
     hand = view.public.play
+    solver.start(best, hand, 0)
     if hand.opened[view.seat]:
-        solver.start(best, hand, 0)
         best.loose = bag.once & ~playable(hand.table, bag.once)
         set_value(best.terms.costs, DECK & ~best.loose, 0)
         best.cost = value_in(bag, best.terms.costs)
         return
-    solver.start(best, hand, 0)
     clear_record(best.terms.costs)
     _plan(bag, hand.deal, False, best)
     if THREES[hand.deal] and FOURS[hand.deal]:

@@ -58,11 +58,12 @@ _add_melds = meld_lister(SHAPES)
 
 # Swaps come first, by meld. After them, a search may keep to one end of one run.
 _SWAPS_DONE = 100
+_EVERY_SUIT = -1
 
 
 @kernel
 def _list_melds(table: Record, bag: Bag, cards: int, plays: Record) -> None:
-    _add_melds(table, bag, cards, ranks_in(cards), -1, plays)
+    _add_melds(table, bag, cards, ranks_in(cards), _EVERY_SUIT, plays)
 
 
 @kernel

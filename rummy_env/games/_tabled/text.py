@@ -9,6 +9,7 @@ from rummy_env._engine.spec import Action, Cards
 from rummy_env._errors import InvalidInput
 from rummy_env.games._cards import (
     ACE,
+    BOARD_BITS,
     CARDS,
     INDEX,
     JOKER,
@@ -62,7 +63,7 @@ def table_actions(shapes: Shapes) -> Iterator[Action]:
                 yield _action(f"meld run {written(cards)}", kind, cards)
     for column in shapes.sets:
         for rank in range(RANK_COUNT):
-            cards = [card_in(at // SUIT_BITS, rank) for at in range(64) if column >> at & 1]
+            cards = [card_in(at // SUIT_BITS, rank) for at in range(BOARD_BITS) if column >> at & 1]
             kind = "set" if len(cards) == MELD_SIZE else "set with jokers"
             cards += [JOKER] * (MELD_SIZE - len(cards))
             yield _action(f"meld set {written(cards)}", kind, cards)

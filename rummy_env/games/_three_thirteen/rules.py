@@ -6,6 +6,7 @@ from enum import IntEnum
 from rummy_env._engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
 from rummy_env._errors import InvalidInput
 from rummy_env.games._cards import DECK_SIZE
+from rummy_env.games._packs.melds import MELD_SIZE
 from rummy_env.games._packs.piles import FIRST_OWN_ACTION, packs_dtypes
 from rummy_env.games._tabled.table import table_dtype
 
@@ -73,7 +74,7 @@ class ThreeThirteenRules(Rules):
             )
 
 
-SHOWN = table_dtype(LONGEST_HAND // 3)
+SHOWN = table_dtype(LONGEST_HAND // MELD_SIZE)
 
 DTYPES = packs_dtypes(
     ThreeThirteenRules,
