@@ -4,11 +4,17 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, evaluate, exploit, train
+from agents._cli import bench, evaluate, exploit, openspiel, train
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
-_COMMANDS = {"train": train, "evaluate": evaluate, "exploit": exploit, "bench": bench}
+_COMMANDS = {
+    "train": train,
+    "evaluate": evaluate,
+    "exploit": exploit,
+    "bench": bench,
+    "openspiel": openspiel,
+}
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 

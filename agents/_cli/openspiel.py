@@ -1,0 +1,87 @@
+"""Play gin agents against OpenSpiel's SimpleGinRummyBot, in OpenSpiel's own engine."""
+
+import argparse
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from agents._arena.schedule import count_deals
+from agents._files import check_writable, versions, write_json
+from agents._loading import load
+from agents._open_spiel import library
+from agents._open_spiel_duel import SETUP, Outcome, Score, duel
+from agents._report import columns
+from rummy_env._errors import whole_number
+
+FORMAT = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help="any gin agents, as in evaluate")
+    parser.add_argument(
+        "--hands", type=int, default=2000, metavar="N", help="hands an agent (default: 2000)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="fixes the deals (default: 0)")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument(
+        "--other-rules",
+        action="store_true",
+        help="let checkpoints play that were not trained on the preset open_spiel",
+    )
+
+
+def _table(outcomes: Sequence[Outcome], scores: Sequence[Score]) -> str:
+    rows = [["agent", "hands", "won", "95% interval", "points/hand", "95% interval", "stalled"]]
+    rows += [
+        [
+            outcome.agent,
+            f"{outcome.n:,}",
+            f"{score.win_rate:.1%}",
+            "{:.1%} to {:.1%}".format(*score.win_rate_ci),
+            f"{score.mean_points:+z.2f}",
+            "{:+z.2f} to {:+z.2f}".format(*score.mean_points_ci),
+            f"{outcome.stall_rate:.1%}",
+        ]
+        for outcome, score in zip(outcomes, scores, strict=True)
+    ]
+    return columns(rows, text_columns=1)
+
+
+def _notes(outcomes: Sequence[Outcome]) -> str:
+    total = {name: sum(each.counts[name] for each in outcomes) for name in outcomes[0].counts}
+    return (
+        "The bot laid off in {laid_off:,} hands, and would have gained by it in "
+        "{could_lay_off:,}.\n"
+        "Against gin it laid melds in {melded_on_gin:,} hands, and held some in "
+        "{could_meld_on_gin:,}.\n"
+        "Legal knocks that OpenSpiel refused, played as a discard or a pass: {refused_knocks:,}."
+    ).format(**total)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    library()
+    deals, seed = count_deals(SETUP, arguments.hands), whole_number("seed", arguments.seed, 0)
+    agents = [
+        (name, load(name, SETUP, other_rules=arguments.other_rules)) for name in arguments.agents
+    ]
+    if arguments.json:
+        check_writable(arguments.json)
+    with tqdm(total=2 * deals * len(agents), unit="hand", leave=False, disable=None) as bar:
+        outcomes = [duel(name, agent, deals, seed, bar.update) for name, agent in agents]
+    print(f"Against SimpleGinRummyBot in OpenSpiel's gin_rummy, seed {seed}")
+    print("\nAs OpenSpiel scored it:")
+    print(_table(outcomes, [outcome.as_played for outcome in outcomes]))
+    print("\nThe same play, with the bot's cards laid out at their best:")
+    print(_table(outcomes, [outcome.best_layouts for outcome in outcomes]))
+    print(f"\n{_notes(outcomes)}")
+    if arguments.json:
+        document = {
+            "format": FORMAT,
+            "opponent": "SimpleGinRummyBot",
+            "seed": seed,
+            "versions": versions("open_spiel"),
+            "duels": [dataclasses.asdict(outcome) for outcome in outcomes],
+        }
+        write_json(arguments.json, document)

@@ -1,0 +1,106 @@
+"""OpenSpiel's SimpleGinRummyBot as an agent, and its moves in our terms."""
+
+import functools
+from typing import Any
+
+from rummy_env import Agent, InvalidInput, Setup, View
+
+NAME = "openspiel"
+
+CARDS = tuple(rank + suit for suit in "scdh" for rank in "A23456789TJQK")
+"""In OpenSpiel's order: a card's place is also the action that deals or discards it."""
+NUMBERS = {card: number for number, card in enumerate(CARDS)}
+TAKE, DRAW, PASS, KNOCK, FIRST_MELD = range(52, 57)
+PLAIN_MOVES = {TAKE: "draw discard", DRAW: "draw stock", PASS: "pass"}
+HAND_SIZE = 10
+
+
+def library() -> Any:
+    try:
+        import pyspiel
+    except ImportError:
+        raise InvalidInput(
+            "open_spiel not installed; install rummy-env with the extra [openspiel]"
+        ) from None
+    return pyspiel
+
+
+@functools.cache
+def their_game(knock_limit: int = 10) -> Any:
+    return library().load_game("gin_rummy", {"knock_card": knock_limit})
+
+
+@functools.cache
+def their_melds() -> Any:
+    """OpenSpiel's own meld arithmetic."""
+    return library().gin_rummy.GinRummyUtils(13, 4, HAND_SIZE)
+
+
+def new_bot(game: Any, seat: int) -> Any:
+    """A bot remembers that it has knocked, so it serves for one hand."""
+    return library().make_simple_gin_rummy_bot(game.get_parameters(), seat)
+
+
+@functools.cache
+def our_actions() -> dict[str, int]:
+    return {action.name: number for number, action in enumerate(Setup("gin").actions)}
+
+
+def bots_move(bot: Any, state: Any) -> str:
+    """Let the bot move in `state`. A knock takes it two actions, and is one move of ours."""
+    action = bot.step(state)
+    state.apply_action(action)
+    if action == KNOCK:
+        card = bot.step(state)
+        state.apply_action(card)
+        return f"knock {CARDS[card]}"
+    return PLAIN_MOVES.get(action) or f"discard {CARDS[action]}"
+
+
+class OpenSpielAgent(Agent):
+    """The bot's own draws, discards and knocks, under any of our gin rules.
+
+    The bot reads only its hand, the up-card and the knock limit, so each View is put to it as the
+    first turn of a new OpenSpiel game. Our engine lays its cards out after a knock.
+    """
+
+    name = NAME
+
+    def __init__(self, game: str) -> None:
+        _check_game(game)
+        library()
+
+    def choose(self, view: View) -> int:
+        _check_game(view.setup.game)
+        view._views._mover_masks()
+        legal = {view.action_name(action): action for action in view.legal_actions()}
+        # At the wall a take is legal only for a knock, and the bot never misses one.
+        if len(legal) == 1 or view.phase == "wall":
+            return legal.get("draw discard", next(iter(legal.values())))
+        hand = [NUMBERS[card] for card in view.hand]
+        has_drawn = len(hand) > HAND_SIZE
+        cards = hand if has_drawn else [*hand, NUMBERS[view.upcard]]
+        rivals = [card for card in range(len(CARDS)) if card not in cards][:HAND_SIZE]
+        game = their_game(view.knock_limit)
+        state = game.new_initial_state()
+        for action in [*cards[:-1], *rivals, cards[-1], *[TAKE] * has_drawn]:
+            state.apply_action(action)
+        move = bots_move(new_bot(game, 0), state)
+        if move in legal:
+            return legal[move]
+        if not has_drawn:  # It has passed, which after the first turn is a draw from the stock.
+            return legal["draw stock"]
+        # It would throw back the card just taken, and these rules forbid that.
+        return legal[min(legal, key=lambda other: _merit(other, hand))]
+
+
+def _merit(move: str, hand: list[int]) -> tuple[int, bool]:
+    """The least deadwood first, and then a knock before a discard."""
+    verb, _, thrown = move.partition(" ")
+    kept = [card for card in hand if CARDS[card] != thrown]
+    return their_melds().min_deadwood(kept), verb != "knock"
+
+
+def _check_game(game: str) -> None:
+    if game != "gin":
+        raise InvalidInput(f"{NAME} plays gin, not {game}")
