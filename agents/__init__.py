@@ -7,6 +7,7 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from agents._arena import Result, evaluate
+from agents._dataset import write_dataset
 from agents._loading import baselines, load
 from agents._text import TextAgent
 from rummy_env import Agent
@@ -15,7 +16,17 @@ if _TYPE_CHECKING:
     from agents._ppo.training import train
     from agents._ppo.vec_env import RummyVecEnv
 
-__all__ = ["Agent", "Result", "RummyVecEnv", "TextAgent", "baselines", "evaluate", "load", "train"]
+__all__ = [
+    "Agent",
+    "Result",
+    "RummyVecEnv",
+    "TextAgent",
+    "baselines",
+    "evaluate",
+    "load",
+    "train",
+    "write_dataset",
+]
 
 _NEED_TORCH = {"train": "agents._ppo.training", "RummyVecEnv": "agents._ppo.vec_env"}
 

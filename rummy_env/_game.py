@@ -35,6 +35,7 @@ class Game:
 
     def _adopt(self, states: States) -> None:
         self._states = states
+        self._start = states.records.take([0])  # Where its record begins. Clones share it.
         self._moves: list[tuple[int, int]] = []
         self._look()
 
@@ -208,7 +209,7 @@ class Game:
         """An independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
         copy._states, copy._mover = self._states.take([0]), self._mover
-        copy._moves = list(self._moves)
+        copy._start, copy._moves = self._start, list(self._moves)
         return copy
 
     __copy__ = clone

@@ -4,7 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, evaluate, exploit, openspiel, train
+from agents._cli import bench, dataset, evaluate, exploit, openspiel, train
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
@@ -12,6 +12,7 @@ _COMMANDS = {
     "train": train,
     "evaluate": evaluate,
     "exploit": exploit,
+    "dataset": dataset,
     "bench": bench,
     "openspiel": openspiel,
 }

@@ -1,0 +1,169 @@
+"""Records as files of JSON lines."""
+
+import codecs
+import contextlib
+import json
+import os
+import secrets
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rummy_env._errors import IllegalMove, InvalidInput
+from rummy_env._game import Game
+from rummy_env._record import FORMAT, Entry, GameRecord, Replay, lower_case
+
+_LONGER_THAN_A_RESULT = 4096
+
+
+def save_records(
+    path: str | os.PathLike[str],
+    games: Game | GameRecord | Iterable[Game | GameRecord],
+    *,
+    append: bool = False,
+) -> None:
+    """Write one game or many, one at a time.
+
+    A file that exists is replaced only once all are written. With `append`, they follow its games.
+    """
+    many = games if isinstance(games, Iterable) else [games]
+    texts = (as_lines(game if isinstance(game, GameRecord) else GameRecord(game)) for game in many)
+    path = Path(path)
+    try:
+        if append and path.exists():
+            gap = _gap_before_appending(path)
+            with path.open("ab") as file:
+                file.write(gap)
+                file.writelines(texts)
+        else:
+            with replacing(path) as draft, draft.open("wb") as file:
+                file.writelines(texts)
+    except OSError as error:
+        raise InvalidInput(f"cannot write the records {path}: {error}") from error
+
+
+def load_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
+    """Replay a file's games, one at a time.
+
+    At a line that is cut off, edited or against the rules, it raises `InvalidInput` with the line's
+    number, having given every whole game before it.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    except OSError as error:
+        raise InvalidInput(f"cannot read the records {path}: {error.strerror}") from None
+    return _records_in(Path(path), "utf-16" if is_utf16 else "utf-8")
+
+
+def as_lines(record: GameRecord) -> bytes:
+    lines, check = [], ""
+    for entry in record._entries():
+        check = _checksum(lower_case(entry), check)
+        lines.append(json.dumps(entry | {"check": check}) + "\n")
+    return "".join(lines).encode()
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that becomes `path` if the block succeeds, and is removed if it does not."""
+    if path.exists() and not path.is_file():
+        raise InvalidInput(f"cannot write {path}: it is not a plain file")
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _checksum(entry: Entry, previous: str) -> str:
+    """Of what a line says, not how it is spaced. Each takes in the last, so a lost line shows."""
+    text = previous + json.dumps(entry, sort_keys=True, separators=(",", ":"))
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _gap_before_appending(path: Path) -> bytes:
+    """Games that followed a damaged one could never be loaded."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _LONGER_THAN_A_RESULT))
+        tail = file.read()
+    if lines := tail.strip().splitlines():
+        try:
+            is_whole = "result" in _parsed(lines[-1].decode(errors="replace"))
+        except InvalidInput:
+            is_whole = False
+        if not is_whole:
+            raise InvalidInput(
+                f"cannot append to {path}: it does not end with a whole UTF-8 record"
+            )
+    return b"\n" if lines and not tail.endswith(b"\n") else b""
+
+
+def _records_in(path: Path, encoding: str) -> Iterator[GameRecord]:
+    replay, check, first, last = None, "", 0, 0
+    with path.open(encoding=encoding, errors="replace") as file:
+        for number, line in enumerate(file, start=1):
+            # Joined files may have a byte order mark on any line.
+            if not (line := line.lstrip("\ufeff").strip()):
+                continue
+            record, last = None, number
+            with _blaming(path, number):
+                entry = _parsed(line)
+                if replay is None:
+                    _check_format(entry)
+                    check, first = _verified(entry, ""), number
+                    replay = Replay(entry)
+                elif "format" in entry:
+                    raise InvalidInput(f"a game begins, but that of line {first} is cut off")
+                else:
+                    check = _verified(entry, check)
+                    record = replay.follow(entry)
+            if record:
+                replay = None
+                yield record
+    if replay:
+        raise InvalidInput(f"{path}, line {last}: the game of line {first} is cut off after this")
+
+
+def _parsed(line: str) -> Entry:
+    try:
+        found = json.loads(line)
+        if not isinstance(found, dict):
+            raise InvalidInput("it is not a JSON object")
+        names = {"names": value for key, value in found.items() if key.casefold() == "names"}
+        return lower_case(found) | names
+    except (json.JSONDecodeError, RecursionError):
+        raise InvalidInput("it is cut off, or is not one whole JSON object") from None
+
+
+def _check_format(heading: Entry) -> None:
+    if "format" not in heading:
+        raise InvalidInput("expected the first line of a game's record, with its format")
+    if heading["format"] != FORMAT:
+        raise InvalidInput(
+            f"it has format {heading['format']!r}, and this release reads format {FORMAT}; "
+            "upgrade rummy-env"
+        )
+
+
+def _verified(entry: Entry, previous: str) -> str:
+    check = entry.pop("check", None)
+    if check != _checksum(lower_case(entry), previous):
+        lost = ", or a line before it is missing" if previous else ""
+        raise InvalidInput(f"it was edited{lost}: its check does not match")
+    return check
+
+
+@contextlib.contextmanager
+def _blaming(path: Path, number: int) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInput, IllegalMove) as error:
+        raise InvalidInput(f"{path}, line {number}: {error}") from None
+    except KeyError as error:
+        raise InvalidInput(f"{path}, line {number}: it lacks {error}") from None
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise InvalidInput(f"{path}, line {number}: it is not valid: {error}") from None
