@@ -17,7 +17,8 @@ from rummy_env._states import States, as_actions, random_actions
 from rummy_env._threads import cores, run_all
 from rummy_env._view import Views
 
-_LEAST_GAMES_A_THREAD = 512
+_LEAST_FLOATS_A_THREAD = 500_000
+"""Of observations. Less work than that takes no longer than waking a thread."""
 
 
 class Step(NamedTuple):
@@ -61,7 +62,8 @@ class Batch:
         self.autoreset = autoreset
         size = whole_number("size", size, 1)
         if threads is None:
-            threads = max(1, min(cores(), size // _LEAST_GAMES_A_THREAD))
+            floats = size * self.setup.observation_size
+            threads = max(1, min(cores(), floats // _LEAST_FLOATS_A_THREAD))
         self._parts = _parts(size, whole_number("threads", threads, 1))
         keep_freed_memory()
         self._states = States.undealt(self.setup, size, seed)
