@@ -1,20 +1,18 @@
 """From a name to an agent."""
 
-import importlib
 import os
-import re
-import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from agents import _sb3
+from agents._importing import Source
+from agents._own_agents import OwnAgent
 from agents._ppo import checkpoint, pretrained
 from agents._ppo.agent import PPOAgent
 from agents._search import SearchAgent
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env._agent import as_agent
-
-_IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 def baselines(game: str) -> tuple[str, ...]:
@@ -23,7 +21,7 @@ def baselines(game: str) -> tuple[str, ...]:
 
 
 def load(
-    name: str | os.PathLike[str],
+    name: str | os.PathLike[str] | Callable[..., Any],
     game: str | Setup,
     *,
     seed: int | None = None,
@@ -35,7 +33,9 @@ def load(
     Args:
         name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
             "search:worlds=64,seed=1,threads=2"; a run folder (its best checkpoint); a checkpoint;
-            or "module:object" for an agent, or for a class or function that makes one.
+            "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
+            "file.py:object" for an agent, a class, a function of a View, or a function of an
+            observation and a mask; or such a class or function itself.
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
         other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
@@ -44,6 +44,8 @@ def load(
             than at its first move.
     """
     setup = game if isinstance(game, Setup) else Setup(game, **options)
+    if callable(name):
+        return OwnAgent.of(name).with_seed(seed)
     text, names = str(name), baseline_names(setup.game)
     word, _, settings = text.strip().lower().partition(":") if isinstance(name, str) else ("",) * 3
     if word in names and not settings:
@@ -56,33 +58,32 @@ def load(
         if knows_rules:
             shipped.agent_for(setup).network_for(setup)
         return shipped
+    if word == _sb3.PREFIX and ":" in text:
+        model = _sb3.SB3Agent(text.partition(":")[2].strip(), setup.game)
+        if knows_rules:
+            model.observation_for(setup)
+        return model
+    _refuse_bare_code(text)
     if text and checkpoint.names_one(Path(text)):
         agent = PPOAgent(text, checkpoint.load(Path(text)), "allow" if other_rules else "refuse")
         agent.check_game(setup.game)
         if knows_rules:
             agent.network_for(setup)
         return agent
-    if _IMPORT_PATH.fullmatch(text):
-        return _imported(text).with_seed(seed)
+    if source := Source.parse(text):
+        return OwnAgent.imported(source).with_seed(seed)
     raise InvalidInput(
         f"unknown {setup.game} agent {text!r}; choose from {', '.join(names)}, "
-        "ppo, search, a run folder, a checkpoint, or module:object"
+        "ppo, search, a run folder, a checkpoint, module:object, file.py:object, or sb3:model.zip"
     )
 
 
-def _imported(path: str) -> Agent:
-    module_name, _, attributes = path.partition(":")
-    # A console command, unlike `python script.py`, does not look in the user's folder.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        found: Any = importlib.import_module(module_name)
-        for attribute in attributes.split("."):
-            found = getattr(found, attribute)
-        if isinstance(found, type) or (
-            callable(found) and not hasattr(found, "choose") and not hasattr(found, "act")
-        ):
-            found = found()
-    except Exception as error:  # The user's own code can fail in any way.
-        raise InvalidInput(f"cannot load {path}: {type(error).__name__}: {error}") from error
-    return as_agent(found)
+def _refuse_bare_code(text: str) -> None:
+    suffix = Path(text.strip()).suffix.lower()
+    if suffix == ".zip" and not Path(text).is_dir():
+        raise InvalidInput(
+            f"{text} was not opened: a stable-baselines3 zip holds pickles, which can run any "
+            f"code; if you trust it, write {_sb3.PREFIX}:{text}"
+        )
+    if suffix == ".py" and not Path(text).is_dir():
+        raise InvalidInput(f"name the class or function in {text}, as in {text}:MyAgent")

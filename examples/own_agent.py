@@ -1,11 +1,35 @@
-"""Write a gin player against the View, and measure it on duplicate deals."""
+"""Three ways to write a gin player. Run this file, or name them to the arena:
+
+python evaluate.py examples/own_agent.py:Hoarder examples/own_agent.py:high_cards_first greedy
+"""
+
+import numpy as np
 
 import agents
 import rummy_env
 
 
+def any_legal_move(observation: np.ndarray, mask: np.ndarray) -> int:
+    """A function of what the Gymnasium env shows."""
+    return int(np.random.choice(np.flatnonzero(mask)))
+
+
+def high_cards_first(view: rummy_env.View) -> str:
+    """A function of the View. It knocks when it can, and sheds high cards that have no pair."""
+    moves = [view.action_name(action) for action in view.legal_actions()]
+    ranks = [card[0] for card in view.hand]
+    if knocks := [move for move in moves if move.startswith("knock")]:
+        return knocks[0]
+    if "draw discard" in moves and ranks.count(view.upcard[0]) >= 2:
+        return "draw discard"
+    if discards := [card for card in view.hand if f"discard {card}" in moves]:
+        worst = max(discards, key=lambda c: (-ranks.count(c[0]), "A23456789TJQK".index(c[0])))
+        return f"discard {worst}"
+    return "pass" if "pass" in moves else "draw stock"
+
+
 class Hoarder(agents.Agent):
-    """Plays as `greedy` does, but late in a hand knocks only with little deadwood."""
+    """A class. It plays as `greedy` does, but late in a hand knocks only with little deadwood."""
 
     def __init__(self) -> None:
         self.greedy = agents.load("greedy", "gin", seed=0)
@@ -16,6 +40,8 @@ class Hoarder(agents.Agent):
         return (self.greedy if is_safe else self.patient).choose(view)
 
 
-result, _ = agents.evaluate("gin", [Hoarder(), "greedy"], hands=400)
-low, high = result.mean_points_ci
-print(f"{result.mean_points:+.1f} points a hand, 95% interval {low:+.1f} to {high:+.1f}")
+if __name__ == "__main__":
+    for player in (any_legal_move, high_cards_first, Hoarder):
+        result, _ = agents.evaluate("gin", [agents.load(player, "gin"), "greedy"], hands=200)
+        low, high = result.mean_points_ci
+        print(f"{result.agent}: {result.mean_points:+.1f} points a hand, {low:+.1f} to {high:+.1f}")
