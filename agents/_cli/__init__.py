@@ -4,13 +4,15 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, dataset, evaluate, exploit, openspiel, train
+from agents._cli import bench, dataset, evaluate, exploit, openspiel, plot, report, train
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
 _COMMANDS = {
     "train": train,
     "evaluate": evaluate,
+    "report": report,
+    "plot": plot,
     "exploit": exploit,
     "dataset": dataset,
     "bench": bench,

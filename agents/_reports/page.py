@@ -55,6 +55,11 @@ def _style_cell(label: str, value: float | None, largest: float) -> str:
     return f"<td>{text}{figures.meter(value / largest if largest else 0)}</td>"
 
 
+def _error(forfeit: Document) -> str:
+    member = f"<small>by {escape(forfeit['member'])}</small>" if forfeit.get("member") else ""
+    return f"<code>{escape(forfeit['error'])}</code>{member}"
+
+
 class _Page:
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -115,6 +120,9 @@ class _Page:
             f"seed {document['seed']}",
             "95% intervals",
         ]
+        if asked := document.get("precision"):
+            verdict = "reached" if asked["reached"] <= asked["target"] else "not reached"
+            facts.append(f"precision {asked['target']:g} of {asked['measure']} {verdict}")
         summary = f"<p>{' &middot; '.join(map(escape, facts))}</p>"
         if culprits := [entrant for entrant in self._entrants if entrant.get("forfeits")]:
             counts = ", ".join(f"{escape(e['name'])} ({e['forfeits']:,})" for e in culprits)
@@ -192,10 +200,8 @@ class _Page:
         # A forfeit's score lies so far out that a shared axis would flatten every other chart.
         usual = extent(
             result
-            for (first, second), result in self._results.items()
-            if not (
-                result.get("forfeits") or self._results.get((second, first), {}).get("forfeits")
-            )
+            for pair, result in self._results.items()
+            if not any(self._entrants[place].get("forfeits") for place in pair)
         )
         parts = []
         for place in self._ranked:
@@ -249,7 +255,7 @@ class _Page:
                     [
                         _name(forfeit["opponent"], "td"),
                         *(f"<td>{forfeit[key]:d}</td>" for key in ("seed", "deal", "side")),
-                        f'<td class="prose"><code>{escape(forfeit["error"])}</code></td>',
+                        f'<td class="prose">{_error(forfeit)}</td>',
                     ]
                     for forfeit in entrant.get("first_forfeits") or ()
                 ]

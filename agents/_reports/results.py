@@ -98,6 +98,7 @@ _SHAPE = {
     "rules": {},
     "seed": _SEED,
     "suite?": TEXT,
+    "precision?": {"measure": TEXT, "target": NUMBER, "reached": NUMBER},
     "versions?": {"*": TEXT},
     "results": [
         {
@@ -121,13 +122,20 @@ _SHAPE = {
         {
             "name": TEXT,
             "members?": [TEXT],
-            "rating?": NUMBER,
-            "rating_ci?": INTERVAL,
-            "forfeits?": _COUNT,
-            "first_forfeits?": [
-                {"opponent": TEXT, "seed": _SEED, "deal": _COUNT, "side": _COUNT, "error": TEXT}
+            "rating": NUMBER,
+            "rating_ci": INTERVAL,
+            "forfeits": _COUNT,
+            "first_forfeits": [
+                {
+                    "opponent": TEXT,
+                    "seed": _SEED,
+                    "deal": _COUNT,
+                    "side": _COUNT,
+                    "error": TEXT,
+                    "member?": TEXT,
+                }
             ],
-            "style?": {"*?": NUMBER},
+            "style": {"*?": NUMBER},
         }
     ],
 }
@@ -156,6 +164,20 @@ def check_shape(value: Any, shape: Any, where: str = "") -> None:
                 check_shape(value[key], inner, f"{where}.{key}".removeprefix("."))
 
 
+def _check_agreement(document: Document) -> None:
+    setup_of(document)
+    seating(document)
+    for place, result in enumerate(document["results"]):
+        histogram = result.get("histogram")
+        if histogram and len(histogram["edges"]) != len(histogram["counts"]) + 1:
+            raise InvalidInput(f"results[{place}].histogram needs one more edge than counts")
+    for place, entrant in enumerate(document.get("agents") or ()):
+        if list(entrant["style"]) != list(document["agents"][0]["style"]):
+            raise InvalidInput(f"agents[{place}].style must have the labels of agents[0].style")
+        if entrant["forfeits"] and not entrant["first_forfeits"]:
+            raise InvalidInput(f"agents[{place}] has forfeits, but no first_forfeits")
+
+
 def read_results(path: Path) -> Document:
     """Raises InvalidInput, naming the place, for anything that a report could not show."""
     with reading("results file", path):
@@ -164,10 +186,5 @@ def read_results(path: Path) -> Document:
             raise InvalidInput("it holds no results; give a file that evaluate --json wrote")
         check_format(document["format"], NEWEST_FORMAT)
         check_shape(document, _SHAPE)
-        for place, result in enumerate(document["results"]):
-            histogram = result.get("histogram")
-            if histogram and len(histogram["edges"]) != len(histogram["counts"]) + 1:
-                raise InvalidInput(f"results[{place}].histogram needs one more edge than counts")
-        setup_of(document)
-        seating(document)
+        _check_agreement(document)
     return document
