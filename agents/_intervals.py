@@ -1,7 +1,14 @@
-"""95% intervals from independent samples. In the arena a sample is one deal's mean."""
+"""95% intervals from independent samples. In the arena a sample is one deal's mean.
+
+Samples may also come by member, rival and deal. A group's members are then a sample too, of what
+its method gives, and the interval is for that method.
+"""
 
 import math
+from collections.abc import Iterable
 from statistics import NormalDist
+
+import numpy as np
 
 from rummy_env._engine.jit import Array
 
@@ -19,8 +26,38 @@ def t_quantile(freedom: int) -> float:
     return _Z + first / freedom + second / freedom**2 + third / freedom**3
 
 
+def uncertainty(by_deal: Array, by_member: Iterable[Array] = ()) -> tuple[float, int]:
+    """The variance of a mean over deals, and its degrees of freedom (Satterthwaite's).
+
+    `by_member` has the same samples once for each group, as an array of members by deals.
+    """
+    deals = len(by_deal)
+    variance = float(by_deal.var(ddof=1)) / deals
+    doubt = variance**2 / (deals - 1)
+    groups = [samples for samples in by_member if len(samples) > 1]
+    for samples in groups:
+        means, members = samples.mean(axis=1), len(samples)
+        between = float(means.var(ddof=1)) / members
+        # Part of the members' spread is the luck of the deals, which is counted already.
+        residuals = samples - means[:, None] - samples.mean(axis=0) + means.mean()
+        luck = float(np.square(residuals).sum()) / ((members - 1) * (deals - 1) * samples.size)
+        variance += max(between - luck, 0)
+        doubt += between**2 / (members - 1)
+    if not groups or not doubt:
+        return variance, deals - 1
+    fewest = min(deals, *map(len, groups)) - 1
+    return variance, max(fewest, int(variance**2 / doubt))
+
+
+def _uncertainty(samples: Array) -> tuple[float, int]:
+    if samples.ndim == 1:
+        return uncertainty(samples)
+    return uncertainty(samples.mean(axis=(0, 1)), [samples.mean(axis=1), samples.mean(axis=0)])
+
+
 def mean_interval(samples: Array) -> tuple[float, float]:
-    margin = t_quantile(len(samples) - 1) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
+    variance, freedom = _uncertainty(samples)
+    margin = t_quantile(freedom) * math.sqrt(variance)
     return float(samples.mean()) - margin, float(samples.mean()) + margin
 
 
@@ -29,9 +66,10 @@ def rate_interval(samples: Array) -> tuple[float, float]:
 
     Unlike mean plus or minus a margin, it stays between 0 and 1 and never shrinks to a point.
     """
-    rate, variance = float(samples.mean()), float(samples.var(ddof=1))
-    tosses = len(samples) * (rate * (1 - rate) / variance if variance > 1e-12 else 1)
-    spread = t_quantile(len(samples) - 1) ** 2 / tosses
+    rate, deals = float(samples.mean()), samples.shape[-1]
+    variance, freedom = _uncertainty(samples)
+    tosses = rate * (1 - rate) / variance if variance * deals > 1e-12 else deals
+    spread = t_quantile(freedom) ** 2 / tosses
     centre = (rate + spread / 2) / (1 + spread)
     margin = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)
     return max(0.0, min(rate, centre - margin)), min(1.0, max(rate, centre + margin))

@@ -4,11 +4,14 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from agents._arena import Result
+from agents._arena import Result, Tournament
 from agents._files import versions
 from rummy_env import Setup
 
 FORMAT = 1
+
+_STYLE_FORMATS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
+"""All else is a share."""
 
 
 def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
@@ -62,7 +65,53 @@ def table(setup: Setup, results: Sequence[Result]) -> str:
     return "\n".join([columns(rows, text_columns=2), *notes])
 
 
-def document(setup: Setup, seed: int, results: Sequence[Result]) -> dict[str, Any]:
+def _ratings(done: Tournament) -> str:
+    rows = [["agent", "rating", "95% interval", *done.standings[0].style]]
+    for standing in sorted(done.standings, key=lambda standing: -standing.rating):
+        size = f" (group of {len(standing.members)})" if standing.members else ""
+        interval = "{:+z.0f} to {:+z.0f}".format(*standing.rating_ci)
+        style = [
+            "-" if value is None else format(value, _STYLE_FORMATS.get(label, ".1%"))
+            for label, value in standing.style.items()
+        ]
+        rows.append([standing.name + size, f"{standing.rating:+z.0f}", interval, *style])
+    return columns(rows, text_columns=1)
+
+
+def forfeit_notes(done: Tournament) -> list[str]:
+    notes = []
+    for standing in done.standings:
+        if standing.forfeits:
+            first = standing.first_forfeits[0]
+            who = f" by {first['member']}" if "member" in first else ""
+            notes.append(
+                f"{standing.name} forfeited {standing.forfeits:,} time(s), first{who} against "
+                f"{first['opponent']} with seed {first['seed']}, deal {first['deal']}, "
+                f"side {first['side']}: {first['error']}"
+            )
+    return notes
+
+
+def _precision_notes(done: Tournament) -> list[str]:
+    if done.precision is None:
+        return []
+    measure, target, reached = (done.precision[key] for key in ("measure", "target", "reached"))
+    verdict = "reached" if reached <= target else "NOT reached within the limit on play"
+    note = f"precision {target:g} of {measure} {verdict}: the widest half-width is {reached:.3g}"
+    has_groups = any(standing.members for standing in done.standings)
+    return [note + ", before the spread within groups" * has_groups]
+
+
+def text(done: Tournament) -> str:
+    suite = f"suite {done.suite}: " if done.suite else ""
+    title = f"{suite}{heading(done.setup)}, seed {done.seed}"
+    notes = "\n".join(_precision_notes(done) + forfeit_notes(done))
+    parts = [f"{title}\n{table(done.setup, done.results)}", _ratings(done), notes]
+    return "\n\n".join(filter(None, parts))
+
+
+def document(done: Tournament) -> dict[str, Any]:
+    setup = done.setup
     return {
         "format": FORMAT,
         "game": setup.game,
@@ -70,7 +119,10 @@ def document(setup: Setup, seed: int, results: Sequence[Result]) -> dict[str, An
         "preset": setup.preset,
         "episode": setup.episode,
         "rules": dataclasses.asdict(setup.rules),
-        "seed": seed,
+        "seed": done.seed,
+        "suite": done.suite,
+        "precision": done.precision,
         "versions": versions(),
-        "results": [dataclasses.asdict(result) for result in results],
+        "results": [dataclasses.asdict(result) for result in done.results],
+        "agents": [dataclasses.asdict(standing) for standing in done.standings],
     }

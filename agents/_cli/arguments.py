@@ -35,6 +35,18 @@ def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_worker_arguments(parser: argparse.ArgumentParser, workers: str) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help=f"{workers} (default: all cores)")
+    parser.add_argument(
+        "--ray",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="ADDRESS",
+        help="run on this Ray cluster, or with no address on a local one",
+    )
+
+
 def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
     players = {} if arguments.players is None else {"players": arguments.players}
     return dict(arguments.rule) | players

@@ -3,27 +3,69 @@
 import argparse
 from pathlib import Path
 
-from tqdm import tqdm
-
-from agents import _arena, _report
-from agents._cli.arguments import add_game_arguments, rules_given
+from agents import _arena, _ray
+from agents._cli.arguments import add_game_arguments, add_worker_arguments, rules_given
 from agents._files import check_writable, write_json
 from agents._ppo.config import check_rule_names
-from rummy_env._errors import whole_number
+from agents._reports import write_csv, write_html
+from rummy_env import InvalidInput, Setup
+
+_WRITERS = {"json": write_json, "csv": write_csv, "html": write_html}
+
+
+def _share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "agents",
-        nargs="+",
+        nargs="*",
         metavar="AGENT",
-        help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object",
+        help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object, "
+        "file.py:object, sb3:model.zip",
+    )
+    parser.add_argument(
+        "--group",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "AGENT"),
+        help="one method's training seeds, reported as one; may be repeated",
     )
     add_game_arguments(parser)
+    parser.add_argument("--suite", help="v1: fixed rules, opponents and seeds, for the --game")
     parser.add_argument("--hands", type=int, metavar="N", help="hands a pair (default: 10000)")
     parser.add_argument("--matches", type=int, metavar="N", help="or whole matches a pair")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the deals (default: 0)")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument(
+        "--precision",
+        type=_share,
+        metavar="X",
+        help="play until every interval is within X either way, such as 0.01 or 1%%; "
+        "--hands or --matches is then a limit",
+    )
+    parser.add_argument(
+        "--precision-of", default="win_rate", metavar="WHAT", help="win_rate (default) or points"
+    )
+    parser.add_argument("--seed", type=int, help="fixes the deals (default: 0)")
+    for kind in _WRITERS:
+        parser.add_argument(
+            f"--{kind}", type=Path, metavar="FILE", help=f"also write the results as {kind.upper()}"
+        )
+    parser.add_argument(
+        "--resume", action="store_true", help="go on where the same command was stopped"
+    )
+    parser.add_argument(
+        "--state",
+        type=Path,
+        default=Path("runs"),
+        metavar="DIR",
+        help="where an unfinished tournament is kept (default: runs)",
+    )
+    add_worker_arguments(parser, "threads, or a local Ray's processes")
+    parser.add_argument(
+        "--strict", action="store_true", help="stop at an agent's first error; no forfeits"
+    )
     parser.add_argument(
         "--other-rules",
         action="store_true",
@@ -32,18 +74,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    _ray.check_address(arguments.ray)
     game = "gin" if arguments.game is None else arguments.game
-    setup, episodes = _arena.setup_for(game, arguments.hands, arguments.matches, options)
-    seed = whole_number("seed", arguments.seed, 0)
-    entrants = _arena.enter(setup, arguments.agents, other_rules=arguments.other_rules)
-    pairs = len(_arena.pairings(setup, len(entrants)))
-    total = pairs * setup.sides * _arena.count_deals(setup, episodes)
-    if arguments.json:
-        check_writable(arguments.json)
-    with tqdm(total=total, unit=setup.episode, leave=False, disable=None, delay=1) as bar:
-        results = _arena.round_robin(setup, entrants, episodes, seed, bar.update)
-    print(f"{_report.heading(setup)}, seed {seed}")
-    print(_report.table(setup, results))
-    if arguments.json:
-        write_json(arguments.json, _report.document(setup, seed, results))
+    options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    Setup(game, **options)  # So that no unknown rule passes for an argument below.
+    paths = {kind: path for kind in _WRITERS if (path := getattr(arguments, kind))}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise InvalidInput("--json, --csv and --html each need a file of their own")
+    for path in paths.values():
+        check_writable(path)
+    done = _arena.tournament(
+        game,
+        [*((name, members) for name, *members in arguments.group), *arguments.agents],
+        hands=arguments.hands,
+        matches=arguments.matches,
+        seed=arguments.seed,
+        suite=arguments.suite,
+        precision=arguments.precision,
+        precision_of=arguments.precision_of,
+        workers=arguments.workers,
+        ray=arguments.ray,
+        state=arguments.state,
+        resume=arguments.resume,
+        strict=arguments.strict,
+        progress=True,
+        other_rules=arguments.other_rules,
+        **options,
+    )
+    print(done)
+    for kind, path in paths.items():
+        _WRITERS[kind](path, done.document())

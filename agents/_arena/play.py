@@ -1,0 +1,142 @@
+"""Playing one block of deals."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from agents._arena.entrants import Entrant
+from agents._arena.forfeits import ask
+from agents._arena.schedule import Block
+from agents.scripted._agent import ScriptedAgent, play_out
+from rummy_env import Setup
+from rummy_env._agent import checked_actions
+from rummy_env._engine.jit import Array
+from rummy_env._engine.records import Status
+from rummy_env._states import States
+
+AGENT, RIVAL = 0, 1
+"""The two roles in a block."""
+
+NOBODY = -1
+FORFEITS_NAMED = 5
+
+EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
+"""The agent's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
+
+
+class Forfeit(NamedTuple):
+    deal: int
+    side: int
+    role: int
+    error: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    episodes: Array
+    endings: Array
+    """Hands by the role that made the last move, and by end reason."""
+    moves: Array
+    """Counts by role and action."""
+    turns: int
+    truncated: int
+    seconds: list[float]
+    """Each role's time to choose; zero in compiled play."""
+    forfeits: list[Forfeit]
+    """Each role's first few."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that playing a block takes, but for the two agents."""
+
+    setup: Setup
+    block: Block
+    seed: int
+    deal_rngs: Array
+    is_strict: bool = False
+    """Whether an agent's failure is raised, and not forfeited."""
+
+    def seeds(self, count: int) -> list[int]:
+        bits = np.random.PCG64(self.seed).advance(count * self.block.number)
+        return np.random.Generator(bits).integers(2**63, size=count).tolist()
+
+    def play(self, entrant: Entrant, rival: Entrant) -> Outcome:
+        table = _Table(self)
+        one, other = entrant.agent, rival.agent
+        if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
+            table.play_compiled([one, other], *self.seeds(1))
+        else:
+            table.play_in_batches([entrant, rival], self.seeds(2))
+        return table.outcome()
+
+
+class _Table:
+    def __init__(self, job: Job) -> None:
+        setup, block = job.setup, job.block
+        self._job, self._setup, self._side = job, setup, block.side
+        self._states = States.undealt(setup, block.size, job.deal_rngs)
+        self._states.deal(self._states.all_rows)
+        self._roles = np.where(np.arange(setup.players) % setup.sides == block.side, AGENT, RIVAL)
+        self._earned = np.zeros((block.size, setup.players))
+        self._moves = np.zeros((2, len(setup.actions)), np.int64)
+        self._seconds = [0.0, 0.0]
+        self._errors: dict[int, str] = {}
+
+    def play_compiled(self, agents: Sequence[ScriptedAgent], seed: int) -> None:
+        seated = [agents[role] for role in self._roles]
+        self._earned, moves = play_out(self._states, seated, seed)
+        self._moves = self._by_role(moves)
+
+    def play_in_batches(self, entrants: Sequence[Entrant], seeds: Sequence[int]) -> None:
+        states, rows = self._states, self._states.all_rows
+        agents = [e.agent.with_seed(seed) for e, seed in zip(entrants, seeds, strict=True)]
+        is_live = np.ones(len(rows), bool)
+        while len(rows):
+            movers = self._roles[states.to_move[rows]]
+            for role, (entrant, agent) in enumerate(zip(entrants, agents, strict=True)):
+                if not len(turn := rows[movers == role]):
+                    continue
+                views, started = states.look(turn), time.perf_counter()
+                if self._job.is_strict or entrant.is_ours:
+                    actions = checked_actions(agent, entrant.name, views, turn)
+                else:
+                    actions, errors = ask(agent, views)
+                    self._errors |= {int(turn[index]): error for index, error in errors.items()}
+                    is_live[turn[list(errors)]] = False
+                    turn, actions = turn[is_live[turn]], actions[is_live[turn]]
+                self._seconds[role] += time.perf_counter() - started
+                self._moves[role] += np.bincount(actions, minlength=self._moves.shape[1])
+                self._earned[turn] += states.advance(turn, actions).rewards
+            rows = rows[is_live[rows] & (states.match["status"][rows] == Status.PLAYING.value)]
+
+    def _by_role(self, by_seat: Array) -> Array:
+        seats = by_seat[: self._setup.players]
+        return np.array([seats[self._roles == role].sum(axis=0) for role in (AGENT, RIVAL)])
+
+    def outcome(self) -> Outcome:
+        match, sides = self._states.match, self._setup.sides
+        episodes = np.empty(len(match), EPISODE)
+        episodes["points"], episodes["forfeiter"] = self._earned[:, self._side], NOBODY
+        episodes["won"] = match["winners"][:, self._side]
+        episodes["winners"] = sum(match["winners"][:, :sides].T)
+        forfeits: list[list[Forfeit]] = [[], []]
+        worst = self._setup.worst_reward
+        for row, error in sorted(self._errors.items()):
+            seat = int(self._states.to_move[row])
+            role = int(self._roles[seat])
+            points = worst if role == AGENT else -worst / (sides - 1)
+            episodes[row] = points, role == RIVAL, sides - 1, role
+            forfeits[role].append(Forfeit(self._job.block.start + row, seat % sides, role, error))
+        return Outcome(
+            episodes=episodes,
+            endings=self._by_role(match["endings"].sum(axis=0)),
+            moves=self._moves,
+            turns=int(match["ending_turns"].sum()),
+            truncated=int(np.count_nonzero(match["status"] == Status.TRUNCATED.value)),
+            seconds=self._seconds,
+            forfeits=[forfeit for own in forfeits for forfeit in own[:FORFEITS_NAMED]],
+        )

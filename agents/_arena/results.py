@@ -1,0 +1,147 @@
+"""From a pair's blocks to its figures."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from agents._arena.entrants import Team
+from agents._arena.play import AGENT, EPISODE, NOBODY, Outcome
+from agents._arena.schedule import Block
+from agents._intervals import mean_interval, rate_interval
+from rummy_env import Setup
+from rummy_env._engine.jit import Array
+
+_MOST_BINS = 30
+_WORST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    """How `agent` did in one seat, or partnership, against `opponent` in all the others."""
+
+    agent: str
+    opponent: str
+    n: int
+    """Hands or matches played."""
+    win_rate: float
+    """A draw, or a shared win, is half a win."""
+    win_rate_ci: tuple[float, float]
+    mean_points: float
+    """The mean zero-sum reward, in points, for a hand or a match."""
+    mean_points_ci: tuple[float, float]
+    hands: int
+    end_reasons: dict[str, float]
+    """The share of hands that ended in each way."""
+    stall_rate: float
+    """The share of hands that a rule against endless play had to stop."""
+    truncated_rate: float
+    """The share of matches cut off at `max_hands`."""
+    histogram: dict[str, list[float]]
+    """The `edges` and `counts` of the agent's points an episode."""
+    forfeits: int
+    """Episodes that the agent lost by raising an error or breaking the rules."""
+    worst: list[dict[str, Any]]
+    """The `deal`, `side` and `points` of the agent's worst episodes."""
+
+
+class Meeting:
+    """All that one team played against another, as the first saw it."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        team: Team,
+        rivals: Team,
+        outcomes: Mapping[Block, Outcome],
+        role: int = AGENT,
+    ) -> None:
+        """With two sides, the role RIVAL reads the same blocks from across the table."""
+        self.setup, self.team, self.rivals = setup, team, rivals
+        self.outcomes, self.role = outcomes, role
+        deals = max(block.stop for block in outcomes)
+        shape = (len(team.members), len(rivals.members), setup.sides, deals)
+        # Copying records as bytes is many times faster than field by field.
+        plain = np.empty(shape, f"V{EPISODE.itemsize}")
+        for block, outcome in outcomes.items():
+            place = (*self.members_in(block), block.side if role == AGENT else 1 - block.side)
+            plain[place][block.start : block.stop] = outcome.episodes.view(plain.dtype)
+        episodes = plain.view(EPISODE)
+        self._winners, self._forfeiters = episodes["winners"], episodes["forfeiter"]
+        self._points = episodes["points"] * (1 if role == AGENT else -1) + 0.0
+        self._won = episodes["won"] if role == AGENT else self._winners > episodes["won"]
+
+    def members_in(self, block: Block) -> tuple[int, int]:
+        one, other = block.agent[1], block.rival[1]
+        return (one, other) if self.role == AGENT else (other, one)
+
+    @property
+    def points(self) -> Array:
+        """Means over the rotations, by member, rival and deal; so are `wins` and `shares`."""
+        return self._points.mean(axis=2)
+
+    @property
+    def wins(self) -> Array:
+        return np.where(self._winners == 0, 0.5, self._won / (1 + (self._winners > 1))).mean(axis=2)
+
+    @property
+    def shares(self) -> Array:
+        """One win split among the winners, or among all after a draw. Equals get 1 / sides."""
+        split = self._won / np.maximum(self._winners, 1)
+        return np.where(self._winners == 0, 1 / self.setup.sides, split).mean(axis=2)
+
+    @property
+    def endings(self) -> dict[str, int]:
+        counts = np.sum([outcome.endings for outcome in self.outcomes.values()], axis=(0, 1))
+        endings = dict(zip(self.setup._spec.end_reasons, counts[1:].tolist(), strict=True))
+        forfeited = int(np.count_nonzero(self._forfeiters != NOBODY))
+        return endings | ({"forfeit": forfeited} if forfeited else {})
+
+    def forfeits_by(self, role: int) -> int:
+        return int(np.count_nonzero(self._forfeiters == role))
+
+    def result(self) -> Result:
+        endings, wins, points = self.endings, self.wins, self.points
+        hands, episodes = sum(endings.values()), self._points.size
+        shares = {reason: count / hands for reason, count in endings.items()}
+        return Result(
+            agent=self.team.name,
+            opponent=self.rivals.name,
+            n=episodes,
+            win_rate=float(wins.mean()),
+            win_rate_ci=rate_interval(wins),
+            mean_points=float(points.mean()),
+            mean_points_ci=mean_interval(points),
+            hands=hands,
+            end_reasons=shares,
+            stall_rate=sum(shares[reason] for reason in self.setup._spec.stall_reasons),
+            truncated_rate=sum(outcome.truncated for outcome in self.outcomes.values()) / episodes,
+            histogram=_histogram(self._points.ravel()),
+            forfeits=self.forfeits_by(self.role),
+            worst=self._worst(),
+        )
+
+    def _worst(self) -> list[dict[str, Any]]:
+        points, worst = self._points.copy(), []
+        for _ in range(_WORST_NAMED):
+            place = np.unravel_index(points.argmin(), points.shape)
+            member, rival, side, deal = map(int, place)
+            worst.append({"deal": deal, "side": side, "points": float(points[place])})
+            worst[-1] |= self.named(member, rival)
+            points[place] = np.inf
+        return worst
+
+    def named(self, member: int, rival: int) -> dict[str, Any]:
+        """Which members of groups met."""
+        both = [("member", self.team, member), ("opponent_member", self.rivals, rival)]
+        return {key: team.members[place].name for key, team, place in both if team.is_group}
+
+
+def _histogram(points: Array) -> dict[str, list[float]]:
+    """Every bin holds as many whole scores, so that none stands out by that alone."""
+    low = math.floor(points.min()) - 0.5
+    width = math.ceil((points.max() - low + 0.5) / _MOST_BINS)
+    counts = np.bincount(((points - low) / width).astype(np.int64))
+    return {"edges": (low + width * np.arange(len(counts) + 1)).tolist(), "counts": counts.tolist()}

@@ -1,0 +1,119 @@
+"""A finished tournament: its results by pair and by agent."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agents._arena.entrants import Team
+from agents._arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
+from agents._arena.results import Meeting, Result
+from agents._arena.schedule import MOST_EPISODES, Block
+from agents._arena.style import style
+from agents._ratings import ratings
+from rummy_env import Game, Setup
+from rummy_env._engine.rng import generators
+from rummy_env._errors import whole_number
+from rummy_env._states import States
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one agent, or one group, did in a whole tournament."""
+
+    name: str
+    members: list[str] | None
+    rating: float
+    """Bradley-Terry, on the Elo scale; the tournament's mean is 0."""
+    rating_ci: tuple[float, float]
+    forfeits: int
+    first_forfeits: list[dict[str, Any]]
+    style: dict[str, float | None]
+
+
+class Tournament:
+    """What `tournament` returns. `str` gives its tables."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        teams: Sequence[Team],
+        seed: int,
+        outcomes: Mapping[tuple[int, int], Mapping[Block, Outcome]],
+    ) -> None:
+        self.setup, self.seed = setup, seed
+        self.suite: str | None = None
+        self.precision: dict[str, Any] | None = None
+        """The `measure`, the `target` and the half-width `reached`, if one was asked for."""
+        self._teams, self._played = teams, list(outcomes)
+        self._meetings: dict[tuple[int, int], Meeting] = {}
+        for (first, second), blocks in outcomes.items():
+            team, rivals = teams[first], teams[second]
+            self._meetings[first, second] = Meeting(setup, team, rivals, blocks)
+            if setup.sides == 2:
+                self._meetings[second, first] = Meeting(setup, rivals, team, blocks, RIVAL)
+
+    @functools.cached_property
+    def results(self) -> list[Result]:
+        """One for each ordered pair."""
+        return [self._meetings[pair].result() for pair in sorted(self._meetings)]
+
+    @functools.cached_property
+    def standings(self) -> list[Standing]:
+        """One for each agent or group, in the order of entry."""
+        shares = {pair: self._meetings[pair].shares for pair in self._played}
+        standings = []
+        for number, (rating, interval) in enumerate(ratings(shares, self.setup.sides)):
+            team = self._teams[number]
+            own = [meeting for pair, meeting in self._meetings.items() if pair[0] == number]
+            forfeits, first_forfeits = self._forfeits(number)
+            standings.append(
+                Standing(
+                    name=team.name,
+                    members=[member.name for member in team.members] if team.is_group else None,
+                    rating=rating,
+                    rating_ci=interval,
+                    forfeits=forfeits,
+                    first_forfeits=first_forfeits,
+                    style=style(self.setup, team, own),
+                )
+            )
+        return standings
+
+    def _forfeits(self, number: int) -> tuple[int, list[dict[str, Any]]]:
+        """Those that it made as another's opponent count too."""
+        count, named = 0, list[dict[str, Any]]()
+        for pair in self._played:
+            if number not in pair:
+                continue
+            meeting, role = self._meetings[pair], AGENT if pair[0] == number else RIVAL
+            own = self._meetings[pair if role == AGENT else (pair[1], pair[0])]
+            count += meeting.forfeits_by(role)
+            for block, outcome in meeting.outcomes.items():
+                members = meeting.members_in(block)[:: 1 if role == AGENT else -1]
+                named += [
+                    {"opponent": own.rivals.name, "seed": self.seed, "deal": deal, "side": side}
+                    | {"error": error, **own.named(*members)}
+                    for deal, side, offender, error in outcome.forfeits
+                    if offender == role
+                ]
+        named.sort(key=lambda forfeit: forfeit["deal"])
+        return count, named[:FORFEITS_NAMED]
+
+    def game(self, deal: int) -> Game:
+        """A deal that the results name, before its first move."""
+        deal = whole_number("deal", deal, 0, MOST_EPISODES)
+        states = States.undealt(self.setup, 1, generators(self.seed, deal + 1)[deal:])
+        states.deal(states.all_rows)
+        return Game._around(states)
+
+    def document(self) -> dict[str, Any]:
+        """What `--json` writes."""
+        from agents._report import document
+
+        return document(self)
+
+    def __str__(self) -> str:
+        from agents._report import text
+
+        return text(self)

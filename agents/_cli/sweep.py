@@ -1,0 +1,90 @@
+"""Train once for each seed under each combination of settings."""
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import Any
+
+from agents._cli import train
+from agents._cli.arguments import (
+    add_game_arguments,
+    add_worker_arguments,
+    require_extra,
+    rules_given,
+)
+from agents._ppo.config import SETTINGS, overlay, read_settings
+from agents._sweep import sweep
+from rummy_env import InvalidInput
+from rummy_env._errors import one_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for all the runs")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", required=True, metavar="S", help="the training seeds"
+    )
+    parser.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="SETTING=A,B",
+        help="values to try; may be repeated, for every combination",
+    )
+    parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
+    parser.add_argument("--config", type=Path, metavar="FILE", help="settings in TOML; flags win")
+    add_game_arguments(parser)
+    add_worker_arguments(parser, "a local Ray's cores")
+    for name, setting in SETTINGS.items():
+        if name not in ("game", "preset", "seed"):
+            flag, kind = f"--{name.replace('_', '-')}", setting.metadata["kind"]
+            how: dict[str, Any] = (
+                {"action": "store_const", "const": True}
+                if kind is bool
+                else {"type": str if kind is str else train.number, "metavar": "VALUE"}
+            )
+            parser.add_argument(flag, help=setting.metadata["meaning"], **how)
+
+
+def _varied(texts: list[str]) -> dict[str, list[Any]]:
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        name = one_of("setting", name.replace("-", "_"), SETTINGS)
+        if name in varied:
+            raise InvalidInput(f"{name} is varied twice")
+        kind, words = SETTINGS[name].metadata["kind"], [word.strip() for word in values.split(",")]
+        if not all(words):
+            raise InvalidInput(f"write --vary {name}=A,B, not {text!r}")
+        if kind is bool:
+            varied[name] = [one_of(name, word, ("true", "false")) == "true" for word in words]
+            continue
+        try:
+            varied[name] = list(map(str if kind is str else train.number, words))
+        except ValueError:
+            raise InvalidInput(f"{name} takes numbers, not {values!r}") from None
+    return varied
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_extra("train")
+    given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
+    settings = overlay(
+        read_settings(arguments.config) if arguments.config else {},
+        given | {"rules": rules_given(arguments)},
+    )
+    runs = sweep(
+        arguments.out,
+        arguments.seeds,
+        _varied(arguments.vary),
+        ray=arguments.ray,
+        workers=arguments.workers,
+        resume=arguments.resume,
+        **settings,
+    )
+    words = ["rummy", "evaluate", "greedy", "expert"]
+    words += [f"--{name}={settings[name]}" for name in ("game", "preset") if name in settings]
+    words += [f"--rule={name}={value}" for name, value in settings["rules"].items()]
+    words += [str(folders[0]) for folders in runs.values() if len(folders) == 1]
+    for label, folders in runs.items():
+        words += ["--group", label, *map(str, folders)] * (len(folders) > 1)
+    print(f"The runs are in {arguments.out}. To compare them:\n{shlex.join(words)}")

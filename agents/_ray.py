@@ -1,0 +1,135 @@
+"""Running tasks on Ray, which is imported only here and only when asked for."""
+
+import contextlib
+import importlib.util
+import itertools
+import logging
+import os
+import re
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rummy_env import IllegalMove, InvalidInput
+
+RETRIES = 5
+_MOST_WAITING = 2000
+_CONNECT_SECONDS = 5
+_ADDRESS = re.compile(r"(?:ray://)?\[?(?P<host>[\w.:-]+?)\]?:(?P<port>\d{1,5})")
+_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
+
+
+def check_address(address: bool | str) -> None:
+    if isinstance(address, str) and address != "auto":
+        found = _ADDRESS.fullmatch(address)
+        if not found or int(found["port"]) > 65535:
+            raise InvalidInput(
+                f"{address!r} is not a Ray address; write HOST:PORT, ray://HOST:PORT or auto, "
+                "or for a local Ray put --ray last"
+            )
+
+
+@contextlib.contextmanager
+def connected(address: bool | str, workers: int) -> Iterator[None]:
+    """True starts a local Ray of so many workers. A caller's own connection is used as it is."""
+    check_address(address)
+    if importlib.util.find_spec("ray") is None:
+        raise InvalidInput("ray not installed; install rummy-env with the extra [ray]")
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    found = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
+    is_local = address is True or bool(found and found["host"] in ("127.0.0.1", "localhost", "::1"))
+    with _on_loopback() if is_local else contextlib.nullcontext():
+        try:
+            if address is True:
+                _start(workers)
+            else:
+                _join(str(address))
+            yield
+        finally:
+            ray.shutdown()
+
+
+@contextlib.contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Ray swaps 127.0.0.1 for the machine's outward address unless its clusters are turned off."""
+    from unittest import mock
+
+    from ray._private import ray_constants
+
+    settings = {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        mock.patch.dict(os.environ, settings),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+    ):
+        yield
+
+
+def _start(workers: int) -> None:
+    from unittest import mock
+
+    import ray
+    from ray._private.node import Node
+
+    # With the dashboard and the statistics off, Ray still starts the dashboard's process, which
+    # asks the clouds' metadata addresses where it runs. So does its search for TPUs.
+    with mock.patch.object(Node, "start_api_server"):
+        ray.init(
+            "local",
+            num_cpus=workers,
+            resources={"TPU": 0},
+            include_dashboard=False,
+            _node_ip_address="127.0.0.1",
+            **_QUIET,  # type: ignore[arg-type]
+        )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    try:
+        if found := _ADDRESS.fullmatch(address):  # Ray itself would keep trying for minutes.
+            socket.create_connection((found["host"], int(found["port"])), _CONNECT_SECONDS).close()
+        ray.init(address, **_QUIET)  # type: ignore[arg-type]
+    except (OSError, RuntimeError) as error:
+        raise InvalidInput(f"cannot reach Ray at {address}: {error}") from None
+
+
+def most_of(resource: str) -> int:
+    """The most CPUs or GPUs that one task can get."""
+    import ray
+
+    return int(max(node["Resources"].get(resource, 0) for node in ray.nodes()))
+
+
+def run_each(
+    function: Callable[..., Any],
+    calls: Sequence[tuple[Any, ...]],
+    deliver: Callable[[int, Any], None],
+    needs: Callable[[int], dict[str, int]] = lambda _: {},
+) -> None:
+    """Deliver each call's index and result once. Ray repeats a call whose worker dies."""
+    import ray
+
+    task = ray.remote(max_retries=RETRIES)(function)
+    waiting, running = enumerate(calls), dict[Any, int]()
+    try:
+        while True:
+            for index, call in itertools.islice(waiting, _MOST_WAITING - len(running)):
+                running[task.options(**needs(index)).remote(*call)] = index
+            if not running:
+                return
+            (ready,), _ = ray.wait(list(running))
+            deliver(running.pop(ready), ray.get(ready))
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, InvalidInput | IllegalMove):
+            raise error.cause from None
+        raise
+    except ray.exceptions.WorkerCrashedError:
+        raise InvalidInput(f"one task killed its Ray worker {RETRIES + 1} times") from None
+    finally:
+        for reference in running:
+            ray.cancel(reference)

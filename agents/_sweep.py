@@ -1,0 +1,145 @@
+"""Training once for each seed under each combination of settings."""
+
+import itertools
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from agents import _ray
+from agents._ppo.config import SETTINGS, Config, overlay, read_settings
+from rummy_env import InvalidInput
+from rummy_env._errors import whole_number
+from rummy_env._threads import cores
+
+_CONFIG = "config.toml"
+_MOST_RUNS = 10_000
+
+Run = tuple[Path, dict[str, Any]]
+
+
+def sweep(
+    out: str | os.PathLike[str],
+    seeds: Sequence[int],
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    ray: bool | str = False,
+    workers: int | None = None,
+    resume: bool = False,
+    **settings: Any,
+) -> dict[str, list[Path]]:
+    """Train a run for each seed and combination. Returns their folders by combination, whose items
+    `tournament` takes as groups. A run has its final name only once it is finished.
+
+    Args:
+        out: The folder for all the runs.
+        seeds: The training seeds.
+        vary: The values to try for each of some settings.
+        ray: True for a local Ray, or a cluster's address. Without it, runs take turns.
+        workers: A local Ray's cores; by default all.
+        resume: Go on with the sweep in `out`.
+        **settings: Those of `train`, for every run.
+    """
+    out = Path(out)
+    _ray.check_address(ray)
+    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    plan = _plan(out, seeds, vary or {}, settings)
+    if out.exists() and not (out.is_dir() and (resume or not any(out.iterdir()))):
+        raise InvalidInput(f"{out} already exists; add --resume to go on, or choose another --out")
+    due = [run for runs in plan.values() for run in runs if not _is_finished(*run)]
+    try:
+        if ray and due:
+            with _ray.connected(ray, count):
+                _train_on_ray(due)
+        else:
+            _train_here(due)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("go on by adding --resume") from None
+    return {label: [folder for folder, _ in runs] for label, runs in plan.items()}
+
+
+def _plan(
+    out: Path, seeds: Sequence[int], vary: Mapping[str, Sequence[Any]], base: Mapping[str, Any]
+) -> dict[str, list[Run]]:
+    """Checks every run's settings before any is trained."""
+    if "seed" in vary:
+        raise InvalidInput("give the seeds with --seeds")
+    size = 1
+    for name, values in [("seeds", seeds), *vary.items()]:
+        if isinstance(values, str) or not values or len(set(map(str, values))) < len(values):
+            raise InvalidInput(f"{name} needs a list of different values, not {values!r}")
+        size *= len(values)
+    whole_number("the number of runs", size, 1, _MOST_RUNS)
+    plan: dict[str, list[Run]] = {}
+    for values in itertools.product(*vary.values()):
+        changes = dict(zip(vary, values, strict=True))
+        words = [f"{name}={value}" for name, value in changes.items()]
+        label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
+        if label.lower() in map(str.lower, plan):
+            raise InvalidInput(f"two combinations would share the folder {out / label}")
+        runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
+        for run in runs:
+            Config.of(run)
+        plan[label] = [(out / label / f"seed-{run['seed']}", run) for run in runs]
+    return plan
+
+
+def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
+    if not folder.exists():
+        return False
+    saved = Config.of(read_settings(folder / _CONFIG)).settings()
+    wanted = Config.of(settings).settings()
+    # A run takes its shape from its first weights.
+    shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
+    for name in [*SETTINGS, "mix", "rules"]:
+        if saved.get(name) != wanted.get(name) and (name in settings or name not in shape):
+            raise InvalidInput(
+                f"{folder} was trained with a different {name}; choose another --out"
+            )
+    return True
+
+
+def _train_here(runs: Sequence[Run]) -> None:
+    from agents._ppo.training import train
+
+    for folder, settings in runs:
+        draft = folder.with_name(f".{folder.name}.unfinished")
+        train(out=draft, resume=(draft / _CONFIG).exists(), **settings).rename(folder)
+
+
+def _train_on_ray(runs: Sequence[Run]) -> None:
+    configs, most_cores = [Config.of(settings) for _, settings in runs], _ray.most_of("CPU")
+
+    def needs(index: int) -> dict[str, int]:
+        config = configs[index]
+        wants_gpu = config.device != "cpu" and _ray.most_of("GPU") > 0
+        return {"num_cpus": min(config.threads, max(most_cores, 1)), "num_gpus": int(wants_gpu)}
+
+    def deliver(index: int, files: dict[str, bytes]) -> None:
+        folder = runs[index][0]
+        draft = folder.with_name(f".{folder.name}.arriving")
+        shutil.rmtree(draft, ignore_errors=True)
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+        draft.rename(folder)
+        print(f"Finished {folder}", file=sys.stderr)
+
+    print(f"Training {len(runs)} runs on Ray", file=sys.stderr)
+    _ray.run_each(_trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs)
+
+
+def _trained_files(settings: dict[str, Any], here: Path) -> dict[str, bytes]:
+    """Each attempt starts afresh, so a lost worker changes no result, and no disk is shared."""
+    from agents._ppo.training import train
+
+    if here.is_dir():  # Settings may name files.
+        os.chdir(here)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = train(out=scratch, **settings)
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
