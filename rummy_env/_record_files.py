@@ -133,8 +133,8 @@ def _parsed(line: str) -> Entry:
         found = json.loads(line)
         if not isinstance(found, dict):
             raise InvalidInput("it is not a JSON object")
-        names = {"names": value for key, value in found.items() if key.casefold() == "names"}
-        return lower_case(found) | names
+        found = {key.casefold(): value for key, value in found.items()}
+        return {key: value if key == "names" else lower_case(value) for key, value in found.items()}
     except (json.JSONDecodeError, RecursionError):
         raise InvalidInput("it is cut off, or is not one whole JSON object") from None
 

@@ -21,14 +21,17 @@ _CARD_SETS = {
     *("table_sets", "table_runs", "fits_high", "fits_low", "borrowable"),
     *("unplaced", "in_pile"),
 }
-_PILES = {"pile": "pile_size", "stock": "stock_size"}
+_OF_THE_PILES = ("pile", "pile_size", "stock_size")
 
 
-def cards_in(pile: str, states: States) -> list[int]:
-    """The "pile" or the "stock" of the first game, top card last."""
-    play = states.records[0]["public"]["play"]
-    cards = play[pile] if pile == "pile" else states.records[0][pile]
-    return cards[: play[_PILES[pile]]].tolist()
+def piles(states: States) -> dict[str, str]:
+    """As in a position: the discard pile's top card is last, and the stock's first."""
+    state = states.records[0]
+    play = state["public"]["play"]
+    return {
+        "discard": written(play["pile"][: play["pile_size"]].tolist()),
+        "stock": written(state["stock"][: play["stock_size"]].tolist()[::-1]),
+    }
 
 
 def describe(states: States) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def describe(states: States) -> dict[str, Any]:
     play = _fact("play", state["public"]["play"], words)
     return {
         "hands": _fact("hands", state["hands"], words),
-        **{pile: written(cards_in(pile, states)) for pile in _PILES},
+        **piles(states),
         "play": play,
         "match": _fact("match", state["public"]["match"], words),
     }
@@ -50,9 +53,9 @@ def restore(setup: Setup, snapshot: dict[str, Any]) -> States:
     _write("hands", records["hands"][0], snapshot["hands"], words)
     for part in ("play", "match"):
         _write(part, public[part].reshape(()), snapshot[part], words)
-    for pile, place in [("pile", public["play"]["pile"]), ("stock", records["stock"])]:
-        cards = parse_cards(snapshot[pile], jokers=True)
-        place[0, : len(cards)], public["play"][_PILES[pile]] = cards, len(cards)
+    pile, stock = (parse_cards(snapshot[key], jokers=True) for key in ("discard", "stock"))
+    public["play"]["pile"][0, : len(pile)], public["play"]["pile_size"] = pile, len(pile)
+    records["stock"][0, : len(stock)], public["play"]["stock_size"] = stock[::-1], len(stock)
     for seat in (states.to_move, states.match["dealer"]):
         whole_number("a seat", seat.item(), 0, setup.players - 1)
     return states
@@ -89,7 +92,7 @@ def _fact(name: str, value: Any, words: dict[str, dict[str, int]]) -> Any:
     if name == "values":
         return {NAMES[card]: int(value["of"][card]) for card in NAMES if value["of"][card]}
     if value.dtype.names:
-        fields = (field for field in value.dtype.names if field not in (*_PILES, *_PILES.values()))
+        fields = (field for field in value.dtype.names if field not in _OF_THE_PILES)
         facts = {field: _fact(_kind(field, value), value[field], words) for field in fields}
         return {field: fact for field, fact in facts.items() if fact}
     if name in _CARDS:

@@ -8,11 +8,11 @@ import numpy as np
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import InvalidInput
 from rummy_env._game import Game
-from rummy_env._record_snapshot import cards_in, describe, restore
+from rummy_env._record_snapshot import describe, piles, restore
 from rummy_env._setup import Setup
 from rummy_env._states import States
 from rummy_env._view import View
-from rummy_env.games._cards import SUITS, written
+from rummy_env.games._cards import SUITS
 
 _GENERATORS = {"deals": "deal_rng", "shuffles": "play_rng"}
 _POSITION_FACTS: dict[str, Callable[[View], Any]] = {
@@ -30,8 +30,7 @@ def all_cards(game: Game) -> dict[str, Any]:
     """The hands, the pile and the stock, as `Game.from_position` takes them."""
     return {
         "hands": [" ".join(game.hand(seat)) for seat in range(game.setup.players)],
-        "discard": written(cards_in("pile", game._states)),
-        "stock": written(cards_in("stock", game._states)[::-1]),
+        **piles(game._states),
     }
 
 
