@@ -1,14 +1,15 @@
 """Agents for rummy_env: scripted baselines, PPO, and the arena that compares them.
 
-The public interface is the names in `__all__`. Only `train` and `RummyVecEnv` need torch.
+The public interface is the names in `__all__`. Only `train`, `sweep` and `RummyVecEnv` need torch.
 """
 
 import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from agents._arena import Result, evaluate
+from agents._arena import Result, Standing, Tournament, evaluate, tournament
 from agents._dataset import write_dataset
 from agents._loading import baselines, load
+from agents._sweep import sweep
 from agents._text import TextAgent
 from rummy_env import Agent
 
@@ -20,10 +21,14 @@ __all__ = [
     "Agent",
     "Result",
     "RummyVecEnv",
+    "Standing",
     "TextAgent",
+    "Tournament",
     "baselines",
     "evaluate",
     "load",
+    "sweep",
+    "tournament",
     "train",
     "write_dataset",
 ]

@@ -4,12 +4,13 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, dataset, evaluate, exploit, openspiel, plot, report, train
+from agents._cli import bench, dataset, evaluate, exploit, openspiel, plot, report, sweep, train
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
 _COMMANDS = {
     "train": train,
+    "sweep": sweep,
     "evaluate": evaluate,
     "report": report,
     "plot": plot,
