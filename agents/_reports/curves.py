@@ -76,7 +76,7 @@ def curve_of(group: Group, opponent: str, measure: Measure) -> Curve:
 
 
 def panels_of(groups: Sequence[Group], against: Sequence[str]) -> dict[Panel, list[Group]]:
-    """A panel for each opponent, or those in `against`. Unlike scores never share one."""
+    """A panel for each game, kind of episode and opponent, or only the opponents in `against`."""
     panels: dict[Panel, list[Group]] = {}
     for group in groups:
         first = group.runs[0]

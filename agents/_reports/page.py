@@ -1,5 +1,6 @@
 """A results document as one web page, with no script and nothing to fetch."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
@@ -34,8 +35,13 @@ def _heads(*labels: str) -> list[str]:
     return [f"<th>{escape(label)}</th>" for label in labels]
 
 
+def _breakable(name: str) -> str:
+    """A long path wraps between its parts, and not within a word."""
+    return "<wbr>".join(map(escape, re.split(r"(?<=[/:_,])(?=\w)", name)))
+
+
 def _name(text: str, tag: str = "th") -> str:
-    return f'<{tag} class="name">{escape(text)}</{tag}>'
+    return f'<{tag} class="name">{_breakable(text)}</{tag}>'
 
 
 def _span(ends: Sequence[float], form: str) -> str:
@@ -147,7 +153,7 @@ class _Page:
             group = f"<small>group of {escape(', '.join(members))}</small>" if members else ""
             rows.append(
                 [
-                    f'<th class="name">{escape(entrant["name"])}{group}</th>',
+                    f'<th class="name">{_breakable(entrant["name"])}{group}</th>',
                     f"<td><b>{rating:+z.0f}</b></td>",
                     f"<td>{_span(ends, '+z.0f') if ends else _NOTHING}</td>",
                     f'<td class="wide">{figures.interval(scale, rating, ends)}</td>',
@@ -156,8 +162,8 @@ class _Page:
         head = [_name("agent"), *_heads("rating", "interval")]
         return _section(
             "Ratings",
-            "Bradley-Terry ratings on the Elo scale. Their mean is 0, so they compare only "
-            "within this table.",
+            f"Bradley-Terry ratings on the Elo scale, from {self._episodes} won and not from "
+            "points. Their mean is 0, so they compare only within this table.",
             _table([*head, f'<th class="wide">{figures.axis(scale)}</th>'], rows, "ratings"),
         )
 
@@ -168,7 +174,10 @@ class _Page:
             if result is None:
                 return "<td></td>"
             colour = figures.heat(result["win_rate"], par=1 / sides)
-            return f'<td style="background:{colour}">{_estimate(result, "win_rate", ".1%")}</td>'
+            return (
+                f'<td style="background:{colour}">{_estimate(result, "win_rate", ".1%")}'
+                f"<small>{result['mean_points']:+z.1f} points</small></td>"
+            )
 
         rows = [
             [_name(self._names[place])]
@@ -206,7 +215,7 @@ class _Page:
         parts = []
         for place in self._ranked:
             charts = [
-                f"<figure><figcaption>against {escape(result['opponent'])}"
+                f"<figure><figcaption>against {_breakable(result['opponent'])}"
                 f"<small>mean {result['mean_points']:+z.2f}</small></figcaption>"
                 + figures.histogram(
                     figures.Scale.around([*usual, *extent([result]), result["mean_points"]]),

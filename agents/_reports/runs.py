@@ -11,7 +11,7 @@ from agents._files import check_format, read_text, reading
 from agents._ppo import run_folder
 from agents._ppo.config import Config, read_settings
 from agents._reports.results import INTERVAL, NUMBER, SHARE, check_shape
-from rummy_env import InvalidInput
+from rummy_env import InvalidInput, Setup
 
 _RESULT = {
     "win_rate": SHARE,
@@ -100,21 +100,26 @@ def group_by_method(runs: Sequence[Run]) -> list[Group]:
 
 def _label(group: list[Run], firsts: list[Run]) -> str:
     """What sets a group apart from the others at its game."""
-    first = group[0]
-    methods = [other.method for other in firsts if other.config.game == first.config.game]
-    is_alone = len(methods) == 1
+    first, game = group[0], group[0].config.game
+    peers = [other for other in firsts if other.config.game == game]
+    implied = _implied(first, peers)
     differences = [
         f"{name}={value}"
         for name, value in first.method.items()
-        if any(method.get(name) != value for method in methods)
-        # Self-play explains its own mix, unless another run has another.
-        and not (name.startswith("mix.") and all(_mixes_alike(first, other) for other in firsts))
+        if name not in implied and any(peer.method.get(name) != value for peer in peers)
     ]
-    name = first.config.game if is_alone else ", ".join(differences) or "the rest"
-    if not is_alone and len(methods) < len(firsts):
-        name = f"{first.config.game}: {name}"
+    name = ", ".join(differences) or game
+    if differences and len(peers) < len(firsts):
+        name = f"{game}: {name}"
     return f"{name} ({len(group)} seeds)" if group[1:] else f"{name} (seed {first.config.seed})"
 
 
-def _mixes_alike(run: Run, other: Run) -> bool:
-    return other.config.mix in (None, run.config.mix)
+def _implied(run: Run, peers: list[Run]) -> set[str]:
+    """A preset stands for its rules, and self-play for its mix if there is no other."""
+    config, implied = run.config, set()
+    if any(peer.config.preset != config.preset for peer in peers):
+        usual = Setup(config.game, preset=config.preset).options
+        implied |= {rule for rule, value in config.rules.items() if value == usual[rule]}
+    if all(peer.config.mix in (None, config.mix) for peer in peers):
+        implied |= {name for name in run.method if name.startswith("mix.")}
+    return implied

@@ -27,12 +27,13 @@ def write_csv(path: Path, document: Document) -> None:
 
 
 def _row(document: Document, entrant: Document, result: Document) -> dict[str, Any]:
+    reasons = [reason for other in document["results"] for reason in other["end_reasons"]]
     return {
         **{key: result[key] for key in ("agent", "opponent", "n")},
         **_estimate(result, "win_rate"),
         **_estimate(result, "mean_points"),
         **{key: result.get(key) for key in ("hands", "stall_rate", "truncated_rate", "forfeits")},
-        **_prefixed("end", result["end_reasons"]),
+        **_prefixed("end", dict.fromkeys(reasons, 0.0) | result["end_reasons"]),
         **_estimate(entrant, "rating"),
         **_prefixed("style", entrant.get("style") or {}),
         **{key: document.get(key) for key in ("game", "preset", "episode", "seed", "suite")},

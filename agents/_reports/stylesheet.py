@@ -31,10 +31,12 @@ td > small, .name > small { display: block }
 .matrix tbody th { padding-left: 0; text-align: right }
 .matrix td { width: 130px; height: 56px; font-weight: 600 }
 .matrix td small { color: #1c2530 }
+.style .name { width: 20% }
 .style svg { min-width: 56px; margin-top: 2px }
 .charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(230px, 1fr));
-  gap: 12px; align-items: end }
-figure { margin: 0; padding: 8px 12px; border: 1px solid #e4e8ec; border-radius: 6px }
+  gap: 12px }
+figure { display: grid; align-content: space-between; margin: 0; padding: 8px 12px;
+  border: 1px solid #e4e8ec; border-radius: 6px }
 figcaption { margin-bottom: 4px; font-size: 13px }
 figcaption small { display: block }
 svg { display: block; width: 100%; overflow: visible }
