@@ -1,4 +1,6 @@
-"""Stock MaskablePPO on the native VecEnv. Raise the steps to see it learn."""
+"""Stock MaskablePPO on the native VecEnv. For real: python stock_maskable_ppo.py 1000000"""
+
+import sys
 
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
@@ -7,6 +9,6 @@ import agents
 
 games = agents.RummyVecEnv("gin", 64, opponent=agents.load("greedy", "gin"), seed=0)
 model = MaskablePPO("MlpPolicy", games, n_steps=32, batch_size=512, n_epochs=2, gamma=1, seed=0)
-model.learn(4096)
+model.learn(steps := int(sys.argv[1]) if sys.argv[1:] else 4096)
 points, _ = evaluate_policy(model, games, n_eval_episodes=128, warn=False)
-print(f"{points:+.1f} points a hand against greedy")
+print(f"{points:+.1f} points a hand against greedy, after {steps:,} steps")

@@ -1,12 +1,14 @@
 """The manual and the examples are run, and the reference tables are held against the code."""
 
 import dataclasses
+import multiprocessing
 import re
 import runpy
 import shlex
 from pathlib import Path
 
 import pytest
+import torch
 
 from agents._cli import _COMMANDS
 from agents._cli.arguments import Parser
@@ -70,9 +72,20 @@ def test_the_python_runs(page, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
-def test_the_example_runs(example, capsys):
-    runpy.run_path(str(example), run_name="__main__")
-    assert "points" in capsys.readouterr().out
+def test_the_example_runs(example, capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [str(example)])
+    threads, method = torch.get_num_threads(), multiprocessing.get_start_method(allow_none=True)
+    torch.set_num_threads(1)  # The other test worker has the other core.
+    try:
+        runpy.run_path(str(example), run_name="__main__")
+    finally:
+        torch.set_num_threads(threads)
+        multiprocessing.set_start_method(method, force=True)  # Importing TorchRL changes it.
+    out = capsys.readouterr().out
+    assert "points" in out
+    if example.stem == "batch_ppo":  # Its last interval lies above its first.
+        (_, before), (after, _) = re.findall(r"\((\S+) to (\S+)\)", out)
+        assert float(after) > float(before)
 
 
 def test_the_commands_parse():
