@@ -70,7 +70,7 @@ class Meeting:
             plain[place][block.start : block.stop] = outcome.episodes.view(plain.dtype)
         episodes = plain.view(EPISODE)
         self._winners, self._forfeiters = episodes["winners"], episodes["forfeiter"]
-        self._points = episodes["points"] * (1 if role == AGENT else -1) + 0.0
+        self.each_points = episodes["points"] * (1 if role == AGENT else -1) + 0.0
         self._won = episodes["won"] if role == AGENT else self._winners > episodes["won"]
 
     def members_in(self, block: Block) -> tuple[int, int]:
@@ -78,13 +78,18 @@ class Meeting:
         return (one, other) if self.role == AGENT else (other, one)
 
     @property
+    def each_win(self) -> Array:
+        """By member, rival, side and deal, as is `each_points`."""
+        return np.where(self._winners == 0, 0.5, self._won / (1 + (self._winners > 1)))
+
+    @property
     def points(self) -> Array:
         """Means over the rotations, by member, rival and deal; so are `wins` and `shares`."""
-        return self._points.mean(axis=2)
+        return self.each_points.mean(axis=2)
 
     @property
     def wins(self) -> Array:
-        return np.where(self._winners == 0, 0.5, self._won / (1 + (self._winners > 1))).mean(axis=2)
+        return self.each_win.mean(axis=2)
 
     @property
     def shares(self) -> Array:
@@ -104,7 +109,7 @@ class Meeting:
 
     def result(self) -> Result:
         endings, wins, points = self.endings, self.wins, self.points
-        hands, episodes = sum(endings.values()), self._points.size
+        hands, episodes = sum(endings.values()), self.each_points.size
         shares = {reason: count / hands for reason, count in endings.items()}
         return Result(
             agent=self.team.name,
@@ -118,13 +123,13 @@ class Meeting:
             end_reasons=shares,
             stall_rate=sum(shares[reason] for reason in self.setup._spec.stall_reasons),
             truncated_rate=sum(outcome.truncated for outcome in self.outcomes.values()) / episodes,
-            histogram=_histogram(self._points.ravel()),
+            histogram=_histogram(self.each_points.ravel()),
             forfeits=self.forfeits_by(self.role),
             worst=self._worst(),
         )
 
     def _worst(self) -> list[dict[str, Any]]:
-        points, worst = self._points.copy(), []
+        points, worst = self.each_points.copy(), []
         for _ in range(_WORST_NAMED):
             place = np.unravel_index(points.argmin(), points.shape)
             member, rival, side, deal = map(int, place)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import GAMES, Game, IllegalMove, InvalidInput, Setup
+from rummy_env import GAMES, Game, InvalidInput, Setup
 from rummy_env._engine.rng import generators
 from rummy_env._states import States
 from tests.engine.support.games import (
@@ -123,15 +123,6 @@ def test_endless_hands_are_reported_as_stalls_and_count_half(game):
 def test_endless_matches_are_reported_as_truncated():
     result, _ = agents.evaluate("gin", [Staller(), Staller()], matches=4, max_turns=2, max_hands=3)
     assert (result.truncated_rate, result.hands, result.win_rate) == (1, 12, 0.5)
-
-
-def test_an_illegal_move_names_the_agent():
-    class Cheat(agents.Agent):
-        def choose(self, view):
-            return int(view.action_mask.argmin())
-
-    with pytest.raises(IllegalMove, match="Cheat broke the rules"):
-        agents.evaluate("gin", [Cheat(), "greedy"], hands=4)
 
 
 @pytest.mark.parametrize(

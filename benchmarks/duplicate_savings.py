@@ -1,0 +1,36 @@
+"""How many episodes on fresh deals give an interval as narrow as one episode on duplicate deals.
+
+python benchmarks/duplicate_savings.py [GAME...]
+
+Fresh deals, with the seats rotated just the same, would leave a side's episodes independent of the
+other sides'. So their variance is the sum over the sides, and needs no second tournament.
+"""
+
+import sys
+
+import numpy as np
+
+import agents
+from rummy_env import GAMES
+from rummy_env._engine.jit import Array
+
+HANDS, MATCHES = 20_000, 4000
+
+
+def saving(by_side: Array) -> float:
+    return float(by_side.var(axis=1, ddof=1).sum() / by_side.sum(axis=0).var(ddof=1))
+
+
+def main() -> None:
+    print("| game | `expert` against `greedy`, by | for points | for the win rate |")
+    print("|---|---|---|---|")
+    for game in sys.argv[1:] or GAMES:
+        for hands, matches in [(HANDS, None), (None, MATCHES)][: 2 if game == "gin" else 1]:
+            done = agents.tournament(game, ["expert", "greedy"], hands=hands, matches=matches)
+            meeting = done._meetings[0, 1]
+            figures = [saving(np.squeeze(s)) for s in (meeting.each_points, meeting.each_win)]
+            print(f"| {game} | {done.setup.episode} | {figures[0]:.2f} | {figures[1]:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
