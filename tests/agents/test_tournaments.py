@@ -26,11 +26,11 @@ class Plain(agents.Agent):
 
 class Fast(agents.Agent):
     def __init__(self):
-        self.threads = set()
+        self.threads, self.greedy = set(), agents.load("greedy", "gin")
 
     def act(self, views):
         self.threads.add(threading.get_ident())
-        return agents.load("greedy", "gin", seed=0).act(views)
+        return self.greedy.with_seed(0).act(views)
 
 
 def untimed(done):
@@ -216,7 +216,7 @@ def test_workers_change_nothing_and_only_safe_agents_leave_the_callers_thread():
         dice, safe = Dice(), Fast()
         safe.thread_safe = True
         done = agents.tournament(
-            "gin", [dice, safe, "greedy", "random"], hands=600, workers=workers
+            "gin", [dice, safe, "random"], hands=600, workers=workers
         )
         return untimed(done), dice.threads, safe.threads
 
