@@ -23,12 +23,17 @@ def our_agents(game: str) -> list[str]:
     return ["ppo", *agents.baselines(game)]
 
 
+def estimate(value: float, interval: tuple[float, float], form: str) -> str:
+    return f"{value:{form}} ({interval[0]:{form}} to {interval[1]:{form}})"
+
+
 def cells(result: agents.Result | None) -> list[str]:
     if result is None:
         return ["", ""]
-    won = "{:.1%} ({:.1%} to {:.1%})".format(result.win_rate, *result.win_rate_ci)
-    points = "{:+z.1f} ({:+z.1f} to {:+z.1f})".format(result.mean_points, *result.mean_points_ci)
-    return [won, points]
+    return [
+        estimate(result.win_rate, result.win_rate_ci, ".1%"),
+        estimate(result.mean_points, result.mean_points_ci, "+z.1f"),
+    ]
 
 
 def rows(game: str) -> list[list[str]]:
@@ -38,7 +43,7 @@ def rows(game: str) -> list[list[str]]:
         [
             f"{game}, by {done.setup.episode}",
             f"`{standing.name}`",
-            "{:+z.0f} ({:+z.0f} to {:+z.0f})".format(standing.rating, *standing.rating_ci),
+            estimate(standing.rating, standing.rating_ci, "+z.0f"),
             *(cell for rival in OPPONENTS for cell in cells(results.get((standing.name, rival)))),
         ]
         for standing in sorted(done.standings, key=lambda standing: -standing.rating)

@@ -28,7 +28,7 @@ class Precision:
                 f"a win rate's precision is a share below 0.5, such as 0.01, not {target}; "
                 "for points, add --precision-of points"
             )
-        self.target = float(target)
+        self.target: float = float(target)
 
     def play(self, samples_from: Callable[[int], Iterable[Array]], most_deals: int) -> float:
         """Ask for each pair's samples of more and more deals. Returns the half-width reached."""

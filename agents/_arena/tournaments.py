@@ -163,8 +163,14 @@ def tournament(
     teams = enter_teams(setup, agents, other_rules=other_rules)
     journal = None
     if state is not None:
-        identity = {"release": rummy_env.__version__, "game": setup.game, "options": setup.options}
-        identity |= {"seed": seed, "deals": deals, "precision": goal and vars(goal)}
+        identity = {
+            "release": rummy_env.__version__,
+            "game": setup.game,
+            "options": setup.options,
+            "seed": seed,
+            "deals": deals,
+            "precision": goal and vars(goal),
+        }
         journal = Journal(Path(state), identity, teams, resume)
     with (
         _ray.connected(ray, count) if ray else contextlib.nullcontext(),
