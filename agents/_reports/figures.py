@@ -90,8 +90,9 @@ def histogram(scale: Scale, bars: Sequence[Bar], mean: float) -> str:
     for bar in bars:
         height = max((floor - 6) * bar.density / tallest, 1)  # A rare score still shows.
         left, right = scale.x(bar.low), scale.x(bar.high)
+        kind = "win" if bar.low > 0 else "loss" if bar.high < 0 else "even"
         shapes.append(
-            f'<rect class="{"win" if bar.low + bar.high >= 0 else "loss"}" x="{left:.2f}%" '
+            f'<rect class="{kind}" x="{left:.2f}%" '
             f'width="{max(right - left, 0.4):.2f}%" y="{floor - height:.1f}" height="{height:.1f}">'
             f"<title>{bar.low:z,g} to {bar.high:z,g}: {bar.share:.2%}</title></rect>"
         )

@@ -150,7 +150,7 @@ class _Page:
         for entrant in rated:
             rating, ends = entrant["rating"], entrant.get("rating_ci")
             members = entrant.get("members")
-            group = f"<small>group of {escape(', '.join(members))}</small>" if members else ""
+            group = f"<small>group of {_breakable(', '.join(members))}</small>" if members else ""
             rows.append(
                 [
                     f'<th class="name">{_breakable(entrant["name"])}{group}</th>',
@@ -229,7 +229,10 @@ class _Page:
             if charts:
                 name = escape(self._names[place])
                 parts.append(f'<h3>{name}</h3>\n<div class="charts">{"".join(charts)}</div>')
-        note = f"Each agent's zero-sum points a {self._episode}. The dashed line is the mean."
+        note = (
+            f"Each agent's zero-sum points a {self._episode}. The dashed line is the mean, and a "
+            "grey bar includes zero."
+        )
         return _section("Score distributions", note, "\n".join(parts)) if parts else ""
 
     def _styles(self) -> str:

@@ -48,13 +48,13 @@ def seating(document: Document) -> tuple[list[Document], dict[tuple[int, int], D
         )
     seated: dict[tuple[int, int], Document] = {}
     for pair, result in zip(pairs, results, strict=True):
+        for name in pair:
+            if name not in names:
+                raise InvalidInput(f"its results name {name!r}, but its agents are {names}")
         places = ([at for at, name in enumerate(names) if name == wanted] for wanted in pair)
         free = [at for at in itertools.product(*places) if at[0] != at[1] and at not in seated]
         if not free:
-            raise InvalidInput(
-                "the result of {!r} against {!r} is repeated, or is not between two of its "
-                "agents".format(*pair)
-            )
+            raise InvalidInput("the result of {!r} against {!r} is repeated".format(*pair))
         seated[free[0][0], free[0][1]] = result
     return entrants, seated
 
@@ -164,6 +164,19 @@ def check_shape(value: Any, shape: Any, where: str = "") -> None:
                 check_shape(value[key], inner, f"{where}.{key}".removeprefix("."))
 
 
+def read_json(path: Path, newest_format: int) -> Any:
+    """A versioned JSON object. Tools that rewrite JSON may turn 3 into 3.0, so both read as 3."""
+
+    def number(text: str) -> float:
+        value = float(text)
+        return int(value) if value.is_integer() else value
+
+    content = json.loads(read_text(path), parse_float=number)
+    check_shape(content, {"format": _COUNT})
+    check_format(content["format"], newest_format)
+    return content
+
+
 def _check_agreement(document: Document) -> None:
     setup_of(document)
     seating(document)
@@ -181,10 +194,9 @@ def _check_agreement(document: Document) -> None:
 def read_results(path: Path) -> Document:
     """Raises InvalidInput, naming the place, for anything that a report could not show."""
     with reading("results file", path):
-        document = json.loads(read_text(path))
-        if not isinstance(document, dict) or not document.get("results"):
+        document = read_json(path, NEWEST_FORMAT)
+        if not document.get("results"):
             raise InvalidInput("it holds no results; give a file that evaluate --json wrote")
-        check_format(document["format"], NEWEST_FORMAT)
         check_shape(document, _SHAPE)
         _check_agreement(document)
     return document

@@ -1,16 +1,15 @@
 """Training runs read from their folders, and grouped across seeds."""
 
-import json
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents._files import check_format, read_text, reading
+from agents._files import reading
 from agents._ppo import run_folder
 from agents._ppo.config import Config, read_settings
-from agents._reports.results import INTERVAL, NUMBER, SHARE, check_shape
+from agents._reports.results import INTERVAL, NUMBER, SHARE, check_shape, read_json
 from rummy_env import InvalidInput, Setup
 
 _RESULT = {
@@ -64,9 +63,8 @@ def _read_run(folder: Path) -> Run:
     if not path.exists():
         return Run(folder, config, [])
     with reading("progress file", path):
-        progress = json.loads(read_text(path))
+        progress = read_json(path, run_folder.FORMAT)
         check_shape(progress, _SHAPE)
-        check_format(progress["format"], run_folder.FORMAT)
     evaluations = [evaluation for evaluation in progress["evaluations"] if evaluation["against"]]
     return Run(folder, config, sorted(evaluations, key=lambda evaluation: evaluation["steps"]))
 

@@ -19,7 +19,7 @@ def write_csv(path: Path, document: Document) -> None:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(names)
-    writer.writerows([_inert(row.get(name)) for name in names] for row in rows)
+    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
     text = buffer.getvalue()
     # Excel needs the mark to read accents, and plain readers trip over it.
     encoding = "ascii" if text.isascii() else "utf-8-sig"
@@ -51,7 +51,9 @@ def _prefixed(prefix: str, values: Document) -> dict[str, Any]:
     return {"_".join([prefix, *label.split()]): value for label, value in values.items()}
 
 
-def _inert(cell: Any) -> Any:
-    """Keep a spreadsheet from running a name as a formula."""
+def _cell(cell: Any) -> Any:
+    """Whole numbers have one spelling, and a spreadsheet must not run a name as a formula."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
     return f"'{cell}" if is_formula else cell

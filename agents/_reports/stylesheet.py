@@ -33,7 +33,7 @@ td > small, .name > small { display: block }
 .matrix td small { color: #1c2530 }
 .style .name { width: 20% }
 .style svg { min-width: 56px; margin-top: 2px }
-.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(230px, 1fr));
+.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(230px, 1fr));
   gap: 12px }
 figure { display: grid; align-content: space-between; margin: 0; padding: 8px 12px;
   border: 1px solid #e4e8ec; border-radius: 6px }
@@ -48,6 +48,7 @@ circle { fill: #1d5c94 }
 .mean { stroke: #1c2530; stroke-width: 1.5; stroke-dasharray: 3 2 }
 .win { fill: #5898d2 }
 .loss { fill: #e68c46 }
+.even { fill: #9aa5b1 }
 .track { fill: #edf0f3 }
 footer p { font-size: 13px }
 """

@@ -198,11 +198,11 @@ def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
     )
     assert float(rows[1]["mean_points"]) == 1 / 3
     expected = {
-        "mean_points_low": "-4.0",
+        "mean_points_low": "-4",
         "rating": "100",
         "rating_high": "130",
         "end_gin": "0.25",
-        "end_forfeit": "0.0",
+        "end_forfeit": "0",
         "style_knocks": "0.625",
         "style_ms_a_move": "",
         "rules": "knock_limit=7",
@@ -234,7 +234,8 @@ def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding)
     flags = ["--hands", 20, "--json", "r.json", "--html", "a.html", "--csv", "a.csv"]
     status, printed, _ = rummy("evaluate", "greedy", "random", "expert", *flags)
     saved = tmp_path / "r.json"
-    saved.write_bytes(saved.read_text().replace("\n", "\r\n").encode(encoding))
+    text = json.dumps(json.loads(saved.read_text(), parse_int=float), indent=1)
+    saved.write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert rummy("report", saved, "--html", "b.html", "--csv", "b.csv") == (status, printed, "")
     for kind in ("html", "csv"):
         assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
@@ -253,7 +254,7 @@ def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding)
         (lambda d: d["results"][0].update(win_rate_ci=[0.6, 0.4]), "must be [low, high]"),
         (lambda d: d["results"][0]["histogram"]["counts"].pop(), "one more edge"),
         (lambda d: d["results"].append(d["results"][0]), "is repeated"),
-        (lambda d: d["agents"][0].update(name="renamed"), "not between two of its agents"),
+        (lambda d: d["agents"][0].update(name="renamed"), "its results name 'weak'"),
         (lambda d: d["agents"][1]["style"].update(knocks="high"), "agents[1].style.knocks"),
         (lambda d: d["agents"][1]["style"].clear(), "agents[1].style must have the labels"),
         (lambda d: d["agents"][1].update(forfeits=2), "no first_forfeits"),
