@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents import _sb3
+from agents import _open_spiel, _sb3
 from agents._importing import Source
 from agents._own_agents import OwnAgent
 from agents._ppo import checkpoint, pretrained
@@ -33,6 +33,7 @@ def load(
     Args:
         name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
             "search:worlds=64,seed=1,threads=2"; a run folder (its best checkpoint); a checkpoint;
+            "openspiel", the simple gin bot of OpenSpiel;
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
             "file.py:object" for an agent, a class, a function of a View, or a function of an
             observation and a mask; or such a class or function itself.
@@ -52,6 +53,8 @@ def load(
         return ScriptedAgent(word, setup.game, seed)
     if word == "search":
         return SearchAgent.parse(settings, setup.game, seed)
+    if word == _open_spiel.NAME and not settings:
+        return _open_spiel.OpenSpielAgent(setup.game)
     knows_rules = isinstance(game, Setup) or bool(options)
     if word == pretrained.NAME and not settings:
         shipped = pretrained.PretrainedAgent(setup.game, other_rules=other_rules)
@@ -74,7 +77,8 @@ def load(
         return OwnAgent.imported(source).with_seed(seed)
     raise InvalidInput(
         f"unknown {setup.game} agent {text!r}; choose from {', '.join(names)}, "
-        "ppo, search, a run folder, a checkpoint, module:object, file.py:object, or sb3:model.zip"
+        "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
+        "file.py:object, or sb3:model.zip"
     )
 
 
