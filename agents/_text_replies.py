@@ -8,7 +8,7 @@ from rummy_env import IllegalMove
 _RANKS = "ace two three four five six seven eight nine ten jack queen king"
 _RANK_LETTERS = dict(zip(_RANKS.split(), "a23456789tjqk", strict=True))
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "cdhs" * 2, "\ufe0e\ufe0f")
-_LONGEST_MOVE = 80
+_LONGEST_MOVE, _LONGEST_CLAUSE = 80, 200
 
 _RANK = "(?:10|[2-9atjqk])"
 _CARD = rf"(?:{_RANK}[cdhs]|jk)\b"
@@ -66,7 +66,7 @@ def _moves_named(text: str) -> list[str]:
     moves = [
         found[0].replace(",", "")
         for found in _MOVE.finditer(text)
-        if not _DENIAL.search(_CLAUSE_END.split(text[: found.start()])[-1])
+        if not _DENIAL.search(_CLAUSE_END.split(text[: found.start()][-_LONGEST_CLAUSE:])[-1])
     ]
     return list(dict.fromkeys(moves))
 
