@@ -1,5 +1,6 @@
 """A game as a list of plain entries, and back."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -116,7 +117,7 @@ def lower_case(value: Any) -> Any:
         return {key.casefold(): lower_case(item) for key, item in value.items()}
     if isinstance(value, list):
         return [lower_case(item) for item in value]
-    return value.casefold() if isinstance(value, str) else value
+    return unicodedata.normalize("NFC", value).casefold() if isinstance(value, str) else value
 
 
 def _make_move(game: Game, move: str) -> None:

@@ -5,6 +5,8 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -31,10 +33,13 @@ def save_records(
     path = Path(path)
     try:
         if append and path.exists():
-            gap = _gap_before_appending(path)
-            with path.open("ab") as file:
-                file.write(gap)
-                file.writelines(texts)
+            # Gathered first, so that a failure adds nothing, and `games` may read from `path`.
+            with tempfile.TemporaryFile(dir=path.parent) as gathered:
+                gathered.write(_gap_before_appending(path))
+                gathered.writelines(texts)
+                gathered.seek(0)
+                with path.open("ab") as file:
+                    shutil.copyfileobj(gathered, file)
         else:
             with replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(texts)
@@ -124,13 +129,15 @@ def _records_in(path: Path, encoding: str) -> Iterator[GameRecord]:
             if record:
                 replay = None
                 yield record
+    if not last:
+        raise InvalidInput(f"{path}, line 1: the file is empty")
     if replay:
         raise InvalidInput(f"{path}, line {last}: the game of line {first} is cut off after this")
 
 
 def _parsed(line: str) -> Entry:
     try:
-        found = json.loads(line)
+        found = json.loads(line, parse_float=_number)
         if not isinstance(found, dict):
             raise InvalidInput("it is not a JSON object")
         found = {key.casefold(): value for key, value in found.items()}
@@ -139,9 +146,15 @@ def _parsed(line: str) -> Entry:
         raise InvalidInput("it is cut off, or is not one whole JSON object") from None
 
 
+def _number(text: str) -> float:
+    """Some tools write 3 as 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
 def _check_format(heading: Entry) -> None:
-    if "format" not in heading:
-        raise InvalidInput("expected the first line of a game's record, with its format")
+    if type(heading.get("format")) is not int:
+        raise InvalidInput("expected the first line of a game's record, with a format number")
     if heading["format"] != FORMAT:
         raise InvalidInput(
             f"it has format {heading['format']!r}, and this release reads format {FORMAT}; "

@@ -44,7 +44,8 @@ def write_start(states: States) -> dict[str, Any]:
             return False
         return _generators(again) == generators and describe(again) == snapshot
 
-    if is_exact(start := {"deal": _generator_before_the_deal(states)}):
+    start: dict[str, Any] = {"deal": _generator_before_the_deal(states)}
+    if is_exact(start):
         return start
     if is_exact(start := {"position": _position(Game._around(states)), **generators}):
         return start

@@ -72,7 +72,8 @@ def load_until_error(path):
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_match_its_sampled_worlds_and_a_position_replay_exactly(variant, path):
     name, preset = VARIANTS[variant]
-    options = {"preset": preset, "max_hands": 2, **short_match(name)}
+    match = short_match("kalooki51" if variant == "european" else name)
+    options = {"preset": preset, "max_hands": 2, **match}
     game = Game(name, seed=3, **options)
     opening, worlds = game.clone(), []
     while not game.is_over:
@@ -155,6 +156,10 @@ def test_a_record_gives_its_names_moves_and_every_step(path):
         moves.append((seat, steps[-1].action_name(action)))
         steps.append(game.clone())
     save_records(path, GameRecord(game, ["Zoë", '=A1,"<b>"']))
+    clean = path.read_text()
+    path.write_text(clean.replace("\\u00eb", "e\\u0308"))
+    assert next(load_records(path)).names[0] == "Zoe\u0308"
+    path.write_text(clean)
     (record,) = load_records(path)
     assert (record.names, record.moves) == (["Zoë", '=A1,"<b>"'], moves)
     for replayed, step in zip(list(record.steps()), steps, strict=True):
@@ -291,6 +296,7 @@ def test_a_line_with_a_right_check_is_still_held_against_the_rules(
     [
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(": 1,", ": 1.0,").encode(),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", " \n\n").encode(),
@@ -310,6 +316,8 @@ def test_games_are_appended_but_not_to_a_damaged_file(two_games, path):
     path.write_text(path.read_text().strip())
     save_records(path, played(seed=2, max_turns=4), append=True)
     assert path.read_text() == "".join(two_games[0])
+    save_records(path, load_records(path), append=True)
+    assert path.read_text() == "".join(two_games[0]) * 2
     path.write_text(cut := "".join(two_games[0][:-1]))
     with pytest.raises(InvalidInput, match="cannot append"):
         save_records(path, played(), append=True)
@@ -322,6 +330,8 @@ def test_bad_input_is_named_and_loses_nothing(path):
         save_records(path, [played(), Batch("gin", 1)])
     assert [(file, file.read_text()) for file in path.parent.iterdir()] == [(path, "mine")]
     assert "line 1: " in load_until_error(path)[1]
+    path.write_text("\n")
+    assert "is empty" in load_until_error(path)[1]
     with pytest.raises(InvalidInput, match="cannot write"):
         save_records(path.parent, played())
     with pytest.raises(InvalidInput, match=r"cannot read the records .*absent"):
