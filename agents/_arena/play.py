@@ -1,5 +1,6 @@
 """Playing one block of deals."""
 
+import functools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,11 +75,18 @@ class Job:
         return table.outcome()
 
 
+@functools.lru_cache(maxsize=16)
+def _undealt(setup: Setup) -> States:
+    """Packing the rules takes Python, and so would hold up the other threads at every block."""
+    return States.undealt(setup, 1, 0)
+
+
 class _Table:
     def __init__(self, job: Job) -> None:
         setup, block = job.setup, job.block
         self._job, self._setup, self._side = job, setup, block.side
-        self._states = States.undealt(setup, block.size, job.deal_rngs)
+        self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
+        self._states.seed(job.deal_rngs)
         self._states.deal(self._states.all_rows)
         self._roles = np.where(np.arange(setup.players) % setup.sides == block.side, AGENT, RIVAL)
         self._earned = np.zeros((block.size, setup.players))

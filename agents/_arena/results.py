@@ -69,9 +69,10 @@ class Meeting:
             place = (*self.members_in(block), block.side if role == AGENT else 1 - block.side)
             plain[place][block.start : block.stop] = outcome.episodes.view(plain.dtype)
         episodes = plain.view(EPISODE)
-        self._winners, self._forfeiters = episodes["winners"], episodes["forfeiter"]
+        self._winners, self._forfeiters = episodes["winners"].copy(), episodes["forfeiter"].copy()
+        self._is_draw, won = self._winners == 0, episodes["won"].copy()
         self.each_points = episodes["points"] * (1 if role == AGENT else -1) + 0.0
-        self._won = episodes["won"] if role == AGENT else self._winners > episodes["won"]
+        self._won = won if role == AGENT else self._winners > won
 
     def members_in(self, block: Block) -> tuple[int, int]:
         one, other = block.agent[1], block.rival[1]
@@ -80,7 +81,8 @@ class Meeting:
     @property
     def each_win(self) -> Array:
         """By member, rival, side and deal, as is `each_points`."""
-        return np.where(self._winners == 0, 0.5, self._won / (1 + (self._winners > 1)))
+        won_alone, did_not_lose = self._won & (self._winners == 1), self._won | self._is_draw
+        return 0.5 * np.add(won_alone, did_not_lose, dtype=np.int8)
 
     @property
     def points(self) -> Array:
@@ -95,7 +97,7 @@ class Meeting:
     def shares(self) -> Array:
         """One win split among the winners, or among all after a draw. Equals get 1 / sides."""
         split = self._won / np.maximum(self._winners, 1)
-        return np.where(self._winners == 0, 1 / self.setup.sides, split).mean(axis=2)
+        return np.where(self._is_draw, 1 / self.setup.sides, split).mean(axis=2)
 
     @property
     def endings(self) -> dict[str, int]:
