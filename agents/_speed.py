@@ -7,7 +7,7 @@ import random
 import statistics
 import time
 from collections.abc import Callable, Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import rummy_env
 from agents._arena import evaluate
@@ -49,7 +49,8 @@ def _aec() -> Loop:
 
 def _arena() -> Loop:
     for seed in itertools.count():
-        yield evaluate(_GAME, ["greedy"] * 2, hands=_ARENA_HANDS, seed=seed, preset=_RULES)[0].n
+        terms: dict[str, Any] = {"hands": _ARENA_HANDS, "seed": seed, "preset": _RULES}
+        yield evaluate(_GAME, ["greedy"] * 2, workers=1, **terms)[0].n
 
 
 def _open_spiel() -> Loop:

@@ -4,26 +4,34 @@ python benchmarks/batch_threads.py
 """
 
 import statistics
+import time
 
 import rummy_env
-from agents._speed import Loop, _rate
 from rummy_env._threads import cores
 
 ROUNDS, SECONDS = 9, 0.3
 
 
-def stepping(size: int, observation: str, threads: int) -> Loop:
-    batch = rummy_env.Batch("gin", size, seed=0, observation=observation, threads=threads)
-    batch.reset()
-    while True:
-        yield len(batch.step(batch.random_actions()).seat)
+def seconds_a_step(batch: rummy_env.Batch) -> float:
+    """Choosing the actions is the caller's work, and is off the clock."""
+    spent, steps = 0.0, 0
+    while spent < SECONDS:
+        actions, started = batch.random_actions(), time.perf_counter()
+        batch.step(actions)
+        spent, steps = spent + time.perf_counter() - started, steps + 1
+    return spent / steps
 
 
 def main() -> None:
     for observation in ("features", "planes"):
         for size in (1024, 8192):
-            one, every = (stepping(size, observation, threads) for threads in (1, cores()))
-            gains = [_rate(every, SECONDS) / _rate(one, SECONDS) for _ in range(ROUNDS)]
+            one, every = (
+                rummy_env.Batch("gin", size, seed=0, observation=observation, threads=threads)
+                for threads in (1, cores())
+            )
+            for batch in (one, every):
+                batch.reset()
+            gains = [seconds_a_step(one) / seconds_a_step(every) for _ in range(ROUNDS)]
             print(
                 f"{size} games, {observation}: {statistics.median(gains):.2f}x on {cores()} cores"
             )

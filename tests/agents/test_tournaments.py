@@ -215,9 +215,7 @@ def test_workers_change_nothing_and_only_safe_agents_leave_the_callers_thread():
     def run(workers):
         dice, safe = Dice(), Fast()
         safe.thread_safe = True
-        done = agents.tournament(
-            "gin", [dice, safe, "random"], hands=600, workers=workers
-        )
+        done = agents.tournament("gin", [dice, safe, "random"], hands=600, workers=workers)
         return untimed(done), dice.threads, safe.threads
 
     (one, *_), (three, dice, safe) = run(1), run(3)
