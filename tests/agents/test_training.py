@@ -107,7 +107,7 @@ def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path, tiny):
     second = agents.train(out=tmp_path / "second", init=str(first), seed=1, **settings)
     assert last(second).architecture.card_width == 8
     change = last(second).arrays["trunk_out.weight"] - last(first).arrays["trunk_out.weight"]
-    assert 0 < abs(change).max() < 0.06
+    assert 0 < abs(change).mean() < 0.03  # Unrelated first weights differ by 0.14.
     with pytest.raises(InvalidInput, match="card_width 8"):
         agents.train(out=tmp_path / "third", init=str(first), card_width=16, **settings)
     with pytest.raises(InvalidInput, match="init cannot be 'greedy'"):
