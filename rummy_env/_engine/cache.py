@@ -2,7 +2,7 @@
 
 numba's own cache watches only the file that holds a function, so it misses edits to what the
 function calls. It also keeps one index per function, which two processes that compile different
-games at once can corrupt. This one stamps each entry with all kernel sources, in a file of its own.
+games at once can corrupt. This one stamps each entry with all the sources, in a file of its own.
 """
 
 import contextlib
@@ -19,8 +19,7 @@ import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
-_ENGINE = Path(__file__).resolve().parent
-_GAMES = _ENGINE.with_name("games")
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -42,9 +41,8 @@ def _digest(folder: Path) -> bytes:
 class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        # A kernel may call the engine, the games and its neighbours, and nothing else.
-        folder = Path(function.__code__.co_filename).resolve().parent
-        stamp = _digest(_ENGINE) + _digest(_GAMES) + _digest(folder)
+        # A kernel may call the engine and its neighbours, and nothing else.
+        stamp = _digest(_PACKAGE) + _digest(Path(function.__code__.co_filename).resolve().parent)
         self._cache_file = _Files(Path(self.cache_path), function.__name__, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -48,7 +48,9 @@ def test_the_best_checkpoint_is_the_newest_that_is_not_clearly_worse(tmp_path, t
 
     def duel(setup, entrant, rival, *_):
         points = next(scores) if rival.name == "greedy" else 0
-        return Result("", "", 2, 0.5, (0, 1), points, (points - 2, points + 2), 2, {}, 0, 0)
+        return Result(
+            "", "", 2, 0.5, (0, 1), points, (points - 2, points + 2), 2, {}, 0, 0, {}, 0, []
+        )
 
     monkeypatch.setattr("agents._ppo.training.duel", duel)
     folder = agents.train(out=tmp_path, steps=1024, evaluations=4, **tiny)
