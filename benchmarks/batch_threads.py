@@ -24,7 +24,7 @@ def seconds_a_step(batch: rummy_env.Batch) -> float:
 
 def main() -> None:
     for observation in ("features", "planes"):
-        for size in (1024, 8192):
+        for size in (1024, 3072):
             one, every = (
                 rummy_env.Batch("gin", size, seed=0, observation=observation, threads=threads)
                 for threads in (1, cores())

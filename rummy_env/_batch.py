@@ -4,17 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env._engine import drivers
 from rummy_env._engine.intrinsics import STREAM_FLOATS
 from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status, unset_records
+from rummy_env._engine.records import Status
 from rummy_env._engine.rng import generators
-from rummy_env._engine.staging import keep_freed_memory, staging_for
+from rummy_env._engine.staging import keep_freed_memory
 from rummy_env._errors import InvalidInput, whole_number
 from rummy_env._game import Game
 from rummy_env._setup import Setup
-from rummy_env._states import States, as_actions, random_actions
-from rummy_env._threads import cores, run_all
+from rummy_env._states import NO_ACTIONS, States, as_actions, random_actions
+from rummy_env._threads import cores
 from rummy_env._view import Views
 
 _LEAST_FLOATS_A_THREAD = 500_000
@@ -64,7 +63,7 @@ class Batch:
         if threads is None:
             floats = size * self.setup.observation_size
             threads = max(1, min(cores(), floats // _LEAST_FLOATS_A_THREAD))
-        self._parts = _parts(size, whole_number("threads", threads, 1))
+        self._parts = _parts(np.arange(size), whole_number("threads", threads, 1))
         keep_freed_memory()
         self._states = States.undealt(self.setup, size, seed)
         self._rng = generators(seed, size + 1)[size:]
@@ -83,7 +82,7 @@ class Batch:
             self._states.seed(seed)
             self._rng = generators(seed, len(self) + 1)[len(self) :]
         self._states.deal(rows)
-        return self._advance(None)
+        return self._advance(NO_ACTIONS)
 
     def step(self, actions: Any) -> Step:
         """Play one action a game. If any is illegal, raises `IllegalMove` and no game moves."""
@@ -111,51 +110,24 @@ class Batch:
         self.views()
         return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
 
-    def _advance(self, actions: Array | None) -> Step:
-        """Play the actions, if any, and look at every game. Each thread fills its own rows."""
-        states, setup, size = self._states, self.setup, len(self)
-        layout, has_features = setup._layouts[setup.observation], setup.observation == "features"
-        rewards, reasons = np.zeros((size, setup.players)), np.zeros(size, np.int8)
-        statuses, seats = states.match["status"].copy(), np.full(size, drivers.MOVER)
-        records = unset_records(setup._spec.dtypes.view, size)
-        masks, own_masks = (np.empty((size, len(setup.actions)), np.int8) for _ in range(2))
-        observations = np.empty((size, layout.size), np.float32)
-
-        def work(part: slice) -> None:
-            rows = states.all_rows[part]
-            if actions is not None:
-                outcome = (rewards[part], reasons[part], statuses[part])
-                if statuses[part].any():
-                    live = rows[statuses[part] == Status.PLAYING.value]
-                    rewards[live], reasons[live], statuses[live] = states.advance(
-                        live, actions[live]
-                    )
-                else:
-                    drivers.advance(states.records, rows, actions[part], *outcome)
-                if self.autoreset:
-                    states.deal(rows[statuses[part] != Status.PLAYING.value])
-            views, staging = records[part], staging_for(observations)
-            drivers.look(states.records, rows, seats[part], views, own_masks[part])
-            drivers.encode(views, layout.offsets, has_features, observations[part], staging)
-            masks[part] = own_masks[part]
-
-        run_all(work, self._parts)
-        self._views = Views(setup, records, own_masks, seats)
+    def _advance(self, actions: Array) -> Step:
+        out = self._states.step(self._parts, actions, bool(self.autoreset))
+        self._views = Views(self.setup, out.views, out.masks, out.seats)
         return Step(
-            observations,
-            masks,
-            seats.copy(),
-            rewards.astype(np.float32),
-            statuses == Status.TERMINATED.value,
-            statuses == Status.TRUNCATED.value,
-            reasons,
+            out.observations,
+            out.mask_copies,
+            out.seats.copy(),
+            out.rewards.astype(np.float32),
+            out.statuses == Status.TERMINATED.value,
+            out.statuses == Status.TRUNCATED.value,
+            out.reasons,
         )
 
 
-def _parts(size: int, threads: int) -> list[slice]:
+def _parts(rows: Array, threads: int) -> list[Array]:
     # Streaming needs every part to start at a whole number of its rows.
-    length = -(-size // (threads * STREAM_FLOATS)) * STREAM_FLOATS
-    return [slice(start, start + length) for start in range(0, size, length)]
+    length = -(-len(rows) // (threads * STREAM_FLOATS)) * STREAM_FLOATS
+    return [rows[start : start + length] for start in range(0, len(rows), length)]
 
 
 def marked_rows(where: Any, count: int) -> Array:

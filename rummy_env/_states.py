@@ -1,5 +1,6 @@
 """An array of game states: the one Python door to the compiled engine."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,13 @@ from rummy_env._engine.records import unset_records
 from rummy_env._engine.rng import RNG, generators
 from rummy_env._engine.rules import pack_rules
 from rummy_env._engine.spec import GameSpec
+from rummy_env._engine.staging import staging_for
 from rummy_env._errors import IllegalMove
 from rummy_env._setup import Setup
+from rummy_env._threads import run_all
 from rummy_env._view import Views
+
+NO_ACTIONS = np.empty(0, np.int64)
 
 _loaded_games: set[GameSpec] = set()
 
@@ -95,6 +100,28 @@ class States:
         drivers.look(self.records, rows, viewers, records, masks)
         return Views(self.setup, records, masks, viewers)
 
+    def step(self, parts: Sequence[Array], actions: Array, deals_again: bool) -> drivers.Report:
+        """Play the actions, if there are any, and look at every game, a thread a part."""
+        setup, size = self.setup, len(self.records)
+        layout, has_features = setup._layouts[setup.observation], setup.observation == "features"
+        out = drivers.Report(
+            rewards=np.zeros((size, setup.players)),
+            reasons=np.zeros(size, np.int8),
+            statuses=np.empty(size, np.int8),
+            seats=np.empty(size, np.int64),
+            views=unset_records(setup._spec.dtypes.view, size),
+            masks=np.empty((size, len(setup.actions)), np.int8),
+            mask_copies=np.empty((size, len(setup.actions)), np.int8),
+            observations=np.empty((size, layout.size), np.float32),
+        )
+
+        def work(rows: Array) -> None:
+            encoding = (layout.offsets, has_features, staging_for(out.observations))
+            drivers.step(self.records, rows, actions, deals_again, *encoding, out)
+
+        run_all(work, parts)
+        return out
+
 
 def as_actions(actions: Any, count: int) -> Array:
     """A fresh int64 array of one action a game, in range or not."""
@@ -124,5 +151,6 @@ def _load_engine(setup: Setup) -> None:
         views.encode("planes")
         States.imagined(views, seed=0)
         states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
+        states.step([states.all_rows], NO_ACTIONS, deals_again=False)
         setup._spec.compile_helpers(states.records, views._records)
     _loaded_games.add(setup._spec)

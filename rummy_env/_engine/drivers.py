@@ -1,5 +1,7 @@
 """The engine's entry points: loops over arrays of games, compiled once for each game."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rummy_env._engine import hooks
@@ -14,6 +16,7 @@ MOVER = -1
 """In place of a seat: whichever is to move."""
 
 _STRIDE = 64
+_GAMES_AT_ONCE = 64  # Their views then stay in the processor's cache.
 
 
 @entry_point
@@ -73,6 +76,51 @@ def encode(
         if index < staged and (index + 1) % group == 0:
             stream(staging, observations[index + 1 - group])
     finish_streaming()
+
+
+class Report(NamedTuple):
+    """What `step` fills, one row a game. `rewards` and `reasons` must come in cleared."""
+
+    rewards: Array
+    reasons: Array
+    statuses: Array
+    seats: Array
+    views: Array
+    masks: Array
+    mask_copies: Array
+    observations: Array
+
+
+@entry_point
+def step(
+    states: Array,
+    rows: Array,
+    actions: Array,
+    deals_again: bool,
+    offsets: Array,
+    with_features: bool,
+    staging: Array,
+    out: Report,
+) -> None:
+    """All of a batch's step for some consecutive rows, so that threads meet at the interpreter
+    only once. With no actions, it only looks."""
+    for first in range(0, len(rows), _GAMES_AT_ONCE):
+        part = rows[first : first + _GAMES_AT_ONCE]
+        for index in range(len(part)):
+            row, one = part[index], part[index : index + 1]
+            out.statuses[row], out.seats[row] = states[row].public.match.status, MOVER
+            if len(actions) and out.statuses[row] == Status.PLAYING:
+                rewards, reasons = out.rewards[row:], out.reasons[row:]
+                advance(states, one, actions[row:], rewards, reasons, out.statuses[row:])
+            if len(actions) and deals_again and out.statuses[row] != Status.PLAYING:
+                deal(states, one)
+        start, stop = part[0], part[0] + len(part)
+        look(states, part, out.seats[start:], out.views[start:], out.masks[start:])
+        encode(out.views[start:stop], offsets, with_features, out.observations[start:], staging)
+        for row in range(start, stop):
+            mask, copy = out.masks[row], out.mask_copies[row]
+            for action in range(len(mask)):
+                copy[action] = mask[action]
 
 
 @entry_point
