@@ -149,10 +149,8 @@ def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], 
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array, first, record, scale = args
-        floats, word = (
-            context.make_array(signature.args[0])(context, builder, array),
-            ir.IntType(32),
-        )
+        floats = context.make_array(signature.args[0])(context, builder, array)
+        word = ir.IntType(32)
         source = builder.bitcast(record, ir.IntType(8).as_pointer())
         if context.enable_boundscheck:
             last = builder.add(first, first.type(sum(map(len, stretches)) - 1))

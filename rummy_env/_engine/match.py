@@ -15,10 +15,12 @@ def is_dealt_in(public: Record, seat: int) -> bool:
 
 @kernel
 def seat_after(public: Record, seat: int) -> int:
-    while True:
+    """The next seat still in the match. At its end there may be none, and then it is `seat`."""
+    for _ in range(public.rules.players):
         seat = seat + 1 if seat + 1 < public.rules.players else 0
         if is_dealt_in(public, seat):
-            return seat
+            break
+    return seat
 
 
 @kernel

@@ -202,3 +202,11 @@ def test_views_gather_single_views(name):
     assert np.array_equal(views.observation, [view.observation for view in singles])
     assert np.array_equal(views.action_mask, [view.action_mask for view in singles])
     assert [view.hand for view in views] == [view.hand for view in singles]
+
+
+def test_a_match_of_kalooki51_that_puts_everyone_out_can_still_be_observed():
+    game = Game("kalooki51", seed=0, episode="match", max_turns=1, elimination_score=0)
+    play_on(game, 0, Style(eagerness=0))
+    assert (game.view().hands_played, game.view().eliminated) == (3, [True, True])
+    assert game.winners == [game.totals.index(min(game.totals))]
+    assert game.view().observation.any()
