@@ -51,7 +51,7 @@ class Team:
     is_group: bool = False
 
 
-def _listed(agents: Sequence[Any]) -> Sequence[Any]:
+def listed(agents: Sequence[Any]) -> Sequence[Any]:
     if isinstance(agents, str):
         raise InvalidInput(f"give a list of agents, not the text {agents!r}")
     return agents
@@ -60,7 +60,7 @@ def _listed(agents: Sequence[Any]) -> Sequence[Any]:
 def enter(setup: Setup, agents: Sequence[Any], *, other_rules: bool = False) -> list[Entrant]:
     """Load agents by name; a (name, agent) pair or a bare agent is taken as it is."""
     entrants = []
-    for entry in _listed(agents):
+    for entry in listed(agents):
         if isinstance(entry, tuple):
             name, agent = entry
         elif isinstance(entry, str | os.PathLike):
@@ -81,7 +81,7 @@ def enter(setup: Setup, agents: Sequence[Any], *, other_rules: bool = False) -> 
 def enter_teams(setup: Setup, agents: Sequence[Any], *, other_rules: bool = False) -> list[Team]:
     """As `enter`; and a name with a list of agents is a group."""
     teams = []
-    for entry in _listed(agents):
+    for entry in listed(agents):
         if isinstance(entry, tuple) and isinstance(entry[1], list | tuple):
             name, members = entry
             if len(members) < 2:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 import rummy_env
 from agents import _ray
-from agents._arena.entrants import Entrant, Team, enter_teams
+from agents._arena.entrants import Entrant, Team, enter_teams, listed
 from agents._arena.journal import Journal
 from agents._arena.play import Job, Outcome
 from agents._arena.precision import Precision
@@ -187,9 +187,9 @@ def tournament(
 
 def _with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> Sequence[Any]:
     """They come last and in order, so that an agent's figures do not depend on who else plays."""
-    if isinstance(agents, str):
-        raise InvalidInput(f"give a list of agents, not the text {agents!r}")
-    others = [a for a in agents if not (isinstance(a, str) and a.strip().lower() in opponents)]
+    others = [
+        a for a in listed(agents) if not (isinstance(a, str) and a.strip().lower() in opponents)
+    ]
     return [*others, *opponents]
 
 

@@ -11,6 +11,7 @@ from rummy_env._engine.records import HANDS_REMEMBERED, Scoring
 
 HALF_TURNS = 20
 HALF_HANDS = 4
+RECENT_TURNS = 6
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,13 @@ def squash_score(public: Record, points: int) -> float:
     if public.scoring == Scoring.NET_GAINS or public.scoring == Scoring.PAYMENTS:
         return 0.5 + 0.5 * points / (abs(points) + public.half_points)
     return squash(points, public.half_points)
+
+
+@kernel
+def recency_of(turn: int, discard_turn: int) -> np.float32:
+    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
+        np.int32(RECENT_TURNS + turn - discard_turn)
+    )
 
 
 @kernel

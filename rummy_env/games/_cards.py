@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from rummy_env._engine.intrinsics import count_bits
-from rummy_env._engine.jit import kernel
+from rummy_env._engine.intrinsics import count_bits, each_bit
+from rummy_env._engine.jit import Array, kernel
 from rummy_env._errors import InvalidInput
 
 RANKS = "A23456789TJQK"
@@ -72,6 +72,11 @@ def bit(card: int) -> int:
 
 
 @kernel
+def alone(card: int) -> int:
+    return 0 if card == NO_CARD else bit(card)
+
+
+@kernel
 def holds(cards: int, card: int) -> bool:
     return cards >> card & 1 != 0
 
@@ -95,6 +100,12 @@ def index_of(card: int) -> int:
 @kernel
 def card_at(index: int) -> int:
     return index + (SUIT_BITS - RANK_COUNT) * min(index // RANK_COUNT, SPADES)
+
+
+@kernel
+def allow_cards(mask: Array, first_action: int, cards: int) -> None:
+    for card in each_bit(cards):
+        mask[first_action + index_of(card)] = 1
 
 
 @kernel

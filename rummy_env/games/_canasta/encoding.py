@@ -24,7 +24,7 @@ from rummy_env.games._canasta.rules import (
     is_wild,
 )
 from rummy_env.games._canasta.scoring import ALL_RED_THREES, count_red_threes, points_on_table
-from rummy_env.games._cards import RANK_COUNT, SUIT_COUNT, holds
+from rummy_env.games._cards import RANK_COUNT, SUIT_COUNT, alone, holds
 from rummy_env.games._packs import encoding as shared
 from rummy_env.games._packs.bags import kinds_in, new_counts, value_counted
 from rummy_env.games._packs.piles import count_unseen
@@ -111,7 +111,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
     _mark_counted(out, at.hand, view.hand)
     _mark_counted(out, at.pile, hand.in_pile)
     _mark_counted(out, at.unseen, unseen)
-    _mark_kinds(out, at.upcard, shared.alone(hand.upcard))
+    _mark_kinds(out, at.upcard, alone(hand.upcard))
     for place in range(public.rules.players):
         seat = seat_at(view, place)
         _mark_counted(out, at.known + place * KIND_COUNT, hand.known[seat])

@@ -32,6 +32,7 @@ from rummy_env.games._cards import (
     JOKER,
     NO_CARD,
     RANK_COUNT,
+    allow_cards,
     bit,
     card_at,
     holds,
@@ -141,10 +142,10 @@ def legal(view: Record, mask: Array) -> None:
         return
     duties.load_turn(public, view.seat, view.hand, turn)
     if _may_discard(turn, public.rules):
-        piles.allow_cards(mask, DISCARD, cards)
+        allow_cards(mask, DISCARD, cards)
     for rank in each_bit(ranks_in(cards) & MELD_RANKS):
         if duties.is_legal(turn, rank, rank, public.rules):
-            piles.allow_cards(mask, MELD, cards & ACES << rank)
+            allow_cards(mask, MELD, cards & ACES << rank)
     for rank in each_bit(ranks_melded(turn.side, 1) if cards & WILD_CARDS else 0):
         takes_two = duties.is_legal(turn, rank, TWO, public.rules)
         takes_joker = duties.is_legal(turn, rank, JOKER_KIND, public.rules)

@@ -5,7 +5,7 @@ from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env._engine.match import end_hand
 from rummy_env._engine.records import NOBODY, STILL_PLAYING
 from rummy_env._engine.rules import MOST_TURNS, NONE
-from rummy_env.games._cards import bit, card_at
+from rummy_env.games._cards import allow_cards, bit, card_at
 from rummy_env.games._gin.rules import BIG_GIN, HAND_SIZE, KNOCK, PASS, End, Phase
 from rummy_env.games._gin.scoring import knock_limit, opponent_of, score_knock
 from rummy_env.games._one_deck import piles
@@ -56,8 +56,8 @@ def legal(view: Record, mask: Array) -> None:
     if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
         allowed = piles.discardable(public, view.hand)
         if phase == Phase.DISCARD:
-            piles.allow_cards(mask, DISCARD, allowed)
-        piles.allow_cards(mask, KNOCK, knocking_discards(public, view.hand, allowed))
+            allow_cards(mask, DISCARD, allowed)
+        allow_cards(mask, KNOCK, knocking_discards(public, view.hand, allowed))
         mask[BIG_GIN] = has_big_gin(public, view.hand)
     elif phase == Phase.WALL:
         mask[PASS] = 1

@@ -4,7 +4,17 @@ from rummy_env._engine.intrinsics import each_bit
 from rummy_env._engine.jit import Array, Record, entry_point, kernel
 from rummy_env._engine.match import end_hand, seat_after
 from rummy_env._engine.records import NOBODY
-from rummy_env.games._cards import ACE, ACES, JOKER, bit, card_at, holds, index_of, same_rank
+from rummy_env.games._cards import (
+    ACE,
+    ACES,
+    JOKER,
+    allow_cards,
+    bit,
+    card_at,
+    holds,
+    index_of,
+    same_rank,
+)
 from rummy_env.games._indian.rules import (
     DECLARE,
     DROP,
@@ -70,9 +80,9 @@ def legal(view: Record, mask: Array) -> None:
     cards, hand = kinds_in(view.hand), bag_of(view.hand)
     if not rules.allow_discard_taken:
         cards = piles.unbarred(cards, play.taken)
-    piles.allow_cards(mask, DISCARD, cards)
+    allow_cards(mask, DISCARD, cards)
     if rules.allow_wrong_declare:
-        piles.allow_cards(mask, DECLARE, cards)
+        allow_cards(mask, DECLARE, cards)
     elif pure_starts(play, hand, MELD_SIZE):
         count, _ = count_with_sequences(play, hand, COURT_VALUE + 1)
         for card in each_bit(cards if count <= COURT_VALUE else 0):

@@ -42,8 +42,7 @@ hooks.register(
 )
 outlook.APPRAISE.register(DTYPES.view, plans.appraise)
 LIST_MELDS.register(TABLE, contract.list_melds)
-turns.CAN_FINISH.register(TABLE, contract.can_finish)
-turns.CAN_FINISH_AFTER.register(TABLE, contract.can_finish_after)
+turns.register_duties(TABLE, contract.can_finish)
 
 
 class _European(OpeningSpec):

@@ -3,23 +3,19 @@
 import numpy as np
 
 from rummy_env._engine.intrinsics import (
-    copy_record,
     count_bits,
     each_bit,
-    local_record,
 )
 from rummy_env._engine.jit import Record, kernel, routine
 from rummy_env.games._cards import ONE_SUIT, SUIT_BITS, bit, suit_of
-from rummy_env.games._kalooki.rules import FOUR, SHAPES, STARTS, TABLE, WINDOW
+from rummy_env.games._kalooki.rules import FOUR, SHAPES, STARTS, WINDOW
 from rummy_env.games._packs.bags import Bag, without
 from rummy_env.games._packs.melds import MELD_SIZE, cards_of, ranks_by_count, row_of
 from rummy_env.games._tabled.plays import meld_lister
-from rummy_env.games._tabled.table import hand_after, make_play
 
 _LANE = 2**SUIT_BITS - 1
 _WILD_PLACES = np.array(SHAPES.runs)
 
-_new_table = local_record(TABLE)
 _add_melds = meld_lister(SHAPES)
 
 
@@ -74,11 +70,3 @@ def can_finish(table: Record, bag: Bag) -> bool:
     if table.spare < MELD_SIZE * table.sets_due + FOUR * table.runs_due:
         return False
     return _can_lay(bag, table.rules, table.sets_due, table.runs_due, ranks, suits)
-
-
-@routine
-def can_finish_after(table: Record, bag: Bag, play: Record) -> bool:
-    after = _new_table()
-    copy_record(after, table)
-    make_play(after, play)
-    return can_finish(after, hand_after(bag, play, table.rules))

@@ -57,7 +57,7 @@ class JamaicanView(TabledView):
             f"fours: {table['runs_due']}, in different suits)"
         )
 
-    def _why_not_discarded(self, index: int) -> str:
+    def _why_not_discarded(self) -> str:
         return "a joker may be discarded only from a hand of jokers"
 
     def _why_illegal(self, action: int) -> str:

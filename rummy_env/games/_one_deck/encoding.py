@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from rummy_env._engine.encoding import HALF_TURNS, Block, plane, seat_at, squash
+from rummy_env._engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
 from rummy_env._engine.intrinsics import bit_spreader, count_bits, each_bit
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env.games._cards import (
@@ -12,6 +10,7 @@ from rummy_env.games._cards import (
     NO_CARD,
     RANK_COUNT,
     SUIT_COUNT,
+    alone,
     bit,
     count_same_rank,
     holds,
@@ -40,7 +39,6 @@ HALF_REGRET = 8
 HALF_CARDS = 4
 HALF_GAIN = 3
 TOP_VALUE = 15
-RECENT_TURNS = 6
 
 _spread_plane = bit_spreader(DECK_SIZE)
 
@@ -118,29 +116,17 @@ def mark_cards(out: Array, first: int, cards: int) -> None:
 
 
 @kernel
-def _recency(turn: int, discard_turn: int) -> np.float32:
-    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
-        np.int32(RECENT_TURNS + turn - discard_turn)
-    )
-
-
-@kernel
-def _alone(card: int) -> int:
-    return 0 if card == NO_CARD else bit(card)
-
-
-@kernel
 def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: int) -> None:
     public = view.public
     play = public.play
     mark_cards(out, at.hand, view.hand)
     mark_cards(out, at.unseen, unseen_cards(view))
-    mark_cards(out, at.upcard, _alone(play.upcard))
-    mark_cards(out, at.buried, play.face_up & ~tabled & ~_alone(play.upcard))
-    mark_cards(out, at.taken, _alone(play.taken))
+    mark_cards(out, at.upcard, alone(play.upcard))
+    mark_cards(out, at.buried, play.face_up & ~tabled & ~alone(play.upcard))
+    mark_cards(out, at.taken, alone(play.taken))
     recency, turn = out[at.recency :], play.turn
     for index in range(DECK_SIZE):
-        recency[index] = _recency(turn, play.discard_turn[index])
+        recency[index] = recency_of(turn, play.discard_turn[index])
     for place in range(public.rules.players):
         seat = seat_at(view, place)
         mark_cards(out, at.known + place * DECK_SIZE, play.known[seat])
@@ -162,7 +148,7 @@ def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: 
 @kernel
 def cards_in_question(view: Record) -> int:
     """The cards that get features: my own, and the up-card."""
-    return view.hand | _alone(view.public.play.upcard)
+    return view.hand | alone(view.public.play.upcard)
 
 
 @kernel

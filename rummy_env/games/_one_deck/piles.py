@@ -1,7 +1,7 @@
 """Dealing, drawing and discarding, with what everyone at the table remembers of them."""
 
 from rummy_env._engine.intrinsics import count_bits, each_bit
-from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env._engine.jit import Record, kernel
 from rummy_env._engine.records import Fields
 from rummy_env._engine.rng import random_bit, shuffle
 from rummy_env.games._cards import DECK, DECK_SIZE, NO_CARD, bit, card_at, index_of
@@ -137,12 +137,6 @@ def discardable(public: Record, hand: int) -> int:
     if public.play.taken == NO_CARD or public.rules.allow_discard_taken:
         return hand
     return hand & ~bit(public.play.taken) or hand
-
-
-@kernel
-def allow_cards(mask: Array, first_action: int, cards: int) -> None:
-    for card in each_bit(cards):
-        mask[first_action + index_of(card)] = 1
 
 
 @kernel

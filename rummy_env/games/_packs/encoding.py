@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rummy_env._engine.encoding import HALF_TURNS, Block, plane, seat_at, squash
+from rummy_env._engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
 from rummy_env._engine.intrinsics import (
     bit_spreader,
     byte_spreader,
@@ -20,6 +20,7 @@ from rummy_env.games._cards import (
     SPADES,
     SUIT_BITS,
     SUIT_COUNT,
+    alone,
     bit,
     holds,
     in_suit,
@@ -55,7 +56,6 @@ HALF_REGRET = 8
 HALF_CARDS = 4
 HALF_HAND = 8
 HALF_VALUE = 10
-RECENT_TURNS = 6
 
 _spread_plane = bit_spreader(KINDS)
 _spread_counts = byte_spreader(
@@ -137,18 +137,6 @@ def mark_counts(out: Array, first: int, counts: Record, play: Record) -> None:
 
 
 @kernel
-def alone(card: int) -> int:
-    return 0 if card == NO_CARD else bit(card)
-
-
-@kernel
-def _recency(turn: int, discard_turn: int) -> np.float32:
-    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
-        np.int32(RECENT_TURNS + turn - discard_turn)
-    )
-
-
-@kernel
 def encode_numbers(view: Record, at: Record, out: Array) -> None:
     public, play = view.public, view.public.play
     for place in range(public.rules.players):
@@ -176,7 +164,7 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.taken, alone(play.taken))
     recency, turn = out[at.recency :], play.turn
     for index in range(KINDS):
-        recency[index] = _recency(turn, play.discard_turn[index])
+        recency[index] = recency_of(turn, play.discard_turn[index])
     for place in range(view.public.rules.players):
         seat = seat_at(view, place)
         mark_counts(out, at.known + place * KINDS, play.known[seat], play)

@@ -244,12 +244,6 @@ def unbarred(cards: int, barred: int) -> int:
 
 
 @kernel
-def allow_cards(mask: Array, first_action: int, cards: int) -> None:
-    for card in each_bit(cards):
-        mask[first_action + index_of(card)] = 1
-
-
-@kernel
 def count_unseen(view: Record, unseen: Record) -> None:
     """The copies whose place the seat does not know."""
     play, own = view.public.play, new_counts()

@@ -40,11 +40,8 @@ class _Rummy(OneDeckSpec):
 
     def make_rules(self, preset: str, changes: Mapping[str, Any]) -> Rules:
         rules = super().make_rules(preset, changes)
-        if preset == "online" and rules.players > MOST_ONLINE_PLAYERS:
-            raise InvalidInput(
-                f"players cannot be {rules.players} in online; "
-                f"choose from 2 to {MOST_ONLINE_PLAYERS}"
-            )
+        if preset == "online":
+            rules._at_most("players", MOST_ONLINE_PLAYERS, "in online")
         return rules
 
     def compile_helpers(self, states: Array, views: Array) -> None:

@@ -12,6 +12,7 @@ from rummy_env.games._cards import (
     DECK_SIZE,
     NO_CARD,
     SUIT_BITS,
+    allow_cards,
     bit,
     card_at,
     index_of,
@@ -81,16 +82,16 @@ def legal(view: Record, mask: Array) -> None:
         mask[DRAW_STOCK] = 1
         mask[DRAW_DISCARD] = play.upcard != NO_CARD
         return
-    piles.allow_cards(mask, DISCARD, piles.discardable(public, hand))
+    allow_cards(mask, DISCARD, piles.discardable(public, hand))
     may = rights(public, view.seat, play.hand_sizes[view.seat], play.melds_this_turn)
     if may.meld:
         for left_out in each_bit(ranks_held_twice(set_cards(hand))):
             mask[MELD_SET + index_of(left_out)] = not set_without(left_out) & ~hand
-        piles.allow_cards(mask, MELD_RUN, run_starts(hand, table.melding_in_hand(public)))
+        allow_cards(mask, MELD_RUN, run_starts(hand, table.melding_in_hand(public)))
     if may.lay_off:
-        piles.allow_cards(mask, LAY_ON_SET, hand & table.fits_sets(play))
-        piles.allow_cards(mask, LAY_HIGH, hand & play.fits_high)
-        piles.allow_cards(mask, LAY_LOW, hand & play.fits_low)
+        allow_cards(mask, LAY_ON_SET, hand & table.fits_sets(play))
+        allow_cards(mask, LAY_HIGH, hand & play.fits_high)
+        allow_cards(mask, LAY_LOW, hand & play.fits_low)
     if may.borrow:
         for card in each_bit(play.borrowable & ranks_held_twice(hand)):
             for block in range(BORROW_BLOCKS):

@@ -89,14 +89,9 @@ class RummyRules(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.hand_size is None:
-            object.__setattr__(self, "hand_size", CLASSIC_HAND_SIZES[self.players])
+        self._default("hand_size", CLASSIC_HAND_SIZES[self.players])
         most = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
-        if self.hand_size > most:
-            raise InvalidInput(
-                f"hand_size cannot be {self.hand_size} with {self.players} players; "
-                f"choose from 1 to {most}"
-            )
+        self._at_most("hand_size", most, f"with {self.players} players")
         if self.num_deals is not None and self.num_deals > self.max_hands:
             raise InvalidInput(
                 f"num_deals cannot be {self.num_deals}; "

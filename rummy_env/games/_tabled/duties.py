@@ -168,14 +168,5 @@ def can_finish(table: Record, bag: Bag) -> bool:
     return _can_finish(table, bag, 0, 0)
 
 
-@routine
-def _can_finish_after(table: Record, bag: Bag, play: Record) -> bool:
-    after = _new_table()
-    copy_record(after, table)
-    make_play(after, play)
-    return can_finish(after, hand_after(bag, play, table.rules))
-
-
 LIST_MELDS.register(TABLE, _list_melds)
-turns.CAN_FINISH.register(TABLE, can_finish)
-turns.CAN_FINISH_AFTER.register(TABLE, _can_finish_after)
+turns.register_duties(TABLE, can_finish)

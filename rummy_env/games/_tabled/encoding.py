@@ -9,13 +9,14 @@ from rummy_env.games._cards import (
     JOKER,
     SUIT_BITS,
     SUIT_COUNT,
+    alone,
     bit,
     index_of,
 )
 from rummy_env.games._packs import encoding as shared
 from rummy_env.games._packs import solver
 from rummy_env.games._packs.bags import KINDS, Bag, kinds_held, new_counts, value_counted
-from rummy_env.games._packs.encoding import HALF_CARDS, alone, mark_cards, mark_counts
+from rummy_env.games._packs.encoding import HALF_CARDS, mark_cards, mark_counts
 from rummy_env.games._packs.melds import HIGH_ACE, card_in, cards_of, row_of
 from rummy_env.games._packs.outlook import near
 from rummy_env.games._packs.piles import set_value

@@ -1,10 +1,11 @@
 """The part of a turn that is played on the table: honest masks, and what the actions do."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from rummy_env._engine.intrinsics import clear_record, copy_record, each_bit
+from rummy_env._engine.intrinsics import clear_record, copy_record, each_bit, local_record
 from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel, routine
 from rummy_env._engine.records import STILL_PLAYING, Fields
 from rummy_env.games._cards import (
@@ -13,6 +14,7 @@ from rummy_env.games._cards import (
     DECK_SIZE,
     JOKER,
     SUIT_BITS,
+    allow_cards,
     card_at,
     rank_of,
     suit_of,
@@ -32,6 +34,7 @@ from rummy_env.games._tabled.table import (
     Kind,
     cards_played,
     frees_joker,
+    hand_after,
     make_play,
     may_discard,
     owes_cards,
@@ -42,13 +45,23 @@ DRAW, PLAY, CHOICE = 0, 1, 2
 
 _PLAIN_TRIES = 30
 
-CAN_FINISH = Hook()
-"""(table, bag) -> whether some plays meet every duty; for an opening, whether it can be made."""
+_CAN_FINISH, _CAN_FINISH_AFTER = Hook(), Hook()
+can_finish, can_finish_after = _CAN_FINISH.call, _CAN_FINISH_AFTER.call
 
-CAN_FINISH_AFTER = Hook()
-"""(table, bag, play) -> the same, after a play."""
 
-can_finish, can_finish_after = CAN_FINISH.call, CAN_FINISH_AFTER.call
+def register_duties(dtype: np.dtype[Any], can_meet: Callable[[Record, Bag], bool]) -> None:
+    """`can_meet(table, bag)`: whether some plays meet every duty, or make an opening not begun."""
+    new_table = local_record(dtype)
+
+    @routine
+    def can_meet_after(table: Record, bag: Bag, play: Record) -> bool:
+        after = new_table()
+        copy_record(after, table)
+        make_play(after, play)
+        return can_meet(after, hand_after(bag, play, table.rules))
+
+    _CAN_FINISH.register(dtype, can_meet)
+    _CAN_FINISH_AFTER.register(dtype, can_meet_after)
 
 
 def public_fields(table: np.dtype[Any], seats: int) -> Fields:
@@ -91,7 +104,7 @@ def allow_plays(view: Record, discards: int, mask: Array) -> None:
     for index in range(plays.count):
         mask[plays.all[index].action] = 1
     if hand.phase == PLAY and may_discard(hand.table):
-        piles.allow_cards(mask, piles.DISCARD, discards)
+        allow_cards(mask, piles.DISCARD, discards)
 
 
 @routine

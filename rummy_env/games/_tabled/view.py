@@ -9,7 +9,6 @@ from rummy_env._errors import InvalidInput
 from rummy_env._view import Plan
 from rummy_env.games._cards import INDEX, JOKER, NAMES, NO_CARD, SUIT_BITS, SUIT_COUNT, written
 from rummy_env.games._packs.melds import MELD_SIZE, Swap
-from rummy_env.games._packs.piles import DISCARD
 from rummy_env.games._packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.games._tabled import text
 from rummy_env.games._tabled.plays import (
@@ -180,7 +179,7 @@ class TabledView(PacksView):
             is_bound = table["owed"] != NO_CARD or table["jokers_owed"]
             if is_bound or (table["is_opening"] and table["count"] > table["first_new"]):
                 return f"first {self._duty()}"
-            return self._why_not_discarded(action - DISCARD)
+            return self._why_not_discarded()
         if action < CHOOSE and not self._places(action):
             return self._why_no_layoff() or "it fits no meld there"
         if action >= MELD_RUN:
@@ -193,7 +192,7 @@ class TabledView(PacksView):
                 return "a card must be left to discard"
         return f"it would leave no way to {self._duty() or 'table the released joker'}"
 
-    def _why_not_discarded(self, index: int) -> str:
+    def _why_not_discarded(self) -> str:
         return "it was taken from the pile this turn"
 
     def _describe_cards(self) -> list[str]:

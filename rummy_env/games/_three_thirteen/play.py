@@ -6,7 +6,7 @@ from rummy_env._engine.match import seat_after
 from rummy_env._engine.records import NOBODY
 from rummy_env._engine.rng import random_below
 from rummy_env._engine.rules import NONE
-from rummy_env.games._cards import ACE, ACES, JOKER, KING, TEN, bit, card_at, index_of
+from rummy_env.games._cards import ACE, ACES, JOKER, KING, TEN, allow_cards, bit, card_at, index_of
 from rummy_env.games._packs import piles, worlds
 from rummy_env.games._packs.bags import bag_of, kinds_in, without_card
 from rummy_env.games._packs.melds import HIGH_ACE, set_plain_melds
@@ -75,7 +75,7 @@ def legal(view: Record, mask: Array) -> None:
         return
     if not rules.allow_discard_taken:
         cards = piles.unbarred(cards, hand.taken)
-    piles.allow_cards(mask, DISCARD, cards)
+    allow_cards(mask, DISCARD, cards)
     if not rules.auto_go_out and hand.first_out == NOBODY:
         for card in each_bit(cards):
             kept = without_card(bag_of(view.hand), card)
