@@ -12,6 +12,8 @@ from rummy_env._engine.rules import Rules
 from rummy_env._errors import InvalidInput
 
 if TYPE_CHECKING:
+    from rummy_env._display.guide import Guide
+    from rummy_env._display.scorer import Scorer
     from rummy_env._view import View
 
 Cards = str | Sequence[str]
@@ -57,6 +59,8 @@ class GameSpec(ABC):
     """Each preset's departures from the defaults. The first is the default preset."""
     dtypes: ClassVar[Dtypes]
     view_class: ClassVar[type["View"]]
+    guide_class: ClassVar[type["Guide"]]
+    scorer_class: ClassVar[type["Scorer"]]
     end_reasons: ClassVar[tuple[str, ...]]
     stall_reasons: ClassVar[tuple[str, ...]] = ("max_turns",)
     """The end reasons that exist only to stop endless play."""
