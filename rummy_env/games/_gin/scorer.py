@@ -1,0 +1,7 @@
+"""Gin: hands in melds, and scores in words."""
+
+from rummy_env._display.scorer import Scorer
+
+
+class GinScorer(Scorer):
+    pass

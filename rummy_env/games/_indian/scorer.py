@@ -1,0 +1,7 @@
+"""Indian rummy: hands in melds, and scores in words."""
+
+from rummy_env._display.scorer import Scorer
+
+
+class IndianScorer(Scorer):
+    pass

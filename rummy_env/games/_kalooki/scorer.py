@@ -1,0 +1,7 @@
+"""Jamaican kalooki: hands in melds, and scores in words."""
+
+from rummy_env._display.scorer import Scorer
+
+
+class JamaicanScorer(Scorer):
+    pass
