@@ -17,7 +17,7 @@ from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status, unset_records
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import whole_number
-from rummy_env._record_files import as_lines, replacing
+from rummy_env._record.files import as_lines, replacing
 from rummy_env._solo import FORCED_ACTION
 from rummy_env._states import States
 

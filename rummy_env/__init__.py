@@ -13,8 +13,7 @@ from rummy_env._batch import Batch, Step
 from rummy_env._errors import IllegalMove, InvalidInput
 from rummy_env._game import Game
 from rummy_env._gym import RummyEnv
-from rummy_env._record import GameRecord
-from rummy_env._record_files import load_records, save_records
+from rummy_env._record import GameRecord, load_records, save_records
 from rummy_env._setup import Setup
 from rummy_env._vector import RummyVectorEnv
 from rummy_env._view import View, Views

@@ -11,7 +11,7 @@ import pytest
 
 import rummy_env
 from rummy_env import Batch, Game, GameRecord, InvalidInput, Setup, load_records, save_records
-from rummy_env._record_snapshot import describe, restore
+from rummy_env._record.snapshot import describe, restore
 from rummy_env._states import States
 from tests.engine.support.games import VARIANTS, short_match
 from tests.engine.support.hidden import hands_of, stock_of

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rummy_env._errors import IllegalMove, InvalidInput
 from rummy_env._game import Game
-from rummy_env._record import FORMAT, Entry, GameRecord, Replay, lower_case
+from rummy_env._record.entries import FORMAT, Entry, GameRecord, Replay, lower_case
 
 _LONGER_THAN_A_RESULT = 4096
 

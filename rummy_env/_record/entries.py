@@ -7,7 +7,7 @@ from typing import Any
 import rummy_env
 from rummy_env._errors import InvalidInput
 from rummy_env._game import Game
-from rummy_env._record_start import all_cards, read_start, write_start
+from rummy_env._record.start import all_cards, read_start, write_start
 from rummy_env._setup import Setup
 from rummy_env._states import States
 

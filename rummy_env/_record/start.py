@@ -8,7 +8,7 @@ import numpy as np
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import InvalidInput
 from rummy_env._game import Game
-from rummy_env._record_snapshot import describe, piles, restore
+from rummy_env._record.snapshot import describe, piles, restore
 from rummy_env._setup import Setup
 from rummy_env._states import States
 from rummy_env._view import View
