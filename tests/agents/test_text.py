@@ -7,7 +7,7 @@ import pytest
 
 import agents
 from agents import TextAgent
-from agents._text_rules import rules_in_words
+from agents._text.rules import rules_in_words
 from rummy_env import Game, IllegalMove, InvalidInput, Setup, Views
 from tests.engine.support.games import VARIANTS
 

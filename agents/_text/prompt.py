@@ -1,6 +1,6 @@
 """A View as a question for a language model."""
 
-from agents._text_rules import rules_in_words
+from agents._text.rules import rules_in_words
 from rummy_env import View
 
 

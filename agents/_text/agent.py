@@ -4,8 +4,8 @@ import copy
 from collections.abc import Callable, Hashable
 from typing import Self
 
-from agents._text_prompt import prompt_for
-from agents._text_replies import move_in
+from agents._text.prompt import prompt_for
+from agents._text.replies import move_in
 from rummy_env import Agent, IllegalMove, InvalidInput, View
 from rummy_env._errors import whole_number
 
