@@ -10,8 +10,8 @@ from tqdm import tqdm
 from agents._arena.schedule import count_deals
 from agents._files import check_writable, versions, write_json
 from agents._loading import load
-from agents._open_spiel import library
-from agents._open_spiel_duel import SETUP, Outcome, Score, duel
+from agents._open_spiel.bot import library
+from agents._open_spiel.duel import SETUP, Outcome, Score, duel
 from agents._report import columns
 from rummy_env._errors import whole_number
 

@@ -10,8 +10,8 @@ import pyspiel
 import pytest
 
 import agents
-from agents._open_spiel import CARDS, NUMBERS, OpenSpielAgent, their_melds
-from agents._open_spiel_duel import SETUP, Hand, best_defence, duel
+from agents._open_spiel.bot import CARDS, NUMBERS, OpenSpielAgent, their_melds
+from agents._open_spiel.duel import SETUP, Hand, best_defence, duel
 from rummy_env import Game, IllegalMove, InvalidInput
 from tests.engine.support.hidden import hands_of, rearranged, stock_of
 from tests.oracles import gin as oracle

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from agents._intervals import mean_interval, rate_interval
-from agents._open_spiel import (
+from agents._open_spiel.bot import (
     FIRST_MELD,
     KNOCK,
     NUMBERS,
