@@ -9,7 +9,8 @@ import pytest
 
 import agents
 import rummy_env
-from agents import _dataset, _dataset_table
+from agents._dataset import table as parquet_table
+from agents._dataset import writing
 from rummy_env import Agent, IllegalMove, InvalidInput, Setup, load_records
 
 
@@ -65,9 +66,9 @@ def checked_rows(files, game, players, /, **options):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(_dataset, "_GAMES_AT_ONCE", 2)
-    monkeypatch.setattr(_dataset, "_ROWS_AT_ONCE", 16)
-    monkeypatch.setattr(_dataset_table, "_ROWS_A_GROUP", 50)
+    monkeypatch.setattr(writing, "_GAMES_AT_ONCE", 2)
+    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 16)
+    monkeypatch.setattr(parquet_table, "_ROWS_A_GROUP", 50)
 
 
 @pytest.mark.parametrize(
