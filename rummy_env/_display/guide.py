@@ -44,7 +44,7 @@ class Guide:
 
     def seat_facts(self, seat: int) -> list[str]:
         """A few words each, such as "2 red threes" or "dropped"."""
-        return []
+        return ["out of the match"] if self.view.eliminated[seat] else []
 
     def table_melds(self) -> list[TableMeld]:
         """Numbered as text moves number them."""
@@ -65,6 +65,10 @@ class Guide:
         """The legal moves that use just the picked cards of the hand; with none, the moves that
         need none."""
         return []
+
+    def why_not(self, picked: Sequence[str]) -> str:
+        """Why the picked cards make no move; "" if they make one."""
+        return ""
 
     def playable(self) -> set[str]:
         """The cards of the hand that some legal move uses."""

@@ -16,3 +16,13 @@ def card_sign(card: str) -> str:
 
 def card_signs(cards: Iterable[str]) -> str:
     return " ".join(map(card_sign, cards))
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 card" and "2 cards"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def plural_rank(rank: str) -> str:
+    """As in "7s" and "queens"."""
+    return {"A": "aces", "J": "jacks", "Q": "queens", "K": "kings"}.get(rank, rank_sign(rank) + "s")

@@ -8,7 +8,7 @@ from rummy_env._engine.jit import Array, Record
 from rummy_env._engine.match import deal_passes_left
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Position
-from rummy_env.games._canasta import encoding, play, positions, scorer, scoring, view, worlds
+from rummy_env.games._canasta import encoding, guide, play, positions, scorer, scoring, view, worlds
 from rummy_env.games._canasta.rules import (
     CANASTA_SIZE,
     CARD_COUNT,
@@ -48,6 +48,7 @@ class _Canasta(PacksSpec):
     presets = {"classic": {}}  # noqa: RUF012
     dtypes = DTYPES
     view_class = view.CanastaView
+    guide_class = guide.CanastaGuide
     scorer_class = scorer.CanastaScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS

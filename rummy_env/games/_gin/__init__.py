@@ -5,7 +5,7 @@ from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
-from rummy_env.games._gin import encoding, play, scorer, scoring, view
+from rummy_env.games._gin import encoding, guide, play, scorer, scoring, view
 from rummy_env.games._gin.rules import DTYPES, HAND_SIZE, PRESETS, End, GinRules, Phase
 from rummy_env.games._one_deck import piles
 from rummy_env.games._one_deck.melds import COURT_VALUE
@@ -30,6 +30,7 @@ class _Gin(OneDeckSpec):
     presets = PRESETS
     dtypes = DTYPES
     view_class = view.GinView
+    guide_class = guide.GinGuide
     scorer_class = scorer.GinScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     stall_reasons = ("max_turns", "repetition", "max_takes")

@@ -6,7 +6,7 @@ from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
-from rummy_env.games._indian import encoding, play, scorer, scoring, view
+from rummy_env.games._indian import encoding, guide, play, scorer, scoring, view
 from rummy_env.games._indian.rules import DTYPES, HAND_SIZE, WRONG_DECLARATION, End, IndianRules
 from rummy_env.games._packs import outlook, piles, worlds
 from rummy_env.games._packs.spec import PacksSpec, check_hand_sizes, check_stock, lay_out_position
@@ -35,6 +35,7 @@ class _Indian(PacksSpec):
     presets = {"standard": {}}  # noqa: RUF012
     dtypes = DTYPES
     view_class = view.IndianView
+    guide_class = guide.IndianGuide
     scorer_class = scorer.IndianScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS

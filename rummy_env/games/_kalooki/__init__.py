@@ -8,7 +8,7 @@ from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import NOBODY, Scoring
 from rummy_env._engine.spec import GameSpec, Position
-from rummy_env.games._kalooki import contract, encoding, plans, play, scorer, view
+from rummy_env.games._kalooki import contract, encoding, guide, plans, play, scorer, view
 from rummy_env.games._kalooki.rules import (
     BLACK_ACE_VALUE,
     DTYPES,
@@ -54,6 +54,7 @@ class _Jamaican(TabledSpec):
     presets = PRESETS
     dtypes = DTYPES
     view_class = view.JamaicanView
+    guide_class = guide.JamaicanGuide
     scorer_class = scorer.JamaicanScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     stall_reasons = ("void", "max_turns")

@@ -9,7 +9,7 @@ from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.rules import Rules
 from rummy_env._engine.spec import Position, check_totals
-from rummy_env.games._kalooki51 import encoding, play, scorer, view
+from rummy_env.games._kalooki51 import encoding, guide, play, scorer, view
 from rummy_env.games._kalooki51.rules import DTYPES, HAND_SIZE, End, OpeningRules
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import check_hand_sizes
@@ -38,6 +38,7 @@ class OpeningSpec(TabledSpec):
     rules_class = OpeningRules
     dtypes = DTYPES
     view_class = view.OpeningView
+    guide_class = guide.OpeningGuide
     scorer_class = scorer.OpeningScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     stall_reasons = ("void", "max_turns")

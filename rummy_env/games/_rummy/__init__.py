@@ -13,7 +13,7 @@ from rummy_env.games._cards import board_of, parse_cards
 from rummy_env.games._one_deck import piles
 from rummy_env.games._one_deck.melds import COURT_VALUE
 from rummy_env.games._one_deck.spec import OneDeckSpec, lay_out_position
-from rummy_env.games._rummy import encoding, play, scorer, scoring, stock, table, view
+from rummy_env.games._rummy import encoding, guide, play, scorer, scoring, stock, table, view
 from rummy_env.games._rummy.rules import DTYPES, MOST_ONLINE_PLAYERS, PRESETS, End, RummyRules
 
 hooks.register(
@@ -35,6 +35,7 @@ class _Rummy(OneDeckSpec):
     presets = PRESETS
     dtypes = DTYPES
     view_class = view.RummyView
+    guide_class = guide.RummyGuide
     scorer_class = scorer.RummyScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS

@@ -10,7 +10,7 @@ from rummy_env._errors import InvalidInput
 from rummy_env.games._cards import ACE, JOKER
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import check_hand_sizes
-from rummy_env.games._rummy500 import encoding, play, scorer, scoring, view
+from rummy_env.games._rummy500 import encoding, guide, play, scorer, scoring, view
 from rummy_env.games._rummy500.rules import DTYPES, HIGH_VALUE, End, Rummy500Rules
 from rummy_env.games._tabled import turns
 from rummy_env.games._tabled.spec import TabledSpec
@@ -39,6 +39,7 @@ class _Rummy500(TabledSpec):
     presets = {"standard": {}}  # noqa: RUF012
     dtypes = DTYPES
     view_class = view.Rummy500View
+    guide_class = guide.Rummy500Guide
     scorer_class = scorer.Rummy500Scorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS

@@ -10,7 +10,7 @@ from rummy_env._errors import InvalidInput
 from rummy_env.games._packs import encoding as shared
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import PacksSpec, check_hand_sizes, check_stock, lay_out_position
-from rummy_env.games._three_thirteen import encoding, play, scorer, scoring, view
+from rummy_env.games._three_thirteen import encoding, guide, play, scorer, scoring, view
 from rummy_env.games._three_thirteen.rules import (
     DTYPES,
     EXTRA_CARDS,
@@ -44,6 +44,7 @@ class _ThreeThirteen(PacksSpec):
     presets = {"standard": {}}  # noqa: RUF012
     dtypes = DTYPES
     view_class = view.ThreeThirteenView
+    guide_class = guide.ThreeThirteenGuide
     scorer_class = scorer.ThreeThirteenScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS
