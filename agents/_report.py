@@ -111,7 +111,10 @@ def text(done: Tournament) -> str:
 
 
 def document(done: Tournament) -> dict[str, Any]:
-    setup = done.setup
+    setup, results = done.setup, [dataclasses.asdict(result) for result in done.results]
+    for result, played in zip(results, done._worst_actions, strict=True):
+        for episode, actions in zip(result["worst"], played, strict=True):
+            episode["actions"] = " ".join(map(str, actions))  # A list would take a line for each.
     return {
         "format": FORMAT,
         "game": setup.game,
@@ -123,6 +126,6 @@ def document(done: Tournament) -> dict[str, Any]:
         "suite": done.suite,
         "precision": done.precision,
         "versions": versions(),
-        "results": [dataclasses.asdict(result) for result in done.results],
+        "results": results,
         "agents": [dataclasses.asdict(standing) for standing in done.standings],
     }

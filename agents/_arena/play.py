@@ -11,7 +11,7 @@ import numpy as np
 from agents._arena.entrants import Entrant
 from agents._arena.forfeits import ask
 from agents._arena.schedule import Block
-from agents.scripted._agent import ScriptedAgent, play_out
+from agents.scripted._agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Setup
 from rummy_env._agent import checked_actions
 from rummy_env._engine.jit import Array
@@ -23,6 +23,7 @@ AGENT, RIVAL = 0, 1
 
 NOBODY = -1
 FORFEITS_NAMED = 5
+WORST_NAMED = 3
 
 EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
 """The agent's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
@@ -48,6 +49,8 @@ class Outcome:
     """Each role's time to choose; zero in compiled play."""
     forfeits: list[Forfeit]
     """Each role's first few."""
+    worst_actions: list[tuple[int, list[int]]]
+    """The deal and the actions of each role's worst episodes. Compiled play keeps none."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,10 @@ class Job:
             table.play_in_batches([entrant, rival], self.seeds(2))
         return table.outcome()
 
+    def actions_in(self, deal: int, one: ScriptedAgent, other: ScriptedAgent) -> list[int]:
+        """Finds one episode of compiled play again."""
+        return _Table(self).actions_in(deal - self.block.start, [one, other], *self.seeds(1))
+
 
 @functools.lru_cache(maxsize=16)
 def _undealt(setup: Setup) -> States:
@@ -93,11 +100,16 @@ class _Table:
         self._moves = np.zeros((2, len(setup.actions)), np.int64)
         self._seconds = [0.0, 0.0]
         self._errors: dict[int, str] = {}
+        self._log: list[Array] = []
+        """Each batch of moves, as its rows above its actions."""
 
     def play_compiled(self, agents: Sequence[ScriptedAgent], seed: int) -> None:
         seated = [agents[role] for role in self._roles]
         self._earned, moves = play_out(self._states, seated, seed)
         self._moves = self._by_role(moves)
+
+    def actions_in(self, row: int, agents: Sequence[ScriptedAgent], seed: int) -> list[int]:
+        return actions_played_out(self._states, [agents[role] for role in self._roles], seed, row)
 
     def play_in_batches(self, entrants: Sequence[Entrant], seeds: Sequence[int]) -> None:
         states, rows = self._states, self._states.all_rows
@@ -119,11 +131,22 @@ class _Table:
                 self._seconds[role] += time.perf_counter() - started
                 self._moves[role] += np.bincount(actions, minlength=self._moves.shape[1])
                 self._earned[turn] += states.advance(turn, actions).rewards
+                self._log.append(np.array([turn, actions], np.int16))
             rows = rows[is_live[rows] & (states.match["status"][rows] == Status.PLAYING.value)]
 
     def _by_role(self, by_seat: Array) -> Array:
         seats = by_seat[: self._setup.players]
         return np.array([seats[self._roles == role].sum(axis=0) for role in (AGENT, RIVAL)])
+
+    def _worst_actions(self, points: Array) -> list[tuple[int, list[int]]]:
+        if not self._log:
+            return []
+        rows, actions = np.concatenate(self._log, axis=1)
+        # With two sides, the agent's best episodes are the rival's worst.
+        orders = [points, -points] if self._setup.sides == 2 else [points]
+        worst = np.unique([order.argsort(kind="stable")[:WORST_NAMED] for order in orders])
+        start = self._job.block.start
+        return [(start + row, actions[rows == row].tolist()) for row in worst.tolist()]
 
     def outcome(self) -> Outcome:
         match, sides = self._states.match, self._setup.sides
@@ -147,4 +170,5 @@ class _Table:
             truncated=int(np.count_nonzero(match["status"] == Status.TRUNCATED.value)),
             seconds=self._seconds,
             forfeits=[forfeit for own in forfeits for forfeit in own[:FORFEITS_NAMED]],
+            worst_actions=self._worst_actions(episodes["points"]),
         )

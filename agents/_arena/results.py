@@ -1,21 +1,22 @@
 """From a pair's blocks to its figures."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from agents._arena.entrants import Team
-from agents._arena.play import AGENT, EPISODE, NOBODY, Outcome
+from agents._arena.play import AGENT, EPISODE, NOBODY, WORST_NAMED, Job, Outcome
 from agents._arena.schedule import Block
 from agents._intervals import mean_interval, rate_interval
+from agents.scripted._agent import ScriptedAgent
 from rummy_env import Setup
 from rummy_env._engine.jit import Array
+from rummy_env._engine.rng import generators
 
 _MOST_BINS = 30
-_WORST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,9 @@ class Meeting:
         # Copying records as bytes is many times faster than field by field.
         plain = np.empty(shape, f"V{EPISODE.itemsize}")
         for block, outcome in outcomes.items():
-            place = (*self.members_in(block), block.side if role == AGENT else 1 - block.side)
-            plain[place][block.start : block.stop] = outcome.episodes.view(plain.dtype)
+            plain[self._place_of(block)][block.start : block.stop] = outcome.episodes.view(
+                plain.dtype
+            )
         episodes = plain.view(EPISODE)
         self._winners, self._forfeiters = episodes["winners"].copy(), episodes["forfeiter"].copy()
         self._is_draw, won = self._winners == 0, episodes["won"].copy()
@@ -77,6 +79,10 @@ class Meeting:
     def members_in(self, block: Block) -> tuple[int, int]:
         one, other = block.agent[1], block.rival[1]
         return (one, other) if self.role == AGENT else (other, one)
+
+    def _place_of(self, block: Block) -> tuple[int, int, int]:
+        """The member, the rival and the member's side."""
+        return *self.members_in(block), block.side if self.role == AGENT else 1 - block.side
 
     @property
     def each_win(self) -> Array:
@@ -130,15 +136,37 @@ class Meeting:
             worst=self._worst(),
         )
 
-    def _worst(self) -> list[dict[str, Any]]:
-        points, worst = self.each_points.copy(), []
-        for _ in range(_WORST_NAMED):
-            place = np.unravel_index(points.argmin(), points.shape)
-            member, rival, side, deal = map(int, place)
-            worst.append({"deal": deal, "side": side, "points": float(points[place])})
-            worst[-1] |= self.named(member, rival)
+    def _worst_places(self) -> Iterator[tuple[int, ...]]:
+        points = self.each_points.copy()
+        for _ in range(WORST_NAMED):
+            place = tuple(map(int, np.unravel_index(points.argmin(), points.shape)))
+            yield place
             points[place] = np.inf
+
+    def _worst(self) -> list[dict[str, Any]]:
+        worst = []
+        for member, rival, side, deal in self._worst_places():
+            points = float(self.each_points[member, rival, side, deal])
+            worst.append({"deal": deal, "side": side, "points": points} | self.named(member, rival))
         return worst
+
+    def worst_actions(self, seed: int) -> Iterator[list[int]]:
+        """What was played in each of the result's `worst`."""
+        for member, rival, side, deal in self._worst_places():
+            block = next(
+                block
+                for block in self.outcomes
+                if self._place_of(block) == (member, rival, side)
+                and block.start <= deal < block.stop
+            )
+            if kept := self.outcomes[block].worst_actions:
+                yield dict(kept)[deal]
+                continue
+            both = [self.team.members[member].agent, self.rivals.members[rival].agent]
+            one, other = both if self.role == AGENT else both[::-1]
+            assert isinstance(one, ScriptedAgent) and isinstance(other, ScriptedAgent)
+            job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
+            yield job.actions_in(deal, one, other)
 
     def named(self, member: int, rival: int) -> dict[str, Any]:
         """Which members of groups met."""

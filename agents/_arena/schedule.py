@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agents._arena.entrants import Team
-from rummy_env import InvalidInput, Setup
+from rummy_env import Game, InvalidInput, Setup
+from rummy_env._engine.rng import generators
 from rummy_env._errors import whole_number
+from rummy_env._states import States
 
 MOST_EPISODES = 10**8
 USUAL_HANDS = 10_000
@@ -50,6 +52,14 @@ def count_deals(setup: Setup, episodes: int) -> int:
     """Each deal is played once from every side, and an interval needs two deals."""
     what = "matches" if setup.episode == "match" else "hands"
     return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.sides))
+
+
+def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
+    """One of a tournament's deals, before its first move."""
+    deal = whole_number("deal", deal, 0, MOST_EPISODES)
+    states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
+    states.deal(states.all_rows)
+    return Game._around(states)
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

@@ -8,13 +8,10 @@ from typing import Any
 from agents._arena.entrants import Team
 from agents._arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
 from agents._arena.results import Meeting, Result
-from agents._arena.schedule import MOST_EPISODES, Block
+from agents._arena.schedule import Block, dealt_game
 from agents._arena.style import style
 from agents._ratings import ratings
 from rummy_env import Game, Setup
-from rummy_env._engine.rng import generators
-from rummy_env._errors import whole_number
-from rummy_env._states import States
 
 
 @dataclass(frozen=True)
@@ -102,10 +99,13 @@ class Tournament:
 
     def game(self, deal: int) -> Game:
         """A deal that the results name, before its first move."""
-        deal = whole_number("deal", deal, 0, MOST_EPISODES)
-        states = States.undealt(self.setup, 1, generators(self.seed, deal + 1)[deal:])
-        states.deal(states.all_rows)
-        return Game._around(states)
+        return dealt_game(self.setup, self.seed, deal)
+
+    @functools.cached_property
+    def _worst_actions(self) -> list[list[list[int]]]:
+        """For each of the `worst` of each of the `results`."""
+        meetings = (self._meetings[pair] for pair in sorted(self._meetings))
+        return [list(meeting.worst_actions(self.seed)) for meeting in meetings]
 
     def document(self) -> dict[str, Any]:
         """What `--json` writes."""

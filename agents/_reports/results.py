@@ -115,7 +115,7 @@ _SHAPE = {
             "truncated_rate": SHARE,
             "forfeits?": _COUNT,
             "histogram?": {"edges": _EDGES, "counts": [_COUNT]},
-            "worst?": [{"deal": _COUNT, "side": _COUNT, "points": NUMBER}],
+            "worst?": [{"deal": _COUNT, "side": _COUNT, "points": NUMBER, "actions?": TEXT}],
         }
     ],
     "agents?": [

@@ -52,7 +52,29 @@ def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> tupl
     Returns each game's rewards, and how often each seat chose each action.
     """
     load_baselines(states.setup)
-    return _play_out(states, [agent._style for agent in seated], seed)
+    return _play_out(states, [agent._style for agent in seated], generators(seed, len(seated)))
+
+
+def actions_played_out(
+    states: States, seated: Sequence[ScriptedAgent], seed: int, row: int
+) -> list[int]:
+    """The actions that `play_out` makes in one of the games. They stay as they are."""
+    load_baselines(states.setup)
+    styles, rngs = [agent._style for agent in seated], generators(seed, len(seated))
+
+    def play_alone(rngs: Array) -> list[int]:
+        game = Game._around(states.take([row]))
+        while not game.is_over:
+            seat = game.to_move
+            game.step(_choose_each(game.view()._views, styles[seat], rngs[seat:]).item())
+        return [action for _, action in game.moves]
+
+    used = rngs.copy()
+    actions = play_alone(used)
+    if (used == rngs).all():
+        return actions
+    _play_out(states.take(np.arange(row)), styles, rngs)  # Chance runs on from game to game.
+    return play_alone(rngs)
 
 
 def _choose_each(views: Views, style: int, rng: Array) -> Array:
@@ -61,10 +83,9 @@ def _choose_each(views: Views, style: int, rng: Array) -> Array:
     return actions
 
 
-def _play_out(states: States, styles: list[int], seed: int) -> tuple[Array, Array]:
+def _play_out(states: States, styles: list[int], rngs: Array) -> tuple[Array, Array]:
     spec = states.setup._spec
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
-    rngs = generators(seed, len(styles))
     paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
     seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)
     _drivers.play_out(states.records, seated, rngs, view, mask, paid, earned, moves)
@@ -81,4 +102,5 @@ def _load(name: str, preset: str) -> None:
     game = Game(name, seed=0, preset=preset)
     with announcing(f"the {name} baselines"):
         _choose_each(game.view()._views, _drivers.RANDOM, generators(0, 1))
-        _play_out(game._states, [_drivers.RANDOM] * game.setup.players, seed=0)
+        players = game.setup.players
+        _play_out(game._states, [_drivers.RANDOM] * players, generators(0, players))

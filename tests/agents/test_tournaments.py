@@ -75,6 +75,25 @@ def test_style_histogram_and_worst_deals_agree_with_plain_games():
     assert [w["points"] for w in result.worst] == sorted(points)[:3]
 
 
+@pytest.mark.parametrize(
+    ("game", "entrants", "terms"),
+    [
+        ("gin", ["random", "expert", "ppo"], {"hands": 600}),
+        ("gin", [("ours", ["greedy", "random"]), "patient"], {"matches": 6}),
+        ("rummy", ["random", "greedy", lambda _, mask: mask.argmax()], {"hands": 15, "players": 3}),
+    ],
+)
+def test_the_worst_episodes_actions_earn_their_points(game, entrants, terms):
+    done = agents.tournament(game, entrants, seed=5, **terms)
+    worst = [episode for result in done.document()["results"] for episode in result["worst"]]
+    assert len(worst) == 3 * len(done.results)
+    for episode in worst:
+        again = done.game(episode["deal"])
+        rewards = [again.step(int(action)) for action in episode["actions"].split()]
+        assert again.is_over
+        assert np.sum(rewards, axis=0)[episode["side"]] == pytest.approx(episode["points"])
+
+
 def test_compiled_play_has_the_style_of_python_play():
     def run(first):
         return untimed(agents.tournament("rummy", [first, "expert"], hands=30, players=3))
