@@ -1,0 +1,78 @@
+"""SVG as strings. Only presentation attributes are used, so that strict pages can show it."""
+
+import html
+from typing import NamedTuple
+
+FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
+_LETTER_WIDTH = 0.56  # Of the font's size. The viewer picks the font, so this is an estimate.
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def middle(self) -> float:
+        return self.x + self.width / 2
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    def inset(self, margin: float) -> "Box":
+        return Box(
+            self.x + margin, self.y + margin, self.width - 2 * margin, self.height - 2 * margin
+        )
+
+    def below(self, height: float) -> "Box":
+        """What is left under a strip at the top."""
+        return self._replace(y=self.y + height, height=self.height - height)
+
+
+def _written(value: object) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 2):g}"
+    return html.escape("".join(c if c.isprintable() else " " for c in str(value)))
+
+
+def tag(name: str, *children: str, **attributes: object) -> str:
+    """`stroke_width` is written stroke-width and `class_` class; None leaves an attribute out."""
+    written = "".join(
+        f' {key.strip("_").replace("_", "-")}="{_written(value)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    content = "".join(children)
+    return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
+
+
+def rect(box: Box, radius: float, **attributes: object) -> str:
+    return tag("rect", **box._asdict(), rx=radius, **attributes)
+
+
+def text(words: str, x: float, y: float, size: float, fill: str, **attributes: object) -> str:
+    return tag("text", _written(words), x=x, y=y, font_size=size, fill=fill, **attributes)
+
+
+def tooltip(words: str) -> str:
+    return tag("title", _written(words))
+
+
+def placed(x: float, y: float, scale: float = 1.0) -> str:
+    """A value for `transform`."""
+    return f"translate({round(x, 1):g} {round(y, 1):g}) scale({round(scale, 3):g})"
+
+
+def width_of(words: str, size: float) -> float:
+    return len(words) * size * _LETTER_WIDTH
+
+
+def shortened(words: str, size: float, width: float) -> str:
+    room = max(int(width / (size * _LETTER_WIDTH)), 3)
+    return words if len(words) <= room else words[: room - 2] + ".."
