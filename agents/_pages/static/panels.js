@@ -1,0 +1,67 @@
+// Builders that the table and the replay share. They set text, never markup, so names stay text.
+"use strict";
+
+function element(name, attributes = {}, ...children) {
+  const made = document.createElement(name);
+  for (const [key, value] of Object.entries(attributes)) {
+    if (typeof value === "function") made.addEventListener(key, value);
+    else if (value !== false && value != null) made.setAttribute(key, value === true ? "" : value);
+  }
+  made.append(...children);
+  return made;
+}
+
+function signed(points) {
+  return points > 0 ? `+${points}` : String(points).replace("-", "−");
+}
+
+// The pieces of a sentence, with each card in it set off in its colour.
+function withCards(sentence) {
+  return sentence.split(/((?:10|[2-9AJQK])[♣♦♥♠])/).map((piece, index) => {
+    if (index % 2 === 0) return piece;
+    return element("span", { class: /[♦♥]/.test(piece) ? "sign red" : "sign" }, piece);
+  });
+}
+
+function showdownPanel(data) {
+  const row = (cell, words, points) =>
+    element("tr", {}, element(cell, {}, ...words), element(cell, { class: "number" }, points));
+  const seats = data.seats.map((seat) =>
+    element(
+      "tbody",
+      {},
+      row("th", [seat.name], signed(seat.points)),
+      ...seat.lines.map((line) => row("td", withCards(line.words), signed(line.points))),
+    ),
+  );
+  return element(
+    "div",
+    { class: "showdown" },
+    element("p", { class: "headline" }, ...withCards(data.headline)),
+    element("table", {}, ...seats),
+  );
+}
+
+function scoreSheet(data) {
+  const row = (cell, label, values) =>
+    element(
+      "tr",
+      {},
+      element(cell, {}, label),
+      ...values.map((value) => element(cell, { class: "number" }, String(value))),
+    );
+  const totals = data.totals.map((total, seat) => (data.winners.includes(seat) ? "★ " : "") + total);
+  const table = element(
+    "table",
+    {},
+    element("thead", {}, row("th", "Hand", data.names)),
+    element("tbody", {}, ...data.rows.map(({ label, points }) => row("td", label, points))),
+    element("tfoot", {}, row("th", "Total", totals)),
+  );
+  return element(
+    "div",
+    { class: "sheet" },
+    element("div", { class: "scrolls" }, table),
+    element("p", { class: "faint" }, data.goal),
+  );
+}

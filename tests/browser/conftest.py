@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_STAY_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The Chromium that CHROMIUM names, or one on the PATH, or else Playwright's own."""
+    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+    with sync_playwright() as playwright:
+        if path is None and not shutil.which(playwright.chromium.executable_path):
+            missing = "no Chromium: install it, or run `playwright install chromium`"
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+        browser = playwright.chromium.launch(executable_path=path, args=_STAY_OFFLINE)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which an uncaught error, a refused script or an outside request fails the test."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    page, faults = context.new_page(), []
+    page.set_default_timeout(60_000)
+
+    def on_console(message):
+        is_refusal = message.text.startswith("Failed to load resource")  # As of an illegal move.
+        if message.type == "error" and not is_refusal:
+            faults.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "file:", "data:", "blob:")):
+            faults.append(request.url)
+
+    page.on("pageerror", faults.append)
+    page.on("console", on_console)
+    page.on("request", on_request)
+    yield page
+    context.close()
+    assert not faults
