@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from agents._files import reading
-from rummy_env import Agent, InvalidInput, Setup, View, Views
+from agents._opinions import NetworkAgent, Opinions, ValueUnit
+from rummy_env import InvalidInput, Setup, View, Views
 from rummy_env._engine.jit import Array
 from rummy_env._setup import OBSERVATIONS
 
@@ -17,9 +18,10 @@ PREFIX = "sb3"
 
 # Playing needs no schedules, and they are saved as the bytecode of one version of Python.
 _UNUSED = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.0, "clip_range_vf": None}
+_UNIT = ValueUnit("", "The model's discounted return, in the rewards that it was trained on.")
 
 
-class SB3Agent(Agent):
+class SB3Agent(NetworkAgent):
     """Plays the model's most likely legal action. It pickles as the zip's bytes."""
 
     def __init__(self, file: str, game: str) -> None:
@@ -62,6 +64,16 @@ class SB3Agent(Agent):
             deterministic=True,
         )
         return actions
+
+    def _opinions(self, views: Views) -> Opinions:
+        import torch
+
+        policy = _policy(self._content)
+        rows, _ = policy.obs_to_tensor(views.encode(self.observation_for(views.setup)))
+        with torch.no_grad():
+            choices = policy.get_distribution(rows, views._mover_masks().astype(bool))
+            values = policy.predict_values(rows)
+        return Opinions(choices.distribution.probs.numpy(), values.numpy().ravel(), _UNIT)
 
 
 @functools.lru_cache(maxsize=16)

@@ -4,14 +4,18 @@ import dataclasses
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
+from agents._opinions import NetworkAgent, Opinions
 from agents._ppo.blueprint import Blueprint
 from agents._ppo.checkpoint import Checkpoint
 from agents._ppo.network import Network
-from rummy_env import Agent, InvalidInput, Setup, View, Views
+from agents._ppo.value_unit import value_unit
+from rummy_env import InvalidInput, Setup, View, Views
 from rummy_env._engine.jit import Array
 
 
-class PPOAgent(Agent):
+class PPOAgent(NetworkAgent):
     """Plays the network's most likely legal action.
 
     `on_other_rules` than it was trained for, it can "refuse", "warn" or "allow".
@@ -61,3 +65,8 @@ class PPOAgent(Agent):
         views._mover_masks()
         logits, _ = self.network_for(views.setup)(views)
         return logits.argmax(axis=1)
+
+    def _opinions(self, views: Views) -> Opinions:
+        logits, values = self.network_for(views.setup)(views)
+        odds, unit = np.exp(logits - logits.max(axis=1, keepdims=True)), value_unit(self.checkpoint)
+        return Opinions(odds / odds.sum(axis=1, keepdims=True), values * unit.per_output, unit)

@@ -34,6 +34,8 @@ class Checkpoint:
     arrays: dict[str, Array]
     """The weights by layer; in a run's `last`, the optimiser's state too."""
     progress: dict[str, Any] = field(default_factory=dict)
+    folder: Path | None = None
+    """Where it was loaded from."""
 
 
 def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
@@ -105,7 +107,7 @@ def load(path: Path) -> Checkpoint:
         except safetensors.SafetensorError as error:
             raise ValueError(error) from None
         Blueprint(setup, architecture).check(arrays)
-    return Checkpoint(setup, architecture, arrays, progress)
+    return Checkpoint(setup, architecture, arrays, progress, weights.parent.absolute())
 
 
 def _described(description: dict[str, Any]) -> tuple[Setup, Architecture]:

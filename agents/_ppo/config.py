@@ -18,6 +18,8 @@ from rummy_env import InvalidInput, Setup
 from rummy_env._errors import one_of, whole_number
 
 FORMAT = 1
+CONFIG = "config.toml"
+"""Its name in a run folder."""
 SELF, SNAPSHOTS = "self", "snapshots"
 DEFAULT_MINUTES = 4.5
 """With start-up and the closing evaluation, about five minutes in all."""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from agents._opinions import NetworkAgent, Opinions
 from agents._ppo import checkpoint
 from agents._ppo.agent import PPOAgent
-from rummy_env import Agent, InvalidInput, Setup, View, Views
+from rummy_env import InvalidInput, Setup, View, Views
 from rummy_env._engine.jit import Array
 
 NAME = "ppo"
@@ -21,7 +22,7 @@ def folder_for(setup: Setup) -> Path:
     raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
 
 
-class PretrainedAgent(Agent):
+class PretrainedAgent(NetworkAgent):
     """Picks its weights by the game's preset, and warns if they were trained on other rules."""
 
     name = NAME
@@ -41,3 +42,6 @@ class PretrainedAgent(Agent):
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
         return self.agent_for(views.setup).act(views)
+
+    def _opinions(self, views: Views) -> Opinions:
+        return self.agent_for(views.setup)._opinions(views)

@@ -12,12 +12,11 @@ import filelock
 from matplotlib.figure import Figure
 
 from agents._files import write_atomically, write_json
-from agents._ppo.config import Config, overlay, read_settings
+from agents._ppo.config import CONFIG, Config, overlay, read_settings
 from rummy_env import InvalidInput
 
 FORMAT = 1
 RUNS = Path("runs")
-CONFIG = "config.toml"
 
 
 def fresh_folder(out: Path | None, game: str) -> Path:

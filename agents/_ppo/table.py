@@ -9,6 +9,7 @@ from gymnasium import spaces
 from agents._ppo.inputs import Inputs
 from agents._ppo.policy import WEIGHT
 from agents._ppo.standings import Standings
+from agents._ppo.value_unit import WIN_SCALE
 from agents._ppo.vec_env import NativeVecEnv, StepResult
 from rummy_env import Agent, Setup
 from rummy_env._agent import checked_actions
@@ -17,9 +18,6 @@ from rummy_env._engine.records import Status
 from rummy_env._states import States
 
 LEARNER = -1
-
-WIN_SCALE = 6.0
-"""Makes what a hand does to the chance of winning a match about as large as its scaled points."""
 
 
 class Opponent(NamedTuple):
