@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from rummy_env._engine.records import Scoring
+from rummy_env._engine.snapshots import MOST_POINTS
 from rummy_env._engine.spec import Cards, Position
 from rummy_env._errors import IllegalMove, InvalidInput, whole_number
 from rummy_env._setup import Setup
 from rummy_env._states import Outcome, States
 from rummy_env._view import Plan, View
-
-_MOST_POINTS = 10**9
 
 
 class Game:
@@ -92,7 +91,7 @@ class Game:
         states.match["dealer"] = (to_move - 1) % setup.players
         is_signed = setup._spec.scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS)
         for name, values, least, most in [
-            ("totals", totals, -_MOST_POINTS * is_signed, _MOST_POINTS),
+            ("totals", totals, -MOST_POINTS * is_signed, MOST_POINTS),
             ("hands_won", hands_won, 0, setup.rules.max_hands),
         ]:
             if values is not None:

@@ -42,7 +42,7 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
         for label, reasons in _OWN_ENDINGS.items()
         if own.keys() & reasons
     }
-    if hasattr(setup._spec.view_class, "first_out"):  # The others play on after a seat goes out.
+    if setup._spec.plays_on_after_going_out:
         del found["goes out"]
     found |= {label: moves[kind] / hands for label, kind in _COUNTED_MOVES.items() if kind in moves}
     found["takes discard"] = _ratio(sum(moves[k] for k in _TAKES), sum(moves[k] for k in _DRAWS))

@@ -68,6 +68,8 @@ class GameSpec(ABC):
     cards: ClassVar[tuple[str, ...]]
     """The order of a card plane."""
     scoring: ClassVar[Scoring] = Scoring.GAINS
+    plays_on_after_going_out: ClassVar[bool] = False
+    """Then the seat that moves last in a hand is not the one that went out."""
     typical_points: ClassVar[int] = 50
     """The score that observations squash to a half."""
     position_facts: ClassVar[tuple[str, ...]] = ()
@@ -108,6 +110,14 @@ class GameSpec(ABC):
     @abstractmethod
     def set_position(self, states: Array, rules: Any, position: Position) -> None:
         """Check a position and write it over one freshly dealt state."""
+
+    def position_facts_in(self, seen: "View") -> dict[str, Any]:
+        """The `position_facts` that would set up this game again."""
+        return {}
+
+    @abstractmethod
+    def complete_snapshot(self, states: Array, rules: Any) -> None:
+        """Check one state that was read from a file, and fill in the facts that follow from it."""
 
     @abstractmethod
     def hidden_planes(self, state: Record, players: int) -> Array:

@@ -1,6 +1,5 @@
 """Where a record begins: a deal, a position or a snapshot, whichever is the first to be exact."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,19 +10,8 @@ from rummy_env._game import Game
 from rummy_env._record.snapshot import describe, piles, restore
 from rummy_env._setup import Setup
 from rummy_env._states import States
-from rummy_env._view import View
-from rummy_env.games._cards import SUITS
 
 _GENERATORS = {"deals": "deal_rng", "shuffles": "play_rng"}
-_POSITION_FACTS: dict[str, Callable[[View], Any]] = {
-    "wild": lambda view: view.set_aside,
-    "red_threes": lambda view: [
-        " ".join(
-            "3" + suit for suit, count in zip(SUITS, counts, strict=True) for _ in range(count)
-        )
-        for counts in view._per_seat(view._play["red_threes"])
-    ],
-}
 
 
 def all_cards(game: Game) -> dict[str, Any]:
@@ -93,6 +81,4 @@ def _position(game: Game) -> dict[str, Any]:
     if setup.episode == "match":
         hands_won = game._states.match["hands_won"][0, : setup.players].tolist()
         position |= {"totals": game.totals, "hands_won": hands_won}
-    for fact in setup._spec.position_facts:
-        position[fact] = _POSITION_FACTS[fact](view)
-    return position
+    return position | setup._spec.position_facts_in(view)

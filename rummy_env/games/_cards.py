@@ -62,6 +62,10 @@ def board_of(cards: Iterable[int]) -> int:
     return sum(1 << card for card in set(cards))
 
 
+def cards_in(board: int) -> list[int]:
+    return [card for card in NAMES if int(board) >> card & 1]
+
+
 def names_in(board: int) -> list[str]:
     return [name for card, name in NAMES.items() if int(board) >> card & 1]
 

@@ -1,5 +1,7 @@
 """Canasta. docs/canasta.md gives the rules as played."""
 
+from typing import Any
+
 import numpy as np
 
 from rummy_env._engine import hooks
@@ -8,7 +10,18 @@ from rummy_env._engine.jit import Array, Record
 from rummy_env._engine.match import deal_passes_left
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Position
-from rummy_env.games._canasta import encoding, guide, play, positions, scorer, scoring, view, worlds
+from rummy_env._view import View
+from rummy_env.games._canasta import (
+    encoding,
+    guide,
+    play,
+    positions,
+    scorer,
+    scoring,
+    snapshots,
+    view,
+    worlds,
+)
 from rummy_env.games._canasta.rules import (
     CANASTA_SIZE,
     CARD_COUNT,
@@ -76,6 +89,12 @@ class _Canasta(PacksSpec):
         bonuses = CARD_COUNT // CANASTA_SIZE * scoring.NATURAL_CANASTA + scoring.GOING_OUT_CONCEALED
         hand = cards + bonuses + 2 * scoring.ALL_RED_THREES * scoring.RED_THREE_BONUS
         return hand * (rules.max_hands if is_match and rules.target_score is not None else 1)
+
+    def position_facts_in(self, seen: View) -> dict[str, Any]:
+        return {"red_threes": positions.red_threes_in(seen._public)}
+
+    def complete_snapshot(self, states: Array, rules: CanastaRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: CanastaRules, position: Position) -> None:
         positions.set_position(states[0], rules, position)

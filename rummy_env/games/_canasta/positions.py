@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from rummy_env._engine.jit import Record
 from rummy_env._engine.spec import Position
 from rummy_env._errors import InvalidInput
@@ -23,17 +25,22 @@ from rummy_env.games._packs.spec import check_hand_sizes, lay_out_position
 from rummy_env.games._packs.view import parse_cards
 
 
+def most_wilds(naturals: int, rules: CanastaRules) -> int:
+    if rules.wild_limit == "three_and_minority":
+        return min(MOST_WILDS, naturals - 1)
+    is_free = rules.wild_limit == "free_after_canasta" and naturals + MOST_WILDS >= CANASTA_SIZE
+    return CARD_COUNT if is_free else MOST_WILDS
+
+
 def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -> None:
     rank, side = rank_named(cards), hand["sides"][owner % SIDES]
     wilds = [cards.count(card) for card in WILDS.tolist()]
     naturals = len(cards) - sum(wilds)
-    most = min(MOST_WILDS, naturals - 1) if rules.wild_limit == "three_and_minority" else MOST_WILDS
-    is_free = rules.wild_limit == "free_after_canasta" and naturals + most >= CANASTA_SIZE
     if (
         len(cards) < MELD_SIZE
         or naturals < 2
         or rank == BLACK_THREE
-        or (sum(wilds) > most and not is_free)
+        or sum(wilds) > most_wilds(naturals, rules)
     ):
         raise InvalidInput(
             f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "
@@ -46,6 +53,13 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
     hand["melds"][hand["meld_count"]] = (suits, wilds, rank, owner)
     hand["meld_count"] += 1
     hand["has_melded"][owner] = True
+
+
+def red_threes_in(public: Record) -> list[str]:
+    """Each seat's, as `set_position` reads them."""
+    threes = SUIT_BITS * np.arange(SUIT_COUNT) + BLACK_THREE
+    seats = public["play"]["red_threes"][: public["rules"]["players"]]
+    return [written(np.repeat(threes, counts).tolist()) for counts in seats]
 
 
 def set_position(state: Record, rules: CanastaRules, position: Position) -> None:

@@ -5,7 +5,7 @@ from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
-from rummy_env.games._gin import encoding, guide, play, scorer, scoring, view
+from rummy_env.games._gin import encoding, guide, play, scorer, scoring, snapshots, view
 from rummy_env.games._gin.rules import DTYPES, HAND_SIZE, PRESETS, End, GinRules, Phase
 from rummy_env.games._one_deck import piles
 from rummy_env.games._one_deck.melds import COURT_VALUE
@@ -59,6 +59,9 @@ class _Gin(OneDeckSpec):
         )
         bonuses = boxes * rules.box_bonus + max(rules.game_bonus, rules.shutout_bonus)
         return rules.target_score - 1 + hand + bonuses
+
+    def complete_snapshot(self, states: Array, rules: GinRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: GinRules, position: Position) -> None:
         if position.table:

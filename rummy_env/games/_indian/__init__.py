@@ -1,12 +1,15 @@
 """Indian rummy. docs/indian.md gives the rules as played."""
 
+from typing import Any
+
 from rummy_env._engine import hooks
 from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.spec import Position, check_totals
 from rummy_env._errors import InvalidInput
-from rummy_env.games._indian import encoding, guide, play, scorer, scoring, view
+from rummy_env._view import View
+from rummy_env.games._indian import encoding, guide, play, scorer, scoring, snapshots, view
 from rummy_env.games._indian.rules import DTYPES, HAND_SIZE, WRONG_DECLARATION, End, IndianRules
 from rummy_env.games._packs import outlook, piles, worlds
 from rummy_env.games._packs.spec import PacksSpec, check_hand_sizes, check_stock, lay_out_position
@@ -61,6 +64,12 @@ class _Indian(PacksSpec):
         if not is_match or rules.match_format == "points":
             return hand
         return rules.num_deals * hand if rules.match_format == "deals" else rules.pool_limit + hand
+
+    def position_facts_in(self, seen: View) -> dict[str, Any]:
+        return {"wild": seen.set_aside}
+
+    def complete_snapshot(self, states: Array, rules: IndianRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: IndianRules, position: Position) -> None:
         if position.table:

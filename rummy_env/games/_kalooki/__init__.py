@@ -8,7 +8,7 @@ from rummy_env._engine.encoding import Block
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import NOBODY, Scoring
 from rummy_env._engine.spec import GameSpec, Position
-from rummy_env.games._kalooki import contract, encoding, guide, plans, play, scorer, view
+from rummy_env.games._kalooki import contract, encoding, guide, plans, play, scorer, snapshots, view
 from rummy_env.games._kalooki.rules import (
     BLACK_ACE_VALUE,
     DTYPES,
@@ -77,6 +77,9 @@ class _Jamaican(TabledSpec):
     def worst_points(self, rules: JamaicanRules, is_match: bool) -> int:
         held = BLACK_ACE_VALUE * rules.longest_hand + JOKER_VALUE * rules.num_jokers
         return rules.bend_multiplier * held * (len(rules.deals.split(",")) if is_match else 1)
+
+    def complete_snapshot(self, states: Array, rules: JamaicanRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: JamaicanRules, position: Position) -> None:
         state, hand, most = states[0], states[0]["public"]["play"], rules.longest_hand

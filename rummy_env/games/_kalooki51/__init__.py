@@ -9,7 +9,7 @@ from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.rules import Rules
 from rummy_env._engine.spec import Position, check_totals
-from rummy_env.games._kalooki51 import encoding, guide, play, scorer, view
+from rummy_env.games._kalooki51 import encoding, guide, play, scorer, snapshots, view
 from rummy_env.games._kalooki51.rules import DTYPES, HAND_SIZE, End, OpeningRules
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import check_hand_sizes
@@ -60,6 +60,9 @@ class OpeningSpec(TabledSpec):
         if not is_match:
             return hand
         return rules.elimination_score + hand if rules.num_deals is None else rules.num_deals * hand
+
+    def complete_snapshot(self, states: Array, rules: OpeningRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: OpeningRules, position: Position) -> None:
         self._lay_out(states[0], position)

@@ -17,7 +17,7 @@ def pack_of(play: Record) -> Counter[int]:
     return Counter(dict.fromkeys(CARDS, int(play["decks"])) | {JOKER: int(play["jokers"])})
 
 
-def _counted(cards: Iterable[int]) -> Array:
+def counted(cards: Iterable[int]) -> Array:
     return np.bincount(np.fromiter(cards, np.intp), minlength=BOARD_BITS)
 
 
@@ -69,12 +69,12 @@ def lay_out_position(
             raise InvalidInput("the position leaves no card for the discard pile")
         unnamed.remove(pile[0])
     stock = (stock + unnamed)[::-1]
-    state["hands"]["of"][: len(hands)] = [_counted(hand) for hand in hands]
+    state["hands"]["of"][: len(hands)] = [counted(hand) for hand in hands]
     play["hand_sizes"][: len(hands)] = [min(len(hand), np.iinfo("i1").max) for hand in hands]
     state["stock"][: len(stock)], play["stock_size"] = stock, len(stock)
     play["pile"][:] = 0
     play["pile"][: len(pile)], play["pile_size"] = pile, len(pile)
-    play["in_pile"]["of"], play["unplaced"]["of"] = _counted(pile), _counted(held + stock)
+    play["in_pile"]["of"], play["unplaced"]["of"] = counted(pile), counted(held + stock)
     play["upcard"], play["taken"], play["to_move"] = pile[-1], NO_CARD, position.to_move
 
 

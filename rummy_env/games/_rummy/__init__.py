@@ -13,7 +13,17 @@ from rummy_env.games._cards import board_of, parse_cards
 from rummy_env.games._one_deck import piles
 from rummy_env.games._one_deck.melds import COURT_VALUE
 from rummy_env.games._one_deck.spec import OneDeckSpec, lay_out_position
-from rummy_env.games._rummy import encoding, guide, play, scorer, scoring, stock, table, view
+from rummy_env.games._rummy import (
+    encoding,
+    guide,
+    play,
+    scorer,
+    scoring,
+    snapshots,
+    stock,
+    table,
+    view,
+)
 from rummy_env.games._rummy.rules import DTYPES, MOST_ONLINE_PLAYERS, PRESETS, End, RummyRules
 
 hooks.register(
@@ -64,6 +74,9 @@ class _Rummy(OneDeckSpec):
         if not is_match:
             return hand
         return rules.target_score - 1 + hand if rules.num_deals is None else rules.num_deals * hand
+
+    def complete_snapshot(self, states: Array, rules: RummyRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: RummyRules, position: Position) -> None:
         melds = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rummy_env._engine.jit import Record
 from rummy_env._engine.spec import Action
 from rummy_env._errors import InvalidInput
 from rummy_env.games._cards import (
@@ -92,19 +93,24 @@ def as_meld(cards: list[int], ace_mode: str) -> list[int]:
     )
 
 
+def melds_on(play: Record) -> list[tuple[int, list[int]]]:
+    """(owner, cards) for each meld."""
+    melds, in_sets = [], int(play["table_sets"])
+    for low, high, owner in play["melds"][: play["meld_count"]].tolist():
+        if low == high:
+            cards = sorted(c for c in [low, *_others_of_rank(low)] if in_sets >> c & 1)
+        else:
+            cards = _run(low, (high - low) % RANK_COUNT + 1)
+        melds.append((owner, cards))
+    return melds
+
+
 class RummyView(OneDeckView):
     _phases = Phase
     _move_forms = "meld 7h 8h 9h, layoff Th 0, borrow 9h 9c 9d"
 
     def _melds(self) -> list[tuple[int, list[int]]]:
-        melds, in_sets = [], int(self._play["table_sets"])
-        for low, high, owner in self._play["melds"][: self._play["meld_count"]].tolist():
-            if low == high:
-                cards = sorted(c for c in [low, *_others_of_rank(low)] if in_sets >> c & 1)
-            else:
-                cards = _run(low, (high - low) % RANK_COUNT + 1)
-            melds.append((owner, cards))
-        return melds
+        return melds_on(self._play)
 
     @property
     def table(self) -> list[tuple[int, list[str]]]:

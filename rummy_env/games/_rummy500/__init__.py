@@ -10,7 +10,7 @@ from rummy_env._errors import InvalidInput
 from rummy_env.games._cards import ACE, JOKER
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import check_hand_sizes
-from rummy_env.games._rummy500 import encoding, guide, play, scorer, scoring, view
+from rummy_env.games._rummy500 import encoding, guide, play, scorer, scoring, snapshots, view
 from rummy_env.games._rummy500.rules import DTYPES, HIGH_VALUE, End, Rummy500Rules
 from rummy_env.games._tabled import turns
 from rummy_env.games._tabled.spec import TabledSpec
@@ -59,6 +59,9 @@ class _Rummy500(TabledSpec):
     def worst_points(self, rules: Rummy500Rules, is_match: bool) -> int:
         # A card counts against a seat at most once: in its hand, or on a rival's table.
         return rules.cards * HIGH_VALUE * (rules.max_hands if is_match else 1)
+
+    def complete_snapshot(self, states: Array, rules: Rummy500Rules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: Rummy500Rules, position: Position) -> None:
         state, hand = states[0], states[0]["public"]["play"]

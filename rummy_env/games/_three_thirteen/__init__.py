@@ -10,7 +10,7 @@ from rummy_env._errors import InvalidInput
 from rummy_env.games._packs import encoding as shared
 from rummy_env.games._packs import outlook, piles
 from rummy_env.games._packs.spec import PacksSpec, check_hand_sizes, check_stock, lay_out_position
-from rummy_env.games._three_thirteen import encoding, guide, play, scorer, scoring, view
+from rummy_env.games._three_thirteen import encoding, guide, play, scorer, scoring, snapshots, view
 from rummy_env.games._three_thirteen.rules import (
     DTYPES,
     EXTRA_CARDS,
@@ -49,6 +49,7 @@ class _ThreeThirteen(PacksSpec):
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS
     scoring = Scoring.PENALTIES
+    plays_on_after_going_out = True
 
     def compile_helpers(self, states: Array, views: Array) -> None:
         play.set_up_round(states)
@@ -65,6 +66,9 @@ class _ThreeThirteen(PacksSpec):
     def worst_points(self, rules: ThreeThirteenRules, is_match: bool) -> int:
         card = max(JOKER_VALUE, rules.wild_penalty if isinstance(rules.wild_penalty, int) else 0)
         return card * (sum if is_match else max)(_hand_sizes(rules))
+
+    def complete_snapshot(self, states: Array, rules: ThreeThirteenRules) -> None:
+        snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: ThreeThirteenRules, position: Position) -> None:
         if position.table:

@@ -11,7 +11,7 @@ import pytest
 
 import rummy_env
 from rummy_env import Batch, Game, GameRecord, InvalidInput, Setup, load_records, save_records
-from rummy_env._record.snapshot import describe, restore
+from rummy_env._record.snapshot import describe, read_facts
 from rummy_env._states import States
 from tests.engine.support.games import VARIANTS, short_match
 from tests.engine.support.hidden import hands_of, stock_of
@@ -196,7 +196,7 @@ def field_names(dtype):
 
 
 def test_the_facts_of_a_snapshot_keep_their_names():
-    """If this fails, make `restore` read the old names too, before you change the number."""
+    """If this fails, make `read_facts` read the old names too, before you change the number."""
     specs = [Setup(name, preset=preset)._spec for name, preset in VARIANTS.values()]
     names = sorted({name for spec in specs for name in field_names(spec.dtypes.state)})
     assert zlib.crc32(" ".join(names).encode()) == 0xC9FE0FA
@@ -219,7 +219,7 @@ def test_a_snapshot_survives_another_layout_of_the_state(monkeypatch):
     monkeypatch.setattr(
         States, "undealt", lambda setup, *_, **__: States(setup, np.zeros(1, dtype))
     )
-    restored = restore(game.setup, json.loads(json.dumps(snapshot)))
+    restored = read_facts(game.setup, json.loads(json.dumps(snapshot)))
     assert restored.records.dtype == dtype
     assert restored.match["totals"][0, :2].tolist() == game.totals != [0, 0]
     assert describe(restored) == snapshot

@@ -1,0 +1,23 @@
+"""Checking and completing a State of gin that was read from a file."""
+
+from rummy_env._engine.jit import Array
+from rummy_env._engine.snapshots import check_match, is_playing, require, within
+from rummy_env.games._cards import CARDS, NO_CARD
+from rummy_env.games._gin.rules import HAND_SIZE, GinRules, Phase
+from rummy_env.games._one_deck.snapshots import complete_cards
+from rummy_env.games._snapshots import check_hands, check_stock_left
+
+
+def complete(states: Array, rules: GinRules) -> None:
+    public, play = states[0]["public"], states[0]["public"]["play"]
+    awaits_draw = play["phase"] not in (Phase.DISCARD, Phase.MUST_KNOCK)
+    check_match(public, rules)
+    complete_cards(states[0], awaits_draw)
+    check_hands(public, awaits_draw, HAND_SIZE, HAND_SIZE)
+    if awaits_draw and play["phase"] != Phase.WALL:
+        check_stock_left(public)
+    require(play["first_upcard"] in CARDS, "first_upcard must be a card of the pack")
+    within("takes", play["takes"], 0, min(play["turn"] + 1, rules.max_takes or play["turn"] + 1))
+    if is_playing(public) and (play["taken"] != NO_CARD or play["phase"] == Phase.MUST_KNOCK):
+        known, taken = int(play["known"][play["to_move"]]), int(play["taken"])
+        require(taken != NO_CARD and known >> taken & 1, "taken must be a known card of the mover")

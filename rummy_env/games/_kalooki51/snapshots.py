@@ -1,0 +1,21 @@
+"""Checking and completing a State of kalooki 51 that was read from a file."""
+
+from rummy_env._engine.jit import Array
+from rummy_env._engine.snapshots import check_match, expect, within
+from rummy_env.games._kalooki51.rules import HAND_SIZE, OpeningRules
+from rummy_env.games._snapshots import check_hands
+from rummy_env.games._tabled.snapshots import check_deals, check_opening, complete_table, has_drawn
+
+
+def complete(states: Array, rules: OpeningRules) -> None:
+    public, play = states[0]["public"], states[0]["public"]["play"]
+    check_match(public, rules, out_at=None if rules.num_deals else rules.elimination_score + 1)
+    check_deals(public, rules.num_deals)
+    complete_table(states[0], cards_kept=1)
+    check_hands(public, not has_drawn(play), 1, HAND_SIZE)
+    check_opening(public)
+    table = play["table"]
+    expect(table, sets_due=0, runs_due=0)
+    within("points_due", table["points_due"], 0, rules.opening_points)
+    if table["is_opening"]:
+        expect(table, needs_pure_run=rules.opening_needs_pure_run, jokers_owed=0)

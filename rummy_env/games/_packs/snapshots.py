@@ -1,0 +1,27 @@
+"""What games with several packs share of completing a State that was read from a file."""
+
+from collections.abc import Sequence
+
+from rummy_env._engine.jit import Record
+from rummy_env._engine.snapshots import require
+from rummy_env.games._cards import NAMES
+from rummy_env.games._packs.spec import counted, pack_of
+from rummy_env.games._snapshots import check_pack, check_upcard
+
+_LARGEST_HAND = 127
+
+
+def complete_cards(state: Record, awaits_draw: bool, shown: Sequence[int] = ()) -> None:
+    """`shown` are the cards that lie outside the hands, the pile and the stock."""
+    play, hands = state["public"]["play"], state["hands"]["of"]
+    pack, held = pack_of(play), hands.sum(axis=0)
+    check_pack(state, pack, [*shown, *(card for card in NAMES for _ in range(held[card]))])
+    check_upcard(state["public"], awaits_draw)
+    known = play["known"]["of"]
+    require((known <= hands).all(), "a known card is not in its seat's hand")
+    require((play["recycled"]["of"] <= counted(pack.elements())).all(), "too much is recycled")
+    require(hands.sum(axis=1).max() <= _LARGEST_HAND, "a hand has too many cards")
+    play["hand_sizes"] = hands.sum(axis=1)
+    play["in_pile"]["of"] = counted(play["pile"][: play["pile_size"]].tolist())
+    stock = counted(state["stock"][: play["stock_size"]].tolist())
+    play["unplaced"]["of"] = stock + held - known.sum(axis=0)

@@ -1,0 +1,51 @@
+"""Checks of the cards in a State that was read from a file."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from rummy_env._engine.jit import Record
+from rummy_env._engine.snapshots import expect, is_playing, require, seats_dealt_in, within
+from rummy_env.games._cards import NAMES, NO_CARD
+
+
+def check_pack(state: Record, pack: Counter[int], others: Iterable[int]) -> None:
+    """The pile, the stock and `others` are the whole pack."""
+    play = state["public"]["play"]
+    found = Counter(others)
+    found.update(play["pile"][: play["pile_size"]].tolist())
+    found.update(state["stock"][: play["stock_size"]].tolist())
+    for card, name in NAMES.items():
+        require(
+            found[card] == pack[card],
+            f"it has {name} {found[card]} times, but the pack has {pack[card]}",
+        )
+
+
+def check_upcard(public: Record, awaits_draw: bool) -> None:
+    play = public["play"]
+    top = play["pile"][play["pile_size"] - 1] if play["pile_size"] else NO_CARD
+    if not is_playing(public):
+        require(play["upcard"] in (top, NO_CARD), "upcard is not the top of the pile")
+    elif awaits_draw:
+        require(top != NO_CARD, "a turn cannot begin with an empty pile")
+        expect(play, upcard=top, taken=NO_CARD)
+    else:
+        expect(play, upcard=NO_CARD)
+
+
+def check_hands(public: Record, awaits_draw: bool, least: int, most: int) -> None:
+    """Between turns, a seat that was dealt in holds from `least` to `most` cards."""
+    play, seats = public["play"], seats_dealt_in(public)
+    for seat in range(public["rules"]["players"]):
+        has_drawn = int(seat == play["to_move"] and not awaits_draw)
+        if seat not in seats:
+            low = high = 0
+        elif not is_playing(public):
+            low, high = least if least == most else 0, most + has_drawn
+        else:
+            low, high = least + has_drawn * (least == most), most + has_drawn
+        within(f"the size of seat {seat}'s hand", play["hand_sizes"][seat], low, high)
+
+
+def check_stock_left(public: Record) -> None:
+    require(public["play"]["stock_size"] or not is_playing(public), "there is no card to draw")

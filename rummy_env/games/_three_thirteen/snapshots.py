@@ -1,0 +1,39 @@
+"""Checking and completing a State of three thirteen that was read from a file."""
+
+from rummy_env._engine.jit import Array
+from rummy_env._engine.records import NOBODY
+from rummy_env._engine.snapshots import check_match, expect, is_playing, require, within
+from rummy_env.games._cards import JOKER, NO_CARD
+from rummy_env.games._packs.snapshots import complete_cards
+from rummy_env.games._packs.spec import counted
+from rummy_env.games._snapshots import check_hands, check_stock_left
+from rummy_env.games._tabled.snapshots import check_melds
+from rummy_env.games._three_thirteen.play import set_up_round
+from rummy_env.games._three_thirteen.rules import (
+    EXTRA_CARDS,
+    LONGEST_HAND,
+    Phase,
+    ThreeThirteenRules,
+)
+
+
+def complete(states: Array, rules: ThreeThirteenRules) -> None:
+    public, play = states[0]["public"], states[0]["public"]["play"]
+    awaits_draw, first_out, table = play["phase"] == Phase.DRAW, play["first_out"], play["table"]
+    check_match(public, rules, overtime=0 if first_out == NOBODY else rules.players)
+    within("round", public["match"]["round"], rules.first_round, rules.last_round)
+    size = int(public["match"]["round"]) + EXTRA_CARDS
+    complete_cards(states[0], awaits_draw)
+    check_hands(public, awaits_draw, size, size)
+    if awaits_draw:
+        check_stock_left(public)
+    shown = check_melds(table)  # These stay in the hand that went out.
+    if first_out == NOBODY:
+        require(not shown, "there are melds, but nobody is out")
+    else:
+        naturals = counted(card for card in shown if card != JOKER)
+        is_held = len(shown) == size and (naturals <= play["known"][first_out]["of"]).all()
+        require(is_held, "the melds are not the hand of the seat that is out")
+        require(play["to_move"] != first_out or not is_playing(public), "the mover is out")
+        expect(table, spare=LONGEST_HAND, may_lay_off=True, is_opening=False, owed=NO_CARD)
+    set_up_round(states)
