@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from agents._arena import Result, Standing, Tournament, evaluate, tournament
 from agents._dataset import write_dataset
 from agents._loading import baselines, load
+from agents._replay.page import write_replay
 from agents._sweep import sweep
 from agents._text import TextAgent
 from rummy_env import Agent
@@ -31,6 +32,7 @@ __all__ = [
     "tournament",
     "train",
     "write_dataset",
+    "write_replay",
 ]
 
 _NEED_TORCH = {"train": "agents._ppo.training", "RummyVecEnv": "agents._ppo.vec_env"}

@@ -13,10 +13,11 @@ import numpy as np
 
 import agents
 import rummy_env
-from agents import _report, _search
+from agents import _search
 from agents._ppo.pretrained import PretrainedAgent
 from agents._ppo.standings import Standings
 from agents._ppo.table import WIN_SCALE
+from agents._reports.text import table
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import RNG
 from rummy_env._states import States
@@ -76,4 +77,4 @@ class SearchOnNetwork(agents.Agent):
 if __name__ == "__main__":
     matches = int(sys.argv[1]) if sys.argv[1:] else 2000
     results = agents.evaluate("gin", [SearchOnNetwork(), "ppo"], matches=matches)
-    print(_report.table(SETUP, results[:1]))
+    print(table(SETUP, [vars(results[0])]))

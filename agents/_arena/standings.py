@@ -1,16 +1,21 @@
 """A finished tournament: its results by pair and by agent."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agents._arena.entrants import Team
+from agents._arena.entrants import Entrant, Team
 from agents._arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
 from agents._arena.results import Meeting, Result
 from agents._arena.schedule import Block, dealt_game
 from agents._arena.style import style
+from agents._files import versions
+from agents._opinions import NetworkAgent
 from agents._ratings import ratings
+from agents._reports.results import FORMAT
+from agents._reports.text import tables
 from rummy_env import Game, Setup
 
 
@@ -101,19 +106,43 @@ class Tournament:
         """A deal that the results name, before its first move."""
         return dealt_game(self.setup, self.seed, deal)
 
+    @property
+    def _networks(self) -> dict[str, Entrant]:
+        """The players that can give their opinions of a replay, quickly and with no side effect."""
+        members = (member for team in self._teams for member in team.members)
+        return {member.name: member for member in members if isinstance(member.agent, NetworkAgent)}
+
     @functools.cached_property
     def _worst_actions(self) -> list[list[list[int]]]:
         """For each of the `worst` of each of the `results`."""
         meetings = (self._meetings[pair] for pair in sorted(self._meetings))
         return [list(meeting.worst_actions(self.seed)) for meeting in meetings]
 
+    def _figures(self) -> dict[str, Any]:
+        """The document without its actions, which can take a while to find."""
+        setup = self.setup
+        return {
+            "format": FORMAT,
+            "game": setup.game,
+            "encoding": setup.version,
+            "preset": setup.preset,
+            "episode": setup.episode,
+            "rules": dataclasses.asdict(setup.rules),
+            "seed": self.seed,
+            "suite": self.suite,
+            "precision": self.precision,
+            "versions": versions(),
+            "results": [dataclasses.asdict(result) for result in self.results],
+            "agents": [dataclasses.asdict(standing) for standing in self.standings],
+        }
+
     def document(self) -> dict[str, Any]:
         """What `--json` writes."""
-        from agents._report import document
-
-        return document(self)
+        document = self._figures()
+        for result, played in zip(document["results"], self._worst_actions, strict=True):
+            for episode, actions in zip(result["worst"], played, strict=True):
+                episode["actions"] = " ".join(map(str, actions))  # A list takes a line for each.
+        return document
 
     def __str__(self) -> str:
-        from agents._report import text
-
-        return text(self)
+        return tables(self._figures())

@@ -20,6 +20,7 @@ from agents._arena.schedule import Block, blocks_of, count_deals, pairings, setu
 from agents._arena.standings import Tournament
 from agents._arena.suites import SUITES, terms_of
 from agents._arena.workers import Workers, on_ray, on_threads
+from agents._reports.text import forfeit_notes
 from rummy_env import InvalidInput, Setup
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import generators
@@ -209,7 +210,6 @@ def evaluate(game: str, agents: Sequence[Any], **arguments: Any) -> list[Result]
     """The `results` of `tournament`, which takes the same arguments. Forfeits give a warning."""
     done = tournament(game, agents, **arguments)
     if any("forfeit" in result.end_reasons for result in done.results):
-        from agents._report import forfeit_notes
-
-        warnings.warn("\n".join(forfeit_notes(done)), stacklevel=2)
+        notes = forfeit_notes([vars(standing) for standing in done.standings])
+        warnings.warn("\n".join(notes), stacklevel=2)
     return done.results

@@ -4,15 +4,29 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from agents._cli import bench, dataset, evaluate, exploit, openspiel, plot, report, sweep, train
+from agents._cli import (
+    bench,
+    dataset,
+    evaluate,
+    exploit,
+    openspiel,
+    play,
+    plot,
+    replay,
+    report,
+    sweep,
+    train,
+)
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 
 _COMMANDS = {
+    "play": play,
     "train": train,
     "sweep": sweep,
     "evaluate": evaluate,
     "report": report,
+    "replay": replay,
     "plot": plot,
     "exploit": exploit,
     "dataset": dataset,
@@ -27,7 +41,7 @@ def _show_warning(message: object, *_: object, **__: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="rummy", description="Train, compare and time agents at rummy games.")
+    parser = Parser(prog="rummy", description="Play, train and compare agents at rummy games.")
     parser.add_argument("--version", action="version", version=f"rummy-env {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {}

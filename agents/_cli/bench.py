@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agents import _speed
 from agents._files import check_writable, versions, write_json
-from agents._report import columns
+from agents._reports.text import columns
 from rummy_env import GAMES, InvalidInput
 from rummy_env._errors import one_of, whole_number
 

@@ -5,12 +5,9 @@ from pathlib import Path
 
 from agents import _arena, _ray
 from agents._cli.arguments import add_game_arguments, add_worker_arguments, rules_given
-from agents._files import check_writable, write_json
+from agents._cli.outputs import Outputs, add_output_arguments
 from agents._ppo.config import check_rule_names
-from agents._reports import write_csv, write_html
-from rummy_env import InvalidInput, Setup
-
-_WRITERS = {"json": write_json, "csv": write_csv, "html": write_html}
+from rummy_env import Setup
 
 
 def _share(text: str) -> float:
@@ -48,10 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--precision-of", default="win_rate", metavar="WHAT", help="win_rate (default) or points"
     )
     parser.add_argument("--seed", type=int, help="fixes the deals (default: 0)")
-    for kind in _WRITERS:
-        parser.add_argument(
-            f"--{kind}", type=Path, metavar="FILE", help=f"also write the results as {kind.upper()}"
-        )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write all the results")
+    add_output_arguments(parser)
     parser.add_argument(
         "--resume", action="store_true", help="go on where the same command was stopped"
     )
@@ -78,11 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
     game = "gin" if arguments.game is None else arguments.game
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
     Setup(game, **options)  # So that no unknown rule passes for an argument below.
-    paths = {kind: path for kind in _WRITERS if (path := getattr(arguments, kind))}
-    if len({path.resolve() for path in paths.values()}) < len(paths):
-        raise InvalidInput("--json, --csv and --html each need a file of their own")
-    for path in paths.values():
-        check_writable(path)
+    outputs = Outputs(arguments)
     done = _arena.tournament(
         game,
         [*((name, members) for name, *members in arguments.group), *arguments.agents],
@@ -102,5 +93,5 @@ def run(arguments: argparse.Namespace) -> None:
         **options,
     )
     print(done)
-    for kind, path in paths.items():
-        _WRITERS[kind](path, done.document())
+    if outputs.paths:
+        outputs.write(done.document(), done._networks)

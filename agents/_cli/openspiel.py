@@ -12,7 +12,7 @@ from agents._files import check_writable, versions, write_json
 from agents._loading import load
 from agents._open_spiel.bot import library
 from agents._open_spiel.duel import SETUP, Outcome, Score, duel
-from agents._report import columns
+from agents._reports.text import columns
 from rummy_env._errors import whole_number
 
 FORMAT = 1

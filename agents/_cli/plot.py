@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agents._cli.arguments import require_extra
 from agents._files import check_writable
-from agents._report import columns
+from agents._reports.text import columns
 from rummy_env import InvalidInput
 
 _SUFFIXES = (".png", ".svg", ".pdf")

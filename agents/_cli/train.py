@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents import _arena, _report
+from agents import _arena
 from agents._cli.arguments import add_game_arguments, require_extra, rules_given
 from agents._ppo.config import SETTINGS, Config, overlay, read_settings
+from agents._reports.text import heading, table
 from agents.scripted._agent import baseline_names
 
 # A closing report's size, for each hand of an evaluation during the run.
@@ -83,10 +84,10 @@ def train_from(arguments: argparse.Namespace, defaults: Mapping[str, Any]) -> tu
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
     folder, config = train_from(arguments, {})
-    print(f"\nThe best checkpoint of {folder} at {_report.heading(config.setup)}, on new deals:")
+    print(f"\nThe best checkpoint of {folder} at {heading(config.setup)}, on new deals:")
     for episode, size in _REPORT_SIZES.items():
         setup = config.judged_by(episode)
         trained, *rivals = _arena.enter(setup, [folder, *baseline_names(config.game)])
         episodes = max(1, int(size * config.eval_hands))
         results = [_arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]
-        print(f"\n{_report.table(setup, results)}", flush=True)
+        print(f"\n{table(setup, [vars(result) for result in results])}", flush=True)

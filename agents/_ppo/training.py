@@ -24,7 +24,7 @@ from agents._ppo.checkpoint import Checkpoint, adapted
 from agents._ppo.config import SELF, Config, overlay, read_settings
 from agents._ppo.learner import Learner
 from agents._ppo.pretrained import PretrainedAgent
-from agents._report import heading
+from agents._reports.text import heading
 from agents.scripted._agent import baseline_names, load_baselines
 from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array

@@ -1,21 +1,27 @@
 """A results document as one web page, with no script and nothing to fetch."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
 from agents._files import write_atomically
 from agents._reports import figures
-from agents._reports.results import Document, changed_rules, seating, setup_of
+from agents._reports.losses import Loss
+from agents._reports.results import Document, seating, setup_of
 from agents._reports.stylesheet import CSS
+from agents._reports.text import AMOUNTS, heading
 
 FORMAT = 1
 _NOTHING = "&ndash;"
 
 
-def write_html(path: Path, document: Document) -> None:
-    write_atomically(Path(path), _Page(document).html().encode("utf-8", "backslashreplace"))
+def write_html(path: Path, document: Document, losses: Sequence[Loss] = ()) -> None:
+    """It links to the files that `write_replays` makes of the `losses`."""
+    page = _Page(document, losses, path).html()
+    write_atomically(path, page.encode("utf-8", "backslashreplace"))
 
 
 def _section(title: str, note: str, body: str) -> str:
@@ -55,7 +61,7 @@ def _estimate(result: Document, key: str, form: str) -> str:
 def _style_cell(label: str, value: float | None, largest: float) -> str:
     if value is None:
         return f"<td>{_NOTHING}</td>"
-    if " a " not in label:  # Amounts name their unit, as in "turns a hand"; the rest are shares.
+    if label not in AMOUNTS:
         return f"<td>{value:.1%}{figures.meter(value)}</td>"
     text = f"{value:,.1f}" if value >= 1 else f"{value:.2g}" if value >= 1e-3 else "&lt; 0.001"
     return f"<td>{text}{figures.meter(value / largest if largest else 0)}</td>"
@@ -67,8 +73,8 @@ def _error(forfeit: Document) -> str:
 
 
 class _Page:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, losses: Sequence[Loss], path: Path) -> None:
+        self._document, self._losses, self._path = document, losses, path
         self._entrants, self._results = seating(document)
         self._names = [entrant["name"] for entrant in self._entrants]
         self._ranked = sorted(range(len(self._entrants)), key=self._rank)
@@ -84,15 +90,14 @@ class _Page:
         return [self._results[pair] for pair in pairs if pair in self._results]
 
     def html(self) -> str:
-        document = self._document
-        rules = ", ".join([document["preset"], *changed_rules(document)])
-        title = escape(f"{document['game']} ({rules})")
+        title = escape(heading(setup_of(self._document)))
         parts = [
             self._summary(),
             self._ratings(),
             self._matrix(),
             self._distributions(),
             self._styles(),
+            self._worst_losses(),
             self._forfeits(),
             self._pairs(),
             self._footer(),
@@ -254,6 +259,37 @@ class _Page:
             "Over all of an agent's games. Percentages are of its hands, or for taking the "
             "discard, of its draws. Times depend on the machine.",
             _table([_name("agent"), *_heads(*largest)], rows, "style"),
+        )
+
+    def _link(self, loss: Loss, suffix: str, words: str) -> str:
+        file = loss.file(self._path, suffix).relative_to(self._path.parent)
+        return f'<a href="{quote(os.fsencode(file.as_posix()))}">{words}</a>'
+
+    def _worst_losses(self) -> str:
+        if not self._losses:
+            return ""
+        rows = []
+        for loss in sorted(self._losses, key=lambda loss: self._ranked.index(loss.place)):
+            name, episode = self._names[loss.place], loss.episode
+            member = f"<small>{_breakable(loss.player)}</small>" * (loss.player != name)
+            forfeit = "<small>forfeited</small>" * loss.is_forfeit
+            rows.append(
+                [
+                    f'<th class="name">{_breakable(name) * (loss.rank == 1)}{member}</th>',
+                    f'<td class="watch">{self._link(loss, ".html", "replay")}</td>',
+                    _name(loss.opponent, "td"),
+                    f"<td>{episode['points']:+z,g}{forfeit}</td>",
+                    *(f"<td>{episode[key]:d}</td>" for key in ("deal", "side")),
+                    f"<td>{self._link(loss, '.jsonl', 'record')}</td>",
+                ]
+            )
+        head = [_name("agent"), "<th></th>", _name("opponent")]
+        return _section(
+            "Worst losses",
+            f"Each agent's worst {self._episodes}, against any opponent. The files are in a "
+            "folder beside this page, and <code>rummy replay</code> shows a record through any "
+            "agent's eyes.",
+            _table([*head, *_heads("points", "deal", "side", "")], rows, "losses"),
         )
 
     def _forfeits(self) -> str:

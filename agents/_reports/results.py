@@ -2,18 +2,27 @@
 
 import dataclasses
 import itertools
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from agents._files import check_format, read_text, reading
+from agents._files import reading
+from agents._reports.shapes import (
+    COUNT,
+    EDGES,
+    INTERVAL,
+    NUMBER,
+    SHARE,
+    TEXT,
+    WHOLE,
+    check_shape,
+    read_json,
+)
 from rummy_env import InvalidInput, Setup
 
 Document = Mapping[str, Any]
 
-NEWEST_FORMAT = 1
-_LARGEST_NUMBER = 1e15
+FORMAT = 1
 
 
 def setup_of(document: Document) -> Setup:
@@ -25,9 +34,8 @@ def setup_of(document: Document) -> Setup:
     )
 
 
-def changed_rules(document: Document) -> list[str]:
+def changed_rules(setup: Setup) -> list[str]:
     """The rules that differ from the preset's, as `--rule` takes them."""
-    setup = setup_of(document)
     usual = Setup(setup.game, preset=setup.preset).options
     return [
         f"{rule}={str(value).lower()}"
@@ -69,34 +77,13 @@ def _names_in(pairs: list[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys(itertools.chain(*pairs)))
 
 
-class _Value(NamedTuple):
-    wanted: str
-    fits: Callable[[Any], bool]
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < _LARGEST_NUMBER
-
-
-def _is_rising(value: Any) -> bool:
-    return type(value) is list and all(map(_is_number, value)) and value == sorted(value)
-
-
-TEXT = _Value("text", lambda value: isinstance(value, str))
-NUMBER = _Value("a number", _is_number)
-SHARE = _Value("a number from 0 to 1", lambda value: _is_number(value) and 0 <= value <= 1 + 1e-9)
-INTERVAL = _Value("[low, high]", lambda value: _is_rising(value) and len(value) == 2)
-_SEED = _Value("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
-_COUNT = _Value(_SEED.wanted, lambda value: _SEED.fits(value) and _is_number(value))
-_EDGES = _Value(
-    "rising numbers", lambda value: _is_rising(value) and len(set(value)) == len(value) > 1
-)
 _SHAPE = {
     "game": TEXT,
+    "encoding?": TEXT,
     "preset": TEXT,
     "episode": TEXT,
     "rules": {},
-    "seed": _SEED,
+    "seed": WHOLE,
     "suite?": TEXT,
     "precision?": {"measure": TEXT, "target": NUMBER, "reached": NUMBER},
     "versions?": {"*": TEXT},
@@ -104,18 +91,27 @@ _SHAPE = {
         {
             "agent": TEXT,
             "opponent": TEXT,
-            "n": _COUNT,
+            "n": COUNT,
             "win_rate": SHARE,
             "win_rate_ci": INTERVAL,
             "mean_points": NUMBER,
             "mean_points_ci": INTERVAL,
-            "hands": _COUNT,
+            "hands": COUNT,
             "end_reasons": {"*": SHARE},
             "stall_rate": SHARE,
             "truncated_rate": SHARE,
-            "forfeits?": _COUNT,
-            "histogram?": {"edges": _EDGES, "counts": [_COUNT]},
-            "worst?": [{"deal": _COUNT, "side": _COUNT, "points": NUMBER, "actions?": TEXT}],
+            "forfeits?": COUNT,
+            "histogram?": {"edges": EDGES, "counts": [COUNT]},
+            "worst?": [
+                {
+                    "deal": COUNT,
+                    "side": COUNT,
+                    "points": NUMBER,
+                    "actions?": TEXT,
+                    "member?": TEXT,
+                    "opponent_member?": TEXT,
+                }
+            ],
         }
     ],
     "agents?": [
@@ -124,13 +120,13 @@ _SHAPE = {
             "members?": [TEXT],
             "rating": NUMBER,
             "rating_ci": INTERVAL,
-            "forfeits": _COUNT,
+            "forfeits": COUNT,
             "first_forfeits": [
                 {
                     "opponent": TEXT,
-                    "seed": _SEED,
-                    "deal": _COUNT,
-                    "side": _COUNT,
+                    "seed": WHOLE,
+                    "deal": COUNT,
+                    "side": COUNT,
                     "error": TEXT,
                     "member?": TEXT,
                 }
@@ -139,42 +135,6 @@ _SHAPE = {
         }
     ],
 }
-
-
-def check_shape(value: Any, shape: Any, where: str = "") -> None:
-    """In a shape, "*" stands for every key, and a key that ends in "?" may be missing or null."""
-    if isinstance(shape, _Value):
-        if not shape.fits(value):
-            raise InvalidInput(f"{where} must be {shape.wanted}, not {json.dumps(value)[:40]}")
-    elif isinstance(shape, list):
-        if not isinstance(value, list):
-            raise InvalidInput(f"{where} must be a list")
-        for place, item in enumerate(value):
-            check_shape(item, shape[0], f"{where}[{place}]")
-    elif not isinstance(value, dict):
-        raise InvalidInput(f"{where or 'it'} must be a JSON object")
-    else:
-        for pattern, inner in shape.items():
-            name = pattern.removesuffix("?")
-            for key in value if name == "*" else [name]:
-                if pattern != name and value.get(key) is None:
-                    continue
-                if key not in value:
-                    raise InvalidInput(f"{where or 'it'} lacks {key!r}")
-                check_shape(value[key], inner, f"{where}.{key}".removeprefix("."))
-
-
-def read_json(path: Path, newest_format: int) -> Any:
-    """A versioned JSON object. Tools that rewrite JSON may turn 3 into 3.0, so both read as 3."""
-
-    def number(text: str) -> float:
-        value = float(text)
-        return int(value) if value.is_integer() else value
-
-    content = json.loads(read_text(path), parse_float=number)
-    check_shape(content, {"format": _COUNT})
-    check_format(content["format"], newest_format)
-    return content
 
 
 def _check_agreement(document: Document) -> None:
@@ -194,7 +154,7 @@ def _check_agreement(document: Document) -> None:
 def read_results(path: Path) -> Document:
     """Raises InvalidInput, naming the place, for anything that a report could not show."""
     with reading("results file", path):
-        document = read_json(path, NEWEST_FORMAT)
+        document = read_json(path, FORMAT)
         if not document.get("results"):
             raise InvalidInput("it holds no results; give a file that evaluate --json wrote")
         check_shape(document, _SHAPE)

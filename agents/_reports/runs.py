@@ -9,7 +9,7 @@ from typing import Any
 from agents._files import reading
 from agents._ppo import run_folder
 from agents._ppo.config import Config, read_settings
-from agents._reports.results import INTERVAL, NUMBER, SHARE, check_shape, read_json
+from agents._reports.shapes import INTERVAL, NUMBER, SHARE, check_shape, read_json
 from rummy_env import InvalidInput, Setup
 
 _RESULT = {

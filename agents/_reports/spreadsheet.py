@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents._files import write_atomically
-from agents._reports.results import Document, changed_rules, seating
+from agents._reports.results import Document, changed_rules, seating, setup_of
 
 FORMAT = 1
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -37,7 +37,7 @@ def _row(document: Document, entrant: Document, result: Document) -> dict[str, A
         **_estimate(entrant, "rating"),
         **_prefixed("style", entrant.get("style") or {}),
         **{key: document.get(key) for key in ("game", "preset", "episode", "seed", "suite")},
-        "rules": " ".join(changed_rules(document)),
+        "rules": " ".join(changed_rules(setup_of(document))),
         "format": FORMAT,
     }
 

@@ -24,6 +24,9 @@ thead th { border-bottom-color: #aab3bd; color: #566270; font-size: 13px; font-w
 .name { min-width: 110px; max-width: 280px; text-align: left; white-space: normal }
 td > small, .name > small { display: block }
 .wide { width: 48%; min-width: 260px; padding-block: 0 }
+.watch { text-align: left }
+.losses a { color: #1d5c94 }
+.watch a { font-weight: 600 }
 .prose { min-width: 240px; text-align: left; white-space: normal }
 .matrix { width: auto; border-collapse: separate; border-spacing: 3px }
 .matrix th, .matrix td { border: 0; border-radius: 4px; text-align: center }

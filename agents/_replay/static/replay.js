@@ -1,0 +1,289 @@
+
+// The replay's state, its controls, and the page as a function of that state.
+
+const STEP_MILLISECONDS = 900;
+const SCORING_MILLISECONDS = 3500;
+const NARROW = matchMedia("(max-width: 640px)");
+
+const byId = (id) => document.getElementById(id);
+const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+
+async function unpacked(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+class Replay {
+  at = 0;
+  sideNumber = 0;
+  mindNumber = 0;
+  timer = null;
+  listed = "";
+
+  constructor(data) {
+    Object.assign(this, data);
+    this.end = this.steps.length - 1;
+    this.fillMenus();
+    this.listen();
+    this.readAddress();
+  }
+
+  get side() {
+    return this.sides[this.sideNumber];
+  }
+
+  get mind() {
+    return this.minds[this.mindNumber];
+  }
+
+  frame(at) {
+    return this.frames[at][this.sideNumber];
+  }
+
+  // Whether this side may see the mover's cards, and so its choices.
+  isOpen(at) {
+    const step = this.steps[at];
+    return "played" in step && (this.side.seesAll || step.mover === this.side.seat);
+  }
+
+  thought(at) {
+    return this.isOpen(at) ? this.mind?.thoughts[at] : undefined;
+  }
+
+  differs(at) {
+    const moves = this.thought(at)?.moves;
+    return Boolean(moves) && moves[0].action !== this.steps[at].played.action;
+  }
+
+  disagreement(direction) {
+    for (let at = this.at + direction; this.steps[at]; at += direction) {
+      if (this.differs(at)) return at;
+    }
+    return this.at;
+  }
+
+  // The first and last step of a hand.
+  span(hand = this.steps[this.at].hand) {
+    const isIn = (step) => step.hand === hand;
+    return [this.steps.findIndex(isIn), this.steps.findLastIndex(isIn)];
+  }
+
+  fillMenus() {
+    const fill = (id, options) => {
+      byId(id).append(...options.map(([value, words]) => element("option", { value }, words)));
+      byId(id).hidden = options.length < 2;
+    };
+    const sideName = (side) => (side.seesAll ? "All cards" : `As ${this.names[side.seat]} saw it`);
+    const hands = numbers(this.steps[0].hand, this.steps[this.end].hand);
+    fill("side", this.sides.map((side, number) => [number, sideName(side)]));
+    fill("hand", hands.map((hand) => [hand, `Hand ${hand}`]));
+    fill("agent", this.minds.map((mind, number) => [number, mind.name]));
+    const only = this.sides.length === 1 ? `${sideName(this.side)}. ` : "";
+    byId("caption").textContent = only + this.caption;
+    byId("slider").max = this.end;
+    byId("mind").hidden = !this.minds.length;
+    document.querySelector("main").hidden = false;
+  }
+
+  listen() {
+    const targets = {
+      first: () => 0,
+      back: () => this.at - 1,
+      next: () => this.at + 1,
+      last: () => this.end,
+      differs: () => this.disagreement(1),
+    };
+    const keys = {
+      Home: targets.first,
+      ArrowLeft: targets.back,
+      ArrowRight: targets.next,
+      End: targets.last,
+      d: targets.differs,
+      D: () => this.disagreement(-1),
+      "[": () => this.span(this.steps[Math.max(this.at - 1, 0)].hand)[0],
+      "]": () => this.span()[1] + 1,
+    };
+    for (const [id, target] of Object.entries(targets)) byId(id).onclick = () => this.go(target());
+    byId("play").onclick = () => this.togglePlay();
+    byId("slider").oninput = ({ target }) => this.go(Number(target.value));
+    byId("hand").onchange = ({ target }) => this.go(this.span(Number(target.value))[0]);
+    for (const [id, key] of [["side", "sideNumber"], ["agent", "mindNumber"]]) {
+      byId(id).onchange = ({ target }) => {
+        this[key] = Number(target.value);
+        this.show();
+      };
+    }
+    addEventListener("keydown", (event) => {
+      if (event.altKey || event.ctrlKey || event.metaKey) return;
+      if (event.key in keys) this.go(keys[event.key]());
+      else if (event.key === " " && !event.target.closest("button, select")) this.togglePlay();
+      else return;
+      event.preventDefault();
+    });
+    addEventListener("hashchange", () => this.readAddress());
+    NARROW.addEventListener("change", () => this.show());
+  }
+
+  readAddress() {
+    const given = new URLSearchParams(location.hash.slice(1));
+    const agent = Number(given.get("agent")) - 1;
+    const side = this.sides.findIndex((one) => this.keyOf(one) === given.get("side"));
+    this.sideNumber = Math.max(side, 0);
+    this.mindNumber = this.minds[agent] ? agent : 0;
+    this.go(parseInt(given.get("step")) - 1 || 0);
+  }
+
+  // After a pause, since browsers limit how often the address may change.
+  writeAddress() {
+    const address = new URLSearchParams({ step: this.at + 1, side: this.keyOf(this.side) });
+    if (this.mindNumber) address.set("agent", this.mindNumber + 1);
+    clearTimeout(this.addressTimer);
+    this.addressTimer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
+  }
+
+  keyOf(side) {
+    return side.seesAll ? "all" : String(side.seat);
+  }
+
+  go(at, isPlaying = false) {
+    clearTimeout(this.timer);
+    this.at = Math.min(Math.max(at, 0), this.end);
+    const wait = this.steps[this.at].isScored ? SCORING_MILLISECONDS : STEP_MILLISECONDS;
+    const goesOn = isPlaying && this.at < this.end;
+    this.timer = goesOn ? setTimeout(() => this.go(this.at + 1, true), wait) : null;
+    this.show();
+  }
+
+  togglePlay() {
+    if (this.timer) this.go(this.at);
+    else this.go(this.at === this.end ? 0 : this.at + 1, true);
+  }
+
+  show() {
+    const step = this.steps[this.at];
+    const { showdown } = this.frame(this.at);
+    this.showTable();
+    this.showControls();
+    this.showMoves();
+    if (this.mind) this.showMind();
+    byId("scoring").hidden = !showdown;
+    byId("showdown").replaceChildren(showdown ? showdownPanel(showdown) : "");
+    byId("sheet").replaceChildren(scoreSheet(this.sheets[step.hand - (step.isScored ? 0 : 1)]));
+    this.writeAddress();
+  }
+
+  showTable() {
+    const [width, height, ...parts] = this.frame(this.at)[NARROW.matches ? "narrow" : "wide"];
+    byId("table").setAttribute("viewBox", `0 0 ${width} ${height}`);
+    byId("table").innerHTML = parts.map((part) => this.parts[part]).join("");
+    if (this.isOpen(this.at)) this.mark("played", this.steps[this.at].played);
+  }
+
+  // Sets off a move's cards and its place on the table; with no move, takes the marks away.
+  mark(kind, move) {
+    const table = byId("table");
+    for (const marked of table.querySelectorAll(`.${kind}`)) marked.classList.remove(kind);
+    if (!move) return;
+    const hand = table.querySelector(`[data-seat="${this.steps[this.at].mover}"]`);
+    for (const card of move.cards) {
+      const copies = hand.querySelectorAll(`[data-card="${card}"]:not(.${kind})`);
+      copies[copies.length - 1]?.classList.add(kind); // Loose cards come after melded ones.
+    }
+    table.querySelector(`[data-place="${move.place}"]`)?.classList.add(kind);
+  }
+
+  showControls() {
+    const count = `${this.at + 1} / ${this.end + 1}`;
+    const lead = "mover" in this.steps[this.at] ? element("span", { class: "faint" }, "Next: ") : "";
+    byId("now").replaceChildren(lead, ...this.sentence(this.at));
+    byId("count").textContent = count;
+    byId("slider").value = this.at;
+    byId("hand").value = this.steps[this.at].hand;
+    byId("side").value = this.sideNumber;
+    byId("play").textContent = this.timer ? "Pause" : "Play";
+    byId("first").disabled = byId("back").disabled = this.at === 0;
+    byId("last").disabled = byId("next").disabled = this.at === this.end;
+  }
+
+  sentence(at) {
+    const step = this.steps[at];
+    const { told, showdown } = this.frame(at);
+    if (showdown) return withCards(showdown.headline);
+    if (!("mover" in step)) return ["The record stops here, with the game unfinished."];
+    const aside = this.isOpen(at) ? `chose “${step.played.label}”` : "went on";
+    return [element("b", {}, this.names[step.mover]), " ", ...withCards(told || aside)];
+  }
+
+  showMoves() {
+    const list = byId("moves");
+    const [first, last] = this.span();
+    const listed = [first, this.sideNumber, this.mindNumber].join();
+    if (listed !== this.listed) {
+      list.replaceChildren(...numbers(first, last).map((at) => this.moveItem(at)));
+      this.listed = listed;
+    }
+    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const item = list.children[this.at - first];
+    item.firstChild.setAttribute("aria-current", "step");
+    const top = item.offsetTop - list.scrollTop; // Only the list scrolls, and never the page.
+    if (top < 0 || top + item.offsetHeight > list.clientHeight) {
+      list.scrollTop = item.offsetTop - list.clientHeight / 3;
+    }
+  }
+
+  moveItem(at) {
+    const step = this.steps[at];
+    const dot = element("span", { class: "dot" });
+    if ("mover" in step) dot.style.background = this.colour(step.mover);
+    const title = `${this.mind?.name} would have played otherwise`;
+    const button = element(
+      "button",
+      { click: () => this.go(at), tabindex: -1 },
+      dot,
+      element("span", {}, ...(step.isScored ? ["The hand is scored"] : this.sentence(at))),
+      this.differs(at) ? element("span", { class: "differs", title }, "≠") : "",
+    );
+    return element("li", {}, button);
+  }
+
+  // That of the dot on the seat's name plate.
+  colour(seat) {
+    return byId("table").querySelector(`[data-seat="${seat}"] circle`).getAttribute("fill");
+  }
+
+  showMind() {
+    const { mind, at } = this;
+    const step = this.steps[at];
+    const thought = this.thought(at);
+    const name = this.minds.length > 1 ? "" : element("span", { class: "name" }, mind.name);
+    const secret = `${this.names[step.mover]} is to move, with cards that this side cannot see.`;
+    const point = (move) => this.mark("pointed", move);
+    byId("thinker").replaceChildren("In the mind of ", name);
+    byId("agent").value = this.mindNumber;
+    byId("mind").classList.toggle("weighs", Boolean(mind.unit));
+    byId("mind").classList.toggle("idle", !("mover" in step));
+    byId("thought").replaceChildren(
+      ...(thought
+        ? thoughtRows(mind, thought, step.played, point)
+        : ["mover" in step ? element("p", { class: "faint" }, secret) : ""]),
+    );
+    byId("chart").replaceChildren(mind.unit ? this.chart() : "");
+    byId("meaning").textContent =
+      mind.unit?.meaning ?? "This agent gives only its choice: it has no probabilities or value.";
+    byId("differs").disabled = this.disagreement(1) === at;
+  }
+
+  chart() {
+    const known = numbers(...this.span()).filter((at) => this.thought(at));
+    const lines = this.names.map((_, seat) => ({
+      colour: this.colour(seat),
+      points: known
+        .filter((at) => this.steps[at].mover === seat)
+        .map((at) => [at, this.thought(at).value]),
+    }));
+    return valueChart(lines, this.span(), this.at, (at) => this.go(at));
+  }
+}
+
+unpacked(byId("data").textContent).then((data) => new Replay(data));

@@ -1,0 +1,44 @@
+"""A record as the moments that a replay stops at."""
+
+import itertools
+from typing import NamedTuple
+
+from rummy_env import Game, GameRecord, View
+from rummy_env._display.last_look import last_look
+
+
+class Step(NamedTuple):
+    """The table before an action, at the end of a hand, or where an unfinished record stops."""
+
+    hand: int
+    """From 1."""
+    views: list[View]
+    """One a seat."""
+    action: int | None = None
+    scored: View | None = None
+    """At the end of a hand, a view of the match as it goes on."""
+
+    @property
+    def mover(self) -> int:
+        return self.views[0].to_move
+
+
+def steps_of(record: GameRecord) -> list[Step]:
+    """The step after an action shows what it did, even if a new hand is then dealt."""
+    last, steps = record.replay(), []
+    games = itertools.pairwise(record.steps())
+    for (_, action), (before, after) in zip(last.moves, games, strict=True):
+        hand = before.view().hands_played + 1
+        steps.append(Step(hand, _views(before), action))
+        if after.view().hands_played == hand:
+            shown = after if after.is_over else last_look(before, action)
+            steps.append(Step(hand, _views(shown), scored=after.view()))
+    if not last.is_over:
+        steps.append(Step(last.view().hands_played + 1, _views(last)))
+    elif not steps:  # A snapshot of a game that was over.
+        steps.append(Step(last.view().hands_played, _views(last), scored=last.view()))
+    return steps
+
+
+def _views(game: Game) -> list[View]:
+    return [game.view(seat) for seat in range(game.setup.players)]
