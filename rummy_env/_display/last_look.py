@@ -4,7 +4,10 @@ from rummy_env._game import Game
 
 
 def last_look(before: Game, action: int) -> Game:
-    """The game after an action that ends a hand, with that hand's cards still lying there."""
+    """The game after an action that ends a hand, with that hand's cards still lying there.
+
+    It is for looking at: a match that would go on reads as over and truncated.
+    """
     frozen = before.clone()
     public = frozen._states.records["public"]
     most_hands = public["rules"]["max_hands"].copy()

@@ -1,7 +1,30 @@
-"""500 rummy: hands in melds, and scores in words."""
+"""500's scores in words."""
 
-from rummy_env._display.scorer import Scorer
+from collections.abc import Sequence
+
+from rummy_env._display.scorer import Line
+from rummy_env._display.words import counted
+from rummy_env.games._rummy500.rules import End
+from rummy_env.games._tabled.scorer import TabledScorer
 
 
-class Rummy500Scorer(Scorer):
-    pass
+class Rummy500Scorer(TabledScorer):
+    def _headline(self, names: Sequence[str]) -> str:
+        mover = names[self._last_mover]
+        how = {
+            End.OUT: f"{mover} went out.",
+            End.STOP: f"{mover} stopped, with the stock empty.",
+        }.get(End(self._reason)) or self._turn_cap()
+        return f"{how} {self._top_scorers(names)}"
+
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        lines = [Line("Cards on the table", self.view.tabled[seat])]
+        if self.view.hand_sizes[seat]:
+            lines.append(Line("Cards left in hand", -self._count(seat)))
+        return lines
+
+    def _hand_goal(self) -> str:
+        return "The highest score wins: cards on the table, less cards left in hand."
+
+    def _match_goal(self) -> str:
+        return f"A sole leader with {counted(self.rules.target_score, 'point')} or more wins."
