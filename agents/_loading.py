@@ -82,6 +82,12 @@ def load(
     )
 
 
+def usual_agent(setup: Setup) -> str:
+    """The name of the agent to use when none is given: `ppo` if it plays with so many seats."""
+    trained_for = checkpoint.load(pretrained.folder_for(setup)).setup
+    return pretrained.NAME if trained_for.players == setup.players else "expert"
+
+
 def _refuse_bare_code(text: str) -> None:
     suffix = Path(text.strip()).suffix.lower()
     if suffix == ".zip" and not Path(text).is_dir():

@@ -150,7 +150,7 @@ class RummyAECEnv(AECEnv):
         """Seat 0's planes, then every hand and the stock's order. For critics, not for players."""
         return self._state_of(self.game)
 
-    def render(self) -> str | None:
+    def render(self) -> Any:
         """The table as the selected agent sees it."""
         return render(self.game.view(self._seats[self.agent_selection]), self.render_mode)
 
@@ -168,7 +168,7 @@ def env(game: str, **options: Any) -> AECEnv:
 
     Args:
         game: One of `GAMES`.
-        **options: Those of `Setup`; `render_mode`, "ansi" or "human"; and `illegal`, "raise" (the
-            default) or "forfeit".
+        **options: Those of `Setup`; `render_mode`, "ansi", "human" or "rgb_array"; and `illegal`,
+            "raise" (the default) or "forfeit".
     """
     return OrderEnforcingWrapper(raw_env(game, **options))

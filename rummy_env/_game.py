@@ -216,6 +216,9 @@ class Game:
     def __str__(self) -> str:
         return str(self._mover)
 
+    def _repr_svg_(self) -> str:
+        return self._mover._repr_svg_()
+
 
 def as_action(action: Any) -> int:
     try:

@@ -24,7 +24,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         game: One of `GAMES`.
         opponent: Any agent; random play by default.
         illegal: "forfeit" ends the episode with `setup.worst_reward`; "raise" raises `IllegalMove`.
-        render_mode: "ansi" or "human".
+        render_mode: "ansi", "human" or "rgb_array".
         **options: Those of `Setup`.
     """
 

@@ -1,20 +1,30 @@
 """The render modes that the environments share. They draw from a View, never from a State."""
 
+import importlib
 import warnings
+from typing import Any
 
+from rummy_env._display.table import draw_table
 from rummy_env._errors import one_of
 from rummy_env._view import View
 
-RENDER_MODES = ("ansi", "human")
+RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 def check_render_mode(mode: str | None) -> str | None:
-    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+    mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+    if mode == "rgb_array":
+        importlib.import_module("rummy_env._display.raster")  # Says now if its extra is missing.
+    return mode
 
 
-def render(view: View, mode: str | None) -> str | None:
+def render(view: View, mode: str | None) -> Any:
     if mode == "ansi":
         return str(view)
+    if mode == "rgb_array":
+        from rummy_env._display.raster import pixels
+
+        return pixels(draw_table(view))
     if mode == "human":
         print(view, end="\n\n")
     else:

@@ -120,8 +120,8 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         }
 
     def render(self) -> Any:
-        texts = tuple(render(view, self.render_mode) for view in self.views())
-        return texts if self.render_mode == "ansi" else None
+        drawn = tuple(render(view, self.render_mode) for view in self.views())
+        return drawn if self.render_mode in ("ansi", "rgb_array") else None
 
 
 def _ending_info(outcome: SoloOutcome) -> dict[str, Any]:

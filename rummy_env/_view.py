@@ -232,6 +232,12 @@ class View(ABC):
             lines.append(f"Totals: {self.totals}")
         return "\n".join(lines)
 
+    def _repr_svg_(self) -> str:
+        """A notebook shows this."""
+        from rummy_env._display.table import draw_table
+
+        return draw_table(self).svg()
+
     if TYPE_CHECKING:  # Each game's view has more attributes than these.
 
         def __getattr__(self, name: str) -> Any: ...

@@ -6,7 +6,10 @@ from typing import Any, NoReturn
 
 from rummy_env import GAMES, InvalidInput
 
-_EXTRAS = {"train": ("torch", "sb3_contrib", "tensorboard", "matplotlib")}
+_EXTRAS = {
+    "train": ("torch", "sb3_contrib", "tensorboard", "matplotlib"),
+    "play": ("starlette", "uvicorn"),
+}
 
 
 class Parser(argparse.ArgumentParser):

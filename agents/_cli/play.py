@@ -1,0 +1,70 @@
+"""Play against agents at a table in the browser, or in the terminal."""
+
+import argparse
+from pathlib import Path
+
+from agents._cli.arguments import add_game_arguments, require_extra, rules_given
+from agents._files import check_writable
+from agents._loading import usual_agent
+from agents._play.host import Host
+from agents._play.terminal import play_in_terminal
+from agents._ppo.config import check_rule_names
+from rummy_env import Setup
+
+_USUAL = "default: ppo, or expert where no ppo fits the table"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_game_arguments(parser)
+    parser.add_argument(
+        "--opponent",
+        action="append",
+        metavar="AGENT",
+        help=f"once for all the other seats, or once for each, from your left ({_USUAL})",
+    )
+    parser.add_argument("--hint", metavar="AGENT", help=f"the agent that advises you ({_USUAL})")
+    parser.add_argument("--one-hand", action="store_true", help="play a hand, not a whole match")
+    parser.add_argument("--seed", type=int, help="the first game's (default: random)")
+    parser.add_argument(
+        "--records",
+        type=Path,
+        default=Path("records"),
+        metavar="DIR",
+        help="where games are saved (default: records)",
+    )
+    parser.add_argument("--terminal", action="store_true", help="type moves, with no browser")
+    parser.add_argument("--port", type=int, help="(default: 7869, or any if that is taken)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--other-rules",
+        action="store_true",
+        help="let checkpoints play under rules that they were not trained on",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    setup = Setup(
+        "gin" if arguments.game is None else arguments.game,
+        preset=arguments.preset,
+        episode="hand" if arguments.one_hand else "match",
+        **check_rule_names(rules_given(arguments)),
+    )
+    host = Host(
+        setup,
+        arguments.opponent or [usual_agent(setup)],
+        arguments.hint or usual_agent(setup),
+        arguments.records,
+        seed=arguments.seed,
+        other_rules=arguments.other_rules,
+    )
+    check_writable(arguments.records / "game.jsonl")
+    if arguments.terminal:
+        host.warm_up()
+        play_in_terminal(host)
+        return
+    require_extra("play")
+    from agents._play.serving import listen, serve
+
+    with listen(arguments.port) as listener:
+        host.warm_up()
+        serve(host, listener, opens_browser=not arguments.no_browser)

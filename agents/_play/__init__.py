@@ -1,0 +1,1 @@
+"""One person against agents, in the browser or the terminal."""

@@ -1,0 +1,104 @@
+"""What the command line fixes for every game of one `rummy play`."""
+
+import contextlib
+import itertools
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from agents._arena.entrants import Entrant
+from agents._loading import load
+from rummy_env import Agent, Game, GameRecord, InvalidInput, Setup, save_records
+from rummy_env._display.table import draw_table
+from rummy_env._errors import whole_number
+
+PERSON = 0
+"""The person's seat. The first dealer is drawn at random, so no seat is better."""
+
+_TITLES = {
+    "gin": "Gin rummy",
+    "rummy500": "500 Rummy",
+    "kalooki51": "Kalooki 51",
+    "indian": "Indian rummy",
+}
+
+
+class Host:
+    """Deals the games, seats the agents and keeps the records.
+
+    Args:
+        opponents: One name for all the other seats, or one for each.
+        adviser: The agent that gives hints.
+        seed: The first game's, as in `Game`; each later game takes the next number.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        opponents: Sequence[str],
+        adviser: str,
+        records: Path,
+        *,
+        seed: int | None = None,
+        other_rules: bool = False,
+    ) -> None:
+        others = setup.players - 1
+        if len(opponents) not in (1, others):
+            raise InvalidInput(
+                f"{setup.players} players need one --opponent, or one for each of the "
+                f"{others} other seats, not {len(opponents)}"
+            )
+        self.setup, self.records, self.adviser = setup, records, adviser
+        self._opponents = list(opponents) * (others // len(opponents))
+        first_seed = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0)
+        self._seeds = itertools.count(first_seed)
+        self._agents = {
+            name: load(name, setup, other_rules=other_rules)
+            for name in dict.fromkeys([*opponents, adviser])
+        }
+        self.names = ["You"] + [
+            f"{name} {seat}" if self._opponents.count(name) > 1 else name
+            for seat, name in enumerate(self._opponents, 1)
+        ]
+
+    @property
+    def title(self) -> str:
+        setup = self.setup
+        title = _TITLES.get(setup.game, setup.game.replace("_", " ").capitalize())
+        return f"{title}, {setup.preset} rules" if len(setup.presets) > 1 else title
+
+    def deal(self) -> tuple[Game, list[Agent]]:
+        """A new game and an agent for each seat; the person's is the adviser."""
+        seed = next(self._seeds)
+        seeds = np.random.SeedSequence(seed).generate_state(self.setup.players).tolist()
+        seated = zip([self.adviser, *self._opponents], seeds, strict=True)
+        agents = [self._agents[name].with_seed(own_seed) for name, own_seed in seated]
+        return Game(self.setup.game, seed=seed, **self.setup.options), agents
+
+    def warm_up(self) -> None:
+        """Compile all that a game needs now, so that nobody waits in mid-hand."""
+        game = Game(self.setup.game, seed=0, **self.setup.options | {"episode": "hand"})
+        draw_table(game.view())
+        player = load("greedy", self.setup.game)
+        while not game.is_over:
+            game.step(player.choose(game.view()))
+        draw_table(game.view())
+        first_view = Game(self.setup.game, seed=0, **self.setup.options).view()
+        for agent in self._agents.values():
+            if Entrant("", agent).is_ours:  # A user's own may cost money for each move.
+                agent.choose(first_view)
+
+    def save(self, game: Game) -> Path:
+        """Under a name that no file has yet."""
+        self.records.mkdir(parents=True, exist_ok=True)
+        stem = f"{self.setup.game}-{datetime.now():%Y%m%d-%H%M%S}"
+        for copy in itertools.count(1):
+            path = self.records / (f"{stem}.jsonl" if copy == 1 else f"{stem}-{copy}.jsonl")
+            with contextlib.suppress(FileExistsError):
+                path.touch(exist_ok=False)
+                break
+        save_records(path, GameRecord(game, self.names))
+        return path

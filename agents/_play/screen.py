@@ -1,0 +1,70 @@
+"""A sitting as the data that the browser shows."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from agents._pages.panels import Data, sheet_data, showdown_data
+from agents._play.host import Host
+from agents._play.sitting import Sitting
+from agents._text.rules import rules_in_words
+from rummy_env import Setup, View
+from rummy_env._display.cards import deck
+from rummy_env._display.guide import Offer
+from rummy_env._display.table import draw_table
+
+_MOST_FRAMES = 40
+
+
+def table_data(host: Host) -> Data:
+    """What never changes."""
+    setup = host.setup
+    usual = Setup(setup.game, preset=setup.preset).rules
+    options = [
+        {"name": name, "value": str(value).lower(), "is_changed": value != getattr(usual, name)}
+        for name, value in dataclasses.asdict(setup.rules).items()
+    ]
+    return {
+        "title": host.title,
+        "names": host.names,
+        "adviser": host.adviser,
+        "rules": rules_in_words(setup).splitlines(),
+        "options": options,
+        "deck": deck(),
+    }
+
+
+def offers_data(offers: Sequence[Offer]) -> list[Data]:
+    return [offer._asdict() for offer in offers]
+
+
+def screen_data(sitting: Sitting, shape: str, since: int | None = None) -> Data:
+    """`since` is a place in the sitting's steps, from which each is also given as a frame."""
+    names, guide, is_turn = sitting.host.names, sitting.guide, sitting.is_persons_turn
+
+    def picture(view: View, marked: Sequence[str] = ()) -> str:
+        return draw_table(view, names, shape=shape, marked=marked).svg(with_deck=False)
+
+    steps = [] if since is None else sitting.steps[since:][-_MOST_FRAMES:]
+    moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
+    return {
+        "serial": sitting.serial,
+        "frames": [{"seat": step.before.to_move, "table": picture(step.after)} for step in moved],
+        "table": picture(sitting.view, sitting.fresh_cards()),
+        "is_turn": is_turn,
+        "prompt": guide.prompt() if is_turn else sitting.verdict,
+        "offers": offers_data(guide.offers() if is_turn else []),
+        "suggested": offers_data(guide.suggested() if is_turn else []),
+        "playable": sorted(guide.playable()) if is_turn else [],
+        "news": sitting.news(),
+        "log": sitting.log(),
+        "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
+        "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
+        "is_over": sitting.is_over,
+        "saved_to": None if sitting.saved_to is None else str(sitting.saved_to),
+        "fault": sitting.fault,
+    }
+
+
+def _cards_of(view: View) -> tuple[object, ...]:
+    """Enough to tell a move that shifts a card from one that only passes the word."""
+    return view.hand_sizes, view.discard_pile, view.known

@@ -1,0 +1,189 @@
+"""The table's HTTP routes. They are private: only static/play.js speaks to them."""
+
+import contextlib
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agents._pages import asset
+from agents._pages.panels import Data
+from agents._play.room import Room
+from agents._play.screen import offers_data, screen_data, table_data
+from agents._play.sitting import Sitting
+from rummy_env import IllegalMove, InvalidInput
+from rummy_env._display.layout import SHAPES
+from rummy_env._errors import one_of
+from rummy_env.games._cards import NAMES
+
+LOOPBACK = "127.0.0.1"
+MOST_BYTES = 4096
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_FILES = {
+    "/": ("index.html", "agents._play", "text/html"),
+    "/play.css": ("play.css", "agents._play", "text/css"),
+    "/play.js": ("play.js", "agents._play", "text/javascript"),
+    "/felt.js": ("felt.js", "agents._play", "text/javascript"),
+    "/table.css": ("table.css", "agents._pages", "text/css"),
+    "/panels.js": ("panels.js", "agents._pages", "text/javascript"),
+}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def _texts(body: Data, field: str) -> list[str]:
+    texts = body.get(field)
+    if not (isinstance(texts, list) and texts and all(isinstance(text, str) for text in texts)):
+        raise InvalidInput(f"{field} must be a list of one or more texts")
+    return texts
+
+
+def _shape(body: Data) -> str:
+    return one_of("shape", body.get("shape", "wide"), SHAPES)
+
+
+def _current(room: Room, body: Data) -> Sitting:
+    """The game, if the request was made from its present screen."""
+    sitting = room.find(body.get("game"))
+    if type(body.get("serial")) is not int:
+        raise InvalidInput("serial must be the whole number that came with the table")
+    if body["serial"] != sitting.serial:
+        raise HTTPException(409, "the table has changed since: that was a repeated or late move")
+    return sitting
+
+
+def _open(room: Room, body: Data) -> Data:
+    shape, key = _shape(body), room.open(body.get("game"))
+    return {"game": key, **screen_data(room.find(key), shape)}
+
+
+def _look(room: Room, body: Data) -> Data:
+    return screen_data(room.find(body.get("game")), _shape(body))
+
+
+def _offers(room: Room, body: Data) -> Data:
+    sitting, picked = _current(room, body), _texts(body, "cards")
+    if not set(picked) <= set(NAMES.values()):
+        raise InvalidInput("cards must be written as in 7h")
+    if not sitting.is_persons_turn:
+        raise IllegalMove("it is not your turn")
+    guide = sitting.guide
+    offers = guide.offers(picked)
+    return {"offers": offers_data(offers), "why_not": "" if offers else guide.why_not(picked)}
+
+
+def _move(room: Room, body: Data) -> Data:
+    sitting, shape = _current(room, body), _shape(body)
+    since = len(sitting.steps)
+    sitting.play(_texts(body, "moves"))
+    return screen_data(sitting, shape, since)
+
+
+def _deal(room: Room, body: Data) -> Data:
+    sitting, shape = _current(room, body), _shape(body)
+    sitting.deal_next()
+    return screen_data(sitting, shape, since=0)
+
+
+def _hint(room: Room, body: Data) -> Data:
+    return _current(room, body).hint()._asdict()
+
+
+_CALLS: dict[str, Callable[[Room, Data], Data]] = {
+    "table": lambda room, _: table_data(room.host),
+    "open": _open,
+    "look": _look,
+    "offers": _offers,
+    "move": _move,
+    "deal": _deal,
+    "hint": _hint,
+}
+
+
+def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
+    def in_turn(body: Data) -> Data:
+        with room.lock:
+            return answer(room, body)
+
+    async def endpoint(request: Request) -> Response:
+        # No page of another site can send this type without asking first, and none is let.
+        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+            raise HTTPException(415, "send application/json")
+        try:
+            body = json.loads(await request.body())
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise InvalidInput("the request must be a JSON object")
+        return _json(await run_in_threadpool(in_turn, body))
+
+    return endpoint
+
+
+def _file(name: str, package: str, kind: str) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        return Response(asset(name, package), media_type=kind)
+
+    return endpoint
+
+
+def _json(content: Data, status: int = 200) -> Response:
+    """In ASCII, since a name or a move may hold half a character, which UTF-8 cannot carry."""
+    return Response(json.dumps(content), status, media_type="application/json")
+
+
+def _refusal(request: Request, error: Any) -> Response:
+    if isinstance(error, HTTPException):
+        return _json({"error": error.detail}, error.status_code)
+    return _json({"error": str(error)}, 422 if isinstance(error, IllegalMove) else 400)
+
+
+async def _guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
+    own = f"http://{request.headers['host']}"
+    if request.headers.get("origin", own) == own:
+        response = await call_next(request)
+    else:
+        response = _json({"error": "only the table's own page may ask"}, 403)
+    response.headers.update(_HEADERS)
+    return response
+
+
+def application(room: Room) -> Starlette:
+    @contextlib.asynccontextmanager
+    async def saving_at_the_end(_: Starlette) -> AsyncIterator[None]:
+        yield
+        room.close_all()
+
+    return Starlette(
+        lifespan=saving_at_the_end,
+        routes=[
+            *(Route(path, _file(*source)) for path, source in _FILES.items()),
+            *(
+                Route(f"/api/{name}", _call(room, answer), methods=["POST"])
+                for name, answer in _CALLS.items()
+            ),
+        ],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"]),
+            Middleware(BaseHTTPMiddleware, dispatch=_guard),
+        ],
+        exception_handlers=dict.fromkeys((HTTPException, InvalidInput, IllegalMove), _refusal),
+        max_body_size=MOST_BYTES,
+    )

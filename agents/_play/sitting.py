@@ -1,0 +1,166 @@
+"""One game of a person against agents. All that it gives out comes from the person's views."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from agents._play.host import PERSON, Host
+from rummy_env import IllegalMove, InvalidInput, View
+from rummy_env._agent import checked_actions
+from rummy_env._display.guide import Guide, Offer
+from rummy_env._display.last_look import last_look
+from rummy_env._display.narration import narrate
+
+
+class Step(NamedTuple):
+    before: View
+    action: int
+    after: View
+
+
+class Sitting:
+    """Agents move as soon as they can, but a new hand waits for `deal_next`."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self._game, self._agents = host.deal()
+        self.steps: list[Step] = []
+        """Of the hand on the table."""
+        self.hand_ends: list[View] = []
+        self.is_paused = False
+        """Whether a finished hand still lies on the table."""
+        self.serial = 0
+        """Rises with every change, so that a stale or repeated request can be told."""
+        self.saved_to: Path | None = None
+        self.fault: str | None = None
+        self._let_agents_move()
+
+    @property
+    def view(self) -> View:
+        """The table as it lies."""
+        return self.hand_ends[-1] if self.is_paused else self.latest_view
+
+    @property
+    def latest_view(self) -> View:
+        return self._game.view(PERSON)
+
+    @property
+    def guide(self) -> Guide:
+        return self.host.setup._spec.guide_class(self.view)
+
+    @property
+    def is_over(self) -> bool:
+        return self._game.is_over
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return not self.is_paused and self._game.to_move == PERSON
+
+    @property
+    def verdict(self) -> str:
+        """Who won the game, once it is over."""
+        view = self.latest_view
+        if not view.is_over:
+            return ""
+        if view.is_truncated:
+            return f"The match was cut off after {view.hands_played} hands."
+        winners = " and ".join(self.host.names[seat] for seat in view.winners)
+        return f"{winners or 'Nobody'} won the {view.setup.episode}."
+
+    def play(self, moves: Sequence[str]) -> None:
+        """Make some text moves, all or none. Raises `IllegalMove`."""
+        self._check_turn()
+        trial, before = self._game.clone(), self.view
+        for move in moves:
+            seen = trial.view(PERSON)
+            # A refusal after a draw would tell what was drawn, and take the draw back.
+            if (seen.to_move, seen.stock_size, seen.hands_played) != (
+                (PERSON, before.stock_size, before.hands_played)
+            ):
+                raise IllegalMove("a draw or a discard must be the last of the moves sent together")
+            trial.play(move)
+        for _, action in trial.moves[len(self._game.moves) :]:
+            self._step(action)
+        self._let_agents_move()
+
+    def deal_next(self) -> None:
+        if self.is_over or not self.is_paused:
+            raise IllegalMove("the game is over" if self.is_over else "this hand is not over")
+        self.is_paused, self.steps = False, []
+        self.serial += 1
+        self._let_agents_move()
+
+    def hint(self) -> Offer:
+        self._check_turn()
+        action = self._choice_for(PERSON, self.host.adviser)
+        return self.guide.offer_for(action)
+
+    def log(self) -> list[tuple[int, str]]:
+        """(seat, what it did) for this hand."""
+        return [(seat, words) for seat, words in narrate(self.steps) if words]
+
+    def news(self) -> list[tuple[int, str]]:
+        """What the others did since the person's last finished turn."""
+        log = self.log()
+        if self.is_persons_turn and log and log[-1][0] == PERSON:
+            log.pop()
+        own = [index for index, (seat, _) in enumerate(log) if seat == PERSON]
+        return log[own[-1] + 1 :] if own else log
+
+    def fresh_cards(self) -> list[str]:
+        """Those that the person has gained since last discarding."""
+        fresh: Counter[str] = Counter()
+        for before, action, after in self.steps:
+            fresh += Counter(after.hand) - Counter(before.hand)
+            if before.to_move == PERSON and self.host.setup.actions[action].kind == "discard":
+                fresh.clear()
+        return [] if self.is_paused else list(fresh.elements())
+
+    def save(self) -> None:
+        """Once, and only if the person has played. An unfinished game is saved as such."""
+        has_played = any(seat == PERSON for seat, _ in self._game.moves)
+        if self.saved_to is None and (has_played or self.is_over):
+            try:
+                self.saved_to = self.host.save(self._game)
+            except (InvalidInput, OSError) as error:
+                self.fault = f"The record could not be saved: {error}"
+            else:
+                print(f"Saved {self.saved_to}", flush=True)
+
+    def _check_turn(self) -> None:
+        if self.is_paused:
+            raise IllegalMove("the game is over" if self.is_over else "this hand is over")
+        if not self.is_persons_turn:
+            raise IllegalMove("it is not your turn")
+
+    def _choice_for(self, seat: int, name: str) -> int:
+        views = self._game.view(seat)._views
+        try:
+            return int(checked_actions(self._agents[seat], name, views, np.zeros(1, int))[0])
+        except Exception as error:  # Its words may name its cards, so they stay off the page.
+            print(f"rummy: {name} failed: {type(error).__name__}: {error}", file=sys.stderr)
+            raise InvalidInput(f"{name} failed to move; the terminal says why") from error
+
+    def _let_agents_move(self) -> None:
+        while not self.is_paused and (seat := self._game.to_move) != PERSON:
+            try:
+                action = self._choice_for(seat, self.host.names[seat])
+            except InvalidInput as error:
+                self.fault = f"{error}. This game cannot go on."
+                return
+            self._step(action)
+
+    def _step(self, action: int) -> None:
+        earlier, before = self._game.clone(), self.latest_view
+        self._game.step(action)
+        self.serial += 1
+        if self.latest_view.hands_played > before.hands_played:
+            self.hand_ends.append(last_look(earlier, action).view(PERSON))
+            self.is_paused = True
+        self.steps.append(Step(before, action, self.view))
+        if self.is_over:
+            self.save()
