@@ -1,25 +1,21 @@
 """What a game tells a person about a View: the facts on the table, and the moves on offer."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rummy_env._display.table_melds import Deed, TableMeld
+from rummy_env._display.words import joined
 from rummy_env._view import View
 
-
-class TableMeld(NamedTuple):
-    owner: int
-    cards: list[str]
-    stands_for: list[str]
-    """For each card, the card or rank that it stands for if it is wild, or else ""."""
-    note: str = ""
-    """A word or two, such as "natural canasta"."""
+__all__ = ["Guide", "Offer", "TableMeld"]
 
 
 class Offer(NamedTuple):
     """A legal move, as a person picks it."""
 
     label: str
-    """For a button, as in "Discard 7♥" or "Lay off on 4♠ 5♠ 6♠"."""
+    """For a button, as in "Discard 7♥" or "Lay off 7♠ on 4♠ 5♠ 6♠"."""
     moves: list[str]
     """The text moves that make it, in order."""
     cards: list[str]
@@ -29,7 +25,7 @@ class Offer(NamedTuple):
     "pile:3" (a card by its index in `discard_pile`), "meld:0", or "" for a button alone."""
 
 
-class Guide:
+class Guide(ABC):
     """Each game's spec names its own. It reads nothing but the View."""
 
     is_pile_spread = False
@@ -57,35 +53,42 @@ class Guide:
         """A card that lies face up beside the stock for the whole hand."""
         return None
 
+    @abstractmethod
     def prompt(self) -> str:
-        """What the seat, which is to move, is asked to do: one sentence, with any duty."""
-        return ""
+        """What the seat is asked to do: one sentence, with any duty; "" if it is not to move."""
 
+    @abstractmethod
     def offers(self, picked: Sequence[str] = ()) -> list[Offer]:
-        """The legal moves that use just the picked cards of the hand; with none, the moves that
-        need none."""
-        return []
+        """The legal moves that use just the picked cards of the hand, the most natural first.
 
+        With none picked, the moves that need no picking: those without cards, and the places for
+        a card that has been shown already.
+        """
+
+    @abstractmethod
     def why_not(self, picked: Sequence[str]) -> str:
-        """Why the picked cards make no move; "" if they make one."""
-        return ""
+        """Why the picked cards make no move, as a sentence; "" if they make one."""
 
+    @abstractmethod
     def playable(self) -> set[str]:
         """The cards of the hand that some legal move uses."""
-        return set()
 
+    @abstractmethod
     def suggested(self) -> list[Offer]:
         """The legal moves with cards, other than plain discards, that are worth pointing out."""
-        return []
 
+    @abstractmethod
     def offer_for(self, action: int) -> Offer:
         """One legal action, as a person would read it."""
-        return Offer(self.view.action_name(action), [self.view.action_name(action)], [])
+
+    @abstractmethod
+    def deeds(self, action: int, after: View) -> list[Deed]:
+        """The parts of `tell`."""
 
     def tell(self, action: int, after: View) -> str:
         """What the mover did by `action`, with no subject, as in "took 7♥ from the pile".
 
         This guide's view is that of any seat before the action, and `after` the same seat's after
-        it. It is "" for a step that is not worth telling.
+        it, from `last_look` if the action ends a hand. It is "" for a step not worth telling.
         """
-        return self.view.action_name(action)
+        return joined(map(str, self.deeds(action, after)))

@@ -1,8 +1,13 @@
 """Cards as people read them."""
 
+import re
 from collections.abc import Iterable
 
 SUIT_SIGNS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
+
+_RANK_WORDS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
+# In "a meld of 9s", the last word is no spade.
+_CARD_NAME = re.compile(r"(?<=meld of )(?P<rank>\w)s\b|\b(?:[A2-9TJQK][cdhs]|Jk)\b")
 
 
 def rank_sign(rank: str) -> str:
@@ -25,4 +30,26 @@ def counted(count: int, noun: str) -> str:
 
 def plural_rank(rank: str) -> str:
     """As in "7s" and "queens"."""
-    return {"A": "aces", "J": "jacks", "Q": "queens", "K": "kings"}.get(rank, rank_sign(rank) + "s")
+    return _RANK_WORDS.get(rank, rank_sign(rank)) + "s"
+
+
+def one_of_rank(rank: str) -> str:
+    """As in "a 7" and "an ace"."""
+    return f"{'an' if rank in 'A8' else 'a'} {_RANK_WORDS.get(rank, rank_sign(rank))}"
+
+
+def with_signs(text: str) -> str:
+    """The engine's words, with each card's name as its sign."""
+    return _CARD_NAME.sub(
+        lambda found: plural_rank(found["rank"]) if found["rank"] else card_sign(found[0]), text
+    )
+
+
+def joined(parts: Iterable[str], word: str = "and") -> str:
+    """As in "a, b and c". Empty parts are left out."""
+    *first, last = [part for part in parts if part] or [""]
+    return f"{', '.join(first)} {word} {last}" if first else last
+
+
+def sentence(words: str) -> str:
+    return words and f"{words[0].upper()}{words[1:]}."

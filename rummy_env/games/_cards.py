@@ -31,7 +31,7 @@ CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in 
 NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
 NAMES[JOKER] = "Jk"
 INDEX = {card: index for index, card in enumerate(NAMES)}
-_BY_NAME = {name.lower(): card for card, name in NAMES.items()}
+_BY_NAME = {name.lower(): card for card, name in NAMES.items()} | {"joker": JOKER}
 # Suit symbols, black and white; phones add a variation selector after them.
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 

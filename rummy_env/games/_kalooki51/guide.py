@@ -13,3 +13,21 @@ class OpeningGuide(TabledGuide):
         facts = super().seat_facts(seat) or ["opened"] * self.view.opened[seat]
         stake = self.view.stakes[seat]
         return [*facts, f"stakes {stake:+}"] if stake else facts
+
+    def _ways_to_draw(self) -> list[str]:
+        *first, last = super()._ways_to_draw()
+        rule = self.view.setup.rules.discard_draw
+        if first and rule == "to_open" and not self.view.opened[self.view.seat]:
+            last += " to open with it now"
+        elif first and rule == "must_use":
+            last += " to put it on the table now"
+        return [*first, last]
+
+    def _opening_due(self) -> str:
+        table = self.view._play["table"]
+        points, begun = int(table["points_due"]), self._melds[table["first_new"] :]
+        has_pure_run = any(not meld.is_set and "Jk" not in meld.cards for meld in begun)
+        needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []
+        needs += ["a run with no Joker"] if table["needs_pure_run"] and not has_pure_run else []
+        verb = "finish opening" if begun else "open"
+        return f"{verb} with {' and '.join(needs)}" if needs else verb

@@ -1,6 +1,8 @@
 """What the games with several packs share for a person at the table."""
 
-from rummy_env._display.guide import Guide, TableMeld
+from rummy_env._display.guide import TableMeld
+from rummy_env._view import View
+from rummy_env.games._card_guide import CardGuide
 from rummy_env.games._packs.view import Meld
 
 
@@ -11,10 +13,9 @@ def shown(meld: Meld) -> TableMeld:
     return TableMeld(meld.owner, meld.cards, [meant * (card == "Jk") for card, meant in pairs])
 
 
-def wilds_with(rank: str | None) -> set[str]:
-    return {"Jk", *(rank + suit for suit in "cdhs" if rank)} if rank else {"Jk"}
-
-
-class PacksGuide(Guide):
+class PacksGuide(CardGuide):
     def wild_cards(self) -> set[str]:
         return {"Jk"}
+
+    def _rebuilds(self, view: View) -> int:
+        return int(view._play["rebuilds"])

@@ -75,6 +75,10 @@ class PacksView(CardView):
                 return [[DRAW_DISCARD]]
             case ["discard", name]:
                 return [[DISCARD + INDEX[parse_card(name)]]]
+            case ["layoff", name, "for", meant]:  # A card, or just a rank.
+                meant = "t" if meant == "10" else meant
+                meant = meant if len(meant) == 1 else NAMES[parse_card(meant)]
+                words = f"layoff {NAMES[parse_card(name)]} for {meant}".lower().split()
         names = [action.name.lower() for action in self.setup.actions]
         if " ".join(words) not in names:
             raise self._unknown_move(words)

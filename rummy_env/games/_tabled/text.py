@@ -98,6 +98,14 @@ def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[Written]:
             yield Written(True, suit, low, run)
 
 
+def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[Written]:
+    """Each meld that cards in any order might be: a set first, then runs from the highest."""
+    ordered = sorted(cards)  # The order says only which end of a full run has its one ace.
+    runs = [*_runs(ordered, rules, shapes), *_runs(ordered[::-1], rules, shapes)]
+    melds = filter(None, [_as_set(cards, rules, shapes), *runs])
+    return list({(meld.is_run, *meld.cards): meld for meld in melds}.values())
+
+
 def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
     """A run's jokers stand where they are written. The word set or run may come first."""
     words = names.replace(",", " ").split() if isinstance(names, str) else list(names)

@@ -2,9 +2,13 @@
 
 from collections import Counter
 
-from rummy_env._display.guide import TableMeld
-from rummy_env._display.words import plural_rank
-from rummy_env.games._packs.guide import PacksGuide, shown, wilds_with
+from rummy_env._display.guide import Offer, TableMeld
+from rummy_env._display.table_melds import Deed
+from rummy_env._display.words import card_sign, plural_rank
+from rummy_env._view import View
+from rummy_env.games._card_guide import MOST_SUGGESTED
+from rummy_env.games._cards import SUITS
+from rummy_env.games._packs.guide import PacksGuide, shown
 
 
 class ThreeThirteenGuide(PacksGuide):
@@ -19,7 +23,7 @@ class ThreeThirteenGuide(PacksGuide):
         return ["went out"] if seat == self.view.first_out else []
 
     def wild_cards(self) -> set[str]:
-        return wilds_with(self.view.wild_rank)
+        return {"Jk", *(self.view.wild_rank + suit for suit in SUITS)}
 
     def table_melds(self) -> list[TableMeld]:
         """The View writes each wild card as a joker; the hand that was shown says what they are."""
@@ -32,3 +36,36 @@ class ThreeThirteenGuide(PacksGuide):
             meld._replace(cards=[next(wilds) if card == "Jk" else card for card in meld.cards])
             for meld in melds
         ]
+
+    def _ask_to_draw(self) -> str:
+        return (
+            "this is your last turn: " * (self.view.first_out is not None) + super()._ask_to_draw()
+        )
+
+    def _ask_to_play(self) -> str:
+        if self.view.first_out is not None:
+            return "pick your last discard; what is then not in melds counts against you"
+        return (
+            "you can go out, with the right discard" if self.suggested() else super()._ask_to_play()
+        )
+
+    def _goes_out(self, move: str) -> bool:
+        if move.startswith("discard") and self.view.setup.rules.auto_go_out:
+            return self._after([move]).view().first_out == self.view.seat
+        return move.startswith("out")
+
+    def suggested(self) -> list[Offer]:
+        outs = [step for step in self._single_steps if self._goes_out(step.moves[0])]
+        return outs[:MOST_SUGGESTED]
+
+    def _offer(self, move: str) -> Offer:
+        if not self._goes_out(move):
+            return super()._offer(move)
+        verb, card = move.split()
+        place = "pile" if verb == "discard" else ""
+        return Offer(f"Discard {card_sign(card)} and go out", [move], [card], place)
+
+    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+        if after.first_out != self.view.first_out:
+            return [f"discarded {card_sign(words[1])}", "went out"]
+        return super()._deeds(words, after)
