@@ -28,13 +28,13 @@ class TableMeld(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As in "the 7s", "4♠ 5♠ 6♠" and "4♠ to 9♠"."""
+        """As in "the 7s", "4♠ 5♠ 6♠" and "the run 4♠ to 9♠"."""
         faces = self.faces
         if self.is_set:
             return f"the {plural_rank(faces[0][0])}"
         if len(faces) <= _LONGEST_SPELT_OUT:
             return card_signs(self.cards)
-        return f"{card_sign(faces[0])} to {card_sign(faces[-1])}"
+        return f"the run {card_sign(faces[0])} to {card_sign(faces[-1])}"
 
     def cards_beyond(self, other: "TableMeld") -> list[str]:
         """Those that `other` lacks."""

@@ -62,11 +62,8 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         due = self.view._play["duties"]
         points = int(due["points_due"])
         if "discard" in self._kinds:
-            return (
-                self._ask_to_open(f"open with {points} points")
-                if points
-                else super()._ask_to_play()
-            )
+            opening = f"open with {points} points"
+            return self._ask_to_open(opening) if points else super()._ask_to_play()
         duties = [self._cards_due()] if due["cards_due"] else []
         if points and not due["must_go_out"]:
             duties.append(f"meld {points} more points{' in all' * bool(duties)}")

@@ -4,7 +4,7 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed
 from rummy_env._display.words import card_sign, plural_rank
 from rummy_env._view import View
-from rummy_env.games._card_guide import MOST_SUGGESTED, is_discard
+from rummy_env.games._card_guide import MOST_SUGGESTED
 from rummy_env.games._cards import names_in
 from rummy_env.games._packs.guide import PacksGuide
 
@@ -27,11 +27,9 @@ class IndianGuide(PacksGuide):
         return super()._ways_to_draw() + ["drop out of this hand"] * ("drop" in self._kinds)
 
     def _ask_to_play(self) -> str:
-        return (
-            "you can declare, with the right discard"
-            if self.suggested()
-            else super()._ask_to_play()
-        )
+        if self.suggested():
+            return "you can declare, with the right discard"
+        return super()._ask_to_play()
 
     def _is_valid_declaration(self, move: str) -> bool:
         """A house rule lets a seat declare wrongly."""
@@ -41,13 +39,10 @@ class IndianGuide(PacksGuide):
         return is_checked or not self._after([move]).view().dropped[self.view.seat]
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
-        return sorted(
-            super()._find_offers(cards),
-            key=lambda offer: (
-                not self._is_valid_declaration(offer.moves[0]),
-                not is_discard(offer),
-            ),
-        )
+        """A wrong declaration goes after the discard, so that no careless key makes it."""
+        offers = super()._find_offers(cards)
+        is_valid = any(self._is_valid_declaration(offer.moves[0]) for offer in offers)
+        return offers[::-1] if cards and not is_valid else offers
 
     def suggested(self) -> list[Offer]:
         valid = [step for step in self._single_steps if self._is_valid_declaration(step.moves[0])]
@@ -60,7 +55,7 @@ class IndianGuide(PacksGuide):
                 return Offer(f"Discard {card_sign(card)} and {ending}", [move], [card])
             case ["drop"]:
                 cost = self._after([move]).view()._play["forfeits"][self.view.seat]
-                return Offer(f"Drop and lose {cost}", [move], [])
+                return Offer(f"Drop for {cost} points", [move], [])
         return super()._offer(move)
 
     def _deeds(self, words: list[str], after: View) -> list[Deed]:

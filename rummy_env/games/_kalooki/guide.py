@@ -60,10 +60,8 @@ class JamaicanGuide(TabledGuide):
     def _deeds(self, words: list[str], after: View) -> list[Deed]:
         match words:
             case ["call"] if self._cards_gained(after, self.view.to_move):
-                return [
-                    f"called {self._upcard}",
-                    f"got it{self._penalty(after, self.view.to_move)}",
-                ]
+                penalty = self._penalty(after, self.view.to_move)
+                return [f"called {self._upcard}", f"got it{penalty}"]
             case ["call"]:
                 return [f"called {self._upcard}"]
             case ["allow"]:

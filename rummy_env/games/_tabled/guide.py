@@ -54,7 +54,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     def _opening_due(self) -> str:
         """What the mover's opening still needs, as a command."""
-        return self.view._opening_due()
+        raise NotImplementedError
 
     def _offer(self, move: str) -> Offer:
         match move.split():

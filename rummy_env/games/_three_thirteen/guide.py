@@ -38,16 +38,15 @@ class ThreeThirteenGuide(PacksGuide):
         ]
 
     def _ask_to_draw(self) -> str:
-        return (
-            "this is your last turn: " * (self.view.first_out is not None) + super()._ask_to_draw()
-        )
+        ways = super()._ask_to_draw()
+        return ways if self.view.first_out is None else f"this is your last turn: {ways}"
 
     def _ask_to_play(self) -> str:
         if self.view.first_out is not None:
             return "pick your last discard; what is then not in melds counts against you"
-        return (
-            "you can go out, with the right discard" if self.suggested() else super()._ask_to_play()
-        )
+        if self.suggested():
+            return "you can go out, with the right discard"
+        return super()._ask_to_play()
 
     def _goes_out(self, move: str) -> bool:
         if move.startswith("discard") and self.view.setup.rules.auto_go_out:

@@ -1,0 +1,34 @@
+"""Playing as a person does: by picking cards and taking what a guide offers."""
+
+from rummy_env import Game
+from rummy_env._display.last_look import last_look
+
+
+def guide_of(game, seat=None):
+    return game.setup._spec.guide_class(game.view(seat))
+
+
+def position(name, *moves, **facts):
+    game = Game.from_position(name, **facts)
+    for move in moves:
+        game.play(move)
+    return game
+
+
+def labels(offers):
+    return [offer.label for offer in offers]
+
+
+def after_offer(game, offer):
+    trial = game.clone()
+    for move in offer.moves:
+        trial.play(move)
+    return trial
+
+
+def witnessed(game, action, seat):
+    """Make a move, and return it as a step for `narrate`."""
+    before = game.clone()
+    game.step(action)
+    is_last = game.view().hands_played > before.view().hands_played
+    return before.view(seat), action, (last_look(before, action) if is_last else game).view(seat)
