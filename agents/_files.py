@@ -11,6 +11,8 @@ from typing import Any
 
 import rummy_env
 from rummy_env import InvalidInput
+from rummy_env._files import check_format as check_format
+from rummy_env._files import replacing
 
 _PACKAGES = (
     "numpy",
@@ -38,12 +40,10 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
         path.write_bytes(content)
         return
-    draft = path.with_name(f".{path.name}.tmp")
-    with draft.open("wb") as file:
+    with replacing(path) as draft, draft.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -83,11 +83,3 @@ def reading(what: str, path: Path) -> Iterator[None]:
         raise InvalidInput(f"{path} is not a valid {what}: it lacks {error}") from None
     except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not a valid {what}: {error}") from None
-
-
-def check_format(found: object, newest: int) -> None:
-    if type(found) is not int or not 1 <= found <= newest:
-        raise InvalidInput(
-            f"it has format {found!r}, and this release reads up to format {newest}; "
-            "upgrade rummy-env"
-        )

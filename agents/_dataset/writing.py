@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents._arena import Entrant, enter
 from agents._files import versions
-from agents._loading import load
-from rummy_env import Agent, Game, GameRecord, IllegalMove, InvalidInput, Setup
-from rummy_env._agent import as_agent, checked_actions
+from rummy_env import Game, GameRecord, IllegalMove, InvalidInput, Setup
+from rummy_env._agent import checked_actions
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status, unset_records
 from rummy_env._engine.rng import RNG
 from rummy_env._errors import whole_number
-from rummy_env._record.files import as_lines, replacing
+from rummy_env._files import replacing
+from rummy_env._record.files import as_lines
 from rummy_env._solo import FORCED_ACTION
 from rummy_env._states import States
 
@@ -77,8 +78,10 @@ def write_dataset(
         count = whole_number("matches", matches, 1)
     seed = whole_number("seed", seed, 0)
     _check_free([Path(file) for file in (path, records) if file is not None], overwrite)
-    players = _named(setup, agents, other_rules)
-    metadata = _metadata(setup, [name for name, _ in players], count, seed)
+    if not isinstance(agents, list | tuple) or not agents:
+        raise InvalidInput(f"give a list of one agent or more, not {agents!r}")
+    players = enter(setup, agents, other_rules=other_rules)
+    metadata = _metadata(setup, [str(player.name) for player in players], count, seed)
     with contextlib.ExitStack() as stack:
         record_file = None
         if records is not None:
@@ -105,22 +108,6 @@ def _check_free(paths: list[Path], overwrite: bool) -> None:
             raise InvalidInput(f"{path} exists; name another file, or pass --overwrite")
 
 
-def _named(setup: Setup, agents: Sequence[Any], other_rules: bool) -> list[tuple[str, Agent]]:
-    if not isinstance(agents, list | tuple) or not agents:
-        raise InvalidInput(f"give a list of one agent or more, not {agents!r}")
-    players = []
-    for entry in agents:
-        if isinstance(entry, tuple):
-            name, agent = entry
-        else:
-            is_name = isinstance(entry, str | os.PathLike)
-            name, agent = entry if is_name else getattr(entry, "name", type(entry).__name__), entry
-        if isinstance(agent, str | os.PathLike):
-            agent = load(agent, setup, other_rules=other_rules)
-        players.append((str(name), as_agent(agent)))
-    return players
-
-
 def _metadata(setup: Setup, names: list[str], count: int, seed: int) -> dict[str, Any]:
     return {
         "format": FORMAT,
@@ -136,12 +123,13 @@ def _metadata(setup: Setup, names: list[str], count: int, seed: int) -> dict[str
     }
 
 
-def _episodes(
-    setup: Setup, players: list[tuple[str, Agent]], count: int, seed: int
-) -> Iterator[_Episode]:
+def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> Iterator[_Episode]:
     # Spawned streams, so that an evaluation with the same seed is not played on the training deals.
     deals, chance = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
-    players = [(name, agent.with_seed(int(chance.integers(2**63)))) for name, agent in players]
+    players = [
+        Entrant(str(player.name), player.agent.with_seed(int(chance.integers(2**63))))
+        for player in players
+    ]
     for first in range(0, count, _GAMES_AT_ONCE):
         numbers = np.arange(first, min(first + _GAMES_AT_ONCE, count))
         rngs = deals.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
@@ -150,18 +138,19 @@ def _episodes(
         seating = (numbers[:, None] + np.arange(setup.players) % setup.sides) % len(players)
         played = _play(dealt.take(dealt.all_rows), players, seating)
         for row, actions in enumerate(played):
-            names = [players[index][0] for index in seating[row]]
+            names = [players[index].name for index in seating[row]]
             actions = actions[actions >= 0].astype(np.int64)
             yield _Episode(first + row, dealt.take([row]), actions, names)
 
 
-def _play(states: States, players: list[tuple[str, Agent]], seating: Array) -> Array:
+def _play(states: States, players: list[Entrant], seating: Array) -> Array:
     """Each game's actions, padded with -1. Observations would be a thousand times as large."""
     rows, steps = states.all_rows, []
     while len(rows):
         actions = np.full(len(seating), -1, np.int16)
         movers = seating[rows, states.to_move[rows]]
-        for index, (name, agent) in enumerate(players):
+        for index, player in enumerate(players):
+            name, agent = player.name, player.agent
             if len(turn := rows[movers == index]):
                 try:
                     actions[turn] = checked_actions(agent, name, states.look(turn), turn)

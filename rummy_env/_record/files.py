@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import json
 import os
-import secrets
 import shutil
 import tempfile
 import zlib
@@ -12,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rummy_env._errors import IllegalMove, InvalidInput
+from rummy_env._files import check_format, replacing
 from rummy_env._game import Game
 from rummy_env._record.entries import FORMAT, Entry, GameRecord, Replay, lower_case
 
@@ -67,21 +67,6 @@ def as_lines(record: GameRecord) -> bytes:
         check = _checksum(lower_case(entry), check)
         lines.append(json.dumps(entry | {"check": check}) + "\n")
     return "".join(lines).encode()
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that becomes `path` if the block succeeds, and is removed if it does not."""
-    if path.exists() and not path.is_file():
-        raise InvalidInput(f"cannot write {path}: it is not a plain file")
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _checksum(entry: Entry, previous: str) -> str:
@@ -155,11 +140,7 @@ def _number(text: str) -> float:
 def _check_format(heading: Entry) -> None:
     if type(heading.get("format")) is not int:
         raise InvalidInput("expected the first line of a game's record, with a format number")
-    if heading["format"] != FORMAT:
-        raise InvalidInput(
-            f"it has format {heading['format']!r}, and this release reads format {FORMAT}; "
-            "upgrade rummy-env"
-        )
+    check_format(heading["format"], FORMAT)
 
 
 def _verified(entry: Entry, previous: str) -> str:
