@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from agents import _ray
-from agents._ppo.config import SETTINGS, Config, overlay, read_settings
+from agents._ppo.config import CONFIG, SETTINGS, Config, overlay, read_settings
 from rummy_env import InvalidInput
 from rummy_env._errors import whole_number
 from rummy_env._threads import cores
 
-_CONFIG = "config.toml"
 _MOST_RUNS = 10_000
 
 Run = tuple[Path, dict[str, Any]]
@@ -91,7 +90,7 @@ def _plan(
 def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
     if not folder.exists():
         return False
-    saved = Config.of(read_settings(folder / _CONFIG)).settings()
+    saved = Config.of(read_settings(folder / CONFIG)).settings()
     wanted = Config.of(settings).settings()
     # A run takes its shape from its first weights.
     shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
@@ -108,7 +107,7 @@ def _train_here(runs: Sequence[Run]) -> None:
 
     for folder, settings in runs:
         draft = folder.with_name(f".{folder.name}.unfinished")
-        train(out=draft, resume=(draft / _CONFIG).exists(), **settings).rename(folder)
+        train(out=draft, resume=(draft / CONFIG).exists(), **settings).rename(folder)
 
 
 def _train_on_ray(runs: Sequence[Run]) -> None:

@@ -31,18 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="values to try; may be repeated, for every combination",
     )
     parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
-    parser.add_argument("--config", type=Path, metavar="FILE", help="settings in TOML; flags win")
     add_game_arguments(parser)
     add_worker_arguments(parser, "a local Ray's cores")
-    for name, setting in SETTINGS.items():
-        if name not in ("game", "preset", "seed"):
-            flag, kind = f"--{name.replace('_', '-')}", setting.metadata["kind"]
-            how: dict[str, Any] = (
-                {"action": "store_const", "const": True}
-                if kind is bool
-                else {"type": str if kind is str else train.number, "metavar": "VALUE"}
-            )
-            parser.add_argument(flag, help=setting.metadata["meaning"], **how)
+    train.add_setting_arguments(parser, {}, without=("seed",))
 
 
 def _varied(texts: list[str]) -> dict[str, list[Any]]:

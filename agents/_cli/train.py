@@ -35,6 +35,12 @@ def add_run_arguments(
     parser.add_argument(
         "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
     )
+    add_setting_arguments(parser, defaults, without)
+
+
+def add_setting_arguments(
+    parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str]
+) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help="settings in TOML; flags win")
     for name, setting in SETTINGS.items():
         if name in ("game", "preset", *without):

@@ -209,7 +209,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         settings = _folded(tomllib.loads(read_text(path)))
         if not settings:
             raise InvalidInput("it holds no settings")
-        check_format(settings.pop("format", FORMAT), FORMAT)
+        check_format(settings.pop("format", 1), FORMAT)
         settings.pop("versions", None)
         rules = settings.pop("rules", {})
         if not isinstance(rules, dict):

@@ -60,25 +60,27 @@ def train(
         settings["game"] = game
     if config is not None:
         settings = overlay(read_settings(Path(config)), settings)
-    named = None if out is None else Path(out)
+    named, first = None if out is None else Path(out), None
     if resume:
         folder = run_folder.folder_to_resume(named)
         checked = run_folder.config_to_resume(folder, settings)
     else:
         checked = Config.of(settings)
         if checked.init is not None:  # Its shape goes without saying.
-            shape = dataclasses.asdict(_first_weights(checked, checked.init).architecture)
+            first = _first_weights(checked, checked.init)
+            shape = dataclasses.asdict(first.architecture)
             del shape["sees_match"]
             checked = Config.of(shape | settings)
         folder = run_folder.fresh_folder(named, checked.game)
-    with contextlib.closing(_Run(checked, folder)) as run, run_folder.occupied(folder, checked):
+    run = _Run(checked, folder, first)
+    with contextlib.closing(run), run_folder.occupied(folder, checked):
         run.finish()
     return folder
 
 
 class _Run:
-    def __init__(self, config: Config, folder: Path) -> None:
-        """Loads all that could be wrong, and writes nothing."""
+    def __init__(self, config: Config, folder: Path, first: Checkpoint | None = None) -> None:
+        """Loads all that could be wrong, and writes nothing. `first` is `init`, if it is loaded."""
         self._config, self._folder = config, folder
         self._setup = config.judged_by(config.episode)
         self._logger = Logger(None, [])
@@ -94,7 +96,7 @@ class _Run:
                 self._evaluations = saved.progress["evaluations"]
                 self._learner.restore(saved.arrays, self._share_done())
             elif config.init is not None:
-                first = _first_weights(config, config.init)
+                first = first or _first_weights(config, config.init)
                 self._learner.start_from(adapted(first, config.architecture))
         if best.exists():
             self._best = checkpoint.load(best)
