@@ -46,7 +46,7 @@ def load(
     """
     setup = game if isinstance(game, Setup) else Setup(game, **options)
     if callable(name):
-        return OwnAgent.of(name).with_seed(seed)
+        return OwnAgent._of(name).with_seed(seed)
     text, names = str(name), baseline_names(setup.game)
     word, _, settings = text.strip().lower().partition(":") if isinstance(name, str) else ("",) * 3
     if word in names and not settings:
@@ -74,7 +74,7 @@ def load(
             agent.network_for(setup)
         return agent
     if source := Source.parse(text):
-        return OwnAgent.imported(source).with_seed(seed)
+        return OwnAgent._imported(source).with_seed(seed)
     raise InvalidInput(
         f"unknown {setup.game} agent {text!r}; choose from {', '.join(names)}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "

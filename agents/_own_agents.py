@@ -122,13 +122,13 @@ class OwnAgent(Agent):
         self._chance: _Chance | None = None
 
     @classmethod
-    def imported(cls, source: Source) -> Self:
+    def _imported(cls, source: Source) -> Self:
         found = source.find()
         with source.blamed():
             return cls(source.name, _agent_from(found), source)
 
     @classmethod
-    def of(cls, found: Any) -> Self:
+    def _of(cls, found: Any) -> Self:
         return cls(getattr(found, "__name__", type(found).__name__), _agent_from(found), None)
 
     def _seeded(self) -> contextlib.AbstractContextManager[None]:
@@ -162,7 +162,7 @@ class OwnAgent(Agent):
         if self._source is None:
             return
         if state["_player"] is None:
-            self._player = self.imported(self._source)._player.with_seed(self._seed)
+            self._player = self._imported(self._source)._player.with_seed(self._seed)
         else:
             self._source.find()
             self._player = pickle.loads(state["_player"])

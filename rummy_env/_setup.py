@@ -102,7 +102,7 @@ class Setup:
 
     @property
     def actions(self) -> tuple[Action, ...]:
-        """Each action's `name`, `kind` and the `cards` it uses, by action number."""
+        """Each action's `name`, `kind`, `cards` and any kind it `also` is, by action number."""
         return self._spec.actions
 
     @property

@@ -72,7 +72,7 @@ def enter(setup: Setup, agents: Sequence[Any], *, other_rules: bool = False) -> 
         if isinstance(agent, str | os.PathLike) or is_plain_callable:
             agent = load(agent, setup, other_rules=other_rules)
         entrant = Entrant(name, as_agent(agent))
-        if isinstance(agent, ScriptedAgent) and agent.game != setup.game:
+        if isinstance(agent, ScriptedAgent) and agent._game != setup.game:
             raise InvalidInput(f"{agent} cannot play {setup.game}")
         entrants.append(entrant)
     return entrants

@@ -13,6 +13,10 @@ _EXTRAS = {
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **arguments: Any) -> None:
+        # A script that shortened a flag would break as soon as a later flag began alike.
+        super().__init__(allow_abbrev=False, **arguments)
+
     def error(self, message: str) -> NoReturn:
         raise InvalidInput(f"{message}; see {self.prog} --help")
 

@@ -27,23 +27,23 @@ def usual_settings(setup: Setup) -> dict[str, Any]:
 
 class ScriptedAgent(Agent):
     def __init__(self, name: str, game: str, seed: int | None = None) -> None:
-        self.name, self.game = name, game
+        self.name, self._game = name, game
         self._style = baseline_names(game).index(name)
         self._rng = generators(seed, 1)
 
     def with_seed(self, seed: int | None) -> Self:
-        return type(self)(self.name, self.game, seed)
+        return type(self)(self.name, self._game, seed)
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        if views.setup.game != self.game:
+        if views.setup.game != self._game:
             raise InvalidInput(f"{self} cannot play {views.setup.game}")
         views._mover_masks()
         load_baselines(views.setup)
         return _choose_each(views, self._style, self._rng)
 
     def __repr__(self) -> str:
-        return f"{self.game}'s {self.name}"
+        return f"{self._game}'s {self.name}"
 
 
 def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> tuple[Array, Array]:

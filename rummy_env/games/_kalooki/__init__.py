@@ -72,17 +72,17 @@ class _Jamaican(TabledSpec):
         return encoding.FEATURE_BLOCKS
 
     def most_cards(self, rules: JamaicanRules) -> int:
-        return min(rules.longest_hand + 1, _CARDS_READ)
+        return min(rules._longest_hand + 1, _CARDS_READ)
 
     def worst_points(self, rules: JamaicanRules, is_match: bool) -> int:
-        held = BLACK_ACE_VALUE * rules.longest_hand + JOKER_VALUE * rules.num_jokers
+        held = BLACK_ACE_VALUE * rules._longest_hand + JOKER_VALUE * rules.num_jokers
         return rules.bend_multiplier * held * (len(rules.deals.split(",")) if is_match else 1)
 
     def complete_snapshot(self, states: Array, rules: JamaicanRules) -> None:
         snapshots.complete(states, rules)
 
     def set_position(self, states: Array, rules: JamaicanRules, position: Position) -> None:
-        state, hand, most = states[0], states[0]["public"]["play"], rules.longest_hand
+        state, hand, most = states[0], states[0]["public"]["play"], rules._longest_hand
         self._lay_out(state, position)
         check_hand_sizes(state, rules.players, range(1, most + 1), f"a hand has 1 to {most} cards")
         hand["deal"], hand["mover"] = int(rules.deals.split(",")[0]), position.to_move

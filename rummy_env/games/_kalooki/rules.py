@@ -87,7 +87,7 @@ class JamaicanRules(Rules):
         self._default("num_jokers", 4 if is_small else 8)
 
     @property
-    def longest_hand(self) -> int:
+    def _longest_hand(self) -> int:
         dealt = max(int(HAND_SIZES[int(deal)]) for deal in self.deals.split(","))
         return dealt + 2 * self.max_calls
 

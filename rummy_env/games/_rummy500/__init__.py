@@ -58,7 +58,7 @@ class _Rummy500(TabledSpec):
 
     def worst_points(self, rules: Rummy500Rules, is_match: bool) -> int:
         # A card counts against a seat at most once: in its hand, or on a rival's table.
-        return rules.cards * HIGH_VALUE * (rules.max_hands if is_match else 1)
+        return rules._card_count * HIGH_VALUE * (rules.max_hands if is_match else 1)
 
     def complete_snapshot(self, states: Array, rules: Rummy500Rules) -> None:
         snapshots.complete(states, rules)
@@ -74,7 +74,9 @@ class _Rummy500(TabledSpec):
                     stood_for = card_in(meld.suit, meld.low + at)
                     hand["laid_jokers"][hand["laid_count"]] = (number, stood_for, owner)
                     hand["laid_count"] += 1
-        check_hand_sizes(state, rules.players, range(1, rules.cards), "a hand has a card or more")
+        check_hand_sizes(
+            state, rules.players, range(1, rules._card_count), "a hand has a card or more"
+        )
         *others, best = sorted(state["public"]["match"]["totals"][: rules.players])
         if best >= rules.target_score and best not in others:
             raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")

@@ -78,10 +78,12 @@ class Rummy500Rules(Rules):
                 f"low_ace_value cannot be {self.low_ace_value}; choose from 1, 5, 15"
             )
         # An up-card and a stock must remain.
-        self._at_most("hand_size", (self.cards - 2) // self.players, f"with {self.players} players")
+        self._at_most(
+            "hand_size", (self._card_count - 2) // self.players, f"with {self.players} players"
+        )
 
     @property
-    def cards(self) -> int:
+    def _card_count(self) -> int:
         return (1 if self.players <= MOST_ON_ONE_DECK else 2) * (DECK_SIZE + self.jokers_per_deck)
 
 
