@@ -5,7 +5,9 @@ from rummy_env._engine.snapshots import check_match, is_playing, require, within
 from rummy_env.games._cards import CARDS, NO_CARD
 from rummy_env.games._gin.rules import HAND_SIZE, GinRules, Phase
 from rummy_env.games._one_deck.snapshots import complete_cards
-from rummy_env.games._snapshots import check_hands, check_stock_left
+from rummy_env.games._snapshots import check_hands
+
+_FULL_STOCK = len(CARDS) - 2 * HAND_SIZE - 1
 
 
 def complete(states: Array, rules: GinRules) -> None:
@@ -14,8 +16,8 @@ def complete(states: Array, rules: GinRules) -> None:
     check_match(public, rules)
     complete_cards(states[0], awaits_draw)
     check_hands(public, awaits_draw, HAND_SIZE, HAND_SIZE)
-    if awaits_draw and play["phase"] != Phase.WALL:
-        check_stock_left(public)
+    draws_from_stock = awaits_draw and play["phase"] != Phase.WALL and is_playing(public)
+    within("the stock's size", play["stock_size"], rules.wall_size + draws_from_stock, _FULL_STOCK)
     require(play["first_upcard"] in CARDS, "first_upcard must be a card of the pack")
     within("takes", play["takes"], 0, min(play["turn"] + 1, rules.max_takes or play["turn"] + 1))
     if is_playing(public) and (play["taken"] != NO_CARD or play["phase"] == Phase.MUST_KNOCK):

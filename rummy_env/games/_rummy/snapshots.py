@@ -30,7 +30,7 @@ def _complete_table(play: Record, rules: RummyRules) -> list[int]:
     require(all(low in CARDS and high in CARDS for low, high in ends), "a meld's end is no card")
     sets: list[int] = []
     runs: list[int] = []
-    for (low, high), (_, cards) in zip(ends, melds_on(play), strict=True):
+    for (_, high), (_, cards) in zip(ends, melds_on(play), strict=True):
         is_meld = as_meld(cards, rules.ace_mode) == cards
         require(is_meld and high in cards, "a meld's ends do not agree with its cards")
         (sets if is_set(cards) else runs).extend(cards)
