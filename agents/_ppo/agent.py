@@ -69,4 +69,6 @@ class PPOAgent(NetworkAgent):
     def _opinions(self, views: Views) -> Opinions:
         logits, values = self.network_for(views.setup)(views)
         odds, unit = np.exp(logits - logits.max(axis=1, keepdims=True)), value_unit(self.checkpoint)
+        if views.setup.rules != self.checkpoint.setup.rules:
+            unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
         return Opinions(odds / odds.sum(axis=1, keepdims=True), values * unit.per_output, unit)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tqdm import tqdm
+
 from agents._arena.entrants import Entrant
 from agents._arena.play import WORST_NAMED
 from agents._arena.schedule import dealt_game
@@ -100,7 +102,7 @@ def write_replays(
     if not losses:
         return
     usual = usual_agent(losses[0].record.setup, other_rules=True)
-    for loss in losses:
+    for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
         save_records(loss.file(page, ".jsonl"), loss.record)
         own = networks.get(loss.player, usual)
         entrants = list({entrant.name: entrant for entrant in (own, usual)}.values())

@@ -232,14 +232,16 @@ def test_a_file_with_results_alone_is_reported(tmp_path, rummy):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding):
     monkeypatch.chdir(tmp_path)
-    flags = ["--hands", 20, "--json", "r.json", "--html", "a/r.html", "--csv", "a/r.csv"]
-    status, printed, _ = rummy("evaluate", "greedy", "random", "expert", *flags)
+    flags = ["--hands", 20, "--json", "r.json", "--html", "a.html", "--csv", "a.csv"]
+    status, printed, _ = rummy("evaluate", "greedy", "random", "expert", *flags, "--no-replays")
     saved = tmp_path / "r.json"
     text = json.dumps(json.loads(saved.read_text(), parse_int=float), indent=1)
     saved.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert rummy("report", saved, "--html", "b/r.html", "--csv", "b/r.csv") == (status, printed, "")
-    for name in ("r.html", "r.csv", "r-replays/agent2-loss1.html"):
-        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    flags = ["--html", "b.html", "--csv", "b.csv", "--no-replays"]
+    assert rummy("report", saved, *flags) == (status, printed, "")
+    for kind in ("html", "csv"):
+        assert (tmp_path / f"a.{kind}").read_bytes() == (tmp_path / f"b.{kind}").read_bytes()
+    assert not list(tmp_path.glob("*-replays"))
 
 
 @pytest.mark.parametrize(

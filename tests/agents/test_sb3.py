@@ -37,6 +37,19 @@ def views_in(observation):
     return batch.views()
 
 
+def test_its_opinions_are_what_the_model_learns_from(saved):
+    views, policy = views_in("features"), MaskablePPO.load(saved).policy
+    probabilities, values, _ = agents.load(f"sb3:{saved}", "gin")._opinions(views)
+    actions = views.action_mask.argmax(axis=1)
+    with torch.no_grad():
+        expected, logarithms, _ = policy.evaluate_actions(
+            *map(torch.tensor, (views.observation, actions, views.action_mask.astype(bool)))
+        )
+    assert values == pytest.approx(expected.numpy().ravel())
+    assert probabilities[np.arange(len(views)), actions] == pytest.approx(logarithms.exp().numpy())
+    assert not probabilities[views.action_mask == 0].any()
+
+
 @pytest.mark.parametrize(("own", "other"), [("features", "planes"), ("planes", "features")])
 def test_it_plays_as_the_model_does_whichever_observation_the_game_has(tmp_path, own, other):
     model, views = trained(own), views_in(own)

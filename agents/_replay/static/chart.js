@@ -13,7 +13,7 @@ function rounded(value) {
   return signed(Number(value.toFixed(size >= 100 ? 0 : size >= 1 ? 1 : 2)));
 }
 
-// Each of `lines` has a `colour` and `points` as [step, value]. A click calls `go` with a step.
+// Each of `lines` has `colour`, `isDashed` and `points` as [step, value]. A click calls `go`.
 function valueChart(lines, [first, last], current, go) {
   const [width, height, left, margin] = [304, 76, 40, 7];
   const values = lines.flatMap((line) => line.points.map(([, value]) => value));
@@ -29,9 +29,10 @@ function valueChart(lines, [first, last], current, go) {
     shape("line", { class: "cursor", x1: x(current), x2: x(current), y1: 0, y2: height }),
     ...[...new Set([low, high])].map(label),
   );
-  for (const { colour, points } of lines) {
+  for (const { colour, isDashed, points } of lines) {
     const path = points.map(([step, value]) => `${x(step)},${y(value)}`).join(" ");
-    chart.append(shape("polyline", { points: path, stroke: colour }));
+    const dashes = isDashed ? "3 2" : "none";
+    chart.append(shape("polyline", { points: path, stroke: colour, "stroke-dasharray": dashes }));
     for (const [step, value] of points) {
       if (step !== current && points.length > 1) continue;
       chart.append(shape("circle", { cx: x(step), cy: y(value), r: 3.5, fill: colour }));

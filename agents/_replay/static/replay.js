@@ -3,6 +3,7 @@
 
 const STEP_MILLISECONDS = 900;
 const SCORING_MILLISECONDS = 3500;
+const UNFINISHED = "The record stops here, with the game unfinished.";
 const NARROW = matchMedia("(max-width: 640px)");
 
 const byId = (id) => document.getElementById(id);
@@ -19,7 +20,6 @@ class Replay {
   sideNumber = 0;
   mindNumber = 0;
   timer = null;
-  listed = "";
 
   constructor(data) {
     Object.assign(this, data);
@@ -82,7 +82,7 @@ class Replay {
     const only = this.sides.length === 1 ? `${sideName(this.side)}. ` : "";
     byId("caption").textContent = only + this.caption;
     byId("slider").max = this.end;
-    byId("mind").hidden = !this.minds.length;
+    byId("mind").hidden = byId("differs").hidden = !this.minds.length;
     document.querySelector("main").hidden = false;
   }
 
@@ -177,6 +177,8 @@ class Replay {
     const [width, height, ...parts] = this.frame(this.at)[NARROW.matches ? "narrow" : "wide"];
     byId("table").setAttribute("viewBox", `0 0 ${width} ${height}`);
     byId("table").innerHTML = parts.map((part) => this.parts[part]).join("");
+    const plateDot = (seat) => byId("table").querySelector(`[data-seat="${seat}"] circle`);
+    this.colours = this.names.map((_, seat) => plateDot(seat).getAttribute("fill"));
     if (this.isOpen(this.at)) this.mark("played", this.steps[this.at].played);
   }
 
@@ -190,66 +192,68 @@ class Replay {
       const copies = hand.querySelectorAll(`[data-card="${card}"]:not(.${kind})`);
       copies[copies.length - 1]?.classList.add(kind); // Loose cards come after melded ones.
     }
+    if (move.place === "pile" && move.cards.length) return; // It would seem to take the top card.
     table.querySelector(`[data-place="${move.place}"]`)?.classList.add(kind);
   }
 
   showControls() {
-    const count = `${this.at + 1} / ${this.end + 1}`;
-    const lead = "mover" in this.steps[this.at] ? element("span", { class: "faint" }, "Next: ") : "";
-    byId("now").replaceChildren(lead, ...this.sentence(this.at));
-    byId("count").textContent = count;
+    byId("now").replaceChildren(...this.situation());
+    byId("count").textContent = `${this.at + 1} / ${this.end + 1}`;
     byId("slider").value = this.at;
     byId("hand").value = this.steps[this.at].hand;
     byId("side").value = this.sideNumber;
     byId("play").textContent = this.timer ? "Pause" : "Play";
     byId("first").disabled = byId("back").disabled = this.at === 0;
     byId("last").disabled = byId("next").disabled = this.at === this.end;
+    byId("differs").disabled = this.disagreement(1) === this.at;
   }
 
-  sentence(at) {
+  // What has just happened, and what is to happen now.
+  situation() {
+    const step = this.steps[this.at];
+    if (step.isScored) return withCards(this.frame(this.at).showdown.headline);
+    const past = this.at > this.span()[0] ? [...this.deed(this.at - 1), ". "] : [];
+    const next = "mover" in step ? `${this.names[step.mover]} is to move.` : UNFINISHED;
+    return [...past, element("span", { class: "faint" }, next)];
+  }
+
+  deed(at) {
     const step = this.steps[at];
-    const { told, showdown } = this.frame(at);
-    if (showdown) return withCards(showdown.headline);
-    if (!("mover" in step)) return ["The record stops here, with the game unfinished."];
-    const aside = this.isOpen(at) ? `chose “${step.played.label}”` : "went on";
-    return [element("b", {}, this.names[step.mover]), " ", ...withCards(told || aside)];
+    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "passed";
+    const words = withCards(this.frame(at).told || untold);
+    return [element("b", {}, this.names[step.mover]), " ", ...words];
   }
 
   showMoves() {
     const list = byId("moves");
     const [first, last] = this.span();
-    const listed = [first, this.sideNumber, this.mindNumber].join();
-    if (listed !== this.listed) {
-      list.replaceChildren(...numbers(first, last).map((at) => this.moveItem(at)));
-      this.listed = listed;
-    }
-    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const scrolled = list.scrollTop;
+    list.replaceChildren(...numbers(first, last).map((at) => this.moveItem(at)));
     const item = list.children[this.at - first];
-    item.firstChild.setAttribute("aria-current", "step");
-    const top = item.offsetTop - list.scrollTop; // Only the list scrolls, and never the page.
-    if (top < 0 || top + item.offsetHeight > list.clientHeight) {
-      list.scrollTop = item.offsetTop - list.clientHeight / 3;
-    }
+    const top = item.offsetTop - scrolled; // Only the list scrolls, and never the page.
+    const isInSight = top >= item.offsetHeight && top + item.offsetHeight <= list.clientHeight;
+    list.scrollTop = isInSight ? scrolled : item.offsetTop - list.clientHeight / 2;
   }
 
   moveItem(at) {
     const step = this.steps[at];
     const dot = element("span", { class: "dot" });
-    if ("mover" in step) dot.style.background = this.colour(step.mover);
+    let words = [step.isScored ? "The hand is scored." : UNFINISHED];
+    if ("mover" in step) {
+      dot.style.background = this.colours[step.mover];
+      // A move yet to come would give away a card that the seat does not know yet.
+      const isKnown = this.side.seesAll || at < this.at;
+      words = isKnown ? this.deed(at) : [element("b", {}, this.names[step.mover]), " …"];
+    }
     const title = `${this.mind?.name} would have played otherwise`;
     const button = element(
       "button",
-      { click: () => this.go(at), tabindex: -1 },
+      { click: () => this.go(at), tabindex: -1, "aria-current": at === this.at && "step" },
       dot,
-      element("span", {}, ...(step.isScored ? ["The hand is scored"] : this.sentence(at))),
+      element("span", {}, ...words),
       this.differs(at) ? element("span", { class: "differs", title }, "≠") : "",
     );
-    return element("li", {}, button);
-  }
-
-  // That of the dot on the seat's name plate.
-  colour(seat) {
-    return byId("table").querySelector(`[data-seat="${seat}"] circle`).getAttribute("fill");
+    return element("li", { class: at > this.at && "later" }, button);
   }
 
   showMind() {
@@ -271,13 +275,13 @@ class Replay {
     byId("chart").replaceChildren(mind.unit ? this.chart() : "");
     byId("meaning").textContent =
       mind.unit?.meaning ?? "This agent gives only its choice: it has no probabilities or value.";
-    byId("differs").disabled = this.disagreement(1) === at;
   }
 
   chart() {
     const known = numbers(...this.span()).filter((at) => this.thought(at));
-    const lines = this.names.map((_, seat) => ({
-      colour: this.colour(seat),
+    const lines = this.colours.map((colour, seat) => ({
+      colour,
+      isDashed: this.side.seesAll && this.colours.indexOf(colour) < seat, // A partner's.
       points: known
         .filter((at) => this.steps[at].mover === seat)
         .map((at) => [at, this.thought(at).value]),

@@ -1,0 +1,111 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+import agents
+from rummy_env import Game, GameRecord
+
+HOSTILE = "<img src=x onerror=alert(1)></script>"
+ANN, BO = "As 2s 3s 7h 7d 7c 9c Tc Jc Kd", "2h 4d 6c 8s 8h 9d Ts Qh Qs Kc"
+MOVES = ["draw stock", "discard 5c", "draw stock", "discard Kc", "draw stock", "knock Kd"]
+
+
+def draws_from_the_pile(view):
+    return "draw discard" if len(view.hand) == 10 else view.legal_actions()[0]
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    """Ann goes gin for 25 and Bo's 70, and the record stops at the second deal: eight steps."""
+    game = Game.from_position(
+        "gin", hands=[ANN, BO], discard="5h", stock="5c 3d 4s", episode="match"
+    )
+    for move in MOVES:
+        game.play(move)
+    path = tmp_path_factory.mktemp("replay") / "game.html"
+    agents.write_replay(
+        path, GameRecord(game, ["Ann", HOSTILE]), ["ppo", (HOSTILE, draws_from_the_pile)]
+    )
+    return path.as_uri()
+
+
+def faces(page, seat):
+    cards = page.locator(f'#table [data-seat="{seat}"] [data-card]')
+    named = cards.evaluate_all("cards => cards.map(card => card.dataset.card)")
+    return {name for name in named if len(name) == 2}
+
+
+def expect_step(page, step):
+    expect(page.locator("#count")).to_have_text(f"{step} / 8")
+
+
+def test_every_control_goes_to_its_step_and_a_reload_keeps_it(page, address):
+    page.goto(address)
+    expect_step(page, 1)
+    assert (faces(page, 0), faces(page, 1)) == (set(ANN.split()), set(BO.split()))
+    for button, step in [("next", 2), ("last", 8), ("back", 7), ("first", 1)]:
+        page.click(f"#{button}")
+        expect_step(page, step)
+    for key, step in [("End", 8), ("ArrowLeft", 7), ("Home", 1), ("]", 8), ("[", 1)]:
+        page.keyboard.press(key)
+        expect_step(page, step)
+    page.select_option("#hand", label="Hand 2")
+    expect_step(page, 8)
+    page.locator("#slider").fill("2")
+    page.keyboard.press("ArrowRight")
+    expect_step(page, 4)
+    page.locator("#moves button", has_text="is scored").click()
+    expect(page.locator("#showdown")).to_contain_text("+95")
+    expect(page.locator("#sheet tfoot")).to_contain_text("95")
+    page.select_option("#side", label="As Ann saw it")
+    expect(page).to_have_url(f"{address}#step=7&side=0")
+    page.reload()
+    expect_step(page, 7)
+    expect(page.locator("#side option:checked")).to_have_text("As Ann saw it")
+    page.click("#play")
+    expect_step(page, 8)
+    expect(page.locator("#play")).to_have_text("Play")
+
+
+def test_autoplay_goes_on_until_it_is_paused(page, address):
+    page.goto(f"{address}#step=nonsense&side=9&agent=9")
+    expect_step(page, 1)
+    page.clock.install(time=0)
+    page.clock.pause_at(1000)
+    page.keyboard.press("Space")
+    page.clock.run_for(2000)
+    page.keyboard.press("Space")
+    page.clock.run_for(9000)
+    expect_step(page, 4)
+
+
+def test_the_bars_are_the_probabilities_and_names_stay_text(page, address):
+    page.goto(f"{address}#step=4")
+    expect(page.locator("#thought .played")).to_contain_text("Discard K♣")
+    expect(page.locator("#table .played[data-card]")).to_have_attribute("data-card", "Kc")
+    expect(page.locator("#thought .value")).to_contain_text("% of a match")
+    top = page.locator("#thought .choice").first
+    share = top.locator(".bar").bounding_box()["width"] / top.bounding_box()["width"]
+    stated = float(re.search(r"[\d.]+", top.locator(".number").inner_text())[0])
+    assert 100 * share == pytest.approx(stated, abs=0.5)
+    page.select_option("#agent", label=HOSTILE)
+    expect(page.locator("#meaning")).to_contain_text("only its choice")
+    page.click("#differs")
+    expect_step(page, 5)
+    expect(page.locator("#thought .choice").first).to_contain_text("Take K♣")
+    expect(page.locator("#moves")).to_contain_text(HOSTILE)
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_seats_side_on_a_phone_shows_nothing_of_the_others(page, address):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"{address}#step=4&side=all")
+    expect(page.locator("#moves")).to_contain_text("3♦")
+    expect(page.locator("#moves")).to_contain_text("4♠")
+    page.select_option("#side", label="As Ann saw it")
+    assert (faces(page, 0), faces(page, 1)) == (set(ANN.split()), set())
+    expect(page.locator("main")).not_to_contain_text(re.compile("3♦|4♠|K♣"))
+    expect(page.locator("#thought .choice, #thought .value, #chart circle")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("#next")).to_be_in_viewport()
