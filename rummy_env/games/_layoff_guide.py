@@ -66,6 +66,16 @@ class LayoffGuide(MeldingGuide):
         label = f"Lay off {card_signs(laid)} on {self._meld_name(number)}{note}"
         return Offer(label, moves, laid, place_of(number))
 
+    def _reason_against(self, cards: list[str]) -> str:
+        """For cards that are no meld but begin a lay-off, it is why that cannot go on."""
+        for number, related in self._in_reach(cards):
+            if related == cards and not any(self._drafts(cards)):
+                chains = self._chains(number, cards)
+                if begun := max(chains, key=lambda chain: len(chain.cards), default=None):
+                    card, *_ = without(cards, begun.cards)
+                    return self._refusal([*begun.moves, f"layoff {card} {number}"])
+        return super()._reason_against(cards)
+
     def playable(self) -> set[str]:
         """Any card of a long meld is in a shortest one too, so only lay-offs add to the mask's."""
         cards = super().playable()

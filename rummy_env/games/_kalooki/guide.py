@@ -42,6 +42,11 @@ class JamaicanGuide(TabledGuide):
         is_begun = table["count"] > table["first_new"]
         return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
 
+    def _ends(self, number: int) -> list[str]:
+        """With no end named, a card goes in a joker's place."""
+        meld = self._melds[number]
+        return super()._ends(number) + [""] * ("Jk" in meld.cards and not meld.is_set)
+
     def _find_offers(self, cards: list[str]) -> list[Offer]:
         """To pass and to allow come first, as they take nothing on."""
         offers = super()._find_offers(cards)

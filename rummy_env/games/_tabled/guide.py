@@ -24,6 +24,11 @@ def _is_swap(offer: Offer) -> bool:
     return offer.moves[0].startswith(("swap", "release"))
 
 
+def _swaps_then_oldest_meld(placing: Offer) -> tuple[bool, int, bool]:
+    number = int(placing.place.removeprefix("meld:"))
+    return not _is_swap(placing), number, placing.moves[0].endswith("low")
+
+
 class TabledGuide(PacksGuide, LayoffGuide):
     @staticmethod
     def _melds_in(view: View) -> list[TableMeld]:
@@ -102,8 +107,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
         return (offer for offer in self._placings if not _is_swap(offer))
 
     def _ends(self, number: int) -> list[str]:
-        meld = self._melds[number]
-        return [""] if meld.is_set else ["high", "low", *[""] * ("Jk" in meld.cards)]
+        return [""] if self._melds[number].is_set else ["high", "low"]
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
         if self.view.phase == "choice" and not cards:
@@ -112,7 +116,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     def _drafts(self, cards: list[str]) -> Iterator[Offer]:
         placings = [offer for offer in self._placings if sorted(offer.cards) == cards]
-        yield from sorted(placings, key=lambda offer: not _is_swap(offer))
+        yield from sorted(placings, key=_swaps_then_oldest_meld)
         rules = self.view._play["meld_rules"]
         for meld in text.readings(parse_cards(cards), rules, self.view._shapes):
             yield self._offer(f"meld {'run' if meld.is_run else 'set'} {written(meld.cards)}")
