@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import View
+from rummy_env._display.scene import reason_in_words
+from rummy_env._engine.records import Scoring
 
 Data = dict[str, Any]
 
@@ -15,7 +17,8 @@ def showdown_data(view: View, names: Sequence[str]) -> Data:
         {"name": name, "points": points, "lines": [line._asdict() for line in score.lines]}
         for name, points, score in zip(names, view.points, showdown.seats, strict=True)
     ]
-    return {"headline": showdown.headline, "seats": seats}
+    are_penalties = view.setup._spec.scoring == Scoring.PENALTIES
+    return {"headline": showdown.headline, "seats": seats, "are_penalties": are_penalties}
 
 
 def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> Data:
@@ -23,7 +26,7 @@ def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> D
     scorer = view.setup._spec.scorer_class(view)
     rows = [
         {
-            "label": f"{end.hands_played}. {str(end.end_reason).replace('_', ' ')}",
+            "label": f"{end.hands_played}. {reason_in_words(end)}",
             "points": end.points,
         }
         for end in hand_ends

@@ -68,7 +68,7 @@ class Host:
     def title(self) -> str:
         setup = self.setup
         title = _TITLES.get(setup.game, setup.game.replace("_", " ").capitalize())
-        return f"{title}, {setup.preset} rules" if len(setup.presets) > 1 else title
+        return f"{title} ({setup.preset})" if len(setup.presets) > 1 else title
 
     def deal(self) -> tuple[Game, list[Agent]]:
         """A new game and an agent for each seat; the person's is the adviser."""

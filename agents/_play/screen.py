@@ -34,7 +34,11 @@ def table_data(host: Host) -> Data:
 
 
 def offers_data(offers: Sequence[Offer]) -> list[Data]:
-    return [offer._asdict() for offer in offers]
+    """A new meld has no place of its own yet, so it goes to the mat that melds lie on."""
+    return [
+        offer._asdict() | {"place": offer.place or "melds" * offer.moves[0].startswith("meld")}
+        for offer in offers
+    ]
 
 
 def screen_data(sitting: Sitting, shape: str, since: int | None = None) -> Data:

@@ -9,7 +9,6 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
@@ -103,7 +102,7 @@ def _deal(room: Room, body: Data) -> Data:
 
 
 def _hint(room: Room, body: Data) -> Data:
-    return _current(room, body).hint()._asdict()
+    return offers_data([_current(room, body).hint()])[0]
 
 
 _CALLS: dict[str, Callable[[Room, Data], Data]] = {
@@ -123,7 +122,10 @@ def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
             return answer(room, body)
 
     async def endpoint(request: Request) -> Response:
-        # No page of another site can send this type without asking first, and none is let.
+        own_origin = f"http://{request.headers['host']}"
+        if request.headers.get("origin", own_origin) != own_origin:
+            raise HTTPException(403, "only the table's own page may ask")
+        # No page of another site can send this type without asking first, and asking fails.
         if request.headers.get("content-type", "").partition(";")[0] != "application/json":
             raise HTTPException(415, "send application/json")
         try:
@@ -139,30 +141,20 @@ def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
 
 def _file(name: str, package: str, kind: str) -> Endpoint:
     async def endpoint(request: Request) -> Response:
-        return Response(asset(name, package), media_type=kind)
+        return Response(asset(name, package), 200, _HEADERS, kind)
 
     return endpoint
 
 
 def _json(content: Data, status: int = 200) -> Response:
     """In ASCII, since a name or a move may hold half a character, which UTF-8 cannot carry."""
-    return Response(json.dumps(content), status, media_type="application/json")
+    return Response(json.dumps(content), status, _HEADERS, "application/json")
 
 
 def _refusal(request: Request, error: Any) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": error.detail}, error.status_code)
     return _json({"error": str(error)}, 422 if isinstance(error, IllegalMove) else 400)
-
-
-async def _guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    own = f"http://{request.headers['host']}"
-    if request.headers.get("origin", own) == own:
-        response = await call_next(request)
-    else:
-        response = _json({"error": "only the table's own page may ask"}, 403)
-    response.headers.update(_HEADERS)
-    return response
 
 
 def application(room: Room) -> Starlette:
@@ -180,10 +172,7 @@ def application(room: Room) -> Starlette:
                 for name, answer in _CALLS.items()
             ),
         ],
-        middleware=[
-            Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"]),
-            Middleware(BaseHTTPMiddleware, dispatch=_guard),
-        ],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])],
         exception_handlers=dict.fromkeys((HTTPException, InvalidInput, IllegalMove), _refusal),
         max_body_size=MOST_BYTES,
     )

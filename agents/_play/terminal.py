@@ -20,10 +20,10 @@ Type a move, such as "draw stock", "draw discard" or "discard 7h" (c d h s are t
   score  the score sheet      rules  the rules in force    quit   save and leave"""
 
 
-def _hand_line(hand: Hand, deadwood_word: str) -> str:
+def _hand_line(hand: Hand) -> str:
     groups = [f"[{card_signs(meld)}]" for meld in hand.melds]
     groups += [f"(laid off: {card_signs(hand.laid_off)})"] * bool(hand.laid_off)
-    groups += [f"{card_signs(hand.loose)}  ({deadwood_word} {hand.deadwood})"] * bool(hand.loose)
+    groups += [f"{card_signs(hand.loose)}  (deadwood {hand.deadwood})"] * bool(hand.loose)
     return " ".join(groups) or "no cards"
 
 
@@ -47,7 +47,7 @@ def _table(sitting: Sitting) -> str:
     shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
     more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
     lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
-    lines.append(f"Your hand: {_hand_line(scorer.hand(), scorer.deadwood_word)}")
+    lines.append(f"Your hand: {_hand_line(scorer.hand())}")
     if fresh := sitting.fresh_cards():
         lines.append(f"New: {card_signs(fresh)}")
     return "\n".join(["", *lines, guide.prompt()])
@@ -55,11 +55,10 @@ def _table(sitting: Sitting) -> str:
 
 def _showdown(sitting: Sitting) -> str:
     view, names = sitting.view, sitting.host.names
-    scorer = view.setup._spec.scorer_class(view)
-    showdown = scorer.showdown(names)
+    showdown = view.setup._spec.scorer_class(view).showdown(names)
     lines = ["", *_news(sitting), showdown.headline]
     for name, points, score in zip(names, view.points, showdown.seats, strict=True):
-        cards = "" if score.hand is None else _hand_line(score.hand, scorer.deadwood_word)
+        cards = "" if score.hand is None else _hand_line(score.hand)
         lines.append(f"{name} {points:+}  {cards}".rstrip())
         lines += [f"  {line.points:+6}  {line.words}" for line in score.lines]
     return "\n".join([*lines, "", _score_sheet(sitting)])

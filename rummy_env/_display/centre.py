@@ -1,5 +1,7 @@
 """The middle of the picture: the facts of the hand, the piles and the melds."""
 
+import functools
+
 from rummy_env._display import cards
 from rummy_env._display.fans import fan_out
 from rummy_env._display.scene import (
@@ -18,6 +20,8 @@ from rummy_env._display.svg import Box, placed, rect, shortened, tag, text, tool
 from rummy_env._display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3
+_WORTH_SHRINKING = 0.8
+"""To this share of their size, so that each side's melds have rows of their own."""
 
 
 def _glow(box: Box) -> str:
@@ -32,13 +36,10 @@ def _empty_place(box: Box) -> str:
 
 
 def draw_facts(scene: Scene, box: Box) -> str:
-    facts = scene.guide.table_facts()
-    if scene.scorer.is_hand_over:
-        facts = [*facts, f"Hand over: {str(scene.view.end_reason).replace('_', ' ')}"]
-    natural = sum(width_of(fact, 13) + 26 for fact in facts)
+    natural = sum(width_of(fact, 13) + 26 for fact in scene.facts)
     scale = min(box.width / max(natural, 1), 1)
     left, drawn = box.middle - natural * scale / 2, []
-    for fact in facts:
+    for fact in scene.facts:
         chip = Box(left + 3, box.y + 3, (width_of(fact, 13) + 26) * scale - 6, 22)
         drawn.append(rect(chip, 11, fill=SHADE, fill_opacity=0.4))
         drawn.append(text(fact, chip.middle, chip.y + 15.5, 13 * scale, INK, text_anchor="middle"))
@@ -113,9 +114,12 @@ def draw_melds(scene: Scene, box: Box) -> str:
     label = text(words, area.middle, area.y + area.height / 2, 14, FAINT, text_anchor="middle")
     mat = rect(area, 10, fill=SHADE, fill_opacity=0.16)
     drawn = [tag("g", mat, label, _glow(area.inset(3)), data_place="melds")]
-    for fan in fan_out(
-        sizes, area.inset(3), 0.9, steps=(cards.INDEX_WIDTH, 24), under=CAPTION_HEIGHT
-    ):
+    sides = [meld.owner % view.setup.sides for _, meld in by_side]
+    firsts = {sides.index(side) for side in sides}
+    lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT)
+    apart, packed = lay_out(breaks=firsts), lay_out()
+    is_room = apart and apart[0].scale > _WORTH_SHRINKING * packed[0].scale
+    for fan in apart if is_room else packed:
         number, meld = by_side[fan.group]
         faces = [
             scene.card(

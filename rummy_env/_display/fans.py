@@ -1,6 +1,6 @@
 """Where the cards of some groups lie when each group is fanned and all must fit a box."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rummy_env._display.cards import HEIGHT, INDEX_WIDTH, WIDTH
@@ -30,7 +30,9 @@ class Fan(NamedTuple):
         return range(self.first, self.first + self.count)
 
 
-def _rows(sizes: Sequence[int], width: float, scale: float, step: float) -> list[list[Fan]]:
+def _rows(
+    sizes: Sequence[int], width: float, breaks: Collection[int], scale: float, step: float
+) -> list[list[Fan]]:
     most = max(int((width / scale - WIDTH) // step) + 1, 1)
     rows: list[list[Fan]] = []
     for group, size in enumerate(sizes):
@@ -38,7 +40,7 @@ def _rows(sizes: Sequence[int], width: float, scale: float, step: float) -> list
             count = min(most, size - first)
             span = (WIDTH + (count - 1) * step) * scale
             left = rows[-1][-1].box.right + _GAP * scale if rows else width
-            if left + span > width:
+            if left + span > width or group in breaks:
                 rows.append([])
                 left = 0
             rows[-1].append(Fan(group, first, count, Box(left, 0, span, HEIGHT * scale), scale))
@@ -52,6 +54,7 @@ def fan_out(
     *,
     steps: tuple[float, float] = (INDEX_WIDTH, 28),
     under: float = 4,
+    breaks: Collection[int] = (),
 ) -> list[Fan]:
     """Centred in the box, at the largest scale up to `scale` that fits.
 
@@ -59,14 +62,15 @@ def fan_out(
         sizes: How many cards each group has.
         steps: The least and the most of a covered card to show, at full size.
         under: Room to leave under each row.
+        breaks: The groups that start a new row.
     """
     least, most = steps
-    rows = _rows(sizes, box.width, scale, least)
+    rows = _rows(sizes, box.width, breaks, scale, least)
     while len(rows) * (HEIGHT * scale + under) > box.height and scale > 0.1:
         scale *= _SHRINK
-        rows = _rows(sizes, box.width, scale, least)
+        rows = _rows(sizes, box.width, breaks, scale, least)
     for step in range(int(most), int(least), -2):
-        wider = _rows(sizes, box.width, scale, step)
+        wider = _rows(sizes, box.width, breaks, scale, step)
         if list(map(len, wider)) == list(map(len, rows)):
             rows = wider
             break

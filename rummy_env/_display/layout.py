@@ -9,6 +9,7 @@ WIDE = Box(0, 0, 960, 640)
 """The same for every game and moment, as the frames of a video must be."""
 
 _NARROW_WIDTH = 400
+_CROWDED_TABLE, _ONE_ROW_OF_CARDS = 36, 12
 _MARGIN, _FACTS_HEIGHT = 8, 28
 
 
@@ -24,7 +25,10 @@ class Layout(NamedTuple):
 class Needs(NamedTuple):
     rivals: int
     are_hands_open: bool
+    has_facts: bool
     has_table: bool
+    cards_on_table: int
+    cards_held: int
     is_pile_spread: bool
 
 
@@ -71,9 +75,14 @@ def narrow(needs: Needs) -> Layout:
     """For a phone. Its height follows from what it must hold."""
     columns = 1 if needs.are_hands_open else needs.rivals if needs.rivals <= 3 else 3
     top = math.ceil(needs.rivals / columns) * (104 if needs.are_hands_open else 84)
-    table = 150 if needs.has_table else 0
-    pile = 112 if needs.is_pile_spread or not needs.has_table else 92
-    rivals, facts, piles, melds, own = _stack(_NARROW_WIDTH, top, _FACTS_HEIGHT, pile, table, 212)
+    heights = [
+        top,
+        _FACTS_HEIGHT * needs.has_facts,
+        108 if needs.is_pile_spread or not needs.has_table else 88,
+        needs.has_table * (200 if needs.cards_on_table > _CROWDED_TABLE else 140),
+        230 if needs.cards_held > _ONE_ROW_OF_CARDS else 165,
+    ]
+    rivals, facts, piles, melds, own = _stack(_NARROW_WIDTH, *heights)
     whole = Box(0, 0, _NARROW_WIDTH, own.bottom + _MARGIN)
     return Layout(whole, _grid(rivals, needs.rivals, columns), facts, piles, melds, own)
 

@@ -20,6 +20,10 @@ def caption(words: str, under: Box, fill: str = FAINT) -> str:
     return text(words, under.middle, under.bottom + 14, SMALL, fill, text_anchor="middle")
 
 
+def reason_in_words(view: View) -> str:
+    return str(view.end_reason).replace("_", " ")
+
+
 class Scene:
     """One seat's view, with the `hands` that lie face up in it."""
 
@@ -29,7 +33,9 @@ class Scene:
         self.names = names or [f"Seat {seat}" for seat in range(players)]
         self._wild = self.guide.wild_cards()
         self.hands = {seen.seat: spec.scorer_class(seen).hand() for seen in (view, *others)}
+        self.facts = self.guide.table_facts()
         if self.scorer.is_hand_over:
+            self.facts = [*self.facts, f"Hand over: {reason_in_words(view)}"]
             scores = enumerate(self.scorer.showdown(self.names).seats)
             self.hands |= {seat: score.hand for seat, score in scores if score.hand is not None}
 

@@ -22,6 +22,7 @@ from rummy_env._display.svg import Box, rect, shortened, tag, text, tooltip, wid
 from rummy_env._display.words import card_signs
 
 _PLATE_HEIGHT = 26
+_SMALLEST = 9
 _LIFT = 12  # Room for a page to raise a picked card.
 
 
@@ -36,7 +37,9 @@ def _plate(scene: Scene, seat: int, box: Box) -> tuple[str, Box]:
     view, is_over = scene.view, scene.scorer.is_hand_over
     score = f"{view.totals[seat]}" if view.setup.episode == "match" else ""
     if is_over:
-        score = f"{view.points[seat]:+}" + (f" ({score})" if score else "")
+        score = (f"{points:+}" if (points := view.points[seat]) else "0") + (
+            f" ({score})" if score else ""
+        )
     facts = ", ".join(["dealer"] * (seat == view.dealer) + scene.guide.seat_facts(seat))
     fixed = 34 + width_of(score, 14) + 8 * bool(score)
     name = shortened(scene.names[seat], 14, min(box.width - fixed, 260))
@@ -56,7 +59,9 @@ def _plate(scene: Scene, seat: int, box: Box) -> tuple[str, Box]:
     if facts and is_beside:
         drawn.append(text(facts, plate.right + 8, base - 1, SMALL, FAINT))
     elif facts:
-        drawn.append(caption(shortened(facts, SMALL, box.width + 6), box._replace(height=21)))
+        size = max(min(SMALL, box.width / width_of(facts, 1)), _SMALLEST)
+        words = shortened(facts, size, box.width + 6)
+        drawn.append(text(words, box.middle, rest.y + 9, size, FAINT, text_anchor="middle"))
         rest = rest.below(13)
     return tag("g", tooltip(f"{scene.names[seat]} {facts}"), *drawn), rest
 
@@ -65,9 +70,8 @@ def _open_hand(
     scene: Scene, hand: Hand, box: Box, scale: float, marked: Sequence[str] | None
 ) -> str:
     """`marked` is None for a hand that is not the viewer's."""
-    word = getattr(scene.scorer, "deadwood_word", "deadwood")
     groups = [(meld, "") for meld in hand.melds]
-    groups += [(hand.laid_off, "laid off"), (hand.loose, f"{word} {hand.deadwood}")]
+    groups += [(hand.laid_off, "laid off"), (hand.loose, f"deadwood {hand.deadwood}")]
     sizes, to_mark = [len(names) for names, _ in groups], Counter(marked)
     steps = (cards.INDEX_WIDTH, 28) if marked is None else (27, 44)
     drawn = []
@@ -87,7 +91,7 @@ def _open_hand(
 
 def _held(scene: Scene, fan: Fan, place: int, name: str, to_mark: Counter[str]) -> str:
     to_mark[name] -= 1
-    tint = 0.33 if to_mark[name] >= 0 else 0
+    tint = 0.24 if to_mark[name] >= 0 else 0
     return scene.card(
         name,
         fan.left_of(place),
@@ -130,4 +134,9 @@ def draw_own(scene: Scene, box: Box, marked: Sequence[str]) -> str:
     seat, height = scene.view.seat, box.height - _PLATE_HEIGHT
     plate, _ = _plate(scene, seat, box.below(height))
     room = box._replace(height=height).below(_LIFT)
-    return tag("g", _open_hand(scene, scene.hands[seat], room, 1.45, marked), plate, data_seat=seat)
+    return tag(
+        "g",
+        _open_hand(scene, scene.hands[seat], room, min(box.width / 330, 1.45), marked),
+        plate,
+        data_seat=seat,
+    )

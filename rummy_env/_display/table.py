@@ -56,14 +56,17 @@ def draw_table(
         marked: Cards of the hand to tint, such as one just drawn.
     """
     scene = Scene(view, names, other_views)
-    players = view.setup.players
-    has_table = hasattr(view, "table") or bool(scene.guide.table_melds())
+    players, melds = view.setup.players, scene.guide.table_melds()
+    has_table = hasattr(view, "table") or bool(melds)
     rivals = [(view.seat + offset) % players for offset in range(1, players)]
     layout = SHAPES[shape](
         Needs(
             rivals=len(rivals),
             are_hands_open=len(scene.hands) > 1,
+            has_facts=bool(scene.facts),
             has_table=has_table,
+            cards_on_table=sum(len(meld.cards) for meld in melds),
+            cards_held=view.hand_sizes[view.seat],
             is_pile_spread=scene.guide.is_pile_spread,
         )
     )

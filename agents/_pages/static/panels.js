@@ -17,7 +17,7 @@ function signed(points) {
 
 // The pieces of a sentence, with each card in it set off in its colour.
 function withCards(sentence) {
-  return sentence.split(/((?:10|[2-9AJQK])[♣♦♥♠])/).map((piece, index) => {
+  return sentence.split(/((?:10|[2-9AJQK])[♣♦♥♠]|\bJoker\b)/).map((piece, index) => {
     if (index % 2 === 0) return piece;
     return element("span", { class: /[♦♥]/.test(piece) ? "sign red" : "sign" }, piece);
   });
@@ -39,6 +39,7 @@ function showdownPanel(data) {
     { class: "showdown" },
     element("p", { class: "headline" }, ...withCards(data.headline)),
     element("table", {}, ...seats),
+    data.are_penalties ? element("p", { class: "faint" }, "Points are penalties.") : "",
   );
 }
 

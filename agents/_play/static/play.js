@@ -154,7 +154,8 @@ function pickOnly(names) {
 async function clickPlace(place) {
   await asking;
   if (isBusy || !screen.is_turn) return;
-  const there = [...new Set([...offers, ...screen.offers])].filter((offer) => offer.place === place);
+  const at = (name) => [...new Set([...offers, ...screen.offers])].filter((offer) => offer.place === name);
+  const there = place.startsWith("meld:") && !at(place).length ? at("melds") : at(place);
   if (there.length === 1) makeMove(there[0]);
   else if (there.length) say("That could be more than one move: choose below.");
   else refuse(`no move goes there now. ${screen.prompt}`);
