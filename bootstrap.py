@@ -1,6 +1,6 @@
 """Set up .venv with the CPU build of torch, then run a command in it.
 
-python bootstrap.py train [flags]     and likewise evaluate, exploit and bench
+python bootstrap.py train [flags]     and likewise play, evaluate, exploit and bench
 python bootstrap.py test [pytest flags]
 """
 
@@ -15,6 +15,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
 EXTRAS = {
+    "play": "play",
     "train": "train",
     "evaluate": "train",
     "exploit": "train",
@@ -53,7 +54,7 @@ def set_up(extra: str) -> None:
     has_pip = PYTHON.exists() and succeeds("-m", "pip", "--version", silently=True)
     if not has_pip and subprocess.run([sys.executable, "-m", "venv", VENV]).returncode:
         sys.exit(f"Could not create {VENV}.")
-    if extra != "bench" and not install_torch():
+    if extra in ("train", "dev") and not install_torch():
         sys.exit(f"Could not get the CPU build of torch. Install any torch into {VENV} and retry.")
     if not pip_install("--editable", f"{ROOT}[{extra}]"):
         sys.exit("Could not install rummy-env; pip's message is above.")

@@ -9,7 +9,7 @@ WIDE = Box(0, 0, 960, 640)
 """The same for every game and moment, as the frames of a video must be."""
 
 _NARROW_WIDTH = 400
-_CROWDED_TABLE, _ONE_ROW_OF_CARDS = 36, 12
+_SHORT_HAND, _ONE_ROW_OF_CARDS, _CROWDED_TABLE = 7, 12, 36
 _MARGIN, _FACTS_HEIGHT = 8, 28
 
 
@@ -24,7 +24,8 @@ class Layout(NamedTuple):
 
 class Needs(NamedTuple):
     rivals: int
-    are_hands_open: bool
+    most_cards_shown: int
+    """Of any rival whose hand lies face up."""
     has_facts: bool
     has_table: bool
     cards_on_table: int
@@ -53,10 +54,10 @@ def _stack(width: float, *heights: float) -> list[Box]:
 
 
 def wide(needs: Needs) -> Layout:
-    has_two_rows = needs.rivals > (3 if needs.are_hands_open else 5)
+    has_two_rows = needs.rivals > (3 if needs.most_cards_shown > _SHORT_HAND else 7)
     columns = math.ceil(needs.rivals / 2) if has_two_rows else needs.rivals
     if needs.has_table:
-        top, bottom = 190 if has_two_rows else 126, 182
+        top, bottom = (230, 160) if has_two_rows else (126, 182)
     else:
         top, bottom = 236 if has_two_rows else 176, 206
     middle = WIDE.height - 2 * _MARGIN - top - _FACTS_HEIGHT - bottom
@@ -73,8 +74,9 @@ def wide(needs: Needs) -> Layout:
 
 def narrow(needs: Needs) -> Layout:
     """For a phone. Its height follows from what it must hold."""
-    columns = 1 if needs.are_hands_open else needs.rivals if needs.rivals <= 3 else 3
-    top = math.ceil(needs.rivals / columns) * (104 if needs.are_hands_open else 84)
+    shown = needs.most_cards_shown
+    columns = min(needs.rivals, 1 if shown > _SHORT_HAND else 2 if shown else 3)
+    top = math.ceil(needs.rivals / columns) * (108 if shown else 84)
     heights = [
         top,
         _FACTS_HEIGHT * needs.has_facts,

@@ -17,7 +17,7 @@ CAPTION_HEIGHT, SMALL = 19, 12
 
 
 def caption(words: str, under: Box, fill: str = FAINT) -> str:
-    return text(words, under.middle, under.bottom + 14, SMALL, fill, text_anchor="middle")
+    return text(words, under.middle, under.bottom + 15, SMALL, fill, text_anchor="middle")
 
 
 def reason_in_words(view: View) -> str:

@@ -62,7 +62,7 @@ def draw_table(
     layout = SHAPES[shape](
         Needs(
             rivals=len(rivals),
-            are_hands_open=len(scene.hands) > 1,
+            most_cards_shown=max(view.hand_sizes[seat] * (seat in scene.hands) for seat in rivals),
             has_facts=bool(scene.facts),
             has_table=has_table,
             cards_on_table=sum(len(meld.cards) for meld in melds),

@@ -31,7 +31,7 @@ def page(browser):
     """A page on which an uncaught error, a refused script or an outside request fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
     page, faults = context.new_page(), []
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(30_000)
 
     def on_console(message):
         is_refusal = message.text.startswith("Failed to load resource")  # As of an illegal move.

@@ -12,12 +12,17 @@ from tests.engine.support.games import (
     ONE_DECK,
     VARIANTS,
 )
-from tests.engine.support.hidden import cards_aside, hands_of, rearranged, stock_of, view_bytes
+from tests.engine.support.hidden import (
+    cards_in_sight,
+    hands_of,
+    permuted,
+    rearranged,
+    stock_of,
+    view_bytes,
+)
 from tests.engine.support.options import random_game
 from tests.engine.support.players import Style, choose, random_style
 from tests.oracles.cards import DECK
-
-SHOWDOWNS = ("knock", "undercut", "tie", "gin", "big_gin", "out", "rummy")
 
 
 def shown_to(seat, start, actions):
@@ -33,35 +38,10 @@ def shown_to(seat, start, actions):
         "arrays": [array.tobytes() for array in arrays],
         "turn": (env.agent_selection, env.terminations, env.rewards[agent], env.infos[agent]),
         "text": (str(view), env.render() if env.agent_selection == agent else None),
+        "picture": view._repr_svg_(),
         "names": [view.action_name(action) for action in view.legal_actions()],
         "bytes": view_bytes(view),
     }
-
-
-def permuted(game, cards, rng):
-    cards = sorted(cards)
-    swap = dict(zip(cards, rng.sample(cards, len(cards)), strict=True))
-    *hands, stock = ([swap.get(c, c) for c in place] for place in [*hands_of(game), stock_of(game)])
-    return rearranged(game, hands, stock)
-
-
-def cards_in_sight(game, seat):
-    view = game.view(seat)
-    melds = [cards for _, cards in getattr(view, "table", [])]
-    is_showdown = game.end_reason in SHOWDOWNS or (
-        game.is_over and game.setup.options.get("stalemate_scoring")
-    )
-    if game.setup.game not in ONE_DECK:
-        is_void = game.end_reason in ("void", "last_left") or (
-            game.end_reason == "max_turns" and game.setup.game in ("indian", "kalooki", "kalooki51")
-        )
-        is_showdown = game.is_over and not is_void
-        if getattr(view, "first_out", None) is not None:
-            melds.append(game.hand(view.first_out))
-    # A take at gin's wall says that the hand can knock, so not every other hand would do.
-    if is_showdown or view.phase == "must_knock":
-        melds += hands_of(game)
-    return {*view.hand, *view.discard_pile, *cards_aside(view)}.union(*melds)
 
 
 def moments(name, games, **options):

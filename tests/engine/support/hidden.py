@@ -1,6 +1,9 @@
 """Reading and writing the cards that no seat sees: the tests' one door to the private state."""
 
+from tests.engine.support.games import ONE_DECK
 from tests.oracles.cards import DECK, RANKS, SUITS
+
+_SHOWDOWNS = ("knock", "undercut", "tie", "gin", "big_gin", "out", "rummy")
 
 _CODES = {card: 16 * SUITS.index(card[1]) + RANKS.index(card[0]) for card in DECK}
 _CODES["Jk"] = _CODES["Ks"] + 1
@@ -55,6 +58,32 @@ def rearranged(game, hands, stock, upcard=None):
         play["face_up"] = _board([upcard])
     twin._look()
     return twin
+
+
+def permuted(game, cards, rng):
+    cards = sorted(cards)
+    swap = dict(zip(cards, rng.sample(cards, len(cards)), strict=True))
+    *hands, stock = ([swap.get(c, c) for c in place] for place in [*hands_of(game), stock_of(game)])
+    return rearranged(game, hands, stock)
+
+
+def cards_in_sight(game, seat):
+    view = game.view(seat)
+    melds = [cards for _, cards in getattr(view, "table", [])]
+    is_showdown = game.end_reason in _SHOWDOWNS or (
+        game.is_over and game.setup.options.get("stalemate_scoring")
+    )
+    if game.setup.game not in ONE_DECK:
+        is_void = game.end_reason in ("void", "last_left") or (
+            game.end_reason == "max_turns" and game.setup.game in ("indian", "kalooki", "kalooki51")
+        )
+        is_showdown = game.is_over and not is_void
+        if getattr(view, "first_out", None) is not None:
+            melds.append(game.hand(view.first_out))
+    # A take at gin's wall says that the hand can knock, so not every other hand would do.
+    if is_showdown or view.phase == "must_knock":
+        melds += hands_of(game)
+    return {*view.hand, *view.discard_pile, *cards_aside(view)}.union(*melds)
 
 
 def state_bytes(game):
