@@ -219,7 +219,7 @@ class Replay {
 
   deed(at) {
     const step = this.steps[at];
-    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "passed";
+    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "left the table as it was";
     const words = withCards(this.frame(at).told || untold);
     return [element("b", {}, this.names[step.mover]), " ", ...words];
   }
