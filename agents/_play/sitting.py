@@ -14,6 +14,7 @@ from rummy_env._agent import checked_actions
 from rummy_env._display.guide import Guide, Offer
 from rummy_env._display.last_look import last_look
 from rummy_env._display.narration import narrate
+from rummy_env._display.words import joined
 
 
 class Step(NamedTuple):
@@ -68,7 +69,7 @@ class Sitting:
             return ""
         if view.is_truncated:
             return f"The match was cut off after {view.hands_played} hands."
-        winners = " and ".join(self.host.names[seat] for seat in view.winners)
+        winners = joined(self.host.names[seat] for seat in view.winners)
         return f"{winners or 'Nobody'} won the {view.setup.episode}."
 
     def play(self, moves: Sequence[str]) -> None:
@@ -101,7 +102,7 @@ class Sitting:
 
     def log(self) -> list[tuple[int, str]]:
         """(seat, what it did) for this hand."""
-        return [(seat, words) for seat, words in narrate(self.steps) if words]
+        return narrate(self.steps)
 
     def news(self) -> list[tuple[int, str]]:
         """What the others did since the person's last finished turn."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rummy_env._display.words import counted
+from rummy_env._display.words import counted, joined
 from rummy_env._engine.jit import Record
 from rummy_env._view import View
 
@@ -37,11 +37,6 @@ class Showdown(NamedTuple):
     headline: str
     """How the hand ended, in a sentence or two."""
     seats: list[SeatScore]
-
-
-def joined(names: Sequence[str]) -> str:
-    """As in "Ann, Bob and Cy"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 class Scorer(ABC):

@@ -28,7 +28,7 @@ class TableMeld(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As in "the 7s", "4♠ 5♠ 6♠" and "the run 4♠ to 9♠"."""
+        """As in "the sevens", "4♠ 5♠ 6♠" and "the run 4♠ to 9♠"."""
         faces = self.faces
         if self.is_set:
             return f"the {plural_rank(faces[0][0])}"

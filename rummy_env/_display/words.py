@@ -6,8 +6,8 @@ from collections.abc import Iterable
 SUIT_SIGNS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 
 _RANK_WORDS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
-# In "a meld of 9s", the last word is no spade.
-_CARD_NAME = re.compile(r"(?<=meld of )(?P<rank>\w)s\b|\b(?:[A2-9TJQK][cdhs]|Jk)\b")
+_NUMBER_PLURALS = ("twos", "threes", "fours", "fives", "sixes", "sevens", "eights", "nines", "tens")
+_CARD_NAME = re.compile(r"\b(?:[A2-9TJQK][cdhs]|Jk)\b")
 
 
 def rank_sign(rank: str) -> str:
@@ -29,8 +29,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def plural_rank(rank: str) -> str:
-    """As in "7s" and "queens"."""
-    return _RANK_WORDS.get(rank, rank_sign(rank)) + "s"
+    """In words, because "7s" is also the seven of spades."""
+    if rank in _RANK_WORDS:
+        return f"{_RANK_WORDS[rank]}s"
+    return _NUMBER_PLURALS[int(rank_sign(rank)) - 2]
 
 
 def one_of_rank(rank: str) -> str:
@@ -40,9 +42,7 @@ def one_of_rank(rank: str) -> str:
 
 def with_signs(text: str) -> str:
     """The engine's words, with each card's name as its sign."""
-    return _CARD_NAME.sub(
-        lambda found: plural_rank(found["rank"]) if found["rank"] else card_sign(found[0]), text
-    )
+    return _CARD_NAME.sub(lambda found: card_sign(found[0]), text)
 
 
 def joined(parts: Iterable[str], word: str = "and") -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from rummy_env._display.words import plural_rank
 from rummy_env._engine.spec import Action
 from rummy_env._errors import InvalidInput
 from rummy_env._view import Plan
@@ -63,7 +64,7 @@ def _action_for(card: int, rank: int) -> int:
     if card in _WILDS:
         return MELD_WILD + _WILDS.index(card) * RANK_COUNT + rank
     if KIND_OF[card] != rank:
-        raise InvalidInput(f"{NAMES[card]} does not fit a meld of {RANKS[rank]}s")
+        raise InvalidInput(f"{NAMES[card]} does not fit a meld of {plural_rank(RANKS[rank])}")
     return MELD + INDEX[card]
 
 
@@ -153,7 +154,7 @@ class CanastaView(PacksView):
             return reason
         rank = ACTIONS[action].cards[-1]
         if due["cards_due"] and (action < MELD or rank != due["building"]):
-            return f"first add to the meld of {RANKS[due['building']]}s"
+            return f"first add to the meld of {plural_rank(RANKS[due['building']])}"
         if action < MELD:
             if due["must_go_out"]:
                 return "black threes are down, so go out"

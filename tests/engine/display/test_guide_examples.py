@@ -239,7 +239,7 @@ def test_kalooki_tacks_on_at_the_open_end_and_moves_a_joker():
 def test_three_thirteen_points_out_the_way_out_and_shows_the_real_wild_card(auto_go_out):
     facts = {"stock": "Kd", "auto_go_out": auto_go_out}
     game = position("three_thirteen", "draw stock", hands=["7h 3c 9h", "2c 5d Js"], **facts)
-    assert guide_of(game).table_facts() == ["Round 1", "Wild: 3s"]
+    assert guide_of(game).table_facts() == ["Round 1", "Wild: threes"]
     (offer,) = guide_of(game).suggested()
     assert offer.label == offered(game, "Kd")[0] == "Discard K♦ and go out"
     guide = guide_of(after_offer(game, offer))
@@ -267,13 +267,14 @@ def test_canasta_leads_through_taking_the_pile():
     assert placed(game)[1] == ("Take the pile (3 cards)", "pile")
     game.play("draw discard")
     assert guide_of(game).prompt() == (
-        "To get the rest of the pile, add 2 natural cards to the 9s and meld 40 more points in all."
+        "To get the rest of the pile, add 2 natural cards to the nines "
+        "and meld 40 more points in all."
     )
     assert guide_of(game).playable() == {"9c", "9d", "2h"}
-    assert why_not(game, "Kc Kd 2h") == "First add to the meld of 9s."
-    assert placed(game, "2h 9d 9c") == [("Add 9♣ 9♦ 2♥ to the 9s", "meld:0")]
+    assert why_not(game, "Kc Kd 2h") == "First add to the meld of nines."
+    assert placed(game, "2h 9d 9c") == [("Add 9♣ 9♦ 2♥ to the nines", "meld:0")]
     game.play("meld 9c 9d")
-    assert offered(game, "2h") == ["Add 2♥ to the 9s"]
+    assert offered(game, "2h") == ["Add 2♥ to the nines"]
     assert offered(game, "2h Kd Kc") == ["Meld K♣ K♦ 2♥"]
     assert why_not(game, "Kc Kd") == "A new meld needs three cards or more."
 
@@ -283,8 +284,8 @@ def test_canasta_sends_a_wild_card_first_where_it_makes_a_canasta():
     hands = ["Jk 5s 6s 8s", "9c 9d", "7c 7d", "8c 8d"]
     game = position("canasta", "draw stock", hands=hands, table=table, stock="Ac")
     assert placed(game, "Jk") == [
-        ("Add Joker to the 10s", "meld:2"),
-        ("Add Joker to the 4s", "meld:0"),
+        ("Add Joker to the tens", "meld:2"),
+        ("Add Joker to the fours", "meld:0"),
         ("Discard Joker", "pile"),
     ]
     (offer,) = guide_of(game).suggested()
@@ -319,4 +320,4 @@ def test_text_moves_read_jokers_and_tens_as_labels_print_them(name, table, move,
 
 
 def test_a_rank_in_the_plural_is_not_taken_for_a_spade():
-    assert with_signs("Ts does not fit a meld of Ks") == "10♠ does not fit a meld of kings"
+    assert with_signs("Ts does not fit a meld of kings") == "10♠ does not fit a meld of kings"

@@ -175,7 +175,7 @@ EXAMPLES = [
             at("9s", "Jk", "Ac 4c", "5c", stock="6s", red_threes=["3h 3d", "", "3h 3d", ""],
                table=[(2, KINGS), (0, "9c 9c 9d 9d 9h 2c"), (1, "Ad Ah As")]),
             "draw stock, meld 9s, discard 6s", "You went out. You and Cy scored the most.",
-            ("Natural canasta of kings 500; Mixed canasta of 9s 300; 4 red threes 400; "
+            ("Natural canasta of kings 500; Mixed canasta of nines 300; 4 red threes 400; "
              "Doubled for all four 400; Going out 100; Cards melded 150; Cy held 2 cards -25",
              "Cards melded 60; Bob held 1 card -50; Di held 1 card -5") * 2),
     Example("canasta", "concealed",
