@@ -33,17 +33,13 @@ def check_upcard(public: Record, awaits_draw: bool) -> None:
         expect(play, upcard=NO_CARD)
 
 
-def check_hands(public: Record, awaits_draw: bool, least: int, most: int) -> None:
-    """Between turns, a seat that was dealt in holds from `least` to `most` cards."""
-    play, seats = public["play"], seats_dealt_in(public)
+def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: bool = False) -> None:
+    """Between turns, a seat that was dealt in holds `size` cards, or fewer once it has melded."""
+    play, seats, playing = public["play"], seats_dealt_in(public), is_playing(public)
     for seat in range(public["rules"]["players"]):
-        has_drawn = int(seat == play["to_move"] and not awaits_draw)
-        if seat not in seats:
-            low = high = 0
-        elif not is_playing(public):
-            low, high = least if least == most else 0, most + has_drawn
-        else:
-            low, high = least + has_drawn * (least == most), most + has_drawn
+        has_drawn = seat == play["to_move"] and not awaits_draw
+        least = int(playing) if may_shrink else size + (has_drawn and playing)
+        low, high = (least, size + has_drawn) if seat in seats else (0, 0)
         within(f"the size of seat {seat}'s hand", play["hand_sizes"][seat], low, high)
 
 

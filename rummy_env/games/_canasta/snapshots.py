@@ -32,7 +32,7 @@ def complete(states: Array, rules: CanastaRules) -> None:
     require(set(threes) <= set(red_threes), "red_threes has a black three")
     require(not states[0]["hands"]["of"][:, red_threes].any(), "a hand never holds a red three")
     complete_cards(states[0], awaits_draw, threes + _complete_sides(play))
-    check_hands(public, awaits_draw, 1, CARD_COUNT)
+    check_hands(public, awaits_draw, CARD_COUNT, may_shrink=True)
     within("old_ranks", play["old_ranks"], 0, 2**RANK_COUNT - 1)
     _check_duties(play["duties"])
     require(not awaits_draw or is_blank(play["duties"]), "there are duties before the draw")

@@ -15,11 +15,13 @@ def complete(states: Array, rules: GinRules) -> None:
     awaits_draw = play["phase"] not in (Phase.DISCARD, Phase.MUST_KNOCK)
     check_match(public, rules)
     complete_cards(states[0], awaits_draw)
-    check_hands(public, awaits_draw, HAND_SIZE, HAND_SIZE)
+    check_hands(public, awaits_draw, HAND_SIZE)
     draws_from_stock = awaits_draw and play["phase"] != Phase.WALL and is_playing(public)
     within("the stock's size", play["stock_size"], rules.wall_size + draws_from_stock, _FULL_STOCK)
     require(play["first_upcard"] in CARDS, "first_upcard must be a card of the pack")
-    within("takes", play["takes"], 0, min(play["turn"] + 1, rules.max_takes or play["turn"] + 1))
+    within("takes", play["takes"], 0, play["turn"] + 1)
+    if rules.max_takes:
+        within("takes", play["takes"], 0, rules.max_takes - is_playing(public))
     if is_playing(public) and (play["taken"] != NO_CARD or play["phase"] == Phase.MUST_KNOCK):
         known, taken = int(play["known"][play["to_move"]]), int(play["taken"])
         require(taken != NO_CARD and known >> taken & 1, "taken must be a known card of the mover")

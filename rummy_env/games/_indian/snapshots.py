@@ -15,7 +15,7 @@ def complete(states: Array, rules: IndianRules) -> None:
     check_match(public, rules, out_at=rules.pool_limit if rules.match_format == "pool" else None)
     require(play["set_aside"] != NO_CARD, "set_aside must be a card")
     complete_cards(states[0], awaits_draw, [int(play["set_aside"])])
-    check_hands(public, awaits_draw, HAND_SIZE, HAND_SIZE)
+    check_hands(public, awaits_draw, HAND_SIZE)
     if awaits_draw:
         check_stock_left(public)
     costs = (rules.first_drop, rules.middle_drop, WRONG_DECLARATION)

@@ -17,7 +17,8 @@ def complete(states: Array, rules: JamaicanRules) -> None:
     require(play["deal"] in deals, f"deal must be one of {rules.deals}")
     complete_table(states[0], cards_kept=0)
     # A position may start with the longest hand, and each call then adds two cards.
-    check_hands(public, not has_drawn(play), 1, rules._longest_hand + 2 * rules.max_calls)
+    longest = rules._longest_hand + 2 * rules.max_calls
+    check_hands(public, not has_drawn(play), longest, may_shrink=True)
     within("calls", play["calls"], 0, rules.max_calls)
     check_opening(public)
     _check_contract(play)

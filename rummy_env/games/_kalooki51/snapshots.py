@@ -12,7 +12,7 @@ def complete(states: Array, rules: OpeningRules) -> None:
     check_match(public, rules, out_at=None if rules.num_deals else rules.elimination_score + 1)
     check_deals(public, rules.num_deals)
     complete_table(states[0], cards_kept=1)
-    check_hands(public, not has_drawn(play), 1, HAND_SIZE)
+    check_hands(public, not has_drawn(play), HAND_SIZE, may_shrink=True)
     check_opening(public)
     table = play["table"]
     expect(table, sets_due=0, runs_due=0)

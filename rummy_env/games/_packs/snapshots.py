@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rummy_env._engine.jit import Record
-from rummy_env._engine.snapshots import require
+from rummy_env._engine.snapshots import require, within
 from rummy_env.games._cards import NAMES
 from rummy_env.games._packs.spec import counted, pack_of
 from rummy_env.games._snapshots import check_pack, check_upcard
@@ -17,6 +17,7 @@ def complete_cards(state: Record, awaits_draw: bool, shown: Sequence[int] = ()) 
     pack, held = pack_of(play), hands.sum(axis=0)
     check_pack(state, pack, [*shown, *(card for card in NAMES for _ in range(held[card]))])
     check_upcard(state["public"], awaits_draw)
+    within("rebuilds", play["rebuilds"], 0, play["turn"] + 1)
     known = play["known"]["of"]
     require((known <= hands).all(), "a known card is not in its seat's hand")
     require((play["recycled"]["of"] <= counted(pack.elements())).all(), "too much is recycled")

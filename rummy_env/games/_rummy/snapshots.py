@@ -15,7 +15,7 @@ def complete(states: Array, rules: RummyRules) -> None:
     awaits_draw = play["phase"] == Phase.DRAW
     check_match(public, rules)
     complete_cards(states[0], awaits_draw, _complete_table(play, rules))
-    check_hands(public, awaits_draw, 1, rules.hand_size)
+    check_hands(public, awaits_draw, rules.hand_size, may_shrink=True)
     if awaits_draw:
         check_stock_left(public)
     _check_recycled(states[0], rules)

@@ -15,7 +15,7 @@ def complete(states: Array, rules: Rummy500Rules) -> None:
     public, play = states[0]["public"], states[0]["public"]["play"]
     check_match(public, rules)
     complete_table(states[0], cards_kept=rules.must_discard_last)
-    check_hands(public, not has_drawn(play), 1, rules._card_count)
+    check_hands(public, not has_drawn(play), rules._card_count, may_shrink=True)
     expect(play["table"], is_opening=False, needs_pure_run=False, jokers_owed=0)
     within("tabled", play["tabled"], 0, rules._card_count * HIGH_VALUE)
     _check_laid_jokers(play)

@@ -24,7 +24,7 @@ def complete(states: Array, rules: ThreeThirteenRules) -> None:
     within("round", public["match"]["round"], rules.first_round, rules.last_round)
     size = int(public["match"]["round"]) + EXTRA_CARDS
     complete_cards(states[0], awaits_draw)
-    check_hands(public, awaits_draw, size, size)
+    check_hands(public, awaits_draw, size)
     if awaits_draw:
         check_stock_left(public)
     shown = check_melds(table)  # These stay in the hand that went out.

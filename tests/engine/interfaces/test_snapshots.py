@@ -128,6 +128,16 @@ def test_whatever_play_leads_to_is_restored_whole(variant):
             assert_restored(game)
 
 
+def test_a_hand_of_one_card_is_restored_until_it_is_out():
+    game = Game.from_position(
+        "rummy", hands=["9h", "Kc"], stock="Th", table=[(0, "6h 7h 8h")], hand_size=1
+    )
+    for move in ("draw stock", "layoff 9h 0", "layoff Th 0"):
+        game.play(move)
+        assert_restored(game)
+    assert game.is_over
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_changed_fact_is_refused_or_does_no_harm(variant):
     rng, (name, preset) = random.Random(1), VARIANTS[variant]
