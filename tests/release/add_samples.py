@@ -1,0 +1,158 @@
+"""Write the samples that are missing, and no others: python -m tests.release.add_samples
+
+A sample stands for the files that users have kept, so it is never written again. A new format
+number gets a new sample beside the old one.
+"""
+
+import contextlib
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import agents
+from agents._arena.journal import Journal
+from agents._cli import main as rummy
+from rummy_env import Game, GameRecord, save_records
+from tests.engine.support.games import VARIANTS
+from tests.engine.support.hidden import hands_of
+from tests.engine.support.players import play_on
+from tests.release.game_versions import digest
+
+SAMPLES = Path(__file__).with_name("samples")
+TINY = {"card_width": 8, "trunk_width": 6, "n_envs": 4, "n_steps": 8, "batch_size": 16}
+TINY |= {"steps": 64, "evaluations": 2, "eval_hands": 4, "threads": 1, "device": "cpu"}
+JOURNALED = {"game": "gin", "agents": ["random", "greedy"], "hands": 6, "seed": 3, "workers": 1}
+_NOT_READ_AGAIN = shutil.ignore_patterns("tensorboard", ".lock", "curve.png")
+
+
+def opinion(checkpoint):
+    """A network's odds and value at a position, which shows that its weights mean what they did."""
+    game = Game.from_position(
+        "gin",
+        hands=["Ac 2c 3c 4d 5d 7h 7s 9s Jh Kd", "Ad 2d 3h 4h 5s 6s 8c 8d Tc Qs"],
+        discard="7d",
+    )
+    game.play("draw discard")
+    view = game.view()
+    agent = agents.load(checkpoint, "gin", other_rules=True)
+    logits, values = agent.network_for(view.setup)(view._views)
+    return [*logits[0, view.legal_actions()].tolist(), values.item()]
+
+
+def first_observations(record):
+    """What each seat sees where a record starts, which shows that its facts mean what they did."""
+    start = next(record.steps())
+    return digest([start.view(seat).observation for seat in range(record.setup.players)])
+
+
+def _write_json(path, content):
+    path.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def _run(path):
+    agents.train("gin", out=path, opponent="self", **TINY)
+    _write_json(path.with_suffix(".opinion.json"), opinion(path))
+
+
+def _sweep(path):
+    agents.sweep(path, [1], {"gamma": [0.5]}, **TINY)
+
+
+def _checkpoint_and_config(path):
+    """Of the other kind of network, and with rules of its own."""
+    settings = TINY | {
+        "policy": "mlp",
+        "observation": "planes",
+        "episode": "match",
+        "trunk_width": 3,
+    }
+    run = agents.train("gin", out="mlp", rules={"target_score": 20, "max_turns": 8}, **settings)
+    for suffix in (".safetensors", ".json"):
+        shutil.copy(run / f"best{suffix}", path.with_suffix(suffix))
+    shutil.copy(run / "config.toml", "config.toml")
+    _write_json(path.with_suffix(".opinion.json"), opinion(path))
+
+
+def _records(folder):
+    """For each game: from the deal, from a position, and from a snapshot in a second hand."""
+    observations = {}
+    for variant, (name, preset) in VARIANTS.items():
+        dealt = Game(name, preset=preset, seed=1, max_turns=6)
+        position = Game.from_position(name, preset=preset, hands=hands_of(dealt))
+        pool = {"match_format": "pool"} if name == "indian" else {}
+        match = Game(name, preset=preset, seed=2, episode="match", **pool)
+        while not _is_worth_a_snapshot(match.view()):
+            play_on(match, len(match.moves), moves=1)
+        world = match.view().sample_world(seed=3)
+        for game, moves in [(dealt, None), (position, 4), (world, 12)]:
+            play_on(game, 0, moves=moves)
+        names = [f"Zoë {seat}" for seat in range(dealt.setup.players)]
+        records = [GameRecord(dealt, names), GameRecord(position), GameRecord(world)]
+        save_records(folder / f"{variant}.jsonl", records)
+        observations[variant] = list(map(first_observations, records))
+    _write_json(folder / "observations.json", observations)
+
+
+def _is_worth_a_snapshot(view):
+    assert not view.is_over
+    return view.hands_played and view.turn > 3 and len(getattr(view, "table", "no table")) > 1
+
+
+def write_results(path):
+    words = ["--group", "scripted", "greedy", "patient", "--hands", "4", "--workers", "1"]
+    assert rummy(["evaluate", "random", *words, "--rule", "max_turns=30", "--json", str(path)]) == 0
+
+
+def _exploit(path):
+    settings = TINY | {"init": "run", "out": "answer", "matches": 2, "json": path}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+    assert rummy(["exploit", "greedy", "--rule", "target_score=20", *flags]) == 0
+
+
+def _journal(folder):
+    """As if the tournament had been stopped just before its end."""
+    discard, Journal.discard = Journal.discard, Journal.save
+    try:
+        agents.tournament(**JOURNALED, state=folder)
+    finally:
+        Journal.discard = discard
+
+
+def write_data_set(path):
+    agents.write_dataset(path, "gin", ["greedy"], hands=1, max_turns=2)
+
+
+_WRITERS = {
+    "run": _run,
+    "sweep": _sweep,
+    "checkpoint.safetensors": _checkpoint_and_config,
+    "records": _records,
+    "results.json": write_results,
+    "exploit.json": _exploit,
+    "journal": _journal,
+    "dataset.parquet": write_data_set,
+}
+
+
+def main():
+    SAMPLES.mkdir(exist_ok=True)
+    for name, write in _WRITERS.items():
+        if (SAMPLES / name).exists():
+            continue
+        # By relative paths, since some formats keep the names that they were given.
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
+            write(Path(name))
+            for path in Path().iterdir():
+                if path.name in ("mlp", "answer") or (SAMPLES / path.name).exists():
+                    continue
+                if path.is_dir():
+                    shutil.copytree(path, SAMPLES / path.name, ignore=_NOT_READ_AGAIN)
+                else:
+                    shutil.copy(path, SAMPLES)
+                print(f"added {path}")
+
+
+if __name__ == "__main__":
+    main()

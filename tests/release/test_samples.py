@@ -1,0 +1,188 @@
+"""Files that the first release wrote still open. Never write a sample again to make these pass."""
+
+import csv
+import json
+import re
+import shutil
+import tomllib
+
+import pyarrow.parquet as pq
+import pytest
+
+import agents
+from agents._arena import tournaments
+from agents._cli import main
+from agents._ppo import checkpoint
+from agents._ppo.config import Config, read_settings
+from rummy_env import InvalidInput, load_records
+from tests.release import pinning
+from tests.release.add_samples import (
+    JOURNALED,
+    SAMPLES,
+    TINY,
+    first_observations,
+    opinion,
+    write_data_set,
+    write_results,
+)
+
+OBSERVATIONS = json.loads((SAMPLES / "records" / "observations.json").read_text())
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """A copy of the samples, as the working folder."""
+    monkeypatch.chdir(shutil.copytree(SAMPLES, tmp_path / "samples"))
+    return tmp_path / "samples"
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+@pytest.mark.parametrize("name", ["checkpoint", "run"])
+def test_a_network_thinks_what_it_thought(name):
+    expected = read_json(SAMPLES / f"{name}.opinion.json")
+    assert opinion(SAMPLES / name) == pytest.approx(expected, rel=1e-3, abs=1e-6)
+
+
+def test_a_checkpoint_plays_under_its_own_rules():
+    rules = read_json(SAMPLES / "checkpoint.json")["rules"]
+    entrants = [SAMPLES / "checkpoint.safetensors", "random"]
+    result, _ = agents.evaluate("gin", entrants, matches=4, strict=True, workers=1, **rules)
+    assert (result.n, result.forfeits) == (4, 0)
+
+
+def test_a_run_is_plotted(here, capsys):
+    assert main(["plot", "run", "--against", "greedy", "--out", "curve.svg"]) == 0
+    last = read_json(here / "run" / "progress.json")["evaluations"][-1]
+    assert f"{last['against']['greedy']['mean_points']:+.2f}" in capsys.readouterr().out
+    assert "greedy" in (here / "curve.svg").read_text()
+
+
+def test_a_run_is_resumed_with_its_history_and_its_optimiser(here):
+    before = checkpoint.load(here / "run" / "last")
+    agents.train(out="run", resume=True, steps=TINY["steps"] + 1)
+    after = checkpoint.load(here / "run" / "last")
+    assert after.progress["steps"] == before.progress["steps"] + TINY["n_envs"] * TINY["n_steps"]
+    assert after.progress["evaluations"][:-1] == before.progress["evaluations"] != []
+    counters = [name for name in before.arrays if name.endswith("step")]
+    assert counters and all(after.arrays[name] > before.arrays[name] for name in counters)
+
+
+def test_a_sweep_finds_its_finished_run(here, monkeypatch):
+    monkeypatch.setattr("agents._ppo.training.train", pytest.fail)
+    settings = read_settings(here / "sweep" / "gamma=0.5" / "seed-1" / "config.toml")
+    runs = agents.sweep("sweep", [1], {"gamma": [0.5]}, resume=True, **settings)
+    ((folder,),) = runs.values()
+    assert checkpoint.load(folder).progress["steps"] == TINY["steps"]
+
+
+@pytest.mark.parametrize("path", ["config.toml", "run/config.toml"])
+def test_a_config_keeps_every_setting(path):
+    saved = tomllib.loads((SAMPLES / path).read_text())
+    del saved["format"], saved["versions"]
+    read = Config.of(read_settings(SAMPLES / path))
+    assert not pinning.broken(saved, tomllib.loads(read.toml()))
+
+
+@pytest.mark.parametrize("variant", OBSERVATIONS)
+def test_records_replay_from_each_kind_of_start(variant):
+    path = SAMPLES / "records" / f"{variant}.jsonl"
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    starts = [next(iter(line["start"])) for line in lines if "start" in line]
+    assert starts == ["deal", "position", "snapshot"]
+    records = list(load_records(path))
+    assert records[0].names[0] == "Zoë 0" and records[0].replay().is_over
+    moves = [(line["seat"], line["move"]) for line in lines if "move" in line]
+    assert [move for record in records for move in record.moves] == moves
+    totals = [line["totals"] for line in lines if "result" in line]
+    assert [record.replay().totals for record in records] == totals
+    assert list(map(first_observations, records)) == OBSERVATIONS[variant]
+
+
+@pytest.mark.parametrize("name", ["results.json", "exploit.json"])
+def test_results_are_reported(name, here, capsys):
+    assert main(["report", name, "--html", "page.html", "--csv", "sheet.csv"]) == 0
+    printed, results = capsys.readouterr(), read_json(here / name)["results"]
+    assert "warning" not in printed.err
+    with (here / "sheet.csv").open(encoding="utf-8-sig") as sheet:
+        for row, result in zip(csv.DictReader(sheet), results, strict=True):
+            assert float(row["mean_points"]) == pytest.approx(result["mean_points"])
+            assert f"{result['mean_points']:+z.2f}" in printed.out
+            assert result["agent"] in (here / "page.html").read_text()
+
+
+def keys_of(value):
+    if isinstance(value, list):
+        return {key: keys for item in value for key, keys in keys_of(item).items()}
+    return {key: keys_of(item) for key, item in value.items()} if isinstance(value, dict) else {}
+
+
+def test_new_results_have_all_the_old_keys(tmp_path):
+    write_results(tmp_path / "results.json")
+    old, new = (read_json(folder / "results.json") for folder in (SAMPLES, tmp_path))
+    del old["versions"]  # Only those that are installed.
+    assert not pinning.broken(keys_of(old), keys_of(new))
+
+
+def test_a_new_data_set_has_all_the_old_columns(tmp_path):
+    write_data_set(tmp_path / "dataset.parquet")
+    old, new = (pq.read_table(folder / "dataset.parquet") for folder in (SAMPLES, tmp_path))
+    old.validate(full=True)
+    assert all(new.schema.field(field.name).type == field.type for field in old.schema)
+    about, now = (json.loads(table.schema.metadata[b"rummy_env"]) for table in (old, new))
+    del about["versions"]
+    assert not pinning.broken(about, now)
+
+
+def resume_the_tournament(here, monkeypatch):
+    (path,) = (here / "journal").iterdir()
+    # Its name has a digest of the release, so a later one would not look for it.
+    monkeypatch.setattr("agents._arena.journal._digest", lambda _: path.stem.partition("-")[2])
+    return agents.tournament(**JOURNALED, state="journal", resume=True)
+
+
+def test_a_tournament_is_resumed_without_playing_again(here, monkeypatch):
+    played = []
+    monkeypatch.setattr(tournaments, "on_threads", lambda *_: lambda jobs, _: played.extend(jobs))
+    weak, strong = resume_the_tournament(here, monkeypatch).results
+    assert not played
+    assert weak.n == JOURNALED["hands"] and weak.mean_points == -strong.mean_points < 0
+
+
+def make_newer(path):
+    text, count = re.subn(r'(format"?(?::| =)) 1\b', r"\1 2", path.read_text(), count=1)
+    assert count
+    path.write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("path", "command"),
+    [
+        ("checkpoint.json", "evaluate checkpoint.safetensors random"),
+        ("config.toml", "train --config config.toml --out new"),
+        ("run/config.toml", "train --resume --out run"),
+        ("run/last.json", "train --resume --out run"),
+        ("run/progress.json", "plot run --out curve.png"),
+        (
+            "sweep/gamma=0.5/seed-1/config.toml",
+            "sweep --out sweep --seeds 1 --vary gamma=0.5 --resume",
+        ),
+        ("results.json", "report results.json"),
+        ("exploit.json", "report exploit.json"),
+    ],
+)
+def test_a_newer_format_is_refused(path, command, here, capsys):
+    make_newer(here / path)
+    assert main(command.split()) == 2
+    assert re.search(f"{path}: it has format 2, .* upgrade", capsys.readouterr().err)
+
+
+def test_a_newer_record_or_journal_is_refused(here, monkeypatch):
+    for path in (here / "records" / "gin.jsonl", *(here / "journal").iterdir()):
+        make_newer(path)
+    with pytest.raises(InvalidInput, match=r"line 1: it has format 2, .* upgrade"):
+        next(load_records("records/gin.jsonl"))
+    with pytest.raises(InvalidInput, match=r"it has format 2, .* upgrade"):
+        resume_the_tournament(here, monkeypatch)
