@@ -1,6 +1,9 @@
 """Play against agents at a table in the browser, or in the terminal."""
 
 import argparse
+import contextlib
+import signal
+from collections.abc import Iterator
 from pathlib import Path
 
 from agents._cli.arguments import add_game_arguments, require_extra, rules_given
@@ -60,11 +63,26 @@ def run(arguments: argparse.Namespace) -> None:
     check_writable(arguments.records / "game.jsonl")
     if arguments.terminal:
         host.warm_up()
-        play_in_terminal(host)
+        with _stopping_as_at_ctrl_c():
+            play_in_terminal(host)
         return
     require_extra("play")
     from agents._play.serving import listen, serve
 
-    with listen(arguments.port) as listener:
+    with listen(arguments.port) as listener, _stopping_as_at_ctrl_c():
         host.warm_up()
         serve(host, listener, opens_browser=not arguments.no_browser)
+
+
+@contextlib.contextmanager
+def _stopping_as_at_ctrl_c() -> Iterator[None]:
+    """So that games are saved when the terminal is closed, too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

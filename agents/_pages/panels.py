@@ -1,47 +1,53 @@
-"""The data of the panels that static/panels.js builds."""
+"""The data of the panels that static/panels.js builds. Partners share an entry."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import View
-from rummy_env._display.scene import reason_in_words
+from rummy_env._display.words import joined
 from rummy_env._engine.records import Scoring
 
 Data = dict[str, Any]
 
 
+def side_names(view: View, names: Sequence[str]) -> list[str]:
+    sides = view.setup.sides
+    return [joined(names[side::sides]) for side in range(sides)]
+
+
 def showdown_data(view: View, names: Sequence[str]) -> Data:
     """For the view of a hand that is over."""
     showdown = view.setup._spec.scorer_class(view).showdown(names)
-    seats = [
-        {"name": name, "points": points, "lines": [line._asdict() for line in score.lines]}
-        for name, points, score in zip(names, view.points, showdown.seats, strict=True)
+    sides = [
+        {
+            "name": name,
+            "points": view.points[side],
+            "lines": [line._asdict() for line in showdown.seats[side].lines],
+        }
+        for side, name in enumerate(side_names(view, names))
     ]
     are_penalties = view.setup._spec.scoring == Scoring.PENALTIES
-    return {"headline": showdown.headline, "seats": seats, "are_penalties": are_penalties}
+    return {"headline": showdown.headline, "sides": sides, "are_penalties": are_penalties}
 
 
 def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> Data:
     """The score sheet as of `view`, given a view of the end of each hand so far."""
-    scorer = view.setup._spec.scorer_class(view)
+    scorer_for, sides = view.setup._spec.scorer_class, view.setup.sides
     rows = [
         {
-            "label": f"{end.hands_played}. {reason_in_words(end)}",
-            "points": end.points,
+            "label": f"{end.hands_played}. {str(end.end_reason).replace('_', ' ')}",
+            "points": scorer_for(end).tally()[:sides],
         }
         for end in hand_ends
     ]
     if view.is_over:
-        bonuses = [scorer.match_lines(seat) for seat in range(len(names))]
-        for words in dict.fromkeys(line.words for lines in bonuses for line in lines):
-            points = [
-                sum(line.points for line in lines if line.words == words) for lines in bonuses
-            ]
-            rows.append({"label": words, "points": points})
+        bonuses = [dict(scorer_for(view).match_lines(side)) for side in range(sides)]
+        for words in dict.fromkeys(words for lines in bonuses for words in lines):
+            rows.append({"label": words, "points": [lines.get(words, 0) for lines in bonuses]})
     return {
-        "names": list(names),
+        "names": side_names(view, names),
         "rows": rows,
-        "totals": view.totals,
+        "totals": view.totals[:sides],
         "winners": view.winners,
-        "goal": scorer.goal(),
+        "goal": scorer_for(view).goal(),
     }

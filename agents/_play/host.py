@@ -68,6 +68,8 @@ class Host:
     def title(self) -> str:
         setup = self.setup
         title = _TITLES.get(setup.game, setup.game.replace("_", " ").capitalize())
+        if setup.game == "kalooki":
+            return f"{setup.preset.capitalize()} kalooki"
         return f"{title} ({setup.preset})" if len(setup.presets) > 1 else title
 
     def deal(self) -> tuple[Game, list[Agent]]:

@@ -39,6 +39,8 @@ class Room:
         return self._sittings[key]
 
     def close_all(self) -> None:
+        for sitting in self._sittings.values():
+            sitting.save()  # Before any is reported, since the terminal may be gone.
         for key in list(self._sittings):
             self._close(key)
 
@@ -52,5 +54,8 @@ class Room:
         )
 
     def _close(self, key: str) -> None:
-        self._sittings.pop(key).save()
+        sitting = self._sittings.pop(key)
         del self._last_used[key]
+        sitting.save()
+        if sitting.farewell:
+            print(sitting.farewell, flush=True)

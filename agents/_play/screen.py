@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from agents._pages.panels import Data, sheet_data, showdown_data
-from agents._play.host import Host
+from agents._play.host import PERSON, Host
 from agents._play.sitting import Sitting
 from agents._text.rules import rules_in_words
 from rummy_env import Setup, View
@@ -13,6 +14,13 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table import draw_table
 
 _MOST_FRAMES = 40
+
+
+class Style(NamedTuple):
+    """How the page wants the table drawn."""
+
+    shape: str
+    order: str
 
 
 def table_data(host: Host) -> Data:
@@ -41,12 +49,12 @@ def offers_data(offers: Sequence[Offer]) -> list[Data]:
     ]
 
 
-def screen_data(sitting: Sitting, shape: str, since: int | None = None) -> Data:
+def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Data:
     """`since` is a place in the sitting's steps, from which each is also given as a frame."""
     names, guide, is_turn = sitting.host.names, sitting.guide, sitting.is_persons_turn
 
     def picture(view: View, marked: Sequence[str] = ()) -> str:
-        return draw_table(view, names, shape=shape, marked=marked).svg(with_deck=False)
+        return draw_table(view, names, marked=marked, **style._asdict()).svg(with_deck=False)
 
     steps = [] if since is None else sitting.steps[since:][-_MOST_FRAMES:]
     moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
@@ -55,7 +63,10 @@ def screen_data(sitting: Sitting, shape: str, since: int | None = None) -> Data:
         "frames": [{"seat": step.before.to_move, "table": picture(step.after)} for step in moved],
         "table": picture(sitting.view, sitting.fresh_cards()),
         "is_turn": is_turn,
-        "prompt": guide.prompt() if is_turn else sitting.verdict,
+        "prompt": guide.prompt() if is_turn else "",
+        "verdict": sitting.verdict,
+        "is_eliminated": sitting.view.eliminated[PERSON],
+        "shape": style.shape,
         "offers": offers_data(guide.offers() if is_turn else []),
         "suggested": offers_data(guide.suggested() if is_turn else []),
         "playable": sorted(guide.playable()) if is_turn else [],

@@ -1,8 +1,7 @@
 """The table's HTTP routes. They are private: only static/play.js speaks to them."""
 
-import contextlib
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from starlette.applications import Starlette
@@ -10,17 +9,18 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from agents._pages import asset
 from agents._pages.panels import Data
 from agents._play.room import Room
-from agents._play.screen import offers_data, screen_data, table_data
+from agents._play.screen import Style, offers_data, screen_data, table_data
 from agents._play.sitting import Sitting
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env._display.layout import SHAPES
+from rummy_env._display.order import ORDERS
 from rummy_env._errors import one_of
 from rummy_env.games._cards import NAMES
 
@@ -54,8 +54,11 @@ def _texts(body: Data, field: str) -> list[str]:
     return texts
 
 
-def _shape(body: Data) -> str:
-    return one_of("shape", body.get("shape", "wide"), SHAPES)
+def _style(body: Data) -> Style:
+    return Style(
+        one_of("shape", body.get("shape", "wide"), SHAPES),
+        one_of("order", body.get("order", "rank"), ORDERS),
+    )
 
 
 def _current(room: Room, body: Data) -> Sitting:
@@ -69,12 +72,12 @@ def _current(room: Room, body: Data) -> Sitting:
 
 
 def _open(room: Room, body: Data) -> Data:
-    shape, key = _shape(body), room.open(body.get("game"))
-    return {"game": key, **screen_data(room.find(key), shape)}
+    style, key = _style(body), room.open(body.get("game"))
+    return {"game": key, **screen_data(room.find(key), style)}
 
 
 def _look(room: Room, body: Data) -> Data:
-    return screen_data(room.find(body.get("game")), _shape(body))
+    return screen_data(room.find(body.get("game")), _style(body))
 
 
 def _offers(room: Room, body: Data) -> Data:
@@ -89,16 +92,16 @@ def _offers(room: Room, body: Data) -> Data:
 
 
 def _move(room: Room, body: Data) -> Data:
-    sitting, shape = _current(room, body), _shape(body)
+    sitting, style = _current(room, body), _style(body)
     since = len(sitting.steps)
     sitting.play(_texts(body, "moves"))
-    return screen_data(sitting, shape, since)
+    return screen_data(sitting, style, since)
 
 
 def _deal(room: Room, body: Data) -> Data:
-    sitting, shape = _current(room, body), _shape(body)
+    sitting, style = _current(room, body), _style(body)
     sitting.deal_next()
-    return screen_data(sitting, shape, since=0)
+    return screen_data(sitting, style, since=0)
 
 
 def _hint(room: Room, body: Data) -> Data:
@@ -130,7 +133,7 @@ def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
             raise HTTPException(415, "send application/json")
         try:
             body = json.loads(await request.body())
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, ClientDisconnect):
             body = None
         if not isinstance(body, dict):
             raise InvalidInput("the request must be a JSON object")
@@ -158,13 +161,7 @@ def _refusal(request: Request, error: Any) -> Response:
 
 
 def application(room: Room) -> Starlette:
-    @contextlib.asynccontextmanager
-    async def saving_at_the_end(_: Starlette) -> AsyncIterator[None]:
-        yield
-        room.close_all()
-
     return Starlette(
-        lifespan=saving_at_the_end,
         routes=[
             *(Route(path, _file(*source)) for path, source in _FILES.items()),
             *(

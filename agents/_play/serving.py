@@ -29,12 +29,13 @@ def listen(port: int | None) -> socket.socket:
 
 
 def serve(host: Host, listener: socket.socket, opens_browser: bool) -> None:
-    """Until Ctrl-C or a signal to stop, when unfinished games are saved too."""
+    """Until a KeyboardInterrupt, when unfinished games are saved too."""
     room, address = Room(host), f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
     config = uvicorn.Config(
         application(room),
         log_level="warning",
         ws="none",
+        lifespan="off",
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=3,
@@ -44,3 +45,4 @@ def serve(host: Host, listener: socket.socket, opens_browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+    room.close_all()

@@ -72,6 +72,11 @@ class Sitting:
         winners = joined(self.host.names[seat] for seat in view.winners)
         return f"{winners or 'Nobody'} won the {view.setup.episode}."
 
+    @property
+    def farewell(self) -> str:
+        """Where the record went, if anywhere."""
+        return f"Saved {self.saved_to}" if self.saved_to else self.fault or ""
+
     def play(self, moves: Sequence[str]) -> None:
         """Make some text moves, all or none. Raises `IllegalMove`."""
         self._check_turn()
@@ -97,8 +102,7 @@ class Sitting:
 
     def hint(self) -> Offer:
         self._check_turn()
-        action = self._choice_for(PERSON, self.host.adviser)
-        return self.guide.offer_for(action)
+        return self.guide.advice(lambda view: self._choice_for(view, self.host.adviser))
 
     def log(self) -> list[tuple[int, str]]:
         """(seat, what it did) for this hand."""
@@ -129,8 +133,6 @@ class Sitting:
                 self.saved_to = self.host.save(self._game)
             except (InvalidInput, OSError) as error:
                 self.fault = f"The record could not be saved: {error}"
-            else:
-                print(f"Saved {self.saved_to}", flush=True)
 
     def _check_turn(self) -> None:
         if self.is_paused:
@@ -138,10 +140,10 @@ class Sitting:
         if not self.is_persons_turn:
             raise IllegalMove("it is not your turn")
 
-    def _choice_for(self, seat: int, name: str) -> int:
-        views = self._game.view(seat)._views
+    def _choice_for(self, view: View, name: str) -> int:
+        agent = self._agents[view.seat]
         try:
-            return int(checked_actions(self._agents[seat], name, views, np.zeros(1, int))[0])
+            return int(checked_actions(agent, name, view._views, np.zeros(1, int))[0])
         except Exception as error:  # Its words may name its cards, so they stay off the page.
             print(f"rummy: {name} failed: {type(error).__name__}: {error}", file=sys.stderr)
             raise InvalidInput(f"{name} failed to move; the terminal says why") from error
@@ -149,7 +151,7 @@ class Sitting:
     def _let_agents_move(self) -> None:
         while not self.is_paused and (seat := self._game.to_move) != PERSON:
             try:
-                action = self._choice_for(seat, self.host.names[seat])
+                action = self._choice_for(self._game.view(), self.host.names[seat])
             except InvalidInput as error:
                 self.fault = f"{error}. This game cannot go on."
                 return

@@ -1,29 +1,43 @@
 """The table as text, with typed moves."""
 
 import contextlib
+import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from itertools import groupby
 
-from agents._pages.panels import sheet_data
+from agents._pages.panels import sheet_data, showdown_data
 from agents._play.host import PERSON, Host
 from agents._play.sitting import Sitting
 from agents._text.rules import rules_in_words
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env._display.scorer import Hand
-from rummy_env._display.words import card_signs
+from rummy_env._display.words import SUIT_SIGNS, card_sign, card_signs
 
 _WIDTH = 100
 _PILE_CARDS_SHOWN = 6
 _HELP = """\
 Type a move, such as "draw stock", "draw discard" or "discard 7h" (c d h s are the suits), or:
   moves  every legal move     hint   an agent's advice     table  the table again
-  score  the score sheet      rules  the rules in force    quit   save and leave"""
+  score  the score sheet      rules  the rules in force    quit   save and leave
+Your best melds are in [brackets], and a * marks a wild card."""
 
 
-def _hand_line(hand: Hand) -> str:
-    groups = [f"[{card_signs(meld)}]" for meld in hand.melds]
-    groups += [f"(laid off: {card_signs(hand.laid_off)})"] * bool(hand.laid_off)
-    groups += [f"{card_signs(hand.loose)}  (deadwood {hand.deadwood})"] * bool(hand.loose)
+def _say(words: str) -> None:
+    """Suits are letters where the terminal has no signs for them."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if not "♥".encode(encoding, "ignore"):
+        words = words.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
+    print(words.encode(encoding, "replace").decode(encoding))
+
+
+def _hand_line(hand: Hand, wilds: Collection[str]) -> str:
+    def written(cards: list[str]) -> str:
+        return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
+
+    groups = [f"[{written(meld)}]" for meld in hand.melds]
+    groups += [f"(laid off: {written(hand.laid_off)})"] * bool(hand.laid_off)
+    groups += [f"{written(hand.loose)}  (deadwood {hand.deadwood})"] * bool(hand.loose)
     return " ".join(groups) or "no cards"
 
 
@@ -47,7 +61,7 @@ def _table(sitting: Sitting) -> str:
     shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
     more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
     lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
-    lines.append(f"Your hand: {_hand_line(scorer.hand())}")
+    lines.append(f"Your hand: {_hand_line(scorer.hand(), guide.wild_cards())}")
     if fresh := sitting.fresh_cards():
         lines.append(f"New: {card_signs(fresh)}")
     return "\n".join(["", *lines, guide.prompt()])
@@ -57,10 +71,12 @@ def _showdown(sitting: Sitting) -> str:
     view, names = sitting.view, sitting.host.names
     showdown = view.setup._spec.scorer_class(view).showdown(names)
     lines = ["", *_news(sitting), showdown.headline]
-    for name, points, score in zip(names, view.points, showdown.seats, strict=True):
-        cards = "" if score.hand is None else _hand_line(score.hand)
-        lines.append(f"{name} {points:+}  {cards}".rstrip())
-        lines += [f"  {line.points:+6}  {line.words}" for line in score.lines]
+    for name, score in zip(names, showdown.seats, strict=True):
+        if score.hand is not None:
+            lines.append(f"{name}: {_hand_line(score.hand, sitting.guide.wild_cards())}")
+    for side in showdown_data(view, names)["sides"]:
+        lines.append(f"{side['name']} {side['points']:+}")
+        lines += [f"  {line['points']:+6}  {line['words']}" for line in side["lines"]]
     return "\n".join([*lines, "", _score_sheet(sitting)])
 
 
@@ -78,7 +94,17 @@ def _score_sheet(sitting: Sitting) -> str:
 def _legal_moves(sitting: Sitting) -> str:
     whole = ["; ".join(offer.moves) for offer in sitting.guide.suggested()]
     single = map(sitting.view.action_name, sitting.view.legal_actions())
-    return textwrap.fill(", ".join(dict.fromkeys([*whole, *single])), _WIDTH)
+    by_verb = groupby(sorted(dict.fromkeys([*whole, *single]), key=_verb), _verb)
+    return "\n".join(textwrap.fill(", ".join(moves), _WIDTH) for _, moves in by_verb)
+
+
+def _verb(move: str) -> str:
+    return move.split()[0]
+
+
+def _hint(sitting: Sitting) -> str:
+    offer = sitting.hint()
+    return f"Hint from {sitting.host.adviser}: {offer.label}. Type: {'; '.join(offer.moves)}"
 
 
 def _rules(sitting: Sitting) -> str:
@@ -91,7 +117,7 @@ _COMMANDS: dict[str, Callable[[Sitting], str]] = {
     "?": lambda _: _HELP,
     "": lambda _: _HELP,
     "moves": _legal_moves,
-    "hint": lambda sitting: f"{sitting.host.adviser} would {'; '.join(sitting.hint().moves)}",
+    "hint": _hint,
     "table": _table,
     "score": _score_sheet,
     "rules": _rules,
@@ -110,34 +136,36 @@ def _take_a_move(sitting: Sitting) -> None:
         typed = _ask("> ")
         try:
             if typed.lower() in _COMMANDS:
-                print(_COMMANDS[typed.lower()](sitting))
+                _say(_COMMANDS[typed.lower()](sitting))
             else:
                 return sitting.play(typed.split(";"))
         except (IllegalMove, InvalidInput) as error:
-            print(error)
+            _say(str(error))
 
 
 def play_in_terminal(host: Host) -> None:
     """One game. It is saved however it ends."""
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 (gives input() a history and line editing)
-    print(f"{host.title}\n{_HELP}")
+    _say(f"{host.title}\n{_HELP}")
     sitting = Sitting(host)
     try:
         while sitting.is_paused or sitting.is_persons_turn:
             if sitting.is_persons_turn:
-                print(_table(sitting))
+                _say(_table(sitting))
                 _take_a_move(sitting)
                 continue
-            print(_showdown(sitting))
+            _say(_showdown(sitting))
             if sitting.is_over:
-                print(sitting.verdict)
+                _say(sitting.verdict)
                 break
             _ask("Enter deals the next hand. ")
             sitting.deal_next()
     except EOFError:
-        print()
+        _say("")
     finally:
         sitting.save()
+        if sitting.saved_to:
+            _say(sitting.farewell)
     if sitting.fault:
         raise InvalidInput(sitting.fault)

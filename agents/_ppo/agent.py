@@ -52,13 +52,11 @@ class PPOAgent(NetworkAgent):
         ]
         if not differences or self._on_other_rules == "allow":
             return
-        message = (
-            f"{self.name} was trained on preset {own.preset} with {', '.join(differences)}; "
-            "choose those rules, or allow others with --other-rules (other_rules=True)"
-        )
+        trained = f"{self.name} was trained on preset {own.preset} with {', '.join(differences)}"
+        flag = "--other-rules (other_rules=True)"
         if self._on_other_rules == "refuse":
-            raise InvalidInput(message)
-        warnings.warn(message, stacklevel=1)
+            raise InvalidInput(f"{trained}; choose those rules, or allow others with {flag}")
+        warnings.warn(f"{trained}; it plays on, and {flag} silences this", stacklevel=1)
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)

@@ -5,24 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents._arena.entrants import Entrant, enter
+from agents._arena.entrants import Entrant
 from agents._arena.forfeits import ask
 from agents._opinions import NetworkAgent
 from agents._pages.panels import Data
 from agents._replay.steps import Step
-from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env import View, Views
 from rummy_env._engine.jit import Array
 
 _LEAST_LISTED = 3
 _UNLIKELY = 0.001
-
-
-def usual_agent(setup: Setup, other_rules: bool = False) -> Entrant:
-    """`ppo`, where there is one for so many players."""
-    try:
-        return enter(setup, ["ppo"], other_rules=other_rules)[0]
-    except InvalidInput:
-        return enter(setup, ["expert"])[0]
 
 
 def move_data(view: View, action: int) -> Data:

@@ -15,9 +15,10 @@ from tqdm import tqdm
 
 from agents._arena.entrants import Entrant, enter
 from agents._files import check_writable, write_atomically
+from agents._loading import usual_agent
 from agents._pages import asset
 from agents._pages.panels import Data, sheet_data
-from agents._replay.minds import mind_data, move_data, usual_agent
+from agents._replay.minds import mind_data, move_data
 from agents._replay.sides import Parts, Side, frame_data
 from agents._replay.steps import Step, steps_of
 from agents._reports.text import heading
@@ -54,10 +55,8 @@ def write_replay(
         sides = [Side(0, sees_all=True), *map(Side, range(setup.players))]
     else:
         sides = [Side(whole_number("seat", seat, 0, setup.players - 1))]
-    if agents is None:
-        entrants = [usual_agent(setup, other_rules)]
-    else:
-        entrants = enter(setup, agents, other_rules=other_rules)
+    named = [usual_agent(setup)] if agents is None else agents
+    entrants = enter(setup, named, other_rules=other_rules)
     check_writable(Path(path))
     page = replay_page(steps_of(record), record.names, sides, entrants, progress=progress)
     write_atomically(Path(path), page)

@@ -35,7 +35,5 @@ def frame_data(side: Side, step: Step, after: Step, names: Sequence[str], parts:
         guide = view.setup._spec.guide_class(step.views[witness])
         frame["told"] = guide.tell(step.action, after.views[witness])
     elif step.scored:
-        frame["showdown"] = showdown = showdown_data(view, names)
-        for other in others:  # A seat can account for cards that were never shown.
-            showdown["seats"][other.seat] = showdown_data(other, names)["seats"][other.seat]
+        frame["showdown"] = showdown_data(view, names)
     return frame

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from agents._arena.entrants import Entrant
+from agents._arena.entrants import Entrant, enter
 from agents._arena.play import WORST_NAMED
 from agents._arena.schedule import dealt_game
 from agents._files import write_atomically
-from agents._replay.minds import usual_agent
+from agents._loading import usual_agent
 from agents._replay.page import replay_page
 from agents._replay.sides import Side
 from agents._replay.steps import steps_of
@@ -101,7 +101,8 @@ def write_replays(
     opinions; nothing is ever loaded by a name from the results."""
     if not losses:
         return
-    usual = usual_agent(losses[0].record.setup, other_rules=True)
+    setup = losses[0].record.setup
+    (usual,) = enter(setup, [usual_agent(setup)], other_rules=True)
     for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
         save_records(loss.file(page, ".jsonl"), loss.record)
         own = networks.get(loss.player, usual)

@@ -89,7 +89,9 @@ def _squared_pile(scene: Scene, box: Box, scale: float) -> str:
 
 def _spread_pile(scene: Scene, box: Box, scale: float) -> str:
     pile = scene.view.discard_pile
-    fans = fan_out([max(len(pile), 1)], box._replace(height=box.height - 13), scale, steps=(22, 34))
+    fans = fan_out(
+        (max(len(pile), 1),), box._replace(height=box.height - 13), scale, steps=(22, 34)
+    )
     fans = [fan._replace(box=fan.box._replace(x=box.x)) for fan in fans]
     drawn = []
     for fan in fans:
@@ -109,15 +111,15 @@ def draw_melds(scene: Scene, box: Box) -> str:
         enumerate(scene.guide.table_melds()),
         key=lambda numbered: (view.seat - numbered[1].owner - 1) % view.setup.sides,
     )
-    sizes = [len(meld.cards) for _, meld in by_side]
+    sizes = tuple(len(meld.cards) for _, meld in by_side)
     words = "" if sizes else "Melds go here"
     label = text(words, area.middle, area.y + area.height / 2, 14, FAINT, text_anchor="middle")
     mat = rect(area, 10, fill=SHADE, fill_opacity=0.16)
     drawn = [tag("g", mat, label, _glow(area.inset(3)), data_place="melds")]
     sides = [meld.owner % view.setup.sides for _, meld in by_side]
     firsts = {sides.index(side) for side in sides}
-    lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT)
-    apart, packed = lay_out(breaks=firsts), lay_out()
+    lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT + 5)
+    apart, packed = lay_out(breaks=frozenset(firsts)), lay_out()
     is_room = apart and apart[0].scale > _WORTH_SHRINKING * packed[0].scale
     for fan in apart if is_room else packed:
         number, meld = by_side[fan.group]
@@ -131,11 +133,18 @@ def draw_melds(scene: Scene, box: Box) -> str:
             )
             for place in fan.places
         ]
-        words = shortened(meld.note or scene.names[meld.owner], SMALL, fan.box.width + 8)
+        words = shortened(meld.note or _owner(scene, meld.owner), SMALL, fan.box.width + 8)
         label = caption(words, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
         drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))
     return "".join(drawn)
+
+
+def _owner(scene: Scene, seat: int) -> str:
+    setup = scene.view.setup
+    if setup.sides == setup.players:
+        return scene.names[seat]
+    return "theirs" if (seat - scene.view.seat) % setup.sides else "ours"
 
 
 def _stand_in(stands_for: str) -> list[str]:

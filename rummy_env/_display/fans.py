@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rummy_env._display.cards import HEIGHT, INDEX_WIDTH, WIDTH
-from rummy_env._display.svg import Box
+from rummy_env._display.svg import Box, remembered
 
 _GAP = 12
 _SHRINK = 0.95
@@ -47,8 +47,9 @@ def _rows(
     return rows
 
 
+@remembered
 def fan_out(
-    sizes: Sequence[int],
+    sizes: tuple[int, ...],
     box: Box,
     scale: float,
     *,

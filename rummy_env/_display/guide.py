@@ -1,14 +1,12 @@
 """What a game tells a person about a View: the facts on the table, and the moves on offer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rummy_env._display.table_melds import Deed, TableMeld
 from rummy_env._display.words import joined
 from rummy_env._view import View
-
-__all__ = ["Guide", "Offer", "TableMeld"]
 
 
 class Offer(NamedTuple):
@@ -80,6 +78,10 @@ class Guide(ABC):
     @abstractmethod
     def offer_for(self, action: int) -> Offer:
         """One legal action, as a person would read it."""
+
+    def advice(self, choose: Callable[[View], int]) -> Offer:
+        """An agent's move, as a whole one where it takes several actions."""
+        return self.offer_for(choose(self.view))
 
     @abstractmethod
     def deeds(self, action: int, after: View) -> list[Deed]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rummy_env._display import cards
-from rummy_env._display.svg import Box, placed, tag, text
+from rummy_env._display.svg import Box, placed, remembered, tag, text
 from rummy_env._view import View
 
 SHADE, INK, FAINT = "#06281a", "#f4f7f2", "#bcdcc9"
@@ -20,10 +20,6 @@ def caption(words: str, under: Box, fill: str = FAINT) -> str:
     return text(words, under.middle, under.bottom + 15, SMALL, fill, text_anchor="middle")
 
 
-def reason_in_words(view: View) -> str:
-    return str(view.end_reason).replace("_", " ")
-
-
 class Scene:
     """One seat's view, with the `hands` that lie face up in it."""
 
@@ -31,11 +27,11 @@ class Scene:
         spec, players = view.setup._spec, view.setup.players
         self.view, self.guide, self.scorer = view, spec.guide_class(view), spec.scorer_class(view)
         self.names = names or [f"Seat {seat}" for seat in range(players)]
-        self._wild = self.guide.wild_cards()
+        self.wild = self.guide.wild_cards()
         self.hands = {seen.seat: spec.scorer_class(seen).hand() for seen in (view, *others)}
         self.facts = self.guide.table_facts()
         if self.scorer.is_hand_over:
-            self.facts = [*self.facts, f"Hand over: {reason_in_words(view)}"]
+            self.facts = [*self.facts, "Hand over"]
             scores = enumerate(self.scorer.showdown(self.names).seats)
             self.hands |= {seat: score.hand for seat, score in scores if score.hand is not None}
 
@@ -43,8 +39,15 @@ class Scene:
         return _SIDE_COLOURS[(seat - self.view.seat) % self.view.setup.sides]
 
     def card(self, name: str, x: float, y: float, scale: float, *over: str, **data: object) -> str:
-        star = ""
-        if name in self._wild and name != "Jk":
-            star = tag("path", d=cards.STAR, fill=WILD, transform=placed(11, 85, 0.75))
-        face = tag("g", cards.use(name), star, *over, class_="face")
-        return tag("g", face, transform=placed(x, y, scale), data_card=name, **data)
+        return _card(name, name in self.wild, x, y, scale, *over, **data)
+
+
+@remembered
+def _card(
+    name: str, is_wild: bool, x: float, y: float, scale: float, *over: str, **data: object
+) -> str:
+    star = ""
+    if is_wild and name != "Jk":
+        star = tag("path", d=cards.STAR, fill=WILD, transform=placed(11, 85, 0.75))
+    face = tag("g", cards.use(name), star, *over, class_="face")
+    return tag("g", face, transform=placed(x, y, scale), data_card=name, **data)

@@ -73,6 +73,10 @@ class Scorer(ABC):
             headline += f" {joined(knocked_out)} got knocked out of the match."
         return Showdown(headline, seats)
 
+    def tally(self) -> list[int]:
+        """What the last finished hand added to each seat's total."""
+        return self.view.points
+
     def match_lines(self, seat: int) -> list[Line]:
         """For the view of a match that is over: the bonuses that its end added to a total."""
         return []

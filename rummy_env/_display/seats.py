@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rummy_env._display import cards
 from rummy_env._display.fans import Fan, fan_out
+from rummy_env._display.order import by_suit
 from rummy_env._display.scene import (
     CAPTION_HEIGHT,
     CARD,
@@ -23,6 +24,7 @@ from rummy_env._display.words import card_signs
 
 _PLATE_HEIGHT = 26
 _SMALLEST = 9
+_CRAMPED = 200
 _LIFT = 12  # Room for a page to raise a picked card.
 
 
@@ -37,9 +39,8 @@ def _plate(scene: Scene, seat: int, box: Box) -> tuple[str, Box]:
     view, is_over = scene.view, scene.scorer.is_hand_over
     score = f"{view.totals[seat]}" if view.setup.episode == "match" else ""
     if is_over:
-        score = (f"{points:+}" if (points := view.points[seat]) else "0") + (
-            f" ({score})" if score else ""
-        )
+        total = f" ({score})" if score and box.width > _CRAMPED else ""
+        score = (f"{points:+}" if (points := scene.scorer.tally()[seat]) else "0") + total
     facts = ", ".join(["dealer"] * (seat == view.dealer) + scene.guide.seat_facts(seat))
     fixed = 34 + width_of(score, 14) + 8 * bool(score)
     name = shortened(scene.names[seat], 14, min(box.width - fixed, 260))
@@ -75,7 +76,7 @@ def _open_hand(
     sizes, to_mark = [len(names) for names, _ in groups], Counter(marked)
     steps = (cards.INDEX_WIDTH, 28) if marked is None else (27, 44)
     drawn = []
-    for fan in fan_out(sizes, box, scale, steps=steps, under=CAPTION_HEIGHT):
+    for fan in fan_out(tuple(sizes), box, scale, steps=steps, under=CAPTION_HEIGHT):
         names, words = groups[fan.group]
         if marked is None:
             drawn.append(_fan(scene, fan, names))
@@ -130,13 +131,10 @@ def draw_rival(scene: Scene, seat: int, box: Box) -> str:
     return tag("g", plate, hand, data_seat=seat)
 
 
-def draw_own(scene: Scene, box: Box, marked: Sequence[str]) -> str:
+def draw_own(scene: Scene, box: Box, marked: Sequence[str], order: str) -> str:
     seat, height = scene.view.seat, box.height - _PLATE_HEIGHT
-    plate, _ = _plate(scene, seat, box.below(height))
-    room = box._replace(height=height).below(_LIFT)
-    return tag(
-        "g",
-        _open_hand(scene, scene.hands[seat], room, min(box.width / 330, 1.45), marked),
-        plate,
-        data_seat=seat,
-    )
+    hand, (plate, _) = scene.hands[seat], _plate(scene, seat, box.below(height))
+    if order == "suit":
+        hand = hand._replace(loose=by_suit(hand.loose, scene.wild))
+    room, scale = box._replace(height=height).below(_LIFT), min(box.width / 330, 1.45)
+    return tag("g", _open_hand(scene, hand, room, scale, marked), plate, data_seat=seat)

@@ -1,10 +1,14 @@
 """SVG as strings. Only presentation attributes are used, so that strict pages can show it."""
 
+import functools
 import html
 from typing import NamedTuple
 
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
 _LETTER_WIDTH = 0.56  # Of the font's size. The viewer picks the font, so this is an estimate.
+
+remembered = functools.lru_cache(maxsize=4096, typed=True)
+"""For the pieces of a picture, which a replay or a video asks for again at every step."""
 
 
 class Box(NamedTuple):
@@ -35,6 +39,7 @@ class Box(NamedTuple):
         return self._replace(y=self.y + height, height=self.height - height)
 
 
+@remembered
 def _written(value: object) -> str:
     if isinstance(value, float):
         return f"{round(value, 2):g}"
@@ -52,14 +57,17 @@ def tag(name: str, *children: str, **attributes: object) -> str:
     return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
 
 
+@remembered
 def rect(box: Box, radius: float, **attributes: object) -> str:
     return tag("rect", **box._asdict(), rx=radius, **attributes)
 
 
+@remembered
 def text(words: str, x: float, y: float, size: float, fill: str, **attributes: object) -> str:
     return tag("text", _written(words), x=x, y=y, font_size=size, fill=fill, **attributes)
 
 
+@remembered
 def tooltip(words: str) -> str:
     return tag("title", _written(words))
 
@@ -74,5 +82,7 @@ def width_of(words: str, size: float) -> float:
 
 
 def shortened(words: str, size: float, width: float) -> str:
-    room = max(int(width / (size * _LETTER_WIDTH)), 3)
-    return words if len(words) <= room else words[: room - 2] + ".."
+    """In the middle, since names tend to differ at their ends."""
+    room = max(int(width / (size * _LETTER_WIDTH)), 4)
+    tail = max(room // 3, 1)
+    return words if len(words) <= room else f"{words[: room - tail - 1]}..{words[-tail:]}"

@@ -46,6 +46,7 @@ def draw_table(
     shape: str = "wide",
     other_views: Sequence[View] = (),
     marked: Sequence[str] = (),
+    order: str = "rank",
 ) -> Drawing:
     """The table from the side of the view's seat.
 
@@ -54,6 +55,7 @@ def draw_table(
         shape: "wide", or "narrow" for a phone.
         other_views: Those of further seats, whose hands then lie face up.
         marked: Cards of the hand to tint, such as one just drawn.
+        order: That of the hand's loose cards, "rank" or "suit".
     """
     scene = Scene(view, names, other_views)
     players, melds = view.setup.players, scene.guide.table_melds()
@@ -76,7 +78,7 @@ def draw_table(
         draw_facts(scene, layout.facts),
         draw_piles(scene, layout.piles),
         draw_melds(scene, layout.melds) if has_table else "",
-        draw_own(scene, layout.own, marked),
+        draw_own(scene, layout.own, marked, order),
     ]
     parts = [tag("g", zone, font_family=FONT) for zone in zones]
     return Drawing(round(layout.whole.width), round(layout.whole.height), parts)

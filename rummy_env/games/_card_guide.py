@@ -119,6 +119,8 @@ class CardGuide(Guide):
             reason = f"{' '.join(missing.elements())} is not in the hand"
         elif not picked:
             reason = "pick a card first"
+        elif self.view.phase == "draw":
+            reason = f"first {self._ask_to_draw()}"
         elif not self._has_drawn:
             reason = self._refusal([f"discard {picked[0]}"])
         else:

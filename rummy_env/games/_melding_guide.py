@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from rummy_env._display.guide import Offer
@@ -66,6 +66,30 @@ class MeldingGuide(CardGuide):
 
     def offer_for(self, action: int) -> Offer:
         return self._noting_the_end(super().offer_for(action))
+
+    def advice(self, choose: Callable[[View], int]) -> Offer:
+        """Follows the agent for as long as its steps add up to one offer."""
+        action, seat = choose(self.view), self.view.seat
+        first, best, world = self.offer_for(action), None, self._world.clone()
+        while self._has_drawn and self.view.setup.actions[action].kind != "discard":
+            world.step(action)
+            whole = self._offer_leading_to(self._melds_in(world.view(seat)))
+            if best and not whole:
+                break
+            best = whole
+            if world.is_over or world.to_move != seat:
+                break
+            action = choose(world.view())
+        return best or first
+
+    def _offer_leading_to(self, melds: list[TableMeld]) -> Offer | None:
+        before, after = (
+            [c for meld in table for c in meld.cards] for table in (self._melds, melds)
+        )
+        for offer in self.offers(without(after, before)):
+            if not is_discard(offer) and self._melds_in(self._after(offer.moves).view()) == melds:
+                return offer
+        return None
 
     def _ask_to_play(self) -> str:
         plays = [step for step in self._single_steps if not is_discard(step)]

@@ -67,7 +67,7 @@ def test_bench_times_ours_beside_the_others(rummy, tmp_path):
     ("command", "message"),
     [
         ("", "required"),
-        ("play", "train"),
+        ("dance", "train"),
         ("evaluate --game poker greedy random", "choose from rummy, gin"),
         ("evaluate --preset vegas greedy random", "choose from standard, online"),
         ("evaluate --rule knock=3 greedy random", "knock_limit"),

@@ -225,8 +225,24 @@ def test_a_whole_match_is_scored_and_saved(name, tmp_path):
     assert record.names == sheet["names"]
     columns = zip(*(row["points"] for row in sheet["rows"]), strict=True)
     assert list(map(sum, columns)) == sheet["totals"] == game.totals
-    assert table.screen["prompt"] == f"{record.names[game.winners[0]]} won the match."
+    assert table.screen["verdict"] == f"{record.names[game.winners[0]]} won the match."
     assert table.ask("move", moves=["draw stock"]).json() == {"error": "the game is over"}
+
+
+def test_an_indian_pool_s_sheet_adds_up(tmp_path):
+    table = Table(tmp_path, "indian", episode="match", match_format="pool")
+    while len(table.screen["sheet"]["rows"]) < 2:
+        table.advance()
+    columns = zip(*(row["points"] for row in table.screen["sheet"]["rows"]), strict=True)
+    assert list(map(sum, columns)) == table.game.totals
+
+
+def test_a_canasta_hint_is_a_whole_meld_and_partners_share_a_column(tmp_path):
+    hands = ["Ac Ad Ah As 4c 9d", "5c 6c", "7d 8d", "Tc Jc"]
+    table = Table(tmp_path, start=Game.from_position("canasta", hands=hands, stock="6h"))
+    table.ask("move", moves=["draw stock"])
+    assert sorted(table.ask("hint").json()["cards"]) == ["Ac", "Ad", "Ah", "As"]
+    assert table.screen["sheet"]["names"] == ["You and greedy 2", "greedy 1 and greedy 3"]
 
 
 def test_a_failing_agent_s_words_stay_off_the_page(tmp_path, capsys):
@@ -240,8 +256,12 @@ def test_a_failing_agent_s_words_stay_off_the_page(tmp_path, capsys):
     assert table.ask("move", moves=["draw stock"]).json() == {"error": "it is not your turn"}
 
 
-def test_the_command_serves_on_loopback_and_saves_when_stopped(tmp_path):
-    program = "import sys; from agents._cli import main; sys.exit(main())"
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_the_command_serves_on_loopback_and_saves_when_stopped(stop, tmp_path):
+    program = (  # A test run may have been started with these signals ignored.
+        "import signal as s, sys; from agents._cli import main; "
+        "s.signal(s.SIGINT, s.default_int_handler); s.signal(s.SIGHUP, s.SIG_DFL); sys.exit(main())"
+    )
     flags = ["--opponent=greedy", "--hint=greedy", "--no-browser", "--port=0"]
     words = [sys.executable, "-c", program, "play", *flags, f"--records={tmp_path}"]
     root = Path(__file__).parents[2]
@@ -253,7 +273,7 @@ def test_the_command_serves_on_loopback_and_saves_when_stopped(tmp_path):
                 body = {key: screen[key] for key in ("game", "serial")}
                 client.post("/api/move", json=body | {"moves": screen["offers"][0]["moves"]})
         finally:
-            server.send_signal(signal.SIGINT)
+            server.send_signal(signal.Signals[stop])
         assert server.wait(timeout=30) == 0
     (record,) = load_records(*tmp_path.iterdir())
     assert (0, screen["offers"][0]["moves"][0]) in record.moves

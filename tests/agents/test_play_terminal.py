@@ -24,7 +24,7 @@ def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, m
     printed = []
 
     def follow_the_hint(prompt):
-        hint = re.fullmatch(r"greedy would (.*)", printed[-1])
+        hint = re.fullmatch(r"Hint from greedy: .* Type: (.*)", printed[-1])
         return hint[1].upper() if hint else "hint"
 
     monkeypatch.setattr("builtins.input", follow_the_hint)
@@ -36,8 +36,12 @@ def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, m
     (record,) = load_records(*tmp_path.iterdir())
     assert status == 0
     assert record.replay().is_over
-    assert f"\nYou {record.replay().points[0]:+}" in printed[-2]
-    assert printed[-1].endswith("won the hand.")
+    *_, showdown, verdict, saved = printed
+    assert re.search(
+        rf"\nYou( and greedy 2)? {re.escape(f'{record.replay().points[0]:+}')}", showdown
+    )
+    assert verdict.endswith("won the hand.")
+    assert saved.startswith(f"Saved {tmp_path}")
 
 
 def test_mistakes_are_explained_and_quitting_saves_the_game(play, tmp_path):
@@ -55,6 +59,14 @@ def test_mistakes_are_explained_and_quitting_saves_the_game(play, tmp_path):
         assert sign not in out
 
 
+def test_a_terminal_without_suit_signs_gets_letters(play, monkeypatch):
+    out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", out)
+    assert play("--game=rummy", "--opponent=greedy", "--rule=first_dealer=1", typed="")[0] == 0
+    for card in Game("rummy", seed=2, first_dealer=1).hand(0):
+        assert card.replace("T", "10") in out.buffer.getvalue().decode()
+
+
 def test_a_game_in_which_nothing_was_played_is_not_saved(play, tmp_path):
     assert play("--opponent=greedy", typed="")[0] == 0
     assert not list(tmp_path.iterdir())
@@ -64,7 +76,7 @@ def test_each_seat_may_have_its_own_opponent_and_expert_stands_in_for_ppo(play):
     flags = ["--game=rummy", "--players=3"]
     _, out, _ = play(*flags, "--opponent=greedy", "--opponent=random", typed="hint\n")
     assert re.search(r"greedy: 7 cards.*\nrandom: 7 cards", out)
-    assert "expert would draw" in out
+    assert "Hint from expert" in out
 
 
 @pytest.mark.parametrize(

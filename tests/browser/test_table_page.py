@@ -183,6 +183,30 @@ def test_a_card_is_dragged_to_the_pile_and_the_reply_is_played_out(sit, page):
     assert table.game.view().discarded[0] == ["2s"]
 
 
+def test_a_double_click_makes_one_move(sit, page):
+    table = sit(start=position())
+    draw = page.get_by_role("button", name="Draw from the stock").bounding_box()
+    page.mouse.click(draw["x"] + 20, draw["y"] + 9)
+    table.settle()
+    meld = page.get_by_role("button", name="Meld").bounding_box()
+    page.mouse.move(meld["x"] + 20, meld["y"] + 9)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    table.settle()
+    assert len(table.game.moves) == 1
+
+
+def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit):
+    table = sit(start=position())
+    assert table.hand[3:] == ["2s", "5d", "Ts"]
+    table.click_button("Sort")
+    assert table.hand[3:] == ["5d", "2s", "Ts"]
+    table.click_button("Hint")
+    expect(table.page.locator("#prompt")).to_contain_text("Hint from")
+    table.press("Enter")
+    assert len(table.game.moves) == 1
+
+
 def test_cards_that_make_no_move_are_explained(sit, page):
     table = sit(start=position())
     table.click_place("stock")

@@ -26,19 +26,19 @@ function withCards(sentence) {
 function showdownPanel(data) {
   const row = (cell, words, points) =>
     element("tr", {}, element(cell, {}, ...words), element(cell, { class: "number" }, points));
-  const seats = data.seats.map((seat) =>
+  const sides = data.sides.map((side) =>
     element(
       "tbody",
       {},
-      row("th", [seat.name], signed(seat.points)),
-      ...seat.lines.map((line) => row("td", withCards(line.words), signed(line.points))),
+      row("th", [side.name], signed(side.points)),
+      ...side.lines.map((line) => row("td", withCards(line.words), signed(line.points))),
     ),
   );
   return element(
     "div",
     { class: "showdown" },
     element("p", { class: "headline" }, ...withCards(data.headline)),
-    element("table", {}, ...seats),
+    element("table", {}, ...sides),
     data.are_penalties ? element("p", { class: "faint" }, "Points are penalties.") : "",
   );
 }
@@ -48,10 +48,10 @@ function scoreSheet(data) {
     element(
       "tr",
       {},
-      element(cell, {}, label),
-      ...values.map((value) => element(cell, { class: "number" }, String(value))),
+      element(cell, { title: label }, label),
+      ...values.map((value) => element(cell, { class: "number", title: value }, String(value))),
     );
-  const totals = data.totals.map((total, seat) => (data.winners.includes(seat) ? "★ " : "") + total);
+  const totals = data.totals.map((total, seat) => (data.winners.includes(seat) ? "★" : "") + total);
   const table = element(
     "table",
     {},
@@ -61,7 +61,7 @@ function scoreSheet(data) {
   );
   return element(
     "div",
-    { class: "sheet" },
+    { class: data.names.length > 4 ? "sheet crowded" : "sheet" },
     element("div", { class: "scrolls" }, table),
     element("p", { class: "faint" }, data.goal),
   );

@@ -11,8 +11,13 @@ function cardInWords(name) {
   return name === "Jk" ? "joker" : `${RANK_WORDS[name[0]] ?? name[0]} of ${SUIT_WORDS[name[1]]}`;
 }
 
+// The second click of a double click would land on whatever move has come in place of the first.
+function isRepeated(click) {
+  return click.detail > 1;
+}
+
 class Felt {
-  // `on` has pick(card element) and place(name), which a click or a drop there calls.
+  // `on` has pick(card) and lift(card), for a click on it and the start of a drag, and place(name).
   constructor(root, on) {
     this.root = root;
     this.on = on;
@@ -112,7 +117,7 @@ class Felt {
       this.cursor = this.held.indexOf(card);
       this.moveCursor(0, false);
       this.on.pick(card);
-    } else if (place) {
+    } else if (place && !isRepeated(event)) {
       this.on.place(place.dataset.place);
     }
   }
@@ -123,22 +128,27 @@ class Felt {
     if (!card || down.pointerType !== "mouse" || down.button !== 0) return;
     const scale = card.getScreenCTM().a;
     const over = new AbortController();
+    let carried = [];
     const follow = (event) => {
       const [dx, dy] = [event.clientX - down.clientX, event.clientY - down.clientY];
-      if (!card.classList.contains("dragged")) {
+      if (!carried.length) {
         if (Math.hypot(dx, dy) < DRAG_PIXELS) return;
-        card.classList.add("dragged");
-        if (card.ariaPressed !== "true") this.on.pick(card);
+        if (card.ariaPressed !== "true") this.on.lift(card);
+        carried = this.picked;
       }
-      card.firstChild.style.translate = `${dx / scale}px ${dy / scale}px`;
+      for (const each of carried) {
+        each.classList.add("dragged");
+        each.firstChild.style.translate = `${dx / scale}px ${dy / scale}px`;
+      }
     };
     const release = (event) => {
       over.abort();
-      if (!card.classList.contains("dragged")) return;
+      for (const each of carried) {
+        each.classList.remove("dragged");
+        each.firstChild.style.translate = "";
+      }
       const place = event.target.closest?.("[data-place]");
-      card.classList.remove("dragged");
-      card.firstChild.style.translate = "";
-      if (place) this.on.place(place.dataset.place);
+      if (carried.length && place) this.on.place(place.dataset.place);
     };
     addEventListener("pointermove", follow, over);
     addEventListener("pointerup", release, over);

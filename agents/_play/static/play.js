@@ -3,22 +3,25 @@
 
 const FRAME_MS = 620;
 const OWN_FRAME_MS = 380;
+const PATIENCE_MS = 300;
 const PERSON = 0;
 const narrow = matchMedia("(max-width: 640px)");
 const byId = (id) => document.getElementById(id);
 
 let table = null; // What never changes: the title, the names and the rules.
 let game = location.hash.slice(1) || localStorage.getItem("game");
+let order = localStorage.getItem("order") === "suit" ? "suit" : "rank";
 let screen = null;
 let offers = []; // For the cards now picked.
 let asking = Promise.resolve(); // The last question about picked cards.
 let isBusy = false;
 let hurry = null; // Ends the wait on a frame.
 
-const felt = new Felt(byId("felt"), { pick: togglePick, place: clickPlace });
+const felt = new Felt(byId("felt"), { pick: togglePick, lift: pickAlone, place: clickPlace });
+const shape = () => (narrow.matches ? "narrow" : "wide");
 
 async function call(name, details = {}) {
-  const body = { game, serial: screen?.serial, shape: narrow.matches ? "narrow" : "wide", ...details };
+  const body = { game, serial: screen?.serial, shape: shape(), order, ...details };
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("the table does not answer; is `rummy play` still running?");
@@ -37,18 +40,30 @@ function refuse(words) {
   say(words.charAt(0).toUpperCase() + words.slice(1), "refused");
 }
 
+function button(label, action, attributes = {}) {
+  const click = (event) => isRepeated(event) || action();
+  return element("button", { ...attributes, click }, ...withCards(label));
+}
+
+function showTrouble(words) {
+  refuse(words);
+  byId("offers").replaceChildren(button("New game", newGame, { class: "primary" }));
+}
+
 // One request that changes the screen at a time, with its frames shown first.
 async function change(request) {
   if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
+  const waiting = setTimeout(say, PATIENCE_MS, "Waiting for the others…");
   try {
-    const next = await request();
+    const next = await request().finally(() => clearTimeout(waiting));
     await playFrames(next.frames);
     show(next);
+    while (screen.shape !== shape()) show(await call("look"));
   } catch (error) {
     if (error.status === 409) show(await call("look"));
-    refuse(error.message);
+    (error.status === 404 ? showTrouble : refuse)(error.message);
   } finally {
     isBusy = false;
     document.body.ariaBusy = "false";
@@ -57,7 +72,7 @@ async function change(request) {
 
 async function playFrames(frames) {
   if (isCalm.matches) return;
-  byId("offers").replaceChildren();
+  byId("offers").replaceChildren(frames.length > 1 ? element("button", {}, "Skip") : "");
   byId("news").replaceChildren();
   for (const frame of frames.slice(0, -1)) {
     felt.show(frame.table, frame.seat);
@@ -71,6 +86,13 @@ async function playFrames(frames) {
   }
 }
 
+// The click that skips must not also land on the table that it brings up.
+function skipOnClick(event) {
+  if (!hurry) return;
+  event.stopPropagation();
+  if (!isRepeated(event)) hurry();
+}
+
 function told([seat, words]) {
   return [element("b", {}, table.names[seat]), " ", ...withCards(words), ". "];
 }
@@ -78,7 +100,7 @@ function told([seat, words]) {
 function show(next) {
   screen = next;
   felt.show(screen.table, screen.frames.at(-1)?.seat);
-  byId("news").replaceChildren(...screen.news.flatMap(told));
+  byId("news").replaceChildren(...screen.news.map((entry) => element("span", {}, ...told(entry))));
   byId("log").replaceChildren(...screen.log.map((entry) => element("li", {}, ...told(entry))).reverse());
   byId("sheet").replaceChildren(scoreSheet(screen.sheet));
   byId("sheet").querySelector(".scrolls").scrollTop = Number.MAX_SAFE_INTEGER;
@@ -86,32 +108,40 @@ function show(next) {
   byId("result-panel").hidden = !screen.showdown;
   if (screen.showdown) showResult();
   else showOffers([], screen.prompt);
-  if (screen.fault) refuse(screen.fault);
+  if (screen.fault) showTrouble(screen.fault);
 }
 
 function showResult() {
   const saved = screen.saved_to
-    ? [element("p", { class: "faint" }, "Saved. To watch it: ", element("code", {}, `rummy replay ${screen.saved_to}`))]
-    : [];
-  byId("result").replaceChildren(showdownPanel(screen.showdown), ...saved);
-  say(`${screen.showdown.headline} ${screen.prompt}`);
-  const [label, click] = screen.is_over ? ["New game", newGame] : ["Next hand", () => change(() => call("deal"))];
+    ? element("p", { class: "faint" }, "Saved. To watch it: ", element("code", {}, `rummy replay ${screen.saved_to}`))
+    : "";
+  const verdict = screen.verdict ? element("p", { class: "verdict" }, screen.verdict) : "";
+  byId("result").replaceChildren(verdict, showdownPanel(screen.showdown), saved);
+  say(`${screen.showdown.headline} ${screen.verdict}`);
+  const [label, action] = screen.is_over ? ["New game", newGame] : ["Next hand", () => change(() => call("deal"))];
   offers = [];
-  byId("offers").replaceChildren(element("button", { class: "primary", click }, label));
+  byId("offers").replaceChildren(
+    button(label, action, { class: "primary" }),
+    screen.is_eliminated && !screen.is_over ? button("Skip to the end", () => change(dealToTheEnd)) : "",
+    button("See the score", () => byId("result-panel").scrollIntoView(), { id: "to-score" }),
+  );
+}
+
+async function dealToTheEnd() {
+  while (screen.showdown && !screen.is_over) screen = await call("deal");
+  return { ...screen, frames: [] };
+}
+
+function offerButton(offer, isFirst) {
+  return button(offer.label, () => makeMove(offer), { class: isFirst && "primary", "data-moves": offer.moves.join("; ") });
 }
 
 function showOffers(forPicked, words) {
   const hasPicks = felt.picked.length > 0;
   offers = hasPicks ? forPicked : screen.offers;
-  const listed = hasPicks ? offers : [...offers, ...screen.suggested];
-  const buttons = listed.map((offer, index) =>
-    element(
-      "button",
-      { class: index === 0 && "primary", "data-moves": offer.moves.join("; "), click: () => makeMove(offer) },
-      ...withCards(offer.label),
-    ),
-  );
-  if (hasPicks) buttons.push(element("button", { id: "put-back", click: () => pickOnly([]) }, "Put back"));
+  const listed = hasPicks && offers.length ? offers : [...screen.offers, ...(hasPicks ? [] : screen.suggested)];
+  const buttons = listed.map((offer, index) => offerButton(offer, index === 0));
+  if (hasPicks) buttons.push(button("Put back", () => pickOnly([]), { id: "put-back" }));
   byId("offers").replaceChildren(...buttons);
   const useful = screen.suggested.flatMap((offer) => offer.cards);
   felt.markPlaces("open", [...offers, ...screen.offers].map((offer) => offer.place));
@@ -146,6 +176,11 @@ function togglePick(card) {
   askAboutPicks();
 }
 
+function pickAlone(card) {
+  felt.pick([]);
+  togglePick(card);
+}
+
 function pickOnly(names) {
   felt.pick(names);
   return askAboutPicks();
@@ -168,8 +203,8 @@ async function showHint() {
     await pickOnly(hint.cards);
     const moves = hint.moves.join("; ");
     const buttons = byId("offers");
-    const same = [...buttons.children].find((button) => button.dataset.moves === moves);
-    const advised = same ?? element("button", { "data-moves": moves, click: () => makeMove(hint) }, ...withCards(hint.label));
+    const same = [...buttons.children].find((shown) => shown.dataset.moves === moves);
+    const advised = same ?? offerButton(hint);
     buttons.querySelector(".primary")?.classList.remove("primary");
     advised.className = "primary advised";
     buttons.prepend(advised);
@@ -200,8 +235,8 @@ function newGame() {
 
 async function pressButton(number) {
   await asking;
-  const button = byId("offers").children[number];
-  if (button?.id !== "put-back") button?.click();
+  const shown = byId("offers").children[number];
+  if (shown?.id !== "put-back") shown?.click();
 }
 
 function onKey(event) {
@@ -209,10 +244,10 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   const card = event.target.closest("[data-held]");
   if (event.target.closest("button") && (key === "enter" || key === " ")) return;
-  if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
+  if (hurry && key !== "tab" && !event.repeat) hurry();
+  else if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
   else if (key === "arrowright") felt.moveCursor(card ? 1 : 0);
   else if (event.repeat) return; // A key held down must not play move after move.
-  else if (hurry && key !== "tab") hurry();
   else if (key === " " && card) togglePick(card);
   else if (key === "enter") pressButton(0);
   else if (/^[1-9]$/.test(key)) pressButton(Number(key) - 1);
@@ -247,11 +282,20 @@ async function resume() {
   }
 }
 
+function sortTheOtherWay() {
+  order = order === "rank" ? "suit" : "rank";
+  localStorage.setItem("order", order);
+  change(() => call("look"));
+}
+
+// A mouse leaves the focus where it was, so that Enter still makes a move.
+document.querySelector("header").addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
 byId("hint").addEventListener("click", showHint);
+byId("sort").addEventListener("click", sortTheOtherWay);
 byId("new-game").addEventListener("click", newGame);
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
-byId("felt").addEventListener("pointerdown", () => hurry?.());
+addEventListener("click", skipOnClick, { capture: true });
 narrow.addEventListener("change", () => change(() => call("look")));
 addEventListener("keydown", onKey);
 change(resume);

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from rummy_env._display.guide import Offer, TableMeld
-from rummy_env._display.table_melds import Deed
+from rummy_env._display.guide import Offer
+from rummy_env._display.table_melds import Deed, TableMeld
 from rummy_env._display.words import card_sign, card_signs, counted, joined, plural_rank
 from rummy_env._view import View
 from rummy_env.games._canasta.rules import CANASTA_SIZE, SIDES, WILD_CARDS

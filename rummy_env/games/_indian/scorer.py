@@ -22,6 +22,11 @@ class IndianScorer(PacksScorer):
         melds, loose, _ = self._arranged(self.view.hand)
         return self._hand_of(melds, loose)
 
+    def tally(self) -> list[int]:
+        if self.view.setup.episode == "match" and self.rules.match_format == "pool":
+            return [max(-points, 0) for points in self.view.points]
+        return super().tally()
+
     def _wilds(self) -> Collection[str]:
         return names_in(self.view._play["wild"])
 

@@ -7,13 +7,14 @@ from rummy_env._view import View
 from rummy_env.games._tabled.guide import TabledGuide
 
 
-def _in_words(threes: int, fours: int) -> list[str]:
-    return [counted(count, noun) for count, noun in [(threes, "three"), (fours, "four")] if count]
+def _in_words(sets: int, runs: int) -> list[str]:
+    due = [(sets, "set", "three"), (runs, "run", "four")]
+    return [f"{counted(count, noun)} of {size}" for count, noun, size in due if count]
 
 
 class JamaicanGuide(TabledGuide):
     def table_facts(self) -> list[str]:
-        return [f"Deal {self.view.deal}", "Need " + ", ".join(_in_words(*self.view.contract))]
+        return [f"Deal {self.view.deal} needs", *_in_words(*self.view.contract)]
 
     def seat_facts(self, seat: int) -> list[str]:
         calls, most = self.view.calls[seat], self.view.setup.rules.max_calls
@@ -31,14 +32,7 @@ class JamaicanGuide(TabledGuide):
 
     def _opening_due(self) -> str:
         table = self.view._play["table"]
-        due = [
-            f"{counted(count, noun)} of {shape}"
-            for count, noun, shape in [
-                (int(table["sets_due"]), "set", "three"),
-                (int(table["runs_due"]), "run", "four"),
-            ]
-            if count
-        ]
+        due = _in_words(int(table["sets_due"]), int(table["runs_due"]))
         is_begun = table["count"] > table["first_new"]
         return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
 

@@ -2,7 +2,7 @@
 
 from itertools import combinations, groupby
 
-from rummy_env._display.near_melds import near_melds_together
+from rummy_env._display.order import by_rank
 from rummy_env._display.scorer import Hand
 from rummy_env._engine.jit import announcing, entry_point
 from rummy_env.games._cards import (
@@ -82,5 +82,5 @@ def arranged(hand: int, melding: Melding) -> Hand:
     melds = [row for row in _stretches(runs, melding.after_king) if len(row) >= _RUN_SIZE]
     melds += filter(None, (names_in(sets & ACES << rank) for rank in range(RANK_COUNT)))
     laid_off = [card for card in names_in(hand & ~loose) if not any(card in m for m in melds)]
-    in_order = near_melds_together(names_in(loose), melding.after_king != 0)
+    in_order = by_rank(names_in(loose), melding.after_king != 0)
     return Hand(melds, laid_off, in_order, deadwood)

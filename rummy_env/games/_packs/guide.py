@@ -1,6 +1,6 @@
 """What the games with several packs share for a person at the table."""
 
-from rummy_env._display.guide import TableMeld
+from rummy_env._display.table_melds import TableMeld
 from rummy_env._view import View
 from rummy_env.games._card_guide import CardGuide
 from rummy_env.games._packs.view import Meld

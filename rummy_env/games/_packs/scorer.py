@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rummy_env._display.near_melds import near_melds_together
+from rummy_env._display.order import by_rank
 from rummy_env._display.scorer import Hand, Scorer
 from rummy_env.games._packs.melds import HIGH_ACE
 from rummy_env.games._packs.view import parse_card
@@ -18,7 +18,7 @@ class PacksScorer(Scorer):
 
     def _in_order(self, cards: Iterable[str]) -> list[str]:
         aces_follow_kings = bool(self.view._play["meld_rules"]["highest"] >= HIGH_ACE)
-        return near_melds_together(cards, aces_follow_kings, self._wilds())
+        return by_rank(cards, aces_follow_kings, self._wilds())
 
     def _hand_of(
         self, melds: list[list[str]], loose: list[str], laid_off: Sequence[str] = ()

@@ -3,7 +3,8 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from rummy_env._display.guide import Offer, TableMeld
+from rummy_env._display.guide import Offer
+from rummy_env._display.table_melds import TableMeld
 from rummy_env._display.words import card_sign, card_signs
 from rummy_env._errors import InvalidInput
 from rummy_env._view import View

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rummy_env._display.near_melds import near_melds_together
+from rummy_env._display.order import by_rank
 from rummy_env._display.scorer import Hand, Line, Scorer
 from rummy_env._display.words import counted
 from rummy_env._engine.jit import Array, announcing, entry_point
@@ -35,7 +35,7 @@ class RummyScorer(Scorer):
     def _shown(self, seat: int) -> Hand | None:
         if not self._were_hands_counted:
             return None
-        cards = near_melds_together(self.view.known[seat], self.rules.ace_mode != "low")
+        cards = by_rank(self.view.known[seat], self.rules.ace_mode != "low")
         return Hand([], [], cards, self._count(seat))
 
     def _headline(self, names: Sequence[str]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from rummy_env._display.guide import Offer, TableMeld
+from rummy_env._display.guide import Offer
+from rummy_env._display.table_melds import TableMeld
 from rummy_env._display.words import card_sign, card_signs, joined, plural_rank
 from rummy_env._view import View
 from rummy_env.games._cards import NAMES, NO_CARD, SUIT_BITS, written

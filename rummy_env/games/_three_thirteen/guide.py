@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from rummy_env._display.guide import Offer, TableMeld
-from rummy_env._display.table_melds import Deed
+from rummy_env._display.guide import Offer
+from rummy_env._display.table_melds import Deed, TableMeld
 from rummy_env._display.words import card_sign, plural_rank
 from rummy_env._view import View
 from rummy_env.games._card_guide import MOST_SUGGESTED
@@ -17,7 +17,7 @@ class ThreeThirteenGuide(PacksGuide):
         facts = [f"Round {view.round}", f"Wild: {plural_rank(view.wild_rank)}"]
         if view.setup.episode == "match":
             facts[0] += f" of {view.setup.rules.last_round}"
-        return facts if view.first_out is None else [*facts, "Last turns"]
+        return facts if view.first_out is None or view.is_over else [*facts, "Last turns"]
 
     def seat_facts(self, seat: int) -> list[str]:
         return ["went out"] if seat == self.view.first_out else []

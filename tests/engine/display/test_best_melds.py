@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env._display.near_melds import near_melds_together
+from rummy_env._display.order import by_rank, by_suit
 from tests.engine.support.games import ONE_DECK, VARIANTS, whole_pack
 from tests.engine.support.options import crowded_game, random_game
 from tests.engine.support.scored import checked_hand
@@ -101,15 +101,8 @@ def test_a_huge_hand_is_grouped_too(name, options, size):
         assert len(hand.loose) < size * 2 / 3
 
 
-@pytest.mark.parametrize(
-    ("cards", "aces_follow_kings", "ordered"),
-    [
-        ("8h 2c 7h Kd 7c 8s", False, "2c 7c 7h 8h 8s Kd"),
-        ("5d 6c 7d 9s", False, "5d 7d 6c 9s"),
-        ("As Ks 5d", False, "As 5d Ks"),
-        ("As Ks 5d", True, "5d Ks As"),
-        ("Jk Jc 4d", False, "4d Jc Jk"),
-    ],
-)
-def test_loose_cards_that_might_meld_sit_together(cards, aces_follow_kings, ordered):
-    assert near_melds_together(cards.split(), aces_follow_kings) == ordered.split()
+def test_loose_cards_are_held_by_rank_or_by_suit():
+    cards, wilds = ["Jk", "Kh", "7s", "Ac", "4d", "2h", "9c"], {"4d", "Jk"}
+    assert " ".join(by_rank(cards, False, wilds)) == "Ac 2h 7s 9c Kh 4d Jk"
+    assert " ".join(by_rank(cards, True, wilds)) == "2h 7s 9c Kh Ac 4d Jk"
+    assert " ".join(by_suit(by_rank(cards, False, wilds), wilds)) == "Ac 9c 7s 2h Kh 4d Jk"

@@ -28,7 +28,7 @@ def why_not(game, cards):
 def test_gin_puts_a_knock_before_its_discard():
     game = position("gin", hands=GIN_HANDS, discard="Th", stock="5h")
     assert placed(game) == [("Draw from the stock", "stock"), ("Take 10♥", "pile")]
-    assert why_not(game, "4d") == "Draw stock or draw discard first."
+    assert why_not(game, "4d") == "First draw from the stock or take 10♥ from the pile."
     game.play("draw stock")
     assert placed(game, "5h") == [("Discard 5♥ and knock with 4", ""), ("Discard 5♥", "pile")]
     assert offered(game, "7d") == ["Discard 7♦"]
@@ -216,7 +216,7 @@ def test_kalooki51_releases_a_joker_and_tells_twin_melds_apart():
 def test_kalooki_calls_are_offered_with_the_safe_answer_first():
     hands = ["7h 2c", "Ks Qs", "7c 7d"]
     game = position("kalooki", "draw stock", "discard 7h", hands=hands, deals=[2])
-    assert guide_of(game).table_facts() == ["Deal 2", "Need 2 threes, 1 four"]
+    assert guide_of(game).table_facts() == ["Deal 2 needs", "2 sets of three", "1 run of four"]
     assert placed(game) == [("Pass", ""), ("Call 7♥", "pile")]
     game.play("call")
     assert placed(game) == [
