@@ -133,7 +133,7 @@ def draw_melds(scene: Scene, box: Box) -> str:
             )
             for place in fan.places
         ]
-        words = shortened(meld.note or _owner(scene, meld.owner), SMALL, fan.box.width + 8)
+        words = shortened(meld.note or _owner(scene, meld.owner), SMALL, fan.box.width + 4)
         label = caption(words, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
         drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rummy_env._display import cards
 from rummy_env._display.fans import Fan, fan_out
-from rummy_env._display.order import by_suit
+from rummy_env._display.order import by_rank, by_suit
 from rummy_env._display.scene import (
     CAPTION_HEIGHT,
     CARD,
@@ -86,7 +86,8 @@ def _open_hand(
             bar = fan.box._replace(y=fan.box.bottom + 4, height=3.5)
             drawn.append(rect(bar, 1.75, fill=MELDED))
         elif fan.places.stop == len(names):
-            drawn.append(caption(words, fan.box))
+            overhang = fan.box.middle + width_of(words, SMALL) / 2 - box.right
+            drawn.append(caption(words, fan.box._replace(x=fan.box.x - max(overhang, 0))))
     return "".join(drawn)
 
 
@@ -105,7 +106,7 @@ def _held(scene: Scene, fan: Fan, place: int, name: str, to_mark: Counter[str]) 
 
 def _closed_hand(scene: Scene, seat: int, box: Box) -> str:
     """Backs, squared up closely, and then the cards that everyone saw it take."""
-    known = scene.view.known[seat]
+    known = by_rank(scene.view.known[seat], wilds=scene.wild)
     hidden = scene.view.hand_sizes[seat] - len(known)
     scale = min((box.height - 4) / cards.HEIGHT, 0.85)
     steps = [7] * hidden + [cards.INDEX_WIDTH] * len(known)

@@ -93,7 +93,7 @@ def test_a_hand_in_a_match_is_scored_before_the_next_is_dealt(replay):
         (1, True),
         (2, False),
     ]
-    ann, bo = data["frames"][2][2]["showdown"]["seats"]
+    ann, bo = data["frames"][2][2]["showdown"]["sides"]
     assert (ann["name"], ann["points"], bo["points"]) == ("Ann", 102, 0)
     assert sorted(line["points"] for line in ann["lines"]) == [25, 77]
     assert {"As", "4s", "Qh"} <= cards_drawn(data, 2, 2)
