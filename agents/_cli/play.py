@@ -52,6 +52,19 @@ def run(arguments: argparse.Namespace) -> None:
         episode="hand" if arguments.one_hand else "match",
         **check_rule_names(rules_given(arguments)),
     )
+    if arguments.terminal:
+        with _stopping_as_at_ctrl_c():
+            play_in_terminal(_ready_host(setup, arguments))
+        return
+    require_extra("play")
+    from agents._play.serving import listen, serve
+
+    with listen(arguments.port) as listener, _stopping_as_at_ctrl_c():
+        serve(_ready_host(setup, arguments), listener, opens_browser=not arguments.no_browser)
+
+
+def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
+    check_writable(arguments.records / "game.jsonl")
     host = Host(
         setup,
         arguments.opponent or [usual_agent(setup)],
@@ -60,18 +73,8 @@ def run(arguments: argparse.Namespace) -> None:
         seed=arguments.seed,
         other_rules=arguments.other_rules,
     )
-    check_writable(arguments.records / "game.jsonl")
-    if arguments.terminal:
-        host.warm_up()
-        with _stopping_as_at_ctrl_c():
-            play_in_terminal(host)
-        return
-    require_extra("play")
-    from agents._play.serving import listen, serve
-
-    with listen(arguments.port) as listener, _stopping_as_at_ctrl_c():
-        host.warm_up()
-        serve(host, listener, opens_browser=not arguments.no_browser)
+    host.warm_up()
+    return host
 
 
 @contextlib.contextmanager
