@@ -16,18 +16,18 @@ class Fan(NamedTuple):
     group: int
     first: int
     """Its first card's place in the group."""
-    count: int
+    size: int
     box: Box
     scale: float
 
     def left_of(self, place: int) -> float:
         """For a place in the group."""
         spread = self.box.width - WIDTH * self.scale
-        return self.box.x + spread * (place - self.first) / max(self.count - 1, 1)
+        return self.box.x + spread * (place - self.first) / max(self.size - 1, 1)
 
     @property
     def places(self) -> range:
-        return range(self.first, self.first + self.count)
+        return range(self.first, self.first + self.size)
 
 
 def _rows(

@@ -46,7 +46,7 @@ def _grid(box: Box, count: int, columns: int) -> list[Box]:
 
 
 def _stack(width: float, *heights: float) -> list[Box]:
-    boxes = []
+    boxes: list[Box] = []
     for height in heights:
         top = boxes[-1].bottom if boxes else _MARGIN
         boxes.append(Box(_MARGIN, top, width - 2 * _MARGIN, height))
