@@ -4,7 +4,7 @@ import importlib
 import warnings
 from typing import Any
 
-from rummy_env._display.table import draw_table
+from rummy_env._display.picture.table import draw_table
 from rummy_env._errors import one_of
 from rummy_env._view import View
 
@@ -14,7 +14,9 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 def check_render_mode(mode: str | None) -> str | None:
     mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
     if mode == "rgb_array":
-        importlib.import_module("rummy_env._display.raster")  # Says now if its extra is missing.
+        importlib.import_module(
+            "rummy_env._display.picture.raster"
+        )  # Says now if its extra is missing.
     return mode
 
 
@@ -22,7 +24,7 @@ def render(view: View, mode: str | None) -> Any:
     if mode == "ansi":
         return str(view)
     if mode == "rgb_array":
-        from rummy_env._display.raster import pixels
+        from rummy_env._display.picture.raster import pixels
 
         return pixels(draw_table(view))
     if mode == "human":

@@ -234,7 +234,7 @@ class View(ABC):
 
     def _repr_svg_(self) -> str:
         """A notebook shows this."""
-        from rummy_env._display.table import draw_table
+        from rummy_env._display.picture.table import draw_table
 
         return draw_table(self).svg()
 

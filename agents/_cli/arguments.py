@@ -54,6 +54,18 @@ def add_worker_arguments(parser: argparse.ArgumentParser, workers: str) -> None:
     )
 
 
+def add_other_rules_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--other-rules",
+        action="store_true",
+        help="let checkpoints play under rules that they were not trained on",
+    )
+
+
+def game_given(arguments: argparse.Namespace) -> str:
+    return "gin" if arguments.game is None else arguments.game
+
+
 def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
     players = {} if arguments.players is None else {"players": arguments.players}
     return dict(arguments.rule) | players

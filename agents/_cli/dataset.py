@@ -5,7 +5,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from agents._cli.arguments import add_game_arguments, rules_given
+from agents._cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    game_given,
+    rules_given,
+)
 from agents._dataset import USUAL_HANDS, write_dataset
 from rummy_env import InvalidInput, Setup
 
@@ -29,15 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--observation", default="features", help="features (default) or planes")
     parser.add_argument("--records", type=Path, metavar="FILE", help="also save the games here")
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="let checkpoints play under rules that they were not trained on",
-    )
+    add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    game, rules = "gin" if arguments.game is None else arguments.game, rules_given(arguments)
+    game, rules = game_given(arguments), rules_given(arguments)
     known = vars(Setup(game, preset=arguments.preset).rules)
     for name in rules.keys() - known:  # It could be taken for one of the arguments below.
         raise InvalidInput(f"unknown {game} rule {name!r}; choose from {', '.join(known)}")

@@ -4,7 +4,13 @@ import argparse
 from pathlib import Path
 
 from agents import _arena, _ray
-from agents._cli.arguments import add_game_arguments, add_worker_arguments, rules_given
+from agents._cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    add_worker_arguments,
+    game_given,
+    rules_given,
+)
 from agents._cli.outputs import Outputs, add_output_arguments
 from agents._ppo.config import check_rule_names
 from rummy_env import Setup
@@ -61,16 +67,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="stop at an agent's first error; no forfeits"
     )
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="let checkpoints play under rules that they were not trained on",
-    )
+    add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     _ray.check_address(arguments.ray)
-    game = "gin" if arguments.game is None else arguments.game
+    game = game_given(arguments)
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
     Setup(game, **options)  # So that no unknown rule passes for an argument below.
     outputs = Outputs(arguments)

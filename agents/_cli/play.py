@@ -6,7 +6,13 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents._cli.arguments import add_game_arguments, require_extra, rules_given
+from agents._cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    game_given,
+    require_extra,
+    rules_given,
+)
 from agents._files import check_writable
 from agents._loading import usual_agent
 from agents._play.host import Host
@@ -38,16 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--terminal", action="store_true", help="type moves, with no browser")
     parser.add_argument("--port", type=int, help="(default: 7869, or any if that is taken)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="let checkpoints play under rules that they were not trained on",
-    )
+    add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     setup = Setup(
-        "gin" if arguments.game is None else arguments.game,
+        game_given(arguments),
         preset=arguments.preset,
         episode="hand" if arguments.one_hand else "match",
         **check_rule_names(rules_given(arguments)),

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 from pathlib import Path
 
+from agents._cli.arguments import add_other_rules_argument
 from agents._replay.page import GENERATOR, write_replay
 from rummy_env import GameRecord, InvalidInput, load_records
 from rummy_env._errors import whole_number
@@ -33,11 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="write only this seat's side, from 0, so that the page holds nothing it cannot know",
     )
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="let checkpoints judge under rules that they were not trained on",
-    )
+    add_other_rules_argument(parser)
 
 
 def _game_in(path: Path, number: int | None) -> GameRecord:

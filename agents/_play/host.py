@@ -12,7 +12,7 @@ import numpy as np
 from agents._arena.entrants import Entrant
 from agents._loading import load
 from rummy_env import Agent, Game, GameRecord, InvalidInput, Setup, save_records
-from rummy_env._display.table import draw_table
+from rummy_env._display.picture.table import draw_table
 from rummy_env._errors import whole_number
 
 PERSON = 0

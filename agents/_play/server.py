@@ -19,8 +19,8 @@ from agents._play.room import Room
 from agents._play.screen import Style, offers_data, screen_data, table_data
 from agents._play.sitting import Sitting
 from rummy_env import IllegalMove, InvalidInput
-from rummy_env._display.layout import SHAPES
 from rummy_env._display.order import ORDERS
+from rummy_env._display.picture.layout import SHAPES
 from rummy_env._errors import one_of
 from rummy_env.games._cards import NAMES
 

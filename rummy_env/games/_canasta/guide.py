@@ -9,7 +9,7 @@ from rummy_env._display.words import card_sign, card_signs, counted, joined, plu
 from rummy_env._view import View
 from rummy_env.games._canasta.rules import CANASTA_SIZE, SIDES, WILD_CARDS
 from rummy_env.games._cards import RANKS, names_in
-from rummy_env.games._melding_guide import MELD_SIZE, MeldingGuide, new_meld, place_of
+from rummy_env.games._guides.melding import MELD_SIZE, MeldingGuide, new_meld, place_of
 from rummy_env.games._packs.guide import PacksGuide
 
 _WILDS = frozenset(names_in(WILD_CARDS))

@@ -4,9 +4,9 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed
 from rummy_env._display.words import card_sign
 from rummy_env._view import View
-from rummy_env.games._card_guide import MOST_SUGGESTED, CardGuide, is_discard
 from rummy_env.games._cards import NAMES, parse_card
 from rummy_env.games._gin.view import deadwood_and_limit
+from rummy_env.games._guides.cards import MOST_SUGGESTED, CardGuide, is_discard
 
 
 class GinGuide(CardGuide):

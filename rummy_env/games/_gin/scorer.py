@@ -8,7 +8,7 @@ from rummy_env._display.scorer import Hand, Line, Scorer
 from rummy_env._display.words import card_signs, counted
 from rummy_env._engine.jit import Array, announcing, entry_point
 from rummy_env.games._gin.rules import End
-from rummy_env.games._gin.scoring import _lay_out, is_doubled
+from rummy_env.games._gin.scoring import is_doubled, lay_out
 from rummy_env.games._one_deck.arranging import arranged
 from rummy_env.games._one_deck.melds import PLAIN, Melding
 
@@ -21,7 +21,7 @@ class _Knock(NamedTuple):
 
 @entry_point
 def _layout_and_doubling(views: Array, hand: int) -> tuple[int, int, bool]:
-    _, layout = _lay_out(hand)
+    _, layout = lay_out(hand)
     return layout.table_runs, layout.set_layoffs, is_doubled(views[0].public)
 
 

@@ -42,7 +42,7 @@ def is_doubled(public: Record) -> bool:
 
 
 @kernel
-def _lay_out(hand: int) -> tuple[int, Melding]:
+def lay_out(hand: int) -> tuple[int, Melding]:
     """The knocker's deadwood, and the melds that leave the defender the fewest lay-offs."""
     contested = contested_cards(hand, PLAIN)
     best, layout, kept_for_runs = (MORE_THAN_ANY_HAND, 0), PLAIN, 0
@@ -72,7 +72,7 @@ def score_knock(state: Record, is_big_gin: bool) -> None:
     rules, knocker = public.rules, public.play.to_move
     defender = opponent_of(knocker)
     show_hands(state)
-    deadwood, layout = _lay_out(state.hands[knocker])
+    deadwood, layout = lay_out(state.hands[knocker])
     unaided = least_deadwood(state.hands[defender], PLAIN)
     public.play.result.shown_deadwood[knocker] = deadwood
     public.play.result.shown_deadwood[defender] = unaided

@@ -8,7 +8,7 @@ from rummy_env._engine.jit import Array, announcing, entry_point
 from rummy_env._engine.records import blank_records
 from rummy_env._view import View
 from rummy_env.games._cards import ACE, KING, RANKS, bit, names_in
-from rummy_env.games._indian.scoring import _try_pure_sequences, pure_starts
+from rummy_env.games._indian.scoring import pure_starts, try_pure_sequences
 from rummy_env.games._packs import solver
 from rummy_env.games._packs.arranging import (
     Draft,
@@ -38,7 +38,7 @@ def _solve(views: Array, hands: Array, found: Array) -> tuple[int, int]:
     play, bag, best = views[0].public.play, bag_of(hands[0]), found[0]
     solver.start(best, play, _NO_MELDS)
     best.terms.no_run = _NO_MELDS
-    richest = _try_pure_sequences(play, bag, best)
+    richest = try_pure_sequences(play, bag, best)
     for size in range(SHORT_SPAN, MELD_SIZE - 1, -1):
         for start in each_bit(pure_starts(play, bag, size)):
             pure = cards_of((bit(size) - 1) << start)

@@ -25,7 +25,7 @@ def pure_starts(play: Record, bag: Bag, size: int) -> int:
 
 
 @routine
-def _try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
+def try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
     """Arrange the rest after each pure sequence. Returns the most that one of them is worth."""
     richest = 0
     for size in range(MELD_SIZE, SHORT_SPAN + 1):
@@ -45,7 +45,7 @@ def count_with_sequences(play: Record, bag: Bag, bound: int) -> tuple[int, int]:
     best = new_arrangement()
     solver.start(best, play, bound)
     best.terms.no_run = MORE_THAN_ANY_HAND
-    richest = _try_pure_sequences(play, bag, best)
+    richest = try_pure_sequences(play, bag, best)
     return best.cost, richest
 
 
@@ -61,7 +61,7 @@ def appraise(view: Record, bag: Bag, best: Record) -> None:
     play = view.public.play
     solver.start(best, play, MORE_THAN_ANY_HAND)
     best.terms.no_run = NO_SECOND_COST
-    _try_pure_sequences(play, bag, best)
+    try_pure_sequences(play, bag, best)
     solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0, 0, 0)
 
 

@@ -7,7 +7,7 @@ from rummy_env._engine.jit import Array, Record, announcing, entry_point, kernel
 from rummy_env._view import View
 from rummy_env.games._cards import DECK, RANK_COUNT, rank_of
 from rummy_env.games._kalooki.contract import can_finish, list_melds
-from rummy_env.games._kalooki.play import _start_playing
+from rummy_env.games._kalooki.play import start_playing
 from rummy_env.games._kalooki.rules import FOUR, TABLE
 from rummy_env.games._packs.bags import Bag, bag_of
 from rummy_env.games._packs.melds import MELD_SIZE
@@ -41,7 +41,7 @@ def _lay_down(views: Array, threes: int, fours: int) -> bool:
     view, plays = views[0], new_plays()
     table, bag = view.public.play.table, bag_of(view.hand)
     view.public.play.mover = view.seat
-    _start_playing(view.public)
+    start_playing(view.public)
     table.sets_due, table.runs_due, table.is_opening = threes, fours, threes + fours > 0
     table.rules.low_end_waits = False  # A new four may be laid from its lowest card.
     if not can_finish(table, bag):

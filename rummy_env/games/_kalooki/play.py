@@ -90,7 +90,7 @@ def legal(view: Record, mask: Array) -> None:
 
 
 @kernel
-def _start_playing(public: Record) -> None:
+def start_playing(public: Record) -> None:
     hand, table, extra = public.play, public.play.table, public.rules.extra_melds
     threes, fours = THREES[hand.deal], FOURS[hand.deal]
     start_turn(table, hand.mover, hand.hand_sizes[hand.mover])
@@ -114,7 +114,7 @@ def _draw_from_stock(state: Record) -> None:
             piles.draw_for(state, hand.caller)
     if voids.find_stock(state):
         piles.draw_from_stock(state)
-        _start_playing(state.public)
+        start_playing(state.public)
     else:
         voids.score_hands(state, End.VOID, NOBODY, 1)
 
@@ -142,7 +142,7 @@ def apply(state: Record, action: int) -> None:
         if hand.caller != NOBODY:
             hand.called[hand.caller] |= bit(hand.upcard)
         piles.take_upcard(state)
-        _start_playing(public)
+        start_playing(public)
     elif action < FIRST_OWN_ACTION:
         piles.discard(state, card_at(action - DISCARD))
         if not hand.hand_sizes[hand.mover]:

@@ -2,7 +2,7 @@
 
 from rummy_env._display.table_melds import TableMeld
 from rummy_env._view import View
-from rummy_env.games._card_guide import CardGuide
+from rummy_env.games._guides.cards import CardGuide
 from rummy_env.games._packs.view import Meld
 
 

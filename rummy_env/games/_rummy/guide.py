@@ -9,8 +9,8 @@ from rummy_env._display.words import card_sign, card_signs
 from rummy_env._errors import InvalidInput
 from rummy_env._view import View
 from rummy_env.games._cards import NAMES, parse_card, parse_cards, written
-from rummy_env.games._layoff_guide import LayoffGuide
-from rummy_env.games._melding_guide import new_meld, place_of
+from rummy_env.games._guides.layoffs import LayoffGuide
+from rummy_env.games._guides.melding import new_meld, place_of
 from rummy_env.games._rummy.rules import LAY_LOW
 from rummy_env.games._rummy.view import as_meld, is_set
 

@@ -8,8 +8,8 @@ from rummy_env._display.table_melds import TableMeld
 from rummy_env._display.words import card_sign, card_signs, joined, plural_rank
 from rummy_env._view import View
 from rummy_env.games._cards import NAMES, NO_CARD, SUIT_BITS, written
-from rummy_env.games._layoff_guide import LayoffGuide
-from rummy_env.games._melding_guide import new_meld, place_of
+from rummy_env.games._guides.layoffs import LayoffGuide
+from rummy_env.games._guides.melding import new_meld, place_of
 from rummy_env.games._packs.guide import PacksGuide, shown
 from rummy_env.games._packs.view import parse_card, parse_cards
 from rummy_env.games._tabled import text

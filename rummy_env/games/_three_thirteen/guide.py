@@ -6,8 +6,8 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed, TableMeld
 from rummy_env._display.words import card_sign, plural_rank
 from rummy_env._view import View
-from rummy_env.games._card_guide import MOST_SUGGESTED
 from rummy_env.games._cards import SUITS
+from rummy_env.games._guides.cards import MOST_SUGGESTED
 from rummy_env.games._packs.guide import PacksGuide, shown
 
 

@@ -9,8 +9,8 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed, Growth, TableMeld, joker_note
 from rummy_env._display.words import card_signs, joined
 from rummy_env._view import View
-from rummy_env.games._card_guide import MOST_SUGGESTED, CardGuide, is_among, is_discard
 from rummy_env.games._cards import RANK_COUNT
+from rummy_env.games._guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
 
 MELD_SIZE = 3
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rummy_env._display import cards
-from rummy_env._display.fans import Fan, fan_out
 from rummy_env._display.order import by_rank, by_suit
-from rummy_env._display.scene import (
+from rummy_env._display.picture import cards
+from rummy_env._display.picture.fans import Fan, fan_out
+from rummy_env._display.picture.scene import (
     CAPTION_HEIGHT,
     CARD,
     FAINT,
@@ -18,8 +18,8 @@ from rummy_env._display.scene import (
     Scene,
     caption,
 )
+from rummy_env._display.picture.svg import Box, rect, shortened, tag, text, tooltip, width_of
 from rummy_env._display.scorer import Hand
-from rummy_env._display.svg import Box, rect, shortened, tag, text, tooltip, width_of
 from rummy_env._display.words import card_signs
 
 _PLATE_HEIGHT = 26

@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rummy_env._display import cards
-from rummy_env._display.centre import draw_facts, draw_melds, draw_piles
-from rummy_env._display.layout import SHAPES, Needs
-from rummy_env._display.scene import Scene
-from rummy_env._display.seats import draw_own, draw_rival
-from rummy_env._display.svg import FONT, Box, rect, tag
+from rummy_env._display.picture import cards
+from rummy_env._display.picture.centre import draw_facts, draw_melds, draw_piles
+from rummy_env._display.picture.layout import SHAPES, Needs
+from rummy_env._display.picture.scene import Scene
+from rummy_env._display.picture.seats import draw_own, draw_rival
+from rummy_env._display.picture.svg import FONT, Box, rect, tag
 from rummy_env._view import View
 
 _FELT, _RIM = "#1b6644", "#12482f"

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from rummy_env._display.svg import Box
+from rummy_env._display.picture.svg import Box
 
 WIDE = Box(0, 0, 960, 640)
 """The same for every game and moment, as the frames of a video must be."""

@@ -8,7 +8,7 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import TableMeld, joker_note
 from rummy_env._display.words import card_signs
 from rummy_env._errors import IllegalMove
-from rummy_env.games._melding_guide import MeldingGuide, place_of, without
+from rummy_env.games._guides.melding import MeldingGuide, place_of, without
 
 if TYPE_CHECKING:
     from rummy_env._game import Game

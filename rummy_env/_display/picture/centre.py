@@ -2,9 +2,9 @@
 
 import functools
 
-from rummy_env._display import cards
-from rummy_env._display.fans import fan_out
-from rummy_env._display.scene import (
+from rummy_env._display.picture import cards
+from rummy_env._display.picture.fans import fan_out
+from rummy_env._display.picture.scene import (
     CAPTION_HEIGHT,
     CARD,
     FAINT,
@@ -16,7 +16,16 @@ from rummy_env._display.scene import (
     Scene,
     caption,
 )
-from rummy_env._display.svg import Box, placed, rect, shortened, tag, text, tooltip, width_of
+from rummy_env._display.picture.svg import (
+    Box,
+    placed,
+    rect,
+    shortened,
+    tag,
+    text,
+    tooltip,
+    width_of,
+)
 from rummy_env._display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3

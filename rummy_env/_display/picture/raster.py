@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rummy_env._display.table import Drawing
+from rummy_env._display.picture.table import Drawing
 from rummy_env._engine.jit import Array
 from rummy_env._errors import InvalidInput
 

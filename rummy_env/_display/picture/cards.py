@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from rummy_env._display.svg import Box, placed, rect, tag
+from rummy_env._display.picture.svg import Box, placed, rect, tag
 
 WIDTH, HEIGHT = 72, 100
 INDEX_WIDTH = 21

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rummy_env._display import cards
-from rummy_env._display.svg import Box, placed, remembered, tag, text
+from rummy_env._display.picture import cards
+from rummy_env._display.picture.svg import Box, placed, remembered, tag, text
 from rummy_env._view import View
 
 SHADE, INK, FAINT = "#06281a", "#f4f7f2", "#bcdcc9"

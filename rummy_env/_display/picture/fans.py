@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from rummy_env._display.cards import HEIGHT, INDEX_WIDTH, WIDTH
-from rummy_env._display.svg import Box, remembered
+from rummy_env._display.picture.cards import HEIGHT, INDEX_WIDTH, WIDTH
+from rummy_env._display.picture.svg import Box, remembered
 
 _GAP = 12
 _SHRINK = 0.95
