@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from rummy_env import GAMES
 from rummy_env._errors import one_of
 
 
@@ -31,4 +30,4 @@ SUITES = {
 
 
 def terms_of(suite: str, game: str) -> Terms:
-    return SUITES[suite][one_of("game", game, GAMES)]
+    return SUITES[suite][one_of("game", game, SUITES[suite])]

@@ -334,7 +334,7 @@ def test_the_suites_terms_and_rules_are_pinned():
         (game, terms, dataclasses.asdict(Setup(game, preset=terms[0], players=terms[1]).rules))
         for game, terms in sorted(suites.SUITES["v1"].items())
     ]
-    assert [game for game, *_ in terms] == sorted(GAMES)
+    assert len(terms) == 8  # A later game needs a later suite.
     assert hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:12] == "7a4efdd5d97e"
 
 
