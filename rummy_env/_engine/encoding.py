@@ -98,7 +98,10 @@ def seat_at(view: Record, place: int) -> int:
 @kernel
 def encode_match(view: Record, at: Record, out: Array) -> None:
     match, players = view.public.match, view.public.rules.players
-    if match.hands_played == 0:
+    has_score = match.hands_played > 0
+    for seat in range(players):  # A position may bring totals without the hands that made them.
+        has_score |= match.totals[seat] != 0
+    if not has_score:
         return
     reasons = match.endings.shape[1] - 1
     remembered = min(match.hands_played, HANDS_REMEMBERED)

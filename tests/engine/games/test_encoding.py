@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Batch, Setup
+from rummy_env import GAMES, Batch, Game, Setup
 from tests.engine.support.games import (
     ONE_DECK,
     VARIANTS,
@@ -131,3 +131,9 @@ def test_streaming_past_the_cache_changes_nothing(name, observation, count, monk
         step = batch.step(batch.random_actions())
     monkeypatch.setattr("rummy_env._engine.staging.MOST_CACHED_BYTES", 0)
     assert (batch.views().observation == step.observation).all()
+
+
+def test_a_position_shows_the_totals_that_it_was_given():
+    hands = ["Ac 2c 3c 4d 5d 7h 7s 9s Jh Kd", "Ad 2d 3h 4h 5s 6s 8c 8d Tc Qs"]
+    view = Game.from_position("gin", hands=hands, episode="match", totals=[50, 0]).view(1)
+    assert view.observation[view.setup.layout["totals"]].tolist() == [0, 0.5]
