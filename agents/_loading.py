@@ -52,26 +52,26 @@ def load(
     if word in names and not settings:
         return ScriptedAgent(word, setup.game, seed)
     if word == "search":
-        return SearchAgent.parse(settings, setup.game, seed)
+        return SearchAgent._parse(settings, setup.game, seed)
     if word == _open_spiel.NAME and not settings:
         return _open_spiel.OpenSpielAgent(setup.game)
     knows_rules = isinstance(game, Setup) or bool(options)
     if word == pretrained.NAME and not settings:
         shipped = pretrained.PretrainedAgent(setup.game, other_rules=other_rules)
         if knows_rules:
-            shipped.agent_for(setup).network_for(setup)
+            shipped._agent_for(setup)._network_for(setup)
         return shipped
     if word == _sb3.PREFIX and ":" in text:
         model = _sb3.SB3Agent(text.partition(":")[2].strip(), setup.game)
         if knows_rules:
-            model.observation_for(setup)
+            model._observation_for(setup)
         return model
     _refuse_bare_code(text)
     if text and checkpoint.names_one(Path(text)):
         agent = PPOAgent(text, checkpoint.load(Path(text)), "allow" if other_rules else "refuse")
-        agent.check_game(setup.game)
+        agent._check_game(setup.game)
         if knows_rules:
-            agent.network_for(setup)
+            agent._network_for(setup)
         return agent
     if source := Source.parse(text):
         return OwnAgent._imported(source).with_seed(seed)

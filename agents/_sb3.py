@@ -39,7 +39,7 @@ class SB3Agent(NetworkAgent):
             self._content = path.read_bytes()
             _policy(self._content)
 
-    def observation_for(self, setup: Setup) -> str:
+    def _observation_for(self, setup: Setup) -> str:
         """A zip records only its spaces, whose sizes tell planes from features."""
         if setup.game != self._game:
             raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
@@ -59,7 +59,7 @@ class SB3Agent(NetworkAgent):
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
         actions, _ = _policy(self._content).predict(
-            views.encode(self.observation_for(views.setup)),
+            views.encode(self._observation_for(views.setup)),
             action_masks=views._mover_masks().astype(bool),
             deterministic=True,
         )
@@ -69,7 +69,7 @@ class SB3Agent(NetworkAgent):
         import torch
 
         policy = _policy(self._content)
-        rows, _ = policy.obs_to_tensor(views.encode(self.observation_for(views.setup)))
+        rows, _ = policy.obs_to_tensor(views.encode(self._observation_for(views.setup)))
         with torch.no_grad():
             choices = policy.get_distribution(rows, views._mover_masks().astype(bool))
             values = policy.predict_values(rows)

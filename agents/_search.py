@@ -44,14 +44,14 @@ class SearchAgent(Agent):
         seed: int | None = None,
         threads: int | None = None,
     ) -> None:
-        self.name, self.game = "search", game
+        self.name, self._game = "search", game
         self._worlds, self._threads = worlds, threads
         self._script = ScriptedAgent(_SCRIPT, game, seed)
         self._rng = np.random.default_rng(seed)
         self._own_seed: int | None = None
 
     @classmethod
-    def parse(cls, settings: str, game: str, seed: int | None) -> Self:
+    def _parse(cls, settings: str, game: str, seed: int | None) -> Self:
         """`settings` are as in "worlds=64,seed=1"."""
         given = {}
         for setting in filter(str.strip, settings.split(",")):
@@ -66,15 +66,15 @@ class SearchAgent(Agent):
     def with_seed(self, seed: int | None) -> Self:
         if self._own_seed is not None:  # It counts even where an arena hands out seeds.
             seed = self._own_seed if seed is None else seed ^ self._own_seed
-        twin = type(self)(self.game, self._worlds, seed, self._threads)
+        twin = type(self)(self._game, self._worlds, seed, self._threads)
         twin._own_seed = self._own_seed
         return twin
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        if views.setup.game != self.game:
-            raise InvalidInput(f"{self.game}'s search cannot play {views.setup.game}")
-        _compile(self.game, views.setup.preset)
+        if views.setup.game != self._game:
+            raise InvalidInput(f"{self._game}'s search cannot play {views.setup.game}")
+        _compile(self._game, views.setup.preset)
         actions = self._script.act(views)
         undecided = np.flatnonzero(views._masks.sum(axis=1) > 1)
         size = max(1, _WORLDS_AT_ONCE // self._worlds)

@@ -31,10 +31,10 @@ SETUP = rummy_env.Setup("gin", episode="match")
 
 class SearchOnNetwork(agents.Agent):
     def __init__(self) -> None:
-        ppo = PretrainedAgent("gin").agent_for(SETUP)
-        self._network, self._rng = ppo.network_for(SETUP), np.random.default_rng(0)
+        ppo = PretrainedAgent("gin")._agent_for(SETUP)
+        self._network, self._rng = ppo._network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
-        self._standings.restore(ppo.checkpoint.arrays)
+        self._standings.restore(ppo._checkpoint.arrays)
         _search._compile("gin")
 
     def act(self, views: Any) -> Array:

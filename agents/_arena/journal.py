@@ -97,7 +97,7 @@ def _digest(content: bytes) -> str:
 def _contents(entrant: Entrant) -> str | None:
     """A digest of the weights or the file behind a name, where there is one."""
     if isinstance(entrant.agent, PPOAgent):
-        arrays = entrant.agent.checkpoint.arrays
+        arrays = entrant.agent._checkpoint.arrays
         return _digest(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
     files = [entrant.name.partition(":")[2]] if entrant.name.lower().startswith("sb3:") else []
     if source := Source.parse(entrant.name):

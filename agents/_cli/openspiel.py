@@ -12,7 +12,7 @@ from agents._files import check_writable, versions, write_json
 from agents._loading import load
 from agents._open_spiel.bot import library
 from agents._open_spiel.duel import SETUP, Outcome, Score, duel
-from agents._reports.text import columns
+from agents._reports.text import columns, score_cells
 from rummy_env._errors import whole_number
 
 FORMAT = 1
@@ -35,15 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _table(outcomes: Sequence[Outcome], scores: Sequence[Score]) -> str:
     rows = [["agent", "hands", "won", "95% interval", "points/hand", "95% interval", "stalled"]]
     rows += [
-        [
-            outcome.agent,
-            f"{outcome.n:,}",
-            f"{score.win_rate:.1%}",
-            "{:.1%} to {:.1%}".format(*score.win_rate_ci),
-            f"{score.mean_points:+z.2f}",
-            "{:+z.2f} to {:+z.2f}".format(*score.mean_points_ci),
-            f"{outcome.stall_rate:.1%}",
-        ]
+        [outcome.agent, *score_cells(vars(outcome) | vars(score))]
         for outcome, score in zip(outcomes, scores, strict=True)
     ]
     return columns(rows, text_columns=1)

@@ -31,7 +31,7 @@ class PretrainedAgent(NetworkAgent):
         self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
         self._agents: dict[str, PPOAgent] = {}
 
-    def agent_for(self, setup: Setup) -> PPOAgent:
+    def _agent_for(self, setup: Setup) -> PPOAgent:
         if setup.game != self._game:
             raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
         if setup.preset not in self._agents:
@@ -41,7 +41,7 @@ class PretrainedAgent(NetworkAgent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        return self.agent_for(views.setup).act(views)
+        return self._agent_for(views.setup).act(views)
 
     def _opinions(self, views: Views) -> Opinions:
-        return self.agent_for(views.setup)._opinions(views)
+        return self._agent_for(views.setup)._opinions(views)

@@ -26,25 +26,24 @@ def heading(setup: Setup) -> str:
     return f"{setup.game} ({', '.join([setup.preset, *changed_rules(setup)])})"
 
 
+def score_cells(result: Document) -> list[str]:
+    return [
+        f"{result['n']:,}",
+        f"{result['win_rate']:.1%}",
+        "{:.1%} to {:.1%}".format(*result["win_rate_ci"]),
+        f"{result['mean_points']:+z.2f}",
+        "{:+z.2f} to {:+z.2f}".format(*result["mean_points_ci"]),
+        f"{result['stall_rate']:.1%}",
+    ]
+
+
 def table(setup: Setup, results: Sequence[Document]) -> str:
     is_match = setup.episode == "match"
     episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
     rows = [
         ["agent", "opponent", episodes, "won", "95% interval", points, "95% interval", "stalled"]
     ]
-    rows += [
-        [
-            result["agent"],
-            result["opponent"],
-            f"{result['n']:,}",
-            f"{result['win_rate']:.1%}",
-            "{:.1%} to {:.1%}".format(*result["win_rate_ci"]),
-            f"{result['mean_points']:+z.2f}",
-            "{:+z.2f} to {:+z.2f}".format(*result["mean_points_ci"]),
-            f"{result['stall_rate']:.1%}",
-        ]
-        for result in results
-    ]
+    rows += [[result["agent"], result["opponent"], *score_cells(result)] for result in results]
     notes = [
         f"{result['agent']} against {result['opponent']}: {result['truncated_rate']:.1%} of "
         "matches were cut off at max_hands, and count as draws"
