@@ -128,7 +128,7 @@ def _train_on_ray(runs: Sequence[Run]) -> None:
         draft.rename(folder)
         print(f"Finished {folder}", file=sys.stderr)
 
-    print(f"Training {len(runs)} runs on Ray", file=sys.stderr)
+    print(f"Training {len(runs)} run(s) on Ray", file=sys.stderr)
     _ray.run_each(_trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs)
 
 

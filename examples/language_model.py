@@ -24,7 +24,7 @@ def model(prompt: str) -> str:
 
 
 def player() -> agents.Agent:
-    """From the command line: python evaluate.py examples/language_model.py:player greedy"""
+    """From the command line: rummy evaluate examples/language_model.py:player greedy"""
     return agents.TextAgent(model, attempts=3)
 
 

@@ -1,6 +1,6 @@
 """Three ways to write a gin player. Run this file, or name them to the arena:
 
-python evaluate.py examples/own_agent.py:Hoarder examples/own_agent.py:high_cards_first greedy
+rummy evaluate examples/own_agent.py:Hoarder examples/own_agent.py:high_cards_first greedy
 """
 
 import numpy as np

@@ -11,7 +11,7 @@ from agents._ppo.agent import PPOAgent
 from agents._ppo.pretrained import PretrainedAgent
 from agents._search import SearchAgent
 from agents.scripted._agent import ScriptedAgent
-from rummy_env import Agent, InvalidInput, Setup
+from rummy_env import Agent, InvalidInput, Setup, Views
 from rummy_env._agent import _DuckAgent, as_agent
 
 _COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
@@ -40,6 +40,11 @@ class Entrant:
     @property
     def is_thread_safe(self) -> bool:
         return self.is_compiled or getattr(unwrapped(self.agent), "thread_safe", False) is True
+
+    def warm_up(self, views: Views) -> None:
+        """Have one of our agents compile now. A user's own is not asked: a move may cost money."""
+        if self.is_ours:
+            self.agent.with_seed(0).act(views)
 
 
 @dataclass(frozen=True)

@@ -114,6 +114,8 @@ class _Table:
     def play_in_batches(self, entrants: Sequence[Entrant], seeds: Sequence[int]) -> None:
         states, rows = self._states, self._states.all_rows
         agents = [e.agent.with_seed(seed) for e, seed in zip(entrants, seeds, strict=True)]
+        for entrant in entrants:  # Before its clock starts.
+            entrant.warm_up(states.look(rows[:1]))
         is_live = np.ones(len(rows), bool)
         while len(rows):
             movers = self._roles[states.to_move[rows]]

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{timing.target:g}" if compared else "",
             ]
         )
-    print(f"One core, and gin unless named; medians of {rounds} rounds of {arguments.seconds:g} s")
+    print(f"One core, and gin unless named; medians of {rounds} x {arguments.seconds:g} s")
     print(columns(rows, text_columns=3))
     if missing := _speed.missing_rivals():
         print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)

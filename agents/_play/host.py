@@ -88,10 +88,9 @@ class Host:
         while not game.is_over:
             game.step(player.choose(game.view()))
         draw_table(game.view())
-        first_view = Game(self.setup.game, seed=0, **self.setup.options).view()
-        for agent in self._agents.values():
-            if Entrant("", agent).is_ours:  # A user's own may cost money for each move.
-                agent.choose(first_view)
+        views = Game(self.setup.game, seed=0, **self.setup.options).view()._views
+        for name, agent in self._agents.items():
+            Entrant(name, agent).warm_up(views)
 
     def save(self, game: Game) -> Path:
         """Under a name that no file has yet."""

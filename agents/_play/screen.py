@@ -35,7 +35,7 @@ def table_data(host: Host) -> Data:
         "title": host.title,
         "names": host.names,
         "adviser": host.adviser,
-        "rules": rules_in_words(setup).splitlines(),
+        "rules": list(filter(None, rules_in_words(setup, with_text_moves=False).splitlines())),
         "options": options,
         "deck": deck(),
     }

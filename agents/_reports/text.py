@@ -53,6 +53,13 @@ def table(setup: Setup, results: Sequence[Document]) -> str:
     return "\n".join([columns(rows, text_columns=2), *notes])
 
 
+def _style_cell(label: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    form = AMOUNTS.get(label, ".1%")
+    return f"{value:,.0f}" if form == ".2g" and value >= 10 else format(value, form)  # Not 1e+02.
+
+
 def _ratings(entrants: Sequence[Document]) -> str:
     if not entrants:
         return ""
@@ -60,10 +67,7 @@ def _ratings(entrants: Sequence[Document]) -> str:
     for entrant in sorted(entrants, key=lambda entrant: -entrant["rating"]):
         size = f" (group of {len(entrant['members'])})" if entrant.get("members") else ""
         interval = "{:+z.0f} to {:+z.0f}".format(*entrant["rating_ci"])
-        style = [
-            "-" if value is None else format(value, AMOUNTS.get(label, ".1%"))
-            for label, value in entrant["style"].items()
-        ]
+        style = [_style_cell(label, value) for label, value in entrant["style"].items()]
         rows.append([entrant["name"] + size, f"{entrant['rating']:+z.0f}", interval, *style])
     return columns(rows, text_columns=1)
 

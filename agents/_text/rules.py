@@ -1,4 +1,4 @@
-"""Each game's rules in a few lines, for a prompt."""
+"""Each game's rules in a few lines, for a prompt and for a person at the table."""
 
 import dataclasses
 import functools
@@ -7,8 +7,8 @@ import re
 from rummy_env import Setup
 
 _TABLE_MOVES = """\
-A meld of any length is one move, as in meld 7h 8h 9h Th; write a run in order, with any joker in \
-its place. layoff Jh 0 adds a card to meld 0."""
+<A meld of any length is one move, as in meld 7h 8h 9h Th; write a run in order, with any joker in \
+its place. layoff Jh 0 adds a card to meld 0.>"""
 
 _HAND = {
     "gin": """\
@@ -17,11 +17,12 @@ one suit, ace low. Deadwood is the value of your cards outside melds: ace 1, cou
 their number.
 The first up-card is offered to each player, who may pass. On a turn, draw from the stock or take \
 the top discard, and then discard a card other than the one just taken. If the cards that you keep \
-are within the knock limit you may knock instead: knock 7h discards that card and ends the hand.
+are within the knock limit you may knock instead, which ends the hand<: knock 7h discards \
+that card>.
 Melds and lay-offs are then made for both players. The knocker scores the difference in deadwood. \
 If the defender has as little or less, the defender scores the difference and {undercut_bonus}. \
 A knock with no deadwood is gin: it scores the defender's deadwood and {gin_bonus}, with no \
-lay-offs. With all 11 cards in melds, a bare knock is big gin, with a bonus of 31 instead. \
+lay-offs. With all 11 cards in melds, a <bare >knock is big gin, with a bonus of 31 instead. \
 Nobody scores if the stock falls to {wall_size} cards.""",
     "rummy": """\
 Rummy. The first to get rid of all cards scores the value of all other hands: ace {ace_value}, \
@@ -31,16 +32,16 @@ low.
 On a turn, draw from the stock or take the top discard. Then meld, and once you have a meld lay \
 off on anyone's, as much as you like. End by discarding a card other than the one just taken. \
 Nobody scores if the stock runs out {stock_passes} times.
-A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a card to meld 0.""",
+<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a card to meld 0.>""",
     "rummy500": """\
 500 Rummy. You score the cards that you put on the table, less those left in your hand: jokers and \
 aces 15, an ace low in a run {low_ace_value}, courts 10, others their number. A meld is 3 or 4 \
 cards of a rank in different suits, or 3 or more in a row in one suit, ace high or low. Jokers are \
 wild.
-On a turn, draw from the stock, take the top discard, or dig: draw 7h takes that card of the pile \
-and all above it, and it must go on the table this turn. Then meld, and lay off on anyone's meld, \
-as much as you like. End by discarding, but not a top discard just taken. The hand ends when a \
-player has no cards, or chooses to stop once the stock is empty.
+On a turn, draw from the stock, take the top discard, or dig: take a deeper card of the pile \
+<(draw 7h) >and all above it, and it must go on the table this turn. Then meld, and lay off on \
+anyone's meld, as much as you like. End by discarding, but not a top discard just taken. \
+The hand ends when a player has no cards, or chooses to stop once the stock is empty.
 """
     + _TABLE_MOVES,
     "three_thirteen": """\
@@ -55,8 +56,9 @@ Indian Rummy. Each player holds 13 cards. Jokers and the wild rank stand for any
 is 3 or more in a row in one suit, ace high or low, and is pure if every card stands as itself. A \
 set is 3 or 4 of a rank in different suits. Melds stay in the hand and are arranged for you.
 On a turn, draw from the stock or take the top discard, and then discard a card other than the one \
-just taken. A joker or wild card may be taken only on the hand's first turn. declare 7h discards \
-that card and wins, if the other 13 all meld, with two sequences or more, one of them pure.
+just taken. A joker or wild card may be taken only on the hand's first turn. Discard and \
+declare <(declare 7h) >to win, if the other 13 all meld, with two sequences or more, \
+one of them pure.
 Each loser pays the winner for its cards outside melds, up to 80: aces and courts 10, wild cards \
 0, others their number. Without a pure sequence every card counts, and without a second sequence \
 every card outside the first. Instead of drawing you may drop out of the hand, and pay \
@@ -69,8 +71,8 @@ wild.
 On a turn, draw from the stock or take the top discard. Your first melds, all in one turn, must be \
 worth {opening_points} or more; a joker counts as the card it stands for, and a low ace 1. From \
 then on you may meld, lay off on anyone's meld, and release a table joker with the cards it stands \
-for (release 5s 0), to use it again that turn. Always end by discarding a card other than the one \
-just taken.
+for< (release 5s 0)>, to use it again that turn. Always end by discarding a card other than the \
+one just taken.
 """
     + _TABLE_MOVES,
     "kalooki": """\
@@ -92,14 +94,14 @@ least two natural cards and at most three wild. With 7 cards it is a canasta, wo
 with a wild card. A side scores its canastas and melded cards, less the cards in its hands: joker \
 50, ace and two 20, 8 to K 10, others 5. Red threes are tabled for you, at 100 each. Black threes \
 can be melded only in going out.
-On a turn, draw from the stock, or take the whole pile (draw discard) by melding its top card at \
+On a turn, draw from the stock, or take the whole pile< (draw discard)> by melding its top card at \
 once. If the pile is frozen or your side has no meld, that needs two natural cards from your hand. \
 Then meld as much as you like, and discard. Your side's first melds, all in one turn, must reach \
 its minimum. Going out earns 100, or 200 if concealed; canastas needed for it: {canastas_to_go_out}.
-meld 9c 9d 2h plays several cards of one rank as one move, and meld 9c starts or joins the meld of \
-nines. layoff Jk for 9 adds a wild card to it.""",
+<meld 9c 9d 2h plays several cards of one rank as one move, and meld 9c starts or joins the meld \
+of nines. layoff Jk for 9 adds a wild card to it.>""",
 }
-"""Under each game's default rules, but for the rules in braces."""
+"""Under each game's default rules, but for the rules in braces. How to type a move is in <>."""
 
 _RACE = "The match is won by the highest total, once one reaches {target_score}."
 _MATCH = {
@@ -129,14 +131,17 @@ _EXCEPTIONS = {
     ("max_melds_per_turn", 1): "Only one new meld may be made in a turn.",
     ("layoff_requires_meld", False): "Lay-offs need no meld of your own.",
     ("layoff_requires_meld", True): "Lay-offs need a meld of your own first.",
-    ("allow_borrow", True): "borrow 9h 9c 9d takes 9h from an end of a run of 4 or more for a set.",
+    ("allow_borrow", True): (
+        "An end card of a table run of 4 or more may be borrowed for a set"
+        "< (borrow 9h 9c 9d takes 9h)>."
+    ),
     ("must_discard_last", True): "Your last card must be a discard.",
     ("ace_mode", "high"): "In a run the ace is high only.",
     ("ace_mode", "high_low"): "In a run the ace is high or low.",
     ("ace_mode", "wrap"): "A run may turn the corner, as in K A 2.",
     ("discard_draw", "to_open"): "Before opening, take the top discard only to open with it.",
-    ("joker_swap", True): "swap 7c 0 takes a joker from meld 0 for the card it stands for.",
-    ("auto_go_out", False): "Going out is a choice: out 7h discards that card and goes out.",
+    ("joker_swap", True): "A table joker may be swapped for the card it stands for< (swap 7c 0)>.",
+    ("auto_go_out", False): "Going out is a choice<: out 7h discards that card and goes out>.",
 }
 """Other changed rules are given by name."""
 
@@ -144,7 +149,7 @@ _PLAIN_FROM_THE_TABLE = {"players", "first_dealer", "next_dealer", "hand_size", 
 
 
 @functools.lru_cache(maxsize=64)
-def rules_in_words(setup: Setup) -> str:
+def rules_in_words(setup: Setup, with_text_moves: bool = True) -> str:
     game = "kalooki51" if setup.preset == "european" else setup.game
     rules, usual = dataclasses.asdict(setup.rules), dataclasses.asdict(Setup(game).rules)
     text = _HAND[game]
@@ -158,4 +163,4 @@ def rules_in_words(setup: Setup) -> str:
     ]
     if exceptions:
         text += f"\nExceptions at this table: {' '.join(exceptions)}"
-    return text.format(**rules)
+    return re.sub("<(.*?)>", r"\1" if with_text_moves else "", text).format(**rules)

@@ -192,6 +192,14 @@ def test_the_page_may_load_nothing_from_outside_and_no_other_file_is_served(tmp_
     assert client.get("/api/open").status_code == 405
 
 
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_page_s_rules_name_no_text_move(name, tmp_path):
+    game, preset = VARIANTS[name]
+    rules = " ".join(Table(tmp_path, game, preset=preset).ask("table").json()["rules"])
+    assert "On a turn" in rules
+    assert not re.search(r"[<>]|\b[2-9TJQK][cdhs]\b", rules)
+
+
 def test_a_request_cannot_choose_an_agent(tmp_path):
     table = Table(tmp_path)
     opened = table.client.post("/api/open", json={"opponent": "expert", "game": "rummy"}).json()

@@ -1,6 +1,10 @@
 // Builders that the table and the replay share. They set text, never markup, so names stay text.
 "use strict";
 
+const NARROW = matchMedia("(max-width: 640px)");
+const tableShape = () => (NARROW.matches ? "narrow" : "wide");
+const byId = (id) => document.getElementById(id);
+
 function element(name, attributes = {}, ...children) {
   const made = document.createElement(name);
   for (const [key, value] of Object.entries(attributes)) {

@@ -5,8 +5,6 @@ const FRAME_MS = 620;
 const OWN_FRAME_MS = 380;
 const PATIENCE_MS = 300;
 const PERSON = 0;
-const narrow = matchMedia("(max-width: 640px)");
-const byId = (id) => document.getElementById(id);
 
 let table = null; // What never changes: the title, the names and the rules.
 let game = location.hash.slice(1) || localStorage.getItem("game");
@@ -18,10 +16,9 @@ let isBusy = false;
 let hurry = null; // Ends the wait on a frame.
 
 const felt = new Felt(byId("felt"), { pick: togglePick, lift: pickAlone, place: clickPlace });
-const shape = () => (narrow.matches ? "narrow" : "wide");
 
 async function call(name, details = {}) {
-  const body = { game, serial: screen?.serial, shape: shape(), order, ...details };
+  const body = { game, serial: screen?.serial, shape: tableShape(), order, ...details };
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("the table does not answer; is `rummy play` still running?");
@@ -60,7 +57,7 @@ async function change(request) {
     const next = await request().finally(() => clearTimeout(waiting));
     await playFrames(next.frames);
     show(next);
-    while (screen.shape !== shape()) show(await call("look"));
+    while (screen.shape !== tableShape()) show(await call("look"));
   } catch (error) {
     if (error.status === 409) show(await call("look"));
     (error.status === 404 ? showTrouble : refuse)(error.message);
@@ -296,6 +293,6 @@ byId("new-game").addEventListener("click", newGame);
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
 addEventListener("click", skipOnClick, { capture: true });
-narrow.addEventListener("change", () => change(() => call("look")));
+NARROW.addEventListener("change", () => change(() => call("look")));
 addEventListener("keydown", onKey);
 change(resume);

@@ -4,9 +4,7 @@
 const STEP_MILLISECONDS = 900;
 const SCORING_MILLISECONDS = 3500;
 const UNFINISHED = "The record stops here, with the game unfinished.";
-const NARROW = matchMedia("(max-width: 640px)");
 
-const byId = (id) => document.getElementById(id);
 const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
 async function unpacked(text) {
@@ -174,7 +172,7 @@ class Replay {
   }
 
   showTable() {
-    const [width, height, ...parts] = this.frame(this.at)[NARROW.matches ? "narrow" : "wide"];
+    const [width, height, ...parts] = this.frame(this.at)[tableShape()];
     byId("table").setAttribute("viewBox", `0 0 ${width} ${height}`);
     byId("table").innerHTML = parts.map((part) => this.parts[part]).join("");
     const plateDot = (seat) => byId("table").querySelector(`[data-seat="${seat}"] circle`);
