@@ -13,10 +13,10 @@ from rummy_env._display.picture.centre import draw_facts, draw_melds, draw_piles
 from rummy_env._display.picture.layout import SHAPES, Needs
 from rummy_env._display.picture.scene import Scene
 from rummy_env._display.picture.seats import draw_own, draw_rival
-from rummy_env._display.picture.svg import FONT, Box, rect, tag
+from rummy_env._display.picture.svg import FONT, rect, tag
 from rummy_env._view import View
 
-_FELT, _RIM = "#1b6644", "#12482f"
+_FELT = "#1b6644"
 
 
 class Drawing(NamedTuple):
@@ -73,7 +73,7 @@ def draw_table(
         )
     )
     zones = [
-        _felt(layout.whole),
+        rect(layout.whole, 0, fill=_FELT),
         *(draw_rival(scene, seat, box) for seat, box in zip(rivals, layout.rivals, strict=True)),
         draw_facts(scene, layout.facts),
         draw_piles(scene, layout.piles),
@@ -82,7 +82,3 @@ def draw_table(
     ]
     parts = [tag("g", zone, font_family=FONT) for zone in zones]
     return Drawing(round(layout.whole.width), round(layout.whole.height), parts)
-
-
-def _felt(box: Box) -> str:
-    return rect(box, 0, fill=_RIM) + rect(box.inset(3), 14, fill=_FELT)
