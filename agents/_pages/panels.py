@@ -5,7 +5,6 @@ from typing import Any
 
 from rummy_env import View
 from rummy_env._display.words import joined
-from rummy_env._engine.records import Scoring
 
 Data = dict[str, Any]
 
@@ -17,17 +16,17 @@ def side_names(view: View, names: Sequence[str]) -> list[str]:
 
 def showdown_data(view: View, names: Sequence[str]) -> Data:
     """For the view of a hand that is over."""
-    showdown = view.setup._spec.scorer_class(view).showdown(names)
+    scorer = view.setup._spec.scorer_class(view)
+    showdown = scorer.showdown(names)
     sides = [
         {
             "name": name,
-            "points": view.points[side],
+            "points": scorer.tally()[side],
             "lines": [line._asdict() for line in showdown.seats[side].lines],
         }
         for side, name in enumerate(side_names(view, names))
     ]
-    are_penalties = view.setup._spec.scoring == Scoring.PENALTIES
-    return {"headline": showdown.headline, "sides": sides, "are_penalties": are_penalties}
+    return {"headline": showdown.headline, "sides": sides, "are_penalties": scorer.are_penalties}
 
 
 def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> Data:

@@ -112,11 +112,12 @@ def write_replays(
 
 def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path) -> str:
     steps, hands, seat = steps_of(loss.record), None, loss.episode["side"]
-    caption = (
-        f"{loss.player} {'forfeited' if loss.is_forfeit else 'lost'} "
-        f"{-loss.episode['points']:,g} points against {loss.opponent}, "
-        f"in deal {loss.episode['deal']} of seed {seed}."
-    )
+    lost = -loss.episode["points"]
+    points = f"{lost:,g} point{'s' * (lost != 1)}"
+    where = f"against {loss.opponent}, in deal {loss.episode['deal']} of seed {seed}"
+    caption = f"{loss.player} lost {points} {where}."
+    if loss.is_forfeit:
+        caption = f"{loss.player} forfeited at the last step {where}; that counts as {points} lost."
     if len(steps) > _MOST_STEPS and steps[-1].hand > 1:
         hands = range(loss.costliest_hand, loss.costliest_hand + 1)
         caption += (

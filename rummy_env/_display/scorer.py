@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rummy_env._display.words import counted, joined
 from rummy_env._engine.jit import Record
+from rummy_env._engine.records import Scoring
 from rummy_env._view import View
 
 
@@ -30,7 +31,7 @@ class SeatScore(NamedTuple):
     hand: Hand | None
     """None where the cards stay hidden from the viewer."""
     lines: list[Line]
-    """They add up to the seat's points for the hand."""
+    """They add up to what the hand adds to the seat's total: see `Scorer.tally`."""
 
 
 class Showdown(NamedTuple):
@@ -72,6 +73,11 @@ class Scorer(ABC):
         if knocked_out:
             headline += f" {joined(knocked_out)} got knocked out of the match."
         return Showdown(headline, seats)
+
+    @property
+    def are_penalties(self) -> bool:
+        """Whether a low tally is a good one."""
+        return self.view.setup._spec.scoring == Scoring.PENALTIES
 
     def tally(self) -> list[int]:
         """What the last finished hand added to each seat's total."""

@@ -186,6 +186,7 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
         ("games.html", "line 1"),
         ("games.jsonl", "games.html exists and is not a replay"),
         ("games.jsonl --out ./games.jsonl", "would replace the record"),
+        ("games.jsonl --out other.jsonl", "other.jsonl exists and is not a web page"),
         ("games.jsonl --out .", "cannot write"),
         ("games.jsonl --game-number 3", "holds 2 game(s)"),
         ("games.jsonl --game-number 0", "--game-number must be"),
@@ -194,7 +195,8 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     ],
 )
 def test_bad_input_is_one_line_and_loses_nothing(rummy, folder, words, message):
-    (folder / "games.html").write_text("mine")
+    for name in ("games.html", "other.jsonl"):
+        (folder / name).write_text("mine")
     before = {path: path.read_bytes() for path in folder.iterdir()}
     status, _, errors = rummy("replay", *words.split())
     assert (status, errors.count("\n"), message in errors) == (2, 1, True)

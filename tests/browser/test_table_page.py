@@ -185,6 +185,7 @@ def test_a_card_is_dragged_to_the_pile_and_the_reply_is_played_out(sit, page):
 
 def test_a_double_click_makes_one_move(sit, page):
     table = sit(start=position())
+    page.clock.set_fixed_time(1000)  # However slow the server, the two clicks are close.
     draw = page.get_by_role("button", name="Draw from the stock").bounding_box()
     page.mouse.click(draw["x"] + 20, draw["y"] + 9)
     table.settle()
@@ -194,6 +195,11 @@ def test_a_double_click_makes_one_move(sit, page):
     page.mouse.up(click_count=2)
     table.settle()
     assert len(table.game.moves) == 1
+    page.clock.set_fixed_time(1001)
+    page.mouse.down(click_count=3)
+    page.mouse.up(click_count=3)
+    table.settle()
+    assert len(table.game.moves) == 2
 
 
 def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit):

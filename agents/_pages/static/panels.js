@@ -15,6 +15,11 @@ function element(name, attributes = {}, ...children) {
   return made;
 }
 
+// A mouse then leaves the focus where it was, so that Enter and Space keep their usual meaning.
+function keepFocusOffButtons(within) {
+  within.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+}
+
 function signed(points) {
   return points > 0 ? `+${points}` : String(points).replace("-", "−");
 }
@@ -48,6 +53,8 @@ function showdownPanel(data) {
 }
 
 function scoreSheet(data) {
+  const isCrowded = data.names.length > 4;
+  const short = (label) => (isCrowded ? label.split(".")[0] : label);
   const row = (cell, label, values) =>
     element(
       "tr",
@@ -60,12 +67,12 @@ function scoreSheet(data) {
     "table",
     {},
     element("thead", {}, row("th", "Hand", data.names)),
-    element("tbody", {}, ...data.rows.map(({ label, points }) => row("td", label, points))),
+    element("tbody", {}, ...data.rows.map(({ label, points }) => row("td", short(label), points))),
     element("tfoot", {}, row("th", "Total", totals)),
   );
   return element(
     "div",
-    { class: data.names.length > 4 ? "sheet crowded" : "sheet" },
+    { class: isCrowded ? "sheet crowded" : "sheet" },
     element("div", { class: "scrolls" }, table),
     element("p", { class: "faint" }, data.goal),
   );

@@ -2,6 +2,7 @@
 "use strict";
 
 const SLIDE_MS = 280;
+const DOUBLE_CLICK_MS = 400;
 const DRAG_PIXELS = 8;
 const RANK_WORDS = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king" };
 const SUIT_WORDS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
@@ -12,9 +13,13 @@ function cardInWords(name) {
 }
 
 // The second click of a double click would land on whatever move has come in place of the first.
+let lastClickAt = 0;
 function isRepeated(click) {
-  return click.detail > 1;
+  if (click.detail > 1 && Date.now() - lastClickAt < DOUBLE_CLICK_MS) return true;
+  lastClickAt = Date.now();
+  return false;
 }
+addEventListener("keydown", () => (lastClickAt = 0));
 
 class Felt {
   // `on` has pick(card) and lift(card), for a click on it and the start of a drag, and place(name).

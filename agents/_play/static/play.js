@@ -52,7 +52,10 @@ async function change(request) {
   if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
-  const waiting = setTimeout(say, PATIENCE_MS, "Waiting for the others…");
+  const waiting = setTimeout(() => {
+    say("Waiting for the others…");
+    byId("offers").inert = true;
+  }, PATIENCE_MS);
   try {
     const next = await request().finally(() => clearTimeout(waiting));
     await playFrames(next.frames);
@@ -62,13 +65,14 @@ async function change(request) {
     if (error.status === 409) show(await call("look"));
     (error.status === 404 ? showTrouble : refuse)(error.message);
   } finally {
-    isBusy = false;
+    isBusy = byId("offers").inert = false;
     document.body.ariaBusy = "false";
   }
 }
 
 async function playFrames(frames) {
   if (isCalm.matches) return;
+  byId("offers").inert = false;
   byId("offers").replaceChildren(frames.length > 1 ? element("button", {}, "Skip") : "");
   byId("news").replaceChildren();
   for (const frame of frames.slice(0, -1)) {
@@ -97,7 +101,8 @@ function told([seat, words]) {
 function show(next) {
   screen = next;
   felt.show(screen.table, screen.frames.at(-1)?.seat);
-  byId("news").replaceChildren(...screen.news.map((entry) => element("span", {}, ...told(entry))));
+  const latest = screen.news.slice(-2 * (table.names.length - 1)); // A turn and a call each.
+  byId("news").replaceChildren(...latest.map((entry) => element("span", {}, ...told(entry))));
   byId("log").replaceChildren(...screen.log.map((entry) => element("li", {}, ...told(entry))).reverse());
   byId("sheet").replaceChildren(scoreSheet(screen.sheet));
   byId("sheet").querySelector(".scrolls").scrollTop = Number.MAX_SAFE_INTEGER;
@@ -196,7 +201,8 @@ async function clickPlace(place) {
 async function showHint() {
   if (isBusy || !screen.is_turn) return;
   try {
-    const hint = await call("hint");
+    const waiting = setTimeout(say, PATIENCE_MS, `Asking ${table.adviser}…`);
+    const hint = await call("hint").finally(() => clearTimeout(waiting));
     await pickOnly(hint.cards);
     const moves = hint.moves.join("; ");
     const buttons = byId("offers");
@@ -205,6 +211,7 @@ async function showHint() {
     buttons.querySelector(".primary")?.classList.remove("primary");
     advised.className = "primary advised";
     buttons.prepend(advised);
+    if (document.activeElement === byId("hint")) advised.focus();
     felt.markCards("advised", (name) => hint.cards.includes(name));
     felt.markPlaces("advised", [hint.place]);
     say(`Hint from ${table.adviser}: ${hint.label}`, "advice");
@@ -226,6 +233,7 @@ async function open() {
 }
 
 function newGame() {
+  felt.moveCursor(0); // Or the next Enter would start yet another.
   const isUnderWay = screen && !screen.is_over && (screen.sheet.rows.length || screen.log.some(([seat]) => seat === PERSON));
   if (!isUnderWay || confirm("Leave this game? It will be saved as unfinished.")) change(() => setTable().then(open));
 }
@@ -279,17 +287,19 @@ async function resume() {
   }
 }
 
-function sortTheOtherWay() {
+async function sortTheOtherWay() {
+  if (isBusy) return;
+  const picked = felt.picked.map((card) => card.dataset.card);
   order = order === "rank" ? "suit" : "rank";
   localStorage.setItem("order", order);
-  change(() => call("look"));
+  await change(() => call("look"));
+  if (picked.length && screen.is_turn) pickOnly(picked);
 }
 
-// A mouse leaves the focus where it was, so that Enter still makes a move.
-document.querySelector("header").addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+keepFocusOffButtons(document.querySelector("header"));
 byId("hint").addEventListener("click", showHint);
 byId("sort").addEventListener("click", sortTheOtherWay);
-byId("new-game").addEventListener("click", newGame);
+byId("new-game").addEventListener("click", (event) => isRepeated(event) || newGame());
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
 addEventListener("click", skipOnClick, { capture: true });

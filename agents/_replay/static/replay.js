@@ -119,6 +119,7 @@ class Replay {
       else return;
       event.preventDefault();
     });
+    keepFocusOffButtons(document.body);
     addEventListener("hashchange", () => this.readAddress());
     NARROW.addEventListener("change", () => this.show());
   }

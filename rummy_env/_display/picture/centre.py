@@ -26,6 +26,7 @@ from rummy_env._display.picture.svg import (
     tooltip,
     width_of,
 )
+from rummy_env._display.table_melds import TableMeld
 from rummy_env._display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3
@@ -142,15 +143,17 @@ def draw_melds(scene: Scene, box: Box) -> str:
             )
             for place in fan.places
         ]
-        words = shortened(meld.note or _owner(scene, meld.owner), SMALL, fan.box.width + 4)
+        words = shortened(_label(scene, meld, fan.box.width + 4), SMALL, fan.box.width + 4)
         label = caption(words, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
         drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))
     return "".join(drawn)
 
 
-def _owner(scene: Scene, seat: int) -> str:
-    setup = scene.view.setup
+def _label(scene: Scene, meld: TableMeld, room: float) -> str:
+    setup, seat = scene.view.setup, meld.owner
+    if meld.note:
+        return meld.note if width_of(meld.note, SMALL) <= room else meld.note.split()[0]
     if setup.sides == setup.players:
         return scene.names[seat]
     return "theirs" if (seat - scene.view.seat) % setup.sides else "ours"

@@ -25,6 +25,7 @@ from rummy_env._display.words import card_signs
 _PLATE_HEIGHT = 26
 _SMALLEST = 9
 _CRAMPED = 200
+_APART = 8  # So that two rivals' open hands do not read as one.
 _LIFT = 12  # Room for a page to raise a picked card.
 
 
@@ -42,7 +43,7 @@ def _plate(scene: Scene, seat: int, box: Box) -> tuple[str, Box]:
         total = f" ({score})" if score and box.width > _CRAMPED else ""
         score = (f"{points:+}" if (points := scene.scorer.tally()[seat]) else "0") + total
     facts = ", ".join(["dealer"] * (seat == view.dealer) + scene.guide.seat_facts(seat))
-    fixed = 34 + width_of(score, 14) + 8 * bool(score)
+    fixed = 34 + width_of(score, 14) + 12 * bool(score)
     name = shortened(scene.names[seat], 14, min(box.width - fixed, 260))
     plate = Box(0, box.y, min(fixed + width_of(name, 14), box.width), _PLATE_HEIGHT - 3)
     is_beside = plate.width + 8 + width_of(facts, SMALL) <= box.width
@@ -126,7 +127,8 @@ def _closed_hand(scene: Scene, seat: int, box: Box) -> str:
 def draw_rival(scene: Scene, seat: int, box: Box) -> str:
     plate, rest = _plate(scene, seat, box)
     if seat in scene.hands:
-        hand = _open_hand(scene, scene.hands[seat], rest, 0.95, marked=None)
+        room = rest._replace(x=rest.x + _APART, width=rest.width - 2 * _APART)
+        hand = _open_hand(scene, scene.hands[seat], room, 0.95, marked=None)
     else:
         hand = _closed_hand(scene, seat, rest)
     return tag("g", plate, hand, data_seat=seat)

@@ -5,7 +5,9 @@ import html
 from typing import NamedTuple
 
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
-_LETTER_WIDTH = 0.56  # Of the font's size. The viewer picks the font, so this is an estimate.
+# Shares of the font's size. The viewer picks the font, so these are estimates, on the wide side.
+_LETTER_WIDTH = 0.62
+_ODD_WIDTHS = {**dict.fromkeys(" fijlrt.,:()", 0.36), **dict.fromkeys("mwMW+", 0.9)}
 
 remembered = functools.lru_cache(maxsize=4096, typed=True)
 """For the pieces of a picture, which a replay or a video asks for again at every step."""
@@ -78,11 +80,11 @@ def placed(x: float, y: float, scale: float = 1.0) -> str:
 
 
 def width_of(words: str, size: float) -> float:
-    return len(words) * size * _LETTER_WIDTH
+    return size * sum(_ODD_WIDTHS.get(letter, _LETTER_WIDTH) for letter in words)
 
 
 def shortened(words: str, size: float, width: float) -> str:
     """In the middle, since names tend to differ at their ends."""
-    room = max(int(width / (size * _LETTER_WIDTH)), 4)
+    room = max(int(len(words) * width / max(width_of(words, size), 1)), 4)
     tail = max(room // 3, 1)
     return words if len(words) <= room else f"{words[: room - tail - 1]}..{words[-tail:]}"

@@ -22,8 +22,13 @@ class IndianScorer(PacksScorer):
         melds, loose, _ = self._arranged(self.view.hand)
         return self._hand_of(melds, loose)
 
+    @property
+    def are_penalties(self) -> bool:
+        """A pool counts what each seat has paid, and not what it has won."""
+        return self.view.setup.episode == "match" and self.rules.match_format == "pool"
+
     def tally(self) -> list[int]:
-        if self.view.setup.episode == "match" and self.rules.match_format == "pool":
+        if self.are_penalties:
             return [max(-points, 0) for points in self.view.points]
         return super().tally()
 
@@ -49,6 +54,14 @@ class IndianScorer(PacksScorer):
         return f"{mover} {how}. {names[self._result['winner']]} won as the last one left."
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        payments = self._payments(seat, names)
+        if not self.are_penalties:
+            return payments
+        if seat == self._result["winner"]:
+            return [Line("Won the hand", 0)]
+        return [Line(words, -points) for words, points in payments]
+
+    def _payments(self, seat: int, names: Sequence[str]) -> list[Line]:
         if self._reason == End.MAX_TURNS:
             return []
         if seat == self._result["winner"]:

@@ -18,6 +18,7 @@ from tests.engine.support.scored import (
     checked_hand,
     scorer_of,
     showdown_of,
+    tallied,
 )
 from tests.oracles import cards, gin
 
@@ -67,7 +68,7 @@ def check_showdown(frozen, rng):
     view, showdown = frozen.view(viewer), showdown_of(frozen, viewer)
     game, hidden = view.setup.game, []
     assert scorer_of(view).is_hand_over
-    assert [sum(line.points for line in seat.lines) for seat in showdown.seats] == view.points
+    assert [sum(line.points for line in seat.lines) for seat in showdown.seats] == tallied(view)
     words = [showdown.headline, *(line.words for seat in showdown.seats for line in seat.lines)]
     assert showdown.headline.endswith(".")
     assert not re.search(r"You('s| was| is| has)|[a-z] You\b", " | ".join(words))

@@ -7,7 +7,7 @@ import pytest
 from rummy_env import Game, Setup
 from rummy_env._display.last_look import last_look
 from tests.engine.support.games import VARIANTS, whole_pack
-from tests.engine.support.scored import scorer_of, showdown_of
+from tests.engine.support.scored import scorer_of, showdown_of, tallied
 from tests.oracles.wild_melds import without
 
 
@@ -138,7 +138,7 @@ EXAMPLES = [
     Example("indian", "last_left",
             at(NO_PURE, VALID, episode="match", match_format="pool", totals=[61, 0], **INDIAN),
             "drop", "You dropped. Bob won as the last one left. You got knocked out of the match.",
-            ("Middle drop -40", "You paid 40")),
+            ("Middle drop 40", "Won the hand 0")),
     Example("indian", "last_left", at(NO_PURE, VALID, allow_wrong_declare=True, **INDIAN),
             DECLARE, "You declared wrongly. Bob won as the last one left.",
             ("Wrong declaration -80", "You paid 80")),
@@ -203,7 +203,7 @@ def test_examples(example):
     headline, seats = showdown_of(frozen)
     assert (frozen.end_reason, headline) == (example.reason, example.headline)
     assert tuple(written(seat.lines) for seat in seats) == (example.lines or ("",) * len(seats))
-    assert [sum(line.points for line in seat.lines) for seat in seats] == frozen.points
+    assert [sum(line.points for line in seat.lines) for seat in seats] == tallied(frozen)
 
 
 def test_every_end_reason_has_an_example():

@@ -137,3 +137,10 @@ def checked_hand(view):
     assert all_cards(hand) == sorted(view.hand)
     check_best_melds(view, hand, view.seat)
     return hand
+
+
+def tallied(ended):
+    """What a hand adds to each total: in an Indian pool, only what the seat paid."""
+    options = ended.setup.options
+    is_pool = options["episode"] == "match" and options.get("match_format") == "pool"
+    return [max(-points, 0) if is_pool else points for points in ended.points]
