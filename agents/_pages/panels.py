@@ -9,6 +9,11 @@ from rummy_env._display.words import joined
 Data = dict[str, Any]
 
 
+def told_apart(names: Sequence[str]) -> list[str]:
+    """A name that several seats have gets each one's number."""
+    return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
+
+
 def side_names(view: View, names: Sequence[str]) -> list[str]:
     sides = view.setup.sides
     return [joined(names[side::sides]) for side in range(sides)]

@@ -11,6 +11,7 @@ import numpy as np
 
 from agents._arena.entrants import Entrant
 from agents._loading import load
+from agents._pages.panels import told_apart
 from rummy_env import Agent, Game, GameRecord, InvalidInput, Setup, save_records
 from rummy_env._display.picture.table import draw_table
 from rummy_env._errors import whole_number
@@ -59,10 +60,7 @@ class Host:
             name: load(name, setup, other_rules=other_rules)
             for name in dict.fromkeys([*opponents, adviser])
         }
-        self.names = ["You"] + [
-            f"{name} {seat}" if self._opponents.count(name) > 1 else name
-            for seat, name in enumerate(self._opponents, 1)
-        ]
+        self.names = told_apart(["You", *self._opponents])
 
     @property
     def title(self) -> str:

@@ -56,6 +56,7 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
     def picture(view: View, marked: Sequence[str] = ()) -> str:
         return draw_table(view, names, marked=marked, **style._asdict()).svg(with_deck=False)
 
+    log = sitting.log()
     steps = [] if since is None else sitting.steps[since:][-_MOST_FRAMES:]
     moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
     return {
@@ -70,8 +71,8 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
         "offers": offers_data(guide.offers() if is_turn else []),
         "suggested": offers_data(guide.suggested() if is_turn else []),
         "playable": sorted(guide.playable()) if is_turn else [],
-        "news": sitting.news(),
-        "log": sitting.log(),
+        "news": sitting.news_in(log),
+        "log": log,
         "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
         "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
         "is_over": sitting.is_over,

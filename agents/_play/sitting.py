@@ -1,7 +1,6 @@
 """One game of a person against agents. All that it gives out comes from the person's views."""
 
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from rummy_env._display.guide import Guide, Offer
 from rummy_env._display.last_look import last_look
 from rummy_env._display.narration import narrate
 from rummy_env._display.words import joined
+from rummy_env.games._cards import cards_less
 
 
 class Step(NamedTuple):
@@ -108,22 +108,21 @@ class Sitting:
         """(seat, what it did) for this hand."""
         return narrate(self.steps)
 
-    def news(self) -> list[tuple[int, str]]:
+    def news_in(self, log: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """What the others did since the person's last finished turn."""
-        log = self.log()
         if self.is_persons_turn and log and log[-1][0] == PERSON:
-            log.pop()
+            log = log[:-1]
         own = [index for index, (seat, _) in enumerate(log) if seat == PERSON]
         return log[own[-1] + 1 :] if own else log
 
     def fresh_cards(self) -> list[str]:
         """Those that the person has gained since last discarding."""
-        fresh: Counter[str] = Counter()
+        fresh: list[str] = []
         for before, action, after in self.steps:
-            fresh += Counter(after.hand) - Counter(before.hand)
+            fresh += cards_less(after.hand, before.hand)
             if before.to_move == PERSON and self.host.setup.actions[action].kind == "discard":
                 fresh.clear()
-        return [] if self.is_paused else list(fresh.elements())
+        return [] if self.is_paused else fresh
 
     def save(self) -> None:
         """Once, and only if the person has played. An unfinished game is saved as such."""

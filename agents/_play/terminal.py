@@ -9,6 +9,7 @@ from itertools import groupby
 from agents._pages.panels import sheet_data, showdown_data
 from agents._play.host import PERSON, Host
 from agents._play.sitting import Sitting
+from agents._reports.text import columns
 from agents._text.rules import rules_in_words
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env._display.scorer import Hand
@@ -42,7 +43,8 @@ def _hand_line(hand: Hand, wilds: Collection[str]) -> str:
 
 
 def _news(sitting: Sitting) -> list[str]:
-    return [f"{sitting.host.names[seat]} {words}." for seat, words in sitting.news()]
+    news = sitting.news_in(sitting.log())
+    return [f"{sitting.host.names[seat]} {words}." for seat, words in news]
 
 
 def _table(sitting: Sitting) -> str:
@@ -84,11 +86,7 @@ def _score_sheet(sitting: Sitting) -> str:
     sheet = sheet_data(sitting.latest_view, sitting.hand_ends, sitting.host.names)
     rows = [["Hand", *sheet["names"]], *([row["label"], *row["points"]] for row in sheet["rows"])]
     cells = [list(map(str, row)) for row in [*rows, ["Total", *sheet["totals"]]]]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    lines = [
-        "  ".join([label.ljust(first), *map(str.rjust, points, widths)]) for label, *points in cells
-    ]
-    return "\n".join([*lines, sheet["goal"]])
+    return f"{columns(cells, text_columns=1)}\n{sheet['goal']}"
 
 
 def _legal_moves(sitting: Sitting) -> str:

@@ -17,7 +17,7 @@ from agents._arena.entrants import Entrant, enter
 from agents._files import check_writable, write_atomically
 from agents._loading import usual_agent
 from agents._pages import asset
-from agents._pages.panels import Data, sheet_data
+from agents._pages.panels import Data, sheet_data, told_apart
 from agents._replay.minds import mind_data, move_data
 from agents._replay.sides import Parts, Side, frame_data
 from agents._replay.steps import Step, steps_of
@@ -74,7 +74,7 @@ def replay_page(
 ) -> str:
     """It opens on the first of the `sides`. With `hands`, it leaves out the others' steps."""
     setup = steps[0].views[0].setup
-    names = _told_apart(names or ["Seat"] * setup.players)
+    names = told_apart(names or ["Seat"] * setup.players)
     sees_all = any(side.sees_all for side in sides)
     seats = range(setup.players) if sees_all else [side.seat for side in sides]
     shown = [step for step in steps if hands is None or step.hand in hands]
@@ -94,10 +94,6 @@ def replay_page(
         "minds": minds,
     }
     return _html(heading(setup), data)
-
-
-def _told_apart(names: Sequence[str]) -> list[str]:
-    return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
 
 
 def _step_data(step: Step, seats: Sequence[int]) -> Data:

@@ -1,10 +1,10 @@
 """Melds on the table, and the words for them and for what happens to them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from rummy_env._display.words import card_sign, card_signs, one_of_rank, plural_rank
+from rummy_env.games._cards import cards_less
 
 _LONGEST_SPELT_OUT = 4
 
@@ -38,7 +38,7 @@ class TableMeld(NamedTuple):
 
     def cards_beyond(self, other: "TableMeld") -> list[str]:
         """Those that `other` lacks."""
-        return list((Counter(self.cards) - Counter(other.cards)).elements())
+        return cards_less(self.cards, other.cards)
 
 
 def joker_note(stands_for: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Cards as bits. A card is 16 * suit + rank, and a set of cards is an int64 with those bits."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from rummy_env._engine.intrinsics import count_bits, each_bit
@@ -128,3 +129,8 @@ def same_rank(card: int) -> int:
 def count_same_rank(cards: int, card: int) -> int:
     """How many of `cards`, other than `card`, have its rank."""
     return count_bits(cards & same_rank(card) & ~bit(card))
+
+
+def cards_less(cards: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Each of the others takes away one copy, if there is one."""
+    return list((Counter(cards) - Counter(others)).elements())

@@ -12,6 +12,7 @@ from rummy_env._display.table_melds import Deed
 from rummy_env._display.words import card_sign, card_signs, counted, joined, sentence, with_signs
 from rummy_env._errors import IllegalMove
 from rummy_env._view import View
+from rummy_env.games._cards import cards_less
 
 if TYPE_CHECKING:
     from rummy_env._game import Game
@@ -112,11 +113,11 @@ class CardGuide(Guide):
     def why_not(self, picked: Sequence[str]) -> str:
         if self.offers(picked):
             return ""
-        missing = Counter(picked) - Counter(self._hand)
+        missing = cards_less(picked, self._hand)
         if not self._kinds:
             reason = "the game is over" if self.view.is_over else "it is not your turn"
         elif missing:
-            reason = f"{' '.join(missing.elements())} is not in the hand"
+            reason = f"{' '.join(missing)} is not in the hand"
         elif not picked:
             reason = "pick a card first"
         elif self.view.phase == "draw":
@@ -181,8 +182,8 @@ class CardGuide(Guide):
     def _tell_draw(self, after: View) -> str:
         count = self._cards_gained(after, self.view.to_move)
         if count and self.view.seat == self.view.to_move:
-            drawn = Counter(after.hand) - Counter(self._hand)
-            return f"drew {card_signs(drawn.elements())} from the stock"
+            drawn = cards_less(after.hand, self._hand)
+            return f"drew {card_signs(drawn)} from the stock"
         if count > 1:
             return f"drew {counted(count, 'card')} from the stock"
         return "drew from the stock" if count else "found the stock empty"

@@ -8,7 +8,8 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import TableMeld, joker_note
 from rummy_env._display.words import card_signs
 from rummy_env._errors import IllegalMove
-from rummy_env.games._guides.melding import MeldingGuide, place_of, without
+from rummy_env.games._cards import cards_less
+from rummy_env.games._guides.melding import MeldingGuide, place_of
 
 if TYPE_CHECKING:
     from rummy_env._game import Game
@@ -55,13 +56,13 @@ class LayoffGuide(MeldingGuide):
                     if (meld := self._melds_in(trial.view())[number]) not in seen:
                         seen.append(meld)
                         yield self._chain(number, meld, [*moves, move])
-                        yield from extend(trial, [*moves, move], without(left, [card]))
+                        yield from extend(trial, [*moves, move], cards_less(left, [card]))
 
         return extend(self._world, [], cards)
 
     def _chain(self, number: int, result: TableMeld, moves: list[str]) -> Offer:
         old = self._melds[number]
-        laid, meanings = result.cards_beyond(old), without(result.stands_for, old.stands_for)
+        laid, meanings = result.cards_beyond(old), cards_less(result.stands_for, old.stands_for)
         note = "" if old.is_set else joker_note(meanings)
         label = f"Lay off {card_signs(laid)} on {self._meld_name(number)}{note}"
         return Offer(label, moves, laid, place_of(number))
@@ -72,7 +73,7 @@ class LayoffGuide(MeldingGuide):
             if related == cards and not any(self._drafts(cards)):
                 chains = self._chains(number, cards)
                 if begun := max(chains, key=lambda chain: len(chain.cards), default=None):
-                    card, *_ = without(cards, begun.cards)
+                    card, *_ = cards_less(cards, begun.cards)
                     return self._refusal([*begun.moves, f"layoff {card} {number}"])
         return super()._reason_against(cards)
 

@@ -1,7 +1,6 @@
 """What guides share where melds go on the table: whole moves, made of the engine's small steps."""
 
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
@@ -9,7 +8,7 @@ from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed, Growth, TableMeld, joker_note
 from rummy_env._display.words import card_signs, joined
 from rummy_env._view import View
-from rummy_env.games._cards import RANK_COUNT
+from rummy_env.games._cards import RANK_COUNT, cards_less
 from rummy_env.games._guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
 
 MELD_SIZE = 3
@@ -17,10 +16,6 @@ MELD_SIZE = 3
 
 def place_of(number: int) -> str:
     return f"meld:{number}"
-
-
-def without(cards: Iterable[str], others: Iterable[str]) -> list[str]:
-    return list((Counter(cards) - Counter(others)).elements())
 
 
 def new_meld(move: str, cards: list[str], stands_for: Iterable[str] = ()) -> Offer:
@@ -86,7 +81,7 @@ class MeldingGuide(CardGuide):
         before, after = (
             [c for meld in table for c in meld.cards] for table in (self._melds, melds)
         )
-        for offer in self.offers(without(after, before)):
+        for offer in self.offers(cards_less(after, before)):
             if not is_discard(offer) and self._melds_in(self._after(offer.moves).view()) == melds:
                 return offer
         return None
@@ -147,7 +142,7 @@ class MeldingGuide(CardGuide):
 
     def _grown(self, offer: Offer) -> Offer:
         """With all the natural cards that can go along."""
-        for card in dict.fromkeys(self._naturals(without(self._hand, offer.cards))):
+        for card in dict.fromkeys(self._naturals(cards_less(self._hand, offer.cards))):
             if any(card[0] == other[0] or card[1] == other[1] for other in offer.cards):
                 for longer in self.offers([*offer.cards, card]):
                     if longer.place == offer.place:

@@ -1,11 +1,11 @@
 """Jamaican kalooki's hands in melds, and its scores in words."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
 from rummy_env._display.scorer import Hand, Line
 from rummy_env._display.words import counted
+from rummy_env.games._cards import cards_less
 from rummy_env.games._kalooki.arranging import melds_held
 from rummy_env.games._kalooki.rules import End
 from rummy_env.games._tabled.scorer import PenaltyScorer
@@ -15,8 +15,7 @@ class JamaicanScorer(PenaltyScorer):
     def hand(self) -> Hand:
         """The best melds are those that go furthest towards the contract."""
         melds = melds_held(self.view)
-        loose = Counter(self.view.hand) - Counter(chain(*melds))
-        return self._hand_of(melds, list(loose.elements()))
+        return self._hand_of(melds, cards_less(self.view.hand, chain(*melds)))
 
     def _headline(self, names: Sequence[str]) -> str:
         if not self._has_gone_out:

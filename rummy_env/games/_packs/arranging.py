@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from rummy_env._engine.jit import Array, Record
-from rummy_env.games._cards import BOARD_BITS, RANK_COUNT, RANKS, SUIT_BITS, SUITS
+from rummy_env.games._cards import BOARD_BITS, RANK_COUNT, RANKS, SUIT_BITS, SUITS, cards_less
 from rummy_env.games._packs.bags import COUNTS
 from rummy_env.games._packs.melds import MELD_SIZE
 from rummy_env.games._packs.view import parse_card
@@ -103,7 +103,7 @@ def join_up(drafts: list[Draft], rules: Record) -> None:
 
 
 def cards_outside(drafts: Iterable[Draft], hand: Iterable[str]) -> list[str]:
-    return list((Counter(hand) - Counter(c for draft in drafts for c in draft.cards)).elements())
+    return cards_less(hand, (card for draft in drafts for card in draft.cards))
 
 
 def fill_gaps(

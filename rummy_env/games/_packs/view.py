@@ -1,6 +1,5 @@
 """A View of several packs with its cards by name, and the text moves that these games share."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from rummy_env._engine.spec import Action, Cards
 from rummy_env._view import Plan
 from rummy_env.games import _cards
 from rummy_env.games._card_view import CardView
-from rummy_env.games._cards import INDEX, NAMES
+from rummy_env.games._cards import INDEX, NAMES, cards_less
 from rummy_env.games._packs.bags import names_counted
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 
@@ -64,8 +63,8 @@ class PacksView(CardView):
     @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
-        unplaced = Counter(names_counted(self._play["unplaced"]) + self.known[self.seat])
-        return list((unplaced - Counter(self.hand)).elements())
+        unplaced = names_counted(self._play["unplaced"]) + self.known[self.seat]
+        return cards_less(unplaced, self.hand)
 
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
         match words:
@@ -85,8 +84,8 @@ class PacksView(CardView):
         return [[names.index(" ".join(words))]]
 
     def _missing(self, cards: Iterable[int]) -> str | None:
-        missing = Counter(NAMES[card] for card in cards) - Counter(self.hand)
-        return f"{' '.join(missing.elements())} is not in the hand" if missing else None
+        missing = cards_less((NAMES[card] for card in cards), self.hand)
+        return f"{' '.join(missing)} is not in the hand" if missing else None
 
     def _missing_cards(self, action: int) -> str | None:
         return self._missing(CARD_AT[index] for index in self.setup.actions[action].cards)

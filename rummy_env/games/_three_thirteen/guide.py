@@ -1,12 +1,10 @@
 """Three thirteen for a person at the table."""
 
-from collections import Counter
-
 from rummy_env._display.guide import Offer
 from rummy_env._display.table_melds import Deed, TableMeld
 from rummy_env._display.words import card_sign, plural_rank
 from rummy_env._view import View
-from rummy_env.games._cards import SUITS
+from rummy_env.games._cards import SUITS, cards_less
 from rummy_env.games._guides.cards import MOST_SUGGESTED
 from rummy_env.games._packs.guide import PacksGuide, shown
 
@@ -30,8 +28,8 @@ class ThreeThirteenGuide(PacksGuide):
         melds = [shown(meld) for meld in self.view.melds]
         if not melds:
             return []
-        naturals = Counter(card for meld in melds for card in meld.cards if card != "Jk")
-        wilds = (Counter(self.view.known[self.view.first_out]) - naturals).elements()
+        naturals = (card for meld in melds for card in meld.cards if card != "Jk")
+        wilds = iter(cards_less(self.view.known[self.view.first_out], naturals))
         return [
             meld._replace(cards=[next(wilds) if card == "Jk" else card for card in meld.cards])
             for meld in melds
