@@ -141,6 +141,14 @@ _EXCEPTIONS = {
     ("ace_mode", "wrap"): "A run may turn the corner, as in K A 2.",
     ("discard_draw", "to_open"): "Before opening, take the top discard only to open with it.",
     ("joker_swap", True): "A table joker may be swapped for the card it stands for< (swap 7c 0)>.",
+    ("stock_rebuilds", "unlimited"): "The stock is rebuilt from the pile whenever it runs out.",
+    ("first_upcard_free", True): "In the hand's first turn, the top discard may be taken freely.",
+    ("release_from_full_set", True): "A set's last natural card releases its joker.",
+    ("empty_stock", "free"): "At an empty stock, the top discard may be taken as usual.",
+    ("empty_stock", "ends_hand"): "The hand ends with the turn that empties the stock.",
+    ("meld_after_last_red_three", True): (
+        "If the stock ends with a red three, its drawer may meld, but not discard< (then: stop)>."
+    ),
     ("auto_go_out", False): "Going out is a choice<: out 7h discards that card and goes out>.",
 }
 """Other changed rules are given by name."""

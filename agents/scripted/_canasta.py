@@ -85,7 +85,8 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     fill_mask(view, mask)
     if view.public.play.phase == Phase.DRAW:
         return DRAW_DISCARD if mask[DRAW_DISCARD] else DRAW_STOCK if mask[DRAW_STOCK] else STOP
-    turn, counts, unseen, best, most = duties.new_turn(), new_counts(), new_by_kind(), 0, -1.0
+    turn, counts, unseen = duties.new_turn(), new_counts(), new_by_kind()
+    best, most = STOP, -1.0  # Left as it is only in a last turn with nothing more to meld.
     duties.load_turn(view.public, view.seat, view.hand, turn)
     count_unseen(view, counts)
     count_kinds(counts, unseen)

@@ -5,7 +5,7 @@ from agents.scripted._packs import GREEDY_WEIGHTS, Style, Weights, best_discard,
 from agents.scripted._tabled import NO_PLAY, play_chooser
 from rummy_env._engine.jit import Array, Record, kernel
 from rummy_env.games._cards import index_of
-from rummy_env.games._kalooki51.play import may_take_upcard
+from rummy_env.games._kalooki51.play import may_take_upcard, upcard_rule
 from rummy_env.games._kalooki51.rules import DTYPES, DiscardDraw, Phase
 from rummy_env.games._packs.bags import kinds_in
 from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
@@ -26,7 +26,7 @@ _best_play = play_chooser(TABLE)
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     hand, is_open = view.public.play, view.public.play.opened[view.seat] != 0
     if hand.phase == Phase.DRAW:
-        opens = not is_open and view.public.rules.discard_draw != DiscardDraw.FREE
+        opens = not is_open and upcard_rule(view.public) != DiscardDraw.FREE
         takes = may_take_upcard(view) and (opens or wants_card(view, hand.upcard))
         return DRAW_DISCARD if takes else DRAW_STOCK
     action = _best_play(view, style == Style.EXPERT)

@@ -44,7 +44,15 @@ _SEATS = dict.fromkeys(("to_move", "dealer", "ended_by", "owner", "seat", "mover
 """Each with its least value."""
 _SIGNED = {"points", "totals", "stakes"}
 
-_OF_THE_RULES = {"decks", "jokers", "values", "meld_rules", "rules", "keeps_jokers"}
+_OF_THE_RULES = {
+    "decks",
+    "jokers",
+    "values",
+    "meld_rules",
+    "rules",
+    "keeps_jokers",
+    "opens_full_sets",
+}
 """These are as in any other hand."""
 _LEFT_OUT = _OF_THE_RULES | {
     *("pile", "pile_size", "stock_size"),  # `piles` has these

@@ -22,6 +22,7 @@ class Rules(NamedTuple):
     take_onto_canasta: bool = True
     concealed_waives_minimum: bool = True
     must_discard_last: bool = False
+    meld_after_last_red_three: bool = False
 
 
 class Turn(NamedTuple):
@@ -186,12 +187,23 @@ def ends_after_taking(turn, rules):
     return set(_finishes(turn, choices, "", rest.count("R"), rules))
 
 
+def _ends_without_discard(turn, red_threes, rules):
+    for hand, melds in meldings(turn.hand, turn.melds, rules):
+        is_short = not turn.melds and melds and value("".join(melds)) < minimum(turn.total)
+        if not hand:
+            yield from _finishes(turn, [(hand, melds)], turn.pile, red_threes, rules)
+        elif not is_short and not any("3" in meld for meld in melds):
+            yield End(hand, melds, turn.pile, red_threes, "stock")
+
+
 def ends_after_drawing(turn, rules):
     drawn, red_threes = "", 0
     for card in turn.stock:
         if len(drawn) == rules.draw_count:
             break
         drawn, red_threes = (drawn, red_threes + 1) if card == "R" else (drawn + card, red_threes)
+    if not drawn and red_threes and rules.meld_after_last_red_three:
+        return set(_ends_without_discard(turn, red_threes, rules))
     if not drawn:
         return {End(turn.hand, turn.melds, turn.pile, red_threes, "stock")}
     choices = meldings(turn.hand + drawn, turn.melds, rules)

@@ -22,6 +22,9 @@ DEFAULTS = {
     "elimination_score": 150,
     "num_deals": None,
     "max_turns": 500,
+    "stock_rebuilds": 1,
+    "first_upcard_free": False,
+    "release_from_full_set": False,
 }
 EUROPEAN = DEFAULTS | {
     "players": 4,
@@ -108,14 +111,17 @@ def disjoint_melds(hand, melds):
             yield (meld, *others)
 
 
-def releases(meld, hand):
+def releases(meld, hand, rules):
     """(the cards put in, the meld less one joker)."""
     if meld.kind == "run":
         for card in sorted(set(hand)):
             if released := tm.in_jokers_place(meld, card):
                 yield (card,), released
-    elif len(meld.cards) == 3 and JOKER in meld.cards:
-        for cards in combinations([c for c in tm.missing_suits(meld) if c in hand], 2):
+    elif JOKER in meld.cards and (
+        len(meld.cards) == 3 or (rules.release_from_full_set and len(meld.naturals) == 3)
+    ):
+        count = 2 if len(meld.cards) == 3 else 1
+        for cards in combinations([c for c in tm.missing_suits(meld) if c in hand], count):
             yield cards, meld._replace(cards=plus(minus(meld.cards, [JOKER]), cards))
 
 
@@ -132,10 +138,11 @@ def turn(position, rules, limit=None):
     seat, hand, pile = position.seat, position.hands[position.seat], position.pile
     seats = range(rules.players)
     opened = [any(meld.owner == s for meld in position.table) for s in seats]
+    is_first_turn = len(pile) == 1 and not position.table
+    rule = "free" if is_first_turn and rules.first_upcard_free else rules.discard_draw
 
     def draws():
         yield ["draw stock"], State(plus(hand, position.stock[:1]), position.table, pile)
-        rule = rules.discard_draw
         if opened[seat] or rule != "after_opening":
             is_owed = rule == "must_use" or (rule == "to_open" and not opened[seat])
             state = State(plus(hand, pile[-1:]), position.table, pile[:-1], pile[-1])
@@ -163,7 +170,7 @@ def turn(position, rules, limit=None):
         for melds in disjoint_melds(state.hand, tm.melds_in(state.hand, is_valid, rules, seat)):
             cards = [card for meld in melds for card in meld.cards]
             after = tabled(state, cards, (*state.table, *melds))
-            if is_opening(melds, rules) and not (after.owed and rules.discard_draw == "to_open"):
+            if is_opening(melds, rules) and not (after.owed and rule == "to_open"):
                 yield [f"meld {meld.text}" for meld in melds], after
 
     def plays(state):
@@ -175,7 +182,7 @@ def turn(position, rules, limit=None):
                 for end, longer in ends.items():
                     after = tabled(state, [card], replaced(state.table, number, longer))
                     yield [tm.lay_off_text(card, number, end, ends)], after
-            for cards, released in releases(meld, state.hand):
+            for cards, released in releases(meld, state.hand, rules):
                 after = tabled(state, cards, replaced(state.table, number, released))
                 owed = plus(after.owed, [JOKER] * (rules.released_joker == "use_now"))
                 after = after._replace(hand=plus(after.hand, [JOKER]), owed=owed)

@@ -18,6 +18,7 @@ DEFAULTS = {
     "joker_swap": False,
     "target_score": 500,
     "max_turns": 500,
+    "empty_stock": "must_meld",
 }
 
 

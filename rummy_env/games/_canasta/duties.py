@@ -180,7 +180,7 @@ def can_go_out(turn: Record, rules: Record) -> bool:
     if singles > 1:
         return False
     due = 0 if turn.duties.waives_minimum else turn.duties.points_due
-    for discard in range(RED_THREE):
+    for discard in range(0 if turn.duties.ends_hand else RED_THREE):
         if held.of[discard] and points - VALUES[discard] >= due:
             held.of[discard] -= 1
             if _melds_everything(turn.side, held.of, rules):
@@ -205,7 +205,7 @@ def can_finish(turn: Record, rules: Record, ranks: int) -> bool:
     if pile_is_earned(duties):
         _pick_up_pile(turn)
     if not duties.cards_due:
-        spare = turn.held.size + turn.pile.size - _STAYING
+        spare = turn.held.size + turn.pile.size - _STAYING + duties.ends_hand
         if not duties.must_go_out and can_reach(
             turn, rules, NATURAL_RANKS, duties.points_due, spare, 0
         ):

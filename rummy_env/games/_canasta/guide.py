@@ -64,12 +64,15 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         if "discard" in self._kinds:
             opening = f"open with {points} points"
             return self._ask_to_open(opening) if points else super()._ask_to_play()
+        if "stop" in self._kinds:
+            return "meld what you wish, and end the hand (the stock is empty)"
         duties = [self._cards_due()] if due["cards_due"] else []
         if points and not due["must_go_out"]:
             duties.append(f"meld {points} more points{' in all' * bool(duties)}")
         if due["pile_waits"]:
             return f"to get the rest of the pile, {joined(duties)}"
-        return f"before you discard, {joined(duties)}" if duties else "meld your cards to go out"
+        end = "end the hand" if due["ends_hand"] else "discard"
+        return f"before you {end}, {joined(duties)}" if duties else "meld your cards to go out"
 
     def _cards_due(self) -> str:
         due = self.view._play["duties"]

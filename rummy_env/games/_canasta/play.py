@@ -121,11 +121,11 @@ def may_take_pile(view: Record) -> bool:
 
 
 @kernel
-def _may_discard(turn: Record, rules: Record) -> bool:
+def _may_end_turn(turn: Record, rules: Record) -> bool:
     due = turn.duties
     if due.cards_due or due.pile_waits:
         return False
-    if turn.held.size > 1:
+    if turn.held.size > 1 or due.ends_hand:
         return not due.must_go_out and not (due.points_due and ranks_melded(turn.side, 1))
     has_canastas = count_bits(ranks_melded(turn.side, CANASTA_SIZE)) >= rules.canastas_to_go_out
     return has_canastas and (due.waives_minimum or not due.points_due)
@@ -141,8 +141,9 @@ def legal(view: Record, mask: Array) -> None:
         mask[DRAW_STOCK], mask[STOP] = hand.stock_size > 0, hand.stock_size == 0 and not is_bound
         return
     duties.load_turn(public, view.seat, view.hand, turn)
-    if _may_discard(turn, public.rules):
-        allow_cards(mask, DISCARD, cards)
+    if _may_end_turn(turn, public.rules):
+        mask[STOP] = turn.duties.ends_hand
+        allow_cards(mask, DISCARD, 0 if turn.duties.ends_hand else cards)
     for rank in each_bit(ranks_in(cards) & MELD_RANKS):
         if duties.is_legal(turn, rank, rank, public.rules):
             allow_cards(mask, MELD, cards & ACES << rank)
@@ -196,7 +197,8 @@ def _draw(state: Record, action: int) -> None:
     piles.pass_over_upcard(hand, seat)
     hand.upcard = NO_CARD
     _draw_cards(state, seat, public.rules.draw_count)
-    if hand.hand_sizes[seat] == held:
+    hand.duties.ends_hand = hand.hand_sizes[seat] == held and public.rules.meld_after_last_red_three
+    if hand.hand_sizes[seat] == held and not hand.duties.ends_hand:
         score(state, End.STOCK)
 
 

@@ -89,6 +89,7 @@ class CanastaRules(Rules):
     must_discard_last: bool = switch(False)
     target_score: int | None = number(5000, 1, 10**9, none=True)
     max_turns: int = number(500, 1, MOST_TURNS)
+    meld_after_last_red_three: bool = switch(False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -112,6 +113,7 @@ DUTIES = np.dtype(
         ("pile_waits", "?"),  # its top card is taken, and the rest follows once nothing is due
         ("must_go_out", "?"),  # black threes are down
         ("waives_minimum", "?"),  # going out would be concealed, and need no minimum
+        ("ends_hand", "?"),  # the stock gave only red threes, so the turn has no discard
     ],
     align=True,
 )

@@ -36,6 +36,8 @@ def complete(states: Array, rules: CanastaRules) -> None:
     within("old_ranks", play["old_ranks"], 0, 2**RANK_COUNT - 1)
     _check_duties(play["duties"])
     require(not awaits_draw or is_blank(play["duties"]), "there are duties before the draw")
+    may_end_hand = rules.meld_after_last_red_three and not play["stock_size"]
+    require(may_end_hand or not play["duties"]["ends_hand"], "this turn cannot end the hand")
     _check_melds(public, rules)
 
 

@@ -148,8 +148,12 @@ class CanastaView(PacksView):
         due = self._play["duties"]
         if self.phase == "draw":
             return self._why_no_draw(action)
+        if due["ends_hand"] and action == STOP:
+            return "first finish the melds that are begun, with any minimum, or go out"
         if action < DISCARD or action == STOP:
             return "a card has been drawn already"
+        if due["ends_hand"] and action < MELD:
+            return "the stock ended with a red three, so this turn has no discard; meld or stop"
         if reason := self._missing([parse_card(ACTIONS[action].name.split()[1])]):
             return reason
         rank = ACTIONS[action].cards[-1]

@@ -28,6 +28,8 @@ from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRS
 from rummy_env.games._tabled import turns, voids
 from rummy_env.games._tabled.table import PLAY, start_turn
 
+STOCK_REBUILDS = 1
+
 _new_play = local_record(PLAY)
 
 
@@ -110,9 +112,9 @@ def _draw_from_stock(state: Record) -> None:
         piles.pass_over_upcard(hand, hand.mover)
         piles.receive_openly(state, hand.caller, piles.pop_pile(hand))
         hand.calls[hand.caller] += 1
-        if voids.find_stock(state):
+        if voids.find_stock(state, STOCK_REBUILDS):
             piles.draw_for(state, hand.caller)
-    if voids.find_stock(state):
+    if voids.find_stock(state, STOCK_REBUILDS):
         piles.draw_from_stock(state)
         start_playing(state.public)
     else:

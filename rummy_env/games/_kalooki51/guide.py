@@ -16,8 +16,10 @@ class OpeningGuide(TabledGuide):
 
     def _ways_to_draw(self) -> list[str]:
         *first, last = super()._ways_to_draw()
-        rule = self.view.setup.rules.discard_draw
-        if first and rule == "to_open" and not self.view.opened[self.view.seat]:
+        view, rules = self.view, self.view.setup.rules
+        is_first_turn = not view.turn and len(view.discard_pile) == 1 and not view.table
+        rule = "free" if is_first_turn and rules.first_upcard_free else rules.discard_draw
+        if first and rule == "to_open" and not view.opened[view.seat]:
             last += " to open with it now"
         elif first and rule == "must_use":
             last += " to put it on the table now"

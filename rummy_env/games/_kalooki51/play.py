@@ -36,7 +36,18 @@ def deal(state: Record) -> None:
         hand.meld_rules.most_wilds = rules.max_jokers_per_meld
     copy_record(hand.table.rules, hand.meld_rules)
     hand.table.keeps_jokers = rules.released_joker == ReleasedJoker.KEEP
-    hand.table.owed = NO_CARD
+    hand.table.opens_full_sets, hand.table.owed = rules.release_from_full_set, NO_CARD
+
+
+@kernel
+def upcard_rule(public: Record) -> int:
+    """The `DiscardDraw` in force for this turn."""
+    hand = public.play
+    # A position counts its turns from 0 too, so the table must be as it was dealt.
+    is_first_turn = hand.turn == 0 and hand.pile_size == 1 and hand.table.count == 0
+    if is_first_turn and public.rules.first_upcard_free:
+        return DiscardDraw.FREE.value
+    return public.rules.discard_draw
 
 
 @kernel
@@ -47,17 +58,17 @@ def _set_duties(public: Record, table: Record, takes_upcard: bool) -> None:
     if not hand.opened[hand.to_move]:
         table.is_opening, table.points_due = True, rules.opening_points
         table.needs_pure_run = rules.opening_needs_pure_run
-    is_for_opening = table.is_opening and rules.discard_draw == DiscardDraw.TO_OPEN
-    if takes_upcard and (is_for_opening or rules.discard_draw == DiscardDraw.MUST_USE):
+    is_for_opening = table.is_opening and upcard_rule(public) == DiscardDraw.TO_OPEN
+    if takes_upcard and (is_for_opening or upcard_rule(public) == DiscardDraw.MUST_USE):
         table.owed, table.owed_in_new = hand.upcard, is_for_opening
 
 
 @routine
 def may_take_upcard(view: Record) -> bool:
     hand, table = view.public.play, _new_table()
-    if view.public.rules.discard_draw == DiscardDraw.FREE:
+    if upcard_rule(view.public) == DiscardDraw.FREE:
         return True
-    if view.public.rules.discard_draw == DiscardDraw.AFTER_OPENING:
+    if upcard_rule(view.public) == DiscardDraw.AFTER_OPENING:
         return hand.opened[view.seat] != 0
     copy_record(table, hand.table)
     _set_duties(view.public, table, True)
@@ -91,7 +102,7 @@ def _score(state: Record, reason: int, winner: int) -> None:
 @kernel
 def apply(state: Record, action: int) -> None:
     public, hand, play = state.public, state.public.play, _new_play()
-    if action == DRAW_STOCK and not voids.find_stock(state):
+    if action == DRAW_STOCK and not voids.find_stock(state, public.rules.stock_rebuilds):
         _score(state, End.VOID, NOBODY)
     elif action < DISCARD:
         _set_duties(public, hand.table, action == DRAW_DISCARD)

@@ -63,6 +63,9 @@ class OpeningRules(Rules):
     elimination_score: int = number(150, 0, 10**6)
     num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
     max_turns: int = number(500, 1, MOST_TURNS)
+    stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
+    first_upcard_free: bool = switch(False)
+    release_from_full_set: bool = switch(False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

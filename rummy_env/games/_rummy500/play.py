@@ -27,6 +27,7 @@ from rummy_env.games._rummy500.rules import (
     AceMode,
     CardValues,
     DeepCardUse,
+    EmptyStock,
     End,
     Phase,
 )
@@ -64,9 +65,15 @@ def _set_duties(public: Record, table: Record, depth: int) -> None:
     start_turn(table, hand.to_move, held - rules.must_discard_last)
     table.may_lay_off = hand.opened[hand.to_move] or not rules.layoff_requires_meld
     is_deep = depth > 1 or (depth == 1 and rules.top_discard_must_meld)
-    if is_deep or (depth == 1 and hand.stock_size == 0):
+    is_bound = hand.stock_size == 0 and rules.empty_stock == EmptyStock.MUST_MELD
+    if is_deep or (depth == 1 and is_bound):
         table.owed = hand.pile[hand.pile_size - depth]
         table.owed_in_new = is_deep and rules.deep_card_use == DeepCardUse.NEW_MELD_ONLY
+
+
+@kernel
+def _ends_with_stock(public: Record) -> bool:
+    return public.play.stock_size == 0 and public.rules.empty_stock == EmptyStock.ENDS_HAND
 
 
 @kernel
@@ -88,7 +95,7 @@ def list_draws(view: Record, actions: Array) -> None:
         melds_at_once = table.spare >= MELD_SIZE and holds(completers(bag, table.rules), card)
         bag = with_card(bag, card)
         actions[depth - 1] = NO_CARD
-        if melds_at_once or can_finish(table, bag):
+        if not _ends_with_stock(view.public) and (melds_at_once or can_finish(table, bag)):
             actions[depth - 1] = DRAW_DISCARD if depth == 1 else dig_action(card, above.of[card])
         above.of[card] += 1
 
@@ -147,6 +154,8 @@ def apply(state: Record, action: int) -> None:
         piles.discard(state, card_at(action - DISCARD))
         if not hand.hand_sizes[hand.to_move]:
             score(state, End.OUT)
+        elif _ends_with_stock(public):
+            score(state, End.STOP)
         elif hand.turn >= public.rules.max_turns:
             score(state, End.MAX_TURNS)
         else:

@@ -51,6 +51,12 @@ class DeepCardUse(IntEnum):
     NEW_MELD_ONLY = 1
 
 
+class EmptyStock(IntEnum):
+    MUST_MELD = 0
+    FREE = 1
+    ENDS_HAND = 2
+
+
 @dataclass(frozen=True)
 class Rummy500Rules(Rules):
     """docs/rummy500.md explains each rule."""
@@ -68,6 +74,7 @@ class Rummy500Rules(Rules):
     joker_swap: bool = switch(False)
     target_score: int = number(500, 1, 10**9)
     max_turns: int = number(500, 1, MOST_TURNS)
+    empty_stock: str = choice(EmptyStock.MUST_MELD)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -11,9 +11,11 @@ from rummy_env.games._tabled.scorer import TabledScorer
 class Rummy500Scorer(TabledScorer):
     def _headline(self, names: Sequence[str]) -> str:
         mover = names[self._last_mover]
+        has_chosen = self.rules.empty_stock != "ends_hand"
+        stop = f"{mover} stopped, with the stock empty." if has_chosen else "The stock ran out."
         how = {
             End.OUT: f"{mover} went out.",
-            End.STOP: f"{mover} stopped, with the stock empty.",
+            End.STOP: stop,
         }.get(End(self._reason)) or self._turn_cap()
         return f"{how} {self._top_scorers(names)}"
 

@@ -49,6 +49,8 @@ class Rummy500View(TabledView):
             )
         if action == STOP:
             return "the stock is not empty"
+        if not self.stock_size and self.setup.rules.empty_stock == "ends_hand":
+            return "the hand ends with the stock, so stop"
         if action == DRAW_STOCK:
             return "the stock is empty, so draw from the pile or stop"
         if DISCARD <= action < DIG:

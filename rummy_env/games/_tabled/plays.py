@@ -182,9 +182,10 @@ def list_layoffs(table: Record, bag: Bag, plays: Record) -> None:
 def _add_set_swaps(table: Record, index: int, bag: Bag, plays: Record) -> None:
     meld, swap = table.melds[index], table.rules.swap
     suits = _fitting_suits(meld, bag, table.rules)
+    lacks_one_suit = meld.size == SUIT_COUNT and meld.wilds == 1
     for ace in each_bit(suits):
         card = ace + meld.low
-        if swap == Swap.TAKE:
+        if swap == Swap.TAKE or (table.opens_full_sets and lacks_one_suit):
             _add(plays, Kind.SWAP_IN_SET, index, card, bit(ace), ON_SET + index_of(card))
         elif swap == Swap.RELEASE and meld.size == MELD_SIZE and table.spare >= 1:
             for other in each_bit(suits & -bit(ace + 1)):  # A pair goes by its first suit.

@@ -78,6 +78,7 @@ def table_dtype(most_melds: int) -> np.dtype[Any]:
             ("may_meld_sets", "?"),
             ("may_meld_runs", "?"),
             ("keeps_jokers", "?"),  # a swapped joker need not be tabled
+            ("opens_full_sets", "?"),  # a set's last natural card releases its joker
             ("owed", "i1"),  # a card that must be tabled this turn
             ("owed_in_new", "?"),  # and in one of this turn's melds
             ("jokers_owed", "i1"),

@@ -3,6 +3,7 @@
 from rummy_env._engine.jit import Record, kernel, routine
 from rummy_env._engine.match import deal_passes_left, end_hand
 from rummy_env._engine.records import NOBODY, Fields
+from rummy_env._engine.rules import NONE
 from rummy_env.games._packs import piles
 from rummy_env.games._packs.bags import value_counted
 
@@ -13,10 +14,11 @@ LASTING_FIELDS: Fields = [("deals_scored", "i2"), ("voids", "i1")]
 
 
 @kernel
-def find_stock(state: Record) -> bool:
-    """Whether a card can be drawn, once the stock is rebuilt if it may be."""
+def find_stock(state: Record, most_rebuilds: int) -> bool:
+    """Whether a card can be drawn, once the stock is rebuilt if it may be. NONE is no limit."""
     hand = state.public.play
-    if hand.stock_size == 0 and hand.rebuilds == 0 and hand.pile_size > 1:
+    may_rebuild = most_rebuilds == NONE or hand.rebuilds < most_rebuilds
+    if hand.stock_size == 0 and may_rebuild and hand.pile_size > 1:
         piles.rebuild_stock(state)
     return hand.stock_size > 0
 

@@ -24,6 +24,7 @@ CHOICES = {
     "take_onto_canasta": [True, False],
     "concealed_waives_minimum": [True, False],
     "must_discard_last": [False, True],
+    "meld_after_last_red_three": [False, True],
 }
 KINGS = "Kc Kc Kd Kd Kh Kh Ks"
 NINES = "9c 9d 9h"
@@ -311,6 +312,29 @@ def check_ends(turn, rules, players=4):
 )
 def test_rare_finishes(turn, options, reasons):
     assert {end.reason for end in check_ends(turn, Rules(**options))} - {None} == reasons
+
+
+@pytest.mark.parametrize("may_meld", [False, True])
+def test_the_last_card_of_the_stock_is_a_red_three(may_meld):
+    rules = Rules(meld_after_last_red_three=may_meld)
+    game = played(game_at(Turn("59", ("999",), "J", "R"), rules, 4), "draw stock")
+    assert game.is_over != may_meld
+    if may_meld:
+        assert {game.setup.actions[a].kind for a in game.legal_actions()} == {"meld", "stop"}
+        played(game, f"meld {next(card for card in game.hand(0) if card[0] == '9')}", "stop")
+    ours, partners = 100 + 30 - 5 + (10 if may_meld else -10), oracle.value(letters(game.hand(2)))
+    assert (game.end_reason, game.points[0]) == ("stock", ours - partners)
+
+
+def test_every_end_of_a_last_turn_without_a_discard():
+    reasons = Counter()
+    for seed in range(60):
+        rng = random.Random(seed)
+        rules = random_rules(rng)._replace(meld_after_last_red_three=True)
+        turn = random_turn(rng, rules)
+        check_ends(turn := turn._replace(stock="R"), rules)
+        reasons.update({end.reason for end in oracle.ends_after_drawing(turn, rules)})
+    assert reasons.keys() == {"stock", "out", "concealed"}
 
 
 def test_every_end_of_a_turn():

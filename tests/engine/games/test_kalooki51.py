@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from rummy_env import Setup
+from rummy_env import Game, Setup
 from tests.engine.support import tables
 from tests.engine.support.hidden import stock_of
 from tests.engine.support.table_referee import KalookiReferee, random_episode
@@ -226,6 +226,36 @@ def test_a_second_reshuffle_voids_the_deal(episode):
     assert (game.is_over, game.view().dealer) == (episode == "hand", 1)
 
 
+@pytest.mark.parametrize(("most", "rebuilt"), [(0, 0), (2, 2), ("unlimited", 4)])
+def test_how_often_the_stock_is_rebuilt(most, rebuilt):
+    game, pile = with_no_stock(stock_rebuilds=most, max_turns=4 * 102)
+    assert len(pile) == 102 + 1
+    while not played(game, "draw stock").is_over:
+        if played(game, f"discard {game.view().hand[0]}").is_over:
+            break
+    assert game.view().turn == rebuilt * 102
+    assert game.end_reason == ("max_turns" if most == "unlimited" else "void")
+
+
+@pytest.mark.parametrize("rule", ["to_open", "must_use", "after_opening"])
+def test_only_the_first_player_takes_the_upcard_freely(rule):
+    options = {"preset": "european", "opening_points": 150, "discard_draw": rule, "seed": 0}
+    assert not is_legal(Game("kalooki", **options), "draw discard")
+    game = played(Game("kalooki", first_upcard_free=True, **options), "draw discard")
+    game.step(game.legal_actions()[0])
+    assert game.view().turn == 1 and not is_legal(game, "draw discard")
+
+
+def test_the_last_natural_card_releases_the_joker():
+    start = partial(drawn, "9s Kc Kd 2h", "9c 9d 9h Jk", **OPENED)
+    assert not is_legal(start(), "release 9s 0")
+    game = played(start(release_from_full_set=True), "release 9s 0")
+    assert table(game)[0] == "9c 9d 9h 9s" and not is_legal(game, "discard 2h")
+    assert played(game, "meld Kc Kd Jk", "discard 2h").end_reason == "out"
+    two_jokers = drawn("9s Kc Kd 2h", "9c 9d Jk Jk", release_from_full_set=True, **OPENED)
+    assert not is_legal(two_jokers, "release 9s 0")
+
+
 @pytest.mark.parametrize(
     ("totals", "options", "eliminated", "winners"),
     [
@@ -264,6 +294,9 @@ def crowded_position(preset, rng):
     is_opened, other = rng.random() < 0.4, (seat + 1) % rules.players
     owners = [seat] * is_opened + [other] * rng.randrange(3)
     melds = [meld for owner in owners if (meld := crowd.meld(owner, wild=0.35))]
+    if rules.release_from_full_set and is_opened:
+        cards = [crowd.ranks[0] + suit for suit in rng.sample("cdhs", 3)] + [JOKER]
+        melds += [tm.read_meld(" ".join(cards), other)] * crowd.take(cards)
     count = rng.choice([0, 0, 1] if is_opened else [1, 1, 2, 2])
     held = [meld for _ in range(count) if (meld := crowd.meld(wild=0.12))]
     cards = [card for meld in held for card in meld.cards]
@@ -286,7 +319,11 @@ def features(position, rules, turn):
     labels = {f"{stage} {rules.discard_draw} {'takes' if takes else 'may not take'}"}
     labels |= {f"{move} is a trap" for move in turn.traps}
     for move in {move for line in lines for move in line if move.startswith("release")}:
-        labels.add(f"{rules.released_joker} from a {'set' if len(move.split()) == 4 else 'run'}")
+        *cards, number = move.split()[1:]
+        melds = dict(enumerate(position.table))
+        is_set = len(cards) == 2 or (int(number) in melds and melds[int(number)].kind == "set")
+        labels.add(f"{rules.released_joker} from a {'set' if is_set else 'run'}")
+        labels |= {"from a full set"} if is_set and len(cards) == 1 else set()
     if takes and rules.discard_draw == "must_use":
         quickest = min(takes, key=len)
         labels.add(f"used by {quickest[-2].split()[0]}")
@@ -312,6 +349,14 @@ def test_the_masks_allow_exactly_what_the_rules_do(name, preset):
         ],
         least=2,
     )
+
+
+def test_the_masks_follow_the_rules_on_full_sets_and_the_first_upcard_in_kalooki51():
+    rng, house = random.Random(0), {"release_from_full_set": True, "first_upcard_free": True}
+    positions = (crowded_position(house, rng) for _ in range(900))
+    seen = tables.compare_turns("kalooki51", oracle, positions, rng, features, 50, "stakes")
+    labels = ["from a full set", "used by release", "release is a trap", "unopened must_use takes"]
+    assert not tables.too_rare(seen, labels)
 
 
 class Referee(KalookiReferee):
@@ -353,6 +398,7 @@ class Referee(KalookiReferee):
 def test_whole_hands_and_matches(name, preset):
     rng, seen = random.Random(name), Counter()
     choices = CHOICES | {"opening_points": [25, 70], "num_deals": [1, 2], "max_turns": [2, 25]}
+    choices |= {"release_from_full_set": [True], "first_upcard_free": [True]}
     if preset:
         choices |= {"num_decks": [3, 4], "num_jokers": [0, 5, 10]}
     for players in ([2, 3, 4, 5] if preset else [2, 3, 4, 4]) * 16:

@@ -175,6 +175,28 @@ def test_an_empty_stock(top, may_take):
     assert not is_legal(holding("5c 5d"), "stop")
 
 
+def last_cards(stock, **options):
+    """Seat 0 cannot table the up-card, and all other cards lie under it."""
+    named = ["2c", "9d", "Kh", "Ts", "Js", *stock.split()]
+    pile = [*minus(oracle.shoe(oracle.rules_of()), named), "Js"]
+    return holding("2c 9d Kh", discard=pile, stock=stock, **options)
+
+
+def test_the_upcard_may_stay_free_at_an_empty_stock():
+    assert not is_legal(last_cards(""), "draw discard")
+    game = played(last_cards("", empty_stock="free"), "draw discard")
+    assert not is_legal(game, "discard Js")
+    assert is_legal(game, "discard Kh", "stop")
+
+
+def test_the_hand_may_end_with_the_stock():
+    assert not played(last_cards("4h"), "draw stock", "discard Kh").is_over
+    game = played(last_cards("4h", empty_stock="ends_hand"), "draw stock", "discard Kh")
+    assert (game.end_reason, game.points) == ("stop", [-(2 + 9 + 4), -10])
+    game = last_cards("", empty_stock="ends_hand")
+    assert [game.action_name(action) for action in game.legal_actions()] == ["stop"]
+
+
 def test_must_discard_last():
     game = drawn("5c 5d 5h 5s", must_discard_last=True)
     assert not is_legal(game, "meld 5c 5d 5h 5s")
@@ -282,7 +304,9 @@ class Referee(TableReferee):
         last_cards = hands[seat]
         if move[0] != "stop":
             hands[seat] = minus(last_cards, move[1:]) if move[0] == "discard" else []
-        assert reason == ("stop" if move[0] == "stop" else "max_turns" if hands[seat] else "out")
+        is_spent = self.rules.empty_stock == "ends_hand" and not before.view().stock_size
+        stops = move[0] == "stop" or (is_spent and hands[seat])
+        assert reason == ("stop" if stops else "max_turns" if hands[seat] else "out")
         assert reason != "stop" or not before.view().stock_size
         points = oracle.points(self.tabled, hands, self.rules)
         if move[0] not in ("stop", "discard"):
@@ -301,6 +325,7 @@ class Referee(TableReferee):
 def test_whole_hands_and_matches():
     rng, seen = random.Random(0), Counter()
     choices = CHOICES | {"hand_size": [3, 5, 12, 12], "max_turns": [5, 20]}
+    choices["empty_stock"] = ["free", "ends_hand"]
     for players in [*range(2, 9)] * 15:
         options = random_episode(choices, players, rng) | {"target_score": rng.choice([60, 150])}
         Referee("rummy500", options, rng, seen).run()
