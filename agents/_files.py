@@ -3,7 +3,6 @@
 import contextlib
 import importlib.metadata
 import json
-import os
 import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,8 +11,9 @@ from typing import Any
 import rummy_env
 from rummy_env import InvalidInput
 from rummy_env._files import check_format as check_format
-from rummy_env._files import replacing
+from rummy_env._files import opened_text, replacing, writing
 
+_MOST_CHARACTERS = 10**9
 _PACKAGES = (
     "numpy",
     "numba",
@@ -34,40 +34,31 @@ def versions(*more_packages: str) -> dict[str, str]:
     return found
 
 
+def as_bytes(content: bytes | str) -> bytes:
+    """A name may hold half a character, which UTF-8 cannot carry."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Whenever the process dies, `path` holds either the old content or the new."""
-    content = content.encode() if isinstance(content, str) else content
-    if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-        path.write_bytes(content)
-        return
-    with replacing(path) as draft, draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    with writing(path):
+        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
+            path.write_bytes(as_bytes(content))
+            return
+    with replacing(path) as draft:
+        draft.write_bytes(as_bytes(content))
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
-    write_atomically(path, json.dumps(content, indent=2) + "\n")
-
-
-def check_writable(path: Path) -> None:
-    """Fail before the work, not after it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InvalidInput(f"cannot write the file {path}")
+    write_atomically(path, json.dumps(content, indent=2, default=str) + "\n")
 
 
 def read_text(path: Path) -> str:
-    """Text as editors save it: UTF-8 with or without a mark, UTF-16, or Windows' old encoding."""
-    content = path.read_bytes()
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        text = content.decode("utf-16")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    with opened_text(path) as file:
+        text = file.read(_MOST_CHARACTERS + 1)
+    if len(text) > _MOST_CHARACTERS:
+        raise InvalidInput(f"it has more than {_MOST_CHARACTERS:,} characters")
+    return text
 
 
 @contextlib.contextmanager
@@ -81,5 +72,5 @@ def reading(what: str, path: Path) -> Iterator[None]:
         raise InvalidInput(f"cannot read the {what} {path}: {error.strerror or error}") from None
     except KeyError as error:
         raise InvalidInput(f"{path} is not a valid {what}: it lacks {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, RecursionError, OverflowError) as error:
         raise InvalidInput(f"{path} is not a valid {what}: {error}") from None

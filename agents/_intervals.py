@@ -5,7 +5,7 @@ its method gives, and the interval is for that method.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +14,9 @@ from rummy_env._engine.jit import Array
 
 _Z = NormalDist().inv_cdf(0.975)
 _SMALL_T = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
+
+FEW_DEALS = 30
+"""Fewer can look alike by chance, so their own spread is not trusted below `least_variance`."""
 
 
 def t_quantile(freedom: int) -> float:
@@ -49,16 +52,37 @@ def uncertainty(by_deal: Array, by_member: Iterable[Array] = ()) -> tuple[float,
     return variance, max(fewest, int(variance**2 / doubt))
 
 
+def least_variance(one_deal: float, deals: int) -> float:
+    """Of a mean over few deals, where chance alone would give each the variance `one_deal`."""
+    return 2 * one_deal / deals**2 if deals < FEW_DEALS else 0.0
+
+
 def _uncertainty(samples: Array) -> tuple[float, int]:
     if samples.ndim == 1:
         return uncertainty(samples)
     return uncertainty(samples.mean(axis=(0, 1)), [samples.mean(axis=1), samples.mean(axis=0)])
 
 
-def mean_interval(samples: Array) -> tuple[float, float]:
-    variance, freedom = _uncertainty(samples)
+def _around(
+    mean: float, deals: int, variance: float, freedom: int, typical: float
+) -> tuple[float, float]:
+    variance = max(variance, least_variance(typical**2 / (2 * deals), deals))
     margin = t_quantile(freedom) * math.sqrt(variance)
-    return float(samples.mean()) - margin, float(samples.mean()) + margin
+    return mean - margin, mean + margin
+
+
+def mean_interval(samples: Array, typical: float = 0) -> tuple[float, float]:
+    """Student's interval. With few deals, it is wide even if they agree to within `typical`."""
+    variance, freedom = _uncertainty(samples)
+    return _around(float(samples.mean()), samples.shape[-1], variance, freedom, typical)
+
+
+def pooled_interval(meetings: Sequence[Array], typical: float) -> tuple[float, float]:
+    """The same for one team's mean over several opponents, who played the same deals."""
+    own = np.mean([samples.mean(axis=1) for samples in meetings], axis=0)
+    rivals = [samples.mean(axis=0) / len(meetings) for samples in meetings]
+    variance, freedom = uncertainty(own.mean(axis=0), [own, *rivals])
+    return _around(float(own.mean()), own.shape[-1], variance, freedom, typical)
 
 
 def rate_interval(samples: Array) -> tuple[float, float]:
@@ -69,6 +93,8 @@ def rate_interval(samples: Array) -> tuple[float, float]:
     rate, deals = float(samples.mean()), samples.shape[-1]
     variance, freedom = _uncertainty(samples)
     tosses = rate * (1 - rate) / variance if variance * deals > 1e-12 else deals
+    if least := least_variance(1, deals):
+        tosses = min(tosses, 1 / least)
     spread = t_quantile(freedom) ** 2 / tosses
     centre = (rate + spread / 2) / (1 + spread)
     margin = math.sqrt(spread * rate * (1 - rate) + spread**2 / 4) / (1 + spread)

@@ -11,8 +11,13 @@ from agents._own_agents import OwnAgent
 from agents._ppo import checkpoint, pretrained
 from agents._ppo.agent import PPOAgent
 from agents._search import SearchAgent
+from agents._versions import SEARCH, is_versioned, split_name, version_named
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from rummy_env import Agent, InvalidInput, Setup
+from rummy_env._errors import flag, optional_seed
+
+VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
+OUR_AGENTS = (*VERSIONED, PPOAgent)
 
 
 def baselines(game: str) -> tuple[str, ...]:
@@ -21,7 +26,7 @@ def baselines(game: str) -> tuple[str, ...]:
 
 
 def load(
-    name: str | os.PathLike[str] | Callable[..., Any],
+    name: str | os.PathLike[str] | Callable[..., Any] | object,
     game: str | Setup,
     *,
     seed: int | None = None,
@@ -33,10 +38,11 @@ def load(
     Args:
         name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
             "search:worlds=64,seed=1,threads=2"; a run folder (its best checkpoint); a checkpoint;
+            an earlier version of a baseline, "ppo" or "search", as in "expert:version=1";
             "openspiel", the simple gin bot of OpenSpiel;
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
             "file.py:object" for an agent, a class, a function of a View, or a function of an
-            observation and a mask; or such a class or function itself.
+            observation and a mask; or such a class, object or function itself.
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
         other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
@@ -45,22 +51,22 @@ def load(
             than at its first move.
     """
     setup = game if isinstance(game, Setup) else Setup(game, **options)
-    if callable(name):
+    seed, other_rules = optional_seed(seed), flag("other_rules", other_rules)
+    knows_rules = isinstance(game, Setup) or bool(options)
+    if isinstance(name, OUR_AGENTS):
+        return name if seed is None else name.with_seed(seed)
+    if not isinstance(name, str | os.PathLike):
         return OwnAgent._of(name).with_seed(seed)
-    text, names = str(name), baseline_names(setup.game)
-    word, _, settings = text.strip().lower().partition(":") if isinstance(name, str) else ("",) * 3
-    if word in names and not settings:
-        return ScriptedAgent(word, setup.game, seed)
-    if word == "search":
-        return SearchAgent._parse(settings, setup.game, seed)
+    text, (word, settings) = str(name), split_name(name)
+    if is_versioned(name, setup.game):
+        ours = _versioned(text, setup.game, seed, other_rules)
+        if "version" in settings:
+            ours.name = f"{word}:version={ours._version}"
+        if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
+            ours._agent_for(setup)._network_for(setup)
+        return ours
     if word == _open_spiel.NAME and not settings:
         return _open_spiel.OpenSpielAgent(setup.game)
-    knows_rules = isinstance(game, Setup) or bool(options)
-    if word == pretrained.NAME and not settings:
-        shipped = pretrained.PretrainedAgent(setup.game, other_rules=other_rules)
-        if knows_rules:
-            shipped._agent_for(setup)._network_for(setup)
-        return shipped
     if word == _sb3.PREFIX and ":" in text:
         model = _sb3.SB3Agent(text.partition(":")[2].strip(), setup.game)
         if knows_rules:
@@ -75,17 +81,29 @@ def load(
         return agent
     if source := Source.parse(text):
         return OwnAgent._imported(source).with_seed(seed)
+    names = ", ".join(baselines(setup.game))
     raise InvalidInput(
-        f"unknown {setup.game} agent {text!r}; choose from {', '.join(names)}, "
+        f"unknown {setup.game} agent {text!r:.200}; choose from {names}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
         "file.py:object, or sb3:model.zip"
     )
 
 
+def _versioned(
+    name: str, game: str, seed: int | None, other_rules: bool
+) -> ScriptedAgent | SearchAgent | pretrained.PretrainedAgent:
+    word, _ = split_name(name)
+    if word == SEARCH:
+        return SearchAgent._parse(name, game, seed)
+    version = version_named(name, game)
+    if word == pretrained.NAME:
+        return pretrained.PretrainedAgent(game, other_rules=other_rules)
+    return ScriptedAgent(word, game, seed, version)
+
+
 def usual_agent(setup: Setup) -> str:
     """The name of the agent to use when none is given: `ppo` if it plays with so many seats."""
-    trained_for = checkpoint.load(pretrained.folder_for(setup)).setup
-    return pretrained.NAME if trained_for.players == setup.players else "expert"
+    return pretrained.NAME if pretrained.has_weights_for(setup) else "expert"
 
 
 def _refuse_bare_code(text: str) -> None:

@@ -12,9 +12,11 @@ import numpy as np
 
 from agents._importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
-from rummy_env._agent import as_agent
+from rummy_env._agent import as_agent, exit_error
 from rummy_env._engine.jit import Array
+from rummy_env._errors import optional_seed
 from rummy_env._game import as_action
+from rummy_env._view import as_view, each_view
 
 _KINDS = (
     "give a function of (view) or of (observation, mask), or a class or object with "
@@ -78,6 +80,9 @@ def _methods(found: Any) -> list[str]:
 
 def _agent_from(found: Any) -> Agent:
     """Functions are told apart by how many arguments they need; with none, one is a factory."""
+    if isinstance(found, type) and _required_arguments(found):
+        needs = f"{found.__name__}{inspect.signature(found)}"
+        raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
     if isinstance(found, type) or (not _methods(found) and _required_arguments(found) == 0):
         found = found()
     for method in _methods(found):
@@ -113,6 +118,14 @@ class _Chance:
         self._python, self._numpy = python, numpy
 
 
+@contextlib.contextmanager
+def _never_exiting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SystemExit as error:
+        raise exit_error(name, error) from error
+
+
 class OwnAgent(Agent):
     """Makes a user's player follow the seed, and travel to worker processes."""
 
@@ -129,21 +142,30 @@ class OwnAgent(Agent):
 
     @classmethod
     def _of(cls, found: Any) -> Self:
-        return cls(getattr(found, "__name__", type(found).__name__), _agent_from(found), None)
+        name = getattr(found, "name", getattr(found, "__name__", type(found).__name__))
+        with _never_exiting(name):
+            return cls(name, _agent_from(found), None)
+
+    def _around(self, player: Agent) -> Self:
+        twin = type(self)(self.name, player, None)
+        twin._chance = self._chance
+        return twin
 
     def _seeded(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext() if self._chance is None else self._chance.lent()
 
     def choose(self, view: View) -> int:
         with self._seeded():
-            return self._player.choose(view)
+            return self._player.choose(as_view(view))
 
     def act(self, views: Views | Sequence[View]) -> Array:
         with self._seeded():
-            return self._player.act(views)
+            return self._player.act(views if isinstance(views, Views) else list(each_view(views)))
 
     def with_seed(self, seed: int | None) -> Self:
-        twin = type(self)(self.name, self._player.with_seed(seed), self._source)
+        seed = optional_seed(seed)
+        with _never_exiting(self.name):
+            twin = type(self)(self.name, self._player.with_seed(seed), self._source)
         twin._seed, twin._chance = seed, None if seed is None else _Chance(seed)
         return twin
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents._intervals import t_quantile, uncertainty
+from agents._intervals import least_variance, t_quantile, uncertainty
 from rummy_env._engine.jit import Array
 
 ELO = 400 / math.log(10)
@@ -44,7 +44,8 @@ def ratings(
                     own = weight * shares[pair].mean(axis=1 - axis)
                     by_member[team] = by_member.get(team, 0) + own
         variance, freedom = uncertainty(pull @ by_deal, by_member.values())
-        margin = t_quantile(freedom) * math.sqrt(variance + pull**2 @ unseen)
+        least = least_variance(pull**2 @ (rates * (1 - rates)), deals)
+        margin = t_quantile(freedom) * math.sqrt(max(variance + pull**2 @ unseen, least))
         found.append((ELO * strength, (ELO * (strength - margin), ELO * (strength + margin))))
     return found
 

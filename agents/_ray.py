@@ -1,6 +1,7 @@
 """Running tasks on Ray, which is imported only here and only when asked for."""
 
 import contextlib
+import functools
 import importlib.util
 import itertools
 import logging
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rummy_env import IllegalMove, InvalidInput
+from rummy_env._errors import flag, shown
 
 RETRIES = 5
 _MOST_WAITING = 2000
@@ -19,20 +21,23 @@ _ADDRESS = re.compile(r"(?:ray://)?\[?(?P<host>[\w.:-]+?)\]?:(?P<port>\d{1,5})")
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
-def check_address(address: bool | str) -> None:
-    if isinstance(address, str) and address != "auto":
-        found = _ADDRESS.fullmatch(address)
-        if not found or int(found["port"]) > 65535:
-            raise InvalidInput(
-                f"{address!r} is not a Ray address; write HOST:PORT, ray://HOST:PORT or auto, "
-                "or for a local Ray put --ray last"
-            )
+def checked_address(address: Any) -> bool | str:
+    if not isinstance(address, str):
+        return flag("ray, unless it is an address,", address)
+    found = _ADDRESS.fullmatch(address)
+    if address != "auto" and (not found or int(found["port"]) > 65535):
+        raise InvalidInput(
+            f"{shown(address)} is not a Ray address; write HOST:PORT, ray://HOST:PORT or auto, "
+            "or for a local Ray put --ray last"
+        )
+    if address.startswith("ray://") and importlib.util.find_spec("grpc") is None:
+        raise InvalidInput("ray:// needs grpcio; install rummy-env with the extra [ray]")
+    return address
 
 
 @contextlib.contextmanager
 def connected(address: bool | str, workers: int) -> Iterator[None]:
     """True starts a local Ray of so many workers. A caller's own connection is used as it is."""
-    check_address(address)
     if importlib.util.find_spec("ray") is None:
         raise InvalidInput("ray not installed; install rummy-env with the extra [ray]")
     import ray
@@ -111,25 +116,45 @@ def run_each(
     deliver: Callable[[int, Any], None],
     needs: Callable[[int], dict[str, int]] = lambda _: {},
 ) -> None:
-    """Deliver each call's index and result once. Ray repeats a call whose worker dies."""
+    """Deliver each call's index and result once. A call is repeated if its worker or its node
+    dies, or runs out of memory; Ray itself would repeat the last kind for ever."""
     import ray
 
-    task = ray.remote(max_retries=RETRIES)(function)
-    waiting, running = enumerate(calls), dict[Any, int]()
+    errors = ray.exceptions
+    losses = (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError)
+    losses += (errors.ObjectLostError, errors.LocalRayletDiedError)  # type: ignore[assignment]
+
+    @functools.cache
+    def task_that_needs(**resources: Any) -> Any:
+        # Told of a GPU here, and not in `options`, Ray ends each worker after a call to free it.
+        return ray.remote(max_retries=0, **resources)(function)
+
+    def start(index: int, failures: int) -> None:
+        running[task_that_needs(**needs(index)).remote(*calls[index])] = index, failures
+
+    waiting, running = iter(range(len(calls))), dict[Any, tuple[int, int]]()
     try:
         while True:
-            for index, call in itertools.islice(waiting, _MOST_WAITING - len(running)):
-                running[task.options(**needs(index)).remote(*call)] = index
+            for index in itertools.islice(waiting, _MOST_WAITING - len(running)):
+                start(index, 0)
             if not running:
                 return
             (ready,), _ = ray.wait(list(running))
-            deliver(running.pop(ready), ray.get(ready))
-    except ray.exceptions.RayTaskError as error:
+            index, failures = running.pop(ready)
+            try:
+                result = ray.get(ready)
+            except losses as error:
+                if failures == RETRIES:
+                    raise InvalidInput(
+                        f"one task lost its Ray worker {RETRIES + 1} times: {type(error).__name__}"
+                    ) from error
+                start(index, failures + 1)
+            else:
+                deliver(index, result)
+    except errors.RayTaskError as error:
         if isinstance(error.cause, InvalidInput | IllegalMove):
             raise error.cause from None
         raise
-    except ray.exceptions.WorkerCrashedError:
-        raise InvalidInput(f"one task killed its Ray worker {RETRIES + 1} times") from None
     finally:
         for reference in running:
             ray.cancel(reference)

@@ -2,24 +2,24 @@
 
 import functools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
 
+from agents._versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
 from agents.scripted import _rollouts
 from agents.scripted._agent import ScriptedAgent, baseline_names
+from agents.scripted._drivers import RANDOM
 from rummy_env import Agent, Game, InvalidInput, View, Views
 from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.records import blank_records
 from rummy_env._engine.rng import RNG
-from rummy_env._errors import one_of, whole_number
-from rummy_env._threads import cores
+from rummy_env._errors import optional_seed
+from rummy_env._threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
 
 _SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
-_SCRIPT = "expert"
 _FIRST_ROUND = 16
 _WORLDS_AT_ONCE = 16_384
 _NO_MOVE = -1
@@ -35,6 +35,7 @@ class SearchAgent(Agent):
     """Tries each legal move in the same sampled worlds, with `expert` playing out every seat.
 
     The moves race: each round doubles the worlds, and drops the moves that have fallen behind.
+    Its version is that of its `expert`.
     """
 
     def __init__(
@@ -43,31 +44,30 @@ class SearchAgent(Agent):
         worlds: int = DEFAULT_WORLDS,
         seed: int | None = None,
         threads: int | None = None,
+        version: int | None = None,
     ) -> None:
-        self.name, self._game = "search", game
+        self.name, self._game = SEARCH, game
         self._worlds, self._threads = worlds, threads
-        self._script = ScriptedAgent(_SCRIPT, game, seed)
+        self._script = ScriptedAgent(SEARCH_SCRIPT, game, seed, version)
+        self._version = self._script._version
         self._rng = np.random.default_rng(seed)
         self._own_seed: int | None = None
 
     @classmethod
-    def _parse(cls, settings: str, game: str, seed: int | None) -> Self:
-        """`settings` are as in "worlds=64,seed=1"."""
-        given = {}
-        for setting in filter(str.strip, settings.split(",")):
-            name, _, text = setting.partition("=")
-            name = one_of("search setting", name, _SETTINGS)
-            value = int(text) if text.strip().isdecimal() and len(text) < 40 else text
-            given[name] = whole_number(name, value, *_SETTINGS[name])
-        agent = cls(game, given.get("worlds", DEFAULT_WORLDS), None, given.get("threads"))
-        agent._own_seed = given.get("seed")
+    def _parse(cls, name: str, game: str, seed: int | None) -> Self:
+        """`name` is as in "search:worlds=64,seed=1"."""
+        version, (_, settings) = version_named(name, game, _SETTINGS), split_name(name)
+        given = {key: number_in(settings, key, *span) for key, span in _SETTINGS.items()}
+        agent = cls(game, given["worlds"] or DEFAULT_WORLDS, None, given["threads"], version)
+        agent._own_seed = given["seed"]
         return agent.with_seed(seed)
 
     def with_seed(self, seed: int | None) -> Self:
+        seed = optional_seed(seed)
         if self._own_seed is not None:  # It counts even where an arena hands out seeds.
             seed = self._own_seed if seed is None else seed ^ self._own_seed
-        twin = type(self)(self._game, self._worlds, seed, self._threads)
-        twin._own_seed = self._own_seed
+        twin = type(self)(self._game, self._worlds, seed, self._threads, self._version)
+        twin.name, twin._own_seed = self.name, self._own_seed
         return twin
 
     def act(self, views: Views | Sequence[View]) -> Array:
@@ -108,11 +108,12 @@ class SearchAgent(Agent):
         rngs = self._rng.integers(2**64, size=(2, len(views), count), dtype=np.uint64).view(RNG)
         threads = min(self._threads or cores(), count)
         shares = np.array_split(rngs, threads, axis=2)
-        work = functools.partial(_points, views, candidates)
-        if threads == 1:
-            return work(rngs)
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(work, shares)), axis=2)
+
+        def work(share: int) -> Array:
+            return _points(views, candidates, self._script._style, shares[share])
+
+        points = dict(each_in_threads(work, range(threads), threads))
+        return np.concatenate([points[share] for share in range(threads)], axis=2)
 
 
 def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
@@ -129,7 +130,7 @@ def plausible_worlds(views: Views, rngs: Array) -> Array:
     return worlds
 
 
-def _points(views: Views, candidates: Array, rngs: Array) -> Array:
+def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
     setup, worlds = views.setup, plausible_worlds(views, rngs)
     points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
     scratch = (
@@ -138,7 +139,6 @@ def _points(views: Views, candidates: Array, rngs: Array) -> Array:
         np.empty(len(setup.actions), np.int8),
         np.empty(setup.players),
     )
-    style = baseline_names(setup.game).index(_SCRIPT)
     _rollouts.roll_out(worlds, candidates, style, *scratch, points)
     return points
 
@@ -148,4 +148,4 @@ def _compile(game: str, preset: str) -> None:
     baseline_names(game)  # An unpickled agent has not imported its game's players yet.
     views = Game(game, seed=0, preset=preset).view()._views
     with announcing(f"the {game} search"):
-        _points(views, np.full((1, 1), _NO_MOVE), np.zeros((2, 1, 1), RNG))
+        _points(views, np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))

@@ -6,14 +6,15 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from agents import _ray
+from agents._files import write_atomically
 from agents._ppo.config import CONFIG, SETTINGS, Config, overlay, read_settings
 from rummy_env import InvalidInput
-from rummy_env._errors import whole_number
+from rummy_env._errors import as_path, flag, of_kind, printable, shown, whole_number
 from rummy_env._threads import cores
 
 _MOST_RUNS = 10_000
@@ -43,10 +44,10 @@ def sweep(
         resume: Go on with the sweep in `out`.
         **settings: Those of `train`, for every run.
     """
-    out = Path(out)
-    _ray.check_address(ray)
+    out, ray, resume = as_path("out", out), _ray.checked_address(ray), flag("resume", resume)
     count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
-    plan = _plan(out, seeds, vary or {}, settings)
+    vary = {} if vary is None else of_kind("vary", vary, Mapping, "a dict of lists")  # type: ignore[type-abstract]
+    plan = _plan(out, seeds, vary, settings, _recipes_in(out) if resume else {})
     if out.exists() and not (out.is_dir() and (resume or not any(out.iterdir()))):
         raise InvalidInput(f"{out} already exists; add --resume to go on, or choose another --out")
     due = [run for runs in plan.values() for run in runs if not _is_finished(*run)]
@@ -61,30 +62,51 @@ def sweep(
     return {label: [folder for folder, _ in runs] for label, runs in plan.items()}
 
 
+def _recipes_in(out: Path) -> dict[str, dict[str, Any]]:
+    """By game, the defaults and agents that a sweep was begun with: a release may change both."""
+    weights = [n for n, setting in SETTINGS.items() if setting.metadata["kind"] is float]
+    kept = [*(name for name in weights if name != "minutes"), "agent_versions"]
+    begun = (
+        Config.of(read_settings(path))
+        for path in out.glob(f"*/*/{CONFIG}")
+        if not path.parent.name.endswith(".arriving")
+    )
+    return {config.game: {name: getattr(config, name) for name in kept} for config in begun}
+
+
 def _plan(
-    out: Path, seeds: Sequence[int], vary: Mapping[str, Sequence[Any]], base: Mapping[str, Any]
+    out: Path,
+    seeds: Sequence[int],
+    vary: Mapping[str, Sequence[Any]],
+    base: Mapping[str, Any],
+    recipes: Mapping[str, dict[str, Any]],
 ) -> dict[str, list[Run]]:
     """Checks every run's settings before any is trained."""
     if "seed" in vary:
         raise InvalidInput("give the seeds with --seeds")
     size = 1
     for name, values in [("seeds", seeds), *vary.items()]:
-        if isinstance(values, str) or not values or len(set(map(str, values))) < len(values):
-            raise InvalidInput(f"{name} needs a list of different values, not {values!r}")
-        size *= len(values)
-    whole_number("the number of runs", size, 1, _MOST_RUNS)
+        is_list = isinstance(values, Collection) and getattr(values, "ndim", 1) == 1
+        if not is_list or isinstance(values, str | bytes) or not len(values):
+            raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
+        size = whole_number("the number of runs", size * len(values), 1, _MOST_RUNS)
+        if len(set(map(_spelt, values))) < len(values):
+            raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
     plan: dict[str, list[Run]] = {}
     for values in itertools.product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
+        runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
+        runs = [recipes.get(Config.of(run).game, {}) | run for run in runs]
         words = [f"{name}={value}" for name, value in changes.items()]
         label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
         if label.lower() in map(str.lower, plan):
             raise InvalidInput(f"two combinations would share the folder {out / label}")
-        runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
-        for run in runs:
-            Config.of(run)
         plan[label] = [(out / label / f"seed-{run['seed']}", run) for run in runs]
     return plan
+
+
+def _spelt(value: Any) -> str:
+    return shown(value) if isinstance(value, int) else str(value)
 
 
 def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
@@ -123,10 +145,9 @@ def _train_on_ray(runs: Sequence[Run]) -> None:
         draft = folder.with_name(f".{folder.name}.arriving")
         shutil.rmtree(draft, ignore_errors=True)
         for name, content in files.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
+            write_atomically(draft / name, content)
         draft.rename(folder)
-        print(f"Finished {folder}", file=sys.stderr)
+        print(printable(f"Finished {folder}"), file=sys.stderr)
 
     print(f"Training {len(runs)} run(s) on Ray", file=sys.stderr)
     _ray.run_each(_trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs)

@@ -5,7 +5,6 @@ python benchmarks/ablation.py [STEPS]
 Finished runs are kept in runs/ablation-STEPS.json, so that it goes on after a stop.
 """
 
-import contextlib
 import json
 import statistics
 import sys
@@ -43,13 +42,13 @@ def trial(row: str, seed: int, steps: int) -> dict[str, float]:
     learner_class, changes = ROWS[row]
     steps = int(steps * changes.get("steps", 1))
     config = Config.of(BASE | changes | {"seed": seed, "steps": steps})
-    with contextlib.closing(learner_class(config, Logger(None, []))) as learner:
-        learner.update(0)
-        started = time.monotonic()
-        while learner.steps < steps:
-            learner.update(learner.steps / steps)
-        seconds = time.monotonic() - started
-        agent = PPOAgent(row, Checkpoint(config.setup, config.architecture, learner.weights()))
+    learner = learner_class(config, Logger(None, []))
+    learner.update(0)
+    started = time.monotonic()
+    while learner.steps < steps:
+        learner.update(learner.steps / steps)
+    seconds = time.monotonic() - started
+    agent = PPOAgent(row, Checkpoint(config.setup, config.architecture, learner.weights()))
 
     def won_against(rival: str) -> float:
         return agents.evaluate("gin", [agent, rival], matches=MATCHES, seed=seed)[0].win_rate

@@ -6,13 +6,12 @@ The budget is the time that OpenSpiel needs here for 700,000 decisions with its 
 and evaluations are off the clock. It needs the extras train and bench.
 """
 
-import contextlib
 import copy
 import dataclasses
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
@@ -55,21 +54,19 @@ def curve(budget: float, update: Callable[[float], Any], agent: Callable[[], Any
     return [*points, (seconds, won(agent(), FINAL_MATCHES if points[-1][1] > 0.5 else MATCHES))]
 
 
-@contextlib.contextmanager
-def our_learner(**settings: Any) -> Iterator[tuple[Learner, Config]]:
+def our_learner(**settings: Any) -> tuple[Learner, Config]:
     config = Config.of({"preset": PRESET, **settings})
-    with contextlib.closing(Learner(config, Logger(None, []))) as learner:
-        yield learner, config
+    return Learner(config, Logger(None, [])), config
 
 
 def ours(budget: float, seed: int) -> Curve:
-    with our_learner(seed=seed) as (learner, config):
-        blank = Checkpoint(config.setup, config.architecture, {})
-        return curve(
-            budget,
-            learner.update,
-            lambda: PPOAgent("ppo", dataclasses.replace(blank, arrays=learner.weights())),
-        )
+    learner, config = our_learner(seed=seed)
+    blank = Checkpoint(config.setup, config.architecture, {})
+    return curve(
+        budget,
+        learner.update,
+        lambda: PPOAgent("ppo", dataclasses.replace(blank, arrays=learner.weights())),
+    )
 
 
 class StockAgent(agents.Agent):
@@ -113,15 +110,15 @@ def share_outside_the_network(updates: int = 20) -> float:
 
         return mock.Mock(side_effect=call)
 
-    with our_learner(threads=1) as (learner, _):
+    learner, _ = our_learner(threads=1)
+    for _ in range(updates):
+        learner.update(0.5)
+    with (
+        mock.patch.object(network, "_forward", timed("network", network._forward)),
+        mock.patch.object(learner._model, "train", timed("network", learner._model.train)),
+    ):
         for _ in range(updates):
-            learner.update(0.5)
-        with (
-            mock.patch.object(network, "_forward", timed("network", network._forward)),
-            mock.patch.object(learner._model, "train", timed("network", learner._model.train)),
-        ):
-            for _ in range(updates):
-                timed("all", learner.update)(0.5)
+            timed("all", learner.update)(0.5)
     return 1 - spent["network"] / spent["all"]
 
 

@@ -1,6 +1,5 @@
 """What an agent is."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,9 +7,9 @@ import numpy as np
 
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import generators
-from rummy_env._errors import IllegalMove, InvalidInput
+from rummy_env._errors import IllegalMove, InvalidInput, optional_seed, shown
 from rummy_env._states import as_actions, random_actions
-from rummy_env._view import View, Views
+from rummy_env._view import View, Views, as_view, each_view
 
 
 class Agent:
@@ -24,30 +23,45 @@ class Agent:
         """One legal action."""
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
-        return int(self.act(view._views)[0])
+        return int(self.act(as_view(view)._views)[0])
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """One legal action for each view."""
-        return np.array([self.choose(view) for view in views])
+        return np.array([self.choose(view) for view in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
         """The same player with a generator of its own. Agents that use chance override this."""
+        optional_seed(seed)
+        return self
+
+    def _branch(self) -> Self:
+        """One that goes on from here, and leaves this one's generator as it is, where it can."""
         return self
 
 
-class RandomAgent(Agent):
-    """Picks uniformly among the legal actions."""
+class CompiledChanceAgent(Agent):
+    """An agent whose chance is one of the engine's generators."""
 
     def __init__(self, seed: int | None = None) -> None:
         self._rng = generators(seed, 1)
 
+    def with_seed(self, seed: int | None) -> Self:
+        return self._with_generator(generators(seed, 1))
+
+    def _branch(self) -> Self:
+        return self._with_generator(self._rng.copy())
+
+    def _with_generator(self, rng: Array) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _rng=rng)
+        return twin
+
+
+class RandomAgent(CompiledChanceAgent):
+    """Picks uniformly among the legal actions."""
+
     def act(self, views: Views | Sequence[View]) -> Array:
         return random_actions(self._rng, Views.of(views)._masks)
-
-    def with_seed(self, seed: int | None) -> Self:
-        twin = copy.copy(self)
-        twin._rng = generators(seed, 1)
-        return twin
 
 
 class _DuckAgent(Agent):
@@ -78,7 +92,14 @@ def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array
         views._check(actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None
+    except SystemExit as error:
+        raise exit_error(name, error) from error
     return actions
+
+
+def exit_error(name: str, error: SystemExit) -> InvalidInput:
+    """An agent that ended the process would lose the work, and might even report success."""
+    return InvalidInput(f"{name} called sys.exit({'' if error.code is None else repr(error.code)})")
 
 
 def as_agent(player: Any) -> Agent:
@@ -86,7 +107,7 @@ def as_agent(player: Any) -> Agent:
         return player
     if isinstance(player, type) or not (hasattr(player, "choose") or hasattr(player, "act")):
         raise InvalidInput(
-            f"{player!r} is not an agent; give an object with choose(view) or act(views), "
+            f"{shown(player)} is not an agent; give an object with choose(view) or act(views), "
             "such as agents.load(name, game) returns"
         )
     return _DuckAgent(player)

@@ -1,19 +1,21 @@
 """Many games stepped together."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env._engine.drivers import Report
 from rummy_env._engine.intrinsics import STREAM_FLOATS
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status
 from rummy_env._engine.rng import generators
 from rummy_env._engine.staging import keep_freed_memory
-from rummy_env._errors import InvalidInput, whole_number
+from rummy_env._errors import InvalidInput, flag, whole_number
 from rummy_env._game import Game
 from rummy_env._setup import Setup
-from rummy_env._states import NO_ACTIONS, States, as_actions, random_actions
-from rummy_env._threads import cores
+from rummy_env._states import NO_ACTIONS, BatchStep, States, as_actions, game_count, random_actions
+from rummy_env._threads import Lock, commit, cores
 from rummy_env._view import Views
 
 _LEAST_FLOATS_A_THREAD = 500_000
@@ -45,6 +47,9 @@ class Batch:
     empty mask, and ignores its action, until `reset(where=...)` deals it again.
 
     `threads` changes no result. By default there is one a core, if the batch is large enough.
+
+    A step or a reset that is interrupted has happened in all games or in none, and `views()` says
+    where they stand. Calls from several threads take turns.
     """
 
     def __init__(
@@ -58,48 +63,67 @@ class Batch:
         **options: Any,
     ) -> None:
         self.setup = Setup(game, **options)
-        self.autoreset = autoreset
-        size = whole_number("size", size, 1)
+        self.autoreset = flag("autoreset", autoreset)
+        size = game_count("size", size, self.setup)
         if threads is None:
             floats = size * self.setup.observation_size
             threads = max(1, min(cores(), floats // _LEAST_FLOATS_A_THREAD))
         self._parts = _parts(np.arange(size), whole_number("threads", threads, 1))
+        self._rng = generators(seed, size + 1)[size:]
         keep_freed_memory()
         self._states = States.undealt(self.setup, size, seed)
-        self._rng = generators(seed, size + 1)[size:]
         self._views: Views | None = None
+        self._lock = Lock()
+        self._unfinished: Callable[[], Report] | None = None
+        """Once this is set, the step or reset has happened. Whoever comes next completes it."""
 
     def __len__(self) -> int:
         return len(self._states.records)
 
     def reset(self, seed: int | None = None, *, where: Any = None) -> Step:
-        """Deal all games again, or those that the booleans in `where` mark."""
-        rows = self._states.all_rows
-        if where is not None:
-            self.views()
-            rows = marked_rows(where, len(self))
-        if seed is not None:
-            self._states.seed(seed)
-            self._rng = generators(seed, len(self) + 1)[len(self) :]
-        self._states.deal(rows)
-        return self._advance(NO_ACTIONS)
+        """Deal all games again, or those that the booleans in `where` mark. Only they take the
+        seed."""
+        with self._lock:
+            if where is not None or self._unfinished:
+                self.views()
+            states, rng = self._states, self._rng
+            rows = states.all_rows if where is None else marked_rows(where, len(self))
+            dealt = states.take(rows)
+            if seed is not None:
+                rngs = generators(seed, len(self) + 1)
+                dealt.seed(rngs[rows])
+                rng = rngs[len(self) :]
+            dealt.deal(dealt.all_rows)
+            look = BatchStep(states, self._parts, NO_ACTIONS, deals_again=False)
+
+            def replace_games() -> Report:
+                states.put(rows, dealt)
+                return look.finish()
+
+            commit((self, {"_unfinished": replace_games, "_rng": rng}))
+            return self._finish(replace_games)
 
     def step(self, actions: Any) -> Step:
         """Play one action a game. If any is illegal, raises `IllegalMove` and no game moves."""
-        states, views = self._states, self.views()
-        actions = as_actions(actions, len(self))
-        rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
-        if len(rows) == len(self):
-            views._check(actions, rows)
-        else:
-            views._take(rows)._check(actions[rows], rows)
-        return self._advance(actions)
+        with self._lock:
+            states, views = self._states, self.views()
+            actions = as_actions(actions, len(self))
+            rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
+            if len(rows) == len(self):
+                views._check(actions, rows)
+            else:
+                views._take(rows)._check(actions[rows], rows)
+            self._unfinished = BatchStep(states, self._parts, actions, bool(self.autoreset)).finish
+            return self._finish(self._unfinished)
 
     def views(self) -> Views:
         """Each game's view for its seat to move, to give to `agent.act`."""
-        if self._views is None:
-            raise InvalidInput("call reset() before anything else")
-        return self._views
+        with self._lock:
+            if self._unfinished:
+                self._finish(self._unfinished)
+            if self._views is None:
+                raise InvalidInput("call reset() before anything else")
+            return self._views
 
     def random_actions(self) -> Array:
         """A uniformly random legal action for each game, from the batch's seed."""
@@ -107,12 +131,22 @@ class Batch:
 
     def game(self, index: int) -> Game:
         """A copy of one game."""
-        self.views()
-        return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
+        with self._lock:
+            self.views()
+            return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
 
-    def _advance(self, actions: Array) -> Step:
-        out = self._states.step(self._parts, actions, bool(self.autoreset))
+    def __getstate__(self) -> dict[str, Any]:
+        """With games of its own, so that even `copy.copy` cannot part them from their masks."""
+        with self._lock:
+            if self._unfinished:
+                self.views()
+            own = {"_states": self._states.copy(), "_rng": self._rng.copy(), "_lock": Lock()}
+            return vars(self) | own
+
+    def _finish(self, work: Callable[[], Report]) -> Step:
+        out = work()
         self._views = Views(self.setup, out.views, out.masks, out.seats)
+        self._unfinished = None
         return Step(
             out.observations,
             out.mask_copies,
@@ -131,7 +165,10 @@ def _parts(rows: Array, threads: int) -> list[Array]:
 
 
 def marked_rows(where: Any, count: int) -> Array:
-    marks = np.asarray(where)
+    try:
+        marks = np.asarray(where)
+    except ValueError as error:
+        raise InvalidInput(f"expected {count} booleans: {error}") from None
     if marks.shape != (count,) or marks.dtype != bool:
         raise InvalidInput(f"expected {count} booleans, not {marks.dtype} of shape {marks.shape}")
     return np.flatnonzero(marks)

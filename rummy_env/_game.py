@@ -9,16 +9,18 @@ import numpy as np
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.snapshots import MOST_POINTS
 from rummy_env._engine.spec import Cards, Position
-from rummy_env._errors import IllegalMove, InvalidInput, whole_number
+from rummy_env._errors import IllegalMove, InvalidInput, shown, whole_number
 from rummy_env._setup import Setup
 from rummy_env._states import Outcome, States
+from rummy_env._threads import Lock, commit
 from rummy_env._view import Plan, View
 
 
 class Game:
     """A hand or a match in progress. `options` are those of `Setup`.
 
-    A Game sees every card. Give agents a `view` instead.
+    A Game sees every card. Give agents a `view` instead. A move that is interrupted, as by Ctrl-C,
+    is made whole or not at all.
     """
 
     def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
@@ -35,12 +37,14 @@ class Game:
     def _adopt(self, states: States) -> None:
         self._states = states
         self._start = states.records.take([0])  # Where its record begins. Clones share it.
-        self._moves: list[tuple[int, int]] = []
+        self._log: list[tuple[int, int]] = []
+        self._move_count = 0
+        """Of the log. An entry beyond that is of a move that was interrupted."""
+        self._lock = Lock()
         self._look()
 
     def _look(self) -> None:
-        states = self._states
-        self._mover: View = states.setup._spec.view_class(states.look(states.all_rows))
+        self._mover = _movers_view(self._states)
 
     @classmethod
     def from_position(
@@ -95,7 +99,7 @@ class Game:
             ("hands_won", hands_won, 0, setup.rules.max_hands),
         ]:
             if values is not None:
-                if setup.episode != "match" or np.shape(values) != (setup.players,):
+                if setup.episode != "match" or not _is_row(values, setup.players):
                     raise InvalidInput(f"{name} needs episode='match' and one number a seat")
                 numbers = [whole_number(name, value, least, most) for value in values]
                 states.match[name][0, : setup.players] = numbers
@@ -139,7 +143,7 @@ class Game:
     @property
     def moves(self) -> list[tuple[int, int]]:
         """(seat, action) for each action so far."""
-        return list(self._moves)
+        return self._log[: self._move_count]
 
     def hand(self, seat: int) -> list[str]:
         return self.view(seat).hand
@@ -162,36 +166,42 @@ class Game:
 
     def step(self, action: int) -> list[float]:
         """Make one move and return each seat's reward for it. Raises `IllegalMove`."""
-        return self._step(action).rewards[0].tolist()
+        with self._lock:
+            changes, outcome = self._trial_of(action)
+            commit((self, changes))
+        return outcome.rewards[0].tolist()
 
-    def _step(self, action: Any) -> Outcome:
-        action = as_action(action)
-        states, masks = self._states, self._mover._views._masks
+    def _trial_of(self, action: Any) -> tuple[dict[str, Any], Outcome]:
+        """Make a move on a copy. The game has made it once the changes are committed."""
+        action, masks = as_action(action), self._mover._views._masks
         if not (0 <= action < masks.size and masks.item(action)):
             raise IllegalMove(self._mover._refusal(action))
-        self._moves.append((self._mover.seat, action))
+        states, count = self._states.copy(), self._move_count
         outcome = states.advance(states.all_rows, np.array([action], np.int64))
-        self._look()
-        return outcome
+        self._log[count:] = [(self._mover.seat, action)]
+        changes = {"_states": states, "_mover": _movers_view(states), "_move_count": count + 1}
+        return changes, outcome
 
     def play(self, move: str) -> list[float]:
         """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
-        words = str(move).lower().replace(",", " ").split()
-        try:
-            plans = self._mover._plans_for(words)
-        except InvalidInput as error:
-            raise IllegalMove(str(error)) from None
-        refusals = []
-        for plan in plans:
-            trial = self.clone()
+        if not isinstance(move, str):
+            raise IllegalMove(f"a move is text, such as 'draw stock', not {shown(move)}")
+        with self._lock:
             try:
-                rewards = trial._follow(plan)
+                plans = self._mover._plans_for(move.lower().replace(",", " ").split())
             except InvalidInput as error:
-                refusals.append(error)
-            else:
-                vars(self).update(vars(trial))
-                return rewards
-        raise IllegalMove(f"cannot {' '.join(str(move).split())}: {refusals[0]}")
+                raise IllegalMove(str(error)) from None
+            refusals = []
+            for plan in plans:
+                trial = self.clone()
+                try:
+                    rewards = trial._follow(plan)
+                except InvalidInput as error:
+                    refusals.append(error)
+                else:
+                    commit((self, vars(trial) | {"_lock": self._lock}))
+                    return rewards
+        raise IllegalMove(f"cannot {' '.join(move.split())}: {refusals[0]}")
 
     def _follow(self, plan: Plan) -> list[float]:
         rewards, hands = [], self._mover.hands_played
@@ -207,8 +217,10 @@ class Game:
     def clone(self) -> "Game":
         """An independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
-        copy._states, copy._mover = self._states.take([0]), self._mover
-        copy._start, copy._moves = self._start, list(self._moves)
+        with self._lock:
+            copy._states, copy._mover = self._states.copy(), self._mover
+            copy._log, copy._move_count = self.moves, self._move_count
+        copy._start, copy._lock = self._start, Lock()
         return copy
 
     __copy__ = clone
@@ -220,10 +232,19 @@ class Game:
         return self._mover._repr_svg_()
 
 
+def _is_row(values: Any, size: int) -> bool:
+    is_list = isinstance(values, Sequence) or getattr(values, "ndim", 0) == 1
+    return is_list and len(values) == size
+
+
+def _movers_view(states: States) -> View:
+    return states.setup._spec.view_class(states.look(states.all_rows))
+
+
 def as_action(action: Any) -> int:
     try:
         if not isinstance(action, bool):
             return operator.index(action)
     except TypeError:
         pass
-    raise IllegalMove(f"an action is a whole number, not {action!r}")
+    raise IllegalMove(f"an action is a whole number, not {shown(action)}")

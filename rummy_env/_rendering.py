@@ -1,6 +1,5 @@
 """The render modes that the environments share. They draw from a View, never from a State."""
 
-import importlib
 import warnings
 from typing import Any
 
@@ -9,15 +8,12 @@ from rummy_env._errors import one_of
 from rummy_env._view import View
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
+RENDER_FPS = 1
 
 
 def check_render_mode(mode: str | None) -> str | None:
-    mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-    if mode == "rgb_array":
-        importlib.import_module(
-            "rummy_env._display.picture.raster"
-        )  # Says now if its extra is missing.
-    return mode
+    """`rgb_array` needs its extra only at the first picture: SB3 asks for it, and never looks."""
+    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
 def render(view: View, mode: str | None) -> Any:

@@ -12,9 +12,9 @@ from rummy_env._engine.rng import RNG, generators
 from rummy_env._engine.rules import pack_rules
 from rummy_env._engine.spec import GameSpec
 from rummy_env._engine.staging import staging_for
-from rummy_env._errors import IllegalMove
+from rummy_env._errors import MOST_GAMES, IllegalMove, check_memory, whole_number
 from rummy_env._setup import Setup
-from rummy_env._threads import run_all
+from rummy_env._threads import Lock, run_all
 from rummy_env._view import Views
 
 NO_ACTIONS = np.empty(0, np.int64)
@@ -72,6 +72,13 @@ class States:
     def take(self, rows: Any) -> "States":
         return States(self.setup, self.records.take(rows))
 
+    def copy(self) -> "States":
+        return self.take(self.all_rows)
+
+    def put(self, rows: Array, others: "States") -> None:
+        as_bytes = f"V{self.records.itemsize}"  # numpy would copy a record field by field.
+        self.records.view(as_bytes)[rows] = others.records.view(as_bytes)
+
     @property
     def match(self) -> Array:
         return self.records["public"]["match"]
@@ -100,11 +107,23 @@ class States:
         drivers.look(self.records, rows, viewers, records, masks)
         return Views(self.setup, records, masks, viewers)
 
-    def step(self, parts: Sequence[Array], actions: Array, deals_again: bool) -> drivers.Report:
-        """Play the actions, if there are any, and look at every game, a thread a part."""
-        setup, size = self.setup, len(self.records)
-        layout, has_features = setup._layouts[setup.observation], setup.observation == "features"
-        out = drivers.Report(
+
+class BatchStep:
+    """Plays the actions, if there are any, and looks at every game, a thread a part.
+
+    A copy of the games would make a step slow, so one that is interrupted is not undone: `finish`
+    is called again, and does only what is left.
+    """
+
+    def __init__(
+        self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
+    ) -> None:
+        setup, size = states.setup, len(states.records)
+        layout = setup._layouts[setup.observation]
+        self._records, self._parts = states.records, parts
+        self._orders = (actions, deals_again, layout.offsets, setup.observation == "features")
+        self._locks, self._are_done = [Lock() for _ in parts], np.zeros(len(parts), bool)
+        self._out = drivers.Report(
             rewards=np.zeros((size, setup.players)),
             reasons=np.zeros(size, np.int8),
             statuses=np.empty(size, np.int8),
@@ -115,20 +134,32 @@ class States:
             observations=np.empty((size, layout.size), np.float32),
         )
 
-        def work(rows: Array) -> None:
-            encoding = (layout.offsets, has_features, staging_for(out.observations))
-            drivers.step(self.records, rows, actions, deals_again, *encoding, out)
+    def finish(self) -> drivers.Report:
+        run_all(self._finish_part, range(len(self._parts)))
+        return self._out
 
-        run_all(work, parts)
-        return out
+    def _finish_part(self, part: int) -> None:
+        rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
+        with self._locks[part]:  # A thread of the interrupted call may still be at it.
+            drivers.step(self._records, rows, *self._orders, staging, out, self._are_done[part:])
+
+
+def game_count(what: str, count: object, setup: Setup) -> int:
+    """Check how many games are to be played at once."""
+    count = whole_number(what, count, 1, MOST_GAMES)
+    dtypes, floats = setup._spec.dtypes, np.float32().itemsize * setup.observation_size
+    # A step is made while the last one is still held.
+    step = dtypes.view.itemsize + 2 * len(setup.actions) + floats
+    check_memory(f"{count:,} games", count * (dtypes.state.itemsize + 2 * step))
+    return count
 
 
 def as_actions(actions: Any, count: int) -> Array:
     """A fresh int64 array of one action a game, in range or not."""
     try:
         array = np.asarray(actions)
-    except ValueError:
-        array = np.asarray(actions, dtype=object)
+    except (ValueError, TypeError, RuntimeError) as error:  # Ragged, or a tensor on a GPU.
+        raise IllegalMove(f"expected {count} whole-number actions: {error}") from None
     if array.shape != (count,) or array.dtype.kind not in "iu":
         raise IllegalMove(
             f"expected {count} whole-number actions, not {array.dtype} of shape {array.shape}"
@@ -151,6 +182,6 @@ def _load_engine(setup: Setup) -> None:
         views.encode("planes")
         States.imagined(views, seed=0)
         states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
-        states.step([states.all_rows], NO_ACTIONS, deals_again=False)
+        BatchStep(states, [states.all_rows], NO_ACTIONS, deals_again=False).finish()
         setup._spec.compile_helpers(states.records, views._records)
     _loaded_games.add(setup._spec)

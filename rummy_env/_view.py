@@ -1,7 +1,8 @@
 """What one seat may know, for one game (`View`) and for many (`Views`)."""
 
+import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from rummy_env._engine import drivers
 from rummy_env._engine.jit import Array, Record
 from rummy_env._engine.records import Status
 from rummy_env._engine.staging import staging_for
-from rummy_env._errors import IllegalMove, InvalidInput, one_of, whole_number
+from rummy_env._errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env._setup import OBSERVATIONS, Setup
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 Plan = Sequence[int | Callable[[Any], list[int]]]
 """Actions in order. A function gives some from the view as it is by then."""
+
+
+class _NoSuchView(InvalidInput, IndexError):
+    pass
 
 
 class Views:
@@ -33,7 +38,7 @@ class Views:
         """Gather single views, which must come from games with the same options."""
         if isinstance(views, Views):
             return views
-        parts = [view._views for view in views]
+        parts = [view._views for view in each_view(views)]
         if not parts or any(part.setup != parts[0].setup for part in parts[1:]):
             raise InvalidInput("expected one or more views of games with the same options")
         records = np.frombuffer(
@@ -92,7 +97,13 @@ class Views:
         return len(self._records)
 
     def __getitem__(self, index: int) -> "View":
-        return self.setup._spec.view_class(self._take([index]))
+        try:
+            place = range(len(self))[operator.index(index)]
+        except TypeError:
+            raise InvalidInput(f"a view's index is a whole number, not {shown(index)}") from None
+        except IndexError:
+            raise _NoSuchView(f"there is no view {shown(index)} among {len(self)}") from None
+        return self.setup._spec.view_class(self._take([place]))
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
@@ -203,7 +214,7 @@ class View(ABC):
     def _refusal(self, action: int) -> str:
         count = len(self.setup.actions)
         if not 0 <= action < count:
-            return f"there is no action {action}; they run from 0 to {count - 1}"
+            return f"there is no action {shown(action)}; they run from 0 to {count - 1}"
         return f"cannot {self.action_name(action)}: {self._reason_against(action)}"
 
     def _reason_against(self, action: int) -> str:
@@ -241,3 +252,21 @@ class View(ABC):
     if TYPE_CHECKING:  # Each game's view has more attributes than these.
 
         def __getattr__(self, name: str) -> Any: ...
+
+
+def as_view(view: Any) -> View:
+    if not isinstance(view, View):
+        raise InvalidInput(
+            f"expected a View, such as game.view() gives, not {type(view).__name__}"
+            + "; for many views, call act" * isinstance(view, Views)
+        )
+    return view
+
+
+def each_view(views: Any) -> Iterator[View]:
+    if not isinstance(views, Iterable) or getattr(views, "ndim", 1) == 0:
+        raise InvalidInput(
+            f"expected Views or a list of them, not {type(views).__name__}"
+            + "; for one view, call choose" * isinstance(views, View)
+        )
+    return map(as_view, views)

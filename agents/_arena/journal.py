@@ -1,6 +1,7 @@
 """An unfinished tournament's blocks on disk, one a line, so that it can go on."""
 
 import base64
+import contextlib
 import hashlib
 import json
 import sys
@@ -22,6 +23,7 @@ from agents._ppo.agent import PPOAgent
 from rummy_env import InvalidInput
 
 FORMAT = 1
+_DIGEST_SIZE = 12
 SAVE_SECONDS = 2.0
 """A tournament that ends sooner than this writes nothing."""
 
@@ -31,7 +33,7 @@ class Journal:
         self, folder: Path, terms: Mapping[str, Any], teams: Sequence[Team], resume: bool
     ) -> None:
         """The `terms` name the file, so that a tournament finds its own and no other."""
-        names = [[team.name, *(member.name for member in team.members)] for team in teams]
+        names = [[str(team.name), *map(_versioned_name, team.members)] for team in teams]
         terms = {**terms, "agents": names}
         self.path = folder / f"tournament-{_digest(json.dumps(terms).encode())}.jsonl"
         members = [member for team in teams for member in team.members]
@@ -86,21 +88,25 @@ class Journal:
         return self.path.is_file()
 
     def discard(self) -> None:
-        if self.path.is_file():
-            self.path.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # It must not cost the result.
+            self.path.unlink()
 
 
 def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+    return hashlib.sha256(content).hexdigest()[:_DIGEST_SIZE]
+
+
+def _versioned_name(entrant: Entrant) -> str:
+    return str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
 
 
 def _contents(entrant: Entrant) -> str | None:
     """A digest of the weights or the file behind a name, where there is one."""
     if isinstance(entrant.agent, PPOAgent):
-        arrays = entrant.agent._checkpoint.arrays
-        return _digest(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
-    files = [entrant.name.partition(":")[2]] if entrant.name.lower().startswith("sb3:") else []
-    if source := Source.parse(entrant.name):
+        return entrant.agent._checkpoint.digest[:_DIGEST_SIZE]
+    name = str(entrant.name)
+    files = [name.partition(":")[2]] if name.lower().startswith("sb3:") else []
+    if source := Source.parse(name):
         module = sys.modules.get(source.module)
         files.append(getattr(module, "__file__", None) or str(source.folder / source.module))
     return next((_digest(Path(f).read_bytes()) for f in files if Path(f).is_file()), None)

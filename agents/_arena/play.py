@@ -1,27 +1,28 @@
 """Playing one block of deals."""
 
+import contextlib
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from agents._arena.clock import timed
 from agents._arena.entrants import Entrant
 from agents._arena.forfeits import ask
 from agents._arena.schedule import Block
 from agents.scripted._agent import ScriptedAgent, actions_played_out, play_out
-from rummy_env import Setup
+from rummy_env import Agent, Setup
 from rummy_env._agent import checked_actions
 from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status
+from rummy_env._engine.records import NOBODY, Status
 from rummy_env._states import States
 
 AGENT, RIVAL = 0, 1
 """The two roles in a block."""
 
-NOBODY = -1
 FORFEITS_NAMED = 5
 WORST_NAMED = 3
 
@@ -51,6 +52,7 @@ class Outcome:
     """Each role's first few."""
     worst_actions: list[tuple[int, list[int]]]
     """The deal and the actions of each role's worst episodes. Compiled play keeps none."""
+    unwon_hands: int = 0
 
 
 @dataclass(frozen=True)
@@ -63,19 +65,35 @@ class Job:
     deal_rngs: Array
     is_strict: bool = False
     """Whether an agent's failure is raised, and not forfeited."""
+    move_seconds: float | None = None
 
     def seeds(self, count: int) -> list[int]:
         bits = np.random.PCG64(self.seed).advance(count * self.block.number)
         return np.random.Generator(bits).integers(2**63, size=count).tolist()
 
-    def play(self, entrant: Entrant, rival: Entrant) -> Outcome:
-        table = _Table(self)
+    def play(
+        self, entrant: Entrant, rival: Entrant, check: Callable[[], None] = lambda: None
+    ) -> Outcome:
+        """`check` is called often, and may raise to give the block up."""
+        table = _Table(self, check)
         one, other = entrant.agent, rival.agent
         if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
             table.play_compiled([one, other], *self.seeds(1))
         else:
-            table.play_in_batches([entrant, rival], self.seeds(2))
+            with contextlib.ExitStack() as clocks:
+                both = zip([entrant, rival], self.seeds(2), strict=True)
+                agents = [self._seated(player, seed, clocks) for player, seed in both]
+                table.play_in_batches([entrant, rival], agents)
         return table.outcome()
+
+    def is_timed(self, entrant: Entrant) -> bool:
+        return self.move_seconds is not None and not entrant.is_compiled
+
+    def _seated(self, entrant: Entrant, seed: int, clocks: contextlib.ExitStack) -> Agent:
+        agent = entrant.agent.with_seed(seed)
+        if self.move_seconds is None or entrant.is_compiled:
+            return agent
+        return clocks.enter_context(timed(agent, self.move_seconds))
 
     def actions_in(self, deal: int, one: ScriptedAgent, other: ScriptedAgent) -> list[int]:
         """Finds one episode of compiled play again."""
@@ -89,8 +107,8 @@ def _undealt(setup: Setup) -> States:
 
 
 class _Table:
-    def __init__(self, job: Job) -> None:
-        setup, block = job.setup, job.block
+    def __init__(self, job: Job, check: Callable[[], None] = lambda: None) -> None:
+        setup, block, self._check = job.setup, job.block, check
         self._job, self._setup, self._side = job, setup, block.side
         self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
         self._states.seed(job.deal_rngs)
@@ -98,32 +116,32 @@ class _Table:
         self._roles = np.where(np.arange(setup.players) % setup.sides == block.side, AGENT, RIVAL)
         self._earned = np.zeros((block.size, setup.players))
         self._moves = np.zeros((2, len(setup.actions)), np.int64)
-        self._seconds = [0.0, 0.0]
+        self._seconds, self._unwon_hands = [0.0, 0.0], 0
         self._errors: dict[int, str] = {}
         self._log: list[Array] = []
         """Each batch of moves, as its rows above its actions."""
 
     def play_compiled(self, agents: Sequence[ScriptedAgent], seed: int) -> None:
         seated = [agents[role] for role in self._roles]
-        self._earned, moves = play_out(self._states, seated, seed)
+        self._earned, moves, self._unwon_hands = play_out(self._states, seated, seed, self._check)
         self._moves = self._by_role(moves)
 
     def actions_in(self, row: int, agents: Sequence[ScriptedAgent], seed: int) -> list[int]:
         return actions_played_out(self._states, [agents[role] for role in self._roles], seed, row)
 
-    def play_in_batches(self, entrants: Sequence[Entrant], seeds: Sequence[int]) -> None:
+    def play_in_batches(self, entrants: Sequence[Entrant], agents: Sequence[Agent]) -> None:
         states, rows = self._states, self._states.all_rows
-        agents = [e.agent.with_seed(seed) for e, seed in zip(entrants, seeds, strict=True)]
         for entrant in entrants:  # Before its clock starts.
             entrant.warm_up(states.look(rows[:1]))
         is_live = np.ones(len(rows), bool)
         while len(rows):
+            self._check()
             movers = self._roles[states.to_move[rows]]
             for role, (entrant, agent) in enumerate(zip(entrants, agents, strict=True)):
                 if not len(turn := rows[movers == role]):
                     continue
                 views, started = states.look(turn), time.perf_counter()
-                if self._job.is_strict or entrant.is_ours:
+                if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
                     actions = checked_actions(agent, entrant.name, views, turn)
                 else:
                     actions, errors = ask(agent, views)
@@ -132,9 +150,15 @@ class _Table:
                     turn, actions = turn[is_live[turn]], actions[is_live[turn]]
                 self._seconds[role] += time.perf_counter() - started
                 self._moves[role] += np.bincount(actions, minlength=self._moves.shape[1])
-                self._earned[turn] += states.advance(turn, actions).rewards
+                self._advance(turn, actions)
                 self._log.append(np.array([turn, actions], np.int16))
             rows = rows[is_live[rows] & (states.match["status"][rows] == Status.PLAYING.value)]
+
+    def _advance(self, rows: Array, actions: Array) -> None:
+        rewards, reasons, _ = self._states.advance(rows, actions)
+        self._earned[rows] += rewards
+        winners = self._states.match["history"]["winner"][rows[reasons != 0], 0]
+        self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
 
     def _by_role(self, by_seat: Array) -> Array:
         seats = by_seat[: self._setup.players]
@@ -173,4 +197,5 @@ class _Table:
             seconds=self._seconds,
             forfeits=[forfeit for own in forfeits for forfeit in own[:FORFEITS_NAMED]],
             worst_actions=self._worst_actions(episodes["points"]),
+            unwon_hands=self._unwon_hands,
         )

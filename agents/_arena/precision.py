@@ -12,17 +12,18 @@ from agents._arena.schedule import SMALL_BLOCK
 from agents._intervals import mean_interval, rate_interval
 from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
-from rummy_env._errors import one_of
+from rummy_env._errors import one_of, shown
 
 MEASURES = {"win_rate": rate_interval, "points": mean_interval}
 _MOST_GROWTH = 4
+_WIDEST = 1e300
 
 
 class Precision:
     def __init__(self, target: float, measure: str) -> None:
         self.measure = one_of("measure of precision", measure, MEASURES)
-        if isinstance(target, bool) or not (isinstance(target, Real) and 0 < target < math.inf):
-            raise InvalidInput(f"precision must be a number more than 0, not {target!r}")
+        if isinstance(target, bool) or not (isinstance(target, Real) and 0 < target < _WIDEST):
+            raise InvalidInput(f"precision must be a number more than 0, not {shown(target)}")
         if self.measure == "win_rate" and target >= 0.5:
             raise InvalidInput(
                 f"a win rate's precision is a share below 0.5, such as 0.01, not {target}; "

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from agents._arena.entrants import Team
-from agents._arena.play import AGENT, EPISODE, NOBODY, WORST_NAMED, Job, Outcome
+from agents._arena.play import AGENT, EPISODE, WORST_NAMED, Job, Outcome
 from agents._arena.schedule import Block
 from agents._intervals import mean_interval, rate_interval
 from agents.scripted._agent import ScriptedAgent
 from rummy_env import Setup
 from rummy_env._engine.jit import Array
+from rummy_env._engine.records import NOBODY
 from rummy_env._engine.rng import generators
 
 _MOST_BINS = 30
@@ -28,7 +29,7 @@ class Result:
     n: int
     """Hands or matches played."""
     win_rate: float
-    """A draw, or a shared win, is half a win."""
+    """Its share of the wins. Winners split one, and all sides split a draw; par is 1 / sides."""
     win_rate_ci: tuple[float, float]
     mean_points: float
     """The mean zero-sum reward, in points, for a hand or a match."""
@@ -46,6 +47,11 @@ class Result:
     """Episodes that the agent lost by raising an error or breaking the rules."""
     worst: list[dict[str, Any]]
     """The `deal`, `side` and `points` of the agent's worst episodes."""
+    no_winner_rate: float = 0.0
+    """The share of hands that nobody won."""
+    version: int | None = None
+    """Of a baseline, `ppo` or `search`; and so is `opponent_version`."""
+    opponent_version: int | None = None
 
 
 class Meeting:
@@ -74,6 +80,7 @@ class Meeting:
         self._winners, self._forfeiters = episodes["winners"].copy(), episodes["forfeiter"].copy()
         self._is_draw, won = self._winners == 0, episodes["won"].copy()
         self.each_points = episodes["points"] * (1 if role == AGENT else -1) + 0.0
+        """By member, rival, side and deal."""
         self._won = won if role == AGENT else self._winners > won
 
     def members_in(self, block: Block) -> tuple[int, int]:
@@ -85,14 +92,8 @@ class Meeting:
         return *self.members_in(block), block.side if self.role == AGENT else 1 - block.side
 
     @property
-    def each_win(self) -> Array:
-        """By member, rival, side and deal, as is `each_points`."""
-        won_alone, did_not_lose = self._won & (self._winners == 1), self._won | self._is_draw
-        return 0.5 * np.add(won_alone, did_not_lose, dtype=np.int8)
-
-    @property
     def points(self) -> Array:
-        """Means over the rotations, by member, rival and deal; so are `wins` and `shares`."""
+        """Means over the rotations, by member, rival and deal; so are `wins`."""
         return self.each_points.mean(axis=2)
 
     @property
@@ -100,10 +101,15 @@ class Meeting:
         return self.each_win.mean(axis=2)
 
     @property
-    def shares(self) -> Array:
+    def each_win(self) -> Array:
         """One win split among the winners, or among all after a draw. Equals get 1 / sides."""
         split = self._won / np.maximum(self._winners, 1)
-        return np.where(self._is_draw, 1 / self.setup.sides, split).mean(axis=2)
+        return np.where(self._is_draw, 1 / self.setup.sides, split)
+
+    @property
+    def typical_points(self) -> int:
+        """What a deal not yet seen could be worth. Against itself, an agent's deals may cancel."""
+        return 0 if self.team.name == self.rivals.name else self.setup._spec.typical_points
 
     @property
     def endings(self) -> dict[str, int]:
@@ -111,6 +117,11 @@ class Meeting:
         endings = dict(zip(self.setup._spec.end_reasons, counts[1:].tolist(), strict=True))
         forfeited = int(np.count_nonzero(self._forfeiters != NOBODY))
         return endings | ({"forfeit": forfeited} if forfeited else {})
+
+    def _unwon_hands(self) -> int:
+        if self.setup.episode == "hand":
+            return int(np.count_nonzero(self._is_draw))
+        return sum(outcome.unwon_hands for outcome in self.outcomes.values())
 
     def forfeits_by(self, role: int) -> int:
         return int(np.count_nonzero(self._forfeiters == role))
@@ -126,7 +137,7 @@ class Meeting:
             win_rate=float(wins.mean()),
             win_rate_ci=rate_interval(wins),
             mean_points=float(points.mean()),
-            mean_points_ci=mean_interval(points),
+            mean_points_ci=mean_interval(points, self.typical_points),
             hands=hands,
             end_reasons=shares,
             stall_rate=sum(shares[reason] for reason in self.setup._spec.stall_reasons),
@@ -134,6 +145,9 @@ class Meeting:
             histogram=_histogram(self.each_points.ravel()),
             forfeits=self.forfeits_by(self.role),
             worst=self._worst(),
+            no_winner_rate=self._unwon_hands() / hands,
+            version=self.team.version,
+            opponent_version=self.rivals.version,
         )
 
     def _worst_places(self) -> Iterator[tuple[int, ...]]:

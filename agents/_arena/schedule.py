@@ -39,6 +39,9 @@ def setup_for(
     game: str, hands: int | None, matches: int | None, options: dict[str, Any]
 ) -> tuple[Setup, int]:
     """The setup and the number of episodes that an evaluation's arguments ask for."""
+    for name, count in [("hands", hands), ("matches", matches)]:
+        if count is not None:
+            whole_number(name, count, 1, MOST_EPISODES)
     if hands is not None and matches is not None:
         raise InvalidInput("give hands or matches, not both")
     if "episode" in options or "reward" in options:

@@ -6,12 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from agents._arena.entrants import Entrant, Team
 from agents._arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
 from agents._arena.results import Meeting, Result
 from agents._arena.schedule import Block, dealt_game
 from agents._arena.style import style
 from agents._files import versions
+from agents._intervals import pooled_interval
 from agents._opinions import NetworkAgent
 from agents._ratings import ratings
 from agents._reports.results import FORMAT
@@ -26,11 +29,17 @@ class Standing:
     name: str
     members: list[str] | None
     rating: float
-    """Bradley-Terry, on the Elo scale; the tournament's mean is 0."""
+    """Bradley-Terry, on the Elo scale, from wins alone; the tournament's mean is 0."""
     rating_ci: tuple[float, float]
     forfeits: int
     first_forfeits: list[dict[str, Any]]
     style: dict[str, float | None]
+    mean_points: float
+    """For a hand or a match, over all its opponents. Play by hands is ranked by this."""
+    mean_points_ci: tuple[float, float]
+    version: int | None
+    """Of a baseline, `ppo` or `search`; a group has `member_versions`."""
+    member_versions: list[int | None] | None
 
 
 class Tournament:
@@ -47,6 +56,7 @@ class Tournament:
         self.suite: str | None = None
         self.precision: dict[str, Any] | None = None
         """The `measure`, the `target` and the half-width `reached`, if one was asked for."""
+        self._move_seconds: float | None = None
         self._teams, self._played = teams, list(outcomes)
         self._meetings: dict[tuple[int, int], Meeting] = {}
         for (first, second), blocks in outcomes.items():
@@ -63,12 +73,14 @@ class Tournament:
     @functools.cached_property
     def standings(self) -> list[Standing]:
         """One for each agent or group, in the order of entry."""
-        shares = {pair: self._meetings[pair].shares for pair in self._played}
+        shares = {pair: self._meetings[pair].wins for pair in self._played}
         standings = []
         for number, (rating, interval) in enumerate(ratings(shares, self.setup.sides)):
             team = self._teams[number]
             own = [meeting for pair, meeting in self._meetings.items() if pair[0] == number]
             forfeits, first_forfeits = self._forfeits(number)
+            points = [meeting.points for meeting in own]
+            versions = [member.version for member in team.members]
             standings.append(
                 Standing(
                     name=team.name,
@@ -78,6 +90,10 @@ class Tournament:
                     forfeits=forfeits,
                     first_forfeits=first_forfeits,
                     style=style(self.setup, team, own),
+                    mean_points=float(np.mean([each.mean() for each in points])),
+                    mean_points_ci=pooled_interval(points, max(m.typical_points for m in own)),
+                    version=team.version,
+                    member_versions=versions if team.is_group else None,
                 )
             )
         return standings
@@ -131,6 +147,7 @@ class Tournament:
             "seed": self.seed,
             "suite": self.suite,
             "precision": self.precision,
+            "move_seconds": self._move_seconds,
             "versions": versions(),
             "results": [dataclasses.asdict(result) for result in self.results],
             "agents": [dataclasses.asdict(standing) for standing in self.standings],

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agents._versions import first_versions
 from rummy_env._errors import one_of
 
 
@@ -27,6 +28,11 @@ SUITES = {
         "canasta": Terms("classic", 4, hands=4000),
     }
 }
+
+
+def agent_versions(suite: str, game: str) -> dict[str, int]:
+    """What bare names mean in a suite: the agents as they were when it was published."""
+    return {"v1": first_versions}[suite](game)
 
 
 def terms_of(suite: str, game: str) -> Terms:

@@ -3,8 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -14,20 +13,21 @@ from agents import _ray
 from agents._arena.entrants import Entrant, Team, enter_teams, listed
 from agents._arena.journal import Journal
 from agents._arena.play import Job, Outcome
-from agents._arena.precision import Precision
+from agents._arena.precision import MEASURES, Precision
 from agents._arena.results import Meeting, Result
 from agents._arena.schedule import Block, blocks_of, count_deals, pairings, setup_for
 from agents._arena.standings import Tournament
-from agents._arena.suites import SUITES, terms_of
+from agents._arena.suites import SUITES, agent_versions, terms_of
 from agents._arena.workers import Workers, on_ray, on_threads
 from agents._reports.text import forfeit_notes
 from rummy_env import InvalidInput, Setup
 from rummy_env._engine.jit import Array
 from rummy_env._engine.rng import generators
-from rummy_env._errors import one_of, whole_number
+from rummy_env._errors import as_path, flag, one_of, real_number, shown, whole_number
 from rummy_env._threads import cores
 
 _MOST_HANDS_FOR_PRECISION = 10**7
+_MOST_MOVE_SECONDS = 86_400
 
 
 class _RoundRobin:
@@ -43,9 +43,10 @@ class _RoundRobin:
         journal: Journal | None = None,
         bar: Any = None,
         is_strict: bool = False,
+        move_seconds: float | None = None,
     ) -> None:
         self._setup, self._teams, self._seed, self._workers = setup, teams, seed, workers
-        self._journal, self._bar, self._is_strict = journal, bar, is_strict
+        self._journal, self._bar, self._terms = journal, bar, (is_strict, move_seconds)
         self._outcomes = dict(journal.earlier) if journal else {}
         self.played: dict[tuple[int, int], dict[Block, Outcome]] = {}
 
@@ -55,7 +56,7 @@ class _RoundRobin:
         due = {pair: list(blocks_of(setup, self._teams, *pair, deals)) for pair in pairs}
         blocks = [block for own in due.values() for block in own]
         jobs = [
-            Job(setup, block, self._seed, rngs[block.start : block.stop], self._is_strict)
+            Job(setup, block, self._seed, rngs[block.start : block.stop], *self._terms)
             for block in blocks
             if block not in self._outcomes
         ]
@@ -120,6 +121,8 @@ def tournament(
     strict: bool = False,
     progress: bool = False,
     other_rules: bool = False,
+    move_seconds: float | None = None,
+    on_finish: Callable[[Tournament], object] | None = None,
     **options: Any,
 ) -> Tournament:
     """Play every ordered pair of agents on the same duplicate deals, and rate them.
@@ -131,7 +134,8 @@ def tournament(
         hands: Single hands a pair, 10,000 by default. Rounded up to whole rotations of the seats.
         matches: Whole matches a pair, instead of hands.
         seed: Fixes the deals and the agents' own random choices; 0 by default.
-        suite: "v1" fixes the rules, the count and the seed, and adds its opponents.
+        suite: "v1" fixes the rules, the count and the seed, and adds its opponents. Bare names
+            then mean version 1.
         precision: Play until every interval's half-width is at most this. `hands` or `matches`
             is then a limit.
         precision_of: "win_rate" or "points".
@@ -142,8 +146,13 @@ def tournament(
         strict: Raise an agent's error or illegal move, where it would forfeit.
         progress: Show a bar on a terminal.
         other_rules: As in `load`.
+        move_seconds: An agent forfeits if it takes longer over a move. It is then asked about one
+            game at a time. Baselines and our networks are not timed.
+        on_finish: Given the result while the progress is still in `state`: write your files here,
+            and a failure to write loses no play.
         **options: `preset`, `players` and any rule.
     """
+    versions = None
     if suite is not None:
         suite = one_of("suite", suite, SUITES)
         given = {"hands": hands, "matches": matches, "seed": seed, "precision": precision} | options
@@ -153,17 +162,29 @@ def tournament(
         hands, matches, seed = terms.hands, terms.matches, terms.seed
         options = {"preset": terms.preset, "players": terms.players}
         agents = _with_opponents(agents, terms.opponents)
+        versions = agent_versions(suite, Setup(game).game)
     if precision is not None and hands is None and matches is None:
         hands = _MOST_HANDS_FOR_PRECISION
     setup, episodes = setup_for(game, hands, matches, options)
     deals, seed = count_deals(setup, episodes), whole_number("seed", 0 if seed is None else seed, 0)
     goal = None if precision is None else Precision(precision, precision_of)
     count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    resume, strict, progress = (
+        flag("resume", resume),
+        flag("strict", strict),
+        flag("progress", progress),
+    )
+    ray, folder = _ray.checked_address(ray), None if state is None else as_path("state", state)
+    one_of("measure of precision", precision_of, MEASURES)
+    if move_seconds is not None:
+        move_seconds = real_number("move_seconds", move_seconds, 0.001, _MOST_MOVE_SECONDS)
+    if on_finish is not None and not callable(on_finish):
+        raise InvalidInput(f"on_finish must be a function of a Tournament, not {shown(on_finish)}")
     if resume and state is None:
         raise InvalidInput("resume needs state, the folder that holds the progress")
-    teams = enter_teams(setup, agents, other_rules=other_rules)
+    teams = enter_teams(setup, agents, other_rules=other_rules, versions=versions)
     journal = None
-    if state is not None:
+    if folder is not None:
         identity = {
             "release": rummy_env.__version__,
             "game": setup.game,
@@ -171,18 +192,26 @@ def tournament(
             "seed": seed,
             "deals": deals,
             "precision": goal and vars(goal),
-        }
-        journal = Journal(Path(state), identity, teams, resume)
-    with (
-        _ray.connected(ray, count) if ray else contextlib.nullcontext(),
-        _saving(journal),
-        tqdm(unit=setup.episode, leave=False, disable=None if progress else True, delay=1) as bar,
-    ):
-        crew = on_ray(teams) if ray else on_threads(setup, teams, count)
-        shown = None if bar.disable else bar
-        play = _RoundRobin(setup, teams, seed, crew, journal=journal, bar=shown, is_strict=strict)
-        done = play.finish(deals, goal)
-    done.suite = suite
+        } | ({"move_seconds": move_seconds} if move_seconds else {})
+        journal = Journal(folder, identity, teams, resume)
+    with _saving(journal):
+        with (
+            _ray.connected(ray, count) if ray else contextlib.nullcontext(),
+            tqdm(unit=setup.episode, leave=False, disable=not progress or None, delay=1) as bar,
+        ):
+            done = _RoundRobin(
+                setup,
+                teams,
+                seed,
+                on_ray(teams) if ray else on_threads(setup, teams, count),
+                journal=journal,
+                bar=None if bar.disable else bar,
+                is_strict=strict,
+                move_seconds=move_seconds,
+            ).finish(deals, goal)
+        done.suite, done._move_seconds = suite, move_seconds
+        if on_finish is not None:
+            on_finish(done)
     return done
 
 

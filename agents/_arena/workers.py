@@ -1,9 +1,10 @@
 """Who plays the blocks: this machine's threads, or a Ray cluster."""
 
+import contextlib
 import functools
 import pickle
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError
 
 from agents import _ray
 from agents._arena.entrants import Entrant, Team
@@ -12,6 +13,7 @@ from agents._arena.schedule import Member
 from agents.scripted._agent import ScriptedAgent, load_baselines
 from rummy_env import InvalidInput, Setup
 from rummy_env._states import States
+from rummy_env._threads import each_in_threads
 
 Deliver = Callable[[Job, Outcome], None]
 """Called once for each job, on the caller's thread, in any order."""
@@ -33,26 +35,31 @@ def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
     if any(isinstance(entrant.agent, ScriptedAgent) for entrant in entrants.values()):
         load_baselines(setup)
 
-    def play(job: Job) -> Outcome:
-        return job.play(entrants[job.block.agent], entrants[job.block.rival])
-
     def is_shared(job: Job) -> bool:
         both = (job.block.agent, job.block.rival)
         return count > 1 and all(entrants[member].is_thread_safe for member in both)
 
     def work(jobs: Sequence[Job], deliver: Deliver) -> None:
-        pool = ThreadPoolExecutor(count)
+        is_given_up = False
+
+        def check() -> None:
+            if is_given_up:
+                raise CancelledError
+
+        def play(job: Job) -> Outcome:
+            return job.play(entrants[job.block.agent], entrants[job.block.rival], check)
+
+        # The largest first, so that the threads finish together.
+        shared = sorted(filter(is_shared, jobs), key=lambda job: -job.block.size)
         try:
-            # The largest first, so that the threads finish together.
-            shared = sorted(filter(is_shared, jobs), key=lambda job: -job.block.size)
-            futures = {pool.submit(play, job): job for job in shared}
-            for future in as_completed(futures):
-                deliver(futures[future], future.result())
+            with contextlib.closing(each_in_threads(play, shared, count)) as finished:
+                for job, outcome in finished:
+                    deliver(job, outcome)
+            for job in jobs:
+                if not is_shared(job):
+                    deliver(job, play(job))
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        for job in jobs:
-            if not is_shared(job):
-                deliver(job, play(job))
+            is_given_up = True
 
     return work
 

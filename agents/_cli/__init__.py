@@ -1,6 +1,8 @@
 """The `rummy` command."""
 
+import io
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 
@@ -19,6 +21,7 @@ from agents._cli import (
 )
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
+from rummy_env._errors import printable
 
 _COMMANDS = {
     "play": play,
@@ -37,7 +40,13 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
 def _show_warning(message: object, *_: object, **__: object) -> None:
-    print(f"rummy: warning: {message}", file=sys.stderr)
+    for line in str(message).splitlines():
+        print(f"rummy: warning: {printable(line)}", file=sys.stderr)
+
+
+def _show_traceback(_: object, error: BaseException, __: object) -> None:
+    for line in "".join(traceback.format_exception(error)).splitlines():
+        print(printable(line), file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,6 +57,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, module in _COMMANDS.items():
         parsers[name] = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(parsers[name])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Any name prints, whatever the terminal.
+            stream.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if not words or words[0] not in _COMMANDS:
@@ -58,9 +70,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             _COMMANDS[words[0]].run(arguments)
     except (InvalidInput, IllegalMove, OSError) as error:
-        print(f"rummy: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        print(f"rummy: error: {printable(str(error))}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt as interruption:
-        print("; ".join(["rummy: stopped", *interruption.args]), file=sys.stderr)
+        print(printable("; ".join(["rummy: stopped", *interruption.args])), file=sys.stderr)
         return _INTERRUPTED
+    except Exception:  # Such as an agent's own, under --strict.
+        sys.excepthook = _show_traceback
+        raise
     return 0

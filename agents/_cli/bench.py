@@ -1,18 +1,19 @@
 """Time the games on one core, beside OpenSpiel's and RLCard's gin where they are installed."""
 
 import argparse
-import math
 import platform
 import sys
 from pathlib import Path
 
 from agents import _speed
-from agents._files import check_writable, versions, write_json
+from agents._files import versions, write_json
+from agents._outputs import RESULTS, check_writable
 from agents._reports.text import columns
 from rummy_env import GAMES, InvalidInput
 from rummy_env._errors import one_of, whole_number
 
 FORMAT = 1
+_MOST_SECONDS, _MOST_ROUNDS = 3600, 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +26,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if not 0 < arguments.seconds < math.inf:
-        raise InvalidInput(f"seconds must be more than 0, not {arguments.seconds}")
-    rounds = whole_number("rounds", arguments.rounds, 1)
+    if not 0 < arguments.seconds <= _MOST_SECONDS:
+        raise InvalidInput(
+            f"seconds must be more than 0 and at most {_MOST_SECONDS}, not {arguments.seconds}"
+        )
+    rounds = whole_number("rounds", arguments.rounds, 1, _MOST_ROUNDS)
     games = {one_of("game", game, GAMES): None for game in arguments.game or GAMES}
     if arguments.json:
-        check_writable(arguments.json)
+        check_writable(arguments.json, RESULTS)
     timings = _speed.measure(arguments.seconds, rounds, games)
+    if arguments.json:
+        write_json(
+            arguments.json,
+            {
+                "format": FORMAT,
+                "machine": platform.platform(),
+                "versions": versions("open_spiel", "rlcard"),
+                "timings": [timing._asdict() for timing in timings],
+            },
+        )
     rows = [["loop", "against", "unit", "a second", "times as fast", "target"]]
     for timing in timings:
         compared = timing.ratio is not None
@@ -49,13 +62,3 @@ def run(arguments: argparse.Namespace) -> None:
     print(columns(rows, text_columns=3))
     if missing := _speed.missing_rivals():
         print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)
-    if arguments.json:
-        write_json(
-            arguments.json,
-            {
-                "format": FORMAT,
-                "machine": platform.platform(),
-                "versions": versions("open_spiel", "rlcard"),
-                "timings": [timing._asdict() for timing in timings],
-            },
-        )

@@ -67,15 +67,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--strict", action="store_true", help="stop at an agent's first error; no forfeits"
     )
+    parser.add_argument(
+        "--move-seconds", type=float, metavar="S", help="an agent forfeits a move that takes longer"
+    )
     add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    _ray.check_address(arguments.ray)
+    _ray.checked_address(arguments.ray)
     game = game_given(arguments)
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
     Setup(game, **options)  # So that no unknown rule passes for an argument below.
     outputs = Outputs(arguments)
+
+    def finish(done: _arena.Tournament) -> None:
+        try:
+            if outputs.paths:
+                outputs.write(done.document(), done._networks)
+        except OSError:
+            print(done)
+            raise
+
     done = _arena.tournament(
         game,
         [*((name, members) for name, *members in arguments.group), *arguments.agents],
@@ -92,8 +104,8 @@ def run(arguments: argparse.Namespace) -> None:
         strict=arguments.strict,
         progress=True,
         other_rules=arguments.other_rules,
+        move_seconds=arguments.move_seconds,
+        on_finish=finish,
         **options,
     )
     print(done)
-    if outputs.paths:
-        outputs.write(done.document(), done._networks)

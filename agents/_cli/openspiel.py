@@ -7,11 +7,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from agents._arena import enter
 from agents._arena.schedule import count_deals
-from agents._files import check_writable, versions, write_json
-from agents._loading import load
+from agents._files import versions, write_json
 from agents._open_spiel.bot import library
 from agents._open_spiel.duel import SETUP, Outcome, Score, duel
+from agents._outputs import RESULTS, check_writable
 from agents._reports.text import columns, score_cells
 from rummy_env._errors import whole_number
 
@@ -55,25 +56,26 @@ def _notes(outcomes: Sequence[Outcome]) -> str:
 def run(arguments: argparse.Namespace) -> None:
     library()
     deals, seed = count_deals(SETUP, arguments.hands), whole_number("seed", arguments.seed, 0)
-    agents = [
-        (name, load(name, SETUP, other_rules=arguments.other_rules)) for name in arguments.agents
-    ]
+    agents = enter(SETUP, arguments.agents, other_rules=arguments.other_rules)
     if arguments.json:
-        check_writable(arguments.json)
+        check_writable(arguments.json, RESULTS)
     with tqdm(total=2 * deals * len(agents), unit="hand", leave=False, disable=None) as bar:
-        outcomes = [duel(name, agent, deals, seed, bar.update) for name, agent in agents]
-    print(f"Against SimpleGinRummyBot in OpenSpiel's gin_rummy, seed {seed}")
-    print("\nAs OpenSpiel scored it:")
-    print(_table(outcomes, [outcome.as_played for outcome in outcomes]))
-    print("\nThe same play, with the bot's cards laid out at their best:")
-    print(_table(outcomes, [outcome.best_layouts for outcome in outcomes]))
-    print(f"\n{_notes(outcomes)}")
+        outcomes = [duel(each.name, each.agent, deals, seed, bar.update) for each in agents]
     if arguments.json:
         document = {
             "format": FORMAT,
             "opponent": "SimpleGinRummyBot",
             "seed": seed,
             "versions": versions("open_spiel"),
-            "duels": [dataclasses.asdict(outcome) for outcome in outcomes],
+            "duels": [
+                dataclasses.asdict(outcome) | {"version": entrant.version}
+                for outcome, entrant in zip(outcomes, agents, strict=True)
+            ],
         }
         write_json(arguments.json, document)
+    print(f"Against SimpleGinRummyBot in OpenSpiel's gin_rummy, seed {seed}")
+    print("\nAs OpenSpiel scored it:")
+    print(_table(outcomes, [outcome.as_played for outcome in outcomes]))
+    print("\nThe same play, with the bot's cards laid out at their best:")
+    print(_table(outcomes, [outcome.best_layouts for outcome in outcomes]))
+    print(f"\n{_notes(outcomes)}")

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agents._arena import Entrant
-from agents._files import check_writable, write_json
-from agents._reports.losses import replay_folder, worst_losses, write_replays
-from agents._reports.page import write_html
+from agents._files import write_json
+from agents._outputs import PAGE, RESULTS, SHEET, check_writable
+from agents._reports.losses import replay_folder, worst_losses
+from agents._reports.publishing import write_report
 from agents._reports.results import Document
 from agents._reports.spreadsheet import write_csv
 from rummy_env import InvalidInput
@@ -35,8 +36,9 @@ class Outputs:
         every = [*self.paths, source] if source else self.paths
         if len({path.resolve() for path in every}) < len(every):
             raise InvalidInput("the results, --csv and --html each need a file of their own")
-        for path in self.paths:
-            check_writable(path)
+        for path, kind in [(self._json, RESULTS), (self._csv, SHEET), (self._html, PAGE)]:
+            if path:
+                check_writable(path, kind)
         self._has_replays = False
         if self._html and not arguments.no_replays:
             # A page such as /dev/stdout has nothing beside it.
@@ -52,5 +54,4 @@ class Outputs:
         if self._csv:
             write_csv(self._csv, document)
         if self._html:
-            write_html(self._html, document, losses)
-            write_replays(self._html, document["seed"], losses, networks)
+            write_report(self._html, document, losses, networks)

@@ -13,8 +13,8 @@ from agents._cli.arguments import (
     require_extra,
     rules_given,
 )
-from agents._files import check_writable
 from agents._loading import usual_agent
+from agents._outputs import check_writable
 from agents._play.host import Host
 from agents._play.terminal import play_in_terminal
 from agents._ppo.config import check_rule_names

@@ -1,10 +1,11 @@
 """Draw the learning curves of training runs, with bands across seeds."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 from agents._cli.arguments import require_extra
-from agents._files import check_writable
+from agents._outputs import check_writable
 from agents._reports.text import columns
 from rummy_env import InvalidInput
 
@@ -47,6 +48,10 @@ def run(arguments: argparse.Namespace) -> None:
     score, form = _SCORES[arguments.y]
     measure = curves.Measure(arguments.x, score)
     groups = runs.group_by_method(runs.read_runs(arguments.runs))
+    for run in (run for group in groups for run in group.runs if arguments.y == "wins"):
+        if run.config.setup.sides > 2 and any("par" not in each for each in run.evaluations):
+            how = "a draw as half a win for every seat, as release 0.1.0 did"
+            warnings.warn(f"{run.folder} counted {how}", stacklevel=1)
     panels = curves.panels_of(groups, arguments.against)
     rows = [["runs", "opponent", arguments.x, arguments.y, "95% interval"]]
     for panel, found in panels.items():

@@ -5,11 +5,10 @@ import contextlib
 from pathlib import Path
 
 from agents._cli.arguments import add_other_rules_argument
+from agents._outputs import head_of
 from agents._replay.page import GENERATOR, write_replay
 from rummy_env import GameRecord, InvalidInput, load_records
 from rummy_env._errors import whole_number
-
-_HEAD_SIZE = 300
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,17 +48,11 @@ def _game_in(path: Path, number: int | None) -> GameRecord:
     raise InvalidInput(f"{path} holds {count} game(s), so there is no game {wanted}")
 
 
-def _is_other_file(page: Path) -> bool:
-    """Whether it holds anything but an earlier replay."""
-    head = page.read_bytes()[:_HEAD_SIZE] if page.is_file() else b""
-    return bool(head) and GENERATOR.encode() not in head
-
-
 def _page_beside(path: Path, number: int | None, seat: int | None) -> Path:
     """A name that the user did not choose replaces nothing but an earlier replay."""
     marks = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
     page = path.with_name(f"{path.stem}{''.join(marks)}.html")
-    if _is_other_file(page):
+    if (head := head_of(page)) and GENERATOR not in head:
         raise InvalidInput(f"{page} exists and is not a replay; name the page with --out")
     return page
 
@@ -74,8 +67,6 @@ def run(arguments: argparse.Namespace) -> None:
     page = arguments.out or _page_beside(path, number, arguments.seat)
     if page.exists() and page.samefile(path):
         raise InvalidInput("--out would replace the record; name another file")
-    if page.suffix.lower() not in (".html", ".htm") and _is_other_file(page):
-        raise InvalidInput(f"{page} exists and is not a web page; name another file")
     write_replay(
         page, record, agents, seat=arguments.seat, other_rules=arguments.other_rules, progress=True
     )

@@ -19,6 +19,8 @@ def run(arguments: argparse.Namespace) -> None:
     outputs = Outputs(arguments, source=arguments.results)
     try:
         outputs.write(document, networks={})
+    except OSError:
+        raise
     except InvalidInput as error:
         raise InvalidInput(f"{arguments.results}: {error}") from None
-    print(tables(document).encode(errors="backslashreplace").decode())
+    print(tables(document))

@@ -1,7 +1,9 @@
 """Train once for each seed under each combination of settings."""
 
 import argparse
+import re
 import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from agents._cli.arguments import (
 from agents._ppo.config import SETTINGS, overlay, read_settings
 from agents._sweep import sweep
 from rummy_env import InvalidInput
-from rummy_env._errors import one_of
+from rummy_env._errors import one_of, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +58,13 @@ def _varied(texts: list[str]) -> dict[str, list[Any]]:
     return varied
 
 
+def _command(words: list[str]) -> str:
+    """In the quotes of this system's shell. Windows' also take a comma for a separator."""
+    if sys.platform == "win32":
+        return " ".join(w if re.fullmatch(r"[\w.:/\\=+-]+", w) else f'"{w}"' for w in words)
+    return printable(shlex.join(words))
+
+
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
     given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
@@ -78,4 +87,4 @@ def run(arguments: argparse.Namespace) -> None:
     words += [str(folders[0]) for folders in runs.values() if len(folders) == 1]
     for label, folders in runs.items():
         words += ["--group", label, *map(str, folders)] * (len(folders) > 1)
-    print(f"The runs are in {arguments.out}. To compare them:\n{shlex.join(words)}")
+    print(f"The runs are in {printable(str(arguments.out))}. To compare them:\n{_command(words)}")

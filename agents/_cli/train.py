@@ -1,7 +1,7 @@
 """Train a PPO agent, and report how it does against the baselines."""
 
 import argparse
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,8 @@ from agents._cli.arguments import add_game_arguments, require_extra, rules_given
 from agents._ppo.config import SETTINGS, Config, overlay, read_settings
 from agents._reports.text import heading, table
 from agents.scripted._agent import baseline_names
+from rummy_env import Setup
+from rummy_env._errors import printable
 
 # A closing report's size, for each hand of an evaluation during the run.
 _REPORT_SIZES = {"hand": 4, "match": 1}
@@ -70,30 +72,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def train_from(arguments: argparse.Namespace, defaults: Mapping[str, Any]) -> tuple[Path, Config]:
-    """Flags win over the config file, and that over `defaults`."""
+def train_from(
+    arguments: argparse.Namespace, defaults_for: Callable[[Setup], Mapping[str, Any]]
+) -> tuple[Path, Config]:
+    """Flags win over the config file, and that over the defaults."""
     from agents._ppo.run_folder import CONFIG
     from agents._ppo.training import train
 
     given = {name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None}
     if mix := getattr(arguments, "mix", None):
         given["mix"] = dict(mix)
-    settings = overlay(
-        {} if arguments.resume else defaults,
-        read_settings(arguments.config) if arguments.config else {},
-    )
+    settings = read_settings(arguments.config) if arguments.config else {}
     settings = overlay(settings, given | {"rules": rules_given(arguments)})
+    if not arguments.resume:
+        game = {name: settings[name] for name in settings.keys() & {"game", "preset", "rules"}}
+        settings = overlay(defaults_for(Config.of(game).setup), settings)
     folder = train(out=arguments.out, resume=arguments.resume, **settings)
     return folder, Config.of(read_settings(folder / CONFIG))
 
 
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
-    folder, config = train_from(arguments, {})
-    print(f"\nThe best checkpoint of {folder} at {heading(config.setup)}, on new deals:")
+    folder, config = train_from(arguments, lambda _: {})
+    name = printable(str(folder))
+    print(f"\nThe best checkpoint of {name} at {heading(config.setup)}, on new deals:")
     for episode, size in _REPORT_SIZES.items():
         setup = config.judged_by(episode)
-        trained, *rivals = _arena.enter(setup, [folder, *baseline_names(config.game)])
+        names = [folder, *baseline_names(config.game)]
+        trained, *rivals = _arena.enter(setup, names, versions=config.agent_versions)
         episodes = max(1, int(size * config.eval_hands))
         results = [_arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]
         print(f"\n{table(setup, [vars(result) for result in results])}", flush=True)

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents._arena import Entrant, enter
+from agents._arena import MOST_EPISODES, Entrant, enter
 from agents._files import versions
 from rummy_env import Game, GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env._agent import checked_actions
 from rummy_env._engine.jit import Array
 from rummy_env._engine.records import Status, unset_records
 from rummy_env._engine.rng import RNG
-from rummy_env._errors import whole_number
-from rummy_env._files import replacing
+from rummy_env._errors import as_path, flag, shown, whole_number
+from rummy_env._files import replacing, writing
 from rummy_env._record.files import as_lines
 from rummy_env._solo import FORCED_ACTION
 from rummy_env._states import States
@@ -73,27 +73,32 @@ def write_dataset(
         raise InvalidInput("give hands or matches, not both, and no episode")
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
     if matches is None:
-        count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1)
+        count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1, MOST_EPISODES)
     else:
-        count = whole_number("matches", matches, 1)
+        count = whole_number("matches", matches, 1, MOST_EPISODES)
+    if progress is not None and not callable(progress):
+        raise InvalidInput(f"progress must be a function of a count, not {shown(progress)}")
+    path, records = as_path("path", path), None if records is None else as_path("records", records)
     seed = whole_number("seed", seed, 0)
-    _check_free([Path(file) for file in (path, records) if file is not None], overwrite)
+    _check_free([file for file in (path, records) if file], flag("overwrite", overwrite))
     if not isinstance(agents, list | tuple) or not agents:
-        raise InvalidInput(f"give a list of one agent or more, not {agents!r}")
+        raise InvalidInput(f"give a list of one agent or more, not {shown(agents)}")
     players = enter(setup, agents, other_rules=other_rules)
-    metadata = _metadata(setup, [str(player.name) for player in players], count, seed)
+    metadata = _metadata(setup, players, count, seed)
     with contextlib.ExitStack() as stack:
         record_file = None
         if records is not None:
-            draft = stack.enter_context(replacing(Path(records)))
+            draft = stack.enter_context(replacing(records))
             record_file = stack.enter_context(draft.open("wb"))
-        table = Table(stack.enter_context(replacing(Path(path))), setup, metadata)
+        table = Table(stack.enter_context(replacing(path)), setup, metadata)
         stack.enter_context(table.writer)
         for episode in _episodes(setup, players, count, seed):
             for columns in _rows(episode):
                 table.add(columns)
-            if record_file:
-                record_file.write(as_lines(_record(episode)))
+            if records and record_file:
+                with writing(records):
+                    record_file.write(as_lines(_record(episode)))
+                    record_file.flush()
             if progress:
                 progress(1)
         table.flush()
@@ -104,17 +109,20 @@ def _check_free(paths: list[Path], overwrite: bool) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InvalidInput("the data set and the records need a file each")
     for path in paths:
-        if path.is_file() and not overwrite:
+        with writing(path):
+            exists = path.is_file()
+        if exists and not overwrite:
             raise InvalidInput(f"{path} exists; name another file, or pass --overwrite")
 
 
-def _metadata(setup: Setup, names: list[str], count: int, seed: int) -> dict[str, Any]:
+def _metadata(setup: Setup, players: list[Entrant], count: int, seed: int) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "game": setup.game,
         "encoding": setup.version,
         "options": setup.options,
-        "agents": names,
+        "agents": [str(player.name) for player in players],
+        "agent_versions": [player.version for player in players],
         "episodes": count,
         "seed": seed,
         "actions": [action.name for action in setup.actions],

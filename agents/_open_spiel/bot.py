@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 from rummy_env import Agent, InvalidInput, Setup, View
+from rummy_env._view import as_view
 
 NAME = "openspiel"
 
@@ -71,7 +72,7 @@ class OpenSpielAgent(Agent):
         library()
 
     def choose(self, view: View) -> int:
-        _check_game(view.setup.game)
+        _check_game(as_view(view).setup.game)
         view._views._mover_masks()
         legal = {view.action_name(action): action for action in view.legal_actions()}
         # At the wall a take is legal only for a knock, and the bot never misses one.

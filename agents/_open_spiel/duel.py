@@ -18,6 +18,7 @@ from agents._open_spiel.bot import (
     NUMBERS,
     PASS,
     PLAIN_MOVES,
+    OpenSpielAgent,
     bots_move,
     new_bot,
     our_actions,
@@ -48,11 +49,14 @@ class Score:
     mean_points_ci: tuple[float, float]
 
     @classmethod
-    def of(cls, points: Array) -> "Score":
+    def of(cls, points: Array, typical: int) -> "Score":
         """`points` has a row a deal and a column a seat, and a row's mean is one sample."""
         wins, means = (np.sign(points).mean(axis=1) + 1) / 2, points.mean(axis=1)
         return cls(
-            float(wins.mean()), rate_interval(wins), float(means.mean()), mean_interval(means)
+            float(wins.mean()),
+            rate_interval(wins),
+            float(means.mean()),
+            mean_interval(means, typical),
         )
 
 
@@ -218,11 +222,12 @@ def duel(
             player = agent.with_seed(int(agent_seeds.integers(2**63)))
             theirs[chunk, seat], ours[chunk, seat] = _play(states, name, player, seat, counts)
             progress(chunk.stop - start)
+    typical = 0 if isinstance(agent, OpenSpielAgent) else SETUP._spec.typical_points
     return Outcome(
         agent=name,
         n=theirs.size,
-        as_played=Score.of(theirs),
-        best_layouts=Score.of(ours),
+        as_played=Score.of(theirs, typical),
+        best_layouts=Score.of(ours, typical),
         stall_rate=counts["stalls"] / theirs.size,
         counts={count: counts[count] for count in _COUNTS},
     )

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from agents._arena.entrants import Entrant
+from agents._files import write_atomically
 from agents._loading import load
 from agents._pages.panels import told_apart
-from rummy_env import Agent, Game, GameRecord, InvalidInput, Setup, save_records
+from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env._display.picture.table import draw_table
-from rummy_env._errors import whole_number
+from rummy_env._errors import printable, whole_number
 
 PERSON = 0
 """The person's seat. The first dealer is drawn at random, so no seat is better."""
@@ -60,7 +61,7 @@ class Host:
             name: load(name, setup, other_rules=other_rules)
             for name in dict.fromkeys([*opponents, adviser])
         }
-        self.names = told_apart(["You", *self._opponents])
+        self.names = told_apart(["You", *map(printable, self._opponents)])
 
     @property
     def title(self) -> str:
@@ -90,14 +91,17 @@ class Host:
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(views)
 
-    def save(self, game: Game) -> Path:
-        """Under a name that no file has yet."""
-        self.records.mkdir(parents=True, exist_ok=True)
+    def save_anew(self, content: bytes) -> Path:
+        """Under a name that no file has yet. No empty file ever stands under it."""
         stem = f"{self.setup.game}-{datetime.now():%Y%m%d-%H%M%S}"
+        self.records.mkdir(parents=True, exist_ok=True)
         for copy in itertools.count(1):
             path = self.records / (f"{stem}.jsonl" if copy == 1 else f"{stem}-{copy}.jsonl")
-            with contextlib.suppress(FileExistsError):
-                path.touch(exist_ok=False)
-                break
-        save_records(path, GameRecord(game, self.names))
+            claim = path.with_name(f".{path.name}.claim")  # Against another table's process.
+            with contextlib.suppress(FileExistsError), contextlib.ExitStack() as claimed:
+                claim.touch(exist_ok=False)
+                claimed.callback(claim.unlink)
+                if not path.exists():
+                    write_atomically(path, content)
+                    break
         return path

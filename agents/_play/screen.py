@@ -76,7 +76,7 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
         "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
         "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
         "is_over": sitting.is_over,
-        "saved_to": None if sitting.saved_to is None else str(sitting.saved_to),
+        "saved_to": str(sitting.saved_to) if sitting.saved_to and sitting.is_over else None,
         "fault": sitting.fault,
     }
 

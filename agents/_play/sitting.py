@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents._files import write_atomically
 from agents._play.host import PERSON, Host
-from rummy_env import IllegalMove, InvalidInput, View
+from rummy_env import GameRecord, IllegalMove, InvalidInput, View
 from rummy_env._agent import checked_actions
 from rummy_env._display.guide import Guide, Offer
 from rummy_env._display.last_look import last_look
 from rummy_env._display.narration import narrate
 from rummy_env._display.words import joined
+from rummy_env._errors import printable
+from rummy_env._record.files import Transcript
 from rummy_env.games._cards import cards_less
 
 
@@ -37,7 +40,11 @@ class Sitting:
         self.serial = 0
         """Rises with every change, so that a stale or repeated request can be told."""
         self.saved_to: Path | None = None
-        self.fault: str | None = None
+        self.saving_fault: str | None = None
+        """Play goes on, and each move tries again."""
+        self._agent_fault: str | None = None
+        self._transcript: Transcript | None = None
+        self._moves_saved = 0
         self._let_agents_move()
 
     @property
@@ -73,9 +80,14 @@ class Sitting:
         return f"{winners or 'Nobody'} won the {view.setup.episode}."
 
     @property
+    def fault(self) -> str | None:
+        return self._agent_fault or self.saving_fault
+
+    @property
     def farewell(self) -> str:
         """Where the record went, if anywhere."""
-        return f"Saved {self.saved_to}" if self.saved_to else self.fault or ""
+        saved = self.saved_to and not self.saving_fault
+        return printable(f"Saved {self.saved_to}" if saved else self.fault or "")
 
     def play(self, moves: Sequence[str]) -> None:
         """Make some text moves, all or none. Raises `IllegalMove`."""
@@ -125,13 +137,24 @@ class Sitting:
         return [] if self.is_paused else fresh
 
     def save(self) -> None:
-        """Once, and only if the person has played. An unfinished game is saved as such."""
-        has_played = any(seat == PERSON for seat, _ in self._game.moves)
-        if self.saved_to is None and (has_played or self.is_over):
-            try:
-                self.saved_to = self.host.save(self._game)
-            except (InvalidInput, OSError) as error:
-                self.fault = f"The record could not be saved: {error}"
+        """Once the person has played. An unfinished game is saved as such."""
+        moves = self._game.moves
+        has_played = any(seat == PERSON for seat, _ in moves)
+        if len(moves) == self._moves_saved or not (has_played or self.is_over):
+            return
+        # One that was interrupted may have lost its place, so it is kept only if all goes well.
+        transcript, self._transcript = self._transcript, None
+        transcript = transcript or Transcript(GameRecord(self._game, self.host.names))
+        transcript.follow(self._game)
+        self._transcript = transcript
+        try:
+            if self.saved_to is None:
+                self.saved_to = self.host.save_anew(transcript.content())
+            else:
+                write_atomically(self.saved_to, transcript.content())
+            self._moves_saved, self.saving_fault = len(moves), None
+        except OSError as error:
+            self.saving_fault = f"The record could not be saved: {error}"
 
     def _check_turn(self) -> None:
         if self.is_paused:
@@ -144,7 +167,8 @@ class Sitting:
         try:
             return int(checked_actions(agent, name, view._views, np.zeros(1, int))[0])
         except Exception as error:  # Its words may name its cards, so they stay off the page.
-            print(f"rummy: {name} failed: {type(error).__name__}: {error}", file=sys.stderr)
+            failure = f"rummy: {name} failed: {type(error).__name__}: {error}"
+            print(printable(failure), file=sys.stderr)
             raise InvalidInput(f"{name} failed to move; the terminal says why") from error
 
     def _let_agents_move(self) -> None:
@@ -152,7 +176,7 @@ class Sitting:
             try:
                 action = self._choice_for(self._game.view(), self.host.names[seat])
             except InvalidInput as error:
-                self.fault = f"{error}. This game cannot go on."
+                self._agent_fault = f"{error}. This game cannot go on."
                 return
             self._step(action)
 
@@ -164,5 +188,4 @@ class Sitting:
             self.hand_ends.append(last_look(earlier, action).view(PERSON))
             self.is_paused = True
         self.steps.append(Step(before, action, self.view))
-        if self.is_over:
-            self.save()
+        self.save()

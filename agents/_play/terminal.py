@@ -14,6 +14,7 @@ from agents._text.rules import rules_in_words
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env._display.scorer import Hand
 from rummy_env._display.words import SUIT_SIGNS, card_sign, card_signs
+from rummy_env._errors import printable
 
 _WIDTH = 100
 _PILE_CARDS_SHOWN = 6
@@ -29,6 +30,7 @@ def _say(words: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     if not "♥".encode(encoding, "ignore"):
         words = words.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
+    words = "\n".join(map(printable, words.split("\n")))
     print(words.encode(encoding, "replace").decode(encoding))
 
 
@@ -163,7 +165,7 @@ def play_in_terminal(host: Host) -> None:
         _say("")
     finally:
         sitting.save()
-        if sitting.saved_to:
+        if sitting.saved_to and not sitting.saving_fault:
             _say(sitting.farewell)
     if sitting.fault:
         raise InvalidInput(sitting.fault)

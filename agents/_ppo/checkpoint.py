@@ -5,6 +5,7 @@ safetensors file, so replacing that one file replaces the checkpoint atomically.
 """
 
 import dataclasses
+import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +37,12 @@ class Checkpoint:
     progress: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None
     """Where it was loaded from."""
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of its arrays, in the order of their names."""
+        content = b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))
+        return hashlib.sha256(content).hexdigest()
 
 
 def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
@@ -119,6 +126,6 @@ def _described(description: dict[str, Any]) -> tuple[Setup, Architecture]:
         policy=one_of("policy", network["policy"], POLICIES),
         observation=one_of("observation", network["observation"], OBSERVATIONS),
         sees_match=bool(network["sees_match"]),
-        card_width=whole_number("card_width", network["card_width"], 2),
-        trunk_width=whole_number("trunk_width", network["trunk_width"], 1),
+        card_width=whole_number("card_width", network["card_width"], 2, 4096),
+        trunk_width=whole_number("trunk_width", network["trunk_width"], 1, 8192),
     )

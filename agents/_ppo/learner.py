@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,31 @@ from stable_baselines3.common.logger import Logger
 from agents._ppo.blueprint import Blueprint
 from agents._ppo.config import Config
 from agents._ppo.experience import Decisions, Experience, Lesson, sample
+from agents._ppo.move_counts import MoveCounts
 from agents._ppo.network import Network
 from agents._ppo.opponents import SNAPSHOTS_A_RUN, Opposition
 from agents._ppo.policy import RummyPolicy
 from agents._ppo.table import Table
 from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
+from rummy_env._errors import check_memory, shown
+from rummy_env._threads import Background
 
 _PPO_SETTINGS = ("n_epochs", "batch_size", "clip_range", "vf_coef", "max_grad_norm")
+_ROLLOUTS_HELD = 3
+"""One is learnt from, and the next is played and then sampled."""
 _KIND_STEPS = 1_000_000
 """Habits such as knocking at once form in the first steps, however long the run is."""
+_STEPS_WITHOUT_FOLDING, _SHARE_WITHOUT_FOLDING = 500_000, 0.7
+"""For a beginner, giving a hand up really is best. If it may, it does so always, and then has no
+play to learn from. So it may not, for so many steps, or so much of a short run."""
+
+
+def _without(masks: Array, actions: list[int]) -> Array:
+    """No move that gives a hand up is ever the only one."""
+    masks = masks.copy()
+    masks[:, actions] = False
+    return masks
 
 
 def _device(name: str) -> torch.device:
@@ -32,7 +46,7 @@ def _device(name: str) -> torch.device:
         torch.zeros(1, device=name).item()
     except (RuntimeError, AssertionError, ImportError):
         raise InvalidInput(
-            f"this torch cannot use the device {name!r}; choose from auto, cpu, cuda"
+            f"this torch cannot use the device {shown(name)}; choose from auto, cpu, cuda"
         ) from None
     return torch.device(name)
 
@@ -53,10 +67,18 @@ class Learner:
         self._rng = np.random.default_rng([seed, 1])
         setup = config.setup
         self.blueprint = blueprint = Blueprint(setup, config.architecture)
+        row = np.float32().itemsize * blueprint.inputs.size + len(setup.actions)
+        rollouts = _ROLLOUTS_HELD * config.n_envs * (config.n_steps + setup.players)
+        check_memory(f"n_envs={config.n_envs} with n_steps={config.n_steps}", rollouts * row)
         self.opposition = opposition = Opposition(config, blueprint)
         self._table = self.table_class(
             setup, blueprint.inputs, config.n_envs, opposition.opponents, config.points_scale, seed
         )
+        folding = setup._spec.folding_kinds if config.init is None else ()
+        self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
+        self._counts = MoveCounts(setup)
+        self.moves: dict[str, float] = {}
+        """Of the latest rollout: how often each kind of move was made when it was on offer."""
         self._experience = Experience(
             config.n_envs, setup.players, config.n_steps, self._table.row_size, len(setup.actions)
         )
@@ -76,10 +98,6 @@ class Learner:
         self._policy = self._model.policy
         self._observations: Array | None = None
         self._lesson: Lesson | None = None
-        self._player = ThreadPoolExecutor(1)
-
-    def close(self) -> None:
-        self._player.shutdown()
 
     def update(self, share_done: float) -> None:
         """Learn from one rollout. `share_done` of the budget sets the schedules."""
@@ -92,15 +110,21 @@ class Learner:
         self._share_done = share_done
         model.ent_coef = config.ent_coef ** (1 - share_done) * config.final_ent_coef**share_done
         self._policy.kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
+        if self.steps >= _STEPS_WITHOUT_FOLDING or share_done >= _SHARE_WITHOUT_FOLDING:
+            self._withheld = []
         self._actor = self._make_actor()
-        lesson: Any = self._lesson or self._player.submit(self._play).result()
-        playing = self._player.submit(self._play)
-        if config.threads == 1:
-            playing.result()
+        lesson: Any = self._lesson or Background(self._play).result()
         model.rollout_buffer = lesson
-        model.train()
+        if config.threads == 1:
+            model.train()
+        playing = Background(self._play)
+        if config.threads > 1:
+            model.train()
         self._lesson = playing.result()
         self.steps += config.rollout_size
+        self.moves = self._counts.take_shares()
+        for kind, share in self.moves.items():
+            model.logger.record(f"moves/{kind}", share)
         model.logger.dump(self.steps)
 
     def _make_actor(self) -> Network:
@@ -111,8 +135,11 @@ class Learner:
         rows: Any = table.reset() if self._observations is None else self._observations
         for _ in range(config.n_steps):
             masks = table.action_masks()
+            if self._withheld:
+                masks = _without(masks, self._withheld)
             logits, values = self._actor.on_rows(rows, masks)
             actions, log_probs = sample(logits, self._rng)
+            self._counts.add(masks, actions)
             self._experience.add(table.seats, Decisions(rows, masks, actions, log_probs, values))
             rows = table.play(actions)
             for games, rewards in table.hand_ends:
@@ -125,6 +152,9 @@ class Learner:
 
     def weights(self) -> dict[str, Array]:
         return self._policy.network.weights()
+
+    def is_sound(self) -> bool:
+        return all(np.isfinite(array).all() for array in self.weights().values())
 
     def knowledge(self) -> dict[str, Array]:
         """The weights, and what their values are measured against."""

@@ -55,7 +55,9 @@ class Opposition:
     def __init__(self, config: Config, blueprint: Blueprint) -> None:
         mix = config.mix or {config.opponent: 1.0}
         names = [name for name in mix if name not in (SELF, SNAPSHOTS)]
-        self.outsiders: list[Entrant] = enter(config.setup, names, other_rules=config.other_rules)
+        self.outsiders: list[Entrant] = enter(
+            config.setup, names, other_rules=config.other_rules, versions=config.agent_versions
+        )
         self.snapshots = Snapshots(blueprint) if SNAPSHOTS in mix else None
         agents: dict[str, Agent | None] = {SELF: None, SNAPSHOTS: self.snapshots}
         agents |= {entrant.name: entrant.agent for entrant in self.outsiders}

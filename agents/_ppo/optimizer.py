@@ -16,10 +16,11 @@ _EPSILON = 1e-7
 
 
 def _basis(covariance: Tensor) -> Tensor:
-    # The ridge keeps inputs that never vary from upsetting the solver.
-    scaled = covariance.double() / (covariance.trace() + 1e-30)
-    scaled.diagonal().add_(torch.linspace(1e-9, 2e-9, len(scaled), device=scaled.device))
-    return torch.linalg.eigh(scaled).eigenvectors.float().contiguous()
+    # On the CPU, since not every device has float64. The ridge keeps inputs that never vary from
+    # upsetting the solver.
+    scaled = covariance.cpu().double() / (covariance.trace().item() + 1e-30)
+    scaled.diagonal().add_(torch.linspace(1e-9, 2e-9, len(scaled)))
+    return torch.linalg.eigh(scaled).eigenvectors.float().contiguous().to(covariance.device)
 
 
 class Soap(torch.optim.Optimizer):
@@ -58,13 +59,25 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     state["output_covariance"].addmm_(gradient, gradient.T, beta=_MEMORY)
     state["input_covariance"].addmm_(gradient.T, gradient, beta=_MEMORY)
     if step % _STEPS_A_BASIS == 0 or step == 2:
-        mean = state["output_basis"] @ state["mean"] @ state["input_basis"].T
-        state["output_basis"] = _basis(state["output_covariance"])
-        state["input_basis"] = _basis(state["input_covariance"])
-        state["mean"] = state["output_basis"].T @ mean @ state["input_basis"]
+        _change_bases(state, steps_made=step - 1)
     rotated = state["output_basis"].T @ gradient @ state["input_basis"]
     state["mean"].lerp_(rotated, 1 - _MOMENTUM)
     state["square"].lerp_(rotated.square_(), 1 - _MEMORY)
     spread = (state["square"] / (1 - _MEMORY**step)).sqrt_().add_(_EPSILON)
     direction = state["mean"] / spread.mul_(1 - _MOMENTUM**step)
     return state["output_basis"] @ direction @ state["input_basis"].T
+
+
+def _change_bases(state: dict[str, Tensor], steps_made: int) -> None:
+    """The mean is turned into the newest eigenbases. Each square stays with its eigenvalue's rank.
+
+    A step is the mean over the root of the square, and the mean may now lie where the square is
+    nearly zero. One step of hundreds of times the learning rate would then make the policy certain
+    of some move, which it never unlearns. So the square is raised to that of the mean, as a true
+    mean square would be.
+    """
+    outputs, inputs = _basis(state["output_covariance"]), _basis(state["input_covariance"])
+    mean = outputs.T @ (state["output_basis"] @ state["mean"] @ state["input_basis"].T) @ inputs
+    least = (mean / (1 - _MOMENTUM**steps_made)).square() * (1 - _MEMORY**steps_made)
+    square = state["square"].maximum(least)
+    state.update(mean=mean, square=square, output_basis=outputs, input_basis=inputs)

@@ -6,12 +6,13 @@ from pathlib import Path
 from agents._opinions import NetworkAgent, Opinions
 from agents._ppo import checkpoint
 from agents._ppo.agent import PPOAgent
+from agents._versions import PRETRAINED
 from rummy_env import InvalidInput, Setup, View, Views
 from rummy_env._engine.jit import Array
 
-NAME = "ppo"
+NAME = PRETRAINED
 FOLDER = Path(__file__).parents[1] / "pretrained"
-"""Holds a run folder GAME-PRESET for each agent."""
+"""Holds a run folder GAME-PRESET for each agent of version 1. Those weights never change."""
 
 
 def folder_for(setup: Setup) -> Path:
@@ -22,10 +23,14 @@ def folder_for(setup: Setup) -> Path:
     raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
 
 
+def has_weights_for(setup: Setup) -> bool:
+    return checkpoint.load(folder_for(setup)).setup.players == setup.players
+
+
 class PretrainedAgent(NetworkAgent):
     """Picks its weights by the game's preset, and warns if they were trained on other rules."""
 
-    name = NAME
+    name, _version = NAME, 1
 
     def __init__(self, game: str, *, other_rules: bool = False) -> None:
         self._game, self._on_other_rules = game, "allow" if other_rules else "warn"

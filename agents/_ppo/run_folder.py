@@ -46,7 +46,7 @@ def folder_to_resume(out: Path | None) -> Path:
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
     """The run's own config. Only its budget and device may change."""
     saved = Config.of(read_settings(folder / CONFIG)).settings()
-    config = Config.of(overlay(saved, given))
+    config = Config.of(overlay(saved, given) | {"agent_versions": saved["agent_versions"]})
     for name, value in config.settings().items():
         if name not in ("steps", "minutes", "device") and value != saved.get(name):
             was = "other rules" if name == "rules" else f"{name} {saved.get(name)}, not {value}"

@@ -4,15 +4,15 @@ import contextlib
 import dataclasses
 import math
 import os
-import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
 from agents._arena import Entrant, Result, duel, enter
@@ -24,10 +24,13 @@ from agents._ppo.checkpoint import Checkpoint, adapted
 from agents._ppo.config import SELF, Config, overlay, read_settings
 from agents._ppo.learner import Learner
 from agents._ppo.pretrained import PretrainedAgent
+from agents._ppo.process import borrowed_globals, stop_requests
 from agents._reports.text import heading
 from agents.scripted._agent import baseline_names, load_baselines
 from rummy_env import InvalidInput
 from rummy_env._engine.jit import Array
+from rummy_env._errors import as_path, flag, printable
+from rummy_env._files import writing
 
 SAVE_SECONDS = 30
 HANDS_A_MATCH = 8
@@ -46,7 +49,8 @@ def train(
 ) -> Path:
     """Train a PPO agent, and return its run folder, which `load` takes.
 
-    Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt.
+    Ctrl-C or SIGTERM saves the run and then raises KeyboardInterrupt. The caller's
+    generators and torch's threads are left as they were.
 
     Args:
         game: One of `rummy_env.GAMES`; gin by default.
@@ -59,22 +63,23 @@ def train(
     if game is not None:
         settings["game"] = game
     if config is not None:
-        settings = overlay(read_settings(Path(config)), settings)
-    named, first = None if out is None else Path(out), None
-    if resume:
-        folder = run_folder.folder_to_resume(named)
-        checked = run_folder.config_to_resume(folder, settings)
-    else:
-        checked = Config.of(settings)
-        if checked.init is not None:  # Its shape goes without saying.
-            first = _first_weights(checked, checked.init)
-            shape = dataclasses.asdict(first.architecture)
-            del shape["sees_match"]
-            checked = Config.of(shape | settings)
-        folder = run_folder.fresh_folder(named, checked.game)
-    run = _Run(checked, folder, first)
-    with contextlib.closing(run), run_folder.occupied(folder, checked):
-        run.finish()
+        settings = overlay(read_settings(as_path("config", config)), settings)
+    named, first = None if out is None else as_path("out", out), None
+    with borrowed_globals():
+        if flag("resume", resume):
+            folder = run_folder.folder_to_resume(named)
+            checked = run_folder.config_to_resume(folder, settings)
+        else:
+            checked = Config.of(settings)
+            if checked.init is not None:  # Its shape goes without saying.
+                first = _first_weights(checked, checked.init)
+                shape = dataclasses.asdict(first.architecture)
+                del shape["sees_match"]
+                checked = Config.of(shape | settings)
+            folder = run_folder.fresh_folder(named, checked.game)
+        run = _Run(checked, folder, first)
+        with run_folder.occupied(folder, checked):
+            run.finish()
     return folder
 
 
@@ -86,7 +91,8 @@ class _Run:
         self._logger = Logger(None, [])
         self._evaluations: list[dict[str, Any]] = []
         self._best: Checkpoint | None = None
-        self._seconds = 0.0
+        self._seconds, self._is_best_saved = 0.0, True
+        self._first_digest: str | None = None
         last, best = folder / "last.safetensors", folder / "best.safetensors"
         saved = checkpoint.load(last) if last.exists() else None
         with reading("checkpoint", last) if saved else contextlib.nullcontext():
@@ -94,19 +100,19 @@ class _Run:
             if saved:
                 self._seconds = saved.progress["seconds"]
                 self._evaluations = saved.progress["evaluations"]
+                self._first_digest = saved.progress.get("init_sha256")
                 self._learner.restore(saved.arrays, self._share_done())
             elif config.init is not None:
                 first = first or _first_weights(config, config.init)
+                self._first_digest = first.digest
                 self._learner.start_from(adapted(first, config.architecture))
         if best.exists():
             self._best = checkpoint.load(best)
         names = baseline_names(config.game)
         outsiders = self._learner.opposition.outsiders
-        self._rivals = enter(self._setup, names) + [e for e in outsiders if e.name not in names]
+        self._rivals = enter(self._setup, names, versions=config.agent_versions)
+        self._rivals += [e for e in outsiders if e.name not in names]
         load_baselines(self._setup)  # Compiling is no part of the budget.
-
-    def close(self) -> None:
-        self._learner.close()
 
     def _share_done(self) -> float:
         if self._config.minutes is not None:
@@ -116,14 +122,11 @@ class _Run:
 
     def finish(self) -> None:
         if self._share_done() == 1:
-            print(
-                f"{self._folder} has spent its budget; give more steps or minutes", file=sys.stderr
-            )
+            spent = f"{self._folder} has spent its budget; give more steps or minutes"
+            print(printable(spent), file=sys.stderr)
             return
-        print(f"Training at {heading(self._setup)} in {self._folder}", file=sys.stderr)
-        self._logger.output_formats.append(
-            TensorBoardOutputFormat(str(self._folder / "tensorboard"))
-        )
+        print(printable(f"Training at {heading(self._setup)} in {self._folder}"), file=sys.stderr)
+        self._logger.output_formats.append(_Board(self._folder / "tensorboard"))
         bar = tqdm(
             total=1,
             initial=self._share_done(),
@@ -131,8 +134,14 @@ class _Run:
             mininterval=0.5 if sys.stderr.isatty() else 15,
             miniters=0,
         )
-        with contextlib.closing(self._logger), bar, _stop_requests() as stop:
-            self._update_until(stop, bar)
+        with contextlib.closing(self._logger), bar, stop_requests() as stop:
+            try:
+                self._update_until(stop, bar)
+            except Exception:  # Such as an opponent's. What was learnt is still good.
+                if self._learner.steps and self._learner.is_sound():
+                    with _going_on():
+                        self._save()
+                raise
             self._save()
         if self._share_done() < 1:
             raise KeyboardInterrupt(f"saved; go on with --resume --out {self._folder}")
@@ -146,9 +155,12 @@ class _Run:
             bar.set_description_str(f"{self._learner.steps:,} steps", refresh=False)
             bar.update(after - bar.n)
             if int(after * parts) > int(before * parts):
-                bar.write(self._evaluate(), file=sys.stderr)
+                news = self._evaluate()
+                with contextlib.suppress(OSError):  # The terminal may be gone.
+                    bar.write(news, file=sys.stderr)
             if time.monotonic() - saved_at > SAVE_SECONDS:
-                self._save()
+                with _going_on():
+                    self._save()
                 saved_at = time.monotonic()
 
     def _checkpoint(self, arrays: dict[str, Array], **progress: Any) -> Checkpoint:
@@ -156,9 +168,16 @@ class _Run:
         return Checkpoint(self._setup, self._config.architecture, arrays, progress)
 
     def _save(self) -> None:
-        last = self._checkpoint(self._learner.state(), evaluations=self._evaluations)
-        checkpoint.save(self._folder / "last", last)
-        run_folder.write_progress(self._folder, self._evaluations, self._setup.episode)
+        progress = {"evaluations": self._evaluations, "init_sha256": self._first_digest}
+        checkpoint.save(self._folder / "last", self._checkpoint(self._learner.state(), **progress))
+        self._save_best()
+        with _going_on():  # The checkpoint holds the evaluations too.
+            run_folder.write_progress(self._folder, self._evaluations, self._setup.episode)
+
+    def _save_best(self) -> None:
+        if self._best is not None and not self._is_best_saved:
+            checkpoint.save(self._folder / "best", self._best)
+            self._is_best_saved = True
 
     def _evaluate(self) -> str:
         """Play the rivals, and keep the weights as the best unless they are clearly worse."""
@@ -172,14 +191,21 @@ class _Run:
             self._logger.record(f"win_rate/{rival.name}", result.win_rate)
         steps = self._learner.steps
         self._logger.dump(steps)
-        self._evaluations.append({"steps": steps, "seconds": self._seconds, "against": against})
+        moves = self._learner.moves
+        self._evaluations.append(
+            {"steps": steps, "seconds": self._seconds, "against": against}
+            | {"par": 1 / setup.sides, "moves": moves}
+        )
         if is_best := self._could_be_best(newest):
-            self._best = newest
-            checkpoint.save(self._folder / "best", newest)
+            self._best, self._is_best_saved = newest, False
+            with _going_on():
+                self._save_best()
         scores = ", ".join(
             f"{name} {result['mean_points']:+.1f}" for name, result in against.items()
         )
-        return f"{steps:>11,} steps, points a {setup.episode}: {scores}{' (best)' * is_best}"
+        news = f"{steps:>11,} steps, points a {setup.episode}: {scores}{' (best)' * is_best}"
+        habits = ", ".join(f"{kind} {share:.0%}" for kind, share in moves.items())
+        return f"{printable(news)}\n{'':>11} made when on offer: {habits}"
 
     def _duel(self, weights: Checkpoint, rival: Entrant) -> Result:
         hands = HANDS_A_MATCH if self._setup.episode == "match" else 1
@@ -198,34 +224,45 @@ class _Run:
         return high >= max(result["mean_points"] for result in results)
 
 
+@contextlib.contextmanager
+def _going_on() -> Iterator[None]:
+    """A file that cannot be written now, as while a viewer holds it, must not end the run."""
+    try:
+        yield
+    except OSError as error:
+        warnings.warn(f"{error}; training goes on", stacklevel=1)
+
+
+class _Board(KVWriter):
+    """TensorBoard's log, which is given up if it cannot be written."""
+
+    def __init__(self, folder: Path) -> None:
+        self._writer = None
+        with _going_on(), writing(folder):
+            self._writer = TensorBoardOutputFormat(str(folder))
+        self._folder = folder
+
+    def write(self, *entries: Any, **named: Any) -> None:
+        writer, self._writer = self._writer, None
+        with _going_on(), writing(self._folder):
+            if writer is not None:
+                writer.write(*entries, **named)
+            self._writer = writer
+
+    def close(self) -> None:
+        with _going_on(), writing(self._folder):
+            if self._writer is not None:
+                self._writer.close()
+
+
 def _entrant(weights: Checkpoint) -> Entrant:
     return Entrant("ppo", PPOAgent("ppo", weights))
 
 
 def _first_weights(config: Config, name: str) -> Checkpoint:
-    agent = load(name, config.setup, other_rules=config.other_rules)
+    agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
     if isinstance(agent, PretrainedAgent):
         agent = agent._agent_for(config.setup)
     if not isinstance(agent, PPOAgent):
         raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
     return agent._checkpoint
-
-
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """Let the first Ctrl-C or SIGTERM wait for the update in progress; a second stops at once."""
-    stop = threading.Event()
-
-    def request(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    is_main = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    earlier = {number: signal.signal(number, request) for number in signals}
-    try:
-        yield stop
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

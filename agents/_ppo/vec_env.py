@@ -1,17 +1,24 @@
 """The native stable-baselines3 VecEnv."""
 
+import time
 from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
 from rummy_env._engine.jit import Array
-from rummy_env._solo import SoloGames, observation_space
-from rummy_env._states import as_actions
+from rummy_env._errors import flag, of_kind, optional_seed, whole_number
+from rummy_env._gym import BLANK_INFO, Member
+from rummy_env._rendering import check_render_mode
+from rummy_env._solo import SoloGames, SoloOutcome, observation_space
+from rummy_env._states import NO_ACTIONS, as_actions
+from rummy_env._threads import commit
 
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 
@@ -19,7 +26,7 @@ StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 class NativeVecEnv(VecEnv):
     """What SB3 expects of a list of environments, for games that are one array."""
 
-    render_mode = None
+    render_mode: str | None = None
 
     @abstractmethod
     def action_masks(self) -> Array: ...
@@ -50,11 +57,33 @@ class NativeVecEnv(VecEnv):
         pass
 
 
+class _MonitoredMember(Member):
+    """With the history of its episodes, under the names that a `Monitor` gives it."""
+
+    def __init__(self, owner: Any, row: int, observations: spaces.Box) -> None:
+        super().__init__(owner, row, observations)
+        self.episode_returns: list[float] = []
+        self.episode_lengths: list[int] = []
+        self.episode_times: list[float] = []
+
+    def get_episode_rewards(self) -> list[float]:
+        return self.episode_returns
+
+    def get_episode_lengths(self) -> list[int]:
+        return self.episode_lengths
+
+    def get_episode_times(self) -> list[float]:
+        return self.episode_times
+
+    def get_total_steps(self) -> int:
+        return self._owner._steps_made
+
+
 class RummyVecEnv(NativeVecEnv):
     """`num_envs` one-seat games for stable-baselines3, stepped together in compiled code.
 
-    It has the action masks that MaskablePPO asks for, and reports finished episodes as a
-    `Monitor` would. The other arguments are those of `rummy_env.RummyEnv`.
+    It has the action masks that MaskablePPO asks for, and stands in for a `DummyVecEnv` of
+    `Monitor`s. The other arguments are those of `rummy_env.RummyEnv`.
     """
 
     def __init__(
@@ -65,44 +94,129 @@ class RummyVecEnv(NativeVecEnv):
         opponent: Any = None,
         illegal: str = "forfeit",
         seed: int | None = None,
+        render_mode: str | None = None,
+        full_info: bool = False,
         **options: Any,
     ) -> None:
-        self.setup = Setup(game, **options)
+        self.setup, self.render_mode = Setup(game, **options), check_render_mode(render_mode)
+        self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
         self._games = SoloGames(self.setup, num_envs, opponent, illegal)
-        self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
-        actions = spaces.Discrete(len(self.setup.actions))
-        super().__init__(num_envs, observation_space(self.setup), actions)
+        self._started, self._steps_made = time.time(), 0
+        self._actions = NO_ACTIONS
+        observations = observation_space(self.setup)
+        self._members = [_MonitoredMember(self, row, observations) for row in range(num_envs)]
+        super().__init__(num_envs, observations, spaces.Discrete(len(self.setup.actions)))
+        self.metadata = self.metadata | {"render_fps": Member.metadata["render_fps"]}
         if seed is not None:
             self.seed(seed)
 
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """For the next `reset`."""
+        return super().seed(optional_seed(seed))
+
     def reset(self) -> Array:
+        games = self._games.copy()
         if self._seeds[0] is not None:
-            self._games.seed(self._seeds[0])
-        self._reset_seeds()
+            games.seed(self._seeds[0], games.states.all_rows)
+        games.deal(games.states.all_rows)
+        changes = {"_games": games, "_seeds": [None] * self.num_envs}
+        commit((self, changes | {"reset_infos": self._infos(games)}))
         self._reset_options()
-        self._games.deal(self._games.states.all_rows)
-        self._returns[:], self._lengths[:] = 0.0, 0
-        return self._games.views().observation
+        return games.views().observation
 
     def step_wait(self) -> StepResult:
-        games = self._games
-        outcome = games.step(self._actions)
-        self._returns += outcome.rewards
-        self._lengths += 1
+        self._games.views()
+        games = self._games.copy()
+        outcome = games.step(as_actions(self._actions, self.num_envs))
         dones = outcome.terminated | outcome.truncated
         rows = np.flatnonzero(dones)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for row, observation in zip(rows.tolist(), games.final_observations(rows), strict=True):
-            infos[row] = {
+        endings = self._endings(games, outcome, rows)
+        games.deal(rows)
+        infos, reset_infos = self._infos(games, {"TimeLimit.truncated": False}), self.reset_infos[:]
+        for row in np.flatnonzero(outcome.reasons).tolist():
+            infos[row]["end_reason"] = outcome.reasons[row]
+        for row, ending in endings.items():
+            reset_infos[row] = {key: infos[row][key] for key in ("action_mask", "seat")}
+            reset_infos[row] |= self._blank_info
+            infos[row] |= ending
+        observations = games.views().observation
+        changes = {"_games": games, "_steps_made": self._steps_made + 1, "reset_infos": reset_infos}
+        commit((self, changes))
+        for row, ending in endings.items():
+            member = self._members[row]
+            member.episode_returns.append(ending["episode"]["r"])
+            member.episode_lengths.append(ending["episode"]["l"])
+            member.episode_times.append(ending["episode"]["t"])
+        return observations, outcome.rewards.astype(np.float32), dones, infos
+
+    def _infos(self, games: SoloGames, more: Mapping[str, Any] = {}) -> list[dict[str, Any]]:
+        views, more = games.views(), {**self._blank_info, **more}
+        both = zip(views.action_mask, views.seat.tolist(), strict=True)
+        return [{"action_mask": mask, "seat": seat, **more} for mask, seat in both]
+
+    def _endings(
+        self, games: SoloGames, outcome: SoloOutcome, rows: Array
+    ) -> dict[int, dict[str, Any]]:
+        seconds = round(time.time() - self._started, 6)
+        return {
+            row: {
+                "action_mask": np.zeros(len(self.setup.actions), np.int8),
+                "seat": games.seats.item(row),
                 "terminal_observation": observation,
                 "TimeLimit.truncated": outcome.truncated.item(row),
-                "episode": {"r": self._returns.item(row), "l": self._lengths.item(row)},
+                "episode": {"r": games.earned.item(row), "l": games.steps.item(row), "t": seconds},
                 "end_reason": outcome.reasons[row],
                 "illegal": outcome.illegal.item(row),
             }
-        self._returns[rows], self._lengths[rows] = 0.0, 0
-        games.deal(rows)
-        return games.views().observation, outcome.rewards.astype(np.float32), dones, infos
+            for row, observation in zip(rows.tolist(), games.final_observations(rows), strict=True)
+        }
 
     def action_masks(self) -> Array:
         return self._games.views()._masks.astype(bool)
+
+    def _get_indices(self, indices: Any) -> Sequence[int]:
+        if indices is None:
+            return range(self.num_envs)
+        is_many = isinstance(indices, Iterable) and getattr(indices, "ndim", 1) > 0
+        count = self.num_envs
+        return [
+            whole_number("an index", at, -count, count - 1)
+            for at in (indices if is_many else [indices])
+        ]
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """A game offers what a monitored `RummyEnv` does, but cannot be stepped or reset alone."""
+        if of_kind("method_name", method_name, str, "text") == "action_masks":
+            return super().env_method(method_name, indices=indices)  # All at once.
+        return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Each game's, or else the one that they share."""
+        members = [self._members[row] for row in self._get_indices(indices)]
+        is_shared = hasattr(self, of_kind("attr_name", attr_name, str, "text"))
+        return [
+            getattr(self, attr_name)
+            if is_shared and not hasattr(member, attr_name)
+            else member.find(attr_name)
+            for member in members
+        ]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """For some games, or for all of them and this environment too."""
+        rows = self._get_indices(indices)
+        for row in rows:
+            setattr(self._members[row], of_kind("attr_name", attr_name, str, "text"), value)
+        if len(set(rows)) == self.num_envs:
+            setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """As if in a `Monitor`, so that `evaluate_policy` reports rewards before any scaling."""
+        is_monitor = issubclass(Monitor, of_kind("wrapper_class", wrapper_class, type, "a class"))
+        return [is_monitor] * len(self._get_indices(indices))
+
+    def get_images(self) -> list[Array | None]:
+        """Each game's picture, in the render mode "rgb_array"."""
+        is_drawn = self.render_mode == "rgb_array"
+        return [member.render() if is_drawn else None for member in self._members]

@@ -7,15 +7,15 @@ import json
 import os
 from collections.abc import Sequence
 from html import escape
-from pathlib import Path
 from string import Template
 from typing import Any
 
 from tqdm import tqdm
 
 from agents._arena.entrants import Entrant, enter
-from agents._files import check_writable, write_atomically
+from agents._files import write_atomically
 from agents._loading import usual_agent
+from agents._outputs import PAGE, check_writable
 from agents._pages import asset
 from agents._pages.panels import Data, sheet_data, told_apart
 from agents._replay.minds import mind_data, move_data
@@ -24,7 +24,7 @@ from agents._replay.steps import Step, steps_of
 from agents._reports.text import heading
 from rummy_env import Game, GameRecord
 from rummy_env._display.picture.cards import deck
-from rummy_env._errors import whole_number
+from rummy_env._errors import as_path, flag, whole_number
 
 GENERATOR = "rummy-env replay"
 
@@ -49,6 +49,7 @@ def write_replay(
         other_rules: As in `load`.
         progress: Show a bar on a terminal.
     """
+    path, progress = as_path("path", path), flag("progress", progress)
     record = game if isinstance(game, GameRecord) else GameRecord(game)
     setup = record.setup
     if seat is None:
@@ -57,9 +58,9 @@ def write_replay(
         sides = [Side(whole_number("seat", seat, 0, setup.players - 1))]
     named = [usual_agent(setup)] if agents is None else agents
     entrants = enter(setup, named, other_rules=other_rules)
-    check_writable(Path(path))
+    check_writable(path, PAGE)
     page = replay_page(steps_of(record), record.names, sides, entrants, progress=progress)
-    write_atomically(Path(path), page)
+    write_atomically(path, page)
 
 
 def replay_page(

@@ -1,6 +1,7 @@
 """Each agent's worst losses, played again from the actions in a results document."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,14 +10,14 @@ from tqdm import tqdm
 from agents._arena.entrants import Entrant, enter
 from agents._arena.play import WORST_NAMED
 from agents._arena.schedule import dealt_game
-from agents._files import write_atomically
 from agents._loading import usual_agent
 from agents._replay.page import replay_page
 from agents._replay.sides import Side
 from agents._replay.steps import steps_of
 from agents._reports.results import Document, seating, setup_of
-from rummy_env import GameRecord, IllegalMove, InvalidInput, save_records
+from rummy_env import GameRecord, IllegalMove, InvalidInput
 from rummy_env._errors import one_of
+from rummy_env._record.files import as_lines
 
 _MOST_STEPS = 250
 """Of a longer match, only the costliest hand is drawn, so that a report stays quick."""
@@ -51,14 +52,15 @@ def replay_folder(page: Path) -> Path:
 def worst_losses(document: Document) -> list[Loss]:
     """Over all of an agent's opponents. Raises InvalidInput if the actions do not fit."""
     entrants, results = seating(document)
-    losses = []
-    for place in range(len(entrants)):
-        lost = [
+    episodes: list[list[tuple[Document, Document]]] = [[] for _ in entrants]
+    for (place, _), result in results.items():
+        episodes[place] += [
             (episode, result)
-            for (first, _), result in results.items()
             for episode in result.get("worst") or ()
-            if first == place and episode["points"] < 0 and episode.get("actions") is not None
+            if episode["points"] < 0 and episode.get("actions") is not None
         ]
+    losses = []
+    for place, lost in enumerate(episodes):
         lost.sort(key=lambda pair: pair[0]["points"])
         for rank, (episode, result) in enumerate(lost[:WORST_NAMED], start=1):
             player = episode.get("member") or result["agent"]
@@ -94,9 +96,9 @@ def _played_again(
     return GameRecord(game, names), min(by_hand, key=by_hand.__getitem__)
 
 
-def write_replays(
+def replay_files(
     page: Path, seed: int, losses: Sequence[Loss], networks: Mapping[str, Entrant]
-) -> None:
+) -> Iterator[tuple[Path, str | bytes]]:
     """A page and a record for each loss. A loser that is among the `networks` gives its own
     opinions; nothing is ever loaded by a name from the results."""
     if not losses:
@@ -104,10 +106,15 @@ def write_replays(
     setup = losses[0].record.setup
     (usual,) = enter(setup, [usual_agent(setup)], other_rules=True)
     for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
-        save_records(loss.file(page, ".jsonl"), loss.record)
+        yield loss.file(page, ".jsonl"), as_lines(loss.record)
         own = networks.get(loss.player, usual)
         entrants = list({entrant.name: entrant for entrant in (own, usual)}.values())
-        write_atomically(loss.file(page, ".html"), _replay(loss, seed, entrants, page))
+        yield loss.file(page, ".html"), _replay(loss, seed, entrants, page)
+
+
+def earlier_replays(page: Path) -> list[Path]:
+    files = replay_folder(page).glob("agent*")
+    return [file for file in files if re.fullmatch(r"agent\d+-loss\d+\.(html|jsonl)", file.name)]
 
 
 def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path) -> str:

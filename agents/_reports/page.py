@@ -7,21 +7,39 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from agents._files import write_atomically
 from agents._reports import figures
 from agents._reports.losses import Loss
-from agents._reports.results import Document, seating, setup_of
+from agents._reports.results import (
+    Document,
+    counting_note,
+    ranking_key,
+    seating,
+    setup_of,
+    standings,
+)
 from agents._reports.stylesheet import CSS
-from agents._reports.text import AMOUNTS, heading
+from agents._reports.text import AMOUNTS, heading, share_cell
 
 FORMAT = 1
 _NOTHING = "&ndash;"
+_STANDINGS = {
+    "rating": (
+        *("Ratings", "rating", "+z.0f"),
+        "Bradley-Terry ratings on the Elo scale, from matches won and not from points. Their mean "
+        "is 0, so they compare only within this table.",
+    ),
+    "mean_points": (
+        *("Standings", "points a hand", "+z.2f"),
+        "Each agent's zero-sum points a hand, as a mean over its opponents. They compare only "
+        "within this table.",
+    ),
+}
+"""By what ranks the agents: the title, the column, its format and a note."""
 
 
-def write_html(path: Path, document: Document, losses: Sequence[Loss] = ()) -> None:
-    """It links to the files that `write_replays` makes of the `losses`."""
-    page = _Page(document, losses, path).html()
-    write_atomically(path, page.encode("utf-8", "backslashreplace"))
+def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> str:
+    """For the file `path`. It links to the files that `replay_files` makes of the `losses`."""
+    return _Page(document, losses, path).html()
 
 
 def _section(title: str, note: str, body: str) -> str:
@@ -75,15 +93,12 @@ def _error(forfeit: Document) -> str:
 class _Page:
     def __init__(self, document: Document, losses: Sequence[Loss], path: Path) -> None:
         self._document, self._losses, self._path = document, losses, path
-        self._entrants, self._results = seating(document)
-        self._names = [entrant["name"] for entrant in self._entrants]
-        self._ranked = sorted(range(len(self._entrants)), key=self._rank)
+        _, self._results = seating(document)
+        ranked = dict(standings(document))
+        self._ranked, self._entrants = list(ranked), [ranked[place] for place in sorted(ranked)]
+        self._names = [str(entrant["name"]) for entrant in self._entrants]
         self._episode = "match" if document["episode"] == "match" else "hand"
         self._episodes = "matches" if self._episode == "match" else "hands"
-
-    def _rank(self, place: int) -> tuple[bool, float]:
-        rating = self._entrants[place].get("rating")
-        return rating is None, -(rating or 0)
 
     def _results_of(self, place: int) -> list[Document]:
         pairs = ((place, other) for other in self._ranked)
@@ -93,7 +108,7 @@ class _Page:
         title = escape(heading(setup_of(self._document)))
         parts = [
             self._summary(),
-            self._ratings(),
+            self._standings(),
             self._matrix(),
             self._distributions(),
             self._styles(),
@@ -134,6 +149,8 @@ class _Page:
         if asked := document.get("precision"):
             verdict = "reached" if asked["reached"] <= asked["target"] else "not reached"
             facts.append(f"precision {asked['target']:g} of {asked['measure']} {verdict}")
+        if seconds := document.get("move_seconds"):
+            facts.append(f"{seconds:g} s a move")
         summary = f"<p>{' &middot; '.join(map(escape, facts))}</p>"
         if culprits := [entrant for entrant in self._entrants if entrant.get("forfeits")]:
             counts = ", ".join(f"{escape(e['name'])} ({e['forfeits']:,})" for e in culprits)
@@ -143,34 +160,32 @@ class _Page:
             )
         return summary
 
-    def _ratings(self) -> str:
-        entrants = (self._entrants[place] for place in self._ranked)
-        rated = [entrant for entrant in entrants if entrant.get("rating") is not None]
+    def _standings(self) -> str:
+        key, entrants = ranking_key(self._document), map(self._entrants.__getitem__, self._ranked)
+        rated = [entrant for entrant in entrants if entrant.get(key) is not None]
         if not rated:
             return ""
+        title, label, form, note = _STANDINGS[key]
         scale = figures.Scale.around(
-            [x for entrant in rated for x in (entrant["rating"], *(entrant.get("rating_ci") or ()))]
+            [x for entrant in rated for x in (entrant[key], *(entrant.get(f"{key}_ci") or ()))]
         )
         rows = []
         for entrant in rated:
-            rating, ends = entrant["rating"], entrant.get("rating_ci")
-            members = entrant.get("members")
-            group = f"<small>group of {_breakable(', '.join(members))}</small>" if members else ""
+            score, ends = entrant[key], entrant.get(f"{key}_ci")
+            members, version = entrant.get("members"), entrant.get("version")
+            about = f"<small>group of {_breakable(', '.join(members))}</small>" if members else ""
+            about += f"<small>version {version:d}</small>" if version else ""
             rows.append(
                 [
-                    f'<th class="name">{_breakable(entrant["name"])}{group}</th>',
-                    f"<td><b>{rating:+z.0f}</b></td>",
-                    f"<td>{_span(ends, '+z.0f') if ends else _NOTHING}</td>",
-                    f'<td class="wide">{figures.interval(scale, rating, ends)}</td>',
+                    f'<th class="name">{_breakable(entrant["name"])}{about}</th>',
+                    f"<td><b>{score:{form}}</b></td>",
+                    f"<td>{_span(ends, form) if ends else _NOTHING}</td>",
+                    f'<td class="wide">{figures.interval(scale, score, ends)}</td>',
                 ]
             )
-        head = [_name("agent"), *_heads("rating", "interval")]
-        return _section(
-            "Ratings",
-            f"Bradley-Terry ratings on the Elo scale, from {self._episodes} won and not from "
-            "points. Their mean is 0, so they compare only within this table.",
-            _table([*head, f'<th class="wide">{figures.axis(scale)}</th>'], rows, "ratings"),
-        )
+        head = [_name("agent"), *_heads(label, "interval")]
+        head.append(f'<th class="wide">{figures.axis(scale)}</th>')
+        return _section(title, note, _table(head, rows, "ratings"))
 
     def _matrix(self) -> str:
         sides = setup_of(self._document).sides
@@ -190,16 +205,11 @@ class _Page:
             for place in self._ranked
             if self._results_of(place)
         ]
+        rivals = f"{sides - 1} copies of the column's" if sides > 2 else "the column's"
         note = (
-            f"The share of {self._episodes} that the row's agent won against the column's: blue "
-            "above a half, orange below. A draw is half a win."
+            f"The share of {self._episodes} that the row's agent won against {rivals}: blue above "
+            f"1 in {sides}, orange below. {escape(counting_note(self._document))}"
         )
-        if sides > 2:
-            note = (
-                f"The share of {self._episodes} that the row's agent won against {sides - 1} "
-                f"copies of the column's: blue above 1 in {sides}, orange below. A draw or a "
-                "shared win is half a win."
-            )
         head = ["<th></th>", *(_name(self._names[place]) for place in self._ranked)]
         return _section("Win matrix", note, _table(head, rows, "matrix"))
 
@@ -217,6 +227,7 @@ class _Page:
             for pair, result in self._results.items()
             if not any(self._entrants[place].get("forfeits") for place in pair)
         )
+        usual = [min(usual, default=0), max(usual, default=0)]
         parts = []
         for place in self._ranked:
             charts = [
@@ -319,7 +330,7 @@ class _Page:
 
     def _pairs(self) -> str:
         results = [result for place in self._ranked for result in self._results_of(place)]
-        rates = {"stall_rate": "stalled"}
+        rates = {"stall_rate": "stalled", "no_winner_rate": "hands nobody won"}
         if self._episode == "match":
             rates["truncated_rate"] = "cut off"
         has_worst = any(result.get("worst") for result in results)
@@ -333,7 +344,7 @@ class _Page:
                 f"{result['n']:,}",
                 _estimate(result, "win_rate", ".1%"),
                 _estimate(result, "mean_points", "+z.2f"),
-                *(f"{result[key]:.1%}" for key in rates),
+                *(share_cell(result.get(key)) for key in rates),
                 *([worst] if has_worst else []),
             ]
             names = [_name(result["agent"]), _name(result["opponent"], "td")]

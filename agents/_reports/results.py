@@ -18,11 +18,67 @@ from agents._reports.shapes import (
     check_shape,
     read_json,
 )
+from agents._versions import is_versioned
 from rummy_env import InvalidInput, Setup
 
 Document = Mapping[str, Any]
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 counted a draw or a shared win as half a win for every seat, and had no versions."""
+
+
+def counting_note(document: Document) -> str:
+    """What a win rate means in this document."""
+    sides = setup_of(document).sides
+    if document["format"] > 1:
+        return counting_in(sides)
+    old = "Counted as in release 0.1.0: a draw or a shared win is half a win for every seat."
+    if sides == 2:
+        return f"{old} Par is 50.0%."
+    return f"{old} So the {sides} sides' rates can add up to more than 100%: judge by points."
+
+
+def counting_in(sides: int) -> str:
+    return f"Winners split one win, and all {sides} sides split a draw, so par is {1 / sides:.1%}."
+
+
+def _with_first_versions(document: Any) -> Document:
+    """The names in a file of format 1 mean the agents of release 0.1.0."""
+    game, entrants = setup_of(document).game, document.get("agents") or ()
+    groups = {entrant["name"] for entrant in entrants if entrant.get("members")}
+
+    def version(name: str) -> int | None:
+        return 1 if is_versioned(name, game) and name not in groups else None
+
+    for entrant in entrants:
+        entrant["version"] = version(entrant["name"])
+    for result in document["results"]:
+        result["version"], result["opponent_version"] = map(version, _pair_in(result))
+    return document
+
+
+def _pair_in(result: Document) -> tuple[str, str]:
+    return result["agent"], result["opponent"]
+
+
+def standings(document: Document) -> list[tuple[int, Document]]:
+    """The entrants with their places, best first: by points over hands, by rating over matches.
+
+    Over hands, the agent that wins most often may be the one that loses most points.
+    """
+    entrants, results = seating(document)
+    points: dict[int, list[float]] = {}
+    for (place, _), result in results.items():
+        points.setdefault(place, []).append(result["mean_points"])
+    for place, own in points.items():  # Format 1 has the means of pairs only.
+        if entrants[place].get("mean_points") is None:
+            entrants[place] = {**entrants[place], "mean_points": sum(own) / len(own)}
+    key = ranking_key(document)
+    return sorted(enumerate(entrants), key=lambda e: (e[1].get(key) is None, -(e[1].get(key) or 0)))
+
+
+def ranking_key(document: Document) -> str:
+    return "rating" if document["episode"].strip().lower() == "match" else "mean_points"
 
 
 def setup_of(document: Document) -> Setup:
@@ -47,19 +103,22 @@ def changed_rules(setup: Setup) -> list[str]:
 def seating(document: Document) -> tuple[list[Document], dict[tuple[int, int], Document]]:
     """The entrants, and each result by the places of its agent and its opponent among them."""
     results = document["results"]
-    pairs = [(result["agent"], result["opponent"]) for result in results]
-    entrants = document.get("agents") or [{"name": name} for name in _names_in(pairs)]
+    pairs = list(map(_pair_in, results))
+    entrants = list(document.get("agents") or [{"name": name} for name in _names_in(pairs)])
     names = [entrant["name"] for entrant in entrants]
     if pairs == list(itertools.permutations(names, 2)):  # Only the order tells namesakes apart.
         return entrants, dict(
             zip(itertools.permutations(range(len(names)), 2), results, strict=True)
         )
+    places_of: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places_of.setdefault(name, []).append(place)
     seated: dict[tuple[int, int], Document] = {}
     for pair, result in zip(pairs, results, strict=True):
         for name in pair:
-            if name not in names:
+            if name not in places_of:
                 raise InvalidInput(f"its results name {name!r}, but its agents are {names}")
-        places = ([at for at, name in enumerate(names) if name == wanted] for wanted in pair)
+        places = (places_of[name] for name in pair)
         free = [at for at in itertools.product(*places) if at[0] != at[1] and at not in seated]
         if not free:
             raise InvalidInput("the result of {!r} against {!r} is repeated".format(*pair))
@@ -86,6 +145,7 @@ _SHAPE = {
     "seed": WHOLE,
     "suite?": TEXT,
     "precision?": {"measure": TEXT, "target": NUMBER, "reached": NUMBER},
+    "move_seconds?": NUMBER,
     "versions?": {"*": TEXT},
     "results": [
         {
@@ -100,6 +160,9 @@ _SHAPE = {
             "end_reasons": {"*": SHARE},
             "stall_rate": SHARE,
             "truncated_rate": SHARE,
+            "no_winner_rate?": SHARE,
+            "version?": COUNT,
+            "opponent_version?": COUNT,
             "forfeits?": COUNT,
             "histogram?": {"edges": EDGES, "counts": [COUNT]},
             "worst?": [
@@ -120,6 +183,9 @@ _SHAPE = {
             "members?": [TEXT],
             "rating": NUMBER,
             "rating_ci": INTERVAL,
+            "mean_points?": NUMBER,
+            "mean_points_ci?": INTERVAL,
+            "version?": COUNT,
             "forfeits": COUNT,
             "first_forfeits": [
                 {
@@ -159,4 +225,4 @@ def read_results(path: Path) -> Document:
             raise InvalidInput("it holds no results; give a file that evaluate --json wrote")
         check_shape(document, _SHAPE)
         _check_agreement(document)
-    return document
+    return _with_first_versions(document) if document["format"] == 1 else document

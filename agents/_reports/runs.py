@@ -33,7 +33,9 @@ class Run:
         settings = self.config.settings()
         del settings["seed"]
         mix = {f"mix.{name}": share for name, share in settings.pop("mix", {}).items()}
-        return settings.pop("rules") | settings | mix
+        pins = settings.pop("agent_versions").items()
+        versions = {f"{name}'s version": version for name, version in pins}
+        return settings.pop("rules") | settings | mix | versions
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from agents._files import write_atomically
-from agents._reports.results import Document, changed_rules, seating, setup_of
+from agents._reports.results import Document, changed_rules, counting_note, seating, setup_of
 
-FORMAT = 1
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(path: Path, document: Document) -> None:
     entrants, results = seating(document)
-    rows = [_row(document, entrants[first], result) for (first, _), result in results.items()]
+    reasons = {reason: 0.0 for result in results.values() for reason in result["end_reasons"]}
+    terms = {key: document.get(key) for key in ("game", "preset", "episode", "seed", "suite")}
+    setup = setup_of(document)
+    terms |= {"rules": " ".join(changed_rules(setup)), "format": document["format"]}
+    counting = {"par": 1 / setup.sides, "counting": counting_note(document)}
+    rows = [
+        _row(entrants[first], result, reasons) | terms | _later_columns(result) | counting
+        for (first, _), result in results.items()
+    ]
     names = list(dict.fromkeys(name for row in rows for name in row))
     buffer = io.StringIO()
     writer = csv.writer(buffer)
@@ -26,20 +33,21 @@ def write_csv(path: Path, document: Document) -> None:
     write_atomically(Path(path), text.encode(encoding, "backslashreplace"))
 
 
-def _row(document: Document, entrant: Document, result: Document) -> dict[str, Any]:
-    reasons = [reason for other in document["results"] for reason in other["end_reasons"]]
+def _row(entrant: Document, result: Document, reasons: dict[str, float]) -> dict[str, Any]:
     return {
         **{key: result[key] for key in ("agent", "opponent", "n")},
         **_estimate(result, "win_rate"),
         **_estimate(result, "mean_points"),
         **{key: result.get(key) for key in ("hands", "stall_rate", "truncated_rate", "forfeits")},
-        **_prefixed("end", dict.fromkeys(reasons, 0.0) | result["end_reasons"]),
+        **_prefixed("end", reasons | result["end_reasons"]),
         **_estimate(entrant, "rating"),
         **_prefixed("style", entrant.get("style") or {}),
-        **{key: document.get(key) for key in ("game", "preset", "episode", "seed", "suite")},
-        "rules": " ".join(changed_rules(setup_of(document))),
-        "format": FORMAT,
     }
+
+
+def _later_columns(result: Document) -> dict[str, Any]:
+    """They come last, so that the columns of format 1 keep their places."""
+    return {key: result.get(key) for key in ("no_winner_rate", "version", "opponent_version")}
 
 
 def _estimate(holder: Document, key: str) -> dict[str, Any]:

@@ -2,8 +2,17 @@
 
 from collections.abc import Sequence
 
-from agents._reports.results import Document, changed_rules, setup_of
+from agents._reports.results import (
+    Document,
+    changed_rules,
+    counting_in,
+    counting_note,
+    ranking_key,
+    setup_of,
+    standings,
+)
 from rummy_env import Setup
+from rummy_env._errors import printable
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
 """The labels of a style that are not shares, with their formats."""
@@ -11,6 +20,7 @@ AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
 
 def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
     """Align cells: the first `text_columns` to the left, and the rest to the right."""
+    rows = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
@@ -37,20 +47,35 @@ def score_cells(result: Document) -> list[str]:
     ]
 
 
-def table(setup: Setup, results: Sequence[Document]) -> str:
+def share_cell(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _lines(notes: Sequence[str]) -> str:
+    return "\n".join(map(printable, notes))
+
+
+def table(setup: Setup, results: Sequence[Document], counting: str | None = None) -> str:
+    """`counting` says how wins were counted, if not as they are now."""
     is_match = setup.episode == "match"
     episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
-    rows = [
-        ["agent", "opponent", episodes, "won", "95% interval", points, "95% interval", "stalled"]
+    head = ["agent", "opponent", episodes, "won", "95% interval", points, "95% interval"]
+    rows = [[*head, "stalled", "hands nobody won" if is_match else "no winner"]]
+    rows += [
+        [
+            *(result["agent"], result["opponent"], *score_cells(result)),
+            share_cell(result.get("no_winner_rate")),
+        ]
+        for result in results
     ]
-    rows += [[result["agent"], result["opponent"], *score_cells(result)] for result in results]
     notes = [
         f"{result['agent']} against {result['opponent']}: {result['truncated_rate']:.1%} of "
         "matches were cut off at max_hands, and count as draws"
         for result in results
         if result["truncated_rate"]
     ]
-    return "\n".join([columns(rows, text_columns=2), *notes])
+    notes.insert(0, counting or counting_in(setup.sides))
+    return f"{columns(rows, text_columns=2)}\n{_lines(notes)}"
 
 
 def _style_cell(label: str, value: float | None) -> str:
@@ -60,15 +85,24 @@ def _style_cell(label: str, value: float | None) -> str:
     return f"{value:,.0f}" if form == ".2g" and value >= 10 else format(value, form)  # Not 1e+02.
 
 
-def _ratings(entrants: Sequence[Document]) -> str:
-    if not entrants:
+def _standings(document: Document) -> str:
+    if not document.get("agents"):
         return ""
-    rows = [["agent", "rating", "95% interval", *entrants[0]["style"]]]
-    for entrant in sorted(entrants, key=lambda entrant: -entrant["rating"]):
+    key, entrants = ranking_key(document), [entrant for _, entrant in standings(document)]
+    label, form = ("rating", "+z.0f") if key == "rating" else ("points/hand", "+z.2f")
+    rows = [["agent", "version", label, "95% interval", *entrants[0]["style"]]]
+    for entrant in entrants:
         size = f" (group of {len(entrant['members'])})" if entrant.get("members") else ""
-        interval = "{:+z.0f} to {:+z.0f}".format(*entrant["rating_ci"])
-        style = [_style_cell(label, value) for label, value in entrant["style"].items()]
-        rows.append([entrant["name"] + size, f"{entrant['rating']:+z.0f}", interval, *style])
+        score, ends = entrant.get(key), entrant.get(f"{key}_ci")
+        rows.append(
+            [
+                f"{entrant['name']}{size}",
+                str(entrant.get("version") or "-"),
+                "-" if score is None else format(score, form),
+                f"{ends[0]:{form}} to {ends[1]:{form}}" if ends else "-",
+                *(_style_cell(label, value) for label, value in entrant["style"].items()),
+            ]
+        )
     return columns(rows, text_columns=1)
 
 
@@ -83,7 +117,7 @@ def forfeit_notes(entrants: Sequence[Document]) -> list[str]:
                 f"{first['opponent']} with seed {first['seed']}, deal {first['deal']}, "
                 f"side {first['side']}: {first['error']}"
             )
-    return notes
+    return list(map(printable, notes))
 
 
 def _precision_notes(asked: Document | None, entrants: Sequence[Document]) -> list[str]:
@@ -102,5 +136,8 @@ def tables(document: Document) -> str:
     suite = f"suite {document['suite']}: " if document.get("suite") else ""
     title = f"{suite}{heading(setup)}, seed {document['seed']}"
     notes = _precision_notes(document.get("precision"), entrants) + forfeit_notes(entrants)
-    parts = [f"{title}\n{table(setup, document['results'])}", _ratings(entrants), "\n".join(notes)]
+    if seconds := document.get("move_seconds"):
+        notes.insert(0, f"A move that took more than {seconds:g} s was a forfeit.")
+    pairs = table(setup, document["results"], counting_note(document))
+    parts = [f"{printable(title)}\n{pairs}", _standings(document), _lines(notes)]
     return "\n\n".join(filter(None, parts))

@@ -7,7 +7,8 @@ from typing import Self
 from agents._text.prompt import prompt_for
 from agents._text.replies import move_in
 from rummy_env import Agent, IllegalMove, InvalidInput, View
-from rummy_env._errors import whole_number
+from rummy_env._errors import optional_seed, shown, whole_number
+from rummy_env._view import as_view
 
 _LONGEST_QUOTE = 300
 
@@ -40,7 +41,9 @@ class TextAgent(Agent):
 
     def __init__(self, model: Callable[[str], str], *, attempts: int = 3) -> None:
         if not callable(model):
-            raise InvalidInput(f"model must be a function from a prompt to a reply, not {model!r}")
+            raise InvalidInput(
+                f"model must be a function from a prompt to a reply, not {shown(model)}"
+            )
         self._model = model
         self._attempts = whole_number("attempts", attempts, 1)
         # The rest of each move of several actions, filed under the position that it leads to and
@@ -50,17 +53,17 @@ class TextAgent(Agent):
     @staticmethod
     def prompt(view: View) -> str:
         """The rules, the table as this seat sees it, and its legal moves."""
-        view._views._mover_masks()
+        as_view(view)._views._mover_masks()
         return prompt_for(view)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:
         """The actions of the move in a reply. Raises `IllegalMove`, with a reason for the model."""
-        view._views._mover_masks()
+        as_view(view)._views._mover_masks()
         return [action for _, action in _steps(view, reply)]
 
     def choose(self, view: View) -> int:
-        view._views._mover_masks()
+        as_view(view)._views._mover_masks()
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
             steps = waiting.pop(0)
@@ -91,6 +94,7 @@ class TextAgent(Agent):
         raise IllegalMove(f"no legal move in {self._attempts} replies; the last: {reason}")
 
     def with_seed(self, seed: int | None) -> Self:
+        optional_seed(seed)
         twin = copy.copy(self)
         twin._unfinished = {}
         return twin

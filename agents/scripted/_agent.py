@@ -2,37 +2,50 @@
 
 import functools
 import importlib
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.scripted import _drivers
-from rummy_env import Agent, Game, InvalidInput, Setup, View, Views
+from rummy_env import Game, InvalidInput, Setup, View, Views
+from rummy_env._agent import CompiledChanceAgent
 from rummy_env._engine.jit import Array, announcing
 from rummy_env._engine.rng import generators
 from rummy_env._states import States
 
+_MOVES_A_CALL = 20_000
+"""Of compiled play, which cannot be interrupted."""
+
+
+def _players_of(game: str) -> Any:
+    return importlib.import_module(f"agents.scripted._{game}")
+
 
 def baseline_names(game: str) -> tuple[str, ...]:
-    """A game's baselines, weakest first. A name's place is its style number."""
-    styles = importlib.import_module(f"agents.scripted._{game}").Style
-    return ("random", *(style.name.lower() for style in styles))
+    """A game's baselines, weakest first."""
+    return ("random", *(style.name.lower() for style in _players_of(game).Style))
+
+
+def styles_of(game: str, name: str) -> list[int]:
+    """The number by which compiled code knows each version of a baseline, oldest first."""
+    later = getattr(_players_of(game), "LATER_STYLES", {})
+    return [baseline_names(game).index(name), *later.get(name, ())]
 
 
 def usual_settings(setup: Setup) -> dict[str, Any]:
     """The training settings in which a game departs from the defaults."""
-    return dict(getattr(importlib.import_module(f"agents.scripted._{setup.game}"), "TRAINING", {}))
+    return dict(getattr(_players_of(setup.game), "TRAINING", {}))
 
 
-class ScriptedAgent(Agent):
-    def __init__(self, name: str, game: str, seed: int | None = None) -> None:
-        self.name, self._game = name, game
-        self._style = baseline_names(game).index(name)
-        self._rng = generators(seed, 1)
-
-    def with_seed(self, seed: int | None) -> Self:
-        return type(self)(self.name, self._game, seed)
+class ScriptedAgent(CompiledChanceAgent):
+    def __init__(
+        self, name: str, game: str, seed: int | None = None, version: int | None = None
+    ) -> None:
+        super().__init__(seed)
+        styles = styles_of(game, name)
+        self.name, self._game, self._version = name, game, version or len(styles)
+        self._style = styles[self._version - 1]
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
@@ -46,13 +59,21 @@ class ScriptedAgent(Agent):
         return f"{self._game}'s {self.name}"
 
 
-def play_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> tuple[Array, Array]:
-    """Finish games among scripted players without leaving compiled code.
+class Tally(NamedTuple):
+    earned: Array
+    """Each game's rewards."""
+    moves: Array
+    """How often each seat chose each action."""
+    unwon_hands: int
 
-    Returns each game's rewards, and how often each seat chose each action.
-    """
+
+def play_out(
+    states: States, seated: Sequence[ScriptedAgent], seed: int, check: Callable[[], None]
+) -> Tally:
+    """Finish games among scripted players in compiled code. `check` may raise to give them up."""
     load_baselines(states.setup)
-    return _play_out(states, [agent._style for agent in seated], generators(seed, len(seated)))
+    styles = [agent._style for agent in seated]
+    return _play_out(states, styles, generators(seed, len(seated)), check)
 
 
 def actions_played_out(
@@ -83,13 +104,22 @@ def _choose_each(views: Views, style: int, rng: Array) -> Array:
     return actions
 
 
-def _play_out(states: States, styles: list[int], rngs: Array) -> tuple[Array, Array]:
+def _play_out(
+    states: States, styles: list[int], rngs: Array, check: Callable[[], None] = lambda: None
+) -> Tally:
     spec = states.setup._spec
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
     paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
     seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)
-    _drivers.play_out(states.records, seated, rngs, view, mask, paid, earned, moves)
-    return earned, moves
+    done = unwon = 0
+    while done < len(earned):
+        check()
+        left, scratch = states.records[done:], (view, mask, paid)
+        finished, more = _drivers.play_out(
+            left, seated, rngs, _MOVES_A_CALL, *scratch, earned[done:], moves
+        )
+        done, unwon = done + finished, unwon + more
+    return Tally(earned, moves, unwon)
 
 
 def load_baselines(setup: Setup) -> None:

@@ -4,7 +4,7 @@ from rummy_env._engine import hooks
 from rummy_env._engine.drivers import random_action
 from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
 from rummy_env._engine.match import fill_view, make_move, pay
-from rummy_env._engine.records import STILL_PLAYING, Status
+from rummy_env._engine.records import NOBODY, STILL_PLAYING, Status
 
 RANDOM = 0
 """Every game has this style, and numbers its own from 1."""
@@ -41,23 +41,31 @@ def play_out(
     states: Array,
     styles: Array,
     rngs: Array,
+    most_moves: int,
     views: Array,
     mask: Array,
     paid: Array,
     earned: Array,
     moves: Array,
-) -> None:
+) -> tuple[int, int]:
     """Play each game to its end, with a style and a generator for each seat. Add its rewards to
-    `earned`, and count each seat's actions in `moves`. `views`, `mask` and `paid` are scratch."""
-    view = views[0]
+    `earned`, and count each seat's actions in `moves`. `views`, `mask` and `paid` are scratch.
+
+    It breaks off after `most_moves`. Returns the games finished, and the hands that nobody won.
+    """
+    view, unwon = views[0], 0
     for index in range(len(states)):
         state = states[index]
         while state.public.match.status == Status.PLAYING:
-            seat = state.public.play.to_move
+            if most_moves == 0:
+                return index, unwon
+            seat, most_moves = state.public.play.to_move, most_moves - 1
             fill_view(state, seat, view)
             action = choose(view, styles[seat], rngs[seat], mask)
             moves[seat, action] += 1
             if make_move(state, action) != STILL_PLAYING:
+                unwon += state.public.match.history[0].winner == NOBODY
                 pay(state.public, paid)
                 for seat in range(len(paid)):
                     earned[index, seat] += paid[seat]
+    return len(states), unwon

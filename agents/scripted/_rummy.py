@@ -6,6 +6,7 @@ from agents.scripted._discards import Weights, wisest_discard
 from agents.scripted._drivers import CHOOSE, fill_mask
 from agents.scripted._inference import Clues, make_plausible
 from agents.scripted._rollouts import INFER
+from agents.scripted._rummy_finish import NO_PLAY, upcard_goes_out, way_out
 from rummy_env._engine.encoding import seat_at
 from rummy_env._engine.intrinsics import count_bits
 from rummy_env._engine.jit import Array, Record, kernel
@@ -45,13 +46,16 @@ from rummy_env.games._rummy.rules import (
     Phase,
 )
 
-NO_PLAY = -1
-
 
 class Style(IntEnum):
     GREEDY = 1
     EXPERT = 2
 
+
+EXPERT_2 = len(Style) + 1
+"""It goes out whenever it can."""
+
+LATER_STYLES = {"expert": [EXPERT_2]}
 
 # The expert holds cards back, to deny lay-offs and to go rummy, until a rival is down to so few
 # cards or each seat has had so many turns.
@@ -166,10 +170,19 @@ def _expert(view: Record, mask: Array) -> int:
 
 
 @kernel
+def _move_to_go_out(view: Record) -> int:
+    """The melds that strand the fewest points may strand two cards, where others strand one."""
+    if view.public.play.phase == Phase.PLAY:
+        return way_out(view)
+    return DRAW_DISCARD if view.public.play.upcard != NO_CARD and upcard_goes_out(view) else NO_PLAY
+
+
+@kernel
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
-    if style == Style.EXPERT:
-        return _expert(view, mask)
-    return _greedy(view, rng, mask)
+    if style == Style.GREEDY:
+        return _greedy(view, rng, mask)
+    action = _move_to_go_out(view) if style == EXPERT_2 else NO_PLAY
+    return _expert(view, mask) if action == NO_PLAY else action
 
 
 @kernel

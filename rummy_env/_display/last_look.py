@@ -13,6 +13,6 @@ def last_look(before: Game, action: int) -> Game:
     most_hands = public["rules"]["max_hands"].copy()
     public["rules"]["max_hands"] = public["match"]["hands_played"] + 1  # So none is dealt after it.
     frozen.step(action)
-    public["rules"]["max_hands"] = most_hands
+    frozen._states.records["public"]["rules"]["max_hands"] = most_hands
     frozen._look()
     return frozen

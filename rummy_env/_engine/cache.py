@@ -9,17 +9,23 @@ import contextlib
 import functools
 import hashlib
 import pickle
+import sys
+import sysconfig
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_PYTHON = f"{sys.version} {sysconfig.get_config_var('EXT_SUFFIX')}"
+"""Compiled code calls into the interpreter, so it needs the same version and ABI."""
+_SEAL_SIZE = hashlib.sha256().digest_size
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
@@ -32,7 +38,7 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 @functools.cache
 def _digest(folder: Path) -> bytes:
-    digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {llvmlite.__version__} {np.__version__}".encode())
     for source in sorted(folder.rglob("*.py")):
         digest.update(source.read_bytes())
     return digest.digest()
@@ -57,20 +63,27 @@ class _Files:
         self._folder, self._name, self._stamp = folder, name, stamp
 
     def _path(self, key: Any) -> Path:
-        identity = hashlib.sha256(f"{key} {numba.config.BOUNDSCHECK}".encode()).hexdigest()
+        terms = f"{key} {numba.config.BOUNDSCHECK} {_PYTHON}"
+        identity = hashlib.sha256(terms.encode()).hexdigest()
         return self._folder / f"{self._name}-{identity[:20]}.kernel"
 
+    def _seal(self, code: bytes) -> bytes:
+        """It fails for other sources, and for damaged code, which would crash the process."""
+        return hashlib.sha256(self._stamp + code).digest()
+
     def load(self, key: Any) -> Any:
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+        with contextlib.suppress(OSError):
             content = self._path(key).read_bytes()
-            if content.startswith(self._stamp):
-                return pickle.loads(content[len(self._stamp) :])
+            seal, code = content[:_SEAL_SIZE], content[_SEAL_SIZE:]
+            if seal == self._seal(code):
+                return pickle.loads(code)
         return None
 
     def save(self, key: Any, compiled: Any) -> None:
         draft = self._folder / f"{uuid.uuid4().hex}.tmp"
         try:
-            draft.write_bytes(self._stamp + numba.core.serialize.dumps(compiled))
+            code = numba.core.serialize.dumps(compiled)
+            draft.write_bytes(self._seal(code) + code)
             draft.replace(self._path(key))
         except OSError:  # A full disk costs the next process a compile, not this one its work.
             draft.unlink(missing_ok=True)

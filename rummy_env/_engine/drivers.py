@@ -101,9 +101,13 @@ def step(
     with_features: bool,
     staging: Array,
     out: Report,
+    is_done: Array,
 ) -> None:
     """All of a batch's step for some consecutive rows, so that threads meet at the interpreter
-    only once. With no actions, it only looks."""
+    only once. With no actions, it only looks. It sets `is_done[0]`, and never runs twice."""
+    if is_done[0]:
+        return
+    is_done[0] = True
     for first in range(0, len(rows), _GAMES_AT_ONCE):
         part = rows[first : first + _GAMES_AT_ONCE]
         for index in range(len(part)):

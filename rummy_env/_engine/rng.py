@@ -4,7 +4,7 @@ import numpy as np
 
 from rummy_env._engine.intrinsics import count_bits, lowest_bit
 from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env._errors import whole_number
+from rummy_env._errors import optional_seed
 
 RNG = np.dtype([("counter", "u8")], align=True)
 
@@ -15,8 +15,7 @@ _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 def generators(seed: object, count: int) -> Array:
     """Independent generators; the first ones are the same whatever the count."""
-    entropy = None if seed is None else whole_number("seed", seed, 0)
-    return np.random.SeedSequence(entropy).generate_state(count, np.uint64).view(RNG)
+    return np.random.SeedSequence(optional_seed(seed)).generate_state(count, np.uint64).view(RNG)
 
 
 @kernel

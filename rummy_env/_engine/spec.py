@@ -70,6 +70,8 @@ class GameSpec(ABC):
     scoring: ClassVar[Scoring] = Scoring.GAINS
     plays_on_after_going_out: ClassVar[bool] = False
     """Then the seat that moves last in a hand is not the one that went out."""
+    folding_kinds: ClassVar[tuple[str, ...]] = ()
+    """The kinds of move that give a hand up for a fixed loss."""
     typical_points: ClassVar[int] = 50
     """The score that observations squash to a half."""
     position_facts: ClassVar[tuple[str, ...]] = ()

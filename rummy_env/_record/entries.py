@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import rummy_env
-from rummy_env._errors import InvalidInput
+from rummy_env._errors import InvalidInput, shown
 from rummy_env._game import Game
 from rummy_env._record.start import all_cards, read_start, write_start
 from rummy_env._setup import Setup
@@ -28,7 +28,7 @@ class GameRecord:
     def __init__(self, game: Game, names: Sequence[str] | None = None) -> None:
         if not isinstance(game, Game):
             raise InvalidInput(
-                f"a record is made from a Game, such as env.unwrapped.game, not from {game!r:.60}"
+                f"a record is made from a Game, such as env.unwrapped.game, not from {shown(game)}"
             )
         self.setup = game.setup
         if names is not None and not (
@@ -48,7 +48,7 @@ class GameRecord:
         """The game at its start and after each move, as independent copies."""
         game = self._opening()
         yield game.clone()
-        for _, action in self._game._moves:
+        for _, action in self._game.moves:
             game.step(action)
             yield game.clone()
 
@@ -56,7 +56,7 @@ class GameRecord:
     def moves(self) -> list[tuple[int, str]]:
         """(seat, text move) for each action."""
         game, moves = self._opening(), []
-        for seat, action in self._game._moves:
+        for seat, action in self._game.moves:
             moves.append((seat, game.action_name(action)))
             game.step(action)
         return moves
@@ -64,26 +64,8 @@ class GameRecord:
     def _opening(self) -> Game:
         return Game._around(States(self.setup, self._game._start.take([0])))
 
-    def _entries(self) -> Iterator[Entry]:
-        game = self._opening()
-        yield {
-            "format": FORMAT,
-            "release": rummy_env.__version__,
-            "game": self.setup.game,
-            "names": self.names,
-            "options": self.setup.options,
-            "start": write_start(game._states),
-        }
-        yield from _new_hand(game)
-        for seat, action in self._game._moves:
-            yield {"seat": seat, "move": game.action_name(action)}
-            hands = game.view().hands_played
-            game.step(action)
-            yield from _consequences(game, hands)
-        yield _result(game)
-
     def __repr__(self) -> str:
-        return f"<GameRecord of {self.setup}, {len(self._game._moves)} moves>"
+        return f"<GameRecord of {self.setup}, {len(self._game.moves)} moves>"
 
 
 class Replay:
@@ -107,7 +89,7 @@ class Replay:
             _make_move(game, entry["move"])
             self._due = _consequences(game, hands)
         else:
-            _check_same(entry, _result(game))
+            _check_same(entry, result_entry(game))
             return GameRecord(game, self._names)
         return None
 
@@ -137,6 +119,25 @@ def _check_same(entry: Entry, due: Entry) -> None:
             raise InvalidInput(f"the replay has {key} {value}, but the record {entry[key]}")
 
 
+def opening_entries(game: Game, names: list[str] | None) -> list[Entry]:
+    heading = {
+        "format": FORMAT,
+        "release": rummy_env.__version__,
+        "game": game.setup.game,
+        "names": names,
+        "options": game.setup.options,
+        "start": write_start(game._states),
+    }
+    return [heading, *_new_hand(game)]
+
+
+def entries_of_move(game: Game, action: int) -> list[Entry]:
+    """It makes the move."""
+    move, hands = {"seat": game.to_move, "move": game.action_name(action)}, game.view().hands_played
+    game.step(action)
+    return [move, *_consequences(game, hands)]
+
+
 def _new_hand(game: Game) -> list[Entry]:
     if game.is_over:
         return []
@@ -153,7 +154,7 @@ def _consequences(game: Game, hands_before: int) -> list[Entry]:
     ]
 
 
-def _result(game: Game) -> Entry:
+def result_entry(game: Game) -> Entry:
     ending = "truncated" if game.view().is_truncated else "finished"
     return {
         "result": ending if game.is_over else "unfinished",

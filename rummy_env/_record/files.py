@@ -1,21 +1,30 @@
 """Records as files of JSON lines."""
 
-import codecs
 import contextlib
 import json
 import os
-import shutil
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from rummy_env._errors import IllegalMove, InvalidInput
-from rummy_env._files import check_format, replacing
+from rummy_env._errors import IllegalMove, InvalidInput, as_path, flag
+from rummy_env._files import append_whole, check_format, opened_text, replacing, writing
 from rummy_env._game import Game
-from rummy_env._record.entries import FORMAT, Entry, GameRecord, Replay, lower_case
+from rummy_env._record.entries import (
+    FORMAT,
+    Entry,
+    GameRecord,
+    Replay,
+    entries_of_move,
+    lower_case,
+    opening_entries,
+    result_entry,
+)
 
 _LONGER_THAN_A_RESULT = 4096
+_LONGEST_LINE = 10**7
 
 
 def save_records(
@@ -28,23 +37,21 @@ def save_records(
 
     A file that exists is replaced only once all are written. With `append`, they follow its games.
     """
-    many = games if isinstance(games, Iterable) else [games]
+    path, append = as_path("path", path), flag("append", append)
+    is_many = isinstance(games, Iterable) and getattr(games, "ndim", 1) > 0
+    many: Any = games if is_many else [games]
     texts = (as_lines(game if isinstance(game, GameRecord) else GameRecord(game)) for game in many)
-    path = Path(path)
-    try:
+    with writing(path):
         if append and path.exists():
-            # Gathered first, so that a failure adds nothing, and `games` may read from `path`.
+            # Gathered first, so that `games` may read from `path`.
             with tempfile.TemporaryFile(dir=path.parent) as gathered:
                 gathered.write(_gap_before_appending(path))
                 gathered.writelines(texts)
                 gathered.seek(0)
-                with path.open("ab") as file:
-                    shutil.copyfileobj(gathered, file)
+                append_whole(path, gathered)
         else:
             with replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(texts)
-    except OSError as error:
-        raise InvalidInput(f"cannot write the records {path}: {error}") from error
 
 
 def load_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
@@ -53,20 +60,49 @@ def load_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     At a line that is cut off, edited or against the rules, it raises `InvalidInput` with the line's
     number, having given every whole game before it.
     """
+    lines = _lines_in(path := as_path("path", path))
+    next(lines)  # Opens it, so that a missing file is reported now.
+    return _records_in(path, lines)
+
+
+def _lines_in(path: Path) -> Iterator[str]:
     try:
-        with Path(path).open("rb") as file:
-            is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        with opened_text(path) as file:
+            yield ""
+            yield from iter(lambda: file.readline(_LONGEST_LINE), "")
     except OSError as error:
         raise InvalidInput(f"cannot read the records {path}: {error.strerror}") from None
-    return _records_in(Path(path), "utf-16" if is_utf16 else "utf-8")
+
+
+class Transcript:
+    """A game's lines so far. As the game goes on, only its new moves are worked out."""
+
+    def __init__(self, record: GameRecord) -> None:
+        self._game, self._lines, self._check = record._opening(), list[str](), ""
+        self._add(opening_entries(self._game, record.names))
+        self.follow(record._game)
+
+    def follow(self, game: Game) -> None:
+        for _, action in game.moves[len(self._game.moves) :]:
+            self._add(entries_of_move(self._game, action))
+
+    def _add(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            line, self._check = _line(entry, self._check)
+            self._lines.append(line)
+
+    def content(self) -> bytes:
+        last, _ = _line(result_entry(self._game), self._check)
+        return "".join([*self._lines, last]).encode()
 
 
 def as_lines(record: GameRecord) -> bytes:
-    lines, check = [], ""
-    for entry in record._entries():
-        check = _checksum(lower_case(entry), check)
-        lines.append(json.dumps(entry | {"check": check}) + "\n")
-    return "".join(lines).encode()
+    return Transcript(record).content()
+
+
+def _line(entry: Entry, previous: str) -> tuple[str, str]:
+    check = _checksum(lower_case(entry), previous)
+    return json.dumps(entry | {"check": check}) + "\n", check
 
 
 def _checksum(entry: Entry, previous: str) -> str:
@@ -92,28 +128,27 @@ def _gap_before_appending(path: Path) -> bytes:
     return b"\n" if lines and not tail.endswith(b"\n") else b""
 
 
-def _records_in(path: Path, encoding: str) -> Iterator[GameRecord]:
+def _records_in(path: Path, lines: Iterable[str]) -> Iterator[GameRecord]:
     replay, check, first, last = None, "", 0, 0
-    with path.open(encoding=encoding, errors="replace") as file:
-        for number, line in enumerate(file, start=1):
-            # Joined files may have a byte order mark on any line.
-            if not (line := line.lstrip("\ufeff").strip()):
-                continue
-            record, last = None, number
-            with _blaming(path, number):
-                entry = _parsed(line)
-                if replay is None:
-                    _check_format(entry)
-                    check, first = _verified(entry, ""), number
-                    replay = Replay(entry)
-                elif "format" in entry:
-                    raise InvalidInput(f"a game begins, but that of line {first} is cut off")
-                else:
-                    check = _verified(entry, check)
-                    record = replay.follow(entry)
-            if record:
-                replay = None
-                yield record
+    for number, line in enumerate(lines, start=1):
+        # Joined files may have a byte order mark on any line.
+        if not (line := line.lstrip("\ufeff").strip()):
+            continue
+        record, last = None, number
+        with _blaming(path, number):
+            entry = _parsed(line)
+            if replay is None:
+                _check_format(entry)
+                check, first = _verified(entry, ""), number
+                replay = Replay(entry)
+            elif "format" in entry:
+                raise InvalidInput(f"a game begins, but that of line {first} is cut off")
+            else:
+                check = _verified(entry, check)
+                record = replay.follow(entry)
+        if record:
+            replay = None
+            yield record
     if not last:
         raise InvalidInput(f"{path}, line 1: the file is empty")
     if replay:

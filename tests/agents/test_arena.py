@@ -1,3 +1,4 @@
+import dataclasses
 import numpy as np
 import pytest
 
@@ -47,11 +48,11 @@ def test_both_agents_are_dealt_the_same_hands_in_the_same_seats():
 
 @pytest.mark.parametrize("episodes", [{"hands": 60}, {"matches": 10}])
 def test_compiled_and_python_play_give_the_same_results(episodes):
-    slow = ("expert", Watcher("expert", "rummy"))
-    options = {"players": 3, "seed": 4, **episodes}
-    assert agents.evaluate("rummy", [slow, "expert"], **options) == agents.evaluate(
-        "rummy", ["expert", "expert"], **options
-    )
+    def figures(first):
+        results = agents.evaluate("rummy", [("one", first), "expert"], players=3, seed=4, **episodes)
+        return [dataclasses.replace(each, version=None, opponent_version=None) for each in results]
+
+    assert figures(Watcher("expert", "rummy")) == figures("expert")
 
 
 @pytest.mark.parametrize(("game", "players"), [("gin", 2), ("rummy", 3)])

@@ -11,7 +11,7 @@ def test_evaluate_prints_a_table_and_writes_the_json(rummy, tmp_path):
     status, out, _ = rummy("evaluate", *words.split(), "--seed", 5)
     document = json.loads(path.read_text())
     assert status == 0
-    assert (document["format"], document["game"], document["seed"]) == (1, "rummy", 5)
+    assert (document["format"], document["game"], document["seed"]) == (2, "rummy", 5)
     assert (document["rules"]["players"], document["rules"]["ace_value"]) == (3, 11)
     assert "rummy_env" in document["versions"]
     options = {"hands": 30, "seed": 5, "players": 3, "ace_value": 11}

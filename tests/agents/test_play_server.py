@@ -222,11 +222,13 @@ def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("name", ["gin", "three_thirteen"])
-def test_a_whole_match_is_scored_and_saved(name, tmp_path):
+def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, tmp_path):
     table = Table(tmp_path, name, **short_match(name))
     while not table.screen["is_over"]:
-        assert not list(tmp_path.iterdir())
         assert table.advance().status_code == 200
+        if any(seat == 0 for seat, _ in table.game.moves):
+            (record,) = load_records(*tmp_path.iterdir())
+            assert record.replay().moves == table.game.moves
     (record,) = load_records(table.screen["saved_to"])
     game, sheet = record.replay(), table.screen["sheet"]
     assert game.is_over and game.view().hands_played > 1

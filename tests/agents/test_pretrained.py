@@ -27,7 +27,8 @@ def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
     assert config.architecture == saved.architecture
     assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size
     assert game != "gin" or "expert" not in config.mix
-    assert game in ONE_DECK or config == Config.of({"game": game, "preset": preset})
+    assert game in ONE_DECK or config.opponent == "greedy"
+    assert set(config.agent_versions.values()) == {1}
 
 
 @each_agent

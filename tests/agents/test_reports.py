@@ -6,21 +6,21 @@ from html.parser import HTMLParser
 
 import pytest
 
-from agents._reports.page import write_html
+from agents._reports.publishing import write_report
 from agents._reports.spreadsheet import write_csv
 
 HOSTILE = "=1+1,\"<script>alert('é')</script>"
 
 
-def result(agent, opponent, win_rate):
+def result(agent, opponent, win_rate, points=-2.5):
     return {
         "agent": agent,
         "opponent": opponent,
         "n": 100,
         "win_rate": win_rate,
         "win_rate_ci": [win_rate - 0.05, win_rate + 0.05],
-        "mean_points": -2.5,
-        "mean_points_ci": [-4.0, -1.0],
+        "mean_points": points,
+        "mean_points_ci": [points - 1.5, points + 1.5],
         "hands": 100,
         "end_reasons": {"knock": 0.75, "gin": 0.25},
         "stall_rate": 0.0,
@@ -32,7 +32,7 @@ def result(agent, opponent, win_rate):
 
 
 def tournament(names=("weak", "strong", "fair"), ratings=(-100, 100, 0)):
-    """Each 100 points of rating are worth 15% of the hands."""
+    """Each 100 points of rating are worth 15% of the hands, and 2.5 points a hand."""
     entrants = list(zip(names, ratings, strict=True))
     return {
         "format": 1,
@@ -44,7 +44,7 @@ def tournament(names=("weak", "strong", "fair"), ratings=(-100, 100, 0)):
         "suite": None,
         "versions": {"numpy": "2.0"},
         "results": [
-            result(agent, opponent, 0.5 + 0.0015 * (own - other))
+            result(agent, opponent, 0.5 + 0.0015 * (own - other), (own - other) / 40)
             for (agent, own), (opponent, other) in itertools.permutations(entrants, 2)
         ],
         "agents": [
@@ -99,7 +99,7 @@ class Page(HTMLParser):
 @pytest.fixture
 def page(tmp_path):
     def written(document):
-        write_html(tmp_path / "page.html", document)
+        write_report(tmp_path / "page.html", document)
         return Page(tmp_path / "page.html")
 
     return written
@@ -145,7 +145,7 @@ def test_with_three_sides_a_third_is_even(page):
 
 
 def test_ratings_are_drawn_where_the_axis_says(page):
-    shown = page(tournament())
+    shown = page(tournament() | {"episode": "match"})
     assert shown.rows["ratings"][1][:3] == ["strong", "+100", "+90 to +130"]
     strong, fair, weak = (percent(dot["cx"]) for dot in shown.find("ratings", "circle"))
     lines = shown.find("ratings", "line")
@@ -226,7 +226,7 @@ def test_a_file_with_results_alone_is_reported(tmp_path, rummy):
     (tmp_path / "old.json").write_text(json.dumps(document))
     status, output, _ = rummy("report", tmp_path / "old.json", "--html", tmp_path / "page.html")
     assert (status, "knock_limit=7" in output) == (0, True)
-    assert list(Page(tmp_path / "page.html").rows) == ["win-matrix", "every-pair"]
+    assert list(Page(tmp_path / "page.html").rows) == ["standings", "win-matrix", "every-pair"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -247,7 +247,7 @@ def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format=2), "format 2"),
+        (lambda d: d.update(format=3), "format 3"),
         (lambda d: d.pop("format"), "lacks 'format'"),
         (lambda d: d.update(results=[]), "holds no results"),
         (lambda d: d.update(game="poker"), "unknown game 'poker'"),

@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
@@ -35,7 +37,7 @@ def test_it_plays_as_the_gymnasium_env_does(game):
         assert (rewards[0], dones[0]) == (pytest.approx(reward), terminated)
         if terminated:
             assert (infos[0]["terminal_observation"] == expected).all()
-            assert infos[0]["episode"] == {"r": reward, "l": length}
+            assert infos[0]["episode"] == {"r": reward, "l": length, "t": ANY}
             assert infos[0]["end_reason"] == info["end_reason"]
             assert not infos[0]["TimeLimit.truncated"]
             (expected, _), episodes, length = env.reset(), episodes + 1, 0

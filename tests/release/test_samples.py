@@ -152,7 +152,7 @@ def test_a_tournament_is_resumed_without_playing_again(here, monkeypatch):
 
 
 def make_newer(path):
-    text, count = re.subn(r'(format"?(?::| =)) 1\b', r"\1 2", path.read_text(), count=1)
+    text, count = re.subn(r'(format"?(?::| =)) 1\b', r"\1 99", path.read_text(), count=1)
     assert count
     path.write_text(text)
 
@@ -176,13 +176,13 @@ def make_newer(path):
 def test_a_newer_format_is_refused(path, command, here, capsys):
     make_newer(here / path)
     assert main(command.split()) == 2
-    assert re.search(f"{path}: it has format 2, .* upgrade", capsys.readouterr().err)
+    assert re.search(f"{path}: it has format 99, .* upgrade", capsys.readouterr().err)
 
 
 def test_a_newer_record_or_journal_is_refused(here, monkeypatch):
     for path in (here / "records" / "gin.jsonl", *(here / "journal").iterdir()):
         make_newer(path)
-    with pytest.raises(InvalidInput, match=r"line 1: it has format 2, .* upgrade"):
+    with pytest.raises(InvalidInput, match=r"line 1: it has format 99, .* upgrade"):
         next(load_records("records/gin.jsonl"))
-    with pytest.raises(InvalidInput, match=r"it has format 2, .* upgrade"):
+    with pytest.raises(InvalidInput, match=r"it has format 99, .* upgrade"):
         resume_the_tournament(here, monkeypatch)

@@ -42,6 +42,7 @@ class _Indian(PacksSpec):
     scorer_class = scorer.IndianScorer
     end_reasons = tuple(reason.name.lower() for reason in End)
     actions = view.ACTIONS
+    folding_kinds = ("drop",)
     scoring = Scoring.PAYMENTS
     position_facts = ("wild",)
 

@@ -171,7 +171,7 @@ def cards_played(action: int) -> int:
 
 
 @kernel
-def _play_on_table(public: Record, action: int) -> None:
+def play_on_table(public: Record, action: int) -> None:
     play, card, cards = public.play, named_card(action), cards_played(action)
     if action < MELD_RUN:
         _add_set(play, cards)
@@ -212,7 +212,7 @@ def apply(state: Record, action: int) -> None:
         piles.discard(state, lowest_bit(cards))
     else:
         cards = cards_played(action)
-        _play_on_table(state.public, action)
+        play_on_table(state.public, action)
         piles.give_up(state, cards)
     stock.note_shown(play, play.to_move, cards)
     if not state.hands[play.to_move]:
