@@ -60,7 +60,7 @@ class Config:
     clip_range: float = _setting(0.2, float, "PPO's clipping", low=1e-6)
     ent_coef: float = _setting(0.03, float, "the weight of the entropy bonus, at first", 1e-9)
     final_ent_coef: float = _setting(0.003, float, "and at the end; it falls geometrically", 1e-9)
-    kind_entropy: float = _setting(40.0, float, "the extra weight of entropy over kinds of play")
+    kind_entropy: float = _setting(40.0, float, "the extra weight of entropy over kinds of move")
     train_share: float = _setting(0.5, float, "the part of a rollout to learn from", 1e-3, 1)
     device: str = _setting("auto", str, "cpu, cuda, or auto for a GPU if there is one")
     vf_coef: float = _setting(0.5, float, "the weight of the value loss")

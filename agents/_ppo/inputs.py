@@ -124,8 +124,6 @@ class ActionMap:
         roles = list(dict.fromkeys(action.kind for action in actions if action.cards))
         self.kinds, self.roles = len(kinds), len(roles)
         self.kind_of = np.array([kinds.index(action.kind) for action in actions])
-        self.roles_of = np.array([(*roles, action.kind).index(action.kind) for action in actions])
-        """For each action, its kind among those that use cards; `roles` if it uses none."""
         terms = [
             [
                 card * len(roles) + roles.index(role)

@@ -121,8 +121,7 @@ class RummyPolicy(MaskableActorCriticPolicy):
     """Reads the rows of a `Table`."""
 
     kind_entropy = 0.0
-    """The weight of the entropy over kinds of play, beside that over actions."""
-    _roles_of: Tensor
+    """The weight of the entropy over kinds of move, beside that over actions."""
 
     def __init__(self, *args: Any, blueprint: Blueprint, **kwargs: Any) -> None:
         self._blueprint = blueprint
@@ -133,7 +132,6 @@ class RummyPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = self._make_network()
-        self.register_buffer("_roles_of", torch.tensor(self._blueprint.actions.roles_of))
         self.optimizer = Soap(self.network.layers.values(), lr_schedule(1))
 
     def _choices(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
@@ -146,7 +144,7 @@ class RummyPolicy(MaskableActorCriticPolicy):
 
     def _masks(self, rows: Tensor, masks: Any) -> Tensor:
         if masks is None:
-            masks = torch.ones(len(rows), len(self._roles_of))
+            masks = torch.ones(len(rows), len(self._blueprint.actions.kind_of))
         return torch.as_tensor(masks, device=rows.device).bool()
 
     def forward(
@@ -161,12 +159,11 @@ class RummyPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         (row, action, log_policy), values = self._choices(obs, self._masks(obs, action_masks))
-        policy, count, width = log_policy.exp(), len(obs), self._blueprint.actions.roles + 1
+        policy, count, width = log_policy.exp(), len(obs), self._blueprint.actions.kinds
         entropy = -policy.new_zeros(count).index_add(0, row, policy * log_policy)
-        # Left alone, a policy soon stops trying to wait where it could knock or meld.
-        plays = policy.new_zeros(count * width)
-        plays = plays.index_add(0, row * width + self._roles_of[action], policy)
-        plays = plays.view(count, width)[:, :-1]
+        # Left alone, a policy soon stops trying to wait where it could knock, or to call.
+        places = row * width + self.network._kind_of[action]
+        plays = policy.new_zeros(count * width).index_add(0, places, policy).view(count, width)
         entropy = entropy - self.kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
         return values, log_policy[action == actions[row]], entropy * obs[:, WEIGHT]
 

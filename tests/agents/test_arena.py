@@ -49,7 +49,9 @@ def test_both_agents_are_dealt_the_same_hands_in_the_same_seats():
 @pytest.mark.parametrize("episodes", [{"hands": 60}, {"matches": 10}])
 def test_compiled_and_python_play_give_the_same_results(episodes):
     def figures(first):
-        results = agents.evaluate("rummy", [("one", first), "expert"], players=3, seed=4, **episodes)
+        results = agents.evaluate(
+            "rummy", [("one", first), "expert"], players=3, seed=4, **episodes
+        )
         return [dataclasses.replace(each, version=None, opponent_version=None) for each in results]
 
     assert figures(Watcher("expert", "rummy")) == figures("expert")

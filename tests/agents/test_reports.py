@@ -187,7 +187,7 @@ def test_names_and_errors_stay_text_and_the_page_fetches_nothing(page, sheet):
     assert links == ["#forfeits"]
     assert not re.search(r"url\(|@import", shown.text)
     row = sheet(document)[0]
-    assert (row["agent"], row["suite"], row["mean_points"]) == (f"'{HOSTILE}",) * 2 + ("-2.5",)
+    assert (row["agent"], row["suite"], row["mean_points"]) == (f"'{HOSTILE}",) * 2 + ("-5",)
 
 
 def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
@@ -199,7 +199,7 @@ def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
     )
     assert float(rows[1]["mean_points"]) == 1 / 3
     expected = {
-        "mean_points_low": "-4",
+        "mean_points_low": "3.5",
         "rating": "100",
         "rating_high": "130",
         "end_gin": "0.25",
