@@ -20,7 +20,7 @@ ILLEGAL_MODES = ("raise", "forfeit")
 FORCED_ACTION = 0
 """The one action offered to a learner whose episode ended before its first move."""
 
-_PER_GAME = ("seats", "finished", "steps", "earned", "_owed", "_reasons", "_sources")
+_PER_GAME = ("seats", "finished", "steps", "earned", "_is_over", "_owed", "_reasons", "_sources")
 
 
 def observation_space(setup: Setup) -> spaces.Box:
@@ -64,6 +64,8 @@ class SoloGames:
         self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
         """The learner's, in this episode."""
         self.is_dealt = False
+        self._is_over = self.finished.copy()
+        """By the rules or a forfeit. A game that `most_steps` cut off still shows its moves."""
         self._owed = np.zeros(count)
         self._reasons = np.zeros(count, np.int8)
         self._reason_names = np.array([*setup.end_reasons, "forfeit"], object)
@@ -115,7 +117,8 @@ class SoloGames:
             self._seater.bit_generator.state, opponent = self._chances[place]
             self.seats[own] = self._seater.integers(self.setup.players, size=len(own))
             self._chances[place] = _Chance(self._seater.bit_generator.state, opponent)
-        self.finished[rows], self._owed[rows], self._reasons[rows] = False, 0.0, 0
+        self.finished[rows] = self._is_over[rows] = False
+        self._owed[rows], self._reasons[rows] = 0.0, 0
         self.steps[rows], self.earned[rows], self.is_dealt = 0, 0.0, True
         self._let_opponents_move(rows)
 
@@ -124,18 +127,18 @@ class SoloGames:
         if self._views is None:
             if not self.is_dealt:
                 raise InvalidInput("call reset() before anything else")
-            views = self.states.look(self.states.all_rows, self.seats)
-            views._masks[self.finished] = 0
-            views._masks[~self.finished & ~self._is_playing(), FORCED_ACTION] = 1
-            self._views = views
+            self._views = self.views_of(self.states.all_rows)
         return self._views
+
+    def views_of(self, rows: Array) -> Views:
+        views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
+        views._masks[is_over] = 0
+        views._masks[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
+        return views
 
     def game(self, row: int) -> Game:
         self.views()
         return Game._around(self.states.take([row]))
-
-    def final_observations(self, rows: Array) -> Array:
-        return self.states.look(rows, self.seats[rows]).observation
 
     def step(self, actions: Array) -> SoloOutcome:
         """Finished games ignore their actions, and report nothing."""
@@ -155,6 +158,7 @@ class SoloGames:
         statuses = self.states.match["status"]
         terminated = illegal | active & (statuses == Status.TERMINATED.value)
         truncated = active & ~illegal & (statuses == Status.TRUNCATED.value)
+        self._is_over |= terminated | truncated
         if self._most_steps is not None:
             truncated |= active & (self.steps >= self._most_steps)
         self.finished |= terminated | truncated

@@ -144,10 +144,10 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         rows = np.flatnonzero(finished)
         if not len(rows):
             return {}
-        final = np.full(self.num_envs, None, object)
-        final[rows] = np.fromiter(games.final_observations(rows), object)
-        no_moves = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
-        info = _marked({"action_mask": no_moves, "seat": games.seats * finished}, finished)
+        views, final = games.views_of(rows), np.full(self.num_envs, None, object)
+        masks = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
+        final[rows], masks[rows] = np.fromiter(views.observation, object), views._masks
+        info = _marked({"action_mask": masks, "seat": games.seats * finished}, finished)
         info |= {key: value.copy() for key, value in endings.items()}
         games.deal(rows)
         return _marked({"final_obs": final, "final_info": info}, finished)

@@ -5,11 +5,13 @@ import multiprocessing
 import re
 import runpy
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 
+from agents import _ray
 from agents._cli import _COMMANDS
 from agents._cli.arguments import Parser
 from agents._ppo.config import SETTINGS
@@ -73,11 +75,15 @@ def test_the_python_runs(page, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
 def test_the_example_runs(example, capsys, monkeypatch):
+    if example.stem.startswith("rllib"):
+        pytest.importorskip("tree", reason="it needs the extra rllib")
     monkeypatch.setattr("sys.argv", [str(example)])
     threads, method = torch.get_num_threads(), multiprocessing.get_start_method(allow_none=True)
     torch.set_num_threads(1)  # The other test worker has the other core.
     try:
-        runpy.run_path(str(example), run_name="__main__")
+        # RLlib would start a Ray that looks beyond this machine.
+        with _ray.connected(True, 1) if example.stem.startswith("rllib") else nullcontext():
+            runpy.run_path(str(example), run_name="__main__")
     finally:
         torch.set_num_threads(threads)
         multiprocessing.set_start_method(method, force=True)  # Importing TorchRL changes it.

@@ -157,7 +157,7 @@ class RummyVecEnv(NativeVecEnv):
     def _endings(
         self, games: SoloGames, outcome: SoloOutcome, rows: Array
     ) -> dict[int, dict[str, Any]]:
-        seconds = round(time.time() - self._started, 6)
+        seconds, finals = round(time.time() - self._started, 6), games.views_of(rows).observation
         return {
             row: {
                 "action_mask": np.zeros(len(self.setup.actions), np.int8),
@@ -168,7 +168,7 @@ class RummyVecEnv(NativeVecEnv):
                 "end_reason": outcome.reasons[row],
                 "illegal": outcome.illegal.item(row),
             }
-            for row, observation in zip(rows.tolist(), games.final_observations(rows), strict=True)
+            for row, observation in zip(rows.tolist(), finals, strict=True)
         }
 
     def action_masks(self) -> Array:

@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import socket
+import sys
 
 import pytest
 
@@ -104,3 +105,34 @@ def test_a_sweep_survives_a_killed_worker(local_ray, rummy, tmp_path):
     assert "add --resume" in rummy(*again)[2]
     assert "a different steps" in rummy(*again, "--resume", "--steps", 512)[2]
     assert rummy(*again, "--resume")[::2] == (0, "")
+
+
+@pytest.mark.parametrize("loss", ["OutOfMemoryError", "NodeDiedError"])
+def test_a_lost_task_is_repeated_only_so_often(loss, local_ray, monkeypatch):
+    import ray
+
+    attempts = []
+
+    def get(reference):
+        attempts.append(reference)
+        raise getattr(ray.exceptions, loss)("lost")
+
+    monkeypatch.setattr(ray, "get", get)
+    with pytest.raises(InvalidInput, match=f"lost its Ray worker 6 times: {loss}"):
+        _ray.run_each(lambda: None, [()], pytest.fail)
+    assert len(set(attempts)) == 6
+
+
+def test_ray_is_told_of_a_gpu_where_it_then_frees_it(local_ray, monkeypatch):
+    import ray
+
+    remote, told = ray.remote, []
+    monkeypatch.setattr(ray, "remote", lambda **options: told.append(options) or remote(num_cpus=1))
+    _ray.run_each(lambda: None, [()], lambda *_: None, needs=lambda _: {"num_gpus": 1})
+    assert told == [{"max_retries": 0, "num_gpus": 1}]
+
+
+def test_a_client_address_needs_grpcio(monkeypatch):
+    monkeypatch.setitem(sys.modules, "grpc", None)
+    with pytest.raises(InvalidInput, match="needs grpcio"):
+        agents.tournament("gin", ["greedy", "random"], hands=4, ray="ray://127.0.0.1:1")

@@ -1,4 +1,5 @@
 import json
+import random
 import shutil
 import signal
 import subprocess
@@ -9,11 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import agents
 from agents import Result
 from agents._ppo import checkpoint
-from rummy_env import GAMES, InvalidInput
+from agents._ppo.move_counts import MoveCounts
+from rummy_env import GAMES, InvalidInput, Setup
 
 TRAIN = Path(__file__).parents[2] / "train.py"
 
@@ -182,3 +185,76 @@ def test_a_stopped_run_goes_on(tmp_path, tiny, stop):
     steps = last(tmp_path).progress["steps"]
     agents.train(out=tmp_path, resume=True, steps=steps + 256)
     assert last(tmp_path).progress["steps"] == steps + 256
+
+
+def moves_logged(folder):
+    evaluations = json.loads((folder / "progress.json").read_text())["evaluations"]
+    return [evaluation["moves"] for evaluation in evaluations]
+
+
+def test_the_seed_that_locked_in_learns_and_the_log_shows_it(tmp_path, capsys):
+    folder = agents.train(out=tmp_path, seed=4711, steps=40_000, evaluations=1, eval_hands=2)
+    (moves,) = moves_logged(folder)
+    assert 0.1 < moves["draw discard"] < 0.9
+    assert f"draw discard {moves['draw discard']:.0%}" in capsys.readouterr().err
+    assert b"moves/draw discard" in next((folder / "tensorboard").iterdir()).read_bytes()
+
+
+def test_moves_are_counted_where_there_is_a_choice_of_kind():
+    setup = Setup("gin")
+    number = {action.name: at for at, action in enumerate(setup.actions)}
+    decisions = [
+        ("draw stock", "draw discard"),
+        ("draw discard", "draw stock"),
+        ("pass", "draw discard"),
+        ("discard 2c", "discard 3c"),
+    ]
+    masks, counts = np.zeros((4, len(number)), bool), MoveCounts(setup)
+    for mask, names in zip(masks, decisions, strict=True):
+        mask[[number[name] for name in names]] = True
+    counts.add(masks, np.array([number[made] for made, _ in decisions]))
+    assert counts.take_shares() == {"draw stock": 1 / 2, "draw discard": 1 / 3, "pass": 1}
+    assert counts.take_shares() == {}
+
+
+def test_a_beginner_at_indian_plays_before_it_may_drop(tmp_path, tiny):
+    folder = agents.train("indian", out=tmp_path, steps=2560, evaluations=2, **tiny)
+    early, late = moves_logged(folder)
+    assert "drop" not in early and late["drop"] > 0
+
+
+def test_the_callers_generators_and_threads_are_left_alone(tmp_path, tiny):
+    def state():
+        numpy, threads = np.random.get_state()[1].tobytes(), torch.get_num_threads()
+        return random.getstate(), numpy, torch.get_rng_state().tolist(), threads
+
+    before = state()
+    agents.train(out=tmp_path, steps=256, **tiny | {"threads": before[-1] + 2})
+    assert state() == before
+
+
+@pytest.mark.parametrize("name", ["curve.png", "progress.json", "best.safetensors"])
+def test_training_goes_on_while_a_file_is_held_open(name, tmp_path, tiny, monkeypatch):
+    replace, refusals = Path.replace, [True] * 5
+
+    def refusing(draft, target):
+        if target.name == name and refusals and refusals.pop():
+            raise PermissionError(13, "it is open in a viewer")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr("agents._ppo.training.SAVE_SECONDS", 0)
+    with pytest.warns(UserWarning, match=f"{name}: it is open in a viewer; training goes on"):
+        agents.train(out=tmp_path, steps=768, evaluations=3, **tiny)
+    assert last(tmp_path).progress["steps"] == 768 and (tmp_path / name).stat().st_size
+
+
+def test_what_was_learnt_is_saved_when_an_opponent_exits(tmp_path, tiny):
+    bot = "import itertools, sys\ncalls = itertools.count()\n"
+    bot += (
+        "def play(view):\n    return sys.exit() if next(calls) > 1200 else view.legal_actions()[0]"
+    )
+    (tmp_path / "bot.py").write_text(bot)
+    with pytest.raises(InvalidInput, match=r"the opponent called sys.exit"):
+        agents.train(out=tmp_path / "run", opponent=f"{tmp_path}/bot.py:play", steps=10**5, **tiny)
+    assert last(tmp_path / "run").progress["steps"] > 256

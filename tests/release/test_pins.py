@@ -4,6 +4,7 @@ import pytest
 
 from agents._cli import main
 from tests.release import pinning
+from tests.release.agent_versions import FOLDER, SHIPPED_PRESETS, plays
 from tests.release.game_versions import PRESETS, encoding
 from tests.release.interface import INTERFACE, signature
 
@@ -20,6 +21,13 @@ def test_a_game_is_what_its_version_was(name):
     assert name in PRESETS, "a released version or preset is gone"
     assert name in PINNED_GAMES, "pin it with: python -m tests.release.add_pins"
     assert not pinning.broken(pinning.read(name), encoding(*PRESETS[name]))
+
+
+@pytest.mark.parametrize("name", SHIPPED_PRESETS)
+def test_each_version_of_an_agent_plays_as_it_did(name):
+    pinned, now = pinning.read(f"{FOLDER}/{name}"), plays(*SHIPPED_PRESETS[name])
+    assert not pinning.broken(pinned, now)
+    assert pinned.keys() == now.keys(), "pin it with: python -m tests.release.add_pins"
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,22 @@ def test_a_damaged_entry_is_compiled_again(package):
     assert run(package, USE_SCORE) == COMPILED
 
 
+def test_an_entry_with_a_hole_in_its_code_is_compiled_again(package):
+    run(package, USE_SCORE)
+    (entry,) = package.rglob("*.kernel")
+    content = bytearray(entry.read_bytes())
+    code = content.index(b"\x7fELF") + 64 if b"\x7fELF" in content else len(content) // 4
+    content[code : code + 512] = bytes(512)
+    entry.write_bytes(content)
+    assert (run(package, USE_SCORE), run(package, USE_SCORE)) == (COMPILED, CACHED)
+
+
+def test_another_python_has_entries_of_its_own(package):
+    run(package, USE_SCORE)
+    other = "import numba, sys; sys.version += ' another build'\n"
+    assert (run(package, other + USE_SCORE), run(package, USE_SCORE)) == (COMPILED, CACHED)
+
+
 def test_a_read_only_install_caches_in_the_user_s_folder(package):
     make_unwritable(package / "_tiny" / "__pycache__")
     assert [run(package, USE_SCORE) for _ in range(2)] == [COMPILED, CACHED]

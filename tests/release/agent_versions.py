@@ -1,0 +1,52 @@
+"""How each version of our agents plays, as pins."""
+
+import numpy as np
+
+import agents
+from rummy_env import Batch
+from tests.release.game_versions import digest
+
+FOLDER = "agents"
+SHIPPED_PRESETS = {
+    "gin": ("gin", "standard"),
+    "rummy": ("rummy", "classic"),
+    "rummy-online": ("rummy", "online"),
+    "rummy500": ("rummy500", "standard"),
+    "three_thirteen": ("three_thirteen", "standard"),
+    "indian": ("indian", "standard"),
+    "kalooki51": ("kalooki51", "standard"),
+    "kalooki": ("kalooki", "jamaican"),
+    "kalooki-european": ("kalooki", "european"),
+    "canasta": ("canasta", "classic"),
+}
+"""By the name of their pin file."""
+
+
+def moves_of(name, game, preset):
+    """A digest of its moves against itself, on fixed deals. Search is slow, and networks round."""
+    size, steps = {"search": (2, 12), "ppo": (4, 60)}.get(name.partition(":")[0], (128, 150))
+    if name.startswith("search"):
+        name += ",worlds=8" if ":" in name else ":worlds=8"
+    batch = Batch(game, size, seed=5, preset=preset)
+    agent, played = agents.load(name, batch.setup, seed=3), []
+    batch.reset()
+    for _ in range(steps):
+        played.append(agent.act(batch.views()))
+        batch.step(played[-1])
+    return digest([np.array(played)])
+
+
+def suite_points(game):
+    """Of the suite v1, which means version 1 by a bare name."""
+    results = agents.evaluate(game, ["random"], suite="v1")
+    return {f"{each.agent} against {each.opponent}": round(each.mean_points, 6) for each in results}
+
+
+def plays(game, preset):
+    from agents._versions import newest_versions
+
+    versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
+    names = [f"{name}:version={number}" for name, number in versions]
+    pins = {name: moves_of(name, game, preset) for name in names}
+    is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
+    return pins | ({"suite v1": suite_points(game)} if is_mended else {})
