@@ -62,8 +62,8 @@ def set_up(extra: str) -> None:
 
 
 def main() -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can check the version)
-        sys.exit("rummy-env needs Python 3.11 or later.")
+    if not (3, 11) <= sys.version_info < (3, 15):  # Before pip can, and before a .venv is made.
+        sys.exit("rummy-env needs Python 3.11 to 3.14.")
     if len(sys.argv) < 2 or sys.argv[1] not in EXTRAS:
         sys.exit(f"usage: python bootstrap.py {{{','.join(EXTRAS)}}} [flags]")
     command, *flags = sys.argv[1:]

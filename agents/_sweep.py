@@ -12,9 +12,9 @@ from typing import Any
 
 from agents import _ray
 from agents._files import write_atomically
-from agents._ppo.config import CONFIG, SETTINGS, Config, overlay, read_settings
+from agents._ppo.config import CONFIG, SETTINGS, Config, checked_setting, overlay, read_settings
 from rummy_env import InvalidInput
-from rummy_env._errors import as_path, flag, of_kind, printable, shown, whole_number
+from rummy_env._errors import as_path, flag, length, of_kind, printable, shown, whole_number
 from rummy_env._threads import cores
 
 _MOST_RUNS = 10_000
@@ -84,12 +84,14 @@ def _plan(
     """Checks every run's settings before any is trained."""
     if "seed" in vary:
         raise InvalidInput("give the seeds with --seeds")
+    for name in SETTINGS.keys() & base.keys() & {"seed", *vary}:  # No run would look at these.
+        checked_setting(name, base[name])
     size = 1
     for name, values in [("seeds", seeds), *vary.items()]:
         is_list = isinstance(values, Collection) and getattr(values, "ndim", 1) == 1
-        if not is_list or isinstance(values, str | bytes) or not len(values):
+        if not is_list or isinstance(values, str | bytes) or not length(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
-        size = whole_number("the number of runs", size * len(values), 1, _MOST_RUNS)
+        size = whole_number("the number of runs", size * length(values), 1, _MOST_RUNS)
         if len(set(map(_spelt, values))) < len(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
     plan: dict[str, list[Run]] = {}
@@ -106,7 +108,7 @@ def _plan(
 
 
 def _spelt(value: Any) -> str:
-    return shown(value) if isinstance(value, int) else str(value)
+    return shown(value) if isinstance(value, int | list) else str(value)
 
 
 def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:

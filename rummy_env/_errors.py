@@ -1,11 +1,12 @@
 """The two errors that users are expected to catch, and the checks that raise them."""
 
+import errno
 import math
 import os
 import reprlib
 import sys
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sized
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,7 @@ LARGEST_NUMBER = 10**300
 MOST_GAMES = 10**7
 """In one batch or vector environment."""
 
+_LONGEST_MESSAGE = 1200
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
 _REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
@@ -37,18 +39,24 @@ def printable(text: str) -> str:
     )
 
 
+def message_of(text: str) -> str:
+    """One printable line. A long one keeps its start and its end, the cause and the choices."""
+    line, part = printable(text), (_LONGEST_MESSAGE - len(" ... ")) // 3
+    return line if len(line) <= _LONGEST_MESSAGE else f"{line[:part]} ... {line[-2 * part :]}"
+
+
 class InvalidInput(ValueError):
     """A wrong game, rule, card, position, agent or file. The message is one line."""
 
     def __str__(self) -> str:
-        return printable(super().__str__())
+        return message_of(super().__str__())
 
 
 class IllegalMove(ValueError):
     """A move that the rules refuse. The message says why, and nothing has changed."""
 
     def __str__(self) -> str:
-        return printable(super().__str__())
+        return message_of(super().__str__())
 
 
 class _Brief(reprlib.Repr):
@@ -112,9 +120,27 @@ def of_kind(what: str, value: object, kind: type[Kind], wanted: str) -> Kind:
 
 def as_path(what: str, value: Any) -> Path:
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(text, str) or "\0" in text:
+    if not isinstance(text, str) or not _can_name_a_file(text):
         raise InvalidInput(f"{what} must be a path, not {shown(value)}")
     return Path(text)
+
+
+def _can_name_a_file(text: str) -> bool:
+    try:
+        os.lstat(text)
+    except ValueError:  # A NUL, or a sign that the file system cannot spell.
+        return False
+    except OSError as error:
+        return error.errno != errno.ENAMETOOLONG
+    return True
+
+
+def length(values: Sized) -> int:
+    """As `len`, which fails for a range of more than 2^63 numbers."""
+    try:
+        return len(values)
+    except OverflowError:
+        return sys.maxsize
 
 
 def check_memory(what: str, size: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from rummy_env._engine.records import Scoring
 from rummy_env._engine.snapshots import MOST_POINTS
 from rummy_env._engine.spec import Cards, Position
-from rummy_env._errors import IllegalMove, InvalidInput, shown, whole_number
+from rummy_env._errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env._setup import Setup
 from rummy_env._states import Outcome, States
 from rummy_env._threads import Lock, commit
@@ -78,10 +78,10 @@ class Game:
             raise InvalidInput("hands must be a list with each seat's cards, as in ['7h 8h', '2c']")
         names = Setup(game, preset=options.get("preset"))._spec.position_facts
         facts = {name: options.pop(name) for name in names if name in options}
-        setup = Setup(game, **{"players": len(hands), **options})
-        if len(hands) != setup.players:
+        setup = Setup(game, **{"players": length(hands), **options})
+        if length(hands) != setup.players:
             raise InvalidInput(
-                f"{setup.players} players need {setup.players} hands, not {len(hands)}"
+                f"{setup.players} players need {setup.players} hands, not {length(hands)}"
             )
         last_seat = setup.players - 1
         if not isinstance(table, Sequence) or not all(
@@ -234,7 +234,7 @@ class Game:
 
 def _is_row(values: Any, size: int) -> bool:
     is_list = isinstance(values, Sequence) or getattr(values, "ndim", 0) == 1
-    return is_list and len(values) == size
+    return is_list and length(values) == size
 
 
 def _movers_view(states: States) -> View:

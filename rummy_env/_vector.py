@@ -15,6 +15,7 @@ from rummy_env._errors import (
     IllegalMove,
     InvalidInput,
     flag,
+    length,
     of_kind,
     optional_seed,
     shown,
@@ -169,7 +170,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return [Member(self, row, self.single_observation_space) for row in range(self.num_envs)]
 
     def _one_each(self, what: str, values: Any) -> Any:
-        if len(values) != self.num_envs:
+        if length(values) != self.num_envs:
             raise InvalidInput(f"{what} needs one value for each of {self.num_envs} games")
         return values
 

@@ -21,7 +21,7 @@ from agents._cli import (
 )
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
-from rummy_env._errors import printable
+from rummy_env._errors import message_of, printable
 
 _COMMANDS = {
     "play": play,
@@ -70,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = _show_warning
             _COMMANDS[words[0]].run(arguments)
     except (InvalidInput, IllegalMove, OSError) as error:
-        print(f"rummy: error: {printable(str(error))}", file=sys.stderr)
+        print(f"rummy: error: {message_of(str(error))}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt as interruption:
         print(printable("; ".join(["rummy: stopped", *interruption.args])), file=sys.stderr)

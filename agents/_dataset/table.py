@@ -1,8 +1,7 @@
 """A data set's columns in Parquet. Importing this needs pyarrow."""
 
 import json
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,7 @@ _ROWS_A_GROUP = 2048
 class Table:
     """Gathers rows, and writes them a row group at a time."""
 
-    def __init__(self, path: Path, setup: Setup, metadata: dict[str, Any]) -> None:
+    def __init__(self, file: BinaryIO, setup: Setup, metadata: dict[str, Any]) -> None:
         types = {
             "episode": pa.int64(),
             "seat": pa.int8(),
@@ -34,7 +33,7 @@ class Table:
             "final_observation": pa.list_(pa.float32()),
         }
         self._schema = pa.schema(types, {_METADATA_KEY: json.dumps(metadata)})
-        self.writer = pq.ParquetWriter(path, self._schema, compression="zstd")
+        self.writer = pq.ParquetWriter(file, self._schema, compression="zstd")
         self._parts: list[dict[str, Any]] = []
         self.rows = self._written = 0
 

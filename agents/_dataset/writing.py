@@ -90,7 +90,8 @@ def write_dataset(
         if records is not None:
             draft = stack.enter_context(replacing(records))
             record_file = stack.enter_context(draft.open("wb"))
-        table = Table(stack.enter_context(replacing(path)), setup, metadata)
+        file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
+        table = Table(file, setup, metadata)
         stack.enter_context(table.writer)
         for episode in _episodes(setup, players, count, seed):
             for columns in _rows(episode):

@@ -85,7 +85,7 @@ class Config:
         pins = _table("agent_versions", settings.pop("agent_versions", {}))
         if "players" in settings:
             rules["players"] = settings.pop("players")
-        settings = {name: _checked(name, value) for name, value in settings.items()}
+        settings = {name: checked_setting(name, value) for name, value in settings.items()}
         config = cls(**settings, rules=rules)
         given = {name: value for name, value in settings.items() if value is not None}
         config = cls(**overlay(usual_settings(config.setup), given | {"rules": rules}))
@@ -195,7 +195,7 @@ def _checked_mix(mix: Any) -> dict[str, float]:
     return shares
 
 
-def _checked(name: str, value: Any) -> Any:
+def checked_setting(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise InvalidInput(
             f"unknown setting {name!r}; choose from {', '.join(SETTINGS)}, players, mix, rules, "
@@ -240,7 +240,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         if "players" in settings:
             rules["players"] = settings.pop("players")
         mix = {"mix": _checked_mix(settings.pop("mix"))} if "mix" in settings else {}
-        checked = {name: _checked(name, value) for name, value in settings.items()}
+        checked = {name: checked_setting(name, value) for name, value in settings.items()}
         return checked | mix | {"rules": rules} | ({"agent_versions": pins} if pins else {})
 
 

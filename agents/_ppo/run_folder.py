@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from agents._files import write_atomically, write_json
 from agents._ppo.config import CONFIG, Config, overlay, read_settings
 from rummy_env import InvalidInput
+from rummy_env._files import writing
 
 FORMAT = 1
 RUNS = Path("runs")
@@ -59,7 +60,8 @@ def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
 @contextlib.contextmanager
 def occupied(folder: Path, config: Config) -> Iterator[None]:
     """Hold the folder against other processes, and record the config in it."""
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
     except filelock.Timeout:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env._errors import InvalidInput
+from rummy_env._errors import InvalidInput, length, shown
 
 NONE = -1
 """How the engine sees a rule that is None."""
@@ -40,7 +40,7 @@ class _Values:
                 return int(value)
         elif any(type(value) is type(word) and value == word for word, _ in self.words):
             return value
-        raise InvalidInput(f"{name} cannot be {value!r}; choose from {self}")
+        raise InvalidInput(f"{name} cannot be {shown(value)}; choose from {self}")
 
     def code(self, value: Any) -> int:
         return value if type(value) is int else dict(self.words)[value]
@@ -66,8 +66,10 @@ class _List(_Values):
         parts = value if isinstance(value, list | tuple | range) else [value]
         if isinstance(value, str):
             parts = value.strip(" []").replace(",", " ").split()
-        if not 1 <= len(parts) <= LONGEST_LIST:
-            raise InvalidInput(f"{name} cannot be {value!r}; list 1 to {LONGEST_LIST} of {self}")
+        if not 1 <= length(parts) <= LONGEST_LIST:
+            raise InvalidInput(
+                f"{name} cannot be {shown(value)}; list 1 to {LONGEST_LIST} of {self}"
+            )
         return ",".join(str(_Values.normalise(self, name, part)) for part in parts)
 
     def code(self, value: Any) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from rummy_env._engine.intrinsics import count_bits, each_bit
 from rummy_env._engine.jit import Array, kernel
-from rummy_env._errors import InvalidInput
+from rummy_env._errors import InvalidInput, shown
 
 RANKS = "A23456789TJQK"
 SUITS = "cdhs"
@@ -38,10 +38,11 @@ _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
 
 
 def parse_card(name: str, *, jokers: bool = False) -> int:
-    card = _BY_NAME.get(str(name).strip().lower().translate(_SYMBOLS).replace("10", "t"))
+    text = "" if type(name) in (int, list, tuple) else str(name)  # A huge number has no text.
+    card = _BY_NAME.get(text.strip().lower().translate(_SYMBOLS).replace("10", "t"))
     if card is None or (card == JOKER and not jokers):
         raise InvalidInput(
-            f"unknown card {name!r}; write a rank ({' '.join(RANKS)}, or 10) "
+            f"unknown card {shown(name)}; write a rank ({' '.join(RANKS)}, or 10) "
             f"and a suit ({' '.join(SUITS)}), as in 7h{', or Jk' * jokers}"
         )
     return card
@@ -50,8 +51,8 @@ def parse_card(name: str, *, jokers: bool = False) -> int:
 def parse_cards(names: str | Iterable[str], *, jokers: bool = False) -> list[int]:
     if isinstance(names, str):
         names = re.findall(r"[^\s,]+", names)
-    if not isinstance(names, Iterable):
-        raise InvalidInput(f"cards are written as in '7h 8h 9h', not {names!r}")
+    if not isinstance(names, Iterable) or getattr(names, "ndim", 1) == 0:
+        raise InvalidInput(f"cards are written as in '7h 8h 9h', not {shown(names)}")
     return [parse_card(name, jokers=jokers) for name in names]
 
 

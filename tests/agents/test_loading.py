@@ -135,3 +135,12 @@ def test_module_and_object_from_the_users_folder(tmp_path, monkeypatch, name):
 def test_a_wrong_name(name, message):
     with pytest.raises(InvalidInput, match=message):
         agents.load(name, "gin")
+
+
+def test_an_object_with_choose_is_an_agent():
+    class Last:
+        def choose(self, view):
+            return view.legal_actions()[-1]
+
+    view = Game("gin", seed=0).view()
+    assert agents.load(Last(), "gin").choose(view) == view.legal_actions()[-1]

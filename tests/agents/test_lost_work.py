@@ -33,7 +33,7 @@ def exits(view):
     sys.exit()
 
 def spins(view):
-    while view.turn == 3 and "Ks" in view.hand:
+    while view.turn in (2, 3) and "Ks" in view.hand:
         pass
     return view.legal_actions()[0]
 

@@ -16,10 +16,10 @@ from agents._cli.arguments import Parser
 from rummy_env.games._packs.view import Meld
 
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")
-_NOT_MADE_BY_USERS = ("View", "Views", "Step", "Result", "Standing", "Tournament", "Action", "Meld")
+NOT_MADE_BY_USERS = ("View", "Views", "Step", "Result", "Standing", "Tournament", "Action", "Meld")
 
 
-def _is_ours(cls):
+def is_ours(cls):
     return cls.__module__.partition(".")[0] in ("rummy_env", "agents")
 
 
@@ -40,7 +40,7 @@ def signature(function):
 
 def members(cls, example=None):
     """Those that we wrote. An example shows the attributes that are set on each object."""
-    names = {name for base in cls.__mro__ if _is_ours(base) for name in vars(base)}
+    names = {name for base in cls.__mro__ if is_ours(base) for name in vars(base)}
     names |= set(getattr(example, "__dict__", ()))
     if dataclasses.is_dataclass(cls):
         names = {field.name for field in dataclasses.fields(cls)}
@@ -58,10 +58,10 @@ def _class(cls, example=None):
     pins = {}
     if issubclass(cls, tuple):  # Users unpack it, so it cannot even grow.
         pins["(fields)"] = list(cls._fields)
-    base = next(b for b in cls.__mro__[1:] if not _is_ours(b) or hasattr(rummy_env, b.__name__))
+    base = next(b for b in cls.__mro__[1:] if not is_ours(b) or hasattr(rummy_env, b.__name__))
     if base.__name__ not in ("object", "ABC", "tuple"):
         pins["(is a)"] = base.__name__
-    if cls.__name__ not in _NOT_MADE_BY_USERS and inspect.isfunction(cls.__init__):
+    if cls.__name__ not in NOT_MADE_BY_USERS and inspect.isfunction(cls.__init__):
         pins["(made with)"] = signature(cls.__init__)
     return pins | members(cls, example)
 

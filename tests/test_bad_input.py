@@ -1,0 +1,322 @@
+"""Every public callable and every flag, given wrong types, shapes and sizes.
+
+They are found by looking, so a new one is tried without a word here, unless it needs an argument
+that `good_values` lacks. A wrong value is refused with the product's own error, in one short line.
+"""
+
+import contextlib
+import dataclasses
+import functools
+import inspect
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+import agents
+import rummy_env
+from agents._cli import _COMMANDS, main
+from agents._cli.arguments import Parser
+from agents._ppo.config import SETTINGS
+from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from tests.engine.support.hidden import hands_of
+from tests.release.add_samples import SAMPLES, TINY
+from tests.release.interface import NOT_MADE_BY_USERS, is_ours
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+LONGEST_MESSAGE = 1250
+NESTED_TRIES = 12
+OPTIONS = ("preset", "episode", "reward", "observation", "players", "max_turns", "no_such_option")
+MORE_NAMES = {"settings": (*SETTINGS, "players", "rules", "mix", "agent_versions", "no_setting")}
+TAKES_ANYTHING = {"value", "values"}
+"""What `set_attr` keeps for the user."""
+CALLBACKS = {"on_finish", "progress"}
+"""What a user's own function raises is passed on as it is."""
+
+
+class Stranger:
+    """No argument means one of these."""
+
+
+def wrong_values():
+    game, batch = Game("gin", seed=1), Batch("gin", 3, seed=1)
+    batch.reset()
+    return [
+        *(Stranger(), None, True, 1j, b"gin", Stranger, len),
+        *("", "no\x1b[2J\nsuch", "x" * 100_000, "\0", "\ud800", f"{__file__}/below a file"),
+        *(-1, 2.5, float("nan"), float("inf"), 2**63, -(2**63), 10**400, 10**5000),
+        *([], [1], [None, None], [[0], [0, 0]], [10**5000] * 2, ("a", "b"), range(10**20)),
+        *({1: 2}, {"a": []}, {1, 2}),
+        *(np.array(0.5), np.zeros((2, 2), int), np.array(["a", "b"]), np.full(2, np.nan)),
+        *(game, game.view(), batch.views(), game.setup),
+    ]
+
+
+def spoilt(good, wrong, rng):
+    """A good list or table with one wrong part, or else a list of wrong values."""
+    if isinstance(good, dict) and good:
+        key = rng.choice(list(good))
+        return good | {key: spoilt(good[key], wrong, rng)}
+    if isinstance(good, list | tuple) and good:
+        at = rng.randrange(len(good))
+        part = spoilt(good[at], wrong, rng) if rng.random() < 0.5 else rng.choice(wrong)
+        return type(good)([*good[:at], part, *good[at + 1 :]])
+    return rng.choice(wrong) if rng.random() < 0.5 else rng.sample(wrong, 2)
+
+
+def after_reset(thing):
+    thing.reset()
+    return thing
+
+
+@functools.cache
+def finished_tournament():
+    return agents.tournament("gin", ["random", "greedy"], hands=2, workers=1)
+
+
+def _agent(name):
+    return lambda: agents.load(name, "gin")
+
+
+OWNERS = {
+    "Batch": lambda: after_reset(Batch("gin", 2, seed=0)),
+    "Game": lambda: Game("gin", seed=0),
+    "GameRecord": lambda: rummy_env.GameRecord(Game("gin", seed=0)),
+    "RummyEnv": lambda: after_reset(rummy_env.RummyEnv("gin")),
+    "RummyVecEnv": lambda: after_reset(agents.RummyVecEnv("gin", 2)),
+    "RummyVectorEnv": lambda: after_reset(rummy_env.RummyVectorEnv("gin", 2)),
+    "Setup": lambda: Setup("gin"),
+    "TextAgent": lambda: agents.TextAgent(lambda prompt: "pass"),
+    "Tournament": finished_tournament,
+    "View": lambda: Game("gin", seed=0).view(),
+    "Views": lambda: after_reset(Batch("gin", 2, seed=0)).views(),
+    "raw_env": lambda: after_reset(rummy_env.raw_env("gin")),
+    "Agent": _agent(lambda view: view.legal_actions()[0]),
+    **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
+    "checkpoint": lambda: agents.load(SAMPLES / "run", "gin"),
+}
+"""An object of each class that has methods, and of each kind of agent."""
+
+
+def good_values(name):
+    """By the name of the argument: what makes a call right and quick."""
+    game = Game("gin", seed=0)
+    passing = [action.name for action in game.setup.actions].index("pass")
+    values = {
+        **{"game": "gin", "size": 2, "index": 0, "seat": 0, "deal": 0, "seed": 0},
+        **{"action": passing, "actions": [passing] * 2, "move": "pass", "reply": "pass"},
+        **{"view": game.view(), "views": [game.view()], "observation": "features"},
+        **{"agent": "player_0", "agents": ["random", ("both", ["greedy", "patient"])]},
+        **{"name": "random", "model": str, "path": "written", "out": "written", "games": [game]},
+        **{"attr_name": "setup", "method_name": "view", "wrapper_class": int},
+        **{"value": 1, "values": 1, "seeds": [1], "vary": {"gamma": [0.5]}},
+        **{"hands": 2, "workers": 1, "rules": {"max_turns": 9}, "names": ["a", "b"]},
+    }
+    return values | {
+        "GameRecord": {"game": game},
+        "call": {"name": "setup"},
+        "from_position": {"hands": hands_of(game)},
+        "get_attr": {"name": "setup"},
+        "load_records": {"path": SAMPLES / "records" / "gin.jsonl"},
+        "write_dataset": {"agents": ["random"]},
+        "write_replay": {"game": game, "agents": ["random"]},
+    }.get(name, {})
+
+
+def parameters_of(function):
+    return [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+
+
+def is_called_by_users(name, value):
+    is_error = inspect.isclass(value) and issubclass(value, Exception)
+    return callable(value) and not is_error and name not in (*NOT_MADE_BY_USERS, "Agent")
+
+
+PUBLIC = {name: getattr(each, name) for each in (rummy_env, agents) for name in each.__all__}
+
+
+def methods_of(cls):
+    """The public ones that we wrote."""
+    names = {name for base in cls.__mro__ if is_ours(base) for name in vars(base)}
+    public = [name for name in sorted(names) if name == "__getitem__" or name[0] != "_"]
+    return [name for name in public if callable(getattr(cls, name))]
+
+
+class WorkBegan(BaseException):
+    """The input was accepted. What follows takes too long to do a thousand times."""
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    def stop(*_, **__):
+        raise WorkBegan
+
+    for work in (
+        "agents._ppo.training._Run.finish",
+        "agents._speed.measure",
+        "agents._cli.play.Host.warm_up",
+        "agents._reports.curves.write_curves",
+        "agents._ray.connected",
+        "agents._cli.openspiel.duel",
+    ):
+        monkeypatch.setattr(work, stop)
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    return tmp_path / "here"
+
+
+def empty(folder):
+    for path in folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def outcome_of(function, arguments):
+    """None if it took them."""
+    try:
+        result = function(**arguments)
+        if inspect.isgenerator(result):
+            next(result)
+    except WorkBegan:
+        return None
+    except Exception as error:
+        return error
+    return None
+
+
+def fault_in(error):
+    if error is None:
+        return None
+    if not isinstance(error, InvalidInput | IllegalMove):
+        return f"{type(error).__name__}: {error!s:.150}"
+    text = str(error)
+    return None if text.isprintable() and 0 < len(text) <= LONGEST_MESSAGE else repr(text[:150])
+
+
+def faults_of(label, give, good, names, folder):
+    rng, wrong, faults = random.Random(label), wrong_values(), []
+    assert outcome_of(give(), good) is None
+    for name in names:
+        nested = [spoilt(good.get(name), wrong, rng) for _ in range(NESTED_TRIES)]
+        for number, value in enumerate([*wrong, *nested]):
+            if name in CALLBACKS and callable(value):
+                continue
+            empty(folder)
+            error = outcome_of(give(), good | {name: value})
+            if fault := fault_in(error):
+                faults.append(f"{label}: {name}, value {number}: {fault}")
+            if isinstance(value, Stranger) and error is None and name not in TAKES_ANYTHING:
+                faults.append(f"{label}: {name} takes any object")
+    return faults
+
+
+def faults_of_callable(name, give, folder):
+    function, values = give(), good_values(name)
+    parameters = parameters_of(agents.tournament if function is agents.evaluate else function)
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    wanted = ("hands", "workers", "vary", "names", "agents")
+    good = {p.name: values[p.name] for p in named if p.default is p.empty or p.name in wanted}
+    names = [p.name for p in named]
+    for p in parameters:
+        if p.kind is p.VAR_KEYWORD and p.name != "kwargs":  # Those go to the user's own method.
+            names += MORE_NAMES.get(p.name, OPTIONS)
+            good |= TINY | {"rules": values["rules"]} if p.name == "settings" else {}
+    return faults_of(name, give, good, dict.fromkeys(names), folder) if names else []
+
+
+@pytest.mark.parametrize("name", [n for n, value in PUBLIC.items() if is_called_by_users(n, value)])
+def test_a_function_or_class_refuses_wrong_values(name, scratch):
+    faults = faults_of_callable(name, lambda: PUBLIC[name], scratch)
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("owner", OWNERS)
+def test_methods_refuse_wrong_values(owner, scratch):
+    make, faults = OWNERS[owner], []
+    for name in methods_of(type(make())):
+        faults += faults_of_callable(name, lambda name=name: getattr(make(), name), scratch)
+    assert not faults, "\n".join(faults)
+
+
+def test_every_class_with_methods_has_an_owner():
+    classes = [name for name, value in PUBLIC.items() if inspect.isclass(value)]
+    assert [name for name in classes if methods_of(PUBLIC[name]) and name not in OWNERS] == []
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_a_game_refuses_wrong_rules_and_positions(name, scratch):
+    game = Game(name, seed=0)
+    rules = [field.name for field in dataclasses.fields(game.setup.rules)]
+    faults = faults_of(name, lambda: Setup, {"game": name}, rules, scratch)
+    good = {"game": name, "hands": hands_of(game), "episode": "match"}
+    parts = ["hands", "discard", "stock", "table", "totals", *game.setup._spec.position_facts]
+    faults += faults_of(name, lambda: Game.from_position, good, parts, scratch)
+    assert not faults, "\n".join(faults)
+
+
+WRONG_WORDS = [
+    *("", " ", "no\x1b[2J\nsuch", "x" * 100_000, "\udcff", "=", "a=b", "a:b", "é.py:ß", f"{__file__}/below a file"),
+    *("-1", "0", "2.5", "1e9", "nan", "inf", "1e999", str(2**63), "9" * 400, "9" * 5000),
+]
+_TINY_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
+GOOD_WORDS = {
+    "bench": [],
+    "dataset": ["random", "--out=data.parquet", "--hands=1", "--rule=max_turns=2"],
+    "evaluate": ["random", "greedy", "--hands=2", "--workers=1", "--no-replays"],
+    "exploit": ["greedy", *_TINY_FLAGS, f"--init={SAMPLES / 'run'}"],
+    "openspiel": ["random"],
+    "play": ["--opponent=random", "--hint=random", "--port=0"],
+    "plot": [str(SAMPLES / "run")],
+    "replay": [str(SAMPLES / "records" / "gin.jsonl"), "--out=page.html", "--agent=random"],
+    "report": [str(SAMPLES / "results.json"), "--no-replays"],
+    "sweep": ["--out=sweep", "--seeds=1", *_TINY_FLAGS],
+    "train": _TINY_FLAGS,
+}
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_a_command_refuses_wrong_words(command, scratch, capsys):
+    def fault_of(words):
+        empty(scratch)
+        capsys.readouterr()
+        try:
+            status = main([command, *words])
+        except WorkBegan:
+            return None
+        except Exception as error:
+            return f"{type(error).__name__}: {error!s:.150}"
+        last = "".join(capsys.readouterr().err.splitlines()[-1:])
+        is_clear = last.startswith("rummy: error: ") and len(last) <= LONGEST_MESSAGE
+        return None if status == 0 or (status == 2 and is_clear) else repr(last[:150])
+
+    parser, good = Parser(add_help=False), GOOD_WORDS[command]
+    _COMMANDS[command].add_arguments(parser)
+    with contextlib.suppress(WorkBegan):
+        assert main([command, *good]) == 0
+    faults = []
+    for action in parser._actions:
+        flag = "".join(action.option_strings[:1])
+        for word in WRONG_WORDS * (action.nargs != 0):
+            words = [*good, f"{flag}={word}"] if flag else [word, *good[1:]]
+            if fault := fault_of(words):
+                faults.append(f"{flag} {word[:12]!r}: {fault}")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("train --n-envs 1e9", "n_envs must be a whole number from 2 to 1000000"),
+        ("train --config huge.toml", "gamma must be a number from 0 to 1, not a number of over"),
+    ],
+)
+def test_a_size_past_its_limit_is_named(words, cause, scratch, capsys):
+    (scratch / "huge.toml").write_text(f"gamma = {'9' * 400}")
+    assert main(words.split()) == 2 and cause in capsys.readouterr().err
+    assert [path.name for path in scratch.iterdir()] == ["huge.toml"]
+
+
+def test_a_long_message_keeps_its_cause_and_its_choices():
+    with pytest.raises(IllegalMove, match=r"^unknown move 'xxx.* \.\.\. x+'; choose from draw"):
+        Game("gin").play("x" * 100_000)
