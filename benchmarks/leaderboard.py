@@ -36,22 +36,30 @@ def cells(result: agents.Result | None) -> list[str]:
     ]
 
 
+def overall(standing: agents.Standing, episode: str) -> tuple[float, str]:
+    """Over hands, the agent that wins most often may be the one that loses most points."""
+    if episode == "match":
+        return standing.rating, f"rating {estimate(standing.rating, standing.rating_ci, '+z.0f')}"
+    return standing.mean_points, estimate(standing.mean_points, standing.mean_points_ci, "+z.1f")
+
+
 def rows(game: str) -> list[list[str]]:
     done = agents.tournament(game, our_agents(game), suite=SUITE, progress=True)
     results = {(result.agent, result.opponent): result for result in done.results}
+    scores = {each.name: overall(each, done.setup.episode) for each in done.standings}
     return [
         [
             f"{game}, by {done.setup.episode}",
-            f"`{standing.name}`",
-            estimate(standing.rating, standing.rating_ci, "+z.0f"),
-            *(cell for rival in OPPONENTS for cell in cells(results.get((standing.name, rival)))),
+            f"`{name}`",
+            scores[name][1],
+            *(cell for rival in OPPONENTS for cell in cells(results.get((name, rival)))),
         ]
-        for standing in sorted(done.standings, key=lambda standing: -standing.rating)
+        for name in sorted(scores, key=lambda name: scores[name][0], reverse=True)
     ]
 
 
 def main() -> None:
-    head = ["game", "agent", "rating"]
+    head = ["game", "agent", "points against all"]
     head += [f"{what} against `{rival}`" for rival in OPPONENTS for what in ("won", "points")]
     print(f"| {' | '.join(head)} |\n{'|---' * len(head)}|")
     for game in sys.argv[1:] or GAMES:

@@ -256,7 +256,18 @@ def test_a_game_refuses_wrong_rules_and_positions(name, scratch):
 
 
 WRONG_WORDS = [
-    *("", " ", "no\x1b[2J\nsuch", "x" * 100_000, "\udcff", "=", "a=b", "a:b", "é.py:ß", f"{__file__}/below a file"),
+    *(
+        "",
+        " ",
+        "no\x1b[2J\nsuch",
+        "x" * 100_000,
+        "\udcff",
+        "=",
+        "a=b",
+        "a:b",
+        "é.py:ß",
+        f"{__file__}/below a file",
+    ),
     *("-1", "0", "2.5", "1e9", "nan", "inf", "1e999", str(2**63), "9" * 400, "9" * 5000),
 ]
 _TINY_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]

@@ -13,6 +13,7 @@ from pathlib import Path
 import agents
 from agents._arena.journal import Journal
 from agents._cli import main as rummy
+from agents._ppo.config import Config
 from rummy_env import Game, GameRecord, save_records
 from tests.engine.support.games import VARIANTS
 from tests.engine.support.hidden import hands_of
@@ -74,6 +75,10 @@ def _checkpoint_and_config(path):
     _write_json(path.with_suffix(".opinion.json"), opinion(path))
 
 
+def _config_with_agent_versions(path):
+    path.write_text(Config.of({"game": "rummy", "opponent": "expert", **TINY}).toml())
+
+
 def _records(folder):
     """For each game: from the deal, from a position, and from a snapshot in a second hand."""
     observations = {}
@@ -130,6 +135,9 @@ _WRITERS = {
     "records": _records,
     "results.json": write_results,
     "exploit.json": _exploit,
+    "results-2.json": write_results,
+    "exploit-2.json": _exploit,
+    "config-with-agent-versions.toml": _config_with_agent_versions,
     "journal": _journal,
     "dataset.parquet": write_data_set,
 }
@@ -145,7 +153,7 @@ def main():
             shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
             write(Path(name))
             for path in Path().iterdir():
-                if path.name in ("mlp", "answer") or (SAMPLES / path.name).exists():
+                if path.name in ("mlp", "answer", "runs") or (SAMPLES / path.name).exists():
                     continue
                 if path.is_dir():
                     shutil.copytree(path, SAMPLES / path.name, ignore=_NOT_READ_AGAIN)

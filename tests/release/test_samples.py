@@ -1,4 +1,4 @@
-"""Files that the first release wrote still open. Never write a sample again to make these pass."""
+"""Files that a release wrote still open. Never write a sample again to make these pass."""
 
 import csv
 import json
@@ -78,7 +78,9 @@ def test_a_sweep_finds_its_finished_run(here, monkeypatch):
     assert checkpoint.load(folder).progress["steps"] == TINY["steps"]
 
 
-@pytest.mark.parametrize("path", ["config.toml", "run/config.toml"])
+@pytest.mark.parametrize(
+    "path", ["config.toml", "run/config.toml", "config-with-agent-versions.toml"]
+)
 def test_a_config_keeps_every_setting(path):
     saved = tomllib.loads((SAMPLES / path).read_text())
     del saved["format"], saved["versions"]
@@ -101,7 +103,9 @@ def test_records_replay_from_each_kind_of_start(variant):
     assert list(map(first_observations, records)) == OBSERVATIONS[variant]
 
 
-@pytest.mark.parametrize("name", ["results.json", "exploit.json"])
+@pytest.mark.parametrize(
+    "name", ["results.json", "exploit.json", "results-2.json", "exploit-2.json"]
+)
 def test_results_are_reported(name, here, capsys):
     assert main(["report", name, "--html", "page.html", "--csv", "sheet.csv"]) == 0
     printed, results = capsys.readouterr(), read_json(here / name)["results"]
@@ -119,9 +123,10 @@ def keys_of(value):
     return {key: keys_of(item) for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-def test_new_results_have_all_the_old_keys(tmp_path):
-    write_results(tmp_path / "results.json")
-    old, new = (read_json(folder / "results.json") for folder in (SAMPLES, tmp_path))
+@pytest.mark.parametrize("name", ["results.json", "results-2.json"])
+def test_new_results_have_all_the_old_keys(name, tmp_path):
+    write_results(tmp_path / name)
+    old, new = (read_json(folder / name) for folder in (SAMPLES, tmp_path))
     del old["versions"]  # Only those that are installed.
     assert not pinning.broken(keys_of(old), keys_of(new))
 
