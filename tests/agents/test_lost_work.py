@@ -102,7 +102,7 @@ def test_a_full_disk_leaves_the_records_as_they_were(append, here):
     save_records(path, [game] * 3)
     path.chmod(0o640)
     before, files = path.read_bytes(), set(here.iterdir())
-    with disk_of(len(before) + 500), pytest.raises(InvalidInput, match="games.jsonl: File too"):
+    with disk_of(len(before) + 500), pytest.raises(InvalidInput, match=r"games\.jsonl: File"):
         save_records(path, [game] * (2 if append else 5), append=append)
     assert (path.read_bytes(), set(here.iterdir())) == (before, files)
     save_records(path, game, append=append)

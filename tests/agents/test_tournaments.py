@@ -1,8 +1,8 @@
 import dataclasses
 import hashlib
 import json
-import re
 import random
+import re
 import threading
 from collections import Counter
 
