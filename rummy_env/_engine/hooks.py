@@ -16,7 +16,7 @@ _HOOKS = {
     "deal": ("state", Hook()),
     "apply": ("state", Hook()),
     "show_own": ("state", Hook()),
-    "tally": ("public", Hook(_points)),
+    "tally": ("public", Hook()),
     "next_dealer": ("public", Hook()),
     "settle_match": ("public", Hook()),
     "legal": ("view", Hook()),
@@ -28,7 +28,7 @@ _HOOKS = {
 
 def register(dtypes: Dtypes, **kernels: Callable[..., Any]) -> None:
     """Give a game's kernel for each hook below, by name."""
-    for name, function in kernels.items():
+    for name, function in ({"tally": _points} | kernels).items():
         record, hook = _HOOKS[name]
         hook.register(getattr(dtypes, record), function)
 

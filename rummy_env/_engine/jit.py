@@ -93,6 +93,12 @@ def entry_point(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def owned_by(owner: str) -> tuple[Any, ...]:
+    """A field of no size that names a record's owner. numba tells records apart by their fields,
+    so without it two games with the same layout would share their kernels."""
+    return (f"of {owner}", "i1", (0,))
+
+
 class Hook:
     """A kernel that each game supplies, picked at compile time by its first argument's dtype.
 
@@ -123,7 +129,13 @@ class Hook:
         self.call = call
 
     def register(self, dtype: np.dtype[Any], function: Callable[..., Any]) -> None:
-        self._kernels[numba.from_dtype(dtype)] = function
+        first = self._kernels.setdefault(numba.from_dtype(dtype), function)
+        if first is not function:
+            raise TypeError(
+                f"{function.__module__}.{function.__name__} cannot take the place of "
+                f"{first.__module__}.{first.__name__} for the same record; "
+                "give each game a Rules class of its own"
+            )
 
 
 class _Announcer(event.Listener):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env._engine.jit import Array
+from rummy_env._engine.jit import Array, owned_by
 from rummy_env._engine.rng import RNG
 from rummy_env._engine.rules import Rules, rules_dtype
 
@@ -112,6 +112,7 @@ def game_dtypes(
             ("sides", "i1"),  # seats that are equal modulo this are partners
             ("is_match", "?"),
             ("pays_wins", "?"),
+            owned_by(f"{rules.__module__}.{rules.__qualname__}"),
         ]
     )
     # Deals have a generator to themselves, so that play cannot change the cards of later hands.

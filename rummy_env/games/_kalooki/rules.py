@@ -104,7 +104,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-TABLE = table_dtype(MOST_CARDS // MELD_SIZE)
+TABLE = table_dtype(__name__, MOST_CARDS // MELD_SIZE)
 
 DTYPES = packs_dtypes(
     JamaicanRules,

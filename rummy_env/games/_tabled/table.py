@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env._engine.intrinsics import clear_record, count_bits, each_bit
-from rummy_env._engine.jit import Record, kernel, routine
+from rummy_env._engine.jit import Record, kernel, owned_by, routine
 from rummy_env.games._cards import (
     ACE,
     ACES,
@@ -64,7 +64,8 @@ PLAY = np.dtype(
 """One step: a shortest meld, one lay-off, or one swap."""
 
 
-def table_dtype(most_melds: int) -> np.dtype[Any]:
+def table_dtype(owner: str, most_melds: int) -> np.dtype[Any]:
+    """`owner` is the name of the module that asks."""
     return np.dtype(
         [
             ("melds", MELD, (most_melds,)),
@@ -86,12 +87,13 @@ def table_dtype(most_melds: int) -> np.dtype[Any]:
             ("seat", "i1"),
             ("first_new", "i1"),  # the first of this turn's melds
             ("count", "i1"),
+            owned_by(owner),
         ],
         align=True,
     )
 
 
-TABLE = table_dtype(36)
+TABLE = table_dtype(__name__, 36)
 """Enough for two decks, and for five hands of 13."""
 
 

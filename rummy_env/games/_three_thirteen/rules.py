@@ -74,7 +74,7 @@ class ThreeThirteenRules(Rules):
             )
 
 
-SHOWN = table_dtype(LONGEST_HAND // MELD_SIZE)
+SHOWN = table_dtype(__name__, LONGEST_HAND // MELD_SIZE)
 
 DTYPES = packs_dtypes(
     ThreeThirteenRules,
