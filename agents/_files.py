@@ -10,8 +10,8 @@ from typing import Any
 
 import rummy_env
 from rummy_env import InvalidInput
-from rummy_env._files import check_format as check_format
-from rummy_env._files import opened_text, replacing, writing
+from rummy_env.files import check_format as check_format
+from rummy_env.files import opened_text, replacing, writing
 
 _MOST_CHARACTERS = 10**9
 _PACKAGES = (

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 _Z = NormalDist().inv_cdf(0.975)
 _SMALL_T = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}

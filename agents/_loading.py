@@ -14,7 +14,7 @@ from agents._search import SearchAgent
 from agents._versions import SEARCH, is_versioned, split_name, version_named
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env._errors import flag, optional_seed
+from rummy_env.errors import flag, optional_seed
 
 VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
 OUR_AGENTS = (*VERSIONED, PPOAgent)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from rummy_env import Agent, Views
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 
 class ValueUnit(NamedTuple):

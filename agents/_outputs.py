@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rummy_env import InvalidInput
-from rummy_env._files import opened_text, writing
+from rummy_env.files import opened_text, writing
 
 _HEAD_SIZE = 4096
 

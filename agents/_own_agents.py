@@ -12,11 +12,11 @@ import numpy as np
 
 from agents._importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
-from rummy_env._agent import as_agent, exit_error
-from rummy_env._engine.jit import Array
-from rummy_env._errors import optional_seed
-from rummy_env._game import as_action
-from rummy_env._view import as_view, each_view
+from rummy_env.core.agent import as_agent, exit_error
+from rummy_env.core.game import as_action
+from rummy_env.core.view import as_view, each_view
+from rummy_env.errors import optional_seed
+from rummy_env.jit import Array
 
 _KINDS = (
     "give a function of (view) or of (observation, mask), or a class or object with "

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from agents._intervals import least_variance, t_quantile, uncertainty
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 ELO = 400 / math.log(10)
 _MOST_STEPS = 100

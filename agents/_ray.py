@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from rummy_env import IllegalMove, InvalidInput
-from rummy_env._errors import flag, shown
+from rummy_env.errors import flag, shown
 
 RETRIES = 5
 _MOST_WAITING = 2000

@@ -11,8 +11,8 @@ from typing import Any
 from agents._files import reading
 from agents._opinions import NetworkAgent, Opinions, ValueUnit
 from rummy_env import InvalidInput, Setup, View, Views
-from rummy_env._engine.jit import Array
-from rummy_env._setup import OBSERVATIONS
+from rummy_env.core.setup import OBSERVATIONS
+from rummy_env.jit import Array
 
 PREFIX = "sb3"
 

@@ -11,11 +11,11 @@ from agents.scripted import _rollouts
 from agents.scripted._agent import ScriptedAgent, baseline_names
 from agents.scripted._drivers import RANDOM
 from rummy_env import Agent, Game, InvalidInput, View, Views
-from rummy_env._engine.jit import Array, announcing
-from rummy_env._engine.records import blank_records
-from rummy_env._engine.rng import RNG
-from rummy_env._errors import optional_seed
-from rummy_env._threads import cores, each_in_threads
+from rummy_env.engine.records import blank_records
+from rummy_env.engine.rng import RNG
+from rummy_env.errors import optional_seed
+from rummy_env.jit import Array, announcing
+from rummy_env.threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
 

@@ -14,8 +14,8 @@ from agents import _ray
 from agents._files import write_atomically
 from agents._ppo.config import CONFIG, SETTINGS, Config, checked_setting, overlay, read_settings
 from rummy_env import InvalidInput
-from rummy_env._errors import as_path, flag, length, of_kind, printable, shown, whole_number
-from rummy_env._threads import cores
+from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
+from rummy_env.threads import cores
 
 _MOST_RUNS = 10_000
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from agents.scripted._agent import baseline_names, styles_of
-from rummy_env._errors import one_of, whole_number
+from rummy_env.errors import one_of, whole_number
 
 PRETRAINED, SEARCH = "ppo", "search"
 SEARCH_SCRIPT = "expert"

@@ -14,7 +14,7 @@ from agents._ppo.inputs import Architecture, Inputs
 from agents._ppo.learner import Learner
 from agents._ppo.policy import WEIGHT, Choices, RummyPolicy, TorchNetwork
 from agents._ppo.table import Table
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 SIDE_TASK_WEIGHT = 0.5
 

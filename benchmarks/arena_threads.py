@@ -7,7 +7,7 @@ import statistics
 import time
 
 import agents
-from rummy_env._threads import cores
+from rummy_env.threads import cores
 
 ROUNDS = 5
 CASES = [

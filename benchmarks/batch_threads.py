@@ -7,7 +7,7 @@ import statistics
 import time
 
 import rummy_env
-from rummy_env._threads import cores
+from rummy_env.threads import cores
 
 ROUNDS, SECONDS = 9, 0.3
 

@@ -12,7 +12,7 @@ import numpy as np
 
 import agents
 from rummy_env import GAMES
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 HANDS, MATCHES = 20_000, 4000
 

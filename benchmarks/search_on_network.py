@@ -18,9 +18,9 @@ from agents._ppo.pretrained import PretrainedAgent
 from agents._ppo.standings import Standings
 from agents._ppo.table import WIN_SCALE
 from agents._reports.text import table
-from rummy_env._engine.jit import Array
-from rummy_env._engine.rng import RNG
-from rummy_env._states import States
+from rummy_env.core.states import States
+from rummy_env.engine.rng import RNG
+from rummy_env.jit import Array
 
 WORLDS, MOVES, LEAST_CHANCE, VIEWS_AT_ONCE = 32, 3, 0.03, 64
 PRIOR = 0.02

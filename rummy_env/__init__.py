@@ -7,17 +7,17 @@ Gymnasium, and the same for every game. The public interface is the names in `__
 import gymnasium as _gymnasium
 import pettingzoo as _pettingzoo
 
-from rummy_env._aec import env, raw_env
-from rummy_env._agent import Agent
-from rummy_env._batch import Batch, Step
-from rummy_env._errors import IllegalMove, InvalidInput
-from rummy_env._game import Game
-from rummy_env._gym import RummyEnv
-from rummy_env._record import GameRecord, load_records, save_records
-from rummy_env._setup import Setup
-from rummy_env._vector import RummyVectorEnv
-from rummy_env._view import View, Views
-from rummy_env.games import _VERSIONS, GAMES
+from rummy_env.core.agent import Agent
+from rummy_env.core.batch import Batch, Step
+from rummy_env.core.game import Game
+from rummy_env.core.registry import _VERSIONS, GAMES
+from rummy_env.core.setup import Setup
+from rummy_env.core.view import View, Views
+from rummy_env.envs.aec import env, raw_env
+from rummy_env.envs.gym import RummyEnv
+from rummy_env.envs.vector import RummyVectorEnv
+from rummy_env.errors import IllegalMove, InvalidInput
+from rummy_env.records import GameRecord, load_records, save_records
 
 __version__ = "0.1.0"
 

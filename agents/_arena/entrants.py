@@ -16,8 +16,8 @@ from agents._search import SearchAgent
 from agents._versions import pinned, split_name
 from agents.scripted._agent import ScriptedAgent
 from rummy_env import Agent, InvalidInput, Setup, Views
-from rummy_env._agent import _DuckAgent
-from rummy_env._errors import flag, shown
+from rummy_env.core.agent import _DuckAgent
+from rummy_env.errors import flag, shown
 
 MOST_AGENTS = 1000
 

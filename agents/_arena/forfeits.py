@@ -5,8 +5,8 @@ import numpy as np
 from agents._arena.entrants import unwrapped
 from agents._own_agents import OwnAgent, _ArrayFunction
 from rummy_env import Agent, IllegalMove, View, Views
-from rummy_env._engine.jit import Array
-from rummy_env._states import as_actions
+from rummy_env.core.states import as_actions
+from rummy_env.jit import Array
 
 _FAILURES = (Exception, SystemExit)
 _LONGEST_ERROR = 300

@@ -15,10 +15,10 @@ from agents._arena.forfeits import ask
 from agents._arena.schedule import Block
 from agents.scripted._agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Agent, Setup
-from rummy_env._agent import checked_actions
-from rummy_env._engine.jit import Array
-from rummy_env._engine.records import NOBODY, Status
-from rummy_env._states import States
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.states import States
+from rummy_env.engine.records import NOBODY, Status
+from rummy_env.jit import Array
 
 AGENT, RIVAL = 0, 1
 """The two roles in a block."""

@@ -11,8 +11,8 @@ from numbers import Real
 from agents._arena.schedule import SMALL_BLOCK
 from agents._intervals import mean_interval, rate_interval
 from rummy_env import InvalidInput
-from rummy_env._engine.jit import Array
-from rummy_env._errors import one_of, shown
+from rummy_env.errors import one_of, shown
+from rummy_env.jit import Array
 
 MEASURES = {"win_rate": rate_interval, "points": mean_interval}
 _MOST_GROWTH = 4

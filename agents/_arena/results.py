@@ -13,9 +13,9 @@ from agents._arena.schedule import Block
 from agents._intervals import mean_interval, rate_interval
 from agents.scripted._agent import ScriptedAgent
 from rummy_env import Setup
-from rummy_env._engine.jit import Array
-from rummy_env._engine.records import NOBODY
-from rummy_env._engine.rng import generators
+from rummy_env.engine.records import NOBODY
+from rummy_env.engine.rng import generators
+from rummy_env.jit import Array
 
 _MOST_BINS = 30
 

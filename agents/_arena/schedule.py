@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from agents._arena.entrants import Team
 from rummy_env import Game, InvalidInput, Setup
-from rummy_env._engine.rng import generators
-from rummy_env._errors import whole_number
-from rummy_env._states import States
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
+from rummy_env.errors import whole_number
 
 MOST_EPISODES = 10**8
 USUAL_HANDS = 10_000

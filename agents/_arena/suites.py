@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agents._versions import first_versions
-from rummy_env._errors import one_of
+from rummy_env.errors import one_of
 
 
 class Terms(NamedTuple):

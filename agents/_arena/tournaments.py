@@ -21,10 +21,10 @@ from agents._arena.suites import SUITES, agent_versions, terms_of
 from agents._arena.workers import Workers, on_ray, on_threads
 from agents._reports.text import forfeit_notes
 from rummy_env import InvalidInput, Setup
-from rummy_env._engine.jit import Array
-from rummy_env._engine.rng import generators
-from rummy_env._errors import as_path, flag, one_of, real_number, shown, whole_number
-from rummy_env._threads import cores
+from rummy_env.engine.rng import generators
+from rummy_env.errors import as_path, flag, one_of, real_number, shown, whole_number
+from rummy_env.jit import Array
+from rummy_env.threads import cores
 
 _MOST_HANDS_FOR_PRECISION = 10**7
 _MOST_MOVE_SECONDS = 86_400

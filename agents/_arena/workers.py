@@ -12,8 +12,8 @@ from agents._arena.play import Job, Outcome
 from agents._arena.schedule import Member
 from agents.scripted._agent import ScriptedAgent, load_baselines
 from rummy_env import InvalidInput, Setup
-from rummy_env._states import States
-from rummy_env._threads import each_in_threads
+from rummy_env.core.states import States
+from rummy_env.threads import each_in_threads
 
 Deliver = Callable[[Job, Outcome], None]
 """Called once for each job, on the caller's thread, in any order."""

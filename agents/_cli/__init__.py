@@ -21,7 +21,7 @@ from agents._cli import (
 )
 from agents._cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
-from rummy_env._errors import message_of, printable
+from rummy_env.errors import message_of, printable
 
 _COMMANDS = {
     "play": play,

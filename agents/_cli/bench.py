@@ -10,7 +10,7 @@ from agents._files import versions, write_json
 from agents._outputs import RESULTS, check_writable
 from agents._reports.text import columns
 from rummy_env import GAMES, InvalidInput
-from rummy_env._errors import one_of, whole_number
+from rummy_env.errors import one_of, whole_number
 
 FORMAT = 1
 _MOST_SECONDS, _MOST_ROUNDS = 3600, 10_000

@@ -14,7 +14,7 @@ from agents._open_spiel.bot import library
 from agents._open_spiel.duel import SETUP, Outcome, Score, duel
 from agents._outputs import RESULTS, check_writable
 from agents._reports.text import columns, score_cells
-from rummy_env._errors import whole_number
+from rummy_env.errors import whole_number
 
 FORMAT = 1
 

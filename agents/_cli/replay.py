@@ -8,7 +8,7 @@ from agents._cli.arguments import add_other_rules_argument
 from agents._outputs import head_of
 from agents._replay.page import GENERATOR, write_replay
 from rummy_env import GameRecord, InvalidInput, load_records
-from rummy_env._errors import whole_number
+from rummy_env.errors import whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from agents._cli.arguments import (
 from agents._ppo.config import SETTINGS, overlay, read_settings
 from agents._sweep import sweep
 from rummy_env import InvalidInput
-from rummy_env._errors import one_of, printable
+from rummy_env.errors import one_of, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

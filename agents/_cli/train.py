@@ -11,7 +11,7 @@ from agents._ppo.config import SETTINGS, Config, overlay, read_settings
 from agents._reports.text import heading, table
 from agents.scripted._agent import baseline_names
 from rummy_env import Setup
-from rummy_env._errors import printable
+from rummy_env.errors import printable
 
 # A closing report's size, for each hand of an evaluation during the run.
 _REPORT_SIZES = {"hand": 4, "match": 1}

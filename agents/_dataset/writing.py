@@ -12,15 +12,15 @@ import numpy as np
 from agents._arena import MOST_EPISODES, Entrant, enter
 from agents._files import versions
 from rummy_env import Game, GameRecord, IllegalMove, InvalidInput, Setup
-from rummy_env._agent import checked_actions
-from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status, unset_records
-from rummy_env._engine.rng import RNG
-from rummy_env._errors import as_path, flag, shown, whole_number
-from rummy_env._files import replacing, writing
-from rummy_env._record.files import as_lines
-from rummy_env._solo import FORCED_ACTION
-from rummy_env._states import States
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.states import States
+from rummy_env.engine.records import Status, unset_records
+from rummy_env.engine.rng import RNG
+from rummy_env.envs.solo import FORCED_ACTION
+from rummy_env.errors import as_path, flag, shown, whole_number
+from rummy_env.files import replacing, writing
+from rummy_env.jit import Array
+from rummy_env.records.files import as_lines
 
 FORMAT = 1
 USUAL_HANDS = 1000

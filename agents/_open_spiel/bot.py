@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from rummy_env import Agent, InvalidInput, Setup, View
-from rummy_env._view import as_view
+from rummy_env.core.view import as_view
 
 NAME = "openspiel"
 

@@ -26,12 +26,12 @@ from agents._open_spiel.bot import (
     their_melds,
 )
 from rummy_env import Agent, Setup
-from rummy_env._agent import checked_actions
-from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status
-from rummy_env._engine.rng import generators
-from rummy_env._states import States
-from rummy_env.games._cards import NAMES, names_in
+from rummy_env.cards import NAMES, names_in
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.states import States
+from rummy_env.engine.records import Status
+from rummy_env.engine.rng import generators
+from rummy_env.jit import Array
 
 SETUP = Setup("gin", preset="open_spiel")
 _DEALS_AT_ONCE = 128  # An OpenSpiel state keeps its whole history as text.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import View
-from rummy_env._display.words import joined
+from rummy_env.display.words import joined
 
 Data = dict[str, Any]
 

@@ -14,8 +14,8 @@ from agents._files import write_atomically
 from agents._loading import load
 from agents._pages.panels import told_apart
 from rummy_env import Agent, Game, InvalidInput, Setup
-from rummy_env._display.picture.table import draw_table
-from rummy_env._errors import printable, whole_number
+from rummy_env.display.picture.table import draw_table
+from rummy_env.errors import printable, whole_number
 
 PERSON = 0
 """The person's seat. The first dealer is drawn at random, so no seat is better."""

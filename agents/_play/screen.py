@@ -9,9 +9,9 @@ from agents._play.host import PERSON, Host
 from agents._play.sitting import Sitting
 from agents._text.rules import rules_in_words
 from rummy_env import Setup, View
-from rummy_env._display.guide import Offer
-from rummy_env._display.picture.cards import deck
-from rummy_env._display.picture.table import draw_table
+from rummy_env.display.guide import Offer
+from rummy_env.display.picture.cards import deck
+from rummy_env.display.picture.table import draw_table
 
 _MOST_FRAMES = 40
 

@@ -19,10 +19,10 @@ from agents._play.room import Room
 from agents._play.screen import Style, offers_data, screen_data, table_data
 from agents._play.sitting import Sitting
 from rummy_env import IllegalMove, InvalidInput
-from rummy_env._display.order import ORDERS
-from rummy_env._display.picture.layout import SHAPES
-from rummy_env._errors import one_of
-from rummy_env.games._cards import NAMES
+from rummy_env.cards import NAMES
+from rummy_env.display.order import ORDERS
+from rummy_env.display.picture.layout import SHAPES
+from rummy_env.errors import one_of
 
 LOOPBACK = "127.0.0.1"
 MOST_BYTES = 4096

@@ -12,7 +12,7 @@ from agents._play.host import Host
 from agents._play.room import Room
 from agents._play.server import LOOPBACK, application
 from rummy_env import InvalidInput
-from rummy_env._errors import whole_number
+from rummy_env.errors import whole_number
 
 USUAL_PORT = 7869
 

@@ -10,14 +10,14 @@ import numpy as np
 from agents._files import write_atomically
 from agents._play.host import PERSON, Host
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View
-from rummy_env._agent import checked_actions
-from rummy_env._display.guide import Guide, Offer
-from rummy_env._display.last_look import last_look
-from rummy_env._display.narration import narrate
-from rummy_env._display.words import joined
-from rummy_env._errors import printable
-from rummy_env._record.files import Transcript
-from rummy_env.games._cards import cards_less
+from rummy_env.cards import cards_less
+from rummy_env.core.agent import checked_actions
+from rummy_env.display.guide import Guide, Offer
+from rummy_env.display.last_look import last_look
+from rummy_env.display.narration import narrate
+from rummy_env.display.words import joined
+from rummy_env.errors import printable
+from rummy_env.records.files import Transcript
 
 
 class Step(NamedTuple):

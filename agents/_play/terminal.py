@@ -12,9 +12,9 @@ from agents._play.sitting import Sitting
 from agents._reports.text import columns
 from agents._text.rules import rules_in_words
 from rummy_env import IllegalMove, InvalidInput
-from rummy_env._display.scorer import Hand
-from rummy_env._display.words import SUIT_SIGNS, card_sign, card_signs
-from rummy_env._errors import printable
+from rummy_env.display.scorer import Hand
+from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
+from rummy_env.errors import printable
 
 _WIDTH = 100
 _PILE_CARDS_SHOWN = 6

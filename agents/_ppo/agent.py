@@ -12,7 +12,7 @@ from agents._ppo.checkpoint import Checkpoint
 from agents._ppo.network import Network
 from agents._ppo.value_unit import value_unit
 from rummy_env import InvalidInput, Setup, View, Views
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 
 class PPOAgent(NetworkAgent):

@@ -6,7 +6,7 @@ import numpy as np
 
 from agents._ppo.inputs import ActionMap, Architecture, Inputs
 from rummy_env import InvalidInput, Setup
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 POOLS = 3
 """The mean over the cards, their maximum, and the up-card's own vector."""

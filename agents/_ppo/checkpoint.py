@@ -19,9 +19,9 @@ from agents._files import check_format, read_text, reading, write_atomically, wr
 from agents._ppo.blueprint import Blueprint
 from agents._ppo.inputs import Architecture, Inputs
 from rummy_env import InvalidInput, Setup
-from rummy_env._engine.jit import Array
-from rummy_env._errors import one_of, whole_number
-from rummy_env._setup import OBSERVATIONS
+from rummy_env.core.setup import OBSERVATIONS
+from rummy_env.errors import one_of, whole_number
+from rummy_env.jit import Array
 
 FORMAT = 1
 POLICIES = ("cards", "mlp")

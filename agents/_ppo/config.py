@@ -15,7 +15,7 @@ from agents._ppo.inputs import Architecture
 from agents._versions import first_versions, newest_versions, pinned, split_name
 from agents.scripted._agent import baseline_names, usual_settings
 from rummy_env import InvalidInput, Setup
-from rummy_env._errors import of_kind, one_of, real_number, shown, whole_number
+from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
 
 FORMAT = 1
 CONFIG = "config.toml"

@@ -10,7 +10,7 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
 from agents._ppo.policy import WEIGHT
-from rummy_env._engine.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, announcing, entry_point
 
 OPEN, LAST = -1, -2
 """In place of a decision's successor: it is not known yet, or the hand ended first."""

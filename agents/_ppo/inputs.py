@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_env import Setup, Views
-from rummy_env._engine.intrinsics import each_bit
-from rummy_env._engine.jit import Array, announcing, entry_point, kernel
+from rummy_env.jit import Array, announcing, entry_point, kernel
+from rummy_env.jit.intrinsics import each_bit
 
 _VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
 

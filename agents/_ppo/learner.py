@@ -18,9 +18,9 @@ from agents._ppo.opponents import SNAPSHOTS_A_RUN, Opposition
 from agents._ppo.policy import RummyPolicy
 from agents._ppo.table import Table
 from rummy_env import InvalidInput
-from rummy_env._engine.jit import Array
-from rummy_env._errors import check_memory, shown
-from rummy_env._threads import Background
+from rummy_env.errors import check_memory, shown
+from rummy_env.jit import Array
+from rummy_env.threads import Background
 
 _PPO_SETTINGS = ("n_epochs", "batch_size", "clip_range", "vf_coef", "max_grad_norm")
 _ROLLOUTS_HELD = 3

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from rummy_env._engine.jit import Array, Record, kernel
+from rummy_env.jit import Array, Record, kernel
 
 BLOCK, _HALF_BLOCK, _LEAST_BLOCK = 64, 32, 8
 _CACHE_LINE = 64

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rummy_env import Setup
-from rummy_env._engine.intrinsics import count_bits, each_bit
-from rummy_env._engine.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
 class MoveCounts:

@@ -17,7 +17,7 @@ from agents._ppo.linear import (
     pool,
 )
 from rummy_env import Views
-from rummy_env._engine.jit import Array, Record, announcing, entry_point, kernel
+from rummy_env.jit import Array, Record, announcing, entry_point, kernel
 
 _LAYERS = np.dtype(
     [

@@ -11,7 +11,7 @@ from agents._ppo.config import SELF, SNAPSHOTS, Config
 from agents._ppo.network import Network
 from agents._ppo.table import Opponent
 from rummy_env import Agent, View, Views
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 SNAPSHOTS_A_RUN = 24
 SNAPSHOTS_KEPT = 8

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from agents._ppo.blueprint import Blueprint
 from agents._ppo.optimizer import Soap
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 WEIGHT = -1
 """The last column of a row in training: how many decisions the row stands for."""

@@ -8,7 +8,7 @@ from agents._ppo import checkpoint
 from agents._ppo.agent import PPOAgent
 from agents._versions import PRETRAINED
 from rummy_env import InvalidInput, Setup, View, Views
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 NAME = PRETRAINED
 FOLDER = Path(__file__).parents[1] / "pretrained"

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from agents._files import write_atomically, write_json
 from agents._ppo.config import CONFIG, Config, overlay, read_settings
 from rummy_env import InvalidInput
-from rummy_env._files import writing
+from rummy_env.files import writing
 
 FORMAT = 1
 RUNS = Path("runs")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 _KNOTS = 6
 _POSITIONS_KEPT = 30_000

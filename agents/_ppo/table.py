@@ -12,10 +12,10 @@ from agents._ppo.standings import Standings
 from agents._ppo.value_unit import WIN_SCALE
 from agents._ppo.vec_env import NativeVecEnv, StepResult
 from rummy_env import Agent, Setup
-from rummy_env._agent import checked_actions
-from rummy_env._engine.jit import Array
-from rummy_env._engine.records import Status
-from rummy_env._states import States
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.states import States
+from rummy_env.engine.records import Status
+from rummy_env.jit import Array
 
 LEARNER = -1
 

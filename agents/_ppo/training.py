@@ -28,9 +28,9 @@ from agents._ppo.process import borrowed_globals, stop_requests
 from agents._reports.text import heading
 from agents.scripted._agent import baseline_names, load_baselines
 from rummy_env import InvalidInput
-from rummy_env._engine.jit import Array
-from rummy_env._errors import as_path, flag, printable
-from rummy_env._files import writing
+from rummy_env.errors import as_path, flag, printable
+from rummy_env.files import writing
+from rummy_env.jit import Array
 
 SAVE_SECONDS = 30
 HANDS_A_MATCH = 8

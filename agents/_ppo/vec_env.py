@@ -12,13 +12,13 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
-from rummy_env._engine.jit import Array
-from rummy_env._errors import flag, of_kind, optional_seed, whole_number
-from rummy_env._gym import BLANK_INFO, Member
-from rummy_env._rendering import check_render_mode
-from rummy_env._solo import SoloGames, SoloOutcome, observation_space
-from rummy_env._states import NO_ACTIONS, as_actions
-from rummy_env._threads import commit
+from rummy_env.core.states import NO_ACTIONS, as_actions
+from rummy_env.envs.gym import BLANK_INFO, Member
+from rummy_env.envs.rendering import check_render_mode
+from rummy_env.envs.solo import SoloGames, SoloOutcome, observation_space
+from rummy_env.errors import flag, of_kind, optional_seed, whole_number
+from rummy_env.jit import Array
+from rummy_env.threads import commit
 
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 

@@ -11,7 +11,7 @@ from agents._opinions import NetworkAgent
 from agents._pages.panels import Data
 from agents._replay.steps import Step
 from rummy_env import View, Views
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 _LEAST_LISTED = 3
 _UNLIKELY = 0.001

@@ -23,8 +23,8 @@ from agents._replay.sides import Parts, Side, frame_data
 from agents._replay.steps import Step, steps_of
 from agents._reports.text import heading
 from rummy_env import Game, GameRecord
-from rummy_env._display.picture.cards import deck
-from rummy_env._errors import as_path, flag, whole_number
+from rummy_env.display.picture.cards import deck
+from rummy_env.errors import as_path, flag, whole_number
 
 GENERATOR = "rummy-env replay"
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from agents._pages.panels import Data, showdown_data
 from agents._replay.steps import Step
-from rummy_env._display.picture.layout import SHAPES
-from rummy_env._display.picture.table import draw_table
+from rummy_env.display.picture.layout import SHAPES
+from rummy_env.display.picture.table import draw_table
 
 
 class Side(NamedTuple):

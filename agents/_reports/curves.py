@@ -18,7 +18,7 @@ from agents._files import write_atomically
 from agents._intervals import mean_interval
 from agents._reports.runs import Group, Run
 from rummy_env import InvalidInput
-from rummy_env._engine.jit import Array
+from rummy_env.jit import Array
 
 _MOST_COLUMNS = 4
 _PANEL_INCHES = 3.6, 3.0

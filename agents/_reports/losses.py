@@ -16,8 +16,8 @@ from agents._replay.sides import Side
 from agents._replay.steps import steps_of
 from agents._reports.results import Document, seating, setup_of
 from rummy_env import GameRecord, IllegalMove, InvalidInput
-from rummy_env._errors import one_of
-from rummy_env._record.files import as_lines
+from rummy_env.errors import one_of
+from rummy_env.records.files import as_lines
 
 _MOST_STEPS = 250
 """Of a longer match, only the costliest hand is drawn, so that a report stays quick."""

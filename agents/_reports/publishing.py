@@ -9,7 +9,7 @@ from agents._files import as_bytes, write_atomically
 from agents._reports.losses import Loss, earlier_replays, replay_files, replay_folder
 from agents._reports.page import report_page
 from agents._reports.results import Document
-from rummy_env._files import put_in_place, writing
+from rummy_env.files import put_in_place, writing
 
 
 def write_report(

@@ -12,7 +12,7 @@ from agents._reports.results import (
     standings,
 )
 from rummy_env import Setup
-from rummy_env._errors import printable
+from rummy_env.errors import printable
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
 """The labels of a style that are not shares, with their formats."""

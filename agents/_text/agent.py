@@ -7,8 +7,8 @@ from typing import Self
 from agents._text.prompt import prompt_for
 from agents._text.replies import move_in
 from rummy_env import Agent, IllegalMove, InvalidInput, View
-from rummy_env._errors import optional_seed, shown, whole_number
-from rummy_env._view import as_view
+from rummy_env.core.view import as_view
+from rummy_env.errors import optional_seed, shown, whole_number
 
 _LONGEST_QUOTE = 300
 

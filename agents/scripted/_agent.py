@@ -9,10 +9,10 @@ import numpy as np
 
 from agents.scripted import _drivers
 from rummy_env import Game, InvalidInput, Setup, View, Views
-from rummy_env._agent import CompiledChanceAgent
-from rummy_env._engine.jit import Array, announcing
-from rummy_env._engine.rng import generators
-from rummy_env._states import States
+from rummy_env.core.agent import CompiledChanceAgent
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
+from rummy_env.jit import Array, announcing
 
 _MOVES_A_CALL = 20_000
 """Of compiled play, which cannot be interrupted."""

@@ -2,12 +2,15 @@
 
 from agents.scripted._drivers import CHOOSE, fill_mask
 from agents.scripted._packs import Style
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._canasta import duties
-from rummy_env.games._canasta.duties import count_kinds, most_wilds, new_by_kind
-from rummy_env.games._canasta.encoding import surely_feeds
-from rummy_env.games._canasta.play import meld_named
-from rummy_env.games._canasta.rules import (
+from rummy_env.cards import card_at, holds
+from rummy_env.families.packs.bags import new_counts
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
+from rummy_env.games.canasta import duties
+from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind
+from rummy_env.games.canasta.encoding import surely_feeds
+from rummy_env.games.canasta.play import meld_named
+from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CANASTA_SIZE,
     DTYPES,
@@ -20,10 +23,7 @@ from rummy_env.games._canasta.rules import (
     Phase,
     is_wild,
 )
-from rummy_env.games._cards import card_at, holds
-from rummy_env.games._packs.bags import new_counts
-from rummy_env.games._packs.melds import MELD_SIZE
-from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
+from rummy_env.jit import Array, Record, kernel
 
 __all__ = ["TRAINING", "Style"]
 

@@ -2,19 +2,19 @@
 
 from typing import NamedTuple
 
-from rummy_env._engine.encoding import seat_at
-from rummy_env._engine.intrinsics import count_bits, each_bit
-from rummy_env._engine.jit import Record, kernel
-from rummy_env.games._cards import NO_CARD, count_same_rank, holds
-from rummy_env.games._one_deck.encoding import Guesses
-from rummy_env.games._one_deck.melds import Melding, completers
-from rummy_env.games._one_deck.outlook import (
+from rummy_env.cards import NO_CARD, count_same_rank, holds
+from rummy_env.engine.encoding import seat_at
+from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.families.one_deck.melds import Melding, completers
+from rummy_env.families.one_deck.outlook import (
     count_at_distance,
     look_a_draw_ahead,
     new_outlook,
     runs_with,
     sets_with,
 )
+from rummy_env.jit import Record, kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
 class Weights(NamedTuple):

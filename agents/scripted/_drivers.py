@@ -1,10 +1,10 @@
 """Compiled loops that run scripted players, for any game."""
 
-from rummy_env._engine import hooks
-from rummy_env._engine.drivers import random_action
-from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
-from rummy_env._engine.match import fill_view, make_move, pay
-from rummy_env._engine.records import NOBODY, STILL_PLAYING, Status
+from rummy_env.engine import hooks
+from rummy_env.engine.drivers import random_action
+from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.records import NOBODY, STILL_PLAYING, Status
+from rummy_env.jit import Array, Hook, Record, entry_point, kernel
 
 RANDOM = 0
 """Every game has this style, and numbers its own from 1."""

@@ -6,27 +6,27 @@ from agents.scripted._discards import Weights, wisest_discard
 from agents.scripted._drivers import CHOOSE
 from agents.scripted._inference import Clues, make_plausible
 from agents.scripted._rollouts import INFER
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env._engine.rng import random_bit
-from rummy_env.games._cards import bit, holds, index_of
-from rummy_env.games._gin.play import could_knock_with, has_big_gin
-from rummy_env.games._gin.rules import BIG_GIN, DTYPES, KNOCK, PASS, Phase
-from rummy_env.games._gin.scoring import knock_limit, opponent_of
-from rummy_env.games._one_deck.encoding import Guesses
-from rummy_env.games._one_deck.melds import (
+from rummy_env.cards import bit, holds, index_of
+from rummy_env.engine.rng import random_bit
+from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.families.one_deck.melds import (
     PLAIN,
     best_discards,
     completers,
     least_deadwood,
     loose_cards,
 )
-from rummy_env.games._one_deck.piles import (
+from rummy_env.families.one_deck.piles import (
     DISCARD,
     DRAW_DISCARD,
     DRAW_STOCK,
     discardable,
     unseen_cards,
 )
+from rummy_env.games.gin.play import could_knock_with, has_big_gin
+from rummy_env.games.gin.rules import BIG_GIN, DTYPES, KNOCK, PASS, Phase
+from rummy_env.games.gin.scoring import knock_limit, opponent_of
+from rummy_env.jit import Array, Record, kernel
 
 
 class Style(IntEnum):

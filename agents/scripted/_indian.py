@@ -2,15 +2,15 @@
 
 from agents.scripted._drivers import CHOOSE, fill_mask
 from agents.scripted._packs import GREEDY_WEIGHTS, Style, Weights, best_discard, wants_card
-from rummy_env._engine.intrinsics import each_bit
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._cards import index_of
-from rummy_env.games._indian.play import may_take_upcard
-from rummy_env.games._indian.rules import DECLARE, DTYPES, Phase
-from rummy_env.games._indian.scoring import is_valid, pure_starts
-from rummy_env.games._packs.bags import bag_of, kinds_in, without_card
-from rummy_env.games._packs.melds import MELD_SIZE
-from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.cards import index_of
+from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.games.indian.play import may_take_upcard
+from rummy_env.games.indian.rules import DECLARE, DTYPES, Phase
+from rummy_env.games.indian.scoring import is_valid, pure_starts
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import each_bit
 
 __all__ = ["TRAINING", "Style"]
 

@@ -7,17 +7,17 @@ exp(weights . clues), and worlds are drawn in proportion to that by Metropolis s
 import math
 from typing import NamedTuple
 
-from rummy_env._engine.intrinsics import count_bits
-from rummy_env._engine.jit import Record, kernel
-from rummy_env._engine.rng import random_below, random_bit
-from rummy_env.games._cards import ACES, DECK, bit, in_suit
-from rummy_env.games._one_deck.melds import (
+from rummy_env.cards import ACES, DECK, bit, in_suit
+from rummy_env.engine.rng import random_below, random_bit
+from rummy_env.families.one_deck.melds import (
     Melding,
     completers,
     loose_cards,
     ranks_held_twice,
     value_of,
 )
+from rummy_env.jit import Record, kernel
+from rummy_env.jit.intrinsics import count_bits
 
 _SWAPS = 120
 _HALF_DISCARDS = 4

@@ -6,17 +6,17 @@ from agents.scripted._drivers import CHOOSE
 from agents.scripted._kalooki51 import Style
 from agents.scripted._packs import GREEDY_WEIGHTS, Weights, best_discard
 from agents.scripted._tabled import NO_PLAY, play_chooser
-from rummy_env._engine.intrinsics import each_bit
-from rummy_env._engine.jit import Array, Record, kernel, routine
-from rummy_env.games._cards import DECK, JOKER, bit, holds, index_of, same_rank
-from rummy_env.games._kalooki.encoding import best_fours
-from rummy_env.games._kalooki.plans import MISSING_CARD_COST
-from rummy_env.games._kalooki.rules import ALLOW, CALL, DTYPES, FOURS, PASS, TABLE, THREES, Phase
-from rummy_env.games._packs.bags import Bag, bag_of, copies, kinds_in, with_card, without_card
-from rummy_env.games._packs.encoding import unseen_bag
-from rummy_env.games._packs.outlook import cost_of, new_outlook, try_discards
-from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
-from rummy_env.games._tabled.encoding import playable
+from rummy_env.cards import DECK, JOKER, bit, holds, index_of, same_rank
+from rummy_env.families.packs.bags import Bag, bag_of, copies, kinds_in, with_card, without_card
+from rummy_env.families.packs.encoding import unseen_bag
+from rummy_env.families.packs.outlook import cost_of, new_outlook, try_discards
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.tabled.encoding import playable
+from rummy_env.games.kalooki.encoding import best_fours
+from rummy_env.games.kalooki.plans import MISSING_CARD_COST
+from rummy_env.games.kalooki.rules import ALLOW, CALL, DTYPES, FOURS, PASS, TABLE, THREES, Phase
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import each_bit
 
 __all__ = ["TRAINING", "Style"]
 

@@ -3,13 +3,13 @@
 from agents.scripted._drivers import CHOOSE
 from agents.scripted._packs import GREEDY_WEIGHTS, Style, Weights, best_discard, wants_card
 from agents.scripted._tabled import NO_PLAY, play_chooser
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._cards import index_of
-from rummy_env.games._kalooki51.play import may_take_upcard, upcard_rule
-from rummy_env.games._kalooki51.rules import DTYPES, DiscardDraw, Phase
-from rummy_env.games._packs.bags import kinds_in
-from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
-from rummy_env.games._tabled.table import TABLE
+from rummy_env.cards import index_of
+from rummy_env.families.packs.bags import kinds_in
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.tabled.table import TABLE
+from rummy_env.games.kalooki51.play import may_take_upcard, upcard_rule
+from rummy_env.games.kalooki51.rules import DTYPES, DiscardDraw, Phase
+from rummy_env.jit import Array, Record, kernel
 
 __all__ = ["TRAINING", "Style"]
 

@@ -3,14 +3,12 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from rummy_env._engine.intrinsics import each_bit
-from rummy_env._engine.jit import Record, kernel, routine
-from rummy_env._engine.rng import random_below
-from rummy_env.games._cards import DECK, NO_CARD, bit, holds
-from rummy_env.games._packs.bags import Bag, bag_of, only, with_card
-from rummy_env.games._packs.encoding import unseen_bag
-from rummy_env.games._packs.melds import completers
-from rummy_env.games._packs.outlook import (
+from rummy_env.cards import DECK, NO_CARD, bit, holds
+from rummy_env.engine.rng import random_below
+from rummy_env.families.packs.bags import Bag, bag_of, only, with_card
+from rummy_env.families.packs.encoding import unseen_bag
+from rummy_env.families.packs.melds import completers
+from rummy_env.families.packs.outlook import (
     appraise,
     cost_of,
     new_outlook,
@@ -20,7 +18,9 @@ from rummy_env.games._packs.outlook import (
     try_discards,
     wild_cards,
 )
-from rummy_env.games._packs.solver import new_arrangement
+from rummy_env.families.packs.solver import new_arrangement
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import each_bit
 
 _TIE_BREAKS = 64
 

@@ -1,11 +1,11 @@
 """The compiled part of search: imagine a world, make a move, and let a script finish the hand."""
 
 from agents.scripted._drivers import choose
-from rummy_env._engine import hooks
-from rummy_env._engine.intrinsics import copy_record
-from rummy_env._engine.jit import Array, Hook, Record, entry_point, kernel
-from rummy_env._engine.match import fill_view, make_move, pay
-from rummy_env._engine.records import STILL_PLAYING
+from rummy_env.engine import hooks
+from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.records import STILL_PLAYING
+from rummy_env.jit import Array, Hook, Record, entry_point, kernel
+from rummy_env.jit.intrinsics import copy_record
 
 
 @kernel

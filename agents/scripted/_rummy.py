@@ -7,12 +7,7 @@ from agents.scripted._drivers import CHOOSE, fill_mask
 from agents.scripted._inference import Clues, make_plausible
 from agents.scripted._rollouts import INFER
 from agents.scripted._rummy_finish import NO_PLAY, upcard_goes_out, way_out
-from rummy_env._engine.encoding import seat_at
-from rummy_env._engine.intrinsics import count_bits
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env._engine.rng import random_bit
-from rummy_env._engine.rules import NONE
-from rummy_env.games._cards import (
+from rummy_env.cards import (
     NO_CARD,
     bit,
     count_same_rank,
@@ -20,8 +15,11 @@ from rummy_env.games._cards import (
     index_of,
     same_rank,
 )
-from rummy_env.games._one_deck.encoding import Guesses
-from rummy_env.games._one_deck.melds import (
+from rummy_env.engine.encoding import seat_at
+from rummy_env.engine.rng import random_bit
+from rummy_env.engine.rules import NONE
+from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.families.one_deck.melds import (
     MORE_THAN_ANY_HAND,
     Melding,
     card_value,
@@ -32,10 +30,10 @@ from rummy_env.games._one_deck.melds import (
     melding_of,
     value_of,
 )
-from rummy_env.games._one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
-from rummy_env.games._rummy import stock, table
-from rummy_env.games._rummy.play import cards_played, named_card, rights
-from rummy_env.games._rummy.rules import (
+from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
+from rummy_env.games.rummy import stock, table
+from rummy_env.games.rummy.play import cards_played, named_card, rights
+from rummy_env.games.rummy.rules import (
     ACTION_COUNT,
     BORROW,
     DTYPES,
@@ -45,6 +43,8 @@ from rummy_env.games._rummy.rules import (
     MELD_SET,
     Phase,
 )
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import count_bits
 
 
 class Style(IntEnum):

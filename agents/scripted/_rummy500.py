@@ -3,14 +3,14 @@
 from agents.scripted._drivers import CHOOSE
 from agents.scripted._packs import GREEDY_WEIGHTS, Style, Weights, best_discard
 from agents.scripted._tabled import NO_PLAY, play_chooser
-from rummy_env._engine.encoding import seat_at
-from rummy_env._engine.jit import Array, Record, kernel
-from rummy_env.games._cards import index_of
-from rummy_env.games._packs.bags import kinds_in
-from rummy_env.games._packs.piles import DISCARD, DRAW_STOCK, unbarred
-from rummy_env.games._rummy500.encoding import new_digs, weigh_digs
-from rummy_env.games._rummy500.rules import DTYPES, STOP, Phase
-from rummy_env.games._tabled.table import TABLE
+from rummy_env.cards import index_of
+from rummy_env.engine.encoding import seat_at
+from rummy_env.families.packs.bags import kinds_in
+from rummy_env.families.packs.piles import DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.tabled.table import TABLE
+from rummy_env.games.rummy500.encoding import new_digs, weigh_digs
+from rummy_env.games.rummy500.rules import DTYPES, STOP, Phase
+from rummy_env.jit import Array, Record, kernel
 
 __all__ = ["TRAINING", "Style"]
 

@@ -3,13 +3,13 @@
 import numpy as np
 
 from agents.scripted._drivers import fill_mask
-from rummy_env._engine.intrinsics import copy_record, count_bits, each_bit, local_record
-from rummy_env._engine.jit import Record, kernel, routine
-from rummy_env.games._cards import bit, count_same_rank, holds
-from rummy_env.games._one_deck.melds import best_discards, least_deadwood
-from rummy_env.games._rummy import table
-from rummy_env.games._rummy.play import cards_played, play_on_table
-from rummy_env.games._rummy.rules import ACTION_COUNT, DTYPES, MELD_SET, Phase
+from rummy_env.cards import bit, count_same_rank, holds
+from rummy_env.families.one_deck.melds import best_discards, least_deadwood
+from rummy_env.games.rummy import table
+from rummy_env.games.rummy.play import cards_played, play_on_table
+from rummy_env.games.rummy.rules import ACTION_COUNT, DTYPES, MELD_SET, Phase
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import copy_record, count_bits, each_bit, local_record
 
 NO_PLAY = -1
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env._engine.intrinsics import copy_record, count_bits, local_record
-from rummy_env._engine.jit import Record, routine
-from rummy_env.games._packs.bags import bag_of
-from rummy_env.games._packs.solver import new_arrangement
-from rummy_env.games._tabled.encoding import appraise_beside
-from rummy_env.games._tabled.plays import new_plays
-from rummy_env.games._tabled.table import Kind, hand_after, make_play, may_discard
-from rummy_env.games._tabled.turns import CHOICE, list_legal
+from rummy_env.families.packs.bags import bag_of
+from rummy_env.families.packs.solver import new_arrangement
+from rummy_env.families.tabled.encoding import appraise_beside
+from rummy_env.families.tabled.plays import new_plays
+from rummy_env.families.tabled.table import Kind, hand_after, make_play, may_discard
+from rummy_env.families.tabled.turns import CHOICE, list_legal
+from rummy_env.jit import Record, routine
+from rummy_env.jit.intrinsics import copy_record, count_bits, local_record
 
 NO_PLAY = -1
 

@@ -9,17 +9,17 @@ from agents.scripted._packs import (
     taking_saves,
     wants_card,
 )
-from rummy_env._engine.intrinsics import copy_record, each_bit, local_record
-from rummy_env._engine.jit import Array, Record, kernel, routine
-from rummy_env._engine.records import NOBODY
-from rummy_env.games._cards import NO_CARD, holds, index_of
-from rummy_env.games._packs.bags import bag_of, kinds_in, without_card
-from rummy_env.games._packs.outlook import cost_of
-from rummy_env.games._packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
-from rummy_env.games._packs.solver import new_arrangement
-from rummy_env.games._three_thirteen.play import wild_cards
-from rummy_env.games._three_thirteen.rules import DTYPES, GO_OUT, Phase
-from rummy_env.games._three_thirteen.scoring import is_complete
+from rummy_env.cards import NO_CARD, holds, index_of
+from rummy_env.engine.records import NOBODY
+from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
+from rummy_env.families.packs.outlook import cost_of
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.packs.solver import new_arrangement
+from rummy_env.games.three_thirteen.play import wild_cards
+from rummy_env.games.three_thirteen.rules import DTYPES, GO_OUT, Phase
+from rummy_env.games.three_thirteen.scoring import is_complete
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 __all__ = ["LATER_STYLES", "TRAINING", "Style"]
 

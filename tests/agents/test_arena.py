@@ -5,8 +5,8 @@ import pytest
 
 import agents
 from rummy_env import GAMES, Game, InvalidInput, Setup
-from rummy_env._engine.rng import generators
-from rummy_env._states import States
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
 from tests.engine.support.games import (
     ONE_DECK,
     short_match,

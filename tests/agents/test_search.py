@@ -6,8 +6,8 @@ import pytest
 import agents
 from agents import _search
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
-from rummy_env._engine.rng import generators
-from rummy_env._states import States
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
 from tests.engine.support.games import (
     ONE_DECK,
     whole_pack,

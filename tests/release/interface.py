@@ -13,7 +13,7 @@ import agents
 import rummy_env
 from agents._cli import _COMMANDS
 from agents._cli.arguments import Parser
-from rummy_env.games._packs.view import Meld
+from rummy_env.families.packs.view import Meld
 
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")
 NOT_MADE_BY_USERS = ("View", "Views", "Step", "Result", "Standing", "Tournament", "Action", "Meld")

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env._display.order import by_rank, by_suit
+from rummy_env.display.order import by_rank, by_suit
 from tests.engine.support.games import ONE_DECK, VARIANTS, whole_pack
 from tests.engine.support.options import crowded_game, random_game
 from tests.engine.support.scored import checked_hand

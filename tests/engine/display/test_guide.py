@@ -8,8 +8,8 @@ from itertools import combinations
 import pytest
 
 from rummy_env import Game, View
-from rummy_env._display.narration import narrate
-from rummy_env._display.words import card_sign
+from rummy_env.display.narration import narrate
+from rummy_env.display.words import card_sign
 from tests.engine.support.games import VARIANTS
 from tests.engine.support.guided import after_offer, guide_of, labels, witnessed
 from tests.engine.support.hidden import hands_of, rearranged, stock_of

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rummy_env import Game
-from rummy_env._display.words import card_sign, with_signs
+from rummy_env.display.words import card_sign, with_signs
 from tests.engine.support.guided import GIN_HANDS, after_offer, guide_of, labels, position
 from tests.oracles import table_melds as oracle
 from tests.oracles.cards import DECK, RANKS

@@ -1,6 +1,6 @@
 """What a seat is told of the moves that it has seen."""
 
-from rummy_env._display.narration import narrate
+from rummy_env.display.narration import narrate
 from tests.engine.support.guided import GIN_HANDS, position, witnessed
 from tests.oracles.cards import DECK
 

@@ -13,8 +13,8 @@ import pytest
 
 import rummy_env
 from rummy_env import Game
-from rummy_env._display.picture.cards import deck
-from rummy_env._display.picture.table import draw_table
+from rummy_env.display.picture.cards import deck
+from rummy_env.display.picture.table import draw_table
 from tests.engine.support.games import VARIANTS
 from tests.engine.support.hidden import hands_of
 from tests.engine.support.options import random_game

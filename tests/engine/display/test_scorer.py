@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import agents
-from rummy_env._display.last_look import last_look
+from rummy_env.display.last_look import last_look
 from tests.engine.support.games import ONE_DECK, VARIANTS
 from tests.engine.support.hidden import hands_of, rearranged, state_bytes, stock_of
 from tests.engine.support.options import crowded_game, random_game

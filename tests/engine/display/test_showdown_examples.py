@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env._display.last_look import last_look
+from rummy_env.display.last_look import last_look
 from tests.engine.support.games import VARIANTS, whole_pack
 from tests.engine.support.scored import scorer_of, showdown_of, tallied
 from tests.oracles.wild_melds import without

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from rummy_env import Game, InvalidInput
-from rummy_env._record.snapshot import _LEFT_OUT, describe, restore
+from rummy_env.records.snapshot import _LEFT_OUT, describe, restore
 from tests.engine.support.games import VARIANTS
 from tests.engine.support.hidden import hands_of, stock_of
 from tests.engine.support.options import random_game

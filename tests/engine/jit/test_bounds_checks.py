@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rummy_env import GAMES, Game
-from rummy_env._engine import drivers
+from rummy_env.engine import drivers
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
 

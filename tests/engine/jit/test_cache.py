@@ -12,7 +12,7 @@ import rummy_env
 
 NOTICE = "rummy-env: compiling {} (first use only)...\n"
 BONUS = """
-from rummy_env._engine.jit import kernel
+from rummy_env.jit import kernel
 
 @kernel
 def bonus():
@@ -20,14 +20,14 @@ def bonus():
 """
 SCORE = """
 from rummy_env._bonus import bonus
-from rummy_env._engine.jit import entry_point
+from rummy_env.jit import entry_point
 
 @entry_point
 def score(points):
     return points + bonus()
 """
 USE_SCORE = """
-from rummy_env._engine.jit import announcing
+from rummy_env.jit import announcing
 from rummy_env._tiny.score import score
 with announcing("score"):
     print(score(1))

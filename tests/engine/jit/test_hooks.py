@@ -6,9 +6,9 @@ from enum import IntEnum
 import numpy as np
 import pytest
 
-from rummy_env._engine.jit import Hook, entry_point, kernel
-from rummy_env._engine.records import game_dtypes
-from rummy_env._engine.rules import Rules
+from rummy_env.engine.records import game_dtypes
+from rummy_env.engine.rules import Rules
+from rummy_env.jit import Hook, entry_point, kernel
 
 End = IntEnum("End", ["OUT"])
 

@@ -1,7 +1,7 @@
 """Playing as a person does: by picking cards and taking what a guide offers."""
 
 from rummy_env import Game
-from rummy_env._display.last_look import last_look
+from rummy_env.display.last_look import last_look
 
 GIN_HANDS = ["Ac 2c 3c 7d 7h 7s 9s Ts Js 4d", "Kc Kd Qc Qd Jc Jd 9c 9d 8c 8d"]
 

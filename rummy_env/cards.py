@@ -1,0 +1,137 @@
+"""Cards as bits. A card is 16 * suit + rank, and a set of cards is an int64 with those bits."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from rummy_env.errors import InvalidInput, shown
+from rummy_env.jit import Array, kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit
+
+RANKS = "A23456789TJQK"
+SUITS = "cdhs"
+RANK_COUNT, SUIT_COUNT, DECK_SIZE = 13, 4, 52
+SUIT_BITS = 16
+BOARD_BITS = SUIT_COUNT * SUIT_BITS
+ACE, TEN, QUEEN, KING = 0, 9, 11, 12
+SPADES = 3
+NO_CARD = -1
+JOKER = SUIT_BITS * SPADES + RANK_COUNT
+"""It follows the king of spades, in planes and actions too."""
+
+ONE_SUIT = (1 << RANK_COUNT) - 1
+ACES = sum(1 << SUIT_BITS * suit for suit in range(SUIT_COUNT))
+TWOS = ACES << 1
+RED_ACES = 1 << SUIT_BITS * SUITS.index("d") | 1 << SUIT_BITS * SUITS.index("h")
+DECK = ACES * ONE_SUIT
+TENS_AND_COURTS = ACES * (ONE_SUIT >> TEN << TEN)
+
+CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in range(RANK_COUNT))
+"""Every card, in the order of planes and actions."""
+
+NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
+NAMES[JOKER] = "Jk"
+INDEX = {card: index for index, card in enumerate(NAMES)}
+_BY_NAME = {name.lower(): card for card, name in NAMES.items()} | {"joker": JOKER}
+# Suit symbols, black and white; phones add a variation selector after them.
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+
+
+def parse_card(name: str, *, jokers: bool = False) -> int:
+    text = "" if type(name) in (int, list, tuple) else str(name)  # A huge number has no text.
+    card = _BY_NAME.get(text.strip().lower().translate(_SYMBOLS).replace("10", "t"))
+    if card is None or (card == JOKER and not jokers):
+        raise InvalidInput(
+            f"unknown card {shown(name)}; write a rank ({' '.join(RANKS)}, or 10) "
+            f"and a suit ({' '.join(SUITS)}), as in 7h{', or Jk' * jokers}"
+        )
+    return card
+
+
+def parse_cards(names: str | Iterable[str], *, jokers: bool = False) -> list[int]:
+    if isinstance(names, str):
+        names = re.findall(r"[^\s,]+", names)
+    if not isinstance(names, Iterable) or getattr(names, "ndim", 1) == 0:
+        raise InvalidInput(f"cards are written as in '7h 8h 9h', not {shown(names)}")
+    return [parse_card(name, jokers=jokers) for name in names]
+
+
+def written(cards: Iterable[int]) -> str:
+    return " ".join(NAMES[card] for card in cards)
+
+
+def board_of(cards: Iterable[int]) -> int:
+    return sum(1 << card for card in set(cards))
+
+
+def cards_in(board: int) -> list[int]:
+    return [card for card in NAMES if int(board) >> card & 1]
+
+
+def names_in(board: int) -> list[str]:
+    return [name for card, name in NAMES.items() if int(board) >> card & 1]
+
+
+@kernel
+def bit(card: int) -> int:
+    return 1 << card
+
+
+@kernel
+def alone(card: int) -> int:
+    return 0 if card == NO_CARD else bit(card)
+
+
+@kernel
+def holds(cards: int, card: int) -> bool:
+    return cards >> card & 1 != 0
+
+
+@kernel
+def rank_of(card: int) -> int:
+    return card & (SUIT_BITS - 1)
+
+
+@kernel
+def suit_of(card: int) -> int:
+    return card >> 4
+
+
+@kernel
+def index_of(card: int) -> int:
+    """A card's position in a plane or in a block of actions."""
+    return card - (SUIT_BITS - RANK_COUNT) * suit_of(card)
+
+
+@kernel
+def card_at(index: int) -> int:
+    return index + (SUIT_BITS - RANK_COUNT) * min(index // RANK_COUNT, SPADES)
+
+
+@kernel
+def allow_cards(mask: Array, first_action: int, cards: int) -> None:
+    for card in each_bit(cards):
+        mask[first_action + index_of(card)] = 1
+
+
+@kernel
+def in_suit(cards: int, suit: int) -> int:
+    """The ranks held in one suit, as 13 bits."""
+    return cards >> SUIT_BITS * suit & ONE_SUIT
+
+
+@kernel
+def same_rank(card: int) -> int:
+    """All four cards of a card's rank."""
+    return ACES << rank_of(card)
+
+
+@kernel
+def count_same_rank(cards: int, card: int) -> int:
+    """How many of `cards`, other than `card`, have its rank."""
+    return count_bits(cards & same_rank(card) & ~bit(card))
+
+
+def cards_less(cards: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Each of the others takes away one copy, if there is one."""
+    return list((Counter(cards) - Counter(others)).elements())

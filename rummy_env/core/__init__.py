@@ -1,0 +1,1 @@
+"""The Python side of the engine: what a game declares, and `Setup`, `Game`, `Batch` and `View`."""

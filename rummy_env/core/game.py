@@ -1,0 +1,250 @@
+"""One game, for people, tests and search."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rummy_env.core.setup import Setup
+from rummy_env.core.spec import Cards, Position
+from rummy_env.core.states import Outcome, States
+from rummy_env.core.view import Plan, View
+from rummy_env.engine.checks import MOST_POINTS
+from rummy_env.engine.records import Scoring
+from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
+from rummy_env.threads import Lock, commit
+
+
+class Game:
+    """A hand or a match in progress. `options` are those of `Setup`.
+
+    A Game sees every card. Give agents a `view` instead. A move that is interrupted, as by Ctrl-C,
+    is made whole or not at all.
+    """
+
+    def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
+        states = States.undealt(Setup(game, **options), 1, seed)
+        states.deal(states.all_rows)
+        self._adopt(states)
+
+    @classmethod
+    def _around(cls, states: States) -> "Game":
+        game = cls.__new__(cls)
+        game._adopt(states)
+        return game
+
+    def _adopt(self, states: States) -> None:
+        self._states = states
+        self._start = states.records.take([0])  # Where its record begins. Clones share it.
+        self._log: list[tuple[int, int]] = []
+        self._move_count = 0
+        """Of the log. An entry beyond that is of a move that was interrupted."""
+        self._lock = Lock()
+        self._look()
+
+    def _look(self) -> None:
+        self._mover = _movers_view(self._states)
+
+    @classmethod
+    def from_position(
+        cls,
+        game: str,
+        *,
+        hands: Sequence[Cards],
+        discard: Cards = "",
+        stock: Cards = "",
+        table: Sequence[tuple[int, Cards]] = (),
+        to_move: int = 0,
+        totals: Sequence[int] | None = None,
+        hands_won: Sequence[int] | None = None,
+        seed: int | None = 0,
+        **options: Any,
+    ) -> "Game":
+        """An ordinary turn in mid-hand, before the draw.
+
+        Args:
+            hands: Each seat's cards, as in "7h 8h 9h". Their number sets `players`.
+            discard: The pile, top card last. If it is empty, an unnamed card is turned up.
+            stock: The cards drawn next, in order. Cards not named lie shuffled below them.
+            table: (owner, cards) for each meld on the table.
+            to_move: The seat to draw. The seat before it is the dealer.
+            totals: In a match, each seat's score so far.
+            hands_won: In a match, how many hands each seat has won.
+            seed: Shuffles the unnamed cards and deals any later hands.
+            **options: Those of `Setup`, and any further facts that the game's page lists.
+        """
+        if isinstance(hands, str) or not isinstance(hands, Sequence):
+            raise InvalidInput("hands must be a list with each seat's cards, as in ['7h 8h', '2c']")
+        names = Setup(game, preset=options.get("preset"))._spec.position_facts
+        facts = {name: options.pop(name) for name in names if name in options}
+        setup = Setup(game, **{"players": length(hands), **options})
+        if length(hands) != setup.players:
+            raise InvalidInput(
+                f"{setup.players} players need {setup.players} hands, not {length(hands)}"
+            )
+        last_seat = setup.players - 1
+        if not isinstance(table, Sequence) or not all(
+            isinstance(meld, tuple | list) and len(meld) == 2 for meld in table
+        ):
+            raise InvalidInput("table must be a list of (owner, cards), as in [(1, '6h 7h 8h')]")
+        melds = [(whole_number("an owner", owner, 0, last_seat), cards) for owner, cards in table]
+        to_move = whole_number("to_move", to_move, 0, last_seat)
+        states = States.undealt(setup, 1, seed)
+        states.deal(states.all_rows)
+        states.match["dealer"] = (to_move - 1) % setup.players
+        is_signed = setup._spec.scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS)
+        for name, values, least, most in [
+            ("totals", totals, -MOST_POINTS * is_signed, MOST_POINTS),
+            ("hands_won", hands_won, 0, setup.rules.max_hands),
+        ]:
+            if values is not None:
+                if setup.episode != "match" or not _is_row(values, setup.players):
+                    raise InvalidInput(f"{name} needs episode='match' and one number a seat")
+                numbers = [whole_number(name, value, least, most) for value in values]
+                states.match[name][0, : setup.players] = numbers
+        position = Position(hands, discard, stock, melds, to_move, seed, facts)
+        setup._spec.set_position(states.records, setup.rules, position)
+        return cls._around(states)
+
+    @property
+    def setup(self) -> Setup:
+        return self._states.setup
+
+    @property
+    def to_move(self) -> int:
+        """The seat to move; once the game is over, the seat that moved last."""
+        return self._mover.seat
+
+    @property
+    def is_over(self) -> bool:
+        return self._mover.is_over
+
+    @property
+    def end_reason(self) -> str | None:
+        """Why the last finished hand ended."""
+        return self._mover.end_reason
+
+    @property
+    def points(self) -> list[int]:
+        """The rules' score of the last finished hand, per seat."""
+        return self._mover.points
+
+    @property
+    def totals(self) -> list[int]:
+        """The match score per seat, with the match's bonuses once it is over."""
+        return self._mover.totals
+
+    @property
+    def winners(self) -> list[int]:
+        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        return self._mover.winners
+
+    @property
+    def moves(self) -> list[tuple[int, int]]:
+        """(seat, action) for each action so far."""
+        return self._log[: self._move_count]
+
+    def hand(self, seat: int) -> list[str]:
+        return self.view(seat).hand
+
+    def view(self, seat: int | None = None) -> View:
+        """What a seat may know; by default the seat to move."""
+        if seat is None:
+            return self._mover
+        seat = whole_number("seat", seat, 0, self.setup.players - 1)
+        if seat == self.to_move:
+            return self._mover
+        return self.setup._spec.view_class(self._states.look(self._states.all_rows, seat))
+
+    def legal_actions(self) -> list[int]:
+        return self._mover.legal_actions()
+
+    def action_name(self, action: int) -> str:
+        """An action as a text move that `play` reads."""
+        return self._mover.action_name(action)
+
+    def step(self, action: int) -> list[float]:
+        """Make one move and return each seat's reward for it. Raises `IllegalMove`."""
+        with self._lock:
+            changes, outcome = self._trial_of(action)
+            commit((self, changes))
+        return outcome.rewards[0].tolist()
+
+    def _trial_of(self, action: Any) -> tuple[dict[str, Any], Outcome]:
+        """Make a move on a copy. The game has made it once the changes are committed."""
+        action, masks = as_action(action), self._mover._views._masks
+        if not (0 <= action < masks.size and masks.item(action)):
+            raise IllegalMove(self._mover._refusal(action))
+        states, count = self._states.copy(), self._move_count
+        outcome = states.advance(states.all_rows, np.array([action], np.int64))
+        self._log[count:] = [(self._mover.seat, action)]
+        changes = {"_states": states, "_mover": _movers_view(states), "_move_count": count + 1}
+        return changes, outcome
+
+    def play(self, move: str) -> list[float]:
+        """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
+        if not isinstance(move, str):
+            raise IllegalMove(f"a move is text, such as 'draw stock', not {shown(move)}")
+        with self._lock:
+            try:
+                plans = self._mover._plans_for(move.lower().replace(",", " ").split())
+            except InvalidInput as error:
+                raise IllegalMove(str(error)) from None
+            refusals = []
+            for plan in plans:
+                trial = self.clone()
+                try:
+                    rewards = trial._follow(plan)
+                except InvalidInput as error:
+                    refusals.append(error)
+                else:
+                    commit((self, vars(trial) | {"_lock": self._lock}))
+                    return rewards
+        raise IllegalMove(f"cannot {' '.join(move.split())}: {refusals[0]}")
+
+    def _follow(self, plan: Plan) -> list[float]:
+        rewards, hands = [], self._mover.hands_played
+        for part in plan:
+            if self._mover.hands_played != hands:
+                raise InvalidInput("the hand would be over before the move is")
+            for action in part(self._mover) if callable(part) else [part]:
+                if action not in self.legal_actions():
+                    raise InvalidInput(self._mover._reason_against(action))
+                rewards = self.step(action)
+        return rewards
+
+    def clone(self) -> "Game":
+        """An independent copy that plays on exactly as this game would."""
+        copy = Game.__new__(Game)
+        with self._lock:
+            copy._states, copy._mover = self._states.copy(), self._mover
+            copy._log, copy._move_count = self.moves, self._move_count
+        copy._start, copy._lock = self._start, Lock()
+        return copy
+
+    __copy__ = clone
+
+    def __str__(self) -> str:
+        return str(self._mover)
+
+    def _repr_svg_(self) -> str:
+        return self._mover._repr_svg_()
+
+
+def _is_row(values: Any, size: int) -> bool:
+    is_list = isinstance(values, Sequence) or getattr(values, "ndim", 0) == 1
+    return is_list and length(values) == size
+
+
+def _movers_view(states: States) -> View:
+    return states.setup._spec.view_class(states.look(states.all_rows))
+
+
+def as_action(action: Any) -> int:
+    try:
+        if not isinstance(action, bool):
+            return operator.index(action)
+    except TypeError:
+        pass
+    raise IllegalMove(f"an action is a whole number, not {shown(action)}")

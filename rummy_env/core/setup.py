@@ -1,0 +1,151 @@
+"""A game with its options resolved: the rules, the episode, the reward and the spaces."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env.core.registry import _VERSIONS, GAMES, _spec
+from rummy_env.core.spec import Action, GameSpec
+from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype
+from rummy_env.engine.rules import Rules
+from rummy_env.errors import InvalidInput, one_of
+from rummy_env.jit import Array
+
+OBSERVATIONS = ("features", "planes")
+_OPTIONS = ("preset", "episode", "reward", "observation")
+
+
+class Layout(NamedTuple):
+    blocks: tuple[Block, ...]
+    slices: Mapping[str, slice]
+    size: int
+    offsets: Array
+
+
+@functools.lru_cache(maxsize=64)
+def _layout(spec: GameSpec, rules: Rules, observation: str) -> Layout:
+    planes = spec.plane_blocks(rules) + match_blocks(rules.players, len(spec.end_reasons))
+    features = spec.feature_blocks(rules)
+    planes, features = (sorted(part, key=lambda b: not b.per_card) for part in (planes, features))
+    blocks = planes + features if observation == "features" else planes
+    offsets = np.zeros(1, offsets_dtype(planes + features))
+    offsets["end_of_planes"] = len(spec.cards) * sum(b.count for b in planes if b.per_card)
+    slices, size = {}, 0
+    for block in blocks:
+        offsets[block.name] = size
+        length = block.count * (len(spec.cards) if block.per_card else 1)
+        slices[block.name] = slice(size, size + length)
+        size += length
+    return Layout(tuple(blocks), MappingProxyType(slices), size, offsets)
+
+
+class Setup:
+    """A game and its options, checked. Making one compiles nothing.
+
+    `Game`, `Batch` and the environments take these same options and keep the result as `.setup`.
+
+    Args:
+        game: One of `GAMES`.
+        preset: A named set of rules; by default the game's usual one.
+        episode: "hand" or "match".
+        reward: "points" pays the zero-sum score after each hand; "win" pays once, at the end.
+        observation: "features" or "planes".
+        **rules: Any rule by name, `players` included, in place of the preset's value.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        preset: str | None = None,
+        episode: str = "hand",
+        reward: str = "points",
+        observation: str = "features",
+        **rules: Any,
+    ) -> None:
+        self.game = one_of("game", game, GAMES)
+        spec = _spec(self.game)
+        default = next(iter(spec.presets))
+        self.preset = one_of(
+            f"{self.game} preset", default if preset is None else preset, spec.presets
+        )
+        self._spec = spec = spec.for_preset(self.preset)
+        self.episode = one_of("episode", episode, ("hand", "match"))
+        self.reward = one_of("reward", reward, ("points", "win"))
+        self.observation = one_of("observation", observation, OBSERVATIONS)
+        names = [field.name for field in dataclasses.fields(spec.rules_class)]
+        for name in rules:
+            if name not in names:
+                raise InvalidInput(
+                    f"unknown {self.game} rule {name!r}; choose from {', '.join(names)}"
+                )
+        if rules.get("players", 0) is None:
+            del rules["players"]
+        self.rules: Any = spec.make_rules(self.preset, rules)
+        self.players: int = self.rules.players
+        self.sides: int = spec.sides(self.rules)
+        """Seats that are equal modulo this number are partners, and share their rewards."""
+        self._layouts = {kind: _layout(spec, self.rules, kind) for kind in OBSERVATIONS}
+
+    @property
+    def version(self) -> str:
+        """The name of the encoding, such as "gin-v0"."""
+        return f"{self.game}-v{_VERSIONS[self.game]}"
+
+    @property
+    def presets(self) -> tuple[str, ...]:
+        return tuple(self._spec.presets)
+
+    @property
+    def actions(self) -> tuple[Action, ...]:
+        """Each action's `name`, `kind`, `cards` and any kind it `also` is, by action number."""
+        return self._spec.actions
+
+    @property
+    def cards(self) -> tuple[str, ...]:
+        """Card names in the order of a plane."""
+        return self._spec.cards
+
+    @property
+    def end_reasons(self) -> tuple[str | None, ...]:
+        """The names of the codes in `Step.end_reason`. Code 0 is None: no hand ended."""
+        return (None, *self._spec.end_reasons)
+
+    @property
+    def observation_size(self) -> int:
+        return self._layouts[self.observation].size
+
+    @property
+    def layout(self) -> Mapping[str, slice]:
+        """Where each named block lies in an observation."""
+        return self._layouts[self.observation].slices
+
+    @property
+    def worst_reward(self) -> float:
+        """What a forfeit pays: no legal play can earn less over the rest of an episode."""
+        if self.reward == "win":
+            return -float(self.players - 1)
+        return -float(self._spec.worst_points(self.rules, self.episode == "match"))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Every option and rule, as plain values: `Setup(setup.game, **setup.options) == setup`."""
+        return {name: getattr(self, name) for name in _OPTIONS} | dataclasses.asdict(self.rules)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Setup) and (self.game, self.options) == (other.game, other.options)
+
+    def __hash__(self) -> int:
+        return hash((self.game, self.rules))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Setup, self.game, **self.options), ()
+
+    def __repr__(self) -> str:
+        usual = Setup(self.game, preset=self.preset).options | {"preset": None}
+        changed = [f"{k}={v!r}" for k, v in self.options.items() if v != usual[k]]
+        return f"Setup({self.game!r}, {', '.join(changed)})"

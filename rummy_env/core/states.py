@@ -1,0 +1,187 @@
+"""An array of game states: the one Python door to the compiled engine."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env.core.setup import Setup
+from rummy_env.core.spec import GameSpec
+from rummy_env.core.view import Views
+from rummy_env.engine import drivers
+from rummy_env.engine.records import unset_records
+from rummy_env.engine.rng import RNG, generators
+from rummy_env.engine.rules import pack_rules
+from rummy_env.engine.staging import staging_for
+from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
+from rummy_env.jit import Array, announcing
+from rummy_env.threads import Lock, run_all
+
+NO_ACTIONS = np.empty(0, np.int64)
+
+_loaded_games: set[GameSpec] = set()
+
+
+class Outcome(NamedTuple):
+    """What one move did in each of some games."""
+
+    rewards: Array
+    reasons: Array
+    statuses: Array
+
+
+class States:
+    """Trusts its callers: rows must be in range and actions legal."""
+
+    def __init__(self, setup: Setup, records: Array) -> None:
+        self.setup = setup
+        self.records = records
+        self.all_rows = np.arange(len(records))
+
+    @classmethod
+    def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
+        """`seed` may also be a generator for each game."""
+        if setup._spec not in _loaded_games:
+            _load_engine(setup)
+        return cls._blank(setup, count, seed)
+
+    @classmethod
+    def _blank(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
+        template = np.zeros(1, setup._spec.dtypes.state)
+        public = template["public"]
+        pack_rules(setup.rules, public["rules"])
+        public["scoring"], public["sides"] = setup._spec.scoring, setup.sides
+        public["half_points"] = setup._spec.typical_points
+        public["is_match"] = setup.episode == "match"
+        public["pays_wins"] = setup.reward == "win"
+        states = cls(setup, template.take(np.zeros(count, np.intp)))
+        states.seed(seed)
+        return states
+
+    @classmethod
+    def imagined(cls, views: Views, seed: int | None) -> "States":
+        records = np.zeros(len(views), views.setup._spec.dtypes.state)
+        records["deal_rng"], records["play_rng"] = generators(seed, 2 * len(views)).reshape(-1, 2).T
+        drivers.imagine(views._records, records)
+        return cls(views.setup, records)
+
+    def seed(self, seed: int | Array | None) -> None:
+        is_ready = isinstance(seed, np.ndarray) and seed.dtype == RNG
+        self.records["deal_rng"] = seed if is_ready else generators(seed, len(self.records))
+
+    def take(self, rows: Any) -> "States":
+        return States(self.setup, self.records.take(rows))
+
+    def copy(self) -> "States":
+        return self.take(self.all_rows)
+
+    def put(self, rows: Array, others: "States") -> None:
+        as_bytes = f"V{self.records.itemsize}"  # numpy would copy a record field by field.
+        self.records.view(as_bytes)[rows] = others.records.view(as_bytes)
+
+    @property
+    def match(self) -> Array:
+        return self.records["public"]["match"]
+
+    @property
+    def to_move(self) -> Array:
+        return self.records["public"]["play"]["to_move"]
+
+    def deal(self, rows: Array) -> None:
+        """Start new episodes; each game's generator goes on from where it was."""
+        drivers.deal(self.records, rows)
+
+    def advance(self, rows: Array, actions: Array) -> Outcome:
+        count = len(rows)
+        rewards = np.zeros((count, self.setup.players))
+        reasons, statuses = np.empty(count, np.int8), np.empty(count, np.int8)
+        drivers.advance(self.records, rows, actions, rewards, reasons, statuses)
+        return Outcome(rewards, reasons, statuses)
+
+    def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
+        count, spec = len(rows), self.setup._spec
+        viewers = np.empty(count, np.int64)
+        viewers[...] = seats
+        records = unset_records(spec.dtypes.view, count)
+        masks = np.empty((count, len(spec.actions)), np.int8)
+        drivers.look(self.records, rows, viewers, records, masks)
+        return Views(self.setup, records, masks, viewers)
+
+
+class BatchStep:
+    """Plays the actions, if there are any, and looks at every game, a thread a part.
+
+    A copy of the games would make a step slow, so one that is interrupted is not undone: `finish`
+    is called again, and does only what is left.
+    """
+
+    def __init__(
+        self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
+    ) -> None:
+        setup, size = states.setup, len(states.records)
+        layout = setup._layouts[setup.observation]
+        self._records, self._parts = states.records, parts
+        self._orders = (actions, deals_again, layout.offsets, setup.observation == "features")
+        self._locks, self._are_done = [Lock() for _ in parts], np.zeros(len(parts), bool)
+        self._out = drivers.Report(
+            rewards=np.zeros((size, setup.players)),
+            reasons=np.zeros(size, np.int8),
+            statuses=np.empty(size, np.int8),
+            seats=np.empty(size, np.int64),
+            views=unset_records(setup._spec.dtypes.view, size),
+            masks=np.empty((size, len(setup.actions)), np.int8),
+            mask_copies=np.empty((size, len(setup.actions)), np.int8),
+            observations=np.empty((size, layout.size), np.float32),
+        )
+
+    def finish(self) -> drivers.Report:
+        run_all(self._finish_part, range(len(self._parts)))
+        return self._out
+
+    def _finish_part(self, part: int) -> None:
+        rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
+        with self._locks[part]:  # A thread of the interrupted call may still be at it.
+            drivers.step(self._records, rows, *self._orders, staging, out, self._are_done[part:])
+
+
+def game_count(what: str, count: object, setup: Setup) -> int:
+    """Check how many games are to be played at once."""
+    count = whole_number(what, count, 1, MOST_GAMES)
+    dtypes, floats = setup._spec.dtypes, np.float32().itemsize * setup.observation_size
+    # A step is made while the last one is still held.
+    step = dtypes.view.itemsize + 2 * len(setup.actions) + floats
+    check_memory(f"{count:,} games", count * (dtypes.state.itemsize + 2 * step))
+    return count
+
+
+def as_actions(actions: Any, count: int) -> Array:
+    """A fresh int64 array of one action a game, in range or not."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:  # Ragged, or a tensor on a GPU.
+        raise IllegalMove(f"expected {count} whole-number actions: {error}") from None
+    if array.shape != (count,) or array.dtype.kind not in "iu":
+        raise IllegalMove(
+            f"expected {count} whole-number actions, not {array.dtype} of shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def random_actions(rng: Array, masks: Array) -> Array:
+    actions = np.empty(len(masks), np.int64)
+    drivers.random_actions(rng, masks, actions)
+    return actions
+
+
+def _load_engine(setup: Setup) -> None:
+    """Run each entry point once, so that a game compiles at one time and not bit by bit."""
+    with announcing(setup.game):
+        states = States._blank(setup, 1, seed=0)
+        states.deal(states.all_rows)
+        views = states.look(states.all_rows)
+        views.encode("planes")
+        States.imagined(views, seed=0)
+        states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
+        BatchStep(states, [states.all_rows], NO_ACTIONS, deals_again=False).finish()
+        setup._spec.compile_helpers(states.records, views._records)
+    _loaded_games.add(setup._spec)

@@ -1,0 +1,272 @@
+"""What one seat may know, for one game (`View`) and for many (`Views`)."""
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rummy_env.core.setup import OBSERVATIONS, Setup
+from rummy_env.engine import drivers
+from rummy_env.engine.records import Status
+from rummy_env.engine.staging import staging_for
+from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
+from rummy_env.jit import Array, Record
+
+if TYPE_CHECKING:
+    from rummy_env.core.game import Game
+
+
+Plan = Sequence[int | Callable[[Any], list[int]]]
+"""Actions in order. A function gives some from the view as it is by then."""
+
+
+class _NoSuchView(InvalidInput, IndexError):
+    pass
+
+
+class Views:
+    """The views of many games at once. Indexing or iterating gives a `View`."""
+
+    def __init__(self, setup: Setup, records: Array, masks: Array, seats: Array) -> None:
+        self.setup = setup
+        self._records, self._masks, self._seats = records, masks, seats
+
+    @classmethod
+    def of(cls, views: "Views | Sequence[View]") -> "Views":
+        """Gather single views, which must come from games with the same options."""
+        if isinstance(views, Views):
+            return views
+        parts = [view._views for view in each_view(views)]
+        if not parts or any(part.setup != parts[0].setup for part in parts[1:]):
+            raise InvalidInput("expected one or more views of games with the same options")
+        records = np.frombuffer(
+            bytearray().join(part._records.tobytes() for part in parts), parts[0]._records.dtype
+        )
+        masks = np.concatenate([part._masks for part in parts])
+        return cls(parts[0].setup, records, masks, np.concatenate([part._seats for part in parts]))
+
+    @property
+    def seat(self) -> Array:
+        return self._seats.copy()
+
+    @property
+    def action_mask(self) -> Array:
+        """int8, one row a view. A row is all zero where the seat is not to move."""
+        return self._masks.copy()
+
+    @property
+    def observation(self) -> Array:
+        """float32, one row a view, of the kind that the setup names."""
+        return self._encode(self.setup.observation)
+
+    def encode(self, observation: str) -> Array:
+        """The "planes" or the "features" observation, whichever the setup names."""
+        return self._encode(one_of("observation", observation, OBSERVATIONS))
+
+    def _encode(self, kind: str, part: slice | None = None) -> Array:
+        layout = self.setup._layouts[kind]
+        records = self._records if part is None else self._records[part]
+        out = np.empty((len(records), layout.size), np.float32)
+        drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
+        return out
+
+    def _take(self, rows: Any) -> "Views":
+        return Views(self.setup, self._records.take(rows), self._masks[rows], self._seats[rows])
+
+    def _mover_masks(self) -> Array:
+        """The masks, for an agent that is about to choose."""
+        if not self._masks.any(axis=1).all():
+            raise IllegalMove("an agent was given the view of a seat that is not to move")
+        return self._masks
+
+    def _are_legal(self, actions: Array) -> Array:
+        in_range = (actions >= 0) & (actions < self._masks.shape[1])
+        return in_range & (self._masks[np.arange(len(self)), actions * in_range] != 0)
+
+    def _check(self, actions: Array, rows: Array) -> None:
+        """Raise for the first illegal action, if there is one."""
+        legal = self._are_legal(actions)
+        if not legal.all():
+            index = int(legal.argmin())
+            reason = self[index]._refusal(int(actions[index]))
+            raise IllegalMove(f"game {rows[index]}: {reason}")
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: int) -> "View":
+        try:
+            place = range(len(self))[operator.index(index)]
+        except TypeError:
+            raise InvalidInput(f"a view's index is a whole number, not {shown(index)}") from None
+        except IndexError:
+            raise _NoSuchView(f"there is no view {shown(index)} among {len(self)}") from None
+        return self.setup._spec.view_class(self._take([place]))
+
+    def __iter__(self) -> Iterator["View"]:
+        return (self[index] for index in range(len(self)))
+
+
+class View(ABC):
+    """All that one seat may know. It is a snapshot, and holds no reference to its game.
+
+    Each game adds its cards by name: see docs/interfaces.md.
+    """
+
+    def __init__(self, views: Views) -> None:
+        self._views = views
+        self.seat: int = views._seats.item()
+
+    @property
+    def _public(self) -> Record:
+        return self._views._records[0]["public"]
+
+    def _per_seat(self, values: Array) -> list[Any]:
+        return values[: self.setup.players].tolist()
+
+    @property
+    def setup(self) -> Setup:
+        return self._views.setup
+
+    @property
+    def observation(self) -> Array:
+        return self._views.observation[0]
+
+    @property
+    def action_mask(self) -> Array:
+        """int8; all zero unless this seat is to move."""
+        return self._views._masks[0].copy()
+
+    def legal_actions(self) -> list[int]:
+        return np.flatnonzero(self._views._masks).tolist()
+
+    @property
+    def to_move(self) -> int:
+        """The seat to move; once the game is over, the seat that moved last."""
+        return int(self._public["play"]["to_move"])
+
+    @property
+    def dealer(self) -> int:
+        return int(self._public["match"]["dealer"])
+
+    @property
+    def turn(self) -> int:
+        """Turns completed in this hand, by all seats."""
+        return int(self._public["play"]["turn"])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._public["match"]["status"] != Status.PLAYING)
+
+    @property
+    def is_truncated(self) -> bool:
+        """Whether a match was cut off at `max_hands`."""
+        return bool(self._public["match"]["status"] == Status.TRUNCATED)
+
+    @property
+    def hands_played(self) -> int:
+        return int(self._public["match"]["hands_played"])
+
+    @property
+    def end_reason(self) -> str | None:
+        """Why the last finished hand ended."""
+        return self.setup.end_reasons[self._public["match"]["history"][0]["reason"]]
+
+    @property
+    def points(self) -> list[int]:
+        """The rules' score of the last finished hand, per seat."""
+        return self._per_seat(self._public["match"]["history"][0]["points"])
+
+    @property
+    def totals(self) -> list[int]:
+        """The match score per seat, with the match's bonuses once it is over."""
+        return self._per_seat(self._public["match"]["totals"])
+
+    @property
+    def winners(self) -> list[int]:
+        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        return np.flatnonzero(self._public["match"]["winners"]).tolist()
+
+    @property
+    def eliminated(self) -> list[bool]:
+        """Per seat, whether it is out of the match."""
+        seats = int(self._public["match"]["eliminated"])
+        return [bool(seats >> seat & 1) for seat in range(self.setup.players)]
+
+    @property
+    @abstractmethod
+    def hand(self) -> list[str]: ...
+
+    def action_name(self, action: int) -> str:
+        """An action as a text move."""
+        actions = self.setup.actions
+        return actions[whole_number("an action", action, 0, len(actions) - 1)].name
+
+    def sample_world(self, seed: int | None = None) -> "Game":
+        """A full game that agrees with all that this seat knows, with fresh generators."""
+        from rummy_env.core.game import Game
+        from rummy_env.core.states import States
+
+        return Game._around(States.imagined(self._views, seed))
+
+    def _refusal(self, action: int) -> str:
+        count = len(self.setup.actions)
+        if not 0 <= action < count:
+            return f"there is no action {shown(action)}; they run from 0 to {count - 1}"
+        return f"cannot {self.action_name(action)}: {self._reason_against(action)}"
+
+    def _reason_against(self, action: int) -> str:
+        return "the game is over" if self.is_over else self._why_illegal(action)
+
+    @abstractmethod
+    def _why_illegal(self, action: int) -> str:
+        """Only the wording: the mask has already refused the action."""
+
+    @abstractmethod
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        """The ways to make a text move, legal or not, in the order in which to try them."""
+
+    @abstractmethod
+    def _describe_cards(self) -> list[str]: ...
+
+    def __str__(self) -> str:
+        status = "over" if self.is_over else f"turn {self.turn + 1}, seat {self.to_move} to move"
+        lines = [
+            f"{self.setup.game} as seat {self.seat} sees it: {status}",
+            *self._describe_cards(),
+        ]
+        if self.hands_played:
+            lines.append(f"Last hand: {self.end_reason}, points {self.points}")
+        if self.setup.episode == "match":
+            lines.append(f"Totals: {self.totals}")
+        return "\n".join(lines)
+
+    def _repr_svg_(self) -> str:
+        """A notebook shows this."""
+        from rummy_env.display.picture.table import draw_table
+
+        return draw_table(self).svg()
+
+    if TYPE_CHECKING:  # Each game's view has more attributes than these.
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def as_view(view: Any) -> View:
+    if not isinstance(view, View):
+        raise InvalidInput(
+            f"expected a View, such as game.view() gives, not {type(view).__name__}"
+            + "; for many views, call act" * isinstance(view, Views)
+        )
+    return view
+
+
+def each_view(views: Any) -> Iterator[View]:
+    if not isinstance(views, Iterable) or getattr(views, "ndim", 1) == 0:
+        raise InvalidInput(
+            f"expected Views or a list of them, not {type(views).__name__}"
+            + "; for one view, call choose" * isinstance(views, View)
+        )
+    return map(as_view, views)

@@ -1,0 +1,137 @@
+"""What a game tells a person about a hand's worth: its best melds, and how it was scored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from rummy_env.core.view import View
+from rummy_env.display.words import counted, joined
+from rummy_env.engine.records import Scoring
+from rummy_env.jit import Record
+
+
+class Hand(NamedTuple):
+    """Each card of a hand is in just one of these lists."""
+
+    melds: list[list[str]]
+    """A run goes from low to high, with its wild cards in their places."""
+    laid_off: list[str]
+    """Cards that count as melded because they fit another's meld."""
+    loose: list[str]
+    deadwood: int
+    """What the loose cards count by the rules."""
+
+
+class Line(NamedTuple):
+    words: str
+    points: int
+
+
+class SeatScore(NamedTuple):
+    hand: Hand | None
+    """None where the cards stay hidden from the viewer."""
+    lines: list[Line]
+    """They add up to what the hand adds to the seat's total: see `Scorer.tally`."""
+
+
+class Showdown(NamedTuple):
+    headline: str
+    """How the hand ended, in a sentence or two."""
+    seats: list[SeatScore]
+
+
+class Scorer(ABC):
+    """Each game's spec names its own. It reads nothing but the View.
+
+    A name may be "You", so sentences are in the past tense, and have no "was" or possessive.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.rules: Any = view.setup.rules
+
+    @property
+    def is_hand_over(self) -> bool:
+        return bool(self._result["reason"])
+
+    @abstractmethod
+    def hand(self) -> Hand:
+        """The viewer's own cards, in their best melds."""
+
+    def showdown(self, names: Sequence[str]) -> Showdown:
+        """For the view of a hand that is over: see `last_look`."""
+        view, seats, knocked_out = self.view, [], []
+        for seat, name in enumerate(names):
+            if self._result["sat_out"] >> seat & 1:
+                seats.append(SeatScore(Hand([], [], [], 0), [Line("Out of the match", 0)]))
+                continue
+            hand = self._shown(seat) or (self.hand() if seat == view.seat else None)
+            seats.append(SeatScore(hand, self._lines(seat, names)))
+            if view.eliminated[seat] and seat not in view.winners:
+                knocked_out.append(name)
+        headline = self._headline(names)
+        if knocked_out:
+            headline += f" {joined(knocked_out)} got knocked out of the match."
+        return Showdown(headline, seats)
+
+    @property
+    def are_penalties(self) -> bool:
+        """Whether a low tally is a good one."""
+        return self.view.setup._spec.scoring == Scoring.PENALTIES
+
+    def tally(self) -> list[int]:
+        """What the last finished hand added to each seat's total."""
+        return self.view.points
+
+    def match_lines(self, seat: int) -> list[Line]:
+        """For the view of a match that is over: the bonuses that its end added to a total."""
+        return []
+
+    def goal(self) -> str:
+        """How the match, or the single hand, is won, in a sentence."""
+        return self._match_goal() if self.view.setup.episode == "match" else self._hand_goal()
+
+    @abstractmethod
+    def _headline(self, names: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def _shown(self, seat: int) -> Hand | None:
+        """A seat's cards as they were scored, if the end of the hand showed them to all."""
+
+    @abstractmethod
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]: ...
+
+    @abstractmethod
+    def _hand_goal(self) -> str: ...
+
+    @abstractmethod
+    def _match_goal(self) -> str: ...
+
+    @property
+    def _result(self) -> Record:
+        return self.view._public["play"]["result"]
+
+    @property
+    def _reason(self) -> int:
+        return int(self._result["reason"])
+
+    @property
+    def _last_mover(self) -> int:
+        return int(self._result["ended_by"])
+
+    def _count(self, seat: int) -> int:
+        """What the engine counted in a hand that was shown."""
+        return int(self._result["shown_deadwood"][seat])
+
+    def _held(self, seat: int, names: Sequence[str]) -> str:
+        return f"{names[seat]} held {counted(self.view.hand_sizes[seat], 'card')}"
+
+    def _turn_cap(self) -> str:
+        return f"The hand reached its limit of {counted(self.view.turn, 'turn')}."
+
+    def _top_scorers(self, names: Sequence[str]) -> str:
+        points = self.view.points
+        best = [name for name, scored in zip(names, points, strict=True) if scored == max(points)]
+        if len(best) == len(names):
+            return "The scores were level."
+        return f"{joined(best)} scored the most."

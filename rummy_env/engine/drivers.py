@@ -1,0 +1,165 @@
+"""The engine's entry points: loops over arrays of games, compiled once for each game."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.engine import hooks
+from rummy_env.engine.encoding import encode_match
+from rummy_env.engine.match import fill_view, make_move, pay, start_episode
+from rummy_env.engine.records import STILL_PLAYING, Status
+from rummy_env.engine.rng import random_below
+from rummy_env.jit import Array, Record, entry_point, kernel
+from rummy_env.jit.intrinsics import clear_record, copy_record, finish_streaming, stream
+
+MOVER = -1
+"""In place of a seat: whichever is to move."""
+
+_STRIDE = 64
+_GAMES_AT_ONCE = 64  # Their views then stay in the processor's cache.
+
+
+@entry_point
+def deal(states: Array, rows: Array) -> None:
+    for index in range(len(rows)):
+        start_episode(states[rows[index]])
+
+
+@entry_point
+def advance(
+    states: Array, rows: Array, actions: Array, rewards: Array, reasons: Array, statuses: Array
+) -> None:
+    """Play one legal action in each row. `rewards` must come in cleared."""
+    for index in range(len(rows)):
+        state = states[rows[index]]
+        reasons[index] = make_move(state, actions[index])
+        statuses[index] = state.public.match.status
+        if reasons[index] != STILL_PLAYING:
+            pay(state.public, rewards[index])
+
+
+@entry_point
+def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -> None:
+    """Fill views and masks, and replace each MOVER in `seats` by the seat."""
+    for index in range(len(rows)):
+        state = states[rows[index]]
+        to_move = state.public.play.to_move
+        if seats[index] == MOVER:
+            seats[index] = to_move
+        mask = masks[index]
+        for action in range(len(mask)):
+            mask[action] = 0
+        clear_record(views[index])
+        fill_view(state, seats[index], views[index])
+        if seats[index] == to_move and state.public.match.status == Status.PLAYING:
+            hooks.legal(views[index], mask)
+
+
+@entry_point
+def encode(
+    views: Array, offsets: Array, with_features: bool, observations: Array, staging: Array
+) -> None:
+    """If `staging` has rows, observations are made there and streamed out, that many at once."""
+    at, group = offsets[0], len(staging)
+    staged = len(views) - len(views) % group if group else 0
+    for index in range(len(views)):
+        view = views[index]
+        out = staging[index % group] if index < staged else observations[index]
+        # Cleared row by row, while the row is in the processor's cache.
+        rest = out[at.end_of_planes :]
+        for column in range(len(rest)):
+            rest[column] = 0.0
+        encode_match(view, at, out)
+        hooks.planes(view, at, out)
+        if with_features:
+            hooks.features(view, at, out)
+        if index < staged and (index + 1) % group == 0:
+            stream(staging, observations[index + 1 - group])
+    finish_streaming()
+
+
+class Report(NamedTuple):
+    """What `step` fills, one row a game. `rewards` and `reasons` must come in cleared."""
+
+    rewards: Array
+    reasons: Array
+    statuses: Array
+    seats: Array
+    views: Array
+    masks: Array
+    mask_copies: Array
+    observations: Array
+
+
+@entry_point
+def step(
+    states: Array,
+    rows: Array,
+    actions: Array,
+    deals_again: bool,
+    offsets: Array,
+    with_features: bool,
+    staging: Array,
+    out: Report,
+    is_done: Array,
+) -> None:
+    """All of a batch's step for some consecutive rows, so that threads meet at the interpreter
+    only once. With no actions, it only looks. It sets `is_done[0]`, and never runs twice."""
+    if is_done[0]:
+        return
+    is_done[0] = True
+    for first in range(0, len(rows), _GAMES_AT_ONCE):
+        part = rows[first : first + _GAMES_AT_ONCE]
+        for index in range(len(part)):
+            row, one = part[index], part[index : index + 1]
+            out.statuses[row], out.seats[row] = states[row].public.match.status, MOVER
+            if len(actions) and out.statuses[row] == Status.PLAYING:
+                rewards, reasons = out.rewards[row:], out.reasons[row:]
+                advance(states, one, actions[row:], rewards, reasons, out.statuses[row:])
+            if len(actions) and deals_again and out.statuses[row] != Status.PLAYING:
+                deal(states, one)
+        start, stop = part[0], part[0] + len(part)
+        look(states, part, out.seats[start:], out.views[start:], out.masks[start:])
+        encode(out.views[start:stop], offsets, with_features, out.observations[start:], staging)
+        for row in range(start, stop):
+            mask, copy = out.masks[row], out.mask_copies[row]
+            for action in range(len(mask)):
+                copy[action] = mask[action]
+
+
+@entry_point
+def imagine(views: Array, states: Array) -> None:
+    """Complete states that come in with only their generators set."""
+    for index in range(len(views)):
+        copy_record(states[index].public, views[index].public)
+        hooks.imagine(views[index], states[index])
+
+
+@kernel
+def _count_marked(mask: Array, size: int) -> int:
+    count = np.int16(0)  # Narrow sums fill vector instructions better.
+    for action in range(size):
+        count = np.int16(count + mask[action])
+    return int(count)
+
+
+@kernel
+def random_action(rng: Record, mask: Array) -> int:
+    """One of the mask's actions, each as likely as the others; 0 if it is empty."""
+    skip, first = random_below(rng, _count_marked(mask, len(mask))), 0
+    while first + _STRIDE < len(mask):  # Whole strides are counted with vector instructions.
+        marked = _count_marked(mask[first:], _STRIDE)
+        if marked > skip:
+            break
+        skip, first = skip - marked, first + _STRIDE
+    for action in range(first, len(mask)):
+        skip -= mask[action]
+        if skip < 0:
+            return action
+    return 0
+
+
+@entry_point
+def random_actions(rngs: Array, masks: Array, actions: Array) -> None:
+    for index in range(len(masks)):
+        actions[index] = random_action(rngs[0], masks[index])

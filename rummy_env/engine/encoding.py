@@ -1,0 +1,127 @@
+"""Observation layouts, and the part of an observation that is the same in every game."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rummy_env.engine.records import HANDS_REMEMBERED, Scoring
+from rummy_env.jit import Array, Record, kernel
+
+HALF_TURNS = 20
+HALF_HANDS = 4
+RECENT_TURNS = 6
+
+
+@dataclass(frozen=True)
+class Block:
+    """A named stretch of an observation. All values lie between 0 and 1."""
+
+    name: str
+    meaning: str
+    count: int = 1
+    """How many numbers it holds, or how many planes if it is `per_card`."""
+    per_card: bool = False
+    about_match: bool = False
+    """True if it tells only of earlier hands, and so nothing in a single hand."""
+
+
+def plane(name: str, meaning: str, count: int = 1) -> Block:
+    return Block(name, meaning, count, per_card=True)
+
+
+def offsets_dtype(blocks: Iterable[Block]) -> np.dtype[Any]:
+    """Kernels find blocks by name in such a record, so the player count costs no compile."""
+    names = ["end_of_planes", *(block.name for block in blocks)]
+    return np.dtype([(name, "i8") for name in names], align=True)
+
+
+def match_blocks(players: int, reasons: int) -> list[Block]:
+    remembered = HANDS_REMEMBERED
+    return [
+        Block(name, meaning, count, about_match=True)
+        for name, meaning, count in [
+            ("totals", "per seat: match score, squashed as a score", players),
+            ("hands_played", "hands finished, squashed at 4", 1),
+            (
+                "endings",
+                "per seat and end reason: hands it ended so, squashed at 4",
+                players * reasons,
+            ),
+            ("ending_turns", "per seat: the mean length of those hands, squashed at 20", players),
+            ("past_reason", "per remembered hand: its end reason, one-hot", remembered * reasons),
+            ("past_turns", "per remembered hand: its length, squashed at 20", remembered),
+            ("past_ended_by", "per remembered hand: who moved last, one-hot", remembered * players),
+            (
+                "past_points",
+                "per remembered hand and seat: points, squashed as a score",
+                remembered * players,
+            ),
+            (
+                "past_deadwood",
+                "per remembered hand and seat: deadwood shown, squashed at a typical score",
+                remembered * players,
+            ),
+        ]
+    ]
+
+
+@kernel
+def squash(value: float, half: float) -> float:
+    """Map 0, `half` and infinity to 0, 0.5 and 1, so that no size is out of range or lost."""
+    return value / (value + half)
+
+
+@kernel
+def squash_score(public: Record, points: int) -> float:
+    """Where scores can be negative, 0 is in the middle."""
+    if public.scoring == Scoring.NET_GAINS or public.scoring == Scoring.PAYMENTS:
+        return 0.5 + 0.5 * points / (abs(points) + public.half_points)
+    return squash(points, public.half_points)
+
+
+@kernel
+def recency_of(turn: int, discard_turn: int) -> np.float32:
+    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
+        np.int32(RECENT_TURNS + turn - discard_turn)
+    )
+
+
+@kernel
+def seat_at(view: Record, place: int) -> int:
+    """Observations list seats from the viewer's own, place 0, round to the left."""
+    seat = view.seat + place
+    return seat if seat < view.public.rules.players else seat - view.public.rules.players
+
+
+@kernel
+def encode_match(view: Record, at: Record, out: Array) -> None:
+    match, players = view.public.match, view.public.rules.players
+    has_score = match.hands_played > 0
+    for seat in range(players):  # A position may bring totals without the hands that made them.
+        has_score |= match.totals[seat] != 0
+    if not has_score:
+        return
+    reasons = match.endings.shape[1] - 1
+    remembered = min(match.hands_played, HANDS_REMEMBERED)
+    out[at.hands_played] = squash(match.hands_played, HALF_HANDS)
+    for age in range(remembered):
+        out[at.past_reason + age * reasons + match.history[age].reason - 1] = 1.0
+        out[at.past_turns + age] = squash(match.history[age].turns, HALF_TURNS)
+    for place in range(players):
+        seat = seat_at(view, place)
+        out[at.totals + place] = squash_score(view.public, match.totals[seat])
+        ended = 0
+        for reason in range(1, reasons + 1):
+            hands = match.endings[seat, reason]
+            out[at.endings + place * reasons + reason - 1] = squash(hands, HALF_HANDS)
+            ended += hands
+        out[at.ending_turns + place] = squash(match.ending_turns[seat], HALF_TURNS * max(ended, 1))
+        for age in range(remembered):
+            result, cell = match.history[age], age * players + place
+            out[at.past_ended_by + cell] = result.ended_by == seat
+            out[at.past_points + cell] = squash_score(view.public, result.points[seat])
+            out[at.past_deadwood + cell] = squash(
+                result.shown_deadwood[seat], view.public.half_points
+            )

@@ -1,0 +1,120 @@
+"""The fields that every game's State and View have.
+
+A State is `public`, which all seats know, plus what is hidden. A View is a copy of `public` plus
+one seat's own cards. So a fact reaches an agent only if a rule wrote it into `public`.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env.engine.rng import RNG
+from rummy_env.engine.rules import Rules, rules_dtype
+from rummy_env.jit import Array, owned_by
+
+NOBODY = -1
+BEST_SCORE = -2
+"""In place of a hand's winner: whoever has the best points, shared if they are equal."""
+
+STILL_PLAYING = 0
+"""The end reason of a hand that has not ended; each game numbers its own from 1."""
+
+HANDS_REMEMBERED = 4
+"""How many of a match's hands are kept in full; all of them are counted in `endings`."""
+
+Fields = list[tuple[Any, ...]]
+
+
+class Status(IntEnum):
+    PLAYING = 0
+    TERMINATED = 1
+    TRUNCATED = 2
+
+
+class Scoring(IntEnum):
+    """What a game's points are."""
+
+    GAINS = 0
+    NET_GAINS = 1  # which may be negative
+    PENALTIES = 2
+    PAYMENTS = 3  # which sum to zero already
+
+
+class Dtypes(NamedTuple):
+    public: np.dtype[Any]
+    state: np.dtype[Any]
+    view: np.dtype[Any]
+
+
+def blank_records(dtype: np.dtype[Any], count: int) -> Array:
+    """As np.zeros, which walks every nested field and so costs more than a whole step."""
+    return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
+
+
+def unset_records(dtype: np.dtype[Any], count: int) -> Array:
+    return np.frombuffer(np.empty(count * dtype.itemsize, np.uint8), dtype)
+
+
+def _record(fields: Fields) -> np.dtype[Any]:
+    return np.dtype(fields, align=True)
+
+
+def game_dtypes(
+    rules: type[Rules],
+    seats: int,
+    end_reasons: type[IntEnum],
+    *,
+    hand: Fields,
+    hidden: Fields,
+    own: Fields,
+    lasting: Sequence[tuple[Any, ...]] = (),
+) -> Dtypes:
+    """Build a game's records from what all know of a hand, what none does, what one does, and
+    what lasts through a match."""
+    reasons = len(end_reasons) + 1
+    result = _record(
+        [
+            ("points", "i2", (seats,)),
+            ("shown_deadwood", "i2", (seats,)),  # zero where the cards stayed hidden
+            ("turns", "i2"),
+            ("reason", "i1"),
+            ("ended_by", "i1"),
+            ("winner", "i1"),
+            ("sat_out", "i1"),  # a bit for each seat that was not dealt in
+        ]
+    )
+    match = _record(
+        [
+            ("history", result, (HANDS_REMEMBERED,)),  # newest first
+            ("totals", "i4", (seats,)),
+            ("bonuses", "i4", (seats,)),
+            ("ending_turns", "i4", (seats,)),  # summed over the hands that each seat ended
+            ("endings", "i2", (seats, reasons)),  # by the seat that made the last move
+            ("hands_won", "i2", (seats,)),
+            ("hands_played", "i2"),
+            ("winners", "i1", (seats,)),
+            ("dealer", "i1"),
+            ("status", "i1"),
+            ("eliminated", "i1"),  # a bit for each seat
+            *lasting,
+        ]
+    )
+    play = _record([*hand, ("result", result), ("turn", "i2"), ("to_move", "i1"), ("phase", "i1")])
+    public = _record(
+        [
+            ("play", play),  # the hand in progress
+            ("match", match),
+            ("rules", rules_dtype(rules)),
+            ("half_points", "i2"),  # the score that observations squash to a half
+            ("scoring", "i1"),
+            ("sides", "i1"),  # seats that are equal modulo this are partners
+            ("is_match", "?"),
+            ("pays_wins", "?"),
+            owned_by(f"{rules.__module__}.{rules.__qualname__}"),
+        ]
+    )
+    # Deals have a generator to themselves, so that play cannot change the cards of later hands.
+    state = _record([("public", public), ("deal_rng", RNG), ("play_rng", RNG), *hidden])
+    return Dtypes(public, state, _record([("public", public), *own, ("seat", "i1")]))

@@ -1,0 +1,37 @@
+"""Observations that outgrow the processor's cache are written faster around it than through it."""
+
+import contextlib
+import math
+from pathlib import Path
+
+import numpy as np
+
+from rummy_env.jit import Array
+from rummy_env.jit.intrinsics import STREAM_FLOATS
+
+_NO_STAGING = np.empty((0, 0), np.float32)
+_LARGEST_HEAP_BLOCK = 31 * 2**20
+
+
+def _cache_bytes() -> float:
+    with contextlib.suppress(OSError, ValueError):
+        size = Path("/sys/devices/system/cpu/cpu0/cache/index3/size").read_text()
+        return 1024 * int(size.strip().removesuffix("K"))
+    return math.inf
+
+
+# A caller still holds the last step's observations, and the games and other cores need room too.
+MOST_CACHED_BYTES = _cache_bytes() / 6
+
+
+def keep_freed_memory() -> None:
+    """glibc hands freed memory back to the system, and faults it in again at the next step, until
+    it has seen a block larger than all of that freed. This one is never touched."""
+    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
+
+
+def staging_for(out: Array) -> Array:
+    """Rows for `drivers.encode` to work in, or none if it should write `out` directly."""
+    if out.nbytes <= MOST_CACHED_BYTES or out.ctypes.data % (STREAM_FLOATS * out.itemsize):
+        return _NO_STAGING
+    return np.empty((STREAM_FLOATS, out.shape[1]), np.float32)

@@ -1,0 +1,182 @@
+"""Games seen from one learner's seat, with an agent in all the others."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from rummy_env.core.agent import Agent, RandomAgent, as_agent, checked_actions
+from rummy_env.core.game import Game
+from rummy_env.core.setup import Setup
+from rummy_env.core.states import States, game_count
+from rummy_env.core.view import Views
+from rummy_env.engine.records import Status
+from rummy_env.engine.rng import generators
+from rummy_env.errors import InvalidInput, one_of
+from rummy_env.jit import Array
+
+ILLEGAL_MODES = ("raise", "forfeit")
+FORCED_ACTION = 0
+"""The one action offered to a learner whose episode ended before its first move."""
+
+_PER_GAME = ("seats", "finished", "steps", "earned", "_is_over", "_owed", "_reasons", "_sources")
+
+
+def observation_space(setup: Setup) -> spaces.Box:
+    return spaces.Box(0, 1, (setup.observation_size,), np.float32)
+
+
+class SoloOutcome(NamedTuple):
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
+    reasons: Array
+    """The name of why a hand ended in this step, or None."""
+
+
+class _Chance(NamedTuple):
+    """What one seed decides beside the deals, for the games that it was given to."""
+
+    seating: Any
+    """The state of the generator that draws the learner's seats."""
+    opponent: Agent
+
+
+class SoloGames:
+    """The core of the Gymnasium and SB3 environments. It never deals again by itself.
+
+    An environment changes a `copy`, and keeps that only once the whole step or reset is done. So
+    neither an opponent's error nor Ctrl-C leaves the games between two of the learner's moves.
+    """
+
+    def __init__(
+        self, setup: Setup, count: int, opponent: Any, illegal: str, most_steps: int | None = None
+    ) -> None:
+        count = game_count("num_envs", count, setup)
+        self.setup, self._most_steps = setup, most_steps
+        self._forfeits = one_of("illegal mode", illegal, ILLEGAL_MODES) == "forfeit"
+        self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
+        self.states = States.undealt(setup, count, seed=None)
+        self.seats = np.zeros(count, np.int64)
+        self.finished = np.ones(count, bool)
+        self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
+        """The learner's, in this episode."""
+        self.is_dealt = False
+        self._is_over = self.finished.copy()
+        """By the rules or a forfeit. A game that `most_steps` cut off still shows its moves."""
+        self._owed = np.zeros(count)
+        self._reasons = np.zeros(count, np.int8)
+        self._reason_names = np.array([*setup.end_reasons, "forfeit"], object)
+        self._views: Views | None = None
+        self._seater = np.random.default_rng(0)
+        self._chances = [self._chance_of(None)]
+        self._sources = np.zeros(count, np.intp)
+        """Each game's place in `_chances`."""
+
+    def copy(self) -> "SoloGames":
+        twin = SoloGames.__new__(SoloGames)
+        vars(twin).update(vars(self), **{name: getattr(self, name).copy() for name in _PER_GAME})
+        twin.states = self.states.copy()
+        twin._chances = [_Chance(seating, agent._branch()) for seating, agent in self._chances]
+        return twin
+
+    def seed(self, seed: int | None, rows: Array) -> None:
+        """These games' deals, their learner's seats and their opponent's choices follow from it."""
+        self.states.records["deal_rng"][rows] = generators(seed, len(self.seats))[rows]
+        self._hand_out([self._chance_of(seed)], rows, 0)
+
+    def seed_each(self, seeds: Sequence[int], rows: Array) -> None:
+        """Each of these games then plays as it would if it were alone, with its own seed."""
+        for row, seed in zip(rows, seeds, strict=True):
+            self.states.records["deal_rng"][row] = generators(seed, 1)[0]
+        self._hand_out(list(map(self._chance_of, seeds)), rows, np.arange(len(rows)))
+
+    def _chance_of(self, seed: int | None) -> _Chance:
+        rng = np.random.default_rng(seed)
+        opponent = self._opponent.with_seed(int(rng.integers(2**63)))
+        return _Chance(rng.bit_generator.state, opponent)
+
+    def _hand_out(self, chances: list[_Chance], rows: Array, places: Any) -> None:
+        self._sources[rows] = len(self._chances) + places
+        used, self._sources = np.unique(self._sources, return_inverse=True)
+        chances = self._chances + chances
+        self._chances = [chances[place] for place in used]
+
+    def _by_chance(self, rows: Array) -> Iterator[tuple[int, Array]]:
+        if len(self._chances) == 1:
+            yield from [(0, rows)] if len(rows) else []
+            return
+        for place in np.unique(self._sources[rows]).tolist():
+            yield place, rows[self._sources[rows] == place]
+
+    def deal(self, rows: Array) -> None:
+        self.states.deal(rows)
+        for place, own in self._by_chance(rows):
+            self._seater.bit_generator.state, opponent = self._chances[place]
+            self.seats[own] = self._seater.integers(self.setup.players, size=len(own))
+            self._chances[place] = _Chance(self._seater.bit_generator.state, opponent)
+        self.finished[rows] = self._is_over[rows] = False
+        self._owed[rows], self._reasons[rows] = 0.0, 0
+        self.steps[rows], self.earned[rows], self.is_dealt = 0, 0.0, True
+        self._let_opponents_move(rows)
+
+    def views(self) -> Views:
+        """The learner's view of each game."""
+        if self._views is None:
+            if not self.is_dealt:
+                raise InvalidInput("call reset() before anything else")
+            self._views = self.views_of(self.states.all_rows)
+        return self._views
+
+    def views_of(self, rows: Array) -> Views:
+        views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
+        views._masks[is_over] = 0
+        views._masks[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
+        return views
+
+    def game(self, row: int) -> Game:
+        self.views()
+        return Game._around(self.states.take([row]))
+
+    def step(self, actions: Array) -> SoloOutcome:
+        """Finished games ignore their actions, and report nothing."""
+        views, active = self.views(), ~self.finished
+        illegal = active & ~views._are_legal(actions)
+        if illegal.any() and not self._forfeits:
+            rows = np.flatnonzero(illegal)
+            views._take(rows)._check(actions[rows], rows)
+        rows = np.flatnonzero(active & ~illegal & self._is_playing())
+        self._advance(rows, actions[rows])
+        self._let_opponents_move(rows)
+        rewards = np.where(illegal, self.setup.worst_reward, self._owed)
+        reasons = self._reason_names[np.where(illegal, -1, self._reasons)]
+        self._owed[:], self._reasons[:] = 0.0, 0
+        self.steps += active
+        self.earned += rewards
+        statuses = self.states.match["status"]
+        terminated = illegal | active & (statuses == Status.TERMINATED.value)
+        truncated = active & ~illegal & (statuses == Status.TRUNCATED.value)
+        self._is_over |= terminated | truncated
+        if self._most_steps is not None:
+            truncated |= active & (self.steps >= self._most_steps)
+        self.finished |= terminated | truncated
+        return SoloOutcome(rewards, terminated, truncated, illegal, reasons)
+
+    def _is_playing(self) -> Array:
+        return self.states.match["status"] == Status.PLAYING.value
+
+    def _advance(self, rows: Array, actions: Array) -> None:
+        rewards, reasons, _ = self.states.advance(rows, actions)
+        ended = np.flatnonzero(reasons)
+        rows = rows[ended]
+        self._owed[rows] += rewards[ended, self.seats[rows]]
+        self._reasons[rows] = reasons[ended]
+
+    def _let_opponents_move(self, rows: Array) -> None:
+        self._views = None
+        while len(rows := rows[(self._is_playing() & (self.states.to_move != self.seats))[rows]]):
+            for place, own in self._by_chance(rows):
+                opponent, views = self._chances[place].opponent, self.states.look(own)
+                self._advance(own, checked_actions(opponent, "the opponent", views, own))

@@ -1,0 +1,47 @@
+"""Checks of the cards in a State that was read from a file."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from rummy_env.cards import NAMES, NO_CARD
+from rummy_env.engine.checks import expect, is_playing, require, seats_dealt_in, within
+from rummy_env.jit import Record
+
+
+def check_pack(state: Record, pack: Counter[int], others: Iterable[int]) -> None:
+    """The pile, the stock and `others` are the whole pack."""
+    play = state["public"]["play"]
+    found = Counter(others)
+    found.update(play["pile"][: play["pile_size"]].tolist())
+    found.update(state["stock"][: play["stock_size"]].tolist())
+    for card, name in NAMES.items():
+        require(
+            found[card] == pack[card],
+            f"it has {name} {found[card]} times, but the pack has {pack[card]}",
+        )
+
+
+def check_upcard(public: Record, awaits_draw: bool) -> None:
+    play = public["play"]
+    top = play["pile"][play["pile_size"] - 1] if play["pile_size"] else NO_CARD
+    if not is_playing(public):
+        require(play["upcard"] in (top, NO_CARD), "upcard is not the top of the pile")
+    elif awaits_draw:
+        require(top != NO_CARD, "a turn cannot begin with an empty pile")
+        expect(play, upcard=top, taken=NO_CARD)
+    else:
+        expect(play, upcard=NO_CARD)
+
+
+def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: bool = False) -> None:
+    """Between turns, a seat that was dealt in holds `size` cards, or fewer once it has melded."""
+    play, seats, playing = public["play"], seats_dealt_in(public), is_playing(public)
+    for seat in range(public["rules"]["players"]):
+        has_drawn = seat == play["to_move"] and not awaits_draw
+        least = int(playing) if may_shrink else size + (has_drawn and playing)
+        low, high = (least, size + has_drawn) if seat in seats else (0, 0)
+        within(f"the size of seat {seat}'s hand", play["hand_sizes"][seat], low, high)
+
+
+def check_stock_left(public: Record) -> None:
+    require(public["play"]["stock_size"] or not is_playing(public), "there is no card to draw")

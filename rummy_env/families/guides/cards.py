@@ -1,0 +1,189 @@
+"""What every game's guide says of drawing and discarding, and how it tries a move."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rummy_env.cards import cards_less
+from rummy_env.core.view import View
+from rummy_env.display.guide import Guide, Offer
+from rummy_env.display.table_melds import Deed
+from rummy_env.display.words import card_sign, card_signs, counted, joined, sentence, with_signs
+from rummy_env.errors import IllegalMove
+
+if TYPE_CHECKING:
+    from rummy_env.core.game import Game
+
+MOST_SUGGESTED = 4
+
+
+def is_among(cards: Iterable[str], others: Iterable[str]) -> bool:
+    return Counter(cards) <= Counter(others)
+
+
+def is_discard(offer: Offer) -> bool:
+    return offer.moves[0].startswith("discard")
+
+
+class CardGuide(Guide):
+    """No rule is restated here: a move is legal if the mask has it, or a sampled world takes it."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._offered: dict[tuple[str, ...], list[Offer]] = {}
+
+    @cached_property
+    def _hand(self) -> list[str]:
+        return self.view.hand
+
+    @cached_property
+    def _kinds(self) -> set[str]:
+        """Of the legal actions."""
+        return {self.view.setup.actions[action].kind for action in self.view.legal_actions()}
+
+    @cached_property
+    def _single_steps(self) -> list[Offer]:
+        """An offer for each legal action."""
+        return [self.offer_for(action) for action in self.view.legal_actions()]
+
+    @cached_property
+    def _world(self) -> "Game":
+        """Which of its own plays a seat may make does not depend on the cards it cannot see."""
+        world = self.view.sample_world(0)
+        world._states.records["public"]["is_match"] = False  # So that going out clears no table.
+        return world
+
+    def _after(self, moves: Iterable[str], start: "Game | None" = None) -> "Game":
+        """Raises `IllegalMove`."""
+        trial = (start or self._world).clone()
+        for move in moves:
+            trial.play(move)
+        return trial
+
+    def _refusal(self, moves: Iterable[str]) -> str:
+        """The engine's reason against some moves, or "" if it has none."""
+        try:
+            self._after(moves)
+        except IllegalMove as error:
+            return re.sub("^cannot [^:]*: ", "", str(error))
+        return ""
+
+    @property
+    def _upcard(self) -> str:
+        return card_sign(self.view.discard_pile[-1])
+
+    def prompt(self) -> str:
+        if not self._kinds:
+            return ""
+        return sentence(self._ask_to_play() if self._has_drawn else self._ask_to_draw())
+
+    @property
+    def _has_drawn(self) -> bool:
+        return self.view.phase == "play"
+
+    def _ask_to_draw(self) -> str:
+        return joined(self._ways_to_draw(), "or")
+
+    def _ways_to_draw(self) -> list[str]:
+        ways = ["draw from the stock"] if "draw stock" in self._kinds else []
+        if "draw discard" in self._kinds:
+            ways.append(f"take {self._upcard} from the pile")
+        return ways
+
+    def _ask_to_play(self) -> str:
+        return "pick a card to discard"
+
+    def offers(self, picked: Sequence[str] = ()) -> list[Offer]:
+        key = tuple(sorted(picked))
+        if key not in self._offered:
+            is_possible = self._kinds and is_among(key, self._hand)
+            self._offered[key] = self._find_offers(list(key)) if is_possible else []
+        return list(self._offered[key])
+
+    def _find_offers(self, cards: list[str]) -> list[Offer]:
+        """`cards` are sorted, and in the hand."""
+        return self._steps_with(cards)
+
+    def _steps_with(self, cards: list[str]) -> list[Offer]:
+        return sorted((step for step in self._single_steps if step.cards == cards), key=is_discard)
+
+    def why_not(self, picked: Sequence[str]) -> str:
+        if self.offers(picked):
+            return ""
+        missing = cards_less(picked, self._hand)
+        if not self._kinds:
+            reason = "the game is over" if self.view.is_over else "it is not your turn"
+        elif missing:
+            reason = f"{' '.join(missing)} is not in the hand"
+        elif not picked:
+            reason = "pick a card first"
+        elif self.view.phase == "draw":
+            reason = f"first {self._ask_to_draw()}"
+        elif not self._has_drawn:
+            reason = self._refusal([f"discard {picked[0]}"])
+        else:
+            reason = self._reason_against(sorted(picked))
+        return sentence(with_signs(reason))
+
+    def _reason_against(self, cards: list[str]) -> str:
+        """For cards of the hand that make no move, once the seat has drawn."""
+        if len(cards) > 1:
+            return "pick just one card, since melds stay in the hand in this game"
+        return self._refusal([f"discard {cards[0]}"])
+
+    def playable(self) -> set[str]:
+        return {card for step in self._single_steps for card in step.cards}
+
+    def offer_for(self, action: int) -> Offer:
+        return self._offer(self.view.action_name(action))
+
+    def _offer(self, move: str) -> Offer:
+        """For the name of a legal action. Each game adds its own."""
+        match move.split():
+            case ["draw", "stock"]:
+                return Offer("Draw from the stock", [move], [], "stock")
+            case ["draw", "discard"]:
+                return Offer(f"Take {self._upcard}", [move], [], "pile")
+            case ["discard", card]:
+                return Offer(f"Discard {card_sign(card)}", [move], [card], "pile")
+            case ["stop"]:
+                return Offer("End the hand", [move], [])
+        return Offer(move.capitalize(), [move], [])
+
+    def deeds(self, action: int, after: View) -> list[Deed]:
+        deeds = self._deeds(self.view.setup.actions[action].name.split(), after)
+        if self._rebuilds(after) > self._rebuilds(self.view):
+            deeds[-1] = f"{deeds[-1]} (the pile became a new stock)"
+        return deeds
+
+    @abstractmethod
+    def _rebuilds(self, view: View) -> int:
+        """How often the pile has become the stock in this hand."""
+
+    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+        """For the words of an action's name. Each game adds its own."""
+        match words:
+            case ["draw", "stock"]:
+                return [self._tell_draw(after)]
+            case ["draw", "discard"]:
+                return [f"took {self._upcard} from the pile"]
+            case ["discard", card]:
+                return [f"discarded {card_sign(card)}"]
+            case ["stop"]:
+                return ["ended the hand"]
+        return []
+
+    def _cards_gained(self, after: View, seat: int) -> int:
+        return after.hand_sizes[seat] - self.view.hand_sizes[seat]
+
+    def _tell_draw(self, after: View) -> str:
+        count = self._cards_gained(after, self.view.to_move)
+        if count and self.view.seat == self.view.to_move:
+            drawn = cards_less(after.hand, self._hand)
+            return f"drew {card_signs(drawn)} from the stock"
+        if count > 1:
+            return f"drew {counted(count, 'card')} from the stock"
+        return "drew from the stock" if count else "found the stock empty"

@@ -1,0 +1,89 @@
+"""Laying off several cards at once, where a card may fit a run only after another has."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from rummy_env.cards import cards_less
+from rummy_env.display.guide import Offer
+from rummy_env.display.table_melds import TableMeld, joker_note
+from rummy_env.display.words import card_signs
+from rummy_env.errors import IllegalMove
+from rummy_env.families.guides.melding import MeldingGuide, place_of
+
+if TYPE_CHECKING:
+    from rummy_env.core.game import Game
+
+
+class LayoffGuide(MeldingGuide):
+    @abstractmethod
+    def _layoff_steps(self) -> Iterable[Offer]:
+        """Each lay-off of one card that the mask leaves possible, with its meld as its place."""
+
+    def _ends(self, number: int) -> list[str]:
+        """The words that may follow a meld's number in a lay-off."""
+        return [""]
+
+    def _in_reach(self, cards: list[str]) -> Iterator[tuple[int, list[str]]]:
+        """Each meld that one of the cards fits now, with the cards of its rank or suit."""
+        places = {step.place for step in self._layoff_steps() if step.cards[0] in cards}
+        for number, meld in enumerate(self._melds):
+            if place_of(number) in places:
+                part, face = 0 if meld.is_set else 1, meld.faces[0]
+                yield number, [card for card in cards if card == "Jk" or card[part] == face[part]]
+
+    def _long_layoffs(self, cards: list[str]) -> list[Offer]:
+        """The legal ways to put all of two or more cards on one meld."""
+        offers: dict[str, Offer] = {}
+        for number, related in self._in_reach(cards) if len(cards) > 1 else ():
+            for offer in self._chains(number, cards) if related == cards else ():
+                if len(offer.cards) == len(cards):
+                    offers.setdefault(offer.label, offer)
+        return list(offers.values())
+
+    def _chains(self, number: int, cards: list[str]) -> Iterator[Offer]:
+        """A lay-off for each meld that some of the cards can make of one on the table."""
+        old, ends = self._melds[number], self._ends(number)
+        seen = [old]
+
+        def extend(world: "Game", moves: list[str], left: list[str]) -> Iterator[Offer]:
+            for card in dict.fromkeys(left[:1] if old.is_set else left):  # A set has no order.
+                for move in (f"layoff {card} {number} {end}".strip() for end in ends):
+                    try:
+                        trial = self._after([move], world)
+                    except IllegalMove:
+                        continue
+                    if (meld := self._melds_in(trial.view())[number]) not in seen:
+                        seen.append(meld)
+                        yield self._chain(number, meld, [*moves, move])
+                        yield from extend(trial, [*moves, move], cards_less(left, [card]))
+
+        return extend(self._world, [], cards)
+
+    def _chain(self, number: int, result: TableMeld, moves: list[str]) -> Offer:
+        old = self._melds[number]
+        laid, meanings = result.cards_beyond(old), cards_less(result.stands_for, old.stands_for)
+        note = "" if old.is_set else joker_note(meanings)
+        label = f"Lay off {card_signs(laid)} on {self._meld_name(number)}{note}"
+        return Offer(label, moves, laid, place_of(number))
+
+    def _reason_against(self, cards: list[str]) -> str:
+        """For cards that are no meld but begin a lay-off, it is why that cannot go on."""
+        for number, related in self._in_reach(cards):
+            if related == cards and not any(self._drafts(cards)):
+                chains = self._chains(number, cards)
+                if begun := max(chains, key=lambda chain: len(chain.cards), default=None):
+                    card, *_ = cards_less(cards, begun.cards)
+                    return self._refusal([*begun.moves, f"layoff {card} {number}"])
+        return super()._reason_against(cards)
+
+    def playable(self) -> set[str]:
+        """Any card of a long meld is in a shortest one too, so only lay-offs add to the mask's."""
+        cards = super().playable()
+        if self._has_drawn:
+            for number, related in self._in_reach(self._hand):
+                for offer in self._chains(number, related) if set(related) - cards else ():
+                    cards.update(offer.cards)
+                    if cards.issuperset(related):
+                        break
+        return cards

@@ -1,0 +1,165 @@
+"""What guides share where melds go on the table: whole moves, made of the engine's small steps."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from rummy_env.cards import RANK_COUNT, cards_less
+from rummy_env.core.view import View
+from rummy_env.display.guide import Offer
+from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note
+from rummy_env.display.words import card_signs, joined
+from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
+
+MELD_SIZE = 3
+
+
+def place_of(number: int) -> str:
+    return f"meld:{number}"
+
+
+def new_meld(move: str, cards: list[str], stands_for: Iterable[str] = ()) -> Offer:
+    return Offer(f"Meld {card_signs(cards)}{joker_note(list(stands_for))}", [move], cards)
+
+
+class MeldingGuide(CardGuide):
+    _addition = "laid off {} on {}"
+    _adding_verb = "lay off"
+
+    @staticmethod
+    @abstractmethod
+    def _melds_in(view: View) -> list[TableMeld]: ...
+
+    @abstractmethod
+    def _drafts(self, cards: list[str]) -> Iterable[Offer]:
+        """The plays that just these cards might make, legal or not, the most natural first."""
+
+    @cached_property
+    def _melds(self) -> list[TableMeld]:
+        return self._melds_in(self.view)
+
+    def table_melds(self) -> list[TableMeld]:
+        return list(self._melds)
+
+    def _meld_name(self, number: int, end: str = "") -> str:
+        """With what tells it from its twin, and its end where one card might fit either."""
+        meld = self._melds[number]
+        is_nearly_round = end and not meld.is_set and len(meld.cards) >= RANK_COUNT - 1
+        name = f"the {end} end of {meld.name}" if is_nearly_round else meld.name
+        has_twin = sum(other.name == meld.name for other in self._melds) > 1
+        return f"{name} (meld {number})" if has_twin else name
+
+    def _naturals(self, cards: Iterable[str]) -> list[str]:
+        wilds = self.wild_cards()
+        return [card for card in cards if card not in wilds]
+
+    def _goes_out(self, offer: Offer) -> bool:
+        return len(offer.cards) == len(self._hand)
+
+    def _noting_the_end(self, offer: Offer) -> Offer:
+        return offer._replace(label=f"{offer.label} and go out") if self._goes_out(offer) else offer
+
+    def offer_for(self, action: int) -> Offer:
+        return self._noting_the_end(super().offer_for(action))
+
+    def advice(self, choose: Callable[[View], int]) -> Offer:
+        """Follows the agent for as long as its steps add up to one offer."""
+        action, seat = choose(self.view), self.view.seat
+        first, best, world = self.offer_for(action), None, self._world.clone()
+        while self._has_drawn and self.view.setup.actions[action].kind != "discard":
+            world.step(action)
+            whole = self._offer_leading_to(self._melds_in(world.view(seat)))
+            if best and not whole:
+                break
+            best = whole
+            if world.is_over or world.to_move != seat:
+                break
+            action = choose(world.view())
+        return best or first
+
+    def _offer_leading_to(self, melds: list[TableMeld]) -> Offer | None:
+        before, after = (
+            [c for meld in table for c in meld.cards] for table in (self._melds, melds)
+        )
+        for offer in self.offers(cards_less(after, before)):
+            if not is_discard(offer) and self._melds_in(self._after(offer.moves).view()) == melds:
+                return offer
+        return None
+
+    def _ask_to_play(self) -> str:
+        plays = [step for step in self._single_steps if not is_discard(step)]
+        are_new = {not step.place and step.moves[0].startswith("meld") for step in plays}
+        verbs = joined(["meld" * (True in are_new), self._adding_verb * (False in are_new)], "or")
+        if not verbs:
+            return super()._ask_to_play()
+        return f"pick cards to {verbs}, or one card to discard"
+
+    def _ask_to_open(self, opening: str) -> str:
+        if self._kinds == {"discard"}:
+            return f"pick a card to discard, as you cannot yet {opening}"
+        return f"you may {opening}, a meld at a time, or pick a card to discard"
+
+    def _find_offers(self, cards: list[str]) -> list[Offer]:
+        if not cards or not self._has_drawn:
+            return self._steps_with(cards)
+        plays = [draft for draft in self._drafts(cards) if not self._refusal(draft.moves)]
+        discards = filter(is_discard, self._steps_with(cards))
+        return [*map(self._noting_the_end, plays), *discards]
+
+    def _reason_against(self, cards: list[str]) -> str:
+        if len(cards) == 1:
+            return super()._reason_against(cards)
+        in_order = " ".join(sorted(cards, key=self._hand.index))
+        moves = next((draft.moves for draft in self._drafts(cards)), [f"meld {in_order}"])
+        return self._refusal(moves)
+
+    def suggested(self) -> list[Offer]:
+        if not self._has_drawn:
+            return []
+        if last_moves := [offer for offer in self.offers(self._hand) if self._goes_out(offer)]:
+            return last_moves[:1]
+        chosen: list[Offer] = []
+        for cards in sorted(filter(self._is_worthwhile, self._short_plays()), key=self._priority):
+            rivals = (offer for offer in chosen if (not offer.place) == (len(cards) >= MELD_SIZE))
+            if not any(is_among(self._naturals(cards), offer.cards) for offer in rivals):
+                plays = [offer for offer in self.offers(cards) if not is_discard(offer)]
+                chosen += [play for play in map(self._grown, plays[:1]) if play not in chosen]
+            if len(chosen) == MOST_SUGGESTED:
+                break
+        return chosen
+
+    def _short_plays(self) -> Iterable[list[str]]:
+        """The cards of each shortest meld and lay-off."""
+        return (step.cards for step in self._single_steps if not is_discard(step))
+
+    def _is_worthwhile(self, cards: list[str]) -> bool:
+        """Wild cards are not to be spent freely, unless to meet a duty or to go out."""
+        is_needed = "discard" not in self._kinds or len(cards) + 1 >= len(self._hand)
+        return is_needed or 2 * len(self._naturals(cards)) > len(cards)
+
+    def _priority(self, cards: list[str]) -> tuple[int, ...]:
+        return len(cards) - len(self._naturals(cards)), -len(cards)
+
+    def _grown(self, offer: Offer) -> Offer:
+        """With all the natural cards that can go along."""
+        for card in dict.fromkeys(self._naturals(cards_less(self._hand, offer.cards))):
+            if any(card[0] == other[0] or card[1] == other[1] for other in offer.cards):
+                for longer in self.offers([*offer.cards, card]):
+                    if longer.place == offer.place:
+                        return self._grown(longer)
+        return offer
+
+    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+        deeds = [*super()._deeds(words, after), *self._table_changes(after)]
+        return deeds if after.hand_sizes[self.view.to_move] else [*deeds, "went out"]
+
+    def _table_changes(self, after: View) -> Iterator[Deed]:
+        for number, meld in enumerate(self._melds_in(after)):
+            old = self._melds[number] if number < len(self._melds) else None
+            if old and (taken := card_signs(old.cards_beyond(meld))):
+                if given := card_signs(meld.cards_beyond(old)):
+                    yield f"swapped {given} for the {taken} in {old.name}"
+                else:
+                    yield f"borrowed {taken} from {old.name}"
+            elif meld != old:
+                yield Growth(number, old, meld, self._addition)

@@ -1,0 +1,230 @@
+"""The planes and features that one-deck games share."""
+
+from typing import NamedTuple
+
+from rummy_env.cards import (
+    DECK_SIZE,
+    NO_CARD,
+    RANK_COUNT,
+    SUIT_COUNT,
+    alone,
+    bit,
+    count_same_rank,
+    holds,
+    in_suit,
+    index_of,
+)
+from rummy_env.engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
+from rummy_env.families.one_deck.melds import (
+    Melding,
+    best_discards,
+    card_value,
+    completers,
+    loose_cards,
+    value_of,
+)
+from rummy_env.families.one_deck.outlook import (
+    count_at_distance,
+    look_a_draw_ahead,
+    new_outlook,
+    runs_with,
+    sets_with,
+)
+from rummy_env.families.one_deck.piles import unseen_cards
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import bit_spreader, count_bits, each_bit
+
+HALF_DEADWOOD = 20
+HALF_REGRET = 8
+HALF_CARDS = 4
+HALF_GAIN = 3
+TOP_VALUE = 15
+
+_spread_plane = bit_spreader(DECK_SIZE)
+
+
+def plane_blocks(players: int, phases: int) -> list[Block]:
+    return [
+        plane("hand", "my cards"),
+        plane("upcard", "the top of the pile, until the mover has drawn"),
+        plane("buried", "the rest of the pile"),
+        plane("unseen", "cards whose place I do not know"),
+        plane("taken", "the card that the mover took from the pile this turn"),
+        plane("recency", "for a discarded card, 6 / (6 + turns since it was discarded)"),
+        plane("known", "per seat: cards that everyone knows it to hold", players),
+        plane("discarded", "per seat: cards it has discarded in this hand", players),
+        plane("passed", "per seat: up-cards it did not take", players),
+        Block("phase", "the phase, one-hot", phases),
+        Block("to_move", "the seat to move, one-hot", players),
+        Block("dealer", "the dealer, one-hot", players),
+        Block("hand_sizes", "per seat: cards held, squashed at 4", players),
+        Block("known_counts", "per seat: how many of them are known, squashed at 4", players),
+        Block("stock_size", "cards in the stock / 52"),
+        Block("turn", "turns completed, squashed at 20"),
+        Block("turn_limit", "turns completed / max_turns"),
+        Block("to_target", "per seat: score / target_score, at most 1", players, about_match=True),
+    ]
+
+
+FEATURE_BLOCKS = [
+    plane("value", "the card's value / 15"),
+    plane("melded", "it is in a meld of the best arrangement"),
+    plane("held_near", "my other cards of its rank / 3, next to it / 2, and next but one / 2", 3),
+    plane(
+        "live_melds",
+        "the sets and the runs of three it makes with my cards and drawable ones / 3",
+        2,
+    ),
+    plane("outs", "drawable cards that would meld only with its help, squashed at 4"),
+    plane("deadwood_left", "deadwood were I to discard it, squashed at 20"),
+    plane("regret", "that deadwood less the best choice's, squashed at 8"),
+    plane("loose_left", "cards then outside melds, squashed at 4"),
+    plane("finishes", "no deadwood would be left"),
+    plane("improving", "drawable cards that would then meld and lower the deadwood, squashed at 4"),
+    plane("gain", "the mean deadwood that the next draw would then save by melding, squashed at 3"),
+    plane("finishing", "drawable cards that would then leave no deadwood, squashed at 4"),
+    plane("feeds", "the sets and the runs of three with it that the next seat could hold / 3", 2),
+    plane("feeds_surely", "it melds with the next seat's known cards"),
+    plane("wanted_near", "as `held_near`, for the next seat's known cards", 3),
+    plane("refused_near", "as `held_near`, for cards the next seat discarded or passed", 3),
+    Block("deadwood", "my least deadwood now, squashed at 20"),
+    Block("best_deadwood", "the least `deadwood_left`, squashed at 20"),
+    Block("upcard_saves", "deadwood saved by taking the up-card, squashed at 8"),
+    Block("upcard_melds", "the up-card is in some meld with my cards"),
+    Block("drawable_value", "the mean value of the drawable cards / 15"),
+    Block("rival_value", "the mean value of the cards that the next seat may hold / 15"),
+    Block("rival_discards", "the mean value of its discards / 15, recent ones weighing more"),
+]
+
+
+class Guesses(NamedTuple):
+    """Where the unseen cards can be."""
+
+    drawable: int
+    """Cards that may come off the stock."""
+    rival_may_hold: int
+    """Cards that the next seat may hold, its known ones included."""
+
+
+@kernel
+def mark_cards(out: Array, first: int, cards: int) -> None:
+    """Write a whole plane."""
+    packed = 0
+    for suit in range(SUIT_COUNT):
+        packed |= in_suit(cards, suit) << RANK_COUNT * suit
+    _spread_plane(out, first, packed)
+
+
+@kernel
+def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: int) -> None:
+    public = view.public
+    play = public.play
+    mark_cards(out, at.hand, view.hand)
+    mark_cards(out, at.unseen, unseen_cards(view))
+    mark_cards(out, at.upcard, alone(play.upcard))
+    mark_cards(out, at.buried, play.face_up & ~tabled & ~alone(play.upcard))
+    mark_cards(out, at.taken, alone(play.taken))
+    recency, turn = out[at.recency :], play.turn
+    for index in range(DECK_SIZE):
+        recency[index] = recency_of(turn, play.discard_turn[index])
+    for place in range(public.rules.players):
+        seat = seat_at(view, place)
+        mark_cards(out, at.known + place * DECK_SIZE, play.known[seat])
+        mark_cards(out, at.passed + place * DECK_SIZE, play.passed[seat])
+        mark_cards(out, at.discarded + place * DECK_SIZE, play.discarded[seat])
+        out[at.to_move + place] = seat == play.to_move
+        out[at.dealer + place] = seat == public.match.dealer
+        out[at.hand_sizes + place] = squash(play.hand_sizes[seat], HALF_CARDS)
+        out[at.known_counts + place] = squash(count_bits(play.known[seat]), HALF_CARDS)
+        if public.rules.target_score > 0:
+            share = public.match.totals[seat] / public.rules.target_score
+            out[at.to_target + place] = min(share, 1.0)
+    out[at.phase + play.phase] = 1.0
+    out[at.stock_size] = play.stock_size / DECK_SIZE
+    out[at.turn] = squash(play.turn, HALF_TURNS)
+    out[at.turn_limit] = min(play.turn / max_turns, 1.0)
+
+
+@kernel
+def cards_in_question(view: Record) -> int:
+    """The cards that get features: my own, and the up-card."""
+    return view.hand | alone(view.public.play.upcard)
+
+
+@kernel
+def _encode_near(out: Array, first: int, cards: int, card: int) -> None:
+    out[first] = count_same_rank(cards, card) / 3
+    out[first + DECK_SIZE] = count_at_distance(cards, card, 1) / 2
+    out[first + 2 * DECK_SIZE] = count_at_distance(cards, card, 2) / 2
+
+
+@kernel
+def _encode_melds_with(out: Array, first: int, cards: int, card: int, melding: Melding) -> None:
+    out[first] = sets_with(card, cards) / 3
+    out[first + DECK_SIZE] = runs_with(card, cards, melding) / 3
+
+
+@kernel
+def _mean_value(cards: int, melding: Melding) -> float:
+    return value_of(cards, melding) / (TOP_VALUE * max(count_bits(cards), 1))
+
+
+@kernel
+def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_hold: int) -> None:
+    play, rival = view.public.play, seat_at(view, 1)
+    known = play.known[rival]
+    refused = (play.discarded[rival] | play.passed[rival]) & ~known
+    cards = cards_in_question(view)
+    mark_cards(out, at.feeds_surely, cards & completers(known, melding))
+    for card in each_bit(cards):
+        index = index_of(card)
+        _encode_melds_with(out, at.feeds + index, may_hold, card, melding)
+        _encode_near(out, at.wanted_near + index, known, card)
+        _encode_near(out, at.refused_near + index, refused, card)
+    out[at.rival_value] = _mean_value(may_hold, melding)
+    total = weights = 0.0
+    for card in each_bit(play.discarded[rival]):
+        recency = out[at.recency + index_of(card)]
+        total += recency * recency * card_value(card, melding)
+        weights += recency * recency
+    if weights:
+        out[at.rival_discards] = total / (TOP_VALUE * weights)
+
+
+@kernel
+def encode_features(
+    view: Record, at: Record, out: Array, melding: Melding, guesses: Guesses
+) -> int:
+    """Returns the least deadwood that a discard can leave."""
+    cards, drawable = cards_in_question(view), guesses.drawable
+    if not cards:
+        return 0
+    best, _ = best_discards(cards, cards, melding)
+    outs = completers(cards, melding) & drawable
+    outlook = new_outlook()
+    look_a_draw_ahead(cards, drawable, melding, outlook)
+    mark_cards(out, at.melded, cards & ~loose_cards(cards, melding))
+    for card in each_bit(cards):
+        index, kept = index_of(card), cards & ~bit(card)
+        out[at.value + index] = card_value(card, melding) / TOP_VALUE
+        _encode_near(out, at.held_near + index, kept, card)
+        _encode_melds_with(out, at.live_melds + index, kept | drawable, card, melding)
+        option = outlook.without[card]
+        out[at.outs + index] = squash(count_bits(outs & ~option.outs), HALF_CARDS)
+        out[at.deadwood_left + index] = squash(option.deadwood, HALF_DEADWOOD)
+        out[at.regret + index] = squash(max(option.deadwood - best, 0), HALF_REGRET)
+        out[at.loose_left + index] = squash(option.loose, HALF_CARDS)
+        out[at.finishes + index] = option.deadwood == 0
+        out[at.improving + index] = squash(option.improving, HALF_CARDS)
+        out[at.gain + index] = squash(option.gain, HALF_GAIN * max(count_bits(drawable), 1))
+        out[at.finishing + index] = squash(option.finishing, HALF_CARDS)
+    _encode_rival(view, at, out, melding, guesses.rival_may_hold)
+    deadwood = value_of(loose_cards(view.hand, melding), melding)
+    out[at.deadwood] = squash(deadwood, HALF_DEADWOOD)
+    out[at.best_deadwood] = squash(best, HALF_DEADWOOD)
+    out[at.drawable_value] = _mean_value(drawable, melding)
+    upcard = view.public.play.upcard
+    if upcard != NO_CARD:
+        out[at.upcard_saves] = squash(max(deadwood - best, 0), HALF_REGRET)
+        out[at.upcard_melds] = holds(completers(view.hand, melding), upcard)
+    return best

@@ -1,0 +1,194 @@
+"""The meld solver: which cards can meld, and the least deadwood that a hand allows.
+
+Only a card that could serve in both a set and a run forces a choice. So the solver tries each way
+of keeping such contested cards for runs, and takes all the sets and runs that then remain.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.cards import (
+    ACE,
+    ACES,
+    DECK,
+    ONE_SUIT,
+    RANK_COUNT,
+    SUIT_COUNT,
+    TENS_AND_COURTS,
+    bit,
+    in_suit,
+    rank_of,
+)
+from rummy_env.jit import kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit
+
+COURT_VALUE = 10
+MORE_THAN_ANY_HAND = 1000
+
+_SUIT_VALUES = np.array(
+    (np.arange(ONE_SUIT + 1)[:, None] >> np.arange(RANK_COUNT) & 1)
+    @ np.minimum(np.arange(1, RANK_COUNT + 1), COURT_VALUE),
+    dtype=np.int8,
+)
+
+
+class Melding(NamedTuple):
+    """What counts as melded, and what a loose card costs."""
+
+    after_king: int = 0
+    """The cards that a run may go on to past the king: none, aces, or aces and twos."""
+    ace_value: int = 1
+    table_runs: int = 0
+    """The cards of runs that may be extended."""
+    set_layoffs: int = 0
+    """The fourth cards of sets that may be extended."""
+
+
+PLAIN = Melding()
+
+
+@kernel
+def melding_of(after_king: int, ace_value: int, table_runs: int, set_layoffs: int) -> Melding:
+    """Widens narrow fields, so that the solver is compiled for one type of Melding."""
+    return Melding(after_king, ace_value, table_runs, set_layoffs)
+
+
+@kernel
+def card_value(card: int, melding: Melding) -> int:
+    return melding.ace_value if rank_of(card) == ACE else min(rank_of(card) + 1, COURT_VALUE)
+
+
+@kernel
+def value_of(cards: int, melding: Melding) -> int:
+    total = (melding.ace_value - 1) * count_bits(cards & ACES)
+    for suit in range(SUIT_COUNT):
+        total += _SUIT_VALUES[in_suit(cards, suit)]
+    return total
+
+
+@kernel
+def costliest(cards: int, melding: Melding) -> int:
+    """Those of some cards that have the highest value."""
+    if melding.ace_value > COURT_VALUE and cards & ACES:
+        return cards & ACES
+    ranks = in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
+    return cards & TENS_AND_COURTS or cards & ACES << highest_bit(ranks)
+
+
+@kernel
+def ranks_held_twice(cards: int) -> int:
+    """All four cards of each rank of which there are two or more."""
+    clubs, diamonds = in_suit(cards, 0), in_suit(cards, 1)
+    hearts, spades = in_suit(cards, 2), in_suit(cards, 3)
+    return ACES * (clubs & diamonds | hearts & spades | (clubs | diamonds) & (hearts | spades))
+
+
+@kernel
+def set_cards(cards: int) -> int:
+    """Those cards that are in some set."""
+    clubs, diamonds = in_suit(cards, 0), in_suit(cards, 1)
+    hearts, spades = in_suit(cards, 2), in_suit(cards, 3)
+    ranks = clubs & diamonds & (hearts | spades) | hearts & spades & (clubs | diamonds)
+    return cards & ACES * ranks
+
+
+@kernel
+def _unwrapped(cards: int, melding: Melding) -> int:
+    """Repeat the cards that may follow the king in the spare bits above it."""
+    return cards | (cards & melding.after_king) << RANK_COUNT
+
+
+@kernel
+def _wrapped(bits: int, melding: Melding) -> int:
+    return bits & DECK | bits >> RANK_COUNT & melding.after_king
+
+
+@kernel
+def run_starts(cards: int, melding: Melding) -> int:
+    """The first card of each three in a row."""
+    row = _unwrapped(cards, melding)
+    return row & row >> 1 & row >> 2
+
+
+@kernel
+def run_cards(cards: int, melding: Melding) -> int:
+    """Those cards that are in some run, or that chain onto a table run."""
+    starts = run_starts(cards | melding.table_runs, melding)
+    return cards & _wrapped(starts | starts << 1 | starts << 2, melding)
+
+
+@kernel
+def completers(cards: int, melding: Melding) -> int:
+    """The other cards that would be in some meld with these."""
+    row = _unwrapped(cards | melding.table_runs, melding)
+    in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
+    return (_wrapped(in_runs, melding) | ranks_held_twice(cards) | melding.set_layoffs) & ~cards
+
+
+@kernel
+def contested_cards(hand: int, melding: Melding) -> int:
+    return set_cards(hand) & run_cards(hand, melding)
+
+
+@kernel
+def next_subset(subset: int, of: int) -> int:
+    """From 0, steps through every subset of `of` and then returns to 0."""
+    return (subset - of) & of
+
+
+@kernel
+def loose_given(hand: int, kept_for_runs: int, melding: Melding) -> int:
+    rest = hand & ~set_cards(hand & ~kept_for_runs)
+    return rest & ~run_cards(rest, melding) & ~melding.set_layoffs
+
+
+@kernel
+def loose_cards(hand: int, melding: Melding) -> int:
+    """The cards outside melds in an arrangement with the least deadwood."""
+    contested = contested_cards(hand, melding)
+    best = loose_given(hand, 0, melding)
+    kept_for_runs = next_subset(0, contested)
+    while kept_for_runs:
+        loose = loose_given(hand, kept_for_runs, melding)
+        if value_of(loose, melding) < value_of(best, melding):
+            best = loose
+        kept_for_runs = next_subset(kept_for_runs, contested)
+    return best
+
+
+@kernel
+def least_deadwood(hand: int, melding: Melding) -> int:
+    return value_of(loose_cards(hand, melding), melding)
+
+
+@kernel
+def _try_each_discard(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
+    least, discards = MORE_THAN_ANY_HAND, 0
+    for card in each_bit(allowed):
+        deadwood = least_deadwood(hand & ~bit(card), melding)
+        if deadwood < least:
+            least, discards = deadwood, 0
+        if deadwood == least:
+            discards |= bit(card)
+    return least, discards
+
+
+@kernel
+def best_discards(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
+    """The least deadwood left by discarding one of `allowed`, and all the cards that leave it."""
+    contested = contested_cards(hand, melding)
+    least, discards, kept_for_runs = MORE_THAN_ANY_HAND, 0, 0
+    while True:
+        loose = loose_given(hand, kept_for_runs, melding)
+        if not loose & allowed:  # Only then can it pay to give up a melded card.
+            return _try_each_discard(hand, allowed, melding)
+        shed = costliest(loose & allowed, melding)
+        deadwood = value_of(loose, melding) - card_value(lowest_bit(shed), melding)
+        if deadwood < least:
+            least, discards = deadwood, 0
+        if deadwood == least:
+            discards |= shed
+        kept_for_runs = next_subset(kept_for_runs, contested)
+        if not kept_for_runs:
+            return least, discards

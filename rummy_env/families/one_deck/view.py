@@ -1,0 +1,64 @@
+"""A one-deck View with its cards by name, and the text moves that these games share."""
+
+from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
+from rummy_env.core.spec import Action
+from rummy_env.core.view import Plan
+from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
+from rummy_env.families.view import CardView
+
+SHARED_ACTIONS = (
+    Action("draw stock", "draw stock"),
+    Action("draw discard", "draw discard"),
+    *(Action(f"discard {NAMES[card]}", "discard", (INDEX[card],)) for card in CARDS),
+)
+
+
+class OneDeckView(CardView):
+    @property
+    def _hand(self) -> int:
+        return int(self._views._records[0]["hand"])
+
+    @property
+    def hand(self) -> list[str]:
+        return names_in(self._hand)
+
+    @property
+    def known(self) -> list[list[str]]:
+        """Per seat, the cards that everyone knows it to hold."""
+        return self._names_by_seat("known")
+
+    @property
+    def discard_turns(self) -> dict[str, int]:
+        """The turn, from 1, on which each discarded card was last discarded."""
+        turns = self._play["discard_turn"].tolist()
+        return {NAMES[card]: turn for card, turn in zip(CARDS, turns, strict=True) if turn}
+
+    @property
+    def unseen(self) -> list[str]:
+        """The cards whose place this seat does not know."""
+        marks = self._views.encode("planes")[0, self.setup.layout["unseen"]]
+        return [NAMES[card] for card, mark in zip(CARDS, marks, strict=True) if mark]
+
+    def _plans_for(self, words: list[str]) -> list[Plan]:
+        return [self._actions_for(words)]
+
+    def _actions_for(self, words: list[str]) -> list[int]:
+        match words:
+            case ["draw", "stock"]:
+                return [DRAW_STOCK]
+            case ["draw", "discard"]:
+                return [DRAW_DISCARD]
+            case ["discard", name]:
+                return [DISCARD + INDEX[parse_card(name)]]
+        raise self._unknown_move(words)
+
+    def _missing_cards(self, action: int) -> str | None:
+        cards = [CARDS[index] for index in self.setup.actions[action].cards]
+        missing = [NAMES[card] for card in cards if not self._hand >> card & 1]
+        return f"{' '.join(missing)} is not in the hand" if missing else None
+
+    def _barred_discard(self, action: int) -> str | None:
+        (index,) = self.setup.actions[action].cards
+        if CARDS[index] == self._play["taken"] and not self.setup.rules.allow_discard_taken:
+            return "it was taken from the pile this turn"
+        return None

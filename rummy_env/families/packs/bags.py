@@ -1,0 +1,141 @@
+"""Cards that may repeat. Records keep `COUNTS`; searches pass a `Bag` of bitboards by value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.cards import ACES, BOARD_BITS, DECK, DECK_SIZE, JOKER, NAMES, bit
+from rummy_env.jit import Record, kernel
+from rummy_env.jit.intrinsics import bytes_above, count_bits, each_bit, local_record
+
+KINDS = DECK_SIZE + 1
+"""The cards of a deck, and the joker."""
+
+MOST_DECKS = 4
+
+COUNTS = np.dtype([("of", "i1", (BOARD_BITS,))], align=True)
+"""A small number for each card."""
+
+new_counts = local_record(COUNTS)
+
+
+class Bag(NamedTuple):
+    """The natural cards held at least once, twice and so on, and how many jokers."""
+
+    once: int
+    twice: int
+    thrice: int
+    fourfold: int
+    jokers: int
+
+
+def names_counted(counts: Record) -> list[str]:
+    held = counts["of"].tolist()
+    return [name for card, name in NAMES.items() for _ in range(held[card])]
+
+
+@kernel
+def kinds_in(counts: Record) -> int:
+    """The cards, joker included, of which there is at least one."""
+    return bytes_above(counts, 0)
+
+
+@kernel
+def bag_of(counts: Record) -> Bag:
+    return Bag(
+        bytes_above(counts, 0) & DECK,
+        bytes_above(counts, 1) & DECK,
+        bytes_above(counts, 2) & DECK,
+        bytes_above(counts, 3) & DECK,
+        np.int64(counts.of[JOKER]),  # type: ignore[arg-type]
+    )
+
+
+@kernel
+def kinds_held(bag: Bag) -> int:
+    return bag.once | (bit(JOKER) if bag.jokers else 0)
+
+
+@kernel
+def without(bag: Bag, cards: int, jokers: int) -> Bag:
+    """Less one copy of each of some natural cards, and so many jokers."""
+    return Bag(
+        bag.once & ~cards | bag.twice,
+        bag.twice & ~cards | bag.thrice,
+        bag.thrice & ~cards | bag.fourfold,
+        bag.fourfold & ~cards,
+        bag.jokers - jokers,
+    )
+
+
+@kernel
+def without_card(bag: Bag, card: int) -> Bag:
+    return without(bag, bit(card) & DECK, np.int64(card == JOKER))  # type: ignore[arg-type]
+
+
+@kernel
+def with_card(bag: Bag, card: int) -> Bag:
+    natural = bit(card) & DECK
+    return Bag(
+        bag.once | natural,
+        bag.twice | bag.once & natural,
+        bag.thrice | bag.twice & natural,
+        bag.fourfold | bag.thrice & natural,
+        bag.jokers + (card == JOKER),
+    )
+
+
+@kernel
+def only(bag: Bag, cards: int) -> Bag:
+    """All copies of some natural cards, and the jokers."""
+    return Bag(
+        bag.once & cards, bag.twice & cards, bag.thrice & cards, bag.fourfold & cards, bag.jokers
+    )
+
+
+@kernel
+def copies(bag: Bag, cards: int) -> int:
+    """How many of some natural cards there are in all."""
+    few = count_bits(bag.once & cards) + count_bits(bag.twice & cards)
+    return few + count_bits(bag.thrice & cards) + count_bits(bag.fourfold & cards)
+
+
+@kernel
+def column_of(bag: Bag, rank: int) -> int:
+    """One rank's cards as bits: each suit's copies side by side, where its ace would be."""
+    low = bag.once >> rank & ACES | (bag.twice >> rank & ACES) << 1
+    return low | (bag.thrice >> rank & ACES) << 2 | (bag.fourfold >> rank & ACES) << 3
+
+
+@kernel
+def is_tidy(column: int) -> bool:
+    """Whether a part of a column takes its copies in order, as it must to be counted once."""
+    return (column & ~ACES) >> 1 & ~column == 0
+
+
+@kernel
+def without_column(bag: Bag, rank: int, column: int, jokers: int) -> Bag:
+    bag = without(bag, (column & ACES) << rank, jokers)
+    while column & ~ACES:
+        column = (column & ~ACES) >> 1
+        bag = without(bag, (column & ACES) << rank, 0)
+    return bag
+
+
+@kernel
+def value_in(bag: Bag, values: Record) -> int:
+    """Of the natural cards alone."""
+    total = 0
+    while bag.once:
+        for card in each_bit(bag.once):
+            total += values.of[card]
+        bag = without(bag, DECK, 0)
+    return total
+
+
+@kernel
+def value_counted(counts: Record, values: Record) -> int:
+    total = 0
+    for card in range(BOARD_BITS):
+        total += counts.of[card] * values.of[card]
+    return total

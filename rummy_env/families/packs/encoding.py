@@ -1,0 +1,238 @@
+"""The planes and features that games with several packs share."""
+
+import numpy as np
+
+from rummy_env.cards import (
+    DECK,
+    DECK_SIZE,
+    JOKER,
+    NO_CARD,
+    RANK_COUNT,
+    SPADES,
+    SUIT_BITS,
+    SUIT_COUNT,
+    alone,
+    bit,
+    holds,
+    in_suit,
+    index_of,
+    same_rank,
+)
+from rummy_env.engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
+from rummy_env.engine.match import is_dealt_in
+from rummy_env.families.packs.bags import (
+    KINDS,
+    Bag,
+    bag_of,
+    copies,
+    kinds_held,
+    new_counts,
+    only,
+    with_card,
+    without_card,
+)
+from rummy_env.families.packs.melds import completers
+from rummy_env.families.packs.outlook import (
+    cost_of,
+    near,
+    new_outlook,
+    next_seat,
+    run_outs,
+    set_outs,
+    try_discards,
+    wild_cards,
+)
+from rummy_env.families.packs.piles import count_unseen
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import (
+    bit_spreader,
+    byte_spreader,
+    count_bits,
+    each_bit,
+)
+
+HALF_COST = 20
+HALF_REGRET = 8
+HALF_CARDS = 4
+HALF_HAND = 8
+HALF_VALUE = 10
+
+_spread_plane = bit_spreader(KINDS)
+_spread_counts = byte_spreader(
+    [
+        range(SUIT_BITS * suit, SUIT_BITS * suit + RANK_COUNT + (suit == SPADES))
+        for suit in range(SUIT_COUNT)
+    ]
+)
+
+
+def number_blocks(players: int, phases: int) -> list[Block]:
+    return [
+        Block("phase", "the phase, one-hot", phases),
+        Block("to_move", "the seat to move, one-hot", players),
+        Block("dealer", "the dealer, one-hot", players),
+        Block("hand_sizes", "per seat: cards held, squashed at 8", players),
+        Block("stock_size", "cards in the stock / all cards"),
+        Block("pile_size", "cards in the pile, squashed at 8"),
+        Block("rebuilds", "times the stock was rebuilt, squashed at 1"),
+        Block("turn", "turns completed, squashed at 20"),
+        Block("turn_limit", "turns completed / max_turns, at most 1"),
+        Block("eliminated", "per seat: it is out of the match", players, about_match=True),
+    ]
+
+
+def plane_blocks(players: int, phases: int) -> list[Block]:
+    return [
+        plane("hand", "my cards, counted"),
+        plane("upcard", "the top of the pile, until the mover has drawn"),
+        plane("pile", "the whole pile, counted"),
+        plane("unseen", "cards whose place I do not know, counted"),
+        plane("taken", "the card that the mover took from the pile this turn"),
+        plane("recency", "for a discarded card, 6 / (6 + turns since a copy was discarded)"),
+        plane("known", "per seat: cards that everyone knows it to hold, counted", players),
+        plane("discarded", "per seat: cards it has discarded in this hand", players),
+        plane("passed", "per seat: up-cards it did not take", players),
+        *number_blocks(players, phases),
+    ]
+
+
+FEATURE_BLOCKS = [
+    plane("value", "what it costs in hand, squashed at 10"),
+    plane("wild", "it is wild"),
+    plane("melded", "the best arrangement has it in a set, in a run, and loose", 3),
+    plane("held_near", "my other cards of its rank, next to it, next but one; squashed at 1", 3),
+    plane(
+        "outs", "unseen cards that make a set, and a run, with it and loose cards; squashed at 4", 2
+    ),
+    plane("cost_left", "my cost were I to discard it, squashed at 20"),
+    plane("regret", "that cost less the best choice's, squashed at 8"),
+    plane("finishes", "no cost would be left"),
+    plane("feeds_surely", "it melds with the next seat's known cards"),
+    plane("unseen_near", "as `held_near`, for unseen cards; squashed at the number of decks", 3),
+    plane("wanted_near", "as `held_near`, for the next seat's known cards", 3),
+    plane("refused_near", "as `held_near`, for cards the next seat discarded or passed", 3),
+    Block("cost", "my cost now, squashed at 20"),
+    Block("best_cost", "the least `cost_left`, squashed at 20"),
+    Block("upcard_saves", "cost saved by taking the up-card, squashed at 8"),
+    Block("upcard_melds", "the best arrangement would meld the up-card"),
+    Block("loose_count", "my different loose cards, squashed at 4"),
+    Block("wilds_held", "my wild cards, squashed at 1"),
+]
+
+
+@kernel
+def mark_cards(out: Array, first: int, cards: int) -> None:
+    """Write a whole plane."""
+    packed = (cards >> JOKER & 1) << DECK_SIZE
+    for suit in range(SUIT_COUNT):
+        packed |= in_suit(cards, suit) << RANK_COUNT * suit
+    _spread_plane(out, first, packed)
+
+
+@kernel
+def mark_counts(out: Array, first: int, counts: Record, play: Record) -> None:
+    """Write a whole plane: each card's count, as a share of its copies."""
+    _spread_counts(out, first, counts, np.float32(1 / play.decks))
+    out[first + DECK_SIZE] = counts.of[JOKER] / max(play.jokers, 1)
+
+
+@kernel
+def encode_numbers(view: Record, at: Record, out: Array) -> None:
+    public, play = view.public, view.public.play
+    for place in range(public.rules.players):
+        seat = seat_at(view, place)
+        out[at.to_move + place] = seat == play.to_move
+        out[at.dealer + place] = seat == public.match.dealer
+        out[at.hand_sizes + place] = squash(play.hand_sizes[seat], HALF_HAND)
+        out[at.eliminated + place] = not is_dealt_in(public, seat)
+    out[at.phase + play.phase] = 1.0
+    out[at.stock_size] = play.stock_size / (play.decks * DECK_SIZE + play.jokers)
+    out[at.pile_size] = squash(play.pile_size, HALF_HAND)
+    out[at.rebuilds] = squash(play.rebuilds, 1)
+    out[at.turn] = squash(play.turn, HALF_TURNS)
+    out[at.turn_limit] = min(play.turn / public.rules.max_turns, 1.0)
+
+
+@kernel
+def encode_planes(view: Record, at: Record, out: Array) -> None:
+    play, unseen = view.public.play, new_counts()
+    count_unseen(view, unseen)
+    mark_counts(out, at.hand, view.hand, play)
+    mark_cards(out, at.upcard, alone(play.upcard))
+    mark_counts(out, at.pile, play.in_pile, play)
+    mark_counts(out, at.unseen, unseen, play)
+    mark_cards(out, at.taken, alone(play.taken))
+    recency, turn = out[at.recency :], play.turn
+    for index in range(KINDS):
+        recency[index] = recency_of(turn, play.discard_turn[index])
+    for place in range(view.public.rules.players):
+        seat = seat_at(view, place)
+        mark_counts(out, at.known + place * KINDS, play.known[seat], play)
+        mark_cards(out, at.discarded + place * KINDS, play.discarded[seat])
+        mark_cards(out, at.passed + place * KINDS, play.passed[seat])
+    encode_numbers(view, at, out)
+
+
+@kernel
+def cards_in_question(view: Record) -> Bag:
+    """The cards that get features: my own, and the up-card."""
+    hand, upcard = bag_of(view.hand), view.public.play.upcard
+    return hand if upcard == NO_CARD else with_card(hand, upcard)
+
+
+@kernel
+def unseen_bag(view: Record) -> Bag:
+    unseen = new_counts()
+    count_unseen(view, unseen)
+    return bag_of(unseen)
+
+
+@routine
+def _encode_near(out: Array, first: int, bag: Bag, card: int, rules: Record, half: int) -> None:
+    out[first] = squash(copies(bag, same_rank(card) & DECK), half)
+    out[first + KINDS] = squash(copies(bag, near(DECK, card, 1, rules)), half)
+    out[first + 2 * KINDS] = squash(copies(bag, near(DECK, card, 2, rules)), half)
+
+
+@routine
+def encode_features(view: Record, at: Record, out: Array) -> None:
+    play, cards, outlook = view.public.play, cards_in_question(view), new_outlook()
+    rules, whole, wild = play.meld_rules, outlook.whole, wild_cards(view)
+    if not kinds_held(cards):
+        return
+    try_discards(view, cards, kinds_held(cards), outlook)
+    rival, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
+    known, live = only(bag_of(play.known[rival]), ~wild), only(unseen_bag(view), ~wild)
+    refused = Bag(
+        (play.discarded[rival] | play.passed[rival]) & DECK & ~wild & ~known.once, 0, 0, 0, 0
+    )
+    mark_cards(out, at.wild, kinds_held(cards) & wild)
+    mark_cards(out, at.melded, whole.in_sets)
+    mark_cards(out, at.melded + KINDS, whole.in_runs)
+    mark_cards(out, at.melded + 2 * KINDS, loose & kinds_held(cards))
+    mark_cards(out, at.feeds_surely, cards.once & completers(known, rules))
+    for card in each_bit(kinds_held(cards)):
+        index, left = index_of(card), outlook.left[card]
+        out[at.value + index] = squash(play.values.of[card], HALF_VALUE)
+        out[at.cost_left + index] = squash(left, HALF_COST)
+        out[at.regret + index] = squash(left - outlook.least, HALF_REGRET)
+        out[at.finishes + index] = left == 0
+        if not holds(wild, card):
+            partners = only(cards, whole.loose & ~wild | bit(card))
+            out[at.outs + index] = squash(set_outs(card, partners, live, rules), HALF_CARDS)
+            outs = run_outs(card, partners.once, live, rules)
+            out[at.outs + KINDS + index] = squash(outs, HALF_CARDS)
+            others = only(without_card(cards, card), ~wild)
+            _encode_near(out, at.held_near + index, others, card, rules, 1)
+            _encode_near(out, at.unseen_near + index, live, card, rules, play.decks)
+            _encode_near(out, at.wanted_near + index, known, card, rules, 1)
+            _encode_near(out, at.refused_near + index, refused, card, rules, 1)
+    hand, cost = bag_of(view.hand), whole.cost
+    if play.upcard != NO_CARD:
+        cost = cost_of(view, hand)
+        out[at.upcard_saves] = squash(max(cost - outlook.least, 0), HALF_REGRET)
+        out[at.upcard_melds] = not holds(loose, play.upcard)
+    out[at.cost] = squash(cost, HALF_COST)
+    out[at.best_cost] = squash(outlook.least, HALF_COST)
+    out[at.loose_count] = squash(count_bits(whole.loose), HALF_CARDS)
+    out[at.wilds_held] = squash(hand.jokers + copies(hand, wild), 1)

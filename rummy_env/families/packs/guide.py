@@ -1,0 +1,21 @@
+"""What the games with several packs share for a person at the table."""
+
+from rummy_env.core.view import View
+from rummy_env.display.table_melds import TableMeld
+from rummy_env.families.guides.cards import CardGuide
+from rummy_env.families.packs.view import Meld
+
+
+def shown(meld: Meld) -> TableMeld:
+    """For a meld whose wild cards are all written as jokers."""
+    meanings = meld.stands_for if meld.kind == "run" else meld.stands_for * len(meld.cards)
+    pairs = zip(meld.cards, meanings, strict=True)
+    return TableMeld(meld.owner, meld.cards, [meant * (card == "Jk") for card, meant in pairs])
+
+
+class PacksGuide(CardGuide):
+    def wild_cards(self) -> set[str]:
+        return {"Jk"}
+
+    def _rebuilds(self, view: View) -> int:
+        return int(view._play["rebuilds"])

@@ -1,0 +1,83 @@
+"""The Python side that games with several packs share: positions and the full state."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
+from rummy_env.core.spec import GameSpec, Position
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.view import CARD_AT, parse_cards
+from rummy_env.jit import Array, Record
+
+
+def pack_of(play: Record) -> Counter[int]:
+    return Counter(dict.fromkeys(CARDS, int(play["decks"])) | {JOKER: int(play["jokers"])})
+
+
+def counted(cards: Iterable[int]) -> Array:
+    return np.bincount(np.fromiter(cards, np.intp), minlength=BOARD_BITS)
+
+
+class PacksSpec(GameSpec):
+    cards = tuple(NAMES.values())
+
+    def compile_helpers(self, states: Array, views: Array) -> None:
+        pass
+
+    def hidden_planes(self, state: Record, players: int) -> Array:
+        """A counted plane for each hand, then one with 1 / (1 + cards above its first copy) for
+        the stock."""
+        play, planes = state["public"]["play"], np.zeros((players + 1, len(NAMES)), np.float32)
+        copies = np.maximum(list(pack_of(play).values()), 1)
+        planes[:players] = state["hands"]["of"][:players, CARD_AT] / copies
+        size = int(play["stock_size"])
+        for height, card in enumerate(state["stock"][:size].tolist()):
+            planes[players, INDEX[card]] = 1 / (size - height)
+        return planes.ravel()
+
+
+def check_hand_sizes(state: Record, players: int, sizes: Any, why: str) -> None:
+    for seat, size in enumerate(state["public"]["play"]["hand_sizes"][:players].tolist()):
+        if size not in sizes:
+            raise InvalidInput(f"{why}, but seat {seat} has {size}")
+
+
+def lay_out_position(
+    state: Record, position: Position, shown: Sequence[int] = (), no_upcards: Sequence[int] = ()
+) -> None:
+    """Write the hands, the pile and the stock over a freshly dealt state.
+
+    `shown` are the cards that lie elsewhere, and `no_upcards` are not turned up for an empty pile.
+    """
+    play = state["public"]["play"]
+    hands = [parse_cards(hand) for hand in position.hands]
+    pile, stock = parse_cards(position.discard), parse_cards(position.stock)
+    held, pack = [card for hand in hands for card in hand], pack_of(play)
+    named = Counter([*held, *pile, *stock, *shown])
+    for card in named - pack:
+        raise InvalidInput(
+            f"the position names {NAMES[card]} {named[card]} times, but there are {pack[card]}"
+        )
+    unnamed = list((pack - named).elements())
+    np.random.default_rng(position.seed).shuffle(unnamed)
+    if not pile:
+        pile = [card for card in unnamed if card not in no_upcards][:1]
+        if not pile:
+            raise InvalidInput("the position leaves no card for the discard pile")
+        unnamed.remove(pile[0])
+    stock = (stock + unnamed)[::-1]
+    state["hands"]["of"][: len(hands)] = [counted(hand) for hand in hands]
+    play["hand_sizes"][: len(hands)] = [min(len(hand), np.iinfo("i1").max) for hand in hands]
+    state["stock"][: len(stock)], play["stock_size"] = stock, len(stock)
+    play["pile"][:] = 0
+    play["pile"][: len(pile)], play["pile_size"] = pile, len(pile)
+    play["in_pile"]["of"], play["unplaced"]["of"] = counted(pile), counted(held + stock)
+    play["upcard"], play["taken"], play["to_move"] = pile[-1], NO_CARD, position.to_move
+
+
+def check_stock(state: Record) -> None:
+    if state["public"]["play"]["stock_size"] == 0:
+        raise InvalidInput("the position leaves no card for the stock")

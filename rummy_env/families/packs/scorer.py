@@ -1,0 +1,30 @@
+"""What the scorers of the games with several packs share."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from rummy_env.display.order import by_rank
+from rummy_env.display.scorer import Hand, Scorer
+from rummy_env.families.packs.melds import HIGH_ACE
+from rummy_env.families.packs.view import parse_card
+
+
+class PacksScorer(Scorer):
+    def _wilds(self) -> Collection[str]:
+        return ("Jk",)
+
+    def _value(self, cards: Iterable[str]) -> int:
+        values = self.view._play["values"]["of"].tolist()
+        return sum(values[parse_card(card)] for card in cards)
+
+    def _in_order(self, cards: Iterable[str]) -> list[str]:
+        aces_follow_kings = bool(self.view._play["meld_rules"]["highest"] >= HIGH_ACE)
+        return by_rank(cards, aces_follow_kings, self._wilds())
+
+    def _hand_of(
+        self, melds: list[list[str]], loose: list[str], laid_off: Sequence[str] = ()
+    ) -> Hand:
+        return Hand(melds, self._in_order(laid_off), self._in_order(loose), self._value(loose))
+
+    def _all_counted(self, seat: int) -> Hand:
+        """A shown hand in a game where melds that were not played count too."""
+        return self._hand_of([], self.view.known[seat])

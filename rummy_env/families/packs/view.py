@@ -1,0 +1,102 @@
+"""A View of several packs with its cards by name, and the text moves that these games share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rummy_env.cards import INDEX, NAMES, cards_less
+from rummy_env.cards import parse_card as any_card
+from rummy_env.cards import parse_cards as any_cards
+from rummy_env.core.spec import Action, Cards
+from rummy_env.core.view import Plan
+from rummy_env.families.packs.bags import names_counted
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
+from rummy_env.families.view import CardView
+
+CARD_AT = tuple(NAMES)
+
+
+class Meld(NamedTuple):
+    owner: int
+    kind: str
+    """"set" or "run"."""
+    cards: list[str]
+    """A run goes from low to high."""
+    stands_for: list[str]
+    """A run's cards with each joker as the card it stands for; for a set, its rank alone."""
+
+
+def parse_card(name: str) -> int:
+    return any_card(name, jokers=True)
+
+
+def parse_cards(names: Cards) -> list[int]:
+    return any_cards(names, jokers=True)
+
+
+def card_actions(verb: str, kind: str, also: str = "") -> Iterator[Action]:
+    """An action for each card."""
+    return (Action(f"{verb} {name}", kind, (INDEX[card],), also) for card, name in NAMES.items())
+
+
+SHARED_ACTIONS = (
+    Action("draw stock", "draw stock"),
+    Action("draw discard", "draw discard"),
+    *card_actions("discard", "discard"),
+)
+
+
+class PacksView(CardView):
+    @property
+    def hand(self) -> list[str]:
+        return names_counted(self._views._records[0]["hand"])
+
+    @property
+    def known(self) -> list[list[str]]:
+        """Per seat, the cards that everyone knows it to hold."""
+        return [names_counted(known) for known in self._play["known"][: self.setup.players]]
+
+    @property
+    def discard_turns(self) -> dict[str, int]:
+        """The turn, from 1, on which a copy of each discarded card was last discarded."""
+        turns = self._play["discard_turn"].tolist()
+        return {name: turn for name, turn in zip(NAMES.values(), turns, strict=True) if turn}
+
+    @property
+    def unseen(self) -> list[str]:
+        """The cards whose place this seat does not know."""
+        unplaced = names_counted(self._play["unplaced"]) + self.known[self.seat]
+        return cards_less(unplaced, self.hand)
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["draw", "stock"]:
+                return [[DRAW_STOCK]]
+            case ["draw", "discard"]:
+                return [[DRAW_DISCARD]]
+            case ["discard", name]:
+                return [[DISCARD + INDEX[parse_card(name)]]]
+            case ["layoff", name, "for", meant]:  # A card, or just a rank.
+                meant = "t" if meant == "10" else meant
+                meant = meant if len(meant) == 1 else NAMES[parse_card(meant)]
+                words = f"layoff {NAMES[parse_card(name)]} for {meant}".lower().split()
+        names = [action.name.lower() for action in self.setup.actions]
+        if " ".join(words) not in names:
+            raise self._unknown_move(words)
+        return [[names.index(" ".join(words))]]
+
+    def _missing(self, cards: Iterable[int]) -> str | None:
+        missing = cards_less((NAMES[card] for card in cards), self.hand)
+        return f"{' '.join(missing)} is not in the hand" if missing else None
+
+    def _missing_cards(self, action: int) -> str | None:
+        return self._missing(CARD_AT[index] for index in self.setup.actions[action].cards)
+
+    def _out_of_order(self, action: int) -> str | None:
+        """For the two plain phases, `draw` and `play`."""
+        if self.phase == "draw":
+            return "draw stock or draw discard first" if action >= DISCARD else None
+        return "a card has been drawn already" if action < DISCARD else None
+
+    @staticmethod
+    def _is_discard(action: int) -> bool:
+        return DISCARD <= action < FIRST_OWN_ACTION

@@ -1,0 +1,164 @@
+"""The table's planes and features, and what a hand costs beside a table."""
+
+from rummy_env.cards import (
+    ACES,
+    DECK,
+    JOKER,
+    SUIT_BITS,
+    SUIT_COUNT,
+    alone,
+    bit,
+    index_of,
+)
+from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.families.packs import encoding as shared
+from rummy_env.families.packs import solver
+from rummy_env.families.packs.bags import KINDS, Bag, kinds_held, new_counts, value_counted
+from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards, mark_counts
+from rummy_env.families.packs.melds import HIGH_ACE, card_in, cards_of, row_of
+from rummy_env.families.packs.outlook import near
+from rummy_env.families.packs.piles import set_value
+from rummy_env.families.tabled.plays import MOST_PLACES, list_places, new_plays
+from rummy_env.families.tabled.table import Kind, has_place, may_discard, place_at
+from rummy_env.families.tabled.turns import CHOICE, card_named
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import clear_record, each_bit
+
+_STEPS = 300
+"""Of the solver. Only a hand swollen by the pile needs more."""
+
+_FACTS_A_PLACE = 4
+
+
+def plane_blocks(players: int, phases: int) -> list[Block]:
+    return [
+        *shared.plane_blocks(players, phases),
+        plane("tabled", "cards on the table, counted"),
+        plane("fits", "cards that fit a set, a run's high end, and a run's low end", 3),
+        plane("stood_for", "cards that a joker stands for in a run, or might in a set"),
+        plane("owed", "the card whose place the mover is choosing, or else one it must table"),
+        Block("opened", "per seat: it has a meld of its own, or its whole opening, down", players),
+        Block("is_bound", "the mover has a duty to meet before discarding"),
+        Block("jokers_owed", "released jokers that it must table, squashed at 1"),
+        Block(
+            "places",
+            "per place to choose from: at a low end; a swap; lowest place / 13; size squashed at 4",
+            _FACTS_A_PLACE * MOST_PLACES,
+        ),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *shared.FEATURE_BLOCKS,
+    plane("near_table", "it lies next to a card that fits a run"),
+    Block("hand_value", "what all my cards would cost, squashed at a typical score"),
+]
+
+
+@kernel
+def _missing_from_set(meld: Record, rules: Record) -> int:
+    cards = ACES << meld.low
+    for suit in range(SUIT_COUNT):
+        if meld.suits[suit] and not rules.repeats:
+            cards &= ~bit(SUIT_BITS * suit + meld.low)
+    return cards
+
+
+@routine
+def survey(table: Record) -> tuple[int, int, int, int]:
+    """The cards that fit a set, a high end and a low end; and those that jokers stand for."""
+    sets = high = low = stood_for = 0
+    for index in range(table.count):
+        meld, rules = table.melds[index], table.rules
+        if meld.is_run:
+            if has_place(meld, Kind.HIGH, rules):
+                high |= bit(card_in(meld.suit, place_at(meld, Kind.HIGH)))
+            if has_place(meld, Kind.LOW, rules):
+                low |= bit(card_in(meld.suit, place_at(meld, Kind.LOW)))
+            for place in each_bit(meld.wild_places):
+                stood_for |= bit(card_in(meld.suit, meld.low + place))
+        else:
+            if rules.repeats or meld.size < SUIT_COUNT:
+                sets |= _missing_from_set(meld, rules)
+            if meld.wilds:
+                stood_for |= _missing_from_set(meld, rules)
+    return sets, high, low, stood_for
+
+
+@kernel
+def playable(table: Record, cards: int) -> int:
+    """Those of some cards that could be laid off, chains included."""
+    sets, high, low, _ = survey(table)
+    row = row_of(cards, table.rules)
+    above, below, chained = row_of(high, table.rules) & row, row_of(low, table.rules) & row, 0
+    while above | below:
+        chained |= above | below
+        above, below = above << 1 & row, below >> 1 & row
+    return cards & (sets | cards_of(chained))
+
+
+@routine
+def appraise_beside(hand: Record, table: Record, bag: Bag, may_lay_off: bool, best: Record) -> None:
+    """The value of the cards that could be neither melded nor laid off."""
+    solver.start(best, hand, solver.MORE_THAN_ANY_HAND)
+    best.terms.steps = _STEPS
+    best.terms.rules.highest = min(best.terms.rules.highest, HIGH_ACE)
+    if may_lay_off and table.count:
+        set_value(best.terms.costs, playable(table, bag.once) | bit(JOKER), 0)
+    solver.improve(best, bag, 0, 0, 0, 0)
+
+
+@kernel
+def _count_tabled(table: Record, counts: Record) -> None:
+    clear_record(counts)
+    for index in range(table.count):
+        meld = table.melds[index]
+        counts.of[JOKER] += meld.wilds
+        if meld.is_run:
+            for place in each_bit((bit(meld.size) - 1) & ~meld.wild_places):
+                counts.of[card_in(meld.suit, meld.low + place)] += 1
+        else:
+            for suit in range(SUIT_COUNT):
+                counts.of[SUIT_BITS * suit + meld.low] += meld.suits[suit]
+
+
+@routine
+def _encode_places(hand: Record, out: Array, first: int) -> None:
+    plays = new_plays()
+    list_places(hand.table, hand.pending, plays)
+    for index in range(plays.count):
+        play, facts = plays.all[index], out[first + _FACTS_A_PLACE * index :]
+        meld = hand.table.melds[play.meld]
+        facts[0], facts[1] = play.kind == Kind.LOW, play.kind >= Kind.SWAP_IN_SET
+        facts[2], facts[3] = meld.low / HIGH_ACE, squash(meld.size, HALF_CARDS)
+
+
+@kernel
+def encode_planes(view: Record, at: Record, out: Array) -> None:
+    hand, table, tabled = view.public.play, view.public.play.table, new_counts()
+    shared.encode_planes(view, at, out)
+    _count_tabled(table, tabled)
+    mark_counts(out, at.tabled, tabled, hand)
+    sets, high, low, stood_for = survey(table)
+    mark_cards(out, at.fits, sets)
+    mark_cards(out, at.fits + KINDS, high)
+    mark_cards(out, at.fits + 2 * KINDS, low)
+    mark_cards(out, at.stood_for, stood_for)
+    owed = card_named(hand.pending) if hand.phase == CHOICE else table.owed
+    mark_cards(out, at.owed, alone(owed))
+    for place in range(view.public.rules.players):
+        out[at.opened + place] = hand.opened[seat_at(view, place)]
+    out[at.is_bound] = not may_discard(table)
+    out[at.jokers_owed] = squash(table.jokers_owed, 1)
+    if hand.phase == CHOICE:
+        _encode_places(hand, out, at.places)
+
+
+@kernel
+def encode_features(view: Record, at: Record, out: Array) -> None:
+    hand = view.public.play
+    shared.encode_features(view, at, out)
+    _, high, low, _ = survey(hand.table)
+    for card in each_bit(kinds_held(shared.cards_in_question(view)) & DECK):
+        out[at.near_table + index_of(card)] = near(high | low, card, 1, hand.meld_rules) != 0
+    out[at.hand_value] = squash(value_counted(view.hand, hand.values), view.public.half_points)

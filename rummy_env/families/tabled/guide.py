@@ -1,0 +1,132 @@
+"""What the games with a table share for a person at it."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from rummy_env.cards import NAMES, NO_CARD, SUIT_BITS, written
+from rummy_env.core.view import View
+from rummy_env.display.guide import Offer
+from rummy_env.display.table_melds import TableMeld
+from rummy_env.display.words import card_sign, card_signs, joined, plural_rank
+from rummy_env.families.guides.layoffs import LayoffGuide
+from rummy_env.families.guides.melding import new_meld, place_of
+from rummy_env.families.packs.guide import PacksGuide, shown
+from rummy_env.families.packs.view import parse_card, parse_cards
+from rummy_env.families.tabled import text
+from rummy_env.families.tabled.plays import CHOOSE, ON_SET
+
+
+def _along(card: str, steps: int) -> str:
+    suit, rank = divmod(parse_card(card), SUIT_BITS)
+    return NAMES[text.card_in(suit, rank + steps)]
+
+
+def _is_swap(offer: Offer) -> bool:
+    return offer.moves[0].startswith(("swap", "release"))
+
+
+def _swaps_then_oldest_meld(placing: Offer) -> tuple[bool, int, bool]:
+    number = int(placing.place.removeprefix("meld:"))
+    return not _is_swap(placing), number, placing.moves[0].endswith("low")
+
+
+class TabledGuide(PacksGuide, LayoffGuide):
+    @staticmethod
+    def _melds_in(view: View) -> list[TableMeld]:
+        return [shown(meld) for meld in view.melds]
+
+    @property
+    def _owed(self) -> str | None:
+        card = int(self.view._play["table"]["owed"])
+        return None if card == NO_CARD else NAMES[card]
+
+    def prompt(self) -> str:
+        if self.view.phase == "choice" and self._kinds:
+            return f"Choose a place for {card_sign(self._single_steps[0].cards[0])}."
+        return super().prompt()
+
+    def _ask_to_play(self) -> str:
+        table = self.view._play["table"]
+        if "discard" in self._kinds:
+            is_opening = table["is_opening"]
+            return self._ask_to_open(self._opening_due()) if is_opening else super()._ask_to_play()
+        duties = [self._opening_due()] if table["is_opening"] else []
+        if self._owed:
+            where = "in a new meld" if table["owed_in_new"] else "on the table"
+            duties.append(f"put {card_sign(self._owed)} {where}")
+        if table["jokers_owed"]:
+            duties.append("put the released Joker on the table")
+        return f"before you discard, {joined(duties)}"
+
+    def _opening_due(self) -> str:
+        """What the mover's opening still needs, as a command."""
+        raise NotImplementedError
+
+    def _offer(self, move: str) -> Offer:
+        match move.split():
+            case ["meld", "set", *cards]:
+                return new_meld(move, cards, [cards[0][0]] * cards.count("Jk"))
+            case ["meld", "run", *cards]:
+                known = next(at for at, card in enumerate(cards) if card != "Jk")
+                jokers = (at for at, card in enumerate(cards) if card == "Jk")
+                return new_meld(move, cards, (_along(cards[known], at - known) for at in jokers))
+            case ["layoff", "Jk", "for", meant]:
+                is_rank = len(meant) == 1
+                words = f"on {plural_rank(meant)}" if is_rank else f"as {card_sign(meant)}"
+                return Offer(f"Lay off Joker {words}", [move], ["Jk"])
+            case ["layoff", card, ("set" | "run") as kind]:
+                return Offer(f"Play {card_sign(card)} on a {kind}", [move], [card])
+            case ["layoff", card, number, *end]:
+                label = self._layoff_label(card, int(number), "".join(end))
+                return Offer(label, [move], [card], place_of(int(number)))
+            case ["swap" | "release", *cards, number]:
+                label = f"Swap {card_signs(cards)} for the Joker in {self._meld_name(int(number))}"
+                return Offer(label, [move], cards, place_of(int(number)))
+        return super()._offer(move)
+
+    def _layoff_label(self, card: str, number: int, end: str) -> str:
+        meld, name = self._melds[number], self._meld_name(number, end)
+        if card == "Jk" and end:
+            meant = _along(meld.faces[0], len(meld.cards) if end == "high" else -1)
+            return f"Lay off Joker as {card_sign(meant)} on {name}"
+        if not end and not meld.is_set:
+            return f"Put {card_sign(card)} in the Joker's place in {name}"
+        return f"Lay off {card_sign(card)} on {name}"
+
+    def _goes_out(self, offer: Offer) -> bool:
+        is_unplaced = offer.moves[0].startswith("layoff") and not offer.place
+        return super()._goes_out(offer) and not _is_swap(offer) and not is_unplaced
+
+    @cached_property
+    def _placings(self) -> list[Offer]:
+        """Each place of each legal lay-off or swap, though some may leave a duty unmet."""
+        actions = (action for action in self.view.legal_actions() if ON_SET <= action < CHOOSE)
+        places = (place for action in actions for place in self.view._places(action))
+        return [self._offer(" ".join(place)) for place in places]
+
+    def _layoff_steps(self) -> Iterable[Offer]:
+        return (offer for offer in self._placings if not _is_swap(offer))
+
+    def _ends(self, number: int) -> list[str]:
+        return [""] if self._melds[number].is_set else ["high", "low"]
+
+    def _find_offers(self, cards: list[str]) -> list[Offer]:
+        if self.view.phase == "choice" and not cards:
+            return self._single_steps
+        return super()._find_offers(cards)
+
+    def _drafts(self, cards: list[str]) -> Iterator[Offer]:
+        placings = [offer for offer in self._placings if sorted(offer.cards) == cards]
+        yield from sorted(placings, key=_swaps_then_oldest_meld)
+        rules = self.view._play["meld_rules"]
+        for meld in text.readings(parse_cards(cards), rules, self.view._shapes):
+            yield self._offer(f"meld {'run' if meld.is_run else 'set'} {written(meld.cards)}")
+        yield from self._long_layoffs(cards)
+
+    def _short_plays(self) -> Iterable[list[str]]:
+        melds = (step for step in self._single_steps if step.moves[0].startswith("meld"))
+        return (offer.cards for offer in [*melds, *self._placings])
+
+    def _priority(self, cards: list[str]) -> tuple[int, ...]:
+        due = "Jk" if self.view._play["table"]["jokers_owed"] else self._owed
+        return due not in cards, *super()._priority(cards)

@@ -1,0 +1,52 @@
+"""Hands in melds beside a table, and the penalties and void deals of every kalooki in words."""
+
+from collections.abc import Sequence
+
+from rummy_env.display.scorer import Hand, Line
+from rummy_env.engine.records import NOBODY
+from rummy_env.families.packs.scorer import PacksScorer
+from rummy_env.families.tabled.arranging import arranged
+from rummy_env.families.tabled.voids import MOST_VOIDS
+
+
+class TabledScorer(PacksScorer):
+    def hand(self) -> Hand:
+        return self._hand_of(*arranged(self.view._play, self.view.hand))
+
+    def _shown(self, seat: int) -> Hand | None:
+        return self._all_counted(seat)
+
+
+class PenaltyScorer(TabledScorer):
+    @property
+    def _is_void(self) -> bool:
+        return bool(self.view._public["match"]["voids"])
+
+    @property
+    def _has_gone_out(self) -> bool:
+        return bool(self._result["winner"] != NOBODY)
+
+    def _shown(self, seat: int) -> Hand | None:
+        return None if self._is_void else super()._shown(seat)
+
+    def _void_headline(self) -> str:
+        why = self._turn_cap() if self.view.end_reason == "max_turns" else "The stock ran out."
+        if self._is_void:
+            return f"{why} The deal was void, so nobody scored."
+        return f"{why} That made {MOST_VOIDS + 1} void deals in a row, so every hand was counted."
+
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        if self._is_void:
+            return []
+        return [Line("Went out", 0)] if seat == self._result["winner"] else self._penalties(seat)
+
+    def _penalties(self, seat: int) -> list[Line]:
+        return [Line("Cards left in hand", self._count(seat))]
+
+    @staticmethod
+    def _multiplied(lines: list[Line], times: int, why: str) -> list[Line]:
+        more = (times - 1) * sum(line.points for line in lines)
+        return [*lines, Line(f"Times {times} for {why}", more)] if times > 1 else lines
+
+    def _hand_goal(self) -> str:
+        return "The first to get rid of every card wins the hand."

@@ -1,0 +1,157 @@
+"""Melds and table actions in words."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rummy_env.cards import (
+    ACE,
+    BOARD_BITS,
+    CARDS,
+    INDEX,
+    JOKER,
+    NAMES,
+    RANK_COUNT,
+    RANKS,
+    SUIT_BITS,
+    SUIT_COUNT,
+    written,
+)
+from rummy_env.core.spec import Action, Cards
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
+from rummy_env.families.packs.view import Meld, parse_cards
+from rummy_env.families.tabled.plays import MOST_PLACES, Shapes
+from rummy_env.jit import Record
+
+
+class Written(NamedTuple):
+    """A meld as a user wrote it, once understood."""
+
+    is_run: bool
+    suit: int
+    low: int
+    """A run's lowest place, or a set's rank."""
+    cards: list[int]
+    """A run's in order; a set's jokers last."""
+
+
+def card_in(suit: int, place: int) -> int:
+    return SUIT_BITS * suit + place % RANK_COUNT
+
+
+def _action(name: str, kind: str, cards: list[int]) -> Action:
+    return Action(name, kind, tuple(INDEX[card] for card in cards))
+
+
+def table_actions(shapes: Shapes) -> Iterator[Action]:
+    for place in ("set", "run"):
+        for card in CARDS:
+            yield _action(f"layoff {NAMES[card]} {place}", f"layoff on {place}", [card])
+    for stands_for in (*RANKS, *(NAMES[card] for card in CARDS)):
+        yield _action(f"layoff Jk for {stands_for}", "joker layoff", [JOKER])
+    for number in range(MOST_PLACES):
+        yield Action(f"choose {number}", "choose")
+    for wild_places in shapes.runs:
+        for suit in range(SUIT_COUNT):
+            for low in range(shapes.run_starts):
+                places = range(shapes.run_size)
+                cards = [
+                    JOKER if wild_places >> at & 1 else card_in(suit, low + at) for at in places
+                ]
+                kind = "run with jokers" if wild_places else "run"
+                yield _action(f"meld run {written(cards)}", kind, cards)
+    for column in shapes.sets:
+        for rank in range(RANK_COUNT):
+            cards = [card_in(at // SUIT_BITS, rank) for at in range(BOARD_BITS) if column >> at & 1]
+            kind = "set" if len(cards) == MELD_SIZE else "set with jokers"
+            cards += [JOKER] * (MELD_SIZE - len(cards))
+            yield _action(f"meld set {written(cards)}", kind, cards)
+
+
+def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> Written | None:
+    naturals = sorted(card for card in cards if card != JOKER)
+    is_plain = len(set(naturals)) == len(naturals) and len(cards) <= SUIT_COUNT
+    if (
+        len(cards) >= MELD_SIZE
+        and len(naturals) >= min(map(int.bit_count, shapes.sets))
+        and len({card % SUIT_BITS for card in naturals}) == 1
+        and (rules["repeats"] or is_plain)
+    ):
+        return Written(False, 0, naturals[0] % SUIT_BITS, sorted(cards))
+    return None
+
+
+def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[Written]:
+    """Every run of these cards, the highest first."""
+    naturals = Counter(card for card in cards if card != JOKER)
+    if not naturals or not shapes.run_size <= len(cards) <= rules["longest"]:
+        return
+    suit, highest = min(naturals) // SUIT_BITS, int(rules["highest"])
+    last = RANK_COUNT - 1 if highest == PAST_THE_ACE else highest + 1 - len(cards)
+    for low in range(last, rules["lowest"] - 1, -1):
+        whole = [card_in(suit, low + at) for at in range(len(cards))]
+        if not naturals - Counter(whole):
+            run = [card if card in naturals else JOKER for card in whole]
+            if len(run) > RANK_COUNT and naturals[card_in(suit, ACE)] == 1:
+                run[0 if cards[0] == JOKER else HIGH_ACE] = JOKER
+            yield Written(True, suit, low, run)
+
+
+def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[Written]:
+    """Each meld that cards in any order might be: a set first, then runs from the highest."""
+    ordered = sorted(cards)  # The order says only which end of a full run has its one ace.
+    runs = [*_runs(ordered, rules, shapes), *_runs(ordered[::-1], rules, shapes)]
+    melds = filter(None, [_as_set(cards, rules, shapes), *runs])
+    return list({(meld.is_run, *meld.cards): meld for meld in melds}.values())
+
+
+def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
+    """A run's jokers stand where they are written. The word set or run may come first."""
+    words = names.replace(",", " ").split() if isinstance(names, str) else list(names)
+    kind = str(words[0]).lower() if words else ""
+    cards = parse_cards(words[kind in ("set", "run") :])
+    as_set = None if kind == "run" else _as_set(cards, rules, shapes)
+    runs = [] if kind == "set" else list(_runs(cards, rules, shapes))
+    in_order = [run for run in runs if run.cards == cards]
+    naturals = [card for card in cards if card != JOKER]
+    if JOKER in cards and (naturals == sorted(naturals) or not runs):
+        runs = in_order  # Such an order says what each joker is.
+    melds = [*in_order, as_set] if cards[:1] == [JOKER] else [as_set, *in_order]
+    for meld in filter(None, [*melds, *runs]):
+        if meld.is_run and rules["wilds_apart"] and "Jk Jk" in written(meld.cards):
+            raise InvalidInput(f"{written(cards)} is no meld; jokers may not be side by side")
+        if cards.count(JOKER) > rules["most_wilds"]:
+            raise InvalidInput(f"{written(cards)} is no meld; it has too many jokers")
+        return meld
+    sets = "with two natural" if rules["repeats"] else "at most 4, in different suits"
+    raise InvalidInput(
+        f"{written(cards) or 'nothing'} is no meld; a set is 3 or more of a rank ({sets}), and a "
+        f"run {shapes.run_size} or more in a row in one suit, with any jokers in their places"
+    )
+
+
+def write_meld(meld: Record, written: Written, owner: int) -> None:
+    wilds = [card == JOKER for card in written.cards]
+    meld["is_run"], meld["suit"], meld["low"] = written[:3]
+    meld["size"], meld["wilds"], meld["owner"] = len(wilds), sum(wilds), owner
+    if written.is_run:
+        meld["wild_places"] = sum(is_wild << at for at, is_wild in enumerate(wilds))
+    else:
+        cards = written.cards
+        meld["suits"] = [cards.count(card_in(suit, written.low)) for suit in range(SUIT_COUNT)]
+
+
+def melds_on(table: Record) -> list[Meld]:
+    melds = []
+    for wild_places, is_run, suit, low, size, wilds, owner, suits in table["melds"][
+        : table["count"]
+    ].tolist():
+        if is_run:
+            whole = [NAMES[card_in(suit, low + at)] for at in range(size)]
+            cards = ["Jk" if wild_places >> at & 1 else name for at, name in enumerate(whole)]
+            melds.append(Meld(owner, "run", cards, whole))
+        else:
+            cards = [NAMES[card_in(s, low)] for s, count in enumerate(suits) for _ in range(count)]
+            melds.append(Meld(owner, "set", cards + ["Jk"] * wilds, [RANKS[low]]))
+    return melds

@@ -1,0 +1,207 @@
+"""A View with a table: its melds by name, the text moves that reach them, and refusals."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.core.view import Plan
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.melds import MELD_SIZE, Swap
+from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
+from rummy_env.families.tabled import text
+from rummy_env.families.tabled.plays import (
+    CHOOSE,
+    JOKER_ON_RUN,
+    JOKER_ON_SET,
+    MELD_RUN,
+    MOST_PLACES,
+    ON_RUN,
+    ON_SET,
+    Shapes,
+)
+from rummy_env.families.tabled.table import PLAY, Kind
+from rummy_env.families.tabled.turns import places_for
+
+_SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
+
+Step = Callable[["TabledView"], list[int]]
+
+
+class TabledView(PacksView):
+    _shapes: ClassVar[Shapes]
+
+    @property
+    def melds(self) -> list[Meld]:
+        """Oldest first."""
+        return text.melds_on(self._play["table"])
+
+    @property
+    def table(self) -> list[tuple[int, list[str]]]:
+        """(owner, cards) for each meld, oldest first. Runs go from low to high."""
+        return [(meld.owner, meld.cards) for meld in self.melds]
+
+    @property
+    def opened(self) -> list[bool]:
+        """Per seat, whether it has melds of its own on the table."""
+        return self._per_seat(self._play["opened"] != 0)
+
+    def _places(self, action: int) -> list[list[str]]:
+        """The text move, with its end named, for each play that a lay-off action could mean."""
+        found: Any = np.zeros(MOST_PLACES, PLAY)
+        moves = []
+        for play in found[: places_for(self._views._records, action, found)]:
+            kind, rank = Kind(play["kind"]), play["card"] % SUIT_BITS
+            aces = (SUIT_BITS * suit for suit in range(SUIT_COUNT))
+            names = [NAMES[ace + rank] for ace in aces if int(play["naturals"]) >> ace & 1]
+            is_swap = kind >= Kind.SWAP_IN_SET
+            verb = _SWAP_VERBS[Swap(self._play["meld_rules"]["swap"])] if is_swap else "layoff"
+            end = [kind.name.lower()] if kind in (Kind.HIGH, Kind.LOW) else []
+            moves.append([verb, *(names or ["Jk"]), str(play["meld"]), *end])
+        return moves
+
+    def action_name(self, action: int) -> str:
+        name, pending = super().action_name(action), int(self._play["pending"])
+        if pending and CHOOSE <= action < CHOOSE + len(places := self._places(pending)):
+            return " ".join(places[action - CHOOSE])
+        if not pending and ON_SET <= action < CHOOSE and len(places := self._places(action)) == 1:
+            return " ".join(places[0])
+        return name
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["meld", *names] if names:
+                meld = text.read_meld(names, self._play["meld_rules"], self._shapes)
+                if reason := self._missing(meld.cards):
+                    raise InvalidInput(f"cannot meld {written(meld.cards)}: {reason}")
+                return list(self._run_plans(meld) if meld.is_run else self._set_plans(meld))
+            case ["layoff", name, ("set" | "run") as place] if parse_card(name) != JOKER:
+                return [[(ON_SET if place == "set" else ON_RUN) + INDEX[parse_card(name)]]]
+            case ["layoff", name, number, ("high" | "low") as end]:
+                return [[_step("layoff", [parse_card(name)], self._meld_number(number), end)]]
+            case [("layoff" | "swap" | "release") as verb, *names, number] if names and (
+                "for" not in names
+            ):
+                cards, meld_number = sorted(parse_cards(names)), self._meld_number(number)
+                return [[_step(verb, cards, meld_number, end)] for end in ("", "high", "low")]
+        return super()._plans_for(words)
+
+    def _meld_number(self, word: str) -> int:
+        numbers = [str(number) for number in range(self._play["table"]["count"])]
+        if word not in numbers:
+            choices = f"choose from {', '.join(numbers)}" if numbers else "the table is empty"
+            raise InvalidInput(f"there is no meld {word}; {choices}")
+        return int(word)
+
+    def _run_plans(self, run: text.Written) -> Iterator[Plan]:
+        shapes, number = self._shapes, int(self._play["table"]["count"])
+        for first in range(len(run.cards) - shapes.run_size + 1):
+            cards = run.cards[first : first + shapes.run_size]
+            if set(cards) != {JOKER}:
+                above = run.cards[first + shapes.run_size :]
+                yield [
+                    self._numbered(f"meld run {written(cards)}"),
+                    *(_step("layoff", [card], number, "high") for card in above),
+                    *(_step("layoff", [card], number, "low") for card in run.cards[:first][::-1]),
+                ]
+
+    def _set_plans(self, meld: text.Written) -> Iterator[Plan]:
+        number, rest = int(self._play["table"]["count"]), meld.cards[MELD_SIZE:]
+        yield [
+            self._numbered(f"meld set {written(meld.cards[:MELD_SIZE])}"),
+            *(_step("layoff", [card], number, "") for card in rest),
+        ]
+
+    def _numbered(self, name: str) -> int:
+        return next(at for at, action in enumerate(self.setup.actions) if action.name == name)
+
+    def _actions_onto(self, verb: str, cards: list[int], number: int, end: str) -> list[int]:
+        meld, pending = self.melds[number], int(self._play["pending"])
+        move = [verb, *(NAMES[card] for card in cards), str(number), *end.split()]
+        if cards[0] != JOKER:
+            action = (ON_RUN if meld.kind == "run" else ON_SET) + INDEX[cards[0]]
+        elif meld.kind == "set":
+            action = JOKER_ON_SET + int(self._play["table"]["melds"][number]["low"])
+        else:
+            suit, rank = divmod(parse_card(meld.stands_for[0]), SUIT_BITS)
+            beyond = -1 if end == "low" else len(meld.cards)
+            action = JOKER_ON_RUN + INDEX[text.card_in(suit, rank + beyond)]
+        places = self._places(pending or action)
+        if move in places:
+            choice = [CHOOSE + places.index(move)] if len(places) > 1 else []
+            return choice if pending else [action, *choice]
+        if pending:
+            raise InvalidInput(self._why_illegal(action))
+        if not end and (ends := [place[-1] for place in places if place[:-1] == move]):
+            return self._actions_onto(verb, cards, number, ends[0])
+        raise InvalidInput(
+            self._missing(cards)
+            or self._why_no_layoff(number)
+            or f"that does not fit meld {number}, {' '.join(meld.cards)}"
+        )
+
+    def _why_no_layoff(self, number: int | None = None) -> str | None:
+        table = self._play["table"]
+        if self.phase not in ("play", "choice"):
+            return "draw first"
+        if table["is_opening"] and (number is None or number < table["first_new"]):
+            return f"first {self._opening_due()}"
+        if not table["may_lay_off"]:
+            return "these rules ask for a meld of your own first"
+        return "a card must be left to discard" if table["spare"] < 1 else None
+
+    def _opening_due(self) -> str:
+        """What the mover's opening still needs, as a command."""
+        raise NotImplementedError
+
+    def _duty(self) -> str | None:
+        table = self._play["table"]
+        if table["owed"] != NO_CARD:
+            where = "in a new meld" if table["owed_in_new"] else "on the table"
+            opening = f", and {self._opening_due()}" if table["is_opening"] else ""
+            return f"put {NAMES[table['owed']]} {where}{opening}"
+        if table["jokers_owed"]:
+            return "put the released joker on the table"
+        return self._opening_due() if table["is_opening"] else None
+
+    def _why_illegal(self, action: int) -> str:
+        table = self._play["table"]
+        if pending := int(self._play["pending"]):
+            moves = [" ".join(move) for move in self._places(pending)]
+            legal = [moves[choice - CHOOSE] for choice in self.legal_actions()]
+            return f"first choose a place: {', '.join(legal)}"
+        if CHOOSE <= action < MELD_RUN:
+            return "there is no place to choose"
+        if reason := self._out_of_order(action) or self._missing_cards(action):
+            return reason
+        if self._is_discard(action):
+            is_bound = table["owed"] != NO_CARD or table["jokers_owed"]
+            if is_bound or (table["is_opening"] and table["count"] > table["first_new"]):
+                return f"first {self._duty()}"
+            return self._why_not_discarded()
+        if action < CHOOSE and not self._places(action):
+            return self._why_no_layoff() or "it fits no meld there"
+        if action >= MELD_RUN:
+            try:
+                name = self.setup.actions[action].name.removeprefix("meld ")
+                text.read_meld(name, self._play["meld_rules"], self._shapes)
+            except InvalidInput as error:
+                return str(error)
+            if len(self.setup.actions[action].cards) > table["spare"]:
+                return "a card must be left to discard"
+        return f"it would leave no way to {self._duty() or 'table the released joker'}"
+
+    def _why_not_discarded(self) -> str:
+        return "it was taken from the pile this turn"
+
+    def _describe_cards(self) -> list[str]:
+        lines = [
+            f"Meld {number}, seat {meld.owner}'s {meld.kind}: {' '.join(meld.cards)}"
+            for number, meld in enumerate(self.melds)
+        ]
+        return [*super()._describe_cards(), *lines]
+
+
+def _step(verb: str, cards: list[int], number: int, end: str) -> Step:
+    return lambda view: view._actions_onto(verb, cards, number, end)

@@ -1,0 +1,44 @@
+"""Void deals and penalties, as every kalooki has them."""
+
+from rummy_env.engine.match import deal_passes_left, end_hand
+from rummy_env.engine.records import NOBODY, Fields
+from rummy_env.engine.rules import NONE
+from rummy_env.families.packs import piles
+from rummy_env.families.packs.bags import value_counted
+from rummy_env.jit import Record, kernel, routine
+
+MOST_VOIDS = 2
+"""In a row; the next is scored."""
+
+LASTING_FIELDS: Fields = [("deals_scored", "i2"), ("voids", "i1")]
+
+
+@kernel
+def find_stock(state: Record, most_rebuilds: int) -> bool:
+    """Whether a card can be drawn, once the stock is rebuilt if it may be. NONE is no limit."""
+    hand = state.public.play
+    may_rebuild = most_rebuilds == NONE or hand.rebuilds < most_rebuilds
+    if hand.stock_size == 0 and may_rebuild and hand.pile_size > 1:
+        piles.rebuild_stock(state)
+    return hand.stock_size > 0
+
+
+@routine
+def score_hands(state: Record, reason: int, winner: int, multiplier: int) -> None:
+    """Every seat takes the value of its hand, unless the deal is void."""
+    public, match, result = state.public, state.public.match, state.public.play.result
+    end_hand(public, reason, winner)
+    if winner == NOBODY and match.voids < MOST_VOIDS:
+        match.voids += 1
+        return
+    match.voids = 0
+    match.deals_scored += 1
+    for seat in range(public.rules.players):
+        piles.show_hand(state, seat)
+        result.shown_deadwood[seat] = value_counted(state.hands[seat], public.play.values)
+        result.points[seat] = multiplier * result.shown_deadwood[seat]
+
+
+@kernel
+def next_dealer(public: Record) -> int:
+    return public.match.dealer if public.match.voids else deal_passes_left(public)

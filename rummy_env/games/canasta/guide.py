@@ -1,0 +1,162 @@
+"""Canasta for a person at the table."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from rummy_env.cards import RANKS, names_in
+from rummy_env.core.view import View
+from rummy_env.display.guide import Offer
+from rummy_env.display.table_melds import Deed, TableMeld
+from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
+from rummy_env.families.guides.melding import MELD_SIZE, MeldingGuide, new_meld, place_of
+from rummy_env.families.packs.guide import PacksGuide
+from rummy_env.games.canasta.rules import CANASTA_SIZE, SIDES, WILD_CARDS
+
+_WILDS = frozenset(names_in(WILD_CARDS))
+
+
+class CanastaGuide(PacksGuide, MeldingGuide):
+    _addition = "added {} to {}"
+    _adding_verb = "add to a meld"
+
+    @staticmethod
+    def _melds_in(view: View) -> list[TableMeld]:
+        melds = []
+        for owner, _, cards, (rank,) in view.melds:
+            meanings = [rank * (card in _WILDS) for card in cards]
+            kind = "mixed canasta" if any(meanings) else "natural canasta"
+            melds.append(TableMeld(owner, cards, meanings, kind * (len(cards) >= CANASTA_SIZE)))
+        return melds
+
+    def _is_ours(self, seat: int) -> bool:
+        return (seat - self.view.seat) % SIDES == 0
+
+    @cached_property
+    def _ours(self) -> dict[str, int]:
+        """The numbers of this side's melds, by rank."""
+        melds = enumerate(self._melds)
+        return {meld.faces[0][0]: number for number, meld in melds if self._is_ours(meld.owner)}
+
+    def table_facts(self) -> list[str]:
+        view = self.view
+        facts = ["Pile frozen"] if view.is_frozen else []
+        return facts if self._ours else [*facts, f"First meld: {view.minimum[view.seat]} points"]
+
+    def seat_facts(self, seat: int) -> list[str]:
+        is_partner = seat != self.view.seat and self._is_ours(seat)
+        threes = self.view.red_threes[seat]
+        return ["partner"] * is_partner + [counted(threes, "red three")] * (threes > 0)
+
+    def wild_cards(self) -> set[str]:
+        return set(_WILDS)
+
+    def _ways_to_draw(self) -> list[str]:
+        ways = {
+            "draw stock": "draw from the stock",
+            "draw discard": f"take the whole pile by melding {self._upcard}",
+            "stop": "end the hand (the stock is empty)",
+        }
+        return [words for kind, words in ways.items() if kind in self._kinds]
+
+    def _ask_to_play(self) -> str:
+        due = self.view._play["duties"]
+        points = int(due["points_due"])
+        if "discard" in self._kinds:
+            opening = f"open with {points} points"
+            return self._ask_to_open(opening) if points else super()._ask_to_play()
+        if "stop" in self._kinds:
+            return "meld what you wish, and end the hand (the stock is empty)"
+        duties = [self._cards_due()] if due["cards_due"] else []
+        if points and not due["must_go_out"]:
+            duties.append(f"meld {points} more points{' in all' * bool(duties)}")
+        if due["pile_waits"]:
+            return f"to get the rest of the pile, {joined(duties)}"
+        end = "end the hand" if due["ends_hand"] else "discard"
+        return f"before you {end}, {joined(duties)}" if duties else "meld your cards to go out"
+
+    def _cards_due(self) -> str:
+        due = self.view._play["duties"]
+        count, naturals = int(due["cards_due"]), int(due["naturals_due"])
+        cards = counted(count, "natural card" if naturals == count else "card")
+        which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
+        return f"add {cards}{which} to the {plural_rank(RANKS[due['building']])}"
+
+    def _offer(self, move: str) -> Offer:
+        match move.split():
+            case ["draw", "discard"]:
+                label = f"Take the pile ({counted(len(self.view.discard_pile), 'card')})"
+                return Offer(label, [move], [], "pile")
+            case ["meld", card] if card[0] not in self._ours:
+                return Offer(f"Start a meld with {card_sign(card)}", [move], [card])
+            case ["meld", card]:
+                return self._adding([card], card[0], [move])
+            case ["layoff", card, "for", rank]:
+                return self._adding([card], rank, [move])
+        return super()._offer(move)
+
+    def _adding(self, cards: list[str], rank: str, moves: list[str]) -> Offer:
+        label = f"Add {card_signs(cards)} to the {plural_rank(rank)}"
+        return Offer(label, moves, cards, place_of(self._ours[rank]))
+
+    def _goes_out(self, offer: Offer) -> bool:
+        has_more_to_come = self.view._play["duties"]["pile_waits"] and self.view.discard_pile
+        return super()._goes_out(offer) and not has_more_to_come
+
+    def _drafts(self, cards: list[str]) -> Iterator[Offer]:
+        """A new meld is offered only whole, though the engine takes it card by card."""
+        naturals = self._naturals(cards)
+        cards = naturals + [card for card in cards if card in _WILDS]
+        move, ranks = f"meld {' '.join(cards)}", {card[0] for card in naturals}
+        if not naturals:
+            for rank in sorted(self._ours, key=self._need_of):
+                yield self._adding(cards, rank, [f"layoff {card} for {rank}" for card in cards])
+        elif len(ranks) == 1 and cards[0][0] in self._ours:
+            yield self._adding(cards, cards[0][0], [move])
+        elif len(ranks) == 1 and len(cards) >= MELD_SIZE:
+            yield new_meld(move, cards)
+
+    def _need_of(self, rank: str) -> tuple[bool, int]:
+        """A wild card does most for the meld that is nearest to becoming a canasta."""
+        size = len(self._melds[self._ours[rank]].cards)
+        return size >= CANASTA_SIZE, -size
+
+    def _reason_against(self, cards: list[str]) -> str:
+        return super()._reason_against(cards) or "a new meld needs three cards or more"
+
+    def _held_by_rank(self) -> list[list[str]]:
+        naturals = self._naturals(self._hand)
+        groups = ([card for card in naturals if card[0] == rank] for rank in RANKS)
+        return [group for group in groups if group]
+
+    def playable(self) -> set[str]:
+        """A wild card may be legal only once natural cards have gone before it."""
+        cards = super().playable()
+        groups = [group for group in self._held_by_rank() if group[0] in cards]
+        picks = [group[:count] for group in groups for count in range(1, len(group) + 1)]
+        wilds = _WILDS.intersection(self._hand) - cards
+        return cards | {wild for wild in wilds if any(self.offers([*pick, wild]) for pick in picks)}
+
+    def _short_plays(self) -> Iterator[list[str]]:
+        wilds = [card for card in self._hand if card in _WILDS]
+        for group in self._held_by_rank():
+            yield group[:1] if group[0][0] in self._ours else group[:MELD_SIZE]
+            yield from ([*group[: MELD_SIZE - 1], wild] for wild in wilds[:1] + wilds[-1:])
+        yield from ([wild] for wild in wilds[:1] + wilds[-1:])
+
+    def _is_worthwhile(self, cards: list[str]) -> bool:
+        sizes = [len(self._melds[number].cards) for number in self._ours.values()]
+        makes_canasta = not self._naturals(cards) and CANASTA_SIZE - 1 in sizes
+        return makes_canasta or super()._is_worthwhile(cards)
+
+    def _tell_draw(self, after: View) -> str:
+        is_kept = self._cards_gained(after, self.view.to_move)
+        return super()._tell_draw(after) if is_kept else "drew the last of the stock"
+
+    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+        deeds, mover = super()._deeds(words, after), self.view.to_move
+        if words == ["draw", "discard"] and (size := len(self.view.discard_pile)) > 1:
+            deeds[0] = f"took the pile of {size} cards"
+        if threes := after.red_threes[mover] - self.view.red_threes[mover]:
+            place = len(deeds) if after.hand_sizes[mover] else -1
+            deeds.insert(place, f"laid out {counted(threes, 'red three')}")
+        return deeds

@@ -1,0 +1,93 @@
+"""A position of canasta, from what the user wrote."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rummy_env.cards import NAMES, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.core.spec import Position
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.positions import check_hand_sizes, lay_out_position
+from rummy_env.families.packs.view import parse_cards
+from rummy_env.games.canasta.play import FREEZERS
+from rummy_env.games.canasta.rules import (
+    BLACK_THREE,
+    CANASTA_SIZE,
+    CARD_COUNT,
+    MOST_WILDS,
+    RED_THREES,
+    SIDES,
+    WILDS,
+    CanastaRules,
+)
+from rummy_env.games.canasta.view import rank_named
+from rummy_env.jit import Record
+
+
+def most_wilds(naturals: int, rules: CanastaRules) -> int:
+    if rules.wild_limit == "three_and_minority":
+        return min(MOST_WILDS, naturals - 1)
+    is_free = rules.wild_limit == "free_after_canasta" and naturals + MOST_WILDS >= CANASTA_SIZE
+    return CARD_COUNT if is_free else MOST_WILDS
+
+
+def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -> None:
+    rank, side = rank_named(cards), hand["sides"][owner % SIDES]
+    wilds = [cards.count(card) for card in WILDS.tolist()]
+    naturals = len(cards) - sum(wilds)
+    if (
+        len(cards) < MELD_SIZE
+        or naturals < 2
+        or rank == BLACK_THREE
+        or sum(wilds) > most_wilds(naturals, rules)
+    ):
+        raise InvalidInput(
+            f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "
+            f"2 of them natural (wild_limit is {rules.wild_limit})"
+        )
+    if side["naturals"][rank]:
+        raise InvalidInput(f"a side has one meld of a rank, but {written(cards)} is a second")
+    side["naturals"][rank], side["wilds"][rank] = naturals, sum(wilds)
+    suits = [cards.count(SUIT_BITS * suit + rank) for suit in range(SUIT_COUNT)]
+    hand["melds"][hand["meld_count"]] = (suits, wilds, rank, owner)
+    hand["meld_count"] += 1
+    hand["has_melded"][owner] = True
+
+
+def red_threes_in(public: Record) -> list[str]:
+    """Each seat's, as `set_position` reads them."""
+    threes = SUIT_BITS * np.arange(SUIT_COUNT) + BLACK_THREE
+    seats = public["play"]["red_threes"][: public["rules"]["players"]]
+    return [written(np.repeat(threes, counts).tolist()) for counts in seats]
+
+
+def set_position(state: Record, rules: CanastaRules, position: Position) -> None:
+    hand, players = state["public"]["play"], rules.players
+    named = position.facts.get("red_threes", [""] * players)
+    if isinstance(named, str) or not isinstance(named, Sequence) or len(named) != players:
+        raise InvalidInput("red_threes must be a list with each seat's, as in ['3h 3d', '']")
+    threes = [parse_cards(cards) for cards in named]
+    shown = [card for cards in threes for card in cards]
+    if any(not RED_THREES >> card & 1 for card in shown):
+        raise InvalidInput(f"red_threes must be 3d or 3h, not {written(shown)}")
+    melds = [(owner, parse_cards(cards)) for owner, cards in position.table]
+    shown += [card for _, cards in melds for card in cards]
+    lay_out_position(state, position, shown, [card for card in NAMES if FREEZERS >> card & 1])
+    for seat, cards in enumerate(threes):
+        suits = [card // SUIT_BITS for card in cards]
+        hand["red_threes"][seat] = [suits.count(suit) for suit in range(SUIT_COUNT)]
+    if any(RED_THREES >> card & 1 for cards in position.hands for card in parse_cards(cards)):
+        raise InvalidInput("a hand never holds a red three; give it in red_threes")
+    for owner, cards in melds:
+        _add_meld(hand, rules, owner, cards)
+    check_hand_sizes(state, players, range(1, CARD_COUNT), "a hand has a card or more")
+    totals = state["public"]["match"]["totals"][:players].tolist()
+    if totals != totals[:SIDES] * (players // SIDES):
+        raise InvalidInput("partners must have the same total")
+    if (
+        rules.target_score is not None
+        and max(totals) >= rules.target_score
+        and len(set(totals)) > 1
+    ):
+        raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")

@@ -1,0 +1,145 @@
+"""Canasta's options, kinds of card, records and action numbers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from rummy_env.cards import (
+    ACES,
+    BOARD_BITS,
+    DECK_SIZE,
+    JOKER,
+    RANK_COUNT,
+    RED_ACES,
+    SUIT_BITS,
+    SUIT_COUNT,
+    bit,
+)
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
+from rummy_env.jit import kernel
+
+MOST_PLAYERS, SIDES = 4, 2
+DECKS, JOKERS = 2, 4
+CARD_COUNT = DECKS * DECK_SIZE + JOKERS
+CANASTA_SIZE, MOST_WILDS = 7, 3
+
+# Suits do not matter, so cards go by kind: a rank, except for jokers and red threes.
+TWO, BLACK_THREE, JOKER_KIND, RED_THREE = 1, 2, RANK_COUNT, RANK_COUNT + 1
+KIND_NAMES = ("A", "2", "3 black", *"456789TJQK", "Jk", "3 red")
+KIND_COUNT = len(KIND_NAMES)
+VALUES = np.array([20, 20, 5, 5, 5, 5, 5, 10, 10, 10, 10, 10, 10, 50, 0])
+
+RED_THREES = RED_ACES << BLACK_THREE
+WILD_CARDS = ACES << TWO | 1 << JOKER
+MELD_RANKS = (2**RANK_COUNT - 1) & ~(1 << TWO)
+NATURAL_RANKS = MELD_RANKS & ~(1 << BLACK_THREE)
+
+KIND_OF = np.arange(BOARD_BITS) % SUIT_BITS
+KIND_OF[[card for card in range(BOARD_BITS) if RED_THREES >> card & 1]] = RED_THREE
+
+WILDS = np.array([*(SUIT_BITS * suit + TWO for suit in range(SUIT_COUNT)), JOKER])
+
+MELD = FIRST_OWN_ACTION  # by the card that joins, or starts, its rank's meld
+MELD_WILD = MELD + DECK_SIZE  # by the wild card's place in WILDS, and the rank that it joins
+STOP = MELD_WILD + len(WILDS) * RANK_COUNT
+
+
+@kernel
+def is_wild(kind: int) -> bool:
+    return bit(kind) & (1 << TWO | 1 << JOKER_KIND) != 0
+
+
+class Phase(IntEnum):
+    DRAW = 0
+    PLAY = 1
+
+
+class End(IntEnum):
+    OUT = 1
+    CONCEALED = 2
+    STOCK = 3
+    MAX_TURNS = 4
+
+
+class WildLimit(IntEnum):
+    THREE = 0
+    THREE_AND_MINORITY = 1
+    FREE_AFTER_CANASTA = 2
+
+
+_LEAST_STOCK = 22
+"""Enough to cover every wild card and red three on the pile, replace four more, and draw."""
+
+
+@dataclass(frozen=True)
+class CanastaRules(Rules):
+    """docs/canasta.md explains each rule."""
+
+    players: int = number_from(MOST_PLAYERS, (2, MOST_PLAYERS))
+    hand_size: int = number(None, 1, DECK_SIZE, none=True)
+    draw_count: int = number(None, 1, 2, none=True)
+    canastas_to_go_out: int = number(None, 1, 2, none=True)
+    wild_limit: str = choice(WildLimit.THREE)
+    pile_always_frozen: bool = switch(False)
+    take_with_wild: bool = switch(True)
+    take_onto_canasta: bool = switch(True)
+    concealed_waives_minimum: bool = switch(True)
+    must_discard_last: bool = switch(False)
+    target_score: int | None = number(5000, 1, 10**9, none=True)
+    max_turns: int = number(500, 1, MOST_TURNS)
+    meld_after_last_red_three: bool = switch(False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_pair = self.players == 2
+        self._default("hand_size", 15 if is_pair else 11)
+        self._default("draw_count", 2 if is_pair else 1)
+        self._default("canastas_to_go_out", 2 if is_pair else 1)
+        most = (CARD_COUNT - _LEAST_STOCK) // self.players
+        self._at_most("hand_size", most, f"with {self.players} players")
+
+
+SIDE = np.dtype([("naturals", "i1", (RANK_COUNT,)), ("wilds", "i1", (RANK_COUNT,))], align=True)
+"""A side's melds, by rank."""
+
+DUTIES = np.dtype(
+    [
+        ("points_due", "i2"),  # of the side's initial meld
+        ("building", "i1"),  # the rank whose meld needs `cards_due` more from the hand
+        ("cards_due", "i1"),
+        ("naturals_due", "i1"),  # of those
+        ("pile_waits", "?"),  # its top card is taken, and the rest follows once nothing is due
+        ("must_go_out", "?"),  # black threes are down
+        ("waives_minimum", "?"),  # going out would be concealed, and need no minimum
+        ("ends_hand", "?"),  # the stock gave only red threes, so the turn has no discard
+    ],
+    align=True,
+)
+
+SHOWN_MELD = np.dtype(
+    [
+        ("suits", "i1", (SUIT_COUNT,)),
+        ("wilds", "i1", (len(WILDS),)),
+        ("rank", "i1"),
+        ("owner", "i1"),  # the seat that started it
+    ],
+    align=True,
+)
+
+DTYPES = packs_dtypes(
+    CanastaRules,
+    MOST_PLAYERS,
+    End,
+    [
+        ("sides", SIDE, (SIDES,)),
+        ("duties", DUTIES),
+        ("old_ranks", "i2"),  # the melds that the mover's side had before this turn
+        ("melds", SHOWN_MELD, (SIDES * RANK_COUNT,)),  # the same cards by name, oldest first
+        ("meld_count", "i1"),
+        ("red_threes", "i1", (MOST_PLAYERS, SUIT_COUNT)),
+        ("has_melded", "i1", (MOST_PLAYERS,)),
+        ("is_concealed", "?"),  # so far, in this turn
+    ],
+)

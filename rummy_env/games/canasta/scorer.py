@@ -1,0 +1,86 @@
+"""Canasta's hands by rank, and its scores in words."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from rummy_env.cards import RANKS, names_in
+from rummy_env.display.scorer import Hand, Line
+from rummy_env.display.words import counted, plural_rank
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.scorer import PacksScorer
+from rummy_env.families.packs.view import Meld
+from rummy_env.games.canasta import scoring
+from rummy_env.games.canasta.rules import CANASTA_SIZE, NATURAL_RANKS, SIDES, WILD_CARDS, End
+
+_ORDER = "3456789TJQKA2"
+_WILDS = names_in(WILD_CARDS)
+
+
+def _canasta(meld: Meld) -> Line:
+    rank = plural_rank(meld.stands_for[0])
+    if any(card in _WILDS for card in meld.cards):
+        return Line(f"Mixed canasta of {rank}", scoring.MIXED_CANASTA)
+    return Line(f"Natural canasta of {rank}", scoring.NATURAL_CANASTA)
+
+
+def _red_threes(count: int, has_melds: bool) -> list[Line]:
+    sign, why = (1, "") if has_melds else (-1, ", with no meld")
+    line = Line(counted(count, "red three") + why, sign * scoring.RED_THREE_BONUS * count)
+    if count == scoring.ALL_RED_THREES:
+        return [line, Line("Doubled for all four", line.points)]
+    return [line] if count else []
+
+
+class CanastaScorer(PacksScorer):
+    def hand(self) -> Hand:
+        """Three natural cards or more of a rank are a meld. Wild cards are kept apart, last."""
+        melds, loose = [], []
+        for rank, group in groupby(self._in_order(self.view.hand), key=self._rank):
+            cards = list(group)
+            if len(cards) >= MELD_SIZE and rank and NATURAL_RANKS >> RANKS.index(rank) & 1:
+                melds.append(cards)
+            else:
+                loose += cards
+        return self._hand_of(melds, loose)
+
+    @staticmethod
+    def _rank(card: str) -> str:
+        return "" if card == "Jk" else card[0]
+
+    def _in_order(self, cards: Iterable[str]) -> list[str]:
+        return sorted(cards, key=lambda card: (card == "Jk", _ORDER.index(card[0]), card))
+
+    def _shown(self, seat: int) -> Hand:
+        return self._all_counted(seat)
+
+    def _headline(self, names: Sequence[str]) -> str:
+        mover = names[self._last_mover]
+        how = {
+            End.OUT: f"{mover} went out.",
+            End.CONCEALED: f"{mover} went out concealed.",
+            End.STOCK: "The stock ran out.",
+        }.get(End(self._reason)) or self._turn_cap()
+        return f"{how} {self._top_scorers(names)}"
+
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        """Partners have the same lines, as they have the same points."""
+        view, side = self.view, range(seat % SIDES, len(names), SIDES)
+        melds = [meld for meld in view.melds if meld.owner in side]
+        lines = [_canasta(meld) for meld in melds if len(meld.cards) >= CANASTA_SIZE]
+        lines += _red_threes(sum(view.red_threes[partner] for partner in side), bool(melds))
+        if self._last_mover in side and self._reason == End.OUT:
+            lines.append(Line("Going out", scoring.GOING_OUT))
+        if self._last_mover in side and self._reason == End.CONCEALED:
+            lines.append(Line("Going out concealed", scoring.GOING_OUT_CONCEALED))
+        if melds:
+            lines.append(Line("Cards melded", sum(self._value(meld.cards) for meld in melds)))
+        holders = [partner for partner in side if view.hand_sizes[partner]]
+        return lines + [Line(self._held(holder, names), -self._count(holder)) for holder in holders]
+
+    def _hand_goal(self) -> str:
+        return "The side with the higher score wins: canastas and melds, less cards left in hand."
+
+    def _match_goal(self) -> str:
+        if self.rules.target_score is None:
+            return self._hand_goal()
+        return f"The side that leads with {counted(self.rules.target_score, 'point')} or more wins."

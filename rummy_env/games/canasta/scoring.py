@@ -1,0 +1,78 @@
+"""What a side scores in canasta, its minimum, and how a match ends."""
+
+from rummy_env.cards import SUIT_COUNT
+from rummy_env.engine.match import crown_best, end_hand, settle_race
+from rummy_env.engine.records import BEST_SCORE
+from rummy_env.engine.rules import NONE
+from rummy_env.families.packs.bags import value_counted
+from rummy_env.families.packs.piles import show_hand
+from rummy_env.games.canasta.duties import ranks_melded
+from rummy_env.games.canasta.rules import CANASTA_SIZE, KIND_OF, SIDES, VALUES, WILDS, End
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import each_bit
+
+NATURAL_CANASTA, MIXED_CANASTA = 500, 300
+GOING_OUT, GOING_OUT_CONCEALED = 100, 200
+RED_THREE_BONUS, ALL_RED_THREES = 100, 4
+
+MINIMUMS = ((3000, 120), (1500, 90), (0, 50))
+"""From each total up, what an initial meld needs."""
+
+MINIMUM_IN_DEBT = 15
+
+
+@kernel
+def minimum_for(total: int) -> int:
+    for least, minimum in MINIMUMS:
+        if total >= least:
+            return minimum
+    return MINIMUM_IN_DEBT
+
+
+@kernel
+def count_red_threes(public: Record, side: int) -> int:
+    count = 0
+    for seat in range(side, public.rules.players, SIDES):
+        for suit in range(SUIT_COUNT):
+            count += public.play.red_threes[seat, suit]
+    return count
+
+
+@routine
+def points_on_table(public: Record, number: int) -> int:
+    hand, side, threes = public.play, public.play.sides[number], count_red_threes(public, number)
+    points = RED_THREE_BONUS * threes * (2 if threes == ALL_RED_THREES else 1)
+    if not ranks_melded(side, 1):
+        return -points
+    for rank in each_bit(ranks_melded(side, CANASTA_SIZE)):
+        points += MIXED_CANASTA if side.wilds[rank] else NATURAL_CANASTA
+    for index in range(hand.meld_count):
+        meld = hand.melds[index]
+        if meld.owner % SIDES == number:
+            points += side.naturals[meld.rank] * VALUES[meld.rank]
+            for wild in range(len(WILDS)):
+                points += meld.wilds[wild] * VALUES[KIND_OF[WILDS[wild]]]
+    return points
+
+
+@routine
+def score(state: Record, reason: int) -> None:
+    public, hand = state.public, state.public.play
+    end_hand(public, reason, BEST_SCORE)
+    for side in range(SIDES):
+        points = points_on_table(public, side)
+        if hand.to_move % SIDES == side and reason <= End.CONCEALED:
+            points += GOING_OUT_CONCEALED if reason == End.CONCEALED else GOING_OUT
+        for seat in range(side, public.rules.players, SIDES):
+            show_hand(state, seat)
+            hand.result.shown_deadwood[seat] = value_counted(state.hands[seat], hand.values)
+            points -= hand.result.shown_deadwood[seat]
+        for seat in range(side, public.rules.players, SIDES):
+            hand.result.points[seat] = points
+
+
+@kernel
+def settle_match(public: Record) -> bool:
+    if public.rules.target_score == NONE:
+        return crown_best(public, 1) > 0
+    return settle_race(public, public.rules.target_score)

@@ -1,0 +1,181 @@
+"""Canasta in words: the View's own facts, text moves and refusals."""
+
+from collections.abc import Iterator, Sequence
+
+from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
+from rummy_env.core.spec import Action
+from rummy_env.core.view import Plan
+from rummy_env.display.words import plural_rank
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
+from rummy_env.families.packs.view import (
+    CARD_AT,
+    SHARED_ACTIONS,
+    Meld,
+    PacksView,
+    parse_card,
+    parse_cards,
+)
+from rummy_env.games.canasta.play import FREEZERS
+from rummy_env.games.canasta.rules import (
+    BLACK_THREE,
+    KIND_OF,
+    MELD,
+    MELD_RANKS,
+    MELD_WILD,
+    NATURAL_RANKS,
+    SIDES,
+    STOP,
+    WILD_CARDS,
+    WILDS,
+    Phase,
+)
+from rummy_env.games.canasta.scoring import MINIMUM_IN_DEBT, MINIMUMS
+
+_WILDS: list[int] = WILDS.tolist()
+
+
+def _actions() -> Iterator[Action]:
+    """An action's `cards` are kinds; a wild card's also has the rank that it joins."""
+    yield from SHARED_ACTIONS[:DISCARD]
+    for verb, cards in [("discard", CARD_AT), ("meld", CARDS)]:
+        for card in cards:
+            yield Action(f"{verb} {NAMES[card]}", verb, (int(KIND_OF[card]),))
+    for card in _WILDS:
+        for rank, letter in enumerate(RANKS):
+            yield Action(f"layoff {NAMES[card]} for {letter}", "wild", (int(KIND_OF[card]), rank))
+    yield Action("stop", "stop")
+
+
+ACTIONS = tuple(_actions())
+
+
+def rank_named(cards: list[int]) -> int:
+    """The one rank among the cards that are not wild."""
+    ranks = {int(KIND_OF[card]) for card in cards if not WILD_CARDS >> card & 1}
+    if len(ranks) != 1 or not MELD_RANKS >> min(ranks) & 1:
+        raise InvalidInput(
+            f"{written(cards)} is no meld; name natural cards of one rank, with any wild cards"
+        )
+    return ranks.pop()
+
+
+def _action_for(card: int, rank: int) -> int:
+    if card in _WILDS:
+        return MELD_WILD + _WILDS.index(card) * RANK_COUNT + rank
+    if KIND_OF[card] != rank:
+        raise InvalidInput(f"{NAMES[card]} does not fit a meld of {plural_rank(RANKS[rank])}")
+    return MELD + INDEX[card]
+
+
+class CanastaView(PacksView):
+    _phases = Phase
+    _move_forms = "meld 9c 9d 2h, layoff Jk 0, stop"
+
+    @property
+    def melds(self) -> list[Meld]:
+        """Oldest first. The owner is the seat that started it, and its partner shares it."""
+        melds = []
+        for suits, wilds, rank, owner in self._play["melds"][: self._play["meld_count"]].tolist():
+            names = [RANKS[rank] + suit for suit in SUITS] + [NAMES[card] for card in _WILDS]
+            counted = zip(names, [*suits, *wilds], strict=True)
+            cards = [name for name, count in counted for _ in range(count)]
+            melds.append(Meld(owner, "set", cards, [RANKS[rank]]))
+        return melds
+
+    @property
+    def table(self) -> list[tuple[int, list[str]]]:
+        return [(meld.owner, meld.cards) for meld in self.melds]
+
+    @property
+    def red_threes(self) -> list[int]:
+        """Per seat, how many it has tabled."""
+        return self._per_seat(self._play["red_threes"].sum(axis=1))
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the pile is frozen for everyone."""
+        has_freezer = any(FREEZERS >> parse_card(name) & 1 for name in self.discard_pile)
+        return has_freezer or self.setup.rules.pile_always_frozen
+
+    @property
+    def minimum(self) -> list[int]:
+        """Per seat, what its side's initial meld needs, or needed."""
+        return [
+            next((minimum for least, minimum in MINIMUMS if total >= least), MINIMUM_IN_DEBT)
+            for total in self.totals
+        ]
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["meld", *names] if names:
+                cards = sorted(parse_cards(names), key=lambda card: card in _WILDS)
+                if reason := self._missing(cards):
+                    raise InvalidInput(f"cannot meld {written(cards)}: {reason}")
+                due = self._play["duties"]
+                is_continued = due["cards_due"] and cards[0] in _WILDS
+                rank = int(due["building"]) if is_continued else rank_named(cards)
+                return [[_action_for(card, rank) for card in cards]]
+            case ["layoff", name, number]:
+                ours = {
+                    str(at): RANKS.index(meld.stands_for[0])
+                    for at, meld in enumerate(self.melds)
+                    if (meld.owner - self.seat) % SIDES == 0
+                }
+                if number not in ours:
+                    choices = f"choose from {', '.join(ours)}" if ours else "it has none"
+                    raise InvalidInput(f"meld {number} is not one of this side's; {choices}")
+                return [[_action_for(parse_card(name), ours[number])]]
+        return super()._plans_for(words)
+
+    def _why_no_draw(self, action: int) -> str:
+        if action == DRAW_STOCK:
+            return "the stock is empty"
+        if action == STOP:
+            return "the stock is not empty" if self.stock_size else "the pile must be taken"
+        if action != DRAW_DISCARD:
+            return "draw first"
+        if not NATURAL_RANKS >> KIND_OF[self._play["upcard"]] & 1:
+            return "its top card is wild or a black three"
+        if len(self.discard_pile) == len(self.hand) == 1:
+            return "a hand of one card may not take a pile of one card"
+        return (
+            "its top card could not be melded, with two natural cards if the pile is frozen for "
+            "this side, so as to meet any minimum and finish the turn"
+        )
+
+    def _why_illegal(self, action: int) -> str:
+        due = self._play["duties"]
+        if self.phase == "draw":
+            return self._why_no_draw(action)
+        if due["ends_hand"] and action == STOP:
+            return "first finish the melds that are begun, with any minimum, or go out"
+        if action < DISCARD or action == STOP:
+            return "a card has been drawn already"
+        if due["ends_hand"] and action < MELD:
+            return "the stock ended with a red three, so this turn has no discard; meld or stop"
+        if reason := self._missing([parse_card(ACTIONS[action].name.split()[1])]):
+            return reason
+        rank = ACTIONS[action].cards[-1]
+        if due["cards_due"] and (action < MELD or rank != due["building"]):
+            return f"first add to the meld of {plural_rank(RANKS[due['building']])}"
+        if action < MELD:
+            if due["must_go_out"]:
+                return "black threes are down, so go out"
+            if due["points_due"] and len(self.hand) > 1:
+                return f"the initial meld needs {due['points_due']} more points"
+            return "going out needs more canastas, or more points"
+        if rank == BLACK_THREE:
+            return "black threes are melded three or four at once, with no wild card, to go out"
+        return (
+            "a meld needs two natural cards and three in all, within the limit on wild cards, "
+            "and must leave a way to meet any minimum and to keep a card or go out"
+        )
+
+    def _describe_cards(self) -> list[str]:
+        lines = [
+            f"Meld {number}, seat {owner}'s side: {' '.join(cards)}"
+            for number, (owner, cards) in enumerate(self.table)
+        ]
+        facts = f"Red threes: {self.red_threes}; minimums: {self.minimum}; frozen: {self.is_frozen}"
+        return [*super()._describe_cards(), *lines, facts]

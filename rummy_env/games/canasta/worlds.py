@@ -1,0 +1,56 @@
+"""Hidden cards that agree with a view of canasta."""
+
+from rummy_env.cards import bit, holds
+from rummy_env.engine.records import STILL_PLAYING
+from rummy_env.engine.rng import random_below
+from rummy_env.families.packs import worlds
+from rummy_env.families.packs.bags import kinds_in, new_counts
+from rummy_env.families.packs.piles import count_unseen
+from rummy_env.games.canasta import duties
+from rummy_env.games.canasta.rules import KIND_OF, MELD_RANKS, RED_THREES, SIDES, Phase, is_wild
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import clear_record, each_bit
+
+_PLAIN_TRIES = 30
+_MOST_BIAS_BITS = 8
+
+
+@routine
+def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
+    """Cards for the mover, leaning by some random amount to wild cards and ranks it has."""
+    hand, unseen = view.public.play, new_counts()
+    count_unseen(view, unseen)
+    wild_bias, rank_bias = random_below(rng, _MOST_BIAS_BITS), random_below(rng, _MOST_BIAS_BITS)
+    ranks = duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1)
+    for card in each_bit(kinds_in(hand.known[hand.to_move])):
+        ranks |= bit(KIND_OF[card])
+    for _ in range(worlds.unknown_count(hand, hand.to_move)):
+        total = chosen = 0
+        for card in each_bit(kinds_in(unseen) & ~RED_THREES):
+            kind = KIND_OF[card]
+            weight = unseen.of[card] << (
+                wild_bias if is_wild(kind) else rank_bias * holds(ranks, kind)
+            )
+            total += weight
+            if random_below(rng, total) < weight:
+                chosen = card
+        unseen.of[chosen] -= 1
+        drawn.of[chosen] += 1
+        ranks |= bit(KIND_OF[chosen])
+
+
+@kernel
+def imagine(view: Record, state: Record) -> None:
+    """No hand holds a red three, and a mover in the midst of a duty can meet it."""
+    hand, drawn, turn, tries = view.public.play, new_counts(), duties.new_turn(), 0
+    is_bound = hand.phase == Phase.PLAY and hand.result.reason == STILL_PLAYING
+    is_bound &= duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1) != 0
+    while True:
+        clear_record(drawn)
+        if tries > _PLAIN_TRIES:
+            _draw_in_clumps(view, state.play_rng, drawn)
+        worlds.scatter(view, state, drawn, RED_THREES)
+        duties.load_turn(view.public, hand.to_move, state.hands[hand.to_move], turn)
+        if not is_bound or duties.can_finish(turn, view.public.rules, MELD_RANKS):
+            return
+        tries += 1

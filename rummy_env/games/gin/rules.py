@@ -1,0 +1,113 @@
+"""Gin's options, presets, records and action numbers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from rummy_env.cards import DECK_SIZE
+from rummy_env.engine.records import game_dtypes
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.families.one_deck import piles
+
+PLAYERS = 2
+HAND_SIZE = 10
+MOST_BONUS = 10_000
+
+PASS = piles.FIRST_OWN_ACTION
+BIG_GIN = PASS + 1
+KNOCK = BIG_GIN + 1
+ACTION_COUNT = KNOCK + DECK_SIZE
+
+
+class Phase(IntEnum):
+    DRAW = 0
+    DISCARD = 1
+    OFFER = 2  # take the first up-card, or pass
+    STOCK_ONLY = 3  # both passed it
+    WALL = 4  # take the last discard in order to knock, or pass
+    MUST_KNOCK = 5  # it was taken
+
+
+class End(IntEnum):
+    KNOCK = 1
+    UNDERCUT = 2
+    TIE = 3
+    GIN = 4
+    BIG_GIN = 5
+    WALL = 6
+    MAX_TURNS = 7
+    REPETITION = 8
+    MAX_TAKES = 9
+
+
+class NextDealer(IntEnum):
+    WINNER = 0
+    LOSER = 1
+    ALTERNATE = 2
+
+
+@dataclass(frozen=True)
+class GinRules(Rules):
+    """The defaults are the preset `standard`. docs/gin.md explains each rule."""
+
+    knock_limit: int | str = number(10, 0, 10, word="upcard")
+    gin_bonus: int = number(25, 0, MOST_BONUS)
+    big_gin_bonus: int | None = number(31, 0, MOST_BONUS, none=True)
+    undercut_bonus: int = number(25, 0, MOST_BONUS)
+    undercut_on_tie: bool = switch(True)
+    spade_doubles: bool = switch(False)
+    first_upcard_offer: bool = switch(True)
+    allow_discard_taken: bool = switch(False)
+    wall_size: int = number(2, 0, 10)
+    wall_knock: bool = switch(False)
+    repetition_draws: bool = switch(False)
+    max_takes: int | None = number(None, 1, MOST_TURNS, none=True)
+    target_score: int | None = number(100, 1, 10**9, none=True)
+    box_bonus: int = number(0, 0, MOST_BONUS)
+    game_bonus: int = number(0, 0, MOST_BONUS)
+    shutout_bonus: int = number(0, 0, MOST_BONUS)
+    next_dealer: str = choice(NextDealer.WINNER)
+    max_turns: int | None = number(200, 1, MOST_TURNS, none=True)
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "online": {
+        "knock_limit": 9,
+        "gin_bonus": 20,
+        "big_gin_bonus": None,
+        "undercut_bonus": 10,
+        "first_upcard_offer": False,
+        "box_bonus": 20,
+        "game_bonus": 100,
+        "shutout_bonus": 200,
+    },
+    "oklahoma": {"knock_limit": "upcard", "spade_doubles": True, "target_score": 150},
+    "straight": {"knock_limit": 0, "big_gin_bonus": None},
+    "eaai": {"big_gin_bonus": None, "next_dealer": "alternate"},
+    "open_spiel": {
+        "first_dealer": 1,
+        "big_gin_bonus": None,
+        "undercut_on_tie": False,
+        "allow_discard_taken": True,
+        "wall_knock": True,
+        "repetition_draws": True,
+        "max_takes": 50,
+        "target_score": None,
+        "max_turns": None,
+    },
+}
+
+DTYPES = game_dtypes(
+    GinRules,
+    PLAYERS,
+    End,
+    hand=[
+        *piles.public_fields(PLAYERS),
+        ("takes", "i2"),  # from the pile, the first offer aside
+        ("first_upcard", "i1"),
+        ("returned_card", "?"),  # the last turn discarded the card that it took
+    ],
+    hidden=piles.hidden_fields(PLAYERS),
+    own=piles.OWN_FIELDS,
+)

@@ -1,0 +1,77 @@
+"""Gin in words: the View's own facts, text moves and refusals."""
+
+from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
+from rummy_env.core.spec import Action
+from rummy_env.families.one_deck.melds import PLAIN, least_deadwood
+from rummy_env.families.one_deck.piles import DISCARD
+from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
+from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, Phase
+from rummy_env.games.gin.scoring import knock_limit
+from rummy_env.jit import Array, entry_point
+
+ACTIONS = (
+    *SHARED_ACTIONS,
+    Action("pass", "pass"),
+    Action("knock", "big gin"),
+    *(Action(f"knock {NAMES[card]}", "knock", (INDEX[card],), also="discard") for card in CARDS),
+)
+
+_BEFORE_THE_DRAW = {
+    Phase.DRAW: "draw stock or draw discard first",
+    Phase.OFFER: "the first up-card is on offer, so draw discard or pass",
+    Phase.STOCK_ONLY: "both players passed the up-card, so draw stock",
+    Phase.WALL: "at the wall, pass, or draw discard if that allows a knock",
+}
+
+
+@entry_point
+def deadwood_and_limit(views: Array, hand: int) -> tuple[int, int]:
+    return least_deadwood(hand, PLAIN), knock_limit(views[0].public)
+
+
+class GinView(OneDeckView):
+    _phases = Phase
+    _move_forms = "pass, knock 7h, knock"
+
+    @property
+    def deadwood(self) -> int:
+        """The least deadwood of all the cards now in the hand."""
+        deadwood, _ = deadwood_and_limit(self._views._records, self._hand)
+        return deadwood
+
+    @property
+    def knock_limit(self) -> int:
+        _, limit = deadwood_and_limit(self._views._records, self._hand)
+        return limit
+
+    def _actions_for(self, words: list[str]) -> list[int]:
+        match words:
+            case ["pass"]:
+                return [PASS]
+            case ["knock"]:
+                return [BIG_GIN]
+            case ["knock", name]:
+                return [KNOCK + INDEX[parse_card(name)]]
+        return super()._actions_for(words)
+
+    def _why_illegal(self, action: int) -> str:
+        phase = Phase(self._play["phase"])
+        if phase in _BEFORE_THE_DRAW:
+            return _BEFORE_THE_DRAW[phase]
+        if action < DISCARD or action == PASS:
+            return "a card has been drawn, so discard or knock"
+        if action == BIG_GIN:
+            if self.setup.rules.big_gin_bonus is None:
+                return "these rules have no big gin, so name a discard, as in knock 7h"
+            return f"big gin needs all 11 cards in melds, and {self.deadwood} deadwood is left"
+        if reason := self._missing_cards(action) or self._barred_discard(action):
+            return reason
+        if action < KNOCK:
+            return "a card taken at the wall must be used to knock"
+        kept = self._hand & ~(1 << CARDS[action - KNOCK])
+        deadwood, limit = deadwood_and_limit(self._views._records, kept)
+        return f"{deadwood} deadwood, limit {limit}"
+
+    def _describe_cards(self) -> list[str]:
+        deadwood = f"Deadwood: {self.deadwood}, knock limit {self.knock_limit}"
+        return [*super()._describe_cards(), deadwood]

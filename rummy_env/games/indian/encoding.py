@@ -1,0 +1,55 @@
+"""Indian rummy's additions to the shared planes and features."""
+
+from rummy_env.cards import DECK, index_of
+from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.families.packs import encoding as shared
+from rummy_env.families.packs.bags import bag_of
+from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards
+from rummy_env.families.packs.melds import MELD_SIZE, cards_of
+from rummy_env.families.packs.outlook import run_outs
+from rummy_env.games.indian.rules import MatchFormat, Phase
+from rummy_env.games.indian.scoring import pure_starts
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import each_bit
+
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *shared.plane_blocks(players, len(Phase)),
+        plane("wild_cards", "the jokers of this hand"),
+        Block("has_left", "per seat: it has dropped or declared wrongly", players),
+        Block("has_drawn", "per seat: it has drawn in this hand", players),
+        Block("deals_done", "hands finished / num_deals, in `deals`", about_match=True),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *shared.FEATURE_BLOCKS,
+    plane("in_pure", "it is in some pure sequence"),
+    plane("pure_outs", "unseen cards that make a pure sequence with it, squashed at 4"),
+    Block("has_pure", "my hand has a pure sequence"),
+]
+
+
+@kernel
+def planes(view: Record, at: Record, out: Array) -> None:
+    public, play = view.public, view.public.play
+    shared.encode_planes(view, at, out)
+    mark_cards(out, at.wild_cards, play.wild)
+    for place in range(public.rules.players):
+        out[at.has_left + place] = play.has_left[seat_at(view, place)]
+        out[at.has_drawn + place] = play.has_drawn[seat_at(view, place)]
+    if public.rules.match_format == MatchFormat.DEALS:
+        out[at.deals_done] = public.match.hands_played / public.rules.num_deals
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    play, cards, live = view.public.play, shared.cards_in_question(view), shared.unseen_bag(view)
+    shared.encode_features(view, at, out)
+    starts = pure_starts(play, cards, MELD_SIZE)
+    mark_cards(out, at.in_pure, cards_of(starts | starts << 1 | starts << 2))
+    for card in each_bit(cards.once & DECK):
+        outs = run_outs(card, cards.once, live, play.meld_rules)
+        out[at.pure_outs + index_of(card)] = squash(outs, HALF_CARDS)
+    out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0

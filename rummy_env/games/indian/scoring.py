@@ -1,0 +1,122 @@
+"""What an Indian hand counts, who pays whom, and how a match ends."""
+
+from rummy_env.cards import DECK, bit
+from rummy_env.engine.match import crown_best, end_hand, is_dealt_in, settle_knockout
+from rummy_env.engine.rules import NONE
+from rummy_env.families.packs import solver
+from rummy_env.families.packs.bags import Bag, bag_of, value_in, without
+from rummy_env.families.packs.melds import MELD_SIZE, SHORT_SPAN, cards_of, row_of
+from rummy_env.families.packs.piles import show_hand
+from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement, with_wild_rank
+from rummy_env.games.indian.rules import End, MatchFormat
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import each_bit
+
+NO_PURE_COST, NO_SECOND_COST = 30, 15
+"""Not rules: what a missing sequence adds to the cost that guides features and baselines."""
+
+
+@kernel
+def pure_starts(play: Record, bag: Bag, size: int) -> int:
+    row = starts = row_of(bag.once, play.meld_rules)
+    for place in range(1, size):
+        starts &= row >> place
+    return starts
+
+
+@routine
+def try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
+    """Arrange the rest after each pure sequence. Returns the most that one of them is worth."""
+    richest = 0
+    for size in range(MELD_SIZE, SHORT_SPAN + 1):
+        for start in each_bit(pure_starts(play, bag, size)):
+            pure = best.trial[0]
+            pure.naturals, pure.is_run = cards_of((bit(size) - 1) << start), True
+            richest = max(richest, value_in(Bag(pure.naturals, 0, 0, 0, 0), play.values))
+            rest = with_wild_rank(without(bag, pure.naturals, 0), play.wild & DECK, best.terms)
+            solver.improve(best, rest, 0, 0, 1, 1)
+    return richest
+
+
+@routine
+def count_with_sequences(play: Record, bag: Bag, bound: int) -> tuple[int, int]:
+    """The least count with a pure sequence and a second one, or `bound` if that is less; and the
+    most that one pure sequence is worth."""
+    best = new_arrangement()
+    solver.start(best, play, bound)
+    best.terms.no_run = MORE_THAN_ANY_HAND
+    richest = try_pure_sequences(play, bag, best)
+    return best.cost, richest
+
+
+@kernel
+def is_valid(play: Record, bag: Bag) -> bool:
+    """Only jokers count nothing, and a second sequence has room for all that are spare."""
+    count, _ = count_with_sequences(play, bag, 1)
+    return count == 0
+
+
+@routine
+def appraise(view: Record, bag: Bag, best: Record) -> None:
+    play = view.public.play
+    solver.start(best, play, MORE_THAN_ANY_HAND)
+    best.terms.no_run = NO_SECOND_COST
+    try_pure_sequences(play, bag, best)
+    solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0, 0, 0)
+
+
+@kernel
+def _points_for(public: Record, seat: int, bag: Bag) -> int:
+    play, rules = public.play, public.rules
+    everything = value_in(bag, play.values)
+    count, richest = count_with_sequences(play, bag, everything)
+    if rules.lone_pure_exempt:
+        count = min(count, everything - richest)
+    play.result.shown_deadwood[seat] = count
+    if count == 0:
+        return rules.valid_loser_points
+    if rules.max_points != NONE:
+        count = min(count, rules.max_points)
+    return count // 2 if rules.deal_show_half and not play.has_drawn[seat] else count
+
+
+@routine
+def score(state: Record, reason: int, winner: int) -> None:
+    public, play = state.public, state.public.play
+    end_hand(public, reason, winner)
+    for seat in range(public.rules.players):
+        points = play.forfeits[seat]
+        if reason == End.DECLARE and is_dealt_in(public, seat) and not play.has_left[seat]:
+            show_hand(state, seat)
+            if seat != winner:
+                points = _points_for(public, seat, bag_of(state.hands[seat]))
+        play.result.points[seat] -= points
+        play.result.points[winner] += points
+
+
+@kernel
+def next_dealer(public: Record) -> int:
+    """It is the first turn that moves left, even from a seat that has just been eliminated."""
+    seat = (public.match.dealer + 1) % public.rules.players
+    while public.play.result.sat_out >> seat & 1:
+        seat = (seat + 1) % public.rules.players
+    return seat
+
+
+@kernel
+def tally(public: Record, seat: int) -> int:
+    points = public.play.result.points[seat]
+    is_pool = public.is_match and public.rules.match_format == MatchFormat.POOL
+    return max(-points, 0) if is_pool else points
+
+
+@kernel
+def settle_match(public: Record) -> bool:
+    rules, winner = public.rules, public.play.result.winner
+    if rules.match_format == MatchFormat.POOL:
+        return settle_knockout(public, rules.pool_limit)
+    if rules.match_format == MatchFormat.POINTS:
+        if winner >= 0:
+            public.match.winners[winner] = True
+        return True
+    return public.match.hands_played == rules.num_deals and crown_best(public, 1) > 0

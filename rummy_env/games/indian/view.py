@@ -1,0 +1,60 @@
+"""Indian rummy in words: the View's own facts, text moves and refusals."""
+
+from collections.abc import Sequence
+
+from rummy_env.cards import INDEX, NAMES, names_in
+from rummy_env.core.spec import Action
+from rummy_env.core.view import Plan
+from rummy_env.families.packs.view import (
+    CARD_AT,
+    SHARED_ACTIONS,
+    PacksView,
+    card_actions,
+    parse_card,
+)
+from rummy_env.games.indian.rules import DECLARE, DROP, Phase
+
+ACTIONS = (*SHARED_ACTIONS, *card_actions("declare", "declare", "discard"), Action("drop", "drop"))
+
+
+class IndianView(PacksView):
+    _phases = Phase
+    _move_forms = "declare 7h, drop"
+
+    @property
+    def set_aside(self) -> str:
+        return NAMES[self._play["set_aside"]]
+
+    @property
+    def wild_rank(self) -> str | None:
+        first = names_in(self._play["wild"])[0]
+        return None if first == "Jk" else first[0]
+
+    @property
+    def dropped(self) -> list[bool]:
+        """Per seat, whether it has left the hand, by a drop or a wrong declaration."""
+        return self._per_seat(self._play["has_left"] != 0)
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["declare", name]:
+                return [[DECLARE + INDEX[parse_card(name)]]]
+        return super()._plans_for(words)
+
+    def _why_illegal(self, action: int) -> str:
+        rules = self.setup.rules
+        if action == DROP:
+            return "a drop comes before the draw" if rules.allow_drop else "allow_drop is false"
+        if reason := self._out_of_order(action) or self._missing_cards(action):
+            return reason
+        if self.phase == "draw":
+            return "a discarded joker may not be taken"
+        (index,) = ACTIONS[action].cards
+        if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
+            return "it was taken from the pile this turn"
+        return "all 13 cards must be in melds, with two sequences, one of them pure"
+
+    def _describe_cards(self) -> list[str]:
+        gone = [f"Seat {seat} has left the hand" for seat, left in enumerate(self.dropped) if left]
+        wild = f"Set aside: {self.set_aside}; wild rank: {self.wild_rank or 'none'}"
+        return [*super()._describe_cards(), wild, *gone]

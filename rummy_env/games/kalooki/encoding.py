@@ -1,0 +1,76 @@
+"""Jamaican kalooki's additions to the shared planes and features."""
+
+from rummy_env.cards import DECK, SUIT_COUNT, bit, index_of
+from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.families.packs import encoding as shared
+from rummy_env.families.packs.bags import Bag, copies
+from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards
+from rummy_env.families.packs.melds import cards_of, row_of
+from rummy_env.families.tabled import encoding as tabled
+from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.games.kalooki.play import count_deals
+from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW, Phase
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import count_bits, each_bit
+
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *tabled.plane_blocks(players, len(Phase)),
+        plane("refused_calls", "cards that other seats have called in vain"),
+        Block("contract", "the threes / 4 and the fours / 4 that this deal needs", 2),
+        Block("contract_due", "after the draw: the same, for what the mover has yet to lay", 2),
+        Block("calls_left", "per seat: calls it has left, squashed at 2", players),
+        Block("mover", "whose turn it is, while others are asked; one-hot", players),
+        Block("caller", "the seat whose call awaits an answer, one-hot", players),
+        Block("voids", "void deals in a row / 2", about_match=True),
+        Block("deals_done", "deals scored / all the deals", about_match=True),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *tabled.FEATURE_BLOCKS,
+    plane("best_four", "the most cards that I hold of any four with it / 4"),
+    plane("four_outs", "unseen cards that such fours lack, squashed at 4"),
+]
+
+
+@routine
+def best_fours(card: int, cards: int, live: Bag, rules: Record) -> tuple[int, int]:
+    """How many of `cards` the fullest fours with a card hold, and their live missing cards."""
+    row, own, most, missing = row_of(cards, rules), row_of(bit(card), rules), 0, 0
+    for start in each_bit((own | own >> 1 | own >> 2 | own >> 3) & STARTS):
+        held = count_bits(row >> start & WINDOW)
+        if held > most:
+            most, missing = held, 0
+        if held == most:
+            missing |= WINDOW << start & ~row
+    return most, copies(live, cards_of(missing))
+
+
+@kernel
+def planes(view: Record, at: Record, out: Array) -> None:
+    public, hand, called = view.public, view.public.play, 0
+    tabled.encode_planes(view, at, out)
+    for place in range(public.rules.players):
+        seat = seat_at(view, place)
+        called |= hand.called[seat] if place else 0
+        out[at.calls_left + place] = squash(public.rules.max_calls - hand.calls[seat], 2)
+        out[at.mover + place], out[at.caller + place] = seat == hand.mover, seat == hand.caller
+    mark_cards(out, at.refused_calls, called)
+    out[at.contract], out[at.contract + 1] = THREES[hand.deal] / FOUR, FOURS[hand.deal] / SUIT_COUNT
+    if hand.phase == Phase.PLAY:
+        out[at.contract_due] = hand.table.sets_due / FOUR
+        out[at.contract_due + 1] = hand.table.runs_due / SUIT_COUNT
+    out[at.voids] = public.match.voids / MOST_VOIDS
+    out[at.deals_done] = public.match.deals_scored / count_deals(public.rules)
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    cards, live = shared.cards_in_question(view).once, shared.unseen_bag(view)
+    tabled.encode_features(view, at, out)
+    for card in each_bit(cards & DECK):
+        held, outs = best_fours(card, cards, live, view.public.play.meld_rules)
+        out[at.best_four + index_of(card)] = held / FOUR
+        out[at.four_outs + index_of(card)] = squash(outs, HALF_CARDS)

@@ -1,0 +1,74 @@
+"""Jamaican kalooki for a person at the table."""
+
+from rummy_env.core.view import View
+from rummy_env.display.guide import Offer
+from rummy_env.display.table_melds import Deed
+from rummy_env.display.words import counted, joined
+from rummy_env.families.tabled.guide import TabledGuide
+
+
+def _in_words(sets: int, runs: int) -> list[str]:
+    due = [(sets, "set", "three"), (runs, "run", "four")]
+    return [f"{counted(count, noun)} of {size}" for count, noun, size in due if count]
+
+
+class JamaicanGuide(TabledGuide):
+    def table_facts(self) -> list[str]:
+        return [f"Deal {self.view.deal} needs", *_in_words(*self.view.contract)]
+
+    def seat_facts(self, seat: int) -> list[str]:
+        calls, most = self.view.calls[seat], self.view.setup.rules.max_calls
+        if self.view.opened[seat]:
+            return ["laid down"]
+        return [f"{calls} of {counted(most, 'call')}"] if calls else []
+
+    def _ask_to_draw(self) -> str:
+        match self.view.phase:
+            case "call":
+                return f"call {self._upcard} to get it out of turn with a penalty card, or pass"
+            case "answer":
+                return f"{self._upcard} is called: allow that, or refuse and take it yourself"
+        return super()._ask_to_draw()
+
+    def _opening_due(self) -> str:
+        table = self.view._play["table"]
+        due = _in_words(int(table["sets_due"]), int(table["runs_due"]))
+        is_begun = table["count"] > table["first_new"]
+        return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
+
+    def _ends(self, number: int) -> list[str]:
+        """With no end named, a card goes in a joker's place."""
+        meld = self._melds[number]
+        return super()._ends(number) + [""] * ("Jk" in meld.cards and not meld.is_set)
+
+    def _find_offers(self, cards: list[str]) -> list[Offer]:
+        """To pass and to allow come first, as they take nothing on."""
+        offers = super()._find_offers(cards)
+        return offers[::-1] if self.view.phase in ("call", "answer") else offers
+
+    def _offer(self, move: str) -> Offer:
+        match move:
+            case "call":
+                return Offer(f"Call {self._upcard}", [move], [], "pile")
+            case "allow":
+                return Offer("Allow and draw from the stock", [move], [], "stock")
+            case "refuse":
+                return Offer(f"Refuse and take {self._upcard}", [move], [], "pile")
+        return super()._offer(move)
+
+    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+        match words:
+            case ["call"] if self._cards_gained(after, self.view.to_move):
+                penalty = self._penalty(after, self.view.to_move)
+                return [f"called {self._upcard}", f"got it{penalty}"]
+            case ["call"]:
+                return [f"called {self._upcard}"]
+            case ["allow"]:
+                penalty = self._penalty(after, int(self.view._play["caller"]))
+                return [f"let the caller have {self._upcard}{penalty}", self._tell_draw(after)]
+            case ["draw", "discard"] if self.view.phase == "answer":
+                return ["refused the call", f"took {self._upcard}"]
+        return super()._deeds(words, after)
+
+    def _penalty(self, after: View, caller: int) -> str:
+        return " with a penalty card" if self._cards_gained(after, caller) > 1 else ""

@@ -1,0 +1,94 @@
+"""A quick estimate of how near a hand is to its contract, for features and baselines."""
+
+from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, bit
+from rummy_env.families.packs import solver
+from rummy_env.families.packs.bags import Bag, column_of, only, value_in, without, without_column
+from rummy_env.families.packs.melds import MELD_SIZE, cards_of, ranks_by_count, ranks_in, row_of
+from rummy_env.families.packs.piles import set_value
+from rummy_env.families.tabled.encoding import playable
+from rummy_env.games.kalooki.rules import FOUR, FOUR_STARTS, FOURS, THREES, WINDOW
+from rummy_env.jit import Record, routine
+from rummy_env.jit.intrinsics import clear_record, count_bits, highest_bit
+
+MISSING_CARD_COST = 10
+
+
+@routine
+def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, int]:
+    """Take the fullest four places of the best suits; if it `spares` pairs, among equals those that
+    break the fewest. Returns the rest, and the cards missing."""
+    pairs, _ = ranks_by_count(bag, True)
+    row, missing, taken = row_of(bag.once, best.terms.rules), 0, 0
+    wanted = row & row_of(ACES * pairs * spares, best.terms.rules)
+    for _ in range(count):
+        chosen, most = 0, -1
+        for suit in range(SUIT_COUNT):
+            first = SUIT_BITS * suit
+            for start in range(first, first + FOUR_STARTS * (taken >> suit & 1 == 0)):
+                held, paired = (
+                    count_bits(row >> start & WINDOW),
+                    count_bits(wanted >> start & WINDOW),
+                )
+                merit = (FOUR + 1) * held - paired
+                if merit > most:
+                    chosen, most = start, merit
+        cards = cards_of(row & WINDOW << chosen)
+        taken |= bit(chosen // SUIT_BITS)
+        bag, missing = without(bag, cards, 0), missing + FOUR - count_bits(cards)
+        best.in_runs |= cards
+    return bag, missing
+
+
+@routine
+def _take_threes(bag: Bag, count: int, least: int, best: Record) -> tuple[Bag, int, int]:
+    """Take the fullest ranks that have `least` cards. Returns the rest, the cards missing, and the
+    threes not begun."""
+    missing, taken = 0, 0
+    while count:
+        pairs, whole = ranks_by_count(bag, True)
+        ranks = whole & ~taken
+        if least < MELD_SIZE:
+            ranks = ranks or pairs & ~taken or ranks_in(bag.once) & ~taken
+        if not ranks:
+            break
+        rank = highest_bit(ranks)
+        column = column_of(bag, rank)
+        while count_bits(column) > MELD_SIZE:
+            column &= ~bit(highest_bit(column))
+        best.in_sets |= (column & ACES) << rank
+        bag = without_column(bag, rank, column, 0)
+        missing += MELD_SIZE - count_bits(column)
+        count, taken = count - 1, taken | bit(rank)
+    return bag, missing, count
+
+
+@routine
+def _plan(bag: Bag, deal: int, threes_first: bool, best: Record) -> None:
+    best.in_sets = best.in_runs = 0
+    rest, _, threes = _take_threes(bag, THREES[deal] * threes_first, MELD_SIZE, best)
+    begun = THREES[deal] * threes_first - threes
+    rest, for_fours = _take_fours(rest, FOURS[deal], THREES[deal] > begun, best)
+    others = only(rest, ~(ACES * ranks_in(best.in_sets)))
+    left, for_threes, threes = _take_threes(others, THREES[deal] - begun, 1, best)
+    missing = for_fours + for_threes + MELD_SIZE * threes
+    best.loose = left.once | rest.once & ~others.once
+    # A hand that jokers complete is still the better for each natural card.
+    best.cost = MISSING_CARD_COST * max(missing - bag.jokers, 0) + missing
+
+
+@routine
+def appraise(view: Record, bag: Bag, best: Record) -> None:
+    hand = view.public.play
+    solver.start(best, hand, 0)
+    if hand.opened[view.seat]:
+        best.loose = bag.once & ~playable(hand.table, bag.once)
+        set_value(best.terms.costs, DECK & ~best.loose, 0)
+        best.cost = value_in(bag, best.terms.costs)
+        return
+    clear_record(best.terms.costs)
+    _plan(bag, hand.deal, False, best)
+    if THREES[hand.deal] and FOURS[hand.deal]:
+        cost = best.cost
+        _plan(bag, hand.deal, True, best)
+        if cost < best.cost:
+            _plan(bag, hand.deal, False, best)

@@ -1,0 +1,124 @@
+"""Jamaican kalooki's options, contracts, records and action numbers; and both presets."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from rummy_env.cards import ACES, SUIT_BITS, SUIT_COUNT
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_list, switch
+from rummy_env.families.packs.bags import MOST_DECKS
+from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE
+from rummy_env.families.packs.piles import MOST_CARDS, MOST_JOKERS, packs_dtypes
+from rummy_env.families.tabled import turns, voids
+from rummy_env.families.tabled.plays import Shapes
+from rummy_env.families.tabled.table import table_dtype
+
+MOST_PLAYERS = 6
+MOST_ON_TWO_DECKS = 4
+FOUR = 4
+FOUR_STARTS = HIGH_ACE + 2 - FOUR
+"""A four may start from so many places."""
+
+WINDOW = 2**FOUR - 1
+STARTS = ACES * (2**FOUR_STARTS - 1)
+JOKER_VALUE, BLACK_ACE_VALUE, RED_ACE_VALUE = 50, 15, 1
+
+# By deal, from 1. A hand has as many cards as its contract needs.
+THREES = np.array([0, 3, 2, 1, 0, 4, 3, 2, 1, 0])
+FOURS = np.array([0, 0, 1, 2, 3, 0, 1, 2, 3, 4])
+HAND_SIZES = MELD_SIZE * THREES + FOUR * FOURS
+
+SHAPES = Shapes(
+    run_size=FOUR,
+    run_starts=FOUR_STARTS,
+    runs=tuple(sorted((w for w in range(2**FOUR) if not w & w >> 1), key=int.bit_count)),
+    sets=tuple(
+        sum((2 ** suits.count(suit) - 1) << SUIT_BITS * suit for suit in range(SUIT_COUNT))
+        for count in (MELD_SIZE, MELD_SIZE - 1)
+        for suits in combinations_with_replacement(range(SUIT_COUNT), count)
+    ),
+)
+
+CALL, PASS, ALLOW = range(SHAPES.end, SHAPES.end + 3)  # To refuse is to draw the discard.
+
+
+class Phase(IntEnum):
+    DRAW = turns.DRAW
+    PLAY = turns.PLAY
+    CHOICE = turns.CHOICE
+    CALL = 3
+    ANSWER = 4
+
+
+class End(IntEnum):
+    OUT = 1
+    BEND = 2
+    VOID = 3
+    MAX_TURNS = 4
+
+
+class ExtraMelds(IntEnum):
+    CONTRACT_KINDS = 0
+    ANY = 1
+    NONE = 2
+
+
+@dataclass(frozen=True)
+class JamaicanRules(Rules):
+    """docs/kalooki.md explains each rule."""
+
+    players: int = number(4, 3, MOST_PLAYERS)
+    num_decks: int = number(None, 2, MOST_DECKS, none=True)
+    num_jokers: int = number(None, 0, MOST_JOKERS, none=True)
+    deals: str = number_list(1, len(THREES) - 1)
+    max_calls: int = number(3, 0, 50)
+    extra_melds: str | None = choice(ExtraMelds.CONTRACT_KINDS)
+    tack_both_ends: bool = switch(False)
+    bend_multiplier: int = number(2, 1, 10)
+    max_turns: int = number(500, 1, MOST_TURNS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        is_small = self.players <= MOST_ON_TWO_DECKS
+        self._default("num_decks", 2 if is_small else 3)
+        self._default("num_jokers", 4 if is_small else 8)
+
+    @property
+    def _longest_hand(self) -> int:
+        dealt = max(int(HAND_SIZES[int(deal)]) for deal in self.deals.split(","))
+        return dealt + 2 * self.max_calls
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "jamaican": {},
+    "european": {
+        "players": 4,
+        "opening_points": 40,
+        "ace_mode": "high",
+        "longest_run": 13,
+        "joker_penalty": 15,
+        "discard_draw": "to_open",
+    },
+}
+
+TABLE = table_dtype(__name__, MOST_CARDS // MELD_SIZE)
+
+DTYPES = packs_dtypes(
+    JamaicanRules,
+    MOST_PLAYERS,
+    End,
+    [
+        *turns.public_fields(TABLE, MOST_PLAYERS),
+        ("called", "i8", (MOST_PLAYERS,)),  # cards that a seat has called and been refused
+        ("calls", "i1", (MOST_PLAYERS,)),  # granted
+        ("deal", "i1"),
+        ("mover", "i1"),  # whose turn it is, while others are asked about calling
+        ("caller", "i1"),
+        ("discarder", "i1"),
+        ("was_open", "?"),  # the mover, before this turn
+    ],
+    *voids.LASTING_FIELDS,
+)

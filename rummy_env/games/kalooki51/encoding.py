@@ -1,0 +1,70 @@
+"""Kalooki 51's additions to the shared planes and features."""
+
+from rummy_env.engine.encoding import Block, seat_at, squash
+from rummy_env.families.packs.bags import Bag, bag_of
+from rummy_env.families.packs.encoding import HALF_COST
+from rummy_env.families.packs.solver import new_arrangement
+from rummy_env.families.tabled import encoding as tabled
+from rummy_env.families.tabled.opening import worth_of
+from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.games.kalooki51.rules import Phase
+from rummy_env.jit import Array, Record, kernel
+
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *tabled.plane_blocks(players, len(Phase)),
+        Block("points_due", "after the draw: what the opening still needs, squashed at 20"),
+        Block("voids", "void deals in a row / 2", about_match=True),
+        Block("deals_done", "deals scored / num_deals, where that is set", about_match=True),
+        Block(
+            "to_limit",
+            "per seat: total / the least that is out, at most 1",
+            players,
+            about_match=True,
+        ),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *tabled.FEATURE_BLOCKS,
+    Block("short_of_opening", "the points that my best arrangement lacks, squashed at 20"),
+]
+
+
+@kernel
+def appraise(view: Record, bag: Bag, best: Record) -> None:
+    hand = view.public.play
+    tabled.appraise_beside(hand, hand.table, bag, hand.opened[view.seat] != 0, best)
+
+
+@kernel
+def short_of_opening(view: Record, best: Record) -> int:
+    """An estimate: it leaves spare jokers out."""
+    points = 0 if view.public.play.opened[view.seat] else view.public.rules.opening_points
+    for index in range(best.count):
+        group = best.groups[index]
+        points -= worth_of(group, group.count + group.wilds, best.terms.rules)
+    return max(points, 0)
+
+
+@kernel
+def planes(view: Record, at: Record, out: Array) -> None:
+    public, rules = view.public, view.public.rules
+    tabled.encode_planes(view, at, out)
+    if public.play.phase != Phase.DRAW:
+        out[at.points_due] = squash(public.play.table.points_due, HALF_COST)
+    out[at.voids] = public.match.voids / MOST_VOIDS
+    if rules.num_deals > 0:
+        out[at.deals_done] = public.match.deals_scored / rules.num_deals
+    for place in range(rules.players):
+        share = public.match.totals[seat_at(view, place)] / (rules.elimination_score + 1)
+        out[at.to_limit + place] = min(share, 1.0)
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    best = new_arrangement()
+    tabled.encode_features(view, at, out)
+    appraise(view, bag_of(view.hand), best)
+    out[at.short_of_opening] = squash(short_of_opening(view, best), HALF_COST)

@@ -1,0 +1,82 @@
+"""The options and records of kalooki 51, and so of European kalooki."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.families.packs.bags import MOST_DECKS
+from rummy_env.families.packs.piles import MOST_JOKERS, packs_dtypes
+from rummy_env.families.tabled import turns, voids
+from rummy_env.families.tabled.table import TABLE
+
+MOST_PLAYERS = 5
+HAND_SIZE = 13
+
+
+class Phase(IntEnum):
+    DRAW = turns.DRAW
+    PLAY = turns.PLAY
+    CHOICE = turns.CHOICE
+
+
+class End(IntEnum):
+    OUT = 1
+    KALOOKI = 2
+    VOID = 3
+    MAX_TURNS = 4
+
+
+class AceMode(IntEnum):
+    HIGH_LOW = 0
+    HIGH = 1
+
+
+class DiscardDraw(IntEnum):
+    FREE = 0
+    TO_OPEN = 1
+    MUST_USE = 2
+    AFTER_OPENING = 3
+
+
+class ReleasedJoker(IntEnum):
+    USE_NOW = 0
+    KEEP = 1
+
+
+@dataclass(frozen=True)
+class OpeningRules(Rules):
+    """The defaults are kalooki 51's. docs/kalooki51.md explains each rule."""
+
+    players: int = number(2, 2, MOST_PLAYERS)
+    num_decks: int = number(2, 2, MOST_DECKS)
+    num_jokers: int = number(2, 0, MOST_JOKERS)
+    opening_points: int = number(51, 0, 150)
+    opening_needs_pure_run: bool = switch(False)
+    ace_mode: str = choice(AceMode.HIGH_LOW)
+    longest_run: int = number_from(14, (13, 14))
+    joker_penalty: int = number(25, 0, 100)
+    max_jokers_per_meld: int | None = number(None, 1, 2, none=True)
+    discard_draw: str = choice(DiscardDraw.FREE)
+    released_joker: str = choice(ReleasedJoker.USE_NOW)
+    unopened_penalty: int | None = number(None, 0, 1000, none=True)
+    kalooki_multiplier: int = number(1, 1, 20)
+    elimination_score: int = number(150, 0, 10**6)
+    num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+    max_turns: int = number(500, 1, MOST_TURNS)
+    stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
+    first_upcard_free: bool = switch(False)
+    release_from_full_set: bool = switch(False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._at_most("num_deals", self.max_hands, "unless max_hands is raised")
+
+
+DTYPES = packs_dtypes(
+    OpeningRules,
+    MOST_PLAYERS,
+    End,
+    [*turns.public_fields(TABLE, MOST_PLAYERS), ("was_open", "?")],  # the mover, before this turn
+    ("stakes", "i4", (MOST_PLAYERS,)),
+    *voids.LASTING_FIELDS,
+)

@@ -1,0 +1,92 @@
+"""Rummy's additions to the shared planes and features."""
+
+from rummy_env.cards import DECK_SIZE, bit, index_of, same_rank
+from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.families.one_deck import encoding as shared
+from rummy_env.families.one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
+from rummy_env.families.one_deck.melds import loose_cards, run_cards, set_cards, value_of
+from rummy_env.games.rummy import stock, table
+from rummy_env.games.rummy.rules import Phase
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit
+
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *shared.plane_blocks(players, len(Phase)),
+        plane("table_sets", "cards in sets on the table"),
+        plane("table_runs", "cards in runs on the table"),
+        plane("run_ends", "the low ends and the high ends of those runs", 2),
+        plane("recycled", "cards that went into the rebuilt stock and have not been seen since"),
+        plane("stock_order", "for a flipped stock, 1 / (1 + cards above it)"),
+        Block(
+            "recycled_held", "per seat: how many `recycled` cards it holds, squashed at 4", players
+        ),
+        Block("has_melded", "per seat: it has a meld of its own", players),
+        Block("has_played", "per seat: it put cards on the table in an earlier turn", players),
+        Block("played_this_turn", "the mover has put cards on the table this turn"),
+        Block("melded_this_turn", "the mover has made a meld this turn"),
+        Block("stocks_used", "times the stock was rebuilt / stock_passes"),
+        Block("deals_done", "hands finished / num_deals, where that is set", about_match=True),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *shared.FEATURE_BLOCKS,
+    plane("fits_table", "it can be laid off as the table stands"),
+    plane("borrows", "a card of its rank can be borrowed"),
+    plane("in_meld", "it is in some set, and in some run, with my cards alone", 2),
+    Block("hand_value", "the value of all my cards, squashed at 20"),
+    Block("loose_count", "my cards that I could not put on the table, squashed at 4"),
+]
+
+
+@kernel
+def planes(view: Record, at: Record, out: Array) -> None:
+    public = view.public
+    play = public.play
+    shared.encode_planes(view, at, out, play.table_sets | play.table_runs, public.rules.max_turns)
+    mark_cards(out, at.table_sets, play.table_sets)
+    mark_cards(out, at.table_runs, play.table_runs)
+    mark_cards(out, at.recycled, play.recycled)
+    low_ends = high_ends = 0
+    for index in range(play.meld_count):
+        meld = play.melds[index]
+        if meld.low != meld.high:
+            low_ends, high_ends = low_ends | bit(meld.low), high_ends | bit(meld.high)
+    mark_cards(out, at.run_ends, low_ends)
+    mark_cards(out, at.run_ends + DECK_SIZE, high_ends)
+    mark_cards(out, at.stock_order, 0)
+    if stock.is_flipped(public):
+        for depth in range(play.stock_size):
+            out[at.stock_order + index_of(play.flipped_stock[depth])] = 1 / (
+                play.stock_size - depth
+            )
+    for place in range(public.rules.players):
+        seat = seat_at(view, place)
+        out[at.recycled_held + place] = squash(play.recycled_held[seat], HALF_CARDS)
+        out[at.has_melded + place] = play.has_melded[seat]
+        out[at.has_played + place] = play.has_played[seat]
+    out[at.played_this_turn] = play.played_this_turn
+    out[at.melded_this_turn] = play.melds_this_turn > 0
+    out[at.stocks_used] = play.stocks_used / public.rules.stock_passes
+    if public.rules.num_deals > 0:
+        out[at.deals_done] = public.match.hands_played / public.rules.num_deals
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    public, cards = view.public, shared.cards_in_question(view)
+    melding = table.melding_with_table(public)
+    guesses = shared.Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
+    shared.encode_features(view, at, out, melding, guesses)
+    mark_cards(out, at.fits_table, cards & table.fits_table(public.play))
+    if public.rules.allow_borrow:
+        ranks = 0
+        for end in each_bit(public.play.borrowable):
+            ranks |= same_rank(end)
+        mark_cards(out, at.borrows, cards & ranks)
+    mark_cards(out, at.in_meld, set_cards(cards))
+    mark_cards(out, at.in_meld + DECK_SIZE, run_cards(cards, table.melding_in_hand(public)))
+    out[at.hand_value] = squash(value_of(view.hand, melding), HALF_DEADWOOD)
+    out[at.loose_count] = squash(count_bits(loose_cards(view.hand, melding)), HALF_CARDS)

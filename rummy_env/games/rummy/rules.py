@@ -1,0 +1,140 @@
+"""Traditional rummy's options, presets, records and action numbers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from rummy_env.cards import DECK_SIZE
+from rummy_env.engine.records import game_dtypes
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.errors import InvalidInput
+from rummy_env.families.one_deck import piles
+
+MOST_PLAYERS = 6
+MOST_ONLINE_PLAYERS = 4
+MELD_SIZE = 3
+MOST_MELDS = DECK_SIZE // MELD_SIZE
+CLASSIC_HAND_SIZES = {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}
+
+# A new meld has three cards. A longer one is that and lay-offs, which its owner may always make.
+MELD_SET = piles.FIRST_OWN_ACTION  # by the card of its rank that is left out
+MELD_RUN = MELD_SET + DECK_SIZE  # by its first card
+LAY_ON_SET = MELD_RUN + DECK_SIZE
+LAY_HIGH = LAY_ON_SET + DECK_SIZE
+LAY_LOW = LAY_HIGH + DECK_SIZE
+BORROW = LAY_LOW + DECK_SIZE  # three blocks by table card: the suit left out is 1, 2 or 3 further
+BORROW_BLOCKS = 3
+ACTION_COUNT = BORROW + BORROW_BLOCKS * DECK_SIZE
+
+
+class Phase(IntEnum):
+    DRAW = 0
+    PLAY = 1
+
+
+class End(IntEnum):
+    OUT = 1
+    RUMMY = 2
+    STOCK = 3
+    STALEMATE = 4
+    MAX_TURNS = 5
+
+
+class AceMode(IntEnum):
+    LOW = 0
+    HIGH_LOW = 1
+    WRAP = 2
+
+
+class Recycle(IntEnum):
+    SHUFFLE = 0
+    FLIP = 1
+
+
+class StalemateScoring(IntEnum):
+    NONE = 0
+    LOWEST_HAND = 1
+
+
+class NextDealer(IntEnum):
+    WINNER_IF_TWO = 0
+    LEFT = 1
+
+
+@dataclass(frozen=True)
+class RummyRules(Rules):
+    """The defaults are the preset `classic`. docs/rummy.md explains each rule."""
+
+    players: int = number(2, 2, MOST_PLAYERS)
+    hand_size: int = number(None, 1, DECK_SIZE, none=True)  # None becomes the classic size
+    max_melds_per_turn: int | str = number("unlimited", 1, 1, word="unlimited")
+    layoff_requires_meld: bool = switch(True)
+    allow_borrow: bool = switch(False)
+    borrow_counts_as_meld: bool = switch(False)
+    rummy_multiplier: int = number(2, 1, 50)
+    ace_mode: str = choice(AceMode.LOW)
+    ace_value: int = number_from(1, (1, 11, 15))
+    must_discard_last: bool = switch(False)
+    allow_discard_taken: bool = switch(False)
+    stock_passes: int = number(2, 1, MOST_TURNS)
+    recycle: str = choice(Recycle.SHUFFLE)
+    detect_stalemate: bool = switch(True)
+    stalemate_scoring: str | None = choice(StalemateScoring.NONE)
+    max_turns: int = number(500, 1, MOST_TURNS)
+    next_dealer: str = choice(NextDealer.WINNER_IF_TWO)
+    target_score: int = number(100, 1, 10**9)
+    num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._default("hand_size", CLASSIC_HAND_SIZES[self.players])
+        most = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
+        self._at_most("hand_size", most, f"with {self.players} players")
+        if self.num_deals is not None and self.num_deals > self.max_hands:
+            raise InvalidInput(
+                f"num_deals cannot be {self.num_deals}; "
+                f"choose from 1 to {self.max_hands}, or raise max_hands"
+            )
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "online": {
+        "hand_size": 10,
+        "max_melds_per_turn": 1,
+        "layoff_requires_meld": False,
+        "allow_borrow": True,
+        "rummy_multiplier": 1,
+    },
+}
+
+# With one deck a meld is told by its ends: a set keeps any one of its cards in both.
+MELD = np.dtype([("low", "i1"), ("high", "i1"), ("owner", "i1")], align=True)
+
+DTYPES = game_dtypes(
+    RummyRules,
+    MOST_PLAYERS,
+    End,
+    hand=[
+        *piles.public_fields(MOST_PLAYERS),
+        ("table_sets", "i8"),
+        ("table_runs", "i8"),
+        ("fits_high", "i8"),  # cards that extend a run at its high end
+        ("fits_low", "i8"),
+        ("borrowable", "i8"),  # the ends of runs of four or more
+        ("recycled", "i8"),  # cards that went into the present stock and have not been seen since
+        ("stocks_used", "i2"),
+        ("melds", MELD, (MOST_MELDS,)),
+        ("meld_count", "i1"),
+        ("flipped_stock", "i1", (DECK_SIZE,)),  # the stock's order, where all could see it
+        ("recycled_held", "i1", (MOST_PLAYERS,)),  # how many of `recycled` each seat holds
+        ("has_melded", "i1", (MOST_PLAYERS,)),
+        ("has_played", "i1", (MOST_PLAYERS,)),  # in an earlier turn
+        ("played_this_turn", "?"),
+        ("melds_this_turn", "i1"),
+    ],
+    hidden=piles.hidden_fields(MOST_PLAYERS),
+    own=piles.OWN_FIELDS,
+)

@@ -1,0 +1,75 @@
+"""Rummy's hands in melds, and its scores in words."""
+
+from collections.abc import Sequence
+
+from rummy_env.display.order import by_rank
+from rummy_env.display.scorer import Hand, Line, Scorer
+from rummy_env.display.words import counted
+from rummy_env.engine.records import NOBODY
+from rummy_env.families.one_deck.arranging import arranged
+from rummy_env.families.one_deck.melds import Melding
+from rummy_env.games.rummy.rules import End
+from rummy_env.games.rummy.table import melding_in_hand
+from rummy_env.jit import Array, announcing, entry_point
+
+
+@entry_point
+def _after_king(views: Array) -> int:
+    return melding_in_hand(views[0].public).after_king
+
+
+class RummyScorer(Scorer):
+    def hand(self) -> Hand:
+        with announcing("the display of rummy"):
+            after_king = _after_king(self.view._views._records)
+        return arranged(self.view._hand, Melding(after_king, self.rules.ace_value))
+
+    @property
+    def _has_gone_out(self) -> bool:
+        return self._reason in (End.OUT, End.RUMMY)
+
+    @property
+    def _were_hands_counted(self) -> bool:
+        return self._has_gone_out or self.rules.stalemate_scoring == "lowest_hand"
+
+    def _shown(self, seat: int) -> Hand | None:
+        if not self._were_hands_counted:
+            return None
+        cards = by_rank(self.view.known[seat], self.rules.ace_mode != "low")
+        return Hand([], [], cards, self._count(seat))
+
+    def _headline(self, names: Sequence[str]) -> str:
+        winner = int(self._result["winner"])
+        if self._has_gone_out:
+            how = "rummy, with every card in one turn" if self._reason == End.RUMMY else "out"
+            return f"{names[winner]} went {how}."
+        why = {
+            End.STOCK: "The stock ran out for the last time.",
+            End.STALEMATE: "No card that was left could ever be played.",
+        }.get(End(self._reason)) or self._turn_cap()
+        if winner != NOBODY:
+            return f"{why} {names[winner]} had the lowest hand, with {self._count(winner)}."
+        if self._were_hands_counted:
+            return f"{why} The lowest hands were level, so nobody scored."
+        return f"{why} Nobody scored."
+
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        if seat != self._result["winner"]:
+            return []
+        rivals = [rival for rival in range(len(names)) if rival != seat]
+        lines = [Line(self._held(rival, names), self._count(rival)) for rival in rivals]
+        if self._reason == End.RUMMY:
+            times, held = self.rules.rummy_multiplier, sum(line.points for line in lines)
+            lines.append(Line(f"Times {times} for a rummy", (times - 1) * held))
+        elif not self._has_gone_out:
+            each = ", once for each rival" if len(rivals) > 1 else ""
+            lines.append(Line(f"Less own hand{each}", -self._count(seat) * len(rivals)))
+        return lines
+
+    def _hand_goal(self) -> str:
+        return "The first to get rid of every card wins the hand."
+
+    def _match_goal(self) -> str:
+        if self.rules.num_deals is None:
+            return f"The first to {counted(self.rules.target_score, 'point')} wins."
+        return f"The highest total after {counted(self.rules.num_deals, 'hand')} wins."

@@ -1,0 +1,219 @@
+"""Rummy in words: the View's own facts, text moves and refusals."""
+
+from collections.abc import Iterator
+
+from rummy_env.cards import (
+    ACE,
+    CARDS,
+    DECK_SIZE,
+    INDEX,
+    NAMES,
+    RANK_COUNT,
+    SUIT_BITS,
+    SUIT_COUNT,
+    names_in,
+    parse_card,
+    parse_cards,
+    written,
+)
+from rummy_env.core.spec import Action
+from rummy_env.errors import InvalidInput
+from rummy_env.families.one_deck.piles import DISCARD
+from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
+from rummy_env.games.rummy.rules import (
+    BORROW,
+    BORROW_BLOCKS,
+    LAY_HIGH,
+    LAY_LOW,
+    LAY_ON_SET,
+    MELD_RUN,
+    MELD_SET,
+    MELD_SIZE,
+    Phase,
+)
+from rummy_env.jit import Record
+
+_PLACES = {"set": LAY_ON_SET, "high": LAY_HIGH, "low": LAY_LOW}
+
+
+def _along_suit(card: int, steps: int) -> int:
+    suit, rank = divmod(card, SUIT_BITS)
+    return SUIT_BITS * suit + (rank + steps) % RANK_COUNT
+
+
+def _others_of_rank(card: int) -> list[int]:
+    """The other three, from the next suit round."""
+    return [(card + SUIT_BITS * step) % (SUIT_BITS * SUIT_COUNT) for step in range(1, SUIT_COUNT)]
+
+
+def _run(first: int, length: int) -> list[int]:
+    return [_along_suit(first, steps) for steps in range(length)]
+
+
+def _table_actions() -> Iterator[Action]:
+    def action(name: str, kind: str, cards: list[int]) -> Action:
+        return Action(name, kind, tuple(INDEX[card] for card in cards))
+
+    for cards in (sorted(_others_of_rank(card)) for card in CARDS):
+        yield action(f"meld {written(cards)}", "set", cards)
+    for cards in (_run(card, MELD_SIZE) for card in CARDS):
+        yield action(f"meld {written(cards)}", "run", cards)
+    for place in _PLACES:
+        for card in CARDS:
+            kind = "layoff on set" if place == "set" else "layoff on run"
+            yield action(f"layoff {NAMES[card]} {place}", kind, [card])
+    for block in range(BORROW_BLOCKS):
+        for card in CARDS:
+            others = _others_of_rank(card)
+            cards = sorted(other for other in others if other != others[block])
+            yield action(f"borrow {written([card, *cards])}", "borrow", cards)
+
+
+ACTIONS = (*SHARED_ACTIONS, *_table_actions())
+
+
+def is_set(cards: list[int]) -> bool:
+    return len({card % SUIT_BITS for card in cards}) == 1
+
+
+def as_meld(cards: list[int], ace_mode: str) -> list[int]:
+    """A set as given, or a run in order. Thirteen cards start as written, or else at the ace."""
+    if len(cards) >= MELD_SIZE and len(set(cards)) == len(cards):
+        if is_set(cards):
+            return cards
+        runs = [_run(first, len(cards)) for first in sorted(cards)]
+        for run in sorted(runs, key=lambda run: run != cards):
+            ranks = [card % SUIT_BITS for card in run]
+            no_ace = {"low": ranks[1:], "high_low": ranks[1:-1], "wrap": []}[ace_mode]
+            if set(run) == set(cards) and ACE not in no_ace:
+                return run
+    raise InvalidInput(
+        f"{written(cards)} is no meld; a meld is 3 or 4 cards of a rank, "
+        f"or 3 or more in a row in one suit (ace_mode is {ace_mode})"
+    )
+
+
+def melds_on(play: Record) -> list[tuple[int, list[int]]]:
+    """(owner, cards) for each meld."""
+    melds, in_sets = [], int(play["table_sets"])
+    for low, high, owner in play["melds"][: play["meld_count"]].tolist():
+        if low == high:
+            cards = sorted(c for c in [low, *_others_of_rank(low)] if in_sets >> c & 1)
+        else:
+            cards = _run(low, (high - low) % RANK_COUNT + 1)
+        melds.append((owner, cards))
+    return melds
+
+
+class RummyView(OneDeckView):
+    _phases = Phase
+    _move_forms = "meld 7h 8h 9h, layoff Th 0, borrow 9h 9c 9d"
+
+    def _melds(self) -> list[tuple[int, list[int]]]:
+        return melds_on(self._play)
+
+    @property
+    def table(self) -> list[tuple[int, list[str]]]:
+        """(owner, cards) for each meld, oldest first. Runs go from low to high."""
+        return [(owner, [NAMES[card] for card in cards]) for owner, cards in self._melds()]
+
+    @property
+    def has_melded(self) -> list[bool]:
+        return self._per_seat(self._play["has_melded"] != 0)
+
+    @property
+    def recycled(self) -> list[str]:
+        """Cards that went into the rebuilt stock and have not been seen since."""
+        return names_in(self._play["recycled"])
+
+    def _layoffs(self, card: int, meld: list[int]) -> list[int]:
+        """The actions that would put a card on a meld, whether or not the rules allow them."""
+        if is_set(meld):
+            fits = {LAY_ON_SET: is_set([card, *meld])}
+        else:
+            fits = {
+                LAY_HIGH: card == _along_suit(meld[-1], 1),
+                LAY_LOW: card == _along_suit(meld[0], -1),
+            }
+        actions = [first + INDEX[card] for first, fit in fits.items() if fit]
+        return sorted(actions, key=lambda action: not self._views._masks.item(action))
+
+    def action_name(self, action: int) -> str:
+        name = super().action_name(action)
+        if LAY_ON_SET <= action < BORROW:
+            card = CARDS[(action - LAY_ON_SET) % DECK_SIZE]
+            for number, (_, meld) in enumerate(self._melds()):
+                if self._layoffs(card, meld)[:1] == [action]:
+                    return f"layoff {NAMES[card]} {number}"
+        return name
+
+    def _actions_for(self, words: list[str]) -> list[int]:
+        match words:
+            case ["meld", *names] if names:
+                cards = as_meld(parse_cards(names), self.setup.rules.ace_mode)
+                if is_set(cards):
+                    (left_out,) = set(_others_of_rank(cards[0])) - set(cards[:MELD_SIZE])
+                    first, layoff = MELD_SET + INDEX[left_out], LAY_ON_SET
+                else:
+                    first, layoff = MELD_RUN + INDEX[cards[0]], LAY_HIGH
+                return [first, *(layoff + INDEX[card] for card in cards[MELD_SIZE:])]
+            case ["layoff", name, place]:
+                return [self._layoff_action(parse_card(name), place)]
+            case ["borrow", *names] if names:
+                return _borrow_actions(parse_cards(names))
+        return super()._actions_for(words)
+
+    def _layoff_action(self, card: int, place: str) -> int:
+        if place in _PLACES:
+            return _PLACES[place] + INDEX[card]
+        melds = {str(number): meld for number, (_, meld) in enumerate(self._melds())}
+        if place not in melds:
+            choices = f"choose from {', '.join(melds)}" if melds else "the table is empty"
+            raise InvalidInput(f"there is no meld {place}; {choices}")
+        if not (actions := self._layoffs(card, melds[place])):
+            raise InvalidInput(f"{NAMES[card]} does not fit meld {place}, {written(melds[place])}")
+        return actions[0]
+
+    def _why_illegal(self, action: int) -> str:
+        rules, play = self.setup.rules, self._play
+        if play["phase"] == Phase.DRAW:
+            return "draw stock or draw discard first"
+        if action < DISCARD:
+            return "a card has been drawn, so play or discard"
+        if reason := self._missing_cards(action):
+            return reason
+        if action < MELD_SET:
+            return "it was taken from the pile this turn"
+        if action >= BORROW and not rules.allow_borrow:
+            return "these rules do not allow borrowing"
+        if action < LAY_ON_SET or (action >= BORROW and rules.borrow_counts_as_meld):
+            if rules.max_melds_per_turn == play["melds_this_turn"]:
+                return "these rules allow one meld a turn"
+        elif rules.layoff_requires_meld and not self.has_melded[self.seat]:
+            return "these rules ask for a meld of your own first"
+        if rules.must_discard_last and len(ACTIONS[action].cards) == len(self.hand):
+            return "a card must be left to discard"
+        if action >= BORROW:
+            return "only an end of a table run of four or more can be borrowed"
+        if action >= LAY_ON_SET:
+            return f"it does not fit there (ace_mode is {rules.ace_mode})"
+        return f"that is no run when ace_mode is {rules.ace_mode}"
+
+    def _describe_cards(self) -> list[str]:
+        melds = [
+            f"Meld {number}, seat {owner}'s: {' '.join(cards)}"
+            for number, (owner, cards) in enumerate(self.table)
+        ]
+        return [*super()._describe_cards(), *melds]
+
+
+def _borrow_actions(cards: list[int]) -> list[int]:
+    if len(cards) < MELD_SIZE or len(set(cards)) < len(cards) or not is_set(cards):
+        raise InvalidInput(
+            f"cannot borrow {written(cards)}: name the table card, "
+            "then 2 or 3 hand cards of its rank"
+        )
+    others = _others_of_rank(cards[0])
+    (left_out,) = set(others) - set(cards[:MELD_SIZE])
+    first = BORROW + others.index(left_out) * DECK_SIZE + INDEX[cards[0]]
+    return [first, *(LAY_ON_SET + INDEX[card] for card in cards[MELD_SIZE:])]

@@ -1,0 +1,96 @@
+"""500's additions to the shared planes and features."""
+
+import numpy as np
+
+from rummy_env.cards import NO_CARD, index_of
+from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.families.packs.bags import Bag, bag_of, with_card
+from rummy_env.families.packs.encoding import HALF_CARDS, HALF_COST, mark_cards
+from rummy_env.families.packs.outlook import cost_of
+from rummy_env.families.packs.piles import MOST_CARDS
+from rummy_env.families.tabled import encoding as tabled
+from rummy_env.games.rummy500.play import list_draws, new_draws
+from rummy_env.games.rummy500.rules import Phase
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import local_record
+
+MOST_DIGS_WEIGHED = 8
+
+DIG = np.dtype([(name, "i2") for name in ("action", "card", "depth", "gain", "burden")], align=True)
+"""A draw from the pile, the points that it adds to what could be tabled, and to what could not."""
+
+new_digs = local_record(np.dtype([("count", "i8"), ("all", DIG, (MOST_CARDS,))], align=True))
+
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *tabled.plane_blocks(players, len(Phase)),
+        plane("depth", "for a card in the pile, 4 / (3 + the depth of its topmost copy)"),
+        Block("points_tabled", "per seat: its points on the table, squashed at 100", players),
+        Block(
+            "to_target", "per seat: score / target_score, from 0 to 1", players, about_match=True
+        ),
+    ]
+
+
+FEATURE_BLOCKS = [
+    *tabled.FEATURE_BLOCKS,
+    plane("diggable", "I may draw down to it; only the eight nearest the top are marked"),
+    plane("dig_gain", "what that adds to the points I could table, squashed at 20"),
+    plane("dig_burden", "what it adds to the points I could not, squashed at 20"),
+    plane("dig_relief", "what it takes from them, squashed at 20"),
+]
+
+
+@kernel
+def appraise(view: Record, bag: Bag, best: Record) -> None:
+    hand = view.public.play
+    may_lay_off = hand.opened[view.seat] != 0 or not view.public.rules.layoff_requires_meld
+    tabled.appraise_beside(hand, hand.table, bag, may_lay_off, best)
+
+
+@routine
+def weigh_digs(view: Record, digs: Record) -> None:
+    hand, bag, draws = view.public.play, bag_of(view.hand), new_draws()
+    list_draws(view, draws.actions)
+    before, taken, digs.count = cost_of(view, bag), 0, 0
+    for depth in range(1, hand.pile_size + 1):
+        card = hand.pile[hand.pile_size - depth]
+        bag, taken = with_card(bag, card), taken + hand.values.of[card]
+        if draws.actions[depth - 1] != NO_CARD and digs.count < MOST_DIGS_WEIGHED:
+            dig = digs.all[digs.count]
+            dig.action, dig.card, dig.depth = draws.actions[depth - 1], card, depth
+            dig.burden = cost_of(view, bag) - before
+            dig.gain = taken - dig.burden
+            digs.count += 1
+
+
+@kernel
+def planes(view: Record, at: Record, out: Array) -> None:
+    public, hand = view.public, view.public.play
+    tabled.encode_planes(view, at, out)
+    mark_cards(out, at.depth, 0)
+    for height in range(hand.pile_size):
+        out[at.depth + index_of(hand.pile[height])] = HALF_CARDS / (
+            HALF_CARDS - 1 + hand.pile_size - height
+        )
+    for place in range(public.rules.players):
+        seat = seat_at(view, place)
+        out[at.points_tabled + place] = squash(hand.tabled[seat], public.half_points)
+        share = public.match.totals[seat] / public.rules.target_score
+        out[at.to_target + place] = min(max(share, 0.0), 1.0)
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    hand, digs = view.public.play, new_digs()
+    tabled.encode_features(view, at, out)
+    if hand.phase == Phase.DRAW and hand.to_move == view.seat and not hand.result.reason:
+        weigh_digs(view, digs)
+        for number in range(digs.count - 1, -1, -1):
+            dig = digs.all[number]
+            index = index_of(dig.card)
+            out[at.diggable + index] = 1.0
+            out[at.dig_gain + index] = squash(max(dig.gain, 0), HALF_COST)
+            out[at.dig_burden + index] = squash(max(dig.burden, 0), HALF_COST)
+            out[at.dig_relief + index] = squash(max(-dig.burden, 0), HALF_COST)

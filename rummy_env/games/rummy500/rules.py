@@ -1,0 +1,110 @@
+"""500 rummy's options, records and action numbers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from rummy_env.cards import DECK_SIZE
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.bags import KINDS
+from rummy_env.families.packs.piles import packs_dtypes
+from rummy_env.families.tabled import turns
+from rummy_env.families.tabled.duties import SHAPES
+from rummy_env.families.tabled.table import TABLE
+
+MOST_PLAYERS = 8
+MOST_ON_ONE_DECK = 4
+MOST_JOKERS = 4
+HIGH_VALUE, SIMPLE_VALUE = 15, 5
+
+DIG = SHAPES.end  # by card, for its topmost copy in the pile; then for its second
+DIG_FURTHER_JOKER = DIG + 2 * KINDS  # the third and the fourth
+STOP = DIG_FURTHER_JOKER + MOST_JOKERS - 2
+
+
+class Phase(IntEnum):
+    DRAW = turns.DRAW
+    PLAY = turns.PLAY
+    CHOICE = turns.CHOICE
+
+
+class End(IntEnum):
+    OUT = 1
+    STOP = 2
+    MAX_TURNS = 3
+
+
+class CardValues(IntEnum):
+    FACE = 0
+    SIMPLE = 1
+
+
+class AceMode(IntEnum):
+    HIGH_LOW = 0
+    WRAP = 1
+
+
+class DeepCardUse(IntEnum):
+    MELD_OR_LAYOFF = 0
+    NEW_MELD_ONLY = 1
+
+
+class EmptyStock(IntEnum):
+    MUST_MELD = 0
+    FREE = 1
+    ENDS_HAND = 2
+
+
+@dataclass(frozen=True)
+class Rummy500Rules(Rules):
+    """docs/rummy500.md explains each rule."""
+
+    players: int = number(2, 2, MOST_PLAYERS)
+    hand_size: int = number(None, 1, DECK_SIZE, none=True)
+    jokers_per_deck: int = number(2, 0, 2)
+    card_values: str = choice(CardValues.FACE)
+    low_ace_value: int = number(None, 1, HIGH_VALUE, none=True)
+    ace_mode: str = choice(AceMode.HIGH_LOW)
+    top_discard_must_meld: bool = switch(False)
+    deep_card_use: str = choice(DeepCardUse.MELD_OR_LAYOFF)
+    layoff_requires_meld: bool = switch(False)
+    must_discard_last: bool = switch(False)
+    joker_swap: bool = switch(False)
+    target_score: int = number(500, 1, 10**9)
+    max_turns: int = number(500, 1, MOST_TURNS)
+    empty_stock: str = choice(EmptyStock.MUST_MELD)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._default("hand_size", 13 if self.players == 2 else 7)
+        self._default("low_ace_value", SIMPLE_VALUE if self.card_values == "simple" else 1)
+        if self.low_ace_value not in (1, SIMPLE_VALUE, HIGH_VALUE):
+            raise InvalidInput(
+                f"low_ace_value cannot be {self.low_ace_value}; choose from 1, 5, 15"
+            )
+        # An up-card and a stock must remain.
+        self._at_most(
+            "hand_size", (self._card_count - 2) // self.players, f"with {self.players} players"
+        )
+
+    @property
+    def _card_count(self) -> int:
+        return (1 if self.players <= MOST_ON_ONE_DECK else 2) * (DECK_SIZE + self.jokers_per_deck)
+
+
+LAID_JOKER = np.dtype([("meld", "i1"), ("card", "i1"), ("seat", "i1")], align=True)
+"""A joker on the table, the card that it stands for, and who is credited with it."""
+
+DTYPES = packs_dtypes(
+    Rummy500Rules,
+    MOST_PLAYERS,
+    End,
+    [
+        *turns.public_fields(TABLE, MOST_PLAYERS),
+        ("tabled", "i2", (MOST_PLAYERS,)),  # points
+        ("laid_jokers", LAID_JOKER, (MOST_JOKERS,)),  # oldest first
+        ("laid_count", "i1"),
+    ],
+)

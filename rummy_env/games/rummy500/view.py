@@ -1,0 +1,66 @@
+"""500 in words: the View's own facts, text moves and refusals."""
+
+from collections.abc import Sequence
+
+from rummy_env.cards import INDEX, JOKER, NAMES
+from rummy_env.core.spec import Action
+from rummy_env.core.view import Plan
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
+from rummy_env.families.packs.view import SHARED_ACTIONS, card_actions, parse_card
+from rummy_env.families.tabled.duties import SHAPES
+from rummy_env.families.tabled.text import table_actions
+from rummy_env.families.tabled.view import TabledView
+from rummy_env.games.rummy500.rules import DIG, MOST_JOKERS, STOP, Phase
+
+ACTIONS = (
+    *SHARED_ACTIONS,
+    *table_actions(SHAPES),
+    *card_actions("draw", "dig"),
+    *(Action(f"draw {name} 2", "dig further", (INDEX[card],)) for card, name in NAMES.items()),
+    *(Action(f"draw Jk {n}", "dig further", (INDEX[JOKER],)) for n in range(3, MOST_JOKERS + 1)),
+    Action("stop", "stop"),
+)
+
+
+class Rummy500View(TabledView):
+    _phases = Phase
+    _shapes = SHAPES
+    _move_forms = "draw 7h, meld 7h 8h 9h, layoff Th 0, swap 7c 0, stop"
+
+    @property
+    def tabled(self) -> list[int]:
+        """Per seat, the points of the cards it has put on the table."""
+        return self._per_seat(self._play["tabled"])
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["draw", name, *copy] if name not in ("stock", "discard"):
+                name = NAMES[parse_card(name)]
+                if copy in ([], ["1"]):
+                    is_top = self.discard_pile[-1:] == [name]
+                    return [[DRAW_DISCARD if is_top else DIG + INDEX[parse_card(name)]]]
+                words = ["draw", name.lower(), *copy]
+        return super()._plans_for(words)
+
+    def _why_illegal(self, action: int) -> str:
+        if self.phase != "draw":
+            return (
+                "a card has been drawn already" if action >= DIG else super()._why_illegal(action)
+            )
+        if action == STOP:
+            return "the stock is not empty"
+        if not self.stock_size and self.setup.rules.empty_stock == "ends_hand":
+            return "the hand ends with the stock, so stop"
+        if action == DRAW_STOCK:
+            return "the stock is empty, so draw from the pile or stop"
+        if DISCARD <= action < DIG:
+            return "draw first"
+        name, *copy = [self.upcard] if action == DRAW_DISCARD else ACTIONS[action].name.split()[1:]
+        if self.discard_pile.count(str(name)) < int(str(*copy) or 1):
+            return "the pile does not hold that card"
+        if action >= DIG and not copy and name == self.upcard:
+            return "the top card is taken by draw discard"
+        return f"{name} could not be put on the table this turn"
+
+    def _describe_cards(self) -> list[str]:
+        return [*super()._describe_cards(), f"Points on the table: {self.tabled}"]

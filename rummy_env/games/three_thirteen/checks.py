@@ -1,0 +1,39 @@
+"""Checking and completing a State of three thirteen that was read from a file."""
+
+from rummy_env.cards import JOKER, NO_CARD
+from rummy_env.engine.checks import check_match, expect, is_playing, require, within
+from rummy_env.engine.records import NOBODY
+from rummy_env.families.checks import check_hands, check_stock_left
+from rummy_env.families.packs.checks import complete_cards
+from rummy_env.families.packs.positions import counted
+from rummy_env.families.tabled.checks import check_melds
+from rummy_env.games.three_thirteen.play import set_up_round
+from rummy_env.games.three_thirteen.rules import (
+    EXTRA_CARDS,
+    LONGEST_HAND,
+    Phase,
+    ThreeThirteenRules,
+)
+from rummy_env.jit import Array
+
+
+def complete(states: Array, rules: ThreeThirteenRules) -> None:
+    public, play = states[0]["public"], states[0]["public"]["play"]
+    awaits_draw, first_out, table = play["phase"] == Phase.DRAW, play["first_out"], play["table"]
+    check_match(public, rules, overtime=0 if first_out == NOBODY else rules.players)
+    within("round", public["match"]["round"], rules.first_round, rules.last_round)
+    size = int(public["match"]["round"]) + EXTRA_CARDS
+    complete_cards(states[0], awaits_draw)
+    check_hands(public, awaits_draw, size)
+    if awaits_draw:
+        check_stock_left(public)
+    shown = check_melds(table)  # These stay in the hand that went out.
+    if first_out == NOBODY:
+        require(not shown, "there are melds, but nobody is out")
+    else:
+        naturals = counted(card for card in shown if card != JOKER)
+        is_held = len(shown) == size and (naturals <= play["known"][first_out]["of"]).all()
+        require(is_held, "the melds are not the hand of the seat that is out")
+        require(play["to_move"] != first_out or not is_playing(public), "the mover is out")
+        expect(table, spare=LONGEST_HAND, may_lay_off=True, is_opening=False, owed=NO_CARD)
+    set_up_round(states)

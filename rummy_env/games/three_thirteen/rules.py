@@ -1,0 +1,90 @@
+"""Three thirteen's options, records and action numbers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from rummy_env.cards import DECK_SIZE
+from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
+from rummy_env.families.tabled.table import table_dtype
+
+MOST_PLAYERS = 6
+ROUNDS = 11
+EXTRA_CARDS = 2
+"""A round deals so many cards more than its number."""
+
+LONGEST_HAND = ROUNDS + EXTRA_CARDS
+JOKER_VALUE = 20
+LEAST_STOCK = 10
+
+GO_OUT = FIRST_OWN_ACTION  # by the card discarded
+
+
+class Phase(IntEnum):
+    DRAW = 0
+    PLAY = 1
+
+
+class End(IntEnum):
+    OUT = 1
+    MAX_TURNS = 2
+
+
+class AceMode(IntEnum):
+    LOW = 0
+    HIGH_LOW = 1
+
+
+class CourtValues(IntEnum):
+    TEN = 0
+    RANK = 1
+
+
+@dataclass(frozen=True)
+class ThreeThirteenRules(Rules):
+    """docs/three_thirteen.md explains each rule."""
+
+    players: int = number(2, 2, MOST_PLAYERS)
+    num_decks: int = number(None, 1, 3, none=True)
+    jokers_per_deck: int = number(0, 0, 2)
+    first_round: int = number(1, 1, ROUNDS)
+    last_round: int = number(ROUNDS, 1, ROUNDS)
+    ace_mode: str = choice(AceMode.LOW)
+    ace_value: int = number_from(1, (1, 15))
+    court_values: str = choice(CourtValues.TEN)
+    wild_penalty: int | str = number("face", 0, 100, word="face")
+    max_wilds_per_meld: int | None = number(None, 0, LONGEST_HAND, none=True)
+    all_wild_melds: bool = switch(True)
+    allow_discard_taken: bool = switch(True)
+    auto_go_out: bool = switch(True)
+    final_layoff: bool = switch(False)
+    max_turns: int = number(300, 1, MOST_TURNS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._default("num_decks", (self.players + 1) // 2)
+        self._at_most("first_round", self.last_round, "with that last_round")
+        cards = self.num_decks * (DECK_SIZE + self.jokers_per_deck)
+        if cards - self.players * LONGEST_HAND - 1 < LEAST_STOCK:
+            raise InvalidInput(
+                f"num_decks cannot be {self.num_decks} with {self.players} players; "
+                f"round {ROUNDS} needs a stock of {LEAST_STOCK}"
+            )
+
+
+SHOWN = table_dtype(__name__, LONGEST_HAND // MELD_SIZE)
+
+DTYPES = packs_dtypes(
+    ThreeThirteenRules,
+    MOST_PLAYERS,
+    End,
+    [
+        ("table", SHOWN),  # the melds of the first player out
+        ("wild_rank", "i1"),
+        ("first_out", "i1"),
+        ("has_discarded", "i1", (MOST_PLAYERS,)),
+    ],
+    ("round", "i1"),
+)

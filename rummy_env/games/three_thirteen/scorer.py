@@ -1,0 +1,43 @@
+"""Three thirteen's hands in melds, and its penalties in words."""
+
+from collections.abc import Collection, Sequence
+
+from rummy_env.cards import SUITS
+from rummy_env.display.scorer import Hand, Line
+from rummy_env.display.words import card_signs
+from rummy_env.families.packs.scorer import PacksScorer
+from rummy_env.games.three_thirteen.arranging import arranged
+from rummy_env.games.three_thirteen.rules import End
+
+
+class ThreeThirteenScorer(PacksScorer):
+    def hand(self) -> Hand:
+        return self._arranged(self.view.seat, self.view.hand)
+
+    def _wilds(self) -> Collection[str]:
+        return ["Jk", *(self.view.wild_rank + suit for suit in SUITS)]
+
+    def _arranged(self, seat: int, cards: list[str]) -> Hand:
+        return self._hand_of(*arranged(self.view, seat, cards, self._wilds()))
+
+    def _shown(self, seat: int) -> Hand:
+        return self._arranged(seat, self.view.known[seat])
+
+    def _headline(self, names: Sequence[str]) -> str:
+        if self._reason == End.MAX_TURNS:
+            return f"{self._turn_cap()} Nobody went out, so every hand was counted."
+        return f"{names[self.view.first_out]} went out first in round {self.view.round}."
+
+    def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
+        if seat == self.view.first_out:
+            return [Line("Went out", 0)]
+        hand = self._shown(seat)
+        lines = [Line(f"Laid off {card_signs(hand.laid_off)}", 0)] if hand.laid_off else []
+        words = "Cards outside melds" if hand.loose else "No card left over"
+        return [*lines, Line(words, self._count(seat))]
+
+    def _hand_goal(self) -> str:
+        return "The lowest count of cards outside melds wins the hand."
+
+    def _match_goal(self) -> str:
+        return f"The lowest total after round {self.rules.last_round} wins."

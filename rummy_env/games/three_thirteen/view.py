@@ -1,0 +1,63 @@
+"""Three thirteen in words: the View's own facts, text moves and refusals."""
+
+from collections.abc import Sequence
+
+from rummy_env.cards import INDEX, RANKS
+from rummy_env.core.view import Plan
+from rummy_env.engine.records import NOBODY
+from rummy_env.families.packs.view import (
+    CARD_AT,
+    SHARED_ACTIONS,
+    Meld,
+    PacksView,
+    card_actions,
+    parse_card,
+)
+from rummy_env.families.tabled.text import melds_on
+from rummy_env.games.three_thirteen.rules import GO_OUT, Phase
+
+ACTIONS = (*SHARED_ACTIONS, *card_actions("out", "out", "discard"))
+
+
+class ThreeThirteenView(PacksView):
+    _phases = Phase
+    _move_forms = "out 7h"
+
+    @property
+    def round(self) -> int:
+        return int(self._public["match"]["round"])
+
+    @property
+    def wild_rank(self) -> str:
+        return RANKS[self._play["wild_rank"]]
+
+    @property
+    def first_out(self) -> int | None:
+        seat = int(self._play["first_out"])
+        return None if seat == NOBODY else seat
+
+    @property
+    def melds(self) -> list[Meld]:
+        """Those of the first player out. A card that stands for another shows as a joker."""
+        return melds_on(self._play["table"])
+
+    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
+        match words:
+            case ["out", name]:
+                return [[GO_OUT + INDEX[parse_card(name)]]]
+        return super()._plans_for(words)
+
+    def _why_illegal(self, action: int) -> str:
+        rules = self.setup.rules
+        if reason := self._out_of_order(action) or self._missing_cards(action):
+            return reason
+        (index,) = ACTIONS[action].cards
+        if action >= GO_OUT and (rules.auto_go_out or self.first_out is not None):
+            return "going out is automatic" if rules.auto_go_out else "a player is out already"
+        if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
+            return "it was taken from the pile this turn"
+        return "the cards kept must all be in melds"
+
+    def _describe_cards(self) -> list[str]:
+        shown = [f"Seat {meld.owner} is out with: {' '.join(meld.cards)}" for meld in self.melds]
+        return [*super()._describe_cards(), f"Round {self.round}; wild: {self.wild_rank}", *shown]

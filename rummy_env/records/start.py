@@ -1,0 +1,84 @@
+"""Where a record begins: a deal, a position or a snapshot, whichever is the first to be exact."""
+
+from typing import Any
+
+import numpy as np
+
+from rummy_env.core.game import Game
+from rummy_env.core.setup import Setup
+from rummy_env.core.states import States
+from rummy_env.engine.rng import RNG
+from rummy_env.errors import InvalidInput
+from rummy_env.records.snapshot import describe, piles, restore
+
+_GENERATORS = {"deals": "deal_rng", "shuffles": "play_rng"}
+
+
+def all_cards(game: Game) -> dict[str, Any]:
+    """The hands, the pile and the stock, as `Game.from_position` takes them."""
+    return {
+        "hands": [" ".join(game.hand(seat)) for seat in range(game.setup.players)],
+        **piles(game._states),
+    }
+
+
+def write_start(states: States) -> dict[str, Any]:
+    generators, snapshot = _generators(states), describe(states)
+
+    def is_exact(start: dict[str, Any]) -> bool:
+        try:
+            again = read_start(states.setup, start)
+        except InvalidInput:  # Such as a hand in mid-turn, which no position may have.
+            return False
+        return _generators(again) == generators and describe(again) == snapshot
+
+    start: dict[str, Any] = {"deal": _generator_before_the_deal(states)}
+    if is_exact(start):
+        return start
+    if is_exact(start := {"position": _position(Game._around(states)), **generators}):
+        return start
+    return {"snapshot": snapshot, **generators}
+
+
+def read_start(setup: Setup, start: dict[str, Any]) -> States:
+    if "deal" in start:
+        return _dealt(setup, int(start["deal"], 16))
+    if "position" in start:
+        states = Game.from_position(setup.game, **start["position"], **setup.options)._states
+    else:
+        states = restore(setup, start["snapshot"])
+    for key, field in _GENERATORS.items():
+        states.records[field]["counter"] = int(start[key], 16)
+    return states
+
+
+def _generators(states: States) -> dict[str, str]:
+    """As text, because JavaScript would round numbers of 64 bits."""
+    return {key: f"{_counter(states, field):016x}" for key, field in _GENERATORS.items()}
+
+
+def _counter(states: States, field: str) -> int:
+    return states.records[field]["counter"].item()
+
+
+def _dealt(setup: Setup, counter: int) -> States:
+    states = States.undealt(setup, 1, np.array([counter], np.uint64).view(RNG))
+    states.deal(states.all_rows)
+    return states
+
+
+def _generator_before_the_deal(states: States) -> str:
+    """Every deal moves the generator's counter on by the same amount, so it can be wound back."""
+    stride = _counter(_dealt(states.setup, 0), "deal_rng")
+    return f"{(_counter(states, 'deal_rng') - stride) % 2**64:016x}"
+
+
+def _position(game: Game) -> dict[str, Any]:
+    setup, view = game.setup, game.view()
+    position = all_cards(game) | {"to_move": game.to_move}
+    if table := getattr(view, "table", None):
+        position["table"] = [[owner, " ".join(cards)] for owner, cards in table]
+    if setup.episode == "match":
+        hands_won = game._states.match["hands_won"][0, : setup.players].tolist()
+        position |= {"totals": game.totals, "hands_won": hands_won}
+    return position | setup._spec.position_facts_in(view)
