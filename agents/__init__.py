@@ -6,17 +6,17 @@ The public interface is the names in `__all__`. Only `train`, `sweep` and `Rummy
 import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from agents._arena import Result, Standing, Tournament, evaluate, tournament
-from agents._dataset import write_dataset
-from agents._loading import baselines, load
-from agents._replay.page import write_replay
-from agents._sweep import sweep
-from agents._text import TextAgent
+from agents.apps.dataset import write_dataset
+from agents.apps.replay.page import write_replay
+from agents.arena import Result, Standing, Tournament, evaluate, tournament
+from agents.players.loading import baselines, load
+from agents.players.text import TextAgent
+from agents.training.sweep import sweep
 from rummy_env import Agent
 
 if _TYPE_CHECKING:
-    from agents._ppo.training import train
-    from agents._ppo.vec_env import RummyVecEnv
+    from agents.training.run import train
+    from agents.training.vec_env import RummyVecEnv
 
 __all__ = [
     "Agent",
@@ -35,7 +35,7 @@ __all__ = [
     "write_replay",
 ]
 
-_NEED_TORCH = {"train": "agents._ppo.training", "RummyVecEnv": "agents._ppo.vec_env"}
+_NEED_TORCH = {"train": "agents.training.run", "RummyVecEnv": "agents.training.vec_env"}
 
 
 def __getattr__(name: str) -> object:

@@ -17,11 +17,11 @@ from ablation_variants import AdamLearner, HiddenCriticLearner, SideTaskLearner
 from stable_baselines3.common.logger import Logger
 
 import agents
-from agents._files import write_json
-from agents._ppo.agent import PPOAgent
-from agents._ppo.checkpoint import Checkpoint
-from agents._ppo.config import Config
-from agents._ppo.learner import Learner
+from agents.files import write_json
+from agents.players.network.agent import PPOAgent
+from agents.players.network.checkpoint import Checkpoint
+from agents.training.learner import Learner
+from agents.training.settings import Config
 
 SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo", "greedy", "patient")
 BASE = {"opponent": "self", "episode": "match", "reward": "win"}

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents._ppo.blueprint import Blueprint
-from agents._ppo.inputs import Architecture, Inputs
-from agents._ppo.learner import Learner
-from agents._ppo.policy import WEIGHT, Choices, RummyPolicy, TorchNetwork
-from agents._ppo.table import Table
+from agents.players.network.blueprint import Blueprint
+from agents.players.network.inputs import Architecture, Inputs
+from agents.training.env import Table
+from agents.training.learner import Learner
+from agents.training.policy import WEIGHT, Choices, RummyPolicy, TorchNetwork
 from rummy_env.jit import Array
 
 SIDE_TASK_WEIGHT = 0.5

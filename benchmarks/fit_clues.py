@@ -11,7 +11,7 @@ import numpy as np
 
 import agents
 import rummy_env
-from agents.scripted._inference import Clues, clues_in, make_plausible
+from agents.players.scripted.inference import Clues, clues_in, make_plausible
 from rummy_env.families.one_deck.melds import PLAIN, Melding
 from rummy_env.games.rummy.table import melding_with_table
 from rummy_env.jit import Array, Record, entry_point, kernel

@@ -6,7 +6,7 @@ python benchmarks/leaderboard.py [GAME...]
 import sys
 
 import agents
-from agents._arena.suites import terms_of
+from agents.arena.suites import terms_of
 from rummy_env import GAMES, InvalidInput, Setup
 
 SUITE = "v1"

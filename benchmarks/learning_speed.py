@@ -23,12 +23,12 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 import agents
 import rummy_env
-from agents import _speed
-from agents._ppo import network
-from agents._ppo.agent import PPOAgent
-from agents._ppo.checkpoint import Checkpoint
-from agents._ppo.config import Config
-from agents._ppo.learner import Learner
+from agents.apps import speed
+from agents.players.network import forward
+from agents.players.network.agent import PPOAgent
+from agents.players.network.checkpoint import Checkpoint
+from agents.training.learner import Learner
+from agents.training.settings import Config
 
 PRESET, TARGET, POINTS, SEEDS = "eaai", 0.76, 8, range(3)
 MATCHES, FINAL_MATCHES = 500, 10_000
@@ -114,7 +114,7 @@ def share_outside_the_network(updates: int = 20) -> float:
     for _ in range(updates):
         learner.update(0.5)
     with (
-        mock.patch.object(network, "_forward", timed("network", network._forward)),
+        mock.patch.object(forward, "_forward", timed("network", forward._forward)),
         mock.patch.object(learner._model, "train", timed("network", learner._model.train)),
     ):
         for _ in range(updates):
@@ -140,7 +140,7 @@ def draw(path: str, curves: list[Curve], stock: Curve, budget: float) -> None:
 
 
 def main() -> None:
-    budget = 700_000 / _speed._rate(_speed._open_spiel(), seconds=10)
+    budget = 700_000 / speed._rate(speed._open_spiel(), seconds=10)
     print(f"OpenSpiel needs {budget:.1f} s", flush=True)
     print(f"Outside the network: {share_outside_the_network():.1%} of the work", flush=True)
     curves = []

@@ -13,11 +13,11 @@ import numpy as np
 
 import agents
 import rummy_env
-from agents import _search
-from agents._ppo.pretrained import PretrainedAgent
-from agents._ppo.standings import Standings
-from agents._ppo.table import WIN_SCALE
-from agents._reports.text import table
+from agents.arena.tables import table
+from agents.players import search
+from agents.players.network.pretrained import PretrainedAgent
+from agents.training.env import WIN_SCALE
+from agents.training.win_chances import Standings
 from rummy_env.core.states import States
 from rummy_env.engine.rng import RNG
 from rummy_env.jit import Array
@@ -35,7 +35,7 @@ class SearchOnNetwork(agents.Agent):
         self._network, self._rng = ppo._network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
         self._standings.restore(ppo._checkpoint.arrays)
-        _search._compile("gin", SETUP.preset)
+        search._compile("gin", SETUP.preset)
 
     def act(self, views: Any) -> Array:
         logits, _ = self._network(views)
@@ -47,7 +47,7 @@ class SearchOnNetwork(agents.Agent):
         for start in range(0, len(unsure), VIEWS_AT_ONCE):
             rows = unsure[start : start + VIEWS_AT_ONCE]
             rngs = self._rng.integers(2**64, size=(2, len(rows), WORLDS), dtype=np.uint64)
-            worlds = _search.plausible_worlds(views._take(rows), rngs.view(RNG))
+            worlds = search.plausible_worlds(views._take(rows), rngs.view(RNG))
             game, place = np.nonzero(likely[rows])
             trials = States(SETUP, worlds.take(game, axis=0).ravel())
             values = self._values(trials, moves[rows[game], place].repeat(WORLDS))

@@ -8,7 +8,7 @@ import pytest
 assert "numba" not in sys.modules or os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 
-pytest.register_assert_rewrite("tests.engine.support")
+pytest.register_assert_rewrite("tests.support")
 
 _ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta")
 
@@ -20,3 +20,30 @@ def pytest_collection_modifyitems(items):
         if found := _ENGINES.findall(item.nodeid):
             engine = "kalooki51" if "european" in found else found[-1]
             item.add_marker(pytest.mark.xdist_group(engine))
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Settings for a run of a second or two."""
+    return {"n_envs": 32, "n_steps": 8, "batch_size": 64, "eval_hands": 8, "threads": 1}
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, tiny):
+    """A finished run of gin, preset eaai. Copy it before changing it."""
+    import agents
+
+    out = tmp_path_factory.mktemp("runs") / "gin"
+    return agents.train("gin", out=out, preset="eaai", steps=1024, evaluations=2, **tiny)
+
+
+@pytest.fixture
+def rummy(capsys):
+    """Run the command line; gives the exit status, the output and the errors."""
+    from agents.cli import main
+
+    def call(*words):
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return call

@@ -16,13 +16,13 @@ import pytest
 
 import agents
 import rummy_env
-from agents._cli import _COMMANDS, main
-from agents._cli.arguments import Parser
-from agents._ppo.config import SETTINGS
+from agents.cli import _COMMANDS, main
+from agents.cli.arguments import Parser
+from agents.training.settings import SETTINGS
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
-from tests.engine.support.hidden import hands_of
 from tests.release.add_samples import SAMPLES, TINY
 from tests.release.interface import NOT_MADE_BY_USERS, is_ours
+from tests.support.hidden import hands_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -154,12 +154,12 @@ def scratch(tmp_path, monkeypatch):
         raise WorkBegan
 
     for work in (
-        "agents._ppo.training._Run.finish",
-        "agents._speed.measure",
-        "agents._cli.play.Host.warm_up",
-        "agents._reports.curves.write_curves",
-        "agents._ray.connected",
-        "agents._cli.openspiel.duel",
+        "agents.training.run._Run.finish",
+        "agents.apps.speed.measure",
+        "agents.cli.play.Host.warm_up",
+        "agents.apps.reports.curves.write_curves",
+        "agents.arena.cluster.connected",
+        "agents.cli.openspiel.duel",
     ):
         monkeypatch.setattr(work, stop)
     (tmp_path / "here").mkdir()

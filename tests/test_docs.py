@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from agents import _ray
-from agents._cli import _COMMANDS
-from agents._cli.arguments import Parser
-from agents._ppo.config import SETTINGS
+from agents.arena import cluster
+from agents.cli import _COMMANDS
+from agents.cli.arguments import Parser
+from agents.training.settings import SETTINGS
 from rummy_env import GAMES, Setup
 
 ROOT = Path(__file__).parents[1]
@@ -82,7 +82,7 @@ def test_the_example_runs(example, capsys, monkeypatch):
     torch.set_num_threads(1)  # The other test worker has the other core.
     try:
         # RLlib would start a Ray that looks beyond this machine.
-        with _ray.connected(True, 1) if example.stem.startswith("rllib") else nullcontext():
+        with cluster.connected(True, 1) if example.stem.startswith("rllib") else nullcontext():
             runpy.run_path(str(example), run_name="__main__")
     finally:
         torch.set_num_threads(threads)

@@ -11,14 +11,14 @@ import tempfile
 from pathlib import Path
 
 import agents
-from agents._arena.journal import Journal
-from agents._cli import main as rummy
-from agents._ppo.config import Config
+from agents.arena.journal import Journal
+from agents.cli import main as rummy
+from agents.training.settings import Config
 from rummy_env import Game, GameRecord, save_records
-from tests.engine.support.games import VARIANTS
-from tests.engine.support.hidden import hands_of
-from tests.engine.support.players import play_on
 from tests.release.game_versions import digest
+from tests.support.games import VARIANTS
+from tests.support.hidden import hands_of
+from tests.support.players import play_on
 
 SAMPLES = Path(__file__).with_name("samples")
 TINY = {"card_width": 8, "trunk_width": 6, "n_envs": 4, "n_steps": 8, "batch_size": 16}

@@ -43,7 +43,7 @@ def suite_points(game):
 
 
 def plays(game, preset):
-    from agents._versions import newest_versions
+    from agents.players.versions import newest_versions
 
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]

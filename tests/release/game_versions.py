@@ -10,9 +10,9 @@ import numpy as np
 
 import rummy_env
 from rummy_env import GAMES, Batch, Game, InvalidInput, Setup, View, Views
-from tests.engine.support.games import short_match
-from tests.engine.support.hidden import stock_of
 from tests.release.interface import members
+from tests.support.games import short_match
+from tests.support.hidden import stock_of
 
 PRESETS = {
     f"{Setup(game).version}-{preset}": (game, preset)

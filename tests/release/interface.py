@@ -11,8 +11,8 @@ import pettingzoo
 
 import agents
 import rummy_env
-from agents._cli import _COMMANDS
-from agents._cli.arguments import Parser
+from agents.cli import _COMMANDS
+from agents.cli.arguments import Parser
 from rummy_env.families.packs.view import Meld
 
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents._cli import main
+from agents.cli import main
 from tests.release import pinning
 from tests.release.agent_versions import FOLDER, SHIPPED_PRESETS, plays
 from tests.release.game_versions import PRESETS, encoding

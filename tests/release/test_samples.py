@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import agents
-from agents._arena import tournaments
-from agents._cli import main
-from agents._ppo import checkpoint
-from agents._ppo.config import Config, read_settings
+from agents.arena import tournaments
+from agents.cli import main
+from agents.players.network import checkpoint
+from agents.training.settings import Config, read_settings
 from rummy_env import InvalidInput, load_records
 from tests.release import pinning
 from tests.release.add_samples import (
@@ -71,7 +71,7 @@ def test_a_run_is_resumed_with_its_history_and_its_optimiser(here):
 
 
 def test_a_sweep_finds_its_finished_run(here, monkeypatch):
-    monkeypatch.setattr("agents._ppo.training.train", pytest.fail)
+    monkeypatch.setattr("agents.training.run.train", pytest.fail)
     settings = read_settings(here / "sweep" / "gamma=0.5" / "seed-1" / "config.toml")
     runs = agents.sweep("sweep", [1], {"gamma": [0.5]}, resume=True, **settings)
     ((folder,),) = runs.values()
@@ -144,7 +144,7 @@ def test_a_new_data_set_has_all_the_old_columns(tmp_path):
 def resume_the_tournament(here, monkeypatch):
     (path,) = (here / "journal").iterdir()
     # Its name has a digest of the release, so a later one would not look for it.
-    monkeypatch.setattr("agents._arena.journal._digest", lambda _: path.stem.partition("-")[2])
+    monkeypatch.setattr("agents.arena.journal._digest", lambda _: path.stem.partition("-")[2])
     return agents.tournament(**JOURNALED, state="journal", resume=True)
 
 

@@ -1,5 +1,0 @@
-"""Play through text: the rules and the table as a prompt, and the move in a reply."""
-
-from agents._text.agent import TextAgent
-
-__all__ = ["TextAgent"]

@@ -1,0 +1,1 @@
+"""What people use: the table, replays, reports and data sets."""

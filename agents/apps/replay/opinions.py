@@ -1,0 +1,64 @@
+"""What agents make of a replay's decisions."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.apps.pages.panels import Data
+from agents.apps.replay.steps import Step
+from agents.arena.entrants import Entrant
+from agents.arena.forfeits import ask
+from agents.players.opinions import NetworkAgent
+from rummy_env import View, Views
+from rummy_env.jit import Array
+
+_LEAST_LISTED = 3
+_UNLIKELY = 0.001
+
+
+def move_data(view: View, action: int) -> Data:
+    offer = view.setup._spec.guide_class(view).offer_for(action)
+    return {"action": action, "label": offer.label, "cards": offer.cards, "place": offer.place}
+
+
+def mind_data(entrant: Entrant, steps: Sequence[Step], seats: Sequence[int]) -> Data:
+    """`thoughts` has an entry, by the step's number, for each decision of these seats."""
+    asked = {
+        number: (step.views[step.mover], step.action)
+        for number, step in enumerate(steps)
+        if step.action is not None and step.mover in seats
+    }
+    mind: Data = {"name": entrant.name, "unit": None, "thoughts": {}}
+    if not asked:
+        return mind
+    agent, views = entrant.agent.with_seed(0), Views.of([view for view, _ in asked.values()])
+    if isinstance(agent, NetworkAgent):
+        probabilities, values, unit = agent._opinions(views)
+        mind["unit"] = {"name": unit.name, "meaning": unit.meaning}
+        thoughts = [
+            _weighed(*decision, own) | {"value": round(float(value), 3)}
+            for decision, own, value in zip(asked.values(), probabilities, values, strict=True)
+        ]
+    else:
+        choices, errors = ask(agent, views)
+        thoughts = [
+            {"error": errors[row]} if row in errors else {"moves": [move_data(view, choice)]}
+            for row, (view, choice) in enumerate(zip(views, choices.tolist(), strict=True))
+        ]
+        if errors:
+            message = f"{entrant.name} failed at {len(errors)} decision(s): {errors[min(errors)]}"
+            warnings.warn(message, stacklevel=1)
+    return mind | {"thoughts": dict(zip(asked, thoughts, strict=True))}
+
+
+def _weighed(view: View, played: int, probabilities: Array) -> Data:
+    """The likeliest move comes first. The one played is listed however unlikely it is."""
+    legal = np.array(view.legal_actions())
+    ranked = legal[np.argsort(-probabilities[legal], kind="stable")].tolist()
+    moves = [
+        move_data(view, action) | {"probability": round(float(probabilities[action]), 5)}
+        for rank, action in enumerate(ranked)
+        if rank < _LEAST_LISTED or probabilities[action] >= _UNLIKELY or action == played
+    ]
+    return {"moves": moves, "unlisted": len(ranked) - len(moves)}

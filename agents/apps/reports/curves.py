@@ -1,0 +1,166 @@
+"""Learning curves, with bands across seeds."""
+
+import io
+import math
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from agents.apps.reports.runs import Group, Run
+from agents.arena.intervals import mean_interval
+from agents.files import write_atomically
+from rummy_env import InvalidInput
+from rummy_env.jit import Array
+
+_MOST_COLUMNS = 4
+_PANEL_INCHES = 3.6, 3.0
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+_DASHES = ("-", "--", ":", "-.")
+
+
+class Measure(NamedTuple):
+    x: str
+    """Either steps or minutes."""
+    y: str
+    """Either mean_points or win_rate."""
+
+
+class Curve(NamedTuple):
+    x: Array
+    mean: Array
+    low: Array
+    high: Array
+
+
+class Panel(NamedTuple):
+    game: str
+    episode: str
+    opponent: str
+
+
+def _curve_of_run(run: Run, opponent: str, measure: Measure) -> Curve:
+    rows = []
+    for evaluation in run.evaluations:
+        if result := evaluation["against"].get(opponent):
+            x = evaluation["steps"] if measure.x == "steps" else evaluation["seconds"] / 60
+            rows.append((x, result[measure.y], *result[f"{measure.y}_ci"]))
+    if not rows:
+        raise InvalidInput(f"{run.folder} has no evaluation against {opponent}")
+    return Curve(*np.array(rows, float).T)
+
+
+def curve_of(group: Group, opponent: str, measure: Measure) -> Curve:
+    """The mean of the seeds and its interval, over the stretch that they all cover.
+
+    One run has no spread across seeds, so it keeps the interval of its own evaluations.
+    """
+    curves = [_curve_of_run(run, opponent, measure) for run in group.runs]
+    if len(curves) == 1:
+        return curves[0]
+    x = np.unique(np.concatenate([curve.x for curve in curves]))
+    x = x[(x >= max(curve.x[0] for curve in curves)) & (x <= min(curve.x[-1] for curve in curves))]
+    if not len(x):
+        folders = ", ".join(str(run.folder) for run in group.runs)
+        raise InvalidInput(f"the evaluations of {folders} share no stretch of {measure.x}")
+    samples = np.array([np.interp(x, curve.x, curve.mean) for curve in curves]).T
+    ends = np.array([mean_interval(seeds) for seeds in samples])
+    return Curve(x, samples.mean(axis=1), *(ends.clip(0, 1) if measure.y == "win_rate" else ends).T)
+
+
+def panels_of(groups: Sequence[Group], against: Sequence[str]) -> dict[Panel, list[Group]]:
+    """A panel for each game, kind of episode and opponent, or only the opponents in `against`."""
+    panels: dict[Panel, list[Group]] = {}
+    for group in groups:
+        first = group.runs[0]
+        for opponent in first.evaluations[0]["against"]:
+            panel = Panel(first.config.game, first.config.episode, opponent)
+            panels.setdefault(panel, []).append(group)
+    played = {panel.opponent.lower(): panel.opponent for panel in panels}
+    wanted = [name.strip().lower() for name in against]
+    for name in wanted:
+        if name not in played:
+            raise InvalidInput(f"no run played {name!r}; choose from {', '.join(played.values())}")
+    return {
+        key: found for key, found in panels.items() if key.opponent.lower() in (wanted or played)
+    }
+
+
+def _pen(groups: Sequence[Group], group: Group) -> dict[str, Any]:
+    laps, place = divmod(groups.index(group), len(_COLOURS))
+    return {"color": _COLOURS[place], "linestyle": _DASHES[laps % len(_DASHES)]}
+
+
+def _draw_group(
+    axes: Axes, group: Group, opponent: str, measure: Measure, pen: dict[str, Any]
+) -> None:
+    curve = curve_of(group, opponent, measure)
+    if len(curve.x) == 1:
+        axes.vlines(curve.x, curve.low, curve.high, color=pen["color"], alpha=0.4, linewidth=4)
+    axes.fill_between(curve.x, curve.low, curve.high, color=pen["color"], alpha=0.16, linewidth=0)
+    for run in group.runs if len(group.runs) > 1 else ():
+        seed = _curve_of_run(run, opponent, measure)
+        axes.plot(seed.x, seed.mean, linewidth=0.6, alpha=0.45, **pen)
+    axes.plot(curve.x, curve.mean, linewidth=2, marker="o" if len(curve.x) == 1 else "", **pen)
+
+
+def _dress(axes: Axes, panel: Panel, measure: Measure) -> None:
+    axes.set_title(textwrap.fill(f"{panel.game}, against {panel.opponent}", 38), fontsize=10)
+    axes.set_xlabel("decisions trained on" if measure.x == "steps" else "minutes of training")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if measure.x == "steps":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if measure.y == "win_rate":
+        axes.set_ylabel("matches won" if panel.episode == "match" else "hands won")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes.set_ylabel(f"points a {panel.episode}")
+        axes.axhline(0, color="0.55", linewidth=0.8, zorder=1)
+    axes.grid(color="0.92")
+    axes.set_axisbelow(True)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _caption(groups: Sequence[Group]) -> str:
+    notes = {
+        True: "Bands: 95% interval of the mean across seeds; thin lines: each seed.",
+        False: "A single run's band: 95% interval of its evaluations.",
+    }
+    return "\n".join(notes[kind] for kind in notes if any(kind == bool(g.runs[1:]) for g in groups))
+
+
+def _figure(panels: dict[Panel, list[Group]], measure: Measure) -> Figure:
+    groups = list({id(group): group for found in panels.values() for group in found}.values())
+    rows = math.ceil(len(panels) / _MOST_COLUMNS)
+    columns = math.ceil(len(panels) / rows)
+    width = max(columns * _PANEL_INCHES[0], 5.6)
+    labels = [textwrap.fill(group.label, int(13 * width)) for group in groups]
+    abreast = max(1, min(len(groups), int(13 * width) // (max(map(len, labels)) + 8)))
+    lines = sum(label.count("\n") + 1 for label in labels) / abreast
+    height = rows * _PANEL_INCHES[1] + 0.6 + 0.22 * math.ceil(lines)
+    figure = Figure(figsize=(width, height), dpi=150, layout="constrained")
+    for place, (panel, found) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(rows, columns, place)
+        for group in found:
+            _draw_group(axes, group, panel.opponent, measure, _pen(groups, group))
+        _dress(axes, panel, measure)
+    handles = [Line2D([], [], linewidth=2, **_pen(groups, group)) for group in groups]
+    figure.legend(handles, labels, loc="outside upper center", ncols=abreast, frameon=False)
+    figure.supxlabel(_caption(groups), fontsize=8, color="0.35")
+    return figure
+
+
+def write_curves(path: Path, panels: dict[Panel, list[Group]], measure: Measure) -> None:
+    picture = io.BytesIO()
+    # Names are not formulas, and publishers ask for TrueType in a PDF.
+    with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42}):
+        _figure(panels, measure).savefig(picture, format=path.suffix[1:].lower())
+    write_atomically(path, picture.getvalue())

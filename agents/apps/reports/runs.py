@@ -1,0 +1,125 @@
+"""Training runs read from their folders, and grouped across seeds."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.arena.shapes import INTERVAL, NUMBER, SHARE, check_shape, read_json
+from agents.files import reading
+from agents.training import run_folder
+from agents.training.settings import Config, read_settings
+from rummy_env import InvalidInput, Setup
+
+_RESULT = {
+    "win_rate": SHARE,
+    "win_rate_ci": INTERVAL,
+    "mean_points": NUMBER,
+    "mean_points_ci": INTERVAL,
+}
+_SHAPE = {"evaluations": [{"steps": NUMBER, "seconds": NUMBER, "against": {"*": _RESULT}}]}
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    config: Config
+    evaluations: list[dict[str, Any]]
+
+    @property
+    def method(self) -> dict[str, Any]:
+        """Every setting and rule but the seed."""
+        settings = self.config.settings()
+        del settings["seed"]
+        mix = {f"mix.{name}": share for name, share in settings.pop("mix", {}).items()}
+        pins = settings.pop("agent_versions").items()
+        versions = {f"{name}'s version": version for name, version in pins}
+        return settings.pop("rules") | settings | mix | versions
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs that differ only in their seed."""
+
+    label: str
+    runs: list[Run]
+
+
+def _folders_in(path: Path) -> list[Path]:
+    if (path / run_folder.CONFIG).is_file():
+        return [path]
+    if not path.is_dir():
+        raise InvalidInput(f"there is no run folder {path}")
+    found = sorted(config.parent for config in path.rglob(run_folder.CONFIG))
+    # A sweep keeps its unfinished runs in hidden folders.
+    if folders := [folder for folder in found if not folder.name.startswith(".")]:
+        return folders
+    raise InvalidInput(f"there is no run in {path}: it has no {run_folder.CONFIG}")
+
+
+def _read_run(folder: Path) -> Run:
+    settings, path = read_settings(folder / run_folder.CONFIG), folder / "progress.json"
+    with reading("config", folder / run_folder.CONFIG):
+        config = Config.of(settings)
+    if not path.exists():
+        return Run(folder, config, [])
+    with reading("progress file", path):
+        progress = read_json(path, run_folder.FORMAT)
+        check_shape(progress, _SHAPE)
+    evaluations = [evaluation for evaluation in progress["evaluations"] if evaluation["against"]]
+    return Run(folder, config, sorted(evaluations, key=lambda evaluation: evaluation["steps"]))
+
+
+def read_runs(paths: Iterable[Path]) -> list[Run]:
+    """Each path is a run, or a folder of runs. One that is named twice counts once."""
+    folders = {folder.resolve(): folder for path in paths for folder in _folders_in(path)}
+    runs = [_read_run(folder) for folder in folders.values()]
+    waiting = ", ".join(str(run.folder) for run in runs if not run.evaluations)
+    if not any(run.evaluations for run in runs):
+        raise InvalidInput(f"no evaluation has been made yet in {waiting}")
+    if waiting:
+        warnings.warn(f"left out, with no evaluation yet: {waiting}", stacklevel=1)
+    return [run for run in runs if run.evaluations]
+
+
+def group_by_method(runs: Sequence[Run]) -> list[Group]:
+    groups: dict[frozenset[tuple[str, Any]], list[Run]] = {}
+    for run in runs:
+        group = groups.setdefault(frozenset(run.method.items()), [])
+        for other in group:
+            if other.config.seed == run.config.seed:  # It would make the band look narrow.
+                raise InvalidInput(
+                    f"{other.folder} and {run.folder} have the same settings and the same seed, "
+                    "so they are not two samples; leave one out"
+                )
+        group.append(run)
+    firsts = [group[0] for group in groups.values()]
+    return [Group(_label(group, firsts), group) for group in groups.values()]
+
+
+def _label(group: list[Run], firsts: list[Run]) -> str:
+    """What sets a group apart from the others at its game."""
+    first, game = group[0], group[0].config.game
+    peers = [other for other in firsts if other.config.game == game]
+    implied = _implied(first, peers)
+    differences = [
+        f"{name}={value}"
+        for name, value in first.method.items()
+        if name not in implied and any(peer.method.get(name) != value for peer in peers)
+    ]
+    name = ", ".join(differences) or game
+    if differences and len(peers) < len(firsts):
+        name = f"{game}: {name}"
+    return f"{name} ({len(group)} seeds)" if group[1:] else f"{name} (seed {first.config.seed})"
+
+
+def _implied(run: Run, peers: list[Run]) -> set[str]:
+    """A preset stands for its rules, and self-play for its mix if there is no other."""
+    config, implied = run.config, set()
+    if any(peer.config.preset != config.preset for peer in peers):
+        usual = Setup(config.game, preset=config.preset).options
+        implied |= {rule for rule, value in config.rules.items() if value == usual[rule]}
+    if all(peer.config.mix in (None, config.mix) for peer in peers):
+        implied |= {name for name in run.method if name.startswith("mix.")}
+    return implied

@@ -1,0 +1,107 @@
+"""What the command line fixes for every game of one `rummy play`."""
+
+import contextlib
+import itertools
+import secrets
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from agents.apps.pages.panels import told_apart
+from agents.arena.entrants import Entrant
+from agents.files import write_atomically
+from agents.players.loading import load
+from rummy_env import Agent, Game, InvalidInput, Setup
+from rummy_env.display.picture.table import draw_table
+from rummy_env.errors import printable, whole_number
+
+PERSON = 0
+"""The person's seat. The first dealer is drawn at random, so no seat is better."""
+
+_TITLES = {
+    "gin": "Gin rummy",
+    "rummy500": "500 Rummy",
+    "kalooki51": "Kalooki 51",
+    "indian": "Indian rummy",
+}
+
+
+class Host:
+    """Deals the games, seats the agents and keeps the records.
+
+    Args:
+        opponents: One name for all the other seats, or one for each.
+        adviser: The agent that gives hints.
+        seed: The first game's, as in `Game`; each later game takes the next number.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        opponents: Sequence[str],
+        adviser: str,
+        records: Path,
+        *,
+        seed: int | None = None,
+        other_rules: bool = False,
+    ) -> None:
+        others = setup.players - 1
+        if len(opponents) not in (1, others):
+            raise InvalidInput(
+                f"{setup.players} players need one --opponent, or one for each of the "
+                f"{others} other seats, not {len(opponents)}"
+            )
+        self.setup, self.records, self.adviser = setup, records, adviser
+        self._opponents = list(opponents) * (others // len(opponents))
+        first_seed = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0)
+        self._seeds = itertools.count(first_seed)
+        self._agents = {
+            name: load(name, setup, other_rules=other_rules)
+            for name in dict.fromkeys([*opponents, adviser])
+        }
+        self.names = told_apart(["You", *map(printable, self._opponents)])
+
+    @property
+    def title(self) -> str:
+        setup = self.setup
+        title = _TITLES.get(setup.game, setup.game.replace("_", " ").capitalize())
+        if setup.game == "kalooki":
+            return f"{setup.preset.capitalize()} kalooki"
+        return f"{title} ({setup.preset})" if len(setup.presets) > 1 else title
+
+    def deal(self) -> tuple[Game, list[Agent]]:
+        """A new game and an agent for each seat; the person's is the adviser."""
+        seed = next(self._seeds)
+        seeds = np.random.SeedSequence(seed).generate_state(self.setup.players).tolist()
+        seated = zip([self.adviser, *self._opponents], seeds, strict=True)
+        agents = [self._agents[name].with_seed(own_seed) for name, own_seed in seated]
+        return Game(self.setup.game, seed=seed, **self.setup.options), agents
+
+    def warm_up(self) -> None:
+        """Compile all that a game needs now, so that nobody waits in mid-hand."""
+        game = Game(self.setup.game, seed=0, **self.setup.options | {"episode": "hand"})
+        draw_table(game.view())
+        player = load("greedy", self.setup.game)
+        while not game.is_over:
+            game.step(player.choose(game.view()))
+        draw_table(game.view())
+        views = Game(self.setup.game, seed=0, **self.setup.options).view()._views
+        for name, agent in self._agents.items():
+            Entrant(name, agent).warm_up(views)
+
+    def save_anew(self, content: bytes) -> Path:
+        """Under a name that no file has yet. No empty file ever stands under it."""
+        stem = f"{self.setup.game}-{datetime.now():%Y%m%d-%H%M%S}"
+        self.records.mkdir(parents=True, exist_ok=True)
+        for copy in itertools.count(1):
+            path = self.records / (f"{stem}.jsonl" if copy == 1 else f"{stem}-{copy}.jsonl")
+            claim = path.with_name(f".{path.name}.claim")  # Against another table's process.
+            with contextlib.suppress(FileExistsError), contextlib.ExitStack() as claimed:
+                claim.touch(exist_ok=False)
+                claimed.callback(claim.unlink)
+                if not path.exists():
+                    write_atomically(path, content)
+                    break
+        return path

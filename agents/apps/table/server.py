@@ -1,0 +1,175 @@
+"""The table's HTTP routes. They are private: only static/play.js speaks to them."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agents.apps.pages import asset
+from agents.apps.pages.panels import Data
+from agents.apps.table.room import Room
+from agents.apps.table.screen import Style, offers_data, screen_data, table_data
+from agents.apps.table.sitting import Sitting
+from rummy_env import IllegalMove, InvalidInput
+from rummy_env.cards import NAMES
+from rummy_env.display.order import ORDERS
+from rummy_env.display.picture.layout import SHAPES
+from rummy_env.errors import one_of
+
+LOOPBACK = "127.0.0.1"
+MOST_BYTES = 4096
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_FILES = {
+    "/": ("index.html", "agents.apps.table", "text/html"),
+    "/play.css": ("play.css", "agents.apps.table", "text/css"),
+    "/play.js": ("play.js", "agents.apps.table", "text/javascript"),
+    "/felt.js": ("felt.js", "agents.apps.table", "text/javascript"),
+    "/table.css": ("table.css", "agents.apps.pages", "text/css"),
+    "/panels.js": ("panels.js", "agents.apps.pages", "text/javascript"),
+}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def _texts(body: Data, field: str) -> list[str]:
+    texts = body.get(field)
+    if not (isinstance(texts, list) and texts and all(isinstance(text, str) for text in texts)):
+        raise InvalidInput(f"{field} must be a list of one or more texts")
+    return texts
+
+
+def _style(body: Data) -> Style:
+    return Style(
+        one_of("shape", body.get("shape", "wide"), SHAPES),
+        one_of("order", body.get("order", "rank"), ORDERS),
+    )
+
+
+def _current(room: Room, body: Data) -> Sitting:
+    """The game, if the request was made from its present screen."""
+    sitting = room.find(body.get("game"))
+    if type(body.get("serial")) is not int:
+        raise InvalidInput("serial must be the whole number that came with the table")
+    if body["serial"] != sitting.serial:
+        raise HTTPException(409, "the table has changed since: that was a repeated or late move")
+    return sitting
+
+
+def _open(room: Room, body: Data) -> Data:
+    style, key = _style(body), room.open(body.get("game"))
+    return {"game": key, **screen_data(room.find(key), style)}
+
+
+def _look(room: Room, body: Data) -> Data:
+    return screen_data(room.find(body.get("game")), _style(body))
+
+
+def _offers(room: Room, body: Data) -> Data:
+    sitting, picked = _current(room, body), _texts(body, "cards")
+    if not set(picked) <= set(NAMES.values()):
+        raise InvalidInput("cards must be written as in 7h")
+    if not sitting.is_persons_turn:
+        raise IllegalMove("it is not your turn")
+    guide = sitting.guide
+    offers = guide.offers(picked)
+    return {"offers": offers_data(offers), "why_not": "" if offers else guide.why_not(picked)}
+
+
+def _move(room: Room, body: Data) -> Data:
+    sitting, style = _current(room, body), _style(body)
+    since = len(sitting.steps)
+    sitting.play(_texts(body, "moves"))
+    return screen_data(sitting, style, since)
+
+
+def _deal(room: Room, body: Data) -> Data:
+    sitting, style = _current(room, body), _style(body)
+    sitting.deal_next()
+    return screen_data(sitting, style, since=0)
+
+
+def _hint(room: Room, body: Data) -> Data:
+    return offers_data([_current(room, body).hint()])[0]
+
+
+_CALLS: dict[str, Callable[[Room, Data], Data]] = {
+    "table": lambda room, _: table_data(room.host),
+    "open": _open,
+    "look": _look,
+    "offers": _offers,
+    "move": _move,
+    "deal": _deal,
+    "hint": _hint,
+}
+
+
+def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
+    def in_turn(body: Data) -> Data:
+        with room.lock:
+            return answer(room, body)
+
+    async def endpoint(request: Request) -> Response:
+        own_origin = f"http://{request.headers['host']}"
+        if request.headers.get("origin", own_origin) != own_origin:
+            raise HTTPException(403, "only the table's own page may ask")
+        # No page of another site can send this type without asking first, and asking fails.
+        if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+            raise HTTPException(415, "send application/json")
+        try:
+            body = json.loads(await request.body())
+        except (ValueError, RecursionError, ClientDisconnect):
+            body = None
+        if not isinstance(body, dict):
+            raise InvalidInput("the request must be a JSON object")
+        return _json(await run_in_threadpool(in_turn, body))
+
+    return endpoint
+
+
+def _file(name: str, package: str, kind: str) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        return Response(asset(name, package), 200, _HEADERS, kind)
+
+    return endpoint
+
+
+def _json(content: Data, status: int = 200) -> Response:
+    """In ASCII, since a name or a move may hold half a character, which UTF-8 cannot carry."""
+    return Response(json.dumps(content), status, _HEADERS, "application/json")
+
+
+def _refusal(request: Request, error: Any) -> Response:
+    if isinstance(error, HTTPException):
+        return _json({"error": error.detail}, error.status_code)
+    return _json({"error": str(error)}, 422 if isinstance(error, IllegalMove) else 400)
+
+
+def application(room: Room) -> Starlette:
+    return Starlette(
+        routes=[
+            *(Route(path, _file(*source)) for path, source in _FILES.items()),
+            *(
+                Route(f"/api/{name}", _call(room, answer), methods=["POST"])
+                for name, answer in _CALLS.items()
+            ),
+        ],
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])],
+        exception_handlers=dict.fromkeys((HTTPException, InvalidInput, IllegalMove), _refusal),
+        max_body_size=MOST_BYTES,
+    )

@@ -1,0 +1,191 @@
+"""One game of a person against agents. All that it gives out comes from the person's views."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.apps.table.host import PERSON, Host
+from agents.files import write_atomically
+from rummy_env import GameRecord, IllegalMove, InvalidInput, View
+from rummy_env.cards import cards_less
+from rummy_env.core.agent import checked_actions
+from rummy_env.display.guide import Guide, Offer
+from rummy_env.display.last_look import last_look
+from rummy_env.display.narration import narrate
+from rummy_env.display.words import joined
+from rummy_env.errors import printable
+from rummy_env.records.files import Transcript
+
+
+class Step(NamedTuple):
+    before: View
+    action: int
+    after: View
+
+
+class Sitting:
+    """Agents move as soon as they can, but a new hand waits for `deal_next`."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self._game, self._agents = host.deal()
+        self.steps: list[Step] = []
+        """Of the hand on the table."""
+        self.hand_ends: list[View] = []
+        self.is_paused = False
+        """Whether a finished hand still lies on the table."""
+        self.serial = 0
+        """Rises with every change, so that a stale or repeated request can be told."""
+        self.saved_to: Path | None = None
+        self.saving_fault: str | None = None
+        """Play goes on, and each move tries again."""
+        self._agent_fault: str | None = None
+        self._transcript: Transcript | None = None
+        self._moves_saved = 0
+        self._let_agents_move()
+
+    @property
+    def view(self) -> View:
+        """The table as it lies."""
+        return self.hand_ends[-1] if self.is_paused else self.latest_view
+
+    @property
+    def latest_view(self) -> View:
+        return self._game.view(PERSON)
+
+    @property
+    def guide(self) -> Guide:
+        return self.host.setup._spec.guide_class(self.view)
+
+    @property
+    def is_over(self) -> bool:
+        return self._game.is_over
+
+    @property
+    def is_persons_turn(self) -> bool:
+        return not self.is_paused and self._game.to_move == PERSON
+
+    @property
+    def verdict(self) -> str:
+        """Who won the game, once it is over."""
+        view = self.latest_view
+        if not view.is_over:
+            return ""
+        if view.is_truncated:
+            return f"The match was cut off after {view.hands_played} hands."
+        winners = joined(self.host.names[seat] for seat in view.winners)
+        return f"{winners or 'Nobody'} won the {view.setup.episode}."
+
+    @property
+    def fault(self) -> str | None:
+        return self._agent_fault or self.saving_fault
+
+    @property
+    def farewell(self) -> str:
+        """Where the record went, if anywhere."""
+        saved = self.saved_to and not self.saving_fault
+        return printable(f"Saved {self.saved_to}" if saved else self.fault or "")
+
+    def play(self, moves: Sequence[str]) -> None:
+        """Make some text moves, all or none. Raises `IllegalMove`."""
+        self._check_turn()
+        trial, before = self._game.clone(), self.view
+        for move in moves:
+            seen = trial.view(PERSON)
+            # A refusal after a draw would tell what was drawn, and take the draw back.
+            if (seen.to_move, seen.stock_size, seen.hands_played) != (
+                (PERSON, before.stock_size, before.hands_played)
+            ):
+                raise IllegalMove("a draw or a discard must be the last of the moves sent together")
+            trial.play(move)
+        for _, action in trial.moves[len(self._game.moves) :]:
+            self._step(action)
+        self._let_agents_move()
+
+    def deal_next(self) -> None:
+        if self.is_over or not self.is_paused:
+            raise IllegalMove("the game is over" if self.is_over else "this hand is not over")
+        self.is_paused, self.steps = False, []
+        self.serial += 1
+        self._let_agents_move()
+
+    def hint(self) -> Offer:
+        self._check_turn()
+        return self.guide.advice(lambda view: self._choice_for(view, self.host.adviser))
+
+    def log(self) -> list[tuple[int, str]]:
+        """(seat, what it did) for this hand."""
+        return narrate(self.steps)
+
+    def news_in(self, log: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        """What the others did since the person's last finished turn."""
+        if self.is_persons_turn and log and log[-1][0] == PERSON:
+            log = log[:-1]
+        own = [index for index, (seat, _) in enumerate(log) if seat == PERSON]
+        return log[own[-1] + 1 :] if own else log
+
+    def fresh_cards(self) -> list[str]:
+        """Those that the person has gained since last discarding."""
+        fresh: list[str] = []
+        for before, action, after in self.steps:
+            fresh += cards_less(after.hand, before.hand)
+            if before.to_move == PERSON and self.host.setup.actions[action].kind == "discard":
+                fresh.clear()
+        return [] if self.is_paused else fresh
+
+    def save(self) -> None:
+        """Once the person has played. An unfinished game is saved as such."""
+        moves = self._game.moves
+        has_played = any(seat == PERSON for seat, _ in moves)
+        if len(moves) == self._moves_saved or not (has_played or self.is_over):
+            return
+        # One that was interrupted may have lost its place, so it is kept only if all goes well.
+        transcript, self._transcript = self._transcript, None
+        transcript = transcript or Transcript(GameRecord(self._game, self.host.names))
+        transcript.follow(self._game)
+        self._transcript = transcript
+        try:
+            if self.saved_to is None:
+                self.saved_to = self.host.save_anew(transcript.content())
+            else:
+                write_atomically(self.saved_to, transcript.content())
+            self._moves_saved, self.saving_fault = len(moves), None
+        except OSError as error:
+            self.saving_fault = f"The record could not be saved: {error}"
+
+    def _check_turn(self) -> None:
+        if self.is_paused:
+            raise IllegalMove("the game is over" if self.is_over else "this hand is over")
+        if not self.is_persons_turn:
+            raise IllegalMove("it is not your turn")
+
+    def _choice_for(self, view: View, name: str) -> int:
+        agent = self._agents[view.seat]
+        try:
+            return int(checked_actions(agent, name, view._views, np.zeros(1, int))[0])
+        except Exception as error:  # Its words may name its cards, so they stay off the page.
+            failure = f"rummy: {name} failed: {type(error).__name__}: {error}"
+            print(printable(failure), file=sys.stderr)
+            raise InvalidInput(f"{name} failed to move; the terminal says why") from error
+
+    def _let_agents_move(self) -> None:
+        while not self.is_paused and (seat := self._game.to_move) != PERSON:
+            try:
+                action = self._choice_for(self._game.view(), self.host.names[seat])
+            except InvalidInput as error:
+                self._agent_fault = f"{error}. This game cannot go on."
+                return
+            self._step(action)
+
+    def _step(self, action: int) -> None:
+        earlier, before = self._game.clone(), self.latest_view
+        self._game.step(action)
+        self.serial += 1
+        if self.latest_view.hands_played > before.hands_played:
+            self.hand_ends.append(last_look(earlier, action).view(PERSON))
+            self.is_paused = True
+        self.steps.append(Step(before, action, self.view))
+        self.save()

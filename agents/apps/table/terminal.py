@@ -1,0 +1,171 @@
+"""The table as text, with typed moves."""
+
+import contextlib
+import sys
+import textwrap
+from collections.abc import Callable, Collection
+from itertools import groupby
+
+from agents.apps.pages.panels import sheet_data, showdown_data
+from agents.apps.table.host import PERSON, Host
+from agents.apps.table.sitting import Sitting
+from agents.arena.tables import columns
+from agents.players.text.rules import rules_in_words
+from rummy_env import IllegalMove, InvalidInput
+from rummy_env.display.scorer import Hand
+from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
+from rummy_env.errors import printable
+
+_WIDTH = 100
+_PILE_CARDS_SHOWN = 6
+_HELP = """\
+Type a move, such as "draw stock", "draw discard" or "discard 7h" (c d h s are the suits), or:
+  moves  every legal move     hint   an agent's advice     table  the table again
+  score  the score sheet      rules  the rules in force    quit   save and leave
+Your best melds are in [brackets], and a * marks a wild card."""
+
+
+def _say(words: str) -> None:
+    """Suits are letters where the terminal has no signs for them."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if not "♥".encode(encoding, "ignore"):
+        words = words.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
+    words = "\n".join(map(printable, words.split("\n")))
+    print(words.encode(encoding, "replace").decode(encoding))
+
+
+def _hand_line(hand: Hand, wilds: Collection[str]) -> str:
+    def written(cards: list[str]) -> str:
+        return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
+
+    groups = [f"[{written(meld)}]" for meld in hand.melds]
+    groups += [f"(laid off: {written(hand.laid_off)})"] * bool(hand.laid_off)
+    groups += [f"{written(hand.loose)}  (deadwood {hand.deadwood})"] * bool(hand.loose)
+    return " ".join(groups) or "no cards"
+
+
+def _news(sitting: Sitting) -> list[str]:
+    news = sitting.news_in(sitting.log())
+    return [f"{sitting.host.names[seat]} {words}." for seat, words in news]
+
+
+def _table(sitting: Sitting) -> str:
+    view, guide, names = sitting.view, sitting.guide, sitting.host.names
+    scorer, lines = view.setup._spec.scorer_class(view), [*_news(sitting), *guide.table_facts()]
+    for seat, name in enumerate(names):
+        facts = guide.seat_facts(seat)
+        if seat != PERSON:
+            known = [f"seen to hold {card_signs(view.known[seat])}"] * bool(view.known[seat])
+            facts = [f"{view.hand_sizes[seat]} cards", *known, *facts]
+        lines += [f"{name}: {', '.join(facts)}"] * bool(facts)
+    for number, meld in enumerate(guide.table_melds()):
+        about = ", ".join(filter(None, [names[meld.owner], meld.note]))
+        lines.append(f"Meld {number} ({about}): {card_signs(meld.cards)}")
+    pile = view.discard_pile
+    shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
+    more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
+    lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
+    lines.append(f"Your hand: {_hand_line(scorer.hand(), guide.wild_cards())}")
+    if fresh := sitting.fresh_cards():
+        lines.append(f"New: {card_signs(fresh)}")
+    return "\n".join(["", *lines, guide.prompt()])
+
+
+def _showdown(sitting: Sitting) -> str:
+    view, names = sitting.view, sitting.host.names
+    showdown = view.setup._spec.scorer_class(view).showdown(names)
+    lines = ["", *_news(sitting), showdown.headline]
+    for name, score in zip(names, showdown.seats, strict=True):
+        if score.hand is not None:
+            lines.append(f"{name}: {_hand_line(score.hand, sitting.guide.wild_cards())}")
+    for side in showdown_data(view, names)["sides"]:
+        lines.append(f"{side['name']} {side['points']:+}")
+        lines += [f"  {line['points']:+6}  {line['words']}" for line in side["lines"]]
+    return "\n".join([*lines, "", _score_sheet(sitting)])
+
+
+def _score_sheet(sitting: Sitting) -> str:
+    sheet = sheet_data(sitting.latest_view, sitting.hand_ends, sitting.host.names)
+    rows = [["Hand", *sheet["names"]], *([row["label"], *row["points"]] for row in sheet["rows"])]
+    cells = [list(map(str, row)) for row in [*rows, ["Total", *sheet["totals"]]]]
+    return f"{columns(cells, text_columns=1)}\n{sheet['goal']}"
+
+
+def _legal_moves(sitting: Sitting) -> str:
+    whole = ["; ".join(offer.moves) for offer in sitting.guide.suggested()]
+    single = map(sitting.view.action_name, sitting.view.legal_actions())
+    by_verb = groupby(sorted(dict.fromkeys([*whole, *single]), key=_verb), _verb)
+    return "\n".join(textwrap.fill(", ".join(moves), _WIDTH) for _, moves in by_verb)
+
+
+def _verb(move: str) -> str:
+    return move.split()[0]
+
+
+def _hint(sitting: Sitting) -> str:
+    offer = sitting.hint()
+    return f"Hint from {sitting.host.adviser}: {offer.label}. Type: {'; '.join(offer.moves)}"
+
+
+def _rules(sitting: Sitting) -> str:
+    paragraphs = rules_in_words(sitting.host.setup).splitlines()
+    return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
+
+
+_COMMANDS: dict[str, Callable[[Sitting], str]] = {
+    "help": lambda _: _HELP,
+    "?": lambda _: _HELP,
+    "": lambda _: _HELP,
+    "moves": _legal_moves,
+    "hint": _hint,
+    "table": _table,
+    "score": _score_sheet,
+    "rules": _rules,
+}
+
+
+def _ask(prompt: str) -> str:
+    typed = input(prompt).lstrip("\ufeff").strip()
+    if typed.lower() in ("quit", "exit", "q"):
+        raise EOFError
+    return typed
+
+
+def _take_a_move(sitting: Sitting) -> None:
+    while True:
+        typed = _ask("> ")
+        try:
+            if typed.lower() in _COMMANDS:
+                _say(_COMMANDS[typed.lower()](sitting))
+            else:
+                return sitting.play(typed.split(";"))
+        except (IllegalMove, InvalidInput) as error:
+            _say(str(error))
+
+
+def play_in_terminal(host: Host) -> None:
+    """One game. It is saved however it ends."""
+    with contextlib.suppress(ImportError):
+        import readline  # noqa: F401 (gives input() a history and line editing)
+    _say(f"{host.title}\n{_HELP}")
+    sitting = Sitting(host)
+    try:
+        while sitting.is_paused or sitting.is_persons_turn:
+            if sitting.is_persons_turn:
+                _say(_table(sitting))
+                _take_a_move(sitting)
+                continue
+            _say(_showdown(sitting))
+            if sitting.is_over:
+                _say(sitting.verdict)
+                break
+            _ask("Enter deals the next hand. ")
+            sitting.deal_next()
+    except EOFError:
+        _say("")
+    finally:
+        sitting.save()
+        if sitting.saved_to and not sitting.saving_fault:
+            _say(sitting.farewell)
+    if sitting.fault:
+        raise InvalidInput(sitting.fault)

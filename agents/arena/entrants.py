@@ -1,0 +1,177 @@
+"""Who plays: single agents, and groups of one method's training seeds."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from agents.players.loading import VERSIONED, load
+from agents.players.network.agent import PPOAgent
+from agents.players.network.pretrained import PretrainedAgent
+from agents.players.own import OwnAgent
+from agents.players.scripted.agent import ScriptedAgent
+from agents.players.search import SearchAgent
+from agents.players.versions import pinned, split_name
+from rummy_env import Agent, InvalidInput, Setup, Views
+from rummy_env.core.agent import _DuckAgent
+from rummy_env.errors import flag, shown
+
+MOST_AGENTS = 1000
+
+_COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
+
+
+def unwrapped(agent: Any) -> Any:
+    """The user's own object."""
+    while isinstance(agent, OwnAgent | _DuckAgent):
+        agent = agent._player
+    return agent
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    agent: Agent
+
+    @property
+    def version(self) -> int | None:
+        """If it is one of our baselines, `ppo` or `search`."""
+        return self.agent._version if isinstance(self.agent, VERSIONED) else None
+
+    @property
+    def is_compiled(self) -> bool:
+        return type(self.agent) in _COMPILED
+
+    @property
+    def is_ours(self) -> bool:
+        return self.is_compiled or type(self.agent) is SearchAgent
+
+    @property
+    def is_thread_safe(self) -> bool:
+        return self.is_compiled or getattr(unwrapped(self.agent), "thread_safe", False) is True
+
+    def warm_up(self, views: Views) -> None:
+        """Have one of our agents compile now. A user's own is not asked: a move may cost money."""
+        if self.is_compiled:
+            self.agent.with_seed(0).act(views)
+        elif self.is_ours:
+            SearchAgent(views.setup.game, worlds=2, seed=0).act(views)
+
+
+@dataclass(frozen=True)
+class Team:
+    """One line of the standings."""
+
+    name: str
+    members: tuple[Entrant, ...]
+    is_group: bool = False
+
+    @property
+    def version(self) -> int | None:
+        return None if self.is_group else self.members[0].version
+
+
+def listed(agents: Any) -> list[Any]:
+    is_list = isinstance(agents, Iterable) and getattr(agents, "ndim", 1) > 0
+    if not is_list or isinstance(agents, str | bytes):
+        text = "the text " * isinstance(agents, str)
+        raise InvalidInput(f"give a list of agents, not {text}{shown(agents)}")
+    if len(found := list(itertools.islice(agents, MOST_AGENTS + 1))) > MOST_AGENTS:
+        raise InvalidInput(f"give at most {MOST_AGENTS:,} agents")
+    return found
+
+
+def _name_and_agent(entry: Any) -> tuple[Any, Any]:
+    """The name is None if the user chose none."""
+    if not isinstance(entry, tuple):
+        return str(entry) if isinstance(entry, str | os.PathLike) else None, entry
+    if len(entry) != 2 or not isinstance(entry[0], str | os.PathLike | Real):
+        raise InvalidInput(f"expected a name and an agent, not {shown(entry)}")
+    return entry
+
+
+def enter(
+    setup: Setup,
+    agents: Sequence[Any],
+    *,
+    other_rules: bool = False,
+    versions: Mapping[str, int] | None = None,
+) -> list[Entrant]:
+    """Load agents by name; a (name, agent) pair or a bare agent is taken as it is.
+
+    `versions` says what bare names mean, where that is not the newest.
+    """
+    entrants, other_rules = [], flag("other_rules", other_rules)
+    for name, agent in map(_name_and_agent, listed(agents)):
+        if name is None:
+            name = getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__))
+        if not isinstance(agent, Agent):
+            agent = load(pinned(agent, setup.game, versions or {}), setup, other_rules=other_rules)
+        if isinstance(agent, ScriptedAgent) and agent._game != setup.game:
+            raise InvalidInput(f"{agent} cannot play {setup.game}")
+        entrants.append(Entrant(name, agent))
+    return entrants
+
+
+def enter_teams(setup: Setup, agents: Sequence[Any], **terms: Any) -> list[Team]:
+    """As `enter`; and a name with a list of agents is a group."""
+    entries, teams = listed(agents), []
+    if len(entries) < 2:
+        raise InvalidInput("name two agents or more")
+    for entry in entries:
+        name, members = _name_and_agent(entry)
+        if name is not None and isinstance(members, list | tuple):
+            if len(members) < 2:
+                raise InvalidInput(f"the group {name} needs two agents or more")
+            if len(set(map(_identity, members))) < len(members):
+                raise InvalidInput(f"the group {name} has the same agent twice")
+            entrants = enter(setup, members, **terms)
+            teams.append(Team(name, tuple(map(_repeatable, entrants)), is_group=True))
+        else:
+            (entrant,) = enter(setup, [entry], **terms)
+            teams.append(Team(entrant.name, (_repeatable(entrant),)))
+    return _told_apart(teams, entries)
+
+
+def _told_apart(teams: list[Team], entries: list[Any]) -> list[Team]:
+    """One name stands for one player, who may be entered twice. Objects that the user did not
+    name, such as two of one class, are numbered."""
+    owners: dict[str, object] = {}
+    given = list(map(_name_and_agent, entries))
+    for place in sorted(range(len(teams)), key=lambda place: given[place][0] is None):
+        team, (typed, agent) = teams[place], given[place]
+        name, player = str(team.name).strip(), _player_of(team, agent)
+        if owners.setdefault(name, player) == player:
+            continue
+        if typed is not None:
+            raise InvalidInput(f"two different entrants are named {name!r}; rename one of them")
+        numbered = (f"{name} ({number})" for number in itertools.count(2))
+        name = next(free for free in numbered if owners.setdefault(free, player) == player)
+        teams[place] = Team(name, (dataclasses.replace(team.members[0], name=name),))
+    return teams
+
+
+def _player_of(team: Team, given: Any) -> object:
+    agent = team.members[0].agent
+    if team.is_group:
+        return frozenset(map(_identity, given))
+    if isinstance(agent, ScriptedAgent | PretrainedAgent):
+        return split_name(agent.name)[0], team.version
+    return _identity(given)
+
+
+def _repeatable(entrant: Entrant) -> Entrant:
+    """`OwnAgent` seeds the global generators. It holds them, which would make threads queue."""
+    agent = entrant.agent
+    if entrant.is_thread_safe:
+        return Entrant(entrant.name, agent._player if isinstance(agent, OwnAgent) else agent)
+    if entrant.is_ours or isinstance(agent, OwnAgent):
+        return entrant
+    return Entrant(entrant.name, OwnAgent(entrant.name, agent, None))
+
+
+def _identity(entry: Any) -> object:
+    return os.path.realpath(entry) if isinstance(entry, str | os.PathLike) else id(entry)

@@ -1,0 +1,143 @@
+"""An unfinished tournament's blocks on disk, one a line, so that it can go on."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import sys
+import time
+import warnings
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.arena.entrants import Entrant, Team
+from agents.arena.play import EPISODE, Forfeit, Outcome
+from agents.arena.schedule import Block
+from agents.files import check_format, read_text, reading
+from agents.players.importing import Source
+from agents.players.network.agent import PPOAgent
+from rummy_env import InvalidInput
+
+FORMAT = 1
+_DIGEST_SIZE = 12
+SAVE_SECONDS = 2.0
+"""A tournament that ends sooner than this writes nothing."""
+
+
+class Journal:
+    def __init__(
+        self, folder: Path, terms: Mapping[str, Any], teams: Sequence[Team], resume: bool
+    ) -> None:
+        """The `terms` name the file, so that a tournament finds its own and no other."""
+        names = [[str(team.name), *map(_versioned_name, team.members)] for team in teams]
+        terms = {**terms, "agents": names}
+        self.path = folder / f"tournament-{_digest(json.dumps(terms).encode())}.jsonl"
+        members = [member for team in teams for member in team.members]
+        self._head = {"format": FORMAT, **terms, "contents": list(map(_contents, members))}
+        self._unsaved: list[tuple[Block, Outcome]] = []
+        self._saved_at, self._is_broken = time.monotonic(), False
+        self.earlier: dict[Block, Outcome] = {}
+        if self.path.exists() and self.path.stat().st_size:
+            if not resume:
+                raise InvalidInput(
+                    f"this tournament was begun before; add --resume, or delete {self.path}"
+                )
+            self._read(members)
+        elif resume:
+            warnings.warn(f"{folder} holds nothing of this tournament; starting it", stacklevel=1)
+
+    def _read(self, members: Sequence[Entrant]) -> None:
+        with reading("unfinished tournament", self.path):
+            first, *lines = read_text(self.path).strip().split("\n")
+            head = json.loads(first)
+            check_format(head["format"], FORMAT)
+            for member, then, now in zip(
+                members, head["contents"], self._head["contents"], strict=True
+            ):
+                if then != now:
+                    raise InvalidInput(f"{member.name} has changed since; delete this file")
+        lines = [line for line in lines if line.strip()]
+        entries = [entry for line in lines if (entry := _parsed(line))]
+        self.earlier = dict(entries)
+        if damaged := len(lines) - len(entries):
+            message = f"{self.path}: playing again the blocks of {damaged} damaged line(s)"
+            warnings.warn(message, stacklevel=1)
+
+    def add(self, block: Block, outcome: Outcome) -> None:
+        self._unsaved.append((block, outcome))
+        if time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> bool:
+        """Whether there is something to resume from. A full disk does not stop the play."""
+        if self._unsaved and not self._is_broken:
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                with self.path.open("a") as file:
+                    # A line's end comes with the next, which so never joins one that was cut off.
+                    head = "" if file.tell() else json.dumps(self._head)
+                    file.write("\n".join([head, *(_line(*entry) for entry in self._unsaved)]))
+            except OSError as error:
+                self._is_broken = True
+                warnings.warn(f"cannot save the progress to {self.path}: {error}", stacklevel=1)
+        self._unsaved, self._saved_at = [], time.monotonic()
+        return self.path.is_file()
+
+    def discard(self) -> None:
+        with contextlib.suppress(OSError):  # It must not cost the result.
+            self.path.unlink()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:_DIGEST_SIZE]
+
+
+def _versioned_name(entrant: Entrant) -> str:
+    return str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+
+
+def _contents(entrant: Entrant) -> str | None:
+    """A digest of the weights or the file behind a name, where there is one."""
+    if isinstance(entrant.agent, PPOAgent):
+        return entrant.agent._checkpoint.digest[:_DIGEST_SIZE]
+    name = str(entrant.name)
+    files = [name.partition(":")[2]] if name.lower().startswith("sb3:") else []
+    if source := Source.parse(name):
+        module = sys.modules.get(source.module)
+        files.append(getattr(module, "__file__", None) or str(source.folder / source.module))
+    return next((_digest(Path(f).read_bytes()) for f in files if Path(f).is_file()), None)
+
+
+def _checksum(entry: Mapping[str, Any]) -> int:
+    return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
+
+
+def _line(block: Block, outcome: Outcome) -> str:
+    entry = vars(outcome) | {
+        "block": block,
+        "episodes": base64.b64encode(outcome.episodes.tobytes()).decode(),
+        "endings": outcome.endings.tolist(),
+        "moves": outcome.moves.tolist(),
+    }
+    return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
+
+
+def _parsed(line: str) -> tuple[Block, Outcome] | None:
+    try:
+        entry = json.loads(line)
+        if entry.pop("checksum") != _checksum(entry):
+            return None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+    agent, rival, *rest = entry.pop("block")
+    entry |= {
+        "episodes": np.frombuffer(base64.b64decode(entry["episodes"]), EPISODE),
+        "endings": np.array(entry["endings"]),
+        "moves": np.array(entry["moves"]),
+        "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
+    }
+    return Block(tuple(agent), tuple(rival), *rest), Outcome(**entry)

@@ -1,0 +1,201 @@
+"""Playing one block of deals."""
+
+import contextlib
+import functools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.arena.clock import timed
+from agents.arena.entrants import Entrant
+from agents.arena.forfeits import ask
+from agents.arena.schedule import Block
+from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
+from rummy_env import Agent, Setup
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.states import States
+from rummy_env.engine.records import NOBODY, Status
+from rummy_env.jit import Array
+
+AGENT, RIVAL = 0, 1
+"""The two roles in a block."""
+
+FORFEITS_NAMED = 5
+WORST_NAMED = 3
+
+EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
+"""The agent's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
+
+
+class Forfeit(NamedTuple):
+    deal: int
+    side: int
+    role: int
+    error: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    episodes: Array
+    endings: Array
+    """Hands by the role that made the last move, and by end reason."""
+    moves: Array
+    """Counts by role and action."""
+    turns: int
+    truncated: int
+    seconds: list[float]
+    """Each role's time to choose; zero in compiled play."""
+    forfeits: list[Forfeit]
+    """Each role's first few."""
+    worst_actions: list[tuple[int, list[int]]]
+    """The deal and the actions of each role's worst episodes. Compiled play keeps none."""
+    unwon_hands: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that playing a block takes, but for the two agents."""
+
+    setup: Setup
+    block: Block
+    seed: int
+    deal_rngs: Array
+    is_strict: bool = False
+    """Whether an agent's failure is raised, and not forfeited."""
+    move_seconds: float | None = None
+
+    def seeds(self, count: int) -> list[int]:
+        bits = np.random.PCG64(self.seed).advance(count * self.block.number)
+        return np.random.Generator(bits).integers(2**63, size=count).tolist()
+
+    def play(
+        self, entrant: Entrant, rival: Entrant, check: Callable[[], None] = lambda: None
+    ) -> Outcome:
+        """`check` is called often, and may raise to give the block up."""
+        table = _Table(self, check)
+        one, other = entrant.agent, rival.agent
+        if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
+            table.play_compiled([one, other], *self.seeds(1))
+        else:
+            with contextlib.ExitStack() as clocks:
+                both = zip([entrant, rival], self.seeds(2), strict=True)
+                agents = [self._seated(player, seed, clocks) for player, seed in both]
+                table.play_in_batches([entrant, rival], agents)
+        return table.outcome()
+
+    def is_timed(self, entrant: Entrant) -> bool:
+        return self.move_seconds is not None and not entrant.is_compiled
+
+    def _seated(self, entrant: Entrant, seed: int, clocks: contextlib.ExitStack) -> Agent:
+        agent = entrant.agent.with_seed(seed)
+        if self.move_seconds is None or entrant.is_compiled:
+            return agent
+        return clocks.enter_context(timed(agent, self.move_seconds))
+
+    def actions_in(self, deal: int, one: ScriptedAgent, other: ScriptedAgent) -> list[int]:
+        """Finds one episode of compiled play again."""
+        return _Table(self).actions_in(deal - self.block.start, [one, other], *self.seeds(1))
+
+
+@functools.lru_cache(maxsize=16)
+def _undealt(setup: Setup) -> States:
+    """Packing the rules takes Python, and so would hold up the other threads at every block."""
+    return States.undealt(setup, 1, 0)
+
+
+class _Table:
+    def __init__(self, job: Job, check: Callable[[], None] = lambda: None) -> None:
+        setup, block, self._check = job.setup, job.block, check
+        self._job, self._setup, self._side = job, setup, block.side
+        self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
+        self._states.seed(job.deal_rngs)
+        self._states.deal(self._states.all_rows)
+        self._roles = np.where(np.arange(setup.players) % setup.sides == block.side, AGENT, RIVAL)
+        self._earned = np.zeros((block.size, setup.players))
+        self._moves = np.zeros((2, len(setup.actions)), np.int64)
+        self._seconds, self._unwon_hands = [0.0, 0.0], 0
+        self._errors: dict[int, str] = {}
+        self._log: list[Array] = []
+        """Each batch of moves, as its rows above its actions."""
+
+    def play_compiled(self, agents: Sequence[ScriptedAgent], seed: int) -> None:
+        seated = [agents[role] for role in self._roles]
+        self._earned, moves, self._unwon_hands = play_out(self._states, seated, seed, self._check)
+        self._moves = self._by_role(moves)
+
+    def actions_in(self, row: int, agents: Sequence[ScriptedAgent], seed: int) -> list[int]:
+        return actions_played_out(self._states, [agents[role] for role in self._roles], seed, row)
+
+    def play_in_batches(self, entrants: Sequence[Entrant], agents: Sequence[Agent]) -> None:
+        states, rows = self._states, self._states.all_rows
+        for entrant in entrants:  # Before its clock starts.
+            entrant.warm_up(states.look(rows[:1]))
+        is_live = np.ones(len(rows), bool)
+        while len(rows):
+            self._check()
+            movers = self._roles[states.to_move[rows]]
+            for role, (entrant, agent) in enumerate(zip(entrants, agents, strict=True)):
+                if not len(turn := rows[movers == role]):
+                    continue
+                views, started = states.look(turn), time.perf_counter()
+                if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
+                    actions = checked_actions(agent, entrant.name, views, turn)
+                else:
+                    actions, errors = ask(agent, views)
+                    self._errors |= {int(turn[index]): error for index, error in errors.items()}
+                    is_live[turn[list(errors)]] = False
+                    turn, actions = turn[is_live[turn]], actions[is_live[turn]]
+                self._seconds[role] += time.perf_counter() - started
+                self._moves[role] += np.bincount(actions, minlength=self._moves.shape[1])
+                self._advance(turn, actions)
+                self._log.append(np.array([turn, actions], np.int16))
+            rows = rows[is_live[rows] & (states.match["status"][rows] == Status.PLAYING.value)]
+
+    def _advance(self, rows: Array, actions: Array) -> None:
+        rewards, reasons, _ = self._states.advance(rows, actions)
+        self._earned[rows] += rewards
+        winners = self._states.match["history"]["winner"][rows[reasons != 0], 0]
+        self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
+
+    def _by_role(self, by_seat: Array) -> Array:
+        seats = by_seat[: self._setup.players]
+        return np.array([seats[self._roles == role].sum(axis=0) for role in (AGENT, RIVAL)])
+
+    def _worst_actions(self, points: Array) -> list[tuple[int, list[int]]]:
+        if not self._log:
+            return []
+        rows, actions = np.concatenate(self._log, axis=1)
+        # With two sides, the agent's best episodes are the rival's worst.
+        orders = [points, -points] if self._setup.sides == 2 else [points]
+        worst = np.unique([order.argsort(kind="stable")[:WORST_NAMED] for order in orders])
+        start = self._job.block.start
+        return [(start + row, actions[rows == row].tolist()) for row in worst.tolist()]
+
+    def outcome(self) -> Outcome:
+        match, sides = self._states.match, self._setup.sides
+        episodes = np.empty(len(match), EPISODE)
+        episodes["points"], episodes["forfeiter"] = self._earned[:, self._side], NOBODY
+        episodes["won"] = match["winners"][:, self._side]
+        episodes["winners"] = sum(match["winners"][:, :sides].T)
+        forfeits: list[list[Forfeit]] = [[], []]
+        worst = self._setup.worst_reward
+        for row, error in sorted(self._errors.items()):
+            seat = int(self._states.to_move[row])
+            role = int(self._roles[seat])
+            points = worst if role == AGENT else -worst / (sides - 1)
+            episodes[row] = points, role == RIVAL, sides - 1, role
+            forfeits[role].append(Forfeit(self._job.block.start + row, seat % sides, role, error))
+        return Outcome(
+            episodes=episodes,
+            endings=self._by_role(match["endings"].sum(axis=0)),
+            moves=self._moves,
+            turns=int(match["ending_turns"].sum()),
+            truncated=int(np.count_nonzero(match["status"] == Status.TRUNCATED.value)),
+            seconds=self._seconds,
+            forfeits=[forfeit for own in forfeits for forfeit in own[:FORFEITS_NAMED]],
+            worst_actions=self._worst_actions(episodes["points"]),
+            unwon_hands=self._unwon_hands,
+        )

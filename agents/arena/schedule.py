@@ -1,0 +1,87 @@
+"""A tournament cut into blocks. The cut never depends on who plays them, so nor do the results."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from agents.arena.entrants import Team
+from rummy_env import Game, InvalidInput, Setup
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
+from rummy_env.errors import whole_number
+
+MOST_EPISODES = 10**8
+USUAL_HANDS = 10_000
+SMALL_BLOCK = 256
+_LARGE_BLOCK = 2048
+
+Member = tuple[int, int]
+"""A team's number, and a place in that team."""
+
+
+class Block(NamedTuple):
+    """The deals from `start` to `stop`, with `agent` on one side and `rival` on all others."""
+
+    agent: Member
+    rival: Member
+    side: int
+    start: int
+    stop: int
+    number: int
+    """Its place among this pair's blocks, which picks the agents' seeds."""
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+
+def setup_for(
+    game: str, hands: int | None, matches: int | None, options: dict[str, Any]
+) -> tuple[Setup, int]:
+    """The setup and the number of episodes that an evaluation's arguments ask for."""
+    for name, count in [("hands", hands), ("matches", matches)]:
+        if count is not None:
+            whole_number(name, count, 1, MOST_EPISODES)
+    if hands is not None and matches is not None:
+        raise InvalidInput("give hands or matches, not both")
+    if "episode" in options or "reward" in options:
+        raise InvalidInput("an evaluation counts points, over hands or over matches; name one")
+    if matches is not None:
+        return Setup(game, episode="match", **options), matches
+    return Setup(game, **options), USUAL_HANDS if hands is None else hands
+
+
+def count_deals(setup: Setup, episodes: int) -> int:
+    """Each deal is played once from every side, and an interval needs two deals."""
+    what = "matches" if setup.episode == "match" else "hands"
+    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.sides))
+
+
+def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
+    """One of a tournament's deals, before its first move."""
+    deal = whole_number("deal", deal, 0, MOST_EPISODES)
+    states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
+    states.deal(states.all_rows)
+    return Game._around(states)
+
+
+def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:
+    """With two sides, one duel gives the results of both."""
+    pairs = itertools.combinations if setup.sides == 2 else itertools.permutations
+    return list(pairs(range(count), 2))
+
+
+def blocks_of(
+    setup: Setup, teams: Sequence[Team], first: int, second: int, deals: int
+) -> Iterator[Block]:
+    """Every member of one team meets every member of the other, on the same deals."""
+    for (one, agent), (other, rival) in itertools.product(
+        enumerate(teams[first].members), enumerate(teams[second].members)
+    ):
+        # Slow agents get small blocks, so that an interruption loses little.
+        size = _LARGE_BLOCK if agent.is_compiled and rival.is_compiled else SMALL_BLOCK
+        parts = itertools.product(range(0, deals, size), range(setup.sides))
+        for number, (start, side) in enumerate(parts):
+            yield Block(
+                (first, one), (second, other), side, start, min(start + size, deals), number
+            )

@@ -1,0 +1,75 @@
+"""How an agent plays, as opposed to how well."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.arena.entrants import Entrant, Team
+from agents.arena.results import Meeting
+from agents.players.scripted.agent import ScriptedAgent
+from rummy_env import Batch, Setup
+
+_OWN_ENDINGS = {
+    "knocks": ("knock", "undercut", "tie"),
+    "gin": ("gin", "big_gin"),
+    "undercut": ("undercut",),
+    "goes out": ("out", "rummy", "concealed", "bend", "kalooki"),
+    "declares": ("declare",),
+}
+"""By label, the end reasons that count when the agent made the hand's last move."""
+
+_TAKES = ("draw discard", "dig", "dig further")
+_DRAWS = ("draw stock", "allow", *_TAKES)
+_COUNTED_MOVES = {"drops": "drop", "calls a hand": "call"}
+_TIMED_GAMES, _TIMED_STEPS = 256, 24
+
+
+def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, float | None]:
+    """Labels that a game has no use for are left out."""
+    played = [(m.role, outcome) for m in meetings for outcome in m.outcomes.values()]
+    endings: Counter[str] = sum((Counter(meeting.endings) for meeting in meetings), Counter())
+    own_counts = np.sum([outcome.endings[role] for role, outcome in played], axis=0)
+    own = dict(zip(setup._spec.end_reasons, own_counts[1:].tolist(), strict=True))
+    moves: Counter[str] = Counter()
+    counts = np.sum([outcome.moves[role] for role, outcome in played], axis=0)
+    for action, count in zip(setup.actions, counts.tolist(), strict=True):
+        moves[action.kind] += count
+    hands = endings.total()
+    found = {
+        label: _ratio(sum(own.get(reason, 0) for reason in reasons), hands)
+        for label, reasons in _OWN_ENDINGS.items()
+        if own.keys() & reasons
+    }
+    if setup._spec.plays_on_after_going_out:
+        del found["goes out"]
+    found |= {label: moves[kind] / hands for label, kind in _COUNTED_MOVES.items() if kind in moves}
+    found["takes discard"] = _ratio(sum(moves[k] for k in _TAKES), sum(moves[k] for k in _DRAWS))
+    found["stalls"] = sum(endings[reason] for reason in setup._spec.stall_reasons) / hands
+    turns = sum(outcome.turns for _, outcome in played)
+    found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
+    if all(type(member.agent) is ScriptedAgent for member in team.members):
+        times = [_seconds_a_move(setup, member) for member in team.members]
+        found["ms a move"] = 1000 * float(np.mean(times))
+    else:
+        seconds = sum(outcome.seconds[role] for role, outcome in played)
+        found["ms a move"] = _ratio(1000 * seconds, moves.total())
+    return found
+
+
+def _ratio(part: float, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _seconds_a_move(setup: Setup, baseline: Entrant) -> float:
+    """Compiled play has no clock, so a baseline is timed apart, in games against itself."""
+    batch, agent = Batch(setup.game, _TIMED_GAMES, seed=0, **setup.options), baseline.agent
+    agent, seconds = agent.with_seed(0), 0.0
+    batch.reset()
+    for _ in range(_TIMED_STEPS):
+        views, started = batch.views(), time.perf_counter()
+        actions = agent.act(views)
+        seconds += time.perf_counter() - started
+        batch.step(actions)
+    return seconds / (_TIMED_GAMES * _TIMED_STEPS)

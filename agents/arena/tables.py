@@ -1,0 +1,143 @@
+"""Results as tables for a terminal."""
+
+from collections.abc import Sequence
+
+from agents.arena.document import (
+    Document,
+    changed_rules,
+    counting_in,
+    counting_note,
+    ranking_key,
+    setup_of,
+    standings,
+)
+from rummy_env import Setup
+from rummy_env.errors import printable
+
+AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
+"""The labels of a style that are not shares, with their formats."""
+
+
+def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """Align cells: the first `text_columns` to the left, and the rest to the right."""
+    rows = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if place < text_columns else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+def heading(setup: Setup) -> str:
+    """The game, the preset and any rules that differ from it."""
+    return f"{setup.game} ({', '.join([setup.preset, *changed_rules(setup)])})"
+
+
+def score_cells(result: Document) -> list[str]:
+    return [
+        f"{result['n']:,}",
+        f"{result['win_rate']:.1%}",
+        "{:.1%} to {:.1%}".format(*result["win_rate_ci"]),
+        f"{result['mean_points']:+z.2f}",
+        "{:+z.2f} to {:+z.2f}".format(*result["mean_points_ci"]),
+        f"{result['stall_rate']:.1%}",
+    ]
+
+
+def share_cell(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _lines(notes: Sequence[str]) -> str:
+    return "\n".join(map(printable, notes))
+
+
+def table(setup: Setup, results: Sequence[Document], counting: str | None = None) -> str:
+    """`counting` says how wins were counted, if not as they are now."""
+    is_match = setup.episode == "match"
+    episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
+    head = ["agent", "opponent", episodes, "won", "95% interval", points, "95% interval"]
+    rows = [[*head, "stalled", "hands nobody won" if is_match else "no winner"]]
+    rows += [
+        [
+            *(result["agent"], result["opponent"], *score_cells(result)),
+            share_cell(result.get("no_winner_rate")),
+        ]
+        for result in results
+    ]
+    notes = [
+        f"{result['agent']} against {result['opponent']}: {result['truncated_rate']:.1%} of "
+        "matches were cut off at max_hands, and count as draws"
+        for result in results
+        if result["truncated_rate"]
+    ]
+    notes.insert(0, counting or counting_in(setup.sides))
+    return f"{columns(rows, text_columns=2)}\n{_lines(notes)}"
+
+
+def _style_cell(label: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    form = AMOUNTS.get(label, ".1%")
+    return f"{value:,.0f}" if form == ".2g" and value >= 10 else format(value, form)  # Not 1e+02.
+
+
+def _standings(document: Document) -> str:
+    if not document.get("agents"):
+        return ""
+    key, entrants = ranking_key(document), [entrant for _, entrant in standings(document)]
+    label, form = ("rating", "+z.0f") if key == "rating" else ("points/hand", "+z.2f")
+    rows = [["agent", "version", label, "95% interval", *entrants[0]["style"]]]
+    for entrant in entrants:
+        size = f" (group of {len(entrant['members'])})" if entrant.get("members") else ""
+        score, ends = entrant.get(key), entrant.get(f"{key}_ci")
+        rows.append(
+            [
+                f"{entrant['name']}{size}",
+                str(entrant.get("version") or "-"),
+                "-" if score is None else format(score, form),
+                f"{ends[0]:{form}} to {ends[1]:{form}}" if ends else "-",
+                *(_style_cell(label, value) for label, value in entrant["style"].items()),
+            ]
+        )
+    return columns(rows, text_columns=1)
+
+
+def forfeit_notes(entrants: Sequence[Document]) -> list[str]:
+    notes = []
+    for entrant in entrants:
+        if entrant["forfeits"]:
+            first = entrant["first_forfeits"][0]
+            who = f" by {first['member']}" if first.get("member") else ""
+            notes.append(
+                f"{entrant['name']} forfeited {entrant['forfeits']:,} time(s), first{who} against "
+                f"{first['opponent']} with seed {first['seed']}, deal {first['deal']}, "
+                f"side {first['side']}: {first['error']}"
+            )
+    return list(map(printable, notes))
+
+
+def _precision_notes(asked: Document | None, entrants: Sequence[Document]) -> list[str]:
+    if asked is None:
+        return []
+    measure, target, reached = (asked[key] for key in ("measure", "target", "reached"))
+    verdict = "reached" if reached <= target else "NOT reached within the limit on play"
+    note = f"precision {target:g} of {measure} {verdict}: the widest half-width is {reached:.3g}"
+    has_groups = any(entrant.get("members") for entrant in entrants)
+    return [note + ", before the spread within groups" * has_groups]
+
+
+def tables(document: Document) -> str:
+    """What evaluate and report print."""
+    setup, entrants = setup_of(document), document.get("agents") or []
+    suite = f"suite {document['suite']}: " if document.get("suite") else ""
+    title = f"{suite}{heading(setup)}, seed {document['seed']}"
+    notes = _precision_notes(document.get("precision"), entrants) + forfeit_notes(entrants)
+    if seconds := document.get("move_seconds"):
+        notes.insert(0, f"A move that took more than {seconds:g} s was a forfeit.")
+    pairs = table(setup, document["results"], counting_note(document))
+    parts = [f"{printable(title)}\n{pairs}", _standings(document), _lines(notes)]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,81 @@
+"""The `rummy` command."""
+
+import io
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+
+from agents.cli import (
+    bench,
+    dataset,
+    evaluate,
+    exploit,
+    openspiel,
+    play,
+    plot,
+    replay,
+    report,
+    sweep,
+    train,
+)
+from agents.cli.arguments import Parser
+from rummy_env import IllegalMove, InvalidInput, __version__
+from rummy_env.errors import message_of, printable
+
+_COMMANDS = {
+    "play": play,
+    "train": train,
+    "sweep": sweep,
+    "evaluate": evaluate,
+    "report": report,
+    "replay": replay,
+    "plot": plot,
+    "exploit": exploit,
+    "dataset": dataset,
+    "bench": bench,
+    "openspiel": openspiel,
+}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    for line in str(message).splitlines():
+        print(f"rummy: warning: {printable(line)}", file=sys.stderr)
+
+
+def _show_traceback(_: object, error: BaseException, __: object) -> None:
+    for line in "".join(traceback.format_exception(error)).splitlines():
+        print(printable(line), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = Parser(prog="rummy", description="Play, train and compare agents at rummy games.")
+    parser.add_argument("--version", action="version", version=f"rummy-env {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    parsers = {}
+    for name, module in _COMMANDS.items():
+        parsers[name] = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(parsers[name])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Any name prints, whatever the terminal.
+            stream.reconfigure(errors="backslashreplace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        if not words or words[0] not in _COMMANDS:
+            parser.parse_args(words)  # Prints the help or the version, or says what is wrong.
+        # Intermixed, so that agents may be named on both sides of a flag.
+        arguments = parsers[words[0]].parse_intermixed_args(words[1:])
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            _COMMANDS[words[0]].run(arguments)
+    except (InvalidInput, IllegalMove, OSError) as error:
+        print(f"rummy: error: {message_of(str(error))}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt as interruption:
+        print(printable("; ".join(["rummy: stopped", *interruption.args])), file=sys.stderr)
+        return _INTERRUPTED
+    except Exception:  # Such as an agent's own, under --strict.
+        sys.excepthook = _show_traceback
+        raise
+    return 0

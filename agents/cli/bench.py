@@ -1,0 +1,64 @@
+"""Time the games on one core, beside OpenSpiel's and RLCard's gin where they are installed."""
+
+import argparse
+import platform
+import sys
+from pathlib import Path
+
+from agents.apps import speed
+from agents.arena.tables import columns
+from agents.files import versions, write_json
+from agents.outputs import RESULTS, check_writable
+from rummy_env import GAMES, InvalidInput
+from rummy_env.errors import one_of, whole_number
+
+FORMAT = 1
+_MOST_SECONDS, _MOST_ROUNDS = 3600, 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seconds", type=float, default=0.5, help="of each timing (default: 0.5)")
+    parser.add_argument("--rounds", type=int, default=7, help="timings of each loop (default: 7)")
+    parser.add_argument(
+        "--game", action="append", help="time only this beside gin; may be repeated (default: all)"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if not 0 < arguments.seconds <= _MOST_SECONDS:
+        raise InvalidInput(
+            f"seconds must be more than 0 and at most {_MOST_SECONDS}, not {arguments.seconds}"
+        )
+    rounds = whole_number("rounds", arguments.rounds, 1, _MOST_ROUNDS)
+    games = {one_of("game", game, GAMES): None for game in arguments.game or GAMES}
+    if arguments.json:
+        check_writable(arguments.json, RESULTS)
+    timings = speed.measure(arguments.seconds, rounds, games)
+    if arguments.json:
+        write_json(
+            arguments.json,
+            {
+                "format": FORMAT,
+                "machine": platform.platform(),
+                "versions": versions("open_spiel", "rlcard"),
+                "timings": [timing._asdict() for timing in timings],
+            },
+        )
+    rows = [["loop", "against", "unit", "a second", "times as fast", "target"]]
+    for timing in timings:
+        compared = timing.ratio is not None
+        rows.append(
+            [
+                timing.name,
+                timing.against if compared else "",
+                timing.unit,
+                f"{timing.per_second:,.0f}",
+                f"{timing.ratio:,.1f}" if compared else "",
+                f"{timing.target:g}" if compared else "",
+            ]
+        )
+    print(f"One core, and gin unless named; medians of {rounds} x {arguments.seconds:g} s")
+    print(columns(rows, text_columns=3))
+    if missing := speed.missing_rivals():
+        print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)

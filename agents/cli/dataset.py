@@ -1,0 +1,65 @@
+"""Write agents' decisions as Parquet, for imitation and offline learning."""
+
+import argparse
+from pathlib import Path
+
+from tqdm import tqdm
+
+from agents.apps.dataset import USUAL_HANDS, write_dataset
+from agents.cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    game_given,
+    rules_given,
+)
+from rummy_env import InvalidInput, Setup
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="+",
+        metavar="AGENT",
+        help="one agent for all seats, or several that take the seats in rotation",
+    )
+    add_game_arguments(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the Parquet file")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument(
+        "--hands", type=int, metavar="N", help=f"hands to play (default: {USUAL_HANDS})"
+    )
+    length.add_argument("--matches", type=int, metavar="N", help="or whole matches")
+    parser.add_argument("--seed", type=int, default=0, help="fixes the games (default: 0)")
+    parser.add_argument("--reward", default="points", help="points (default) or win")
+    parser.add_argument("--observation", default="features", help="features (default) or planes")
+    parser.add_argument("--records", type=Path, metavar="FILE", help="also save the games here")
+    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    add_other_rules_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    game, rules = game_given(arguments), rules_given(arguments)
+    known = vars(Setup(game, preset=arguments.preset).rules)
+    for name in rules.keys() - known:  # It could be taken for one of the arguments below.
+        raise InvalidInput(f"unknown {game} rule {name!r}; choose from {', '.join(known)}")
+    count = arguments.matches or arguments.hands or USUAL_HANDS
+    with tqdm(total=count, unit="episode", leave=False, disable=None, delay=1) as bar:
+        rows = write_dataset(
+            arguments.out,
+            game,
+            arguments.agents,
+            hands=arguments.hands,
+            matches=arguments.matches,
+            seed=arguments.seed,
+            records=arguments.records,
+            overwrite=arguments.overwrite,
+            other_rules=arguments.other_rules,
+            progress=bar.update,
+            preset=arguments.preset,
+            reward=arguments.reward,
+            observation=arguments.observation,
+            **rules,
+        )
+    print(f"wrote {rows:,} rows from {count:,} episodes to {arguments.out}")
+    if arguments.records:
+        print(f"wrote their records to {arguments.records}")

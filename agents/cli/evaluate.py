@@ -1,0 +1,112 @@
+"""Play agents against each other on duplicate deals."""
+
+import argparse
+from pathlib import Path
+
+from agents import arena
+from agents.arena import cluster
+from agents.cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    add_worker_arguments,
+    game_given,
+    rules_given,
+)
+from agents.cli.outputs import Outputs, add_output_arguments
+from agents.training.settings import check_rule_names
+from rummy_env import Setup
+
+
+def _share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object, "
+        "file.py:object, sb3:model.zip",
+    )
+    parser.add_argument(
+        "--group",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "AGENT"),
+        help="one method's training seeds, reported as one; may be repeated",
+    )
+    add_game_arguments(parser)
+    parser.add_argument("--suite", help="v1: fixed rules, opponents and seeds, for the --game")
+    parser.add_argument("--hands", type=int, metavar="N", help="hands a pair (default: 10000)")
+    parser.add_argument("--matches", type=int, metavar="N", help="or whole matches a pair")
+    parser.add_argument(
+        "--precision",
+        type=_share,
+        metavar="X",
+        help="play until every interval is within X either way, such as 0.01 or 1%%; "
+        "--hands or --matches is then a limit",
+    )
+    parser.add_argument(
+        "--precision-of", default="win_rate", metavar="WHAT", help="win_rate (default) or points"
+    )
+    parser.add_argument("--seed", type=int, help="fixes the deals (default: 0)")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write all the results")
+    add_output_arguments(parser)
+    parser.add_argument(
+        "--resume", action="store_true", help="go on where the same command was stopped"
+    )
+    parser.add_argument(
+        "--state",
+        type=Path,
+        default=Path("runs"),
+        metavar="DIR",
+        help="where an unfinished tournament is kept (default: runs)",
+    )
+    add_worker_arguments(parser, "threads, or a local Ray's processes")
+    parser.add_argument(
+        "--strict", action="store_true", help="stop at an agent's first error; no forfeits"
+    )
+    parser.add_argument(
+        "--move-seconds", type=float, metavar="S", help="an agent forfeits a move that takes longer"
+    )
+    add_other_rules_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    cluster.checked_address(arguments.ray)
+    game = game_given(arguments)
+    options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    Setup(game, **options)  # So that no unknown rule passes for an argument below.
+    outputs = Outputs(arguments)
+
+    def finish(done: arena.Tournament) -> None:
+        try:
+            if outputs.paths:
+                outputs.write(done.document(), done._networks)
+        except OSError:
+            print(done)
+            raise
+
+    done = arena.tournament(
+        game,
+        [*((name, members) for name, *members in arguments.group), *arguments.agents],
+        hands=arguments.hands,
+        matches=arguments.matches,
+        seed=arguments.seed,
+        suite=arguments.suite,
+        precision=arguments.precision,
+        precision_of=arguments.precision_of,
+        workers=arguments.workers,
+        ray=arguments.ray,
+        state=arguments.state,
+        resume=arguments.resume,
+        strict=arguments.strict,
+        progress=True,
+        other_rules=arguments.other_rules,
+        move_seconds=arguments.move_seconds,
+        on_finish=finish,
+        **options,
+    )
+    print(done)

@@ -1,0 +1,81 @@
+"""Play gin agents against OpenSpiel's SimpleGinRummyBot, in OpenSpiel's own engine."""
+
+import argparse
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from agents.arena import enter
+from agents.arena.openspiel_duel import SETUP, Outcome, Score, duel
+from agents.arena.schedule import count_deals
+from agents.arena.tables import columns, score_cells
+from agents.files import versions, write_json
+from agents.outputs import RESULTS, check_writable
+from agents.players.openspiel import library
+from rummy_env.errors import whole_number
+
+FORMAT = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help="any gin agents, as in evaluate")
+    parser.add_argument(
+        "--hands", type=int, default=2000, metavar="N", help="hands an agent (default: 2000)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="fixes the deals (default: 0)")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument(
+        "--other-rules",
+        action="store_true",
+        help="let checkpoints play that were not trained on the preset open_spiel",
+    )
+
+
+def _table(outcomes: Sequence[Outcome], scores: Sequence[Score]) -> str:
+    rows = [["agent", "hands", "won", "95% interval", "points/hand", "95% interval", "stalled"]]
+    rows += [
+        [outcome.agent, *score_cells(vars(outcome) | vars(score))]
+        for outcome, score in zip(outcomes, scores, strict=True)
+    ]
+    return columns(rows, text_columns=1)
+
+
+def _notes(outcomes: Sequence[Outcome]) -> str:
+    total = {name: sum(each.counts[name] for each in outcomes) for name in outcomes[0].counts}
+    return (
+        "The bot laid off in {laid_off:,} hands, and would have gained by it in "
+        "{could_lay_off:,}.\n"
+        "Against gin it laid melds in {melded_on_gin:,} hands, and held some in "
+        "{could_meld_on_gin:,}.\n"
+        "Legal knocks that OpenSpiel refused, played as a discard or a pass: {refused_knocks:,}."
+    ).format(**total)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    library()
+    deals, seed = count_deals(SETUP, arguments.hands), whole_number("seed", arguments.seed, 0)
+    agents = enter(SETUP, arguments.agents, other_rules=arguments.other_rules)
+    if arguments.json:
+        check_writable(arguments.json, RESULTS)
+    with tqdm(total=2 * deals * len(agents), unit="hand", leave=False, disable=None) as bar:
+        outcomes = [duel(each.name, each.agent, deals, seed, bar.update) for each in agents]
+    if arguments.json:
+        document = {
+            "format": FORMAT,
+            "opponent": "SimpleGinRummyBot",
+            "seed": seed,
+            "versions": versions("open_spiel"),
+            "duels": [
+                dataclasses.asdict(outcome) | {"version": entrant.version}
+                for outcome, entrant in zip(outcomes, agents, strict=True)
+            ],
+        }
+        write_json(arguments.json, document)
+    print(f"Against SimpleGinRummyBot in OpenSpiel's gin_rummy, seed {seed}")
+    print("\nAs OpenSpiel scored it:")
+    print(_table(outcomes, [outcome.as_played for outcome in outcomes]))
+    print("\nThe same play, with the bot's cards laid out at their best:")
+    print(_table(outcomes, [outcome.best_layouts for outcome in outcomes]))
+    print(f"\n{_notes(outcomes)}")

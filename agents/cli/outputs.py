@@ -1,0 +1,57 @@
+"""The files that evaluate and report make of a results document."""
+
+import argparse
+from collections.abc import Mapping
+from pathlib import Path
+
+from agents.apps.reports.losses import replay_folder, worst_losses
+from agents.apps.reports.publishing import write_report
+from agents.apps.reports.spreadsheet import write_csv
+from agents.arena import Entrant
+from agents.arena.document import Document
+from agents.files import write_json
+from agents.outputs import PAGE, RESULTS, SHEET, check_writable
+from rummy_env import InvalidInput
+
+
+def add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each pair")
+    parser.add_argument(
+        "--html",
+        type=Path,
+        metavar="FILE",
+        help="write a web page, and in a folder beside it replays of each agent's worst losses",
+    )
+    parser.add_argument("--no-replays", action="store_true", help="write the page alone")
+
+
+class Outputs:
+    """Checks its paths when it is made, so that no work is lost to a wrong one."""
+
+    def __init__(self, arguments: argparse.Namespace, source: Path | None = None) -> None:
+        self._json: Path | None = getattr(arguments, "json", None)
+        self._csv: Path | None = arguments.csv
+        self._html: Path | None = arguments.html
+        self.paths = [path for path in (self._json, self._csv, self._html) if path]
+        every = [*self.paths, source] if source else self.paths
+        if len({path.resolve() for path in every}) < len(every):
+            raise InvalidInput("the results, --csv and --html each need a file of their own")
+        for path, kind in [(self._json, RESULTS), (self._csv, SHEET), (self._html, PAGE)]:
+            if path:
+                check_writable(path, kind)
+        self._has_replays = False
+        if self._html and not arguments.no_replays:
+            # A page such as /dev/stdout has nothing beside it.
+            self._has_replays = self._html.is_file() or not self._html.exists()
+            if (folder := replay_folder(self._html)).is_file():
+                raise InvalidInput(f"the replays go in a folder {folder}, but that is a file")
+
+    def write(self, document: Document, networks: Mapping[str, Entrant]) -> None:
+        """The slowest come last, so that an interruption loses the least."""
+        if self._json:
+            write_json(self._json, document)
+        losses = worst_losses(document) if self._has_replays else []
+        if self._csv:
+            write_csv(self._csv, document)
+        if self._html:
+            write_report(self._html, document, losses, networks)

@@ -1,0 +1,93 @@
+"""Play against agents at a table in the browser, or in the terminal."""
+
+import argparse
+import contextlib
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+
+from agents.apps.table.host import Host
+from agents.apps.table.terminal import play_in_terminal
+from agents.cli.arguments import (
+    add_game_arguments,
+    add_other_rules_argument,
+    game_given,
+    require_extra,
+    rules_given,
+)
+from agents.outputs import check_writable
+from agents.players.loading import usual_agent
+from agents.training.settings import check_rule_names
+from rummy_env import Setup
+
+_USUAL = "default: ppo, or expert where no ppo fits the table"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_game_arguments(parser)
+    parser.add_argument(
+        "--opponent",
+        action="append",
+        metavar="AGENT",
+        help=f"once for all the other seats, or once for each, from your left ({_USUAL})",
+    )
+    parser.add_argument("--hint", metavar="AGENT", help=f"the agent that advises you ({_USUAL})")
+    parser.add_argument("--one-hand", action="store_true", help="play a hand, not a whole match")
+    parser.add_argument("--seed", type=int, help="the first game's (default: random)")
+    parser.add_argument(
+        "--records",
+        type=Path,
+        default=Path("records"),
+        metavar="DIR",
+        help="where games are saved (default: records)",
+    )
+    parser.add_argument("--terminal", action="store_true", help="type moves, with no browser")
+    parser.add_argument("--port", type=int, help="(default: 7869, or any if that is taken)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_other_rules_argument(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    setup = Setup(
+        game_given(arguments),
+        preset=arguments.preset,
+        episode="hand" if arguments.one_hand else "match",
+        **check_rule_names(rules_given(arguments)),
+    )
+    if arguments.terminal:
+        with _stopping_as_at_ctrl_c():
+            play_in_terminal(_ready_host(setup, arguments))
+        return
+    require_extra("play")
+    from agents.apps.table.serving import listen, serve
+
+    with listen(arguments.port) as listener, _stopping_as_at_ctrl_c():
+        serve(_ready_host(setup, arguments), listener, opens_browser=not arguments.no_browser)
+
+
+def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
+    check_writable(arguments.records / "game.jsonl")
+    host = Host(
+        setup,
+        arguments.opponent or [usual_agent(setup)],
+        arguments.hint or usual_agent(setup),
+        arguments.records,
+        seed=arguments.seed,
+        other_rules=arguments.other_rules,
+    )
+    host.warm_up()
+    return host
+
+
+@contextlib.contextmanager
+def _stopping_as_at_ctrl_c() -> Iterator[None]:
+    """So that games are saved when the terminal is closed, too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,66 @@
+"""Draw the learning curves of training runs, with bands across seeds."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+from agents.arena.tables import columns
+from agents.cli.arguments import require_extra
+from agents.outputs import check_writable
+from rummy_env import InvalidInput
+
+_SUFFIXES = (".png", ".svg", ".pdf")
+_SCORES = {"points": ("mean_points", "+z.2f"), "wins": ("win_rate", ".1%")}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "runs",
+        nargs="+",
+        type=Path,
+        metavar="RUN",
+        help="a run folder, or a folder of runs; those that differ only in seed form a group",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("curves.png"),
+        metavar="FILE",
+        help=f"{', '.join(_SUFFIXES)} (default: curves.png)",
+    )
+    parser.add_argument(
+        "--against",
+        action="append",
+        default=[],
+        metavar="AGENT",
+        help="only this opponent; may be repeated",
+    )
+    parser.add_argument("--x", choices=("steps", "minutes"), default="steps", help="default: steps")
+    parser.add_argument("--y", choices=tuple(_SCORES), default="points", help="default: points")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.out.suffix.lower() not in _SUFFIXES:
+        raise InvalidInput(f"--out must end in one of {', '.join(_SUFFIXES)}, not {arguments.out}")
+    require_extra("train")
+    from agents.apps.reports import curves, runs
+
+    score, form = _SCORES[arguments.y]
+    measure = curves.Measure(arguments.x, score)
+    groups = runs.group_by_method(runs.read_runs(arguments.runs))
+    for run in (run for group in groups for run in group.runs if arguments.y == "wins"):
+        if run.config.setup.sides > 2 and any("par" not in each for each in run.evaluations):
+            how = "a draw as half a win for every seat, as release 0.1.0 did"
+            warnings.warn(f"{run.folder} counted {how}", stacklevel=1)
+    panels = curves.panels_of(groups, arguments.against)
+    rows = [["runs", "opponent", arguments.x, arguments.y, "95% interval"]]
+    for panel, found in panels.items():
+        for group in found:
+            x, mean, low, high = (v[-1] for v in curves.curve_of(group, panel.opponent, measure))
+            reached = f"{x:,.0f}" if arguments.x == "steps" else f"{x:,.1f}"
+            span = f"{low:{form}} to {high:{form}}"
+            rows.append([group.label, panel.opponent, reached, f"{mean:{form}}", span])
+    check_writable(arguments.out)
+    curves.write_curves(arguments.out, panels, measure)
+    print(columns(rows, text_columns=2))
+    print(f"Wrote {arguments.out}")

@@ -1,0 +1,73 @@
+"""Write a recorded game as one web page, with what agents make of each decision."""
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from agents.apps.replay.page import GENERATOR, write_replay
+from agents.cli.arguments import add_other_rules_argument
+from agents.outputs import head_of
+from rummy_env import GameRecord, InvalidInput, load_records
+from rummy_env.errors import whole_number
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", type=Path, nargs="?", metavar="RECORD", help="a file of records")
+    parser.add_argument(
+        "--agent",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="whose opinions to show: any agent that evaluate takes "
+        "(default: ppo, or expert where there is none)",
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="the page (default: beside the record, as .html)"
+    )
+    parser.add_argument(
+        "--game-number", type=int, metavar="N", help="which of the file's games, from 1 (default)"
+    )
+    parser.add_argument(
+        "--seat",
+        type=int,
+        metavar="S",
+        help="write only this seat's side, from 0, so that the page holds nothing it cannot know",
+    )
+    add_other_rules_argument(parser)
+
+
+def _game_in(path: Path, number: int | None) -> GameRecord:
+    wanted = 1 if number is None else whole_number("--game-number", number, 1)
+    records = load_records(path)
+    for count, record in enumerate(records, start=1):
+        if count == wanted:
+            with contextlib.suppress(InvalidInput):  # Damage further on does not touch this game.
+                if number is None and next(records, None):
+                    print(f"This is the first game of {path}; choose another with --game-number.")
+            return record
+    raise InvalidInput(f"{path} holds {count} game(s), so there is no game {wanted}")
+
+
+def _page_beside(path: Path, number: int | None, seat: int | None) -> Path:
+    """A name that the user did not choose replaces nothing but an earlier replay."""
+    marks = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
+    page = path.with_name(f"{path.stem}{''.join(marks)}.html")
+    if (head := head_of(page)) and GENERATOR not in head:
+        raise InvalidInput(f"{page} exists and is not a replay; name the page with --out")
+    return page
+
+
+def run(arguments: argparse.Namespace) -> None:
+    path, agents, number = arguments.record, arguments.agent, arguments.game_number
+    if path is None:
+        if len(agents or ()) < 2:
+            raise InvalidInput("name the file of records; see rummy replay --help")
+        path = Path(agents.pop())  # It came after --agent.
+    record = _game_in(path, number)
+    page = arguments.out or _page_beside(path, number, arguments.seat)
+    if page.exists() and page.samefile(path):
+        raise InvalidInput("--out would replace the record; name another file")
+    write_replay(
+        page, record, agents, seat=arguments.seat, other_rules=arguments.other_rules, progress=True
+    )
+    print(f"Wrote {page}")

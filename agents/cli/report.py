@@ -1,0 +1,26 @@
+"""Show a results file as tables, and write it as a web page or as CSV."""
+
+import argparse
+from pathlib import Path
+
+from agents.arena.document import read_results
+from agents.arena.tables import tables
+from agents.cli.outputs import Outputs, add_output_arguments
+from rummy_env import InvalidInput
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, metavar="RESULTS", help="what evaluate --json wrote")
+    add_output_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    document = read_results(arguments.results)
+    outputs = Outputs(arguments, source=arguments.results)
+    try:
+        outputs.write(document, networks={})
+    except OSError:
+        raise
+    except InvalidInput as error:
+        raise InvalidInput(f"{arguments.results}: {error}") from None
+    print(tables(document))

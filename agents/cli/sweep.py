@@ -1,0 +1,90 @@
+"""Train once for each seed under each combination of settings."""
+
+import argparse
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from agents.cli import train
+from agents.cli.arguments import (
+    add_game_arguments,
+    add_worker_arguments,
+    require_extra,
+    rules_given,
+)
+from agents.training.settings import SETTINGS, overlay, read_settings
+from agents.training.sweep import sweep
+from rummy_env import InvalidInput
+from rummy_env.errors import one_of, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for all the runs")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", required=True, metavar="S", help="the training seeds"
+    )
+    parser.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="SETTING=A,B",
+        help="values to try; may be repeated, for every combination",
+    )
+    parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
+    add_game_arguments(parser)
+    add_worker_arguments(parser, "a local Ray's cores")
+    train.add_setting_arguments(parser, {}, without=("seed",))
+
+
+def _varied(texts: list[str]) -> dict[str, list[Any]]:
+    varied: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        name = one_of("setting", name.replace("-", "_"), SETTINGS)
+        if name in varied:
+            raise InvalidInput(f"{name} is varied twice")
+        kind, words = SETTINGS[name].metadata["kind"], [word.strip() for word in values.split(",")]
+        if not all(words):
+            raise InvalidInput(f"write --vary {name}=A,B, not {text!r}")
+        if kind is bool:
+            varied[name] = [one_of(name, word, ("true", "false")) == "true" for word in words]
+            continue
+        try:
+            varied[name] = list(map(str if kind is str else train.number, words))
+        except ValueError:
+            raise InvalidInput(f"{name} takes numbers, not {values!r}") from None
+    return varied
+
+
+def _command(words: list[str]) -> str:
+    """In the quotes of this system's shell. Windows' also take a comma for a separator."""
+    if sys.platform == "win32":
+        return " ".join(w if re.fullmatch(r"[\w.:/\\=+-]+", w) else f'"{w}"' for w in words)
+    return printable(shlex.join(words))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_extra("train")
+    given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
+    settings = overlay(
+        read_settings(arguments.config) if arguments.config else {},
+        given | {"rules": rules_given(arguments)},
+    )
+    runs = sweep(
+        arguments.out,
+        arguments.seeds,
+        _varied(arguments.vary),
+        ray=arguments.ray,
+        workers=arguments.workers,
+        resume=arguments.resume,
+        **settings,
+    )
+    words = ["rummy", "evaluate", "greedy", "expert"]
+    words += [f"--{name}={settings[name]}" for name in ("game", "preset") if name in settings]
+    words += [f"--rule={name}={value}" for name, value in settings["rules"].items()]
+    words += [str(folders[0]) for folders in runs.values() if len(folders) == 1]
+    for label, folders in runs.items():
+        words += ["--group", label, *map(str, folders)] * (len(folders) > 1)
+    print(f"The runs are in {printable(str(arguments.out))}. To compare them:\n{_command(words)}")

@@ -1,0 +1,1 @@
+"""Everything that can take a seat: baselines, networks, search, and users' own agents."""

@@ -1,0 +1,117 @@
+"""From a name to an agent."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from agents.players import openspiel, sb3
+from agents.players.importing import Source
+from agents.players.network import checkpoint, pretrained
+from agents.players.network.agent import PPOAgent
+from agents.players.own import OwnAgent
+from agents.players.scripted.agent import ScriptedAgent, baseline_names
+from agents.players.search import SearchAgent
+from agents.players.versions import SEARCH, is_versioned, split_name, version_named
+from rummy_env import Agent, InvalidInput, Setup
+from rummy_env.errors import flag, optional_seed
+
+VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
+OUR_AGENTS = (*VERSIONED, PPOAgent)
+
+
+def baselines(game: str) -> tuple[str, ...]:
+    """The names of a game's scripted agents, weakest first."""
+    return baseline_names(Setup(game).game)
+
+
+def load(
+    name: str | os.PathLike[str] | Callable[..., Any] | object,
+    game: str | Setup,
+    *,
+    seed: int | None = None,
+    other_rules: bool = False,
+    **options: Any,
+) -> Agent:
+    """An agent for a game.
+
+    Args:
+        name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
+            "search:worlds=64,seed=1,threads=2"; a run folder (its best checkpoint); a checkpoint;
+            an earlier version of a baseline, "ppo" or "search", as in "expert:version=1";
+            "openspiel", the simple gin bot of OpenSpiel;
+            "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
+            "file.py:object" for an agent, a class, a function of a View, or a function of an
+            observation and a mask; or such a class, object or function itself.
+        game: One of `rummy_env.GAMES`, or a `Setup`.
+        seed: For the agent's own random choices.
+        other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
+            that is an error, or for "ppo" a warning.
+        **options: The rules that it is to play under, to check a checkpoint against now rather
+            than at its first move.
+    """
+    setup = game if isinstance(game, Setup) else Setup(game, **options)
+    seed, other_rules = optional_seed(seed), flag("other_rules", other_rules)
+    knows_rules = isinstance(game, Setup) or bool(options)
+    if isinstance(name, OUR_AGENTS):
+        return name if seed is None else name.with_seed(seed)
+    if not isinstance(name, str | os.PathLike):
+        return OwnAgent._of(name).with_seed(seed)
+    text, (word, settings) = str(name), split_name(name)
+    if is_versioned(name, setup.game):
+        ours = _versioned(text, setup.game, seed, other_rules)
+        if "version" in settings:
+            ours.name = f"{word}:version={ours._version}"
+        if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
+            ours._agent_for(setup)._network_for(setup)
+        return ours
+    if word == openspiel.NAME and not settings:
+        return openspiel.OpenSpielAgent(setup.game)
+    if word == sb3.PREFIX and ":" in text:
+        model = sb3.SB3Agent(text.partition(":")[2].strip(), setup.game)
+        if knows_rules:
+            model._observation_for(setup)
+        return model
+    _refuse_bare_code(text)
+    if text and checkpoint.names_one(Path(text)):
+        agent = PPOAgent(text, checkpoint.load(Path(text)), "allow" if other_rules else "refuse")
+        agent._check_game(setup.game)
+        if knows_rules:
+            agent._network_for(setup)
+        return agent
+    if source := Source.parse(text):
+        return OwnAgent._imported(source).with_seed(seed)
+    names = ", ".join(baselines(setup.game))
+    raise InvalidInput(
+        f"unknown {setup.game} agent {text!r:.200}; choose from {names}, "
+        "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
+        "file.py:object, or sb3:model.zip"
+    )
+
+
+def _versioned(
+    name: str, game: str, seed: int | None, other_rules: bool
+) -> ScriptedAgent | SearchAgent | pretrained.PretrainedAgent:
+    word, _ = split_name(name)
+    if word == SEARCH:
+        return SearchAgent._parse(name, game, seed)
+    version = version_named(name, game)
+    if word == pretrained.NAME:
+        return pretrained.PretrainedAgent(game, other_rules=other_rules)
+    return ScriptedAgent(word, game, seed, version)
+
+
+def usual_agent(setup: Setup) -> str:
+    """The name of the agent to use when none is given: `ppo` if it plays with so many seats."""
+    return pretrained.NAME if pretrained.has_weights_for(setup) else "expert"
+
+
+def _refuse_bare_code(text: str) -> None:
+    suffix = Path(text.strip()).suffix.lower()
+    if suffix == ".zip" and not Path(text).is_dir():
+        raise InvalidInput(
+            f"{text} was not opened: a stable-baselines3 zip holds pickles, which can run any "
+            f"code; if you trust it, write {sb3.PREFIX}:{text}"
+        )
+    if suffix == ".py" and not Path(text).is_dir():
+        raise InvalidInput(f"name the class or function in {text}, as in {text}:MyAgent")

@@ -1,0 +1,1 @@
+"""Trained networks as players. They run on numpy alone; `agents.training` makes them."""

@@ -1,0 +1,75 @@
+"""A trained network as an agent. It runs on numpy alone."""
+
+import dataclasses
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from agents.players.network.blueprint import Blueprint
+from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.forward import Network
+from agents.players.network.value_unit import value_unit
+from agents.players.opinions import NetworkAgent, Opinions
+from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env.jit import Array
+
+
+class PPOAgent(NetworkAgent):
+    """Plays the network's most likely legal action.
+
+    `on_other_rules` than it was trained for, it can "refuse", "warn" or "allow".
+    """
+
+    def __init__(self, name: str, checkpoint: Checkpoint, on_other_rules: str = "refuse") -> None:
+        self.name = name
+        self._checkpoint, self._on_other_rules = checkpoint, on_other_rules
+        self._networks: dict[Setup, Network] = {}
+
+    def _check_game(self, game: str) -> None:
+        if game != self._checkpoint.setup.game:
+            raise InvalidInput(f"{self.name} plays {self._checkpoint.setup.game}, not {game}")
+
+    def _network_for(self, setup: Setup) -> Network:
+        """Raises InvalidInput if the checkpoint is not for these rules."""
+        if setup not in self._networks:
+            self._check_game(setup.game)
+            self._check_rules(setup)
+            blueprint = Blueprint(setup, self._checkpoint.architecture)
+            self._networks[setup] = Network(blueprint, self._checkpoint.arrays)
+        return self._networks[setup]
+
+    def _check_rules(self, setup: Setup) -> None:
+        own = self._checkpoint.setup
+        if setup.players != own.players:
+            raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
+        if setup._spec is not own._spec:
+            raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")
+        differences = [
+            f"{rule}={value} (not {getattr(setup.rules, rule)})"
+            for rule, value in dataclasses.asdict(own.rules).items()
+            if value != getattr(setup.rules, rule)
+        ]
+        if not differences or self._on_other_rules == "allow":
+            return
+        trained = f"{self.name} was trained on preset {own.preset} with {', '.join(differences)}"
+        flag = "--other-rules (other_rules=True)"
+        if self._on_other_rules == "refuse":
+            raise InvalidInput(f"{trained}; choose those rules, or allow others with {flag}")
+        warnings.warn(f"{trained}; it plays on, and {flag} silences this", stacklevel=1)
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        views._mover_masks()
+        logits, _ = self._network_for(views.setup)(views)
+        return logits.argmax(axis=1)
+
+    def _opinions(self, views: Views) -> Opinions:
+        logits, values = self._network_for(views.setup)(views)
+        odds, unit = (
+            np.exp(logits - logits.max(axis=1, keepdims=True)),
+            value_unit(self._checkpoint),
+        )
+        if views.setup.rules != self._checkpoint.setup.rules:
+            unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
+        return Opinions(odds / odds.sum(axis=1, keepdims=True), values * unit.per_output, unit)

@@ -1,0 +1,52 @@
+"""The trained agents that come with the package."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents.players.network import checkpoint
+from agents.players.network.agent import PPOAgent
+from agents.players.opinions import NetworkAgent, Opinions
+from agents.players.versions import PRETRAINED
+from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env.jit import Array
+
+NAME = PRETRAINED
+FOLDER = Path(__file__).with_name("weights")
+"""Holds a run folder GAME-PRESET for each agent of version 1. Those weights never change."""
+
+
+def folder_for(setup: Setup) -> Path:
+    """The run for this preset, or else for the game's default one."""
+    for preset in (setup.preset, setup.presets[0]):
+        if (folder := FOLDER / f"{setup.game}-{preset}").is_dir():
+            return folder
+    raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
+
+
+def has_weights_for(setup: Setup) -> bool:
+    return checkpoint.load(folder_for(setup)).setup.players == setup.players
+
+
+class PretrainedAgent(NetworkAgent):
+    """Picks its weights by the game's preset, and warns if they were trained on other rules."""
+
+    name, _version = NAME, 1
+
+    def __init__(self, game: str, *, other_rules: bool = False) -> None:
+        self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
+        self._agents: dict[str, PPOAgent] = {}
+
+    def _agent_for(self, setup: Setup) -> PPOAgent:
+        if setup.game != self._game:
+            raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
+        if setup.preset not in self._agents:
+            saved = checkpoint.load(folder_for(setup))
+            self._agents[setup.preset] = PPOAgent(NAME, saved, self._on_other_rules)
+        return self._agents[setup.preset]
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        return self._agent_for(views.setup).act(views)
+
+    def _opinions(self, views: Views) -> Opinions:
+        return self._agent_for(views.setup)._opinions(views)

@@ -1,0 +1,94 @@
+"""A model that stock MaskablePPO saved, as an agent."""
+
+import functools
+import importlib.util
+import io
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agents.files import reading
+from agents.players.opinions import NetworkAgent, Opinions, ValueUnit
+from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env.core.setup import OBSERVATIONS
+from rummy_env.jit import Array
+
+PREFIX = "sb3"
+
+# Playing needs no schedules, and they are saved as the bytecode of one version of Python.
+_UNUSED = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.0, "clip_range_vf": None}
+_UNIT = ValueUnit("", "The model's discounted return, in the rewards that it was trained on.")
+
+
+class SB3Agent(NetworkAgent):
+    """Plays the model's most likely legal action. It pickles as the zip's bytes."""
+
+    def __init__(self, file: str, game: str) -> None:
+        self.name, self._game = f"{PREFIX}:{file}", game
+        if not file:
+            raise InvalidInput(f"name the model's file, as in {PREFIX}:model.zip")
+        if importlib.util.find_spec("sb3_contrib") is None:
+            raise InvalidInput(
+                f"{self.name} needs sb3-contrib; install rummy-env with the extra [train]"
+            )
+        path = Path(file).expanduser()
+        if not path.is_file() and not path.suffix:  # As `model.save` completes a name.
+            path = Path(f"{path}.zip")
+        with reading("MaskablePPO model", path):
+            self._content = path.read_bytes()
+            _policy(self._content)
+
+    def _observation_for(self, setup: Setup) -> str:
+        """A zip records only its spaces, whose sizes tell planes from features."""
+        if setup.game != self._game:
+            raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
+        policy = _policy(self._content)
+        shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
+        sizes = {kind: setup._layouts[kind].size for kind in OBSERVATIONS}
+        for kind, size in sizes.items():
+            if shape == (size,) and actions == len(setup.actions):
+                return kind
+        raise InvalidInput(
+            f"{self.name} has observations of shape {shape} and {actions} actions, but "
+            f"{setup.game} for {setup.players} has {sizes['features']} features or "
+            f"{sizes['planes']} planes, and {len(setup.actions)} actions; "
+            "choose the game and rules that it was trained on"
+        )
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        actions, _ = _policy(self._content).predict(
+            views.encode(self._observation_for(views.setup)),
+            action_masks=views._mover_masks().astype(bool),
+            deterministic=True,
+        )
+        return actions
+
+    def _opinions(self, views: Views) -> Opinions:
+        import torch
+
+        policy = _policy(self._content)
+        rows, _ = policy.obs_to_tensor(views.encode(self._observation_for(views.setup)))
+        with torch.no_grad():
+            choices = policy.get_distribution(rows, views._mover_masks().astype(bool))
+            values = policy.predict_values(rows)
+        return Opinions(choices.distribution.probs.numpy(), values.numpy().ravel(), _UNIT)
+
+
+@functools.lru_cache(maxsize=16)
+def _policy(content: bytes) -> Any:
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        raise ValueError("it is not a whole zip file")
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    try:
+        # Loading would reseed every global generator, and building the network draws on torch's.
+        with torch.random.fork_rng(devices=[]):
+            model = MaskablePPO.load(
+                io.BytesIO(content), device="cpu", custom_objects=_UNUSED, seed=None, verbose=0
+            )
+    except Exception as error:  # Unpickling can fail in any way.
+        raise ValueError(" ".join(f"{type(error).__name__}: {error}".split())) from error
+    return model.policy

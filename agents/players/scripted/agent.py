@@ -1,0 +1,136 @@
+"""The scripted baselines as agents."""
+
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.players.scripted import drivers
+from rummy_env import Game, InvalidInput, Setup, View, Views
+from rummy_env.core.agent import CompiledChanceAgent
+from rummy_env.core.states import States
+from rummy_env.engine.rng import generators
+from rummy_env.jit import Array, announcing
+
+_MOVES_A_CALL = 20_000
+"""Of compiled play, which cannot be interrupted."""
+
+
+def _players_of(game: str) -> Any:
+    return importlib.import_module(f"agents.players.scripted.{game}")
+
+
+def baseline_names(game: str) -> tuple[str, ...]:
+    """A game's baselines, weakest first."""
+    return ("random", *(style.name.lower() for style in _players_of(game).Style))
+
+
+def styles_of(game: str, name: str) -> list[int]:
+    """The number by which compiled code knows each version of a baseline, oldest first."""
+    later = getattr(_players_of(game), "LATER_STYLES", {})
+    return [baseline_names(game).index(name), *later.get(name, ())]
+
+
+def usual_settings(setup: Setup) -> dict[str, Any]:
+    """The training settings in which a game departs from the defaults."""
+    return dict(getattr(_players_of(setup.game), "TRAINING", {}))
+
+
+class ScriptedAgent(CompiledChanceAgent):
+    def __init__(
+        self, name: str, game: str, seed: int | None = None, version: int | None = None
+    ) -> None:
+        super().__init__(seed)
+        styles = styles_of(game, name)
+        self.name, self._game, self._version = name, game, version or len(styles)
+        self._style = styles[self._version - 1]
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        if views.setup.game != self._game:
+            raise InvalidInput(f"{self} cannot play {views.setup.game}")
+        views._mover_masks()
+        load_baselines(views.setup)
+        return _choose_each(views, self._style, self._rng)
+
+    def __repr__(self) -> str:
+        return f"{self._game}'s {self.name}"
+
+
+class Tally(NamedTuple):
+    earned: Array
+    """Each game's rewards."""
+    moves: Array
+    """How often each seat chose each action."""
+    unwon_hands: int
+
+
+def play_out(
+    states: States, seated: Sequence[ScriptedAgent], seed: int, check: Callable[[], None]
+) -> Tally:
+    """Finish games among scripted players in compiled code. `check` may raise to give them up."""
+    load_baselines(states.setup)
+    styles = [agent._style for agent in seated]
+    return _play_out(states, styles, generators(seed, len(seated)), check)
+
+
+def actions_played_out(
+    states: States, seated: Sequence[ScriptedAgent], seed: int, row: int
+) -> list[int]:
+    """The actions that `play_out` makes in one of the games. They stay as they are."""
+    load_baselines(states.setup)
+    styles, rngs = [agent._style for agent in seated], generators(seed, len(seated))
+
+    def play_alone(rngs: Array) -> list[int]:
+        game = Game._around(states.take([row]))
+        while not game.is_over:
+            seat = game.to_move
+            game.step(_choose_each(game.view()._views, styles[seat], rngs[seat:]).item())
+        return [action for _, action in game.moves]
+
+    used = rngs.copy()
+    actions = play_alone(used)
+    if (used == rngs).all():
+        return actions
+    _play_out(states.take(np.arange(row)), styles, rngs)  # Chance runs on from game to game.
+    return play_alone(rngs)
+
+
+def _choose_each(views: Views, style: int, rng: Array) -> Array:
+    actions, mask = np.empty(len(views), np.int64), np.empty(len(views.setup.actions), np.int8)
+    drivers.choose_each(views._records, style, rng, mask, actions)
+    return actions
+
+
+def _play_out(
+    states: States, styles: list[int], rngs: Array, check: Callable[[], None] = lambda: None
+) -> Tally:
+    spec = states.setup._spec
+    view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
+    paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
+    seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)
+    done = unwon = 0
+    while done < len(earned):
+        check()
+        left, scratch = states.records[done:], (view, mask, paid)
+        finished, more = drivers.play_out(
+            left, seated, rngs, _MOVES_A_CALL, *scratch, earned[done:], moves
+        )
+        done, unwon = done + finished, unwon + more
+    return Tally(earned, moves, unwon)
+
+
+def load_baselines(setup: Setup) -> None:
+    _load(setup.game, setup.preset)
+
+
+@functools.cache
+def _load(name: str, preset: str) -> None:
+    baseline_names(name)  # An unpickled agent has not imported its game's players yet.
+    game = Game(name, seed=0, preset=preset)
+    with announcing(f"the {name} baselines"):
+        _choose_each(game.view()._views, drivers.RANDOM, generators(0, 1))
+        players = game.setup.players
+        _play_out(game._states, [drivers.RANDOM] * players, generators(0, players))

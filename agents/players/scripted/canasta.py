@@ -1,0 +1,104 @@
+"""Canasta's baselines. Both score the legal actions, and make the best."""
+
+from agents.players.scripted.drivers import CHOOSE, fill_mask
+from agents.players.scripted.packs import Style
+from rummy_env.cards import card_at, holds
+from rummy_env.families.packs.bags import new_counts
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
+from rummy_env.games.canasta import duties
+from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind
+from rummy_env.games.canasta.encoding import surely_feeds
+from rummy_env.games.canasta.play import meld_named
+from rummy_env.games.canasta.rules import (
+    BLACK_THREE,
+    CANASTA_SIZE,
+    DTYPES,
+    JOKER_KIND,
+    KIND_OF,
+    MELD,
+    STOP,
+    TWO,
+    VALUES,
+    Phase,
+    is_wild,
+)
+from rummy_env.jit import Array, Record, kernel
+
+__all__ = ["TRAINING", "Style"]
+
+TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
+
+# Any wanted meld comes before any discard, and any discard before an unwanted meld.
+NATURAL, WILD, SHED, UNWANTED_NATURAL, UNWANTED = 3000.0, 2000.0, 1000.0, 500.0, 0.0
+
+PER_HELD, PER_UNSEEN, PER_POINT, FEEDS, BLOCKS, WASTES_WILD = 10.0, 2.5, 0.1, 40.0, 30.0, 200.0
+"""What makes a discard worse, or for a black three better."""
+
+LATE_STOCK = 6
+
+
+@kernel
+def _greedy_merit(turn: Record, action: int) -> float:
+    if action < MELD:
+        kind = KIND_OF[card_at(action - DISCARD)]
+        return (
+            SHED
+            - PER_HELD * turn.held.of[kind]
+            + PER_POINT * VALUES[kind]
+            - WASTES_WILD * is_wild(kind)
+        )
+    card, rank = meld_named(action)
+    size = turn.side.naturals[rank] + turn.side.wilds[rank]
+    if is_wild(KIND_OF[card]):
+        return WILD + size * (size < CANASTA_SIZE)
+    return NATURAL + turn.held.of[rank] + size
+
+
+@kernel
+def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> float:
+    rules, held, feeds = view.public.rules, turn.held.of, surely_feeds(view)
+    if action < MELD:
+        kind = KIND_OF[card_at(action - DISCARD)]
+        risk = PER_HELD * held[kind] + PER_UNSEEN * unseen.of[kind] + PER_POINT * VALUES[kind]
+        risk += FEEDS * holds(feeds, kind) + WASTES_WILD * is_wild(kind)
+        return SHED - risk + BLOCKS * (kind == BLACK_THREE)
+    card, rank = meld_named(action)
+    naturals, wilds = turn.side.naturals[rank], turn.side.wilds[rank]
+    is_late = view.public.play.stock_size <= LATE_STOCK
+    if not is_wild(KIND_OF[card]):
+        is_wanted = naturals > 0 or held[rank] >= MELD_SIZE or turn.duties.points_due > 0 or is_late
+        return (
+            (NATURAL if is_wanted else UNWANTED_NATURAL)
+            + held[rank]
+            + naturals
+            + VALUES[rank] / 100
+        )
+    reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], most_wilds(naturals, rules))
+    if naturals + wilds >= CANASTA_SIZE:
+        return WILD if is_late and wilds else UNWANTED
+    return (WILD if reach >= CANASTA_SIZE or is_late else UNWANTED) + naturals + wilds
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    fill_mask(view, mask)
+    if view.public.play.phase == Phase.DRAW:
+        return DRAW_DISCARD if mask[DRAW_DISCARD] else DRAW_STOCK if mask[DRAW_STOCK] else STOP
+    turn, counts, unseen = duties.new_turn(), new_counts(), new_by_kind()
+    best, most = STOP, -1.0  # Left as it is only in a last turn with nothing more to meld.
+    duties.load_turn(view.public, view.seat, view.hand, turn)
+    count_unseen(view, counts)
+    count_kinds(counts, unseen)
+    for action in range(DISCARD, STOP):
+        if mask[action]:
+            if style == Style.EXPERT:
+                merit = _expert_merit(view, turn, unseen, action)
+            else:
+                merit = _greedy_merit(turn, action)
+            if merit > most:
+                best, most = action, merit
+    return best
+
+
+CHOOSE.register(DTYPES.view, _choose)

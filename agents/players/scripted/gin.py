@@ -1,0 +1,138 @@
+"""Gin's baselines."""
+
+from enum import IntEnum
+
+from agents.players.scripted.discards import Weights, wisest_discard
+from agents.players.scripted.drivers import CHOOSE
+from agents.players.scripted.inference import Clues, make_plausible
+from agents.players.scripted.rollouts import INFER
+from rummy_env.cards import bit, holds, index_of
+from rummy_env.engine.rng import random_bit
+from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.families.one_deck.melds import (
+    PLAIN,
+    best_discards,
+    completers,
+    least_deadwood,
+    loose_cards,
+)
+from rummy_env.families.one_deck.piles import (
+    DISCARD,
+    DRAW_DISCARD,
+    DRAW_STOCK,
+    discardable,
+    unseen_cards,
+)
+from rummy_env.games.gin.play import could_knock_with, has_big_gin
+from rummy_env.games.gin.rules import BIG_GIN, DTYPES, KNOCK, PASS, Phase
+from rummy_env.games.gin.scoring import knock_limit, opponent_of
+from rummy_env.jit import Array, Record, kernel
+
+
+class Style(IntEnum):
+    GREEDY = 1
+    PATIENT = 2
+    EXPERT = 3
+
+
+EXPERT_WEIGHTS = Weights(
+    loose_card=6.0,
+    gain=2.0,
+    improving_out=0.5,
+    finishing_out=2.0,
+    possible_meld=0.5,
+    sure_meld=4.0,
+    wanted_neighbour=2.0,
+    refused_neighbour=1.0,
+)
+
+CLUE_WEIGHTS = Clues(
+    loose=0.93,
+    deadwood=-0.28,
+    lonely=-0.64,
+    refused_melds=-1.03,
+    refused_near=-0.86,
+    taken_loose=-4.07,
+)
+"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
+
+EARLY_TURNS = 6
+"""So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
+
+SAFE_DEADWOOD = 2
+"""On its last turn before the wall, the expert knocks with this much or less."""
+
+
+@kernel
+def _decline(view: Record) -> int:
+    return PASS if view.public.play.phase == Phase.OFFER else DRAW_STOCK
+
+
+@kernel
+def _at_the_wall(view: Record, most_deadwood: int) -> int:
+    upcard = view.public.play.upcard
+    deadwood, _ = best_discards(view.hand | bit(upcard), view.hand, PLAIN)
+    can_knock = could_knock_with(view.public, view.hand, upcard)
+    return DRAW_DISCARD if can_knock and deadwood <= most_deadwood else PASS
+
+
+@kernel
+def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
+    """The literature's simple player, which knocks with `most_deadwood` or less."""
+    public, phase = view.public, view.public.play.phase
+    if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
+        deadwood, discards = best_discards(view.hand, discardable(public, view.hand), PLAIN)
+        # Eleven melded cards hold a meld of four or more, which spares a card for gin.
+        if deadwood == 0 and has_big_gin(public, view.hand):
+            return BIG_GIN
+        knocks = deadwood <= most_deadwood or phase == Phase.MUST_KNOCK
+        return (KNOCK if knocks else DISCARD) + index_of(random_bit(rng, discards))
+    if phase == Phase.WALL:
+        return _at_the_wall(view, most_deadwood)
+    if phase != Phase.STOCK_ONLY and holds(completers(view.hand, PLAIN), public.play.upcard):
+        return DRAW_DISCARD
+    return _decline(view)
+
+
+@kernel
+def _expert_knocks_with(public: Record) -> int:
+    if public.play.turn < EARLY_TURNS:
+        return knock_limit(public)
+    is_last_turn = public.play.stock_size - public.rules.wall_size < 2
+    return min(SAFE_DEADWOOD, knock_limit(public)) if is_last_turn else 0
+
+
+@kernel
+def _expert(view: Record, rng: Record) -> int:
+    public, play = view.public, view.public.play
+    most_deadwood = _expert_knocks_with(public)
+    if play.phase == Phase.DRAW or play.phase == Phase.OFFER:
+        held = view.hand | bit(play.upcard)
+        after, _ = best_discards(held, view.hand, PLAIN)
+        melds = not holds(loose_cards(held, PLAIN), play.upcard)
+        if after <= most_deadwood or (melds and after < least_deadwood(view.hand, PLAIN)):
+            return DRAW_DISCARD
+        return _decline(view)
+    action = _simple(view, rng, most_deadwood)
+    if not DISCARD <= action < PASS:
+        return action
+    unseen = unseen_cards(view)
+    guesses = Guesses(unseen, unseen | play.known[opponent_of(view.seat)])
+    allowed = discardable(public, view.hand)
+    return DISCARD + index_of(wisest_discard(view, allowed, PLAIN, guesses, EXPERT_WEIGHTS))
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    if style == Style.EXPERT:
+        return _expert(view, rng)
+    return _simple(view, rng, knock_limit(view.public) if style == Style.GREEDY else 0)
+
+
+@kernel
+def _infer(state: Record, seat: int) -> None:
+    make_plausible(state, seat, PLAIN, CLUE_WEIGHTS)
+
+
+CHOOSE.register(DTYPES.view, _choose)
+INFER.register(DTYPES.state, _infer)

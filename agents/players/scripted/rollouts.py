@@ -1,0 +1,67 @@
+"""The compiled part of search: imagine a world, make a move, and let a script finish the hand."""
+
+from agents.players.scripted.drivers import choose
+from rummy_env.engine import hooks
+from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.records import STILL_PLAYING
+from rummy_env.jit import Array, Hook, Record, entry_point, kernel
+from rummy_env.jit.intrinsics import copy_record
+
+
+@kernel
+def _as_it_is(state: Record, seat: int) -> None:
+    pass
+
+
+INFER = Hook(_as_it_is)
+"""(state, seat): rearrange an imagined world to fit what the other seats have done. Optional."""
+
+_infer = INFER.call
+
+
+@entry_point
+def infer(views: Array, worlds: Array) -> None:
+    """`worlds` has a row for each view, and comes in with only its generators set."""
+    for index in range(len(views)):
+        view = views[index]
+        for number in range(worlds.shape[1]):
+            world = worlds[index, number]
+            copy_record(world.public, view.public)
+            hooks.imagine(view, world)
+            _infer(world, view.seat)
+
+
+@kernel
+def _finish_hand(state: Record, action: int, style: int, view: Record, mask: Array) -> None:
+    state.public.is_match = state.public.pays_wins = False
+    while make_move(state, action) == STILL_PLAYING:
+        fill_view(state, state.public.play.to_move, view)
+        # With no further deal to make, that generator is free to break the script's ties.
+        action = choose(view, style, state.deal_rng, mask)
+
+
+@entry_point
+def roll_out(
+    worlds: Array,
+    candidates: Array,
+    style: int,
+    trials: Array,
+    views: Array,
+    mask: Array,
+    rewards: Array,
+    points: Array,
+) -> None:
+    """Fill `points[game, candidate, world]`, except for negative candidates.
+
+    `trials`, `views`, `mask` and `rewards` are scratch space.
+    """
+    trial = trials[0]
+    for game in range(len(worlds)):
+        for number in range(worlds.shape[1]):
+            world = worlds[game, number]
+            for place in range(candidates.shape[1]):
+                if candidates[game, place] >= 0:
+                    copy_record(trial, world)
+                    _finish_hand(trial, candidates[game, place], style, views[0], mask)
+                    pay(trial.public, rewards)
+                    points[game, place, number] = rewards[world.public.play.to_move]

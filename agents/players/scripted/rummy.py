@@ -1,0 +1,195 @@
+"""Traditional rummy's baselines."""
+
+from enum import IntEnum
+
+from agents.players.scripted.discards import Weights, wisest_discard
+from agents.players.scripted.drivers import CHOOSE, fill_mask
+from agents.players.scripted.inference import Clues, make_plausible
+from agents.players.scripted.rollouts import INFER
+from agents.players.scripted.rummy_finish import NO_PLAY, upcard_goes_out, way_out
+from rummy_env.cards import (
+    NO_CARD,
+    bit,
+    count_same_rank,
+    holds,
+    index_of,
+    same_rank,
+)
+from rummy_env.engine.encoding import seat_at
+from rummy_env.engine.rng import random_bit
+from rummy_env.engine.rules import NONE
+from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.families.one_deck.melds import (
+    MORE_THAN_ANY_HAND,
+    Melding,
+    card_value,
+    completers,
+    costliest,
+    least_deadwood,
+    loose_cards,
+    melding_of,
+    value_of,
+)
+from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
+from rummy_env.games.rummy import stock, table
+from rummy_env.games.rummy.play import cards_played, named_card, rights
+from rummy_env.games.rummy.rules import (
+    ACTION_COUNT,
+    BORROW,
+    DTYPES,
+    LAY_HIGH,
+    LAY_ON_SET,
+    MELD_RUN,
+    MELD_SET,
+    Phase,
+)
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import count_bits
+
+
+class Style(IntEnum):
+    GREEDY = 1
+    EXPERT = 2
+
+
+EXPERT_2 = len(Style) + 1
+"""It goes out whenever it can."""
+
+LATER_STYLES = {"expert": [EXPERT_2]}
+
+# The expert holds cards back, to deny lay-offs and to go rummy, until a rival is down to so few
+# cards or each seat has had so many turns.
+DANGER_CARDS = 3
+PATIENT_ROUNDS = 12
+
+EXPERT_WEIGHTS = Weights(
+    loose_card=1.5,
+    gain=2.0,
+    improving_out=2.0,
+    finishing_out=4.0,
+    possible_meld=0.5,
+    sure_meld=4.0,
+    wanted_neighbour=1.0,
+    refused_neighbour=0.5,
+)
+
+CLUE_WEIGHTS = Clues(
+    loose=0.85,
+    deadwood=-0.22,
+    lonely=-1.03,
+    refused_melds=-0.89,
+    refused_near=-0.97,
+    taken_loose=-3.78,
+)
+"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
+
+
+@kernel
+def _could_play_upcard(view: Record) -> bool:
+    public, play, upcard = view.public, view.public.play, view.public.play.upcard
+    if upcard == NO_CARD:
+        return False
+    may = rights(public, view.seat, play.hand_sizes[view.seat] + 1, 0)
+    if may.meld and holds(completers(view.hand, table.melding_in_hand(public)), upcard):
+        return True
+    if may.borrow and play.borrowable & same_rank(upcard) and count_same_rank(view.hand, upcard):
+        return True
+    return may.lay_off and holds(table.fits_table(play), upcard)
+
+
+@kernel
+def _melding_after(action: int, melding: Melding) -> Melding:
+    runs, fourth_cards, cards = melding.table_runs, melding.set_layoffs, cards_played(action)
+    if action < MELD_RUN or action >= BORROW:
+        fourth_cards |= same_rank(named_card(action))
+        runs &= ~bit(named_card(action))
+    elif action < LAY_ON_SET or action >= LAY_HIGH:
+        runs |= cards
+    return melding_of(melding.after_king, melding.ace_value, runs, fourth_cards)
+
+
+@kernel
+def _best_play(view: Record, mask: Array, last_action: int) -> int:
+    """The legal play that strands the least, and among equals tables the most."""
+    fill_mask(view, mask)
+    melding = table.melding_with_table(view.public)
+    best, least = NO_PLAY, (MORE_THAN_ANY_HAND, 0)
+    for action in range(MELD_SET, last_action):
+        if mask[action]:
+            kept = view.hand & ~cards_played(action)
+            cost = (least_deadwood(kept, _melding_after(action, melding)), value_of(kept, melding))
+            if cost < least:
+                best, least = action, cost
+    return best
+
+
+@kernel
+def _greedy(view: Record, rng: Record, mask: Array) -> int:
+    if view.public.play.phase == Phase.DRAW:
+        return DRAW_DISCARD if _could_play_upcard(view) else DRAW_STOCK
+    action = _best_play(view, mask, ACTION_COUNT)
+    if action != NO_PLAY:
+        return action
+    melding, allowed = table.melding_in_hand(view.public), discardable(view.public, view.hand)
+    loose = loose_cards(view.hand, melding) & allowed or allowed
+    return DISCARD + index_of(random_bit(rng, costliest(loose, melding)))
+
+
+@kernel
+def _holds_back(view: Record, melding: Melding) -> bool:
+    play, players = view.public.play, view.public.rules.players
+    if count_bits(loose_cards(view.hand, melding)) <= 1 or play.turn >= PATIENT_ROUNDS * players:
+        return False
+    for place in range(1, players):  # noqa: SIM110 (numba has no all() over a generator)
+        if play.hand_sizes[seat_at(view, place)] <= DANGER_CARDS:
+            return False
+    return True
+
+
+@kernel
+def _expert(view: Record, mask: Array) -> int:
+    public, play = view.public, view.public.play
+    melding = table.melding_with_table(public)
+    if play.phase == Phase.DRAW:
+        if play.upcard == NO_CARD:
+            return DRAW_STOCK
+        saving = least_deadwood(view.hand, melding) + card_value(play.upcard, melding)
+        saving -= least_deadwood(view.hand | bit(play.upcard), melding)
+        wanted = saving > 0 or (public.rules.allow_borrow and _could_play_upcard(view))
+        return DRAW_DISCARD if wanted else DRAW_STOCK
+    last_action = ACTION_COUNT
+    if _holds_back(view, melding):
+        # Where a turn allows one meld, melds cannot wait; lay-offs still can.
+        last_action = MELD_SET if public.rules.max_melds_per_turn == NONE else LAY_ON_SET
+    action = _best_play(view, mask, last_action)
+    if action != NO_PLAY:
+        return action
+    guesses = Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
+    allowed = discardable(public, view.hand)
+    return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, EXPERT_WEIGHTS))
+
+
+@kernel
+def _move_to_go_out(view: Record) -> int:
+    """The melds that strand the fewest points may strand two cards, where others strand one."""
+    if view.public.play.phase == Phase.PLAY:
+        return way_out(view)
+    return DRAW_DISCARD if view.public.play.upcard != NO_CARD and upcard_goes_out(view) else NO_PLAY
+
+
+@kernel
+def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
+    if style == Style.GREEDY:
+        return _greedy(view, rng, mask)
+    action = _move_to_go_out(view) if style == EXPERT_2 else NO_PLAY
+    return _expert(view, mask) if action == NO_PLAY else action
+
+
+@kernel
+def _infer(state: Record, seat: int) -> None:
+    if state.public.play.stocks_used == 0:  # A rebuilt stock cannot trade cards with old hands.
+        make_plausible(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
+
+
+CHOOSE.register(DTYPES.view, _choose)
+INFER.register(DTYPES.state, _infer)

@@ -1,0 +1,151 @@
+"""Monte Carlo search over the worlds that a View allows, for any game."""
+
+import functools
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from agents.players.scripted import rollouts
+from agents.players.scripted.agent import ScriptedAgent, baseline_names
+from agents.players.scripted.drivers import RANDOM
+from agents.players.versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
+from rummy_env import Agent, Game, InvalidInput, View, Views
+from rummy_env.engine.records import blank_records
+from rummy_env.engine.rng import RNG
+from rummy_env.errors import optional_seed
+from rummy_env.jit import Array, announcing
+from rummy_env.threads import cores, each_in_threads
+
+DEFAULT_WORLDS = 128
+
+_SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
+_FIRST_ROUND = 16
+_WORLDS_AT_ONCE = 16_384
+_NO_MOVE = -1
+
+_HOPE = 1.0
+"""A move stays in the race while it is within so many standard errors of the leader."""
+
+_DOUBT = 0.75
+"""A move must beat the script's own by so many standard errors to be played."""
+
+
+class SearchAgent(Agent):
+    """Tries each legal move in the same sampled worlds, with `expert` playing out every seat.
+
+    The moves race: each round doubles the worlds, and drops the moves that have fallen behind.
+    Its version is that of its `expert`.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        worlds: int = DEFAULT_WORLDS,
+        seed: int | None = None,
+        threads: int | None = None,
+        version: int | None = None,
+    ) -> None:
+        self.name, self._game = SEARCH, game
+        self._worlds, self._threads = worlds, threads
+        self._script = ScriptedAgent(SEARCH_SCRIPT, game, seed, version)
+        self._version = self._script._version
+        self._rng = np.random.default_rng(seed)
+        self._own_seed: int | None = None
+
+    @classmethod
+    def _parse(cls, name: str, game: str, seed: int | None) -> Self:
+        """`name` is as in "search:worlds=64,seed=1"."""
+        version, (_, settings) = version_named(name, game, _SETTINGS), split_name(name)
+        given = {key: number_in(settings, key, *span) for key, span in _SETTINGS.items()}
+        agent = cls(game, given["worlds"] or DEFAULT_WORLDS, None, given["threads"], version)
+        agent._own_seed = given["seed"]
+        return agent.with_seed(seed)
+
+    def with_seed(self, seed: int | None) -> Self:
+        seed = optional_seed(seed)
+        if self._own_seed is not None:  # It counts even where an arena hands out seeds.
+            seed = self._own_seed if seed is None else seed ^ self._own_seed
+        twin = type(self)(self._game, self._worlds, seed, self._threads, self._version)
+        twin.name, twin._own_seed = self.name, self._own_seed
+        return twin
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        if views.setup.game != self._game:
+            raise InvalidInput(f"{self._game}'s search cannot play {views.setup.game}")
+        _compile(self._game, views.setup.preset)
+        actions = self._script.act(views)
+        undecided = np.flatnonzero(views._masks.sum(axis=1) > 1)
+        size = max(1, _WORLDS_AT_ONCE // self._worlds)
+        for rows in (undecided[start : start + size] for start in range(0, len(undecided), size)):
+            actions[rows] = self._race(views._take(rows), actions[rows])
+        return actions
+
+    def _race(self, views: Views, scripted: Array) -> Array:
+        games, masks = np.arange(len(views)), views.action_mask
+        masks[games, scripted] = 2  # So that it comes first.
+        moves = np.argsort(-masks, axis=1, kind="stable")[:, : (masks > 0).sum(axis=1).max()]
+        racing = np.take_along_axis(masks, moves, axis=1) > 0
+        points = np.zeros((*moves.shape, self._worlds), np.float32)
+        chosen, done = scripted.copy(), 0
+        while len(games) and done < self._worlds:
+            upto = min(max(2 * done, _FIRST_ROUND), self._worlds)
+            candidates = np.where(racing[games], moves[games], _NO_MOVE)
+            points[games, :, done:upto] = self._play(views._take(games), candidates, upto - done)
+            so_far, done = points[games, :, :upto], upto
+            gain, error = _difference(so_far, so_far[:, 0])
+            merit = np.where(racing[games], gain - _DOUBT * error, -np.inf)
+            chosen[games] = moves[games, merit.argmax(axis=1)]
+            leaders = np.where(racing[games], gain, -np.inf).argmax(axis=1)
+            gain, error = _difference(so_far, so_far[np.arange(len(games)), leaders])
+            racing[games, 1:] &= (gain + _HOPE * error >= 0)[:, 1:]
+            games = games[racing[games].sum(axis=1) > 1]
+        return chosen
+
+    def _play(self, views: Views, candidates: Array, count: int) -> Array:
+        """Every world has generators of its own, so the number of threads changes nothing."""
+        rngs = self._rng.integers(2**64, size=(2, len(views), count), dtype=np.uint64).view(RNG)
+        threads = min(self._threads or cores(), count)
+        shares = np.array_split(rngs, threads, axis=2)
+
+        def work(share: int) -> Array:
+            return _points(views, candidates, self._script._style, shares[share])
+
+        points = dict(each_in_threads(work, range(threads), threads))
+        return np.concatenate([points[share] for share in range(threads)], axis=2)
+
+
+def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
+    """Each move's mean lead over a reference in the same worlds, and its standard error."""
+    leads = points - reference[:, None]
+    return leads.mean(axis=2), leads.std(axis=2, ddof=1) / np.sqrt(points.shape[2])
+
+
+def plausible_worlds(views: Views, rngs: Array) -> Array:
+    """State records, from generators of the shape (2, views, worlds)."""
+    worlds = blank_records(views.setup._spec.dtypes.state, rngs[0].size).reshape(rngs[0].shape)
+    worlds["deal_rng"], worlds["play_rng"] = rngs
+    rollouts.infer(views._records, worlds)
+    return worlds
+
+
+def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
+    setup, worlds = views.setup, plausible_worlds(views, rngs)
+    points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
+    scratch = (
+        blank_records(worlds.dtype, 1),
+        blank_records(views._records.dtype, 1),
+        np.empty(len(setup.actions), np.int8),
+        np.empty(setup.players),
+    )
+    rollouts.roll_out(worlds, candidates, style, *scratch, points)
+    return points
+
+
+@functools.cache
+def _compile(game: str, preset: str) -> None:
+    baseline_names(game)  # An unpickled agent has not imported its game's players yet.
+    views = Game(game, seed=0, preset=preset).view()._views
+    with announcing(f"the {game} search"):
+        _points(views, np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))

@@ -1,0 +1,64 @@
+"""Versions of our agents. Once released, a version plays the same for ever."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from agents.players.scripted.agent import baseline_names, styles_of
+from rummy_env.errors import one_of, whole_number
+
+PRETRAINED, SEARCH = "ppo", "search"
+SEARCH_SCRIPT = "expert"
+
+Settings = dict[str, str]
+
+
+def newest_versions(game: str) -> dict[str, int]:
+    """By the name of each of a game's agents that has versions."""
+    scripted = {name: len(styles_of(game, name)) for name in baseline_names(game)}
+    return scripted | {PRETRAINED: 1, SEARCH: scripted[SEARCH_SCRIPT]}
+
+
+def first_versions(game: str) -> dict[str, int]:
+    """What bare names meant in release 0.1.0."""
+    return dict.fromkeys(newest_versions(game), 1)
+
+
+def split_name(name: Any) -> tuple[str, Settings]:
+    """As "search" and {"worlds": "64"} for "Search:worlds=64". Only text has such parts."""
+    word, _, rest = name.strip().lower().partition(":") if isinstance(name, str) else ("", "", "")
+    pairs = (setting.partition("=") for setting in rest.split(",") if setting.strip())
+    return word, {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def is_versioned(name: Any, game: str) -> bool:
+    """Whether it names one of our agents, and not an object in a user's module of that name."""
+    word, settings = split_name(name)
+    is_module = word != SEARCH and bool(settings) and "=" not in name
+    return word in newest_versions(game) and not is_module
+
+
+def number_in(settings: Settings, key: str, low: int, high: int | None) -> int | None:
+    if key not in settings:
+        return None
+    text = settings[key]
+    return whole_number(key, int(text) if text.isdecimal() and len(text) < 40 else text, low, high)
+
+
+def version_named(name: str, game: str, other_settings: Collection[str] = ()) -> int:
+    """The version that a name such as "expert:version=1" asks for; if it is bare, the newest."""
+    word, settings = split_name(name)
+    for key in settings:
+        one_of(f"{word} setting", key, [*other_settings, "version"])
+    newest = newest_versions(game)[word]
+    what = f"the version of {game}'s {word}"
+    return number_in({what: settings.get("version", str(newest))}, what, 1, newest) or newest
+
+
+def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
+    """The name with the version that `versions` has for it, unless it names one itself."""
+    word, settings = split_name(name)
+    if word not in versions or "version" in settings or not is_versioned(name, game):
+        return name
+    return f"{word}:" + ",".join(
+        map("=".join, (settings | {"version": str(versions[word])}).items())
+    )

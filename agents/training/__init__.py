@@ -1,0 +1,1 @@
+"""PPO on torch: settings, rollouts, the learner, runs and sweeps."""

@@ -1,0 +1,96 @@
+"""A run's folder: its config, checkpoints, progress and curve."""
+
+import contextlib
+import io
+import itertools
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+from matplotlib.figure import Figure
+
+from agents.files import write_atomically, write_json
+from agents.training.settings import CONFIG, Config, overlay, read_settings
+from rummy_env import InvalidInput
+from rummy_env.files import writing
+
+FORMAT = 1
+RUNS = Path("runs")
+
+
+def fresh_folder(out: Path | None, game: str) -> Path:
+    """A folder for a new run. Nothing that is already there is ever overwritten."""
+    if out is not None:
+        if out.exists() and (not out.is_dir() or any(out.iterdir())):
+            advice = "add --resume to go on with it, or " if (out / CONFIG).exists() else ""
+            raise InvalidInput(f"{out} already exists; {advice}choose another --out")
+        return out
+    name = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}"
+    folders = (RUNS / (name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def folder_to_resume(out: Path | None) -> Path:
+    """By default, the run in runs/ that was written to last."""
+    if out is None:
+        runs = [config.parent for config in RUNS.glob(f"*/{CONFIG}")]
+        if not runs:
+            raise InvalidInput(f"there is no run in {RUNS} to resume; name one with --out")
+        return max(runs, key=lambda run: max(file.stat().st_mtime for file in run.iterdir()))
+    if not (out / CONFIG).is_file():
+        raise InvalidInput(f"there is no run to resume in {out}: it has no {CONFIG}")
+    return out
+
+
+def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
+    """The run's own config. Only its budget and device may change."""
+    saved = Config.of(read_settings(folder / CONFIG)).settings()
+    config = Config.of(overlay(saved, given) | {"agent_versions": saved["agent_versions"]})
+    for name, value in config.settings().items():
+        if name not in ("steps", "minutes", "device") and value != saved.get(name):
+            was = "other rules" if name == "rules" else f"{name} {saved.get(name)}, not {value}"
+            raise InvalidInput(
+                f"{folder} has {was}; only steps, minutes or device can change on --resume"
+            )
+    return config
+
+
+@contextlib.contextmanager
+def occupied(folder: Path, config: Config) -> Iterator[None]:
+    """Hold the folder against other processes, and record the config in it."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise InvalidInput(f"another process is training in {folder}") from None
+    with lock:
+        write_atomically(folder / CONFIG, config.toml())
+        yield
+
+
+def write_progress(folder: Path, evaluations: list[dict[str, Any]], episode: str) -> None:
+    write_json(folder / "progress.json", {"format": FORMAT, "evaluations": evaluations})
+    if evaluations:
+        write_atomically(folder / "curve.png", _curve(evaluations, episode))
+
+
+def _curve(evaluations: list[dict[str, Any]], episode: str) -> bytes:
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    steps = [evaluation["steps"] / 1e6 for evaluation in evaluations]
+    for opponent in evaluations[0]["against"]:
+        results = [evaluation["against"][opponent] for evaluation in evaluations]
+        low, high = zip(*(result["mean_points_ci"] for result in results), strict=True)
+        points = [result["mean_points"] for result in results]
+        axes.plot(steps, points, marker=".", label=f"against {opponent}".replace("$", r"\$"))
+        axes.fill_between(steps, low, high, alpha=0.2)
+    axes.axhline(0, color="grey", linewidth=0.8)
+    axes.set(xlabel="decisions trained on (millions)", ylabel=f"points a {episode}, 95% interval")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()

@@ -1,0 +1,176 @@
+"""Training once for each seed under each combination of settings."""
+
+import itertools
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from agents.arena import cluster
+from agents.files import write_atomically
+from agents.training.settings import (
+    CONFIG,
+    SETTINGS,
+    Config,
+    checked_setting,
+    overlay,
+    read_settings,
+)
+from rummy_env import InvalidInput
+from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
+from rummy_env.threads import cores
+
+_MOST_RUNS = 10_000
+
+Run = tuple[Path, dict[str, Any]]
+
+
+def sweep(
+    out: str | os.PathLike[str],
+    seeds: Sequence[int],
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    *,
+    ray: bool | str = False,
+    workers: int | None = None,
+    resume: bool = False,
+    **settings: Any,
+) -> dict[str, list[Path]]:
+    """Train a run for each seed and combination. Returns their folders by combination, whose items
+    `tournament` takes as groups. A run has its final name only once it is finished.
+
+    Args:
+        out: The folder for all the runs.
+        seeds: The training seeds.
+        vary: The values to try for each of some settings.
+        ray: True for a local Ray, or a cluster's address. Without it, runs take turns.
+        workers: A local Ray's cores; by default all.
+        resume: Go on with the sweep in `out`.
+        **settings: Those of `train`, for every run.
+    """
+    out, ray, resume = as_path("out", out), cluster.checked_address(ray), flag("resume", resume)
+    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    vary = {} if vary is None else of_kind("vary", vary, Mapping, "a dict of lists")  # type: ignore[type-abstract]
+    plan = _plan(out, seeds, vary, settings, _recipes_in(out) if resume else {})
+    if out.exists() and not (out.is_dir() and (resume or not any(out.iterdir()))):
+        raise InvalidInput(f"{out} already exists; add --resume to go on, or choose another --out")
+    due = [run for runs in plan.values() for run in runs if not _is_finished(*run)]
+    try:
+        if ray and due:
+            with cluster.connected(ray, count):
+                _train_on_ray(due)
+        else:
+            _train_here(due)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("go on by adding --resume") from None
+    return {label: [folder for folder, _ in runs] for label, runs in plan.items()}
+
+
+def _recipes_in(out: Path) -> dict[str, dict[str, Any]]:
+    """By game, the defaults and agents that a sweep was begun with: a release may change both."""
+    weights = [n for n, setting in SETTINGS.items() if setting.metadata["kind"] is float]
+    kept = [*(name for name in weights if name != "minutes"), "agent_versions"]
+    begun = (
+        Config.of(read_settings(path))
+        for path in out.glob(f"*/*/{CONFIG}")
+        if not path.parent.name.endswith(".arriving")
+    )
+    return {config.game: {name: getattr(config, name) for name in kept} for config in begun}
+
+
+def _plan(
+    out: Path,
+    seeds: Sequence[int],
+    vary: Mapping[str, Sequence[Any]],
+    base: Mapping[str, Any],
+    recipes: Mapping[str, dict[str, Any]],
+) -> dict[str, list[Run]]:
+    """Checks every run's settings before any is trained."""
+    if "seed" in vary:
+        raise InvalidInput("give the seeds with --seeds")
+    for name in SETTINGS.keys() & base.keys() & {"seed", *vary}:  # No run would look at these.
+        checked_setting(name, base[name])
+    size = 1
+    for name, values in [("seeds", seeds), *vary.items()]:
+        is_list = isinstance(values, Collection) and getattr(values, "ndim", 1) == 1
+        if not is_list or isinstance(values, str | bytes) or not length(values):
+            raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
+        size = whole_number("the number of runs", size * length(values), 1, _MOST_RUNS)
+        if len(set(map(_spelt, values))) < len(values):
+            raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
+    plan: dict[str, list[Run]] = {}
+    for values in itertools.product(*vary.values()):
+        changes = dict(zip(vary, values, strict=True))
+        runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
+        runs = [recipes.get(Config.of(run).game, {}) | run for run in runs]
+        words = [f"{name}={value}" for name, value in changes.items()]
+        label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
+        if label.lower() in map(str.lower, plan):
+            raise InvalidInput(f"two combinations would share the folder {out / label}")
+        plan[label] = [(out / label / f"seed-{run['seed']}", run) for run in runs]
+    return plan
+
+
+def _spelt(value: Any) -> str:
+    return shown(value) if isinstance(value, int | list) else str(value)
+
+
+def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
+    if not folder.exists():
+        return False
+    saved = Config.of(read_settings(folder / CONFIG)).settings()
+    wanted = Config.of(settings).settings()
+    # A run takes its shape from its first weights.
+    shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
+    for name in [*SETTINGS, "mix", "rules"]:
+        if saved.get(name) != wanted.get(name) and (name in settings or name not in shape):
+            raise InvalidInput(
+                f"{folder} was trained with a different {name}; choose another --out"
+            )
+    return True
+
+
+def _train_here(runs: Sequence[Run]) -> None:
+    from agents.training.run import train
+
+    for folder, settings in runs:
+        draft = folder.with_name(f".{folder.name}.unfinished")
+        train(out=draft, resume=(draft / CONFIG).exists(), **settings).rename(folder)
+
+
+def _train_on_ray(runs: Sequence[Run]) -> None:
+    configs, most_cores = [Config.of(settings) for _, settings in runs], cluster.most_of("CPU")
+
+    def needs(index: int) -> dict[str, int]:
+        config = configs[index]
+        wants_gpu = config.device != "cpu" and cluster.most_of("GPU") > 0
+        return {"num_cpus": min(config.threads, max(most_cores, 1)), "num_gpus": int(wants_gpu)}
+
+    def deliver(index: int, files: dict[str, bytes]) -> None:
+        folder = runs[index][0]
+        draft = folder.with_name(f".{folder.name}.arriving")
+        shutil.rmtree(draft, ignore_errors=True)
+        for name, content in files.items():
+            write_atomically(draft / name, content)
+        draft.rename(folder)
+        print(printable(f"Finished {folder}"), file=sys.stderr)
+
+    print(f"Training {len(runs)} run(s) on Ray", file=sys.stderr)
+    cluster.run_each(
+        _trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs
+    )
+
+
+def _trained_files(settings: dict[str, Any], here: Path) -> dict[str, bytes]:
+    """Each attempt starts afresh, so a lost worker changes no result, and no disk is shared."""
+    from agents.training.run import train
+
+    if here.is_dir():  # Settings may name files.
+        os.chdir(here)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = train(out=scratch, **settings)
+        files = [path for path in folder.rglob("*") if path.is_file()]
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

@@ -1,0 +1,276 @@
+"""The table of `rummy play` in a real browser."""
+
+import threading
+from itertools import pairwise
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect
+
+import agents
+from agents.apps.table.host import Host
+from agents.apps.table.room import Room
+from agents.apps.table.server import application
+from agents.apps.table.serving import listen
+from rummy_env import Game, GameRecord, Setup, load_records
+from tests.support.games import VARIANTS
+
+
+class Table:
+    """A page on a server of its own. The test reads the game only to choose and to check."""
+
+    def __init__(self, page, room):
+        self.page, self.room = page, room
+
+    @property
+    def game(self):
+        return self.room.find(self.page.url.partition("#")[2])._game
+
+    @property
+    def hand(self):
+        held = self.page.locator("[data-held]")
+        return held.evaluate_all("cards => cards.map(card => card.dataset.card)")
+
+    def settle(self):
+        self.page.wait_for_selector("body[aria-busy=false]")
+
+    def pick(self, *cards):
+        for card in cards:
+            held = self.page.locator(f"[data-held][data-card='{card}'][aria-pressed=false]").first
+            held.click(position={"x": 8, "y": 30})  # Only a card's left edge shows in a fan.
+            self.settle()
+
+    def click_place(self, place):
+        self.page.locator(f"[data-place='{place}'].open > .glow").click(force=True)
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def click_button(self, words):
+        self.page.get_by_role("button", name=words).first.click()
+        self.settle()
+
+    def make(self, move):
+        """A text move of gin or rummy, by clicks on the cards and the table."""
+        match move.split():
+            case ["draw", source]:
+                self.click_place("stock" if source == "stock" else "pile")
+            case ["discard", card]:
+                self.pick(card)
+                self.click_place("pile")
+            case ["meld", *cards]:
+                self.pick(*cards)
+                self.click_place("melds")
+            case ["layoff", card, number]:
+                self.pick(card)
+                self.click_place(f"meld:{number}")
+            case _:
+                self.pick(*move.split()[1:])
+                self.page.locator(f"button[data-moves='{move}']").click()
+                self.settle()
+
+
+@pytest.fixture
+def sit(page, tmp_path):
+    servers = []
+
+    def open_table(setup=None, start=None, opponent="greedy"):
+        host = Host(setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1)
+        if start:
+            deal = host.deal
+            host.deal = lambda: (start.clone(), deal()[1])
+        host.warm_up()
+        room, listener = Room(host), listen(0)
+        server = uvicorn.Server(uvicorn.Config(application(room), log_level="warning", ws="none"))
+        servers.append((server, threading.Thread(target=server.run, args=[[listener]])))
+        servers[-1][1].start()
+        page.goto(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        table = Table(page, room)
+        table.settle()
+        return table
+
+    yield open_table
+    for server, thread in servers:
+        server.should_exit = True
+        thread.join()
+
+
+def position(**options):
+    return Game.from_position(
+        "rummy",
+        hands=["9c 9d 9h Ts 2s 5d", "Kh Qs 4c"],
+        discard="Jc",
+        stock="3h 8d 7c",
+        table=[(1, "6s 7s 8s 9s")],
+        **options,
+    )
+
+
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_a_hand_is_played_to_its_end_by_clicks(name, sit, page, tmp_path):
+    table, player, meant = sit(Setup(name)), agents.load("greedy", name, seed=0), []
+    while not table.game.is_over:
+        assert sorted(table.hand) == sorted(table.game.hand(0))
+        meant.append(table.game.action_name(player.choose(table.game.view(0))))
+        table.make(meant[-1])
+    (record,) = load_records(*(tmp_path / "records").iterdir())
+    assert [move for seat, move in record.moves if seat == 0] == meant
+    assert any(record.replay().points)
+    expect(page.locator("#sheet tbody .number")).to_have_text(list(map(str, table.game.points)))
+    expect(page.locator("#result")).to_contain_text(f"+{max(table.game.points)}")
+    expect(page.locator("#result")).to_contain_text("rummy replay")
+    expect(page.locator("[data-card=back]")).to_have_count(0)
+    table.click_button("New game")
+    assert not table.game.is_over
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name not in ("gin", "rummy")])
+def test_a_turn_is_played_by_clicks(name, sit, page):
+    game, preset = VARIANTS[name]
+    table = sit(Setup(game, preset=preset))
+    while table.game.view().phase != "draw":  # Jamaican kalooki asks about calls first.
+        table.click_button("Pass" if table.game.view().phase == "call" else "Allow")
+    size = len(table.hand)
+    table.click_place("stock")
+    assert len(table.hand) == size + 1
+    view = table.game.view(0)
+    moves = map(view.action_name, view.legal_actions())
+    discard = next(move for move in moves if move.startswith("discard"))
+    table.make(discard)
+    assert [move for seat, move in GameRecord(table.game).moves if seat == 0][-1] == discard
+    assert sorted(table.hand) == sorted(table.game.hand(0))
+    expect(page.locator("#log")).to_contain_text("You drew")
+
+
+def test_a_meld_with_a_joker_is_picked_in_any_order_in_rummy500(sit):
+    start = Game.from_position("rummy500", hands=["5h Jk 7h 8h 2c", "Ks Qd"], discard="3d 4h Jc")
+    table = sit(start=start)
+    table.page.locator("[data-place='pile:1'].open").click(position={"x": 12, "y": 30})
+    table.settle()
+    table.pick("8h", "4h", "Jk", "7h", "5h")
+    table.click_place("melds")
+    assert table.game.view().table == [(0, ["4h", "5h", "Jk", "7h", "8h"])]
+
+
+def test_a_turn_is_played_by_keyboard(sit):
+    table = sit(start=position())
+    table.press("s", "ArrowRight")
+    assert table.hand[:3] == ["9c", "9d", "9h"]
+    table.press(" ", "ArrowRight", " ", "ArrowRight", " ", "Enter")
+    assert table.game.view().table[1] == (0, ["9c", "9d", "9h"])
+    table.press(" ", "Escape")
+    expect(table.page.locator("[aria-pressed=true]")).to_have_count(0)
+    table.press("h")
+    expect(table.page.locator("#prompt")).to_contain_text("Hint from greedy")
+    table.press("Enter")
+    assert table.game.view().table[0] == (1, ["6s", "7s", "8s", "9s", "Ts"])
+    table.press(" ")
+    picked = table.page.locator("[aria-pressed=true]").get_attribute("data-card")
+    table.press("d")
+    assert picked in table.game.view().discarded[0]
+
+
+def test_a_card_is_dragged_to_the_pile_and_the_reply_is_played_out(sit, page):
+    page.emulate_media(reduced_motion="no-preference")
+    table = sit(start=position())
+    table.click_place("stock")
+    card, pile = page.locator("[data-held][data-card='2s']"), page.locator("[data-place=pile]")
+    card.drag_to(pile, source_position={"x": 8, "y": 30})
+    expect(page.locator("#news")).to_contain_text("greedy")
+    assert table.game.view().discarded[0] == ["2s"]
+
+
+def test_a_double_click_makes_one_move(sit, page):
+    table = sit(start=position())
+    page.clock.set_fixed_time(1000)  # However slow the server, the two clicks are close.
+    draw = page.get_by_role("button", name="Draw from the stock").bounding_box()
+    page.mouse.click(draw["x"] + 20, draw["y"] + 9)
+    table.settle()
+    meld = page.get_by_role("button", name="Meld").bounding_box()
+    page.mouse.move(meld["x"] + 20, meld["y"] + 9)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    table.settle()
+    assert len(table.game.moves) == 1
+    page.clock.set_fixed_time(1001)
+    page.mouse.down(click_count=3)
+    page.mouse.up(click_count=3)
+    table.settle()
+    assert len(table.game.moves) == 2
+
+
+def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit):
+    table = sit(start=position())
+    assert table.hand[3:] == ["2s", "5d", "Ts"]
+    table.click_button("Sort")
+    assert table.hand[3:] == ["5d", "2s", "Ts"]
+    table.click_button("Hint")
+    expect(table.page.locator("#prompt")).to_contain_text("Hint from")
+    table.press("Enter")
+    assert len(table.game.moves) == 1
+
+
+def test_cards_that_make_no_move_are_explained(sit, page):
+    table = sit(start=position())
+    table.click_place("stock")
+    table.pick("9c", "Ts", "5d")
+    expect(page.locator("#prompt")).to_contain_text("no meld")
+    expect(page.locator("[data-place].open")).to_have_count(0)
+
+
+def test_a_reload_keeps_the_game_and_a_stale_tab_is_brought_up_to_date(sit, page):
+    table = sit(start=position())
+    other = Table(page.context.new_page(), table.room)
+    other.page.goto(page.url)
+    other.settle()
+    table.click_place("stock")
+    hand = table.hand
+    page.reload()
+    table.settle()
+    assert table.hand == hand
+    other.click_place("pile")
+    expect(other.page.locator("#prompt")).to_contain_text("repeated or late")
+    assert other.hand == hand
+
+
+def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
+    start = Game.from_position(
+        "gin",
+        hands=["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"],
+        stock="Ks",
+        episode="match",
+        knock_limit=5,
+    )
+    table = sit(start=start)
+    for move in ("draw stock", "knock Ks"):
+        table.make(move)
+    expect(page.locator("#result th.number").first).to_have_text(f"+{58 - 4}")
+    table.click_button("Next hand")
+    expect(page.locator("#result-panel")).to_be_hidden()
+    expect(page.locator("#sheet tfoot .number")).to_have_text(["54", "0"])
+    table.click_button("Rules")
+    expect(page.locator("#options .changed td")).to_have_text(["knock_limit", "5"])
+
+
+def test_the_table_fits_a_phone(sit, page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    table = sit(start=position())
+    for move in ("draw stock", "meld 9c 9d 9h"):
+        table.make(move)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    lefts = [card.bounding_box()["x"] for card in page.locator("[data-held]").all()]
+    assert min(abs(right - left) for left, right in pairwise(lefts)) >= 24
+
+
+def test_an_agent_s_name_stays_text(sit, page, tmp_path):
+    bot = tmp_path / "<img src=x onerror=alert(1)>.py"
+    bot.write_text("def play(view):\n    return view.legal_actions()[0]\n")
+    table = sit(start=position(), opponent=f"{bot}:play")
+    for move in ("draw stock", "discard 2s"):
+        table.make(move)
+    for panel in ("#news", "#log", "#sheet", "#felt"):
+        expect(page.locator(panel)).to_contain_text(bot.name)
+    expect(page.locator("img")).to_have_count(0)

@@ -1,0 +1,298 @@
+"""The table's server, asked in this process as its page would ask, and as it would not."""
+
+import json
+import random
+import re
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx2
+import pytest
+from starlette.testclient import TestClient
+
+from agents.apps.table import room as rooms
+from agents.apps.table.host import Host
+from agents.apps.table.room import Room
+from agents.apps.table.server import MOST_BYTES, application
+from agents.apps.table.serving import listen
+from rummy_env import Game, Setup, load_records
+from tests.support.games import VARIANTS, short_match
+from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
+
+SUITS = str.maketrans("♣♦♥♠", "cdhs")
+
+
+class Table:
+    """A server with one open game. `start` is played in place of a deal."""
+
+    def __init__(self, folder, game="gin", opponent="greedy", start=None, **options):
+        setup = start.setup if start else Setup(game, **options)
+        host = Host(setup, [opponent], "greedy", folder, seed=5)
+        if start:
+            deal = host.deal
+            host.deal = lambda: (start.clone(), deal()[1])
+        self.room = Room(host)
+        self.client = TestClient(application(self.room), base_url="http://127.0.0.1:7869")
+        self.screen = self.client.post("/api/open", json={}).json()
+        self.key = self.screen["game"]
+
+    @property
+    def game(self):
+        return self.room.find(self.key)._game
+
+    def ask(self, call, **body):
+        body = {"game": self.key, "serial": self.screen["serial"], **body}
+        response = self.client.post(f"/api/{call}", json=body)
+        if "serial" in response.json():
+            self.screen = response.json()
+        return response
+
+    def advance(self):
+        if self.screen["showdown"]:
+            return self.ask("deal")
+        return self.ask("move", moves=self.ask("hint").json()["moves"])
+
+
+def position():
+    hands = ["9c 9d 9h 2s 5d", "Kh Qs 4c"]
+    return Game.from_position("rummy", hands=hands, discard="Jc", stock="3s 8d 7c")
+
+
+def cards_named(answer):
+    text = json.dumps(answer, ensure_ascii=False)
+    signs = re.findall(r"(?:10|[2-9AJQK])[♣♦♥♠]", text)
+    codes = re.findall(r"\b[2-9TJQKA][cdhs]\b(?! [a-z]{2,}\b)", text)
+    return {*codes, *(sign.replace("10", "T").translate(SUITS) for sign in signs)}
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
+    game, preset = VARIANTS[name]
+    table = Table(tmp_path, game, preset=preset)
+    answers = [(len(table.game.moves), table.screen)]
+    while not table.screen["is_over"] and len(answers) < 40:
+        assert table.advance().status_code == 200
+        answers.append((len(table.game.moves), table.screen))
+    replay, seen, seen_by = Game(game, preset=preset, seed=5), set(), []
+    for _, action in table.game.moves:
+        seen_by.append(seen := seen | cards_in_sight(replay, 0))
+        replay.step(action)
+    seen_by.append(seen | cards_in_sight(replay, 0))
+    for moves, answer in answers:
+        # A wild card is said to stand for a card, which need not have been seen.
+        told = {key: value for key, value in answer.items() if key not in ("game", "saved_to")}
+        named = cards_named(json.loads(re.sub(r"(as|for) [^\"]*", "", json.dumps(told))))
+        assert named
+        assert named <= seen_by[moves]
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
+    game, preset = VARIANTS[name]
+    deals = (Game(game, preset=preset, seed=seed) for seed in range(99))
+    start = next(deal for deal in deals if deal.to_move == 0)
+    own, *others = hands_of(start)
+    hidden = [card for place in [*others, stock_of(start)] for card in place]
+    random.Random(0).shuffle(hidden)
+    twin = rearranged(start, [own, *([hidden.pop() for _ in hand] for hand in others)], hidden)
+
+    def answers(start):
+        table = Table(tmp_path, start=start)
+        questions = [("look", {}), ("hint", {}), ("offers", {"cards": own[:3]})]
+        questions += [("move", {"moves": [f"discard {card}"]}) for card in others[0]]
+        return [table.ask(call, **body).json() for call, body in questions]
+
+    assert hands_of(twin) != hands_of(start)
+    assert answers(twin) == answers(start)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ({"moves": ["discard 9c"]}, 422, "draw stock or draw discard first"),
+        ({"moves": ["dance"]}, 422, "unknown move"),
+        ({"moves": ["discard \ud800"]}, 422, "card"),
+        ({"moves": "draw stock"}, 400, "moves must be a list"),
+        ({"moves": []}, 400, "moves must be a list"),
+        ({"moves": [0]}, 400, "moves must be a list"),
+        ({"moves": ["draw stock"], "serial": "0"}, 400, "serial must be"),
+        ({"moves": ["draw stock"], "serial": 7}, 409, "repeated or late"),
+        ({"moves": ["draw stock"], "shape": []}, 400, "unknown shape"),
+        ({"moves": ["draw stock"], "game": "other"}, 404, "not open"),
+        ({"moves": ["draw stock"], "game": {}}, 404, "not open"),
+        ({"moves": ["draw discard", "discard Kh"]}, 422, "Kh is not in the hand"),
+        # The same refusal whether or not the stock's top card is guessed.
+        ({"moves": ["draw stock", "discard 3s"]}, 422, "must be the last"),
+        ({"moves": ["draw stock", "discard 8d"]}, 422, "must be the last"),
+    ],
+)
+def test_a_bad_move_is_explained_and_changes_nothing(body, status, words, tmp_path):
+    table = Table(tmp_path, start=position())
+    before = state_bytes(table.game), table.ask("look").json()
+    response = table.client.post(
+        "/api/move",
+        content=json.dumps({"game": table.key, "serial": 0, **body}),
+        headers={"content-type": "application/json"},
+    )
+    assert response.status_code == status
+    assert words in response.json()["error"]
+    assert (state_bytes(table.game), table.ask("look").json()) == before
+
+
+def test_a_move_sent_twice_is_made_once(tmp_path):
+    table = Table(tmp_path, start=position())
+    assert table.ask("move", moves=["draw stock"], serial=0).status_code == 200
+    assert table.ask("move", moves=["discard 2s"], serial=1).status_code == 200
+    assert table.ask("move", moves=["draw stock"], serial=0).status_code == 409
+    assert sorted(table.game.hand(0)) == ["3s", "5d", "9c", "9d", "9h"]
+    assert table.ask("deal").json() == {"error": "this hand is not over"}
+
+
+@pytest.mark.parametrize(
+    ("headers", "content", "status"),
+    [
+        ({}, "{}", 200),
+        ({"host": "localhost:9000", "origin": "http://localhost:9000"}, "{}", 200),
+        ({"host": "cards.example:7869"}, "{}", 400),
+        ({"host": "127.0.0.1.cards.example"}, "{}", 400),
+        ({"origin": "http://cards.example"}, "{}", 403),
+        ({"origin": "http://127.0.0.1:7870"}, "{}", 403),
+        ({"origin": "null"}, "{}", 403),
+        ({"content-type": "text/plain"}, "{}", 415),
+        ({}, "{", 400),
+        ({}, "[]", 400),
+        ({}, b"\xff", 400),
+        ({}, "[" * 4000, 400),
+        ({}, "{}" + " " * MOST_BYTES, 413),
+        ({}, [b"{}", b" " * MOST_BYTES], 413),  # In chunks, with no length.
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_only_the_page_s_own_requests_are_answered(headers, content, status, tmp_path):
+    table = Table(tmp_path)
+    response = table.client.post(
+        "/api/open",
+        content=iter(content) if isinstance(content, list) else content,
+        headers={"content-type": "application/json", **headers},
+    )
+    assert response.status_code == status
+    assert len(table.room._sittings) == 1 + (status == 200)
+
+
+def test_the_page_may_load_nothing_from_outside_and_no_other_file_is_served(tmp_path):
+    client = Table(tmp_path).client
+    page = client.get("/")
+    assert "default-src 'none'" in page.headers["content-security-policy"]
+    for path in re.findall(r'(?:src|href)="(/[^"]*)"', page.text):
+        assert client.get(path).status_code == 200
+    assert client.get("/server.py").status_code == 404
+    assert client.get("/api/open").status_code == 405
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_page_s_rules_name_no_text_move(name, tmp_path):
+    game, preset = VARIANTS[name]
+    rules = " ".join(Table(tmp_path, game, preset=preset).ask("table").json()["rules"])
+    assert "On a turn" in rules
+    assert not re.search(r"[<>]|\b[2-9TJQK][cdhs]\b", rules)
+
+
+def test_a_request_cannot_choose_an_agent(tmp_path):
+    table = Table(tmp_path)
+    opened = table.client.post("/api/open", json={"opponent": "expert", "game": "rummy"}).json()
+    assert opened["sheet"]["names"] == ["You", "greedy"]
+
+
+def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(rooms, "MOST_GAMES", 2)
+    table = Table(tmp_path)
+    table.advance()
+    statuses = [table.client.post("/api/open", json={}).status_code for _ in range(2)]
+    assert statuses == [200, 429]
+    moves = table.game.moves
+    monkeypatch.setattr(rooms, "IDLE_SECONDS", -1)
+    table.room.find(list(table.room._sittings)[1])  # So that the first is the longest idle.
+    assert table.client.post("/api/open", json={}).status_code == 200
+    assert table.ask("look").status_code == 404
+    (record,) = load_records(*tmp_path.iterdir())
+    assert record.replay().moves == moves
+
+
+@pytest.mark.parametrize("name", ["gin", "three_thirteen"])
+def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, tmp_path):
+    table = Table(tmp_path, name, **short_match(name))
+    while not table.screen["is_over"]:
+        assert table.advance().status_code == 200
+        if any(seat == 0 for seat, _ in table.game.moves):
+            (record,) = load_records(*tmp_path.iterdir())
+            assert record.replay().moves == table.game.moves
+    (record,) = load_records(table.screen["saved_to"])
+    game, sheet = record.replay(), table.screen["sheet"]
+    assert game.is_over and game.view().hands_played > 1
+    assert record.names == sheet["names"]
+    columns = zip(*(row["points"] for row in sheet["rows"]), strict=True)
+    assert list(map(sum, columns)) == sheet["totals"] == game.totals
+    assert table.screen["verdict"] == f"{record.names[game.winners[0]]} won the match."
+    assert table.ask("move", moves=["draw stock"]).json() == {"error": "the game is over"}
+
+
+def test_an_indian_pool_s_sheet_adds_up(tmp_path):
+    table = Table(tmp_path, "indian", episode="match", match_format="pool")
+    while len(table.screen["sheet"]["rows"]) < 2:
+        table.advance()
+    columns = zip(*(row["points"] for row in table.screen["sheet"]["rows"]), strict=True)
+    assert list(map(sum, columns)) == table.game.totals
+
+
+def test_a_canasta_hint_is_a_whole_meld_and_partners_share_a_column(tmp_path):
+    hands = ["Ac Ad Ah As 4c 9d", "5c 6c", "7d 8d", "Tc Jc"]
+    table = Table(tmp_path, start=Game.from_position("canasta", hands=hands, stock="6h"))
+    table.ask("move", moves=["draw stock"])
+    assert sorted(table.ask("hint").json()["cards"]) == ["Ac", "Ad", "Ah", "As"]
+    assert table.screen["sheet"]["names"] == ["You and greedy 2", "greedy 1 and greedy 3"]
+
+
+def test_a_failing_agent_s_words_stay_off_the_page(tmp_path, capsys):
+    bot = tmp_path / "bot.py"
+    bot.write_text("def play(view):\n    raise ValueError(view.hand)\n")
+    table = Table(tmp_path, opponent=f"{bot}:play", start=position())
+    table.ask("move", moves=["draw stock"])
+    assert "failed to move" in table.ask("move", moves=["discard 2s"]).json()["fault"]
+    assert "Kh" in capsys.readouterr().err
+    assert "Kh" not in cards_named(table.screen)
+    assert table.ask("move", moves=["draw stock"]).json() == {"error": "it is not your turn"}
+
+
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_the_command_serves_on_loopback_and_saves_when_stopped(stop, tmp_path):
+    program = (  # A test run may have been started with these signals ignored.
+        "import signal as s, sys; from agents.cli import main; "
+        "s.signal(s.SIGINT, s.default_int_handler); s.signal(s.SIGHUP, s.SIG_DFL); sys.exit(main())"
+    )
+    flags = ["--opponent=greedy", "--hint=greedy", "--no-browser", "--port=0"]
+    words = [sys.executable, "-c", program, "play", *flags, f"--records={tmp_path}"]
+    root = Path(__file__).parents[2]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, cwd=root) as server:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+            with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
+                screen = client.post("/api/open", json={}).json()
+                body = {key: screen[key] for key in ("game", "serial")}
+                client.post("/api/move", json=body | {"moves": screen["offers"][0]["moves"]})
+        finally:
+            server.send_signal(signal.Signals[stop])
+        assert server.wait(timeout=30) == 0
+    (record,) = load_records(*tmp_path.iterdir())
+    assert (0, screen["offers"][0]["moves"][0]) in record.moves
+
+
+def test_the_socket_is_bound_to_loopback_and_a_taken_port_is_named(rummy, tmp_path):
+    with listen(0) as taken:
+        address, port = taken.getsockname()
+        assert (taken.family, address) == (socket.AF_INET, "127.0.0.1")
+        status, _, errors = rummy("play", "--port", port, "--records", tmp_path)
+    assert status == 2
+    assert f"cannot listen on port {port}" in errors

@@ -1,0 +1,96 @@
+"""`rummy play --terminal`, and the command's flags."""
+
+import io
+import re
+
+import pytest
+
+from rummy_env import Game, load_records
+from tests.support.games import VARIANTS
+
+
+@pytest.fixture
+def play(rummy, tmp_path, monkeypatch):
+    def call(*flags, typed=None):
+        if typed is not None:
+            monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        return rummy("play", "--terminal", "--seed=2", f"--records={tmp_path}", *flags)
+
+    return call
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, monkeypatch):
+    printed = []
+
+    def follow_the_hint(prompt):
+        hint = re.fullmatch(r"Hint from greedy: .* Type: (.*)", printed[-1])
+        return hint[1].upper() if hint else "hint"
+
+    monkeypatch.setattr("builtins.input", follow_the_hint)
+    monkeypatch.setattr("builtins.print", lambda words="", **_: printed.append(str(words)))
+    game, preset = VARIANTS[name]
+    status, _, _ = play(
+        f"--game={game}", f"--preset={preset}", "--one-hand", "--opponent=greedy", "--hint=greedy"
+    )
+    (record,) = load_records(*tmp_path.iterdir())
+    assert status == 0
+    assert record.replay().is_over
+    *_, showdown, verdict, saved = printed
+    assert re.search(
+        rf"\nYou( and greedy 2)? {re.escape(f'{record.replay().points[0]:+}')}", showdown
+    )
+    assert verdict.endswith("won the hand.")
+    assert saved.startswith(f"Saved {tmp_path}")
+
+
+def test_mistakes_are_explained_and_quitting_saves_the_game(play, tmp_path):
+    typed = "\ufeffdance\r\ndiscard 1z\n\nMoves\nrules\nscore\ndraw discard\nquit\n"
+    status, out, _ = play("--game=rummy", "--opponent=greedy", "--rule=first_dealer=1", typed=typed)
+    assert status == 0
+    for words in ["unknown move 'dance'", "1z", "draw stock, draw discard", "The first to get rid"]:
+        assert words in out
+    (record,) = load_records(*tmp_path.iterdir())
+    assert record.moves == [(0, "draw discard")]
+    dealt = Game("rummy", seed=2, first_dealer=1)
+    assert next(record.steps()).hand(0) == dealt.hand(0)
+    for card in dealt.hand(1):
+        sign = card[0].replace("T", "10") + "♣♦♥♠"["cdhs".index(card[1])]
+        assert sign not in out
+
+
+def test_a_terminal_without_suit_signs_gets_letters(play, monkeypatch):
+    out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", out)
+    assert play("--game=rummy", "--opponent=greedy", "--rule=first_dealer=1", typed="")[0] == 0
+    for card in Game("rummy", seed=2, first_dealer=1).hand(0):
+        assert card.replace("T", "10") in out.buffer.getvalue().decode()
+
+
+def test_a_game_in_which_nothing_was_played_is_not_saved(play, tmp_path):
+    assert play("--opponent=greedy", typed="")[0] == 0
+    assert not list(tmp_path.iterdir())
+
+
+def test_each_seat_may_have_its_own_opponent_and_expert_stands_in_for_ppo(play):
+    flags = ["--game=rummy", "--players=3"]
+    _, out, _ = play(*flags, "--opponent=greedy", "--opponent=random", typed="hint\n")
+    assert re.search(r"greedy: 7 cards.*\nrandom: 7 cards", out)
+    assert "Hint from expert" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--opponent=nobody"], "unknown gin agent 'nobody'"),
+        (["--opponent=greedy", "--opponent=expert"], "2 players need one --opponent"),
+        (["--game=rummy", "--players=3", "--opponent=ppo"], "plays with 2 players, not 3"),
+        (["--rule=episode=hand"], "episode is not a rule"),
+        (["--seed=-1"], "seed must be a whole number"),
+        ([f"--records={__file__}"], "test_play_terminal.py"),
+    ],
+)
+def test_a_bad_flag_is_named(flags, words, play):
+    status, _, errors = play(*flags)
+    assert status == 2
+    assert words in errors

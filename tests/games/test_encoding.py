@@ -1,0 +1,139 @@
+"""Every block of the observations against a plain oracle of its documented meaning."""
+
+import random
+
+import numpy as np
+import pytest
+
+from rummy_env import GAMES, Batch, Game, Setup
+from tests.oracles import observation as oracle
+from tests.oracles.cards import DECK
+from tests.support.games import (
+    ONE_DECK,
+    VARIANTS,
+)
+from tests.support.options import crowded_game, random_game
+from tests.support.players import choose, random_style
+from tests.support.referee import Referee
+
+
+def positions(name, games, chance):
+    """A sample of the positions of seeded games, each with a seat, to move or not."""
+    for seed in range(games):
+        rng, is_position = random.Random(seed), seed % 2 == 1
+        game = (crowded_game if is_position else random_game)(name, rng)
+        referee, style = Referee(game, is_position), random_style(rng)
+        while not game.is_over:
+            if rng.random() < chance:
+                yield referee, rng.randrange(game.setup.players)
+            referee.step(choose(game.view(), style, rng))
+
+
+def blocks_of(view):
+    observation = view.observation
+    return {name: observation[part] for name, part in view.setup.layout.items()}
+
+
+def assert_blocks(view, expected):
+    blocks = blocks_of(view)
+    wrong = [k for k in expected if not np.allclose(blocks[k], expected[k], rtol=0, atol=1e-6)]
+    assert not wrong, f"{view.setup}\n{view}"
+    return {name for name in expected if any(expected[name])}
+
+
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_planes(name):
+    exercised = set()
+    for referee, seat in positions(name, games=60, chance=0.25):
+        hand, memory, history = referee.hand, referee.memory, referee.history
+        view = referee.game.view(seat)
+        reasons = view.setup.end_reasons[1:]
+        expected = oracle.hand_planes(seat, hand, memory, referee.dealer)
+        expected |= oracle.match_planes(seat, referee.rules, history, referee.totals, reasons)
+        if name == "gin":
+            expected |= oracle.gin_planes(hand)
+        else:
+            expected |= oracle.rummy_planes(seat, hand, memory, len(history))
+        exercised |= assert_blocks(view, expected)
+        for fact in ("known", "discarded", "passed"):
+            assert [set(cards) for cards in getattr(view, fact)] == getattr(memory, fact)
+        assert view.discard_turns == memory.discard_turns
+        assert set(view.unseen) == oracle.unseen_by(seat, hand, memory)
+    assert exercised == set(Setup(name, observation="planes").layout)
+
+
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_features(name):
+    exercised = {"melded", "loose_left", "loose_count"}
+    for referee, seat in positions(name, games=80, chance=0.025):
+        if referee.rules.get("ace_mode") == "high_low":
+            continue  # Here they are estimates, which may count an ace at both ends of its suit.
+        view, features = (
+            referee.game.view(seat),
+            oracle.Features(seat, referee.hand, referee.memory),
+        )
+        exercised |= assert_blocks(view, features.shared() | getattr(features, name)())
+        assert_one_of_the_tied_arrangements(blocks_of(view), features)
+    planes = Setup(name, observation="planes").layout
+    assert set(Setup(name).layout) - exercised == set(planes)
+
+
+def assert_one_of_the_tied_arrangements(blocks, features):
+    def counts(cards):
+        return [pytest.approx(oracle.squash(len(r), 4)) for r in features.best_leftovers(cards)]
+
+    cards = features.cards
+    melded = [oracle.marks(cards - rest) for rest in features.best_leftovers(cards)]
+    assert blocks["melded"].tolist() in melded
+    for card, number in zip(DECK, blocks["loose_left"].tolist(), strict=True):
+        assert number in (counts(cards - {card}) if card in cards else [0])
+    if "loose_count" in blocks:
+        assert blocks["loose_count"].item() in counts(features.mine)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_features_begin_with_the_planes(name):
+    planes, features = (Batch(name, 8, seed=1, observation=kind) for kind in ("planes", "features"))
+    planes.reset(), features.reset()
+    for _ in range(30):
+        actions = planes.random_actions()
+        short, long = planes.step(actions).observation, features.step(actions).observation
+        assert short.shape[1] < long.shape[1]
+        assert np.array_equal(short, long[:, : short.shape[1]])
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_blocks_tile_the_observation(name):
+    setup = Setup(name)
+    columns = range(setup.observation_size)
+    assert [column for part in setup.layout.values() for column in columns[part]] == list(columns)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_values_stay_between_zero_and_one_to_the_very_end(name):
+    for seed in range(60 if name in ONE_DECK else 12):
+        rng = random.Random(seed)
+        start = crowded_game if seed % 2 and name in ONE_DECK else random_game
+        game, style, rows = start(name, rng), random_style(rng), []
+        while not game.is_over:
+            game.step(choose(game.view(), style, rng))
+            rows.append(game.view(rng.randrange(game.setup.players)).observation)
+        assert np.min(rows) >= 0 and np.max(rows) <= 1, game.setup
+
+
+@pytest.mark.parametrize("count", [3, 8, 13])
+@pytest.mark.parametrize("observation", ["planes", "features"])
+@pytest.mark.parametrize("name", GAMES)
+def test_streaming_past_the_cache_changes_nothing(name, observation, count, monkeypatch):
+    batch = Batch(name, count, seed=0, episode="match", observation=observation)
+    batch.reset()
+    for _ in range(40):
+        step = batch.step(batch.random_actions())
+    monkeypatch.setattr("rummy_env.engine.staging.MOST_CACHED_BYTES", 0)
+    assert (batch.views().observation == step.observation).all()
+
+
+def test_a_position_shows_the_totals_that_it_was_given():
+    hands = ["Ac 2c 3c 4d 5d 7h 7s 9s Jh Kd", "Ad 2d 3h 4h 5s 6s 8c 8d Tc Qs"]
+    view = Game.from_position("gin", hands=hands, episode="match", totals=[50, 0]).view(1)
+    assert view.observation[view.setup.layout["totals"]].tolist() == [0, 0.5]

@@ -1,0 +1,49 @@
+"""The engine against the plain oracles, through seeded play with random options."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from tests.support.options import crowded_game, random_game
+from tests.support.players import choose, random_style
+from tests.support.referee import Referee
+
+DEALT = {
+    "gin": "knock, undercut, gin, wall, max_turns, max_takes, lay-off, match, truncated, bonuses",
+    "rummy": "out, rummy, stock, stalemate, max_turns, meld, layoff, borrow, long meld, shuffle, "
+    "reordered, flip, lowest hand, match, truncated, shared win",
+}
+CROWDED = {
+    "gin": "knock, undercut, tie, gin, big_gin, lay-off, wall, wall knock, repetition",
+    "rummy": "out, rummy, stock, stalemate, borrow, long meld, long borrow, shuffle, flip",
+}
+
+
+def referee_games(make_game, count, is_position):
+    seen = Counter()
+    for seed in range(count):
+        rng = random.Random(seed)
+        game = make_game(rng)
+        referee, styles = Referee(game, is_position), [random_style(rng) for _ in range(2)]
+        try:
+            while not game.is_over:
+                referee.step(choose(game.view(), styles[game.to_move % 2], rng))
+        except AssertionError as error:
+            error.add_note(f"seed {seed}, {game.setup}\n{game}")
+            raise
+        seen += referee.seen
+    print(dict(seen))
+    return seen
+
+
+@pytest.mark.parametrize(("name", "count"), [("gin", 400), ("rummy", 300)])
+def test_dealt_hands_and_matches(name, count):
+    seen = referee_games(lambda rng: random_game(name, rng), count, is_position=False)
+    assert [event for event in DEALT[name].split(", ") if not seen[event]] == []
+
+
+@pytest.mark.parametrize(("name", "count"), [("gin", 1000), ("rummy", 600)])
+def test_crowded_positions(name, count):
+    seen = referee_games(lambda rng: crowded_game(name, rng), count, is_position=True)
+    assert [event for event in CROWDED[name].split(", ") if not seen[event]] == []

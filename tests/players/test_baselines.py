@@ -1,0 +1,79 @@
+import copy
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+import agents
+from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from tests.support.games import (
+    VARIANTS,
+)
+from tests.support.options import any_rules
+
+PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
+
+
+@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
+def test_baselines_move_legally_under_any_rules(game, preset):
+    rng, hands = random.Random(0), 0
+    for seed in range(40):
+        batch = Batch(game, 24, seed=seed, observation="planes", **any_rules(game, rng, preset))
+        players = [agents.load(name, game, seed=seed) for name in agents.baselines(game)]
+        step = batch.reset()
+        for _ in range(120):
+            choices = np.array([player.act(batch.views()) for player in players])
+            rows = np.arange(len(batch))
+            assert step.action_mask[rows, choices].all()
+            step = batch.step(choices[(rows + step.seat * (rows % 3)) % len(players), rows])
+            hands += np.count_nonzero(step.end_reason)
+    assert hands > 500
+
+
+@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
+def test_greedy_players_end_nine_hands_in_ten_the_ordinary_way(game, preset):
+    result, _ = agents.evaluate(game, ["greedy", "greedy"], hands=1000, preset=preset)
+    assert result.stall_rate < 0.1
+
+
+@pytest.mark.parametrize(("game", "preset"), [*VARIANTS.values(), ("rummy", "online")])
+def test_each_baseline_clearly_beats_the_one_before(game, preset):
+    for weaker, stronger in itertools.pairwise(agents.baselines(game)):
+        hands = 400 if weaker == "random" else 6000
+        result, _ = agents.evaluate(game, [stronger, weaker], hands=hands, preset=preset)
+        assert result.mean_points_ci[0] > 0, result
+
+
+@pytest.mark.parametrize(("game", "preset"), PRESETS)
+def test_baselines_choose_alike_in_every_world_the_seat_could_be_in(game, preset):
+    played, mover = Game(game, seed=3, preset=preset), agents.load("greedy", game, seed=0)
+    while not played.is_over:
+        view = played.view()
+        for name in agents.baselines(game):
+            worlds = [view, view.sample_world(1).view()]
+            assert len({agents.load(name, game, seed=5).choose(seen) for seen in worlds}) == 1
+        played.step(mover.choose(view))
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_each_agent_owns_its_generator(game):
+    batch = Batch(game, 200, seed=0)
+    batch.reset()
+    first, second = (agents.load("random", game, seed=1) for _ in range(2))
+    first.act(batch.views())
+    twin = copy.deepcopy(first)
+    second.act(list(batch.views()))
+    np.random.seed(0)
+    expected = first.act(batch.views())
+    assert (second.act(batch.views()) == expected).all()
+    assert (twin.act(batch.views()) == expected).all()
+    assert (first.with_seed(2).act(batch.views()) != expected).any()
+
+
+def test_a_baseline_refuses_another_game_and_a_seat_that_is_not_to_move():
+    agent, game = agents.load("greedy", "gin"), Game("gin", seed=0)
+    with pytest.raises(InvalidInput, match="cannot play rummy"):
+        agent.choose(Game("rummy", seed=0).view())
+    with pytest.raises(IllegalMove, match="not to move"):
+        agent.choose(game.view(1 - game.to_move))

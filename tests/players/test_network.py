@@ -1,0 +1,116 @@
+import functools
+
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces
+
+from agents.players.network.blueprint import Blueprint
+from agents.players.network.checkpoint import Checkpoint, adapted
+from agents.players.network.forward import Network
+from agents.players.network.inputs import Architecture
+from agents.training.policy import RummyPolicy
+from agents.training.rollouts import sample
+from rummy_env import GAMES, Batch, Game, Views
+
+
+def random_policy(setup, kind="cards", widths=(16, 32), sees_match=True):
+    torch.manual_seed(0)
+    blueprint = Blueprint(setup, Architecture(kind, "features", sees_match, *widths))
+    rows = spaces.Box(0, 52, (blueprint.inputs.size,))
+    actions = spaces.Discrete(len(setup.actions))
+    policy = RummyPolicy(rows, actions, lambda _: 1e-3, blueprint=blueprint)
+    for parameter in policy.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    return blueprint, policy
+
+
+@functools.cache
+def midgame(game):
+    batch = Batch(game, 300, seed=0, episode="match")
+    batch.reset()
+    for _ in range(150):
+        batch.step(batch.random_actions())
+    return batch.setup, batch.views()
+
+
+def rows_of(blueprint, views):
+    rows = blueprint.inputs.read(views, spare=1)
+    rows[:, -1] = 1
+    return torch.tensor(rows)
+
+
+@pytest.mark.parametrize("kind", ["cards", "mlp"])
+@pytest.mark.parametrize(
+    ("game", "widths"),
+    [
+        *((game, (16, 32)) for game in GAMES),
+        *(("rummy", w) for w in [(2, 1), (43, 109), (64, 128)]),
+    ],
+)
+@torch.no_grad()
+def test_the_compiled_network_agrees_with_torch(game, kind, widths):
+    setup, views = midgame(game)
+    blueprint, policy = random_policy(setup, kind, widths)
+    logits, values = Network(blueprint, policy.network.weights())(views)
+    masks = torch.tensor(views.action_mask).bool()
+    log_policy, expected = policy.network(rows_of(blueprint, views), masks)
+    assert (np.isfinite(logits) == masks.numpy()).all()
+    ours = torch.tensor(logits).log_softmax(1)
+    np.testing.assert_allclose(ours[masks], log_policy[masks], atol=1e-3)
+    np.testing.assert_allclose(values, expected[:, 0], atol=1e-3)
+
+
+@pytest.mark.parametrize("game", GAMES)
+@torch.no_grad()
+def test_the_policys_four_doors_agree(game):
+    setup, views = midgame(game)
+    blueprint, policy = random_policy(setup)
+    rows, masks = rows_of(blueprint, views), views.action_mask
+    actions, values, log_probs = policy(rows, action_masks=masks)
+    assert masks[np.arange(len(masks)), actions].all()
+    distribution = policy.get_distribution(rows, masks)
+    torch.testing.assert_close(
+        policy.evaluate_actions(rows, actions, masks), (values, log_probs, distribution.entropy())
+    )
+    torch.testing.assert_close(distribution.log_prob(actions), log_probs)
+    torch.testing.assert_close(policy.predict_values(rows), values)
+
+
+def test_actions_are_sampled_as_often_as_the_logits_say():
+    chances = np.array([0, 0.5, 0, 0.2, 0.3, 0])
+    with np.errstate(divide="ignore"):
+        logits = np.tile(np.log(chances) + 90, (20_000, 1)).astype(np.float32)
+    actions, log_probs = sample(logits, np.random.default_rng(0))
+    np.testing.assert_allclose(np.bincount(actions, minlength=6) / 20_000, chances, atol=0.012)
+    np.testing.assert_allclose(np.exp(log_probs), chances[actions], atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["cards", "mlp"])
+def test_weights_from_single_hands_play_the_same_once_they_may_see_a_match(kind):
+    setup, views = midgame("gin")
+    blind, policy = random_policy(setup, kind, sees_match=False)
+    seeing, _ = random_policy(setup, kind)
+    weights = policy.network.weights()
+    widened = adapted(Checkpoint(setup, blind.architecture, weights), seeing.architecture)
+    assert any(view.hands_played for view in views)
+    for ours, expected in zip(
+        Network(seeing, widened)(views), Network(blind, weights)(views), strict=True
+    ):
+        np.testing.assert_allclose(ours, expected, atol=1e-5)
+
+
+def test_renaming_the_suits_renames_the_logits():
+    def logits_by_name(rename):
+        hands = ["4h 5h 9c 9d Js Qs 2c 7d Kh As", "Ad 3d 5d 8d Jd Kd 2s 4s 6s 8s"]
+        game = Game.from_position(
+            "gin", hands=[rename(h) for h in hands], discard=rename("Tc"), stock=rename("6h")
+        )
+        game.play("draw stock")
+        blueprint, policy = random_policy(game.setup)
+        logits, _ = Network(blueprint, policy.network.weights())(Views.of([game.view()]))
+        return {rename(game.action_name(a)[-2:]): logits[0, a] for a in game.legal_actions()}
+
+    swapped = logits_by_name(lambda cards: cards.translate(str.maketrans("cdhs", "hscd")))
+    assert swapped == pytest.approx(logits_by_name(str), abs=1e-4)
+    assert len(set(swapped.values())) > 8

@@ -1,0 +1,74 @@
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+import torch
+
+import agents
+from agents.players.network import checkpoint, pretrained
+from agents.players.network.blueprint import Blueprint
+from agents.training.policy import TorchNetwork
+from agents.training.settings import Config, read_settings
+from rummy_env import Batch, Game, InvalidInput
+from tests.support.games import ONE_DECK, VARIANTS
+
+SHIPPED = [*VARIANTS.values(), ("rummy", "online")]
+each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
+
+
+@each_agent
+def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
+    folder = pretrained.FOLDER / f"{game}-{preset}"
+    saved, config = checkpoint.load(folder), Config.of(read_settings(folder / "config.toml"))
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 2_000_000
+    assert (config.game, config.preset, config.setup.rules) == (game, preset, saved.setup.rules)
+    assert config.architecture == saved.architecture
+    assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size
+    assert game != "gin" or "expert" not in config.mix
+    assert game in ONE_DECK or config.opponent == "greedy"
+    assert set(config.agent_versions.values()) == {1}
+
+
+@each_agent
+@torch.no_grad()
+def test_it_chooses_as_the_torch_policy_does(game, preset):
+    saved = checkpoint.load(pretrained.FOLDER / f"{game}-{preset}")
+    batch, agent = Batch(game, 64, seed=0, preset=preset, episode="match"), agents.load("ppo", game)
+    blueprint = Blueprint(batch.setup, saved.architecture)
+    network = TorchNetwork(blueprint)
+    network.layers.load_state_dict({k: torch.tensor(saved.arrays[k]) for k in network.weights()})
+    step = batch.reset()
+    for _ in range(60):
+        rows = torch.tensor(blueprint.inputs.read(batch.views()))
+        log_policy, _ = network(rows, torch.tensor(step.action_mask).bool())
+        actions = agent.act(batch.views())
+        # Cards that differ only in suit can tie, so compare how likely the choices are.
+        np.testing.assert_allclose(log_policy[range(64), actions], log_policy.amax(1), atol=1e-4)
+        step = batch.step(actions)
+
+
+@each_agent
+def test_it_beats_greedy_under_its_own_rules_without_a_word(game, preset):
+    with warnings.catch_warnings(action="error"):
+        result, _ = agents.evaluate(game, ["ppo", "greedy"], hands=2000, preset=preset)
+    assert result.mean_points_ci[0] > 0
+
+
+def test_it_plays_without_torch():
+    program = (
+        "import sys; sys.modules['torch'] = None; import agents;"
+        "print(agents.evaluate('gin', ['ppo', 'greedy'], matches=4)[0].n)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4\n"
+
+
+def test_under_other_rules_it_says_so():
+    view = Game("gin", seed=0, knock_limit=3).view()
+    with pytest.warns(UserWarning, match=r"trained on preset standard with knock_limit=10 \(not 3"):
+        assert agents.load("ppo", "gin").choose(view) in view.legal_actions()
+    with warnings.catch_warnings(action="error"):
+        agents.load("ppo", "gin", other_rules=True).choose(view)
+    with pytest.raises(InvalidInput, match="cannot play gin"):
+        agents.load("ppo", "rummy").choose(view)

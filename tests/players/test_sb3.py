@@ -1,0 +1,114 @@
+import pickle
+import random
+import zipfile
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+
+import agents
+from agents.players import sb3
+from rummy_env import Batch, InvalidInput
+
+
+def trained(observation):
+    env = gymnasium.make("rummy_env/Gin-v0", observation=observation)
+    model = MaskablePPO(
+        "MlpPolicy", env, learning_rate=lambda left: 1e-3 * left, n_steps=16, batch_size=16, seed=3
+    )
+    return model.learn(16)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sb3") / "Model.zip"
+    trained("features").save(path)
+    return path
+
+
+def views_in(observation):
+    batch = Batch("gin", 32, seed=0, observation=observation)
+    batch.reset()
+    for _ in range(5):
+        batch.step(batch.random_actions())
+    return batch.views()
+
+
+def test_its_opinions_are_what_the_model_learns_from(saved):
+    views, policy = views_in("features"), MaskablePPO.load(saved).policy
+    probabilities, values, _ = agents.load(f"sb3:{saved}", "gin")._opinions(views)
+    actions = views.action_mask.argmax(axis=1)
+    with torch.no_grad():
+        expected, logarithms, _ = policy.evaluate_actions(
+            *map(torch.tensor, (views.observation, actions, views.action_mask.astype(bool)))
+        )
+    assert values == pytest.approx(expected.numpy().ravel())
+    assert probabilities[np.arange(len(views)), actions] == pytest.approx(logarithms.exp().numpy())
+    assert not probabilities[views.action_mask == 0].any()
+
+
+@pytest.mark.parametrize(("own", "other"), [("features", "planes"), ("planes", "features")])
+def test_it_plays_as_the_model_does_whichever_observation_the_game_has(tmp_path, own, other):
+    model, views = trained(own), views_in(own)
+    model.save(tmp_path / "model")
+    expected, _ = model.predict(
+        views.observation, action_masks=views.action_mask.astype(bool), deterministic=True
+    )
+    assert len(set(expected)) > 2
+    agent = agents.load(f"sb3:{tmp_path / 'model'}", "gin")
+    (tmp_path / "model.zip").unlink()
+    for player in (agent, pickle.loads(pickle.dumps(agent))):
+        np.testing.assert_array_equal(player.act(views_in(other)), expected)
+
+
+def test_loading_leaves_the_global_generators_alone(saved):
+    def draws(between):
+        random.seed(11), np.random.seed(11), torch.manual_seed(11)
+        between()
+        return random.random(), np.random.random(), torch.rand(1).item()
+
+    sb3._policy.cache_clear()
+    assert draws(lambda: agents.load(f"sb3:{saved}", "gin")) == draws(lambda: None)
+
+
+def test_it_plays_a_tournament(saved, rummy):
+    status, output, _ = rummy("evaluate", f"SB3:{saved}", "greedy", "--hands", 4)
+    assert status == 0
+    assert "Model.zip" in output
+
+
+def test_a_bare_zip_is_refused_with_the_reason_and_never_loaded(saved, rummy, monkeypatch):
+    monkeypatch.setattr(sb3, "_policy", lambda content: pytest.fail("the zip was loaded"))
+    status, _, errors = rummy("evaluate", saved, "greedy")
+    assert status == 2
+    assert "can run any code" in errors
+    assert f"sb3:{saved}" in errors
+
+
+def test_another_game_is_refused_before_play(saved):
+    with pytest.raises(InvalidInput, match=r"but rummy for 2 has \d+ features"):
+        agents.load(f"sb3:{saved}", "rummy", players=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("", "name the model's file"),
+        ("absent.zip", "cannot read"),
+        ("cut.zip", "not a whole zip"),
+        ("other.zip", "not a valid MaskablePPO model"),
+        ("unmasked.zip", "MaskableActorCriticPolicy"),
+    ],
+)
+def test_a_wrong_file_is_one_line(saved, tmp_path, monkeypatch, name, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cut.zip").write_bytes(saved.read_bytes()[:1000])
+    with zipfile.ZipFile("other.zip", "w") as archive:
+        archive.writestr("notes.txt", "no model")
+    PPO("MlpPolicy", gymnasium.make("rummy_env/Gin-v0")).save("unmasked.zip")
+    with pytest.raises(InvalidInput, match=message) as error:
+        agents.load(f"sb3:{name}", "gin")
+    assert "\n" not in str(error.value)

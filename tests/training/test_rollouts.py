@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from agents.training.rollouts import Decisions, Experience
+
+GAMES, PLAYERS, STEPS, GAMMA, DECAY = 7, 3, 9, 0.9, 0.7
+
+
+def rollout(experience, rng, chains, first):
+    """Random seats move and random hands end. `chains` keeps each seat's hands, the plain way."""
+    for step in range(STEPS):
+        numbers = first + step * GAMES + np.arange(GAMES)
+        seats, values = rng.integers(PLAYERS, size=GAMES), rng.normal(size=GAMES)
+        rows, masks = np.zeros((GAMES, 2)), np.ones((GAMES, 1))
+        experience.add(seats, Decisions(rows, masks, numbers, np.log(rng.random(GAMES)), values))
+        for game, seat in enumerate(seats):
+            chains[game][seat][-1]["moves"].append((numbers[game], values[game]))
+        for _ in range(2):  # An opponent can end a second hand before the learner moves again.
+            games = np.flatnonzero(rng.random(GAMES) < 0.1)
+            rewards = rng.normal(size=(len(games), PLAYERS))
+            experience.end_hands(games, rewards)
+            for game, paid in zip(games, rewards, strict=True):
+                for seat in range(PLAYERS):
+                    chains[game][seat][-1]["reward"] = paid[seat]
+                    chains[game][seat].append({"moves": []})
+
+
+def lambda_returns(chains):
+    returns = {}
+    for hand in (hand for game in chains for seat in game for hand in seat if hand["moves"]):
+        *earlier, (number, value) = hand["moves"]
+        target = hand.get("reward", value)
+        if "reward" in hand:
+            returns[number] = target
+        for number, own in reversed(earlier):
+            target = returns[number] = GAMMA * ((1 - DECAY) * value + DECAY * target)
+            value = own
+    return returns
+
+
+def fresh():
+    chains = [[[{"moves": []}] for _ in range(PLAYERS)] for _ in range(GAMES)]
+    return Experience(GAMES, PLAYERS, STEPS, 2, 1), chains, np.random.default_rng(0)
+
+
+def test_each_decision_is_learnt_once_from_its_own_seats_future():
+    (experience, chains, rng), learnt = fresh(), set()
+    for number in range(6):
+        rollout(experience, rng, chains, first=number * STEPS * GAMES)
+        lesson = experience.harvest(GAMMA, DECAY, 1, rng)
+        expected = {
+            key: value for key, value in lambda_returns(chains).items() if key not in learnt
+        }
+        assert sorted(lesson.decisions.actions) == sorted(expected)
+        found = dict(zip(lesson.decisions.actions, lesson.returns, strict=True))
+        assert found == pytest.approx(expected, abs=1e-5)
+        learnt |= set(expected)
+
+
+def test_learning_from_a_share_is_unbiased():
+    def sums(share, seed):
+        experience, chains, rng = fresh()
+        rollout(experience, rng, chains, first=0)
+        lesson = experience.harvest(GAMMA, DECAY, share, np.random.default_rng(seed))
+        group = lesson.decisions.actions % 4
+        columns = (
+            lesson.advantages,
+            lesson.returns - lesson.values,
+            lesson.decisions.observations[:, -1],
+        )
+        return [np.bincount(group, column, 4) / len(group) for column in columns]
+
+    sampled = np.mean([sums(0.4, seed) for seed in range(400)], axis=0)
+    np.testing.assert_allclose(sampled, sums(1, 0), atol=0.02)
