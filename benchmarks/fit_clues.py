@@ -28,7 +28,7 @@ def plain(public: Record) -> Melding:
 melding_for = {"gin": plain, "rummy": melding_with_table}[GAME]
 
 
-@entry_point
+@entry_point("clues")
 def rival_clues(states: Array, weights: Clues, resample: bool, found: Array) -> None:
     for index in range(len(states)):
         state = states[index]

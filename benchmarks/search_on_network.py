@@ -35,7 +35,7 @@ class SearchOnNetwork(agents.Agent):
         self._network, self._rng = ppo._network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
         self._standings.restore(ppo._checkpoint.arrays)
-        search._compile("gin", SETUP.preset)
+        search._compile(SETUP)
 
     def act(self, views: Any) -> Array:
         logits, _ = self._network(views)

@@ -15,8 +15,9 @@ from agents.players.own import OwnAgent
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search import SearchAgent
 from agents.players.versions import pinned, split_name
-from rummy_env import Agent, InvalidInput, Setup, Views
+from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.core.agent import _DuckAgent
+from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import flag, shown
 
 MOST_AGENTS = 1000
@@ -53,12 +54,15 @@ class Entrant:
     def is_thread_safe(self) -> bool:
         return self.is_compiled or getattr(unwrapped(self.agent), "thread_safe", False) is True
 
-    def warm_up(self, views: Views) -> None:
-        """Have one of our agents compile now. A user's own is not asked: a move may cost money."""
+    def warm_up(self, setup: Setup) -> None:
+        """Compile now what its moves will need. A user's own is not asked: that may cost money."""
+        views = first_views(setup)
         if self.is_compiled:
             self.agent.with_seed(0).act(views)
         elif self.is_ours:
-            SearchAgent(views.setup.game, worlds=2, seed=0).act(views)
+            SearchAgent(setup.game, worlds=2, seed=0).act(views)
+        else:
+            compile_views(views)
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class _Table:
     def play_in_batches(self, entrants: Sequence[Entrant], agents: Sequence[Agent]) -> None:
         states, rows = self._states, self._states.all_rows
         for entrant in entrants:  # Before its clock starts.
-            entrant.warm_up(states.look(rows[:1]))
+            entrant.warm_up(self._setup)
         is_live = np.ones(len(rows), bool)
         while len(rows):
             self._check()

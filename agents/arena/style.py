@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Team
 from agents.arena.results import Meeting
-from agents.players.scripted.agent import ScriptedAgent
-from rummy_env import Batch, Setup
+from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
+from rummy_env import Setup
+from rummy_env.core.states import States
 
 _OWN_ENDINGS = {
     "knocks": ("knock", "undercut", "tie"),
@@ -23,7 +24,7 @@ _OWN_ENDINGS = {
 _TAKES = ("draw discard", "dig", "dig further")
 _DRAWS = ("draw stock", "allow", *_TAKES)
 _COUNTED_MOVES = {"drops": "drop", "calls a hand": "call"}
-_TIMED_GAMES, _TIMED_STEPS = 256, 24
+_TIMED_HANDS = 64
 
 
 def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, float | None]:
@@ -49,8 +50,9 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
     found["stalls"] = sum(endings[reason] for reason in setup._spec.stall_reasons) / hands
     turns = sum(outcome.turns for _, outcome in played)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
-    if all(type(member.agent) is ScriptedAgent for member in team.members):
-        times = [_seconds_a_move(setup, member) for member in team.members]
+    baselines = [member.agent for member in team.members if type(member.agent) is ScriptedAgent]
+    if len(baselines) == len(team.members):
+        times = [_seconds_a_move(setup, baseline) for baseline in baselines]
         found["ms a move"] = 1000 * float(np.mean(times))
     else:
         seconds = sum(outcome.seconds[role] for role, outcome in played)
@@ -62,14 +64,13 @@ def _ratio(part: float, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _seconds_a_move(setup: Setup, baseline: Entrant) -> float:
-    """Compiled play has no clock, so a baseline is timed apart, in games against itself."""
-    batch, agent = Batch(setup.game, _TIMED_GAMES, seed=0, **setup.options), baseline.agent
-    agent, seconds = agent.with_seed(0), 0.0
-    batch.reset()
-    for _ in range(_TIMED_STEPS):
-        views, started = batch.views(), time.perf_counter()
-        actions = agent.act(views)
-        seconds += time.perf_counter() - started
-        batch.step(actions)
-    return seconds / (_TIMED_GAMES * _TIMED_STEPS)
+def _seconds_a_move(setup: Setup, baseline: ScriptedAgent) -> float:
+    """Compiled play has no clock, so a baseline is timed apart, in hands against itself. The
+    engine's own part of each move is then in the figure."""
+    hands = Setup(setup.game, **setup.options | {"episode": "hand"})
+    states = States.undealt(hands, _TIMED_HANDS, seed=0)
+    states.deal(states.all_rows)
+    compile_play_out(hands)
+    started = time.perf_counter()
+    moves = play_out(states, [baseline] * setup.players, seed=0).moves.sum()
+    return (time.perf_counter() - started) / int(moves)

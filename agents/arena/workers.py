@@ -10,9 +10,8 @@ from agents.arena import cluster
 from agents.arena.entrants import Entrant, Team
 from agents.arena.play import Job, Outcome
 from agents.arena.schedule import Member
-from agents.players.scripted.agent import ScriptedAgent, load_baselines
+from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.states import States
 from rummy_env.threads import each_in_threads
 
 Deliver = Callable[[Job, Outcome], None]
@@ -31,9 +30,13 @@ def _entrants(teams: Sequence[Team]) -> dict[Member, Entrant]:
 
 def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
     entrants = _entrants(teams)
-    States.undealt(setup, 1, 0)  # Compile now, and not in several threads at once.
-    if any(isinstance(entrant.agent, ScriptedAgent) for entrant in entrants.values()):
-        load_baselines(setup)
+    # Compile now, where Ctrl-C can stop it, and not in the threads.
+    baselines = sum(type(entrant.agent) is ScriptedAgent for entrant in entrants.values())
+    if baselines > 1:
+        compile_play_out(setup)
+    if baselines < len(entrants):
+        for entrant in entrants.values():
+            entrant.warm_up(setup)
 
     def is_shared(job: Job) -> bool:
         both = (job.block.agent, job.block.rival)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from agents.cli import (
     bench,
+    compile,
     dataset,
     evaluate,
     exploit,
@@ -35,6 +36,7 @@ _COMMANDS = {
     "dataset": dataset,
     "bench": bench,
     "openspiel": openspiel,
+    "compile": compile,
 }
 _BAD_INPUT, _INTERRUPTED = 2, 130
 

@@ -7,14 +7,15 @@ from typing import Self
 import numpy as np
 
 from agents.players.scripted import rollouts
-from agents.players.scripted.agent import ScriptedAgent, baseline_names
+from agents.players.scripted.agent import ScriptedAgent
 from agents.players.scripted.drivers import RANDOM
 from agents.players.versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
-from rummy_env import Agent, Game, InvalidInput, View, Views
+from rummy_env import Agent, InvalidInput, Setup, View, Views
+from rummy_env.core.compiling import first_views
 from rummy_env.engine.records import blank_records
 from rummy_env.engine.rng import RNG
 from rummy_env.errors import optional_seed
-from rummy_env.jit import Array, announcing
+from rummy_env.jit import Array
 from rummy_env.threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
@@ -74,7 +75,7 @@ class SearchAgent(Agent):
         views = Views.of(views)
         if views.setup.game != self._game:
             raise InvalidInput(f"{self._game}'s search cannot play {views.setup.game}")
-        _compile(self._game, views.setup.preset)
+        _compile(views.setup)
         actions = self._script.act(views)
         undecided = np.flatnonzero(views._masks.sum(axis=1) > 1)
         size = max(1, _WORLDS_AT_ONCE // self._worlds)
@@ -143,9 +144,7 @@ def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
     return points
 
 
-@functools.cache
-def _compile(game: str, preset: str) -> None:
-    baseline_names(game)  # An unpickled agent has not imported its game's players yet.
-    views = Game(game, seed=0, preset=preset).view()._views
-    with announcing(f"the {game} search"):
-        _points(views, np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))
+@functools.lru_cache(maxsize=64)
+def _compile(setup: Setup) -> None:
+    """Here, where Ctrl-C can stop it, and not in the threads."""
+    _points(first_views(setup), np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))

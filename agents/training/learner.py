@@ -17,7 +17,7 @@ from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition
 from agents.training.policy import RummyPolicy
 from agents.training.rollouts import Decisions, Experience, Lesson, sample
 from agents.training.settings import Config
-from rummy_env import InvalidInput
+from rummy_env import InvalidInput, Setup
 from rummy_env.errors import check_memory, shown
 from rummy_env.jit import Array
 from rummy_env.threads import Background
@@ -187,3 +187,9 @@ class Learner:
         for name, parameter in self._policy.network.layers.named_parameters():
             parameter.data.copy_(torch.tensor(weights[name]))
         self._table.standings.restore(weights)
+
+
+def compile_learner(setup: Setup) -> None:
+    """By one tiny update."""
+    tiny = {"n_envs": 2, "n_steps": setup.players + 1, "threads": 1, "device": "cpu"}
+    Learner(Config.of({"game": setup.game} | tiny), Logger(None, [])).update(0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rummy_env import Setup
-from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
@@ -14,8 +14,7 @@ class MoveCounts:
         self._kinds = list(dict.fromkeys(action.kind for action in setup.actions))
         self._kind_of = np.array([self._kinds.index(action.kind) for action in setup.actions])
         self._made, self._offered = np.zeros((2, len(self._kinds)), np.int64)
-        with announcing("the learner's log"):
-            self.add(np.empty((0, 0), bool), np.empty(0, np.int64))
+        self.add(np.empty((0, 0), bool), np.empty(0, np.int64))
 
     def add(self, masks: Array, actions: Array) -> None:
         _count(masks.view(np.int8), actions, self._kind_of, self._made, self._offered)
@@ -27,7 +26,7 @@ class MoveCounts:
         return {kind: made / offered for kind, made, offered in counts if offered}
 
 
-@entry_point
+@entry_point("learner")
 def _count(masks: Array, actions: Array, kind_of: Array, made: Array, offered: Array) -> None:
     for index in range(len(masks)):
         mask, kinds = masks[index], 0

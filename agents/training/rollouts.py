@@ -10,7 +10,7 @@ import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
 from agents.training.policy import WEIGHT
-from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, entry_point
 
 OPEN, LAST = -1, -2
 """In place of a decision's successor: it is not known yet, or the hand ended first."""
@@ -139,7 +139,7 @@ def _resample(
     return picks, (merit.mean() / merit[picks]).astype(np.float32)
 
 
-@entry_point
+@entry_point("learner")
 def _estimate(
     successors: Array, rewards: Array, values: Array, gamma: float, decay: float, advantages: Array
 ) -> None:
@@ -161,7 +161,7 @@ def sample(logits: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     return actions, log_probs
 
 
-@entry_point
+@entry_point("learner")
 def _sample(
     all_logits: Array, chances: Array, legal: Array, odds: Array, actions: Array, log_probs: Array
 ) -> None:
@@ -188,6 +188,5 @@ def _sample(
 @functools.cache
 def _compile() -> None:
     nothing = np.empty(0, np.float32)
-    with announcing("the learner"):
-        _estimate(np.empty(0, np.int64), nothing, nothing, 1.0, 1.0, nothing)
-        sample(np.empty((0, 0), np.float32), np.random.default_rng(0))
+    _estimate(np.empty(0, np.int64), nothing, nothing, 1.0, 1.0, nothing)
+    sample(np.empty((0, 0), np.float32), np.random.default_rng(0))

@@ -23,7 +23,7 @@ from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, adapted
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.scripted.agent import baseline_names, load_baselines
+from agents.players.scripted.agent import baseline_names
 from agents.training import run_folder
 from agents.training.learner import Learner
 from agents.training.process import borrowed_globals, stop_requests
@@ -113,7 +113,8 @@ class _Run:
         outsiders = self._learner.opposition.outsiders
         self._rivals = enter(self._setup, names, versions=config.agent_versions)
         self._rivals += [e for e in outsiders if e.name not in names]
-        load_baselines(self._setup)  # Compiling is no part of the budget.
+        for rival in self._rivals:  # Compiling is no part of the budget.
+            rival.warm_up(self._setup)
 
     def _share_done(self) -> float:
         if self._config.minutes is not None:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.core.setup import Setup
-from rummy_env.core.spec import GameSpec
 from rummy_env.core.view import Views
 from rummy_env.engine import drivers
 from rummy_env.engine.records import unset_records
@@ -14,12 +13,10 @@ from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.engine.staging import staging_for
 from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
-from rummy_env.jit import Array, announcing
+from rummy_env.jit import Array
 from rummy_env.threads import Lock, run_all
 
 NO_ACTIONS = np.empty(0, np.int64)
-
-_loaded_games: set[GameSpec] = set()
 
 
 class Outcome(NamedTuple):
@@ -41,12 +38,6 @@ class States:
     @classmethod
     def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
         """`seed` may also be a generator for each game."""
-        if setup._spec not in _loaded_games:
-            _load_engine(setup)
-        return cls._blank(setup, count, seed)
-
-    @classmethod
-    def _blank(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
         template = np.zeros(1, setup._spec.dtypes.state)
         public = template["public"]
         pack_rules(setup.rules, public["rules"])
@@ -171,17 +162,3 @@ def random_actions(rng: Array, masks: Array) -> Array:
     actions = np.empty(len(masks), np.int64)
     drivers.random_actions(rng, masks, actions)
     return actions
-
-
-def _load_engine(setup: Setup) -> None:
-    """Run each entry point once, so that a game compiles at one time and not bit by bit."""
-    with announcing(setup.game):
-        states = States._blank(setup, 1, seed=0)
-        states.deal(states.all_rows)
-        views = states.look(states.all_rows)
-        views.encode("planes")
-        States.imagined(views, seed=0)
-        states.advance(states.all_rows, random_actions(generators(0, 1), views._masks))
-        BatchStep(states, [states.all_rows], NO_ACTIONS, deals_again=False).finish()
-        setup._spec.compile_helpers(states.records, views._records)
-    _loaded_games.add(setup._spec)

@@ -19,13 +19,13 @@ _STRIDE = 64
 _GAMES_AT_ONCE = 64  # Their views then stay in the processor's cache.
 
 
-@entry_point
+@entry_point("rules")
 def deal(states: Array, rows: Array) -> None:
     for index in range(len(rows)):
         start_episode(states[rows[index]])
 
 
-@entry_point
+@entry_point("rules")
 def advance(
     states: Array, rows: Array, actions: Array, rewards: Array, reasons: Array, statuses: Array
 ) -> None:
@@ -38,7 +38,7 @@ def advance(
             pay(state.public, rewards[index])
 
 
-@entry_point
+@entry_point("rules")
 def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -> None:
     """Fill views and masks, and replace each MOVER in `seats` by the seat."""
     for index in range(len(rows)):
@@ -55,7 +55,7 @@ def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -
             hooks.legal(views[index], mask)
 
 
-@entry_point
+@entry_point("observations")
 def encode(
     views: Array, offsets: Array, with_features: bool, observations: Array, staging: Array
 ) -> None:
@@ -91,7 +91,7 @@ class Report(NamedTuple):
     observations: Array
 
 
-@entry_point
+@entry_point("batches")
 def step(
     states: Array,
     rows: Array,
@@ -127,7 +127,7 @@ def step(
                 copy[action] = mask[action]
 
 
-@entry_point
+@entry_point("sampled worlds")
 def imagine(views: Array, states: Array) -> None:
     """Complete states that come in with only their generators set."""
     for index in range(len(views)):
@@ -159,7 +159,7 @@ def random_action(rng: Record, mask: Array) -> int:
     return 0
 
 
-@entry_point
+@entry_point("random player")
 def random_actions(rngs: Array, masks: Array, actions: Array) -> None:
     for index in range(len(masks)):
         actions[index] = random_action(rngs[0], masks[index])

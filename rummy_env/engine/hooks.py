@@ -1,10 +1,13 @@
-"""What the engine asks of a game. Each is registered under the dtype of its first argument."""
+"""What the engine asks of a game. Compiled code calls them by name, as in `hooks.deal(state)`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from rummy_env.engine.records import Dtypes
 from rummy_env.jit import Hook, Record, kernel
+
+Kernel = Callable[..., Any]
 
 
 @kernel
@@ -12,57 +15,56 @@ def _points(public: Record, seat: int) -> int:
     return public.play.result.points[seat]
 
 
-_HOOKS = {
-    "deal": ("state", Hook()),
-    "apply": ("state", Hook()),
-    "show_own": ("state", Hook()),
-    "tally": ("public", Hook()),
-    "next_dealer": ("public", Hook()),
-    "settle_match": ("public", Hook()),
-    "legal": ("view", Hook()),
-    "imagine": ("view", Hook()),
-    "planes": ("view", Hook()),
-    "features": ("view", Hook()),
-}
+DEAL, APPLY, SHOW_OWN = Hook(), Hook(), Hook()
+TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
+LEGAL, IMAGINE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
+
+deal, apply, show_own = DEAL.call, APPLY.call, SHOW_OWN.call
+tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
+legal, imagine, planes, features = LEGAL.call, IMAGINE.call, PLANES.call, FEATURES.call
 
 
-def register(dtypes: Dtypes, **kernels: Callable[..., Any]) -> None:
-    """Give a game's kernel for each hook below, by name."""
-    for name, function in ({"tally": _points} | kernels).items():
-        record, hook = _HOOKS[name]
-        hook.register(getattr(dtypes, record), function)
+@dataclass(frozen=True, kw_only=True)
+class Kernels:
+    """A game's compiled parts."""
+
+    deal: Kernel
+    """(state): deal a hand into a cleared `public.play`, using `deal_rng`."""
+    apply: Kernel
+    """(state, action): make a legal move; end the hand by filling `public.play.result`."""
+    show_own: Kernel
+    """(state, view): copy what `view.seat` alone knows."""
+    tally: Kernel = _points
+    """(public, seat) -> what the hand adds to its total. By default, its points."""
+    next_dealer: Kernel
+    """(public) -> seat, after a hand of a match."""
+    settle_match: Kernel
+    """(public) -> whether the match is over; if so, set `match.winners` and `match.bonuses`."""
+    legal: Kernel
+    """(view, mask): mark the mover's legal actions in a cleared mask."""
+    imagine: Kernel
+    """(view, state): fill in hidden cards that agree with the view, using `play_rng`."""
+    planes: Kernel
+    """(view, at, out): write the view's facts at the offsets `at`. Its planes are not cleared."""
+    features: Kernel
+    """(view, at, out): add what follows from those facts, in cleared blocks."""
+    for_family: Mapping[Hook, Kernel] = field(default_factory=dict)
+    """What its family's own hooks ask for. Their first argument is a view."""
+
+    def register(self, dtypes: Dtypes) -> None:
+        DEAL.register(dtypes.state, self.deal)
+        APPLY.register(dtypes.state, self.apply)
+        SHOW_OWN.register(dtypes.state, self.show_own)
+        TALLY.register(dtypes.public, self.tally)
+        NEXT_DEALER.register(dtypes.public, self.next_dealer)
+        SETTLE_MATCH.register(dtypes.public, self.settle_match)
+        LEGAL.register(dtypes.view, self.legal)
+        IMAGINE.register(dtypes.view, self.imagine)
+        PLANES.register(dtypes.view, self.planes)
+        FEATURES.register(dtypes.view, self.features)
+        for hook, own in self.for_family.items():
+            hook.register(dtypes.view, own)
 
 
-def _call(name: str) -> Callable[..., Any]:
-    return _HOOKS[name][1].call
-
-
-deal = _call("deal")
-"""(state): deal a hand into a cleared `public.play`, using `deal_rng`."""
-
-apply = _call("apply")
-"""(state, action): make a legal move; end the hand by filling `public.play.result`."""
-
-show_own = _call("show_own")
-"""(state, view): copy what `view.seat` alone knows."""
-
-tally = _call("tally")
-"""(public, seat) -> what the hand adds to its total. Optional: by default, its points."""
-
-next_dealer = _call("next_dealer")
-"""(public) -> seat, after a hand of a match."""
-
-settle_match = _call("settle_match")
-"""(public) -> whether the match is over; if so, set `match.winners` and `match.bonuses`."""
-
-legal = _call("legal")
-"""(view, mask): mark the mover's legal actions in a cleared mask."""
-
-imagine = _call("imagine")
-"""(view, state): fill in hidden cards that agree with the view, using `play_rng`."""
-
-planes = _call("planes")
-"""(view, at, out): write the view's facts at the offsets `at`. Only its planes are not cleared."""
-
-features = _call("features")
-"""(view, at, out): add what follows from those facts, in cleared blocks."""
+def register(dtypes, **k):
+    Kernels(**k).register(dtypes)

@@ -1,4 +1,4 @@
-"""The few machine-level operations that numba lacks."""
+"""The few machine-level operations that numba lacks, by its interface for extensions."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,23 +7,29 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from rummy_env.jit import plain
 
 _NOT_POISON = ir.Constant(ir.IntType(1), 0)
 
 
-@intrinsic
+def or_plain(compiled: Callable[[Any], Any] = lambda function: function) -> Callable[[Any], Any]:
+    """Decorate with `compiled`, or with the compiler off take the namesake in `plain.py`."""
+    return (lambda function: getattr(plain, function.__name__)) if plain.IS_CHOSEN else compiled
+
+
+@or_plain(intrinsic)
 def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
-@intrinsic
+@or_plain(intrinsic)
 def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], _NOT_POISON)
 
 
-@intrinsic
+@or_plain(intrinsic)
 def highest_bit(_: Any, bits: Any) -> Any:
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], _NOT_POISON))
@@ -44,7 +50,7 @@ class _BitIteratorModel(models.StructModel):
         super().__init__(manager, numba_type, [("left", types.EphemeralPointer(types.int64))])
 
 
-@intrinsic
+@or_plain(intrinsic)
 def each_bit(_: Any, bits: Any) -> Any:
     """Iterate over the positions of the set bits, lowest first."""
 
@@ -57,16 +63,17 @@ def each_bit(_: Any, bits: Any) -> Any:
 
 
 @lower_builtin("iternext", _BIT_ITERATOR)
-@iternext_impl(RefType.UNTRACKED)
-def _next_bit(context: Any, builder: Any, _: Any, args: Any, result: Any) -> None:
+def _next_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     iterator = context.make_helper(builder, _BIT_ITERATOR, args[0])
     left = builder.load(iterator.left)
-    result.set_valid(cgutils.is_not_null(builder, left))
-    result.yield_(builder.cttz(left, _NOT_POISON))
     builder.store(builder.and_(left, builder.sub(left, left.type(1))), iterator.left)
+    bit_and_validity = context.make_helper(builder, signature.return_type)
+    bit_and_validity.first = builder.cttz(left, _NOT_POISON)
+    bit_and_validity.second = cgutils.is_not_null(builder, left)
+    return bit_and_validity._getvalue()
 
 
-@intrinsic
+@or_plain(intrinsic)
 def copy_record(_: Any, target: Any, source: Any) -> Any:
     """A memory copy; plain assignment of a record compiles to one move per byte."""
 
@@ -77,7 +84,7 @@ def copy_record(_: Any, target: Any, source: Any) -> Any:
     return (types.none(target, source), generate) if target == source else None
 
 
-@intrinsic
+@or_plain(intrinsic)
 def clear_record(_: Any, record: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         cgutils.memset(builder, args[0], context.get_constant(types.intp, record.size), 0)
@@ -89,7 +96,7 @@ STREAM_FLOATS = 4
 """`stream` moves so many at once, and needs its target aligned to them."""
 
 
-@intrinsic
+@or_plain(intrinsic)
 def stream(_: Any, source: Any, target: Any) -> Any:
     """Copy all of `source` straight to memory, past the processor's caches."""
 
@@ -111,11 +118,12 @@ def stream(_: Any, source: Any, target: Any) -> Any:
     return types.none(source, target), generate
 
 
-@intrinsic
+@or_plain(intrinsic)
 def finish_streaming(_: Any) -> Any:
     return types.none(), lambda _, builder, *__: builder.fence("seq_cst") and None
 
 
+@or_plain()
 def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     """Make a function that gives an unset record on its caller's stack. Never return one."""
     record = numba.from_dtype(dtype)
@@ -129,7 +137,7 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     return intrinsic(lambda _: (record(), generate))
 
 
-@intrinsic
+@or_plain(intrinsic)
 def bytes_above(_: Any, record: Any, floor: Any) -> Any:
     """A bit for each of a record's 64 signed bytes: whether it is more than `floor`."""
 
@@ -143,6 +151,7 @@ def bytes_above(_: Any, record: Any, floor: Any) -> Any:
     return (types.int64(record, types.int64), generate) if record.size == 64 else None
 
 
+@or_plain()
 def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], None]:
     """Make `spread(floats, first, record, scale)`, which writes stretches of a record's signed
     bytes one after another, times `scale`."""
@@ -173,6 +182,7 @@ def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], 
     return intrinsic(spread)
 
 
+@or_plain()
 def bit_spreader(count: int) -> Callable[[Any, int, int], None]:
     """Make `spread(floats, first, bits)`, which writes `count` bits as 0.0 and 1.0.
 

@@ -41,7 +41,7 @@ NUMBER = Hook()
 number = NUMBER.call
 
 
-@entry_point
+@entry_point("test")
 def number_of(states):
     return number(states[0])
 

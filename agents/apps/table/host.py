@@ -14,6 +14,7 @@ from agents.arena.entrants import Entrant
 from agents.files import write_atomically
 from agents.players.loading import load
 from rummy_env import Agent, Game, InvalidInput, Setup
+from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import printable, whole_number
 
@@ -87,9 +88,9 @@ class Host:
         while not game.is_over:
             game.step(player.choose(game.view()))
         draw_table(game.view())
-        views = Game(self.setup.game, seed=0, **self.setup.options).view()._views
+        compile_views(first_views(self.setup))
         for name, agent in self._agents.items():
-            Entrant(name, agent).warm_up(views)
+            Entrant(name, agent).warm_up(self.setup)
 
     def save_anew(self, content: bytes) -> Path:
         """Under a name that no file has yet. No empty file ever stands under it."""

@@ -7,17 +7,16 @@ import numpy as np
 
 from agents.players.network.blueprint import POOLS, Blueprint
 from agents.players.network.linear import (
-    BLOCK,
     LAYER,
     aligned_zeros,
     copy_floats,
     lay_out,
     linear,
     padded,
-    pool,
 )
 from rummy_env import Views
-from rummy_env.jit import Array, Record, announcing, entry_point, kernel
+from rummy_env.jit import Array, Record, entry_point, kernel
+from rummy_env.jit.vectors import BLOCK, pool
 
 _LAYERS = np.dtype(
     [
@@ -75,9 +74,7 @@ class Network:
             actions.kind_of,
             actions.terms,
         )
-        if not _forward.signatures:  # type: ignore[attr-defined]
-            with announcing("the network"):
-                self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))
+        self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))  # It compiles now.
 
     def __call__(self, views: Views) -> tuple[Array, Array]:
         """Logits, which are -inf for illegal actions, and values."""
@@ -128,7 +125,7 @@ def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -
         copy_floats(vec.summary, vec.scores[int(places[slot]) * shape.roles :], shape.roles)
 
 
-@entry_point
+@entry_point("network")
 def _forward(
     weights: Array,
     layer_table: Array,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_env import Setup, Views
-from rummy_env.jit import Array, announcing, entry_point, kernel
+from rummy_env.jit import Array, entry_point, kernel
 from rummy_env.jit.intrinsics import each_bit
 
 _VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
@@ -77,7 +77,7 @@ def _gather(source: Array, columns: Array, target: Array) -> None:
         target[index] = source[columns[index]]
 
 
-@entry_point
+@entry_point("network")
 def _pack(
     observations: Array,
     focus: Array,
@@ -110,8 +110,7 @@ def _pack(
 @functools.cache
 def _compile() -> None:
     nothing, no_columns = np.zeros((0, 0), np.float32), _joined([])
-    with announcing("the network's inputs"):
-        _pack(nothing, no_columns, 0, 0, no_columns, no_columns, nothing)
+    _pack(nothing, no_columns, 0, 0, no_columns, no_columns, nothing)
 
 
 class ActionMap:

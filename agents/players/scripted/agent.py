@@ -1,6 +1,5 @@
 """The scripted baselines as agents."""
 
-import functools
 import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from rummy_env import Game, InvalidInput, Setup, View, Views
 from rummy_env.core.agent import CompiledChanceAgent
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
-from rummy_env.jit import Array, announcing
+from rummy_env.jit import Array
 
 _MOVES_A_CALL = 20_000
 """Of compiled play, which cannot be interrupted."""
@@ -52,8 +51,11 @@ class ScriptedAgent(CompiledChanceAgent):
         if views.setup.game != self._game:
             raise InvalidInput(f"{self} cannot play {views.setup.game}")
         views._mover_masks()
-        load_baselines(views.setup)
         return _choose_each(views, self._style, self._rng)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _players_of(self._game)  # Another process may not have imported their kernels yet.
 
     def __repr__(self) -> str:
         return f"{self._game}'s {self.name}"
@@ -68,10 +70,12 @@ class Tally(NamedTuple):
 
 
 def play_out(
-    states: States, seated: Sequence[ScriptedAgent], seed: int, check: Callable[[], None]
+    states: States,
+    seated: Sequence[ScriptedAgent],
+    seed: int,
+    check: Callable[[], None] = lambda: None,
 ) -> Tally:
     """Finish games among scripted players in compiled code. `check` may raise to give them up."""
-    load_baselines(states.setup)
     styles = [agent._style for agent in seated]
     return _play_out(states, styles, generators(seed, len(seated)), check)
 
@@ -80,7 +84,6 @@ def actions_played_out(
     states: States, seated: Sequence[ScriptedAgent], seed: int, row: int
 ) -> list[int]:
     """The actions that `play_out` makes in one of the games. They stay as they are."""
-    load_baselines(states.setup)
     styles, rngs = [agent._style for agent in seated], generators(seed, len(seated))
 
     def play_alone(rngs: Array) -> list[int]:
@@ -122,15 +125,8 @@ def _play_out(
     return Tally(earned, moves, unwon)
 
 
-def load_baselines(setup: Setup) -> None:
-    _load(setup.game, setup.preset)
-
-
-@functools.cache
-def _load(name: str, preset: str) -> None:
-    baseline_names(name)  # An unpickled agent has not imported its game's players yet.
-    game = Game(name, seed=0, preset=preset)
-    with announcing(f"the {name} baselines"):
-        _choose_each(game.view()._views, drivers.RANDOM, generators(0, 1))
-        players = game.setup.players
-        _play_out(game._states, [drivers.RANDOM] * players, generators(0, players))
+def compile_play_out(setup: Setup) -> None:
+    """So that it happens before a clock starts, or threads do."""
+    states = States.undealt(setup, 1, seed=0)
+    states.deal(states.all_rows)
+    play_out(states, [ScriptedAgent("random", setup.game)] * setup.players, seed=0)

@@ -30,13 +30,13 @@ def choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     return random_action(rng, mask)
 
 
-@entry_point
+@entry_point("baselines")
 def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Array) -> None:
     for index in range(len(views)):
         actions[index] = choose(views[index], style, rngs[0], mask)
 
 
-@entry_point
+@entry_point("baselines")
 def play_out(
     states: Array,
     styles: Array,

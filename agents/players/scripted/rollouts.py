@@ -19,7 +19,7 @@ INFER = Hook(_as_it_is)
 _infer = INFER.call
 
 
-@entry_point
+@entry_point("search")
 def infer(views: Array, worlds: Array) -> None:
     """`worlds` has a row for each view, and comes in with only its generators set."""
     for index in range(len(views)):
@@ -40,7 +40,7 @@ def _finish_hand(state: Record, action: int, style: int, view: Record, mask: Arr
         action = choose(view, style, state.deal_rng, mask)
 
 
-@entry_point
+@entry_point("search")
 def roll_out(
     worlds: Array,
     candidates: Array,

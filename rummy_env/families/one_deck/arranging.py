@@ -25,7 +25,7 @@ from rummy_env.families.one_deck.melds import (
     set_cards,
     value_of,
 )
-from rummy_env.jit import announcing, entry_point
+from rummy_env.jit import entry_point
 
 _RUN_SIZE = 3
 _QUEEN_AND_KING = 1 << QUEEN | 1 << KING
@@ -33,7 +33,7 @@ _ROUND_THE_ACE = 0b111 | _QUEEN_AND_KING
 _SUIT_STARTS = range(0, SUIT_COUNT * SUIT_BITS, SUIT_BITS)
 
 
-@entry_point
+@entry_point("display")
 def _split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
     """The least deadwood, and its loose cards, its cards in sets and its cards in or on runs."""
     loose = loose_cards(hand, melding)
@@ -56,8 +56,7 @@ def _best_split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
             terms = melding._replace(
                 after_king=melding.after_king & ~sum(torn), table_runs=melding.table_runs | courts
             )
-            with announcing("the display of hands"):
-                deadwood, loose, sets, runs = _split(hand & ~aces & ~courts, terms)
+            deadwood, loose, sets, runs = _split(hand & ~aces & ~courts, terms)
             splits.append((deadwood, loose, sets, runs | aces | courts))
     return min(splits, key=lambda split: split[0])
 

@@ -8,13 +8,13 @@ from rummy_env.families.packs import solver
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
 from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.melds import HIGH_ACE, PAST_THE_ACE
-from rummy_env.jit import Array, Record, announcing, entry_point
+from rummy_env.jit import Array, Record, entry_point
 
 _STEPS = 13_000
 """Of the solver. A hand swollen by the pile that needs more gets the best melds found by then."""
 
 
-@entry_point
+@entry_point("display")
 def _solve(found: Array, hands: Array) -> None:
     solver.improve(found[0], bag_of(hands[0]), 0, 0, 0, 0)
 
@@ -39,8 +39,7 @@ def _solved(play: Record, hand: Array, turn: int, steps: int, bound: int) -> Rec
     if turn:
         _turn_counts(hand["of"][0], turn)
         _turn_counts(terms["costs"]["of"], turn)
-    with announcing("the display of hands"):
-        _solve(found, hand)
+    _solve(found, hand)
     return found[0]
 
 

@@ -195,7 +195,7 @@ def imagine(view: Record, state: Record) -> None:
             return
 
 
-@entry_point
+@entry_point("rules")
 def places_for(views: Array, action: int, found: Array) -> int:
     plays = new_plays()
     list_places(views[0].public.play.table, action, plays)

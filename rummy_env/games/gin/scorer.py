@@ -10,7 +10,7 @@ from rummy_env.families.one_deck.arranging import arranged
 from rummy_env.families.one_deck.melds import PLAIN, Melding
 from rummy_env.games.gin.rules import End
 from rummy_env.games.gin.scoring import is_doubled, lay_out
-from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, entry_point
 
 
 class _Knock(NamedTuple):
@@ -19,7 +19,7 @@ class _Knock(NamedTuple):
     is_doubled: bool
 
 
-@entry_point
+@entry_point("display")
 def _layout_and_doubling(views: Array, hand: int) -> tuple[int, int, bool]:
     _, layout = lay_out(hand)
     return layout.table_runs, layout.set_layoffs, is_doubled(views[0].public)
@@ -46,8 +46,7 @@ class GinScorer(Scorer):
     def _knock(self) -> _Knock:
         hands = self.view._play["known"].tolist()
         knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
-        with announcing("the display of a knock"):
-            runs, fourth_cards, doubled = _layout_and_doubling(self.view._views._records, knocking)
+        runs, fourth_cards, doubled = _layout_and_doubling(self.view._views._records, knocking)
         rest = arranged(knocking & ~runs, PLAIN)
         knocker = rest._replace(melds=arranged(runs, PLAIN).melds + rest.melds)
         defences = [arranged(defending, PLAIN)]

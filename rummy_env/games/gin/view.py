@@ -24,7 +24,7 @@ _BEFORE_THE_DRAW = {
 }
 
 
-@entry_point
+@entry_point("rules")
 def deadwood_and_limit(views: Array, hand: int) -> tuple[int, int]:
     return least_deadwood(hand, PLAIN), knock_limit(views[0].public)
 

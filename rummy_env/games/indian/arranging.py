@@ -18,7 +18,7 @@ from rummy_env.families.packs.arranging import (
 from rummy_env.families.packs.bags import Bag, bag_of, value_in
 from rummy_env.families.packs.melds import MELD_SIZE, NO_LIMIT, SHORT_SPAN, cards_of
 from rummy_env.games.indian.scoring import pure_starts, try_pure_sequences
-from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import each_bit
 
 _NO_MELDS = solver.MORE_THAN_ANY_HAND
@@ -31,7 +31,7 @@ class Arranged(NamedTuple):
     has_pure_sequence: bool
 
 
-@entry_point
+@entry_point("display")
 def _solve(views: Array, hands: Array, found: Array) -> tuple[int, int]:
     """Find the best melds with both sequences. Returns the richest pure sequence, and what it
     would leave by itself."""
@@ -56,8 +56,7 @@ def _pure(cards: int) -> Draft:
 
 def arranged(view: View, hand: list[str], wilds: Collection[str]) -> Arranged:
     found = blank_records(solver.ARRANGEMENT, 1)
-    with announcing("the display of indian"):
-        richest, left = _solve(view._views._records, counts_of(hand), found)
+    richest, left = _solve(view._views._records, counts_of(hand), found)
     best = found[0]
     if richest and view.setup.options["lone_pure_exempt"] and left < best["cost"]:
         return Arranged(*fill_gaps([_pure(richest)], hand, wilds), True)

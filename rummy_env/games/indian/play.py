@@ -41,7 +41,7 @@ def _choose_wilds(public: Record) -> None:
     piles.set_value(play.values, play.wild, 0)
 
 
-@entry_point
+@entry_point("rules")
 def choose_wilds(states: Array) -> None:
     _choose_wilds(states[0].public)
 

@@ -12,7 +12,7 @@ from rummy_env.families.tabled.text import melds_on
 from rummy_env.games.kalooki.contract import can_finish, list_melds
 from rummy_env.games.kalooki.play import start_playing
 from rummy_env.games.kalooki.rules import FOUR, TABLE
-from rummy_env.jit import Array, Record, announcing, entry_point, kernel
+from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.intrinsics import copy_record, count_bits, local_record
 
 _new_table = local_record(TABLE)
@@ -35,7 +35,7 @@ def _next_play(table: Record, bag: Bag, plays: Record) -> int:
     return chosen
 
 
-@entry_point
+@entry_point("display")
 def _lay_down(views: Array, threes: int, fours: int) -> bool:
     """Play so many of each onto the view's own table, and then all else. Returns whether it can."""
     view, plays = views[0], new_plays()
@@ -66,10 +66,9 @@ def melds_held(view: View) -> list[list[str]]:
         range(max(fours - kinds.count("run"), 0) + 1),
     )
     trial = view._views._records.take([0])
-    with announcing("the display of kalooki"):
-        for part in sorted(parts, key=lambda part: -MELD_SIZE * part[0] - FOUR * part[1]):
-            if _lay_down(trial, *part):
-                break
+    for part in sorted(parts, key=lambda part: -MELD_SIZE * part[0] - FOUR * part[1]):
+        if _lay_down(trial, *part):
+            break
     table = trial[0]["public"]["play"]["table"]
     melds = melds_on(table)[table["first_new"] :]
     return [meld.cards for meld in sorted(melds, key=lambda meld: meld.kind)]

@@ -10,18 +10,17 @@ from rummy_env.families.one_deck.arranging import arranged
 from rummy_env.families.one_deck.melds import Melding
 from rummy_env.games.rummy.rules import End
 from rummy_env.games.rummy.table import melding_in_hand
-from rummy_env.jit import Array, announcing, entry_point
+from rummy_env.jit import Array, entry_point
 
 
-@entry_point
+@entry_point("display")
 def _after_king(views: Array) -> int:
     return melding_in_hand(views[0].public).after_king
 
 
 class RummyScorer(Scorer):
     def hand(self) -> Hand:
-        with announcing("the display of rummy"):
-            after_king = _after_king(self.view._views._records)
+        after_king = _after_king(self.view._views._records)
         return arranged(self.view._hand, Melding(after_king, self.rules.ace_value))
 
     @property

@@ -75,7 +75,7 @@ def survey_runs(public: Record) -> None:
     play.borrowable = borrowable
 
 
-@entry_point
+@entry_point("rules")
 def survey_position(states: Array) -> None:
     survey_runs(states[0].public)
 

@@ -13,10 +13,10 @@ from rummy_env.families.packs.view import parse_card
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
 from rummy_env.families.tabled.table import Kind, make_play
 from rummy_env.games.three_thirteen.scoring import appraise, arrange, is_complete
-from rummy_env.jit import Array, Record, announcing, entry_point
+from rummy_env.jit import Array, Record, entry_point
 
 
-@entry_point
+@entry_point("display")
 def _solve(views: Array, found: Array) -> int:
     """Find the best melds of the hand by itself. Returns its penalty after any lay-offs."""
     view, bag, best = views[0], bag_of(views[0].hand), found[0]
@@ -27,7 +27,7 @@ def _solve(views: Array, found: Array) -> int:
     return penalty
 
 
-@entry_point
+@entry_point("display")
 def _lay_off(views: Array, card: int, index: int) -> bool:
     """Put a card in the index-th of its places on the table. Returns whether it has so many."""
     public, plays = views[0].public, new_plays()
@@ -70,13 +70,10 @@ def arranged(
     """
     views, hand, laid_off = view._views._records.take([0]), list(hand), []
     views["seat"], views["hand"] = seat, counts_of(hand)
-    with announcing("the display of three_thirteen"):
-        penalty, best = _solved(views)
-        while best["cost"] > penalty:
-            steps = [
-                (*_solved(after), name, after) for name, after in _lay_offs(views, hand, wilds)
-            ]
-            _, best, name, views = min(steps, key=lambda step: (step[0], step[1]["cost"]))
-            hand.remove(name)
-            laid_off.append(name)
+    penalty, best = _solved(views)
+    while best["cost"] > penalty:
+        steps = [(*_solved(after), name, after) for name, after in _lay_offs(views, hand, wilds)]
+        _, best, name, views = min(steps, key=lambda step: (step[0], step[1]["cost"]))
+        hand.remove(name)
+        laid_off.append(name)
     return (*melds_and_loose(best, hand, wilds), laid_off)

@@ -38,7 +38,7 @@ def _set_up_round(public: Record) -> None:
         piles.set_value(hand.values, ACES << hand.wild_rank | bit(JOKER), rules.wild_penalty)
 
 
-@entry_point
+@entry_point("rules")
 def set_up_round(states: Array) -> None:
     _set_up_round(states[0].public)
 

@@ -1,0 +1,58 @@
+"""Filling the cache of compiled code ahead of time, as for an image or a cluster."""
+
+import importlib.util
+import multiprocessing
+import signal
+from collections.abc import Iterator, Sequence
+
+from agents.arena import tournament
+from agents.players.loading import load, usual_agent
+from rummy_env import Batch, Game, Setup
+from rummy_env.core.compiling import compile_views, first_views
+from rummy_env.display.picture.table import draw_table
+from rummy_env.errors import InvalidInput, whole_number
+from rummy_env.jit import keeps_compiled_code
+from rummy_env.threads import cores
+
+
+def compile_games(games: Sequence[str], workers: int | None = None) -> Iterator[str]:
+    """Gives each game's name when it is done."""
+    names = list(dict.fromkeys(Setup(game).game for game in games))
+    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    if not keeps_compiled_code():
+        raise InvalidInput(
+            "nothing compiled would be kept; set NUMBA_CACHE_DIR to a folder that can be written, "
+            "unset NUMBA_DISABLE_JIT, and use a numba that gives no warning"
+        )
+    # Ctrl-C goes to this process alone, and leaving the block ends the others.
+    deaf = (signal.SIGINT, signal.SIG_IGN)
+    with multiprocessing.get_context("spawn").Pool(
+        min(count, len(names)), signal.signal, deaf
+    ) as pool:
+        yield from pool.imap_unordered(compile_game, names)
+
+
+def compile_game(game: str) -> str:
+    """By using each part once, under each of its presets."""
+    for preset in Setup(game).presets:
+        setup = Setup(game, preset=preset)
+        views = first_views(setup)
+        compile_views(views)
+        Batch(game, 1, preset=preset).reset()
+        tournament(game, ["greedy", "random"], hands=1, workers=1, preset=preset)
+        for name in ("search:worlds=2", usual_agent(setup)):
+            load(name, setup, other_rules=True).act(views)
+        _show_a_hand(setup)
+    if importlib.util.find_spec("sb3_contrib"):
+        from agents.training.learner import compile_learner
+
+        compile_learner(Setup(game))
+    return game
+
+
+def _show_a_hand(setup: Setup) -> None:
+    game, player = Game(setup.game, seed=0, **setup.options), load("greedy", setup, seed=0)
+    draw_table(game.view())
+    while not game.is_over:
+        game.step(player.choose(game.view()))
+    draw_table(game.view())

@@ -1,0 +1,20 @@
+"""Compile games now, on all cores, so that later commands start at once."""
+
+import argparse
+
+from agents.apps.compiling import compile_games
+from rummy_env import GAMES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "games", nargs="*", metavar="GAME", help=f"any of {', '.join(GAMES)} (default: all)"
+    )
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="processes to compile in (default: one a core)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    for game in compile_games(arguments.games or GAMES, arguments.workers):
+        print(f"{game} is compiled", flush=True)

@@ -1,0 +1,187 @@
+"""Running kernels as plain Python, under NUMBA_DISABLE_JIT=1, for debuggers and coverage.
+
+Kernels stay as they are. An entry point wraps its arrays, so that a record's fields are attributes
+and a narrow integer is read as a whole one, as in compiled code: in numpy, `1 << np.int8(40)` is 0.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numba
+import numpy as np
+
+IS_CHOSEN = bool(numba.config.DISABLE_JIT)
+
+_WORD = 2**64 - 1
+
+
+class _Array:
+    def __init__(self, array: Any) -> None:
+        self.data, self.shape = array, array.shape
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __getitem__(self, index: Any) -> Any:
+        return _read(self.data[index])
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        self.data[index] = _fitted(value, self.data.dtype)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_read, self.data)
+
+    def __repr__(self) -> str:
+        return repr(self.data)
+
+
+class _Record:
+    """`vars` has only the numpy record, so that any name can be a field's."""
+
+    _data: Any
+
+    def __init__(self, record: Any) -> None:
+        vars(self)["_data"] = record
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._data.dtype.fields:
+            raise AttributeError(name)
+        return _read(self._data[name])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._data[name] = _fitted(value, self._data.dtype[name])
+
+    def __dir__(self) -> Sequence[str]:
+        return self._data.dtype.names
+
+    def __repr__(self) -> str:
+        return f"Record({', '.join(f'{name}={getattr(self, name)!r}' for name in dir(self))})"
+
+
+def _read(value: Any) -> Any:
+    if isinstance(value, np.void):
+        return _Record(value)
+    if isinstance(value, np.ndarray):
+        return _Array(value)
+    if isinstance(value, np.generic) and value.dtype != np.uint64:  # Generators count on that.
+        return value.item()
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*map(_read, value))
+    return value
+
+
+def _fitted(value: Any, dtype: np.dtype[Any]) -> Any:
+    """Compiled code keeps the low bits of a number that is too large for its place."""
+    return np.uint64(int(value) & _WORD).astype(dtype) if dtype.kind in "iu" else value
+
+
+def kernel(function: Callable[..., Any], is_inlined: bool) -> Any:
+    return function
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return function(*map(_read, args))
+
+    return call
+
+
+_numba_type = functools.cache(numba.from_dtype)
+
+
+def switch(chosen: Callable[[Any], Any]) -> Callable[..., Any]:
+    return lambda record, *args: chosen(_numba_type(record._data.dtype))(record, *args)
+
+
+# What `intrinsics.py` and `vectors.py` write as machine instructions. They say what each is for.
+
+
+def count_bits(bits: int) -> int:
+    return (int(bits) & _WORD).bit_count()
+
+
+def lowest_bit(bits: int) -> int:
+    return count_bits((bits & -bits) - 1)
+
+
+def highest_bit(bits: int) -> int:
+    return (int(bits) & _WORD).bit_length() - 1
+
+
+def each_bit(bits: int) -> Iterator[int]:
+    left = int(bits) & _WORD
+    while left:
+        yield lowest_bit(left)
+        left &= left - 1
+
+
+def _bytes_of(record: _Record) -> Any:
+    return np.asarray(record._data).reshape(1).view(np.int8)
+
+
+def copy_record(target: _Record, source: _Record) -> None:
+    _bytes_of(target)[:] = _bytes_of(source)
+
+
+def clear_record(record: _Record) -> None:
+    _bytes_of(record)[:] = 0
+
+
+def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
+    return lambda: _Record(np.frombuffer(bytearray(dtype.itemsize), dtype)[0])
+
+
+def bytes_above(record: _Record, floor: int) -> int:
+    return np.packbits(_bytes_of(record) > floor, bitorder="little").view("<i8").item()
+
+
+def byte_spreader(stretches: Sequence[range]) -> Callable[..., None]:
+    places = np.concatenate(stretches)
+
+    def spread(floats: _Array, first: int, record: _Record, scale: float) -> None:
+        floats.data[first : first + len(places)] = _bytes_of(record)[places] * np.float32(scale)
+
+    return spread
+
+
+def bit_spreader(count: int) -> Callable[..., None]:
+    def spread(floats: _Array, first: int, bits: int) -> None:
+        floats.data[first : first + count] = [bits >> place & 1 for place in range(count)]
+
+    return spread
+
+
+def stream(source: _Array, target: _Array) -> None:
+    room = np.lib.stride_tricks.as_strided(target.data, (source.data.size,))
+    room[:] = source.data.ravel()
+
+
+def finish_streaming() -> None:
+    pass
+
+
+def block_of_layer(count: int) -> Callable[..., None]:
+    def work_out(
+        weights: _Array,
+        start: int,
+        size: int,
+        stride: int,
+        column: int,
+        inputs: _Array,
+        base: _Array,
+        out: _Array,
+    ) -> None:
+        block = slice(column, column + count)
+        layer = weights.data[start : start + (size + 1) * stride].reshape(-1, stride)[:, block]
+        out.data[block] = base.data[block] + layer[0] + inputs.data[:size].clip(0) @ layer[1:]
+
+    return work_out
+
+
+def pool(values: _Array, count: int, share: float, mean: _Array, most: _Array) -> None:
+    positive = values.data[:count].clip(0)
+    mean.data[:count] += positive * share
+    most.data[:count] = np.maximum(most.data[:count], positive)
