@@ -4,17 +4,15 @@ Importing this package registers "rummy_env/gin-v0" with PettingZoo and "rummy_e
 Gymnasium, and the same for every game. The public interface is the names in `__all__`.
 """
 
-import gymnasium as _gymnasium
-import pettingzoo as _pettingzoo
-
 from rummy_env.core.agent import Agent
 from rummy_env.core.batch import Batch, Step
 from rummy_env.core.game import Game
-from rummy_env.core.registry import _VERSIONS, GAMES
+from rummy_env.core.registry import GAMES
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, Views
 from rummy_env.envs.aec import env, raw_env
 from rummy_env.envs.gym import RummyEnv
+from rummy_env.envs.ids import register_ids as _register_ids
 from rummy_env.envs.vector import RummyVectorEnv
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.records import GameRecord, load_records, save_records
@@ -41,18 +39,5 @@ __all__ = [
     "save_records",
 ]
 
-
-def _register() -> None:
-    for game, version in _VERSIONS.items():
-        _pettingzoo.register(
-            "aec", f"rummy_env/{game}-v{version}", "rummy_env:env", kwargs={"game": game}
-        )
-        _gymnasium.register(
-            f"rummy_env/{game.title().replace('_', '')}-v{version}",
-            entry_point="rummy_env:RummyEnv",
-            vector_entry_point="rummy_env:RummyVectorEnv",
-            kwargs={"game": game},
-        )
-
-
-_register()
+for _game in GAMES:
+    _register_ids(_game)

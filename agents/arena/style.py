@@ -12,18 +12,6 @@ from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_
 from rummy_env import Setup
 from rummy_env.core.states import States
 
-_OWN_ENDINGS = {
-    "knocks": ("knock", "undercut", "tie"),
-    "gin": ("gin", "big_gin"),
-    "undercut": ("undercut",),
-    "goes out": ("out", "rummy", "concealed", "bend", "kalooki"),
-    "declares": ("declare",),
-}
-"""By label, the end reasons that count when the agent made the hand's last move."""
-
-_TAKES = ("draw discard", "dig", "dig further")
-_DRAWS = ("draw stock", "allow", *_TAKES)
-_COUNTED_MOVES = {"drops": "drop", "calls a hand": "call"}
 _TIMED_HANDS = 64
 
 
@@ -32,21 +20,18 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
     played = [(m.role, outcome) for m in meetings for outcome in m.outcomes.values()]
     endings: Counter[str] = sum((Counter(meeting.endings) for meeting in meetings), Counter())
     own_counts = np.sum([outcome.endings[role] for role, outcome in played], axis=0)
-    own = dict(zip(setup._spec.end_reasons, own_counts[1:].tolist(), strict=True))
     moves: Counter[str] = Counter()
     counts = np.sum([outcome.moves[role] for role, outcome in played], axis=0)
     for action, count in zip(setup.actions, counts.tolist(), strict=True):
         moves[action.kind] += count
-    hands = endings.total()
+    hands, habits = endings.total(), setup._spec.habits
     found = {
-        label: _ratio(sum(own.get(reason, 0) for reason in reasons), hands)
-        for label, reasons in _OWN_ENDINGS.items()
-        if own.keys() & reasons
+        label: _ratio(sum(int(own_counts[ending]) for ending in own), hands)
+        for label, own in habits.own_endings.items()
     }
-    if setup._spec.plays_on_after_going_out:
-        del found["goes out"]
-    found |= {label: moves[kind] / hands for label, kind in _COUNTED_MOVES.items() if kind in moves}
-    found["takes discard"] = _ratio(sum(moves[k] for k in _TAKES), sum(moves[k] for k in _DRAWS))
+    found |= {label: moves[kind] / hands for label, kind in habits.counted_moves.items()}
+    takes = sum(moves[kind] for kind in habits.pile_draws)
+    found["takes discard"] = _ratio(takes, takes + sum(moves[kind] for kind in habits.other_draws))
     found["stalls"] = sum(endings[reason] for reason in setup._spec.stall_reasons) / hands
     turns = sum(outcome.turns for _, outcome in played)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])

@@ -5,6 +5,7 @@ import importlib.util
 from typing import Any, NoReturn
 
 from rummy_env import GAMES, InvalidInput
+from rummy_env.core.registry import DEFAULT_GAME
 
 _EXTRAS = {
     "train": ("torch", "sb3_contrib", "tensorboard", "matplotlib"),
@@ -29,7 +30,7 @@ def _rule(text: str) -> tuple[str, str]:
 
 
 def add_game_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", help=f"{', '.join(GAMES)} (default: gin)")
+    parser.add_argument("--game", help=f"{', '.join(GAMES)} (default: {DEFAULT_GAME})")
     parser.add_argument("--preset", help="a named set of rules")
     parser.add_argument("--players", type=int, metavar="N", help="seats at the table")
     parser.add_argument(
@@ -63,7 +64,7 @@ def add_other_rules_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def game_given(arguments: argparse.Namespace) -> str:
-    return "gin" if arguments.game is None else arguments.game
+    return DEFAULT_GAME if arguments.game is None else arguments.game
 
 
 def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:

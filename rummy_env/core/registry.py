@@ -1,29 +1,37 @@
-"""The registry of games. Each game's folder is private: reach it through `rummy_env`."""
+"""The list of games. A game's code is imported when it is first asked for."""
 
 import functools
 import importlib
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from rummy_env.core.spec import GameSpec
+from rummy_env.core.spec import GameSpec
 
-__all__ = ["GAMES"]
+GAMES = (
+    "rummy",
+    "gin",
+    "rummy500",
+    "kalooki",
+    "kalooki51",
+    "three_thirteen",
+    "canasta",
+    "indian",
+)
+"""The names of the games, as `Setup` and every interface take them."""
 
-_VERSIONS = {
-    "rummy": 0,
-    "gin": 0,
-    "rummy500": 0,
-    "kalooki": 0,
-    "kalooki51": 0,
-    "three_thirteen": 0,
-    "canasta": 0,
-    "indian": 0,
-}
-"""A game's version rises when an observation, an action number or a reward changes."""
+DEFAULT_GAME = "gin"
 
-GAMES = tuple(_VERSIONS)
+
+class Entry(NamedTuple):
+    package: str
+    """Its module `spec` has the game's `SPEC`."""
+    version: int = 0
+    """It rises when an observation, an action number, a reward or a seeded deal changes."""
+
+
+REGISTRY = {name: Entry(f"rummy_env.games.{name}") for name in GAMES}
+"""A game outside this package may add itself."""
 
 
 @functools.cache
-def _spec(game: str) -> "GameSpec":
-    return importlib.import_module(f"rummy_env.games.{game}").SPEC
+def spec_named(game: str) -> GameSpec:
+    return importlib.import_module(f"{REGISTRY[game].package}.spec").SPEC

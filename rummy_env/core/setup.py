@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.core.registry import _VERSIONS, GAMES, _spec
+from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.spec import Action, GameSpec
 from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype
-from rummy_env.engine.rules import Rules
+from rummy_env.engine.rules import Rules, at_most
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
 
@@ -28,8 +28,8 @@ class Layout(NamedTuple):
 
 @functools.lru_cache(maxsize=64)
 def _layout(spec: GameSpec, rules: Rules, observation: str) -> Layout:
-    planes = spec.plane_blocks(rules) + match_blocks(rules.players, len(spec.end_reasons))
-    features = spec.feature_blocks(rules)
+    planes = spec.plane_blocks(rules.players) + match_blocks(rules.players, len(spec.end_reasons))
+    features = list(spec.feature_blocks)
     planes, features = (sorted(part, key=lambda b: not b.per_card) for part in (planes, features))
     blocks = planes + features if observation == "features" else planes
     offsets = np.zeros(1, offsets_dtype(planes + features))
@@ -67,13 +67,13 @@ class Setup:
         observation: str = "features",
         **rules: Any,
     ) -> None:
-        self.game = one_of("game", game, GAMES)
-        spec = _spec(self.game)
+        self.game = one_of("game", game, REGISTRY)
+        spec = spec_named(self.game)
         default = next(iter(spec.presets))
         self.preset = one_of(
             f"{self.game} preset", default if preset is None else preset, spec.presets
         )
-        self._spec = spec = spec.for_preset(self.preset)
+        self._spec = spec = spec.other_specs.get(self.preset, spec)
         self.episode = one_of("episode", episode, ("hand", "match"))
         self.reward = one_of("reward", reward, ("points", "win"))
         self.observation = one_of("observation", observation, OBSERVATIONS)
@@ -85,16 +85,20 @@ class Setup:
                 )
         if rules.get("players", 0) is None:
             del rules["players"]
-        self.rules: Any = spec.make_rules(self.preset, rules)
+        self.rules: Any = spec.rules_class(**{**spec.presets[self.preset], **rules})
+        """Every rule's value, by name, as in `setup.rules.players`."""
+        if most := spec.most_players.get(self.preset):
+            where = self.preset if len(spec.presets) > 1 else self.game
+            at_most(self.rules, "players", most, f"in {where}")
         self.players: int = self.rules.players
-        self.sides: int = spec.sides(self.rules)
+        self.sides: int = spec.sides or self.players
         """Seats that are equal modulo this number are partners, and share their rewards."""
         self._layouts = {kind: _layout(spec, self.rules, kind) for kind in OBSERVATIONS}
 
     @property
     def version(self) -> str:
         """The name of the encoding, such as "gin-v0"."""
-        return f"{self.game}-v{_VERSIONS[self.game]}"
+        return f"{self.game}-v{REGISTRY[self.game].version}"
 
     @property
     def presets(self) -> tuple[str, ...]:
@@ -149,3 +153,11 @@ class Setup:
         usual = Setup(self.game, preset=self.preset).options | {"preset": None}
         changed = [f"{k}={v!r}" for k, v in self.options.items() if v != usual[k]]
         return f"Setup({self.game!r}, {', '.join(changed)})"
+
+
+def spec_of(setup: Setup) -> GameSpec:
+    return setup._spec
+
+
+def layout_of(setup: Setup, observation: str) -> Layout:
+    return setup._layouts[observation]

@@ -1,20 +1,17 @@
-"""What a game tells the Python shells about itself."""
+"""What a game declares about itself. It is all that the rest of the package knows of a game."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
 
 from rummy_env.engine.encoding import Block
+from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Dtypes, Scoring
 from rummy_env.engine.rules import Rules
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Array, Record
-
-if TYPE_CHECKING:
-    from rummy_env.core.view import View
-    from rummy_env.display.guide import Guide
-    from rummy_env.display.scorer import Scorer
 
 Cards = str | Sequence[str]
 
@@ -24,7 +21,9 @@ class Action:
     """One action of a game's flat action space."""
 
     name: str
+    """Its text move, such as "discard 7h"."""
     kind: str
+    """What actions that differ only in their cards have in common, such as "discard"."""
     cards: tuple[int, ...] = ()
     """The cards it uses, as positions in a card plane."""
     also: str = ""
@@ -51,76 +50,92 @@ def check_totals(state: Record, limit: Any, name: str = "the target_score") -> N
         raise InvalidInput(f"totals must be below {name} of {limit}")
 
 
-class GameSpec(ABC):
-    """One game. Its compiled side is registered with `hooks` when its module is imported."""
+@dataclass(frozen=True, kw_only=True)
+class Habits:
+    """What a tournament counts of how an agent plays. The keys are its columns' labels."""
 
-    rules_class: ClassVar[type[Rules]]
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]]
+    own_endings: Mapping[str, Sequence[IntEnum]] = field(default_factory=dict)
+    """The endings that count for the seat that made the hand's last move, such as going out."""
+    counted_moves: Mapping[str, str] = field(default_factory=dict)
+    """Kinds of move to count for each hand."""
+    pile_draws: Sequence[str] = ("draw discard",)
+    """The kinds of move that take from the pile; and `other_draws`, those that leave it."""
+    other_draws: Sequence[str] = ("draw stock",)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GameSpec:
+    """One game, as a list of its parts. Making it registers its kernels."""
+
+    title: str
+    """For people, as in "Gin rummy"."""
+
+    # rules.py
+    rules_class: type[Rules]
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: {"standard": {}})
     """Each preset's departures from the defaults. The first is the default preset."""
-    dtypes: ClassVar[Dtypes]
-    view_class: ClassVar[type["View"]]
-    guide_class: ClassVar[type["Guide"]]
-    scorer_class: ClassVar[type["Scorer"]]
-    end_reasons: ClassVar[tuple[str, ...]]
-    stall_reasons: ClassVar[tuple[str, ...]] = ("max_turns",)
-    """The end reasons that exist only to stop endless play."""
-    actions: ClassVar[tuple[Action, ...]]
-    cards: ClassVar[tuple[str, ...]]
-    """The order of a card plane."""
-    scoring: ClassVar[Scoring] = Scoring.GAINS
-    plays_on_after_going_out: ClassVar[bool] = False
-    """Then the seat that moves last in a hand is not the one that went out."""
-    folding_kinds: ClassVar[tuple[str, ...]] = ()
-    """The kinds of move that give a hand up for a fixed loss."""
-    typical_points: ClassVar[int] = 50
+    most_players: Mapping[str, int] = field(default_factory=dict)
+    """For presets that seat fewer than the rules class allows."""
+    other_specs: Mapping[str, "GameSpec"] = field(default_factory=dict)
+    """For presets that are a different game under the same name."""
+    sides: int | None = None
+    """Seats that are equal modulo this number are partners. By default each plays alone."""
+    dtypes: Dtypes
+    phases: type[IntEnum]
+    endings: type[IntEnum]
+    stalls: Sequence[IntEnum]
+    """The endings that exist only to stop endless play."""
+    habits: Habits
+
+    # play.py and scoring.py
+    kernels: Kernels
+    scoring: Scoring = Scoring.GAINS
+    typical_points: int = 50
     """The score that observations squash to a half."""
-    position_facts: ClassVar[tuple[str, ...]] = ()
-    """The further arguments that `Game.from_position` takes for this game."""
-    token_planes: ClassVar[tuple[str, ...]] = ("upcard", "hand")
+    worst_points: Callable[[Any, bool], int]
+    """(rules, is_match) -> a bound that no seat's summed reward can fall below."""
+    folding_kinds: Sequence[str] = ()
+    """The kinds of move that give a hand up for a fixed loss."""
+
+    # encoding.py
+    cards: tuple[str, ...]
+    """The order of a card plane."""
+    plane_blocks: Callable[[int], list[Block]]
+    """(players) -> the facts of a hand. Every game has the planes `hand` and `upcard`."""
+    feature_blocks: Sequence[Block]
+    token_planes: Sequence[str] = ("upcard", "hand")
     """The planes that mark the cards with features, in order of importance."""
+    most_cards: Callable[[Any], int]
+    """(rules) -> how many of the cards in `token_planes` a network reads."""
+    hidden_planes: Callable[[Record, int], Array]
+    """(state, players) -> all that a View leaves out, as a flat array of values from 0 to 1."""
 
-    def for_preset(self, preset: str) -> "GameSpec":
-        """Two different games may share a name."""
-        return self
+    # view.py, guide.py, scorer.py and words.py
+    actions: tuple[Action, ...]
+    view_class: type[Any]
+    """A subclass of `View`; and the next two, of `Guide` and `Scorer`."""
+    guide_class: type[Any]
+    scorer_class: type[Any]
+    rules_in_words: Callable[[Any, bool], str]
+    """(rules, is_match) -> a few lines for a player. How to type a move stands in <>."""
+    compile_helpers: Callable[[Array, Array], object] = lambda states, views: None
+    """Calls the entry points that its View or its positions use, so that they compile."""
 
-    def sides(self, rules: Any) -> int:
-        """Seats that are equal modulo this number are partners."""
-        return rules.players
+    # positions.py and checks.py
+    set_position: Callable[[Array, Any, Position], None]
+    """(states, rules, position): check it, and write it over one freshly dealt state."""
+    position_facts: Mapping[str, Callable[[Record], Any]] = field(default_factory=dict)
+    """The further arguments of `Game.from_position`, each with how to read it from `public`."""
+    complete_snapshot: Callable[[Array, Any], None]
+    """(states, rules): check one state from a file, and fill in its derived fields."""
 
-    def make_rules(self, preset: str, changes: Mapping[str, Any]) -> Rules:
-        return self.rules_class(**{**self.presets[preset], **changes})
+    def __post_init__(self) -> None:
+        self.kernels.register(self.dtypes)
 
-    @abstractmethod
-    def compile_helpers(self, states: Array, views: Array) -> None:
-        """Call the game's own entry points once, so that they compile along with the engine."""
+    @cached_property
+    def end_reasons(self) -> tuple[str, ...]:
+        return tuple(ending.name.lower() for ending in self.endings)
 
-    @abstractmethod
-    def plane_blocks(self, rules: Any) -> list[Block]:
-        """The facts of a hand. Every game has the planes `hand` and `upcard`."""
-
-    @abstractmethod
-    def feature_blocks(self, rules: Any) -> list[Block]: ...
-
-    @abstractmethod
-    def most_cards(self, rules: Any) -> int:
-        """How many of the cards in `token_planes` a network reads."""
-
-    @abstractmethod
-    def worst_points(self, rules: Any, is_match: bool) -> int:
-        """A bound that no seat's summed reward can fall below."""
-
-    @abstractmethod
-    def set_position(self, states: Array, rules: Any, position: Position) -> None:
-        """Check a position and write it over one freshly dealt state."""
-
-    def position_facts_in(self, seen: "View") -> dict[str, Any]:
-        """The `position_facts` that would set up this game again."""
-        return {}
-
-    @abstractmethod
-    def complete_snapshot(self, states: Array, rules: Any) -> None:
-        """Check one state that was read from a file, and fill in the facts that follow from it."""
-
-    @abstractmethod
-    def hidden_planes(self, state: Record, players: int) -> Array:
-        """All that a View leaves out, as one flat array of values between 0 and 1."""
+    @property
+    def stall_reasons(self) -> tuple[str, ...]:
+        return tuple(ending.name.lower() for ending in self.stalls)

@@ -64,7 +64,3 @@ class Kernels:
         FEATURES.register(dtypes.view, self.features)
         for hook, own in self.for_family.items():
             hook.register(dtypes.view, own)
-
-
-def register(dtypes, **k):
-    Kernels(**k).register(dtypes)

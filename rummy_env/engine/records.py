@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env.engine import fields
 from rummy_env.engine.rng import RNG
 from rummy_env.engine.rules import Rules, rules_dtype
 from rummy_env.jit import Array, owned_by
@@ -24,7 +25,7 @@ STILL_PLAYING = 0
 HANDS_REMEMBERED = 4
 """How many of a match's hands are kept in full; all of them are counted in `endings`."""
 
-Fields = list[tuple[Any, ...]]
+Fields = list[fields.Field]
 
 
 class Status(IntEnum):
@@ -57,8 +58,8 @@ def unset_records(dtype: np.dtype[Any], count: int) -> Array:
     return np.frombuffer(np.empty(count * dtype.itemsize, np.uint8), dtype)
 
 
-def _record(fields: Fields) -> np.dtype[Any]:
-    return np.dtype(fields, align=True)
+def _record(parts: Fields) -> np.dtype[Any]:
+    return np.dtype(parts, align=True)
 
 
 def game_dtypes(
@@ -69,39 +70,49 @@ def game_dtypes(
     hand: Fields,
     hidden: Fields,
     own: Fields,
-    lasting: Sequence[tuple[Any, ...]] = (),
+    lasting: Sequence[fields.Field] = (),
 ) -> Dtypes:
     """Build a game's records from what all know of a hand, what none does, what one does, and
     what lasts through a match."""
     reasons = len(end_reasons) + 1
     result = _record(
         [
-            ("points", "i2", (seats,)),
-            ("shown_deadwood", "i2", (seats,)),  # zero where the cards stayed hidden
+            fields.per_seat(seats, fields.signed("points", "i2")),
+            fields.per_seat(seats, ("shown_deadwood", "i2")),  # zero where the cards stayed hidden
             ("turns", "i2"),
-            ("reason", "i1"),
-            ("ended_by", "i1"),
-            ("winner", "i1"),
+            fields.code("reason", "i1", fields.Holds.ENDING),
+            fields.seat("ended_by"),
+            fields.seat("winner", least=BEST_SCORE),
             ("sat_out", "i1"),  # a bit for each seat that was not dealt in
         ]
     )
     match = _record(
         [
             ("history", result, (HANDS_REMEMBERED,)),  # newest first
-            ("totals", "i4", (seats,)),
-            ("bonuses", "i4", (seats,)),
-            ("ending_turns", "i4", (seats,)),  # summed over the hands that each seat ended
-            ("endings", "i2", (seats, reasons)),  # by the seat that made the last move
-            ("hands_won", "i2", (seats,)),
+            fields.per_seat(seats, fields.signed("totals", "i4")),
+            fields.per_seat(seats, ("bonuses", "i4")),
+            # summed over the hands that each seat ended
+            fields.per_seat(seats, ("ending_turns", "i4")),
+            # by the seat that made the last move
+            fields.per_seat(seats, ("endings", "i2", (reasons,))),
+            fields.per_seat(seats, ("hands_won", "i2")),
             ("hands_played", "i2"),
-            ("winners", "i1", (seats,)),
-            ("dealer", "i1"),
+            fields.per_seat(seats, fields.switch("winners")),
+            fields.seat("dealer"),
             ("status", "i1"),
             ("eliminated", "i1"),  # a bit for each seat
             *lasting,
         ]
     )
-    play = _record([*hand, ("result", result), ("turn", "i2"), ("to_move", "i1"), ("phase", "i1")])
+    play = _record(
+        [
+            *hand,
+            ("result", result),
+            ("turn", "i2"),
+            fields.seat("to_move"),
+            fields.code("phase", "i1", fields.Holds.PHASE),
+        ]
+    )
     public = _record(
         [
             ("play", play),  # the hand in progress

@@ -129,15 +129,17 @@ class Rules:
                 f"choose from 0 to {self.players - 1}, random"
             )
 
-    def _default(self, name: str, value: int) -> None:
-        """For a rule whose usual value depends on others, and which was left as None."""
-        if getattr(self, name) is None:
-            object.__setattr__(self, name, value)
 
-    def _at_most(self, name: str, most: int, why: str) -> None:
-        value, low = getattr(self, name), _values_by_rule(type(self))[name].numbers[0]
-        if value is not None and value > most:
-            raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {most}")
+def by_default(rules: Rules, name: str, value: int) -> None:
+    """For a rule whose usual value depends on others, and which was left as None."""
+    if getattr(rules, name) is None:
+        object.__setattr__(rules, name, value)
+
+
+def at_most(rules: Rules, name: str, most: int, why: str) -> None:
+    value, low = getattr(rules, name), _values_by_rule(type(rules))[name].numbers[0]
+    if value is not None and value > most:
+        raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {most}")
 
 
 def _values_by_rule(rules: type[Rules]) -> dict[str, _Values]:

@@ -1,6 +1,5 @@
 """What every game's View can say of its cards by name."""
 
-from enum import IntEnum
 from typing import ClassVar
 
 from rummy_env.cards import NAMES, NO_CARD, names_in
@@ -14,7 +13,6 @@ def listed(names: list[str]) -> str:
 
 
 class CardView(View):
-    _phases: ClassVar[type[IntEnum]]
     _move_forms: ClassVar[str]
 
     @property
@@ -26,7 +24,7 @@ class CardView(View):
 
     @property
     def phase(self) -> str:
-        return self._phases(self._play["phase"]).name.lower()
+        return self.setup._spec.phases(self._play["phase"]).name.lower()
 
     @property
     def hand_sizes(self) -> list[int]:

@@ -81,4 +81,5 @@ def _position(game: Game) -> dict[str, Any]:
     if setup.episode == "match":
         hands_won = game._states.match["hands_won"][0, : setup.players].tolist()
         position |= {"totals": game.totals, "hands_won": hands_won}
-    return position | setup._spec.position_facts_in(view)
+    facts = setup._spec.position_facts
+    return position | {name: read(view._public) for name, read in facts.items()}

@@ -7,8 +7,8 @@ import pytest
 
 import agents
 from agents import TextAgent
-from agents.players.text.rules import rules_in_words
 from rummy_env import Game, IllegalMove, InvalidInput, Setup, Views
+from rummy_env.display.rulebook import rules_in_words
 from tests.support.games import VARIANTS
 
 each_game = pytest.mark.parametrize(("name", "preset"), VARIANTS.values(), ids=VARIANTS)

@@ -21,13 +21,6 @@ from rummy_env.errors import printable, whole_number
 PERSON = 0
 """The person's seat. The first dealer is drawn at random, so no seat is better."""
 
-_TITLES = {
-    "gin": "Gin rummy",
-    "rummy500": "500 Rummy",
-    "kalooki51": "Kalooki 51",
-    "indian": "Indian rummy",
-}
-
 
 class Host:
     """Deals the games, seats the agents and keeps the records.
@@ -66,11 +59,9 @@ class Host:
 
     @property
     def title(self) -> str:
-        setup = self.setup
-        title = _TITLES.get(setup.game, setup.game.replace("_", " ").capitalize())
-        if setup.game == "kalooki":
-            return f"{setup.preset.capitalize()} kalooki"
-        return f"{title} ({setup.preset})" if len(setup.presets) > 1 else title
+        title, preset = self.setup._spec.title, self.setup.preset
+        is_plain = len(self.setup.presets) == 1 or preset in title.lower()
+        return title if is_plain else f"{title} ({preset})"
 
     def deal(self) -> tuple[Game, list[Agent]]:
         """A new game and an agent for each seat; the person's is the adviser."""

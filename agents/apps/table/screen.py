@@ -7,11 +7,11 @@ from typing import NamedTuple
 from agents.apps.pages.panels import Data, sheet_data, showdown_data
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
-from agents.players.text.rules import rules_in_words
 from rummy_env import Setup, View
 from rummy_env.display.guide import Offer
 from rummy_env.display.picture.cards import deck
 from rummy_env.display.picture.table import draw_table
+from rummy_env.display.rulebook import rules_in_words
 
 _MOST_FRAMES = 40
 

@@ -10,8 +10,8 @@ from agents.apps.pages.panels import sheet_data, showdown_data
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
 from agents.arena.tables import columns
-from agents.players.text.rules import rules_in_words
 from rummy_env import IllegalMove, InvalidInput
+from rummy_env.display.rulebook import rules_in_words
 from rummy_env.display.scorer import Hand
 from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
 from rummy_env.errors import printable

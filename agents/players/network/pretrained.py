@@ -24,7 +24,8 @@ def folder_for(setup: Setup) -> Path:
 
 
 def has_weights_for(setup: Setup) -> bool:
-    return checkpoint.load(folder_for(setup)).setup.players == setup.players
+    has_any = any(FOLDER.glob(f"{setup.game}-*"))
+    return has_any and checkpoint.load(folder_for(setup)).setup.players == setup.players
 
 
 class PretrainedAgent(NetworkAgent):

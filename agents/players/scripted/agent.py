@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.players.scripted import drivers
-from rummy_env import Game, InvalidInput, Setup, View, Views
+from rummy_env import GAMES, Game, InvalidInput, Setup, View, Views
 from rummy_env.core.agent import CompiledChanceAgent
+from rummy_env.core.registry import REGISTRY
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
@@ -18,7 +19,9 @@ _MOVES_A_CALL = 20_000
 
 
 def _players_of(game: str) -> Any:
-    return importlib.import_module(f"agents.players.scripted.{game}")
+    """A game from outside this package keeps them in its own folder."""
+    name = f"{__package__}.{game}" if game in GAMES else f"{REGISTRY[game].package}.baselines"
+    return importlib.import_module(name)
 
 
 def baseline_names(game: str) -> tuple[str, ...]:

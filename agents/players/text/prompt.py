@@ -1,7 +1,7 @@
 """A View as a question for a language model."""
 
-from agents.players.text.rules import rules_in_words
 from rummy_env import View
+from rummy_env.display.rulebook import rules_in_words
 
 
 def _memory(view: View) -> list[str]:

@@ -1,6 +1,7 @@
 """Dealing, drawing and discarding, with what everyone at the table remembers of them."""
 
 from rummy_env.cards import DECK, DECK_SIZE, NO_CARD, bit, card_at, index_of
+from rummy_env.engine import fields
 from rummy_env.engine.records import Fields
 from rummy_env.engine.rng import random_bit, shuffle
 from rummy_env.jit import Record, kernel
@@ -15,22 +16,25 @@ OWN_FIELDS: Fields = [("hand", "i8")]
 
 def public_fields(seats: int) -> Fields:
     return [
-        ("face_up", "i8"),  # the pile and any table melds
-        ("known", "i8", (seats,)),  # cards that everyone knows a seat to hold
-        ("discarded", "i8", (seats,)),
-        ("passed", "i8", (seats,)),  # up-cards that a seat did not take
+        fields.derived(("face_up", "i8")),  # the pile and any table melds
+        fields.per_seat(seats, fields.cards("known")),  # cards that everyone knows a seat to hold
+        fields.per_seat(seats, fields.cards("discarded")),
+        fields.per_seat(seats, fields.cards("passed")),  # up-cards that a seat did not take
         ("discard_turn", "i2", (DECK_SIZE,)),  # when each card was last discarded, from 1
-        ("pile", "i1", (DECK_SIZE,)),  # bottom first
-        ("pile_size", "i1"),
-        ("stock_size", "i1"),
-        ("hand_sizes", "i1", (seats,)),
-        ("upcard", "i1"),  # the top of the pile, until the mover has drawn
-        ("taken", "i1"),  # the card that the mover took from the pile this turn
+        fields.derived(("pile", "i1", (DECK_SIZE,))),  # bottom first
+        fields.derived(("pile_size", "i1")),
+        fields.derived(("stock_size", "i1")),
+        fields.derived(("hand_sizes", "i1", (seats,))),
+        fields.card("upcard"),  # the top of the pile, until the mover has drawn
+        fields.card("taken"),  # the card that the mover took from the pile this turn
     ]
 
 
 def hidden_fields(seats: int) -> Fields:
-    return [("hands", "i8", (seats,)), ("stock", "i1", (DECK_SIZE,))]  # the stock: bottom first
+    return [
+        fields.per_seat(seats, fields.cards("hands")),
+        ("stock", "i1", (DECK_SIZE,)),
+    ]  # the stock: bottom first
 
 
 @kernel

@@ -6,22 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from rummy_env.cards import CARDS, INDEX, NAMES, NO_CARD, board_of, parse_cards
-from rummy_env.core.spec import GameSpec, Position
+from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Array, Record
 
 
-class OneDeckSpec(GameSpec):
-    cards = tuple(NAMES[card] for card in CARDS)
-
-    def hidden_planes(self, state: Record, players: int) -> Array:
-        """A plane for each hand, then one with 1 / (1 + cards above it) for the stock."""
-        planes = np.zeros((players + 1, len(CARDS)), np.float32)
-        planes[:players] = state["hands"][:players, None] >> np.array(CARDS) & 1
-        stock = state["stock"][: state["public"]["play"]["stock_size"]].tolist()
-        for depth, card in enumerate(reversed(stock), start=1):
-            planes[players, INDEX[card]] = 1 / depth
-        return planes.ravel()
+def hidden_planes(state: Record, players: int) -> Array:
+    """A plane for each hand, then one with 1 / (1 + cards above it) for the stock."""
+    planes = np.zeros((players + 1, len(CARDS)), np.float32)
+    planes[:players] = state["hands"][:players, None] >> np.array(CARDS) & 1
+    stock = state["stock"][: state["public"]["play"]["stock_size"]].tolist()
+    for depth, card in enumerate(reversed(stock), start=1):
+        planes[players, INDEX[card]] = 1 / depth
+    return planes.ravel()
 
 
 def lay_out_position(state: Record, position: Position, tabled: Sequence[int] = ()) -> None:

@@ -6,6 +6,9 @@ from rummy_env.core.view import Plan
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import CardView
 
+CARD_NAMES = tuple(NAMES[card] for card in CARDS)
+"""In the order of a plane."""
+
 SHARED_ACTIONS = (
     Action("draw stock", "draw stock"),
     Action("draw discard", "draw discard"),

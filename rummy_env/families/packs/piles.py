@@ -17,6 +17,7 @@ from rummy_env.cards import (
     index_of,
     rank_of,
 )
+from rummy_env.engine import fields
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.engine.records import Dtypes, Fields, game_dtypes
 from rummy_env.engine.rng import shuffle
@@ -42,31 +43,37 @@ def packs_dtypes(
     rules: type[Rules], seats: int, end_reasons: type[IntEnum], hand: Fields, *lasting: Any
 ) -> Dtypes:
     public: Fields = [
-        ("discarded", "i8", (seats,)),
-        ("passed", "i8", (seats,)),  # up-cards that a seat did not take
-        ("unplaced", COUNTS),  # in the stock, or in a hand and not known to be there
-        ("known", COUNTS, (seats,)),  # cards that everyone knows a seat to hold
-        ("recycled", COUNTS),  # what went into the latest rebuilt stock
-        ("in_pile", COUNTS),
-        ("values", COUNTS),  # what a card costs in hand
-        ("meld_rules", MELD_RULES),
+        fields.per_seat(seats, fields.cards("discarded")),
+        fields.per_seat(seats, fields.cards("passed")),  # up-cards that a seat did not take
+        # in the stock, or in a hand and not known to be there
+        fields.derived(("unplaced", COUNTS)),
+        # cards that everyone knows a seat to hold
+        fields.per_seat(seats, fields.cards("known", COUNTS)),
+        fields.cards("recycled", COUNTS),  # what went into the latest rebuilt stock
+        fields.derived(("in_pile", COUNTS)),
+        fields.fixed(("values", COUNTS)),  # what a card costs in hand
+        fields.fixed(("meld_rules", MELD_RULES)),
         ("discard_turn", "i2", (KINDS,)),  # when a copy was last discarded, from 1
-        ("pile_size", "i2"),
-        ("stock_size", "i2"),
+        fields.derived(("pile_size", "i2")),
+        fields.derived(("stock_size", "i2")),
         ("rebuilds", "i2"),
-        ("pile", "i1", (MOST_CARDS,)),  # bottom first
-        ("hand_sizes", "i1", (seats,)),
-        ("decks", "i1"),
-        ("jokers", "i1"),
-        ("upcard", "i1"),  # the top of the pile, until the mover has drawn
-        ("taken", "i1"),  # the card that the mover took from the pile this turn
+        fields.derived(("pile", "i1", (MOST_CARDS,))),  # bottom first
+        fields.derived(("hand_sizes", "i1", (seats,))),
+        fields.fixed(("decks", "i1")),
+        fields.fixed(("jokers", "i1")),
+        fields.card("upcard"),  # the top of the pile, until the mover has drawn
+        fields.card("taken"),  # the card that the mover took from the pile this turn
     ]
     return game_dtypes(
         rules,
         seats,
         end_reasons,
         hand=hand + public,
-        hidden=[("hands", COUNTS, (seats,)), ("stock", "i1", (MOST_CARDS,))],  # bottom first
+        # The stock: bottom first.
+        hidden=[
+            fields.per_seat(seats, fields.cards("hands", COUNTS)),
+            ("stock", "i1", (MOST_CARDS,)),
+        ],
         own=[("hand", COUNTS)],
         lasting=lasting,
     )

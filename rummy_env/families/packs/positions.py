@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
-from rummy_env.core.spec import GameSpec, Position
+from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.view import CARD_AT, parse_cards
 from rummy_env.jit import Array, Record
@@ -21,22 +21,16 @@ def counted(cards: Iterable[int]) -> Array:
     return np.bincount(np.fromiter(cards, np.intp), minlength=BOARD_BITS)
 
 
-class PacksSpec(GameSpec):
-    cards = tuple(NAMES.values())
-
-    def compile_helpers(self, states: Array, views: Array) -> None:
-        pass
-
-    def hidden_planes(self, state: Record, players: int) -> Array:
-        """A counted plane for each hand, then one with 1 / (1 + cards above its first copy) for
-        the stock."""
-        play, planes = state["public"]["play"], np.zeros((players + 1, len(NAMES)), np.float32)
-        copies = np.maximum(list(pack_of(play).values()), 1)
-        planes[:players] = state["hands"]["of"][:players, CARD_AT] / copies
-        size = int(play["stock_size"])
-        for height, card in enumerate(state["stock"][:size].tolist()):
-            planes[players, INDEX[card]] = 1 / (size - height)
-        return planes.ravel()
+def hidden_planes(state: Record, players: int) -> Array:
+    """A counted plane for each hand, then one with 1 / (1 + cards above its first copy) for
+    the stock."""
+    play, planes = state["public"]["play"], np.zeros((players + 1, len(NAMES)), np.float32)
+    copies = np.maximum(list(pack_of(play).values()), 1)
+    planes[:players] = state["hands"]["of"][:players, CARD_AT] / copies
+    size = int(play["stock_size"])
+    for height, card in enumerate(state["stock"][:size].tolist()):
+        planes[players, INDEX[card]] = 1 / (size - height)
+    return planes.ravel()
 
 
 def check_hand_sizes(state: Record, players: int, sizes: Any, why: str) -> None:

@@ -38,6 +38,9 @@ def card_actions(verb: str, kind: str, also: str = "") -> Iterator[Action]:
     return (Action(f"{verb} {name}", kind, (INDEX[card],), also) for card, name in NAMES.items())
 
 
+CARD_NAMES = tuple(NAMES.values())
+"""In the order of a plane."""
+
 SHARED_ACTIONS = (
     Action("draw stock", "draw stock"),
     Action("draw discard", "draw discard"),

@@ -17,6 +17,7 @@ from rummy_env.cards import (
     rank_of,
     suit_of,
 )
+from rummy_env.engine import fields
 from rummy_env.families.packs.bags import Bag, without, without_column
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_RULES, PAST_THE_ACE, Swap
 from rummy_env.jit import Record, kernel, owned_by, routine
@@ -32,7 +33,7 @@ MELD = np.dtype(
         ("low", "i1"),  # a run's lowest place, or a set's rank
         ("size", "i1"),
         ("wilds", "i1"),
-        ("owner", "i1"),
+        fields.seat("owner"),
         ("suits", "i1", (SUIT_COUNT,)),  # a set's natural cards
     ],
     align=True,
@@ -69,7 +70,7 @@ def table_dtype(owner: str, most_melds: int) -> np.dtype[Any]:
     return np.dtype(
         [
             ("melds", MELD, (most_melds,)),
-            ("rules", MELD_RULES),
+            fields.fixed(("rules", MELD_RULES)),
             ("points_due", "i2"),  # these four are what an opening still needs
             ("sets_due", "i1"),
             ("runs_due", "i1"),
@@ -78,13 +79,13 @@ def table_dtype(owner: str, most_melds: int) -> np.dtype[Any]:
             ("may_lay_off", "?"),
             ("may_meld_sets", "?"),
             ("may_meld_runs", "?"),
-            ("keeps_jokers", "?"),  # a swapped joker need not be tabled
-            ("opens_full_sets", "?"),  # a set's last natural card releases its joker
-            ("owed", "i1"),  # a card that must be tabled this turn
+            fields.fixed(("keeps_jokers", "?")),  # a swapped joker need not be tabled
+            fields.fixed(("opens_full_sets", "?")),  # a set's last natural card releases its joker
+            fields.card("owed"),  # a card that must be tabled this turn
             ("owed_in_new", "?"),  # and in one of this turn's melds
             ("jokers_owed", "i1"),
             ("spare", "i1"),  # how many more cards may leave the hand
-            ("seat", "i1"),
+            fields.seat("seat"),
             ("first_new", "i1"),  # the first of this turn's melds
             ("count", "i1"),
             owned_by(owner),

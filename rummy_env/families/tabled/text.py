@@ -24,6 +24,11 @@ from rummy_env.families.packs.view import Meld, parse_cards
 from rummy_env.families.tabled.plays import MOST_PLACES, Shapes
 from rummy_env.jit import Record
 
+TABLE_MOVES = """\
+<A meld of any length is one move, as in meld 7h 8h 9h Th; write a run in order, with any joker in \
+its place. layoff Jh 0 adds a card to meld 0.>"""
+"""For the rules in words."""
+
 
 class Written(NamedTuple):
     """A meld as a user wrote it, once understood."""

@@ -16,6 +16,7 @@ from rummy_env.cards import (
     rank_of,
     suit_of,
 )
+from rummy_env.engine import fields
 from rummy_env.engine.records import STILL_PLAYING, Fields
 from rummy_env.families.packs import piles, worlds
 from rummy_env.families.packs.bags import Bag, bag_of, new_counts
@@ -67,8 +68,9 @@ def register_duties(dtype: np.dtype[Any], can_meet: Callable[[Record, Bag], bool
 def public_fields(table: np.dtype[Any], seats: int) -> Fields:
     return [
         ("table", table),
-        ("pending", "i2"),  # the action whose place is being chosen
-        ("opened", "i1", (seats,)),  # it has a meld of its own, or its whole opening, on the table
+        fields.code("pending", "i2", fields.Holds.ACTION),  # the action whose place is being chosen
+        # it has a meld of its own, or its whole opening, on the table
+        fields.per_seat(seats, fields.switch("opened")),
     ]
 
 

@@ -7,6 +7,7 @@ from rummy_env.engine.encoding import Block, plane, seat_at, squash, squash_scor
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import kinds_in, new_counts, value_counted
 from rummy_env.families.packs.piles import count_unseen
+from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta import duties
 from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
@@ -22,6 +23,7 @@ from rummy_env.games.canasta.rules import (
     SIDES,
     TWO,
     VALUES,
+    CanastaRules,
     Phase,
     is_wild,
 )
@@ -189,3 +191,19 @@ def features(view: Record, at: Record, out: Array) -> None:
     if view.seat != hand.to_move or hand.phase == Phase.DRAW:
         turn.duties.points_due, turn.duties.waives_minimum = 0, False
     out[at.can_go_out] = duties.can_go_out(turn, public.rules)
+
+
+def most_cards(rules: CanastaRules) -> int:
+    return RED_THREE
+
+
+def hidden_planes(state: Record, players: int) -> Array:
+    """By kind: a plane of counts / 8 for each hand, then 1 / (1 + cards above the first)."""
+    planes = np.zeros((players + 1, KIND_COUNT), np.float32)
+    size = state["public"]["play"]["stock_size"]
+    for seat in range(players):
+        held = state["hands"]["of"][seat, CARD_AT] / (DECKS * SUIT_COUNT)
+        np.add.at(planes[seat], KIND_OF[list(CARD_AT)], held)
+    for height, card in enumerate(state["stock"][:size].tolist()):
+        planes[players, KIND_OF[card]] = 1 / (size - height)
+    return planes.ravel()

@@ -22,7 +22,7 @@ from rummy_env.games.canasta.rules import (
     CanastaRules,
 )
 from rummy_env.games.canasta.view import rank_named
-from rummy_env.jit import Record
+from rummy_env.jit import Array, Record
 
 
 def most_wilds(naturals: int, rules: CanastaRules) -> int:
@@ -62,8 +62,8 @@ def red_threes_in(public: Record) -> list[str]:
     return [written(np.repeat(threes, counts).tolist()) for counts in seats]
 
 
-def set_position(state: Record, rules: CanastaRules, position: Position) -> None:
-    hand, players = state["public"]["play"], rules.players
+def set_position(states: Array, rules: CanastaRules, position: Position) -> None:
+    state, hand, players = states[0], states[0]["public"]["play"], rules.players
     named = position.facts.get("red_threes", [""] * players)
     if isinstance(named, str) or not isinstance(named, Sequence) or len(named) != players:
         raise InvalidInput("red_threes must be a list with each seat's, as in ['3h 3d', '']")

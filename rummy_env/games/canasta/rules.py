@@ -16,7 +16,17 @@ from rummy_env.cards import (
     SUIT_COUNT,
     bit,
 )
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.engine import fields
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    at_most,
+    by_default,
+    choice,
+    number,
+    number_from,
+    switch,
+)
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 from rummy_env.jit import kernel
 
@@ -94,11 +104,11 @@ class CanastaRules(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         is_pair = self.players == 2
-        self._default("hand_size", 15 if is_pair else 11)
-        self._default("draw_count", 2 if is_pair else 1)
-        self._default("canastas_to_go_out", 2 if is_pair else 1)
+        by_default(self, "hand_size", 15 if is_pair else 11)
+        by_default(self, "draw_count", 2 if is_pair else 1)
+        by_default(self, "canastas_to_go_out", 2 if is_pair else 1)
         most = (CARD_COUNT - _LEAST_STOCK) // self.players
-        self._at_most("hand_size", most, f"with {self.players} players")
+        at_most(self, "hand_size", most, f"with {self.players} players")
 
 
 SIDE = np.dtype([("naturals", "i1", (RANK_COUNT,)), ("wilds", "i1", (RANK_COUNT,))], align=True)
@@ -123,7 +133,7 @@ SHOWN_MELD = np.dtype(
         ("suits", "i1", (SUIT_COUNT,)),
         ("wilds", "i1", (len(WILDS),)),
         ("rank", "i1"),
-        ("owner", "i1"),  # the seat that started it
+        fields.seat("owner"),  # the seat that started it
     ],
     align=True,
 )
@@ -133,13 +143,13 @@ DTYPES = packs_dtypes(
     MOST_PLAYERS,
     End,
     [
-        ("sides", SIDE, (SIDES,)),
+        fields.derived(("sides", SIDE, (SIDES,))),
         ("duties", DUTIES),
         ("old_ranks", "i2"),  # the melds that the mover's side had before this turn
         ("melds", SHOWN_MELD, (SIDES * RANK_COUNT,)),  # the same cards by name, oldest first
         ("meld_count", "i1"),
-        ("red_threes", "i1", (MOST_PLAYERS, SUIT_COUNT)),
-        ("has_melded", "i1", (MOST_PLAYERS,)),
+        fields.per_seat(MOST_PLAYERS, ("red_threes", "i1", (SUIT_COUNT,))),
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_melded")),
         ("is_concealed", "?"),  # so far, in this turn
     ],
 )

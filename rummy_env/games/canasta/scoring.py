@@ -6,8 +6,20 @@ from rummy_env.engine.records import BEST_SCORE
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs.bags import value_counted
 from rummy_env.families.packs.piles import show_hand
+from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta.duties import ranks_melded
-from rummy_env.games.canasta.rules import CANASTA_SIZE, KIND_OF, SIDES, VALUES, WILDS, End
+from rummy_env.games.canasta.rules import (
+    CANASTA_SIZE,
+    CARD_COUNT,
+    DECKS,
+    JOKER_KIND,
+    KIND_OF,
+    SIDES,
+    VALUES,
+    WILDS,
+    CanastaRules,
+    End,
+)
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
 
@@ -76,3 +88,11 @@ def settle_match(public: Record) -> bool:
     if public.rules.target_score == NONE:
         return crown_best(public, 1) > 0
     return settle_race(public, public.rules.target_score)
+
+
+def worst_points(rules: CanastaRules, is_match: bool) -> int:
+    # Every card counts against a side at most once, and so does every bonus.
+    cards = DECKS * int(VALUES[KIND_OF[list(CARD_AT)]].sum()) + DECKS * int(VALUES[JOKER_KIND])
+    bonuses = CARD_COUNT // CANASTA_SIZE * NATURAL_CANASTA + GOING_OUT_CONCEALED
+    hand = cards + bonuses + 2 * ALL_RED_THREES * RED_THREE_BONUS
+    return hand * (rules.max_hands if is_match and rules.target_score is not None else 1)

@@ -28,7 +28,6 @@ from rummy_env.games.canasta.rules import (
     STOP,
     WILD_CARDS,
     WILDS,
-    Phase,
 )
 from rummy_env.games.canasta.scoring import MINIMUM_IN_DEBT, MINIMUMS
 
@@ -69,7 +68,6 @@ def _action_for(card: int, rank: int) -> int:
 
 
 class CanastaView(PacksView):
-    _phases = Phase
     _move_forms = "meld 9c 9d 2h, layoff Jk 0, stop"
 
     @property

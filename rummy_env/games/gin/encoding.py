@@ -6,18 +6,21 @@ from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN
 from rummy_env.families.one_deck.piles import unseen_cards
 from rummy_env.games.gin.play import knocking_discards, turn_limit
-from rummy_env.games.gin.rules import PLAYERS, Phase
+from rummy_env.games.gin.rules import HAND_SIZE, GinRules, Phase
 from rummy_env.games.gin.scoring import is_doubled, knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
 
-PLANE_BLOCKS = [
-    *shared.plane_blocks(PLAYERS, len(Phase)),
-    Block("knock_limit", "this hand's knock limit / 10"),
-    Block("doubled", "this hand's score is doubled"),
-    Block("near_wall", "4 / (4 + stock cards above the wall)"),
-    Block("returned_card", "the last turn discarded the card it took"),
-    Block("takes", "takes from the pile / max_takes, where that is set"),
-]
+
+def plane_blocks(players: int) -> list[Block]:
+    return [
+        *shared.plane_blocks(players, len(Phase)),
+        Block("knock_limit", "this hand's knock limit / 10"),
+        Block("doubled", "this hand's score is doubled"),
+        Block("near_wall", "4 / (4 + stock cards above the wall)"),
+        Block("returned_card", "the last turn discarded the card it took"),
+        Block("takes", "takes from the pile / max_takes, where that is set"),
+    ]
+
 
 FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by discarding it")]
 
@@ -42,3 +45,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     if shared.encode_features(view, at, out, PLAIN, guesses) <= knock_limit(view.public):
         cards = shared.cards_in_question(view)
         shared.mark_cards(out, at.knocks, knocking_discards(view.public, cards, cards))
+
+
+def most_cards(rules: GinRules) -> int:
+    return HAND_SIZE + 1

@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any
 
 from rummy_env.cards import DECK_SIZE
+from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
 from rummy_env.families.one_deck import piles
@@ -105,7 +106,7 @@ DTYPES = game_dtypes(
     hand=[
         *piles.public_fields(PLAYERS),
         ("takes", "i2"),  # from the pile, the first offer aside
-        ("first_upcard", "i1"),
+        fields.card("first_upcard"),
         ("returned_card", "?"),  # the last turn discarded the card that it took
     ],
     hidden=piles.hidden_fields(PLAYERS),

@@ -5,6 +5,7 @@ from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck.melds import (
+    COURT_VALUE,
     MORE_THAN_ANY_HAND,
     PLAIN,
     Melding,
@@ -18,7 +19,7 @@ from rummy_env.families.one_deck.melds import (
     value_of,
 )
 from rummy_env.families.one_deck.piles import show_hands
-from rummy_env.games.gin.rules import PLAYERS, End, NextDealer
+from rummy_env.games.gin.rules import HAND_SIZE, PLAYERS, End, GinRules, NextDealer
 from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits
 
@@ -116,3 +117,14 @@ def next_dealer(public: Record) -> int:
     if public.rules.next_dealer == NextDealer.ALTERNATE:
         return opponent_of(public.match.dealer)
     return winner if public.rules.next_dealer == NextDealer.WINNER else opponent_of(winner)
+
+
+def worst_points(rules: GinRules, is_match: bool) -> int:
+    bonus = max(rules.gin_bonus, rules.big_gin_bonus or 0, rules.undercut_bonus)
+    hand = (HAND_SIZE * COURT_VALUE + bonus) * (2 if rules.spade_doubles else 1)
+    if not is_match or rules.target_score is None:
+        return hand
+    # A hand won is worth a point at least, unless an undercut earns no bonus.
+    boxes = min(rules.max_hands, rules.target_score) if rules.undercut_bonus else rules.max_hands
+    bonuses = boxes * rules.box_bonus + max(rules.game_bonus, rules.shutout_bonus)
+    return rules.target_score - 1 + hand + bonuses

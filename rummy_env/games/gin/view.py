@@ -30,7 +30,6 @@ def deadwood_and_limit(views: Array, hand: int) -> tuple[int, int]:
 
 
 class GinView(OneDeckView):
-    _phases = Phase
     _move_forms = "pass, knock 7h, knock"
 
     @property

@@ -7,7 +7,7 @@ from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards
 from rummy_env.families.packs.melds import MELD_SIZE, cards_of
 from rummy_env.families.packs.outlook import run_outs
-from rummy_env.games.indian.rules import MatchFormat, Phase
+from rummy_env.games.indian.rules import HAND_SIZE, IndianRules, MatchFormat, Phase
 from rummy_env.games.indian.scoring import pure_starts
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import each_bit
@@ -53,3 +53,7 @@ def features(view: Record, at: Record, out: Array) -> None:
         outs = run_outs(card, cards.once, live, play.meld_rules)
         out[at.pure_outs + index_of(card)] = squash(outs, HALF_CARDS)
     out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0
+
+
+def most_cards(rules: IndianRules) -> int:
+    return HAND_SIZE + 1

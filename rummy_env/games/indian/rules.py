@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.engine import fields
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    at_most,
+    choice,
+    number,
+    number_from,
+    switch,
+)
 from rummy_env.families.packs.bags import KINDS
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 
@@ -65,7 +74,7 @@ class IndianRules(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.match_format == "deals":
-            self._at_most("num_deals", self.max_hands, "unless max_hands is raised")
+            at_most(self, "num_deals", self.max_hands, "unless max_hands is raised")
 
 
 DTYPES = packs_dtypes(
@@ -73,11 +82,11 @@ DTYPES = packs_dtypes(
     MOST_PLAYERS,
     End,
     [
-        ("wild", "i8"),  # the joker, and the cards of the wild rank
-        ("forfeits", "i2", (MOST_PLAYERS,)),  # what leaving the hand has cost
-        ("has_left", "i1", (MOST_PLAYERS,)),
-        ("has_drawn", "i1", (MOST_PLAYERS,)),
-        ("set_aside", "i1"),
+        fields.derived(("wild", "i8")),  # the joker, and the cards of the wild rank
+        fields.per_seat(MOST_PLAYERS, ("forfeits", "i2")),  # what leaving the hand has cost
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_left")),
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_drawn")),
+        fields.card("set_aside"),
         ("is_first_turn", "?"),
     ],
 )

@@ -6,9 +6,9 @@ from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, bag_of, value_in, without
 from rummy_env.families.packs.melds import MELD_SIZE, SHORT_SPAN, cards_of, row_of
-from rummy_env.families.packs.piles import show_hand
+from rummy_env.families.packs.piles import COURT_VALUE, show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement, with_wild_rank
-from rummy_env.games.indian.rules import End, MatchFormat
+from rummy_env.games.indian.rules import HAND_SIZE, WRONG_DECLARATION, End, IndianRules, MatchFormat
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
 
@@ -120,3 +120,12 @@ def settle_match(public: Record) -> bool:
             public.match.winners[winner] = True
         return True
     return public.match.hands_played == rules.num_deals and crown_best(public, 1) > 0
+
+
+def worst_points(rules: IndianRules, is_match: bool) -> int:
+    count = rules.max_points or HAND_SIZE * COURT_VALUE
+    wrong = WRONG_DECLARATION * rules.allow_wrong_declare
+    hand = max(count, wrong, rules.first_drop, rules.middle_drop, rules.valid_loser_points)
+    if not is_match or rules.match_format == "points":
+        return hand
+    return rules.num_deals * hand if rules.match_format == "deals" else rules.pool_limit + hand

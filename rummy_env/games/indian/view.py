@@ -12,13 +12,12 @@ from rummy_env.families.packs.view import (
     card_actions,
     parse_card,
 )
-from rummy_env.games.indian.rules import DECLARE, DROP, Phase
+from rummy_env.games.indian.rules import DECLARE, DROP
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("declare", "declare", "discard"), Action("drop", "drop"))
 
 
 class IndianView(PacksView):
-    _phases = Phase
     _move_forms = "declare 7h, drop"
 
     @property

@@ -5,8 +5,9 @@ import numpy as np
 from rummy_env.cards import ONE_SUIT, SUIT_BITS, bit, suit_of
 from rummy_env.families.packs.bags import Bag, without
 from rummy_env.families.packs.melds import MELD_SIZE, cards_of, ranks_by_count, row_of
-from rummy_env.families.tabled.plays import meld_lister
-from rummy_env.games.kalooki.rules import FOUR, SHAPES, STARTS, WINDOW
+from rummy_env.families.tabled import turns
+from rummy_env.families.tabled.plays import LIST_MELDS, meld_lister
+from rummy_env.games.kalooki.rules import FOUR, SHAPES, STARTS, TABLE, WINDOW
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import (
     count_bits,
@@ -70,3 +71,7 @@ def can_finish(table: Record, bag: Bag) -> bool:
     if table.spare < MELD_SIZE * table.sets_due + FOUR * table.runs_due:
         return False
     return _can_lay(bag, table.rules, table.sets_due, table.runs_due, ranks, suits)
+
+
+LIST_MELDS.register(TABLE, list_melds)
+turns.register_duties(TABLE, can_finish)

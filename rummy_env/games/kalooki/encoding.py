@@ -9,9 +9,12 @@ from rummy_env.families.packs.melds import cards_of, row_of
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.voids import MOST_VOIDS
 from rummy_env.games.kalooki.play import count_deals
-from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW, Phase
+from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW, JamaicanRules, Phase
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, each_bit
+
+_CARDS_READ = 20
+"""Calls may swell a hand further, with cards that a network then cannot tell apart."""
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -74,3 +77,7 @@ def features(view: Record, at: Record, out: Array) -> None:
         held, outs = best_fours(card, cards, live, view.public.play.meld_rules)
         out[at.best_four + index_of(card)] = held / FOUR
         out[at.four_outs + index_of(card)] = squash(outs, HALF_CARDS)
+
+
+def most_cards(rules: JamaicanRules) -> int:
+    return min(rules._longest_hand + 1, _CARDS_READ)

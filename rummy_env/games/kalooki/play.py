@@ -23,6 +23,7 @@ from rummy_env.games.kalooki.rules import (
     THREES,
     End,
     ExtraMelds,
+    JamaicanRules,
     Phase,
 )
 from rummy_env.jit import Array, Record, kernel, routine
@@ -164,3 +165,8 @@ def apply(state: Record, action: int) -> None:
 @kernel
 def settle_match(public: Record) -> bool:
     return public.match.deals_scored == count_deals(public.rules) and crown_best(public, -1) > 0
+
+
+def worst_points(rules: JamaicanRules, is_match: bool) -> int:
+    held = BLACK_ACE_VALUE * rules._longest_hand + JOKER_VALUE * rules.num_jokers
+    return rules.bend_multiplier * held * (len(rules.deals.split(",")) if is_match else 1)

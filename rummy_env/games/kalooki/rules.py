@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from rummy_env.cards import ACES, SUIT_BITS, SUIT_COUNT
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_list, switch
+from rummy_env.engine import fields
+from rummy_env.engine.records import NOBODY
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    by_default,
+    choice,
+    number,
+    number_list,
+    switch,
+)
 from rummy_env.families.packs.bags import MOST_DECKS
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE
 from rummy_env.families.packs.piles import MOST_CARDS, MOST_JOKERS, packs_dtypes
@@ -83,8 +93,8 @@ class JamaicanRules(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         is_small = self.players <= MOST_ON_TWO_DECKS
-        self._default("num_decks", 2 if is_small else 3)
-        self._default("num_jokers", 4 if is_small else 8)
+        by_default(self, "num_decks", 2 if is_small else 3)
+        by_default(self, "num_jokers", 4 if is_small else 8)
 
     @property
     def _longest_hand(self) -> int:
@@ -112,12 +122,13 @@ DTYPES = packs_dtypes(
     End,
     [
         *turns.public_fields(TABLE, MOST_PLAYERS),
-        ("called", "i8", (MOST_PLAYERS,)),  # cards that a seat has called and been refused
-        ("calls", "i1", (MOST_PLAYERS,)),  # granted
+        # cards that a seat has called and been refused
+        fields.per_seat(MOST_PLAYERS, fields.cards("called")),
+        fields.per_seat(MOST_PLAYERS, ("calls", "i1")),  # granted
         ("deal", "i1"),
-        ("mover", "i1"),  # whose turn it is, while others are asked about calling
-        ("caller", "i1"),
-        ("discarder", "i1"),
+        fields.seat("mover"),  # whose turn it is, while others are asked about calling
+        fields.seat("caller", least=NOBODY),
+        fields.seat("discarder", least=NOBODY),
         ("was_open", "?"),  # the mover, before this turn
     ],
     *voids.LASTING_FIELDS,

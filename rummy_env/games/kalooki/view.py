@@ -10,7 +10,7 @@ from rummy_env.families.packs.view import SHARED_ACTIONS
 from rummy_env.families.tabled.plays import MELD_RUN
 from rummy_env.families.tabled.text import table_actions
 from rummy_env.families.tabled.view import TabledView
-from rummy_env.games.kalooki.rules import CALL, FOURS, SHAPES, THREES, Phase
+from rummy_env.games.kalooki.rules import CALL, FOURS, SHAPES, THREES
 
 ACTIONS = (
     *SHARED_ACTIONS,
@@ -20,7 +20,6 @@ ACTIONS = (
 
 
 class JamaicanView(TabledView):
-    _phases = Phase
     _shapes = SHAPES
     _move_forms = "call, pass, allow, refuse, meld 7h 8h 9h Th, layoff Jh 0"
 

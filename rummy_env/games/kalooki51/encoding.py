@@ -7,7 +7,7 @@ from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.opening import worth_of
 from rummy_env.families.tabled.voids import MOST_VOIDS
-from rummy_env.games.kalooki51.rules import Phase
+from rummy_env.games.kalooki51.rules import HAND_SIZE, OpeningRules, Phase
 from rummy_env.jit import Array, Record, kernel
 
 
@@ -68,3 +68,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     tabled.encode_features(view, at, out)
     appraise(view, bag_of(view.hand), best)
     out[at.short_of_opening] = squash(short_of_opening(view, best), HALF_COST)
+
+
+def most_cards(rules: OpeningRules) -> int:
+    return HAND_SIZE + 1

@@ -16,6 +16,7 @@ from rummy_env.games.kalooki51.rules import (
     AceMode,
     DiscardDraw,
     End,
+    OpeningRules,
     Phase,
     ReleasedJoker,
 )
@@ -128,3 +129,11 @@ def settle_match(public: Record) -> bool:
     if public.rules.num_deals == NONE:
         return settle_knockout(public, public.rules.elimination_score + 1)
     return public.match.deals_scored == public.rules.num_deals and crown_best(public, -1) > 0
+
+
+def worst_points(rules: OpeningRules, is_match: bool) -> int:
+    held = HAND_SIZE * max(ACE_WORTH, rules.joker_penalty)
+    hand = rules.kalooki_multiplier * max(held, rules.unopened_penalty or 0)
+    if not is_match:
+        return hand
+    return rules.elimination_score + hand if rules.num_deals is None else rules.num_deals * hand

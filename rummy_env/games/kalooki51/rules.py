@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.engine import fields
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    at_most,
+    choice,
+    number,
+    number_from,
+    switch,
+)
 from rummy_env.families.packs.bags import MOST_DECKS
 from rummy_env.families.packs.piles import MOST_JOKERS, packs_dtypes
 from rummy_env.families.tabled import turns, voids
@@ -69,7 +78,7 @@ class OpeningRules(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._at_most("num_deals", self.max_hands, "unless max_hands is raised")
+        at_most(self, "num_deals", self.max_hands, "unless max_hands is raised")
 
 
 DTYPES = packs_dtypes(
@@ -77,6 +86,6 @@ DTYPES = packs_dtypes(
     MOST_PLAYERS,
     End,
     [*turns.public_fields(TABLE, MOST_PLAYERS), ("was_open", "?")],  # the mover, before this turn
-    ("stakes", "i4", (MOST_PLAYERS,)),
+    fields.per_seat(MOST_PLAYERS, fields.signed("stakes", "i4")),
     *voids.LASTING_FIELDS,
 )

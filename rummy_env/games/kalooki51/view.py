@@ -5,7 +5,6 @@ from rummy_env.families.packs.view import SHARED_ACTIONS
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.text import table_actions
 from rummy_env.families.tabled.view import TabledView
-from rummy_env.games.kalooki51.rules import Phase
 
 ACTIONS = (*SHARED_ACTIONS, *table_actions(SHAPES))
 
@@ -17,7 +16,6 @@ _WHY_NOT_TAKEN = {
 
 
 class OpeningView(TabledView):
-    _phases = Phase
     _shapes = SHAPES
     _move_forms = "meld 7h 8h 9h, layoff Th 0, release 5s 0, release Jh Js 0"
 

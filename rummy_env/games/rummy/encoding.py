@@ -6,7 +6,7 @@ from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
 from rummy_env.families.one_deck.melds import loose_cards, run_cards, set_cards, value_of
 from rummy_env.games.rummy import stock, table
-from rummy_env.games.rummy.rules import Phase
+from rummy_env.games.rummy.rules import Phase, RummyRules
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
@@ -90,3 +90,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.in_meld + DECK_SIZE, run_cards(cards, table.melding_in_hand(public)))
     out[at.hand_value] = squash(value_of(view.hand, melding), HALF_DEADWOOD)
     out[at.loose_count] = squash(count_bits(loose_cards(view.hand, melding)), HALF_CARDS)
+
+
+def most_cards(rules: RummyRules) -> int:
+    return rules.hand_size + 1

@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 
 from rummy_env.cards import DECK_SIZE
+from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    at_most,
+    by_default,
+    choice,
+    number,
+    number_from,
+    switch,
+)
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
 MOST_PLAYERS = 6
-MOST_ONLINE_PLAYERS = 4
 MELD_SIZE = 3
 MOST_MELDS = DECK_SIZE // MELD_SIZE
 CLASSIC_HAND_SIZES = {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}
@@ -89,9 +98,9 @@ class RummyRules(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._default("hand_size", CLASSIC_HAND_SIZES[self.players])
+        by_default(self, "hand_size", CLASSIC_HAND_SIZES[self.players])
         most = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
-        self._at_most("hand_size", most, f"with {self.players} players")
+        at_most(self, "hand_size", most, f"with {self.players} players")
         if self.num_deals is not None and self.num_deals > self.max_hands:
             raise InvalidInput(
                 f"num_deals cannot be {self.num_deals}; "
@@ -111,7 +120,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 # With one deck a meld is told by its ends: a set keeps any one of its cards in both.
-MELD = np.dtype([("low", "i1"), ("high", "i1"), ("owner", "i1")], align=True)
+MELD = np.dtype([fields.card("low"), fields.card("high"), fields.seat("owner")], align=True)
 
 DTYPES = game_dtypes(
     RummyRules,
@@ -119,19 +128,21 @@ DTYPES = game_dtypes(
     End,
     hand=[
         *piles.public_fields(MOST_PLAYERS),
-        ("table_sets", "i8"),
-        ("table_runs", "i8"),
-        ("fits_high", "i8"),  # cards that extend a run at its high end
-        ("fits_low", "i8"),
-        ("borrowable", "i8"),  # the ends of runs of four or more
-        ("recycled", "i8"),  # cards that went into the present stock and have not been seen since
+        fields.cards("table_sets"),
+        fields.derived(("table_runs", "i8")),
+        fields.derived(("fits_high", "i8")),  # cards that extend a run at its high end
+        fields.derived(("fits_low", "i8")),
+        fields.derived(("borrowable", "i8")),  # the ends of runs of four or more
+        # cards that went into the present stock and have not been seen since
+        fields.cards("recycled"),
         ("stocks_used", "i2"),
         ("melds", MELD, (MOST_MELDS,)),
         ("meld_count", "i1"),
-        ("flipped_stock", "i1", (DECK_SIZE,)),  # the stock's order, where all could see it
-        ("recycled_held", "i1", (MOST_PLAYERS,)),  # how many of `recycled` each seat holds
-        ("has_melded", "i1", (MOST_PLAYERS,)),
-        ("has_played", "i1", (MOST_PLAYERS,)),  # in an earlier turn
+        fields.card("flipped_stock", DECK_SIZE),  # the stock's order, where all could see it
+        # how many of `recycled` each seat holds
+        fields.per_seat(MOST_PLAYERS, ("recycled_held", "i1")),
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_melded")),
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_played")),  # in an earlier turn
         ("played_this_turn", "?"),
         ("melds_this_turn", "i1"),
     ],

@@ -3,9 +3,9 @@
 from rummy_env.engine.match import end_hand, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
-from rummy_env.families.one_deck.melds import MORE_THAN_ANY_HAND, value_of
+from rummy_env.families.one_deck.melds import COURT_VALUE, MORE_THAN_ANY_HAND, value_of
 from rummy_env.families.one_deck.piles import show_hands
-from rummy_env.games.rummy.rules import End, NextDealer, StalemateScoring
+from rummy_env.games.rummy.rules import End, NextDealer, RummyRules, StalemateScoring
 from rummy_env.games.rummy.stock import note_shown
 from rummy_env.games.rummy.table import melding_in_hand
 from rummy_env.jit import Record, kernel
@@ -68,3 +68,11 @@ def next_dealer(public: Record) -> int:
         winner = public.play.result.winner
         return public.match.dealer if winner == NOBODY else winner
     return seat_after(public, public.match.dealer)
+
+
+def worst_points(rules: RummyRules, is_match: bool) -> int:
+    # The winner collects from every rival, and a reward spreads that over as many seats.
+    hand = rules.hand_size * max(COURT_VALUE, rules.ace_value) * rules.rummy_multiplier
+    if not is_match:
+        return hand
+    return rules.target_score - 1 + hand if rules.num_deals is None else rules.num_deals * hand

@@ -106,7 +106,6 @@ def melds_on(play: Record) -> list[tuple[int, list[int]]]:
 
 
 class RummyView(OneDeckView):
-    _phases = Phase
     _move_forms = "meld 7h 8h 9h, layoff Th 0, borrow 9h 9c 9d"
 
     def _melds(self) -> list[tuple[int, list[int]]]:

@@ -10,9 +10,12 @@ from rummy_env.families.packs.outlook import cost_of
 from rummy_env.families.packs.piles import MOST_CARDS
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.games.rummy500.play import list_draws, new_draws
-from rummy_env.games.rummy500.rules import Phase
+from rummy_env.games.rummy500.rules import Phase, Rummy500Rules
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import local_record
+
+_CARDS_READ = 18
+"""A hand swollen by the pile may have more, which a network then cannot tell apart."""
 
 MOST_DIGS_WEIGHED = 8
 
@@ -94,3 +97,7 @@ def features(view: Record, at: Record, out: Array) -> None:
             out[at.dig_gain + index] = squash(max(dig.gain, 0), HALF_COST)
             out[at.dig_burden + index] = squash(max(dig.burden, 0), HALF_COST)
             out[at.dig_relief + index] = squash(max(-dig.burden, 0), HALF_COST)
+
+
+def most_cards(rules: Rummy500Rules) -> int:
+    return _CARDS_READ

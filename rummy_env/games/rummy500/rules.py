@@ -6,7 +6,8 @@ from enum import IntEnum
 import numpy as np
 
 from rummy_env.cards import DECK_SIZE
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.engine import fields
+from rummy_env.engine.rules import MOST_TURNS, Rules, at_most, by_default, choice, number, switch
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import KINDS
 from rummy_env.families.packs.piles import packs_dtypes
@@ -78,15 +79,18 @@ class Rummy500Rules(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._default("hand_size", 13 if self.players == 2 else 7)
-        self._default("low_ace_value", SIMPLE_VALUE if self.card_values == "simple" else 1)
+        by_default(self, "hand_size", 13 if self.players == 2 else 7)
+        by_default(self, "low_ace_value", SIMPLE_VALUE if self.card_values == "simple" else 1)
         if self.low_ace_value not in (1, SIMPLE_VALUE, HIGH_VALUE):
             raise InvalidInput(
                 f"low_ace_value cannot be {self.low_ace_value}; choose from 1, 5, 15"
             )
         # An up-card and a stock must remain.
-        self._at_most(
-            "hand_size", (self._card_count - 2) // self.players, f"with {self.players} players"
+        at_most(
+            self,
+            "hand_size",
+            (self._card_count - 2) // self.players,
+            f"with {self.players} players",
         )
 
     @property
@@ -94,7 +98,7 @@ class Rummy500Rules(Rules):
         return (1 if self.players <= MOST_ON_ONE_DECK else 2) * (DECK_SIZE + self.jokers_per_deck)
 
 
-LAID_JOKER = np.dtype([("meld", "i1"), ("card", "i1"), ("seat", "i1")], align=True)
+LAID_JOKER = np.dtype([("meld", "i1"), fields.card("card"), fields.seat("seat")], align=True)
 """A joker on the table, the card that it stands for, and who is credited with it."""
 
 DTYPES = packs_dtypes(
@@ -103,7 +107,7 @@ DTYPES = packs_dtypes(
     End,
     [
         *turns.public_fields(TABLE, MOST_PLAYERS),
-        ("tabled", "i2", (MOST_PLAYERS,)),  # points
+        fields.per_seat(MOST_PLAYERS, ("tabled", "i2")),  # points
         ("laid_jokers", LAID_JOKER, (MOST_JOKERS,)),  # oldest first
         ("laid_count", "i1"),
     ],

@@ -7,7 +7,7 @@ from rummy_env.families.packs.bags import value_counted
 from rummy_env.families.packs.melds import MELD_SIZE, card_in
 from rummy_env.families.packs.piles import show_hand
 from rummy_env.families.tabled.table import Kind, place_at
-from rummy_env.games.rummy500.rules import HIGH_VALUE
+from rummy_env.games.rummy500.rules import HIGH_VALUE, Rummy500Rules
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, count_bits
 
@@ -83,3 +83,8 @@ def score(state: Record, reason: int) -> None:
 @kernel
 def settle_match(public: Record) -> bool:
     return settle_race(public, public.rules.target_score)
+
+
+def worst_points(rules: Rummy500Rules, is_match: bool) -> int:
+    # A card counts against a seat at most once: in its hand, or on a rival's table.
+    return rules._card_count * HIGH_VALUE * (rules.max_hands if is_match else 1)

@@ -10,7 +10,7 @@ from rummy_env.families.packs.view import SHARED_ACTIONS, card_actions, parse_ca
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.text import table_actions
 from rummy_env.families.tabled.view import TabledView
-from rummy_env.games.rummy500.rules import DIG, MOST_JOKERS, STOP, Phase
+from rummy_env.games.rummy500.rules import DIG, MOST_JOKERS, STOP
 
 ACTIONS = (
     *SHARED_ACTIONS,
@@ -23,7 +23,6 @@ ACTIONS = (
 
 
 class Rummy500View(TabledView):
-    _phases = Phase
     _shapes = SHAPES
     _move_forms = "draw 7h, meld 7h 8h 9h, layoff Th 0, swap 7c 0, stop"
 

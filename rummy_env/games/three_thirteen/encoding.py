@@ -3,7 +3,7 @@
 from rummy_env.engine.encoding import Block, plane, seat_at
 from rummy_env.families.packs import encoding as shared
 from rummy_env.games.three_thirteen.play import wild_cards
-from rummy_env.games.three_thirteen.rules import ROUNDS, Phase
+from rummy_env.games.three_thirteen.rules import ROUNDS, Phase, ThreeThirteenRules, hand_sizes
 from rummy_env.jit import Array, Record, kernel
 
 
@@ -23,3 +23,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
     out[at.round] = view.public.match.round / ROUNDS
     for place in range(view.public.rules.players):
         out[at.first_out + place] = view.public.play.first_out == seat_at(view, place)
+
+
+def most_cards(rules: ThreeThirteenRules) -> int:
+    return hand_sizes(rules).stop

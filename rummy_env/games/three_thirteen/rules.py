@@ -4,7 +4,18 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from rummy_env.cards import DECK_SIZE
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, number_from, switch
+from rummy_env.engine import fields
+from rummy_env.engine.records import NOBODY
+from rummy_env.engine.rules import (
+    MOST_TURNS,
+    Rules,
+    at_most,
+    by_default,
+    choice,
+    number,
+    number_from,
+    switch,
+)
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
@@ -64,14 +75,19 @@ class ThreeThirteenRules(Rules):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._default("num_decks", (self.players + 1) // 2)
-        self._at_most("first_round", self.last_round, "with that last_round")
+        by_default(self, "num_decks", (self.players + 1) // 2)
+        at_most(self, "first_round", self.last_round, "with that last_round")
         cards = self.num_decks * (DECK_SIZE + self.jokers_per_deck)
         if cards - self.players * LONGEST_HAND - 1 < LEAST_STOCK:
             raise InvalidInput(
                 f"num_decks cannot be {self.num_decks} with {self.players} players; "
                 f"round {ROUNDS} needs a stock of {LEAST_STOCK}"
             )
+
+
+def hand_sizes(rules: ThreeThirteenRules) -> range:
+    """Of each round."""
+    return range(rules.first_round + EXTRA_CARDS, rules.last_round + EXTRA_CARDS + 1)
 
 
 SHOWN = table_dtype(__name__, LONGEST_HAND // MELD_SIZE)
@@ -82,9 +98,9 @@ DTYPES = packs_dtypes(
     End,
     [
         ("table", SHOWN),  # the melds of the first player out
-        ("wild_rank", "i1"),
-        ("first_out", "i1"),
-        ("has_discarded", "i1", (MOST_PLAYERS,)),
+        fields.derived(("wild_rank", "i1")),
+        fields.seat("first_out", least=NOBODY),
+        fields.per_seat(MOST_PLAYERS, fields.switch("has_discarded")),
     ],
     ("round", "i1"),
 )

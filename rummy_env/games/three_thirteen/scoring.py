@@ -10,7 +10,13 @@ from rummy_env.families.packs.piles import set_value, show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
 from rummy_env.families.tabled.table import Kind, hand_after, make_play, spot_of, start_turn
-from rummy_env.games.three_thirteen.rules import LONGEST_HAND, SHOWN
+from rummy_env.games.three_thirteen.rules import (
+    JOKER_VALUE,
+    LONGEST_HAND,
+    SHOWN,
+    ThreeThirteenRules,
+    hand_sizes,
+)
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import (
     clear_record,
@@ -142,3 +148,8 @@ def score(state: Record, reason: int) -> None:
 @kernel
 def settle_match(public: Record) -> bool:
     return public.match.round == public.rules.last_round and crown_best(public, -1) > 0
+
+
+def worst_points(rules: ThreeThirteenRules, is_match: bool) -> int:
+    card = max(JOKER_VALUE, rules.wild_penalty if isinstance(rules.wild_penalty, int) else 0)
+    return card * (sum if is_match else max)(hand_sizes(rules))

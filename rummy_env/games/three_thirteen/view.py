@@ -14,13 +14,12 @@ from rummy_env.families.packs.view import (
     parse_card,
 )
 from rummy_env.families.tabled.text import melds_on
-from rummy_env.games.three_thirteen.rules import GO_OUT, Phase
+from rummy_env.games.three_thirteen.rules import GO_OUT
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("out", "out", "discard"))
 
 
 class ThreeThirteenView(PacksView):
-    _phases = Phase
     _move_forms = "out 7h"
 
     @property

@@ -1,0 +1,50 @@
+"""The parts of kalooki 51."""
+
+from rummy_env.core.spec import GameSpec, Habits
+from rummy_env.engine.hooks import Kernels
+from rummy_env.engine.records import Scoring
+from rummy_env.families.packs import outlook, piles
+from rummy_env.families.packs.positions import hidden_planes
+from rummy_env.families.packs.view import CARD_NAMES
+from rummy_env.families.tabled import turns, voids
+from rummy_env.families.tabled.positions import compile_helpers
+from rummy_env.games.kalooki51 import checks, encoding, guide, play, positions, scorer, view, words
+from rummy_env.games.kalooki51.rules import DTYPES, End, OpeningRules, Phase
+
+SPEC = GameSpec(
+    title="Kalooki 51",
+    rules_class=OpeningRules,
+    most_players={"standard": 4},
+    dtypes=DTYPES,
+    phases=Phase,
+    endings=End,
+    stalls=[End.VOID, End.MAX_TURNS],
+    habits=Habits(own_endings={"goes out": [End.OUT, End.KALOOKI]}),
+    kernels=Kernels(
+        deal=play.deal,
+        apply=play.apply,
+        show_own=piles.show_own,
+        next_dealer=voids.next_dealer,
+        settle_match=play.settle_match,
+        legal=play.legal,
+        imagine=turns.imagine,
+        planes=encoding.planes,
+        features=encoding.features,
+        for_family={outlook.APPRAISE: encoding.appraise},
+    ),
+    scoring=Scoring.PENALTIES,
+    worst_points=play.worst_points,
+    cards=CARD_NAMES,
+    plane_blocks=encoding.plane_blocks,
+    feature_blocks=encoding.FEATURE_BLOCKS,
+    most_cards=encoding.most_cards,
+    hidden_planes=hidden_planes,
+    actions=view.ACTIONS,
+    view_class=view.OpeningView,
+    guide_class=guide.OpeningGuide,
+    scorer_class=scorer.OpeningScorer,
+    rules_in_words=words.rules_in_words,
+    compile_helpers=compile_helpers,
+    set_position=positions.set_position,
+    complete_snapshot=checks.complete,
+)

@@ -1,0 +1,28 @@
+"""A position of 500, from what the user wrote."""
+
+from rummy_env.cards import ACE, JOKER
+from rummy_env.core.spec import Position
+from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.positions import check_hand_sizes
+from rummy_env.families.tabled.duties import SHAPES
+from rummy_env.families.tabled.positions import lay_out_table
+from rummy_env.families.tabled.text import card_in
+from rummy_env.games.rummy500.rules import Rummy500Rules
+from rummy_env.jit import Array
+
+
+def set_position(states: Array, rules: Rummy500Rules, position: Position) -> None:
+    state, hand = states[0], states[0]["public"]["play"]
+    for number, (owner, meld) in enumerate(lay_out_table(state, position, SHAPES)):
+        for at, card in enumerate(meld.cards):
+            is_low_ace = meld.is_run and meld.low + at == ACE and card != JOKER
+            value = rules.low_ace_value if is_low_ace else int(hand["values"]["of"][card])
+            hand["tabled"][owner] += value
+            if card == JOKER:
+                stood_for = card_in(meld.suit, meld.low + at)
+                hand["laid_jokers"][hand["laid_count"]] = (number, stood_for, owner)
+                hand["laid_count"] += 1
+    check_hand_sizes(state, rules.players, range(1, rules._card_count), "a hand has a card or more")
+    *others, best = sorted(state["public"]["match"]["totals"][: rules.players])
+    if best >= rules.target_score and best not in others:
+        raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")
