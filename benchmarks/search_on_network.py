@@ -19,6 +19,7 @@ from agents.players.network.pretrained import PretrainedAgent
 from agents.training.env import WIN_SCALE
 from agents.training.win_chances import Standings
 from rummy_env.core.states import States
+from rummy_env.core.view import take
 from rummy_env.engine.rng import RNG
 from rummy_env.jit import Array
 
@@ -31,10 +32,10 @@ SETUP = rummy_env.Setup("gin", episode="match")
 
 class SearchOnNetwork(agents.Agent):
     def __init__(self) -> None:
-        ppo = PretrainedAgent("gin")._agent_for(SETUP)
-        self._network, self._rng = ppo._network_for(SETUP), np.random.default_rng(0)
+        ppo = PretrainedAgent("gin").agent_for(SETUP)
+        self._network, self._rng = ppo.network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
-        self._standings.restore(ppo._checkpoint.arrays)
+        self._standings.restore(ppo.checkpoint.arrays)
         search._compile(SETUP)
 
     def act(self, views: Any) -> Array:
@@ -47,7 +48,7 @@ class SearchOnNetwork(agents.Agent):
         for start in range(0, len(unsure), VIEWS_AT_ONCE):
             rows = unsure[start : start + VIEWS_AT_ONCE]
             rngs = self._rng.integers(2**64, size=(2, len(rows), WORLDS), dtype=np.uint64)
-            worlds = search.plausible_worlds(views._take(rows), rngs.view(RNG))
+            worlds = search.plausible_worlds(take(views, rows), rngs.view(RNG))
             game, place = np.nonzero(likely[rows])
             trials = States(SETUP, worlds.take(game, axis=0).ravel())
             values = self._values(trials, moves[rows[game], place].repeat(WORLDS))

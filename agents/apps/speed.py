@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import rummy_env
 from agents.arena import evaluate
+from rummy_env.core.setup import spec_of
 
 _GAME = "gin"  # The one game that the other libraries have.
 _RULES = "open_spiel"
@@ -123,7 +124,9 @@ def _other_games(games: Collection[str]) -> Iterator[_Entry]:
     """Each with its usual rules, and both where two games share a name."""
     for game in games:
         presets = rummy_env.Setup(game).presets
-        engines = {rummy_env.Setup(game, preset=preset)._spec: preset for preset in presets[::-1]}
+        engines = {
+            spec_of(rummy_env.Setup(game, preset=preset)): preset for preset in presets[::-1]
+        }
         for preset in sorted(engines.values(), key=presets.index) if game != _GAME else []:
             name = f"{game} ({preset}): Batch of 1,024, planes"
             start = functools.partial(_batch, "planes", game, preset)

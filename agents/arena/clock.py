@@ -59,8 +59,8 @@ class _Timed(Agent):
 def timed(agent: Agent, seconds: float) -> Iterator[Agent]:
     """The same agent, but a move that takes longer is illegal."""
     if isinstance(agent, OwnAgent):  # It holds a lock, which must not go to a thread that hangs.
-        with timed(agent._player, seconds) as player:
-            yield agent._around(player)
+        with timed(agent.player, seconds) as player:
+            yield agent.around(player)
         return
     clocked = _Timed(agent, seconds)
     try:

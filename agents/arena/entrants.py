@@ -16,7 +16,7 @@ from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search import SearchAgent
 from agents.players.versions import pinned, split_name
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.core.agent import _DuckAgent
+from rummy_env.core.agent import DuckAgent
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import flag, shown
 
@@ -27,8 +27,8 @@ _COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
 
 def unwrapped(agent: Any) -> Any:
     """The user's own object."""
-    while isinstance(agent, OwnAgent | _DuckAgent):
-        agent = agent._player
+    while isinstance(agent, OwnAgent | DuckAgent):
+        agent = agent.player
     return agent
 
 
@@ -40,7 +40,7 @@ class Entrant:
     @property
     def version(self) -> int | None:
         """If it is one of our baselines, `ppo` or `search`."""
-        return self.agent._version if isinstance(self.agent, VERSIONED) else None
+        return self.agent.version if isinstance(self.agent, VERSIONED) else None
 
     @property
     def is_compiled(self) -> bool:
@@ -114,7 +114,7 @@ def enter(
             name = getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__))
         if not isinstance(agent, Agent):
             agent = load(pinned(agent, setup.game, versions or {}), setup, other_rules=other_rules)
-        if isinstance(agent, ScriptedAgent) and agent._game != setup.game:
+        if isinstance(agent, ScriptedAgent) and agent.game != setup.game:
             raise InvalidInput(f"{agent} cannot play {setup.game}")
         entrants.append(Entrant(name, agent))
     return entrants
@@ -171,7 +171,7 @@ def _repeatable(entrant: Entrant) -> Entrant:
     """`OwnAgent` seeds the global generators. It holds them, which would make threads queue."""
     agent = entrant.agent
     if entrant.is_thread_safe:
-        return Entrant(entrant.name, agent._player if isinstance(agent, OwnAgent) else agent)
+        return Entrant(entrant.name, agent.player if isinstance(agent, OwnAgent) else agent)
     if entrant.is_ours or isinstance(agent, OwnAgent):
         return entrant
     return Entrant(entrant.name, OwnAgent(entrant.name, agent, None))

@@ -3,9 +3,10 @@
 import numpy as np
 
 from agents.arena.entrants import unwrapped
-from agents.players.own import OwnAgent, _ArrayFunction
+from agents.players.own import ArrayFunction, OwnAgent
 from rummy_env import Agent, IllegalMove, View, Views
 from rummy_env.core.states import as_actions
+from rummy_env.core.view import are_legal, refusal, take
 from rummy_env.jit import Array
 
 _FAILURES = (Exception, SystemExit)
@@ -15,8 +16,8 @@ _LONGEST_ERROR = 300
 def ask(agent: Agent, views: Views) -> tuple[Array, dict[int, str]]:
     """The actions, and by index what went wrong where there is no legal one."""
     if isinstance(agent, OwnAgent):
-        with agent._seeded():  # Once for the batch, and not for each move.
-            return ask(agent._player, views)
+        with agent.seeded():  # Once for the batch, and not for each move.
+            return ask(agent.player, views)
     actions, errors = np.zeros(len(views), np.int64), dict[int, str]()
     if _answers_singly(agent):
         for index, view in enumerate(views):
@@ -26,16 +27,16 @@ def ask(agent: Agent, views: Views) -> tuple[Array, dict[int, str]]:
                 errors[index] = _described(error)
     else:
         _ask_together(agent, views, np.arange(len(views)), actions, errors)
-    for index in np.flatnonzero(~views._are_legal(actions)).tolist():
+    for index in np.flatnonzero(~are_legal(views, actions)).tolist():
         if index not in errors:
-            errors[index] = _described(IllegalMove(views[index]._refusal(int(actions[index]))))
+            errors[index] = _described(IllegalMove(refusal(views[index], int(actions[index]))))
     return actions, errors
 
 
 def _answers_singly(agent: Agent) -> bool:
     """Then it is asked each question once, and a failure is exactly that game's."""
     player = unwrapped(agent)
-    loops = (None, Agent.act, _ArrayFunction.act)
+    loops = (None, Agent.act, ArrayFunction.act)
     return getattr(type(player), "act", getattr(player, "act", None)) in loops
 
 
@@ -49,7 +50,7 @@ def _ask_together(
 ) -> None:
     """A batch that fails is halved until the games at fault stand alone."""
     try:
-        actions[indices] = as_actions(agent.act(views._take(indices)), len(indices))
+        actions[indices] = as_actions(agent.act(take(views, indices)), len(indices))
         return
     except _FAILURES as error:
         failure, known = _described(error), len(errors)

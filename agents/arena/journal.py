@@ -103,7 +103,7 @@ def _versioned_name(entrant: Entrant) -> str:
 def _contents(entrant: Entrant) -> str | None:
     """A digest of the weights or the file behind a name, where there is one."""
     if isinstance(entrant.agent, PPOAgent):
-        return entrant.agent._checkpoint.digest[:_DIGEST_SIZE]
+        return entrant.agent.checkpoint.digest[:_DIGEST_SIZE]
     name = str(entrant.name)
     files = [name.partition(":")[2]] if name.lower().startswith("sb3:") else []
     if source := Source.parse(name):

@@ -28,7 +28,9 @@ from agents.players.openspiel import (
 from rummy_env import Agent, Setup
 from rummy_env.cards import NAMES, names_in
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
+from rummy_env.core.view import check_actions
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
@@ -199,10 +201,12 @@ def _play(
             for row, action in zip(mine, chosen, strict=True):
                 moves[row] = hands[row].agent_moves(SETUP.actions[action].name)
         actions = np.array([our_actions()[moves[row]] for row in rows])
-        states.look(rows)._check(actions, rows)
+        check_actions(states.look(rows), actions, rows)
         rewards, reasons, statuses = states.advance(rows, actions)
         ours[rows] += rewards[:, seat]
-        counts["stalls"] += sum(SETUP.end_reasons[r] in SETUP._spec.stall_reasons for r in reasons)
+        counts["stalls"] += sum(
+            SETUP.end_reasons[r] in spec_of(SETUP).stall_reasons for r in reasons
+        )
         rows = rows[statuses == Status.PLAYING.value]
     return [hand.finish() for hand in hands], ours
 
@@ -222,7 +226,7 @@ def duel(
             player = agent.with_seed(int(agent_seeds.integers(2**63)))
             theirs[chunk, seat], ours[chunk, seat] = _play(states, name, player, seat, counts)
             progress(chunk.stop - start)
-    typical = 0 if isinstance(agent, OpenSpielAgent) else SETUP._spec.typical_points
+    typical = 0 if isinstance(agent, OpenSpielAgent) else spec_of(SETUP).typical_points
     return Outcome(
         agent=name,
         n=theirs.size,

@@ -13,6 +13,7 @@ from agents.arena.play import AGENT, EPISODE, WORST_NAMED, Job, Outcome
 from agents.arena.schedule import Block
 from agents.players.scripted.agent import ScriptedAgent
 from rummy_env import Setup
+from rummy_env.core.setup import spec_of
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
@@ -109,12 +110,12 @@ class Meeting:
     @property
     def typical_points(self) -> int:
         """What a deal not yet seen could be worth. Against itself, an agent's deals may cancel."""
-        return 0 if self.team.name == self.rivals.name else self.setup._spec.typical_points
+        return 0 if self.team.name == self.rivals.name else spec_of(self.setup).typical_points
 
     @property
     def endings(self) -> dict[str, int]:
         counts = np.sum([outcome.endings for outcome in self.outcomes.values()], axis=(0, 1))
-        endings = dict(zip(self.setup._spec.end_reasons, counts[1:].tolist(), strict=True))
+        endings = dict(zip(spec_of(self.setup).end_reasons, counts[1:].tolist(), strict=True))
         forfeited = int(np.count_nonzero(self._forfeiters != NOBODY))
         return endings | ({"forfeit": forfeited} if forfeited else {})
 
@@ -140,7 +141,7 @@ class Meeting:
             mean_points_ci=mean_interval(points, self.typical_points),
             hands=hands,
             end_reasons=shares,
-            stall_rate=sum(shares[reason] for reason in self.setup._spec.stall_reasons),
+            stall_rate=sum(shares[reason] for reason in spec_of(self.setup).stall_reasons),
             truncated_rate=sum(outcome.truncated for outcome in self.outcomes.values()) / episodes,
             histogram=_histogram(self.each_points.ravel()),
             forfeits=self.forfeits_by(self.role),

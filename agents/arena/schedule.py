@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from agents.arena.entrants import Team
 from rummy_env import Game, InvalidInput, Setup
+from rummy_env.core.game import game_around
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from rummy_env.errors import whole_number
@@ -62,7 +63,7 @@ def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
     deal = whole_number("deal", deal, 0, MOST_EPISODES)
     states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
     states.deal(states.all_rows)
-    return Game._around(states)
+    return game_around(states)
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

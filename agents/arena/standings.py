@@ -122,12 +122,6 @@ class Tournament:
         """A deal that the results name, before its first move."""
         return dealt_game(self.setup, self.seed, deal)
 
-    @property
-    def _networks(self) -> dict[str, Entrant]:
-        """The players that can give their opinions of a replay, quickly and with no side effect."""
-        members = (member for team in self._teams for member in team.members)
-        return {member.name: member for member in members if isinstance(member.agent, NetworkAgent)}
-
     @functools.cached_property
     def _worst_actions(self) -> list[list[list[int]]]:
         """For each of the `worst` of each of the `results`."""
@@ -163,3 +157,9 @@ class Tournament:
 
     def __str__(self) -> str:
         return tables(self._figures())
+
+
+def networks_in(done: Tournament) -> dict[str, Entrant]:
+    """The players that can give their opinions of a replay, quickly and with no side effect."""
+    members = (member for team in done._teams for member in team.members)
+    return {member.name: member for member in members if isinstance(member.agent, NetworkAgent)}

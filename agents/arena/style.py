@@ -10,6 +10,7 @@ from agents.arena.entrants import Team
 from agents.arena.results import Meeting
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
+from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 
 _TIMED_HANDS = 64
@@ -24,7 +25,7 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
     counts = np.sum([outcome.moves[role] for role, outcome in played], axis=0)
     for action, count in zip(setup.actions, counts.tolist(), strict=True):
         moves[action.kind] += count
-    hands, habits = endings.total(), setup._spec.habits
+    hands, habits = endings.total(), spec_of(setup).habits
     found = {
         label: _ratio(sum(int(own_counts[ending]) for ending in own), hands)
         for label, own in habits.own_endings.items()
@@ -32,7 +33,7 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
     found |= {label: moves[kind] / hands for label, kind in habits.counted_moves.items()}
     takes = sum(moves[kind] for kind in habits.pile_draws)
     found["takes discard"] = _ratio(takes, takes + sum(moves[kind] for kind in habits.other_draws))
-    found["stalls"] = sum(endings[reason] for reason in setup._spec.stall_reasons) / hands
+    found["stalls"] = sum(endings[reason] for reason in spec_of(setup).stall_reasons) / hands
     turns = sum(outcome.turns for _, outcome in played)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
     baselines = [member.agent for member in team.members if type(member.agent) is ScriptedAgent]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agents import arena
 from agents.arena import cluster
+from agents.arena.standings import networks_in
 from agents.cli.arguments import (
     add_game_arguments,
     add_other_rules_argument,
@@ -84,7 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
     def finish(done: arena.Tournament) -> None:
         try:
             if outputs.paths:
-                outputs.write(done.document(), done._networks)
+                outputs.write(done.document(), networks_in(done))
         except OSError:
             print(done)
             raise

@@ -61,9 +61,9 @@ def load(
     if is_versioned(name, setup.game):
         ours = _versioned(text, setup.game, seed, other_rules)
         if "version" in settings:
-            ours.name = f"{word}:version={ours._version}"
+            ours.name = f"{word}:version={ours.version}"
         if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
-            ours._agent_for(setup)._network_for(setup)
+            ours.agent_for(setup).network_for(setup)
         return ours
     if word == openspiel.NAME and not settings:
         return openspiel.OpenSpielAgent(setup.game)
@@ -75,12 +75,12 @@ def load(
     _refuse_bare_code(text)
     if text and checkpoint.names_one(Path(text)):
         agent = PPOAgent(text, checkpoint.load(Path(text)), "allow" if other_rules else "refuse")
-        agent._check_game(setup.game)
+        agent.check_game(setup.game)
         if knows_rules:
-            agent._network_for(setup)
+            agent.network_for(setup)
         return agent
     if source := Source.parse(text):
-        return OwnAgent._imported(source).with_seed(seed)
+        return OwnAgent.imported(source).with_seed(seed)
     names = ", ".join(baselines(setup.game))
     raise InvalidInput(
         f"unknown {setup.game} agent {text!r:.200}; choose from {names}, "
@@ -94,7 +94,7 @@ def _versioned(
 ) -> ScriptedAgent | SearchAgent | pretrained.PretrainedAgent:
     word, _ = split_name(name)
     if word == SEARCH:
-        return SearchAgent._parse(name, game, seed)
+        return SearchAgent.parse(name, game, seed)
     version = version_named(name, game)
     if word == pretrained.NAME:
         return pretrained.PretrainedAgent(game, other_rules=other_rules)

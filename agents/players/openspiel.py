@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from rummy_env import Agent, InvalidInput, Setup, View
-from rummy_env.core.view import as_view
+from rummy_env.core.view import as_view, mover_masks, views_of
 
 NAME = "openspiel"
 
@@ -73,7 +73,7 @@ class OpenSpielAgent(Agent):
 
     def choose(self, view: View) -> int:
         _check_game(as_view(view).setup.game)
-        view._views._mover_masks()
+        mover_masks(views_of(view))
         legal = {view.action_name(action): action for action in view.legal_actions()}
         # At the wall a take is legal only for a knock, and the bot never misses one.
         if len(legal) == 1 or view.phase == "wall":

@@ -25,5 +25,5 @@ class Opinions(NamedTuple):
 
 class NetworkAgent(Agent, ABC):
     @abstractmethod
-    def _opinions(self, views: Views) -> Opinions:
+    def opinions(self, views: Views) -> Opinions:
         """For views of seats that are to move. Its choice is the likeliest action."""

@@ -14,7 +14,7 @@ from agents.players.importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action
-from rummy_env.core.view import as_view, each_view
+from rummy_env.core.view import as_view, each_view, mover_masks
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 
@@ -40,10 +40,10 @@ class _Function(Agent):
         return type(self)(reseed(seed), self._method) if reseed else self
 
 
-class _ArrayFunction(_Function):
+class ArrayFunction(_Function):
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        answers = map(self._function, views.observation, views._mover_masks().copy())
+        answers = map(self._function, views.observation, mover_masks(views).copy())
         return np.array([as_action(answer) for answer in answers], np.int64)
 
 
@@ -87,11 +87,11 @@ def _agent_from(found: Any) -> Agent:
         found = found()
     for method in _methods(found):
         if _required_arguments(getattr(found, method)) == 2:
-            return _ArrayFunction(found, method)
+            return ArrayFunction(found, method)
     if _methods(found):
         return as_agent(found)
     if (count := _required_arguments(found)) in (1, 2):
-        return _ViewFunction(found) if count == 1 else _ArrayFunction(found)
+        return _ViewFunction(found) if count == 1 else ArrayFunction(found)
     raise InvalidInput(f"this {type(found).__name__} is not an agent; {_KINDS}")
 
 
@@ -130,12 +130,12 @@ class OwnAgent(Agent):
     """Makes a user's player follow the seed, and travel to worker processes."""
 
     def __init__(self, name: str, player: Agent, source: Source | None) -> None:
-        self.name, self._player, self._source = name, player, source
+        self.name, self.player, self._source = name, player, source
         self._seed: int | None = None
         self._chance: _Chance | None = None
 
     @classmethod
-    def _imported(cls, source: Source) -> Self:
+    def imported(cls, source: Source) -> Self:
         found = source.find()
         with source.blamed():
             return cls(source.name, _agent_from(found), source)
@@ -146,26 +146,26 @@ class OwnAgent(Agent):
         with _never_exiting(name):
             return cls(name, _agent_from(found), None)
 
-    def _around(self, player: Agent) -> Self:
+    def around(self, player: Agent) -> Self:
         twin = type(self)(self.name, player, None)
         twin._chance = self._chance
         return twin
 
-    def _seeded(self) -> contextlib.AbstractContextManager[None]:
+    def seeded(self) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext() if self._chance is None else self._chance.lent()
 
     def choose(self, view: View) -> int:
-        with self._seeded():
-            return self._player.choose(as_view(view))
+        with self.seeded():
+            return self.player.choose(as_view(view))
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        with self._seeded():
-            return self._player.act(views if isinstance(views, Views) else list(each_view(views)))
+        with self.seeded():
+            return self.player.act(views if isinstance(views, Views) else list(each_view(views)))
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
         with _never_exiting(self.name):
-            twin = type(self)(self.name, self._player.with_seed(seed), self._source)
+            twin = type(self)(self.name, self.player.with_seed(seed), self._source)
         twin._seed, twin._chance = seed, None if seed is None else _Chance(seed)
         return twin
 
@@ -174,17 +174,17 @@ class OwnAgent(Agent):
         if self._source is None:
             return vars(self)
         try:
-            player = pickle.dumps(self._player)
+            player = pickle.dumps(self.player)
         except Exception:  # A lambda, a lock, an open model: it is made anew on arrival.
             player = None
-        return vars(self) | {"_player": player}
+        return vars(self) | {"player": player}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self._source is None:
             return
-        if state["_player"] is None:
-            self._player = self._imported(self._source)._player.with_seed(self._seed)
+        if state["player"] is None:
+            self.player = self.imported(self._source).player.with_seed(self._seed)
         else:
             self._source.find()
-            self._player = pickle.loads(state["_player"])
+            self.player = pickle.loads(state["player"])

@@ -11,7 +11,8 @@ from typing import Any
 from agents.files import reading
 from agents.players.opinions import NetworkAgent, Opinions, ValueUnit
 from rummy_env import InvalidInput, Setup, View, Views
-from rummy_env.core.setup import OBSERVATIONS
+from rummy_env.core.setup import OBSERVATIONS, layout_of
+from rummy_env.core.view import mover_masks
 from rummy_env.jit import Array
 
 PREFIX = "sb3"
@@ -45,7 +46,7 @@ class SB3Agent(NetworkAgent):
             raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
         policy = _policy(self._content)
         shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
-        sizes = {kind: setup._layouts[kind].size for kind in OBSERVATIONS}
+        sizes = {kind: layout_of(setup, kind).size for kind in OBSERVATIONS}
         for kind, size in sizes.items():
             if shape == (size,) and actions == len(setup.actions):
                 return kind
@@ -60,18 +61,18 @@ class SB3Agent(NetworkAgent):
         views = Views.of(views)
         actions, _ = _policy(self._content).predict(
             views.encode(self._observation_for(views.setup)),
-            action_masks=views._mover_masks().astype(bool),
+            action_masks=mover_masks(views).astype(bool),
             deterministic=True,
         )
         return actions
 
-    def _opinions(self, views: Views) -> Opinions:
+    def opinions(self, views: Views) -> Opinions:
         import torch
 
         policy = _policy(self._content)
         rows, _ = policy.obs_to_tensor(views.encode(self._observation_for(views.setup)))
         with torch.no_grad():
-            choices = policy.get_distribution(rows, views._mover_masks().astype(bool))
+            choices = policy.get_distribution(rows, mover_masks(views).astype(bool))
             values = policy.predict_values(rows)
         return Opinions(choices.distribution.probs.numpy(), values.numpy().ravel(), _UNIT)
 

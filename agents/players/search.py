@@ -12,6 +12,8 @@ from agents.players.scripted.drivers import RANDOM
 from agents.players.versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
 from rummy_env import Agent, InvalidInput, Setup, View, Views
 from rummy_env.core.compiling import first_views
+from rummy_env.core.setup import spec_of
+from rummy_env.core.view import masks_of, records_of, take
 from rummy_env.engine.records import blank_records
 from rummy_env.engine.rng import RNG
 from rummy_env.errors import optional_seed
@@ -50,12 +52,12 @@ class SearchAgent(Agent):
         self.name, self._game = SEARCH, game
         self._worlds, self._threads = worlds, threads
         self._script = ScriptedAgent(SEARCH_SCRIPT, game, seed, version)
-        self._version = self._script._version
+        self.version = self._script.version
         self._rng = np.random.default_rng(seed)
         self._own_seed: int | None = None
 
     @classmethod
-    def _parse(cls, name: str, game: str, seed: int | None) -> Self:
+    def parse(cls, name: str, game: str, seed: int | None) -> Self:
         """`name` is as in "search:worlds=64,seed=1"."""
         version, (_, settings) = version_named(name, game, _SETTINGS), split_name(name)
         given = {key: number_in(settings, key, *span) for key, span in _SETTINGS.items()}
@@ -67,7 +69,7 @@ class SearchAgent(Agent):
         seed = optional_seed(seed)
         if self._own_seed is not None:  # It counts even where an arena hands out seeds.
             seed = self._own_seed if seed is None else seed ^ self._own_seed
-        twin = type(self)(self._game, self._worlds, seed, self._threads, self._version)
+        twin = type(self)(self._game, self._worlds, seed, self._threads, self.version)
         twin.name, twin._own_seed = self.name, self._own_seed
         return twin
 
@@ -77,10 +79,10 @@ class SearchAgent(Agent):
             raise InvalidInput(f"{self._game}'s search cannot play {views.setup.game}")
         _compile(views.setup)
         actions = self._script.act(views)
-        undecided = np.flatnonzero(views._masks.sum(axis=1) > 1)
+        undecided = np.flatnonzero(masks_of(views).sum(axis=1) > 1)
         size = max(1, _WORLDS_AT_ONCE // self._worlds)
         for rows in (undecided[start : start + size] for start in range(0, len(undecided), size)):
-            actions[rows] = self._race(views._take(rows), actions[rows])
+            actions[rows] = self._race(take(views, rows), actions[rows])
         return actions
 
     def _race(self, views: Views, scripted: Array) -> Array:
@@ -93,7 +95,7 @@ class SearchAgent(Agent):
         while len(games) and done < self._worlds:
             upto = min(max(2 * done, _FIRST_ROUND), self._worlds)
             candidates = np.where(racing[games], moves[games], _NO_MOVE)
-            points[games, :, done:upto] = self._play(views._take(games), candidates, upto - done)
+            points[games, :, done:upto] = self._play(take(views, games), candidates, upto - done)
             so_far, done = points[games, :, :upto], upto
             gain, error = _difference(so_far, so_far[:, 0])
             merit = np.where(racing[games], gain - _DOUBT * error, -np.inf)
@@ -111,7 +113,7 @@ class SearchAgent(Agent):
         shares = np.array_split(rngs, threads, axis=2)
 
         def work(share: int) -> Array:
-            return _points(views, candidates, self._script._style, shares[share])
+            return _points(views, candidates, self._script.style, shares[share])
 
         points = dict(each_in_threads(work, range(threads), threads))
         return np.concatenate([points[share] for share in range(threads)], axis=2)
@@ -125,9 +127,9 @@ def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
 
 def plausible_worlds(views: Views, rngs: Array) -> Array:
     """State records, from generators of the shape (2, views, worlds)."""
-    worlds = blank_records(views.setup._spec.dtypes.state, rngs[0].size).reshape(rngs[0].shape)
+    worlds = blank_records(spec_of(views.setup).dtypes.state, rngs[0].size).reshape(rngs[0].shape)
     worlds["deal_rng"], worlds["play_rng"] = rngs
-    rollouts.infer(views._records, worlds)
+    rollouts.infer(records_of(views), worlds)
     return worlds
 
 
@@ -136,7 +138,7 @@ def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
     points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
     scratch = (
         blank_records(worlds.dtype, 1),
-        blank_records(views._records.dtype, 1),
+        blank_records(records_of(views).dtype, 1),
         np.empty(len(setup.actions), np.int8),
         np.empty(setup.players),
     )

@@ -14,6 +14,7 @@ from agents.training.win_chances import Standings
 from rummy_env import Agent, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.states import States
+from rummy_env.core.view import check_actions, masks_of
 from rummy_env.engine.records import Status
 from rummy_env.jit import Array
 
@@ -81,7 +82,7 @@ class Table(NativeVecEnv):
         return self._observe()
 
     def action_masks(self) -> Array:
-        return self._views._masks.view(bool)
+        return masks_of(self._views).view(bool)
 
     def play(self, actions: Array) -> Array:
         """A step without its checks and its report, for actions drawn from the masks."""
@@ -91,7 +92,7 @@ class Table(NativeVecEnv):
         return self._observe()
 
     def step_wait(self) -> StepResult:
-        self._views._check(self._actions, self._states.all_rows)
+        check_actions(self._views, self._actions, self._states.all_rows)
         movers, observations = self.seats, self.play(self._actions)
         rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
         for games, paid in reversed(self.hand_ends):
@@ -151,7 +152,7 @@ class Table(NativeVecEnv):
 
     def _observe(self) -> Array:
         self._views = views = self._states.look(self._states.all_rows)
-        self.seats = views._seats
+        self.seats = views.seat
         rows = self._inputs.read(views, spare=self.row_size - self._inputs.size)
         rows[:, WEIGHT] = 1
         return rows

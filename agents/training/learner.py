@@ -18,6 +18,7 @@ from agents.training.policy import RummyPolicy
 from agents.training.rollouts import Decisions, Experience, Lesson, sample
 from agents.training.settings import Config
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.setup import spec_of
 from rummy_env.errors import check_memory, shown
 from rummy_env.jit import Array
 from rummy_env.threads import Background
@@ -74,7 +75,7 @@ class Learner:
         self._table = self.table_class(
             setup, blueprint.inputs, config.n_envs, opposition.opponents, config.points_scale, seed
         )
-        folding = setup._spec.folding_kinds if config.init is None else ()
+        folding = spec_of(setup).folding_kinds if config.init is None else ()
         self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
         self._counts = MoveCounts(setup)
         self.moves: dict[str, float] = {}

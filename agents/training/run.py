@@ -264,7 +264,7 @@ def _entrant(weights: Checkpoint) -> Entrant:
 def _first_weights(config: Config, name: str) -> Checkpoint:
     agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
     if isinstance(agent, PretrainedAgent):
-        agent = agent._agent_for(config.setup)
+        agent = agent.agent_for(config.setup)
     if not isinstance(agent, PPOAgent):
         raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
-    return agent._checkpoint
+    return agent.checkpoint

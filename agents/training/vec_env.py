@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
 from rummy_env.core.states import NO_ACTIONS, as_actions
+from rummy_env.core.view import masks_of
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
 from rummy_env.envs.solo import SoloGames, SoloOutcome, observation_space
@@ -172,7 +173,7 @@ class RummyVecEnv(NativeVecEnv):
         }
 
     def action_masks(self) -> Array:
-        return self._games.views()._masks.astype(bool)
+        return masks_of(self._games.views()).astype(bool)
 
     def _get_indices(self, indices: Any) -> Sequence[int]:
         if indices is None:

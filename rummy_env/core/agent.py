@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env.core.states import as_actions, random_actions
-from rummy_env.core.view import View, Views, as_view, each_view
+from rummy_env.core.view import View, Views, as_view, check_actions, each_view
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
 from rummy_env.jit import Array
@@ -35,7 +35,6 @@ class Agent:
         return self
 
     def _branch(self) -> Self:
-        """One that goes on from here, and leaves this one's generator as it is, where it can."""
         return self
 
 
@@ -64,24 +63,22 @@ class RandomAgent(CompiledChanceAgent):
         return random_actions(self._rng, Views.of(views)._masks)
 
 
-class _DuckAgent(Agent):
+class DuckAgent(Agent):
     """Any object with `choose` or `act`, made whole."""
 
     def __init__(self, player: Any) -> None:
-        self._player = player
+        self.player = player
 
     def choose(self, view: View) -> int:
-        return (
-            self._player.choose(view) if hasattr(self._player, "choose") else super().choose(view)
-        )
+        return self.player.choose(view) if hasattr(self.player, "choose") else super().choose(view)
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        if hasattr(self._player, "act"):
-            return np.asarray(self._player.act(Views.of(views)))
+        if hasattr(self.player, "act"):
+            return np.asarray(self.player.act(Views.of(views)))
         return super().act(views)
 
     def with_seed(self, seed: int | None) -> Self:
-        reseed = getattr(self._player, "with_seed", None)
+        reseed = getattr(self.player, "with_seed", None)
         return type(self)(reseed(seed)) if reseed else self
 
 
@@ -89,7 +86,7 @@ def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array
     """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
     try:
         actions = as_actions(agent.act(views), len(rows))
-        views._check(actions, rows)
+        check_actions(views, actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None
     except SystemExit as error:
@@ -110,4 +107,9 @@ def as_agent(player: Any) -> Agent:
             f"{shown(player)} is not an agent; give an object with choose(view) or act(views), "
             "such as agents.load(name, game) returns"
         )
-    return _DuckAgent(player)
+    return DuckAgent(player)
+
+
+def branched(agent: Agent) -> Agent:
+    """One that goes on from here, and leaves this one's generator as it is, where it can."""
+    return agent._branch()

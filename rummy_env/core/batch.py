@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.core.game import Game
+from rummy_env.core.game import Game, game_around
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import (
     NO_ACTIONS,
@@ -15,7 +15,7 @@ from rummy_env.core.states import (
     game_count,
     random_actions,
 )
-from rummy_env.core.view import Views
+from rummy_env.core.view import Views, check_actions, take
 from rummy_env.engine.drivers import Report
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
@@ -117,9 +117,9 @@ class Batch:
             actions = as_actions(actions, len(self))
             rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
             if len(rows) == len(self):
-                views._check(actions, rows)
+                check_actions(views, actions, rows)
             else:
-                views._take(rows)._check(actions[rows], rows)
+                check_actions(take(views, rows), actions[rows], rows)
             self._unfinished = BatchStep(states, self._parts, actions, bool(self.autoreset)).finish
             return self._finish(self._unfinished)
 
@@ -140,7 +140,7 @@ class Batch:
         """A copy of one game."""
         with self._lock:
             self.views()
-            return Game._around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
+            return game_around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
 
     def __getstate__(self) -> dict[str, Any]:
         """With games of its own, so that even `copy.copy` cannot part them from their masks."""

@@ -28,12 +28,6 @@ class Game:
         states.deal(states.all_rows)
         self._adopt(states)
 
-    @classmethod
-    def _around(cls, states: States) -> "Game":
-        game = cls.__new__(cls)
-        game._adopt(states)
-        return game
-
     def _adopt(self, states: States) -> None:
         self._states = states
         self._start = states.records.take([0])  # Where its record begins. Clones share it.
@@ -41,10 +35,7 @@ class Game:
         self._move_count = 0
         """Of the log. An entry beyond that is of a move that was interrupted."""
         self._lock = Lock()
-        self._look()
-
-    def _look(self) -> None:
-        self._mover = _movers_view(self._states)
+        self._mover = _movers_view(states)
 
     @classmethod
     def from_position(
@@ -105,7 +96,7 @@ class Game:
                 states.match[name][0, : setup.players] = numbers
         position = Position(hands, discard, stock, melds, to_move, seed, facts)
         setup._spec.set_position(states.records, setup.rules, position)
-        return cls._around(states)
+        return game_around(states, cls)
 
     @property
     def setup(self) -> Setup:
@@ -248,3 +239,46 @@ def as_action(action: Any) -> int:
     except TypeError:
         pass
     raise IllegalMove(f"an action is a whole number, not {shown(action)}")
+
+
+# For the rest of the package. As members these would be public, and they check and copy nothing.
+
+
+def game_around(states: States, kind: type[Game] = Game) -> Game:
+    game = kind.__new__(kind)
+    game._adopt(states)
+    return game
+
+
+def states_of(game: Game) -> States:
+    return game._states
+
+
+def start_of(game: Game) -> States:
+    """As it was before its first move."""
+    return States(game.setup, game._start.take([0]))
+
+
+def lock_of(game: Game) -> Lock:
+    return game._lock
+
+
+def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], Outcome, int]:
+    """The changes that `commit` makes a move with, what it did, and the seat then to move."""
+    changes, outcome = game._trial_of(action)
+    return changes, outcome, changes["_mover"].seat
+
+
+def last_look(before: Game, action: int) -> Game:
+    """The game after an action that ends a hand, with that hand's cards still lying there.
+
+    It is for looking at: a match that would go on reads as over and truncated.
+    """
+    frozen = before.clone()
+    public = frozen._states.records["public"]
+    most_hands = public["rules"]["max_hands"].copy()
+    public["rules"]["max_hands"] = public["match"]["hands_played"] + 1  # So none is dealt after it.
+    frozen.step(action)
+    frozen._states.records["public"]["rules"]["max_hands"] = most_hands
+    frozen._mover = _movers_view(frozen._states)
+    return frozen

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rummy_env.core.setup import OBSERVATIONS, Setup
+from rummy_env.core.setup import OBSERVATIONS, Setup, layout_of
 from rummy_env.engine import drivers
 from rummy_env.engine.records import Status
 from rummy_env.engine.staging import staging_for
@@ -59,39 +59,11 @@ class Views:
     @property
     def observation(self) -> Array:
         """float32, one row a view, of the kind that the setup names."""
-        return self._encode(self.setup.observation)
+        return encoded(self, self.setup.observation)
 
     def encode(self, observation: str) -> Array:
         """The "planes" or the "features" observation, whichever the setup names."""
-        return self._encode(one_of("observation", observation, OBSERVATIONS))
-
-    def _encode(self, kind: str, part: slice | None = None) -> Array:
-        layout = self.setup._layouts[kind]
-        records = self._records if part is None else self._records[part]
-        out = np.empty((len(records), layout.size), np.float32)
-        drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
-        return out
-
-    def _take(self, rows: Any) -> "Views":
-        return Views(self.setup, self._records.take(rows), self._masks[rows], self._seats[rows])
-
-    def _mover_masks(self) -> Array:
-        """The masks, for an agent that is about to choose."""
-        if not self._masks.any(axis=1).all():
-            raise IllegalMove("an agent was given the view of a seat that is not to move")
-        return self._masks
-
-    def _are_legal(self, actions: Array) -> Array:
-        in_range = (actions >= 0) & (actions < self._masks.shape[1])
-        return in_range & (self._masks[np.arange(len(self)), actions * in_range] != 0)
-
-    def _check(self, actions: Array, rows: Array) -> None:
-        """Raise for the first illegal action, if there is one."""
-        legal = self._are_legal(actions)
-        if not legal.all():
-            index = int(legal.argmin())
-            reason = self[index]._refusal(int(actions[index]))
-            raise IllegalMove(f"game {rows[index]}: {reason}")
+        return encoded(self, one_of("observation", observation, OBSERVATIONS))
 
     def __len__(self) -> int:
         return len(self._records)
@@ -103,7 +75,7 @@ class Views:
             raise InvalidInput(f"a view's index is a whole number, not {shown(index)}") from None
         except IndexError:
             raise _NoSuchView(f"there is no view {shown(index)} among {len(self)}") from None
-        return self.setup._spec.view_class(self._take([place]))
+        return self.setup._spec.view_class(take(self, [place]))
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
@@ -120,8 +92,13 @@ class View(ABC):
         self.seat: int = views._seats.item()
 
     @property
+    def _records(self) -> Array:
+        """Its one record, in an array, as entry points take it."""
+        return self._views._records
+
+    @property
     def _public(self) -> Record:
-        return self._views._records[0]["public"]
+        return self._records[0]["public"]
 
     def _per_seat(self, values: Array) -> list[Any]:
         return values[: self.setup.players].tolist()
@@ -206,10 +183,10 @@ class View(ABC):
 
     def sample_world(self, seed: int | None = None) -> "Game":
         """A full game that agrees with all that this seat knows, with fresh generators."""
-        from rummy_env.core.game import Game
+        from rummy_env.core.game import game_around
         from rummy_env.core.states import States
 
-        return Game._around(States.imagined(self._views, seed))
+        return game_around(States.imagined(self._views, seed))
 
     def _refusal(self, action: int) -> str:
         count = len(self.setup.actions)
@@ -243,11 +220,9 @@ class View(ABC):
             lines.append(f"Totals: {self.totals}")
         return "\n".join(lines)
 
+    @abstractmethod
     def _repr_svg_(self) -> str:
         """A notebook shows this."""
-        from rummy_env.display.picture.table import draw_table
-
-        return draw_table(self).svg()
 
     if TYPE_CHECKING:  # Each game's view has more attributes than these.
 
@@ -270,3 +245,65 @@ def each_view(views: Any) -> Iterator[View]:
             + "; for one view, call choose" * isinstance(views, View)
         )
     return map(as_view, views)
+
+
+# For the rest of the package. As members these would be public, and they check and copy nothing.
+
+
+def records_of(views: Views | View) -> Array:
+    return views._records
+
+
+def masks_of(views: Views) -> Array:
+    return views._masks
+
+
+def views_of(view: View) -> Views:
+    """The one view as a batch."""
+    return view._views
+
+
+def public_of(view: View) -> Record:
+    return view._public
+
+
+def play_of(view: View) -> Record:
+    """What all know of the hand in progress."""
+    return view._public["play"]
+
+
+def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
+    layout = layout_of(views.setup, kind)
+    records = views._records if part is None else views._records[part]
+    out = np.empty((len(records), layout.size), np.float32)
+    drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
+    return out
+
+
+def take(views: Views, rows: Any) -> Views:
+    return Views(views.setup, views._records.take(rows), views._masks[rows], views._seats[rows])
+
+
+def mover_masks(views: Views) -> Array:
+    """The masks, for an agent that is about to choose."""
+    if not views._masks.any(axis=1).all():
+        raise IllegalMove("an agent was given the view of a seat that is not to move")
+    return views._masks
+
+
+def are_legal(views: Views, actions: Array) -> Array:
+    in_range = (actions >= 0) & (actions < views._masks.shape[1])
+    return in_range & (views._masks[np.arange(len(views)), actions * in_range] != 0)
+
+
+def refusal(view: View, action: int) -> str:
+    """Why an action that the mask refuses is illegal."""
+    return view._refusal(action)
+
+
+def check_actions(views: Views, actions: Array, rows: Array) -> None:
+    """Raise for the first illegal action, if there is one. `rows` number the games."""
+    legal = are_legal(views, actions)
+    if not legal.all():
+        index = int(legal.argmin())
+        raise IllegalMove(f"game {rows[index]}: {refusal(views[index], int(actions[index]))}")

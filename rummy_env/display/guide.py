@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import joined
@@ -94,3 +95,7 @@ class Guide(ABC):
         it, from `last_look` if the action ends a hand. It is "" for a step not worth telling.
         """
         return joined(map(str, self.deeds(action, after)))
+
+
+def guide_for(view: View) -> Guide:
+    return spec_of(view.setup).guide_class(view)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from rummy_env.core.view import View
+from rummy_env.display.guide import guide_for
 from rummy_env.display.table_melds import Deed, Growth
 from rummy_env.display.words import joined
 
@@ -17,7 +18,7 @@ def narrate(steps: Iterable[tuple[View, int, View]]) -> list[tuple[int, str]]:
     for (seat, _), run in groupby(steps, lambda step: (step[0].to_move, step[0].hands_played)):
         deeds: list[Deed] = []
         for view, action, after in run:
-            for deed in view.setup._spec.guide_class(view).deeds(action, after):
+            for deed in guide_for(view).deeds(action, after):
                 _add(deeds, deed)
         if deeds:
             told.append((seat, joined(map(str, deeds))))

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from rummy_env.core.view import View
+from rummy_env.core.setup import spec_of
+from rummy_env.core.view import View, public_of
 from rummy_env.display.words import counted, joined
 from rummy_env.engine.records import Scoring
 from rummy_env.jit import Record
@@ -77,7 +78,7 @@ class Scorer(ABC):
     @property
     def are_penalties(self) -> bool:
         """Whether a low tally is a good one."""
-        return self.view.setup._spec.scoring == Scoring.PENALTIES
+        return spec_of(self.view.setup).scoring == Scoring.PENALTIES
 
     def tally(self) -> list[int]:
         """What the last finished hand added to each seat's total."""
@@ -109,7 +110,7 @@ class Scorer(ABC):
 
     @property
     def _result(self) -> Record:
-        return self.view._public["play"]["result"]
+        return public_of(self.view)["play"]["result"]
 
     @property
     def _reason(self) -> int:
@@ -135,3 +136,7 @@ class Scorer(ABC):
         if len(best) == len(names):
             return "The scores were level."
         return f"{joined(best)} scored the most."
+
+
+def scorer_for(view: View) -> Scorer:
+    return spec_of(view.setup).scorer_class(view)

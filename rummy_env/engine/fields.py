@@ -39,7 +39,7 @@ class Meaning(NamedTuple):
 def meaning_of(dtype: np.dtype[Any]) -> Meaning:
     """For a field's dtype, as in `record.dtype[name]`."""
     usual = Meaning(Holds.SWITCH if dtype.base.kind == "b" else Holds.COUNT)
-    return usual._replace(**dtype.base.metadata or {})
+    return usual._replace(**dict(dtype.base.metadata or {}))
 
 
 def _meant(field: Field, **meaning: Any) -> Field:

@@ -8,9 +8,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from rummy_env.core.game import Game
-from rummy_env.core.setup import Setup
+from rummy_env.core.game import Game, game_around, lock_of, states_of, trial_of
+from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import Outcome, States
+from rummy_env.core.view import encoded, masks_of, views_of
 from rummy_env.engine.records import Status
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
@@ -25,7 +26,7 @@ _BY_AGENT = ("agents", "rewards", "_cumulative_rewards", "terminations", "trunca
 def _dealt(deals: States) -> Game:
     states = deals.copy()
     states.deal(states.all_rows)
-    return Game._around(states)
+    return game_around(states)
 
 
 class RummyAECEnv(AECEnv):
@@ -100,7 +101,7 @@ class RummyAECEnv(AECEnv):
         if optional_seed(seed) is not None:
             deals.seed(seed)
         elif self._has_dealt:
-            deals.seed(self.game._states.records["deal_rng"])
+            deals.seed(states_of(self.game).records["deal_rng"])
         if start is None:
             game = _dealt(deals)
         elif isinstance(start, Game) and start.setup == self.setup and not start.is_over:
@@ -127,28 +128,28 @@ class RummyAECEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        seat, view = self._seats[self._known(agent)], self._live_game()._mover
-        views = (view if seat == view.seat else self.game.view(seat))._views
-        mask = views._masks[0].copy()
+        seat, view = self._seats[self._known(agent)], self._live_game().view()
+        views = views_of(view if seat == view.seat else self.game.view(seat))
+        mask = masks_of(views)[0].copy()
         if self._is_forfeited:
             mask[:] = 0
-        return {"observation": views._encode(self.setup.observation)[0], "action_mask": mask}
+        return {"observation": encoded(views, self.setup.observation)[0], "action_mask": mask}
 
     def step(self, action: int | None) -> None:
         game = self._live_game()
-        with game._lock:
+        with lock_of(game):
             agent = self.agent_selection
             if not self.agents or self.terminations[agent] or self.truncations[agent]:
                 commit((self, self._after_leaving(action)))
                 return
             try:
-                moved, outcome = game._trial_of(action)
+                moved, outcome, seat = trial_of(game, action)
             except IllegalMove as error:
                 if not self._forfeits:
                     raise
                 commit((self, self._after_forfeit(error)))
             else:
-                selected = self.possible_agents[moved["_mover"].seat]
+                selected = self.possible_agents[seat]
                 commit((game, moved), (self, self._after_move(outcome, selected)))
         if self.render_mode == "human":
             self.render()
@@ -160,7 +161,7 @@ class RummyAECEnv(AECEnv):
             raise IllegalMove(f"{self.agent_selection} is done, so its only action is None")
         trial: Any = copy.copy(self)
         vars(trial).update({name: getattr(self, name).copy() for name in _BY_AGENT})
-        trial._was_dead_step(None)
+        AECEnv._was_dead_step(trial, None)
         return vars(trial)
 
     def _after_move(self, outcome: Outcome, selected: str) -> dict[str, Any]:
@@ -205,8 +206,8 @@ class RummyAECEnv(AECEnv):
         }
 
     def _state_of(self, game: Game) -> Array:
-        hidden = self.setup._spec.hidden_planes(game._states.records[0], self.setup.players)
-        return np.concatenate([game.view(0)._views.encode("planes")[0], hidden])
+        hidden = spec_of(self.setup).hidden_planes(states_of(game).records[0], self.setup.players)
+        return np.concatenate([views_of(game.view(0)).encode("planes")[0], hidden])
 
     def state(self) -> Array:
         """Seat 0's planes, then every hand and the stock's order. For critics, not for players."""

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from rummy_env.core.agent import Agent, RandomAgent, as_agent, checked_actions
-from rummy_env.core.game import Game
+from rummy_env.core.agent import Agent, RandomAgent, as_agent, branched, checked_actions
+from rummy_env.core.game import Game, game_around
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States, game_count
-from rummy_env.core.view import Views
+from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.errors import InvalidInput, one_of
@@ -79,7 +79,7 @@ class SoloGames:
         twin = SoloGames.__new__(SoloGames)
         vars(twin).update(vars(self), **{name: getattr(self, name).copy() for name in _PER_GAME})
         twin.states = self.states.copy()
-        twin._chances = [_Chance(seating, agent._branch()) for seating, agent in self._chances]
+        twin._chances = [_Chance(seating, branched(agent)) for seating, agent in self._chances]
         return twin
 
     def seed(self, seed: int | None, rows: Array) -> None:
@@ -132,21 +132,21 @@ class SoloGames:
 
     def views_of(self, rows: Array) -> Views:
         views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
-        views._masks[is_over] = 0
-        views._masks[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
+        masks_of(views)[is_over] = 0
+        masks_of(views)[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
         return views
 
     def game(self, row: int) -> Game:
         self.views()
-        return Game._around(self.states.take([row]))
+        return game_around(self.states.take([row]))
 
     def step(self, actions: Array) -> SoloOutcome:
         """Finished games ignore their actions, and report nothing."""
         views, active = self.views(), ~self.finished
-        illegal = active & ~views._are_legal(actions)
+        illegal = active & ~are_legal(views, actions)
         if illegal.any() and not self._forfeits:
             rows = np.flatnonzero(illegal)
-            views._take(rows)._check(actions[rows], rows)
+            check_actions(take(views, rows), actions[rows], rows)
         rows = np.flatnonzero(active & ~illegal & self._is_playing())
         self._advance(rows, actions[rows])
         self._let_opponents_move(rows)

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from rummy_env.core.batch import marked_rows
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
-from rummy_env.core.view import Views
+from rummy_env.core.view import Views, masks_of
 from rummy_env.envs.gym import Member, implied_seed, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from rummy_env.envs.solo import SoloGames, SoloOutcome, observation_space
@@ -81,7 +81,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return self._games.views()
 
     def action_masks(self) -> Array:
-        return self.views()._masks.astype(bool)
+        return masks_of(self.views()).astype(bool)
 
     def reset(
         self,
@@ -147,7 +147,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             return {}
         views, final = games.views_of(rows), np.full(self.num_envs, None, object)
         masks = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
-        final[rows], masks[rows] = np.fromiter(views.observation, object), views._masks
+        final[rows], masks[rows] = np.fromiter(views.observation, object), masks_of(views)
         info = _marked({"action_mask": masks, "seat": games.seats * finished}, finished)
         info |= {key: value.copy() for key, value in endings.items()}
         games.deal(rows)

@@ -3,7 +3,9 @@
 from typing import ClassVar
 
 from rummy_env.cards import NAMES, NO_CARD, names_in
+from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
+from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
@@ -24,7 +26,7 @@ class CardView(View):
 
     @property
     def phase(self) -> str:
-        return self.setup._spec.phases(self._play["phase"]).name.lower()
+        return spec_of(self.setup).phases(self._play["phase"]).name.lower()
 
     @property
     def hand_sizes(self) -> list[int]:
@@ -54,6 +56,9 @@ class CardView(View):
     def passed(self) -> list[list[str]]:
         """Per seat, the up-cards it did not take."""
         return self._names_by_seat("passed")
+
+    def _repr_svg_(self) -> str:
+        return draw_table(self).svg()
 
     def _unknown_move(self, words: list[str]) -> InvalidInput:
         return InvalidInput(

@@ -39,6 +39,8 @@ class _KernelLibrary(JITCodeLibrary):
 
 
 class _EntryLibrary(JITCodeLibrary):
+    _linking_libraries: list[Any]
+
     def _optimize_functions(self, module: Any) -> None:
         pass
 

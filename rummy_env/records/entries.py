@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import rummy_env
-from rummy_env.core.game import Game
+from rummy_env.core.game import Game, game_around, start_of, states_of
 from rummy_env.core.setup import Setup
-from rummy_env.core.states import States
 from rummy_env.errors import InvalidInput, shown
 from rummy_env.records.start import all_cards, read_start, write_start
 
@@ -62,7 +61,7 @@ class GameRecord:
         return moves
 
     def _opening(self) -> Game:
-        return Game._around(States(self.setup, self._game._start.take([0])))
+        return game_around(start_of(self._game))
 
     def __repr__(self) -> str:
         return f"<GameRecord of {self.setup}, {len(self._game.moves)} moves>"
@@ -73,7 +72,7 @@ class Replay:
 
     def __init__(self, heading: Entry) -> None:
         setup = Setup(heading["game"], **heading["options"])
-        self._game = Game._around(read_start(setup, heading["start"]))
+        self._game = game_around(read_start(setup, heading["start"]))
         self._names = GameRecord(self._game, heading["names"]).names
         self._due = _new_hand(self._game)
 
@@ -126,7 +125,7 @@ def opening_entries(game: Game, names: list[str] | None) -> list[Entry]:
         "game": game.setup.game,
         "names": names,
         "options": game.setup.options,
-        "start": write_start(game._states),
+        "start": write_start(states_of(game)),
     }
     return [heading, *_new_hand(game)]
 

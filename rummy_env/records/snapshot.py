@@ -61,7 +61,7 @@ def restore(setup: Setup, snapshot: dict[str, Any]) -> States:
     try:
         states = read_facts(setup, snapshot)
         _copy_rules(dealt.records["public"]["play"], states.records["public"]["play"])
-        setup._spec.complete_snapshot(states.records, setup.rules)
+        spec_of(setup).complete_snapshot(states.records, setup.rules)
         can_go_on = states.look(states.all_rows).action_mask.any()
         require(can_go_on or not is_playing(states.records[0]["public"]), "there is no legal move")
     except InvalidInput as error:

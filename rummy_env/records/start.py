@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.core.game import Game
-from rummy_env.core.setup import Setup
+from rummy_env.core.game import Game, game_around, states_of
+from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
+from rummy_env.core.view import public_of
 from rummy_env.engine.rng import RNG
 from rummy_env.errors import InvalidInput
 from rummy_env.records.snapshot import describe, piles, restore
@@ -18,7 +19,7 @@ def all_cards(game: Game) -> dict[str, Any]:
     """The hands, the pile and the stock, as `Game.from_position` takes them."""
     return {
         "hands": [" ".join(game.hand(seat)) for seat in range(game.setup.players)],
-        **piles(game._states),
+        **piles(states_of(game)),
     }
 
 
@@ -35,7 +36,7 @@ def write_start(states: States) -> dict[str, Any]:
     start: dict[str, Any] = {"deal": _generator_before_the_deal(states)}
     if is_exact(start):
         return start
-    if is_exact(start := {"position": _position(Game._around(states)), **generators}):
+    if is_exact(start := {"position": _position(game_around(states)), **generators}):
         return start
     return {"snapshot": snapshot, **generators}
 
@@ -44,7 +45,7 @@ def read_start(setup: Setup, start: dict[str, Any]) -> States:
     if "deal" in start:
         return _dealt(setup, int(start["deal"], 16))
     if "position" in start:
-        states = Game.from_position(setup.game, **start["position"], **setup.options)._states
+        states = states_of(Game.from_position(setup.game, **start["position"], **setup.options))
     else:
         states = restore(setup, start["snapshot"])
     for key, field in _GENERATORS.items():
@@ -79,7 +80,7 @@ def _position(game: Game) -> dict[str, Any]:
     if table := getattr(view, "table", None):
         position["table"] = [[owner, " ".join(cards)] for owner, cards in table]
     if setup.episode == "match":
-        hands_won = game._states.match["hands_won"][0, : setup.players].tolist()
+        hands_won = states_of(game).match["hands_won"][0, : setup.players].tolist()
         position |= {"totals": game.totals, "hands_won": hands_won}
-    facts = setup._spec.position_facts
-    return position | {name: read(view._public) for name, read in facts.items()}
+    facts = spec_of(setup).position_facts
+    return position | {name: read(public_of(view)) for name, read in facts.items()}

@@ -120,7 +120,7 @@ def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
     rows = states.all_rows
     while len(rows):
         views, is_first = states.look(rows), states.match["hands_played"][rows] == 0
-        probabilities, values, unit = ppo._opinions(views)
+        probabilities, values, unit = ppo.opinions(views)
         seen.append((rows[is_first], views.seat[is_first], values[is_first]))
         earned[rows] += states.advance(rows, probabilities.argmax(axis=1)).rewards
         rows = rows[states.match["status"][rows] == 0]

@@ -1,5 +1,6 @@
 """What a seat is told of the moves that it has seen."""
 
+from rummy_env.display.guide import guide_for
 from rummy_env.display.narration import narrate
 from tests.oracles.cards import DECK
 from tests.support.guided import GIN_HANDS, position, witnessed
@@ -29,7 +30,7 @@ def test_a_meld_built_in_steps_reads_as_one_and_only_the_drawer_hears_the_card()
 def test_each_step_can_be_told_alone():
     game = position("rummy", hands=["7h 8h 9h 2c", "Ks Qd"], stock="Th")
     steps = steps_of(game, "draw stock; meld 7h 8h 9h Th; discard 2c", 1)
-    assert [view.setup._spec.guide_class(view).tell(*rest) for view, *rest in steps] == [
+    assert [guide_for(view).tell(*rest) for view, *rest in steps] == [
         "drew from the stock",
         "melded 7♥ 8♥ 9♥",
         "laid off 10♥ on 7♥ 8♥ 9♥",

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import agents
-from rummy_env.display.last_look import last_look
+from rummy_env.core.game import last_look
 from tests.oracles import cards, gin
 from tests.support.games import ONE_DECK, VARIANTS
 from tests.support.hidden import hands_of, rearranged, state_bytes, stock_of
@@ -17,7 +17,7 @@ from tests.support.scored import (
     all_cards,
     check_best_melds,
     checked_hand,
-    scorer_of,
+    scorer_for,
     showdown_of,
     tallied,
 )
@@ -67,7 +67,7 @@ def check_showdown(frozen, rng):
     viewer = rng.randrange(frozen.setup.players)
     view, showdown = frozen.view(viewer), showdown_of(frozen, viewer)
     game, hidden = view.setup.game, []
-    assert scorer_of(view).is_hand_over
+    assert scorer_for(view).is_hand_over
     assert [sum(line.points for line in seat.lines) for seat in showdown.seats] == tallied(view)
     words = [showdown.headline, *(line.words for seat in showdown.seats for line in seat.lines)]
     assert showdown.headline.endswith(".")
@@ -95,7 +95,7 @@ def check_last_look(after, frozen):
     for fact in ("end_reason", "points", "totals", "winners", "eliminated", "hands_played"):
         assert getattr(seen, fact) == getattr(real, fact)
     assert seen.is_over
-    assert scorer_of(real).is_hand_over == after.is_over
+    assert scorer_for(real).is_hand_over == after.is_over
     if after.is_over:
         assert state_bytes(frozen) == state_bytes(after)
 
@@ -106,7 +106,7 @@ def test_showdowns_under_random_rules(name):
     for seed in range(GAMES):
         rng = random.Random(seed)
         game = random_game(name, rng, max_turns=rng.choice([3, 60, 60, 60]))
-        assert scorer_of(game.view()).goal().endswith(".")
+        assert scorer_for(game.view()).goal().endswith(".")
         try:
             for after, frozen in endings(game, rng):
                 check_last_look(after, frozen)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env.display.last_look import last_look
+from rummy_env.core.game import last_look
 from tests.oracles.wild_melds import without
 from tests.support.games import VARIANTS, whole_pack
-from tests.support.scored import scorer_of, showdown_of, tallied
+from tests.support.scored import scorer_for, showdown_of, tallied
 
 
 class Example(NamedTuple):
@@ -263,7 +263,7 @@ def test_an_indian_seat_that_is_out_of_the_pool_has_no_part_in_the_next_hand():
 def test_gin_s_match_bonuses(totals, hands_won, lines):
     options = {"preset": "online", "episode": "match", "totals": totals, "hands_won": hands_won}
     game = Game.from_position("gin", **at(KNOCKER, LOSER, stock="Ks", **options))
-    scorer = scorer_of(end_of_hand(game, KNOCK).view(1))
+    scorer = scorer_for(end_of_hand(game, KNOCK).view(1))
     bonuses = [scorer.match_lines(seat) for seat in range(2)]
     assert list(map(written, bonuses)) == lines
     for seat, total in enumerate(totals):
@@ -289,6 +289,6 @@ def test_gin_s_match_bonuses(totals, hands_won, lines):
     ],
 )
 def test_goals(name, options, words):
-    goal = scorer_of(Game(name, episode="match", **options).view()).goal()
+    goal = scorer_for(Game(name, episode="match", **options).view()).goal()
     assert words in goal
-    assert (goal == scorer_of(Game(name, **options).view()).goal()) == ("the hand" in words)
+    assert (goal == scorer_for(Game(name, **options).view()).goal()) == ("the hand" in words)

@@ -39,7 +39,7 @@ def views_in(observation):
 
 def test_its_opinions_are_what_the_model_learns_from(saved):
     views, policy = views_in("features"), MaskablePPO.load(saved).policy
-    probabilities, values, _ = agents.load(f"sb3:{saved}", "gin")._opinions(views)
+    probabilities, values, _ = agents.load(f"sb3:{saved}", "gin").opinions(views)
     actions = views.action_mask.argmax(axis=1)
     with torch.no_grad():
         expected, logarithms, _ = policy.evaluate_actions(

@@ -6,6 +6,7 @@ import pytest
 import agents
 from agents.players import search
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from rummy_env.core.game import game_around
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
@@ -41,7 +42,7 @@ def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     worlds = States(batch.setup, worlds_of(views, 1).ravel())
     assert (worlds.look(worlds.all_rows).observation == views.observation).all()
     for row in worlds.all_rows:
-        assert every_card(Game._around(worlds.take([row]))) == whole_pack(batch.setup)
+        assert every_card(game_around(worlds.take([row]))) == whole_pack(batch.setup)
     actions = agents.load("search:worlds=5", game, seed=0).act(views)
     assert views.action_mask[worlds.all_rows, actions].all()
 

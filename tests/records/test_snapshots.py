@@ -7,6 +7,7 @@ import random
 import pytest
 
 from rummy_env import Game, InvalidInput
+from rummy_env.core.game import game_around
 from rummy_env.records.snapshot import _LEFT_OUT, describe, restore
 from tests.support.games import VARIANTS
 from tests.support.hidden import hands_of, stock_of
@@ -109,14 +110,14 @@ def count_refused(game, rng, moves):
             assert "\n" not in str(error)
             refused += 1
         else:
-            use(Game._around(states), rng, moves)
+            use(game_around(states), rng, moves)
     return refused
 
 
 def assert_restored(game):
     states = restore(game.setup, json.loads(json.dumps(describe(game._states))))
     assert states.records["public"] == game._states.records["public"]
-    again = Game._around(states)
+    again = game_around(states)
     assert (hands_of(again), stock_of(again)) == (hands_of(game), stock_of(game))
 
 

@@ -37,7 +37,7 @@ def opinion(checkpoint):
     game.play("draw discard")
     view = game.view()
     agent = agents.load(checkpoint, "gin", other_rules=True)
-    logits, values = agent._network_for(view.setup)(view._views)
+    logits, values = agent.network_for(view.setup)(view._views)
     return [*logits[0, view.legal_actions()].tolist(), values.item()]
 
 

@@ -1,13 +1,14 @@
 """Playing as a person does: by picking cards and taking what a guide offers."""
 
 from rummy_env import Game
-from rummy_env.display.last_look import last_look
+from rummy_env.core.game import last_look
+from rummy_env.display.guide import guide_for
 
 GIN_HANDS = ["Ac 2c 3c 7d 7h 7s 9s Ts Js 4d", "Kc Kd Qc Qd Jc Jd 9c 9d 8c 8d"]
 
 
 def guide_of(game, seat=None):
-    return game.setup._spec.guide_class(game.view(seat))
+    return guide_for(game.view(seat))
 
 
 def position(name, *moves, **facts):

@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import chain
 
+from rummy_env.display.scorer import scorer_for
 from tests.oracles import canasta, cards, indian, jamaican, kalooki51, rummy500, three_thirteen
 from tests.oracles import table_melds as tm
 from tests.oracles.wild_melds import MOST_WILDS, is_wild, runs
@@ -12,12 +13,8 @@ _MOST_CARDS = 14
 """That brute force is asked to arrange."""
 
 
-def scorer_of(view):
-    return view.setup._spec.scorer_class(view)
-
-
 def showdown_of(game, seat=0):
-    return scorer_of(game.view(seat)).showdown(NAMES[: game.setup.players])
+    return scorer_for(game.view(seat)).showdown(NAMES[: game.setup.players])
 
 
 def all_cards(hand):
@@ -133,7 +130,7 @@ def check_best_melds(view, hand, seat):
 
 
 def checked_hand(view):
-    hand = scorer_of(view).hand()
+    hand = scorer_for(view).hand()
     assert all_cards(hand) == sorted(view.hand)
     check_best_melds(view, hand, view.seat)
     return hand

@@ -5,7 +5,8 @@ import agents
 from agents.players.network.inputs import Architecture, Inputs
 from agents.training.env import LEARNER, WIN_SCALE, Opponent, Table
 from agents.training.win_chances import Standings
-from rummy_env import GAMES, Game, Setup
+from rummy_env import GAMES, Setup
+from rummy_env.core.game import game_around
 
 
 def table_for(setup, count, opponents):
@@ -20,7 +21,7 @@ def test_in_self_play_every_seat_moves_and_is_paid_as_in_a_game(game, players):
     table = table_for(Setup(game, players=players), 1, [Opponent(None, 1)])
     greedy = agents.load("greedy", game, seed=0)
     for _ in range(5):
-        twin = Game._around(table._states.take([0]))
+        twin = game_around(table._states.take([0]))
         while not twin.is_over:
             seat, action = twin.to_move, greedy.choose(twin.view())
             assert table.seats[0] == seat

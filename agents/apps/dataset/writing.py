@@ -11,8 +11,9 @@ import numpy as np
 
 from agents.arena import MOST_EPISODES, Entrant, enter
 from agents.files import versions
-from rummy_env import Game, GameRecord, IllegalMove, InvalidInput, Setup
+from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.game import game_around
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status, unset_records
 from rummy_env.engine.rng import RNG
@@ -221,7 +222,7 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
 
 
 def _record(episode: _Episode) -> GameRecord:
-    game = Game._around(episode.start.take([0]))
+    game = game_around(episode.start.take([0]))
     for action in episode.actions.tolist():
         game.step(action)
     return GameRecord(game, episode.names)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import View
+from rummy_env.core.setup import spec_of
+from rummy_env.display.scorer import scorer_for
 from rummy_env.display.words import joined
 
 Data = dict[str, Any]
@@ -21,7 +23,7 @@ def side_names(view: View, names: Sequence[str]) -> list[str]:
 
 def showdown_data(view: View, names: Sequence[str]) -> Data:
     """For the view of a hand that is over."""
-    scorer = view.setup._spec.scorer_class(view)
+    scorer = scorer_for(view)
     showdown = scorer.showdown(names)
     sides = [
         {
@@ -36,7 +38,7 @@ def showdown_data(view: View, names: Sequence[str]) -> Data:
 
 def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> Data:
     """The score sheet as of `view`, given a view of the end of each hand so far."""
-    scorer_for, sides = view.setup._spec.scorer_class, view.setup.sides
+    scorer_for, sides = spec_of(view.setup).scorer_class, view.setup.sides
     rows = [
         {
             "label": f"{end.hands_played}. {str(end.end_reason).replace('_', ' ')}",

@@ -11,6 +11,7 @@ from agents.arena.entrants import Entrant
 from agents.arena.forfeits import ask
 from agents.players.opinions import NetworkAgent
 from rummy_env import View, Views
+from rummy_env.display.guide import guide_for
 from rummy_env.jit import Array
 
 _LEAST_LISTED = 3
@@ -18,7 +19,7 @@ _UNLIKELY = 0.001
 
 
 def move_data(view: View, action: int) -> Data:
-    offer = view.setup._spec.guide_class(view).offer_for(action)
+    offer = guide_for(view).offer_for(action)
     return {"action": action, "label": offer.label, "cards": offer.cards, "place": offer.place}
 
 
@@ -34,7 +35,7 @@ def mind_data(entrant: Entrant, steps: Sequence[Step], seats: Sequence[int]) -> 
         return mind
     agent, views = entrant.agent.with_seed(0), Views.of([view for view, _ in asked.values()])
     if isinstance(agent, NetworkAgent):
-        probabilities, values, unit = agent._opinions(views)
+        probabilities, values, unit = agent.opinions(views)
         mind["unit"] = {"name": unit.name, "meaning": unit.meaning}
         thoughts = [
             _weighed(*decision, own) | {"value": round(float(value), 3)}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from agents.apps.pages.panels import Data, showdown_data
 from agents.apps.replay.steps import Step
+from rummy_env.display.guide import guide_for
 from rummy_env.display.picture.layout import SHAPES
 from rummy_env.display.picture.table import draw_table
 
@@ -32,7 +33,7 @@ def frame_data(side: Side, step: Step, after: Step, names: Sequence[str], parts:
         frame[shape] = [width, height, *(parts[part] for part in drawn)]
     if step.action is not None:
         witness = step.mover if side.sees_all else side.seat
-        guide = view.setup._spec.guide_class(step.views[witness])
+        guide = guide_for(step.views[witness])
         frame["told"] = guide.tell(step.action, after.views[witness])
     elif step.scored:
         frame["showdown"] = showdown_data(view, names)

@@ -4,7 +4,7 @@ import itertools
 from typing import NamedTuple
 
 from rummy_env import Game, GameRecord, View
-from rummy_env.display.last_look import last_look
+from rummy_env.core.game import last_look
 
 
 class Step(NamedTuple):

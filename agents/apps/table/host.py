@@ -15,6 +15,7 @@ from agents.files import write_atomically
 from agents.players.loading import load
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.core.compiling import compile_views, first_views
+from rummy_env.core.setup import spec_of
 from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import printable, whole_number
 
@@ -59,7 +60,7 @@ class Host:
 
     @property
     def title(self) -> str:
-        title, preset = self.setup._spec.title, self.setup.preset
+        title, preset = spec_of(self.setup).title, self.setup.preset
         is_plain = len(self.setup.presets) == 1 or preset in title.lower()
         return title if is_plain else f"{title} ({preset})"
 

@@ -12,8 +12,9 @@ from agents.files import write_atomically
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View
 from rummy_env.cards import cards_less
 from rummy_env.core.agent import checked_actions
-from rummy_env.display.guide import Guide, Offer
-from rummy_env.display.last_look import last_look
+from rummy_env.core.game import last_look
+from rummy_env.core.view import views_of
+from rummy_env.display.guide import Guide, Offer, guide_for
 from rummy_env.display.narration import narrate
 from rummy_env.display.words import joined
 from rummy_env.errors import printable
@@ -58,7 +59,7 @@ class Sitting:
 
     @property
     def guide(self) -> Guide:
-        return self.host.setup._spec.guide_class(self.view)
+        return guide_for(self.view)
 
     @property
     def is_over(self) -> bool:
@@ -165,7 +166,7 @@ class Sitting:
     def _choice_for(self, view: View, name: str) -> int:
         agent = self._agents[view.seat]
         try:
-            return int(checked_actions(agent, name, view._views, np.zeros(1, int))[0])
+            return int(checked_actions(agent, name, views_of(view), np.zeros(1, int))[0])
         except Exception as error:  # Its words may name its cards, so they stay off the page.
             failure = f"rummy: {name} failed: {type(error).__name__}: {error}"
             print(printable(failure), file=sys.stderr)

@@ -12,7 +12,7 @@ from agents.apps.table.sitting import Sitting
 from agents.arena.tables import columns
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.display.rulebook import rules_in_words
-from rummy_env.display.scorer import Hand
+from rummy_env.display.scorer import Hand, scorer_for
 from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
 from rummy_env.errors import printable
 
@@ -51,7 +51,7 @@ def _news(sitting: Sitting) -> list[str]:
 
 def _table(sitting: Sitting) -> str:
     view, guide, names = sitting.view, sitting.guide, sitting.host.names
-    scorer, lines = view.setup._spec.scorer_class(view), [*_news(sitting), *guide.table_facts()]
+    scorer, lines = scorer_for(view), [*_news(sitting), *guide.table_facts()]
     for seat, name in enumerate(names):
         facts = guide.seat_facts(seat)
         if seat != PERSON:
@@ -73,7 +73,7 @@ def _table(sitting: Sitting) -> str:
 
 def _showdown(sitting: Sitting) -> str:
     view, names = sitting.view, sitting.host.names
-    showdown = view.setup._spec.scorer_class(view).showdown(names)
+    showdown = scorer_for(view).showdown(names)
     lines = ["", *_news(sitting), showdown.headline]
     for name, score in zip(names, showdown.seats, strict=True):
         if score.hand is not None:

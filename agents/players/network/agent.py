@@ -12,6 +12,8 @@ from agents.players.network.forward import Network
 from agents.players.network.value_unit import value_unit
 from agents.players.opinions import NetworkAgent, Opinions
 from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env.core.setup import spec_of
+from rummy_env.core.view import mover_masks
 from rummy_env.jit import Array
 
 
@@ -23,27 +25,27 @@ class PPOAgent(NetworkAgent):
 
     def __init__(self, name: str, checkpoint: Checkpoint, on_other_rules: str = "refuse") -> None:
         self.name = name
-        self._checkpoint, self._on_other_rules = checkpoint, on_other_rules
+        self.checkpoint, self._on_other_rules = checkpoint, on_other_rules
         self._networks: dict[Setup, Network] = {}
 
-    def _check_game(self, game: str) -> None:
-        if game != self._checkpoint.setup.game:
-            raise InvalidInput(f"{self.name} plays {self._checkpoint.setup.game}, not {game}")
+    def check_game(self, game: str) -> None:
+        if game != self.checkpoint.setup.game:
+            raise InvalidInput(f"{self.name} plays {self.checkpoint.setup.game}, not {game}")
 
-    def _network_for(self, setup: Setup) -> Network:
+    def network_for(self, setup: Setup) -> Network:
         """Raises InvalidInput if the checkpoint is not for these rules."""
         if setup not in self._networks:
-            self._check_game(setup.game)
+            self.check_game(setup.game)
             self._check_rules(setup)
-            blueprint = Blueprint(setup, self._checkpoint.architecture)
-            self._networks[setup] = Network(blueprint, self._checkpoint.arrays)
+            blueprint = Blueprint(setup, self.checkpoint.architecture)
+            self._networks[setup] = Network(blueprint, self.checkpoint.arrays)
         return self._networks[setup]
 
     def _check_rules(self, setup: Setup) -> None:
-        own = self._checkpoint.setup
+        own = self.checkpoint.setup
         if setup.players != own.players:
             raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
-        if setup._spec is not own._spec:
+        if spec_of(setup) is not spec_of(own):
             raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")
         differences = [
             f"{rule}={value} (not {getattr(setup.rules, rule)})"
@@ -60,16 +62,16 @@ class PPOAgent(NetworkAgent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        views._mover_masks()
-        logits, _ = self._network_for(views.setup)(views)
+        mover_masks(views)
+        logits, _ = self.network_for(views.setup)(views)
         return logits.argmax(axis=1)
 
-    def _opinions(self, views: Views) -> Opinions:
-        logits, values = self._network_for(views.setup)(views)
+    def opinions(self, views: Views) -> Opinions:
+        logits, values = self.network_for(views.setup)(views)
         odds, unit = (
             np.exp(logits - logits.max(axis=1, keepdims=True)),
-            value_unit(self._checkpoint),
+            value_unit(self.checkpoint),
         )
-        if views.setup.rules != self._checkpoint.setup.rules:
+        if views.setup.rules != self.checkpoint.setup.rules:
             unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
         return Opinions(odds / odds.sum(axis=1, keepdims=True), values * unit.per_output, unit)

@@ -15,6 +15,7 @@ from agents.players.network.linear import (
     padded,
 )
 from rummy_env import Views
+from rummy_env.core.view import masks_of
 from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.vectors import BLOCK, pool
 
@@ -78,7 +79,7 @@ class Network:
 
     def __call__(self, views: Views) -> tuple[Array, Array]:
         """Logits, which are -inf for illegal actions, and values."""
-        return self.on_rows(self._inputs.read(views), views._masks)
+        return self.on_rows(self._inputs.read(views), masks_of(views))
 
     def on_rows(self, rows: Array, masks: Array) -> tuple[Array, Array]:
         """The same, for rows from `Inputs.read`."""

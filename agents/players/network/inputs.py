@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rummy_env import Setup, Views
+from rummy_env.core.setup import layout_of, spec_of
+from rummy_env.core.view import encoded
 from rummy_env.jit import Array, entry_point, kernel
 from rummy_env.jit.intrinsics import each_bit
 
@@ -35,17 +37,17 @@ class Inputs:
     """
 
     def __init__(self, setup: Setup, architecture: Architecture) -> None:
-        layout = setup._layouts[architecture.observation]
+        layout = layout_of(setup, architecture.observation)
         blocks = [b for b in layout.blocks if architecture.sees_match or not b.about_match]
         as_tokens = [b for b in blocks if b.per_card and architecture.policy == "cards"]
         columns = np.arange(layout.size)
         self.cards = len(setup.cards)
-        self.slots = setup._spec.most_cards(setup.rules) if as_tokens else 0
+        self.slots = spec_of(setup).most_cards(setup.rules) if as_tokens else 0
         self._planes = _joined([columns[layout.slices[b.name]][:: self.cards] for b in as_tokens])
         self.number_columns = _joined(
             [columns[layout.slices[b.name]] for b in blocks if b not in as_tokens]
         )
-        marks = setup._spec.token_planes if as_tokens else ()
+        marks = spec_of(setup).token_planes if as_tokens else ()
         self._focus = _joined([columns[layout.slices[name]][:1] for name in marks])
         self.token_size, self.number_count = len(self._planes), len(self.number_columns)
         self.upcard_feature = self._planes.tolist().index(self._focus[0]) if as_tokens else 0
@@ -62,7 +64,7 @@ class Inputs:
         focus, columns = self._focus, (self._planes, self.number_columns)
         for start in range(0, len(views), _VIEWS_AT_ONCE):
             part = slice(start, start + _VIEWS_AT_ONCE)
-            observations = views._encode(self._observation, part)
+            observations = encoded(views, self._observation, part)
             _pack(observations, focus, self.cards, self.slots, *columns, rows[part])
         return rows
 

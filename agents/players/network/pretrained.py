@@ -31,13 +31,13 @@ def has_weights_for(setup: Setup) -> bool:
 class PretrainedAgent(NetworkAgent):
     """Picks its weights by the game's preset, and warns if they were trained on other rules."""
 
-    name, _version = NAME, 1
+    name, version = NAME, 1
 
     def __init__(self, game: str, *, other_rules: bool = False) -> None:
         self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
         self._agents: dict[str, PPOAgent] = {}
 
-    def _agent_for(self, setup: Setup) -> PPOAgent:
+    def agent_for(self, setup: Setup) -> PPOAgent:
         if setup.game != self._game:
             raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
         if setup.preset not in self._agents:
@@ -47,7 +47,7 @@ class PretrainedAgent(NetworkAgent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        return self._agent_for(views.setup).act(views)
+        return self.agent_for(views.setup).act(views)
 
-    def _opinions(self, views: Views) -> Opinions:
-        return self._agent_for(views.setup)._opinions(views)
+    def opinions(self, views: Views) -> Opinions:
+        return self.agent_for(views.setup).opinions(views)

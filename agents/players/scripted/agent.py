@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.players.scripted import drivers
-from rummy_env import GAMES, Game, InvalidInput, Setup, View, Views
+from rummy_env import GAMES, InvalidInput, Setup, View, Views
 from rummy_env.core.agent import CompiledChanceAgent
+from rummy_env.core.game import game_around
 from rummy_env.core.registry import REGISTRY
+from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
+from rummy_env.core.view import mover_masks, records_of, views_of
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
 
@@ -46,22 +49,22 @@ class ScriptedAgent(CompiledChanceAgent):
     ) -> None:
         super().__init__(seed)
         styles = styles_of(game, name)
-        self.name, self._game, self._version = name, game, version or len(styles)
-        self._style = styles[self._version - 1]
+        self.name, self.game, self.version = name, game, version or len(styles)
+        self.style = styles[self.version - 1]
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        if views.setup.game != self._game:
+        if views.setup.game != self.game:
             raise InvalidInput(f"{self} cannot play {views.setup.game}")
-        views._mover_masks()
-        return _choose_each(views, self._style, self._rng)
+        mover_masks(views)
+        return _choose_each(views, self.style, self._rng)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        _players_of(self._game)  # Another process may not have imported their kernels yet.
+        _players_of(self.game)  # Another process may not have imported their kernels yet.
 
     def __repr__(self) -> str:
-        return f"{self._game}'s {self.name}"
+        return f"{self.game}'s {self.name}"
 
 
 class Tally(NamedTuple):
@@ -79,7 +82,7 @@ def play_out(
     check: Callable[[], None] = lambda: None,
 ) -> Tally:
     """Finish games among scripted players in compiled code. `check` may raise to give them up."""
-    styles = [agent._style for agent in seated]
+    styles = [agent.style for agent in seated]
     return _play_out(states, styles, generators(seed, len(seated)), check)
 
 
@@ -87,13 +90,13 @@ def actions_played_out(
     states: States, seated: Sequence[ScriptedAgent], seed: int, row: int
 ) -> list[int]:
     """The actions that `play_out` makes in one of the games. They stay as they are."""
-    styles, rngs = [agent._style for agent in seated], generators(seed, len(seated))
+    styles, rngs = [agent.style for agent in seated], generators(seed, len(seated))
 
     def play_alone(rngs: Array) -> list[int]:
-        game = Game._around(states.take([row]))
+        game = game_around(states.take([row]))
         while not game.is_over:
             seat = game.to_move
-            game.step(_choose_each(game.view()._views, styles[seat], rngs[seat:]).item())
+            game.step(_choose_each(views_of(game.view()), styles[seat], rngs[seat:]).item())
         return [action for _, action in game.moves]
 
     used = rngs.copy()
@@ -106,14 +109,14 @@ def actions_played_out(
 
 def _choose_each(views: Views, style: int, rng: Array) -> Array:
     actions, mask = np.empty(len(views), np.int64), np.empty(len(views.setup.actions), np.int8)
-    drivers.choose_each(views._records, style, rng, mask, actions)
+    drivers.choose_each(records_of(views), style, rng, mask, actions)
     return actions
 
 
 def _play_out(
     states: States, styles: list[int], rngs: Array, check: Callable[[], None] = lambda: None
 ) -> Tally:
-    spec = states.setup._spec
+    spec = spec_of(states.setup)
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
     paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
     seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)

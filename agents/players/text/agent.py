@@ -7,7 +7,7 @@ from typing import Self
 from agents.players.text.prompt import prompt_for
 from agents.players.text.replies import move_in
 from rummy_env import Agent, IllegalMove, InvalidInput, View
-from rummy_env.core.view import as_view
+from rummy_env.core.view import as_view, mover_masks, views_of
 from rummy_env.errors import optional_seed, shown, whole_number
 
 _LONGEST_QUOTE = 300
@@ -53,17 +53,17 @@ class TextAgent(Agent):
     @staticmethod
     def prompt(view: View) -> str:
         """The rules, the table as this seat sees it, and its legal moves."""
-        as_view(view)._views._mover_masks()
+        mover_masks(views_of(as_view(view)))
         return prompt_for(view)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:
         """The actions of the move in a reply. Raises `IllegalMove`, with a reason for the model."""
-        as_view(view)._views._mover_masks()
+        mover_masks(views_of(as_view(view)))
         return [action for _, action in _steps(view, reply)]
 
     def choose(self, view: View) -> int:
-        as_view(view)._views._mover_masks()
+        mover_masks(views_of(as_view(view)))
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
             steps = waiting.pop(0)

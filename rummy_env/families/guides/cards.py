@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rummy_env.cards import cards_less
+from rummy_env.core.game import states_of
 from rummy_env.core.view import View
 from rummy_env.display.guide import Guide, Offer
 from rummy_env.display.table_melds import Deed
@@ -53,7 +54,7 @@ class CardGuide(Guide):
     def _world(self) -> "Game":
         """Which of its own plays a seat may make does not depend on the cards it cannot see."""
         world = self.view.sample_world(0)
-        world._states.records["public"]["is_match"] = False  # So that going out clears no table.
+        states_of(world).records["public"]["is_match"] = False  # So that going out clears no table.
         return world
 
     def _after(self, moves: Iterable[str], start: "Game | None" = None) -> "Game":

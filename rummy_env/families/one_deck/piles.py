@@ -33,8 +33,8 @@ def public_fields(seats: int) -> Fields:
 def hidden_fields(seats: int) -> Fields:
     return [
         fields.per_seat(seats, fields.cards("hands")),
-        ("stock", "i1", (DECK_SIZE,)),
-    ]  # the stock: bottom first
+        ("stock", "i1", (DECK_SIZE,)),  # bottom first
+    ]
 
 
 @kernel

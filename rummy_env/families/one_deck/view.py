@@ -2,7 +2,7 @@
 
 from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
 from rummy_env.core.spec import Action
-from rummy_env.core.view import Plan
+from rummy_env.core.view import Plan, View, records_of, views_of
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import CardView
 
@@ -19,7 +19,7 @@ SHARED_ACTIONS = (
 class OneDeckView(CardView):
     @property
     def _hand(self) -> int:
-        return int(self._views._records[0]["hand"])
+        return board_in(self)
 
     @property
     def hand(self) -> list[str]:
@@ -39,7 +39,7 @@ class OneDeckView(CardView):
     @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
-        marks = self._views.encode("planes")[0, self.setup.layout["unseen"]]
+        marks = views_of(self).encode("planes")[0, self.setup.layout["unseen"]]
         return [NAMES[card] for card, mark in zip(CARDS, marks, strict=True) if mark]
 
     def _plans_for(self, words: list[str]) -> list[Plan]:
@@ -65,3 +65,8 @@ class OneDeckView(CardView):
         if CARDS[index] == self._play["taken"] and not self.setup.rules.allow_discard_taken:
             return "it was taken from the pile this turn"
         return None
+
+
+def board_in(view: View) -> int:
+    """The hand, as a bit for each card."""
+    return int(records_of(view)[0]["hand"])

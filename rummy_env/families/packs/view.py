@@ -51,7 +51,7 @@ SHARED_ACTIONS = (
 class PacksView(CardView):
     @property
     def hand(self) -> list[str]:
-        return names_counted(self._views._records[0]["hand"])
+        return names_counted(self._records[0]["hand"])
 
     @property
     def known(self) -> list[list[str]]:

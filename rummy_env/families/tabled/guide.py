@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from rummy_env.cards import NAMES, NO_CARD, SUIT_BITS, written
-from rummy_env.core.view import View
+from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
 from rummy_env.display.words import card_sign, card_signs, joined, plural_rank
@@ -37,7 +37,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     @property
     def _owed(self) -> str | None:
-        card = int(self.view._play["table"]["owed"])
+        card = int(play_of(self.view)["table"]["owed"])
         return None if card == NO_CARD else NAMES[card]
 
     def prompt(self) -> str:
@@ -46,7 +46,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
         return super().prompt()
 
     def _ask_to_play(self) -> str:
-        table = self.view._play["table"]
+        table = play_of(self.view)["table"]
         if "discard" in self._kinds:
             is_opening = table["is_opening"]
             return self._ask_to_open(self._opening_due()) if is_opening else super()._ask_to_play()
@@ -118,7 +118,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
     def _drafts(self, cards: list[str]) -> Iterator[Offer]:
         placings = [offer for offer in self._placings if sorted(offer.cards) == cards]
         yield from sorted(placings, key=_swaps_then_oldest_meld)
-        rules = self.view._play["meld_rules"]
+        rules = play_of(self.view)["meld_rules"]
         for meld in text.readings(parse_cards(cards), rules, self.view._shapes):
             yield self._offer(f"meld {'run' if meld.is_run else 'set'} {written(meld.cards)}")
         yield from self._long_layoffs(cards)
@@ -128,5 +128,5 @@ class TabledGuide(PacksGuide, LayoffGuide):
         return (offer.cards for offer in [*melds, *self._placings])
 
     def _priority(self, cards: list[str]) -> tuple[int, ...]:
-        due = "Jk" if self.view._play["table"]["jokers_owed"] else self._owed
+        due = "Jk" if play_of(self.view)["table"]["jokers_owed"] else self._owed
         return due not in cards, *super()._priority(cards)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rummy_env.core.view import play_of, public_of
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.scorer import PacksScorer
@@ -11,7 +12,7 @@ from rummy_env.families.tabled.voids import MOST_VOIDS
 
 class TabledScorer(PacksScorer):
     def hand(self) -> Hand:
-        return self._hand_of(*arranged(self.view._play, self.view.hand))
+        return self._hand_of(*arranged(play_of(self.view), self.view.hand))
 
     def _shown(self, seat: int) -> Hand | None:
         return self._all_counted(seat)
@@ -20,7 +21,7 @@ class TabledScorer(PacksScorer):
 class PenaltyScorer(TabledScorer):
     @property
     def _is_void(self) -> bool:
-        return bool(self.view._public["match"]["voids"])
+        return bool(public_of(self.view)["match"]["voids"])
 
     @property
     def _has_gone_out(self) -> bool:

@@ -51,7 +51,7 @@ class TabledView(PacksView):
         """The text move, with its end named, for each play that a lay-off action could mean."""
         found: Any = np.zeros(MOST_PLACES, PLAY)
         moves = []
-        for play in found[: places_for(self._views._records, action, found)]:
+        for play in found[: places_for(self._records, action, found)]:
             kind, rank = Kind(play["kind"]), play["card"] % SUIT_BITS
             aces = (SUIT_BITS * suit for suit in range(SUIT_COUNT))
             names = [NAMES[ace + rank] for ace in aces if int(play["naturals"]) >> ace & 1]

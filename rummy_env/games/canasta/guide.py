@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rummy_env.cards import RANKS, names_in
-from rummy_env.core.view import View
+from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
@@ -59,7 +59,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return [words for kind, words in ways.items() if kind in self._kinds]
 
     def _ask_to_play(self) -> str:
-        due = self.view._play["duties"]
+        due = play_of(self.view)["duties"]
         points = int(due["points_due"])
         if "discard" in self._kinds:
             opening = f"open with {points} points"
@@ -75,7 +75,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return f"before you {end}, {joined(duties)}" if duties else "meld your cards to go out"
 
     def _cards_due(self) -> str:
-        due = self.view._play["duties"]
+        due = play_of(self.view)["duties"]
         count, naturals = int(due["cards_due"]), int(due["naturals_due"])
         cards = counted(count, "natural card" if naturals == count else "card")
         which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
@@ -99,7 +99,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return Offer(label, moves, cards, place_of(self._ours[rank]))
 
     def _goes_out(self, offer: Offer) -> bool:
-        has_more_to_come = self.view._play["duties"]["pile_waits"] and self.view.discard_pile
+        has_more_to_come = play_of(self.view)["duties"]["pile_waits"] and self.view.discard_pile
         return super()._goes_out(offer) and not has_more_to_come
 
     def _drafts(self, cards: list[str]) -> Iterator[Offer]:

@@ -1,11 +1,12 @@
 """Gin for a person at the table."""
 
 from rummy_env.cards import NAMES, parse_card
-from rummy_env.core.view import View
+from rummy_env.core.view import View, play_of, records_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign
 from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_discard
+from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.view import deadwood_and_limit
 
 
@@ -13,7 +14,7 @@ class GinGuide(CardGuide):
     def table_facts(self) -> list[str]:
         view, limit = self.view, self.view.knock_limit
         facts = [f"Knock at {limit} or less" if limit else "Knock only with gin"]
-        if view.setup.rules.spade_doubles and NAMES[view._play["first_upcard"]].endswith("s"):
+        if view.setup.rules.spade_doubles and NAMES[play_of(view)["first_upcard"]].endswith("s"):
             facts.append("Spade: scores double")
         return facts
 
@@ -41,8 +42,8 @@ class GinGuide(CardGuide):
         return super()._ask_to_play() + ", and knock if you wish" * ("knock" in self._kinds)
 
     def _deadwood_without(self, card: str) -> int:
-        kept = self.view._hand & ~(1 << parse_card(card))
-        deadwood, _ = deadwood_and_limit(self.view._views._records, kept)
+        kept = board_in(self.view) & ~(1 << parse_card(card))
+        deadwood, _ = deadwood_and_limit(records_of(self.view), kept)
         return deadwood
 
     def suggested(self) -> list[Offer]:

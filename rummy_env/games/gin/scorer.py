@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from rummy_env.core.view import play_of, public_of, records_of
 from rummy_env.display.scorer import Hand, Line, Scorer
 from rummy_env.display.words import card_signs, counted
 from rummy_env.families.one_deck.arranging import arranged
 from rummy_env.families.one_deck.melds import PLAIN, Melding
+from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.rules import End
 from rummy_env.games.gin.scoring import is_doubled, lay_out
 from rummy_env.jit import Array, entry_point
@@ -27,10 +29,10 @@ def _layout_and_doubling(views: Array, hand: int) -> tuple[int, int, bool]:
 
 class GinScorer(Scorer):
     def hand(self) -> Hand:
-        return arranged(self.view._hand, PLAIN)
+        return arranged(board_in(self.view), PLAIN)
 
     def match_lines(self, seat: int) -> list[Line]:
-        match = self.view._public["match"]
+        match = public_of(self.view)["match"]
         bonuses, won = match["bonuses"].tolist(), int(match["hands_won"][seat])
         if not bonuses[seat]:
             return []
@@ -44,9 +46,9 @@ class GinScorer(Scorer):
 
     @cached_property
     def _knock(self) -> _Knock:
-        hands = self.view._play["known"].tolist()
+        hands = play_of(self.view)["known"].tolist()
         knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
-        runs, fourth_cards, doubled = _layout_and_doubling(self.view._views._records, knocking)
+        runs, fourth_cards, doubled = _layout_and_doubling(records_of(self.view), knocking)
         rest = arranged(knocking & ~runs, PLAIN)
         knocker = rest._replace(melds=arranged(runs, PLAIN).melds + rest.melds)
         defences = [arranged(defending, PLAIN)]

@@ -35,12 +35,12 @@ class GinView(OneDeckView):
     @property
     def deadwood(self) -> int:
         """The least deadwood of all the cards now in the hand."""
-        deadwood, _ = deadwood_and_limit(self._views._records, self._hand)
+        deadwood, _ = deadwood_and_limit(self._records, self._hand)
         return deadwood
 
     @property
     def knock_limit(self) -> int:
-        _, limit = deadwood_and_limit(self._views._records, self._hand)
+        _, limit = deadwood_and_limit(self._records, self._hand)
         return limit
 
     def _actions_for(self, words: list[str]) -> list[int]:
@@ -68,7 +68,7 @@ class GinView(OneDeckView):
         if action < KNOCK:
             return "a card taken at the wall must be used to knock"
         kept = self._hand & ~(1 << CARDS[action - KNOCK])
-        deadwood, limit = deadwood_and_limit(self._views._records, kept)
+        deadwood, limit = deadwood_and_limit(self._records, kept)
         return f"{deadwood} deadwood, limit {limit}"
 
     def _describe_cards(self) -> list[str]:

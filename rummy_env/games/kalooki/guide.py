@@ -1,6 +1,6 @@
 """Jamaican kalooki for a person at the table."""
 
-from rummy_env.core.view import View
+from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import counted, joined
@@ -31,7 +31,7 @@ class JamaicanGuide(TabledGuide):
         return super()._ask_to_draw()
 
     def _opening_due(self) -> str:
-        table = self.view._play["table"]
+        table = play_of(self.view)["table"]
         due = _in_words(int(table["sets_due"]), int(table["runs_due"]))
         is_begun = table["count"] > table["first_new"]
         return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
@@ -64,7 +64,7 @@ class JamaicanGuide(TabledGuide):
             case ["call"]:
                 return [f"called {self._upcard}"]
             case ["allow"]:
-                penalty = self._penalty(after, int(self.view._play["caller"]))
+                penalty = self._penalty(after, int(play_of(self.view)["caller"]))
                 return [f"let the caller have {self._upcard}{penalty}", self._tell_draw(after)]
             case ["draw", "discard"] if self.view.phase == "answer":
                 return ["refused the call", f"took {self._upcard}"]

@@ -1,5 +1,6 @@
 """Kalooki 51 and European kalooki for a person at the table."""
 
+from rummy_env.core.view import play_of
 from rummy_env.families.tabled.guide import TabledGuide
 
 
@@ -26,7 +27,7 @@ class OpeningGuide(TabledGuide):
         return [*first, last]
 
     def _opening_due(self) -> str:
-        table = self.view._play["table"]
+        table = play_of(self.view)["table"]
         points, begun = int(table["points_due"]), self._melds[table["first_new"] :]
         has_pure_run = any(not meld.is_set and "Jk" not in meld.cards for meld in begun)
         needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from rummy_env.core.view import records_of
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
 from rummy_env.display.words import counted
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.one_deck.arranging import arranged
 from rummy_env.families.one_deck.melds import Melding
+from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.rummy.rules import End
 from rummy_env.games.rummy.table import melding_in_hand
 from rummy_env.jit import Array, entry_point
@@ -20,8 +22,8 @@ def _after_king(views: Array) -> int:
 
 class RummyScorer(Scorer):
     def hand(self) -> Hand:
-        after_king = _after_king(self.view._views._records)
-        return arranged(self.view._hand, Melding(after_king, self.rules.ace_value))
+        after_king = _after_king(records_of(self.view))
+        return arranged(board_in(self.view), Melding(after_king, self.rules.ace_value))
 
     @property
     def _has_gone_out(self) -> bool:

@@ -17,6 +17,7 @@ from rummy_env.cards import (
     written,
 )
 from rummy_env.core.spec import Action
+from rummy_env.core.view import masks_of
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
@@ -135,7 +136,7 @@ class RummyView(OneDeckView):
                 LAY_LOW: card == _along_suit(meld[0], -1),
             }
         actions = [first + INDEX[card] for first, fit in fits.items() if fit]
-        return sorted(actions, key=lambda action: not self._views._masks.item(action))
+        return sorted(actions, key=lambda action: not masks_of(self._views).item(action))
 
     def action_name(self, action: int) -> str:
         name = super().action_name(action)

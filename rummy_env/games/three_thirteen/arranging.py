@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import count
 
 from rummy_env.cards import JOKER
-from rummy_env.core.view import View
+from rummy_env.core.view import View, records_of
 from rummy_env.engine.records import blank_records
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
 from rummy_env.families.packs.bags import Bag, bag_of, with_card
@@ -68,7 +68,7 @@ def arranged(
 
     The engine keeps no list of its lay-offs, so each is found as one that loses nothing.
     """
-    views, hand, laid_off = view._views._records.take([0]), list(hand), []
+    views, hand, laid_off = records_of(view).take([0]), list(hand), []
     views["seat"], views["hand"] = seat, counts_of(hand)
     penalty, best = _solved(views)
     while best["cost"] > penalty:
