@@ -2,6 +2,7 @@
 
 python bootstrap.py train [flags]     and likewise play, evaluate, exploit and bench
 python bootstrap.py test [pytest flags]
+python bootstrap.py update            only install what a git pull has added
 """
 
 import hashlib
@@ -64,8 +65,12 @@ def set_up(extra: str) -> None:
 def main() -> None:
     if not (3, 11) <= sys.version_info < (3, 15):  # Before pip can, and before a .venv is made.
         sys.exit("rummy-env needs Python 3.11 to 3.14.")
+    if sys.argv[1:] == ["update"]:
+        for done in sorted(VENV.glob(".installed-*")):
+            set_up(done.name.removeprefix(".installed-"))
+        return
     if len(sys.argv) < 2 or sys.argv[1] not in EXTRAS:
-        sys.exit(f"usage: python bootstrap.py {{{','.join(EXTRAS)}}} [flags]")
+        sys.exit(f"usage: python bootstrap.py {{{','.join(EXTRAS)},update}} [flags]")
     command, *flags = sys.argv[1:]
     set_up(EXTRAS[command])
     if command == "test":

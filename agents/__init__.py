@@ -6,17 +6,16 @@ The public interface is the names in `__all__`. Only `train`, `sweep` and `Rummy
 import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from agents.apps.dataset import write_dataset
-from agents.apps.replay.page import write_replay
-from agents.arena import Result, Standing, Tournament, evaluate, tournament
-from agents.players.loading import baselines, load
-from agents.players.text import TextAgent
-from agents.training.sweep import sweep
-from rummy_env import Agent
-
 if _TYPE_CHECKING:
+    from agents.apps.dataset import write_dataset
+    from agents.apps.replay.page import write_replay
+    from agents.arena import Result, Standing, Tournament, evaluate, tournament
+    from agents.players.loading import baselines, load
+    from agents.players.text import TextAgent
     from agents.training.run import train
+    from agents.training.sweep import sweep
     from agents.training.vec_env import RummyVecEnv
+    from rummy_env import Agent
 
 __all__ = [
     "Agent",
@@ -35,10 +34,30 @@ __all__ = [
     "write_replay",
 ]
 
-_NEED_TORCH = {"train": "agents.training.run", "RummyVecEnv": "agents.training.vec_env"}
+_HOMES = {
+    "Agent": "rummy_env",
+    "Result": "agents.arena",
+    "RummyVecEnv": "agents.training.vec_env",
+    "Standing": "agents.arena",
+    "TextAgent": "agents.players.text",
+    "Tournament": "agents.arena",
+    "baselines": "agents.players.loading",
+    "evaluate": "agents.arena",
+    "load": "agents.players.loading",
+    "sweep": "agents.training.sweep",
+    "tournament": "agents.arena",
+    "train": "agents.training.run",
+    "write_dataset": "agents.apps.dataset",
+    "write_replay": "agents.apps.replay.page",
+}
+"""Each is imported when it is first asked for, so that nobody waits for torch in vain."""
 
 
 def __getattr__(name: str) -> object:
-    if name in _NEED_TORCH:
-        return getattr(_importlib.import_module(_NEED_TORCH[name]), name)
+    if name in _HOMES:
+        return getattr(_importlib.import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'agents' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -6,12 +6,16 @@ import json
 import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, TypeVar
+
+import msgspec
 
 import rummy_env
 from rummy_env import InvalidInput
 from rummy_env.files import check_format as check_format
 from rummy_env.files import opened_text, replacing, writing
+
+Model = TypeVar("Model")
 
 _MOST_CHARACTERS = 10**9
 _PACKAGES = (
@@ -23,6 +27,10 @@ _PACKAGES = (
     "stable_baselines3",
     "sb3_contrib",
 )
+
+
+class _Versioned(TypedDict):
+    format: int
 
 
 def versions(*more_packages: str) -> dict[str, str]:
@@ -59,6 +67,18 @@ def read_text(path: Path) -> str:
     if len(text) > _MOST_CHARACTERS:
         raise InvalidInput(f"it has more than {_MOST_CHARACTERS:,} characters")
     return text
+
+
+def read_json(path: Path, model: type[Model], newest_format: int) -> Model:
+    """A JSON object with a `format`. Tools that rewrite JSON may turn 3 into 3.0, so both are 3."""
+
+    def number(text: str) -> float:
+        value = float(text)
+        return int(value) if value.is_integer() else value
+
+    content = json.loads(read_text(path), parse_float=number)
+    check_format(msgspec.convert(content, _Versioned)["format"], newest_format)
+    return msgspec.convert(content, model)
 
 
 @contextlib.contextmanager

@@ -16,8 +16,7 @@ from rummy_env.envs.ids import register_ids as _register_ids
 from rummy_env.envs.vector import RummyVectorEnv
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.records import GameRecord, load_records, save_records
-
-__version__ = "0.1.0"
+from rummy_env.version import __version__ as __version__
 
 __all__ = [
     "GAMES",

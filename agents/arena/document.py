@@ -6,25 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.arena.shapes import (
-    COUNT,
-    EDGES,
-    INTERVAL,
-    NUMBER,
-    SHARE,
-    TEXT,
-    WHOLE,
-    check_shape,
-    read_json,
-)
-from agents.files import reading
+from agents.arena.model import FORMAT, Document, Pair
+from agents.files import read_json, reading
 from agents.players.versions import is_versioned
 from rummy_env import InvalidInput, Setup
 
-Document = Mapping[str, Any]
-
-FORMAT = 2
-"""Format 1 counted a draw or a shared win as half a win for every seat, and had no versions."""
+Row = Mapping[str, Any]
+"""An entrant of the standings. In a file that does not list its agents, it has only a name."""
 
 
 def counting_note(document: Document) -> str:
@@ -42,7 +30,7 @@ def counting_in(sides: int) -> str:
     return f"Winners split one win, and all {sides} sides split a draw, so par is {1 / sides:.1%}."
 
 
-def _with_first_versions(document: Any) -> Document:
+def _with_first_versions(document: Document) -> Document:
     """The names in a file of format 1 mean the agents of release 0.1.0."""
     game, entrants = setup_of(document).game, document.get("agents") or ()
     groups = {entrant["name"] for entrant in entrants if entrant.get("members")}
@@ -57,11 +45,11 @@ def _with_first_versions(document: Any) -> Document:
     return document
 
 
-def _pair_in(result: Document) -> tuple[str, str]:
+def _pair_in(result: Pair) -> tuple[str, str]:
     return result["agent"], result["opponent"]
 
 
-def standings(document: Document) -> list[tuple[int, Document]]:
+def standings(document: Document) -> list[tuple[int, Row]]:
     """The entrants with their places, best first: by points over hands, by rating over matches.
 
     Over hands, the agent that wins most often may be the one that loses most points.
@@ -100,11 +88,12 @@ def changed_rules(setup: Setup) -> list[str]:
     ]
 
 
-def seating(document: Document) -> tuple[list[Document], dict[tuple[int, int], Document]]:
+def seating(document: Document) -> tuple[list[Row], dict[tuple[int, int], Pair]]:
     """The entrants, and each result by the places of its agent and its opponent among them."""
     results = document["results"]
     pairs = list(map(_pair_in, results))
-    entrants = list(document.get("agents") or [{"name": name} for name in _names_in(pairs)])
+    entrants: list[Row] = list(document.get("agents") or ())
+    entrants = entrants or [{"name": name} for name in _names_in(pairs)]
     names = [entrant["name"] for entrant in entrants]
     if pairs == list(itertools.permutations(names, 2)):  # Only the order tells namesakes apart.
         return entrants, dict(
@@ -113,7 +102,7 @@ def seating(document: Document) -> tuple[list[Document], dict[tuple[int, int], D
     places_of: dict[str, list[int]] = {}
     for place, name in enumerate(names):
         places_of.setdefault(name, []).append(place)
-    seated: dict[tuple[int, int], Document] = {}
+    seated: dict[tuple[int, int], Pair] = {}
     for pair, result in zip(pairs, results, strict=True):
         for name in pair:
             if name not in places_of:
@@ -136,93 +125,37 @@ def _names_in(pairs: list[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys(itertools.chain(*pairs)))
 
 
-_SHAPE = {
-    "game": TEXT,
-    "encoding?": TEXT,
-    "preset": TEXT,
-    "episode": TEXT,
-    "rules": {},
-    "seed": WHOLE,
-    "suite?": TEXT,
-    "precision?": {"measure": TEXT, "target": NUMBER, "reached": NUMBER},
-    "move_seconds?": NUMBER,
-    "versions?": {"*": TEXT},
-    "results": [
-        {
-            "agent": TEXT,
-            "opponent": TEXT,
-            "n": COUNT,
-            "win_rate": SHARE,
-            "win_rate_ci": INTERVAL,
-            "mean_points": NUMBER,
-            "mean_points_ci": INTERVAL,
-            "hands": COUNT,
-            "end_reasons": {"*": SHARE},
-            "stall_rate": SHARE,
-            "truncated_rate": SHARE,
-            "no_winner_rate?": SHARE,
-            "version?": COUNT,
-            "opponent_version?": COUNT,
-            "forfeits?": COUNT,
-            "histogram?": {"edges": EDGES, "counts": [COUNT]},
-            "worst?": [
-                {
-                    "deal": COUNT,
-                    "side": COUNT,
-                    "points": NUMBER,
-                    "actions?": TEXT,
-                    "member?": TEXT,
-                    "opponent_member?": TEXT,
-                }
-            ],
-        }
-    ],
-    "agents?": [
-        {
-            "name": TEXT,
-            "members?": [TEXT],
-            "rating": NUMBER,
-            "rating_ci": INTERVAL,
-            "mean_points?": NUMBER,
-            "mean_points_ci?": INTERVAL,
-            "version?": COUNT,
-            "forfeits": COUNT,
-            "first_forfeits": [
-                {
-                    "opponent": TEXT,
-                    "seed": WHOLE,
-                    "deal": COUNT,
-                    "side": COUNT,
-                    "error": TEXT,
-                    "member?": TEXT,
-                }
-            ],
-            "style": {"*?": NUMBER},
-        }
-    ],
-}
-
-
 def _check_agreement(document: Document) -> None:
+    """What no type can say."""
     setup_of(document)
     seating(document)
     for place, result in enumerate(document["results"]):
-        histogram = result.get("histogram")
-        if histogram and len(histogram["edges"]) != len(histogram["counts"]) + 1:
-            raise InvalidInput(f"results[{place}].histogram needs one more edge than counts")
-    for place, entrant in enumerate(document.get("agents") or ()):
-        if list(entrant["style"]) != list(document["agents"][0]["style"]):
+        check_intervals(f"results[{place}]", result)
+        if histogram := result.get("histogram"):
+            if histogram["edges"] != sorted(set(histogram["edges"])):
+                raise InvalidInput(f"results[{place}].histogram.edges must be rising numbers")
+            if len(histogram["edges"]) != len(histogram["counts"]) + 1:
+                raise InvalidInput(f"results[{place}].histogram needs one more edge than counts")
+    entrants = document.get("agents") or []
+    for place, entrant in enumerate(entrants):
+        check_intervals(f"agents[{place}]", entrant)
+        if list(entrant["style"]) != list(entrants[0]["style"]):
             raise InvalidInput(f"agents[{place}].style must have the labels of agents[0].style")
         if entrant["forfeits"] and not entrant["first_forfeits"]:
             raise InvalidInput(f"agents[{place}] has forfeits, but no first_forfeits")
 
 
+def check_intervals(where: str, figures: Mapping[str, Any]) -> None:
+    for key, ends in figures.items():
+        if key.endswith("_ci") and ends and ends[0] > ends[1]:
+            raise InvalidInput(f"{where}.{key} must be [low, high]")
+
+
 def read_results(path: Path) -> Document:
     """Raises InvalidInput, naming the place, for anything that a report could not show."""
     with reading("results file", path):
-        document = read_json(path, FORMAT)
-        if not document.get("results"):
+        document = read_json(path, Document, FORMAT)
+        if not document["results"]:
             raise InvalidInput("it holds no results; give a file that evaluate --json wrote")
-        check_shape(document, _SHAPE)
         _check_agreement(document)
     return _with_first_versions(document) if document["format"] == 1 else document

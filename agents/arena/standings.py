@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.document import FORMAT
 from agents.arena.entrants import Entrant, Team
 from agents.arena.intervals import pooled_interval
+from agents.arena.model import FORMAT
 from agents.arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
 from agents.arena.ratings import ratings
 from agents.arena.results import Meeting, Result
@@ -128,7 +128,7 @@ class Tournament:
         meetings = (self._meetings[pair] for pair in sorted(self._meetings))
         return [list(meeting.worst_actions(self.seed)) for meeting in meetings]
 
-    def _figures(self) -> dict[str, Any]:
+    def _figures(self) -> Any:
         """The document without its actions, which can take a while to find."""
         setup = self.setup
         return {

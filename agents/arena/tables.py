@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.arena.document import (
-    Document,
+    Row,
     changed_rules,
     counting_in,
     counting_note,
@@ -11,6 +11,7 @@ from agents.arena.document import (
     setup_of,
     standings,
 )
+from agents.arena.model import Document, Precision
 from rummy_env import Setup
 from rummy_env.errors import printable
 
@@ -36,7 +37,7 @@ def heading(setup: Setup) -> str:
     return f"{setup.game} ({', '.join([setup.preset, *changed_rules(setup)])})"
 
 
-def score_cells(result: Document) -> list[str]:
+def score_cells(result: Row) -> list[str]:
     return [
         f"{result['n']:,}",
         f"{result['win_rate']:.1%}",
@@ -55,7 +56,7 @@ def _lines(notes: Sequence[str]) -> str:
     return "\n".join(map(printable, notes))
 
 
-def table(setup: Setup, results: Sequence[Document], counting: str | None = None) -> str:
+def table(setup: Setup, results: Sequence[Row], counting: str | None = None) -> str:
     """`counting` says how wins were counted, if not as they are now."""
     is_match = setup.episode == "match"
     episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
@@ -106,7 +107,7 @@ def _standings(document: Document) -> str:
     return columns(rows, text_columns=1)
 
 
-def forfeit_notes(entrants: Sequence[Document]) -> list[str]:
+def forfeit_notes(entrants: Sequence[Row]) -> list[str]:
     notes = []
     for entrant in entrants:
         if entrant["forfeits"]:
@@ -120,10 +121,10 @@ def forfeit_notes(entrants: Sequence[Document]) -> list[str]:
     return list(map(printable, notes))
 
 
-def _precision_notes(asked: Document | None, entrants: Sequence[Document]) -> list[str]:
+def _precision_notes(asked: Precision | None, entrants: Sequence[Row]) -> list[str]:
     if asked is None:
         return []
-    measure, target, reached = (asked[key] for key in ("measure", "target", "reached"))
+    measure, target, reached = asked["measure"], asked["target"], asked["reached"]
     verdict = "reached" if reached <= target else "NOT reached within the limit on play"
     note = f"precision {target:g} of {measure} {verdict}: the widest half-width is {reached:.3g}"
     has_groups = any(entrant.get("members") for entrant in entrants)

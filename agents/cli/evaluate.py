@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from typing import cast
 
 from agents import arena
 from agents.arena import cluster
+from agents.arena.model import Document
 from agents.arena.standings import networks_in
 from agents.cli.arguments import (
     add_game_arguments,
@@ -85,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     def finish(done: arena.Tournament) -> None:
         try:
             if outputs.paths:
-                outputs.write(done.document(), networks_in(done))
+                outputs.write(cast(Document, done.document()), networks_in(done))
         except OSError:
             print(done)
             raise

@@ -8,7 +8,7 @@ from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
 from agents.apps.reports.spreadsheet import write_csv
 from agents.arena import Entrant
-from agents.arena.document import Document
+from agents.arena.model import Document
 from agents.files import write_json
 from agents.outputs import PAGE, RESULTS, SHEET, check_writable
 from rummy_env import InvalidInput

@@ -45,7 +45,7 @@ def _varied(texts: list[str]) -> dict[str, list[Any]]:
         name = one_of("setting", name.replace("-", "_"), SETTINGS)
         if name in varied:
             raise InvalidInput(f"{name} is varied twice")
-        kind, words = SETTINGS[name].metadata["kind"], [word.strip() for word in values.split(",")]
+        kind, words = SETTINGS[name].kind, [word.strip() for word in values.split(",")]
         if not all(words):
             raise InvalidInput(f"write --vary {name}=A,B, not {text!r}")
         if kind is bool:

@@ -47,8 +47,8 @@ def add_setting_arguments(
     for name, setting in SETTINGS.items():
         if name in ("game", "preset", *without):
             continue
-        flag, kind = f"--{name.replace('_', '-')}", setting.metadata["kind"]
-        meaning, default = setting.metadata["meaning"], defaults.get(name, setting.default)
+        flag, kind = f"--{name.replace('_', '-')}", setting.kind
+        meaning, default = setting.meaning, defaults.get(name, setting.default)
         if kind is bool:
             parser.add_argument(flag, action="store_const", const=True, help=meaning)
         else:

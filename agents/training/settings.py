@@ -2,75 +2,110 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
+import msgspec
+import numpy as np
 import tomli_w
+from msgspec import Meta
 
 from agents.files import check_format, read_text, reading, versions
+from agents.players.network.checkpoint import CONFIG as CONFIG
 from agents.players.network.checkpoint import POLICIES
-from agents.players.network.inputs import Architecture
+from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.registry import DEFAULT_GAME
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
 
 FORMAT = 1
-CONFIG = "config.toml"
-"""Its name in a run folder."""
 SELF, SNAPSHOTS = "self", "snapshots"
 DEFAULT_MINUTES = 4.5
 """With start-up and the closing evaluation, about five minutes in all."""
 
 
-def _setting(default: Any, kind: type, meaning: str, low: float = 0, high: float = 10**6) -> Any:
-    metadata = {"kind": kind, "meaning": meaning, "low": low, "high": high}
-    return dataclasses.field(default=default, metadata=metadata)
+def _about(meaning: str, low: float | None = None, high: float | None = None) -> Meta:
+    """`meaning` is the flag's help and the manual's, so it must stand alone."""
+    return Meta(description=meaning, ge=low, le=high)
 
 
 @dataclass(frozen=True)
 class Config:
-    game: str = _setting("gin", str, "the game")
-    preset: str | None = _setting(None, str, "a named set of rules")
-    episode: str = _setting("hand", str, "train on each hand or on a whole match")
-    reward: str = _setting("points", str, "points or win")
-    observation: str = _setting("features", str, "features or planes")
-    opponent: str = _setting("greedy", str, "any agent, in the other seats; or self")
-    init: str | None = _setting(None, str, "start from these weights: ppo, a run or a checkpoint")
-    other_rules: bool = _setting(False, bool, "let those two have been trained on other rules")
-    seed: int = _setting(
-        0, int, "fixes the deals, the first weights and all sampling", high=2**32 - 1
+    """Declare a setting here, and it is a flag, a key of the TOML file, an argument of `train` and
+    `sweep`, and a row of the manual."""
+
+    game: Annotated[str, _about("the game to train at")] = DEFAULT_GAME
+    preset: Annotated[str, _about("a named set of the game's rules")] | None = None
+    episode: Annotated[str, _about("what one episode is: hand or match")] = "hand"
+    reward: Annotated[str, _about("what the learner is paid for: points or win")] = "points"
+    observation: Annotated[str, _about("what the network reads: features or planes")] = "features"
+    opponent: Annotated[str, _about("the agent in the other seats, or self for self-play")] = (
+        "greedy"
     )
-    steps: int | None = _setting(None, int, "stop after so many decisions", 1, 10**15)
-    minutes: float | None = _setting(
-        None, float, f"or after so long ({DEFAULT_MINUTES})", 1e-6, 10**7
+    init: Annotated[str, _about("the first weights: ppo, a run folder or a checkpoint")] | None = (
+        None
     )
-    policy: str = _setting("cards", str, "cards (weights shared between cards) or mlp")
-    card_width: int = _setting(64, int, "the size of a card's vector", 2, 4096)
-    trunk_width: int = _setting(128, int, "the size of the whole hand's vector", 1, 8192)
-    n_envs: int = _setting(1024, int, "games played at once", 2, 10**6)
-    n_steps: int = _setting(12, int, "decisions a game between updates", 1, 10**6)
-    batch_size: int = _setting(1024, int, "decisions in a minibatch", 2, 10**9)
-    n_epochs: int = _setting(1, int, "passes over each rollout", 1, 10**4)
-    learning_rate: float = _setting(8e-3, float, "at first; it falls in a line to 0", 1e-9, 1)
-    gamma: float = _setting(1.0, float, "the discount", high=1)
-    gae_lambda: float = _setting(0.8, float, "the advantage's trace decay", high=1)
-    clip_range: float = _setting(0.2, float, "PPO's clipping", low=1e-6)
-    ent_coef: float = _setting(0.03, float, "the weight of the entropy bonus, at first", 1e-9)
-    final_ent_coef: float = _setting(0.003, float, "and at the end; it falls geometrically", 1e-9)
-    kind_entropy: float = _setting(40.0, float, "the extra weight of entropy over kinds of move")
-    train_share: float = _setting(0.5, float, "the part of a rollout to learn from", 1e-3, 1)
-    device: str = _setting("auto", str, "cpu, cuda, or auto for a GPU if there is one")
-    vf_coef: float = _setting(0.5, float, "the weight of the value loss")
-    max_grad_norm: float = _setting(0.5, float, "gradient clipping", low=1e-6)
-    points_scale: float = _setting(25.0, float, "points that make a reward of 1", low=1e-6)
-    threads: int = _setting(2, int, "cores to use; part of what a seed reproduces", 1, 1024)
-    evaluations: int = _setting(8, int, "how often to play the baselines during the run", 1, 10**6)
-    eval_hands: int = _setting(
-        1000, int, "hands against each (an eighth as many matches)", 1, 10**7
+    other_rules: Annotated[
+        bool, _about("let init and opponents have been trained on other rules")
+    ] = False
+    seed: Annotated[
+        int, _about("fixes the deals, the first weights and all sampling", 0, 2**32 - 1)
+    ] = 0
+    steps: (
+        Annotated[int, _about("stop after so many of the learner's decisions", 1, 10**15)] | None
+    ) = None
+    minutes: (
+        Annotated[
+            float, _about("stop after so many minutes; 4.5 if no steps are given", 1e-6, 10**7)
+        ]
+        | None
+    ) = None
+    policy: Annotated[str, _about("the network: cards (weights shared between cards) or mlp")] = (
+        "cards"
     )
+    card_width: Annotated[CardWidth, _about("the size of a card's vector")] = 64
+    trunk_width: Annotated[TrunkWidth, _about("the size of the whole hand's vector")] = 128
+    n_envs: Annotated[int, _about("games played at once", 2, 10**6)] = 1024
+    n_steps: Annotated[int, _about("decisions in each game between updates", 1, 10**6)] = 12
+    batch_size: Annotated[int, _about("decisions in a minibatch", 2, 10**9)] = 1024
+    n_epochs: Annotated[int, _about("passes over each rollout", 1, 10**4)] = 1
+    learning_rate: Annotated[
+        float, _about("the first learning rate, which falls in a line to 0", 1e-9, 1)
+    ] = 8e-3
+    gamma: Annotated[float, _about("the discount for each decision", 0, 1)] = 1.0
+    gae_lambda: Annotated[float, _about("the decay of generalised advantage estimation", 0, 1)] = (
+        0.8
+    )
+    clip_range: Annotated[
+        float, _about("how far PPO lets a probability ratio move from 1", 1e-6, 10**6)
+    ] = 0.2
+    ent_coef: Annotated[float, _about("the first weight of the entropy bonus", 1e-9, 10**6)] = 0.03
+    final_ent_coef: Annotated[
+        float, _about("the last weight of the entropy bonus, reached geometrically", 1e-9, 10**6)
+    ] = 0.003
+    kind_entropy: Annotated[
+        float, _about("the extra weight of entropy over kinds of move", 0, 10**6)
+    ] = 40.0
+    train_share: Annotated[float, _about("the part of a rollout to learn from", 1e-3, 1)] = 0.5
+    device: Annotated[
+        str, _about("where to learn: cpu, cuda, or auto for a GPU if there is one")
+    ] = "auto"
+    vf_coef: Annotated[float, _about("the weight of the value loss", 0, 10**6)] = 0.5
+    max_grad_norm: Annotated[
+        float, _about("the norm that gradients are clipped to", 1e-6, 10**6)
+    ] = 0.5
+    points_scale: Annotated[float, _about("points that make a reward of 1", 1e-6, 10**6)] = 25.0
+    threads: Annotated[int, _about("cores to use; part of what a seed reproduces", 1, 1024)] = 2
+    evaluations: Annotated[
+        int, _about("how often to play the baselines during the run", 1, 10**6)
+    ] = 8
+    eval_hands: Annotated[
+        int, _about("hands against each baseline, or an eighth as many matches", 1, 10**7)
+    ] = 1000
     mix: Mapping[str, float] | None = None
     """In self-play, each opponent's share of the episodes."""
     rules: Mapping[str, Any] = dataclasses.field(default_factory=dict)
@@ -150,7 +185,30 @@ class Config:
 
 
 OPTIONS = ("preset", "episode", "reward", "observation")
-SETTINGS = {field.name: field for field in dataclasses.fields(Config) if field.metadata}
+
+
+class Setting(NamedTuple):
+    """One of the plain values in `Config`."""
+
+    annotation: Any
+    kind: type
+    default: Any
+    meaning: str
+    wanted: str
+
+
+def _settings() -> Iterator[tuple[str, Setting]]:
+    for field in dataclasses.fields(Config):
+        declared = get_args(field.type)[0] if field.default is None else field.type
+        if get_origin(declared) is Annotated:
+            kind, *metas = get_args(declared)
+            span = f"from {metas[0].ge} to {metas[0].le}"
+            wanted = {str: "text", bool: "true or false", int: f"a whole number {span}"}
+            about = (metas[-1].description, wanted.get(kind, f"a number {span}"))
+            yield field.name, Setting(field.type, kind, field.default, *about)
+
+
+SETTINGS = dict(_settings())
 
 
 def check_rule_names(rules: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -201,19 +259,13 @@ def checked_setting(name: str, value: Any) -> Any:
             f"unknown setting {name!r}; choose from {', '.join(SETTINGS)}, players, mix, rules, "
             "agent_versions"
         )
-    setting = SETTINGS[name]
-    kind, low, high = (setting.metadata[key] for key in ("kind", "low", "high"))
-    if value is None and setting.default is None:
-        return None
-    if kind in (str, bool):
-        if not isinstance(value, kind):
-            wanted = "text" if kind is str else "true or false"
-            raise InvalidInput(f"{name} must be {wanted}, not {shown(value)}")
-        return value
-    if kind is int:
-        value = int(value) if isinstance(value, float) and value.is_integer() else value
-        return whole_number(name, value, low, high)
-    return real_number(name, value, low, high)
+    setting, plain = SETTINGS[name], value.item() if isinstance(value, np.number) else value
+    if setting.kind is int and isinstance(plain, float) and plain.is_integer():
+        plain = int(plain)  # As 1e6 is.
+    try:
+        return msgspec.convert(plain, setting.annotation)
+    except (msgspec.ValidationError, OverflowError):
+        raise InvalidInput(f"{name} must be {setting.wanted}, not {shown(value)}") from None
 
 
 def _folded(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def sweep(
 
 def _recipes_in(out: Path) -> dict[str, dict[str, Any]]:
     """By game, the defaults and agents that a sweep was begun with: a release may change both."""
-    weights = [n for n, setting in SETTINGS.items() if setting.metadata["kind"] is float]
+    weights = [n for n, setting in SETTINGS.items() if setting.kind is float]
     kept = [*(name for name in weights if name != "minutes"), "agent_versions"]
     begun = (
         Config.of(read_settings(path))

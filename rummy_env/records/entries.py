@@ -4,11 +4,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import rummy_env
 from rummy_env.core.game import Game, game_around, start_of, states_of
 from rummy_env.core.setup import Setup
 from rummy_env.errors import InvalidInput, shown
 from rummy_env.records.start import all_cards, read_start, write_start
+from rummy_env.version import __version__
 
 FORMAT = 1
 
@@ -121,7 +121,7 @@ def _check_same(entry: Entry, due: Entry) -> None:
 def opening_entries(game: Game, names: list[str] | None) -> list[Entry]:
     heading = {
         "format": FORMAT,
-        "release": rummy_env.__version__,
+        "release": __version__,
         "game": game.setup.game,
         "names": names,
         "options": game.setup.options,

@@ -114,7 +114,7 @@ def test_a_name_is_no_formula_and_a_run_with_no_evaluation_is_named(save, rummy,
         ("a late", "share no stretch of steps"),
         ("a --against nobody", "choose from greedy"),
         ("a --out a/config.toml", "must end in one of .png"),
-        ("edited", "evaluations[0].against.greedy.mean_points must be a number"),
+        ("edited", "at `$.evaluations[0].against[...].mean_points`"),
         ("cut", "not a valid progress file"),
     ],
 )

@@ -1,8 +1,28 @@
-"""What the table in the browser and the replay page share."""
+"""What the table in the browser, the replay and the report share."""
 
+import functools
 from importlib import resources
+from typing import Any
+
+import jinja2
+
+_TEMPLATES = jinja2.Environment(
+    autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.filters["fmt"] = format
+"""`{{ share | fmt(".1%") }}`, with any of Python's formats."""
 
 
 def asset(name: str, package: str = __name__) -> str:
     """A file of a package's `static` folder."""
     return (resources.files(package) / "static" / name).read_text(encoding="utf-8")
+
+
+@functools.cache
+def _template(name: str, package: str) -> jinja2.Template:
+    return _TEMPLATES.from_string(asset(name, package))
+
+
+def render(name: str, package: str, /, **values: Any) -> str:
+    """Fill a template of a package's `static` folder. Values are escaped unless it says `safe`."""
+    return _template(name, package).render(values).strip() + "\n"

@@ -6,13 +6,11 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from html import escape
-from string import Template
 from typing import Any
 
 from tqdm import tqdm
 
-from agents.apps.pages import asset
+from agents.apps.pages import asset, render
 from agents.apps.pages.panels import Data, sheet_data, told_apart
 from agents.apps.replay.opinions import mind_data, move_data
 from agents.apps.replay.sides import Parts, Side, frame_data
@@ -122,9 +120,11 @@ def _html(title: str, data: Data) -> str:
         asset(name, __package__) for name in ("chart.js", "mind.js", "replay.js")
     )
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
-    return Template(asset("replay.html", __package__)).substitute(
+    return render(
+        "replay.html",
+        __package__,
         generator=GENERATOR,
-        title=escape(title),
+        title=title,
         style=style,
         style_hash=_hash(style),
         script=script,

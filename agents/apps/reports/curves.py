@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from agents.apps.reports.runs import Group, Run
+from agents.arena.document import Row
 from agents.arena.intervals import mean_interval
 from agents.files import write_atomically
 from rummy_env import InvalidInput
@@ -51,7 +52,8 @@ def _curve_of_run(run: Run, opponent: str, measure: Measure) -> Curve:
     for evaluation in run.evaluations:
         if result := evaluation["against"].get(opponent):
             x = evaluation["steps"] if measure.x == "steps" else evaluation["seconds"] / 60
-            rows.append((x, result[measure.y], *result[f"{measure.y}_ci"]))
+            figures: Row = result
+            rows.append((x, figures[measure.y], *figures[f"{measure.y}_ci"]))
     if not rows:
         raise InvalidInput(f"{run.folder} has no evaluation against {opponent}")
     return Curve(*np.array(rows, float).T)

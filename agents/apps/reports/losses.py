@@ -10,8 +10,9 @@ from tqdm import tqdm
 from agents.apps.replay.page import replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
-from agents.arena.document import Document, seating, setup_of
+from agents.arena.document import seating, setup_of
 from agents.arena.entrants import Entrant, enter
+from agents.arena.model import Document, Episode, Pair
 from agents.arena.play import WORST_NAMED
 from agents.arena.schedule import dealt_game
 from agents.players.loading import usual_agent
@@ -31,7 +32,7 @@ class Loss(NamedTuple):
     player: str
     """The agent's name, or in a group the member's; and so is `opponent`."""
     opponent: str
-    episode: Document
+    episode: Episode
     """One of a result's `worst`."""
     record: GameRecord
     costliest_hand: int
@@ -52,7 +53,7 @@ def replay_folder(page: Path) -> Path:
 def worst_losses(document: Document) -> list[Loss]:
     """Over all of an agent's opponents. Raises InvalidInput if the actions do not fit."""
     entrants, results = seating(document)
-    episodes: list[list[tuple[Document, Document]]] = [[] for _ in entrants]
+    episodes: list[list[tuple[Episode, Pair]]] = [[] for _ in entrants]
     for (place, _), result in results.items():
         episodes[place] += [
             (episode, result)
@@ -77,11 +78,11 @@ def worst_losses(document: Document) -> list[Loss]:
 
 
 def _played_again(
-    document: Document, episode: Document, player: str, opponent: str
+    document: Document, episode: Episode, player: str, opponent: str
 ) -> tuple[GameRecord, int]:
     setup, side = setup_of(document), episode["side"]
     one_of("encoding", document.get("encoding") or setup.version, [setup.version])
-    words = episode["actions"].split()
+    words = (episode["actions"] or "").split()
     if side >= setup.sides or not all(word.isdecimal() and len(word) < 9 for word in words):
         raise InvalidInput("it needs a side of this game, and actions that are whole numbers")
     game, by_hand = dealt_game(setup, document["seed"], episode["deal"]), {1: 0.0}

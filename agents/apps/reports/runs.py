@@ -4,28 +4,31 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-from agents.arena.shapes import INTERVAL, NUMBER, SHARE, check_shape, read_json
-from agents.files import reading
+from agents.arena.document import check_intervals
+from agents.arena.model import Estimates, Number
+from agents.files import read_json, reading
 from agents.training import run_folder
 from agents.training.settings import Config, read_settings
 from rummy_env import InvalidInput, Setup
 
-_RESULT = {
-    "win_rate": SHARE,
-    "win_rate_ci": INTERVAL,
-    "mean_points": NUMBER,
-    "mean_points_ci": INTERVAL,
-}
-_SHAPE = {"evaluations": [{"steps": NUMBER, "seconds": NUMBER, "against": {"*": _RESULT}}]}
+
+class Evaluation(TypedDict):
+    steps: Number
+    seconds: Number
+    against: dict[str, Estimates]
+
+
+class _Progress(TypedDict):
+    evaluations: list[Evaluation]
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
     config: Config
-    evaluations: list[dict[str, Any]]
+    evaluations: list[Evaluation]
 
     @property
     def method(self) -> dict[str, Any]:
@@ -65,8 +68,10 @@ def _read_run(folder: Path) -> Run:
     if not path.exists():
         return Run(folder, config, [])
     with reading("progress file", path):
-        progress = read_json(path, run_folder.FORMAT)
-        check_shape(progress, _SHAPE)
+        progress = read_json(path, _Progress, run_folder.FORMAT)
+        for place, evaluation in enumerate(progress["evaluations"]):
+            for opponent, result in evaluation["against"].items():
+                check_intervals(f"evaluations[{place}].against.{opponent}", result)
     evaluations = [evaluation for evaluation in progress["evaluations"] if evaluation["against"]]
     return Run(folder, config, sorted(evaluations, key=lambda evaluation: evaluation["steps"]))
 

@@ -5,7 +5,8 @@ import io
 from pathlib import Path
 from typing import Any
 
-from agents.arena.document import Document, changed_rules, counting_note, seating, setup_of
+from agents.arena.document import Row, changed_rules, counting_note, seating, setup_of
+from agents.arena.model import Document
 from agents.files import write_atomically
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -33,7 +34,7 @@ def write_csv(path: Path, document: Document) -> None:
     write_atomically(Path(path), text.encode(encoding, "backslashreplace"))
 
 
-def _row(entrant: Document, result: Document, reasons: dict[str, float]) -> dict[str, Any]:
+def _row(entrant: Row, result: Row, reasons: dict[str, float]) -> dict[str, Any]:
     return {
         **{key: result[key] for key in ("agent", "opponent", "n")},
         **_estimate(result, "win_rate"),
@@ -45,17 +46,17 @@ def _row(entrant: Document, result: Document, reasons: dict[str, float]) -> dict
     }
 
 
-def _later_columns(result: Document) -> dict[str, Any]:
+def _later_columns(result: Row) -> dict[str, Any]:
     """They come last, so that the columns of format 1 keep their places."""
     return {key: result.get(key) for key in ("no_winner_rate", "version", "opponent_version")}
 
 
-def _estimate(holder: Document, key: str) -> dict[str, Any]:
+def _estimate(holder: Row, key: str) -> dict[str, Any]:
     low, high = holder.get(f"{key}_ci") or (None, None)
     return {key: holder.get(key), f"{key}_low": low, f"{key}_high": high}
 
 
-def _prefixed(prefix: str, values: Document) -> dict[str, Any]:
+def _prefixed(prefix: str, values: Row) -> dict[str, Any]:
     return {"_".join([prefix, *label.split()]): value for label, value in values.items()}
 
 

@@ -24,6 +24,8 @@ from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
 
 FORMAT = 1
+CONFIG = "config.toml"
+"""The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
 _SUFFIXES = (".safetensors", ".json")
 

@@ -2,14 +2,19 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from rummy_env import Setup, Views
 from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.core.view import encoded
 from rummy_env.jit import Array, entry_point, kernel
 from rummy_env.jit.intrinsics import each_bit
+
+CardWidth = Annotated[int, Meta(ge=2, le=4096)]
+TrunkWidth = Annotated[int, Meta(ge=1, le=8192)]
 
 _VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
 
@@ -23,8 +28,8 @@ class Architecture:
     observation: str
     sees_match: bool
     """An agent trained on single hands never saw a score, so it is not shown one later."""
-    card_width: int
-    trunk_width: int
+    card_width: CardWidth
+    trunk_width: TrunkWidth
 
 
 class Inputs:

@@ -1,9 +1,14 @@
 """What a trained network's value stands for, which follows from how it was paid."""
 
-from agents.players.network.checkpoint import Checkpoint
+import dataclasses
+import tomllib
+
+import msgspec
+
+from agents.files import read_text
+from agents.players.network.checkpoint import CONFIG, Checkpoint
 from agents.players.opinions import ValueUnit
-from agents.training.settings import CONFIG, Config, read_settings
-from rummy_env import InvalidInput
+from rummy_env import Setup
 
 WIN_SCALE = 6.0
 """Makes what a hand does to the chance of winning a match about as large as its scaled points."""
@@ -11,6 +16,15 @@ WIN_SCALE = 6.0
 _UNKNOWN = ValueUnit(
     "", f"The network's raw output. Its unit is in the run's {CONFIG}, which is not beside it."
 )
+
+
+class _Payment(msgspec.Struct):
+    """The settings of a run that say how the learner was paid."""
+
+    episode: str
+    reward: str
+    gamma: float
+    points_scale: float
 
 
 def value_unit(checkpoint: Checkpoint) -> ValueUnit:
@@ -32,13 +46,16 @@ def value_unit(checkpoint: Checkpoint) -> ValueUnit:
     return ValueUnit("wins", f"The reward that it expects, where winning the hand pays 1, {terms}.")
 
 
-def _config_of(checkpoint: Checkpoint) -> Config | None:
+def _config_of(checkpoint: Checkpoint) -> _Payment | None:
     """That of the run folder in which it lies, unless it was plainly moved there from another."""
     if checkpoint.folder is None:
         return None
+    setup, shape = checkpoint.setup, dataclasses.asdict(checkpoint.architecture)
     try:
-        config = Config.of(read_settings(checkpoint.folder / CONFIG))
-    except InvalidInput:
+        settings = tomllib.loads(read_text(checkpoint.folder / CONFIG))
+        trained_on = Setup(settings["game"], preset=settings["preset"], **settings["rules"])
+        settings["sees_match"] = settings["episode"] == "match"
+        is_own = trained_on.rules == setup.rules and shape.items() <= settings.items()
+        return msgspec.convert(settings, _Payment) if is_own else None
+    except (OSError, KeyError, TypeError, ValueError):
         return None
-    own = (checkpoint.setup.rules, checkpoint.architecture)
-    return config if (config.setup.rules, config.architecture) == own else None
