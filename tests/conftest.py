@@ -5,12 +5,12 @@ import sys
 import pytest
 
 # Compiled code has no bounds checks unless numba sees this when it is first imported.
-assert "numba" not in sys.modules or os.environ.get("NUMBA_BOUNDSCHECK") == "1"
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
+assert "numba" not in sys.modules or "NUMBA_BOUNDSCHECK" in os.environ
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 pytest.register_assert_rewrite("tests.support")
 
-_ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta")
+_ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta|trio")
 
 
 @pytest.hookimpl(tryfirst=True)

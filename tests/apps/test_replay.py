@@ -13,7 +13,8 @@ import agents
 from agents.apps.replay.steps import steps_of
 from agents.players.network import pretrained
 from agents.players.network.checkpoint import files_of
-from rummy_env import GAMES, Batch, Game, GameRecord, load_records, save_records
+from rummy_env import Batch, Game, GameRecord, load_records, save_records
+from tests.support.games import GAMES
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$data"
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import GAMES, Game, InvalidInput, Setup
+from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     short_match,
 )

@@ -12,7 +12,8 @@ import pytest
 import agents
 from agents.arena import duel, enter, journal, suites
 from agents.arena.play import Job
-from rummy_env import GAMES, IllegalMove, InvalidInput, Setup
+from rummy_env import IllegalMove, InvalidInput, Setup
+from tests.support.games import GAMES
 
 
 class Plain(agents.Agent):

@@ -6,8 +6,9 @@ import pickle
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Batch, IllegalMove, InvalidInput
+from rummy_env import Batch, IllegalMove, InvalidInput
 from tests.support.games import (
+    GAMES,
     endless_match,
 )
 from tests.support.hidden import state_bytes, stock_of

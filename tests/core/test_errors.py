@@ -3,7 +3,8 @@
 import pytest
 
 import rummy_env
-from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, RummyEnv, RummyVectorEnv, Setup
+from rummy_env import Batch, Game, IllegalMove, InvalidInput, RummyEnv, RummyVectorEnv, Setup
+from tests.support.games import GAMES
 
 TEN = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
 OTHER_TEN = "7h 8h 9s Ts 2c 2d 2s Kd 7c 4c"

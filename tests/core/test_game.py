@@ -8,9 +8,10 @@ import random
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Batch, Game, IllegalMove, Setup, Views
+from rummy_env import Batch, Game, IllegalMove, Setup, Views
 from tests.oracles.match import win_rewards
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     VARIANTS,
     rewards_for,

@@ -10,6 +10,7 @@ import pytest
 import rummy_env
 from tests.oracles.cards import DECK
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     VARIANTS,
 )
@@ -87,7 +88,7 @@ def test_the_same_moves_on_another_deal_look_the_same_with_several_packs(name):
             assert shown_to(seat, twin, actions) == shown_to(seat, start, actions)
             changed += hands_of(twin) != hands_of(start)
             phases[game.view().phase] += 1
-    assert set(phases) | {"choice"} >= {phase.name.lower() for phase in game.view()._phases}
+    assert set(phases) | {"choice"} >= {phase.name.lower() for phase in game.setup._spec.phases}
     assert changed > 30
 
 
@@ -119,7 +120,7 @@ def test_the_same_moves_on_another_deal_look_the_same(name):
             assert shown_to(seat, twin, actions) == shown_to(seat, start, actions)
             changed += hands_of(twin) != hands_of(start)
         phases.add(game.view().phase)
-    assert phases == {phase.name.lower() for phase in game.view()._phases}
+    assert phases == {phase.name.lower() for phase in game.setup._spec.phases}
     assert changed > 200
 
 
@@ -133,7 +134,7 @@ def test_the_order_of_a_reshuffled_stock_is_hidden():
     assert checked > 20
 
 
-@pytest.mark.parametrize("name", rummy_env.GAMES)
+@pytest.mark.parametrize("name", GAMES)
 def test_the_comparison_notices_a_change_to_the_seat_s_own_cards(name):
     game = rummy_env.Game(name, seed=0)
     twin = rearranged(game, hands_of(game)[::-1], stock_of(game))
@@ -141,7 +142,7 @@ def test_the_comparison_notices_a_change_to_the_seat_s_own_cards(name):
     assert all(ours[part] != theirs[part] for part in ("arrays", "text", "bytes"))
 
 
-@pytest.mark.parametrize("name", rummy_env.GAMES)
+@pytest.mark.parametrize("name", GAMES)
 def test_a_view_is_a_snapshot(name):
     game = rummy_env.Game(name, seed=0)
     view = game.view()

@@ -12,7 +12,8 @@ import pytest
 
 import agents
 import rummy_env
-from rummy_env import GAMES, Batch, Game, IllegalMove, RummyEnv, RummyVectorEnv
+from rummy_env import Batch, Game, IllegalMove, RummyEnv, RummyVectorEnv
+from tests.support.games import GAMES
 
 OURS = tuple(str(Path(package.__file__).parent) for package in (rummy_env, agents))
 SHORT = {"max_turns": 2}

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from rummy_env import GAMES, Game
+from rummy_env import Game
 from tests.oracles.cards import DECK, deadwood
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     VARIANTS,
     short_match,

@@ -12,6 +12,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 import rummy_env
 from rummy_env import Game, IllegalMove, Setup
 from tests.support.games import (
+    GAMES,
     endless_match,
     other_rules,
     rewards_for,
@@ -20,7 +21,7 @@ from tests.support.games import (
 from tests.support.hidden import cards_aside, hands_of, state_bytes, stock_of
 from tests.support.players import KEEN, Style, choose
 
-pytestmark = pytest.mark.parametrize("name", rummy_env.GAMES)
+pytestmark = pytest.mark.parametrize("name", GAMES)
 
 
 def started(name, seed=0, **options):

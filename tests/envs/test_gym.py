@@ -9,8 +9,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-from rummy_env import GAMES, Agent, IllegalMove, InvalidInput, RummyEnv, Setup
+from rummy_env import Agent, IllegalMove, InvalidInput, RummyEnv, Setup
 from tests.support.games import (
+    GAMES,
     endless_match,
     gym_id,
     other_rules,

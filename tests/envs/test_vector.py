@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
-from rummy_env import GAMES, IllegalMove, RummyEnv, RummyVectorEnv
+from rummy_env import IllegalMove, RummyEnv, RummyVectorEnv
 from tests.support.games import (
+    GAMES,
     endless_match,
     gym_id,
     rewards_for,

@@ -5,10 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Batch, Game, Setup
+from rummy_env import Batch, Game, Setup
 from tests.oracles import observation as oracle
 from tests.oracles.cards import DECK
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     VARIANTS,
 )

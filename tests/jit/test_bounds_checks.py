@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from rummy_env import GAMES, Game
+from rummy_env import Game
 from rummy_env.engine import drivers
+from tests.support.games import GAMES
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
 

@@ -22,17 +22,22 @@ SCORE = """
 from rummy_env._bonus import bonus
 from rummy_env.jit import entry_point
 
-@entry_point
+@entry_point("score")
 def score(points):
     return points + bonus()
 """
 USE_SCORE = """
-from rummy_env.jit import announcing
 from rummy_env._tiny.score import score
-with announcing("score"):
-    print(score(1))
+print(score(1))
 """
-COMPILED, CACHED = ("26\n", NOTICE.format("score")), ("26\n", "")
+DEAL = """
+from rummy_env import Setup
+from rummy_env.core.states import States
+states = States.undealt(Setup("gin"), 1, seed=0)
+states.deal(states.all_rows)
+print(states.records["hands"])
+"""
+COMPILED, CACHED = ("26\n", NOTICE.format("the score")), ("26\n", "")
 
 
 @pytest.fixture
@@ -80,22 +85,29 @@ print(len(recorder.buffer), sorted({"torch", "stable_baselines3", "agents"} & se
     assert run(package, code) == ("0 []\n", "")
 
 
-def test_a_game_compiles_once_and_says_so(package):
-    code = """
-import rummy_env
-from numba.core import event
-game = rummy_env.Game("gin", seed=0)
-with event.install_recorder("numba:compile") as recorder:
-    batch = rummy_env.Batch("gin", 2, preset="oklahoma", episode="match", observation="planes")
-    batch.reset(), batch.step(batch.random_actions()), game.view().sample_world(0)
-    env = rummy_env.RummyEnv("gin", knock_limit=3)
-    env.reset(), env.step(env.action_masks().argmax())
-    print(game)
-assert not recorder.buffer
-"""
-    first, second = run(package, code), run(package, code)
-    assert first[1] == NOTICE.format("gin")
-    assert second == (first[0], "")
+def test_a_game_compiles_only_what_is_used_and_only_when_its_own_sources_change(package):
+    def deal():
+        return run(package, DEAL)
+
+    def edit(file):
+        with (package.parent / file).open("a") as source:
+            source.write("# Edited.\n")
+
+    cards, notice = deal()
+    assert notice == NOTICE.format("gin's rules")
+    for other in ("games/canasta/play.py", "families/packs/piles.py", "envs/aec.py"):
+        edit(f"rummy_env/{other}")
+    assert deal() == run(package, "import rummy_env.games.canasta.spec" + DEAL) == (cards, "")
+    for own in ("games/gin/rules.py", "families/one_deck/piles.py"):
+        edit(f"rummy_env/{own}")
+        assert deal() == (cards, notice)
+
+
+def test_a_spec_that_picks_another_kernel_is_compiled_again(package):
+    run(package, DEAL)
+    spec = package / "games" / "gin" / "spec.py"
+    spec.write_text(spec.read_text().replace("scoring.next_dealer", "scoring.knock_limit"))
+    assert run(package, DEAL)[1] == NOTICE.format("gin's rules")
 
 
 def test_an_edit_to_another_file_is_never_missed(package):
@@ -104,7 +116,7 @@ def test_an_edit_to_another_file_is_never_missed(package):
     times = source.stat()
     source.write_text(BONUS.format(31))
     os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert run(package, USE_SCORE) == ("32\n", NOTICE.format("score"))
+    assert run(package, USE_SCORE) == ("32\n", NOTICE.format("the score"))
 
 
 def test_checked_and_unchecked_code_are_cached_apart(package):

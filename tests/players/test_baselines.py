@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.support.games import (
+    GAMES,
     VARIANTS,
 )
 from tests.support.options import any_rules

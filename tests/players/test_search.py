@@ -5,11 +5,12 @@ import pytest
 
 import agents
 from agents.players import search
-from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
+from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
+    GAMES,
     ONE_DECK,
     whole_pack,
 )

@@ -1,10 +1,14 @@
 """What the tests that run on every game need to know of each."""
 
-from rummy_env import GAMES, Setup
+import rummy_env
+import tests.trio  # noqa: F401  It adds itself to the registry.
+from rummy_env import Setup
 from tests.oracles.cards import DECK
 from tests.oracles.match import zero_sum
 
-ONE_DECK = ("gin", "rummy")
+GAMES = (*rummy_env.GAMES, "trio")
+
+ONE_DECK = ("gin", "rummy", "trio")
 PENALTY_GAMES = ("three_thirteen", "kalooki51", "kalooki")
 
 VARIANTS = {name: (name, Setup(name).preset) for name in GAMES} | {
@@ -29,7 +33,7 @@ def short_match(name):
 
 def other_rules(name):
     """Options that differ from the defaults."""
-    return {"preset": "online"} if name in ONE_DECK else {"first_dealer": 1}
+    return {"preset": "online"} if name in ("gin", "rummy") else {"first_dealer": 1}
 
 
 def endless_match(name):

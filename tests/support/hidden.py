@@ -56,7 +56,7 @@ def rearranged(game, hands, stock, upcard=None):
         play = state["public"]["play"]
         play["pile"][0] = play["upcard"] = play["first_upcard"] = _CODES[upcard]
         play["face_up"] = _board([upcard])
-    twin._look()
+    twin._mover = twin.setup._spec.view_class(twin._states.look(twin._states.all_rows))
     return twin
 
 

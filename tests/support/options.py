@@ -5,7 +5,7 @@ import dataclasses
 
 from rummy_env import Game, InvalidInput, Setup
 from tests.oracles.cards import DECK, RANKS, melds_in
-from tests.support.games import ONE_DECK, VARIANTS
+from tests.support.games import VARIANTS
 
 _BOTH = (False, True)
 _CHOICES = {
@@ -75,7 +75,7 @@ def any_rules(name, rng, preset):
 
 
 def random_options(name, rng):
-    if name not in ONE_DECK:
+    if name not in _CHOICES:
         name, preset = VARIANTS[name]
         return any_rules(name, rng, preset) | {
             "episode": rng.choice(["hand", "hand", "match"]),

@@ -7,6 +7,7 @@ from rummy_env.display.scorer import scorer_for
 from tests.oracles import canasta, cards, indian, jamaican, kalooki51, rummy500, three_thirteen
 from tests.oracles import table_melds as tm
 from tests.oracles.wild_melds import MOST_WILDS, is_wild, runs
+from tests.support.games import ONE_DECK
 
 NAMES = ["You", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]
 _MOST_CARDS = 14
@@ -125,7 +126,7 @@ def check_best_melds(view, hand, seat):
     if game == "kalooki" and view.setup.preset == "jamaican":
         return _check_jamaican(view, hand)
     checks = {"indian": _check_indian, "canasta": _check_canasta}
-    checks |= dict.fromkeys(["gin", "rummy"], _check_one_deck)
+    checks |= dict.fromkeys(ONE_DECK, _check_one_deck)
     return checks.get(game, _check_tabled)(view, hand)
 
 

@@ -1,0 +1,96 @@
+"""What import-linter cannot see of the layout."""
+
+import ast
+import inspect
+import re
+from pathlib import Path
+
+import agents
+import rummy_env
+
+ROOT = Path(__file__).parents[1]
+SOURCES = {
+    path.relative_to(ROOT): ast.parse(path.read_text())
+    for package in ("rummy_env", "agents")
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def is_underscored(name):
+    return name.startswith("_") and not name.startswith("__")
+
+
+def names_defined(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(getattr(node, "ctx", None), ast.Store):
+            if isinstance(node, ast.Name):
+                yield node.id
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "self":
+                yield node.attr
+
+
+def names_read(tree):
+    """A class may use what it inherits."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "super()"):
+            yield node.attr
+
+
+def test_no_module_reads_another_folders_underscored_names():
+    homes = {}
+    for path, tree in SOURCES.items():
+        for name in filter(is_underscored, names_defined(tree)):
+            homes.setdefault(name, set()).add(path.parent)
+    trespasses = [
+        f"{path}: {name}"
+        for path, tree in SOURCES.items()
+        for name in names_read(tree)
+        if name in homes and path.parent not in homes[name]
+    ]
+    assert "_spec" in homes and not trespasses
+
+
+MAY_NAME_GAMES = (
+    *("rummy_env/games/", "rummy_env/core/registry.py", "agents/players/scripted/"),
+    "agents/arena/suites.py",  # A published suite lists its games, and never changes.
+    # OpenSpiel and RLCard have gin, and no other of our games.
+    *("agents/players/openspiel.py", "agents/arena/openspiel_duel.py", "agents/apps/speed.py"),
+)
+
+
+def test_no_other_code_names_a_game():
+    names = {*rummy_env.GAMES, "european", "jamaican"} - {"rummy"}  # That is the command too.
+    found = [
+        f"{path}: {node.value}"
+        for path, tree in SOURCES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and node.value in names
+        if not path.as_posix().startswith(MAY_NAME_GAMES)
+    ]
+    assert not found
+
+
+def public_callables():
+    setup, views = rummy_env.Setup("gin"), [rummy_env.Setup(name)._spec for name in rummy_env.GAMES]
+    found = [getattr(package, name) for package in (rummy_env, agents) for name in package.__all__]
+    found += [rummy_env.envs.aec.RummyAECEnv, type(setup.actions[0])]
+    for owner in [*filter(callable, found), *(spec.view_class for spec in views)]:
+        if owner in found:
+            yield owner.__name__, owner
+        for base in getattr(owner, "__mro__", ()):
+            if re.match(r"(rummy_env|agents)\.", base.__module__):
+                for name, member in vars(base).items():
+                    is_ours = inspect.isroutine(member) or isinstance(member, property)
+                    if is_ours and not name.startswith("_"):
+                        yield f"{base.__name__}.{name}", member
+
+
+def test_every_public_name_has_a_docstring():
+    def text(member):
+        return getattr(member, "func", member).__doc__
+
+    assert not sorted({name for name, member in public_callables() if not text(member)})

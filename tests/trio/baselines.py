@@ -1,0 +1,44 @@
+"""Trio's baselines. Both go out when they can; `expert` also keeps cards that belong together."""
+
+from enum import IntEnum
+
+from agents.players.scripted.drivers import CHOOSE
+from rummy_env.cards import DECK, bit, holds, index_of
+from rummy_env.engine.rng import random_bit
+from rummy_env.families.one_deck import piles
+from rummy_env.families.one_deck.melds import PLAIN, completers
+from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
+from rummy_env.jit import kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit, lowest_bit
+from tests.trio.play import winning_discards
+from tests.trio.rules import DTYPES, GO_OUT, Phase
+
+Style = IntEnum("Style", ["GREEDY", "EXPERT"])
+
+
+@kernel
+def _discard_that_keeps_most_outs(view, allowed):
+    best, most = lowest_bit(allowed), -1
+    for card in each_bit(allowed):
+        outs = count_bits(completers(view.hand & ~bit(card), PLAIN) & piles.unseen_cards(view))
+        if outs > most:
+            best, most = card, outs
+    return best
+
+
+@kernel
+def _choose(view, style, rng, mask):
+    play = view.public.play
+    if play.phase == Phase.DRAW:
+        return (
+            DRAW_DISCARD if holds(completers(view.hand, PLAIN) & DECK, play.upcard) else DRAW_STOCK
+        )
+    if winning := winning_discards(view):
+        return GO_OUT + index_of(lowest_bit(winning))
+    allowed = piles.discardable(view.public, view.hand)
+    if style == Style.EXPERT:
+        return DISCARD + index_of(_discard_that_keeps_most_outs(view, allowed))
+    return DISCARD + index_of(random_bit(rng, allowed))
+
+
+CHOOSE.register(DTYPES.view, _choose)

@@ -1,0 +1,25 @@
+"""Trio for a person at the table."""
+
+from rummy_env.display.guide import Offer
+from rummy_env.display.words import card_sign
+from rummy_env.families.guides.cards import CardGuide, is_discard
+
+
+class TrioGuide(CardGuide):
+    def suggested(self):
+        return [step for step in self._single_steps if step.cards and not is_discard(step)]
+
+    def _offer(self, move):
+        match move.split():
+            case ["out", card]:
+                return Offer(f"Discard {card_sign(card)} and go out", [move], [card])
+        return super()._offer(move)
+
+    def _rebuilds(self, view):
+        return 0
+
+    def _deeds(self, words, after):
+        match words:
+            case ["out", card]:
+                return [f"discarded {card_sign(card)}", "went out"]
+        return super()._deeds(words, after)

@@ -1,0 +1,33 @@
+"""Trio's hands in melds, and its scores in words."""
+
+from rummy_env.core.view import play_of
+from rummy_env.display.scorer import Line, Scorer
+from rummy_env.families.one_deck.arranging import arranged
+from rummy_env.families.one_deck.melds import PLAIN
+from rummy_env.families.one_deck.view import board_in
+from tests.trio.rules import End
+
+
+class TrioScorer(Scorer):
+    def hand(self):
+        return arranged(board_in(self.view), PLAIN)
+
+    def _shown(self, seat):
+        is_shown = self._reason == End.OUT
+        return arranged(int(play_of(self.view)["known"][seat]), PLAIN) if is_shown else None
+
+    def _headline(self, names):
+        if self._reason == End.OUT:
+            return f"{names[self._last_mover]} went out."
+        why = "The stock ran out." if self._reason == End.STOCK else self._turn_cap()
+        return f"{why} Nobody scored."
+
+    def _lines(self, seat, names):
+        is_winner = seat == self._result["winner"]
+        return [Line("The other's deadwood", self._count(1 - seat))] if is_winner else []
+
+    def _hand_goal(self):
+        return "Go out first, with three cards that are a meld, to win the hand."
+
+    def _match_goal(self):
+        return f"The first to {self.rules.target_score} points wins."

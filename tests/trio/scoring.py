@@ -1,0 +1,27 @@
+"""What going out scores, and how a match ends."""
+
+from rummy_env.engine.match import end_hand, seat_after, settle_race
+from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, least_deadwood
+from rummy_env.families.one_deck.piles import show_hands
+from rummy_env.jit import kernel
+from tests.trio.rules import HAND_SIZE, End
+
+
+@kernel
+def score_going_out(state):
+    public, result = state.public, state.public.play.result
+    winner = public.play.to_move
+    loser = seat_after(public, winner)
+    show_hands(state)
+    end_hand(public, End.OUT, winner)
+    result.shown_deadwood[loser] = least_deadwood(state.hands[loser], PLAIN)
+    result.points[winner] = result.shown_deadwood[loser]
+
+
+@kernel
+def settle_match(public):
+    return settle_race(public, public.rules.target_score)
+
+
+def worst_points(rules, is_match):
+    return HAND_SIZE * COURT_VALUE + (rules.target_score - 1) * is_match
