@@ -30,16 +30,16 @@ def _rule(text: str) -> tuple[str, str]:
 
 
 def add_game_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", help=f"{', '.join(GAMES)} (default: {DEFAULT_GAME})")
-    parser.add_argument("--preset", help="a named set of rules")
-    parser.add_argument("--players", type=int, metavar="N", help="seats at the table")
+    parser.add_argument("--game", help=f"the game: {', '.join(GAMES)} (default: {DEFAULT_GAME})")
+    parser.add_argument("--preset", help="a named set of the game's rules, such as gin's oklahoma")
+    parser.add_argument("--players", type=int, metavar="N", help="how many seats are at the table")
     parser.add_argument(
         "--rule",
         type=_rule,
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="change one rule; may be repeated",
+        help="change one of the game's rules; may be repeated",
     )
 
 
@@ -51,7 +51,7 @@ def add_worker_arguments(parser: argparse.ArgumentParser, workers: str) -> None:
         const=True,
         default=False,
         metavar="ADDRESS",
-        help="run on this Ray cluster, or with no address on a local one",
+        help="run on the Ray cluster at this address, or with no address on a local Ray",
     )
 
 

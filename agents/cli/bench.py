@@ -17,12 +17,20 @@ _MOST_SECONDS, _MOST_ROUNDS = 3600, 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seconds", type=float, default=0.5, help="of each timing (default: 0.5)")
-    parser.add_argument("--rounds", type=int, default=7, help="timings of each loop (default: 7)")
     parser.add_argument(
-        "--game", action="append", help="time only this beside gin; may be repeated (default: all)"
+        "--seconds", type=float, default=0.5, help="the length of each timing (default: 0.5)"
     )
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+    parser.add_argument(
+        "--rounds", type=int, default=7, help="how often to time each loop (default: 7)"
+    )
+    parser.add_argument(
+        "--game",
+        action="append",
+        help="time only this game beside gin; may be repeated (default: all)",
+    )
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="write the figures to this JSON file"
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -23,16 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one agent for all seats, or several that take the seats in rotation",
     )
     add_game_arguments(parser)
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="the Parquet file")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="the Parquet file to write"
+    )
     length = parser.add_mutually_exclusive_group()
     length.add_argument(
         "--hands", type=int, metavar="N", help=f"hands to play (default: {USUAL_HANDS})"
     )
-    length.add_argument("--matches", type=int, metavar="N", help="or whole matches")
+    length.add_argument(
+        "--matches", type=int, metavar="N", help="play so many whole matches, in place of hands"
+    )
     parser.add_argument("--seed", type=int, default=0, help="fixes the games (default: 0)")
-    parser.add_argument("--reward", default="points", help="points (default) or win")
-    parser.add_argument("--observation", default="features", help="features (default) or planes")
-    parser.add_argument("--records", type=Path, metavar="FILE", help="also save the games here")
+    parser.add_argument(
+        "--reward", default="points", help="the reward to store: points (default) or win"
+    )
+    parser.add_argument(
+        "--observation",
+        default="features",
+        help="the observation to store: features (default) or planes",
+    )
+    parser.add_argument(
+        "--records", type=Path, metavar="FILE", help="also save the games to this file of records"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
     add_other_rules_argument(parser)
 

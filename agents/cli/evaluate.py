@@ -38,12 +38,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar=("NAME", "AGENT"),
-        help="one method's training seeds, reported as one; may be repeated",
+        help="enter one method's training seeds under one name; may be repeated",
     )
     add_game_arguments(parser)
-    parser.add_argument("--suite", help="v1: fixed rules, opponents and seeds, for the --game")
-    parser.add_argument("--hands", type=int, metavar="N", help="hands a pair (default: 10000)")
-    parser.add_argument("--matches", type=int, metavar="N", help="or whole matches a pair")
+    parser.add_argument(
+        "--suite", help="play under a published suite's rules, opponents and seeds: v1"
+    )
+    parser.add_argument(
+        "--hands", type=int, metavar="N", help="hands for each pair (default: 10000)"
+    )
+    parser.add_argument(
+        "--matches",
+        type=int,
+        metavar="N",
+        help="play so many whole matches for each pair, in place of hands",
+    )
     parser.add_argument(
         "--precision",
         type=_share,
@@ -52,10 +61,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hands or --matches is then a limit",
     )
     parser.add_argument(
-        "--precision-of", default="win_rate", metavar="WHAT", help="win_rate (default) or points"
+        "--precision-of",
+        default="win_rate",
+        metavar="WHAT",
+        help="what --precision applies to: win_rate (default) or points",
     )
     parser.add_argument("--seed", type=int, help="fixes the deals (default: 0)")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write all the results")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="write all the results to this JSON file"
+    )
     add_output_arguments(parser)
     parser.add_argument(
         "--resume", action="store_true", help="go on where the same command was stopped"
@@ -65,14 +79,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("runs"),
         metavar="DIR",
-        help="where an unfinished tournament is kept (default: runs)",
+        help="the folder that keeps an unfinished tournament (default: runs)",
     )
-    add_worker_arguments(parser, "threads, or a local Ray's processes")
+    add_worker_arguments(parser, "how many threads, or processes of a local Ray, to play in")
     parser.add_argument(
-        "--strict", action="store_true", help="stop at an agent's first error; no forfeits"
+        "--strict",
+        action="store_true",
+        help="stop at an agent's first error, which is otherwise a forfeit",
     )
     parser.add_argument(
-        "--move-seconds", type=float, metavar="S", help="an agent forfeits a move that takes longer"
+        "--move-seconds",
+        type=float,
+        metavar="S",
+        help="an agent forfeits if a move takes it more than S seconds",
     )
     add_other_rules_argument(parser)
 

@@ -20,12 +20,16 @@ FORMAT = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agents", nargs="+", metavar="AGENT", help="any gin agents, as in evaluate")
     parser.add_argument(
-        "--hands", type=int, default=2000, metavar="N", help="hands an agent (default: 2000)"
+        "agents", nargs="+", metavar="AGENT", help="gin agents: any names that evaluate takes"
+    )
+    parser.add_argument(
+        "--hands", type=int, default=2000, metavar="N", help="hands for each agent (default: 2000)"
     )
     parser.add_argument("--seed", type=int, default=0, help="fixes the deals (default: 0)")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="write the results to this JSON file"
+    )
     parser.add_argument(
         "--other-rules",
         action="store_true",

@@ -15,14 +15,21 @@ from rummy_env import InvalidInput
 
 
 def add_output_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each pair")
+    parser.add_argument(
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="write a CSV file with a row for each pair of agents",
+    )
     parser.add_argument(
         "--html",
         type=Path,
         metavar="FILE",
         help="write a web page, and in a folder beside it replays of each agent's worst losses",
     )
-    parser.add_argument("--no-replays", action="store_true", help="write the page alone")
+    parser.add_argument(
+        "--no-replays", action="store_true", help="write the --html page without replays"
+    )
 
 
 class Outputs:

@@ -29,21 +29,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--opponent",
         action="append",
         metavar="AGENT",
-        help=f"once for all the other seats, or once for each, from your left ({_USUAL})",
+        help=f"the agent in the other seats: once for all, or once for each, from your left ({_USUAL})",
     )
     parser.add_argument("--hint", metavar="AGENT", help=f"the agent that advises you ({_USUAL})")
-    parser.add_argument("--one-hand", action="store_true", help="play a hand, not a whole match")
-    parser.add_argument("--seed", type=int, help="the first game's (default: random)")
+    parser.add_argument(
+        "--one-hand", action="store_true", help="play a single hand, and not a whole match"
+    )
+    parser.add_argument("--seed", type=int, help="fixes the first game's deals (default: random)")
     parser.add_argument(
         "--records",
         type=Path,
         default=Path("records"),
         metavar="DIR",
-        help="where games are saved (default: records)",
+        help="the folder to save games in (default: records)",
     )
-    parser.add_argument("--terminal", action="store_true", help="type moves, with no browser")
-    parser.add_argument("--port", type=int, help="(default: 7869, or any if that is taken)")
-    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--terminal", action="store_true", help="type moves in the terminal, with no browser"
+    )
+    parser.add_argument(
+        "--port",
+        type=int,
+        help="the port to serve the table on (default: 7869, or any if that is taken)",
+    )
+    parser.add_argument(
+        "--no-browser", action="store_true", help="print the table's address, and open no browser"
+    )
     add_other_rules_argument(parser)
 
 

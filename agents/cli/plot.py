@@ -26,17 +26,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("curves.png"),
         metavar="FILE",
-        help=f"{', '.join(_SUFFIXES)} (default: curves.png)",
+        help=f"the picture to write: {', '.join(_SUFFIXES)} (default: curves.png)",
     )
     parser.add_argument(
         "--against",
         action="append",
         default=[],
         metavar="AGENT",
-        help="only this opponent; may be repeated",
+        help="draw only the results against this opponent; may be repeated",
     )
-    parser.add_argument("--x", choices=("steps", "minutes"), default="steps", help="default: steps")
-    parser.add_argument("--y", choices=tuple(_SCORES), default="points", help="default: points")
+    parser.add_argument(
+        "--x",
+        choices=("steps", "minutes"),
+        default="steps",
+        help="what the horizontal axis shows (default: steps)",
+    )
+    parser.add_argument(
+        "--y",
+        choices=tuple(_SCORES),
+        default="points",
+        help="what the vertical axis shows (default: points)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:

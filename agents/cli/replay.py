@@ -12,7 +12,9 @@ from rummy_env.errors import whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("record", type=Path, nargs="?", metavar="RECORD", help="a file of records")
+    parser.add_argument(
+        "record", type=Path, nargs="?", metavar="RECORD", help="a file of recorded games"
+    )
     parser.add_argument(
         "--agent",
         nargs="+",
@@ -22,10 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: ppo, or expert where there is none)",
     )
     parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="the page (default: beside the record, as .html)"
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="the HTML file to write (default: beside the record, as .html)",
     )
     parser.add_argument(
-        "--game-number", type=int, metavar="N", help="which of the file's games, from 1 (default)"
+        "--game-number",
+        type=int,
+        metavar="N",
+        help="which of the file's games to show, counted from 1 (default: 1)",
     )
     parser.add_argument(
         "--seat",

@@ -10,7 +10,9 @@ from rummy_env import InvalidInput
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, metavar="RESULTS", help="what evaluate --json wrote")
+    parser.add_argument(
+        "results", type=Path, metavar="RESULTS", help="a results file, as evaluate --json writes it"
+    )
     add_output_arguments(parser)
 
 

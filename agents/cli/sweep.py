@@ -21,20 +21,27 @@ from rummy_env.errors import one_of, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for all the runs")
     parser.add_argument(
-        "--seeds", type=int, nargs="+", required=True, metavar="S", help="the training seeds"
+        "--out", type=Path, required=True, metavar="DIR", help="the folder that holds all the runs"
+    )
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        nargs="+",
+        required=True,
+        metavar="S",
+        help="the seeds to train each combination with",
     )
     parser.add_argument(
         "--vary",
         action="append",
         default=[],
         metavar="SETTING=A,B",
-        help="values to try; may be repeated, for every combination",
+        help="a setting and its values to try; repeat it to try every combination",
     )
     parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
     add_game_arguments(parser)
-    add_worker_arguments(parser, "a local Ray's cores")
+    add_worker_arguments(parser, "how many cores a local Ray may use")
     train.add_setting_arguments(parser, {}, without=("seed",))
 
 

@@ -33,7 +33,9 @@ def _share(text: str) -> tuple[str, float]:
 def add_run_arguments(
     parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str] = ()
 ) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder in runs/")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the run folder (default: a new one in runs/)"
+    )
     parser.add_argument(
         "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
     )
@@ -43,7 +45,9 @@ def add_run_arguments(
 def add_setting_arguments(
     parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str]
 ) -> None:
-    parser.add_argument("--config", type=Path, metavar="FILE", help="settings in TOML; flags win")
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="a TOML file of settings, which flags override"
+    )
     for name, setting in SETTINGS.items():
         if name in ("game", "preset", *without):
             continue
@@ -68,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=_share,
         action="append",
         metavar="AGENT=SHARE",
-        help="with --opponent self: self, snapshots or any agent; may be repeated",
+        help="an opponent's share of self-play: self, snapshots or any agent; may be repeated",
     )
 
 

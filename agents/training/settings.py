@@ -50,7 +50,7 @@ class Config:
         None
     )
     other_rules: Annotated[
-        bool, _about("let init and opponents have been trained on other rules")
+        bool, _about("accept first weights and opponents that were trained on other rules")
     ] = False
     seed: Annotated[
         int, _about("fixes the deals, the first weights and all sampling", 0, 2**32 - 1)

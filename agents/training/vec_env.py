@@ -30,14 +30,17 @@ class NativeVecEnv(VecEnv):
     render_mode: str | None = None
 
     @abstractmethod
-    def action_masks(self) -> Array: ...
+    def action_masks(self) -> Array:
+        """Booleans, a row for each game."""
 
     def step_async(self, actions: Array) -> None:
+        """Note one action for each game. Nothing moves until `step_wait`."""
         self._actions = as_actions(actions, self.num_envs)
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        """For "action_masks" alone, which is how MaskablePPO asks for the masks."""
         if method_name != "action_masks":
             raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
         return list(self.action_masks()[list(self._get_indices(indices))])
@@ -47,15 +50,17 @@ class NativeVecEnv(VecEnv):
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Set an attribute for all the games, since they share theirs."""
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise ValueError("the games share their attributes, so set one for all of them")
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """False for each game: they have no Gymnasium wrappers."""
         return [False] * len(list(self._get_indices(indices)))
 
     def close(self) -> None:
-        pass
+        """There is nothing to release."""
 
 
 class _MonitoredMember(Member):
@@ -116,6 +121,7 @@ class RummyVecEnv(NativeVecEnv):
         return super().seed(optional_seed(seed))
 
     def reset(self) -> Array:
+        """Deal every game again. Returns the learners' observations, a row each."""
         games = self._games.copy()
         if self._seeds[0] is not None:
             games.seed(self._seeds[0], games.states.all_rows)
@@ -126,6 +132,7 @@ class RummyVecEnv(NativeVecEnv):
         return games.views().observation
 
     def step_wait(self) -> StepResult:
+        """Play the actions of `step_async`; `step` does both. A finished game is dealt again."""
         self._games.views()
         games = self._games.copy()
         outcome = games.step(as_actions(self._actions, self.num_envs))
@@ -173,6 +180,7 @@ class RummyVecEnv(NativeVecEnv):
         }
 
     def action_masks(self) -> Array:
+        """Booleans, a row for each game: which actions its learner may take."""
         return masks_of(self._games.views()).astype(bool)
 
     def _get_indices(self, indices: Any) -> Sequence[int]:

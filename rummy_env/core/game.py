@@ -100,6 +100,7 @@ class Game:
 
     @property
     def setup(self) -> Setup:
+        """The game's name, rules and spaces."""
         return self._states.setup
 
     @property
@@ -109,6 +110,7 @@ class Game:
 
     @property
     def is_over(self) -> bool:
+        """Whether the episode, a hand or a match, has ended."""
         return self._mover.is_over
 
     @property
@@ -137,6 +139,7 @@ class Game:
         return self._log[: self._move_count]
 
     def hand(self, seat: int) -> list[str]:
+        """A seat's cards by name, as in ["7h", "8h", "Kc"]."""
         return self.view(seat).hand
 
     def view(self, seat: int | None = None) -> View:
@@ -149,6 +152,7 @@ class Game:
         return self.setup._spec.view_class(self._states.look(self._states.all_rows, seat))
 
     def legal_actions(self) -> list[int]:
+        """The numbers that `step` takes now, in order; none once the game is over."""
         return self._mover.legal_actions()
 
     def action_name(self, action: int) -> str:

@@ -102,6 +102,7 @@ class Setup:
 
     @property
     def presets(self) -> tuple[str, ...]:
+        """The names of this game's presets. The first is its default."""
         return tuple(self._spec.presets)
 
     @property
@@ -121,6 +122,7 @@ class Setup:
 
     @property
     def observation_size(self) -> int:
+        """How many numbers an observation has."""
         return self._layouts[self.observation].size
 
     @property

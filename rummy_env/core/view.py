@@ -49,6 +49,7 @@ class Views:
 
     @property
     def seat(self) -> Array:
+        """int64: whose view each is."""
         return self._seats.copy()
 
     @property
@@ -105,10 +106,12 @@ class View(ABC):
 
     @property
     def setup(self) -> Setup:
+        """The game's name, rules and spaces."""
         return self._views.setup
 
     @property
     def observation(self) -> Array:
+        """float32, from 0 to 1. `setup.layout` says where each named block lies."""
         return self._views.observation[0]
 
     @property
@@ -117,6 +120,7 @@ class View(ABC):
         return self._views._masks[0].copy()
 
     def legal_actions(self) -> list[int]:
+        """The numbers of this seat's legal actions, in order; none unless it is to move."""
         return np.flatnonzero(self._views._masks).tolist()
 
     @property
@@ -126,6 +130,7 @@ class View(ABC):
 
     @property
     def dealer(self) -> int:
+        """The seat that dealt this hand."""
         return int(self._public["match"]["dealer"])
 
     @property
@@ -135,6 +140,7 @@ class View(ABC):
 
     @property
     def is_over(self) -> bool:
+        """Whether the episode, a hand or a match, has ended."""
         return bool(self._public["match"]["status"] != Status.PLAYING)
 
     @property
@@ -144,6 +150,7 @@ class View(ABC):
 
     @property
     def hands_played(self) -> int:
+        """How many hands of the episode have ended."""
         return int(self._public["match"]["hands_played"])
 
     @property
@@ -174,7 +181,8 @@ class View(ABC):
 
     @property
     @abstractmethod
-    def hand(self) -> list[str]: ...
+    def hand(self) -> list[str]:
+        """This seat's cards by name, as in ["7h", "8h", "Kc"]."""
 
     def action_name(self, action: int) -> str:
         """An action as a text move."""

@@ -114,11 +114,17 @@ def choice(default: IntEnum) -> Any:
 
 @dataclass(frozen=True)
 class Rules:
-    """The rules that every game has. Values may be given as text: "10", "true", "none"."""
+    """The rules that every game has. Values may be given as text: "10", "true", "none".
+
+    Each rule's docstring is its row in the manual.
+    """
 
     players: int = number(2, 2, 2)
+    """Seats."""
     first_dealer: int | str = number("random", 0, 7, word="random")
+    """The seat that deals first."""
     max_hands: int = number(200, 1, MOST_TURNS)
+    """A match not over by then is truncated."""
 
     def __post_init__(self) -> None:
         for name, values in _values_by_rule(type(self)).items():

@@ -78,9 +78,11 @@ class RummyAECEnv(AECEnv):
         self.state_space = spaces.Box(0, 1, self._state_of(_dealt(self._deals)).shape, np.float32)
 
     def observation_space(self, agent: str) -> spaces.Dict:
+        """A Dict of `observation` and `action_mask`; the same for every agent."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
+        """The numbers of `setup.actions`; the same for every agent."""
         return self.action_spaces[self._known(agent)]
 
     def _known(self, agent: object) -> str:
@@ -128,6 +130,7 @@ class RummyAECEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
+        """That agent's `observation` and int8 `action_mask`, which is empty unless it is to move."""
         seat, view = self._seats[self._known(agent)], self._live_game().view()
         views = views_of(view if seat == view.seat else self.game.view(seat))
         mask = masks_of(views)[0].copy()
@@ -136,6 +139,7 @@ class RummyAECEnv(AECEnv):
         return {"observation": encoded(views, self.setup.observation)[0], "action_mask": mask}
 
     def step(self, action: int | None) -> None:
+        """Make the selected agent's move; once its episode is over, give None."""
         game = self._live_game()
         with lock_of(game):
             agent = self.agent_selection
@@ -219,7 +223,7 @@ class RummyAECEnv(AECEnv):
         return render(game.view(self._seats[self.agent_selection]), self.render_mode)
 
     def close(self) -> None:
-        pass
+        """There is nothing to release."""
 
 
 def raw_env(game: str, **options: Any) -> RummyAECEnv:

@@ -93,6 +93,8 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Deal an episode, and play up to the learner's first move. Returns (observation, info);
+        `info` has its `seat` and its `action_mask`."""
         seed, games = optional_seed(seed), self._games.copy()
         reset_options(options)
         if (own := implied_seed(self, not games.is_dealt) if seed is None else seed) is not None:
@@ -102,6 +104,10 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         return self._keep(games)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Make the learner's move, and let the opponent play until its next one.
+
+        Returns (observation, reward, terminated, truncated, info), with the learner's own reward.
+        """
         self._games.views()
         if self._games.finished[0]:
             raise IllegalMove("the episode is over; call reset()")

@@ -81,6 +81,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return self._games.views()
 
     def action_masks(self) -> Array:
+        """Booleans, a row for each game: which actions its learner may take."""
         return masks_of(self.views()).astype(bool)
 
     def reset(
@@ -114,6 +115,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return self._keep(games, self._ending_info(None))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Make one move in each game. Returns arrays of what `RummyEnv.step` does."""
         self.views()
         games = self._games.copy()
         were_finished = np.flatnonzero(games.finished)
@@ -162,6 +164,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return observations, info
 
     def render(self) -> Any:
+        """Each game's text or picture, by `render_mode`; under "human" it prints them."""
         drawn = self.call("render")
         return drawn if self.render_mode in ("ansi", "rgb_array") else None
 

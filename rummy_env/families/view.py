@@ -26,14 +26,17 @@ class CardView(View):
 
     @property
     def phase(self) -> str:
+        """The part of the turn, such as "draw". Each game's page names its own."""
         return spec_of(self.setup).phases(self._play["phase"]).name.lower()
 
     @property
     def hand_sizes(self) -> list[int]:
+        """Per seat, how many cards it holds."""
         return self._per_seat(self._play["hand_sizes"])
 
     @property
     def stock_size(self) -> int:
+        """How many cards are left to draw."""
         return int(self._play["stock_size"])
 
     @property

@@ -1,11 +1,12 @@
 """Running kernels as plain Python, under NUMBA_DISABLE_JIT=1, for debuggers and coverage.
 
-Kernels stay as they are. An entry point wraps its arrays, so that a record's fields are attributes
+Kernels keep their code. Arrays are wrapped, so that a record's fields are attributes
 and a narrow integer is read as a whole one, as in compiled code: in numpy, `1 << np.int8(40)` is 0.
 """
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -76,15 +77,30 @@ def _fitted(value: Any, dtype: np.dtype[Any]) -> Any:
     return np.uint64(int(value) & _WORD).astype(dtype) if dtype.kind in "iu" else value
 
 
-def kernel(function: Callable[..., Any], is_inlined: bool) -> Any:
-    return function
+_KERNEL_GLOBALS: dict[str, dict[str, Any]] = {}
+"""By module, its globals as kernels see them: tables of numbers are wrapped like any array."""
+_UNREAD: dict[str, dict[str, Any]] = {}
+"""The real globals of modules that may still have been running when their kernels were made."""
+
+
+def kernel(function: Callable[..., Any], is_inlined: bool = True) -> Any:
+    module = function.__module__
+    _UNREAD[module] = function.__globals__
+    own = _KERNEL_GLOBALS.setdefault(module, {"__name__": module})
+    twin = FunctionType(function.__code__, own, None, function.__defaults__, function.__closure__)
+    return functools.update_wrapper(twin, function)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:
+    body = kernel(function)
+
     @functools.wraps(function)
     def call(*args: Any) -> Any:
+        for module, names in list(_UNREAD.items()):
+            _KERNEL_GLOBALS[module] |= {name: _read(value) for name, value in names.items()}
+            _UNREAD.pop(module, None)
         with np.errstate(over="ignore"):
-            return function(*map(_read, args))
+            return body(*map(_read, args))
 
     return call
 

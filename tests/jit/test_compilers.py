@@ -13,7 +13,7 @@ from tests.jit.transcript import transcript
 from tests.support.games import VARIANTS
 
 CHANGED_NUMBA = {
-    "a module is gone": "import numba.core.caching as caching; del caching.NullCache",
+    "a class is gone": "import numba.core.codegen as codegen; del codegen.JITCodeLibrary",
     "a method is gone": (
         "import numba, numba.core.codegen as codegen; numba.__version__ = '9.0.0'; "
         "del codegen.CPUCodeLibrary.get_defined_functions; "
@@ -59,7 +59,7 @@ rummy_env.Game("gin", wall_size=7).play("pass")
 
 
 def test_a_numba_that_cannot_be_tuned_plays_the_same():
-    errors = check_transcript("trio", CHANGED_NUMBA["a module is gone"], NUMBA_BOUNDSCHECK="0")
+    errors = check_transcript("trio", CHANGED_NUMBA["a class is gone"], NUMBA_BOUNDSCHECK="0")
     assert "cannot tune numba" in errors
 
 

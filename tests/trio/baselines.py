@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 from agents.players.scripted.drivers import CHOOSE
-from rummy_env.cards import DECK, bit, holds, index_of
+from rummy_env.cards import bit, holds, index_of
 from rummy_env.engine.rng import random_bit
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.melds import PLAIN, completers
@@ -30,10 +30,9 @@ def _discard_that_keeps_most_outs(view, allowed):
 def _choose(view, style, rng, mask):
     play = view.public.play
     if play.phase == Phase.DRAW:
-        return (
-            DRAW_DISCARD if holds(completers(view.hand, PLAIN) & DECK, play.upcard) else DRAW_STOCK
-        )
-    if winning := winning_discards(view):
+        return DRAW_DISCARD if holds(completers(view.hand, PLAIN), play.upcard) else DRAW_STOCK
+    winning = winning_discards(view)
+    if winning:
         return GO_OUT + index_of(lowest_bit(winning))
     allowed = piles.discardable(view.public, view.hand)
     if style == Style.EXPERT:

@@ -63,6 +63,7 @@ class TextAgent(Agent):
         return [action for _, action in _steps(view, reply)]
 
     def choose(self, view: View) -> int:
+        """One legal action, from the model's reply or from the rest of its last move."""
         mover_masks(views_of(as_view(view)))
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
@@ -94,6 +95,7 @@ class TextAgent(Agent):
         raise IllegalMove(f"no legal move in {self._attempts} replies; the last: {reason}")
 
     def with_seed(self, seed: int | None) -> Self:
+        """A copy with no move under way. The seed has no effect on the model."""
         optional_seed(seed)
         twin = copy.copy(self)
         twin._unfinished = {}

@@ -23,6 +23,7 @@ class OneDeckView(CardView):
 
     @property
     def hand(self) -> list[str]:
+        """This seat's cards by name, by suit and then by rank."""
         return names_in(self._hand)
 
     @property

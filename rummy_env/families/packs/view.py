@@ -51,6 +51,7 @@ SHARED_ACTIONS = (
 class PacksView(CardView):
     @property
     def hand(self) -> list[str]:
+        """This seat's cards by name, with each copy repeated."""
         return names_counted(self._records[0]["hand"])
 
     @property

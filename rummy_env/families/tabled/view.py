@@ -62,6 +62,7 @@ class TabledView(PacksView):
         return moves
 
     def action_name(self, action: int) -> str:
+        """An action as a text move. A choice of place is named by the place."""
         name, pending = super().action_name(action), int(self._play["pending"])
         if pending and CHOOSE <= action < CHOOSE + len(places := self._places(pending)):
             return " ".join(places[action - CHOOSE])

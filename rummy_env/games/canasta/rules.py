@@ -85,21 +85,33 @@ _LEAST_STOCK = 22
 
 @dataclass(frozen=True)
 class CanastaRules(Rules):
-    """docs/canasta.md explains each rule."""
-
     players: int = number_from(MOST_PLAYERS, (2, MOST_PLAYERS))
+    """Seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
+    """Cards dealt; none is 11, or 15 for two players; 22 must be left."""
     draw_count: int = number(None, 1, 2, none=True)
+    """Cards in a stock draw, or one if it is the last; none is 1, or 2 for two players."""
     canastas_to_go_out: int = number(None, 1, 2, none=True)
+    """None is 1, or 2 for two players."""
     wild_limit: str = choice(WildLimit.THREE)
+    """Three wilds; also fewer than the naturals; or no limit in a canasta."""
     pile_always_frozen: bool = switch(False)
+    """The pile is frozen for all, always."""
     take_with_wild: bool = switch(True)
+    """A natural and a wild take a pile that is not frozen."""
     take_onto_canasta: bool = switch(True)
+    """The top card alone may join a canasta."""
     concealed_waives_minimum: bool = switch(True)
+    """A concealed finish after a stock draw needs no minimum."""
     must_discard_last: bool = switch(False)
+    """A meld may not empty the hand."""
     target_score: int | None = number(5000, 1, 10**9, none=True)
+    """Ends a match; none makes it one hand."""
     max_turns: int = number(500, 1, MOST_TURNS)
+    """Completing that turn ends the hand."""
     meld_after_last_red_three: bool = switch(False)
+    """A player whose draw ends the stock with nothing but red threes may still meld, and then plays
+    `stop` in place of a discard."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -83,6 +83,7 @@ class CanastaView(PacksView):
 
     @property
     def table(self) -> list[tuple[int, list[str]]]:
+        """(owner, cards) for each meld, as `Game.from_position` takes them."""
         return [(meld.owner, meld.cards) for meld in self.melds]
 
     @property

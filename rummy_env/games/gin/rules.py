@@ -49,26 +49,44 @@ class NextDealer(IntEnum):
 
 @dataclass(frozen=True)
 class GinRules(Rules):
-    """The defaults are the preset `standard`. docs/gin.md explains each rule."""
+    """The defaults are the preset `standard`."""
 
     knock_limit: int | str = number(10, 0, 10, word="upcard")
+    """The most deadwood for a knock."""
     gin_bonus: int = number(25, 0, MOST_BONUS)
+    """For gin."""
     big_gin_bonus: int | None = number(31, 0, MOST_BONUS, none=True)
+    """For big gin; none forbids it."""
     undercut_bonus: int = number(25, 0, MOST_BONUS)
+    """For an undercut."""
     undercut_on_tie: bool = switch(True)
+    """Equal deadwood is an undercut; otherwise nobody scores."""
     spade_doubles: bool = switch(False)
+    """A spade as first up-card doubles the hand's score."""
     first_upcard_offer: bool = switch(True)
+    """The first up-card is offered to each player."""
     allow_discard_taken: bool = switch(False)
+    """The card just taken may be discarded."""
     wall_size: int = number(2, 0, 10)
+    """Stock cards that are never drawn."""
     wall_knock: bool = switch(False)
+    """The last discard may be taken in order to knock."""
     repetition_draws: bool = switch(False)
+    """Two turns in a row that return the card taken draw the hand."""
     max_takes: int | None = number(None, 1, MOST_TURNS, none=True)
+    """The hand is drawn at this many takes from the pile."""
     target_score: int | None = number(100, 1, 10**9, none=True)
+    """Wins a match; none makes it one hand."""
     box_bonus: int = number(0, 0, MOST_BONUS)
+    """For each hand won, at the end of a match."""
     game_bonus: int = number(0, 0, MOST_BONUS)
+    """For the match's winner."""
     shutout_bonus: int = number(0, 0, MOST_BONUS)
+    """Replaces `game_bonus` if the loser never scored."""
     next_dealer: str = choice(NextDealer.WINNER)
+    """Who deals after a scored hand."""
     max_turns: int | None = number(200, 1, MOST_TURNS, none=True)
+    """Completing that turn draws the hand; none is 30,000."""
 
 
 PRESETS: dict[str, dict[str, Any]] = {

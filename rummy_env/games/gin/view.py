@@ -40,6 +40,7 @@ class GinView(OneDeckView):
 
     @property
     def knock_limit(self) -> int:
+        """The most deadwood that a knock may leave in this hand."""
         _, limit = deadwood_and_limit(self._records, self._hand)
         return limit
 

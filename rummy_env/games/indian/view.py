@@ -22,10 +22,12 @@ class IndianView(PacksView):
 
     @property
     def set_aside(self) -> str:
+        """The card that was turned up to choose the wild rank."""
         return NAMES[self._play["set_aside"]]
 
     @property
     def wild_rank(self) -> str | None:
+        """The wild rank, such as "7"; None if only jokers are wild."""
         first = names_in(self._play["wild"])[0]
         return None if first == "Jk" else first[0]
 

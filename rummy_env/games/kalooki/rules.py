@@ -78,17 +78,24 @@ class ExtraMelds(IntEnum):
 
 @dataclass(frozen=True)
 class JamaicanRules(Rules):
-    """docs/kalooki.md explains each rule."""
-
     players: int = number(4, 3, MOST_PLAYERS)
+    """Seats."""
     num_decks: int = number(None, 2, MOST_DECKS, none=True)
+    """None is 2 for up to four players, else 3."""
     num_jokers: int = number(None, 0, MOST_JOKERS, none=True)
+    """None is 4 for up to four players, else 8."""
     deals: str = number_list(1, len(THREES) - 1)
+    """Up to 15, as `deals=[1, 2]` or `--rule deals=1,2`; reads back as text."""
     max_calls: int = number(3, 0, 50)
+    """Calls granted to a seat in a deal; refused ones do not count."""
     extra_melds: str | None = choice(ExtraMelds.CONTRACT_KINDS)
+    """Melds allowed beyond the contract."""
     tack_both_ends: bool = switch(False)
+    """A four's low end is always open."""
     bend_multiplier: int = number(2, 1, 10)
+    """For the penalties of a bend."""
     max_turns: int = number(500, 1, MOST_TURNS)
+    """Completing that turn makes the deal void."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -39,6 +39,7 @@ class JamaicanView(TabledView):
         return self._per_seat(self._play["calls"])
 
     def action_name(self, action: int) -> str:
+        """An action as a text move. To take a card that was called is "refuse"."""
         is_refusal = self.phase == "answer" and action == DRAW_DISCARD
         return "refuse" if is_refusal else super().action_name(action)
 

@@ -54,27 +54,46 @@ class ReleasedJoker(IntEnum):
 
 @dataclass(frozen=True)
 class OpeningRules(Rules):
-    """The defaults are kalooki 51's. docs/kalooki51.md explains each rule."""
+    """The defaults are kalooki 51's."""
 
     players: int = number(2, 2, MOST_PLAYERS)
+    """Seats; at most 4, except in European kalooki."""
     num_decks: int = number(2, 2, MOST_DECKS)
+    """Decks."""
     num_jokers: int = number(2, 0, MOST_JOKERS)
+    """Jokers in all."""
     opening_points: int = number(51, 0, 150)
+    """What an opening needs."""
     opening_needs_pure_run: bool = switch(False)
+    """One of its melds is a run with no joker."""
     ace_mode: str = choice(AceMode.HIGH_LOW)
+    """`high` forbids A 2 3."""
     longest_run: int = number_from(14, (13, 14))
+    """14 has an ace at each end."""
     joker_penalty: int = number(25, 0, 100)
+    """For a joker in hand."""
     max_jokers_per_meld: int | None = number(None, 1, 2, none=True)
+    """The most jokers in one meld."""
     discard_draw: str = choice(DiscardDraw.FREE)
+    """When the up-card may be taken."""
     released_joker: str = choice(ReleasedJoker.USE_NOW)
+    """`keep` lets it stay in the hand."""
     unopened_penalty: int | None = number(None, 0, 1000, none=True)
+    """Replaces the hand's value for a seat that has not opened."""
     kalooki_multiplier: int = number(1, 1, 20)
+    """For the penalties of a kalooki."""
     elimination_score: int = number(150, 0, 10**6)
+    """A total above it is out."""
     num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+    """The match is so many scored deals, with no elimination; at most `max_hands`."""
     max_turns: int = number(500, 1, MOST_TURNS)
+    """Completing that turn makes the deal void."""
     stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
+    """How often in a deal the pile may become a new stock."""
     first_upcard_free: bool = switch(False)
+    """`in the deal's first turn the up-card may be taken, whatever `discard_draw."""
     release_from_full_set: bool = switch(False)
+    """`the last natural card releases the joker of a set such as `9c 9d 9h Jk."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -74,27 +74,46 @@ class NextDealer(IntEnum):
 
 @dataclass(frozen=True)
 class RummyRules(Rules):
-    """The defaults are the preset `classic`. docs/rummy.md explains each rule."""
+    """The defaults are the preset `classic`."""
 
     players: int = number(2, 2, MOST_PLAYERS)
-    hand_size: int = number(None, 1, DECK_SIZE, none=True)  # None becomes the classic size
+    """Seats; at most 4 in `online`."""
+    hand_size: int = number(None, 1, DECK_SIZE, none=True)
+    """Cards dealt; none is 10, 7, 7, 6, 6 for 2 to 6 players."""
     max_melds_per_turn: int | str = number("unlimited", 1, 1, word="unlimited")
+    """New melds in a turn."""
     layoff_requires_meld: bool = switch(True)
+    """Lay-offs need a meld of one's own first."""
     allow_borrow: bool = switch(False)
+    """A run's end may be taken for a new set."""
     borrow_counts_as_meld: bool = switch(False)
+    """A borrow is a meld, not a lay-off."""
     rummy_multiplier: int = number(2, 1, 50)
+    """For going out with no earlier play."""
     ace_mode: str = choice(AceMode.LOW)
+    """`high_low` allows Q K A, and `wrap` K A 2 too."""
     ace_value: int = number_from(1, (1, 11, 15))
+    """An ace's points."""
     must_discard_last: bool = switch(False)
+    """A play may not empty the hand."""
     allow_discard_taken: bool = switch(False)
+    """The card just taken may be discarded."""
     stock_passes: int = number(2, 1, MOST_TURNS)
+    """The hand ends when the stock has run out so often."""
     recycle: str = choice(Recycle.SHUFFLE)
+    """How the pile becomes a new stock."""
     detect_stalemate: bool = switch(True)
+    """End the hand when nobody could ever play again."""
     stalemate_scoring: str | None = choice(StalemateScoring.NONE)
+    """Who scores in a stalemate."""
     max_turns: int = number(500, 1, MOST_TURNS)
+    """Completing that turn is a stalemate."""
     next_dealer: str = choice(NextDealer.WINNER_IF_TWO)
+    """The winner with two players, or always the next seat."""
     target_score: int = number(100, 1, 10**9)
+    """Ends a match."""
     num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+    """Ends a match after this many hands."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

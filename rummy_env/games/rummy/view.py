@@ -119,6 +119,7 @@ class RummyView(OneDeckView):
 
     @property
     def has_melded(self) -> list[bool]:
+        """Per seat, whether it has a meld of its own."""
         return self._per_seat(self._play["has_melded"] != 0)
 
     @property
@@ -139,6 +140,7 @@ class RummyView(OneDeckView):
         return sorted(actions, key=lambda action: not masks_of(self._views).item(action))
 
     def action_name(self, action: int) -> str:
+        """An action as a text move. A lay-off names its meld by its number in `table`."""
         name = super().action_name(action)
         if LAY_ON_SET <= action < BORROW:
             card = CARDS[(action - LAY_ON_SET) % DECK_SIZE]

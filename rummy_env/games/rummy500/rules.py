@@ -60,22 +60,35 @@ class EmptyStock(IntEnum):
 
 @dataclass(frozen=True)
 class Rummy500Rules(Rules):
-    """docs/rummy500.md explains each rule."""
-
     players: int = number(2, 2, MOST_PLAYERS)
+    """Seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
+    """Cards dealt; none is 13 for two players, else 7; an up-card and a stock must remain."""
     jokers_per_deck: int = number(2, 0, 2)
+    """Jokers in each deck."""
     card_values: str = choice(CardValues.FACE)
+    """`simple` makes 2 to 9 worth 5."""
     low_ace_value: int = number(None, 1, HIGH_VALUE, none=True)
+    """1, 5 or 15 only; none is 1, or 5 with `simple`."""
     ace_mode: str = choice(AceMode.HIGH_LOW)
+    """`wrap` allows K A 2, with the ace worth 15."""
     top_discard_must_meld: bool = switch(False)
+    """A taken up-card must be tabled, as a dug card must."""
     deep_card_use: str = choice(DeepCardUse.MELD_OR_LAYOFF)
+    """How a dig's deepest card may be tabled."""
     layoff_requires_meld: bool = switch(False)
+    """Lay-offs need a meld of one's own first."""
     must_discard_last: bool = switch(False)
+    """A play may not empty the hand."""
     joker_swap: bool = switch(False)
+    """A table joker may be taken into the hand for the card it stands for."""
     target_score: int = number(500, 1, 10**9)
+    """Ends a match."""
     max_turns: int = number(500, 1, MOST_TURNS)
+    """Completing that turn ends the hand."""
     empty_stock: str = choice(EmptyStock.MUST_MELD)
+    """The up-card must then be tabled; or is as free as before; or the turn that empties the stock
+    is the last."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -55,23 +55,36 @@ class CourtValues(IntEnum):
 
 @dataclass(frozen=True)
 class ThreeThirteenRules(Rules):
-    """docs/three_thirteen.md explains each rule."""
-
     players: int = number(2, 2, MOST_PLAYERS)
+    """Seats."""
     num_decks: int = number(None, 1, 3, none=True)
+    """None is one for every two players, rounded up; round 11 must leave a stock of 10."""
     jokers_per_deck: int = number(0, 0, 2)
+    """Wild in every round."""
     first_round: int = number(1, 1, ROUNDS)
+    """The first round played."""
     last_round: int = number(ROUNDS, 1, ROUNDS)
+    """The last round played."""
     ace_mode: str = choice(AceMode.LOW)
+    """`high_low` allows Q K A too."""
     ace_value: int = number_from(1, (1, 15))
+    """An ace's penalty."""
     court_values: str = choice(CourtValues.TEN)
+    """`rank` makes J, Q and K 11, 12 and 13."""
     wild_penalty: int | str = number("face", 0, 100, word="face")
+    """For any wild outside melds, jokers too."""
     max_wilds_per_meld: int | None = number(None, 0, LONGEST_HAND, none=True)
+    """A card that stands as itself is not counted."""
     all_wild_melds: bool = switch(True)
+    """If false, a meld needs a card that is not wild, or is a plain set of the wild rank."""
     allow_discard_taken: bool = switch(True)
+    """The card just taken may be discarded."""
     auto_go_out: bool = switch(True)
+    """If false, going out is a choice made with the discard."""
     final_layoff: bool = switch(False)
+    """Cards that extend the melds of the first player out cost nothing."""
     max_turns: int = number(300, 1, MOST_TURNS)
+    """Completing that turn with nobody out ends the round."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

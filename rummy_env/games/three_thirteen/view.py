@@ -24,14 +24,17 @@ class ThreeThirteenView(PacksView):
 
     @property
     def round(self) -> int:
+        """From 1, which deals three cards, to 11."""
         return int(self._public["match"]["round"])
 
     @property
     def wild_rank(self) -> str:
+        """This round's wild rank, such as "3"."""
         return RANKS[self._play["wild_rank"]]
 
     @property
     def first_out(self) -> int | None:
+        """The seat that went out first in this round, if one has."""
         seat = int(self._play["first_out"])
         return None if seat == NOBODY else seat
 
