@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 import torch
 
+import agents
+import rummy_env
 from agents.arena import cluster
 from agents.cli import _COMMANDS
 from agents.cli.arguments import Parser
-from agents.training.settings import SETTINGS
+from docs.generate import regenerated
 from rummy_env import GAMES, Setup
 
 ROOT = Path(__file__).parents[1]
@@ -114,25 +116,28 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(path), (target, anchor)
 
 
-def rule_rows(game, preset):
-    """By rule, (meaning, value). An empty cell is as in the default preset."""
-    rows = [row for row in table_rows(f"{game}.md", "rule") if preset in row]
-    if preset == "european":
-        usual = rule_rows("kalooki51", "standard")
-        assert all(row["kalooki51"] == usual[row["rule"]][1] for row in rows)
-        return usual | {row["rule"]: (usual[row["rule"]][0], row[preset]) for row in rows}
-    return {row["rule"]: (row["meaning"], row[preset] or row[Setup(game).preset]) for row in rows}
+@each_page
+def test_the_generated_tables_are_up_to_date(page):
+    assert page.read_text() == regenerated(page.read_text()), "run: python docs/generate.py"
 
 
 @each_preset
-def test_every_rule_is_listed_with_its_range_and_its_presets_value(game, preset):
-    rows, rules = rule_rows(game, preset), Setup(game, preset=preset).rules
-    assert rows.keys() == dataclasses.asdict(rules).keys()
-    for rule in dataclasses.fields(rules):
-        (meaning, listed), value = rows[rule.name], getattr(rules, rule.name)
-        assert listed == str(value).lower(), rule.name
-        meaning = re.sub(r"10\^(\d)", lambda power: str(10 ** int(power[1])), meaning)
-        assert isinstance(value, bool) or meaning.endswith(f"({rule.metadata['values']})")
+def test_every_rule_is_listed_for_every_preset(game, preset):
+    page = "kalooki51" if preset == "european" else game
+    listed = [row["rule"] for row in table_rows(f"{page}.md", "rule") if "meaning" in row]
+    assert listed == list(dataclasses.asdict(Setup(game, preset=preset).rules))
+    assert any(preset in row for row in table_rows(f"{game}.md", "rule"))
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "api.md").read_text()
+    for package in (rummy_env, agents):
+        for name in package.__all__:
+            assert re.search(rf"{package.__name__}\.{name}\b", text)
+    for game in GAMES:
+        (members,) = re.findall(rf"A View of {game}\n(?:.+\n)*? +members: \[(.*)\]", text)[:1]
+        added = set(dir(Setup(game)._spec.view_class)) - set(dir(rummy_env.View))
+        assert {name for name in added if name[0] != "_"} == set(members.split(", "))
 
 
 @each_preset
@@ -162,9 +167,3 @@ def test_the_sizes_of_every_games_spaces_are_listed():
         setup, planes = (Setup(game, preset=preset, observation=o) for o in ("features", "planes"))
         sizes = [setup.players, len(setup.actions), planes.observation_size, setup.observation_size]
         assert listed == [str(number) for number in (*sizes, setup._spec.typical_points)], game
-
-
-def test_every_setting_is_listed_with_its_default():
-    rows = {row["setting"]: row["default"] for row in table_rows("training.md", "setting")}
-    for name, setting in SETTINGS.items():
-        assert rows[name] == ("" if setting.default is None else str(setting.default).lower())

@@ -4,6 +4,7 @@ import importlib.util
 import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 
 from agents.arena import tournament
 from agents.players.loading import load, usual_agent
@@ -24,12 +25,11 @@ def compile_games(games: Sequence[str], workers: int | None = None) -> Iterator[
             "nothing compiled would be kept; set NUMBA_CACHE_DIR to a folder that can be written, "
             "unset NUMBA_DISABLE_JIT, and use a numba that gives no warning"
         )
-    # Ctrl-C goes to this process alone, and leaving the block ends the others.
-    deaf = (signal.SIGINT, signal.SIG_IGN)
-    with multiprocessing.get_context("spawn").Pool(
-        min(count, len(names)), signal.signal, deaf
-    ) as pool:
-        yield from pool.imap_unordered(compile_game, names)
+    # Ctrl-C ends a worker at once, even in the middle of a compile.
+    mortal = (signal.SIGINT, signal.SIG_DFL)
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(min(count, len(names)), context, signal.signal, mortal) as pool:
+        yield from pool.map(compile_game, names)
 
 
 def compile_game(game: str) -> str:

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--opponent",
         action="append",
         metavar="AGENT",
-        help=f"the agent in the other seats: once for all, or once for each, from your left ({_USUAL})",
+        help=f"your opponent: once for all seats, or once for each from your left ({_USUAL})",
     )
     parser.add_argument("--hint", metavar="AGENT", help=f"the agent that advises you ({_USUAL})")
     parser.add_argument(

@@ -130,7 +130,7 @@ class RummyAECEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """That agent's `observation` and int8 `action_mask`, which is empty unless it is to move."""
+        """Its `observation`, and an int8 `action_mask` that is empty unless it is to move."""
         seat, view = self._seats[self._known(agent)], self._live_game().view()
         views = views_of(view if seat == view.seat else self.game.view(seat))
         mask = masks_of(views)[0].copy()

@@ -1,0 +1,63 @@
+site_name: rummy-env
+strict: true
+site_dir: build/site
+use_directory_urls: false
+exclude_docs: |
+  /*.py
+  __pycache__/
+hooks: [docs/site_hooks.py]
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            filters: ["!^_"]
+
+nav:
+  - Start:
+      - index.md
+      - interfaces.md
+      - play.md
+  - Guides:
+      - training.md
+      - evaluation.md
+      - tournaments.md
+      - reports.md
+      - records.md
+      - replays.md
+      - ecosystem.md
+      - compiling.md
+      - adding-a-game.md
+  - Games:
+      - gin.md
+      - rummy.md
+      - rummy500.md
+      - three_thirteen.md
+      - indian.md
+      - kalooki51.md
+      - kalooki.md
+      - canasta.md
+      - tables.md
+  - Reference:
+      - api.md
+      - spaces.md
+      - benchmarks.md
+      - compatibility.md
+      - architecture.md
