@@ -138,8 +138,10 @@ PUBLIC = {name: getattr(each, name) for each in (rummy_env, agents) for name in 
 
 
 def methods_of(cls):
-    """The public ones that we wrote."""
-    names = {name for base in cls.__mro__ if is_ours(base) for name in vars(base)}
+    """The public ones that we wrote. A loaded agent promises only those of `Agent`."""
+    is_loaded_agent = issubclass(cls, rummy_env.Agent) and cls not in PUBLIC.values()
+    bases = (rummy_env.Agent if is_loaded_agent else cls).__mro__
+    names = {name for base in bases if is_ours(base) for name in vars(base)}
     public = [name for name in sorted(names) if name == "__getitem__" or name[0] != "_"]
     return [name for name in public if callable(getattr(cls, name))]
 
@@ -156,6 +158,7 @@ def scratch(tmp_path, monkeypatch):
     for work in (
         "agents.training.run._Run.finish",
         "agents.apps.speed.measure",
+        "agents.apps.compiling.ProcessPoolExecutor",
         "agents.cli.play.Host.warm_up",
         "agents.apps.reports.curves.write_curves",
         "agents.arena.cluster.connected",
@@ -273,6 +276,7 @@ WRONG_WORDS = [
 _TINY_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
 GOOD_WORDS = {
     "bench": [],
+    "compile": ["gin"],
     "dataset": ["random", "--out=data.parquet", "--hands=1", "--rule=max_turns=2"],
     "evaluate": ["random", "greedy", "--hands=2", "--workers=1", "--no-replays"],
     "exploit": ["greedy", *_TINY_FLAGS, f"--init={SAMPLES / 'run'}"],

@@ -264,7 +264,7 @@ def checked_setting(name: str, value: Any) -> Any:
         plain = int(plain)  # As 1e6 is.
     try:
         return msgspec.convert(plain, setting.annotation)
-    except (msgspec.ValidationError, OverflowError):
+    except (msgspec.ValidationError, OverflowError, UnicodeError):
         raise InvalidInput(f"{name} must be {setting.wanted}, not {shown(value)}") from None
 
 

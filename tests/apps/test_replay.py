@@ -54,7 +54,7 @@ def cards_drawn(data, step, side, shape="wide"):
     return set(re.findall(r"#card-(\w+)", "".join(data["parts"][part] for part in parts)))
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", [name for name in GAMES if name != "trio"])  # It has no weights.
 def test_each_side_shows_its_hands_and_ppo_its_choice(replay, name):
     game = played(name, most=4)
     data, ppo = replay(game), agents.load("ppo", name)

@@ -133,10 +133,10 @@ def test_the_vector_env_gives_a_frame_for_each_game():
     assert (first != second).any()
 
 
-def test_a_missing_extra_is_named_at_once():
+def test_a_missing_extra_is_named_at_the_first_picture():
     program = (
         "import sys; sys.modules['resvg_py'] = None; import rummy_env; "
-        "rummy_env.env('gin', render_mode='rgb_array')"
+        "env = rummy_env.env('gin', render_mode='rgb_array'); env.reset(); env.render()"
     )
     errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
     assert errors.endswith("rgb_array needs resvg_py; install rummy-env with the extra [play]\n")

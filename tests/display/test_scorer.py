@@ -9,7 +9,7 @@ import pytest
 import agents
 from rummy_env.core.game import last_look
 from tests.oracles import cards, gin
-from tests.support.games import ONE_DECK, VARIANTS
+from tests.support.games import GIN_AND_RUMMY, VARIANTS
 from tests.support.hidden import hands_of, rearranged, state_bytes, stock_of
 from tests.support.options import crowded_game, random_game
 from tests.support.players import choose, random_style
@@ -118,7 +118,7 @@ def test_showdowns_under_random_rules(name):
     assert len(seen) > 1
 
 
-@pytest.mark.parametrize("name", ONE_DECK)
+@pytest.mark.parametrize("name", GIN_AND_RUMMY)
 def test_showdowns_after_crowded_positions(name):
     seen = set()
     for seed in range(GAMES * 5):

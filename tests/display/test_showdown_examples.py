@@ -7,7 +7,7 @@ import pytest
 from rummy_env import Game, Setup
 from rummy_env.core.game import last_look
 from tests.oracles.wild_melds import without
-from tests.support.games import VARIANTS, whole_pack
+from tests.support.games import BUILT_IN, whole_pack
 from tests.support.scored import scorer_for, showdown_of, tallied
 
 
@@ -208,7 +208,7 @@ def test_examples(example):
 
 def test_every_end_reason_has_an_example():
     reasons = {
-        (name, reason) for name, _ in VARIANTS.values() for reason in Setup(name).end_reasons
+        (name, reason) for name, _ in BUILT_IN.values() for reason in Setup(name).end_reasons
     }
     assert {example[:2] for example in EXAMPLES} == {pair for pair in reasons if pair[1]}
 

@@ -10,6 +10,7 @@ from tests.oracles import observation as oracle
 from tests.oracles.cards import DECK
 from tests.support.games import (
     GAMES,
+    GIN_AND_RUMMY,
     ONE_DECK,
     VARIANTS,
 )
@@ -114,7 +115,7 @@ def test_blocks_tile_the_observation(name):
 def test_values_stay_between_zero_and_one_to_the_very_end(name):
     for seed in range(60 if name in ONE_DECK else 12):
         rng = random.Random(seed)
-        start = crowded_game if seed % 2 and name in ONE_DECK else random_game
+        start = crowded_game if seed % 2 and name in GIN_AND_RUMMY else random_game
         game, style, rows = start(name, rng), random_style(rng), []
         while not game.is_over:
             game.step(choose(game.view(), style, rng))

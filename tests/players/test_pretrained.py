@@ -12,9 +12,9 @@ from agents.players.network.blueprint import Blueprint
 from agents.training.policy import TorchNetwork
 from agents.training.settings import Config, read_settings
 from rummy_env import Batch, Game, InvalidInput
-from tests.support.games import ONE_DECK, VARIANTS
+from tests.support.games import BUILT_IN, ONE_DECK
 
-SHIPPED = [*VARIANTS.values(), ("rummy", "online")]
+SHIPPED = [*BUILT_IN.values(), ("rummy", "online")]
 each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
 
 

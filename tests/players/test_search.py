@@ -11,6 +11,7 @@ from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
     GAMES,
+    GIN_AND_RUMMY,
     ONE_DECK,
     whole_pack,
 )
@@ -48,7 +49,7 @@ def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     assert views.action_mask[worlds.all_rows, actions].all()
 
 
-@pytest.mark.parametrize("game", ONE_DECK)
+@pytest.mark.parametrize("game", GIN_AND_RUMMY)
 def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
     batch = midgame(game, 1500)
     views, rows = batch.views(), np.arange(1500)

@@ -13,7 +13,7 @@ import rummy_env
 from rummy_env import Batch, Game, GameRecord, InvalidInput, Setup, load_records, save_records
 from rummy_env.core.states import States
 from rummy_env.records.snapshot import describe, read_facts
-from tests.support.games import VARIANTS, short_match
+from tests.support.games import BUILT_IN, VARIANTS, short_match
 from tests.support.hidden import hands_of, stock_of
 from tests.support.players import play_on
 
@@ -189,7 +189,7 @@ def test_files_of_format_1_still_load():
 
 
 def field_names(dtype):
-    fields = [name for name in dtype.names or () if name != "rules"]
+    fields = [name for name in dtype.names or () if name != "rules" and dtype[name].itemsize]
     return sorted(
         f"{name}.{rest}" for name in fields for rest in field_names(dtype[name].base) or [""]
     )
@@ -197,7 +197,7 @@ def field_names(dtype):
 
 def test_the_facts_of_a_snapshot_keep_their_names():
     """If this fails, make `read_facts` read the old names too, before you change the number."""
-    specs = [Setup(name, preset=preset)._spec for name, preset in VARIANTS.values()]
+    specs = [Setup(name, preset=preset)._spec for name, preset in BUILT_IN.values()]
     names = sorted({name for spec in specs for name in field_names(spec.dtypes.state)})
     assert zlib.crc32(" ".join(names).encode()) == 0xC2104C07
 
@@ -207,8 +207,9 @@ def laid_out_anew(dtype):
     if dtype.subdtype:
         return np.dtype((laid_out_anew(dtype.base), tuple(size + 1 for size in dtype.shape)))
     if dtype.names:
-        return np.dtype([(name, laid_out_anew(dtype[name])) for name in dtype.names[::-1]])
-    return np.dtype("i8") if dtype.kind == "i" else dtype
+        fields = [(name, laid_out_anew(dtype[name])) for name in dtype.names[::-1]]
+        return np.dtype(fields, metadata=dict(dtype.metadata or {}))
+    return np.dtype("i8", metadata=dict(dtype.metadata or {})) if dtype.kind == "i" else dtype
 
 
 def test_a_snapshot_survives_another_layout_of_the_state(monkeypatch):

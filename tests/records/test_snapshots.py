@@ -8,7 +8,8 @@ import pytest
 
 from rummy_env import Game, InvalidInput
 from rummy_env.core.game import game_around
-from rummy_env.records.snapshot import _LEFT_OUT, describe, restore
+from rummy_env.engine.fields import Origin, meaning_of
+from rummy_env.records.snapshot import describe, restore
 from tests.support.games import VARIANTS
 from tests.support.hidden import hands_of, stock_of
 from tests.support.options import random_game
@@ -37,7 +38,8 @@ def places(dtype, rng):
         return [[*indices, *rest] for rest in places(dtype.base, rng)]
     if dtype.names in (None, ("of",)):
         return [[]]
-    names = [name for name in dtype.names if name not in _LEFT_OUT]
+    held = [name for name in dtype.names if dtype[name].itemsize]
+    names = [name for name in held if meaning_of(dtype[name]).origin == Origin.PLAY]
     return [[name, *rest] for name in names for rest in places(dtype[name], rng)]
 
 
@@ -57,7 +59,7 @@ def changed(old, rng, setup):
     if rng.random() < 0.05:
         return rng.choice(NONSENSE)
     if isinstance(old, str) or (old == 0 and rng.random() < 0.2):
-        words = [phase.name for phase in setup._spec.view_class._phases] + [*setup.end_reasons]
+        words = [phase.name for phase in setup._spec.phases] + [*setup.end_reasons]
         return rng.choice(rng.choice([CARDS, CARDS, words, [a.name for a in setup.actions]]))
     return rng.choice([old + 1, old - 1, int(not old), rng.choice(NUMBERS)])
 

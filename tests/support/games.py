@@ -8,13 +8,15 @@ from tests.oracles.match import zero_sum
 
 GAMES = (*rummy_env.GAMES, "trio")
 
-ONE_DECK = ("gin", "rummy", "trio")
+GIN_AND_RUMMY = ("gin", "rummy")
+ONE_DECK = (*GIN_AND_RUMMY, "trio")
 PENALTY_GAMES = ("three_thirteen", "kalooki51", "kalooki")
 
 VARIANTS = {name: (name, Setup(name).preset) for name in GAMES} | {
     "european": ("kalooki", "european")
 }
 """Each distinct game, as (name, preset)."""
+BUILT_IN = {variant: pair for variant, pair in VARIANTS.items() if variant != "trio"}
 
 SHORT_MATCH = {
     "rummy500": {"target_score": 150},

@@ -38,5 +38,4 @@ def test_the_default_keeps_a_beginner_trying_both_draws():
         return min(learner.moves["draw stock"], learner.moves["draw discard"])
 
     with_it, without = rarer_draw(), rarer_draw(kind_entropy=0)
-    print(with_it, without)
     assert with_it > 0.3 > without

@@ -65,7 +65,7 @@ def red_threes_in(public: Record) -> list[str]:
 def set_position(states: Array, rules: CanastaRules, position: Position) -> None:
     state, hand, players = states[0], states[0]["public"]["play"], rules.players
     named = position.facts.get("red_threes", [""] * players)
-    if isinstance(named, str) or not isinstance(named, Sequence) or len(named) != players:
+    if isinstance(named, str | range) or not isinstance(named, Sequence) or len(named) != players:
         raise InvalidInput("red_threes must be a list with each seat's, as in ['3h 3d', '']")
     threes = [parse_cards(cards) for cards in named]
     shown = [card for cards in threes for card in cards]
