@@ -127,12 +127,12 @@ def registries():
         "gymnasium": {
             name: spec.kwargs["game"]
             for name, spec in gymnasium.registry.items()
-            if spec.namespace == "rummy_env"
+            if spec.namespace == "rummy_env" and spec.kwargs["game"] in rummy_env.GAMES
         },
         "pettingzoo": {
             name: spec.kwargs["game"]
             for name, spec in pettingzoo.aec_registry.items()
-            if name.startswith("rummy_env/")
+            if name.startswith("rummy_env/") and spec.kwargs["game"] in rummy_env.GAMES
         },
         "baselines": {
             game: dict.fromkeys(agents.baselines(game), True) for game in rummy_env.GAMES

@@ -1,0 +1,46 @@
+"""`rummy compile`, in fresh processes with a cache of their own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+USE_GIN = """
+import agents, rummy_env
+for observation in ("planes", "features"):
+    batch = rummy_env.Batch("gin", 4, observation=observation)
+    batch.reset(), batch.step(batch.random_actions())
+env = rummy_env.env("gin", episode="match", render_mode="ansi")
+env.reset(), env.last(), env.render(), env.unwrapped.game.view().sample_world(0)
+agents.evaluate("gin", ["ppo", "search:worlds=2", "expert", "patient"], hands=2)
+"""
+
+
+def python(*words, **variables):
+    environment = os.environ | {"NUMBA_BOUNDSCHECK": "0"} | variables
+    return subprocess.run([sys.executable, *words], env=environment, capture_output=True, text=True)
+
+
+def compile_ahead(*games, **variables):
+    program = "import sys; from agents.cli import main; sys.exit(main())"
+    return python("-c", program, "compile", *games, **variables)
+
+
+def test_nothing_is_left_to_compile(tmp_path):
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
+    ahead = compile_ahead("gin", **cache)
+    assert (ahead.returncode, ahead.stdout) == (0, "gin is compiled\n")
+    assert "compiling gin's rules" in ahead.stderr
+    later = python("-c", USE_GIN, **cache)
+    assert (later.returncode, later.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("games", "variables", "cause"),
+    [(["gin", "jin"], {}, "jin"), (["gin"], {"NUMBA_DISABLE_JIT": "1"}, "NUMBA_DISABLE_JIT")],
+)
+def test_it_refuses_before_any_work(games, variables, cause):
+    refused = compile_ahead(*games, **variables)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert cause in refused.stderr
