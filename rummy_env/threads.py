@@ -11,6 +11,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from itertools import starmap
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -34,7 +35,10 @@ def cores() -> int:
 
 def commit(*changes: tuple[object, dict[str, Any]]) -> None:
     """Set some objects' attributes, all or none: no Python runs in between to be interrupted."""
-    deque(map(dict.update, [vars(owner) for owner, _ in changes], [new for _, new in changes]), 0)
+    updates = []
+    for owner, values in changes:
+        updates.append((owner.__dict__, values))
+    any(starmap(dict.update, updates))  # Each gives None, so `any` makes them all.
 
 
 def _answer(work: Callable[[Part], Any], part: Part, replies: SimpleQueue[Any]) -> None:

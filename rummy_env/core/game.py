@@ -2,18 +2,27 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
-from rummy_env.core.states import Outcome, States
-from rummy_env.core.view import Plan, View
+from rummy_env.core.states import States
+from rummy_env.core.view import Plan, View, encoded
 from rummy_env.engine.checks import MOST_POINTS
-from rummy_env.engine.records import Scoring
+from rummy_env.engine.records import STILL_PLAYING, Scoring, copied_records
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
+from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
+
+
+class Ending(NamedTuple):
+    """How a move ended a hand."""
+
+    reason: int
+    rewards: list[float]
+    status: int
 
 
 class Game:
@@ -30,7 +39,7 @@ class Game:
 
     def _adopt(self, states: States) -> None:
         self._states = states
-        self._start = states.records.take([0])  # Where its record begins. Clones share it.
+        self._start = copied_records(states.records, [0])  # Its record's start. Clones share it.
         self._log: list[tuple[int, int]] = []
         self._move_count = 0
         """Of the log. An entry beyond that is of a move that was interrupted."""
@@ -162,20 +171,9 @@ class Game:
     def step(self, action: int) -> list[float]:
         """Make one move and return each seat's reward for it. Raises `IllegalMove`."""
         with self._lock:
-            changes, outcome = self._trial_of(action)
+            changes, _, ending = trial_of(self, action)
             commit((self, changes))
-        return outcome.rewards[0].tolist()
-
-    def _trial_of(self, action: Any) -> tuple[dict[str, Any], Outcome]:
-        """Make a move on a copy. The game has made it once the changes are committed."""
-        action, masks = as_action(action), self._mover._views._masks
-        if not (0 <= action < masks.size and masks.item(action)):
-            raise IllegalMove(self._mover._refusal(action))
-        states, count = self._states.copy(), self._move_count
-        outcome = states.advance(states.all_rows, np.array([action], np.int64))
-        self._log[count:] = [(self._mover.seat, action)]
-        changes = {"_states": states, "_mover": _movers_view(states), "_move_count": count + 1}
-        return changes, outcome
+        return ending.rewards if ending else [0.0] * self._states.setup.players
 
     def play(self, move: str) -> list[float]:
         """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
@@ -260,17 +258,34 @@ def states_of(game: Game) -> States:
 
 def start_of(game: Game) -> States:
     """As it was before its first move."""
-    return States(game.setup, game._start.take([0]))
+    return States(game.setup, copied_records(game._start, [0]))
+
+
+def observed(game: Game, seat: int) -> tuple[Array, Array]:
+    """A seat's observation and mask."""
+    views = (game._mover if seat == game._mover.seat else game.view(seat))._views
+    return encoded(views, views.setup.observation)[0], views._masks[0].copy()
 
 
 def lock_of(game: Game) -> Lock:
     return game._lock
 
 
-def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], Outcome, int]:
-    """The changes that `commit` makes a move with, what it did, and the seat then to move."""
-    changes, outcome = game._trial_of(action)
-    return changes, outcome, changes["_mover"].seat
+def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | None]:
+    """Make a move on a copy. Returns the changes that `commit` makes it with, the seat then to
+    move, and the ending if the move ends a hand."""
+    mover, count = game._mover, game._move_count
+    action, masks = as_action(action), mover._views._masks
+    if not (0 <= action < masks.size and masks.item(action)):
+        raise IllegalMove(mover._refusal(action))
+    states, views, reason = game._states.after(action)
+    game._log[count:] = [(mover.seat, action)]
+    mover = type(mover)(views)
+    changes = {"_states": states, "_mover": mover, "_move_count": count + 1}
+    if reason == STILL_PLAYING:
+        return changes, mover.seat, None
+    ending = Ending(reason, states.last_rewards(), states.match["status"].item())
+    return changes, mover.seat, ending
 
 
 def last_look(before: Game, action: int) -> Game:

@@ -1,5 +1,6 @@
 """An array of game states: the one Python door to the compiled engine."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import Views
 from rummy_env.engine import drivers
-from rummy_env.engine.records import unset_records
+from rummy_env.engine.records import as_bytes, blank_records, copied_records, unset_records
 from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.engine.staging import staging_for
@@ -17,6 +18,12 @@ from rummy_env.jit import Array
 from rummy_env.threads import Lock, run_all
 
 NO_ACTIONS = np.empty(0, np.int64)
+
+
+@functools.cache
+def _alone(number: int) -> Array:
+    """One row or seat as an array. It is shared, so nothing may write to it."""
+    return np.array([number], np.int64)
 
 
 class Outcome(NamedTuple):
@@ -33,7 +40,7 @@ class States:
     def __init__(self, setup: Setup, records: Array) -> None:
         self.setup = setup
         self.records = records
-        self.all_rows = np.arange(len(records))
+        self.all_rows = _alone(0) if len(records) == 1 else np.arange(len(records))
 
     @classmethod
     def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
@@ -45,7 +52,7 @@ class States:
         public["half_points"] = setup._spec.typical_points
         public["is_match"] = setup.episode == "match"
         public["pays_wins"] = setup.reward == "win"
-        states = cls(setup, template.take(np.zeros(count, np.intp)))
+        states = cls(setup, copied_records(template, np.zeros(count, np.intp)))
         states.seed(seed)
         return states
 
@@ -61,14 +68,13 @@ class States:
         self.records["deal_rng"] = seed if is_ready else generators(seed, len(self.records))
 
     def take(self, rows: Any) -> "States":
-        return States(self.setup, self.records.take(rows))
+        return States(self.setup, copied_records(self.records, rows))
 
     def copy(self) -> "States":
         return self.take(self.all_rows)
 
     def put(self, rows: Array, others: "States") -> None:
-        as_bytes = f"V{self.records.itemsize}"  # numpy would copy a record field by field.
-        self.records.view(as_bytes)[rows] = others.records.view(as_bytes)
+        as_bytes(self.records)[rows] = as_bytes(others.records)
 
     @property
     def match(self) -> Array:
@@ -97,6 +103,21 @@ class States:
         masks = np.empty((count, len(spec.actions)), np.int8)
         drivers.look(self.records, rows, viewers, records, masks)
         return Views(self.setup, records, masks, viewers)
+
+    def after(self, action: int) -> tuple["States", Views, int]:
+        """For a single game: a copy that has made the move, its mover's view, and why the hand
+        ended, or STILL_PLAYING."""
+        setup, spec = self.setup, self.setup._spec
+        records, views = blank_records(spec.dtypes.state, 1), blank_records(spec.dtypes.view, 1)
+        masks = np.empty((1, len(spec.actions)), np.int8)
+        reason, seat = drivers.move(self.records, action, records, views, masks)
+        return States(setup, records), Views(setup, views, masks, _alone(seat)), reason
+
+    def last_rewards(self) -> list[float]:
+        """For a single game: each seat's reward for the hand that has just ended."""
+        rewards = np.zeros(self.setup.players)
+        drivers.pay_last_hand(self.records, rewards)
+        return rewards.tolist()
 
 
 class BatchStep:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rummy_env.core.setup import OBSERVATIONS, Setup, layout_of
+from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine import drivers
-from rummy_env.engine.records import Status
+from rummy_env.engine.records import Status, copied_records
 from rummy_env.engine.staging import staging_for
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.jit import Array, Record
@@ -281,7 +281,7 @@ def play_of(view: View) -> Record:
 
 
 def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
-    layout = layout_of(views.setup, kind)
+    layout = views.setup._layouts[kind]
     records = views._records if part is None else views._records[part]
     out = np.empty((len(records), layout.size), np.float32)
     drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
@@ -289,7 +289,8 @@ def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
 
 
 def take(views: Views, rows: Any) -> Views:
-    return Views(views.setup, views._records.take(rows), views._masks[rows], views._seats[rows])
+    records = copied_records(views._records, rows)
+    return Views(views.setup, records, views._masks[rows], views._seats[rows])
 
 
 def mover_masks(views: Views) -> Array:

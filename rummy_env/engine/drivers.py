@@ -38,21 +38,41 @@ def advance(
             pay(state.public, rewards[index])
 
 
+@kernel
+def _show(state: Record, seat: int, view: Record, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    clear_record(view)
+    fill_view(state, seat, view)
+    if seat == state.public.play.to_move and state.public.match.status == Status.PLAYING:
+        hooks.legal(view, mask)
+
+
 @entry_point("rules")
 def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -> None:
     """Fill views and masks, and replace each MOVER in `seats` by the seat."""
     for index in range(len(rows)):
         state = states[rows[index]]
-        to_move = state.public.play.to_move
         if seats[index] == MOVER:
-            seats[index] = to_move
-        mask = masks[index]
-        for action in range(len(mask)):
-            mask[action] = 0
-        clear_record(views[index])
-        fill_view(state, seats[index], views[index])
-        if seats[index] == to_move and state.public.match.status == Status.PLAYING:
-            hooks.legal(views[index], mask)
+            seats[index] = state.public.play.to_move
+        _show(state, seats[index], views[index], masks[index])
+
+
+@entry_point("rules")
+def move(before: Array, action: int, after: Array, views: Array, masks: Array) -> tuple[int, int]:
+    """Play on a copy of a single game, and look as the seat then to move. With one row, calls
+    take most of the time, so this is one. Returns why the hand ended, and that seat."""
+    state = after[0]
+    copy_record(state, before[0])
+    reason = make_move(state, action)
+    _show(state, state.public.play.to_move, views[0], masks[0])
+    return reason, state.public.play.to_move
+
+
+@entry_point("rules")
+def pay_last_hand(states: Array, rewards: Array) -> None:
+    """For a single game. `rewards` must come in cleared."""
+    pay(states[0].public, rewards)
 
 
 @entry_point("observations")

@@ -58,6 +58,16 @@ def unset_records(dtype: np.dtype[Any], count: int) -> Array:
     return np.frombuffer(np.empty(count * dtype.itemsize, np.uint8), dtype)
 
 
+def copied_records(records: Array, rows: Any) -> Array:
+    """As `records.take(rows)`, which also walks every field."""
+    return np.frombuffer(as_bytes(records).take(rows), records.dtype)
+
+
+def as_bytes(records: Array) -> Array:
+    """The same memory, for numpy to copy a record at a time and not field by field."""
+    return records.view(f"V{records.itemsize}")
+
+
 def _record(parts: Fields) -> np.dtype[Any]:
     return np.dtype(parts, align=True)
 

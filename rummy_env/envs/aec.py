@@ -8,10 +8,10 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from rummy_env.core.game import Game, game_around, lock_of, states_of, trial_of
+from rummy_env.core.game import Ending, Game, game_around, lock_of, observed, states_of, trial_of
 from rummy_env.core.setup import Setup, spec_of
-from rummy_env.core.states import Outcome, States
-from rummy_env.core.view import encoded, masks_of, views_of
+from rummy_env.core.states import States
+from rummy_env.core.view import views_of
 from rummy_env.engine.records import Status
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
@@ -92,9 +92,10 @@ class RummyAECEnv(AECEnv):
         return agent
 
     def _live_game(self) -> Game:
-        if not hasattr(self, "game"):
-            raise InvalidInput("call reset() before anything else")
-        return self.game
+        try:
+            return self.game
+        except AttributeError:
+            raise InvalidInput("call reset() before anything else") from None
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Deal a new episode, or start from a copy of `options["game"]`. That plays on as its
@@ -131,12 +132,11 @@ class RummyAECEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Array]:
         """Its `observation`, and an int8 `action_mask` that is empty unless it is to move."""
-        seat, view = self._seats[self._known(agent)], self._live_game().view()
-        views = views_of(view if seat == view.seat else self.game.view(seat))
-        mask = masks_of(views)[0].copy()
+        seat = self._seats[self._known(agent)]
+        observation, mask = observed(self._live_game(), seat)
         if self._is_forfeited:
             mask[:] = 0
-        return {"observation": encoded(views, self.setup.observation)[0], "action_mask": mask}
+        return {"observation": observation, "action_mask": mask}
 
     def step(self, action: int | None) -> None:
         """Make the selected agent's move; once its episode is over, give None."""
@@ -147,14 +147,14 @@ class RummyAECEnv(AECEnv):
                 commit((self, self._after_leaving(action)))
                 return
             try:
-                moved, outcome, seat = trial_of(game, action)
+                moved, seat, ending = trial_of(game, action)
             except IllegalMove as error:
                 if not self._forfeits:
                     raise
                 commit((self, self._after_forfeit(error)))
             else:
                 selected = self.possible_agents[seat]
-                commit((game, moved), (self, self._after_move(outcome, selected)))
+                commit((game, moved), (self, self._after_move(ending, selected)))
         if self.render_mode == "human":
             self.render()
 
@@ -168,11 +168,11 @@ class RummyAECEnv(AECEnv):
         AECEnv._was_dead_step(trial, None)
         return vars(trial)
 
-    def _after_move(self, outcome: Outcome, selected: str) -> dict[str, Any]:
-        if reason := outcome.reasons.item():
-            info = {"end_reason": self.setup.end_reasons[reason]}
-            rewards, status = outcome.rewards[0].tolist(), outcome.statuses.item()
-            return self._after_hand(rewards, status, info) | {"agent_selection": selected}
+    def _after_move(self, ending: Ending | None, selected: str) -> dict[str, Any]:
+        if ending:
+            info = {"end_reason": self.setup.end_reasons[ending.reason]}
+            changes = self._after_hand(ending.rewards, ending.status, info)
+            return changes | {"agent_selection": selected}
         mover, unread = self.agent_selection, self._unread
         infos = {agent: self._blank_info.copy() for agent in self.agents}
         if unread:
