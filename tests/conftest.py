@@ -29,6 +29,8 @@ _QUICK = """
     apps/test_play_terminal.py apps/test_reports.py
     release/test_pins.py
 """
+# Within those files, the tests that try every line of play against an oracle.
+_SLOW = re.compile("test_the_masks_(allow_exactly|follow_the_rules)|test_every_end_of_a_turn")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -36,7 +38,7 @@ def pytest_collection_modifyitems(items):
     quick = {Path(__file__).parent / name for name in _QUICK.split()}
     assert all(path.exists() for path in quick)
     for item in items:
-        if item.path in quick:
+        if item.path in quick and not _SLOW.match(item.name):
             item.add_marker(pytest.mark.quick)
         # One worker takes all of a game's tests, so that only one compiles it.
         if found := _ENGINES.findall(item.nodeid):

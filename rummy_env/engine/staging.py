@@ -13,7 +13,7 @@ import numpy as np
 from rummy_env.jit import Array
 from rummy_env.jit.intrinsics import STREAM_FLOATS
 
-_NO_STAGING = np.empty((0, 0), np.float32)
+NO_STAGING = np.empty((0, 0), np.float32)
 _LARGEST_HEAP_BLOCK = 31 * 2**20
 
 
@@ -37,5 +37,5 @@ def keep_freed_memory() -> None:
 def staging_for(out: Array) -> Array:
     """Rows for `drivers.encode` to work in, or none if it should write `out` directly."""
     if out.nbytes <= MOST_CACHED_BYTES or out.ctypes.data % (STREAM_FLOATS * out.itemsize):
-        return _NO_STAGING
+        return NO_STAGING
     return np.empty((STREAM_FLOATS, out.shape[1]), np.float32)

@@ -1,6 +1,5 @@
 """The PettingZoo AEC environment."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -132,8 +131,11 @@ class RummyAECEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Array]:
         """Its `observation`, and an int8 `action_mask` that is empty unless it is to move."""
-        seat = self._seats[self._known(agent)]
-        observation, mask = observed(self._live_game(), seat)
+        try:
+            seat, game = self._seats[agent], self.game
+        except (KeyError, TypeError, AttributeError):  # Checking first would slow every step.
+            seat, game = self._seats[self._known(agent)], self._live_game()
+        observation, mask = observed(game, seat)
         if self._is_forfeited:
             mask[:] = 0
         return {"observation": observation, "action_mask": mask}
@@ -163,8 +165,8 @@ class RummyAECEnv(AECEnv):
             raise IllegalMove("the episode is over; call reset()")
         if action is not None:
             raise IllegalMove(f"{self.agent_selection} is done, so its only action is None")
-        trial: Any = copy.copy(self)
-        vars(trial).update({name: getattr(self, name).copy() for name in _BY_AGENT})
+        trial: Any = object.__new__(type(self))
+        vars(trial).update(vars(self), **{name: getattr(self, name).copy() for name in _BY_AGENT})
         AECEnv._was_dead_step(trial, None)
         return vars(trial)
 
@@ -173,15 +175,16 @@ class RummyAECEnv(AECEnv):
             info = {"end_reason": self.setup.end_reasons[ending.reason]}
             changes = self._after_hand(ending.rewards, ending.status, info)
             return changes | {"agent_selection": selected}
-        mover, unread = self.agent_selection, self._unread
-        infos = {agent: self._blank_info.copy() for agent in self.agents}
+        mover, unread, rewards, infos = self.agent_selection, self._unread, {}, {}
+        for agent in self.agents:
+            rewards[agent], infos[agent] = 0.0, self._blank_info.copy()
         if unread:
             unread = {agent: info for agent, info in unread.items() if agent != mover}
             infos[selected] |= unread.get(selected, {})
         return {
             "agent_selection": selected,
-            "rewards": dict.fromkeys(self.agents, 0.0),
-            "_cumulative_rewards": self._cumulative_rewards | {mover: 0.0},
+            "rewards": rewards,
+            "_cumulative_rewards": {**self._cumulative_rewards, mover: 0.0},
             "infos": infos,
             "_unread": unread,
         }

@@ -169,10 +169,11 @@ class SoloGames:
 
     def _advance(self, rows: Array, actions: Array) -> None:
         rewards, reasons, _ = self.states.advance(rows, actions)
-        ended = np.flatnonzero(reasons)
-        rows = rows[ended]
-        self._owed[rows] += rewards[ended, self.seats[rows]]
-        self._reasons[rows] = reasons[ended]
+        (ended,) = reasons.nonzero()
+        if len(ended):
+            rows = rows[ended]
+            self._owed[rows] += rewards[ended, self.seats[rows]]
+            self._reasons[rows] = reasons[ended]
 
     def _let_opponents_move(self, rows: Array) -> None:
         self._views = None
