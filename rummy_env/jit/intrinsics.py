@@ -12,6 +12,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from rummy_env.jit import plain
 
 _NOT_POISON = ir.Constant(ir.IntType(1), 0)
+_STACK_ALIGNMENT = 16
+"""The most that LLVM raises a slot to. Our records stay aligned whichever of them share one."""
 
 
 def or_plain(compiled: Callable[[Any], Any] = lambda function: function) -> Callable[[Any], Any]:
@@ -131,7 +133,7 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
         with builder.goto_entry_block():  # numba's own way would clear it, byte by byte.
             memory = builder.alloca(context.get_data_type(record))
-        memory.align = 8
+        memory.align = _STACK_ALIGNMENT
         return memory
 
     return intrinsic(lambda _: (record(), generate))

@@ -70,6 +70,13 @@ class _EntryLibrary(JITCodeLibrary):
         passes, builder = self.codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
+    def _finalize_final_module(self) -> None:
+        """Set aside the copy that callers link, before making machine code rewrites the module.
+        That merges stack slots without their alignments, so a later copy could crash."""
+        self._finalized = True
+        self._get_module_for_linking()
+        super()._finalize_final_module()
+
 
 class _Pipeline(compiler.Compiler):
     def _compile_into(self, library_class: type) -> Any:
