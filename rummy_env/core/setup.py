@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import operator
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from rummy_env.jit import Array
 
 OBSERVATIONS = ("features", "planes")
 _OPTIONS = ("preset", "episode", "reward", "observation")
+_identity = operator.attrgetter("game", *_OPTIONS, "rules")
 
 
 class Layout(NamedTuple):
@@ -143,7 +145,7 @@ class Setup:
         return {name: getattr(self, name) for name in _OPTIONS} | dataclasses.asdict(self.rules)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setup) and (self.game, self.options) == (other.game, other.options)
+        return isinstance(other, Setup) and _identity(self) == _identity(other)
 
     def __hash__(self) -> int:
         return hash((self.game, self.rules))
