@@ -4,7 +4,7 @@ from rummy_env.engine import hooks
 from rummy_env.engine.records import BEST_SCORE, HANDS_REMEMBERED, STILL_PLAYING, Scoring, Status
 from rummy_env.engine.rng import random_below, random_word
 from rummy_env.engine.rules import NONE
-from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, count_bits
 
 
@@ -118,8 +118,10 @@ def _record_hand(public: Record) -> None:
         match.totals[seat] += hooks.tally(public, seat)
 
 
-@kernel
+@routine
 def _close_hand(state: Record) -> None:
+    """This and `pay` run once a hand. Copied into a caller, their loops over seats would keep wide
+    vector registers busy at every move, which slows the whole processor's clock on some."""
     public = state.public
     match = public.match
     _record_hand(public)
@@ -150,7 +152,7 @@ def make_move(state: Record, action: int) -> int:
     return reason
 
 
-@kernel
+@routine
 def pay(public: Record, reward: Array) -> None:
     """Write each seat's zero-sum reward for the hand that has just ended."""
     match, players = public.match, public.rules.players
