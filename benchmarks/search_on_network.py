@@ -36,7 +36,7 @@ class SearchOnNetwork(agents.Agent):
         self._network, self._rng = ppo.network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
         self._standings.restore(ppo.checkpoint.arrays)
-        search._compile(SETUP)
+        agents.load("search", SETUP).choose(rummy_env.Game("gin", seed=0).view())  # Compiles.
 
     def act(self, views: Any) -> Array:
         logits, _ = self._network(views)
