@@ -8,13 +8,12 @@ import numpy as np
 from rummy_env.core.game import Game, game_around
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import (
-    NO_ACTIONS,
-    BatchStep,
     States,
     as_actions,
     game_count,
     random_actions,
 )
+from rummy_env.core.stepping import NO_ACTIONS, BatchStep
 from rummy_env.core.view import Views, check_actions, take
 from rummy_env.engine.drivers import Report
 from rummy_env.engine.records import Status

@@ -4,16 +4,13 @@ import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View
-from rummy_env.engine import drivers
 from rummy_env.engine.checks import MOST_POINTS
 from rummy_env.engine.records import STILL_PLAYING, Scoring, copied_records
-from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
@@ -264,13 +261,10 @@ def start_of(game: Game) -> States:
 
 
 def observed(game: Game, seat: int) -> tuple[Array, Array]:
-    """A seat's observation and mask. One row needs no staging, so this is quicker than a View's."""
+    """A seat's observation and mask. It takes fewer Python calls than a View's."""
     views = (game._mover if seat == game._mover.seat else game.view(seat))._views
-    kind = views.setup.observation
-    layout = views.setup._layouts[kind]
-    out = np.empty((1, layout.size), np.float32)
-    drivers.encode(views._records, layout.offsets, kind == "features", out, NO_STAGING)
-    return out[0], views._masks.flatten()
+    setup = views.setup
+    return observations_of(setup, views._records, setup.observation)[0], views._masks.flatten()
 
 
 def lock_of(game: Game) -> Lock:

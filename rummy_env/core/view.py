@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
-from rummy_env.engine import drivers
 from rummy_env.engine.records import Status, copied_records
-from rummy_env.engine.staging import staging_for
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.jit import Array, Record
 
@@ -281,11 +280,7 @@ def play_of(view: View) -> Record:
 
 
 def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
-    layout = views.setup._layouts[kind]
-    records = views._records if part is None else views._records[part]
-    out = np.empty((len(records), layout.size), np.float32)
-    drivers.encode(records, layout.offsets, kind == "features", out, staging_for(out))
-    return out
+    return observations_of(views.setup, views._records[part or slice(None)], kind)
 
 
 def take(views: Views, rows: Any) -> Views:

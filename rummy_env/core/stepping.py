@@ -1,0 +1,50 @@
+"""One step of a whole batch, on several threads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rummy_env.core.states import States
+from rummy_env.engine import drivers
+from rummy_env.engine.records import unset_records
+from rummy_env.engine.staging import staging_for
+from rummy_env.jit import Array
+from rummy_env.threads import Lock, run_all
+
+NO_ACTIONS = np.empty(0, np.int64)
+
+
+class BatchStep:
+    """Plays the actions, if there are any, and looks at every game, a thread a part.
+
+    A copy of the games would make a step slow, so one that is interrupted is not undone: `finish`
+    is called again, and does only what is left.
+    """
+
+    def __init__(
+        self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
+    ) -> None:
+        setup, size = states.setup, len(states.records)
+        layout = setup._layouts[setup.observation]
+        self._records, self._parts = states.records, parts
+        self._orders = (actions, deals_again, layout.offsets, setup.observation == "features")
+        self._locks, self._are_done = [Lock() for _ in parts], np.zeros(len(parts), bool)
+        self._out = drivers.Report(
+            rewards=np.zeros((size, setup.players)),
+            reasons=np.zeros(size, np.int8),
+            statuses=np.empty(size, np.int8),
+            seats=np.empty(size, np.int64),
+            views=unset_records(setup._spec.dtypes.view, size),
+            masks=np.empty((size, len(setup.actions)), np.int8),
+            mask_copies=np.empty((size, len(setup.actions)), np.int8),
+            observations=np.empty((size, layout.size), np.float32),
+        )
+
+    def finish(self) -> drivers.Report:
+        run_all(self._finish_part, range(len(self._parts)))
+        return self._out
+
+    def _finish_part(self, part: int) -> None:
+        rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
+        with self._locks[part]:  # A thread of the interrupted call may still be at it.
+            drivers.step(self._records, rows, *self._orders, staging, out, self._are_done[part:])
