@@ -14,7 +14,8 @@ from agents.players.importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action
-from rummy_env.core.view import as_view, each_view, mover_masks
+from rummy_env.core.memory import history_wanted
+from rummy_env.core.view import as_view, each_view, mover_masks, view_with_history, with_history
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 
@@ -29,7 +30,7 @@ class _Function(Agent):
     """A function, or the `method` of an object."""
 
     def __init__(self, owner: Any, method: str = "__call__") -> None:
-        self._owner, self._method = owner, method
+        self._owner, self._method, self.history = owner, method, history_wanted(owner)
 
     @property
     def _function(self) -> Callable[..., Any]:
@@ -131,6 +132,7 @@ class OwnAgent(Agent):
 
     def __init__(self, name: str, player: Agent, source: Source | None) -> None:
         self.name, self.player, self._source = name, player, source
+        self.history = history_wanted(player)
         self._seed: int | None = None
         self._chance: _Chance | None = None
 
@@ -156,11 +158,15 @@ class OwnAgent(Agent):
 
     def choose(self, view: View) -> int:
         with self.seeded():
-            return self.player.choose(as_view(view))
+            return self.player.choose(view_with_history(as_view(view), self.history))
 
     def act(self, views: Views | Sequence[View]) -> Array:
         with self.seeded():
-            return self.player.act(views if isinstance(views, Views) else list(each_view(views)))
+            if isinstance(views, Views):
+                return self.player.act(with_history(views, self.history))
+            return self.player.act(
+                [view_with_history(one, self.history) for one in each_view(views)]
+            )
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)

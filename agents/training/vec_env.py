@@ -12,11 +12,12 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
-from rummy_env.core.states import NO_ACTIONS, as_actions
+from rummy_env.core.states import as_actions
+from rummy_env.core.stepping import NO_ACTIONS
 from rummy_env.core.view import masks_of
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
-from rummy_env.envs.solo import SoloGames, SoloOutcome, observation_space
+from rummy_env.envs.solo import SoloGames, SoloOutcome
 from rummy_env.errors import flag, of_kind, optional_seed, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import commit
@@ -66,7 +67,7 @@ class NativeVecEnv(VecEnv):
 class _MonitoredMember(Member):
     """With the history of its episodes, under the names that a `Monitor` gives it."""
 
-    def __init__(self, owner: Any, row: int, observations: spaces.Box) -> None:
+    def __init__(self, owner: Any, row: int, observations: spaces.Space[Any]) -> None:
         super().__init__(owner, row, observations)
         self.episode_returns: list[float] = []
         self.episode_lengths: list[int] = []
@@ -102,14 +103,15 @@ class RummyVecEnv(NativeVecEnv):
         seed: int | None = None,
         render_mode: str | None = None,
         full_info: bool = False,
+        history: int = 0,
         **options: Any,
     ) -> None:
         self.setup, self.render_mode = Setup(game, **options), check_render_mode(render_mode)
         self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
-        self._games = SoloGames(self.setup, num_envs, opponent, illegal)
+        self._games = SoloGames(self.setup, num_envs, opponent, illegal, history)
         self._started, self._steps_made = time.time(), 0
         self._actions = NO_ACTIONS
-        observations = observation_space(self.setup)
+        observations = self._games.observation_space
         self._members = [_MonitoredMember(self, row, observations) for row in range(num_envs)]
         super().__init__(num_envs, observations, spaces.Discrete(len(self.setup.actions)))
         self.metadata = self.metadata | {"render_fps": Member.metadata["render_fps"]}
@@ -129,7 +131,7 @@ class RummyVecEnv(NativeVecEnv):
         changes = {"_games": games, "_seeds": [None] * self.num_envs}
         commit((self, changes | {"reset_infos": self._infos(games)}))
         self._reset_options()
-        return games.views().observation
+        return games.observations(games.views())
 
     def step_wait(self) -> StepResult:
         """Play the actions of `step_async`; `step` does both. A finished game is dealt again."""
@@ -147,7 +149,7 @@ class RummyVecEnv(NativeVecEnv):
             reset_infos[row] = {key: infos[row][key] for key in ("action_mask", "seat")}
             reset_infos[row] |= self._blank_info
             infos[row] |= ending
-        observations = games.views().observation
+        observations = games.observations(games.views())
         changes = {"_games": games, "_steps_made": self._steps_made + 1, "reset_infos": reset_infos}
         commit((self, changes))
         for row, ending in endings.items():
@@ -165,7 +167,8 @@ class RummyVecEnv(NativeVecEnv):
     def _endings(
         self, games: SoloGames, outcome: SoloOutcome, rows: Array
     ) -> dict[int, dict[str, Any]]:
-        seconds, finals = round(time.time() - self._started, 6), games.views_of(rows).observation
+        seconds = round(time.time() - self._started, 6)
+        finals = games.each_observation(games.views_of(rows))
         return {
             row: {
                 "action_mask": np.zeros(len(self.setup.actions), np.int8),

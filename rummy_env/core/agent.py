@@ -5,8 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_env.core.states import as_actions, random_actions
-from rummy_env.core.view import View, Views, as_view, check_actions, each_view
+from rummy_env.core.memory import history_wanted
+from rummy_env.core.states import States, as_actions, random_actions
+from rummy_env.core.view import (
+    View,
+    Views,
+    as_view,
+    check_actions,
+    each_view,
+    view_with_history,
+    with_history,
+)
+from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
 from rummy_env.jit import Array
@@ -15,19 +25,21 @@ from rummy_env.jit import Array
 class Agent:
     """A player. Subclass it and write `choose`, or `act` to answer many games at once.
 
-    One agent may be asked about many games and seats in any order, so it should keep no memory of
-    a game: the view has what a player remembers.
+    One agent may be asked about many games and seats in any order. The view has what a player
+    remembers, and any memory of its own belongs under `view.key`. With an attribute such as
+    `history = 64`, its views have so many events in their `history`.
     """
 
     def choose(self, view: View) -> int:
         """One legal action."""
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
-        return int(self.act(as_view(view)._views)[0])
+        return int(self.act(with_history(as_view(view)._views, history_wanted(self)))[0])
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """One legal action for each view."""
-        return np.array([self.choose(view) for view in each_view(views)])
+        wanted = history_wanted(self)
+        return np.array([self.choose(view_with_history(one, wanted)) for one in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
         """The same player with a generator of its own. Agents that use chance override this."""
@@ -36,6 +48,17 @@ class Agent:
 
     def _branch(self) -> Self:
         return self
+
+    def _finish_hands(self, states: States, rows: Array, threads: int) -> Array:
+        """Play every seat of some games to the end of their hands. Returns all games' rewards."""
+        if (wanted := history_wanted(self)) > states.history:
+            raise InvalidInput(f"the agent asks for a history; give the games history={wanted}")
+        paid = np.zeros((len(states.records), states.setup.players))
+        while len(rows):
+            actions = checked_actions(self, "the agent", states.look(rows), rows)
+            rewards, reasons, _ = states.advance(rows, actions)
+            paid[rows], rows = rewards, rows[reasons == STILL_PLAYING]
+        return paid
 
 
 class CompiledChanceAgent(Agent):
@@ -49,6 +72,11 @@ class CompiledChanceAgent(Agent):
 
     def _branch(self) -> Self:
         return self._with_generator(self._rng.copy())
+
+    def _next_seed(self) -> int:
+        """For work that needs generators of its own."""
+        self._rng["counter"] = generators(self._rng["counter"].item(), 1)["counter"]
+        return self._rng["counter"].item() + 1
 
     def _with_generator(self, rng: Array) -> Self:
         twin = object.__new__(type(self))
@@ -67,7 +95,7 @@ class DuckAgent(Agent):
     """Any object with `choose` or `act`, made whole."""
 
     def __init__(self, player: Any) -> None:
-        self.player = player
+        self.player, self.history = player, history_wanted(player)
 
     def choose(self, view: View) -> int:
         return self.player.choose(view) if hasattr(self.player, "choose") else super().choose(view)
@@ -85,7 +113,7 @@ class DuckAgent(Agent):
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
     """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
     try:
-        actions = as_actions(agent.act(views), len(rows))
+        actions = as_actions(agent.act(with_history(views, history_wanted(agent))), len(rows))
         check_actions(views, actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None

@@ -1,11 +1,15 @@
 """Many games stepped together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env.core.agent import as_agent
 from rummy_env.core.game import Game, game_around
+from rummy_env.core.gathering import gathered
+from rummy_env.core.indices import marked_rows, rows_named
+from rummy_env.core.memory import history_length, new_episodes
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import (
     States,
@@ -15,6 +19,7 @@ from rummy_env.core.states import (
 )
 from rummy_env.core.stepping import NO_ACTIONS, BatchStep
 from rummy_env.core.view import Views, check_actions, take
+from rummy_env.core.watched_step import WatchedStep
 from rummy_env.engine.drivers import Report
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
@@ -52,6 +57,8 @@ class Batch:
     old episode's, the observation the new one's. Without it, a finished game keeps its flag and an
     empty mask, and ignores its action, until `reset(where=...)` deals it again.
 
+    With `history=N`, its `views()` have each seat's last N events.
+
     `threads` changes no result. By default there is one a core, if the batch is large enough.
 
     A step or a reset that is interrupted has happened in all games or in none, and `views()` says
@@ -66,22 +73,46 @@ class Batch:
         seed: int | None = None,
         autoreset: bool = True,
         threads: int | None = None,
+        history: int = 0,
         **options: Any,
     ) -> None:
-        self.setup = Setup(game, **options)
+        setup, history = Setup(game, **options), history_length(history)
+        states = States.undealt(setup, game_count("size", size, setup, history), seed)
+        states.keep_history(history)
+        self._adopt(states, generators(seed, size + 1)[size:], autoreset, threads)
+
+    def _adopt(self, states: States, rng: Array, autoreset: bool, threads: int | None) -> None:
+        self.setup, self._threads = states.setup, threads
         self.autoreset = flag("autoreset", autoreset)
-        size = game_count("size", size, self.setup)
         if threads is None:
-            floats = size * self.setup.observation_size
+            floats = len(states.records) * self.setup.observation_size
             threads = max(1, min(cores(), floats // _LEAST_FLOATS_A_THREAD))
-        self._parts = _parts(np.arange(size), whole_number("threads", threads, 1))
-        self._rng = generators(seed, size + 1)[size:]
+        self._parts = _parts(states.all_rows, whole_number("threads", threads, 1))
         keep_freed_memory()
-        self._states = States.undealt(self.setup, size, seed)
+        self._states, self._rng = states, rng
         self._views: Views | None = None
         self._lock = Lock()
         self._unfinished: Callable[[], Report] | None = None
         """Once this is set, the step or reset has happened. Whoever comes next completes it."""
+
+    @classmethod
+    def of(
+        cls,
+        games: Sequence[Game],
+        *,
+        seed: int | None = None,
+        autoreset: bool = False,
+        threads: int | None = None,
+        history: int | None = None,
+        observation: str | None = None,
+    ) -> "Batch":
+        """Copies of games with the same options, ready to step. A game may come several times.
+
+        `seed` is for `random_actions`; each copy plays on as its game would. `history` and
+        `observation` are the games' own unless you give others.
+        """
+        states = gathered(games, history, observation)
+        return batch_around(states, generators(seed, 1), autoreset, threads, cls)
 
     def __len__(self) -> int:
         return len(self._states.records)
@@ -119,8 +150,39 @@ class Batch:
                 check_actions(views, actions, rows)
             else:
                 check_actions(take(views, rows), actions[rows], rows)
-            self._unfinished = BatchStep(states, self._parts, actions, bool(self.autoreset)).finish
+            kind = BatchStep if states.logs is None else WatchedStep
+            self._unfinished = kind(states, self._parts, actions, bool(self.autoreset)).finish
             return self._finish(self._unfinished)
+
+    def play_out(self, agent: Any, *, where: Any = None) -> Array:
+        """Let an agent play every seat until each game's hand ends, or each that the booleans in
+        `where` mark. Returns what that pays: float32, a row a game and a column a seat.
+
+        A finished game is not played, and is paid nothing. Baselines play in compiled code. If the
+        agent raises, no game moves.
+        """
+        agent = as_agent(agent)
+        with self._lock:
+            self.views()
+            states = self._states.copy()
+            rows = states.all_rows if where is None else marked_rows(where, len(self))
+            rows = rows[states.match["status"][rows] == Status.PLAYING.value]
+            rewards = agent._finish_hands(states, rows, self._threads or cores())
+            if self.autoreset:
+                states.deal(np.flatnonzero(states.match["status"]))
+            commit((self, {"_states": states, "_views": states.look(states.all_rows)}))
+        return rewards.astype(np.float32)
+
+    def take(self, indices: Any) -> "Batch":
+        """A batch with copies of some games: by a list of numbers, which may repeat, by a slice,
+        or by a boolean for each. Each copy is a new episode to `Views.key`."""
+        with self._lock:
+            self.views()
+            rows = rows_named(indices, len(self), "game")
+            game_count("the number of games", len(rows), self.setup, self._states.history)
+            states = self._states.take(rows)
+            states.episodes = new_episodes(len(rows))
+            return batch_around(states, self._rng.copy(), self.autoreset, self._threads, type(self))
 
     def views(self) -> Views:
         """Each game's view for its seat to move, to give to `agent.act`."""
@@ -139,7 +201,8 @@ class Batch:
         """A copy of one game."""
         with self._lock:
             self.views()
-            return game_around(self._states.take([whole_number("index", index, 0, len(self) - 1)]))
+            states = self._states.take([whole_number("index", index, 0, len(self) - 1)])
+            return game_around(states, history=states.history)
 
     def __getstate__(self) -> dict[str, Any]:
         """With games of its own, so that even `copy.copy` cannot part them from their masks."""
@@ -150,9 +213,13 @@ class Batch:
             return vars(self) | own
 
     def _finish(self, work: Callable[[], Report]) -> Step:
-        out = work()
-        self._views = Views(self.setup, out.views, out.masks, out.seats)
-        self._unfinished = None
+        out, states = work(), self._states
+        episodes = states.episodes
+        if self.autoreset:
+            episodes = np.where(out.statuses, new_episodes(len(episodes)), episodes)
+        views = Views(self.setup, out.views, out.masks, out.seats, episodes)
+        states.lend_history(views)
+        commit((states, {"episodes": episodes}), (self, {"_views": views, "_unfinished": None}))
         return Step(
             out.observations,
             out.mask_copies,
@@ -164,17 +231,26 @@ class Batch:
         )
 
 
+def batch_around(
+    states: States,
+    rng: Array,
+    autoreset: bool = False,
+    threads: int | None = None,
+    kind: type[Batch] = Batch,
+) -> Batch:
+    """It takes over games that are in play."""
+    batch = kind.__new__(kind)
+    batch._adopt(states, rng, autoreset, threads)
+    batch._views = states.look(states.all_rows)
+    return batch
+
+
+def states_in(batch: Batch) -> States:
+    batch.views()
+    return batch._states
+
+
 def _parts(rows: Array, threads: int) -> list[Array]:
     # Streaming needs every part to start at a whole number of its rows.
     length = -(-len(rows) // (threads * STREAM_FLOATS)) * STREAM_FLOATS
     return [rows[start : start + length] for start in range(0, len(rows), length)]
-
-
-def marked_rows(where: Any, count: int) -> Array:
-    try:
-        marks = np.asarray(where)
-    except ValueError as error:
-        raise InvalidInput(f"expected {count} booleans: {error}") from None
-    if marks.shape != (count,) or marks.dtype != bool:
-        raise InvalidInput(f"expected {count} booleans, not {marks.dtype} of shape {marks.shape}")
-    return np.flatnonzero(marks)

@@ -1,16 +1,29 @@
 """One game, for people, tests and search."""
 
+import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from rummy_env.core.decks import stacked
+from rummy_env.core.events import Event, events_in
+from rummy_env.core.memory import history_length
 from rummy_env.core.observations import observations_of
+from rummy_env.core.past import (
+    Past,
+    Recollection,
+    Seal,
+    Story,
+    dealt_story,
+    logged_story,
+    position_story,
+)
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View
+from rummy_env.core.view import Plan, View, remembering
 from rummy_env.engine.checks import MOST_POINTS
-from rummy_env.engine.records import STILL_PLAYING, Scoring, copied_records
+from rummy_env.engine.records import STILL_PLAYING, Scoring
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
@@ -29,16 +42,34 @@ class Game:
 
     A Game sees every card. Give agents a `view` instead. A move that is interrupted, as by Ctrl-C,
     is made whole or not at all.
+
+    Args:
+        game: One of `GAMES`.
+        seed: Fixes the deals.
+        decks: The cards of the first hands in the order dealt, as in ["7h Ks 2c"]: all of seat 0's,
+            then each other seat's, the up-card, and the stock. Cards not named lie shuffled below
+            those, and later hands are shuffled.
+        history: How many events a view's `history` has.
     """
 
-    def __init__(self, game: str, *, seed: int | None = None, **options: Any) -> None:
-        states = States.undealt(Setup(game, **options), 1, seed)
+    def __init__(
+        self,
+        game: str,
+        *,
+        seed: int | None = None,
+        decks: Sequence[Cards] | None = None,
+        history: int = 0,
+        **options: Any,
+    ) -> None:
+        states, history = States.undealt(Setup(game, **options), 1, seed), history_length(history)
+        if decks is not None:
+            states.decks = stacked(states.setup, decks, seed)
         states.deal(states.all_rows)
-        self._adopt(states)
+        self._adopt(states, Past(states.copy(), dealt_story), history)
 
-    def _adopt(self, states: States) -> None:
-        self._states = states
-        self._start = copied_records(states.records, [0])  # Its record's start. Clones share it.
+    def _adopt(self, states: States, past: Past, history: int) -> None:
+        self._states, self._past, self._history = states, past, history
+        self._seal: Seal | None = None
         self._log: list[tuple[int, int]] = []
         self._move_count = 0
         """Of the log. An entry beyond that is of a move that was interrupted."""
@@ -58,6 +89,7 @@ class Game:
         totals: Sequence[int] | None = None,
         hands_won: Sequence[int] | None = None,
         seed: int | None = 0,
+        history: int = 0,
         **options: Any,
     ) -> "Game":
         """An ordinary turn in mid-hand, before the draw.
@@ -71,6 +103,7 @@ class Game:
             totals: In a match, each seat's score so far.
             hands_won: In a match, how many hands each seat has won.
             seed: Shuffles the unnamed cards and deals any later hands.
+            history: How many events a view's `history` has.
             **options: Those of `Setup`, and any further facts that the game's page lists.
         """
         if isinstance(hands, str) or not isinstance(hands, Sequence):
@@ -104,7 +137,7 @@ class Game:
                 states.match[name][0, : setup.players] = numbers
         position = Position(hands, discard, stock, melds, to_move, seed, facts)
         setup._spec.set_position(states.records, setup.rules, position)
-        return game_around(states, cls)
+        return game_around(states, history=history_length(history), kind=cls)
 
     @property
     def setup(self) -> Setup:
@@ -152,12 +185,29 @@ class Game:
 
     def view(self, seat: int | None = None) -> View:
         """What a seat may know; by default the seat to move."""
-        if seat is None:
-            return self._mover
-        seat = whole_number("seat", seat, 0, self.setup.players - 1)
-        if seat == self.to_move:
-            return self._mover
-        return self.setup._spec.view_class(self._states.look(self._states.all_rows, seat))
+        now = vars(self).copy()  # So that no other thread's move comes between its parts.
+        mover, states = now["_mover"], now["_states"]
+        seat = mover.seat if seat is None else self._checked(seat)
+        views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
+        seal = self._seal = self._seal or Seal(self._past)
+        memory = Recollection(seal, seat, now["_log"], now["_move_count"])
+        return type(mover)(remembering(views, memory, self._history))
+
+    def _checked(self, seat: int) -> int:
+        return whole_number("seat", seat, 0, self.setup.players - 1)
+
+    def events(self, seat: int) -> list[Event]:
+        """The episode so far as a seat saw it: deals, moves, its own draws, showdowns and scores.
+
+        They open with the position if the game did not begin with a deal.
+        """
+        seat, story = self._checked(seat), self._past.story(self.moves)
+        return events_in(story.rows[seat], self.setup, story.position)
+
+    def information_state(self, seat: int) -> str:
+        """All that a seat has seen, as text. Two games with the same options give the same text
+        exactly if the seat cannot tell them apart."""
+        return "\n".join([f"as seat {self._checked(seat)} sees it", *map(str, self.events(seat))])
 
     def legal_actions(self) -> list[int]:
         """The numbers that `step` takes now, in order; none once the game is over."""
@@ -212,7 +262,8 @@ class Game:
         with self._lock:
             copy._states, copy._mover = self._states.copy(), self._mover
             copy._log, copy._move_count = self.moves, self._move_count
-        copy._start, copy._lock = self._start, Lock()
+        copy._past, copy._seal, copy._history = self._past, self._seal, self._history
+        copy._lock = Lock()
         return copy
 
     __copy__ = clone
@@ -245,9 +296,17 @@ def as_action(action: Any) -> int:
 # For the rest of the package. As members these would be public, and they check and copy nothing.
 
 
-def game_around(states: States, kind: type[Game] = Game) -> Game:
-    game = kind.__new__(kind)
-    game._adopt(states)
+def game_around(
+    states: States,
+    opening: Callable[[States], Story] = position_story,
+    history: int = 0,
+    kind: type[Game] = Game,
+) -> Game:
+    """It takes over a single game. `opening` gives its events so far, unless a log has them all."""
+    if (logs := states.logs) and logs.counts[0] <= states.history:
+        opening = functools.partial(logged_story, logs.rows[0, :, : logs.counts[0]])
+    game, states.logs = kind.__new__(kind), None
+    game._adopt(states, Past(states.copy(), opening), history)
     return game
 
 
@@ -255,9 +314,15 @@ def states_of(game: Game) -> States:
     return game._states
 
 
-def start_of(game: Game) -> States:
+def restarted(game: Game) -> Game:
     """As it was before its first move."""
-    return States(game.setup, copied_records(game._start, [0]))
+    first = Game.__new__(Game)
+    first._adopt(game._past.start.copy(), game._past, game._history)
+    return first
+
+
+def story_of(game: Game) -> Story:
+    return game._past.story(game.moves)
 
 
 def observed(game: Game, seat: int) -> tuple[Array, Array]:

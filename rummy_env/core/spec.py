@@ -128,6 +128,12 @@ class GameSpec:
     """The further arguments of `Game.from_position`, each with how to read it from `public`."""
     complete_snapshot: Callable[[Array, Any], None]
     """(states, rules): check one state from a file, and fill in its derived fields."""
+    might_play: Callable[[Any, int, Callable[[], Any]], bool] = lambda view, action, richest: False
+    """(view, action, richest) -> whether other hidden cards could make an action legal, or make it
+    show the hand. `view` is the mover's with a guess at them, and `richest()` gives its view with
+    all that it might hold."""
+    showing_kinds: Sequence[str] = ()
+    """The kinds of move by which the mover may show its hand, if that is good enough."""
 
     def __post_init__(self) -> None:
         self.kernels.register(self.dtypes)

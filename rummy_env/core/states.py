@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env.core.events import named_cards
+from rummy_env.core.memory import new_episodes
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import Views
 from rummy_env.engine import drivers
@@ -12,7 +14,9 @@ from rummy_env.engine.records import as_bytes, copied_records, unset_records
 from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
-from rummy_env.jit import Array
+from rummy_env.events import watching
+from rummy_env.events.rows import ROW, SURVEY, Logs, blank_logs, logs_at
+from rummy_env.jit import Array, Record
 
 
 @functools.cache
@@ -32,9 +36,16 @@ class Outcome(NamedTuple):
 class States:
     """Trusts its callers: rows must be in range and actions legal."""
 
-    def __init__(self, setup: Setup, records: Array) -> None:
+    logs: Logs | None = None
+    """Each seat's latest events, if a history was asked for."""
+    decks: Array | None = None
+    """For the first hands of a single game, as `watching.Script` has them."""
+
+    def __init__(self, setup: Setup, records: Array, episodes: Array | None = None) -> None:
         self.setup = setup
         self.records = records
+        self.episodes = new_episodes(len(records)) if episodes is None else episodes
+        """Views share it, so it is replaced and never written to."""
 
     @property
     def all_rows(self) -> Array:
@@ -54,6 +65,24 @@ class States:
         states.seed(seed)
         return states
 
+    def keep_history(self, length: int) -> None:
+        """From the next deal on."""
+        if length:
+            self.logs = blank_logs(len(self.records), self.setup.players, length)
+
+    @property
+    def history(self) -> int:
+        return 0 if self.logs is None else self.logs.rows.shape[-1]
+
+    @property
+    def script(self) -> watching.Script:
+        decks = watching.NO_DECKS if self.decks is None else self.decks
+        return watching.Script(named_cards(self.setup._spec), decks)
+
+    def _logs_to_write(self) -> Logs:
+        """Stacked decks are dealt by the drivers that keep logs, whether or not those are read."""
+        return self.logs or blank_logs(len(self.records), self.setup.players, 1)
+
     @classmethod
     def imagined(cls, views: Views, seed: int | None) -> "States":
         records = np.zeros(len(views), views.setup._spec.dtypes.state)
@@ -66,13 +95,24 @@ class States:
         self.records["deal_rng"] = seed if is_ready else generators(seed, len(self.records))
 
     def take(self, rows: Any) -> "States":
-        return States(self.setup, copied_records(self.records, rows))
+        taken = States(self.setup, copied_records(self.records, rows), self.episodes[rows])
+        taken.logs, taken.decks = self.logs and logs_at(self.logs, rows), self.decks
+        return taken
 
     def copy(self) -> "States":
         return self.take(self.all_rows)
 
     def put(self, rows: Array, others: "States") -> None:
         as_bytes(self.records)[rows] = as_bytes(others.records)
+        self._number(rows, others.episodes)
+        if self.logs and others.logs:
+            as_bytes(self.logs.rows)[rows] = as_bytes(others.logs.rows)
+            self.logs.counts[rows] = others.logs.counts
+
+    def _number(self, rows: Array, episodes: Array) -> None:
+        numbered = self.episodes.copy()
+        numbered[rows] = episodes
+        self.episodes = numbered
 
     @property
     def match(self) -> Array:
@@ -84,13 +124,22 @@ class States:
 
     def deal(self, rows: Array) -> None:
         """Start new episodes; each game's generator goes on from where it was."""
-        drivers.deal(self.records, rows)
+        if self.logs is None and self.decks is None:
+            drivers.deal(self.records, rows)
+        else:
+            watching.deal(self.records, rows, self.script.decks, self._logs_to_write())
+        if len(rows):
+            self._number(rows, new_episodes(len(rows)))
 
     def advance(self, rows: Array, actions: Array) -> Outcome:
         count = len(rows)
         rewards = np.zeros((count, self.setup.players))
         reasons, statuses = np.empty(count, np.int8), np.empty(count, np.int8)
-        drivers.advance(self.records, rows, actions, rewards, reasons, statuses)
+        if self.logs is None and self.decks is None:
+            drivers.advance(self.records, rows, actions, rewards, reasons, statuses)
+        else:
+            watched = (self.script, self._logs_to_write())
+            watching.advance(self.records, rows, actions, *watched, rewards, reasons, statuses)
         return Outcome(rewards, reasons, statuses)
 
     def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
@@ -100,18 +149,37 @@ class States:
         records = unset_records(spec.dtypes.view, count)
         masks = np.empty((count, len(spec.actions)), np.int8)
         drivers.look(self.records, rows, viewers, records, masks)
-        return Views(self.setup, records, masks, viewers)
+        views = Views(self.setup, records, masks, viewers, self.episodes[rows])
+        self.lend_history(views, rows)
+        return views
+
+    def lend_history(self, views: Views, rows: Array | None = None) -> None:
+        """Give new views of these games a copy of their seats' logs, if those are kept."""
+        if self.logs:
+            rows = self.all_rows if rows is None else rows
+            views._logs, views._history = logs_at(self.logs, rows, views._seats), self.history
+
+    def survey(self) -> Record:
+        """For a single game: where its cards lie."""
+        surveys = unset_records(SURVEY, 1)
+        watching.survey_first(self.records, surveys)
+        return surveys[0]
 
     def after(self, action: int) -> tuple["States", Views, int]:
         """For a single game: a copy that has made the move, its mover's view, and why the hand
         ended, or STILL_PLAYING. Each Python call here would cost an AEC step about 3%."""
-        setup, spec = self.setup, self.setup._spec
+        if self.decks is not None:
+            moved = self.copy()
+            outcome = moved.advance(moved.all_rows, np.array([action]))
+            return moved, moved.look(moved.all_rows), outcome.reasons.item()
+        setup, spec, episodes = self.setup, self.setup._spec, self.episodes
         state, view = spec.dtypes.state, spec.dtypes.view
         records = np.frombuffer(bytearray(state.itemsize), state)
         views = np.frombuffer(bytearray(view.itemsize), view)
         masks = np.empty((1, len(spec.actions)), np.int8)
         reason, seat = drivers.move(self.records, action, records, views, masks)
-        return States(setup, records), Views(setup, views, masks, _alone(seat)), reason
+        mover = Views(setup, views, masks, _alone(seat), episodes)
+        return States(setup, records, episodes), mover, reason
 
     def last_rewards(self) -> list[float]:
         """For a single game: each seat's reward for the hand that has just ended."""
@@ -120,13 +188,14 @@ class States:
         return rewards.tolist()
 
 
-def game_count(what: str, count: object, setup: Setup) -> int:
+def game_count(what: str, count: object, setup: Setup, history: int = 0) -> int:
     """Check how many games are to be played at once."""
     count = whole_number(what, count, 1, MOST_GAMES)
     dtypes, floats = setup._spec.dtypes, np.float32().itemsize * setup.observation_size
     # A step is made while the last one is still held.
-    step = dtypes.view.itemsize + 2 * len(setup.actions) + floats
-    check_memory(f"{count:,} games", count * (dtypes.state.itemsize + 2 * step))
+    step = dtypes.view.itemsize + 2 * len(setup.actions) + floats + history * ROW.itemsize
+    state = dtypes.state.itemsize + setup.players * history * ROW.itemsize
+    check_memory(f"{count:,} games", count * (state + 2 * step))
     return count
 
 

@@ -1,19 +1,24 @@
 """What one seat may know, for one game (`View`) and for many (`Views`)."""
 
+import copy
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from rummy_env.core.indices import NoSuchRow, rows_named
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine.records import Status, copied_records
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
+from rummy_env.events.history import history_in
+from rummy_env.events.rows import ROW, Logs, joined_logs, latest, logs_at, shortened
 from rummy_env.jit import Array, Record
 
 if TYPE_CHECKING:
+    from rummy_env.core.batch import Batch
     from rummy_env.core.game import Game
 
 
@@ -21,15 +26,27 @@ Plan = Sequence[int | Callable[[Any], list[int]]]
 """Actions in order. A function gives some from the view as it is by then."""
 
 
-class _NoSuchView(InvalidInput, IndexError):
-    pass
+class _NotAskedFor(InvalidInput, AttributeError):
+    """So that `hasattr` and `inspect` can look at any view."""
 
 
 class Views:
-    """The views of many games at once. Indexing or iterating gives a `View`."""
+    """The views of many games at once.
 
-    def __init__(self, setup: Setup, records: Array, masks: Array, seats: Array) -> None:
-        self.setup = setup
+    A number as an index gives a `View`, and so does iterating. A slice, a list of numbers or a
+    boolean for each view gives a `Views`.
+    """
+
+    _history = 0
+    """How many events `history` gives. They come from one of the next two."""
+    _logs: Logs | None = None
+    _memories: Sequence[Any] | None = None
+    """Of single games: for each, what can `recall` its `Memory`."""
+
+    def __init__(
+        self, setup: Setup, records: Array, masks: Array, seats: Array, episodes: Array
+    ) -> None:
+        self.setup, self._episodes = setup, episodes
         self._records, self._masks, self._seats = records, masks, seats
 
     @classmethod
@@ -43,13 +60,37 @@ class Views:
         records = np.frombuffer(
             bytearray().join(part._records.tobytes() for part in parts), parts[0]._records.dtype
         )
-        masks = np.concatenate([part._masks for part in parts])
-        return cls(parts[0].setup, records, masks, np.concatenate([part._seats for part in parts]))
+        arrays = zip(*((part._masks, part._seats, part._episodes) for part in parts), strict=True)
+        whole = cls(parts[0].setup, records, *map(np.concatenate, arrays))
+        whole._history = min(part._history for part in parts)
+        if all(part._memories for part in parts):
+            whole._memories = [memory for part in parts for memory in part._memories or ()]
+        elif whole._history:
+            whole._logs = joined_logs([logs_of(part, whole._history) for part in parts])
+        return whole
 
     @property
     def seat(self) -> Array:
         """int64: whose view each is."""
         return self._seats.copy()
+
+    @property
+    def key(self) -> Array:
+        """int64: the same for one seat all through one episode, and for no other seat or episode,
+        even of the same deal. An agent can keep its memories under it. No seed fixes it."""
+        return self._episodes + self._seats
+
+    @property
+    def history(self) -> Array:
+        """int16 [views, N, fields]: each seat's last N events, the newest last, after any rows of
+        zeros. Ask for it with `history=N`, as an option or as an agent's attribute.
+
+        `Event.FIELDS` names the columns. Seats count from the viewer's, and -1 means none.
+        """
+        if not self._history:
+            raise _NotAskedFor("these views have no history; give their game the option history=N")
+        logs = self._logs or logs_of(self, self._history)
+        return history_in(logs, self._seats, self.setup.players, self._history)
 
     @property
     def action_mask(self) -> Array:
@@ -62,19 +103,37 @@ class Views:
         return encoded(self, self.setup.observation)
 
     def encode(self, observation: str) -> Array:
-        """The "planes" or the "features" observation, whichever the setup names."""
+        """An observation of any kind, such as "planes", whichever the setup names."""
         return encoded(self, one_of("observation", observation, OBSERVATIONS))
+
+    def sample_worlds(
+        self, count: int, seed: int | None = None, *, observation: str | None = None
+    ) -> "Batch":
+        """`count` full games for each view, which agree with all that its seat knows.
+
+        They come view by view, in a `Batch` that is ready to step and does not deal again. Its
+        `observation` is the views' unless you name another; "none" is the fastest.
+        """
+        from rummy_env.core.worlds import sampled_worlds
+
+        return sampled_worlds(self, count, seed, observation)
 
     def __len__(self) -> int:
         return len(self._records)
 
-    def __getitem__(self, index: int) -> "View":
+    @overload
+    def __getitem__(self, index: int) -> "View": ...
+
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | Array) -> "Views": ...
+
+    def __getitem__(self, index: Any) -> "View | Views":
         try:
             place = range(len(self))[operator.index(index)]
         except TypeError:
-            raise InvalidInput(f"a view's index is a whole number, not {shown(index)}") from None
+            return take(self, rows_named(index, len(self), "view"))
         except IndexError:
-            raise _NoSuchView(f"there is no view {shown(index)} among {len(self)}") from None
+            raise NoSuchRow(f"there is no view {shown(index)} among {len(self)}") from None
         return self.setup._spec.view_class(take(self, [place]))
 
     def __iter__(self) -> Iterator["View"]:
@@ -112,6 +171,16 @@ class View(ABC):
     def observation(self) -> Array:
         """float32, from 0 to 1. `setup.layout` says where each named block lies."""
         return self._views.observation[0]
+
+    @property
+    def key(self) -> int:
+        """The same for this seat all through this episode, and for no other: see `Views.key`."""
+        return self._views.key.item()
+
+    @property
+    def history(self) -> Array:
+        """int16 [N, fields]: this seat's last events, as in `Views.history`."""
+        return self._views.history[0]
 
     @property
     def action_mask(self) -> Array:
@@ -183,17 +252,25 @@ class View(ABC):
     def hand(self) -> list[str]:
         """This seat's cards by name, as in ["7h", "8h", "Kc"]."""
 
+    def best_melds(self) -> list[list[str]]:
+        """The hand's melds as it would be declared, each as its cards by name. A run goes from
+        low to high, with its wild cards in their places. Cards in none of them are left out."""
+        return self.setup._spec.scorer_class(self).hand().melds
+
     def action_name(self, action: int) -> str:
         """An action as a text move."""
         actions = self.setup.actions
         return actions[whole_number("an action", action, 0, len(actions) - 1)].name
 
     def sample_world(self, seed: int | None = None) -> "Game":
-        """A full game that agrees with all that this seat knows, with fresh generators."""
-        from rummy_env.core.game import game_around
-        from rummy_env.core.states import States
+        """A full game that agrees with all that this seat knows, with fresh generators.
 
-        return game_around(States.imagined(self._views, seed))
+        If the view is of a `Game` or a `Follower`, the seat's events are the same there, and the
+        other seats' hidden draws are made up to fit. Otherwise its events open with the position.
+        """
+        from rummy_env.core.worlds import sampled_world
+
+        return sampled_world(self._views, seed)
 
     def _refusal(self, action: int) -> str:
         count = len(self.setup.actions)
@@ -285,7 +362,42 @@ def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
 
 def take(views: Views, rows: Any) -> Views:
     records = copied_records(views._records, rows)
-    return Views(views.setup, records, views._masks[rows], views._seats[rows])
+    some = Views(
+        views.setup, records, views._masks[rows], views._seats[rows], views._episodes[rows]
+    )
+    some._history, some._logs = views._history, views._logs and logs_at(views._logs, rows)
+    if views._memories:
+        some._memories = [views._memories[row] for row in rows]
+    return some
+
+
+def remembering(views: Views, memory: Any, history: int) -> Views:
+    """A single game's, with what can recall its `Memory`."""
+    own = Views(views.setup, views._records, views._masks, views._seats, views._episodes)
+    own._memories, own._history = [memory], history
+    return own
+
+
+def with_history(views: Views, length: int) -> Views:
+    """For an agent that asks for so many events, if there are as many."""
+    is_kept = views._memories or (views._logs and length <= views._logs.rows.shape[-1])
+    if not length or length == views._history or not is_kept:
+        return views
+    twin = copy.copy(views)
+    twin._history = length
+    return twin
+
+
+def view_with_history(view: View, length: int) -> View:
+    return type(view)(with_history(view._views, length)) if length else view
+
+
+def logs_of(views: Views, length: int) -> Logs:
+    """Of so many events. The views must have as many."""
+    if views._logs:
+        return shortened(views._logs, length)
+    parts = [latest(memory.recall().rows, length) for memory in views._memories or ()]
+    return joined_logs(parts) if parts else Logs(np.zeros((0, length), ROW), np.zeros(0, np.int64))
 
 
 def mover_masks(views: Views) -> Array:
@@ -298,6 +410,11 @@ def mover_masks(views: Views) -> Array:
 def are_legal(views: Views, actions: Array) -> Array:
     in_range = (actions >= 0) & (actions < views._masks.shape[1])
     return in_range & (views._masks[np.arange(len(views)), actions * in_range] != 0)
+
+
+def plans_for(view: View, words: list[str]) -> Sequence[Plan]:
+    """The ways to make a text move, legal or not."""
+    return view._plans_for(words)
 
 
 def refusal(view: View, action: int) -> str:

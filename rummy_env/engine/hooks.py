@@ -15,11 +15,11 @@ def _points(public: Record, seat: int) -> int:
     return public.play.result.points[seat]
 
 
-DEAL, APPLY, SHOW_OWN = Hook(), Hook(), Hook()
+DEAL, APPLY, SHOW_OWN, SURVEY = Hook(), Hook(), Hook(), Hook()
 TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
 LEGAL, IMAGINE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
 
-deal, apply, show_own = DEAL.call, APPLY.call, SHOW_OWN.call
+deal, apply, show_own, survey = DEAL.call, APPLY.call, SHOW_OWN.call, SURVEY.call
 tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
 legal, imagine, planes, features = LEGAL.call, IMAGINE.call, PLANES.call, FEATURES.call
 
@@ -29,11 +29,14 @@ class Kernels:
     """A game's compiled parts."""
 
     deal: Kernel
-    """(state): deal a hand into a cleared `public.play`, using `deal_rng`."""
+    """(state): deal a hand into a cleared `public.play`, using `deal_rng`. If `stock_size` is
+    set, the stock has been stacked, and is not shuffled."""
     apply: Kernel
     """(state, action): make a legal move; end the hand by filling `public.play.result`."""
     show_own: Kernel
     """(state, view): copy what `view.seat` alone knows."""
+    survey: Kernel
+    """(state, survey): say where the cards lie, in a blank `events.rows.SURVEY`."""
     tally: Kernel = _points
     """(public, seat) -> what the hand adds to its total. By default, its points."""
     next_dealer: Kernel
@@ -55,6 +58,7 @@ class Kernels:
         DEAL.register(dtypes.state, self.deal)
         APPLY.register(dtypes.state, self.apply)
         SHOW_OWN.register(dtypes.state, self.show_own)
+        SURVEY.register(dtypes.state, self.survey)
         TALLY.register(dtypes.public, self.tally)
         NEXT_DEALER.register(dtypes.public, self.next_dealer)
         SETTLE_MATCH.register(dtypes.public, self.settle_match)

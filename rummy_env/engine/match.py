@@ -85,21 +85,31 @@ def end_hand(public: Record, reason: int, winner: int) -> None:
 
 
 @kernel
-def _deal_hand(state: Record) -> None:
+def clear_table(state: Record) -> None:
     public = state.public
     clear_record(public.play)
     public.play.to_move = seat_after(public, public.match.dealer)
     state.play_rng.counter = random_word(state.deal_rng)
+
+
+@kernel
+def _deal_hand(state: Record) -> None:
+    clear_table(state)
     hooks.deal(state)
 
 
 @kernel
-def start_episode(state: Record) -> None:
+def start_match(state: Record) -> None:
     public = state.public
     clear_record(public.match)
     public.match.dealer = random_below(state.deal_rng, public.rules.players)
     if public.rules.first_dealer != NONE:
         public.match.dealer = public.rules.first_dealer
+
+
+@kernel
+def start_episode(state: Record) -> None:
+    start_match(state)
     _deal_hand(state)
 
 
@@ -118,11 +128,9 @@ def _record_hand(public: Record) -> None:
         match.totals[seat] += hooks.tally(public, seat)
 
 
-@routine
-def _close_hand(state: Record) -> None:
-    """This and `pay` run once a hand. Copied into a caller, their loops over seats would keep wide
-    vector registers busy at every move, which slows the whole processor's clock on some."""
-    public = state.public
+@kernel
+def settle_hand(public: Record) -> bool:
+    """Count a hand that has ended. Returns whether another is to be dealt."""
     match = public.match
     _record_hand(public)
     if not public.is_match:
@@ -139,6 +147,14 @@ def _close_hand(state: Record) -> None:
         match.status = Status.TRUNCATED
     else:
         match.dealer = hooks.next_dealer(public)
+    return match.status == Status.PLAYING
+
+
+@routine
+def _close_hand(state: Record) -> None:
+    """This and `pay` run once a hand. Copied into a caller, their loops over seats would keep wide
+    vector registers busy at every move, which slows the whole processor's clock on some."""
+    if settle_hand(state.public):
         _deal_hand(state)
 
 

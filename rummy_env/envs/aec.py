@@ -8,13 +8,15 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from rummy_env.core.game import Ending, Game, game_around, lock_of, observed, states_of, trial_of
+from rummy_env.core.memory import history_length
+from rummy_env.core.past import dealt_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
-from rummy_env.core.view import views_of
+from rummy_env.core.view import views_of, with_history
 from rummy_env.engine.records import Status
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import ILLEGAL_MODES, observation_space
+from rummy_env.envs.solo import ILLEGAL_MODES, observation_spaces
 from rummy_env.errors import IllegalMove, InvalidInput, flag, one_of, optional_seed, shown
 from rummy_env.jit import Array
 from rummy_env.threads import commit
@@ -22,10 +24,10 @@ from rummy_env.threads import commit
 _BY_AGENT = ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations", "infos")
 
 
-def _dealt(deals: States) -> Game:
+def _dealt(deals: States, history: int = 0) -> Game:
     states = deals.copy()
     states.deal(states.all_rows)
-    return game_around(states)
+    return game_around(states, dealt_story, history)
 
 
 class RummyAECEnv(AECEnv):
@@ -47,10 +49,12 @@ class RummyAECEnv(AECEnv):
         render_mode: str | None = None,
         illegal: str = "raise",
         full_info: bool = False,
+        history: int = 0,
         **options: Any,
     ) -> None:
         super().__init__()
         self.setup = setup = Setup(game, **options)
+        self._history = history_length(history)
         self.render_mode = check_render_mode(render_mode)
         self._forfeits = one_of("illegal mode", illegal, ILLEGAL_MODES) == "forfeit"
         self._blank_info = BLANK_INFO | {"error": ""} if flag("full_info", full_info) else {}
@@ -66,7 +70,7 @@ class RummyAECEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=observation_space(setup),
+                **observation_spaces(setup, self._history),
                 action_mask=spaces.Box(0, 1, (count,), np.int8),
             )
             for agent in self.possible_agents
@@ -77,7 +81,7 @@ class RummyAECEnv(AECEnv):
         self.state_space = spaces.Box(0, 1, self._state_of(_dealt(self._deals)).shape, np.float32)
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        """A Dict of `observation` and `action_mask`; the same for every agent."""
+        """A Dict of `observation`, `action_mask` and any `history`; the same for every agent."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
@@ -105,7 +109,7 @@ class RummyAECEnv(AECEnv):
         elif self._has_dealt:
             deals.seed(states_of(self.game).records["deal_rng"])
         if start is None:
-            game = _dealt(deals)
+            game = _dealt(deals, self._history)
         elif isinstance(start, Game) and start.setup == self.setup and not start.is_over:
             game = start.clone()
         else:
@@ -138,7 +142,10 @@ class RummyAECEnv(AECEnv):
         observation, mask = observed(game, seat)
         if self._is_forfeited:
             mask[:] = 0
-        return {"observation": observation, "action_mask": mask}
+        seen = {"observation": observation, "action_mask": mask}
+        if self._history:
+            seen["history"] = with_history(views_of(game.view(seat)), self._history).history[0]
+        return seen
 
     def step(self, action: int | None) -> None:
         """Make the selected agent's move; once its episode is over, give None."""
@@ -241,6 +248,7 @@ def env(game: str, **options: Any) -> AECEnv:
         game: One of `GAMES`.
         **options: Those of `Setup`; `render_mode`, "ansi", "human" or "rgb_array"; and `illegal`,
             "raise" (the default) or "forfeit". With `full_info=True`, every `info` has every key,
-            as libraries that stack them need.
+            as libraries that stack them need. With `history=N`, an observation also has the last N
+            events as `history`: see `Views.history`.
     """
     return OrderEnforcingWrapper(raw_env(game, **options))

@@ -12,7 +12,7 @@ from rummy_env.core.game import Game, as_action
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, masks_of
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import SoloGames, observation_space
+from rummy_env.envs.solo import SoloGames
 from rummy_env.errors import IllegalMove, InvalidInput, flag, of_kind, optional_seed, shown
 from rummy_env.jit import Array
 
@@ -53,6 +53,8 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         illegal: "forfeit" ends the episode with `setup.worst_reward`; "raise" raises `IllegalMove`.
         render_mode: "ansi", "human" or "rgb_array".
         full_info: Give every `info` every key, as libraries that stack them need.
+        history: With N, an observation is a dict of `observation` and the last N events as
+            `history`: see `Views.history`.
         **options: Those of `Setup`.
 
     If the opponent raises, or Ctrl-C comes, the step has not happened, and can be made again.
@@ -68,14 +70,15 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         full_info: bool = False,
+        history: int = 0,
         **options: Any,
     ) -> None:
         self.setup = Setup(game, **options)
         self.render_mode = check_render_mode(render_mode)
-        self.observation_space = observation_space(self.setup)
         self.action_space = spaces.Discrete(len(self.setup.actions))
         self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
-        self._games = SoloGames(self.setup, 1, opponent, illegal)
+        self._games = SoloGames(self.setup, 1, opponent, illegal, history)
+        self.observation_space = self._games.observation_space
 
     @property
     def game(self) -> Game:
@@ -124,7 +127,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
     def _keep(self, games: SoloGames) -> tuple[Array, dict[str, Any]]:
         views = games.views()
         info = {"action_mask": views.action_mask[0], "seat": views.seat.item(), **self._blank_info}
-        observation, self._games = views.observation[0], games
+        observation, self._games = games.each_observation(views)[0], games
         if self.render_mode == "human":
             self.render()
         return observation, info

@@ -8,12 +8,14 @@ from gymnasium import spaces
 
 from rummy_env.core.agent import Agent, RandomAgent, as_agent, branched, checked_actions
 from rummy_env.core.game import Game, game_around
+from rummy_env.core.memory import history_length, history_wanted
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States, game_count
-from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take
+from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take, with_history
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.errors import InvalidInput, one_of
+from rummy_env.events.history import Field
 from rummy_env.jit import Array
 
 ILLEGAL_MODES = ("raise", "forfeit")
@@ -23,8 +25,12 @@ FORCED_ACTION = 0
 _PER_GAME = ("seats", "finished", "steps", "earned", "_is_over", "_owed", "_reasons", "_sources")
 
 
-def observation_space(setup: Setup) -> spaces.Box:
-    return spaces.Box(0, 1, (setup.observation_size,), np.float32)
+def observation_spaces(setup: Setup, history: int) -> dict[str, Any]:
+    parts: dict[str, Any] = {"observation": spaces.Box(0, 1, (setup.observation_size,), np.float32)}
+    if history:
+        limits = np.iinfo(np.int16)
+        parts["history"] = spaces.Box(limits.min, limits.max, (history, len(Field)), np.int16)
+    return parts
 
 
 class SoloOutcome(NamedTuple):
@@ -52,13 +58,22 @@ class SoloGames:
     """
 
     def __init__(
-        self, setup: Setup, count: int, opponent: Any, illegal: str, most_steps: int | None = None
+        self,
+        setup: Setup,
+        count: int,
+        opponent: Any,
+        illegal: str,
+        history: int,
+        most_steps: int | None = None,
     ) -> None:
-        count = game_count("num_envs", count, setup)
+        self.history = history_length(history)
+        kept = max(self.history, history_wanted(opponent))
+        count = game_count("num_envs", count, setup, kept)
         self.setup, self._most_steps = setup, most_steps
         self._forfeits = one_of("illegal mode", illegal, ILLEGAL_MODES) == "forfeit"
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
         self.states = States.undealt(setup, count, seed=None)
+        self.states.keep_history(kept)
         self.seats = np.zeros(count, np.int64)
         self.finished = np.ones(count, bool)
         self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
@@ -134,11 +149,31 @@ class SoloGames:
         views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
         masks_of(views)[is_over] = 0
         masks_of(views)[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
-        return views
+        return with_history(views, self.history)
+
+    def observations(self, views: Views) -> Any:
+        """A row for each view: in an array, or with a history in a dict of arrays."""
+        if not self.history:
+            return views.observation
+        return {"observation": views.observation, "history": views.history}
+
+    def each_observation(self, views: Views) -> Any:
+        """The same, view by view."""
+        if not self.history:
+            return views.observation
+        return [
+            {"observation": o, "history": h}
+            for o, h in zip(views.observation, views.history, strict=True)
+        ]
+
+    @property
+    def observation_space(self) -> spaces.Space[Any]:
+        parts = observation_spaces(self.setup, self.history)
+        return spaces.Dict(parts) if self.history else parts["observation"]
 
     def game(self, row: int) -> Game:
         self.views()
-        return game_around(self.states.take([row]))
+        return game_around(self.states.take([row]), history=self.history)
 
     def step(self, actions: Array) -> SoloOutcome:
         """Finished games ignore their actions, and report nothing."""

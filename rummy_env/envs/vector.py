@@ -9,13 +9,13 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from rummy_env.core.batch import marked_rows
+from rummy_env.core.indices import marked_rows
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
 from rummy_env.core.view import Views, masks_of
 from rummy_env.envs.gym import Member, implied_seed, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
-from rummy_env.envs.solo import SoloGames, SoloOutcome, observation_space
+from rummy_env.envs.solo import SoloGames, SoloOutcome
 from rummy_env.errors import (
     IllegalMove,
     InvalidInput,
@@ -53,6 +53,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         full_info: bool = False,
+        history: int = 0,
         **options: Any,
     ) -> None:
         self.setup = Setup(game, **options)
@@ -69,9 +70,9 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         self._has_full_info = flag("full_info", full_info)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._games = SoloGames(self.setup, num_envs, opponent, illegal, max_episode_steps)
+        self._games = SoloGames(self.setup, num_envs, opponent, illegal, history, max_episode_steps)
         self.num_envs = num_envs
-        self.single_observation_space = observation_space(self.setup)
+        self.single_observation_space = self._games.observation_space
         self.single_action_space = spaces.Discrete(len(self.setup.actions))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -149,7 +150,10 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             return {}
         views, final = games.views_of(rows), np.full(self.num_envs, None, object)
         masks = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
-        final[rows], masks[rows] = np.fromiter(views.observation, object), masks_of(views)
+        final[rows], masks[rows] = (
+            np.fromiter(games.each_observation(views), object),
+            masks_of(views),
+        )
         info = _marked({"action_mask": masks, "seat": games.seats * finished}, finished)
         info |= {key: value.copy() for key, value in endings.items()}
         games.deal(rows)
@@ -158,7 +162,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
     def _keep(self, games: SoloGames, endings: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
         views, everyone = games.views(), np.ones(self.num_envs, bool)
         info = _marked({"action_mask": views.action_mask, "seat": views.seat}, everyone) | endings
-        observations, self._games = views.observation, games
+        observations, self._games = games.observations(views), games
         if self.render_mode == "human":
             self.render()
         return observations, info

@@ -1,9 +1,10 @@
-"""Checks of the cards in a State that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from rummy_env.cards import NAMES, NO_CARD
+from rummy_env.core.view import View, play_of
 from rummy_env.engine.checks import expect, is_playing, require, seats_dealt_in, within
 from rummy_env.jit import Record
 
@@ -45,3 +46,10 @@ def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: boo
 
 def check_stock_left(public: Record) -> None:
     require(public["play"]["stock_size"] or not is_playing(public), "there is no card to draw")
+
+
+def might_discard(view: View, action: int) -> bool:
+    """For an action that includes a discard: whether the mover has drawn, and may part with it."""
+    card = view.action_name(action).split()[-1]
+    is_barred = NAMES.get(play_of(view)["taken"]) == card and len(set(view.hand)) > 1
+    return view.upcard is None and (view.setup.rules.allow_discard_taken or not is_barred)

@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rummy_env.core.game import Game, game_around, start_of, states_of
+from rummy_env.core.game import Game, restarted, states_of
 from rummy_env.core.setup import Setup
 from rummy_env.errors import InvalidInput, shown
-from rummy_env.records.start import all_cards, read_start, write_start
+from rummy_env.records.start import all_cards, opened_game, write_start
 from rummy_env.version import __version__
 
 FORMAT = 1
@@ -61,7 +61,7 @@ class GameRecord:
         return moves
 
     def _opening(self) -> Game:
-        return game_around(start_of(self._game))
+        return restarted(self._game)
 
     def __repr__(self) -> str:
         return f"<GameRecord of {self.setup}, {len(self._game.moves)} moves>"
@@ -72,7 +72,7 @@ class Replay:
 
     def __init__(self, heading: Entry) -> None:
         setup = Setup(heading["game"], **heading["options"])
-        self._game = game_around(read_start(setup, heading["start"]))
+        self._game = opened_game(setup, heading["start"])
         self._names = GameRecord(self._game, heading["names"]).names
         self._due = _new_hand(self._game)
 

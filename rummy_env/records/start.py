@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from rummy_env.core.decks import decks_written, stacked
 from rummy_env.core.game import Game, game_around, states_of
+from rummy_env.core.past import dealt_story, position_story
 from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.snapshot import describe, piles, restore
 from rummy_env.core.states import States
 from rummy_env.core.view import public_of
 from rummy_env.engine.rng import RNG
 from rummy_env.errors import InvalidInput
-from rummy_env.records.snapshot import describe, piles, restore
 
 _GENERATORS = {"deals": "deal_rng", "shuffles": "play_rng"}
 
@@ -24,6 +26,18 @@ def all_cards(game: Game) -> dict[str, Any]:
 
 
 def write_start(states: States) -> dict[str, Any]:
+    decks = {} if states.decks is None else {"decks": decks_written(states.decks)}
+    return _first_hand(states) | decks
+
+
+def opened_game(setup: Setup, start: dict[str, Any]) -> Game:
+    states = read_start(setup, start)
+    if "decks" in start:
+        states.decks = stacked(setup, start["decks"], seed=0)
+    return game_around(states, dealt_story if {"deal", "decks"} & set(start) else position_story)
+
+
+def _first_hand(states: States) -> dict[str, Any]:
     generators, snapshot = _generators(states), describe(states)
 
     def is_exact(start: dict[str, Any]) -> bool:

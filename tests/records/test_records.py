@@ -11,8 +11,8 @@ import pytest
 
 import rummy_env
 from rummy_env import Batch, Game, GameRecord, InvalidInput, Setup, load_records, save_records
+from rummy_env.core.snapshot import describe, read_facts
 from rummy_env.core.states import States
-from rummy_env.records.snapshot import describe, read_facts
 from tests.support.games import BUILT_IN, VARIANTS, short_match
 from tests.support.hidden import hands_of, stock_of
 from tests.support.players import play_on

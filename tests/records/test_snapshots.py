@@ -8,8 +8,8 @@ import pytest
 
 from rummy_env import Game, InvalidInput
 from rummy_env.core.game import game_around
+from rummy_env.core.snapshot import describe, restore
 from rummy_env.engine.fields import Origin, meaning_of
-from rummy_env.records.snapshot import describe, restore
 from tests.support.games import VARIANTS
 from tests.support.hidden import hands_of, stock_of
 from tests.support.options import random_game

@@ -1,9 +1,9 @@
-"""Checking and completing a State of trio that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
 
 from rummy_env.engine.checks import check_match
-from rummy_env.families.checks import check_hands, check_stock_left
+from rummy_env.families.checks import check_hands, check_stock_left, might_discard
 from rummy_env.families.one_deck.checks import complete_cards
-from tests.trio.rules import HAND_SIZE, Phase
+from tests.trio.rules import GO_OUT, HAND_SIZE, Phase
 
 
 def complete(states, rules):
@@ -14,3 +14,7 @@ def complete(states, rules):
     check_hands(public, awaits_draw, HAND_SIZE)
     if awaits_draw:
         check_stock_left(public)
+
+
+def might_play(view, action, richest):
+    return action >= GO_OUT and might_discard(view, action)

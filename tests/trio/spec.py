@@ -21,6 +21,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=piles.survey_cards,
         next_dealer=deal_passes_left,
         settle_match=scoring.settle_match,
         legal=play.legal,
@@ -41,4 +42,6 @@ SPEC = GameSpec(
     rules_in_words=words.rules_in_words,
     set_position=positions.set_position,
     complete_snapshot=checks.complete,
+    might_play=checks.might_play,
+    showing_kinds=("out",),
 )

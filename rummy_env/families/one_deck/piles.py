@@ -56,10 +56,11 @@ def _add_to_pile(play: Record, card: int) -> None:
 def deal_cards(state: Record, hand_size: int) -> None:
     """Seats get their cards whoever deals, so that duplicate matches see the same hands."""
     play = state.public.play
-    for index in range(DECK_SIZE):
-        state.stock[index] = card_at(index)
-    shuffle(state.deal_rng, state.stock, DECK_SIZE)
-    play.stock_size = DECK_SIZE
+    if not play.stock_size:
+        for index in range(DECK_SIZE):
+            state.stock[index] = card_at(index)
+        shuffle(state.deal_rng, state.stock, DECK_SIZE)
+        play.stock_size = DECK_SIZE
     for seat in range(state.public.rules.players):
         hand = 0
         for _ in range(hand_size):
@@ -133,6 +134,15 @@ def show_hands(state: Record) -> None:
 @kernel
 def show_own(state: Record, view: Record) -> None:
     view.hand = state.hands[view.seat]
+
+
+@kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    for seat in range(state.public.rules.players):
+        for card in each_bit(state.hands[seat]):
+            survey.held[seat, card] = 1
+        for card in each_bit(state.hands[seat] & ~state.public.play.known[seat]):
+            survey.hidden[seat, card] = 1
 
 
 @kernel

@@ -133,8 +133,9 @@ def deal_cards(state: Record, decks: int, jokers: int, hand_size: int) -> None:
     play.decks, play.jokers = decks, jokers
     set_value(play.unplaced, DECK, decks)
     play.unplaced.of[JOKER] = jokers
-    play.stock_size = spill(play.unplaced, state.stock, 0)
-    shuffle(state.deal_rng, state.stock, play.stock_size)
+    if not play.stock_size:
+        play.stock_size = spill(play.unplaced, state.stock, 0)
+        shuffle(state.deal_rng, state.stock, play.stock_size)
     for seat in range(state.public.rules.players):
         clear_record(state.hands[seat])
         for _ in range(hand_size * is_dealt_in(state.public, seat)):
@@ -242,6 +243,17 @@ def show_hand(state: Record, seat: int) -> None:
 @kernel
 def show_own(state: Record, view: Record) -> None:
     copy_record(view.hand, state.hands[view.seat])
+
+
+@kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    play = state.public.play
+    survey.recycled = kinds_in(play.recycled)
+    for seat in range(state.public.rules.players):
+        hand, known = state.hands[seat].of, play.known[seat].of
+        held, hidden = survey.held[seat], survey.hidden[seat]
+        for card in range(BOARD_BITS):
+            held[card], hidden[card] = hand[card], hand[card] - known[card]
 
 
 @kernel

@@ -1,6 +1,9 @@
-"""What games with a table share of checking a State that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+
+from collections.abc import Callable
 
 from rummy_env.cards import CARDS, JOKER, KING, NO_CARD, SUIT_COUNT
+from rummy_env.core.view import View
 from rummy_env.engine.checks import expect, is_playing, require, within
 from rummy_env.families.packs.checks import complete_cards
 from rummy_env.families.packs.melds import MELD_SIZE, PAST_THE_ACE
@@ -87,3 +90,8 @@ def check_deals(public: Record, deals: int | None) -> None:
     within("deals_scored", match["deals_scored"], 0, match["hands_played"])
     if deals:
         within("deals_scored", match["deals_scored"], 0, deals - is_playing(public))
+
+
+def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
+    """A further card never takes a play away."""
+    return action in richest().legal_actions()

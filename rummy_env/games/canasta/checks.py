@@ -1,8 +1,11 @@
-"""Checking and completing a State of canasta that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from rummy_env.cards import KING, RANK_COUNT, SUIT_BITS, SUIT_COUNT, cards_in
+from rummy_env.core.view import View, play_of
 from rummy_env.engine.checks import check_match, expect, is_blank, is_playing, require, within
 from rummy_env.families.checks import check_hands
 from rummy_env.families.packs.checks import complete_cards
@@ -11,9 +14,12 @@ from rummy_env.games.canasta.positions import most_wilds
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CARD_COUNT,
+    MELD,
     MELD_RANKS,
+    MELD_WILD,
     RED_THREES,
     SIDES,
+    STOP,
     WILDS,
     CanastaRules,
     Phase,
@@ -81,3 +87,16 @@ def _check_melds(public: Record, rules: CanastaRules) -> None:
             require(size >= MELD_SIZE and least >= 2 and wilds <= most, "a meld breaks the rules")
         if is_playing(public) and side["naturals"][BLACK_THREE]:
             require(number == own and duties["must_go_out"], "black threes are melded to go out")
+
+
+def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
+    """Further cards take no meld away, except from a seat that must meld all that it holds."""
+    play, rank = play_of(view), (view.setup.actions[action].cards or [None])[-1]
+    duties, naturals = play["duties"], play["sides"][view.seat % SIDES]["naturals"]
+    if view.phase == "draw" or not MELD <= action < STOP:
+        return action in richest().legal_actions()
+    if duties["must_go_out"] or rank == BLACK_THREE:
+        is_in_order = not duties["cards_due"] or rank == duties["building"]
+        fits = MELD_RANKS >> rank & 1 if action < MELD_WILD else naturals[rank]
+        return bool(is_in_order and fits and (action < MELD_WILD or rank != BLACK_THREE))
+    return action in richest().legal_actions()

@@ -79,6 +79,15 @@ def deal(state: Record) -> None:
 
 
 @kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    piles.survey_cards(state, survey)
+    survey.never_held = RED_THREES
+    for seat in range(state.public.rules.players):
+        for card in each_bit(RED_THREES):
+            survey.laid_out[seat, card] = state.public.play.red_threes[seat, suit_of(card)]
+
+
+@kernel
 def is_frozen_for(public: Record, seat: int) -> bool:
     is_frozen = public.rules.pile_always_frozen or kinds_in(public.play.in_pile) & FREEZERS != 0
     return is_frozen or not ranks_melded(public.play.sides[seat % SIDES], 1)

@@ -40,6 +40,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=play.survey_cards,
         next_dealer=deal_passes_left,
         settle_match=scoring.settle_match,
         legal=play.legal,
@@ -64,4 +65,5 @@ SPEC = GameSpec(
     set_position=positions.set_position,
     position_facts={"red_threes": positions.red_threes_in},
     complete_snapshot=checks.complete,
+    might_play=checks.might_play,
 )

@@ -1,10 +1,14 @@
-"""Checking and completing a State of gin that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+
+from collections.abc import Callable
 
 from rummy_env.cards import CARDS, NO_CARD
+from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, is_playing, require, within
-from rummy_env.families.checks import check_hands
+from rummy_env.families.checks import check_hands, might_discard
 from rummy_env.families.one_deck.checks import complete_cards
-from rummy_env.games.gin.rules import HAND_SIZE, GinRules, Phase
+from rummy_env.families.one_deck.piles import DRAW_DISCARD
+from rummy_env.games.gin.rules import BIG_GIN, HAND_SIZE, KNOCK, GinRules, Phase
 from rummy_env.jit import Array
 
 _FULL_STOCK = len(CARDS) - 2 * HAND_SIZE - 1
@@ -25,3 +29,11 @@ def complete(states: Array, rules: GinRules) -> None:
     if is_playing(public) and (play["taken"] != NO_CARD or play["phase"] == Phase.MUST_KNOCK):
         known, taken = int(play["known"][play["to_move"]]), int(play["taken"])
         require(taken != NO_CARD and known >> taken & 1, "taken must be a known card of the mover")
+
+
+def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
+    if action == BIG_GIN:
+        return view.upcard is None and view.setup.rules.big_gin_bonus is not None
+    if action >= KNOCK:
+        return might_discard(view, action)
+    return action == DRAW_DISCARD and view.phase == "wall"

@@ -37,6 +37,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=piles.survey_cards,
         next_dealer=scoring.next_dealer,
         settle_match=scoring.settle_match,
         legal=play.legal,
@@ -58,4 +59,6 @@ SPEC = GameSpec(
     compile_helpers=lambda states, views: view.deadwood_and_limit(views, 0),
     set_position=positions.set_position,
     complete_snapshot=checks.complete,
+    might_play=checks.might_play,
+    showing_kinds=("knock", "big gin"),
 )

@@ -1,11 +1,21 @@
-"""Checking and completing a State of Indian rummy that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+
+from collections.abc import Callable
 
 from rummy_env.cards import NO_CARD
+from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, is_playing, require, seats_dealt_in
-from rummy_env.families.checks import check_hands, check_stock_left
+from rummy_env.families.checks import check_hands, check_stock_left, might_discard
 from rummy_env.families.packs.checks import complete_cards
 from rummy_env.games.indian.play import choose_wilds
-from rummy_env.games.indian.rules import HAND_SIZE, WRONG_DECLARATION, IndianRules, Phase
+from rummy_env.games.indian.rules import (
+    DECLARE,
+    DROP,
+    HAND_SIZE,
+    WRONG_DECLARATION,
+    IndianRules,
+    Phase,
+)
 from rummy_env.jit import Array
 
 
@@ -28,3 +38,7 @@ def complete(states: Array, rules: IndianRules) -> None:
         out = public["match"]["eliminated"]
         require(any(not out >> seat & 1 for seat in staying), "every seat has left")
     choose_wilds(states)
+
+
+def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
+    return DECLARE <= action < DROP and might_discard(view, action)

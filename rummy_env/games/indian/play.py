@@ -58,6 +58,12 @@ def deal(state: Record) -> None:
 
 
 @kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    piles.survey_cards(state, survey)
+    survey.set_aside = state.public.play.set_aside
+
+
+@kernel
 def wild_cards(view: Record) -> int:
     return view.public.play.wild
 

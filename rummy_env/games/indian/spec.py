@@ -33,6 +33,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=play.survey_cards,
         tally=scoring.tally,
         next_dealer=scoring.next_dealer,
         settle_match=scoring.settle_match,
@@ -63,4 +64,6 @@ SPEC = GameSpec(
     set_position=positions.set_position,
     position_facts={"wild": positions.wild_card_in},
     complete_snapshot=checks.complete,
+    might_play=checks.might_play,
+    showing_kinds=("declare",),
 )

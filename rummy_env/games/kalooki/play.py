@@ -80,6 +80,12 @@ def deal(state: Record) -> None:
 
 
 @kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    piles.survey_cards(state, survey)
+    survey.round = state.public.play.deal
+
+
+@kernel
 def legal(view: Record, mask: Array) -> None:
     hand = view.public.play
     if hand.phase == Phase.CALL:

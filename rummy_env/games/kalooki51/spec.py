@@ -7,6 +7,7 @@ from rummy_env.families.packs import outlook, piles
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns, voids
+from rummy_env.families.tabled.checks import might_play
 from rummy_env.families.tabled.positions import compile_helpers
 from rummy_env.games.kalooki51 import checks, encoding, guide, play, positions, scorer, view, words
 from rummy_env.games.kalooki51.rules import DTYPES, End, OpeningRules, Phase
@@ -24,6 +25,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=piles.survey_cards,
         next_dealer=voids.next_dealer,
         settle_match=play.settle_match,
         legal=play.legal,
@@ -47,4 +49,5 @@ SPEC = GameSpec(
     compile_helpers=compile_helpers,
     set_position=positions.set_position,
     complete_snapshot=checks.complete,
+    might_play=might_play,
 )

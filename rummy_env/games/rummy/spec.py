@@ -34,6 +34,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=stock.survey_cards,
         next_dealer=scoring.next_dealer,
         settle_match=scoring.settle_match,
         legal=play.legal,

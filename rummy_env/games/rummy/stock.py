@@ -85,3 +85,12 @@ def imagine(view: Record, state: Record) -> None:
     if is_flipped(view.public):
         for depth in range(play.stock_size):
             state.stock[depth] = play.flipped_stock[depth]
+
+
+@kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    play = state.public.play
+    piles.survey_cards(state, survey)
+    survey.recycled, survey.is_stock_known = play.recycled, is_flipped(state.public)
+    for seat in range(state.public.rules.players):
+        survey.recycled_held[seat] = play.recycled_held[seat]

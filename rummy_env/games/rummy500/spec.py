@@ -8,6 +8,7 @@ from rummy_env.families.packs import outlook, piles
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns
+from rummy_env.families.tabled.checks import might_play
 from rummy_env.families.tabled.positions import compile_helpers
 from rummy_env.games.rummy500 import (
     checks,
@@ -36,6 +37,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=piles.survey_cards,
         next_dealer=deal_passes_left,
         settle_match=scoring.settle_match,
         legal=play.legal,
@@ -61,4 +63,5 @@ SPEC = GameSpec(
     compile_helpers=compile_helpers,
     set_position=positions.set_position,
     complete_snapshot=checks.complete,
+    might_play=might_play,
 )

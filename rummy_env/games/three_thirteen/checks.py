@@ -1,15 +1,20 @@
-"""Checking and completing a State of three thirteen that was read from a file."""
+"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+
+from collections.abc import Callable
 
 from rummy_env.cards import JOKER, NO_CARD
+from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, expect, is_playing, require, within
 from rummy_env.engine.records import NOBODY
-from rummy_env.families.checks import check_hands, check_stock_left
+from rummy_env.families.checks import check_hands, check_stock_left, might_discard
 from rummy_env.families.packs.checks import complete_cards
+from rummy_env.families.packs.piles import DISCARD
 from rummy_env.families.packs.positions import counted
 from rummy_env.families.tabled.checks import check_melds
 from rummy_env.games.three_thirteen.play import set_up_round
 from rummy_env.games.three_thirteen.rules import (
     EXTRA_CARDS,
+    GO_OUT,
     LONGEST_HAND,
     Phase,
     ThreeThirteenRules,
@@ -37,3 +42,9 @@ def complete(states: Array, rules: ThreeThirteenRules) -> None:
         require(play["to_move"] != first_out or not is_playing(public), "the mover is out")
         expect(table, spare=LONGEST_HAND, may_lay_off=True, is_opening=False, owed=NO_CARD)
     set_up_round(states)
+
+
+def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
+    """Where going out is automatic, any discard may do it."""
+    goes_out = (DISCARD <= action < GO_OUT) if view.setup.rules.auto_go_out else action >= GO_OUT
+    return goes_out and view.first_out is None and might_discard(view, action)

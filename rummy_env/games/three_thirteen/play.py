@@ -63,6 +63,12 @@ def deal(state: Record) -> None:
 
 
 @kernel
+def survey_cards(state: Record, survey: Record) -> None:
+    piles.survey_cards(state, survey)
+    survey.round = state.public.match.round
+
+
+@kernel
 def wild_cards(view: Record) -> int:
     return ACES << view.public.play.wild_rank | bit(JOKER)
 

@@ -40,6 +40,7 @@ SPEC = GameSpec(
         deal=play.deal,
         apply=play.apply,
         show_own=piles.show_own,
+        survey=play.survey_cards,
         next_dealer=deal_passes_left,
         settle_match=scoring.settle_match,
         legal=play.legal,
@@ -63,4 +64,6 @@ SPEC = GameSpec(
     compile_helpers=lambda states, views: play.set_up_round(states),
     set_position=positions.set_position,
     complete_snapshot=checks.complete,
+    might_play=checks.might_play,
+    showing_kinds=("out", "discard"),
 )

@@ -1,4 +1,4 @@
-"""A game in mid-hand as named facts, for a record that has no earlier moves to start from.
+"""A game in mid-hand as named facts, for a record or for events with no earlier moves.
 
 Each field says what it means where it is declared: see `engine/fields.py`.
 
@@ -54,15 +54,27 @@ def describe(states: States) -> dict[str, Any]:
     }
 
 
-def restore(setup: Setup, snapshot: dict[str, Any]) -> States:
-    """The game that `describe` described, checked, with generators still to be set."""
+def public_facts(states: States) -> dict[str, Any]:
+    """What every seat knows of it. Each has so many `hidden` cards, out of the `unplaced`."""
+    facts, survey = describe(states), states.survey()
+    hidden = survey["hidden"][: states.setup.players]
+    unplaced = np.repeat(np.arange(BOARD_BITS), hidden.sum(axis=0)).tolist()
+    del facts["hands"]
+    if not survey["is_stock_known"]:
+        unplaced += parse_cards(facts.pop("stock"), jokers=True)
+    return facts | {"hidden": hidden.sum(axis=1).tolist(), "unplaced": written(sorted(unplaced))}
+
+
+def restore(setup: Setup, snapshot: dict[str, Any], *, is_guess: bool = False) -> States:
+    """The game that `describe` described, checked, with generators still to be set. A mover whose
+    hand `is_guess` need not have a move."""
     dealt = States.undealt(setup, 1, seed=0)
     dealt.deal(dealt.all_rows)
     try:
         states = read_facts(setup, snapshot)
         _copy_rules(dealt.records["public"]["play"], states.records["public"]["play"])
         spec_of(setup).complete_snapshot(states.records, setup.rules)
-        can_go_on = states.look(states.all_rows).action_mask.any()
+        can_go_on = is_guess or states.look(states.all_rows).action_mask.any()
         require(can_go_on or not is_playing(states.records[0]["public"]), "there is no legal move")
     except InvalidInput as error:
         raise InvalidInput(f"its snapshot is of no possible game: {error}") from None
@@ -146,7 +158,7 @@ class _Reader:
             for index, item in enumerate(fact):
                 self._fill(name, meaning._replace(is_per_seat=False), place[index, ...], item)
         elif meaning.holds == Holds.CARDS:
-            _write_cards(name, place, parse_cards(fact, jokers=True))
+            write_cards(name, place, parse_cards(fact, jokers=True))
         elif place.dtype.names:
             require(isinstance(fact, dict), f"{name} must be facts by name")
             for field, part in fact.items():
@@ -168,7 +180,7 @@ class _Reader:
         return whole_number(name, fact, -most if meaning.holds == Holds.SIGNED else 0, most)
 
 
-def _write_cards(name: str, place: Array, cards: list[int]) -> None:
+def write_cards(name: str, place: Array, cards: list[int]) -> None:
     counts = np.bincount(np.array(cards, np.intp), minlength=BOARD_BITS)
     most = np.iinfo(place["of"].dtype).max if place.dtype.names else 1
     require(counts.max() <= most, f"{name} has a card {counts.max()} times")

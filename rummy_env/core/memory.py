@@ -1,0 +1,59 @@
+"""What a view has of its episode beside the present: whose it is, and what has happened."""
+
+import os
+import secrets
+import threading
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rummy_env.errors import whole_number
+from rummy_env.events.history import LONGEST_HISTORY
+from rummy_env.events.rows import MOST_SEATS
+from rummy_env.jit import Array
+
+
+class Memory(NamedTuple):
+    """All of one seat's episode so far."""
+
+    rows: Array
+    position: str
+    """The text of the position that it opens with, if it does."""
+
+    def recall(self) -> "Memory":
+        return self
+
+
+class _Numbering:
+    """It starts at random, since a game may be copied to another process. It uses no seed, so
+    that a number says nothing of a deal."""
+
+    def __init__(self) -> None:
+        self._begin()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._begin)
+
+    def _begin(self) -> None:
+        self._lock, self._next = threading.Lock(), secrets.randbits(58) * MOST_SEATS
+
+    def __call__(self, count: int) -> Array:
+        with self._lock:
+            first = self._next
+            self._next = end = first + count * MOST_SEATS
+        return np.arange(first, end, MOST_SEATS)
+
+
+new_episodes = _Numbering()
+"""(count) -> numbers that no other episode has, each with room to add a seat."""
+
+
+def history_length(history: object) -> int:
+    return 0 if history is None else whole_number("history", history, 0, LONGEST_HISTORY)
+
+
+def history_wanted(agent: Any) -> int:
+    """An agent's own attribute of that name, such as a list of its moves, asks for none."""
+    wanted = getattr(agent, "history", None)
+    is_number = isinstance(wanted, Integral) and not isinstance(wanted, bool)
+    return history_length(wanted) if is_number else 0

@@ -1,0 +1,1 @@
+"""What happened in an episode, as each seat saw it. None of this runs until it is asked for."""

@@ -1,0 +1,52 @@
+"""A seat's latest events as an array of integers."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from rummy_env.cards import BOARD_BITS, NO_CARD, index_of
+from rummy_env.events.rows import ABSENT, Kind, Logs
+from rummy_env.jit import Array, Record, entry_point, kernel
+
+LONGEST_HISTORY = 10_000
+
+
+class Field(IntEnum):
+    KIND = 0
+    SEAT = 1
+    ACTION = 2
+    CARD = 3
+    NUMBER = 4
+
+
+@kernel
+def _write(row: Record, card: int, viewer: int, players: int, out: Array) -> None:
+    out[Field.KIND.value] = row.kind
+    out[Field.SEAT.value] = ABSENT if row.seat == ABSENT else (row.seat - viewer) % players
+    out[Field.ACTION.value] = row.action
+    out[Field.CARD.value] = ABSENT if card == NO_CARD else index_of(card)
+    out[Field.NUMBER.value] = row.number
+
+
+@entry_point("history")
+def _read(logs: Logs, seats: Array, players: int, out: Array) -> None:
+    """`out` must come in cleared."""
+    length = logs.rows.shape[1]
+    for view in range(len(seats)):
+        count, free = logs.counts[view], out.shape[1]
+        for number in range(count - 1, max(count - length, 0) - 1, -1):
+            row = logs.rows[view, number % length]
+            if row.kind == Kind.DEALT:
+                for card in range(BOARD_BITS - 1, -1, -1):
+                    for _ in range(min(row.cards[card], free)):
+                        free -= 1
+                        _write(row, card, seats[view], players, out[view, free])
+            elif free:
+                free -= 1
+                _write(row, row.card, seats[view], players, out[view, free])
+
+
+def history_in(logs: Logs, seats: Array, players: int, length: int) -> Array:
+    out = np.zeros((len(seats), length, len(Field)), np.int16)
+    _read(logs, seats, players, out)
+    return out

@@ -1,0 +1,119 @@
+"""Events as records, and the logs that keep the latest of them."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.cards import BOARD_BITS
+from rummy_env.engine.records import as_bytes, blank_records, unset_records
+from rummy_env.jit import Array
+
+MOST_SEATS = 8
+ABSENT = -1
+"""In place of a seat, an action or a card."""
+
+
+class Kind(IntEnum):
+    PADDING = 0
+    DEAL = 1
+    POSITION = 2
+    DEALT = 3
+    SET_ASIDE = 4
+    TURN_UP = 5
+    LAY_OUT = 6
+    MOVE = 7
+    DRAW = 8
+    SHOW = 9
+    END = 10
+    SCORE = 11
+
+
+ROW = np.dtype(
+    [
+        ("source", "i8"),  # of a private draw: the cards that a rebuilt stock had, or 0
+        # DEALT: those that only the viewer knows it to hold, each an event of its own.
+        # MOVE and SHOW: those of the seat's cards that were hidden until now.
+        # SCORE: the viewer's cards that stayed hidden; for any other seat, all that it never saw.
+        ("cards", "i1", (BOARD_BITS,)),
+        ("action", "i2"),
+        ("number", "i2"),
+        ("kind", "i1"),
+        ("seat", "i1"),
+        ("card", "i1"),
+        ("is_private", "?"),  # only that seat sees the card
+        ("still_hidden", "i1"),  # of a SCORE: how many of the seat's cards
+    ],
+    align=True,
+)
+"""One seat's record of an event. It holds nothing that the seat cannot know."""
+
+_BY_SEAT_AND_CARD = (MOST_SEATS, BOARD_BITS)
+SURVEY = np.dtype(
+    [
+        ("held", "i1", _BY_SEAT_AND_CARD),
+        ("hidden", "i1", _BY_SEAT_AND_CARD),  # held, and not known to all
+        ("laid_out", "i1", _BY_SEAT_AND_CARD),  # face up without a move, as a red three is
+        ("never_held", "i8"),  # the cards that are laid out
+        ("recycled", "i8"),  # the cards that a rebuilt stock can hold, or 0
+        ("recycled_held", "i1", (MOST_SEATS,)),  # how many of those are hidden there, or ABSENT
+        ("is_stock_known", "?"),  # all know its order
+        ("set_aside", "i1"),  # at the deal, before the up-card
+        ("round", "i1"),  # from 1, where hands differ in their size or their aim
+    ],
+    align=True,
+)
+"""Where the cards lie, in the same terms for every game."""
+
+
+class Logs(NamedTuple):
+    """The latest events of some games. Event number i lies at i modulo the last axis's length."""
+
+    rows: Array
+    """By game, by seat and by place; those of views have no axis of seats."""
+    counts: Array
+    """Each game's events so far."""
+
+
+def blank_logs(games: int, players: int, length: int) -> Logs:
+    rows = blank_records(ROW, games * players * length).reshape(games, players, length)
+    return Logs(rows, np.zeros(games, np.int64))
+
+
+def unset_logs(players: int, length: int) -> Logs:
+    """For one game. Room that is never written costs nothing."""
+    rows = unset_records(ROW, players * length).reshape(1, players, length)
+    return Logs(rows, np.zeros(1, np.int64))
+
+
+def logs_at(logs: Logs, games: Array, *seats: Array) -> Logs:
+    """Copies of some games' logs, or of one seat's in each."""
+    return Logs(as_bytes(logs.rows)[(games, *seats)].view(ROW), logs.counts[games])
+
+
+def joined_rows(parts: list[Array], axis: int = -1) -> Array:
+    return np.concatenate([as_bytes(part) for part in parts], axis).view(ROW)
+
+
+def latest(rows: Array, length: int) -> Logs:
+    """One game's log, from all its rows in order."""
+    count = rows.shape[-1]
+    kept = np.arange(max(count - length, 0), count)
+    ring = blank_records(ROW, rows[..., :1].size * length).reshape(*rows.shape[:-1], length)
+    as_bytes(ring)[..., kept % length] = as_bytes(rows)[..., kept]
+    return Logs(ring[None], np.array([count]))
+
+
+def joined_logs(parts: list[Logs]) -> Logs:
+    rows, counts = zip(*parts, strict=True)
+    return Logs(joined_rows(list(rows), 0), np.concatenate(counts))
+
+
+def shortened(logs: Logs, length: int) -> Logs:
+    """Of views."""
+    if length == logs.rows.shape[-1]:
+        return logs
+    last = logs.counts[:, None] - 1
+    numbers = last - (last - np.arange(length)) % length
+    rows = np.take_along_axis(as_bytes(logs.rows), numbers % logs.rows.shape[-1], axis=1)
+    return Logs(rows.view(ROW), logs.counts)

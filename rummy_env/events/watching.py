@@ -1,0 +1,295 @@
+"""Playing while each seat's log is kept. Events are read from where the cards lay before a move
+and where they lie after it, so the rules need not know that they are watched."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.cards import BOARD_BITS, NO_CARD
+from rummy_env.engine import hooks
+from rummy_env.engine.match import clear_table, pay, settle_hand, start_match
+from rummy_env.engine.records import STILL_PLAYING, Status
+from rummy_env.events.rows import ABSENT, ROW, SURVEY, Kind, Logs
+from rummy_env.jit import Array, Record, entry_point, kernel, routine
+from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
+
+MOST_ROWS_A_MOVE = 512
+"""A showdown of the largest pack, and then a deal."""
+FROM_STOCK, FROM_PILE = -2, -3
+"""In place of the card that an action names."""
+
+NO_DECKS = np.empty((0, 0), np.int8)
+
+new_row, _new_survey = local_record(ROW), local_record(SURVEY)
+
+
+class Script(NamedTuple):
+    """What a watched game needs beside its state."""
+
+    named_cards: Array
+    """By action: its one card, NO_CARD, FROM_STOCK or FROM_PILE."""
+    decks: Array
+    """For the first hands of an episode, each with its top card last."""
+
+
+@routine
+def take_survey(state: Record, survey: Record) -> None:
+    clear_record(survey)
+    survey.set_aside = NO_CARD
+    for seat in range(len(survey.recycled_held)):
+        survey.recycled_held[seat] = ABSENT
+    hooks.survey(state, survey)
+
+
+@entry_point("events")
+def survey_first(states: Array, surveys: Array) -> None:
+    take_survey(states[0], surveys[0])
+
+
+@kernel
+def total(counts: Array) -> int:
+    count = 0
+    for card in range(BOARD_BITS):
+        count += counts[card]
+    return count
+
+
+@kernel
+def _start(row: Record, kind: int, seat: int, card: int) -> None:
+    clear_record(row)
+    row.kind, row.seat, row.card, row.action = kind, seat, card, ABSENT
+
+
+@routine
+def _tell(logs: Logs, game: int, row: Record) -> int:
+    """Returns the row's place."""
+    place = logs.counts[game] % logs.rows.shape[2]
+    for viewer in range(logs.rows.shape[1]):
+        copy_record(logs.rows[game, viewer, place], row)
+        if row.is_private and viewer != row.seat:
+            logs.rows[game, viewer, place].card = NO_CARD
+    logs.counts[game] += 1
+    return place
+
+
+@routine
+def _tell_each(logs: Logs, game: int, kind: int, seat: int, counts: Array) -> None:
+    row = new_row()
+    for card in range(BOARD_BITS):
+        for _ in range(counts[card]):
+            _start(row, kind, seat, card)
+            _tell(logs, game, row)
+
+
+@routine
+def _tell_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
+    play, survey, row = state.public.play, _new_survey(), new_row()
+    take_survey(state, survey)
+    _start(row, kind, state.public.match.dealer if kind == Kind.DEAL else play.to_move, NO_CARD)
+    row.number = survey.round
+    _tell(logs, game, row)
+    _start(row, Kind.DEALT.value, ABSENT, NO_CARD)
+    place = _tell(logs, game, row)
+    for seat in range(state.public.rules.players):
+        own = logs.rows[game, seat, place]
+        own.seat = seat
+        for card in range(BOARD_BITS):
+            own.cards[card] = survey.hidden[seat, card]
+    if survey.set_aside != NO_CARD:
+        _start(row, Kind.SET_ASIDE.value, ABSENT, survey.set_aside)
+        _tell(logs, game, row)
+    for height in range(play.pile_size):
+        _start(row, Kind.TURN_UP.value, ABSENT, play.pile[height])
+        _tell(logs, game, row)
+    for seat in range(state.public.rules.players):
+        _tell_each(logs, game, Kind.LAY_OUT.value, seat, survey.laid_out[seat])
+        for card in range(BOARD_BITS):
+            survey.held[seat, card] -= survey.hidden[seat, card]
+        _tell_each(logs, game, Kind.SHOW.value, seat, survey.held[seat])
+
+
+@entry_point("events")
+def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
+    """For games as they stand: at a deal, or else at a position."""
+    for game in range(len(states)):
+        _tell_opening(
+            states[game], Kind.DEAL.value if is_dealt else Kind.POSITION.value, logs, game
+        )
+
+
+@entry_point("events")
+def deal_hand(states: Array, game: int, decks: Array, number: int, logs: Logs) -> None:
+    """From the deck of that number, or if there is none a shuffled one."""
+    state = states[game]
+    clear_table(state)
+    if number < len(decks):
+        for height in range(decks.shape[1]):
+            state.stock[height] = decks[number, height]
+        state.public.play.stock_size = decks.shape[1]
+    hooks.deal(state)
+    _tell_opening(state, Kind.DEAL.value, logs, game)
+
+
+@entry_point("events")
+def deal(states: Array, games: Array, decks: Array, logs: Logs) -> None:
+    for index in range(len(games)):
+        game = games[index]
+        start_match(states[game])
+        logs.counts[game] = 0
+        deal_hand(states, game, decks, 0, logs)
+
+
+@kernel
+def _shows_hand(state: Record, seat: int, mover: int, before: Record, after: Record) -> bool:
+    """Whether it turned its cards face up, and did not just play the last of its hidden ones."""
+    play = state.public.play
+    if total(after.hidden[seat]) or not play.hand_sizes[seat]:
+        return False
+    if play.result.reason != STILL_PLAYING:
+        return True
+    for card in range(BOARD_BITS if seat == mover and play.to_move != mover else 0):
+        known = before.held[seat, card] - before.hidden[seat, card]
+        played = max(before.held[seat, card] - after.held[seat, card] - known, 0)
+        if before.hidden[seat, card] > played:
+            return True
+    return False
+
+
+@routine
+def _tell_move(
+    state: Record, move: Record, upcard: int, before: Record, after: Record, logs: Logs, game: int
+) -> None:
+    """`move` comes with the card that its action names, and `upcard` is as it was before."""
+    mover, players, row = move.seat, state.public.rules.players, new_row()
+    changes, showing = _new_survey(), 0
+    drawn, revealed = changes.held, changes.hidden
+    for seat in range(players):
+        shows = _shows_hand(state, seat, mover, before, after)
+        showing |= shows << seat
+        for card in range(BOARD_BITS):
+            change = after.hidden[seat, card] - before.hidden[seat, card]
+            drawn[seat, card] = max(change, 0)
+            if shows:  # So that its gains, but for the up-card, were hidden for a moment only.
+                gain = after.held[seat, card] - before.held[seat, card]
+                drawn[seat, card] = max(gain - (card == upcard), 0)
+            revealed[seat, card] = drawn[seat, card] - change
+
+    is_draw = move.card == FROM_STOCK
+    if is_draw:
+        move.card, move.source = NO_CARD, after.recycled
+        for card in range(BOARD_BITS):
+            if move.card == NO_CARD and after.held[mover, card] > before.held[mover, card]:
+                move.card, move.is_private = card, drawn[mover, card] > 0
+                drawn[mover, card] -= move.is_private
+    elif move.card == FROM_PILE:
+        move.card = upcard
+    for card in range(0 if showing >> mover & 1 else BOARD_BITS):
+        move.cards[card] = revealed[mover, card]
+    _tell(logs, game, move)
+
+    for seat in range(players):
+        for card in range(BOARD_BITS if total(drawn[seat]) else 0):
+            for _ in range(drawn[seat, card]):
+                _start(row, Kind.DRAW.value, seat, card)
+                row.is_private, row.source = True, after.recycled
+                _tell(logs, game, row)
+    for card in each_bit(after.never_held if is_draw else 0):  # Those of a pile were seen before.
+        for _ in range(after.laid_out[mover, card] - before.laid_out[mover, card]):
+            _start(row, Kind.LAY_OUT.value, mover, card)
+            _tell(logs, game, row)
+    for turn in range(players if showing else 0):
+        seat = (mover + turn) % players
+        _start(row, Kind.SHOW.value, seat, NO_CARD)
+        for card in range(BOARD_BITS * (showing >> seat & 1)):
+            for copy in range(after.held[seat, card]):
+                row.card, row.cards[card] = card, copy < revealed[seat, card]
+                _tell(logs, game, row)
+            row.cards[card] = 0
+
+
+@entry_point("events")
+def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs) -> None:
+    """Make a legal move. A hand that it ends is left for `close_hand`."""
+    state, before, after, move = states[game], _new_survey(), _new_survey(), new_row()
+    _start(move, Kind.MOVE.value, state.public.play.to_move, named_cards[action])
+    move.action, upcard = action, state.public.play.upcard
+    take_survey(state, before)
+    hooks.apply(state, action)
+    take_survey(state, after)
+    _tell_move(state, move, upcard, before, after, logs, game)
+
+
+@entry_point("events")
+def close_hand(states: Array, game: int, logs: Logs) -> bool:
+    """Returns whether another is to be dealt."""
+    state, survey, row = states[game], _new_survey(), new_row()
+    play, players = state.public.play, state.public.rules.players
+    take_survey(state, survey)
+    _start(row, Kind.END.value, max(play.result.winner, ABSENT), NO_CARD)
+    row.number = play.result.reason
+    _tell(logs, game, row)
+    _start(row, Kind.SCORE.value, ABSENT, NO_CARD)
+    for height in range(play.stock_size):
+        row.cards[state.stock[height]] += 1
+    for seat in range(players):
+        for card in range(BOARD_BITS):
+            row.cards[card] += survey.hidden[seat, card]
+    for seat in range(players):
+        row.seat, row.number = seat, play.result.points[seat]
+        row.still_hidden = total(survey.hidden[seat])
+        place = _tell(logs, game, row)
+        for viewer in range(players):
+            cards, own = logs.rows[game, viewer, place].cards, survey.hidden[viewer]
+            for card in range(BOARD_BITS):
+                cards[card] = own[card] if viewer == seat else cards[card] - own[card]
+    return settle_hand(state.public)
+
+
+@entry_point("events")
+def advance(
+    states: Array,
+    games: Array,
+    actions: Array,
+    script: Script,
+    logs: Logs,
+    rewards: Array,
+    reasons: Array,
+    statuses: Array,
+) -> None:
+    """As `drivers.advance`. A game may come several times, to make several moves."""
+    for index in range(len(games)):
+        game = games[index]
+        public = states[game].public
+        apply(states, game, actions[index], script.named_cards, logs)
+        reasons[index] = public.play.result.reason
+        if reasons[index] != STILL_PLAYING:
+            if close_hand(states, game, logs):
+                deal_hand(states, game, script.decks, int(public.match.hands_played), logs)
+            pay(public, rewards[index])
+        statuses[index] = public.match.status
+
+
+@entry_point("events")
+def step(
+    states: Array,
+    actions: Array,
+    deals_again: bool,
+    script: Script,
+    logs: Logs,
+    games: Array,
+    rewards: Array,
+    reasons: Array,
+    statuses: Array,
+    is_done: Array,
+) -> None:
+    """The moves of a batch's step, as in `drivers.step`. `games` has the number of each."""
+    if is_done[0]:
+        return
+    is_done[0] = True
+    for game in range(len(states)):
+        one, statuses[game] = games[game : game + 1], states[game].public.match.status
+        if statuses[game] == Status.PLAYING:
+            out = (rewards[game:], reasons[game:], statuses[game:])
+            advance(states, one, actions[game:], script, logs, *out)
+        if deals_again and statuses[game] != Status.PLAYING:
+            deal(states, one, script.decks, logs)

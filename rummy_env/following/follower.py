@@ -1,0 +1,221 @@
+"""One seat at a table that someone else runs."""
+
+import contextlib
+import functools
+import json
+import random
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from rummy_env.cards import parse_card, parse_cards
+from rummy_env.core.events import Event
+from rummy_env.core.memory import Memory, history_length
+from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.spec import GameSpec
+from rummy_env.core.states import States
+from rummy_env.core.view import Plan, View, plans_for, remembering
+from rummy_env.engine.records import Status
+from rummy_env.errors import InvalidInput, one_of, shown, whole_number
+from rummy_env.events.rows import Kind, joined_rows
+from rummy_env.following.guessing import guess
+from rummy_env.following.hearing import Line, lines_in
+from rummy_env.following.moves import Move, view_of_mover
+from rummy_env.following.openings import after_deal, after_position
+from rummy_env.following.steps import Fact, Impossible, Outcome, Step
+from rummy_env.jit import Array
+from rummy_env.threads import Lock
+
+_A_DEAL = "the deal"
+_DRAWS = (["draw", "stock"], ["draw", "discard"])
+
+
+class _Standing(NamedTuple):
+    """All that a follower knows. It never changes, so an event that is refused leaves no trace."""
+
+    before: States
+    step: Step | None
+    outcome: Outcome
+    earlier: tuple[Array, ...] = ()
+    """The events of the steps before."""
+    position: str = ""
+
+    @property
+    def awaits(self) -> str:
+        return self.outcome.awaits or _A_DEAL * self.outcome.deals_next
+
+    @property
+    def rows(self) -> tuple[Array, ...]:
+        return self.earlier if self.outcome.rows is None else (*self.earlier, self.outcome.rows)
+
+
+class _Recollection(NamedTuple):
+    parts: tuple[Array, ...]
+    position: str
+
+    def recall(self) -> Memory:
+        return Memory(joined_rows(list(self.parts)), self.position)
+
+
+class Follower:
+    """Is told what one seat sees of a game that someone else deals, and gives that seat's `View`.
+
+    It takes the dealer, the end of a hand and the score as it is told them, and works out what it
+    is not told. docs/events.md has the events' text.
+
+    Args:
+        game: One of `GAMES`.
+        seat: The one that it follows.
+        history: How many events a view's `history` has.
+        **options: Those of `Setup`.
+    """
+
+    def __init__(self, game: str, seat: int = 0, *, history: int = 0, **options: Any) -> None:
+        self.setup = Setup(game, **options)
+        self.seat = whole_number("seat", seat, 0, self.setup.players - 1)
+        self._history, self._lock = history_length(history), Lock()
+        states = States.undealt(self.setup, 1, seed=0)
+        self._standing = _Standing(states, None, Outcome(states, deals_next=True))
+        self._episodes = states.episodes
+
+    @property
+    def awaits(self) -> str | None:
+        """What it must be told before it has a view, such as "the deal"; otherwise None."""
+        return self._standing.awaits or None
+
+    def see(self, event: Event | str) -> None:
+        """Take in an event, or the text of one or more, a line each.
+
+        If any is impossible, raises `InvalidInput` with the reason, and nothing changes.
+        """
+        with self._lock:
+            standing = self._standing
+            for line in lines_in(event, self.setup.players):
+                try:
+                    standing = self._after(standing, line)
+                except InvalidInput as error:
+                    raise Impossible(f"{shown(line.text)} is impossible: {error}") from None
+            self._standing = standing
+
+    def view(self) -> View:
+        """What the seat knows now, as `Game.view` would give it. Raises while it `awaits` more."""
+        standing = self._standing
+        if standing.awaits:
+            raise InvalidInput(f"there is no view until the follower is told {standing.awaits}")
+        states = States(self.setup, standing.outcome.states.records, self._episodes)
+        memory = _Recollection(standing.rows, standing.position)
+        views = remembering(states.look(states.all_rows, self.seat), memory, self._history)
+        return spec_of(self.setup).view_class(views)
+
+    def _after(self, standing: _Standing, line: Line) -> _Standing:
+        if line.kind == Kind.MOVE:
+            return self._after_move(standing, line)
+        if line.kind == Kind.POSITION:
+            if standing.step:
+                raise Impossible("a position can only be the first event")
+            facts = _facts_of(line.text.partition(" ")[2])
+            opened = self._begin(standing, Step(line.kind, line.seat, facts))
+            return opened._replace(position=json.dumps(facts, separators=(",", ":")))
+        if line.kind == Kind.DEAL:
+            if standing.awaits != _A_DEAL:
+                raise _not_now(standing, "the hand is not over")
+            return self._begin(standing, Step(line.kind, line.seat, line.number))
+        if standing.step is None:
+            raise _not_now(standing, "")
+        return self._resolved(standing, self._with(standing.step, line))
+
+    def _with(self, step: Step, line: Line) -> Step:
+        if line.kind in (Kind.END, Kind.SCORE) and step.kind != Kind.MOVE:
+            raise Impossible("the hand is not over")
+        if (
+            step.ending
+            if line.kind == Kind.END
+            else line.kind == Kind.SCORE and line.seat in step.scores
+        ):
+            raise Impossible("that has been told already")
+        if line.kind == Kind.END:
+            reasons = spec_of(self.setup).end_reasons
+            reason = self.setup.end_reasons.index(one_of("end", line.words, reasons))
+            return step._replace(ending=(reason, line.seat))
+        if line.kind == Kind.SCORE:
+            return step._replace(scores={**step.scores, line.seat: line.number or 0})
+        if line.kind == Kind.TURN_UP:
+            heights = enumerate(line.cards, len(step.cards(Kind.TURN_UP)))
+            facts = [Fact(line.kind, height, card) for height, card in heights]
+        else:
+            facts = [Fact(line.kind, line.seat, card) for card in line.cards]
+        if step.kind != Kind.MOVE and line.kind == Kind.DRAW:
+            raise Impossible("a card is drawn by a move, as in 'seat 0: draw stock 7h'")
+        return step._replace(facts=(*step.facts, *facts))
+
+    def _begin(self, standing: _Standing, step: Step) -> _Standing:
+        begun = standing._replace(before=standing.outcome.states, earlier=standing.rows)
+        return self._resolved(begun, step)
+
+    def _resolved(self, standing: _Standing, step: Step) -> _Standing:
+        known = (standing.before, self.seat, step, random.Random(0))
+        if step.kind == Kind.MOVE:
+            outcome = Move(*known).outcome()
+        else:
+            outcome = (after_deal if step.kind == Kind.DEAL else after_position)(*known)
+        return standing._replace(step=step, outcome=outcome)
+
+    def _after_move(self, standing: _Standing, line: Line) -> _Standing:
+        self._check_turn(standing, line.seat)
+        words, drawn = line.words.replace(",", " ").split(), tuple[Fact, ...]()
+        if words[:2] in _DRAWS:
+            words, cards = words[:2], parse_cards(words[2:], jokers=True)
+            drawn = tuple(Fact(Kind.DRAW, line.seat, card) for card in cards)
+        faults = []
+        for plan in self._plans_for(standing, line.seat, words):
+            try:
+                return self._follow(standing, line.seat, plan, drawn)
+            except InvalidInput as fault:
+                faults.append(fault)
+        raise faults[0]
+
+    def _check_turn(self, standing: _Standing, seat: int) -> None:
+        states = standing.outcome.states
+        if standing.awaits or states.match["status"][0] != Status.PLAYING:
+            raise _not_now(standing, "")
+        if seat != states.to_move[0]:
+            raise Impossible(f"seat {states.to_move[0]} is to move")
+
+    def _plans_for(self, standing: _Standing, seat: int, words: list[str]) -> Iterable[Plan]:
+        if (action := _actions_by_name(spec_of(self.setup)).get(" ".join(words))) is not None:
+            return [[action]]
+        cards = []
+        for word in words:
+            with contextlib.suppress(InvalidInput):
+                cards.append(parse_card(word, jokers=True))
+        holding = guess(standing.outcome.states, self.seat, {seat: cards}, (), random.Random(0))
+        return plans_for(view_of_mover(holding.states), words)
+
+    def _follow(
+        self, standing: _Standing, seat: int, plan: Plan, drawn: tuple[Fact, ...]
+    ) -> _Standing:
+        for part in plan:
+            for action in (
+                part(view_of_mover(standing.outcome.states)) if callable(part) else [part]
+            ):
+                self._check_turn(standing, seat)
+                standing = self._begin(standing, Step(Kind.MOVE, seat, action, drawn))
+        return standing
+
+
+@functools.cache
+def _actions_by_name(spec: GameSpec) -> dict[str, int]:
+    return {action.name.lower(): number for number, action in enumerate(spec.actions)}
+
+
+def _facts_of(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"a position's text is damaged: {error}") from None
+
+
+def _not_now(standing: _Standing, otherwise: str) -> Impossible:
+    if standing.awaits:
+        return Impossible(f"first tell {standing.awaits}")
+    is_over = standing.outcome.states.match["status"][0] != Status.PLAYING
+    return Impossible("the game is over" if is_over else otherwise)

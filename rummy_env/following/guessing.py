@@ -1,0 +1,94 @@
+"""Arranging the cards that a seat cannot see, so that some lie where they are wanted."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rummy_env.core.decks import cards_counted
+from rummy_env.core.snapshot import write_cards
+from rummy_env.core.states import States
+from rummy_env.events.rows import ABSENT
+from rummy_env.following.steps import Impossible
+
+
+class Guess(NamedTuple):
+    states: States
+    misplaced: list[tuple[int, int]]
+    """(card, seat) for each wish that could not be met. The stock's seat is ABSENT."""
+    unknown: dict[int, int]
+    """By seat, how many of its cards are no more than a guess."""
+
+
+def guess(
+    states: States,
+    viewer: int,
+    hands: Mapping[int, Sequence[int]],
+    top: Sequence[int],
+    rng: random.Random,
+    cover: int = 0,
+) -> Guess:
+    """`hands` are cards for some seats, known ones among them. `top` are the next of the stock,
+    after `cover` others. A card that a hand has no room for comes next there too."""
+    states, survey, rivals = states.copy(), states.survey(), range(states.setup.players)
+    state, recycled, never_held = states.records[0], int(survey["recycled"]), survey["never_held"]
+    size = 0 if survey["is_stock_known"] else int(state["public"]["play"]["stock_size"])
+    hidden = {seat: cards_counted(survey["hidden"][seat]) for seat in rivals if seat != viewer}
+    pool = state["stock"][:size].tolist() + [card for own in hidden.values() for card in own]
+    rng.shuffle(pool)
+    known = {seat: cards_counted(survey["held"][seat] - survey["hidden"][seat]) for seat in hidden}
+
+    def places_for(seat: int) -> list[int]:
+        """For each hidden card, what it can be."""
+        count, held = len(hidden[seat]), int(survey["recycled_held"][seat])
+        if held == ABSENT:
+            return [~int(never_held)] * count
+        return ([recycled] * held + [~recycled] * count)[:count]
+
+    room, stock = {seat: places_for(seat) for seat in hidden}, list[int]()
+    misplaced = []
+
+    def stack(card: int, seat: int) -> None:
+        if card in pool and len(stock) < size and (recycled or -1) >> card & 1:
+            stock.append(pool.pop(pool.index(card)))
+        else:
+            misplaced.append((card, seat))
+
+    for card in top if size else ():
+        stack(card, ABSENT)
+    held = {seat: list(known[seat]) for seat in hidden}
+    for seat in hidden:
+        wanted = list((Counter(hands.get(seat, ())) - Counter(known[seat])).elements())
+        rng.shuffle(wanted)
+        for card in wanted:
+            place = next((place for place in room[seat] if place >> card & 1), None)
+            if place is not None and card in pool:
+                room[seat].remove(place)
+                held[seat].append(pool.pop(pool.index(card)))
+            else:
+                misplaced.append((card, seat))
+                stack(card, seat)
+
+    pool.sort(key=lambda card: recycled >> card & 1)  # The stock needs those more.
+    for seat, places in room.items():
+        for place in places:
+            at = next((at for at, card in enumerate(pool) if place >> card & 1), None)
+            if at is None:
+                raise Impossible(f"that would leave too few cards for seat {seat}'s hand")
+            held[seat].append(pool.pop(at))
+        write_cards("a hand", states.records["hands"][0, seat, ...], held[seat])
+    rng.shuffle(pool)
+    state["stock"][:size] = (pool[:cover] + stock + pool[cover:])[::-1]
+    state["play_rng"]["counter"] = rng.getrandbits(64)
+    return Guess(states, misplaced, {seat: len(places) for seat, places in room.items()})
+
+
+def richest(states: States, viewer: int, seat: int) -> States:
+    """With every card in that seat's hand that it might hold. It is only for looking at."""
+    states, survey = states.copy(), states.survey()
+    state, others = states.records[0], set(range(states.setup.players)) - {viewer, seat}
+    cards = cards_counted(survey["held"][seat] + survey["hidden"][list(others)].sum(axis=0))
+    stock = state["stock"][: state["public"]["play"]["stock_size"]].tolist()
+    cards += [card for card in stock if not survey["never_held"] >> card & 1]
+    write_cards("a hand", states.records["hands"][0, seat, ...], cards)
+    return states

@@ -1,0 +1,73 @@
+"""From a line of text to what it says."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rummy_env.cards import NO_CARD, parse_cards
+from rummy_env.core.events import ROUND, UNSEEN_CARD, WINNER, WORDING, Event
+from rummy_env.errors import InvalidInput, shown, whole_number
+from rummy_env.events.rows import ABSENT, Kind
+
+_LONGEST_TEXT = 10**6
+_PARTS = {
+    "seat": r"(?P<seat>\d{1,9})",
+    "number": r"(?P<number>[-+]?\d{1,9})",
+    "card": r"(?P<cards>[^:]+)",
+    "reason": r"(?P<words>\w+)",
+    "move": r"(?P<words>.+)",
+    "position": r"(?P<words>.+)",
+}
+_MAY_FOLLOW = {Kind.DEAL: ROUND, Kind.END: WINNER}
+_PATTERNS = {
+    kind: re.compile(
+        f"{wording}(?:{_MAY_FOLLOW.get(kind, '')})?".replace(" is ", " (?:is|are) ").format(
+            **_PARTS
+        )
+    )
+    for kind, wording in WORDING.items()
+}
+_EXAMPLES = (
+    "'seat 1 deals', 'seat 0 is dealt 7h 8h', '5c is turned up', 'seat 0: draw stock 9h', "
+    "'seat 1: discard Kd', 'seat 1 shows 2c 3c 4c' or 'seat 1 scores 12'"
+)
+
+
+class Line(NamedTuple):
+    """One event, or one for each of its cards."""
+
+    text: str
+    kind: Kind
+    seat: int
+    cards: list[int]
+    number: int | None
+    words: str
+    """A move, an end's reason, or a position."""
+
+
+def lines_in(event: Any, players: int) -> Iterator[Line]:
+    if not isinstance(event, Event | str):
+        raise InvalidInput(f"expected an Event or its text, not {shown(event)}")
+    if len(text := str(event)) > _LONGEST_TEXT:
+        raise InvalidInput(f"events may have at most {_LONGEST_TEXT:,} characters at once")
+    lines = [" ".join(line.split()) for line in text.removeprefix("\ufeff").splitlines()]
+    if not any(lines):
+        raise InvalidInput(f"there is no event in {shown(text)}; write as in {_EXAMPLES}")
+    return (_line_of(line, players) for line in lines if line)
+
+
+def _line_of(text: str, players: int) -> Line:
+    matches = ((kind, pattern.fullmatch(text.lower())) for kind, pattern in _PATTERNS.items())
+    kind, found = next(((kind, found) for kind, found in matches if found), (Kind.PADDING, None))
+    if found is None:
+        raise InvalidInput(f"unknown event {shown(text)}; write as in {_EXAMPLES}")
+    seat, names, number, words = map(found.groupdict().get, ("seat", "cards", "number", "words"))
+    is_unseen = kind == Kind.DRAW and names == UNSEEN_CARD
+    return Line(
+        text,
+        kind,
+        whole_number("a seat", int(seat), 0, players - 1) if seat else ABSENT,
+        [NO_CARD] if is_unseen else parse_cards(names or "", jokers=True),
+        int(number) if number else None,
+        words or "",
+    )
