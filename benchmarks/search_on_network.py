@@ -36,7 +36,9 @@ class SearchOnNetwork(agents.Agent):
         self._network, self._rng = ppo.network_for(SETUP), np.random.default_rng(0)
         self._standings = Standings(0, SETUP.players)
         self._standings.restore(ppo.checkpoint.arrays)
-        agents.load("search", SETUP).choose(rummy_env.Game("gin", seed=0).view())  # Compiles.
+        agents.load("search:worlds=2", SETUP).choose(
+            rummy_env.Game("gin", seed=0).view()
+        )  # Compiles.
 
     def act(self, views: Any) -> Array:
         logits, _ = self._network(views)
@@ -48,7 +50,7 @@ class SearchOnNetwork(agents.Agent):
         for start in range(0, len(unsure), VIEWS_AT_ONCE):
             rows = unsure[start : start + VIEWS_AT_ONCE]
             rngs = self._rng.integers(2**64, size=(2, len(rows), WORLDS), dtype=np.uint64)
-            worlds = search.plausible_worlds(take(views, rows), rngs.view(RNG))
+            worlds = search.inferred_states(take(views, rows), rngs.view(RNG))
             game, place = np.nonzero(likely[rows])
             trials = States(SETUP, worlds.take(game, axis=0).ravel())
             values = self._values(trials, moves[rows[game], place].repeat(WORLDS))

@@ -125,7 +125,7 @@ def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
     return leads.mean(axis=2), leads.std(axis=2, ddof=1) / np.sqrt(points.shape[2])
 
 
-def plausible_worlds(views: Views, rngs: Array) -> Array:
+def inferred_states(views: Views, rngs: Array) -> Array:
     """State records, from generators of the shape (2, views, worlds)."""
     worlds = blank_records(spec_of(views.setup).dtypes.state, rngs[0].size).reshape(rngs[0].shape)
     worlds["deal_rng"], worlds["play_rng"] = rngs
@@ -134,7 +134,7 @@ def plausible_worlds(views: Views, rngs: Array) -> Array:
 
 
 def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
-    setup, worlds = views.setup, plausible_worlds(views, rngs)
+    setup, worlds = views.setup, inferred_states(views, rngs)
     points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
     scratch = (
         blank_records(worlds.dtype, 1),

@@ -34,7 +34,7 @@ def midgame(game, count, **options):
 
 def worlds_of(views, count):
     rngs = generators(0, 2 * len(views) * count).reshape(2, len(views), count)
-    return search.plausible_worlds(views, rngs)
+    return search.inferred_states(views, rngs)
 
 
 @pytest.mark.parametrize(("game", "options"), SETUPS)

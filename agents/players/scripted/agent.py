@@ -14,10 +14,12 @@ from rummy_env.core.registry import REGISTRY
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import mover_masks, records_of, views_of
+from rummy_env.engine.records import blank_records
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.threads import each_in_threads
 
-_MOVES_A_CALL = 20_000
+_MOVES_A_CALL, _HANDS_A_CALL = 20_000, 256
 """Of compiled play, which cannot be interrupted."""
 
 
@@ -54,10 +56,33 @@ class ScriptedAgent(CompiledChanceAgent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        if views.setup.game != self.game:
-            raise InvalidInput(f"{self} cannot play {views.setup.game}")
+        self._check_game(views.setup)
         mover_masks(views)
         return _choose_each(views, self.style, self._rng)
+
+    def _check_game(self, setup: Setup) -> None:
+        if setup.game != self.game:
+            raise InvalidInput(f"{self} cannot play {setup.game}")
+
+    def _finish_hands(self, states: States, rows: Array, threads: int) -> Array:
+        setup, size = states.setup, len(states.records)
+        self._check_game(setup)
+        if states.logs:
+            return super()._finish_hands(states, rows, threads)
+        rngs, rewards = generators(self._next_seed(), size), np.zeros((size, setup.players))
+
+        def work(first: int) -> None:
+            view, mask = blank_records(spec_of(setup).dtypes.view, 1), np.empty(actions, np.int8)
+            some = rows[first : first + _HANDS_A_CALL]
+            drivers.finish_hands(states.records, some, self.style, rngs, view, mask, rewards)
+
+        actions, firsts = len(setup.actions), range(0, len(rows), _HANDS_A_CALL)
+        work(len(rows))  # It compiles here, where Ctrl-C can stop it.
+        if min(threads, len(firsts)) > 1:
+            list(each_in_threads(work, firsts, threads))
+        else:
+            list(map(work, firsts))
+        return rewards
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -69,3 +69,18 @@ def play_out(
                 for seat in range(len(paid)):
                     earned[index, seat] += paid[seat]
     return len(states), unwon
+
+
+@entry_point("baselines")
+def finish_hands(
+    states: Array, rows: Array, style: int, rngs: Array, views: Array, mask: Array, rewards: Array
+) -> None:
+    """Play every seat of some games until their hands end, with a generator for each game.
+    `rewards` must come in cleared. `views` and `mask` are scratch."""
+    view = views[0]
+    for index in range(len(rows)):
+        row, reason = rows[index], STILL_PLAYING
+        while reason == STILL_PLAYING:
+            fill_view(states[row], states[row].public.play.to_move, view)
+            reason = make_move(states[row], choose(view, style, rngs[row], mask))
+        pay(states[row].public, rewards[row])

@@ -4,8 +4,8 @@ from enum import IntEnum
 
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE
-from agents.players.scripted.inference import Clues, make_plausible
-from agents.players.scripted.rollouts import INFER
+from agents.players.scripted.inference import Clues, log_weight, make_plausible
+from agents.players.scripted.rollouts import INFER, WEIGH
 from rummy_env.cards import bit, holds, index_of
 from rummy_env.engine.rng import random_bit
 from rummy_env.families.one_deck.encoding import Guesses
@@ -134,5 +134,11 @@ def _infer(state: Record, seat: int) -> None:
     make_plausible(state, seat, PLAIN, CLUE_WEIGHTS)
 
 
+@kernel
+def _weigh(state: Record, seat: int) -> float:
+    return log_weight(state, seat, PLAIN, CLUE_WEIGHTS)
+
+
 CHOOSE.register(DTYPES.view, _choose)
 INFER.register(DTYPES.state, _infer)
+WEIGH.register(DTYPES.state, _weigh)

@@ -69,6 +69,17 @@ def _log_likelihood(clues: Clues, weights: Clues) -> float:
 
 
 @kernel
+def log_weight(state: Record, seat: int, melding: Melding, weights: Clues) -> float:
+    """Of all the other seats' hands."""
+    total = 0.0
+    for rival in range(state.public.rules.players):
+        if rival != seat:
+            clues = clues_in(state.public.play, rival, state.hands[rival], melding)
+            total += _log_likelihood(clues, weights)
+    return total
+
+
+@kernel
 def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -> None:
     """Rearrange an imagined world in which any hidden card could be in the stock."""
     play, rng = state.public.play, state.play_rng

@@ -19,6 +19,22 @@ INFER = Hook(_as_it_is)
 _infer = INFER.call
 
 
+@kernel
+def _all_alike(state: Record, seat: int) -> float:
+    return 0.0
+
+
+WEIGH = Hook(_all_alike)
+"""(state, seat) -> the logarithm of the weight in proportion to which INFER draws worlds."""
+_weigh = WEIGH.call
+
+
+@entry_point("search")
+def weigh(worlds: Array, seats: Array, logarithms: Array) -> None:
+    for index in range(len(worlds)):
+        logarithms[index] = _weigh(worlds[index], seats[index])
+
+
 @entry_point("search")
 def infer(views: Array, worlds: Array) -> None:
     """`worlds` has a row for each view, and comes in with only its generators set."""

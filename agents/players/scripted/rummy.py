@@ -4,8 +4,8 @@ from enum import IntEnum
 
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE, fill_mask
-from agents.players.scripted.inference import Clues, make_plausible
-from agents.players.scripted.rollouts import INFER
+from agents.players.scripted.inference import Clues, log_weight, make_plausible
+from agents.players.scripted.rollouts import INFER, WEIGH
 from agents.players.scripted.rummy_finish import NO_PLAY, upcard_goes_out, way_out
 from rummy_env.cards import (
     NO_CARD,
@@ -191,5 +191,13 @@ def _infer(state: Record, seat: int) -> None:
         make_plausible(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
 
 
+@kernel
+def _weigh(state: Record, seat: int) -> float:
+    if state.public.play.stocks_used:
+        return 0.0
+    return log_weight(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
+
+
 CHOOSE.register(DTYPES.view, _choose)
 INFER.register(DTYPES.state, _infer)
+WEIGH.register(DTYPES.state, _weigh)
