@@ -20,6 +20,7 @@ from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.registry import DEFAULT_GAME
+from rummy_env.core.setup import check_observes
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
 
 FORMAT = 1
@@ -127,6 +128,7 @@ class Config:
         setup = config.setup
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")
+        check_observes(setup, "training")
         policy = one_of("policy", config.policy, POLICIES)
         if policy == "cards" and setup.observation == "planes":
             raise InvalidInput(

@@ -16,7 +16,7 @@ from rummy_env.engine.rules import Rules, at_most
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
 
-OBSERVATIONS = ("features", "planes")
+OBSERVATIONS = ("features", "planes", "none")
 _OPTIONS = ("preset", "episode", "reward", "observation")
 _identity = operator.attrgetter("game", *_OPTIONS, "rules")
 
@@ -33,7 +33,7 @@ def _layout(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     planes = spec.plane_blocks(rules.players) + match_blocks(rules.players, len(spec.end_reasons))
     features = list(spec.feature_blocks)
     planes, features = (sorted(part, key=lambda b: not b.per_card) for part in (planes, features))
-    blocks = planes + features if observation == "features" else planes
+    blocks = {"features": planes + features, "planes": planes, "none": []}[observation]
     offsets = np.zeros(1, offsets_dtype(planes + features))
     offsets["end_of_planes"] = len(spec.cards) * sum(b.count for b in planes if b.per_card)
     slices, size = {}, 0
@@ -55,7 +55,7 @@ class Setup:
         preset: A named set of rules; by default the game's usual one.
         episode: "hand" or "match".
         reward: "points" pays the zero-sum score after each hand; "win" pays once, at the end.
-        observation: "features" or "planes".
+        observation: "features" or "planes"; or "none", which has no numbers and takes no time.
         **rules: Any rule by name, `players` included, in place of the preset's value.
     """
 
@@ -161,6 +161,13 @@ class Setup:
 
 def spec_of(setup: Setup) -> GameSpec:
     return setup._spec
+
+
+def check_observes(setup: Setup, user: str) -> None:
+    """Refuse the observation "none" on behalf of something that needs numbers."""
+    if not setup.observation_size:
+        others = ", ".join(kind for kind in OBSERVATIONS if kind != setup.observation)
+        raise InvalidInput(f"{user} needs an observation, and none is empty; choose from {others}")
 
 
 def layout_of(setup: Setup, observation: str) -> Layout:

@@ -140,7 +140,8 @@ def step(
                 deal(states, one)
         start, stop = part[0], part[0] + len(part)
         look(states, part, out.seats[start:], out.views[start:], out.masks[start:])
-        encode(out.views[start:stop], offsets, with_features, out.observations[start:], staging)
+        if out.observations.shape[1]:
+            encode(out.views[start:stop], offsets, with_features, out.observations[start:], staging)
         for row in range(start, stop):
             mask, copy = out.masks[row], out.mask_copies[row]
             for action in range(len(mask)):

@@ -14,6 +14,7 @@ from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.game import game_around
+from rummy_env.core.setup import check_observes
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status, unset_records
 from rummy_env.engine.rng import RNG
@@ -73,6 +74,7 @@ def write_dataset(
     if (hands is not None and matches is not None) or "episode" in options:
         raise InvalidInput("give hands or matches, not both, and no episode")
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
+    check_observes(setup, "a data set")
     if matches is None:
         count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1, MOST_EPISODES)
     else:

@@ -19,7 +19,6 @@ from agents.files import check_format, read_text, reading, write_atomically, wri
 from agents.players.network.blueprint import Blueprint
 from agents.players.network.inputs import Architecture, Inputs
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.setup import OBSERVATIONS
 from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
 
@@ -27,6 +26,7 @@ FORMAT = 1
 CONFIG = "config.toml"
 """The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
+_OBSERVATIONS = ("features", "planes")
 _SUFFIXES = (".safetensors", ".json")
 
 
@@ -126,7 +126,7 @@ def _described(description: dict[str, Any]) -> tuple[Setup, Architecture]:
     network = description["network"]
     return setup, Architecture(
         policy=one_of("policy", network["policy"], POLICIES),
-        observation=one_of("observation", network["observation"], OBSERVATIONS),
+        observation=one_of("observation", network["observation"], _OBSERVATIONS),
         sees_match=bool(network["sees_match"]),
         card_width=whole_number("card_width", network["card_width"], 2, 4096),
         trunk_width=whole_number("trunk_width", network["trunk_width"], 1, 8192),
