@@ -40,6 +40,8 @@ nav:
       - evaluation.md
       - tournaments.md
       - reports.md
+      - events.md
+      - search.md
       - records.md
       - replays.md
       - ecosystem.md

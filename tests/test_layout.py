@@ -94,3 +94,27 @@ def test_every_public_name_has_a_docstring():
         return getattr(member, "func", member).__doc__
 
     assert not sorted({name for name, member in public_callables() if not text(member)})
+
+
+def test_the_examples_use_public_names_only():
+    examples, private = sorted(ROOT.glob("examples/*.py")), []
+    for path in examples:
+        tree = ast.parse(path.read_text())
+        own = set(names_defined(tree))
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                paths = [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                paths = [f"{node.module}.{alias.name}" for alias in node.names]
+            else:
+                paths = [ast.unparse(node)] * isinstance(node, ast.Attribute)
+            for package, *names in (dotted.split(".") for dotted in paths):
+                if module := {"rummy_env": rummy_env, "agents": agents}.get(package):
+                    private += [
+                        (path.name, name) for name in names[:1] if name not in module.__all__
+                    ]
+        ours = {name for tree in SOURCES.values() for name in names_defined(tree)}
+        private += [
+            (path.name, n) for n in names_read(tree) if is_underscored(n) and n in ours - own
+        ]
+    assert len(examples) > 5 and not private

@@ -1,7 +1,7 @@
 """One of our agents against SimpleGinRummyBot, with OpenSpiel's engine as the referee.
 
-Our engine follows each hand move for move. It gives the agent its View, and a second score: that
-of the same play with both hands laid out at their best, which the bot does not do for itself.
+A `Follower` is told what the agent's seat sees. It gives the agent its View, and a second score:
+that of the same play with both hands laid out at their best, which the bot does not do for itself.
 """
 
 from collections import Counter
@@ -13,6 +13,7 @@ import numpy as np
 
 from agents.arena.intervals import mean_interval, rate_interval
 from agents.players.openspiel import (
+    CARDS,
     FIRST_MELD,
     KNOCK,
     NUMBERS,
@@ -21,21 +22,20 @@ from agents.players.openspiel import (
     OpenSpielAgent,
     bots_move,
     new_bot,
-    our_actions,
     their_game,
     their_melds,
 )
-from rummy_env import Agent, Setup
-from rummy_env.cards import NAMES, names_in
+from rummy_env import Agent, Follower, Setup, View, Views
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.game import game_around
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
-from rummy_env.core.view import check_actions
-from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.records.start import all_cards
 
 SETUP = Setup("gin", preset="open_spiel")
+_OPTIONS = SETUP.options
 _DEALS_AT_ONCE = 128  # An OpenSpiel state keeps its whole history as text.
 _THEIR_ACTIONS = {move: action for action, move in PLAIN_MOVES.items()}
 _COUNTS = ("could_lay_off", "laid_off", "could_meld_on_gin", "melded_on_gin", "refused_knocks")
@@ -100,10 +100,26 @@ class Hand:
         self._deck, self._seat, self._counts = iter(deck), seat, counts
         self._bot = new_bot(their_game(), 1 - seat)
         self._deal()
+        self.follower = Follower(SETUP.game, seat, **_OPTIONS)
+        self.follower.see(
+            f"seat {SETUP.rules.first_dealer} deals\nseat {seat} is dealt {self._cards_of(seat)}\n"
+            f"{CARDS[self.state.upcard()]} is turned up"
+        )
 
     def _deal(self) -> None:
         while self.state.is_chance_node():
-            self._apply(NUMBERS[next(self._deck)])
+            self._drawn = next(self._deck)
+            self._apply(NUMBERS[self._drawn])
+
+    def _cards_of(self, seat: int) -> str:
+        return " ".join(CARDS[card] for card in self.state.hands()[seat])
+
+    def _tell(self, seat: int, move: str) -> str:
+        is_own_draw = seat == self._seat and move == "draw stock"
+        self.follower.see(f"seat {seat}: {move} {self._drawn * is_own_draw}")
+        if move.startswith("knock"):
+            self.follower.see(f"seat {1 - self._seat} shows {self._cards_of(1 - self._seat)}")
+        return move
 
     def _apply(self, action: int) -> None:
         self.state.apply_action_with_legality_check(action)
@@ -112,7 +128,10 @@ class Hand:
         return self.state.current_phase().name == phase
 
     def bot_moves(self) -> str:
-        """The bot's next move, as ours."""
+        """Let the bot move, and return its move as ours."""
+        return self._tell(1 - self._seat, self._bots_move())
+
+    def _bots_move(self) -> str:
         if self._at("WALL"):  # There a knock also takes the card, which is a move of its own to us.
             action = self._bot.step(self.state)
             self._apply(action)
@@ -134,10 +153,10 @@ class Hand:
                 return self.agent_moves("pass" if at_wall else f"discard {card}")
             self._apply(KNOCK)
             if at_wall:
-                return move
+                return self._tell(self._seat, move)
         self._apply(_THEIR_ACTIONS[move] if move in _THEIR_ACTIONS else NUMBERS[card])
         self._deal()
-        return move
+        return self._tell(self._seat, move)
 
     def finish(self) -> float:
         """After any knock, lay the cards out. Returns the agent's points."""
@@ -179,36 +198,31 @@ class Hand:
             self._counts["laid_off"] += bool(state.layoffs())
 
 
-def _deck(state: Any) -> list[str]:
-    play = state["public"]["play"]
-    undealt = [play["upcard"], *state["stock"][: play["stock_size"]][::-1]]
-    held = [card for hand in state["hands"][:2] for card in names_in(hand)]
-    return held + [NAMES[card] for card in undealt]
+def _decks(rngs: Array) -> list[list[str]]:
+    """Those of a tournament's deals, as `Game` takes them in `decks`."""
+    states = States.undealt(SETUP, len(rngs), rngs)
+    states.deal(states.all_rows)
+    dealt = (all_cards(game_around(states.take([row]))) for row in states.all_rows)
+    return [" ".join([*own["hands"], own["discard"], own["stock"]]).split() for own in dealt]
 
 
-def _play(
-    states: States, name: str, agent: Agent, seat: int, counts: Counter[str]
-) -> tuple[list[float], Array]:
-    """The agent's points in each hand, by OpenSpiel's score and by ours."""
-    hands = [Hand(_deck(state), seat, counts) for state in states.records]
-    rows, ours = states.all_rows, np.zeros(len(hands))
-    while len(rows):
-        is_mine = states.to_move[rows] == seat
-        mine, bots = rows[is_mine], rows[~is_mine]
-        moves = {row: hands[row].bot_moves() for row in bots}
-        if len(mine):
-            chosen = checked_actions(agent, name, states.look(mine), mine)
-            for row, action in zip(mine, chosen, strict=True):
-                moves[row] = hands[row].agent_moves(SETUP.actions[action].name)
-        actions = np.array([our_actions()[moves[row]] for row in rows])
-        check_actions(states.look(rows), actions, rows)
-        rewards, reasons, statuses = states.advance(rows, actions)
-        ours[rows] += rewards[:, seat]
-        counts["stalls"] += sum(
-            SETUP.end_reasons[r] in spec_of(SETUP).stall_reasons for r in reasons
-        )
-        rows = rows[statuses == Status.PLAYING.value]
-    return [hand.finish() for hand in hands], ours
+def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
+    """Returns the agent's last view of each."""
+    views, rows = [hand.follower.view() for hand in hands], list(range(len(hands)))
+    while rows:
+        mine = [row for row in rows if views[row].to_move == views[row].seat]
+        for row in sorted(set(rows) - set(mine)):
+            hands[row].bot_moves()
+        if mine:
+            asked = Views.of([views[row] for row in mine])
+            for row, action in zip(
+                mine, checked_actions(agent, name, asked, np.array(mine)), strict=True
+            ):
+                hands[row].agent_moves(SETUP.actions[action].name)
+        for row in rows:
+            views[row] = hands[row].follower.view()
+        rows = [row for row in rows if not views[row].is_over]
+    return views
 
 
 def duel(
@@ -220,11 +234,13 @@ def duel(
     deal_rngs, agent_seeds = generators(seed, deals), np.random.default_rng(seed)
     for start in range(0, deals, _DEALS_AT_ONCE):
         chunk = slice(start, min(start + _DEALS_AT_ONCE, deals))
+        decks = _decks(deal_rngs[chunk])
         for seat in range(2):
-            states = States.undealt(SETUP, chunk.stop - start, deal_rngs[chunk])
-            states.deal(states.all_rows)
-            player = agent.with_seed(int(agent_seeds.integers(2**63)))
-            theirs[chunk, seat], ours[chunk, seat] = _play(states, name, player, seat, counts)
+            hands = [Hand(deck, seat, counts) for deck in decks]
+            ends = _play(hands, name, agent.with_seed(int(agent_seeds.integers(2**63))))
+            theirs[chunk, seat] = [hand.finish() for hand in hands]
+            ours[chunk, seat] = [end.points[seat] - end.points[1 - seat] for end in ends]
+            counts["stalls"] += sum(end.end_reason in spec_of(SETUP).stall_reasons for end in ends)
             progress(chunk.stop - start)
     typical = 0 if isinstance(agent, OpenSpielAgent) else spec_of(SETUP).typical_points
     return Outcome(

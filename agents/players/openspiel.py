@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from rummy_env import Agent, InvalidInput, Setup, View
+from rummy_env import Agent, InvalidInput, View
 from rummy_env.core.view import as_view, mover_masks, views_of
 
 NAME = "openspiel"
@@ -40,11 +40,6 @@ def their_melds() -> Any:
 def new_bot(game: Any, seat: int) -> Any:
     """A bot remembers that it has knocked, so it serves for one hand."""
     return library().make_simple_gin_rummy_bot(game.get_parameters(), seat)
-
-
-@functools.cache
-def our_actions() -> dict[str, int]:
-    return {action.name: number for number, action in enumerate(Setup("gin").actions)}
 
 
 def bots_move(bot: Any, state: Any) -> str:

@@ -1,6 +1,7 @@
 """Nothing that a seat is shown may depend on cards that it cannot know."""
 
 import contextlib
+import pickle
 import random
 from collections import Counter
 
@@ -29,7 +30,7 @@ from tests.support.players import Style, choose, random_style
 def shown_to(seat, start, actions):
     """All that the interfaces give a seat after some moves."""
     setup, agent = start.setup, f"player_{seat}"
-    env = rummy_env.raw_env(setup.game, render_mode="ansi", **setup.options)
+    env = rummy_env.raw_env(setup.game, render_mode="ansi", history=50, **setup.options)
     env.reset(options={"game": start})
     for action in actions:
         env.step(action)
@@ -42,6 +43,8 @@ def shown_to(seat, start, actions):
         "picture": view._repr_svg_(),
         "names": [view.action_name(action) for action in view.legal_actions()],
         "bytes": view_bytes(view),
+        "events": (env.game.events(seat), env.game.information_state(seat)),
+        "memory": pickle.dumps(view._views._memories),
     }
 
 
@@ -139,7 +142,9 @@ def test_the_comparison_notices_a_change_to_the_seat_s_own_cards(name):
     game = rummy_env.Game(name, seed=0)
     twin = rearranged(game, hands_of(game)[::-1], stock_of(game))
     ours, theirs = shown_to(game.to_move, game, []), shown_to(game.to_move, twin, [])
-    assert all(ours[part] != theirs[part] for part in ("arrays", "text", "bytes"))
+    assert all(
+        ours[part] != theirs[part] for part in ("arrays", "text", "bytes", "events", "memory")
+    )
 
 
 @pytest.mark.parametrize("name", GAMES)

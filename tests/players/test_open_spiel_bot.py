@@ -15,7 +15,7 @@ from agents.players.openspiel import CARDS, NUMBERS, OpenSpielAgent, their_melds
 from rummy_env import Game, IllegalMove, InvalidInput
 from tests.oracles import gin as oracle
 from tests.oracles.cards import DECK
-from tests.support.hidden import hands_of, rearranged, stock_of
+from tests.support.hidden import hands_of, stock_of, view_bytes
 
 KNOCKER = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
 GIN = "4h 5h 6h 7h 9c 9d 9h Js Qs Ks"
@@ -88,6 +88,7 @@ def test_the_agent_moves_as_the_bot_does_in_a_whole_game_of_its_own():
             else:  # It never knocks, so that the bot plays on.
                 move = hand.agent_moves(game.action_name(rng.choice(game.legal_actions()[:2])))
             game.play(move)
+            assert view_bytes(hand.follower.view()) == view_bytes(game.view(0))
     assert seen.keys() == {"draw stock", "draw discard", "pass", "discard", "knock"}
 
 
@@ -205,8 +206,8 @@ def test_the_bot_knocks_at_the_wall_in_both_engines():
     mine = ["3c", "3d", "3h", "3s", "4c", "4d", "4h", "4s", "5d", "5h"]
     bots, last = ["Ac", "Ad", "Ah", "As", "2c", "2d", "2h", "2s", "5c", "6d"], ["5s", "6c", "7c"]
     upcard, *stock = [card for card in DECK if card not in mine + bots + last] + last
-    game = rearranged(Game("gin", preset="open_spiel", seed=0), [mine, bots], stock, upcard)
-    hand, moves = Hand([*mine, *bots, upcard, *stock], 0, Counter()), []
+    deck = [*mine, *bots, upcard, *stock]
+    game, hand, moves = Game("gin", preset="open_spiel", decks=[deck]), Hand(deck, 0, Counter()), []
     while not game.is_over:
         view = game.view()
         if view.seat == 1:

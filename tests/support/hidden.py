@@ -1,5 +1,6 @@
 """Reading and writing the cards that no seat sees: the tests' one door to the private state."""
 
+from rummy_env.core.past import Past
 from tests.oracles.cards import DECK, RANKS, SUITS
 from tests.support.games import ONE_DECK
 
@@ -57,6 +58,8 @@ def rearranged(game, hands, stock, upcard=None):
         play["pile"][0] = play["upcard"] = play["first_upcard"] = _CODES[upcard]
         play["face_up"] = _board([upcard])
     twin._mover = twin.setup._spec.view_class(twin._states.look(twin._states.all_rows))
+    if not game.moves:  # Its events then come from these cards too.
+        twin._past, twin._seal = Past(twin._states.copy(), game._past._opening), None
     return twin
 
 
