@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from agents.players.loading import VERSIONED, load
+from agents.players.loading import VERSIONED, load, temperature_of
 from agents.players.network.agent import PPOAgent
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.own import OwnAgent
@@ -163,7 +163,7 @@ def _player_of(team: Team, given: Any) -> object:
     if team.is_group:
         return frozenset(map(_identity, given))
     if isinstance(agent, ScriptedAgent | PretrainedAgent):
-        return split_name(agent.name)[0], team.version
+        return split_name(agent.name)[0], team.version, temperature_of(agent)
     return _identity(given)
 
 

@@ -14,12 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Entrant, Team, unwrapped
 from agents.arena.play import EPISODE, Forfeit, Outcome
 from agents.arena.schedule import Block
 from agents.files import check_format, read_text, reading
 from agents.players.importing import Source
+from agents.players.loading import temperature_of
 from agents.players.network.agent import PPOAgent
+from agents.players.sb3 import SB3Agent, zip_of
 from rummy_env import InvalidInput
 
 FORMAT = 1
@@ -97,19 +99,22 @@ def _digest(content: bytes) -> str:
 
 
 def _versioned_name(entrant: Entrant) -> str:
-    return str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+    name = str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+    temperature = temperature_of(unwrapped(entrant.agent))
+    return f"{name} at {temperature}" if temperature else name
 
 
 def _contents(entrant: Entrant) -> str | None:
     """A digest of the weights or the file behind a name, where there is one."""
     if isinstance(entrant.agent, PPOAgent):
         return entrant.agent.checkpoint.digest[:_DIGEST_SIZE]
-    name = str(entrant.name)
-    files = [name.partition(":")[2]] if name.lower().startswith("sb3:") else []
-    if source := Source.parse(name):
-        module = sys.modules.get(source.module)
-        files.append(getattr(module, "__file__", None) or str(source.folder / source.module))
-    return next((_digest(Path(f).read_bytes()) for f in files if Path(f).is_file()), None)
+    if isinstance(model := unwrapped(entrant.agent), SB3Agent):
+        return _digest(zip_of(model))
+    if not (source := Source.parse(str(entrant.name))):
+        return None
+    module = sys.modules.get(source.module)
+    file = Path(getattr(module, "__file__", None) or source.folder / source.module)
+    return _digest(file.read_bytes()) if file.is_file() else None
 
 
 def _checksum(entry: Mapping[str, Any]) -> int:

@@ -1,6 +1,7 @@
 """From a name to an agent."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,24 @@ from agents.players import openspiel, sb3
 from agents.players.importing import Source
 from agents.players.network import checkpoint, pretrained
 from agents.players.network.agent import PPOAgent
+from agents.players.opinions import NetworkAgent
 from agents.players.own import OwnAgent
 from agents.players.scripted.agent import ScriptedAgent, baseline_names
 from agents.players.search import SearchAgent
-from agents.players.versions import SEARCH, is_versioned, split_name, version_named
+from agents.players.versions import (
+    SEARCH,
+    TEMPERATURE,
+    is_versioned,
+    split_name,
+    temperature_in,
+    version_named,
+)
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.errors import flag, optional_seed
+from rummy_env.errors import flag, one_of, optional_seed
 
 VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
-OUR_AGENTS = (*VERSIONED, PPOAgent)
+OUR_AGENTS = (*VERSIONED, NetworkAgent)
+_SETTINGS_AT_THE_END = re.compile(r":\s*\w+\s*=[^:/\\]*$")
 
 
 def baselines(game: str) -> tuple[str, ...]:
@@ -43,6 +53,8 @@ def load(
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
             "file.py:object" for an agent, a class, a function of a View, or a function of an
             observation and a mask; or such a class, object or function itself.
+            A network samples from its policy if its name gives a temperature, as in
+            "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
         other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
@@ -60,25 +72,32 @@ def load(
     text, (word, settings) = str(name), split_name(name)
     if is_versioned(name, setup.game):
         ours = _versioned(text, setup.game, seed, other_rules)
-        if "version" in settings:
-            ours.name = f"{word}:version={ours.version}"
+        named = [f"version={ours.version}"] * ("version" in settings) + _temperature_named(ours)
+        ours.name = f"{word}:{','.join(named)}" if named else word
         if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
             ours.agent_for(setup).network_for(setup)
         return ours
     if word == openspiel.NAME and not settings:
         return openspiel.OpenSpielAgent(setup.game)
     if word == sb3.PREFIX and ":" in text:
-        model = sb3.SB3Agent(text.partition(":")[2].strip(), setup.game)
+        file, temperature = _path_and_temperature(text.partition(":")[2].strip())
+        model = sb3.SB3Agent(file, setup.game, temperature)
+        model.name = ":".join([model.name, *_temperature_named(model)])
         if knows_rules:
             model._observation_for(setup)
-        return model
-    _refuse_bare_code(text)
-    if text and checkpoint.names_one(Path(text)):
-        agent = PPOAgent(text, checkpoint.load(Path(text)), "allow" if other_rules else "refuse")
+        return model.with_seed(seed)
+    path, temperature = _path_and_temperature(text)
+    _refuse_bare_code(path)
+    if path and checkpoint.names_one(Path(path)):
+        saved, on_other_rules = checkpoint.load(Path(path)), "allow" if other_rules else "refuse"
+        agent = PPOAgent(path, saved, on_other_rules, temperature)
+        agent.name = ":".join([path, *_temperature_named(agent)])
         agent.check_game(setup.game)
         if knows_rules:
             agent.network_for(setup)
-        return agent
+        return agent.with_seed(seed)
+    if path != text:
+        raise InvalidInput(f"{path!r:.200} is no run folder or checkpoint, so has no temperature")
     if source := Source.parse(text):
         return OwnAgent.imported(source).with_seed(seed)
     names = ", ".join(baselines(setup.game))
@@ -92,13 +111,36 @@ def load(
 def _versioned(
     name: str, game: str, seed: int | None, other_rules: bool
 ) -> ScriptedAgent | SearchAgent | pretrained.PretrainedAgent:
-    word, _ = split_name(name)
+    word, settings = split_name(name)
     if word == SEARCH:
         return SearchAgent.parse(name, game, seed)
     version = version_named(name, game)
     if word == pretrained.NAME:
-        return pretrained.PretrainedAgent(game, other_rules=other_rules)
+        temperature = temperature_in(settings)
+        ppo = pretrained.PretrainedAgent(game, other_rules=other_rules, temperature=temperature)
+        return ppo.with_seed(seed)
     return ScriptedAgent(word, game, seed, version)
+
+
+def _path_and_temperature(text: str) -> tuple[str, float]:
+    """From "runs/mine:temperature=1", unless a file has that very name."""
+    found = _SETTINGS_AT_THE_END.search(text)
+    if not found or checkpoint.names_one(Path(text)):
+        return text, 0.0
+    _, settings = split_name(found[0])
+    for key in settings:
+        one_of("network setting", key, [TEMPERATURE])
+    return text[: found.start()], temperature_in(settings)
+
+
+def temperature_of(agent: Agent) -> float:
+    return agent.temperature if isinstance(agent, NetworkAgent) else 0.0
+
+
+def _temperature_named(agent: Agent) -> list[str]:
+    """As a setting in its name, if it has one."""
+    temperature = temperature_of(agent)
+    return [f"{TEMPERATURE}={temperature}".removesuffix(".0")] if temperature else []
 
 
 def usual_agent(setup: Setup) -> str:

@@ -1,9 +1,16 @@
-"""What an agent with a policy and a value can say beyond its choice."""
+"""What all networks share: an opinion of a position, and play by it at a temperature."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
-from rummy_env import Agent, Views
+import numpy as np
+
+from rummy_env import Agent, InvalidInput, Setup, View, Views
+from rummy_env.core.view import mover_masks
+from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 
 
@@ -16,14 +23,90 @@ class ValueUnit(NamedTuple):
     """So many of them make 1 of the network's output."""
 
 
-class Opinions(NamedTuple):
+@dataclass(frozen=True)
+class Opinion:
+    """What a network makes of some positions."""
+
     probabilities: Array
-    """A row for each view, and a column for each action."""
+    """float64 [views, actions]: its policy, whatever its temperature. Illegal actions have 0."""
     values: Array
-    unit: ValueUnit
+    """float32 [views]: what it expects the seat to earn."""
+    value_unit: str
+    """Of the values, as in "points"; empty if the network's files do not say."""
+    value_meaning: str
+    """A sentence on what the values stand for."""
 
 
 class NetworkAgent(Agent, ABC):
+    """An agent with a policy and a value: "ppo", a checkpoint, a run folder or an "sb3:" model."""
+
+    def __init__(self, temperature: float = 0.0) -> None:
+        self._temperature = temperature
+        self._rng = np.random.default_rng()
+
+    @property
+    def temperature(self) -> float:
+        """At 0 it plays its likeliest action. Otherwise it samples, with its logits divided by
+        this. The name sets it, as in "ppo:temperature=1"."""
+        return self._temperature
+
+    def opinion(self, views: Views | Sequence[View]) -> Opinion:
+        """Its policy and value for each view. Raises `IllegalMove` for a seat not to move."""
+        views = _of_movers(views)
+        (logits, values), unit = self._logits_and_values(views), self._unit_for(views.setup)
+        return Opinion(_softmax(logits, 1.0), values * unit.per_output, unit.name, unit.meaning)
+
+    def action_probabilities(self, views: Views | Sequence[View]) -> Array:
+        """float64 [views, actions]: the chance that `act` gives each action. At temperature 0,
+        all of it is on the likeliest action, and among equals on the one of the lowest number."""
+        logits = self._logits(_of_movers(views))
+        if self._temperature:
+            return _softmax(logits, self._temperature)
+        return (np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]).astype(np.float64)
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        """One legal action for each view, by the chances of `action_probabilities`."""
+        logits = self._logits(_of_movers(Views.of(views)))
+        if not self._temperature:
+            return logits.argmax(axis=1)
+        running = _softmax(logits, self._temperature).cumsum(axis=1)
+        # Scaled by the total, so that rounding cannot carry a draw past the last legal action.
+        return (running > self._rng.random((len(running), 1)) * running[:, -1:]).argmax(axis=1)
+
+    def with_seed(self, seed: int | None) -> Self:
+        """The same network, sampling from a generator of its own."""
+        seed = optional_seed(seed)
+        return self._with_generator(np.random.default_rng(seed)) if self._temperature else self
+
+    def _branch(self) -> Self:
+        return self._with_generator(copy.deepcopy(self._rng)) if self._temperature else self
+
+    def _with_generator(self, rng: np.random.Generator) -> Self:
+        twin = copy.copy(self)
+        twin._rng = rng
+        return twin
+
+    def _logits(self, views: Views) -> Array:
+        return self._logits_and_values(views)[0]
+
     @abstractmethod
-    def opinions(self, views: Views) -> Opinions:
-        """For views of seats that are to move. Its choice is the likeliest action."""
+    def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
+        """An illegal action's logit is -inf. The values are the network's raw output."""
+
+    @abstractmethod
+    def _unit_for(self, setup: Setup) -> ValueUnit: ...
+
+
+def _of_movers(views: Views | Sequence[View]) -> Views:
+    if isinstance(views, View):
+        raise InvalidInput("expected Views or a list of them; for one view, give [view]")
+    views = Views.of(views)
+    mover_masks(views)
+    return views
+
+
+def _softmax(logits: Array, temperature: float) -> Array:
+    behind = logits.astype(np.float64) - logits.max(axis=1, keepdims=True)
+    with np.errstate(over="ignore", under="ignore"):
+        odds = np.exp(behind / temperature)
+    return odds / odds.sum(axis=1, keepdims=True)

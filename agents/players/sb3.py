@@ -4,15 +4,16 @@ import functools
 import importlib.util
 import io
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from agents.files import reading
-from agents.players.opinions import NetworkAgent, Opinions, ValueUnit
-from rummy_env import InvalidInput, Setup, View, Views
+from agents.players.opinions import NetworkAgent, ValueUnit
+from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import OBSERVATIONS, layout_of
-from rummy_env.core.view import mover_masks
+from rummy_env.core.view import masks_of
 from rummy_env.jit import Array
 
 PREFIX = "sb3"
@@ -23,9 +24,10 @@ _UNIT = ValueUnit("", "The model's discounted return, in the rewards that it was
 
 
 class SB3Agent(NetworkAgent):
-    """Plays the model's most likely legal action. It pickles as the zip's bytes."""
+    """It pickles as the zip's bytes."""
 
-    def __init__(self, file: str, game: str) -> None:
+    def __init__(self, file: str, game: str, temperature: float = 0.0) -> None:
+        super().__init__(temperature)
         self.name, self._game = f"{PREFIX}:{file}", game
         if not file:
             raise InvalidInput(f"name the model's file, as in {PREFIX}:model.zip")
@@ -57,24 +59,32 @@ class SB3Agent(NetworkAgent):
             "choose the game and rules that it was trained on"
         )
 
-    def act(self, views: Views | Sequence[View]) -> Array:
-        views = Views.of(views)
-        actions, _ = _policy(self._content).predict(
-            views.encode(self._observation_for(views.setup)),
-            action_masks=mover_masks(views).astype(bool),
-            deterministic=True,
-        )
-        return actions
+    def _rows(self, views: Views) -> Any:
+        observations = views.encode(self._observation_for(views.setup))
+        return _policy(self._content).obs_to_tensor(observations)[0]
 
-    def opinions(self, views: Views) -> Opinions:
+    def _logits(self, views: Views) -> Array:
         import torch
 
-        policy = _policy(self._content)
-        rows, _ = policy.obs_to_tensor(views.encode(self._observation_for(views.setup)))
+        rows, is_legal = self._rows(views), masks_of(views).astype(bool)
         with torch.no_grad():
-            choices = policy.get_distribution(rows, mover_masks(views).astype(bool))
-            values = policy.predict_values(rows)
-        return Opinions(choices.distribution.probs.numpy(), values.numpy().ravel(), _UNIT)
+            choices = _policy(self._content).get_distribution(rows, is_legal)
+        # Its own mask is a large number, which a high temperature would wear down.
+        return np.where(is_legal, choices.distribution.logits.numpy(), -np.inf)
+
+    def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
+        import torch
+
+        with torch.no_grad():
+            values = _policy(self._content).predict_values(self._rows(views))
+        return self._logits(views), values.numpy().ravel()
+
+    def _unit_for(self, setup: Setup) -> ValueUnit:
+        return _UNIT
+
+
+def zip_of(agent: SB3Agent) -> bytes:
+    return agent._content
 
 
 @functools.lru_cache(maxsize=16)
@@ -92,4 +102,5 @@ def _policy(content: bytes) -> Any:
             )
     except Exception as error:  # Unpickling can fail in any way.
         raise ValueError(" ".join(f"{type(error).__name__}: {error}".split())) from error
+    model.policy.set_training_mode(False)
     return model.policy

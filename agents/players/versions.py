@@ -1,13 +1,16 @@
 """Versions of our agents. Once released, a version plays the same for ever."""
 
+import contextlib
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from agents.players.scripted.agent import baseline_names, styles_of
-from rummy_env.errors import one_of, whole_number
+from rummy_env.errors import one_of, real_number, whole_number
 
 PRETRAINED, SEARCH = "ppo", "search"
 SEARCH_SCRIPT = "expert"
+TEMPERATURE = "temperature"
+_HOTTEST = 1_000_000
 
 Settings = dict[str, str]
 
@@ -44,11 +47,19 @@ def number_in(settings: Settings, key: str, low: int, high: int | None) -> int |
     return whole_number(key, int(text) if text.isdecimal() and len(text) < 40 else text, low, high)
 
 
+def temperature_in(settings: Settings) -> float:
+    given: str | float = settings.get(TEMPERATURE, 0.0)
+    with contextlib.suppress(ValueError):
+        given = float(given)
+    return abs(real_number(TEMPERATURE, given, 0, _HOTTEST))  # Not -0.
+
+
 def version_named(name: str, game: str, other_settings: Collection[str] = ()) -> int:
     """The version that a name such as "expert:version=1" asks for; if it is bare, the newest."""
     word, settings = split_name(name)
+    known = [*other_settings, *[TEMPERATURE] * (word == PRETRAINED), "version"]
     for key in settings:
-        one_of(f"{word} setting", key, [*other_settings, "version"])
+        one_of(f"{word} setting", key, known)
     newest = newest_versions(game)[word]
     what = f"the version of {game}'s {word}"
     return number_in({what: settings.get("version", str(newest))}, what, 1, newest) or newest

@@ -121,12 +121,14 @@ def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
     rows = states.all_rows
     while len(rows):
         views, is_first = states.look(rows), states.match["hands_played"][rows] == 0
-        probabilities, values, unit = ppo.opinions(views)
-        seen.append((rows[is_first], views.seat[is_first], values[is_first]))
-        earned[rows] += states.advance(rows, probabilities.argmax(axis=1)).rewards
+        opinion = ppo.opinion(views)
+        seen.append((rows[is_first], views.seat[is_first], opinion.values[is_first]))
+        earned[rows] += states.advance(rows, opinion.probabilities.argmax(axis=1)).rewards
         rows = rows[states.match["status"][rows] == 0]
     games, seats, values = map(np.concatenate, zip(*seen, strict=True))
-    outcomes = {"points": earned, "% of a match": 100.0 * states.match["winners"]}[unit.name]
+    outcomes = {"points": earned, "% of a match": 100.0 * states.match["winners"]}[
+        opinion.value_unit
+    ]
     assert np.polyfit(values, outcomes[games, seats], 1)[0] == pytest.approx(1, abs=0.4)
 
 

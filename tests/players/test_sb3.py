@@ -39,7 +39,8 @@ def views_in(observation):
 
 def test_its_opinions_are_what_the_model_learns_from(saved):
     views, policy = views_in("features"), MaskablePPO.load(saved).policy
-    probabilities, values, _ = agents.load(f"sb3:{saved}", "gin").opinions(views)
+    opinion = agents.load(f"sb3:{saved}", "gin").opinion(views)
+    probabilities, values = opinion.probabilities, opinion.values
     actions = views.action_mask.argmax(axis=1)
     with torch.no_grad():
         expected, logarithms, _ = policy.evaluate_actions(
@@ -48,6 +49,16 @@ def test_its_opinions_are_what_the_model_learns_from(saved):
     assert values == pytest.approx(expected.numpy().ravel())
     assert probabilities[np.arange(len(views)), actions] == pytest.approx(logarithms.exp().numpy())
     assert not probabilities[views.action_mask == 0].any()
+
+
+def test_it_samples_legal_actions_by_its_seed_at_any_temperature(saved):
+    views, name = views_in("features"), f"sb3:{saved}:temperature=1000000"
+    agent, legal = agents.load(name, "gin", seed=1), views.action_mask
+    assert agent.name == name
+    uniform = legal / legal.sum(axis=1, keepdims=True)
+    assert agent.action_probabilities(views) == pytest.approx(uniform, rel=1e-4, abs=0)
+    actions = agent.act(views).tolist()
+    assert actions == agent.with_seed(1).act(views).tolist() != agent.act(views).tolist()
 
 
 @pytest.mark.parametrize(("own", "other"), [("features", "planes"), ("planes", "features")])

@@ -35,11 +35,12 @@ def mind_data(entrant: Entrant, steps: Sequence[Step], seats: Sequence[int]) -> 
         return mind
     agent, views = entrant.agent.with_seed(0), Views.of([view for view, _ in asked.values()])
     if isinstance(agent, NetworkAgent):
-        probabilities, values, unit = agent.opinions(views)
-        mind["unit"] = {"name": unit.name, "meaning": unit.meaning}
+        opinion = agent.opinion(views)
+        mind["unit"] = {"name": opinion.value_unit, "meaning": opinion.value_meaning}
+        each = zip(asked.values(), opinion.probabilities, opinion.values, strict=True)
         thoughts = [
             _weighed(*decision, own) | {"value": round(float(value), 3)}
-            for decision, own, value in zip(asked.values(), probabilities, values, strict=True)
+            for decision, own, value in each
         ]
     else:
         choices, errors = ask(agent, views)

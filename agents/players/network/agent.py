@@ -1,29 +1,30 @@
 """A trained network as an agent. It runs on numpy alone."""
 
 import dataclasses
+import functools
 import warnings
-from collections.abc import Sequence
-
-import numpy as np
 
 from agents.players.network.blueprint import Blueprint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.forward import Network
 from agents.players.network.value_unit import value_unit
-from agents.players.opinions import NetworkAgent, Opinions
-from rummy_env import InvalidInput, Setup, View, Views
+from agents.players.opinions import NetworkAgent, ValueUnit
+from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import spec_of
-from rummy_env.core.view import mover_masks
 from rummy_env.jit import Array
 
 
 class PPOAgent(NetworkAgent):
-    """Plays the network's most likely legal action.
+    """`on_other_rules` than it was trained for, it can "refuse", "warn" or "allow"."""
 
-    `on_other_rules` than it was trained for, it can "refuse", "warn" or "allow".
-    """
-
-    def __init__(self, name: str, checkpoint: Checkpoint, on_other_rules: str = "refuse") -> None:
+    def __init__(
+        self,
+        name: str,
+        checkpoint: Checkpoint,
+        on_other_rules: str = "refuse",
+        temperature: float = 0.0,
+    ) -> None:
+        super().__init__(temperature)
         self.name = name
         self.checkpoint, self._on_other_rules = checkpoint, on_other_rules
         self._networks: dict[Setup, Network] = {}
@@ -60,18 +61,16 @@ class PPOAgent(NetworkAgent):
             raise InvalidInput(f"{trained}; choose those rules, or allow others with {flag}")
         warnings.warn(f"{trained}; it plays on, and {flag} silences this", stacklevel=1)
 
-    def act(self, views: Views | Sequence[View]) -> Array:
-        views = Views.of(views)
-        mover_masks(views)
-        logits, _ = self.network_for(views.setup)(views)
-        return logits.argmax(axis=1)
+    def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
+        return self.network_for(views.setup)(views)
 
-    def opinions(self, views: Views) -> Opinions:
-        logits, values = self.network_for(views.setup)(views)
-        odds, unit = (
-            np.exp(logits - logits.max(axis=1, keepdims=True)),
-            value_unit(self.checkpoint),
-        )
-        if views.setup.rules != self.checkpoint.setup.rules:
-            unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
-        return Opinions(odds / odds.sum(axis=1, keepdims=True), values * unit.per_output, unit)
+    @functools.cached_property
+    def _unit(self) -> ValueUnit:
+        """Finding it reads a file."""
+        return value_unit(self.checkpoint)
+
+    def _unit_for(self, setup: Setup) -> ValueUnit:
+        if setup.rules == self.checkpoint.setup.rules:
+            return self._unit
+        meaning = f"{self._unit.meaning} It was trained under other rules."
+        return self._unit._replace(meaning=meaning)

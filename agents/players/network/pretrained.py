@@ -1,13 +1,12 @@
 """The trained agents that come with the package."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
-from agents.players.opinions import NetworkAgent, Opinions
+from agents.players.opinions import NetworkAgent, ValueUnit
 from agents.players.versions import PRETRAINED
-from rummy_env import InvalidInput, Setup, View, Views
+from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
 
 NAME = PRETRAINED
@@ -33,7 +32,8 @@ class PretrainedAgent(NetworkAgent):
 
     name, version = NAME, 1
 
-    def __init__(self, game: str, *, other_rules: bool = False) -> None:
+    def __init__(self, game: str, *, other_rules: bool = False, temperature: float = 0.0) -> None:
+        super().__init__(temperature)
         self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
         self._agents: dict[str, PPOAgent] = {}
 
@@ -45,9 +45,8 @@ class PretrainedAgent(NetworkAgent):
             self._agents[setup.preset] = PPOAgent(NAME, saved, self._on_other_rules)
         return self._agents[setup.preset]
 
-    def act(self, views: Views | Sequence[View]) -> Array:
-        views = Views.of(views)
-        return self.agent_for(views.setup).act(views)
+    def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
+        return self.agent_for(views.setup)._logits_and_values(views)
 
-    def opinions(self, views: Views) -> Opinions:
-        return self.agent_for(views.setup).opinions(views)
+    def _unit_for(self, setup: Setup) -> ValueUnit:
+        return self.agent_for(setup)._unit_for(setup)
