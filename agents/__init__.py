@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from agents.apps.dataset import write_dataset
     from agents.apps.replay.page import write_replay
-    from agents.arena import Result, Standing, Tournament, evaluate, tournament
+    from agents.arena import (
+        Difference,
+        Result,
+        Standing,
+        Table,
+        Tournament,
+        evaluate,
+        evaluate_table,
+        tournament,
+    )
     from agents.players.loading import baselines, load
     from agents.players.text import TextAgent
     from agents.training.run import train
@@ -19,13 +28,16 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Difference",
     "Result",
     "RummyVecEnv",
     "Standing",
+    "Table",
     "TextAgent",
     "Tournament",
     "baselines",
     "evaluate",
+    "evaluate_table",
     "load",
     "sweep",
     "tournament",
@@ -36,13 +48,16 @@ __all__ = [
 
 _HOMES = {
     "Agent": "rummy_env",
+    "Difference": "agents.arena",
     "Result": "agents.arena",
     "RummyVecEnv": "agents.training.vec_env",
     "Standing": "agents.arena",
+    "Table": "agents.arena",
     "TextAgent": "agents.players.text",
     "Tournament": "agents.arena",
     "baselines": "agents.players.loading",
     "evaluate": "agents.arena",
+    "evaluate_table": "agents.arena",
     "load": "agents.players.loading",
     "sweep": "agents.training.sweep",
     "tournament": "agents.arena",

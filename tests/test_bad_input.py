@@ -18,6 +18,7 @@ import agents
 import rummy_env
 from agents.cli import _COMMANDS, main
 from agents.cli.arguments import Parser
+from agents.players.opinions import NetworkAgent
 from agents.training.settings import SETTINGS
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.release.add_samples import SAMPLES, TINY
@@ -32,6 +33,7 @@ OPTIONS = ("preset", "episode", "reward", "observation", "players", "max_turns",
 MORE_NAMES = {"settings": (*SETTINGS, "players", "rules", "mix", "agent_versions", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
+RESULTS = (*NOT_MADE_BY_USERS, "Difference", "Table")
 CALLBACKS = {"on_finish", "progress"}
 """What a user's own function raises is passed on as it is."""
 
@@ -76,6 +78,11 @@ def finished_tournament():
     return agents.tournament("gin", ["random", "greedy"], hands=2, workers=1)
 
 
+@functools.cache
+def finished_table():
+    return agents.evaluate_table("gin", ["random", "greedy"], hands=2, workers=1)
+
+
 def _agent(name):
     return lambda: agents.load(name, "gin")
 
@@ -88,6 +95,7 @@ OWNERS = {
     "RummyVecEnv": lambda: after_reset(agents.RummyVecEnv("gin", 2)),
     "RummyVectorEnv": lambda: after_reset(rummy_env.RummyVectorEnv("gin", 2)),
     "Setup": lambda: Setup("gin"),
+    "Table": finished_table,
     "TextAgent": lambda: agents.TextAgent(lambda prompt: "pass"),
     "Tournament": finished_tournament,
     "View": lambda: Game("gin", seed=0).view(),
@@ -95,7 +103,7 @@ OWNERS = {
     "raw_env": lambda: after_reset(rummy_env.raw_env("gin")),
     "Agent": _agent(lambda view: view.legal_actions()[0]),
     **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
-    "checkpoint": lambda: agents.load(SAMPLES / "run", "gin"),
+    "checkpoint": _agent(f"{SAMPLES / 'run'}:temperature=1"),
 }
 """An object of each class that has methods, and of each kind of agent."""
 
@@ -117,6 +125,8 @@ def good_values(name):
     return values | {
         "GameRecord": {"game": game},
         "call": {"name": "setup"},
+        "difference": {"agent": "random", "other": "greedy"},
+        "evaluate_table": {"agents": ["random", ("mine", "greedy")]},
         "from_position": {"hands": hands_of(game)},
         "get_attr": {"name": "setup"},
         "load_records": {"path": SAMPLES / "records" / "gin.jsonl"},
@@ -131,16 +141,17 @@ def parameters_of(function):
 
 def is_called_by_users(name, value):
     is_error = inspect.isclass(value) and issubclass(value, Exception)
-    return callable(value) and not is_error and name not in (*NOT_MADE_BY_USERS, "Agent")
+    return callable(value) and not is_error and name not in (*RESULTS, "Agent")
 
 
 PUBLIC = {name: getattr(each, name) for each in (rummy_env, agents) for name in each.__all__}
 
 
 def methods_of(cls):
-    """The public ones that we wrote. A loaded agent promises only those of `Agent`."""
+    """The public ones that we wrote. A loaded agent promises those of `Agent`, or of a network."""
     is_loaded_agent = issubclass(cls, rummy_env.Agent) and cls not in PUBLIC.values()
-    bases = (rummy_env.Agent if is_loaded_agent else cls).__mro__
+    promised = NetworkAgent if issubclass(cls, NetworkAgent) else rummy_env.Agent
+    bases = (promised if is_loaded_agent else cls).__mro__
     names = {name for base in bases if is_ours(base) for name in vars(base)}
     public = [name for name in sorted(names) if name == "__getitem__" or name[0] != "_"]
     return [name for name in public if callable(getattr(cls, name))]
@@ -279,6 +290,7 @@ GOOD_WORDS = {
     "compile": ["gin"],
     "dataset": ["random", "--out=data.parquet", "--hands=1", "--rule=max_turns=2"],
     "evaluate": ["random", "greedy", "--hands=2", "--workers=1", "--no-replays"],
+    "evaluate --table": ["random", "greedy", "--hands=2", "--workers=1", "--table"],
     "exploit": ["greedy", *_TINY_FLAGS, f"--init={SAMPLES / 'run'}"],
     "openspiel": ["random"],
     "play": ["--opponent=random", "--hint=random", "--port=0"],
@@ -290,8 +302,10 @@ GOOD_WORDS = {
 }
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
-def test_a_command_refuses_wrong_words(command, scratch, capsys):
+@pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table"])
+def test_a_command_refuses_wrong_words(use, scratch, capsys):
+    command = use.split()[0]
+
     def fault_of(words):
         empty(scratch)
         capsys.readouterr()
@@ -305,7 +319,7 @@ def test_a_command_refuses_wrong_words(command, scratch, capsys):
         is_clear = last.startswith("rummy: error: ") and len(last) <= LONGEST_MESSAGE
         return None if status == 0 or (status == 2 and is_clear) else repr(last[:150])
 
-    parser, good = Parser(add_help=False), GOOD_WORDS[command]
+    parser, good = Parser(add_help=False), GOOD_WORDS[use]
     _COMMANDS[command].add_arguments(parser)
     with contextlib.suppress(WorkBegan):
         assert main([command, *good]) == 0

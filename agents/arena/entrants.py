@@ -140,6 +140,16 @@ def enter_teams(setup: Setup, agents: Sequence[Any], **terms: Any) -> list[Team]
     return _told_apart(teams, entries)
 
 
+def enter_table(setup: Setup, agents: Sequence[Any], **terms: Any) -> tuple[list[Team], list[int]]:
+    """The different players, and for each of the `agents` its place among them."""
+    teams = enter_teams(setup, agents, **terms)
+    if groups := [team.name for team in teams if team.is_group]:
+        raise InvalidInput(f"a seat takes one agent, and {groups[0]} is a group")
+    names = [str(team.name).strip() for team in teams]
+    players = list(dict.fromkeys(names))
+    return [teams[names.index(name)] for name in players], list(map(players.index, names))
+
+
 def _told_apart(teams: list[Team], entries: list[Any]) -> list[Team]:
     """One name stands for one player, who may be entered twice. Objects that the user did not
     name, such as two of one class, are numbered."""

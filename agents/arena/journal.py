@@ -16,7 +16,7 @@ import numpy as np
 
 from agents.arena.entrants import Entrant, Team, unwrapped
 from agents.arena.play import EPISODE, Forfeit, Outcome
-from agents.arena.schedule import Block
+from agents.arena.schedule import AnyBlock, Block, SeatedBlock
 from agents.files import check_format, read_text, reading
 from agents.players.importing import Source
 from agents.players.loading import temperature_of
@@ -40,9 +40,9 @@ class Journal:
         self.path = folder / f"tournament-{_digest(json.dumps(terms).encode())}.jsonl"
         members = [member for team in teams for member in team.members]
         self._head = {"format": FORMAT, **terms, "contents": list(map(_contents, members))}
-        self._unsaved: list[tuple[Block, Outcome]] = []
+        self._unsaved: list[tuple[AnyBlock, Outcome]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
-        self.earlier: dict[Block, Outcome] = {}
+        self.earlier: dict[AnyBlock, Outcome] = {}
         if self.path.exists() and self.path.stat().st_size:
             if not resume:
                 raise InvalidInput(
@@ -69,7 +69,7 @@ class Journal:
             message = f"{self.path}: playing again the blocks of {damaged} damaged line(s)"
             warnings.warn(message, stacklevel=1)
 
-    def add(self, block: Block, outcome: Outcome) -> None:
+    def add(self, block: AnyBlock, outcome: Outcome) -> None:
         self._unsaved.append((block, outcome))
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
@@ -121,7 +121,7 @@ def _checksum(entry: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
 
 
-def _line(block: Block, outcome: Outcome) -> str:
+def _line(block: AnyBlock, outcome: Outcome) -> str:
     entry = vars(outcome) | {
         "block": block,
         "episodes": base64.b64encode(outcome.episodes.tobytes()).decode(),
@@ -131,18 +131,19 @@ def _line(block: Block, outcome: Outcome) -> str:
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 
-def _parsed(line: str) -> tuple[Block, Outcome] | None:
+def _parsed(line: str) -> tuple[AnyBlock, Outcome] | None:
     try:
         entry = json.loads(line)
         if entry.pop("checksum") != _checksum(entry):
             return None
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
-    agent, rival, *rest = entry.pop("block")
+    fields: list[Any] = [tuple(f) if isinstance(f, list) else f for f in entry.pop("block")]
+    block = Block(*fields) if len(fields) == len(Block._fields) else SeatedBlock(*fields)
     entry |= {
         "episodes": np.frombuffer(base64.b64decode(entry["episodes"]), EPISODE),
         "endings": np.array(entry["endings"]),
         "moves": np.array(entry["moves"]),
         "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
     }
-    return Block(tuple(agent), tuple(rival), *rest), Outcome(**entry)
+    return block, Outcome(**entry)

@@ -3,7 +3,7 @@
 What is `NotRequired` may also be null. Format 1 lacks most of it, and people cut files down.
 """
 
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -88,6 +88,19 @@ class Precision(TypedDict):
     reached: Number
 
 
+class Difference(TypedDict):
+    """As `agents.Difference`."""
+
+    agent: str
+    other: str
+    against: str | None
+    measure: Literal["points", "win_rate"]
+    deals: Count
+    mean: Number
+    mean_ci: Interval
+    p_value: Share
+
+
 class Document(TypedDict):
     format: int
     game: str
@@ -102,3 +115,4 @@ class Document(TypedDict):
     versions: NotRequired[dict[str, str] | None]
     results: list[Pair]
     agents: NotRequired[list[Overall] | None]
+    differences: NotRequired[list[Difference] | None]

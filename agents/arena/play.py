@@ -5,14 +5,14 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from agents.arena.clock import timed
 from agents.arena.entrants import Entrant
 from agents.arena.forfeits import ask
-from agents.arena.schedule import Block
+from agents.arena.schedule import AnyBlock, Block
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Agent, Setup
 from rummy_env.core.agent import checked_actions
@@ -20,14 +20,11 @@ from rummy_env.core.states import States
 from rummy_env.engine.records import NOBODY, Status
 from rummy_env.jit import Array
 
-AGENT, RIVAL = 0, 1
-"""The two roles in a block."""
-
 FORFEITS_NAMED = 5
 WORST_NAMED = 3
 
 EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
-"""The agent's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
+"""A side's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
 
 
 class Forfeit(NamedTuple):
@@ -40,6 +37,7 @@ class Forfeit(NamedTuple):
 @dataclass(frozen=True)
 class Outcome:
     episodes: Array
+    """Of the agent's side; in a seated block, of one side after another."""
     endings: Array
     """Hands by the role that made the last move, and by end reason."""
     moves: Array
@@ -51,16 +49,16 @@ class Outcome:
     forfeits: list[Forfeit]
     """Each role's first few."""
     worst_actions: list[tuple[int, list[int]]]
-    """The deal and the actions of each role's worst episodes. Compiled play keeps none."""
+    """The deal and the actions of each role's worst episodes, in a pair's play in batches."""
     unwon_hands: int = 0
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that playing a block takes, but for the two agents."""
+    """All that playing a block takes, but for the agents."""
 
     setup: Setup
-    block: Block
+    block: AnyBlock
     seed: int
     deal_rngs: Array
     is_strict: bool = False
@@ -72,18 +70,16 @@ class Job:
         return np.random.Generator(bits).integers(2**63, size=count).tolist()
 
     def play(
-        self, entrant: Entrant, rival: Entrant, check: Callable[[], None] = lambda: None
+        self, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
     ) -> Outcome:
-        """`check` is called often, and may raise to give the block up."""
-        table = _Table(self, check)
-        one, other = entrant.agent, rival.agent
-        if type(one) is ScriptedAgent and type(other) is ScriptedAgent:
-            table.play_compiled([one, other], *self.seeds(1))
+        """The entrants are by role. `check` is called often, and may raise to give the block up."""
+        table = _Table(self, entrants, check)
+        if all(type(entrant.agent) is ScriptedAgent for entrant in entrants):
+            table.play_compiled(*self.seeds(1))
         else:
             with contextlib.ExitStack() as clocks:
-                both = zip([entrant, rival], self.seeds(2), strict=True)
-                agents = [self._seated(player, seed, clocks) for player, seed in both]
-                table.play_in_batches([entrant, rival], agents)
+                seeded = zip(entrants, self.seeds(len(entrants)), strict=True)
+                table.play_in_batches([self._seated(*each, clocks) for each in seeded])
         return table.outcome()
 
     def is_timed(self, entrant: Entrant) -> bool:
@@ -95,9 +91,9 @@ class Job:
             return agent
         return clocks.enter_context(timed(agent, self.move_seconds))
 
-    def actions_in(self, deal: int, one: ScriptedAgent, other: ScriptedAgent) -> list[int]:
+    def actions_in(self, deal: int, entrants: Sequence[Entrant]) -> list[int]:
         """Finds one episode of compiled play again."""
-        return _Table(self).actions_in(deal - self.block.start, [one, other], *self.seeds(1))
+        return _Table(self, entrants).actions_in(deal - self.block.start, *self.seeds(1))
 
 
 @functools.lru_cache(maxsize=16)
@@ -107,30 +103,35 @@ def _undealt(setup: Setup) -> States:
 
 
 class _Table:
-    def __init__(self, job: Job, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, job: Job, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
+    ) -> None:
         setup, block, self._check = job.setup, job.block, check
-        self._job, self._setup, self._side = job, setup, block.side
+        self._job, self._setup, self._entrants = job, setup, entrants
         self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
         self._states.seed(job.deal_rngs)
         self._states.deal(self._states.all_rows)
-        self._roles = np.where(np.arange(setup.players) % setup.sides == block.side, AGENT, RIVAL)
+        self._roles = np.array(block.roles(setup))
         self._earned = np.zeros((block.size, setup.players))
-        self._moves = np.zeros((2, len(setup.actions)), np.int64)
-        self._seconds, self._unwon_hands = [0.0, 0.0], 0
+        self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
+        self._seconds, self._unwon_hands = [0.0] * len(entrants), 0
         self._errors: dict[int, str] = {}
         self._log: list[Array] = []
         """Each batch of moves, as its rows above its actions."""
 
-    def play_compiled(self, agents: Sequence[ScriptedAgent], seed: int) -> None:
-        seated = [agents[role] for role in self._roles]
+    def _baselines_by_seat(self) -> list[ScriptedAgent]:
+        return [cast(ScriptedAgent, self._entrants[role].agent) for role in self._roles]
+
+    def play_compiled(self, seed: int) -> None:
+        seated = self._baselines_by_seat()
         self._earned, moves, self._unwon_hands = play_out(self._states, seated, seed, self._check)
         self._moves = self._by_role(moves)
 
-    def actions_in(self, row: int, agents: Sequence[ScriptedAgent], seed: int) -> list[int]:
-        return actions_played_out(self._states, [agents[role] for role in self._roles], seed, row)
+    def actions_in(self, row: int, seed: int) -> list[int]:
+        return actions_played_out(self._states, self._baselines_by_seat(), seed, row)
 
-    def play_in_batches(self, entrants: Sequence[Entrant], agents: Sequence[Agent]) -> None:
-        states, rows = self._states, self._states.all_rows
+    def play_in_batches(self, agents: Sequence[Agent]) -> None:
+        states, rows, entrants = self._states, self._states.all_rows, self._entrants
         for entrant in entrants:  # Before its clock starts.
             entrant.warm_up(self._setup)
         is_live = np.ones(len(rows), bool)
@@ -161,8 +162,8 @@ class _Table:
         self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
 
     def _by_role(self, by_seat: Array) -> Array:
-        seats = by_seat[: self._setup.players]
-        return np.array([seats[self._roles == role].sum(axis=0) for role in (AGENT, RIVAL)])
+        seats, roles = by_seat[: self._setup.players], range(len(self._entrants))
+        return np.array([seats[self._roles == role].sum(axis=0) for role in roles])
 
     def _worst_actions(self, points: Array) -> list[tuple[int, list[int]]]:
         if not self._log:
@@ -174,20 +175,36 @@ class _Table:
         start = self._job.block.start
         return [(start + row, actions[rows == row].tolist()) for row in worst.tolist()]
 
-    def outcome(self) -> Outcome:
+    def _episodes_of(self, side: int) -> Array:
         match, sides = self._states.match, self._setup.sides
         episodes = np.empty(len(match), EPISODE)
-        episodes["points"], episodes["forfeiter"] = self._earned[:, self._side], NOBODY
-        episodes["won"] = match["winners"][:, self._side]
+        episodes["points"], episodes["forfeiter"] = self._earned[:, side], NOBODY
+        episodes["won"] = match["winners"][:, side]
         episodes["winners"] = sum(match["winners"][:, :sides].T)
-        forfeits: list[list[Forfeit]] = [[], []]
         worst = self._setup.worst_reward
+        for row in self._errors:
+            seat = int(self._states.to_move[row])
+            gains = seat % sides != side
+            points = -worst / (sides - 1) if gains else worst
+            episodes[row] = points, gains, sides - 1, self._roles[seat]
+        return episodes
+
+    def _first_forfeits(self) -> list[Forfeit]:
+        by_role: list[list[Forfeit]] = [[] for _ in self._entrants]
         for row, error in sorted(self._errors.items()):
             seat = int(self._states.to_move[row])
-            role = int(self._roles[seat])
-            points = worst if role == AGENT else -worst / (sides - 1)
-            episodes[row] = points, role == RIVAL, sides - 1, role
-            forfeits[role].append(Forfeit(self._job.block.start + row, seat % sides, role, error))
+            role, side = int(self._roles[seat]), seat % self._setup.sides
+            by_role[role].append(Forfeit(self._job.block.start + row, side, role, error))
+        return [forfeit for own in by_role for forfeit in own[:FORFEITS_NAMED]]
+
+    def outcome(self) -> Outcome:
+        match, block = self._states.match, self._job.block
+        if isinstance(block, Block):
+            episodes = self._episodes_of(block.side)
+            worst_actions = self._worst_actions(episodes["points"])
+        else:
+            episodes = np.concatenate(list(map(self._episodes_of, range(self._setup.sides))))
+            worst_actions = []
         return Outcome(
             episodes=episodes,
             endings=self._by_role(match["endings"].sum(axis=0)),
@@ -195,7 +212,7 @@ class _Table:
             turns=int(match["ending_turns"].sum()),
             truncated=int(np.count_nonzero(match["status"] == Status.TRUNCATED.value)),
             seconds=self._seconds,
-            forfeits=[forfeit for own in forfeits for forfeit in own[:FORFEITS_NAMED]],
-            worst_actions=self._worst_actions(episodes["points"]),
+            forfeits=self._first_forfeits(),
+            worst_actions=worst_actions,
             unwon_hands=self._unwon_hands,
         )

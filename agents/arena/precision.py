@@ -31,13 +31,15 @@ class Precision:
             )
         self.target: float = float(target)
 
-    def play(self, samples_from: Callable[[int], Iterable[Array]], most_deals: int) -> float:
-        """Ask for each pair's samples of more and more deals. Returns the half-width reached."""
+    def play(
+        self, samples_from: Callable[[int], Iterable[Array]], most_deals: int
+    ) -> tuple[int, float]:
+        """Ask for samples of more and more deals. Returns how many, and the half-width reached."""
         deals = min(SMALL_BLOCK, most_deals)  # Fewer could all look alike by chance.
         while True:
             intervals = map(MEASURES[self.measure], samples_from(deals))
             reached = max(high - low for low, high in intervals) / 2
             if reached <= self.target or deals == most_deals:
-                return reached
+                return deals, reached
             growth = min(reached / self.target, math.sqrt(_MOST_GROWTH)) ** 2
             deals = min(most_deals, SMALL_BLOCK * (int(deals * growth) // SMALL_BLOCK + 1))

@@ -1,7 +1,7 @@
 """From a pair's blocks to its figures."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from agents.arena.entrants import Team
 from agents.arena.intervals import mean_interval, rate_interval
-from agents.arena.play import AGENT, EPISODE, WORST_NAMED, Job, Outcome
-from agents.arena.schedule import Block
-from agents.players.scripted.agent import ScriptedAgent
+from agents.arena.outcomes import Columns, as_names
+from agents.arena.play import EPISODE, WORST_NAMED, Job, Outcome
+from agents.arena.schedule import AGENT, Block
 from rummy_env import Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.engine.records import NOBODY
@@ -103,9 +103,32 @@ class Meeting:
 
     @property
     def each_win(self) -> Array:
-        """One win split among the winners, or among all after a draw. Equals get 1 / sides."""
-        split = self._won / np.maximum(self._winners, 1)
-        return np.where(self._is_draw, 1 / self.setup.sides, split)
+        return win_shares(self._won, self._winners, self.setup.sides)
+
+    def samples(self, measure: str) -> Array:
+        return self.wins if measure == "win_rate" else self.points
+
+    def columns(self) -> Columns:
+        """A row for each member, rival, deal and side, in that order."""
+        members, rivals, sides, deals = self.each_points.shape
+        member, rival, deal, side = np.indices((members, rivals, deals, sides)).reshape(4, -1)
+        places, names = (member, rival, side, deal), [self.team.name, self.rivals.name]
+        by_role = names if self.role == AGENT else names[::-1]
+
+        def members_of(team: Team) -> Array:
+            return as_names(each.name if team.is_group else "" for each in team.members)
+
+        return {
+            "deal": deal,
+            "side": side,
+            "agent": as_names([self.team.name]).repeat(len(deal)),
+            "opponent": as_names([self.rivals.name]).repeat(len(deal)),
+            "member": members_of(self.team)[member],
+            "opponent_member": members_of(self.rivals)[rival],
+            "points": self.each_points[places],
+            "win": self.each_win[places],
+            "forfeiter": as_names([*by_role, ""])[self._forfeiters[places]],  # NOBODY is -1.
+        }
 
     @property
     def typical_points(self) -> int:
@@ -114,10 +137,7 @@ class Meeting:
 
     @property
     def endings(self) -> dict[str, int]:
-        counts = np.sum([outcome.endings for outcome in self.outcomes.values()], axis=(0, 1))
-        endings = dict(zip(spec_of(self.setup).end_reasons, counts[1:].tolist(), strict=True))
-        forfeited = int(np.count_nonzero(self._forfeiters != NOBODY))
-        return endings | ({"forfeit": forfeited} if forfeited else {})
+        return count_endings(self.setup, self.outcomes.values(), self._forfeiters)
 
     def _unwon_hands(self) -> int:
         if self.setup.episode == "hand":
@@ -177,16 +197,27 @@ class Meeting:
             if kept := self.outcomes[block].worst_actions:
                 yield dict(kept)[deal]
                 continue
-            both = [self.team.members[member].agent, self.rivals.members[rival].agent]
-            one, other = both if self.role == AGENT else both[::-1]
-            assert isinstance(one, ScriptedAgent) and isinstance(other, ScriptedAgent)
+            both = [self.team.members[member], self.rivals.members[rival]]
             job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
-            yield job.actions_in(deal, one, other)
+            yield job.actions_in(deal, both if self.role == AGENT else both[::-1])
 
     def named(self, member: int, rival: int) -> dict[str, Any]:
         """Which members of groups met."""
         both = [("member", self.team, member), ("opponent_member", self.rivals, rival)]
         return {key: team.members[place].name for key, team, place in both if team.is_group}
+
+
+def win_shares(won: Array, winners: Array, sides: int) -> Array:
+    """One win split among the winners, or among all after a draw. Equals get 1 / sides."""
+    return np.where(winners == 0, 1 / sides, won / np.maximum(winners, 1))
+
+
+def count_endings(setup: Setup, outcomes: Iterable[Outcome], forfeiters: Array) -> dict[str, int]:
+    """Hands by how they ended."""
+    counts = np.sum([outcome.endings for outcome in outcomes], axis=(0, 1))
+    endings = dict(zip(spec_of(setup).end_reasons, counts[1:].tolist(), strict=True))
+    forfeited = int(np.count_nonzero(forfeiters != NOBODY))
+    return endings | ({"forfeit": forfeited} if forfeited else {})
 
 
 def _histogram(points: Array) -> dict[str, list[float]]:

@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from agents.arena.entrants import Team
+from agents.arena.entrants import Entrant, Team
+from agents.arena.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from rummy_env.core.states import States
@@ -18,6 +19,9 @@ _LARGE_BLOCK = 2048
 
 Member = tuple[int, int]
 """A team's number, and a place in that team."""
+
+AGENT, RIVAL = 0, 1
+"""The two roles in a pair's block."""
 
 
 class Block(NamedTuple):
@@ -34,6 +38,40 @@ class Block(NamedTuple):
     @property
     def size(self) -> int:
         return self.stop - self.start
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        """By role."""
+        return self.agent, self.rival
+
+    def roles(self, setup: Setup) -> Sequence[int]:
+        """By seat."""
+        seats = range(setup.players)
+        return [AGENT if seat % setup.sides == self.side else RIVAL for seat in seats]
+
+
+class SeatedBlock(NamedTuple):
+    """The deals from `start` to `stop` in one seating of a table. A team's number is its role."""
+
+    seating: Seating
+    start: int
+    stop: int
+    number: int
+    """Its place among the table's blocks, which take the seatings in turn."""
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return tuple((team, 0) for team in range(max(self.seating) + 1))
+
+    def roles(self, setup: Setup) -> Sequence[int]:
+        return self.seating
+
+
+AnyBlock = Block | SeatedBlock
 
 
 def setup_for(
@@ -52,10 +90,10 @@ def setup_for(
     return Setup(game, **options), USUAL_HANDS if hands is None else hands
 
 
-def count_deals(setup: Setup, episodes: int) -> int:
-    """Each deal is played once from every side, and an interval needs two deals."""
+def count_deals(setup: Setup, episodes: int, seatings: int | None = None) -> int:
+    """Each deal is played in every seating, or else from every side. An interval needs two."""
     what = "matches" if setup.episode == "match" else "hands"
-    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // setup.sides))
+    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // (seatings or setup.sides)))
 
 
 def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
@@ -79,10 +117,22 @@ def blocks_of(
     for (one, agent), (other, rival) in itertools.product(
         enumerate(teams[first].members), enumerate(teams[second].members)
     ):
-        # Slow agents get small blocks, so that an interruption loses little.
-        size = _LARGE_BLOCK if agent.is_compiled and rival.is_compiled else SMALL_BLOCK
+        size = _block_size([agent, rival])
         parts = itertools.product(range(0, deals, size), range(setup.sides))
         for number, (start, side) in enumerate(parts):
             yield Block(
                 (first, one), (second, other), side, start, min(start + size, deals), number
             )
+
+
+def seated_blocks(
+    teams: Sequence[Team], seatings: Sequence[Seating], deals: int
+) -> Iterator[SeatedBlock]:
+    size = _block_size([team.members[0] for team in teams])
+    for number, (start, seating) in enumerate(itertools.product(range(0, deals, size), seatings)):
+        yield SeatedBlock(seating, start, min(start + size, deals), number)
+
+
+def _block_size(entrants: Sequence[Entrant]) -> int:
+    """Slow agents get small blocks, so that an interruption loses little."""
+    return _LARGE_BLOCK if all(entrant.is_compiled for entrant in entrants) else SMALL_BLOCK

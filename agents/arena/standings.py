@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Entrant, Team
+from agents.arena.finished import Difference, Finished, Leads
 from agents.arena.intervals import pooled_interval
 from agents.arena.model import FORMAT
-from agents.arena.play import AGENT, FORFEITS_NAMED, RIVAL, Outcome
+from agents.arena.outcomes import Columns
+from agents.arena.play import FORFEITS_NAMED, Outcome
 from agents.arena.ratings import ratings
 from agents.arena.results import Meeting, Result
-from agents.arena.schedule import Block, dealt_game
+from agents.arena.schedule import AGENT, RIVAL, Block
 from agents.arena.style import style
 from agents.arena.tables import tables
-from agents.files import versions
 from agents.players.opinions import NetworkAgent
-from rummy_env import Game, Setup
+from rummy_env import Setup
+from rummy_env.jit import Array
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Standing:
     member_versions: list[int | None] | None
 
 
-class Tournament:
+class Tournament(Finished):
     """What `tournament` returns. `str` gives its tables."""
 
     def __init__(
@@ -52,12 +54,9 @@ class Tournament:
         seed: int,
         outcomes: Mapping[tuple[int, int], Mapping[Block, Outcome]],
     ) -> None:
-        self.setup, self.seed = setup, seed
+        super().__init__(setup, teams, seed)
         self.suite: str | None = None
-        self.precision: dict[str, Any] | None = None
-        """The `measure`, the `target` and the half-width `reached`, if one was asked for."""
-        self._move_seconds: float | None = None
-        self._teams, self._played = teams, list(outcomes)
+        self._played = list(outcomes)
         self._meetings: dict[tuple[int, int], Meeting] = {}
         for (first, second), blocks in outcomes.items():
             team, rivals = teams[first], teams[second]
@@ -118,9 +117,41 @@ class Tournament:
         named.sort(key=lambda forfeit: forfeit["deal"])
         return count, named[:FORFEITS_NAMED]
 
-    def game(self, deal: int) -> Game:
-        """A deal that the results name, before its first move."""
-        return dealt_game(self.setup, self.seed, deal)
+    def difference(
+        self, agent: str, other: str, *, measure: str = "points", against: str | None = None
+    ) -> Difference:
+        """The lead of one agent over another, paired by deal, with its interval and p-value.
+
+        Args:
+            agent: A name in the `standings`.
+            other: Another.
+            measure: "points" or "win_rate".
+            against: Compare only their play against this third agent. Otherwise each has its mean
+                over all its opponents, the other included, as in the standings.
+        """
+        return self._difference(agent, other, measure, against)
+
+    def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
+        by_deal, by_member = [], dict[int, Array]()
+        for team, sign in [(agent, 1), (other, -1)]:
+            everyone = [rival for rival in range(len(self._teams)) if rival != team]
+            rivals = everyone if against is None else [against]
+            for rival in rivals:
+                part = self._meetings[team, rival].samples(measure) * (sign / len(rivals))
+                by_deal.append(part.mean(axis=(0, 1)))
+                by_member[team] = by_member.get(team, 0) + part.mean(axis=1)
+                by_member[rival] = by_member.get(rival, 0) + part.mean(axis=0)
+        return Leads(np.sum(by_deal, axis=0), list(by_member.values()))
+
+    def outcomes(self) -> Columns:
+        """Arrays with a row for each of the `results`, and within it for each deal and side.
+
+        The keys are `deal`, `side`, `agent`, `opponent`, `member` and `opponent_member` (of a
+        group, or ""), `points`, `win` (the agent's share of it) and `forfeiter` (a name, or "").
+        Only different deals are independent samples.
+        """
+        parts = [self._meetings[pair].columns() for pair in sorted(self._meetings)]
+        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
     @functools.cached_property
     def _worst_actions(self) -> list[list[list[int]]]:
@@ -130,19 +161,9 @@ class Tournament:
 
     def _figures(self) -> Any:
         """The document without its actions, which can take a while to find."""
-        setup = self.setup
         return {
             "format": FORMAT,
-            "game": setup.game,
-            "encoding": setup.version,
-            "preset": setup.preset,
-            "episode": setup.episode,
-            "rules": dataclasses.asdict(setup.rules),
-            "seed": self.seed,
-            "suite": self.suite,
-            "precision": self.precision,
-            "move_seconds": self._move_seconds,
-            "versions": versions(),
+            **self._terms(suite=self.suite),
             "results": [dataclasses.asdict(result) for result in self.results],
             "agents": [dataclasses.asdict(standing) for standing in self.standings],
         }
@@ -157,6 +178,11 @@ class Tournament:
 
     def __str__(self) -> str:
         return tables(self._figures())
+
+
+def samples_by_pair(done: Tournament, measure: str) -> list[Array]:
+    """Each deal's mean over a group's members, since no number of deals narrows their spread."""
+    return [done._meetings[pair].samples(measure).mean(axis=(0, 1)) for pair in done._played]
 
 
 def networks_in(done: Tournament) -> dict[str, Entrant]:

@@ -38,13 +38,22 @@ def heading(setup: Setup) -> str:
 
 
 def score_cells(result: Row) -> list[str]:
+    return [*_estimate_cells(result), f"{result['stall_rate']:.1%}"]
+
+
+def _estimate_heads(setup: Setup) -> list[str]:
+    is_match = setup.episode == "match"
+    episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
+    return [episodes, "won", "95% interval", points, "95% interval"]
+
+
+def _estimate_cells(result: Row) -> list[str]:
     return [
         f"{result['n']:,}",
         f"{result['win_rate']:.1%}",
         "{:.1%} to {:.1%}".format(*result["win_rate_ci"]),
         f"{result['mean_points']:+z.2f}",
         "{:+z.2f} to {:+z.2f}".format(*result["mean_points_ci"]),
-        f"{result['stall_rate']:.1%}",
     ]
 
 
@@ -59,8 +68,7 @@ def _lines(notes: Sequence[str]) -> str:
 def table(setup: Setup, results: Sequence[Row], counting: str | None = None) -> str:
     """`counting` says how wins were counted, if not as they are now."""
     is_match = setup.episode == "match"
-    episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
-    head = ["agent", "opponent", episodes, "won", "95% interval", points, "95% interval"]
+    head = ["agent", "opponent", *_estimate_heads(setup)]
     rows = [[*head, "stalled", "hands nobody won" if is_match else "no winner"]]
     rows += [
         [
@@ -113,9 +121,11 @@ def forfeit_notes(entrants: Sequence[Row]) -> list[str]:
         if entrant["forfeits"]:
             first = entrant["first_forfeits"][0]
             who = f" by {first['member']}" if first.get("member") else ""
+            seated = ", ".join(map(str, first.get("seating", ())))
+            where = f"in the seating {seated}" if seated else f"against {first['opponent']}"
             notes.append(
-                f"{entrant['name']} forfeited {entrant['forfeits']:,} time(s), first{who} against "
-                f"{first['opponent']} with seed {first['seed']}, deal {first['deal']}, "
+                f"{entrant['name']} forfeited {entrant['forfeits']:,} time(s), first{who} {where} "
+                f"with seed {first['seed']}, deal {first['deal']}, "
                 f"side {first['side']}: {first['error']}"
             )
     return list(map(printable, notes))
@@ -131,14 +141,67 @@ def _precision_notes(asked: Precision | None, entrants: Sequence[Row]) -> list[s
     return [note + ", before the spread within groups" * has_groups]
 
 
-def tables(document: Document) -> str:
-    """What evaluate and report print."""
-    setup, entrants = setup_of(document), document.get("agents") or []
-    suite = f"suite {document['suite']}: " if document.get("suite") else ""
-    title = f"{suite}{heading(setup)}, seed {document['seed']}"
+def _closing_notes(document: Row) -> list[str]:
+    entrants = document.get("agents") or []
     notes = _precision_notes(document.get("precision"), entrants) + forfeit_notes(entrants)
     if seconds := document.get("move_seconds"):
         notes.insert(0, f"A move that took more than {seconds:g} s was a forfeit.")
+    return notes
+
+
+def differences_table(differences: Sequence[Row]) -> str:
+    if not differences:
+        return ""
+    rows = [["agent", "minus", "in", "difference", "95% interval", "p"]]
+    for each in differences:
+        form = "+z.2f" if each["measure"] == "points" else "+z.1%"
+        (low, high), p_value = each["mean_ci"], each["p_value"]
+        rows.append(
+            [
+                *(each["agent"], each["other"], each["measure"].replace("_", " ")),
+                *(format(each["mean"], form), f"{low:{form}} to {high:{form}}"),
+                f"{p_value:.4f}" if p_value >= 0.0001 else "<0.0001",
+            ]
+        )
+    against = differences[0]["against"]
+    play = "" if against is None else f" in play against {against}"
+    note = f"Differences{play} are paired by deal. No p allows for the other comparisons."
+    return f"{columns(rows, text_columns=3)}\n{printable(note)}"
+
+
+def tables(document: Document) -> str:
+    """What evaluate and report print."""
+    setup = setup_of(document)
+    suite = f"suite {document['suite']}: " if document.get("suite") else ""
+    title = f"{suite}{heading(setup)}, seed {document['seed']}"
     pairs = table(setup, document["results"], counting_note(document))
-    parts = [f"{printable(title)}\n{pairs}", _standings(document), _lines(notes)]
+    parts = [f"{printable(title)}\n{pairs}", _standings(document), _lines(_closing_notes(document))]
+    parts.append(differences_table(document.get("differences") or ()))
+    return "\n\n".join(filter(None, parts))
+
+
+def mixed_tables(setup: Setup, document: Row) -> str:
+    """What evaluate prints for one table of different agents."""
+    key = "win_rate" if setup.episode == "match" else "mean_points"
+    agents, partnerships = (
+        sorted(document[part], key=lambda score: -score[key]) for part in ("agents", "partnerships")
+    )
+    rows = [["agent", "version", "seats", *_estimate_heads(setup)]]
+    rows += [
+        [score["name"], score["version"] or "-", score["seats"], *_estimate_cells(score)]
+        for score in agents
+    ]
+    together = [["partners", *_estimate_heads(setup)]]
+    together += [[score["name"], *_estimate_cells(score)] for score in partnerships]
+    played = f"{document['deals']:,} deals, each in {len(document['seatings'])} seating(s)"
+    notes = [counting_in(setup.sides), f"{document['stall_rate']:.1%} of hands stalled."]
+    if cut_off := document["truncated_rate"]:
+        notes.append(f"{cut_off:.1%} of matches were cut off at max_hands, and count as draws.")
+    title = printable(f"{heading(setup)}, seed {document['seed']}: {played}")
+    parts = [
+        f"{title}\n{columns(rows, text_columns=1)}\n{' '.join(notes)}",
+        columns(together, text_columns=1) if partnerships else "",
+        differences_table(document["differences"]),
+        _lines(_closing_notes(document)),
+    ]
     return "\n\n".join(filter(None, parts))

@@ -1,27 +1,36 @@
-"""Running a round robin."""
+"""Running a round robin, or one table of different agents."""
 
 import contextlib
+import functools
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 import rummy_env
 from agents.arena import cluster
-from agents.arena.entrants import Entrant, Team, enter_teams, listed
+from agents.arena.entrants import Entrant, Team, enter_table, enter_teams, listed
+from agents.arena.finished import Finished
 from agents.arena.journal import Journal
-from agents.arena.play import Job, Outcome
+from agents.arena.ledger import Ledger
+from agents.arena.mixed_table import Table, samples_of
 from agents.arena.precision import MEASURES, Precision
 from agents.arena.results import Meeting, Result
-from agents.arena.schedule import Block, blocks_of, count_deals, pairings, setup_for
-from agents.arena.standings import Tournament
+from agents.arena.schedule import (
+    blocks_of,
+    count_deals,
+    pairings,
+    seated_blocks,
+    setup_for,
+)
+from agents.arena.seatings import seatings_of
+from agents.arena.standings import Tournament, samples_by_pair
 from agents.arena.suites import SUITES, agent_versions, terms_of
 from agents.arena.tables import forfeit_notes
-from agents.arena.workers import Workers, on_ray, on_threads
+from agents.arena.workers import on_ray, on_threads
 from rummy_env import InvalidInput, Setup
-from rummy_env.engine.rng import generators
 from rummy_env.errors import as_path, flag, one_of, real_number, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import cores
@@ -29,79 +38,114 @@ from rummy_env.threads import cores
 _MOST_HANDS_FOR_PRECISION = 10**7
 _MOST_MOVE_SECONDS = 86_400
 
+Done = TypeVar("Done", bound=Finished)
 
-class _RoundRobin:
-    """Keeps each block's outcome under the block, so that none can count twice."""
+
+class _Conduct:
+    """The checked arguments that say how play is run, whoever plays."""
 
     def __init__(
         self,
+        *,
+        seed: int | None,
+        precision: float | None,
+        precision_of: str,
+        workers: int | None,
+        ray: bool | str,
+        state: str | os.PathLike[str] | None,
+        resume: bool,
+        strict: bool,
+        progress: bool,
+        move_seconds: float | None,
+        on_finish: Callable[[Any], object] | None,
+    ) -> None:
+        self.seed = whole_number("seed", 0 if seed is None else seed, 0)
+        self._goal = None if precision is None else Precision(precision, precision_of)
+        self._count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+        self._resumes, self._is_strict = flag("resume", resume), flag("strict", strict)
+        self._shows_bar, self._ray = flag("progress", progress), cluster.checked_address(ray)
+        self._folder = None if state is None else as_path("state", state)
+        one_of("measure of precision", precision_of, MEASURES)
+        if move_seconds is not None:
+            move_seconds = real_number("move_seconds", move_seconds, 0.001, _MOST_MOVE_SECONDS)
+        if on_finish is not None and not callable(on_finish):
+            raise InvalidInput(
+                f"on_finish must be a function of the result, not {shown(on_finish)}"
+            )
+        if self._resumes and state is None:
+            raise InvalidInput("resume needs state, the folder that holds the progress")
+        self._move_seconds, self._on_finish = move_seconds, on_finish
+
+    def run(
+        self,
         setup: Setup,
         teams: Sequence[Team],
-        seed: int,
-        workers: Workers,
-        *,
-        journal: Journal | None = None,
-        bar: Any = None,
-        is_strict: bool = False,
-        move_seconds: float | None = None,
-    ) -> None:
-        self._setup, self._teams, self._seed, self._workers = setup, teams, seed, workers
-        self._journal, self._bar, self._terms = journal, bar, (is_strict, move_seconds)
-        self._outcomes = dict(journal.earlier) if journal else {}
-        self.played: dict[tuple[int, int], dict[Block, Outcome]] = {}
-
-    def play(self, deals: int, pairs: Sequence[tuple[int, int]]) -> None:
-        """Play those blocks of the first `deals` deals that have not been played yet."""
-        setup, rngs = self._setup, generators(self._seed, deals)
-        due = {pair: list(blocks_of(setup, self._teams, *pair, deals)) for pair in pairs}
-        blocks = [block for own in due.values() for block in own]
-        jobs = [
-            Job(setup, block, self._seed, rngs[block.start : block.stop], *self._terms)
-            for block in blocks
-            if block not in self._outcomes
-        ]
-        if self._bar is not None:
-            self._bar.total = sum(block.size for block in blocks)
-            self._bar.update(self._bar.total - sum(job.block.size for job in jobs) - self._bar.n)
-        self._workers(jobs, self._deliver)
-        self.played = {pair: {b: self._outcomes[b] for b in own} for pair, own in due.items()}
-
-    def _deliver(self, job: Job, outcome: Outcome) -> None:
-        self._outcomes[job.block] = outcome
-        if self._journal:
-            self._journal.add(job.block, outcome)
-        if self._bar is not None:
-            self._bar.update(job.block.size)
-
-    def meetings(self) -> Iterator[Meeting]:
-        for (first, second), outcomes in self.played.items():
-            yield Meeting(self._setup, self._teams[first], self._teams[second], outcomes)
-
-    def finish(self, deals: int, precision: Precision | None) -> Tournament:
-        pairs = pairings(self._setup, len(self._teams))
-        if precision is None:
-            self.play(deals, pairs)
-            return Tournament(self._setup, self._teams, self._seed, self.played)
-
-        def samples_from(count: int) -> Iterator[Array]:
-            self.play(count, pairs)
-            for meeting in self.meetings():
-                samples = meeting.wins if precision.measure == "win_rate" else meeting.points
-                yield samples.mean(axis=(0, 1))  # No number of deals narrows a group's own spread.
-
-        reached = precision.play(samples_from, deals)
-        done = Tournament(self._setup, self._teams, self._seed, self.played)
-        done.precision = {"measure": precision.measure, "target": precision.target}
-        done.precision["reached"] = reached
+        deals: int,
+        play: Callable[[Ledger, int], Done],
+        samples: Callable[[Done, str], Iterable[Array]],
+        **identity: Any,
+    ) -> Done:
+        """`play` gives the result of the first so many deals, and `samples` those figures of it
+        that a precision is about. `identity` tells its progress from that of other play."""
+        journal, ray = self._journal(setup, teams, deals, identity), self._ray
+        is_quiet = not self._shows_bar or None
+        with _saving(journal):
+            with (
+                cluster.connected(ray, self._count) if ray else contextlib.nullcontext(),
+                tqdm(unit=setup.episode, leave=False, disable=is_quiet, delay=1) as bar,
+            ):
+                ledger = Ledger(
+                    setup,
+                    self.seed,
+                    on_ray(teams) if ray else on_threads(setup, teams, self._count),
+                    journal=journal,
+                    bar=None if bar.disable else bar,
+                    is_strict=self._is_strict,
+                    move_seconds=self._move_seconds,
+                )
+                done = self._play_enough(functools.partial(play, ledger), samples, deals)
+            done._move_seconds = self._move_seconds
+            if self._on_finish is not None:
+                self._on_finish(done)
         return done
+
+    def _play_enough(
+        self,
+        play: Callable[[int], Done],
+        samples: Callable[[Done, str], Iterable[Array]],
+        deals: int,
+    ) -> Done:
+        if (goal := self._goal) is None:
+            return play(deals)
+        latest = functools.lru_cache(maxsize=1)(play)
+        played, reached = goal.play(lambda count: samples(latest(count), goal.measure), deals)
+        done = latest(played)
+        done.precision = {"measure": goal.measure, "target": goal.target, "reached": reached}
+        return done
+
+    def _journal(
+        self, setup: Setup, teams: Sequence[Team], deals: int, more: dict[str, Any]
+    ) -> Journal | None:
+        if self._folder is None:
+            return None
+        identity = {
+            "release": rummy_env.__version__,
+            "game": setup.game,
+            "options": setup.options,
+            "seed": self.seed,
+            "deals": deals,
+            "precision": self._goal and vars(self._goal),
+        } | ({"move_seconds": self._move_seconds} if self._move_seconds else {})
+        return Journal(self._folder, identity | more, teams, self._resumes)
 
 
 def duel(setup: Setup, entrant: Entrant, rival: Entrant, episodes: int, seed: int) -> Result:
     """One ordered pair on this thread. An agent's failure is raised."""
     teams = [Team(entrant.name, (entrant,)), Team(rival.name, (rival,))]
-    match = _RoundRobin(setup, teams, seed, on_threads(setup, teams, 1), is_strict=True)
-    match.play(count_deals(setup, episodes), [(0, 1)])
-    return next(match.meetings()).result()
+    ledger = Ledger(setup, seed, on_threads(setup, teams, 1), is_strict=True)
+    blocks = list(blocks_of(setup, teams, 0, 1, count_deals(setup, episodes)))
+    ledger.play(blocks)
+    return Meeting(setup, teams[0], teams[1], ledger.outcomes_of(blocks)).result()
 
 
 def tournament(
@@ -161,61 +205,121 @@ def tournament(
         terms = terms_of(suite, game)
         hands, matches, seed = terms.hands, terms.matches, terms.seed
         options = {"preset": terms.preset, "players": terms.players}
-        agents = _with_opponents(agents, terms.opponents)
+        agents = with_opponents(agents, terms.opponents)
         versions = agent_versions(suite, Setup(game).game)
     if precision is not None and hands is None and matches is None:
         hands = _MOST_HANDS_FOR_PRECISION
     setup, episodes = setup_for(game, hands, matches, options)
-    deals, seed = count_deals(setup, episodes), whole_number("seed", 0 if seed is None else seed, 0)
-    goal = None if precision is None else Precision(precision, precision_of)
-    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
-    resume, strict, progress = (
-        flag("resume", resume),
-        flag("strict", strict),
-        flag("progress", progress),
+    conduct = _Conduct(
+        seed=seed,
+        precision=precision,
+        precision_of=precision_of,
+        workers=workers,
+        ray=ray,
+        state=state,
+        resume=resume,
+        strict=strict,
+        progress=progress,
+        move_seconds=move_seconds,
+        on_finish=on_finish,
     )
-    ray, folder = cluster.checked_address(ray), None if state is None else as_path("state", state)
-    one_of("measure of precision", precision_of, MEASURES)
-    if move_seconds is not None:
-        move_seconds = real_number("move_seconds", move_seconds, 0.001, _MOST_MOVE_SECONDS)
-    if on_finish is not None and not callable(on_finish):
-        raise InvalidInput(f"on_finish must be a function of a Tournament, not {shown(on_finish)}")
-    if resume and state is None:
-        raise InvalidInput("resume needs state, the folder that holds the progress")
     teams = enter_teams(setup, agents, other_rules=other_rules, versions=versions)
-    journal = None
-    if folder is not None:
-        identity = {
-            "release": rummy_env.__version__,
-            "game": setup.game,
-            "options": setup.options,
-            "seed": seed,
-            "deals": deals,
-            "precision": goal and vars(goal),
-        } | ({"move_seconds": move_seconds} if move_seconds else {})
-        journal = Journal(folder, identity, teams, resume)
-    with _saving(journal):
-        with (
-            cluster.connected(ray, count) if ray else contextlib.nullcontext(),
-            tqdm(unit=setup.episode, leave=False, disable=not progress or None, delay=1) as bar,
-        ):
-            done = _RoundRobin(
-                setup,
-                teams,
-                seed,
-                on_ray(teams) if ray else on_threads(setup, teams, count),
-                journal=journal,
-                bar=None if bar.disable else bar,
-                is_strict=strict,
-                move_seconds=move_seconds,
-            ).finish(deals, goal)
-        done.suite, done._move_seconds = suite, move_seconds
-        if on_finish is not None:
-            on_finish(done)
+    pairs = pairings(setup, len(teams))
+
+    def play(ledger: Ledger, deals: int) -> Tournament:
+        due = {pair: list(blocks_of(setup, teams, *pair, deals)) for pair in pairs}
+        ledger.play([block for own in due.values() for block in own])
+        played = {pair: ledger.outcomes_of(own) for pair, own in due.items()}
+        done = Tournament(setup, teams, conduct.seed, played)
+        done.suite = suite
+        return done
+
+    return conduct.run(setup, teams, count_deals(setup, episodes), play, samples_by_pair)
+
+
+def evaluate_table(
+    game: str,
+    agents: Sequence[Any],
+    *,
+    hands: int | None = None,
+    matches: int | None = None,
+    seed: int | None = None,
+    precision: float | None = None,
+    precision_of: str = "win_rate",
+    workers: int | None = None,
+    ray: bool | str = False,
+    state: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    strict: bool = False,
+    progress: bool = False,
+    other_rules: bool = False,
+    move_seconds: float | None = None,
+    on_finish: Callable[[Table], object] | None = None,
+    **options: Any,
+) -> Table:
+    """Seat different agents at one table, and play the same deals in every seating.
+
+    Past 120 seatings, it plays a part of them in which any two agents take any two seats equally
+    often. Forfeits give a warning.
+
+    Args:
+        game: One of `rummy_env.GAMES`.
+        agents: One for each seat: anything that `load` takes, agents, or (name, agent) pairs. One
+            that is listed twice holds two seats, and has one line in the results.
+        hands: Single hands in all, 10,000 by default. Rounded up to whole deals in every seating.
+        matches: Whole matches in all, instead of hands.
+        seed: Fixes the deals and the agents' own random choices; 0 by default.
+        precision: Play until the half-width of every agent's interval is at most this. `hands` or
+            `matches` is then a limit.
+        precision_of: "win_rate" or "points".
+        workers: Threads, or a local Ray's processes; by default one a core.
+        ray: True for a local Ray, or a cluster's address.
+        state: A folder in which to keep the progress until play is over.
+        resume: Go on from the progress in `state`.
+        strict: Raise an agent's error or illegal move, where its side would forfeit.
+        progress: Show a bar on a terminal.
+        other_rules: As in `load`.
+        move_seconds: As in `tournament`.
+        on_finish: As in `tournament`.
+        **options: `preset` and any rule. `players` is the number of agents.
+    """
+    entries = listed(agents)
+    if len(entries) < 2:
+        raise InvalidInput("name an agent for each seat: two or more")
+    if precision is not None and hands is None and matches is None:
+        hands = _MOST_HANDS_FOR_PRECISION
+    setup, episodes = setup_for(game, hands, matches, {"players": len(entries)} | options)
+    if setup.players != len(entries):
+        raise InvalidInput(f"{len(entries)} agents cannot take {setup.players} players' seats")
+    conduct = _Conduct(
+        seed=seed,
+        precision=precision,
+        precision_of=precision_of,
+        workers=workers,
+        ray=ray,
+        state=state,
+        resume=resume,
+        strict=strict,
+        progress=progress,
+        move_seconds=move_seconds,
+        on_finish=on_finish,
+    )
+    teams, players = enter_table(setup, entries, other_rules=other_rules)
+    seatings = seatings_of(players)
+
+    def play(ledger: Ledger, deals: int) -> Table:
+        blocks = list(seated_blocks(teams, seatings, deals))
+        ledger.play(blocks)
+        return Table(setup, teams, conduct.seed, seatings, ledger.outcomes_of(blocks))
+
+    deals = count_deals(setup, episodes, len(seatings))
+    done = conduct.run(setup, teams, deals, play, samples_of, table=players)
+    if notes := forfeit_notes([vars(standing) for standing in done.standings]):
+        warnings.warn("\n".join(notes), stacklevel=2)
     return done
 
 
-def _with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> Sequence[Any]:
+def with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> list[Any]:
     """They come last and in order, so that an agent's figures do not depend on who else plays."""
     others = [
         a for a in listed(agents) if not (isinstance(a, str) and a.strip().lower() in opponents)

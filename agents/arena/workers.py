@@ -32,15 +32,14 @@ def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
     entrants = _entrants(teams)
     # Compile now, where Ctrl-C can stop it, and not in the threads.
     baselines = sum(type(entrant.agent) is ScriptedAgent for entrant in entrants.values())
-    if baselines > 1:
+    if baselines > 1 or baselines == len(entrants):
         compile_play_out(setup)
     if baselines < len(entrants):
         for entrant in entrants.values():
             entrant.warm_up(setup)
 
     def is_shared(job: Job) -> bool:
-        both = (job.block.agent, job.block.rival)
-        return count > 1 and all(entrants[member].is_thread_safe for member in both)
+        return count > 1 and all(entrants[member].is_thread_safe for member in job.block.members)
 
     def work(jobs: Sequence[Job], deliver: Deliver) -> None:
         is_given_up = False
@@ -50,7 +49,7 @@ def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
                 raise CancelledError
 
         def play(job: Job) -> Outcome:
-            return job.play(entrants[job.block.agent], entrants[job.block.rival], check)
+            return job.play([entrants[member] for member in job.block.members], check)
 
         # The largest first, so that the threads finish together.
         shared = sorted(filter(is_shared, jobs), key=lambda job: -job.block.size)
@@ -76,7 +75,7 @@ def on_ray(teams: Sequence[Team]) -> Workers:
 
     def work(jobs: Sequence[Job], deliver: Deliver) -> None:
         calls = [
-            (pickle.dumps(job), packed[job.block.agent], packed[job.block.rival]) for job in jobs
+            (pickle.dumps(job), *(packed[member] for member in job.block.members)) for job in jobs
         ]
         cluster.run_each(_play_packed, calls, lambda index, outcome: deliver(jobs[index], outcome))
 
@@ -97,5 +96,5 @@ def _packed(entrant: Entrant) -> bytes:
 _unpacked = functools.lru_cache(maxsize=32)(pickle.loads)
 
 
-def _play_packed(job: bytes, agent: bytes, rival: bytes) -> Outcome:
-    return pickle.loads(job).play(_unpacked(agent), _unpacked(rival))
+def _play_packed(job: bytes, *entrants: bytes) -> Outcome:
+    return pickle.loads(job).play(list(map(_unpacked, entrants)))

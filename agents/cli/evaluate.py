@@ -1,13 +1,19 @@
 """Play agents against each other on duplicate deals."""
 
 import argparse
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from agents import arena
 from agents.arena import cluster
+from agents.arena.finished import every_difference
 from agents.arena.model import Document
 from agents.arena.standings import networks_in
+from agents.arena.suites import SUITES, terms_of
+from agents.arena.tables import differences_table
+from agents.arena.tournaments import with_opponents
 from agents.cli.arguments import (
     add_game_arguments,
     add_other_rules_argument,
@@ -17,7 +23,13 @@ from agents.cli.arguments import (
 )
 from agents.cli.outputs import Outputs, add_output_arguments
 from agents.training.settings import check_rule_names
-from rummy_env import Setup
+from rummy_env import InvalidInput, Setup
+from rummy_env.errors import one_of, shown
+
+_PASSED_ON = (
+    *("hands", "matches", "seed", "precision", "precision_of", "workers", "ray"),
+    *("state", "resume", "strict", "other_rules", "move_seconds"),
+)
 
 
 def _share(text: str) -> float:
@@ -33,6 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file.py:object, sb3:model.zip",
     )
     parser.add_argument(
+        "--table",
+        action="store_true",
+        help="seat the agents at one table, one to a seat, and play each deal in every seating",
+    )
+    parser.add_argument(
         "--group",
         nargs="+",
         action="append",
@@ -45,13 +62,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--suite", help="play under a published suite's rules, opponents and seeds: v1"
     )
     parser.add_argument(
-        "--hands", type=int, metavar="N", help="hands for each pair (default: 10000)"
+        "--hands",
+        type=int,
+        metavar="N",
+        help="hands for each pair, or for a --table in all (default: 10000)",
     )
     parser.add_argument(
         "--matches",
         type=int,
         metavar="N",
-        help="play so many whole matches for each pair, in place of hands",
+        help="play so many whole matches, in place of hands",
     )
     parser.add_argument(
         "--precision",
@@ -71,6 +91,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--json", type=Path, metavar="FILE", help="write all the results to this JSON file"
     )
     add_output_arguments(parser)
+    parser.add_argument(
+        "--outcomes", type=Path, metavar="FILE", help="write each deal's outcome to this CSV file"
+    )
+    parser.add_argument(
+        "--differences",
+        action="store_true",
+        help="add the paired difference between each two agents, with its interval and p-value",
+    )
+    parser.add_argument(
+        "--against",
+        metavar="AGENT",
+        help="as --differences, but comparing only their play against this one of the agents",
+    )
     parser.add_argument(
         "--resume", action="store_true", help="go on where the same command was stopped"
     )
@@ -100,35 +133,71 @@ def run(arguments: argparse.Namespace) -> None:
     cluster.checked_address(arguments.ray)
     game = game_given(arguments)
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    if arguments.table:
+        _check_table(arguments)
+        options = {"players": len(arguments.agents)} | options
     Setup(game, **options)  # So that no unknown rule passes for an argument below.
+    terms = {name: getattr(arguments, name) for name in _PASSED_ON} | {"progress": True} | options
+    (_run_table if arguments.table else _run_round_robin)(game, arguments, terms)
+
+
+def _check_table(arguments: argparse.Namespace) -> None:
+    for name in ("group", "suite", "html", "against"):
+        if getattr(arguments, name) not in (None, []):
+            raise InvalidInput(f"--{name} is for a round robin; leave it out, or leave out --table")
+    if len(arguments.agents) < 2:
+        raise InvalidInput("name an agent for each seat of the --table: two or more")
+
+
+def _run_table(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
     outputs = Outputs(arguments)
 
-    def finish(done: arena.Tournament) -> None:
-        try:
-            if outputs.paths:
-                outputs.write(cast(Document, done.document()), networks_in(done))
-        except OSError:
-            print(done)
-            raise
+    def finish(done: arena.Table) -> None:
+        with _printing_if_unsaved(done):
+            outputs.write_table(done)
+            outputs.write_outcomes(done)
 
-    done = arena.tournament(
-        game,
-        [*((name, members) for name, *members in arguments.group), *arguments.agents],
-        hands=arguments.hands,
-        matches=arguments.matches,
-        seed=arguments.seed,
-        suite=arguments.suite,
-        precision=arguments.precision,
-        precision_of=arguments.precision_of,
-        workers=arguments.workers,
-        ray=arguments.ray,
-        state=arguments.state,
-        resume=arguments.resume,
-        strict=arguments.strict,
-        progress=True,
-        other_rules=arguments.other_rules,
-        move_seconds=arguments.move_seconds,
-        on_finish=finish,
-        **options,
-    )
-    print(done)
+    print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **terms))
+
+
+def _run_round_robin(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
+    _check_against(game, arguments)
+    outputs, differences = Outputs(arguments), list[dict[str, Any]]()
+
+    def finish(done: arena.Tournament) -> None:
+        if arguments.differences or arguments.against is not None:
+            differences.extend(every_difference(done, arguments.against))
+        with _printing_if_unsaved(done):
+            outputs.write_outcomes(done)
+            if outputs.paths:
+                document = done.document() | ({"differences": differences} if differences else {})
+                outputs.write(cast(Document, document), networks_in(done))
+
+    agents = [*((name, members) for name, *members in arguments.group), *arguments.agents]
+    done = arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **terms)
+    print("\n\n".join(filter(None, [str(done), differences_table(differences)])))
+
+
+def _check_against(game: str, arguments: argparse.Namespace) -> None:
+    if arguments.against is None:
+        return
+    typed = [*(name for name, *_ in arguments.group), *arguments.agents]
+    if arguments.suite is not None:
+        opponents = terms_of(one_of("suite", arguments.suite, SUITES), game).opponents
+        typed = with_opponents(typed, opponents)
+    names = dict.fromkeys(name.strip() for name in typed)
+    if arguments.against.strip() not in names:
+        raise InvalidInput(
+            f"--against takes one of the agents, {', '.join(names)}; not {shown(arguments.against)}"
+        )
+    if len(names) < 3:
+        raise InvalidInput("--against needs two other agents to compare")
+
+
+@contextlib.contextmanager
+def _printing_if_unsaved(done: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        print(done)
+        raise

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
-from agents.apps.reports.spreadsheet import write_csv
-from agents.arena import Entrant
+from agents.apps.reports.spreadsheet import write_csv, write_table_csv
+from agents.arena import Entrant, Table
+from agents.arena.finished import Finished
 from agents.arena.model import Document
+from agents.arena.sheets import OUTCOMES, TABLE_SHEET, check_sheet
 from agents.files import write_json
 from agents.outputs import PAGE, RESULTS, SHEET, check_writable
 from rummy_env import InvalidInput
@@ -39,19 +41,35 @@ class Outputs:
         self._json: Path | None = getattr(arguments, "json", None)
         self._csv: Path | None = arguments.csv
         self._html: Path | None = arguments.html
+        self._outcomes: Path | None = getattr(arguments, "outcomes", None)
         self.paths = [path for path in (self._json, self._csv, self._html) if path]
-        every = [*self.paths, source] if source else self.paths
+        """Those that are made of a document."""
+        every = [path for path in (*self.paths, self._outcomes, source) if path]
         if len({path.resolve() for path in every}) < len(every):
-            raise InvalidInput("the results, --csv and --html each need a file of their own")
-        for path, kind in [(self._json, RESULTS), (self._csv, SHEET), (self._html, PAGE)]:
+            raise InvalidInput("the results and the other outputs each need a file of their own")
+        sheet = TABLE_SHEET if getattr(arguments, "table", False) else SHEET
+        for path, kind in [(self._json, RESULTS), (self._html, PAGE)]:
             if path:
                 check_writable(path, kind)
+        for path, kind in [(self._csv, sheet), (self._outcomes, OUTCOMES)]:
+            if path:
+                check_sheet(path, kind)
         self._has_replays = False
         if self._html and not arguments.no_replays:
             # A page such as /dev/stdout has nothing beside it.
             self._has_replays = self._html.is_file() or not self._html.exists()
             if (folder := replay_folder(self._html)).is_file():
                 raise InvalidInput(f"the replays go in a folder {folder}, but that is a file")
+
+    def write_outcomes(self, done: Finished) -> None:
+        if self._outcomes:
+            done.save_outcomes(self._outcomes)
+
+    def write_table(self, table: Table) -> None:
+        if self._json:
+            write_json(self._json, table.document())
+        if self._csv:
+            write_table_csv(self._csv, table.setup, table.document())
 
     def write(self, document: Document, networks: Mapping[str, Entrant]) -> None:
         """The slowest come last, so that an interruption loses the least."""

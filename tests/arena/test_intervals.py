@@ -2,12 +2,47 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agents.arena.intervals import mean_interval, rate_interval, t_quantile
+from agents.arena.intervals import (
+    mean_difference,
+    mean_interval,
+    rate_difference,
+    rate_interval,
+    t_quantile,
+    t_tails,
+)
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 9, 30, 5000])
 def test_t_quantile_matches_scipy(freedom):
     assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=2e-3)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 5, 30, 5000, 10**7])
+def test_t_tails_match_scipy(freedom):
+    scores = [0, 1e-9, 0.3, -1, 1.7, 1.74, 1.96, -4, 12, 30]
+    expected = 2 * stats.t.sf(np.abs(scores), freedom)
+    assert [t_tails(score, freedom) for score in scores] == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+def test_a_difference_of_deals_that_all_agree_is_not_certain_if_they_are_few_or_are_wins():
+    assert mean_difference(np.zeros(50), [], 10) == ((0, 0), 1)
+    (low, _), p_value = mean_difference(np.ones(3), [], 10)
+    assert low < 0 and p_value > 0.05
+    (low, high), p_value = rate_difference(np.ones(50), [])
+    assert 0.8 < low < 0.9 and high == 1 and 0 < p_value < 1e-6
+
+
+@pytest.mark.parametrize("lead", [0, 0.3])
+def test_differences_cover_the_truth_and_reject_just_when_they_leave_out_zero(lead):
+    rng, shape = np.random.default_rng(0), (1500, 100)
+    points = 20 * rng.standard_t(5, shape) + 10 * lead
+    wins = rng.choice([-1, -0.5, 0, 0.5, 1], shape, p=[0.1, 0.1, 0.6 - lead, 0.1, 0.1 + lead])
+    for truth, found in [
+        (10 * lead, [mean_difference(deals, [], 20) for deals in points]),
+        (lead, [rate_difference(deals, []) for deals in wins]),
+    ]:
+        assert 0.93 <= np.mean([low <= truth <= high for (low, high), _ in found]) <= 0.97
+        assert all((p_value < 0.05) != (low <= 0 <= high) for (low, high), p_value in found)
 
 
 def test_mean_interval_matches_scipy():

@@ -1,4 +1,4 @@
-"""A results document as CSV: a row for each ordered pair."""
+"""A results document as CSV: a row for each ordered pair, or for each agent at a table."""
 
 import csv
 import io
@@ -7,9 +7,9 @@ from typing import Any
 
 from agents.arena.document import Row, changed_rules, counting_note, seating, setup_of
 from agents.arena.model import Document
+from agents.arena.sheets import as_cell, encoding_for
 from agents.files import write_atomically
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from rummy_env import Setup
 
 
 def write_csv(path: Path, document: Document) -> None:
@@ -23,15 +23,34 @@ def write_csv(path: Path, document: Document) -> None:
         _row(entrants[first], result, reasons) | terms | _later_columns(result) | counting
         for (first, _), result in results.items()
     ]
+    _write_rows(path, rows)
+
+
+def write_table_csv(path: Path, setup: Setup, document: Row) -> None:
+    """The agents of one table, and then its partnerships."""
+    terms = {key: document[key] for key in ("game", "preset", "episode", "seed")}
+    terms |= {"rules": " ".join(changed_rules(setup)), "format": document["format"]}
+    rows = [
+        {"agent": score["name"], "kind": kind, "n": score["n"]}
+        | _estimate(score, "win_rate")
+        | _estimate(score, "mean_points")
+        | {key: score.get(key) for key in ("seats", "version", "forfeits")}
+        | terms
+        | {"par": 1 / setup.sides}
+        for kind in ("agent", "partnership")
+        for score in document[f"{kind}s"]
+    ]
+    _write_rows(path, rows)
+
+
+def _write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
     names = list(dict.fromkeys(name for row in rows for name in row))
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(names)
-    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    writer.writerows([as_cell(row.get(name)) for name in names] for row in rows)
     text = buffer.getvalue()
-    # Excel needs the mark to read accents, and plain readers trip over it.
-    encoding = "ascii" if text.isascii() else "utf-8-sig"
-    write_atomically(Path(path), text.encode(encoding, "backslashreplace"))
+    write_atomically(Path(path), text.encode(encoding_for(text), "backslashreplace"))
 
 
 def _row(entrant: Row, result: Row, reasons: dict[str, float]) -> dict[str, Any]:
@@ -58,11 +77,3 @@ def _estimate(holder: Row, key: str) -> dict[str, Any]:
 
 def _prefixed(prefix: str, values: Row) -> dict[str, Any]:
     return {"_".join([prefix, *label.split()]): value for label, value in values.items()}
-
-
-def _cell(cell: Any) -> Any:
-    """Whole numbers have one spelling, and a spreadsheet must not run a name as a formula."""
-    if isinstance(cell, float) and cell.is_integer():
-        return int(cell)
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell

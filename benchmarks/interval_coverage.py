@@ -1,0 +1,58 @@
+"""How often the 95% intervals of tables and of paired differences hold the truth.
+
+python benchmarks/interval_coverage.py
+
+The truth is what one run of 50,000 deals gives. Each figure is of 1,000 runs on other seeds.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+import agents
+
+RUNS, TRUE_DEALS = 1000, 50_000
+MEASURES = ("points", "win_rate")
+
+Estimates = list[tuple[float, tuple[float, float]]]
+
+
+def table(game: str, names: list[str], seatings: int) -> Callable[[int, int], Estimates]:
+    def play(deals: int, seed: int) -> Estimates:
+        done = agents.evaluate_table(game, names, hands=deals * seatings, seed=seed, workers=1)
+        score = (done.partnerships or done.standings)[0]
+        leads = [done.difference("expert", "greedy", measure=measure) for measure in MEASURES]
+        own = [(score.mean_points, score.mean_points_ci), (score.win_rate, score.win_rate_ci)]
+        return own + [(lead.mean, lead.mean_ci) for lead in leads]
+
+    return play
+
+
+def round_robin(deals: int, seed: int) -> Estimates:
+    names = ["expert", "patient", "greedy"]
+    done = agents.tournament("gin", names, hands=2 * deals, seed=seed, workers=1)
+    leads = [
+        done.difference("expert", "patient", measure=measure, against=against)
+        for against in (None, "greedy")
+        for measure in MEASURES
+    ]
+    return [(lead.mean, lead.mean_ci) for lead in leads]
+
+
+CASES = {
+    "rummy table: an agent's points and wins, a lead in each": table(
+        "rummy", ["expert", "greedy", "greedy"], 3
+    ),
+    "canasta table: a partnership's points and wins, a lead in each": table(
+        "canasta", ["expert", "greedy", "greedy", "greedy"], 4
+    ),
+    "gin round robin: a lead in points and wins, overall and against one": round_robin,
+}
+
+for title, play in CASES.items():
+    truths = np.array([mean for mean, _ in play(TRUE_DEALS, RUNS)])
+    print(title)
+    for deals in (10, 30, 100):
+        ends = np.array([[interval for _, interval in play(deals, seed)] for seed in range(RUNS)])
+        coverage = ((ends[..., 0] <= truths) & (truths <= ends[..., 1])).mean(axis=0)
+        print(f"{deals:5} deals:", *(f"{share:6.1%}" for share in coverage), flush=True)
