@@ -85,6 +85,12 @@ def test_a_tournament_survives_a_killed_worker(local_ray, tmp_path):
     assert {result.n for result in on_ray.results} == {520}
 
 
+def test_a_table_is_played_as_on_one_thread(local_ray):
+    names = ["ppo:temperature=1", "greedy"]
+    on_ray = agents.evaluate_table("gin", names, hands=20, ray=True)
+    assert on_ray.standings == agents.evaluate_table("gin", names, hands=20, workers=1).standings
+
+
 def test_a_sweep_survives_a_killed_worker(local_ray, rummy, tmp_path):
     flags = "--seeds 1 2 --vary gamma=0.9 --steps 256 --n-envs 32 --n-steps 8 --eval-hands 2"
     words = ["sweep", *flags.split(), "--threads", 1, "--opponent", victim(tmp_path, kill_at=5)]
