@@ -14,12 +14,14 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Entrant, Team, unwrapped
 from agents.arena.play import EPISODE, Forfeit, Outcome
-from agents.arena.schedule import Block
+from agents.arena.schedule import AnyBlock, Block, SeatedBlock
 from agents.files import check_format, read_text, reading
 from agents.players.importing import Source
+from agents.players.loading import temperature_of
 from agents.players.network.agent import PPOAgent
+from agents.players.sb3 import SB3Agent, zip_of
 from rummy_env import InvalidInput
 
 FORMAT = 1
@@ -38,9 +40,9 @@ class Journal:
         self.path = folder / f"tournament-{_digest(json.dumps(terms).encode())}.jsonl"
         members = [member for team in teams for member in team.members]
         self._head = {"format": FORMAT, **terms, "contents": list(map(_contents, members))}
-        self._unsaved: list[tuple[Block, Outcome]] = []
+        self._unsaved: list[tuple[AnyBlock, Outcome]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
-        self.earlier: dict[Block, Outcome] = {}
+        self.earlier: dict[AnyBlock, Outcome] = {}
         if self.path.exists() and self.path.stat().st_size:
             if not resume:
                 raise InvalidInput(
@@ -67,7 +69,7 @@ class Journal:
             message = f"{self.path}: playing again the blocks of {damaged} damaged line(s)"
             warnings.warn(message, stacklevel=1)
 
-    def add(self, block: Block, outcome: Outcome) -> None:
+    def add(self, block: AnyBlock, outcome: Outcome) -> None:
         self._unsaved.append((block, outcome))
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
@@ -97,26 +99,29 @@ def _digest(content: bytes) -> str:
 
 
 def _versioned_name(entrant: Entrant) -> str:
-    return str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+    name = str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+    temperature = temperature_of(unwrapped(entrant.agent))
+    return f"{name} at {temperature}" if temperature else name
 
 
 def _contents(entrant: Entrant) -> str | None:
     """A digest of the weights or the file behind a name, where there is one."""
     if isinstance(entrant.agent, PPOAgent):
         return entrant.agent.checkpoint.digest[:_DIGEST_SIZE]
-    name = str(entrant.name)
-    files = [name.partition(":")[2]] if name.lower().startswith("sb3:") else []
-    if source := Source.parse(name):
-        module = sys.modules.get(source.module)
-        files.append(getattr(module, "__file__", None) or str(source.folder / source.module))
-    return next((_digest(Path(f).read_bytes()) for f in files if Path(f).is_file()), None)
+    if isinstance(model := unwrapped(entrant.agent), SB3Agent):
+        return _digest(zip_of(model))
+    if not (source := Source.parse(str(entrant.name))):
+        return None
+    module = sys.modules.get(source.module)
+    file = Path(getattr(module, "__file__", None) or source.folder / source.module)
+    return _digest(file.read_bytes()) if file.is_file() else None
 
 
 def _checksum(entry: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
 
 
-def _line(block: Block, outcome: Outcome) -> str:
+def _line(block: AnyBlock, outcome: Outcome) -> str:
     entry = vars(outcome) | {
         "block": block,
         "episodes": base64.b64encode(outcome.episodes.tobytes()).decode(),
@@ -126,18 +131,19 @@ def _line(block: Block, outcome: Outcome) -> str:
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 
-def _parsed(line: str) -> tuple[Block, Outcome] | None:
+def _parsed(line: str) -> tuple[AnyBlock, Outcome] | None:
     try:
         entry = json.loads(line)
         if entry.pop("checksum") != _checksum(entry):
             return None
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
-    agent, rival, *rest = entry.pop("block")
+    fields: list[Any] = [tuple(f) if isinstance(f, list) else f for f in entry.pop("block")]
+    block = Block(*fields) if len(fields) == len(Block._fields) else SeatedBlock(*fields)
     entry |= {
         "episodes": np.frombuffer(base64.b64decode(entry["episodes"]), EPISODE),
         "endings": np.array(entry["endings"]),
         "moves": np.array(entry["moves"]),
         "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
     }
-    return Block(tuple(agent), tuple(rival), *rest), Outcome(**entry)
+    return block, Outcome(**entry)
