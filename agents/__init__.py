@@ -21,6 +21,7 @@ if _TYPE_CHECKING:
     )
     from agents.players.loading import baselines, load
     from agents.players.text import TextAgent
+    from agents.players.worlds import plausible_worlds, world_weights
     from agents.training.run import train
     from agents.training.sweep import sweep
     from agents.training.vec_env import RummyVecEnv
@@ -39,9 +40,11 @@ __all__ = [
     "evaluate",
     "evaluate_table",
     "load",
+    "plausible_worlds",
     "sweep",
     "tournament",
     "train",
+    "world_weights",
     "write_dataset",
     "write_replay",
 ]
@@ -59,9 +62,11 @@ _HOMES = {
     "evaluate": "agents.arena",
     "evaluate_table": "agents.arena",
     "load": "agents.players.loading",
+    "plausible_worlds": "agents.players.worlds",
     "sweep": "agents.training.sweep",
     "tournament": "agents.arena",
     "train": "agents.training.run",
+    "world_weights": "agents.players.worlds",
     "write_dataset": "agents.apps.dataset",
     "write_replay": "agents.apps.replay.page",
 }

@@ -10,13 +10,14 @@ from typing import Any
 
 from agents.players.own import OwnAgent
 from rummy_env import Agent, IllegalMove, View
+from rummy_env.core.memory import history_wanted
 
 
 class _Timed(Agent):
     """Asks a player about one game at a time, on a thread that can be left behind if it hangs."""
 
     def __init__(self, player: Agent, seconds: float) -> None:
-        self._asked, self._seconds = player, seconds
+        self._asked, self._seconds, self.history = player, seconds, history_wanted(player)
         self._start()
 
     def _start(self) -> None:

@@ -8,6 +8,7 @@ from agents.arena.entrants import Entrant, Team
 from agents.arena.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_around
+from rummy_env.core.past import dealt_story
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from rummy_env.errors import whole_number
@@ -101,7 +102,7 @@ def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
     deal = whole_number("deal", deal, 0, MOST_EPISODES)
     states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
     states.deal(states.all_rows)
-    return game_around(states)
+    return game_around(states, dealt_story)
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

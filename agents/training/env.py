@@ -13,6 +13,7 @@ from agents.training.vec_env import NativeVecEnv, StepResult
 from agents.training.win_chances import Standings
 from rummy_env import Agent, Setup
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.memory import history_wanted
 from rummy_env.core.states import States
 from rummy_env.core.view import check_actions, masks_of
 from rummy_env.engine.records import Status
@@ -62,6 +63,7 @@ class Table(NativeVecEnv):
             [LEARNER if agent is None else code for code, (agent, _) in enumerate(opponents)]
         )
         self._states = States.undealt(setup, count, seed)
+        self._states.keep_history(max(map(history_wanted, self._opponents)))
         self._seating = np.full((count, setup.players), LEARNER)
         self._chances = np.zeros((count, setup.players))
         self.standings = Standings(count, setup.players)

@@ -100,9 +100,8 @@ def test_games_have_one_information_state_exactly_if_the_seat_cannot_tell_them_a
     """Seat 0 tells games apart by its views, one after another, and by the moves."""
     by_text, by_sight, count = {}, {}, 0
     for rival, *stock in itertools.permutations(["2c", "7d", "Jh", "Ks"]):
-        start = Game.from_position(
-            "rummy", hands=["4s", rival], discard="9c", stock=stock, hand_size=1
-        )
+        hands = ["4s Td", f"{rival} 6h"]
+        start = Game.from_position("rummy", hands=hands, discard="9c", stock=stock, hand_size=2)
         for game in lines_of_play(start, 5):
             again, sight = start.clone(), [view_bytes(start.view(0))]
             for _, action in game.moves:
@@ -150,7 +149,7 @@ def test_a_position_opens_with_all_that_the_seat_sees_of_it():
 @pytest.mark.parametrize("name", VARIANTS)
 def test_a_history_is_the_last_events_in_a_game_and_in_a_batch(name):
     rng = random.Random(0)
-    game = random_game(name, rng, **short_match(VARIANTS[name][0]) | {"max_turns": 12}, history=20)
+    game = random_game(name, rng, episode="match", max_hands=3, max_turns=12, history=20)
     play_on(game, 0, moves=3)
     batch = Batch.of([game, game])
     while not game.is_over:
@@ -293,9 +292,15 @@ def test_every_interface_gives_a_history_to_whoever_asks():
     assert plain.reset(seed=0)[0].shape == (plain.setup.observation_size,)
 
 
-def test_an_agent_gets_its_history_in_a_tournament():
-    result, _ = agents.evaluate("gin", [Historian(), "greedy"], hands=4, strict=True)
+@pytest.mark.parametrize("terms", [{"strict": True}, {}, {"move_seconds": 60}])
+def test_an_agent_gets_its_history_in_a_tournament(terms):
+    result, _ = agents.evaluate("gin", [Historian(), "greedy"], hands=4, max_turns=3, **terms)
     assert result.forfeits == 0
+
+
+def test_an_agent_gets_its_history_while_it_writes_a_data_set(tmp_path):
+    path = tmp_path / "moves.parquet"
+    assert agents.write_dataset(path, "gin", [Historian(), "greedy"], hands=2, max_turns=3) > 8
 
 
 def test_an_agents_own_list_called_history_asks_for_nothing():

@@ -14,6 +14,8 @@ from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.game import game_around
+from rummy_env.core.memory import history_wanted
+from rummy_env.core.past import dealt_story
 from rummy_env.core.setup import check_observes
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status, unset_records
@@ -146,9 +148,11 @@ def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> It
         numbers = np.arange(first, min(first + _GAMES_AT_ONCE, count))
         rngs = deals.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
         dealt = States.undealt(setup, len(numbers), rngs)
+        dealt.keep_history(max(history_wanted(player.agent) for player in players))
         dealt.deal(dealt.all_rows)
         seating = (numbers[:, None] + np.arange(setup.players) % setup.sides) % len(players)
         played = _play(dealt.take(dealt.all_rows), players, seating)
+        dealt.logs = None  # Only the agents read them.
         for row, actions in enumerate(played):
             names = [players[index].name for index in seating[row]]
             actions = actions[actions >= 0].astype(np.int64)
@@ -224,7 +228,7 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
 
 
 def _record(episode: _Episode) -> GameRecord:
-    game = game_around(episode.start.take([0]))
+    game = game_around(episode.start.take([0]), dealt_story)
     for action in episode.actions.tolist():
         game.step(action)
     return GameRecord(game, episode.names)

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,8 @@ class Host:
 
     def warm_up(self) -> None:
         """Compile all that a game needs now, so that nobody waits in mid-hand."""
-        game = Game(self.setup.game, seed=0, **self.setup.options | {"episode": "hand"})
+        options: dict[str, Any] = self.setup.options | {"episode": "hand"}
+        game = Game(self.setup.game, seed=0, **options)
         draw_table(game.view())
         player = load("greedy", self.setup.game)
         while not game.is_over:
