@@ -83,12 +83,21 @@ def finished_table():
     return agents.evaluate_table("gin", ["random", "greedy"], hands=2, workers=1)
 
 
+def following():
+    follower = rummy_env.Follower("gin", 0)
+    for event in Game("gin", seed=0).events(0):
+        follower.see(event)
+    return follower
+
+
 def _agent(name):
     return lambda: agents.load(name, "gin")
 
 
 OWNERS = {
     "Batch": lambda: after_reset(Batch("gin", 2, seed=0)),
+    "Event": lambda: Game("gin", seed=0).events(0)[0],
+    "Follower": following,
     "Game": lambda: Game("gin", seed=0),
     "GameRecord": lambda: rummy_env.GameRecord(Game("gin", seed=0)),
     "RummyEnv": lambda: after_reset(rummy_env.RummyEnv("gin")),
@@ -120,6 +129,7 @@ def good_values(name):
         **{"name": "random", "model": str, "path": "written", "out": "written", "games": [game]},
         **{"attr_name": "setup", "method_name": "view", "wrapper_class": int},
         **{"value": 1, "values": 1, "seeds": [1], "vary": {"gamma": [0.5]}},
+        **{"count": 2, "indices": [0], "event": f"seat {game.to_move}: pass"},
         **{"hands": 2, "workers": 1, "rules": {"max_turns": 9}, "names": ["a", "b"]},
     }
     return values | {
@@ -130,6 +140,9 @@ def good_values(name):
         "from_position": {"hands": hands_of(game)},
         "get_attr": {"name": "setup"},
         "load_records": {"path": SAMPLES / "records" / "gin.jsonl"},
+        "of": {"games": [game]},
+        "play_out": {"agent": agents.load("random", "gin")},
+        "world_weights": {"worlds": rummy_env.Views.of([game.view()]).sample_worlds(2)},
         "write_dataset": {"agents": ["random"]},
         "write_replay": {"game": game, "agents": ["random"]},
     }.get(name, {})

@@ -183,8 +183,9 @@ def _tell_move(
                 drawn[mover, card] -= move.is_private
     elif move.card == FROM_PILE:
         move.card = upcard
-    for card in range(0 if showing >> mover & 1 else BOARD_BITS):
-        move.cards[card] = revealed[mover, card]
+    for card in range(BOARD_BITS):
+        shown = after.held[mover, card] * (showing >> mover & 1)
+        move.cards[card] = max(revealed[mover, card] - shown, 0)
     _tell(logs, game, move)
 
     for seat in range(players):
