@@ -16,7 +16,7 @@ _ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki
 # What `-m quick` runs: each game's rules, the pins, and a sample of every other layer.
 _QUICK = """
     test_layout.py jit/test_hooks.py jit/test_bounds_checks.py
-    core/test_batch.py core/test_errors.py
+    core/test_batch.py core/test_errors.py core/test_no_observation.py
     display/test_guide_examples.py display/test_narration.py display/test_showdown_examples.py
     games/test_gin.py games/test_rummy.py games/test_rummy500.py games/test_three_thirteen.py
     games/test_indian.py games/test_kalooki.py games/test_kalooki51.py games/test_canasta.py

@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from agents.arena import tournament
 from agents.players.loading import load, usual_agent
-from rummy_env import Batch, Game, Setup
+from agents.players.worlds import plausible_worlds, world_weights
+from rummy_env import Batch, Follower, Game, Setup
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput, whole_number
@@ -43,6 +44,7 @@ def compile_game(game: str) -> str:
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)
         _show_a_hand(setup)
+        _remember_and_imagine(setup)
     if importlib.util.find_spec("sb3_contrib"):
         from agents.training.learner import compile_learner
 
@@ -56,3 +58,18 @@ def _show_a_hand(setup: Setup) -> None:
     while not game.is_over:
         game.step(player.choose(game.view()))
     draw_table(game.view())
+
+
+def _remember_and_imagine(setup: Setup) -> None:
+    batch = Batch(setup.game, 1, history=1, **setup.options)
+    batch.reset()
+    batch.step(batch.random_actions())
+    views, player = batch.views(), load("greedy", setup)
+    worlds = plausible_worlds(views, 1)
+    world_weights(views, worlds)
+    worlds.play_out(player)
+    game = Game(setup.game, history=1, **setup.options)
+    while not game.is_over:
+        game.step(player.choose(game.view()))
+    Follower(setup.game, **setup.options).see("\n".join(map(str, game.events(0))))
+    assert game.view().history.any()

@@ -14,6 +14,13 @@ for observation in ("planes", "features"):
 env = rummy_env.env("gin", episode="match", render_mode="ansi")
 env.reset(), env.last(), env.render(), env.unwrapped.game.view().sample_world(0)
 agents.evaluate("gin", ["ppo", "search:worlds=2", "expert", "patient"], hands=2)
+batch = rummy_env.Batch("gin", 4, history=8)
+batch.reset(), batch.step(batch.random_actions()), batch.views().history
+batch.views().sample_worlds(2).play_out(agents.load("expert", "gin"))
+seat = rummy_env.Follower("gin")
+for event in env.unwrapped.game.events(0):
+    seat.see(event)
+seat.view().sample_world(0).events(1)
 """
 
 
