@@ -33,7 +33,6 @@ OPTIONS = ("preset", "episode", "reward", "observation", "players", "max_turns",
 MORE_NAMES = {"settings": (*SETTINGS, "players", "rules", "mix", "agent_versions", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
-RESULTS = (*NOT_MADE_BY_USERS, "Difference", "Table")
 CALLBACKS = {"on_finish", "progress"}
 """What a user's own function raises is passed on as it is."""
 
@@ -154,7 +153,7 @@ def parameters_of(function):
 
 def is_called_by_users(name, value):
     is_error = inspect.isclass(value) and issubclass(value, Exception)
-    return callable(value) and not is_error and name not in (*RESULTS, "Agent")
+    return callable(value) and not is_error and name not in (*NOT_MADE_BY_USERS, "Agent")
 
 
 PUBLIC = {name: getattr(each, name) for each in (rummy_env, agents) for name in each.__all__}

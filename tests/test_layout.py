@@ -107,7 +107,8 @@ def test_the_examples_use_public_names_only():
             elif isinstance(node, ast.ImportFrom):
                 paths = [f"{node.module}.{alias.name}" for alias in node.names]
             else:
-                paths = [ast.unparse(node)] * isinstance(node, ast.Attribute)
+                is_member = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+                paths = [ast.unparse(node)] * is_member
             for package, *names in (dotted.split(".") for dotted in paths):
                 if module := {"rummy_env": rummy_env, "agents": agents}.get(package):
                     private += [

@@ -130,7 +130,8 @@ def exit_error(name: str, error: SystemExit) -> InvalidInput:
 def as_agent(player: Any) -> Agent:
     if isinstance(player, Agent):
         return player
-    if isinstance(player, type) or not (hasattr(player, "choose") or hasattr(player, "act")):
+    is_lookalike = isinstance(player, type | np.ndarray | np.generic)  # numpy has a `choose` too.
+    if is_lookalike or not (hasattr(player, "choose") or hasattr(player, "act")):
         raise InvalidInput(
             f"{shown(player)} is not an agent; give an object with choose(view) or act(views), "
             "such as agents.load(name, game) returns"

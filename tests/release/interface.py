@@ -16,7 +16,10 @@ from agents.cli.arguments import Parser
 from rummy_env.families.packs.view import Meld
 
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")
-NOT_MADE_BY_USERS = ("View", "Views", "Step", "Result", "Standing", "Tournament", "Action", "Meld")
+NOT_MADE_BY_USERS = (
+    *("View", "Views", "Step", "Event", "Action", "Meld"),
+    *("Result", "Standing", "Tournament", "Difference", "Table"),
+)
 
 
 def is_ours(cls):
