@@ -17,7 +17,8 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "flat_monte_carlo.py"
 
 def views_with_a_choice(name: str) -> list[rummy_env.View]:
     """Every third that `expert` meets."""
-    expert, views, seed = agents.load("expert", name, seed=0), [], 0
+    expert, seed = agents.load("expert", name, seed=0), 0
+    views: list[rummy_env.View] = []
     while len(views) < 3 * VIEWS:
         game, seed = rummy_env.Game(name, seed=seed), seed + 1
         while not game.is_over:

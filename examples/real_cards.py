@@ -32,7 +32,8 @@ seat 1 shows Tc Td Th 7h 7s 7d 2s 4s 5c Ac
 
 def advise(game: str, lines: Iterable[str]) -> None:
     seat = rummy_env.Follower(game, seat=0, episode="match")
-    adviser, earlier, hands = agents.load("expert", seat.setup), [], 0
+    adviser, hands = agents.load("expert", seat.setup), 0
+    earlier: list[rummy_env.Follower] = []
     print("Who deals? Type as in: seat 1 deals")
     for line in filter(None, map(str.strip, lines)):
         if line.lower() == "undo":
