@@ -1,5 +1,6 @@
 """The few machine-level operations that numba lacks, by its interface for extensions."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from rummy_env.jit import plain
 
 _NOT_POISON = ir.Constant(ir.IntType(1), 0)
+_LANES = 64
+"""One for each bit of a word."""
+_LINE = 64
+"""The bytes in a line of the processor's cache."""
 _STACK_ALIGNMENT = 16
 """The most that LLVM raises a slot to. Our records stay aligned whichever of them share one."""
 
@@ -37,6 +42,20 @@ def highest_bit(_: Any, bits: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], _NOT_POISON))
 
     return types.int64(types.int64), generate
+
+
+@or_plain(intrinsic)
+def rotated(_: Any, bits: Any, places: Any) -> Any:
+    """Shifted up, with the highest bits coming round to the bottom."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        word = args[0].type
+        shift = builder.module.declare_intrinsic(
+            "llvm.fshl", [word], ir.FunctionType(word, [word] * 3)
+        )
+        return builder.call(shift, [args[0], *args])
+
+    return types.int64(types.int64, types.int64), generate
 
 
 class _BitIterator(types.SimpleIteratorType):
@@ -94,6 +113,73 @@ def clear_record(_: Any, record: Any) -> Any:
     return types.none(record), generate
 
 
+@or_plain(intrinsic)
+def clear_floats(_: Any, floats: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
+
+    return types.none(types.float32[::1]), generate
+
+
+@or_plain(intrinsic)
+def copy_strided(
+    _: Any, source: Any, first: Any, step: Any, target: Any, start: Any, count: Any
+) -> Any:
+    """`target[start : start + count] = source[first::step][:count]`, for a count of 8 or more."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        source, first, step, target, start, count = args
+        source, target = (context.make_array(floats)(context, builder, a) for a in (source, target))
+        block, number = ir.VectorType(ir.FloatType(), 8), count.type
+        last_block = builder.sub(count, number(block.count))
+        if context.enable_boundscheck:
+            last = builder.sub(count, number(1))
+            read = builder.add(first, builder.mul(last, step))
+            cgutils.do_boundscheck(context, builder, last_block, count)
+            cgutils.do_boundscheck(context, builder, read, source.nitems)
+            cgutils.do_boundscheck(context, builder, builder.add(start, last), target.nitems)
+
+        def copy_block(at: Any) -> None:
+            read = builder.gep(source.data, [builder.add(first, builder.mul(at, step))])
+            values = block(None)
+            for lane in range(block.count):
+                value = builder.load(builder.gep(read, [builder.mul(number(lane), step)]))
+                values = builder.insert_element(values, value, number(lane))
+            write = builder.gep(target.data, [builder.add(start, at)])
+            builder.store(values, builder.bitcast(write, block.as_pointer()), align=4)
+
+        with cgutils.for_range_slice(builder, number(0), last_block, number(block.count)) as (
+            at,
+            _,
+        ):
+            copy_block(at)
+        copy_block(last_block)  # It may overlap the one before.
+
+    floats, whole = types.float32[::1], types.int64
+    return types.none(floats, whole, whole, floats, whole, whole), generate
+
+
+@or_plain(intrinsic)
+def prefetch(_: Any, array: Any) -> Any:
+    """Start bringing a contiguous array into the processor's cache, and do not wait for it."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        parts, word = context.make_array(array)(context, builder, args[0]), ir.IntType(32)
+        start = builder.bitcast(parts.data, cgutils.voidptr_t)
+        hint = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(ir.VoidType(), [start.type, word, word, word]),
+            "llvm.prefetch.p0",
+        )
+        size = builder.mul(parts.nitems, parts.itemsize)
+        to_read, second_level, data = word(0), word(2), word(1)
+        with cgutils.for_range_slice(builder, size.type(0), size, size.type(_LINE)) as (at, _):
+            builder.call(hint, [builder.gep(start, [at]), to_read, second_level, data])
+
+    return types.none(array), generate
+
+
 STREAM_FLOATS = 4
 """`stream` moves so many at once, and needs its target aligned to them."""
 
@@ -139,18 +225,90 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     return intrinsic(lambda _: (record(), generate))
 
 
+def _load_lanes(builder: Any, pointer: Any, element: Any) -> Any:
+    lanes = ir.VectorType(element, _LANES)
+    return builder.load(builder.bitcast(pointer, lanes.as_pointer()), align=1)
+
+
+def _lanes_above(builder: Any, args: Any, width: int) -> Any:
+    record, floor = args
+    values, word = _load_lanes(builder, record, ir.IntType(width)), ir.IntType(32)
+    lanes = values.type
+    floors = builder.insert_element(lanes(None), builder.trunc(floor, lanes.element), word(0))
+    floors = builder.shuffle_vector(floors, lanes(None), ir.VectorType(word, _LANES)(None))
+    return builder.bitcast(builder.icmp_signed(">", values, floors), ir.IntType(_LANES))
+
+
 @or_plain(intrinsic)
 def bytes_above(_: Any, record: Any, floor: Any) -> Any:
     """A bit for each of a record's 64 signed bytes: whether it is more than `floor`."""
+    if record.size != _LANES:
+        return None
+    return types.int64(record, types.int64), lambda _, b, __, args: _lanes_above(b, args, 8)
+
+
+@or_plain(intrinsic)
+def shorts_above(_: Any, record: Any, floor: Any) -> Any:
+    """The same for a record of 64 int16."""
+    if record.size != 2 * _LANES:
+        return None
+    return types.int64(record, types.int64), lambda _, b, __, args: _lanes_above(b, args, 16)
+
+
+@or_plain(intrinsic)
+def floats_above_zero(_: Any, floats: Any, first: Any) -> Any:
+    """The same for 64 floats of an array."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, first = context.make_array(signature.args[0])(context, builder, args[0]), args[1]
+        if context.enable_boundscheck:
+            last = builder.add(first, first.type(_LANES - 1))
+            cgutils.do_boundscheck(context, builder, last, array.nitems)
+        values = _load_lanes(builder, builder.gep(array.data, [first]), ir.FloatType())
+        return builder.bitcast(builder.fcmp_ordered(">", values, values.type(None)), first.type)
+
+    return types.int64(types.float32[::1], types.int64), generate
+
+
+@or_plain(intrinsic)
+def sum_of_bytes(_: Any, record: Any, bits: Any, more_bits: Any) -> Any:
+    """Add up those of a record's 64 bytes that `bits` marks, and those that `more_bits` does.
+    None may be negative."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        lanes, word = ir.VectorType(ir.IntType(8), 64), ir.IntType(32)
-        floors = builder.insert_element(lanes(None), builder.trunc(args[1], lanes.element), word(0))
-        floors = builder.shuffle_vector(floors, lanes(None), ir.VectorType(word, 64)(None))
-        values = builder.load(builder.bitcast(args[0], lanes.as_pointer()), align=1)
-        return builder.bitcast(builder.icmp_signed(">", values, floors), ir.IntType(64))
+        values, word = _load_lanes(builder, args[0], ir.IntType(8)), ir.IntType(32)
+        marks = (builder.bitcast(each, ir.VectorType(ir.IntType(1), _LANES)) for each in args[1:])
+        marked = (builder.select(each, values, values.type(None)) for each in marks)
+        terms = builder.zext(builder.add(*marked), ir.VectorType(word, _LANES))
+        add_up = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(word, [terms.type]),
+            f"llvm.vector.reduce.add.v{_LANES}i32",
+        )
+        return builder.zext(builder.call(add_up, [terms]), args[1].type)
 
-    return (types.int64(record, types.int64), generate) if record.size == 64 else None
+    signature = types.int64(record, types.int64, types.int64)
+    return (signature, generate) if record.size == _LANES else None
+
+
+@or_plain(intrinsic)
+def add_quarters(_: Any, target: Any, source: Any) -> Any:
+    """Of two records of 64 bytes: the first quarter of `target` becomes the sum of the four
+    quarters of `source`, byte by byte, and the rest of it zero."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> None:
+        values, size = _load_lanes(builder, args[1], ir.IntType(8)), _LANES // 4
+
+        def picked(vector: Any, places: Sequence[int]) -> Any:
+            order = ir.VectorType(ir.IntType(32), len(places))(list(places))
+            return builder.shuffle_vector(vector, vector.type(None), order)
+
+        quarters = (picked(values, range(first, first + size)) for first in range(0, _LANES, size))
+        sums = functools.reduce(builder.add, quarters)
+        padded = picked(sums, [min(place, size) for place in range(_LANES)])
+        builder.store(padded, builder.bitcast(args[0], padded.type.as_pointer()), align=1)
+
+    return (types.none(target, source), generate) if target.size == source.size == _LANES else None
 
 
 @or_plain()
@@ -182,6 +340,30 @@ def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], 
         return types.none(types.float32[::1], types.int64, record, types.float32), generate
 
     return intrinsic(spread)
+
+
+@or_plain()
+def byte_squasher(count: int, half: int) -> Callable[[Any, int, Any], None]:
+    """Make `squash(floats, first, record)`, which writes n / (n + `half`) for each of a record's
+    first `count` bytes."""
+    small, values = (ir.VectorType(kind, count) for kind in (ir.IntType(8), ir.FloatType()))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array, first, record = args
+        floats = context.make_array(signature.args[0])(context, builder, array)
+        if context.enable_boundscheck:
+            last = builder.add(first, first.type(count - 1))
+            cgutils.do_boundscheck(context, builder, last, floats.nitems)
+        read = builder.load(builder.bitcast(record, small.as_pointer()), align=1)
+        numbers = builder.sitofp(read, values)
+        squashed = builder.fdiv(numbers, builder.fadd(numbers, values([float(half)] * count)))
+        write = builder.bitcast(builder.gep(floats.data, [first]), values.as_pointer())
+        builder.store(squashed, write, align=4)
+
+    def squash(_: Any, floats: Any, first: Any, record: Any) -> Any:
+        return types.none(types.float32[::1], types.int64, record), generate
+
+    return intrinsic(squash)
 
 
 @or_plain()

@@ -127,6 +127,11 @@ def highest_bit(bits: int) -> int:
     return (int(bits) & _WORD).bit_length() - 1
 
 
+def rotated(bits: int, places: int) -> int:
+    word = int(bits) & _WORD
+    return np.uint64((word << places | word >> 64 - places) & _WORD).astype(np.int64).item()
+
+
 def each_bit(bits: int) -> Iterator[int]:
     left = int(bits) & _WORD
     while left:
@@ -150,8 +155,42 @@ def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     return lambda: _Record(np.frombuffer(bytearray(dtype.itemsize), dtype)[0])
 
 
+def _as_bits(marks: Any) -> int:
+    return np.packbits(marks, bitorder="little").view("<i8").item()
+
+
 def bytes_above(record: _Record, floor: int) -> int:
-    return np.packbits(_bytes_of(record) > floor, bitorder="little").view("<i8").item()
+    return _as_bits(_bytes_of(record) > floor)
+
+
+def shorts_above(record: _Record, floor: int) -> int:
+    return _as_bits(_bytes_of(record).view(np.int16) > floor)
+
+
+def floats_above_zero(floats: _Array, first: int) -> int:
+    return _as_bits(floats.data[first : first + 64] > 0)
+
+
+def sum_of_bytes(record: _Record, bits: int, more_bits: int) -> int:
+    return _bytes_of(record)[[*each_bit(bits), *each_bit(more_bits)]].sum().item()
+
+
+def add_quarters(target: _Record, source: _Record) -> None:
+    _bytes_of(target)[:] = np.pad(_bytes_of(source).reshape(4, 16).sum(0), (0, 48))
+
+
+def clear_floats(floats: _Array) -> None:
+    floats.data[:] = 0
+
+
+def copy_strided(
+    source: _Array, first: int, step: int, target: _Array, start: int, count: int
+) -> None:
+    target.data[start : start + count] = source.data[first::step][:count]
+
+
+def prefetch(array: _Array) -> None:
+    pass
 
 
 def byte_spreader(stretches: Sequence[range]) -> Callable[..., None]:
@@ -161,6 +200,14 @@ def byte_spreader(stretches: Sequence[range]) -> Callable[..., None]:
         floats.data[first : first + len(places)] = _bytes_of(record)[places] * np.float32(scale)
 
     return spread
+
+
+def byte_squasher(count: int, half: int) -> Callable[..., None]:
+    def squash(floats: _Array, first: int, record: _Record) -> None:
+        numbers = _bytes_of(record)[:count].astype(float)
+        floats.data[first : first + count] = numbers / (numbers + half)
+
+    return squash
 
 
 def bit_spreader(count: int) -> Callable[..., None]:
