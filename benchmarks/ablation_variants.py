@@ -43,7 +43,8 @@ class PeekingTable(Table):
     def _observe(self) -> Array:
         rows, states, rival = super()._observe(), self._states, self._rival
         seen = rival.read(states.look(states.all_rows, (self.seats + 1) % self.setup.players))
-        tokens = seen[:, rival.tokens].reshape(len(seen), rival.slots, -1).swapaxes(0, 1).copy()
+        card_rows = seen[:, rival.card_rows].reshape(len(seen), rival.slots, -1)
+        tokens = card_rows[:, :, rival.token].swapaxes(0, 1).copy()
         summary = [tokens.mean(0), tokens.max(0), seen[:, rival.numbers]]
         rows[:, self._inputs.size : WEIGHT] = np.hstack(summary)
         return rows

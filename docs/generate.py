@@ -1,4 +1,4 @@
-"""Rewrite the manual's tables of rules and settings from the code: python docs/generate.py
+"""Rewrite the manual's tables of rules, settings and sizes from the code: python docs/generate.py
 
 A table stands between the comments `<!-- generated: NAME -->` and `<!-- end -->`.
 """
@@ -79,11 +79,22 @@ def game_settings_table() -> str:
     return _table(["game", *(f"`{name}`" for name in names)], rows)
 
 
+def card_rows_table() -> str:
+    rows = []
+    for game, preset in [*((game, None) for game in GAMES), ("kalooki", "european")]:
+        setup = Setup(game, preset=preset, observation="cards")
+        size, table = setup.observation_size, setup.layout["cards"]
+        sizes = [*setup.card_shape, size - table.stop, size, setup.action_cards.shape[1]]
+        rows.append([f"`{game}`", f"`{setup.preset}`", *sizes])
+    return _table(["game", "rules", "rows", "columns", "numbers", "size", "cards an action"], rows)
+
+
 _TABLES: dict[str, Any] = {
     "rules": rules_table,
     "differences": differences_table,
     "settings": settings_table,
     "game-settings": game_settings_table,
+    "card-rows": card_rows_table,
 }
 
 

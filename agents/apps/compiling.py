@@ -38,7 +38,8 @@ def compile_game(game: str) -> str:
         setup = Setup(game, preset=preset)
         views = first_views(setup)
         compile_views(views)
-        Batch(game, 1, preset=preset).reset()
+        for observation in ("features", "cards"):
+            Batch(game, 1, preset=preset, observation=observation).reset()
         tournament(game, ["greedy", "random"], hands=1, workers=1, preset=preset)
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)

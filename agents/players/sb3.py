@@ -43,7 +43,7 @@ class SB3Agent(NetworkAgent):
             _policy(self._content)
 
     def _observation_for(self, setup: Setup) -> str:
-        """A zip records only its spaces, whose sizes tell planes from features."""
+        """A zip records only its spaces, whose sizes tell the observations apart."""
         if setup.game != self._game:
             raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
         policy = _policy(self._content)
@@ -55,7 +55,8 @@ class SB3Agent(NetworkAgent):
         raise InvalidInput(
             f"{self.name} has observations of shape {shape} and {actions} actions, but "
             f"{setup.game} for {setup.players} has {sizes['features']} features or "
-            f"{sizes['planes']} planes, and {len(setup.actions)} actions; "
+            f"{sizes['planes']} planes or {sizes['cards']} numbers of cards, "
+            f"and {len(setup.actions)} actions; "
             "choose the game and rules that it was trained on"
         )
 

@@ -86,7 +86,8 @@ class TorchNetwork(nn.Module):
         if not inputs.slots:
             trunk, values = self._trunk(numbers)
             return Choices.of(row, action, layers["action"](trunk)[row, action], count), values
-        tokens = rows[:, inputs.tokens].reshape(count, inputs.slots, -1).transpose(0, 1)
+        card_rows = rows[:, inputs.card_rows].reshape(count, inputs.slots, -1)
+        tokens = card_rows[:, :, inputs.token].transpose(0, 1)
         cards = self._per_card("card_in", tokens.flatten(0, 1), layers["card_context"](numbers))
         cards = layers["card_out"](cards).relu_()
         by_slot = cards.view(inputs.slots, count, -1)
@@ -96,7 +97,7 @@ class TorchNetwork(nn.Module):
         roles = layers["role"](self._per_card("role_in", cards, layers["role_context"](trunk)))
         slots = row.new_full((count, inputs.cards + 2), -1)
         numbered = torch.arange(inputs.slots, device=row.device).expand(count, -1)
-        slots.scatter_(1, rows[:, inputs.places].long(), numbered)
+        slots.scatter_(1, (card_rows[:, :, 0] * inputs.cards).round().long(), numbered)
         terms, width = self._terms[action], roles.shape[1]
         slot = slots[row[:, None], terms // width]
         scores = _pick(roles, (slot.clamp(min=0) * count + row[:, None]) * width + terms % width)

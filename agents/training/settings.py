@@ -43,7 +43,9 @@ class Config:
     preset: Annotated[str, _about("a named set of the game's rules")] | None = None
     episode: Annotated[str, _about("what one episode is: hand or match")] = "hand"
     reward: Annotated[str, _about("what the learner is paid for: points or win")] = "points"
-    observation: Annotated[str, _about("what the network reads: features or planes")] = "features"
+    observation: Annotated[str, _about("what the network reads: features, planes or cards")] = (
+        "features"
+    )
     opponent: Annotated[str, _about("the agent in the other seats, or self for self-play")] = (
         "greedy"
     )
@@ -172,9 +174,9 @@ class Config:
     @property
     def architecture(self) -> Architecture:
         sees_match = self.episode == "match"
-        return Architecture(
-            self.policy, self.observation, sees_match, self.card_width, self.trunk_width
-        )
+        # The policy "cards" is the same network with either, so its weights fit both.
+        observation = "features" if self.policy == "cards" else self.observation
+        return Architecture(self.policy, observation, sees_match, self.card_width, self.trunk_width)
 
     def settings(self) -> dict[str, Any]:
         return {key: value for key, value in dataclasses.asdict(self).items() if value is not None}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rummy_env.core.layouts import Layout
 from rummy_env.core.setup import Setup
 from rummy_env.engine import drivers
 from rummy_env.engine.staging import NO_STAGING, staging_for
@@ -9,10 +10,13 @@ from rummy_env.jit import Array
 
 
 def observations_of(setup: Setup, records: Array, kind: str) -> Array:
-    layout = setup._layouts[kind]
-    out = np.empty((len(records), layout.size), np.float32)
-    if not layout.size:
-        return out
-    staging = staging_for(out) if len(records) > 1 else NO_STAGING
-    drivers.encode(records, layout.offsets, kind == "features", out, staging)
+    return laid_out(records, setup._layouts[kind])
+
+
+def laid_out(records: Array, layout: Layout, spare: int = 0) -> Array:
+    """With `spare` columns after each observation, which may hold anything."""
+    out = np.empty((len(records), layout.size + spare), np.float32)
+    if layout.size:
+        staging = staging_for(out) if len(records) > 1 else NO_STAGING
+        drivers.encode(records, *layout.orders(), staging, out)
     return out

@@ -4,45 +4,20 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Mapping
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from rummy_env.core.layouts import OBSERVATIONS as OBSERVATIONS
+from rummy_env.core.layouts import CardRows, Layout, layout_for
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.spec import Action, GameSpec
-from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype
-from rummy_env.engine.rules import Rules, at_most
+from rummy_env.engine.rules import at_most
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
 
-OBSERVATIONS = ("features", "planes", "none")
 _OPTIONS = ("preset", "episode", "reward", "observation")
 _identity = operator.attrgetter("game", *_OPTIONS, "rules")
-
-
-class Layout(NamedTuple):
-    blocks: tuple[Block, ...]
-    slices: Mapping[str, slice]
-    size: int
-    offsets: Array
-
-
-@functools.lru_cache(maxsize=64)
-def _layout(spec: GameSpec, rules: Rules, observation: str) -> Layout:
-    planes = spec.plane_blocks(rules.players) + match_blocks(rules.players, len(spec.end_reasons))
-    features = list(spec.feature_blocks)
-    planes, features = (sorted(part, key=lambda b: not b.per_card) for part in (planes, features))
-    blocks = {"features": planes + features, "planes": planes, "none": []}[observation]
-    offsets = np.zeros(1, offsets_dtype(planes + features))
-    offsets["end_of_planes"] = len(spec.cards) * sum(b.count for b in planes if b.per_card)
-    slices, size = {}, 0
-    for block in blocks:
-        offsets[block.name] = size
-        length = block.count * (len(spec.cards) if block.per_card else 1)
-        slices[block.name] = slice(size, size + length)
-        size += length
-    return Layout(tuple(blocks), MappingProxyType(slices), size, offsets)
 
 
 class Setup:
@@ -55,7 +30,7 @@ class Setup:
         preset: A named set of rules; by default the game's usual one.
         episode: "hand" or "match".
         reward: "points" pays the zero-sum score after each hand; "win" pays once, at the end.
-        observation: "features" or "planes"; or "none", which has no numbers and takes no time.
+        observation: "features", "planes" or "cards"; or "none", which is empty and takes no time.
         **rules: Any rule by name, `players` included, in place of the preset's value.
     """
 
@@ -95,7 +70,7 @@ class Setup:
         self.players: int = self.rules.players
         self.sides: int = spec.sides or self.players
         """Seats that are equal modulo this number are partners, and share their rewards."""
-        self._layouts = {kind: _layout(spec, self.rules, kind) for kind in OBSERVATIONS}
+        self._layouts = {kind: layout_for(spec, self.rules, kind) for kind in OBSERVATIONS}
 
     @property
     def version(self) -> str:
@@ -131,6 +106,29 @@ class Setup:
     def layout(self) -> Mapping[str, slice]:
         """Where each named block lies in an observation."""
         return self._layouts[self.observation].slices
+
+    @property
+    def _card_rows(self) -> CardRows:
+        rows = self._layouts["cards"].rows
+        assert rows is not None
+        return rows
+
+    @property
+    def card_shape(self) -> tuple[int, int]:
+        """The rows and columns of the block "cards", with which the observation "cards" begins."""
+        return self._card_rows.shape
+
+    @property
+    def card_layout(self) -> Mapping[str, slice]:
+        """Where each named block lies in one of those rows. The first, "card", times the length of
+        `cards` is the card's number + 1. A spare row is all zero."""
+        return self._card_rows.columns
+
+    @property
+    def action_cards(self) -> Array:
+        """int64, a row for each action: the numbers of the cards that it uses, and then -1s."""
+        most = max(len(action.cards) for action in self.actions)
+        return np.array([(*a.cards, *[-1] * (most - len(a.cards))) for a in self.actions], np.int64)
 
     @property
     def worst_reward(self) -> float:

@@ -25,9 +25,9 @@ class BatchStep:
         self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
     ) -> None:
         setup, size = states.setup, len(states.records)
-        layout = setup._layouts[setup.observation]
+        self._layout = layout = setup._layouts[setup.observation]
         self._records, self._parts = states.records, parts
-        self._orders = (actions, deals_again, layout.offsets, setup.observation == "features")
+        self._orders = (actions, deals_again)
         self._locks, self._are_done = [Lock() for _ in parts], np.zeros(len(parts), bool)
         self._out = drivers.Report(
             rewards=np.zeros((size, setup.players)),
@@ -46,5 +46,6 @@ class BatchStep:
 
     def _finish_part(self, part: int) -> None:
         rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
+        orders = (*self._orders, *self._layout.orders())
         with self._locks[part]:  # A thread of the interrupted call may still be at it.
-            drivers.step(self._records, rows, *self._orders, staging, out, self._are_done[part:])
+            drivers.step(self._records, rows, *orders, staging, out, self._are_done[part:])

@@ -356,8 +356,8 @@ def play_of(view: View) -> Record:
     return view._public["play"]
 
 
-def encoded(views: Views, kind: str, part: slice | None = None) -> Array:
-    return observations_of(views.setup, views._records[part or slice(None)], kind)
+def encoded(views: Views, kind: str) -> Array:
+    return observations_of(views.setup, views._records, kind)
 
 
 def take(views: Views, rows: Any) -> Views:

@@ -5,12 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import hooks
+from rummy_env.engine.card_rows import RowPlan, write_rows
 from rummy_env.engine.encoding import encode_match
 from rummy_env.engine.match import fill_view, make_move, pay, start_episode
 from rummy_env.engine.records import STILL_PLAYING, Status
 from rummy_env.engine.rng import random_below
 from rummy_env.jit import Array, Record, entry_point, kernel
-from rummy_env.jit.intrinsics import clear_record, copy_record, finish_streaming, stream
+from rummy_env.jit.intrinsics import (
+    clear_floats,
+    clear_record,
+    copy_record,
+    finish_streaming,
+    prefetch,
+    stream,
+)
 
 MOVER = -1
 """In place of a seat: whichever is to move."""
@@ -77,22 +85,32 @@ def pay_last_hand(states: Array, rewards: Array) -> None:
 
 @entry_point("observations")
 def encode(
-    views: Array, offsets: Array, with_features: bool, observations: Array, staging: Array
+    views: Array,
+    offsets: Array,
+    with_features: bool,
+    row_plan: RowPlan | None,
+    staging: Array,
+    observations: Array,
 ) -> None:
-    """If `staging` has rows, observations are made there and streamed out, that many at once."""
+    """If `staging` has rows, observations are made there and streamed out, that many at once.
+    It is compiled apart for a `row_plan`, which therefore costs nothing where there is none."""
     at, group = offsets[0], len(staging)
     staged = len(views) - len(views) % group if group else 0
     for index in range(len(views)):
         view = views[index]
         out = staging[index % group] if index < staged else observations[index]
+        draft = out if row_plan is None else row_plan.draft
         # Cleared row by row, while the row is in the processor's cache.
-        rest = out[at.end_of_planes :]
-        for column in range(len(rest)):
-            rest[column] = 0.0
-        encode_match(view, at, out)
-        hooks.planes(view, at, out)
+        clear_floats(draft[at.end_of_planes :])
+        encode_match(view, at, draft)
+        hooks.planes(view, at, draft)
+        if row_plan is not None:  # Memory then works while the features are worked out.
+            prefetch(views[index + 1 : index + 2])
+            prefetch(out)
         if with_features:
-            hooks.features(view, at, out)
+            hooks.features(view, at, draft)
+        if row_plan is not None:
+            write_rows(row_plan, len(at.a_plane), out)
         if index < staged and (index + 1) % group == 0:
             stream(staging, observations[index + 1 - group])
     finish_streaming()
@@ -119,6 +137,7 @@ def step(
     deals_again: bool,
     offsets: Array,
     with_features: bool,
+    row_plan: RowPlan | None,
     staging: Array,
     out: Report,
     is_done: Array,
@@ -132,6 +151,11 @@ def step(
         part = rows[first : first + _GAMES_AT_ONCE]
         for index in range(len(part)):
             row, one = part[index], part[index : index + 1]
+            # A large batch has left the cache since its last step. Memory works during the move.
+            prefetch(states[row + 1 : row + 2])
+            prefetch(out.views[row : row + 1])
+            prefetch(out.masks[row])
+            prefetch(out.mask_copies[row])
             out.statuses[row], out.seats[row] = states[row].public.match.status, MOVER
             if len(actions) and out.statuses[row] == Status.PLAYING:
                 rewards, reasons = out.rewards[row:], out.reasons[row:]
@@ -141,7 +165,8 @@ def step(
         start, stop = part[0], part[0] + len(part)
         look(states, part, out.seats[start:], out.views[start:], out.masks[start:])
         if out.observations.shape[1]:
-            encode(out.views[start:stop], offsets, with_features, out.observations[start:], staging)
+            views, observations = out.views[start:stop], out.observations[start:]
+            encode(views, offsets, with_features, row_plan, staging, observations)
         for row in range(start, stop):
             mask, copy = out.masks[row], out.mask_copies[row]
             for action in range(len(mask)):

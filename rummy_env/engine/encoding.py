@@ -31,10 +31,13 @@ def plane(name: str, meaning: str, count: int = 1) -> Block:
     return Block(name, meaning, count, per_card=True)
 
 
-def offsets_dtype(blocks: Iterable[Block]) -> np.dtype[Any]:
-    """Kernels find blocks by name in such a record, so the player count costs no compile."""
+def offsets_dtype(blocks: Iterable[Block], plane_size: int) -> np.dtype[Any]:
+    """Kernels find blocks by name in such a record, so the player count costs no compile.
+    Unsigned, an offset spares each write the check for a negative index."""
     names = ["end_of_planes", *(block.name for block in blocks)]
-    return np.dtype([(name, "i8") for name in names], align=True)
+    # Its length, as part of the type, is a constant to the compiler.
+    a_plane = ("a_plane", "u1", (plane_size,))
+    return np.dtype([*((name, "u4") for name in names), a_plane], align=True)
 
 
 def match_blocks(players: int, reasons: int) -> list[Block]:
@@ -71,6 +74,17 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
 def squash(value: float, half: float) -> float:
     """Map 0, `half` and infinity to 0, 0.5 and 1, so that no size is out of range or lost."""
     return value / (value + half)
+
+
+def squashed_up_to(most: int, half: int) -> Array:
+    """`squash` of each whole number from 0, as a table. It is faster to look up than to divide."""
+    values = np.arange(most + 1)
+    return (values / (values + half)).astype(np.float32)
+
+
+@kernel
+def look_up(table: Array, index: int) -> float:
+    return table[np.uint16(index)]  # Unsigned, it needs no check of its sign.
 
 
 @kernel

@@ -77,6 +77,7 @@ def small_parts(monkeypatch):
         ("gin", {"hands": 5}),
         ("gin", {"matches": 3, "reward": "win", "observation": "planes", "target_score": 30}),
         ("rummy", {"matches": 2, "players": 3, "target_score": 40}),
+        ("gin", {"hands": 5, "observation": "cards"}),
         ("canasta", {"hands": 2}),
         ("kalooki51", {"matches": 1, "players": 3, "elimination_score": 60}),
     ],

@@ -124,7 +124,7 @@ def test_values_stay_between_zero_and_one_to_the_very_end(name):
 
 
 @pytest.mark.parametrize("count", [3, 8, 13])
-@pytest.mark.parametrize("observation", ["planes", "features"])
+@pytest.mark.parametrize("observation", ["planes", "features", "cards"])
 @pytest.mark.parametrize("name", GAMES)
 def test_streaming_past_the_cache_changes_nothing(name, observation, count, monkeypatch):
     batch = Batch(name, count, seed=0, episode="match", observation=observation)

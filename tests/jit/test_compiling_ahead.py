@@ -8,7 +8,7 @@ import pytest
 
 USE_GIN = """
 import agents, rummy_env
-for observation in ("planes", "features"):
+for observation in ("planes", "features", "cards"):
     batch = rummy_env.Batch("gin", 4, observation=observation)
     batch.reset(), batch.step(batch.random_actions())
 env = rummy_env.env("gin", episode="match", render_mode="ansi")

@@ -19,7 +19,9 @@ def transcript(variant, steps=120):
         if number % 20 == 0:
             world = views[0].sample_world(number)
             moves.append([world.hand(seat) for seat in range(world.setup.players)])
-            observations.append(views.encode("features")[0].tolist())
+            observations.append(
+                [*views.encode("features")[0].tolist(), *views.encode("cards")[0].tolist()]
+            )
         actions = players[step.seat[0] % 2].act(views)
         step = batch.step(actions)
         moves.append([actions.tolist(), views[0].legal_actions(), step.reward.tolist()])

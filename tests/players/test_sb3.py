@@ -61,7 +61,9 @@ def test_it_samples_legal_actions_by_its_seed_at_any_temperature(saved):
     assert actions == agent.with_seed(1).act(views).tolist() != agent.act(views).tolist()
 
 
-@pytest.mark.parametrize(("own", "other"), [("features", "planes"), ("planes", "features")])
+@pytest.mark.parametrize(
+    ("own", "other"), [("features", "planes"), ("planes", "cards"), ("cards", "features")]
+)
 def test_it_plays_as_the_model_does_whichever_observation_the_game_has(tmp_path, own, other):
     model, views = trained(own), views_in(own)
     model.save(tmp_path / "model")

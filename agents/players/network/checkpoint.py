@@ -26,7 +26,7 @@ FORMAT = 1
 CONFIG = "config.toml"
 """The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
-_OBSERVATIONS = ("features", "planes")
+_OBSERVATIONS = ("features", "planes", "cards")
 _SUFFIXES = (".safetensors", ".json")
 
 

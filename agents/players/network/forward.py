@@ -33,6 +33,9 @@ _LAYERS = np.dtype(
 
 class _Shape(NamedTuple):
     slots: int
+    slot_size: int
+    token_start: int
+    cards: int
     card_width: int
     roles: int
     upcard_feature: int
@@ -68,6 +71,9 @@ class Network:
         self._vector_size = padded(longest) + BLOCK
         self._shape = _Shape(
             inputs.slots,
+            inputs.slot_size,
+            inputs.token.start,
+            inputs.cards,
             blueprint.architecture.card_width,
             actions.roles,
             inputs.upcard_feature,
@@ -96,19 +102,19 @@ class Network:
 @kernel
 def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
     """Give each card its vector, and pool them in front of the whole hand's numbers."""
-    width, token_size = shape.card_width, layers.card_in.inputs
-    numbers = vec.row[shape.slots * token_size :]
+    width, tokens = shape.card_width, vec.row[shape.token_start :]
+    numbers = vec.row[shape.slots * shape.slot_size :]
     linear(weights, layers.card_context, numbers, vec.zeros, vec.context)
     copy_floats(vec.zeros, vec.mean, width)
     copy_floats(vec.zeros, vec.most, width)
     for slot in range(shape.slots):
-        linear(weights, layers.card_in, vec.row[slot * token_size :], vec.context, vec.inner)
+        linear(weights, layers.card_in, tokens[slot * shape.slot_size :], vec.context, vec.inner)
         linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
         pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.most)
     copy_floats(vec.mean, vec.summary, width)
     copy_floats(vec.most, vec.summary[width:], width)
     copy_floats(
-        vec.cards[0] if vec.row[shape.upcard_feature] else vec.zeros,
+        vec.cards[0] if tokens[shape.upcard_feature] else vec.zeros,
         vec.summary[2 * width :],
         width,
     )
@@ -117,13 +123,13 @@ def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vector
 
 @kernel
 def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
-    places = vec.row[shape.slots * layers.card_in.inputs + layers.card_context.inputs :]
     linear(weights, layers.role_context, vec.trunk, vec.zeros, vec.context)
     copy_floats(vec.zeros, vec.scores, shape.no_card)
     for slot in range(shape.slots):
         linear(weights, layers.role_in, vec.cards[slot], vec.context, vec.inner)
         linear(weights, layers.role, vec.inner, vec.zeros, vec.summary)
-        copy_floats(vec.summary, vec.scores[int(places[slot]) * shape.roles :], shape.roles)
+        name = int(vec.row[slot * shape.slot_size] * shape.cards + 0.5)
+        copy_floats(vec.summary, vec.scores[name * shape.roles :], shape.roles)
 
 
 @entry_point("network")

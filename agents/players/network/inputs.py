@@ -1,6 +1,5 @@
 """From observations to what a network reads, the same in training and in play."""
 
-import functools
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -8,15 +7,14 @@ import numpy as np
 from msgspec import Meta
 
 from rummy_env import Setup, Views
+from rummy_env.core.layouts import layout_for
+from rummy_env.core.observations import laid_out
 from rummy_env.core.setup import layout_of, spec_of
-from rummy_env.core.view import encoded
-from rummy_env.jit import Array, entry_point, kernel
-from rummy_env.jit.intrinsics import each_bit
+from rummy_env.core.view import records_of
+from rummy_env.jit import Array
 
 CardWidth = Annotated[int, Meta(ge=2, le=4096)]
 TrunkWidth = Annotated[int, Meta(ge=1, le=8192)]
-
-_VIEWS_AT_ONCE = 64  # Their observations then stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -33,91 +31,39 @@ class Architecture:
 
 
 class Inputs:
-    """Packs an observation into one row: a token per card in question, numbers, and card places.
+    """What a network reads: a row for each card that matters, and then numbers.
 
-    The up-card, if there is one, is the first token, and no card has two. Spare tokens are zero
-    and have the place `cards`, one past the last card.
-
-    An MLP has no tokens, and takes the planes as numbers.
+    For the policy "cards", that is the `cards` observation. An MLP has no rows, and takes the whole
+    of its observation as numbers.
     """
 
     def __init__(self, setup: Setup, architecture: Architecture) -> None:
-        layout = layout_of(setup, architecture.observation)
-        blocks = [b for b in layout.blocks if architecture.sees_match or not b.about_match]
-        as_tokens = [b for b in blocks if b.per_card and architecture.policy == "cards"]
-        columns = np.arange(layout.size)
+        has_rows = architecture.policy == "cards"
+        kind = "cards" if has_rows else architecture.observation
+        self._layout = layout_for(spec_of(setup), setup.rules, kind, architecture.sees_match)
         self.cards = len(setup.cards)
-        self.slots = spec_of(setup).most_cards(setup.rules) if as_tokens else 0
-        self._planes = _joined([columns[layout.slices[b.name]][:: self.cards] for b in as_tokens])
-        self.number_columns = _joined(
-            [columns[layout.slices[b.name]] for b in blocks if b not in as_tokens]
-        )
-        marks = spec_of(setup).token_planes if as_tokens else ()
-        self._focus = _joined([columns[layout.slices[name]][:1] for name in marks])
-        self.token_size, self.number_count = len(self._planes), len(self.number_columns)
-        self.upcard_feature = self._planes.tolist().index(self._focus[0]) if as_tokens else 0
-        self.tokens = slice(0, self.slots * self.token_size)
-        self.numbers = slice(self.tokens.stop, self.tokens.stop + self.number_count)
-        self.places = slice(self.numbers.stop, self.numbers.stop + self.slots)
-        self.size = self.places.stop
-        self._observation = architecture.observation
-        _compile()
+        self.slots, self.slot_size = setup.card_shape if has_rows else (0, 0)
+        self.token = slice(setup.card_layout["card"].stop, self.slot_size)
+        """In a card's row, all but its name. The network treats every card alike."""
+        self.token_size = len(range(self.slot_size)[self.token])
+        self.upcard_feature = setup.card_layout["upcard"].start - self.token.start
+        whole = layout_of(setup, kind)
+        shown = [b for b in whole.blocks if architecture.sees_match or not b.about_match]
+        columns = np.concatenate([np.arange(whole.size)[whole.slices[b.name]] for b in shown])
+        self.size = len(columns)
+        self.card_rows = slice(0, self.slots * self.slot_size)
+        self.numbers = slice(self.card_rows.stop, self.size)
+        self.number_columns = columns[self.numbers]
+        """Where its numbers lie in the whole observation."""
+        self.number_count = len(self.number_columns)
 
     def read(self, views: Views, spare: int = 0) -> Array:
         """A row for each view, with `spare` zeros after it."""
-        rows = np.zeros((len(views), self.size + spare), np.float32)
-        focus, columns = self._focus, (self._planes, self.number_columns)
-        for start in range(0, len(views), _VIEWS_AT_ONCE):
-            part = slice(start, start + _VIEWS_AT_ONCE)
-            observations = encoded(views, self._observation, part)
-            _pack(observations, focus, self.cards, self.slots, *columns, rows[part])
+        size = self.size + spare
+        rows = laid_out(records_of(views), self._layout, max(size - self._layout.size, 0))
+        rows = np.ascontiguousarray(rows[:, :size])
+        rows[:, self.size :] = 0
         return rows
-
-
-def _joined(parts: list[Array]) -> Array:
-    return np.concatenate([np.empty(0, np.int64), *parts]).astype(np.uint32)
-
-
-@kernel
-def _gather(source: Array, columns: Array, target: Array) -> None:
-    for index in range(len(columns)):
-        target[index] = source[columns[index]]
-
-
-@entry_point("network")
-def _pack(
-    observations: Array,
-    focus: Array,
-    cards: int,
-    slots: int,
-    planes: Array,
-    numbers: Array,
-    rows: Array,
-) -> None:
-    first_number = slots * len(planes)
-    for index in range(len(observations)):
-        observation, row = observations[index], rows[index]
-        places = row[first_number + len(numbers) :]
-        _gather(observation, numbers, row[first_number:])
-        slot = packed = 0
-        for plane in focus:
-            marks, marked = observation[plane:], 0
-            for card in range(cards):
-                marked |= (marks[card] != 0) << card
-            for card in each_bit(marked & ~packed):
-                if slot < slots:
-                    _gather(observation[card:], planes, row[slot * len(planes) :])
-                    places[slot] = card
-                    slot += 1
-            packed |= marked
-        for spare in range(slot, slots):
-            places[spare] = cards
-
-
-@functools.cache
-def _compile() -> None:
-    nothing, no_columns = np.zeros((0, 0), np.float32), _joined([])
-    _pack(nothing, no_columns, 0, 0, no_columns, no_columns, nothing)
 
 
 class ActionMap:
@@ -132,14 +78,14 @@ class ActionMap:
         self.kind_of = np.array([kinds.index(action.kind) for action in actions])
         terms = [
             [
-                card * len(roles) + roles.index(role)
+                (card + 1) * len(roles) + roles.index(role)
                 for role in filter(None, (action.kind, action.also))
                 for card in action.cards
             ]
             for action in actions
         ]
         self.size = (len(setup.cards) + 2) * len(roles)
-        """Of a row of scores: the cards, the spare tokens' place, and one that stays zero."""
+        """Of a row of scores: the spare rows', each card's, and one that stays zero."""
         self.terms = np.full((len(actions), max(map(len, terms))), self.size - 1)
         """For each action, the places in that row to add up."""
         for number, places in enumerate(terms):

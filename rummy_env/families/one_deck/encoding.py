@@ -2,19 +2,29 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from rummy_env.cards import (
     DECK_SIZE,
     NO_CARD,
     RANK_COUNT,
     SUIT_COUNT,
     alone,
-    bit,
     count_same_rank,
     holds,
     in_suit,
     index_of,
 )
-from rummy_env.engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
+from rummy_env.engine.encoding import (
+    HALF_TURNS,
+    Block,
+    look_up,
+    plane,
+    recency_of,
+    seat_at,
+    squash,
+    squashed_up_to,
+)
 from rummy_env.families.one_deck.melds import (
     Melding,
     best_discards,
@@ -39,6 +49,14 @@ HALF_REGRET = 8
 HALF_CARDS = 4
 HALF_GAIN = 3
 TOP_VALUE = 15
+
+# Looking these up is several times faster than dividing.
+_COUNTS = np.arange(DECK_SIZE + 1)
+_HALVES, _THIRDS = (_COUNTS / 2).astype(np.float32), (_COUNTS / 3).astype(np.float32)
+_VALUES = (_COUNTS / TOP_VALUE).astype(np.float32)
+_CARD_COUNTS = squashed_up_to(DECK_SIZE, HALF_CARDS)
+_DEADWOODS = squashed_up_to(DECK_SIZE * TOP_VALUE, HALF_DEADWOOD)
+_REGRETS = squashed_up_to(DECK_SIZE * TOP_VALUE, HALF_REGRET)
 
 _spread_plane = bit_spreader(DECK_SIZE)
 
@@ -153,15 +171,15 @@ def cards_in_question(view: Record) -> int:
 
 @kernel
 def _encode_near(out: Array, first: int, cards: int, card: int) -> None:
-    out[first] = count_same_rank(cards, card) / 3
-    out[first + DECK_SIZE] = count_at_distance(cards, card, 1) / 2
-    out[first + 2 * DECK_SIZE] = count_at_distance(cards, card, 2) / 2
+    out[first] = look_up(_THIRDS, count_same_rank(cards, card))
+    out[first + DECK_SIZE] = look_up(_HALVES, count_at_distance(cards, card, 1))
+    out[first + 2 * DECK_SIZE] = look_up(_HALVES, count_at_distance(cards, card, 2))
 
 
 @kernel
 def _encode_melds_with(out: Array, first: int, cards: int, card: int, melding: Melding) -> None:
-    out[first] = sets_with(card, cards) / 3
-    out[first + DECK_SIZE] = runs_with(card, cards, melding) / 3
+    out[first] = look_up(_THIRDS, sets_with(card, cards))
+    out[first + DECK_SIZE] = look_up(_THIRDS, runs_with(card, cards, melding))
 
 
 @kernel
@@ -172,15 +190,9 @@ def _mean_value(cards: int, melding: Melding) -> float:
 @kernel
 def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_hold: int) -> None:
     play, rival = view.public.play, seat_at(view, 1)
-    known = play.known[rival]
-    refused = (play.discarded[rival] | play.passed[rival]) & ~known
-    cards = cards_in_question(view)
-    mark_cards(out, at.feeds_surely, cards & completers(known, melding))
-    for card in each_bit(cards):
-        index = index_of(card)
-        _encode_melds_with(out, at.feeds + index, may_hold, card, melding)
-        _encode_near(out, at.wanted_near + index, known, card)
-        _encode_near(out, at.refused_near + index, refused, card)
+    mark_cards(
+        out, at.feeds_surely, cards_in_question(view) & completers(play.known[rival], melding)
+    )
     out[at.rival_value] = _mean_value(may_hold, melding)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):
@@ -204,26 +216,31 @@ def encode_features(
     outlook = new_outlook()
     look_a_draw_ahead(cards, drawable, melding, outlook)
     mark_cards(out, at.melded, cards & ~loose_cards(cards, melding))
+    play, rival = view.public.play, seat_at(view, 1)
+    known, half_gain = play.known[rival], HALF_GAIN * max(count_bits(drawable), 1)
+    refused = (play.discarded[rival] | play.passed[rival]) & ~known
     for card in each_bit(cards):
-        index, kept = index_of(card), cards & ~bit(card)
-        out[at.value + index] = card_value(card, melding) / TOP_VALUE
-        _encode_near(out, at.held_near + index, kept, card)
-        _encode_melds_with(out, at.live_melds + index, kept | drawable, card, melding)
-        option = outlook.without[card]
-        out[at.outs + index] = squash(count_bits(outs & ~option.outs), HALF_CARDS)
-        out[at.deadwood_left + index] = squash(option.deadwood, HALF_DEADWOOD)
-        out[at.regret + index] = squash(max(option.deadwood - best, 0), HALF_REGRET)
-        out[at.loose_left + index] = squash(option.loose, HALF_CARDS)
-        out[at.finishes + index] = option.deadwood == 0
-        out[at.improving + index] = squash(option.improving, HALF_CARDS)
-        out[at.gain + index] = squash(option.gain, HALF_GAIN * max(count_bits(drawable), 1))
-        out[at.finishing + index] = squash(option.finishing, HALF_CARDS)
+        own, option = out[index_of(card) :], outlook.without[card]
+        own[at.value] = look_up(_VALUES, card_value(card, melding))
+        _encode_near(own, at.held_near, cards, card)
+        _encode_near(own, at.wanted_near, known, card)
+        _encode_near(own, at.refused_near, refused, card)
+        _encode_melds_with(own, at.live_melds, cards | drawable, card, melding)
+        _encode_melds_with(own, at.feeds, guesses.rival_may_hold, card, melding)
+        own[at.outs] = look_up(_CARD_COUNTS, count_bits(outs & ~option.outs))
+        own[at.deadwood_left] = look_up(_DEADWOODS, option.deadwood)
+        own[at.regret] = look_up(_REGRETS, max(option.deadwood - best, 0))
+        own[at.loose_left] = look_up(_CARD_COUNTS, option.loose)
+        own[at.finishes] = option.deadwood == 0
+        own[at.improving] = look_up(_CARD_COUNTS, option.improving)
+        own[at.gain] = squash(option.gain, half_gain)
+        own[at.finishing] = look_up(_CARD_COUNTS, option.finishing)
     _encode_rival(view, at, out, melding, guesses.rival_may_hold)
     deadwood = value_of(loose_cards(view.hand, melding), melding)
     out[at.deadwood] = squash(deadwood, HALF_DEADWOOD)
     out[at.best_deadwood] = squash(best, HALF_DEADWOOD)
     out[at.drawable_value] = _mean_value(drawable, melding)
-    upcard = view.public.play.upcard
+    upcard = play.upcard
     if upcard != NO_CARD:
         out[at.upcard_saves] = squash(max(deadwood - best, 0), HALF_REGRET)
         out[at.upcard_melds] = holds(completers(view.hand, melding), upcard)

@@ -14,6 +14,7 @@ from rummy_env.cards import (
     DECK,
     ONE_SUIT,
     RANK_COUNT,
+    SUIT_BITS,
     SUIT_COUNT,
     TENS_AND_COURTS,
     bit,
@@ -21,16 +22,18 @@ from rummy_env.cards import (
     rank_of,
 )
 from rummy_env.jit import kernel
-from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit
+from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit, rotated
 
 COURT_VALUE = 10
 MORE_THAN_ANY_HAND = 1000
 
-_SUIT_VALUES = np.array(
-    (np.arange(ONE_SUIT + 1)[:, None] >> np.arange(RANK_COUNT) & 1)
-    @ np.minimum(np.arange(1, RANK_COUNT + 1), COURT_VALUE),
-    dtype=np.int8,
+_RANKS = np.arange(RANK_COUNT)
+_RANK_VALUES = np.minimum(_RANKS + 1, COURT_VALUE)
+_SUIT_VALUES = ((np.arange(ONE_SUIT + 1)[:, None] >> _RANKS & 1) @ _RANK_VALUES).astype(np.int8)
+_VALUE_DIGITS = (_RANK_VALUES >> np.arange(COURT_VALUE.bit_length())[:, None] & 1) @ (
+    ACES << _RANKS
 )
+"""For each binary digit, the cards whose value has it."""
 
 
 class Melding(NamedTuple):
@@ -77,20 +80,30 @@ def costliest(cards: int, melding: Melding) -> int:
 
 
 @kernel
+def _other_suits(cards: int) -> tuple[int, int, int]:
+    """The cards moved on by one, two and three suits."""
+    return rotated(cards, SUIT_BITS), rotated(cards, 2 * SUIT_BITS), rotated(cards, 3 * SUIT_BITS)
+
+
+@kernel
 def ranks_held_twice(cards: int) -> int:
     """All four cards of each rank of which there are two or more."""
-    clubs, diamonds = in_suit(cards, 0), in_suit(cards, 1)
-    hearts, spades = in_suit(cards, 2), in_suit(cards, 3)
-    return ACES * (clubs & diamonds | hearts & spades | (clubs | diamonds) & (hearts | spades))
+    first, second, third = _other_suits(cards)
+    return DECK & (cards & first | second & third | (cards | first) & (second | third))
 
 
 @kernel
 def set_cards(cards: int) -> int:
     """Those cards that are in some set."""
-    clubs, diamonds = in_suit(cards, 0), in_suit(cards, 1)
-    hearts, spades = in_suit(cards, 2), in_suit(cards, 3)
-    ranks = clubs & diamonds & (hearts | spades) | hearts & spades & (clubs | diamonds)
-    return cards & ACES * ranks
+    first, second, third = _other_suits(cards)
+    return DECK & cards & (first & second | third & (first | second))
+
+
+@kernel
+def whole_ranks(cards: int) -> int:
+    """Those cards of whose rank there are all four."""
+    first, second, third = _other_suits(cards)
+    return cards & first & second & third
 
 
 @kernel
@@ -160,6 +173,18 @@ def loose_cards(hand: int, melding: Melding) -> int:
 @kernel
 def least_deadwood(hand: int, melding: Melding) -> int:
     return value_of(loose_cards(hand, melding), melding)
+
+
+@kernel
+def value_less_costliest(cards: int, melding: Melding) -> int:
+    """With no table and no branch, so that a loop over many hands becomes vector instructions."""
+    total = (melding.ace_value - 1) * count_bits(cards & ACES)
+    for digit in range(len(_VALUE_DIGITS)):
+        total += count_bits(cards & _VALUE_DIGITS[digit]) << digit
+    ranks = cards | rotated(cards, 2 * SUIT_BITS)
+    highest = highest_bit((ranks | ranks >> SUIT_BITS) & ONE_SUIT)
+    high_ace = melding.ace_value * (melding.ace_value > COURT_VALUE and cards & ACES != 0)
+    return total - max(min(highest + 1, COURT_VALUE), high_ace)
 
 
 @kernel

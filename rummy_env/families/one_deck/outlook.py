@@ -2,17 +2,22 @@
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, DECK, bit, count_same_rank, holds
+from rummy_env.cards import BOARD_BITS, DECK, DECK_SIZE, SUIT_BITS, bit, count_same_rank, holds
 from rummy_env.families.one_deck.melds import (
+    MORE_THAN_ANY_HAND,
     Melding,
     best_discards,
-    card_value,
     completers,
+    contested_cards,
     loose_cards,
+    loose_given,
+    next_subset,
     run_cards,
     run_starts,
     set_cards,
+    value_less_costliest,
     value_of,
+    whole_ranks,
 )
 from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit, local_record
@@ -31,37 +36,86 @@ _IF_DISCARDED = np.dtype(
 
 new_outlook = local_record(np.dtype([("without", _IF_DISCARDED, (BOARD_BITS,))], align=True))
 
+_VECTOR = 4
+"""Discards are judged side by side, a lane each, in loops that take so many lanes at a time."""
+
+_LANE_FIELDS = ("kept", "outs", "deadwood", "after", "improving", "gain", "finishing")
+_new_lanes = local_record(np.dtype([(name, "i8", (DECK_SIZE,)) for name in _LANE_FIELDS]))
+
 
 @kernel
 def look_a_draw_ahead(cards: int, drawable: int, melding: Melding, outlook: Record) -> None:
     """Fill `outlook.without[card]` for each card that could be discarded."""
-    for card in each_bit(cards):
+    lanes, count = _new_lanes(), count_bits(cards)
+    width = (count + _VECTOR - 1) & -_VECTOR
+    for lane, card in enumerate(each_bit(cards)):
         option, kept = outlook.without[card], cards & ~bit(card)
         loose = loose_cards(kept, melding)
         option.deadwood, option.loose = value_of(loose, melding), count_bits(loose)
         option.outs = completers(kept, melding) & drawable
-        option.improving = option.gain = option.finishing = 0
+        _start_lane(lanes, lane, kept, option.outs, option.deadwood)
+    for spare in range(count, width):
+        _start_lane(lanes, spare, 0, 0, 0)
     for draw in each_bit(completers(cards, melding) & drawable):
         held = cards | bit(draw)
-        least, best = best_discards(held, held, melding)
-        # Doing without a card that no meld could use just saves its value, unless that card was
-        # to be the next discard. This spares most calls to the solver.
         idle = held & ~(set_cards(held) | run_cards(held, melding) | melding.set_layoffs)
-        if count_bits(best) == 1:
-            idle &= ~best
-        for card in each_bit(cards & idle):
-            _note_draw(outlook.without[card], least - card_value(card, melding))
-        for card in each_bit(cards & ~idle):
-            if holds(outlook.without[card].outs, draw):
-                after, _ = best_discards(held & ~bit(card), held & ~bit(card), melding)
-                _note_draw(outlook.without[card], after)
+        if count_bits(idle) > 1:
+            _try_draw(lanes, width, draw, _choices(held, melding), melding)
+            continue
+        for one in range(count):  # The next discard may have to come out of a meld.
+            if holds(lanes.outs[one], draw):
+                held = lanes.kept[one] | bit(draw)
+                _note_draw(lanes, one, best_discards(held, held, melding)[0], True)
+    for lane, card in enumerate(each_bit(cards)):
+        option = outlook.without[card]
+        option.improving, option.gain = lanes.improving[lane], lanes.gain[lane]
+        option.finishing = lanes.finishing[lane]
 
 
 @kernel
-def _note_draw(option: Record, deadwood_after: int) -> None:
-    option.improving += deadwood_after < option.deadwood
-    option.gain += max(option.deadwood - deadwood_after, 0)
-    option.finishing += deadwood_after == 0
+def _choices(hand: int, melding: Melding) -> int:
+    """The contested cards, but only one of a set of three: to keep any for a run breaks it up."""
+    contested = contested_cards(hand, melding)
+    after_another = contested << SUIT_BITS | contested << 2 * SUIT_BITS | contested << 3 * SUIT_BITS
+    return contested & (~after_another | whole_ranks(hand))
+
+
+@kernel
+def _start_lane(lanes: Record, lane: int, kept: int, outs: int, deadwood: int) -> None:
+    at = np.uint8(lane)  # Unsigned, it needs no check of its sign.
+    lanes.kept[at], lanes.outs[at], lanes.deadwood[at] = kept, outs, deadwood
+    lanes.after[at] = MORE_THAN_ANY_HAND
+    lanes.improving[at] = lanes.gain[at] = lanes.finishing[at] = 0
+
+
+@kernel
+def _after_drawing(
+    lanes: Record, lane: int, draw: int, kept_for_runs: int, melding: Melding
+) -> int:
+    loose = loose_given(lanes.kept[lane] | bit(draw), kept_for_runs, melding)
+    return min(lanes.after[lane], value_less_costliest(loose, melding))
+
+
+@kernel
+def _try_draw(lanes: Record, width: int, draw: int, choices: int, melding: Melding) -> None:
+    """As `best_discards` in every lane, where each has a loose card to discard."""
+    kept_for_runs = next_subset(0, choices)
+    while kept_for_runs:
+        for lane in range(width):
+            lanes.after[lane] = _after_drawing(lanes, lane, draw, kept_for_runs, melding)
+        kept_for_runs = next_subset(kept_for_runs, choices)
+    for lane in range(width):
+        after = _after_drawing(lanes, lane, draw, 0, melding)
+        _note_draw(lanes, lane, after, lanes.outs[lane] & bit(draw) != 0)
+        lanes.after[lane] = MORE_THAN_ANY_HAND
+
+
+@kernel
+def _note_draw(lanes: Record, lane: int, deadwood_after: int, is_out: bool) -> None:
+    gain = max(lanes.deadwood[lane] - deadwood_after, 0) * is_out
+    lanes.improving[lane] += gain > 0
+    lanes.gain[lane] += gain
+    lanes.finishing[lane] += is_out & (deadwood_after == 0)
 
 
 @kernel
@@ -74,7 +128,7 @@ def count_at_distance(cards: int, card: int, distance: int) -> int:
 def sets_with(card: int, cards: int) -> int:
     """How many sets of three `card` makes with `cards`."""
     others = count_same_rank(cards, card)
-    return others * (others - 1) // 2
+    return others * (others - 1) >> 1
 
 
 @kernel

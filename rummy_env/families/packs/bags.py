@@ -6,7 +6,7 @@ import numpy as np
 
 from rummy_env.cards import ACES, BOARD_BITS, DECK, DECK_SIZE, JOKER, NAMES, bit
 from rummy_env.jit import Record, kernel
-from rummy_env.jit.intrinsics import bytes_above, count_bits, each_bit, local_record
+from rummy_env.jit.intrinsics import bytes_above, count_bits, local_record, sum_of_bytes
 
 KINDS = DECK_SIZE + 1
 """The cards of a deck, and the joker."""
@@ -97,6 +97,8 @@ def only(bag: Bag, cards: int) -> Bag:
 def copies(bag: Bag, cards: int) -> int:
     """How many of some natural cards there are in all."""
     few = count_bits(bag.once & cards) + count_bits(bag.twice & cards)
+    if not bag.thrice:
+        return few
     return few + count_bits(bag.thrice & cards) + count_bits(bag.fourfold & cards)
 
 
@@ -125,17 +127,15 @@ def without_column(bag: Bag, rank: int, column: int, jokers: int) -> Bag:
 @kernel
 def value_in(bag: Bag, values: Record) -> int:
     """Of the natural cards alone."""
-    total = 0
-    while bag.once:
-        for card in each_bit(bag.once):
-            total += values.of[card]
-        bag = without(bag, DECK, 0)
+    total = sum_of_bytes(values, bag.once, bag.twice)
+    if bag.thrice:
+        total += sum_of_bytes(values, bag.thrice, bag.fourfold)
     return total
 
 
 @kernel
 def value_counted(counts: Record, values: Record) -> int:
-    total = 0
+    total = np.int32(0)  # Narrow sums fill vector instructions better.
     for card in range(BOARD_BITS):
-        total += counts.of[card] * values.of[card]
-    return total
+        total = np.int32(total + counts.of[card] * values.of[card])
+    return int(total)

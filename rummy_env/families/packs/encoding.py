@@ -7,6 +7,7 @@ from rummy_env.cards import (
     DECK_SIZE,
     JOKER,
     NO_CARD,
+    ONE_SUIT,
     RANK_COUNT,
     SPADES,
     SUIT_BITS,
@@ -18,10 +19,19 @@ from rummy_env.cards import (
     index_of,
     same_rank,
 )
-from rummy_env.engine.encoding import HALF_TURNS, Block, plane, recency_of, seat_at, squash
+from rummy_env.engine.encoding import (
+    HALF_TURNS,
+    Block,
+    plane,
+    recency_of,
+    seat_at,
+    squash,
+    squashed_up_to,
+)
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs.bags import (
     KINDS,
+    MOST_DECKS,
     Bag,
     bag_of,
     copies,
@@ -31,7 +41,7 @@ from rummy_env.families.packs.bags import (
     with_card,
     without_card,
 )
-from rummy_env.families.packs.melds import completers
+from rummy_env.families.packs.melds import MELD_RULES, completers
 from rummy_env.families.packs.outlook import (
     cost_of,
     near,
@@ -42,13 +52,16 @@ from rummy_env.families.packs.outlook import (
     try_discards,
     wild_cards,
 )
-from rummy_env.families.packs.piles import count_unseen
+from rummy_env.families.packs.piles import MOST_CARDS, count_unseen
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import (
     bit_spreader,
     byte_spreader,
+    copy_record,
     count_bits,
     each_bit,
+    floats_above_zero,
+    local_record,
 )
 
 HALF_COST = 20
@@ -57,6 +70,13 @@ HALF_CARDS = 4
 HALF_HAND = 8
 HALF_VALUE = 10
 
+CARD_COUNTS = squashed_up_to(MOST_CARDS, HALF_CARDS)
+_FEW = np.array(
+    [squashed_up_to(SUIT_COUNT * MOST_DECKS, max(half, 1)) for half in range(MOST_DECKS + 1)]
+)
+"""By the half, and the copies of up to four cards."""
+
+_new_rules = local_record(MELD_RULES)
 _spread_plane = bit_spreader(KINDS)
 _spread_counts = byte_spreader(
     [
@@ -130,6 +150,15 @@ def mark_cards(out: Array, first: int, cards: int) -> None:
 
 
 @kernel
+def cards_marked(out: Array, first: int) -> int:
+    """The natural cards that `mark_cards` has written."""
+    packed, cards = floats_above_zero(out, first), 0
+    for suit in range(SUIT_COUNT):
+        cards |= (packed >> RANK_COUNT * suit & ONE_SUIT) << SUIT_BITS * suit
+    return cards
+
+
+@kernel
 def mark_counts(out: Array, first: int, counts: Record, play: Record) -> None:
     """Write a whole plane: each card's count, as a share of its copies."""
     _spread_counts(out, first, counts, np.float32(1 / play.decks))
@@ -187,16 +216,23 @@ def unseen_bag(view: Record) -> Bag:
     return bag_of(unseen)
 
 
-@routine
-def _encode_near(out: Array, first: int, bag: Bag, card: int, rules: Record, half: int) -> None:
-    out[first] = squash(copies(bag, same_rank(card) & DECK), half)
-    out[first + KINDS] = squash(copies(bag, near(DECK, card, 1, rules)), half)
-    out[first + 2 * KINDS] = squash(copies(bag, near(DECK, card, 2, rules)), half)
+@kernel
+def _encode_near(out: Array, first: int, bag: Bag, around: tuple[int, int, int], half: int) -> None:
+    rank, next_to_it, next_but_one = around
+    out[first] = _FEW[half, copies(bag, rank)]
+    out[first + KINDS] = _FEW[half, copies(bag, next_to_it)]
+    out[first + 2 * KINDS] = _FEW[half, copies(bag, next_but_one)]
 
 
-@routine
+@kernel
 def encode_features(view: Record, at: Record, out: Array) -> None:
-    play, cards, outlook = view.public.play, cards_in_question(view), new_outlook()
+    encode_outlook(view, at, out, new_outlook())
+
+
+@routine
+def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> None:
+    """The same, and it fills `outlook` for the cards in question, if there are any."""
+    play, cards = view.public.play, cards_in_question(view)
     rules, whole, wild = play.meld_rules, outlook.whole, wild_cards(view)
     if not kinds_held(cards):
         return
@@ -212,26 +248,30 @@ def encode_features(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.melded + 2 * KINDS, loose & kinds_held(cards))
     mark_cards(out, at.feeds_surely, cards.once & completers(known, rules))
     for card in each_bit(kinds_held(cards)):
-        index, left = index_of(card), outlook.left[card]
-        out[at.value + index] = squash(play.values.of[card], HALF_VALUE)
-        out[at.cost_left + index] = squash(left, HALF_COST)
-        out[at.regret + index] = squash(left - outlook.least, HALF_REGRET)
-        out[at.finishes + index] = left == 0
-        if not holds(wild, card):
-            partners = only(cards, whole.loose & ~wild | bit(card))
-            out[at.outs + index] = squash(set_outs(card, partners, live, rules), HALF_CARDS)
-            outs = run_outs(card, partners.once, live, rules)
-            out[at.outs + KINDS + index] = squash(outs, HALF_CARDS)
-            others = only(without_card(cards, card), ~wild)
-            _encode_near(out, at.held_near + index, others, card, rules, 1)
-            _encode_near(out, at.unseen_near + index, live, card, rules, play.decks)
-            _encode_near(out, at.wanted_near + index, known, card, rules, 1)
-            _encode_near(out, at.refused_near + index, refused, card, rules, 1)
+        own, left = out[index_of(card) :], outlook.left[card]
+        own[at.value] = squash(play.values.of[card], HALF_VALUE)
+        own[at.cost_left] = squash(left, HALF_COST)
+        own[at.regret] = squash(left - outlook.least, HALF_REGRET)
+        own[at.finishes] = left == 0
+    fixed_rules = _new_rules()  # No write to `out` can change a copy, so it is read only once.
+    copy_record(fixed_rules, rules)
+    for card in each_bit(cards.once & ~wild):
+        own, partners = out[index_of(card) :], only(cards, whole.loose & ~wild | bit(card))
+        own[at.outs] = CARD_COUNTS[set_outs(card, partners, live, fixed_rules)]
+        own[at.outs + KINDS] = CARD_COUNTS[run_outs(card, partners.once, live, fixed_rules)]
+        around = same_rank(card), near(DECK, card, 1, fixed_rules), near(DECK, card, 2, fixed_rules)
+        _encode_near(own, at.held_near, only(without_card(cards, card), ~wild), around, 1)
+        _encode_near(own, at.unseen_near, live, around, play.decks)
+        if known.once:
+            _encode_near(own, at.wanted_near, known, around, 1)
+        _encode_near(own, at.refused_near, refused, around, 1)
     hand, cost = bag_of(view.hand), whole.cost
     if play.upcard != NO_CARD:
-        cost = cost_of(view, hand)
+        is_inferred = holds(outlook.inferred, play.upcard)
+        cost = cost_of(view, hand) if is_inferred else outlook.left[play.upcard]
         out[at.upcard_saves] = squash(max(cost - outlook.least, 0), HALF_REGRET)
         out[at.upcard_melds] = not holds(loose, play.upcard)
+    outlook.in_hand = cost
     out[at.cost] = squash(cost, HALF_COST)
     out[at.best_cost] = squash(outlook.least, HALF_COST)
     out[at.loose_count] = squash(count_bits(whole.loose), HALF_CARDS)

@@ -13,6 +13,7 @@ from rummy_env.cards import (
     ACES,
     DECK,
     KING,
+    ONE_SUIT,
     RANK_COUNT,
     SUIT_BITS,
     SUIT_COUNT,
@@ -106,14 +107,12 @@ def ranks_in(cards: int) -> int:
 @kernel
 def ranks_by_count(bag: Bag, repeats: bool) -> tuple[int, int]:
     """The ranks with two cards towards a set, and those with three."""
-    one = two = three = 0
-    for suit in range(SUIT_COUNT):
-        once = in_suit(bag.once, suit)
-        twice, thrice = in_suit(bag.twice, suit) * repeats, in_suit(bag.thrice, suit) * repeats
-        three |= two & once | one & twice | thrice
-        two |= one & once | twice
-        one |= once
-    return two, three
+    one, two, three = bag.once, bag.twice * repeats, bag.thrice * repeats
+    for shift in (2 * SUIT_BITS, SUIT_BITS):  # Add the suits up in pairs, and then the pairs.
+        three |= three >> shift | two & one >> shift | one & two >> shift
+        two |= two >> shift | one & one >> shift
+        one |= one >> shift
+    return two & ONE_SUIT, three & ONE_SUIT
 
 
 @kernel

@@ -14,11 +14,11 @@ from rummy_env.cards import (
     suit_of,
 )
 from rummy_env.engine.match import seat_after
-from rummy_env.families.packs.bags import Bag, copies, kinds_held, only, without_card
-from rummy_env.families.packs.melds import cards_of, completers, row_of
+from rummy_env.families.packs.bags import Bag, copies, kinds_held, without_card
+from rummy_env.families.packs.melds import MELD_SIZE, cards_of, row_of
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.jit import Hook, Record, kernel, routine
-from rummy_env.jit.intrinsics import each_bit, local_record
+from rummy_env.jit.intrinsics import count_bits, each_bit, local_record
 
 APPRAISE = Hook()
 """(view, bag, arrangement): how far the seat would be from its aim with these cards, as a cost.
@@ -28,11 +28,25 @@ Shedding a loose card must save exactly its `terms.costs`.
 
 appraise = APPRAISE.call
 
+
+@kernel
+def _weigh_no_discard(view: Record, bag: Bag, cards: int, best: Record) -> None:
+    appraise(view, bag, best)
+
+
+APPRAISE_DISCARDS = Hook(_weigh_no_discard)
+"""(view, bag, cards, arrangement): the same, and in that one search `solver.weigh_discards` for as
+many of these natural cards as it can. Optional: the others get a search each."""
+
+appraise_discards = APPRAISE_DISCARDS.call
+
 new_outlook = local_record(
     np.dtype(
         [
             ("whole", ARRANGEMENT),
             ("least", "i8"),  # of `left`
+            ("in_hand", "i8"),  # for features: the cost without the up-card
+            ("inferred", "i8"),  # the cards whose `left` comes from no search
             ("left", "i2", (BOARD_BITS,)),  # the cost if that card were discarded
         ],
         align=True,
@@ -50,14 +64,19 @@ def cost_of(view: Record, bag: Bag) -> int:
 @routine
 def try_discards(view: Record, bag: Bag, cards: int, outlook: Record) -> None:
     """Fill `outlook.left` for some of the bag's cards."""
-    whole, outlook.least = outlook.whole, MORE_THAN_ANY_HAND
-    appraise(view, bag, whole)
-    for card in each_bit(cards & kinds_held(bag)):
-        if holds(whole.loose & DECK & ~wild_cards(view), card):
-            outlook.left[card] = whole.cost - whole.terms.costs.of[card]
+    whole, cards, least = outlook.whole, cards & kinds_held(bag), MORE_THAN_ANY_HAND
+    naturals = cards & DECK & ~wild_cards(view)
+    appraise_discards(view, bag, naturals, whole)
+    outlook.inferred = naturals & whole.loose & ~whole.weighed
+    for card in each_bit(cards):
+        if holds(whole.weighed, card):
+            left = whole.if_discarded.of[card]
+        elif holds(outlook.inferred, card):
+            left = whole.cost - whole.terms.costs.of[card]
         else:
-            outlook.left[card] = cost_of(view, without_card(bag, card))
-        outlook.least = min(outlook.least, outlook.left[card])
+            left = cost_of(view, without_card(bag, card))
+        outlook.left[card], least = left, min(least, left)
+    outlook.least = least
 
 
 @kernel
@@ -101,7 +120,9 @@ def run_outs(card: int, partners: int, live: Bag, rules: Record) -> int:
 def set_outs(card: int, partners: Bag, live: Bag, rules: Record) -> int:
     """The same for a set. `partners` holds the card too."""
     rank = same_rank(card) if card != JOKER else 0
-    return copies(live, completers(only(partners, rank), rules) & rank)
+    held = copies(partners, rank) if rules.repeats else count_bits(partners.once & rank)
+    outs = rank if rules.repeats or held >= MELD_SIZE else rank & ~partners.once
+    return copies(live, outs) * (held >= MELD_SIZE - 1)
 
 
 @kernel

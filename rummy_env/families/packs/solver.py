@@ -2,11 +2,14 @@
 
 The lowest card left either starts one of its groups or stays loose. A branch ends as soon as it
 costs as much as the best arrangement so far.
+
+One search can also weigh every discard, since to discard a card is to leave it loose for nothing.
+A branch then goes on while it may still be the best for some discard.
 """
 
 import numpy as np
 
-from rummy_env.cards import JOKER, RANK_COUNT, bit
+from rummy_env.cards import BOARD_BITS, JOKER, RANK_COUNT, bit
 from rummy_env.families.packs.bags import COUNTS, Bag, copies, only, value_in
 from rummy_env.families.packs.melds import (
     GROUP,
@@ -21,7 +24,14 @@ from rummy_env.families.packs.melds import (
     without_group,
 )
 from rummy_env.jit import Record, kernel, routine
-from rummy_env.jit.intrinsics import clear_record, copy_record, local_record, lowest_bit
+from rummy_env.jit.intrinsics import (
+    clear_record,
+    copy_record,
+    each_bit,
+    local_record,
+    lowest_bit,
+    shorts_above,
+)
 
 MOST_GROUPS = 36
 MORE_THAN_ANY_HAND = 10_000
@@ -41,6 +51,8 @@ _TERMS = np.dtype(
     align=True,
 )
 
+_COSTS = np.dtype([("of", "i2", (BOARD_BITS,))], align=True)
+
 ARRANGEMENT = np.dtype(
     [
         ("terms", _TERMS),
@@ -49,6 +61,9 @@ ARRANGEMENT = np.dtype(
         ("in_sets", "i8"),
         ("in_runs", "i8"),
         ("count", "i8"),
+        ("weighed", "i8"),  # the natural cards that count in the next two
+        ("if_loose", _COSTS),  # the least cost with a copy of that card loose
+        ("if_discarded", _COSTS),  # the same, less the card's own cost
         ("groups", GROUP, (MOST_GROUPS,)),
         ("trial", GROUP, (MOST_GROUPS,)),  # the branch in progress
     ],
@@ -65,7 +80,27 @@ def start(best: Record, play: Record, bound: int) -> None:
     copy_record(best.terms.rules, play.meld_rules)
     copy_record(best.terms.costs, play.values)
     best.terms.steps, best.cost = ENDLESS, bound
-    best.loose = best.in_sets = best.in_runs = best.count = 0
+    best.loose = best.in_sets = best.in_runs = best.count = best.weighed = 0
+
+
+@kernel
+def weigh_discards(best: Record, cards: int) -> None:
+    """After `start`: have the search find `best.if_discarded` for some natural cards."""
+    best.weighed = cards
+    if cards:
+        for card in range(BOARD_BITS):
+            best.if_loose.of[card] = best.if_discarded.of[card] = MORE_THAN_ANY_HAND
+
+
+@kernel
+def may_improve(best: Record, cost: int, loose: int, unplaced: int) -> bool:
+    """Whether a branch that costs so much already is worth following."""
+    if cost < best.cost:
+        return True
+    if not best.weighed:
+        return False
+    hopeful = loose & shorts_above(best.if_loose, cost)
+    return (hopeful | unplaced & shorts_above(best.if_discarded, cost)) & best.weighed != 0
 
 
 @kernel
@@ -84,6 +119,9 @@ def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: 
         loose |= bit(JOKER)
     if not has_run:
         cost += terms.no_run
+    if best.weighed:
+        for card in each_bit(best.weighed & loose & shorts_above(best.if_loose, cost)):
+            best.if_loose.of[card], best.if_discarded.of[card] = cost, cost - terms.costs.of[card]
     if cost < best.cost:
         best.cost, best.loose, best.count, best.in_sets, best.in_runs = cost, loose, depth, 0, 0
         for index in range(depth):
@@ -95,22 +133,20 @@ def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: 
                 best.in_sets |= cards_in_group(group)
 
 
+@kernel
+def _shed_useless(bag: Bag, cost: int, loose: int, terms: Record) -> tuple[Bag, int, int]:
+    """Leave loose the cards that are in no meld."""
+    useless = bag.once & ~meldable(bag, terms.rules)
+    return only(bag, ~useless), cost + value_in(only(bag, useless), terms.costs), loose | useless
+
+
 @routine
-def improve(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: int) -> None:
-    """Arrange a bag after the `depth` groups in `best.trial`, of which `first` were given."""
+def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: int) -> None:
+    """Most branches end at once, so each is tested before the call."""
     terms, groups = best.terms, new_groups()
-    terms.steps -= 1
     # Splitting a run could strand a bare card, which a limit on wilds stops from being a wild.
     span = RANK_COUNT if terms.bare and terms.rules.most_wilds != NO_LIMIT else SHORT_SPAN
-    while True:
-        useless = bag.once & ~meldable(bag, terms.rules)
-        cost += value_in(only(bag, useless), terms.costs)
-        bag, loose = only(bag, ~useless), loose | useless
-        if cost >= best.cost:
-            return
-        if not bag.once:
-            _settle(best, bag.jokers, cost, loose, depth, first)
-            return
+    while bag.once:
         card = lowest_bit(bag.once)
         list_groups(bag, card, terms.rules, span, groups)
         for index in range(groups.count):
@@ -120,12 +156,30 @@ def improve(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
                     continue
                 group.room = 0
             if group.count > 1 or group.is_run:  # With two wilds, a run is as good as a set.
-                copy_record(best.trial[depth], group)
-                improve(best, without_group(bag, group, group.wilds), cost, loose, depth + 1, first)
-                if cost >= best.cost or (terms.steps < 0 and best.cost < MORE_THAN_ANY_HAND):
+                terms.steps -= 1
+                rest = without_group(bag, group, group.wilds)
+                rest, then_cost, then_loose = _shed_useless(rest, cost, loose, terms)
+                if may_improve(best, then_cost, then_loose, rest.once):
+                    copy_record(best.trial[depth], group)
+                    _search(best, rest, then_cost, then_loose, depth + 1, first)
+                    if not may_improve(best, cost, loose, bag.once):
+                        return
+                if terms.steps < 0 and best.cost < MORE_THAN_ANY_HAND:
                     return
         cost += copies(bag, bit(card)) * terms.costs.of[card]
-        bag, loose = only(bag, ~bit(card)), loose | bit(card)
+        bag, cost, loose = _shed_useless(only(bag, ~bit(card)), cost, loose | bit(card), terms)
+        if not may_improve(best, cost, loose, bag.once):
+            return
+    _settle(best, bag.jokers, cost, loose, depth, first)
+
+
+@routine
+def improve(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: int) -> None:
+    """Arrange a bag after the `depth` groups in `best.trial`, of which `first` were given."""
+    best.terms.steps -= 1
+    bag, cost, loose = _shed_useless(bag, cost, loose, best.terms)
+    if may_improve(best, cost, loose, bag.once):
+        _search(best, bag, cost, loose, depth, first)
 
 
 @kernel

@@ -4,22 +4,22 @@ from rummy_env.cards import (
     ACES,
     DECK,
     JOKER,
+    ONE_SUIT,
+    RANK_COUNT,
     SUIT_BITS,
     SUIT_COUNT,
     alone,
     bit,
-    index_of,
 )
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import solver
-from rummy_env.families.packs.bags import KINDS, Bag, kinds_held, new_counts, value_counted
-from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards, mark_counts
-from rummy_env.families.packs.melds import HIGH_ACE, card_in, cards_of, row_of
-from rummy_env.families.packs.outlook import near
+from rummy_env.families.packs.bags import KINDS, Bag, new_counts, value_counted
+from rummy_env.families.packs.encoding import HALF_CARDS, cards_marked, mark_cards, mark_counts
+from rummy_env.families.packs.melds import HIGH_ACE, cards_of, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.plays import MOST_PLACES, list_places, new_plays
-from rummy_env.families.tabled.table import Kind, has_place, may_discard, place_at
+from rummy_env.families.tabled.table import Kind, has_place, may_discard
 from rummy_env.families.tabled.turns import CHOICE, card_named
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, each_bit
@@ -57,35 +57,37 @@ FEATURE_BLOCKS = [
 
 @kernel
 def _missing_from_set(meld: Record, rules: Record) -> int:
-    cards = ACES << meld.low
+    aces = ACES
     for suit in range(SUIT_COUNT):
-        if meld.suits[suit] and not rules.repeats:
-            cards &= ~bit(SUIT_BITS * suit + meld.low)
-    return cards
+        aces &= ~((meld.suits[suit] != 0) << SUIT_BITS * suit)
+    return (ACES if rules.repeats else aces) << meld.low
 
 
-@routine
+@kernel
+def _in_run(meld: Record, places: int) -> int:
+    """The cards at some places, which count from a run's low end and go round."""
+    ranks = places << (meld.low + RANK_COUNT) % RANK_COUNT
+    return ((ranks | ranks >> RANK_COUNT) & ONE_SUIT) << SUIT_BITS * meld.suit
+
+
+@kernel
 def survey(table: Record) -> tuple[int, int, int, int]:
     """The cards that fit a set, a high end and a low end; and those that jokers stand for."""
     sets = high = low = stood_for = 0
     for index in range(table.count):
         meld, rules = table.melds[index], table.rules
         if meld.is_run:
-            if has_place(meld, Kind.HIGH, rules):
-                high |= bit(card_in(meld.suit, place_at(meld, Kind.HIGH)))
-            if has_place(meld, Kind.LOW, rules):
-                low |= bit(card_in(meld.suit, place_at(meld, Kind.LOW)))
-            for place in each_bit(meld.wild_places):
-                stood_for |= bit(card_in(meld.suit, meld.low + place))
+            high |= has_place(meld, Kind.HIGH, rules) * _in_run(meld, bit(meld.size))
+            low |= has_place(meld, Kind.LOW, rules) * _in_run(meld, bit(RANK_COUNT - 1))
+            stood_for |= _in_run(meld, meld.wild_places)
         else:
-            if rules.repeats or meld.size < SUIT_COUNT:
-                sets |= _missing_from_set(meld, rules)
-            if meld.wilds:
-                stood_for |= _missing_from_set(meld, rules)
+            missing = _missing_from_set(meld, rules)
+            sets |= missing * (rules.repeats | (meld.size < SUIT_COUNT))
+            stood_for |= missing * (meld.wilds != 0)
     return sets, high, low, stood_for
 
 
-@kernel
+@routine
 def playable(table: Record, cards: int) -> int:
     """Those of some cards that could be laid off, chains included."""
     sets, high, low, _ = survey(table)
@@ -97,15 +99,34 @@ def playable(table: Record, cards: int) -> int:
     return cards & (sets | cards_of(chained))
 
 
-@routine
+@kernel
 def appraise_beside(hand: Record, table: Record, bag: Bag, may_lay_off: bool, best: Record) -> None:
     """The value of the cards that could be neither melded nor laid off."""
-    solver.start(best, hand, solver.MORE_THAN_ANY_HAND)
-    best.terms.steps = _STEPS
-    best.terms.rules.highest = min(best.terms.rules.highest, HIGH_ACE)
+    weigh_beside(hand, table, bag, may_lay_off, 0, best)
+
+
+@routine
+def weigh_beside(
+    hand: Record, table: Record, bag: Bag, may_lay_off: bool, discards: int, best: Record
+) -> None:
+    """The same, weighing some discards. It leaves out those that may be a link in a chain of
+    lay-offs; and all of them if the search then runs out of steps."""
+    free = linked = 0
     if may_lay_off and table.count:
-        set_value(best.terms.costs, playable(table, bag.once) | bit(JOKER), 0)
-    solver.improve(best, bag, 0, 0, 0, 0)
+        free = playable(table, bag.once) | bit(JOKER)
+        row = row_of(free & DECK, table.rules)
+        linked = cards_of(row & (row << 1 | row >> 1))
+    discards &= ~linked
+    while True:
+        solver.start(best, hand, solver.MORE_THAN_ANY_HAND)
+        solver.weigh_discards(best, discards)
+        best.terms.steps = _STEPS
+        best.terms.rules.highest = min(best.terms.rules.highest, HIGH_ACE)
+        set_value(best.terms.costs, free, 0)
+        solver.improve(best, bag, 0, 0, 0, 0)
+        if best.terms.steps >= 0 or not discards:
+            return
+        discards = 0
 
 
 @kernel
@@ -115,8 +136,8 @@ def _count_tabled(table: Record, counts: Record) -> None:
         meld = table.melds[index]
         counts.of[JOKER] += meld.wilds
         if meld.is_run:
-            for place in each_bit((bit(meld.size) - 1) & ~meld.wild_places):
-                counts.of[card_in(meld.suit, meld.low + place)] += 1
+            for card in each_bit(_in_run(meld, (bit(meld.size) - 1) & ~meld.wild_places)):
+                counts.of[card] += 1
         else:
             for suit in range(SUIT_COUNT):
                 counts.of[SUIT_BITS * suit + meld.low] += meld.suits[suit]
@@ -155,10 +176,11 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
 
 
 @kernel
-def encode_features(view: Record, at: Record, out: Array) -> None:
+def encode_features(view: Record, at: Record, out: Array, outlook: Record) -> None:
     hand = view.public.play
-    shared.encode_features(view, at, out)
-    _, high, low, _ = survey(hand.table)
-    for card in each_bit(kinds_held(shared.cards_in_question(view)) & DECK):
-        out[at.near_table + index_of(card)] = near(high | low, card, 1, hand.meld_rules) != 0
+    shared.encode_outlook(view, at, out, outlook)
+    high, low = cards_marked(out, at.fits + KINDS), cards_marked(out, at.fits + 2 * KINDS)
+    ends = row_of(high | low, hand.meld_rules)
+    beside = cards_of((ends << 1 | ends >> 1) & row_of(DECK, hand.meld_rules))
+    mark_cards(out, at.near_table, shared.cards_in_question(view).once & beside)
     out[at.hand_value] = squash(value_counted(view.hand, hand.values), view.public.half_points)

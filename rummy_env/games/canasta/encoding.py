@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from rummy_env.cards import RANK_COUNT, SUIT_COUNT, alone, holds
-from rummy_env.engine.encoding import Block, plane, seat_at, squash, squash_score
+from rummy_env.cards import JOKER, RANK_COUNT, SUIT_COUNT, alone, bit, cards_in, holds
+from rummy_env.engine.encoding import Block, look_up, plane, seat_at, squash, squash_score
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import kinds_in, new_counts, value_counted
+from rummy_env.families.packs.melds import ranks_in
 from rummy_env.families.packs.piles import count_unseen
 from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind, ranks_melded
+from rummy_env.games.canasta.duties import most_wilds, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
 from rummy_env.games.canasta.rules import (
+    BLACK_THREE,
     CANASTA_SIZE,
+    CARD_COUNT,
     DECKS,
     JOKER_KIND,
     KIND_COUNT,
@@ -20,23 +23,38 @@ from rummy_env.games.canasta.rules import (
     MOST_WILDS,
     NATURAL_RANKS,
     RED_THREE,
+    RED_THREES,
     SIDES,
     TWO,
     VALUES,
     CanastaRules,
     Phase,
-    is_wild,
 )
 from rummy_env.games.canasta.scoring import ALL_RED_THREES, count_red_threes, points_on_table
 from rummy_env.jit import Array, Record, kernel, routine
-from rummy_env.jit.intrinsics import count_bits, each_bit
+from rummy_env.jit.intrinsics import (
+    add_quarters,
+    bit_spreader,
+    byte_squasher,
+    bytes_above,
+    clear_record,
+    count_bits,
+)
 
 HALF_COUNT = 2
 HALF_POINTS = 100
 
-_SQUASHED = np.array(
-    [count / (count + HALF_COUNT) for count in range(DECKS * SUIT_COUNT + 1)], "f4"
+_HELD = 2**RED_THREE - 1
+"""The kinds that stay in a hand."""
+_RED_THREE_CARDS = tuple(cards_in(RED_THREES))
+
+_TOWARDS_CANASTA, _TOWARDS_MOST_WILDS = (
+    np.minimum(np.arange(CARD_COUNT) / most, 1).astype(np.float32)
+    for most in (CANASTA_SIZE, MOST_WILDS)
 )
+
+_mark = bit_spreader(KIND_COUNT)
+_squash_counts = byte_squasher(KIND_COUNT, HALF_COUNT)
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -90,24 +108,29 @@ FEATURE_BLOCKS = [
 
 
 @kernel
+def _count_by_kind(counts: Record, by_kind: Record) -> None:
+    add_quarters(by_kind, counts)
+    red_threes = counts.of[_RED_THREE_CARDS[0]] + counts.of[_RED_THREE_CARDS[1]]
+    by_kind.of[BLACK_THREE] -= red_threes
+    by_kind.of[RED_THREE] = red_threes
+
+
+@kernel
 def _mark_counted(out: Array, first: int, counts: Record) -> None:
-    by_kind = new_by_kind()
-    count_kinds(counts, by_kind)
-    for kind in range(KIND_COUNT):
-        out[first + kind] = _SQUASHED[by_kind.of[kind]]
+    by_kind = new_counts()
+    _count_by_kind(counts, by_kind)
+    _squash_counts(out, first, by_kind)
 
 
 @kernel
 def _mark_kinds(out: Array, first: int, cards: int) -> None:
-    for card in each_bit(cards):
-        out[first + KIND_OF[card]] = 1.0
+    others = holds(cards, JOKER) << JOKER_KIND | (cards & RED_THREES != 0) << RED_THREE
+    _mark(out, first, ranks_in(cards & ~RED_THREES) | others)
 
 
 @kernel
 def planes(view: Record, at: Record, out: Array) -> None:
     public, hand, due, unseen = view.public, view.public.play, view.public.play.duties, new_counts()
-    for column in range(at.end_of_planes):
-        out[column] = 0.0
     count_unseen(view, unseen)
     shared.encode_numbers(view, at, out)
     _mark_counted(out, at.hand, view.hand)
@@ -126,14 +149,21 @@ def planes(view: Record, at: Record, out: Array) -> None:
     for place in range(SIDES):
         number = seat_at(view, place) % SIDES
         side, first = hand.sides[number], place * KIND_COUNT
-        for rank in each_bit(ranks_melded(side, 1)):
-            size = side.naturals[rank] + side.wilds[rank]
-            out[at.meld_size + first + rank] = min(size / CANASTA_SIZE, 1.0)
-            out[at.meld_wilds + first + rank] = min(side.wilds[rank] / MOST_WILDS, 1.0)
-        out[at.red_threes + place] = count_red_threes(public, number) / ALL_RED_THREES
-        out[at.table_points + place] = squash_score(public, points_on_table(public, number))
-        out[at.minimum + place] = squash(points_needed(public, number), HALF_POINTS)
-    out[at.building + due.building] = due.cards_due > 0
+        threes, points = count_red_threes(public, number), points_on_table(public, number)
+        minimum, sizes, wilds = (
+            points_needed(public, number),
+            out[at.meld_size + first :],
+            out[at.meld_wilds + first :],
+        )
+        for rank in range(RANK_COUNT):
+            sizes[rank] = look_up(_TOWARDS_CANASTA, side.naturals[rank] + side.wilds[rank])
+            wilds[rank] = look_up(_TOWARDS_MOST_WILDS, side.wilds[rank])
+        for kind in range(RANK_COUNT, KIND_COUNT):
+            sizes[kind] = wilds[kind] = 0.0
+        out[at.red_threes + place] = threes / ALL_RED_THREES
+        out[at.table_points + place] = squash_score(public, points)
+        out[at.minimum + place] = squash(minimum, HALF_POINTS)
+    _mark(out, at.building, (due.cards_due > 0) << due.building)
     out[at.is_frozen] = kinds_in(hand.in_pile) & FREEZERS != 0
     out[at.points_due] = squash(due.points_due, HALF_POINTS)
     out[at.duties], out[at.duties + 1] = due.cards_due / 2, due.naturals_due / 2
@@ -143,54 +173,80 @@ def planes(view: Record, at: Record, out: Array) -> None:
 @routine
 def surely_feeds(view: Record) -> int:
     """The ranks that the next seat could take with no wild card, its minimum aside."""
-    hand, rival, known = view.public.play, seat_at(view, 1), new_by_kind()
-    count_kinds(hand.known[rival], known)
+    hand, rival, known = view.public.play, seat_at(view, 1), new_counts()
+    add_quarters(known, hand.known[rival])
     side = hand.sides[rival % SIDES]
     ranks = 0 if is_frozen_for(view.public, rival) else ranks_melded(side, 1)
     if not view.public.rules.take_onto_canasta:
         ranks &= ~ranks_melded(side, CANASTA_SIZE)
+    return (ranks | bytes_above(known, 1)) & NATURAL_RANKS
+
+
+@kernel
+def _in_reach(side: Record, held: Record, wilds: int, rules: Record) -> tuple[int, int]:
+    """The ranks in which my cards could make a natural canasta, and any canasta."""
+    natural = any_kind = 0
     for rank in range(RANK_COUNT):
-        ranks |= (known.of[rank] >= 2) << rank
-    return ranks & NATURAL_RANKS
+        naturals, tabled = side.naturals[rank] + held.of[rank], side.wilds[rank]
+        most = naturals + min(tabled + wilds, most_wilds(naturals, rules))
+        natural |= ((naturals >= CANASTA_SIZE) & (tabled == 0)) << rank
+        any_kind |= (most >= CANASTA_SIZE) << rank
+    return natural & NATURAL_RANKS, any_kind & NATURAL_RANKS
+
+
+@kernel
+def _can_go_out(view: Record) -> bool:
+    public, turn = view.public, duties.new_turn()
+    duties.load_turn(public, view.seat, view.hand, turn)
+    if view.seat != public.play.to_move or public.play.phase == Phase.DRAW:
+        turn.duties.points_due, turn.duties.waives_minimum = 0, False
+    return duties.can_go_out(turn, public.rules)
 
 
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
-    public, hand, turn = view.public, view.public.play, duties.new_turn()
-    duties.load_turn(public, view.seat, view.hand, turn)
-    held = turn.held.of
-    wilds = turn.held.of[TWO] + turn.held.of[JOKER_KIND]
-    feeds = surely_feeds(view)
-    for kind in range(RED_THREE):
-        out[at.value + kind] = VALUES[kind] / VALUES[JOKER_KIND]
-        out[at.wild + kind], out[at.natural + kind] = is_wild(kind), holds(NATURAL_RANKS, kind)
-        out[at.feeds_surely + kind] = holds(feeds, kind)
-        if held[kind]:
-            out[at.in_question + kind] = out[
-                at.held + min(held[kind] - 1, 2) * KIND_COUNT + kind
-            ] = 1
-    for rank in each_bit(NATURAL_RANKS):
-        naturals, tabled = turn.side.naturals[rank] + held[rank], turn.side.wilds[rank]
-        most = naturals + min(tabled + wilds, most_wilds(naturals, public.rules))
-        out[at.in_reach + rank] = naturals >= CANASTA_SIZE and not tabled
-        out[at.in_reach + KIND_COUNT + rank] = most >= CANASTA_SIZE
-        out[at.one_short + rank] = turn.side.naturals[rank] + tabled == CANASTA_SIZE - 1
+    public, hand, held = view.public, view.public.play, new_counts()
+    _count_by_kind(view.hand, held)
+    own, wilds = hand.sides[view.seat % SIDES], held.of[TWO] + held.of[JOKER_KIND]
+    one, two, three = (
+        bytes_above(held, 0) & _HELD,
+        bytes_above(held, 1) & _HELD,
+        bytes_above(held, 2) & _HELD,
+    )
+    natural, any_kind = _in_reach(own, held, wilds, public.rules)
+    values = out[at.value :]
+    for kind in range(KIND_COUNT):
+        values[kind] = VALUES[kind] / VALUES[JOKER_KIND]
+    _mark(out, at.wild, bit(TWO) | bit(JOKER_KIND))
+    _mark(out, at.natural, NATURAL_RANKS)
+    _mark(out, at.feeds_surely, surely_feeds(view))
+    _mark(out, at.held, one & ~two)
+    _mark(out, at.held + KIND_COUNT, two & ~three)
+    _mark(out, at.held + 2 * KIND_COUNT, three)
+    _mark(out, at.in_reach, natural)
+    _mark(out, at.in_reach + KIND_COUNT, any_kind)
     for place in range(SIDES):
-        seat = seat_at(view, place)
+        seat, sizes = seat_at(view, place), new_counts()
         side, first = hand.sides[seat % SIDES], at.on_table + 2 * place * KIND_COUNT
-        canastas = ranks_melded(side, CANASTA_SIZE)
-        for rank in each_bit(ranks_melded(side, 1)):
-            out[first + rank], out[first + KIND_COUNT + rank] = 1.0, holds(canastas, rank)
-            if place == 0:
-                out[at.in_question + rank] = 1.0
-        out[at.canastas + place] = squash(count_bits(canastas), 1)
+        clear_record(sizes)
+        for rank in range(RANK_COUNT):
+            sizes.of[rank] = side.naturals[rank] + side.wilds[rank]
         out[at.frozen_for + place] = is_frozen_for(public, seat)
+        melded, canastas = bytes_above(sizes, 0), bytes_above(sizes, CANASTA_SIZE - 1)
+        _mark(out, first, melded)
+        _mark(out, first + KIND_COUNT, canastas)
+        out[at.canastas + place] = squash(count_bits(canastas), 1)
+        if place == 0:
+            _mark(out, at.in_question, one | melded)
+            _mark(
+                out, at.one_short, bytes_above(sizes, CANASTA_SIZE - 2) & ~canastas & NATURAL_RANKS
+            )
     out[at.wilds_held] = squash(wilds, HALF_COUNT)
     out[at.hand_value] = squash(value_counted(view.hand, hand.values), HALF_POINTS)
     out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), HALF_POINTS)
-    if view.seat != hand.to_move or hand.phase == Phase.DRAW:
-        turn.duties.points_due, turn.duties.waives_minimum = 0, False
-    out[at.can_go_out] = duties.can_go_out(turn, public.rules)
+    out[at.can_go_out] = count_bits(any_kind) >= public.rules.canastas_to_go_out and _can_go_out(
+        view
+    )
 
 
 def most_cards(rules: CanastaRules) -> int:

@@ -1,13 +1,12 @@
 """What a side scores in canasta, its minimum, and how a match ends."""
 
-from rummy_env.cards import SUIT_COUNT
+from rummy_env.cards import JOKER, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine.match import crown_best, end_hand, settle_race
 from rummy_env.engine.records import BEST_SCORE
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs.bags import value_counted
 from rummy_env.families.packs.piles import show_hand
 from rummy_env.families.packs.view import CARD_AT
-from rummy_env.games.canasta.duties import ranks_melded
 from rummy_env.games.canasta.rules import (
     CANASTA_SIZE,
     CARD_COUNT,
@@ -15,13 +14,13 @@ from rummy_env.games.canasta.rules import (
     JOKER_KIND,
     KIND_OF,
     SIDES,
+    TWO,
     VALUES,
     WILDS,
     CanastaRules,
     End,
 )
 from rummy_env.jit import Record, kernel, routine
-from rummy_env.jit.intrinsics import each_bit
 
 NATURAL_CANASTA, MIXED_CANASTA = 500, 300
 GOING_OUT, GOING_OUT_CONCEALED = 100, 200
@@ -31,6 +30,8 @@ MINIMUMS = ((3000, 120), (1500, 90), (0, 50))
 """From each total up, what an initial meld needs."""
 
 MINIMUM_IN_DEBT = 15
+
+_JOKER_PLACE = WILDS.tolist().index(JOKER)
 
 
 @kernel
@@ -54,17 +55,20 @@ def count_red_threes(public: Record, side: int) -> int:
 def points_on_table(public: Record, number: int) -> int:
     hand, side, threes = public.play, public.play.sides[number], count_red_threes(public, number)
     points = RED_THREE_BONUS * threes * (2 if threes == ALL_RED_THREES else 1)
-    if not ranks_melded(side, 1):
-        return -points
-    for rank in each_bit(ranks_melded(side, CANASTA_SIZE)):
-        points += MIXED_CANASTA if side.wilds[rank] else NATURAL_CANASTA
+    tabled = 0
+    for rank in range(RANK_COUNT):
+        naturals, wilds = side.naturals[rank], side.wilds[rank]
+        bonus = MIXED_CANASTA if wilds else NATURAL_CANASTA
+        tabled += (
+            naturals * VALUES[rank]
+            + wilds * VALUES[TWO]
+            + bonus * (naturals + wilds >= CANASTA_SIZE)
+        )
     for index in range(hand.meld_count):
         meld = hand.melds[index]
-        if meld.owner % SIDES == number:
-            points += side.naturals[meld.rank] * VALUES[meld.rank]
-            for wild in range(len(WILDS)):
-                points += meld.wilds[wild] * VALUES[KIND_OF[WILDS[wild]]]
-    return points
+        jokers = meld.wilds[_JOKER_PLACE] * (meld.owner % SIDES == number)
+        tabled += jokers * (VALUES[JOKER_KIND] - VALUES[TWO])
+    return points + tabled if tabled else -points
 
 
 @routine

@@ -1,10 +1,10 @@
 """Indian rummy's additions to the shared planes and features."""
 
 from rummy_env.cards import DECK, index_of
-from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.engine.encoding import Block, plane, seat_at
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import bag_of
-from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards
+from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
 from rummy_env.families.packs.melds import MELD_SIZE, cards_of
 from rummy_env.families.packs.outlook import run_outs
 from rummy_env.games.indian.rules import HAND_SIZE, IndianRules, MatchFormat, Phase
@@ -51,7 +51,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.in_pure, cards_of(starts | starts << 1 | starts << 2))
     for card in each_bit(cards.once & DECK):
         outs = run_outs(card, cards.once, live, play.meld_rules)
-        out[at.pure_outs + index_of(card)] = squash(outs, HALF_CARDS)
+        out[at.pure_outs + index_of(card)] = CARD_COUNTS[outs]
     out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0
 
 

@@ -56,10 +56,16 @@ def is_valid(play: Record, bag: Bag) -> bool:
     return count == 0
 
 
-@routine
+@kernel
 def appraise(view: Record, bag: Bag, best: Record) -> None:
+    appraise_discards(view, bag, 0, best)
+
+
+@routine
+def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
     play = view.public.play
     solver.start(best, play, MORE_THAN_ANY_HAND)
+    solver.weigh_discards(best, cards)
     best.terms.no_run = NO_SECOND_COST
     try_pure_sequences(play, bag, best)
     solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0, 0, 0)

@@ -43,6 +43,7 @@ SPEC = GameSpec(
         features=encoding.features,
         for_family={
             outlook.APPRAISE: scoring.appraise,
+            outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
             outlook.NEXT_SEAT: play.next_seat,
             outlook.WILD_CARDS: play.wild_cards,
         },

@@ -4,14 +4,16 @@ from rummy_env.cards import DECK, SUIT_COUNT, bit, index_of
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import Bag, copies
-from rummy_env.families.packs.encoding import HALF_CARDS, mark_cards
+from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
 from rummy_env.families.packs.melds import cards_of, row_of
+from rummy_env.families.packs.outlook import new_outlook
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.games.kalooki.plans import fullest_fours
 from rummy_env.games.kalooki.play import count_deals
-from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW, JamaicanRules, Phase
-from rummy_env.jit import Array, Record, kernel, routine
-from rummy_env.jit.intrinsics import count_bits, each_bit
+from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, JamaicanRules, Phase
+from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import each_bit
 
 _CARDS_READ = 20
 """Calls may swell a hand further, with cards that a network then cannot tell apart."""
@@ -38,16 +40,12 @@ FEATURE_BLOCKS = [
 ]
 
 
-@routine
+@kernel
 def best_fours(card: int, cards: int, live: Bag, rules: Record) -> tuple[int, int]:
     """How many of `cards` the fullest fours with a card hold, and their live missing cards."""
-    row, own, most, missing = row_of(cards, rules), row_of(bit(card), rules), 0, 0
-    for start in each_bit((own | own >> 1 | own >> 2 | own >> 3) & STARTS):
-        held = count_bits(row >> start & WINDOW)
-        if held > most:
-            most, missing = held, 0
-        if held == most:
-            missing |= WINDOW << start & ~row
+    row, own = row_of(cards, rules), row_of(bit(card), rules)
+    starts, most = fullest_fours(row, (own | own >> 1 | own >> 2 | own >> 3) & STARTS)
+    missing = (starts | starts << 1 | starts << 2 | starts << 3) & ~row
     return most, copies(live, cards_of(missing))
 
 
@@ -72,11 +70,11 @@ def planes(view: Record, at: Record, out: Array) -> None:
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
     cards, live = shared.cards_in_question(view).once, shared.unseen_bag(view)
-    tabled.encode_features(view, at, out)
+    tabled.encode_features(view, at, out, new_outlook())
     for card in each_bit(cards & DECK):
         held, outs = best_fours(card, cards, live, view.public.play.meld_rules)
         out[at.best_four + index_of(card)] = held / FOUR
-        out[at.four_outs + index_of(card)] = squash(outs, HALF_CARDS)
+        out[at.four_outs + index_of(card)] = CARD_COUNTS[outs]
 
 
 def most_cards(rules: JamaicanRules) -> int:

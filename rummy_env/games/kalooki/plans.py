@@ -1,45 +1,51 @@
 """A quick estimate of how near a hand is to its contract, for features and baselines."""
 
-from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, bit
+from rummy_env.cards import ACES, DECK, ONE_SUIT, SUIT_BITS, bit, suit_of
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, column_of, only, value_in, without, without_column
 from rummy_env.families.packs.melds import MELD_SIZE, cards_of, ranks_by_count, ranks_in, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.encoding import playable
-from rummy_env.games.kalooki.rules import FOUR, FOUR_STARTS, FOURS, THREES, WINDOW
-from rummy_env.jit import Record, routine
-from rummy_env.jit.intrinsics import clear_record, count_bits, highest_bit
+from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW
+from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit.intrinsics import clear_record, count_bits, highest_bit, lowest_bit
 
 MISSING_CARD_COST = 10
 
 
-@routine
+@kernel
+def fullest_fours(row: int, starts: int) -> tuple[int, int]:
+    """Of some starts of fours, those with the most of a row's cards; and how many that is."""
+    any_of_two, both = row | row >> 1, row & row >> 1
+    one, four = any_of_two | any_of_two >> 2, both & both >> 2
+    two = both | both >> 2 | any_of_two & any_of_two >> 2
+    three = both & any_of_two >> 2 | any_of_two & both >> 2
+    fullest, most = starts, 0
+    for at_least in (one, two, three, four):
+        fullest = starts & at_least or fullest
+        most += starts & at_least != 0
+    return fullest, most
+
+
+@kernel
 def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, int]:
     """Take the fullest four places of the best suits; if it `spares` pairs, among equals those that
     break the fewest. Returns the rest, and the cards missing."""
     pairs, _ = ranks_by_count(bag, True)
-    row, missing, taken = row_of(bag.once, best.terms.rules), 0, 0
-    wanted = row & row_of(ACES * pairs * spares, best.terms.rules)
+    row, missing, starts = row_of(bag.once, best.terms.rules), 0, STARTS
+    unwanted = ~(row & row_of(ACES * pairs * spares, best.terms.rules))
     for _ in range(count):
-        chosen, most = 0, -1
-        for suit in range(SUIT_COUNT):
-            first = SUIT_BITS * suit
-            for start in range(first, first + FOUR_STARTS * (taken >> suit & 1 == 0)):
-                held, paired = (
-                    count_bits(row >> start & WINDOW),
-                    count_bits(wanted >> start & WINDOW),
-                )
-                merit = (FOUR + 1) * held - paired
-                if merit > most:
-                    chosen, most = start, merit
+        fullest, _held = fullest_fours(row, starts)
+        fullest, _held = fullest_fours(unwanted, fullest)
+        chosen = lowest_bit(fullest)
         cards = cards_of(row & WINDOW << chosen)
-        taken |= bit(chosen // SUIT_BITS)
+        starts &= ~(ONE_SUIT << SUIT_BITS * suit_of(chosen))
         bag, missing = without(bag, cards, 0), missing + FOUR - count_bits(cards)
         best.in_runs |= cards
     return bag, missing
 
 
-@routine
+@kernel
 def _take_threes(bag: Bag, count: int, least: int, best: Record) -> tuple[Bag, int, int]:
     """Take the fullest ranks that have `least` cards. Returns the rest, the cards missing, and the
     threes not begun."""
@@ -88,7 +94,7 @@ def appraise(view: Record, bag: Bag, best: Record) -> None:
     clear_record(best.terms.costs)
     _plan(bag, hand.deal, False, best)
     if THREES[hand.deal] and FOURS[hand.deal]:
-        cost = best.cost
+        cost, loose, in_sets, in_runs = best.cost, best.loose, best.in_sets, best.in_runs
         _plan(bag, hand.deal, True, best)
         if cost < best.cost:
-            _plan(bag, hand.deal, False, best)
+            best.cost, best.loose, best.in_sets, best.in_runs = cost, loose, in_sets, in_runs

@@ -1,9 +1,10 @@
 """Kalooki 51's additions to the shared planes and features."""
 
+from rummy_env.cards import NO_CARD
 from rummy_env.engine.encoding import Block, seat_at, squash
-from rummy_env.families.packs.bags import Bag, bag_of
+from rummy_env.families.packs.bags import Bag, bag_of, kinds_in
 from rummy_env.families.packs.encoding import HALF_COST
-from rummy_env.families.packs.solver import new_arrangement
+from rummy_env.families.packs.outlook import new_outlook
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.opening import worth_of
 from rummy_env.families.tabled.voids import MOST_VOIDS
@@ -34,8 +35,13 @@ FEATURE_BLOCKS = [
 
 @kernel
 def appraise(view: Record, bag: Bag, best: Record) -> None:
+    appraise_discards(view, bag, 0, best)
+
+
+@kernel
+def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
     hand = view.public.play
-    tabled.appraise_beside(hand, hand.table, bag, hand.opened[view.seat] != 0, best)
+    tabled.weigh_beside(hand, hand.table, bag, hand.opened[view.seat] != 0, cards, best)
 
 
 @kernel
@@ -64,10 +70,12 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
-    best = new_arrangement()
-    tabled.encode_features(view, at, out)
-    appraise(view, bag_of(view.hand), best)
-    out[at.short_of_opening] = squash(short_of_opening(view, best), HALF_COST)
+    hand, outlook = view.public.play, new_outlook()
+    tabled.encode_features(view, at, out, outlook)
+    if not hand.opened[view.seat]:
+        if hand.upcard != NO_CARD or not kinds_in(view.hand):  # Else the outlook is of the hand.
+            appraise(view, bag_of(view.hand), outlook.whole)
+        out[at.short_of_opening] = squash(short_of_opening(view, outlook.whole), HALF_COST)
 
 
 def most_cards(rules: OpeningRules) -> int:

@@ -5,8 +5,8 @@ import numpy as np
 from rummy_env.cards import NO_CARD, index_of
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
 from rummy_env.families.packs.bags import Bag, bag_of, with_card
-from rummy_env.families.packs.encoding import HALF_CARDS, HALF_COST, mark_cards
-from rummy_env.families.packs.outlook import cost_of
+from rummy_env.families.packs.encoding import HALF_CARDS, HALF_COST, cards_in_question, mark_cards
+from rummy_env.families.packs.outlook import cost_of, new_outlook
 from rummy_env.families.packs.piles import MOST_CARDS
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.games.rummy500.play import list_draws, new_draws
@@ -47,23 +47,35 @@ FEATURE_BLOCKS = [
 
 @kernel
 def appraise(view: Record, bag: Bag, best: Record) -> None:
+    appraise_discards(view, bag, 0, best)
+
+
+@kernel
+def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
     hand = view.public.play
     may_lay_off = hand.opened[view.seat] != 0 or not view.public.rules.layoff_requires_meld
-    tabled.appraise_beside(hand, hand.table, bag, may_lay_off, best)
+    tabled.weigh_beside(hand, hand.table, bag, may_lay_off, cards, best)
+
+
+@kernel
+def weigh_digs(view: Record, digs: Record) -> None:
+    hand = bag_of(view.hand)
+    _weigh_digs(view, cost_of(view, hand), cost_of(view, cards_in_question(view)), digs)
 
 
 @routine
-def weigh_digs(view: Record, digs: Record) -> None:
+def _weigh_digs(view: Record, before: int, with_upcard: int, digs: Record) -> None:
+    """Given the hand's cost as it is, and with the top of the pile."""
     hand, bag, draws = view.public.play, bag_of(view.hand), new_draws()
     list_draws(view, draws.actions)
-    before, taken, digs.count = cost_of(view, bag), 0, 0
+    taken = digs.count = 0
     for depth in range(1, hand.pile_size + 1):
         card = hand.pile[hand.pile_size - depth]
         bag, taken = with_card(bag, card), taken + hand.values.of[card]
         if draws.actions[depth - 1] != NO_CARD and digs.count < MOST_DIGS_WEIGHED:
             dig = digs.all[digs.count]
             dig.action, dig.card, dig.depth = draws.actions[depth - 1], card, depth
-            dig.burden = cost_of(view, bag) - before
+            dig.burden = (with_upcard if depth == 1 else cost_of(view, bag)) - before
             dig.gain = taken - dig.burden
             digs.count += 1
 
@@ -86,10 +98,10 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
-    hand, digs = view.public.play, new_digs()
-    tabled.encode_features(view, at, out)
+    hand, digs, outlook = view.public.play, new_digs(), new_outlook()
+    tabled.encode_features(view, at, out, outlook)
     if hand.phase == Phase.DRAW and hand.to_move == view.seat and not hand.result.reason:
-        weigh_digs(view, digs)
+        _weigh_digs(view, outlook.in_hand, outlook.whole.cost, digs)
         for number in range(digs.count - 1, -1, -1):
             dig = digs.all[number]
             index = index_of(dig.card)

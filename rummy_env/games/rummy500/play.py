@@ -5,18 +5,22 @@ import numpy as np
 from rummy_env.cards import ACE, ACES, JOKER, NO_CARD, TEN, card_at, holds, index_of
 from rummy_env.engine.match import seat_after
 from rummy_env.families.packs import piles
-from rummy_env.families.packs.bags import KINDS, bag_of, kinds_in, new_counts, with_card
+from rummy_env.families.packs.bags import KINDS, Bag, bag_of, kinds_in, new_counts, with_card
 from rummy_env.families.packs.melds import (
     HIGH_ACE,
     MELD_SIZE,
     PAST_THE_ACE,
     Swap,
+    cards_of,
     completers,
+    meldable,
+    row_of,
     set_plain_melds,
 )
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.tabled import turns
 from rummy_env.families.tabled.duties import can_finish
+from rummy_env.families.tabled.encoding import survey
 from rummy_env.families.tabled.table import PLAY, TABLE, start_turn
 from rummy_env.games.rummy500.rules import (
     DIG,
@@ -83,19 +87,40 @@ def dig_action(card: int, copies_above: int) -> int:
     return DIG + copies_above * KINDS + index_of(card)
 
 
+@kernel
+def _within_reach(table: Record) -> tuple[int, int]:
+    """The cards that fit a meld on the table, or would after one more; and those that could free a
+    joker. To lay off any other takes two cards of the hand, with which it makes a meld anyway."""
+    sets, high, low, stood_for = survey(table)
+    ends = row_of(high | low, table.rules)
+    near_table = sets | cards_of(ends | ends << 1 | ends >> 1)
+    return near_table, stood_for * (table.rules.swap != Swap.NONE)
+
+
+@kernel
+def _is_hopeless(table: Record, bag: Bag, near_table: int, frees_joker: int) -> bool:
+    """A quick sign that the owed card cannot be tabled, as most of a pile cannot."""
+    if table.owed == NO_CARD or table.owed == JOKER or bag.once & frees_joker:
+        return False
+    return not holds(near_table | meldable(bag, table.rules), table.owed)
+
+
 @routine
 def list_draws(view: Record, actions: Array) -> None:
     """Write each depth's action, from the top of the pile down, or NO_CARD where it is illegal."""
     hand, bag, table, above = view.public.play, bag_of(view.hand), _new_table(), new_counts()
     copy_record(table, hand.table)
     clear_record(above)
+    near_table, frees_joker = _within_reach(table)
     for depth in range(1, hand.pile_size + 1):
         card = hand.pile[hand.pile_size - depth]
         _set_duties(view.public, table, depth)
         melds_at_once = table.spare >= MELD_SIZE and holds(completers(bag, table.rules), card)
         bag = with_card(bag, card)
         actions[depth - 1] = NO_CARD
-        if not _ends_with_stock(view.public) and (melds_at_once or can_finish(table, bag)):
+        is_ruled_out = _is_hopeless(table, bag, near_table, frees_joker)
+        is_ruled_out |= _ends_with_stock(view.public)
+        if not is_ruled_out and (melds_at_once or can_finish(table, bag)):
             actions[depth - 1] = DRAW_DISCARD if depth == 1 else dig_action(card, above.of[card])
         above.of[card] += 1
 

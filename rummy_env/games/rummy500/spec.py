@@ -44,7 +44,10 @@ SPEC = GameSpec(
         imagine=turns.imagine,
         planes=encoding.planes,
         features=encoding.features,
-        for_family={outlook.APPRAISE: encoding.appraise},
+        for_family={
+            outlook.APPRAISE: encoding.appraise,
+            outlook.APPRAISE_DISCARDS: encoding.appraise_discards,
+        },
     ),
     scoring=Scoring.NET_GAINS,
     typical_points=100,

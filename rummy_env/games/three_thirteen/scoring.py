@@ -40,20 +40,25 @@ def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record)
         play = plays.all[index]
         if play.kind == Kind.ON_SET and (play.naturals or holds(best.terms.bare, play.card)):
             continue  # Its naturals cost nothing anyway, and a bare set takes no wild.
-        if spot_of(play) >= first_spot and best.cost > 0:
+        if spot_of(play) >= first_spot and solver.may_improve(best, 0, 0, bag.once):
             copy_record(after, table)
             make_play(after, play)
             _lay_off_and_arrange(after, hand_after(bag, play, table.rules), spot_of(play), best)
 
 
-@routine
+@kernel
 def arrange(public: Record, bag: Bag, bound: int, lays_off: bool, best: Record) -> None:
     """Leaves `best.cost` at `bound` unless some arrangement costs less."""
+    solver.start(best, public.play, bound)
+    _arrange_from_start(public, bag, lays_off, best)
+
+
+@routine
+def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) -> None:
     hand, terms, rank = public.play, best.terms, public.play.wild_rank
-    solver.start(best, hand, bound)
     terms.all_wild, terms.ranked_cost = public.rules.all_wild_melds, hand.values.of[rank]
     terms.bare = 0 if terms.all_wild else ACES << rank
-    if bound == _ALL_MELDED:  # Even where a loose wild costs nothing, it is loose.
+    if best.cost == _ALL_MELDED:  # Even where a loose wild costs nothing, it is loose.
         terms.ranked_cost = 1
         set_value(terms.costs, ACES << rank | bit(JOKER), 1)
     for index in range(hand.table.count * lays_off):
@@ -70,7 +75,7 @@ def arrange(public: Record, bag: Bag, bound: int, lays_off: bool, best: Record) 
                 _lay_off_and_arrange(hand.table, rest, 0, best)
             else:
                 solver.improve(best, rest, 0, 0, 0, 0)
-        if not wilds & optional or best.cost == 0:
+        if not wilds & optional or not solver.may_improve(best, 0, 0, bag.once):
             return
         wilds = (wilds - 1) & optional
 
@@ -91,6 +96,13 @@ def _may_lay_off(public: Record, seat: int) -> bool:
 @kernel
 def appraise(view: Record, bag: Bag, best: Record) -> None:
     arrange(view.public, bag, MORE_THAN_ANY_HAND, _may_lay_off(view.public, view.seat), best)
+
+
+@kernel
+def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
+    solver.start(best, view.public.play, MORE_THAN_ANY_HAND)
+    solver.weigh_discards(best, cards)
+    _arrange_from_start(view.public, bag, _may_lay_off(view.public, view.seat), best)
 
 
 @kernel

@@ -47,7 +47,11 @@ SPEC = GameSpec(
         imagine=play.imagine,
         planes=encoding.planes,
         features=shared.encode_features,
-        for_family={outlook.APPRAISE: scoring.appraise, outlook.WILD_CARDS: play.wild_cards},
+        for_family={
+            outlook.APPRAISE: scoring.appraise,
+            outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
+            outlook.WILD_CARDS: play.wild_cards,
+        },
     ),
     scoring=Scoring.PENALTIES,
     worst_points=scoring.worst_points,

@@ -1,0 +1,41 @@
+"""The `cards` observation: a row for each card that matters, and then the whole hand's numbers.
+
+A game writes its planes and features as ever, but always into the same few kilobytes. Those never
+leave the processor's nearest cache, and only the rows go out to memory.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.jit import Array, kernel
+from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero
+
+NAMING_COLUMNS = 1
+"""A row begins with its card's number + 1, over the number of cards."""
+
+
+class RowPlan(NamedTuple):
+    draft: Array
+    """Where a game writes: all the planes, and then the numbers."""
+    marking_planes: Array
+    """Where the planes begin whose cards get rows, in the order of the rows."""
+    planes: int
+    rows: int
+    numbers: int
+
+
+@kernel
+def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
+    draft, width = plan.draft, NAMING_COLUMNS + plan.planes
+    start, end, unwritten = 0, plan.rows * width, (1 << cards) - 1
+    for plane in plan.marking_planes:
+        marked = floats_above_zero(draft, plane) & unwritten
+        unwritten &= ~marked
+        for card in each_bit(marked):
+            if start < end:
+                out[start] = np.float32(card + 1) / np.float32(cards)
+                copy_strided(draft, card, cards, out, start + NAMING_COLUMNS, plan.planes)
+                start += width
+    clear_floats(out[start:end])
+    copy_strided(draft, plan.planes * cards, 1, out, end, plan.numbers)
