@@ -112,6 +112,9 @@ _ENTRIES = [
         against=_TENSOR,
         target=20,
     ),
+    _Entry(
+        "Batch of 1,024, cards", "decisions", lambda: _batch("cards"), against=_TENSOR, target=40
+    ),
     _Entry("raw AEC loop, planes", "decisions", _aec, against=_TENSOR, target=1.5),
     _Entry("arena, greedy against greedy", "hands", _arena, against=_BOTS, target=800),
     _Entry(_TENSOR, "decisions", _open_spiel, "pyspiel"),

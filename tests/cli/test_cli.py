@@ -55,7 +55,7 @@ def test_bench_times_ours_beside_the_others(rummy, tmp_path):
     )
     timings = {t["name"]: t for t in json.loads((tmp_path / "b.json").read_text())["timings"]}
     compared = [timing for timing in timings.values() if timing["against"]]
-    assert (status, len(compared)) == (0, 5)
+    assert (status, len(compared)) == (0, 6)
     assert "RLCard" in out
     for timing in compared:
         rival = timings[timing["against"]]
