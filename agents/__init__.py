@@ -1,6 +1,6 @@
 """Agents for rummy_env: scripted baselines, PPO, and the arena that compares them.
 
-The public interface is the names in `__all__`. Only `train`, `sweep` and `RummyVecEnv` need torch.
+The public interface is the names in `__all__`. Only those that train or hold a network need torch.
 """
 
 import importlib as _importlib
@@ -22,16 +22,27 @@ if _TYPE_CHECKING:
     from agents.players.loading import baselines, load
     from agents.players.text import TextAgent
     from agents.players.worlds import plausible_worlds, world_weights
+    from agents.training.loss import Minibatch, ppo_loss
+    from agents.training.networks import CardNetwork
+    from agents.training.optimizer import Soap
+    from agents.training.policy import CardPolicy
     from agents.training.run import train
+    from agents.training.self_play import Rollout, SelfPlay
     from agents.training.sweep import sweep
     from agents.training.vec_env import RummyVecEnv
     from rummy_env import Agent
 
 __all__ = [
     "Agent",
+    "CardNetwork",
+    "CardPolicy",
     "Difference",
+    "Minibatch",
     "Result",
+    "Rollout",
     "RummyVecEnv",
+    "SelfPlay",
+    "Soap",
     "Standing",
     "Table",
     "TextAgent",
@@ -41,6 +52,7 @@ __all__ = [
     "evaluate_table",
     "load",
     "plausible_worlds",
+    "ppo_loss",
     "sweep",
     "tournament",
     "train",
@@ -51,9 +63,15 @@ __all__ = [
 
 _HOMES = {
     "Agent": "rummy_env",
+    "CardNetwork": "agents.training.networks",
+    "CardPolicy": "agents.training.policy",
     "Difference": "agents.arena",
+    "Minibatch": "agents.training.loss",
     "Result": "agents.arena",
+    "Rollout": "agents.training.self_play",
     "RummyVecEnv": "agents.training.vec_env",
+    "SelfPlay": "agents.training.self_play",
+    "Soap": "agents.training.optimizer",
     "Standing": "agents.arena",
     "Table": "agents.arena",
     "TextAgent": "agents.players.text",
@@ -63,6 +81,7 @@ _HOMES = {
     "evaluate_table": "agents.arena",
     "load": "agents.players.loading",
     "plausible_worlds": "agents.players.worlds",
+    "ppo_loss": "agents.training.loss",
     "sweep": "agents.training.sweep",
     "tournament": "agents.arena",
     "train": "agents.training.run",

@@ -8,53 +8,43 @@ Finished runs are kept in runs/ablation-STEPS.json, so that it goes on after a s
 import json
 import statistics
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from ablation_variants import AdamLearner, HiddenCriticLearner, SideTaskLearner
-from stable_baselines3.common.logger import Logger
-
 import agents
-from agents.files import write_json
-from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint
-from agents.training.learner import Learner
-from agents.training.settings import Config
 
+IDEAS = Path(__file__).parents[1] / "examples" / "guess_the_hand.py"
 SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo", "greedy", "patient")
-BASE = {"opponent": "self", "episode": "match", "reward": "win"}
-ROWS: dict[str, tuple[type[Learner], dict[str, Any]]] = {
-    "the defaults": (Learner, {}),
-    "the defaults, for 1.5 times the steps": (Learner, {"steps": 1.5}),
-    "a critic that sees the opponent's hand": (HiddenCriticLearner, {}),
-    "guessing the opponent's hand as a side task": (SideTaskLearner, {}),
-    "constant entropy weight, 0.01": (Learner, {"ent_coef": 0.01, "final_ent_coef": 0.01}),
-    "a larger net, widths 96 and 192": (Learner, {"card_width": 96, "trunk_width": 192}),
-    "Adam for SOAP": (AdamLearner, {}),
-    "no entropy over kinds of play": (Learner, {"kind_entropy": 0}),
-    "learning from whole rollouts": (Learner, {"train_share": 1}),
+BASE: dict[str, Any] = {"opponent": "self", "episode": "match", "reward": "win"}
+ROWS: dict[str, dict[str, Any]] = {
+    "the defaults": {},
+    "the defaults, for 1.5 times the steps": {"steps": 1.5},
+    "a critic that sees the opponent's hand": {"critic": f"{IDEAS}:SeesAll"},
+    "guessing the opponent's hand as a side task": {
+        "policy": f"{IDEAS}:Guesser",
+        "loss": f"{IDEAS}:guessing",
+    },
+    "constant entropy weight, 0.01": {"ent_coef": 0.01, "final_ent_coef": 0.01},
+    "a larger net, widths 96 and 192": {"card_width": 96, "trunk_width": 192},
+    "Adam for SOAP": {"optimizer": "adam"},
+    "no entropy over kinds of play": {"kind_entropy": 0},
+    "learning from whole rollouts": {"train_share": 1},
 }
 
 
 def trial(row: str, seed: int, steps: int) -> dict[str, float]:
-    learner_class, changes = ROWS[row]
-    steps = int(steps * changes.get("steps", 1))
-    config = Config.of(BASE | changes | {"seed": seed, "steps": steps})
-    learner = learner_class(config, Logger(None, []))
-    learner.update(0)
-    started = time.monotonic()
-    while learner.steps < steps:
-        learner.update(learner.steps / steps)
-    seconds = time.monotonic() - started
-    agent = PPOAgent(row, Checkpoint(config.setup, config.architecture, learner.weights()))
-
-    def won_against(rival: str) -> float:
-        return agents.evaluate("gin", [agent, rival], matches=MATCHES, seed=seed)[0].win_rate
-
-    with ThreadPoolExecutor(2) as pool:
-        return dict(zip(RIVALS, pool.map(won_against, RIVALS), strict=True)) | {"seconds": seconds}
+    settings: dict[str, Any] = (
+        BASE | ROWS[row] | {"seed": seed, "steps": int(steps * ROWS[row].get("steps", 1))}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        run = agents.train(out=folder, evaluations=1, eval_hands=8, **settings)
+        (end,) = json.loads((run / "progress.json").read_text())["evaluations"]
+        agent = agents.load(run, "gin", policy=settings.get("policy"))
+    return {"seconds": end["seconds"]} | {
+        rival: agents.evaluate("gin", [agent, rival], matches=MATCHES, seed=seed)[0].win_rate
+        for rival in RIVALS
+    }
 
 
 def main() -> None:
@@ -67,7 +57,7 @@ def main() -> None:
         trials = done.setdefault(row, [])
         for seed in SEEDS[len(trials) :]:
             trials.append(trial(row, seed, steps))
-            write_json(kept, done)
+            kept.write_text(json.dumps(done))
         cells = [row, f"{statistics.mean(found['seconds'] for found in trials):.0f}"]
         for rival in RIVALS:
             rates = [100 * found[rival] for found in trials]

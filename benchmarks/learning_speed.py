@@ -1,4 +1,4 @@
-"""Strength against wall time at gin, for our recipe and the usual one, and where our time goes.
+"""Strength against wall time at gin, for our recipe and the usual one.
 
 python benchmarks/learning_speed.py [PICTURE]
 
@@ -6,29 +6,22 @@ The budget is the time that OpenSpiel needs here for 700,000 decisions with its 
 and evaluations are off the clock. It needs the extras train and bench.
 """
 
-import copy
-import dataclasses
+import random
 import sys
+import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
-from unittest import mock
 
+import pyspiel
 import torch
 from matplotlib.figure import Figure
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 import agents
 import rummy_env
-from agents.apps import speed
-from agents.players.network import forward
-from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint
-from agents.training.learner import Learner
-from agents.training.settings import Config
 
 PRESET, TARGET, POINTS, SEEDS = "eaai", 0.76, 8, range(3)
 MATCHES, FINAL_MATCHES = 500, 10_000
@@ -40,46 +33,49 @@ def won(agent: Any, matches: int) -> float:
     return agents.evaluate("gin", [agent, "greedy"], matches=matches, preset=PRESET)[0].win_rate
 
 
-def curve(budget: float, update: Callable[[float], Any], agent: Callable[[], Any]) -> Curve:
-    """An update that would overrun the budget is not begun."""
-    seconds, longest, kept = 0.0, 0.0, [(0.0, agent())]
-    while seconds + longest < budget:
-        started = time.monotonic()
-        update(seconds / budget)
-        took = time.monotonic() - started
-        seconds, longest = seconds + took, max(longest, took)
-        if len(kept) < POINTS and seconds >= len(kept) * budget / POINTS:
-            kept.append((seconds, agent()))
-    points = [(when, won(player, MATCHES)) for when, player in kept]
-    return [*points, (seconds, won(agent(), FINAL_MATCHES if points[-1][1] > 0.5 else MATCHES))]
+class Keeper(BaseCallback):
+    """Saves the model at even times, and stops before an update that would overrun the budget."""
 
+    def __init__(self, budget: float, folder: Path) -> None:
+        super().__init__()
+        self._budget, self._folder = budget, folder
+        self._kept: list[tuple[float, Path]] = []
+        self._seconds = self._longest = 0.0
 
-def our_learner(**settings: Any) -> tuple[Learner, Config]:
-    config = Config.of({"preset": PRESET, **settings})
-    return Learner(config, Logger(None, [])), config
+    def _on_training_start(self) -> None:
+        self._keep()
+        self._started = time.monotonic()
+
+    def _on_rollout_start(self) -> None:
+        before, self._seconds = self._seconds, time.monotonic() - self._started
+        self._longest = max(self._longest, self._seconds - before)
+        if POINTS > self._seconds / self._budget * POINTS >= len(self._kept):
+            self._keep()
+
+    def _on_step(self) -> bool:
+        return self._seconds + 2 * self._longest < self._budget
+
+    def _on_training_end(self) -> None:
+        self._seconds = time.monotonic() - self._started
+        self._keep()
+
+    def _keep(self) -> None:
+        self._kept.append((self._seconds, self._folder / f"model-{len(self._kept)}"))
+        self.model.save(self._kept[-1][1])
+
+    def curve(self, prefix: str = "") -> Curve:
+        *earlier, (seconds, last) = self._kept
+        points = [(when, won(f"{prefix}{model}", MATCHES)) for when, model in earlier]
+        matches = FINAL_MATCHES if points[-1][1] > 0.5 else MATCHES
+        return [*points, (seconds, won(f"{prefix}{last}", matches))]
 
 
 def ours(budget: float, seed: int) -> Curve:
-    learner, config = our_learner(seed=seed)
-    blank = Checkpoint(config.setup, config.architecture, {})
-    return curve(
-        budget,
-        learner.update,
-        lambda: PPOAgent("ppo", dataclasses.replace(blank, arrays=learner.weights())),
-    )
-
-
-class StockAgent(agents.Agent):
-    def __init__(self, model: MaskablePPO) -> None:
-        self._policy = copy.deepcopy(model.policy.state_dict())
-        self._model = model
-
-    def act(self, views: Any) -> Any:
-        self._model.policy.load_state_dict(self._policy)
-        masks = views.action_mask.astype(bool)
-        return self._model.predict(views.encode("planes"), action_masks=masks, deterministic=True)[
-            0
-        ]
+    with tempfile.TemporaryDirectory() as folder:
+        keeper = Keeper(budget, Path(folder))
+        terms: dict[str, Any] = {"preset": PRESET, "seed": seed, "evaluations": 1, "eval_hands": 1}
+        agents.train(out=f"{folder}/run", minutes=budget / 60, callback=keeper, **terms)
+        return keeper.curve()
 
 
 def usual(budget: float) -> Curve:
@@ -89,37 +85,24 @@ def usual(budget: float) -> Curve:
     env = DummyVecEnv(
         [lambda: rummy_env.RummyEnv("gin", opponent=greedy, preset=PRESET, observation="planes")]
     )
-    model = MaskablePPO("MlpPolicy", env, seed=0)
-    return curve(
-        budget,
-        lambda _: model.learn(model.n_steps, reset_num_timesteps=False),
-        lambda: StockAgent(model),
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        keeper = Keeper(budget, Path(folder))
+        MaskablePPO("MlpPolicy", env, seed=0).learn(10**9, keeper)
+        return keeper.curve("sb3:")
 
 
-def share_outside_the_network(updates: int = 20) -> float:
-    """Of all the work in an update, done on one thread so that the clocks add up."""
-    spent: Counter[str] = Counter()
-
-    def timed(name: str, work: Any) -> Any:
-        def call(*args: Any) -> Any:
-            started = time.perf_counter_ns()
-            result = work(*args)
-            spent[name] += time.perf_counter_ns() - started
-            return result
-
-        return mock.Mock(side_effect=call)
-
-    learner, _ = our_learner(threads=1)
-    for _ in range(updates):
-        learner.update(0.5)
-    with (
-        mock.patch.object(forward, "_forward", timed("network", forward._forward)),
-        mock.patch.object(learner._model, "train", timed("network", learner._model.train)),
-    ):
-        for _ in range(updates):
-            timed("all", learner.update)(0.5)
-    return 1 - spent["network"] / spent["all"]
+def open_spiel_rate(seconds: float = 10) -> float:
+    """Decisions a second, as `rummy bench` makes them."""
+    game, rng, decisions = pyspiel.load_game("gin_rummy"), random.Random(0), 0
+    started = time.monotonic()
+    while time.monotonic() - started < seconds:
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                decisions += 1
+            state.apply_action(rng.choice(state.legal_actions()))
+    return decisions / (time.monotonic() - started)
 
 
 def draw(path: str, curves: list[Curve], stock: Curve, budget: float) -> None:
@@ -140,9 +123,8 @@ def draw(path: str, curves: list[Curve], stock: Curve, budget: float) -> None:
 
 
 def main() -> None:
-    budget = 700_000 / speed._rate(speed._open_spiel(), seconds=10)
+    budget = 700_000 / open_spiel_rate()
     print(f"OpenSpiel needs {budget:.1f} s", flush=True)
-    print(f"Outside the network: {share_outside_the_network():.1%} of the work", flush=True)
     curves = []
     for seed in SEEDS:
         curves.append(points := ours(budget, seed))

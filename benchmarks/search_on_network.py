@@ -16,7 +16,7 @@ import rummy_env
 from agents.arena.tables import table
 from agents.players import search
 from agents.players.network.pretrained import PretrainedAgent
-from agents.training.env import WIN_SCALE
+from agents.players.network.value_unit import WIN_SCALE
 from agents.training.win_chances import Standings
 from rummy_env.core.states import States
 from rummy_env.core.view import take

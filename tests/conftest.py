@@ -25,7 +25,7 @@ _QUICK = """
     players/test_gin_baselines.py players/test_loading.py players/test_own_agents.py
     arena/test_intervals.py
     training/test_env.py training/test_optimizer.py training/test_rollouts.py
-    training/test_settings.py
+    training/test_settings.py training/test_self_play.py
     apps/test_play_terminal.py apps/test_reports.py
     release/test_pins.py
 """

@@ -13,6 +13,8 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
+from gymnasium import spaces
 
 import agents
 import rummy_env
@@ -24,16 +26,18 @@ from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.release.add_samples import SAMPLES, TINY
 from tests.release.interface import NOT_MADE_BY_USERS, is_ours
 from tests.support.hidden import hands_of
+from tests.support.runs import learner_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 LONGEST_MESSAGE = 1250
 NESTED_TRIES = 12
 OPTIONS = ("preset", "episode", "reward", "observation", "players", "max_turns", "no_such_option")
-MORE_NAMES = {"settings": (*SETTINGS, "players", "rules", "mix", "agent_versions", "no_setting")}
+TABLES = ("rules", "mix", "policy_kwargs", "agent_versions")
+MORE_NAMES = {"settings": (*SETTINGS, *TABLES, "players", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
-CALLBACKS = {"on_finish", "progress"}
+CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule"}
 """What a user's own function raises is passed on as it is."""
 
 
@@ -93,7 +97,22 @@ def _agent(name):
     return lambda: agents.load(name, "gin")
 
 
+@functools.cache
+def a_minibatch():
+    seen = []
+    learner = learner_of(**TINY, loss=lambda batch: seen.append(batch) or agents.ppo_loss(batch))
+    learner.update(0, learner.begin())
+    return seen[0]
+
+
+CARDS = Setup("gin", observation="cards")
+TORCH_MODULES = ("CardNetwork", "CardPolicy")
+"""Their methods take tensors and leave the checks to torch, as every module's do."""
+
 OWNERS = {
+    "Minibatch": a_minibatch,
+    "SelfPlay": lambda: agents.SelfPlay("gin", 2, max_turns=2),
+    "Soap": lambda: agents.Soap(torch.nn.Linear(1, 1).parameters()),
     "Batch": lambda: after_reset(Batch("gin", 2, seed=0)),
     "Event": lambda: Game("gin", seed=0).events(0)[0],
     "Follower": following,
@@ -132,7 +151,17 @@ def good_values(name):
         **{"hands": 2, "workers": 1, "rules": {"max_turns": 9}, "names": ["a", "b"]},
     }
     return values | {
+        "CardNetwork": {"setup": CARDS},
+        "CardPolicy": {
+            "observation_space": spaces.Box(0, 1, (CARDS.observation_size,)),
+            "action_space": spaces.Discrete(len(CARDS.actions)),
+            "lr_schedule": lambda _: 0.1,
+        },
         "GameRecord": {"game": game},
+        "Soap": {"params": list(torch.nn.Linear(1, 1).parameters())},
+        "mean": {"values": a_minibatch().weight},
+        "ppo_loss": {"batch": a_minibatch()},
+        "rollout": {"agent": agents.load("random", "gin")},
         "call": {"name": "setup"},
         "difference": {"agent": "random", "other": "greedy"},
         "evaluate_table": {"agents": ["random", ("mine", "greedy")]},
@@ -267,7 +296,7 @@ def test_methods_refuse_wrong_values(owner, scratch):
 
 def test_every_class_with_methods_has_an_owner():
     classes = [name for name, value in PUBLIC.items() if inspect.isclass(value)]
-    assert [name for name in classes if methods_of(PUBLIC[name]) and name not in OWNERS] == []
+    assert {name for name in classes if methods_of(PUBLIC[name])} <= {*OWNERS, *TORCH_MODULES}
 
 
 @pytest.mark.parametrize("name", GAMES)

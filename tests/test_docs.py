@@ -113,7 +113,8 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
         assert path.exists()
-        assert not anchor or anchor in anchors(path), (target, anchor)
+        is_reference = path.name == "api.md" and f"::: {anchor}\n" in path.read_text()
+        assert not anchor or is_reference or anchor in anchors(path), (target, anchor)
 
 
 @each_page

@@ -12,9 +12,8 @@ from agents.cli.arguments import (
     add_game_arguments,
     add_worker_arguments,
     require_extra,
-    rules_given,
 )
-from agents.training.settings import SETTINGS, overlay, read_settings
+from agents.training.settings import CONFIG, KWARG, SETTINGS, read_settings
 from agents.training.sweep import sweep
 from rummy_env import InvalidInput
 from rummy_env.errors import one_of, printable
@@ -49,13 +48,18 @@ def _varied(texts: list[str]) -> dict[str, list[Any]]:
     varied: dict[str, list[Any]] = {}
     for text in texts:
         name, _, values = text.partition("=")
-        name = one_of("setting", name.replace("-", "_"), SETTINGS)
+        name = name.strip().replace("-", "_")
+        is_kwarg = name.startswith(KWARG)
+        name = name if is_kwarg else one_of("setting", name, [*SETTINGS, f"{KWARG}NAME"])
         if name in varied:
             raise InvalidInput(f"{name} is varied twice")
-        kind, words = SETTINGS[name].kind, [word.strip() for word in values.split(",")]
+        words = [word.strip() for word in re.split(r",(?![^\[]*\])", values)]  # Not within a list.
         if not all(words):
             raise InvalidInput(f"write --vary {name}=A,B, not {text!r}")
-        if kind is bool:
+        if is_kwarg:
+            varied[name] = list(map(train.plain_value, words))
+            continue
+        if (kind := SETTINGS[name].kind) is bool:
             varied[name] = [one_of(name, word, ("true", "false")) == "true" for word in words]
             continue
         try:
@@ -72,17 +76,17 @@ def _command(words: list[str]) -> str:
     return printable(shlex.join(words))
 
 
+def _agent_name(folder: Path) -> str:
+    return train.agent_name(folder, read_settings(folder / CONFIG).get("policy"))
+
+
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
-    given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
-    settings = overlay(
-        read_settings(arguments.config) if arguments.config else {},
-        given | {"rules": rules_given(arguments)},
-    )
+    settings, varied = train.settings_given(arguments), _varied(arguments.vary)
     runs = sweep(
         arguments.out,
         arguments.seeds,
-        _varied(arguments.vary),
+        varied,
         ray=arguments.ray,
         workers=arguments.workers,
         resume=arguments.resume,
@@ -91,7 +95,8 @@ def run(arguments: argparse.Namespace) -> None:
     words = ["rummy", "evaluate", "greedy", "expert"]
     words += [f"--{name}={settings[name]}" for name in ("game", "preset") if name in settings]
     words += [f"--rule={name}={value}" for name, value in settings["rules"].items()]
-    words += [str(folders[0]) for folders in runs.values() if len(folders) == 1]
-    for label, folders in runs.items():
-        words += ["--group", label, *map(str, folders)] * (len(folders) > 1)
+    names = {label: list(map(_agent_name, folders)) for label, folders in runs.items()}
+    words += [group[0] for group in names.values() if len(group) == 1]
+    for label, group in names.items():
+        words += ["--group", label, *group] * (len(group) > 1)
     print(f"The runs are in {printable(str(arguments.out))}. To compare them:\n{_command(words)}")

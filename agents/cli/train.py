@@ -1,16 +1,18 @@
 """Train a PPO agent, and report how it does against the baselines."""
 
 import argparse
+import contextlib
+import tomllib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents import arena
 from agents.arena.tables import heading, table
 from agents.cli.arguments import add_game_arguments, require_extra, rules_given
+from agents.players.importing import found
 from agents.players.scripted.agent import baseline_names
-from agents.training.settings import SETTINGS, Config, overlay, read_settings
-from rummy_env import Setup
+from agents.training.settings import SETTINGS, Config, is_own, overlay, read_settings
 from rummy_env.errors import printable
 
 # A closing report's size, for each hand of an evaluation during the run.
@@ -30,6 +32,44 @@ def _share(text: str) -> tuple[str, float]:
         raise argparse.ArgumentTypeError(f"write agent=share, not {text!r}") from None
 
 
+def plain_value(text: str) -> Any:
+    """As TOML reads it, as in 96, 1e-3, true or [64, 64]; or else the text."""
+    for spelling in (text, text.lower()):
+        with contextlib.suppress(ValueError, RecursionError):
+            return tomllib.loads(f"value = {spelling}")["value"]
+    return text
+
+
+def _keyword(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals or not name.strip().isidentifier():
+        raise argparse.ArgumentTypeError(f"write name=value, not {text!r}")
+    return name.strip(), plain_value(value)
+
+
+def settings_given(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Flags win over the config file."""
+    given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
+    for name in ("mix", "policy_kwargs"):
+        if pairs := getattr(arguments, name, None):
+            given[name] = dict(pairs)
+    settings = read_settings(arguments.config) if arguments.config else {}
+    return overlay(settings, given | {"rules": rules_given(arguments)})
+
+
+def agent_name(folder: Path, policy: str | None) -> str:
+    """What `load` takes for a run."""
+    return f"{policy}@{folder}" if is_own(policy) else str(folder)
+
+
+def _callback(name: str) -> Any:
+    from agents.players.network.modules import blamed
+
+    callback = found("callback", name)
+    with blamed(name):
+        return callback() if callable(callback) else callback
+
+
 def add_run_arguments(
     parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str] = ()
 ) -> None:
@@ -39,6 +79,16 @@ def add_run_arguments(
     parser.add_argument(
         "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
     )
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="processes that train together (default: 1)"
+    )
+    parser.add_argument(
+        "--callback",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="your file.py:Callback, for stable-baselines3; may be repeated",
+    )
     add_setting_arguments(parser, defaults, without)
 
 
@@ -47,6 +97,14 @@ def add_setting_arguments(
 ) -> None:
     parser.add_argument(
         "--config", type=Path, metavar="FILE", help="a TOML file of settings, which flags override"
+    )
+    parser.add_argument(
+        "--policy-kwargs",
+        type=_keyword,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="an argument of your own network, such as width=96; may be repeated",
     )
     for name, setting in SETTINGS.items():
         if name in ("game", "preset", *without):
@@ -76,33 +134,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+class Trained(NamedTuple):
+    folder: Path
+    config: Config
+    agent: str
+    """Its name."""
+
+
 def train_from(
-    arguments: argparse.Namespace, defaults_for: Callable[[Setup], Mapping[str, Any]]
-) -> tuple[Path, Config]:
-    """Flags win over the config file, and that over the defaults."""
+    arguments: argparse.Namespace, defaults_for: Callable[[Config], Mapping[str, Any]]
+) -> Trained | None:
+    """Flags win over the config file, and that over the defaults. Under torchrun, only the
+    process that writes the run folder gets a result."""
+    from agents.training.crew import is_chief
     from agents.training.run import train
     from agents.training.run_folder import CONFIG
 
-    given = {name: value for name in SETTINGS if (value := getattr(arguments, name)) is not None}
-    if mix := getattr(arguments, "mix", None):
-        given["mix"] = dict(mix)
-    settings = read_settings(arguments.config) if arguments.config else {}
-    settings = overlay(settings, given | {"rules": rules_given(arguments)})
+    settings = settings_given(arguments)
     if not arguments.resume:
-        game = {name: settings[name] for name in settings.keys() & {"game", "preset", "rules"}}
-        settings = overlay(defaults_for(Config.of(game).setup), settings)
-    folder = train(out=arguments.out, resume=arguments.resume, **settings)
-    return folder, Config.of(read_settings(folder / CONFIG))
+        names = settings.keys() & {"game", "preset", "rules", "policy"}
+        settings = overlay(defaults_for(Config.of({n: settings[n] for n in names})), settings)
+    folder = train(
+        out=arguments.out,
+        resume=arguments.resume,
+        callback=list(map(_callback, arguments.callback)),
+        workers=arguments.workers,
+        **settings,
+    )
+    if not is_chief():
+        return None
+    config = Config.of(read_settings(folder / CONFIG))
+    return Trained(folder, config, agent_name(folder, settings.get("policy")))
 
 
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
-    folder, config = train_from(arguments, lambda _: {})
+    if not (finished := train_from(arguments, lambda _: {})):
+        return
+    folder, config, agent = finished
     name = printable(str(folder))
     print(f"\nThe best checkpoint of {name} at {heading(config.setup)}, on new deals:")
     for episode, size in _REPORT_SIZES.items():
         setup = config.judged_by(episode)
-        names = [folder, *baseline_names(config.game)]
+        names = [agent, *baseline_names(config.game)]
         trained, *rivals = arena.enter(setup, names, versions=config.agent_versions)
         episodes = max(1, int(size * config.eval_hands))
         results = [arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]

@@ -15,7 +15,9 @@ from types import ModuleType
 from typing import Any, Self
 
 from rummy_env import InvalidInput
+from rummy_env.errors import shown
 
+MODULE_PREFIX = "_rummy_agent_"
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 
 _agent_folders: set[Path] = set()
@@ -75,7 +77,7 @@ class Source:
     def _run_file(self) -> ModuleType:
         """Under a name made from its path, so that old/bot.py can play new/bot.py."""
         path = self.folder / self.module
-        name = f"_rummy_agent_{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
+        name = f"{MODULE_PREFIX}{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
         if name in sys.modules:
             return sys.modules[name]
         if not path.is_file():
@@ -92,6 +94,18 @@ class Source:
             del sys.modules[name]
             raise
         return module
+
+
+def found(what: str, code: Any) -> Any:
+    """The object that text names, or any other object as it is."""
+    if not isinstance(code, str):
+        return code
+    if source := Source.parse(code):
+        return source.find()
+    raise InvalidInput(
+        f"cannot find the {what} {shown(code)}; write file.py:name or module:name, "
+        "or in Python give the object"
+    )
 
 
 def _check_neighbours(folder: Path) -> None:

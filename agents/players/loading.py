@@ -1,5 +1,6 @@
 """From a name to an agent."""
 
+import importlib.util
 import os
 import re
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any
 
 from agents.players import openspiel, sb3
 from agents.players.importing import Source
+from agents.players.labels import short
 from agents.players.network import checkpoint, pretrained
 from agents.players.network.agent import PPOAgent
 from agents.players.opinions import NetworkAgent
@@ -23,10 +25,11 @@ from agents.players.versions import (
     version_named,
 )
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.errors import flag, one_of, optional_seed
+from rummy_env.errors import as_path, flag, one_of, optional_seed
 
 VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
 OUR_AGENTS = (*VERSIONED, NetworkAgent)
+_CLASS_AND_WEIGHTS = re.compile(r"([^\0]+?:[\w.]+)@(.+)")
 _SETTINGS_AT_THE_END = re.compile(r":\s*\w+\s*=[^:/\\]*$")
 
 
@@ -41,6 +44,7 @@ def load(
     *,
     seed: int | None = None,
     other_rules: bool = False,
+    policy: Callable[..., Any] | str | None = None,
     **options: Any,
 ) -> Agent:
     """An agent for a game.
@@ -53,18 +57,24 @@ def load(
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
             "file.py:object" for an agent, a class, a function of a View, or a function of an
             observation and a mask; or such a class, object or function itself.
+            "file.py:Net@runs/mine" is a network of your own, with its trained weights.
             A network samples from its policy if its name gives a temperature, as in
             "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
         other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
             that is an error, or for "ppo" a warning.
+        policy: The class of the network, for a run or checkpoint that was trained with your own.
         **options: The rules that it is to play under, to check a checkpoint against now rather
             than at its first move.
     """
     setup = game if isinstance(game, Setup) else Setup(game, **options)
     seed, other_rules = optional_seed(seed), flag("other_rules", other_rules)
     knows_rules = isinstance(game, Setup) or bool(options)
+    if policy is not None:
+        path, temperature = _path_and_temperature(str(as_path("a run or checkpoint", name)))
+        agent = _trained(path, path, policy, setup, knows_rules, other_rules, temperature)
+        return agent.with_seed(seed)
     if isinstance(name, OUR_AGENTS):
         return name if seed is None else name.with_seed(seed)
     if not isinstance(name, str | os.PathLike):
@@ -88,13 +98,9 @@ def load(
         return model.with_seed(seed)
     path, temperature = _path_and_temperature(text)
     _refuse_bare_code(path)
-    if path and checkpoint.names_one(Path(path)):
-        saved, on_other_rules = checkpoint.load(Path(path)), "allow" if other_rules else "refuse"
-        agent = PPOAgent(path, saved, on_other_rules, temperature)
-        agent.name = ":".join([path, *_temperature_named(agent)])
-        agent.check_game(setup.game)
-        if knows_rules:
-            agent.network_for(setup)
+    policy, weights = class_and_weights(path)
+    if policy or (path and checkpoint.names_one(Path(path))):
+        agent = _trained(path, weights, policy, setup, knows_rules, other_rules, temperature)
         return agent.with_seed(seed)
     if path != text:
         raise InvalidInput(f"{path!r:.200} is no run folder or checkpoint, so has no temperature")
@@ -104,8 +110,50 @@ def load(
     raise InvalidInput(
         f"unknown {setup.game} agent {text!r:.200}; choose from {names}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
-        "file.py:object, or sb3:model.zip"
+        "file.py:object, file.py:Net@run, or sb3:model.zip"
     )
+
+
+def class_and_weights(name: str) -> tuple[str | None, str]:
+    """The two parts of "file.py:Net@runs/mine", unless a file has that very name."""
+    parts = _CLASS_AND_WEIGHTS.fullmatch(name)
+    if not parts or checkpoint.names_one(Path(name)) or not Source.parse(parts[1]):
+        return None, name
+    return parts[1], parts[2]
+
+
+def _trained(
+    name: str,
+    path: str,
+    policy: Any,
+    setup: Setup,
+    knows_rules: bool,
+    other_rules: bool,
+    temperature: float,
+) -> PPOAgent:
+    saved = checkpoint.load(as_path("a run or checkpoint", path))
+    terms = (name, saved, "allow" if other_rules else "refuse", temperature)
+    if isinstance(saved.architecture, checkpoint.OwnArchitecture):
+        if policy is None:
+            label = saved.architecture.policy
+            raise InvalidInput(
+                f"{path} holds the weights of the network {label}, and a checkpoint runs no code; "
+                f"name the class, as in {label}@{path}, or in Python give policy={short(label)}"
+            )
+        if importlib.util.find_spec("torch") is None:
+            raise InvalidInput(f"{name} needs torch; install rummy-env with the extra [train]")
+        from agents.players.network.own import OwnNetworkAgent
+
+        agent: PPOAgent = OwnNetworkAgent(policy, *terms)
+    elif policy is not None:
+        raise InvalidInput(f"{path} holds one of our own networks, so name no class for it")
+    else:
+        agent = PPOAgent(*terms)
+    agent.name = ":".join([name, *_temperature_named(agent)])
+    agent.check_game(setup.game)
+    if knows_rules:
+        agent.network_for(setup)
+    return agent
 
 
 def _versioned(

@@ -1,29 +1,49 @@
-"""MaskablePPO, one update at a time, with its state as plain arrays."""
+"""PPO for games with several seats, as a subclass of MaskablePPO."""
 
+import functools
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import FloatSchedule, explained_variance
+from torch import Tensor
+from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from agents.players.network.blueprint import Blueprint
-from agents.players.network.forward import Network
+from agents.players.labels import short
+from agents.players.network import checkpoint
+from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.modules import Weights, check_finite, output_of, tensors, weights_of
+from agents.players.network.senses import Columns, Senses, finite_numbers
+from agents.training.crew import Crew
+from agents.training.critic import Critic
 from agents.training.env import Table
+from agents.training.games import Games
+from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
 from agents.training.move_counts import MoveCounts
-from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition
-from agents.training.policy import RummyPolicy
-from agents.training.rollouts import Decisions, Experience, Lesson, sample
+from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition, Snapshots
+from agents.training.parts import Parts
+from agents.training.policy import NetworkPolicy
+from agents.training.rollouts import Experience, Lesson, sample
 from agents.training.settings import Config
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import spec_of
-from rummy_env.errors import check_memory, shown
+from rummy_env.core.view import with_history
+from rummy_env.errors import check_memory
 from rummy_env.jit import Array
 from rummy_env.threads import Background
 
-_PPO_SETTINGS = ("n_epochs", "batch_size", "clip_range", "vf_coef", "max_grad_norm")
+_PPO_SETTINGS = (
+    *("n_steps", "n_epochs", "batch_size", "gamma", "gae_lambda"),
+    *("clip_range", "vf_coef", "max_grad_norm"),
+)
 _ROLLOUTS_HELD = 3
 """One is learnt from, and the next is played and then sampled."""
 _KIND_STEPS = 1_000_000
@@ -33,164 +53,272 @@ _STEPS_WITHOUT_FOLDING, _SHARE_WITHOUT_FOLDING = 500_000, 0.7
 play to learn from. So it may not, for so many steps, or so much of a short run."""
 
 
-def _without(masks: Array, actions: list[int]) -> Array:
-    """No move that gives a hand up is ever the only one."""
-    masks = masks.copy()
-    masks[:, actions] = False
-    return masks
+class _Played(NamedTuple):
+    lesson: Lesson
+    steps: list[dict[str, Any]]
+    """What a callback is told of each."""
+    moves: dict[str, float]
 
 
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=name).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise InvalidInput(
-            f"this torch cannot use the device {shown(name)}; choose from auto, cpu, cuda"
-        ) from None
-    return torch.device(name)
-
-
-class Learner:
-    """While PPO learns from one rollout, a second thread plays the next with the weights before.
+class Learner(MaskablePPO):
+    """While it learns from one rollout, a second thread plays the next with the weights before.
 
     That order is fixed, so a seed gives the same agent however the threads are scheduled.
     """
 
-    table_class, policy_class = Table, RummyPolicy
+    policy: NetworkPolicy
+    rollout_buffer: Lesson = None  # type: ignore[assignment]
+    """The latest rollout, once there is one."""
 
-    def __init__(self, config: Config, logger: Logger, steps_done: int = 0) -> None:
-        self._config, self._share_done, self.steps = config, 0.0, steps_done
+    def __init__(
+        self, config: Config, parts: Parts, logger: Logger, crew: Crew, steps_done: int = 0
+    ) -> None:
+        self._config, self._parts, self._crew = config, parts, crew
         torch.set_num_threads(max(1, config.threads - 1))
-        # A resumed run must not play its first deals over again.
-        seed = int(np.random.SeedSequence([config.seed, steps_done]).generate_state(1)[0])
+        # A resumed run must not play its first deals over again, nor a worker another's.
+        entropy = [config.seed, steps_done, crew.rank]
+        seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
         self._rng = np.random.default_rng([seed, 1])
-        setup = config.setup
-        self.blueprint = blueprint = Blueprint(setup, config.architecture)
-        row = np.float32().itemsize * blueprint.inputs.size + len(setup.actions)
-        rollouts = _ROLLOUTS_HELD * config.n_envs * (config.n_steps + setup.players)
-        check_memory(f"n_envs={config.n_envs} with n_steps={config.n_steps}", rollouts * row)
-        self.opposition = opposition = Opposition(config, blueprint)
-        self._table = self.table_class(
-            setup, blueprint.inputs, config.n_envs, opposition.opponents, config.points_scale, seed
-        )
-        folding = spec_of(setup).folding_kinds if config.init is None else ()
-        self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
+        torch.manual_seed(seed)
+
+        setup, device, count = config.setup, crew.device(config.device), crew.part_of(config.n_envs)
+        network = parts.new_network()
+        self.senses = senses = Senses(parts.setup, network)
+        self._check_memory(count)
+        self._actor = parts.new_actor(device)
+        self.critic = None if config.critic is None else Critic(parts, senses, device)
+        self.opposition = Opposition(config, lambda: Snapshots(parts.new_actor(device), senses))
+        games = Games(setup, count, self.opposition.opponents, seed)
+        self.table = Table(games, senses, config.points_scale, history_wanted(parts.shaping))
+        self._experience = Experience(count, setup.players, config.n_steps)
         self._counts = MoveCounts(setup)
-        self.moves: dict[str, float] = {}
-        """Of the latest rollout: how often each kind of move was made when it was on offer."""
-        self._experience = Experience(
-            config.n_envs, setup.players, config.n_steps, self._table.row_size, len(setup.actions)
-        )
-        self._model = MaskablePPO(
-            self.policy_class,
-            self._table,
-            learning_rate=lambda _: config.learning_rate * (1 - self._share_done),
-            n_steps=2,  # Its own buffer is never filled: see Lesson.
-            normalize_advantage=False,
-            policy_kwargs={"blueprint": blueprint},
+        is_beginner = config.init is None and config.clone is None
+        folding = spec_of(setup).folding_kinds if is_beginner else ()
+        self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
+        self._upcoming: Callable[[], _Played] | None = None
+        self._snapshots_due = 0
+
+        super().__init__(
+            NetworkPolicy,
+            self.table,
+            learning_rate=lambda remaining: config.learning_rate * remaining,
+            policy_kwargs={
+                "network": network,
+                "critic": self.critic and self.critic.module,
+                "optimizer_class": parts.optimizer,
+            },
             seed=seed,
-            device=_device(config.device),
+            device=device,
             **{name: getattr(config, name) for name in _PPO_SETTINGS},
         )
-        self._model.set_logger(logger)
-        assert isinstance(self._model.policy, RummyPolicy)
-        self._policy = self._model.policy
-        self._observations: Array | None = None
-        self._lesson: Lesson | None = None
+        self.set_logger(logger)
+        self.steps = self.num_timesteps = steps_done
+        """The decisions that have been learnt from, by all workers."""
+        self.moves: dict[str, float] = {}
+        """Of the latest rollout: how often each kind of move was made when it was on offer."""
+        self.losses: dict[str, float] = {}
+        """Of the latest update: each term's mean."""
 
-    def update(self, share_done: float) -> None:
-        """Learn from one rollout. `share_done` of the budget sets the schedules."""
-        config, model = self._config, self._model
-        if (snapshots := self.opposition.snapshots) is not None:
-            parts = [int(share * SNAPSHOTS_A_RUN) for share in (self._share_done, share_done)]
-            if parts[0] != parts[1] or not len(snapshots):
-                snapshots.add(self.weights())
-            snapshots.take_turns(self.steps // config.rollout_size)
-        self._share_done = share_done
-        model.ent_coef = config.ent_coef ** (1 - share_done) * config.final_ent_coef**share_done
-        self._policy.kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
-        if self.steps >= _STEPS_WITHOUT_FOLDING or share_done >= _SHARE_WITHOUT_FOLDING:
-            self._withheld = []
-        self._actor = self._make_actor()
-        lesson: Any = self._lesson or Background(self._play).result()
-        model.rollout_buffer = lesson
-        if config.threads == 1:
-            model.train()
-        playing = Background(self._play)
-        if config.threads > 1:
-            model.train()
-        self._lesson = playing.result()
-        self.steps += config.rollout_size
-        self.moves = self._counts.take_shares()
+    def _check_memory(self, games: int) -> None:
+        config, given = self._config, self.senses(self.senses.trial_views())
+        row = sum(column[0].nbytes for column in given.values())
+        row += np.float32().itemsize * given["mask"].shape[1] * (config.loss is not None)
+        rows = _ROLLOUTS_HELD * games * (config.n_steps + config.setup.players)
+        check_memory(f"n_envs={config.n_envs} with n_steps={config.n_steps}", rows * row)
+
+    def _setup_model(self) -> None:
+        """As MaskablePPO's, without its buffer, which has room for one seat a game."""
+        self._setup_lr_schedule()
+        self.set_random_seed(self.seed)
+        spaces = self.observation_space, self.action_space
+        self.policy = NetworkPolicy(*spaces, self.lr_schedule, **self.policy_kwargs).to(self.device)
+        self.clip_range = FloatSchedule(self.clip_range)
+
+    def _setup_learn(self, *args: Any, **kwargs: Any) -> tuple[int, BaseCallback]:
+        self._turn_snapshots(weights_of(self.policy.network))  # One may have the first move.
+        return super()._setup_learn(*args, **kwargs)
+
+    def begin(self, callback: Any = None) -> BaseCallback:
+        """Deal the games. Returns the callback to give to `update`."""
+        steps_left = (self._config.steps or 10**15) - self.steps
+        total, ready = self._setup_learn(steps_left, callback, reset_num_timesteps=False)
+        ready.on_training_start({"self": self, "total_timesteps": total}, globals())
+        return ready
+
+    def update(self, share_done: float, callback: BaseCallback) -> bool:
+        """One round of `learn`, where `share_done` of the budget sets the schedules. Returns
+        whether the callback would go on. No thread is left at work."""
+        self._current_progress_remaining = 1 - share_done
+        goes_on = self.collect_rollouts(self.table, callback)
+        self.train()
+        assert self._upcoming is not None
+        self._upcoming()
+        self.logger.dump(self.steps)
+        return goes_on
+
+    @property
+    def _share_done(self) -> float:
+        return 1 - self._current_progress_remaining
+
+    def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
+        """Take the rollout that was played meanwhile, and begin the next."""
+        self._crew.follow_chief(list(self.policy.parameters()))
+        played = (self._upcoming or self._begin_rollout())()
+        self.rollout_buffer, self.moves = played.lesson, played.moves
         for kind, share in self.moves.items():
-            model.logger.record(f"moves/{kind}", share)
-        model.logger.dump(self.steps)
+            self.logger.record(f"moves/{kind}", share)
+        callback.on_rollout_start()
+        goes_on = True
+        for step in played.steps:
+            self.num_timesteps += self._config.n_envs
+            callback.update_locals(step)
+            goes_on = goes_on and bool(callback.on_step())
+        callback.on_rollout_end()
+        self._upcoming = self._begin_rollout()
+        return goes_on
 
-    def _make_actor(self) -> Network:
-        return Network(self.blueprint, self.weights())
+    def _begin_rollout(self) -> Callable[[], _Played]:
+        """With the weights as they are now. Returns what waits for it."""
+        weights = weights_of(self.policy.network)
+        self._actor.take_up(weights)
+        if self.critic is not None:
+            self.critic.freeze()
+        self._turn_snapshots(weights)
+        if self.steps >= _STEPS_WITHOUT_FOLDING or self._share_done >= _SHARE_WITHOUT_FOLDING:
+            self._withheld = []
+        if self._config.threads == 1:
+            return functools.cache(lambda: Background(self._play).result())
+        return functools.cache(Background(self._play).result)
 
-    def _play(self) -> Lesson:
-        config, table = self._config, self._table
-        rows: Any = table.reset() if self._observations is None else self._observations
+    def _turn_snapshots(self, weights: Weights) -> None:
+        if (snapshots := self.opposition.snapshots) is not None:
+            due = int(self._share_done * SNAPSHOTS_A_RUN)
+            if not len(snapshots) or (due != self._snapshots_due and self._upcoming):
+                snapshots.add(weights)
+            self._snapshots_due = due
+            snapshots.take_turns(self.steps // self._config.rollout_size)
+
+    def _play(self) -> _Played:
+        config, table, games, steps = self._config, self.table, self.table.games, []
         for _ in range(config.n_steps):
-            masks = table.action_masks()
-            if self._withheld:
-                masks = _without(masks, self._withheld)
-            logits, values = self._actor.on_rows(rows, masks)
+            given = table.given
+            if self._withheld:  # No move that gives a hand up is ever the only one.
+                given = given | {"mask": given["mask"].copy()}
+                given["mask"][:, self._withheld] = False
+            logits, values = self._actor(given)
             actions, log_probs = sample(logits, self._rng)
-            self._counts.add(masks, actions)
-            self._experience.add(table.seats, Decisions(rows, masks, actions, log_probs, values))
-            rows = table.play(actions)
-            for games, rewards in table.hand_ends:
-                self._experience.end_hands(games, rewards)
-        self._observations = rows
+            decisions = given | {"action": actions, "old_log_prob": log_probs, "old_value": values}
+            self._add_what_was_asked_for(decisions, logits)
+            self._experience.add(games.views.seat, decisions)
+            self._counts.add(given["mask"], actions)
+            _, rewards, dones, infos = table.step(actions)
+            for ended, paid in games.hand_ends:
+                self._experience.end_hands(ended, table.reward_scale * paid)
+            steps.append({"actions": actions, "rewards": rewards, "dones": dones, "infos": infos})
         (rng,) = self._rng.spawn(1)
-        lesson = self._experience.harvest(config.gamma, config.gae_lambda, config.train_share, rng)
-        lesson.device = self._model.device
-        return lesson
+        lesson = self._experience.harvest(self.gamma, self.gae_lambda, config.train_share, rng)
+        return _Played(lesson, steps, self._counts.take_shares())
 
-    def weights(self) -> dict[str, Array]:
-        return self._policy.network.weights()
+    def _add_what_was_asked_for(self, decisions: Columns, logits: Array) -> None:
+        config, games = self._config, self.table.games
+        if config.loss is not None or self.critic is not None:
+            decisions["hidden"] = games.states.other_hands()
+        if config.loss is not None:
+            log_policy = torch.from_numpy(logits).log_softmax(1).clamp_(min=IMPOSSIBLE)
+            decisions["old_log_policy"] = log_policy.numpy()
+        if self.critic is not None:
+            decisions["old_value"] = self.critic.frozen_values(decisions)
+        if (potential := self._parts.shaping) is not None:
+            views = with_history(games.views, history_wanted(potential))
+            name = f"the shaping {short(str(config.shaping))}"
+            worth = finite_numbers(name, potential(views), len(views))
+            decisions["potential"] = np.float32(self.table.reward_scale) * worth
 
-    def is_sound(self) -> bool:
-        return all(np.isfinite(array).all() for array in self.weights().values())
+    def train(self) -> None:
+        """Learn from the rollout in `rollout_buffer`."""
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        config, share = self._config, self._share_done
+        self.ent_coef = config.ent_coef ** (1 - share) * config.final_ent_coef**share
+        parameters = [each for each in self.policy.parameters() if each.requires_grad]
+        noted: dict[str, list[Tensor]] = defaultdict(list)
+        for batch in self._minibatches():
+            terms = checked_terms(self._parts.loss(batch))
+            loss = torch.stack(list(terms.values())).sum()
+            self.policy.optimizer.zero_grad()
+            loss.backward()
+            self._crew.average_gradients(parameters)
+            norm = get_total_norm([each.grad for each in parameters if each.grad is not None])
+            if not (loss + norm).isfinite():
+                self._refuse_the_step(batch, terms)
+            clip_grads_with_norm_(parameters, self.max_grad_norm, norm)
+            self.policy.optimizer.step()
+            for name, number in _figures(batch, terms):
+                noted[name].append(number.detach())
+        self.policy.set_training_mode(False)
+        self._n_updates += self.n_epochs
+        self.steps += config.rollout_size
+        self._log({name: torch.stack(each).mean().item() for name, each in noted.items()})
 
-    def knowledge(self) -> dict[str, Array]:
+    def _minibatches(self) -> Iterator[Minibatch]:
+        config, lesson, network = self._config, self.rollout_buffer, self.policy.network
+        shortest = -int(self._crew.most(-len(lesson)))  # Every worker must make as many steps.
+        count = min(max(1, round(shortest * self._crew.size / config.batch_size)), shortest)
+        kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
+        for columns in lesson.minibatches(count, self.n_epochs):
+            decisions: dict[str, Any] = tensors(columns, self.device)
+            if "hidden" in decisions:
+                decisions["hidden"] = decisions["hidden"].float()
+            yield Minibatch(
+                **decisions,
+                **output_of(network, decisions)._asdict(),
+                critic_value=self.critic.values(decisions) if self.critic else None,
+                network=network,
+                setup=self.senses.setup,
+                progress=self._share_done,
+                clip_range=self.clip_range(self._current_progress_remaining),  # type: ignore[operator]
+                vf_coef=self.vf_coef,
+                ent_coef=self.ent_coef,
+                kind_coef=self.ent_coef * kind_entropy,
+            )
+
+    def _refuse_the_step(self, batch: Minibatch, terms: Mapping[str, Tensor]) -> None:
+        find_the_nan(batch, terms)
+        for name, parameter in self.policy.named_parameters():
+            check_finite(f"the gradient of {name}", parameter.grad)
+        raise InvalidInput("the gradients are too large to measure")
+
+    def _log(self, figures: Mapping[str, float]) -> None:
+        decisions = self.rollout_buffer.decisions
+        explained = explained_variance(decisions["old_value"], decisions["returns"])
+        self.logger.record("train/explained_variance", explained)
+        for name, figure in figures.items():
+            self.logger.record(name, figure)
+        self.losses = {n[len("loss/") :]: f for n, f in figures.items() if n.startswith("loss/")}
+
+    def checkpoint(self, more: Mapping[str, Array] = {}, **progress: Any) -> Checkpoint:
         """The weights, and what their values are measured against."""
-        return self.weights() | self._table.standings.state()
+        config, arrays = self._config, weights_of(self.policy.network)
+        arrays |= self.table.games.standings.state() | dict(more)
+        setup = config.judged_by(config.episode)
+        return Checkpoint(setup, config.architecture, arrays, {"steps": self.steps, **progress})
 
-    def _memory(self) -> dict[str, torch.Tensor]:
-        state = self._policy.optimizer.state
-        return {
-            f"optimizer.{name}.{key}": value
-            for name, parameter in self._policy.network.layers.named_parameters()
-            for key, value in state.get(parameter, {}).items()
-        }
+    def save(self, path: Any, *_: Any, **__: Any) -> None:
+        """For callbacks that save the model: a checkpoint, where they would get a zip."""
+        checkpoint.save(Path(str(path).removesuffix(".zip")), self.checkpoint())
 
-    def state(self) -> dict[str, Array]:
-        """All that a resumed run needs."""
-        memory = {name: value.cpu().numpy() for name, value in self._memory().items()}
-        snapshots = self.opposition.snapshots
-        past = {} if snapshots is None else snapshots.state()
-        return self.knowledge() | memory | past
 
-    def restore(self, arrays: Mapping[str, Array], share_done: float) -> None:
-        self._share_done = share_done
-        self.start_from(arrays)
-        for name, value in self._memory().items():
-            value.copy_(torch.tensor(arrays[name]).reshape(value.shape))
-        if self.opposition.snapshots is not None:
-            self.opposition.snapshots.restore(arrays)
-
-    def start_from(self, weights: Mapping[str, Array]) -> None:
-        for name, parameter in self._policy.network.layers.named_parameters():
-            parameter.data.copy_(torch.tensor(weights[name]))
-        self._table.standings.restore(weights)
+def _figures(batch: Minibatch, terms: Mapping[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
+    yield from ((f"loss/{name}", term) for name, term in terms.items())
+    change = batch.log_prob.detach() - batch.old_log_prob
+    yield "train/approx_kl", batch.mean(change.expm1() - change)
+    yield "train/clip_fraction", batch.mean((change.expm1().abs() > batch.clip_range).float())
 
 
 def compile_learner(setup: Setup) -> None:
     """By one tiny update."""
     tiny = {"n_envs": 2, "n_steps": setup.players + 1, "threads": 1, "device": "cpu"}
-    Learner(Config.of({"game": setup.game} | tiny), Logger(None, [])).update(0)
+    config = Config.of({"game": setup.game} | tiny)
+    learner = Learner(config, Parts(config), Logger(None, []), Crew())
+    learner.update(0, learner.begin())
+    learner.table.games.states.other_hands()

@@ -1,14 +1,15 @@
 """Whom a learner plays: one agent, or in self-play a mix of itself, its past and others."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from agents.arena import Entrant, enter
-from agents.players.network.blueprint import Blueprint
-from agents.players.network.forward import Network
-from agents.training.env import Opponent
+from agents.players.network.checkpoint import SNAPSHOT
+from agents.players.network.senses import Senses
+from agents.training.actors import Actor
+from agents.training.games import Opponent
 from agents.training.settings import SELF, SNAPSHOTS, Config
 from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
@@ -20,45 +21,45 @@ SNAPSHOTS_KEPT = 8
 class Snapshots(Agent):
     """The learner's earlier selves. One at a time plays every game, to keep batches large."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._blueprint = blueprint
+    def __init__(self, actor: Actor, senses: Senses) -> None:
+        self._actor, self._senses, self.history = actor, senses, senses.history
         self._kept: deque[Mapping[str, Array]] = deque(maxlen=SNAPSHOTS_KEPT)
 
     def __len__(self) -> int:
         return len(self._kept)
 
     def add(self, weights: Mapping[str, Array]) -> None:
-        self._blueprint.check(weights)
         self._kept.append(weights)
 
     def take_turns(self, turn: int) -> None:
-        self._network = Network(self._blueprint, self._kept[turn % len(self._kept)])
+        self._actor.take_up(self._kept[turn % len(self._kept)])
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        logits, _ = self._network(Views.of(views))
+        logits, _ = self._actor(self._senses(Views.of(views)))
         return np.argmax(logits, axis=1)
 
     def state(self) -> dict[str, Array]:
         return {
-            f"snapshot.{number}.{name}": array
+            f"{SNAPSHOT}{number}.{name}": array
             for number, weights in enumerate(self._kept)
             for name, array in weights.items()
         }
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        for prefix in (f"snapshot.{number}." for number in range(SNAPSHOTS_KEPT)):
+        for prefix in (f"{SNAPSHOT}{number}." for number in range(SNAPSHOTS_KEPT)):
             if names := [name for name in arrays if name.startswith(prefix)]:
                 self.add({name.removeprefix(prefix): arrays[name] for name in names})
+                self.take_turns(-1)  # Damage shows now.
 
 
 class Opposition:
-    def __init__(self, config: Config, blueprint: Blueprint) -> None:
+    def __init__(self, config: Config, new_snapshots: Callable[[], Snapshots]) -> None:
         mix = config.mix or {config.opponent: 1.0}
         names = [name for name in mix if name not in (SELF, SNAPSHOTS)]
         self.outsiders: list[Entrant] = enter(
             config.setup, names, other_rules=config.other_rules, versions=config.agent_versions
         )
-        self.snapshots = Snapshots(blueprint) if SNAPSHOTS in mix else None
+        self.snapshots = new_snapshots() if SNAPSHOTS in mix else None
         agents: dict[str, Agent | None] = {SELF: None, SNAPSHOTS: self.snapshots}
         agents |= {entrant.name: entrant.agent for entrant in self.outsiders}
         self.opponents = [Opponent(agents[name], share) for name, share in mix.items()]

@@ -4,15 +4,82 @@ A card's features are strongly correlated, which slows Adam; rotating them apart
 layers are so small that the rotations cost little.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from rummy_env import InvalidInput
+from rummy_env.errors import real_number, shown
+
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_A_BASIS = 20
 _EPSILON = 1e-7
+_LONGEST_ROTATED = 512
+"""Finding a basis takes the cube of its size."""
+
+
+class Soap(torch.optim.Optimizer):
+    """The optimiser of our recipe: Adam, in a basis that decorrelates each layer's gradients.
+
+    A matrix and the bias that follows it are one layer. A side longer than 512 is not rotated, and
+    neither is a lone vector: there it is plain Adam.
+
+    Args:
+        params: A network's `parameters()`, or groups of them, as for any torch optimiser.
+        lr: The learning rate.
+    """
+
+    __module__ = "agents"  # A zip of stable-baselines3 may name the class.
+
+    def __init__(self, params: Iterable[Any], lr: float = 3e-3) -> None:
+        lr = real_number("lr", lr, 0, 10**6)
+        try:
+            super().__init__(params, {"lr": lr})
+        except (TypeError, ValueError, KeyError, OverflowError) as error:
+            raise InvalidInput(f"cannot optimise {shown(params)}: {error}") from None
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        """One step along the parameters' gradients. Returns what `closure` does, if given."""
+        with torch.enable_grad():
+            loss = None if closure is None else closure()
+        for group in self.param_groups:
+            for layer in _layers(group["params"]):
+                if all(part.grad is None for part in layer):
+                    continue
+                blocks = [_gradient_block(part) for part in layer]
+                gradient, state = torch.cat(blocks, 1), self.state[layer[0]]
+                if not state:
+                    state.update(_first_state(gradient))
+                changes = _direction(state, gradient).split([b.shape[1] for b in blocks], 1)
+                for part, change in zip(layer, changes, strict=True):
+                    part.sub_(change.reshape(part.shape), alpha=group["lr"])
+        return loss
+
+
+def _layers(parameters: list[Tensor]) -> Iterator[list[Tensor]]:
+    waiting = parameters[::-1]
+    while waiting:
+        weight = waiting.pop()
+        has_bias = weight.dim() > 1 and bool(waiting) and waiting[-1].shape == weight.shape[:1]
+        yield [weight, waiting.pop()] if has_bias else [weight]
+
+
+def _gradient_block(parameter: Tensor) -> Tensor:
+    """A row for each output."""
+    gradient = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+    return gradient.reshape(len(gradient) if gradient.dim() else 1, -1)
+
+
+def _first_state(gradient: Tensor) -> dict[str, Tensor]:
+    state = {"mean": torch.zeros_like(gradient), "square": torch.zeros_like(gradient)}
+    for side, size in zip(("output", "input"), gradient.shape, strict=True):
+        if gradient.shape[1] > 1 and size <= _LONGEST_ROTATED:
+            state[f"{side}_covariance"] = gradient.new_zeros(size, size)
+            state[f"{side}_basis"] = torch.eye(size).to(gradient)
+    return state | {"step": torch.zeros(())}
 
 
 def _basis(covariance: Tensor) -> Tensor:
@@ -20,52 +87,32 @@ def _basis(covariance: Tensor) -> Tensor:
     # upsetting the solver.
     scaled = covariance.cpu().double() / (covariance.trace().item() + 1e-30)
     scaled.diagonal().add_(torch.linspace(1e-9, 2e-9, len(scaled)))
-    return torch.linalg.eigh(scaled).eigenvectors.float().contiguous().to(covariance.device)
+    return torch.linalg.eigh(scaled).eigenvectors.contiguous().to(covariance)
 
 
-class Soap(torch.optim.Optimizer):
-    """Treats a layer's bias as the weight of one more input."""
+def _rotated(state: dict[str, Tensor], matrix: Tensor) -> Tensor:
+    matrix = state["output_basis"].T @ matrix if "output_basis" in state else matrix
+    return matrix @ state["input_basis"] if "input_basis" in state else matrix
 
-    def __init__(self, layers: Iterable[Any], lr: float) -> None:
-        super().__init__([{"params": [layer.weight, layer.bias]} for layer in layers], {"lr": lr})
-        for weight, _ in (group["params"] for group in self.param_groups):
-            outputs, inputs = weight.shape[0], weight.shape[1] + 1
-            self.state[weight] = {
-                "step": torch.zeros(()),
-                "mean": torch.zeros(outputs, inputs),
-                "square": torch.zeros(outputs, inputs),
-                "output_covariance": torch.zeros(outputs, outputs),
-                "input_covariance": torch.zeros(inputs, inputs),
-                "output_basis": torch.eye(outputs),
-                "input_basis": torch.eye(inputs),
-            }
 
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            weight, bias = group["params"]
-            if weight.grad is not None:
-                gradient = torch.cat([weight.grad, bias.grad[:, None]], 1)
-                change = _direction(self.state[weight], gradient)
-                weight.sub_(change[:, :-1], alpha=group["lr"])
-                bias.sub_(change[:, -1], alpha=group["lr"])
+def _rotated_back(state: dict[str, Tensor], matrix: Tensor) -> Tensor:
+    matrix = state["output_basis"] @ matrix if "output_basis" in state else matrix
+    return matrix @ state["input_basis"].T if "input_basis" in state else matrix
 
 
 def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
     """`mean` and `square` are Adam's moments, kept in the present bases."""
     step = int(state["step"].add_(1))
-    if state["mean"].device != gradient.device:  # A policy moves after its optimiser is made.
-        state.update({name: value.to(gradient.device) for name, value in state.items()})
-    state["output_covariance"].addmm_(gradient, gradient.T, beta=_MEMORY)
-    state["input_covariance"].addmm_(gradient.T, gradient, beta=_MEMORY)
+    for name, rows in [("output_covariance", gradient), ("input_covariance", gradient.T)]:
+        if name in state:
+            state[name].addmm_(rows, rows.T, beta=_MEMORY)
     if step % _STEPS_A_BASIS == 0 or step == 2:
         _change_bases(state, steps_made=step - 1)
-    rotated = state["output_basis"].T @ gradient @ state["input_basis"]
+    rotated = _rotated(state, gradient)
     state["mean"].lerp_(rotated, 1 - _MOMENTUM)
     state["square"].lerp_(rotated.square_(), 1 - _MEMORY)
     spread = (state["square"] / (1 - _MEMORY**step)).sqrt_().add_(_EPSILON)
-    direction = state["mean"] / spread.mul_(1 - _MOMENTUM**step)
-    return state["output_basis"] @ direction @ state["input_basis"].T
+    return _rotated_back(state, state["mean"] / spread.mul_(1 - _MOMENTUM**step))
 
 
 def _change_bases(state: dict[str, Tensor], steps_made: int) -> None:
@@ -76,8 +123,10 @@ def _change_bases(state: dict[str, Tensor], steps_made: int) -> None:
     of some move, which it never unlearns. So the square is raised to that of the mean, as a true
     mean square would be.
     """
-    outputs, inputs = _basis(state["output_covariance"]), _basis(state["input_covariance"])
-    mean = outputs.T @ (state["output_basis"] @ state["mean"] @ state["input_basis"].T) @ inputs
+    unrotated = _rotated_back(state, state["mean"])
+    for side in ("output", "input"):
+        if f"{side}_basis" in state:
+            state[f"{side}_basis"] = _basis(state[f"{side}_covariance"])
+    mean = _rotated(state, unrotated)
     least = (mean / (1 - _MOMENTUM**steps_made)).square() * (1 - _MEMORY**steps_made)
-    square = state["square"].maximum(least)
-    state.update(mean=mean, square=square, output_basis=outputs, input_basis=inputs)
+    state.update(mean=mean, square=state["square"].maximum(least))

@@ -1,177 +1,185 @@
-"""The networks of `network.py` on torch, as a policy for MaskablePPO."""
+"""Torch networks as policies of stable-baselines3."""
 
-from typing import Any, NamedTuple
+import functools
+import itertools
+from typing import Any
 
-import numpy as np
 import torch
+from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.modules import blamed, output_of
+from agents.players.network.senses import match_columns
+from agents.players.scripted.agent import usual_settings
+from agents.training.networks import CardNetwork
 from agents.training.optimizer import Soap
-from rummy_env.jit import Array
-
-WEIGHT = -1
-"""The last column of a row in training: how many decisions the row stands for."""
-
-_RELU_GAIN = 2**0.5
-# Small first logits make the first policy nearly uniform.
-_OUTPUT_GAINS = {"action": 0.01, "role": 0.01, "kind": 0.01, "value": 1.0}
-_IMPOSSIBLE = -1e8
+from agents.training.settings import Config
+from rummy_env import GAMES, InvalidInput, Setup
+from rummy_env.errors import real_number, shown
+from rummy_env.events.rows import MOST_SEATS
 
 
-class Choices(NamedTuple):
-    """An entry for each legal action of each row."""
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """Any network from an observation and a mask to logits and a value.
 
-    row: Tensor
-    action: Tensor
-    log_policy: Tensor
+    The `critic`, if there is one, is here only to be optimised with it.
+    """
 
-    @classmethod
-    def of(cls, row: Tensor, action: Tensor, logits: Tensor, count: int) -> "Choices":
-        top = logits.new_full((count,), _IMPOSSIBLE).scatter_reduce_(
-            0, row, logits.detach(), "amax"
-        )
-        logits = logits - top[row]
-        totals = logits.new_zeros(count).index_add(0, row, logits.exp())
-        return cls(row, action, logits - totals.index_select(0, row).log())
-
-    def spread(self, masks: Tensor) -> Tensor:
-        whole = self.log_policy.new_full(masks.shape, _IMPOSSIBLE)
-        return whole.index_put((self.row, self.action), self.log_policy)
-
-
-class TorchNetwork(nn.Module):
-    _terms: Tensor
-    _kind_of: Tensor
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__()
-        self._inputs = blueprint.inputs
-        self.layers = nn.ModuleDict()
-        for name, shape in blueprint.layers.items():
-            self.layers[name] = layer = nn.Linear(*shape)
-            nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, _RELU_GAIN))
-            nn.init.zeros_(layer.bias)
-        self.register_buffer("_terms", torch.tensor(blueprint.actions.terms))
-        self.register_buffer("_kind_of", torch.tensor(blueprint.actions.kind_of))
-
-    def weights(self) -> dict[str, Array]:
-        return {
-            name: value.cpu().numpy().copy() for name, value in self.layers.state_dict().items()
-        }
-
-    def _trunk(self, summary: Tensor) -> tuple[Tensor, Tensor]:
-        trunk = self.layers["trunk_out"](self.layers["trunk_in"](summary).relu_()).relu_()
-        return trunk, self.layers["value"](trunk)
-
-    def _per_card(self, layer: str, cards: Tensor, context: Tensor) -> Tensor:
-        """Rows are all the first cards, then all the second cards, and so on."""
-        linear: Any = self.layers[layer]
-        shared = (context + linear.bias).repeat(self._inputs.slots, 1)
-        return shared.addmm_(cards, linear.weight.T).relu_()
-
-    def forward(self, rows: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        """The logarithm of the policy, and values."""
-        choices, values = self.on_legal(rows, masks)
-        return choices.spread(masks), values
-
-    def on_legal(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
-        """The same for the legal actions alone, which are far fewer."""
-        row, action = _marked(masks)
-        inputs, layers, count = self._inputs, self.layers, len(rows)
-        numbers = rows[:, inputs.numbers]
-        if not inputs.slots:
-            trunk, values = self._trunk(numbers)
-            return Choices.of(row, action, layers["action"](trunk)[row, action], count), values
-        card_rows = rows[:, inputs.card_rows].reshape(count, inputs.slots, -1)
-        tokens = card_rows[:, :, inputs.token].transpose(0, 1)
-        cards = self._per_card("card_in", tokens.flatten(0, 1), layers["card_context"](numbers))
-        cards = layers["card_out"](cards).relu_()
-        by_slot = cards.view(inputs.slots, count, -1)
-        upcard = by_slot[0] * tokens[0, :, inputs.upcard_feature, None]
-        pooled = torch.cat([by_slot.mean(0), by_slot.amax(0), upcard, numbers], 1)
-        trunk, values = self._trunk(pooled)
-        roles = layers["role"](self._per_card("role_in", cards, layers["role_context"](trunk)))
-        slots = row.new_full((count, inputs.cards + 2), -1)
-        numbered = torch.arange(inputs.slots, device=row.device).expand(count, -1)
-        slots.scatter_(1, (card_rows[:, :, 0] * inputs.cards).round().long(), numbered)
-        terms, width = self._terms[action], roles.shape[1]
-        slot = slots[row[:, None], terms // width]
-        scores = _pick(roles, (slot.clamp(min=0) * count + row[:, None]) * width + terms % width)
-        kinds = layers["kind"](trunk)
-        logits = _pick(kinds, row * kinds.shape[1] + self._kind_of[action])
-        return Choices.of(row, action, logits + (scores * (slot >= 0)).sum(1), count), values
-
-
-def _marked(masks: Tensor) -> tuple[Tensor, Tensor]:
-    if masks.device.type != "cpu":
-        row, action = masks.nonzero(as_tuple=True)
-        return row, action
-    places = torch.from_numpy(np.flatnonzero(masks.numpy()))  # Several times faster than torch's.
-    return places // masks.shape[1], places % masks.shape[1]
-
-
-def _pick(values: Tensor, places: Tensor) -> Tensor:
-    return values.flatten().index_select(0, places.flatten()).view_as(places)
-
-
-class RummyPolicy(MaskableActorCriticPolicy):
-    """Reads the rows of a `Table`."""
-
-    kind_entropy = 0.0
-    """The weight of the entropy over kinds of move, beside that over actions."""
-
-    def __init__(self, *args: Any, blueprint: Blueprint, **kwargs: Any) -> None:
-        self._blueprint = blueprint
+    def __init__(
+        self, *args: Any, network: nn.Module, critic: nn.Module | None = None, **kwargs: Any
+    ) -> None:
+        self._parts = network, critic  # A module cannot be set before torch's own __init__.
         super().__init__(*args, **kwargs)
 
-    def _make_network(self) -> TorchNetwork:
-        return TorchNetwork(self._blueprint)
-
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = self._make_network()
-        self.optimizer = Soap(self.network.layers.values(), lr_schedule(1))
+        self.network, self.critic = self._parts
+        learnt = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        with blamed("making the optimizer"):
+            optimizer: Any = self.optimizer_class
+            self.optimizer = optimizer(learnt, lr=lr_schedule(1), **self.optimizer_kwargs)
 
-    def _choices(self, rows: Tensor, masks: Tensor) -> tuple[Choices, Tensor]:
-        return self.network.on_legal(rows, masks)
-
-    def _log_policy(self, rows: Any, masks: Any) -> tuple[Tensor, Tensor]:
-        masks = self._masks(rows, masks)
-        choices, values = self._choices(rows, masks)
-        return choices.spread(masks), values
-
-    def _masks(self, rows: Tensor, masks: Any) -> Tensor:
-        if masks is None:
-            masks = torch.ones(len(rows), len(self._blueprint.actions.kind_of))
-        return torch.as_tensor(masks, device=rows.device).bool()
+    def _answer(self, obs: Any, action_masks: Any) -> tuple[MaskableDistribution, Tensor]:
+        given = dict(obs) if isinstance(obs, dict) else {"observation": obs}
+        shape = len(given["observation"]), self.action_dist.action_dim  # type: ignore[attr-defined]
+        mask = torch.ones(shape) if action_masks is None else torch.as_tensor(action_masks)
+        given["mask"] = mask = mask.to(self.device, torch.bool).reshape(shape).contiguous()
+        logits, value, _ = output_of(self.network, given)
+        distribution = self.action_dist.proba_distribution(logits.masked_fill(~mask, 0))
+        distribution.apply_masking(mask)
+        return distribution, value[:, None]
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        log_policy, values = self._log_policy(obs, action_masks)
-        distribution = self.action_dist.proba_distribution(log_policy)
+        """Actions, values, and the actions' log probabilities."""
+        distribution, values = self._answer(obs, action_masks)
         actions = distribution.get_actions(deterministic)
         return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        (row, action, log_policy), values = self._choices(obs, self._masks(obs, action_masks))
-        policy, count, width = log_policy.exp(), len(obs), self._blueprint.actions.kinds
-        entropy = -policy.new_zeros(count).index_add(0, row, policy * log_policy)
-        # Left alone, a policy soon stops trying to wait where it could knock, or to call.
-        places = row * width + self.network._kind_of[action]
-        plays = policy.new_zeros(count * width).index_add(0, places, policy).view(count, width)
-        entropy = entropy - self.kind_entropy * (plays * (plays + 1e-12).log()).sum(1)
-        return values, log_policy[action == actions[row]], entropy * obs[:, WEIGHT]
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Values, the actions' log probabilities, and entropies."""
+        distribution, values = self._answer(obs, action_masks)
+        return values, distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        log_policy, _ = self._log_policy(obs, action_masks)
-        return self.action_dist.proba_distribution(log_policy)
+        """The policy over the legal actions."""
+        return self._answer(obs, action_masks)[0]
 
     def predict_values(self, obs: Any) -> Tensor:
-        _, values = self._log_policy(obs, None)
-        return values
+        """Values, as a column. The network is told that every action is legal."""
+        return self._answer(obs, None)[1]
+
+
+class CardPolicy(NetworkPolicy):
+    """`CardNetwork` as an ordinary policy for MaskablePPO, on games with `observation="cards"`.
+
+    It finds the game from the spaces. The other arguments go in MaskablePPO's `policy_kwargs`.
+
+    Args:
+        observation_space: The games'.
+        action_space: The games'.
+        lr_schedule: MaskablePPO's.
+        card_width: The size of a card's vector.
+        trunk_width: The size of the whole hand's vector.
+        points_scale: The size of a usual reward; by default the game's, in points. Give 1 with
+            `reward="win"`, or with rewards that are normalised.
+        optimizer_class: By default `Soap`.
+        optimizer_kwargs: For that class.
+    """
+
+    __module__ = "agents"  # A zip names the class, and must find it after any move.
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        card_width: int = 64,
+        trunk_width: int = 128,
+        points_scale: float | None = None,
+        optimizer_class: type[torch.optim.Optimizer] | None = None,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        setup = _setup_with(observation_space, action_space)
+        if points_scale is None:
+            points_scale = usual_settings(setup).get("points_scale", Config.points_scale)
+        if not callable(lr_schedule):
+            raise InvalidInput(f"lr_schedule must be a function, not {shown(lr_schedule)}")
+        scale = real_number("points_scale", points_scale, 1e-6, 10**6)
+        self._shape = {"card_width": card_width, "trunk_width": trunk_width, "points_scale": scale}
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            network=_UnscaledCardNetwork(setup, card_width, trunk_width, scale),
+            optimizer_class=Soap if optimizer_class is None else optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        usual = super()._get_constructor_parameters()
+        names = ("observation_space", "action_space", "lr_schedule", "optimizer_class")
+        return {name: usual[name] for name in (*names, "optimizer_kwargs")} | self._shape
+
+
+class _UnscaledCardNetwork(CardNetwork):
+    """For games that pay raw points, and may be single hands or matches."""
+
+    _single_hand: Tensor
+    _points_scale: Tensor
+
+    def __init__(self, setup: Setup, card_width: int, trunk_width: int, scale: float) -> None:
+        super().__init__(setup, card_width, trunk_width)
+        self.register_buffer("_points_scale", torch.tensor(scale))
+        # What it is told of the match starts at zero, with no weight. So training on single
+        # hands leaves it blind to the score.
+        columns, values = match_columns(Setup(setup.game, **setup.options | {"episode": "hand"}))
+        from_the_end = columns - setup.observation_size
+        self._keep("_single_hand", [0.0] * len(self._number_columns))
+        self._single_hand[from_the_end] = torch.tensor(values)
+        for layer in (self.card_context, self.trunk_in):
+            layer.weight.data[:, from_the_end] = 0
+
+    def _numbers(self, observation: Tensor) -> Tensor:
+        return super()._numbers(observation) - self._single_hand
+
+    def forward(
+        self, observation: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        logits, value, extras = super().forward(observation, mask)
+        # The value is in points, but its error must not outweigh the policy's in the shared layers.
+        scale = self._points_scale
+        return logits, value.detach() * scale + (value - value.detach()) / scale, extras
+
+
+@functools.cache
+def _usual_setups() -> list[Setup]:
+    found = []
+    for game in GAMES:
+        for preset, players in itertools.product(Setup(game).presets, range(2, MOST_SEATS + 1)):
+            options = {"episode": "match", "observation": "cards", "preset": preset}
+            try:
+                found.append(Setup(game, players=players, **options))
+            except InvalidInput:
+                continue
+    return found
+
+
+def _setup_with(observations: Any, actions: Any) -> Setup:
+    """The number of players changes the columns, and any other rule at most the rows."""
+    if isinstance(observations, spaces.Box) and isinstance(actions, spaces.Discrete):
+        alike = [setup for setup in _usual_setups() if len(setup.actions) == actions.n]
+        for setup in sorted(alike, key=lambda s: abs(s.observation_size - observations.shape[-1])):
+            rows, columns = setup.card_shape
+            more, rest = divmod(observations.shape[-1] - setup.observation_size, columns)
+            if len(observations.shape) == 1 and not rest and 0 < rows + more <= 2 * rows:
+                return setup
+    raise InvalidInput(
+        f"no game has the spaces {shown(observations)} and {shown(actions)}; "
+        'give the games observation="cards", and no history'
+    )

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
 
-from agents.training.policy import WEIGHT
+from agents.players.network.senses import Columns
 from rummy_env.jit import Array, entry_point
 
 OPEN, LAST = -1, -2
@@ -22,50 +20,27 @@ _EVEN_SHARE = 0.25
 """Of the mean merit, given to every decision so that no weight exceeds 5."""
 
 
-@dataclass
-class Decisions:
-    """One row a decision."""
-
-    observations: Array
-    masks: Array
-    actions: Array
-    log_probs: Array
-    values: Array
-
-    def take(self, rows: Array) -> "Decisions":
-        return Decisions(*(column[rows] for column in vars(self).values()))
+def _taken(decisions: Columns, rows: Array | slice) -> Columns:
+    return {name: column[rows] for name, column in decisions.items()}
 
 
 @dataclass
 class Lesson:
-    """Decisions to learn from. It stands in for MaskablePPO's rollout buffer."""
+    """Decisions to learn from, in a random order. Their columns are fields of a `Minibatch`."""
 
-    decisions: Decisions
-    advantages: Array
-    returns: Array
+    decisions: Columns
     rng: np.random.Generator
-    device: torch.device | str = "cpu"
 
-    @property
-    def values(self) -> Array:
-        return self.decisions.values
+    def __len__(self) -> int:
+        return len(self.decisions["action"])
 
-    def get(self, batch_size: int) -> Iterator[MaskableRolloutBufferSamples]:
-        order = self.rng.permutation(len(self.returns))
-        for rows in np.array_split(order, max(1, round(len(order) / batch_size))):
-            part = self.decisions.take(rows)
-            columns = {
-                "observations": part.observations,
-                "actions": part.actions,
-                "old_values": part.values,
-                "old_log_prob": part.log_probs,
-                "advantages": self.advantages[rows],
-                "returns": self.returns[rows],
-                "action_masks": part.masks,
-            }
-            yield MaskableRolloutBufferSamples(
-                **{name: torch.as_tensor(v, device=self.device) for name, v in columns.items()}
-            )
+    def minibatches(self, count: int, epochs: int) -> Iterator[Columns]:
+        """So many in each pass."""
+        bounds = np.linspace(0, len(self), count + 1).astype(int)
+        for epoch in range(epochs):
+            order = self.rng.permutation(len(self)) if epoch else None
+            for rows in map(slice, bounds, bounds[1:]):
+                yield _taken(self.decisions, rows if order is None else order[rows])
 
 
 class Experience:
@@ -74,27 +49,26 @@ class Experience:
     A decision whose sequel is not known when a rollout ends waits for the next one.
     """
 
-    def __init__(self, games: int, players: int, steps: int, row_size: int, actions: int) -> None:
+    def __init__(self, games: int, players: int, steps: int) -> None:
         room = games * (steps + players)
-        self._decisions = Decisions(
-            np.zeros((room, row_size), np.float32),
-            np.zeros((room, actions), bool),
-            np.zeros(room, np.int64),
-            *np.zeros((2, room), np.float32),
-        )
+        self._decisions: Columns = {}
         self._successors, self._rewards = np.full(room, OPEN), np.zeros(room, np.float32)
         self._latest, self._count = np.full((games, players), OPEN), 0
         _compile()
 
-    def _append(self, decisions: Decisions) -> Array:
-        rows = slice(self._count, self._count + len(decisions.actions))
-        for name, column in vars(self._decisions).items():
-            column[rows] = getattr(decisions, name)
+    def _append(self, decisions: Columns) -> Array:
+        rows = slice(self._count, self._count + len(decisions["action"]))
+        for name, column in decisions.items():
+            if name not in self._decisions:
+                shape = len(self._rewards), *column.shape[1:]
+                self._decisions[name] = np.zeros(shape, column.dtype)
+            self._decisions[name][rows] = column
         self._successors[rows], self._count = OPEN, rows.stop
         return np.arange(rows.start, rows.stop)
 
-    def add(self, seats: Array, decisions: Decisions) -> None:
-        """One decision in each game."""
+    def add(self, seats: Array, decisions: Columns) -> None:
+        """One decision in each game: its "action", "old_log_prob" and "old_value", any
+        "potential", and whatever else is to be kept."""
         games, rows = np.arange(len(seats)), self._append(decisions)
         earlier = self._latest[games, seats]
         self._successors[earlier[earlier != OPEN]] = rows[earlier != OPEN]
@@ -110,20 +84,25 @@ class Experience:
     def harvest(self, gamma: float, decay: float, share: float, rng: np.random.Generator) -> Lesson:
         """Give up the decisions whose sequel is known, and keep the most telling `share`."""
         successors, everything = self._successors[: self._count], self._decisions
+        # Paying each decision the change in a potential is the same as adding it to the values.
+        worth = everything["old_value"] + everything.get("potential", 0)
         advantages = np.zeros(self._count, np.float32)
-        _estimate(successors, self._rewards, everything.values, gamma, decay, advantages)
+        _estimate(successors, self._rewards, worth, gamma, decay, advantages)
         rows = np.flatnonzero(successors != OPEN)
         mean, spread = advantages[rows].mean(), advantages[rows].std() + 1e-8
-        weights = np.ones(len(rows), np.float32)
+        picks, weights = np.arange(len(rows)), np.ones(len(rows), np.float32)
         if share < 1:
-            picks, weights = _resample(advantages[rows], everything.log_probs[rows], share, rng)
-            rows = rows[picks]
-        kept, advantages = everything.take(rows), advantages[rows]
-        kept.observations[:, WEIGHT] = weights
+            log_probs = everything["old_log_prob"][rows]
+            picks, weights = _resample(advantages[rows], log_probs, share, rng)
+        order = rng.permutation(len(picks))
+        rows = rows[picks[order]]
+        kept = _taken(everything, rows)
+        kept.pop("potential", None)
+        kept["weight"], kept["advantage"] = weights[order], (advantages[rows] - mean) / spread
+        kept["returns"] = kept["old_value"] + advantages[rows]
         waiting, self._count = self._latest != OPEN, 0
-        self._latest[waiting] = self._append(everything.take(self._latest[waiting]))
-        returns = kept.values + weights * advantages
-        return Lesson(kept, weights * (advantages - mean) / spread, returns, rng)
+        self._latest[waiting] = self._append(_taken(everything, self._latest[waiting]))
+        return Lesson(kept, rng)
 
 
 def _resample(

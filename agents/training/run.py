@@ -8,30 +8,35 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
 from agents.arena import Entrant, Result, duel, enter
 from agents.arena.tables import heading
 from agents.files import reading
-from agents.players.loading import load
+from agents.players.loading import class_and_weights, load
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint, adapted
+from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.scripted.agent import baseline_names
-from agents.training import run_folder
+from agents.players.versions import is_versioned
+from agents.training import run_folder, state
+from agents.training.cloning import examples_from, imitate
+from agents.training.crew import Crew, WorkerLost
 from agents.training.learner import Learner
+from agents.training.parts import Parts, observation_asked_by
 from agents.training.process import borrowed_globals, stop_requests
-from agents.training.settings import SELF, Config, overlay, read_settings
+from agents.training.settings import SELF, Config, is_own, overlay, read_settings
+from agents.training.worker import assist
 from rummy_env import InvalidInput
-from rummy_env.errors import as_path, flag, printable
+from rummy_env.errors import as_path, flag, printable, shown, whole_number
 from rummy_env.files import writing
-from rummy_env.jit import Array
 
 SAVE_SECONDS = 30
 HANDS_A_MATCH = 8
@@ -46,6 +51,8 @@ def train(
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     config: str | os.PathLike[str] | None = None,
+    callback: Any = None,
+    workers: int | None = None,
     **settings: Any,
 ) -> Path:
     """Train a PPO agent, and return its run folder, which `load` takes.
@@ -58,63 +65,117 @@ def train(
         out: The run folder; by default a new one in runs/.
         resume: Go on with the run in `out`, or with the latest in runs/.
         config: A TOML file of settings, which the arguments override.
+        callback: One of stable-baselines3's, or a list of them. It may end the run early.
+        workers: How many processes train together on this machine; one by default.
         **settings: Any setting of docs/training.md, with rules as `rules={"name": value}` and
-            the opponents of self-play as `mix={"name": share}`.
+            the opponents of self-play as `mix={"name": share}`. `policy`, `optimizer`, `loss`,
+            `critic`, `shaping` and `clone` take your own classes, functions and agents, and
+            `policy_kwargs` a dict for the network.
     """
     if game is not None:
         settings["game"] = game
     if config is not None:
         settings = overlay(read_settings(as_path("config", config)), settings)
-    named, first = None if out is None else as_path("out", out), None
+    named, resume = None if out is None else as_path("out", out), flag("resume", resume)
+    crew, callback = Crew.of(workers), _checked_callback(callback)
     with borrowed_globals():
-        if flag("resume", resume):
+        if crew.rank:
+            with crew.assembled():
+                return assist(crew, settings)
+        first = None
+        if resume:
             folder = run_folder.folder_to_resume(named)
             checked = run_folder.config_to_resume(folder, settings)
         else:
-            checked = Config.of(settings)
-            if checked.init is not None:  # Its shape goes without saying.
-                first = _first_weights(checked, checked.init)
-                shape = dataclasses.asdict(first.architecture)
-                del shape["sees_match"]
-                checked = Config.of(shape | settings)
+            checked, first = _new_config(settings)
             folder = run_folder.fresh_folder(named, checked.game)
-        run = _Run(checked, folder, first)
+        run = _Run(checked, Parts(checked, settings), crew, folder, first)
+        was_there = folder.exists()
         with run_folder.occupied(folder, checked):
-            run.finish()
+            try:
+                run.finish(callback)
+            except Exception:
+                if not resume and not run.has_learnt:
+                    run_folder.clear(folder, keep_folder=was_there)
+                raise
     return folder
 
 
+def _checked_callback(callback: Any) -> Any:
+    parts = callback if isinstance(callback, list) else [callback]
+    if callback is not None and not all(isinstance(part, BaseCallback) for part in parts):
+        raise InvalidInput(
+            f"callback must be a BaseCallback of stable-baselines3 or a list, not {shown(callback)}"
+        )
+    return callback
+
+
+def _new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
+    """With the first weights, if there are any. Their shape goes without saying."""
+    config = Config.of(settings)
+    if (asked := observation_asked_by(settings.get("policy"))) is not None:
+        settings = {**settings, "observation": asked}
+        config = Config.of(settings)
+    if config.init is None:
+        return config, None
+    first = _first_weights(config, config.init)
+    shape = dataclasses.asdict(first.architecture)
+    del shape["sees_match"]
+    if isinstance(first.architecture, OwnArchitecture):
+        if not is_own(config.policy):
+            raise InvalidInput(
+                f"{config.init} holds the network {shape['policy']}; name it as the policy too"
+            )
+        del shape["policy"]
+    elif is_own(config.policy):
+        return config, first
+    return Config.of(overlay(shape, settings)), first
+
+
 class _Run:
-    def __init__(self, config: Config, folder: Path, first: Checkpoint | None = None) -> None:
+    def __init__(
+        self, config: Config, parts: Parts, crew: Crew, folder: Path, first: Checkpoint | None
+    ) -> None:
         """Loads all that could be wrong, and writes nothing. `first` is `init`, if it is loaded."""
-        self._config, self._folder = config, folder
+        self._config, self._parts, self._crew, self._folder = config, parts, crew, folder
         self._setup = config.judged_by(config.episode)
         self._logger = Logger(None, [])
         self._evaluations: list[dict[str, Any]] = []
         self._best: Checkpoint | None = None
-        self._seconds, self._is_best_saved = 0.0, True
+        self._seconds, self._is_best_saved, self._is_called_off = 0.0, True, False
         self._first_digest: str | None = None
+        self._examples = None
         last, best = folder / "last.safetensors", folder / "best.safetensors"
         saved = checkpoint.load(last) if last.exists() else None
-        with reading("checkpoint", last) if saved else contextlib.nullcontext():
-            self._learner = Learner(config, self._logger, saved.progress["steps"] if saved else 0)
-            if saved:
-                self._seconds = saved.progress["seconds"]
+        steps = 0
+        if saved:
+            with reading("checkpoint", last):
+                steps, self._seconds = saved.progress["steps"], saved.progress["seconds"]
                 self._evaluations = saved.progress["evaluations"]
                 self._first_digest = saved.progress.get("init_sha256")
-                self._learner.restore(saved.arrays, self._share_done())
-            elif config.init is not None:
+                whole_number("its steps", steps, 0)
+        self._learner = learner = Learner(config, parts, self._logger, crew, steps)
+        if saved:
+            with reading("checkpoint", last):
+                state.restore(learner, saved)
+        else:
+            if config.init is not None:
                 first = first or _first_weights(config, config.init)
                 self._first_digest = first.digest
-                self._learner.start_from(adapted(first, config.architecture))
+                state.start_from(learner, first)
+            if config.clone is not None:
+                self._examples = examples_from(parts.given["clone"], config, learner.senses)
         if best.exists():
             self._best = checkpoint.load(best)
         names = baseline_names(config.game)
-        outsiders = self._learner.opposition.outsiders
         self._rivals = enter(self._setup, names, versions=config.agent_versions)
-        self._rivals += [e for e in outsiders if e.name not in names]
+        self._rivals += [e for e in learner.opposition.outsiders if e.name not in names]
         for rival in self._rivals:  # Compiling is no part of the budget.
             rival.warm_up(self._setup)
+
+    @property
+    def has_learnt(self) -> bool:
+        return self._learner.steps > 0
 
     def _share_done(self) -> float:
         if self._config.minutes is not None:
@@ -122,12 +183,29 @@ class _Run:
         assert self._config.steps is not None
         return min(self._learner.steps / self._config.steps, 1.0)
 
-    def finish(self) -> None:
-        if self._share_done() == 1:
-            spent = f"{self._folder} has spent its budget; give more steps or minutes"
-            print(printable(spent), file=sys.stderr)
-            return
-        print(printable(f"Training at {heading(self._setup)} in {self._folder}"), file=sys.stderr)
+    def finish(self, callback: Any) -> None:
+        config, crew, folder = self._config, self._crew, self._folder
+        code = {name: part for name, part in self._parts.given.items() if name != "clone"}
+        try:
+            with crew.assembled(code):
+                if self._share_done() == 1:
+                    crew.chiefs((folder, config, None))
+                    spent = f"{folder} has spent its budget; give more steps or minutes"
+                    print(printable(spent), file=sys.stderr)
+                    return
+                print(printable(f"Training at {heading(self._setup)} in {folder}"), file=sys.stderr)
+                if self._examples is not None:
+                    imitate(self._learner, self._examples, config, self._parts.optimizer)
+                crew.chiefs((folder, config, state.whole_checkpoint(self._learner)))
+                crew.use_nccl_if_able(self._learner.device)
+                self._learn(self._learner.begin(callback))
+        except WorkerLost as error:
+            advice = f"; saved, go on with --resume --out {folder}" * self.has_learnt
+            raise WorkerLost(f"{error}{advice}") from error
+        if self._share_done() < 1 and not self._is_called_off:
+            raise KeyboardInterrupt(f"saved; go on with --resume --out {folder}")
+
+    def _learn(self, callback: BaseCallback) -> None:
         self._logger.output_formats.append(_Board(self._folder / "tensorboard"))
         bar = tqdm(
             total=1,
@@ -138,25 +216,29 @@ class _Run:
         )
         with contextlib.closing(self._logger), bar, stop_requests() as stop:
             try:
-                self._update_until(stop, bar)
+                self._update_until(stop, bar, callback)
+                callback.on_training_end()
             except Exception:  # Such as an opponent's. What was learnt is still good.
-                if self._learner.steps and self._learner.is_sound():
+                if self.has_learnt and state.is_sound(self._learner):
                     with _going_on():
                         self._save()
                 raise
             self._save()
-        if self._share_done() < 1:
-            raise KeyboardInterrupt(f"saved; go on with --resume --out {self._folder}")
 
-    def _update_until(self, stop: threading.Event, bar: Any) -> None:
+    def _update_until(self, stop: threading.Event, bar: Any, callback: BaseCallback) -> None:
+        self._crew.most(0)  # The clock starts when all are ready.
         started, saved_at = time.monotonic() - self._seconds, -math.inf
-        while (before := self._share_done()) < 1 and not stop.is_set():
-            self._learner.update(before)
+
+        def share_or_end() -> float:
+            return 1 if stop.is_set() or self._is_called_off else self._share_done()
+
+        while (before := self._crew.most(share_or_end())) < 1:
+            self._is_called_off = not self._learner.update(before, callback)
             self._seconds = time.monotonic() - started
             after, parts = self._share_done(), self._config.evaluations
             bar.set_description_str(f"{self._learner.steps:,} steps", refresh=False)
             bar.update(after - bar.n)
-            if int(after * parts) > int(before * parts):
+            if int(after * parts) > int(before * parts) or self._is_called_off:
                 news = self._evaluate()
                 with contextlib.suppress(OSError):  # The terminal may be gone.
                     bar.write(news, file=sys.stderr)
@@ -165,13 +247,10 @@ class _Run:
                     self._save()
                 saved_at = time.monotonic()
 
-    def _checkpoint(self, arrays: dict[str, Array], **progress: Any) -> Checkpoint:
-        progress = {"steps": self._learner.steps, "seconds": self._seconds, **progress}
-        return Checkpoint(self._setup, self._config.architecture, arrays, progress)
-
     def _save(self) -> None:
         progress = {"evaluations": self._evaluations, "init_sha256": self._first_digest}
-        checkpoint.save(self._folder / "last", self._checkpoint(self._learner.state(), **progress))
+        whole = state.whole_checkpoint(self._learner, seconds=self._seconds, **progress)
+        checkpoint.save(self._folder / "last", whole)
         self._save_best()
         with _going_on():  # The checkpoint holds the evaluations too.
             run_folder.write_progress(self._folder, self._evaluations, self._setup.episode)
@@ -183,10 +262,10 @@ class _Run:
 
     def _evaluate(self) -> str:
         """Play the rivals, and keep the weights as the best unless they are clearly worse."""
-        setup, newest = self._setup, self._checkpoint(self._learner.knowledge())
-        against = {}
+        setup, newest = self._setup, self._learner.checkpoint(seconds=self._seconds)
+        player, against = self._entrant(newest), {}
         for rival in self._rivals:
-            result = self._duel(newest, rival)
+            result = self._duel(player, rival)
             keys = ("n", "win_rate", "win_rate_ci", "mean_points", "mean_points_ci")
             against[rival.name] = {key: getattr(result, key) for key in keys}
             self._logger.record(f"points/{rival.name}", result.mean_points)
@@ -196,9 +275,9 @@ class _Run:
         moves = self._learner.moves
         self._evaluations.append(
             {"steps": steps, "seconds": self._seconds, "against": against}
-            | {"par": 1 / setup.sides, "moves": moves}
+            | {"par": 1 / setup.sides, "moves": moves, "losses": self._learner.losses}
         )
-        if is_best := self._could_be_best(newest):
+        if is_best := self._could_be_best(player):
             self._best, self._is_best_saved = newest, False
             with _going_on():
                 self._save_best()
@@ -209,17 +288,20 @@ class _Run:
         habits = ", ".join(f"{kind} {share:.0%}" for kind, share in moves.items())
         return f"{printable(news)}\n{'':>11} made when on offer: {habits}"
 
-    def _duel(self, weights: Checkpoint, rival: Entrant) -> Result:
+    def _entrant(self, weights: Checkpoint) -> Entrant:
+        return Entrant("ppo", self._parts.agent(weights))
+
+    def _duel(self, player: Entrant, rival: Entrant) -> Result:
         hands = HANDS_A_MATCH if self._setup.episode == "match" else 1
         episodes = max(1, self._config.eval_hands // hands)
-        return duel(self._setup, _entrant(weights), rival, episodes, _EVALUATION_SEED)
+        return duel(self._setup, player, rival, episodes, _EVALUATION_SEED)
 
-    def _could_be_best(self, newest: Checkpoint) -> bool:
+    def _could_be_best(self, newest: Entrant) -> bool:
         """Among scores that noise cannot tell apart, the longer training is the better bet."""
         if self._best is None:
             return True
         if self._config.opponent == SELF:
-            _, high = self._duel(newest, _entrant(self._best)).mean_points_ci
+            _, high = self._duel(newest, self._entrant(self._best)).mean_points_ci
             return high >= 0
         results = [evaluation["against"][self._config.opponent] for evaluation in self._evaluations]
         _, high = results[-1]["mean_points_ci"]
@@ -257,11 +339,13 @@ class _Board(KVWriter):
                 self._writer.close()
 
 
-def _entrant(weights: Checkpoint) -> Entrant:
-    return Entrant("ppo", PPOAgent("ppo", weights))
-
-
 def _first_weights(config: Config, name: str) -> Checkpoint:
+    path = Path(class_and_weights(name)[1])
+    if not is_versioned(name, config.game) and checkpoint.names_one(path):
+        # Only the weights are wanted, so their class need not be named here.
+        saved = checkpoint.load(path)
+        PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
+        return saved
     agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
     if isinstance(agent, PretrainedAgent):
         agent = agent.agent_for(config.setup)

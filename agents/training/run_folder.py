@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +13,16 @@ import filelock
 from matplotlib.figure import Figure
 
 from agents.files import write_atomically, write_json
-from agents.training.settings import CONFIG, Config, overlay, read_settings
+from agents.players.labels import short
+from agents.training.settings import (
+    CODE,
+    CONFIG,
+    Config,
+    is_own,
+    is_same_code,
+    overlay,
+    read_settings,
+)
 from rummy_env import InvalidInput
 from rummy_env.files import writing
 
@@ -45,8 +55,18 @@ def folder_to_resume(out: Path | None) -> Path:
 
 
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
-    """The run's own config. Only its budget and device may change."""
-    saved = Config.of(read_settings(folder / CONFIG)).settings()
+    """The run's own config. Only its budget and device may change. Its code must be named
+    again, since a folder that came from elsewhere must not choose what is run."""
+    saved, given = Config.of(read_settings(folder / CONFIG)).settings(), dict(given)
+    for name in CODE:
+        had, named = saved.get(name), given.pop(name, None)
+        if named is None and name != "clone" and is_own(had):
+            raise InvalidInput(
+                f"{folder} was trained with the {name} {had}; name it again to resume, as in "
+                f"--{name} {had}, or in Python {name}={short(str(had))}"
+            )
+        if named is not None and not is_same_code(name, had, named):
+            given[name] = named
     config = Config.of(overlay(saved, given) | {"agent_versions": saved["agent_versions"]})
     for name, value in config.settings().items():
         if name not in ("steps", "minutes", "device") and value != saved.get(name):
@@ -69,6 +89,16 @@ def occupied(folder: Path, config: Config) -> Iterator[None]:
     with lock:
         write_atomically(folder / CONFIG, config.toml())
         yield
+
+
+def clear(folder: Path, *, keep_folder: bool) -> None:
+    """Of a run that failed at once, so that the same command works once the fault is mended."""
+    shutil.rmtree(folder / "tensorboard", ignore_errors=True)
+    with contextlib.suppress(OSError):
+        for name in (CONFIG, ".lock"):
+            (folder / name).unlink(missing_ok=True)
+        if not keep_folder:
+            folder.rmdir()
 
 
 def write_progress(folder: Path, evaluations: list[dict[str, Any]], episode: str) -> None:

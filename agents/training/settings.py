@@ -1,6 +1,8 @@
 """A training run's settings, and their TOML form."""
 
 import dataclasses
+import json
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,8 +15,9 @@ import tomli_w
 from msgspec import Meta
 
 from agents.files import check_format, read_text, reading, versions
+from agents.players.labels import label_of, short
 from agents.players.network.checkpoint import CONFIG as CONFIG
-from agents.players.network.checkpoint import POLICIES
+from agents.players.network.checkpoint import POLICIES, OwnArchitecture
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name
@@ -67,9 +70,22 @@ class Config:
         ]
         | None
     ) = None
-    policy: Annotated[str, _about("the network: cards (weights shared between cards) or mlp")] = (
-        "cards"
+    policy: Annotated[
+        str, _about("the network: cards (weights shared between cards), mlp, or your file.py:Net")
+    ] = "cards"
+    optimizer: Annotated[
+        str, _about("soap, one of torch's such as adamw, or your file.py:Optimizer")
+    ] = "soap"
+    loss: Annotated[str, _about("your file.py:function from a minibatch to named terms")] | None = (
+        None
     )
+    critic: Annotated[str, _about("your file.py:Critic, which sees the hidden cards")] | None = None
+    shaping: Annotated[str, _about("your file.py:function from views to potentials")] | None = None
+    clone: Annotated[str, _about("an agent or a .parquet data set to imitate first")] | None = None
+    clone_steps: Annotated[int, _about("decisions to imitate, with clone", 1, 10**15)] = 300_000
+    clone_learning_rate: Annotated[
+        float, _about("the first learning rate of imitation", 1e-9, 1)
+    ] = 8e-3
     card_width: Annotated[CardWidth, _about("the size of a card's vector")] = 64
     trunk_width: Annotated[TrunkWidth, _about("the size of the whole hand's vector")] = 128
     n_envs: Annotated[int, _about("games played at once", 2, 10**6)] = 1024
@@ -102,7 +118,9 @@ class Config:
         float, _about("the norm that gradients are clipped to", 1e-6, 10**6)
     ] = 0.5
     points_scale: Annotated[float, _about("points that make a reward of 1", 1e-6, 10**6)] = 25.0
-    threads: Annotated[int, _about("cores to use; part of what a seed reproduces", 1, 1024)] = 2
+    threads: Annotated[
+        int, _about("cores for each worker; part of what a seed reproduces", 1, 1024)
+    ] = 2
     evaluations: Annotated[
         int, _about("how often to play the baselines during the run", 1, 10**6)
     ] = 8
@@ -111,6 +129,8 @@ class Config:
     ] = 1000
     mix: Mapping[str, float] | None = None
     """In self-play, each opponent's share of the episodes."""
+    policy_kwargs: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    """For the class of the user's own network."""
     rules: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     agent_versions: Mapping[str, int] = dataclasses.field(default_factory=dict)
     """What the bare names of our agents mean in this run, so that it goes on as it began."""
@@ -118,7 +138,8 @@ class Config:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Config":
         """Check settings, and spell out every default and rule. `players` counts as a rule."""
-        settings = dict(settings)
+        settings = overlay({}, settings)
+        kwargs = _checked_kwargs(settings.pop("policy_kwargs", {}))
         rules, mix = _table("rules", settings.pop("rules", {})), settings.pop("mix", None)
         pins = _table("agent_versions", settings.pop("agent_versions", {}))
         if "players" in settings:
@@ -131,7 +152,7 @@ class Config:
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")
         check_observes(setup, "training")
-        policy = one_of("policy", config.policy, POLICIES)
+        policy = _checked_policy(config, kwargs)
         if policy == "cards" and setup.observation == "planes":
             raise InvalidInput(
                 "the policy cards reads features; with planes, choose the policy mlp"
@@ -148,6 +169,10 @@ class Config:
             **{name: getattr(setup, name) for name in ("game", *OPTIONS)},
             rules=dataclasses.asdict(setup.rules),
             policy=policy,
+            policy_kwargs=kwargs,
+            optimizer=config.optimizer
+            if is_own(config.optimizer)
+            else config.optimizer.strip().lower(),
             opponent=opponent,
             mix=mix,
             agent_versions=_checked_versions(setup.game, pins),
@@ -172,8 +197,11 @@ class Config:
         return self.n_envs * self.n_steps
 
     @property
-    def architecture(self) -> Architecture:
+    def architecture(self) -> Architecture | OwnArchitecture:
         sees_match = self.episode == "match"
+        if is_own(self.policy):
+            kwargs = dict(self.policy_kwargs)
+            return OwnArchitecture(self.policy, self.observation, sees_match, kwargs)
         # The policy "cards" is the same network with either, so its weights fit both.
         observation = "features" if self.policy == "cards" else self.observation
         return Architecture(self.policy, observation, sees_match, self.card_width, self.trunk_width)
@@ -183,12 +211,20 @@ class Config:
 
     def toml(self) -> str:
         rules = {name: "none" if value is None else value for name, value in self.rules.items()}
-        return tomli_w.dumps(
-            {"format": FORMAT, **self.settings(), "rules": rules, "versions": versions()}
-        )
+        settings = {name: value for name, value in self.settings().items() if value != {}}
+        return tomli_w.dumps({"format": FORMAT, **settings, "rules": rules, "versions": versions()})
 
 
 OPTIONS = ("preset", "episode", "reward", "observation")
+CODE = ("policy", "optimizer", "loss", "critic", "shaping", "clone")
+"""Settings that may be given as objects. A config keeps their labels."""
+KWARG = "policy_kwargs."
+"""Begins the name of one of those as a setting of its own."""
+
+
+def is_own(label: str | None) -> bool:
+    """Whether it names a user's code."""
+    return label is not None and ":" in label
 
 
 class Setting(NamedTuple):
@@ -228,6 +264,37 @@ def _table(name: str, value: Any) -> dict[str, Any]:
     return {of_kind(f"a name in {name}", key, str, "text"): item for key, item in table.items()}
 
 
+def _checked_policy(config: Config, kwargs: Mapping[str, Any]) -> str:
+    if not is_own(config.policy):
+        if kwargs:
+            raise InvalidInput("policy_kwargs are for a network of your own; name it as the policy")
+        return one_of("policy", config.policy, (*POLICIES, "file.py:Net"))
+    for name in ("card_width", "trunk_width"):
+        if getattr(config, name) != getattr(Config, name):
+            raise InvalidInput(f"{name} is for our networks; give yours its policy_kwargs")
+    return config.policy
+
+
+_Plain = bool | int | float | str
+
+
+def _checked_kwargs(given: Any) -> dict[str, Any]:
+    """As a config and a checkpoint will give them back."""
+    kwargs = {}
+    for name, value in _table("policy_kwargs", given).items():
+        try:
+            plain = value.item() if isinstance(value, np.generic) else value
+            text = json.dumps(msgspec.convert(plain, _Plain | list[_Plain]), allow_nan=False)
+            kwargs[name] = json.loads(text)
+            tomli_w.dumps({name: kwargs[name]}).encode()
+        except (ValueError, OverflowError):
+            raise InvalidInput(
+                f"{KWARG}{name} must be a number, text, true, false or a list of those, so that a "
+                f"checkpoint can keep it, not {shown(value)}"
+            ) from None
+    return kwargs
+
+
 def _checked_versions(game: str, pins: Mapping[str, Any]) -> dict[str, int]:
     newest = newest_versions(game)
     for name in pins:
@@ -257,12 +324,27 @@ def _checked_mix(mix: Any) -> dict[str, float]:
     return shares
 
 
+def labelled(name: str, value: Any) -> Any:
+    """What a config keeps of one of the settings in CODE."""
+    if name == "clone" and isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if name == "clone" and (hasattr(value, "choose") or hasattr(value, "act")):
+        return str(getattr(value, "name", None) or label_of(value))
+    if not callable(value):
+        return value
+    label = label_of(value)
+    is_known = label == "agents:Soap" or label.startswith("torch.optim.")
+    return short(label).lower() if is_known and isinstance(value, type) else label
+
+
 def checked_setting(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise InvalidInput(
             f"unknown setting {name!r}; choose from {', '.join(SETTINGS)}, players, mix, rules, "
-            "agent_versions"
+            "policy_kwargs, agent_versions"
         )
+    if name in CODE:
+        value = labelled(name, value)
     setting, plain = SETTINGS[name], value.item() if isinstance(value, np.number) else value
     if setting.kind is int and isinstance(plain, float) and plain.is_integer():
         plain = int(plain)  # As 1e6 is.
@@ -270,6 +352,13 @@ def checked_setting(name: str, value: Any) -> Any:
         return msgspec.convert(plain, setting.annotation)
     except (msgspec.ValidationError, OverflowError, UnicodeError):
         raise InvalidInput(f"{name} must be {setting.wanted}, not {shown(value)}") from None
+
+
+def is_same_code(name: str, label: str | None, named: Any) -> bool:
+    other = checked_setting(name, named)
+    if name == "clone" or label is None or other is None:
+        return label == other
+    return is_own(label) == is_own(other) and short(label) == short(other)
 
 
 def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -296,8 +385,11 @@ def read_settings(path: Path) -> dict[str, Any]:
         if "players" in settings:
             rules["players"] = settings.pop("players")
         mix = {"mix": _checked_mix(settings.pop("mix"))} if "mix" in settings else {}
+        kwargs = {n: _checked_kwargs(settings.pop(n)) for n in settings.keys() & {"policy_kwargs"}}
         checked = {name: checked_setting(name, value) for name, value in settings.items()}
-        return checked | mix | {"rules": rules} | ({"agent_versions": pins} if pins else {})
+        return (
+            checked | mix | kwargs | {"rules": rules} | ({"agent_versions": pins} if pins else {})
+        )
 
 
 def _game_in(settings: Mapping[str, Any]) -> str:
@@ -305,17 +397,21 @@ def _game_in(settings: Mapping[str, Any]) -> str:
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`changes` on top of `base`. A new budget replaces the old one, in either unit, and a single
-    opponent replaces a mix. An agent that is named anew means the newest again."""
+    """`changes` on top of `base`. A new budget replaces the old one, in either unit, a single
+    opponent replaces a mix, and another network the policy_kwargs. An agent that is named anew
+    means the newest again."""
     outdated = {"steps", "minutes"} if {"steps", "minutes"} & set(changes) else set()
     if str(changes.get("opponent", SELF)).strip().lower() != SELF:
         outdated.add("mix")
+    if len({short(label_of(s["policy"])) for s in (base, changes) if "policy" in s}) > 1:
+        outdated.add("policy_kwargs")
     kept = {name: value for name, value in base.items() if name not in outdated}
     if "agent_versions" in kept:
         mix = changes.get("mix")
         named = [
             changes.get("opponent"),
             changes.get("init"),
+            changes.get("clone"),
             *(mix if isinstance(mix, Mapping) else ()),
         ]
         words = {split_name(name)[0] for name in named}
@@ -323,4 +419,11 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         pins = _table("agent_versions", kept["agent_versions"]) if is_same_game else {}
         kept["agent_versions"] = {name: pin for name, pin in pins.items() if name not in words}
     rules = _table("rules", base.get("rules", {})) | _table("rules", changes.get("rules", {}))
-    return kept | dict(changes) | {"rules": rules}
+    merged = kept | dict(changes) | {"rules": rules}
+    kwargs: dict[str, Any] = {}
+    for settings in (kept, changes):
+        kwargs |= _table("policy_kwargs", settings.get("policy_kwargs", {}))
+        for name in [name for name in settings if str(name).startswith(KWARG)]:
+            kwargs[name.removeprefix(KWARG)] = settings[name]
+            merged.pop(name, None)
+    return merged | {"policy_kwargs": kwargs} if kwargs else merged

@@ -12,11 +12,16 @@ from typing import Any
 
 from agents.arena import cluster
 from agents.files import write_atomically
+from agents.players.labels import short
 from agents.training.settings import (
+    CODE,
     CONFIG,
     SETTINGS,
     Config,
     checked_setting,
+    is_own,
+    is_same_code,
+    labelled,
     overlay,
     read_settings,
 )
@@ -45,7 +50,8 @@ def sweep(
     Args:
         out: The folder for all the runs.
         seeds: The training seeds.
-        vary: The values to try for each of some settings.
+        vary: The values to try for each of some settings. "policy_kwargs.width" is the
+            argument `width` of your own network.
         ray: True for a local Ray, or a cluster's address. Without it, runs take turns.
         workers: A local Ray's cores; by default all.
         resume: Go on with the sweep in `out`.
@@ -106,7 +112,7 @@ def _plan(
         changes = dict(zip(vary, values, strict=True))
         runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
         runs = [recipes.get(Config.of(run).game, {}) | run for run in runs]
-        words = [f"{name}={value}" for name, value in changes.items()]
+        words = [f"{name}={_word(name, value)}" for name, value in changes.items()]
         label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
         if label.lower() in map(str.lower, plan):
             raise InvalidInput(f"two combinations would share the folder {out / label}")
@@ -118,6 +124,12 @@ def _spelt(value: Any) -> str:
     return shown(value) if isinstance(value, int | list) else str(value)
 
 
+def _word(name: str, value: Any) -> Any:
+    """A user's code goes by its name."""
+    label = labelled(name, value) if name in CODE else value
+    return short(label) if name in CODE and name != "clone" and is_own(label) else label
+
+
 def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
     if not folder.exists():
         return False
@@ -125,7 +137,12 @@ def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
     wanted = Config.of(settings).settings()
     # A run takes its shape from its first weights.
     shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
-    for name in [*SETTINGS, "mix", "rules"]:
+    shape |= {"policy_kwargs"} if shape else set()
+    for name in [*SETTINGS, "mix", "policy_kwargs", "rules"]:
+        if name in CODE and is_same_code(name, saved.get(name), wanted.get(name)):
+            continue
+        if name == "observation" and is_own(saved["policy"]) and name not in settings:
+            continue  # The network's class may have chosen it.
         if saved.get(name) != wanted.get(name) and (name in settings or name not in shape):
             raise InvalidInput(
                 f"{folder} was trained with a different {name}; choose another --out"

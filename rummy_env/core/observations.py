@@ -13,9 +13,8 @@ def observations_of(setup: Setup, records: Array, kind: str) -> Array:
     return laid_out(records, setup._layouts[kind])
 
 
-def laid_out(records: Array, layout: Layout, spare: int = 0) -> Array:
-    """With `spare` columns after each observation, which may hold anything."""
-    out = np.empty((len(records), layout.size + spare), np.float32)
+def laid_out(records: Array, layout: Layout) -> Array:
+    out = np.empty((len(records), layout.size), np.float32)
     if layout.size:
         staging = staging_for(out) if len(records) > 1 else NO_STAGING
         drivers.encode(records, *layout.orders(), staging, out)

@@ -15,6 +15,7 @@ from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
 from rummy_env.events import watching
+from rummy_env.events.hands import CARD_COUNT, count_other_hands
 from rummy_env.events.rows import ROW, SURVEY, Logs, blank_logs, logs_at
 from rummy_env.jit import Array, Record
 
@@ -164,6 +165,12 @@ class States:
         surveys = unset_records(SURVEY, 1)
         watching.survey_first(self.records, surveys)
         return surveys[0]
+
+    def other_hands(self) -> Array:
+        """How many of each card the seats hold that are not to move, from the mover's left."""
+        counts = np.empty((len(self.records), self.setup.players - 1, CARD_COUNT), np.int8)
+        count_other_hands(self.records, counts)
+        return counts
 
     def after(self, action: int) -> tuple["States", Views, int]:
         """For a single game: a copy that has made the move, its mover's view, and why the hand

@@ -11,7 +11,7 @@ import numpy as np
 from rummy_env.core.indices import NoSuchRow, rows_named
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
-from rummy_env.engine.records import Status, copied_records
+from rummy_env.engine.records import Status, as_bytes, copied_records
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import history_in
 from rummy_env.events.rows import ROW, Logs, joined_logs, latest, logs_at, shortened
@@ -369,6 +369,19 @@ def take(views: Views, rows: Any) -> Views:
     if views._memories:
         some._memories = [views._memories[row] for row in rows]
     return some
+
+
+def joined(parts: Sequence[Views]) -> Views:
+    """Of one batch of games, at different times."""
+    records = np.concatenate([as_bytes(part._records) for part in parts])
+    arrays = zip(*((part._masks, part._seats, part._episodes) for part in parts), strict=True)
+    whole = Views(
+        parts[0].setup, records.view(parts[0]._records.dtype), *map(np.concatenate, arrays)
+    )
+    if parts[0]._history:
+        whole._history = parts[0]._history
+        whole._logs = joined_logs([logs_of(part, whole._history) for part in parts])
+    return whole
 
 
 def remembering(views: Views, memory: Any, history: int) -> Views:

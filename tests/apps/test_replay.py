@@ -1,5 +1,3 @@
-import base64
-import gzip
 import itertools
 import json
 import re
@@ -15,6 +13,7 @@ from agents.players.network import pretrained
 from agents.players.network.checkpoint import files_of
 from rummy_env import Batch, Game, GameRecord, load_records, save_records
 from tests.support.games import GAMES
+from tests.support.pages import data_in
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$data"
 
@@ -33,11 +32,6 @@ def near_gin(**options):
     game.play("draw stock")
     game.play("knock Kd")
     return game
-
-
-def data_in(path):
-    packed = re.search(r'<script id="data"[^>]*>([^<]*)', path.read_text(encoding="utf-8"))[1]
-    return json.loads(gzip.decompress(base64.b64decode(packed)))
 
 
 @pytest.fixture

@@ -3,26 +3,26 @@ import functools
 import numpy as np
 import pytest
 import torch
-from gymnasium import spaces
 
 from agents.players.network.blueprint import Blueprint
-from agents.players.network.checkpoint import Checkpoint, adapted
+from agents.players.network.checkpoint import Checkpoint, adapted, setup_for
 from agents.players.network.forward import Network
 from agents.players.network.inputs import Architecture
-from agents.training.policy import RummyPolicy
+from agents.players.network.modules import weights_of
+from agents.training.networks import CardNetwork, FlatNetwork, _Pooled
 from agents.training.rollouts import sample
 from rummy_env import GAMES, Batch, Game, Views
 
 
-def random_policy(setup, kind="cards", widths=(16, 32), sees_match=True):
+def random_network(setup, kind="cards", widths=(16, 32), sees_match=True):
     torch.manual_seed(0)
-    blueprint = Blueprint(setup, Architecture(kind, "features", sees_match, *widths))
-    rows = spaces.Box(0, 52, (blueprint.inputs.size,))
-    actions = spaces.Discrete(len(setup.actions))
-    policy = RummyPolicy(rows, actions, lambda _: 1e-3, blueprint=blueprint)
-    for parameter in policy.parameters():
+    architecture = Architecture(kind, "features", sees_match, *widths)
+    network = {"cards": CardNetwork, "mlp": FlatNetwork}[kind](
+        setup_for(setup, architecture), *widths
+    )
+    for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
-    return blueprint, policy
+    return Blueprint(setup, architecture), network
 
 
 @functools.cache
@@ -32,12 +32,6 @@ def midgame(game):
     for _ in range(150):
         batch.step(batch.random_actions())
     return batch.setup, batch.views()
-
-
-def rows_of(blueprint, views):
-    rows = blueprint.inputs.read(views, spare=1)
-    rows[:, -1] = 1
-    return torch.tensor(rows)
 
 
 @pytest.mark.parametrize("kind", ["cards", "mlp"])
@@ -51,30 +45,29 @@ def rows_of(blueprint, views):
 @torch.no_grad()
 def test_the_compiled_network_agrees_with_torch(game, kind, widths):
     setup, views = midgame(game)
-    blueprint, policy = random_policy(setup, kind, widths)
-    logits, values = Network(blueprint, policy.network.weights())(views)
+    blueprint, network = random_network(setup, kind, widths)
+    logits, values = Network(blueprint, weights_of(network))(views)
     masks = torch.tensor(views.action_mask).bool()
-    log_policy, expected = policy.network(rows_of(blueprint, views), masks)
+    observation = torch.tensor(views.encode("cards" if kind == "cards" else "features"))
+    theirs, expected, _ = network(observation, masks)
+    log_policy = theirs.masked_fill(~masks, -torch.inf).log_softmax(1)
     assert (np.isfinite(logits) == masks.numpy()).all()
     ours = torch.tensor(logits).log_softmax(1)
     np.testing.assert_allclose(ours[masks], log_policy[masks], atol=1e-3)
-    np.testing.assert_allclose(values, expected[:, 0], atol=1e-3)
+    np.testing.assert_allclose(values, expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("game", GAMES)
-@torch.no_grad()
-def test_the_policys_four_doors_agree(game):
-    setup, views = midgame(game)
-    blueprint, policy = random_policy(setup)
-    rows, masks = rows_of(blueprint, views), views.action_mask
-    actions, values, log_probs = policy(rows, action_masks=masks)
-    assert masks[np.arange(len(masks)), actions].all()
-    distribution = policy.get_distribution(rows, masks)
-    torch.testing.assert_close(
-        policy.evaluate_actions(rows, actions, masks), (values, log_probs, distribution.entropy())
-    )
-    torch.testing.assert_close(distribution.log_prob(actions), log_probs)
-    torch.testing.assert_close(policy.predict_values(rows), values)
+def test_pooling_has_torchs_own_gradients_with_ties_and_twice_over():
+    torch.manual_seed(0)
+    cards = torch.randint(3, (5, 7, 4)).double().requires_grad_()
+
+    def gradients(pools):
+        loss = sum((power * pool).pow(power).sum() for power, pool in enumerate(pools, start=2))
+        (first,) = torch.autograd.grad(loss, cards, create_graph=True)
+        return first, *torch.autograd.grad(first.square().sum(), cards)
+
+    expected = gradients([cards.mean(0), cards.amax(0), cards[0]])
+    torch.testing.assert_close(gradients(_Pooled.apply(cards)), expected)
 
 
 def test_actions_are_sampled_as_often_as_the_logits_say():
@@ -89,9 +82,9 @@ def test_actions_are_sampled_as_often_as_the_logits_say():
 @pytest.mark.parametrize("kind", ["cards", "mlp"])
 def test_weights_from_single_hands_play_the_same_once_they_may_see_a_match(kind):
     setup, views = midgame("gin")
-    blind, policy = random_policy(setup, kind, sees_match=False)
-    seeing, _ = random_policy(setup, kind)
-    weights = policy.network.weights()
+    blind, network = random_network(setup, kind, sees_match=False)
+    seeing, _ = random_network(setup, kind)
+    weights = weights_of(network)
     widened = adapted(Checkpoint(setup, blind.architecture, weights), seeing.architecture)
     assert any(view.hands_played for view in views)
     for ours, expected in zip(
@@ -107,8 +100,8 @@ def test_renaming_the_suits_renames_the_logits():
             "gin", hands=[rename(h) for h in hands], discard=rename("Tc"), stock=rename("6h")
         )
         game.play("draw stock")
-        blueprint, policy = random_policy(game.setup)
-        logits, _ = Network(blueprint, policy.network.weights())(Views.of([game.view()]))
+        blueprint, network = random_network(game.setup)
+        logits, _ = Network(blueprint, weights_of(network))(Views.of([game.view()]))
         return {rename(game.action_name(a)[-2:]): logits[0, a] for a in game.legal_actions()}
 
     swapped = logits_by_name(lambda cards: cards.translate(str.maketrans("cdhs", "hscd")))

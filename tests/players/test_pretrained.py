@@ -8,8 +8,6 @@ import torch
 
 import agents
 from agents.players.network import checkpoint, pretrained
-from agents.players.network.blueprint import Blueprint
-from agents.training.policy import TorchNetwork
 from agents.training.settings import Config, read_settings
 from rummy_env import Batch, Game, InvalidInput
 from tests.support.games import BUILT_IN, ONE_DECK
@@ -36,13 +34,13 @@ def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
 def test_it_chooses_as_the_torch_policy_does(game, preset):
     saved = checkpoint.load(pretrained.FOLDER / f"{game}-{preset}")
     batch, agent = Batch(game, 64, seed=0, preset=preset, episode="match"), agents.load("ppo", game)
-    blueprint = Blueprint(batch.setup, saved.architecture)
-    network = TorchNetwork(blueprint)
-    network.layers.load_state_dict({k: torch.tensor(saved.arrays[k]) for k in network.weights()})
+    network = agents.CardNetwork(saved.trained_on)
+    network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
     step = batch.reset()
     for _ in range(60):
-        rows = torch.tensor(blueprint.inputs.read(batch.views()))
-        log_policy, _ = network(rows, torch.tensor(step.action_mask).bool())
+        mask = torch.tensor(step.action_mask).bool()
+        logits, *_ = network(torch.tensor(batch.views().encode("cards")), mask)
+        log_policy = logits.masked_fill(~mask, -torch.inf).log_softmax(1)
         actions = agent.act(batch.views())
         # Cards that differ only in suit can tie, so compare how likely the choices are.
         np.testing.assert_allclose(log_policy[range(64), actions], log_policy.amax(1), atol=1e-4)

@@ -118,9 +118,9 @@ def opponents(monkeypatch):
     """The version of each run's opponent."""
     versions, finish = [], _Run.finish
 
-    def noting(run):
+    def noting(run, callback):
         versions.extend(entrant.version for entrant in run._learner.opposition.outsiders)
-        finish(run)
+        finish(run, callback)
 
     monkeypatch.setattr(_Run, "finish", noting)
     return versions

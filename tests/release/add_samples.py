@@ -10,6 +10,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import torch
+from sb3_contrib import MaskablePPO
+
 import agents
 from agents.arena.journal import Journal
 from agents.cli import main as rummy
@@ -27,7 +30,7 @@ JOURNALED = {"game": "gin", "agents": ["random", "greedy"], "hands": 6, "seed": 
 _NOT_READ_AGAIN = shutil.ignore_patterns("tensorboard", ".lock", "curve.png")
 
 
-def opinion(checkpoint):
+def opinion(checkpoint, policy=None):
     """A network's odds and value at a position, which shows that its weights mean what they did."""
     game = Game.from_position(
         "gin",
@@ -36,7 +39,7 @@ def opinion(checkpoint):
     )
     game.play("draw discard")
     view = game.view()
-    agent = agents.load(checkpoint, "gin", other_rules=True)
+    agent = agents.load(checkpoint, "gin", other_rules=True, policy=policy)
     logits, values = agent.network_for(view.setup)(view._views)
     return [*logits[0, view.legal_actions()].tolist(), values.item()]
 
@@ -54,6 +57,45 @@ def _write_json(path, content):
 def _run(path):
     agents.train("gin", out=path, opponent="self", **TINY)
     _write_json(path.with_suffix(".opinion.json"), opinion(path))
+
+
+class Sampled(torch.nn.Module):
+    """The network of the sample "own-run". It must stay as it is."""
+
+    observation, history = "cards", 2
+
+    def __init__(self, setup, width):
+        super().__init__()
+        self.inner = torch.nn.Linear(setup.observation_size + 10, width)
+        self.out = torch.nn.Linear(width, len(setup.actions) + 1)
+
+    def forward(self, observation, mask, history):
+        out = self.out(self.inner(torch.cat([observation, history.flatten(1) / 100], 1)))
+        return out[:, 1:], out[:, 0]
+
+
+def _own_run(path):
+    settings = {name: value for name, value in TINY.items() if "width" not in name}
+    policy = "tests.release.add_samples:Sampled"
+    agents.train(
+        "gin", out=path, policy_kwargs={"width": 2}, policy=policy, optimizer="adam", **settings
+    )
+    _write_json(path.with_suffix(".opinion.json"), opinion(path, Sampled))
+
+
+def zip_opinion(path):
+    opinion = agents.load(f"sb3:{path}", "gin").opinion([Game("gin", seed=0).view()])
+    return [opinion.probabilities.max().item(), opinion.values.item()]
+
+
+def _card_policy(path):
+    games = agents.RummyVecEnv("gin", 2, observation="cards")
+    kwargs = {"card_width": 2, "trunk_width": 2, "optimizer_class": torch.optim.Adam}
+    model = MaskablePPO(agents.CardPolicy, games, 0.01, 8, 16, policy_kwargs=kwargs, seed=0).learn(
+        16
+    )
+    model.save(path)
+    _write_json(path.with_suffix(".opinion.json"), zip_opinion(path))
 
 
 def _sweep(path):
@@ -130,6 +172,8 @@ def write_data_set(path):
 
 _WRITERS = {
     "run": _run,
+    "own-run": _own_run,
+    "card-policy.zip": _card_policy,
     "sweep": _sweep,
     "checkpoint.safetensors": _checkpoint_and_config,
     "records": _records,

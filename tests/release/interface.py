@@ -18,7 +18,7 @@ from rummy_env.families.packs.view import Meld
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")
 NOT_MADE_BY_USERS = (
     *("View", "Views", "Step", "Event", "Action", "Meld"),
-    *("Result", "Standing", "Tournament", "Difference", "Table"),
+    *("Result", "Standing", "Tournament", "Difference", "Table", "Minibatch", "Rollout"),
 )
 
 

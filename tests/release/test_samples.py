@@ -20,10 +20,12 @@ from tests.release.add_samples import (
     JOURNALED,
     SAMPLES,
     TINY,
+    Sampled,
     first_observations,
     opinion,
     write_data_set,
     write_results,
+    zip_opinion,
 )
 
 OBSERVATIONS = json.loads((SAMPLES / "records" / "observations.json").read_text())
@@ -44,6 +46,19 @@ def read_json(path):
 def test_a_network_thinks_what_it_thought(name):
     expected = read_json(SAMPLES / f"{name}.opinion.json")
     assert opinion(SAMPLES / name) == pytest.approx(expected, rel=1e-3, abs=1e-6)
+
+
+def test_a_users_own_network_thinks_what_it_thought_and_is_resumed(here):
+    expected = read_json(SAMPLES / "own-run.opinion.json")
+    assert opinion("own-run", Sampled) == pytest.approx(expected, rel=1e-3, abs=1e-6)
+    agents.train(out="own-run", resume=True, policy=Sampled, steps=TINY["steps"] + 1)
+    before, after = (checkpoint.load(at / "own-run" / "last").arrays for at in (SAMPLES, here))
+    assert after["optimizer.out.bias.step"] > before["optimizer.out.bias.step"]
+
+
+def test_a_zip_of_our_policy_thinks_what_it_thought():
+    expected = read_json(SAMPLES / "card-policy.opinion.json")
+    assert zip_opinion(SAMPLES / "card-policy.zip") == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_checkpoint_plays_under_its_own_rules():

@@ -1,6 +1,6 @@
 import torch
 
-from agents.training.optimizer import Soap
+from agents import Soap
 
 
 def error_after_fitting(make_optimizer):
@@ -21,7 +21,7 @@ def error_after_fitting(make_optimizer):
 
 def test_it_fits_correlated_inputs_far_better_than_adam():
     adam = error_after_fitting(lambda layer: torch.optim.Adam(layer.parameters()))
-    assert error_after_fitting(lambda layer: Soap([layer], lr=0.1)) < adam / 10
+    assert error_after_fitting(lambda layer: Soap(layer.parameters(), lr=0.1)) < adam / 10
 
 
 def test_a_change_of_basis_makes_no_leap():
@@ -29,7 +29,7 @@ def test_a_change_of_basis_makes_no_leap():
     step has a root mean square of about 1 at most, in units of the learning rate."""
     torch.manual_seed(0)
     layer = torch.nn.Linear(40, 20)
-    optimizer = Soap([layer], lr=1.0)
+    optimizer = Soap(layer.parameters(), lr=1.0)
     for step in range(45):
         active = torch.arange(40) < 20 if step % 20 == 0 else torch.arange(40) >= 20
         gradient = torch.randn(20, 1) * torch.randn(40) * active * (1 if step % 20 == 0 else 1e-3)
@@ -37,3 +37,19 @@ def test_a_change_of_basis_makes_no_leap():
         before = layer.weight.detach().clone()
         optimizer.step()
         assert (layer.weight - before).square().mean().sqrt() < 1.5, step
+
+
+def test_what_it_does_not_rotate_moves_as_under_adam():
+    def after_steps(make_optimizer):
+        torch.manual_seed(0)
+        shapes = [(), (7,), (513, 600)]
+        parameters = [torch.nn.Parameter(torch.zeros(shape)) for shape in shapes]
+        optimizer = make_optimizer(parameters)
+        for _ in range(2):
+            for parameter in parameters:
+                parameter.grad = 3 + torch.rand(parameter.shape)
+            optimizer.step()
+        return parameters
+
+    adam = after_steps(lambda params: torch.optim.Adam(params, 0.1, (0.9, 0.99), eps=1e-7))
+    torch.testing.assert_close(after_steps(lambda params: Soap(params, 0.1)), adam)

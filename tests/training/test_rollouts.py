@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agents.training.rollouts import Decisions, Experience
+from agents.training.rollouts import Experience
 
 GAMES, PLAYERS, STEPS, GAMMA, DECAY = 7, 3, 9, 0.9, 0.7
 
@@ -11,8 +11,8 @@ def rollout(experience, rng, chains, first):
     for step in range(STEPS):
         numbers = first + step * GAMES + np.arange(GAMES)
         seats, values = rng.integers(PLAYERS, size=GAMES), rng.normal(size=GAMES)
-        rows, masks = np.zeros((GAMES, 2)), np.ones((GAMES, 1))
-        experience.add(seats, Decisions(rows, masks, numbers, np.log(rng.random(GAMES)), values))
+        decisions = {"action": numbers, "old_log_prob": np.log(rng.random(GAMES))}
+        experience.add(seats, decisions | {"old_value": values.astype(np.float32)})
         for game, seat in enumerate(seats):
             chains[game][seat][-1]["moves"].append((numbers[game], values[game]))
         for _ in range(2):  # An opponent can end a second hand before the learner moves again.
@@ -40,7 +40,7 @@ def lambda_returns(chains):
 
 def fresh():
     chains = [[[{"moves": []}] for _ in range(PLAYERS)] for _ in range(GAMES)]
-    return Experience(GAMES, PLAYERS, STEPS, 2, 1), chains, np.random.default_rng(0)
+    return Experience(GAMES, PLAYERS, STEPS), chains, np.random.default_rng(0)
 
 
 def test_each_decision_is_learnt_once_from_its_own_seats_future():
@@ -51,8 +51,8 @@ def test_each_decision_is_learnt_once_from_its_own_seats_future():
         expected = {
             key: value for key, value in lambda_returns(chains).items() if key not in learnt
         }
-        assert sorted(lesson.decisions.actions) == sorted(expected)
-        found = dict(zip(lesson.decisions.actions, lesson.returns, strict=True))
+        assert sorted(lesson.decisions["action"]) == sorted(expected)
+        found = dict(zip(lesson.decisions["action"], lesson.decisions["returns"], strict=True))
         assert found == pytest.approx(expected, abs=1e-5)
         learnt |= set(expected)
 
@@ -62,13 +62,20 @@ def test_learning_from_a_share_is_unbiased():
         experience, chains, rng = fresh()
         rollout(experience, rng, chains, first=0)
         lesson = experience.harvest(GAMMA, DECAY, share, np.random.default_rng(seed))
-        group = lesson.decisions.actions % 4
-        columns = (
-            lesson.advantages,
-            lesson.returns - lesson.values,
-            lesson.decisions.observations[:, -1],
-        )
-        return [np.bincount(group, column, 4) / len(group) for column in columns]
+        group = lesson.decisions["action"] % 4
+        kept = lesson.decisions
+        columns = (kept["advantage"], kept["returns"] - kept["old_value"], 1)
+        return [np.bincount(group, kept["weight"] * column, 4) / len(group) for column in columns]
 
     sampled = np.mean([sums(0.4, seed) for seed in range(400)], axis=0)
     np.testing.assert_allclose(sampled, sums(1, 0), atol=0.02)
+
+
+def test_every_pass_has_each_decision_once():
+    experience, chains, rng = fresh()
+    rollout(experience, rng, chains, first=0)
+    lesson = experience.harvest(GAMMA, DECAY, 1, rng)
+    parts = [minibatch["action"].tolist() for minibatch in lesson.minibatches(4, epochs=2)]
+    first, second = sum(parts[:4], []), sum(parts[4:], [])  # noqa: RUF017
+    assert sorted(first) == sorted(second) == sorted(lesson.decisions["action"])
+    assert sorted(first) != first != second

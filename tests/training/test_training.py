@@ -17,17 +17,9 @@ from agents import Result
 from agents.players.network import checkpoint
 from agents.training.move_counts import MoveCounts
 from rummy_env import GAMES, InvalidInput, Setup
+from tests.support.runs import last, same_weights
 
 TRAIN = Path(__file__).parents[2] / "train.py"
-
-
-def last(folder):
-    return checkpoint.load(folder / "last")
-
-
-def same_weights(one, other):
-    arrays = last(other).arrays
-    return all(np.array_equal(array, arrays[name]) for name, array in last(one).arrays.items())
 
 
 def contents(folder):

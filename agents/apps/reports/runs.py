@@ -9,8 +9,9 @@ from typing import Any, TypedDict
 from agents.arena.document import check_intervals
 from agents.arena.model import Estimates, Number
 from agents.files import read_json, reading
+from agents.players.labels import short
 from agents.training import run_folder
-from agents.training.settings import Config, read_settings
+from agents.training.settings import CODE, KWARG, Config, is_own, read_settings
 from rummy_env import InvalidInput, Setup
 
 
@@ -38,7 +39,9 @@ class Run:
         mix = {f"mix.{name}": share for name, share in settings.pop("mix", {}).items()}
         pins = settings.pop("agent_versions").items()
         versions = {f"{name}'s version": version for name, version in pins}
-        return settings.pop("rules") | settings | mix | versions
+        kwargs = {KWARG + n: str(value) for n, value in settings.pop("policy_kwargs").items()}
+        code = {name: short(settings[name]) for name in CODE if is_own(settings.get(name))}
+        return settings.pop("rules") | settings | code | kwargs | mix | versions
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,20 @@
 import dataclasses
 import functools
 import warnings
+from collections.abc import Callable
 
 from agents.players.network.blueprint import Blueprint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.forward import Network
+from agents.players.network.inputs import Architecture
 from agents.players.network.value_unit import value_unit
 from agents.players.opinions import NetworkAgent, ValueUnit
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import spec_of
 from rummy_env.jit import Array
+
+Answering = Callable[[Views], tuple[Array, Array]]
+"""Gives logits, which are -inf for illegal actions, and values."""
 
 
 class PPOAgent(NetworkAgent):
@@ -27,22 +32,25 @@ class PPOAgent(NetworkAgent):
         super().__init__(temperature)
         self.name = name
         self.checkpoint, self._on_other_rules = checkpoint, on_other_rules
-        self._networks: dict[Setup, Network] = {}
+        self._networks: dict[Setup, Answering] = {}
 
     def check_game(self, game: str) -> None:
         if game != self.checkpoint.setup.game:
             raise InvalidInput(f"{self.name} plays {self.checkpoint.setup.game}, not {game}")
 
-    def network_for(self, setup: Setup) -> Network:
+    def network_for(self, setup: Setup) -> Answering:
         """Raises InvalidInput if the checkpoint is not for these rules."""
         if setup not in self._networks:
-            self.check_game(setup.game)
-            self._check_rules(setup)
-            blueprint = Blueprint(setup, self.checkpoint.architecture)
-            self._networks[setup] = Network(blueprint, self.checkpoint.arrays)
+            self.check(setup)
+            self._networks[setup] = self._network(setup)
         return self._networks[setup]
 
-    def _check_rules(self, setup: Setup) -> None:
+    def _network(self, setup: Setup) -> Answering:
+        assert isinstance(self.checkpoint.architecture, Architecture)
+        return Network(Blueprint(setup, self.checkpoint.architecture), self.checkpoint.arrays)
+
+    def check(self, setup: Setup) -> None:
+        self.check_game(setup.game)
         own = self.checkpoint.setup
         if setup.players != own.players:
             raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
@@ -22,23 +23,47 @@ from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
 
-FORMAT = 1
+FORMAT = 2
+"""It adds a user's own networks. Ours are still written as 1, for earlier releases to read."""
 CONFIG = "config.toml"
 """The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
 _OBSERVATIONS = ("features", "planes", "cards")
 _SUFFIXES = (".safetensors", ".json")
+OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
+_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, "standings.")
+"""How the names of a checkpoint's other arrays begin."""
+
+
+@dataclass(frozen=True)
+class OwnArchitecture:
+    """How to make a user's network again, given its class."""
+
+    policy: str
+    """A label, to remind the user. It is never imported."""
+    observation: str
+    sees_match: bool
+    policy_kwargs: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     setup: Setup
-    architecture: Architecture
+    architecture: Architecture | OwnArchitecture
     arrays: dict[str, Array]
     """The weights by layer; in a run's `last`, the optimiser's state too."""
     progress: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None
     """Where it was loaded from."""
+
+    @property
+    def weights(self) -> dict[str, Array]:
+        """The network's alone."""
+        return {n: array for n, array in self.arrays.items() if not n.startswith(_BESIDE_WEIGHTS)}
+
+    @property
+    def trained_on(self) -> Setup:
+        return setup_for(self.setup, self.architecture)
 
     @property
     def digest(self) -> str:
@@ -47,16 +72,25 @@ class Checkpoint:
         return hashlib.sha256(content).hexdigest()
 
 
+def setup_for(setup: Setup, architecture: Architecture | OwnArchitecture) -> Setup:
+    """What a network is made with. The reward is no part of it, since no checkpoint keeps that."""
+    episode = "match" if architecture.sees_match else "hand"
+    observation = "cards" if architecture.policy == "cards" else architecture.observation
+    options = {"episode": episode, "observation": observation, "reward": "points"}
+    return Setup(setup.game, **setup.options | options)
+
+
 def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
     """The weights for a network of the same shape that may see more or less of a match."""
     own = checkpoint.architecture
+    assert isinstance(own, Architecture)
     if dataclasses.replace(own, sees_match=architecture.sees_match) != architecture:
         raise InvalidInput(
             f"the first weights have policy {own.policy}, observation {own.observation}, "
             f"card_width {own.card_width} and trunk_width {own.trunk_width}; keep those"
         )
     old, new = (Inputs(checkpoint.setup, shape).number_columns for shape in (own, architecture))
-    weights = dict(checkpoint.arrays)
+    weights = checkpoint.weights
     for name in {"card_context.weight", "trunk_in.weight"} & set(weights):
         others, numbers = np.split(weights[name], [-len(old)], axis=1)
         moved = np.zeros((len(numbers), len(new)), np.float32)
@@ -87,7 +121,7 @@ def save(path: Path, checkpoint: Checkpoint) -> None:
     write_json(
         description,
         {
-            "format": FORMAT,
+            "format": FORMAT if isinstance(checkpoint.architecture, OwnArchitecture) else 1,
             "game": setup.game,
             "encoding": setup.version,
             "preset": setup.preset,
@@ -115,15 +149,19 @@ def load(path: Path) -> Checkpoint:
                 progress = json.loads((file.metadata() or {}).get("progress", "{}"))
         except safetensors.SafetensorError as error:
             raise ValueError(error) from None
-        Blueprint(setup, architecture).check(arrays)
+        if isinstance(architecture, Architecture):
+            Blueprint(setup, architecture).check(arrays)
     return Checkpoint(setup, architecture, arrays, progress, weights.parent.absolute())
 
 
-def _described(description: dict[str, Any]) -> tuple[Setup, Architecture]:
+def _described(description: dict[str, Any]) -> tuple[Setup, Architecture | OwnArchitecture]:
     check_format(description["format"], FORMAT)
     setup = Setup(description["game"], preset=description["preset"], **description["rules"])
     one_of("encoding", description["encoding"], [setup.version])
     network = description["network"]
+    if "policy_kwargs" in network:
+        one_of("observation", network["observation"], _OBSERVATIONS)
+        return setup, msgspec.convert(network, OwnArchitecture)
     return setup, Architecture(
         policy=one_of("policy", network["policy"], POLICIES),
         observation=one_of("observation", network["observation"], _OBSERVATIONS),

@@ -57,13 +57,9 @@ class Inputs:
         """Where its numbers lie in the whole observation."""
         self.number_count = len(self.number_columns)
 
-    def read(self, views: Views, spare: int = 0) -> Array:
-        """A row for each view, with `spare` zeros after it."""
-        size = self.size + spare
-        rows = laid_out(records_of(views), self._layout, max(size - self._layout.size, 0))
-        rows = np.ascontiguousarray(rows[:, :size])
-        rows[:, self.size :] = 0
-        return rows
+    def read(self, views: Views) -> Array:
+        """A row for each view."""
+        return np.ascontiguousarray(laid_out(records_of(views), self._layout)[:, : self.size])
 
 
 class ActionMap:

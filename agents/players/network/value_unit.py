@@ -25,6 +25,7 @@ class _Payment(msgspec.Struct):
     reward: str
     gamma: float
     points_scale: float
+    shaping: str | None = None
 
 
 def value_unit(checkpoint: Checkpoint) -> ValueUnit:
@@ -34,6 +35,8 @@ def value_unit(checkpoint: Checkpoint) -> ValueUnit:
     terms = "against its opponents in training"
     if config.gamma < 1:
         terms += f", discounted by {config.gamma:g} a decision"
+    if config.shaping is not None:
+        terms += ", less the potential that it was shaped with"
     if config.reward == "points":
         meaning = f"The zero-sum points that it expects from this hand, {terms}."
         return ValueUnit("points", meaning, config.points_scale)
@@ -51,11 +54,14 @@ def _config_of(checkpoint: Checkpoint) -> _Payment | None:
     if checkpoint.folder is None:
         return None
     setup, shape = checkpoint.setup, dataclasses.asdict(checkpoint.architecture)
+    del shape["observation"]  # The policy "cards" reads its own, whatever the setting says.
     try:
         settings = tomllib.loads(read_text(checkpoint.folder / CONFIG))
+        settings.setdefault("policy_kwargs", {})
         trained_on = Setup(settings["game"], preset=settings["preset"], **settings["rules"])
         settings["sees_match"] = settings["episode"] == "match"
-        is_own = trained_on.rules == setup.rules and shape.items() <= settings.items()
+        is_alike = all(settings[name] == value for name, value in shape.items())
+        is_own = trained_on.rules == setup.rules and is_alike
         return msgspec.convert(settings, _Payment) if is_own else None
     except (OSError, KeyError, TypeError, ValueError):
         return None

@@ -1,0 +1,119 @@
+"""The games that a learner trains on: it may hold one side of a game, or all of them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.training.win_chances import Standings
+from rummy_env import Agent, Setup, Views
+from rummy_env.core.agent import checked_actions
+from rummy_env.core.memory import history_wanted
+from rummy_env.core.states import States
+from rummy_env.engine.records import Status
+from rummy_env.jit import Array
+
+LEARNER = -1
+
+
+class Opponent(NamedTuple):
+    agent: Agent | None
+    """None is the learner itself, which then learns from every seat."""
+    share: float
+    """Of the episodes."""
+
+
+class HandEnds(NamedTuple):
+    games: Array
+    rewards: Array
+    """One column a seat. In a match for the win, what the hand did to the chance of winning."""
+
+
+class Games:
+    """Each step makes one of the learner's moves in every game, whichever seat that is from."""
+
+    views: Views
+    """Of the learner's seat that is to move in each game."""
+
+    def __init__(
+        self, setup: Setup, count: int, opponents: Sequence[Opponent], seed: int | None
+    ) -> None:
+        self.setup, self._rng = setup, np.random.default_rng(seed)
+        self._opponents = [
+            None if agent is None else agent.with_seed(int(self._rng.integers(2**63)))
+            for agent, _ in opponents
+        ]
+        bounds = np.cumsum([share for _, share in opponents])
+        self._bounds = bounds / bounds[-1]
+        self._codes = np.array(
+            [LEARNER if agent is None else code for code, (agent, _) in enumerate(opponents)]
+        )
+        self.states = States.undealt(setup, count, seed)
+        self._seating = np.full((count, setup.players), LEARNER)
+        self._chances = np.zeros((count, setup.players))
+        self.standings = Standings(count, setup.players)
+        self.hand_ends: list[HandEnds] = []
+        """What the last step paid every seat, in the order in which the hands ended."""
+
+    def start(self, history: int = 0) -> None:
+        """Deal every game, with a history at least as long as the learner needs."""
+        self.states.keep_history(max(history, *map(history_wanted, self._opponents)))
+        self._deal(self.states.all_rows)
+        self._let_opponents_move()
+
+    def play(self, actions: Array) -> None:
+        """The actions must be legal."""
+        self.hand_ends = []
+        self._advance(self.states.all_rows, actions)
+        self._let_opponents_move()
+
+    def _deal(self, rows: Array) -> None:
+        self.states.deal(rows)
+        self._chances[rows] = 1 / self.setup.players
+        drawn = self._bounds.searchsorted(self._rng.random((len(rows), 1)), side="right")
+        self._seating[rows] = self._codes[drawn]
+        side = self._rng.integers(self.setup.sides, size=len(rows))
+        for first in range(0, self.setup.players, self.setup.sides):
+            self._seating[rows, first + side] = LEARNER
+
+    def _advance(self, rows: Array, actions: Array) -> None:
+        rewards, reasons, statuses = self.states.advance(rows, actions)
+        ended = np.flatnonzero(reasons)
+        if not len(ended):
+            return
+        rows, rewards = rows[ended], rewards[ended]
+        is_over = statuses[ended] != Status.PLAYING.value
+        if pays_chances(self.setup):
+            rewards = self._gain_in_chances(rows, is_over)
+        self.hand_ends.append(HandEnds(rows, rewards))
+        if is_over.any():
+            self._deal(rows[is_over])
+
+    def _gain_in_chances(self, rows: Array, is_over: Array) -> Array:
+        match, players = self.states.match, self.setup.players
+        totals, winners = match["totals"][rows, :players], match["winners"][rows, :players]
+        winners = np.where(winners.any(axis=1, keepdims=True), winners, 1)
+        shares = winners / winners.sum(axis=1, keepdims=True)
+        self.standings.note(rows, totals, is_over, shares)
+        after = np.where(is_over[:, None], shares, self.standings.chances(totals))
+        gain, self._chances[rows] = after - self._chances[rows], after
+        return gain
+
+    def _let_opponents_move(self) -> None:
+        states, rows = self.states, self.states.all_rows
+        while True:
+            codes = self._seating[rows, states.to_move[rows]]
+            rows, codes = rows[codes != LEARNER], codes[codes != LEARNER]
+            if not len(rows):
+                self.views = states.look(states.all_rows)
+                return
+            actions = np.empty(len(rows), np.int64)
+            for code, opponent in enumerate(self._opponents):
+                if opponent is not None and len(turn := np.flatnonzero(codes == code)):
+                    views = states.look(rows[turn])
+                    actions[turn] = checked_actions(opponent, "the opponent", views, rows[turn])
+            self._advance(rows, actions)
+
+
+def pays_chances(setup: Setup) -> bool:
+    return setup.reward == "win" and setup.episode == "match"
