@@ -35,8 +35,11 @@ nav:
       - index.md
       - interfaces.md
       - play.md
+      - tutorial.md
   - Guides:
       - training.md
+      - own-training.md
+      - workers.md
       - evaluation.md
       - tournaments.md
       - reports.md
