@@ -1,8 +1,7 @@
 """Magnetic mirror descent (Sokota et al., 2023, arXiv 2206.05825) as a loss, in self-play.
 
-Each update is held near the last policy, and drawn towards a magnet. A uniform magnet makes the
-discards so careless that knocking at once is best. This one gives each kind of move the same
-chance, and within a kind follows the last policy.
+Each update is held near the last policy, and drawn towards a magnet, ever more weakly. The magnet
+gives each legal action the same chance.
 
 For real: python magnetic_mirror_descent.py 1000000 [SEED], or
 rummy train --loss examples/magnetic_mirror_descent.py:mirror_descent --opponent self
@@ -16,15 +15,7 @@ from torch import Tensor
 
 import agents
 
-STEP, FIRST_PULL, LAST_PULL = 0.1, 1.0, 0.1
-
-
-def log_magnet(batch: agents.Minibatch, old_log_policy: Tensor) -> Tensor:
-    kinds = [action.kind for action in batch.setup.actions]
-    kind_of = torch.tensor([kinds.index(kind) for kind in kinds], device=batch.mask.device)
-    chances = old_log_policy.exp() + 1e-20
-    of_its_kind = chances @ (kind_of[:, None] == kind_of).float()
-    return (chances / of_its_kind).log().masked_fill(~batch.mask, -1e8).log_softmax(1)
+STEP, FIRST_PULL, LAST_PULL = 0.1, 0.1, 0.005
 
 
 def mirror_descent(batch: agents.Minibatch) -> dict[str, Tensor]:
@@ -32,11 +23,13 @@ def mirror_descent(batch: agents.Minibatch) -> dict[str, Tensor]:
         return batch.mean((batch.log_policy.exp() * (batch.log_policy - other)).sum(1))
 
     assert batch.old_log_policy is not None
+    log_magnet = -batch.mask.sum(1, keepdim=True).log()
     ppo, pull = agents.ppo_loss(batch), FIRST_PULL * (LAST_PULL / FIRST_PULL) ** batch.progress
-    del ppo["kind_entropy"]
-    return ppo | {
+    return {
+        "policy": ppo["policy"],
+        "value": ppo["value"],
         "step": STEP * distance_to(batch.old_log_policy),
-        "magnet": pull * distance_to(log_magnet(batch, batch.old_log_policy)),
+        "magnet": pull * distance_to(log_magnet),
     }
 
 

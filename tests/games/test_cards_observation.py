@@ -171,10 +171,7 @@ def test_a_network_for_single_hands_reads_all_but_the_match(name, policy, kind):
     assert step.observation[:, layout.slices["hands_played"]].any()
     shown = [step.observation[:, layout.slices[b.name]] for b in layout.blocks if not b.about_match]
     inputs = Inputs(batch.setup, Architecture(policy, kind, False, 2, 1))
-    for spare in (0, 2, 500):
-        np.testing.assert_array_equal(
-            inputs.read(batch.views(), spare), np.hstack([*shown, np.zeros((16, spare))])
-        )
+    np.testing.assert_array_equal(inputs.read(batch.views()), np.hstack(shown))
 
 
 @pytest.mark.parametrize(("policy", "saved"), [("cards", "features"), ("mlp", "cards")])
