@@ -10,7 +10,6 @@ rummy train --loss examples/magnetic_mirror_descent.py:mirror_descent --opponent
 import sys
 import tempfile
 
-import torch
 from torch import Tensor
 
 import agents

@@ -195,7 +195,7 @@ class Crew:
     @torch.no_grad()
     def follow_chief(self, parameters: Sequence[Tensor]) -> None:
         """Unlike processors round differently, and the copies would drift apart."""
-        if self.size > 1:
+        if self.size > self._local_size:
             flat = torch.cat([parameter.flatten() for parameter in parameters])
             with self._watched():
                 dist.broadcast(flat, 0, self._sums)

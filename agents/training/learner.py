@@ -28,6 +28,7 @@ from agents.training.games import Games
 from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
 from agents.training.move_counts import MoveCounts
 from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition, Snapshots
+from agents.training.optimizer import Soap
 from agents.training.parts import Parts
 from agents.training.policy import NetworkPolicy
 from agents.training.rollouts import Experience, Lesson, sample
@@ -46,6 +47,8 @@ _PPO_SETTINGS = (
 )
 _ROLLOUTS_HELD = 3
 """One is learnt from, and the next is played and then sampled."""
+_LONGEST_STRIDE = 2
+"""Workers make fewer and surer steps. At twice the learning rate, a seed locked in."""
 _KIND_STEPS = 1_000_000
 """Habits such as knocking at once form in the first steps, however long the run is."""
 _STEPS_WITHOUT_FOLDING, _SHARE_WITHOUT_FOLDING = 500_000, 0.7
@@ -98,6 +101,8 @@ class Learner(MaskablePPO):
         self._upcoming: Callable[[], _Played] | None = None
         self._snapshots_due = 0
 
+        usual_batches = max(1, crew.size * config.batch_size // Config.batch_size)
+        stride = min(crew.size, usual_batches, _LONGEST_STRIDE)
         super().__init__(
             NetworkPolicy,
             self.table,
@@ -106,6 +111,7 @@ class Learner(MaskablePPO):
                 "network": network,
                 "critic": self.critic and self.critic.module,
                 "optimizer_class": parts.optimizer,
+                "optimizer_kwargs": {"stride": stride} if parts.optimizer is Soap else {},
             },
             seed=seed,
             device=device,
@@ -262,8 +268,9 @@ class Learner(MaskablePPO):
 
     def _minibatches(self) -> Iterator[Minibatch]:
         config, lesson, network = self._config, self.rollout_buffer, self.policy.network
-        shortest = -int(self._crew.most(-len(lesson)))  # Every worker must make as many steps.
-        count = min(max(1, round(shortest * self._crew.size / config.batch_size)), shortest)
+        # By the settings and not the lesson, since every worker must make as many steps.
+        share = config.train_share * config.rollout_size / self._crew.size
+        count = max(1, round(share / config.batch_size))
         kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
         for columns in lesson.minibatches(count, self.n_epochs):
             decisions: dict[str, Any] = tensors(columns, self.device)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from rummy_env import InvalidInput
-from rummy_env.errors import real_number, shown
+from rummy_env.errors import real_number, shown, whole_number
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_A_BASIS = 20
@@ -29,14 +29,16 @@ class Soap(torch.optim.Optimizer):
     Args:
         params: A network's `parameters()`, or groups of them, as for any torch optimiser.
         lr: The learning rate.
+        stride: How many steps each one stands for, as when minibatches are so many times larger.
+            It forgets so many times sooner, and multiplies `lr` by the root.
     """
 
     __module__ = "agents"  # A zip of stable-baselines3 may name the class.
 
-    def __init__(self, params: Iterable[Any], lr: float = 3e-3) -> None:
-        lr = real_number("lr", lr, 0, 10**6)
+    def __init__(self, params: Iterable[Any], lr: float = 3e-3, stride: int = 1) -> None:
+        lr, stride = real_number("lr", lr, 0, 10**6), whole_number("stride", stride, 1, 10)
         try:
-            super().__init__(params, {"lr": lr})
+            super().__init__(params, {"lr": lr, "stride": stride})
         except (TypeError, ValueError, KeyError, OverflowError) as error:
             raise InvalidInput(f"cannot optimise {shown(params)}: {error}") from None
 
@@ -53,9 +55,12 @@ class Soap(torch.optim.Optimizer):
                 gradient, state = torch.cat(blocks, 1), self.state[layer[0]]
                 if not state:
                     state.update(_first_state(gradient))
-                changes = _direction(state, gradient).split([b.shape[1] for b in blocks], 1)
+                direction = _direction(state, gradient, group["stride"])
+                changes = direction.split([b.shape[1] for b in blocks], 1)
                 for part, change in zip(layer, changes, strict=True):
-                    part.sub_(change.reshape(part.shape), alpha=group["lr"])
+                    part.sub_(
+                        change.reshape(part.shape), alpha=group["lr"] * group["stride"] ** 0.5
+                    )
         return loss
 
 
@@ -100,19 +105,19 @@ def _rotated_back(state: dict[str, Tensor], matrix: Tensor) -> Tensor:
     return matrix @ state["input_basis"].T if "input_basis" in state else matrix
 
 
-def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
+def _direction(state: dict[str, Tensor], gradient: Tensor, stride: int) -> Tensor:
     """`mean` and `square` are Adam's moments, kept in the present bases."""
-    step = int(state["step"].add_(1))
+    step, momentum, memory = int(state["step"].add_(1)), _MOMENTUM**stride, _MEMORY**stride
     for name, rows in [("output_covariance", gradient), ("input_covariance", gradient.T)]:
         if name in state:
-            state[name].addmm_(rows, rows.T, beta=_MEMORY)
-    if step % _STEPS_A_BASIS == 0 or step == 2:
-        _change_bases(state, steps_made=step - 1)
+            state[name].addmm_(rows, rows.T, beta=memory)
+    if step % (_STEPS_A_BASIS // stride) == 0 or step == 2:
+        _change_bases(state, steps_made=(step - 1) * stride)
     rotated = _rotated(state, gradient)
-    state["mean"].lerp_(rotated, 1 - _MOMENTUM)
-    state["square"].lerp_(rotated.square_(), 1 - _MEMORY)
-    spread = (state["square"] / (1 - _MEMORY**step)).sqrt_().add_(_EPSILON)
-    return _rotated_back(state, state["mean"] / spread.mul_(1 - _MOMENTUM**step))
+    state["mean"].lerp_(rotated, 1 - momentum)
+    state["square"].lerp_(rotated.square_(), 1 - memory)
+    spread = (state["square"] / (1 - memory**step)).sqrt_().add_(_EPSILON)
+    return _rotated_back(state, state["mean"] / spread.mul_(1 - momentum**step))
 
 
 def _change_bases(state: dict[str, Tensor], steps_made: int) -> None:

@@ -35,11 +35,11 @@ class Lesson:
         return len(self.decisions["action"])
 
     def minibatches(self, count: int, epochs: int) -> Iterator[Columns]:
-        """So many in each pass."""
+        """So many in each pass, and none empty."""
         bounds = np.linspace(0, len(self), count + 1).astype(int)
         for epoch in range(epochs):
             order = self.rng.permutation(len(self)) if epoch else None
-            for rows in map(slice, bounds, bounds[1:]):
+            for rows in map(slice, bounds, np.maximum(bounds[1:], bounds[:-1] + 1)):
                 yield _taken(self.decisions, rows if order is None else order[rows])
 
 

@@ -90,7 +90,7 @@ class Config:
     trunk_width: Annotated[TrunkWidth, _about("the size of the whole hand's vector")] = 128
     n_envs: Annotated[int, _about("games played at once", 2, 10**6)] = 1024
     n_steps: Annotated[int, _about("decisions in each game between updates", 1, 10**6)] = 12
-    batch_size: Annotated[int, _about("decisions in a minibatch", 2, 10**9)] = 1024
+    batch_size: Annotated[int, _about("decisions in a minibatch, for each worker", 2, 10**9)] = 1024
     n_epochs: Annotated[int, _about("passes over each rollout", 1, 10**4)] = 1
     learning_rate: Annotated[
         float, _about("the first learning rate, which falls in a line to 0", 1e-9, 1)

@@ -53,3 +53,16 @@ def test_what_it_does_not_rotate_moves_as_under_adam():
 
     adam = after_steps(lambda params: torch.optim.Adam(params, 0.1, (0.9, 0.99), eps=1e-7))
     torch.testing.assert_close(after_steps(lambda params: Soap(params, 0.1)), adam)
+
+
+def test_a_stride_is_adam_with_a_shorter_memory_and_a_longer_step():
+    def after_steps(make_optimizer):
+        torch.manual_seed(0)
+        optimizer = make_optimizer([vector := torch.nn.Parameter(torch.zeros(5))])
+        for _ in range(8):
+            vector.grad = 1 + torch.rand(5)
+            optimizer.step()
+        return vector
+
+    adam = after_steps(lambda params: torch.optim.Adam(params, 0.1 * 2**0.5, (0.81, 0.9801)))
+    torch.testing.assert_close(after_steps(lambda params: Soap(params, 0.1, stride=2)), adam)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,7 @@ def assert_two_shared_the_work(notes):
 
 def test_each_plays_its_own_games_and_all_keep_the_same_weights(tmp_path, tiny, notes):
     settings = {"loss": NOTING, "steps": 768, "evaluations": 1, "opponent": "self", **tiny}
+    settings["batch_size"] = 32
     hook, environment = sys.excepthook, dict(os.environ)
     folder = agents.train(out=tmp_path / "run", workers=2, **settings)
     assert_two_shared_the_work(notes)
@@ -65,15 +67,24 @@ def test_the_step_is_along_the_mean_of_their_gradients(tmp_path, tiny):
     assert last(folder).arrays["value.bias"] == pytest.approx(-0.1 * 3)
 
 
-def test_torchrun_starts_them_too(tmp_path, tiny, notes):
+def test_torchrun_starts_them_as_on_two_machines(tmp_path, tiny, notes):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    words = [f"--out={tmp_path / 'run'}", f"--loss={NOTING}", "--steps=768", "--evaluations=1"]
-    done = subprocess.run([*launch, TRAIN, *words, *flags(tiny)], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("The best checkpoint") == 1 == len(evaluations(tmp_path / "run"))
+    words = ["--out=run", f"--loss={NOTING}", "--steps=768", "--evaluations=1"]
+    words += flags(tiny | {"batch_size": 32})
+
+    def machine(rank):
+        (disk := tmp_path / str(rank)).mkdir()
+        command = [*launch, f"--node-rank={rank}", TRAIN, *words]
+        return subprocess.run(command, cwd=disk, capture_output=True, text=True, timeout=600)
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(machine, range(2))
+    assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
+    assert "The best checkpoint" in first.stdout and len(evaluations(tmp_path / "0" / "run")) == 1
+    assert not second.stdout and not list((tmp_path / "1").iterdir())
     assert_two_shared_the_work(notes)
 
 
