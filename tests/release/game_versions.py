@@ -66,6 +66,7 @@ def _playthrough(game, most_moves):
         "masks": digest([seen.action_mask]),
         "planes": digest([seen.encode("planes")]),
         "features": digest([seen.encode("features")]),
+        "cards": digest([seen.encode("cards")]),
         "rewards": digest(rewards),
     }
 
@@ -93,6 +94,8 @@ def _with_players(name, preset, players):
         "rules": {rule: value for rule, value in setup.options.items() if value != usual[rule]},
         "planes": planes,
         "features": features,
+        "cards": _blocks(Setup(name, observation="cards", **options)),
+        "a card's row": [f"{name} {part.start}" for name, part in setup.card_layout.items()],
         "worst_reward": setup.worst_reward,
         "deal of seed 0": _deal(Game(name, seed=0, **options)),
         "match of seed 1": _playthrough(Game(name, seed=1, episode="match", **options), 150),
