@@ -13,7 +13,8 @@ from agents.cli.arguments import (
     add_worker_arguments,
     require_extra,
 )
-from agents.training.settings import CONFIG, KWARG, SETTINGS, read_settings
+from agents.training.code_settings import KWARG
+from agents.training.settings import CONFIG, SETTINGS, read_settings
 from agents.training.sweep import sweep
 from rummy_env import InvalidInput
 from rummy_env.errors import one_of, printable

@@ -12,7 +12,8 @@ from agents.arena.tables import heading, table
 from agents.cli.arguments import add_game_arguments, require_extra, rules_given
 from agents.players.importing import found
 from agents.players.scripted.agent import baseline_names
-from agents.training.settings import SETTINGS, Config, is_own, overlay, read_settings
+from agents.training.code_settings import is_own
+from agents.training.settings import SETTINGS, Config, overlay, read_settings
 from rummy_env.errors import printable
 
 # A closing report's size, for each hand of an evaluation during the run.

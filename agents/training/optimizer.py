@@ -45,6 +45,8 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         """One step along the parameters' gradients. Returns what `closure` does, if given."""
+        if closure is not None and not callable(closure):
+            raise InvalidInput(f"closure must be a function, not {shown(closure)}")
         with torch.enable_grad():
             loss = None if closure is None else closure()
         for group in self.param_groups:

@@ -13,10 +13,11 @@ from agents.players.network.checkpoint import POLICIES, Checkpoint, OwnArchitect
 from agents.players.network.modules import made, tried
 from agents.players.network.own import OwnNetworkAgent
 from agents.training.actors import Actor, CompiledActor, TorchActor
+from agents.training.code_settings import CODE
 from agents.training.loss import Loss, ppo_loss
 from agents.training.networks import CardNetwork, FlatNetwork
 from agents.training.optimizer import Soap
-from agents.training.settings import CODE, Config
+from agents.training.settings import Config
 from rummy_env import InvalidInput, Views
 from rummy_env.errors import one_of, shown
 

@@ -108,8 +108,10 @@ class CardPolicy(NetworkPolicy):
         setup = _setup_with(observation_space, action_space)
         if points_scale is None:
             points_scale = usual_settings(setup).get("points_scale", Config.points_scale)
-        if not callable(lr_schedule):
-            raise InvalidInput(f"lr_schedule must be a function, not {shown(lr_schedule)}")
+        optimizer_class = Soap if optimizer_class is None else optimizer_class
+        for name, function in [("lr_schedule", lr_schedule), ("optimizer_class", optimizer_class)]:
+            if not callable(function):
+                raise InvalidInput(f"{name} must be a function or a class, not {shown(function)}")
         scale = real_number("points_scale", points_scale, 1e-6, 10**6)
         self._shape = {"card_width": card_width, "trunk_width": trunk_width, "points_scale": scale}
         super().__init__(
@@ -117,7 +119,7 @@ class CardPolicy(NetworkPolicy):
             action_space,
             lr_schedule,
             network=_UnscaledCardNetwork(setup, card_width, trunk_width, scale),
-            optimizer_class=Soap if optimizer_class is None else optimizer_class,
+            optimizer_class=optimizer_class,
             optimizer_kwargs=optimizer_kwargs,
         )
 

@@ -1,14 +1,13 @@
 """A training run: updates, evaluations and checkpoints, until the budget is spent."""
 
 import contextlib
-import dataclasses
 import math
 import os
 import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +18,17 @@ from tqdm import tqdm
 from agents.arena import Entrant, Result, duel, enter
 from agents.arena.tables import heading
 from agents.files import reading
-from agents.players.loading import class_and_weights, load
 from agents.players.network import checkpoint
-from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
-from agents.players.network.pretrained import PretrainedAgent
+from agents.players.network.checkpoint import Checkpoint
 from agents.players.scripted.agent import baseline_names
-from agents.players.versions import is_versioned
 from agents.training import run_folder, state
 from agents.training.cloning import examples_from, imitate
 from agents.training.crew import Crew, WorkerLost
 from agents.training.learner import Learner
-from agents.training.parts import Parts, observation_asked_by
+from agents.training.parts import Parts
 from agents.training.process import borrowed_globals, stop_requests
-from agents.training.settings import SELF, Config, is_own, overlay, read_settings
+from agents.training.settings import SELF, Config, overlay, read_settings
+from agents.training.starting import first_weights, new_config
 from agents.training.worker import assist
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, printable, shown, whole_number
@@ -87,7 +83,7 @@ def train(
             folder = run_folder.folder_to_resume(named)
             checked = run_folder.config_to_resume(folder, settings)
         else:
-            checked, first = _new_config(settings)
+            checked, first = new_config(settings)
             folder = run_folder.fresh_folder(named, checked.game)
         run = _Run(checked, Parts(checked, settings), crew, folder, first)
         was_there = folder.exists()
@@ -108,28 +104,6 @@ def _checked_callback(callback: Any) -> Any:
             f"callback must be a BaseCallback of stable-baselines3 or a list, not {shown(callback)}"
         )
     return callback
-
-
-def _new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
-    """With the first weights, if there are any. Their shape goes without saying."""
-    config = Config.of(settings)
-    if (asked := observation_asked_by(settings.get("policy"))) is not None:
-        settings = {**settings, "observation": asked}
-        config = Config.of(settings)
-    if config.init is None:
-        return config, None
-    first = _first_weights(config, config.init)
-    shape = dataclasses.asdict(first.architecture)
-    del shape["sees_match"]
-    if isinstance(first.architecture, OwnArchitecture):
-        if not is_own(config.policy):
-            raise InvalidInput(
-                f"{config.init} holds the network {shape['policy']}; name it as the policy too"
-            )
-        del shape["policy"]
-    elif is_own(config.policy):
-        return config, first
-    return Config.of(overlay(shape, settings)), first
 
 
 class _Run:
@@ -160,7 +134,7 @@ class _Run:
                 state.restore(learner, saved)
         else:
             if config.init is not None:
-                first = first or _first_weights(config, config.init)
+                first = first or first_weights(config, config.init)
                 self._first_digest = first.digest
                 state.start_from(learner, first)
             if config.clone is not None:
@@ -337,18 +311,3 @@ class _Board(KVWriter):
         with _going_on(), writing(self._folder):
             if self._writer is not None:
                 self._writer.close()
-
-
-def _first_weights(config: Config, name: str) -> Checkpoint:
-    path = Path(class_and_weights(name)[1])
-    if not is_versioned(name, config.game) and checkpoint.names_one(path):
-        # Only the weights are wanted, so their class need not be named here.
-        saved = checkpoint.load(path)
-        PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
-        return saved
-    agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
-    if isinstance(agent, PretrainedAgent):
-        agent = agent.agent_for(config.setup)
-    if not isinstance(agent, PPOAgent):
-        raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
-    return agent.checkpoint

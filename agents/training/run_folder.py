@@ -14,15 +14,8 @@ from matplotlib.figure import Figure
 
 from agents.files import write_atomically, write_json
 from agents.players.labels import short
-from agents.training.settings import (
-    CODE,
-    CONFIG,
-    Config,
-    is_own,
-    is_same_code,
-    overlay,
-    read_settings,
-)
+from agents.training.code_settings import CODE, is_own, is_same_code
+from agents.training.settings import CONFIG, Config, overlay, read_settings
 from rummy_env import InvalidInput
 from rummy_env.files import writing
 

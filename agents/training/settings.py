@@ -1,8 +1,6 @@
 """A training run's settings, and their TOML form."""
 
 import dataclasses
-import json
-import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -21,6 +19,7 @@ from agents.players.network.checkpoint import POLICIES, OwnArchitecture
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name
+from agents.training.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.registry import DEFAULT_GAME
 from rummy_env.core.setup import check_observes
@@ -139,7 +138,7 @@ class Config:
     def of(cls, settings: Mapping[str, Any]) -> "Config":
         """Check settings, and spell out every default and rule. `players` counts as a rule."""
         settings = overlay({}, settings)
-        kwargs = _checked_kwargs(settings.pop("policy_kwargs", {}))
+        kwargs = checked_kwargs(settings.pop("policy_kwargs", {}))
         rules, mix = _table("rules", settings.pop("rules", {})), settings.pop("mix", None)
         pins = _table("agent_versions", settings.pop("agent_versions", {}))
         if "players" in settings:
@@ -216,15 +215,6 @@ class Config:
 
 
 OPTIONS = ("preset", "episode", "reward", "observation")
-CODE = ("policy", "optimizer", "loss", "critic", "shaping", "clone")
-"""Settings that may be given as objects. A config keeps their labels."""
-KWARG = "policy_kwargs."
-"""Begins the name of one of those as a setting of its own."""
-
-
-def is_own(label: str | None) -> bool:
-    """Whether it names a user's code."""
-    return label is not None and ":" in label
 
 
 class Setting(NamedTuple):
@@ -275,26 +265,6 @@ def _checked_policy(config: Config, kwargs: Mapping[str, Any]) -> str:
     return config.policy
 
 
-_Plain = bool | int | float | str
-
-
-def _checked_kwargs(given: Any) -> dict[str, Any]:
-    """As a config and a checkpoint will give them back."""
-    kwargs = {}
-    for name, value in _table("policy_kwargs", given).items():
-        try:
-            plain = value.item() if isinstance(value, np.generic) else value
-            text = json.dumps(msgspec.convert(plain, _Plain | list[_Plain]), allow_nan=False)
-            kwargs[name] = json.loads(text)
-            tomli_w.dumps({name: kwargs[name]}).encode()
-        except (ValueError, OverflowError):
-            raise InvalidInput(
-                f"{KWARG}{name} must be a number, text, true, false or a list of those, so that a "
-                f"checkpoint can keep it, not {shown(value)}"
-            ) from None
-    return kwargs
-
-
 def _checked_versions(game: str, pins: Mapping[str, Any]) -> dict[str, int]:
     newest = newest_versions(game)
     for name in pins:
@@ -324,19 +294,6 @@ def _checked_mix(mix: Any) -> dict[str, float]:
     return shares
 
 
-def labelled(name: str, value: Any) -> Any:
-    """What a config keeps of one of the settings in CODE."""
-    if name == "clone" and isinstance(value, os.PathLike):
-        return os.fspath(value)
-    if name == "clone" and (hasattr(value, "choose") or hasattr(value, "act")):
-        return str(getattr(value, "name", None) or label_of(value))
-    if not callable(value):
-        return value
-    label = label_of(value)
-    is_known = label == "agents:Soap" or label.startswith("torch.optim.")
-    return short(label).lower() if is_known and isinstance(value, type) else label
-
-
 def checked_setting(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise InvalidInput(
@@ -352,13 +309,6 @@ def checked_setting(name: str, value: Any) -> Any:
         return msgspec.convert(plain, setting.annotation)
     except (msgspec.ValidationError, OverflowError, UnicodeError):
         raise InvalidInput(f"{name} must be {setting.wanted}, not {shown(value)}") from None
-
-
-def is_same_code(name: str, label: str | None, named: Any) -> bool:
-    other = checked_setting(name, named)
-    if name == "clone" or label is None or other is None:
-        return label == other
-    return is_own(label) == is_own(other) and short(label) == short(other)
 
 
 def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -385,7 +335,10 @@ def read_settings(path: Path) -> dict[str, Any]:
         if "players" in settings:
             rules["players"] = settings.pop("players")
         mix = {"mix": _checked_mix(settings.pop("mix"))} if "mix" in settings else {}
-        kwargs = {n: _checked_kwargs(settings.pop(n)) for n in settings.keys() & {"policy_kwargs"}}
+        kwargs = {
+            n: checked_kwargs(_table(n, settings.pop(n)))
+            for n in settings.keys() & {"policy_kwargs"}
+        }
         checked = {name: checked_setting(name, value) for name, value in settings.items()}
         return (
             checked | mix | kwargs | {"rules": rules} | ({"agent_versions": pins} if pins else {})
@@ -401,7 +354,8 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     opponent replaces a mix, and another network the policy_kwargs. An agent that is named anew
     means the newest again."""
     outdated = {"steps", "minutes"} if {"steps", "minutes"} & set(changes) else set()
-    if str(changes.get("opponent", SELF)).strip().lower() != SELF:
+    opponent = changes.get("opponent", SELF)
+    if not isinstance(opponent, str) or opponent.strip().lower() != SELF:
         outdated.add("mix")
     if len({short(label_of(s["policy"])) for s in (base, changes) if "policy" in s}) > 1:
         outdated.add("policy_kwargs")

@@ -13,15 +13,12 @@ from typing import Any
 from agents.arena import cluster
 from agents.files import write_atomically
 from agents.players.labels import short
+from agents.training.code_settings import CODE, is_own, is_same_code, labelled
 from agents.training.settings import (
-    CODE,
     CONFIG,
     SETTINGS,
     Config,
     checked_setting,
-    is_own,
-    is_same_code,
-    labelled,
     overlay,
     read_settings,
 )

@@ -11,7 +11,8 @@ from agents.arena.model import Estimates, Number
 from agents.files import read_json, reading
 from agents.players.labels import short
 from agents.training import run_folder
-from agents.training.settings import CODE, KWARG, Config, is_own, read_settings
+from agents.training.code_settings import CODE, KWARG, is_own
+from agents.training.settings import Config, read_settings
 from rummy_env import InvalidInput, Setup
 
 

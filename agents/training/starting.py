@@ -1,0 +1,54 @@
+"""A new run's config and first weights, each of which can depend on the other."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agents.players.loading import class_and_weights, load
+from agents.players.network import checkpoint
+from agents.players.network.agent import PPOAgent
+from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
+from agents.players.network.pretrained import PretrainedAgent
+from agents.players.versions import is_versioned
+from agents.training.code_settings import is_own
+from agents.training.parts import observation_asked_by
+from agents.training.settings import Config, overlay
+from rummy_env import InvalidInput
+
+
+def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
+    """With the first weights, if there are any. Their shape goes without saying."""
+    config = Config.of(settings)
+    if (asked := observation_asked_by(settings.get("policy"))) is not None:
+        settings = {**settings, "observation": asked}
+        config = Config.of(settings)
+    if config.init is None:
+        return config, None
+    first = first_weights(config, config.init)
+    shape = dataclasses.asdict(first.architecture)
+    del shape["sees_match"]
+    if isinstance(first.architecture, OwnArchitecture):
+        if not is_own(config.policy):
+            raise InvalidInput(
+                f"{config.init} holds the network {shape['policy']}; name it as the policy too"
+            )
+        del shape["policy"]
+    elif is_own(config.policy):
+        return config, first
+    return Config.of(overlay(shape, settings)), first
+
+
+def first_weights(config: Config, name: str) -> Checkpoint:
+    path = Path(class_and_weights(name)[1])
+    if not is_versioned(name, config.game) and checkpoint.names_one(path):
+        # Only the weights are wanted, so their class need not be named here.
+        saved = checkpoint.load(path)
+        PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
+        return saved
+    agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
+    if isinstance(agent, PretrainedAgent):
+        agent = agent.agent_for(config.setup)
+    if not isinstance(agent, PPOAgent):
+        raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
+    return agent.checkpoint
