@@ -39,7 +39,7 @@ class Source:
         where, _, attributes = name.strip().rpartition(":")
         if not _DOTTED_NAME.fullmatch(attributes):
             return None
-        if where.lower().endswith(".py"):
+        if where.lower().endswith(".py") and "\0" not in where:
             path = Path(where).expanduser().resolve()
             return cls(name, path.parent, path.name, True, attributes)
         if _DOTTED_NAME.fullmatch(where):

@@ -11,6 +11,7 @@ import agents
 from agents.arena import cluster
 from agents.players.network import checkpoint
 from rummy_env import InvalidInput
+from tests.support.runs import IDEAS, evaluations
 
 pytestmark = pytest.mark.xdist_group("ray")
 
@@ -89,6 +90,16 @@ def test_a_table_is_played_as_on_one_thread(local_ray):
     names = ["ppo:temperature=1", "greedy"]
     on_ray = agents.evaluate_table("gin", names, hands=20, ray=True)
     assert on_ray.standings == agents.evaluate_table("gin", names, hands=20, workers=1).standings
+
+
+def test_a_users_own_network_is_swept_and_played(local_ray, tmp_path, tiny):
+    settings = {"policy": f"{IDEAS}:Net", "steps": 256, "evaluations": 1, "rules": {"max_turns": 4}}
+    settings |= tiny | {"loss": lambda batch: {"policy": agents.ppo_loss(batch)["policy"]}}
+    runs = agents.sweep(tmp_path, [1], {"policy_kwargs.width": [3]}, ray=True, **settings)
+    ((run,),) = runs.values()
+    assert list(evaluations(run)[0]["losses"]) == ["policy"]
+    terms = {"agents": [f"{IDEAS}:Net@{run}", "random"], "hands": 8, "max_turns": 4, "strict": True}
+    assert agents.evaluate("gin", ray=True, **terms) == agents.evaluate("gin", workers=1, **terms)
 
 
 def test_a_sweep_survives_a_killed_worker(local_ray, rummy, tmp_path):

@@ -1,6 +1,7 @@
 """A user's own torch network, through training and everywhere that an agent goes."""
 
 import functools
+import io
 import json
 import pickle
 import shutil
@@ -127,6 +128,7 @@ def test_one_that_was_trained_on_hands_is_not_shown_a_score(own_run):
 
 def test_the_commands_take_it(own_run, rummy, tmp_path, tiny, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.StringIO("hint\nquit\n"))
     rules, mine = [f"--rule={name}={value}" for name, value in SHORT.items()], f"{NET}@{own_run}"
     game = Game("gin", seed=0, **SHORT)
     while not game.is_over:
@@ -136,6 +138,7 @@ def test_the_commands_take_it(own_run, rummy, tmp_path, tiny, monkeypatch):
     for words, expected in [
         (["evaluate", mine, "greedy", "--matches=4", "--strict", *rules], "Net@"),
         (["evaluate", mine, "greedy", "--hands=4", "--table", *rules], "Net@"),
+        (["play", "--terminal", f"--opponent={mine}", f"--hint={mine}", *rules], "Hint from"),
         (["replay", "game.jsonl", f"--agent={mine}", "--out=page.html"], "page.html"),
         (["train", f"--policy={NET}", "--policy-kwargs=width=3", "--out=new", *small], "Net@new"),
         (["exploit", mine, f"--policy={NET}", "--matches=2", "--out=answer", *small], "at least"),

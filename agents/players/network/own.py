@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from agents.players.importing import found
+from agents.players.importing import Source, found
 from agents.players.network.agent import Answering, PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.modules import Maker, load_weights, logits_and_values, tried
@@ -26,7 +26,7 @@ class OwnNetworkAgent(PPOAgent):
     def __init__(self, policy: Maker | str, name: str, checkpoint: Checkpoint, *terms: Any) -> None:
         super().__init__(name, checkpoint, *terms)
         # A name is imported again wherever the agent is sent.
-        self._policy = policy
+        self._policy = (isinstance(policy, str) and Source.parse(policy)) or policy
         self._turn = Lock()  # A network may keep things between its layers.
         self.history = history_wanted(self._module)
 
@@ -34,7 +34,8 @@ class OwnNetworkAgent(PPOAgent):
     def _module(self) -> nn.Module:
         architecture = self.checkpoint.architecture
         assert isinstance(architecture, OwnArchitecture)
-        maker = found("policy", self._policy)
+        policy = self._policy
+        maker = policy.find() if isinstance(policy, Source) else found("policy", policy)
         with torch.random.fork_rng(devices=[]):
             network = tried(maker, self.checkpoint.trained_on, architecture.policy_kwargs)
         load_weights(network, self.checkpoint.weights)
