@@ -33,7 +33,8 @@ class Games:
     """Each step makes one of the learner's moves in every game, whichever seat that is from."""
 
     views: Views
-    """Of the learner's seat that is to move in each game."""
+    """Of the learner's seat that is to move in each game. There are none before `start`, or after
+    an opponent has failed in the middle of a step."""
 
     def __init__(
         self, setup: Setup, count: int, opponents: Sequence[Opponent], seed: int | None
@@ -64,6 +65,7 @@ class Games:
     def play(self, actions: Array) -> None:
         """The actions must be legal."""
         self.hand_ends = []
+        del self.views
         self._advance(self.states.all_rows, actions)
         self._let_opponents_move()
 

@@ -45,6 +45,8 @@ _PPO_SETTINGS = (
     *("n_steps", "n_epochs", "batch_size", "gamma", "gae_lambda"),
     *("clip_range", "vf_coef", "max_grad_norm"),
 )
+_WIDENED = {"hidden": torch.float32, "history": torch.int64}
+"""A rollout keeps these in fewer bytes."""
 _ROLLOUTS_HELD = 3
 """One is learnt from, and the next is played and then sampled."""
 _LONGEST_STRIDE = 2
@@ -85,7 +87,7 @@ class Learner(MaskablePPO):
         torch.manual_seed(seed)
 
         setup, device, count = config.setup, crew.device(config.device), crew.part_of(config.n_envs)
-        network = parts.new_network()
+        network = parts.new_network().to(device)
         self.senses = senses = Senses(parts.setup, network)
         self._check_memory(count)
         self._actor = parts.new_actor(device)
@@ -274,8 +276,8 @@ class Learner(MaskablePPO):
         kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
         for columns in lesson.minibatches(count, self.n_epochs):
             decisions: dict[str, Any] = tensors(columns, self.device)
-            if "hidden" in decisions:
-                decisions["hidden"] = decisions["hidden"].float()
+            for name in decisions.keys() & _WIDENED:
+                decisions[name] = decisions[name].to(_WIDENED[name])
             yield Minibatch(
                 **decisions,
                 **output_of(network, decisions)._asdict(),

@@ -30,7 +30,7 @@ class Minibatch:
     mask: Tensor
     """bool [n, actions]: the legal actions."""
     history: Tensor | None = None
-    """[n, events, fields], if the network asks for it."""
+    """int64 [n, events, fields], if the network asks for it."""
     hidden: Tensor | None = None
     """[n, players - 1, 53]: how many of each card the other seats hold, from the mover's left,
     in the order of `Event.CARDS`. It is there for every loss of your own."""

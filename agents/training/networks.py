@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, whole_number
@@ -35,14 +35,16 @@ class _Planned(nn.Module):
     value: nn.Linear
     _number_columns: Tensor
 
-    def __init__(self, setup: Setup, architecture: Architecture) -> None:
+    def __init__(self, setup: Setup, architecture: Architecture, more_numbers: int = 0) -> None:
         super().__init__()
         self._blueprint = blueprint = Blueprint(setup, architecture)
-        for name, shape in blueprint.layers.items():
-            self.add_module(name, layer := nn.Linear(*shape))
+        for name, (inputs, outputs) in blueprint.layers.items():
+            inputs += more_numbers * (name in READERS_OF_NUMBERS)
+            self.add_module(name, layer := nn.Linear(inputs, outputs))
             nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, _RELU_GAIN))
             nn.init.zeros_(layer.bias)
-        self._keep("_number_columns", blueprint.inputs.number_columns - setup.observation_size)
+        ours = blueprint.inputs.number_columns - setup.observation_size
+        self._keep("_number_columns", np.append(ours, np.arange(more_numbers)) - more_numbers)
 
     def _keep(self, name: str, table: Any) -> None:
         self.register_buffer(name, torch.tensor(table), persistent=False)
@@ -84,6 +86,8 @@ class CardNetwork(_Planned):
             a match.
         card_width: The size of a card's vector.
         trunk_width: The size of the whole hand's vector.
+        more_numbers: How many follow the observation, as a subclass's `features` do. They count
+            among the whole hand's numbers.
     """
 
     observation = "cards"
@@ -99,7 +103,9 @@ class CardNetwork(_Planned):
     _terms: Tensor
     _kind_of: Tensor
 
-    def __init__(self, setup: Setup, card_width: int = 64, trunk_width: int = 128) -> None:
+    def __init__(
+        self, setup: Setup, card_width: int = 64, trunk_width: int = 128, more_numbers: int = 0
+    ) -> None:
         if of_kind("setup", setup, Setup, "a Setup").observation != self.observation:
             raise InvalidInput(
                 f"a CardNetwork reads the observation cards, not {setup.observation}"
@@ -107,8 +113,9 @@ class CardNetwork(_Planned):
         card_width = whole_number("card_width", card_width, 2, 4096)
         trunk_width = whole_number("trunk_width", trunk_width, 1, 8192)
         sees_match = setup.episode == "match"
-        super().__init__(setup, Architecture("cards", "cards", sees_match, card_width, trunk_width))
-        self._all_numbers = setup.observation_size - setup.layout["cards"].stop
+        shape = Architecture("cards", "cards", sees_match, card_width, trunk_width)
+        super().__init__(setup, shape, whole_number("more_numbers", more_numbers, 0, 10**5))
+        self._all_numbers = setup.observation_size - setup.layout["cards"].stop + more_numbers
         self._keep("_terms", self._blueprint.actions.terms)
         self._keep("_kind_of", self._blueprint.actions.kind_of)
 

@@ -62,11 +62,14 @@ class SelfPlay:
         self._size = size = game_count("size", size, self.setup, self._history)
         rival = None if opponent is None else load(opponent, self.setup)
         self._games = Games(self.setup, size, [Opponent(rival, 1)], optional_seed(seed))
-        self._hands = np.arange(size)
+
+    def _deal(self, history: int) -> None:
+        self._games.start(history)
+        self._hands = np.arange(self._size)
         """A number for the hand that each game is in."""
+        self._moves = np.zeros(self._size, np.int64)
         self._unfinished: list[tuple[Views, Array, Array]] = []
         """Decisions not yet given out: their views, actions and hands."""
-        self._moves = np.zeros(size, np.int64)
         self._paid: list[tuple[Array, Array]] = []
         self._ready = 0
 
@@ -74,13 +77,14 @@ class SelfPlay:
         """Play on, until the hands that have ended hold `steps` decisions for each game, or more.
 
         The decisions of unfinished hands wait for a later rollout, so every return is exact, and
-        a hand may have been begun by the agent of an earlier call.
+        a hand may have been begun by the agent of an earlier call. If the opponent fails, the
+        next call deals every game again.
         """
         agent, steps = as_agent(agent), whole_number("steps", steps, 1, 10**6)
         wanted, games = history_wanted(agent), self._games
         game_count("size times steps", self._size * steps, self.setup, max(wanted, self._history))
         if not hasattr(games, "views"):
-            games.start(max(wanted, self._history))
+            self._deal(max(wanted, self._history))
         elif wanted > games.states.history:
             raise InvalidInput(f"the agent asks for a history; give SelfPlay history={wanted}")
         while self._ready < steps * self._size:

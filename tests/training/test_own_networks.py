@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 import agents
-from rummy_env import GAMES, Batch, Game, InvalidInput, save_records
+from rummy_env import GAMES, Batch, Game, InvalidInput, Setup, save_records
 from tests.support.ideas import Net, Plain
 from tests.support.pages import data_in
 from tests.support.runs import IDEAS, evaluations, flags, last, same_weights
@@ -113,6 +113,17 @@ def test_a_network_built_on_ours_starts_from_the_pretrained_weights(tmp_path, ti
     shipped = agents.load("ppo", "gin", other_rules=True)
     opinions = [agent.opinion(views).probabilities for agent in (mine, shipped)]
     np.testing.assert_allclose(*opinions, atol=1e-3)
+
+
+def test_our_network_reads_a_subclasss_features_beside_its_own_numbers():
+    views, setup = views_of(), Setup("gin", observation="cards")
+    plain, wider = agents.CardNetwork(setup), agents.CardNetwork(setup, more_numbers=2)
+    for name, weight in plain.state_dict().items():
+        wider.state_dict()[name][..., : weight.shape[-1]] = weight
+    observation, mask = torch.tensor(views.encode("cards")), torch.tensor(views.action_mask).bool()
+    quiet, loud = (nn.functional.pad(observation, (0, 2), value=value) for value in (0, 1))
+    torch.testing.assert_close(wider(quiet, mask), plain(observation, mask))
+    assert not torch.allclose(wider(loud, mask)[1], plain(observation, mask)[1], atol=0.01)
 
 
 def test_one_that_was_trained_on_hands_is_not_shown_a_score(own_run):

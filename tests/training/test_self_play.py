@@ -1,5 +1,6 @@
 """The public rollout, against the same games played one at a time."""
 
+import itertools
 import subprocess
 import sys
 from collections import defaultdict
@@ -71,6 +72,19 @@ def test_a_seed_repeats_and_an_illegal_move_loses_nothing():
         second.rollout(Cheat())
     rollouts = [games.rollout(agents.load("random", "gin", seed=0)) for games in (first, second)]
     assert np.array_equal(rollouts[0].views.observation, rollouts[1].views.observation)
+
+
+def test_after_its_opponent_fails_it_begins_again():
+    calls, greedy = itertools.count(), agents.load("greedy", "gin", seed=0)
+    games = agents.SelfPlay(
+        "gin", 4, opponent=lambda view: greedy.choose(view) + 0 // (next(calls) - 9)
+    )
+    with pytest.raises(ZeroDivisionError):
+        games.rollout(greedy)
+    rollout = games.rollout(greedy)
+    starts = np.append(0, np.flatnonzero(rollout.is_last)[:-1] + 1)
+    assert len(set(rollout.views.key[starts])) == len(starts) == len(set(rollout.views.key))
+    assert all(view.turn <= 1 for view in rollout.views[starts])
 
 
 def test_it_needs_no_torch():

@@ -1,4 +1,4 @@
-"""A network's layers. `network.py` runs them to play, and `policy.py` on torch to learn."""
+"""A network's layers. `forward.py` runs them to play, and `training/networks.py` to learn."""
 
 from collections.abc import Mapping
 
@@ -10,6 +10,8 @@ from rummy_env.jit import Array
 
 POOLS = 3
 """The mean over the cards, their maximum, and the up-card's own vector."""
+READERS_OF_NUMBERS = ("card_context", "trunk_in")
+"""The layers whose last inputs are the whole hand's numbers."""
 
 
 class Blueprint:

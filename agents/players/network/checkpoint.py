@@ -17,7 +17,7 @@ import safetensors
 import safetensors.numpy
 
 from agents.files import check_format, read_text, reading, write_atomically, write_json
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture, Inputs
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, whole_number
@@ -91,7 +91,7 @@ def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Arr
         )
     old, new = (Inputs(checkpoint.setup, shape).number_columns for shape in (own, architecture))
     weights = checkpoint.weights
-    for name in {"card_context.weight", "trunk_in.weight"} & set(weights):
+    for name in {f"{layer}.weight" for layer in READERS_OF_NUMBERS} & set(weights):
         others, numbers = np.split(weights[name], [-len(old)], axis=1)
         moved = np.zeros((len(numbers), len(new)), np.float32)
         moved[:, np.isin(new, old)] = numbers[:, np.isin(old, new)]

@@ -1,4 +1,4 @@
-"""A network's forward pass, compiled. It needs no torch; `policy.py` is the same on torch."""
+"""A network's forward pass, compiled. It needs no torch; `training/networks.py` is the same on it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

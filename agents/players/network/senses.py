@@ -11,7 +11,7 @@ from rummy_env.core.compiling import first_views
 from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import layout_of
 from rummy_env.core.states import States
-from rummy_env.core.view import masks_of, with_history
+from rummy_env.core.view import with_history
 from rummy_env.jit import Array
 
 Columns = dict[str, Array]
@@ -44,7 +44,7 @@ class Senses:
             self.hide_match(observation)
         if self.features is not None:
             observation = np.hstack([observation, self._features_of(views)])
-        given = {"observation": observation, "mask": masks_of(views).view(bool)}
+        given = {"observation": observation, "mask": views.action_mask.view(bool)}
         return given | {"history": views.history} if self.history else given
 
     @functools.cached_property
