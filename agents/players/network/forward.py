@@ -1,4 +1,4 @@
-"""A network's forward pass, compiled. It needs no torch; `training/networks.py` is the same on it."""
+"""A network's forward pass, compiled, so that it needs no torch. `networks.py` has it on torch."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
