@@ -1,14 +1,14 @@
 """What a view has of its episode beside the present: whose it is, and what has happened."""
 
+import itertools
 import os
 import secrets
-import threading
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.errors import whole_number
+from rummy_env.errors import MOST_GAMES, whole_number
 from rummy_env.events.history import LONGEST_HISTORY
 from rummy_env.events.rows import MOST_SEATS
 from rummy_env.jit import Array
@@ -35,13 +35,12 @@ class _Numbering:
             os.register_at_fork(after_in_child=self._begin)
 
     def _begin(self) -> None:
-        self._lock, self._next = threading.Lock(), secrets.randbits(58) * MOST_SEATS
+        # Threads share a counter that is written in C, since Ctrl-C could leave a lock held.
+        self._firsts = itertools.count(secrets.randbits(58) * MOST_SEATS, MOST_GAMES * MOST_SEATS)
 
     def __call__(self, count: int) -> Array:
-        with self._lock:
-            first = self._next
-            self._next = end = first + count * MOST_SEATS
-        return np.arange(first, end, MOST_SEATS)
+        first = next(self._firsts) % 2**62
+        return np.arange(first, first + count * MOST_SEATS, MOST_SEATS)
 
 
 new_episodes = _Numbering()
