@@ -1,7 +1,7 @@
 """The default run's speed and strength: against a release's, and on two workers.
 
-git worktree add ../released 3d20ac7
-python benchmarks/training_speed.py ../released [GAME...]
+git worktree add ../release 3d20ac7
+python benchmarks/training_speed.py ../release [GAME...]
 python benchmarks/training_speed.py workers
 
 Each run makes a million steps, in a process of its own, and the two kinds take turns. Start-up and
