@@ -103,7 +103,9 @@ def test_intervals_still_cover_when_play_stops_at_a_precision(measure, target, v
             asked.append(count)
             return [deals[:count]]
 
-        assert Precision(target, measure).play(samples_from, len(deals)) <= target
+        played, reached = Precision(target, measure).play(samples_from, len(deals))
+        assert reached <= target
+        assert played == asked[-1]
         intervals.append(MEASURES[measure](deals[: asked[-1]]))
         sizes.add(asked[-1])
     assert len(sizes) > 1
