@@ -46,7 +46,8 @@ def members(cls, example=None):
     names = {name for base in cls.__mro__ if is_ours(base) for name in vars(base)}
     names |= set(getattr(example, "__dict__", ()))
     if dataclasses.is_dataclass(cls):
-        names = {field.name for field in dataclasses.fields(cls)}
+        names = {name for name in names if not name.startswith("_")}
+        names |= {field.name for field in dataclasses.fields(cls)}
     pins = {}
     for name in sorted(names):
         member = getattr(cls, name, None)
@@ -89,7 +90,12 @@ def names():
     for cls in (rummy_env.RummyEnv, rummy_env.RummyVectorEnv, agents.RummyVecEnv):
         key = f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
         pins[key] |= {"setup": "attribute"} if hasattr(cls("gin"), "setup") else {}
+    network = agents.load("ppo", "gin")
     return pins | {
+        "a network": {
+            name: signature(getattr(network, name)) for name in ("opinion", "action_probabilities")
+        },
+        "an opinion": members(type(network.opinion(batch.views()))),
         "what raw_env returns": _class(type(aec), aec),
         "what load returns": {"name": agents.load("greedy", "gin").name},
         "an item of Setup.actions": _class(type(game.setup.actions[0])),
