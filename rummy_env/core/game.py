@@ -5,10 +5,12 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rummy_env.core.decks import stacked
 from rummy_env.core.events import Event, events_in
 from rummy_env.core.memory import history_length
-from rummy_env.core.observations import observations_of
+from rummy_env.core.observations import laid_out
 from rummy_env.core.past import (
     Past,
     Recollection,
@@ -22,8 +24,10 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, remembering
+from rummy_env.engine import drivers
 from rummy_env.engine.checks import MOST_POINTS
 from rummy_env.engine.records import STILL_PLAYING, Scoring
+from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
@@ -328,8 +332,12 @@ def story_of(game: Game) -> Story:
 def observed(game: Game, seat: int) -> tuple[Array, Array]:
     """A seat's observation and mask. It takes fewer Python calls than a View's."""
     views = (game._mover if seat == game._mover.seat else game.view(seat))._views
-    setup = views.setup
-    return observations_of(setup, views._records, setup.observation)[0], views._masks.flatten()
+    layout = views.setup._layouts[views.setup.observation]
+    if layout.rows is not None or not layout.size:
+        return laid_out(views._records, layout)[0], views._masks.flatten()
+    out = np.empty((1, layout.size), np.float32)
+    drivers.encode(views._records, layout.offsets, layout.with_features, None, NO_STAGING, out)
+    return out[0], views._masks.flatten()
 
 
 def lock_of(game: Game) -> Lock:

@@ -101,7 +101,12 @@ class States:
         return taken
 
     def copy(self) -> "States":
-        return self.take(self.all_rows)
+        if self.logs:
+            return self.take(self.all_rows)
+        records = np.frombuffer(bytearray(self.records.tobytes()), self.records.dtype)
+        copy = States(self.setup, records, self.episodes)
+        copy.decks = self.decks
+        return copy
 
     def put(self, rows: Array, others: "States") -> None:
         as_bytes(self.records)[rows] = as_bytes(others.records)
@@ -129,7 +134,9 @@ class States:
             drivers.deal(self.records, rows)
         else:
             watching.deal(self.records, rows, self.script.decks, self._logs_to_write())
-        if len(rows):
+        if len(rows) == len(self.records):
+            self.episodes = new_episodes(len(rows))
+        elif len(rows):
             self._number(rows, new_episodes(len(rows)))
 
     def advance(self, rows: Array, actions: Array) -> Outcome:
