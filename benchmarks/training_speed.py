@@ -21,7 +21,7 @@ from typing import Any
 
 import agents
 
-STEPS, SEEDS, HANDS = 1_000_000, range(3), 20_000
+STEPS, SEEDS, HANDS = 1_000_000, range(6), 20_000
 HERE = Path(__file__).parents[1]
 TRAIN = "import agents, json, sys; agents.train(**json.loads(sys.argv[1]))"
 

@@ -104,7 +104,8 @@ class Learner(MaskablePPO):
         self._snapshots_due = 0
 
         usual_batches = max(1, crew.size * config.batch_size // Config.batch_size)
-        stride = min(crew.size, usual_batches, _LONGEST_STRIDE)
+        is_soap = parts.optimizer is Soap
+        self._stride = min(crew.size, usual_batches, _LONGEST_STRIDE) if is_soap else 1
         super().__init__(
             NetworkPolicy,
             self.table,
@@ -113,7 +114,7 @@ class Learner(MaskablePPO):
                 "network": network,
                 "critic": self.critic and self.critic.module,
                 "optimizer_class": parts.optimizer,
-                "optimizer_kwargs": {"stride": stride} if parts.optimizer is Soap else {},
+                "optimizer_kwargs": {"stride": self._stride} if is_soap else {},
             },
             seed=seed,
             device=device,
@@ -273,7 +274,10 @@ class Learner(MaskablePPO):
         # By the settings and not the lesson, since every worker must make as many steps.
         share = config.train_share * config.rollout_size / self._crew.size
         count = max(1, round(share / config.batch_size))
-        kind_entropy = config.kind_entropy / math.sqrt(1 + self.steps / _KIND_STEPS)
+        # A longer stride is sooner certain of a habit, so it needs more to keep it in doubt.
+        kind_entropy = config.kind_entropy / math.sqrt(
+            (1 + self.steps / _KIND_STEPS) / self._stride
+        )
         for columns in lesson.minibatches(count, self.n_epochs):
             decisions: dict[str, Any] = tensors(columns, self.device)
             for name in decisions.keys() & _WIDENED:
