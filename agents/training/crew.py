@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -201,7 +201,10 @@ class Crew:
                 dist.broadcast(flat, 0, self._sums)
             _scatter(flat, parameters)
 
-    def average_gradients(self, parameters: Sequence[Tensor]) -> None:
+    def average_gradients(
+        self, parameters: Sequence[Tensor], meanwhile: Callable[[], None]
+    ) -> None:
+        """`meanwhile` is called if there are others to wait for."""
         if self.size > 1:
             for parameter in parameters:
                 if parameter.grad is None:  # Another worker may have used it.
@@ -209,7 +212,10 @@ class Crew:
             gradients: list[Any] = [parameter.grad for parameter in parameters]
             flat = torch.cat([gradient.flatten() for gradient in gradients])
             with self._watched():
-                dist.all_reduce(flat, group=self._sums)
+                summing = dist.all_reduce(flat, group=self._sums, async_op=True)
+            meanwhile()
+            with self._watched():
+                summing.wait()
             _scatter(flat.div_(self.size), gradients)
 
 

@@ -101,7 +101,12 @@ class Learner(MaskablePPO):
         folding = spec_of(setup).folding_kinds if is_beginner else ()
         self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
         self._upcoming: Callable[[], _Played] | None = None
+        self._steps_played: list[dict[str, Any]] = []
+        """Of the upcoming rollout."""
         self._snapshots_due = 0
+        # By the settings and not the lesson, since every worker must make as many steps.
+        share = config.train_share * config.rollout_size / crew.size
+        self._batches_a_pass = max(1, round(share / config.batch_size))
 
         usual_batches = max(1, crew.size * config.batch_size // Config.batch_size)
         is_soap = parts.optimizer is Soap
@@ -208,8 +213,15 @@ class Learner(MaskablePPO):
             snapshots.take_turns(self.steps // self._config.rollout_size)
 
     def _play(self) -> _Played:
-        config, table, games, steps = self._config, self.table, self.table.games, []
-        for _ in range(config.n_steps):
+        config = self._config
+        self._play_steps(config.n_steps)
+        (rng,), steps, self._steps_played = self._rng.spawn(1), self._steps_played, []
+        lesson = self._experience.harvest(self.gamma, self.gae_lambda, config.train_share, rng)
+        return _Played(lesson, steps, self._counts.take_shares())
+
+    def _play_steps(self, most: int) -> None:
+        table, games, steps = self.table, self.table.games, self._steps_played
+        for _ in range(min(most, self._config.n_steps - len(steps))):
             given = table.given
             if self._withheld:  # No move that gives a hand up is ever the only one.
                 given = given | {"mask": given["mask"].copy()}
@@ -224,9 +236,11 @@ class Learner(MaskablePPO):
             for ended, paid in games.hand_ends:
                 self._experience.end_hands(ended, table.reward_scale * paid)
             steps.append({"actions": actions, "rewards": rewards, "dones": dones, "infos": infos})
-        (rng,) = self._rng.spawn(1)
-        lesson = self._experience.harvest(self.gamma, self.gae_lambda, config.train_share, rng)
-        return _Played(lesson, steps, self._counts.take_shares())
+
+    def _play_while_waiting(self) -> None:
+        """A worker with one thread would stand idle until the slowest has its gradients."""
+        if self._config.threads == 1:
+            self._play_steps(math.ceil(self.n_steps / (self._batches_a_pass * self.n_epochs)))
 
     def _add_what_was_asked_for(self, decisions: Columns, logits: Array) -> None:
         config, games = self._config, self.table.games
@@ -256,7 +270,7 @@ class Learner(MaskablePPO):
             loss = torch.stack(list(terms.values())).sum()
             self.policy.optimizer.zero_grad()
             loss.backward()
-            self._crew.average_gradients(parameters)
+            self._crew.average_gradients(parameters, meanwhile=self._play_while_waiting)
             norm = get_total_norm([each.grad for each in parameters if each.grad is not None])
             if not (loss + norm).isfinite():
                 self._refuse_the_step(batch, terms)
@@ -271,14 +285,11 @@ class Learner(MaskablePPO):
 
     def _minibatches(self) -> Iterator[Minibatch]:
         config, lesson, network = self._config, self.rollout_buffer, self.policy.network
-        # By the settings and not the lesson, since every worker must make as many steps.
-        share = config.train_share * config.rollout_size / self._crew.size
-        count = max(1, round(share / config.batch_size))
         # A longer stride is sooner certain of a habit, so it needs more to keep it in doubt.
         kind_entropy = config.kind_entropy / math.sqrt(
             (1 + self.steps / _KIND_STEPS) / self._stride
         )
-        for columns in lesson.minibatches(count, self.n_epochs):
+        for columns in lesson.minibatches(self._batches_a_pass, self.n_epochs):
             decisions: dict[str, Any] = tensors(columns, self.device)
             for name in decisions.keys() & _WIDENED:
                 decisions[name] = decisions[name].to(_WIDENED[name])

@@ -53,6 +53,7 @@ def test_each_plays_its_own_games_and_all_keep_the_same_weights(tmp_path, tiny, 
     assert last(folder).progress["steps"] == 768
     assert "workers" not in (folder / "config.toml").read_text()
     assert (sys.excepthook, dict(os.environ)) == (hook, environment)
+    settings["threads"] = 2  # It then plays on a thread of its own, and not between gradients.
     assert same_weights(folder, agents.train(out=tmp_path / "again", workers=2, **settings))
 
 
@@ -65,6 +66,18 @@ def test_the_step_is_along_the_mean_of_their_gradients(tmp_path, tiny):
     settings = {"optimizer": "sgd", "learning_rate": 0.1, "max_grad_norm": 100, "batch_size": 10**6}
     folder = agents.train(out=tmp_path, workers=2, loss=pull, steps=1, **tiny | settings)
     assert last(folder).arrays["value.bias"] == pytest.approx(-0.1 * 3)
+
+
+def test_a_stride_of_two_raises_the_entropy_over_kinds_by_its_root(tmp_path, tiny):
+    weights = []
+
+    def noting(batch):
+        weights.append(batch.kind_coef / batch.ent_coef)
+        return agents.ppo_loss(batch)
+
+    settings = tiny | {"batch_size": 1024, "kind_entropy": 10, "loss": noting, "steps": 1}
+    agents.train(out=tmp_path, workers=2, **settings)
+    assert weights == pytest.approx([10 * 2**0.5])
 
 
 def test_torchrun_starts_them_as_on_two_machines(tmp_path, tiny, notes):
