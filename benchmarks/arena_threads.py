@@ -3,13 +3,14 @@
 python benchmarks/arena_threads.py
 """
 
+import os
 import statistics
 import time
 
 import agents
-from rummy_env.threads import cores
 
 ROUNDS = 5
+CORES = os.cpu_count()
 CASES = [
     ("gin", ["greedy", "greedy"], 200_000),
     ("gin", ["expert", "greedy"], 60_000),
@@ -19,14 +20,14 @@ CASES = [
 
 
 def main() -> None:
-    print(f"| game | agents | hands a second, 1 core | {cores()} cores | speed-up |")
+    print(f"| game | agents | hands a second, 1 core | {CORES} cores | speed-up |")
     print("|---|---|---|---|---|")
     for game, names, hands in CASES:
         agents.evaluate(game, names, hands=4)
         seconds: list[list[float]] = [[], []]
         results = []
         for _ in range(ROUNDS):
-            for times, workers in zip(seconds, (1, cores()), strict=True):
+            for times, workers in zip(seconds, (1, CORES), strict=True):
                 started = time.perf_counter()
                 results.append(agents.evaluate(game, names, hands=hands, workers=workers))
                 times.append(time.perf_counter() - started)

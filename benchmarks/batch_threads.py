@@ -3,13 +3,14 @@
 python benchmarks/batch_threads.py
 """
 
+import os
 import statistics
 import time
 
 import rummy_env
-from rummy_env.threads import cores
 
 ROUNDS, SECONDS = 9, 0.3
+CORES = os.cpu_count()
 
 
 def seconds_a_step(batch: rummy_env.Batch) -> float:
@@ -27,14 +28,12 @@ def main() -> None:
         for size in (1024, 3072):
             one, every = (
                 rummy_env.Batch("gin", size, seed=0, observation=observation, threads=threads)
-                for threads in (1, cores())
+                for threads in (1, CORES)
             )
             for batch in (one, every):
                 batch.reset()
             gains = [seconds_a_step(one) / seconds_a_step(every) for _ in range(ROUNDS)]
-            print(
-                f"{size} games, {observation}: {statistics.median(gains):.2f}x on {cores()} cores"
-            )
+            print(f"{size} games, {observation}: {statistics.median(gains):.2f}x on {CORES} cores")
 
 
 if __name__ == "__main__":

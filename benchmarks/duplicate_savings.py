@@ -12,12 +12,13 @@ import numpy as np
 
 import agents
 from rummy_env import GAMES
-from rummy_env.jit import Array
 
 HANDS, MATCHES = 20_000, 4000
 
 
-def saving(by_side: Array) -> float:
+def saving(outcomes: dict[str, np.ndarray], measure: str) -> float:
+    sides, is_expert = outcomes["side"], outcomes["agent"] == "expert"
+    by_side = np.array([outcomes[measure][is_expert & (sides == s)] for s in np.unique(sides)])
     return float(by_side.var(axis=1, ddof=1).sum() / by_side.sum(axis=0).var(ddof=1))
 
 
@@ -27,8 +28,7 @@ def main() -> None:
     for game in sys.argv[1:] or GAMES:
         for hands, matches in [(HANDS, None), (None, MATCHES)][: 2 if game == "gin" else 1]:
             done = agents.tournament(game, ["expert", "greedy"], hands=hands, matches=matches)
-            meeting = done._meetings[0, 1]
-            figures = [saving(np.squeeze(s)) for s in (meeting.each_points, meeting.each_win)]
+            figures = [saving(done.outcomes(), measure) for measure in ("points", "win")]
             print(f"| {game} | {done.setup.episode} | {figures[0]:.2f} | {figures[1]:.2f} |")
 
 

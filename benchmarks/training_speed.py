@@ -21,7 +21,7 @@ from typing import Any
 
 import agents
 
-STEPS, SEEDS, HANDS = 1_000_000, range(6), 20_000
+STEPS, HANDS = 1_000_000, 20_000
 HERE = Path(__file__).parents[1]
 TRAIN = "import agents, json, sys; agents.train(**json.loads(sys.argv[1]))"
 
@@ -39,8 +39,8 @@ def trained(code: Path, scratch: str, steps: int = STEPS, **settings: Any) -> Tr
     return end["steps"] / end["seconds"], folder
 
 
-def compare(game: str, kinds: dict[str, Callable[[int], Trial]]) -> None:
-    trials = [[kind(seed) for kind in kinds.values()] for seed in SEEDS]
+def compare(game: str, kinds: dict[str, Callable[[int], Trial]], seeds: int) -> None:
+    trials = [[kind(seed) for kind in kinds.values()] for seed in range(seeds)]
     for name, found in zip(kinds, zip(*trials, strict=True), strict=True):
         results = [agents.evaluate(game, [run, "greedy"], hands=HANDS)[0] for _, run in found]
         speeds = ", ".join(f"{speed:,.0f}" for speed, _ in found)
@@ -58,7 +58,7 @@ def against_release(release: Path, game: str, scratch: str) -> None:
         "the release": lambda seed: trained(release, scratch, game=game, seed=seed),
         "this code": lambda seed: trained(HERE, scratch, game=game, seed=seed),
     }
-    compare(game, kinds)
+    compare(game, kinds, seeds=3)
 
 
 def on_two_workers(scratch: str) -> None:
@@ -72,7 +72,7 @@ def on_two_workers(scratch: str) -> None:
         return trained(HERE, scratch, threads=1, workers=2, seed=seed)
 
     trained(HERE, scratch, steps=1)
-    compare("gin", {"two separate runs": separate, "two workers": together})
+    compare("gin", {"two separate runs": separate, "two workers": together}, seeds=6)
 
 
 def main() -> None:
