@@ -47,12 +47,13 @@ def assert_two_shared_the_work(notes):
 def test_each_plays_its_own_games_and_all_keep_the_same_weights(tmp_path, tiny, notes):
     settings = {"loss": NOTING, "steps": 768, "evaluations": 1, "opponent": "self", **tiny}
     settings["batch_size"] = 32
-    hook, interface = sys.excepthook, os.getenv("GLOO_SOCKET_IFNAME")
+    torch.optim.SGD([torch.zeros(1)])  # A process's first optimiser sets a variable of torch's.
+    hook, environment = sys.excepthook, dict(os.environ)
     folder = agents.train(out=tmp_path / "run", workers=2, **settings)
     assert_two_shared_the_work(notes)
     assert last(folder).progress["steps"] == 768
     assert "workers" not in (folder / "config.toml").read_text()
-    assert (sys.excepthook, os.getenv("GLOO_SOCKET_IFNAME")) == (hook, interface)
+    assert (sys.excepthook, dict(os.environ)) == (hook, environment)
     settings["threads"] = 2  # It then plays on a thread of its own, and not between gradients.
     assert same_weights(folder, agents.train(out=tmp_path / "again", workers=2, **settings))
 
