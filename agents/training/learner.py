@@ -215,7 +215,8 @@ class Learner(MaskablePPO):
     def _play(self) -> _Played:
         config = self._config
         self._play_steps(config.n_steps)
-        (rng,), steps, self._steps_played = self._rng.spawn(1), self._steps_played, []
+        steps, self._steps_played = self._steps_played, []
+        (rng,) = self._rng.spawn(1)
         lesson = self._experience.harvest(self.gamma, self.gae_lambda, config.train_share, rng)
         return _Played(lesson, steps, self._counts.take_shares())
 
