@@ -22,6 +22,7 @@ from agents.training.loss import IMPOSSIBLE
 from agents.training.settings import Config
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.errors import as_path, printable
@@ -67,10 +68,11 @@ def _setup_of(path: Path, senses: Senses) -> Setup:
             raise InvalidInput(f"it is of {written}, and the run of {own}")
         if senses.history or senses.features is not None:
             raise InvalidInput("it has no history and no features of your own; clone an agent")
-        if written.observation not in (own.observation, "features"):
+        convertible = ["features"] * (own.observation != ANY_TABLE)
+        if written.observation not in (own.observation, *convertible):
             raise InvalidInput(
                 f"it has the observation {written.observation}, and the network reads "
-                f"{own.observation}; write it with that, or with features"
+                f"{own.observation}; write it with {', or with '.join(['that', *convertible])}"
             )
         if not pq.read_metadata(path).num_rows:
             raise InvalidInput("it has no rows")

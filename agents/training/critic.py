@@ -16,9 +16,9 @@ from rummy_env.jit import Array
 class Critic:
     """`module` learns, and a frozen twin values the decisions as they are played."""
 
-    def __init__(self, parts: Parts, senses: Senses, device: torch.device) -> None:
+    def __init__(self, parts: Parts, senses: Senses, device: torch.device, players: int) -> None:
         self._device, trial = device, senses(senses.trial_views())
-        trial["hidden"] = np.zeros((len(trial["mask"]), parts.setup.players - 1, CARD_COUNT))
+        trial["hidden"] = np.zeros((len(trial["mask"]), players - 1, CARD_COUNT))
         self.module, self._twin = (parts.new_critic().to(device).eval() for _ in range(2))
         for module in (self.module, self._twin):
             with blamed(f"{type(module).__name__}.forward"):

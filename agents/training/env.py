@@ -1,5 +1,6 @@
 """A learner's games as a VecEnv, which gives what its network reads."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,54 +8,104 @@ from gymnasium import spaces
 
 from agents.players.network.senses import Columns, Senses
 from agents.players.network.value_unit import WIN_SCALE
-from agents.training.games import Games, pays_chances
+from agents.training.games import Games, HandEnds, pays_chances
 from agents.training.vec_env import NativeVecEnv, StepResult
+from rummy_env import Setup
 from rummy_env.core.view import check_actions
 from rummy_env.envs.solo import observation_spaces
 from rummy_env.jit import Array
 
 
-class Table(NativeVecEnv):
-    """A game is `done` when a hand ends, in a match too, since the next hand's cards are luck."""
+def reward_scale(setup: Setup, points_scale: float) -> float:
+    """What the learner gets for each unit of the games' rewards."""
+    if setup.reward == "points":
+        return 1 / points_scale
+    return WIN_SCALE if pays_chances(setup) else 1.0
+
+
+class Tables(NativeVecEnv):
+    """The games of each of a run's tables, one after another. What goes by seat has a column for
+    each seat of the largest.
+
+    A game is `done` when a hand ends, in a match too, since the next hand's cards are luck.
+    """
 
     given: Columns
     """The network's arguments for the decisions that are due."""
 
-    def __init__(self, games: Games, senses: Senses, points_scale: float, history: int = 0) -> None:
+    def __init__(
+        self, each: Sequence[Games], senses: Senses, points_scale: float, history: int = 0
+    ) -> None:
         """`history` is for readers of the views other than the network."""
-        self.games, self.setup, self._senses = games, games.setup, senses
-        self.reward_scale = 1.0
-        """What the learner gets for each unit of the games' rewards."""
-        if self.setup.reward == "points":
-            self.reward_scale = 1 / points_scale
-        elif pays_chances(self.setup):
-            self.reward_scale = WIN_SCALE
+        self.each, self.setup, self._senses = each, each[0].setup, senses
+        self.reward_scales = [reward_scale(games.setup, points_scale) for games in each]
+        self.most_players = max(games.setup.players for games in each)
+        self._starts = np.cumsum([0, *(len(games.states.records) for games in each)])
         self._history = max(history, senses.history)
+        self.hand_ends: list[HandEnds] = []
+        """What the last step paid the learner."""
         parts = observation_spaces(senses.setup, senses.history)
         if senses.features is not None:
             parts["observation"] = spaces.Box(-np.inf, np.inf, (senses.size,), np.float32)
         observations = spaces.Dict(parts) if senses.history else parts["observation"]
-        count, actions = len(games.states.records), len(self.setup.actions)
-        super().__init__(count, observations, spaces.Discrete(actions))
+        actions = spaces.Discrete(len(self.setup.actions))
+        super().__init__(int(self._starts[-1]), observations, actions)
+
+    @property
+    def movers(self) -> Array:
+        return np.concatenate([games.views.seat for games in self.each])
+
+    def other_hands(self) -> Array:
+        hands = [games.states.other_hands() for games in self.each]
+        return np.concatenate([_widened(some, self.most_players - 1) for some in hands])
+
+    def standings(self) -> dict[str, Array]:
+        main, *others = self.each
+        arrays = main.standings.state(is_main=True)
+        for games in others:
+            arrays |= games.standings.state(is_main=False) if pays_chances(games.setup) else {}
+        return arrays
+
+    def restore_standings(self, arrays: Mapping[str, Array]) -> None:
+        for games in self.each:
+            games.standings.restore(arrays)
 
     def reset(self) -> Any:
-        self.games.start(self._history)
+        for games in self.each:
+            games.start(self._history)
         return self._observe()
 
     def action_masks(self) -> Array:
         return self.given["mask"]
 
     def step_wait(self) -> StepResult:
-        games, movers = self.games, self.games.views.seat
-        check_actions(games.views, self._actions, games.states.all_rows)
-        games.play(self._actions)
+        movers, self.hand_ends = self.movers, list(self._play())
         rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
-        for ended, paid in reversed(games.hand_ends):
+        for ended, paid in reversed(self.hand_ends):
             rewards[ended], dones[ended] = paid[np.arange(len(ended)), movers[ended]], True
-        return self._observe(), self.reward_scale * rewards, dones, [{}] * self.num_envs
+        return self._observe(), rewards, dones, [{}] * self.num_envs
+
+    def _play(self) -> Iterator[HandEnds]:
+        for games, start, scale in zip(self.each, self._starts, self.reward_scales, strict=False):
+            rows = start + games.states.all_rows
+            check_actions(games.views, self._actions[rows], rows)
+            games.play(self._actions[rows])
+            for ended, paid in games.hand_ends:
+                yield HandEnds(start + ended, _widened(scale * paid, self.most_players))
 
     def _observe(self) -> Any:
-        self.given = given = self._senses(self.games.views)
+        given, *others = each = [self._senses(games.views) for games in self.each]
+        if others:
+            given = {name: np.concatenate([some[name] for some in each]) for name in given}
+        self.given = given
         if self._senses.history:
             return {name: given[name] for name in ("observation", "history")}
         return given["observation"]
+
+
+def _widened(by_seat: Array, seats: int) -> Array:
+    if by_seat.shape[1] == seats:
+        return by_seat
+    wide = np.zeros((len(by_seat), seats, *by_seat.shape[2:]), by_seat.dtype)
+    wide[:, : by_seat.shape[1]] = by_seat
+    return wide

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.players.network.win_chances import shares_won
 from agents.training.win_chances import Standings
 from rummy_env import Agent, Setup, Views
 from rummy_env.core.agent import checked_actions
@@ -93,9 +94,8 @@ class Games:
 
     def _gain_in_chances(self, rows: Array, is_over: Array) -> Array:
         match, players = self.states.match, self.setup.players
-        totals, winners = match["totals"][rows, :players], match["winners"][rows, :players]
-        winners = np.where(winners.any(axis=1, keepdims=True), winners, 1)
-        shares = winners / winners.sum(axis=1, keepdims=True)
+        totals = match["totals"][rows, :players]
+        shares = shares_won(match["winners"][rows, :players])
         self.standings.note(rows, totals, is_over, shares)
         after = np.where(is_over[:, None], shares, self.standings.chances(totals))
         gain, self._chances[rows] = after - self._chances[rows], after

@@ -23,7 +23,7 @@ from agents.players.network.modules import Weights, check_finite, output_of, ten
 from agents.players.network.senses import Columns, Senses, finite_numbers
 from agents.training.crew import Crew
 from agents.training.critic import Critic
-from agents.training.env import Table
+from agents.training.env import Tables
 from agents.training.games import Games
 from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
 from agents.training.move_counts import MoveCounts
@@ -33,6 +33,7 @@ from agents.training.parts import Parts
 from agents.training.policy import NetworkPolicy
 from agents.training.rollouts import Experience, Lesson, sample
 from agents.training.settings import Config
+from agents.training.tables import games_at_each
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import spec_of
@@ -91,11 +92,13 @@ class Learner(MaskablePPO):
         self.senses = senses = Senses(parts.setup, network)
         self._check_memory(count)
         self._actor = parts.new_actor(device)
-        self.critic = None if config.critic is None else Critic(parts, senses, device)
         self.opposition = Opposition(config, lambda: Snapshots(parts.new_actor(device), senses))
-        games = Games(setup, count, self.opposition.opponents, seed)
-        self.table = Table(games, senses, config.points_scale, history_wanted(parts.shaping))
-        self._experience = Experience(count, setup.players, config.n_steps)
+        sized = enumerate(zip(config.setups, games_at_each(config.tables, count), strict=True))
+        games = [Games(*table, self.opposition.opponents, seed + place) for place, table in sized]
+        self.tables = Tables(games, senses, config.points_scale, history_wanted(parts.shaping))
+        players = self.tables.most_players
+        self.critic = None if config.critic is None else Critic(parts, senses, device, players)
+        self._experience = Experience(count, players, config.n_steps)
         self._counts = MoveCounts(setup)
         is_beginner = config.init is None and config.clone is None
         folding = spec_of(setup).folding_kinds if is_beginner else ()
@@ -113,7 +116,7 @@ class Learner(MaskablePPO):
         self._stride = min(crew.size, usual_batches, _LONGEST_STRIDE) if is_soap else 1
         super().__init__(
             NetworkPolicy,
-            self.table,
+            self.tables,
             learning_rate=lambda remaining: config.learning_rate * remaining,
             policy_kwargs={
                 "network": network,
@@ -137,7 +140,7 @@ class Learner(MaskablePPO):
         config, given = self._config, self.senses(self.senses.trial_views())
         row = sum(column[0].nbytes for column in given.values())
         row += np.float32().itemsize * given["mask"].shape[1] * (config.loss is not None)
-        rows = _ROLLOUTS_HELD * games * (config.n_steps + config.setup.players)
+        rows = _ROLLOUTS_HELD * games * (config.n_steps + max(s.players for s in config.setups))
         check_memory(f"n_envs={config.n_envs} with n_steps={config.n_steps}", rows * row)
 
     def _setup_model(self) -> None:
@@ -163,7 +166,7 @@ class Learner(MaskablePPO):
         """One round of `learn`, where `share_done` of the budget sets the schedules. Returns
         whether the callback would go on. No thread is left at work."""
         self._current_progress_remaining = 1 - share_done
-        goes_on = self.collect_rollouts(self.table, callback)
+        goes_on = self.collect_rollouts(self.tables, callback)
         self.train()
         assert self._upcoming is not None
         self._upcoming()
@@ -221,9 +224,9 @@ class Learner(MaskablePPO):
         return _Played(lesson, steps, self._counts.take_shares())
 
     def _play_steps(self, most: int) -> None:
-        table, games, steps = self.table, self.table.games, self._steps_played
+        tables, steps = self.tables, self._steps_played
         for _ in range(min(most, self._config.n_steps - len(steps))):
-            given = table.given
+            given = tables.given
             if self._withheld:  # No move that gives a hand up is ever the only one.
                 given = given | {"mask": given["mask"].copy()}
                 given["mask"][:, self._withheld] = False
@@ -231,11 +234,11 @@ class Learner(MaskablePPO):
             actions, log_probs = sample(logits, self._rng)
             decisions = given | {"action": actions, "old_log_prob": log_probs, "old_value": values}
             self._add_what_was_asked_for(decisions, logits)
-            self._experience.add(games.views.seat, decisions)
+            self._experience.add(tables.movers, decisions)
             self._counts.add(given["mask"], actions)
-            _, rewards, dones, infos = table.step(actions)
-            for ended, paid in games.hand_ends:
-                self._experience.end_hands(ended, table.reward_scale * paid)
+            _, rewards, dones, infos = tables.step(actions)
+            for ended, paid in tables.hand_ends:
+                self._experience.end_hands(ended, paid)
             steps.append({"actions": actions, "rewards": rewards, "dones": dones, "infos": infos})
 
     def _play_while_waiting(self) -> None:
@@ -244,19 +247,21 @@ class Learner(MaskablePPO):
             self._play_steps(math.ceil(self.n_steps / (self._batches_a_pass * self.n_epochs)))
 
     def _add_what_was_asked_for(self, decisions: Columns, logits: Array) -> None:
-        config, games = self._config, self.table.games
+        config, tables = self._config, self.tables
         if config.loss is not None or self.critic is not None:
-            decisions["hidden"] = games.states.other_hands()
+            decisions["hidden"] = tables.other_hands()
         if config.loss is not None:
             log_policy = torch.from_numpy(logits).log_softmax(1).clamp_(min=IMPOSSIBLE)
             decisions["old_log_policy"] = log_policy.numpy()
         if self.critic is not None:
             decisions["old_value"] = self.critic.frozen_values(decisions)
         if (potential := self._parts.shaping) is not None:
-            views = with_history(games.views, history_wanted(potential))
-            name = f"the shaping {short(str(config.shaping))}"
-            worth = finite_numbers(name, potential(views), len(views))
-            decisions["potential"] = np.float32(self.table.reward_scale) * worth
+            name, worths = f"the shaping {short(str(config.shaping))}", []
+            for games, scale in zip(tables.each, tables.reward_scales, strict=True):
+                views = with_history(games.views, history_wanted(potential))
+                worth = finite_numbers(name, potential(views), len(views))
+                worths.append(np.float32(scale) * worth)
+            decisions["potential"] = np.concatenate(worths)
 
     def train(self) -> None:
         """Learn from the rollout in `rollout_buffer`."""
@@ -324,9 +329,9 @@ class Learner(MaskablePPO):
     def checkpoint(self, more: Mapping[str, Array] = {}, **progress: Any) -> Checkpoint:
         """The weights, and what their values are measured against."""
         config, arrays = self._config, weights_of(self.policy.network)
-        arrays |= self.table.games.standings.state() | dict(more)
-        setup = config.judged_by(config.episode)
-        return Checkpoint(setup, config.architecture, arrays, {"steps": self.steps, **progress})
+        arrays |= self.tables.standings() | dict(more)
+        setup, progress = config.judged_by(config.episode), {"steps": self.steps, **progress}
+        return Checkpoint(setup, config.architecture, arrays, progress, tables=config.seatings)
 
     def save(self, path: Any, *_: Any, **__: Any) -> None:
         """For callbacks that save the model: a checkpoint, where they would get a zip."""
@@ -346,4 +351,4 @@ def compile_learner(setup: Setup) -> None:
     config = Config.of({"game": setup.game} | tiny)
     learner = Learner(config, Parts(config), Logger(None, []), Crew())
     learner.update(0, learner.begin())
-    learner.table.games.states.other_hands()
+    learner.tables.other_hands()

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.layouts import WITH_ROWS
 from rummy_env.errors import of_kind, whole_number
 
 _RELU_GAIN = 2**0.5
@@ -75,14 +76,15 @@ class FlatNetwork(_Planned):
 
 
 class CardNetwork(_Planned):
-    """Our own network, as a torch module to build on. It reads the `cards` observation.
+    """Our own network, as a torch module to build on. It reads the observation `cards`, or
+    `any_table` in a subclass that sets `observation` so.
 
     Every card passes through the same two layers. Their mean, their maximum, the up-card's vector
     and the whole hand's numbers feed a trunk. An action's logit is a score for its kind, from the
     trunk, plus a score for each card that it uses.
 
     Args:
-        setup: The game, with `observation="cards"`. The score is read only if its episode is
+        setup: The game, with one of those observations. The score is read only if its episode is
             a match.
         card_width: The size of a card's vector.
         trunk_width: The size of the whole hand's vector.
@@ -106,14 +108,14 @@ class CardNetwork(_Planned):
     def __init__(
         self, setup: Setup, card_width: int = 64, trunk_width: int = 128, more_numbers: int = 0
     ) -> None:
-        if of_kind("setup", setup, Setup, "a Setup").observation != self.observation:
+        if of_kind("setup", setup, Setup, "a Setup").observation not in WITH_ROWS:
             raise InvalidInput(
-                f"a CardNetwork reads the observation cards, not {setup.observation}"
+                f"a CardNetwork reads the observation cards or any_table, not {setup.observation}"
             )
         card_width = whole_number("card_width", card_width, 2, 4096)
         trunk_width = whole_number("trunk_width", trunk_width, 1, 8192)
         sees_match = setup.episode == "match"
-        shape = Architecture("cards", "cards", sees_match, card_width, trunk_width)
+        shape = Architecture("cards", setup.observation, sees_match, card_width, trunk_width)
         super().__init__(setup, shape, whole_number("more_numbers", more_numbers, 0, 10**5))
         self._all_numbers = setup.observation_size - setup.layout["cards"].stop + more_numbers
         self._keep("_terms", self._blueprint.actions.terms)

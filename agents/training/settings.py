@@ -2,7 +2,7 @@
 
 import dataclasses
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
@@ -15,11 +15,12 @@ from msgspec import Meta
 from agents.files import check_format, read_text, reading, versions
 from agents.players.labels import label_of, short
 from agents.players.network.checkpoint import CONFIG as CONFIG
-from agents.players.network.checkpoint import POLICIES, OwnArchitecture
+from agents.players.network.checkpoint import POLICIES, OwnArchitecture, Seating
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name
 from agents.training.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
+from agents.training.tables import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.registry import DEFAULT_GAME
 from rummy_env.core.setup import check_observes
@@ -45,9 +46,9 @@ class Config:
     preset: Annotated[str, _about("a named set of the game's rules")] | None = None
     episode: Annotated[str, _about("what one episode is: hand or match")] = "hand"
     reward: Annotated[str, _about("what the learner is paid for: points or win")] = "points"
-    observation: Annotated[str, _about("what the network reads: features, planes or cards")] = (
-        "features"
-    )
+    observation: Annotated[
+        str, _about("what the network reads: features, planes, cards or any_table")
+    ] = "features"
     opponent: Annotated[str, _about("the agent in the other seats, or self for self-play")] = (
         "greedy"
     )
@@ -128,6 +129,8 @@ class Config:
     ] = 1000
     mix: Mapping[str, float] | None = None
     """In self-play, each opponent's share of the episodes."""
+    tables: Sequence[Mapping[str, Any]] = ()
+    """Other table sizes and kinds of episode, each with its share of the games."""
     policy_kwargs: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     """For the class of the user's own network."""
     rules: Mapping[str, Any] = dataclasses.field(default_factory=dict)
@@ -141,6 +144,7 @@ class Config:
         kwargs = checked_kwargs(settings.pop("policy_kwargs", {}))
         rules, mix = _table("rules", settings.pop("rules", {})), settings.pop("mix", None)
         pins = _table("agent_versions", settings.pop("agent_versions", {}))
+        tables = settings.pop("tables", ())
         if "players" in settings:
             rules["players"] = settings.pop("players")
         settings = {name: checked_setting(name, value) for name, value in settings.items()}
@@ -156,7 +160,8 @@ class Config:
             raise InvalidInput(
                 "the policy cards reads features; with planes, choose the policy mlp"
             )
-        if config.n_steps <= setup.players:
+        tables = checked_tables(tables, setup)
+        if config.n_steps <= max([setup.players, *(table["players"] for table in tables)]):
             raise InvalidInput("n_steps must exceed the players, so that a seat moves again")
         opponent = SELF if config.opponent.strip().lower() == SELF else config.opponent
         if opponent == SELF:
@@ -174,6 +179,7 @@ class Config:
             else config.optimizer.strip().lower(),
             opponent=opponent,
             mix=mix,
+            tables=tables,
             agent_versions=_checked_versions(setup.game, pins),
             minutes=config.minutes or (None if config.steps else DEFAULT_MINUTES),
         )
@@ -182,6 +188,17 @@ class Config:
     def setup(self) -> Setup:
         options = {name: getattr(self, name) for name in OPTIONS}
         return Setup(self.game, **options, **check_rule_names(self.rules))
+
+    @property
+    def setups(self) -> list[Setup]:
+        """Its own, and then those of its other tables."""
+        return [own := self.setup, *(setup_of(table, own) for table in self.tables)]
+
+    @property
+    def seatings(self) -> tuple[Seating, ...]:
+        """As a checkpoint has them."""
+        setups: Any = self.setups if self.tables else ()
+        return tuple(Seating(each.players, each.episode, each.reward) for each in setups)
 
     def judged_by(self, episode: str) -> Setup:
         """The same rules, for an evaluation."""
@@ -197,12 +214,13 @@ class Config:
 
     @property
     def architecture(self) -> Architecture | OwnArchitecture:
-        sees_match = self.episode == "match"
+        sees_match = "match" in [self.episode, *(table["episode"] for table in self.tables)]
         if is_own(self.policy):
             kwargs = dict(self.policy_kwargs)
             return OwnArchitecture(self.policy, self.observation, sees_match, kwargs)
-        # The policy "cards" is the same network with either, so its weights fit both.
-        observation = "features" if self.policy == "cards" else self.observation
+        # The policy "cards" is the same network with features or cards, so its weights fit both.
+        is_either = self.policy == "cards" and self.observation == "cards"
+        observation = "features" if is_either else self.observation
         return Architecture(self.policy, observation, sees_match, self.card_width, self.trunk_width)
 
     def settings(self) -> dict[str, Any]:
@@ -210,7 +228,7 @@ class Config:
 
     def toml(self) -> str:
         rules = {name: "none" if value is None else value for name, value in self.rules.items()}
-        settings = {name: value for name, value in self.settings().items() if value != {}}
+        settings = {name: value for name, value in self.settings().items() if value not in ({}, [])}
         return tomli_w.dumps({"format": FORMAT, **settings, "rules": rules, "versions": versions()})
 
 
@@ -298,7 +316,7 @@ def checked_setting(name: str, value: Any) -> Any:
     if name not in SETTINGS:
         raise InvalidInput(
             f"unknown setting {name!r}; choose from {', '.join(SETTINGS)}, players, mix, rules, "
-            "policy_kwargs, agent_versions"
+            "tables, policy_kwargs, agent_versions"
         )
     if name in CODE:
         value = labelled(name, value)
@@ -335,14 +353,14 @@ def read_settings(path: Path) -> dict[str, Any]:
         if "players" in settings:
             rules["players"] = settings.pop("players")
         mix = {"mix": _checked_mix(settings.pop("mix"))} if "mix" in settings else {}
+        tables = {name: settings.pop(name) for name in settings.keys() & {"tables"}}
         kwargs = {
             n: checked_kwargs(_table(n, settings.pop(n)))
             for n in settings.keys() & {"policy_kwargs"}
         }
         checked = {name: checked_setting(name, value) for name, value in settings.items()}
-        return (
-            checked | mix | kwargs | {"rules": rules} | ({"agent_versions": pins} if pins else {})
-        )
+        named = {"agent_versions": pins} if pins else {}
+        return checked | mix | tables | kwargs | {"rules": rules} | named
 
 
 def _game_in(settings: Mapping[str, Any]) -> str:

@@ -10,11 +10,12 @@ from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.versions import is_versioned
+from agents.players.versions import PRETRAINED, is_versioned, pinned
 from agents.training.code_settings import is_own
 from agents.training.parts import observation_asked_by
 from agents.training.settings import Config, overlay
 from rummy_env import InvalidInput
+from rummy_env.core.layouts import ANY_TABLE
 
 
 def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
@@ -25,6 +26,11 @@ def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
         config = Config.of(settings)
     if config.init is None:
         return config, None
+    reads_cards = is_own(config.policy) or "observation" in settings
+    if reads_cards and config.observation != ANY_TABLE:  # Later versions' weights would not fit.
+        settings = {**settings, "init": pinned(config.init, config.game, {PRETRAINED: 1})}
+        config = Config.of(settings)
+    assert config.init is not None
     first = first_weights(config, config.init)
     shape = dataclasses.asdict(first.architecture)
     del shape["sees_match"]

@@ -13,6 +13,7 @@ from agents.players.network.checkpoint import CRITIC, OPTIMIZER, Checkpoint, ada
 from agents.players.network.inputs import Architecture
 from agents.players.network.modules import Weights, as_array, load_weights, weights_of
 from agents.training.learner import Learner
+from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.jit import Array
 
 _NUMBER = "#"
@@ -46,7 +47,7 @@ def whole_checkpoint(learner: Learner, **progress: Any) -> Checkpoint:
 
 def restore(learner: Learner, saved: Checkpoint) -> None:
     load_weights(learner.policy.network, saved.weights)
-    learner.table.games.standings.restore(saved.arrays)
+    learner.tables.restore_standings(saved.arrays)
     if learner.critic is not None:
         load_weights(learner.critic.module, _under(CRITIC, saved.arrays))
     if learner.opposition.snapshots is not None:
@@ -70,9 +71,11 @@ def start_from(learner: Learner, first: Checkpoint) -> None:
     if isinstance(own, Architecture):
         weights = adapted(first, own)
     elif isinstance(shape := first.architecture, Architecture):
-        weights = adapted(first, dataclasses.replace(shape, sees_match=own.sees_match))
+        observation = ANY_TABLE if own.reads == ANY_TABLE else shape.observation
+        wanted = dataclasses.replace(shape, observation=observation, sees_match=own.sees_match)
+        weights = adapted(first, wanted)
     load_weights(learner.policy.network, weights, may_have_more=is_ours)
-    learner.table.games.standings.restore(first.arrays)
+    learner.tables.restore_standings(first.arrays)
 
 
 def is_sound(learner: Learner) -> bool:

@@ -1,27 +1,34 @@
 """Where each block lies in each kind of observation."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
 
+from rummy_env.core.places import Folding
 from rummy_env.core.spec import GameSpec
+from rummy_env.engine.any_table import SUMMARY, table_blocks
 from rummy_env.engine.card_rows import NAMING_COLUMNS, RowPlan
-from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype
-from rummy_env.engine.rules import Rules
+from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, remembered_blocks
+from rummy_env.engine.rules import Rules, player_counts
 from rummy_env.jit import Array
 
-OBSERVATIONS = ("features", "planes", "cards", "none")
+ANY_TABLE = "any_table"
+WITH_ROWS = ("cards", ANY_TABLE)
+OBSERVATIONS = ("features", "planes", *WITH_ROWS, "none")
 
 
 class CardRows(NamedTuple):
-    """The rows with which the `cards` observation begins."""
+    """The rows with which the observations `cards` and `any_table` begin."""
 
     shape: tuple[int, int]
     columns: Mapping[str, slice]
     plan: RowPlan
+    origins: Mapping[str, list[int]] = {}
+    """For `any_table`: which plane or number of the unfolded block each of a block's is. For a
+    summary or a repeat, it is negative."""
 
 
 class Layout(NamedTuple):
@@ -49,35 +56,71 @@ def _slices(blocks: Sequence[Block], plane_size: int) -> tuple[Mapping[str, slic
     return MappingProxyType(slices), size
 
 
+def _facts(spec: GameSpec, players: int) -> list[Block]:
+    reasons = len(spec.end_reasons)
+    blocks = spec.plane_blocks(players) + match_blocks(players, reasons)
+    return _planes_first(blocks + remembered_blocks(players, reasons))
+
+
+def _planes_first(blocks: Iterable[Block]) -> list[Block]:
+    return sorted(blocks, key=lambda block: not block.per_card)
+
+
 @functools.lru_cache(maxsize=256)
 def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool = True) -> Layout:
-    """Unless it `sees_match`, the blocks about the match come last. `cards` then has none."""
-    facts = spec.plane_blocks(rules.players) + match_blocks(rules.players, len(spec.end_reasons))
-    facts, features = (
-        sorted(part, key=lambda b: not b.per_card) for part in (facts, spec.feature_blocks)
-    )
-    cards, with_features = len(spec.cards), observation in ("features", "cards")
+    """Unless it `sees_match`, the blocks about the match come last. With rows it then has none."""
+    facts, features = _facts(spec, rules.players), _planes_first(spec.feature_blocks)
+    insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
+    cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)
     written = [] if observation == "none" else facts + features * with_features
-    if observation == "cards":
-        written.sort(key=lambda b: not b.per_card)
+    if observation in WITH_ROWS:
+        written = _planes_first(written + insights * (observation == ANY_TABLE))
     written.sort(key=lambda b: b.about_match and not sees_match)
     slices, size = _slices(written, cards)
-    offsets = np.zeros(1, offsets_dtype(facts + features, cards))
+    offsets = np.zeros(1, offsets_dtype(facts + features + insights, cards))
     offsets["end_of_planes"] = cards * sum(b.count for b in facts if b.per_card)
     for name, part in slices.items():
         offsets[name] = part.start
-    if observation != "cards":
+    if observation not in WITH_ROWS:
         return Layout(tuple(written), slices, size, offsets, with_features)
-    naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
-    columns, width = _slices([naming, *(b for b in written if b.per_card)], 1)
-    numbers = [b for b in written if not b.per_card and (sees_match or not b.about_match)]
+    shown = [block for block in written if sees_match or not block.about_match]
     plan = RowPlan(
         draft=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
-        planes=width - NAMING_COLUMNS,
+        planes=0,
         rows=spec.most_cards(rules),
-        numbers=sum(b.count for b in numbers),
+        numbers=0,
+        sources=np.empty(0, np.uint32),
+        summaries=np.empty(0, SUMMARY),
     )
+    origins: dict[str, list[int]] = {}
+    if observation == ANY_TABLE:
+        shown, plan, origins = _folded(spec, rules.players, shown, slices, plan)
+    naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
+    columns, width = _slices([naming, *(block for block in shown if block.per_card)], 1)
+    numbers = [block for block in shown if not block.per_card]
+    plan = plan._replace(planes=width - NAMING_COLUMNS, numbers=sum(b.count for b in numbers))
     blocks = (Block("cards", "a row for each card that matters", plan.rows * width), *numbers)
-    rows = CardRows((plan.rows, width), columns, plan)
+    rows = CardRows((plan.rows, width), columns, plan, origins)
     return Layout(blocks, *_slices(blocks, cards), offsets, with_features, rows)
+
+
+def _folded(
+    spec: GameSpec, players: int, blocks: list[Block], slices: Mapping[str, slice], plan: RowPlan
+) -> tuple[list[Block], RowPlan, dict[str, list[int]]]:
+    most = max(player_counts(spec.rules_class))
+    folding = Folding(players, most, len(spec.cards), blank=len(plan.draft))
+    at_larger_table = {block.name: block.count for block in _facts(spec, players + 1)}
+    left_out = {block.name for block in remembered_blocks(players, 1)}
+    folded = [
+        folding.fold(b, slices[b.name].start, at_larger_table.get(b.name, b.count) != b.count)
+        for b in blocks
+        if b.count and b.name not in left_out
+    ]
+    plan = plan._replace(
+        draft=np.empty(folding.size, np.float32),
+        rows=max(plan.rows, spec.most_cards(spec.rules_class())),
+        sources=np.concatenate([each.sources for each in folded]).astype(np.uint32),
+        summaries=folding.summaries,
+    )
+    return [each.block for each in folded], plan, {f.block.name: f.origins for f in folded}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import operator
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from rummy_env.core.layouts import OBSERVATIONS as OBSERVATIONS
 from rummy_env.core.layouts import CardRows, Layout, layout_for
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.spec import Action, GameSpec
-from rummy_env.engine.rules import at_most
+from rummy_env.engine.rules import at_most, player_counts
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
 
@@ -30,7 +31,8 @@ class Setup:
         preset: A named set of rules; by default the game's usual one.
         episode: "hand" or "match".
         reward: "points" pays the zero-sum score after each hand; "win" pays once, at the end.
-        observation: "features", "planes" or "cards"; or "none", which is empty and takes no time.
+        observation: "features", "planes", "cards" or "any_table"; or "none", which is empty and
+            takes no time.
         **rules: Any rule by name, `players` included, in place of the preset's value.
     """
 
@@ -83,6 +85,12 @@ class Setup:
         return tuple(self._spec.presets)
 
     @property
+    def table_sizes(self) -> tuple[int, ...]:
+        """The numbers of players that its preset allows."""
+        most = self._spec.most_players.get(self.preset, math.inf)
+        return tuple(size for size in player_counts(self._spec.rules_class) if size <= most)
+
+    @property
     def actions(self) -> tuple[Action, ...]:
         """Each action's `name`, `kind`, `cards` and any kind it `also` is, by action number."""
         return self._spec.actions
@@ -109,13 +117,14 @@ class Setup:
 
     @property
     def _card_rows(self) -> CardRows:
-        rows = self._layouts["cards"].rows
+        rows = self._layouts[self.observation].rows or self._layouts["cards"].rows
         assert rows is not None
         return rows
 
     @property
     def card_shape(self) -> tuple[int, int]:
-        """The rows and columns of the block "cards", with which the observation "cards" begins."""
+        """The rows and columns of the block "cards", with which the observation "cards" begins;
+        or "any_table", if that is this setup's."""
         return self._card_rows.shape
 
     @property
@@ -170,3 +179,16 @@ def check_observes(setup: Setup, user: str) -> None:
 
 def layout_of(setup: Setup, observation: str) -> Layout:
     return setup._layouts[observation]
+
+
+def departures(setup: Setup) -> dict[str, Any]:
+    """The rules that are not as its preset has them for so many players."""
+    usual = Setup(setup.game, preset=setup.preset, players=setup.players).rules
+    rules = dataclasses.asdict(setup.rules)
+    return {name: value for name, value in rules.items() if value != getattr(usual, name)}
+
+
+def at_table(setup: Setup, players: int) -> Setup:
+    """The same for so many players. A rule that goes by their number follows, unless it was set."""
+    options = {name: getattr(setup, name) for name in _OPTIONS}
+    return Setup(setup.game, **options, **departures(setup), players=players)

@@ -103,6 +103,8 @@ class GameSpec:
     plane_blocks: Callable[[int], list[Block]]
     """(players) -> the facts of a hand. Every game has the planes `hand` and `upcard`."""
     feature_blocks: Sequence[Block]
+    insight_blocks: Sequence[Block] = ()
+    """Further features, which only the observation `any_table` has."""
     token_planes: Sequence[str] = ("upcard", "hand")
     """The planes that mark the cards with features, in order of importance."""
     most_cards: Callable[[Any], int]

@@ -371,6 +371,14 @@ def take(views: Views, rows: Any) -> Views:
     return some
 
 
+def as_in_a_match(views: Views) -> Views:
+    """Single hands, as the first hands of matches. It is for observing them, and no more."""
+    twin = copy.copy(views)
+    twin._records = copied_records(views._records, np.arange(len(views)))
+    twin._records["public"]["is_match"] = True
+    return twin
+
+
 def joined(parts: Sequence[Views]) -> Views:
     """Of one batch of games, at different times."""
     records = np.concatenate([as_bytes(part._records) for part in parts])

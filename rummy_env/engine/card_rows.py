@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rummy_env.engine.any_table import fetch
 from rummy_env.jit import Array, kernel
 from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero
 
@@ -23,19 +24,30 @@ class RowPlan(NamedTuple):
     planes: int
     rows: int
     numbers: int
+    sources: Array
+    """For `any_table` alone: where in the draft each column's plane begins, and then each number
+    lies."""
+    summaries: Array
 
 
 @kernel
 def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
     draft, width = plan.draft, NAMING_COLUMNS + plan.planes
     start, end, unwritten = 0, plan.rows * width, (1 << cards) - 1
+    is_folded = len(plan.sources) > 0
     for plane in plan.marking_planes:
         marked = floats_above_zero(draft, plane) & unwritten
         unwritten &= ~marked
         for card in each_bit(marked):
             if start < end:
                 out[start] = np.float32(card + 1) / np.float32(cards)
-                copy_strided(draft, card, cards, out, start + NAMING_COLUMNS, plan.planes)
+                if is_folded:
+                    fetch(draft[card:], plan.sources[: plan.planes], out[start + NAMING_COLUMNS :])
+                else:
+                    copy_strided(draft, card, cards, out, start + NAMING_COLUMNS, plan.planes)
                 start += width
     clear_floats(out[start:end])
-    copy_strided(draft, plan.planes * cards, 1, out, end, plan.numbers)
+    if is_folded:
+        fetch(draft, plan.sources[plan.planes :], out[end:])
+    else:
+        copy_strided(draft, plan.planes * cards, 1, out, end, plan.numbers)

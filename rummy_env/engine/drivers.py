@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import hooks
+from rummy_env.engine.any_table import encode_table, summarise
 from rummy_env.engine.card_rows import RowPlan, write_rows
 from rummy_env.engine.encoding import encode_match
 from rummy_env.engine.match import fill_view, make_move, pay, start_episode
@@ -110,6 +111,10 @@ def encode(
         if with_features:
             hooks.features(view, at, draft)
         if row_plan is not None:
+            if len(row_plan.sources):
+                hooks.insights(view, at, draft)
+                encode_table(view, at, draft)
+                summarise(row_plan.summaries, draft)
             write_rows(row_plan, len(at.a_plane), out)
         if index < staged and (index + 1) % group == 0:
             stream(staging, observations[index + 1 - group])

@@ -41,7 +41,6 @@ def offsets_dtype(blocks: Iterable[Block], plane_size: int) -> np.dtype[Any]:
 
 
 def match_blocks(players: int, reasons: int) -> list[Block]:
-    remembered = HANDS_REMEMBERED
     return [
         Block(name, meaning, count, about_match=True)
         for name, meaning, count in [
@@ -53,6 +52,15 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
                 players * reasons,
             ),
             ("ending_turns", "per seat: the mean length of those hands, squashed at 20", players),
+        ]
+    ]
+
+
+def remembered_blocks(players: int, reasons: int) -> list[Block]:
+    remembered = HANDS_REMEMBERED
+    return [
+        Block(name, meaning, count, about_match=True)
+        for name, meaning, count in [
             ("past_reason", "per remembered hand: its end reason, one-hot", remembered * reasons),
             ("past_turns", "per remembered hand: its length, squashed at 20", remembered),
             ("past_ended_by", "per remembered hand: who moved last, one-hot", remembered * players),

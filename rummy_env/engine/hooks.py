@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rummy_env.engine.records import Dtypes
-from rummy_env.jit import Hook, Record, kernel
+from rummy_env.jit import Array, Hook, Record, kernel
 
 Kernel = Callable[..., Any]
 
@@ -15,13 +15,20 @@ def _points(public: Record, seat: int) -> int:
     return public.play.result.points[seat]
 
 
+@kernel
+def _no_insights(view: Record, at: Record, out: Array) -> None:
+    pass
+
+
 DEAL, APPLY, SHOW_OWN, SURVEY = Hook(), Hook(), Hook(), Hook()
 TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
 LEGAL, IMAGINE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
+INSIGHTS = Hook()
 
 deal, apply, show_own, survey = DEAL.call, APPLY.call, SHOW_OWN.call, SURVEY.call
 tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
 legal, imagine, planes, features = LEGAL.call, IMAGINE.call, PLANES.call, FEATURES.call
+insights = INSIGHTS.call
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +58,8 @@ class Kernels:
     """(view, at, out): write the view's facts at the offsets `at`. Its planes are not cleared."""
     features: Kernel
     """(view, at, out): add what follows from those facts, in cleared blocks."""
+    insights: Kernel = _no_insights
+    """(view, at, out): likewise, after the features, add what only `any_table` shows."""
     for_family: Mapping[Hook, Kernel] = field(default_factory=dict)
     """What its family's own hooks ask for. Their first argument is a view."""
 
@@ -66,5 +75,6 @@ class Kernels:
         IMAGINE.register(dtypes.view, self.imagine)
         PLANES.register(dtypes.view, self.planes)
         FEATURES.register(dtypes.view, self.features)
+        INSIGHTS.register(dtypes.view, self.insights)
         for hook, own in self.for_family.items():
             hook.register(dtypes.view, own)

@@ -148,6 +148,10 @@ def at_most(rules: Rules, name: str, most: int, why: str) -> None:
         raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {most}")
 
 
+def player_counts(rules: type[Rules]) -> tuple[int, ...]:
+    return tuple(_values_by_rule(rules)["players"].numbers)
+
+
 def _values_by_rule(rules: type[Rules]) -> dict[str, _Values]:
     return {field.name: field.metadata["values"] for field in dataclasses.fields(rules)}
 

@@ -88,7 +88,7 @@ def test_the_default_loss_goes_through_the_same_door(tmp_path, tiny):
 def test_the_hidden_cards_are_the_other_seats_hands(game):
     learner = learner_of(game=game, n_envs=8, n_steps=30, opponent="self")
     learner.update(0, learner.begin())
-    states, names = learner.table.games.states, Event.CARDS
+    states, names = learner.tables.each[0].states, Event.CARDS
     for row, hidden in enumerate(states.other_hands()):
         twin = game_around(states.take([row]))
         others = (hands_of(twin) * 2)[twin.to_move + 1 :][: len(hidden)]

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 from agents.players.network.blueprint import Blueprint
 from agents.players.network.checkpoint import Checkpoint
@@ -12,7 +13,9 @@ from agents.players.network.inputs import Architecture
 from agents.players.network.value_unit import value_unit
 from agents.players.opinions import NetworkAgent, ValueUnit
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.setup import spec_of
+from rummy_env.core.layouts import ANY_TABLE
+from rummy_env.core.setup import at_table, spec_of
+from rummy_env.core.view import as_in_a_match
 from rummy_env.jit import Array
 
 Answering = Callable[[Views], tuple[Array, Array]]
@@ -33,6 +36,7 @@ class PPOAgent(NetworkAgent):
         self.name = name
         self.checkpoint, self._on_other_rules = checkpoint, on_other_rules
         self._networks: dict[Setup, Answering] = {}
+        self._units: dict[Setup, ValueUnit] = {}
 
     def check_game(self, game: str) -> None:
         if game != self.checkpoint.setup.game:
@@ -52,13 +56,13 @@ class PPOAgent(NetworkAgent):
     def check(self, setup: Setup) -> None:
         self.check_game(setup.game)
         own = self.checkpoint.setup
-        if setup.players != own.players:
+        if setup.players != own.players and self.checkpoint.architecture.reads != ANY_TABLE:
             raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
         if spec_of(setup) is not spec_of(own):
             raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")
         differences = [
             f"{rule}={value} (not {getattr(setup.rules, rule)})"
-            for rule, value in dataclasses.asdict(own.rules).items()
+            for rule, value in dataclasses.asdict(self._rules_at(setup.players)).items()
             if value != getattr(setup.rules, rule)
         ]
         if not differences or self._on_other_rules == "allow":
@@ -69,16 +73,29 @@ class PPOAgent(NetworkAgent):
             raise InvalidInput(f"{trained}; choose those rules, or allow others with {flag}")
         warnings.warn(f"{trained}; it plays on, and {flag} silences this", stacklevel=1)
 
+    def _rules_at(self, players: int) -> Any:
+        """Those that it trained on with so many players, if it did."""
+        own = self.checkpoint.setup
+        is_known = any(table.players == players for table in self.checkpoint.tables)
+        return (at_table(own, players) if is_known else own).rules
+
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
-        return self.network_for(views.setup)(views)
+        network = self.network_for(views.setup)
+        if views.setup.episode == "hand" and self._knows_only_matches:
+            views = as_in_a_match(views)
+        return network(views)
 
     @functools.cached_property
-    def _unit(self) -> ValueUnit:
-        """Finding it reads a file."""
-        return value_unit(self.checkpoint)
+    def _knows_only_matches(self) -> bool:
+        """Among networks that are told which kind of episode they play."""
+        shape, tables = self.checkpoint.architecture, self.checkpoint.tables
+        is_told = shape.reads == ANY_TABLE and shape.sees_match
+        return is_told and all(table.episode == "match" for table in tables)
 
     def _unit_for(self, setup: Setup) -> ValueUnit:
-        if setup.rules == self.checkpoint.setup.rules:
-            return self._unit
-        meaning = f"{self._unit.meaning} It was trained under other rules."
-        return self._unit._replace(meaning=meaning)
+        if setup not in self._units:  # Finding it reads a file.
+            unit = value_unit(self.checkpoint, setup)
+            if setup.rules != self._rules_at(setup.players):
+                unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
+            self._units[setup] = unit
+        return self._units[setup]

@@ -9,7 +9,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -17,21 +17,24 @@ import safetensors
 import safetensors.numpy
 
 from agents.files import check_format, read_text, reading, write_atomically, write_json
+from agents.players.network import win_chances
 from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
-from agents.players.network.inputs import Architecture, Inputs
+from agents.players.network.inputs import Architecture, Inputs, Label
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.layouts import ANY_TABLE, WITH_ROWS
 from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
 
 FORMAT = 2
-"""It adds a user's own networks. Ours are still written as 1, for earlier releases to read."""
+"""It adds a user's own networks, the observation `any_table`, and `tables`. A checkpoint with none
+of them is still written as 1, for earlier releases to read."""
 CONFIG = "config.toml"
 """The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
-_OBSERVATIONS = ("features", "planes", "cards")
+_OBSERVATIONS = ("features", "planes", *WITH_ROWS)
 _SUFFIXES = (".safetensors", ".json")
 OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
-_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, "standings.")
+_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_chances.PREFIX)
 """How the names of a checkpoint's other arrays begin."""
 
 
@@ -45,6 +48,19 @@ class OwnArchitecture:
     sees_match: bool
     policy_kwargs: dict[str, Any]
 
+    @property
+    def reads(self) -> str:
+        return self.observation
+
+
+@dataclass(frozen=True)
+class Seating:
+    """One of the tables that a network trained at."""
+
+    players: int
+    episode: Literal["hand", "match"]
+    reward: Literal["points", "win"]
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -55,6 +71,8 @@ class Checkpoint:
     progress: dict[str, Any] = field(default_factory=dict)
     folder: Path | None = None
     """Where it was loaded from."""
+    tables: tuple[Seating, ...] = ()
+    """All of them, if there were several."""
 
     @property
     def weights(self) -> dict[str, Array]:
@@ -75,28 +93,39 @@ class Checkpoint:
 def setup_for(setup: Setup, architecture: Architecture | OwnArchitecture) -> Setup:
     """What a network is made with. The reward is no part of it, since no checkpoint keeps that."""
     episode = "match" if architecture.sees_match else "hand"
-    observation = "cards" if architecture.policy == "cards" else architecture.observation
-    options = {"episode": episode, "observation": observation, "reward": "points"}
+    options = {"episode": episode, "observation": architecture.reads, "reward": "points"}
     return Setup(setup.game, **setup.options | options)
 
 
 def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
-    """The weights for a network of the same shape that may see more or less of a match."""
+    """The weights for a network of the same shape that may see more or less of a match, or read
+    `any_table` where this one reads `cards`. What is new to it starts with no weight."""
     own = checkpoint.architecture
     assert isinstance(own, Architecture)
-    if dataclasses.replace(own, sees_match=architecture.sees_match) != architecture:
+    unfolds = own.policy == "cards" and (own.reads, architecture.reads) == ("cards", ANY_TABLE)
+    kind, sees_match = ANY_TABLE if unfolds else own.observation, architecture.sees_match
+    if dataclasses.replace(own, observation=kind, sees_match=sees_match) != architecture:
         raise InvalidInput(
             f"the first weights have policy {own.policy}, observation {own.observation}, "
             f"card_width {own.card_width} and trunk_width {own.trunk_width}; keep those"
         )
-    old, new = (Inputs(checkpoint.setup, shape).number_columns for shape in (own, architecture))
+    old_tokens, old_numbers = Inputs(checkpoint.setup, own).labels(unfolded=False)
+    new_tokens, new_numbers = Inputs(checkpoint.setup, architecture).labels(unfolds)
+    readers = {"card_in": (old_tokens, new_tokens)}
+    readers |= dict.fromkeys(READERS_OF_NUMBERS, (old_numbers, new_numbers))
     weights = checkpoint.weights
-    for name in {f"{layer}.weight" for layer in READERS_OF_NUMBERS} & set(weights):
-        others, numbers = np.split(weights[name], [-len(old)], axis=1)
-        moved = np.zeros((len(numbers), len(new)), np.float32)
-        moved[:, np.isin(new, old)] = numbers[:, np.isin(old, new)]
-        weights[name] = np.hstack([others, moved])
+    for layer, (old, new) in readers.items():
+        if (name := f"{layer}.weight") in weights:
+            weights[name] = _relabelled(weights[name], old, new)
     return weights
+
+
+def _relabelled(weight: Array, old: list[Label], new: list[Label]) -> Array:
+    """The labels are those of its last inputs."""
+    others, labelled = np.split(weight, [-len(old)], axis=1)
+    places = {label: place for place, label in enumerate(old)}
+    padded = np.pad(labelled, [(0, 0), (0, 1)])
+    return np.hstack([others, padded[:, [places.get(label, len(old)) for label in new]]])
 
 
 def files_of(path: Path) -> tuple[Path, Path]:
@@ -117,16 +146,19 @@ def names_one(path: Path) -> bool:
 
 def save(path: Path, checkpoint: Checkpoint) -> None:
     weights, description = files_of(path)
-    setup = checkpoint.setup
+    setup, shape = checkpoint.setup, checkpoint.architecture
+    tables = {"tables": msgspec.to_builtins(checkpoint.tables)} if checkpoint.tables else {}
+    is_new = tables or isinstance(shape, OwnArchitecture) or shape.reads == ANY_TABLE
     write_json(
         description,
         {
-            "format": FORMAT if isinstance(checkpoint.architecture, OwnArchitecture) else 1,
+            "format": FORMAT if is_new else 1,
             "game": setup.game,
             "encoding": setup.version,
             "preset": setup.preset,
             "rules": dataclasses.asdict(setup.rules),
-            "network": dataclasses.asdict(checkpoint.architecture),
+            "network": dataclasses.asdict(shape),
+            **tables,
         },
     )
     metadata = {"progress": json.dumps(checkpoint.progress)}
@@ -141,7 +173,9 @@ def load(path: Path) -> Checkpoint:
             "or a .safetensors file with its .json beside it"
         )
     with reading("checkpoint", description):
-        setup, architecture = _described(json.loads(read_text(description)))
+        described = json.loads(read_text(description))
+        setup, architecture = _described(described)
+        tables = msgspec.convert(described.get("tables", ()), tuple[Seating, ...])
     with reading("checkpoint", weights):
         try:
             with safetensors.safe_open(weights, framework="np") as file:
@@ -151,7 +185,7 @@ def load(path: Path) -> Checkpoint:
             raise ValueError(error) from None
         if isinstance(architecture, Architecture):
             Blueprint(setup, architecture).check(arrays)
-    return Checkpoint(setup, architecture, arrays, progress, weights.parent.absolute())
+    return Checkpoint(setup, architecture, arrays, progress, weights.parent.absolute(), tables)
 
 
 def _described(description: dict[str, Any]) -> tuple[Setup, Architecture | OwnArchitecture]:

@@ -100,6 +100,12 @@ class Network:
 
 
 @kernel
+def _follows_a_spare(shape: _Shape, vec: _Vectors, slot: int) -> bool:
+    """Spare rows come last, name no card, and are all alike."""
+    return slot > 0 and vec.row[(slot - 1) * shape.slot_size] == 0
+
+
+@kernel
 def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
     """Give each card its vector, and pool them in front of the whole hand's numbers."""
     width, tokens = shape.card_width, vec.row[shape.token_start :]
@@ -108,8 +114,12 @@ def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vector
     copy_floats(vec.zeros, vec.mean, width)
     copy_floats(vec.zeros, vec.most, width)
     for slot in range(shape.slots):
-        linear(weights, layers.card_in, tokens[slot * shape.slot_size :], vec.context, vec.inner)
-        linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
+        if _follows_a_spare(shape, vec, slot):
+            copy_floats(vec.cards[slot - 1], vec.cards[slot], width)
+        else:
+            token = tokens[slot * shape.slot_size :]
+            linear(weights, layers.card_in, token, vec.context, vec.inner)
+            linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
         pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.most)
     copy_floats(vec.mean, vec.summary, width)
     copy_floats(vec.most, vec.summary[width:], width)
@@ -126,6 +136,8 @@ def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -
     linear(weights, layers.role_context, vec.trunk, vec.zeros, vec.context)
     copy_floats(vec.zeros, vec.scores, shape.no_card)
     for slot in range(shape.slots):
+        if not vec.row[slot * shape.slot_size]:  # No action uses a spare row.
+            return
         linear(weights, layers.role_in, vec.cards[slot], vec.context, vec.inner)
         linear(weights, layers.role, vec.inner, vec.zeros, vec.summary)
         name = int(vec.row[slot * shape.slot_size] * shape.cards + 0.5)

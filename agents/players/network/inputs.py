@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from rummy_env import Setup, Views
-from rummy_env.core.layouts import layout_for
+from rummy_env.core.layouts import ANY_TABLE, layout_for
 from rummy_env.core.observations import laid_out
 from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.core.view import records_of
@@ -15,6 +15,8 @@ from rummy_env.jit import Array
 
 CardWidth = Annotated[int, Meta(ge=2, le=4096)]
 TrunkWidth = Annotated[int, Meta(ge=1, le=8192)]
+Label = tuple[str, int]
+"""An input's block, and its place there."""
 
 
 @dataclass(frozen=True)
@@ -29,25 +31,33 @@ class Architecture:
     card_width: CardWidth
     trunk_width: TrunkWidth
 
+    @property
+    def reads(self) -> str:
+        """The kind of observation. The policy "cards" has one that holds the features in rows."""
+        is_as_named = self.policy != "cards" or self.observation == ANY_TABLE
+        return self.observation if is_as_named else "cards"
+
 
 class Inputs:
     """What a network reads: a row for each card that matters, and then numbers.
 
-    For the policy "cards", that is the `cards` observation. An MLP has no rows, and takes the whole
-    of its observation as numbers.
+    For the policy "cards", that is the observation `cards` or `any_table`. An MLP has no rows, and
+    takes the whole of its observation as numbers.
     """
 
     def __init__(self, setup: Setup, architecture: Architecture) -> None:
         has_rows = architecture.policy == "cards"
-        kind = "cards" if has_rows else architecture.observation
+        kind = architecture.reads
+        whole = layout_of(setup, kind)
+        self._rows = rows = whole.rows or layout_of(setup, "cards").rows
+        assert rows is not None
         self._layout = layout_for(spec_of(setup), setup.rules, kind, architecture.sees_match)
         self.cards = len(setup.cards)
-        self.slots, self.slot_size = setup.card_shape if has_rows else (0, 0)
-        self.token = slice(setup.card_layout["card"].stop, self.slot_size)
+        self.slots, self.slot_size = rows.shape if has_rows else (0, 0)
+        self.token = slice(rows.columns["card"].stop, self.slot_size)
         """In a card's row, all but its name. The network treats every card alike."""
         self.token_size = len(range(self.slot_size)[self.token])
-        self.upcard_feature = setup.card_layout["upcard"].start - self.token.start
-        whole = layout_of(setup, kind)
+        self.upcard_feature = rows.columns["upcard"].start - self.token.start
         shown = [b for b in whole.blocks if architecture.sees_match or not b.about_match]
         columns = np.concatenate([np.arange(whole.size)[whole.slices[b.name]] for b in shown])
         self.size = len(columns)
@@ -56,6 +66,21 @@ class Inputs:
         self.number_columns = columns[self.numbers]
         """Where its numbers lie in the whole observation."""
         self.number_count = len(self.number_columns)
+        self._number_blocks = {b.name: whole.slices[b.name] for b in shown[has_rows:]}
+
+    def labels(self, unfolded: bool) -> tuple[list[Label], list[Label]]:
+        """Of a card's token, and of the numbers. If `unfolded`, they are as `cards` has them."""
+        origins = self._rows.origins if unfolded and self._rows else {}
+        columns = dict(list(self._rows.columns.items())[1:]) if self.slots and self._rows else {}
+        tokens, numbers = (
+            [
+                (name, place)
+                for name, part in blocks.items()
+                for place in origins.get(name, range(part.stop - part.start))
+            ]
+            for blocks in (columns, self._number_blocks)
+        )
+        return tokens, numbers
 
     def read(self, views: Views) -> Array:
         """A row for each view."""

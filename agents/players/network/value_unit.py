@@ -28,10 +28,14 @@ class _Payment(msgspec.Struct):
     shaping: str | None = None
 
 
-def value_unit(checkpoint: Checkpoint) -> ValueUnit:
+def value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
+    """When it plays that setup."""
     config = _config_of(checkpoint)
     if config is None:
         return _UNKNOWN
+    for table in checkpoint.tables:  # All that have one kind of episode have one reward.
+        if table.episode == setup.episode:
+            config.episode, config.reward = table.episode, table.reward
     terms = "against its opponents in training"
     if config.gamma < 1:
         terms += f", discounted by {config.gamma:g} a decision"
@@ -59,7 +63,9 @@ def _config_of(checkpoint: Checkpoint) -> _Payment | None:
         settings = tomllib.loads(read_text(checkpoint.folder / CONFIG))
         settings.setdefault("policy_kwargs", {})
         trained_on = Setup(settings["game"], preset=settings["preset"], **settings["rules"])
-        settings["sees_match"] = settings["episode"] == "match"
+        settings["sees_match"] = any(
+            table["episode"] == "match" for table in [settings, *settings.get("tables", ())]
+        )
         is_alike = all(settings[name] == value for name, value in shape.items())
         is_own = trained_on.rules == setup.rules and is_alike
         return msgspec.convert(settings, _Payment) if is_own else None

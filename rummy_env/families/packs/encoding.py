@@ -217,7 +217,7 @@ def unseen_bag(view: Record) -> Bag:
 
 
 @kernel
-def _encode_near(out: Array, first: int, bag: Bag, around: tuple[int, int, int], half: int) -> None:
+def encode_near(out: Array, first: int, bag: Bag, around: tuple[int, int, int], half: int) -> None:
     rank, next_to_it, next_but_one = around
     out[first] = _FEW[half, copies(bag, rank)]
     out[first + KINDS] = _FEW[half, copies(bag, next_to_it)]
@@ -260,11 +260,11 @@ def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> Non
         own[at.outs] = CARD_COUNTS[set_outs(card, partners, live, fixed_rules)]
         own[at.outs + KINDS] = CARD_COUNTS[run_outs(card, partners.once, live, fixed_rules)]
         around = same_rank(card), near(DECK, card, 1, fixed_rules), near(DECK, card, 2, fixed_rules)
-        _encode_near(own, at.held_near, only(without_card(cards, card), ~wild), around, 1)
-        _encode_near(own, at.unseen_near, live, around, play.decks)
+        encode_near(own, at.held_near, only(without_card(cards, card), ~wild), around, 1)
+        encode_near(own, at.unseen_near, live, around, play.decks)
         if known.once:
-            _encode_near(own, at.wanted_near, known, around, 1)
-        _encode_near(own, at.refused_near, refused, around, 1)
+            encode_near(own, at.wanted_near, known, around, 1)
+        encode_near(own, at.refused_near, refused, around, 1)
     hand, cost = bag_of(view.hand), whole.cost
     if play.upcard != NO_CARD:
         is_inferred = holds(outlook.inferred, play.upcard)

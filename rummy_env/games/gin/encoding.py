@@ -1,14 +1,27 @@
 """Gin's additions to the shared planes and features."""
 
+from rummy_env.cards import bit, index_of
 from rummy_env.engine.encoding import Block, plane, squash
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck import encoding as shared
-from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN
+from rummy_env.families.one_deck import insights as shared_insights
+from rummy_env.families.one_deck.melds import (
+    COURT_VALUE,
+    PLAIN,
+    best_discards,
+    completers,
+    loose_cards,
+    value_of,
+)
 from rummy_env.families.one_deck.piles import unseen_cards
 from rummy_env.games.gin.play import knocking_discards, turn_limit
 from rummy_env.games.gin.rules import HAND_SIZE, GinRules, Phase
 from rummy_env.games.gin.scoring import is_doubled, knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import count_bits, each_bit
+
+_MOST_SAVED = 5 * COURT_VALUE
+"""Of deadwood, by one turn: a draw joins two pairs into a run, and another card is discarded."""
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -23,6 +36,11 @@ def plane_blocks(players: int) -> list[Block]:
 
 
 FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by discarding it")]
+
+INSIGHT_BLOCKS = [
+    *shared_insights.BLOCKS,
+    plane("knock_outs", "drawable cards that would then allow a knock, squashed at 4"),
+]
 
 
 @kernel
@@ -39,12 +57,41 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 
 @kernel
-def features(view: Record, at: Record, out: Array) -> None:
+def _guesses(view: Record) -> shared.Guesses:
     unseen = unseen_cards(view)
-    guesses = shared.Guesses(unseen, unseen | view.public.play.known[opponent_of(view.seat)])
-    if shared.encode_features(view, at, out, PLAIN, guesses) <= knock_limit(view.public):
+    return shared.Guesses(unseen, unseen | view.public.play.known[opponent_of(view.seat)])
+
+
+@kernel
+def features(view: Record, at: Record, out: Array) -> None:
+    if shared.encode_features(view, at, out, PLAIN, _guesses(view)) <= knock_limit(view.public):
         cards = shared.cards_in_question(view)
         shared.mark_cards(out, at.knocks, knocking_discards(view.public, cards, cards))
+
+
+@kernel
+def _knock_outs(kept: int, drawable: int, limit: int) -> int:
+    loose = loose_cards(kept, PLAIN)
+    deadwood, outs = value_of(loose, PLAIN), completers(kept, PLAIN) & drawable
+    if deadwood <= limit:
+        return drawable
+    if deadwood > limit + _MOST_SAVED:
+        return 0
+    room = limit - deadwood + shared_insights.costliest_value(loose, PLAIN)
+    knocking = drawable & ~outs & shared_insights.worth_at_most(room, PLAIN)
+    for draw in each_bit(outs):
+        held = kept | bit(draw)
+        knocking |= bit(draw) * (best_discards(held, held, PLAIN)[0] <= limit)
+    return knocking
+
+
+@kernel
+def insights(view: Record, at: Record, out: Array) -> None:
+    guesses, cards = _guesses(view), shared.cards_in_question(view)
+    shared_insights.encode(view, at, out, PLAIN, guesses)
+    for card in each_bit(cards):
+        outs = _knock_outs(cards & ~bit(card), guesses.drawable, knock_limit(view.public))
+        out[at.knock_outs + index_of(card)] = squash(count_bits(outs), shared.HALF_CARDS)
 
 
 def most_cards(rules: GinRules) -> int:

@@ -3,7 +3,7 @@
 from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
-from rummy_env.families.packs import outlook, piles, worlds
+from rummy_env.families.packs import insights, outlook, piles, worlds
 from rummy_env.families.packs.positions import (
     hidden_planes,
 )
@@ -41,6 +41,7 @@ SPEC = GameSpec(
         imagine=worlds.imagine,
         planes=encoding.planes,
         features=encoding.features,
+        insights=insights.encode,
         for_family={
             outlook.APPRAISE: scoring.appraise,
             outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
@@ -54,6 +55,7 @@ SPEC = GameSpec(
     cards=CARD_NAMES,
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
+    insight_blocks=insights.BLOCKS,
     most_cards=encoding.most_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

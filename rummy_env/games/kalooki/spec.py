@@ -5,7 +5,7 @@ import dataclasses
 from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
-from rummy_env.families.packs import outlook, piles
+from rummy_env.families.packs import insights, outlook, piles
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns, voids
@@ -61,6 +61,7 @@ SPEC = GameSpec(
         imagine=turns.imagine,
         planes=encoding.planes,
         features=encoding.features,
+        insights=insights.encode,
         for_family={outlook.APPRAISE: plans.appraise},
     ),
     scoring=Scoring.PENALTIES,
@@ -69,6 +70,7 @@ SPEC = GameSpec(
     cards=CARD_NAMES,
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
+    insight_blocks=insights.BLOCKS,
     most_cards=encoding.most_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

@@ -3,6 +3,7 @@
 from rummy_env.cards import DECK_SIZE, bit, index_of, same_rank
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
 from rummy_env.families.one_deck import encoding as shared
+from rummy_env.families.one_deck import insights as shared_insights
 from rummy_env.families.one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
 from rummy_env.families.one_deck.melds import loose_cards, run_cards, set_cards, value_of
 from rummy_env.games.rummy import stock, table
@@ -40,6 +41,8 @@ FEATURE_BLOCKS = [
     Block("loose_count", "my cards that I could not put on the table, squashed at 4"),
 ]
 
+INSIGHT_BLOCKS = shared_insights.BLOCKS
+
 
 @kernel
 def planes(view: Record, at: Record, out: Array) -> None:
@@ -75,11 +78,15 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 
 @kernel
+def _guesses(view: Record) -> shared.Guesses:
+    return shared.Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
+
+
+@kernel
 def features(view: Record, at: Record, out: Array) -> None:
     public, cards = view.public, shared.cards_in_question(view)
     melding = table.melding_with_table(public)
-    guesses = shared.Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
-    shared.encode_features(view, at, out, melding, guesses)
+    shared.encode_features(view, at, out, melding, _guesses(view))
     mark_cards(out, at.fits_table, cards & table.fits_table(public.play))
     if public.rules.allow_borrow:
         ranks = 0
@@ -90,6 +97,11 @@ def features(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.in_meld + DECK_SIZE, run_cards(cards, table.melding_in_hand(public)))
     out[at.hand_value] = squash(value_of(view.hand, melding), HALF_DEADWOOD)
     out[at.loose_count] = squash(count_bits(loose_cards(view.hand, melding)), HALF_CARDS)
+
+
+@kernel
+def insights(view: Record, at: Record, out: Array) -> None:
+    shared_insights.encode(view, at, out, table.melding_with_table(view.public), _guesses(view))
 
 
 def most_cards(rules: RummyRules) -> int:

@@ -2,17 +2,25 @@
 
 import numpy as np
 
-from rummy_env.cards import NO_CARD, index_of
+from rummy_env.cards import DECK, NO_CARD, bit, index_of, same_rank
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
-from rummy_env.families.packs.bags import Bag, bag_of, with_card
-from rummy_env.families.packs.encoding import HALF_CARDS, HALF_COST, cards_in_question, mark_cards
-from rummy_env.families.packs.outlook import cost_of, new_outlook
+from rummy_env.families.packs import insights as shared_insights
+from rummy_env.families.packs.bags import KINDS, Bag, bag_of, value_counted, with_card
+from rummy_env.families.packs.encoding import (
+    HALF_CARDS,
+    HALF_COST,
+    cards_in_question,
+    encode_near,
+    mark_cards,
+)
+from rummy_env.families.packs.melds import completers
+from rummy_env.families.packs.outlook import cost_of, near, new_outlook, next_seat
 from rummy_env.families.packs.piles import MOST_CARDS
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.games.rummy500.play import list_draws, new_draws
 from rummy_env.games.rummy500.rules import Phase, Rummy500Rules
 from rummy_env.jit import Array, Record, kernel, routine
-from rummy_env.jit.intrinsics import local_record
+from rummy_env.jit.intrinsics import each_bit, local_record
 
 _CARDS_READ = 18
 """A hand swollen by the pile may have more, which a network then cannot tell apart."""
@@ -42,6 +50,13 @@ FEATURE_BLOCKS = [
     plane("dig_gain", "what that adds to the points I could table, squashed at 20"),
     plane("dig_burden", "what it adds to the points I could not, squashed at 20"),
     plane("dig_relief", "what it takes from them, squashed at 20"),
+]
+
+INSIGHT_BLOCKS = [
+    *shared_insights.BLOCKS,
+    plane("pile_near", "as `held_near`, for the cards of the pile", 3),
+    plane("pile_melds", "it melds with two cards of the pile, or of those and the next seat's", 2),
+    Block("pile_value", "what the pile's cards are worth, squashed at 100"),
 ]
 
 
@@ -109,6 +124,27 @@ def features(view: Record, at: Record, out: Array) -> None:
             out[at.dig_gain + index] = squash(max(dig.gain, 0), HALF_COST)
             out[at.dig_burden + index] = squash(max(dig.burden, 0), HALF_COST)
             out[at.dig_relief + index] = squash(max(-dig.burden, 0), HALF_COST)
+
+
+@kernel
+def insights(view: Record, at: Record, out: Array) -> None:
+    """A discard may make the whole pile worth taking."""
+    hand, rules = view.public.play, view.public.play.meld_rules
+    shared_insights.encode(view, at, out)
+    cards, pile = cards_in_question(view).once, bag_of(hand.in_pile)
+    for card in each_bit(cards):
+        others = same_rank(card) & ~bit(card)
+        around = (
+            others,
+            near(DECK, card, 1, rules),
+            near(DECK, card, 2, rules),
+        )
+        encode_near(out[index_of(card) :], at.pile_near, pile, around, 1)
+    mark_cards(out, at.pile_melds, cards & completers(pile, rules))
+    for card in each_bit(bag_of(hand.known[next_seat(view)]).once):
+        pile = with_card(pile, card)
+    mark_cards(out, at.pile_melds + KINDS, cards & completers(pile, rules))
+    out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), view.public.half_points)
 
 
 def most_cards(rules: Rummy500Rules) -> int:

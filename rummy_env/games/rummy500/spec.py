@@ -44,6 +44,7 @@ SPEC = GameSpec(
         imagine=turns.imagine,
         planes=encoding.planes,
         features=encoding.features,
+        insights=encoding.insights,
         for_family={
             outlook.APPRAISE: encoding.appraise,
             outlook.APPRAISE_DISCARDS: encoding.appraise_discards,
@@ -55,6 +56,7 @@ SPEC = GameSpec(
     cards=CARD_NAMES,
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
+    insight_blocks=encoding.INSIGHT_BLOCKS,
     token_planes=("upcard", "diggable", "hand"),
     most_cards=encoding.most_cards,
     hidden_planes=hidden_planes,

@@ -5,7 +5,7 @@ from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left
 from rummy_env.engine.records import Scoring
 from rummy_env.families.packs import encoding as shared
-from rummy_env.families.packs import outlook, piles
+from rummy_env.families.packs import insights, outlook, piles
 from rummy_env.families.packs.positions import (
     hidden_planes,
 )
@@ -47,6 +47,7 @@ SPEC = GameSpec(
         imagine=play.imagine,
         planes=encoding.planes,
         features=shared.encode_features,
+        insights=insights.encode,
         for_family={
             outlook.APPRAISE: scoring.appraise,
             outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
@@ -58,6 +59,7 @@ SPEC = GameSpec(
     cards=CARD_NAMES,
     plane_blocks=encoding.plane_blocks,
     feature_blocks=shared.FEATURE_BLOCKS,
+    insight_blocks=insights.BLOCKS,
     most_cards=encoding.most_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

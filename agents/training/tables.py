@@ -1,0 +1,56 @@
+"""The setting `tables`: other table sizes and kinds of episode for one network to learn."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rummy_env import InvalidInput, Setup
+from rummy_env.core.layouts import ANY_TABLE
+from rummy_env.core.setup import at_table
+from rummy_env.errors import one_of, real_number, shown
+
+_KEYS = ("share", "players", "episode", "reward")
+_MOST_TABLES = 64
+
+
+def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
+    """With every key spelt out. What a table does not say is as in the run's own setup."""
+    if not isinstance(tables, list | tuple) or not all(isinstance(t, Mapping) for t in tables):
+        raise InvalidInput(
+            f"tables must be a list such as [{{players = 3, share = 0.2}}], not {shown(tables)}"
+        )
+    if len(tables) > _MOST_TABLES:
+        raise InvalidInput(f"there may be at most {_MOST_TABLES} tables")
+    if tables and main.observation != ANY_TABLE:
+        raise InvalidInput(f"tables need the observation {ANY_TABLE}, not {main.observation}")
+    checked, rewards = [], {main.episode: main.reward}
+    for table in tables:
+        table = {one_of("key of a table", key, _KEYS): value for key, value in table.items()}
+        setup = setup_of(table, main)
+        if rewards.setdefault(setup.episode, setup.reward) != setup.reward:
+            raise InvalidInput(f"all tables with the episode {setup.episode} need the same reward")
+        if setup.observation_size != main.observation_size:
+            raise InvalidInput(f"these rules give {setup.players} players another observation")
+        share = real_number("a table's share", table.get("share"), 1e-6, 1)
+        checked.append({"share": float(share)} | {key: getattr(setup, key) for key in _KEYS[1:]})
+    if sum(table["share"] for table in checked) >= 1:
+        raise InvalidInput("the tables' shares must leave some of 1 for the run's own table")
+    return checked
+
+
+def setup_of(table: Mapping[str, Any], main: Setup) -> Setup:
+    sized = at_table(main, table.get("players", main.players))
+    options = {key: table.get(key, getattr(main, key)) for key in ("episode", "reward")}
+    rules = dataclasses.asdict(sized.rules)
+    return Setup(main.game, preset=main.preset, observation=main.observation, **options, **rules)
+
+
+def games_at_each(tables: Sequence[Mapping[str, Any]], games: int) -> list[int]:
+    """The run's own table first. Each has at least one."""
+    if games <= len(tables):
+        raise InvalidInput(f"each worker needs a game for each of the {len(tables) + 1} tables")
+    shares = [table["share"] for table in tables]
+    bounds = np.round(np.cumsum([0, 1 - sum(shares), *shares]) * (games - len(tables) - 1))
+    return (np.diff(bounds).astype(int) + 1).tolist()

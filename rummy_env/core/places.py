@@ -1,0 +1,70 @@
+"""How the observation `any_table` folds any number of seats into the same few places."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rummy_env.engine.any_table import FEWEST_PLAYERS, SUMMARY, Over
+from rummy_env.engine.encoding import Block
+from rummy_env.jit import Array
+
+_ME, _NEXT, _AFTER_NEXT = range(3)
+
+
+class Folded(NamedTuple):
+    block: Block
+    """As it is observed."""
+    sources: list[int]
+    """Where in the draft each of its planes or numbers lies."""
+    origins: list[int]
+
+
+class Folding:
+    """Finds each number's source in a draft. Summaries are given room from `size` on, which grows.
+
+    `blank` is where a plane of zeros lies.
+    """
+
+    def __init__(self, players: int, most_players: int, cards: int, blank: int) -> None:
+        self._players, self._cards, self._blank = players, cards, blank
+        self._is_always_a_pair = most_players == FEWEST_PLAYERS
+        self._summaries: list[tuple[int, ...]] = []
+        self.size = blank + cards
+
+    @property
+    def summaries(self) -> Array:
+        return np.array(self._summaries, SUMMARY)
+
+    def fold(self, block: Block, start: int, is_per_seat: bool) -> Folded:
+        unit = self._cards if block.per_card else 1
+        sources = own = [start + unit * place for place in range(block.count)]
+        if is_per_seat and not self._is_always_a_pair:
+            each = block.count // self._players
+            places = [[*self._places(first, unit * each, block.per_card)] for first in own[:each]]
+            sources = np.transpose(places).ravel().tolist()
+        origins = [
+            own.index(source) if source in own and sources.index(source) == place else -1
+            for place, source in enumerate(sources)
+        ]
+        return Folded(dataclasses.replace(block, count=len(sources)), sources, origins)
+
+    def _places(self, first: int, stride: int, is_plane: bool) -> Iterator[int]:
+        """Me, the next seat, those between, and the one before me; and for a number, the least and
+        the most of all the other seats."""
+        length, others = self._cards if is_plane else 1, self._players - 1
+
+        def over(seat: int, seats: int, how: Over) -> int:
+            if seats <= 1:
+                return first + seat * stride if seats == 1 else self._blank
+            target, self.size = self.size, self.size + length
+            start = first + seat * stride
+            self._summaries += [(target + n, start + n, stride, seats, how) for n in range(length)]
+            return target
+
+        yield from (first + _ME * stride, first + _NEXT * stride)
+        yield over(_AFTER_NEXT, others - 2, Over.MOST if is_plane else Over.MEAN)
+        yield first + others * stride
+        if not is_plane:
+            yield from (over(_NEXT, others, how) for how in (Over.LEAST, Over.MOST))
