@@ -6,8 +6,8 @@ import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
-from agents.arena import tournament
-from agents.players.loading import load, usual_agent
+from agents.arena import enter, tournament
+from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup
 from rummy_env.core.compiling import compile_views, first_views
@@ -44,6 +44,7 @@ def compile_game(game: str) -> str:
         tournament(game, ["greedy", "random"], hands=1, workers=1, preset=preset)
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)
+        enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
         _show_a_hand(setup)
         _remember_and_imagine(setup)
     if importlib.util.find_spec("sb3_contrib"):

@@ -10,7 +10,9 @@ from typing import Any
 
 from agents.players.loading import VERSIONED, load, temperature_of
 from agents.players.network.agent import PPOAgent
+from agents.players.network.descent import agents_met
 from agents.players.network.pretrained import PretrainedAgent
+from agents.players.network_search import NetworkSearchAgent
 from agents.players.own import OwnAgent
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search import SearchAgent
@@ -48,17 +50,33 @@ class Entrant:
 
     @property
     def is_ours(self) -> bool:
-        return self.is_compiled or type(self.agent) is SearchAgent
+        return self.is_compiled or type(self.agent) is SearchAgent or self._searches_compiled
+
+    @property
+    def _searches_compiled(self) -> bool:
+        return type(self.agent) is NetworkSearchAgent and type(self.agent.policy) in _COMPILED
 
     @property
     def is_thread_safe(self) -> bool:
-        return self.is_compiled or getattr(unwrapped(self.agent), "thread_safe", False) is True
+        says_so = getattr(unwrapped(self.agent), "thread_safe", False) is True
+        return self.is_compiled or self._searches_compiled or says_so
+
+    def has_met(self, other: "Entrant", setup: Setup) -> bool:
+        """Whether its network trained against, or learnt from, that one of our agents."""
+        agent = self.agent.policy if isinstance(self.agent, NetworkSearchAgent) else self.agent
+        network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
+        if not isinstance(network, PPOAgent) or not isinstance(other.agent, VERSIONED):
+            return False
+        known_as = split_name(other.agent.name)[0], other.version
+        return known_as in agents_met(network.checkpoint.folder)
 
     def warm_up(self, setup: Setup) -> None:
         """Compile now what its moves will need. A user's own is not asked: that may cost money."""
         views = first_views(setup)
         if self.is_compiled:
             self.agent.with_seed(0).act(views)
+        elif isinstance(self.agent, NetworkSearchAgent):
+            self.agent.with_seed(0).warm_up(views)
         elif self.is_ours:
             SearchAgent(setup.game, worlds=2, seed=0).act(views)
         else:

@@ -53,6 +53,7 @@ class Pair(Estimates):
     no_winner_rate: NotRequired[Share | None]
     version: NotRequired[Count | None]
     opponent_version: NotRequired[Count | None]
+    met_in_training: NotRequired[bool | None]
     forfeits: NotRequired[Count | None]
     histogram: NotRequired[Histogram | None]
     worst: NotRequired[list[Episode] | None]

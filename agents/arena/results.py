@@ -53,6 +53,9 @@ class Result:
     version: int | None = None
     """Of a baseline, `ppo` or `search`; and so is `opponent_version`."""
     opponent_version: int | None = None
+    met_in_training: bool = False
+    """Whether the agent's network, or one that it started from, had this one of our agents as an
+    opponent or a teacher. That is read from the configs of their run folders."""
 
 
 class Meeting:
@@ -169,6 +172,11 @@ class Meeting:
             no_winner_rate=self._unwon_hands() / hands,
             version=self.team.version,
             opponent_version=self.rivals.version,
+            met_in_training=any(
+                member.has_met(rival, self.setup)
+                for member in self.team.members
+                for rival in self.rivals.members
+            ),
         )
 
     def _worst_places(self) -> Iterator[tuple[int, ...]]:

@@ -13,6 +13,7 @@ from agents.arena.document import (
 )
 from agents.arena.model import Document, Precision
 from rummy_env import Setup
+from rummy_env.display.words import joined
 from rummy_env.errors import printable
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
@@ -83,8 +84,16 @@ def table(setup: Setup, results: Sequence[Row], counting: str | None = None) -> 
         for result in results
         if result["truncated_rate"]
     ]
-    notes.insert(0, counting or counting_in(setup.sides))
+    notes = [counting or counting_in(setup.sides), *training_notes(results), *notes]
     return f"{columns(rows, text_columns=2)}\n{_lines(notes)}"
+
+
+def training_notes(results: Sequence[Row]) -> list[str]:
+    met: dict[str, list[str]] = {}
+    for result in results:
+        if result.get("met_in_training"):
+            met.setdefault(result["agent"], []).append(result["opponent"])
+    return [f"{agent} met {joined(others)} in training." for agent, others in met.items()]
 
 
 def _style_cell(label: str, value: float | None) -> str:

@@ -178,8 +178,9 @@ def tournament(
         hands: Single hands a pair, 10,000 by default. Rounded up to whole rotations of the seats.
         matches: Whole matches a pair, instead of hands.
         seed: Fixes the deals and the agents' own random choices; 0 by default.
-        suite: "v1" fixes the rules, the count and the seed, and adds its opponents. Bare names
-            then mean version 1.
+        suite: "v1" or "v2" fixes the rules, the count and the seed, and adds its opponents. Bare
+            names then mean the versions that it was published with. In "v2", `preset` and
+            `players` choose a table.
         precision: Play until every interval's half-width is at most this. `hands` or `matches`
             is then a limit.
         precision_of: "win_rate" or "points".
@@ -200,9 +201,7 @@ def tournament(
     if suite is not None:
         suite = one_of("suite", suite, SUITES)
         given = {"hands": hands, "matches": matches, "seed": seed, "precision": precision} | options
-        if fixed := [name for name, value in given.items() if value is not None]:
-            raise InvalidInput(f"the suite {suite} fixes its own terms; leave out {fixed[0]}")
-        terms = terms_of(suite, game)
+        terms = terms_of(suite, game, given)
         hands, matches, seed = terms.hands, terms.matches, terms.seed
         options = {"preset": terms.preset, "players": terms.players}
         agents = with_opponents(agents, terms.opponents)

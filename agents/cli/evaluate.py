@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_game_arguments(parser)
     parser.add_argument(
-        "--suite", help="play under a published suite's rules, opponents and seeds: v1"
+        "--suite", help="play under a published suite's rules, opponents and seeds: v1 or v2"
     )
     parser.add_argument(
         "--hands",
@@ -161,7 +161,7 @@ def _run_table(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) 
 
 
 def _run_round_robin(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
-    _check_against(game, arguments)
+    _check_against(game, arguments, terms)
     outputs, differences = Outputs(arguments), list[dict[str, Any]]()
 
     def finish(done: arena.Tournament) -> None:
@@ -178,12 +178,13 @@ def _run_round_robin(game: str, arguments: argparse.Namespace, terms: dict[str, 
     print("\n\n".join(filter(None, [str(done), differences_table(differences)])))
 
 
-def _check_against(game: str, arguments: argparse.Namespace) -> None:
+def _check_against(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
     if arguments.against is None:
         return
     typed = [*(name for name, *_ in arguments.group), *arguments.agents]
     if arguments.suite is not None:
-        opponents = terms_of(one_of("suite", arguments.suite, SUITES), game).opponents
+        table = {name: terms.get(name) for name in ("preset", "players")}
+        opponents = terms_of(one_of("suite", arguments.suite, SUITES), game, table).opponents
         typed = with_opponents(typed, opponents)
     names = dict.fromkeys(name.strip() for name in typed)
     if arguments.against.strip() not in names:

@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agents.apps.table.host import Host
@@ -16,22 +16,38 @@ from agents.cli.arguments import (
     rules_given,
 )
 from agents.outputs import check_writable
-from agents.players.loading import usual_agent
+from agents.players.loading import strongest_agent, usual_agent
 from agents.training.settings import check_rule_names
 from rummy_env import Setup
 
-_USUAL = "default: ppo, or expert where no ppo fits the table"
+_LEVELS: dict[str, Callable[[Setup], str]] = {
+    "easy": lambda setup: "greedy",
+    "medium": lambda setup: "expert",
+    "hard": usual_agent,
+    "hardest": strongest_agent,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_game_arguments(parser)
-    parser.add_argument(
+    opponents = parser.add_mutually_exclusive_group()
+    opponents.add_argument(
+        "--level",
+        type=str.lower,
+        choices=list(_LEVELS),
+        help="your opponents: greedy, expert, ppo, or search:policy=ppo (default: hard)",
+    )
+    opponents.add_argument(
         "--opponent",
         action="append",
         metavar="AGENT",
-        help=f"your opponent: once for all seats, or once for each from your left ({_USUAL})",
+        help="any agent as your opponent: once for all seats, or once for each from your left",
     )
-    parser.add_argument("--hint", metavar="AGENT", help=f"the agent that advises you ({_USUAL})")
+    parser.add_argument(
+        "--hint",
+        metavar="AGENT",
+        help="the agent that advises you (default: search:policy=ppo)",
+    )
     parser.add_argument(
         "--one-hand", action="store_true", help="play a single hand, and not a whole match"
     )
@@ -79,8 +95,8 @@ def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
     check_writable(arguments.records / "game.jsonl")
     host = Host(
         setup,
-        arguments.opponent or [usual_agent(setup)],
-        arguments.hint or usual_agent(setup),
+        arguments.opponent or [_LEVELS[arguments.level or "hard"](setup)],
+        arguments.hint or strongest_agent(setup),
         arguments.records,
         seed=arguments.seed,
         other_rules=arguments.other_rules,

@@ -12,14 +12,17 @@ from agents.players.importing import Source
 from agents.players.labels import short
 from agents.players.network import checkpoint, pretrained
 from agents.players.network.agent import PPOAgent
+from agents.players.network_search import DEFAULT_WORLDS, NetworkSearchAgent
 from agents.players.opinions import NetworkAgent
 from agents.players.own import OwnAgent
 from agents.players.scripted.agent import ScriptedAgent, baseline_names
-from agents.players.search import SearchAgent
+from agents.players.search import SETTINGS, SearchAgent
 from agents.players.versions import (
     SEARCH,
     TEMPERATURE,
     is_versioned,
+    number_in,
+    policy_in,
     split_name,
     temperature_in,
     version_named,
@@ -27,7 +30,7 @@ from agents.players.versions import (
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import as_path, flag, one_of, optional_seed
 
-VERSIONED = (ScriptedAgent, SearchAgent, pretrained.PretrainedAgent)
+VERSIONED = (ScriptedAgent, SearchAgent, NetworkSearchAgent, pretrained.PretrainedAgent)
 OUR_AGENTS = (*VERSIONED, NetworkAgent)
 _CLASS_AND_WEIGHTS = re.compile(r"([^\0]+?:[\w.]+)@(.+)")
 _SETTINGS_AT_THE_END = re.compile(r":\s*\w+\s*=[^:/\\]*$")
@@ -51,7 +54,8 @@ def load(
 
     Args:
         name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
-            "search:worlds=64,seed=1,threads=2"; a run folder (its best checkpoint); a checkpoint;
+            "search:worlds=64,seed=1,threads=2"; "search:policy=ppo", a search on that or any
+            other network; a run folder (its best checkpoint); a checkpoint;
             an earlier version of a baseline, "ppo" or "search", as in "expert:version=1";
             "openspiel", the simple gin bot of OpenSpiel;
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
@@ -80,6 +84,10 @@ def load(
     if not isinstance(name, str | os.PathLike):
         return OwnAgent._of(name).with_seed(seed)
     text, (word, settings) = str(name), split_name(name)
+    if policy_in(name)[0] is not None:
+        return _search_on_network(
+            text, setup if knows_rules else setup.game, other_rules
+        ).with_seed(seed)
     if is_versioned(name, setup.game):
         ours = _versioned(text, setup.game, seed, other_rules)
         named = [f"version={ours.version}"] * ("version" in settings) + _temperature_named(ours)
@@ -165,9 +173,27 @@ def _versioned(
     version = version_named(name, game)
     if word == pretrained.NAME:
         temperature = temperature_in(settings)
-        ppo = pretrained.PretrainedAgent(game, other_rules=other_rules, temperature=temperature)
+        ppo = pretrained.PretrainedAgent(
+            game, version, other_rules=other_rules, temperature=temperature
+        )
         return ppo.with_seed(seed)
     return ScriptedAgent(word, game, seed, version)
+
+
+def _search_on_network(name: str, game: str | Setup, other_rules: bool) -> NetworkSearchAgent:
+    named, rest = policy_in(name)
+    _, settings = split_name(rest)
+    for key in settings:
+        one_of("setting of a search on a network", key, ["policy", "worlds", "seed"])
+    worlds, seed = (number_in(settings, key, *SETTINGS[key]) for key in ("worlds", "seed"))
+    policy = load(str(named), game, other_rules=other_rules)
+    if not isinstance(policy, NetworkAgent):
+        raise InvalidInput(
+            f"search cannot have the policy {named!r:.200}; give ppo, a run folder or a checkpoint"
+        )
+    return NetworkSearchAgent(
+        f"{SEARCH}:policy={policy.name}", policy, worlds or DEFAULT_WORLDS, seed
+    )
 
 
 def _path_and_temperature(text: str) -> tuple[str, float]:
@@ -194,6 +220,11 @@ def _temperature_named(agent: Agent) -> list[str]:
 def usual_agent(setup: Setup) -> str:
     """The name of the agent to use when none is given: `ppo` if it plays with so many seats."""
     return pretrained.NAME if pretrained.has_weights_for(setup) else "expert"
+
+
+def strongest_agent(setup: Setup) -> str:
+    """The name of a search on `ppo`, if that plays with so many seats."""
+    return f"{SEARCH}:policy={pretrained.NAME}" if pretrained.has_weights_for(setup) else SEARCH
 
 
 def _refuse_bare_code(text: str) -> None:

@@ -2,14 +2,14 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from rummy_env import Agent, InvalidInput, Setup, View, Views
-from rummy_env.core.view import mover_masks
+from rummy_env.core.view import last_points, mover_masks, records_of
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 
@@ -21,6 +21,8 @@ class ValueUnit(NamedTuple):
     """A sentence."""
     per_output: float = 1.0
     """So many of them make 1 of the network's output."""
+    earned: Callable[[Views, Views], Array] | None = None
+    """What hands paid in it, if a value is what the seat expects of that and no more."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,9 @@ class Opinion:
     """Of the values, as in "points"; empty if the network's files do not say."""
     value_meaning: str
     """A sentence on what the values stand for."""
+    values_are_returns: bool = False
+    """Whether they can stand in for what the agent's `earned` gives. They cannot if their unit is
+    unknown, or if training discounted them, shaped them, or paid for winning single hands."""
 
 
 class NetworkAgent(Agent, ABC):
@@ -54,7 +59,17 @@ class NetworkAgent(Agent, ABC):
         """Its policy and value for each view. Raises `IllegalMove` for a seat not to move."""
         views = _of_movers(views)
         (logits, values), unit = self._logits_and_values(views), self._unit_for(views.setup)
-        return Opinion(_softmax(logits, 1.0), values * unit.per_output, unit.name, unit.meaning)
+        about = unit.name, unit.meaning, unit.earned is not None
+        return Opinion(_softmax(logits, 1.0), values * unit.per_output, *about)
+
+    def earned(self, before: Views | Sequence[View], after: Views | Sequence[View]) -> Array:
+        """float64 [views, players]: what a hand paid each seat, from a view during it and one just
+        after it. That is in the unit of its values if `values_are_returns`, and else in points."""
+        before, after = Views.of(before), Views.of(after)
+        hands = [records_of(each)["public"]["match"]["hands_played"] for each in (before, after)]
+        if before.setup != after.setup or not np.array_equal(hands[0] + 1, hands[1]):
+            raise InvalidInput("exactly one hand must end between each view before and after")
+        return (self._unit_for(before.setup).earned or points_earned)(before, after)
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
         """float64 [views, actions]: the chance that `act` gives each action. At temperature 0,
@@ -97,6 +112,10 @@ class NetworkAgent(Agent, ABC):
     def _unit_for(self, setup: Setup) -> ValueUnit: ...
 
 
+def points_earned(before: Views, after: Views) -> Array:
+    return last_points(after)
+
+
 def _of_movers(views: Views | Sequence[View]) -> Views:
     if isinstance(views, View):
         raise InvalidInput("expected Views or a list of them; for one view, give [view]")
@@ -106,7 +125,11 @@ def _of_movers(views: Views | Sequence[View]) -> Views:
 
 
 def _softmax(logits: Array, temperature: float) -> Array:
-    behind = logits.astype(np.float64) - logits.max(axis=1, keepdims=True)
+    """Over the legal actions alone, which are few."""
+    places, chances = np.flatnonzero(logits != -np.inf), np.zeros(logits.shape)
+    rows = places // logits.shape[1]
+    behind = logits.ravel()[places].astype(np.float64) - logits.max(axis=1)[rows]
     with np.errstate(over="ignore", under="ignore"):
         odds = np.exp(behind / temperature)
-    return odds / odds.sum(axis=1, keepdims=True)
+    chances.ravel()[places] = odds / np.bincount(rows, odds)[rows]
+    return chances

@@ -55,7 +55,8 @@ class SB3Agent(NetworkAgent):
         raise InvalidInput(
             f"{self.name} has observations of shape {shape} and {actions} actions, but "
             f"{setup.game} for {setup.players} has {sizes['features']} features or "
-            f"{sizes['planes']} planes or {sizes['cards']} numbers of cards, "
+            f"{sizes['planes']} planes or {sizes['cards']} numbers of cards "
+            f"or {sizes['any_table']} of any_table, "
             f"and {len(setup.actions)} actions; "
             "choose the game and rules that it was trained on"
         )

@@ -22,7 +22,7 @@ from rummy_env.threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
 
-_SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
+SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
 _FIRST_ROUND = 16
 _WORLDS_AT_ONCE = 16_384
 _NO_MOVE = -1
@@ -59,8 +59,8 @@ class SearchAgent(Agent):
     @classmethod
     def parse(cls, name: str, game: str, seed: int | None) -> Self:
         """`name` is as in "search:worlds=64,seed=1"."""
-        version, (_, settings) = version_named(name, game, _SETTINGS), split_name(name)
-        given = {key: number_in(settings, key, *span) for key, span in _SETTINGS.items()}
+        version, (_, settings) = version_named(name, game, [*SETTINGS, "policy"]), split_name(name)
+        given = {key: number_in(settings, key, *span) for key, span in SETTINGS.items()}
         agent = cls(game, given["worlds"] or DEFAULT_WORLDS, None, given["threads"], version)
         agent._own_seed = given["seed"]
         return agent.with_seed(seed)

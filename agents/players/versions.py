@@ -1,7 +1,10 @@
 """Versions of our agents. Once released, a version plays the same for ever."""
 
 import contextlib
+import functools
+import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from agents.players.scripted.agent import baseline_names, styles_of
@@ -12,13 +15,31 @@ SEARCH_SCRIPT = "expert"
 TEMPERATURE = "temperature"
 _HOTTEST = 1_000_000
 
+WEIGHTS = Path(__file__).with_name("network") / "weights"
+_POLICY = re.compile(
+    r"(?<=[:,])\s*policy\s*=(.*?)(?=,\s*(?:worlds|seed|threads)\s*=|$)", re.I | re.S
+)
+
 Settings = dict[str, str]
+
+
+def weights_folder(version: int) -> Path:
+    """It holds a run folder GAME-PRESET for each agent of that version of `ppo`."""
+    return WEIGHTS if version == 1 else WEIGHTS / f"version-{version}"
+
+
+@functools.cache
+def _newest_weights(game: str) -> int:
+    version = 1
+    while any(weights_folder(version + 1).glob(f"{game}-*")):
+        version += 1
+    return version
 
 
 def newest_versions(game: str) -> dict[str, int]:
     """By the name of each of a game's agents that has versions."""
     scripted = {name: len(styles_of(game, name)) for name in baseline_names(game)}
-    return scripted | {PRETRAINED: 1, SEARCH: scripted[SEARCH_SCRIPT]}
+    return scripted | {PRETRAINED: _newest_weights(game), SEARCH: scripted[SEARCH_SCRIPT]}
 
 
 def first_versions(game: str) -> dict[str, int]:
@@ -31,6 +52,14 @@ def split_name(name: Any) -> tuple[str, Settings]:
     word, _, rest = name.strip().lower().partition(":") if isinstance(name, str) else ("", "", "")
     pairs = (setting.partition("=") for setting in rest.split(",") if setting.strip())
     return word, {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def policy_in(name: Any) -> tuple[str | None, Any]:
+    """The network that a search names, as it was written, and the rest of the name."""
+    found = _POLICY.search(name) if split_name(name)[0] == SEARCH else None
+    if not found:
+        return None, name
+    return found[1].strip(), name[: found.start()] + name[found.end() :]
 
 
 def is_versioned(name: Any, game: str) -> bool:
@@ -66,7 +95,11 @@ def version_named(name: str, game: str, other_settings: Collection[str] = ()) ->
 
 
 def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
-    """The name with the version that `versions` has for it, unless it names one itself."""
+    """The name with the version that `versions` has for it, unless it names one itself. A search
+    on a network has that network's."""
+    policy, rest = policy_in(name)
+    if policy is not None:
+        return f"{rest},policy={pinned(policy, game, versions)}".replace(":,", ":", 1)
     word, settings = split_name(name)
     if word not in versions or "version" in settings or not is_versioned(name, game):
         return name

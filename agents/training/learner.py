@@ -310,6 +310,7 @@ class Learner(MaskablePPO):
                 vf_coef=self.vf_coef,
                 ent_coef=self.ent_coef,
                 kind_coef=self.ent_coef * kind_entropy,
+                kind_floor=config.kind_floor,
             )
 
     def _refuse_the_step(self, batch: Minibatch, terms: Mapping[str, Tensor]) -> None:

@@ -70,6 +70,8 @@ class Minibatch:
     """The present weight of the entropy over actions."""
     kind_coef: float
     """The present weight of the entropy over kinds of move."""
+    kind_floor: float = 0.0
+    """The setting of that name."""
 
     def mean(self, values: Tensor) -> Tensor:
         """The rollout's average of a number for each decision, [n], estimated from this sample."""
@@ -119,6 +121,16 @@ class Minibatch:
         chances = chances.index_add(0, row * kinds + kind_of[action], log_policy.exp())
         return -(chances * (chances + 1e-12).log()).view(-1, kinds).sum(1)
 
+    @cached_property
+    def _kind_surprise(self) -> Tensor:
+        """[n]: minus the logarithm of the chance of each kind on offer, summed."""
+        row, action, log_policy = self._legal
+        kind_of, kinds = _kinds(self.setup, row.device)
+        places, zeros = row * kinds + kind_of[action], log_policy.new_zeros(len(self.mask) * kinds)
+        top = zeros.scatter_reduce(0, places, log_policy.detach(), "amax", include_self=False)
+        odds = zeros.index_add(0, places, (log_policy - top[places]).exp())
+        return -(top + (odds + (odds == 0)).log()).view(-1, kinds).sum(1)
+
 
 @lru_cache(maxsize=16)
 def _kinds(setup: Setup, device: torch.device) -> tuple[Tensor, int]:
@@ -131,7 +143,8 @@ Loss = Callable[[Minibatch], Mapping[str, Tensor]]
 
 def ppo_loss(batch: Minibatch) -> dict[str, Tensor]:
     """The terms that `agents.train` minimises unless it is given a `loss`: "policy", "value",
-    "entropy" and "kind_entropy", and "critic" if there is a separate one."""
+    "entropy" and "kind_entropy"; "kind_floor" if that is set, and "critic" if there is a separate
+    one."""
     of_kind("batch", batch, Minibatch, "the Minibatch that a loss is given")
     ratio = (batch.log_prob - batch.old_log_prob).exp()
     clipped = ratio.clamp(1 - batch.clip_range, 1 + batch.clip_range)
@@ -142,6 +155,8 @@ def ppo_loss(batch: Minibatch) -> dict[str, Tensor]:
         # Left alone, a policy soon stops trying to wait where it could knock, or to call.
         "kind_entropy": -batch.kind_coef * batch.mean(batch.kind_entropy),
     }
+    if batch.kind_floor:  # Entropy's gradient vanishes with a move's chance, and this does not.
+        terms["kind_floor"] = batch.kind_floor * batch.mean(batch._kind_surprise)
     if batch.critic_value is not None:
         terms["critic"] = batch.vf_coef * batch.mean((batch.critic_value - batch.returns).square())
     return terms

@@ -109,6 +109,9 @@ class Config:
     kind_entropy: Annotated[
         float, _about("the extra weight of entropy over kinds of move", 0, 10**6)
     ] = 40.0
+    kind_floor: Annotated[
+        float, _about("the weight that keeps each kind of move from dying out", 0, 10**6)
+    ] = 0.0
     train_share: Annotated[float, _about("the part of a rollout to learn from", 1e-3, 1)] = 0.5
     device: Annotated[
         str, _about("where to learn: cpu, cuda, or auto for a GPU if there is one")

@@ -11,6 +11,7 @@ import numpy as np
 from rummy_env.core.indices import NoSuchRow, rows_named
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
+from rummy_env.engine import drivers
 from rummy_env.engine.records import Status, as_bytes, copied_records
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import history_in
@@ -377,6 +378,13 @@ def as_in_a_match(views: Views) -> Views:
     twin._records = copied_records(views._records, np.arange(len(views)))
     twin._records["public"]["is_match"] = True
     return twin
+
+
+def last_points(views: Views) -> Array:
+    """Each seat's zero-sum points for each game's last hand, whatever the setup's reward."""
+    points = np.zeros((len(views), views.setup.players))
+    drivers.pay_points(copied_records(views._records, np.arange(len(views))), points)
+    return points
 
 
 def joined(parts: Sequence[Views]) -> Views:

@@ -84,6 +84,14 @@ def pay_last_hand(states: Array, rewards: Array) -> None:
     pay(states[0].public, rewards)
 
 
+@entry_point("search")
+def pay_points(views: Array, rewards: Array) -> None:
+    """What each game's last hand paid in points. The views must be copies, and `rewards` clear."""
+    for index in range(len(views)):
+        views[index].public.pays_wins = False
+        pay(views[index].public, rewards[index])
+
+
 @entry_point("observations")
 def encode(
     views: Array,

@@ -35,7 +35,10 @@ def shown_to(seat, start, actions):
     for action in actions:
         env.step(action)
     view = env.game.view(seat)
-    arrays = [*env.observe(agent).values(), *map(view._views.encode, ("planes", "cards"))]
+    arrays = [
+        *env.observe(agent).values(),
+        *map(view._views.encode, ("planes", "cards", "any_table")),
+    ]
     return {
         "arrays": [array.tobytes() for array in arrays],
         "turn": (env.agent_selection, env.terminations, env.rewards[agent], env.infos[agent]),

@@ -4,7 +4,7 @@ import pytest
 import agents
 from agents.players.network.senses import Senses
 from agents.players.network.value_unit import WIN_SCALE
-from agents.training.env import Table
+from agents.training.env import Tables
 from agents.training.games import LEARNER, Games, Opponent
 from agents.training.win_chances import Standings
 from rummy_env import GAMES, Setup
@@ -12,7 +12,7 @@ from rummy_env.core.game import game_around
 
 
 def table_for(setup, count, opponents):
-    table = Table(Games(setup, count, opponents, seed=0), Senses(setup, None), points_scale=10)
+    table = Tables([Games(setup, count, opponents, seed=0)], Senses(setup, None), points_scale=10)
     table.reset()
     return table
 
@@ -22,29 +22,29 @@ def test_in_self_play_every_seat_moves_and_is_paid_as_in_a_game(game, players):
     table = table_for(Setup(game, players=players), 1, [Opponent(None, 1)])
     greedy = agents.load("greedy", game, seed=0)
     for _ in range(5):
-        twin = game_around(table.games.states.take([0]))
+        twin = game_around(table.each[0].states.take([0]))
         while not twin.is_over:
             seat, action = twin.to_move, greedy.choose(twin.view())
-            assert table.games.views.seat[0] == seat
+            assert table.each[0].views.seat[0] == seat
             _, reward, done, _ = table.step([action])
             expected = np.array(twin.step(action)) / 10
             assert (reward[0], done[0]) == (pytest.approx(expected[seat]), twin.is_over)
-        ((_, paid),) = table.games.hand_ends
-        np.testing.assert_allclose(paid[0] / 10, expected)
+        ((_, paid),) = table.hand_ends
+        np.testing.assert_allclose(paid[0], expected)
 
 
 def test_opponents_get_their_share_of_the_games():
     mix = [Opponent(agents.load("greedy", "rummy"), 1), Opponent(None, 3)]
     table = table_for(Setup("rummy", players=3), 2000, mix)
-    seats = (table.games._seating == LEARNER).sum(axis=1)
+    seats = (table.each[0]._seating == LEARNER).sum(axis=1)
     assert set(seats) == {1, 3}
     assert (seats == 3).mean() == pytest.approx(0.75, abs=0.03)
-    assert (table.games._seating[np.arange(2000), table.games.views.seat] == LEARNER).all()
+    assert (table.each[0]._seating[np.arange(2000), table.each[0].views.seat] == LEARNER).all()
 
 
 def test_in_canasta_the_learner_holds_both_seats_of_a_side():
     table = table_for(Setup("canasta"), 50, [Opponent(agents.load("greedy", "canasta"), 1)])
-    assert {tuple(seats) for seats in table.games._seating == LEARNER} == {
+    assert {tuple(seats) for seats in table.each[0]._seating == LEARNER} == {
         (1, 0, 1, 0),
         (0, 1, 0, 1),
     }
@@ -54,10 +54,10 @@ def test_a_match_s_hands_pay_exactly_the_win_between_them():
     table = table_for(Setup("gin", episode="match", reward="win"), 64, [Opponent(None, 1)])
     greedy, owed, matches, moved = agents.load("greedy", "gin", seed=0), np.zeros((64, 2)), 0, 0
     while matches < 150:
-        table.step(greedy.act(table.games.views))
-        for games, paid in table.games.hand_ends:
-            owed[games] += table.reward_scale * paid
-            is_over = table.games.states.match["hands_played"][games] == 0
+        table.step(greedy.act(table.each[0].views))
+        for games, paid in table.hand_ends:
+            owed[games] += paid
+            is_over = table.each[0].states.match["hands_played"][games] == 0
             np.testing.assert_allclose(abs(owed[games[is_over]]), WIN_SCALE / 2)
             owed[games[is_over]], matches = 0, matches + is_over.sum()
             moved += np.count_nonzero(paid[~is_over])

@@ -15,7 +15,7 @@ from agents.apps.reports.figures import Bar, Scale, bars_of, heat
 from agents.apps.reports.losses import Loss
 from agents.arena.document import Row, counting_note, ranking_key, seating, setup_of, standings
 from agents.arena.model import Document, Pair
-from agents.arena.tables import AMOUNTS, heading, share_cell
+from agents.arena.tables import AMOUNTS, heading, share_cell, training_notes
 
 FORMAT = 1
 
@@ -60,7 +60,7 @@ def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> 
         document=document,
         title=heading(setup),
         setup=setup,
-        counting=counting_note(document),
+        counting=" ".join([counting_note(document), *training_notes(document["results"])]),
         entrants=[ranked[place] for place in sorted(ranked)],
         lines=lines,
         pairs=[result for line in lines for result in line.results],

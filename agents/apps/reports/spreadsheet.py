@@ -67,7 +67,8 @@ def _row(entrant: Row, result: Row, reasons: dict[str, float]) -> dict[str, Any]
 
 def _later_columns(result: Row) -> dict[str, Any]:
     """They come last, so that the columns of format 1 keep their places."""
-    return {key: result.get(key) for key in ("no_winner_rate", "version", "opponent_version")}
+    keys = ("no_winner_rate", "version", "opponent_version", "met_in_training")
+    return {key: result.get(key) for key in keys}
 
 
 def _estimate(holder: Row, key: str) -> dict[str, Any]:

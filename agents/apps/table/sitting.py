@@ -46,6 +46,7 @@ class Sitting:
         self._agent_fault: str | None = None
         self._transcript: Transcript | None = None
         self._moves_saved = 0
+        self._hints: dict[int, Offer] = {}
         self._let_agents_move()
 
     @property
@@ -114,8 +115,12 @@ class Sitting:
         self._let_agents_move()
 
     def hint(self) -> Offer:
+        """The same until something changes, though the adviser may use chance."""
         self._check_turn()
-        return self.guide.advice(lambda view: self._choice_for(view, self.host.adviser))
+        if self.serial not in self._hints:
+            advice = self.guide.advice(lambda view: self._choice_for(view, self.host.adviser))
+            self._hints = {self.serial: advice}
+        return self._hints[self.serial]
 
     def log(self) -> list[tuple[int, str]]:
         """(seat, what it did) for this hand."""

@@ -56,7 +56,7 @@ class PPOAgent(NetworkAgent):
     def check(self, setup: Setup) -> None:
         self.check_game(setup.game)
         own = self.checkpoint.setup
-        if setup.players != own.players and self.checkpoint.architecture.reads != ANY_TABLE:
+        if not self.checkpoint.can_seat(setup.players):
             raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
         if spec_of(setup) is not spec_of(own):
             raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")

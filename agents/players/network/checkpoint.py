@@ -83,6 +83,9 @@ class Checkpoint:
     def trained_on(self) -> Setup:
         return setup_for(self.setup, self.architecture)
 
+    def can_seat(self, players: int) -> bool:
+        return players == self.setup.players or self.architecture.reads == ANY_TABLE
+
     @property
     def digest(self) -> str:
         """The SHA-256 of its arrays, in the order of their names."""

@@ -1,39 +1,41 @@
-"""The trained agents that come with the package."""
+"""The trained agents that come with the package. Once released, weights never change."""
 
 from pathlib import Path
 
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.opinions import NetworkAgent, ValueUnit
-from agents.players.versions import PRETRAINED
+from agents.players.versions import PRETRAINED, newest_versions, weights_folder
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
 
 NAME = PRETRAINED
-FOLDER = Path(__file__).with_name("weights")
-"""Holds a run folder GAME-PRESET for each agent of version 1. Those weights never change."""
 
 
-def folder_for(setup: Setup) -> Path:
+def folder_for(setup: Setup, version: int) -> Path:
     """The run for this preset, or else for the game's default one."""
     for preset in (setup.preset, setup.presets[0]):
-        if (folder := FOLDER / f"{setup.game}-{preset}").is_dir():
+        if (folder := weights_folder(version) / f"{setup.game}-{preset}").is_dir():
             return folder
     raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
 
 
 def has_weights_for(setup: Setup) -> bool:
-    has_any = any(FOLDER.glob(f"{setup.game}-*"))
-    return has_any and checkpoint.load(folder_for(setup)).setup.players == setup.players
+    version = newest_versions(setup.game)[NAME]
+    has_any = any(weights_folder(version).glob(f"{setup.game}-*"))
+    return has_any and checkpoint.load(folder_for(setup, version)).can_seat(setup.players)
 
 
 class PretrainedAgent(NetworkAgent):
     """Picks its weights by the game's preset, and warns if they were trained on other rules."""
 
-    name, version = NAME, 1
+    name = NAME
 
-    def __init__(self, game: str, *, other_rules: bool = False, temperature: float = 0.0) -> None:
+    def __init__(
+        self, game: str, version: int, *, other_rules: bool = False, temperature: float = 0.0
+    ) -> None:
         super().__init__(temperature)
+        self.version = version
         self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
         self._agents: dict[str, PPOAgent] = {}
 
@@ -41,7 +43,7 @@ class PretrainedAgent(NetworkAgent):
         if setup.game != self._game:
             raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
         if setup.preset not in self._agents:
-            saved = checkpoint.load(folder_for(setup))
+            saved = checkpoint.load(folder_for(setup, self.version))
             self._agents[setup.preset] = PPOAgent(NAME, saved, self._on_other_rules)
         return self._agents[setup.preset]
 

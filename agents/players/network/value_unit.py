@@ -1,14 +1,20 @@
 """What a trained network's value stands for, which follows from how it was paid."""
 
 import dataclasses
+import functools
 import tomllib
 
 import msgspec
+import numpy as np
 
 from agents.files import read_text
 from agents.players.network.checkpoint import CONFIG, Checkpoint
-from agents.players.opinions import ValueUnit
-from rummy_env import Setup
+from agents.players.network.win_chances import WinChances, shares_won
+from agents.players.opinions import ValueUnit, points_earned
+from rummy_env import Setup, Views
+from rummy_env.core.view import records_of
+from rummy_env.engine.records import Status
+from rummy_env.jit import Array
 
 WIN_SCALE = 6.0
 """Makes what a hand does to the chance of winning a match about as large as its scaled points."""
@@ -41,16 +47,31 @@ def value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
         terms += f", discounted by {config.gamma:g} a decision"
     if config.shaping is not None:
         terms += ", less the potential that it was shaped with"
+    is_plain = config.gamma == 1 and config.shaping is None
     if config.reward == "points":
         meaning = f"The zero-sum points that it expects from this hand, {terms}."
-        return ValueUnit("points", meaning, config.points_scale)
+        return ValueUnit(
+            "points", meaning, config.points_scale, points_earned if is_plain else None
+        )
     if config.episode == "match":
         meaning = (
             "The percentage points that it expects this hand to add to its chance of winning "
             f"the match, {terms}."
         )
-        return ValueUnit("% of a match", meaning, 100 / WIN_SCALE)
+        chances = WinChances(setup.players)
+        chances.restore(checkpoint.arrays)
+        earned = functools.partial(_chances_earned, chances) if is_plain else None
+        return ValueUnit("% of a match", meaning, 100 / WIN_SCALE, earned)
     return ValueUnit("wins", f"The reward that it expects, where winning the hand pays 1, {terms}.")
+
+
+def _chances_earned(model: WinChances, before: Views, after: Views) -> Array:
+    """A single hand counts as the first of a match."""
+    players = before.setup.players
+    earlier, later = (records_of(views)["public"]["match"] for views in (before, after))
+    is_over = (later["status"] != Status.PLAYING.value) & (before.setup.episode == "match")
+    was, now = (model.chances(match["totals"][:, :players]) for match in (earlier, later))
+    return 100 * (np.where(is_over[:, None], shares_won(later["winners"][:, :players]), now) - was)
 
 
 def _config_of(checkpoint: Checkpoint) -> _Payment | None:

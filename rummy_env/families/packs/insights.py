@@ -1,36 +1,209 @@
-"""What `any_table` adds in games with several packs: what my whole hand waits for, what a discard
-may feed, and how far the other seats seem to have come."""
+"""What `any_table` adds in games with several packs: what my natural cards wait for, what a discard
+may feed, and how far the other seats seem to have come.
 
-from rummy_env.cards import DECK, bit, index_of, same_rank
+A pair that a wild completes still has outs, since each frees the wild. So the cards in question are
+arranged again here, with no wilds. Those that this leaves out of melds are *spare*.
+"""
+
+import numpy as np
+
+from rummy_env.cards import (
+    BOARD_BITS,
+    DECK,
+    ONE_SUIT,
+    SUIT_BITS,
+    bit,
+    holds,
+    index_of,
+    same_rank,
+    suit_of,
+)
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
-from rummy_env.families.packs.bags import KINDS, Bag, bag_of, copies, only, without_card
+from rummy_env.families.packs import solver
+from rummy_env.families.packs.bags import (
+    KINDS,
+    Bag,
+    bag_of,
+    copies,
+    only,
+    value_in,
+    with_card,
+    without_card,
+)
 from rummy_env.families.packs.encoding import (
     HALF_CARDS,
     HALF_HAND,
     HALF_VALUE,
     cards_in_question,
     cards_marked,
+    mark_cards,
     unseen_bag,
 )
-from rummy_env.families.packs.melds import cards_of, completers, row_of
-from rummy_env.families.packs.outlook import next_seat, wild_cards
-from rummy_env.jit import Array, Record, kernel
-from rummy_env.jit.intrinsics import each_bit
+from rummy_env.families.packs.melds import (
+    MELD_SIZE,
+    cards_of,
+    completers,
+    meldable,
+    row_of,
+    without_group,
+)
+from rummy_env.families.packs.outlook import near, next_seat, wild_cards
+from rummy_env.jit import Array, Record, kernel, routine
+from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_bit
+
+HALF_GAIN, HALF_OWN_GAIN, HALF_PAIRS = 3, 1, 2
+_STEPS = 100
+"""Of the solver. Only a hand swollen by the pile needs more."""
+_ODDS_IF_KNOWN = 3.0
+"""Of a card that a seat is known to hold, against one of which every copy is unseen."""
 
 BLOCKS = [
-    plane("own_outs", "unseen cards that meld with loose cards only with its help, squashed at 4"),
+    plane("spare", "a copy is outside the best melds that I can make with no wild"),
+    plane("own_outs", "unseen cards that meld with spare ones only with its help, squashed at 4"),
     plane("outs_left", "those that still would, were I to discard it; squashed at 8"),
-    Block("all_outs", "unseen cards that meld with two loose cards, squashed at 8"),
+    plane("own_gain", "the mean value that the next draw melds only with its help, squashed at 1"),
+    plane("gain_left", "the mean value that it would still meld, squashed at 3"),
+    plane("pairs_left", "separate pairs of spare cards with outs, without it; squashed at 2"),
+    plane("in_pair", "there would be fewer than there are"),
+    plane("outs_wanted", "its `own_outs` near the next seat's known cards, squashed at 1"),
+    plane("feeds", "the odds that that seat holds a pair for a set, and a run; squashed at 1", 2),
+    Block("spare_count", "spare cards, squashed at 4"),
+    Block("pairs", "separate pairs of them with outs, squashed at 2"),
+    Block("all_outs", "unseen cards that meld with two of them, squashed at 8"),
     Block("meld_outs", "unseen cards that extend a meld in my hand, squashed at 8"),
     Block("wilds_unseen", "unseen wild cards, squashed at 4"),
     Block("known_counts", "the next seat's known cards, and any rival's most; squashed at 4", 2),
     Block("rival_discards", "its discards' mean value, squashed at 10; recent ones weigh more"),
 ]
 
+_new_partners = local_record(np.dtype([("of", "i8", (BOARD_BITS,))]))
+
 
 @kernel
 def _size(bag: Bag) -> int:
     return bag.jokers + copies(bag, DECK)
+
+
+@kernel
+def _naturals(bag: Bag, wild: int) -> Bag:
+    tame = only(bag, ~wild)
+    return Bag(tame.once, tame.twice, tame.thrice, tame.fourfold, np.int64(0))  # type: ignore[arg-type]
+
+
+@kernel
+def _around(card: int, rules: Record) -> int:
+    return same_rank(card) | near(DECK, card, 1, rules) | near(DECK, card, 2, rules)
+
+
+@routine
+def _spare_cards(play: Record, naturals: Bag) -> Bag:
+    best = solver.new_arrangement()
+    solver.start(best, play, solver.MORE_THAN_ANY_HAND)
+    best.terms.steps = _STEPS
+    solver.improve(best, naturals, 0, 0, 0, 0)
+    for index in range(best.count):
+        naturals = without_group(naturals, best.groups[index], 0)
+    return naturals
+
+
+@kernel
+def _find_partners(spare: Bag, live: int, rules: Record, partners: Record) -> None:
+    """The spare cards with which each makes a pair that has an out."""
+    for card in each_bit(spare.once):
+        found, alone = 0, Bag(bit(card), 0, 0, 0, 0)
+        for other in each_bit(without_card(spare, card).once & _around(card, rules)):
+            found |= bit(other) * (completers(with_card(alone, other), rules) & live != 0)
+        partners.of[card] = found
+
+
+@routine
+def _count_pairs(spare: Bag, partners: Record) -> int:
+    """Greedily: the card with the fewest partners is paired first."""
+    pairs = 0
+    while True:
+        choosiest, its_partners = 0, 0
+        for card in each_bit(spare.once):
+            found = partners.of[card] & (spare.once & ~bit(card) | spare.twice)
+            if found and (not its_partners or count_bits(found) < count_bits(its_partners)):
+                choosiest, its_partners = card, found
+        if not its_partners:
+            return pairs
+        spare = without_card(without_card(spare, choosiest), lowest_bit(its_partners))
+        pairs += 1
+
+
+@routine
+def _gain(play: Record, spare: Bag, live: Bag) -> int:
+    """The value of the spare cards that each unseen card would meld with, summed."""
+    total = 0
+    for draw in each_bit(completers(spare, play.meld_rules) & live.once):
+        melded = meldable(with_card(spare, draw), play.meld_rules) & spare.once
+        total += copies(live, bit(draw)) * value_in(Bag(melded, 0, 0, 0, 0), play.values)
+    return total
+
+
+@kernel
+def _encode_waits(view: Record, at: Record, out: Array, cards: Bag, live: Bag, draws: int) -> None:
+    play, rules, partners = view.public.play, view.public.play.meld_rules, _new_partners()
+    spare, wanted = _spare_cards(play, cards), 0
+    _find_partners(spare, live.once, rules, partners)
+    outs, pairs, gain = (
+        completers(spare, rules),
+        _count_pairs(spare, partners),
+        _gain(play, spare, live),
+    )
+    for card in each_bit(bag_of(play.known[next_seat(view)]).once):
+        wanted |= _around(card, rules)
+    mark_cards(out, at.spare, spare.once)
+    for card in each_bit(cards.once):
+        own, outs_left, pairs_left, gain_left = out[index_of(card) :], outs, pairs, gain
+        if holds(spare.once, card) and partners.of[card]:
+            kept = without_card(spare, card)
+            outs_left, pairs_left = completers(kept, rules), _count_pairs(kept, partners)
+            pairs_left, gain_left = min(pairs_left, pairs), _gain(play, kept, live)
+        own[at.own_outs] = squash(copies(live, outs & ~outs_left), HALF_CARDS)
+        own[at.outs_wanted] = squash(copies(live, outs & ~outs_left & wanted), 1)
+        own[at.outs_left] = squash(copies(live, outs_left), HALF_HAND)
+        own[at.own_gain] = squash(max(gain - gain_left, 0), HALF_OWN_GAIN * draws)
+        own[at.gain_left] = squash(gain_left, HALF_GAIN * draws)
+        own[at.pairs_left], own[at.in_pair] = squash(pairs_left, HALF_PAIRS), pairs_left < pairs
+    out[at.spare_count], out[at.pairs] = squash(_size(spare), HALF_CARDS), squash(pairs, HALF_PAIRS)
+    out[at.all_outs] = squash(copies(live, outs), HALF_HAND)
+
+
+@kernel
+def _odds_held(card: int, known: int, live: Bag, play: Record) -> float:
+    return _ODDS_IF_KNOWN if holds(known, card) else copies(live, bit(card)) / play.decks
+
+
+@kernel
+def _trust(refuting: int, at: Record, out: Array) -> float:
+    """A seat that has just refused a card is unlikely to hold a pair for it."""
+    doubt = 0.0
+    for card in each_bit(refuting):
+        doubt = max(doubt, out[at.recency + index_of(card)])
+    return 1 - doubt
+
+
+@kernel
+def _encode_feeds(view: Record, at: Record, out: Array, cards: int, live: Bag) -> None:
+    play, rules, rival = view.public.play, view.public.play.meld_rules, next_seat(view)
+    known = bag_of(play.known[rival]).once
+    refused = (play.discarded[rival] | play.passed[rival]) & DECK & ~known
+    for card in each_bit(cards):
+        sets = singles = runs = 0.0
+        for other in each_bit(same_rank(card) if rules.repeats else same_rank(card) & ~bit(card)):
+            odds = _odds_held(other, known, live, play)
+            sets, singles = sets + odds * singles, singles + odds
+        own, suit = row_of(bit(card), rules), row_of(ONE_SUIT << SUIT_BITS * suit_of(card), rules)
+        for start in each_bit((own | own >> 1 | own >> 2) & suit & suit >> 1 & suit >> 2):
+            pair, odds = cards_of((bit(MELD_SIZE) - 1) << start) & ~bit(card), 1.0
+            for other in each_bit(pair):
+                odds *= _odds_held(other, known, live, play)
+            runs += odds * _trust(completers(Bag(pair, 0, 0, 0, 0), rules) & refused, at, out)
+        sets *= _trust(same_rank(card) & refused, at, out)
+        out[at.feeds + index_of(card)] = squash(sets, 1)
+        out[at.feeds + KINDS + index_of(card)] = squash(runs, 1)
 
 
 @kernel
@@ -42,30 +215,30 @@ def _encode_rivals(view: Record, at: Record, out: Array) -> None:
     out[at.known_counts + 1] = squash(most, HALF_CARDS)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):
-        weight = out[at.recency + index_of(card)] ** 2
-        total, weights = total + weight * play.values.of[card], weights + weight
+        recency = out[at.recency + index_of(card)]
+        total += recency * recency * play.values.of[card]
+        weights += recency * recency
     if weights:
         out[at.rival_discards] = squash(total / weights, HALF_VALUE)
 
 
 @kernel
-def encode(view: Record, at: Record, out: Array) -> None:
-    rules, wild, unseen = view.public.play.meld_rules, wild_cards(view), unseen_bag(view)
-    cards, live = only(cards_in_question(view), ~wild), only(unseen, ~wild)
-    in_sets, in_runs = cards_marked(out, at.melded), cards_marked(out, at.melded + KINDS)
-    loose = only(cards, cards_marked(out, at.melded + 2 * KINDS))
-    outs = completers(loose, rules)
-    for card in each_bit(cards.once):
-        own, kept = out[index_of(card) :], outs
-        if loose.once & bit(card):
-            kept = completers(without_card(loose, card), rules)
-        own[at.own_outs] = squash(copies(live, outs & ~kept), HALF_CARDS)
-        own[at.outs_left] = squash(copies(live, kept), HALF_HAND)
-    out[at.all_outs] = squash(copies(live, outs), HALF_HAND)
-    row = row_of(in_runs, rules)
-    extending = cards_of((row << 1 | row >> 1) & ~row & row_of(DECK, rules))
+def _extending(at: Record, out: Array, rules: Record) -> int:
+    """The cards that extend a meld of the features' arrangement."""
+    in_sets, row = cards_marked(out, at.melded), row_of(cards_marked(out, at.melded + KINDS), rules)
+    cards = cards_of((row << 1 | row >> 1) & ~row & row_of(DECK, rules))
     for card in each_bit(in_sets):
-        extending |= same_rank(card) if rules.repeats else same_rank(card) & ~in_sets
-    out[at.meld_outs] = squash(copies(live, extending), HALF_HAND)
-    out[at.wilds_unseen] = squash(unseen.jokers + copies(unseen, wild & DECK), HALF_CARDS)
+        cards |= same_rank(card) if rules.repeats else same_rank(card) & ~in_sets
+    return cards
+
+
+@routine
+def encode(view: Record, at: Record, out: Array) -> None:
+    wild, unseen = wild_cards(view), unseen_bag(view)
+    cards, live = _naturals(cards_in_question(view), wild), _naturals(unseen, wild)
+    _encode_waits(view, at, out, cards, live, max(_size(unseen), 1))
+    _encode_feeds(view, at, out, cards.once, live)
     _encode_rivals(view, at, out)
+    extending = _extending(at, out, view.public.play.meld_rules)
+    out[at.meld_outs] = squash(copies(live, extending), HALF_HAND)
+    out[at.wilds_unseen] = squash(_size(unseen) - _size(live), HALF_CARDS)

@@ -1,0 +1,131 @@
+"""Search on a network, for any game. It stands on the public interface alone."""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from agents.players.opinions import NetworkAgent
+from agents.players.worlds import plausible_worlds
+from rummy_env import Agent, Batch, View, Views
+from rummy_env.jit import Array
+
+DEFAULT_WORLDS = 96
+
+_MOST_MOVES, _LEAST_CHANCE = 3, 0.003
+"""Of the moves to try. Where the policy leaves only one, there is no search."""
+
+_DECISIONS_AHEAD = 4
+"""The network's value of a move is its mean over so many of the seat's next decisions."""
+
+_ANCHOR = 0.025
+"""What a nat of a move's probability is worth, as a share of the spread of values over worlds."""
+
+_HOPE = 1.5
+"""A move stays in the race while it is within so many standard errors of the leader."""
+
+_FIRST_ROUND = 24
+_WORLDS_AT_ONCE = 4096
+
+
+class NetworkSearchAgent(Agent):
+    """Tries the network's likeliest moves in the same sampled worlds, with the network in every
+    seat, and plays the best by its value plus a share of its log probability.
+
+    The moves race: each round doubles the worlds, and drops the moves that have fallen behind.
+    """
+
+    def __init__(self, name: str, policy: NetworkAgent, worlds: int, own_seed: int | None) -> None:
+        self.name, self.policy, self._worlds, self._own_seed = name, policy, worlds, own_seed
+        self.history = getattr(policy, "history", 0)
+        self._rng = np.random.default_rng(own_seed)
+
+    @property
+    def version(self) -> int | None:
+        """That of `ppo`, if that is its network."""
+        return getattr(self.policy, "version", None)
+
+    def with_seed(self, seed: int | None) -> Self:
+        self.policy.with_seed(seed)  # It checks the seed.
+        seeds = [each for each in (seed, self._own_seed) if each is not None]
+        return self._with_generator(np.random.default_rng(seeds or None))
+
+    def _branch(self) -> Self:
+        return self._with_generator(copy.deepcopy(self._rng))
+
+    def _with_generator(self, rng: np.random.Generator) -> Self:
+        twin = copy.copy(self)
+        twin._rng = rng
+        return twin
+
+    def act(self, views: Views | Sequence[View]) -> Array:
+        views = Views.of(views)
+        opinion = self.policy.opinion(views)
+        moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MOST_MOVES]
+        chances = np.take_along_axis(opinion.probabilities, moves, axis=1)
+        priors = np.log(chances, out=np.full(moves.shape, -np.inf), where=chances > _LEAST_CHANCE)
+        actions, unsure = moves[:, 0].copy(), np.flatnonzero(chances[:, 1] > _LEAST_CHANCE)
+        horizon = _DECISIONS_AHEAD if opinion.values_are_returns else None
+        size = max(1, _WORLDS_AT_ONCE // self._worlds)
+        for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
+            actions[rows] = moves[rows, self._race(views[rows], moves[rows], priors[rows], horizon)]
+        return actions
+
+    def warm_up(self, views: Views) -> None:
+        """Compile all that a search may need, by playing a hand out."""
+        self._values(self._trials(views, np.zeros(1, np.int64), 1), self.policy.act(views), None)
+
+    def _race(self, views: Views, moves: Array, priors: Array, horizon: int | None) -> Array:
+        """The place of each view's winner among its moves."""
+        games, racing = np.arange(len(views)), np.isfinite(priors)
+        values, priors = np.zeros((*moves.shape, self._worlds)), np.where(racing, priors, 0)
+        winners, done = np.zeros(len(views), np.int64), 0
+        while len(games) and done < self._worlds:
+            upto = min(max(2 * done, _FIRST_ROUND), self._worlds)
+            game, place = np.nonzero(racing[games])
+            trials = self._trials(views[games], game, upto - done)
+            found = self._values(trials, moves[games[game], place].repeat(upto - done), horizon)
+            values[games[game], place, done:upto] = found.reshape(len(game), -1)
+            so_far, done = values[games, :, :upto], upto
+            spread = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
+            merits = so_far + (_ANCHOR * spread * priors[games])[:, :, None]
+            winners[games] = np.where(racing[games], merits.mean(axis=2), -np.inf).argmax(axis=1)
+            leads = merits - merits[np.arange(len(games)), winners[games], None]
+            errors = leads.std(axis=2, ddof=1) / np.sqrt(upto)
+            racing[games] &= leads.mean(axis=2) + _HOPE * errors >= 0
+            games = games[racing[games].sum(axis=1) > 1]
+        return winners
+
+    def _trials(self, views: Views, whose: Array, count: int) -> Batch:
+        """So many worlds for each view that `whose` numbers; the same ones each time it does."""
+        worlds = plausible_worlds(views, count, int(self._rng.integers(2**63)), observation="none")
+        return worlds.take((count * whose[:, None] + np.arange(count)).ravel())
+
+    def _values(self, trials: Batch, actions: Array, horizon: int | None) -> Array:
+        """What each action is worth to the seat that makes it. With no `horizon`, that is what
+        the hand pays when it has been played out."""
+        views, rows = trials.views(), np.arange(len(trials))
+        seats, values, weights_left = views.seat, np.zeros(len(rows)), np.ones(len(rows))
+        while True:
+            step = trials.step(actions)
+            has_ended, before, views = step.end_reason != 0, views, trials.views()
+            if has_ended.any():
+                ended = rows[has_ended]
+                paid = self.policy.earned(before[has_ended], views[has_ended])
+                values[ended] += weights_left[ended] * paid[np.arange(len(ended)), seats[ended]]
+            going = np.flatnonzero(~has_ended)
+            if not len(going):
+                return values
+            opinion = self.policy.opinion(views[going] if has_ended.any() else views)
+            if horizon:
+                is_back = step.seat[going] == seats[rows[going]]
+                values[rows[going[is_back]]] += opinion.values[is_back] / horizon
+                weights_left[rows[going[is_back]]] -= 1 / horizon
+            goes_on = weights_left[rows[going]] > 1e-9
+            if not goes_on.any():
+                return values
+            actions = opinion.probabilities.argmax(axis=1)[goes_on]
+            if len(actions) < len(rows):
+                trials, rows = trials.take(going[goes_on]), rows[going[goes_on]]
+                views = trials.views()
