@@ -10,6 +10,7 @@ from agents.training.win_chances import Standings
 from rummy_env import Agent, Setup, Views
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.memory import history_wanted
+from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status
 from rummy_env.jit import Array
@@ -38,8 +39,16 @@ class Games:
     an opponent has failed in the middle of a step."""
 
     def __init__(
-        self, setup: Setup, count: int, opponents: Sequence[Opponent], seed: int | None
+        self,
+        setup: Setup,
+        count: int,
+        opponents: Sequence[Opponent],
+        seed: int | None,
+        stall_penalty: float = 0.0,
     ) -> None:
+        stalls = np.isin(setup.end_reasons[1:], spec_of(setup).stall_reasons)
+        self._penalties = np.append(0, stalls) * stall_penalty * (setup.reward == "points")
+        """By the code of a hand's ending."""
         self.setup, self._rng = setup, np.random.default_rng(seed)
         self._opponents = [
             None if agent is None else agent.with_seed(int(self._rng.integers(2**63)))
@@ -84,7 +93,7 @@ class Games:
         ended = np.flatnonzero(reasons)
         if not len(ended):
             return
-        rows, rewards = rows[ended], rewards[ended]
+        rows, rewards = rows[ended], rewards[ended] - self._penalties[reasons[ended], None]
         is_over = statuses[ended] != Status.PLAYING.value
         if pays_chances(self.setup):
             rewards = self._gain_in_chances(rows, is_over)

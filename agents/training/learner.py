@@ -24,7 +24,7 @@ from agents.players.network.senses import Columns, Senses, finite_numbers
 from agents.training.crew import Crew
 from agents.training.critic import Critic
 from agents.training.env import Tables
-from agents.training.games import Games
+from agents.training.games import Games, Opponent
 from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
 from agents.training.move_counts import MoveCounts
 from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition, Snapshots
@@ -93,8 +93,7 @@ class Learner(MaskablePPO):
         self._check_memory(count)
         self._actor = parts.new_actor(device)
         self.opposition = Opposition(config, lambda: Snapshots(parts.new_actor(device), senses))
-        sized = enumerate(zip(config.setups, games_at_each(config.tables, count), strict=True))
-        games = [Games(*table, self.opposition.opponents, seed + place) for place, table in sized]
+        games = list(self._new_games(count, seed))
         self.tables = Tables(games, senses, config.points_scale, history_wanted(parts.shaping))
         players = self.tables.most_players
         self.critic = None if config.critic is None else Critic(parts, senses, device, players)
@@ -135,6 +134,14 @@ class Learner(MaskablePPO):
         """Of the latest rollout: how often each kind of move was made when it was on offer."""
         self.losses: dict[str, float] = {}
         """Of the latest update: each term's mean."""
+
+    def _new_games(self, count: int, seed: int) -> Iterator[Games]:
+        config = self._config
+        are_alone = [False, *(table["only_self"] for table in config.tables)]
+        tables = zip(config.setups, games_at_each(config.tables, count), are_alone, strict=True)
+        for place, (setup, size, is_alone) in enumerate(tables):
+            opponents = [Opponent(None, 1)] if is_alone else self.opposition.opponents
+            yield Games(setup, size, opponents, seed + place, config.stall_penalty)
 
     def _check_memory(self, games: int) -> None:
         config, given = self._config, self.senses(self.senses.trial_views())

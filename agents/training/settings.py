@@ -121,6 +121,10 @@ class Config:
         float, _about("the norm that gradients are clipped to", 1e-6, 10**6)
     ] = 0.5
     points_scale: Annotated[float, _about("points that make a reward of 1", 1e-6, 10**6)] = 25.0
+    stall_penalty: Annotated[
+        float,
+        _about("points that every seat loses for a stalled hand, if paid in points", 0, 10**6),
+    ] = 0.0
     threads: Annotated[
         int, _about("cores for each worker; part of what a seed reproduces", 1, 1024)
     ] = 2

@@ -9,9 +9,10 @@ import numpy as np
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.core.setup import at_table
-from rummy_env.errors import one_of, real_number, shown
+from rummy_env.errors import flag, one_of, real_number, shown
 
-_KEYS = ("share", "players", "episode", "reward")
+_OF_SETUP = ("players", "episode", "reward")
+_KEYS = ("share", *_OF_SETUP, "only_self")
 _MOST_TABLES = 64
 
 
@@ -34,7 +35,9 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
         if setup.observation_size != main.observation_size:
             raise InvalidInput(f"these rules give {setup.players} players another observation")
         share = real_number("a table's share", table.get("share"), 1e-6, 1)
-        checked.append({"share": float(share)} | {key: getattr(setup, key) for key in _KEYS[1:]})
+        terms = {key: getattr(setup, key) for key in _OF_SETUP}
+        only_self = flag("only_self", table.get("only_self", False))
+        checked.append({"share": float(share), **terms, "only_self": only_self})
     if sum(table["share"] for table in checked) >= 1:
         raise InvalidInput("the tables' shares must leave some of 1 for the run's own table")
     return checked

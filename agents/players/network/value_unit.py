@@ -32,6 +32,7 @@ class _Payment(msgspec.Struct):
     gamma: float
     points_scale: float
     shaping: str | None = None
+    stall_penalty: float = 0.0
 
 
 def value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
@@ -49,6 +50,9 @@ def value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
         terms += ", less the potential that it was shaped with"
     is_plain = config.gamma == 1 and config.shaping is None
     if config.reward == "points":
+        terms += f", counting a stalled hand as -{config.stall_penalty:g}" * bool(
+            config.stall_penalty
+        )
         meaning = f"The zero-sum points that it expects from this hand, {terms}."
         return ValueUnit(
             "points", meaning, config.points_scale, points_earned if is_plain else None

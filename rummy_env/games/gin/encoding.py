@@ -2,6 +2,7 @@
 
 from rummy_env.cards import bit, index_of
 from rummy_env.engine.encoding import Block, plane, squash
+from rummy_env.engine.records import HANDS_REMEMBERED, NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck import insights as shared_insights
@@ -40,6 +41,13 @@ FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by disc
 INSIGHT_BLOCKS = [
     *shared_insights.BLOCKS,
     plane("knock_outs", "drawable cards that would then allow a knock, squashed at 4"),
+    Block(
+        "rival_habits",
+        "in the remembered hands: its mean deadwood when it ended one, squashed at 4; "
+        "and how many I ended while it showed 10 or less / 4",
+        2,
+        about_match=True,
+    ),
 ]
 
 
@@ -86,9 +94,25 @@ def _knock_outs(kept: int, drawable: int, limit: int) -> int:
 
 
 @kernel
+def _encode_habits(view: Record, at: Record, out: Array) -> None:
+    match, rival = view.public.match, opponent_of(view.seat)
+    ended = shown = waited = 0
+    for age in range(min(match.hands_played, HANDS_REMEMBERED)):
+        result = match.history[age]
+        deadwood = result.shown_deadwood[rival]
+        if result.winner != NOBODY and result.ended_by == rival:
+            ended, shown = ended + 1, shown + deadwood
+        elif result.winner != NOBODY:
+            waited += deadwood <= COURT_VALUE
+    out[at.rival_habits] = squash(shown, shared.HALF_CARDS * max(ended, 1))
+    out[at.rival_habits + 1] = waited / HANDS_REMEMBERED
+
+
+@kernel
 def insights(view: Record, at: Record, out: Array) -> None:
     guesses, cards = _guesses(view), shared.cards_in_question(view)
     shared_insights.encode(view, at, out, PLAIN, guesses)
+    _encode_habits(view, at, out)
     for card in each_bit(cards):
         outs = _knock_outs(cards & ~bit(card), guesses.drawable, knock_limit(view.public))
         out[at.knock_outs + index_of(card)] = squash(count_bits(outs), shared.HALF_CARDS)
