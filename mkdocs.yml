@@ -41,6 +41,7 @@ nav:
       - own-training.md
       - workers.md
       - evaluation.md
+      - pretrained.md
       - tournaments.md
       - reports.md
       - events.md
@@ -63,6 +64,7 @@ nav:
   - Reference:
       - api.md
       - spaces.md
+      - any-table.md
       - benchmarks.md
       - compatibility.md
       - architecture.md

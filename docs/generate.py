@@ -15,6 +15,7 @@ from typing import Any
 from agents.players.scripted.agent import usual_settings
 from agents.training.settings import SETTINGS
 from rummy_env import GAMES, Setup
+from rummy_env.core.setup import spec_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _PLACE = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -79,10 +80,25 @@ def game_settings_table() -> str:
     return _table(["game", *(f"`{name}`" for name in names)], rows)
 
 
-def card_rows_table() -> str:
+def insights_table(game: str, *others: str) -> str:
+    """The blocks that `any_table` adds in a game, less those that it adds in the others."""
+    own, *elsewhere = (spec_of(Setup(name)).insight_blocks for name in (game, *others))
+    rows = [
+        [
+            f"`{block.name}`",
+            f"{block.count} {'column' if block.per_card else 'number'}{'s' * (block.count > 1)}",
+            block.meaning,
+        ]
+        for block in own
+        if not any(block in blocks for blocks in elsewhere)
+    ]
+    return _table(["block", "size", "meaning"], rows)
+
+
+def card_rows_table(observation: str = "cards") -> str:
     rows = []
     for game, preset in [*((game, None) for game in GAMES), ("kalooki", "european")]:
-        setup = Setup(game, preset=preset, observation="cards")
+        setup = Setup(game, preset=preset, observation=observation)
         size, table = setup.observation_size, setup.layout["cards"]
         sizes = [*setup.card_shape, size - table.stop, size, setup.action_cards.shape[1]]
         rows.append([f"`{game}`", f"`{setup.preset}`", *sizes])
@@ -94,6 +110,7 @@ _TABLES: dict[str, Any] = {
     "differences": differences_table,
     "settings": settings_table,
     "game-settings": game_settings_table,
+    "insights": insights_table,
     "card-rows": card_rows_table,
 }
 

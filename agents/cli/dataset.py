@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--observation",
         default="features",
-        help="the observation to store: features (default), planes or cards",
+        help="the observation to store: features (default), planes, cards or any_table",
     )
     parser.add_argument(
         "--records", type=Path, metavar="FILE", help="also save the games to this file of records"

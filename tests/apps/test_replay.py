@@ -9,8 +9,8 @@ import pytest
 
 import agents
 from agents.apps.replay.steps import steps_of
-from agents.players.network import pretrained
 from agents.players.network.checkpoint import files_of
+from agents.players.versions import weights_folder
 from rummy_env import Batch, Game, GameRecord, load_records, save_records
 from tests.support.games import GAMES
 from tests.support.pages import data_in
@@ -127,9 +127,9 @@ def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
 
 
 def test_weights_without_their_config_claim_no_unit(replay, tmp_path):
-    for file in files_of(pretrained.FOLDER / "gin-standard"):
+    for file in files_of(weights_folder(1) / "gin-standard"):
         shutil.copy(file, tmp_path)
-    shutil.copy(pretrained.FOLDER / "rummy-classic" / "config.toml", tmp_path)
+    shutil.copy(weights_folder(1) / "rummy-classic" / "config.toml", tmp_path)
     shipped, moved = replay(near_gin(), ["ppo", tmp_path])["minds"]
     assert (shipped["unit"]["name"], moved["unit"]["name"]) == ("% of a match", "")
     assert shipped["thoughts"]["1"]["moves"] == moved["thoughts"]["1"]["moves"]
@@ -211,7 +211,7 @@ def test_a_report_replays_the_worst_losses_and_runs_nothing_that_it_names(rummy,
         "def play(view):\n"
         "    return view.legal_actions()[0] if view.turn < 2 else -1\n"
     )
-    run = str(pretrained.FOLDER / "gin-standard")
+    run = str(weights_folder(1) / "gin-standard")
     flags = ["--hands", 4, "--json", "r.json", "--html", "a #1.html"]
     assert rummy("evaluate", "--group", HOSTILE, "bot.py:play", "greedy", *flags, run)[0] == 0
     (folder / "ran").unlink()

@@ -350,6 +350,22 @@ def test_the_suites_terms_and_rules_are_pinned():
     assert hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:12] == "7a4efdd5d97e"
 
 
+def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
+    def terms(game, **table):
+        return suites.terms_of("v2", game, table)
+
+    everyone = ("greedy", "expert", "ppo:version=1", "ppo")
+    assert terms("canasta") == ("classic", 4, 4000, None, everyone, 2_000_001)
+    assert terms("rummy", preset="Online") == ("online", 2, 10_000, None, everyone, 2_000_001)
+    european = terms("kalooki", preset="european", players=2)
+    assert european == ("european", 2, 10_000, None, ("greedy", "expert", "ppo"), 2_000_001)
+    assert terms("gin", players=2)[2:5] == (None, 2000, ("greedy", "patient", *everyone[1:]))
+    assert suites.agent_versions("v2", "rummy") == {
+        **dict.fromkeys(["random", "greedy"], 1),
+        **dict.fromkeys(["expert", "ppo", "search"], 2),
+    }
+
+
 def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path, monkeypatch):
     monkeypatch.setitem(suites.SUITES["v1"], "gin", suites.Terms("eaai", 2, hands=50))
     assert rummy("evaluate", "--suite", "V1", "random", "--json", tmp_path / "r.json")[0] == 0
@@ -365,7 +381,10 @@ def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path
     ("command", "message"),
     [
         ("evaluate", "two agents"),
-        ("evaluate random --suite v2", "choose from v1"),
+        ("evaluate random --suite v3", "choose from v1, v2"),
+        ("evaluate random --suite v1 --game rummy --players 3", "leave out players"),
+        ("evaluate random --suite v2 --preset eaai", "choose from standard"),
+        ("evaluate random --suite v2 --game canasta --players 3", "players cannot be 3"),
         ("evaluate random --suite v1 --seed 0", "leave out seed"),
         ("evaluate random --suite v1 --rule knock_limit=5", "leave out knock_limit"),
         ("evaluate random greedy --rule seed=5", "unknown gin rule"),

@@ -64,11 +64,8 @@ def test_it_holds_what_cards_does_with_the_seats_folded(name):
                 if block.startswith("past_"):
                     assert block not in own
                     continue
-                if (
-                    len(own[block]) != len(expected)
-                    or block == "known"
-                    and is_plane
-                    and len(own[block]) == 4
+                if len(own[block]) != len(expected) or (
+                    block == "known" and is_plane and len(own[block]) == 4
                 ):
                     expected = folded(expected.reshape(view.setup.players, -1), is_plane)
                     folds += 1
@@ -180,7 +177,7 @@ def test_with_several_packs_a_pair_keeps_its_outs_though_a_wild_completes_it():
         assert rows[card]["gain_left"] == pytest.approx(squashed((136 - outs * points) / unseen, 3))
         assert rows[card]["in_pair"] == bool(outs)
     assert numbers["wilds_unseen"] == pytest.approx(squashed(1, 4))
-    # For 5h: three pairs of the other fives; and 3-4, 4-6 and 6-7, with half of my 4h and 6h unseen.
+    # For 5h: three pairs of other fives; and 3-4, 4-6 and 6-7, with half of 4h and 6h unseen.
     assert rows["5h"]["feeds"] == pytest.approx([squashed(3, 1), squashed(0.5 + 0.25 + 0.5, 1)])
 
 

@@ -7,11 +7,12 @@ import pytest
 from scipy import special, stats
 
 import agents
-from agents.players.network import checkpoint, pretrained
+from agents.players.network import checkpoint
+from agents.players.versions import weights_folder
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput
 from rummy_env.core.agent import branched
 
-RUN = pretrained.FOLDER / "gin-standard"
+RUN = weights_folder(1) / "gin-standard"
 
 
 def views_of(game, size=24):

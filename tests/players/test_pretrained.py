@@ -7,7 +7,8 @@ import pytest
 import torch
 
 import agents
-from agents.players.network import checkpoint, pretrained
+from agents.players.network import checkpoint
+from agents.players.versions import weights_folder
 from agents.training.settings import Config, read_settings
 from rummy_env import Batch, Game, InvalidInput
 from tests.support.games import BUILT_IN, ONE_DECK
@@ -18,7 +19,7 @@ each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
 
 @each_agent
 def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
-    folder = pretrained.FOLDER / f"{game}-{preset}"
+    folder = weights_folder(1) / f"{game}-{preset}"
     saved, config = checkpoint.load(folder), Config.of(read_settings(folder / "config.toml"))
     assert sum(file.stat().st_size for file in folder.iterdir()) < 2_000_000
     assert (config.game, config.preset, config.setup.rules) == (game, preset, saved.setup.rules)
@@ -32,7 +33,7 @@ def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
 @each_agent
 @torch.no_grad()
 def test_it_chooses_as_the_torch_policy_does(game, preset):
-    saved = checkpoint.load(pretrained.FOLDER / f"{game}-{preset}")
+    saved = checkpoint.load(weights_folder(1) / f"{game}-{preset}")
     batch, agent = Batch(game, 64, seed=0, preset=preset, episode="match"), agents.load("ppo", game)
     network = agents.CardNetwork(saved.trained_on)
     network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})

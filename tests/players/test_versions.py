@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import agents
-from agents.players.network import checkpoint, pretrained
+from agents.players.network import checkpoint
+from agents.players.versions import weights_folder
 from agents.training.run import _Run
 from rummy_env import Game, InvalidInput
 from tests.oracles.wild_melds import pack
@@ -161,5 +162,5 @@ def test_exploit_says_what_it_started_from(players, rummy, tmp_path, tiny):
     if players == 3:
         assert document["init"] is None and "from random weights" in out
     else:
-        digest = checkpoint.load(Path(pretrained.FOLDER, "rummy-classic")).digest
+        digest = checkpoint.load(Path(weights_folder(1), "rummy-classic")).digest
         assert document["init"] == {"name": "ppo", "version": 1, "sha256": digest}

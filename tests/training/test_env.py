@@ -50,6 +50,17 @@ def test_in_canasta_the_learner_holds_both_seats_of_a_side():
     }
 
 
+def test_a_stall_costs_every_seat_the_penalty_and_no_other_ending_does():
+    setup, greedy = Setup("gin", max_turns=10), agents.load("greedy", "gin", seed=0)
+    games, paid = Games(setup, 64, [Opponent(None, 1)], seed=0, stall_penalty=7), []
+    games.start()
+    for _ in range(40):
+        games.play(greedy.act(games.views))
+        paid += [tuple(seats) for _, rewards in games.hand_ends for seats in rewards]
+    assert {seats for seats in paid if sum(seats)} == {(-7, -7)}
+    assert any(seats[0] == -seats[1] != 0 for seats in paid)
+
+
 def test_a_match_s_hands_pay_exactly_the_win_between_them():
     table = table_for(Setup("gin", episode="match", reward="win"), 64, [Opponent(None, 1)])
     greedy, owed, matches, moved = agents.load("greedy", "gin", seed=0), np.zeros((64, 2)), 0, 0

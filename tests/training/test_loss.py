@@ -1,5 +1,6 @@
 """Losses, critics, shaping and callbacks of a user's own."""
 
+import dataclasses
 import functools
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from scipy.special import logsumexp
 from scipy.stats import entropy
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from torch import nn
@@ -30,6 +32,23 @@ def minibatches(updates=1, **settings):
         seen.clear()
         learner.update(0.5, callback)
     return seen
+
+
+def test_the_floor_under_kinds_pulls_as_hard_at_a_move_that_has_died_out():
+    batch = minibatches(kind_floor=0.5)[-1]
+    kinds = np.array([action.kind for action in batch.setup.actions])
+    logits = batch.logits.detach() - 200 * torch.tensor(kinds == "draw discard")
+    batch = dataclasses.replace(batch, logits=logits.requires_grad_())
+    log_policy = batch.log_policy.detach().double().numpy()
+    by_kind = np.array([logsumexp(log_policy[:, kinds == kind], axis=1) for kind in set(kinds)])
+    surprise = -np.where(by_kind > -1e7, by_kind, 0).sum(axis=0)
+    term = agents.ppo_loss(batch)["kind_floor"]
+    assert term.item() == pytest.approx(0.5 * (batch.weight.numpy() * surprise).mean(), rel=1e-4)
+    term.backward()
+    (take,) = np.flatnonzero(kinds == "draw discard")
+    expected = -0.5 * batch.weight / len(logits) * batch.mask[:, take]
+    assert batch.mask[:, take].any()
+    torch.testing.assert_close(logits.grad[:, take], expected)
 
 
 def test_a_minibatch_and_ppos_terms_are_as_their_formulas_say():

@@ -20,8 +20,8 @@ def folder_for(setup: Setup, version: int) -> Path:
     raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
 
 
-def has_weights_for(setup: Setup) -> bool:
-    version = newest_versions(setup.game)[NAME]
+def has_weights_for(setup: Setup, version: int | None = None) -> bool:
+    version = version or newest_versions(setup.game)[NAME]
     has_any = any(weights_folder(version).glob(f"{setup.game}-*"))
     return has_any and checkpoint.load(folder_for(setup, version)).can_seat(setup.players)
 

@@ -1,0 +1,162 @@
+"""Search on a network."""
+
+import pickle
+import random
+import shutil
+
+import numpy as np
+import pytest
+
+import agents
+from agents.players.network_search import NetworkSearchAgent
+from agents.players.opinions import NetworkAgent, ValueUnit, points_earned
+from agents.players.versions import pinned, weights_folder
+from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
+from tests.support.games import BUILT_IN
+from tests.support.ideas import Plain
+
+
+def midgame(game, count, **options):
+    batch = Batch(game, count, seed=0, **options)
+    player = agents.load("expert", game, seed=0)
+    batch.reset()
+    for _ in range(15):
+        batch.step(player.act(batch.views()))
+    return batch.views()
+
+
+class Opinionated(NetworkAgent):
+    """Logits by the names of actions, and a value of its choosing, in points."""
+
+    name = "opinionated"
+
+    def __init__(self, logits, value=lambda view: 0, are_returns=True):
+        super().__init__()
+        self.by_name, self.value, self.are_returns = logits, value, are_returns
+
+    def _logits_and_values(self, views):
+        logits = np.array([self.by_name.get(a.name, -50.0) for a in views.setup.actions])
+        values = np.array([self.value(view) for view in views], np.float32)
+        return np.where(views.action_mask, logits, -np.inf), values
+
+    def _unit_for(self, setup):
+        return ValueUnit("points", "", 1.0, points_earned if self.are_returns else None)
+
+
+def searched(policy, game):
+    agent = NetworkSearchAgent("search", policy, worlds=24, own_seed=0)
+    return game.action_name(agent.choose(game.view()))
+
+
+def about_to_knock(**rules):
+    hands = ["4h 5h 6h 9c 9d 9h Js Qs Ks Ac", "2c 2d 4s 6d 7c 8s Td Jc Qh Kd"]
+    game = Game.from_position("gin", hands=hands, discard="2s", stock="Kc", **rules)
+    game.play("draw stock")
+    return game
+
+
+@pytest.mark.parametrize("are_returns", [True, False])
+def test_it_overrules_a_policy_that_would_throw_a_win_away(are_returns):
+    """A discard ends the hand for nothing, and a knock with 1 wins against nearly any hand."""
+    game = about_to_knock(max_turns=1)
+    policy = Opinionated({"discard Kc": 0, "knock Kc": -4}, are_returns=are_returns)
+    assert game.action_name(policy.choose(game.view())) == "discard Kc"
+    assert searched(policy, game) == "knock Kc"
+
+
+def test_it_does_not_try_a_move_that_the_policy_rules_out():
+    game = about_to_knock(max_turns=1)
+    assert searched(Opinionated({"discard Kc": 0, "knock Kc": -7}), game) == "discard Kc"
+
+
+@pytest.mark.parametrize(("worth", "move"), [(0.1, "discard Kc"), (5, "discard Ac")])
+def test_the_anchor_holds_against_a_small_gain_in_value_but_not_a_large_one(worth, move):
+    """Values vary by several points between worlds, so 4 nats are worth some tenths of one."""
+
+    def value(view):
+        luck = random.Random(view.upcard if view.turn == 2 and view.upcard else "").gauss(0, 40)
+        return luck + worth * ("Ac" in view.discard_pile)
+
+    moves = {"discard Kc": 0, "discard Ac": -4, "draw stock": 0}
+    assert searched(Opinionated(moves, value), about_to_knock()) == move
+
+
+@pytest.mark.parametrize("episode", ["hand", "match"])
+@pytest.mark.parametrize(("game", "preset"), BUILT_IN.values())
+def test_it_plays_legally_and_by_its_seed_at_the_largest_table(game, preset, episode):
+    players = Setup(game, preset=preset).table_sizes[-1]
+    views = midgame(game, 12, preset=preset, players=players, episode=episode, reward="win")
+    agent = agents.load("search:policy=ppo,worlds=4", views.setup, seed=1)
+    actions = pickle.loads(pickle.dumps(agent)).act(views)
+    assert views.action_mask[range(12), actions].all()
+    assert (agent.act(views) == actions).all()
+
+
+def test_its_move_does_not_depend_on_hidden_cards():
+    views = midgame("gin", 24)
+    elsewhere = views.sample_worlds(1, seed=5).views()
+    one, other = (agents.load("search:policy=ppo,worlds=4,seed=2", "gin") for _ in range(2))
+    actions = one.act(views)
+    assert (other.act(elsewhere) == actions).all()
+    assert (actions != agents.load("ppo", "gin").act(views)).any()
+
+
+def test_what_a_hand_earned_is_in_the_unit_of_the_values():
+    def after_a_knock(name, **options):
+        game = about_to_knock(**options)
+        before = game.view(0)
+        game.play("knock Kc")
+        while not game.view().hands_played:
+            game.step(agents.load("expert", "gin").choose(game.view()))
+        return agents.load(name, "gin").earned([before], [game.view(0)])[0].tolist()
+
+    # The rival's cards count 69, and none melds or can be laid off.
+    assert after_a_knock("ppo", reward="win") == [68, -68]
+    # From level scores, the chance of winning goes from a half to certainty.
+    assert after_a_knock("ppo", episode="match", totals=[40, 40]) == pytest.approx([50, -50])
+    gain, loss = after_a_knock("ppo:version=1")
+    assert 10 < gain == pytest.approx(-loss) and gain < 50
+    view = Game("gin", seed=0).view()
+    with pytest.raises(InvalidInput, match="exactly one hand must end"):
+        agents.load("ppo", "gin").earned([view], [view])
+
+
+def test_it_takes_any_checkpoint_by_its_name_as_written(tmp_path, tiny):
+    folder, views = tmp_path / "My Run, A=1", midgame("gin", 4)
+    shutil.copytree(weights_folder(1) / "gin-standard", folder, ignore=lambda *_: ["config.toml"])
+    assert not agents.load(folder, "gin").opinion(views).values_are_returns
+    own = agents.train(out=tmp_path / "own", policy=Plain, steps=256, **tiny)
+    for name in (folder, f"tests.support.ideas:Plain@{own}", "ppo:version=1"):
+        agent = agents.load(f"Search: worlds=2, Policy={name} ,seed=1", "gin")
+        assert agent.name == f"search:policy={name}"
+        assert views.action_mask[range(4), agent.act(views)].all()
+
+
+def test_its_version_is_its_networks():
+    names = ["search:policy=ppo,worlds=2", "search:worlds=2,policy=ppo:version=1"]
+    assert [each.version for each in agents.tournament("gin", names, hands=2).standings] == [2, 1]
+    for name in names:
+        assert agents.load(pinned(name, "gin", {"ppo": 1, "search": 1}), "gin").version == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("search:policy=expert", "cannot have the policy 'expert'; give ppo"),
+        ("search:policy=", "unknown gin agent ''"),
+        ("search:policy=ppo,threads=2", "'threads'; choose from policy, worlds, seed"),
+        ("search:policy=ppo,worlds=1", "worlds must be a whole number from 2"),
+        ("search:policy=search:policy=ppo", "cannot have the policy"),
+    ],
+)
+def test_a_bad_name_is_refused(name, message):
+    with pytest.raises(InvalidInput, match=message):
+        agents.load(name, "gin")
+
+
+def test_it_refuses_another_game_and_a_seat_that_is_not_to_move():
+    agent, game = agents.load("search:policy=ppo", "gin"), Game("gin", seed=0)
+    with pytest.raises(InvalidInput, match="cannot play rummy"):
+        agent.choose(Game("rummy", seed=0).view())
+    with pytest.raises(IllegalMove, match="not to move"):
+        agent.choose(game.view(1 - game.to_move))

@@ -1,0 +1,147 @@
+"""One run at several tables."""
+
+import dataclasses
+import json
+import warnings
+
+import numpy as np
+import pytest
+
+import agents
+from agents.players.network.agent import PPOAgent
+from agents.players.network.checkpoint import adapted
+from agents.players.network.value_unit import WIN_SCALE
+from agents.training.games import LEARNER
+from agents.training.settings import Config, read_settings
+from rummy_env import Batch, Game, InvalidInput, Setup
+from rummy_env.core.game import game_around
+from tests.support.games import BUILT_IN
+from tests.support.ideas import Plain
+from tests.support.runs import last, learner_of
+
+TABLES = [
+    {"players": 5, "share": 0.25, "only_self": True},
+    {"episode": "match", "reward": "win", "share": 0.25},
+]
+RUMMY = {"game": "rummy", "observation": "any_table", "tables": TABLES}
+
+
+def views_of(game, steps=9, **options):
+    batch = Batch(game, 32, seed=0, **options)
+    batch.reset()
+    for _ in range(steps):
+        batch.step(batch.random_actions())
+    return batch.views()
+
+
+def test_each_table_has_its_share_its_rules_and_its_opponents():
+    learner = learner_of(**RUMMY, n_envs=203, rules={"ace_value": 11})
+    learner.begin()
+    own, large, match = learner.tables.each
+    assert [len(games.views) for games in (own, large, match)] == [101, 51, 51]
+    assert large.setup == Setup("rummy", players=5, ace_value=11, observation="any_table")
+    assert large.setup.rules.hand_size == 6
+    assert (match.setup.episode, match.setup.reward, match.setup.players) == ("match", "win", 2)
+    assert (large._seating == LEARNER).all() and (match._seating != LEARNER).any()
+    assert learner.tables.reward_scales == [1 / 25, 1 / 25, WIN_SCALE]
+
+
+def test_each_game_is_shown_and_paid_as_its_own():
+    tables = [{"players": 5, "share": 0.5}]
+    learner = learner_of(**RUMMY | {"tables": tables}, n_envs=2, opponent="self", mix={"self": 1})
+    learner.begin()
+    env, greedy, ends = learner.tables, agents.load("greedy", "rummy", seed=0), set()
+    for _ in range(300):
+        twins = [game_around(games.states.take([0])) for games in env.each]
+        assert env.movers.tolist() == [twin.to_move for twin in twins]
+        shown = [twin.view().observation for twin in twins]
+        np.testing.assert_array_equal(env.given["observation"], shown)
+        assert env.other_hands().any(axis=2).sum(axis=1).tolist() == [1, 4]
+        actions = [greedy.choose(twin.view()) for twin in twins]
+        env.step(actions)
+        paid = [twin.step(action) for twin, action in zip(twins, actions, strict=True)]
+        assert [row for (row,), _ in env.hand_ends] == [n for n in (0, 1) if twins[n].is_over]
+        for (row,), (rewards,) in env.hand_ends:
+            np.testing.assert_allclose(25 * rewards, [*paid[row], 0, 0, 0][:5])
+            ends.add(row)
+    assert ends == {0, 1}
+
+
+@pytest.mark.parametrize("policy", ["cards", "mlp", Plain])
+def test_the_agent_plays_where_it_trained_and_elsewhere_only_if_allowed(policy, tmp_path, tiny):
+    named = {"policy": policy} if policy is Plain else {}
+    run = agents.train(out=tmp_path / "run", steps=256, policy=policy, **RUMMY, **tiny)
+    agents.train(out=run, resume=True, steps=512, **named)
+    assert json.loads((run / "best.json").read_text())["format"] == 2
+    assert Config.of(read_settings(run / "config.toml")).tables[0]["players"] == 5
+    assert last(run).progress["steps"] == 512
+    agent, small = agents.load(run, "rummy", **named), views_of("rummy", players=3)
+    with warnings.catch_warnings(action="error"):
+        assert agent.opinion(views_of("rummy", players=5)).value_unit == "points"
+        assert agent.opinion(views_of("rummy", episode="match")).value_unit == "% of a match"
+    with pytest.raises(InvalidInput, match=r"players=2 \(not 3\)"):
+        agent.act(small)
+    actions = agents.load(run, "rummy", other_rules=True, **named).act(small)
+    assert small.action_mask[range(32), actions].all()
+
+
+def test_one_that_knows_only_matches_plays_a_hand_as_a_first_hand(tmp_path, tiny):
+    run = agents.train(
+        out=tmp_path / "r", steps=256, observation="any_table", episode="match", **tiny
+    )
+    one, other = (
+        agents.load(run, "gin").opinion([Game("gin", seed=0, episode=episode).view()])
+        for episode in ("hand", "match")
+    )
+    assert one.values == other.values
+
+
+@pytest.mark.parametrize(("game", "preset"), BUILT_IN.values())
+def test_weights_for_cards_play_the_same_on_any_table(game, preset):
+    setup = Setup(game, preset=preset)
+    first = agents.load("ppo:version=1", setup).agent_for(setup)
+    shape = dataclasses.replace(first.checkpoint.architecture, observation="any_table")
+    arrays = adapted(first.checkpoint, shape)
+    moved = PPOAgent(
+        "moved", dataclasses.replace(first.checkpoint, architecture=shape, arrays=arrays)
+    )
+    views = views_of(game, preset=preset)
+    np.testing.assert_allclose(
+        moved.opinion(views).probabilities, first.opinion(views).probabilities, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "version", "observation"),
+    [
+        ({}, 2, "any_table"),
+        ({"observation": "features"}, 1, "features"),
+        ({"policy": agents.CardNetwork}, 1, "cards"),
+    ],
+)
+def test_a_run_starts_from_the_newest_ppo_that_fits(settings, version, observation, tmp_path, tiny):
+    run = agents.train(out=tmp_path / "run", init="ppo", steps=256, **settings, **tiny)
+    first = agents.load(f"ppo:version={version}", "gin").agent_for(Setup("gin")).checkpoint
+    assert last(run).progress["init_sha256"] == first.digest
+    assert read_settings(run / "config.toml")["observation"] == observation
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"observation": "cards"}, "tables need the observation any_table"),
+        ({"tables": {"players": 3}}, "tables must be a list"),
+        ({"tables": [{"players": 3}]}, "share must be"),
+        ({"tables": [{"seats": 3, "share": 0.1}]}, "unknown key of a table 'seats'"),
+        ({"tables": [{"players": 9, "share": 0.1}]}, "players cannot be 9"),
+        ({"tables": [{"share": 0.5}, {"share": 0.5}]}, "must leave some of 1"),
+        ({"tables": [{"reward": "win", "share": 0.1}]}, "need the same reward"),
+        ({"tables": [{"share": 0.001}] * 65}, "at most 64"),
+        ({"n_steps": 5}, "n_steps must exceed the players"),
+        ({"n_envs": 2}, "a game for each of the 3 tables"),
+    ],
+)
+def test_bad_tables_are_refused(changes, message, tmp_path):
+    with pytest.raises(InvalidInput, match=message):
+        agents.train(out=tmp_path / "run", steps=1, **RUMMY | changes)
+    assert not (tmp_path / "run").exists()
