@@ -44,6 +44,17 @@ def some_views(name, games, **options):
                 break
 
 
+def blocks_per_seat(name):
+    """Those that grow with the table."""
+    game, preset = VARIANTS[name]
+    sizes = Setup(game, preset=preset).table_sizes
+    few, many = (
+        {block: part.stop - part.start for block, part in layout.items()}
+        for layout in (Setup(game, preset=preset, players=sizes[end]).layout for end in (0, -1))
+    )
+    return {block for block in few if few[block] != many[block]}
+
+
 def folded(by_seat, is_plane):
     me, *others = by_seat
     between = np.array(others[1:-1] or [0 * me])
@@ -53,7 +64,7 @@ def folded(by_seat, is_plane):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_it_holds_what_cards_does_with_the_seats_folded(name):
-    folds = 0
+    folds, per_seat = 0, blocks_per_seat(name)
     for view in some_views(name, 12):
         (rows, numbers), (plain_rows, plain_numbers) = seen(view), seen(view, "cards")
         assert list(rows)[: len(plain_rows)] == list(plain_rows)
@@ -64,9 +75,7 @@ def test_it_holds_what_cards_does_with_the_seats_folded(name):
                 if block.startswith("past_"):
                     assert block not in own
                     continue
-                if len(own[block]) != len(expected) or (
-                    block == "known" and is_plane and len(own[block]) == 4
-                ):
+                if block in per_seat:
                     expected = folded(expected.reshape(view.setup.players, -1), is_plane)
                     folds += 1
                 np.testing.assert_allclose(own[block], expected, atol=1e-6, err_msg=block)

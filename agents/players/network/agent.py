@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from agents.players.network.blueprint import Blueprint
 from agents.players.network.checkpoint import Checkpoint
@@ -99,3 +99,12 @@ class PPOAgent(NetworkAgent):
                 unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
             self._units[setup] = unit
         return self._units[setup]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is built from the checkpoint, which a mere copy shares."""
+        return vars(self) | {"_networks": {}, "_units": {}}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin

@@ -56,10 +56,4 @@ class OwnNetworkAgent(PPOAgent):
         return answer
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = {name: value for name, value in vars(self).items() if name != "_module"}
-        return kept | {"_networks": {}}
-
-    def __copy__(self) -> "OwnNetworkAgent":
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        return {name: kept for name, kept in super().__getstate__().items() if name != "_module"}
