@@ -8,6 +8,8 @@ real cards: after its own move, and after its likeliest move of that kind.
 
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -21,13 +23,13 @@ MOST_TRIALS = 3000
 """Of each kind."""
 
 
-def presets_of(game):
+def presets_of(game: str) -> tuple[str, ...]:
     """Those with weights of their own."""
     presets = rummy_env.Setup(game).presets
     return presets if game in ("rummy", "kalooki") else presets[:1]
 
 
-def decisions(agent, setup):
+def decisions(agent: Any, setup: rummy_env.Setup) -> Iterator[tuple[rummy_env.Batch, Any, Any]]:
     """The games at each step, the agent's actions, and for each kind the games that offer it as a
     choice, with its actions."""
     batch = rummy_env.Batch(setup.game, GAMES_AT_ONCE, seed=0, **setup.options)
@@ -43,14 +45,14 @@ def decisions(agent, setup):
         batch.step(actions)
 
 
-def points_after(games, actions, agent):
+def points_after(games: rummy_env.Batch, actions: Any, agent: Any) -> Any:
     seats, step = games.views().seat, games.step(actions)
     paid = step.reward + games.play_out(agent, where=step.end_reason == 0)
     return paid[np.arange(len(seats)), seats]
 
 
-def report(name, setup):
-    agent, made, offered = agents.load(name, setup), Counter(), Counter()
+def report(agent: Any, setup: rummy_env.Setup) -> None:
+    made, offered = Counter[str](), Counter[str]()
     for _, actions, offers in decisions(agent, setup):
         for kind, (is_offered, own) in offers.items():
             offered[kind] += is_offered.sum()
@@ -90,4 +92,4 @@ if __name__ == "__main__":
     for game in sys.argv[2:] or rummy_env.GAMES:
         for preset in presets_of(game):
             setup = rummy_env.Setup(game, preset=preset, observation="none")
-            report(sys.argv[1] if sys.argv[1:] else "ppo", setup)
+            report(agents.load(sys.argv[1] if sys.argv[1:] else "ppo", setup), setup)

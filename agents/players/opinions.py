@@ -45,6 +45,8 @@ class Opinion:
 class NetworkAgent(Agent, ABC):
     """An agent with a policy and a value: "ppo", a checkpoint, a run folder or an "sb3:" model."""
 
+    name: str
+
     def __init__(self, temperature: float = 0.0) -> None:
         self._temperature = temperature
         self._rng = np.random.default_rng()

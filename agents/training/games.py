@@ -46,8 +46,8 @@ class Games:
         seed: int | None,
         stall_penalty: float = 0.0,
     ) -> None:
-        stalls = np.isin(setup.end_reasons[1:], spec_of(setup).stall_reasons)
-        self._penalties = np.append(0, stalls) * stall_penalty * (setup.reward == "points")
+        stalls = np.array([reason in spec_of(setup).stall_reasons for reason in setup.end_reasons])
+        self._penalties = stalls * stall_penalty * (setup.reward == "points")
         """By the code of a hand's ending."""
         self.setup, self._rng = setup, np.random.default_rng(seed)
         self._opponents = [

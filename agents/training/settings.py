@@ -199,7 +199,7 @@ class Config:
     @property
     def setups(self) -> list[Setup]:
         """Its own, and then those of its other tables."""
-        return [own := self.setup, *(setup_of(table, own) for table in self.tables)]
+        return [self.setup, *(setup_of(table, self.setup) for table in self.tables)]
 
     @property
     def seatings(self) -> tuple[Seating, ...]:

@@ -35,7 +35,7 @@ def _met_and_parent(folder: Path) -> tuple[set[tuple[str, int]], Path | None]:
         word, settings = split_name(name)
         return word, int(settings.get("version", versions.get(word, 1)))
 
-    names = [*(config.get("mix") or [config["opponent"]]), config.get("clone")]
+    names = [*(config.get("mix") or [config["opponent"]]), config.get("clone", "")]
     met, init = {identity(name) for name in names if is_versioned(name, game)}, config.get("init")
     if init is None:
         return met, None
