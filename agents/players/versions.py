@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.players.scripted.agent import baseline_names, styles_of
+from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.errors import one_of, real_number, whole_number
 
 PRETRAINED, SEARCH = "ppo", "search"
@@ -106,3 +107,8 @@ def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
     return f"{word}:" + ",".join(
         map("=".join, (settings | {"version": str(versions[word])}).items())
     )
+
+
+def pinned_init(name: str, game: str, versions: Mapping[str, int], observation: str) -> str:
+    """For a run's first weights. Only those of version 1 fit an observation but `any_table`."""
+    return str(pinned(name, game, versions if observation == ANY_TABLE else {PRETRAINED: 1}))

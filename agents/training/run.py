@@ -134,7 +134,7 @@ class _Run:
                 state.restore(learner, saved)
         else:
             if config.init is not None:
-                first = first or first_weights(config, config.init)
+                first = first or first_weights(config)
                 self._first_digest = first.digest
                 state.start_from(learner, first)
             if config.clone is not None:

@@ -18,7 +18,7 @@ from agents.players.network.checkpoint import CONFIG as CONFIG
 from agents.players.network.checkpoint import POLICIES, OwnArchitecture, Seating
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
-from agents.players.versions import first_versions, newest_versions, pinned, split_name
+from agents.players.versions import first_versions, newest_versions, pinned, pinned_init, split_name
 from agents.training.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
 from agents.training.tables import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
@@ -214,6 +214,10 @@ class Config:
     def pinned(self, name: str) -> str:
         """The name with the version that it has in this run."""
         return pinned(name, self.game, self.agent_versions)
+
+    @property
+    def pinned_init(self) -> str:
+        return pinned_init(str(self.init), self.game, self.agent_versions, self.observation)
 
     @property
     def rollout_size(self) -> int:

@@ -10,7 +10,7 @@ from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.versions import PRETRAINED, is_versioned, pinned
+from agents.players.versions import is_versioned
 from agents.training.code_settings import is_own
 from agents.training.parts import observation_asked_by
 from agents.training.settings import Config, overlay
@@ -26,12 +26,10 @@ def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
         config = Config.of(settings)
     if config.init is None:
         return config, None
-    reads_cards = is_own(config.policy) or "observation" in settings
-    if reads_cards and config.observation != ANY_TABLE:  # Later versions' weights would not fit.
-        settings = {**settings, "init": pinned(config.init, config.game, {PRETRAINED: 1})}
-        config = Config.of(settings)
-    assert config.init is not None
-    first = first_weights(config, config.init)
+    is_chosen = is_own(config.policy) or "observation" in settings
+    first = first_weights(
+        config if is_chosen else dataclasses.replace(config, observation=ANY_TABLE)
+    )
     shape = dataclasses.asdict(first.architecture)
     del shape["sees_match"]
     if isinstance(first.architecture, OwnArchitecture):
@@ -45,14 +43,15 @@ def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
     return Config.of(overlay(shape, settings)), first
 
 
-def first_weights(config: Config, name: str) -> Checkpoint:
+def first_weights(config: Config) -> Checkpoint:
+    name = str(config.init)
     path = Path(class_and_weights(name)[1])
     if not is_versioned(name, config.game) and checkpoint.names_one(path):
         # Only the weights are wanted, so their class need not be named here.
         saved = checkpoint.load(path)
         PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
         return saved
-    agent = load(config.pinned(name), config.setup, other_rules=config.other_rules)
+    agent = load(config.pinned_init, config.setup, other_rules=config.other_rules)
     if isinstance(agent, PretrainedAgent):
         agent = agent.agent_for(config.setup)
     if not isinstance(agent, PPOAgent):

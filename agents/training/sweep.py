@@ -135,7 +135,7 @@ def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
     # A run takes its shape from its first weights.
     shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
     shape |= {"policy_kwargs"} if shape else set()
-    for name in [*SETTINGS, "mix", "policy_kwargs", "rules"]:
+    for name in [*SETTINGS, "mix", "tables", "policy_kwargs", "rules"]:
         if name in CODE and is_same_code(name, saved.get(name), wanted.get(name)):
             continue
         if name == "observation" and is_own(saved["policy"]) and name not in settings:

@@ -101,16 +101,22 @@ def test_it_can_be_the_start_and_the_opponent(own_run, tmp_path, tiny):
     assert rival in evaluations(folder)[0]["against"]
 
 
-def test_a_network_built_on_ours_starts_from_the_pretrained_weights(tmp_path, tiny):
+@pytest.mark.parametrize(("kind", "version"), [("cards", 1), ("any_table", 2)])
+def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, version, tmp_path, tiny):
     class WithHead(agents.CardNetwork):
+        observation = kind
+
         def __init__(self, setup):
             super().__init__(setup)
             self.head = nn.Linear(128, 3)
 
     settings = {"steps": 256, "learning_rate": 1e-9, "episode": "match", **tiny}
     folder = agents.train(out=tmp_path, policy=WithHead, init="ppo", evaluations=1, **settings)
-    mine, views = agents.load(folder, "gin", policy=WithHead, other_rules=True), views_of()
-    shipped = agents.load("ppo", "gin", other_rules=True)
+    mine, views = (
+        agents.load(folder, "gin", policy=WithHead, other_rules=True),
+        views_of(episode="match"),
+    )
+    shipped = agents.load(f"ppo:version={version}", "gin", other_rules=True)
     opinions = [agent.opinion(views).probabilities for agent in (mine, shipped)]
     np.testing.assert_allclose(*opinions, atol=1e-3)
 

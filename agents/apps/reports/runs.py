@@ -42,7 +42,12 @@ class Run:
         versions = {f"{name}'s version": version for name, version in pins}
         kwargs = {KWARG + n: str(value) for n, value in settings.pop("policy_kwargs").items()}
         code = {name: short(settings[name]) for name in CODE if is_own(settings.get(name))}
-        return settings.pop("rules") | settings | code | kwargs | mix | versions
+        tables = {
+            f"table {number}.{key}": value
+            for number, table in enumerate(settings.pop("tables"), 1)
+            for key, value in table.items()
+        }
+        return settings.pop("rules") | settings | code | kwargs | mix | tables | versions
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from agents.files import read_text
 from agents.players.network import checkpoint
 from agents.players.network.pretrained import folder_for
-from agents.players.versions import PRETRAINED, is_versioned, split_name
+from agents.players.versions import PRETRAINED, is_versioned, pinned_init, split_name
 from rummy_env import Setup
 
 _LONGEST_DESCENT = 100
@@ -41,6 +41,6 @@ def _met_and_parent(folder: Path) -> tuple[set[tuple[str, int]], Path | None]:
         return met, None
     if not is_versioned(init, game):
         return met, checkpoint.files_of(Path(init))[0].parent
-    word, version = identity(init)
+    word, version = identity(pinned_init(init, game, versions, config["observation"]))
     setup = Setup(game, preset=config["preset"])
     return met, folder_for(setup, version) if word == PRETRAINED else None
