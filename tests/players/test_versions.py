@@ -4,7 +4,6 @@ import json
 import random
 import shutil
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -83,7 +82,7 @@ def test_the_three_thirteen_expert_goes_out_with_its_one_loose_card():
     ("name", "message"),
     [
         ("expert:version=2", "gin's expert must be a whole number from 1 to 1, not 2"),
-        ("ppo:version=0", "from 1 to 1"),
+        ("ppo:version=0", "from 1 to 2"),
         ("search:worlds=4,version=x", "from 1 to 1, not 'x'"),
         ("greedy:worlds=4", "unknown greedy setting 'worlds'; choose from version"),
     ],
@@ -102,7 +101,7 @@ def test_results_keep_names_as_typed_and_say_the_versions():
     assert found == [
         ("Expert", 2, None),
         ("expert: Version=1", 1, None),
-        ("both", None, [1, 1]),
+        ("both", None, [1, 2]),
         ("<lambda>", None, None),
     ]
     assert [document["results"][0][key] for key in ("version", "opponent_version")] == [2, 1]
@@ -149,18 +148,50 @@ def test_a_sweep_of_the_first_release_goes_on_with_its_own_defaults(tmp_path):
     assert rates == {0.004}
 
 
-@pytest.mark.parametrize("players", [2, 3])
-def test_exploit_says_what_it_started_from(players, rummy, tmp_path, tiny):
+@pytest.mark.parametrize(
+    ("players", "shape", "version"), [(3, None, 2), (2, "features", 1), (3, "features", None)]
+)
+def test_exploit_says_what_it_started_from(players, shape, version, rummy, tmp_path, tiny):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in tiny.items()]
     flags += ["--game=rummy", f"--players={players}", "--rule=max_hands=1", "--matches=2"]
+    flags += [f"--observation={shape}"] * bool(shape)
     file = tmp_path / "answer.json"
     status, out, _ = rummy(
         "exploit", "expert", *flags, "--steps=256", "--out", tmp_path / "run", "--json", file
     )
     document = json.loads(file.read_text())
     assert (status, document["results"][0]["opponent_version"]) == (0, 2)
-    if players == 3:
+    if version is None:
         assert document["init"] is None and "from random weights" in out
     else:
-        digest = checkpoint.load(Path(weights_folder(1), "rummy-classic")).digest
-        assert document["init"] == {"name": "ppo", "version": 1, "sha256": digest}
+        digest = checkpoint.load(weights_folder(version) / "rummy-classic").digest
+        assert document["init"] == {"name": "ppo", "version": version, "sha256": digest}
+
+
+def test_exploit_can_be_after_the_points_of_single_hands(rummy, tmp_path, tiny):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in tiny.items()]
+    status, out, _ = rummy(
+        "exploit", "greedy", *flags, "--steps=256", "--hands=6", "--out", tmp_path
+    )
+    config = tomllib.loads((tmp_path / "config.toml").read_text())
+    assert (status, config["episode"], config["reward"]) == (0, "hand", "points")
+    assert "points/hand" in out and "points a hand (" in out
+
+
+def test_results_mark_the_opponents_that_a_network_or_its_forebears_met(tmp_path, tiny):
+    settings = {"steps": 256, "evaluations": 1, **tiny}
+    first = agents.train(
+        "rummy", out=tmp_path / "a", init="ppo:version=1", opponent="random", **settings
+    )
+    second = agents.train("rummy", out=tmp_path / "b", init=str(first), opponent="ppo", **settings)
+    names = ["random", "greedy", "expert:version=1", "expert", "ppo:version=1", "ppo"]
+    done = agents.tournament("rummy", [("mine", second), *names], hands=2)
+    met = {name: [] for name in ["mine", *names]}
+    for result in done.results:
+        met[result.agent] += [result.opponent] * result.met_in_training
+    assert {name: others for name, others in met.items() if others} == {
+        "mine": ["random", "greedy", "expert:version=1", "ppo"],
+        "ppo:version=1": ["greedy", "expert:version=1"],
+        "ppo": ["greedy"],
+    }
+    assert "ppo:version=1 met greedy and expert:version=1 in training." in str(done)

@@ -1,5 +1,6 @@
 """Whom a network met in training, from the configs of its run and of those it started from."""
 
+import contextlib
 import tomllib
 from pathlib import Path
 
@@ -9,26 +10,26 @@ from agents.players.network.pretrained import folder_for
 from agents.players.versions import PRETRAINED, is_versioned, pinned_init, split_name
 from rummy_env import Setup
 
-_LONGEST_DESCENT = 100
+EARLIER_STAGES = "stage-*.toml"
+"""Beside a pretrained agent's config: those of the runs that led to it, whose weights are gone."""
 
 
 def agents_met(folder: Path | None) -> set[tuple[str, int]]:
     """Our own agents, by name and version, that were opponents or teachers. A config that is gone
-    or cannot be read ends the line."""
+    or cannot be read ends its line."""
     met: set[tuple[str, int]] = set()
-    for _ in range(_LONGEST_DESCENT):
-        if folder is None:
-            break
-        try:
-            named, folder = _met_and_parent(folder)
-        except (OSError, KeyError, TypeError, ValueError, AttributeError):
-            break
-        met |= named
+    folders = [folder] if folder else []
+    for each in folders:
+        for path in [each / checkpoint.CONFIG, *each.glob(EARLIER_STAGES)]:
+            with contextlib.suppress(OSError, KeyError, TypeError, ValueError, AttributeError):
+                named, parent = _met_and_parent(path)
+                met |= named
+                folders += [parent] if parent and parent not in folders else []
     return met
 
 
-def _met_and_parent(folder: Path) -> tuple[set[tuple[str, int]], Path | None]:
-    config = tomllib.loads(read_text(folder / checkpoint.CONFIG))
+def _met_and_parent(path: Path) -> tuple[set[tuple[str, int]], Path | None]:
+    config = tomllib.loads(read_text(path))
     game, versions = config["game"], config.get("agent_versions", {})
 
     def identity(name: str) -> tuple[str, int]:
