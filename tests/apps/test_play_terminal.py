@@ -72,11 +72,22 @@ def test_a_game_in_which_nothing_was_played_is_not_saved(play, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_each_seat_may_have_its_own_opponent_and_expert_stands_in_for_ppo(play):
+def test_each_seat_may_have_its_own_opponent_and_search_gives_the_hints(play):
     flags = ["--game=rummy", "--players=3"]
     _, out, _ = play(*flags, "--opponent=greedy", "--opponent=random", typed="hint\n")
     assert re.search(r"greedy: 7 cards.*\nrandom: 7 cards", out)
-    assert "Hint from expert" in out
+    assert "Hint from search:policy=ppo" in out
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [([], "ppo"), (["--level=Easy"], "greedy"), (["--level=hardest"], "search:policy=ppo")],
+)
+def test_a_level_chooses_the_opponents_and_a_hint_stays_the_same(play, flags, name):
+    _, out, _ = play(*flags, typed="hint\n" * 5)
+    assert f"\n{name}: 10 cards" in out
+    hints = re.findall("Hint from .*", out)
+    assert hints == hints[:1] * 5 != []
 
 
 @pytest.mark.parametrize(
@@ -84,7 +95,8 @@ def test_each_seat_may_have_its_own_opponent_and_expert_stands_in_for_ppo(play):
     [
         (["--opponent=nobody"], "unknown gin agent 'nobody'"),
         (["--opponent=greedy", "--opponent=expert"], "2 players need one --opponent"),
-        (["--game=rummy", "--players=3", "--opponent=ppo"], "plays with 2 players, not 3"),
+        (["--game=rummy", "--players=3", "--opponent=ppo:version=1"], "2 players, not 3"),
+        (["--level=easy", "--opponent=ppo"], "not allowed with argument --level"),
         (["--rule=episode=hand"], "episode is not a rule"),
         (["--seed=-1"], "seed must be a whole number"),
         ([f"--records={__file__}"], "test_play_terminal.py"),

@@ -130,7 +130,7 @@ def test_weights_without_their_config_claim_no_unit(replay, tmp_path):
     for file in files_of(weights_folder(1) / "gin-standard"):
         shutil.copy(file, tmp_path)
     shutil.copy(weights_folder(1) / "rummy-classic" / "config.toml", tmp_path)
-    shipped, moved = replay(near_gin(), ["ppo", tmp_path])["minds"]
+    shipped, moved = replay(near_gin(), ["ppo:version=1", tmp_path])["minds"]
     assert (shipped["unit"]["name"], moved["unit"]["name"]) == ("% of a match", "")
     assert shipped["thoughts"]["1"]["moves"] == moved["thoughts"]["1"]["moves"]
 
@@ -148,7 +148,8 @@ def test_other_agents_give_their_choice_or_their_error(replay):
 
 
 def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_ppo_owns_up_to_other_rules(replay):
-    assert replay(played("rummy", most=1, players=3))["minds"][0]["name"] == "expert"
+    assert replay(played("rummy", most=1, players=3))["minds"][0]["name"] == "ppo"
+    assert replay(played("trio", most=1))["minds"][0]["name"] == "expert"
     with pytest.warns(UserWarning, match="knock_limit"):
         (mind,) = replay(near_gin(knock_limit=5))["minds"]
     assert (mind["name"], "other rules" in mind["unit"]["meaning"]) == ("ppo", True)

@@ -29,7 +29,8 @@ def test_train_ends_with_a_report_on_every_baseline(rummy, tmp_path):
     status, out, _ = rummy("train", "--out", tmp_path, *flags.split())
     assert status == 0
     assert "wall_size=10" in out
-    assert all(out.count(f" {name} ") == 2 for name in agents.baselines("gin"))
+    assert all(out.count(f"  {name} ") == 2 for name in agents.baselines("gin"))
+    assert out.count("met greedy in training.") == 2
 
 
 def test_exploit_starts_from_ppo_and_reports_its_bound(rummy, tmp_path):
@@ -93,7 +94,7 @@ def test_bench_times_ours_beside_the_others(rummy, tmp_path):
         ("train --opponent self --mix nobody=1", "unknown gin agent"),
         ("evaluate search:depth=3 greedy", "choose from worlds, seed, threads"),
         ("evaluate search:worlds=0 greedy", "worlds must be"),
-        ("evaluate --game rummy --players 3 ppo greedy", "plays with 2 players"),
+        ("evaluate --game rummy --players 3 ppo:version=1 greedy", "plays with 2 players"),
         ("exploit nobody", "unknown gin agent"),
         ("exploit greedy --matches 0", "matches must be"),
         ("bench --seconds 0", "more than 0"),

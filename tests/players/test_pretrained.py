@@ -10,37 +10,57 @@ import agents
 from agents.players.network import checkpoint
 from agents.players.versions import weights_folder
 from agents.training.settings import Config, read_settings
-from rummy_env import Batch, Game, InvalidInput
+from rummy_env import Batch, Game, InvalidInput, Setup
 from tests.support.games import BUILT_IN, ONE_DECK
 
 SHIPPED = [*BUILT_IN.values(), ("rummy", "online")]
 each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
 
 
+each_version = pytest.mark.parametrize("version", [1, 2])
+
+
 @each_agent
-def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset):
-    folder = weights_folder(1) / f"{game}-{preset}"
+@each_version
+def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset, version):
+    folder = weights_folder(version) / f"{game}-{preset}"
     saved, config = checkpoint.load(folder), Config.of(read_settings(folder / "config.toml"))
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 2_000_000
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 700_000
     assert (config.game, config.preset, config.setup.rules) == (game, preset, saved.setup.rules)
-    assert config.architecture == saved.architecture
+    assert (config.architecture, config.seatings) == (saved.architecture, saved.tables)
     assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size
-    assert game != "gin" or "expert" not in config.mix
-    assert game in ONE_DECK or config.opponent == "greedy"
-    assert set(config.agent_versions.values()) == {1}
+    if version == 1:
+        assert game != "gin" or "expert" not in config.mix
+        assert game in ONE_DECK or config.opponent == "greedy"
+        assert set(config.agent_versions.values()) == {1}
 
 
 @each_agent
+def test_the_second_version_comes_from_self_play_and_never_met_its_judges(game, preset):
+    folder = weights_folder(2) / f"{game}-{preset}"
+    paths = [*sorted(folder.glob("stage-*.toml")), folder / "config.toml"]
+    first, *later = stages = [Config.of(read_settings(path)) for path in paths]
+    assert all(set(stage.mix) <= {"self", "snapshots", "greedy", "patient"} for stage in stages)
+    assert not any(stage.clone for stage in stages)
+    assert first.init == (None if game == "rummy" else "ppo:version=1")
+    assert all(stage.init.startswith("runs/") for stage in later)
+
+
+@each_agent
+@each_version
 @torch.no_grad()
-def test_it_chooses_as_the_torch_policy_does(game, preset):
-    saved = checkpoint.load(weights_folder(1) / f"{game}-{preset}")
-    batch, agent = Batch(game, 64, seed=0, preset=preset, episode="match"), agents.load("ppo", game)
-    network = agents.CardNetwork(saved.trained_on)
+def test_it_chooses_as_the_torch_policy_does(game, preset, version):
+    saved = checkpoint.load(weights_folder(version) / f"{game}-{preset}")
+    batch = Batch(game, 64, seed=0, preset=preset, episode="match")
+    agent, network = (
+        agents.load(f"ppo:version={version}", game),
+        agents.CardNetwork(saved.trained_on),
+    )
     network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
     step = batch.reset()
     for _ in range(60):
         mask = torch.tensor(step.action_mask).bool()
-        logits, *_ = network(torch.tensor(batch.views().encode("cards")), mask)
+        logits, *_ = network(torch.tensor(batch.views().encode(saved.trained_on.observation)), mask)
         log_policy = logits.masked_fill(~mask, -torch.inf).log_softmax(1)
         actions = agent.act(batch.views())
         # Cards that differ only in suit can tie, so compare how likely the choices are.
@@ -53,6 +73,24 @@ def test_it_beats_greedy_under_its_own_rules_without_a_word(game, preset):
     with warnings.catch_warnings(action="error"):
         result, _ = agents.evaluate(game, ["ppo", "greedy"], hands=2000, preset=preset)
     assert result.mean_points_ci[0] > 0
+
+
+@each_agent
+def test_it_plays_at_every_table_size_without_a_word(game, preset):
+    agent = agents.load("ppo", game)
+    for players in Setup(game, preset=preset).table_sizes:
+        batch = Batch(game, 4, seed=0, preset=preset, players=players, episode="match")
+        batch.reset()
+        with warnings.catch_warnings(action="error"):
+            assert batch.play_out(agent).any()
+
+
+def test_in_gin_it_takes_big_gin():
+    hands = ["4h 5h 6h 9c 9d 9h Js Qs Ks Ts", "2c 2d 4s 6d 7c 8s Td Jc Qh Kd"]
+    for episode in ("hand", "match"):
+        game = Game.from_position("gin", hands=hands, discard="2s", stock="7h", episode=episode)
+        game.play("draw stock")
+        assert game.action_name(agents.load("ppo", "gin").choose(game.view())) == "big gin"
 
 
 def test_it_plays_without_torch():
