@@ -105,6 +105,14 @@ def a_minibatch():
     return seen[0]
 
 
+@functools.cache
+def a_finished_hand():
+    game, greedy = Game("gin", seed=0), agents.load("greedy", "gin", seed=0)
+    while not game.is_over:
+        game.step(greedy.choose(game.view()))
+    return game
+
+
 CARDS = Setup("gin", observation="cards")
 TORCH_MODULES = ("CardNetwork", "CardPolicy")
 """Their methods take tensors and leave the checks to torch, as every module's do."""
@@ -130,6 +138,7 @@ OWNERS = {
     "raw_env": lambda: after_reset(rummy_env.raw_env("gin")),
     "Agent": _agent(lambda view: view.legal_actions()[0]),
     **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
+    "search on a network": _agent("search:policy=ppo,worlds=2"),
     "checkpoint": _agent(f"{SAMPLES / 'run'}:temperature=1"),
 }
 """An object of each class that has methods, and of each kind of agent."""
@@ -164,6 +173,7 @@ def good_values(name):
         "rollout": {"agent": agents.load("random", "gin")},
         "call": {"name": "setup"},
         "difference": {"agent": "random", "other": "greedy"},
+        "earned": {"before": [game.view()], "after": [a_finished_hand().view(0)]},
         "evaluate_table": {"agents": ["random", ("mine", "greedy")]},
         "from_position": {"hands": hands_of(game)},
         "get_attr": {"name": "setup"},
