@@ -15,7 +15,7 @@ from typing import Any
 import agents
 
 IDEAS = Path(__file__).parents[1] / "examples" / "guess_the_hand.py"
-SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo", "greedy", "patient")
+SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo:version=1", "greedy", "patient")
 BASE: dict[str, Any] = {"opponent": "self", "episode": "match", "reward": "win"}
 ROWS: dict[str, dict[str, Any]] = {
     "the defaults": {},

@@ -22,6 +22,10 @@ SHIPPED_PRESETS = {
 """By the name of their pin file."""
 
 
+STILL_TRAINING = {"ppo:version=2"}
+"""Unreleased, and not final. Take a name out and add its pins before it is released."""
+
+
 def moves_of(name, game, preset):
     """A digest of its moves against itself, on fixed deals. Search is slow, and networks round."""
     size, steps = {"search": (2, 12), "ppo": (4, 60)}.get(name.partition(":")[0], (128, 150))
@@ -47,6 +51,6 @@ def plays(game, preset):
 
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]
-    pins = {name: moves_of(name, game, preset) for name in names}
+    pins = {name: moves_of(name, game, preset) for name in names if name not in STILL_TRAINING}
     is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
     return pins | ({"suite v1": suite_points(game)} if is_mended else {})
