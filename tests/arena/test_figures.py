@@ -44,7 +44,7 @@ def test_hands_without_a_winner_are_in_the_table(episodes, first):
 
 
 def test_hands_are_ranked_by_points_and_the_rating_stays_in_the_file():
-    done = agents.tournament("gin", ["ppo", "expert", "greedy"], hands=2000)
+    done = agents.tournament("gin", [("ppo", "ppo:version=1"), "expert", "greedy"], hands=2000)
     ranked = [line.split()[0] for line in str(done).split("\n\n")[1].splitlines()[1:]]
     assert ranked == ["ppo", "expert", "greedy"]
     assert max(done.document()["agents"], key=lambda agent: agent["rating"])["name"] == "greedy"

@@ -90,7 +90,8 @@ def test_in_gin_it_takes_big_gin():
     for episode in ("hand", "match"):
         game = Game.from_position("gin", hands=hands, discard="2s", stock="7h", episode=episode)
         game.play("draw stock")
-        assert game.action_name(agents.load("ppo", "gin").choose(game.view())) == "big gin"
+        game.step(agents.load("ppo", "gin").choose(game.view()))
+        assert game.end_reason == "big_gin"
 
 
 def test_it_plays_without_torch():
