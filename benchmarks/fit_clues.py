@@ -1,6 +1,7 @@
-"""Fit the weights by which search reads a rival's hand, on hands that `expert` plays.
+"""Fit the weights by which search reads a rival's hand, on hands that an agent plays.
 
-python benchmarks/fit_clues.py gin
+python benchmarks/fit_clues.py gin expert
+python benchmarks/fit_clues.py gin ppo
 
 It is maximum likelihood: the weights move until sampled hands show the same clues as real ones.
 """
@@ -11,13 +12,14 @@ import numpy as np
 
 import agents
 import rummy_env
-from agents.players.scripted.inference import Clues, clues_in, make_plausible
+from agents.players.scripted.inference import Clues, clues_in, evidence_of, make_plausible
 from rummy_env.families.one_deck.melds import PLAIN, Melding
 from rummy_env.games.rummy.table import melding_with_table
 from rummy_env.jit import Array, Record, entry_point, kernel
 
-GAME = sys.argv[1]
-POSITIONS, ROUNDS = 6000, 25
+GAME, AGENT = sys.argv[1:]
+POSITIONS, ROUNDS = (6000, 25) if AGENT == "expert" else (30_000, 20)
+FITTED = Clues._fields.index("outs") if AGENT == "expert" else len(Clues._fields)
 
 
 @kernel
@@ -35,8 +37,9 @@ def rival_clues(states: Array, weights: Clues, resample: bool, found: Array) -> 
         play, melding = state.public.play, melding_for(state.public)
         if resample:
             make_plausible(state, play.to_move, melding, weights)
-        clues = clues_in(play, 1 - play.to_move, state.hands[1 - play.to_move], melding)
-        for place in range(len(clues)):
+        seen = evidence_of(state.public, 1 - play.to_move, melding)
+        clues = clues_in(state.hands[1 - play.to_move], seen, melding, True)
+        for place in range(found.shape[1]):
             found[index, place] = clues[place]
 
 
@@ -47,15 +50,16 @@ def measured(states: Array, weights: Array, resample: bool) -> Array:
 
 
 def main() -> None:
-    batch = rummy_env.Batch(GAME, POSITIONS, seed=0, observation="planes")
-    expert = agents.load("expert", GAME, seed=0)
+    episode = "match" if (GAME, AGENT) == ("gin", "ppo") else "hand"
+    batch = rummy_env.Batch(GAME, POSITIONS, seed=0, observation="none", episode=episode)
+    agent = agents.load(AGENT, batch.setup, seed=0)
     batch.reset()
     for _ in range(200):
-        batch.step(expert.act(batch.views()))
+        batch.step(agent.act(batch.views()))
     states = batch._states.records
     if GAME == "rummy":
         states = states[states["public"]["play"]["stocks_used"] == 0]
-    weights = np.zeros(len(Clues._fields))
+    weights = np.zeros(FITTED)
     real = measured(states, weights, False).mean(axis=0)
     for _ in range(ROUNDS):
         one, other = measured(states, weights, True), measured(states, weights, True)

@@ -12,19 +12,19 @@ import agents
 import rummy_env
 
 HANDS = 20
+"""After one that is not timed, since it compiles."""
 
 
 def main() -> None:
     for name in sys.argv[2:] or ("gin", "rummy"):
         searcher = agents.load(sys.argv[1] if sys.argv[1:] else "search", name, seed=0)
         expert, times = agents.load("expert", name, seed=0), []
-        searcher.choose(rummy_env.Game(name, seed=0).view())
-        for seed in range(HANDS):
+        for seed in range(HANDS + 1):
             game = rummy_env.Game(name, seed=seed)
             while not game.is_over:
                 started, is_ours = time.perf_counter(), game.to_move == 0
                 action = (searcher if is_ours else expert).choose(game.view())
-                times += [1000 * (time.perf_counter() - started)] * is_ours
+                times += [1000 * (time.perf_counter() - started)] * (is_ours and seed > 0)
                 game.step(action)
         print(
             f"{name}: {len(times)} moves, mean {np.mean(times):.1f} ms, "

@@ -4,8 +4,9 @@ import dataclasses
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from agents.players.loading import VERSIONED, load, temperature_of
@@ -38,6 +39,9 @@ def unwrapped(agent: Any) -> Any:
 class Entrant:
     name: str
     agent: Agent
+    _met: dict[Path | None, set[tuple[str, int]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @property
     def version(self) -> int | None:
@@ -62,13 +66,18 @@ class Entrant:
         return self.is_compiled or self._searches_compiled or says_so
 
     def has_met(self, other: "Entrant", setup: Setup) -> bool:
-        """Whether its network trained against, or learnt from, that one of our agents."""
-        agent = self.agent.policy if isinstance(self.agent, NetworkSearchAgent) else self.agent
+        """Whether its network trained against, or learnt from, that one of our agents. A search
+        on a network counts as that network."""
+        agent, rival = (
+            each.policy if isinstance(each, NetworkSearchAgent) else each
+            for each in (self.agent, other.agent)
+        )
         network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
-        if not isinstance(network, PPOAgent) or not isinstance(other.agent, VERSIONED):
+        if not isinstance(network, PPOAgent) or not isinstance(rival, VERSIONED):
             return False
-        known_as = split_name(other.agent.name)[0], other.version
-        return known_as in agents_met(network.checkpoint.folder)
+        if (folder := network.checkpoint.folder) not in self._met:
+            self._met[folder] = agents_met(folder)
+        return (split_name(rival.name)[0], rival.version) in self._met[folder]
 
     def warm_up(self, setup: Setup) -> None:
         """Compile now what its moves will need. A user's own is not asked: that may cost money."""

@@ -11,21 +11,25 @@ from agents.players.worlds import plausible_worlds
 from rummy_env import Agent, Batch, View, Views
 from rummy_env.jit import Array
 
-DEFAULT_WORLDS = 96
+DEFAULT_WORLDS = 160
 
-_MOST_MOVES, _LEAST_CHANCE = 3, 0.003
-"""Of the moves to try. Where the policy leaves only one, there is no search."""
+_MOST_MOVES, _LEAST_CHANCE = 4, 1e-5
+"""Of the moves to try. A trained policy is far surer than it has reason to be."""
 
-_DECISIONS_AHEAD = 4
+_DECISIONS_AHEAD = 3
 """The network's value of a move is its mean over so many of the seat's next decisions."""
 
-_ANCHOR = 0.025
+_RIVALS_SAY = 0.3
+"""Between two sides, the share of a value that comes from the other side's latest one. Only that
+one sees what a move did for their cards."""
+
+_ANCHOR = 0.028
 """What a nat of a move's probability is worth, as a share of the spread of values over worlds."""
 
 _HOPE = 1.5
 """A move stays in the race while it is within so many standard errors of the leader."""
 
-_FIRST_ROUND = 24
+_FIRST_ROUND = 10
 _WORLDS_AT_ONCE = 4096
 
 
@@ -33,7 +37,8 @@ class NetworkSearchAgent(Agent):
     """Tries the network's likeliest moves in the same sampled worlds, with the network in every
     seat, and plays the best by its value plus a share of its log probability.
 
-    The moves race: each round doubles the worlds, and drops the moves that have fallen behind.
+    The moves race: each round doubles the worlds, and drops the moves that have fallen behind. The
+    network's own move is never dropped, so that a few lucky worlds cannot overrule it.
     """
 
     def __init__(self, name: str, policy: NetworkAgent, worlds: int, own_seed: int | None) -> None:
@@ -94,12 +99,14 @@ class NetworkSearchAgent(Agent):
             leads = merits - merits[np.arange(len(games)), winners[games], None]
             errors = leads.std(axis=2, ddof=1) / np.sqrt(upto)
             racing[games] &= leads.mean(axis=2) + _HOPE * errors >= 0
+            racing[games, 0] = True
             games = games[racing[games].sum(axis=1) > 1]
         return winners
 
     def _trials(self, views: Views, whose: Array, count: int) -> Batch:
         """So many worlds for each view that `whose` numbers; the same ones each time it does."""
-        worlds = plausible_worlds(views, count, int(self._rng.integers(2**63)), observation="none")
+        seed = int(self._rng.integers(2**63))
+        worlds = plausible_worlds(views, count, seed, observation="none", rivals="ppo")
         return worlds.take((count * whose[:, None] + np.arange(count)).ravel())
 
     def _values(self, trials: Batch, actions: Array, horizon: int | None) -> Array:
@@ -107,6 +114,7 @@ class NetworkSearchAgent(Agent):
         the hand pays when it has been played out."""
         views, rows = trials.views(), np.arange(len(trials))
         seats, values, weights_left = views.seat, np.zeros(len(rows)), np.ones(len(rows))
+        rivals_values, sides = np.full(len(rows), np.nan), views.setup.sides
         while True:
             step = trials.step(actions)
             has_ended, before, views = step.end_reason != 0, views, trials.views()
@@ -119,9 +127,13 @@ class NetworkSearchAgent(Agent):
                 return values
             opinion = self.policy.opinion(views[going] if has_ended.any() else views)
             if horizon:
-                is_back = step.seat[going] == seats[rows[going]]
-                values[rows[going[is_back]]] += opinion.values[is_back] / horizon
-                weights_left[rows[going[is_back]]] -= 1 / horizon
+                places = step.seat[going] - seats[rows[going]]
+                is_rival = (places % sides != 0) & (sides == 2)
+                rivals_values[rows[going[is_rival]]] = opinion.values[is_rival]
+                back, own = rows[going[places == 0]], opinion.values[places == 0]
+                second_opinion = np.nan_to_num(-rivals_values[back] - own)
+                values[back] += (own + _RIVALS_SAY * second_opinion) / horizon
+                weights_left[back] -= 1 / horizon
             goes_on = weights_left[rows[going]] > 1e-9
             if not goes_on.any():
                 return values

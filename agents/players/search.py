@@ -129,7 +129,7 @@ def inferred_states(views: Views, rngs: Array) -> Array:
     """State records, from generators of the shape (2, views, worlds)."""
     worlds = blank_records(spec_of(views.setup).dtypes.state, rngs[0].size).reshape(rngs[0].shape)
     worlds["deal_rng"], worlds["play_rng"] = rngs
-    rollouts.infer(records_of(views), worlds)
+    rollouts.infer(records_of(views), worlds, like_ppo=False)
     return worlds
 
 

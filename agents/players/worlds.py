@@ -4,43 +4,56 @@ import numpy as np
 
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import baseline_names
+from agents.players.versions import PRETRAINED, SEARCH_SCRIPT
 from rummy_env import Batch, InvalidInput, Views
 from rummy_env.core.batch import states_in
 from rummy_env.core.view import mover_masks
 from rummy_env.core.worlds import sampled_worlds
-from rummy_env.errors import of_kind
+from rummy_env.errors import of_kind, one_of
 from rummy_env.jit import Array
 
 
 def plausible_worlds(
-    views: Views, count: int, seed: int | None = None, *, observation: str | None = None
+    views: Views,
+    count: int,
+    seed: int | None = None,
+    *,
+    observation: str | None = None,
+    rivals: str = "expert",
 ) -> Batch:
     """As `Views.sample_worlds`, but drawn as `search` draws them: in proportion to their
     `world_weights`. The views must be of seats that are to move."""
-    views = _checked(views)
+    views, like_ppo = _checked(views), _are_like_ppo(rivals)
     mover_masks(views)
 
     def imagine(records: Array, states: Array) -> None:
-        rollouts.infer(records, states.reshape(-1, 1))
+        rollouts.infer(records, states.reshape(-1, 1), like_ppo)
 
     return sampled_worlds(views, count, seed, observation, imagine)
 
 
-def world_weights(views: Views, worlds: Batch) -> Array:
+def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Array:
     """How well each world fits the rivals' picks and discards, by the model that `search` uses.
 
     `worlds` are from `views.sample_worlds`, before any step. Returns a row for each view, with a
     weight for each of its worlds, that sums to 1. Only gin and rummy have such a model; in the
-    other games all weights are equal.
+    other games all weights are equal. `rivals` says whom they are taken to play like: "expert", as
+    `search` takes them, or "ppo", as a search on a network does.
     """
     views, states = _checked(views), states_in(of_kind("worlds", worlds, Batch, "a Batch"))
     count, is_alike = len(worlds) // max(len(views), 1), worlds.setup.rules == views.setup.rules
     if not is_alike or count * len(views) != len(worlds):
         raise InvalidInput("worlds must have been sampled from these views, as many for each")
     logarithms = np.empty((len(views), count))
-    rollouts.weigh(states.records, views.seat.repeat(count), logarithms.ravel())
+    rollouts.weigh(
+        states.records, views.seat.repeat(count), _are_like_ppo(rivals), logarithms.ravel()
+    )
     weights = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _are_like_ppo(rivals: str) -> bool:
+    return one_of("rivals", rivals, (SEARCH_SCRIPT, PRETRAINED)) == PRETRAINED
 
 
 def _checked(views: Views) -> Views:

@@ -163,12 +163,30 @@ def test_bad_input_is_refused(call, cause):
         call()
 
 
-@pytest.mark.parametrize("name", ["gin", "rummy"])
-def test_searchs_weights_favour_worlds_that_are_nearer_the_truth(name):
-    batch, expert = Batch(name, 60, seed=0), agents.load("expert", name, seed=0)
+def played_by(agent, name, size):
+    batch, agent = Batch(name, size, seed=0), agents.load(agent, name, seed=0)
     batch.reset()
     for _ in range(17):
-        batch.step(expert.act(batch.views()))
+        batch.step(agent.act(batch.views()))
+    return batch
+
+
+def test_ppos_real_hand_is_likelier_by_its_own_model_than_by_experts():
+    batch, count = played_by("ppo", "gin", 300), 12
+    views = batch.views()
+    worlds = agents.plausible_worlds(views, count, seed=0, rivals="expert")
+    games = [worlds.game(i) if i % count else batch.game(i // count) for i in range(len(worlds))]
+    ppos, experts = (
+        agents.world_weights(views, Batch.of(games), rivals=rivals) for rivals in ("ppo", "expert")
+    )
+    odds = ppos / experts  # The worlds are already drawn by expert's.
+    assert np.log(odds[:, 0] / odds.mean(axis=1)).mean() > 0.1
+
+
+@pytest.mark.parametrize("rivals", ["expert", "ppo"])
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_searchs_weights_favour_worlds_that_are_nearer_the_truth(name, rivals):
+    batch = played_by(rivals, name, 60)
     views, count = batch.views(), 20
     truths = [set(batch.game(row).hand(1 - seat)) for row, seat in enumerate(views.seat)]
 
@@ -178,7 +196,8 @@ def test_searchs_weights_favour_worlds_that_are_nearer_the_truth(name):
         return np.reshape(right, (-1, count))
 
     uniform = views.sample_worlds(count, seed=0)
-    weights, right = agents.world_weights(views, uniform), cards_right(uniform)
+    weights, right = agents.world_weights(views, uniform, rivals=rivals), cards_right(uniform)
     assert weights.sum(axis=1) == pytest.approx(1)
     assert (weights * right).sum(axis=1).mean() > right.mean() + 0.1
-    assert cards_right(agents.plausible_worlds(views, count, seed=0)).mean() > right.mean() + 0.1
+    plausible = agents.plausible_worlds(views, count, seed=0, rivals=rivals)
+    assert cards_right(plausible).mean() > right.mean() + 0.1

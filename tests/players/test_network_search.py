@@ -66,7 +66,7 @@ def test_it_overrules_a_policy_that_would_throw_a_win_away(are_returns):
 
 def test_it_does_not_try_a_move_that_the_policy_rules_out():
     game = about_to_knock(max_turns=1)
-    assert searched(Opinionated({"discard Kc": 0, "knock Kc": -7}), game) == "discard Kc"
+    assert searched(Opinionated({"discard Kc": 0, "knock Kc": -12}), game) == "discard Kc"
 
 
 @pytest.mark.parametrize(("worth", "move"), [(0.1, "discard Kc"), (5, "discard Ac")])
@@ -79,6 +79,16 @@ def test_the_anchor_holds_against_a_small_gain_in_value_but_not_a_large_one(wort
 
     moves = {"discard Kc": 0, "discard Ac": -4, "draw stock": 0}
     assert searched(Opinionated(moves, value), about_to_knock()) == move
+
+
+def test_it_avoids_a_move_that_only_the_rival_knows_to_be_a_gift():
+    game = about_to_knock()
+
+    def value(view):
+        return 20 * (view.seat != game.to_move and "Kc" in view.discard_pile)
+
+    moves = {"discard Kc": 0, "discard Ac": -4, "draw stock": 0}
+    assert searched(Opinionated(moves, value), game) == "discard Ac"
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])

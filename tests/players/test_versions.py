@@ -8,10 +8,11 @@ import tomllib
 import pytest
 
 import agents
+from agents.arena.entrants import enter
 from agents.players.network import checkpoint
 from agents.players.versions import weights_folder
 from agents.training.run import _Run
-from rummy_env import Game, InvalidInput
+from rummy_env import Game, InvalidInput, Setup
 from tests.oracles.wild_melds import pack
 from tests.release.add_samples import SAMPLES, TINY
 from tests.support.options import crowded_game
@@ -195,3 +196,13 @@ def test_results_mark_the_opponents_that_a_network_or_its_forebears_met(tmp_path
         "ppo": ["greedy"],
     }
     assert "ppo:version=1 met greedy and expert:version=1 in training." in str(done)
+
+
+@pytest.mark.parametrize("opponent", ["search", "search:policy=ppo"])
+def test_a_search_on_a_network_is_not_taken_for_the_scripted_search(tmp_path, tiny, opponent):
+    run = agents.train("rummy", out=tmp_path, steps=64, evaluations=1, opponent="random", **tiny)
+    config = run / "config.toml"
+    config.write_text(config.read_text().replace('opponent = "random"', f'opponent = "{opponent}"'))
+    setup = Setup("rummy")
+    mine, *rivals = enter(setup, [run, "search", "search:policy=ppo"])
+    assert [rival.name for rival in rivals if mine.has_met(rival, setup)] == [opponent]

@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.files import read_text
 from agents.players.network import checkpoint
 from agents.players.network.pretrained import folder_for
-from agents.players.versions import PRETRAINED, is_versioned, pinned_init, split_name
+from agents.players.versions import PRETRAINED, is_versioned, pinned_init, policy_in, split_name
 from rummy_env import Setup
 
 EARLIER_STAGES = "stage-*.toml"
@@ -37,6 +37,7 @@ def _met_and_parent(path: Path) -> tuple[set[tuple[str, int]], Path | None]:
         return word, int(settings.get("version", versions.get(word, 1)))
 
     names = [*(config.get("mix") or [config["opponent"]]), config.get("clone", "")]
+    names = [policy_in(name)[0] or name for name in names]
     met, init = {identity(name) for name in names if is_versioned(name, game)}, config.get("init")
     if init is None:
         return met, None

@@ -49,8 +49,9 @@ class Inputs:
         has_rows = architecture.policy == "cards"
         kind = architecture.reads
         whole = layout_of(setup, kind)
-        self._rows = rows = whole.rows or layout_of(setup, "cards").rows
+        rows = whole.rows or layout_of(setup, "cards").rows
         assert rows is not None
+        self._rows = rows
         self._layout = layout_for(spec_of(setup), setup.rules, kind, architecture.sees_match)
         self.cards = len(setup.cards)
         self.slots, self.slot_size = rows.shape if has_rows else (0, 0)
@@ -70,8 +71,8 @@ class Inputs:
 
     def labels(self, unfolded: bool) -> tuple[list[Label], list[Label]]:
         """Of a card's token, and of the numbers. If `unfolded`, they are as `cards` has them."""
-        origins = self._rows.origins if unfolded and self._rows else {}
-        columns = dict(list(self._rows.columns.items())[1:]) if self.slots and self._rows else {}
+        origins = self._rows.origins if unfolded else {}
+        columns = dict(list(self._rows.columns.items())[1:]) if self.slots else {}
         tokens, numbers = (
             [
                 (name, place)

@@ -46,7 +46,7 @@ EXPERT_WEIGHTS = Weights(
     refused_neighbour=1.0,
 )
 
-CLUE_WEIGHTS = Clues(
+EXPERT_CLUES = Clues(
     loose=0.93,
     deadwood=-0.28,
     lonely=-0.64,
@@ -54,7 +54,24 @@ CLUE_WEIGHTS = Clues(
     refused_near=-0.86,
     taken_loose=-4.07,
 )
-"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
+"""Search reads rivals by these, or by those below; benchmarks/fit_clues.py fits them."""
+
+PPO_CLUES = Clues(
+    loose=-0.05,
+    deadwood=-0.09,
+    lonely=-0.14,
+    refused_melds=-0.99,
+    refused_near=-0.89,
+    taken_loose=-1.47,
+    outs=0.44,
+    meld_outs=0.25,
+    idle=0.73,
+    idle_value=-0.23,
+    idle_costlier=-0.68,
+    lately_near=-0.4,
+    is_low=-2.31,
+    is_low_late=3.01,
+)
 
 EARLY_TURNS = 6
 """So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
@@ -130,13 +147,13 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
 
 
 @kernel
-def _infer(state: Record, seat: int) -> None:
-    make_plausible(state, seat, PLAIN, CLUE_WEIGHTS)
+def _infer(state: Record, seat: int, like_ppo: bool) -> None:
+    make_plausible(state, seat, PLAIN, PPO_CLUES if like_ppo else EXPERT_CLUES)
 
 
 @kernel
-def _weigh(state: Record, seat: int) -> float:
-    return log_weight(state, seat, PLAIN, CLUE_WEIGHTS)
+def _weigh(state: Record, seat: int, like_ppo: bool) -> float:
+    return log_weight(state, seat, PLAIN, PPO_CLUES if like_ppo else EXPERT_CLUES)
 
 
 CHOOSE.register(DTYPES.view, _choose)

@@ -7,25 +7,31 @@ exp(weights . clues), and worlds are drawn in proportion to that by Metropolis s
 import math
 from typing import NamedTuple
 
-from rummy_env.cards import ACES, DECK, bit, in_suit
+from rummy_env.cards import ACES, DECK, bit, in_suit, index_of
 from rummy_env.engine.rng import random_below, random_bit
 from rummy_env.families.one_deck.melds import (
     Melding,
+    card_value,
     completers,
     loose_cards,
     ranks_held_twice,
+    run_cards,
+    set_cards,
     value_of,
 )
 from rummy_env.jit import Record, kernel
-from rummy_env.jit.intrinsics import count_bits
+from rummy_env.jit.intrinsics import count_bits, each_bit
 
 _SWAPS = 120
 _HALF_DISCARDS = 4
+_LATE_DISCARDS = 3
+_LOW_DEADWOOD = 10
+_MORE_THAN_ANY_CARD = 100
 _FINE = 1 << 24
 
 
 class Clues(NamedTuple):
-    """Counts in a hand, or their weights. The first three grow with the rival's discards."""
+    """Counts in a hand, or their weights. Those of its shape grow with the rival's discards."""
 
     loose: float
     deadwood: float
@@ -37,6 +43,34 @@ class Clues(NamedTuple):
     """Loose cards of the rank of such a card, or beside one."""
     taken_loose: float
     """Cards that it took from the pile, and that are in no meld."""
+    outs: float = 0.0
+    """Cards that it may still draw, and that meld with loose ones."""
+    meld_outs: float = 0.0
+    """The same, for those that extend a meld."""
+    idle: float = 0.0
+    """Loose cards that no out melds with."""
+    idle_value: float = 0.0
+    idle_costlier: float = 0.0
+    """Idle cards that it kept, although they cost more than its latest discard."""
+    lately_near: float = 0.0
+    """As `refused_near`, for its last few discards."""
+    is_low: float = 0.0
+    """It has had a turn, and has little deadwood."""
+    is_low_late: float = 0.0
+
+
+class Evidence(NamedTuple):
+    """What all have seen of a rival's play."""
+
+    progress: float
+    known: int
+    refused: int
+    near_refused: int
+    near_lately: int
+    costlier: int
+    """The cards that cost more than its latest discard."""
+    hidden: int
+    """The cards that it cannot place, unless it holds them."""
 
 
 @kernel
@@ -45,24 +79,60 @@ def _beside(cards: int) -> int:
 
 
 @kernel
-def clues_in(play: Record, rival: int, hand: int, melding: Melding) -> Clues:
+def _near(cards: int) -> int:
+    ranks = in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
+    return ACES * ranks | _beside(cards)
+
+
+@kernel
+def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
+    play, players = public.play, public.rules.players
     known, discards = play.known[rival], count_bits(play.discarded[rival])
-    refused = (play.discarded[rival] | play.passed[rival]) & ~known
-    ranks = in_suit(refused, 0) | in_suit(refused, 1) | in_suit(refused, 2) | in_suit(refused, 3)
-    loose, progress = loose_cards(hand, melding), discards / (discards + _HALF_DISCARDS)
+    refused, hidden = (play.discarded[rival] | play.passed[rival]) & ~known, DECK & ~play.face_up
+    for seat in range(players):
+        hidden &= ~play.known[seat]
+    lately, latest_turn, latest_value, costlier = 0, -1, _MORE_THAN_ANY_CARD, 0
+    for card in each_bit(play.discarded[rival] & ~known):
+        turn = play.discard_turn[index_of(card)]
+        lately |= bit(card) * (play.turn - turn <= _LATE_DISCARDS * players)
+        if turn > latest_turn:
+            latest_turn, latest_value = turn, card_value(card, melding)
+    for card in each_bit(DECK):
+        costlier |= bit(card) * (card_value(card, melding) > latest_value)
+    progress = discards / (discards + _HALF_DISCARDS)
+    return Evidence(progress, known, refused, _near(refused), _near(lately), costlier, hidden)
+
+
+@kernel
+def clues_in(hand: int, seen: Evidence, melding: Melding, in_full: bool) -> Clues:
+    """Unless `in_full`, the clues from `outs` on are not to be used. They take time."""
+    loose, progress, outs, meld_outs, idle = loose_cards(hand, melding), seen.progress, 0, 0, 0
+    deadwood = value_of(loose, melding)
+    if in_full:
+        outs = completers(loose, melding) & seen.hidden & ~hand
+        meld_outs = completers(hand & ~loose, melding) & seen.hidden & ~hand
+        idle = loose & ~set_cards(loose | outs) & ~run_cards(loose | outs, melding)
     return Clues(
         progress * count_bits(loose),
-        progress * value_of(loose, melding),
+        progress * deadwood,
         progress * count_bits(loose & ~ranks_held_twice(loose) & ~_beside(loose)),
-        float(count_bits(refused & completers(hand, melding))),
-        float(count_bits(loose & (ACES * ranks | _beside(refused)))),
-        float(count_bits(loose & known)),
+        float(count_bits(seen.refused & completers(hand, melding))),
+        float(count_bits(loose & seen.near_refused)),
+        float(count_bits(loose & seen.known)),
+        progress * count_bits(outs),
+        progress * count_bits(meld_outs),
+        progress * count_bits(idle),
+        progress * value_of(idle, melding),
+        float(count_bits(idle & seen.costlier)),
+        float(count_bits(loose & seen.near_lately)),
+        1.0 if progress > 0 and deadwood <= _LOW_DEADWOOD else 0.0,
+        progress * (deadwood <= _LOW_DEADWOOD),
     )
 
 
 @kernel
-def _log_likelihood(clues: Clues, weights: Clues) -> float:
-    total = 0.0
+def _log_likelihood(hand: int, seen: Evidence, melding: Melding, weights: Clues) -> float:
+    clues, total = clues_in(hand, seen, melding, weights.outs != 0), 0.0
     for index in range(len(clues)):
         total += weights[index] * clues[index]
     return total
@@ -74,8 +144,8 @@ def log_weight(state: Record, seat: int, melding: Melding, weights: Clues) -> fl
     total = 0.0
     for rival in range(state.public.rules.players):
         if rival != seat:
-            clues = clues_in(state.public.play, rival, state.hands[rival], melding)
-            total += _log_likelihood(clues, weights)
+            seen = evidence_of(state.public, rival, melding)
+            total += _log_likelihood(state.hands[rival], seen, melding, weights)
     return total
 
 
@@ -87,11 +157,12 @@ def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -
         hand, known = state.hands[rival], play.known[rival]
         if rival == seat or hand == known or play.stock_size == 0:
             continue
-        present = _log_likelihood(clues_in(play, rival, hand, melding), weights)
+        seen = evidence_of(state.public, rival, melding)
+        present = _log_likelihood(hand, seen, melding, weights)
         for _ in range(_SWAPS):
             held, depth = random_bit(rng, hand & ~known), random_below(rng, play.stock_size)
             other = hand & ~bit(held) | bit(state.stock[depth])
-            offered = _log_likelihood(clues_in(play, rival, other, melding), weights)
+            offered = _log_likelihood(other, seen, melding, weights)
             if random_below(rng, _FINE) < _FINE * math.exp(offered - present):
                 hand, present, state.stock[depth] = other, offered, held
         state.hands[rival] = hand

@@ -9,34 +9,35 @@ from rummy_env.jit.intrinsics import copy_record
 
 
 @kernel
-def _as_it_is(state: Record, seat: int) -> None:
+def _as_it_is(state: Record, seat: int, like_ppo: bool) -> None:
     pass
 
 
 INFER = Hook(_as_it_is)
-"""(state, seat): rearrange an imagined world to fit what the other seats have done. Optional."""
+"""(state, seat, like_ppo): rearrange an imagined world to fit what the other seats have done, if
+they play like `ppo`, or else like `expert`. Optional."""
 
 _infer = INFER.call
 
 
 @kernel
-def _all_alike(state: Record, seat: int) -> float:
+def _all_alike(state: Record, seat: int, like_ppo: bool) -> float:
     return 0.0
 
 
 WEIGH = Hook(_all_alike)
-"""(state, seat) -> the logarithm of the weight in proportion to which INFER draws worlds."""
+"""(state, seat, like_ppo) -> the logarithm of the weight by which INFER draws worlds."""
 _weigh = WEIGH.call
 
 
 @entry_point("search")
-def weigh(worlds: Array, seats: Array, logarithms: Array) -> None:
+def weigh(worlds: Array, seats: Array, like_ppo: bool, logarithms: Array) -> None:
     for index in range(len(worlds)):
-        logarithms[index] = _weigh(worlds[index], seats[index])
+        logarithms[index] = _weigh(worlds[index], seats[index], like_ppo)
 
 
 @entry_point("search")
-def infer(views: Array, worlds: Array) -> None:
+def infer(views: Array, worlds: Array, like_ppo: bool) -> None:
     """`worlds` has a row for each view, and comes in with only its generators set."""
     for index in range(len(views)):
         view = views[index]
@@ -44,7 +45,7 @@ def infer(views: Array, worlds: Array) -> None:
             world = worlds[index, number]
             copy_record(world.public, view.public)
             hooks.imagine(view, world)
-            _infer(world, view.seat)
+            _infer(world, view.seat, like_ppo)
 
 
 @kernel

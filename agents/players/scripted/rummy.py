@@ -73,7 +73,7 @@ EXPERT_WEIGHTS = Weights(
     refused_neighbour=0.5,
 )
 
-CLUE_WEIGHTS = Clues(
+EXPERT_CLUES = Clues(
     loose=0.85,
     deadwood=-0.22,
     lonely=-1.03,
@@ -81,7 +81,24 @@ CLUE_WEIGHTS = Clues(
     refused_near=-0.97,
     taken_loose=-3.78,
 )
-"""Search reads rivals by these; benchmarks/fit_clues.py fits them."""
+"""Search reads rivals by these, or by those below; benchmarks/fit_clues.py fits them."""
+
+PPO_CLUES = Clues(
+    loose=0.37,
+    deadwood=-0.14,
+    lonely=-0.03,
+    refused_melds=-0.95,
+    refused_near=-0.82,
+    taken_loose=-1.74,
+    outs=0.47,
+    meld_outs=0.4,
+    idle=0.35,
+    idle_value=-0.19,
+    idle_costlier=-0.57,
+    lately_near=-0.35,
+    is_low=-0.17,
+    is_low_late=-0.04,
+)
 
 
 @kernel
@@ -186,16 +203,23 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
 
 
 @kernel
-def _infer(state: Record, seat: int) -> None:
+def _infer(state: Record, seat: int, like_ppo: bool) -> None:
     if state.public.play.stocks_used == 0:  # A rebuilt stock cannot trade cards with old hands.
-        make_plausible(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
+        make_plausible(
+            state,
+            seat,
+            table.melding_with_table(state.public),
+            PPO_CLUES if like_ppo else EXPERT_CLUES,
+        )
 
 
 @kernel
-def _weigh(state: Record, seat: int) -> float:
+def _weigh(state: Record, seat: int, like_ppo: bool) -> float:
     if state.public.play.stocks_used:
         return 0.0
-    return log_weight(state, seat, table.melding_with_table(state.public), CLUE_WEIGHTS)
+    return log_weight(
+        state, seat, table.melding_with_table(state.public), PPO_CLUES if like_ppo else EXPERT_CLUES
+    )
 
 
 CHOOSE.register(DTYPES.view, _choose)
