@@ -1,10 +1,14 @@
 """OpenSpiel's SimpleGinRummyBot as an agent, and its moves in our terms."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
-from rummy_env import Agent, InvalidInput, View
+import numpy as np
+
+from rummy_env import Agent, InvalidInput, View, Views
 from rummy_env.core.view import as_view, mover_masks, views_of
+from rummy_env.jit import Array
 
 NAME = "openspiel"
 
@@ -27,8 +31,8 @@ def library() -> Any:
 
 
 @functools.cache
-def their_game(knock_limit: int = 10) -> Any:
-    return library().load_game("gin_rummy", {"knock_card": knock_limit})
+def their_game(knock_limit: int = 10, hand_size: int = HAND_SIZE) -> Any:
+    return library().load_game("gin_rummy", {"knock_card": knock_limit, "hand_size": hand_size})
 
 
 @functools.cache
@@ -73,11 +77,11 @@ class OpenSpielAgent(Agent):
         # At the wall a take is legal only for a knock, and the bot never misses one.
         if len(legal) == 1 or view.phase == "wall":
             return legal.get("draw discard", next(iter(legal.values())))
-        hand = [NUMBERS[card] for card in view.hand]
-        has_drawn = len(hand) > HAND_SIZE
+        hand, size = [NUMBERS[card] for card in view.hand], view.setup.rules.hand_size
+        has_drawn = len(hand) > size
         cards = hand if has_drawn else [*hand, NUMBERS[view.upcard]]
-        rivals = [card for card in range(len(CARDS)) if card not in cards][:HAND_SIZE]
-        game = their_game(view.knock_limit)
+        rivals = [card for card in range(len(CARDS)) if card not in cards][:size]
+        game = their_game(view.knock_limit, size)
         state = game.new_initial_state()
         for action in [*cards[:-1], *rivals, cards[-1], *[TAKE] * has_drawn]:
             state.apply_action(action)
@@ -88,6 +92,11 @@ class OpenSpielAgent(Agent):
             return legal["draw stock"]
         # It would throw back the card just taken, and these rules forbid that.
         return legal[min(legal, key=lambda other: _merit(other, hand))]
+
+    def action_probabilities(self, views: Views | Sequence[View]) -> Array:
+        """float64 [views, actions]. The bot uses no chance."""
+        views = Views.of(views)
+        return np.eye(len(views.setup.actions))[self.act(views)]
 
 
 def _merit(move: str, hand: list[int]) -> tuple[int, bool]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rummy_env.engine.encoding import Block
 from rummy_env.engine.hooks import Kernels
@@ -48,6 +48,25 @@ def check_totals(state: Record, limit: Any, name: str = "the target_score") -> N
     """A position's totals must leave the match open. `limit` may be None."""
     if limit is not None and state["public"]["match"]["totals"].max() >= limit:
         raise InvalidInput(f"totals must be below {name} of {limit}")
+
+
+TURNS_COUNTED, _POSITIONS_COUNTED = 100, 10**18
+
+
+class TreeSize(NamedTuple):
+    """Of a single hand, for both seats."""
+
+    positions: int
+    """Public histories, each with a hand of the mover's."""
+    information_states: int
+    """With perfect recall, which includes the order of the mover's own draws."""
+    pairs: int
+    """Positions, each with a hand of the other seat's."""
+    turns: int
+
+    @property
+    def is_past_counting(self) -> bool:
+        return self.turns > TURNS_COUNTED or self.positions > _POSITIONS_COUNTED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +155,13 @@ class GameSpec:
     all that it might hold."""
     showing_kinds: Sequence[str] = ()
     """The kinds of move by which the mover may show its hand, if that is good enough."""
+
+    # size.py
+    most_moves: Callable[[Any], int] | None = None
+    """(rules) -> a bound on a hand's moves. A one-deck game that has it is offered to OpenSpiel."""
+    tree_size: Callable[[Any], TreeSize] | None = None
+    """(rules) -> for a one-deck game of two that has exact best responses. Its stock is never
+    rebuilt, and only `showing_kinds` score: by the two hands shown and the first up-card."""
 
     def __post_init__(self) -> None:
         self.kernels.register(self.dtypes)

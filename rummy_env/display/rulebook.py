@@ -17,12 +17,12 @@ def worded(
     rules: Any,
     text: str,
     exceptions: Mapping[tuple[str, Any], str],
-    of_the_match: Collection[str] = (),
+    unsaid: Collection[str] = (),
 ) -> str:
     """`text` tells the default rules, but for those that it names in braces. Any other rule that
-    differs is told by `exceptions`, or else by its name, unless it is one `of_the_match`."""
+    differs is told by `exceptions`, or else by its name, unless it is `unsaid`."""
     values, usual = dataclasses.asdict(rules), dataclasses.asdict(type(rules)())
-    told = {*re.findall(r"{(\w+)}", text), *_PLAIN_FROM_THE_TABLE, *of_the_match}
+    told = {*re.findall(r"{(\w+)}", text), *_PLAIN_FROM_THE_TABLE, *unsaid}
     changes = [
         exceptions.get((rule, value), f"The rule {rule} is {str(value).lower()}.")
         for rule, value in values.items()

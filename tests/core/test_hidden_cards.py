@@ -23,7 +23,7 @@ from tests.support.hidden import (
     stock_of,
     view_bytes,
 )
-from tests.support.options import random_game
+from tests.support.options import FULL_PACK, random_game
 from tests.support.players import Style, choose, random_style
 
 
@@ -119,7 +119,7 @@ def test_a_choice_of_place_in_kalooki51_gives_no_card_away():
 def test_the_same_moves_on_another_deal_look_the_same(name):
     """Replaying from the deal also catches a rule that copies a hidden card into public memory."""
     phases, changed = set(), 0
-    options = {"wall_knock": True, "wall_size": 10} if name == "gin" else {}
+    options = {"wall_knock": True, "wall_size": 10, **FULL_PACK} if name == "gin" else {}
     for start, actions, game, seen, rng in moments(name, 40, **options):
         for seat, cards in enumerate(seen):
             twin = permuted(start, set(game.setup.cards) - cards, rng)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rummy_env import Game, IllegalMove, Setup
+from rummy_env import Game, IllegalMove, InvalidInput, Setup
 from tests.oracles.cards import DECK
 
 X = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
@@ -69,7 +69,7 @@ def test_preset_values(column):
 
 
 def test_the_presets_and_their_default():
-    assert (Setup("gin").presets, Setup("gin").preset) == (PRESETS, "standard")
+    assert (Setup("gin").presets, Setup("gin").preset) == ((*PRESETS, "mini"), "standard")
 
 
 def test_a_card_serves_in_one_meld():
@@ -235,3 +235,34 @@ def test_passing_one_card_back_and_forth_ends(options, reason, decisions):
     for number in range(decisions):
         game.play("discard Qd" if number % 2 else "draw discard")
     assert (game.is_over, game.end_reason, game.points) == (True, reason, [0, 0])
+
+
+def test_mini_has_the_rules_of_the_benchmark():
+    rules = Setup("gin", preset="mini").rules
+    assert (rules.ranks, rules.suits, rules.hand_size, rules.max_turns) == (4, 3, 4, 4)
+    view = Game("gin", preset="mini", seed=0).view()
+    assert sorted([*view.hand, view.upcard, *view.unseen]) == sorted(
+        rank + suit for rank in "A234" for suit in "cdh"
+    )
+    hands = ["Ac 2c 3c 3h", "4c Ad Ah 2h"]  # The four of clubs is laid off.
+    game = Game.from_position("gin", preset="mini", hands=hands, discard="2d", stock="4d")
+    assert played(game, "draw stock", "knock 4d").points == [1 + 1 + 2 - 3, 0]
+
+
+@pytest.mark.parametrize("observation", ["planes", "features", "cards", "any_table"])
+def test_a_short_pack_has_the_same_spaces(observation):
+    full, mini = (Setup("gin", preset=p, observation=observation) for p in ("standard", "mini"))
+    assert (mini.actions, mini.layout, mini.cards) == (full.actions, full.layout, full.cards)
+
+
+def test_a_pack_too_small_for_the_deal_is_refused():
+    assert Game("gin", ranks=6).view().stock_size == 3
+    with pytest.raises(InvalidInput, match=r"pack of 24 cards .* wall of 3 need 25"):
+        Setup("gin", ranks=6, wall_size=3)
+
+
+def test_cards_that_a_short_pack_lacks_are_refused():
+    with pytest.raises(InvalidInput, match="names 5c As, which this pack does not have"):
+        Game.from_position("gin", preset="mini", hands=["Ac 2c 3c 5c", "As Ad Ah 2h"])
+    with pytest.raises(InvalidInput, match="has Kc once, but the pack has 0"):
+        Game("gin", preset="mini", decks=["Kc"])

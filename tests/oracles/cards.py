@@ -10,6 +10,11 @@ DECK = [rank + suit for suit in SUITS for rank in RANKS]
 RUN_LINES = {"low": RANKS, "high_low": RANKS + "A", "wrap": RANKS + RANKS}
 
 
+def pack_of(rules):
+    ranks, suits = RANKS[: rules.get("ranks")], SUITS[: rules.get("suits")]
+    return [rank + suit for suit in suits for rank in ranks]
+
+
 def value(cards, ace_value=1):
     return sum(ace_value if c[0] == "A" else min(RANKS.index(c[0]) + 1, 10) for c in cards)
 

@@ -1,14 +1,14 @@
 """One hand of gin. Moves are tuples such as ("draw", "stock") and ("knock", "7h")."""
 
-from .cards import DECK, arrangements, deadwood, is_meld, value
+from .cards import DECK, arrangements, deadwood, is_meld, pack_of, value
 
 
-def knocker_layouts(hand):
+def knocker_layouts(hand, pack=DECK):
     """The layouts that tie on least deadwood and then on fewest cards that extend a meld."""
 
     def cost(layout):
         melds, rest = layout
-        outside = set(DECK) - set(hand)
+        outside = set(pack) - set(hand)
         return value(rest), sum(any(is_meld(m | {c}) for m in melds) for c in outside)
 
     least = deadwood(hand)
@@ -138,7 +138,7 @@ class GinHand:
             self.outcomes = {self._scored(reason, won, 0)}
             return
         self.outcomes = set()
-        for melds in knocker_layouts(hand):
+        for melds in knocker_layouts(hand, pack_of(self.rules)):
             d, laid = best_defence(defender, melds)
             if laid:
                 self.events.add("lay-off")

@@ -3,7 +3,7 @@
 from itertools import combinations
 from statistics import fmean
 
-from .cards import DECK, RANKS, every_meld, is_meld, is_run, is_set, value
+from .cards import DECK, RANKS, every_meld, is_meld, is_run, is_set, pack_of, value
 
 GIN_PHASES = ("draw", "discard", "offer", "stock only", "wall", "must knock")
 REMEMBERED_HANDS = 4
@@ -32,7 +32,7 @@ def upcard_of(hand):
 
 def unseen_by(seat, hand, memory):
     placed = [hand.hands[seat], hand.pile, *memory.known, *getattr(hand, "table", [])]
-    return set(DECK).difference(*placed)
+    return set(pack_of(hand.rules)).difference(*placed)
 
 
 def recency(card, hand, memory):

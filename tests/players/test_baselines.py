@@ -78,3 +78,31 @@ def test_a_baseline_refuses_another_game_and_a_seat_that_is_not_to_move():
         agent.choose(Game("rummy", seed=0).view())
     with pytest.raises(IllegalMove, match="not to move"):
         agent.choose(game.view(1 - game.to_move))
+
+
+@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
+def test_baselines_play_by_the_probabilities_that_they_state(game, preset):
+    batch, greedy = Batch(game, 100, seed=0, preset=preset), agents.load("greedy", game, seed=0)
+    batch.reset()
+    for moves in range(9):
+        batch.step(
+            np.where(np.arange(100) % 9 > moves, batch.random_actions(), greedy.act(batch.views()))
+        )
+    views, tries = batch.views(), 300
+    for name in agents.baselines(game):
+        agent = agents.load(name, game, seed=0)
+        stated, counts = agent.action_probabilities(views), np.zeros(views.action_mask.shape)
+        for _ in range(tries):
+            counts[np.arange(len(views)), agent.act(views)] += 1
+        assert stated.sum(axis=1) == pytest.approx(1, abs=1e-12)
+        assert (
+            abs(counts - tries * stated) <= 5 * np.sqrt(tries * stated * (1 - stated)) + 1e-9
+        ).all()
+
+
+def test_a_nudged_tie_goes_a_little_more_often_to_the_first_card():
+    game = Game.from_position("three_thirteen", hands=["Kc Kd 5h", "2c 7d 9s"], stock="8s")
+    game.play("draw stock")
+    (stated,) = agents.load("greedy", "three_thirteen").action_probabilities([game.view()])
+    chances = {game.action_name(action): stated[action] for action in np.flatnonzero(stated)}
+    assert chances == {"discard Kc": 65 / 128, "discard Kd": 63 / 128}  # Of 64 nudges each.

@@ -65,3 +65,11 @@ def test_patient_wins_the_published_share_against_greedy():
     # 67.5% under the EAAI challenge's referee, itself within about 2 points.
     result, _ = agents.evaluate("gin", ["patient", "greedy"], matches=4000, preset="eaai")
     assert result.win_rate == pytest.approx(0.675, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["greedy", "patient", "expert"])
+def test_two_melds_of_three_are_big_gin_though_no_discard_gives_gin(name):
+    hands = ["Ac 2c 3c 9d 9h", "5s 7s 9c Js Kd"]
+    game = Game.from_position("gin", hands=hands, stock="9s", hand_size=5)
+    game.play("draw stock")
+    assert game.action_name(agents.load(name, "gin").choose(game.view())) == "knock"

@@ -3,7 +3,7 @@
 import rummy_env
 import tests.trio  # noqa: F401  It adds itself to the registry.
 from rummy_env import Setup
-from tests.oracles.cards import DECK
+from tests.oracles.cards import pack_of
 from tests.oracles.match import zero_sum
 
 GAMES = (*rummy_env.GAMES, "trio")
@@ -56,7 +56,7 @@ def whole_pack(setup):
     decks = {"rummy500": 1 + (setup.players > 4), "canasta": 2}.get(setup.game, 1)
     decks = rules.get("num_decks", decks)
     jokers = rules.get("num_jokers", decks * rules.get("jokers_per_deck", 0))
-    return sorted(DECK * decks + ["Jk"] * (4 if setup.game == "canasta" else jokers))
+    return sorted(pack_of(rules) * decks + ["Jk"] * (4 if setup.game == "canasta" else jokers))
 
 
 def rewards_for(setup, scores):

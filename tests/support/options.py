@@ -7,6 +7,7 @@ from rummy_env import Game, InvalidInput, Setup
 from tests.oracles.cards import DECK, RANKS, melds_in
 from tests.support.games import VARIANTS
 
+FULL_PACK = {"ranks": 13, "suits": 4, "hand_size": 10}
 _BOTH = (False, True)
 _CHOICES = {
     "gin": {
@@ -74,6 +75,13 @@ def any_rules(name, rng, preset):
             return rules
 
 
+def short_pack(rng, wall_size):
+    while True:
+        ranks, suits, hand_size = rng.randint(1, 13), rng.randint(1, 4), rng.randint(1, 10)
+        if ranks * suits >= 2 * hand_size + 2 + wall_size:
+            return {"ranks": ranks, "suits": suits, "hand_size": hand_size, "wall_size": wall_size}
+
+
 def random_options(name, rng):
     if name not in _CHOICES:
         name, preset = VARIANTS[name]
@@ -88,6 +96,10 @@ def random_options(name, rng):
     players = (
         2 if name == "gin" else rng.choice([2, 2, 3, 4, 5, 6][: 4 if preset == "online" else 6])
     )
+    if name == "gin" and (preset == "mini" or rng.random() < 0.2):
+        options |= short_pack(rng, options.get("wall_size", 2))
+    if name == "gin" and options.get("max_turns", 1) is None:  # Some styles would loop for hours.
+        options["max_takes"] = options.get("max_takes") or 50
     if rng.random() < 0.3:
         options["first_dealer"] = rng.randrange(players)
     return options | {
@@ -116,6 +128,8 @@ def _melds_first(cards, rng):
 def crowded_game(name, rng):
     """A position in which melds overlap and lay-offs abound, as they seldom do after a deal."""
     options = random_options(name, rng) | {"episode": "hand"}
+    if name == "gin":
+        options |= FULL_PACK
     setup, first = Setup(name, **options), rng.randrange(len(RANKS))
     ranks = (RANKS * 2)[first : first + rng.choice([6, 7, 8])]
     cards = rng.sample(DECK, len(DECK))

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.oracles import match
-from tests.oracles.cards import DECK, deadwood, value
+from tests.oracles.cards import deadwood, pack_of, value
 from tests.oracles.gin import GinHand
 from tests.oracles.memory import Memory
 from tests.oracles.rummy import RummyHand
@@ -48,7 +48,7 @@ class Referee:
         if not is_position:
             assert {len(hand) for hand in hands} == {self.rules.get("hand_size", 10)}
             assert len(view.discard_pile) == 1
-        assert every_card(self.game) == sorted(DECK)
+        assert every_card(self.game) == sorted(pack_of(self.rules))
         first = (self.dealer + 1) % self.players
         deal = self.rules, hands, view.discard_pile, stock_of(self.game), first
         self.hand = GinHand(*deal, not is_position) if self.is_gin else RummyHand(*deal, view.table)
@@ -115,7 +115,7 @@ class Referee:
         if game.is_over:
             assert game.legal_actions() == []
             assert [set(cards) for cards in hands_of(game)] == hand.hands
-            assert every_card(game) == sorted(DECK)
+            assert every_card(game) == sorted(pack_of(self.rules))
             if self.rules["episode"] == "match":
                 self.seen["truncated" if is_truncated else "match"] += 1
                 self.seen["bonuses"] += totals != match.sums(self.history, self.players)

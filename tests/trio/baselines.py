@@ -2,9 +2,9 @@
 
 from enum import IntEnum
 
+from agents.players.scripted.chance import any_card
 from agents.players.scripted.drivers import CHOOSE
 from rummy_env.cards import bit, holds, index_of
-from rummy_env.engine.rng import random_bit
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.melds import PLAIN, completers
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -37,7 +37,7 @@ def _choose(view, style, rng, mask):
     allowed = piles.discardable(view.public, view.hand)
     if style == Style.EXPERT:
         return DISCARD + index_of(_discard_that_keeps_most_outs(view, allowed))
-    return DISCARD + index_of(random_bit(rng, allowed))
+    return DISCARD + index_of(any_card(rng, allowed))
 
 
 CHOOSE.register(DTYPES.view, _choose)

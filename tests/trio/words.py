@@ -12,4 +12,4 @@ _EXCEPTIONS = {("allow_discard_taken", True): "The card just taken may be discar
 
 def rules_in_words(rules, is_match):
     text = f"{_HAND}\n{RACE}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, of_the_match=["target_score"])
+    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])

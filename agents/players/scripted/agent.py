@@ -60,6 +60,17 @@ class ScriptedAgent(CompiledChanceAgent):
         mover_masks(views)
         return _choose_each(views, self.style, self._rng)
 
+    def action_probabilities(self, views: Views | Sequence[View]) -> Array:
+        """float64 [views, actions]: the chance that `act` gives each action."""
+        views = Views.of(views)
+        self._check_game(views.setup)
+        masks = mover_masks(views)
+        if self.style == drivers.RANDOM:
+            return masks * (1 / masks.sum(axis=1, keepdims=True, dtype=np.int16))
+        chances, scratch = np.zeros(masks.shape), np.empty(masks.shape[1], np.int8)
+        drivers.weigh_each(records_of(views), self.style, scratch, chances)
+        return chances
+
     def _check_game(self, setup: Setup) -> None:
         if setup.game != self.game:
             raise InvalidInput(f"{self} cannot play {setup.game}")

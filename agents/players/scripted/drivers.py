@@ -1,5 +1,6 @@
 """Compiled loops that run scripted players, for any game."""
 
+from agents.players.scripted.chance import new_fork
 from rummy_env.engine import hooks
 from rummy_env.engine.drivers import random_action
 from rummy_env.engine.match import fill_view, make_move, pay
@@ -10,7 +11,8 @@ RANDOM = 0
 """Every game has this style, and numbers its own from 1."""
 
 CHOOSE = Hook()
-"""(view, style, rng, mask) -> a legal action. The mask is scratch space."""
+"""(view, style, rng, mask) -> a legal action. The mask is scratch space, and `rng` is only for
+`chance.py`."""
 
 _choose_in_style = CHOOSE.call
 
@@ -34,6 +36,18 @@ def choose(view: Record, style: int, rng: Record, mask: Array) -> int:
 def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Array) -> None:
     for index in range(len(views)):
         actions[index] = choose(views[index], style, rngs[0], mask)
+
+
+@entry_point("baselines' chances")
+def weigh_each(views: Array, style: int, mask: Array, chances: Array) -> None:
+    """Add up how likely each action is, by taking every way that chance could go."""
+    fork = new_fork()
+    for index in range(len(views)):
+        fork.way, fork.ways, fork.chance = 0, 1, 1.0
+        while fork.way < fork.ways:
+            action = _choose_in_style(views[index], style, fork, mask)
+            chances[index, action] += fork.chance
+            fork.way += 1
 
 
 @entry_point("baselines")

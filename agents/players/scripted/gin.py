@@ -2,12 +2,12 @@
 
 from enum import IntEnum
 
+from agents.players.scripted.chance import any_card
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
 from rummy_env.cards import bit, holds, index_of
-from rummy_env.engine.rng import random_bit
 from rummy_env.families.one_deck.encoding import Guesses
 from rummy_env.families.one_deck.melds import (
     PLAIN,
@@ -27,6 +27,7 @@ from rummy_env.games.gin.play import could_knock_with, has_big_gin
 from rummy_env.games.gin.rules import BIG_GIN, DTYPES, KNOCK, PASS, Phase
 from rummy_env.games.gin.scoring import knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
+from rummy_env.jit.intrinsics import count_bits
 
 
 class Style(IntEnum):
@@ -73,6 +74,8 @@ PPO_CLUES = Clues(
     is_low_late=3.01,
 )
 
+_MELD_SIZE = 3
+
 EARLY_TURNS = 6
 """So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
 
@@ -99,11 +102,12 @@ def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
     public, phase = view.public, view.public.play.phase
     if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
         deadwood, discards = best_discards(view.hand, discardable(public, view.hand), PLAIN)
-        # Eleven melded cards hold a meld of four or more, which spares a card for gin.
-        if deadwood == 0 and has_big_gin(public, view.hand):
+        # A meld of four or more spares a card for gin, so only melds of three can hide a big gin.
+        may_all_meld = deadwood == 0 or count_bits(view.hand) % _MELD_SIZE == 0
+        if may_all_meld and has_big_gin(public, view.hand):
             return BIG_GIN
         knocks = deadwood <= most_deadwood or phase == Phase.MUST_KNOCK
-        return (KNOCK if knocks else DISCARD) + index_of(random_bit(rng, discards))
+        return (KNOCK if knocks else DISCARD) + index_of(any_card(rng, discards))
     if phase == Phase.WALL:
         return _at_the_wall(view, most_deadwood)
     if phase != Phase.STOCK_ONLY and holds(completers(view.hand, PLAIN), public.play.upcard):

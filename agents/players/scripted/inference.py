@@ -19,6 +19,7 @@ from rummy_env.families.one_deck.melds import (
     set_cards,
     value_of,
 )
+from rummy_env.families.one_deck.piles import face_down
 from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
@@ -88,9 +89,7 @@ def _near(cards: int) -> int:
 def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
     play, players = public.play, public.rules.players
     known, discards = play.known[rival], count_bits(play.discarded[rival])
-    refused, hidden = (play.discarded[rival] | play.passed[rival]) & ~known, DECK & ~play.face_up
-    for seat in range(players):
-        hidden &= ~play.known[seat]
+    refused, hidden = (play.discarded[rival] | play.passed[rival]) & ~known, face_down(play)
     lately, latest_turn, latest_value, costlier = 0, -1, _MORE_THAN_ANY_CARD, 0
     for card in each_bit(play.discarded[rival] & ~known):
         turn = play.discard_turn[index_of(card)]

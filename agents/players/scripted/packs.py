@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from rummy_env.cards import DECK, NO_CARD, bit, holds
-from rummy_env.engine.rng import random_below
+from agents.players.scripted.chance import least_card, new_losses
+from rummy_env.cards import DECK, bit, holds
 from rummy_env.families.packs.bags import Bag, bag_of, only, with_card
 from rummy_env.families.packs.encoding import unseen_bag
 from rummy_env.families.packs.melds import completers
@@ -21,8 +21,6 @@ from rummy_env.families.packs.outlook import (
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
-
-_TIE_BREAKS = 64
 
 
 class Style(IntEnum):
@@ -94,11 +92,8 @@ def best_discard(view: Record, rng: Record, cards: int, weights: Weights) -> int
     cards = tame_if_possible(view, cards)
     cards = cards & outlook.whole.loose or cards
     try_discards(view, bag, cards, outlook)
-    best, least = NO_CARD, 0.0
+    losses = new_losses()
     for card in each_bit(cards):
         partners = only(bag, outlook.whole.loose & ~wild_cards(view) | bit(card))
-        loss = outlook.left[card] + worth_keeping(view, card, partners, live, weights)
-        loss += random_below(rng, _TIE_BREAKS) * 1e-6
-        if best == NO_CARD or loss < least:
-            best, least = card, loss
-    return best
+        losses.of[card] = outlook.left[card] + worth_keeping(view, card, partners, live, weights)
+    return least_card(rng, cards, losses)

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from agents.players.scripted.chance import any_card
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE, fill_mask
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
@@ -16,7 +17,6 @@ from rummy_env.cards import (
     same_rank,
 )
 from rummy_env.engine.encoding import seat_at
-from rummy_env.engine.rng import random_bit
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck.encoding import Guesses
 from rummy_env.families.one_deck.melds import (
@@ -149,7 +149,7 @@ def _greedy(view: Record, rng: Record, mask: Array) -> int:
         return action
     melding, allowed = table.melding_in_hand(view.public), discardable(view.public, view.hand)
     loose = loose_cards(view.hand, melding) & allowed or allowed
-    return DISCARD + index_of(random_bit(rng, costliest(loose, melding)))
+    return DISCARD + index_of(any_card(rng, costliest(loose, melding)))
 
 
 @kernel

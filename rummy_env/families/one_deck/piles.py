@@ -1,6 +1,6 @@
 """Dealing, drawing and discarding, with what everyone at the table remembers of them."""
 
-from rummy_env.cards import DECK, DECK_SIZE, NO_CARD, bit, card_at, index_of
+from rummy_env.cards import DECK, DECK_SIZE, NO_CARD, bit, index_of
 from rummy_env.engine import fields
 from rummy_env.engine.records import Fields
 from rummy_env.engine.rng import random_bit, shuffle
@@ -16,6 +16,7 @@ OWN_FIELDS: Fields = [("hand", "i8")]
 
 def public_fields(seats: int) -> Fields:
     return [
+        fields.fixed(("left_out", "i8")),  # the cards that a short pack lacks
         fields.derived(("face_up", "i8")),  # the pile and any table melds
         fields.per_seat(seats, fields.cards("known")),  # cards that everyone knows a seat to hold
         fields.per_seat(seats, fields.cards("discarded")),
@@ -53,14 +54,22 @@ def _add_to_pile(play: Record, card: int) -> None:
 
 
 @kernel
+def stack(state: Record, cards: int) -> int:
+    """Put them in the stock's place, in order. Returns how many they are."""
+    size = 0
+    for card in each_bit(cards):
+        state.stock[size] = card
+        size += 1
+    return size
+
+
+@kernel
 def deal_cards(state: Record, hand_size: int) -> None:
     """Seats get their cards whoever deals, so that duplicate matches see the same hands."""
     play = state.public.play
     if not play.stock_size:
-        for index in range(DECK_SIZE):
-            state.stock[index] = card_at(index)
-        shuffle(state.deal_rng, state.stock, DECK_SIZE)
-        play.stock_size = DECK_SIZE
+        size = play.stock_size = stack(state, DECK & ~play.left_out)
+        shuffle(state.deal_rng, state.stock, size)
     for seat in range(state.public.rules.players):
         hand = 0
         for _ in range(hand_size):
@@ -154,12 +163,18 @@ def discardable(public: Record, hand: int) -> int:
 
 
 @kernel
+def face_down(play: Record) -> int:
+    """The cards whose place an onlooker does not know."""
+    placed = play.face_up | play.left_out
+    for seat in range(len(play.known)):
+        placed |= play.known[seat]
+    return DECK & ~placed
+
+
+@kernel
 def unseen_cards(view: Record) -> int:
     """The cards whose place the seat does not know."""
-    placed = view.hand | view.public.play.face_up
-    for seat in range(len(view.public.play.known)):
-        placed |= view.public.play.known[seat]
-    return DECK & ~placed
+    return face_down(view.public.play) & ~view.hand
 
 
 @kernel
@@ -172,8 +187,4 @@ def random_cards(rng: Record, cards: int, count: int) -> int:
 
 @kernel
 def shuffle_into_stock(state: Record, cards: int) -> None:
-    size = 0
-    for card in each_bit(cards):
-        state.stock[size] = card
-        size += 1
-    shuffle(state.play_rng, state.stock, size)
+    shuffle(state.play_rng, state.stock, stack(state, cards))

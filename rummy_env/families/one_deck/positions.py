@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rummy_env.cards import CARDS, INDEX, NAMES, NO_CARD, board_of, parse_cards
+from rummy_env.cards import CARDS, DECK, INDEX, NAMES, NO_CARD, board_of, cards_in, parse_cards
 from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Array, Record
@@ -28,14 +28,17 @@ def lay_out_position(state: Record, position: Position, tabled: Sequence[int] = 
     named = Counter([*(card for hand in hands for card in hand), *pile, *stock, *tabled])
     if twice := [NAMES[card] for card, count in named.items() if count > 1]:
         raise InvalidInput(f"the position names {' '.join(twice)} more than once")
-    unnamed = [card for card in CARDS if card not in named]
+    play = state["public"]["play"]
+    pack = cards_in(DECK & ~int(play["left_out"]))
+    if strays := [NAMES[card] for card in named if card not in pack]:
+        raise InvalidInput(f"the position names {' '.join(strays)}, which this pack does not have")
+    unnamed = [card for card in pack if card not in named]
     np.random.default_rng(position.seed).shuffle(unnamed)
     if not pile:
         if not unnamed:
             raise InvalidInput("the position leaves no card for the discard pile")
         pile = [unnamed.pop()]
     stock = (stock + unnamed)[::-1]
-    play = state["public"]["play"]
     state["hands"][: len(hands)] = [board_of(hand) for hand in hands]
     play["hand_sizes"][: len(hands)] = [len(hand) for hand in hands]
     state["stock"][: len(stock)], play["stock_size"] = stock, len(stock)

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 
-from rummy_env.cards import CARDS, NO_CARD
+from rummy_env.cards import DECK, NO_CARD, cards_in
 from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, is_playing, require, within
 from rummy_env.families.checks import check_hands, might_discard
 from rummy_env.families.one_deck.checks import complete_cards
 from rummy_env.families.one_deck.piles import DRAW_DISCARD
-from rummy_env.games.gin.rules import BIG_GIN, HAND_SIZE, KNOCK, GinRules, Phase
+from rummy_env.games.gin.rules import BIG_GIN, KNOCK, GinRules, Phase, full_stock
 from rummy_env.jit import Array
-
-_FULL_STOCK = len(CARDS) - 2 * HAND_SIZE - 1
 
 
 def complete(states: Array, rules: GinRules) -> None:
@@ -19,10 +17,12 @@ def complete(states: Array, rules: GinRules) -> None:
     awaits_draw = play["phase"] not in (Phase.DISCARD, Phase.MUST_KNOCK)
     check_match(public, rules)
     complete_cards(states[0], awaits_draw)
-    check_hands(public, awaits_draw, HAND_SIZE)
+    check_hands(public, awaits_draw, rules.hand_size)
     draws_from_stock = awaits_draw and play["phase"] != Phase.WALL and is_playing(public)
-    within("the stock's size", play["stock_size"], rules.wall_size + draws_from_stock, _FULL_STOCK)
-    require(play["first_upcard"] in CARDS, "first_upcard must be a card of the pack")
+    least = rules.wall_size + draws_from_stock
+    within("the stock's size", play["stock_size"], least, full_stock(rules))
+    pack = cards_in(DECK & ~int(play["left_out"]))
+    require(play["first_upcard"] in pack, "first_upcard must be a card of the pack")
     within("takes", play["takes"], 0, play["turn"] + 1)
     if rules.max_takes:
         within("takes", play["takes"], 0, rules.max_takes - is_playing(public))

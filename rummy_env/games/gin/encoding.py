@@ -16,7 +16,7 @@ from rummy_env.families.one_deck.melds import (
 )
 from rummy_env.families.one_deck.piles import unseen_cards
 from rummy_env.games.gin.play import knocking_discards, turn_limit
-from rummy_env.games.gin.rules import HAND_SIZE, GinRules, Phase
+from rummy_env.games.gin.rules import FULL_HAND, GinRules, Phase
 from rummy_env.games.gin.scoring import is_doubled, knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
@@ -119,4 +119,5 @@ def insights(view: Record, at: Record, out: Array) -> None:
 
 
 def most_cards(rules: GinRules) -> int:
-    return HAND_SIZE + 1
+    """The same for any hand, so that observations keep their shape."""
+    return FULL_HAND + 1

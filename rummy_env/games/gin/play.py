@@ -1,13 +1,13 @@
 """A hand of gin: the deal, which moves are legal, and what they do."""
 
-from rummy_env.cards import allow_cards, bit, card_at
+from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, allow_cards, bit, card_at
 from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY, STILL_PLAYING
 from rummy_env.engine.rules import MOST_TURNS, NONE
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, least_deadwood
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
-from rummy_env.games.gin.rules import BIG_GIN, HAND_SIZE, KNOCK, PASS, End, Phase
+from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, End, Phase
 from rummy_env.games.gin.scoring import knock_limit, opponent_of, score_knock
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
@@ -15,10 +15,12 @@ from rummy_env.jit.intrinsics import count_bits, each_bit
 
 @kernel
 def deal(state: Record) -> None:
-    play = state.public.play
-    piles.deal_cards(state, HAND_SIZE)
+    play, rules = state.public.play, state.public.rules
+    aces = ACES >> SUIT_BITS * (SUIT_COUNT - rules.suits)
+    play.left_out = DECK & ~(aces * (bit(rules.ranks) - 1))
+    piles.deal_cards(state, rules.hand_size)
     play.first_upcard = play.upcard
-    play.phase = Phase.OFFER if state.public.rules.first_upcard_offer else Phase.DRAW
+    play.phase = Phase.OFFER if rules.first_upcard_offer else Phase.DRAW
 
 
 @kernel
@@ -28,7 +30,7 @@ def turn_limit(public: Record) -> int:
 
 @kernel
 def knocking_discards(public: Record, hand: int, allowed: int) -> int:
-    """Those of `allowed` that leave eleven cards within the limit."""
+    """Those of `allowed` that leave the hand within the limit."""
     limit, cards = knock_limit(public), 0
     if least_deadwood(hand, PLAIN) - COURT_VALUE <= limit:  # No discard saves more than a court.
         for card in each_bit(allowed):

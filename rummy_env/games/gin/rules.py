@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from rummy_env.cards import DECK_SIZE
+from rummy_env.cards import DECK_SIZE, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
 PLAYERS = 2
-HAND_SIZE = 10
+FULL_HAND = 10
 MOST_BONUS = 10_000
 
 PASS = piles.FIRST_OWN_ACTION
@@ -87,6 +88,28 @@ class GinRules(Rules):
     """Who deals after a scored hand."""
     max_turns: int | None = number(200, 1, MOST_TURNS, none=True)
     """Completing that turn draws the hand; none is 30,000."""
+    ranks: int = number(RANK_COUNT, 1, RANK_COUNT)
+    """The pack has so many, from the ace up."""
+    suits: int = number(SUIT_COUNT, 1, SUIT_COUNT)
+    """The pack has so many of clubs, diamonds, hearts and spades, in that order."""
+    hand_size: int = number(FULL_HAND, 1, FULL_HAND)
+    """Cards dealt to each."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if full_stock(self) <= self.wall_size:
+            cards = self.ranks * self.suits
+            raise InvalidInput(
+                f"a pack of {cards} cards (ranks={self.ranks}, suits={self.suits}) is too small: "
+                f"two hands of {self.hand_size}, the up-card, a card to draw and a wall of "
+                f"{self.wall_size} need {cards - full_stock(self) + self.wall_size + 1}; "
+                "raise ranks or suits, or lower hand_size or wall_size"
+            )
+
+
+def full_stock(rules: GinRules) -> int:
+    """How many cards the deal leaves."""
+    return rules.ranks * rules.suits - PLAYERS * rules.hand_size - 1
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -114,6 +137,21 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_takes": 50,
         "target_score": None,
         "max_turns": None,
+    },
+    "mini": {
+        "ranks": 4,
+        "suits": 3,
+        "hand_size": 4,
+        "first_dealer": 1,
+        "knock_limit": 4,
+        "gin_bonus": 10,
+        "big_gin_bonus": None,
+        "undercut_bonus": 10,
+        "first_upcard_offer": False,
+        "wall_size": 0,
+        "max_turns": 4,
+        "target_score": 50,
+        "next_dealer": "alternate",
     },
 }
 

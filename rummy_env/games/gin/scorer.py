@@ -23,7 +23,7 @@ class _Knock(NamedTuple):
 
 @entry_point("display")
 def _layout_and_doubling(views: Array, hand: int) -> tuple[int, int, bool]:
-    _, layout = lay_out(hand)
+    _, layout = lay_out(hand, views[0].public.play.left_out)
     return layout.table_runs, layout.set_layoffs, is_doubled(views[0].public)
 
 

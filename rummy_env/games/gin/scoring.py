@@ -19,7 +19,7 @@ from rummy_env.families.one_deck.melds import (
     value_of,
 )
 from rummy_env.families.one_deck.piles import show_hands
-from rummy_env.games.gin.rules import HAND_SIZE, PLAYERS, End, GinRules, NextDealer
+from rummy_env.games.gin.rules import PLAYERS, End, GinRules, NextDealer
 from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits
 
@@ -43,7 +43,7 @@ def is_doubled(public: Record) -> bool:
 
 
 @kernel
-def lay_out(hand: int) -> tuple[int, Melding]:
+def lay_out(hand: int, left_out: int) -> tuple[int, Melding]:
     """The knocker's deadwood, and the melds that leave the defender the fewest lay-offs."""
     contested = contested_cards(hand, PLAIN)
     best, layout, kept_for_runs = (MORE_THAN_ANY_HAND, 0), PLAIN, 0
@@ -51,7 +51,7 @@ def lay_out(hand: int) -> tuple[int, Melding]:
         sets = set_cards(hand & ~kept_for_runs)
         runs = run_cards(hand & ~sets, PLAIN)
         fourth_cards = ranks_held_twice(sets) & ~hand
-        openings = count_bits((runs << 1 | runs >> 1) & DECK & ~hand | fourth_cards)
+        openings = count_bits(((runs << 1 | runs >> 1) & DECK & ~hand | fourth_cards) & ~left_out)
         merit = (value_of(hand & ~sets & ~runs, PLAIN), openings)
         if merit < best:
             best, layout = merit, Melding(PLAIN.after_king, PLAIN.ace_value, runs, fourth_cards)
@@ -73,7 +73,7 @@ def score_knock(state: Record, is_big_gin: bool) -> None:
     rules, knocker = public.rules, public.play.to_move
     defender = opponent_of(knocker)
     show_hands(state)
-    deadwood, layout = lay_out(state.hands[knocker])
+    deadwood, layout = lay_out(state.hands[knocker], public.play.left_out)
     unaided = least_deadwood(state.hands[defender], PLAIN)
     public.play.result.shown_deadwood[knocker] = deadwood
     public.play.result.shown_deadwood[defender] = unaided
@@ -121,7 +121,9 @@ def next_dealer(public: Record) -> int:
 
 def worst_points(rules: GinRules, is_match: bool) -> int:
     bonus = max(rules.gin_bonus, rules.big_gin_bonus or 0, rules.undercut_bonus)
-    hand = (HAND_SIZE * COURT_VALUE + bonus) * (2 if rules.spade_doubles else 1)
+    hand = (rules.hand_size * min(rules.ranks, COURT_VALUE) + bonus) * (
+        2 if rules.spade_doubles else 1
+    )
     if not is_match or rules.target_score is None:
         return hand
     # A hand won is worth a point at least, unless an undercut earns no bonus.

@@ -13,6 +13,7 @@ from rummy_env.games.gin import (
     positions,
     scorer,
     scoring,
+    size,
     view,
     words,
 )
@@ -63,4 +64,6 @@ SPEC = GameSpec(
     complete_snapshot=checks.complete,
     might_play=checks.might_play,
     showing_kinds=("knock", "big gin"),
+    most_moves=size.most_moves,
+    tree_size=size.tree_size,
 )

@@ -63,7 +63,8 @@ class GinView(OneDeckView):
         if action == BIG_GIN:
             if self.setup.rules.big_gin_bonus is None:
                 return "these rules have no big gin, so name a discard, as in knock 7h"
-            return f"big gin needs all 11 cards in melds, and {self.deadwood} deadwood is left"
+            cards = f"all {len(self.hand)} cards"
+            return f"big gin needs {cards} in melds, and {self.deadwood} deadwood is left"
         if reason := self._missing_cards(action) or self._barred_discard(action):
             return reason
         if action < KNOCK:

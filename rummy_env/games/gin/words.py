@@ -1,12 +1,13 @@
 """The rules of gin in a few lines."""
 
+from rummy_env.cards import DECK_SIZE, RANKS
 from rummy_env.display.rulebook import RACE, worded
 from rummy_env.games.gin.rules import GinRules
 
 _HAND = """\
-Gin rummy. Each player holds 10 cards. A meld is 3 or 4 cards of a rank, or 3 or more in a row in \
-one suit, ace low. Deadwood is the value of your cards outside melds: ace 1, courts 10, others \
-their number.
+Gin rummy. Each player holds {hand_size} cards.%(pack)s A meld is 3 or 4 cards of a rank, or 3 or \
+more in a row in one suit, ace low. Deadwood is the value of your cards outside melds: ace 1, \
+courts 10, others their number.
 The first up-card is offered to each player, who may pass. On a turn, draw from the stock or take \
 the top discard, and then discard a card other than the one just taken. If the cards that you keep \
 are within the knock limit you may knock instead, which ends the hand<: knock 7h discards \
@@ -14,7 +15,7 @@ that card>.
 Melds and lay-offs are then made for both players. The knocker scores the difference in deadwood. \
 If the defender has as little or less, the defender scores the difference and {undercut_bonus}. \
 A knock with no deadwood is gin: it scores the defender's deadwood and {gin_bonus}, with no \
-lay-offs. With all 11 cards in melds, a <bare >knock is big gin, with a bonus of 31 instead. \
+lay-offs. With all %(held)d cards in melds, a <bare >knock is big gin, with a bonus of 31 instead. \
 Nobody scores if the stock falls to {wall_size} cards."""
 
 _EXCEPTIONS = {
@@ -29,6 +30,15 @@ _EXCEPTIONS = {
 }
 
 
+def _short_pack(rules: GinRules) -> str:
+    if rules.ranks * rules.suits == DECK_SIZE:
+        return ""
+    suits = ", ".join(("clubs", "diamonds", "hearts", "spades")[: rules.suits])
+    return f" The pack has only {' '.join(RANKS[: rules.ranks])} of {suits}."
+
+
 def rules_in_words(rules: GinRules, is_match: bool) -> str:
-    text = f"{_HAND}\n{RACE}" if is_match and rules.target_score is not None else _HAND
-    return worded(rules, text, _EXCEPTIONS, of_the_match=["target_score"])
+    text = _HAND % {"pack": _short_pack(rules), "held": rules.hand_size + 1}
+    if is_match and rules.target_score is not None:
+        text += f"\n{RACE}"
+    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score", "ranks", "suits"])

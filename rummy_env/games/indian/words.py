@@ -29,4 +29,4 @@ _EXCEPTIONS = {
 
 def rules_in_words(rules: IndianRules, is_match: bool) -> str:
     text = f"{_HAND}\n{_MATCH[rules.match_format]}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, of_the_match=["match_format"])
+    return worded(rules, text, _EXCEPTIONS, unsaid=["match_format"])

@@ -29,4 +29,4 @@ _EXCEPTIONS = {
 
 def rules_in_words(rules: RummyRules, is_match: bool) -> str:
     text = f"{_HAND}\n{RACE}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, of_the_match=["target_score"])
+    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])
