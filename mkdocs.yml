@@ -46,6 +46,7 @@ nav:
       - reports.md
       - events.md
       - search.md
+      - game-theory.md
       - records.md
       - replays.md
       - ecosystem.md

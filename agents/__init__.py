@@ -19,6 +19,7 @@ if _TYPE_CHECKING:
         evaluate_table,
         tournament,
     )
+    from agents.exact.response import BestResponse, best_response, exploitability
     from agents.players.loading import baselines, load
     from agents.players.text import TextAgent
     from agents.players.worlds import plausible_worlds, world_weights
@@ -34,6 +35,7 @@ if _TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "BestResponse",
     "CardNetwork",
     "CardPolicy",
     "Difference",
@@ -48,8 +50,10 @@ __all__ = [
     "TextAgent",
     "Tournament",
     "baselines",
+    "best_response",
     "evaluate",
     "evaluate_table",
+    "exploitability",
     "load",
     "plausible_worlds",
     "ppo_loss",
@@ -63,6 +67,7 @@ __all__ = [
 
 _HOMES = {
     "Agent": "rummy_env",
+    "BestResponse": "agents.exact.response",
     "CardNetwork": "agents.training.networks",
     "CardPolicy": "agents.training.policy",
     "Difference": "agents.arena",
@@ -77,8 +82,10 @@ _HOMES = {
     "TextAgent": "agents.players.text",
     "Tournament": "agents.arena",
     "baselines": "agents.players.loading",
+    "best_response": "agents.exact.response",
     "evaluate": "agents.arena",
     "evaluate_table": "agents.arena",
+    "exploitability": "agents.exact.response",
     "load": "agents.players.loading",
     "plausible_worlds": "agents.players.worlds",
     "ppo_loss": "agents.training.loss",

@@ -14,6 +14,7 @@ from rummy_env.core.view import View, Views
 from rummy_env.envs.aec import env, raw_env
 from rummy_env.envs.gym import RummyEnv
 from rummy_env.envs.ids import register_ids as _register_ids
+from rummy_env.envs.openspiel import register_open_spiel
 from rummy_env.envs.vector import RummyVectorEnv
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.following.follower import Follower
@@ -39,6 +40,7 @@ __all__ = [
     "env",
     "load_records",
     "raw_env",
+    "register_open_spiel",
     "save_records",
 ]
 

@@ -113,6 +113,14 @@ def a_finished_hand():
     return game
 
 
+TINY_GIN = {"ranks": 2, "suits": 2, "hand_size": 1, "wall_size": 0, "max_turns": 1}
+
+
+@functools.cache
+def a_best_response():
+    return agents.best_response("greedy", "gin", **TINY_GIN)
+
+
 CARDS = Setup("gin", observation="cards")
 TORCH_MODULES = ("CardNetwork", "CardPolicy")
 """Their methods take tensors and leave the checks to torch, as every module's do."""
@@ -139,14 +147,15 @@ OWNERS = {
     "Agent": _agent(lambda view: view.legal_actions()[0]),
     **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
     "search on a network": _agent("search:policy=ppo,worlds=2"),
+    "BestResponse": a_best_response,
     "checkpoint": _agent(f"{SAMPLES / 'run'}:temperature=1"),
 }
 """An object of each class that has methods, and of each kind of agent."""
 
 
-def good_values(name):
+def good_values(name, rules):
     """By the name of the argument: what makes a call right and quick."""
-    game = Game("gin", seed=0)
+    game = Game("gin", seed=0, **rules)
     passing = [action.name for action in game.setup.actions].index("pass")
     values = {
         **{"game": "gin", "size": 2, "index": 0, "seat": 0, "deal": 0, "seed": 0},
@@ -171,6 +180,8 @@ def good_values(name):
         "mean": {"values": a_minibatch().weight},
         "ppo_loss": {"batch": a_minibatch()},
         "rollout": {"agent": agents.load("random", "gin")},
+        "best_response": {"agent": "random"},
+        "exploitability": {"agent": "random"},
         "call": {"name": "setup"},
         "difference": {"agent": "random", "other": "greedy"},
         "earned": {"before": [game.view()], "after": [a_finished_hand().view(0)]},
@@ -277,7 +288,10 @@ def faults_of(label, give, good, names, folder):
 
 
 def faults_of_callable(name, give, folder):
-    function, values = give(), good_values(name)
+    function = give()
+    is_exact = name in ("best_response", "exploitability")
+    is_response = isinstance(getattr(function, "__self__", None), agents.BestResponse)
+    values = good_values(name, TINY_GIN if is_response else {})
     parameters = parameters_of(agents.tournament if function is agents.evaluate else function)
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     wanted = ("hands", "workers", "vary", "names", "agents")
@@ -287,6 +301,7 @@ def faults_of_callable(name, give, folder):
         if p.kind is p.VAR_KEYWORD and p.name != "kwargs":  # Those go to the user's own method.
             names += MORE_NAMES.get(p.name, OPTIONS)
             good |= TINY | {"rules": values["rules"]} if p.name == "settings" else {}
+            good |= TINY_GIN if is_exact else {}
     return faults_of(name, give, good, dict.fromkeys(names), folder) if names else []
 
 
@@ -343,6 +358,7 @@ GOOD_WORDS = {
     "evaluate": ["random", "greedy", "--hands=2", "--workers=1", "--no-replays"],
     "evaluate --table": ["random", "greedy", "--hands=2", "--workers=1", "--table"],
     "exploit": ["greedy", *_TINY_FLAGS, f"--init={SAMPLES / 'run'}"],
+    "exploit --exact": ["greedy", "--exact", *(f"--rule={k}={v}" for k, v in TINY_GIN.items())],
     "openspiel": ["random"],
     "play": ["--opponent=random", "--hint=random", "--port=0"],
     "plot": [str(SAMPLES / "run")],
@@ -353,7 +369,7 @@ GOOD_WORDS = {
 }
 
 
-@pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table"])
+@pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table", "exploit --exact"])
 def test_a_command_refuses_wrong_words(use, scratch, capsys):
     command = use.split()[0]
 

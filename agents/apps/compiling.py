@@ -5,8 +5,11 @@ import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
 from agents.arena import enter, tournament
+from agents.exact.limits import SMALL_PRESET
+from agents.exact.response import best_response, exploitability
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup
@@ -47,11 +50,18 @@ def compile_game(game: str) -> str:
         enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
         _show_a_hand(setup)
         _remember_and_imagine(setup)
+    _answer_exactly(game)
     if importlib.util.find_spec("sb3_contrib"):
         from agents.training.learner import compile_learner
 
         compile_learner(Setup(game))
     return game
+
+
+def _answer_exactly(game: str) -> None:
+    if SMALL_PRESET in Setup(game).presets:
+        terms: dict[str, Any] = {"preset": SMALL_PRESET, "max_turns": 1}
+        exploitability(best_response("greedy", game, **terms), game, **terms)
 
 
 def _show_a_hand(setup: Setup) -> None:

@@ -160,10 +160,10 @@ def enter_teams(setup: Setup, agents: Sequence[Any], **terms: Any) -> list[Team]
             if len(set(map(_identity, members))) < len(members):
                 raise InvalidInput(f"the group {name} has the same agent twice")
             entrants = enter(setup, members, **terms)
-            teams.append(Team(name, tuple(map(_repeatable, entrants)), is_group=True))
+            teams.append(Team(name, tuple(map(repeatable, entrants)), is_group=True))
         else:
             (entrant,) = enter(setup, [entry], **terms)
-            teams.append(Team(entrant.name, (_repeatable(entrant),)))
+            teams.append(Team(entrant.name, (repeatable(entrant),)))
     return _told_apart(teams, entries)
 
 
@@ -204,7 +204,7 @@ def _player_of(team: Team, given: Any) -> object:
     return _identity(given)
 
 
-def _repeatable(entrant: Entrant) -> Entrant:
+def repeatable(entrant: Entrant) -> Entrant:
     """`OwnAgent` seeds the global generators. It holds them, which would make threads queue."""
     agent = entrant.agent
     if entrant.is_thread_safe:

@@ -10,7 +10,11 @@ from agents.outputs import check_writable
 from rummy_env import InvalidInput
 
 _SUFFIXES = (".png", ".svg", ".pdf")
-_SCORES = {"points": ("mean_points", "+z.2f"), "wins": ("win_rate", ".1%")}
+_SCORES = {
+    "points": ("mean_points", "+z.2f"),
+    "wins": ("win_rate", ".1%"),
+    "exploitability": ("exploitability", "z.3f"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +61,10 @@ def run(arguments: argparse.Namespace) -> None:
 
     score, form = _SCORES[arguments.y]
     measure = curves.Measure(arguments.x, score)
-    groups = runs.group_by_method(runs.read_runs(arguments.runs))
+    found_runs = runs.read_runs(arguments.runs)
+    if score == "exploitability":
+        found_runs = list(map(runs.against_best_response, found_runs))
+    groups = runs.group_by_method(found_runs)
     for run in (run for group in groups for run in group.runs if arguments.y == "wins"):
         if run.config.setup.sides > 2 and any("par" not in each for each in run.evaluations):
             how = "a draw as half a win for every seat, as release 0.1.0 did"

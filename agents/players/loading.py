@@ -60,7 +60,8 @@ def load(
             "openspiel", the simple gin bot of OpenSpiel;
             "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
             "file.py:object" for an agent, a class, a function of a View, or a function of an
-            observation and a mask; or such a class, object or function itself.
+            observation and a mask; or such a class, object or function itself; or a policy or a
+            bot of OpenSpiel's, or a list with one for each seat.
             "file.py:Net@runs/mine" is a network of your own, with its trained weights.
             A network samples from its policy if its name gives a temperature, as in
             "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".

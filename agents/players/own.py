@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from agents.players.importing import Source
+from agents.players.spiel_players import spiel_player
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action
@@ -86,6 +87,8 @@ def _agent_from(found: Any) -> Agent:
         raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
     if isinstance(found, type) or (not _methods(found) and _required_arguments(found) == 0):
         found = found()
+    if theirs := spiel_player(found):
+        return theirs
     for method in _methods(found):
         if _required_arguments(getattr(found, method)) == 2:
             return ArrayFunction(found, method)
@@ -144,7 +147,8 @@ class OwnAgent(Agent):
 
     @classmethod
     def _of(cls, found: Any) -> Self:
-        name = getattr(found, "name", getattr(found, "__name__", type(found).__name__))
+        first = found[0] if isinstance(found, list) and found else found  # OpenSpiel's, by seat.
+        name = getattr(first, "name", getattr(first, "__name__", type(first).__name__))
         with _never_exiting(name):
             return cls(name, _agent_from(found), None)
 
@@ -167,6 +171,13 @@ class OwnAgent(Agent):
             return self.player.act(
                 [view_with_history(one, self.history) for one in each_view(views)]
             )
+
+    @property
+    def action_probabilities(self) -> Callable[[Views | Sequence[View]], Array]:
+        """The player's own method. Like the player, this may have none."""
+        player: Any = self.player
+        stated = player.action_probabilities
+        return lambda views: stated(with_history(Views.of(views), self.history))
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)

@@ -69,10 +69,11 @@ class Parts:
     def new_critic(self) -> nn.Module:
         return made("critic", found("critic", self.given["critic"]), self.setup, {})
 
-    def agent(self, weights: Checkpoint) -> PPOAgent:
+    def agent(self, weights: Checkpoint, temperature: float = 0.0) -> PPOAgent:
+        terms = (weights, "refuse", temperature)
         if isinstance(weights.architecture, OwnArchitecture):
-            return OwnNetworkAgent(self.given["policy"], short(self._config.policy), weights)
-        return PPOAgent("ppo", weights)
+            return OwnNetworkAgent(self.given["policy"], short(self._config.policy), *terms)
+        return PPOAgent("ppo", *terms)
 
 
 def observation_asked_by(policy: Any) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import statistics
 import sys
 import threading
 import time
@@ -17,6 +18,8 @@ from tqdm import tqdm
 
 from agents.arena import Entrant, Result, duel, enter
 from agents.arena.tables import heading
+from agents.exact.limits import checked_size
+from agents.exact.response import seat_values
 from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
@@ -129,6 +132,8 @@ class _Run:
                 self._first_digest = saved.progress.get("init_sha256")
                 whole_number("its steps", steps, 0)
         self._learner = learner = Learner(config, parts, self._logger, crew, steps)
+        if config.exploitability:
+            checked_size(config.judged_by("hand"), config.policy * (learner.senses.history > 0))
         if saved:
             with reading("checkpoint", last):
                 state.restore(learner, saved)
@@ -244,12 +249,16 @@ class _Run:
             against[rival.name] = {key: getattr(result, key) for key in keys}
             self._logger.record(f"points/{rival.name}", result.mean_points)
             self._logger.record(f"win_rate/{rival.name}", result.win_rate)
-        steps = self._learner.steps
+        steps, exact = self._learner.steps, {}
+        if self._config.exploitability:
+            exact["exploitability"] = self._exploitability(newest)
+            self._logger.record("exact/exploitability", exact["exploitability"])
         self._logger.dump(steps)
         moves = self._learner.moves
         self._evaluations.append(
             {"steps": steps, "seconds": self._seconds, "against": against}
             | {"par": 1 / setup.sides, "moves": moves, "losses": self._learner.losses}
+            | exact
         )
         if is_best := self._could_be_best(player):
             self._best, self._is_best_saved = newest, False
@@ -259,8 +268,16 @@ class _Run:
             f"{name} {result['mean_points']:+.1f}" for name, result in against.items()
         )
         news = f"{steps:>11,} steps, points a {setup.episode}: {scores}{' (best)' * is_best}"
+        news += "".join(f"; {name} {value:.3f}" for name, value in exact.items())
         habits = ", ".join(f"{kind} {share:.0%}" for kind, share in moves.items())
         return f"{printable(news)}\n{'':>11} made when on offer: {habits}"
+
+    def _exploitability(self, weights: Checkpoint) -> float:
+        """Of the policy that is being trained, which samples its moves."""
+        sampler = Entrant("ppo", self._parts.agent(weights, temperature=1.0))
+        return statistics.mean(
+            seat_values(self._config.judged_by("hand"), sampler, self._config.threads)
+        )
 
     def _entrant(self, weights: Checkpoint) -> Entrant:
         return Entrant("ppo", self._parts.agent(weights))

@@ -134,6 +134,9 @@ class Config:
     eval_hands: Annotated[
         int, _about("hands against each baseline, or an eighth as many matches", 1, 10**7)
     ] = 1000
+    exploitability: Annotated[
+        bool, _about("log the exact exploitability at each evaluation; it needs small rules")
+    ] = False
     mix: Mapping[str, float] | None = None
     """In self-play, each opponent's share of the episodes."""
     tables: Sequence[Mapping[str, Any]] = ()

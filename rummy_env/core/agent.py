@@ -105,6 +105,11 @@ class DuckAgent(Agent):
             return np.asarray(self.player.act(Views.of(views)))
         return super().act(views)
 
+    @property
+    def action_probabilities(self) -> Any:
+        """The player's own method, if it has one."""
+        return self.player.action_probabilities
+
     def with_seed(self, seed: int | None) -> Self:
         reseed = getattr(self.player, "with_seed", None)
         return type(self)(reseed(seed)) if reseed else self

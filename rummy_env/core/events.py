@@ -88,6 +88,10 @@ def events_in(rows: Array, setup: Setup, position: str = "") -> list[Event]:
     return events
 
 
+def information_state(setup: Setup, seat: int, rows: Array, position: str = "") -> str:
+    return "\n".join([f"as seat {seat} sees it", *map(str, events_in(rows, setup, position))])
+
+
 @functools.lru_cache(maxsize=2**14)
 def _event(
     setup: Setup, kind: Kind, seat: int, action: int, card: int, number: int, position: str

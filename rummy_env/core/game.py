@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.core.decks import stacked
-from rummy_env.core.events import Event, events_in
+from rummy_env.core.events import Event, events_in, information_state
 from rummy_env.core.memory import history_length
 from rummy_env.core.observations import laid_out
 from rummy_env.core.past import (
@@ -211,7 +211,8 @@ class Game:
     def information_state(self, seat: int) -> str:
         """All that a seat has seen, as text. Two games with the same options give the same text
         exactly if the seat cannot tell them apart."""
-        return "\n".join([f"as seat {self._checked(seat)} sees it", *map(str, self.events(seat))])
+        seat, story = self._checked(seat), self._past.story(self.moves)
+        return information_state(self.setup, seat, story.rows[seat], story.position)
 
     def legal_actions(self) -> list[int]:
         """The numbers that `step` takes now, in order; none once the game is over."""

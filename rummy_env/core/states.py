@@ -161,11 +161,13 @@ class States:
         self.lend_history(views, rows)
         return views
 
-    def lend_history(self, views: Views, rows: Array | None = None) -> None:
-        """Give new views of these games a copy of their seats' logs, if those are kept."""
+    def lend_history(self, views: Views, rows: Array | None = None, length: int = 0) -> None:
+        """Give new views of these games a copy of their seats' logs, if those are kept. Logs that
+        have lost no event may stand for a history of any `length`."""
         if self.logs:
             rows = self.all_rows if rows is None else rows
-            views._logs, views._history = logs_at(self.logs, rows, views._seats), self.history
+            views._logs = logs_at(self.logs, rows, views._seats)
+            views._history = length or self.history
 
     def survey(self) -> Record:
         """For a single game: where its cards lie."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from rummy_env.core.indices import NoSuchRow, rows_named
+from rummy_env.core.memory import new_episodes
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine import drivers
@@ -370,6 +371,13 @@ def take(views: Views, rows: Any) -> Views:
     if views._memories:
         some._memories = [views._memories[row] for row in rows]
     return some
+
+
+def rekeyed(views: Views) -> Views:
+    """The same, as of other episodes."""
+    twin = copy.copy(views)
+    twin._episodes = new_episodes(len(views))
+    return twin
 
 
 def as_in_a_match(views: Views) -> Views:

@@ -19,6 +19,7 @@ _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__cop
 NOT_MADE_BY_USERS = (
     *("View", "Views", "Step", "Event", "Action", "Meld"),
     *("Result", "Standing", "Tournament", "Difference", "Table", "Minibatch", "Rollout"),
+    "BestResponse",
 )
 
 

@@ -31,7 +31,7 @@ class Measure(NamedTuple):
     x: str
     """Either steps or minutes."""
     y: str
-    """Either mean_points or win_rate."""
+    """One of mean_points, win_rate and exploitability."""
 
 
 class Curve(NamedTuple):
@@ -123,6 +123,8 @@ def _dress(axes: Axes, panel: Panel, measure: Measure) -> None:
     if measure.y == "win_rate":
         axes.set_ylabel("matches won" if panel.episode == "match" else "hands won")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+    elif measure.y == "exploitability":
+        axes.set(ylabel="exploitability, points a hand", ylim=(0, None))
     else:
         axes.set_ylabel(f"points a {panel.episode}")
         axes.axhline(0, color="0.55", linewidth=0.8, zorder=1)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from agents.arena.document import check_intervals
 from agents.arena.model import Estimates, Number
@@ -20,6 +20,7 @@ class Evaluation(TypedDict):
     steps: Number
     seconds: Number
     against: dict[str, Estimates]
+    exploitability: NotRequired[Number]
 
 
 class _Progress(TypedDict):
@@ -56,6 +57,19 @@ class Group:
 
     label: str
     runs: list[Run]
+
+
+def against_best_response(run: Run) -> Run:
+    """With its exploitability as its only result. That is exact, so its interval has no width."""
+    evaluations: list[Any] = []
+    for evaluation in run.evaluations:
+        if (value := evaluation.get("exploitability")) is None:
+            raise InvalidInput(
+                f"{run.folder} logged no exploitability; train with --exploitability"
+            )
+        result = {"exploitability": value, "exploitability_ci": (value, value)}
+        evaluations.append({**evaluation, "against": {"its best response": result}})
+    return Run(run.folder, run.config, evaluations)
 
 
 def _folders_in(path: Path) -> list[Path]:

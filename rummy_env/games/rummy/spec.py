@@ -13,6 +13,7 @@ from rummy_env.games.rummy import (
     positions,
     scorer,
     scoring,
+    size,
     stock,
     table,
     view,
@@ -57,5 +58,6 @@ SPEC = GameSpec(
     rules_in_words=words.rules_in_words,
     compile_helpers=lambda states, views: table.survey_position(states),
     set_position=positions.set_position,
+    most_moves=size.most_moves,
     complete_snapshot=checks.complete,
 )

@@ -1,0 +1,65 @@
+"""`rummy exploit --exact`."""
+
+import argparse
+from typing import Any
+
+from agents import arena
+from agents.arena.tables import heading
+from agents.cli.arguments import game_given, rules_given
+from agents.exact.limits import checked_size
+from agents.exact.response import BestResponse, seat_values
+from agents.exact.walk import Answers
+from agents.files import versions, write_json
+from agents.training.settings import check_rule_names
+from rummy_env import InvalidInput, Setup
+from rummy_env.errors import printable
+
+FORMAT = 1
+_FLAGS = ("opponent", "exact", "game", "preset", "players", "rule", "hands", "json", "workers")
+_SETTINGS = ("observation", "other_rules")
+
+
+def _refuse_training_flags(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
+    for name, value in vars(unset).items():
+        if name not in (*_FLAGS, *_SETTINGS) and getattr(arguments, name) != value:
+            raise InvalidInput(f"--exact trains nothing, and takes no --{name.replace('_', '-')}")
+
+
+def run(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
+    """`unset` is the arguments with no flag given."""
+    _refuse_training_flags(arguments, unset)
+    options = {"preset": arguments.preset, "observation": arguments.observation or "features"}
+    rules = check_rule_names(rules_given(arguments))
+    setup = Setup(game_given(arguments), **options, **rules)
+    size = checked_size(setup)
+    (entrant,) = arena.enter(setup, [arguments.opponent], other_rules=bool(arguments.other_rules))
+    answers: list[Answers] | None = None if arguments.hands is None else []
+    values = seat_values(setup, entrant, arguments.workers, True, answers)
+    mean, name = sum(values) / len(values), printable(entrant.name)
+    print(f"{heading(setup)}: about {size.information_states:,} information states")
+    for seat, value in enumerate(values):
+        print(f"The best response in seat {seat} wins {value:+z.6f} points a hand.")
+    print(f"The exploitability of {name} is {mean:z.6f} points a hand.", flush=True)
+    document: dict[str, Any] = {
+        "format": FORMAT,
+        "exploitability": mean,
+        "best_responses": values,
+        "agent": entrant.name,
+        "version": entrant.version,
+        "game": setup.game,
+        "encoding": setup.version,
+        "options": setup.options,
+        "versions": versions(),
+    }
+    if arguments.json:
+        write_json(arguments.json, document)
+    if answers is not None:
+        players = [
+            BestResponse(entrant.name, setup, values, answers),
+            (entrant.name, entrant.agent),
+        ]
+        terms = {"hands": arguments.hands, "workers": arguments.workers, "strict": True}
+        result, _ = arena.evaluate(setup.game, players, **terms, **options, **rules)
+        low, high = result.mean_points_ci
+        points = f"{result.mean_points:+z.3f} ({low:+z.3f} to {high:+z.3f})"
+        print(f"In {result.n:,} hands of the arena, the best response won {points}.")

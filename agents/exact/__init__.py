@@ -1,0 +1,1 @@
+"""The exact best response, on rules small enough to walk whole."""

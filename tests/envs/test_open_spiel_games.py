@@ -1,0 +1,218 @@
+"""Our games as OpenSpiel's, and its players in our arena."""
+
+import pickle
+import random
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python import policy
+from open_spiel.python.algorithms import ismcts, mcts
+
+import agents
+import rummy_env
+from rummy_env import Game, IllegalMove, InvalidInput, Setup
+
+GAMES = [
+    ("gin", {"preset": "mini"}),
+    ("gin", {"preset": "oklahoma", "max_turns": 30}),
+    ("gin", {"preset": "open_spiel", "max_turns": 40, "ranks": 7, "hand_size": 7}),
+    ("rummy", {"players": 6, "max_turns": 50, "sorted_deals": True}),
+    ("rummy", {"preset": "online", "players": 4, "recycle": "flip", "max_turns": 50}),
+]
+each_game = pytest.mark.parametrize(("name", "parameters"), GAMES)
+TINY = {"preset": "mini", "ranks": 3, "suits": 2, "hand_size": 1, "knock_limit": 1, "max_turns": 3}
+
+
+def load(name, parameters):
+    rummy_env.register_open_spiel()
+    return pyspiel.load_game(f"rummy_env_{name}", parameters)
+
+
+def random_states(game, rng):
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        yield state
+        state = state.child(rng.choice(state.legal_actions()))
+    yield state
+
+
+@each_game
+def test_open_spiels_own_checks_pass(name, parameters):
+    pyspiel.random_sim_test(load(name, parameters), num_sims=2, serialize=True, verbose=False)
+
+
+@each_game
+def test_it_is_the_game_that_the_same_deck_gives(name, parameters):
+    theirs, rng, draws = load(name, parameters), random.Random(0), 0
+    for seed in range(5):
+        state = next(s for s in random_states(theirs, rng) if not s.is_chance_node())
+        deck = [word for word in str(state).split(", ") if "deals" not in word]
+        options = theirs.setup.options | {"first_dealer": state.view().dealer}
+        ours = Game(name, decks=[deck], seed=seed, **options)
+        while not ours.is_over:
+            assert (state.current_player(), state.legal_actions()) == (
+                ours.to_move,
+                ours.legal_actions(),
+            )
+            assert state.observation_tensor() == ours.view().observation.tolist()
+            seat, action = ours.to_move, rng.choice(ours.legal_actions())
+            held, rewards = ours.hand(seat), ours.step(action)
+            state.apply_action(action)
+            if state.is_chance_node():
+                (card,), draws = {*ours.hand(seat)} - {*held}, draws + 1
+                assert len(state.chance_outcomes()) == ours.view().stock_size + 1
+                state.apply_action(ours.setup.cards.index(card))
+            for seat in range(ours.setup.players):
+                assert state.information_state_string(seat) == ours.information_state(seat)
+        assert state.is_terminal() and state.returns() == rewards
+    assert draws
+
+
+@each_game
+def test_a_resampled_state_differs_only_in_what_the_seat_cannot_know(name, parameters):
+    game, rng, others = load(name, parameters), random.Random(1), 0
+    states = [s for _ in range(3) for s in random_states(game, rng) if s.current_player() >= 0]
+    for state in rng.sample(states, min(len(states), 25)):
+        seat = rng.randrange(game.num_players())
+        twin = state.resample_from_infostate(seat, rng.random)
+        assert twin.information_state_string(seat) == state.information_state_string(seat)
+        assert twin.information_state_tensor(seat) == state.information_state_tensor(seat)
+        assert twin.observation_string(seat) == state.observation_string(seat)
+        others += twin.history() != state.history()
+    assert others > 3
+
+
+def every_state(game):
+    waiting = [(game.new_initial_state(), 1.0)]
+    while waiting:
+        state, chance = waiting.pop()
+        yield state, chance
+        odds = dict(state.chance_outcomes()) if state.is_chance_node() else {}
+        waiting += [(state.child(a), chance * odds.get(a, 1)) for a in state.legal_actions()]
+
+
+def test_tensors_tell_apart_exactly_what_strings_do():
+    game = load("gin", TINY | {"observation": "planes", "suits": 1, "ranks": 5})
+    states = [state for state, _ in every_state(game) if state.current_player() >= 0]
+    pairs = {
+        (s.information_state_string(), np.array(s.information_state_tensor()).tobytes())
+        for s in states
+    }
+    assert len(pairs) == len(dict(pairs)) == len({tensor for _, tensor in pairs}) < len(states)
+
+
+def test_resampling_gives_each_history_its_due():
+    game, rng, text = load("gin", TINY), random.Random(0), None
+    alike = []
+    for state, _ in every_state(game):
+        if state.current_player() == 1 and str(state).count("draw stock") == 2:
+            text = text or state.information_state_string()
+            alike += [state] * (state.information_state_string() == text)
+    drawn = Counter(
+        str(alike[0].resample_from_infostate(1, rng.random)) for _ in range(100 * len(alike))
+    )
+    assert drawn.keys() == set(map(str, alike)) and len(alike) > 2
+    assert 60 < min(drawn.values()) <= max(drawn.values()) < 140
+
+
+def test_sorted_deals_leave_every_deal_as_likely():
+    game = load("gin", TINY | {"hand_size": 2, "max_turns": 1, "sorted_deals": True})
+    chances = [chance for state, chance in every_state(game) if len(state.history()) == 5]
+    assert chances == pytest.approx([1 / (15 * 6 * 2)] * 180)
+
+
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_every_preset_has_its_rules_and_survives_as_text(name):
+    for preset in Setup(name).presets:
+        game = load(name, {"preset": preset})
+        assert game.setup == Setup(name, preset=preset) == pyspiel.load_game(str(game)).setup
+        assert pickle.loads(pickle.dumps(game)).setup == game.setup
+
+
+def test_a_rule_can_be_given_the_default_presets_value_or_none():
+    given = {"preset": "mini", "gin_bonus": 25, "next_dealer": "winner", "max_turns": -1}
+    assert load("gin", given).setup == Setup("gin", **given | {"max_turns": None})
+    with pytest.raises(InvalidInput, match="too small"):
+        load("gin", {"ranks": 3})
+
+
+def test_an_impossible_action_changes_nothing():
+    state = load("gin", {"preset": "mini"}).new_initial_state()
+    with pytest.raises(IllegalMove, match="chance cannot play 12"):
+        state.apply_action(12)
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    before = str(state)
+    with pytest.raises(IllegalMove, match="draw stock or draw discard first"):
+        state.apply_action(2)
+    assert str(state) == before
+
+
+def test_a_program_that_registers_the_games_ends_cleanly():
+    code = "import pyspiel, rummy_env as r; r.register_open_spiel(); r.register_open_spiel(); "
+    code += "game = pyspiel.load_game('rummy_env_gin')"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+class Spy(pyspiel.Bot):
+    def __init__(self):
+        pyspiel.Bot.__init__(self)
+        self.states, self.told = [], []
+
+    def restart(self):
+        self.told = []
+
+    def inform_action(self, state, player, action):
+        self.told.append(action)
+
+    def step(self, state):
+        assert self.told == state.history()
+        self.states.append(state)
+        return state.legal_actions()[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"), [("gin", {"max_turns": 6}), ("rummy", {"players": 3, "max_turns": 6})]
+)
+def test_a_bot_sees_its_own_hand_of_a_match_and_no_hidden_card(name, rules):
+    spy = Spy()
+    game = Game(name, seed=0, episode="match", max_hands=3, **rules)
+    agent = agents.load(spy, name, seed=0)
+    while not game.is_over:
+        seat, action = game.to_move, agent.choose(game.view())
+        state, rival = spy.states[-1], (game.to_move + 1) % game.setup.players
+        hand_so_far = state.information_state_string().partition("\n")[2]
+        assert game.information_state(seat).endswith(hand_so_far)
+        assert state.view(rival).hand != game.hand(rival)
+        game.step(action)
+
+
+def test_its_policies_and_bots_enter_a_tournament():
+    game = load("gin", {"preset": "mini", "max_hands": 3})
+    final = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+    entrants = [
+        ("policy", policy.UniformRandomPolicy(game)),
+        ("by seat", agents.load([pyspiel.make_uniform_random_bot(s, 0) for s in (0, 1)], "gin")),
+        ("python", ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(), 10, 3)),
+        (
+            "c++",
+            pyspiel.ISMCTSBot(
+                0, pyspiel.RandomRolloutEvaluator(1, 0), 10, 3, -1, final, False, False
+            ),
+        ),
+    ]
+    done = agents.tournament("gin", entrants, preset="mini", matches=2, max_hands=3, strict=True)
+    assert len(done.standings) == 4 and not any(each.forfeits for each in done.standings)
+
+
+def test_its_players_refuse_what_they_cannot_play():
+    uniform = agents.load(policy.UniformRandomPolicy(load("gin", {"preset": "mini"})), "gin")
+    with pytest.raises(InvalidInput, match="this policy is for"):
+        uniform.choose(Game("gin").view())
+    position = Game.from_position("rummy", hands=["7h 8h", "2c"])
+    with pytest.raises(InvalidInput, match="from its deal on"):
+        agents.load(Spy(), "rummy").choose(position.view())
