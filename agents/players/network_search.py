@@ -1,20 +1,36 @@
-"""Search on a network, for any game. It stands on the public interface alone."""
+"""Search on a network, for any game. It plays on the public batches of worlds."""
 
 import copy
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from agents.players.opinions import NetworkAgent
-from agents.players.worlds import plausible_worlds
+from agents.players.worlds import plausible_worlds, reads_rivals
 from rummy_env import Agent, Batch, View, Views
 from rummy_env.jit import Array
 
 DEFAULT_WORLDS = 160
 
-_MOST_MOVES, _LEAST_CHANCE = 4, 1e-5
-"""Of the moves to try. A trained policy is far surer than it has reason to be."""
+_MOST_MOVES = 4
+
+
+class _Trust(NamedTuple):
+    """In the network's policy."""
+
+    least_chance: float
+    """Of a move that is to be tried."""
+    anchor: float
+    """What a nat of a move's probability is worth, as a share of the values' spread over worlds."""
+
+
+_BOLD = _Trust(least_chance=1e-5, anchor=0.028)
+"""A trained policy is far surer than it has reason to be."""
+
+_CAUTIOUS = _Trust(least_chance=0.03, anchor=0.06)
+"""Where worlds are not fitted to the rivals' play, their hands are too poor, and a bold search
+loses to its own network."""
 
 _DECISIONS_AHEAD = 3
 """The network's value of a move is its mean over so many of the seat's next decisions."""
@@ -22,9 +38,6 @@ _DECISIONS_AHEAD = 3
 _RIVALS_SAY = 0.3
 """Between two sides, the share of a value that comes from the other side's latest one. Only that
 one sees what a move did for their cards."""
-
-_ANCHOR = 0.028
-"""What a nat of a move's probability is worth, as a share of the spread of values over worlds."""
 
 _HOPE = 1.5
 """A move stays in the race while it is within so many standard errors of the leader."""
@@ -69,8 +82,10 @@ class NetworkSearchAgent(Agent):
         opinion = self.policy.opinion(views)
         moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MOST_MOVES]
         chances = np.take_along_axis(opinion.probabilities, moves, axis=1)
-        priors = np.log(chances, out=np.full(moves.shape, -np.inf), where=chances > _LEAST_CHANCE)
-        actions, unsure = moves[:, 0].copy(), np.flatnonzero(chances[:, 1] > _LEAST_CHANCE)
+        trust = _BOLD if reads_rivals(views.setup) else _CAUTIOUS
+        is_tried = chances > trust.least_chance
+        priors = trust.anchor * np.log(chances, out=np.full(moves.shape, -np.inf), where=is_tried)
+        actions, unsure = moves[:, 0].copy(), np.flatnonzero(is_tried[:, 1])
         horizon = _DECISIONS_AHEAD if opinion.values_are_returns else None
         size = max(1, _WORLDS_AT_ONCE // self._worlds)
         for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
@@ -94,7 +109,7 @@ class NetworkSearchAgent(Agent):
             values[games[game], place, done:upto] = found.reshape(len(game), -1)
             so_far, done = values[games, :, :upto], upto
             spread = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
-            merits = so_far + (_ANCHOR * spread * priors[games])[:, :, None]
+            merits = so_far + (spread * priors[games])[:, :, None]
             winners[games] = np.where(racing[games], merits.mean(axis=2), -np.inf).argmax(axis=1)
             leads = merits - merits[np.arange(len(games)), winners[games], None]
             errors = leads.std(axis=2, ddof=1) / np.sqrt(upto)

@@ -5,8 +5,9 @@ import numpy as np
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import baseline_names
 from agents.players.versions import PRETRAINED, SEARCH_SCRIPT
-from rummy_env import Batch, InvalidInput, Views
+from rummy_env import Batch, InvalidInput, Setup, Views
 from rummy_env.core.batch import states_in
+from rummy_env.core.setup import spec_of
 from rummy_env.core.view import mover_masks
 from rummy_env.core.worlds import sampled_worlds
 from rummy_env.errors import of_kind, one_of
@@ -50,6 +51,12 @@ def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Arr
     )
     weights = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
+
+
+def reads_rivals(setup: Setup) -> bool:
+    """Whether the game has a model of its rivals' hands."""
+    baseline_names(setup.game)
+    return rollouts.WEIGH.is_registered(spec_of(setup).dtypes.state)
 
 
 def _are_like_ppo(rivals: str) -> bool:

@@ -33,6 +33,9 @@ class Hook(sources.Switch):
 
         self.call: Callable[..., Any] = COMPILER.switch(chosen)
 
+    def is_registered(self, dtype: np.dtype[Any]) -> bool:
+        return numba.from_dtype(dtype) in self.kernels
+
     def register(self, dtype: np.dtype[Any], function: Callable[..., Any]) -> None:
         first = self.kernels.setdefault(numba.from_dtype(dtype), function)
         if first is not function:
