@@ -59,6 +59,12 @@ def _run(path):
     _write_json(path.with_suffix(".opinion.json"), opinion(path))
 
 
+def _tables_run(path):
+    tables = [{"episode": "match", "reward": "win", "share": 0.3}]
+    agents.train("gin", out=path, opponent="self", observation="any_table", tables=tables, **TINY)
+    _write_json(path.with_suffix(".opinion.json"), opinion(path))
+
+
 class Sampled(torch.nn.Module):
     """The network of the sample "own-run". It must stay as it is."""
 
@@ -172,6 +178,7 @@ def write_data_set(path):
 
 _WRITERS = {
     "run": _run,
+    "tables-run": _tables_run,
     "own-run": _own_run,
     "card-policy.zip": _card_policy,
     "sweep": _sweep,

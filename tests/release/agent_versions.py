@@ -3,7 +3,8 @@
 import numpy as np
 
 import agents
-from rummy_env import Batch
+from agents.arena.suites import agent_versions, terms_of
+from rummy_env import Batch, Setup
 from tests.release.game_versions import digest
 
 FOLDER = "agents"
@@ -20,10 +21,6 @@ SHIPPED_PRESETS = {
     "canasta": ("canasta", "classic"),
 }
 """By the name of their pin file."""
-
-
-STILL_TRAINING = {"ppo:version=2"}
-"""Unreleased, and not final. Take a name out and add its pins before it is released."""
 
 
 def moves_of(name, game, preset):
@@ -46,11 +43,22 @@ def suite_points(game):
     return {f"{each.agent} against {each.opponent}": round(each.mean_points, 6) for each in results}
 
 
+def suite_terms(suite, game, preset):
+    """At each table size."""
+    terms = {
+        str(players): repr(tuple(terms_of(suite, game, {"preset": preset, "players": players})))
+        for players in Setup(game, preset=preset).table_sizes
+    }
+    return terms | {"versions": agent_versions(suite, game)}
+
+
 def plays(game, preset):
     from agents.players.versions import newest_versions
 
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]
-    pins = {name: moves_of(name, game, preset) for name in names if name not in STILL_TRAINING}
+    names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
+    pins = {name: moves_of(name, game, preset) for name in names}
+    pins["terms of the suite v2"] = suite_terms("v2", game, preset)
     is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
     return pins | ({"suite v1": suite_points(game)} if is_mended else {})

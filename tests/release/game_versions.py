@@ -68,6 +68,7 @@ def _playthrough(game, most_moves):
         "features": digest([seen.encode("features")]),
         "cards": digest([seen.encode("cards")]),
         "rewards": digest(rewards),
+        "any_table": digest([seen.encode("any_table")]),
     }
 
 
@@ -87,6 +88,7 @@ def _blocks(setup):
 def _with_players(name, preset, players):
     options = {"preset": preset, "players": players}
     setup, usual = Setup(name, **options), Setup(name, preset=preset).options
+    any_table = Setup(name, observation="any_table", **options)
     planes, features = _blocks(Setup(name, observation="planes", **options)), _blocks(setup)
     if features[: len(planes)] == planes:
         features = ["the planes", *features[len(planes) :]]
@@ -99,6 +101,8 @@ def _with_players(name, preset, players):
         "worst_reward": setup.worst_reward,
         "deal of seed 0": _deal(Game(name, seed=0, **options)),
         "match of seed 1": _playthrough(Game(name, seed=1, episode="match", **options), 150),
+        "any_table": _blocks(any_table),
+        "a row of any_table": [f"{name} {at.start}" for name, at in any_table.card_layout.items()],
     }
 
 

@@ -42,7 +42,7 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("name", ["checkpoint", "run"])
+@pytest.mark.parametrize("name", ["checkpoint", "run", "tables-run"])
 def test_a_network_thinks_what_it_thought(name):
     expected = read_json(SAMPLES / f"{name}.opinion.json")
     assert opinion(SAMPLES / name) == pytest.approx(expected, rel=1e-3, abs=1e-6)
@@ -75,10 +75,11 @@ def test_a_run_is_plotted(here, capsys):
     assert "greedy" in (here / "curve.svg").read_text()
 
 
-def test_a_run_is_resumed_with_its_history_and_its_optimiser(here):
-    before = checkpoint.load(here / "run" / "last")
-    agents.train(out="run", resume=True, steps=TINY["steps"] + 1)
-    after = checkpoint.load(here / "run" / "last")
+@pytest.mark.parametrize("run", ["run", "tables-run"])
+def test_a_run_is_resumed_with_its_history_and_its_optimiser(run, here):
+    before = checkpoint.load(here / run / "last")
+    agents.train(out=run, resume=True, steps=TINY["steps"] + 1)
+    after = checkpoint.load(here / run / "last")
     assert after.progress["steps"] == before.progress["steps"] + TINY["n_envs"] * TINY["n_steps"]
     assert after.progress["evaluations"][:-1] == before.progress["evaluations"] != []
     counters = [name for name in before.arrays if name.endswith("step")]
@@ -94,7 +95,8 @@ def test_a_sweep_finds_its_finished_run(here, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "path", ["config.toml", "run/config.toml", "config-with-agent-versions.toml"]
+    "path",
+    ["config.toml", "run/config.toml", "tables-run/config.toml", "config-with-agent-versions.toml"],
 )
 def test_a_config_keeps_every_setting(path):
     saved = tomllib.loads((SAMPLES / path).read_text())
