@@ -37,7 +37,7 @@ TABLES = ("rules", "mix", "policy_kwargs", "agent_versions")
 MORE_NAMES = {"settings": (*SETTINGS, *TABLES, "players", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
-CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule"}
+CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule", "agent"}
 """What a user's own function raises is passed on as it is."""
 
 

@@ -32,6 +32,11 @@ def spiel_player(found: Any) -> Agent | None:
     policies = (pyspiel.Policy, getattr(sys.modules.get(_POLICIES), "Policy", pyspiel.Policy))
     if all(isinstance(player, policies) for player in seats):
         return _PolicyAgent(seats)
+    if any(isinstance(player, pyspiel.ISMCTSBot) for player in seats):
+        raise InvalidInput(
+            "OpenSpiel's C++ ISMCTSBot cannot resample a game that is written in Python; "
+            "use that of open_spiel.python.algorithms.ismcts"
+        )
     return _BotAgent(seats) if all(isinstance(player, pyspiel.Bot) for player in seats) else None
 
 
@@ -110,4 +115,9 @@ class _BotAgent(_SpielAgent):
         for action in state.history():
             bot.inform_action(earlier, earlier.current_player(), action)
             earlier.apply_action(action)
+        # `step` lets go of the interpreter, and a C++ bot that then copies our state crashes.
+        pyspiel = sys.modules["pyspiel"]
+        is_native = type(bot).__module__ == pyspiel.__name__
+        if is_native and (bot.provides_policy() or isinstance(bot, pyspiel.MCTSBot)):
+            return int(bot.step_with_policy(state)[1])
         return int(bot.step(state))

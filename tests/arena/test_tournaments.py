@@ -342,7 +342,8 @@ def test_the_suites_terms_and_rules_are_pinned():
     def rules_of(game, terms):
         """Those of release 0.1.0. A later rule's default is the play of before."""
         rules = dataclasses.asdict(Setup(game, preset=terms[0], players=terms[1]).rules)
-        return {rule: value for rule, value in rules.items() if rule not in LATER_RULES}
+        later = LATER_RULES | ({"ranks", "suits", "hand_size"} if game == "gin" else set())
+        return {rule: value for rule, value in rules.items() if rule not in later}
 
     suite = sorted(suites.SUITES["v1"].items())
     terms = [(game, terms, rules_of(game, terms)) for game, terms in suite]

@@ -193,16 +193,13 @@ def test_a_bot_sees_its_own_hand_of_a_match_and_no_hidden_card(name, rules):
 
 def test_its_policies_and_bots_enter_a_tournament():
     game = load("gin", {"preset": "mini", "max_hands": 3})
-    final = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
     entrants = [
         ("policy", policy.UniformRandomPolicy(game)),
         ("by seat", agents.load([pyspiel.make_uniform_random_bot(s, 0) for s in (0, 1)], "gin")),
         ("python", ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(), 10, 3)),
         (
             "c++",
-            pyspiel.ISMCTSBot(
-                0, pyspiel.RandomRolloutEvaluator(1, 0), 10, 3, -1, final, False, False
-            ),
+            pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 10, 3, 10, False, 0, False),
         ),
     ]
     done = agents.tournament("gin", entrants, preset="mini", matches=2, max_hands=3, strict=True)
@@ -216,3 +213,9 @@ def test_its_players_refuse_what_they_cannot_play():
     position = Game.from_position("rummy", hands=["7h 8h", "2c"])
     with pytest.raises(InvalidInput, match="from its deal on"):
         agents.load(Spy(), "rummy").choose(position.view())
+    final, evaluator = (
+        pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT,
+        pyspiel.RandomRolloutEvaluator(1, 0),
+    )
+    with pytest.raises(InvalidInput, match="cannot resample"):
+        agents.load(pyspiel.ISMCTSBot(0, evaluator, 10, 3, -1, final, False, False), "gin")

@@ -199,6 +199,7 @@ def test_the_facts_of_a_snapshot_keep_their_names():
     """If this fails, make `read_facts` read the old names too, before you change the number."""
     specs = [Setup(name, preset=preset)._spec for name, preset in BUILT_IN.values()]
     names = sorted({name for spec in specs for name in field_names(spec.dtypes.state)})
+    names.remove("public.play.left_out.")  # It follows from the rules, and is in no snapshot.
     assert zlib.crc32(" ".join(names).encode()) == 0xC2104C07
 
 
