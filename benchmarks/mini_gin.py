@@ -1,0 +1,134 @@
+"""Exact exploitability on gin's preset mini: a table, a plot, and what a trained exploiter finds.
+
+python benchmarks/mini_gin.py FOLDER [PLOT]
+
+Finished parts are kept in the folder, so it goes on where it stopped.
+"""
+
+import json
+import runpy
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import agents
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SEEDS, STEPS, POINTS = range(3), 8_000_000, 4
+TABULAR_STEPS = (2_000_000, 8_000_000, 32_000_000)
+FIXED = ("random", "expert", "patient", "greedy", "ppo", "ppo:temperature=1")
+RECIPES: dict[str, dict[str, Any]] = {
+    "PPO, the default self-play": {},
+    "PPO, against itself alone": {"mix": {"self": 1}},
+    "magnetic mirror descent": {
+        "mix": {"self": 1},
+        "loss": f"{EXAMPLES / 'magnetic_mirror_descent.py'}:mirror_descent",
+    },
+}
+TABULAR = "tabular Monte Carlo CFR"
+
+Curve = list[tuple[int, float]]
+
+
+def kept(file: Path, work: Callable[[], Any]) -> Any:
+    if not file.exists():
+        file.write_text(json.dumps(work()))
+    return json.loads(file.read_text())
+
+
+def timed(agent: str) -> tuple[float, float]:
+    agents.exploitability(agent, "gin", preset="mini", max_turns=1, other_rules=True)  # Compiles.
+    started = time.monotonic()
+    figure = agents.exploitability(agent, "gin", preset="mini", other_rules=True, progress=True)
+    return figure, time.monotonic() - started
+
+
+def trained(run: Path, recipe: dict[str, Any], seed: int) -> Curve:
+    terms = {"preset": "mini", "opponent": "self", "steps": STEPS, "seed": seed, **recipe}
+    agents.train(
+        "gin", out=run, resume=run.exists(), exploitability=True, evaluations=POINTS, **terms
+    )
+    evaluations = json.loads((run / "progress.json").read_text())["evaluations"]
+    return [(each["steps"], each["exploitability"]) for each in evaluations]
+
+
+def tabulated(seed: int) -> Curve:
+    solver, curve = (
+        runpy.run_path(str(EXAMPLES / "tabular_cfr.py"))["Solver"](seed, preset="mini"),
+        [],
+    )
+    for steps in TABULAR_STEPS:
+        solver.train(steps)
+        curve.append((steps, agents.exploitability(solver, "gin", preset="mini", progress=True)))
+    return curve
+
+
+def exploiter_wins(agent: str, run: Path) -> tuple[float, list[float]]:
+    command = [str(Path(sys.executable).with_name("rummy")), "exploit", agent, "--preset=mini"]
+    flags = ["--steps=5e6", "--hands=400000", f"--out={run}", f"--json={run}.results.json"]
+    subprocess.run([*command, *flags], stdout=sys.stderr, check=True)
+    (result,) = json.loads(Path(f"{run}.results.json").read_text())["results"]
+    return result["mean_points"], result["mean_points_ci"]
+
+
+def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) -> None:
+    figure = Figure(figsize=(7, 4.2), dpi=110, layout="constrained")
+    axes = figure.subplots()
+    for name, seeds in curves.items():
+        steps, figures = seeds[0, :, 0], seeds[:, :, 1]
+        axes.plot(steps, figures.mean(axis=0), marker="o", label=name)
+        axes.fill_between(steps, figures.min(axis=0), figures.max(axis=0), alpha=0.2)
+    for name, level in levels.items():
+        axes.axhline(level, color="0.5", linewidth=0.8, linestyle=":")
+        axes.annotate(name, (1, level), xycoords=("axes fraction", "data"), ha="right", va="bottom")
+    axes.set(xscale="log", yscale="log", xlabel="steps", ylabel="exploitability, points a hand")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.legend(title="mean and range of three seeds", frameon=False, loc="lower right")
+    figure.savefig(path)
+
+
+def main(folder: Path, picture: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    fixed = {
+        name: kept(folder / f"fixed-{n}.json", partial(timed, name)) for n, name in enumerate(FIXED)
+    }
+    print("| agent | exploitability | seconds |\n|---|---|---|")
+    for name, (figure, seconds) in fixed.items():
+        print(f"| `{name}` | {figure:.3f} | {seconds:.0f} |", flush=True)
+
+    curves = {}
+    for number, (name, recipe) in enumerate(RECIPES.items()):
+        runs = [folder / f"recipe-{number}-seed-{seed}" for seed in SEEDS]
+        works = [partial(trained, run, recipe, seed) for seed, run in zip(SEEDS, runs, strict=True)]
+        curves[name] = np.array(
+            [kept(run.with_suffix(".json"), work) for run, work in zip(runs, works, strict=True)]
+        )
+    curves[TABULAR] = np.array(
+        [kept(folder / f"tabular-{s}.json", partial(tabulated, s)) for s in SEEDS]
+    )
+    print("\n| learner | million steps | exploitability, by seed |\n|---|---|---|")
+    for name, seeds in curves.items():
+        figures = ", ".join(f"{figure:.3f}" for figure in seeds[:, -1, 1])
+        print(f"| {name} | {seeds[0, -1, 0] / 1e6:.0f} | {figures} |", flush=True)
+    levels = {name: fixed[name][0] for name in ("random", "expert", "greedy")}
+    plot(picture, curves, levels | {"a fifth of greedy": levels["greedy"] / 5})
+
+    print("\n| frozen agent | exact | its exploiter wins | share found |\n|---|---|---|---|")
+    frozen = {name: (name, fixed[name][0]) for name in ("greedy", "ppo")}
+    for number, name in list(enumerate(RECIPES))[:2]:
+        frozen[name] = f"{folder}/recipe-{number}-seed-0/last:temperature=1", curves[name][0, -1, 1]
+    for number, (name, (agent, exact)) in enumerate(frozen.items()):
+        run = folder / f"exploiter-{number}"
+        won, (low, high) = kept(run.with_suffix(".json"), partial(exploiter_wins, agent, run))
+        print(f"| {name} | {exact:.3f} | {won:.3f} ± {(high - low) / 2:.3f} | {won / exact:.0%} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2] if sys.argv[2:] else "mini-gin.png"))
