@@ -40,14 +40,15 @@ def after_deal(before: States, viewer: int, step: Step, rng: random.Random) -> O
     told = Counter(step.facts)
     for attempt in range(_DECK_TRIES):
         deck = _deck(sample, viewer, step, rng, turns_another=attempt % 2 == 1)
-        states, logs = _dealt(before, np.array([deck[::-1]], np.int8))
+        states, logs = dealt_from(before, np.array([deck[::-1]], np.int8))
         facts = opening_facts(rows := rows_of(logs, viewer))
         if told <= facts:
             return Outcome(states, rows, awaited(facts - told))
     raise Impossible("this deal has no place for it")
 
 
-def _dealt(before: States, decks: Array) -> tuple[States, Logs]:
+def dealt_from(before: States, decks: Array) -> tuple[States, Logs]:
+    """A copy with a hand dealt from the first deck, or if there is none a shuffled one."""
     states, logs = before.copy(), step_logs(before)
     watching.deal_hand(states.records, 0, decks, 0, logs)
     return states, logs
@@ -58,7 +59,7 @@ def _deal_of_round(before: States, number: int | None, rng: random.Random) -> St
     rounds = set()
     for _ in range(_ROUND_TRIES):
         before.records["deal_rng"]["counter"] = rng.getrandbits(64)
-        sample, _ = _dealt(before, watching.NO_DECKS)
+        sample, _ = dealt_from(before, watching.NO_DECKS)
         rounds.add(found := int(sample.survey()["round"]))
         is_fixed = not found or before.setup.episode == "match"
         if found == number or is_fixed:

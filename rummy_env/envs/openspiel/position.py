@@ -18,7 +18,9 @@ from rummy_env.core.view import View, masks_of, refusal, remembering
 from rummy_env.engine.records import Status
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.events import watching
-from rummy_env.events.rows import joined_rows, unset_logs
+from rummy_env.events.rows import joined_rows
+from rummy_env.following.openings import dealt_from
+from rummy_env.following.steps import step_logs
 from rummy_env.jit import Array
 
 CHANCE, TERMINAL = -1, -4
@@ -110,16 +112,15 @@ class Position:
         setup, dealt = self.setup, self.dealt
         if len(dealt) <= setup.players * setup.rules.hand_size:
             return self
-        states = _undealt(setup).copy()
-        states.match["dealer"] = self.actions[0] if self._draws_dealer else setup.rules.first_dealer
+        before = _undealt(setup).copy()
+        before.match["dealer"] = self.actions[0] if self._draws_dealer else setup.rules.first_dealer
         deck = dealt + [card for card in pack_of(setup) if card not in dealt]
-        logs = unset_logs(setup.players, watching.MOST_ROWS_A_MOVE)
-        watching.deal_hand(states.records, 0, np.array([deck[::-1]], np.int8), 0, logs)
+        states, logs = dealt_from(before, np.array([deck[::-1]], np.int8))
         rows = joined_rows([logs.rows[0, :, : logs.counts[0]]])
         return dataclasses.replace(self, states=states, rows=rows)
 
     def _moved(self, states: States, action: int, actions: tuple[int, ...]) -> "Position":
-        states.logs = logs = unset_logs(self.setup.players, watching.MOST_ROWS_A_MOVE)
+        states.logs = logs = step_logs(states)
         rewards, _, statuses = states.advance(states.all_rows, np.array([action]))
         states.logs, rows = None, joined_rows([self.rows, logs.rows[0, :, : logs.counts[0]]])
         returns = None if statuses[0] == Status.PLAYING else tuple(rewards[0].tolist())
