@@ -99,10 +99,20 @@ class Crew:
                 dist.init_process_group("gloo")
                 atexit.register(dist.destroy_process_group)
             self._talk = self._sums = dist.new_group(backend="gloo")
-            yield
+            try:
+                yield
+            finally:
+                self._disband()
         else:
             with tempfile.TemporaryDirectory() as at, self._started(at, code), self.met(at):
                 yield
+
+    def _disband(self) -> None:
+        """Gloo's threads end with the last reference to their group. One that is still freeing
+        its last tensor when Python exits aborts the process."""
+        for group in {self._talk, self._sums}:
+            dist.destroy_process_group(group)
+        self._talk = self._sums = None
 
     @contextlib.contextmanager
     def _started(self, folder: str, code: Any) -> Iterator[None]:
