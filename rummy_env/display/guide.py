@@ -23,6 +23,11 @@ class Offer(NamedTuple):
     """Where on the table to click for it: "stock", "pile" (to take its top card or to discard),
     "pile:3" (a card by its index in `discard_pile`), "meld:0", or "" for a button alone."""
 
+    @property
+    def target(self) -> str:
+        """Its place; a new meld has none yet, and goes to "melds", the mat that melds lie on."""
+        return self.place or "melds" * self.moves[0].startswith("meld")
+
 
 class Guide(ABC):
     """Each game's spec names its own. It reads nothing but the View."""
@@ -64,9 +69,22 @@ class Guide(ABC):
         a card that has been shown already.
         """
 
+    def offers_at(self, picked: Sequence[str], place: str) -> list[Offer]:
+        """What it means to put the picked cards on a place, or with none to click it."""
+        if picked and place.startswith("pile"):  # A discard may land anywhere on a spread pile.
+            place = "pile"
+        return [offer for offer in self.offers(picked) if offer.target == place]
+
+    def places(self) -> list[str]:
+        """All that can be clicked."""
+        deeper = len(self.view.discard_pile) - 1 if self.is_pile_spread else 0
+        melds = [f"meld:{number}" for number in range(len(self.table_melds()))]
+        return ["stock", "pile", *(f"pile:{index}" for index in range(deeper)), "melds", *melds]
+
     @abstractmethod
-    def why_not(self, picked: Sequence[str]) -> str:
-        """Why the picked cards make no move, as a sentence; "" if they make one."""
+    def why_not(self, picked: Sequence[str], place: str = "") -> str:
+        """Why the picked cards make no move, or none at one of `places`, as a sentence; "" if
+        they make one."""
 
     @abstractmethod
     def playable(self) -> set[str]:

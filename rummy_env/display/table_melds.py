@@ -7,6 +7,7 @@ from rummy_env.cards import cards_less
 from rummy_env.display.words import card_sign, card_signs, one_of_rank, plural_rank
 
 _LONGEST_SPELT_OUT = 4
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 
 class TableMeld(NamedTuple):
@@ -39,6 +40,13 @@ class TableMeld(NamedTuple):
     def cards_beyond(self, other: "TableMeld") -> list[str]:
         """Those that `other` lacks."""
         return cards_less(self.cards, other.cards)
+
+
+def twin_tag(melds: Sequence[TableMeld], number: int) -> str:
+    """As in "2nd", for a meld whose name another has too; or else ""."""
+    twins = [at for at, meld in enumerate(melds) if meld.name == melds[number].name]
+    place = twins.index(number) + 1
+    return f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if twins[1:] else ""
 
 
 def joker_note(stands_for: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 SUIT_SIGNS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
+SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 
 _RANK_WORDS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
 _NUMBER_PLURALS = ("twos", "threes", "fours", "fives", "sixes", "sevens", "eights", "nines", "tens")

@@ -9,6 +9,9 @@ from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
+JUST_TAKEN = "a card taken from the pile may not be discarded in the same turn"
+NO_MELD_YET = "you need a meld of your own before you lay off"
+
 
 def listed(names: list[str]) -> str:
     return " ".join(names) or "none"

@@ -111,29 +111,61 @@ class CardGuide(Guide):
     def _steps_with(self, cards: list[str]) -> list[Offer]:
         return sorted((step for step in self._single_steps if step.cards == cards), key=is_discard)
 
-    def why_not(self, picked: Sequence[str]) -> str:
-        if self.offers(picked):
+    def why_not(self, picked: Sequence[str], place: str = "") -> str:
+        if self.offers_at(picked, place) if place else self.offers(picked):
             return ""
-        missing = cards_less(picked, self._hand)
         if not self._kinds:
             reason = "the game is over" if self.view.is_over else "it is not your turn"
-        elif missing:
+        elif missing := cards_less(picked, self._hand):
             reason = f"{' '.join(missing)} is not in the hand"
-        elif not picked:
-            reason = "pick a card first"
-        elif self.view.phase == "draw":
-            reason = f"first {self._ask_to_draw()}"
+        elif place == "stock" and picked:
+            reason = "cards come from the stock, and never go on it"
         elif not self._has_drawn:
-            reason = self._refusal([f"discard {picked[0]}"])
+            reason = self._reason_before_drawing(picked, place)
+        elif not picked:
+            is_draw = place.startswith(("stock", "pile"))
+            reason = (
+                f"you have drawn already: {self._ask_to_play()}" if is_draw else "pick a card first"
+            )
+        elif place.startswith("pile"):
+            is_one = len(picked) == 1
+            reason = (
+                self._refusal([f"discard {picked[0]}"])
+                if is_one
+                else f"a discard is one card, not {len(picked)}"
+            )
         else:
-            reason = self._reason_against(sorted(picked))
+            reason = (
+                self._reason_at(sorted(picked), place)
+                if place
+                else self._reason_against(sorted(picked))
+            )
         return sentence(with_signs(reason))
+
+    def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
+        """One card on the pile is meant as a discard; several are shown in order to take it."""
+        is_draw = place.startswith(("stock", "pile")) and len(picked) != 1
+        if is_draw and (reason := self._refusal([self._draw_at(place)])):
+            return reason
+        if is_draw:
+            return "put your cards back to take from the pile"
+        if self.view.phase == "draw":
+            return f"first {self._ask_to_draw()}"
+        return f"first of all, {self._ask_to_draw()}"
+
+    def _draw_at(self, place: str) -> str:
+        """The text move that draws from a place."""
+        return "draw stock" if place == "stock" else "draw discard"
 
     def _reason_against(self, cards: list[str]) -> str:
         """For cards of the hand that make no move, once the seat has drawn."""
         if len(cards) > 1:
             return "pick just one card, since melds stay in the hand in this game"
         return self._refusal([f"discard {cards[0]}"])
+
+    def _reason_at(self, cards: list[str], place: str) -> str:
+        """As `_reason_against`, for the mat or a meld."""
+        return "nothing is played on the table, since melds stay in the hand in this game"
 
     def playable(self) -> set[str]:
         return {card for step in self._single_steps for card in step.cards}

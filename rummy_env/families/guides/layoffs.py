@@ -68,14 +68,22 @@ class LayoffGuide(MeldingGuide):
         return Offer(label, moves, laid, place_of(number))
 
     def _reason_against(self, cards: list[str]) -> str:
-        """For cards that are no meld but begin a lay-off, it is why that cannot go on."""
-        for number, related in self._in_reach(cards):
-            if related == cards and not any(self._drafts(cards)):
-                chains = self._chains(number, cards)
-                if begun := max(chains, key=lambda chain: len(chain.cards), default=None):
-                    card, *_ = cards_less(cards, begun.cards)
-                    return self._refusal([*begun.moves, f"layoff {card} {number}"])
+        """Cards that are no meld may begin a lay-off, or be of the rank of a set on the table."""
+        if len(cards) > 1 and not any(self._drafts(cards)):
+            begun = [number for number, related in self._in_reach(cards) if related == cards]
+            ranks = {card[0] for card in self._naturals(cards)}
+            sets = [
+                at for at, meld in enumerate(self._melds) if {f[0] for f in meld.faces} == ranks
+            ]
+            for number in begun + sets:
+                return self._reason_to_add(cards, number)
         return super()._reason_against(cards)
+
+    def _reason_to_add(self, cards: list[str], number: int) -> str:
+        """It is why the longest lay-off of some of them cannot go on."""
+        begun = max(self._chains(number, cards), key=lambda chain: len(chain.cards), default=None)
+        moves, laid = (begun.moves, begun.cards) if begun else ([], [])
+        return self._refusal([*moves, f"layoff {cards_less(cards, laid)[0]} {number}"])
 
     def playable(self) -> set[str]:
         """Any card of a long meld is in a shortest one too, so only lay-offs add to the mask's."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from rummy_env.cards import RANK_COUNT, cards_less
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note
+from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tag
 from rummy_env.display.words import card_signs, joined
 from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
 
@@ -46,8 +46,7 @@ class MeldingGuide(CardGuide):
         meld = self._melds[number]
         is_nearly_round = end and not meld.is_set and len(meld.cards) >= RANK_COUNT - 1
         name = f"the {end} end of {meld.name}" if is_nearly_round else meld.name
-        has_twin = sum(other.name == meld.name for other in self._melds) > 1
-        return f"{name} (meld {number})" if has_twin else name
+        return f"{name} ({tag})" if (tag := twin_tag(self._melds, number)) else name
 
     def _naturals(self, cards: Iterable[str]) -> list[str]:
         wilds = self.wild_cards()
@@ -88,11 +87,16 @@ class MeldingGuide(CardGuide):
 
     def _ask_to_play(self) -> str:
         plays = [step for step in self._single_steps if not is_discard(step)]
-        are_new = {not step.place and step.moves[0].startswith("meld") for step in plays}
-        verbs = joined(["meld" * (True in are_new), self._adding_verb * (False in are_new)], "or")
+        verbs = joined(
+            sorted(set(map(self._verb_of, plays)), key=lambda verb: (verb != "meld", verb)), "or"
+        )
         if not verbs:
             return super()._ask_to_play()
         return f"pick cards to {verbs}, or one card to discard"
+
+    def _verb_of(self, play: Offer) -> str:
+        """To follow "pick cards to"."""
+        return "meld" if play.target == "melds" else self._adding_verb
 
     def _ask_to_open(self, opening: str) -> str:
         if self._kinds == {"discard"}:
@@ -109,9 +113,23 @@ class MeldingGuide(CardGuide):
     def _reason_against(self, cards: list[str]) -> str:
         if len(cards) == 1:
             return super()._reason_against(cards)
-        in_order = " ".join(sorted(cards, key=self._hand.index))
-        moves = next((draft.moves for draft in self._drafts(cards)), [f"meld {in_order}"])
-        return self._refusal(moves)
+        draft = next(iter(self._drafts(cards)), None)
+        return self._refusal(draft.moves) if draft else self._reason_to_meld(cards)
+
+    def _reason_at(self, cards: list[str], place: str) -> str:
+        if draft := next((draft for draft in self._drafts(cards) if draft.target == place), None):
+            return self._refusal(draft.moves)
+        if place == "melds":
+            return self._reason_to_meld(cards)
+        return self._reason_to_add(cards, int(place.removeprefix("meld:")))
+
+    def _reason_to_meld(self, cards: list[str]) -> str:
+        """Why the cards are no new meld."""
+        return self._refusal([f"meld {' '.join(sorted(cards, key=self._hand.index))}"])
+
+    @abstractmethod
+    def _reason_to_add(self, cards: list[str], number: int) -> str:
+        """Why the cards cannot all go on one meld."""
 
     def suggested(self) -> list[Offer]:
         if not self._has_drawn:

@@ -5,7 +5,7 @@ from rummy_env.core.setup import layout_of
 from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan, View, records_of, views_of
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
-from rummy_env.families.view import CardView
+from rummy_env.families.view import JUST_TAKEN, CardView
 
 CARD_NAMES = tuple(NAMES[card] for card in CARDS)
 """In the order of a plane."""
@@ -66,7 +66,7 @@ class OneDeckView(CardView):
     def _barred_discard(self, action: int) -> str | None:
         (index,) = self.setup.actions[action].cards
         if CARDS[index] == self._play["taken"] and not self.setup.rules.allow_discard_taken:
-            return "it was taken from the pile this turn"
+            return JUST_TAKEN
         return None
 
 

@@ -1,13 +1,13 @@
 """What the games with a table share for a person at it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from rummy_env.cards import NAMES, NO_CARD, SUIT_BITS, written
 from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
-from rummy_env.display.words import card_sign, card_signs, joined, plural_rank
+from rummy_env.display.words import card_sign, card_signs, plural_rank, with_signs
 from rummy_env.families.guides.layoffs import LayoffGuide
 from rummy_env.families.guides.melding import new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide, shown
@@ -45,22 +45,24 @@ class TabledGuide(PacksGuide, LayoffGuide):
             return f"Choose a place for {card_sign(self._single_steps[0].cards[0])}."
         return super().prompt()
 
-    def _ask_to_play(self) -> str:
-        table = play_of(self.view)["table"]
-        if "discard" in self._kinds:
-            is_opening = table["is_opening"]
-            return self._ask_to_open(self._opening_due()) if is_opening else super()._ask_to_play()
-        duties = [self._opening_due()] if table["is_opening"] else []
-        if self._owed:
-            where = "in a new meld" if table["owed_in_new"] else "on the table"
-            duties.append(f"put {card_sign(self._owed)} {where}")
-        if table["jokers_owed"]:
-            duties.append("put the released Joker on the table")
-        return f"before you discard, {joined(duties)}"
+    def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
+        if self.view.phase != "choice":
+            return super()._reason_before_drawing(picked, place)
+        card = self._single_steps[0].cards[0]
+        is_that_card = place.startswith("meld:") and list(picked) in ([], [card])
+        if is_that_card:
+            return f"{card} has been shown, and can go only on a meld that is marked for it"
+        return f"first choose a place for {card}"
 
-    def _opening_due(self) -> str:
-        """What the mover's opening still needs, as a command."""
-        raise NotImplementedError
+    def _ask_to_play(self) -> str:
+        if "discard" not in self._kinds:
+            return f"before you discard, {with_signs(self.view._duties())}"
+        if play_of(self.view)["table"]["is_opening"]:
+            return self._ask_to_open(self.view._opening_due())
+        return super()._ask_to_play()
+
+    def _verb_of(self, play: Offer) -> str:
+        return "swap for a joker" if _is_swap(play) else super()._verb_of(play)
 
     def _offer(self, move: str) -> Offer:
         match move.split():
@@ -122,6 +124,16 @@ class TabledGuide(PacksGuide, LayoffGuide):
         for meld in text.readings(parse_cards(cards), rules, self.view._shapes):
             yield self._offer(f"meld {'run' if meld.is_run else 'set'} {written(meld.cards)}")
         yield from self._long_layoffs(cards)
+
+    def _reason_to_add(self, cards: list[str], number: int) -> str:
+        """One of the cards may free a joker, which is a move of its own."""
+        swaps = [
+            swap for swap in filter(_is_swap, self._placings) if swap.place == place_of(number)
+        ]
+        for swap in (swap for swap in swaps if set(swap.cards) <= set(cards)):
+            alone = f"{' '.join(swap.cards)} can be swapped for the joker, but as a move of its own"
+            return self._refusal(swap.moves) or alone
+        return super()._reason_to_add(cards, number)
 
     def _short_plays(self) -> Iterable[list[str]]:
         melds = (step for step in self._single_steps if step.moves[0].startswith("meld"))

@@ -19,7 +19,8 @@ from rummy_env.cards import (
 )
 from rummy_env.core.spec import Action, Cards
 from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
+from rummy_env.families.misfits import JOKERS_APART, MeldLimits, why_no_meld
+from rummy_env.families.packs.melds import HIGH_ACE, MELD_RULES, MELD_SIZE, PAST_THE_ACE
 from rummy_env.families.packs.view import Meld, parse_cards
 from rummy_env.families.tabled.plays import MOST_PLACES, Shapes
 from rummy_env.jit import Record
@@ -125,15 +126,19 @@ def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
     melds = [*in_order, as_set] if cards[:1] == [JOKER] else [as_set, *in_order]
     for meld in filter(None, [*melds, *runs]):
         if meld.is_run and rules["wilds_apart"] and "Jk Jk" in written(meld.cards):
-            raise InvalidInput(f"{written(cards)} is no meld; jokers may not be side by side")
+            raise InvalidInput(f"{written(cards)} is no meld; {JOKERS_APART}")
         if cards.count(JOKER) > rules["most_wilds"]:
-            raise InvalidInput(f"{written(cards)} is no meld; it has too many jokers")
+            raise InvalidInput(f"{written(cards)} is no meld; {limits_of(rules, shapes).wild_rule}")
         return meld
-    sets = "with two natural" if rules["repeats"] else "at most 4, in different suits"
-    raise InvalidInput(
-        f"{written(cards) or 'nothing'} is no meld; a set is 3 or more of a rank ({sets}), and a "
-        f"run {shapes.run_size} or more in a row in one suit, with any jokers in their places"
-    )
+    kind = kind if kind in ("set", "run") else ""
+    reason = why_no_meld([NAMES[card] for card in cards], limits_of(rules, shapes), kind)
+    raise InvalidInput(f"{written(cards) or 'nothing'} is no meld; {reason}")
+
+
+def limits_of(rules: Record, shapes: Shapes) -> MeldLimits:
+    shared = {name: rules[name].item() for name in MeldLimits._fields if name in MELD_RULES.fields}
+    fewest = min(map(int.bit_count, shapes.sets))
+    return MeldLimits(**shared, run_size=shapes.run_size, naturals_in_set=fewest)
 
 
 def write_meld(meld: Record, written: Written, owner: int) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 
 from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, SUIT_BITS, SUIT_COUNT, written
 from rummy_env.core.view import Plan
+from rummy_env.display.words import joined
 from rummy_env.errors import InvalidInput
+from rummy_env.families.misfits import why_not_on_run, why_not_on_set
 from rummy_env.families.packs.melds import MELD_SIZE, Swap
 from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.tabled import text
@@ -23,6 +25,7 @@ from rummy_env.families.tabled.plays import (
 )
 from rummy_env.families.tabled.table import PLAY, Kind
 from rummy_env.families.tabled.turns import places_for
+from rummy_env.families.view import JUST_TAKEN, NO_MELD_YET
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
 
@@ -102,7 +105,7 @@ class TabledView(PacksView):
             if set(cards) != {JOKER}:
                 above = run.cards[first + shapes.run_size :]
                 yield [
-                    self._numbered(f"meld run {written(cards)}"),
+                    self._beginning(f"meld run {written(cards)}", run),
                     *(_step("layoff", [card], number, "high") for card in above),
                     *(_step("layoff", [card], number, "low") for card in run.cards[:first][::-1]),
                 ]
@@ -110,12 +113,20 @@ class TabledView(PacksView):
     def _set_plans(self, meld: text.Written) -> Iterator[Plan]:
         number, rest = int(self._play["table"]["count"]), meld.cards[MELD_SIZE:]
         yield [
-            self._numbered(f"meld set {written(meld.cards[:MELD_SIZE])}"),
+            self._beginning(f"meld set {written(meld.cards[:MELD_SIZE])}", meld),
             *(_step("layoff", [card], number, "") for card in rest),
         ]
 
-    def _numbered(self, name: str) -> int:
-        return next(at for at, action in enumerate(self.setup.actions) if action.name == name)
+    def _beginning(self, name: str, meld: text.Written) -> Step:
+        """The action of that name. If it is refused, the reason is that against the whole meld."""
+        action = next(at for at, each in enumerate(self.setup.actions) if each.name == name)
+
+        def checked(view: "TabledView") -> list[int]:
+            if view.phase == "play" and action not in view.legal_actions():
+                raise InvalidInput(view._why_not_melded(meld))
+            return [action]
+
+        return checked
 
     def _actions_onto(self, verb: str, cards: list[int], number: int, end: str) -> list[int]:
         meld, pending = self.melds[number], int(self._play["pending"])
@@ -136,11 +147,43 @@ class TabledView(PacksView):
             raise InvalidInput(self._why_illegal(action))
         if not end and (ends := [place[-1] for place in places if place[:-1] == move]):
             return self._actions_onto(verb, cards, number, ends[0])
+        there = [" ".join(place) for place in places if str(number) in place]
         raise InvalidInput(
             self._missing(cards)
             or self._why_no_layoff(number)
-            or f"that does not fit meld {number}, {' '.join(meld.cards)}"
+            or self._why_no_swap(verb, [NAMES[card] for card in cards], meld, there)
+            or self._why_no_fit(NAMES[cards[0]], meld, end)
         )
+
+    def _why_no_swap(self, verb: str, cards: list[str], meld: Meld, there: list[str]) -> str | None:
+        """None if no swap is meant. `there` are the moves that the first card has at the meld."""
+        swap, is_run = Swap(self._play["meld_rules"]["swap"]), meld.kind == "run"
+        faces = zip(meld.cards, meld.stands_for, strict=False)
+        is_stood_for = is_run and cards[0] in (meant for card, meant in faces if card == "Jk")
+        if verb == "layoff" and len(cards) > 1:
+            return "a lay-off is one card at a time"
+        if verb == "layoff" and not is_stood_for:
+            return None
+        if swap == Swap.NONE or (swap == Swap.MOVE and verb != "layoff"):
+            return "a joker stays on the table, since these rules have no swaps"
+        if self._play["table"]["is_opening"]:
+            return f"first {self._opening_due()}"
+        if swap == Swap.MOVE:
+            reason = self._why_no_fit("Jk", meld, "")
+            return f"the joker would have no end to move to: {reason}"
+        if there:
+            return f"the move there is {' or '.join(there)}"
+        if "Jk" not in meld.cards:
+            return "that meld has no joker"
+        if is_run or swap == Swap.TAKE:
+            return "a joker is freed by the one card that it stands for"
+        return "a joker is freed from a set of three, by two cards in the suits that the set lacks"
+
+    def _why_no_fit(self, card: str, meld: Meld, end: str) -> str:
+        limits = text.limits_of(self._play["meld_rules"], self._shapes)
+        if meld.kind == "run":
+            return why_not_on_run(card, meld.cards, meld.stands_for, limits, end)
+        return "a set has no ends" if end else why_not_on_set(card, meld.cards, limits)
 
     def _why_no_layoff(self, number: int | None = None) -> str | None:
         table = self._play["table"]
@@ -149,22 +192,34 @@ class TabledView(PacksView):
         if table["is_opening"] and (number is None or number < table["first_new"]):
             return f"first {self._opening_due()}"
         if not table["may_lay_off"]:
-            return "these rules ask for a meld of your own first"
+            return NO_MELD_YET
         return "a card must be left to discard" if table["spare"] < 1 else None
 
     def _opening_due(self) -> str:
         """What the mover's opening still needs, as a command."""
         raise NotImplementedError
 
-    def _duty(self) -> str | None:
+    def _duties(self) -> str:
+        """What the mover must do before a discard, as a command."""
         table = self._play["table"]
+        duties = [self._opening_due()] if table["is_opening"] else []
         if table["owed"] != NO_CARD:
             where = "in a new meld" if table["owed_in_new"] else "on the table"
-            opening = f", and {self._opening_due()}" if table["is_opening"] else ""
-            return f"put {NAMES[table['owed']]} {where}{opening}"
+            duties.append(f"put {NAMES[table['owed']]} {where}")
         if table["jokers_owed"]:
-            return "put the released joker on the table"
-        return self._opening_due() if table["is_opening"] else None
+            duties.append("put the released joker on the table")
+        return joined(duties)
+
+    def _why_stuck(self) -> str:
+        """For a play that fits, but after which the turn could not be finished."""
+        duties = self._duties() or "put the released joker on the table"
+        return f"that would leave no way to {duties} in this turn"
+
+    def _why_not_melded(self, meld: text.Written) -> str:
+        """For a true meld of cards in the hand."""
+        if len(meld.cards) > self._play["table"]["spare"]:
+            return "a card must be left to discard"
+        return self._why_stuck()
 
     def _why_illegal(self, action: int) -> str:
         table = self._play["table"]
@@ -179,22 +234,21 @@ class TabledView(PacksView):
         if self._is_discard(action):
             is_bound = table["owed"] != NO_CARD or table["jokers_owed"]
             if is_bound or (table["is_opening"] and table["count"] > table["first_new"]):
-                return f"first {self._duty()}"
+                return f"first {self._duties()}"
             return self._why_not_discarded()
         if action < CHOOSE and not self._places(action):
             return self._why_no_layoff() or "it fits no meld there"
-        if action >= MELD_RUN:
-            try:
-                name = self.setup.actions[action].name.removeprefix("meld ")
-                text.read_meld(name, self._play["meld_rules"], self._shapes)
-            except InvalidInput as error:
-                return str(error)
-            if len(self.setup.actions[action].cards) > table["spare"]:
-                return "a card must be left to discard"
-        return f"it would leave no way to {self._duty() or 'table the released joker'}"
+        if action < MELD_RUN:
+            return self._why_stuck()
+        try:
+            name = self.setup.actions[action].name.removeprefix("meld ")
+            meld = text.read_meld(name, self._play["meld_rules"], self._shapes)
+        except InvalidInput as error:
+            return str(error)
+        return self._why_not_melded(meld)
 
     def _why_not_discarded(self) -> str:
-        return "it was taken from the pile this turn"
+        return JUST_TAKEN
 
     def _describe_cards(self) -> list[str]:
         lines = [

@@ -4,15 +4,27 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rummy_env.cards import RANKS, names_in
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View, play_of, records_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
 from rummy_env.families.guides.melding import MELD_SIZE, MeldingGuide, new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide
-from rummy_env.games.canasta.rules import CANASTA_SIZE, SIDES, WILD_CARDS
+from rummy_env.games.canasta.duties import can_finish, load_turn, new_turn
+from rummy_env.games.canasta.refusals import Refusals
+from rummy_env.games.canasta.rules import CANASTA_SIZE, MELD_RANKS, SIDES, WILD_CARDS
+from rummy_env.jit import Array, entry_point
 
 _WILDS = frozenset(names_in(WILD_CARDS))
+
+
+@entry_point("rules")
+def needs_waiver(views: Array) -> bool:
+    """Whether the mover could not meet the minimum, as a concealed finish need not."""
+    view, turn = views[0], new_turn()
+    load_turn(view.public, view.seat, view.hand, turn)
+    turn.duties.waives_minimum = False
+    return not can_finish(turn, view.public.rules, MELD_RANKS)
 
 
 class CanastaGuide(PacksGuide, MeldingGuide):
@@ -61,25 +73,28 @@ class CanastaGuide(PacksGuide, MeldingGuide):
     def _ask_to_play(self) -> str:
         due = play_of(self.view)["duties"]
         points = int(due["points_due"])
+        is_waived = (
+            points and self._kinds & {"meld", "wild"} and needs_waiver(records_of(self.view))
+        )
         if "discard" in self._kinds:
+            if is_waived and len(self._hand) > 1:
+                return (
+                    f"you cannot open with {points} points, but may meld your whole hand to go "
+                    "out concealed, or pick a card to discard"
+                )
+            if is_waived or (points and self._ours):
+                return "discard your last card to go out concealed"
             opening = f"open with {points} points"
             return self._ask_to_open(opening) if points else super()._ask_to_play()
         if "stop" in self._kinds:
             return "meld what you wish, and end the hand (the stock is empty)"
-        duties = [self._cards_due()] if due["cards_due"] else []
-        if points and not due["must_go_out"]:
+        duties = [Refusals(self.view).cards_due()] if due["cards_due"] else []
+        if points and not due["must_go_out"] and not is_waived:
             duties.append(f"meld {points} more points{' in all' * bool(duties)}")
         if due["pile_waits"]:
             return f"to get the rest of the pile, {joined(duties)}"
         end = "end the hand" if due["ends_hand"] else "discard"
         return f"before you {end}, {joined(duties)}" if duties else "meld your cards to go out"
-
-    def _cards_due(self) -> str:
-        due = play_of(self.view)["duties"]
-        count, naturals = int(due["cards_due"]), int(due["naturals_due"])
-        cards = counted(count, "natural card" if naturals == count else "card")
-        which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
-        return f"add {cards}{which} to the {plural_rank(RANKS[due['building']])}"
 
     def _offer(self, move: str) -> Offer:
         match move.split():
@@ -121,7 +136,26 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return size >= CANASTA_SIZE, -size
 
     def _reason_against(self, cards: list[str]) -> str:
-        return super()._reason_against(cards) or "a new meld needs three cards or more"
+        return super()._reason_against(cards) if len(cards) == 1 else self._reason_to_meld(cards)
+
+    def _reason_to_meld(self, cards: list[str]) -> str:
+        ranks = {card[0] for card in self._naturals(cards)}
+        if len(ranks) == 1 and not ranks & set(self._ours) and len(cards) < MELD_SIZE:
+            return f"a new meld needs {MELD_SIZE} cards or more, not {len(cards)}"
+        if not ranks and self._ours and not self.offers(cards):
+            return self._refusal(next(self._drafts(cards)).moves)
+        if not ranks:
+            return "a new meld needs natural cards, not wild cards alone"
+        name = plural_rank(min(ranks))
+        twice = f"a side has one meld of each rank, so these go on your {name}"
+        return self._refusal([f"meld {' '.join(cards)}"]) or twice
+
+    def _reason_to_add(self, cards: list[str], number: int) -> str:
+        rank = self._melds[number].faces[0][0]
+        naturals = sorted(self._naturals(cards), key=lambda card: card[0] == rank)
+        if self._ours.get(rank) == number and naturals and naturals[0][0] == rank:
+            return self._refusal([f"meld {' '.join(cards)}"])
+        return self._refusal(f"layoff {card} {number}" for card in naturals or cards)
 
     def _held_by_rank(self) -> list[list[str]]:
         naturals = self._naturals(self._hand)

@@ -1,10 +1,10 @@
 """Canasta in words: the View's own facts, text moves and refusals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
 from rummy_env.core.spec import Action
-from rummy_env.core.view import Plan
+from rummy_env.core.view import Plan, View
 from rummy_env.display.words import plural_rank
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -17,15 +17,14 @@ from rummy_env.families.packs.view import (
     parse_cards,
 )
 from rummy_env.games.canasta.play import FREEZERS
+from rummy_env.games.canasta.refusals import Refusals
 from rummy_env.games.canasta.rules import (
-    BLACK_THREE,
     KIND_OF,
     MELD,
-    MELD_RANKS,
     MELD_WILD,
-    NATURAL_RANKS,
     SIDES,
     STOP,
+    TWO,
     WILD_CARDS,
     WILDS,
 )
@@ -52,9 +51,10 @@ ACTIONS = tuple(_actions())
 def rank_named(cards: list[int]) -> int:
     """The one rank among the cards that are not wild."""
     ranks = {int(KIND_OF[card]) for card in cards if not WILD_CARDS >> card & 1}
-    if len(ranks) != 1 or not MELD_RANKS >> min(ranks) & 1:
+    if len(ranks) != 1:
+        has = f"and these are of {len(ranks)}" if ranks else "not wild cards alone"
         raise InvalidInput(
-            f"{written(cards)} is no meld; name natural cards of one rank, with any wild cards"
+            f"{written(cards)} is no meld; a meld needs natural cards of one rank, {has}"
         )
     return ranks.pop()
 
@@ -63,7 +63,8 @@ def _action_for(card: int, rank: int) -> int:
     if card in _WILDS:
         return MELD_WILD + _WILDS.index(card) * RANK_COUNT + rank
     if KIND_OF[card] != rank:
-        raise InvalidInput(f"{NAMES[card]} does not fit a meld of {plural_rank(RANKS[rank])}")
+        name = plural_rank(RANKS[rank])
+        raise InvalidInput(f"only {name} and wild cards go on the {name}, not {NAMES[card]}")
     return MELD + INDEX[card]
 
 
@@ -114,62 +115,60 @@ class CanastaView(PacksView):
                 due = self._play["duties"]
                 is_continued = due["cards_due"] and cards[0] in _WILDS
                 rank = int(due["building"]) if is_continued else rank_named(cards)
-                return [[_action_for(card, rank) for card in cards]]
+                return [[self._step(card, rank, cards) for card in cards]]
             case ["layoff", name, number]:
                 ours = {
                     str(at): RANKS.index(meld.stands_for[0])
                     for at, meld in enumerate(self.melds)
                     if (meld.owner - self.seat) % SIDES == 0
                 }
+                if number in set(map(str, range(len(self.melds)))) - set(ours):
+                    raise InvalidInput(
+                        "that meld is the other side's, and you add only to your own"
+                    )
                 if number not in ours:
-                    choices = f"choose from {', '.join(ours)}" if ours else "it has none"
-                    raise InvalidInput(f"meld {number} is not one of this side's; {choices}")
+                    choices = f"choose from {', '.join(ours)}" if ours else "this side has none"
+                    raise InvalidInput(f"there is no meld {number}; {choices}")
                 return [[_action_for(parse_card(name), ours[number])]]
         return super()._plans_for(words)
+
+    def _step(self, card: int, rank: int, together: list[int]) -> Callable[[View], list[int]]:
+        """One card of a meld. If it is refused, the reason is that against the whole meld."""
+        action = _action_for(card, rank)
+
+        def checked(view: View) -> list[int]:
+            if self.phase == "play" and action not in view.legal_actions():
+                raise InvalidInput(Refusals(self).against_melding(together, rank))
+            return [action]
+
+        return checked
 
     def _why_no_draw(self, action: int) -> str:
         if action == DRAW_STOCK:
             return "the stock is empty"
         if action == STOP:
-            return "the stock is not empty" if self.stock_size else "the pile must be taken"
-        if action != DRAW_DISCARD:
-            return "draw first"
-        if not NATURAL_RANKS >> KIND_OF[self._play["upcard"]] & 1:
-            return "its top card is wild or a black three"
-        if len(self.discard_pile) == len(self.hand) == 1:
-            return "a hand of one card may not take a pile of one card"
-        return (
-            "its top card could not be melded, with two natural cards if the pile is frozen for "
-            "this side, so as to meet any minimum and finish the turn"
-        )
+            is_bound = "the stock is empty and the top discard fits your meld, so take the pile"
+            return "the stock is not empty" if self.stock_size else is_bound
+        return Refusals(self).against_taking() if action == DRAW_DISCARD else "draw first"
 
     def _why_illegal(self, action: int) -> str:
-        due = self._play["duties"]
+        ends_hand = self._play["duties"]["ends_hand"]
         if self.phase == "draw":
             return self._why_no_draw(action)
-        if due["ends_hand"] and action == STOP:
-            return "first finish the melds that are begun, with any minimum, or go out"
+        if ends_hand and action == STOP:
+            return Refusals(self).against_ending_the_turn()
         if action < DISCARD or action == STOP:
             return "a card has been drawn already"
-        if due["ends_hand"] and action < MELD:
-            return "the stock ended with a red three, so this turn has no discard; meld or stop"
-        if reason := self._missing([parse_card(ACTIONS[action].name.split()[1])]):
+        if ends_hand and action < MELD:
+            return "the stock ended with a red three, so this turn has no discard"
+        card, rank = parse_card(ACTIONS[action].name.split()[1]), ACTIONS[action].cards[-1]
+        if reason := self._missing([card]):
             return reason
-        rank = ACTIONS[action].cards[-1]
-        if due["cards_due"] and (action < MELD or rank != due["building"]):
-            return f"first add to the meld of {plural_rank(RANKS[due['building']])}"
         if action < MELD:
-            if due["must_go_out"]:
-                return "black threes are down, so go out"
-            if due["points_due"] and len(self.hand) > 1:
-                return f"the initial meld needs {due['points_due']} more points"
-            return "going out needs more canastas, or more points"
-        if rank == BLACK_THREE:
-            return "black threes are melded three or four at once, with no wild card, to go out"
-        return (
-            "a meld needs two natural cards and three in all, within the limit on wild cards, "
-            "and must leave a way to meet any minimum and to keep a card or go out"
-        )
+            return Refusals(self).against_ending_the_turn()
+        if TWO in (rank, KIND_OF[card]) and action < MELD_WILD:
+            return "a wild card joins a meld of some rank, as in layoff 2c for 9"
+        return Refusals(self).against_melding([card], rank)
 
     def _describe_cards(self) -> list[str]:
         lines = [

@@ -18,9 +18,9 @@ ACTIONS = (
 
 _BEFORE_THE_DRAW = {
     Phase.DRAW: "draw stock or draw discard first",
-    Phase.OFFER: "the first up-card is on offer, so draw discard or pass",
-    Phase.STOCK_ONLY: "both players passed the up-card, so draw stock",
-    Phase.WALL: "at the wall, pass, or draw discard if that allows a knock",
+    Phase.OFFER: "the first up-card is on offer, so take it or pass",
+    Phase.STOCK_ONLY: "both players passed the up-card, so draw from the stock",
+    Phase.WALL: "the stock is closed, and the last discard may be taken only to knock",
 }
 
 
@@ -68,10 +68,10 @@ class GinView(OneDeckView):
         if reason := self._missing_cards(action) or self._barred_discard(action):
             return reason
         if action < KNOCK:
-            return "a card taken at the wall must be used to knock"
+            return "you took the last discard with the stock closed, so you must knock"
         kept = self._hand & ~(1 << CARDS[action - KNOCK])
         deadwood, limit = deadwood_and_limit(self._records, kept)
-        return f"{deadwood} deadwood, limit {limit}"
+        return f"that leaves {deadwood} deadwood, and a knock needs {limit} or less"
 
     def _describe_cards(self) -> list[str]:
         deadwood = f"Deadwood: {self.deadwood}, knock limit {self.knock_limit}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rummy_env.cards import INDEX, NAMES, names_in
+from rummy_env.cards import INDEX, NAMES, cards_less, names_in
 from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
 from rummy_env.families.packs.view import (
@@ -12,6 +12,8 @@ from rummy_env.families.packs.view import (
     card_actions,
     parse_card,
 )
+from rummy_env.families.view import JUST_TAKEN
+from rummy_env.games.indian.arranging import arranged
 from rummy_env.games.indian.rules import DECLARE, DROP
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("declare", "declare", "discard"), Action("drop", "drop"))
@@ -45,15 +47,23 @@ class IndianView(PacksView):
     def _why_illegal(self, action: int) -> str:
         rules = self.setup.rules
         if action == DROP:
-            return "a drop comes before the draw" if rules.allow_drop else "allow_drop is false"
+            return (
+                "a drop comes before the draw" if rules.allow_drop else "these rules have no drop"
+            )
         if reason := self._out_of_order(action) or self._missing_cards(action):
             return reason
         if self.phase == "draw":
-            return "a discarded joker may not be taken"
+            return "a joker or wild card may be taken from the pile only on the hand's first turn"
         (index,) = ACTIONS[action].cards
         if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
-            return "it was taken from the pile this turn"
-        return "all 13 cards must be in melds, with two sequences, one of them pure"
+            return JUST_TAKEN
+        kept = cards_less(self.hand, [NAMES[CARD_AT[index]]])
+        melds, loose, has_pure_sequence = arranged(self, kept, names_in(self._play["wild"]))
+        if not has_pure_sequence:
+            return "a declaration needs a pure sequence, and the cards kept have none"
+        if not melds[1:]:
+            return "a declaration needs a second sequence beside the pure one"
+        return f"a declaration needs all 13 cards in melds, and {' '.join(loose)} would be left out"
 
     def _describe_cards(self) -> list[str]:
         gone = [f"Seat {seat} has left the hand" for seat, left in enumerate(self.dropped) if left]

@@ -1,20 +1,17 @@
 """Jamaican kalooki for a person at the table."""
 
+from rummy_env.cards import cards_less
 from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import card_sign, counted
 from rummy_env.families.tabled.guide import TabledGuide
-
-
-def _in_words(sets: int, runs: int) -> list[str]:
-    due = [(sets, "set", "three"), (runs, "run", "four")]
-    return [f"{counted(count, noun)} of {size}" for count, noun, size in due if count]
+from rummy_env.games.kalooki.view import melds_in_words
 
 
 class JamaicanGuide(TabledGuide):
     def table_facts(self) -> list[str]:
-        return [f"Deal {self.view.deal} needs", *_in_words(*self.view.contract)]
+        return [f"Deal {self.view.deal} needs", *melds_in_words(*self.view.contract)]
 
     def seat_facts(self, seat: int) -> list[str]:
         calls, most = self.view.calls[seat], self.view.setup.rules.max_calls
@@ -29,12 +26,6 @@ class JamaicanGuide(TabledGuide):
             case "answer":
                 return f"{self._upcard} is called: allow that, or refuse and take it yourself"
         return super()._ask_to_draw()
-
-    def _opening_due(self) -> str:
-        table = play_of(self.view)["table"]
-        due = _in_words(int(table["sets_due"]), int(table["runs_due"]))
-        is_begun = table["count"] > table["first_new"]
-        return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
 
     def _ends(self, number: int) -> list[str]:
         """With no end named, a card goes in a joker's place."""
@@ -64,11 +55,19 @@ class JamaicanGuide(TabledGuide):
             case ["call"]:
                 return [f"called {self._upcard}"]
             case ["allow"]:
-                penalty = self._penalty(after, int(play_of(self.view)["caller"]))
-                return [f"let the caller have {self._upcard}{penalty}", self._tell_draw(after)]
+                caller = int(play_of(self.view)["caller"])
+                whom = "you" if caller == self.view.seat else "the caller"
+                granted = f"let {whom} have {self._upcard}{self._penalty(after, caller)}"
+                return [granted, self._tell_draw(after)]
             case ["draw", "discard"] if self.view.phase == "answer":
                 return ["refused the call", f"took {self._upcard}"]
         return super()._deeds(words, after)
 
     def _penalty(self, after: View, caller: int) -> str:
-        return " with a penalty card" if self._cards_gained(after, caller) > 1 else ""
+        """Only the caller sees which card it is."""
+        if self._cards_gained(after, caller) <= 1:
+            return ""
+        if caller != self.view.seat:
+            return " with a penalty card"
+        (card,) = cards_less(after.hand, [*self._hand, self.view.discard_pile[-1]])
+        return f" with {card_sign(card)} as the penalty card"

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from rummy_env.cards import RANKS, SUITS
 from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
+from rummy_env.display.words import SUIT_NAMES, counted, joined, plural_rank
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS
-from rummy_env.families.tabled.plays import MELD_RUN
-from rummy_env.families.tabled.text import table_actions
+from rummy_env.families.tabled.text import Written, table_actions
 from rummy_env.families.tabled.view import TabledView
 from rummy_env.games.kalooki.rules import CALL, FOURS, SHAPES, THREES
 
@@ -17,6 +18,11 @@ ACTIONS = (
     *table_actions(SHAPES),
     *(Action(word, word) for word in ("call", "pass", "allow")),
 )
+
+
+def melds_in_words(sets: int, runs: int) -> list[str]:
+    due = [(sets, "set", "three"), (runs, "run", "four")]
+    return [f"{counted(count, noun)} of {size}" for count, noun, size in due if count]
 
 
 class JamaicanView(TabledView):
@@ -52,29 +58,41 @@ class JamaicanView(TabledView):
 
     def _opening_due(self) -> str:
         table = self._play["table"]
-        return (
-            f"lay down the contract (threes to go: {table['sets_due']}, in different ranks; "
-            f"fours: {table['runs_due']}, in different suits)"
-        )
+        due = melds_in_words(int(table["sets_due"]), int(table["runs_due"]))
+        is_begun = table["count"] > table["first_new"]
+        return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
+
+    def _why_not_melded(self, meld: Written) -> str:
+        table, kind = self._play["table"], "run" if meld.is_run else "set"
+        own = [each.stands_for[0] for each in self.melds if each[:2] == (self.seat, kind)]
+        if not table["is_opening"] and self.setup.rules.extra_melds is None:
+            return "after the contract, these rules allow lay-offs but no new melds"
+        if not table["is_opening"] and not table[f"may_meld_{kind}s"]:
+            return f"this deal allows only {'threes (sets)' if meld.is_run else 'fours (runs)'}"
+        if table["is_opening"] and not table[f"{kind}s_due"]:
+            return f"the contract comes first and needs no {kind} now: {self._opening_due()}"
+        if meld.is_run and SUITS[meld.suit] in {face[1] for face in own}:
+            return f"your fours must differ in suit, and you have one in {SUIT_NAMES[meld.suit]}"
+        if not meld.is_run and RANKS[meld.low] in own:
+            name = plural_rank(RANKS[meld.low])
+            return f"your threes must differ in rank, and you have one of {name}"
+        return super()._why_not_melded(meld)
 
     def _why_not_discarded(self) -> str:
         return "a joker may be discarded only from a hand of jokers"
 
     def _why_illegal(self, action: int) -> str:
         if self.phase in ("call", "answer"):
+            is_call = self.phase == "call"
             return (
-                "call or pass first" if self.phase == "call" else "allow or refuse the call first"
+                "it is not your turn yet: call or pass"
+                if is_call
+                else "first allow or refuse the call"
             )
         if action >= CALL:
             return "no call is being made or answered"
         if action == DRAW_DISCARD and self.phase == "draw":
-            return "a player who has laid down draws from the stock"
-        is_extra = action >= MELD_RUN and self.phase == "play" and self.opened[self.seat]
-        if is_extra and not self._missing_cards(action):
-            return (
-                "a player's threes differ in rank and fours in suit, "
-                f"and extra_melds is {str(self.setup.rules.extra_melds).lower()}"
-            )
+            return "a player who has laid down draws only from the stock"
         return super()._why_illegal(action)
 
     def _describe_cards(self) -> list[str]:

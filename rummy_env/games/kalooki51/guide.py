@@ -1,6 +1,5 @@
 """Kalooki 51 and European kalooki for a person at the table."""
 
-from rummy_env.core.view import play_of
 from rummy_env.families.tabled.guide import TabledGuide
 
 
@@ -25,12 +24,3 @@ class OpeningGuide(TabledGuide):
         elif first and rule == "must_use":
             last += " to put it on the table now"
         return [*first, last]
-
-    def _opening_due(self) -> str:
-        table = play_of(self.view)["table"]
-        points, begun = int(table["points_due"]), self._melds[table["first_new"] :]
-        has_pure_run = any(not meld.is_set and "Jk" not in meld.cards for meld in begun)
-        needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []
-        needs += ["a run with no Joker"] if table["needs_pure_run"] and not has_pure_run else []
-        verb = "finish opening" if begun else "open"
-        return f"{verb} with {' and '.join(needs)}" if needs else verb

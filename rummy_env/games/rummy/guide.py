@@ -59,6 +59,18 @@ class RummyGuide(LayoffGuide):
                 return Offer(label, [move], cards, place_of(number))
         return super()._offer(move)
 
+    def _verb_of(self, play: Offer) -> str:
+        is_borrow = play.moves[0].startswith("borrow")
+        return "meld with a borrowed card" if is_borrow else super()._verb_of(play)
+
+    def _reason_to_add(self, cards: list[str], number: int) -> str:
+        """Two cards of a rank, on a run that has a third, are meant to borrow it."""
+        meld = self._melds[number]
+        for card in () if meld.is_set or len(cards) == 1 else meld.cards:
+            if is_set(parse_cards([card, *cards])):
+                return self._refusal([f"borrow {card} {' '.join(cards)}"])
+        return super()._reason_to_add(cards, number)
+
     def _layoff_steps(self) -> Iterable[Offer]:
         return (step for step in self._single_steps if step.moves[0].startswith("layoff"))
 

@@ -7,6 +7,7 @@ from rummy_env.cards import (
     CARDS,
     DECK_SIZE,
     INDEX,
+    KING,
     NAMES,
     RANK_COUNT,
     SUIT_BITS,
@@ -19,8 +20,16 @@ from rummy_env.cards import (
 from rummy_env.core.spec import Action
 from rummy_env.core.view import masks_of
 from rummy_env.errors import InvalidInput
+from rummy_env.families.misfits import (
+    HIGH_ACE,
+    MeldLimits,
+    why_no_meld,
+    why_not_on_run,
+    why_not_on_set,
+)
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
+from rummy_env.families.view import JUST_TAKEN, NO_MELD_YET
 from rummy_env.games.rummy.rules import (
     BORROW,
     BORROW_BLOCKS,
@@ -35,6 +44,11 @@ from rummy_env.games.rummy.rules import (
 from rummy_env.jit import Record
 
 _PLACES = {"set": LAY_ON_SET, "high": LAY_HIGH, "low": LAY_LOW}
+_LIMITS = {
+    "low": MeldLimits(ACE, KING),
+    "high_low": MeldLimits(ACE, HIGH_ACE),
+    "wrap": MeldLimits(ACE, HIGH_ACE + 1),
+}
 
 
 def _along_suit(card: int, steps: int) -> int:
@@ -88,10 +102,8 @@ def as_meld(cards: list[int], ace_mode: str) -> list[int]:
             no_ace = {"low": ranks[1:], "high_low": ranks[1:-1], "wrap": []}[ace_mode]
             if set(run) == set(cards) and ACE not in no_ace:
                 return run
-    raise InvalidInput(
-        f"{written(cards)} is no meld; a meld is 3 or 4 cards of a rank, "
-        f"or 3 or more in a row in one suit (ace_mode is {ace_mode})"
-    )
+    reason = why_no_meld([NAMES[card] for card in cards], _LIMITS[ace_mode])
+    raise InvalidInput(f"{written(cards)} is no meld; {reason}")
 
 
 def melds_on(play: Record) -> list[tuple[int, list[int]]]:
@@ -173,7 +185,10 @@ class RummyView(OneDeckView):
             choices = f"choose from {', '.join(melds)}" if melds else "the table is empty"
             raise InvalidInput(f"there is no meld {place}; {choices}")
         if not (actions := self._layoffs(card, melds[place])):
-            raise InvalidInput(f"{NAMES[card]} does not fit meld {place}, {written(melds[place])}")
+            names, limits = self.table[int(place)][1], _LIMITS[self.setup.rules.ace_mode]
+            if is_set(melds[place]):
+                raise InvalidInput(why_not_on_set(NAMES[card], names, limits))
+            raise InvalidInput(why_not_on_run(NAMES[card], names, names, limits))
         return actions[0]
 
     def _why_illegal(self, action: int) -> str:
@@ -185,21 +200,22 @@ class RummyView(OneDeckView):
         if reason := self._missing_cards(action):
             return reason
         if action < MELD_SET:
-            return "it was taken from the pile this turn"
+            return JUST_TAKEN
         if action >= BORROW and not rules.allow_borrow:
             return "these rules do not allow borrowing"
         if action < LAY_ON_SET or (action >= BORROW and rules.borrow_counts_as_meld):
             if rules.max_melds_per_turn == play["melds_this_turn"]:
                 return "these rules allow one meld a turn"
         elif rules.layoff_requires_meld and not self.has_melded[self.seat]:
-            return "these rules ask for a meld of your own first"
+            return NO_MELD_YET
         if rules.must_discard_last and len(ACTIONS[action].cards) == len(self.hand):
             return "a card must be left to discard"
         if action >= BORROW:
             return "only an end of a table run of four or more can be borrowed"
-        if action >= LAY_ON_SET:
-            return f"it does not fit there (ace_mode is {rules.ace_mode})"
-        return f"that is no run when ace_mode is {rules.ace_mode}"
+        card = CARDS[ACTIONS[action].cards[0]]
+        if action < LAY_ON_SET or any(action in self._layoffs(card, m) for _, m in self._melds()):
+            return _LIMITS[rules.ace_mode].ace_rule
+        return "it fits no meld there"
 
     def _describe_cards(self) -> list[str]:
         melds = [

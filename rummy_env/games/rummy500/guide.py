@@ -26,6 +26,12 @@ class Rummy500Guide(TabledGuide):
         index = [at for at, name in enumerate(pile) if name == card][-int(copy)]
         return index, f"{len(pile) - index} cards down to {card_sign(card)}"
 
+    def _draw_at(self, place: str) -> str:
+        if not place.startswith("pile:"):
+            return super()._draw_at(place)
+        card, *above = self.view.discard_pile[int(place.removeprefix("pile:")) :]
+        return f"draw {card} {above.count(card) + 1}"
+
     def _offer(self, move: str) -> Offer:
         match move.split():
             case ["draw", card, *copy] if card not in ("stock", "discard"):

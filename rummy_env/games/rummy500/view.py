@@ -49,9 +49,9 @@ class Rummy500View(TabledView):
         if action == STOP:
             return "the stock is not empty"
         if not self.stock_size and self.setup.rules.empty_stock == "ends_hand":
-            return "the hand ends with the stock, so stop"
+            return "the hand ends when the stock is empty"
         if action == DRAW_STOCK:
-            return "the stock is empty, so draw from the pile or stop"
+            return "the stock is empty, so draw from the pile or end the hand"
         if DISCARD <= action < DIG:
             return "draw first"
         name, *copy = [self.upcard] if action == DRAW_DISCARD else ACTIONS[action].name.split()[1:]
@@ -59,7 +59,13 @@ class Rummy500View(TabledView):
             return "the pile does not hold that card"
         if action >= DIG and not copy and name == self.upcard:
             return "the top card is taken by draw discard"
-        return f"{name} could not be put on the table this turn"
+        rules, where = self.setup.rules, "on the table"
+        if action >= DIG or rules.top_discard_must_meld:
+            which = "a card from deep in the pile" if action >= DIG else "the top discard"
+            where = "in a new meld" if rules.deep_card_use == "new_meld_only" else where
+        else:
+            which = "with the stock empty, the top discard"
+        return f"{which} must go {where} in the same turn, and {name} could not"
 
     def _describe_cards(self) -> list[str]:
         return [*super()._describe_cards(), f"Points on the table: {self.tabled}"]

@@ -14,6 +14,7 @@ from rummy_env.families.packs.view import (
     parse_card,
 )
 from rummy_env.families.tabled.text import melds_on
+from rummy_env.families.view import JUST_TAKEN
 from rummy_env.games.three_thirteen.rules import GO_OUT
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("out", "out", "discard"))
@@ -57,8 +58,8 @@ class ThreeThirteenView(PacksView):
         if action >= GO_OUT and (rules.auto_go_out or self.first_out is not None):
             return "going out is automatic" if rules.auto_go_out else "a player is out already"
         if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
-            return "it was taken from the pile this turn"
-        return "the cards kept must all be in melds"
+            return JUST_TAKEN
+        return f"to go out, all {len(self.hand) - 1} cards that you keep must be in melds"
 
     def _describe_cards(self) -> list[str]:
         shown = [f"Seat {meld.owner} is out with: {' '.join(meld.cards)}" for meld in self.melds]

@@ -1,0 +1,160 @@
+"""Which rule of canasta stands against a move. Only the wording: the mask has refused it."""
+
+from rummy_env.cards import NAMES, RANKS
+from rummy_env.core.view import View, play_of
+from rummy_env.display.words import counted, plural_rank
+from rummy_env.families.packs.melds import MELD_SIZE
+from rummy_env.families.packs.view import parse_card
+from rummy_env.games.canasta.rules import (
+    BLACK_THREE,
+    CANASTA_SIZE,
+    KIND_OF,
+    MOST_WILDS,
+    SIDES,
+    VALUES,
+    WILD_CARDS,
+)
+
+_LEAST_NATURALS = _STAYING = 2
+"""A player who is not going out needs a card to discard and a card to keep."""
+
+
+def _is_wild(card: int) -> bool:
+    return bool(WILD_CARDS >> card & 1)
+
+
+class Refusals:
+    """For the mover's view. Cards are numbers, and `rank` is that of the meld they would join."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._rules, self._due = view, view.setup.rules, play_of(view)["duties"]
+        side = play_of(view)["sides"][view.seat % SIDES]
+        self._naturals: list[int] = side["naturals"].tolist()
+        self._wilds: list[int] = side["wilds"].tolist()
+        self._hand = [parse_card(name) for name in view.hand]
+
+    def _held(self, rank: int) -> list[int]:
+        return [card for card in self._hand if KIND_OF[card] == rank]
+
+    def _size(self, rank: int) -> int:
+        return self._naturals[rank] + self._wilds[rank]
+
+    @property
+    def _points_due(self) -> int:
+        if self._view.phase == "draw":
+            return 0 if any(self._naturals) else int(self._view.minimum[self._view.seat])
+        return int(self._due["points_due"])
+
+    def cards_due(self) -> str:
+        """What the meld that is begun still needs, as a command."""
+        count, naturals = int(self._due["cards_due"]), int(self._due["naturals_due"])
+        cards = counted(count, "natural card" if naturals == count else "card")
+        which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
+        return f"add {cards}{which} to the {plural_rank(RANKS[self._due['building']])}"
+
+    def against_taking(self) -> str:
+        top, pile = int(play_of(self._view)["upcard"]), len(self._view.discard_pile)
+        rank = int(KIND_OF[top])
+        if _is_wild(top) or rank == BLACK_THREE:
+            return f"the pile is blocked by the {'wild card' if _is_wild(top) else 'black three'}"
+        if pile == len(self._hand) == 1:
+            return "a hand of one card may not take a pile of one card"
+        naturals, wilds = self._held(rank), [card for card in self._hand if _is_wild(card)]
+        pair = f"{_LEAST_NATURALS} natural {plural_rank(RANKS[rank])} from your hand"
+        if self._view.is_frozen or not any(self._naturals):
+            whom = "" if self._view.is_frozen else " for a side with no meld"
+            needs, wilds = f"the pile is frozen{whom}, so taking it needs {pair}", []
+        elif not self._size(rank) or (
+            self._size(rank) >= CANASTA_SIZE and not self._rules.take_onto_canasta
+        ):
+            has_room = not self._too_many_wilds(self._naturals[rank] + 2, self._wilds[rank] + 1)
+            mixed = ", or one and a wild card" * (self._rules.take_with_wild and has_room)
+            needs, wilds = f"taking the pile needs {pair}{mixed}", wilds[:1] if mixed else []
+            needs = (
+                f"{NAMES[top]} may not join a canasta alone, so " * bool(self._size(rank)) + needs
+            )
+        else:
+            return self._against_going_on([top], rank, len(self._hand) + pile - 1)
+        if len(naturals + wilds) < _LEAST_NATURALS:
+            nor = " and no wild card" if naturals and needs.endswith("wild card") else ""
+            return f"{needs}, and you hold {len(naturals) or 'none'}{nor}"
+        left = len(self._hand) - _LEAST_NATURALS + pile - 1
+        return self._against_going_on(
+            [top, *(naturals if naturals[1:] else naturals + wilds)], rank, left
+        )
+
+    def against_melding(self, cards: list[int], rank: int) -> str:
+        wilds, name = sum(map(_is_wild, cards)), plural_rank(RANKS[rank])
+        naturals, is_new = len(cards) - wilds, not self._naturals[rank]
+        is_begun = self._due["cards_due"] > 0
+        if is_begun and rank != self._due["building"]:
+            return f"first {self.cards_due()}"
+        if rank == BLACK_THREE and (wilds or (is_new and len(self._held(rank)) < MELD_SIZE)):
+            return "black threes are melded three or four at once, with no wild card, to go out"
+        if is_new and (count := naturals if wilds else len(self._held(rank))) < _LEAST_NATURALS:
+            return f"a new meld of {name} needs {_LEAST_NATURALS} natural cards, not {count}"
+        if wilds and naturals < self._due["naturals_due"]:
+            return f"the natural card goes first: {self.cards_due()}"
+        if reason := self._too_many_wilds(
+            self._naturals[rank] + naturals, self._wilds[rank] + wilds
+        ):
+            return reason
+        if is_new and len(self._held(rank)) + sum(map(_is_wild, self._hand)) < MELD_SIZE:
+            return f"a new meld needs {MELD_SIZE} cards, and you hold 2 {name} and no wild card"
+        used = max(len(cards), MELD_SIZE if is_new else int(self._due["cards_due"]))
+        to_come = len(self._view.discard_pile) if self._due["pile_waits"] else 0
+        return self._against_going_on(cards, rank, len(self._hand) - used + to_come)
+
+    def _too_many_wilds(self, naturals: int, wilds: int) -> str | None:
+        limit = self._rules.wild_limit
+        if limit == "three_and_minority" and naturals <= wilds:
+            return f"a meld needs more natural cards than wild ones, not {naturals} and {wilds}"
+        if limit == "free_after_canasta" and naturals + MOST_WILDS >= CANASTA_SIZE:
+            return None
+        until = " until it is a canasta" * (limit == "free_after_canasta")
+        too_many = f"a meld holds {MOST_WILDS} wild cards at most{until}, not {wilds}"
+        return too_many if wilds > MOST_WILDS else None
+
+    def _against_going_on(self, cards: list[int], rank: int, left: int) -> str:
+        """The cards fit their meld, but the turn could not be finished with `left` in the hand."""
+        worth = sum(int(VALUES[KIND_OF[card]]) for card in cards)
+        is_last = left + self._due["ends_hand"] < _STAYING
+        canastas = self._canastas(rank, len(cards))
+        if is_last and canastas < self._rules.canastas_to_go_out:
+            keep = "that would leave you no card to keep"
+            return f"{keep}, and {self._too_few_canastas(canastas)}"
+        if worth < self._points_due and rank != BLACK_THREE:
+            return (
+                f"that makes {self._of_the_minimum(worth)}, and you cannot meld the rest this turn"
+            )
+        if not left and self._rules.must_discard_last:
+            return "your last card must be a discard"
+        why = "black threes are melded only in going out"
+        if rank != BLACK_THREE and not self._due["must_go_out"]:
+            why = "that would leave you no card to keep"
+        if canastas < self._rules.canastas_to_go_out:
+            return f"{why}, and {self._too_few_canastas(canastas)}"
+        return f"{why}, and you could not then meld the rest of your hand"
+
+    def against_ending_the_turn(self) -> str:
+        if self._due["cards_due"]:
+            return f"first {self.cards_due()}"
+        if self._due["must_go_out"]:
+            return "black threes are down, so you must go out this turn"
+        if self._points_due:
+            return f"you have melded {self._of_the_minimum(0)}, all in this turn"
+        return self._too_few_canastas(self._canastas())
+
+    def _canastas(self, rank: int | None = None, added: int = 0) -> int:
+        sizes = (self._size(each) + added * (each == rank) for each in range(len(RANKS)))
+        return sum(size >= CANASTA_SIZE for size in sizes)
+
+    def _too_few_canastas(self, canastas: int) -> str:
+        needed = counted(self._rules.canastas_to_go_out, "canasta")
+        has = f"only {canastas}" if canastas else "no canasta yet"
+        return f"going out needs {needed}: your side has {has}"
+
+    def _of_the_minimum(self, worth: int) -> str:
+        minimum = self._view.minimum[self._view.seat]
+        made = minimum - self._points_due + worth
+        return f"{made} of the {minimum} points that you need to open"
