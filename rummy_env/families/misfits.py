@@ -35,7 +35,7 @@ class MeldLimits(NamedTuple):
             return "aces are high, so an ace follows a king and never goes below a two"
         if self.highest < HIGH_ACE:
             return "aces are low, so an ace goes below a two and never follows a king"
-        return "an ace ends a run, which may not turn the corner from king to two"
+        return _NO_CORNER
 
     @property
     def wild_rule(self) -> str:
@@ -43,6 +43,7 @@ class MeldLimits(NamedTuple):
 
 
 JOKERS_APART = "jokers may not be side by side"
+_NO_CORNER = "an ace ends a run, which may not turn the corner from king to two"
 
 
 def _at(place: int, suit: str) -> str:
@@ -128,7 +129,7 @@ def why_not_on_run(
     bars = {}
     for side, place in places.items():
         if not limits.goes_round and not limits.lowest <= place <= limits.highest:
-            bars[side] = limits.ace_rule
+            bars[side] = limits.ace_rule if ACE <= place <= HIGH_ACE else _NO_CORNER
         elif side == "low" and limits.low_end_waits and places["high"] <= HIGH_ACE:
             bars[side] = "a four grows upwards until it reaches the ace, and only then downwards"
         elif card == "Jk" and limits.wilds_apart and meld[0 if side == "low" else -1] == "Jk":

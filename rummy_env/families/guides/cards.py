@@ -150,8 +150,8 @@ class CardGuide(Guide):
         if is_draw:
             return "put your cards back to take from the pile"
         if self.view.phase == "draw":
-            return f"first {self._ask_to_draw()}"
-        return f"first of all, {self._ask_to_draw()}"
+            return f"first {joined(self._ways_to_draw(), 'or')}"
+        return f"not yet: {self._ask_to_draw()}"
 
     def _draw_at(self, place: str) -> str:
         """The text move that draws from a place."""

@@ -37,7 +37,7 @@ class OpeningView(TabledView):
         needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []
         needs += ["a run with no joker"] if table["needs_pure_run"] and not has_pure_run else []
         verb = "finish opening" if begun else "open"
-        return f"{verb} with {' and '.join(needs)}" if needs else verb
+        return f"{verb} with {' and '.join(needs)}" if needs else "open with any meld"
 
     def _why_not_melded(self, meld: Written) -> str:
         table, needed = self._play["table"], self.setup.rules.opening_points

@@ -83,7 +83,7 @@ class RummyGuide(LayoffGuide):
         with contextlib.suppress(InvalidInput):
             yield self._offer(f"meld {written(as_meld(numbers, rules.ace_mode))}")
         yield from self._long_layoffs(cards)
-        for meld in self._melds if rules.allow_borrow else ():
+        for meld in self._melds if rules.allow_borrow and len(cards) > 1 else ():
             for end in () if meld.is_set else parse_cards([meld.cards[0], meld.cards[-1]]):
                 if is_set([end, *numbers]):
                     yield self._offer(f"borrow {NAMES[end]} {written(numbers)}")
