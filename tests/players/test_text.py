@@ -104,8 +104,8 @@ def test_the_prompt_gives_the_rules_in_force():
     usual = TextAgent.prompt(Game("gin", seed=0).view())
     game = Game("gin", seed=0, preset="online", episode="match", gin_bonus=77, target_score=321)
     changed = TextAgent.prompt(game.view())
-    assert "Exceptions" not in usual
-    for words in ["deadwood and 77", "reaches 321", "There is no big gin.", "box_bonus is 20"]:
+    assert "big gin" in usual and "big gin" not in changed
+    for words in ["deadwood and 77", "reaches 321", "20 for every hand won"]:
         assert words in changed and words not in usual
 
 

@@ -1,15 +1,14 @@
 """The rules of trio in a few lines."""
 
-from rummy_env.display.rulebook import RACE, worded
-
-_HAND = """\
-Trio. Each player holds 3 cards. On a turn, draw from the stock or take the top discard, and then \
-discard a card other than the one just taken. If the cards that you keep are 3 of a rank, or 3 in \
-a row in one suit, you may go out< (out 7h discards that card)>, and score the other's deadwood."""
-
-_EXCEPTIONS = {("allow_discard_taken", True): "The card just taken may be discarded."}
+from rummy_env.display.rulebook import a_discard, paragraphs, race_to
 
 
 def rules_in_words(rules, is_match):
-    text = f"{_HAND}\n{RACE}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])
+    hand = [
+        "Trio. Each player holds 3 cards. On a turn, draw from the stock or take the top discard, "
+        f"and then discard {a_discard(rules.allow_discard_taken)}. If the cards that you keep are 3 "
+        "of a rank, or 3 in a row in one suit, you may go out< (out 7h discards that card)>, and "
+        "score the other's deadwood.",
+        f"The hand is drawn after {rules.max_turns} turns.",
+    ]
+    return paragraphs(hand, [race_to(rules.target_score)] * is_match)

@@ -1,29 +1,63 @@
 """The rules of canasta in a few lines."""
 
-from rummy_env.display.rulebook import RACE, worded
+from rummy_env.display.rulebook import paragraphs, race_to
+from rummy_env.display.words import counted, joined
 from rummy_env.games.canasta.rules import CanastaRules
+from rummy_env.games.canasta.scoring import MINIMUM_IN_DEBT, MINIMUMS
 
-_HAND = """\
-Canasta. Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 to ace, with at \
-least two natural cards and at most three wild. With 7 cards it is a canasta, worth 500, or 300 \
-with a wild card. A side scores its canastas and melded cards, less the cards in its hands: joker \
-50, ace and two 20, 8 to K 10, others 5. Red threes are tabled for you, at 100 each. Black threes \
-can be melded only in going out.
-On a turn, draw from the stock, or take the whole pile< (draw discard)> by melding its top card at \
-once. If the pile is frozen or your side has no meld, that needs two natural cards from your hand. \
-Then meld as much as you like, and discard. Your side's first melds, all in one turn, must reach \
-its minimum. Going out earns 100, or 200 if concealed; canastas needed for it: {canastas_to_go_out}.
+_WILD_LIMITS = {
+    "three": "at most three wild",
+    "three_and_minority": "at most three wild, always fewer than the natural ones",
+    "free_after_canasta": "at most three wild until it is a canasta",
+}
+_MOVES = """\
 <meld 9c 9d 2h plays several cards of one rank as one move, and meld 9c starts or joins the meld \
 of nines. layoff Jk for 9 adds a wild card to it.>"""
 
-_EXCEPTIONS = {
-    ("must_discard_last", True): "Your last card must be a discard.",
-    ("meld_after_last_red_three", True): (
-        "If the stock ends with a red three, its drawer may meld, but not discard< (then: stop)>."
-    ),
-}
+
+def _cards(rules: CanastaRules) -> list[str | bool]:
+    return [
+        "Canasta. Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 to ace, with "
+        f"at least two natural cards and {_WILD_LIMITS[rules.wild_limit]}. With 7 cards it is a "
+        "canasta, worth 500, or 300 with a wild card. A side scores its canastas and melded cards, "
+        "less the cards in its hands: joker 50, ace and two 20, 8 to K 10, others 5. Red threes are "
+        "tabled for you, at 100 each. Black threes can be melded only in going out."
+    ]
+
+
+def _drawing(rules: CanastaRules) -> list[str | bool]:
+    onto = "your side's meld of its rank" + ", short of a canasta" * (not rules.take_onto_canasta)
+    ways = joined(["one natural and one wild card" * rules.take_with_wild, onto], "or")
+    return [
+        f"On a turn, draw {counted(rules.draw_count, 'card')} from the stock, or take the whole "
+        "pile< (draw discard)> by melding its top card at once with two natural cards from your hand.",
+        not rules.pile_always_frozen
+        and "The pile is frozen while it holds a wild card or a red three, and for a side with no "
+        f"meld; when it is not, {ways} will do.",
+        "A wild card or a black three on top blocks it. Then meld as much as you like, and discard.",
+    ]
+
+
+def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
+    *higher, (_, usual) = MINIMUMS
+    steps = [f"{minimum} from a total of {least}" for least, minimum in reversed(higher)]
+    others = f" ({joined([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" * is_match
+    waived = (
+        ", unless you draw from the stock and go out concealed" * rules.concealed_waives_minimum
+    )
+    return [
+        f"Your side's first melds, all in one turn, must be worth {usual}{others}{waived}. Going "
+        f"out needs {counted(rules.canastas_to_go_out, 'canasta')}, and earns 100, or 200 if "
+        "concealed: all in one turn, with no earlier meld of your own.",
+        rules.must_discard_last and "Your last card must be a discard.",
+        f"The hand also ends when the stock is empty and the pile is not taken, or after {counted(rules.max_turns, 'turn')}.",
+        rules.meld_after_last_red_three
+        and "If the stock ends with a red three, its drawer may meld, but not discard< (then: stop)>.",
+    ]
 
 
 def rules_in_words(rules: CanastaRules, is_match: bool) -> str:
-    text = f"{_HAND}\n{RACE}" if is_match and rules.target_score is not None else _HAND
-    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])
+    match = race_to(rules.target_score) if rules.target_score else "The match is this one hand."
+    return paragraphs(
+        _cards(rules), _drawing(rules), _duties(rules, is_match), [match] * is_match, [_MOVES]
+    )

@@ -1,44 +1,72 @@
 """The rules of gin in a few lines."""
 
 from rummy_env.cards import DECK_SIZE, RANKS
-from rummy_env.display.rulebook import RACE, worded
+from rummy_env.display.rulebook import a_discard, paragraphs, race_to
+from rummy_env.display.words import SUIT_NAMES, counted, joined
 from rummy_env.games.gin.rules import GinRules
 
-_HAND = """\
-Gin rummy. Each player holds {hand_size} cards.%(pack)s A meld is 3 or 4 cards of a rank, or 3 or \
-more in a row in one suit, ace low. Deadwood is the value of your cards outside melds: ace 1, \
-courts 10, others their number.
-The first up-card is offered to each player, who may pass. On a turn, draw from the stock or take \
-the top discard, and then discard a card other than the one just taken. If the cards that you keep \
-are within the knock limit you may knock instead, which ends the hand<: knock 7h discards \
-that card>.
-Melds and lay-offs are then made for both players. The knocker scores the difference in deadwood. \
-If the defender has as little or less, the defender scores the difference and {undercut_bonus}. \
-A knock with no deadwood is gin: it scores the defender's deadwood and {gin_bonus}, with no \
-lay-offs. With all %(held)d cards in melds, a <bare >knock is big gin, with a bonus of 31 instead. \
-Nobody scores if the stock falls to {wall_size} cards."""
 
-_EXCEPTIONS = {
-    ("knock_limit", "upcard"): "The first up-card sets the knock limit.",
-    ("big_gin_bonus", None): "There is no big gin.",
-    ("first_upcard_offer", False): "The first up-card is not offered.",
-    ("undercut_on_tie", False): "Equal deadwood scores nothing.",
-    ("spade_doubles", True): "A spade as first up-card doubles the score.",
-    ("wall_knock", True): "The last discard may be taken, but only to knock.",
-    ("repetition_draws", True): "Two turns in a row that return the card taken draw the hand.",
-    ("allow_discard_taken", True): "The card just taken may be discarded.",
-}
+def _cards(rules: GinRules) -> list[str | bool]:
+    pack = f"{' '.join(RANKS[: rules.ranks])} of {joined(SUIT_NAMES[: rules.suits])}"
+    return [
+        f"Gin rummy. Each player holds {counted(rules.hand_size, 'card')}.",
+        rules.ranks * rules.suits < DECK_SIZE and f"The pack has only {pack}.",
+        "A meld is 3 or more cards of a rank, or 3 or more in a row in one suit, ace low. Deadwood "
+        "is the value of your cards outside melds: ace 1, courts 10, others their number.",
+    ]
 
 
-def _short_pack(rules: GinRules) -> str:
-    if rules.ranks * rules.suits == DECK_SIZE:
-        return ""
-    suits = ", ".join(("clubs", "diamonds", "hearts", "spades")[: rules.suits])
-    return f" The pack has only {' '.join(RANKS[: rules.ranks])} of {suits}."
+def _turn(rules: GinRules) -> list[str | bool]:
+    limit = {
+        0: "no deadwood",
+        "upcard": "no more deadwood than the first up-card's value (none, if that was an ace)",
+    }.get(rules.knock_limit, f"{rules.knock_limit} deadwood or less")
+    closed = f"falls to {counted(rules.wall_size, 'card')}" if rules.wall_size else "runs out"
+    return [
+        rules.first_upcard_offer and "The first up-card is offered to each player, who may pass.",
+        "On a turn, draw from the stock or take the top discard, and then discard "
+        f"{a_discard(rules.allow_discard_taken)}. If the cards that you keep have {limit}, you may "
+        "knock as you discard, which ends the hand<: knock 7h discards that card>.",
+        f"When the stock {closed}, the last discard may be taken only to knock; otherwise nobody "
+        "scores."
+        if rules.wall_knock
+        else f"Nobody scores if the stock {closed}.",
+        rules.repetition_draws
+        and "Nor does anybody if two turns in a row return the card that was taken.",
+        bool(rules.max_takes)
+        and f"The hand is drawn at take number {rules.max_takes} from the pile.",
+        bool(rules.max_turns) and f"It is drawn after {counted(rules.max_turns or 0, 'turn')}.",
+    ]
+
+
+def _score(rules: GinRules) -> list[str | bool]:
+    undercut = "as little or less" if rules.undercut_on_tie else "less"
+    may_knock = rules.knock_limit != 0
+    return [
+        may_knock
+        and "Melds and lay-offs are made for both players, and the knocker scores the difference "
+        f"in deadwood. A defender with {undercut} scores the difference and {rules.undercut_bonus}.",
+        may_knock and not rules.undercut_on_tie and "Equal deadwood scores nothing.",
+        "A knock with no deadwood is gin: it scores the defender's deadwood and "
+        f"{rules.gin_bonus}, with no lay-offs.",
+        rules.big_gin_bonus is not None
+        and f"With all {rules.hand_size + 1} cards in melds, a <bare >knock with no discard is big "
+        f"gin, with a bonus of {rules.big_gin_bonus} instead.",
+        rules.spade_doubles and "A spade as first up-card doubles the hand's score.",
+    ]
+
+
+def _match(rules: GinRules) -> list[str | bool]:
+    if rules.target_score is None:
+        return ["The match is this one hand."]
+    return [
+        race_to(rules.target_score),
+        rules.game_bonus > 0 and f"The winner then adds {rules.game_bonus}.",
+        rules.shutout_bonus > 0
+        and f"If the loser never scored, the winner's bonus is {rules.shutout_bonus}.",
+        rules.box_bonus > 0 and f"Each player adds {rules.box_bonus} for every hand won.",
+    ]
 
 
 def rules_in_words(rules: GinRules, is_match: bool) -> str:
-    text = _HAND % {"pack": _short_pack(rules), "held": rules.hand_size + 1}
-    if is_match and rules.target_score is not None:
-        text += f"\n{RACE}"
-    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score", "ranks", "suits"])
+    return paragraphs(_cards(rules), _turn(rules), _score(rules), _match(rules) * is_match)

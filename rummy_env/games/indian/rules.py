@@ -78,8 +78,8 @@ class IndianRules(Rules):
     valid_loser_points: int = number_from(0, (0, 2))
     """What a loser with a count of 0 pays."""
     allow_wrong_declare: bool = switch(False)
-    """`an invalid hand may be declared; that seat leaves the hand and pays 80, whatever
-    `max_points."""
+    """An invalid hand may be declared; that seat leaves the hand and pays 80, whatever
+    `max_points`."""
     match_format: str = choice(MatchFormat.POINTS)
     """A match is one hand, `num_deals` hands, or a pool that seats drop out of."""
     num_deals: int = number(2, 1, MOST_TURNS)

@@ -1,32 +1,66 @@
 """The rules of Indian rummy in a few lines."""
 
-from rummy_env.display.rulebook import worded
-from rummy_env.games.indian.rules import IndianRules
+from rummy_env.display.rulebook import a_discard, paragraphs
+from rummy_env.display.words import counted, joined
+from rummy_env.games.indian.rules import WRONG_DECLARATION, IndianRules
 
-_HAND = """\
-Indian Rummy. Each player holds 13 cards. Jokers and the wild rank stand for any card. A sequence \
-is 3 or more in a row in one suit, ace high or low, and is pure if every card stands as itself. A \
-set is 3 or 4 of a rank in different suits. Melds stay in the hand and are arranged for you.
-On a turn, draw from the stock or take the top discard, and then discard a card other than the one \
-just taken. A joker or wild card may be taken only on the hand's first turn. Discard and \
-declare <(declare 7h) >to win, if the other 13 all meld, with two sequences or more, \
-one of them pure.
-Each loser pays the winner for its cards outside melds, up to 80: aces and courts 10, wild cards \
-0, others their number. Without a pure sequence every card counts, and without a second sequence \
-every card outside the first. Instead of drawing you may drop out of the hand, and pay \
-{first_drop} before your first draw or {middle_drop} later."""
 
-_MATCH = {
-    "points": "The match is this one hand.",
-    "deals": "The highest total after {num_deals} hands wins the match.",
-    "pool": "A total of {pool_limit} is out of the match; the last player wins.",
-}
+def _cards(rules: IndianRules, wilds: str) -> list[str | bool]:
+    jokers = counted(rules.num_decks * rules.jokers_per_deck, "joker")
+    return [
+        f"Indian Rummy, with {rules.num_decks} decks and {jokers}. Each player holds 13 cards.",
+        wilds and f"Wild cards ({wilds}) stand for any card.",
+        "A sequence is 3 or more in a row in one suit, ace high or low, and is pure if every card "
+        "stands as itself. A set is 3 or 4 of a rank in different suits. Melds stay in the hand "
+        "and are arranged for you.",
+    ]
 
-_EXCEPTIONS = {
-    ("allow_discard_taken", True): "The card just taken may be discarded.",
-}
+
+def _turn(rules: IndianRules, wilds: str) -> list[str | bool]:
+    return [
+        "On a turn, draw from the stock or take the top discard, and then discard "
+        f"{a_discard(rules.allow_discard_taken)}.",
+        wilds
+        and not rules.take_discarded_joker
+        and "A wild card may be taken only on the hand's first turn.",
+        "Discard and declare <(declare 7h) >to win, if the other 13 all meld, with two sequences or "
+        "more, one of them pure.",
+        rules.allow_wrong_declare
+        and f"A wrong declaration costs {WRONG_DECLARATION}, and puts you out of the hand.",
+        rules.allow_drop
+        and f"Instead of drawing you may drop out of the hand, and pay {rules.first_drop} before "
+        f"your first draw or {rules.middle_drop} later.",
+        f"The hand is void after {counted(rules.max_turns, 'turn')}.",
+    ]
+
+
+def _score(rules: IndianRules, wilds: str) -> list[str | bool]:
+    cap = f", up to {rules.max_points}" if rules.max_points else ""
+    return [
+        f"Each loser pays the winner for its cards outside melds{cap}: aces and courts 10, "
+        f"{'wild cards 0, ' * bool(wilds)}others their number.",
+        "Without a pure sequence every card counts, and without a second sequence every card "
+        "outside the first."
+        if rules.lone_pure_exempt
+        else "Without both sequences every card counts.",
+        rules.deal_show_half and "One who has had no turn pays half.",
+        rules.valid_loser_points > 0
+        and f"A loser with a valid hand pays {rules.valid_loser_points}.",
+    ]
 
 
 def rules_in_words(rules: IndianRules, is_match: bool) -> str:
-    text = f"{_HAND}\n{_MATCH[rules.match_format]}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, unsaid=["match_format"])
+    wilds = joined(
+        [
+            "jokers" * bool(rules.jokers_per_deck),
+            "the rank of the card under the stock" * bool(rules.wild_cards),
+        ]
+    )
+    match = {
+        "points": "The match is this one hand.",
+        "deals": f"The highest total after {counted(rules.num_deals, 'hand')} wins the match.",
+        "pool": f"Whoever has paid {rules.pool_limit} is out of the match; the last player wins.",
+    }[rules.match_format]
+    return paragraphs(
+        _cards(rules, wilds), _turn(rules, wilds), _score(rules, wilds), [match] * is_match
+    )

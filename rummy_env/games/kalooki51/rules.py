@@ -91,9 +91,9 @@ class OpeningRules(Rules):
     stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
     """How often in a deal the pile may become a new stock."""
     first_upcard_free: bool = switch(False)
-    """`in the deal's first turn the up-card may be taken, whatever `discard_draw."""
+    """In the deal's first turn the up-card may be taken, whatever `discard_draw`."""
     release_from_full_set: bool = switch(False)
-    """`the last natural card releases the joker of a set such as `9c 9d 9h Jk."""
+    """The last natural card releases the joker of a set such as `9c 9d 9h Jk`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,32 +1,68 @@
 """The rules of kalooki 51 in a few lines."""
 
-from rummy_env.display.rulebook import worded
+from rummy_env.display.rulebook import ACES, paragraphs
+from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
 from rummy_env.games.kalooki51.rules import OpeningRules
 
-_HAND = """\
-Kalooki. Points are penalties. When a player discards their last card, the others take the value \
-of their hands: jokers {joker_penalty}, aces 11, courts 10, others their number. A meld is 3 or 4 \
-cards of a rank in different suits, or 3 or more in a row in one suit, ace high or low. Jokers are \
-wild.
-On a turn, draw from the stock or take the top discard. Your first melds, all in one turn, must be \
-worth {opening_points} or more; a joker counts as the card it stands for, and a low ace 1. From \
-then on you may meld, lay off on anyone's meld, and release a table joker with the cards it stands \
-for< (release 5s 0)>, to use it again that turn. Always end by discarding a card other than the \
-one just taken.
-"""
-_HAND += TABLE_MOVES
-
-_MATCH = "A total above {elimination_score} is out of the match; the last player wins."
-
-_EXCEPTIONS = {
-    ("ace_mode", "high"): "In a run the ace is high only.",
-    ("discard_draw", "to_open"): "Before opening, take the top discard only to open with it.",
-    ("stock_rebuilds", "unlimited"): "The stock is rebuilt from the pile whenever it runs out.",
-    ("first_upcard_free", True): "In the hand's first turn, the top discard may be taken freely.",
-    ("release_from_full_set", True): "A set's last natural card releases its joker.",
+_TAKING = {
+    "free": "take the top discard",
+    "to_open": "take the top discard (until you have opened, only to open with it at once)",
+    "must_use": "take the top discard, which must go on the table at once",
+    "after_opening": "take the top discard if you have opened",
 }
 
 
+def _cards(rules: OpeningRules) -> list[str | bool]:
+    has_jokers, most = rules.num_jokers > 0, rules.max_jokers_per_meld
+    longest = "3 to 13" if rules.longest_run == 13 else "3 or more"
+    return [
+        f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
+        "are penalties. When a player discards their last card, the others take the value of their "
+        f"hands: {f'jokers {rules.joker_penalty}, ' * has_jokers}aces 11, courts 10, others their number.",
+        rules.unopened_penalty is not None
+        and f"One who has not opened takes {rules.unopened_penalty} instead.",
+        rules.kalooki_multiplier > 1
+        and f"That is multiplied by {rules.kalooki_multiplier} if the player opened in the same turn.",
+        f"A meld is 3 or 4 cards of a rank in different suits, or {longest} in a row in one suit, "
+        f"{ACES[rules.ace_mode]}.",
+        has_jokers and f"Jokers are wild{f', {most} to a meld at most' * bool(most)}.",
+    ]
+
+
+def _turn(rules: OpeningRules) -> list[str | bool]:
+    has_jokers, points = rules.num_jokers > 0, rules.opening_points
+    worth = "; a joker counts as the card it stands for" * has_jokers
+    worth += "; a low ace counts 1" * (rules.ace_mode != "high")
+    freed = "to keep" if rules.released_joker == "keep" else "to use again that turn"
+    from_full = ", or from a set of four with its last natural card" * rules.release_from_full_set
+    return [
+        f"On a turn, draw from the stock or {_TAKING[rules.discard_draw]}.",
+        rules.first_upcard_free
+        and rules.discard_draw != "free"
+        and "The deal's first turn is free of that condition.",
+        f"To open, lay new melds worth {points} or more in one turn{worth}."
+        if points
+        else "Your first meld opens.",
+        rules.opening_needs_pure_run and "An opening must include a run with no joker.",
+        "From then on you may meld, and lay off on anyone's meld.",
+        has_jokers
+        and f"You may also release a table joker, {freed}: from a run with the card it stands for"
+        f"< (release 5s 0)>, or from a set of three with two cards of missing suits{from_full}.",
+        "Always end by discarding a card other than the one just taken.",
+    ]
+
+
+def _void(rules: OpeningRules) -> list[str | bool]:
+    cap, rebuilds = f"after {counted(rules.max_turns, 'turn')}", rules.stock_rebuilds
+    if isinstance(rebuilds, str):
+        return [f"An empty stock is made anew from the pile. The deal is void {cap}."]
+    times = f" {rebuilds + 1} times" * (rebuilds > 0)
+    return [f"The deal is void when the stock runs out{times}, or {cap}."]
+
+
 def rules_in_words(rules: OpeningRules, is_match: bool) -> str:
-    return worded(rules, f"{_HAND}\n{_MATCH}" if is_match else _HAND, _EXCEPTIONS)
+    match = f"A total above {rules.elimination_score} is out of the match; the last player wins."
+    if rules.num_deals:
+        match = f"The lowest total after {counted(rules.num_deals, 'deal')} wins the match."
+    return paragraphs(_cards(rules), _turn(rules), _void(rules) + [match] * is_match, [TABLE_MOVES])

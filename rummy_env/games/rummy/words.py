@@ -1,32 +1,55 @@
 """The rules of traditional rummy in a few lines."""
 
-from rummy_env.display.rulebook import RACE, worded
+from rummy_env.display.rulebook import ACES, a_discard, paragraphs, race_to
+from rummy_env.display.words import counted
 from rummy_env.games.rummy.rules import RummyRules
 
-_HAND = """\
-Rummy. The first to get rid of all cards scores the value of all other hands: ace {ace_value}, \
-courts 10, others their number. That is multiplied by {rummy_multiplier} for going out with no \
-play in an earlier turn. A meld is 3 or 4 cards of a rank, or 3 or more in a row in one suit, ace \
-low.
-On a turn, draw from the stock or take the top discard. Then meld, and once you have a meld lay \
-off on anyone's, as much as you like. End by discarding a card other than the one just taken. \
-Nobody scores if the stock runs out {stock_passes} times.
-<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a card to meld 0.>"""
 
-_EXCEPTIONS = {
-    ("allow_discard_taken", True): "The card just taken may be discarded.",
-    ("max_melds_per_turn", 1): "Only one new meld may be made in a turn.",
-    ("layoff_requires_meld", False): "Lay-offs need no meld of your own.",
-    ("allow_borrow", True): (
-        "An end card of a table run of 4 or more may be borrowed for a set"
-        "< (borrow 9h 9c 9d takes 9h)>."
-    ),
-    ("must_discard_last", True): "Your last card must be a discard.",
-    ("ace_mode", "high_low"): "In a run the ace is high or low.",
-    ("ace_mode", "wrap"): "A run may turn the corner, as in K A 2.",
-}
+def _score(rules: RummyRules) -> list[str | bool]:
+    return [
+        "Rummy. The first to get rid of all cards scores the value of all other hands: ace "
+        f"{rules.ace_value}, courts 10, others their number.",
+        rules.rummy_multiplier > 1
+        and f"That is multiplied by {rules.rummy_multiplier} for going out with no play in an "
+        "earlier turn.",
+        "A meld is 3 or 4 cards of a rank, or 3 or more in a row in one suit, "
+        f"{ACES[rules.ace_mode]}.",
+    ]
+
+
+def _turn(rules: RummyRules) -> list[str | bool]:
+    melds = "one new meld" if rules.max_melds_per_turn == 1 else "any number of melds"
+    once = ", once you have a meld of your own," * rules.layoff_requires_meld
+    return [
+        f"On a turn, draw from the stock or take the top discard. Then you may make {melds}, "
+        f"and{once} lay off on anyone's.",
+        rules.allow_borrow
+        and "You may borrow an end card of a table run of 4 or more for a new set"
+        "< (borrow 9h 9c 9d takes 9h)>, which counts as a "
+        f"{'meld' if rules.borrow_counts_as_meld else 'lay-off'}.",
+        f"End by discarding {a_discard(rules.allow_discard_taken)}.",
+        rules.must_discard_last and "Your last card must be a discard.",
+    ]
+
+
+def _stalemate(rules: RummyRules) -> list[str | bool]:
+    rebuilt = "turned over" if rules.recycle == "flip" else "shuffled"
+    ends = "runs out" if rules.stock_passes == 1 else f"has run out {rules.stock_passes} times"
+    stuck = ", when nobody could ever play again" * rules.detect_stalemate
+    return [
+        rules.stock_passes > 1 and f"An empty stock is made anew from the pile, {rebuilt}.",
+        f"The hand is a stalemate when the stock {ends}{stuck}, or after "
+        f"{counted(rules.max_turns, 'turn')}.",
+        "A sole lowest hand then scores its margin over each other hand."
+        if rules.stalemate_scoring
+        else "Nobody scores then.",
+    ]
 
 
 def rules_in_words(rules: RummyRules, is_match: bool) -> str:
-    text = f"{_HAND}\n{RACE}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])
+    match: list[str | bool] = [
+        race_to(rules.target_score),
+        bool(rules.num_deals) and f"It ends after {counted(rules.num_deals or 0, 'hand')} at most.",
+    ]
+    moves = "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a card to meld 0.>"
+    return paragraphs(_score(rules), _turn(rules), _stalemate(rules), match * is_match, [moves])

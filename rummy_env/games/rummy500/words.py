@@ -1,33 +1,54 @@
 """The rules of 500 in a few lines."""
 
-from rummy_env.display.rulebook import RACE, worded
+from rummy_env.display.rulebook import ACES, paragraphs, race_to
+from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.games.rummy500.rules import Rummy500Rules
+from rummy_env.games.rummy500.rules import HIGH_VALUE, SIMPLE_VALUE, Rummy500Rules
 
-_HAND = """\
-500 Rummy. You score the cards that you put on the table, less those left in your hand: jokers and \
-aces 15, an ace low in a run {low_ace_value}, courts 10, others their number. A meld is 3 or 4 \
-cards of a rank in different suits, or 3 or more in a row in one suit, ace high or low. Jokers are \
-wild.
-On a turn, draw from the stock, take the top discard, or dig: take a deeper card of the pile \
-<(draw 7h) >and all above it, and it must go on the table this turn. Then meld, and lay off on \
-anyone's meld, as much as you like. End by discarding, but not a top discard just taken. \
-The hand ends when a player has no cards, or chooses to stop once the stock is empty.
-"""
-_HAND += TABLE_MOVES
-
-_EXCEPTIONS = {
-    ("layoff_requires_meld", True): "Lay-offs need a meld of your own first.",
-    ("must_discard_last", True): "Your last card must be a discard.",
-    ("ace_mode", "wrap"): "A run may turn the corner, as in K A 2.",
-    ("joker_swap", True): (
-        "A table joker may be swapped for the card it stands for< (swap 7c 0)>."
-    ),
-    ("empty_stock", "free"): "At an empty stock, the top discard may be taken as usual.",
-    ("empty_stock", "ends_hand"): "The hand ends with the turn that empties the stock.",
+_EMPTY_STOCK = {
+    "must_meld": "Once the stock is empty, any card drawn from the pile must go on the table, and "
+    "the mover may stop instead, which ends the hand.",
+    "free": "Once the stock is empty, the mover may draw from the pile as usual, or stop, which "
+    "ends the hand.",
+    "ends_hand": "The turn that empties the stock is the last.",
 }
 
 
+def _cards(rules: Rummy500Rules) -> list[str | bool]:
+    has_jokers = rules.jokers_per_deck > 0
+    low_ace = f", an ace low in a run {rules.low_ace_value}" * (rules.low_ace_value != HIGH_VALUE)
+    others = (
+        f"tens and courts 10, others {SIMPLE_VALUE}"
+        if rules.card_values == "simple"
+        else "courts 10, others their number"
+    )
+    return [
+        "500 Rummy. You score the cards that you put on the table, less those left in your hand: "
+        f"{'jokers and ' * has_jokers}aces {HIGH_VALUE}{low_ace}, {others}. A meld is 3 or 4 cards "
+        f"of a rank in different suits, or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
+        has_jokers
+        and f"Each deck has {counted(rules.jokers_per_deck, 'joker')}, and jokers are wild.",
+    ]
+
+
+def _turn(rules: Rummy500Rules) -> list[str | bool]:
+    where = "in a new meld" if rules.deep_card_use == "new_meld_only" else "on the table"
+    once = ", once you have a meld of your own," * rules.layoff_requires_meld
+    bound = "The deepest card that you take" if rules.top_discard_must_meld else "That deeper card"
+    return [
+        "On a turn, draw from the stock, take the top discard, or dig: take a deeper card of the "
+        f"pile <(draw 7h) >and all above it. {bound} must go {where} this turn. Then meld, "
+        f"and{once} lay off on anyone's meld, as much as you like.",
+        rules.joker_swap
+        and rules.jokers_per_deck > 0
+        and "A table joker may be swapped for the card it stands for< (swap 7c 0)>.",
+        f"End by discarding{', but not a top discard just taken' * (not rules.top_discard_must_meld)}.",
+        rules.must_discard_last and "Your last card must be a discard.",
+        f"The hand ends when a player has no cards, or after {counted(rules.max_turns, 'turn')}.",
+        _EMPTY_STOCK[rules.empty_stock],
+    ]
+
+
 def rules_in_words(rules: Rummy500Rules, is_match: bool) -> str:
-    text = f"{_HAND}\n{RACE}" if is_match else _HAND
-    return worded(rules, text, _EXCEPTIONS, unsaid=["target_score"])
+    match = [race_to(rules.target_score)] * is_match
+    return paragraphs(_cards(rules), _turn(rules), match, [TABLE_MOVES])

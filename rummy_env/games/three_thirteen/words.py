@@ -1,24 +1,47 @@
 """The rules of three thirteen in a few lines."""
 
-from rummy_env.display.rulebook import worded
+from rummy_env.display.rulebook import ACES, a_discard, paragraphs
+from rummy_env.display.words import counted
 from rummy_env.games.three_thirteen.rules import ThreeThirteenRules
 
-_HAND = """\
-Three Thirteen. Points are penalties. A meld is 3 or more cards of a rank, or 3 or more in a row \
-in one suit, ace low. The round's wild rank and any jokers stand for any card. Melds stay in the \
-hand and are arranged for you.
-On a turn, draw from the stock or take the top discard, and then discard. If all that you keep \
-melds, you are out, and every other player has one last turn. Cards outside melds then cost: ace \
-{ace_value}, courts 10, jokers 20, others their number."""
 
-_MATCH = "The lowest total after round {last_round} wins the match."
+def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
+    jokers, most = rules.num_decks * rules.jokers_per_deck, rules.max_wilds_per_meld
+    pack = counted(rules.num_decks, "deck") + f" and {counted(jokers, 'joker')}" * bool(jokers)
+    return [
+        f"Three Thirteen, with {pack}. Points are penalties. A meld is 3 or more cards of a rank, "
+        f"or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
+        f"The round's wild rank {'and jokers ' * bool(jokers)}may stand for any card"
+        f"{f', {most} to a meld at most' * bool(most)}."
+        if most != 0
+        else "No card may stand for another.",
+        most != 0
+        and not rules.all_wild_melds
+        and "A meld needs a card that is not wild, unless it is a plain set of the wild rank.",
+        "Melds stay in the hand and are arranged for you.",
+    ]
 
-_EXCEPTIONS = {
-    ("allow_discard_taken", False): "The card just taken may not be discarded.",
-    ("ace_mode", "high_low"): "In a run the ace is high or low.",
-    ("auto_go_out", False): "Going out is a choice<: out 7h discards that card and goes out>.",
-}
+
+def _turn(rules: ThreeThirteenRules) -> list[str | bool]:
+    out = "you are out" if rules.auto_go_out else "you may go out< (out 7h discards that card)>"
+    courts = "jack 11, queen 12, king 13" if rules.court_values == "rank" else "courts 10"
+    wilds = (
+        "jokers 20, " * bool(rules.jokers_per_deck)
+        if rules.wild_penalty == "face"
+        else f"wild cards {rules.wild_penalty}, "
+    )
+    return [
+        "On a turn, draw from the stock or take the top discard, and then discard "
+        f"{a_discard(rules.allow_discard_taken)}. If all that you keep melds, {out}, and every "
+        f"other player has one last turn. Cards outside melds then cost: {wilds}ace "
+        f"{rules.ace_value}, {courts}, others their number.",
+        rules.final_layoff and "Those that extend the melds of the first player out cost nothing.",
+        f"With nobody out, the round ends after {counted(rules.max_turns, 'turn')}.",
+    ]
 
 
 def rules_in_words(rules: ThreeThirteenRules, is_match: bool) -> str:
-    return worded(rules, f"{_HAND}\n{_MATCH}" if is_match else _HAND, _EXCEPTIONS)
+    first, last = rules.first_round, rules.last_round
+    rounds = f"rounds {first} to {last}" if first < last else f"round {last}"
+    match = f"The lowest total after {rounds} wins the match."
+    return paragraphs(_cards(rules), _turn(rules), [match] * is_match)

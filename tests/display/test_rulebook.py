@@ -1,0 +1,55 @@
+"""The rules in words are those in force, with nothing retracted and no setting's name."""
+
+import contextlib
+import dataclasses
+import random
+import re
+
+import pytest
+
+from rummy_env import InvalidInput, Setup
+from rummy_env.display.rulebook import rules_in_words
+from tests.support.games import VARIANTS
+from tests.support.options import random_options
+
+PLAIN_FROM_THE_TABLE = {"players", "hand_size", "first_dealer", "next_dealer", "max_hands"}
+NEVER_MATTERS = {"max_set_size"}
+
+
+def told(name, **options):
+    return rules_in_words(Setup(name, **options | {"episode": "match"}), with_text_moves=False)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_every_rule_is_told_and_no_setting_is_named(name):
+    rng, game, told_apart = random.Random(0), VARIANTS[name][0], set()
+    tables = [random_options(name, rng) for _ in range(120)]
+    settings = {field.name for field in dataclasses.fields(Setup(game, **tables[0]).rules)}
+    for options, other in zip(tables, tables[1:], strict=False):
+        text = told(game, **options)
+        assert not re.search(r"_|None|True|False|[{}<>]|  |[ ,][.,]|multiplied by 1\b", text)
+        for rule in settings & set(other) - told_apart:
+            with contextlib.suppress(InvalidInput):
+                if told(game, **options | {rule: other[rule]}) != text:
+                    told_apart.add(rule)
+    assert settings - told_apart <= PLAIN_FROM_THE_TABLE | NEVER_MATTERS
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "said", "unsaid"),
+    [
+        ("gin", {"preset": "online"}, "9 deadwood or less", "big gin"),
+        ("gin", {"preset": "online"}, "the winner's bonus is 200", "first up-card"),
+        ("gin", {"preset": "straight"}, "have no deadwood", "difference"),
+        ("kalooki", {"preset": "european"}, "ace high.", "low ace"),
+        ("kalooki", {"max_calls": 0}, "whole contract", "call"),
+        ("rummy", {"preset": "online"}, "one new meld", "multiplied"),
+        ("rummy500", {"jokers_per_deck": 0, "joker_swap": True}, "aces 15", "oker"),
+        ("canasta", {"pile_always_frozen": True}, "two natural cards", "will do"),
+        ("indian", {"allow_drop": False, "max_points": None}, "pays the winner", "80"),
+        ("three_thirteen", {"court_values": "rank"}, "king 13", "courts 10"),
+    ],
+)
+def test_a_rule_that_does_not_hold_is_not_stated(name, options, said, unsaid):
+    assert said in told(name, **options)
+    assert unsaid not in told(name, **options)
