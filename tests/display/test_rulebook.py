@@ -25,7 +25,7 @@ def test_every_rule_is_told_and_no_setting_is_named(name):
     rng, game, told_apart = random.Random(0), VARIANTS[name][0], set()
     tables = [random_options(name, rng) for _ in range(120)]
     settings = {field.name for field in dataclasses.fields(Setup(game, **tables[0]).rules)}
-    for options, other in zip(tables, tables[1:], strict=False):
+    for options, other in itertools.pairwise(tables):
         text = told(game, **options)
         assert not re.search(r"_|None|True|False|[{}<>]|  |[ ,][.,]|multiplied by 1\b", text)
         for rule in settings & set(other) - told_apart:

@@ -17,11 +17,14 @@ of nines. layoff Jk for 9 adds a wild card to it.>"""
 
 def _cards(rules: CanastaRules) -> list[str | bool]:
     return [
-        "Canasta. Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 to ace, with "
+        "Canasta. Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 "
+        "to ace, with "
         f"at least two natural cards and {_WILD_LIMITS[rules.wild_limit]}. With 7 cards it is a "
         "canasta, worth 500, or 300 with a wild card. A side scores its canastas and melded cards, "
-        "less the cards in its hands: joker 50, ace and two 20, 8 to K 10, others 5. Red threes are "
-        "tabled for you, at 100 each. Black threes can be melded only in going out."
+        "less the cards in its hands: joker 50, ace and two 20, 8 to K 10, others 5. "
+        "Red threes are "
+        "tabled for you, at 100 each or 800 for all four, and count against a side with no meld. "
+        "Black threes can be melded only in going out."
     ]
 
 
@@ -30,11 +33,13 @@ def _drawing(rules: CanastaRules) -> list[str | bool]:
     ways = joined(["one natural and one wild card" * rules.take_with_wild, onto], "or")
     return [
         f"On a turn, draw {counted(rules.draw_count, 'card')} from the stock, or take the whole "
-        "pile< (draw discard)> by melding its top card at once with two natural cards from your hand.",
+        "pile< (draw discard)> by melding its top card at once with two natural cards "
+        "from your hand.",
         not rules.pile_always_frozen
         and "The pile is frozen while it holds a wild card or a red three, and for a side with no "
         f"meld; when it is not, {ways} will do.",
-        "A wild card or a black three on top blocks it. Then meld as much as you like, and discard.",
+        "A wild card or a black three on top blocks it. Then meld as much as you like, "
+        "and discard.",
     ]
 
 
@@ -50,9 +55,11 @@ def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
         f"out needs {counted(rules.canastas_to_go_out, 'canasta')}, and earns 100, or 200 if "
         "concealed: all in one turn, with no earlier meld of your own.",
         rules.must_discard_last and "Your last card must be a discard.",
-        f"The hand also ends when the stock is empty and the pile is not taken, or after {counted(rules.max_turns, 'turn')}.",
+        "The hand also ends when the stock is empty and the pile is not taken, or after "
+        f"{counted(rules.max_turns, 'turn')}.",
         rules.meld_after_last_red_three
-        and "If the stock ends with a red three, its drawer may meld, but not discard< (then: stop)>.",
+        and "If the stock ends with a red three, its drawer may meld, but not discard< "
+        "(then: stop)>.",
     ]
 
 

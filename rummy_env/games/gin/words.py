@@ -35,7 +35,8 @@ def _turn(rules: GinRules) -> list[str | bool]:
         and "Nor does anybody if two turns in a row return the card that was taken.",
         bool(rules.max_takes)
         and f"The hand is drawn at take number {rules.max_takes} from the pile.",
-        bool(rules.max_turns) and f"It is drawn after {counted(rules.max_turns or 0, 'turn')}.",
+        bool(rules.max_turns)
+        and f"The hand is drawn after {counted(rules.max_turns or 0, 'turn')}.",
     ]
 
 
@@ -45,7 +46,8 @@ def _score(rules: GinRules) -> list[str | bool]:
     return [
         may_knock
         and "Melds and lay-offs are made for both players, and the knocker scores the difference "
-        f"in deadwood. A defender with {undercut} scores the difference and {rules.undercut_bonus}.",
+        f"in deadwood. A defender with {undercut} scores the difference and "
+        f"{rules.undercut_bonus}.",
         may_knock and not rules.undercut_on_tie and "Equal deadwood scores nothing.",
         "A knock with no deadwood is gin: it scores the defender's deadwood and "
         f"{rules.gin_bonus}, with no lay-offs.",

@@ -23,7 +23,8 @@ def _turn(rules: IndianRules, wilds: str) -> list[str | bool]:
         wilds
         and not rules.take_discarded_joker
         and "A wild card may be taken only on the hand's first turn.",
-        "Discard and declare <(declare 7h) >to win, if the other 13 all meld, with two sequences or "
+        "Discard and declare <(declare 7h) >to win, if the other 13 all meld, with two "
+        "sequences or "
         "more, one of them pure.",
         rules.allow_wrong_declare
         and f"A wrong declaration costs {WRONG_DECLARATION}, and puts you out of the hand.",

@@ -17,13 +17,16 @@ def _cards(rules: JamaicanRules) -> list[str | bool]:
     return [
         f"Jamaican Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. "
         "Points are penalties. When a player has no cards, the others take the value of their "
-        f"hands: {'jokers 50, ' * has_jokers}black aces 15, red aces 1, courts 10, others their number.",
+        f"hands: {'jokers 50, ' * has_jokers}black aces 15, red aces 1, courts 10, others "
+        "their number.",
         rules.bend_multiplier > 1
-        and f"That is multiplied by {rules.bend_multiplier} if the player laid down in the same turn.",
+        and f"That is multiplied by {rules.bend_multiplier} if the player laid down in "
+        "the same turn.",
         "A three is a set of 3 or more cards of a rank, and a four is a run of 4 or more in one "
         "suit, ace high or low. Your threes must differ in rank, and your fours in suit.",
         has_jokers
-        and "Jokers are wild, but a three needs two natural cards, and no jokers lie side by side in a four.",
+        and "Jokers are wild, but a three needs two natural cards, and no jokers lie side by "
+        "side in a four.",
     ]
 
 
@@ -41,7 +44,8 @@ def _turn(rules: JamaicanRules) -> list[str | bool]:
         "to the open end. End by discarding, but not a joker."
         if rules.num_jokers
         else "End by discarding.",
-        f"The deal is void when the stock runs out twice, or after {counted(rules.max_turns, 'turn')}.",
+        "The deal is void when the stock runs out twice, or after "
+        f"{counted(rules.max_turns, 'turn')}.",
     ]
 
 

@@ -19,11 +19,13 @@ def _cards(rules: OpeningRules) -> list[str | bool]:
     return [
         f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
         "are penalties. When a player discards their last card, the others take the value of their "
-        f"hands: {f'jokers {rules.joker_penalty}, ' * has_jokers}aces 11, courts 10, others their number.",
+        f"hands: {f'jokers {rules.joker_penalty}, ' * has_jokers}aces 11, courts 10, others "
+        "their number.",
         rules.unopened_penalty is not None
         and f"One who has not opened takes {rules.unopened_penalty} instead.",
         rules.kalooki_multiplier > 1
-        and f"That is multiplied by {rules.kalooki_multiplier} if the player opened in the same turn.",
+        and f"That is multiplied by {rules.kalooki_multiplier} if the player opened in "
+        "the same turn.",
         f"A meld is 3 or 4 cards of a rank in different suits, or {longest} in a row in one suit, "
         f"{ACES[rules.ace_mode]}.",
         has_jokers and f"Jokers are wild{f', {most} to a meld at most' * bool(most)}.",

@@ -51,5 +51,8 @@ def rules_in_words(rules: RummyRules, is_match: bool) -> str:
         race_to(rules.target_score),
         bool(rules.num_deals) and f"It ends after {counted(rules.num_deals or 0, 'hand')} at most.",
     ]
-    moves = "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a card to meld 0.>"
+    moves = (
+        "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a "
+        "card to meld 0.>"
+    )
     return paragraphs(_score(rules), _turn(rules), _stalemate(rules), match * is_match, [moves])

@@ -42,7 +42,8 @@ def _turn(rules: Rummy500Rules) -> list[str | bool]:
         rules.joker_swap
         and rules.jokers_per_deck > 0
         and "A table joker may be swapped for the card it stands for< (swap 7c 0)>.",
-        f"End by discarding{', but not a top discard just taken' * (not rules.top_discard_must_meld)}.",
+        "End by "
+        f"discarding{', but not a top discard just taken' * (not rules.top_discard_must_meld)}.",
         rules.must_discard_last and "Your last card must be a discard.",
         f"The hand ends when a player has no cards, or after {counted(rules.max_turns, 'turn')}.",
         _EMPTY_STOCK[rules.empty_stock],
