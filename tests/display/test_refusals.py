@@ -38,43 +38,99 @@ def european(hand, *moves):
     return two_handed("kalooki", hand, *moves, preset="european", players=2, discard="9s")
 
 
-# fmt: off
 EXAMPLES = [
-    (lambda: canasta("5s 5s 9c Kd", discard="8d 5c"), "", "pile",
-     "That makes 15 of the 50 points that you need to open"),
-    (lambda: canasta("5s 2c 9c Kd", discard="2d 5c", table=[SEVENS]), "", "pile",
-     "The pile is frozen, so taking it needs 2 natural fives from your hand, and you hold 1."),
+    (
+        lambda: canasta("5s 5s 9c Kd", discard="8d 5c"),
+        "",
+        "pile",
+        "That makes 15 of the 50 points that you need to open",
+    ),
+    (
+        lambda: canasta("5s 2c 9c Kd", discard="2d 5c", table=[SEVENS]),
+        "",
+        "pile",
+        "The pile is frozen, so taking it needs 2 natural fives from your hand, and you hold 1.",
+    ),
     (lambda: canasta("3s 3s 9c Kd", discard="8d 3c"), "", "pile", "blocked by the black three"),
-    (lambda: canasta("9c 9d 9h 5s 8d", "draw stock"), "9c 9d 9h", "melds",
-     "That makes 30 of the 50 points that you need to open"),
+    (
+        lambda: canasta("9c 9d 9h 5s 8d", "draw stock"),
+        "9c 9d 9h",
+        "melds",
+        "That makes 30 of the 50 points that you need to open",
+    ),
     (lambda: canasta("Kc Kd 9h 5s", "draw stock"), "Kc Kd", "melds", "3 cards or more, not 2"),
     (lambda: canasta("8c 2d 2h 5s", "draw stock"), "8c 2d 2h", "melds", "2 natural cards, not 1"),
-    (lambda: canasta("8c 8d 8h", "draw stock", table=[SEVENS]), "8c 8d 8h", "melds",
-     "going out needs 1 canasta: your side has no canasta yet"),
-    (lambda: canasta("Ts 2c 9c Kd", "draw discard", discard="8d Th", table=[SEVENS]), "2c", "meld:1",
-     "The natural card goes first"),
-    (lambda: canasta("8c 8d 2d 5s", "draw stock", table=[SEVENS, (1, "Ac Ad As")]), "8c 8d 2d",
-     "meld:1", "the other side's"),
+    (
+        lambda: canasta("8c 8d 8h", "draw stock", table=[SEVENS]),
+        "8c 8d 8h",
+        "melds",
+        "going out needs 1 canasta: your side has no canasta yet",
+    ),
+    (
+        lambda: canasta("Ts 2c 9c Kd", "draw discard", discard="8d Th", table=[SEVENS]),
+        "2c",
+        "meld:1",
+        "The natural card goes first",
+    ),
+    (
+        lambda: canasta("8c 8d 2d 5s", "draw stock", table=[SEVENS, (1, "Ac Ad As")]),
+        "8c 8d 2d",
+        "meld:1",
+        "the other side's",
+    ),
     (lambda: fours("4h 9c Jk"), "4h", "meld:0", "A four grows upwards"),
-    (lambda: fours("4h 9c Jk"), "Jk", "pile", "A joker may be discarded only from a hand of jokers"),
-    (lambda: jamaican("4h 9c", discard="9d"), "", "pile", "has laid down draws only from the stock"),
-    (lambda: jamaican("Td Jd Qd Kd 5c", "draw stock"), "Td Jd Qd Kd", "",
-     "This deal allows only threes"),
+    (
+        lambda: fours("4h 9c Jk"),
+        "Jk",
+        "pile",
+        "A joker may be discarded only from a hand of jokers",
+    ),
+    (
+        lambda: jamaican("4h 9c", discard="9d"),
+        "",
+        "pile",
+        "has laid down draws only from the stock",
+    ),
+    (
+        lambda: jamaican("Td Jd Qd Kd 5c", "draw stock"),
+        "Td Jd Qd Kd",
+        "",
+        "This deal allows only threes",
+    ),
     (lambda: european("Ac 2c 3c 7d"), "", "pile", "only to open with it"),
     (lambda: european("Ac 2c 3c 7d", "draw stock"), "Ac 2c 3c", "", "aces are high"),
-    (lambda: two_handed("kalooki51", "Jh Js 3c", "draw stock", table=[(1, "Jc Jd Jk")]), "Jh Js", "",
-     "First open with 51 points."),
-    (lambda: two_handed("kalooki51", "7h 8h 9h Th 3c", "draw stock"), "7h 8h 9h Th", "melds",
-     "34 of the 51 points"),
-    (lambda: two_handed("rummy500", "Jh 3c", discard="9d 5s 2h"), "", "pile:0",
-     "must go on the table in the same turn, and 9♦ could not"),
-    (lambda: two_handed("rummy500", "7h 3c", "draw stock", table=[(1, "5h 6h Jk")]), "7h", "meld:0",
-     "no swaps"),
-    (lambda: two_handed("rummy", "9h 3c", "draw stock", table=[(0, "5h 6h 7h")]), "9h", "meld:0",
-     "The run 5♥ to 7♥ takes 4♥ or 8♥ next, not 9♥."),
+    (
+        lambda: two_handed("kalooki51", "Jh Js 3c", "draw stock", table=[(1, "Jc Jd Jk")]),
+        "Jh Js",
+        "",
+        "First open with 51 points.",
+    ),
+    (
+        lambda: two_handed("kalooki51", "7h 8h 9h Th 3c", "draw stock"),
+        "7h 8h 9h Th",
+        "melds",
+        "34 of the 51 points",
+    ),
+    (
+        lambda: two_handed("rummy500", "Jh 3c", discard="9d 5s 2h"),
+        "",
+        "pile:0",
+        "must go on the table in the same turn, and 9♦ could not",
+    ),
+    (
+        lambda: two_handed("rummy500", "7h 3c", "draw stock", table=[(1, "5h 6h Jk")]),
+        "7h",
+        "meld:0",
+        "no swaps",
+    ),
+    (
+        lambda: two_handed("rummy", "9h 3c", "draw stock", table=[(0, "5h 6h 7h")]),
+        "9h",
+        "meld:0",
+        "The run 5♥ to 7♥ takes 4♥ or 8♥ next, not 9♥.",
+    ),
     (lambda: two_handed("rummy", "Qh Kh Ah 3c", "draw stock"), "Qh Kh Ah", "melds", "aces are low"),
 ]
-# fmt: on
 
 
 @pytest.mark.parametrize(
@@ -101,28 +157,24 @@ def test_a_concealed_finish_is_not_called_an_opening():
     assert guide_of(game).prompt() == "Meld your cards to go out."
 
 
-RULES = re.compile(
-    "|".join(
-        """
-        ^First (draw|take|dig|end|choose|allow) ^Not.yet: ^You.have.drawn.already: ^Pick.a.card.first
-        ^Put.your.cards.back never.go.on.it discard.is.one.card melds.stay.in.the.hand
-        may.not.be.discarded.in.the.same.turn must.be.(left.to|a).discard stock.is.(empty|closed)
-        passed.the.up-card up-card.is.on.offer you.must.knock on.the.hand's.first.turn
-        needs.\\d.cards.or.more,.not \\d.ranks?.and.\\d.suits? has.no.gaps holds.each.(suit|card).once
-        holds.\\d+.(wild.)?cards.at.most natural.cards?,.not aces.are.(high|low) Aces.are.(high|low)
-        turn.the.corner ^Only.\\w+.(and.wild.cards.)?go.on takes.[^,]+.next,.not only.\\d.jokers?
-        side.by.side grows.upwards no.swaps move.of.its.own no.end.to.move.to meld.of.your.own
-        can.be.borrowed allow.borrowing one.meld.a.turn in.the.same.turn,.and has.been.shown
-        ^First.(put|open|finish|lay.down|add) no.way.to.(put|open|finish|lay.down) hand.of.jokers
-        laid.down.draws call.or.pass deal.allows.only no.new.melds contract.comes.first must.differ.in
-        \\d+.of.the.\\d+.points may.be.taken.only pile.is.(blocked|frozen) aking.the.pile.needs
-        pile.of.one.card more.natural.cards.than one.meld.of.each.rank Black.threes of.one.rank
-        other.side's oing.out.needs.\\d natural.card.goes.first no.card.to.keep has.no.discard
-        needs.3.cards,.and.you.hold hand.ends.when
-        """.replace("First (", "First.(").split()
-    )
-)
-"""Each is one rule."""
+ONE_RULE_EACH = r"""
+^First.(draw|take|dig|end|choose|allow) ^Not.yet: ^You.have.drawn.already: ^Pick.a.card.first
+^Put.your.cards.back never.go.on.it discard.is.one.card melds.stay.in.the.hand
+may.not.be.discarded.in.the.same.turn must.be.(left.to|a).discard stock.is.(empty|closed)
+passed.the.up-card up-card.is.on.offer you.must.knock on.the.hand's.first.turn
+needs.\d.cards.or.more,.not \d.ranks?.and.\d.suits? has.no.gaps holds.each.(suit|card).once
+holds.\d+.(wild.)?cards.at.most natural.cards?,.not aces.are.(high|low) Aces.are.(high|low)
+turn.the.corner ^Only.\w+.(and.wild.cards.)?go.on takes.[^,]+.next,.not only.\d.jokers?
+side.by.side grows.upwards no.swaps move.of.its.own no.end.to.move.to meld.of.your.own
+can.be.borrowed allow.borrowing one.meld.a.turn in.the.same.turn,.and has.been.shown
+^First.(put|open|finish|lay.down|add) no.way.to.(put|open|finish|lay.down) hand.of.jokers
+laid.down.draws call.or.pass deal.allows.only no.new.melds contract.comes.first must.differ.in
+\d+.of.the.\d+.points may.be.taken.only pile.is.(blocked|frozen) aking.the.pile.needs
+pile.of.one.card more.natural.cards.than one.meld.of.each.rank Black.threes of.one.rank
+other.side's oing.out.needs.\d natural.card.goes.first no.card.to.keep has.no.discard
+needs.3.cards,.and.you.hold hand.ends.when
+"""
+RULES = re.compile("|".join(ONE_RULE_EACH.split()))
 
 
 def gestures(guide, rng):
@@ -173,7 +225,8 @@ def test_no_gesture_gets_a_catch_all(name):
             assert not CARD_NAME.search(words)
             assert not any(setting in words for setting in settings)
             if reason:
-                assert (found := RULES.search(reason)), (reason, picked, place)
+                found = RULES.search(reason)
+                assert found, (reason, picked, place)
                 check_claims(guide, picked, place, reason)
                 refused.add(found[0])
     assert len(refused) >= 5

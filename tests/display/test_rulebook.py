@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import random
 import re
 
@@ -23,7 +24,7 @@ def told(name, **options):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_every_rule_is_told_and_no_setting_is_named(name):
     rng, game, told_apart = random.Random(0), VARIANTS[name][0], set()
-    tables = [random_options(name, rng) for _ in range(120)]
+    tables = [random_options(name, rng) for _ in range(400)]
     settings = {field.name for field in dataclasses.fields(Setup(game, **tables[0]).rules)}
     for options, other in itertools.pairwise(tables):
         text = told(game, **options)
