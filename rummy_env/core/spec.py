@@ -80,6 +80,8 @@ class Habits:
     pile_draws: Sequence[str] = ("draw discard",)
     """The kinds of move that take from the pile; and `other_draws`, those that leave it."""
     other_draws: Sequence[str] = ("draw stock",)
+    captions: Mapping[str, str] = field(default_factory=dict)
+    """Words for people, where a label could be misread. Files keep the label."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -34,6 +34,8 @@ class Guide(ABC):
 
     is_pile_spread = False
     """Whether every card of the pile can be taken, and so must be seen."""
+    scores_lay_offs = False
+    """Whether a card on another's meld scores for the seat that laid it."""
 
     def __init__(self, view: View) -> None:
         self.view = view

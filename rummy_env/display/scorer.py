@@ -59,6 +59,16 @@ class Scorer(ABC):
     def hand(self) -> Hand:
         """The viewer's own cards, in their best melds."""
 
+    def caption(self, hand: Hand) -> str:
+        """What a hand counts, to go under its loose cards."""
+        return f"deadwood {hand.deadwood}"
+
+    @staticmethod
+    def _counted_in_full(hand: Hand, in_melds: int) -> str:
+        """A `caption` for a game in which melds count against a hand until they are played."""
+        whole = f"{hand.deadwood + in_melds} in hand"
+        return f"{hand.deadwood} loose, {whole}" if hand.melds else whole
+
     def showdown(self, names: Sequence[str]) -> Showdown:
         """For the view of a hand that is over: see `last_look`."""
         view, seats, knocked_out = self.view, [], []

@@ -13,6 +13,14 @@ _TEMPLATES.filters["fmt"] = format
 """`{{ share | fmt(".1%") }}`, with any of Python's formats."""
 
 
+def in_full(number: float) -> str:
+    """To two places at most, and never with an exponent, as in "-1,936,000" and "2.5"."""
+    return f"{round(number, 2):z,.15g}"
+
+
+_TEMPLATES.filters["in_full"] = in_full
+
+
 def asset(name: str, package: str = __name__) -> str:
     """A file of a package's `static` folder."""
     return (resources.files(package) / "static" / name).read_text(encoding="utf-8")

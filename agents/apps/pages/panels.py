@@ -21,6 +21,17 @@ def side_names(view: View, names: Sequence[str]) -> list[str]:
     return [joined(names[side::sides]) for side in range(sides)]
 
 
+def verdict_of(view: View, names: Sequence[str]) -> str:
+    """Who won the game, once it is over."""
+    if not view.is_over:
+        return ""
+    if view.is_truncated:
+        return f"The match was cut off after {view.hands_played} hands."
+    return (
+        f"{joined(names[seat] for seat in view.winners) or 'Nobody'} won the {view.setup.episode}."
+    )
+
+
 def showdown_data(view: View, names: Sequence[str]) -> Data:
     """For the view of a hand that is over."""
     scorer = scorer_for(view)

@@ -3,8 +3,6 @@
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
-
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import Step
 from agents.arena.entrants import Entrant
@@ -55,9 +53,8 @@ def mind_data(entrant: Entrant, steps: Sequence[Step], seats: Sequence[int]) -> 
 
 
 def _weighed(view: View, played: int, probabilities: Array) -> Data:
-    """The likeliest move comes first. The one played is listed however unlikely it is."""
-    legal = np.array(view.legal_actions())
-    ranked = legal[np.argsort(-probabilities[legal], kind="stable")].tolist()
+    """The likeliest move comes first, and among equals the one played, which is always listed."""
+    ranked = sorted(view.legal_actions(), key=lambda move: (-probabilities[move], move != played))
     moves = [
         move_data(view, action) | {"probability": round(float(probabilities[action]), 5)}
         for rank, action in enumerate(ranked)

@@ -11,8 +11,9 @@ from typing import Any
 from tqdm import tqdm
 
 from agents.apps.pages import asset, render
-from agents.apps.pages.panels import Data, sheet_data, told_apart
+from agents.apps.pages.panels import Data, sheet_data, told_apart, verdict_of
 from agents.apps.replay.opinions import mind_data, move_data
+from agents.apps.replay.regrets import regrets_data
 from agents.apps.replay.sides import Parts, Side, frame_data
 from agents.apps.replay.steps import Step, steps_of
 from agents.arena.entrants import Entrant, enter
@@ -20,11 +21,13 @@ from agents.arena.tables import heading
 from agents.files import write_atomically
 from agents.outputs import PAGE, check_writable
 from agents.players.loading import usual_agent
+from agents.players.opinions import NetworkAgent
 from rummy_env import Game, GameRecord
 from rummy_env.display.picture.cards import deck
 from rummy_env.errors import as_path, flag, whole_number
 
 GENERATOR = "rummy-env replay"
+OF_A_REPORT = f"{GENERATOR}, of a report"
 
 
 def write_replay(
@@ -69,21 +72,29 @@ def replay_page(
     *,
     hands: range | None = None,
     caption: str = "",
+    reviewed: int | None = None,
+    generator: str = GENERATOR,
     progress: bool = False,
 ) -> str:
-    """It opens on the first of the `sides`. With `hands`, it leaves out the others' steps."""
+    """It opens on the first of the `sides`. With `hands`, it leaves out the others' steps. With a
+    `reviewed` seat, it opens where that gave up most, if the first entrant is a network."""
     setup = steps[0].views[0].setup
     names = told_apart(names or ["Seat"] * setup.players)
     sees_all = any(side.sees_all for side in sides)
     seats = range(setup.players) if sees_all else [side.seat for side in sides]
     shown = [step for step in steps if hands is None or step.hand in hands]
     minds = [mind_data(entrant, shown, seats) for entrant in entrants]
+    network, regrets = entrants[0].agent if entrants else None, None
+    if reviewed is not None and isinstance(network, NetworkAgent):
+        regrets = regrets_data(network, shown, reviewed)
     parts, frames = Parts(), list[list[Data]]()
     bar = tqdm(shown, unit="step", leave=False, disable=None if progress else True, delay=1)
     for step, after in zip(bar, [*shown[1:], shown[-1]], strict=True):
         frames.append([frame_data(side, step, after, names, parts) for side in sides])
     data = {
         "caption": caption,
+        "verdict": verdict_of(steps[-1].scored or steps[-1].views[0], names),
+        "regrets": regrets,
         "names": names,
         "sides": [{"seat": side.seat, "seesAll": side.sees_all} for side in sides],
         "steps": [_step_data(step, seats) for step in shown],
@@ -92,7 +103,7 @@ def replay_page(
         "sheets": _sheets(steps, names),
         "minds": minds,
     }
-    return _html(heading(setup), data)
+    return _html(heading(setup), data, generator)
 
 
 def _step_data(step: Step, seats: Sequence[int]) -> Data:
@@ -114,7 +125,7 @@ def _sheets(steps: Sequence[Step], names: Sequence[str]) -> dict[int, Data]:
     return sheets
 
 
-def _html(title: str, data: Data) -> str:
+def _html(title: str, data: Data, generator: str) -> str:
     style = asset("table.css") + asset("replay.css", __package__)
     script = asset("panels.js") + "".join(
         asset(name, __package__) for name in ("chart.js", "mind.js", "replay.js")
@@ -123,7 +134,7 @@ def _html(title: str, data: Data) -> str:
     return render(
         "replay.html",
         __package__,
-        generator=GENERATOR,
+        generator=generator,
         title=title,
         style=style,
         style_hash=_hash(style),

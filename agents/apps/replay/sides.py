@@ -29,7 +29,9 @@ def frame_data(side: Side, step: Step, after: Step, names: Sequence[str], parts:
     view, frame = step.views[side.seat], Data()
     others = [other for other in step.views if side.sees_all and other is not view]
     for shape in SHAPES:
-        width, height, drawn = draw_table(view, names, shape=shape, other_views=others)
+        width, height, drawn = draw_table(
+            view, names, shape=shape, other_views=others, credits=step.credits
+        )
         frame[shape] = [width, height, *(parts[part] for part in drawn)]
     if step.action is not None:
         witness = step.mover if side.sees_all else side.seat

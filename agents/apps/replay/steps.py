@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rummy_env import Game, GameRecord, View
 from rummy_env.core.game import last_look
+from rummy_env.display.credit import Credits, credits_after
 
 
 class Step(NamedTuple):
@@ -17,6 +18,7 @@ class Step(NamedTuple):
     action: int | None = None
     scored: View | None = None
     """At the end of a hand, a view of the match as it goes on."""
+    credits: Credits = ()
 
     @property
     def mover(self) -> int:
@@ -27,14 +29,18 @@ def steps_of(record: GameRecord) -> list[Step]:
     """The step after an action shows what it did, even if a new hand is then dealt."""
     last, steps = record.replay(), []
     games = itertools.pairwise(record.steps())
+    credits: Credits = ()
     for (_, action), (before, after) in zip(last.moves, games, strict=True):
         hand = before.view().hands_played + 1
-        steps.append(Step(hand, _views(before), action))
-        if after.view().hands_played == hand:
-            shown = after if after.is_over else last_look(before, action)
-            steps.append(Step(hand, _views(shown), scored=after.view()))
+        steps.append(Step(hand, _views(before), action, credits=credits))
+        has_ended = after.view().hands_played == hand
+        shown = last_look(before, action) if has_ended and not after.is_over else after
+        credits = credits_after(credits, before.view(), shown.view())
+        if has_ended:
+            steps.append(Step(hand, _views(shown), scored=after.view(), credits=credits))
+            credits = ()
     if not last.is_over:
-        steps.append(Step(last.view().hands_played + 1, _views(last)))
+        steps.append(Step(last.view().hands_played + 1, _views(last), credits=credits))
     elif not steps:  # A snapshot of a game that was over.
         steps.append(Step(last.view().hands_played, _views(last), scored=last.view()))
     return steps

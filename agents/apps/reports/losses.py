@@ -1,16 +1,18 @@
 """Each agent's worst losses, played again from the actions in a results document."""
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from agents.apps.replay.page import replay_page
+from agents.apps.pages import in_full
+from agents.apps.replay.page import OF_A_REPORT, replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
-from agents.arena.document import seating, setup_of
+from agents.arena.document import Row, seating, setup_of
 from agents.arena.entrants import Entrant, enter
 from agents.arena.model import Document, Episode, Pair
 from agents.arena.play import WORST_NAMED
@@ -36,6 +38,9 @@ class Loss(NamedTuple):
     """One of a result's `worst`."""
     record: GameRecord
     costliest_hand: int
+    opponent_group: str | None
+    error: str | None
+    """If it was forfeited, and the results keep why."""
 
     @property
     def is_forfeit(self) -> bool:
@@ -73,8 +78,18 @@ def worst_losses(document: Document) -> list[Loss]:
                     f"cannot replay deal {episode['deal']} of {player} against {opponent}: "
                     f"{error}; --no-replays leaves it out"
                 ) from None
-            losses.append(Loss(place, rank, player, opponent, episode, *played))
+            group = result["opponent"] if episode.get("opponent_member") else None
+            why = _error_in(entrants[place], result["opponent"], episode)
+            losses.append(Loss(place, rank, player, opponent, episode, *played, group, why))
     return losses
+
+
+def _error_in(entrant: Row, opponent: str, episode: Episode) -> str | None:
+    where = opponent, episode["deal"], episode["side"]
+    forfeits = entrant.get("first_forfeits") or ()
+    return next(
+        (f["error"] for f in forfeits if (f["opponent"], f["deal"], f["side"]) == where), None
+    )
 
 
 def _played_again(
@@ -121,16 +136,29 @@ def earlier_replays(page: Path) -> list[Path]:
 def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path) -> str:
     steps, hands, seat = steps_of(loss.record), None, loss.episode["side"]
     lost = -loss.episode["points"]
-    points = f"{lost:,g} point{'s' * (lost != 1)}"
+    points = f"{in_full(lost)} point{'s' * (lost != 1)}"
     where = f"against {loss.opponent}, in deal {loss.episode['deal']} of seed {seed}"
-    caption = f"{loss.player} lost {points} {where}."
+    caption = (
+        f"{loss.player} lost {points} {where}. Those are zero-sum points, which set a side's score "
+        "against the others', so they may differ from the score sheet."
+    )
     if loss.is_forfeit:
         caption = f"{loss.player} forfeited at the last step {where}; that counts as {points} lost."
+        caption += f" The error: {loss.error}" if loss.error else ""
     if len(steps) > _MOST_STEPS and steps[-1].hand > 1:
+        record = loss.file(page, ".jsonl").relative_to(page.parent).as_posix()
         hands = range(loss.costliest_hand, loss.costliest_hand + 1)
         caption += (
             f" This is the costliest of the {steps[-1].hand} hands, hand {loss.costliest_hand}. "
-            f"For the whole match: rummy replay {loss.file(page, '.jsonl').name}"
+            f"For the whole match, in the report's folder: rummy replay {shlex.quote(record)}"
         )
     sides = [Side(seat, sees_all=True), Side(seat)]
-    return replay_page(steps, loss.record.names, sides, entrants, hands=hands, caption=caption)
+    return replay_page(
+        steps,
+        loss.record.names,
+        sides,
+        entrants,
+        hands=hands,
+        caption=caption,
+        generator=OF_A_REPORT,
+    )

@@ -16,6 +16,7 @@ from agents.apps.reports.losses import Loss
 from agents.arena.document import Row, counting_note, ranking_key, seating, setup_of, standings
 from agents.arena.model import Document, Pair
 from agents.arena.tables import AMOUNTS, heading, share_cell, training_notes
+from rummy_env.core.setup import spec_of
 
 FORMAT = 1
 
@@ -71,6 +72,7 @@ def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> 
         bars=_bars,
         largest_by_label=_largest_by_label(list(ranked.values())),
         amounts=AMOUNTS,
+        captions=spec_of(setup).habits.captions,
         losses=[loss for place in ranked for loss in losses if loss.place == place],
         link=link,
         heat=heat,

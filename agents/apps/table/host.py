@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from agents.apps.pages.panels import told_apart
-from agents.arena.entrants import Entrant
+from agents.arena.entrants import Entrant, enter
 from agents.files import write_atomically
-from agents.players.loading import load
+from agents.players.loading import load, usual_agent
+from agents.players.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.core.setup import spec_of
@@ -86,9 +87,22 @@ class Host:
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
 
-    def save_anew(self, content: bytes) -> Path:
+    def network(self) -> Entrant:
+        """Whose opinions a replay shows: the adviser's network, or else the usual agent."""
+        adviser = self._agents[self.adviser]
+        network = getattr(adviser, "policy", adviser)
+        if isinstance(network, NetworkAgent):
+            return Entrant(printable(network.name), network)
+        (usual,) = enter(self.setup, [usual_agent(self.setup)], other_rules=True)
+        return usual
+
+    def saved_under(self, mark: str) -> Path | None:
+        """The record that `save_anew` gave this mark."""
+        return next(self.records.glob(f"*-{mark}.jsonl"), None)
+
+    def save_anew(self, content: bytes, mark: str = "") -> Path:
         """Under a name that no file has yet. No empty file ever stands under it."""
-        stem = f"{self.setup.game}-{datetime.now():%Y%m%d-%H%M%S}"
+        stem = f"{self.setup.game}-{datetime.now():%Y%m%d-%H%M%S}{'-' * bool(mark)}{mark}"
         self.records.mkdir(parents=True, exist_ok=True)
         for copy in itertools.count(1):
             path = self.records / (f"{stem}.jsonl" if copy == 1 else f"{stem}-{copy}.jsonl")

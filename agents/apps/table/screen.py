@@ -1,13 +1,23 @@
 """A sitting as the data that the browser shows."""
 
 import dataclasses
+import os
+import shlex
+import shutil
+import subprocess
+import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from agents.apps.pages.panels import Data, sheet_data, showdown_data
+from agents.apps.replay.page import replay_page
+from agents.apps.replay.sides import Side
+from agents.apps.replay.steps import steps_of
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
-from rummy_env import Setup, View
+from rummy_env import InvalidInput, Setup, View
+from rummy_env.display.credit import Credits
 from rummy_env.display.guide import Offer
 from rummy_env.display.picture.cards import deck
 from rummy_env.display.picture.table import draw_table
@@ -42,27 +52,54 @@ def table_data(host: Host) -> Data:
 
 
 def offers_data(offers: Sequence[Offer]) -> list[Data]:
-    """A new meld has no place of its own yet, so it goes to the mat that melds lie on."""
-    return [
-        offer._asdict() | {"place": offer.place or "melds" * offer.moves[0].startswith("meld")}
-        for offer in offers
-    ]
+    return [offer._asdict() | {"place": offer.target} for offer in offers]
+
+
+def _picture(
+    view: View, names: Sequence[str], style: Style, credits: Credits, marked: Sequence[str] = ()
+) -> str:
+    drawing = draw_table(view, names, marked=marked, credits=credits, **style._asdict())
+    return drawing.svg(with_deck=False)
+
+
+def last_showdown_data(sitting: Sitting, style: Style) -> Data:
+    step, names = sitting.last_showdown, sitting.host.names
+    if step is None:
+        raise InvalidInput("no hand has ended yet")
+    table = _picture(step.after, names, style, step.credits)
+    return {"table": table, "showdown": showdown_data(step.after, names)}
+
+
+def replay_of(sitting: Sitting) -> str:
+    """The person's side of a finished game, as a page that opens at its costliest move."""
+    if not sitting.is_over:
+        raise InvalidInput("a game has a replay once it is over")
+    steps, entrants = steps_of(sitting.record), [sitting.host.network()]
+    return replay_page(steps, sitting.host.names, [Side(PERSON)], entrants, reviewed=PERSON)
+
+
+def _replay_command(record: Path) -> str:
+    """It works from any folder, and where the environment is not the active one."""
+    beside_python = Path(sys.executable).with_name("rummy")
+    is_on_path = shutil.which("rummy") or not shutil.which(beside_python)
+    words = ["rummy" if is_on_path else str(beside_python), "replay", str(record.resolve())]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Data:
     """`since` is a place in the sitting's steps, from which each is also given as a frame."""
     names, guide, is_turn = sitting.host.names, sitting.guide, sitting.is_persons_turn
-
-    def picture(view: View, marked: Sequence[str] = ()) -> str:
-        return draw_table(view, names, marked=marked, **style._asdict()).svg(with_deck=False)
-
+    saved_to = sitting.saved_to if sitting.is_over else None
     log = sitting.log()
     steps = [] if since is None else sitting.steps[since:][-_MOST_FRAMES:]
     moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
     return {
         "serial": sitting.serial,
-        "frames": [{"seat": step.before.to_move, "table": picture(step.after)} for step in moved],
-        "table": picture(sitting.view, sitting.fresh_cards()),
+        "frames": [
+            {"seat": step.before.to_move, "table": _picture(step.after, names, style, step.credits)}
+            for step in moved
+        ],
+        "table": _picture(sitting.view, names, style, sitting.credits, sitting.fresh_cards()),
         "is_turn": is_turn,
         "prompt": guide.prompt() if is_turn else "",
         "verdict": sitting.verdict,
@@ -76,7 +113,9 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
         "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
         "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
         "is_over": sitting.is_over,
-        "saved_to": str(sitting.saved_to) if sitting.saved_to and sitting.is_over else None,
+        "saved_to": saved_to and str(saved_to),
+        "replay_command": saved_to and _replay_command(saved_to),
+        "is_stuck": sitting.is_stuck,
         "fault": sitting.fault,
     }
 

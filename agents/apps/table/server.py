@@ -16,7 +16,14 @@ from starlette.routing import Route
 from agents.apps.pages import asset
 from agents.apps.pages.panels import Data
 from agents.apps.table.room import Room
-from agents.apps.table.screen import Style, offers_data, screen_data, table_data
+from agents.apps.table.screen import (
+    Style,
+    last_showdown_data,
+    offers_data,
+    replay_of,
+    screen_data,
+    table_data,
+)
 from agents.apps.table.sitting import Sitting
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.cards import NAMES
@@ -72,8 +79,9 @@ def _current(room: Room, body: Data) -> Sitting:
 
 
 def _open(room: Room, body: Data) -> Data:
-    style, key = _style(body), room.open(body.get("game"))
-    return {"game": key, **screen_data(room.find(key), style)}
+    style, unsaved = _style(body), room.leave(body.get("game"))
+    key = room.open()
+    return {"game": key, "unsaved": unsaved, **screen_data(room.find(key), style)}
 
 
 def _look(room: Room, body: Data) -> Data:
@@ -81,14 +89,21 @@ def _look(room: Room, body: Data) -> Data:
 
 
 def _offers(room: Room, body: Data) -> Data:
-    sitting, picked = _current(room, body), _texts(body, "cards")
+    """For picked cards; or, with a place, for those cards or none at that place."""
+    sitting, place = _current(room, body), body.get("place")
+    picked = [] if place and body.get("cards") == [] else _texts(body, "cards")
     if not set(picked) <= set(NAMES.values()):
         raise InvalidInput("cards must be written as in 7h")
     if not sitting.is_persons_turn:
         raise IllegalMove("it is not your turn")
     guide = sitting.guide
-    offers = guide.offers(picked)
-    return {"offers": offers_data(offers), "why_not": "" if offers else guide.why_not(picked)}
+    place = "" if place is None else one_of("place", place, guide.places())
+    offers = guide.offers_at(picked, place) if place else guide.offers(picked)
+    return {"offers": offers_data(offers), "why_not": guide.why_not(picked, place)}
+
+
+def _showdown(room: Room, body: Data) -> Data:
+    return last_showdown_data(room.find(body.get("game")), _style(body))
 
 
 def _move(room: Room, body: Data) -> Data:
@@ -116,6 +131,7 @@ _CALLS: dict[str, Callable[[Room, Data], Data]] = {
     "move": _move,
     "deal": _deal,
     "hint": _hint,
+    "showdown": _showdown,
 }
 
 
@@ -142,6 +158,18 @@ def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
     return endpoint
 
 
+def _replay(room: Room) -> Callable[[Request], Response]:
+    """The page names the one script and the one style that it may use."""
+    headers = _HEADERS | {"Content-Security-Policy": "frame-ancestors 'none'"}
+
+    def endpoint(request: Request) -> Response:
+        with room.lock:
+            page = replay_of(room.find(request.path_params["game"]))
+        return Response(page.encode(errors="replace"), 200, headers, "text/html")
+
+    return endpoint
+
+
 def _file(name: str, package: str, kind: str) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         return Response(asset(name, package), 200, _HEADERS, kind)
@@ -164,6 +192,7 @@ def application(room: Room) -> Starlette:
     return Starlette(
         routes=[
             *(Route(path, _file(*source)) for path, source in _FILES.items()),
+            Route("/replay/{game}", _replay(room)),
             *(
                 Route(f"/api/{name}", _call(room, answer), methods=["POST"])
                 for name, answer in _CALLS.items()

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.apps.pages.panels import verdict_of
 from agents.apps.table.host import PERSON, Host
 from agents.files import write_atomically
-from rummy_env import GameRecord, IllegalMove, InvalidInput, View
+from rummy_env import GameRecord, IllegalMove, InvalidInput, View, load_records
 from rummy_env.cards import cards_less
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.game import last_look
 from rummy_env.core.view import views_of
+from rummy_env.display.credit import Credits, credits_after
 from rummy_env.display.guide import Guide, Offer, guide_for
 from rummy_env.display.narration import narrate
-from rummy_env.display.words import joined
 from rummy_env.errors import printable
 from rummy_env.records.files import Transcript
 
@@ -25,13 +26,16 @@ class Step(NamedTuple):
     before: View
     action: int
     after: View
+    credits: Credits
+    """Of the table after it."""
 
 
 class Sitting:
     """Agents move as soon as they can, but a new hand waits for `deal_next`."""
 
-    def __init__(self, host: Host) -> None:
-        self.host = host
+    def __init__(self, host: Host, mark: str = "", saved: Path | None = None) -> None:
+        """`mark` goes into its record's name. With `saved`, it goes on where that record stops."""
+        self.host, self._mark = host, mark
         self._game, self._agents = host.deal()
         self.steps: list[Step] = []
         """Of the hand on the table."""
@@ -47,7 +51,38 @@ class Sitting:
         self._transcript: Transcript | None = None
         self._moves_saved = 0
         self._hints: dict[int, Offer] = {}
+        self.last_showdown: Step | None = None
+        """The step that ended the latest hand."""
+        if saved:
+            self._restore(saved)
         self._let_agents_move()
+
+    def _restore(self, saved: Path) -> None:
+        record = next(load_records(saved))
+        if record.setup != self.host.setup or record.names != self.host.names:
+            raise InvalidInput(
+                f"{saved} has other rules or players than this table; to go on with it, start "
+                "rummy play as it was started then"
+            )
+        moves = record.replay().moves
+        self._game, self.saved_to, self._moves_saved = next(record.steps()), saved, len(moves)
+        for _, action in moves:
+            if self.is_paused:
+                self._clear_table()
+            self._step(action)
+
+    @property
+    def record(self) -> GameRecord:
+        """It has every card, so nothing that the person is shown may come straight from it."""
+        return GameRecord(self._game, self.host.names)
+
+    @property
+    def credits(self) -> Credits:
+        return self.steps[-1].credits if self.steps else ()
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._agent_fault is not None
 
     @property
     def view(self) -> View:
@@ -73,13 +108,7 @@ class Sitting:
     @property
     def verdict(self) -> str:
         """Who won the game, once it is over."""
-        view = self.latest_view
-        if not view.is_over:
-            return ""
-        if view.is_truncated:
-            return f"The match was cut off after {view.hands_played} hands."
-        winners = joined(self.host.names[seat] for seat in view.winners)
-        return f"{winners or 'Nobody'} won the {view.setup.episode}."
+        return verdict_of(self.latest_view, self.host.names)
 
     @property
     def fault(self) -> str | None:
@@ -110,9 +139,12 @@ class Sitting:
     def deal_next(self) -> None:
         if self.is_over or not self.is_paused:
             raise IllegalMove("the game is over" if self.is_over else "this hand is not over")
+        self._clear_table()
+        self._let_agents_move()
+
+    def _clear_table(self) -> None:
         self.is_paused, self.steps = False, []
         self.serial += 1
-        self._let_agents_move()
 
     def hint(self) -> Offer:
         """The same until something changes, though the adviser may use chance."""
@@ -124,7 +156,7 @@ class Sitting:
 
     def log(self) -> list[tuple[int, str]]:
         """(seat, what it did) for this hand."""
-        return narrate(self.steps)
+        return narrate(step[:3] for step in self.steps)
 
     def news_in(self, log: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """What the others did since the person's last finished turn."""
@@ -136,7 +168,7 @@ class Sitting:
     def fresh_cards(self) -> list[str]:
         """Those that the person has gained since last discarding."""
         fresh: list[str] = []
-        for before, action, after in self.steps:
+        for before, action, after, _ in self.steps:
             fresh += cards_less(after.hand, before.hand)
             if before.to_move == PERSON and self.host.setup.actions[action].kind == "discard":
                 fresh.clear()
@@ -146,16 +178,16 @@ class Sitting:
         """Once the person has played. An unfinished game is saved as such."""
         moves = self._game.moves
         has_played = any(seat == PERSON for seat, _ in moves)
-        if len(moves) == self._moves_saved or not (has_played or self.is_over):
+        if len(moves) <= self._moves_saved or not (has_played or self.is_over):
             return
         # One that was interrupted may have lost its place, so it is kept only if all goes well.
         transcript, self._transcript = self._transcript, None
-        transcript = transcript or Transcript(GameRecord(self._game, self.host.names))
+        transcript = transcript or Transcript(self.record)
         transcript.follow(self._game)
         self._transcript = transcript
         try:
             if self.saved_to is None:
-                self.saved_to = self.host.save_anew(transcript.content())
+                self.saved_to = self.host.save_anew(transcript.content(), self._mark)
             else:
                 write_atomically(self.saved_to, transcript.content())
             self._moves_saved, self.saving_fault = len(moves), None
@@ -193,5 +225,8 @@ class Sitting:
         if self.latest_view.hands_played > before.hands_played:
             self.hand_ends.append(last_look(earlier, action).view(PERSON))
             self.is_paused = True
-        self.steps.append(Step(before, action, self.view))
+        after = self.view
+        self.steps.append(Step(before, action, after, credits_after(self.credits, before, after)))
+        if self.is_paused:
+            self.last_showdown = self.steps[-1]
         self.save()

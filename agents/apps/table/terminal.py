@@ -3,14 +3,15 @@
 import contextlib
 import sys
 import textwrap
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from itertools import groupby
 
 from agents.apps.pages.panels import sheet_data, showdown_data
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
 from agents.arena.tables import columns
-from rummy_env import IllegalMove, InvalidInput
+from rummy_env import IllegalMove, InvalidInput, View
+from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words
 from rummy_env.display.scorer import Hand, scorer_for
 from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
@@ -34,13 +35,15 @@ def _say(words: str) -> None:
     print(words.encode(encoding, "replace").decode(encoding))
 
 
-def _hand_line(hand: Hand, wilds: Collection[str]) -> str:
+def _hand_line(hand: Hand, view: View) -> str:
+    wilds = guide_for(view).wild_cards()
+
     def written(cards: list[str]) -> str:
         return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
 
     groups = [f"[{written(meld)}]" for meld in hand.melds]
     groups += [f"(laid off: {written(hand.laid_off)})"] * bool(hand.laid_off)
-    groups += [f"{written(hand.loose)}  (deadwood {hand.deadwood})"] * bool(hand.loose)
+    groups += [f"{written(hand.loose)}  ({scorer_for(view).caption(hand)})"] * bool(hand.loose)
     return " ".join(groups) or "no cards"
 
 
@@ -65,7 +68,7 @@ def _table(sitting: Sitting) -> str:
     shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
     more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
     lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
-    lines.append(f"Your hand: {_hand_line(scorer.hand(), guide.wild_cards())}")
+    lines.append(f"Your hand: {_hand_line(scorer.hand(), view)}")
     if fresh := sitting.fresh_cards():
         lines.append(f"New: {card_signs(fresh)}")
     return "\n".join(["", *lines, guide.prompt()])
@@ -77,7 +80,7 @@ def _showdown(sitting: Sitting) -> str:
     lines = ["", *_news(sitting), showdown.headline]
     for name, score in zip(names, showdown.seats, strict=True):
         if score.hand is not None:
-            lines.append(f"{name}: {_hand_line(score.hand, sitting.guide.wild_cards())}")
+            lines.append(f"{name}: {_hand_line(score.hand, view)}")
     for side in showdown_data(view, names)["sides"]:
         lines.append(f"{side['name']} {side['points']:+}")
         lines += [f"  {line['points']:+6}  {line['words']}" for line in side["lines"]]

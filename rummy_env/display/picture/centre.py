@@ -2,6 +2,7 @@
 
 import functools
 
+from rummy_env.display.credit import Credits
 from rummy_env.display.picture import cards
 from rummy_env.display.picture.fans import fan_out
 from rummy_env.display.picture.scene import (
@@ -26,7 +27,7 @@ from rummy_env.display.picture.svg import (
     tooltip,
     width_of,
 )
-from rummy_env.display.table_melds import TableMeld
+from rummy_env.display.table_melds import TableMeld, twin_tag
 from rummy_env.display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3
@@ -115,10 +116,10 @@ def _spread_pile(scene: Scene, box: Box, scale: float) -> str:
     return "".join(drawn) + caption(f"pile {len(pile)}", fans[-1].box)
 
 
-def draw_melds(scene: Scene, box: Box) -> str:
-    view, area = scene.view, box.inset(4)
+def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
+    view, area, melds = scene.view, box.inset(4), scene.guide.table_melds()
     by_side = sorted(
-        enumerate(scene.guide.table_melds()),
+        enumerate(melds),
         key=lambda numbered: (view.seat - numbered[1].owner - 1) % view.setup.sides,
     )
     sizes = tuple(len(meld.cards) for _, meld in by_side)
@@ -140,23 +141,35 @@ def draw_melds(scene: Scene, box: Box) -> str:
                 fan.box.y,
                 fan.scale,
                 *_stand_in(meld.stands_for[place]),
+                *(_laid_by(scene, credits[number][place], meld) if credits else ()),
             )
             for place in fan.places
         ]
-        words = shortened(_label(scene, meld, fan.box.width + 4), SMALL, fan.box.width + 4)
+        words = _label(scene, meld, twin_tag(melds, number), fan.box.width + 4)
         label = caption(words, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
         drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))
     return "".join(drawn)
 
 
-def _label(scene: Scene, meld: TableMeld, room: float) -> str:
+def _label(scene: Scene, meld: TableMeld, twin: str, room: float) -> str:
+    """Whose it is; and what tells it from its twin, or as much of its note as there is room for."""
     setup, seat = scene.view.setup, meld.owner
-    if meld.note:
-        return meld.note if width_of(meld.note, SMALL) <= room else meld.note.split()[0]
     if setup.sides == setup.players:
-        return scene.names[seat]
-    return "theirs" if (seat - scene.view.seat) % setup.sides else "ours"
+        whose, start = scene.names[seat], f"{twin}, " * bool(twin and not meld.note)
+    else:
+        whose, start = "theirs" if (seat - scene.view.seat) % setup.sides else "ours", ""
+    for note in [meld.note, meld.note.split()[0]] if meld.note else ():
+        if width_of(f"{whose}, {note}", SMALL) <= room:
+            return f"{whose}, {note}"
+    return start + shortened(whose, SMALL, room - width_of(start, SMALL))
+
+
+def _laid_by(scene: Scene, seat: int, meld: TableMeld) -> list[str]:
+    if seat == meld.owner:
+        return []
+    dot = tag("circle", cx=11, cy=58, r=7.5, fill=scene.colour(seat), stroke=SHADE, stroke_width=2)
+    return [tag("g", tooltip(f"Scores for {scene.names[seat]}"), dot, data_credit=seat)]
 
 
 def _stand_in(stands_for: str) -> list[str]:

@@ -73,7 +73,7 @@ def _open_hand(
 ) -> str:
     """`marked` is None for a hand that is not the viewer's."""
     groups = [(meld, "") for meld in hand.melds]
-    groups += [(hand.laid_off, "laid off"), (hand.loose, f"deadwood {hand.deadwood}")]
+    groups += [(hand.laid_off, "laid off"), (hand.loose, scene.scorer.caption(hand))]
     sizes, to_mark = [len(names) for names, _ in groups], Counter(marked)
     steps = (cards.INDEX_WIDTH, 28) if marked is None else (27, 44)
     drawn = []

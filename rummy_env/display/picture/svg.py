@@ -2,12 +2,14 @@
 
 import functools
 import html
+import unicodedata
 from typing import NamedTuple
 
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
 # Shares of the font's size. The viewer picks the font, so these are estimates, on the wide side.
-_LETTER_WIDTH = 0.62
+_LETTER_WIDTH, _WIDE_LETTER_WIDTH = 0.62, 1.05
 _ODD_WIDTHS = {**dict.fromkeys(" fijlrt.,:()", 0.36), **dict.fromkeys("mwMW+", 0.9)}
+_FEWEST_LETTERS, _MOST_LETTERS = 4, 80
 
 remembered = functools.lru_cache(maxsize=4096, typed=True)
 """For the pieces of a picture, which a replay or a video asks for again at every step."""
@@ -80,11 +82,21 @@ def placed(x: float, y: float, scale: float = 1.0) -> str:
 
 
 def width_of(words: str, size: float) -> float:
-    return size * sum(_ODD_WIDTHS.get(letter, _LETTER_WIDTH) for letter in words)
+    return size * sum(map(_width_of_letter, words))
 
 
+@remembered
+def _width_of_letter(letter: str) -> float:
+    is_wide = unicodedata.east_asian_width(letter) in "WF"
+    return _WIDE_LETTER_WIDTH if is_wide else _ODD_WIDTHS.get(letter, _LETTER_WIDTH)
+
+
+@remembered
 def shortened(words: str, size: float, width: float) -> str:
     """In the middle, since names tend to differ at their ends."""
-    room = max(int(len(words) * width / max(width_of(words, size), 1)), 4)
-    tail = max(room // 3, 1)
-    return words if len(words) <= room else f"{words[: room - tail - 1]}..{words[-tail:]}"
+    short, room = words, min(len(words), _MOST_LETTERS)
+    while width_of(short, size) > width and room > _FEWEST_LETTERS:
+        room -= 1
+        tail = max(room // 3, 1)
+        short = f"{words[: room - tail - 1]}..{words[-tail:]}"
+    return short

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rummy_env.core.view import View
+from rummy_env.display.credit import Credits
 from rummy_env.display.picture import cards
 from rummy_env.display.picture.centre import draw_facts, draw_melds, draw_piles
 from rummy_env.display.picture.layout import SHAPES, Needs
@@ -47,6 +48,7 @@ def draw_table(
     other_views: Sequence[View] = (),
     marked: Sequence[str] = (),
     order: str = "rank",
+    credits: Credits = (),
 ) -> Drawing:
     """The table from the side of the view's seat.
 
@@ -56,6 +58,7 @@ def draw_table(
         other_views: Those of further seats, whose hands then lie face up.
         marked: Cards of the hand to tint, such as one just drawn.
         order: That of the hand's loose cards, "rank" or "suit".
+        credits: Marks each card that lies on another's meld with its own seat's colour.
     """
     scene = Scene(view, names, other_views)
     players, melds = view.setup.players, scene.guide.table_melds()
@@ -77,7 +80,7 @@ def draw_table(
         *(draw_rival(scene, seat, box) for seat, box in zip(rivals, layout.rivals, strict=True)),
         draw_facts(scene, layout.facts),
         draw_piles(scene, layout.piles),
-        draw_melds(scene, layout.melds) if has_table else "",
+        draw_melds(scene, layout.melds, credits) if has_table else "",
         draw_own(scene, layout.own, marked, order),
     ]
     parts = [tag("g", zone, font_family=FONT) for zone in zones]

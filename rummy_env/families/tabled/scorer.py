@@ -14,6 +14,9 @@ class TabledScorer(PacksScorer):
     def hand(self) -> Hand:
         return self._hand_of(*arranged(play_of(self.view), self.view.hand))
 
+    def caption(self, hand: Hand) -> str:
+        return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
+
     def _shown(self, seat: int) -> Hand | None:
         return self._all_counted(seat)
 

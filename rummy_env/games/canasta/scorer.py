@@ -43,6 +43,9 @@ class CanastaScorer(PacksScorer):
                 loose += cards
         return self._hand_of(melds, loose)
 
+    def caption(self, hand: Hand) -> str:
+        return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
+
     @staticmethod
     def _rank(card: str) -> str:
         return "" if card == "Jk" else card[0]

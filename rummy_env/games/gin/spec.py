@@ -32,7 +32,8 @@ SPEC = GameSpec(
             "knocks": [End.KNOCK, End.UNDERCUT, End.TIE],
             "gin": [End.GIN, End.BIG_GIN],
             "undercut": [End.UNDERCUT],
-        }
+        },
+        captions={"undercut": "was undercut"},
     ),
     kernels=Kernels(
         deal=play.deal,

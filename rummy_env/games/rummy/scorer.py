@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rummy_env.cards import ACE, RANKS, TEN
 from rummy_env.core.view import records_of
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
@@ -24,6 +25,11 @@ class RummyScorer(Scorer):
     def hand(self) -> Hand:
         after_king = _after_king(records_of(self.view))
         return arranged(board_in(self.view), Melding(after_king, self.rules.ace_value))
+
+    def caption(self, hand: Hand) -> str:
+        ranks = [RANKS.index(card[0]) for meld in hand.melds for card in meld]
+        values = (self.rules.ace_value if rank == ACE else min(rank, TEN) + 1 for rank in ranks)
+        return self._counted_in_full(hand, sum(values))
 
     @property
     def _has_gone_out(self) -> bool:

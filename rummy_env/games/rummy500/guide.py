@@ -8,7 +8,7 @@ from rummy_env.families.tabled.guide import TabledGuide
 
 
 class Rummy500Guide(TabledGuide):
-    is_pile_spread = True
+    is_pile_spread = scores_lay_offs = True
 
     def seat_facts(self, seat: int) -> list[str]:
         points = self.view.tabled[seat]

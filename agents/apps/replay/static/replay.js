@@ -79,8 +79,9 @@ class Replay {
     fill("agent", this.minds.map((mind, number) => [number, mind.name]));
     const only = this.sides.length === 1 ? `${sideName(this.side)}. ` : "";
     byId("caption").textContent = only + this.caption;
+    byId("verdict").textContent = this.verdict;
     byId("slider").max = this.end;
-    byId("mind").hidden = byId("differs").hidden = !this.minds.length;
+    byId("mind").hidden = byId("differs").hidden = byId("differed").hidden = !this.minds.length;
     document.querySelector("main").hidden = false;
   }
 
@@ -91,6 +92,7 @@ class Replay {
       next: () => this.at + 1,
       last: () => this.end,
       differs: () => this.disagreement(1),
+      differed: () => this.disagreement(-1),
     };
     const keys = {
       Home: targets.first,
@@ -98,7 +100,7 @@ class Replay {
       ArrowRight: targets.next,
       End: targets.last,
       d: targets.differs,
-      D: () => this.disagreement(-1),
+      D: targets.differed,
       "[": () => this.span(this.steps[Math.max(this.at - 1, 0)].hand)[0],
       "]": () => this.span()[1] + 1,
     };
@@ -130,7 +132,8 @@ class Replay {
     const side = this.sides.findIndex((one) => this.keyOf(one) === given.get("side"));
     this.sideNumber = Math.max(side, 0);
     this.mindNumber = this.minds[agent] ? agent : 0;
-    this.go(parseInt(given.get("step")) - 1 || 0);
+    const costliest = this.regrets?.moves[0]?.step ?? 0;
+    this.go(given.has("step") ? parseInt(given.get("step")) - 1 || 0 : costliest);
   }
 
   // After a pause, since browsers limit how often the address may change.
@@ -166,6 +169,7 @@ class Replay {
     this.showControls();
     this.showMoves();
     if (this.mind) this.showMind();
+    if (this.regrets) this.showRegrets();
     byId("scoring").hidden = !showdown;
     byId("showdown").replaceChildren(showdown ? showdownPanel(showdown) : "");
     byId("sheet").replaceChildren(scoreSheet(this.sheets[step.hand - (step.isScored ? 0 : 1)]));
@@ -205,6 +209,21 @@ class Replay {
     byId("first").disabled = byId("back").disabled = this.at === 0;
     byId("last").disabled = byId("next").disabled = this.at === this.end;
     byId("differs").disabled = this.disagreement(1) === this.at;
+    byId("differed").disabled = this.disagreement(-1) === this.at;
+  }
+
+  showRegrets() {
+    const { moves, unit } = this.regrets;
+    const item = ({ step, cost }) => {
+      const words = element("span", {}, `Hand ${this.steps[step].hand}: `, ...withCards(this.steps[step].played.label));
+      const attributes = { click: () => this.go(step), "aria-current": step === this.at && "step" };
+      return element("li", {}, element("button", attributes, words, element("span", { class: "number" }, rounded(-cost))));
+    };
+    byId("review").hidden = false;
+    byId("regrets").replaceChildren(...moves.map(item));
+    byId("cost-meaning").textContent = moves.length
+      ? `What each gave up, in ${unit}, beside the choice of ${this.minds[0].name}: an estimate from its values.`
+      : `${this.minds[0].name} finds no move that clearly gave anything up.`;
   }
 
   // What has just happened, and what is to happen now.

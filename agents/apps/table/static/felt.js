@@ -22,7 +22,8 @@ function isRepeated(click) {
 addEventListener("keydown", () => (lastClickAt = 0));
 
 class Felt {
-  // `on` has pick(card) and lift(card), for a click on it and the start of a drag, and place(name).
+  // `on` has pick(card) and lift(card), for a click on it and the start of a drag, and
+  // place(name, isDrop).
   constructor(root, on) {
     this.root = root;
     this.on = on;
@@ -153,7 +154,7 @@ class Felt {
         each.firstChild.style.translate = "";
       }
       const place = event.target.closest?.("[data-place]");
-      if (carried.length && place) this.on.place(place.dataset.place);
+      if (carried.length && place) this.on.place(place.dataset.place, true);
     };
     addEventListener("pointermove", follow, over);
     addEventListener("pointerup", release, over);

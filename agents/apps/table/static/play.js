@@ -4,13 +4,14 @@
 const FRAME_MS = 620;
 const OWN_FRAME_MS = 380;
 const PATIENCE_MS = 300;
+const SHOWDOWN_MS = 1200; // For so long, no key leaves a showdown.
 const PERSON = 0;
 
 let table = null; // What never changes: the title, the names and the rules.
 let game = location.hash.slice(1) || localStorage.getItem("game");
 let order = localStorage.getItem("order") === "suit" ? "suit" : "rank";
 let screen = null;
-let offers = []; // For the cards now picked.
+let shownAt = 0;
 let asking = Promise.resolve(); // The last question about picked cards.
 let isBusy = false;
 let hurry = null; // Ends the wait on a frame.
@@ -42,6 +43,10 @@ function button(label, action, attributes = {}) {
   return element("button", { ...attributes, click }, ...withCards(label));
 }
 
+function notify(words) {
+  byId("notice").textContent = words ?? "";
+}
+
 function showTrouble(words) {
   refuse(words);
   byId("offers").replaceChildren(button("New game", newGame, { class: "primary" }));
@@ -57,17 +62,32 @@ async function change(request) {
     byId("offers").inert = true;
   }, PATIENCE_MS);
   try {
-    const next = await request().finally(() => clearTimeout(waiting));
+    const next = await request().catch(catchUp).finally(() => clearTimeout(waiting));
     await playFrames(next.frames);
     show(next);
-    while (screen.shape !== tableShape()) show(await call("look"));
+    while (screen.shape !== tableShape()) show({ ...(await call("look")), notice: next.notice });
+    if (next.refusal) refuse(next.refusal);
   } catch (error) {
-    if (error.status === 409) show(await call("look"));
     (error.status === 404 ? showTrouble : refuse)(error.message);
   } finally {
     isBusy = byId("offers").inert = false;
     document.body.ariaBusy = "false";
   }
+}
+
+// Another tab may have moved on in this game, or left it for a new one.
+async function catchUp(error) {
+  const latest = localStorage.getItem("game");
+  if (error.status === 409) return { ...(await call("look")), refusal: error.message };
+  if (error.status !== 404 || !latest || latest === game) throw error;
+  const live = await call("look", { game: latest });
+  remember(latest);
+  return { ...live, notice: "This tab's game was closed, so here is your latest one." };
+}
+
+// For a question that changes nothing, but that finds this tab behind.
+function recover(error) {
+  return [404, 409].includes(error.status) ? change(() => Promise.reject(error)) : refuse(error.message);
 }
 
 async function playFrames(frames) {
@@ -100,6 +120,8 @@ function told([seat, words]) {
 
 function show(next) {
   screen = next;
+  shownAt = Date.now();
+  notify(screen.notice ?? (screen.is_stuck ? "" : screen.fault));
   felt.show(screen.table, screen.frames.at(-1)?.seat);
   const latest = screen.news.slice(-2 * (table.names.length - 1)); // A turn and a call each.
   byId("news").replaceChildren(...latest.map((entry) => element("span", {}, ...told(entry))));
@@ -108,25 +130,35 @@ function show(next) {
   byId("sheet").querySelector(".scrolls").scrollTop = Number.MAX_SAFE_INTEGER;
   byId("hint").disabled = !screen.is_turn;
   byId("result-panel").hidden = !screen.showdown;
+  byId("show-last").hidden = Boolean(screen.showdown) || !screen.sheet.rows.length;
   if (screen.showdown) showResult();
   else showOffers([], screen.prompt);
-  if (screen.fault) showTrouble(screen.fault);
+  if (screen.is_stuck) showTrouble(screen.fault);
 }
 
 function showResult() {
-  const saved = screen.saved_to
-    ? element("p", { class: "faint" }, "Saved. To watch it: ", element("code", {}, `rummy replay ${screen.saved_to}`))
+  const saved = screen.replay_command
+    ? element("p", { class: "faint" }, "Saved. For a replay with every card: ", element("code", {}, screen.replay_command))
     : "";
   const verdict = screen.verdict ? element("p", { class: "verdict" }, screen.verdict) : "";
   byId("result").replaceChildren(verdict, showdownPanel(screen.showdown), saved);
   say(`${screen.showdown.headline} ${screen.verdict}`);
-  const [label, action] = screen.is_over ? ["New game", newGame] : ["Next hand", () => change(() => call("deal"))];
-  offers = [];
+  const replay = { class: "button primary", href: `/replay/${game}`, target: "_blank", rel: "noreferrer" };
   byId("offers").replaceChildren(
-    button(label, action, { class: "primary" }),
+    ...(screen.is_over
+      ? [element("a", replay, "Watch the replay"), button("New game", newGame)]
+      : [button("Next hand", () => change(() => call("deal")), { class: "primary" })]),
     screen.is_eliminated && !screen.is_over ? button("Skip to the end", () => change(dealToTheEnd)) : "",
     button("See the score", () => byId("result-panel").scrollIntoView(), { id: "to-score" }),
   );
+}
+
+async function showLastShowdown() {
+  const last = await call("showdown");
+  byId("last-table").innerHTML = last.table; // The server's own drawing, as on the felt.
+  byId("last-score").replaceChildren(showdownPanel(last.showdown));
+  byId("last").showModal();
+  byId("last").scrollTop = 0;
 }
 
 async function dealToTheEnd() {
@@ -140,13 +172,13 @@ function offerButton(offer, isFirst) {
 
 function showOffers(forPicked, words) {
   const hasPicks = felt.picked.length > 0;
-  offers = hasPicks ? forPicked : screen.offers;
+  const offers = hasPicks ? forPicked : screen.offers;
   const listed = hasPicks && offers.length ? offers : [...screen.offers, ...(hasPicks ? [] : screen.suggested)];
   const buttons = listed.map((offer, index) => offerButton(offer, index === 0));
   if (hasPicks) buttons.push(button("Put back", () => pickOnly([]), { id: "put-back" }));
   byId("offers").replaceChildren(...buttons);
   const useful = screen.suggested.flatMap((offer) => offer.cards);
-  felt.markPlaces("open", [...offers, ...screen.offers].map((offer) => offer.place));
+  felt.markPlaces("open", offers.map((offer) => offer.place));
   felt.markPlaces("advised", []);
   felt.markCards("advised", () => false);
   felt.markCards("useful", (name) => useful.includes(name));
@@ -165,7 +197,7 @@ function askAboutPicks() {
     .then((answer) => {
       if (asking === question && !isBusy) showOffers(answer.offers, answer.why_not || screen.prompt);
     })
-    .catch((error) => (error.status === 409 ? change(() => Promise.reject(error)) : refuse(error.message)))
+    .catch(recover)
     .finally(() => {
       if (asking === question && !isBusy) document.body.ariaBusy = "false";
     });
@@ -188,14 +220,20 @@ function pickOnly(names) {
   return askAboutPicks();
 }
 
-async function clickPlace(place) {
+// The server says what the gesture means. Only a click on the stock leaves the picked cards aside.
+async function clickPlace(place, isDrop = false) {
   await asking;
   if (isBusy || !screen.is_turn) return;
-  const at = (name) => [...new Set([...offers, ...screen.offers])].filter((offer) => offer.place === name);
-  const there = place.startsWith("meld:") && !at(place).length ? at("melds") : at(place);
-  if (there.length === 1) makeMove(there[0]);
-  else if (there.length) say("That could be more than one move: choose below.");
-  else refuse(`no move goes there now. ${screen.prompt}`);
+  const cards = place === "stock" && !isDrop ? [] : felt.picked.map((card) => card.dataset.card);
+  isBusy = true;
+  document.body.ariaBusy = "true";
+  const answer = await call("offers", { cards, place }).catch((error) => ({ error }));
+  isBusy = false;
+  if (answer.error) await recover(answer.error);
+  else if (answer.offers.length === 1) await makeMove(answer.offers[0]);
+  else if (answer.offers.length) showOffers(answer.offers, "That could be more than one move: choose below.");
+  else refuse(answer.why_not);
+  document.body.ariaBusy = "false";
 }
 
 async function showHint() {
@@ -216,7 +254,7 @@ async function showHint() {
     felt.markPlaces("advised", [hint.place]);
     say(`Hint from ${table.adviser}: ${hint.label}`, "advice");
   } catch (error) {
-    refuse(error.message);
+    recover(error);
   }
 }
 
@@ -226,34 +264,41 @@ function remember(key) {
   history.replaceState(null, "", `#${key}`);
 }
 
-async function open() {
+async function open(notice) {
   const first = await call("open");
   remember(first.game);
-  return first;
+  return { ...first, notice: first.unsaved ? `The last game stays open until the table stops. ${first.unsaved}` : notice };
 }
 
 function newGame() {
   felt.moveCursor(0); // Or the next Enter would start yet another.
   const isUnderWay = screen && !screen.is_over && (screen.sheet.rows.length || screen.log.some(([seat]) => seat === PERSON));
-  if (!isUnderWay || confirm("Leave this game? It will be saved as unfinished.")) change(() => setTable().then(open));
+  if (!isUnderWay || confirm("Leave this game? It will be saved as unfinished.")) change(() => setTable().then(() => open()));
 }
 
 async function pressButton(number) {
   await asking;
+  if (screen.showdown && Date.now() - shownAt < SHOWDOWN_MS) return;
   const shown = byId("offers").children[number];
   if (shown?.id !== "put-back") shown?.click();
 }
 
+// Enter on such a card picks it, since the first button would play other cards.
+function awaitsPick(card) {
+  const isAdvised = byId("offers").firstElementChild?.classList.contains("advised");
+  return card.ariaPressed !== "true" && screen.playable.length > 0 && !isAdvised;
+}
+
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || byId("rules").open || !screen) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") || !screen) return;
   const key = event.key.toLowerCase();
   const card = event.target.closest("[data-held]");
-  if (event.target.closest("button") && (key === "enter" || key === " ")) return;
+  if (event.target.closest("button, a") && (key === "enter" || key === " ")) return;
   if (hurry && key !== "tab" && !event.repeat) hurry();
   else if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
   else if (key === "arrowright") felt.moveCursor(card ? 1 : 0);
   else if (event.repeat) return; // A key held down must not play move after move.
-  else if (key === " " && card) togglePick(card);
+  else if (card && (key === " " || (key === "enter" && awaitsPick(card)))) togglePick(card);
   else if (key === "enter") pressButton(0);
   else if (/^[1-9]$/.test(key)) pressButton(Number(key) - 1);
   else if (key === "s") clickPlace("stock");
@@ -277,13 +322,14 @@ async function setTable() {
 
 async function resume() {
   await setTable();
+  if (!game) return open();
   try {
-    const kept = await call("look");
+    const kept = await call("look").catch(catchUp);
     remember(game);
     return kept;
   } catch (error) {
     if (error.status !== 404) throw error;
-    return open();
+    return open(`This is a new game, because ${error.message}.`);
   }
 }
 
@@ -297,12 +343,16 @@ async function sortTheOtherWay() {
 }
 
 keepFocusOffButtons(document.querySelector("header"));
+keepFocusOffButtons(document.querySelector("aside"));
 byId("hint").addEventListener("click", showHint);
 byId("sort").addEventListener("click", sortTheOtherWay);
 byId("new-game").addEventListener("click", (event) => isRepeated(event) || newGame());
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
+byId("show-last").addEventListener("click", () => showLastShowdown().catch(recover));
+byId("close-last").addEventListener("click", () => byId("last").close());
+byId("last").addEventListener("close", () => byId("last-table").replaceChildren());
 addEventListener("click", skipOnClick, { capture: true });
 NARROW.addEventListener("change", () => change(() => call("look")));
 addEventListener("keydown", onKey);
-change(resume);
+change(resume).then(() => byId("turn").scrollIntoView({ block: "nearest" }));
