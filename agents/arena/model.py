@@ -66,6 +66,7 @@ class Forfeit(TypedDict):
     side: Count
     error: str
     member: NotRequired[str | None]
+    opponent_member: NotRequired[str | None]
 
 
 class Overall(TypedDict):

@@ -13,6 +13,7 @@ from agents.arena.document import (
 )
 from agents.arena.model import Document, Precision
 from rummy_env import Setup
+from rummy_env.core.setup import spec_of
 from rummy_env.display.words import joined
 from rummy_env.errors import printable
 
@@ -108,7 +109,9 @@ def _standings(document: Document) -> str:
         return ""
     key, entrants = ranking_key(document), [entrant for _, entrant in standings(document)]
     label, form = ("rating", "+z.0f") if key == "rating" else ("points/hand", "+z.2f")
-    rows = [["agent", "version", label, "95% interval", *entrants[0]["style"]]]
+    captions = spec_of(setup_of(document)).habits.captions
+    habits = [captions.get(habit, habit) for habit in entrants[0]["style"]]
+    rows = [["agent", "version", label, "95% interval", *habits]]
     for entrant in entrants:
         size = f" (group of {len(entrant['members'])})" if entrant.get("members") else ""
         score, ends = entrant.get(key), entrant.get(f"{key}_ci")

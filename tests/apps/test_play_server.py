@@ -216,9 +216,40 @@ def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch
     monkeypatch.setattr(rooms, "IDLE_SECONDS", -1)
     table.room.find(list(table.room._sittings)[1])  # So that the first is the longest idle.
     assert table.client.post("/api/open", json={}).status_code == 200
-    assert table.ask("look").status_code == 404
+    assert table.key not in table.room._sittings
     (record,) = load_records(*tmp_path.iterdir())
     assert record.replay().moves == moves
+    assert table.ask("look").status_code == 200
+    assert table.game.moves == moves
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_a_new_server_shows_a_saved_game_as_it_was_and_goes_on_in_its_record(name, tmp_path):
+    game, preset = VARIANTS[name]
+    table = Table(tmp_path, game, preset=preset, episode="match")
+    for _ in range(12):
+        table.advance()
+    later = Table(tmp_path, game, preset=preset, episode="match")
+    later.key = table.key
+    assert later.ask("look").json() == table.ask("look").json()
+    later.advance()
+    (record,) = load_records(*tmp_path.iterdir())
+    assert record.replay().moves == later.game.moves
+
+
+def test_a_saved_game_is_not_opened_under_other_rules_or_after_it_was_left(tmp_path):
+    table, other = Table(tmp_path), Table(tmp_path, knock_limit=5)
+    table.advance()
+    assert "other rules or players" in other.ask("look", game=table.key).json()["error"]
+    table.ask("open")
+    assert table.ask("look").status_code == 404
+
+
+def test_a_game_in_play_has_no_replay(tmp_path):
+    table = Table(tmp_path)
+    table.advance()
+    assert "once it is over" in table.client.get(f"/replay/{table.key}").json()["error"]
+    assert table.client.get("/replay/nonsense").status_code == 404
 
 
 @pytest.mark.parametrize("name", ["gin", "three_thirteen"])

@@ -67,8 +67,9 @@ def worst_losses(document: Document) -> list[Loss]:
         ]
     losses = []
     for place, lost in enumerate(episodes):
-        lost.sort(key=lambda pair: pair[0]["points"])
-        for rank, (episode, result) in enumerate(lost[:WORST_NAMED], start=1):
+        told = [(*each, _error_in(entrants[place], *each)) for each in lost]
+        told.sort(key=lambda each: (each[0]["points"], each[2] is None))
+        for rank, (episode, result, why) in enumerate(told[:WORST_NAMED], start=1):
             player = episode.get("member") or result["agent"]
             opponent = episode.get("opponent_member") or result["opponent"]
             try:
@@ -79,13 +80,12 @@ def worst_losses(document: Document) -> list[Loss]:
                     f"{error}; --no-replays leaves it out"
                 ) from None
             group = result["opponent"] if episode.get("opponent_member") else None
-            why = _error_in(entrants[place], result["opponent"], episode)
             losses.append(Loss(place, rank, player, opponent, episode, *played, group, why))
     return losses
 
 
-def _error_in(entrant: Row, opponent: str, episode: Episode) -> str | None:
-    where = opponent, episode["deal"], episode["side"]
+def _error_in(entrant: Row, episode: Episode, result: Pair) -> str | None:
+    where = result["opponent"], episode["deal"], episode["side"]
     forfeits = entrant.get("first_forfeits") or ()
     return next(
         (f["error"] for f in forfeits if (f["opponent"], f["deal"], f["side"]) == where), None

@@ -19,7 +19,7 @@ IDLE_SECONDS = 3600
 
 
 def _mark_of(key: str) -> str:
-    """For a record's name, by which a later server finds the game. It does not give the key away."""
+    """For a record's name, by which a later server finds the game. It keeps the key secret."""
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:_MARK_LENGTH]
 
 

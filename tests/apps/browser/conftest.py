@@ -1,8 +1,16 @@
 import os
 import shutil
+import threading
 
 import pytest
+import uvicorn
 from playwright.sync_api import sync_playwright
+
+from agents.apps.table.host import Host
+from agents.apps.table.room import Room
+from agents.apps.table.server import application
+from agents.apps.table.serving import listen
+from tests.support.browser_table import Table
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _STAY_OFFLINE = [
@@ -48,3 +56,35 @@ def page(browser):
     yield page
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def sit(page, tmp_path):
+    servers = []
+
+    def stop_all():
+        for server, thread, _ in servers:
+            server.should_exit = True
+            thread.join()
+
+    def open_table(setup=None, start=None, opponent="greedy", restart=False):
+        """A restart serves on the last server's port, and reloads the page."""
+        if restart:
+            stop_all()
+        host = Host(setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1)
+        if start:
+            deal = host.deal
+            host.deal = lambda: (start.clone(), deal()[1])
+        host.warm_up()
+        room, listener = Room(host), listen(servers[-1][2] if restart else 0)
+        server = uvicorn.Server(uvicorn.Config(application(room), log_level="warning", ws="none"))
+        port = listener.getsockname()[1]
+        servers.append((server, threading.Thread(target=server.run, args=[[listener]]), port))
+        servers[-1][1].start()
+        page.reload() if restart else page.goto(f"http://127.0.0.1:{port}/")
+        table = Table(page, room)
+        table.settle()
+        return table
+
+    yield open_table
+    stop_all()

@@ -1,101 +1,14 @@
 """The table of `rummy play` in a real browser."""
 
-import threading
 from itertools import pairwise
 
 import pytest
-import uvicorn
 from playwright.sync_api import expect
 
 import agents
-from agents.apps.table.host import Host
-from agents.apps.table.room import Room
-from agents.apps.table.server import application
-from agents.apps.table.serving import listen
 from rummy_env import Game, GameRecord, Setup, load_records
+from tests.support.browser_table import Table
 from tests.support.games import VARIANTS
-
-
-class Table:
-    """A page on a server of its own. The test reads the game only to choose and to check."""
-
-    def __init__(self, page, room):
-        self.page, self.room = page, room
-
-    @property
-    def game(self):
-        return self.room.find(self.page.url.partition("#")[2])._game
-
-    @property
-    def hand(self):
-        held = self.page.locator("[data-held]")
-        return held.evaluate_all("cards => cards.map(card => card.dataset.card)")
-
-    def settle(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
-
-    def pick(self, *cards):
-        for card in cards:
-            held = self.page.locator(f"[data-held][data-card='{card}'][aria-pressed=false]").first
-            held.click(position={"x": 8, "y": 30})  # Only a card's left edge shows in a fan.
-            self.settle()
-
-    def click_place(self, place):
-        self.page.locator(f"[data-place='{place}'].open > .glow").click(force=True)
-        self.settle()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.settle()
-
-    def click_button(self, words):
-        self.page.get_by_role("button", name=words).first.click()
-        self.settle()
-
-    def make(self, move):
-        """A text move of gin or rummy, by clicks on the cards and the table."""
-        match move.split():
-            case ["draw", source]:
-                self.click_place("stock" if source == "stock" else "pile")
-            case ["discard", card]:
-                self.pick(card)
-                self.click_place("pile")
-            case ["meld", *cards]:
-                self.pick(*cards)
-                self.click_place("melds")
-            case ["layoff", card, number]:
-                self.pick(card)
-                self.click_place(f"meld:{number}")
-            case _:
-                self.pick(*move.split()[1:])
-                self.page.locator(f"button[data-moves='{move}']").click()
-                self.settle()
-
-
-@pytest.fixture
-def sit(page, tmp_path):
-    servers = []
-
-    def open_table(setup=None, start=None, opponent="greedy"):
-        host = Host(setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1)
-        if start:
-            deal = host.deal
-            host.deal = lambda: (start.clone(), deal()[1])
-        host.warm_up()
-        room, listener = Room(host), listen(0)
-        server = uvicorn.Server(uvicorn.Config(application(room), log_level="warning", ws="none"))
-        servers.append((server, threading.Thread(target=server.run, args=[[listener]])))
-        servers[-1][1].start()
-        page.goto(f"http://127.0.0.1:{listener.getsockname()[1]}/")
-        table = Table(page, room)
-        table.settle()
-        return table
-
-    yield open_table
-    for server, thread in servers:
-        server.should_exit = True
-        thread.join()
 
 
 def position(**options):

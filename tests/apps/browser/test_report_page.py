@@ -1,0 +1,70 @@
+"""A report and its replays on a phone and in the dark."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from agents._cli import main
+
+CUT_OFF = """cells => cells.filter(cell => {
+    const box = cell.getBoundingClientRect();
+    return box.right > innerWidth || cell.scrollWidth > box.width + 1;
+}).map(cell => cell.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    (folder / "bot.py").write_text("def play(view):\n    raise KeyError('no plan')\n")
+    agents = ["greedy", "expert", f"{folder}/bot.py:play"]
+    main(
+        ["evaluate", *agents, "--matches=4", "--rule=target_score=40", f"--html={folder}/out.html"]
+    )
+    return folder / "out.html"
+
+
+@pytest.mark.parametrize("width", [320, 390, 740])
+def test_no_figure_is_cut_off_or_loses_its_label(report, page, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto(report.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("td:not(.wide), tbody th").evaluate_all(CUT_OFF) == []
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert '"was undercut"' in [cell.evaluate(label) for cell in page.locator(".style td").all()]
+    assert not re.search(
+        r"\de[+-]\d", page.locator("body").inner_text().replace(str(report.parent), "")
+    )
+
+
+def test_it_follows_the_dark_theme(report, page):
+    def brightness(part):
+        colour = page.evaluate(f"getComputedStyle(document.body).{part}")
+        return sum(map(int, re.findall(r"\d+", colour))) / 3
+
+    page.goto(report.as_uri())
+    assert brightness("backgroundColor") > 200 > 60 > brightness("color")
+    page.emulate_media(color_scheme="dark")
+    assert brightness("color") > 200 > 60 > brightness("backgroundColor")
+
+
+def test_its_replays_say_who_won_or_what_failed(report, page):
+    page.goto(report.as_uri())
+    page.locator(".losses tr", has_text="forfeited").get_by_text("replay", exact=True).last.click()
+    expect(page.locator("#caption")).to_contain_text("KeyError: 'no plan'")
+    page.goto(report.as_uri())
+    row = page.locator(".losses tr", has=page.locator("th", has_text="greedy")).first
+    row.get_by_text("replay", exact=True).click()
+    expect(page.locator("#verdict")).to_have_text("expert won the match.")
+    expect(page.locator("#caption")).to_contain_text("zero-sum")
+    page.click("#last")
+    page.click("#differed")
+    expect(page.locator("#moves [aria-current] .differs")).to_be_visible()
+
+
+def test_replaying_its_record_leaves_its_own_replay_alone(report):
+    record = report.parent / "out-replays" / "agent1-loss1.jsonl"
+    before = record.with_suffix(".html").read_bytes()
+    main(["replay", str(record)])
+    assert record.with_suffix(".html").read_bytes() == before
+    assert record.with_name("agent1-loss1-whole.html").exists()

@@ -1,0 +1,74 @@
+"""The table of `rummy play`, as a browser test works it."""
+
+
+class Table:
+    """A page on a server of its own. The test reads the game only to choose and to check."""
+
+    def __init__(self, page, room):
+        self.page, self.room = page, room
+
+    @property
+    def game(self):
+        return self.room.find(self.page.url.partition("#")[2])._game
+
+    @property
+    def hand(self):
+        held = self.page.locator("[data-held]")
+        return held.evaluate_all("cards => cards.map(card => card.dataset.card)")
+
+    def settle(self):
+        self.page.wait_for_selector("body[aria-busy=false]")
+
+    def pick(self, *cards):
+        for card in cards:
+            held = self.page.locator(f"[data-held][data-card='{card}'][aria-pressed=false]").first
+            held.click(position={"x": 8, "y": 30})  # Only a card's left edge shows in a fan.
+            self.settle()
+
+    def click_place(self, place):
+        self.page.locator(f"[data-place='{place}'].open > .glow").click(force=True)
+        self.settle()
+
+    def click_anywhere_on(self, place):
+        """Whether or not a move goes there."""
+        self.page.mouse.click(*self._spot(f"[data-place='{place}']"))
+        self.settle()
+
+    def drag(self, card, place):
+        self.page.mouse.move(*self._spot(f"[data-held][data-card='{card}']"))
+        self.page.mouse.down()
+        self.page.mouse.move(*self._spot(f"[data-place='{place}']"), steps=3)
+        self.page.mouse.up()
+        self.settle()
+
+    def _spot(self, selector):
+        box = self.page.locator(f"#felt {selector}").first.bounding_box()
+        return box["x"] + 10, box["y"] + 35
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def click_button(self, words):
+        self.page.get_by_role("button", name=words).first.click()
+        self.settle()
+
+    def make(self, move):
+        """A text move of gin or rummy, by clicks on the cards and the table."""
+        match move.split():
+            case ["draw", source]:
+                self.click_place("stock" if source == "stock" else "pile")
+            case ["discard", card]:
+                self.pick(card)
+                self.click_place("pile")
+            case ["meld", *cards]:
+                self.pick(*cards)
+                self.click_place("melds")
+            case ["layoff", card, number]:
+                self.pick(card)
+                self.click_place(f"meld:{number}")
+            case _:
+                self.pick(*move.split()[1:])
+                self.page.locator(f"button[data-moves='{move}']").click()
+                self.settle()
