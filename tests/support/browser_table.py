@@ -26,7 +26,8 @@ class Table:
             self.settle()
 
     def click_place(self, place):
-        self.page.locator(f"[data-place='{place}'].open > .glow").click(force=True)
+        corner = {"x": 6, "y": 6} if place == "melds" else None  # Melds lie on the rest of the mat.
+        self.page.locator(f"[data-place='{place}'].open > .glow").click(force=True, position=corner)
         self.settle()
 
     def click_anywhere_on(self, place):

@@ -41,12 +41,12 @@ def test_a_card_dropped_on_a_pile_before_the_draw_draws_nothing(name, sit):
 
 
 def test_canasta_s_pile_and_the_rivals_melds_say_why_not(sit):
-    hands, melds = ["5s 5s 8c 8d 2d Kd", *RIVALS], [(1, "Ac Ad As")]
+    hands, melds = ["5s 5s 6d 6h 2d Kd", *RIVALS], [(1, "Ac Ad As")]
     table = sit(start=position("canasta", hands=hands, table=melds, discard="9d 5c", stock="Ks"))
     table.click_anywhere_on("pile")
     prompt(table).to_contain_text("15 of the 50 points that you need to open")
     table.click_place("stock")
-    table.pick("8c", "8d", "2d")
+    table.pick("6d", "6h", "2d")
     table.click_anywhere_on("meld:0")
     prompt(table).to_contain_text("the other side's")
     assert len(table.game.view().table) == 1
