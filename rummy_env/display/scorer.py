@@ -66,8 +66,8 @@ class Scorer(ABC):
     @staticmethod
     def _counted_in_full(hand: Hand, in_melds: int) -> str:
         """A `caption` for a game in which melds count against a hand until they are played."""
-        whole = f"{hand.deadwood + in_melds} in hand"
-        return f"{hand.deadwood} loose, {whole}" if hand.melds else whole
+        points = counted(hand.deadwood, "point")
+        return f"{points}, {hand.deadwood + in_melds} with melds" if hand.melds else points
 
     def showdown(self, names: Sequence[str]) -> Showdown:
         """For the view of a hand that is over: see `last_look`."""

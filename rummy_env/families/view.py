@@ -9,8 +9,8 @@ from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
-JUST_TAKEN = "a card taken from the pile may not be discarded in the same turn"
-NO_MELD_YET = "you need a meld of your own before you lay off"
+JUST_TAKEN = "it was taken from the pile this turn, so it may not be discarded yet"
+NO_MELD_YET = "to lay off, you need a meld of your own first"
 
 
 def listed(names: list[str]) -> str:

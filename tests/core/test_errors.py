@@ -139,7 +139,7 @@ def test_a_wrong_position(name, position, words):
         ("rummy", "meld 4h 5h", "is no meld"),
         ("rummy", "meld 9c 9c 9d", "is no meld"),
         ("rummy", "layoff 9d 1", "no meld 1; choose from 0"),
-        ("rummy", "layoff 3c 0", "3c does not fit meld 0"),
+        ("rummy", "layoff 3c 0", "next, not 3c"),
         ("rummy", "layoff 9d 0", "a meld of your own first"),
         ("rummy", "borrow 8d", "name the table card"),
     ],

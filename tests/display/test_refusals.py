@@ -160,7 +160,7 @@ def test_a_concealed_finish_is_not_called_an_opening():
 ONE_RULE_EACH = r"""
 ^First.(draw|take|dig|end|choose|allow) ^Not.yet: ^You.have.drawn.already: ^Pick.a.card.first
 ^Put.your.cards.back never.go.on.it discard.is.one.card melds.stay.in.the.hand
-may.not.be.discarded.in.the.same.turn must.be.(left.to|a).discard stock.is.(empty|closed)
+may.not.be.discarded.yet must.be.(left.to|a).discard stock.is.(empty|closed)
 passed.the.up-card up-card.is.on.offer you.must.knock on.the.hand's.first.turn
 needs.\d.cards.or.more,.not \d.ranks?.and.\d.suits? has.no.gaps holds.each.(suit|card).once
 holds.\d+.(wild.)?cards.at.most natural.cards?,.not aces.are.(high|low) Aces.are.(high|low)

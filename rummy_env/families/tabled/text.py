@@ -20,7 +20,7 @@ from rummy_env.cards import (
 from rummy_env.core.spec import Action, Cards
 from rummy_env.errors import InvalidInput
 from rummy_env.families.misfits import JOKERS_APART, MeldLimits, why_no_meld
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_RULES, MELD_SIZE, PAST_THE_ACE
+from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
 from rummy_env.families.packs.view import Meld, parse_cards
 from rummy_env.families.tabled.plays import MOST_PLACES, Shapes
 from rummy_env.jit import Record
@@ -136,7 +136,7 @@ def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
 
 
 def limits_of(rules: Record, shapes: Shapes) -> MeldLimits:
-    shared = {name: rules[name].item() for name in MeldLimits._fields if name in MELD_RULES.fields}
+    shared = {name: rules[name].item() for name in MeldLimits._fields if name in rules.dtype.names}
     fewest = min(map(int.bit_count, shapes.sets))
     return MeldLimits(**shared, run_size=shapes.run_size, naturals_in_set=fewest)
 

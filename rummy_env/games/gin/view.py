@@ -71,7 +71,7 @@ class GinView(OneDeckView):
             return "you took the last discard with the stock closed, so you must knock"
         kept = self._hand & ~(1 << CARDS[action - KNOCK])
         deadwood, limit = deadwood_and_limit(self._records, kept)
-        return f"that leaves {deadwood} deadwood, and a knock needs {limit} or less"
+        return f"that leaves too much for a knock ({deadwood} deadwood, limit {limit})"
 
     def _describe_cards(self) -> list[str]:
         deadwood = f"Deadwood: {self.deadwood}, knock limit {self.knock_limit}"

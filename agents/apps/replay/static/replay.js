@@ -231,7 +231,7 @@ class Replay {
     const step = this.steps[this.at];
     if (step.isScored) return withCards(this.frame(this.at).showdown.headline);
     const past = this.at > this.span()[0] ? [...this.deed(this.at - 1), ". "] : [];
-    const next = "mover" in step ? `${this.names[step.mover]} is to move.` : UNFINISHED;
+    const next = "mover" in step ? `To move: ${this.names[step.mover]}.` : UNFINISHED;
     return [...past, element("span", { class: "faint" }, next)];
   }
 
@@ -279,7 +279,7 @@ class Replay {
     const step = this.steps[at];
     const thought = this.thought(at);
     const name = this.minds.length > 1 ? "" : element("span", { class: "name" }, mind.name);
-    const secret = `${this.names[step.mover]} is to move, with cards that this side cannot see.`;
+    const secret = `This side cannot see the cards of ${this.names[step.mover]}, who moves now.`;
     const point = (move) => this.mark("pointed", move);
     byId("thinker").replaceChildren("In the mind of ", name);
     byId("agent").value = this.mindNumber;
