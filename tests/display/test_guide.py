@@ -176,7 +176,11 @@ def test_no_word_depends_on_a_hidden_card(name, monkeypatch):
         names = {game.action_name(action): action for action in game.legal_actions()}
         action = names.get("draw stock", names.get("allow"))
         if action is not None and getattr(game.view(), "recycled", []) == []:
+            after = game.clone()
+            after.step(action)
             rival = (game.to_move + 1) % game.setup.players
+            if len(after.hand(rival)) > len(game.hand(rival)):  # A caller sees its penalty card.
+                rival = (rival + 1) % game.setup.players
             twin = with_hidden_cards_shuffled(game, rival, rng)
             told = [narrate([witnessed(each.clone(), action, rival)]) for each in (game, twin)]
             assert told[0] == told[1]

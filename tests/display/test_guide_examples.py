@@ -40,7 +40,10 @@ def test_gin_puts_a_knock_before_its_discard():
 
 def test_gin_says_why_a_pick_is_no_move():
     game = position("gin", "draw discard", hands=GIN_HANDS, discard="Th")
-    assert why_not(game, "Th") == "It was taken from the pile this turn."
+    assert (
+        why_not(game, "Th")
+        == "It was taken from the pile this turn, so it may not be discarded yet."
+    )
     assert why_not(game, "Kc") == "K♣ is not in the hand."
     assert why_not(game, "4d 4d") == "4♦ is not in the hand."
     assert why_not(game, "Zz") == "Zz is not in the hand."
@@ -65,7 +68,9 @@ def test_gin_at_the_wall_offers_only_the_knock():
     )
     game.play("draw discard")
     assert offered(game, "4d") == ["Discard 4♦ and knock with 2"]
-    assert why_not(game, "7d") == "A card taken at the wall must be used to knock."
+    assert (
+        why_not(game, "7d") == "You took the last discard with the stock closed, so you must knock."
+    )
 
 
 def test_oklahoma_shows_its_limit_and_its_double():
@@ -87,7 +92,7 @@ def test_rummy_lays_off_at_both_ends_and_borrows():
     game = position("rummy", "draw discard", hands=["4h 9h Qh 8c 8d", "Ks"], **facts)
     assert placed(game, "Th 4h 9h") == [("Lay off 4♥ 9♥ 10♥ on 5♥ 6♥ 7♥ 8♥", "meld:0")]
     assert placed(game, "8d 8c") == [("Borrow 8♥ to meld with 8♣ 8♦", "meld:0")]
-    assert why_not(game, "9h Qh") == "Q♥ does not fit meld 0, 5♥ 6♥ 7♥ 8♥ 9♥."
+    assert why_not(game, "9h Qh") == "The run 5♥ to 9♥ takes 4♥ or 10♥ next, not Q♥."
 
 
 def test_a_taken_card_is_playable_if_it_can_follow_another():
@@ -196,7 +201,9 @@ def test_kalooki51_counts_down_an_opening():
 
     game = position("kalooki51", "draw stock", hands=["Kc Kd Kh 4d", "Ks"], stock="6c")
     assert (
-        why_not(game, "Kc Kd Kh") == "It would leave no way to open with new melds worth 51 points."
+        why_not(game, "Kc Kd Kh")
+        == "That makes 30 of the 51 points that you need to open, and you cannot meld the rest "
+        "this turn."
     )
 
 
@@ -205,11 +212,11 @@ def test_kalooki51_releases_a_joker_and_tells_twin_melds_apart():
     game = position("kalooki51", "draw stock", hands=["Jh Js 7s 2d", "Ks"], table=table, stock="9c")
     assert offered(game, "Js Jh") == ["Swap J♥ J♠ for the Joker in the jacks"]
     assert offered(game, "7s")[:2] == [
-        "Lay off 7♠ on 4♠ 5♠ 6♠ (meld 1)",
-        "Lay off 7♠ on 4♠ 5♠ 6♠ (meld 2)",
+        "Lay off 7♠ on 4♠ 5♠ 6♠ (1st)",
+        "Lay off 7♠ on 4♠ 5♠ 6♠ (2nd)",
     ]
     game.play("release Jh Js 0")
-    assert guide_of(game).prompt() == "Before you discard, put the released Joker on the table."
+    assert guide_of(game).prompt() == "Before you discard, put the released joker on the table."
     assert guide_of(game).suggested()[0].cards == ["Jk"]
 
 
@@ -271,12 +278,12 @@ def test_canasta_leads_through_taking_the_pile():
         "and meld 40 more points in all."
     )
     assert guide_of(game).playable() == {"9c", "9d", "2h"}
-    assert why_not(game, "Kc Kd 2h") == "First add to the meld of nines."
+    assert why_not(game, "Kc Kd 2h") == "First add 2 natural cards to the nines."
     assert placed(game, "2h 9d 9c") == [("Add 9♣ 9♦ 2♥ to the nines", "meld:0")]
     game.play("meld 9c 9d")
     assert offered(game, "2h") == ["Add 2♥ to the nines"]
     assert offered(game, "2h Kd Kc") == ["Meld K♣ K♦ 2♥"]
-    assert why_not(game, "Kc Kd") == "A new meld needs three cards or more."
+    assert why_not(game, "Kc Kd") == "A new meld needs 3 cards or more, not 2."
 
 
 def test_canasta_sends_a_wild_card_first_where_it_makes_a_canasta():
