@@ -14,10 +14,12 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import agents
+from agents.apps.table.host import Host
+from agents.apps.table.room import Room
 from agents.arena.journal import Journal
 from agents.cli import main as rummy
 from agents.training.settings import Config
-from rummy_env import Game, GameRecord, save_records
+from rummy_env import Game, GameRecord, Setup, save_records
 from tests.release.game_versions import digest
 from tests.support.games import VARIANTS
 from tests.support.hidden import hands_of
@@ -172,6 +174,14 @@ def _journal(folder):
         Journal.discard = discard
 
 
+def _table(folder):
+    """A game of `rummy play` that stops after the person's first draw, and its key."""
+    room = Room(Host(Setup("rummy"), ["greedy"], "greedy", folder, seed=4))
+    key = room.open()
+    room.find(key).play(["draw stock"])
+    (folder / "key.txt").write_text(key)
+
+
 def write_data_set(path):
     agents.write_dataset(path, "gin", ["greedy"], hands=1, max_turns=2)
 
@@ -190,6 +200,7 @@ _WRITERS = {
     "exploit-2.json": _exploit,
     "config-with-agent-versions.toml": _config_with_agent_versions,
     "journal": _journal,
+    "table": _table,
     "dataset.parquet": write_data_set,
 }
 

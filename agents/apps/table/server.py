@@ -1,4 +1,4 @@
-"""The table's HTTP routes. They are private: only static/play.js speaks to them."""
+"""The table's HTTP routes. static/play.js speaks to them, and an earlier release's still may."""
 
 import json
 from collections.abc import Awaitable, Callable
