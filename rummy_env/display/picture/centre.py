@@ -169,7 +169,7 @@ def _laid_by(scene: Scene, seat: int, meld: TableMeld) -> list[str]:
     if seat == meld.owner:
         return []
     dot = tag("circle", cx=11, cy=58, r=7.5, fill=scene.colour(seat), stroke=SHADE, stroke_width=2)
-    return [tag("g", tooltip(f"Scores for {scene.names[seat]}"), dot, data_credit=seat)]
+    return [tag("g", tooltip(f"Credited to {scene.names[seat]}"), dot, data_credit=seat)]
 
 
 def _stand_in(stands_for: str) -> list[str]:
