@@ -109,3 +109,40 @@ def test_a_seats_side_on_a_phone_shows_nothing_of_the_others(page, address):
     expect(page.locator("#thought .choice, #thought .value, #chart circle")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("#next")).to_be_in_viewport()
+
+
+def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page, tmp_path):
+    """Suits do not matter in canasta, so ppo has no choice between the kings."""
+    hands = ["Kc Kd Kh Ks 9c 9d 5s", "4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
+    start = Game.from_position("canasta", hands=hands, stock="9h")
+    start.play("draw stock")
+    odds = agents.load("ppo", "canasta").opinion([start.view()]).probabilities[0]
+    by_odds = sorted(start.legal_actions(), key=odds.__getitem__)
+    assert odds[by_odds[-1]] == odds[by_odds[-2]]
+    for action, differences in [(by_odds[-1], 0), (by_odds[-2], 0), (by_odds[0], 1)]:
+        game, path = start.clone(), tmp_path / f"{action}.html"
+        game.step(action)
+        agents.write_replay(path, game, seat=0)
+        page.goto(f"{path.as_uri()}#step=2")
+        expect(page.locator(".choice.played")).to_be_in_viewport(ratio=0.9)
+        expect(page.locator("#moves [aria-current] .differs")).to_have_count(differences)
+
+
+def test_a_long_match_says_who_won_and_keeps_its_totals_in_sight(page, tmp_path):
+    game, greedy = (
+        Game("gin", seed=0, episode="match", target_score=250),
+        agents.load("greedy", "gin"),
+    )
+    while not game.is_over:
+        game.step(greedy.choose(game.view()))
+    assert game.view().hands_played > 12
+    agents.write_replay(tmp_path / "match.html", GameRecord(game, ["Ann", "Bo"]), [], seat=0)
+    page.goto((tmp_path / "match.html").as_uri())
+    expect(page.locator("#verdict")).to_have_text(
+        f"{['Ann', 'Bo'][game.winners[0]]} won the match."
+    )
+    page.click("#last")
+    box, total = (
+        page.locator(f"#sheet {part}").last.bounding_box() for part in (".scrolls", "tfoot th")
+    )
+    assert total["y"] + total["height"] <= box["y"] + box["height"] + 1
