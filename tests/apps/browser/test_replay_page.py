@@ -112,9 +112,9 @@ def test_a_seats_side_on_a_phone_shows_nothing_of_the_others(page, address):
 
 
 def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page, tmp_path):
-    """Suits do not matter in canasta, so ppo has no choice between the kings."""
-    hands = ["Kc Kd Kh Ks 9c 9d 5s", "4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
-    start = Game.from_position("canasta", hands=hands, stock="9h")
+    """Suits do not matter in canasta, so ppo has no choice within a pair."""
+    hands = ["Kc Kd 9c 9d 8h 8s 6d 6h 5s", "4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
+    start = Game.from_position("canasta", hands=hands, stock="5c")
     start.play("draw stock")
     odds = agents.load("ppo", "canasta").opinion([start.view()]).probabilities[0]
     by_odds = sorted(start.legal_actions(), key=odds.__getitem__)
