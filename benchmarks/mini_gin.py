@@ -79,18 +79,23 @@ def exploiter_wins(agent: str, run: Path) -> tuple[float, list[float]]:
 
 
 def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) -> None:
-    figure = Figure(figsize=(7, 4.2), dpi=110, layout="constrained")
+    figure = Figure(figsize=(7, 4.8), dpi=110, layout="constrained")
     axes = figure.subplots()
     for name, seeds in curves.items():
         steps, figures = seeds[0, :, 0], seeds[:, :, 1]
-        axes.plot(steps, figures.mean(axis=0), marker="o", label=name)
-        axes.fill_between(steps, figures.min(axis=0), figures.max(axis=0), alpha=0.2)
+        axes.plot(steps / 1e6, figures.mean(axis=0), marker="o", label=name)
+        axes.fill_between(steps / 1e6, figures.min(axis=0), figures.max(axis=0), alpha=0.2)
     for name, level in levels.items():
         axes.axhline(level, color="0.5", linewidth=0.8, linestyle=":")
-        axes.annotate(name, (1, level), xycoords=("axes fraction", "data"), ha="right", va="bottom")
-    axes.set(xscale="log", yscale="log", xlabel="steps", ylabel="exploitability, points a hand")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.legend(title="mean and range of three seeds", frameon=False, loc="lower right")
+        axes.annotate(name, (1.01, level), xycoords=("axes fraction", "data"), va="center")
+    axes.set(
+        xscale="log", yscale="log", xlabel="million steps", ylabel="exploitability, points a hand"
+    )
+    for axis, ticks in [(axes.xaxis, [2, 4, 8, 16, 32]), (axes.yaxis, [0.25, 0.5, 1, 2, 4])]:
+        axis.set_ticks(ticks, list(map(str, ticks)))
+        axis.minorticks_off()
+    title = "mean and range of three seeds"
+    figure.legend(title=title, frameon=False, loc="outside lower center", ncols=2)
     figure.savefig(path)
 
 
