@@ -122,25 +122,20 @@ class CardGuide(Guide):
             reason = "cards come from the stock, and never go on it"
         elif not self._has_drawn:
             reason = self._reason_before_drawing(picked, place)
-        elif not picked:
-            is_draw = place.startswith(("stock", "pile"))
-            reason = (
-                f"you have drawn already: {self._ask_to_play()}" if is_draw else "pick a card first"
-            )
-        elif place.startswith("pile"):
-            is_one = len(picked) == 1
-            reason = (
-                self._refusal([f"discard {picked[0]}"])
-                if is_one
-                else f"a discard is one card, not {len(picked)}"
-            )
         else:
-            reason = (
-                self._reason_at(sorted(picked), place)
-                if place
-                else self._reason_against(sorted(picked))
-            )
+            reason = self._reason_after_drawing(sorted(picked), place)
         return sentence(with_signs(reason))
+
+    def _reason_after_drawing(self, cards: list[str], place: str) -> str:
+        if not place.startswith(("stock", "pile")):
+            if not cards:
+                return "pick a card first"
+            return self._reason_at(cards, place) if place else self._reason_against(cards)
+        if not cards:
+            return f"you have drawn already: {self._ask_to_play()}"
+        if len(cards) > 1:
+            return f"a discard is one card, not {len(cards)}"
+        return self._refusal([f"discard {cards[0]}"])
 
     def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
         """One card on the pile is meant as a discard; several are shown in order to take it."""

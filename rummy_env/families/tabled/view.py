@@ -28,6 +28,7 @@ from rummy_env.families.tabled.turns import places_for
 from rummy_env.families.view import JUST_TAKEN, NO_MELD_YET
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
+_TABLE_THE_JOKER = "put the released joker on the table"
 
 Step = Callable[["TabledView"], list[int]]
 
@@ -207,12 +208,12 @@ class TabledView(PacksView):
             where = "in a new meld" if table["owed_in_new"] else "on the table"
             duties.append(f"put {NAMES[table['owed']]} {where}")
         if table["jokers_owed"]:
-            duties.append("put the released joker on the table")
+            duties.append(_TABLE_THE_JOKER)
         return joined(duties)
 
     def _why_stuck(self) -> str:
         """For a play that fits, but after which the turn could not be finished."""
-        duties = self._duties() or "put the released joker on the table"
+        duties = self._duties() or _TABLE_THE_JOKER
         return f"that would leave no way to {duties} in this turn"
 
     def _why_not_melded(self, meld: text.Written) -> str:

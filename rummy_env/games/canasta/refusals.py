@@ -70,18 +70,16 @@ class Refusals:
             has_room = not self._too_many_wilds(self._naturals[rank] + 2, self._wilds[rank] + 1)
             mixed = ", or one and a wild card" * (self._rules.take_with_wild and has_room)
             needs, wilds = f"taking the pile needs {pair}{mixed}", wilds[:1] if mixed else []
-            needs = (
-                f"{NAMES[top]} may not join a canasta alone, so " * bool(self._size(rank)) + needs
-            )
+            if self._size(rank):
+                needs = f"{NAMES[top]} may not join a canasta alone, so {needs}"
         else:
             return self._against_going_on([top], rank, len(self._hand) + pile - 1)
         if len(naturals + wilds) < _LEAST_NATURALS:
             nor = " and no wild card" if naturals and needs.endswith("wild card") else ""
             return f"{needs}, and you hold {len(naturals) or 'none'}{nor}"
         left = len(self._hand) - _LEAST_NATURALS + pile - 1
-        return self._against_going_on(
-            [top, *(naturals if naturals[1:] else naturals + wilds)], rank, left
-        )
+        joining = naturals if len(naturals) >= _LEAST_NATURALS else naturals + wilds
+        return self._against_going_on([top, *joining], rank, left)
 
     def against_melding(self, cards: list[int], rank: int) -> str:
         wilds, name = sum(map(_is_wild, cards)), plural_rank(RANKS[rank])
