@@ -91,8 +91,11 @@ def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) ->
     axes.set(
         xscale="log", yscale="log", xlabel="million steps", ylabel="exploitability, points a hand"
     )
-    for axis, ticks in [(axes.xaxis, [2, 4, 8, 16, 32]), (axes.yaxis, [0.25, 0.5, 1, 2, 4])]:
-        axis.set_ticks(ticks, list(map(str, ticks)))
+    for axis, ticks in [
+        (axes.xaxis, 2.0 ** np.arange(1, 6)),
+        (axes.yaxis, 2.0 ** np.arange(-2, 3)),
+    ]:
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
         axis.minorticks_off()
     title = "mean and range of three seeds"
     figure.legend(title=title, frameon=False, loc="outside lower center", ncols=2)
