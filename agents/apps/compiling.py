@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+from agents.apps.pages.warming import show_a_hand
 from agents.arena import enter, tournament
 from agents.exact.limits import SMALL_PRESET
 from agents.exact.response import best_response, exploitability
@@ -14,7 +15,6 @@ from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup
 from rummy_env.core.compiling import compile_views, first_views
-from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput, whole_number
 from rummy_env.jit import keeps_compiled_code
 from rummy_env.threads import cores
@@ -48,7 +48,7 @@ def compile_game(game: str) -> str:
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)
         enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
-        _show_a_hand(setup)
+        show_a_hand(setup)
         _remember_and_imagine(setup)
     _answer_exactly(game)
     if importlib.util.find_spec("sb3_contrib"):
@@ -62,14 +62,6 @@ def _answer_exactly(game: str) -> None:
     if SMALL_PRESET in Setup(game).presets:
         terms: dict[str, Any] = {"preset": SMALL_PRESET, "max_turns": 1}
         exploitability(best_response("greedy", game, **terms), game, **terms)
-
-
-def _show_a_hand(setup: Setup) -> None:
-    game, player = Game(setup.game, seed=0, **setup.options), load("greedy", setup, seed=0)
-    draw_table(game.view())
-    while not game.is_over:
-        game.step(player.choose(game.view()))
-    draw_table(game.view())
 
 
 def _remember_and_imagine(setup: Setup) -> None:

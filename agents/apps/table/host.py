@@ -6,11 +6,11 @@ import secrets
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from agents.apps.pages.panels import told_apart
+from agents.apps.pages.warming import show_a_hand
 from agents.arena.entrants import Entrant, enter
 from agents.files import write_atomically
 from agents.players.loading import load, usual_agent
@@ -18,7 +18,6 @@ from agents.players.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.core.setup import spec_of
-from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import printable, whole_number
 
 PERSON = 0
@@ -76,13 +75,7 @@ class Host:
 
     def warm_up(self) -> None:
         """Compile all that a game needs now, so that nobody waits in mid-hand."""
-        options: dict[str, Any] = self.setup.options | {"episode": "hand"}
-        game = Game(self.setup.game, seed=0, **options)
-        draw_table(game.view())
-        player = load("greedy", self.setup.game)
-        while not game.is_over:
-            game.step(player.choose(game.view()))
-        draw_table(game.view())
+        show_a_hand(self.setup)
         compile_views(first_views(self.setup))
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
