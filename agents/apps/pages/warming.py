@@ -1,5 +1,7 @@
 """Compiling what a person is shown, by showing it once."""
 
+from typing import Any
+
 from agents.players.loading import load
 from rummy_env import Game, Setup
 from rummy_env.display.guide import guide_for
@@ -9,7 +11,8 @@ from rummy_env.display.scorer import scorer_for
 
 def show_a_hand(setup: Setup) -> None:
     """Its pictures, its prompts, and the reasons against its melds."""
-    game = Game(setup.game, seed=0, **setup.options | {"episode": "hand"})
+    options: dict[str, Any] = setup.options | {"episode": "hand"}
+    game = Game(setup.game, seed=0, **options)
     player = load("greedy", game.setup, seed=0)
     draw_table(game.view())
     while not game.is_over:
