@@ -96,12 +96,12 @@ class NetworkSearchAgent(Agent):
         """Compile all that a search may need, by playing a hand out."""
         self._values(self._trials(views, np.zeros(1, np.int64), 1), self.policy.act(views), None)
 
-    def gaps(self, views: Views, better: Array, worse: Array) -> Array:
+    def gaps(self, views: Views, better: Array, worse: Array, values_are_returns: bool) -> Array:
         """float64 [views, worlds]: by how much one action of each view beats another."""
         found, size = np.zeros((len(views), self._worlds)), max(1, _WORLDS_AT_ONCE // self._worlds)
+        horizon = _DECISIONS_AHEAD if values_are_returns else None
         for rows in (slice(start, start + size) for start in range(0, len(views), size)):
             some = views[rows]
-            horizon = _DECISIONS_AHEAD if self.policy.opinion(some).values_are_returns else None
             trials = self._trials(some, np.tile(np.arange(len(some)), 2), self._worlds)
             actions = np.concatenate([better[rows], worse[rows]]).repeat(self._worlds)
             first, second = self._values(trials, actions, horizon).reshape(2, len(some), -1)

@@ -42,11 +42,13 @@ class TableMeld(NamedTuple):
         return cards_less(self.cards, other.cards)
 
 
-def twin_tag(melds: Sequence[TableMeld], number: int) -> str:
-    """As in "2nd", for a meld whose name another has too; or else ""."""
-    twins = [at for at, meld in enumerate(melds) if meld.name == melds[number].name]
-    place = twins.index(number) + 1
-    return f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if twins[1:] else ""
+def twin_tags(melds: Sequence[TableMeld]) -> list[str]:
+    """For each meld: as in "2nd", if another has its name too; or else empty."""
+    names, tags = [meld.name for meld in melds], []
+    for number, name in enumerate(names):
+        place = names[:number].count(name) + 1
+        tags.append(f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if names.count(name) > 1 else "")
+    return tags
 
 
 def joker_note(stands_for: Sequence[str]) -> str:

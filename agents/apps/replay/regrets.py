@@ -23,7 +23,8 @@ def regrets_data(network: NetworkAgent, steps: Sequence[Step], seat: int) -> Dat
     chances = opinion.probabilities
     other = np.flatnonzero(chances[np.arange(len(own)), played] < chances.max(axis=1))
     search = NetworkSearchAgent(network.name, network, _WORLDS, own_seed=0)
-    gaps = search.gaps(views[other], chances[other].argmax(axis=1), played[other])
+    best = chances[other].argmax(axis=1)
+    gaps = search.gaps(views[other], best, played[other], opinion.values_are_returns)
     costs, errors = gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(_WORLDS)
     costly = [row for row in np.argsort(-costs, kind="stable") if costs[row] > errors[row]]
     moves = [{"step": own[other[row]], "cost": float(costs[row])} for row in costly[:_MOST_LISTED]]

@@ -27,7 +27,7 @@ from rummy_env.display.picture.svg import (
     tooltip,
     width_of,
 )
-from rummy_env.display.table_melds import TableMeld, twin_tag
+from rummy_env.display.table_melds import TableMeld, twin_tags
 from rummy_env.display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3
@@ -132,6 +132,7 @@ def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
     lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT + 5)
     apart, packed = lay_out(breaks=frozenset(firsts)), lay_out()
     is_room = apart and apart[0].scale > _WORTH_SHRINKING * packed[0].scale
+    twins = twin_tags(melds)
     for fan in apart if is_room else packed:
         number, meld = by_side[fan.group]
         faces = [
@@ -145,7 +146,7 @@ def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
             )
             for place in fan.places
         ]
-        words = _label(scene, meld, twin_tag(melds, number), fan.box.width + 4)
+        words = _label(scene, meld, twins[number], fan.box.width + 4)
         label = caption(words, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
         drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))

@@ -75,8 +75,8 @@ class LayoffGuide(MeldingGuide):
             sets = [
                 at for at, meld in enumerate(self._melds) if {f[0] for f in meld.faces} == ranks
             ]
-            for number in begun + sets:
-                return self._reason_to_add(cards, number)
+            if meant := begun + sets:
+                return self._reason_to_add(cards, meant[0])
         return super()._reason_against(cards)
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from rummy_env.cards import RANK_COUNT, cards_less
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tag
+from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
 from rummy_env.display.words import card_signs, joined
 from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
 
@@ -38,6 +38,10 @@ class MeldingGuide(CardGuide):
     def _melds(self) -> list[TableMeld]:
         return self._melds_in(self.view)
 
+    @cached_property
+    def _twin_tags(self) -> list[str]:
+        return twin_tags(self._melds)
+
     def table_melds(self) -> list[TableMeld]:
         return list(self._melds)
 
@@ -46,7 +50,7 @@ class MeldingGuide(CardGuide):
         meld = self._melds[number]
         is_nearly_round = end and not meld.is_set and len(meld.cards) >= RANK_COUNT - 1
         name = f"the {end} end of {meld.name}" if is_nearly_round else meld.name
-        return f"{name} ({tag})" if (tag := twin_tag(self._melds, number)) else name
+        return f"{name} ({tag})" if (tag := self._twin_tags[number]) else name
 
     def _naturals(self, cards: Iterable[str]) -> list[str]:
         wilds = self.wild_cards()

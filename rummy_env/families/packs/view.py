@@ -1,13 +1,14 @@
 """A View of several packs with its cards by name, and the text moves that these games share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rummy_env.cards import INDEX, NAMES, cards_less
 from rummy_env.cards import parse_card as any_card
 from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.spec import Action, Cards
-from rummy_env.core.view import Plan
+from rummy_env.core.view import Plan, View
+from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.view import CardView
@@ -87,6 +88,16 @@ class PacksView(CardView):
         if " ".join(words) not in names:
             raise self._unknown_move(words)
         return [[names.index(" ".join(words))]]
+
+    def _step_of_meld(self, action: int, why_not: Callable[[], str]) -> Callable[[View], list[int]]:
+        """For a plan. If the action is refused, `why_not` speaks of the whole meld."""
+
+        def checked(view: View) -> list[int]:
+            if self.phase == "play" and action not in view.legal_actions():
+                raise InvalidInput(why_not())
+            return [action]
+
+        return checked
 
     def _missing(self, cards: Iterable[int]) -> str | None:
         missing = cards_less((NAMES[card] for card in cards), self.hand)

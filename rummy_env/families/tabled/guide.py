@@ -127,12 +127,10 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
         """One of the cards may free a joker, which is a move of its own."""
-        swaps = [
-            swap for swap in filter(_is_swap, self._placings) if swap.place == place_of(number)
-        ]
-        for swap in (swap for swap in swaps if set(swap.cards) <= set(cards)):
-            alone = f"{' '.join(swap.cards)} can be swapped for the joker, but as a move of its own"
-            return self._refusal(swap.moves) or alone
+        for swap in filter(_is_swap, self._placings):
+            if swap.place == place_of(number) and set(swap.cards) <= set(cards):
+                alone = "can be swapped for the joker, but as a move of its own"
+                return self._refusal(swap.moves) or f"{' '.join(swap.cards)} {alone}"
         return super()._reason_to_add(cards, number)
 
     def _short_plays(self) -> Iterable[list[str]]:

@@ -119,15 +119,8 @@ class TabledView(PacksView):
         ]
 
     def _beginning(self, name: str, meld: text.Written) -> Step:
-        """The action of that name. If it is refused, the reason is that against the whole meld."""
         action = next(at for at, each in enumerate(self.setup.actions) if each.name == name)
-
-        def checked(view: "TabledView") -> list[int]:
-            if view.phase == "play" and action not in view.legal_actions():
-                raise InvalidInput(view._why_not_melded(meld))
-            return [action]
-
-        return checked
+        return self._step_of_meld(action, lambda: self._why_not_melded(meld))
 
     def _actions_onto(self, verb: str, cards: list[int], number: int, end: str) -> list[int]:
         meld, pending = self.melds[number], int(self._play["pending"])

@@ -25,7 +25,7 @@ from rummy_env.games.canasta.rules import (
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
 
-_STAYING = 2
+STAYING = 2
 """A player who is not going out needs a card to discard and a card to keep."""
 
 BY_KIND = np.dtype([("of", "i1", (KIND_COUNT,)), ("size", "i1")], align=True)
@@ -138,7 +138,7 @@ def can_reach(turn: Record, rules: Record, ranks: int, points: int, spare: int, 
         if most < points:
             break
         ranks, most = ranks & ~bit(rank), most - held.of[rank] * VALUES[rank]
-        for count in range(held.of[rank], max(held.of[rank] - _STAYING, 0) - 1, -1):
+        for count in range(held.of[rank], max(held.of[rank] - STAYING, 0) - 1, -1):
             naturals = side.naturals[rank] + count
             room = min(most_wilds(naturals, rules) - side.wilds[rank], wilds - used)
             least = max(MELD_SIZE - naturals - side.wilds[rank], int(count == 0))
@@ -205,7 +205,7 @@ def can_finish(turn: Record, rules: Record, ranks: int) -> bool:
     if pile_is_earned(duties):
         _pick_up_pile(turn)
     if not duties.cards_due:
-        spare = turn.held.size + turn.pile.size - _STAYING + duties.ends_hand
+        spare = turn.held.size + turn.pile.size - STAYING + duties.ends_hand
         if not duties.must_go_out and can_reach(
             turn, rules, NATURAL_RANKS, duties.points_due, spare, 0
         ):

@@ -5,6 +5,7 @@ from rummy_env.core.view import View, play_of
 from rummy_env.display.words import counted, plural_rank
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.view import parse_card
+from rummy_env.games.canasta.duties import STAYING
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CANASTA_SIZE,
@@ -15,8 +16,8 @@ from rummy_env.games.canasta.rules import (
     WILD_CARDS,
 )
 
-_LEAST_NATURALS = _STAYING = 2
-"""A player who is not going out needs a card to discard and a card to keep."""
+_LEAST_NATURALS = 2
+_NOTHING_KEPT = "that would leave you no card to keep"
 
 
 def _is_wild(card: int) -> bool:
@@ -116,11 +117,10 @@ class Refusals:
     def _against_going_on(self, cards: list[int], rank: int, left: int) -> str:
         """The cards fit their meld, but the turn could not be finished with `left` in the hand."""
         worth = sum(int(VALUES[KIND_OF[card]]) for card in cards)
-        is_last = left + self._due["ends_hand"] < _STAYING
+        is_last = left + self._due["ends_hand"] < STAYING
         canastas = self._canastas(rank, len(cards))
         if is_last and canastas < self._rules.canastas_to_go_out:
-            keep = "that would leave you no card to keep"
-            return f"{keep}, and {self._too_few_canastas(canastas)}"
+            return f"{_NOTHING_KEPT}, and {self._too_few_canastas(canastas)}"
         if worth < self._points_due and rank != BLACK_THREE:
             return (
                 f"that makes {self._of_the_minimum(worth)}, and you cannot meld the rest this turn"
@@ -129,7 +129,7 @@ class Refusals:
             return "your last card must be a discard"
         why = "black threes are melded only in going out"
         if rank != BLACK_THREE and not self._due["must_go_out"]:
-            why = "that would leave you no card to keep"
+            why = _NOTHING_KEPT
         if canastas < self._rules.canastas_to_go_out:
             return f"{why}, and {self._too_few_canastas(canastas)}"
         return f"{why}, and you could not then meld the rest of your hand"

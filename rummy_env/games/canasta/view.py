@@ -1,10 +1,10 @@
 """Canasta in words: the View's own facts, text moves and refusals."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
 from rummy_env.core.spec import Action
-from rummy_env.core.view import Plan, View
+from rummy_env.core.view import Plan
 from rummy_env.display.words import plural_rank
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -115,7 +115,7 @@ class CanastaView(PacksView):
                 due = self._play["duties"]
                 is_continued = due["cards_due"] and cards[0] in _WILDS
                 rank = int(due["building"]) if is_continued else rank_named(cards)
-                return [[self._step(card, rank, cards) for card in cards]]
+                return [self._meld_plan(cards, rank)]
             case ["layoff", name, number]:
                 ours = {
                     str(at): RANKS.index(meld.stands_for[0])
@@ -132,16 +132,11 @@ class CanastaView(PacksView):
                 return [[_action_for(parse_card(name), ours[number])]]
         return super()._plans_for(words)
 
-    def _step(self, card: int, rank: int, together: list[int]) -> Callable[[View], list[int]]:
-        """One card of a meld. If it is refused, the reason is that against the whole meld."""
-        action = _action_for(card, rank)
+    def _meld_plan(self, cards: list[int], rank: int) -> Plan:
+        def why_not() -> str:
+            return Refusals(self).against_melding(cards, rank)
 
-        def checked(view: View) -> list[int]:
-            if self.phase == "play" and action not in view.legal_actions():
-                raise InvalidInput(Refusals(self).against_melding(together, rank))
-            return [action]
-
-        return checked
+        return [self._step_of_meld(_action_for(card, rank), why_not) for card in cards]
 
     def _why_no_draw(self, action: int) -> str:
         if action == DRAW_STOCK:
@@ -166,7 +161,7 @@ class CanastaView(PacksView):
             return reason
         if action < MELD:
             return Refusals(self).against_ending_the_turn()
-        if TWO in (rank, KIND_OF[card]) and action < MELD_WILD:
+        if rank == TWO and action < MELD_WILD:
             return "a wild card joins a meld of some rank, as in layoff 2c for 9"
         return Refusals(self).against_melding([card], rank)
 

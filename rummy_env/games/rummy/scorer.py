@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from rummy_env.cards import ACE, RANKS, TEN
+from rummy_env.cards import parse_card
 from rummy_env.core.view import records_of
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
 from rummy_env.display.words import counted
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.one_deck.arranging import arranged
-from rummy_env.families.one_deck.melds import Melding
+from rummy_env.families.one_deck.melds import Melding, value_of
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.rummy.rules import End
 from rummy_env.games.rummy.table import melding_in_hand
@@ -21,15 +21,19 @@ def _after_king(views: Array) -> int:
     return melding_in_hand(views[0].public).after_king
 
 
+@entry_point("display")
+def _value(views: Array, cards: int) -> int:
+    return value_of(cards, melding_in_hand(views[0].public))
+
+
 class RummyScorer(Scorer):
     def hand(self) -> Hand:
         after_king = _after_king(records_of(self.view))
         return arranged(board_in(self.view), Melding(after_king, self.rules.ace_value))
 
     def caption(self, hand: Hand) -> str:
-        ranks = [RANKS.index(card[0]) for meld in hand.melds for card in meld]
-        values = (self.rules.ace_value if rank == ACE else min(rank, TEN) + 1 for rank in ranks)
-        return self._counted_in_full(hand, sum(values))
+        melded = sum(1 << parse_card(card) for meld in hand.melds for card in meld)
+        return self._counted_in_full(hand, _value(records_of(self.view), melded))
 
     @property
     def _has_gone_out(self) -> bool:
