@@ -2,7 +2,7 @@
 
 import sys
 
-from agents._cli import main
+from agents.cli import main
 
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))

@@ -16,7 +16,7 @@ SEARCH_SCRIPT = "expert"
 TEMPERATURE = "temperature"
 _HOTTEST = 1_000_000
 
-WEIGHTS = Path(__file__).with_name("network") / "weights"
+WEIGHTS = Path(__file__).parents[1] / "pretrained"
 _POLICY = re.compile(
     r"(?<=[:,])\s*policy\s*=(.*?)(?=,\s*(?:worlds|seed|threads)\s*=|$)", re.I | re.S
 )

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agents._cli import main
+from agents.cli import main
 
 CUT_OFF = """cells => cells.filter(cell => {
     const box = cell.getBoundingClientRect();
