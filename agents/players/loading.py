@@ -68,7 +68,8 @@ def load(
         game: One of `rummy_env.GAMES`, or a `Setup`.
         seed: For the agent's own random choices.
         other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
-            that is an error, or for "ppo" a warning.
+            that is an error, except for "ppo" under rules where a benchmark shows it beating
+            "expert".
         policy: The class of the network, for a run or checkpoint that was trained with your own.
         **options: The rules that it is to play under, to check a checkpoint against now rather
             than at its first move.
@@ -219,13 +220,13 @@ def _temperature_named(agent: Agent) -> list[str]:
 
 
 def usual_agent(setup: Setup) -> str:
-    """The name of the agent to use when none is given: `ppo` if it plays with so many seats."""
-    return pretrained.NAME if pretrained.has_weights_for(setup) else "expert"
+    """The name of the agent to use when none is given: `ppo` if it accepts these rules."""
+    return pretrained.NAME if pretrained.is_known_to_play_well(setup) else "expert"
 
 
 def strongest_agent(setup: Setup) -> str:
-    """The name of a search on `ppo`, if that plays with so many seats."""
-    return f"{SEARCH}:policy={pretrained.NAME}" if pretrained.has_weights_for(setup) else SEARCH
+    """The name of a search on `ppo`, if that accepts these rules."""
+    return f"{SEARCH}:policy={pretrained.NAME}" if usual_agent(setup) == pretrained.NAME else SEARCH
 
 
 def _refuse_bare_code(text: str) -> None:

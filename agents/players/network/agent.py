@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -22,8 +21,12 @@ Answering = Callable[[Views], tuple[Array, Array]]
 """Gives logits, which are -inf for illegal actions, and values."""
 
 
+class OtherRules(InvalidInput):
+    """A network was asked to play under rules that it is not known to handle."""
+
+
 class PPOAgent(NetworkAgent):
-    """`on_other_rules` than it was trained for, it can "refuse", "warn" or "allow"."""
+    """`on_other_rules` than it was trained for, it can "refuse" or "allow"."""
 
     def __init__(
         self,
@@ -65,13 +68,13 @@ class PPOAgent(NetworkAgent):
             for rule, value in dataclasses.asdict(self._rules_at(setup.players)).items()
             if value != getattr(setup.rules, rule)
         ]
-        if not differences or self._on_other_rules == "allow":
-            return
-        trained = f"{self.name} was trained on preset {own.preset} with {', '.join(differences)}"
+        if differences and self._on_other_rules != "allow":
+            trained = f"was trained on preset {own.preset} with {', '.join(differences)}"
+            self._refuse(setup, f"{self.name} {trained}")
+
+    def _refuse(self, setup: Setup, reason: str) -> None:
         flag = "--other-rules (other_rules=True)"
-        if self._on_other_rules == "refuse":
-            raise InvalidInput(f"{trained}; choose those rules, or allow others with {flag}")
-        warnings.warn(f"{trained}; it plays on, and {flag} silences this", stacklevel=1)
+        raise OtherRules(f"{reason}; choose those rules, or allow others with {flag}")
 
     def _rules_at(self, players: int) -> Any:
         """Those that it trained on with so many players, if it did."""

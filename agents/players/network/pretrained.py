@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.players.network import checkpoint
+from agents.players.network import checkpoint, house_rules
 from agents.players.network.agent import PPOAgent
 from agents.players.opinions import NetworkAgent, ValueUnit
 from agents.players.versions import PRETRAINED, newest_versions, weights_folder
@@ -26,8 +26,30 @@ def has_weights_for(setup: Setup, version: int | None = None) -> bool:
     return has_any and checkpoint.load(folder_for(setup, version)).can_seat(setup.players)
 
 
+def is_known_to_play_well(setup: Setup) -> bool:
+    """Whether a bare `ppo` accepts this table and these rules."""
+    if not has_weights_for(setup):
+        return False
+    version = newest_versions(setup.game)[NAME]
+    preset = folder_for(setup, version).name.removeprefix(f"{setup.game}-")
+    return house_rules.plays_well(version, preset, setup)
+
+
+class _Benchmarked(PPOAgent):
+    """Pretrained weights, which also play under the other rules that a benchmark has cleared."""
+
+    def __init__(self, version: int, setup: Setup, on_other_rules: str) -> None:
+        super().__init__(NAME, checkpoint.load(folder_for(setup, version)), on_other_rules)
+        self._version = version
+
+    def _refuse(self, setup: Setup, reason: str) -> None:
+        if not house_rules.plays_well(self._version, self.checkpoint.setup.preset, setup):
+            unknown = "no benchmark has shown it as good as expert under these rules"
+            super()._refuse(setup, f"{reason}, and {unknown}")
+
+
 class PretrainedAgent(NetworkAgent):
-    """Picks its weights by the game's preset, and warns if they were trained on other rules."""
+    """Picks its weights by the game's preset."""
 
     name = NAME
 
@@ -36,15 +58,14 @@ class PretrainedAgent(NetworkAgent):
     ) -> None:
         super().__init__(temperature)
         self.version = version
-        self._game, self._on_other_rules = game, "allow" if other_rules else "warn"
+        self._game, self._on_other_rules = game, "allow" if other_rules else "refuse"
         self._agents: dict[str, PPOAgent] = {}
 
     def agent_for(self, setup: Setup) -> PPOAgent:
         if setup.game != self._game:
             raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
         if setup.preset not in self._agents:
-            saved = checkpoint.load(folder_for(setup, self.version))
-            self._agents[setup.preset] = PPOAgent(NAME, saved, self._on_other_rules)
+            self._agents[setup.preset] = _Benchmarked(self.version, setup, self._on_other_rules)
         return self._agents[setup.preset]
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
