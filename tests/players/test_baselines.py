@@ -46,6 +46,15 @@ def test_each_baseline_clearly_beats_the_one_before(game, preset):
         assert result.mean_points_ci[0] > 0, result
 
 
+@pytest.mark.parametrize("players", [2, 4])
+@pytest.mark.parametrize("opponent", ["greedy", "expert:version=1"])
+def test_canastas_expert_wins_at_both_table_sizes(players, opponent):
+    result, _ = agents.evaluate(
+        "canasta", ["expert", opponent], hands=3000, players=players, seed=1
+    )
+    assert result.mean_points_ci[0] > 0
+
+
 @pytest.mark.parametrize(("game", "preset"), PRESETS)
 def test_baselines_choose_alike_in_every_world_the_seat_could_be_in(game, preset):
     played, mover = Game(game, seed=3, preset=preset), agents.load("greedy", game, seed=0)

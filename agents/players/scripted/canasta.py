@@ -25,7 +25,7 @@ from rummy_env.games.canasta.rules import (
 )
 from rummy_env.jit import Array, Record, kernel
 
-__all__ = ["TRAINING", "Style"]
+__all__ = ["LATER_STYLES", "TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
 
@@ -36,6 +36,13 @@ PER_HELD, PER_UNSEEN, PER_POINT, FEEDS, BLOCKS, WASTES_WILD = 10.0, 2.5, 0.1, 40
 """What makes a discard worse, or for a black three better."""
 
 LATE_STOCK = 6
+
+EXPERT_2 = len(Style) + 1
+"""It leaves a small pile, and melds all that it can when the next player may soon go out."""
+
+LATER_STYLES = {"expert": [EXPERT_2]}
+
+DRAWS_A_PILE_IS_WORTH, SHORT_HAND = 2, 4
 
 
 @kernel
@@ -81,21 +88,37 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
 
 
 @kernel
+def _pile_is_small(public: Record) -> bool:
+    """Taking it would spend a pair and the turn's draw on few cards."""
+    return public.play.pile_size <= DRAWS_A_PILE_IS_WORTH * public.rules.draw_count
+
+
+@kernel
+def _next_player_threatens(view: Record) -> bool:
+    play, rival = view.public.play, (view.seat + 1) % view.public.rules.players
+    has_canasta = duties.ranks_melded(play.sides[rival % view.public.sides], CANASTA_SIZE) != 0
+    return has_canasta and play.hand_sizes[rival] <= SHORT_HAND
+
+
+@kernel
 def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     fill_mask(view, mask)
     if view.public.play.phase == Phase.DRAW:
+        if style == EXPERT_2 and mask[DRAW_STOCK] and _pile_is_small(view.public):
+            return DRAW_STOCK
         return DRAW_DISCARD if mask[DRAW_DISCARD] else DRAW_STOCK if mask[DRAW_STOCK] else STOP
     turn, counts, unseen = duties.new_turn(), new_counts(), new_by_kind()
     best, most = STOP, -1.0  # Left as it is only in a last turn with nothing more to meld.
     duties.load_turn(view.public, view.seat, view.hand, turn)
     count_unseen(view, counts)
     count_kinds(counts, unseen)
+    melds_all = style == EXPERT_2 and _next_player_threatens(view)
     for action in range(DISCARD, STOP):
         if mask[action]:
-            if style == Style.EXPERT:
-                merit = _expert_merit(view, turn, unseen, action)
-            else:
+            if style == Style.GREEDY or (melds_all and action >= MELD):
                 merit = _greedy_merit(turn, action)
+            else:
+                merit = _expert_merit(view, turn, unseen, action)
             if merit > most:
                 best, most = action, merit
     return best
