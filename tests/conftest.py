@@ -46,6 +46,22 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(engine))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def seeded_evaluations():
+    """An evaluation that names no seed gets 0, so that no test depends on luck."""
+    from agents.arena import seeds
+
+    fresh_seed, seeds.fresh_seed = seeds.fresh_seed, lambda: 0
+    yield fresh_seed
+    seeds.fresh_seed = fresh_seed
+
+
+@pytest.fixture
+def fresh_seeds(seeded_evaluations, monkeypatch):
+    """Draw seeds as for users."""
+    monkeypatch.setattr("agents.arena.seeds.fresh_seed", seeded_evaluations)
+
+
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for a run of a second or two."""

@@ -9,7 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from agents.players.loading import VERSIONED, load, temperature_of
+from agents.players.importing import Source
+from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.network.agent import PPOAgent
 from agents.players.network.descent import agents_met
 from agents.players.network.pretrained import PretrainedAgent
@@ -39,6 +40,8 @@ def unwrapped(agent: Any) -> Any:
 class Entrant:
     name: str
     agent: Agent
+    source: Source | None = None
+    """Where the user's code behind it was imported from."""
     _met: dict[Path | None, set[tuple[str, int]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -143,7 +146,8 @@ def enter(
             agent = load(pinned(agent, setup.game, versions or {}), setup, other_rules=other_rules)
         if isinstance(agent, ScriptedAgent) and agent.game != setup.game:
             raise InvalidInput(f"{agent} cannot play {setup.game}")
-        entrants.append(Entrant(name, agent))
+        network = agent.policy if isinstance(agent, NetworkSearchAgent) else agent
+        entrants.append(Entrant(name, agent, source_of(network)))
     return entrants
 
 
@@ -208,10 +212,11 @@ def repeatable(entrant: Entrant) -> Entrant:
     """`OwnAgent` seeds the global generators. It holds them, which would make threads queue."""
     agent = entrant.agent
     if entrant.is_thread_safe:
-        return Entrant(entrant.name, agent.player if isinstance(agent, OwnAgent) else agent)
+        agent = agent.player if isinstance(agent, OwnAgent) else agent
+        return dataclasses.replace(entrant, agent=agent)
     if entrant.is_ours or isinstance(agent, OwnAgent):
         return entrant
-    return Entrant(entrant.name, OwnAgent(entrant.name, agent, None))
+    return dataclasses.replace(entrant, agent=OwnAgent(entrant.name, agent, None))
 
 
 def _identity(entry: Any) -> object:

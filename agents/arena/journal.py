@@ -2,9 +2,7 @@
 
 import base64
 import contextlib
-import hashlib
 import json
-import sys
 import time
 import warnings
 import zlib
@@ -15,17 +13,16 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Entrant, Team, unwrapped
+from agents.arena.fingerprints import digest, file_digest, files_behind, fingerprint
 from agents.arena.play import EPISODE, Forfeit, Outcome
 from agents.arena.schedule import AnyBlock, Block, SeatedBlock
+from agents.arena.seeds import given_or_fresh
 from agents.files import check_format, read_text, reading
-from agents.players.importing import Source
 from agents.players.loading import temperature_of
-from agents.players.network.agent import PPOAgent
-from agents.players.sb3 import SB3Agent, zip_of
 from rummy_env import InvalidInput
 
 FORMAT = 1
-_DIGEST_SIZE = 12
+_NOT_TERMS = {"format", "seed", "is_seed_given", "contents", "files"}
 SAVE_SECONDS = 2.0
 """A tournament that ends sooner than this writes nothing."""
 
@@ -34,12 +31,22 @@ class Journal:
     def __init__(
         self, folder: Path, terms: Mapping[str, Any], teams: Sequence[Team], resume: bool
     ) -> None:
-        """The `terms` name the file, so that a tournament finds its own and no other."""
+        """The `terms` name the file, so that a tournament finds its own and no other. Without a
+        seed among them, it takes that of the same tournament if one was begun, or a fresh one."""
         names = [[str(team.name), *map(_versioned_name, team.members)] for team in teams]
-        terms = {**terms, "agents": names}
-        self.path = folder / f"tournament-{_digest(json.dumps(terms).encode())}.jsonl"
+        terms, is_seed_given = {**terms, "agents": names}, terms["seed"] is not None
+        self.seed = terms["seed"] = given_or_fresh(
+            terms["seed"] if is_seed_given else _drawn_seed(folder, terms)
+        )
+        self.path = folder / f"tournament-{digest(json.dumps(terms).encode())}.jsonl"
         members = [member for team in teams for member in team.members]
-        self._head = {"format": FORMAT, **terms, "contents": list(map(_contents, members))}
+        self._head = {
+            "format": FORMAT,
+            **terms,
+            "is_seed_given": is_seed_given,
+            "contents": list(map(fingerprint, members)),
+            "files": list(map(files_behind, members)),
+        }
         self._unsaved: list[tuple[AnyBlock, Outcome]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
         self.earlier: dict[AnyBlock, Outcome] = {}
@@ -62,6 +69,12 @@ class Journal:
             ):
                 if then != now:
                     raise InvalidInput(f"{member.name} has changed since; delete this file")
+            for member, files in zip(members, head.get("files", ()), strict=False):
+                for name in (name for name in files if file_digest(Path(name)) != files[name]):
+                    raise InvalidInput(
+                        f"{member.name} has changed since, in {name}; restore that, "
+                        "or delete this file"
+                    )
         lines = [line for line in lines if line.strip()]
         entries = [entry for line in lines if (entry := _parsed(line))]
         self.earlier = dict(entries)
@@ -94,27 +107,22 @@ class Journal:
             self.path.unlink()
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_DIGEST_SIZE]
+def _drawn_seed(folder: Path, terms: Mapping[str, Any]) -> int | None:
+    """The seed of an unfinished tournament on these terms that was begun without one."""
+    wanted = json.loads(json.dumps({name: terms[name] for name in terms if name != "seed"}))
+    for path in sorted(folder.glob("tournament-*.jsonl")):
+        with contextlib.suppress(OSError, ValueError, KeyError, AttributeError):  # Another's file.
+            head = json.loads(read_text(path).strip().partition("\n")[0])
+            theirs = {name: head[name] for name in head.keys() - _NOT_TERMS}
+            if theirs == wanted and not head.get("is_seed_given"):
+                return head["seed"]
+    return None
 
 
 def _versioned_name(entrant: Entrant) -> str:
     name = str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
     temperature = temperature_of(unwrapped(entrant.agent))
     return f"{name} at {temperature}" if temperature else name
-
-
-def _contents(entrant: Entrant) -> str | None:
-    """A digest of the weights or the file behind a name, where there is one."""
-    if isinstance(entrant.agent, PPOAgent):
-        return entrant.agent.checkpoint.digest[:_DIGEST_SIZE]
-    if isinstance(model := unwrapped(entrant.agent), SB3Agent):
-        return _digest(zip_of(model))
-    if not (source := Source.parse(str(entrant.name))):
-        return None
-    module = sys.modules.get(source.module)
-    file = Path(getattr(module, "__file__", None) or source.folder / source.module)
-    return _digest(file.read_bytes()) if file.is_file() else None
 
 
 def _checksum(entry: Mapping[str, Any]) -> int:

@@ -26,6 +26,7 @@ from agents.arena.schedule import (
     setup_for,
 )
 from agents.arena.seatings import seatings_of
+from agents.arena.seeds import given_or_fresh
 from agents.arena.standings import Tournament, samples_by_pair
 from agents.arena.suites import SUITES, agent_versions, terms_of
 from agents.arena.tables import forfeit_notes
@@ -59,7 +60,7 @@ class _Conduct:
         move_seconds: float | None,
         on_finish: Callable[[Any], object] | None,
     ) -> None:
-        self.seed = whole_number("seed", 0 if seed is None else seed, 0)
+        self._is_seed_given, self.seed = seed is not None, given_or_fresh(seed)
         self._goal = None if precision is None else Precision(precision, precision_of)
         self._count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
         self._resumes, self._is_strict = flag("resume", resume), flag("strict", strict)
@@ -88,6 +89,7 @@ class _Conduct:
         """`play` gives the result of the first so many deals, and `samples` those figures of it
         that a precision is about. `identity` tells its progress from that of other play."""
         journal, ray = self._journal(setup, teams, deals, identity), self._ray
+        self.seed = journal.seed if journal else self.seed
         is_quiet = not self._shows_bar or None
         with _saving(journal):
             with (
@@ -132,7 +134,7 @@ class _Conduct:
             "release": rummy_env.__version__,
             "game": setup.game,
             "options": setup.options,
-            "seed": self.seed,
+            "seed": self.seed if self._is_seed_given else None,
             "deals": deals,
             "precision": self._goal and vars(self._goal),
         } | ({"move_seconds": self._move_seconds} if self._move_seconds else {})
@@ -177,7 +179,8 @@ def tournament(
             training seeds (name, list of agents).
         hands: Single hands a pair, 10,000 by default. Rounded up to whole rotations of the seats.
         matches: Whole matches a pair, instead of hands.
-        seed: Fixes the deals and the agents' own random choices; 0 by default.
+        seed: Fixes the deals and the agents' own random choices; by default a fresh one, which the
+            result keeps as `seed`.
         suite: "v1" or "v2" fixes the rules, the count and the seed, and adds its opponents. Bare
             names then mean the versions that it was published with. In "v2", `preset` and
             `players` choose a table.
@@ -267,7 +270,7 @@ def evaluate_table(
             that is listed twice holds two seats, and has one line in the results.
         hands: Single hands in all, 10,000 by default. Rounded up to whole deals in every seating.
         matches: Whole matches in all, instead of hands.
-        seed: Fixes the deals and the agents' own random choices; 0 by default.
+        seed: Fixes the deals and the agents' own random choices; by default a fresh one.
         precision: Play until the half-width of every agent's interval is at most this. `hands` or
             `matches` is then a limit.
         precision_of: "win_rate" or "points".

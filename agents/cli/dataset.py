@@ -6,6 +6,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from agents.apps.dataset import USUAL_HANDS, write_dataset
+from agents.arena.seeds import given_or_fresh
 from agents.cli.arguments import (
     add_game_arguments,
     add_other_rules_argument,
@@ -33,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     length.add_argument(
         "--matches", type=int, metavar="N", help="play so many whole matches, in place of hands"
     )
-    parser.add_argument("--seed", type=int, default=0, help="fixes the games (default: 0)")
+    parser.add_argument("--seed", type=int, help="fixes the games (default: a fresh one)")
     parser.add_argument(
         "--reward", default="points", help="the reward to store: points (default) or win"
     )
@@ -54,6 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     known = vars(Setup(game, preset=arguments.preset).rules)
     for name in rules.keys() - known:  # It could be taken for one of the arguments below.
         raise InvalidInput(f"unknown {game} rule {name!r}; choose from {', '.join(known)}")
+    seed = given_or_fresh(arguments.seed)
     count = arguments.matches or arguments.hands or USUAL_HANDS
     with tqdm(total=count, unit="episode", leave=False, disable=None, delay=1) as bar:
         rows = write_dataset(
@@ -62,7 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
             arguments.agents,
             hands=arguments.hands,
             matches=arguments.matches,
-            seed=arguments.seed,
+            seed=seed,
             records=arguments.records,
             overwrite=arguments.overwrite,
             other_rules=arguments.other_rules,
@@ -72,6 +74,6 @@ def run(arguments: argparse.Namespace) -> None:
             observation=arguments.observation,
             **rules,
         )
-    print(f"wrote {rows:,} rows from {count:,} episodes to {arguments.out}")
+    print(f"wrote {rows:,} rows from {count:,} episodes to {arguments.out}, with seed {seed}")
     if arguments.records:
         print(f"wrote their records to {arguments.records}")

@@ -86,7 +86,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="WHAT",
         help="what --precision applies to: win_rate (default) or points",
     )
-    parser.add_argument("--seed", type=int, help="fixes the deals (default: 0)")
+    parser.add_argument("--seed", type=int, help="fixes the deals (default: a fresh one)")
     parser.add_argument(
         "--json", type=Path, metavar="FILE", help="write all the results to this JSON file"
     )

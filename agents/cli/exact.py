@@ -16,7 +16,7 @@ from rummy_env.errors import printable
 
 FORMAT = 1
 _FLAGS = ("opponent", "exact", "game", "preset", "players", "rule", "hands", "json", "workers")
-_SETTINGS = ("observation", "other_rules")
+_SETTINGS = ("observation", "other_rules", "seed")
 
 
 def _refuse_training_flags(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
@@ -59,7 +59,11 @@ def run(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
             (entrant.name, entrant.agent),
         ]
         terms = {"hands": arguments.hands, "workers": arguments.workers, "strict": True}
-        result, _ = arena.evaluate(setup.game, players, **terms, **options, **rules)
+        done = arena.tournament(
+            setup.game, players, seed=arguments.seed, **terms, **options, **rules
+        )
+        result = done.results[0]
         low, high = result.mean_points_ci
         points = f"{result.mean_points:+z.3f} ({low:+z.3f} to {high:+z.3f})"
-        print(f"In {result.n:,} hands of the arena, the best response won {points}.")
+        played = f"{result.n:,} hands of the arena, with seed {done.seed}"
+        print(f"In {played}, the best response won {points}.")

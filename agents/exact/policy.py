@@ -6,7 +6,7 @@ from agents.arena.entrants import Entrant
 from rummy_env import InvalidInput, Views
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.memory import history_wanted
-from rummy_env.core.view import masks_of, rekeyed
+from rummy_env.core.view import masks_of
 from rummy_env.jit import Array
 
 _ALL_ASKED_AGAIN, _THEN_ONE_IN = 20_000, 10
@@ -58,7 +58,7 @@ class Policy:
     def _ask_again(self, views: Views, chances: Array) -> None:
         step = 1 if self._asked < _ALL_ASKED_AGAIN else _THEN_ONE_IN
         rows, self._asked = np.arange(len(views))[::-step], self._asked + len(views)
-        again = rekeyed(views[rows])
+        again = views[rows]
         actions = checked_actions(self._twin, self._name, again, np.arange(len(rows)))
         for place in np.flatnonzero(chances[rows, actions] == 0)[:1].tolist():
             view = again[place]

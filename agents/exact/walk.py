@@ -12,7 +12,7 @@ from agents.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes, Scoring
 from agents.exact.policy import Policy
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
-from rummy_env.core.memory import new_episodes
+from rummy_env.core.memory import NO_EPISODE
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import logs_of
@@ -166,7 +166,8 @@ class Walk:
         count, seat = len(places), 1 - self._seat
         records = unset_records(self._spec.dtypes.view, count)
         passes.look(level.nodes.states, choice, records)
-        views = Views(self._setup, records, choice.masks, np.full(count, seat), new_episodes(count))
+        seats, episodes = np.full(count, seat), np.full(count, NO_EPISODE)
+        views = Views(self._setup, records, choice.masks, seats, episodes)
         if kept := level.states.history:
             level.states.lend_history(views, rows.repeat(np.diff(starts)), self._policy.history)
             passes.retell(level.nodes.holdings[places], seat, logs_of(views, kept))

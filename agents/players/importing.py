@@ -1,14 +1,18 @@
 """Finding the object that "module:object" or "file.py:object" names."""
 
 import contextlib
+import functools
 import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import os
 import re
 import sys
 import traceback
+from collections import defaultdict
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -21,6 +25,8 @@ MODULE_PREFIX = "_rummy_agent_"
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 
 _agent_folders: set[Path] = set()
+_files_by_folder: defaultdict[Path, set[str]] = defaultdict(set)
+_files_being_read: ContextVar[set[str] | None] = ContextVar("files_being_read", default=None)
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,12 @@ class Source:
             return cls(name, Path.cwd(), where, False, attributes)
         return None
 
+    @property
+    def file(self) -> Path:
+        """The file of its module, once that has been imported."""
+        imported = None if self.is_file else sys.modules.get(self.module)
+        return Path(getattr(imported, "__file__", None) or self.folder / self.module)
+
     def find(self) -> Any:
         # A console command, unlike `python script.py`, does not look in the user's folder.
         if str(self.folder) not in sys.path:
@@ -64,7 +76,8 @@ class Source:
     def blamed(self) -> Iterator[None]:
         """The user's own code can fail in any way; say so in one line, with the place."""
         try:
-            yield
+            with _noting_reads(_files_by_folder[self.folder]):
+                yield
         except InvalidInput as error:
             raise InvalidInput(f"cannot load {self.name}: {error}") from error
         except (Exception, SystemExit) as error:
@@ -94,6 +107,41 @@ class Source:
             del sys.modules[name]
             raise
         return module
+
+
+@functools.cache
+def _listen_for_reads() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and (paths := _files_being_read.get()) is not None:
+            path, _, flags = arguments
+            if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+                paths.add(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
+
+    sys.addaudithook(note)
+
+
+@contextlib.contextmanager
+def _noting_reads(paths: set[str]) -> Iterator[None]:
+    _listen_for_reads()
+    token = _files_being_read.set(paths)
+    try:
+        yield
+    finally:
+        _files_being_read.reset(token)
+
+
+def files_read(source: Source) -> set[Path]:
+    """Its own file, and the modules and data in its folder or the current one that were read
+    while it was loaded. Installed libraries are left out."""
+    paths = {source.file}
+    for name in _files_by_folder[source.folder]:
+        path = Path(name)
+        if path.parent.name == "__pycache__":
+            path = path.parents[1] / f"{path.name.partition('.')[0]}.py"
+        is_near = path.is_relative_to(source.folder) or path.is_relative_to(Path.cwd())
+        if is_near and not path.is_relative_to(sys.prefix) and path.is_file():
+            paths.add(path)
+    return paths
 
 
 def found(what: str, code: Any) -> Any:

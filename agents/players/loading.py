@@ -209,6 +209,12 @@ def _path_and_temperature(text: str) -> tuple[str, float]:
     return text[: found.start()], temperature_in(settings)
 
 
+def source_of(agent: Agent) -> Source | None:
+    """Where a user's agent or network class was imported from, if it was named as text."""
+    code = agent._source if isinstance(agent, OwnAgent) else getattr(agent, "_policy", None)
+    return code if isinstance(code, Source) else None
+
+
 def temperature_of(agent: Agent) -> float:
     return agent.temperature if isinstance(agent, NetworkAgent) else 0.0
 

@@ -55,7 +55,7 @@ class NetworkSearchAgent(Agent):
     """
 
     def __init__(self, name: str, policy: NetworkAgent, worlds: int, own_seed: int | None) -> None:
-        self.name, self.policy, self._worlds, self._own_seed = name, policy, worlds, own_seed
+        self.name, self.policy, self.worlds, self._own_seed = name, policy, worlds, own_seed
         self.history = getattr(policy, "history", 0)
         self._rng = np.random.default_rng(own_seed)
 
@@ -87,7 +87,7 @@ class NetworkSearchAgent(Agent):
         priors = trust.anchor * np.log(chances, out=np.full(moves.shape, -np.inf), where=is_tried)
         actions, unsure = moves[:, 0].copy(), np.flatnonzero(is_tried[:, 1])
         horizon = _DECISIONS_AHEAD if opinion.values_are_returns else None
-        size = max(1, _WORLDS_AT_ONCE // self._worlds)
+        size = max(1, _WORLDS_AT_ONCE // self.worlds)
         for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
             actions[rows] = moves[rows, self._race(views[rows], moves[rows], priors[rows], horizon)]
         return actions
@@ -98,12 +98,12 @@ class NetworkSearchAgent(Agent):
 
     def gaps(self, views: Views, better: Array, worse: Array, values_are_returns: bool) -> Array:
         """float64 [views, worlds]: by how much one action of each view beats another."""
-        found, size = np.zeros((len(views), self._worlds)), max(1, _WORLDS_AT_ONCE // self._worlds)
+        found, size = np.zeros((len(views), self.worlds)), max(1, _WORLDS_AT_ONCE // self.worlds)
         horizon = _DECISIONS_AHEAD if values_are_returns else None
         for rows in (slice(start, start + size) for start in range(0, len(views), size)):
             some = views[rows]
-            trials = self._trials(some, np.tile(np.arange(len(some)), 2), self._worlds)
-            actions = np.concatenate([better[rows], worse[rows]]).repeat(self._worlds)
+            trials = self._trials(some, np.tile(np.arange(len(some)), 2), self.worlds)
+            actions = np.concatenate([better[rows], worse[rows]]).repeat(self.worlds)
             first, second = self._values(trials, actions, horizon).reshape(2, len(some), -1)
             found[rows] = first - second
         return found
@@ -111,10 +111,10 @@ class NetworkSearchAgent(Agent):
     def _race(self, views: Views, moves: Array, priors: Array, horizon: int | None) -> Array:
         """The place of each view's winner among its moves."""
         games, racing = np.arange(len(views)), np.isfinite(priors)
-        values, priors = np.zeros((*moves.shape, self._worlds)), np.where(racing, priors, 0)
+        values, priors = np.zeros((*moves.shape, self.worlds)), np.where(racing, priors, 0)
         winners, done = np.zeros(len(views), np.int64), 0
-        while len(games) and done < self._worlds:
-            upto = min(max(2 * done, _FIRST_ROUND), self._worlds)
+        while len(games) and done < self.worlds:
+            upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
             game, place = np.nonzero(racing[games])
             trials = self._trials(views[games], game, upto - done)
             found = self._values(trials, moves[games[game], place].repeat(upto - done), horizon)

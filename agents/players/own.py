@@ -31,14 +31,14 @@ class _Function(Agent):
     """A function, or the `method` of an object."""
 
     def __init__(self, owner: Any, method: str = "__call__") -> None:
-        self._owner, self._method, self.history = owner, method, history_wanted(owner)
+        self.owner, self._method, self.history = owner, method, history_wanted(owner)
 
     @property
     def _function(self) -> Callable[..., Any]:
-        return getattr(self._owner, self._method)
+        return getattr(self.owner, self._method)
 
     def with_seed(self, seed: int | None) -> Self:
-        reseed = getattr(self._owner, "with_seed", None)
+        reseed = getattr(self.owner, "with_seed", None)
         return type(self)(reseed(seed), self._method) if reseed else self
 
 

@@ -50,7 +50,7 @@ class SearchAgent(Agent):
         version: int | None = None,
     ) -> None:
         self.name, self._game = SEARCH, game
-        self._worlds, self._threads = worlds, threads
+        self.worlds, self._threads = worlds, threads
         self._script = ScriptedAgent(SEARCH_SCRIPT, game, seed, version)
         self.version = self._script.version
         self._rng = np.random.default_rng(seed)
@@ -69,7 +69,7 @@ class SearchAgent(Agent):
         seed = optional_seed(seed)
         if self._own_seed is not None:  # It counts even where an arena hands out seeds.
             seed = self._own_seed if seed is None else seed ^ self._own_seed
-        twin = type(self)(self._game, self._worlds, seed, self._threads, self.version)
+        twin = type(self)(self._game, self.worlds, seed, self._threads, self.version)
         twin.name, twin._own_seed = self.name, self._own_seed
         return twin
 
@@ -80,7 +80,7 @@ class SearchAgent(Agent):
         _compile(views.setup)
         actions = self._script.act(views)
         undecided = np.flatnonzero(masks_of(views).sum(axis=1) > 1)
-        size = max(1, _WORLDS_AT_ONCE // self._worlds)
+        size = max(1, _WORLDS_AT_ONCE // self.worlds)
         for rows in (undecided[start : start + size] for start in range(0, len(undecided), size)):
             actions[rows] = self._race(take(views, rows), actions[rows])
         return actions
@@ -90,10 +90,10 @@ class SearchAgent(Agent):
         masks[games, scripted] = 2  # So that it comes first.
         moves = np.argsort(-masks, axis=1, kind="stable")[:, : (masks > 0).sum(axis=1).max()]
         racing = np.take_along_axis(masks, moves, axis=1) > 0
-        points = np.zeros((*moves.shape, self._worlds), np.float32)
+        points = np.zeros((*moves.shape, self.worlds), np.float32)
         chosen, done = scripted.copy(), 0
-        while len(games) and done < self._worlds:
-            upto = min(max(2 * done, _FIRST_ROUND), self._worlds)
+        while len(games) and done < self.worlds:
+            upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
             candidates = np.where(racing[games], moves[games], _NO_MOVE)
             points[games, :, done:upto] = self._play(take(views, games), candidates, upto - done)
             so_far, done = points[games, :, :upto], upto

@@ -1,5 +1,6 @@
 """What a view has of its episode beside the present: whose it is, and what has happened."""
 
+import hashlib
 import itertools
 import os
 import secrets
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.errors import MOST_GAMES, whole_number
+from rummy_env.errors import MOST_GAMES, InvalidInput, whole_number
 from rummy_env.events.history import LONGEST_HISTORY
 from rummy_env.events.rows import MOST_SEATS
 from rummy_env.jit import Array
@@ -45,6 +46,23 @@ class _Numbering:
 
 new_episodes = _Numbering()
 """(count) -> numbers that no other episode has, each with room to add a seat."""
+
+
+NO_EPISODE = -MOST_SEATS
+"""The number of a view that stands for every way of reaching its position."""
+
+
+def keys_of(episodes: Array, seats: Array) -> Array:
+    """Hash the numbers, since their order would link the seats of a game, and the plays of a
+    duplicate deal."""
+    if (episodes == NO_EPISODE).any():
+        raise InvalidInput(
+            "an exact best response cannot judge an agent that reads view.key, since it asks about "
+            "each position alone; play from the View, or ask for events with history=N"
+        )
+    numbers = (episodes + seats).tolist()
+    digests = (hashlib.blake2b(n.to_bytes(8), digest_size=8).digest() for n in numbers)
+    return (np.frombuffer(b"".join(digests), np.uint64) >> np.uint64(1)).astype(np.int64)
 
 
 def history_length(history: object) -> int:

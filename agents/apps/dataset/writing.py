@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.arena import MOST_EPISODES, Entrant, enter
+from agents.arena.seeds import given_or_fresh
 from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
@@ -46,7 +47,7 @@ def write_dataset(
     *,
     hands: int | None = None,
     matches: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     records: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     other_rules: bool = False,
@@ -62,7 +63,8 @@ def write_dataset(
             is played by agent (e + s) modulo their number.
         hands: How many single hands, 1,000 by default.
         matches: How many whole matches, instead of hands.
-        seed: Fixes the deals and the agents' own random choices.
+        seed: Fixes the deals and the agents' own random choices; by default a fresh one, which
+            the metadata keeps.
         records: A file for the records of the same games, in the same order.
         overwrite: Replace files that exist.
         other_rules: Let checkpoints play under rules that they were not trained on.
@@ -84,7 +86,7 @@ def write_dataset(
     if progress is not None and not callable(progress):
         raise InvalidInput(f"progress must be a function of a count, not {shown(progress)}")
     path, records = as_path("path", path), None if records is None else as_path("records", records)
-    seed = whole_number("seed", seed, 0)
+    seed = given_or_fresh(seed)
     _check_free([file for file in (path, records) if file], flag("overwrite", overwrite))
     if not isinstance(agents, list | tuple) or not agents:
         raise InvalidInput(f"give a list of one agent or more, not {shown(agents)}")
