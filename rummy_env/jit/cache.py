@@ -18,7 +18,13 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import (
+    CompileResultCacheImpl,
+    FunctionCache,
+    InTreeCacheLocator,
+    NullCache,
+    UserProvidedCacheLocator,
+)
 from numba.core.runtime import rtsys
 
 from rummy_env.jit import sources
@@ -30,14 +36,44 @@ _SEAL_SIZE = hashlib.sha256().digest_size
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """The cache for one entry point; a dummy where no folder at all is writable."""
+    """The cache for one entry point; a dummy for a function that has no source file."""
     try:
         return _Cache(function)
     except RuntimeError:
         return NullCache()
 
 
+def can_save(function: Callable[..., Any]) -> bool:
+    cache = cache_for(function)
+    return isinstance(cache, _Cache) and not isinstance(cache._impl.locator, _ReadOnlyLocator)
+
+
+class _ReadOnlyLocator(InTreeCacheLocator):
+    """numba accepts only a folder that it can write to, and without one would read nothing."""
+
+    def ensure_cache_path(self) -> None:
+        pass
+
+
+class _Locators(CompileResultCacheImpl):
+    _locator_classes = (*CompileResultCacheImpl._locator_classes, _ReadOnlyLocator)
+
+
+def _read_only_folders(function: Callable[..., Any]) -> list[Path]:
+    """The folders that this user cannot write to, but that `rummy compile` may have filled."""
+    file, kinds = function.__code__.co_filename, [InTreeCacheLocator]
+    if numba.config.CACHE_DIR:
+        kinds.append(UserProvidedCacheLocator)
+    return [
+        Path(kind(function, file).get_cache_path())
+        for kind in kinds
+        if kind.from_function(function, file) is None
+    ]
+
+
 class _Cache(FunctionCache):
+    _impl_class = _Locators
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         sources.remember(function.__module__)
@@ -54,12 +90,13 @@ class _Files:
     """numba's key for an entry begins with the types of the arguments."""
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder, self._name, self._module = folder, function.__name__, function.__module__
+        self._folder, self._function = folder, function
+        self._name, self._module = function.__name__, function.__module__
 
-    def _path(self, key: Any) -> Path:
+    def _file_name(self, key: Any) -> str:
         terms = f"{key} {numba.config.BOUNDSCHECK} {_PYTHON}"
         identity = hashlib.sha256(terms.encode()).hexdigest()
-        return self._folder / f"{self._name}-{identity[:20]}.kernel"
+        return f"{self._name}-{identity[:20]}.kernel"
 
     def _seal(self, key: Any, code: bytes) -> bytes:
         """It fails for other sources, and for damaged code, which would crash the process."""
@@ -67,11 +104,12 @@ class _Files:
         return hashlib.sha256(_LIBRARIES.encode() + stamp + code).digest()
 
     def load(self, key: Any) -> Any:
-        with contextlib.suppress(OSError):
-            content = self._path(key).read_bytes()
-            seal, code = content[:_SEAL_SIZE], content[_SEAL_SIZE:]
-            if seal == self._seal(key, code):
-                return pickle.loads(code)
+        for folder in [self._folder, *_read_only_folders(self._function)]:
+            with contextlib.suppress(OSError):
+                content = (folder / self._file_name(key)).read_bytes()
+                seal, code = content[:_SEAL_SIZE], content[_SEAL_SIZE:]
+                if seal == self._seal(key, code):
+                    return pickle.loads(code)
         return None
 
     def save(self, key: Any, compiled: Any) -> None:
@@ -79,6 +117,7 @@ class _Files:
         try:
             code = numba.core.serialize.dumps(compiled)
             draft.write_bytes(self._seal(key, code) + code)
-            draft.replace(self._path(key))
+            draft.replace(self._folder / self._file_name(key))
         except OSError:  # A full disk costs the next process a compile, not this one its work.
-            draft.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                draft.unlink()

@@ -13,13 +13,12 @@ import numba
 import numpy as np
 from llvmlite.binding import Linkage
 from numba.core import compiler, types
-from numba.core.caching import NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import CPUDispatcher
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from rummy_env.jit.cache import cache_for
+from rummy_env.jit.cache import cache_for, can_save
 
 TESTED_NUMBA = ("0.66", "0.67", "0.68")
 
@@ -187,4 +186,4 @@ def check() -> None:
 
 
 def has_cache() -> bool:
-    return not isinstance(cache_for(_trial), NullCache)
+    return can_save(_trial)

@@ -1,5 +1,6 @@
 """Compiling and caching, in fresh processes that run a copy of the package."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -52,6 +53,13 @@ def package(tmp_path):
     return folder
 
 
+def obey_permissions():
+    """On Linux, take from root the right to write anywhere."""
+    if os.geteuid() == 0:
+        drop_capability, override_permissions = 24, 1
+        ctypes.CDLL(None).prctl(drop_capability, override_permissions, 0, 0, 0)
+
+
 def run(package, code, **variables):
     home = package.parent / "home"
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
@@ -62,6 +70,7 @@ def run(package, code, **variables):
         env=inherited | own | variables,
         capture_output=True,
         text=True,
+        preexec_fn=obey_permissions,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout, done.stderr
@@ -151,6 +160,32 @@ def test_a_read_only_install_caches_in_the_user_s_folder(package):
     make_unwritable(package / "_tiny" / "__pycache__")
     assert [run(package, USE_SCORE) for _ in range(2)] == [COMPILED, CACHED]
     assert len(list((package.parent / "home").rglob("*.kernel"))) == 1
+
+
+def make_read_only(folder):
+    for path in [folder, *folder.rglob("*")]:
+        path.chmod(0o555)
+
+
+@pytest.mark.parametrize("has_home", [True, False])
+@pytest.mark.parametrize("compiled_with", [{}, {"NUMBA_CACHE_DIR": "shared"}])
+def test_a_user_who_cannot_write_to_the_cache_still_reads_it(package, compiled_with, has_home):
+    assert run(package, USE_SCORE, **compiled_with) == COMPILED
+    for folder in package.parent.iterdir():
+        make_read_only(folder)
+    if not has_home:
+        make_unwritable(package.parent / "home")
+    ask = "from rummy_env.jit import keeps_compiled_code; print(keeps_compiled_code())"
+    assert run(package, USE_SCORE + ask, **compiled_with) == (f"26\n{has_home}\n", "")
+
+
+def test_a_read_only_install_s_code_is_used_beside_one_s_own_cache_until_it_is_stale(package):
+    run(package, USE_SCORE)
+    make_read_only(package / "_tiny")
+    assert run(package, USE_SCORE, NUMBA_CACHE_DIR="mine") == CACHED
+    (package / "_bonus.py").write_text(BONUS.format(31))
+    assert run(package, USE_SCORE, NUMBA_CACHE_DIR="mine") == ("32\n", COMPILED[1])
+    assert len(list((package.parent / "mine").rglob("*.kernel"))) == 1
 
 
 def test_it_still_runs_when_nothing_is_writable(package):
