@@ -9,6 +9,7 @@ from rummy_env.core.batch import Batch, Step
 from rummy_env.core.events import Event
 from rummy_env.core.game import Game
 from rummy_env.core.registry import GAMES
+from rummy_env.core.registry import REGISTRY as _REGISTRY
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, Views
 from rummy_env.envs.aec import env, raw_env
@@ -44,5 +45,5 @@ __all__ = [
     "save_records",
 ]
 
-for _game in GAMES:
+for _game in _REGISTRY:
     _register_ids(_game)

@@ -4,8 +4,8 @@ import argparse
 import importlib.util
 from typing import Any, NoReturn
 
-from rummy_env import GAMES, InvalidInput
-from rummy_env.core.registry import DEFAULT_GAME
+from rummy_env import InvalidInput
+from rummy_env.core.registry import DEFAULT_GAME, REGISTRY
 
 _EXTRAS = {
     "train": ("torch", "sb3_contrib", "tensorboard", "matplotlib"),
@@ -30,7 +30,7 @@ def _rule(text: str) -> tuple[str, str]:
 
 
 def add_game_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", help=f"the game: {', '.join(GAMES)} (default: {DEFAULT_GAME})")
+    parser.add_argument("--game", help=f"the game: {', '.join(REGISTRY)} (default: {DEFAULT_GAME})")
     parser.add_argument("--preset", help="a named set of the game's rules, such as gin's oklahoma")
     parser.add_argument("--players", type=int, metavar="N", help="how many seats are at the table")
     parser.add_argument(

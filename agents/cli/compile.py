@@ -3,12 +3,12 @@
 import argparse
 
 from agents.apps.compiling import compile_games
-from rummy_env import GAMES
+from rummy_env.core.registry import REGISTRY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "games", nargs="*", metavar="GAME", help=f"any of {', '.join(GAMES)} (default: all)"
+        "games", nargs="*", metavar="GAME", help=f"any of {', '.join(REGISTRY)} (default: all)"
     )
     parser.add_argument(
         "--workers", type=int, metavar="N", help="processes to compile in (default: one a core)"
@@ -16,5 +16,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    for game in compile_games(arguments.games or GAMES, arguments.workers):
+    for game in compile_games(arguments.games or [*REGISTRY], arguments.workers):
         print(f"{game} is compiled", flush=True)

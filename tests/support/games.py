@@ -1,10 +1,14 @@
 """What the tests that run on every game need to know of each."""
 
 import rummy_env
-import tests.trio  # noqa: F401  It adds itself to the registry.
 from rummy_env import Setup
+from rummy_env.core.registry import REGISTRY, Entry
+from rummy_env.envs.ids import register_ids
 from tests.oracles.cards import pack_of
 from tests.oracles.match import zero_sum
+
+REGISTRY["trio"] = Entry("tests.trio")
+register_ids("trio")
 
 GAMES = (*rummy_env.GAMES, "trio")
 

@@ -3,9 +3,3 @@
 Each of two players holds three cards, draws and discards. Whoever is left with a meld may go out,
 and scores the other's deadwood. Nobody scores if the stock runs out.
 """
-
-from rummy_env.core.registry import REGISTRY, Entry
-from rummy_env.envs.ids import register_ids
-
-REGISTRY["trio"] = Entry(__name__)
-register_ids("trio")
