@@ -20,7 +20,7 @@ def write_csv(path: Path, document: Document) -> None:
     terms |= {"rules": " ".join(changed_rules(setup)), "format": document["format"]}
     counting = {"par": 1 / setup.sides, "counting": counting_note(document)}
     rows = [
-        _row(entrants[first], result, reasons) | terms | _later_columns(result) | counting
+        _row(entrants[first], result, reasons, terms) | counting
         for (first, _), result in results.items()
     ]
     _write_rows(path, rows)
@@ -53,7 +53,7 @@ def _write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
     write_atomically(Path(path), text.encode(encoding_for(text), "backslashreplace"))
 
 
-def _row(entrant: Row, result: Row, reasons: dict[str, float]) -> dict[str, Any]:
+def _row(entrant: Row, result: Row, reasons: dict[str, float], terms: Row) -> dict[str, Any]:
     return {
         **{key: result[key] for key in ("agent", "opponent", "n")},
         **_estimate(result, "win_rate"),
@@ -62,13 +62,12 @@ def _row(entrant: Row, result: Row, reasons: dict[str, float]) -> dict[str, Any]
         **_prefixed("end", reasons | result["end_reasons"]),
         **_estimate(entrant, "rating"),
         **_prefixed("style", entrant.get("style") or {}),
+        **terms,
+        **{
+            key: result.get(key)
+            for key in ("no_winner_rate", "version", "opponent_version", "met_in_training")
+        },
     }
-
-
-def _later_columns(result: Row) -> dict[str, Any]:
-    """They come last, so that the columns of format 1 keep their places."""
-    keys = ("no_winner_rate", "version", "opponent_version", "met_in_training")
-    return {key: result.get(key) for key in keys}
 
 
 def _estimate(holder: Row, key: str) -> dict[str, Any]:
