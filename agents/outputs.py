@@ -17,16 +17,29 @@ class Kind(NamedTuple):
     start: str
     """A pattern for how such a file of ours begins."""
 
+    def matches(self, head: str) -> bool:
+        return bool(re.match(self.start, head, re.IGNORECASE | re.DOTALL))
+
 
 _JSON = r'\{\s*"format":\s*\d+,\s*'
-PAGE = Kind("a web page", (".html", ".htm"), r"<!doctype html")
-SHEET = Kind("a CSV file", (".csv",), r"agent.opponent.")
-RESULTS = Kind("a results file", (".json",), r"\{")
+_PAGE = r'<!doctype html.*<meta name="generator" content="rummy-env '
+REPLAY = Kind("a replay", (), _PAGE + 'replay"')
+REPORTS_REPLAY = Kind("a report's replay", (), _PAGE + "replay, of a report")
+REPORT = Kind("a report", (), _PAGE + "report")
+RESULTS = Kind("a results file", (), _JSON + r'"game".*"results":\s*\[')
+TABLE_RESULTS = Kind("a table's results file", (), _JSON + r'"kind":\s*"table"')
+EXPLOITABILITY = Kind("a file of exploitability", (), _JSON + '"exploitability"')
+DUELS = Kind("a file of duels in OpenSpiel", (), _JSON + '"opponent"')
+TIMINGS = Kind("a file of timings", (), _JSON + '"machine"')
+SHEET = Kind("a CSV file of pairs", (), "agent.opponent.")
+TABLE_SHEET = Kind("a table's CSV file", (), "agent.kind.")
+OUTCOMES = Kind("a file of outcomes", (), "deal.(side|seating).")
 _KINDS = (
     Kind("a file of records", (), _JSON + '"release"'),
     Kind("a checkpoint's description", (), _JSON + r'"game".*"network":\s*\{'),
     Kind("a run's progress", (), _JSON + '"evaluations"'),
-    *(PAGE, SHEET, RESULTS),
+    *(REPLAY, REPORTS_REPLAY, REPORT, RESULTS, TABLE_RESULTS, EXPLOITABILITY, DUELS, TIMINGS),
+    *(SHEET, TABLE_SHEET, OUTCOMES),
 )
 
 
@@ -39,13 +52,12 @@ def head_of(path: Path) -> str:
 
 
 def check_writable(path: Path, kind: Kind | None = None) -> None:
-    """A file that exists must be of the same `kind`, or else be named so and be of no other."""
+    """A file that exists, and is not empty, must be one of ours of the same `kind`."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InvalidInput(f"cannot write the file {path}")
         head = head_of(path) if kind else ""
-    found = next((k for k in _KINDS if re.match(k.start, head, re.IGNORECASE | re.DOTALL)), None)
-    if kind and head and found != kind and (found or path.suffix.lower() not in kind.suffixes):
-        what = f"{found.name}, " if found else ""
-        raise InvalidInput(f"{path} exists and is {what}not {kind.name}; name another file")
+    if kind and head and not kind.matches(head):
+        found = next((f"{other.name}, " for other in _KINDS if other.matches(head)), "")
+        raise InvalidInput(f"{path} exists and is {found}not {kind.name}; name another file")

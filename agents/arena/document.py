@@ -2,14 +2,13 @@
 
 import dataclasses
 import itertools
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from agents.arena.model import FORMAT, Document, Pair
 from agents.files import read_json, reading
-from agents.outputs import head_of
+from agents.outputs import TABLE_RESULTS, head_of
 from agents.players.versions import is_versioned
 from rummy_env import InvalidInput, Setup
 
@@ -156,7 +155,7 @@ def check_intervals(where: str, figures: Mapping[str, Any]) -> None:
 def read_results(path: Path) -> Document:
     """Raises InvalidInput, naming the place, for anything that a report could not show."""
     with reading("results file", path):
-        if re.search(r'"kind":\s*"table"', head_of(path)):
+        if TABLE_RESULTS.matches(head_of(path)):
             raise InvalidInput("it holds the results of a --table; reports show round robins")
         document = read_json(path, Document, FORMAT)
         if not document["results"]:

@@ -10,9 +10,16 @@ from agents.apps.reports.spreadsheet import write_csv, write_table_csv
 from agents.arena import Entrant, Table
 from agents.arena.finished import Finished
 from agents.arena.model import Document
-from agents.arena.sheets import OUTCOMES, TABLE_SHEET, check_sheet
 from agents.files import write_json
-from agents.outputs import PAGE, RESULTS, SHEET, check_writable
+from agents.outputs import (
+    OUTCOMES,
+    REPORT,
+    RESULTS,
+    SHEET,
+    TABLE_RESULTS,
+    TABLE_SHEET,
+    check_writable,
+)
 from rummy_env import InvalidInput
 
 
@@ -47,13 +54,15 @@ class Outputs:
         every = [path for path in (*self.paths, self._outcomes, source) if path]
         if len({path.resolve() for path in every}) < len(every):
             raise InvalidInput("the results and the other outputs each need a file of their own")
-        sheet = TABLE_SHEET if getattr(arguments, "table", False) else SHEET
-        for path, kind in [(self._json, RESULTS), (self._html, PAGE)]:
+        is_table = getattr(arguments, "table", False)
+        for path, kind in [
+            (self._json, TABLE_RESULTS if is_table else RESULTS),
+            (self._csv, TABLE_SHEET if is_table else SHEET),
+            (self._html, REPORT),
+            (self._outcomes, OUTCOMES),
+        ]:
             if path:
                 check_writable(path, kind)
-        for path, kind in [(self._csv, sheet), (self._outcomes, OUTCOMES)]:
-            if path:
-                check_sheet(path, kind)
         self._has_replays = False
         if self._html and not arguments.no_replays:
             # A page such as /dev/stdout has nothing beside it.

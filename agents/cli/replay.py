@@ -4,9 +4,9 @@ import argparse
 import contextlib
 from pathlib import Path
 
-from agents.apps.replay.page import GENERATOR, OF_A_REPORT, write_replay
+from agents.apps.replay.page import write_replay
 from agents.cli.arguments import add_other_rules_argument
-from agents.outputs import head_of
+from agents.outputs import REPLAY, REPORTS_REPLAY, head_of
 from rummy_env import GameRecord, InvalidInput, load_records
 from rummy_env.errors import whole_number
 
@@ -60,9 +60,9 @@ def _page_beside(path: Path, number: int | None, seat: int | None) -> Path:
     """A name that the user did not choose replaces nothing but an earlier replay of its own."""
     marks = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
     page = path.with_name(f"{path.stem}{''.join(marks)}.html")
-    if OF_A_REPORT in head_of(page):
+    if REPORTS_REPLAY.matches(head_of(page)):
         page = page.with_stem(f"{page.stem}-whole")
-    if (head := head_of(page)) and GENERATOR not in head:
+    if (head := head_of(page)) and not REPLAY.matches(head):
         raise InvalidInput(f"{page} exists and is not a replay; name the page with --out")
     return page
 

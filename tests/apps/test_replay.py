@@ -184,7 +184,7 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
         ("games.html", "line 1"),
         ("games.jsonl", "games.html exists and is not a replay"),
         ("games.jsonl --out ./games.jsonl", "would replace the record"),
-        ("games.jsonl --out other.jsonl", "other.jsonl exists and is not a web page"),
+        ("games.jsonl --out other.jsonl", "other.jsonl exists and is not a replay"),
         ("games.jsonl --out .", "cannot write"),
         ("games.jsonl --game-number 3", "holds 2 game(s)"),
         ("games.jsonl --game-number 0", "--game-number must be"),

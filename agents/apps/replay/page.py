@@ -19,7 +19,7 @@ from agents.apps.replay.steps import Step, steps_of
 from agents.arena.entrants import Entrant, enter
 from agents.arena.tables import heading
 from agents.files import write_atomically
-from agents.outputs import PAGE, check_writable
+from agents.outputs import REPLAY, check_writable
 from agents.players.loading import usual_agent
 from agents.players.opinions import NetworkAgent
 from rummy_env import Game, GameRecord
@@ -59,7 +59,7 @@ def write_replay(
         sides = [Side(whole_number("seat", seat, 0, setup.players - 1))]
     named = [usual_agent(setup)] if agents is None else agents
     entrants = enter(setup, named, other_rules=other_rules)
-    check_writable(path, PAGE)
+    check_writable(path, REPLAY)
     page = replay_page(steps_of(record), record.names, sides, entrants, progress=progress)
     write_atomically(path, page)
 

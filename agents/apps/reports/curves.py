@@ -19,12 +19,14 @@ from agents.arena.document import Row
 from agents.arena.intervals import mean_interval
 from agents.files import write_atomically
 from rummy_env import InvalidInput
+from rummy_env.files import writing
 from rummy_env.jit import Array
 
 _MOST_COLUMNS = 4
 _PANEL_INCHES = 3.6, 3.0
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _DASHES = ("-", "--", ":", "-.")
+_CREATOR = "rummy-env plot"
 
 
 class Measure(NamedTuple):
@@ -163,8 +165,13 @@ def _figure(panels: dict[Panel, list[Group]], measure: Measure) -> Figure:
 
 
 def write_curves(path: Path, panels: dict[Panel, list[Group]], measure: Measure) -> None:
-    picture = io.BytesIO()
+    """It replaces only a picture whose metadata says that this function drew it."""
+    with writing(path):
+        earlier = path.read_bytes() if path.is_file() else b""
+    if earlier and _CREATOR.encode() not in earlier:
+        raise InvalidInput(f"{path} exists and is not a plot of rummy plot; name another file")
+    picture, suffix = io.BytesIO(), path.suffix[1:].lower()
     # Names are not formulas, and publishers ask for TrueType in a PDF.
     with matplotlib.rc_context({"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42}):
-        _figure(panels, measure).savefig(picture, format=path.suffix[1:].lower())
+        _figure(panels, measure).savefig(picture, format=suffix, metadata={"Creator": _CREATOR})
     write_atomically(path, picture.getvalue())

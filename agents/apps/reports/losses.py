@@ -52,7 +52,8 @@ class Loss(NamedTuple):
 
 
 def replay_folder(page: Path) -> Path:
-    return page.with_name(f"{page.stem}-replays")
+    """Any other suffix stays in its name, so that `run.1` and `run.2` do not share a folder."""
+    return page.with_name(f"{page.name.removesuffix('.html')}-replays")
 
 
 def worst_losses(document: Document) -> list[Loss]:
