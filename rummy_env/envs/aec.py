@@ -1,5 +1,6 @@
 """The PettingZoo AEC environment."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from rummy_env.core.memory import history_length
 from rummy_env.core.past import dealt_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
-from rummy_env.core.view import views_of, with_history
+from rummy_env.core.view import masks_of, views_of, with_history
 from rummy_env.engine.records import Status
+from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import ILLEGAL_MODES, observation_spaces
+from rummy_env.envs.solo import observation_spaces
 from rummy_env.errors import IllegalMove, InvalidInput, flag, one_of, optional_seed, shown
 from rummy_env.jit import Array
 from rummy_env.threads import commit
@@ -56,7 +58,7 @@ class RummyAECEnv(AECEnv):
         self.setup = setup = Setup(game, **options)
         self._history = history_length(history)
         self.render_mode = check_render_mode(render_mode)
-        self._forfeits = one_of("illegal mode", illegal, ILLEGAL_MODES) == "forfeit"
+        self._forfeits = one_of("illegal mode", illegal, ("raise", "forfeit")) == "forfeit"
         self._blank_info = BLANK_INFO | {"error": ""} if flag("full_info", full_info) else {}
         self.metadata = {
             "name": setup.version.replace("-", "_"),
@@ -68,6 +70,7 @@ class RummyAECEnv(AECEnv):
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         count = len(setup.actions)
         self.action_spaces = {agent: spaces.Discrete(count) for agent in self.possible_agents}
+        self._mask_action_spaces()
         self.observation_spaces = {
             agent: spaces.Dict(
                 **observation_spaces(setup, self._history),
@@ -80,12 +83,28 @@ class RummyAECEnv(AECEnv):
         self._has_dealt = False
         self.state_space = spaces.Box(0, 1, self._state_of(_dealt(self._deals)).shape, np.float32)
 
+    def _mask_action_spaces(self) -> None:
+        self.action_spaces = {
+            agent: masked(space, functools.partial(self._sampling_masks, agent))
+            for agent, space in self.action_spaces.items()
+        }
+
+    def _sampling_masks(self, agent: str) -> Array | None:
+        if self._forfeits or not hasattr(self, "game"):
+            return None
+        return masks_of(views_of(self.game.view(self._seats[agent])))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._mask_action_spaces()
+
     def observation_space(self, agent: str) -> spaces.Dict:
         """A Dict of `observation`, `action_mask` and any `history`; the same for every agent."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        """The numbers of `setup.actions`; the same for every agent."""
+        """The numbers of `setup.actions`. Its `sample()` draws one that is legal for this agent,
+        unless an illegal one forfeits."""
         return self.action_spaces[self._known(agent)]
 
     def _known(self, agent: object) -> str:

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from rummy_env.core.game import Game, as_action
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, masks_of
+from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from rummy_env.envs.solo import SoloGames
 from rummy_env.errors import IllegalMove, InvalidInput, flag, of_kind, optional_seed, shown
@@ -50,13 +51,16 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
     Args:
         game: One of `GAMES`.
         opponent: Any agent; random play by default.
-        illegal: "forfeit" ends the episode with `setup.worst_reward`; "raise" raises `IllegalMove`.
+        illegal: What an illegal action does. Under "retry", the first changes nothing and sets
+            `info["illegal"]`, and any more raise `IllegalMove`, until a reset with a seed. Under
+            "raise" the first raises too. "forfeit" ends the episode with `setup.worst_reward`.
         render_mode: "ansi", "human" or "rgb_array".
         full_info: Give every `info` every key, as libraries that stack them need.
         history: With N, an observation is a dict of `observation` and the last N events as
             `history`: see `Views.history`.
         **options: Those of `Setup`.
 
+    `action_space.sample()` draws a legal action, except under "forfeit".
     If the opponent raises, or Ctrl-C comes, the step has not happened, and can be made again.
     """
 
@@ -67,7 +71,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         game: str,
         *,
         opponent: Any = None,
-        illegal: str = "forfeit",
+        illegal: str = "retry",
         render_mode: str | None = None,
         full_info: bool = False,
         history: int = 0,
@@ -75,10 +79,16 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
     ) -> None:
         self.setup = Setup(game, **options)
         self.render_mode = check_render_mode(render_mode)
-        self.action_space = spaces.Discrete(len(self.setup.actions))
+        self.action_space = masked(spaces.Discrete(len(self.setup.actions)), self._sampling_masks)
         self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
         self._games = SoloGames(self.setup, 1, opponent, illegal, history)
         self.observation_space = self._games.observation_space
+
+    def _sampling_masks(self) -> Array | None:
+        return self._games.sampling_masks()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, action_space=masked(state["action_space"], self._sampling_masks))
 
     @property
     def game(self) -> Game:
@@ -148,7 +158,16 @@ class Member:
 
     @functools.cached_property
     def action_space(self) -> spaces.Space[np.int64]:
-        return spaces.Discrete(len(self.setup.actions))
+        return masked(spaces.Discrete(len(self.setup.actions)), self._sampling_masks)
+
+    def _sampling_masks(self) -> Array | None:
+        masks = self._owner._games.sampling_masks()
+        return None if masks is None else masks[self._row : self._row + 1]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "action_space" in state:
+            self.action_space = masked(self.action_space, self._sampling_masks)
 
     @property
     def game(self) -> Game:

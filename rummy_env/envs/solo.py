@@ -14,15 +14,23 @@ from rummy_env.core.states import States, game_count
 from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take, with_history
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
-from rummy_env.errors import InvalidInput, one_of
+from rummy_env.errors import IllegalMove, InvalidInput, one_of
 from rummy_env.events.history import Field
 from rummy_env.jit import Array
 
-ILLEGAL_MODES = ("raise", "forfeit")
+_ILLEGAL_MODES = ("retry", "raise", "forfeit")
+_MASKS_IGNORED = (
+    "This is a second illegal action, so the policy seems to ignore the action mask. Give it "
+    "action_masks(): for MaskablePPO, use evaluate_policy and MaskableEvalCallback from "
+    'sb3_contrib.common.maskable. With illegal="forfeit", an illegal action loses the episode'
+)
 FORCED_ACTION = 0
 """The one action offered to a learner whose episode ended before its first move."""
 
-_PER_GAME = ("seats", "finished", "steps", "earned", "_is_over", "_owed", "_reasons", "_sources")
+_PER_GAME = (
+    *("seats", "finished", "steps", "earned"),
+    *("_is_over", "_owed", "_reasons", "_sources", "_has_retried"),
+)
 
 
 def observation_spaces(setup: Setup, history: int) -> dict[str, Any]:
@@ -70,7 +78,7 @@ class SoloGames:
         kept = max(self.history, history_wanted(opponent))
         count = game_count("num_envs", count, setup, kept)
         self.setup, self._most_steps = setup, most_steps
-        self._forfeits = one_of("illegal mode", illegal, ILLEGAL_MODES) == "forfeit"
+        self._illegal = one_of("illegal mode", illegal, _ILLEGAL_MODES)
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
         self.states = States.undealt(setup, count, seed=None)
         self.states.keep_history(kept)
@@ -81,6 +89,9 @@ class SoloGames:
         self.is_dealt = False
         self._is_over = self.finished.copy()
         """By the rules or a forfeit. A game that `most_steps` cut off still shows its moves."""
+        self._has_retried = np.zeros(count, bool)
+        """Since it was last seeded. Gymnasium's checker seeds a game, and then repeats an action
+        that it drew in another position, so the first illegal action must not raise."""
         self._owed = np.zeros(count)
         self._reasons = np.zeros(count, np.int8)
         self._reason_names = np.array([*setup.end_reasons, "forfeit"], object)
@@ -114,6 +125,7 @@ class SoloGames:
         return _Chance(rng.bit_generator.state, opponent)
 
     def _hand_out(self, chances: list[_Chance], rows: Array, places: Any) -> None:
+        self._has_retried[rows] = False
         self._sources[rows] = len(self._chances) + places
         used, self._sources = np.unique(self._sources, return_inverse=True)
         chances = self._chances + chances
@@ -144,6 +156,10 @@ class SoloGames:
                 raise InvalidInput("call reset() before anything else")
             self._views = self.views_of(self.states.all_rows)
         return self._views
+
+    def sampling_masks(self) -> Array | None:
+        """For `action_space.sample()`. Where an illegal action forfeits, it may draw any."""
+        return masks_of(self.views()) if self.is_dealt and self._illegal != "forfeit" else None
 
     def views_of(self, rows: Array) -> Views:
         views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
@@ -179,25 +195,37 @@ class SoloGames:
         """Finished games ignore their actions, and report nothing."""
         views, active = self.views(), ~self.finished
         illegal = active & ~are_legal(views, actions)
-        if illegal.any() and not self._forfeits:
-            rows = np.flatnonzero(illegal)
-            check_actions(take(views, rows), actions[rows], rows)
-        rows = np.flatnonzero(active & ~illegal & self._is_playing())
+        if illegal.any():
+            self._check_illegal(illegal, actions)
+        moved, forfeited = active & ~illegal, illegal & (self._illegal == "forfeit")
+        rows = np.flatnonzero(moved & self._is_playing())
         self._advance(rows, actions[rows])
         self._let_opponents_move(rows)
-        rewards = np.where(illegal, self.setup.worst_reward, self._owed)
-        reasons = self._reason_names[np.where(illegal, -1, self._reasons)]
-        self._owed[:], self._reasons[:] = 0.0, 0
+        rewards = np.where(moved, self._owed, np.where(forfeited, self.setup.worst_reward, 0.0))
+        reasons = self._reason_names[np.where(forfeited, -1, self._reasons * moved)]
+        self._owed[moved], self._reasons[moved] = 0.0, 0
         self.steps += active
         self.earned += rewards
         statuses = self.states.match["status"]
-        terminated = illegal | active & (statuses == Status.TERMINATED.value)
-        truncated = active & ~illegal & (statuses == Status.TRUNCATED.value)
+        terminated = forfeited | moved & (statuses == Status.TERMINATED.value)
+        truncated = moved & (statuses == Status.TRUNCATED.value)
         self._is_over |= terminated | truncated
         if self._most_steps is not None:
             truncated |= active & (self.steps >= self._most_steps)
         self.finished |= terminated | truncated
         return SoloOutcome(rewards, terminated, truncated, illegal, reasons)
+
+    def _check_illegal(self, illegal: Array, actions: Array) -> None:
+        """Raise, unless these games forfeit or may try again."""
+        if self._illegal == "forfeit":
+            return
+        may_retry = self._illegal == "retry"
+        rows = np.flatnonzero(illegal & self._has_retried if may_retry else illegal)
+        try:
+            check_actions(take(self.views(), rows), actions[rows], rows)
+        except IllegalMove as error:
+            raise IllegalMove(f"{error}. {_MASKS_IGNORED}" if may_retry else str(error)) from None
+        self._has_retried |= illegal
 
     def _is_playing(self) -> Array:
         return self.states.match["status"] == Status.PLAYING.value

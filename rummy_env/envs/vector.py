@@ -13,6 +13,7 @@ from rummy_env.core.indices import marked_rows
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
 from rummy_env.core.view import Views, masks_of
+from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import Member, implied_seed, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from rummy_env.envs.solo import SoloGames, SoloOutcome
@@ -48,7 +49,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         num_envs: int = 1,
         *,
         opponent: Any = None,
-        illegal: str = "forfeit",
+        illegal: str = "retry",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
@@ -76,6 +77,18 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = spaces.Discrete(len(self.setup.actions))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self._mask_action_spaces()
+
+    def _mask_action_spaces(self) -> None:
+        self.single_action_space = masked(self.single_action_space, self._sampling_masks)
+        self.action_space = masked(self.action_space, self._sampling_masks)
+
+    def _sampling_masks(self) -> Array | None:
+        return self._games.sampling_masks()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._mask_action_spaces()
 
     def views(self) -> Views:
         """What the learner may know of each game, for `agent.act`."""

@@ -111,7 +111,7 @@ def test_every_reward_of_a_match_comes_with_its_reason_once(players):
 
 def test_full_info_has_the_same_keys_at_every_step():
     aec = rummy_env.env("rummy", full_info=True, illegal="forfeit", **SHORT)
-    single, infos = RummyEnv("rummy", full_info=True, **SHORT), []
+    single, infos = RummyEnv("rummy", full_info=True, illegal="forfeit", **SHORT), []
     for legal_moves in (1, 100):
         aec.reset(seed=0)
         for number, _ in enumerate(aec.agent_iter()):

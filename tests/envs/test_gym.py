@@ -78,6 +78,7 @@ def test_a_hand_that_ends_before_the_learner_moves_is_paid_in_a_forced_step(name
         if env.game.is_over and (is_void or any(rewards_for(env.setup, env.game.points))):
             break
     assert info["action_mask"].sum() == 1
+    assert env.step(-1)[1:4] == (0, False, False)
     _, reward, terminated, truncated, end = env.step(info["action_mask"].argmax())
     assert reward == rewards_for(env.setup, env.game.points)[info["seat"]]
     assert (terminated, truncated, end["end_reason"]) == (True, False, env.game.end_reason)
@@ -97,14 +98,30 @@ def test_the_opponent_s_chance_follows_from_the_seed(name):
 
 
 @pytest.mark.parametrize("action", [-1, 5, 2**70])
-def test_an_illegal_action_forfeits_by_default(name, action):
-    env = RummyEnv(name)
+def test_an_illegal_action_can_forfeit(name, action):
+    env = RummyEnv(name, illegal="forfeit")
     env.reset(seed=0)
     _, reward, terminated, truncated, info = env.step(action)
     assert (reward, terminated, truncated) == (env.setup.worst_reward, True, False)
     assert (info["illegal"], info["end_reason"]) == (True, "forfeit")
     with pytest.raises(IllegalMove, match="call reset"):
         env.step(0)
+
+
+def test_by_default_one_illegal_action_changes_nothing_and_a_second_raises(name):
+    env, twin = RummyEnv(name), RummyEnv(name)
+    for _ in range(2):
+        first, _ = env.reset(seed=0)
+        observation, *outcome, info = env.step(5)
+        assert np.array_equal(observation, first) and outcome == [0, False, False]
+        assert info["illegal"] and "end_reason" not in info
+        with pytest.raises(IllegalMove, match=r"cannot discard.*ignore the action mask"):
+            env.step(5)
+    twin.reset(seed=0)
+    assert play_out(env) == play_out(twin)
+    env.reset()
+    with pytest.raises(IllegalMove, match="second illegal action"):
+        env.step(-1)
 
 
 def test_an_illegal_action_can_raise_instead(name):

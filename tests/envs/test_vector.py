@@ -99,7 +99,7 @@ def test_disabled_leaves_dealing_to_the_caller(name):
 
 
 def test_an_illegal_action_forfeits_its_own_game_only(name):
-    env, *_ = started(name)
+    env, *_ = started(name, illegal="forfeit")
     offends = np.arange(COUNT) == 2
     _, rewards, terminated, truncated, info = env.step(np.where(offends, -1, keen_actions(env)))
     assert np.array_equal(rewards, offends * env.setup.worst_reward)
