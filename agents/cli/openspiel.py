@@ -10,11 +10,11 @@ from tqdm import tqdm
 from agents.arena import enter
 from agents.arena.openspiel_duel import SETUP, Outcome, Score, duel
 from agents.arena.schedule import count_deals
+from agents.arena.seeds import given_or_fresh
 from agents.arena.tables import columns, score_cells
 from agents.files import versions, write_json
 from agents.outputs import RESULTS, check_writable
 from agents.players.openspiel import library
-from rummy_env.errors import whole_number
 
 FORMAT = 1
 
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hands", type=int, default=2000, metavar="N", help="hands for each agent (default: 2000)"
     )
-    parser.add_argument("--seed", type=int, default=0, help="fixes the deals (default: 0)")
+    parser.add_argument("--seed", type=int, help="fixes the deals (default: a fresh one)")
     parser.add_argument(
         "--json", type=Path, metavar="FILE", help="write the results to this JSON file"
     )
@@ -59,7 +59,7 @@ def _notes(outcomes: Sequence[Outcome]) -> str:
 
 def run(arguments: argparse.Namespace) -> None:
     library()
-    deals, seed = count_deals(SETUP, arguments.hands), whole_number("seed", arguments.seed, 0)
+    deals, seed = count_deals(SETUP, arguments.hands), given_or_fresh(arguments.seed)
     agents = enter(SETUP, arguments.agents, other_rules=arguments.other_rules)
     if arguments.json:
         check_writable(arguments.json, RESULTS)
