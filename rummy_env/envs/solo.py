@@ -35,6 +35,8 @@ _PER_GAME = (
 
 def observation_spaces(setup: Setup, history: int) -> dict[str, Any]:
     parts: dict[str, Any] = {"observation": spaces.Box(0, 1, (setup.observation_size,), np.float32)}
+    # A zip of stable-baselines3 keeps the spaces, and so records the rules that it trained on.
+    parts["observation"].rummy_env = {"game": setup.game, "options": setup.options}
     if history:
         limits = np.iinfo(np.int16)
         parts["history"] = spaces.Box(limits.min, limits.max, (history, len(Field)), np.int16)
