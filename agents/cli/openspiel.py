@@ -13,7 +13,7 @@ from agents.arena.schedule import count_deals
 from agents.arena.seeds import given_or_fresh
 from agents.arena.tables import columns, score_cells
 from agents.files import versions, write_json
-from agents.outputs import RESULTS, check_writable
+from agents.outputs import DUELS, check_writable
 from agents.players.openspiel import library
 
 FORMAT = 1
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> None:
     deals, seed = count_deals(SETUP, arguments.hands), given_or_fresh(arguments.seed)
     agents = enter(SETUP, arguments.agents, other_rules=arguments.other_rules)
     if arguments.json:
-        check_writable(arguments.json, RESULTS)
+        check_writable(arguments.json, DUELS)
     with tqdm(total=2 * deals * len(agents), unit="hand", leave=False, disable=None) as bar:
         outcomes = [duel(each.name, each.agent, deals, seed, bar.update) for each in agents]
     if arguments.json:
