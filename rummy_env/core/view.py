@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from rummy_env.core.indices import NoSuchRow, rows_named
-from rummy_env.core.memory import new_episodes
+from rummy_env.core.memory import keys_of
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine import drivers
@@ -79,8 +79,9 @@ class Views:
     @property
     def key(self) -> Array:
         """int64: the same for one seat all through one episode, and for no other seat or episode,
-        even of the same deal. An agent can keep its memories under it. No seed fixes it."""
-        return self._episodes + self._seats
+        even of the same deal. An agent can keep its memories under it. No seed fixes it, and it
+        has no relation to any other key."""
+        return keys_of(self._episodes, self._seats)
 
     @property
     def history(self) -> Array:
@@ -371,13 +372,6 @@ def take(views: Views, rows: Any) -> Views:
     if views._memories:
         some._memories = [views._memories[row] for row in rows]
     return some
-
-
-def rekeyed(views: Views) -> Views:
-    """The same, as of other episodes."""
-    twin = copy.copy(views)
-    twin._episodes = new_episodes(len(views))
-    return twin
 
 
 def as_in_a_match(views: Views) -> Views:
