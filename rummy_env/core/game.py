@@ -234,8 +234,9 @@ class Game:
         if not isinstance(move, str):
             raise IllegalMove(f"a move is text, such as 'draw stock', not {shown(move)}")
         with self._lock:
+            words = move.lower().replace(",", " ").split()
             try:
-                plans = self._mover._plans_for(move.lower().replace(",", " ").split())
+                plans = self._mover._plans_for(words)
             except InvalidInput as error:
                 raise IllegalMove(str(error)) from None
             refusals = []
@@ -248,7 +249,8 @@ class Game:
                 else:
                     commit((self, vars(trial) | {"_lock": self._lock}))
                     return rewards
-        raise IllegalMove(f"cannot {' '.join(move.split())}: {refusals[0]}")
+            reason = self._mover._why_not_played(words) or refusals[0]
+        raise IllegalMove(f"cannot {' '.join(move.split())}: {reason}")
 
     def _follow(self, plan: Plan) -> list[float]:
         rewards, hands = [], self._mover.hands_played

@@ -288,6 +288,11 @@ class View(ABC):
     def _why_illegal(self, action: int) -> str:
         """Only the wording: the mask has already refused the action."""
 
+    def _why_not_played(self, words: list[str]) -> str | None:
+        """Why a text move of several actions was refused, in terms of the whole move. None leaves
+        it to the reason against the action that failed."""
+        return None
+
     @abstractmethod
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
         """The ways to make a text move, legal or not, in the order in which to try them."""
