@@ -1,12 +1,13 @@
 """An agent that plays through text, such as a language model."""
 
 import copy
+import functools
 from collections.abc import Callable, Hashable
 from typing import Self
 
 from agents.players.text.prompt import prompt_for
-from agents.players.text.replies import move_in
-from rummy_env import Agent, IllegalMove, InvalidInput, View
+from agents.players.text.replies import Choices, move_in
+from rummy_env import Agent, Game, IllegalMove, InvalidInput, View
 from rummy_env.core.view import as_view, mover_masks, views_of
 from rummy_env.errors import optional_seed, shown, whole_number
 
@@ -20,11 +21,21 @@ def _position(view: View) -> Hashable:
     return view.setup, str(view), view.action_mask.tobytes()
 
 
+def _turn_goes_on(world: Game, move: str) -> bool:
+    trial = world.clone()
+    try:
+        trial.play(move)
+    except IllegalMove:
+        return False
+    return trial.to_move == world.to_move and trial.view().hands_played == world.view().hands_played
+
+
 def _steps(view: View, reply: str) -> _Steps:
     """Try the move in an imagined game. Its legality cannot depend on the imagined cards."""
     world = view.sample_world(seed=0)
+    legal = {view.action_name(action).lower() for action in view.legal_actions()}
     trial = world.clone()
-    trial.play(move_in(reply, {view.action_name(a).split()[0] for a in view.legal_actions()}))
+    trial.play(move_in(reply, Choices(legal, functools.partial(_turn_goes_on, world))))
     steps = []
     for _, action in trial.moves:
         steps.append((_position(world.view()), action))
@@ -35,8 +46,9 @@ def _steps(view: View, reply: str) -> _Steps:
 class TextAgent(Agent):
     """Asks `model`, a function from a prompt to a reply, for each move that is not forced.
 
-    A reply with no legal move is sent back with the reason. After `attempts` such replies in a
-    row, `choose` raises `IllegalMove`. Override `prompt` to word the question in your own way.
+    A reply that does not plainly give one legal move is sent back with the reason. After
+    `attempts` such replies in a row, `choose` raises `IllegalMove`. Override `prompt` to word the
+    question in your own way.
     """
 
     def __init__(self, model: Callable[[str], str], *, attempts: int = 3) -> None:

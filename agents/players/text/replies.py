@@ -1,95 +1,204 @@
-"""Finding the one text move in a free-form reply. Whether it is legal is the game's business."""
+"""Finding the one move that a reply plainly gives. Whether it is legal is the game's business.
+
+A move is taken only from a label, such as "MOVE:", or from a sentence of a known form, and only
+if the rest of the reply leaves it standing. All else is refused, and the model is asked again.
+"""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import NamedTuple
 
+from agents.players.text.spelling import CARD, LABEL, RANK, respelt
 from rummy_env import IllegalMove
 
-_RANKS = "ace two three four five six seven eight nine ten jack queen king"
-_RANK_LETTERS = dict(zip(_RANKS.split(), "a23456789tjqk", strict=True))
-_SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", "cdhs" * 2, "\ufe0e\ufe0f")
-_LONGEST_MOVE, _LONGEST_CLAUSE = 80, 200
+_LONGEST_MOVE, _LONGEST_SENTENCE = 80, 300
+_HOW = f"end the reply with one line that has only {LABEL}: and the move"
 
-_RANK = "(?:10|[2-9atjqk])"
-_CARD = rf"(?:{_RANK}[cdhs]|jk)\b"
-_CARDS = rf"{_CARD}(?:\ {_CARD})*"
+_CARDS = rf"{CARD}(?:\ {CARD})*"
 _MOVE = re.compile(
     rf"""\b(?:
-        draw\ (?:stock|discard|{_CARD}(?:\ \d\b)?)
+        draw\ (?:stock|discard|{CARD}(?:\ \d\b)?)
       | (?:discard|knock|declare|out)\ {_CARDS}
-      | (?:meld(?:\ set|\ run)?|borrow)\ {_CARD}(?:,?\ {_CARD})*
+      | (?:meld(?:\ set|\ run)?|borrow)\ {CARD}(?:,?\ {CARD})*
       | (?:layoff|swap|release)\ {_CARDS}
-        (?:\ for\ (?:{_CARD}|{_RANK}\b)|\ set|\ run|\ \d+\b)?(?:\ high|\ low)?
+        (?:\ for\ (?:{CARD}|{RANK}\b)|\ set|\ run|\ \d+\b)?(?:\ high|\ low)?
       | choose\ \d+
       | knock|pass|stop|drop|call|allow|refuse
     )\b""",
     re.VERBOSE,
 )
-_LABELLED = re.compile(r"\b(?:move|answer|action) ?:\s*(.+)")
-_DENIAL = re.compile(r"(?:\b(?:not|cannot|never|no|than|instead of|avoid)|n['\u2019]t)\b")
-_CLAUSE_END = re.compile(r"[.,;:!?\n]|\b(?:so|but)\b")
+# Further cards or places in the same sentence might belong to a move of these kinds.
+_OPEN_ENDED = re.compile(r"meld|borrow|layoff|swap|release|(?:knock|drop)$")
+_DETAIL = re.compile(rf"\b{CARD}|\b(?:\d+|set|run|high|low)\b")
 
-_REWORDINGS = [
-    (r"[*_`\"#<>\[\](){}]", " "),
-    (r"[^\S\n]+", " "),
-    (r"\bjoker\b", "jk"),
-    (r"\b10(?=[cdhs]\b)", "t"),
-    (r"\blay[ -]off\b", "layoff"),
-    (r"\b(?:the|my|from|with) ", ""),
-    (r"\b(?:draw|take|pick up) (?:top )?(?:discard pile|discard|pile|up-?card)\b", "draw discard"),
-    (r"\bdraw (?:a card )?(?:stock(?:pile)?|deck)\b", "draw stock"),
-    (r"\bknock,? (?:by |and )?discard(?:ing)? ", "knock "),
-    (rf"\bdiscard ({_CARD}),? (?:and|to) (?:go )?(knock|declare|out)\b", r"\2 \1"),
-    (rf"(?<=\w),? (?:and|or) (?={_CARD})", " "),
-    (rf"\b({_CARD}) (?:on|onto|to) (?:meld )?(?=\d+\b)", r"\1 "),
-    (rf"(?<=\w),(?={_CARD})", ", "),
-]
+_LABELLED = re.compile(
+    rf"""(?:^[^\w\n]{{0,4}}|(?<=[.!?;,])\ ?|(?<=\ -)\ |\b(?=so\b))
+    (?:(?:so|ok|okay|i|i'll|will|choose|play|here|is|best|chosen|final|corrected|revised)\ ){{0,6}}
+    (?:(?:answer|decision|response|reply)(?:\ is)?:?\s)?
+    (?P<word>{LABEL}|move|answer|action|decision)(?:\ is)?:\s*(?:-\ )?""",
+    re.VERBOSE | re.MULTILINE,
+)
+_INTENT = r"i(?:'ll| will|'m going to| am going to| choose to| decide to) "
+_STATED = re.compile(
+    r"(?:.*\b(?:so|therefore|thus),? |(?:since|because|rather than|instead of) [^,]*, "
+    r"|(?:ok|okay|well|now|first),? )?(?:i think )?"
+    rf"(?:(?P<intent>{_INTENT}|(?:best |final )?(?:move|answer|choice) is (?:to )?)|i |let's )?"
+    r"(?:keep [^,]* and |now |just )?"
+    rf"(?=(?x:{_MOVE.pattern}))"
+)
+_REMARK = re.compile(r"$|,| ?-| (?:because|since|so|to|(?:for )?now|(?:and )?then|keeping)\b")
+_SENTENCE_END = re.compile(r"[.!?;\n]")
+_CLAUSE_END = re.compile(r"(?<!alternatively),|[.!?;\n]|\b(?:so|but|because)\b")
+
+_UNDECIDED = re.compile(r"\b(?:if|unless|or|else|otherwise|maybe|perhaps|suppose|either)\b")
+_NOT_MEANT = re.compile(
+    r"\b(?:if|not|cannot|never|than|instead of|avoid|can|could|might|alternativ\w+|options?|other"
+    r"|second|backup|fallback|example|rejected|previous|last|next|later|opponent)\b|n't\b"
+)
+_LATER = re.compile(r"\b(?:next|later)\b")
+_CORRECTION = re.compile(
+    r"\b(?:actually|oops|hm+|sorry|scratch that|on second thought|never ?mind|chang\w+ mind"
+    r"|correct(?:ion|ed)|revised|reconsider|instead(?! of)|i meant?|mistake|disregard|ignore that"
+    r"|take that back|kidding|hold on|is wrong|edit)\b"
+    r"|(?:^|[.,!?-]) ?(?:but |oh )?(?:no(?=[,.!]| -| wait| that| i\b)|wait\b(?! for))",
+    re.MULTILINE,
+)
+_DOUBT = re.compile(r"(?:^|[.!?] )(?:but|however)\b", re.MULTILINE)
+_PREFERRED = re.compile(
+    rf"\b{CARD}(?= (?:is|seems|would be) (?:\w+ )?(?:better|best|safer)\b)"
+    rf"|(?:(?<=\bgo )|(?<=\bchoose )|(?<=\bprefer )){CARD}"
+)
+_REASON = re.compile(r",? (?:because|since|to|then|and then) |[.!]*$")
+_DISCUSSION = re.compile(rf"\b(?:{CARD}|i|would|though|bad)\b|\?")
 
 
-def _plain(reply: str) -> str:
-    """Lower case, without markup, and with cards and moves spelt as the games spell them."""
-    text = reply.rpartition("</think>")[2].partition("<think>")[0]
-    # The word "as" before more words is English, and not the ace of spades.
-    text = re.sub(rf"\bas (?=(?i:(?!{_CARD}|set|run|high|low|on|and)[a-z]))", "because ", text)
-    text = re.sub(
-        rf"\b({'|'.join(_RANK_LETTERS)}|{_RANK}) of (club|diamond|heart|spade)s\b",
-        lambda card: _RANK_LETTERS.get(card[1], card[1]) + card[2][0],
-        text.lower().translate(_SUIT_SYMBOLS),
-    )
-    for pattern, replacement in _REWORDINGS:
-        text = re.sub(pattern, replacement, text)
-    return text
+class Choices(NamedTuple):
+    """What the reader needs to know of the position."""
+
+    legal: Collection[str]
+    """The legal actions' names, in lower case."""
+    turn_goes_on: Callable[[str], bool]
+    """Whether the same seat would move again after this move."""
 
 
-def _moves_named(text: str) -> list[str]:
-    """The different moves in a text, but for those that it argues against."""
-    moves = [
-        found[0].replace(",", "")
-        for found in _MOVE.finditer(text)
-        if not _DENIAL.search(_CLAUSE_END.split(text[: found.start()][-_LONGEST_CLAUSE:])[-1])
-    ]
-    return list(dict.fromkeys(moves))
-
-
-def move_in(reply: str, verbs: Collection[str]) -> str:
-    """The move after the last "MOVE:", or else the only one in the reply. It never guesses.
-
-    `verbs` begin the legal moves. Other moves count only if there is nothing else, since a reply
-    may well talk of later turns, or use "pass" and "call" as plain words.
-    """
+def move_in(reply: str, choices: Choices) -> str:
+    """The move that a reply gives, or `IllegalMove` with a reason for the model."""
     if not isinstance(reply, str):
         raise IllegalMove(f"a reply is text, not {type(reply).__name__}")
-    text = _plain(reply)
-    labelled = _LABELLED.findall(text)
-    moves = _moves_named(labelled[-1] if labelled else text)
-    moves = [move for move in moves if move.split()[0] in verbs] or moves
-    if len(moves) > 1:
-        raise IllegalMove(
-            f"the reply names several moves ({', '.join(moves[:4])}); "
-            "give only the next one, on a last line that starts with MOVE:"
-        )
-    if moves:
-        return moves[0]
-    if labelled and labelled[-1].strip():
-        return labelled[-1][:_LONGEST_MOVE]  # The game will say what is wrong with it.
-    raise IllegalMove("the reply names no move; end it with MOVE: and one of the legal moves")
+    text = respelt(reply)
+    if labels := [label for label in _LABELLED.finditer(text) if _is_meant(label)]:
+        move, rest = _labelled_move(text, labels, choices)
+    else:
+        move, rest = _stated_move(text, choices)
+    _check_no_other(move, rest, choices)
+    preferred = [card for card in _PREFERRED.findall(rest) if card not in move]
+    if _CORRECTION.search(rest) or _DOUBT.search(rest) or preferred:
+        raise IllegalMove(f"the reply seems to take back {move}; {_HOW}")
+    return move
+
+
+def _before(found: re.Match[str], boundary: re.Pattern[str]) -> str:
+    """The part of its sentence or clause that comes before a match."""
+    start = found.start()
+    return boundary.split(found.string[max(0, start - _LONGEST_SENTENCE) : start])[-1]
+
+
+def _after(found: re.Match[str], boundary: re.Pattern[str]) -> str:
+    return boundary.split(found.string[found.end() : found.end() + _LONGEST_SENTENCE])[0]
+
+
+def _is_hedged(text: str) -> bool:
+    return bool(_UNDECIDED.search(text) or _NOT_MEANT.search(text))
+
+
+def _is_meant(label: re.Match[str]) -> bool:
+    """A word such as "answer" may label anything, so it counts only before a move."""
+    has_move = label["word"].lower() == "move" or _MOVE.search(_after(label, _SENTENCE_END))
+    before = _before(label, _SENTENCE_END)
+    is_conclusion = label[0].lstrip().startswith("so ") and not _UNDECIDED.search(before)
+    return bool(has_move) and (is_conclusion or not _is_hedged(before))
+
+
+def _labelled_move(text: str, labels: list[re.Match[str]], choices: Choices) -> tuple[str, str]:
+    """The last label's move, and the text after it."""
+    last = labels[-1]
+    move, rest = _move_at_start(re.sub(rf"^(?:{_INTENT}|i )", "", text[last.end() :]), choices)
+    for label in reversed(labels[:-1]):
+        earlier = _MOVE.match(text, label.end())
+        is_overruled = last["word"] == LABEL != label["word"] or "final" in last[0]
+        if earlier and earlier[0].replace(",", "") != move and not is_overruled:
+            if not _replaces(last, earlier, choices):
+                raise _several(earlier[0], move)
+            break
+    return move, rest
+
+
+def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) -> bool:
+    """Whether a label corrects an earlier move. It may also give an option, or the next move."""
+    between = label.string[earlier.end() : label.end()]
+    if _CORRECTION.search(between):
+        heading = _SENTENCE_END.split(label.string[earlier.end() : label.start()].rstrip())[-1]
+        return not _UNDECIDED.search(heading)
+    is_plain = label["word"] == LABEL and not _is_hedged(between)
+    return is_plain and not choices.turn_goes_on(earlier[0])
+
+
+def _stated_move(text: str, choices: Choices) -> tuple[str, str]:
+    """The move of a sentence such as "So I will draw stock.", and the text after it.
+
+    A bare "Discard Ks." may head a discussion of that move, so only a reason may follow it.
+    """
+    sentences = re.split(r"(?<=[.!?;])\s+|(?<![:\n])\n\n+", text)
+    sentences = [sentence.replace("\n", " ") for sentence in sentences]
+    for place in reversed(range(len(sentences))):
+        sentence = sentences[place]
+        found = len(sentence) <= _LONGEST_SENTENCE and _STATED.match(sentence)
+        if found and not _UNDECIDED.search(found[0]):
+            later = " ".join(sentences[place + 1 :])
+            move, rest = _move_at_start(sentence[found.end() :], choices)
+            if found["intent"]:
+                is_final = not _DISCUSSION.search(later)
+            else:
+                is_final = not later and bool(_REASON.match(rest))
+            if not is_final:
+                break
+            _check_no_other(move, " ".join([*sentences[:place], found[0]]), choices)
+            return move, f"{rest} {later}"
+    raise IllegalMove(f"the reply does not plainly give one move; {_HOW}")
+
+
+def _move_at_start(text: str, choices: Choices) -> tuple[str, str]:
+    """The move that a text begins with, and the text after it."""
+    sentence = _SENTENCE_END.split(text, maxsplit=1)[0].rstrip()
+    found = _MOVE.match(sentence)
+    if not sentence:
+        raise IllegalMove(f"the reply does not plainly give one move; {_HOW}")
+    if found and sentence not in choices.legal:
+        move, remark = found[0].replace(",", ""), sentence[found.end() :]
+    else:  # It is a move of a game of one's own, or the game will say what is wrong with it.
+        move, remark = sentence[:_LONGEST_MOVE], ""
+    if (
+        not _REMARK.match(remark)
+        or text[len(sentence) :].startswith("?")
+        or _UNDECIDED.search(remark.partition("because")[0])
+        or (" " not in move and remark.startswith(" to "))
+        or (_OPEN_ENDED.match(move) and _DETAIL.search(re.split(" then | not ", remark)[0]))
+    ):
+        raise IllegalMove(f"{sentence[:_LONGEST_MOVE]!r} is not plainly one move; {_HOW}")
+    return move, text[len(sentence) - len(remark) :]
+
+
+def _check_no_other(move: str, text: str, choices: Choices) -> None:
+    """Refuse a text that names another move for this decision, and does not set it aside."""
+    verbs, (verb, _, cards) = {name.split()[0] for name in choices.legal}, move.partition(" ")
+    for found in _MOVE.finditer(re.sub(r"\n+(?=- )|(?<=:)\n+", " ", text)):
+        other, before = found[0].replace(",", ""), _before(found, _CLAUSE_END)
+        if other in (move, verb, f"discard {cards}") or other.split()[0] not in verbs:
+            continue
+        is_set_aside = _NOT_MEANT.search(before) or _LATER.search(_after(found, _CLAUSE_END))
+        if not (is_set_aside or ("then" in before.split() and choices.turn_goes_on(move))):
+            raise _several(move, other)
+
+
+def _several(one: str, other: str) -> IllegalMove:
+    return IllegalMove(f"the reply names several moves ({one}, {other}); {_HOW} to make now")
