@@ -9,6 +9,7 @@ import importlib.util
 import os
 import re
 import sys
+import sysconfig
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator
@@ -133,13 +134,15 @@ def _noting_reads(paths: set[str]) -> Iterator[None]:
 def files_read(source: Source) -> set[Path]:
     """Its own file, and the modules and data in its folder or the current one that were read
     while it was loaded. Installed libraries are left out."""
-    paths = {source.file}
+    paths, libraries = {source.file}, [sysconfig.get_path(n) for n in ("stdlib", "purelib")]
     for name in _files_by_folder[source.folder]:
         path = Path(name)
         if path.parent.name == "__pycache__":
             path = path.parents[1] / f"{path.name.partition('.')[0]}.py"
         is_near = path.is_relative_to(source.folder) or path.is_relative_to(Path.cwd())
-        if is_near and not path.is_relative_to(sys.prefix) and path.is_file():
+        # The files of /proc have no size, and change by themselves.
+        is_stored = path.is_file() and path.stat().st_size > 0
+        if is_near and is_stored and not any(map(path.is_relative_to, libraries)):
             paths.add(path)
     return paths
 

@@ -1,3 +1,4 @@
+import csv
 import subprocess
 import sys
 import warnings
@@ -7,8 +8,10 @@ import pytest
 import torch
 
 import agents
+from agents.players.loading import strongest_agent, usual_agent
 from agents.players.network import checkpoint
-from agents.players.versions import weights_folder
+from agents.players.network.house_rules import plays_well
+from agents.players.versions import WEIGHTS, weights_folder
 from agents.training.settings import Config, read_settings
 from rummy_env import Batch, Game, InvalidInput, Setup
 from tests.support.games import BUILT_IN, ONE_DECK
@@ -102,11 +105,58 @@ def test_it_plays_without_torch():
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4\n"
 
 
-def test_under_other_rules_it_says_so():
-    view = Game("gin", seed=0, knock_limit=3).view()
-    with pytest.warns(UserWarning, match=r"trained on preset standard with knock_limit=10 \(not 3"):
-        assert agents.load("ppo", "gin").choose(view) in view.legal_actions()
+@pytest.mark.parametrize("name", ["ppo", "ppo:temperature=1", "search:policy=ppo", "ppo:version=1"])
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [
+        ("indian", {"allow_wrong_declare": True}),
+        ("indian", {"match_format": "pool", "episode": "match"}),
+        ("three_thirteen", {"auto_go_out": False}),
+        ("rummy", {"max_melds_per_turn": 1}),
+        ("gin", {"knock_limit": 7, "gin_bonus": 20}),  # Only single changes were measured.
+        ("gin", {"gin_bonus": 1000}),
+    ],
+)
+def test_it_is_refused_where_it_is_not_known_to_play_well(name, game, rules):
+    setup = Setup(game, **rules)
+    with pytest.raises(InvalidInput, match=r"no benchmark.*--other-rules"):
+        agents.load(name, setup)
+    with pytest.raises(InvalidInput, match="no benchmark"):
+        agents.load(name, game).choose(Game(game, seed=0, **rules).view())
+    assert agents.load(name, setup, other_rules=True).name == name
+    assert (usual_agent(setup), strongest_agent(setup)) == ("expert", "search")
+
+
+@pytest.mark.parametrize(
+    "rules", [{"preset": "oklahoma"}, {"knock_limit": 7}, {"gin_bonus": 20}, {"first_dealer": 0}]
+)
+def test_it_plays_where_it_beats_expert(rules):
     with warnings.catch_warnings(action="error"):
-        agents.load("ppo", "gin", other_rules=True).choose(view)
+        result, _ = agents.evaluate("gin", ["ppo", "expert"], hands=1000, seed=1, **rules)
+    assert result.mean_points_ci[0] > 0
+    assert usual_agent(Setup("gin", **rules)) == "ppo"
+
+
+def test_it_accepts_exactly_the_rules_that_passed_the_benchmark():
+    with (WEIGHTS / "house-rules.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["game"] for row in rows} == set(GAMES)
+    for row in rows:
+        rules = dict(change.split("=") for change in row["rules"].split())
+        table = {name: row[name] for name in ("preset", "players", "episode")}
+        setup = Setup(row["game"], **table, **rules)
+        beats_both = min(float(row["expert_low"]), float(row["greedy_low"])) > 0
+        has_passed = beats_both and float(row["extra_stalls"]) <= 0.05
+        assert plays_well(int(row["version"]), row["preset"], setup) == has_passed, row
+
+
+def test_a_refusal_inside_a_users_agent_is_no_forfeit():
+    ppo = agents.load("ppo", "gin")
+    with pytest.raises(InvalidInput, match="no benchmark"):
+        agents.evaluate("gin", [lambda view: ppo.choose(view), "greedy"], hands=4, gin_bonus=1000)
+
+
+def test_it_refuses_another_game():
+    view = Game("gin", seed=0).view()
     with pytest.raises(InvalidInput, match="cannot play gin"):
         agents.load("ppo", "rummy").choose(view)
