@@ -13,7 +13,6 @@ _HEAD_SIZE = 4096
 
 class Kind(NamedTuple):
     name: str
-    suffixes: tuple[str, ...]
     start: str
     """A pattern for how such a file of ours begins."""
 
@@ -23,21 +22,21 @@ class Kind(NamedTuple):
 
 _JSON = r'\{\s*"format":\s*\d+,\s*'
 _PAGE = r'<!doctype html.*<meta name="generator" content="rummy-env '
-REPLAY = Kind("a replay", (), _PAGE + 'replay"')
-REPORTS_REPLAY = Kind("a report's replay", (), _PAGE + "replay, of a report")
-REPORT = Kind("a report", (), _PAGE + "report")
-RESULTS = Kind("a results file", (), _JSON + r'"game".*"results":\s*\[')
-TABLE_RESULTS = Kind("a table's results file", (), _JSON + r'"kind":\s*"table"')
-EXPLOITABILITY = Kind("a file of exploitability", (), _JSON + '"exploitability"')
-DUELS = Kind("a file of duels in OpenSpiel", (), _JSON + '"opponent"')
-TIMINGS = Kind("a file of timings", (), _JSON + '"machine"')
-SHEET = Kind("a CSV file of pairs", (), "agent.opponent.")
-TABLE_SHEET = Kind("a table's CSV file", (), "agent.kind.")
-OUTCOMES = Kind("a file of outcomes", (), "deal.(side|seating).")
+REPLAY = Kind("a replay", _PAGE + 'replay"')
+REPORTS_REPLAY = Kind("a report's replay", _PAGE + "replay, of a report")
+REPORT = Kind("a report", _PAGE + "report")
+RESULTS = Kind("a results file", _JSON + r'"game".*"results":\s*\[')
+TABLE_RESULTS = Kind("a table's results file", _JSON + r'"kind":\s*"table"')
+EXPLOITABILITY = Kind("a file of exploitability", _JSON + '"exploitability"')
+DUELS = Kind("a file of duels in OpenSpiel", _JSON + '"opponent"')
+TIMINGS = Kind("a file of timings", _JSON + '"machine"')
+SHEET = Kind("a CSV file of pairs", "agent.opponent.")
+TABLE_SHEET = Kind("a table's CSV file", "agent.kind.")
+OUTCOMES = Kind("a file of outcomes", "deal.(side|seating).")
 _KINDS = (
-    Kind("a file of records", (), _JSON + '"release"'),
-    Kind("a checkpoint's description", (), _JSON + r'"game".*"network":\s*\{'),
-    Kind("a run's progress", (), _JSON + '"evaluations"'),
+    Kind("a file of records", _JSON + '"release"'),
+    Kind("a checkpoint's description", _JSON + r'"game".*"network":\s*\{'),
+    Kind("a run's progress", _JSON + '"evaluations"'),
     *(REPLAY, REPORTS_REPLAY, REPORT, RESULTS, TABLE_RESULTS, EXPLOITABILITY, DUELS, TIMINGS),
     *(SHEET, TABLE_SHEET, OUTCOMES),
 )

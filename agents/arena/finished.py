@@ -15,8 +15,8 @@ from agents.arena.intervals import mean_difference, rate_difference
 from agents.arena.outcomes import Columns, write_outcomes
 from agents.arena.precision import MEASURES
 from agents.arena.schedule import dealt_game
-from agents.arena.sheets import OUTCOMES, check_sheet
 from agents.files import versions
+from agents.outputs import OUTCOMES, check_writable
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.errors import as_path, one_of, shown
@@ -67,7 +67,7 @@ class Finished(ABC):
     def save_outcomes(self, path: str | os.PathLike[str]) -> None:
         """Write `outcomes` as a CSV file, with the game, the rules and the seed on every row."""
         file, setup = as_path("path", path), self.setup
-        check_sheet(file, OUTCOMES)
+        check_writable(file, OUTCOMES)
         terms = {"game": setup.game, "preset": setup.preset, "episode": setup.episode}
         rules = " ".join(changed_rules(setup))
         write_outcomes(file, self.outcomes(), terms | {"seed": self.seed, "rules": rules})

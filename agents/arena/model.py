@@ -36,6 +36,7 @@ class Episode(TypedDict):
     side: Count
     points: Number
     actions: NotRequired[str | None]
+    error: NotRequired[str | None]
     member: NotRequired[str | None]
     opponent_member: NotRequired[str | None]
 

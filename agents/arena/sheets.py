@@ -1,23 +1,8 @@
 """What all our CSV files share."""
 
-import re
-from pathlib import Path
 from typing import Any
 
-from agents.outputs import Kind, check_writable, head_of
-from rummy_env.files import writing
-
-OUTCOMES = Kind("a file of outcomes", (".csv",), r"deal.(side|seating).")
-TABLE_SHEET = Kind("a table's CSV file", (".csv",), r"agent.kind.")
-
 _FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def check_sheet(path: Path, kind: Kind) -> None:
-    """One of its own kind may be replaced, whatever its suffix."""
-    with writing(path):
-        is_own = re.match(kind.start, head_of(path))
-    check_writable(path, None if is_own else kind)
 
 
 def as_cell(value: Any) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 from agents.apps import speed
 from agents.arena.tables import columns
 from agents.files import versions, write_json
-from agents.outputs import RESULTS, check_writable
+from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput
 from rummy_env.errors import one_of, whole_number
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     rounds = whole_number("rounds", arguments.rounds, 1, _MOST_ROUNDS)
     games = {one_of("game", game, GAMES): None for game in arguments.game or GAMES}
     if arguments.json:
-        check_writable(arguments.json, RESULTS)
+        check_writable(arguments.json, TIMINGS)
     timings = speed.measure(arguments.seconds, rounds, games)
     if arguments.json:
         write_json(
