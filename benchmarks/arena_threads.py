@@ -29,7 +29,7 @@ def main() -> None:
         for _ in range(ROUNDS):
             for times, workers in zip(seconds, (1, CORES), strict=True):
                 started = time.perf_counter()
-                results.append(agents.evaluate(game, names, hands=hands, workers=workers))
+                results.append(agents.evaluate(game, names, hands=hands, seed=0, workers=workers))
                 times.append(time.perf_counter() - started)
         if any(result != results[0] for result in results):
             raise SystemExit(f"{game}: the results depend on the workers")

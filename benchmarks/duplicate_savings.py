@@ -27,7 +27,9 @@ def main() -> None:
     print("|---|---|---|---|")
     for game in sys.argv[1:] or GAMES:
         for hands, matches in [(HANDS, None), (None, MATCHES)][: 2 if game == "gin" else 1]:
-            done = agents.tournament(game, ["expert", "greedy"], hands=hands, matches=matches)
+            done = agents.tournament(
+                game, ["expert", "greedy"], hands=hands, matches=matches, seed=0
+            )
             figures = [saving(done.outcomes(), measure) for measure in ("points", "win")]
             print(f"| {game} | {done.setup.episode} | {figures[0]:.2f} | {figures[1]:.2f} |")
 

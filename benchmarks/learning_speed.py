@@ -30,7 +30,9 @@ Curve = list[tuple[float, float]]
 
 
 def won(agent: Any, matches: int) -> float:
-    return agents.evaluate("gin", [agent, "greedy"], matches=matches, preset=PRESET)[0].win_rate
+    return agents.evaluate("gin", [agent, "greedy"], matches=matches, preset=PRESET, seed=0)[
+        0
+    ].win_rate
 
 
 class Keeper(BaseCallback):

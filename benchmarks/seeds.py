@@ -29,7 +29,7 @@ FOLDER = Path("runs/seeds")
 STEPS, EARLY_STEPS = 1_000_000, 150_000
 MATCHES, HANDS = 10_000, 8000
 GIN_SEEDS = [*range(23), 4711]
-"""The last one locked in under release 0.1.0."""
+"""The last one is prone to lock in."""
 LOCKED = 0.02
 """A seed has locked in if it takes, or leaves, less than this share of the up-cards."""
 WORST_WON, MEAN_WON = 0.74, 0.78
