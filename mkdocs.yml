@@ -68,4 +68,5 @@ nav:
       - any-table.md
       - benchmarks.md
       - compatibility.md
+      - CHANGELOG.md
       - architecture.md

@@ -1,4 +1,4 @@
-"""MkDocs hooks: the README is the site's first page, and the examples are served beside it."""
+"""MkDocs hooks: the site also serves the README, as its first page, the changelog and the examples."""
 
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,13 @@ _ROOT = Path(__file__).parents[1]
 
 
 def on_files(files: Files, config: Any) -> Files:
-    readme = (_ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "](")
-    files.append(File.generated(config, "index.md", content=readme))
+    for name, page in [("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")]:
+        text = (_ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
+        files.append(File.generated(config, page, content=text))
     for example in _ROOT.glob("examples/*.py"):
         files.append(File.generated(config, f"examples/{example.name}", abs_src_path=str(example)))
     return files
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    return markdown.replace("](../README.md", "](index.md").replace("](../examples/", "](examples/")
+    return markdown.replace("](../README.md", "](index.md").replace("](../", "](")

@@ -20,7 +20,7 @@ from docs.generate import regenerated
 from rummy_env import GAMES, Setup
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 each_preset = pytest.mark.parametrize(
     ("game", "preset"), [(game, preset) for game in GAMES for preset in Setup(game).presets]

@@ -1,4 +1,4 @@
-"""What was released stays. Never edit a pin to make these pass: see docs/compatibility.md."""
+"""What was released stays. docs/compatibility.md says when a pin may change."""
 
 import pytest
 
