@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import inspect
 import sys
 from collections.abc import Sequence
 from typing import Any, Self
@@ -9,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env import Agent, InvalidInput, Setup, View, Views
+from rummy_env.core.setup import spec_of
 from rummy_env.core.view import (
     as_view,
     each_view,
@@ -42,10 +44,11 @@ def spiel_player(found: Any) -> Agent | None:
 
 @functools.lru_cache(maxsize=16)
 def _game_for(setup: Setup, observation: str) -> Any:
-    from rummy_env.envs.openspiel.game import SpielGame, offered_games
+    from rummy_env.envs.openspiel.game import SpielGame, offered_games, register_games
 
-    if setup.game not in offered_games():
+    if not spec_of(setup).most_moves:
         raise InvalidInput(f"OpenSpiel's players play {' or '.join(offered_games())} only")
+    register_games()
     options = setup.options | {"episode": "hand", "observation": observation}
     return SpielGame(Setup(setup.game, **options))
 
@@ -54,41 +57,56 @@ class _SpielAgent(Agent):
     """It is shown the hand so far as a state whose hidden cards are made up, so it cannot peek."""
 
     history = 1100
-    """The longest hand under either game's usual rules fits."""
+    """The longest hand under the usual rules fits."""
 
     def __init__(self, seats: Sequence[Any]) -> None:
         self._seats, self._rng = seats, np.random.default_rng()
+        self._long_hands: dict[int, tuple[Array, int]] = {}
 
     def with_seed(self, seed: int | None) -> Self:
         twin = copy.copy(self)
-        twin._rng = np.random.default_rng(optional_seed(seed))
+        twin._rng, twin._long_hands = np.random.default_rng(optional_seed(seed)), {}
         return twin
 
     def _player_and_state(self, view: View) -> tuple[Any, Any]:
         from rummy_env.envs.openspiel.game import state_like
 
-        view = view_with_history(as_view(view), self.history)
-        mover_masks(views_of(view))
+        mover_masks(views_of(as_view(view)))
         own = getattr(getattr(self._seats[0], "game", None), "setup", view.setup)
         if own.rules != view.setup.rules:
             raise InvalidInput(f"this policy is for {own}, not {view.setup}")
         if len(self._seats) not in (1, own.players):
             raise InvalidInput(f"give one player, or one for each of the {own.players} seats")
         game, seed = _game_for(view.setup, own.observation), int(self._rng.integers(2**63))
-        state = state_like(game, view, _hand_so_far(view), seed)
+        state = state_like(game, view, self._hand_so_far(view), seed)
         return self._seats[state.current_player() % len(self._seats)], state
 
+    def _hand_so_far(self, view: View) -> Array:
+        """The seat's events from the deal on. A view of a batch has only the latest, so those of a
+        long hand are kept here."""
+        rows, count = _latest_events(view, self.history)
+        if Kind.DEAL not in rows["kind"]:
+            rows, _ = _latest_events(view, count)  # The view of a single game has them all.
+        if Kind.DEAL not in rows["kind"] and view.key in self._long_hands:
+            kept, known = self._long_hands[view.key]
+            if 0 <= count - known <= len(rows):
+                rows = joined_rows([kept, rows[len(rows) - (count - known) :]])
+        deals = np.flatnonzero(rows["kind"] == Kind.DEAL)
+        if not len(deals):
+            raise InvalidInput("OpenSpiel's players need a hand's events from its deal on")
+        hand = rows[deals[-1] :]
+        if len(hand) > self.history // 2:
+            self._long_hands[view.key] = hand, count
+        return hand
 
-def _hand_so_far(view: View) -> Array:
+
+def _latest_events(view: View, most: int) -> tuple[Array, int]:
+    """Them in order, and how many the episode has had."""
+    view = view_with_history(view, most)
     (ring,), (count,) = logs_of(views_of(view), len(view.history))
     turn = count % len(ring)
     rows = joined_rows([ring[:count]] if count <= len(ring) else [ring[turn:], ring[:turn]])
-    deals = np.flatnonzero(rows["kind"] == Kind.DEAL)
-    if not len(deals):
-        raise InvalidInput(
-            f"OpenSpiel's players need a hand from its deal on, in at most {len(ring):,} events"
-        )
-    return rows[deals[-1] :]
+    return rows, int(count)
 
 
 class _PolicyAgent(_SpielAgent):
@@ -106,18 +124,58 @@ class _PolicyAgent(_SpielAgent):
 
 
 class _BotAgent(_SpielAgent):
-    """One bot serves many games at once, so it is told the whole hand again before each move."""
+    """One bot serves many games at once, and the made-up cards differ from move to move. So the
+    bot is restarted before each move, as `spiel_bots.h` asks for a state of another history."""
 
     def choose(self, view: View) -> int:
         bot, state = self._player_and_state(view)
-        bot.restart()
-        earlier = state.get_game().new_initial_state()
-        for action in state.history():
-            bot.inform_action(earlier, earlier.current_player(), action)
-            earlier.apply_action(action)
-        # `step` lets go of the interpreter, and a C++ bot that then copies our state crashes.
-        pyspiel = sys.modules["pyspiel"]
-        is_native = type(bot).__module__ == pyspiel.__name__
-        if is_native and (bot.provides_policy() or isinstance(bot, pyspiel.MCTSBot)):
-            return int(bot.step_with_policy(state)[1])
+        if any(_defines(bot, name) for name in ("inform_action", "restart", "force_action")):
+            _replay(bot, state)
+        elif _restarts_anywhere(bot):
+            bot.restart_at(state)
         return int(bot.step(state))
+
+
+def _is_native(bot: Any) -> bool:
+    return type(bot).__module__ == "pyspiel"
+
+
+def _defines(bot: Any, method: str) -> bool:
+    """Whether a bot that is written in Python overrides a method of `pyspiel.Bot`."""
+    return inspect.isfunction(getattr(type(bot), method)) and not _is_native(bot)
+
+
+def _restarts_anywhere(bot: Any) -> bool:
+    return _is_native(bot) or _defines(bot, "restart_at")
+
+
+def _replay(bot: Any, state: Any) -> None:
+    """Take a bot through the hand as `evaluate_bots` would have: it is informed of the actions of
+    chance and of the other seats, and makes its own."""
+    seat, earlier = state.current_player(), state.get_game().new_initial_state()
+    if _restarts_anywhere(bot):
+        bot.restart_at(earlier.clone())
+    else:
+        bot.restart()
+    for action in state.history():
+        if earlier.current_player() != seat:
+            bot.inform_action(earlier.clone(), earlier.current_player(), action)
+        elif not _repeats(bot, earlier, action):
+            if not _restarts_anywhere(bot):
+                raise InvalidInput(
+                    f"{type(bot).__name__} did not repeat an earlier move of its own; "
+                    "give it restart_at or force_action"
+                )
+            bot.restart_at(state)
+            return
+        earlier.apply_action(action)
+
+
+def _repeats(bot: Any, state: Any, action: int) -> bool:
+    """Have the bot make this move again. Returns whether it did."""
+    from rummy_env.envs.openspiel.game import with_only
+
+    if bot.provides_force_action():
+        bot.force_action(state.clone(), action)
+        return True
+    return bot.step(with_only(state, action)) == action

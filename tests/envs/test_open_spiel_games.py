@@ -1,5 +1,7 @@
 """Our games as OpenSpiel's, and its players in our arena."""
 
+import dataclasses
+import itertools
 import pickle
 import random
 import subprocess
@@ -10,10 +12,11 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts
 
 import agents
 import rummy_env
+from agents.players import spiel_players
 from rummy_env import Game, IllegalMove, InvalidInput, Setup
 
 GAMES = [
@@ -140,6 +143,31 @@ def test_a_rule_can_be_given_the_default_presets_value_or_none():
         load("gin", {"ranks": 3})
 
 
+@pytest.mark.parametrize("name", ["gin", "rummy"])
+def test_a_rule_that_is_given_holds_under_every_preset(name):
+    def outcome(make, options):
+        try:
+            return make(name, options)
+        except InvalidInput as error:
+            return str(error)
+
+    usual = dataclasses.asdict(Setup(name).rules)
+    for preset, (rule, value) in itertools.product(Setup(name).presets, usual.items()):
+        if isinstance(value, int):
+            given = {"preset": preset, rule: value}
+            loaded = outcome(lambda *terms: load(*terms).setup, given)
+            assert loaded == outcome(lambda name, options: Setup(name, **options), given)
+
+
+def test_a_switch_with_its_usual_value_holds_as_text_too_and_defaults_are_not_passed_back():
+    game = load("gin", {"preset": "mini", "first_upcard_offer": True})
+    assert game.setup.rules.first_upcard_offer and game.setup.preset == "mini"
+    for text in (str(game), "rummy_env_gin(preset=mini,first_upcard_offer=True)"):
+        assert pyspiel.load_game(text).setup == game.setup
+    with pytest.raises(InvalidInput, match="only the parameters that you mean to set"):
+        load("gin", game.get_type().parameter_specification | {"preset": "mini"})
+
+
 def test_an_impossible_action_changes_nothing():
     state = load("gin", {"preset": "mini"}).new_initial_state()
     with pytest.raises(IllegalMove, match="chance cannot play 12"):
@@ -172,7 +200,120 @@ class Spy(pyspiel.Bot):
     def step(self, state):
         assert self.told == state.history()
         self.states.append(state)
-        return state.legal_actions()[0]
+        self.told.append(state.legal_actions()[0])
+        return self.told[-1]
+
+
+class Counting(pyspiel.Bot):
+    """Plays at random, and counts moves as a bot that is written for `evaluate_bots` would."""
+
+    def __init__(self):
+        pyspiel.Bot.__init__(self)
+        self.rng, self.steps = random.Random(0), 0
+
+    def restart_at(self, state):
+        self.own = self.opposing = 0
+
+    def inform_action(self, state, player, action):
+        self.opposing += player != pyspiel.PlayerId.CHANCE
+
+    def step(self, state):
+        movers = [each.player for each in state.full_history() if each.player >= 0]
+        own = movers.count(state.current_player())
+        assert (self.own, self.opposing) == (own, len(movers) - own)
+        self.own, self.steps = self.own + 1, self.steps + 1
+        return self.rng.choice(state.legal_actions())
+
+
+class Forcible(Counting):
+    def provides_force_action(self):
+        return True
+
+    def force_action(self, state, action):
+        self.own += 1
+
+
+class Mirroring(pyspiel.Bot):
+    """Plays at random in a state of its own, which it keeps up to date."""
+
+    def __init__(self):
+        pyspiel.Bot.__init__(self)
+        self.rng = random.Random(0)
+
+    def restart_at(self, state):
+        self.state = state.clone()
+
+    def inform_action(self, state, player, action):
+        assert self.state.history() == state.history()
+        self.state.apply_action(action)
+
+    def step(self, state):
+        action = self.rng.choice(self.state.legal_actions())
+        self.inform_action(state, state.current_player(), action)
+        return action
+
+
+@pytest.mark.parametrize("kind", [Counting, Forcible, Mirroring, "c++"])
+def test_a_bot_that_works_in_evaluate_bots_works_in_the_arena(kind):
+    game = load("gin", {"max_turns": 6})
+    bots = [
+        pyspiel.make_stateful_random_bot(game, seat, 0) if kind == "c++" else kind()
+        for seat in (0, 1)
+    ]
+    evaluate_bots.evaluate_bots(game.new_initial_state(), bots, np.random.RandomState(0))
+    players = [agents.load(bots, "gin"), "greedy"]
+    result, _ = agents.evaluate("gin", players, hands=6, seed=0, max_turns=6, strict=True)
+    assert result.n == 6 and not result.forfeits
+
+
+def test_a_bot_that_can_be_forced_is_asked_once_for_each_move():
+    bot, game = Forcible(), Game("rummy", seed=0, players=3, max_turns=5)
+    agent = agents.load(bot, "rummy", seed=0)
+    while not game.is_over:
+        game.step(agent.choose(game.view()))
+    assert bot.steps == len(game.moves) >= 10
+
+
+class Recorder(policy.Policy):
+    """Takes the first legal action, and notes what it knew."""
+
+    def __init__(self, game):
+        super().__init__(game, list(range(game.num_players())))
+        self.known = []
+
+    def action_probabilities(self, state, player_id=None):
+        self.known.append(state.information_state_string())
+        return {state.legal_actions()[0]: 1.0}
+
+
+def test_a_hand_may_be_longer_than_the_history_that_is_kept(monkeypatch):
+    def known(history):
+        monkeypatch.setattr(spiel_players._SpielAgent, "history", history)
+        recorder, game = Recorder(load("gin", {"max_turns": 12})), Game("gin", seed=0, max_turns=12)
+        agents.evaluate("gin", [recorder, "patient"], hands=2, seed=0, max_turns=12, strict=True)
+        for _ in range(20):
+            game.step(game.legal_actions()[0])
+        agents.load(recorder, "gin").choose(game.view())
+        return recorder.known
+
+    assert known(12) == (whole := known(1100)) and max(text.count("\n") for text in whole) > 20
+
+
+def test_the_c_plus_plus_searches_do_not_crash_the_process():
+    code = """
+import pyspiel, rummy_env
+rummy_env.register_open_spiel()
+for game in map(pyspiel.load_game, ["tic_tac_toe", "rummy_env_gin(preset=mini)"]):
+    state, evaluator = game.new_initial_state(), pyspiel.RandomRolloutEvaluator(1, 0)
+    while state.is_chance_node():
+        state.apply_action(state.legal_actions()[0])
+    bot = pyspiel.MCTSBot(game, evaluator, 10, 3, 10, False, 0, False)
+    print(bot.step(state) in state.legal_actions())
+pyspiel.ISMCTSBot(0, evaluator, 10, 3).step(state)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "True\nTrue\n")
+    assert "ResampleFromInfostate() not implemented" in done.stderr
 
 
 @pytest.mark.parametrize(

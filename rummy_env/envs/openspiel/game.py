@@ -1,6 +1,8 @@
 """The game and the state that OpenSpiel sees."""
 
+import dataclasses
 import functools
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,7 +13,7 @@ from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import cards_counted
 from rummy_env.core.memory import Memory
 from rummy_env.core.past import invented_story
-from rummy_env.core.registry import GAMES, spec_named
+from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
 from rummy_env.core.view import View, views_of
@@ -32,7 +34,14 @@ PREFIX = "rummy_env_"
 
 
 def offered_games() -> list[str]:
-    return [game for game in GAMES if spec_named(game).most_moves]
+    games = []
+    for game in REGISTRY:
+        try:
+            if spec_named(game).most_moves:
+                games.append(game)
+        except InvalidInput as error:  # One package's broken game must not stop the others.
+            warnings.warn(str(error), stacklevel=1)
+    return games
 
 
 @functools.cache
@@ -71,6 +80,20 @@ def _class_for(game: str) -> type:
 def register_games() -> None:
     for game in offered_games():
         pyspiel.register_game(_game_type(game), _class_for(game))
+    for bot_class in (pyspiel.MCTSBot, pyspiel.ISMCTSBot):
+        _keep_the_gil_in_step(bot_class)
+
+
+def _keep_the_gil_in_step(bot_class: Any) -> None:
+    """These bots release the GIL in `step`, and then crash the process when they copy a state that
+    is written in Python. `Bot.step` runs the same search and keeps it. Other games are left alone.
+    """
+    releasing_step = bot_class.step
+
+    def step(bot: Any, state: Any) -> int:
+        return (pyspiel.Bot.step if isinstance(state, SpielState) else releasing_step)(bot, state)
+
+    bot_class.step = step
 
 
 class SpielGame(pyspiel.Game):
@@ -160,6 +183,13 @@ class SpielState(pyspiel.State):
             else f"seat {step.player}: {setup.actions[step.action].name}"
             for number, step in enumerate(self.full_history())
         )
+
+
+def with_only(state: SpielState, action: int) -> SpielState:
+    """A copy that lists no other legal action."""
+    twin = state.clone()
+    twin._position = dataclasses.replace(state._position, forced=action)
+    return twin
 
 
 def _outcome_named(setup: Setup, number: int, action: int) -> str:

@@ -1,17 +1,19 @@
 """A setup as OpenSpiel's parameters. Each has one type, and one default whatever the preset."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
 from rummy_env.core.setup import Setup, check_observes
 from rummy_env.engine.rules import NONE
+from rummy_env.errors import InvalidInput
 
 SORTED_DEALS = "sorted_deals"
 
-_AS_THE_PRESET = {int: -2, str: "preset"}
-"""OpenSpiel fills in the defaults before we see what was given. A switch has no value to spare,
-so one that is as in the default preset counts as not given."""
+_MARKER = "_defaults"
+"""A rule that is left out follows the preset, but OpenSpiel fills in its default before we see it.
+It lists the given parameters first, and then the others in order, so this name comes between."""
 
 
 def _words_for_none(setup: Setup) -> dict[str, Any]:
@@ -20,36 +22,29 @@ def _words_for_none(setup: Setup) -> dict[str, Any]:
     return {name: own.words[0][0] for name, own in values.items() if own.numbers and own.words}
 
 
-def _spelt_out(setup: Setup) -> dict[str, Any]:
+def parameters_of(setup: Setup, sorted_deals: bool) -> dict[str, Any]:
     words = _words_for_none(setup)
     return {
         name: NONE if name in words and value == words[name] else "none" if value is None else value
         for name, value in setup.options.items()
         if name != "episode"
-    }
+    } | {SORTED_DEALS: sorted_deals}
 
 
 def default_parameters(game: str) -> dict[str, Any]:
-    setup = Setup(game)
-    return {
-        name: _AS_THE_PRESET.get(type(value), value) if hasattr(setup.rules, name) else value
-        for name, value in _spelt_out(setup).items()
-    } | {SORTED_DEALS: False}
-
-
-def parameters_of(setup: Setup, sorted_deals: bool) -> dict[str, Any]:
-    """They give the same rules again, if need be under the default preset's name."""
-    parameters = _spelt_out(setup) | {SORTED_DEALS: sorted_deals}
-    is_exact = setup_from(setup.game, parameters).rules == setup.rules
-    return parameters if is_exact else parameters | {"preset": setup.presets[0]}
+    return parameters_of(Setup(game), sorted_deals=False) | {_MARKER: True}
 
 
 def setup_from(game: str, parameters: Mapping[str, Any]) -> Setup:
+    """`parameters` are as OpenSpiel hands them over, in its order."""
     words, defaults = _words_for_none(Setup(game)), default_parameters(game)
+    given = list(itertools.takewhile(_MARKER.__ne__, parameters))
+    if any(value != defaults[name] for name, value in parameters.items() if name not in given):
+        raise InvalidInput(f"give only the parameters that you mean to set, and never {_MARKER}")
     options = {
-        name: words[name] if name in words and value == NONE else value
-        for name, value in parameters.items()
-        if name != SORTED_DEALS and value != defaults[name]
+        name: words[name] if name in words and parameters[name] == NONE else parameters[name]
+        for name in given
+        if name != SORTED_DEALS
     }
     setup = Setup(game, **options)
     check_observes(setup, "OpenSpiel")

@@ -43,6 +43,8 @@ class Position:
     is_drawing: bool = False
     """The last action draws from the stock, and waits for its card."""
     returns: tuple[float, ...] | None = None
+    forced: int | None = None
+    """The only action that is listed as legal, while a bot is taken through its earlier moves."""
 
     @property
     def _draws_dealer(self) -> bool:
@@ -68,6 +70,8 @@ class Position:
     def legal_actions(self) -> list[int]:
         """Of the seat to move."""
         assert self.states is not None
+        if self.forced is not None:
+            return [self.forced]
         return np.flatnonzero(masks_of(self.states.look(self.states.all_rows))).tolist()
 
     @functools.cached_property
@@ -105,7 +109,7 @@ class Position:
             raise IllegalMove(refusal(self.view(self.states.to_move.item()), action))
         is_draw = named_cards(spec_of(self.setup))[action] == watching.FROM_STOCK
         if is_draw and not self.states.survey()["is_stock_known"]:
-            return dataclasses.replace(self, actions=actions, is_drawing=True)
+            return dataclasses.replace(self, actions=actions, is_drawing=True, forced=None)
         return self._moved(self.states.copy(), action, actions)
 
     def _with_cards_dealt(self) -> "Position":
