@@ -68,13 +68,12 @@ class Guide(ABC):
         """The legal moves that use just the picked cards of the hand, the most natural first.
 
         With none picked, the moves that need no picking: those without cards, and the places for
-        a card that has been shown already.
+        a card that has been shown already. Before the draw, the moves that take a card of the pile
+        and put it on the table with the picked ones.
         """
 
     def offers_at(self, picked: Sequence[str], place: str) -> list[Offer]:
         """What it means to put the picked cards on a place, or with none to click it."""
-        if picked and place.startswith("pile"):  # A discard may land anywhere on a spread pile.
-            place = "pile"
         return [offer for offer in self.offers(picked) if offer.target == place]
 
     def places(self) -> list[str]:
@@ -90,7 +89,7 @@ class Guide(ABC):
 
     @abstractmethod
     def playable(self) -> set[str]:
-        """The cards of the hand that some legal move uses."""
+        """The cards of the hand that some legal move uses; none before the draw."""
 
     @abstractmethod
     def suggested(self) -> list[Offer]:

@@ -14,6 +14,9 @@ ACES = {
 }
 """To follow "in a row in one suit,"."""
 
+LAYING_OFF = "To lay off is to add a card to a meld on the table, so that it is still a meld."
+NEW_STOCK = "An empty stock is made anew by shuffling the pile, but for its top card."
+
 
 def paragraphs(*groups: Iterable[str | bool]) -> str:
     """Each group is a paragraph's sentences, with False or "" for any that does not hold.

@@ -1,10 +1,10 @@
 """Why some cards are no meld, or do not fit one. Only the wording: the engine has refused them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rummy_env.cards import ACE, RANK_COUNT, RANKS, SUIT_COUNT
+from rummy_env.cards import ACE, RANK_COUNT, RANKS, SUIT_COUNT, cards_less
 from rummy_env.display.words import counted, joined, plural_rank
 
 MELD_SIZE, HIGH_ACE = 3, RANK_COUNT
@@ -43,11 +43,23 @@ class MeldLimits(NamedTuple):
 
 
 JOKERS_APART = "jokers may not be side by side"
+CLOSED_SET = "a set of four is closed, so no card goes on it"
 _NO_CORNER = "an ace ends a run, which may not turn the corner from king to two"
 
 
 def _at(place: int, suit: str) -> str:
     return RANKS[place % RANK_COUNT] + suit
+
+
+def why_not_held(cards: Iterable[str], hand: Sequence[str]) -> str | None:
+    """None if the hand has all the cards."""
+    missing = cards_less(cards, hand)
+    if absent := [card for card in dict.fromkeys(missing) if card not in hand]:
+        return f"{joined(absent)} {'are' if absent[1:] else 'is'} not in the hand"
+    if not missing:
+        return None
+    copies = hand.count(missing[0])
+    return f"the hand has only {copies} {'copies' if copies > 1 else 'copy'} of {missing[0]}"
 
 
 def why_no_meld(cards: Sequence[str], limits: MeldLimits, kind: str = "") -> str:
@@ -111,6 +123,8 @@ def why_not_on_set(card: str, meld: Sequence[str], limits: MeldLimits) -> str:
     rank = meld[0][0]
     if card != "Jk" and card[0] != rank:
         return f"only {plural_rank(rank)} go on a set of {plural_rank(rank)}, not {card}"
+    if len(meld) >= SUIT_COUNT and not limits.repeats:
+        return CLOSED_SET
     if card == "Jk" and meld.count("Jk") >= limits.most_wilds:
         return limits.wild_rule
     return _why_no_set([*meld, card], limits)

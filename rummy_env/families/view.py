@@ -10,6 +10,7 @@ from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
 JUST_TAKEN = "it was taken from the pile this turn, so it may not be discarded yet"
+KEEP_A_DISCARD = "a card must be left to discard"
 NO_MELD_YET = "to lay off, you need a meld of your own first"
 
 
@@ -23,6 +24,11 @@ class CardView(View):
     @property
     def _play(self) -> Record:
         return self._public["play"]
+
+    @property
+    def _is_playing(self) -> bool:
+        """Whether the mover has drawn, in a game with melds on the table."""
+        return self.phase == "play" and not self.is_over
 
     def _names_by_seat(self, field: str) -> list[list[str]]:
         return [names_in(cards) for cards in self._per_seat(self._play[field])]

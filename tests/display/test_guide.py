@@ -55,7 +55,7 @@ def check_offer(game, offer):
     before, trial = game.view(), after_offer(game, offer)
     after = trial.view(before.seat)
     gone = Counter(before.hand) - Counter(after.hand)
-    has_new_cards = before.setup.game == "canasta" and len(after.discard_pile) == 0
+    has_new_cards = len(after.discard_pile) < len(before.discard_pile)
     assert gone <= Counter(offer.cards) if has_new_cards else gone == Counter(offer.cards)
     assert {seat for seat, _ in trial.moves[len(game.moves) :]} == {before.seat}
     if hasattr(before, "table") and offer.cards:
@@ -80,7 +80,7 @@ def check_decision(game, rng):
         for offer in offers:
             assert tuple(sorted(offer.cards)) == pick or (not pick and guide.view.phase == "choice")
             reached.update(check_offer(game, offer))
-            used.update(offer.cards)
+            used.update(() if offer.place.startswith("pile") and offer.moves[1:] else offer.cards)
     assert reached >= set(legal)
     assert guide.playable() >= used
     assert guide.playable() == used or len(guide.view.hand) > SMALL_HAND

@@ -45,7 +45,7 @@ def test_gin_says_why_a_pick_is_no_move():
         == "It was taken from the pile this turn, so it may not be discarded yet."
     )
     assert why_not(game, "Kc") == "K♣ is not in the hand."
-    assert why_not(game, "4d 4d") == "4♦ is not in the hand."
+    assert why_not(game, "4d 4d") == "The hand has only 1 copy of 4♦."
     assert why_not(game, "Zz") == "Zz is not in the hand."
     assert why_not(game, "Ac 2c 3c").startswith("Pick just one card")
     assert why_not(game, "4d") == ""
@@ -92,7 +92,9 @@ def test_rummy_lays_off_at_both_ends_and_borrows():
     game = position("rummy", "draw discard", hands=["4h 9h Qh 8c 8d", "Ks"], **facts)
     assert placed(game, "Th 4h 9h") == [("Lay off 4♥ 9♥ 10♥ on 5♥ 6♥ 7♥ 8♥", "meld:0")]
     assert placed(game, "8d 8c") == [("Borrow 8♥ to meld with 8♣ 8♦", "meld:0")]
-    assert why_not(game, "9h Qh") == "The run 5♥ to 9♥ takes 4♥ or 10♥ next, not Q♥."
+    assert why_not(game, "9h Qh") == (
+        "After 9♥, Q♥ cannot go there: the run 5♥ to 9♥ takes 4♥ or 10♥ next, not Q♥."
+    )
 
 
 def test_a_taken_card_is_playable_if_it_can_follow_another():
@@ -107,7 +109,9 @@ def test_going_out_by_lay_offs_in_a_match(must_discard_last):
     facts = {"table": [(0, "5h 6h 7h")], "episode": "match", "must_discard_last": must_discard_last}
     game = position("rummy", "draw stock", hands=["8h", "Ks"], stock="9h", **facts)
     if must_discard_last:
-        assert why_not(game, "8h 9h") == "A card must be left to discard."
+        assert why_not(game, "8h 9h").endswith(
+            "9♥ cannot go there: a card must be left to discard."
+        )
     else:
         assert labels(guide_of(game).suggested()) == ["Lay off 8♥ 9♥ on 5♥ 6♥ 7♥ and go out"]
 
@@ -215,8 +219,10 @@ def test_kalooki51_releases_a_joker_and_tells_twin_melds_apart():
         "Lay off 7♠ on 4♠ 5♠ 6♠ (1st)",
         "Lay off 7♠ on 4♠ 5♠ 6♠ (2nd)",
     ]
-    game.play("release Jh Js 0")
-    assert guide_of(game).prompt() == "Before you discard, put the released joker on the table."
+    game.play("swap Jh Js 0")
+    assert (
+        guide_of(game).prompt() == "Before you discard, put the joker from the swap on the table."
+    )
     assert guide_of(game).suggested()[0].cards == ["Jk"]
 
 
@@ -284,6 +290,75 @@ def test_canasta_leads_through_taking_the_pile():
     assert offered(game, "2h") == ["Add 2♥ to the nines"]
     assert offered(game, "2h Kd Kc") == ["Meld K♣ K♦ 2♥"]
     assert why_not(game, "Kc Kd") == "A new meld needs 3 cards or more, not 2."
+
+
+def clicked(game, cards, place):
+    """The label of the one move that a click makes, and the game after it."""
+    (offer,) = guide_of(game).offers_at(cards.split(), place)
+    assert offer in guide_of(game).offers(cards.split())
+    return offer.label, after_offer(game, offer).view(0)
+
+
+CANASTA_RIVALS = ["4c 4d", "7c 7d", "8c 8d"]
+
+
+@pytest.mark.parametrize(
+    ("picked", "table", "label", "melds"),
+    [
+        ("Ks Ks", "Qc Qd Qh", "with K♠ K♠", ["Qc Qd Qh", "Kc Ks Ks"]),
+        ("2h Ks", "Qc Qd Qh", "with K♠ 2♥", ["Qc Qd Qh", "Kc Ks 2h"]),
+        ("Ks", "Kd Kd Kh", "with K♠", ["Kc Kd Kd Kh Ks"]),
+        ("Ks Ks 2h", "", "with K♠ K♠ 2♥", ["Kc Ks Ks 2h"]),
+        ("9c Ks 2h Ks 9d", "", "with K♠ K♠ and meld 9♣ 9♦ 2♥", ["Kc Ks Ks", "9c 9d 2h"]),
+    ],
+)
+def test_canasta_takes_the_pile_with_the_picked_cards(picked, table, label, melds):
+    hands, table = ["Ks Ks 2h 9c 9d 5s 6s", *CANASTA_RIVALS], [(0, table)] if table else []
+    game = position("canasta", hands=hands, table=table, discard="Jc Tc Kc")
+    words, after = clicked(game, picked, "pile")
+    assert words == f"Take the pile (3 cards) {label}"
+    assert [" ".join(cards) for _, cards in after.table] == melds
+    assert {"Jc", "Tc"} <= set(after.hand)
+
+
+def test_canasta_asks_which_meld_a_spare_wild_card_joins_and_takes_nothing_for_a_lone_card():
+    game = position("canasta", hands=["Ks Ks Jk 9c 9d 9h 5s", *CANASTA_RIVALS], discard="Jc Kc")
+    assert offered(game, "Ks Ks Jk 9c 9d 9h") == [
+        "Take the pile (2 cards) with K♠ K♠ Joker and meld 9♣ 9♦ 9♥",
+        "Take the pile (2 cards) with K♠ K♠ and meld 9♣ 9♦ 9♥ Joker",
+    ]
+    assert offered(game, "Ks") == offered(game, "5s") == offered(game, "9c 9d 9h") == []
+    _, after = clicked(game, "Ks Ks", "pile")
+    assert after.discard_pile == ["Jc"]  # It waits for the rest of the opening.
+
+
+@pytest.mark.parametrize(
+    ("picked", "place", "label", "meld"),
+    [
+        ("Kc Kd", "pile:0", "Take 5 cards down to K♠, then meld K♣ K♦ K♠", "Kc Kd Ks"),
+        ("8h", "pile:1", "Take 4 cards down to 7♥, then meld 6♥ 7♥ 8♥", "6h 7h 8h"),
+        (
+            "5c",
+            "pile:2",
+            "Take 3 cards down to 4♣, then lay off 4♣ 5♣ on 6♣ 7♣ 8♣",
+            "4c 5c 6c 7c 8c",
+        ),
+        ("3s 3h", "pile", "Take 3♦, then meld 3♦ 3♥ 3♠", "3d 3h 3s"),
+    ],
+)
+def test_rummy500_digs_and_melds_with_the_picked_cards(picked, place, label, meld):
+    hands, table = ["8h Kc Kd 5c 3s 3h Js", "Qs"], [(1, "6c 7c 8c")]
+    game = position("rummy500", hands=hands, table=table, discard="Ks 7h 4c 6h 3d")
+    words, after = clicked(game, picked, place)
+    assert (words, " ".join(after.table[-1][1])) == (label, meld)
+    assert guide_of(game).offers_at(["Js"], place) == []
+
+
+@pytest.mark.parametrize("name", ["rummy", "kalooki51"])
+def test_picked_cards_meld_with_the_top_discard_in_other_games_too(name):
+    game = position(name, hands=["Qh Kh Jc Jd Js 2c", "Ks"], discard="Jh")
+    label, after = clicked(game, "Qh Kh", "pile")
+    assert (label, after.table) == ("Take J♥, then meld J♥ Q♥ K♥", [(0, ["Jh", "Qh", "Kh"])])
 
 
 def test_canasta_sends_a_wild_card_first_where_it_makes_a_canasta():

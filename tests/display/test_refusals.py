@@ -2,16 +2,21 @@
 
 import dataclasses
 import re
+from collections import Counter
 
 import pytest
 
-from rummy_env import IllegalMove
-from rummy_env.display.words import card_sign, plural_rank
+from rummy_env import Game, IllegalMove
+from rummy_env.cards import cards_less
 from tests.display.test_guide import CARD_NAME, moments, picks_to_try
+from tests.oracles.cards import DECK
+from tests.support.claims import check_claims
 from tests.support.games import VARIANTS
 from tests.support.guided import guide_of, position
 
 RIVALS = ["4c 4d 4h 6c 6d 6h Jc Jd Jh", "7c 7d 7h Qc Qd Qh Ac Ad Ah", "4s 6s Js 7s Qs As 4c 6c Jc"]
+OPENS_OTHERWISE = "5c 5d 5s Jk Kc Kd 2h 3h 4h 8s"
+"""With the joker among the kings, and in no other way."""
 SEVENS = (0, "7c 7d 7h 7s")
 
 
@@ -38,7 +43,124 @@ def european(hand, *moves):
     return two_handed("kalooki", hand, *moves, preset="european", players=2, discard="9s")
 
 
+def opened(name, hand, *table, then=(), **facts):
+    """Seat 0 has a meld of its own, number 0, and has drawn the last card of `hand`."""
+    *held, drawn = hand.split()
+    facts = {"table": [(0, meld) for meld in ("Ac Ad Ah", *table)], "stock": drawn} | facts
+    return two_handed(name, held, "draw stock", *then, **facts)
+
+
+def without_stock(pile_top, table):
+    hands = ["5s 6s 8s 9c", "Qc", "Qd", "Qh"]
+    named = " ".join([*hands, pile_top, *(cards for _, cards in table), "3d 3d 3h 3h"]).split()
+    pile = [*(Counter(DECK * 2 + ["Jk"] * 4) - Counter(named)).elements()]
+    held = [card for card in pile if card[0] == "2" or card == "Jk"]
+    hands[1] += " " + " ".join(held)
+    pile = [*(card for card in pile if card not in held), pile_top]
+    return position(
+        "canasta", hands=hands, table=table, discard=pile, red_threes=["3d 3d 3h 3h", "", "", ""]
+    )
+
+
+LAST_TWO = (
+    "You would have to put the joker from the swap on the table in this turn, and a card must"
+)
 EXAMPLES = [
+    (
+        lambda: position(
+            "kalooki51", "draw stock", seed=0, stock="2c", hands=[OPENS_OTHERWISE, "Qc"]
+        ),
+        "5c 5d 5s Jk",
+        "",
+        "That makes 20 of the 51 points that you need to open, and you cannot meld the rest",
+    ),
+    (lambda: opened("kalooki51", "Jh Js", "Jc Jd Jk"), "Jh Js", "", LAST_TWO),
+    (
+        lambda: opened("kalooki", "Jh Js", "Jc Jd Jk", preset="european"),
+        "Jh Js",
+        "meld:1",
+        LAST_TWO,
+    ),
+    (
+        lambda: opened("kalooki51", "Jh Js 2h", "Jc Jd Jk", table=[(0, "Jc Jd Jk")]),
+        "Jh Js",
+        "",
+        "That would leave no way to put the joker from the swap on the table in this turn.",
+    ),
+    (
+        lambda: opened("kalooki51", "5h As", "4h Jk 6h", then=["layoff As 0"]),
+        "5h",
+        "meld:1",
+        LAST_TWO,
+    ),
+    (
+        lambda: two_handed(
+            "rummy500",
+            "8h 2c",
+            "draw 9h",
+            discard="9h 3d",
+            table=[(1, "5h 6h 7h"), (1, "8c 8d 8s")],
+        ),
+        "8h",
+        "meld:1",
+        "That would leave no way to put 9♥ on the table in this turn.",
+    ),
+    (
+        lambda: opened("kalooki51", "9s 2c 3d", "9c 9d 9h Jk"),
+        "9s",
+        "meld:1",
+        "A set of four is closed, so no card goes on it, and no joker comes out.",
+    ),
+    (
+        lambda: opened("rummy500", "Jk 2c 3d", "9c 9d 9h 9s"),
+        "Jk",
+        "meld:1",
+        "A set of four is closed, so no card goes on it.",
+    ),
+    (
+        lambda: without_stock("7h", [(0, "7c 7d 7s")]),
+        "",
+        "stock",
+        "The stock is empty and 7♥ fits your meld, so you must take the pile.",
+    ),
+    (
+        lambda: without_stock("Th", [(0, "7c 7d 7s")]),
+        "",
+        "stock",
+        "The stock is empty, so end the hand.",
+    ),
+    (
+        lambda: canasta("2c 2d 2h Jk 5s 6s", "draw stock", table=[(0, "7c 7d 2s")]),
+        "2c 2d 2h Jk",
+        "meld:0",
+        "A meld holds 3 wild cards at most, not 5.",
+    ),
+    (
+        lambda: canasta("5s 5s 5d 4d 4h 4s 9c Kd", discard="8d 5c"),
+        "5s 5s 4d 4h 4s",
+        "pile",
+        "That makes 30 of the 50 points that you need to open",
+    ),
+    (
+        lambda: canasta("Ks Kh 2c Jk 9c 9d", discard="8d Kc"),
+        "Ks 2c",
+        "pile",
+        "so taking it needs 2 natural kings from your hand, and you picked 1.",
+    ),
+    (
+        lambda: two_handed("rummy500", "8h 9h 2c", discard="7h 3d"),
+        "8h 2c",
+        "pile:0",
+        "2♣ 7♥ 8♥ is no meld",
+    ),
+    (
+        lambda: two_handed(
+            "rummy500", "3h 4h 4c", "draw 4d", discard="4d 3d", table=[(1, "5h 6h 7h")]
+        ),
+        "3h 4h",
+        "meld:0",
+        "That would leave no way to put 4♦ on the table in this turn.",
+    ),
     (
         lambda: canasta("5s 5s 9c Kd", discard="8d 5c"),
         "",
@@ -144,6 +266,32 @@ def test_the_engine_gives_the_same_reason():
     game = canasta("9c 9d 9h 5s 8d", "draw stock")
     with pytest.raises(IllegalMove, match="30 of the 50 points that you need to open"):
         game.play("meld 9c 9d 9h")
+    game = Game("kalooki51", seed=100)
+    game.play("draw stock")
+    with pytest.raises(IllegalMove, match="20 of the 51 points that you need to open"):
+        game.play("meld 5c 5d 5s Jk")
+
+
+@pytest.mark.parametrize("move", ["swap Jh Js 1", "release Js Jh 1"])
+def test_a_barred_place_is_refused_by_its_rule_as_text_and_as_an_action(move):
+    game = opened("kalooki51", "Jh Js", "Jc Jd Jk")
+    with pytest.raises(IllegalMove, match=LAST_TWO[1:]):
+        game.play(move)
+    game.play("layoff Jh set")
+    with pytest.raises(IllegalMove, match=LAST_TWO[1:]):
+        game.play("choose 1")
+
+
+def test_a_refused_meld_names_every_card_that_the_hand_lacks():
+    for name in ("rummy", "rummy500"):
+        with pytest.raises(IllegalMove, match="7h and Jh are not in the hand"):
+            two_handed(name, "8h 9h Th", "draw stock").play("meld 7h 8h 9h Th Jh")
+    with pytest.raises(IllegalMove, match="the hand has only 1 copy of 9c"):
+        canasta("9c 9d 5s", "draw stock").play("meld 9c 9c 9d")
+
+
+def test_a_compulsory_take_is_announced():
+    assert "you must take the pile" in guide_of(without_stock("7h", [(0, "7c 7d 7s")])).prompt()
 
 
 def test_a_concealed_finish_is_not_called_an_opening():
@@ -167,57 +315,52 @@ holds.\d+.(wild.)?cards.at.most natural.cards?,.not aces.are.(high|low) Aces.are
 turn.the.corner ^Only.\w+.(and.wild.cards.)?go.on takes.[^,]+.next,.not only.\d.jokers?
 side.by.side grows.upwards no.swaps move.of.its.own no.end.to.move.to meld.of.your.own
 can.be.borrowed allow.borrowing one.meld.a.turn in.the.same.turn,.and has.been.shown
-^First.(put|open|finish|lay.down|add) no.way.to.(put|open|finish|lay.down) hand.of.jokers
+^First.(put|open|finish|lay.down|add) no.way.to.(put|meld|open|finish|lay.down) hand.of.jokers
 laid.down.draws call.or.pass deal.allows.only no.new.melds contract.comes.first must.differ.in
 \d+.of.the.\d+.points may.be.taken.only pile.is.(blocked|frozen) aking.the.pile.needs
 pile.of.one.card more.natural.cards.than one.meld.of.each.rank Black.threes of.one.rank
 other.side's oing.out.needs.\d natural.card.goes.first no.card.to.keep has.no.discard
-needs.3.cards,.and.you.hold hand.ends.when
+needs.3.cards,.and.you.hold hand.ends.when set.of.four.is.closed to.take.the.pile.with
 """
 RULES = re.compile("|".join(ONE_RULE_EACH.split()))
 
 
+CLAIMS_MET = {
+    "rummy": {"meld_size", "ranks_and_suits", "next_cards"},
+    "rummy500": {"meld_size", "gaps", "next_cards"},
+    "kalooki51": {"opening_points", "points_due", "closed_set"},
+    "european": {"opening_points", "points_due"},
+    "kalooki": {"contract", "meld_size"},
+    "canasta": {"opening_points", "pair_held", "wild_count", "canastas"},
+}
+
+
 def gestures(guide, rng):
     """Picks that are moves, picks that nearly are, and none; on the piles and on some melds."""
-    hand, places, picks = guide.view.hand, guide.places(), picks_to_try(guide, rng)
+    view, places, picks = guide.view, guide.places(), picks_to_try(guide, rng)
+    hand, wilds = view.hand, [card for card in view.hand if card in guide.wild_cards()]
+    plays = [pick for pick in picks if len(pick) > 1 and guide.offers(pick)]
     picks = [(), *rng.sample(picks, min(len(picks), 4))]
-    for part in (0, 1):
-        model = rng.choice(hand)
-        alike = [card for card in hand if card[part] == model[part] or card in guide.wild_cards()]
-        picks.append(rng.sample(alike, rng.randint(1, min(len(alike), 5))))
-    aims = {"stock", "pile", "melds", *rng.sample(places, 3)}
-    return [(pick, place) for pick in picks for place in sorted(aims)]
-
-
-def check_claims(guide, picked, place, reason):
-    """The numbers and cards that a reason quotes are those on the table."""
-    view = guide.view
-    if found := re.search(r"natural (\w+) from your hand.*you hold (\d|none)", reason):
-        held = [card for card in view.hand if card[0] == view.upcard[0] and card != "Jk"]
-        assert found.groups() == (plural_rank(view.upcard[0]), str(len(held) or "none"))
-        assert len(held) < 2
-    if found := re.search(r"(\d+) of the (\d+) points", reason):
-        assert 0 < int(found[1]) < int(found[2])
-    if found := re.search(r"takes (.+) next, not (.+)\.", reason):
-        assert found[2] in map(card_sign, picked)
-        assert found[2] not in found[1].split(" or ")
-    if found := re.search(r"cannot have another (.+)\.", reason):
-        there = guide.table_melds()[int(place[5:])].cards if place.startswith("meld:") else []
-        assert list(map(card_sign, [*picked, *there])).count(found[1]) > 1
-    if "no canasta yet" in reason:
-        assert all(len(cards) < 7 for owner, cards in view.table if owner % 2 == view.seat % 2)
+    for pick in rng.sample(plays, min(len(plays), 2)):  # A legal play, and a wild card too many.
+        picks += [[*pick, wild] for wild in cards_less(wilds, pick)[:1]]
+    for part, model in [(0, rng.choice(hand)), (1, rng.choice(hand)), (0, view.upcard)]:
+        if model and (alike := [c for c in hand if c[part] == model[part] or c in wilds]):
+            picks.append(rng.sample(alike, rng.randint(1, min(len(alike), 5))))
+    aims = {"", "stock", "pile", "melds", *rng.sample(places, 3)}
+    return [(pick, place) for pick in picks for place in sorted(aims) if pick or place]
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_no_gesture_gets_a_catch_all(name):
-    refused = set()
+def test_every_refusal_names_a_rule_and_its_numbers_are_true(name):
+    refused, checked = set(), Counter()
     for game, rng in moments(name, range(5), share=0.02):
         guide = guide_of(game)
         settings = [
             field.name for field in dataclasses.fields(game.setup.rules) if "_" in field.name
         ]
         for picked, place in gestures(guide, rng):
-            offers, reason = guide.offers_at(picked, place), guide.why_not(picked, place)
+            offers = guide.offers_at(picked, place) if place else guide.offers(picked)
+            reason = guide.why_not(picked, place)
             assert bool(offers) != bool(reason), (picked, place, str(game))
             assert all(sorted(offer.cards) == sorted(picked) for offer in offers if picked)
             words = " ".join([reason, *(offer.label for offer in offers)])
@@ -227,6 +370,7 @@ def test_no_gesture_gets_a_catch_all(name):
             if reason:
                 found = RULES.search(reason)
                 assert found, (reason, picked, place)
-                check_claims(guide, picked, place, reason)
+                checked.update(check_claims(guide.view, picked, place, reason))
                 refused.add(found[0])
     assert len(refused) >= 5
+    assert set(checked) >= CLAIMS_MET.get(name, set())

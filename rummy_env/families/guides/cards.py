@@ -14,6 +14,7 @@ from rummy_env.display.guide import Guide, Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, card_signs, counted, joined, sentence, with_signs
 from rummy_env.errors import IllegalMove
+from rummy_env.families.misfits import why_not_held
 
 if TYPE_CHECKING:
     from rummy_env.core.game import Game
@@ -104,6 +105,10 @@ class CardGuide(Guide):
             self._offered[key] = self._find_offers(list(key)) if is_possible else []
         return list(self._offered[key])
 
+    def offers_at(self, picked: Sequence[str], place: str) -> list[Offer]:
+        is_discarded = picked and self._has_drawn and place.startswith("pile")
+        return super().offers_at(picked, "pile" if is_discarded else place)  # It may be spread.
+
     def _find_offers(self, cards: list[str]) -> list[Offer]:
         """`cards` are sorted, and in the hand."""
         return self._steps_with(cards)
@@ -116,8 +121,8 @@ class CardGuide(Guide):
             return ""
         if not self._kinds:
             reason = "the game is over" if self.view.is_over else "it is not your turn"
-        elif missing := cards_less(picked, self._hand):
-            reason = f"{' '.join(missing)} is not in the hand"
+        elif missing := why_not_held(picked, self._hand):
+            reason = missing
         elif place == "stock" and picked:
             reason = "cards come from the stock, and never go on it"
         elif not self._has_drawn:
@@ -139,14 +144,17 @@ class CardGuide(Guide):
 
     def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
         """One card on the pile is meant as a discard; several are shown in order to take it."""
-        is_draw = place.startswith(("stock", "pile")) and len(picked) != 1
-        if is_draw and (reason := self._refusal([self._draw_at(place)])):
-            return reason
-        if is_draw:
-            return "put your cards back to take from the pile"
+        if place.startswith("pile") and len(picked) > 1:
+            return self._reason_to_take(picked, place)
+        if place.startswith(("stock", "pile")) and not picked:
+            return self._refusal([self._draw_at(place)])
         if self.view.phase == "draw":
             return f"first {joined(self._ways_to_draw(), 'or')}"
         return f"not yet: {self._ask_to_draw()}"
+
+    def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
+        """Why several cards of the hand do not take the card at a place in the pile."""
+        return self._refusal([self._draw_at(place)]) or "put your cards back to take from the pile"
 
     def _draw_at(self, place: str) -> str:
         """The text move that draws from a place."""

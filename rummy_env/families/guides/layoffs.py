@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from rummy_env.core.game import Game
 
 
+def _related(cards: list[str], meld: TableMeld) -> list[str]:
+    """The jokers, and the cards of a set's rank or of a run's suit."""
+    part, face = 0 if meld.is_set else 1, meld.faces[0]
+    return [card for card in cards if card == "Jk" or card[part] == face[part]]
+
+
 class LayoffGuide(MeldingGuide):
     @abstractmethod
     def _layoff_steps(self) -> Iterable[Offer]:
@@ -29,8 +35,7 @@ class LayoffGuide(MeldingGuide):
         places = {step.place for step in self._layoff_steps() if step.cards[0] in cards}
         for number, meld in enumerate(self._melds):
             if place_of(number) in places:
-                part, face = 0 if meld.is_set else 1, meld.faces[0]
-                yield number, [card for card in cards if card == "Jk" or card[part] == face[part]]
+                yield number, _related(cards, meld)
 
     def _long_layoffs(self, cards: list[str]) -> list[Offer]:
         """The legal ways to put all of two or more cards on one meld."""
@@ -80,10 +85,14 @@ class LayoffGuide(MeldingGuide):
         return super()._reason_against(cards)
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        """It is why the longest lay-off of some of them cannot go on."""
+        """It is why a card has no place there, or why the longest lay-off cannot go on."""
+        if strays := cards_less(cards, _related(cards, self._melds[number])):
+            return self._refusal([f"layoff {strays[0]} {number}"])
         begun = max(self._chains(number, cards), key=lambda chain: len(chain.cards), default=None)
         moves, laid = (begun.moves, begun.cards) if begun else ([], [])
-        return self._refusal([*moves, f"layoff {cards_less(cards, laid)[0]} {number}"])
+        card = cards_less(cards, laid)[0]
+        reason = self._refusal([*moves, f"layoff {card} {number}"])
+        return f"after {' '.join(laid)}, {card} cannot go there: {reason}" if laid else reason
 
     def playable(self) -> set[str]:
         """Any card of a long meld is in a shortest one too, so only lay-offs add to the mask's."""

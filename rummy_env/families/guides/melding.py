@@ -1,10 +1,12 @@
 """What guides share where melds go on the table: whole moves, made of the engine's small steps."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import combinations
 
 from rummy_env.cards import RANK_COUNT, cards_less
+from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
@@ -108,11 +110,55 @@ class MeldingGuide(CardGuide):
         return f"you may {opening}, a meld at a time, or pick a card to discard"
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
-        if not cards or not self._has_drawn:
+        if not cards:
             return self._steps_with(cards)
+        if not self._has_drawn:
+            takes = (take for draw in self._pile_draws for take in self._takes_with(draw, cards))
+            return [*{take.label: take for take in takes}.values(), *self._steps_with(cards)]
         plays = [draft for draft in self._drafts(cards) if not self._refusal(draft.moves)]
         discards = filter(is_discard, self._steps_with(cards))
         return [*map(self._noting_the_end, plays), *discards]
+
+    @cached_property
+    def _pile_draws(self) -> list[Offer]:
+        setup = self.view.setup
+        steps = zip(self.view.legal_actions(), self._single_steps, strict=True)
+        kinds = spec_of(setup).habits.pile_draws
+        return [step for action, step in steps if setup.actions[action].kind in kinds]
+
+    def _cards_from(self, place: str) -> list[str]:
+        """The card at a place in the pile, and those above it."""
+        return self.view.discard_pile[int(place.partition(":")[2] or -1) :]
+
+    def _are_related(self, cards: Iterable[str]) -> bool:
+        """Whether the natural ones share a rank or a suit, as those of one meld do."""
+        naturals = self._naturals(cards)
+        return any(len({card[part] for card in naturals}) <= 1 for part in (0, 1))
+
+    def _takes_with(self, draw: Offer, cards: list[str]) -> Iterator[Offer]:
+        """A draw from the pile, and a play of the picked cards with the card that it reaches.
+        As few as may be of the natural cards that come with that one can help."""
+        reached, *above = self._cards_from(draw.place)
+        played = [*cards, reached]
+        if not self._are_related(played):
+            return
+        guide = type(self)(self._after(draw.moves).view())
+        helpers = [card for card in self._naturals(above) if self._are_related([*played, card])]
+        for count in range(MELD_SIZE):
+            picks = ([*played, *more] for more in combinations(helpers, count))
+            if plays := [play for pick in picks for play in guide.offers(pick)]:
+                for label, moves, _, _ in plays:
+                    label = f"{draw.label}, then {label[0].lower()}{label[1:]}"
+                    yield Offer(label, [*draw.moves, *moves], cards, draw.place)
+                return
+
+    def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
+        draw = self._draw_at(place)
+        if reason := self._refusal([draw]):
+            return reason
+        guide, card = type(self)(self._after([draw]).view()), self._cards_from(place)[0]
+        reason = guide._reason_against(sorted([*picked, card]))
+        return f"{reason}. To take {card} without melding, put your cards back"
 
     def _reason_against(self, cards: list[str]) -> str:
         if len(cards) == 1:

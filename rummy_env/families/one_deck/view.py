@@ -4,6 +4,7 @@ from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
 from rummy_env.core.setup import layout_of
 from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan, View, records_of, views_of
+from rummy_env.families.misfits import why_not_held
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import JUST_TAKEN, CardView
 
@@ -59,9 +60,8 @@ class OneDeckView(CardView):
         raise self._unknown_move(words)
 
     def _missing_cards(self, action: int) -> str | None:
-        cards = [CARDS[index] for index in self.setup.actions[action].cards]
-        missing = [NAMES[card] for card in cards if not self._hand >> card & 1]
-        return f"{' '.join(missing)} is not in the hand" if missing else None
+        cards = (CARD_NAMES[index] for index in self.setup.actions[action].cards)
+        return why_not_held(cards, self.hand)
 
     def _barred_discard(self, action: int) -> str | None:
         (index,) = self.setup.actions[action].cards

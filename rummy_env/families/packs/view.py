@@ -1,14 +1,14 @@
 """A View of several packs with its cards by name, and the text moves that these games share."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rummy_env.cards import INDEX, NAMES, cards_less
 from rummy_env.cards import parse_card as any_card
 from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.spec import Action, Cards
-from rummy_env.core.view import Plan, View
-from rummy_env.errors import InvalidInput
+from rummy_env.core.view import Plan
+from rummy_env.families.misfits import why_not_held
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.view import CardView
@@ -89,19 +89,8 @@ class PacksView(CardView):
             raise self._unknown_move(words)
         return [[names.index(" ".join(words))]]
 
-    def _step_of_meld(self, action: int, why_not: Callable[[], str]) -> Callable[[View], list[int]]:
-        """For a plan. If the action is refused, `why_not` speaks of the whole meld."""
-
-        def checked(view: View) -> list[int]:
-            if self.phase == "play" and action not in view.legal_actions():
-                raise InvalidInput(why_not())
-            return [action]
-
-        return checked
-
     def _missing(self, cards: Iterable[int]) -> str | None:
-        missing = cards_less((NAMES[card] for card in cards), self.hand)
-        return f"{' '.join(missing)} is not in the hand" if missing else None
+        return why_not_held((NAMES[card] for card in cards), self.hand)
 
     def _missing_cards(self, action: int) -> str | None:
         return self._missing(CARD_AT[index] for index in self.setup.actions[action].cards)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from rummy_env.cards import NAMES, NO_CARD, SUIT_BITS, written
-from rummy_env.core.view import View, play_of
+from rummy_env.cards import INDEX, NAMES, NO_CARD, SUIT_BITS, written
+from rummy_env.core.view import View, play_of, take, views_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
 from rummy_env.display.words import card_sign, card_signs, plural_rank, with_signs
@@ -14,6 +14,7 @@ from rummy_env.families.packs.guide import PacksGuide, shown
 from rummy_env.families.packs.view import parse_card, parse_cards
 from rummy_env.families.tabled import text
 from rummy_env.families.tabled.plays import CHOOSE, ON_SET
+from rummy_env.families.tabled.view import Attempt
 
 
 def _along(card: str, steps: int) -> str:
@@ -51,6 +52,9 @@ class TabledGuide(PacksGuide, LayoffGuide):
         card = self._single_steps[0].cards[0]
         is_that_card = place.startswith("meld:") and list(picked) in ([], [card])
         if is_that_card:
+            for barred in self.view._places(int(play_of(self.view)["pending"])):
+                if self._offer(" ".join(barred)).place == place:
+                    return self.view._why_not_placed(barred)
             return f"{card} has been shown, and can go only on a meld that is marked for it"
         return f"first choose a place for {card}"
 
@@ -101,9 +105,11 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     @cached_property
     def _placings(self) -> list[Offer]:
-        """Each place of each legal lay-off or swap, though some may leave a duty unmet."""
-        actions = (action for action in self.view.legal_actions() if ON_SET <= action < CHOOSE)
-        places = (place for action in actions for place in self.view._places(action))
+        """Each lay-off and swap that fits the table, though some may leave a duty unmet."""
+        held = {INDEX[card] for card in parse_cards(self._hand)} if self._kinds else ()
+        actions = self.view.setup.actions
+        own = (action for action in range(ON_SET, CHOOSE) if actions[action].cards[0] in held)
+        places = (place for action in own for place in self.view._places(action))
         return [self._offer(" ".join(place)) for place in places]
 
     def _layoff_steps(self) -> Iterable[Offer]:
@@ -131,7 +137,23 @@ class TabledGuide(PacksGuide, LayoffGuide):
             if swap.place == place_of(number) and set(swap.cards) <= set(cards):
                 alone = "can be swapped for the joker, but as a move of its own"
                 return self._refusal(swap.moves) or f"{' '.join(swap.cards)} {alone}"
-        return super()._reason_to_add(cards, number)
+        if reason := self.view._why_no_layoff(number):
+            return str(reason)
+        free = self._without_duties
+        for chain in free._chains(number, cards):
+            if len(chain.cards) == len(cards):
+                meld = free._after(chain.moves).view().melds[number]
+                return str(self.view._why_stuck(Attempt(cards, number, meld)))
+        return LayoffGuide._reason_to_add(free, cards, number)
+
+    @cached_property
+    def _without_duties(self) -> "TabledGuide":
+        """For trying whether cards fit a meld, whatever else the turn then lacks."""
+        view = type(self.view)(take(views_of(self.view), [0]))
+        table = play_of(view)["table"]
+        table["is_opening"], table["owed"], table["jokers_owed"] = False, NO_CARD, 0
+        table["spare"] = len(self._hand)
+        return type(self)(view)
 
     def _short_plays(self) -> Iterable[list[str]]:
         melds = (step for step in self._single_steps if step.moves[0].startswith("meld"))

@@ -1,15 +1,16 @@
 """A View with a table: its melds by name, the text moves that reach them, and refusals."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from contextlib import suppress
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, RANKS, SUIT_BITS, SUIT_COUNT, written
 from rummy_env.core.view import Plan
 from rummy_env.display.words import joined
 from rummy_env.errors import InvalidInput
-from rummy_env.families.misfits import why_not_on_run, why_not_on_set
+from rummy_env.families.misfits import CLOSED_SET, why_not_on_run, why_not_on_set
 from rummy_env.families.packs.melds import MELD_SIZE, Swap
 from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.tabled import text
@@ -25,12 +26,23 @@ from rummy_env.families.tabled.plays import (
 )
 from rummy_env.families.tabled.table import PLAY, Kind
 from rummy_env.families.tabled.turns import places_for
-from rummy_env.families.view import JUST_TAKEN, NO_MELD_YET
+from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
-_TABLE_THE_JOKER = "put the released joker on the table"
+_TABLE_THE_JOKER = "put the joker from the swap on the table"
 
 Step = Callable[["TabledView"], list[int]]
+
+
+class Attempt(NamedTuple):
+    """A whole meld, a lay-off or a swap whose cards fit the table."""
+
+    cards: list[str]
+    """Those that leave the hand."""
+    number: int
+    meld: Meld
+    """The meld of that number as it would then be. A swap leaves it as it is."""
+    frees_joker: bool = False
 
 
 class TabledView(PacksView):
@@ -83,14 +95,25 @@ class TabledView(PacksView):
                 return list(self._run_plans(meld) if meld.is_run else self._set_plans(meld))
             case ["layoff", name, ("set" | "run") as place] if parse_card(name) != JOKER:
                 return [[(ON_SET if place == "set" else ON_RUN) + INDEX[parse_card(name)]]]
+        if placing := self._placing_in(words):
+            verb, cards, meld_number, named = placing
+            ends = [named] if named else ["", "high", "low"]
+            return [[_step(verb, cards, meld_number, end)] for end in ends]
+        return super()._plans_for(words)
+
+    def _placing_in(self, words: list[str]) -> tuple[str, list[int], int, str] | None:
+        """The verb, cards, meld and end of a text move that names a meld by its number."""
+        match words:
             case ["layoff", name, number, ("high" | "low") as end]:
-                return [[_step("layoff", [parse_card(name)], self._meld_number(number), end)]]
+                return "layoff", [parse_card(name)], self._meld_number(number), end
             case [("layoff" | "swap" | "release") as verb, *names, number] if names and (
                 "for" not in names
             ):
-                cards, meld_number = sorted(parse_cards(names)), self._meld_number(number)
-                return [[_step(verb, cards, meld_number, end)] for end in ("", "high", "low")]
-        return super()._plans_for(words)
+                swap = Swap(self._play["meld_rules"]["swap"])
+                if verb != "layoff" and swap in (Swap.TAKE, Swap.RELEASE):
+                    verb = _SWAP_VERBS[swap]
+                return verb, sorted(parse_cards(names)), self._meld_number(number), ""
+        return None
 
     def _meld_number(self, word: str) -> int:
         numbers = [str(number) for number in range(self._play["table"]["count"])]
@@ -106,7 +129,7 @@ class TabledView(PacksView):
             if set(cards) != {JOKER}:
                 above = run.cards[first + shapes.run_size :]
                 yield [
-                    self._beginning(f"meld run {written(cards)}", run),
+                    self._action_named(f"meld run {written(cards)}"),
                     *(_step("layoff", [card], number, "high") for card in above),
                     *(_step("layoff", [card], number, "low") for card in run.cards[:first][::-1]),
                 ]
@@ -114,13 +137,12 @@ class TabledView(PacksView):
     def _set_plans(self, meld: text.Written) -> Iterator[Plan]:
         number, rest = int(self._play["table"]["count"]), meld.cards[MELD_SIZE:]
         yield [
-            self._beginning(f"meld set {written(meld.cards[:MELD_SIZE])}", meld),
+            self._action_named(f"meld set {written(meld.cards[:MELD_SIZE])}"),
             *(_step("layoff", [card], number, "") for card in rest),
         ]
 
-    def _beginning(self, name: str, meld: text.Written) -> Step:
-        action = next(at for at, each in enumerate(self.setup.actions) if each.name == name)
-        return self._step_of_meld(action, lambda: self._why_not_melded(meld))
+    def _action_named(self, name: str) -> int:
+        return next(at for at, action in enumerate(self.setup.actions) if action.name == name)
 
     def _actions_onto(self, verb: str, cards: list[int], number: int, end: str) -> list[int]:
         meld, pending = self.melds[number], int(self._play["pending"])
@@ -137,41 +159,48 @@ class TabledView(PacksView):
         if move in places:
             choice = [CHOOSE + places.index(move)] if len(places) > 1 else []
             return choice if pending else [action, *choice]
-        if pending:
-            raise InvalidInput(self._why_illegal(action))
         if not end and (ends := [place[-1] for place in places if place[:-1] == move]):
             return self._actions_onto(verb, cards, number, ends[0])
+        if pending:
+            raise InvalidInput(self._why_illegal(action))
         there = [" ".join(place) for place in places if str(number) in place]
         raise InvalidInput(
             self._missing(cards)
             or self._why_no_layoff(number)
-            or self._why_no_swap(verb, [NAMES[card] for card in cards], meld, there)
+            or (None if end else self._why_no_swap(verb, move[1:-1], meld, there))
             or self._why_no_fit(NAMES[cards[0]], meld, end)
         )
 
     def _why_no_swap(self, verb: str, cards: list[str], meld: Meld, there: list[str]) -> str | None:
         """None if no swap is meant. `there` are the moves that the first card has at the meld."""
-        swap, is_run = Swap(self._play["meld_rules"]["swap"]), meld.kind == "run"
-        faces = zip(meld.cards, meld.stands_for, strict=False)
-        is_stood_for = is_run and cards[0] in (meant for card, meant in faces if card == "Jk")
+        table, is_run = self._play["table"], meld.kind == "run"
+        swap, jokers = Swap(table["rules"]["swap"]), meld.cards.count("Jk")
+        is_full = not is_run and len(meld.cards) == SUIT_COUNT and not table["rules"]["repeats"]
+        if is_run:
+            is_stood_for = ("Jk", cards[0]) in zip(meld.cards, meld.stands_for, strict=True)
+        else:
+            is_stood_for = is_full and jokers > 0 and cards[0][0] in meld.stands_for
         if verb == "layoff" and len(cards) > 1:
             return "a lay-off is one card at a time"
-        if verb == "layoff" and not is_stood_for:
+        if verb == "layoff" and (not is_stood_for or cards == ["Jk"]):
             return None
+        frees_by_one_card = swap == Swap.TAKE or (table["opens_full_sets"] and jokers == 1)
+        if is_full and jokers and not frees_by_one_card:
+            return f"{CLOSED_SET}, and no joker comes out"
         if swap == Swap.NONE or (swap == Swap.MOVE and verb != "layoff"):
             return "a joker stays on the table, since these rules have no swaps"
-        if self._play["table"]["is_opening"]:
-            return f"first {self._opening_due()}"
+        if table["is_opening"]:
+            return f"first {self._duties()}"
         if swap == Swap.MOVE:
             reason = self._why_no_fit("Jk", meld, "")
             return f"the joker would have no end to move to: {reason}"
-        if there:
+        if there and (verb == "layoff" or not there[-1].startswith("layoff")):
             return f"the move there is {' or '.join(there)}"
-        if "Jk" not in meld.cards:
+        if not jokers:
             return "that meld has no joker"
-        if is_run or swap == Swap.TAKE:
-            return "a joker is freed by the one card that it stands for"
-        return "a joker is freed from a set of three, by two cards in the suits that the set lacks"
+        if is_run or is_full or swap == Swap.TAKE:
+            return "a joker is swapped for one card, which it must stand for"
+        return "a joker in a set of three is swapped for two cards, in suits that the set lacks"
 
     def _why_no_fit(self, card: str, meld: Meld, end: str) -> str:
         limits = text.limits_of(self._play["meld_rules"], self._shapes)
@@ -184,42 +213,93 @@ class TabledView(PacksView):
         if self.phase not in ("play", "choice"):
             return "draw first"
         if table["is_opening"] and (number is None or number < table["first_new"]):
-            return f"first {self._opening_due()}"
+            return f"first {self._duties()}"
         if not table["may_lay_off"]:
             return NO_MELD_YET
-        return "a card must be left to discard" if table["spare"] < 1 else None
+        return KEEP_A_DISCARD if table["spare"] < 1 else None
 
     def _opening_due(self) -> str:
         """What the mover's opening still needs, as a command."""
         raise NotImplementedError
 
-    def _duties(self) -> str:
+    def _duties(self, attempt: Attempt | None = None) -> str:
         """What the mover must do before a discard, as a command."""
-        table = self._play["table"]
-        duties = [self._opening_due()] if table["is_opening"] else []
-        if table["owed"] != NO_CARD:
-            where = "in a new meld" if table["owed_in_new"] else "on the table"
-            duties.append(f"put {NAMES[table['owed']]} {where}")
-        if table["jokers_owed"]:
-            duties.append(_TABLE_THE_JOKER)
-        return joined(duties)
+        is_opening = self._play["table"]["is_opening"]
+        return joined([self._opening_due() if is_opening else "", *self._cards_due(attempt)])
 
-    def _why_stuck(self) -> str:
-        """For a play that fits, but after which the turn could not be finished."""
-        duties = self._duties() or _TABLE_THE_JOKER
-        return f"that would leave no way to {duties} in this turn"
+    def _cards_due(self, attempt: Attempt | None) -> list[str]:
+        """The cards that must still go on the table, after any attempt, as commands."""
+        table, due = self._play["table"], []
+        owed, jokers = NAMES.get(int(table["owed"])), int(table["jokers_owed"])
+        if attempt:
+            is_too_old = table["owed_in_new"] and attempt.number < table["first_new"]
+            is_mere_swap = attempt.frees_joker and table["rules"]["swap"] == Swap.TAKE
+            jokers -= attempt.cards.count("Jk")
+            if owed in attempt.cards and not is_too_old and not is_mere_swap:
+                owed, jokers = None, jokers + (owed == "Jk")
+            jokers += attempt.frees_joker and not table["keeps_jokers"]
+        if owed:
+            due.append(f"put {owed} {'in a new meld' if table['owed_in_new'] else 'on the table'}")
+        return [*due, _TABLE_THE_JOKER] if jokers > 0 else due
+
+    def _why_stuck(self, attempt: Attempt) -> str:
+        """For cards that fit, but after which the turn could not be finished."""
+        table = self._play["table"]
+        if len(attempt.cards) - attempt.frees_joker > table["spare"]:
+            return KEEP_A_DISCARD
+        if len(attempt.cards) > table["spare"]:
+            return f"you would have to {_TABLE_THE_JOKER} in this turn, and {KEEP_A_DISCARD}"
+        return f"that would leave no way to {self._duties(attempt) or 'discard'} in this turn"
 
     def _why_not_melded(self, meld: text.Written) -> str:
         """For a true meld of cards in the hand."""
-        if len(meld.cards) > self._play["table"]["spare"]:
-            return "a card must be left to discard"
-        return self._why_stuck()
+        cards, number = [NAMES[card] for card in meld.cards], len(self.melds)
+        if not meld.is_run:
+            whole = Meld(self.seat, "set", cards, [RANKS[meld.low]])
+        else:
+            faces = [NAMES[text.card_in(meld.suit, meld.low + at)] for at in range(len(cards))]
+            whole = Meld(self.seat, "run", cards, faces)
+        return self._why_stuck(Attempt(cards, number, whole))
+
+    def _why_not_placed(self, place: list[str]) -> str:
+        """For one of `_places`."""
+        end = place[-1] if place[-1] in ("high", "low") else ""
+        verb, *cards, number = place[:-1] if end else place
+        meld = self.melds[int(number)]
+        if end:
+            faces, is_low = meld.stands_for, end == "low"
+            suit, rank = divmod(parse_card(faces[0]), SUIT_BITS)
+            face = NAMES[text.card_in(suit, rank + (-1 if is_low else len(faces)))]
+            meld = meld._replace(
+                cards=cards + meld.cards if is_low else meld.cards + cards,
+                stands_for=[face, *faces] if is_low else [*faces, face],
+            )
+        elif verb == "layoff" and meld.kind == "set":
+            meld = meld._replace(cards=meld.cards + cards)
+        attempt = Attempt(cards, int(number), meld, frees_joker=verb != "layoff")
+        return self._missing(parse_cards(cards)) or self._why_stuck(attempt)
+
+    def _why_not_played(self, words: list[str]) -> str | None:
+        if not self._is_playing:
+            return None
+        if words[0] == "meld":
+            meld = text.read_meld(words[1:], self._play["meld_rules"], self._shapes)
+            return self._why_not_melded(meld)
+        with suppress(InvalidInput):  # Cards that do not fit have their reason already.
+            if placing := self._placing_in(words):
+                action, *choice = self._actions_onto(*placing)
+                return self._why_not_placed(
+                    self._places(action)[choice[0] - CHOOSE if choice else 0]
+                )
+        return None
 
     def _why_illegal(self, action: int) -> str:
         table = self._play["table"]
         if pending := int(self._play["pending"]):
-            moves = [" ".join(move) for move in self._places(pending)]
-            legal = [moves[choice - CHOOSE] for choice in self.legal_actions()]
+            places = self._places(pending)
+            if CHOOSE <= action < CHOOSE + len(places):
+                return self._why_not_placed(places[action - CHOOSE])
+            legal = (" ".join(places[choice - CHOOSE]) for choice in self.legal_actions())
             return f"first choose a place: {', '.join(legal)}"
         if CHOOSE <= action < MELD_RUN:
             return "there is no place to choose"
@@ -230,10 +310,10 @@ class TabledView(PacksView):
             if is_bound or (table["is_opening"] and table["count"] > table["first_new"]):
                 return f"first {self._duties()}"
             return self._why_not_discarded()
-        if action < CHOOSE and not self._places(action):
+        if action < CHOOSE:
+            if places := self._places(action):
+                return self._why_not_placed(places[0])
             return self._why_no_layoff() or "it fits no meld there"
-        if action < MELD_RUN:
-            return self._why_stuck()
         try:
             name = self.setup.actions[action].name.removeprefix("meld ")
             meld = text.read_meld(name, self._play["meld_rules"], self._shapes)

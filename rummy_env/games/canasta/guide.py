@@ -1,17 +1,18 @@
 """Canasta for a person at the table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from rummy_env.cards import RANKS, names_in
+from rummy_env.cards import NAMES, RANKS, names_in, written
 from rummy_env.core.view import View, play_of, records_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
 from rummy_env.families.guides.melding import MELD_SIZE, MeldingGuide, new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide
+from rummy_env.families.packs.view import parse_cards
 from rummy_env.games.canasta.duties import can_finish, load_turn, new_turn
-from rummy_env.games.canasta.refusals import Refusals
+from rummy_env.games.canasta.refusals import Groups, Refusals
 from rummy_env.games.canasta.rules import CANASTA_SIZE, MELD_RANKS, SIDES, WILD_CARDS
 from rummy_env.jit import Array, entry_point
 
@@ -69,6 +70,54 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             "stop": "end the hand (the stock is empty)",
         }
         return [words for kind, words in ways.items() if kind in self._kinds]
+
+    def _ask_to_draw(self) -> str:
+        if self._kinds == {"draw discard"}:
+            return (
+                f"the stock is empty and {self._upcard} fits your meld, so you must take the pile"
+            )
+        return super()._ask_to_draw()
+
+    def _groupings(self, cards: list[str]) -> Iterator[Groups]:
+        """The ways to meld picked cards with the top discard, whose rank comes first. Wild cards
+        complete the melds that need one, and the rest may go to any of them."""
+        naturals, top = self._naturals(cards), self.view.discard_pile[-1]
+        if top in _WILDS or top[0] not in {card[0] for card in naturals}:
+            return
+        ranks = list(dict.fromkeys(RANKS.index(card[0]) for card in [top, *naturals]))
+        refusals = Refusals(self.view)
+
+        def is_meld(rank: int, added: list[int]) -> bool:
+            with_top = [*parse_cards(top), *added] if rank == ranks[0] else added
+            return not refusals.against_whole_meld(with_top, rank)
+
+        for favoured in ranks:
+            groups = {r: parse_cards([c for c in naturals if c[0] == RANKS[r]]) for r in ranks}
+            for wild in parse_cards([card for card in cards if card in _WILDS]):
+                fits = [r for r in [favoured, *ranks] if is_meld(r, [*groups[r], wild])]
+                in_need = [rank for rank in fits if not is_meld(rank, groups[rank])]
+                groups[(in_need or fits or [favoured])[0]].append(wild)
+            yield groups
+
+    def _takes_with(self, draw: Offer, cards: list[str]) -> Iterator[Offer]:
+        """The picked cards must finish their melds, though an opening may still need more."""
+        for groups in self._groupings(cards):
+            moves = [*draw.moves, *(f"meld {written(group)}" for group in groups.values())]
+            if self._refusal(moves):
+                continue
+            after = self._after(moves).view(self.view.seat)
+            if not play_of(after)["duties"]["cards_due"]:
+                first, *others = (card_signs(map(NAMES.__getitem__, g)) for g in groups.values())
+                parts = [f"{draw.label} with {first}", *(f"meld {other}" for other in others)]
+                label = joined(parts if after.hand else [*parts, "go out"])
+                yield Offer(label, moves, cards, draw.place)
+
+    def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
+        if groups := next(self._groupings(sorted(picked)), None):
+            return Refusals(self.view).against_taking(groups)
+        rank = plural_rank(self.view.discard_pile[-1][0])
+        to_pick = f"pick {rank} to take the pile with, or put your cards back"
+        return self._refusal(["draw discard"]) or to_pick
 
     def _ask_to_play(self) -> str:
         due = play_of(self.view)["duties"]
@@ -143,7 +192,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         if len(ranks) == 1 and not ranks & set(self._ours) and len(cards) < MELD_SIZE:
             return f"a new meld needs {MELD_SIZE} cards or more, not {len(cards)}"
         if not ranks and self._ours and not self.offers(cards):
-            return self._refusal(next(self._drafts(cards)).moves)
+            return self._reason_to_add(cards, self._ours[min(self._ours, key=self._need_of)])
         if not ranks:
             return "a new meld needs natural cards, not wild cards alone"
         name = plural_rank(min(ranks))
@@ -151,11 +200,12 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return self._refusal([f"meld {' '.join(cards)}"]) or twice
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        rank = self._melds[number].faces[0][0]
-        naturals = sorted(self._naturals(cards), key=lambda card: card[0] == rank)
-        if self._ours.get(rank) == number and naturals and naturals[0][0] == rank:
-            return self._refusal([f"meld {' '.join(cards)}"])
-        return self._refusal(f"layoff {card} {number}" for card in naturals or cards)
+        return self._refusal([f"layoff {' '.join(cards)} {number}"])
+
+    def _reason_at(self, cards: list[str], place: str) -> str:
+        if place == "melds":
+            return super()._reason_at(cards, place)
+        return self._reason_to_add(cards, int(place.removeprefix("meld:")))
 
     def _held_by_rank(self) -> list[list[str]]:
         naturals = self._naturals(self._hand)

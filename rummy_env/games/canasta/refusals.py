@@ -18,6 +18,10 @@ from rummy_env.games.canasta.rules import (
 
 _LEAST_NATURALS = 2
 _NOTHING_KEPT = "that would leave you no card to keep"
+_BLACK_THREES = "black threes are melded three or four at once, with no wild card, to go out"
+
+Groups = dict[int, list[int]]
+"""Cards, by the rank of the meld that they would start or join."""
 
 
 def _is_wild(card: int) -> bool:
@@ -53,14 +57,17 @@ class Refusals:
         which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
         return f"add {cards}{which} to the {plural_rank(RANKS[self._due['building']])}"
 
-    def against_taking(self) -> str:
+    def against_taking(self, picked: Groups | None = None) -> str:
+        """`picked` are the cards of the hand to take the pile with, if the player has said."""
         top, pile = int(play_of(self._view)["upcard"]), len(self._view.discard_pile)
         rank = int(KIND_OF[top])
         if _is_wild(top) or rank == BLACK_THREE:
             return f"the pile is blocked by the {'wild card' if _is_wild(top) else 'black three'}"
         if pile == len(self._hand) == 1:
             return "a hand of one card may not take a pile of one card"
-        naturals, wilds = self._held(rank), [card for card in self._hand if _is_wild(card)]
+        usable = picked[rank] if picked else self._hand
+        naturals = [card for card in usable if KIND_OF[card] == rank]
+        wilds = [card for card in usable if _is_wild(card)]
         pair = f"{_LEAST_NATURALS} natural {plural_rank(RANKS[rank])} from your hand"
         if self._view.is_frozen or not any(self._naturals):
             whom = "" if self._view.is_frozen else " for a side with no meld"
@@ -74,13 +81,32 @@ class Refusals:
             if self._size(rank):
                 needs = f"{NAMES[top]} may not join a canasta alone, so {needs}"
         else:
-            return self._against_going_on([top], rank, len(self._hand) + pile - 1)
-        if len(naturals + wilds) < _LEAST_NATURALS:
+            needs, naturals, wilds = "", [], []
+        if needs and len(naturals + wilds) < _LEAST_NATURALS:
             nor = " and no wild card" if naturals and needs.endswith("wild card") else ""
-            return f"{needs}, and you hold {len(naturals) or 'none'}{nor}"
-        left = len(self._hand) - _LEAST_NATURALS + pile - 1
-        joining = naturals if len(naturals) >= _LEAST_NATURALS else naturals + wilds
-        return self._against_going_on([top, *joining], rank, left)
+            return (
+                f"{needs}, and you {'picked' if picked else 'hold'} {len(naturals) or 'none'}{nor}"
+            )
+        used = picked or {rank: naturals if len(naturals) >= _LEAST_NATURALS else naturals + wilds}
+        added = used | {rank: [top, *used[rank]]}
+        for each, cards in added.items():
+            if reason := self.against_whole_meld(cards, each):
+                return reason
+        count = sum(map(len, used.values()))
+        left = len(self._hand) - (count if picked else min(count, _LEAST_NATURALS)) + pile - 1
+        return self._against_going_on(added, left)
+
+    def against_whole_meld(self, cards: list[int], rank: int) -> str | None:
+        """Why the side's meld of a rank, with these cards added, is no meld. None if it is one."""
+        wilds, name = self._wilds[rank] + sum(map(_is_wild, cards)), plural_rank(RANKS[rank])
+        size = self._size(rank) + len(cards)
+        if rank == BLACK_THREE and (wilds or size < MELD_SIZE):
+            return _BLACK_THREES
+        if size < MELD_SIZE:
+            return f"a new meld of {name} needs {MELD_SIZE} cards or more, not {size}"
+        if size - wilds < _LEAST_NATURALS:
+            return f"a new meld of {name} needs {_LEAST_NATURALS} natural cards, not {size - wilds}"
+        return self._too_many_wilds(size - wilds, wilds)
 
     def against_melding(self, cards: list[int], rank: int) -> str:
         wilds, name = sum(map(_is_wild, cards)), plural_rank(RANKS[rank])
@@ -89,7 +115,7 @@ class Refusals:
         if is_begun and rank != self._due["building"]:
             return f"first {self.cards_due()}"
         if rank == BLACK_THREE and (wilds or (is_new and len(self._held(rank)) < MELD_SIZE)):
-            return "black threes are melded three or four at once, with no wild card, to go out"
+            return _BLACK_THREES
         if is_new and (count := naturals if wilds else len(self._held(rank))) < _LEAST_NATURALS:
             return f"a new meld of {name} needs {_LEAST_NATURALS} natural cards, not {count}"
         if wilds and naturals < self._due["naturals_due"]:
@@ -102,7 +128,7 @@ class Refusals:
             return f"a new meld needs {MELD_SIZE} cards, and you hold 2 {name} and no wild card"
         used = max(len(cards), MELD_SIZE if is_new else int(self._due["cards_due"]))
         to_come = len(self._view.discard_pile) if self._due["pile_waits"] else 0
-        return self._against_going_on(cards, rank, len(self._hand) - used + to_come)
+        return self._against_going_on({rank: cards}, len(self._hand) - used + to_come)
 
     def _too_many_wilds(self, naturals: int, wilds: int) -> str | None:
         limit = self._rules.wild_limit
@@ -114,21 +140,21 @@ class Refusals:
         too_many = f"a meld holds {MOST_WILDS} wild cards at most{until}, not {wilds}"
         return too_many if wilds > MOST_WILDS else None
 
-    def _against_going_on(self, cards: list[int], rank: int, left: int) -> str:
-        """The cards fit their meld, but the turn could not be finished with `left` in the hand."""
-        worth = sum(int(VALUES[KIND_OF[card]]) for card in cards)
+    def _against_going_on(self, added: Groups, left: int) -> str:
+        """The cards fit their melds, but the turn could not be finished with `left` in the hand."""
+        worth = sum(int(VALUES[KIND_OF[card]]) for cards in added.values() for card in cards)
         is_last = left + self._due["ends_hand"] < STAYING
-        canastas = self._canastas(rank, len(cards))
+        canastas = self._canastas(added)
         if is_last and canastas < self._rules.canastas_to_go_out:
             return f"{_NOTHING_KEPT}, and {self._too_few_canastas(canastas)}"
-        if worth < self._points_due and rank != BLACK_THREE:
+        if worth < self._points_due and BLACK_THREE not in added:
             return (
                 f"that makes {self._of_the_minimum(worth)}, and you cannot meld the rest this turn"
             )
         if not left and self._rules.must_discard_last:
             return "your last card must be a discard"
         why = "black threes are melded only in going out"
-        if rank != BLACK_THREE and not self._due["must_go_out"]:
+        if BLACK_THREE not in added and not self._due["must_go_out"]:
             why = _NOTHING_KEPT
         if canastas < self._rules.canastas_to_go_out:
             return f"{why}, and {self._too_few_canastas(canastas)}"
@@ -141,10 +167,10 @@ class Refusals:
             return "black threes are down, so you must go out this turn"
         if self._points_due:
             return f"you have melded {self._of_the_minimum(0)}, all in this turn"
-        return self._too_few_canastas(self._canastas())
+        return self._too_few_canastas(self._canastas({}))
 
-    def _canastas(self, rank: int | None = None, added: int = 0) -> int:
-        sizes = (self._size(each) + added * (each == rank) for each in range(len(RANKS)))
+    def _canastas(self, added: Groups) -> int:
+        sizes = (self._size(rank) + len(added.get(rank, ())) for rank in range(len(RANKS)))
         return sum(size >= CANASTA_SIZE for size in sizes)
 
     def _too_few_canastas(self, canastas: int) -> str:

@@ -59,6 +59,10 @@ def rank_named(cards: list[int]) -> int:
     return ranks.pop()
 
 
+def _naturals_first(names: list[str]) -> list[int]:
+    return sorted(parse_cards(names), key=lambda card: card in _WILDS)
+
+
 def _action_for(card: int, rank: int) -> int:
     if card in _WILDS:
         return MELD_WILD + _WILDS.index(card) * RANK_COUNT + rank
@@ -109,42 +113,52 @@ class CanastaView(PacksView):
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
         match words:
             case ["meld", *names] if names:
-                cards = sorted(parse_cards(names), key=lambda card: card in _WILDS)
+                cards, rank = self._meld_in(names)
                 if reason := self._missing(cards):
                     raise InvalidInput(f"cannot meld {written(cards)}: {reason}")
-                due = self._play["duties"]
-                is_continued = due["cards_due"] and cards[0] in _WILDS
-                rank = int(due["building"]) if is_continued else rank_named(cards)
-                return [self._meld_plan(cards, rank)]
-            case ["layoff", name, number]:
-                ours = {
-                    str(at): RANKS.index(meld.stands_for[0])
-                    for at, meld in enumerate(self.melds)
-                    if (meld.owner - self.seat) % SIDES == 0
-                }
-                if number in set(map(str, range(len(self.melds)))) - set(ours):
-                    raise InvalidInput(
-                        "that meld is the other side's, and you add only to your own"
-                    )
-                if number not in ours:
-                    choices = f"choose from {', '.join(ours)}" if ours else "this side has none"
-                    raise InvalidInput(f"there is no meld {number}; {choices}")
-                return [[_action_for(parse_card(name), ours[number])]]
+                return [[_action_for(card, rank) for card in cards]]
+            case ["layoff", *names, number] if names and "for" not in names:
+                rank = self._rank_of_meld(number)
+                return [[_action_for(card, rank) for card in _naturals_first(names)]]
         return super()._plans_for(words)
 
-    def _meld_plan(self, cards: list[int], rank: int) -> Plan:
-        def why_not() -> str:
-            return Refusals(self).against_melding(cards, rank)
+    def _meld_in(self, names: list[str]) -> tuple[list[int], int]:
+        """The cards, and the rank of the meld that they start or join."""
+        cards, due = _naturals_first(names), self._play["duties"]
+        is_continued = due["cards_due"] and cards[0] in _WILDS
+        return cards, int(due["building"]) if is_continued else rank_named(cards)
 
-        return [self._step_of_meld(_action_for(card, rank), why_not) for card in cards]
+    def _rank_of_meld(self, number: str) -> int:
+        ours = {
+            str(at): RANKS.index(meld.stands_for[0])
+            for at, meld in enumerate(self.melds)
+            if (meld.owner - self.seat) % SIDES == 0
+        }
+        if number in set(map(str, range(len(self.melds)))) - set(ours):
+            raise InvalidInput("that meld is the other side's, and you add only to your own")
+        if number not in ours:
+            choices = f"choose from {', '.join(ours)}" if ours else "this side has none"
+            raise InvalidInput(f"there is no meld {number}; {choices}")
+        return ours[number]
+
+    def _why_not_played(self, words: list[str]) -> str | None:
+        match words:
+            case ["meld", *names] if self._is_playing:
+                cards, rank = self._meld_in(names)
+            case ["layoff", *names, number] if self._is_playing and "for" not in names:
+                cards, rank = _naturals_first(names), self._rank_of_meld(number)
+            case _:
+                return None
+        return self._missing(cards) or Refusals(self).against_melding(cards, rank)
 
     def _why_no_draw(self, action: int) -> str:
-        if action == DRAW_STOCK:
-            return "the stock is empty"
-        if action == STOP:
-            is_bound = "the stock is empty and the top discard fits your meld, so take the pile"
-            return "the stock is not empty" if self.stock_size else is_bound
-        return Refusals(self).against_taking() if action == DRAW_DISCARD else "draw first"
+        if action not in (DRAW_STOCK, STOP):
+            return Refusals(self).against_taking() if action == DRAW_DISCARD else "draw first"
+        if self.stock_size:
+            return "the stock is not empty"
+        if STOP not in (legal := self.legal_actions()):
+            return f"the stock is empty and {self.upcard} fits your meld, so you must take the pile"
+        return f"the stock is empty, so {'take the pile or ' * (DRAW_DISCARD in legal)}end the hand"
 
     def _why_illegal(self, action: int) -> str:
         ends_hand = self._play["duties"]["ends_hand"]

@@ -59,7 +59,8 @@ class GinView(OneDeckView):
         if phase in _BEFORE_THE_DRAW:
             return _BEFORE_THE_DRAW[phase]
         if action < DISCARD or action == PASS:
-            return "a card has been drawn, so discard or knock"
+            moves = "knock" if phase == Phase.MUST_KNOCK else "discard or knock"
+            return f"a card has been drawn, so {moves}"
         if action == BIG_GIN:
             if self.setup.rules.big_gin_bonus is None:
                 return "these rules have no big gin, so name a discard, as in knock 7h"

@@ -23,14 +23,16 @@ def _turn(rules: GinRules) -> list[str | bool]:
     }.get(rules.knock_limit, f"{rules.knock_limit} deadwood or less")
     closed = f"falls to {counted(rules.wall_size, 'card')}" if rules.wall_size else "runs out"
     return [
-        rules.first_upcard_offer and "The first up-card is offered to each player, who may pass.",
+        rules.first_upcard_offer
+        and "The first up-card is offered to each player, who may pass; "
+        "after two passes, the first draw is from the stock.",
         "On a turn, draw from the stock or take the top discard, and then discard "
         f"{a_discard(rules.allow_discard_taken)}. If the cards that you keep have {limit}, you may "
         "knock as you discard, which ends the hand<: knock 7h discards that card>.",
         f"When the stock {closed}, the last discard may be taken only to knock; otherwise nobody "
         "scores."
         if rules.wall_knock
-        else f"Nobody scores if the stock {closed}.",
+        else f"Nobody scores if the stock {closed} and that turn has no knock.",
         rules.repetition_draws
         and "Nor does anybody if two turns in a row return the card that was taken.",
         bool(rules.max_takes)
@@ -45,8 +47,10 @@ def _score(rules: GinRules) -> list[str | bool]:
     may_knock = rules.knock_limit != 0
     return [
         may_knock
-        and "Melds and lay-offs are made for both players, and the knocker scores the difference "
-        f"in deadwood. A defender with {undercut} scores the difference and "
+        and "After a knock the defender lays off: cards that extend the knocker's melds, as a "
+        "set's fourth card or the next cards of a run, are not deadwood. The knocker never lays "
+        "off. The best melds and lay-offs are made for you. The knocker scores the difference in "
+        f"deadwood, but a defender with {undercut} undercuts, and scores the difference and "
         f"{rules.undercut_bonus}.",
         may_knock and not rules.undercut_on_tie and "Equal deadwood scores nothing.",
         "A knock with no deadwood is gin: it scores the defender's deadwood and "
@@ -54,7 +58,8 @@ def _score(rules: GinRules) -> list[str | bool]:
         rules.big_gin_bonus is not None
         and f"With all {rules.hand_size + 1} cards in melds, a <bare >knock with no discard is big "
         f"gin, with a bonus of {rules.big_gin_bonus} instead.",
-        rules.spade_doubles and "A spade as first up-card doubles the hand's score.",
+        rules.spade_doubles
+        and "A spade as first up-card doubles the hand's score, with its bonus.",
     ]
 
 

@@ -1,6 +1,6 @@
 """The rules of Indian rummy in a few lines."""
 
-from rummy_env.display.rulebook import a_discard, paragraphs
+from rummy_env.display.rulebook import NEW_STOCK, a_discard, paragraphs
 from rummy_env.display.words import counted, joined
 from rummy_env.games.indian.rules import WRONG_DECLARATION, IndianRules
 
@@ -10,9 +10,11 @@ def _cards(rules: IndianRules, wilds: str) -> list[str | bool]:
     return [
         f"Indian Rummy, with {rules.num_decks} decks and {jokers}. Each player holds 13 cards.",
         wilds and f"Wild cards ({wilds}) stand for any card.",
+        bool(rules.wild_cards and rules.jokers_per_deck)
+        and "If the card under the stock is a joker, aces are wild.",
         "A sequence is 3 or more in a row in one suit, ace high or low, and is pure if every card "
         "stands as itself. A set is 3 or 4 of a rank in different suits. Melds stay in the hand "
-        "and are arranged for you.",
+        "and are arranged for you, and no card is laid off on another player's.",
     ]
 
 
@@ -31,7 +33,10 @@ def _turn(rules: IndianRules, wilds: str) -> list[str | bool]:
         rules.allow_drop
         and f"Instead of drawing you may drop out of the hand, and pay {rules.first_drop} before "
         f"your first draw or {rules.middle_drop} later.",
-        f"The hand is void after {counted(rules.max_turns, 'turn')}.",
+        (rules.allow_drop or rules.allow_wrong_declare)
+        and "If all the others have left the hand, the last player wins it.",
+        NEW_STOCK,
+        f"The hand is void after {counted(rules.max_turns, 'turn')}, and then nobody pays.",
     ]
 
 

@@ -1,9 +1,10 @@
 """The rules of Jamaican kalooki in a few lines."""
 
-from rummy_env.display.rulebook import paragraphs
+from rummy_env.display.rulebook import LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted, joined
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.games.kalooki.rules import JamaicanRules
+from rummy_env.families.tabled.words import VOID_DEALS
+from rummy_env.games.kalooki.rules import FOURS, HAND_SIZES, THREES, JamaicanRules
 
 _EXTRA_MELDS = {
     "contract_kinds": "add melds of the kinds that the contract has, and ",
@@ -22,12 +23,21 @@ def _cards(rules: JamaicanRules) -> list[str | bool]:
         rules.bend_multiplier > 1
         and f"That is multiplied by {rules.bend_multiplier} if the player laid down in "
         "the same turn.",
-        "A three is a set of 3 or more cards of a rank, and a four is a run of 4 or more in one "
+        "A three is a set of 3 or more cards of a rank, and a four is a run of 4 to 13 in one "
         "suit, ace high or low. Your threes must differ in rank, and your fours in suit.",
         has_jokers
         and "Jokers are wild, but a three needs two natural cards, and no jokers lie side by "
         "side in a four.",
     ]
+
+
+def _contracts(rules: JamaicanRules) -> list[str | bool]:
+    sentences: list[str | bool] = ["Each deal has a contract."]
+    for deal in dict.fromkeys(map(int, rules.deals.split(","))):
+        due = [(int(THREES[deal]), "three"), (int(FOURS[deal]), "four")]
+        melds = joined(counted(count, name) for count, name in due if count)
+        sentences.append(f"Deal {deal} has {HAND_SIZES[deal]} cards and needs {melds}.")
+    return sentences
 
 
 def _turn(rules: JamaicanRules) -> list[str | bool]:
@@ -40,25 +50,32 @@ def _turn(rules: JamaicanRules) -> list[str | bool]:
         "On a turn, draw from the stock or, until you have laid down, take the top discard. Your "
         "first melds must be the deal's whole contract, in one turn. From then on you may "
         f"{_EXTRA_MELDS[rules.extra_melds]}lay off on anyone's meld; a four grows {grows}.",
+        LAYING_OFF,
         "A card may take the place of the joker that stands for it in a four, and the joker moves "
-        "to the open end. End by discarding, but not a joker."
+        "to the open end. End by discarding, if you have a card left; a joker may be discarded "
+        "only from a hand of jokers."
         if rules.num_jokers
-        else "End by discarding.",
+        else "End by discarding, if you have a card left.",
+        NEW_STOCK,
         "The deal is void when the stock runs out twice, or after "
         f"{counted(rules.max_turns, 'turn')}.",
+        VOID_DEALS,
     ]
 
 
 def rules_in_words(rules: JamaicanRules, is_match: bool) -> str:
     calls = (
-        "Before a turn, other players who have not laid down may call the top discard or pass. "
-        "The mover may refuse, and takes it as the draw, or allow it: the caller gets it with a "
-        f"stock card, {counted(rules.max_calls, 'time')} a deal at most."
+        "Before a turn, other players who have not laid down may call the top discard or pass, "
+        "unless they discarded it. The mover may refuse, and takes it as the draw, or allow it and "
+        "draw from the stock: the caller gets it with a stock card, "
+        f"{counted(rules.max_calls, 'time')} a deal at most. A mover who has laid down cannot "
+        "refuse."
     )
     deals = rules.deals.split(",")
     match = f"The lowest total after deal{'s' * (len(deals) > 1)} {joined(deals)} wins the match."
     return paragraphs(
         _cards(rules),
+        _contracts(rules),
         [calls] * (rules.max_calls > 0),
         _turn(rules),
         [match] * is_match,

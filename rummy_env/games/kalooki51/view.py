@@ -1,12 +1,13 @@
 """Kalooki 51 in words: the View's own facts and refusals."""
 
-from rummy_env.cards import NO_CARD
+from rummy_env.cards import RANKS
+from rummy_env.display.words import joined
 from rummy_env.families.packs.piles import DRAW_DISCARD
-from rummy_env.families.packs.view import SHARED_ACTIONS
+from rummy_env.families.packs.view import SHARED_ACTIONS, Meld
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.table import worth_in_run, worth_in_set
-from rummy_env.families.tabled.text import Written, table_actions
-from rummy_env.families.tabled.view import TabledView
+from rummy_env.families.tabled.text import table_actions
+from rummy_env.families.tabled.view import Attempt, TabledView
 from rummy_env.jit import entry_point
 
 ACTIONS = (*SHARED_ACTIONS, *table_actions(SHAPES))
@@ -21,35 +22,47 @@ def _worth(is_run: bool, low: int, size: int) -> int:
     return worth
 
 
+def _points_in(melds: list[Meld]) -> int:
+    shapes = ((m.kind == "run", RANKS.index(m.stands_for[0][0]), len(m.cards)) for m in melds)
+    return sum(_worth(*shape) for shape in shapes)
+
+
 class OpeningView(TabledView):
     _shapes = SHAPES
-    _move_forms = "meld 7h 8h 9h, layoff Th 0, release 5s 0, release Jh Js 0"
+    _move_forms = "meld 7h 8h 9h, layoff Th 0, swap 5s 0, swap Jh Js 0"
 
     @property
     def stakes(self) -> list[int]:
         """Per seat, the units won less the units paid."""
         return self._per_seat(self._public["match"]["stakes"])
 
+    def _lacks_pure_run(self, melds: list[Meld]) -> bool:
+        has_one = any(meld.kind == "run" and "Jk" not in meld.cards for meld in melds)
+        return self.setup.rules.opening_needs_pure_run and not has_one
+
     def _opening_due(self) -> str:
         table = self._play["table"]
         points, begun = int(table["points_due"]), self.melds[table["first_new"] :]
-        has_pure_run = any(meld.kind == "run" and "Jk" not in meld.cards for meld in begun)
         needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []
-        needs += ["a run with no joker"] if table["needs_pure_run"] and not has_pure_run else []
-        verb = "finish opening" if begun else "open"
-        return f"{verb} with {' and '.join(needs)}" if needs else "open with any meld"
+        needs += ["a run with no joker"] if self._lacks_pure_run(begun) else []
+        if not begun:
+            return f"open with {joined(needs) or 'any meld'}"
+        return f"finish opening with {joined(needs)}" if needs else ""
 
-    def _why_not_melded(self, meld: Written) -> str:
-        table, needed = self._play["table"], self.setup.rules.opening_points
-        made = needed - int(table["points_due"]) + _worth(meld.is_run, meld.low, len(meld.cards))
-        if made < needed and len(meld.cards) <= table["spare"]:
-            short = f"that makes {made} of the {needed} points that you need to open"
+    def _why_stuck(self, attempt: Attempt) -> str:
+        table, melds = self._play["table"], self.melds
+        if not table["is_opening"] or len(attempt.cards) > table["spare"]:
+            return super()._why_stuck(attempt)
+        melds[attempt.number : attempt.number + 1] = [attempt.meld]
+        opening, needed = melds[table["first_new"] :], self.setup.rules.opening_points
+        duties = ["meld a run with no joker"] if self._lacks_pure_run(opening) else []
+        duties += self._cards_due(attempt)
+        if (made := _points_in(opening)) < needed:
             return (
-                f"{short}, and would leave no way to {self._duties()} in this turn"
-                if table["owed"] != NO_CARD or table["needs_pure_run"]
-                else f"{short}, and you cannot meld the rest this turn"
+                f"that makes {made} of the {needed} points that you need to open, and you cannot "
+                f"{joined(['meld the rest', *duties])} this turn"
             )
-        return super()._why_not_melded(meld)
+        return f"that would leave no way to {joined(duties) or 'finish opening'} in this turn"
 
     def _why_illegal(self, action: int) -> str:
         if action != DRAW_DISCARD or self.phase != "draw":

@@ -1,8 +1,9 @@
 """The rules of kalooki 51 in a few lines."""
 
-from rummy_env.display.rulebook import ACES, paragraphs
+from rummy_env.display.rulebook import ACES, LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
+from rummy_env.families.tabled.words import VOID_DEALS
 from rummy_env.games.kalooki51.rules import OpeningRules
 
 _TAKING = {
@@ -15,7 +16,7 @@ _TAKING = {
 
 def _cards(rules: OpeningRules) -> list[str | bool]:
     has_jokers, most = rules.num_jokers > 0, rules.max_jokers_per_meld
-    longest = "3 to 13" if rules.longest_run == 13 else "3 or more"
+    longest = f"3 to {rules.longest_run}"
     return [
         f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
         "are penalties. When a player discards their last card, the others take the value of their "
@@ -23,12 +24,15 @@ def _cards(rules: OpeningRules) -> list[str | bool]:
         "their number.",
         rules.unopened_penalty is not None
         and f"One who has not opened takes {rules.unopened_penalty} instead.",
+        "To open and go out in the same turn is a kalooki.",
         rules.kalooki_multiplier > 1
-        and f"That is multiplied by {rules.kalooki_multiplier} if the player opened in "
-        "the same turn.",
+        and f"It multiplies the penalties by {rules.kalooki_multiplier}.",
+        "Each loser also pays the winner 1 stake, or 2 for a kalooki. Stakes are counted apart "
+        "from points, and do not decide the match.",
         f"A meld is 3 or 4 cards of a rank in different suits, or {longest} in a row in one suit, "
         f"{ACES[rules.ace_mode]}.",
         has_jokers and f"Jokers are wild{f', {most} to a meld at most' * bool(most)}.",
+        has_jokers and "A meld needs a natural card.",
     ]
 
 
@@ -36,8 +40,10 @@ def _turn(rules: OpeningRules) -> list[str | bool]:
     has_jokers, points = rules.num_jokers > 0, rules.opening_points
     worth = "; a joker counts as the card it stands for" * has_jokers
     worth += "; a low ace counts 1" * (rules.ace_mode != "high")
-    freed = "to keep" if rules.released_joker == "keep" else "to use again that turn"
-    from_full = ", or from a set of four with its last natural card" * rules.release_from_full_set
+    freed = "may keep it" if rules.released_joker == "keep" else "must meld or lay it off that turn"
+    full_set = "A set of four is closed, and keeps its jokers."
+    if rules.release_from_full_set:
+        full_set = "A set of four gives up a lone joker for its last natural card."
     return [
         f"On a turn, draw from the stock or {_TAKING[rules.discard_draw]}.",
         rules.first_upcard_free
@@ -47,20 +53,24 @@ def _turn(rules: OpeningRules) -> list[str | bool]:
         if points
         else "Your first meld opens.",
         rules.opening_needs_pure_run and "An opening must include a run with no joker.",
-        "From then on you may meld, and lay off on anyone's meld.",
+        "Only then may you lay off, on anyone's meld, and make melds of any value.",
+        LAYING_OFF,
         has_jokers
-        and f"You may also release a table joker, {freed}: from a run with the card it stands for"
-        f"< (release 5s 0)>, or from a set of three with two cards of missing suits{from_full}.",
-        "Always end by discarding a card other than the one just taken.",
+        and "You may then also swap for a table joker: in a run with the card it stands for, or in "
+        "a set of three with two cards of missing suits< (swap 5s 0 or swap Jh Js 0, which the "
+        f"list of moves calls release)>. You {freed}. {full_set}",
+        "Always end by discarding, so keep a card for that. The card just taken may be discarded "
+        "only if you have no other.",
     ]
 
 
 def _void(rules: OpeningRules) -> list[str | bool]:
     cap, rebuilds = f"after {counted(rules.max_turns, 'turn')}", rules.stock_rebuilds
     if isinstance(rebuilds, str):
-        return [f"An empty stock is made anew from the pile. The deal is void {cap}."]
-    times = f" {rebuilds + 1} times" * (rebuilds > 0)
-    return [f"The deal is void when the stock runs out{times}, or {cap}."]
+        return [NEW_STOCK, f"The deal is void {cap}.", VOID_DEALS]
+    times = f" {rebuilds + 1} times" if rebuilds else ""
+    void = f"The deal is void when the stock runs out{times}, or {cap}."
+    return [rebuilds > 0 and NEW_STOCK, void, VOID_DEALS]
 
 
 def rules_in_words(rules: OpeningRules, is_match: bool) -> str:

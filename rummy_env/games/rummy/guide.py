@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
-from rummy_env.cards import NAMES, parse_card, parse_cards, written
+from rummy_env.cards import NAMES, RANK_COUNT, parse_card, parse_cards, written
 from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
@@ -69,7 +69,15 @@ class RummyGuide(LayoffGuide):
         for card in () if meld.is_set or len(cards) == 1 else meld.cards:
             if is_set(parse_cards([card, *cards])):
                 return self._refusal([f"borrow {card} {' '.join(cards)}"])
-        return super()._reason_to_add(cards, number)
+        ends = parse_cards([meld.cards[0], meld.cards[-1]])
+
+        def distance(card: str) -> int:
+            gaps = [(parse_card(card) - end) % RANK_COUNT for end in ends]
+            return min(min(gap, RANK_COUNT - gap) for gap in gaps)
+
+        return super()._reason_to_add(
+            sorted(cards, key=distance), number
+        )  # The nearest goes first.
 
     def _layoff_steps(self) -> Iterable[Offer]:
         return (step for step in self._single_steps if step.moves[0].startswith("layoff"))

@@ -24,12 +24,13 @@ from rummy_env.families.misfits import (
     HIGH_ACE,
     MeldLimits,
     why_no_meld,
+    why_not_held,
     why_not_on_run,
     why_not_on_set,
 )
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
-from rummy_env.families.view import JUST_TAKEN, NO_MELD_YET
+from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET
 from rummy_env.games.rummy.rules import (
     BORROW,
     BORROW_BLOCKS,
@@ -191,6 +192,12 @@ class RummyView(OneDeckView):
             raise InvalidInput(why_not_on_run(NAMES[card], names, names, limits))
         return actions[0]
 
+    def _why_not_played(self, words: list[str]) -> str | None:
+        match words:
+            case ["meld", *names] | ["borrow", _, *names] if self._is_playing:
+                return why_not_held((NAMES[card] for card in parse_cards(names)), self.hand)
+        return None
+
     def _why_illegal(self, action: int) -> str:
         rules, play = self.setup.rules, self._play
         if play["phase"] == Phase.DRAW:
@@ -209,7 +216,7 @@ class RummyView(OneDeckView):
         elif rules.layoff_requires_meld and not self.has_melded[self.seat]:
             return NO_MELD_YET
         if rules.must_discard_last and len(ACTIONS[action].cards) == len(self.hand):
-            return "a card must be left to discard"
+            return KEEP_A_DISCARD
         if action >= BORROW:
             return "only an end of a table run of four or more can be borrowed"
         card = CARDS[ACTIONS[action].cards[0]]

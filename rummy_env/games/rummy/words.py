@@ -1,13 +1,14 @@
 """The rules of traditional rummy in a few lines."""
 
-from rummy_env.display.rulebook import ACES, a_discard, paragraphs, race_to
+from rummy_env.display.rulebook import ACES, LAYING_OFF, a_discard, paragraphs, race_to
 from rummy_env.display.words import counted
 from rummy_env.games.rummy.rules import RummyRules
 
 
 def _score(rules: RummyRules) -> list[str | bool]:
     return [
-        "Rummy. The first to get rid of all cards scores the value of all other hands: ace "
+        "Rummy. The first to get rid of all cards scores the value of all other hands, melds "
+        "in them included: ace "
         f"{rules.ace_value}, courts 10, others their number.",
         rules.rummy_multiplier > 1
         and f"That is multiplied by {rules.rummy_multiplier} for going out with no play in an "
@@ -23,11 +24,13 @@ def _turn(rules: RummyRules) -> list[str | bool]:
     return [
         f"On a turn, draw from the stock or take the top discard. Then you may make {melds}, "
         f"and{once} lay off on anyone's.",
+        LAYING_OFF,
         rules.allow_borrow
         and "You may borrow an end card of a table run of 4 or more for a new set"
         "< (borrow 9h 9c 9d takes 9h)>, which counts as a "
         f"{'meld' if rules.borrow_counts_as_meld else 'lay-off'}.",
         f"End by discarding {a_discard(rules.allow_discard_taken)}.",
+        not rules.allow_discard_taken and "That card may go if it is your last.",
         rules.must_discard_last and "Your last card must be a discard.",
     ]
 
@@ -47,12 +50,11 @@ def _stalemate(rules: RummyRules) -> list[str | bool]:
 
 
 def rules_in_words(rules: RummyRules, is_match: bool) -> str:
-    match: list[str | bool] = [
-        race_to(rules.target_score),
-        bool(rules.num_deals) and f"It ends after {counted(rules.num_deals or 0, 'hand')} at most.",
-    ]
+    match = race_to(rules.target_score)
+    if rules.num_deals:
+        match = f"The highest total after {counted(rules.num_deals, 'hand')} wins the match."
     moves = (
         "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a "
         "card to meld 0.>"
     )
-    return paragraphs(_score(rules), _turn(rules), _stalemate(rules), match * is_match, [moves])
+    return paragraphs(_score(rules), _turn(rules), _stalemate(rules), [match] * is_match, [moves])

@@ -51,12 +51,13 @@ class Rummy500View(TabledView):
         if not self.stock_size and self.setup.rules.empty_stock == "ends_hand":
             return "the hand ends when the stock is empty"
         if action == DRAW_STOCK:
-            return "the stock is empty, so draw from the pile or end the hand"
+            from_pile = "draw from the pile or " if self.legal_actions() != [STOP] else ""
+            return f"the stock is empty, so {from_pile}end the hand"
         if DISCARD <= action < DIG:
             return "draw first"
         name, *copy = [self.upcard] if action == DRAW_DISCARD else ACTIONS[action].name.split()[1:]
         if self.discard_pile.count(str(name)) < int(str(*copy) or 1):
-            return "the pile does not hold that card"
+            return f"the pile holds {'no further' if name in self.discard_pile else 'no'} {name}"
         if action >= DIG and not copy and name == self.upcard:
             return "the top card is taken by draw discard"
         rules, where = self.setup.rules, "on the table"

@@ -1,9 +1,9 @@
 """The rules of 500 in a few lines."""
 
-from rummy_env.display.rulebook import ACES, paragraphs, race_to
+from rummy_env.display.rulebook import ACES, LAYING_OFF, paragraphs, race_to
 from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.games.rummy500.rules import HIGH_VALUE, SIMPLE_VALUE, Rummy500Rules
+from rummy_env.games.rummy500.rules import HIGH_VALUE, MOST_ON_ONE_DECK, SIMPLE_VALUE, Rummy500Rules
 
 _EMPTY_STOCK = {
     "must_meld": "Once the stock is empty, any card drawn from the pile must go on the table, and "
@@ -22,10 +22,12 @@ def _cards(rules: Rummy500Rules) -> list[str | bool]:
         if rules.card_values == "simple"
         else "courts 10, others their number"
     )
+    decks = counted(1 if rules.players <= MOST_ON_ONE_DECK else 2, "deck")
     return [
-        "500 Rummy. You score the cards that you put on the table, less those left in your hand: "
+        f"500 Rummy, with {decks}. You score the cards that you put on the table, less those left "
+        "in your hand: "
         f"{'jokers and ' * has_jokers}aces {HIGH_VALUE}{low_ace}, {others}. A meld is 3 or 4 cards "
-        f"of a rank in different suits, or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
+        f"of a rank in different suits, or 3 to 13 in a row in one suit, {ACES[rules.ace_mode]}.",
         has_jokers
         and f"Each deck has {counted(rules.jokers_per_deck, 'joker')}, and jokers are wild.",
     ]
@@ -39,11 +41,15 @@ def _turn(rules: Rummy500Rules) -> list[str | bool]:
         "On a turn, draw from the stock, take the top discard, or dig: take a deeper card of the "
         f"pile <(draw 7h) >and all above it. {bound} must go {where} this turn. Then meld, "
         f"and{once} lay off on anyone's meld, as much as you like.",
+        LAYING_OFF,
+        "It scores for you, whoever owns the meld.",
         rules.joker_swap
         and rules.jokers_per_deck > 0
-        and "A table joker may be swapped for the card it stands for< (swap 7c 0)>.",
-        "End by "
-        f"discarding{', but not a top discard just taken' * (not rules.top_discard_must_meld)}.",
+        and "You may swap a table joker for the card it stands for< (swap 7c 0)>. That card then "
+        "scores in the joker's place, for whoever laid the joker.",
+        "End by discarding.",
+        not rules.top_discard_must_meld
+        and "A top discard just taken may be discarded only as your last card.",
         rules.must_discard_last and "Your last card must be a discard.",
         f"The hand ends when a player has no cards, or after {counted(rules.max_turns, 'turn')}.",
         _EMPTY_STOCK[rules.empty_stock],
@@ -51,5 +57,8 @@ def _turn(rules: Rummy500Rules) -> list[str | bool]:
 
 
 def rules_in_words(rules: Rummy500Rules, is_match: bool) -> str:
-    match = [race_to(rules.target_score)] * is_match
+    match = [
+        race_to(rules.target_score),
+        "If the lead is shared, another hand is played.",
+    ] * is_match
     return paragraphs(_cards(rules), _turn(rules), match, [TABLE_MOVES])

@@ -1,6 +1,6 @@
 """The rules of three thirteen in a few lines."""
 
-from rummy_env.display.rulebook import ACES, a_discard, paragraphs
+from rummy_env.display.rulebook import ACES, NEW_STOCK, a_discard, paragraphs
 from rummy_env.display.words import counted
 from rummy_env.games.three_thirteen.rules import ThreeThirteenRules
 
@@ -11,6 +11,8 @@ def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
     return [
         f"Three Thirteen, with {pack}. Points are penalties. A meld is 3 or more cards of a rank, "
         f"or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
+        "Round 1 deals 3 cards and its wild rank is threes, round 2 has 4 cards and fours, and so "
+        "on to round 11, with 13 cards and kings.",
         f"The round's wild rank {'and jokers ' * bool(jokers)}may stand for any card"
         f"{f', {most} to a meld at most' * bool(most)}."
         if most != 0
@@ -35,7 +37,10 @@ def _turn(rules: ThreeThirteenRules) -> list[str | bool]:
         f"{a_discard(rules.allow_discard_taken)}. If all that you keep melds, {out}, and every "
         f"other player has one last turn. Cards outside melds then cost: {wilds}ace "
         f"{rules.ace_value}, {courts}, others their number.",
-        rules.final_layoff and "Those that extend the melds of the first player out cost nothing.",
+        "Those that extend the melds of the first player out are laid off for you, at no cost."
+        if rules.final_layoff
+        else "No card is laid off on another player's melds.",
+        NEW_STOCK,
         f"With nobody out, the round ends after {counted(rules.max_turns, 'turn')}.",
     ]
 
