@@ -12,7 +12,7 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import policy
-from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts
+from open_spiel.python.algorithms import evaluate_bots, generate_playthrough, ismcts, mcts
 
 import agents
 import rummy_env
@@ -46,6 +46,12 @@ def random_states(game, rng):
 @each_game
 def test_open_spiels_own_checks_pass(name, parameters):
     pyspiel.random_sim_test(load(name, parameters), num_sims=2, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize("text", ["rummy_env_gin(preset=mini)", "rummy_env_rummy(max_turns=1)"])
+def test_open_spiel_writes_a_playthrough(text):
+    rummy_env.register_open_spiel()
+    assert "IsTerminal() = True" in generate_playthrough.playthrough(text, None, seed=0)
 
 
 @each_game

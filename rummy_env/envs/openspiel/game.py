@@ -118,11 +118,14 @@ class SpielGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return 1 + len(CARDS) + most_moves(self.setup)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
+        """None, as OpenSpiel's tools expect, for any kind but all that one seat sees."""
+        if params:
+            raise InvalidInput("an observer has no parameters")
         wanted = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
         is_one_seats = wanted.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        if params or not (wanted.public_info and is_one_seats):
-            raise InvalidInput("an observer has all that one seat sees, and no parameters")
+        if not (wanted.public_info and is_one_seats):
+            return None
         return (PerfectRecallObserver if wanted.perfect_recall else Observer)(self.setup)
 
     def __reduce__(self) -> tuple[Any, ...]:
