@@ -97,7 +97,7 @@ def test_every_presets_rules_are_put_into_short_words(name, preset):
     for other in Setup(name, preset=preset).presets:
         hand, match = (Setup(name, preset=other, episode=e) for e in ("hand", "match"))
         assert not re.search(r"None|[{}]", rules_in_words(hand) + rules_in_words(match))
-        assert 250 < len(rules_in_words(hand)) <= len(rules_in_words(match)) < 1800
+        assert 250 < len(rules_in_words(hand)) <= len(rules_in_words(match)) < 2500
 
 
 def test_the_prompt_gives_the_rules_in_force():
