@@ -95,7 +95,7 @@ class RummyAECEnv(AECEnv):
         return masks_of(views_of(self.game.view(self._seats[agent])))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         self._mask_action_spaces()
 
     def observation_space(self, agent: str) -> spaces.Dict:

@@ -32,6 +32,12 @@ def reset_options(options: object) -> Mapping[str, Any]:
     return options or {}
 
 
+def solo_reset_options(options: object) -> Mapping[str, Any]:
+    if "game" in (given := reset_options(options)):
+        raise InvalidInput("options['game'] is for the PettingZoo env; this one always deals")
+    return given
+
+
 def implied_seed(env: Any, is_first: bool) -> int | None:
     """For a reset that is given none: what makes `np_random` and `np_random_seed` true."""
     if env.np_random_seed != _SET_DIRECTLY:
@@ -109,7 +115,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         """Deal an episode, and play up to the learner's first move. Returns (observation, info);
         `info` has its `seat` and its `action_mask`."""
         seed, games = optional_seed(seed), self._games.copy()
-        reset_options(options)
+        solo_reset_options(options)
         if (own := implied_seed(self, not games.is_dealt) if seed is None else seed) is not None:
             games.seed(own, games.states.all_rows)
         games.deal(games.states.all_rows)

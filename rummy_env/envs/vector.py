@@ -14,7 +14,7 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
 from rummy_env.core.view import Views, masks_of
 from rummy_env.envs.action_spaces import masked
-from rummy_env.envs.gym import Member, implied_seed, reset_options
+from rummy_env.envs.gym import Member, implied_seed, solo_reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from rummy_env.envs.solo import SoloGames, SoloOutcome
 from rummy_env.errors import (
@@ -109,7 +109,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         With a list of seeds, each game plays as a `RummyEnv` with its seed would. Each then has an
         opponent of its own, which is slower.
         """
-        games, given = self._games.copy(), reset_options(options)
+        games, given = self._games.copy(), solo_reset_options(options)
         rows = games.states.all_rows
         if "reset_mask" in given:
             games.views()

@@ -96,6 +96,12 @@ def test_a_seed_given_with_a_position_governs_the_later_deals():
     assert len({tuple(next_deal(None)) for _ in range(3)}) == 3
 
 
+@pytest.mark.parametrize("kind", [RummyEnv, RummyVectorEnv])
+def test_an_env_that_cannot_start_from_a_position_says_so(kind):
+    with pytest.raises(InvalidInput, match="is for the PettingZoo env"):
+        kind("gin").reset(options={"game": Game("gin", seed=0)})
+
+
 @pytest.mark.parametrize("players", [2, 3])
 def test_every_reward_of_a_match_comes_with_its_reason_once(players):
     env = rummy_env.env("rummy", episode="match", players=players, num_deals=5)
