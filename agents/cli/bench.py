@@ -10,6 +10,7 @@ from agents.arena.tables import columns
 from agents.files import versions, write_json
 from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput
+from rummy_env.core.registry import REGISTRY
 from rummy_env.errors import one_of, whole_number
 
 FORMAT = 1
@@ -39,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
             f"seconds must be more than 0 and at most {_MOST_SECONDS}, not {arguments.seconds}"
         )
     rounds = whole_number("rounds", arguments.rounds, 1, _MOST_ROUNDS)
-    games = {one_of("game", game, GAMES): None for game in arguments.game or GAMES}
+    games = {one_of("game", game, REGISTRY): None for game in arguments.game or GAMES}
     if arguments.json:
         check_writable(arguments.json, TIMINGS)
     timings = speed.measure(arguments.seconds, rounds, games)

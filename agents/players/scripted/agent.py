@@ -10,7 +10,7 @@ from agents.players.scripted import drivers
 from rummy_env import GAMES, InvalidInput, Setup, View, Views
 from rummy_env.core.agent import CompiledChanceAgent
 from rummy_env.core.game import game_around
-from rummy_env.core.registry import REGISTRY
+from rummy_env.core.registry import game_module
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import mover_masks, records_of, views_of
@@ -25,8 +25,9 @@ _MOVES_A_CALL, _HANDS_A_CALL = 20_000, 256
 
 def _players_of(game: str) -> Any:
     """A game from outside this package keeps them in its own folder."""
-    name = f"{__package__}.{game}" if game in GAMES else f"{REGISTRY[game].package}.baselines"
-    return importlib.import_module(name)
+    if game in GAMES:
+        return importlib.import_module(f"{__package__}.{game}")
+    return game_module(game, "baselines", needs="Style")
 
 
 def baseline_names(game: str) -> tuple[str, ...]:
