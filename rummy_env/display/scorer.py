@@ -4,10 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from rummy_env.cards import NAMES, parse_cards
+from rummy_env.core.game import states_of
 from rummy_env.core.setup import spec_of
+from rummy_env.core.spec import Cards
 from rummy_env.core.view import View, public_of
 from rummy_env.display.words import counted, joined
 from rummy_env.engine.records import Scoring
+from rummy_env.errors import IllegalMove, InvalidInput, shown
 from rummy_env.jit import Record
 
 
@@ -21,6 +25,13 @@ class Hand(NamedTuple):
     loose: list[str]
     deadwood: int
     """What the loose cards count by the rules."""
+
+
+class Layout(NamedTuple):
+    """A hand as it is declared: see `View.best_melds` and `View.lay_offs`."""
+
+    melds: list[list[str]]
+    lay_offs: list[tuple[str, list[str]]]
 
 
 class Line(NamedTuple):
@@ -58,6 +69,36 @@ class Scorer(ABC):
     @abstractmethod
     def hand(self) -> Hand:
         """The viewer's own cards, in their best melds."""
+
+    def layout(self, move: int | str | None, against: Sequence[Cards] | None) -> Layout:
+        """The viewer's cards after any `move`, `against` any melds that a rival has shown."""
+        scorer = self if move is None else scorer_for(self._after(move))
+        if against is None:
+            return scorer._layout(None)
+        if isinstance(against, str) or not isinstance(against, Sequence):
+            raise InvalidInput(
+                f"against is a list of melds, as in ['7h 8h 9h'], not {shown(against)}"
+            )
+        return scorer._layout([[NAMES[c] for c in parse_cards(m, jokers=True)] for m in against])
+
+    def _layout(self, against: list[list[str]] | None) -> Layout:
+        """A game overrides it if its showdown has lay-offs."""
+        return Layout(self.hand().melds, [])
+
+    def _after(self, move: int | str) -> View:
+        view = self.view
+        if not view.legal_actions():
+            raise IllegalMove(f"seat {view.seat} is not to move")
+        world = view.sample_world(0)
+        states_of(world).records["public"]["is_match"] = False  # So that no new hand is dealt.
+        if isinstance(move, str):
+            world.play(move)
+        else:
+            world.step(move)
+        kinds = {view.setup.actions[action].kind for _, action in world.moves}
+        if kinds & set(spec_of(view.setup).habits.other_draws):
+            raise IllegalMove("the melds after a draw from the stock depend on the card drawn")
+        return world.view(view.seat)
 
     def caption(self, hand: Hand) -> str:
         """What a hand counts, to go under its loose cards."""

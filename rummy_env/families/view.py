@@ -1,5 +1,6 @@
 """What every game's View can say of its cards by name."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 from rummy_env.cards import NAMES, NO_CARD, names_in
@@ -18,6 +19,10 @@ def listed(names: list[str]) -> str:
     return " ".join(names) or "none"
 
 
+def seats_where(flags: Iterable[object]) -> str:
+    return ", ".join(str(seat) for seat, flag in enumerate(flags) if flag) or "none"
+
+
 class CardView(View):
     _move_forms: ClassVar[str]
 
@@ -28,7 +33,7 @@ class CardView(View):
     @property
     def _is_playing(self) -> bool:
         """Whether the mover has drawn, in a game with melds on the table."""
-        return self.phase == "play" and not self.is_over
+        return self.phase == "play" and not self._play["result"]["reason"]
 
     def _names_by_seat(self, field: str) -> list[list[str]]:
         return [names_in(cards) for cards in self._per_seat(self._play[field])]
@@ -86,6 +91,36 @@ class CardView(View):
             f"Stock: {self.stock_size} cards",
         ]
         for seat, (size, known) in enumerate(zip(self.hand_sizes, self.known, strict=True)):
-            if seat != self.seat:
+            if self.eliminated[seat]:
+                lines.append(f"Seat {seat} is out of the match")
+            elif seat != self.seat:
                 lines.append(f"Seat {seat}: {size} cards, known: {listed(known)}")
+            elif known:
+                lines.append(f"Your cards that all have seen: {listed(known)}")
+        if taken := NAMES.get(int(self._play["taken"])):
+            lines.append(f"Taken from the pile in this turn: {taken}")
+        lines += [*self._describe_discards(), f"Dealer: seat {self.dealer}"]
+        if self.setup.episode == "match":
+            won = self._per_seat(self._public["match"]["hands_won"])
+            lines.append(
+                f"Hands played: {self.hands_played}" + (f"; won: {won}" if any(won) else "")
+            )
+        return lines
+
+    def _describe_discards(self) -> list[str]:
+        """A view has only the last turn on which each card was discarded, by whichever seat."""
+        lines, turns, discarded = [], self.discard_turns, self.discarded
+
+        def in_order(cards: list[str]) -> list[str]:
+            return sorted(cards, key=lambda card: turns.get(card, 0))
+
+        def with_turn(card: str) -> str:
+            doubt = " or earlier" if sum(card in cards for cards in discarded) > 1 else ""
+            return f"{card} (turn {turns[card]}{doubt})" if card in turns else card
+
+        for seat, passed in enumerate(self.passed):
+            if own := in_order(discarded[seat]):
+                lines.append(f"Seat {seat} discarded, in order: {', '.join(map(with_turn, own))}")
+            if passed:
+                lines.append(f"Seat {seat} did not take: {listed(in_order(passed))}")
         return lines

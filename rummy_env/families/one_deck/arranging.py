@@ -75,10 +75,15 @@ def _stretches(cards: int, after_king: int) -> list[list[str]]:
     return stretches
 
 
+def runs_in(cards: int, melding: Melding) -> list[list[str]]:
+    """Cards that are in runs, as runs. Any that only extend the melding's table are left out."""
+    return [row for row in _stretches(cards, melding.after_king) if len(row) >= _RUN_SIZE]
+
+
 def arranged(hand: int, melding: Melding) -> Hand:
     """Runs first, then sets. Cards that join the melding's table are laid off."""
     deadwood, loose, sets, runs = _best_split(hand, melding)
-    melds = [row for row in _stretches(runs, melding.after_king) if len(row) >= _RUN_SIZE]
+    melds = runs_in(runs, melding)
     melds += filter(None, (names_in(sets & ACES << rank) for rank in range(RANK_COUNT)))
     laid_off = [card for card in names_in(hand & ~loose) if not any(card in m for m in melds)]
     in_order = by_rank(names_in(loose), melding.after_king != 0)

@@ -1,7 +1,7 @@
 """Gin for a person at the table."""
 
-from rummy_env.cards import NAMES, parse_card
-from rummy_env.core.view import View, play_of, records_of
+from rummy_env.cards import parse_card
+from rummy_env.core.view import View, records_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign
@@ -14,7 +14,7 @@ class GinGuide(CardGuide):
     def table_facts(self) -> list[str]:
         view, limit = self.view, self.view.knock_limit
         facts = [f"Knock at {limit} or less" if limit else "Knock only with gin"]
-        if view.setup.rules.spade_doubles and NAMES[play_of(view)["first_upcard"]].endswith("s"):
+        if view._is_doubled:
             facts.append("Spade: scores double")
         return facts
 

@@ -4,32 +4,33 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rummy_env.core.view import play_of, public_of, records_of
-from rummy_env.display.scorer import Hand, Line, Scorer
+from rummy_env.core.view import play_of, public_of
+from rummy_env.display.scorer import Hand, Layout, Line, Scorer
 from rummy_env.display.words import card_signs, counted
-from rummy_env.families.one_deck.arranging import arranged
-from rummy_env.families.one_deck.melds import PLAIN, Melding
 from rummy_env.families.one_deck.view import board_in
+from rummy_env.games.gin.arranging import as_declared, as_defended, check_melds, in_lay_off_order
 from rummy_env.games.gin.rules import End
-from rummy_env.games.gin.scoring import is_doubled, lay_out
-from rummy_env.jit import Array, entry_point
 
 
 class _Knock(NamedTuple):
     knocker: Hand
     defender: Hand
-    is_doubled: bool
-
-
-@entry_point("display")
-def _layout_and_doubling(views: Array, hand: int) -> tuple[int, int, bool]:
-    _, layout = lay_out(hand, views[0].public.play.left_out)
-    return layout.table_runs, layout.set_layoffs, is_doubled(views[0].public)
 
 
 class GinScorer(Scorer):
     def hand(self) -> Hand:
-        return arranged(board_in(self.view), PLAIN)
+        shown = self._shown(self.view.seat) if self.is_hand_over else None
+        return shown or as_declared(self.view, board_in(self.view))
+
+    def _layout(self, against: list[list[str]] | None) -> Layout:
+        if against is not None:
+            check_melds(against, self.view.hand)
+        elif self.is_hand_over and self._reason < End.WALL and self.view.seat != self._last_mover:
+            against = self._knock.knocker.melds
+        else:
+            return super()._layout(None)
+        defence = as_defended(self.view, board_in(self.view), against)
+        return Layout(defence.melds, in_lay_off_order(defence.laid_off, against))
 
     def match_lines(self, seat: int) -> list[Line]:
         match = public_of(self.view)["match"]
@@ -48,13 +49,8 @@ class GinScorer(Scorer):
     def _knock(self) -> _Knock:
         hands = play_of(self.view)["known"].tolist()
         knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
-        runs, fourth_cards, doubled = _layout_and_doubling(records_of(self.view), knocking)
-        rest = arranged(knocking & ~runs, PLAIN)
-        knocker = rest._replace(melds=arranged(runs, PLAIN).melds + rest.melds)
-        defences = [arranged(defending, PLAIN)]
-        if knocker.deadwood:
-            defences.append(arranged(defending, Melding(table_runs=runs, set_layoffs=fourth_cards)))
-        return _Knock(knocker, min(defences, key=lambda hand: hand.deadwood), doubled)
+        knocker = as_declared(self.view, knocking)
+        return _Knock(knocker, as_defended(self.view, defending, knocker.melds))
 
     def _shown(self, seat: int) -> Hand | None:
         if self._reason >= End.WALL:
@@ -104,7 +100,7 @@ class GinScorer(Scorer):
                 lines.append(Line("Gin bonus", self.rules.gin_bonus))
             else:
                 lines.append(Line("Big gin bonus", self.rules.big_gin_bonus))
-        if self._knock.is_doubled:
+        if self.view._is_doubled:
             lines.append(Line("Doubled for a spade up-card", sum(line.points for line in lines)))
         return lines
 

@@ -6,7 +6,7 @@ from rummy_env.families.one_deck.melds import PLAIN, least_deadwood
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
 from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, Phase
-from rummy_env.games.gin.scoring import knock_limit
+from rummy_env.games.gin.scoring import is_doubled, knock_limit
 from rummy_env.jit import Array, entry_point
 
 ACTIONS = (
@@ -29,6 +29,11 @@ def deadwood_and_limit(views: Array, hand: int) -> tuple[int, int]:
     return least_deadwood(hand, PLAIN), knock_limit(views[0].public)
 
 
+@entry_point("rules")
+def _doubles(views: Array) -> bool:
+    return is_doubled(views[0].public)
+
+
 class GinView(OneDeckView):
     _move_forms = "pass, knock 7h, knock"
 
@@ -43,6 +48,10 @@ class GinView(OneDeckView):
         """The most deadwood that a knock may leave in this hand."""
         _, limit = deadwood_and_limit(self._records, self._hand)
         return limit
+
+    @property
+    def _is_doubled(self) -> bool:
+        return _doubles(self._records)
 
     def _actions_for(self, words: list[str]) -> list[int]:
         match words:
@@ -75,5 +84,13 @@ class GinView(OneDeckView):
         return f"that leaves too much for a knock ({deadwood} deadwood, limit {limit})"
 
     def _describe_cards(self) -> list[str]:
-        deadwood = f"Deadwood: {self.deadwood}, knock limit {self.knock_limit}"
-        return [*super()._describe_cards(), deadwood]
+        rules, play = self.setup.rules, self._play
+        lines = [f"Deadwood: {self.deadwood}, knock limit {self.knock_limit}"]
+        if rules.spade_doubles or rules.knock_limit == "upcard":
+            stake = "doubled" if self._is_doubled else "not doubled"
+            lines.append(f"First up-card: {NAMES[play['first_upcard']]}; the score is {stake}")
+        if rules.max_takes:
+            lines.append(f"Takes from the pile: {play['takes']}")
+        if rules.repetition_draws and play["returned_card"]:
+            lines.append("The last turn discarded the card that it took")
+        return [*super()._describe_cards(), *lines]

@@ -1,17 +1,20 @@
 """A hand of three thirteen in the melds and lay-offs that leave its least penalty."""
 
 from collections.abc import Collection, Iterator
-from itertools import count
+from itertools import chain, count, product
 
-from rummy_env.cards import JOKER
+from rummy_env.cards import JOKER, NAMES, RANKS, SUIT_COUNT
 from rummy_env.core.view import View, records_of
 from rummy_env.engine.records import blank_records
+from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
 from rummy_env.families.packs.bags import Bag, bag_of, with_card
+from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND
-from rummy_env.families.packs.view import parse_card
+from rummy_env.families.packs.view import parse_card, parse_cards
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
 from rummy_env.families.tabled.table import Kind, make_play
+from rummy_env.families.tabled.text import Written, card_in, melds_on, write_meld
 from rummy_env.games.three_thirteen.scoring import appraise, arrange, is_complete
 from rummy_env.jit import Array, Record, entry_point
 
@@ -61,19 +64,62 @@ def _lay_offs(views: Array, hand: list[str], wilds: Collection[str]) -> Iterator
                 yield name, after
 
 
+def _as_written(meld: list[str], wilds: Collection[str], play: Record) -> Written:
+    """A wild card in its own place stands as itself. Cards that could be either are a set."""
+    ranks = {card[0] for card in meld if card not in wilds} or {RANKS[play["wild_rank"]]}
+    if len(meld) >= MELD_SIZE and len(ranks) == 1:
+        cards = parse_cards(card if card[0] in ranks else "Jk" for card in meld)
+        return Written(False, 0, RANKS.index(min(ranks)), cards)
+    lows = range(play["meld_rules"]["highest"] + 2 - len(meld) if len(meld) >= MELD_SIZE else 0)
+    for suit, low in product(range(SUIT_COUNT), lows):
+        pairs = [(card, card_in(suit, low + at)) for at, card in enumerate(meld)]
+        if all(card == NAMES[place] or card in wilds for card, place in pairs):
+            cards = [place if card == NAMES[place] else JOKER for card, place in pairs]
+            return Written(True, suit, low, cards)
+    raise InvalidInput(f"{' '.join(meld) or 'nothing'} is no set, and no run from low to high")
+
+
+def _lay_down(view: View, play: Record, melds: list[list[str]], wilds: Collection[str]) -> None:
+    """Replace the melds of the first player out by another grouping of the same cards."""
+    shown = view.known[view.first_out]
+    if sorted(chain(*melds)) != sorted(shown):
+        raise InvalidInput(f"the melds must hold just the cards shown: {' '.join(shown)}")
+    written, table = [_as_written(meld, wilds, play) for meld in melds], play["table"]
+    table["melds"], table["count"] = 0, len(melds)
+    for number, meld in enumerate(written):
+        write_meld(table["melds"][number], meld, view.first_out)
+
+
+def _grown(named: list[list[str]], card: str, before: Array, after: Array) -> list[str]:
+    """Add a card that was laid off to its meld in `named`, and return a copy of that."""
+    old, new = (melds_on(views[0]["public"]["play"]["table"]) for views in (before, after))
+    at = next(at for at, meld in enumerate(old) if meld != new[at])
+    is_low = old[at].stands_for[0] != new[at].stands_for[0]
+    named[at].insert(0 if is_low else len(named[at]), card)
+    return list(named[at])
+
+
 def arranged(
-    view: View, seat: int, hand: list[str], wilds: Collection[str]
-) -> tuple[list[list[str]], list[str], list[str]]:
-    """The melds, the loose cards and the cards laid off.
+    view: View,
+    seat: int,
+    hand: list[str],
+    wilds: Collection[str],
+    against: list[list[str]] | None = None,
+) -> tuple[list[list[str]], list[str], list[tuple[str, list[str]]]]:
+    """The melds, the loose cards, and each card laid off with the meld that it makes.
 
     The engine keeps no list of its lay-offs, so each is found as one that loses nothing.
     """
-    views, hand, laid_off = records_of(view).take([0]), list(hand), []
+    views, hand, lay_offs = records_of(view).take([0]), list(hand), []
     views["seat"], views["hand"] = seat, counts_of(hand)
+    if against is not None:
+        _lay_down(view, views[0]["public"]["play"], against, wilds)
+    named = view._melds_as_laid() if against is None else against
     penalty, best = _solved(views)
     while best["cost"] > penalty:
         steps = [(*_solved(after), name, after) for name, after in _lay_offs(views, hand, wilds)]
-        _, best, name, views = min(steps, key=lambda step: (step[0], step[1]["cost"]))
+        _, best, name, after = min(steps, key=lambda step: (step[0], step[1]["cost"]))
         hand.remove(name)
-        laid_off.append(name)
-    return (*melds_and_loose(best, hand, wilds), laid_off)
+        lay_offs.append((name, _grown(named, name, views, after)))
+        views = after
+    return (*melds_and_loose(best, hand, wilds), lay_offs)

@@ -1,6 +1,6 @@
 """Three thirteen for a person at the table."""
 
-from rummy_env.cards import SUITS, cards_less
+from rummy_env.cards import SUITS
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
@@ -24,16 +24,8 @@ class ThreeThirteenGuide(PacksGuide):
         return {"Jk", *(self.view.wild_rank + suit for suit in SUITS)}
 
     def table_melds(self) -> list[TableMeld]:
-        """The View writes each wild card as a joker; the hand that was shown says what they are."""
-        melds = [shown(meld) for meld in self.view.melds]
-        if not melds:
-            return []
-        naturals = (card for meld in melds for card in meld.cards if card != "Jk")
-        wilds = iter(cards_less(self.view.known[self.view.first_out], naturals))
-        return [
-            meld._replace(cards=[next(wilds) if card == "Jk" else card for card in meld.cards])
-            for meld in melds
-        ]
+        both = zip(self.view.melds, self.view._melds_as_laid(), strict=True)
+        return [shown(meld)._replace(cards=cards) for meld, cards in both]
 
     def _ask_to_draw(self) -> str:
         ways = super()._ask_to_draw()

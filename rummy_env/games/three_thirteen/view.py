@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rummy_env.cards import INDEX, RANKS
+from rummy_env.cards import INDEX, RANKS, cards_less
 from rummy_env.core.view import Plan
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.view import (
@@ -44,6 +44,13 @@ class ThreeThirteenView(PacksView):
         """Those of the first player out. A card that stands for another shows as a joker."""
         return melds_on(self._play["table"])
 
+    def _melds_as_laid(self) -> list[list[str]]:
+        """`melds`, with each wild card by its own name."""
+        melds, seat = [meld.cards for meld in self.melds], self.first_out
+        naturals = (card for meld in melds for card in meld if card != "Jk")
+        wilds = iter([] if seat is None else cards_less(self.known[seat], naturals))
+        return [[next(wilds) if card == "Jk" else card for card in meld] for meld in melds]
+
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
         match words:
             case ["out", name]:
@@ -62,5 +69,10 @@ class ThreeThirteenView(PacksView):
         return f"to go out, all {len(self.hand) - 1} cards that you keep must be in melds"
 
     def _describe_cards(self) -> list[str]:
-        shown = [f"Seat {meld.owner} is out with: {' '.join(meld.cards)}" for meld in self.melds]
-        return [*super()._describe_cards(), f"Round {self.round}; wild: {self.wild_rank}", *shown]
+        lines = [f"Round {self.round}; wild: {self.wild_rank}"]
+        for meld, cards in zip(self.melds, self._melds_as_laid(), strict=True):
+            meaning = f" (as {' '.join(meld.stands_for)})" if "Jk" in meld.cards else ""
+            lines.append(f"Seat {meld.owner} is out with a {meld.kind}: {' '.join(cards)}{meaning}")
+        if self.first_out is not None:
+            lines.append(f"Each other seat has one last turn after seat {self.first_out}'s")
+        return [*super()._describe_cards(), *lines]
