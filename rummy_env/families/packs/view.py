@@ -11,7 +11,7 @@ from rummy_env.core.view import Plan
 from rummy_env.families.misfits import why_not_held
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
-from rummy_env.families.view import CardView
+from rummy_env.families.view import CardView, listed
 
 CARD_AT = tuple(NAMES)
 
@@ -104,3 +104,10 @@ class PacksView(CardView):
     @staticmethod
     def _is_discard(action: int) -> bool:
         return DISCARD <= action < FIRST_OWN_ACTION
+
+    def _describe_cards(self) -> list[str]:
+        lines = super()._describe_cards()
+        if rebuilds := int(self._play["rebuilds"]):
+            cards = listed(names_counted(self._play["recycled"]))
+            lines.append(f"New stocks made from the pile: {rebuilds}; the last was of: {cards}")
+        return lines

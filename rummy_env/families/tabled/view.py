@@ -26,7 +26,7 @@ from rummy_env.families.tabled.plays import (
 )
 from rummy_env.families.tabled.table import PLAY, Kind
 from rummy_env.families.tabled.turns import places_for
-from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET
+from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET, seats_where
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
 _TABLE_THE_JOKER = "put the joker from the swap on the table"
@@ -222,6 +222,17 @@ class TabledView(PacksView):
         """What the mover's opening still needs, as a command."""
         raise NotImplementedError
 
+    @property
+    def _has_drawn(self) -> bool:
+        return self.phase in ("play", "choice") and not self._play["result"]["reason"]
+
+    @property
+    def _is_bound(self) -> bool:
+        """Whether the mover has a duty to meet before it may discard."""
+        table = self._play["table"]
+        has_begun = table["is_opening"] and table["count"] > table["first_new"]
+        return bool(has_begun or table["owed"] != NO_CARD or table["jokers_owed"])
+
     def _duties(self, attempt: Attempt | None = None) -> str:
         """What the mover must do before a discard, as a command."""
         is_opening = self._play["table"]["is_opening"]
@@ -294,7 +305,6 @@ class TabledView(PacksView):
         return None
 
     def _why_illegal(self, action: int) -> str:
-        table = self._play["table"]
         if pending := int(self._play["pending"]):
             places = self._places(pending)
             if CHOOSE <= action < CHOOSE + len(places):
@@ -306,10 +316,7 @@ class TabledView(PacksView):
         if reason := self._out_of_order(action) or self._missing_cards(action):
             return reason
         if self._is_discard(action):
-            is_bound = table["owed"] != NO_CARD or table["jokers_owed"]
-            if is_bound or (table["is_opening"] and table["count"] > table["first_new"]):
-                return f"first {self._duties()}"
-            return self._why_not_discarded()
+            return f"first {self._duties()}" if self._is_bound else self._why_not_discarded()
         if action < CHOOSE:
             if places := self._places(action):
                 return self._why_not_placed(places[0])
@@ -325,11 +332,32 @@ class TabledView(PacksView):
         return JUST_TAKEN
 
     def _describe_cards(self) -> list[str]:
-        lines = [
-            f"Meld {number}, seat {meld.owner}'s {meld.kind}: {' '.join(meld.cards)}"
-            for number, meld in enumerate(self.melds)
-        ]
-        return [*super()._describe_cards(), *lines]
+        lines = []
+        for number, meld in enumerate(self.melds):
+            is_wild_run = meld.kind == "run" and "Jk" in meld.cards
+            meaning = f" (as {' '.join(meld.stands_for)})" if is_wild_run else ""
+            cards = " ".join(meld.cards)
+            lines.append(f"Meld {number}, seat {meld.owner}'s {meld.kind}: {cards}{meaning}")
+        lines.append(f"Seats that have opened, with melds of their own: {seats_where(self.opened)}")
+        return [*super()._describe_cards(), *lines, *self._describe_turn()]
+
+    def _describe_turn(self) -> list[str]:
+        lines = []
+        if pending := int(self._play["pending"]):
+            lines.append(f"A place is being chosen for {self._places(pending)[0][1]}")
+        if self._has_drawn and (duties := self._duties()):
+            aim = "Before discarding" if self._is_bound else "To play on the table"
+            lines.append(f"{aim}, seat {self.to_move} must {duties}")
+        return lines
+
+    def _describe_deals(self, feat: str) -> list[str]:
+        """For the kalookis. `feat` is to open and go out in one turn, in their own words."""
+        match, lines = self._public["match"], []
+        if self._has_drawn and not self._play["was_open"]:
+            lines.append(f"Seat {self.to_move} would {feat} by going out in this turn")
+        if self.setup.episode == "match":
+            lines.append(f"Deals scored: {match['deals_scored']}; void in a row: {match['voids']}")
+        return lines
 
 
 def _step(verb: str, cards: list[int], number: int, end: str) -> Step:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
 from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
-from rummy_env.display.words import plural_rank
+from rummy_env.display.words import joined, plural_rank
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.packs.view import (
@@ -16,6 +16,7 @@ from rummy_env.families.packs.view import (
     parse_card,
     parse_cards,
 )
+from rummy_env.families.view import seats_where
 from rummy_env.games.canasta.play import FREEZERS
 from rummy_env.games.canasta.refusals import Refusals
 from rummy_env.games.canasta.rules import (
@@ -184,5 +185,25 @@ class CanastaView(PacksView):
             f"Meld {number}, seat {owner}'s side: {' '.join(cards)}"
             for number, (owner, cards) in enumerate(self.table)
         ]
-        facts = f"Red threes: {self.red_threes}; minimums: {self.minimum}; frozen: {self.is_frozen}"
-        return [*super()._describe_cards(), *lines, facts]
+        lines += [
+            f"Red threes: {self.red_threes}; minimums for a side's first melds: {self.minimum}",
+            f"The pile is frozen {'for all' if self.is_frozen else 'only for a side with no meld'}",
+            f"Seats that have melded: {seats_where(self._per_seat(self._play['has_melded']))}",
+        ]
+        return [*super()._describe_cards(), *lines, *self._describe_turn()]
+
+    def _describe_turn(self) -> list[str]:
+        if not self._is_playing:
+            return []
+        due, mover = self._play["duties"], f"Seat {self.to_move}"
+        cards = Refusals(self).cards_due() if due["cards_due"] else ""
+        duties = joined([cards, "go out" if due["must_go_out"] else ""])
+        waiver = ", unless it goes out concealed" if due["waives_minimum"] else ""
+        facts = {
+            f"{mover} must {duties}": duties,
+            f"{mover} needs {due['points_due']} points to open{waiver}": due["points_due"],
+            f"{mover} gets the rest of the pile when nothing more is due": due["pile_waits"],
+            f"{mover} can still go out concealed in this turn": self._play["is_concealed"],
+            "The stock ended with a red three, so this turn has no discard": due["ends_hand"],
+        }
+        return [fact for fact, is_so in facts.items() if is_so]

@@ -12,7 +12,7 @@ from rummy_env.families.packs.view import (
     card_actions,
     parse_card,
 )
-from rummy_env.families.view import JUST_TAKEN
+from rummy_env.families.view import JUST_TAKEN, seats_where
 from rummy_env.games.indian.arranging import arranged
 from rummy_env.games.indian.rules import DECLARE, DROP
 
@@ -66,6 +66,11 @@ class IndianView(PacksView):
         return f"a declaration needs all 13 cards in melds, and {' '.join(loose)} would be left out"
 
     def _describe_cards(self) -> list[str]:
-        gone = [f"Seat {seat} has left the hand" for seat, left in enumerate(self.dropped) if left]
-        wild = f"Set aside: {self.set_aside}; wild rank: {self.wild_rank or 'none'}"
-        return [*super()._describe_cards(), wild, *gone]
+        lines = [
+            f"Set aside: {self.set_aside}; wild rank: {self.wild_rank or 'none'}",
+            f"Seats that have drawn: {seats_where(self._per_seat(self._play['has_drawn']))}",
+        ]
+        for seat, cost in enumerate(self._per_seat(self._play["forfeits"])):
+            if self.dropped[seat]:
+                lines.append(f"Seat {seat} has left the hand, and pays {cost}")
+        return [*super()._describe_cards(), *lines]

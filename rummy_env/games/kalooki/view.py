@@ -11,6 +11,7 @@ from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS
 from rummy_env.families.tabled.text import Written, table_actions
 from rummy_env.families.tabled.view import TabledView
+from rummy_env.families.view import listed
 from rummy_env.games.kalooki.rules import CALL, FOURS, SHAPES, THREES
 
 ACTIONS = (
@@ -97,4 +98,12 @@ class JamaicanView(TabledView):
 
     def _describe_cards(self) -> list[str]:
         contract = "Deal {}: {} threes and {} fours".format(self.deal, *self.contract)
-        return [*super()._describe_cards(), f"{contract}; calls granted: {self.calls}"]
+        lines, play = [f"{contract}; calls granted: {self.calls}"], self._play
+        for seat, cards in enumerate(self._names_by_seat("called")):
+            if cards:
+                lines.append(f"Seat {seat} called, and was refused: {listed(cards)}")
+        if self.phase == "call":
+            lines.append(f"Calls for {self.upcard} come before seat {play['mover']}'s turn")
+        if self.phase == "answer" and self.upcard:
+            lines.append(f"Seat {play['caller']} has called {self.upcard}")
+        return [*super()._describe_cards(), *lines, *self._describe_deals("bend the table")]

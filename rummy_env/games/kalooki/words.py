@@ -21,8 +21,8 @@ def _cards(rules: JamaicanRules) -> list[str | bool]:
         f"hands: {'jokers 50, ' * has_jokers}black aces 15, red aces 1, courts 10, others "
         "their number.",
         rules.bend_multiplier > 1
-        and f"That is multiplied by {rules.bend_multiplier} if the player laid down in "
-        "the same turn.",
+        and f"That is multiplied by {rules.bend_multiplier} if the player bent the table: laid "
+        "down and went out in the same turn.",
         "A three is a set of 3 or more cards of a rank, and a four is a run of 4 to 13 in one "
         "suit, ace high or low. Your threes must differ in rank, and your fours in suit.",
         has_jokers

@@ -78,3 +78,7 @@ class OpeningView(TabledView):
         rule = "the top discard may be taken only to go on the table at once"
         first = "" if self.opened[self.seat] else f", since you must first {opening}"
         return f"{rule}, and {self.upcard} could not{first}"
+
+    def _describe_cards(self) -> list[str]:
+        stakes = [f"Stakes won: {self.stakes}"] if any(self.stakes) else []
+        return [*super()._describe_cards(), *self._describe_deals("make a kalooki"), *stakes]

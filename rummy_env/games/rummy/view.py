@@ -30,7 +30,7 @@ from rummy_env.families.misfits import (
 )
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
-from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET
+from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET, listed, seats_where
 from rummy_env.games.rummy.rules import (
     BORROW,
     BORROW_BLOCKS,
@@ -229,7 +229,30 @@ class RummyView(OneDeckView):
             f"Meld {number}, seat {owner}'s: {' '.join(cards)}"
             for number, (owner, cards) in enumerate(self.table)
         ]
-        return [*super()._describe_cards(), *melds]
+        play = self._play
+        played = self._per_seat(play["has_played"])
+        facts = [
+            f"Seats with a meld of their own: {seats_where(self.has_melded)}",
+            f"Seats that put cards on the table in an earlier turn: {seats_where(played)}",
+        ]
+        if play["played_this_turn"]:
+            facts.append(
+                f"Cards went on the table in this turn; new melds: {play['melds_this_turn']}"
+            )
+        return [*super()._describe_cards(), *melds, *facts, *self._describe_stock()]
+
+    def _describe_stock(self) -> list[str]:
+        play, rules = self._play, self.setup.rules
+        line = f"This is stock {play['stocks_used'] + 1} of {rules.stock_passes}"
+        if not play["stocks_used"]:
+            return [line]
+        if rules.recycle == "flip":
+            order = play["flipped_stock"][: self.stock_size].tolist()
+            return [f"{line}; its cards, top last: {listed([NAMES[card] for card in order])}"]
+        return [
+            f"{line}; shuffled into it, and not shown since: {listed(self.recycled)}",
+            f"How many of those each seat holds: {self._per_seat(play['recycled_held'])}",
+        ]
 
 
 def _borrow_actions(cards: list[int]) -> list[int]:

@@ -69,4 +69,9 @@ class Rummy500View(TabledView):
         return f"{which} must go {where} in the same turn, and {name} could not"
 
     def _describe_cards(self) -> list[str]:
-        return [*super()._describe_cards(), f"Points on the table: {self.tabled}"]
+        lines, play = [f"Points on the table: {self.tabled}"], self._play
+        if self.setup.rules.joker_swap:
+            for meld, card, seat in play["laid_jokers"][: play["laid_count"]].tolist():
+                place = f" as {NAMES[card]}" if self.melds[meld].kind == "run" else ""
+                lines.append(f"Seat {seat} laid a joker on meld {meld}{place}")
+        return [*super()._describe_cards(), *lines]
