@@ -15,6 +15,7 @@ from rummy_env import Setup
 from rummy_env.core.states import as_actions
 from rummy_env.core.stepping import NO_ACTIONS
 from rummy_env.core.view import masks_of
+from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
 from rummy_env.envs.solo import SoloGames, SoloOutcome
@@ -99,7 +100,7 @@ class RummyVecEnv(NativeVecEnv):
         num_envs: int = 1,
         *,
         opponent: Any = None,
-        illegal: str = "forfeit",
+        illegal: str = "retry",
         seed: int | None = None,
         render_mode: str | None = None,
         full_info: bool = False,
@@ -113,10 +114,17 @@ class RummyVecEnv(NativeVecEnv):
         self._actions = NO_ACTIONS
         observations = self._games.observation_space
         self._members = [_MonitoredMember(self, row, observations) for row in range(num_envs)]
-        super().__init__(num_envs, observations, spaces.Discrete(len(self.setup.actions)))
+        actions = masked(spaces.Discrete(len(self.setup.actions)), self._sampling_masks)
+        super().__init__(num_envs, observations, actions)
         self.metadata = self.metadata | {"render_fps": Member.metadata["render_fps"]}
         if seed is not None:
             self.seed(seed)
+
+    def _sampling_masks(self) -> Array | None:
+        return self._games.sampling_masks()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, action_space=masked(state["action_space"], self._sampling_masks))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """For the next `reset`."""
@@ -145,6 +153,8 @@ class RummyVecEnv(NativeVecEnv):
         infos, reset_infos = self._infos(games, {"TimeLimit.truncated": False}), self.reset_infos[:]
         for row in np.flatnonzero(outcome.reasons).tolist():
             infos[row]["end_reason"] = outcome.reasons[row]
+        for row in np.flatnonzero(outcome.illegal).tolist():
+            infos[row]["illegal"] = True
         for row, ending in endings.items():
             reset_infos[row] = {key: infos[row][key] for key in ("action_mask", "seat")}
             reset_infos[row] |= self._blank_info

@@ -63,7 +63,9 @@ def test_a_seed_is_used_once(game):
 
 
 def test_an_illegal_action_forfeits_that_game_alone(game):
-    vec = agents.RummyVecEnv(game, 2, seed=0, opponent=agents.load("greedy", game))
+    vec = agents.RummyVecEnv(
+        game, 2, seed=0, illegal="forfeit", opponent=agents.load("greedy", game)
+    )
     vec.reset()
     masks = vec.action_masks()
     _, rewards, dones, infos = vec.step(np.array([masks[0].argmin(), masks[1].argmax()]))
