@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from agents.files import reading
+from agents.players.network.agent import PPOAgent
+from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
+from agents.players.network.senses import Senses
 from agents.players.opinions import NetworkAgent, ValueUnit
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import OBSERVATIONS, layout_of
@@ -26,8 +29,12 @@ _UNIT = ValueUnit("", "The model's discounted return, in the rewards that it was
 class SB3Agent(NetworkAgent):
     """It pickles as the zip's bytes."""
 
-    def __init__(self, file: str, game: str, temperature: float = 0.0) -> None:
+    def __init__(
+        self, file: str, game: str, temperature: float = 0.0, other_rules: bool = False
+    ) -> None:
         super().__init__(temperature)
+        self._on_other_rules = "allow" if other_rules else "refuse"
+        self._kinds: dict[Setup, str] = {}
         self.name, self._game = f"{PREFIX}:{file}", game
         if not file:
             raise InvalidInput(f"name the model's file, as in {PREFIX}:model.zip")
@@ -40,12 +47,29 @@ class SB3Agent(NetworkAgent):
             path = Path(f"{path}.zip")
         with reading("MaskablePPO model", path):
             self._content = path.read_bytes()
-            _policy(self._content)
+            space = _policy(self._content).observation_space
+            record = getattr(space, "rummy_env", None)
+            self._trained_on = Setup(record["game"], **record["options"]) if record else None
+            """Our environments record it in their observation space, which a zip keeps."""
+        if self._trained_on:
+            self._as_checkpoint(self._trained_on).check_game(game)
+
+    def _as_checkpoint(self, trained_on: Setup) -> PPOAgent:
+        """An agent without weights, which checks a game and its rules as any checkpoint does."""
+        shape = OwnArchitecture(PREFIX, trained_on.observation, trained_on.episode == "match", {})
+        return PPOAgent(self.name, Checkpoint(trained_on, shape, {}), self._on_other_rules)
 
     def _observation_for(self, setup: Setup) -> str:
-        """A zip records only its spaces, whose sizes tell the observations apart."""
-        if setup.game != self._game:
-            raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
+        """Raises InvalidInput if the model is not for these rules."""
+        if setup not in self._kinds:
+            if setup.game != self._game:
+                raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
+            if self._trained_on:
+                self._as_checkpoint(self._trained_on).check(setup)
+            self._kinds[setup] = self._observation_by_size(setup)
+        return self._kinds[setup]
+
+    def _observation_by_size(self, setup: Setup) -> str:
         policy = _policy(self._content)
         shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
         sizes = {kind: layout_of(setup, kind).size for kind in OBSERVATIONS}
@@ -62,7 +86,10 @@ class SB3Agent(NetworkAgent):
         )
 
     def _rows(self, views: Views) -> Any:
-        observations = views.encode(self._observation_for(views.setup))
+        kind, trained_on = self._observation_for(views.setup), self._trained_on
+        observations = views.encode(kind)
+        if trained_on and (trained_on.episode, views.setup.episode) == ("hand", "match"):
+            Senses(_in_single_hands(views.setup, kind), None).hide_match(observations)
         return _policy(self._content).obs_to_tensor(observations)[0]
 
     def _logits(self, views: Views) -> Array:
@@ -85,6 +112,12 @@ class SB3Agent(NetworkAgent):
         return _UNIT
 
 
+@functools.lru_cache(maxsize=16)
+def _in_single_hands(setup: Setup, observation: str) -> Setup:
+    options = setup.options | {"episode": "hand", "observation": observation}
+    return Setup(setup.game, **options)
+
+
 def zip_of(agent: SB3Agent) -> bytes:
     return agent._content
 
@@ -104,5 +137,18 @@ def _policy(content: bytes) -> Any:
             )
     except Exception as error:  # Unpickling can fail in any way.
         raise ValueError(" ".join(f"{type(error).__name__}: {error}".split())) from error
+    if _reads_normalized_observations(model):
+        raise InvalidInput(
+            "it was trained on normalized observations, as from VecNormalize, and a zip does not "
+            "hold their statistics; write an agent of your own that applies them"
+        )
     model.policy.set_training_mode(False)
     return model.policy
+
+
+def _reads_normalized_observations(model: Any) -> bool:
+    """A zip keeps the last observations of training. Ours always lie between 0 and 1."""
+    last = model._last_obs
+    if last is None:  # It has been loaded and saved again. Only VecNormalize sets the original.
+        return model._last_original_obs is not None
+    return isinstance(last, np.ndarray) and bool(last.min() < 0 or last.max() > 1)

@@ -8,10 +8,12 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
 from agents.players import sb3
-from rummy_env import Batch, InvalidInput
+from rummy_env import Batch, Game, InvalidInput
+from tests.release.add_samples import SAMPLES
 
 
 def trained(observation):
@@ -102,8 +104,10 @@ def test_a_bare_zip_is_refused_with_the_reason_and_never_loaded(saved, rummy, mo
 
 
 def test_another_game_is_refused_before_play(saved):
+    with pytest.raises(InvalidInput, match="plays gin, not rummy"):
+        agents.load(f"sb3:{saved}", "rummy")
     with pytest.raises(InvalidInput, match=r"but rummy for 2 has \d+ features"):
-        agents.load(f"sb3:{saved}", "rummy", players=2)
+        agents.load(f"sb3:{SAMPLES}/card-policy.zip", "rummy", players=2)  # It records no game.
 
 
 @pytest.mark.parametrize(
@@ -125,3 +129,32 @@ def test_a_wrong_file_is_one_line(saved, tmp_path, monkeypatch, name, message):
     with pytest.raises(InvalidInput, match=message) as error:
         agents.load(f"sb3:{name}", "gin")
     assert "\n" not in str(error.value)
+
+
+def test_a_zip_records_its_rules_and_is_checked_like_a_checkpoint(saved, tmp_path):
+    games = agents.RummyVecEnv("gin", observation="cards")
+    MaskablePPO(agents.CardPolicy, games).save(tmp_path / "cards.zip")
+    views = [Game("gin", seed=0, preset="oklahoma").view()]
+    for name in (f"sb3:{saved}", f"sb3:{tmp_path}/cards.zip"):
+        with pytest.raises(InvalidInput, match="trained on preset standard with knock_limit=10"):
+            agents.load(name, "gin", preset="oklahoma")
+        with pytest.raises(InvalidInput, match="allow others with --other-rules"):
+            agents.load(name, "gin").act(views)
+
+
+def test_one_that_was_trained_on_hands_is_not_shown_a_score(saved):
+    hands = ["4h 5h 9c 9d Js Qs 2c 7d Kh As", "Ad 3d 5d 8d Jd Kd 2s 4s 6s 8s"]
+    position = {"episode": "match", "hands": hands, "discard": "Tc"}
+    views = [Game.from_position("gin", totals=t, **position).view() for t in ([0, 0], [90, 15])]
+    level, ahead = (agents.load(f"sb3:{saved}", "gin").opinion([view]).values for view in views)
+    assert level == ahead and (views[0].observation != views[1].observation).any()
+
+
+def test_one_that_read_normalized_observations_is_refused(tmp_path):
+    for norm_obs in (True, False):
+        games = VecNormalize(agents.RummyVecEnv("gin", 4, seed=0), norm_obs=norm_obs)
+        model = MaskablePPO("MlpPolicy", games, n_steps=4, batch_size=16, n_epochs=1, seed=0)
+        model.learn(16).save(tmp_path / f"{norm_obs}.zip")
+    with pytest.raises(InvalidInput, match="normalized observations, as from VecNormalize"):
+        agents.load(f"sb3:{tmp_path}/True.zip", "gin")
+    assert len(agents.load(f"sb3:{tmp_path}/False.zip", "gin").act(views_in("features"))) == 32
