@@ -23,6 +23,7 @@ if _TYPE_CHECKING:
     from agents.players.loading import baselines, load
     from agents.players.text import TextAgent
     from agents.players.worlds import plausible_worlds, world_weights
+    from agents.training.loading import load_network
     from agents.training.loss import Minibatch, ppo_loss
     from agents.training.networks import CardNetwork
     from agents.training.optimizer import Soap
@@ -55,6 +56,7 @@ __all__ = [
     "evaluate_table",
     "exploitability",
     "load",
+    "load_network",
     "plausible_worlds",
     "ppo_loss",
     "sweep",
@@ -87,6 +89,7 @@ _HOMES = {
     "evaluate_table": "agents.arena",
     "exploitability": "agents.exact.response",
     "load": "agents.players.loading",
+    "load_network": "agents.training.loading",
     "plausible_worlds": "agents.players.worlds",
     "ppo_loss": "agents.training.loss",
     "sweep": "agents.training.sweep",

@@ -15,13 +15,12 @@ from agents.players.network.own import OwnNetworkAgent
 from agents.training.actors import Actor, CompiledActor, TorchActor
 from agents.training.code_settings import CODE
 from agents.training.loss import Loss, ppo_loss
-from agents.training.networks import CardNetwork, FlatNetwork
+from agents.training.networks import OUR_NETWORKS
 from agents.training.optimizer import Soap
 from agents.training.settings import Config
 from rummy_env import InvalidInput, Views
 from rummy_env.errors import one_of, shown
 
-_NETWORKS = dict(zip(POLICIES, (CardNetwork, FlatNetwork), strict=True))
 _OPTIMIZERS = {"soap": Soap} | {
     name.lower(): each
     for name, each in vars(torch.optim).items()
@@ -59,7 +58,7 @@ class Parts:
         if isinstance(shape, OwnArchitecture):
             return tried(found("policy", self.given["policy"]), self.setup, shape.policy_kwargs)
         widths = {"card_width": shape.card_width, "trunk_width": shape.trunk_width}
-        return tried(_NETWORKS[shape.policy], self.setup, widths)
+        return tried(OUR_NETWORKS[shape.policy], self.setup, widths)
 
     def new_actor(self, device: torch.device) -> Actor:
         if isinstance(self._architecture, OwnArchitecture) or device.type != "cpu":

@@ -142,7 +142,9 @@ class _UnscaledCardNetwork(CardNetwork):
         # hands leaves it blind to the score.
         columns, values = match_columns(Setup(setup.game, **setup.options | {"episode": "hand"}))
         from_the_end = columns - setup.observation_size
-        self._keep("_single_hand", [0.0] * len(self._number_columns))
+        self.register_buffer(
+            "_single_hand", torch.zeros(len(self._number_columns)), persistent=False
+        )
         self._single_hand[from_the_end] = torch.tensor(values)
         for layer in (self.card_context, self.trunk_in):
             layer.weight.data[:, from_the_end] = 0

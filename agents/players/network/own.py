@@ -32,6 +32,9 @@ class OwnNetworkAgent(PPOAgent):
 
     @functools.cached_property
     def _module(self) -> nn.Module:
+        return self.new_module()
+
+    def new_module(self) -> nn.Module:
         architecture = self.checkpoint.architecture
         assert isinstance(architecture, OwnArchitecture)
         policy = self._policy
