@@ -8,7 +8,9 @@ import logging
 import os
 import re
 import socket
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rummy_env import IllegalMove, InvalidInput
@@ -79,6 +81,15 @@ def _start(workers: int) -> None:
     import ray
     from ray._private.node import Node
 
+    packages = str(Path(__file__).parents[2])
+
+    def import_our_packages() -> None:
+        """A worker looks in the current folder first, where a user may keep an agents.py."""
+        sys.path.insert(0, packages)
+        for name in ("agents", "rummy_env"):
+            importlib.import_module(name)
+        sys.path.remove(packages)
+
     # With the dashboard and the statistics off, Ray still starts the dashboard's process, which
     # asks the clouds' metadata addresses where it runs. So does its search for TPUs.
     with mock.patch.object(Node, "start_api_server"):
@@ -86,6 +97,7 @@ def _start(workers: int) -> None:
             "local",
             num_cpus=workers,
             resources={"TPU": 0},
+            runtime_env={"worker_process_setup_hook": import_our_packages},
             include_dashboard=False,
             _node_ip_address="127.0.0.1",
             **_QUIET,  # type: ignore[arg-type]

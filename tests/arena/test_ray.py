@@ -1,5 +1,6 @@
 """A real local Ray with two workers, one of which is killed in mid-task."""
 
+import contextlib
 import ipaddress
 import os
 import socket
@@ -57,9 +58,14 @@ def test_an_address_that_nothing_answers_at_fails_at_once():
 
 
 @pytest.fixture(scope="module")
-def local_ray():
+def local_ray(tmp_path_factory):
+    """It starts in a folder with an agents.py, which Ray puts first on its workers' path."""
+    folder = tmp_path_factory.mktemp("start")
+    (folder / "agents.py").touch()
     agents.evaluate("gin", ["ppo", "greedy", "random"], hands=4)  # Or each worker would compile.
-    with cluster.connected(True, workers=2):
+    with contextlib.ExitStack() as stack:
+        with contextlib.chdir(folder):
+            stack.enter_context(cluster.connected(True, workers=2))
         yield
 
 
