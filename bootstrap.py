@@ -2,11 +2,12 @@
 
 python bootstrap.py train [flags]     and likewise play, evaluate, exploit and bench
 python bootstrap.py test [pytest flags]
-python bootstrap.py update            only install what a git pull has added
+python bootstrap.py update            after a git pull, bring .venv up to date
 """
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -51,7 +52,7 @@ def set_up(extra: str) -> None:
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if done.exists() and done.read_text() == wanted:
         return
-    print(f"Installing rummy-env[{extra}] into {VENV} (first use only)...", flush=True)
+    print(f"Installing rummy-env[{extra}] into {VENV}...", flush=True)
     has_pip = PYTHON.exists() and succeeds("-m", "pip", "--version", silently=True)
     if not has_pip and subprocess.run([sys.executable, "-m", "venv", VENV]).returncode:
         sys.exit(f"Could not create {VENV}.")
@@ -62,11 +63,20 @@ def set_up(extra: str) -> None:
     done.write_text(wanted)
 
 
+def run_to_its_end(program: list[str]) -> int:
+    """Ctrl-C reaches the program too, which may need time to save its work. If it interrupted
+    `subprocess.run` here, that would kill the program."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # The program would inherit SIG_IGN.
+    return subprocess.run(program).returncode
+
+
 def main() -> None:
     if not (3, 11) <= sys.version_info < (3, 15):  # Before pip can, and before a .venv is made.
         sys.exit("rummy-env needs Python 3.11 to 3.14.")
     if sys.argv[1:] == ["update"]:
-        for done in sorted(VENV.glob(".installed-*")):
+        if not (installed := sorted(VENV.glob(".installed-*"))):
+            sys.exit(f"Nothing has been installed in {VENV}; run one of the other commands.")
+        for done in installed:
             set_up(done.name.removeprefix(".installed-"))
         return
     if len(sys.argv) < 2 or sys.argv[1] not in EXTRAS:
@@ -79,7 +89,7 @@ def main() -> None:
     else:
         program = [str(PYTHON.with_name("rummy")), command, *flags]
     if os.name == "nt":
-        sys.exit(subprocess.run(program).returncode)
+        sys.exit(run_to_its_end(program))
     os.execv(program[0], program)  # So that Ctrl-C and kill reach the program itself.
 
 
