@@ -4,6 +4,8 @@ import contextlib
 import importlib.metadata
 import json
 import platform
+import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
@@ -18,6 +20,13 @@ from rummy_env.files import opened_text, replacing, writing
 Model = TypeVar("Model")
 
 _MOST_CHARACTERS = 10**9
+MAX_CONFIG_CHARACTERS = 250_000
+"""A run's config has about 2,000. This leaves room for a mix of a thousand opponents."""
+MAX_NAME_CHARACTERS = 4096
+"""Of an agent's name or a path in a config or a checkpoint."""
+_MAX_KEY_PARTS = 16
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MAX_KEY_PARTS}}}", re.MULTILINE)
 _PACKAGES = (
     "numpy",
     "numba",
@@ -61,12 +70,31 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_atomically(path, json.dumps(content, indent=2, default=str) + "\n")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_characters: int = _MOST_CHARACTERS) -> str:
     with opened_text(path) as file:
-        text = file.read(_MOST_CHARACTERS + 1)
-    if len(text) > _MOST_CHARACTERS:
-        raise InvalidInput(f"it has more than {_MOST_CHARACTERS:,} characters")
+        text = file.read(max_characters + 1)
+    _check_length(text, max_characters)
     return text
+
+
+def _check_length(text: str, max_characters: int) -> None:
+    if len(text) > max_characters:
+        raise InvalidInput(f"it has more than {max_characters:,} characters")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """The time and memory of tomllib grow with the square of the parts of a dotted key."""
+    _check_length(text, MAX_CONFIG_CHARACTERS)
+    if _DEEP_KEY.search(text):
+        raise InvalidInput(f"it has a dotted key of more than {_MAX_KEY_PARTS} parts")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InvalidInput("its lists or tables are nested too deeply") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path, MAX_CONFIG_CHARACTERS))
 
 
 def read_json(path: Path, model: type[Model], newest_format: int) -> Model:

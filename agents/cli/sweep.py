@@ -13,7 +13,7 @@ from agents.cli.arguments import (
     add_worker_arguments,
     require_extra,
 )
-from agents.training.code_settings import KWARG
+from agents.training.code_settings import KWARG, is_same_code
 from agents.training.settings import CONFIG, SETTINGS, read_settings
 from agents.training.sweep import sweep
 from rummy_env import InvalidInput
@@ -77,8 +77,11 @@ def _command(words: list[str]) -> str:
     return printable(shlex.join(words))
 
 
-def _agent_name(folder: Path) -> str:
-    return train.agent_name(folder, read_settings(folder / CONFIG).get("policy"))
+def _agent_name(folder: Path, policies: list[str | None]) -> str:
+    """With the class as the user named it, since a run folder never chooses code."""
+    stored = read_settings(folder / CONFIG).get("policy")
+    alike = [policy for policy in policies if is_same_code("policy", stored, policy)]
+    return train.agent_name(folder, stored if stored in alike else next(iter(alike), None))
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -91,12 +94,14 @@ def run(arguments: argparse.Namespace) -> None:
         ray=arguments.ray,
         workers=arguments.workers,
         resume=arguments.resume,
+        allow_changes=arguments.allow_changes,
         **settings,
     )
     words = ["rummy", "evaluate", "greedy", "expert"]
     words += [f"--{name}={settings[name]}" for name in ("game", "preset") if name in settings]
     words += [f"--rule={name}={value}" for name, value in settings["rules"].items()]
-    names = {label: list(map(_agent_name, folders)) for label, folders in runs.items()}
+    policies = varied.get("policy", [settings.get("policy")])
+    names = {label: [_agent_name(at, policies) for at in group] for label, group in runs.items()}
     words += [group[0] for group in names.values() if len(group) == 1]
     for label, group in names.items():
         words += ["--group", label, *group] * (len(group) > 1)

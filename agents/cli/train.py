@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import tomllib
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,14 +9,20 @@ from typing import Any, NamedTuple
 from agents import arena
 from agents.arena.tables import heading, table
 from agents.cli.arguments import add_game_arguments, require_extra, rules_given
+from agents.files import parse_toml
 from agents.players.importing import found
+from agents.players.network import checkpoint
 from agents.players.scripted.agent import baseline_names
 from agents.training.code_settings import is_own
 from agents.training.settings import SETTINGS, Config, overlay, read_settings
 from rummy_env.errors import printable
 
-# A closing report's size, for each hand of an evaluation during the run.
-_REPORT_SIZES = {"hand": 4, "match": 1}
+_CLOSING_HANDS = 4
+"""For each hand of an evaluation during the run."""
+_STEPS_A_CLOSING_MATCH = 1000
+_MIN_CLOSING_MATCHES = 100
+"""The longest match sets the time, and a barely trained network plays very long ones. So a few
+matches cost nearly as much as many, and tell little."""
 
 
 def number(text: str) -> float:
@@ -36,8 +41,8 @@ def _share(text: str) -> tuple[str, float]:
 def plain_value(text: str) -> Any:
     """As TOML reads it, as in 96, 1e-3, true or [64, 64]; or else the text."""
     for spelling in (text, text.lower()):
-        with contextlib.suppress(ValueError, RecursionError):
-            return tomllib.loads(f"value = {spelling}")["value"]
+        with contextlib.suppress(ValueError):
+            return parse_toml(f"value = {spelling}")["value"]
     return text
 
 
@@ -100,6 +105,11 @@ def add_setting_arguments(
         "--config", type=Path, metavar="FILE", help="a TOML file of settings, which flags override"
     )
     parser.add_argument(
+        "--allow-changes",
+        action="store_true",
+        help="resume even though your code or an opponent's weights have changed",
+    )
+    parser.add_argument(
         "--policy-kwargs",
         type=_keyword,
         action="append",
@@ -158,6 +168,7 @@ def train_from(
     folder = train(
         out=arguments.out,
         resume=arguments.resume,
+        allow_changes=arguments.allow_changes,
         callback=list(map(_callback, arguments.callback)),
         workers=arguments.workers,
         **settings,
@@ -175,10 +186,13 @@ def run(arguments: argparse.Namespace) -> None:
     folder, config, agent = finished
     name = printable(str(folder))
     print(f"\nThe best checkpoint of {name} at {heading(config.setup)}, on new deals:")
-    for episode, size in _REPORT_SIZES.items():
+    steps = checkpoint.load(folder / "last").progress["steps"]
+    sizes = {"hand": _CLOSING_HANDS * config.eval_hands}
+    if (matches := min(config.eval_hands, steps // _STEPS_A_CLOSING_MATCH)) >= _MIN_CLOSING_MATCHES:
+        sizes["match"] = matches
+    for episode, episodes in sizes.items():
         setup = config.judged_by(episode)
         names = [agent, *baseline_names(config.game)]
         trained, *rivals = arena.enter(setup, names, versions=config.agent_versions)
-        episodes = max(1, int(size * config.eval_hands))
         results = [arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]
         print(f"\n{table(setup, [vars(result) for result in results])}", flush=True)

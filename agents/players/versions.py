@@ -109,6 +109,13 @@ def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
     )
 
 
-def pinned_init(name: str, game: str, versions: Mapping[str, int], observation: str) -> str:
-    """For a run's first weights. Only those of version 1 fit an observation but `any_table`."""
-    return str(pinned(name, game, versions if observation == ANY_TABLE else {PRETRAINED: 1}))
+def is_bare_ppo(name: Any) -> bool:
+    """Whether it names the pretrained agent without a version."""
+    word, settings = split_name(name)
+    return word == PRETRAINED and settings.keys() <= {TEMPERATURE}
+
+
+def stored_init(name: str, observation: str) -> str:
+    """What the `init` of a run's own config means. Runs of releases 0.1.0 and 0.2.0 took a bare
+    `ppo` for version 1 unless they read `any_table`."""
+    return f"{PRETRAINED}:version=1" if is_bare_ppo(name) and observation != ANY_TABLE else name

@@ -42,7 +42,9 @@ def examples_from(teacher: Any, config: Config, senses: Senses) -> Iterator[Colu
 
 
 def _watched(teacher: Agent, config: Config, senses: Senses) -> Iterator[Columns]:
-    games = Games(config.setup, config.n_envs, [Opponent(None, 1)], config.seed)
+    # The run's seed itself would deal the hands of any evaluation that has the same seed.
+    seed = int(np.random.default_rng(config.seed).integers(2**63))
+    games = Games(config.setup, config.n_envs, [Opponent(None, 1)], seed)
     games.start(max(senses.history, history_wanted(teacher)))
     while True:
         steps = []

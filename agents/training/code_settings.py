@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import tomli_w
 
 from agents.players.labels import label_of, short
+from agents.players.versions import is_versioned, policy_in
 from rummy_env import InvalidInput
 from rummy_env.errors import shown
 
@@ -17,11 +19,20 @@ CODE = ("policy", "optimizer", "loss", "critic", "shaping", "clone")
 """Settings that may be given as objects. A config keeps their labels."""
 KWARG = "policy_kwargs."
 """Begins the name of one of those as a setting of its own."""
+_PLAIN_PATH = re.compile(r"(?!\s*sb3:)([a-z]:[\\/])?[^:]*(:\s*temperature\s*=[^:]*)?", re.I)
 
 
 def is_own(label: str | None) -> bool:
     """Whether it names a user's code."""
     return label is not None and ":" in label
+
+
+def may_run_code(agent: str, game: str) -> bool:
+    """Whether loading the agent of that name may import a module, or open a pickle. It is true of
+    every name but those of our own agents, and paths."""
+    while (policy := policy_in(agent)[0]) is not None:
+        agent = policy
+    return not is_versioned(agent, game) and not _PLAIN_PATH.fullmatch(agent)
 
 
 def labelled(name: str, value: Any) -> Any:

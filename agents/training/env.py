@@ -1,5 +1,7 @@
 """A learner's games as a VecEnv, which gives what its network reads."""
 
+import contextlib
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +12,7 @@ from agents.players.network.senses import Columns, Senses
 from agents.players.network.value_unit import WIN_SCALE
 from agents.training.games import Games, HandEnds, pays_chances
 from agents.training.vec_env import NativeVecEnv, StepResult
-from rummy_env import Setup
+from rummy_env import InvalidInput, Setup
 from rummy_env.core.view import check_actions
 from rummy_env.envs.solo import observation_spaces
 from rummy_env.jit import Array
@@ -27,7 +29,7 @@ class Tables(NativeVecEnv):
     """The games of each of a run's tables, one after another. What goes by seat has a column for
     each seat of the largest.
 
-    A game is `done` when a hand ends, in a match too, since the next hand's cards are luck.
+    A game is `done` when its episode ends, and its info then has "episode", as from a `Monitor`.
     """
 
     given: Columns
@@ -44,6 +46,7 @@ class Tables(NativeVecEnv):
         self._history = max(history, senses.history)
         self.hand_ends: list[HandEnds] = []
         """What the last step paid the learner."""
+        self._started, self._is_locked = time.time(), False
         parts = observation_spaces(senses.setup, senses.history)
         if senses.features is not None:
             parts["observation"] = spaces.Box(-np.inf, np.inf, (senses.size,), np.float32)
@@ -70,7 +73,31 @@ class Tables(NativeVecEnv):
         for games in self.each:
             games.standings.restore(arrays)
 
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """For callbacks, which must not disturb the games between two of the learner's moves."""
+        self._is_locked = True
+        try:
+            yield
+        finally:
+            self._is_locked = False
+
+    def _check_unlocked(self, change: str) -> None:
+        if self._is_locked:
+            raise InvalidInput(
+                f"a callback cannot {change} the games of training; make a RummyVecEnv of its own"
+            )
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        self._check_unlocked("seed")
+        return super().seed(seed)
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        self._check_unlocked(f"set {attr_name} on")
+        super().set_attr(attr_name, value, indices)
+
     def reset(self) -> Any:
+        self._check_unlocked("reset")
         for games in self.each:
             games.start(self._history)
         return self._observe()
@@ -79,11 +106,23 @@ class Tables(NativeVecEnv):
         return self.given["mask"]
 
     def step_wait(self) -> StepResult:
+        self._check_unlocked("step")
         movers, self.hand_ends = self.movers, list(self._play())
         rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
         for ended, paid in reversed(self.hand_ends):
-            rewards[ended], dones[ended] = paid[np.arange(len(ended)), movers[ended]], True
-        return self._observe(), rewards, dones, [{}] * self.num_envs
+            rewards[ended] = paid[np.arange(len(ended)), movers[ended]]
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for game, episode in self._episodes_ended():
+            dones[game], infos[game]["episode"] = True, episode
+        return self._observe(), rewards, dones, infos
+
+    def _episodes_ended(self) -> Iterator[tuple[int, dict[str, float]]]:
+        """The earliest come last. Any other has ended before the learner could move in it."""
+        seconds = round(time.time() - self._started, 6)
+        for games, start in zip(self.each, self._starts.tolist(), strict=False):
+            for ends in reversed(games.episode_ends):
+                for game, earned, length in zip(*(part.tolist() for part in ends), strict=True):
+                    yield start + game, {"r": earned, "l": length, "t": seconds}
 
     def _play(self) -> Iterator[HandEnds]:
         for games, start, scale in zip(self.each, self._starts, self.reward_scales, strict=False):

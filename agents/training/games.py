@@ -31,6 +31,16 @@ class HandEnds(NamedTuple):
     """One column a seat. In a match for the win, what the hand did to the chance of winning."""
 
 
+class EpisodeEnds(NamedTuple):
+    """For one of the learner's seats. Where it holds every side, that is drawn at random."""
+
+    games: Array
+    returns: Array
+    """The game's own rewards, summed over the hand or the match."""
+    lengths: Array
+    """The learner's decisions, from all of its seats."""
+
+
 class Games:
     """Each step makes one of the learner's moves in every game, whichever seat that is from."""
 
@@ -62,6 +72,10 @@ class Games:
         self.states = States.undealt(setup, count, seed)
         self._seating = np.full((count, setup.players), LEARNER)
         self._chances = np.zeros((count, setup.players))
+        self._sides = np.zeros(count, np.int64)
+        self._returns, self._lengths = np.zeros(count), np.zeros(count, np.int64)
+        self.episode_ends: list[EpisodeEnds] = []
+        """Of the last step."""
         self.standings = Standings(count, setup.players)
         self.hand_ends: list[HandEnds] = []
         """What the last step paid every seat, in the order in which the hands ended."""
@@ -74,7 +88,8 @@ class Games:
 
     def play(self, actions: Array) -> None:
         """The actions must be legal."""
-        self.hand_ends = []
+        self.hand_ends, self.episode_ends = [], []
+        self._lengths += 1
         del self.views
         self._advance(self.states.all_rows, actions)
         self._let_opponents_move()
@@ -84,7 +99,8 @@ class Games:
         self._chances[rows] = 1 / self.setup.players
         drawn = self._bounds.searchsorted(self._rng.random((len(rows), 1)), side="right")
         self._seating[rows] = self._codes[drawn]
-        side = self._rng.integers(self.setup.sides, size=len(rows))
+        side = self._sides[rows] = self._rng.integers(self.setup.sides, size=len(rows))
+        self._returns[rows], self._lengths[rows] = 0, 0
         for first in range(0, self.setup.players, self.setup.sides):
             self._seating[rows, first + side] = LEARNER
 
@@ -93,13 +109,15 @@ class Games:
         ended = np.flatnonzero(reasons)
         if not len(ended):
             return
+        self._returns[rows[ended]] += rewards[ended, self._sides[rows[ended]]]
         rows, rewards = rows[ended], rewards[ended] - self._penalties[reasons[ended], None]
         is_over = statuses[ended] != Status.PLAYING.value
         if pays_chances(self.setup):
             rewards = self._gain_in_chances(rows, is_over)
         self.hand_ends.append(HandEnds(rows, rewards))
-        if is_over.any():
-            self._deal(rows[is_over])
+        if len(over := rows[is_over]):
+            self.episode_ends.append(EpisodeEnds(over, self._returns[over], self._lengths[over]))
+            self._deal(over)
 
     def _gain_in_chances(self, rows: Array, is_over: Array) -> Array:
         match, players = self.states.match, self.setup.players

@@ -1,5 +1,7 @@
 """PPO for games with several seats, as a subclass of MaskablePPO."""
 
+import copy
+import dataclasses
 import functools
 import math
 from collections import defaultdict
@@ -9,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
@@ -18,11 +19,13 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from agents.players.labels import short
 from agents.players.network import checkpoint
-from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.checkpoint import Checkpoint, Lineage
 from agents.players.network.modules import Weights, check_finite, output_of, tensors, weights_of
 from agents.players.network.senses import Columns, Senses, finite_numbers
+from agents.training.callbacks import GuardedPPO, NoRolloutBuffer
 from agents.training.crew import Crew
 from agents.training.critic import Critic
+from agents.training.devices import chosen_device
 from agents.training.env import Tables
 from agents.training.games import Games, Opponent
 from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
@@ -44,7 +47,7 @@ from rummy_env.threads import Background
 
 _PPO_SETTINGS = (
     *("n_steps", "n_epochs", "batch_size", "gamma", "gae_lambda"),
-    *("clip_range", "vf_coef", "max_grad_norm"),
+    *("clip_range", "ent_coef", "vf_coef", "max_grad_norm"),
 )
 _WIDENED = {"hidden": torch.float32, "history": torch.int64}
 """A rollout keeps these in fewer bytes."""
@@ -66,14 +69,14 @@ class _Played(NamedTuple):
     moves: dict[str, float]
 
 
-class Learner(MaskablePPO):
+class Learner(GuardedPPO):
     """While it learns from one rollout, a second thread plays the next with the weights before.
 
     That order is fixed, so a seed gives the same agent however the threads are scheduled.
     """
 
-    policy: NetworkPolicy
-    rollout_buffer: Lesson = None  # type: ignore[assignment]
+    batch_size: int
+    lesson: Lesson
     """The latest rollout, once there is one."""
 
     def __init__(
@@ -87,7 +90,8 @@ class Learner(MaskablePPO):
         self._rng = np.random.default_rng([seed, 1])
         torch.manual_seed(seed)
 
-        setup, device, count = config.setup, crew.device(config.device), crew.part_of(config.n_envs)
+        setup, count = config.setup, crew.part_of(config.n_envs)
+        device = chosen_device(config.device, crew.local_rank)
         network = parts.new_network().to(device)
         self.senses = senses = Senses(parts.setup, network)
         self._check_memory(count)
@@ -99,16 +103,13 @@ class Learner(MaskablePPO):
         self.critic = None if config.critic is None else Critic(parts, senses, device, players)
         self._experience = Experience(count, players, config.n_steps)
         self._counts = MoveCounts(setup)
-        is_beginner = config.init is None and config.clone is None
-        folding = spec_of(setup).folding_kinds if is_beginner else ()
+        folding = () if config.is_fine_tuning else spec_of(setup).folding_kinds
         self._withheld = [at for at, action in enumerate(setup.actions) if action.kind in folding]
         self._upcoming: Callable[[], _Played] | None = None
         self._steps_played: list[dict[str, Any]] = []
         """Of the upcoming rollout."""
         self._snapshots_due = 0
-        # By the settings and not the lesson, since every worker must make as many steps.
-        share = config.train_share * config.rollout_size / crew.size
-        self._batches_a_pass = max(1, round(share / config.batch_size))
+        self._has_callbacks = False
 
         usual_batches = max(1, crew.size * config.batch_size // Config.batch_size)
         is_soap = parts.optimizer is Soap
@@ -134,6 +135,16 @@ class Learner(MaskablePPO):
         """Of the latest rollout: how often each kind of move was made when it was on offer."""
         self.losses: dict[str, float] = {}
         """Of the latest update: each term's mean."""
+        self.met_in_training: Lineage = frozenset()
+        self._figures: dict[str, float] = {}
+        """What the latest update logged."""
+        self._own_attributes = frozenset(vars(self))
+
+    @property
+    def _batches_a_pass(self) -> int:
+        """By the settings and not the lesson, since every worker must make as many steps."""
+        share = self._config.train_share * self._config.rollout_size / self._crew.size
+        return max(1, round(share / self.batch_size))
 
     def _new_games(self, count: int, seed: int) -> Iterator[Games]:
         config = self._config
@@ -151,7 +162,8 @@ class Learner(MaskablePPO):
         check_memory(f"n_envs={config.n_envs} with n_steps={config.n_steps}", rows * row)
 
     def _setup_model(self) -> None:
-        """As MaskablePPO's, without its buffer, which has room for one seat a game."""
+        """As MaskablePPO's, without its buffer."""
+        self.rollout_buffer = NoRolloutBuffer()  # type: ignore[assignment]
         self._setup_lr_schedule()
         self.set_random_seed(self.seed)
         spaces = self.observation_space, self.action_space
@@ -162,11 +174,20 @@ class Learner(MaskablePPO):
         self._turn_snapshots(weights_of(self.policy.network))  # One may have the first move.
         return super()._setup_learn(*args, **kwargs)
 
-    def begin(self, callback: Any = None) -> BaseCallback:
+    def _init_callback(self, callback: Any, progress_bar: bool = False) -> BaseCallback:
+        self._has_callbacks = bool(callback)
+        with self.running_callbacks():
+            return super()._init_callback(callback, progress_bar)
+
+    def begin(self, callback: Any = None, share_done: float = 0.0) -> BaseCallback:
         """Deal the games. Returns the callback to give to `update`."""
         steps_left = (self._config.steps or 10**15) - self.steps
+        self._current_progress_remaining = 1 - share_done
+        self._schedule_entropy()
         total, ready = self._setup_learn(steps_left, callback, reset_num_timesteps=False)
-        ready.on_training_start({"self": self, "total_timesteps": total}, globals())
+        with self.running_callbacks():
+            ready.on_training_start({"self": self, "total_timesteps": total}, globals())
+        self.follow_chief()
         return ready
 
     def update(self, share_done: float, callback: BaseCallback) -> bool:
@@ -177,28 +198,49 @@ class Learner(MaskablePPO):
         self.train()
         assert self._upcoming is not None
         self._upcoming()
-        self.logger.dump(self.steps)
+        self.dump_logs()
         return goes_on
 
     @property
     def _share_done(self) -> float:
         return 1 - self._current_progress_remaining
 
+    def _schedule_entropy(self) -> None:
+        if "ent_coef" not in self.set_by_callbacks:
+            config, share = self._config, self._share_done
+            self.ent_coef = config.ent_coef ** (1 - share) * config.final_ent_coef**share
+
     def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
         """Take the rollout that was played meanwhile, and begin the next."""
-        self._crew.follow_chief(list(self.policy.parameters()))
         played = (self._upcoming or self._begin_rollout())()
-        self.rollout_buffer, self.moves = played.lesson, played.moves
+        self.lesson, self.moves = played.lesson, played.moves
+        self._schedule_entropy()
+        # As under MaskablePPO, a callback finds the figures of the last update in the logger.
+        for name, figure in self._figures.items():
+            self.logger.record(name, figure)
         for kind, share in self.moves.items():
             self.logger.record(f"moves/{kind}", share)
+        with self.running_callbacks():
+            goes_on = self._report(played.steps, callback)
+        self.follow_chief()
+        self._upcoming = self._begin_rollout()
+        return goes_on
+
+    def _report(self, steps: list[dict[str, Any]], callback: BaseCallback) -> bool:
         callback.on_rollout_start()
         goes_on = True
-        for step in played.steps:
-            self.num_timesteps += self._config.n_envs
-            callback.update_locals(step)
+        for number, step in enumerate(steps):
+            vars(self)["num_timesteps"] += self._config.n_envs
+            callback.update_locals(
+                step
+                | {"n_steps": number, "n_rollout_steps": self.n_steps}
+                | {"env": self.env, "rollout_buffer": self.rollout_buffer}
+            )
             goes_on = goes_on and bool(callback.on_step())
+            assert self.ep_info_buffer is not None
+            ended = np.flatnonzero(step["dones"])
+            self.ep_info_buffer.extend(step["infos"][game]["episode"] for game in ended)
         callback.on_rollout_end()
-        self._upcoming = self._begin_rollout()
         return goes_on
 
     def _begin_rollout(self) -> Callable[[], _Played]:
@@ -243,10 +285,13 @@ class Learner(MaskablePPO):
             self._add_what_was_asked_for(decisions, logits)
             self._experience.add(tables.movers, decisions)
             self._counts.add(given["mask"], actions)
-            _, rewards, dones, infos = tables.step(actions)
+            new_obs, rewards, dones, infos = tables.step(actions)
             for ended, paid in tables.hand_ends:
                 self._experience.end_hands(ended, paid)
-            steps.append({"actions": actions, "rewards": rewards, "dones": dones, "infos": infos})
+            step: dict[str, Any] = {"dones": dones, "infos": infos}
+            if self._has_callbacks:
+                step |= _step_locals(decisions, new_obs, rewards)
+            steps.append(step)
 
     def _play_while_waiting(self) -> None:
         """A worker with one thread would stand idle until the slowest has its gradients."""
@@ -271,16 +316,19 @@ class Learner(MaskablePPO):
             decisions["potential"] = np.concatenate(worths)
 
     def train(self) -> None:
-        """Learn from the rollout in `rollout_buffer`."""
+        """Learn from the latest rollout."""
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        config, share = self._config, self._share_done
-        self.ent_coef = config.ent_coef ** (1 - share) * config.final_ent_coef**share
         parameters = [each for each in self.policy.parameters() if each.requires_grad]
         noted: dict[str, list[Tensor]] = defaultdict(list)
         for batch in self._minibatches():
             terms = checked_terms(self._parts.loss(batch))
             loss = torch.stack(list(terms.values())).sum()
+            figures = _figures(batch, terms, loss)
+            for name, number in figures.items():
+                noted[name].append(number.detach())
+            if self._is_past_target_kl(figures["train/approx_kl"]):
+                break
             self.policy.optimizer.zero_grad()
             loss.backward()
             self._crew.average_gradients(parameters, meanwhile=self._play_while_waiting)
@@ -289,15 +337,19 @@ class Learner(MaskablePPO):
                 self._refuse_the_step(batch, terms)
             clip_grads_with_norm_(parameters, self.max_grad_norm, norm)
             self.policy.optimizer.step()
-            for name, number in _figures(batch, terms):
-                noted[name].append(number.detach())
         self.policy.set_training_mode(False)
         self._n_updates += self.n_epochs
-        self.steps += config.rollout_size
+        self.steps += self._config.rollout_size
         self._log({name: torch.stack(each).mean().item() for name, each in noted.items()})
 
+    def _is_past_target_kl(self, approx_kl: Tensor) -> bool:
+        """By MaskablePPO's rule. All workers stop together."""
+        if self.target_kl is None:
+            return False
+        return self._crew.most(approx_kl.item()) > 1.5 * self.target_kl
+
     def _minibatches(self) -> Iterator[Minibatch]:
-        config, lesson, network = self._config, self.rollout_buffer, self.policy.network
+        config, lesson, network = self._config, self.lesson, self.policy.network
         # A longer stride is sooner certain of a habit, so it needs more to keep it in doubt.
         kind_entropy = config.kind_entropy / math.sqrt(
             (1 + self.steps / _KIND_STEPS) / self._stride
@@ -327,10 +379,16 @@ class Learner(MaskablePPO):
         raise InvalidInput("the gradients are too large to measure")
 
     def _log(self, figures: Mapping[str, float]) -> None:
-        decisions = self.rollout_buffer.decisions
+        decisions, remaining = self.lesson.decisions, self._current_progress_remaining
         explained = explained_variance(decisions["old_value"], decisions["returns"])
-        self.logger.record("train/explained_variance", explained)
-        for name, figure in figures.items():
+        self._figures = {
+            **figures,
+            "train/explained_variance": explained,
+            "train/learning_rate": self.lr_schedule(remaining),
+            "train/clip_range": self.clip_range(remaining),  # type: ignore[operator]
+            "train/n_updates": self._n_updates,
+        }
+        for name, figure in self._figures.items():
             self.logger.record(name, figure)
         self.losses = {n[len("loss/") :]: f for n, f in figures.items() if n.startswith("loss/")}
 
@@ -339,18 +397,51 @@ class Learner(MaskablePPO):
         config, arrays = self._config, weights_of(self.policy.network)
         arrays |= self.tables.standings() | dict(more)
         setup, progress = config.judged_by(config.episode), {"steps": self.steps, **progress}
-        return Checkpoint(setup, config.architecture, arrays, progress, tables=config.seatings)
+        return Checkpoint(
+            setup,
+            config.architecture,
+            arrays,
+            progress,
+            tables=config.seatings,
+            returns=dataclasses.replace(config.returns, gamma=self.gamma),
+            met_in_training=self.met_in_training,
+        )
 
     def save(self, path: Any, *_: Any, **__: Any) -> None:
         """For callbacks that save the model: a checkpoint, where they would get a zip."""
         checkpoint.save(Path(str(path).removesuffix(".zip")), self.checkpoint())
 
 
-def _figures(batch: Minibatch, terms: Mapping[str, Tensor]) -> Iterator[tuple[str, Tensor]]:
-    yield from ((f"loss/{name}", term) for name, term in terms.items())
-    change = batch.log_prob.detach() - batch.old_log_prob
-    yield "train/approx_kl", batch.mean(change.expm1() - change)
-    yield "train/clip_fraction", batch.mean((change.expm1().abs() > batch.clip_range).float())
+def _step_locals(decisions: Columns, new_obs: Any, rewards: Array) -> dict[str, Any]:
+    """Under MaskablePPO's names. The step has been recorded already, so a change to its actions
+    or rewards would have no effect, and they are read-only."""
+    actions, rewards = decisions["action"].view(), rewards.view()
+    actions.flags.writeable = rewards.flags.writeable = False
+    seen = {n: torch.tensor(decisions[n]) for n in ("observation", "history") if n in decisions}
+    return {
+        "obs_tensor": seen if "history" in seen else seen["observation"],
+        "action_masks": decisions["mask"],
+        "actions": actions,
+        "values": torch.tensor(decisions["old_value"])[:, None],
+        "log_probs": torch.tensor(decisions["old_log_prob"]),
+        "new_obs": copy.deepcopy(new_obs),
+        "rewards": rewards,
+    }
+
+
+def _figures(batch: Minibatch, terms: Mapping[str, Tensor], loss: Tensor) -> dict[str, Tensor]:
+    """The terms of the loss, and what MaskablePPO logs."""
+    change, entropy = batch.log_prob.detach() - batch.old_log_prob, batch.entropy.detach()
+    figures = {f"loss/{name}": term for name, term in terms.items()}
+    if "policy" in terms:
+        figures["train/policy_gradient_loss"] = terms["policy"]
+    return figures | {
+        "train/loss": loss,
+        "train/value_loss": batch.mean((batch.value.detach() - batch.returns).square()),
+        "train/entropy_loss": -batch.mean(entropy),
+        "train/approx_kl": batch.mean(change.expm1() - change),
+        "train/clip_fraction": batch.mean((change.expm1().abs() > batch.clip_range).float()),
+    }
 
 
 def compile_learner(setup: Setup) -> None:

@@ -55,7 +55,7 @@ class Snapshots(Agent):
 class Opposition:
     def __init__(self, config: Config, new_snapshots: Callable[[], Snapshots]) -> None:
         mix = config.mix or {config.opponent: 1.0}
-        names = [name for name in mix if name not in (SELF, SNAPSHOTS)]
+        names = config.outside_opponents
         self.outsiders: list[Entrant] = enter(
             config.setup, names, other_rules=config.other_rules, versions=config.agent_versions
         )

@@ -23,8 +23,10 @@ from agents.exact.response import seat_values
 from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.descent import agents_named_in, lineage_of
 from agents.players.scripted.agent import baseline_names
 from agents.training import run_folder, state
+from agents.training.changes import Digests, check_unchanged, digests_in, digests_of
 from agents.training.cloning import examples_from, imitate
 from agents.training.crew import Crew, WorkerLost
 from agents.training.learner import Learner
@@ -49,6 +51,7 @@ def train(
     *,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    allow_changes: bool = False,
     config: str | os.PathLike[str] | None = None,
     callback: Any = None,
     workers: int | None = None,
@@ -62,7 +65,9 @@ def train(
     Args:
         game: One of `rummy_env.GAMES`; gin by default.
         out: The run folder; by default a new one in runs/.
-        resume: Go on with the run in `out`, or with the latest in runs/.
+        resume: Go on with the run in `out`, or with the latest in runs/. Any code that it was
+            trained with must be given again, an opponent's too.
+        allow_changes: Resume even though that code or an opponent's weights have changed.
         config: A TOML file of settings, which the arguments override.
         callback: One of stable-baselines3's, or a list of them. It may end the run early.
         workers: How many processes train together on this machine; one by default.
@@ -76,6 +81,7 @@ def train(
     if config is not None:
         settings = overlay(read_settings(as_path("config", config)), settings)
     named, resume = None if out is None else as_path("out", out), flag("resume", resume)
+    allow_changes = flag("allow_changes", allow_changes)
     crew, callback = Crew.of(workers), _checked_callback(callback)
     with borrowed_globals():
         if crew.rank:
@@ -89,6 +95,8 @@ def train(
             checked, first = new_config(settings)
             folder = run_folder.fresh_folder(named, checked.game)
         run = _Run(checked, Parts(checked, settings), crew, folder, first)
+        if not allow_changes:
+            check_unchanged(folder, run.saved_digests, run.digests)
         was_there = folder.exists()
         with run_folder.occupied(folder, checked):
             try:
@@ -116,12 +124,13 @@ class _Run:
         """Loads all that could be wrong, and writes nothing. `first` is `init`, if it is loaded."""
         self._config, self._parts, self._crew, self._folder = config, parts, crew, folder
         self._setup = config.judged_by(config.episode)
-        self._logger = Logger(None, [])
+        self._logger = Logger(str(folder / "tensorboard"), [])
         self._evaluations: list[dict[str, Any]] = []
         self._best: Checkpoint | None = None
         self._seconds, self._is_best_saved, self._is_called_off = 0.0, True, False
         self._first_digest: str | None = None
         self._examples = None
+        self.saved_digests: Digests = {}
         last, best = folder / "last.safetensors", folder / "best.safetensors"
         saved = checkpoint.load(last) if last.exists() else None
         steps = 0
@@ -130,20 +139,25 @@ class _Run:
                 steps, self._seconds = saved.progress["steps"], saved.progress["seconds"]
                 self._evaluations = saved.progress["evaluations"]
                 self._first_digest = saved.progress.get("init_sha256")
+                self.saved_digests = digests_in(saved)
                 whole_number("its steps", steps, 0)
         self._learner = learner = Learner(config, parts, self._logger, crew, steps)
+        self.digests = digests_of(config, parts.given, learner.opposition.outsiders)
         if config.exploitability:
             checked_size(config.judged_by("hand"), config.policy * (learner.senses.history > 0))
         if saved:
             with reading("checkpoint", last):
                 state.restore(learner, saved)
+            learner.met_in_training = lineage_of(saved)
         else:
             if config.init is not None:
                 first = first or first_weights(config)
                 self._first_digest = first.digest
                 state.start_from(learner, first)
+                learner.met_in_training = lineage_of(first)
             if config.clone is not None:
                 self._examples = examples_from(parts.given["clone"], config, learner.senses)
+        learner.met_in_training |= agents_named_in(config.settings())
         if best.exists():
             self._best = checkpoint.load(best)
         names = baseline_names(config.game)
@@ -176,15 +190,14 @@ class _Run:
                 if self._examples is not None:
                     imitate(self._learner, self._examples, config, self._parts.optimizer)
                 crew.chiefs((folder, config, state.whole_checkpoint(self._learner)))
-                crew.use_nccl_if_able(self._learner.device)
-                self._learn(self._learner.begin(callback))
+                self._learn(callback)
         except WorkerLost as error:
             advice = f"; saved, go on with --resume --out {folder}" * self.has_learnt
             raise WorkerLost(f"{error}{advice}") from error
         if self._share_done() < 1 and not self._is_called_off:
             raise KeyboardInterrupt(f"saved; go on with --resume --out {folder}")
 
-    def _learn(self, callback: BaseCallback) -> None:
+    def _learn(self, callbacks: Any) -> None:
         self._logger.output_formats.append(_Board(self._folder / "tensorboard"))
         bar = tqdm(
             total=1,
@@ -195,6 +208,7 @@ class _Run:
         )
         with contextlib.closing(self._logger), bar, stop_requests() as stop:
             try:
+                callback = self._learner.begin(callbacks, self._share_done())
                 self._update_until(stop, bar, callback)
                 callback.on_training_end()
             except Exception:  # Such as an opponent's. What was learnt is still good.
@@ -227,8 +241,13 @@ class _Run:
                 saved_at = time.monotonic()
 
     def _save(self) -> None:
-        progress = {"evaluations": self._evaluations, "init_sha256": self._first_digest}
-        whole = state.whole_checkpoint(self._learner, seconds=self._seconds, **progress)
+        whole = state.whole_checkpoint(
+            self._learner,
+            seconds=self._seconds,
+            evaluations=self._evaluations,
+            init_sha256=self._first_digest,
+            digests=self.digests,
+        )
         checkpoint.save(self._folder / "last", whole)
         self._save_best()
         with _going_on():  # The checkpoint holds the evaluations too.

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import shlex
 import shutil
 import time
 from collections.abc import Iterator, Mapping
@@ -12,10 +13,10 @@ from typing import Any
 import filelock
 from matplotlib.figure import Figure
 
-from agents.files import write_atomically, write_json
-from agents.players.labels import short
-from agents.training.code_settings import CODE, is_own, is_same_code
-from agents.training.settings import CONFIG, Config, overlay, read_settings
+from agents.files import parse_toml, reading, write_atomically, write_json
+from agents.players.versions import stored_init
+from agents.training.code_settings import CODE, is_own, is_same_code, may_run_code
+from agents.training.settings import CONFIG, MAY_CHANGE, Config, overlay, read_settings
 from rummy_env import InvalidInput
 from rummy_env.files import writing
 
@@ -48,31 +49,67 @@ def folder_to_resume(out: Path | None) -> Path:
 
 
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
-    """The run's own config. Only its budget and device may change. Its code must be named
-    again, since a folder that came from elsewhere must not choose what is run."""
-    saved, given = Config.of(read_settings(folder / CONFIG)).settings(), dict(given)
-    for name in CODE:
-        had, named = saved.get(name), given.pop(name, None)
-        if named is None and name != "clone" and is_own(had):
-            raise InvalidInput(
-                f"{folder} was trained with the {name} {had}; name it again to resume, as in "
-                f"--{name} {had}, or in Python {name}={short(str(had))}"
-            )
-        if named is not None and not is_same_code(name, had, named):
-            given[name] = named
-    config = Config.of(overlay(saved, given) | {"agent_versions": saved["agent_versions"]})
+    """The run's own config, with the few changes that are allowed."""
+    stored = Config.of(read_settings(folder / CONFIG))
+    _check_code_is_named(folder, stored, given)
+    saved = stored.settings()
+    changes = {name: value for name, value in given.items() if not _repeats(stored, name, value)}
+    config = Config.of(overlay(saved, changes) | {"agent_versions": saved["agent_versions"]})
     for name, value in config.settings().items():
-        if name not in ("steps", "minutes", "device") and value != saved.get(name):
+        if name not in ("steps", "minutes", *MAY_CHANGE) and value != saved.get(name):
             was = "other rules" if name == "rules" else f"{name} {saved.get(name)}, not {value}"
             raise InvalidInput(
-                f"{folder} has {was}; only steps, minutes or device can change on --resume"
+                f"{folder} has {was}; only steps, minutes, device or other_rules can change on "
+                "--resume"
             )
     return config
+
+
+def _repeats(stored: Config, name: str, value: Any) -> bool:
+    """Whether a setting says what the run has, perhaps in another spelling or only in part."""
+    if name in CODE:
+        return value is None or is_same_code(name, getattr(stored, name), value)
+    if name == "mix" and isinstance(value, Mapping):
+        shares = list((stored.mix or {}).items())
+        return bool(value) and all(pair in shares for pair in value.items())
+    if name == "init" and isinstance(value, str):
+        return stored_init(value, stored.observation) == stored.init
+    return False
+
+
+def _check_code_is_named(folder: Path, stored: Config, given: Mapping[str, Any]) -> None:
+    """A folder may have come from elsewhere, so it must not choose the code that is run."""
+
+    def is_code(agent: str) -> bool:
+        return may_run_code(stored.pinned(agent), stored.game)  # As it would be loaded.
+
+    in_use = {name: getattr(stored, name) for name in CODE if name != "clone"}
+    code = {name: label for name, label in in_use.items() if is_own(label)}
+    agents = {"opponent": stored.opponent}
+    if stored.clone is not None and not (folder / "last.safetensors").exists():
+        agents["clone"] = stored.clone  # Imitation has not finished, so it begins again.
+    code |= {name: agent for name, agent in agents.items() if is_code(agent)}
+    missing = [f"--{name} {shlex.quote(code[name])}" for name in code if given.get(name) is None]
+    mix = given.get("mix")
+    missing += [
+        f"--mix {shlex.quote(agent)}={share}"
+        for agent, share in (stored.mix or {}).items()
+        if is_code(agent) and not (isinstance(mix, Mapping) and agent in mix)
+    ]
+    if missing:
+        raise InvalidInput(
+            f"{folder} was trained with code, and a run folder never chooses what is run; if you "
+            f"trust that code, name it again to resume, as in {' '.join(missing)}, or in Python "
+            "by the arguments of those names"
+        )
 
 
 @contextlib.contextmanager
 def occupied(folder: Path, config: Config) -> Iterator[None]:
     """Hold the folder against other processes, and record the config in it."""
+    text = config.toml()
+    with reading("config", folder / CONFIG):  # A run that could not be resumed must not start.
+        parse_toml(text)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -80,7 +117,7 @@ def occupied(folder: Path, config: Config) -> Iterator[None]:
     except filelock.Timeout:
         raise InvalidInput(f"another process is training in {folder}") from None
     with lock:
-        write_atomically(folder / CONFIG, config.toml())
+        write_atomically(folder / CONFIG, text)
         yield
 
 

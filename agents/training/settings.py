@@ -1,7 +1,6 @@
 """A training run's settings, and their TOML form."""
 
 import dataclasses
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +11,13 @@ import numpy as np
 import tomli_w
 from msgspec import Meta
 
-from agents.files import check_format, read_text, reading, versions
+from agents.files import MAX_NAME_CHARACTERS, check_format, read_toml, reading, versions
 from agents.players.labels import label_of, short
 from agents.players.network.checkpoint import CONFIG as CONFIG
-from agents.players.network.checkpoint import POLICIES, OwnArchitecture, Seating
+from agents.players.network.checkpoint import POLICIES, OwnArchitecture, Returns, Seating
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
-from agents.players.versions import first_versions, newest_versions, pinned, pinned_init, split_name
+from agents.players.versions import first_versions, newest_versions, pinned, split_name, stored_init
 from agents.training.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
 from agents.training.tables import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
@@ -30,6 +29,15 @@ FORMAT = 1
 SELF, SNAPSHOTS = "self", "snapshots"
 DEFAULT_MINUTES = 4.5
 """With start-up and the closing evaluation, about five minutes in all."""
+MAY_CHANGE = ("device", "other_rules")
+"""On resuming a run or a sweep. They say where and whether it may run, not what it learns."""
+FINE_TUNING = {
+    "learning_rate": 1e-3,
+    "ent_coef": 0.01,
+    "final_ent_coef": 0.002,
+    "kind_entropy": 3.0,
+}
+"""The highest defaults with `init` or `clone`. Those for random weights would undo the start."""
 
 
 def _about(meaning: str, low: float | None = None, high: float | None = None) -> Meta:
@@ -114,7 +122,7 @@ class Config:
     ] = 0.0
     train_share: Annotated[float, _about("the part of a rollout to learn from", 1e-3, 1)] = 0.5
     device: Annotated[
-        str, _about("where to learn: cpu, cuda, or auto for a GPU if there is one")
+        str, _about("where to learn: cpu, cuda, or auto for a GPU if torch can use one")
     ] = "auto"
     vf_coef: Annotated[float, _about("the weight of the value loss", 0, 10**6)] = 0.5
     max_grad_norm: Annotated[
@@ -160,7 +168,7 @@ class Config:
         settings = {name: checked_setting(name, value) for name, value in settings.items()}
         config = cls(**settings, rules=rules)
         given = {name: value for name, value in settings.items() if value is not None}
-        config = cls(**overlay(usual_settings(config.setup), given | {"rules": rules}))
+        config = cls(**overlay(_defaults_for(config), given | {"rules": rules}))
         setup = config.setup
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")
@@ -219,8 +227,17 @@ class Config:
         return pinned(name, self.game, self.agent_versions)
 
     @property
-    def pinned_init(self) -> str:
-        return pinned_init(str(self.init), self.game, self.agent_versions, self.observation)
+    def is_fine_tuning(self) -> bool:
+        return self.init is not None or self.clone is not None
+
+    @property
+    def outside_opponents(self) -> list[str]:
+        """The names of all opponents but the learner and its snapshots."""
+        return [name for name in self.mix or [self.opponent] if name not in (SELF, SNAPSHOTS)]
+
+    @property
+    def returns(self) -> Returns:
+        return msgspec.convert(self, Returns, from_attributes=True)
 
     @property
     def rollout_size(self) -> int:
@@ -273,6 +290,15 @@ def _settings() -> Iterator[tuple[str, Setting]]:
 SETTINGS = dict(_settings())
 
 
+def _defaults_for(config: Config) -> dict[str, Any]:
+    """Those that differ from the class's: the game's, and gentler ones for trained weights."""
+    defaults = dict(usual_settings(config.setup))
+    if config.is_fine_tuning:
+        for name, limit in FINE_TUNING.items():
+            defaults[name] = min(defaults.get(name, limit), limit)
+    return defaults
+
+
 def check_rule_names(rules: Mapping[str, Any]) -> Mapping[str, Any]:
     """Rules travel as keyword arguments, where they must not pass for another argument."""
     for name in rules:
@@ -318,12 +344,18 @@ def _checked_mix(mix: Any) -> dict[str, float]:
         raise InvalidInput("mix must be a table of agents and their shares, such as self = 0.5")
     shares = {}
     for name, share in mix.items():
-        word = str(name).strip().lower()
+        word = _checked_name("an agent in the mix", str(name)).strip().lower()
         if real_number(f"the share of {name}", share, 0, 10**15):
             shares[word if word in (SELF, SNAPSHOTS) else str(name)] = float(share)
     if not shares:
         raise InvalidInput("mix needs an agent whose share is more than 0")
     return shares
+
+
+def _checked_name(what: str, name: str) -> str:
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise InvalidInput(f"{what} has more than {MAX_NAME_CHARACTERS:,} characters")
+    return name
 
 
 def checked_setting(name: str, value: Any) -> Any:
@@ -334,6 +366,8 @@ def checked_setting(name: str, value: Any) -> Any:
         )
     if name in CODE:
         value = labelled(name, value)
+    if isinstance(value, str):
+        _checked_name(name, value)
     setting, plain = SETTINGS[name], value.item() if isinstance(value, np.number) else value
     if setting.kind is int and isinstance(plain, float) and plain.is_integer():
         plain = int(plain)  # As 1e6 is.
@@ -353,12 +387,13 @@ def _folded(table: Mapping[str, Any]) -> dict[str, Any]:
 def read_settings(path: Path) -> dict[str, Any]:
     """The settings in a TOML file, such as a run's own config.toml."""
     with reading("config", path):
-        settings = _folded(tomllib.loads(read_text(path)))
+        settings = _folded(read_toml(path))
         if not settings:
             raise InvalidInput("it holds no settings")
         check_format(settings.pop("format", 1), FORMAT)
         # A run's own config has `versions`. That of release 0.1.0 has no `agent_versions`.
-        implied = first_versions(_game_in(settings)) if settings.pop("versions", None) else {}
+        is_stored = bool(settings.pop("versions", None))
+        implied = first_versions(_game_in(settings)) if is_stored else {}
         pins = _folded(_table("agent_versions", settings.pop("agent_versions", implied)))
         rules = settings.pop("rules", {})
         if not isinstance(rules, dict):
@@ -373,6 +408,8 @@ def read_settings(path: Path) -> dict[str, Any]:
             for n in settings.keys() & {"policy_kwargs"}
         }
         checked = {name: checked_setting(name, value) for name, value in settings.items()}
+        if is_stored and checked.keys() >= {"init", "observation"}:
+            checked["init"] = stored_init(checked["init"], checked["observation"])
         named = {"agent_versions": pins} if pins else {}
         return checked | mix | tables | kwargs | {"rules": rules} | named
 

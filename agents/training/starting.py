@@ -10,12 +10,13 @@ from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.versions import is_versioned
+from agents.players.versions import PRETRAINED, is_versioned, split_name, version_named
 from agents.training.code_settings import is_own
 from agents.training.parts import observation_asked_by
 from agents.training.settings import Config, overlay
 from rummy_env import InvalidInput
 from rummy_env.core.layouts import ANY_TABLE
+from rummy_env.errors import shown
 
 
 def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
@@ -44,16 +45,26 @@ def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
 
 
 def first_weights(config: Config) -> Checkpoint:
+    """It runs no code: only weights are wanted, so their class is not imported."""
     name = str(config.init)
-    path = Path(class_and_weights(name)[1])
-    if not is_versioned(name, config.game) and checkpoint.names_one(path):
-        # Only the weights are wanted, so their class need not be named here.
+    if is_versioned(name, config.game):
+        if split_name(name)[0] == PRETRAINED:
+            return _pretrained_weights(config)
+    elif checkpoint.names_one(path := Path(class_and_weights(name)[1])):
         saved = checkpoint.load(path)
         PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
         return saved
-    agent = load(config.pinned_init, config.setup, other_rules=config.other_rules)
-    if isinstance(agent, PretrainedAgent):
-        agent = agent.agent_for(config.setup)
-    if not isinstance(agent, PPOAgent):
-        raise InvalidInput(f"init cannot be {name!r}; choose from ppo, a run folder, a checkpoint")
-    return agent.checkpoint
+    raise InvalidInput(f"init cannot be {shown(name)}; choose from ppo, a run folder, a checkpoint")
+
+
+def _pretrained_weights(config: Config) -> Checkpoint:
+    version = version_named(name := config.pinned(str(config.init)), config.game)
+    if version > 1 and config.observation != ANY_TABLE:
+        raise InvalidInput(
+            f"version {version} of ppo reads the observation {ANY_TABLE}, and this network reads "
+            f"{config.architecture.reads}; choose {ANY_TABLE}, or start from the weaker weights "
+            "with --init ppo:version=1"
+        )
+    agent = load(name, config.setup, other_rules=config.other_rules)
+    assert isinstance(agent, PretrainedAgent)
+    return agent.agent_for(config.setup).checkpoint

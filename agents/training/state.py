@@ -42,11 +42,13 @@ def whole_checkpoint(learner: Learner, **progress: Any) -> Checkpoint:
         more |= {CRITIC + name: a for name, a in weights_of(learner.critic.module).items()}
     if learner.opposition.snapshots is not None:
         more |= learner.opposition.snapshots.state()
-    return learner.checkpoint(more, **progress)
+    numbers = {n: value for n, value in learner.set_by_callbacks.items() if not callable(value)}
+    return learner.checkpoint(more, set_by_callbacks=numbers, **progress)
 
 
 def restore(learner: Learner, saved: Checkpoint) -> None:
     load_weights(learner.policy.network, saved.weights)
+    learner.set_hyperparameters(saved.progress.get("set_by_callbacks", {}))
     learner.tables.restore_standings(saved.arrays)
     if learner.critic is not None:
         load_weights(learner.critic.module, _under(CRITIC, saved.arrays))

@@ -10,12 +10,16 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.arena import cluster
-from agents.files import write_atomically
+from agents.arena import cluster, enter
+from agents.files import reading, write_atomically
 from agents.players.labels import short
+from agents.players.network import checkpoint
+from agents.players.versions import stored_init
+from agents.training.changes import check_unchanged, digests_in, digests_of
 from agents.training.code_settings import CODE, is_own, is_same_code, labelled
 from agents.training.settings import (
     CONFIG,
+    MAY_CHANGE,
     SETTINGS,
     Config,
     checked_setting,
@@ -29,6 +33,8 @@ from rummy_env.threads import cores
 _MOST_RUNS = 10_000
 
 Run = tuple[Path, dict[str, Any]]
+_Case = tuple[str, bool]
+"""What the defaults go by: the game, and whether the run starts from trained weights."""
 
 
 def sweep(
@@ -39,6 +45,7 @@ def sweep(
     ray: bool | str = False,
     workers: int | None = None,
     resume: bool = False,
+    allow_changes: bool = False,
     **settings: Any,
 ) -> dict[str, list[Path]]:
     """Train a run for each seed and combination. Returns their folders by combination, whose items
@@ -52,28 +59,37 @@ def sweep(
         ray: True for a local Ray, or a cluster's address. Without it, runs take turns.
         workers: A local Ray's cores; by default all.
         resume: Go on with the sweep in `out`.
+        allow_changes: Go on even though your code or an opponent's weights have changed.
         **settings: Those of `train`, for every run.
     """
     out, ray, resume = as_path("out", out), cluster.checked_address(ray), flag("resume", resume)
+    allow_changes = flag("allow_changes", allow_changes)
     count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
     vary = {} if vary is None else of_kind("vary", vary, Mapping, "a dict of lists")  # type: ignore[type-abstract]
     plan = _plan(out, seeds, vary, settings, _recipes_in(out) if resume else {})
     if out.exists() and not (out.is_dir() and (resume or not any(out.iterdir()))):
         raise InvalidInput(f"{out} already exists; add --resume to go on, or choose another --out")
-    due = [run for runs in plan.values() for run in runs if not _is_finished(*run)]
+    all_runs = [run for runs in plan.values() for run in runs]
+    for folder, wanted in all_runs:
+        begun = folder if folder.exists() else _draft_of(folder)
+        if folder.exists() or (begun / CONFIG).exists():
+            _check_same_settings(begun, wanted)
+            if not allow_changes:
+                _check_same_code(begun, wanted)
+    due = [(folder, wanted) for folder, wanted in all_runs if not folder.exists()]
     try:
         if ray and due:
             with cluster.connected(ray, count):
                 _train_on_ray(due)
         else:
-            _train_here(due)
+            _train_here(due, allow_changes)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("go on by adding --resume") from None
     return {label: [folder for folder, _ in runs] for label, runs in plan.items()}
 
 
-def _recipes_in(out: Path) -> dict[str, dict[str, Any]]:
-    """By game, the defaults and agents that a sweep was begun with: a release may change both."""
+def _recipes_in(out: Path) -> dict[_Case, dict[str, Any]]:
+    """The defaults and agents that a sweep was begun with: a release may change both."""
     weights = [n for n, setting in SETTINGS.items() if setting.kind is float]
     kept = [*(name for name in weights if name != "minutes"), "agent_versions"]
     begun = (
@@ -81,7 +97,11 @@ def _recipes_in(out: Path) -> dict[str, dict[str, Any]]:
         for path in out.glob(f"*/*/{CONFIG}")
         if not path.parent.name.endswith(".arriving")
     )
-    return {config.game: {name: getattr(config, name) for name in kept} for config in begun}
+    return {_case(config): {name: getattr(config, name) for name in kept} for config in begun}
+
+
+def _case(config: Config) -> _Case:
+    return config.game, config.is_fine_tuning
 
 
 def _plan(
@@ -89,7 +109,7 @@ def _plan(
     seeds: Sequence[int],
     vary: Mapping[str, Sequence[Any]],
     base: Mapping[str, Any],
-    recipes: Mapping[str, dict[str, Any]],
+    recipes: Mapping[_Case, dict[str, Any]],
 ) -> dict[str, list[Run]]:
     """Checks every run's settings before any is trained."""
     if "seed" in vary:
@@ -108,7 +128,7 @@ def _plan(
     for values in itertools.product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
         runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
-        runs = [recipes.get(Config.of(run).game, {}) | run for run in runs]
+        runs = [recipes.get(_case(Config.of(run)), {}) | run for run in runs]
         words = [f"{name}={_word(name, value)}" for name, value in changes.items()]
         label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
         if label.lower() in map(str.lower, plan):
@@ -127,15 +147,17 @@ def _word(name: str, value: Any) -> Any:
     return short(label) if name in CODE and name != "clone" and is_own(label) else label
 
 
-def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
-    if not folder.exists():
-        return False
+def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
     saved = Config.of(read_settings(folder / CONFIG)).settings()
     wanted = Config.of(settings).settings()
+    if "init" in wanted:
+        wanted["init"] = stored_init(wanted["init"], saved["observation"])
     # A run takes its shape from its first weights.
     shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
     shape |= {"policy_kwargs"} if shape else set()
     for name in [*SETTINGS, "mix", "tables", "policy_kwargs", "rules"]:
+        if name in MAY_CHANGE:
+            continue
         if name in CODE and is_same_code(name, saved.get(name), wanted.get(name)):
             continue
         if name == "observation" and is_own(saved["policy"]) and name not in settings:
@@ -144,23 +166,40 @@ def _is_finished(folder: Path, settings: Mapping[str, Any]) -> bool:
             raise InvalidInput(
                 f"{folder} was trained with a different {name}; choose another --out"
             )
-    return True
 
 
-def _train_here(runs: Sequence[Run]) -> None:
+def _check_same_code(folder: Path, settings: Mapping[str, Any]) -> None:
+    if not (last := folder / "last.safetensors").exists():
+        return
+    saved, config = checkpoint.load(last), Config.of(settings)
+    with reading("checkpoint", last):
+        digests = digests_in(saved)
+    names = config.outside_opponents
+    opponents = enter(config.setup, names, other_rules=True, versions=config.agent_versions)
+    check_unchanged(folder, digests, digests_of(config, settings, opponents))
+
+
+def _draft_of(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.unfinished")
+
+
+def _train_here(runs: Sequence[Run], allow_changes: bool) -> None:
     from agents.training.run import train
 
     for folder, settings in runs:
-        draft = folder.with_name(f".{folder.name}.unfinished")
-        train(out=draft, resume=(draft / CONFIG).exists(), **settings).rename(folder)
+        draft = _draft_of(folder)
+        is_begun = (draft / CONFIG).exists()
+        train(out=draft, resume=is_begun, allow_changes=allow_changes, **settings).rename(folder)
 
 
 def _train_on_ray(runs: Sequence[Run]) -> None:
     configs, most_cores = [Config.of(settings) for _, settings in runs], cluster.most_of("CPU")
+    has_gpu = cluster.most_of("GPU") > 0
+    is_auto_a_gpu = has_gpu and any(c.device == "auto" for c in configs) and _can_ray_use_a_gpu()
 
     def needs(index: int) -> dict[str, int]:
         config = configs[index]
-        wants_gpu = config.device != "cpu" and cluster.most_of("GPU") > 0
+        wants_gpu = is_auto_a_gpu if config.device == "auto" else has_gpu and config.device != "cpu"
         return {"num_cpus": min(config.threads, max(most_cores, 1)), "num_gpus": int(wants_gpu)}
 
     def deliver(index: int, files: dict[str, bytes]) -> None:
@@ -176,6 +215,21 @@ def _train_on_ray(runs: Sequence[Run]) -> None:
     cluster.run_each(
         _trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs
     )
+
+
+def _can_ray_use_a_gpu() -> bool:
+    """Ray also counts GPUs that torch cannot use. A worker is asked, since its machine and its
+    torch may differ from these."""
+    answers: list[bool] = []
+    needs = {"num_cpus": 0, "num_gpus": 1}
+    cluster.run_each(_is_auto_a_gpu, [()], lambda _, a: answers.append(a), lambda _: needs)
+    return answers[0]
+
+
+def _is_auto_a_gpu() -> bool:
+    from agents.training.devices import chosen_device
+
+    return chosen_device("auto").type != "cpu"
 
 
 def _trained_files(settings: dict[str, Any], here: Path) -> dict[str, bytes]:

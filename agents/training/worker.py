@@ -8,14 +8,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import filelock
 from stable_baselines3.common.logger import Logger
 
 from agents.training import state
-from agents.training.crew import Crew, WorkerLost
+from agents.training.crew import ALIVE, Crew, WorkerLost
 from agents.training.learner import Learner
 from agents.training.parts import Parts
 from agents.training.process import stop_requests
 from rummy_env import IllegalMove, InvalidInput
+from rummy_env.errors import message_of
+
+_SECONDS_FOR_THE_CHIEF = 3
 
 
 def assist(crew: Crew, code: Mapping[str, Any]) -> Path:
@@ -25,7 +29,6 @@ def assist(crew: Crew, code: Mapping[str, Any]) -> Path:
         return folder
     learner = Learner(config, Parts(config, code), Logger(None, []), crew, start.progress["steps"])
     state.restore(learner, start)
-    crew.use_nccl_if_able(learner.device)
     callback = learner.begin()
     with stop_requests() as stop:
         crew.most(0)
@@ -34,20 +37,22 @@ def assist(crew: Crew, code: Mapping[str, Any]) -> Path:
     return folder
 
 
-def main() -> None:
+def main(folder: str, rank: str, size: str) -> None:
     """For a worker that the chief has started."""
-    threading.Thread(target=_end_with_the_chief, daemon=True).start()
-    folder, rank, size = sys.argv[1:]
+    watcher = threading.Thread(target=_end_with_the_chief, args=[Path(folder)], daemon=True)
+    watcher.start()
     crew = Crew(int(rank), int(size))
     try:
         with crew.met(folder):
             assist(crew, pickle.loads((Path(folder) / "code").read_bytes()))
-    except WorkerLost:
-        pass  # The chief says so.
+    except WorkerLost as error:
+        watcher.join(_SECONDS_FOR_THE_CHIEF)  # If the chief has noticed too, it says so.
+        sys.exit(f"worker {rank}: {message_of(str(error))}")
     except (InvalidInput, IllegalMove) as error:
         sys.exit(f"worker {rank}: {error}")
 
 
-def _end_with_the_chief() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
+def _end_with_the_chief(folder: Path) -> None:
+    """It polls a lock. On Windows, a thread that waits to read a pipe can hang an import."""
+    with filelock.FileLock(folder / ALIVE):
+        os._exit(0)

@@ -29,8 +29,8 @@ def test_train_ends_with_a_report_on_every_baseline(rummy, tmp_path):
     status, out, _ = rummy("train", "--out", tmp_path, *flags.split())
     assert status == 0
     assert "wall_size=10" in out
-    assert all(out.count(f"  {name} ") == 2 for name in agents.baselines("gin"))
-    assert out.count("met greedy in training.") == 2
+    assert all(out.count(f"  {name} ") == 1 for name in agents.baselines("gin"))
+    assert out.count("met greedy in training.") == 1
 
 
 def test_exploit_starts_from_ppo_and_reports_its_bound(rummy, tmp_path):

@@ -142,6 +142,18 @@ def test_a_config_of_the_first_release_means_version_1(tmp_path, tiny, opponents
     assert opponents[3:] == [2, 2, 2]
 
 
+def test_a_stored_bare_ppo_under_another_observation_is_still_version_1(tmp_path, tiny):
+    settings = {"observation": "features", "evaluations": 1, **tiny}
+    run = agents.train(out=tmp_path / "run", init="ppo:version=1", steps=256, **settings)
+    config = run / "config.toml"
+    config.write_text(config.read_text().replace('"ppo:version=1"', '"ppo"'))  # As 0.2.0 wrote it.
+    again = agents.train(config=config, out=tmp_path / "again")
+    first = checkpoint.load(weights_folder(1) / "gin-standard").digest
+    assert checkpoint.load(again / "last").progress["init_sha256"] == first
+    agents.train(out=run, resume=True, init="ppo", steps=512, **settings)
+    assert checkpoint.load(run / "last").progress["steps"] == 512
+
+
 def test_a_sweep_of_the_first_release_goes_on_with_its_own_defaults(tmp_path):
     folder = shutil.copytree(SAMPLES / "sweep", tmp_path / "sweep")
     (runs,) = agents.sweep(folder, [1, 2], {"gamma": [0.5]}, resume=True, **TINY).values()
@@ -150,12 +162,18 @@ def test_a_sweep_of_the_first_release_goes_on_with_its_own_defaults(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("players", "shape", "version"), [(3, None, 2), (2, "features", 1), (3, "features", None)]
+    ("players", "shape", "version"),
+    [
+        (3, "--observation=any_table", 2),
+        (2, "--observation=features --init=ppo:version=1", 1),
+        (3, "--observation=features", None),
+        (2, "--card-width=8", None),
+    ],
 )
 def test_exploit_says_what_it_started_from(players, shape, version, rummy, tmp_path, tiny):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in tiny.items()]
     flags += ["--game=rummy", f"--players={players}", "--rule=max_hands=1", "--matches=2"]
-    flags += [f"--observation={shape}"] * bool(shape)
+    flags += shape.split()
     file = tmp_path / "answer.json"
     status, out, _ = rummy(
         "exploit", "expert", *flags, "--steps=256", "--out", tmp_path / "run", "--json", file
@@ -166,7 +184,8 @@ def test_exploit_says_what_it_started_from(players, shape, version, rummy, tmp_p
         assert document["init"] is None and "from random weights" in out
     else:
         digest = checkpoint.load(weights_folder(version) / "rummy-classic").digest
-        assert document["init"] == {"name": "ppo", "version": version, "sha256": digest}
+        name = "ppo:version=1" if version == 1 else "ppo"
+        assert document["init"] == {"name": name, "version": version, "sha256": digest}
 
 
 def test_exploit_can_be_after_the_points_of_single_hands(rummy, tmp_path, tiny):

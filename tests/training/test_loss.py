@@ -158,8 +158,8 @@ def test_a_run_is_never_resumed_without_its_loss_or_shaping(tmp_path, tiny, rumm
     code = {"loss": functools.partial(scaled, factor=2), "shaping": few_moves}
     agents.train(out=tmp_path / "run", **code, **BRIEF, **tiny)
     for given, message in [
-        ({"loss": code["loss"]}, "shaping .*few_moves; name it again"),
-        ({"shaping": few_moves}, r"loss .*scaled\(factor=2\); name it again"),
+        ({"loss": code["loss"]}, "name it again to resume, as in --shaping .*few_moves"),
+        ({"shaping": few_moves}, r"name it again .* --loss .*scaled\(factor=2\)"),
         (code | {"loss": None}, "name it again"),
         (code | {"loss": functools.partial(scaled, factor=3)}, r"factor=2\), not .*factor=3"),
         (code | {"critic": SeesAll}, "critic None, not"),
@@ -245,5 +245,5 @@ def test_a_callback_can_end_the_run(tmp_path, tiny, rummy):
 
 def test_maskable_ppos_own_loop_drives_the_learner():
     learner = learner_of(n_envs=32).learn(1024)
-    assert learner.steps == 1024 and len(learner.rollout_buffer) > 100
+    assert learner.steps == 1024 and len(learner.lesson) > 100
     assert learner.policy.optimizer.param_groups[0]["lr"] == 0

@@ -67,7 +67,7 @@ def test_a_checkpoint_runs_no_code_and_says_what_to_pass(own_run, run, tmp_path)
     with pytest.raises(InvalidInput, match="one of our own networks"):
         agents.load(run, "gin", policy=Net)
     formats = [json.loads((each / "best.json").read_text())["format"] for each in (run, own_run)]
-    assert formats == [1, 2]
+    assert formats == [2, 2]
 
 
 def test_it_resumes_with_its_snapshots_and_its_optimiser(own_run, tmp_path):
@@ -110,13 +110,14 @@ def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, versio
             super().__init__(setup)
             self.head = nn.Linear(128, 3)
 
+    name = f"ppo:version={version}"
     settings = {"steps": 256, "learning_rate": 1e-9, "episode": "match", **tiny}
-    folder = agents.train(out=tmp_path, policy=WithHead, init="ppo", evaluations=1, **settings)
+    folder = agents.train(out=tmp_path, policy=WithHead, init=name, evaluations=1, **settings)
     mine, views = (
         agents.load(folder, "gin", policy=WithHead, other_rules=True),
         views_of(episode="match"),
     )
-    shipped = agents.load(f"ppo:version={version}", "gin", other_rules=True)
+    shipped = agents.load(name, "gin", other_rules=True)
     opinions = [agent.opinion(views).probabilities for agent in (mine, shipped)]
     np.testing.assert_allclose(*opinions, atol=1e-3)
 

@@ -1,7 +1,13 @@
+import shutil
+
 import pytest
 
+from agents.players.network import checkpoint
+from agents.players.network.descent import lineage_of
+from agents.players.network.value_unit import value_unit
 from agents.training.settings import Config, overlay, read_settings
 from rummy_env import GAMES, InvalidInput, Setup
+from tests.release.add_samples import SAMPLES
 
 CLEAN = '# café\ngame = "rummy"\nsteps = 5000\nplayers = 3\n\n[rules]\nace_mode = "wrap"\n'
 
@@ -76,3 +82,42 @@ def test_flags_win_and_a_budget_replaces_the_other():
 def test_a_bad_file_names_the_cause(tmp_path, content, message):
     with pytest.raises(InvalidInput, match=message):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a." * 20000 + "a = 1", "dotted key of more than 16 parts"),
+        ("seed = 1\n[ " + '"a\\" b" . ' * 20 + "a]", "dotted key"),
+        ("a = [{b = 1, " + "'a'." * 20 + "a = 1}]", "dotted key"),
+        ("#" * 250_001, "more than 250,000 characters"),
+    ],
+    ids=["key", "heading", "inline", "size"],
+)
+def test_a_costly_file_is_never_parsed(content, message, tmp_path, monkeypatch):
+    for name in ("checkpoint.json", "checkpoint.safetensors"):
+        shutil.copy(SAMPLES / name, tmp_path)
+    monkeypatch.setattr("tomllib.loads", pytest.fail)
+    with pytest.raises(InvalidInput, match=message):
+        read(tmp_path, content)
+    beside = checkpoint.load(tmp_path / "checkpoint")
+    assert value_unit(beside, beside.setup).name == "" and not lineage_of(beside)
+
+
+def test_the_limits_fit_configs_and_hold_for_names_and_checkpoints(tmp_path):
+    mix = {f"runs/league.{'v.' * 40}/generation-{number}/best": 0.5 for number in range(1000)}
+    config = Config.of({"opponent": "self", "mix": mix})
+    assert read(tmp_path, config.toml()) == config
+    with pytest.raises(InvalidInput, match="policy has more than 4,096 characters"):
+        read(tmp_path, f"policy = 'a:{'b' * 5000}'")
+    (tmp_path / "big.json").write_text(" " * 2_000_001)
+    with pytest.raises(InvalidInput, match="more than 2,000,000 characters"):
+        checkpoint.load(tmp_path / "big")
+
+
+@pytest.mark.parametrize("start", [{"init": "ppo"}, {"clone": "expert"}])
+def test_trained_weights_get_gentler_defaults(start):
+    gin, indian = (Config.of(start | {"game": game}) for game in ("gin", "indian"))
+    assert (gin.learning_rate, gin.ent_coef, gin.kind_entropy) == (1e-3, 0.01, 3)
+    assert indian.kind_entropy == 0
+    assert Config.of(start | {"learning_rate": 8e-3}).learning_rate == 8e-3

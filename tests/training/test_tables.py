@@ -114,16 +114,30 @@ def test_weights_for_cards_play_the_same_on_any_table(game, preset):
 @pytest.mark.parametrize(
     ("settings", "version", "observation"),
     [
-        ({}, 2, "any_table"),
-        ({"observation": "features"}, 1, "features"),
-        ({"policy": agents.CardNetwork}, 1, "cards"),
+        ({"init": "ppo"}, 2, "any_table"),
+        ({"init": "ppo:version=1", "observation": "features"}, 1, "features"),
+        ({"init": "ppo:version=1", "policy": agents.CardNetwork}, 1, "cards"),
     ],
 )
-def test_a_run_starts_from_the_newest_ppo_that_fits(settings, version, observation, tmp_path, tiny):
-    run = agents.train(out=tmp_path / "run", init="ppo", steps=256, **settings, **tiny)
+def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation, tmp_path, tiny):
+    run = agents.train(out=tmp_path / "run", steps=256, **settings, **tiny)
     first = agents.load(f"ppo:version={version}", "gin").agent_for(Setup("gin")).checkpoint
     assert last(run).progress["init_sha256"] == first.digest
     assert read_settings(run / "config.toml")["observation"] == observation
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "train --init ppo --observation features",
+        "train --init PPO --policy agents:CardNetwork",
+        "exploit greedy --observation cards",
+        "sweep --seeds 1 --init ppo --observation cards",
+    ],
+)
+def test_a_bare_ppo_never_means_an_earlier_version(words, rummy, tmp_path):
+    status, _, errors = rummy(*words.split(), "--steps=1", "--out", tmp_path / "run")
+    assert status == 2 and "--init ppo:version=1" in errors and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

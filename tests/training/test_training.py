@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 import tomllib
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,8 +17,9 @@ import torch
 import agents
 from agents import Result
 from agents.players.network import checkpoint
+from agents.players.network.descent import lineage_of
 from agents.training.move_counts import MoveCounts
-from rummy_env import GAMES, InvalidInput, Setup
+from rummy_env import GAMES, Game, InvalidInput, Setup
 from tests.support.runs import last, same_weights
 
 TRAIN = Path(__file__).parents[2] / "train.py"
@@ -250,3 +253,35 @@ def test_what_was_learnt_is_saved_when_an_opponent_exits(tmp_path, tiny):
     with pytest.raises(InvalidInput, match=r"the opponent called sys.exit"):
         agents.train(out=tmp_path / "run", opponent=f"{tmp_path}/bot.py:play", steps=10**5, **tiny)
     assert last(tmp_path / "run").progress["steps"] > 256
+
+
+def test_a_checkpoint_that_is_copied_alone_keeps_its_unit_and_its_lineage(run, tmp_path):
+    for name in ("best.json", "best.safetensors"):
+        shutil.copy(run / name, tmp_path)
+    views = [Game("gin", seed=0, preset="eaai").view()]
+    home, alone = (agents.load(folder, "gin").opinion(views) for folder in (run, tmp_path))
+    assert (alone.value_unit, alone.values_are_returns) == ("points", True)
+    assert alone.values == home.values
+    assert lineage_of(checkpoint.load(tmp_path)) == {("greedy", 1)}
+
+
+@pytest.mark.parametrize(
+    ("steps", "eval_hands", "matches"), [(256, 1000, 0), (10**7, 8, 0), (10**7, 1000, 1000)]
+)
+def test_the_closing_report_follows_the_budget_and_eval_hands(
+    steps, eval_hands, matches, run, rummy, tmp_path, monkeypatch
+):
+    folder, played = shutil.copytree(run, tmp_path / "run"), Counter()
+    config, saved = folder / "config.toml", last(run)
+    config.write_text(config.read_text().replace("eval_hands = 8", f"eval_hands = {eval_hands}"))
+    saved.progress["steps"] = steps
+    checkpoint.save(folder / "last", saved)
+
+    def duel(setup, trained, rival, episodes, seed):
+        played[setup.episode] += episodes * (rival.name == "greedy")
+        return SimpleNamespace()
+
+    monkeypatch.setattr("agents.arena.duel", duel)
+    monkeypatch.setattr("agents.cli.train.table", lambda *_: "")
+    assert rummy("train", "--resume", "--out", folder, "--steps=256")[0] == 0
+    assert (played["hand"], played["match"]) == (4 * eval_hands, matches)

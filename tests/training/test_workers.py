@@ -1,5 +1,6 @@
 """Several processes that train one network."""
 
+import importlib
 import os
 import signal
 import socket
@@ -12,8 +13,10 @@ from pathlib import Path
 
 import pytest
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
+from agents.training.crew import Crew, WorkerLost
 from rummy_env import InvalidInput
 from tests.support.runs import IDEAS, evaluations, flags, last, same_weights
 
@@ -128,6 +131,8 @@ def test_a_killed_process_ends_the_run_and_it_goes_on_with_any_number(
             _, errors = chief.communicate(timeout=60)
         finally:
             chief.kill()
+    for _ in range(100):  # A process closes its output just before it is gone.
+        time.sleep(0.05 * is_alive(worker))
     assert "Traceback" not in errors and not is_alive(worker)
     if victim == "worker":
         assert chief.returncode == 2
@@ -144,3 +149,44 @@ def test_what_cannot_work_is_refused_at_once(tmp_path):
     with pytest.raises(InvalidInput, match="cannot be sent your code"):
         agents.train(out=tmp_path, workers=2, shaping=lambda views: stream)
     assert not list(tmp_path.iterdir()) and not torch.distributed.is_initialized()
+
+
+def test_they_keep_to_loopback_and_import_what_the_chief_did(tmp_path, tiny, monkeypatch):
+    importlib.import_module("ray")  # It brings psutil.
+    import psutil
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("agents.py").write_text("raise SystemExit('the wrong agents')")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-interface")
+    earlier, addresses = set(psutil.Process().children()), set()
+
+    class Looking(BaseCallback):
+        def _on_step(self):
+            (worker,) = set(psutil.Process().children()) - earlier
+            addresses.update(found.laddr.ip for found in worker.net_connections("inet"))
+            return True
+
+    agents.train(out="run", workers=2, steps=1, callback=Looking(), **tiny)
+    assert addresses == {"127.0.0.1"}
+
+
+def test_an_error_of_torch_distributed_keeps_its_text(tmp_path, monkeypatch):
+    def broken(*_):
+        raise RuntimeError("No locks available")
+
+    monkeypatch.setattr(torch.distributed, "FileStore", broken)
+    with pytest.raises(WorkerLost, match="No locks available"), Crew(0, 2).met(str(tmp_path)):
+        pass
+
+
+def test_on_windows_bootstrap_lets_its_program_finish_after_ctrl_c():
+    """Ctrl-C reaches both processes. `subprocess.run` alone kills the child after 0.25 s."""
+    saving = "import os, signal, time; signal.signal(signal.SIGINT, lambda *_: None)\n"
+    saving += "os.killpg(0, signal.SIGINT); time.sleep(0.5); print('saved'); exit(130)"
+    program = "import signal, sys, bootstrap\n"
+    program += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    program += f"sys.exit(bootstrap.run_to_its_end([sys.executable, '-c', {saving!r}]))"
+    terms = {"cwd": TRAIN.parent, "start_new_session": True, "capture_output": True, "text": True}
+    done = subprocess.run([sys.executable, "-c", program], **terms)
+    assert (done.returncode, done.stdout, done.stderr) == (130, "saved\n", "")

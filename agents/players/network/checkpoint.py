@@ -1,6 +1,6 @@
 """Checkpoints: NAME.safetensors holds the weights, and NAME.json says what they are for.
 
-Neither can run code. The JSON is the same throughout a run, and all that changes is inside the
+Neither can run code. The JSON fits all the weights of a run, and their progress is inside the
 safetensors file, so replacing that one file replaces the checkpoint atomically.
 """
 
@@ -9,14 +9,22 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from agents.files import check_format, read_text, reading, write_atomically, write_json
+from agents.files import (
+    MAX_CONFIG_CHARACTERS,
+    MAX_NAME_CHARACTERS,
+    check_format,
+    read_text,
+    reading,
+    write_atomically,
+    write_json,
+)
 from agents.players.network import win_chances
 from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture, Inputs, Label
@@ -26,8 +34,7 @@ from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
 
 FORMAT = 2
-"""It adds a user's own networks, the observation `any_table`, and `tables`. A checkpoint with none
-of them is still written as 1, for earlier releases to read."""
+"""Format 1 is the same without a user's own networks, the observation `any_table` and `tables`."""
 CONFIG = "config.toml"
 """The settings that lie beside the checkpoints in a run folder."""
 POLICIES = ("cards", "mlp")
@@ -36,13 +43,15 @@ _SUFFIXES = (".safetensors", ".json")
 OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
 _BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_chances.PREFIX)
 """How the names of a checkpoint's other arrays begin."""
+_MAX_DESCRIPTION_CHARACTERS = 8 * MAX_CONFIG_CHARACTERS
+"""It holds a config's `policy_kwargs`, with each item of a list on an indented line."""
 
 
 @dataclass(frozen=True)
 class OwnArchitecture:
     """How to make a user's network again, given its class."""
 
-    policy: str
+    policy: Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]
     """A label, to remind the user. It is never imported."""
     observation: str
     sees_match: bool
@@ -63,6 +72,22 @@ class Seating:
 
 
 @dataclass(frozen=True)
+class Returns:
+    """The settings of a run that define the return which its value head predicts."""
+
+    episode: Literal["hand", "match"]
+    reward: Literal["points", "win"]
+    gamma: float
+    points_scale: float
+    shaping: str | None = None
+    stall_penalty: float = 0.0
+
+
+Lineage = frozenset[tuple[str, int]]
+"""Our agents, by name and version, that a network or its ancestors played or imitated."""
+
+
+@dataclass(frozen=True)
 class Checkpoint:
     setup: Setup
     architecture: Architecture | OwnArchitecture
@@ -73,6 +98,9 @@ class Checkpoint:
     """Where it was loaded from."""
     tables: tuple[Seating, ...] = ()
     """All of them, if there were several."""
+    returns: Returns | None = None
+    met_in_training: Lineage | None = None
+    """Where a checkpoint lacks either of these, they are in the config of its run."""
 
     @property
     def weights(self) -> dict[str, Array]:
@@ -150,18 +178,19 @@ def names_one(path: Path) -> bool:
 def save(path: Path, checkpoint: Checkpoint) -> None:
     weights, description = files_of(path)
     setup, shape = checkpoint.setup, checkpoint.architecture
-    tables = {"tables": msgspec.to_builtins(checkpoint.tables)} if checkpoint.tables else {}
-    is_new = tables or isinstance(shape, OwnArchitecture) or shape.reads == ANY_TABLE
+    met = checkpoint.met_in_training
     write_json(
         description,
         {
-            "format": FORMAT if is_new else 1,
+            "format": FORMAT,
             "game": setup.game,
             "encoding": setup.version,
             "preset": setup.preset,
             "rules": dataclasses.asdict(setup.rules),
             "network": dataclasses.asdict(shape),
-            **tables,
+            "tables": msgspec.to_builtins(checkpoint.tables),
+            "returns": msgspec.to_builtins(checkpoint.returns),
+            "met_in_training": None if met is None else sorted(met),
         },
     )
     metadata = {"progress": json.dumps(checkpoint.progress)}
@@ -176,9 +205,11 @@ def load(path: Path) -> Checkpoint:
             "or a .safetensors file with its .json beside it"
         )
     with reading("checkpoint", description):
-        described = json.loads(read_text(description))
+        described = json.loads(read_text(description, _MAX_DESCRIPTION_CHARACTERS))
         setup, architecture = _described(described)
         tables = msgspec.convert(described.get("tables", ()), tuple[Seating, ...])
+        returns = msgspec.convert(described.get("returns"), Returns | None)
+        met = msgspec.convert(described.get("met_in_training"), Lineage | None)
     with reading("checkpoint", weights):
         try:
             with safetensors.safe_open(weights, framework="np") as file:
@@ -188,7 +219,8 @@ def load(path: Path) -> Checkpoint:
             raise ValueError(error) from None
         if isinstance(architecture, Architecture):
             Blueprint(setup, architecture).check(arrays)
-    return Checkpoint(setup, architecture, arrays, progress, weights.parent.absolute(), tables)
+    folder = weights.parent.absolute()
+    return Checkpoint(setup, architecture, arrays, progress, folder, tables, returns, met)
 
 
 def _described(description: dict[str, Any]) -> tuple[Setup, Architecture | OwnArchitecture]:

@@ -2,13 +2,12 @@
 
 import dataclasses
 import functools
-import tomllib
 
 import msgspec
 import numpy as np
 
-from agents.files import read_text
-from agents.players.network.checkpoint import CONFIG, Checkpoint
+from agents.files import read_toml
+from agents.players.network.checkpoint import CONFIG, Checkpoint, Returns
 from agents.players.network.win_chances import WinChances, shares_won
 from agents.players.opinions import ValueUnit, points_earned
 from rummy_env import Setup, Views
@@ -24,25 +23,14 @@ _UNKNOWN = ValueUnit(
 )
 
 
-class _Payment(msgspec.Struct):
-    """The settings of a run that say how the learner was paid."""
-
-    episode: str
-    reward: str
-    gamma: float
-    points_scale: float
-    shaping: str | None = None
-    stall_penalty: float = 0.0
-
-
 def value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
     """When it plays that setup."""
-    config = _config_of(checkpoint)
+    config = checkpoint.returns or _returns_in_config(checkpoint)
     if config is None:
         return _UNKNOWN
     for table in checkpoint.tables:  # All that have one kind of episode have one reward.
         if table.episode == setup.episode:
-            config.episode, config.reward = table.episode, table.reward
+            config = dataclasses.replace(config, episode=table.episode, reward=table.reward)
     terms = "against its opponents in training"
     if config.gamma < 1:
         terms += f", discounted by {config.gamma:g} a decision"
@@ -78,14 +66,14 @@ def _chances_earned(model: WinChances, before: Views, after: Views) -> Array:
     return 100 * (np.where(is_over[:, None], shares_won(later["winners"][:, :players]), now) - was)
 
 
-def _config_of(checkpoint: Checkpoint) -> _Payment | None:
+def _returns_in_config(checkpoint: Checkpoint) -> Returns | None:
     """That of the run folder in which it lies, unless it was plainly moved there from another."""
     if checkpoint.folder is None:
         return None
     setup, shape = checkpoint.setup, dataclasses.asdict(checkpoint.architecture)
     del shape["observation"]  # The policy "cards" reads its own, whatever the setting says.
     try:
-        settings = tomllib.loads(read_text(checkpoint.folder / CONFIG))
+        settings = read_toml(checkpoint.folder / CONFIG)
         settings.setdefault("policy_kwargs", {})
         trained_on = Setup(settings["game"], preset=settings["preset"], **settings["rules"])
         settings["sees_match"] = any(
@@ -93,6 +81,6 @@ def _config_of(checkpoint: Checkpoint) -> _Payment | None:
         )
         is_alike = all(settings[name] == value for name, value in shape.items())
         is_own = trained_on.rules == setup.rules and is_alike
-        return msgspec.convert(settings, _Payment) if is_own else None
+        return msgspec.convert(settings, Returns) if is_own else None
     except (OSError, KeyError, TypeError, ValueError):
         return None

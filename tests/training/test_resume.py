@@ -1,0 +1,123 @@
+"""A run folder never chooses code, and goes on only with the code that it began with."""
+
+import dataclasses
+import shutil
+from pathlib import Path
+
+import pytest
+
+import agents
+from agents.players.network import checkpoint
+from agents.training.code_settings import may_run_code
+from agents.training.settings import Config, read_settings
+from rummy_env import InvalidInput
+from tests.support.ideas import StopAtOnce
+from tests.support.runs import flags, last
+
+BOT = """
+from pathlib import Path
+Path("ran").touch()
+
+def play(view):
+    return view.legal_actions()[0]
+"""
+LOSS = """
+import agents
+
+def loss(batch):
+    return agents.ppo_loss(batch)
+"""
+CODE = [
+    "theirs/bot.py:play",
+    "theirs.bot:play",
+    "theirs/bot.py:Net@run:temperature=1",
+    "search:worlds=2,policy=theirs/bot.py:Net@run",
+    "search:policy=run,worlds=2,policy=theirs/bot.py:Net@run",
+    "SB3:theirs/model.zip",
+    "sb3:temperature=1",
+]
+
+
+@pytest.fixture
+def theirs(run, tmp_path, monkeypatch):
+    """Makes a run folder from elsewhere, with some settings changed."""
+    monkeypatch.chdir(tmp_path)
+    Path("theirs").mkdir()
+    Path("theirs/bot.py").write_text(BOT)
+    folder = shutil.copytree(run, Path("run"))
+
+    def make(**changes):
+        config = Config.of(read_settings(run / "config.toml"))
+        (folder / "config.toml").write_text(dataclasses.replace(config, **changes).toml())
+        return folder
+
+    return make
+
+
+@pytest.mark.parametrize("name", CODE)
+def test_no_setting_of_a_folder_runs_code(name, theirs, rummy):
+    def refusal(**changes):
+        status, _, errors = rummy("train", "--resume", "--out", theirs(**changes), "--steps=2000")
+        assert status == 2 and not Path("ran").exists()
+        return errors
+
+    assert f"--opponent {name}" in refusal(opponent=name)
+    assert f"--mix {name}=0.5" in refusal(opponent="self", mix={"self": 0.5, name: 0.5})
+    for file in Path("run").glob("*.safetensors"):  # It starts again from its first weights.
+        file.unlink()
+    assert f"--clone {name}" in refusal(clone=name)
+    refusal(init=name)
+
+
+def test_our_agents_and_paths_need_no_naming():
+    names = ["self", "greedy", "ppo:version=1", "search:policy=runs/a:temperature=1,worlds=4"]
+    names += ["openspiel", "runs/a/best.safetensors", "C:\\runs\\a", "moves.parquet"]
+    assert not [name for name in names if may_run_code(name, "gin")]
+
+
+def test_it_resumes_once_the_code_is_named(theirs):
+    bot, going = CODE[0], {"out": "run", "resume": True}
+    theirs(opponent="self", mix={"greedy": 0.5, bot: 0.5})
+    agents.train(**going, steps=1280, mix={bot: 0.5})
+    agents.train(**going, steps=1536, config="run/config.toml")
+    assert last(Path("run")).progress["steps"] == 1536 and Path("ran").exists()
+
+
+def test_resuming_takes_other_rules(theirs, run):
+    config = Config.of(read_settings(run / "config.toml"))
+    folder = theirs(opponent=str(run), rules=config.rules | {"gin_bonus": 1})
+    with pytest.raises(InvalidInput, match="allow others with --other-rules"):
+        agents.train(out=folder, resume=True)
+    assert agents.train(out=folder, resume=True, other_rules=True) == folder
+
+
+def test_changed_code_or_weights_are_refused_until_that_is_allowed(run, tmp_path, tiny):
+    rival, file = shutil.copytree(run, tmp_path / "rival"), tmp_path / "idea.py"
+    file.write_text(LOSS)
+    settings = {"preset": "eaai", "opponent": str(rival), "loss": f"{file}:loss", **tiny}
+    settings |= {"out": tmp_path / "run", "evaluations": 1}
+    agents.train(steps=256, **settings)
+    settings |= {"resume": True, "steps": 512}
+    file.write_text(LOSS + "WEIGHT = 2")
+    with pytest.raises(InvalidInput, match="of the loss has changed since"):
+        agents.train(**settings)
+    file.write_text(LOSS)
+    other = last(run)
+    other.arrays["value.bias"] += 1
+    checkpoint.save(rival / "best", other)
+    with pytest.raises(InvalidInput, match=r"the opponent .*rival has changed since"):
+        agents.train(**settings)
+    assert last(agents.train(**settings, allow_changes=True)).progress["steps"] == 512
+
+
+def test_a_sweep_checks_its_finished_and_its_unfinished_runs(tmp_path, tiny, rummy, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("idea.py").write_text(LOSS)
+    settings = {"loss": "idea.py:loss", "steps": 512, "evaluations": 1, **tiny}
+    agents.train(out="sweep/base/.seed-1.unfinished", seed=1, callback=StopAtOnce(), **settings)
+    words = ["sweep", "--out=sweep", "--seeds=1", "--resume", *flags(settings)]
+    assert "a different opponent" in rummy(*words, "--opponent=expert")[2]
+    assert rummy(*words)[0] == 0 and last(Path("sweep/base/seed-1")).progress["steps"] == 512
+    Path("idea.py").write_text(LOSS + "WEIGHT = 2")
+    assert "has changed since" in rummy(*words)[2]
+    assert rummy(*words, "--allow-changes", "--other-rules")[0] == 0
