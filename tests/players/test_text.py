@@ -86,9 +86,10 @@ def test_a_prompt_names_no_card_that_the_seat_has_not_seen(name, preset):
             face_up |= set(game.hand(view.first_out))
         for seat, cards in enumerate(seen):
             cards |= face_up | set(game.hand(seat))
+        meanings = {card for meld in getattr(view, "melds", []) for card in meld.stands_for}
         table = TextAgent.prompt(view).split("\nTABLE\n")[1].split("LEGAL MOVES")[0]
         assert set(view.hand) <= set(re.findall(r"\b(?:[2-9ATJQK][cdhs]|Jk)\b", table))
-        assert set(re.findall(r"\b[2-9ATJQK][cdhs]\b", table)) <= seen[view.seat]
+        assert set(re.findall(r"\b[2-9ATJQK][cdhs]\b", table)) <= seen[view.seat] | meanings
         game.step(expert.choose(view))
 
 
@@ -107,6 +108,41 @@ def test_the_prompt_gives_the_rules_in_force():
     assert "big gin" in usual and "big gin" not in changed
     for words in ["deadwood and 77", "reaches 321", "20 for every hand won"]:
         assert words in changed and words not in usual
+
+
+def after(moves, deck, **options):
+    """Seat 0's prompt in gin, once a stacked hand has had these moves."""
+    game = Game("gin", decks=[deck.split()], first_dealer=1, first_upcard_offer=False, **options)
+    for move in moves.split(", "):
+        game.play(move)
+    return TextAgent.prompt(game.view(0))
+
+
+OWN, THEIRS = "4h 5h 6h Js Qs Ks 2c 3d 7d", "7c 8c 8d 8h Tc Td Th Jc Jd Jh"
+
+
+def test_the_prompt_tells_oklahoma_s_stake_once_the_first_up_card_is_in_the_hand():
+    doubled, single = (
+        after("draw discard", f"{OWN} {held} {THEIRS} {up}", preset="oklahoma")
+        for held, up in [("9d", "9s"), ("9s", "9d")]
+    )
+    differences = set(doubled.splitlines()) - set(single.splitlines())
+    assert any("doubl" in line for line in differences)
+
+
+def test_the_prompt_gives_discards_in_their_order_and_explains_lay_offs():
+    for first, second in [("Jh", "7c"), ("7c", "Jh")]:
+        turns = [f"draw stock, discard {card}" for card in ("2c", first, "3d", second)]
+        prompt = after(", ".join([*turns, "draw stock"]), f"{OWN} 9d {THEIRS} 9s")
+        assert re.search(rf"Seat 1[^\n]*discard[^\n]*{first}[^\n]*{second}", prompt)
+    assert "lays off: cards that extend the knocker's melds" in prompt
+
+
+def test_the_prompt_says_when_only_winning_counts():
+    points, win = (
+        TextAgent.prompt(Game("gin", seed=0, reward=r).view()) for r in ("points", "win")
+    )
+    assert "Only winning the hand counts" in win and "Only winning" not in points
 
 
 @pytest.mark.parametrize(

@@ -190,6 +190,7 @@ def test_an_unclear_gin_reply_is_refused(gin, reply):
     "reply",
     [
         "First my run.\nMOVE: meld 7h 8h 9h\nNow the king.\nMOVE: discard Kd",
+        "Move: meld 7h 8h 9h\nFinal move: discard Kd",
         "MOVE: meld 7h 8h 9h or Th",
         "MOVE: meld 7h 8h 9h (plus Th)",
         "MOVE: meld Qd Jk Jk as a run",

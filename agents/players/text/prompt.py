@@ -4,22 +4,13 @@ from rummy_env import View
 from rummy_env.display.rulebook import rules_in_words
 
 
-def _memory(view: View) -> list[str]:
-    lines = []
-    for seat, (thrown, passed) in enumerate(zip(view.discarded, view.passed, strict=True)):
-        if view.eliminated[seat]:
-            lines.append(f"Seat {seat} is out of the match")
-        elif thrown or passed:
-            cards = [" ".join(names) or "none" for names in (thrown, passed)]
-            lines.append("Seat {} discarded: {}; did not take: {}".format(seat, *cards))
-    return lines
-
-
 def prompt_for(view: View) -> str:
     setup = view.setup
     role = f"You are seat {view.seat} of {setup.players}; seats are numbered from 0."
     if setup.sides < setup.players:
         role += f" Your partner is seat {(view.seat + setup.sides) % setup.players}."
+    if setup.reward == "win":
+        role += f" Only winning the {setup.episode} counts, and not by how many points."
     notation = (
         "A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (c d h s)"
         f"{', and Jk is a joker' if 'Jk' in setup.cards else ''}. "
@@ -29,7 +20,7 @@ def prompt_for(view: View) -> str:
     return "\n\n".join(
         [
             f"RULES\n{rules_in_words(setup)}",
-            "\n".join(["TABLE", role, notation, str(view), *_memory(view)]),
+            "\n".join(["TABLE", role, notation, str(view)]),
             "\n".join(["LEGAL MOVES", *moves]),
             "Make one move; you will be asked again if your turn goes on. You may think first. "
             "End your reply with a line of the form\nMOVE: <your move>",

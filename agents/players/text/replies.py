@@ -31,6 +31,7 @@ _MOVE = re.compile(
 _OPEN_ENDED = re.compile(r"meld|borrow|layoff|swap|release|(?:knock|drop)$")
 _DETAIL = re.compile(rf"\b{CARD}|\b(?:\d+|set|run|high|low)\b")
 
+# A label may follow only these words, so "Alternative move:" is none.
 _LABELLED = re.compile(
     rf"""(?:^[^\w\n]{{0,4}}|(?<=[.!?;,])\ ?|(?<=\ -)\ |\b(?=so\b))
     (?:(?:so|ok|okay|i|i'll|will|choose|play|here|is|best|chosen|final|corrected|revised)\ ){{0,6}}
@@ -39,6 +40,7 @@ _LABELLED = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _INTENT = r"i(?:'ll| will|'m going to| am going to| choose to| decide to) "
+# A sentence that states a move, up to that move.
 _STATED = re.compile(
     r"(?:.*\b(?:so|therefore|thus),? |(?:since|because|rather than|instead of) [^,]*, "
     r"|(?:ok|okay|well|now|first),? )?(?:i think )?"
@@ -46,16 +48,20 @@ _STATED = re.compile(
     r"(?:keep [^,]* and |now |just )?"
     rf"(?=(?x:{_MOVE.pattern}))"
 )
+# How a sentence may go on after its move.
 _REMARK = re.compile(r"$|,| ?-| (?:because|since|so|to|(?:for )?now|(?:and )?then|keeping)\b")
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 _CLAUSE_END = re.compile(r"(?<!alternatively),|[.!?;\n]|\b(?:so|but|because)\b")
 
+# Words that leave a move open, and words that set aside the move after them.
 _UNDECIDED = re.compile(r"\b(?:if|unless|or|else|otherwise|maybe|perhaps|suppose|either)\b")
 _NOT_MEANT = re.compile(
     r"\b(?:if|not|cannot|never|than|instead of|avoid|can|could|might|alternativ\w+|options?|other"
     r"|second|backup|fallback|example|rejected|previous|last|next|later|opponent)\b|n't\b"
 )
 _LATER = re.compile(r"\b(?:next|later)\b")
+
+# Signs that a move which has been given is taken back.
 _CORRECTION = re.compile(
     r"\b(?:actually|oops|hm+|sorry|scratch that|on second thought|never ?mind|chang\w+ mind"
     r"|correct(?:ion|ed)|revised|reconsider|instead(?! of)|i meant?|mistake|disregard|ignore that"
@@ -68,6 +74,8 @@ _PREFERRED = re.compile(
     rf"\b{CARD}(?= (?:is|seems|would be) (?:\w+ )?(?:better|best|safer)\b)"
     rf"|(?:(?<=\bgo )|(?<=\bchoose )|(?<=\bprefer )){CARD}"
 )
+
+# Without a label: what may follow a bare move, and what may not follow "I will" and a move.
 _REASON = re.compile(r",? (?:because|since|to|then|and then) |[.!]*$")
 _DISCUSSION = re.compile(rf"\b(?:{CARD}|i|would|though|bad)\b|\?")
 
@@ -125,12 +133,16 @@ def _labelled_move(text: str, labels: list[re.Match[str]], choices: Choices) -> 
     move, rest = _move_at_start(re.sub(rf"^(?:{_INTENT}|i )", "", text[last.end() :]), choices)
     for label in reversed(labels[:-1]):
         earlier = _MOVE.match(text, label.end())
-        is_overruled = last["word"] == LABEL != label["word"] or "final" in last[0]
+        is_overruled = label["word"] != LABEL and _is_conclusive(last)
         if earlier and earlier[0].replace(",", "") != move and not is_overruled:
             if not _replaces(last, earlier, choices):
                 raise _several(earlier[0], move)
             break
     return move, rest
+
+
+def _is_conclusive(label: re.Match[str]) -> bool:
+    return label["word"] == LABEL or "final answer" in label[0]
 
 
 def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) -> bool:
@@ -139,7 +151,7 @@ def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) ->
     if _CORRECTION.search(between):
         heading = _SENTENCE_END.split(label.string[earlier.end() : label.start()].rstrip())[-1]
         return not _UNDECIDED.search(heading)
-    is_plain = label["word"] == LABEL and not _is_hedged(between)
+    is_plain = (_is_conclusive(label) or "final" in label[0]) and not _is_hedged(between)
     return is_plain and not choices.turn_goes_on(earlier[0])
 
 
