@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+import agents
 from rummy_env import Game, IllegalMove
 from rummy_env.cards import cards_less
 from tests.display.test_guide import CARD_NAME, moments, picks_to_try
@@ -270,6 +271,8 @@ def test_the_engine_gives_the_same_reason():
     game.play("draw stock")
     with pytest.raises(IllegalMove, match="20 of the 51 points that you need to open"):
         game.play("meld 5c 5d 5s Jk")
+    with pytest.raises(IllegalMove, match="20 of the 51 points that you need to open"):
+        agents.TextAgent.read(game.view(), "MOVE: meld 5c 5d 5s Jk")
 
 
 @pytest.mark.parametrize("move", ["swap Jh Js 1", "release Js Jh 1"])
@@ -288,6 +291,13 @@ def test_a_refused_meld_names_every_card_that_the_hand_lacks():
             two_handed(name, "8h 9h Th", "draw stock").play("meld 7h 8h 9h Th Jh")
     with pytest.raises(IllegalMove, match="the hand has only 1 copy of 9c"):
         canasta("9c 9d 5s", "draw stock").play("meld 9c 9c 9d")
+
+
+def test_an_action_that_turns_the_corner_is_refused_for_that():
+    game = opened("kalooki51", "Kc Ac Jk 2d")
+    action = [action.name for action in game.setup.actions].index("meld run Kc Ac Jk")
+    with pytest.raises(IllegalMove, match="may not turn the corner"):
+        game.step(action)
 
 
 def test_a_compulsory_take_is_announced():

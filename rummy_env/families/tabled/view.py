@@ -110,9 +110,9 @@ class TabledView(PacksView):
                 "for" not in names
             ):
                 swap = Swap(self._play["meld_rules"]["swap"])
-                if verb != "layoff" and swap in (Swap.TAKE, Swap.RELEASE):
-                    verb = _SWAP_VERBS[swap]
-                return verb, sorted(parse_cards(names)), self._meld_number(number), ""
+                is_swap = verb != "layoff" and swap in (Swap.TAKE, Swap.RELEASE)  # By either word.
+                own_verb = _SWAP_VERBS[swap] if is_swap else verb
+                return own_verb, sorted(parse_cards(names)), self._meld_number(number), ""
         return None
 
     def _meld_number(self, word: str) -> int:
@@ -326,6 +326,8 @@ class TabledView(PacksView):
             meld = text.read_meld(name, self._play["meld_rules"], self._shapes)
         except InvalidInput as error:
             return str(error)
+        if not name.endswith(written(meld.cards)):  # As text, K A Jk is read as Jk K A.
+            return text.limits_of(self._play["meld_rules"], self._shapes).ace_rule
         return self._why_not_melded(meld)
 
     def _why_not_discarded(self) -> str:

@@ -68,7 +68,7 @@ def _as_written(meld: list[str], wilds: Collection[str], play: Record) -> Writte
     """A wild card in its own place stands as itself. Cards that could be either are a set."""
     ranks = {card[0] for card in meld if card not in wilds} or {RANKS[play["wild_rank"]]}
     if len(meld) >= MELD_SIZE and len(ranks) == 1:
-        cards = parse_cards(card if card[0] in ranks else "Jk" for card in meld)
+        cards = parse_cards([card if card[0] in ranks else "Jk" for card in meld])
         return Written(False, 0, RANKS.index(min(ranks)), cards)
     lows = range(play["meld_rules"]["highest"] + 2 - len(meld) if len(meld) >= MELD_SIZE else 0)
     for suit, low in product(range(SUIT_COUNT), lows):
