@@ -162,9 +162,9 @@ class _UnscaledCardNetwork(CardNetwork):
 
 
 @functools.cache
-def _usual_setups() -> list[Setup]:
+def _usual_setups(games: tuple[str, ...]) -> list[Setup]:
     found = []
-    for game in GAMES:
+    for game in games:
         for preset, players in itertools.product(Setup(game).presets, range(2, MOST_SEATS + 1)):
             options = {"episode": "match", "observation": "cards", "preset": preset}
             try:
@@ -177,7 +177,9 @@ def _usual_setups() -> list[Setup]:
 def _setup_with(observations: Any, actions: Any) -> Setup:
     """The number of players changes the columns, and any other rule at most the rows."""
     if isinstance(observations, spaces.Box) and isinstance(actions, spaces.Discrete):
-        alike = [setup for setup in _usual_setups() if len(setup.actions) == actions.n]
+        recorded = getattr(observations, "rummy_env", None)  # It may be a game of one's own.
+        games = (recorded["game"],) if recorded else GAMES
+        alike = [setup for setup in _usual_setups(games) if len(setup.actions) == actions.n]
         for setup in sorted(alike, key=lambda s: abs(s.observation_size - observations.shape[-1])):
             rows, columns = setup.card_shape
             more, rest = divmod(observations.shape[-1] - setup.observation_size, columns)

@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO
 
 import agents
 from agents.training.policy import _setup_with, _usual_setups
-from rummy_env import Batch, InvalidInput, Setup
+from rummy_env import GAMES, Batch, InvalidInput, Setup
 
 
 def spaces_of(setup):
@@ -22,7 +22,7 @@ def spaces_of(setup):
 
 def test_the_spaces_alone_tell_the_layout():
     others = [Setup("rummy", observation="cards", hand_size=size) for size in (4, 13)]
-    for setup in [*_usual_setups(), *others]:
+    for setup in [*_usual_setups(GAMES), *others]:
         found = _setup_with(*spaces_of(setup))
         assert (found.actions, found.card_layout) == (setup.actions, setup.card_layout), setup
         assert list(found.layout) == list(setup.layout)
@@ -46,7 +46,8 @@ def test_it_learns_and_its_zip_names_only_public_classes(tmp_path):
         for _, word, _ in pickletools.genops(base64.b64decode(each))
         if isinstance(word, str)
     }
-    assert {word for word in words if word.startswith(("agents", "rummy_env"))} == {"agents"}
+    ours = {word for word in words if word.startswith(("agents", "rummy_env"))}
+    assert ours == {"agents", "rummy_env"}  # The second is the attribute that records the rules.
     again = MaskablePPO.load(tmp_path / "model.zip", games).learn(1, reset_num_timesteps=False)
     assert {state["step"].item() for state in again.policy.optimizer.state.values()} == {26 * 8}
 
