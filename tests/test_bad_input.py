@@ -188,6 +188,7 @@ def good_values(name, rules):
         "evaluate_table": {"agents": ["random", ("mine", "greedy")]},
         "from_position": {"hands": hands_of(game)},
         "get_attr": {"name": "setup"},
+        "load_network": {"name": "ppo"},
         "load_records": {"path": SAMPLES / "records" / "gin.jsonl"},
         "of": {"games": [game]},
         "play_out": {"agent": agents.load("random", "gin")},
