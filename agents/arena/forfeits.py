@@ -3,6 +3,7 @@
 import numpy as np
 
 from agents.arena.entrants import unwrapped
+from agents.players.network.agent import OtherRules
 from agents.players.own import ArrayFunction, OwnAgent
 from rummy_env import Agent, IllegalMove, View, Views
 from rummy_env.core.states import as_actions
@@ -23,6 +24,8 @@ def ask(agent: Agent, views: Views) -> tuple[Array, dict[int, str]]:
         for index, view in enumerate(views):
             try:
                 actions[index] = _one_action(agent, view)
+            except OtherRules:  # It would forfeit every game, and say nothing of the agent.
+                raise
             except _FAILURES as error:
                 errors[index] = _described(error)
     else:
@@ -52,6 +55,8 @@ def _ask_together(
     try:
         actions[indices] = as_actions(agent.act(take(views, indices)), len(indices))
         return
+    except OtherRules:
+        raise
     except _FAILURES as error:
         failure, known = _described(error), len(errors)
     if len(indices) > 1:
