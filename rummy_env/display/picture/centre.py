@@ -117,7 +117,7 @@ def _spread_pile(scene: Scene, box: Box, scale: float) -> str:
 
 
 def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
-    view, area, melds = scene.view, box.inset(4), scene.guide.table_melds()
+    view, area, melds = scene.view, box.inset(4), scene.melds
     by_side = sorted(
         enumerate(melds),
         key=lambda numbered: (view.seat - numbered[1].owner - 1) % view.setup.sides,
@@ -170,7 +170,7 @@ def _laid_by(scene: Scene, seat: int, meld: TableMeld) -> list[str]:
     if seat == meld.owner:
         return []
     dot = tag("circle", cx=11, cy=58, r=7.5, fill=scene.colour(seat), stroke=SHADE, stroke_width=2)
-    return [tag("g", tooltip(f"Credited to {scene.names[seat]}"), dot, data_credit=seat)]
+    return [tag("g", tooltip(f"{scene.names[seat]} laid it"), dot, data_credit=seat)]
 
 
 def _stand_in(stands_for: str) -> list[str]:

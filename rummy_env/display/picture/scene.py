@@ -6,6 +6,7 @@ from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.picture import cards
 from rummy_env.display.picture.svg import Box, placed, remembered, tag, text
+from rummy_env.display.scorer import Hand
 
 SHADE, INK, FAINT = "#06281a", "#f4f7f2", "#bcdcc9"
 GOLD, MELDED, WILD = "#ffd45e", "#8be3ae", "#7b3fc4"
@@ -35,9 +36,14 @@ class Scene:
             self.facts = [*self.facts, "Hand over"]
             scores = enumerate(self.scorer.showdown(self.names).seats)
             self.hands |= {seat: score.hand for seat, score in scores if score.hand is not None}
+        self.melds = self.guide.table_melds()
+        if not hasattr(view, "table"):
+            # With no table to play on, melds are a whole hand that was shown. It is drawn once.
+            self.hands |= {meld.owner: Hand([], [], [], 0) for meld in self.melds}
 
     def colour(self, seat: int) -> str:
-        return _SIDE_COLOURS[(seat - self.view.seat) % self.view.setup.sides]
+        """The same from whichever side the table is shown."""
+        return _SIDE_COLOURS[seat % self.view.setup.sides]
 
     def card(self, name: str, x: float, y: float, scale: float, *over: str, **data: object) -> str:
         return _card(name, name in self.wild, x, y, scale, *over, **data)

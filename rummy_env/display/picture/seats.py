@@ -87,8 +87,10 @@ def _open_hand(
             bar = fan.box._replace(y=fan.box.bottom + 4, height=3.5)
             drawn.append(rect(bar, 1.75, fill=MELDED))
         elif fan.places.stop == len(names):
-            overhang = fan.box.middle + width_of(words, SMALL) / 2 - box.right
-            drawn.append(caption(words, fan.box._replace(x=fan.box.x - max(overhang, 0))))
+            # Clear of the bar under the meld on its left, as far as the box allows.
+            half = width_of(words, SMALL) / 2
+            middle = min(max(fan.box.middle, fan.box.x + half - _APART), box.right - half)
+            drawn.append(caption(words, fan.box._replace(x=middle - fan.box.width / 2)))
     return "".join(drawn)
 
 

@@ -61,7 +61,7 @@ def draw_table(
         credits: Marks each card that lies on another's meld with its own seat's colour.
     """
     scene = Scene(view, names, other_views)
-    players, melds = view.setup.players, scene.guide.table_melds()
+    players, melds = view.setup.players, scene.melds
     has_table = hasattr(view, "table") or bool(melds)
     rivals = [(view.seat + offset) % players for offset in range(1, players)]
     layout = SHAPES[shape](
