@@ -47,7 +47,8 @@ class Result:
     forfeits: int
     """Episodes that the agent lost by raising an error or breaking the rules."""
     worst: list[dict[str, Any]]
-    """The `deal`, `side` and `points` of the agent's worst episodes."""
+    """The `deal`, `side` and `points` of the agent's worst episodes, and the `error` of one that
+    it forfeited."""
     no_winner_rate: float = 0.0
     """The share of hands that nobody won."""
     version: int | None = None
@@ -190,18 +191,25 @@ class Meeting:
         worst = []
         for member, rival, side, deal in self._worst_places():
             points = float(self.each_points[member, rival, side, deal])
-            worst.append({"deal": deal, "side": side, "points": points} | self.named(member, rival))
+            episode = {"deal": deal, "side": side, "points": points} | self.named(member, rival)
+            # Forfeits tie, and ties go by deal, so a worst one is among its block's first.
+            for forfeit in self.outcomes[self._block_of(member, rival, side, deal)].forfeits:
+                if (forfeit.deal, forfeit.role) == (deal, self.role):
+                    episode["error"] = forfeit.error
+            worst.append(episode)
         return worst
+
+    def _block_of(self, member: int, rival: int, side: int, deal: int) -> Block:
+        return next(
+            block
+            for block in self.outcomes
+            if self._place_of(block) == (member, rival, side) and block.start <= deal < block.stop
+        )
 
     def worst_actions(self, seed: int) -> Iterator[list[int]]:
         """What was played in each of the result's `worst`."""
         for member, rival, side, deal in self._worst_places():
-            block = next(
-                block
-                for block in self.outcomes
-                if self._place_of(block) == (member, rival, side)
-                and block.start <= deal < block.stop
-            )
+            block = self._block_of(member, rival, side, deal)
             if kept := self.outcomes[block].worst_actions:
                 yield dict(kept)[deal]
                 continue

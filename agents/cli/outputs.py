@@ -1,13 +1,16 @@
 """The files that evaluate and report make of a results document."""
 
 import argparse
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from agents.apps.pages.defaults import fallback_note
 from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
 from agents.apps.reports.spreadsheet import write_csv, write_table_csv
 from agents.arena import Entrant, Table
+from agents.arena.document import setup_of
 from agents.arena.finished import Finished
 from agents.arena.model import Document
 from agents.files import write_json
@@ -49,6 +52,7 @@ class Outputs:
         self._csv: Path | None = arguments.csv
         self._html: Path | None = arguments.html
         self._outcomes: Path | None = getattr(arguments, "outcomes", None)
+        self._other_rules: bool = arguments.other_rules
         self.paths = [path for path in (self._json, self._csv, self._html) if path]
         """Those that are made of a document."""
         every = [path for path in (*self.paths, self._outcomes, source) if path]
@@ -88,4 +92,6 @@ class Outputs:
         if self._csv:
             write_csv(self._csv, document)
         if self._html:
-            write_report(self._html, document, losses, networks)
+            write_report(self._html, document, losses, networks, self._other_rules)
+        if losses and (note := fallback_note(setup_of(document), self._other_rules)):
+            print(note, file=sys.stderr)

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 from pathlib import Path
 
+from agents.apps.pages.defaults import fallback_note
 from agents.apps.replay.page import write_replay
 from agents.cli.arguments import add_other_rules_argument
 from agents.outputs import REPLAY, REPORTS_REPLAY, head_of
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         metavar="NAME",
         help="whose opinions to show: any agent that evaluate takes "
-        "(default: ppo, or expert where there is none)",
+        "(default: ppo, or expert where ppo refuses the rules)",
     )
     parser.add_argument(
         "--out",
@@ -80,4 +81,6 @@ def run(arguments: argparse.Namespace) -> None:
     write_replay(
         page, record, agents, seat=arguments.seat, other_rules=arguments.other_rules, progress=True
     )
+    if agents is None and (note := fallback_note(record.setup, arguments.other_rules)):
+        print(note)
     print(f"Wrote {page}")

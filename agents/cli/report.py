@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agents.arena.document import read_results
 from agents.arena.tables import tables
+from agents.cli.arguments import add_other_rules_argument
 from agents.cli.outputs import Outputs, add_output_arguments
 from rummy_env import InvalidInput
 
@@ -14,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "results", type=Path, metavar="RESULTS", help="a results file, as evaluate --json writes it"
     )
     add_output_arguments(parser)
+    add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

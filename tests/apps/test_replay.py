@@ -147,11 +147,20 @@ def test_other_agents_give_their_choice_or_their_error(replay):
     assert mind["thoughts"]["1"]["error"].startswith("ZeroDivisionError")
 
 
-def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_ppo_owns_up_to_other_rules(replay):
-    assert replay(played("rummy", most=1, players=3))["minds"][0]["name"] == "ppo"
-    assert replay(played("trio", most=1))["minds"][0]["name"] == "expert"
-    with pytest.warns(UserWarning, match="knock_limit"):
-        (mind,) = replay(near_gin(knock_limit=5))["minds"]
+def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(replay):
+    one_meld = played("rummy", most=1, max_melds_per_turn=1)
+    for game, name, note in [
+        (played("rummy", most=1, players=3), "ppo", ""),
+        (played("trio", most=1), "expert", "There is no ppo for this table"),
+        (
+            one_meld,
+            "expert",
+            "No benchmark has shown ppo to be as good as expert under these rules",
+        ),
+    ]:
+        data = replay(game)
+        assert (data["minds"][0]["name"], data["caption"].split(",")[0]) == (name, note)
+    (mind,) = replay(one_meld, other_rules=True)["minds"]
     assert (mind["name"], "other rules" in mind["unit"]["meaning"]) == ("ppo", True)
 
 
@@ -234,6 +243,19 @@ def test_a_report_replays_the_worst_losses_and_runs_nothing_that_it_names(rummy,
     (record,) = load_records(folder / "out" / "b-replays" / "agent2-loss1.jsonl")
     side, points = worst["side"], record.replay().points
     assert (record.names[side], points[side] - points[1 - side]) == (run, worst["points"])
+
+
+def test_commands_say_when_expert_stands_in_and_other_rules_bring_ppo_back(rummy, folder):
+    rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--hands=2"]
+    rummy("evaluate", "greedy", "random", *rules, "--json=r.json")
+    for flags, name in [([], "expert"), (["--other-rules"], "ppo")]:
+        _, _, errors = rummy("report", "r.json", "--html=r.html", *flags)
+        page, record, *_ = links_in(folder / "r.html")
+        _, output, _ = rummy("replay", record, "--out=whole.html", *flags)
+        pages = [data_in(page), data_in(folder / "whole.html")]
+        assert [data["minds"][0]["name"] for data in pages] == [name] * 2
+        for text in (errors, output, *(data["caption"] for data in pages)):
+            assert ("the opinions of expert" in text) == (name == "expert")
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """What the table in the browser, the replay and the report share."""
 
 import functools
+import re
 from importlib import resources
 from typing import Any
 
@@ -9,8 +10,15 @@ import jinja2
 _TEMPLATES = jinja2.Environment(
     autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
-_TEMPLATES.filters["fmt"] = format
-"""`{{ share | fmt(".1%") }}`, with any of Python's formats."""
+_WHOLE_FROM = 10_000
+
+
+def _formatted(number: float, form: str) -> str:
+    """`{{ share | fmt(".1%") }}`, with any of Python's formats. A large number has no decimals."""
+    return format(number, re.sub(r"\.\df$", ".0f", form) if abs(number) >= _WHOLE_FROM else form)
+
+
+_TEMPLATES.filters["fmt"] = _formatted
 
 
 def in_full(number: float) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from agents.apps.pages import asset, render
+from agents.apps.pages.defaults import default_agent, fallback_note
 from agents.apps.pages.panels import Data, sheet_data, told_apart, verdict_of
 from agents.apps.replay.opinions import mind_data, move_data
 from agents.apps.replay.regrets import regrets_data
@@ -20,8 +21,6 @@ from agents.arena.entrants import Entrant, enter
 from agents.arena.tables import heading
 from agents.files import write_atomically
 from agents.outputs import REPLAY, check_writable
-from agents.players.loading import usual_agent
-from agents.players.opinions import NetworkAgent
 from rummy_env import Game, GameRecord
 from rummy_env.display.picture.cards import deck
 from rummy_env.errors import as_path, flag, whole_number
@@ -45,7 +44,7 @@ def write_replay(
         path: The HTML file.
         game: A `GameRecord` also gives the players' names.
         agents: Whose opinions of each decision to show: anything that `load` takes, agents, or
-            (name, agent) pairs. By default `ppo`, or `expert` where there is no `ppo`.
+            (name, agent) pairs. By default `ppo`, or `expert` where `ppo` refuses the rules.
         seat: Write only this seat's side, so that the file holds nothing that it cannot know.
         other_rules: As in `load`.
         progress: Show a bar on a terminal.
@@ -57,10 +56,13 @@ def write_replay(
         sides = [Side(0, sees_all=True), *map(Side, range(setup.players))]
     else:
         sides = [Side(whole_number("seat", seat, 0, setup.players - 1))]
-    named = [usual_agent(setup)] if agents is None else agents
+    named = [default_agent(setup, flag("other_rules", other_rules))] if agents is None else agents
     entrants = enter(setup, named, other_rules=other_rules)
+    note = fallback_note(setup, other_rules) if agents is None else ""
     check_writable(path, REPLAY)
-    page = replay_page(steps_of(record), record.names, sides, entrants, progress=progress)
+    page = replay_page(
+        steps_of(record), record.names, sides, entrants, caption=note, progress=progress
+    )
     write_atomically(path, page)
 
 
@@ -77,16 +79,14 @@ def replay_page(
     progress: bool = False,
 ) -> str:
     """It opens on the first of the `sides`. With `hands`, it leaves out the others' steps. With a
-    `reviewed` seat, it opens where that gave up most, if the first entrant is a network."""
+    `reviewed` seat, it opens where that gave up most, as the first entrant judges."""
     setup = steps[0].views[0].setup
     names = told_apart(names or ["Seat"] * setup.players)
     sees_all = any(side.sees_all for side in sides)
     seats = range(setup.players) if sees_all else [side.seat for side in sides]
     shown = [step for step in steps if hands is None or step.hand in hands]
     minds = [mind_data(entrant, shown, seats) for entrant in entrants]
-    network, regrets = entrants[0].agent if entrants else None, None
-    if reviewed is not None and isinstance(network, NetworkAgent):
-        regrets = regrets_data(network, shown, reviewed)
+    regrets = None if reviewed is None else regrets_data(entrants[0], shown, reviewed)
     parts, frames = Parts(), list[list[Data]]()
     bar = tqdm(shown, unit="step", leave=False, disable=None if progress else True, delay=1)
     for step, after in zip(bar, [*shown[1:], shown[-1]], strict=True):

@@ -36,7 +36,10 @@ def frame_data(side: Side, step: Step, after: Step, names: Sequence[str], parts:
     if step.action is not None:
         witness = step.mover if side.sees_all else side.seat
         guide = guide_for(step.views[witness])
-        frame["told"] = guide.tell(step.action, after.views[witness])
+        is_pass = view.setup.actions[step.action].kind == "pass"  # Everyone hears a pass.
+        frame["told"] = guide.tell(step.action, after.views[witness]) or (
+            "passed" if is_pass else ""
+        )
     elif step.scored:
         frame["showdown"] = showdown_data(view, names)
     return frame

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from agents.apps.pages import in_full
+from agents.apps.pages.defaults import default_agent, fallback_note
 from agents.apps.replay.page import OF_A_REPORT, replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
@@ -17,7 +18,6 @@ from agents.arena.entrants import Entrant, enter
 from agents.arena.model import Document, Episode, Pair
 from agents.arena.play import WORST_NAMED
 from agents.arena.schedule import dealt_game
-from agents.players.loading import usual_agent
 from rummy_env import GameRecord, IllegalMove, InvalidInput
 from rummy_env.errors import one_of
 from rummy_env.records.files import as_lines
@@ -86,11 +86,16 @@ def worst_losses(document: Document) -> list[Loss]:
 
 
 def _error_in(entrant: Row, episode: Episode, result: Pair) -> str | None:
-    where = result["opponent"], episode["deal"], episode["side"]
-    forfeits = entrant.get("first_forfeits") or ()
-    return next(
-        (f["error"] for f in forfeits if (f["opponent"], f["deal"], f["side"]) == where), None
-    )
+    """Results of release 0.2.0 and before keep errors only among an agent's first forfeits."""
+
+    def place_of(entry: Row) -> list[object]:
+        return [entry.get(key) for key in ("deal", "side", "member", "opponent_member")]
+
+    forfeits = [
+        f for f in entrant.get("first_forfeits") or () if f["opponent"] == result["opponent"]
+    ]
+    listed = (forfeit["error"] for forfeit in forfeits if place_of(forfeit) == place_of(episode))
+    return episode.get("error") or next(listed, None)
 
 
 def _played_again(
@@ -114,19 +119,24 @@ def _played_again(
 
 
 def replay_files(
-    page: Path, seed: int, losses: Sequence[Loss], networks: Mapping[str, Entrant]
+    page: Path,
+    seed: int,
+    losses: Sequence[Loss],
+    networks: Mapping[str, Entrant],
+    other_rules: bool,
 ) -> Iterator[tuple[Path, str | bytes]]:
     """A page and a record for each loss. A loser that is among the `networks` gives its own
     opinions; nothing is ever loaded by a name from the results."""
     if not losses:
         return
     setup = losses[0].record.setup
-    (usual,) = enter(setup, [usual_agent(setup)], other_rules=True)
+    (usual,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
+    note = fallback_note(setup, other_rules)
     for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
         yield loss.file(page, ".jsonl"), as_lines(loss.record)
         own = networks.get(loss.player, usual)
         entrants = list({entrant.name: entrant for entrant in (own, usual)}.values())
-        yield loss.file(page, ".html"), _replay(loss, seed, entrants, page)
+        yield loss.file(page, ".html"), _replay(loss, seed, entrants, page, note)
 
 
 def earlier_replays(page: Path) -> list[Path]:
@@ -134,7 +144,7 @@ def earlier_replays(page: Path) -> list[Path]:
     return [file for file in files if re.fullmatch(r"agent\d+-loss\d+\.(html|jsonl)", file.name)]
 
 
-def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path) -> str:
+def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note: str) -> str:
     steps, hands, seat = steps_of(loss.record), None, loss.episode["side"]
     lost = -loss.episode["points"]
     points = f"{in_full(lost)} point{'s' * (lost != 1)}"
@@ -160,6 +170,6 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path) -> s
         sides,
         entrants,
         hands=hands,
-        caption=caption,
+        caption=f"{caption} {note}".rstrip(),
         generator=OF_A_REPORT,
     )

@@ -17,6 +17,7 @@ def write_report(
     document: Document,
     losses: Sequence[Loss] = (),
     networks: Mapping[str, Entrant] | None = None,
+    other_rules: bool = False,
 ) -> None:
     """All is made aside first. Ctrl-C leaves the old report or the new; a crash in the moment of
     the change leaves the new page without its links, and never with links to the old replays."""
@@ -33,7 +34,9 @@ def write_report(
                 draft.write_bytes(as_bytes(content))
 
         draft_for(page, report_page(page, document))
-        for file, content in replay_files(page, document["seed"], losses, networks or {}):
+        for file, content in replay_files(
+            page, document["seed"], losses, networks or {}, other_rules
+        ):
             draft_for(file, content)
         draft_for(page, linked)
         replay_folder(page).mkdir(exist_ok=True)

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 import agents
 from rummy_env import Game, GameRecord
+from tests.support.browser_table import sums_in_sight
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
 ANN, BO = "As 2s 3s 7h 7d 7c 9c Tc Jc Kd", "2h 4d 6c 8s 8h 9d Ts Qh Qs Kc"
@@ -128,7 +129,7 @@ def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page
         expect(page.locator("#moves [aria-current] .differs")).to_have_count(differences)
 
 
-def test_a_long_match_says_who_won_and_keeps_its_totals_in_sight(page, tmp_path):
+def test_a_long_match_says_who_won_and_shows_every_hand(page, tmp_path):
     game, greedy = (
         Game("gin", seed=0, episode="match", target_score=250),
         agents.load("greedy", "gin"),
@@ -142,7 +143,4 @@ def test_a_long_match_says_who_won_and_keeps_its_totals_in_sight(page, tmp_path)
         f"{['Ann', 'Bo'][game.winners[0]]} won the match."
     )
     page.click("#last")
-    box, total = (
-        page.locator(f"#sheet {part}").last.bounding_box() for part in (".scrolls", "tfoot th")
-    )
-    assert total["y"] + total["height"] <= box["y"] + box["height"] + 1
+    assert sums_in_sight(page) == game.totals

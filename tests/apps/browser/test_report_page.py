@@ -33,7 +33,8 @@ def test_no_figure_is_cut_off_or_loses_its_label(report, page, width):
     label = "cell => getComputedStyle(cell, '::before').content"
     assert '"was undercut"' in [cell.evaluate(label) for cell in page.locator(".style td").all()]
     assert not re.search(
-        r"\de[+-]\d", page.locator("body").inner_text().replace(str(report.parent), "")
+        r"\de[+-]\d|[+-]\d{4}|,\d{3},\d{3}\.",
+        page.locator("body").inner_text().replace(str(report.parent), ""),
     )
 
 
@@ -68,3 +69,34 @@ def test_replaying_its_record_leaves_its_own_replay_alone(report):
     main(["replay", str(record)])
     assert record.with_suffix(".html").read_bytes() == before
     assert record.with_name("agent1-loss1-whole.html").exists()
+
+
+@pytest.fixture(scope="module")
+def of_a_group(tmp_path_factory):
+    """Each member fails in every deal, and names itself and the first card that it was dealt."""
+    folder = tmp_path_factory.mktemp("group")
+    (folder / "bots.py").write_text(
+        "def ann(view):\n    raise KeyError(f'ann holds {view.hand[0]}')\n"
+        "def bo(view):\n    raise KeyError(f'bo holds {view.hand[0]}')\n"
+    )
+    group = ["--group", "bots", f"{folder}/bots.py:ann", f"{folder}/bots.py:bo", "--hands=16"]
+    main(["evaluate", "greedy", *group, "--seed=0", f"--json={folder}/out.json"])
+    main(["report", f"{folder}/out.json", f"--html={folder}/out.html"])
+    return folder / "out.html"
+
+
+def test_each_forfeit_s_replay_has_its_own_error(of_a_group, page):
+    for rank in range(3):
+        page.goto(of_a_group.as_uri())
+        page.locator(".losses tr", has_text="forfeited").nth(rank).locator(".watch a").click()
+        caption = page.locator("#caption")
+        expect(caption).to_contain_text(re.compile(r"bots.py:(\w+) forfeited.*'\1 holds"))
+        card = re.search(r"holds (..)", caption.inner_text())[1]
+        expect(page.locator(f"[data-held][data-card='{card}']")).to_have_count(1)
+
+
+def test_every_pair_names_members_and_gives_a_gain_its_sign(of_a_group, page):
+    page.goto(of_a_group.as_uri())
+    winner, loser = (page.locator(".pairs .long").nth(row).locator("small").first for row in (0, 1))
+    expect(winner).to_have_text(re.compile(r"^\+\d+ in deal .*, against .*bots.py:ann$"))
+    expect(loser).to_have_text(re.compile(r"^-\d+ in deal .*, by .*bots.py:ann, forfeited$"))

@@ -60,20 +60,20 @@ function scoreSheet(data) {
       "tr",
       {},
       element(cell, { title: label }, label),
-      ...values.map((value) => element(cell, { class: "number", title: value }, String(value))),
+      ...values.map((value) => element(cell, { class: "number" }, value)),
     );
   const totals = data.totals.map((total, seat) => (data.winners.includes(seat) ? "★" : "") + total);
   const table = element(
     "table",
     {},
-    element("thead", {}, row("th", "Hand", data.names)),
+    element("thead", {}, row("th", "Hand", data.names.map((name) => element("span", {}, name)))),
     element("tbody", {}, ...data.rows.map(({ label, points }) => row("td", short(label), points))),
     element("tfoot", {}, row("th", "Total", totals)),
   );
   return element(
     "div",
     { class: isCrowded ? "sheet crowded" : "sheet" },
-    element("div", { class: "scrolls" }, table),
+    table,
     element("p", { class: "faint" }, data.goal),
   );
 }

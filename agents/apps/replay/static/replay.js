@@ -35,6 +35,11 @@ class Replay {
     return this.minds[this.mindNumber];
   }
 
+  // The table's records call the person "You".
+  nameInSentence(seat) {
+    return this.names[seat] === "You" ? "you" : this.names[seat];
+  }
+
   frame(at) {
     return this.frames[at][this.sideNumber];
   }
@@ -72,7 +77,7 @@ class Replay {
       byId(id).append(...options.map(([value, words]) => element("option", { value }, words)));
       byId(id).hidden = options.length < 2;
     };
-    const sideName = (side) => (side.seesAll ? "All cards" : `As ${this.names[side.seat]} saw it`);
+    const sideName = (side) => (side.seesAll ? "All cards" : `As ${this.nameInSentence(side.seat)} saw it`);
     const hands = numbers(this.steps[0].hand, this.steps[this.end].hand);
     fill("side", this.sides.map((side, number) => [number, sideName(side)]));
     fill("hand", hands.map((hand) => [hand, `Hand ${hand}`]));
@@ -213,7 +218,7 @@ class Replay {
   }
 
   showRegrets() {
-    const { moves, unit } = this.regrets;
+    const { moves, meaning } = this.regrets;
     const item = ({ step, cost }) => {
       const words = element("span", {}, `Hand ${this.steps[step].hand}: `, ...withCards(this.steps[step].played.label));
       const attributes = { click: () => this.go(step), "aria-current": step === this.at && "step" };
@@ -221,9 +226,7 @@ class Replay {
     };
     byId("review").hidden = false;
     byId("regrets").replaceChildren(...moves.map(item));
-    byId("cost-meaning").textContent = moves.length
-      ? `What each gave up, in ${unit}, beside the choice of ${this.minds[0].name}: an estimate from its values.`
-      : `${this.minds[0].name} finds no move that clearly gave anything up.`;
+    byId("cost-meaning").textContent = meaning;
   }
 
   // What has just happened, and what is to happen now.
@@ -231,13 +234,13 @@ class Replay {
     const step = this.steps[this.at];
     if (step.isScored) return withCards(this.frame(this.at).showdown.headline);
     const past = this.at > this.span()[0] ? [...this.deed(this.at - 1), ". "] : [];
-    const next = "mover" in step ? `To move: ${this.names[step.mover]}.` : UNFINISHED;
+    const next = "mover" in step ? `To move: ${this.nameInSentence(step.mover)}.` : UNFINISHED;
     return [...past, element("span", { class: "faint" }, next)];
   }
 
   deed(at) {
     const step = this.steps[at];
-    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "left the table as it was";
+    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "began a move";
     const words = withCards(this.frame(at).told || untold);
     return [element("b", {}, this.names[step.mover]), " ", ...words];
   }
@@ -279,7 +282,7 @@ class Replay {
     const step = this.steps[at];
     const thought = this.thought(at);
     const name = this.minds.length > 1 ? "" : element("span", { class: "name" }, mind.name);
-    const secret = `This side cannot see the cards of ${this.names[step.mover]}, who moves now.`;
+    const secret = `This side cannot see the cards held by ${this.nameInSentence(step.mover)}.`;
     const point = (move) => this.mark("pointed", move);
     byId("thinker").replaceChildren("In the mind of ", name);
     byId("agent").value = this.mindNumber;
