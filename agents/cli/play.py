@@ -3,9 +3,10 @@
 import argparse
 import contextlib
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+from agents.apps.pages.defaults import PPO, default_agent, fallback_note
 from agents.apps.table.host import Host
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (
@@ -16,16 +17,12 @@ from agents.cli.arguments import (
     rules_given,
 )
 from agents.outputs import check_writable
-from agents.players.loading import strongest_agent, usual_agent
+from agents.players.versions import SEARCH
 from agents.training.settings import check_rule_names
 from rummy_env import Setup
+from rummy_env.display.words import joined
 
-_LEVELS: dict[str, Callable[[Setup], str]] = {
-    "easy": lambda setup: "greedy",
-    "medium": lambda setup: "expert",
-    "hard": usual_agent,
-    "hardest": strongest_agent,
-}
+_LEVELS = ("easy", "medium", "hard", "hardest")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     opponents.add_argument(
         "--level",
         type=str.lower,
-        choices=list(_LEVELS),
+        choices=_LEVELS,
         help="your opponents: greedy, expert, ppo, or search:policy=ppo (default: hard)",
     )
     opponents.add_argument(
@@ -46,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hint",
         metavar="AGENT",
-        help="the agent that advises you (default: search:policy=ppo)",
+        help="the agent that advises you (default: search:policy=ppo, or else expert)",
     )
     parser.add_argument(
         "--one-hand", action="store_true", help="play a single hand, and not a whole match"
@@ -93,13 +90,24 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
     check_writable(arguments.records / "game.jsonl")
+    level, other_rules = arguments.level or "hard", arguments.other_rules
+    usual = default_agent(setup, other_rules)
+    strongest = f"{SEARCH}:policy={PPO}" if usual == PPO else SEARCH
+    opponent = dict(zip(_LEVELS, ["greedy", "expert", usual, strongest], strict=True))[level]
+    adviser = strongest if usual == PPO else usual  # A search with no network is slow.
+    replaced = []
+    if not arguments.opponent and level in ("hard", "hardest"):
+        replaced.append(f"you play against {opponent}")
+    if not arguments.hint:
+        replaced.append(f"hints come from {adviser}")
     host = Host(
         setup,
-        arguments.opponent or [_LEVELS[arguments.level or "hard"](setup)],
-        arguments.hint or strongest_agent(setup),
+        arguments.opponent or [opponent],
+        arguments.hint or adviser,
         arguments.records,
         seed=arguments.seed,
-        other_rules=arguments.other_rules,
+        other_rules=other_rules,
+        note=fallback_note(setup, other_rules, joined(replaced)) if replaced else "",
     )
     host.warm_up()
     return host

@@ -18,7 +18,7 @@ from agents.apps.table.host import Host
 from agents.apps.table.room import Room
 from agents.apps.table.server import MOST_BYTES, application
 from agents.apps.table.serving import listen
-from rummy_env import Game, Setup, load_records
+from rummy_env import Game, GameRecord, Setup, load_records, save_records
 from tests.support.games import VARIANTS, short_match
 from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
 
@@ -83,7 +83,9 @@ def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
     seen_by.append(seen | cards_in_sight(replay, 0))
     for moves, answer in answers:
         # A wild card is said to stand for a card, which need not have been seen.
-        told = {key: value for key, value in answer.items() if key not in ("game", "saved_to")}
+        told = {
+            key: value for key, value in answer.items() if key not in ("game", "replay_command")
+        }
         named = cards_named(json.loads(re.sub(r"(as|for) [^\"]*", "", json.dumps(told))))
         assert named
         assert named <= seen_by[moves]
@@ -103,7 +105,7 @@ def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
         table = Table(tmp_path, start=start)
         questions = [("look", {}), ("hint", {}), ("offers", {"cards": own[:3]})]
         questions += [("move", {"moves": [f"discard {card}"]}) for card in others[0]]
-        return [table.ask(call, **body).json() for call, body in questions]
+        return [table.ask(call, **body).json() | {"game": ""} for call, body in questions]
 
     assert hands_of(twin) != hands_of(start)
     assert answers(twin) == answers(start)
@@ -237,18 +239,57 @@ def test_a_new_server_shows_a_saved_game_as_it_was_and_goes_on_in_its_record(nam
     assert record.replay().moves == later.game.moves
 
 
-def test_a_saved_game_is_not_opened_under_other_rules_or_after_it_was_left(tmp_path):
+def test_a_saved_game_is_not_opened_under_other_rules(tmp_path):
     table, other = Table(tmp_path), Table(tmp_path, knock_limit=5)
     table.advance()
     assert "other rules or players" in other.ask("look", game=table.key).json()["error"]
-    table.ask("open")
-    assert table.ask("look").status_code == 404
+    assert other.screen["unfinished"] == []
+
+
+def test_only_whole_unfinished_games_that_fit_the_table_are_on_offer(tmp_path):
+    unfinished, finished, names = Game("gin", seed=1), Game("gin", seed=1), ["You", "greedy"]
+    while not finished.is_over:
+        finished.step(finished.legal_actions()[-1])
+    fitting = GameRecord(unfinished, names)
+    save_records(tmp_path / "fits.jsonl", fitting)
+    save_records(tmp_path / "several.jsonl", [fitting, fitting])
+    save_records(tmp_path / "finished.jsonl", GameRecord(finished, names))
+    save_records(tmp_path / "others.jsonl", GameRecord(unfinished, ["You", "expert"]))
+    for number, text in enumerate(["", "[]", "{", '{"names": ["You", "greedy"], "game": 3}']):
+        (tmp_path / f"{number}.jsonl").write_text(text)
+    table = Table(tmp_path)
+    (offer,) = table.screen["unfinished"]
+    table.key = table.ask("look", game=offer["game"]).json()["game"]
+    assert table.game.hand(0) == unfinished.hand(0)
+    several = table.ask("look", game=rooms.key_of(tmp_path / "several.jsonl"))
+    assert "several games" in several.json()["error"]
+
+
+def test_two_tables_that_go_on_with_one_game_keep_both_records(tmp_path):
+    first = Table(tmp_path, start=position())
+    first.ask("move", moves=["draw stock"])
+    second = Table(tmp_path, "rummy")
+    second.key = first.key
+    second.ask("look")
+    first.ask("move", moves=["discard 2s"])
+    second.ask("move", moves=["discard 5d"])
+    records = [next(load_records(path)) for path in tmp_path.iterdir()]
+    assert sorted(record.moves[1][1] for record in records) == ["discard 2s", "discard 5d"]
+
+
+def test_a_game_that_cannot_be_saved_is_not_closed_for_room(tmp_path, monkeypatch):
+    monkeypatch.setattr(rooms, "MOST_GAMES", 1)
+    (tmp_path / "records").write_text("in the way")
+    table = Table(tmp_path / "records", start=position())
+    table.ask("move", moves=["draw stock"])
+    assert table.ask("open").status_code == 429
+    assert table.ask("move", moves=["discard 2s"]).status_code == 200
 
 
 def test_a_game_in_play_has_no_replay(tmp_path):
     table = Table(tmp_path)
     table.advance()
-    assert "once it is over" in table.client.get(f"/replay/{table.key}").json()["error"]
+    assert "once it is over" in table.client.get(f"/replay/{table.key}").text
     assert table.client.get("/replay/nonsense").status_code == 404
 
 
@@ -260,7 +301,7 @@ def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, tmp_path):
         if any(seat == 0 for seat, _ in table.game.moves):
             (record,) = load_records(*tmp_path.iterdir())
             assert record.replay().moves == table.game.moves
-    (record,) = load_records(table.screen["saved_to"])
+    (record,) = load_records(*tmp_path.iterdir())
     game, sheet = record.replay(), table.screen["sheet"]
     assert game.is_over and game.view().hands_played > 1
     assert record.names == sheet["names"]

@@ -59,6 +59,32 @@ def test_mistakes_are_explained_and_quitting_saves_the_game(play, tmp_path):
         assert sign not in out
 
 
+def test_an_unfinished_game_is_on_offer_and_goes_on_in_its_record(play, tmp_path):
+    flags = ["--game=rummy", "--opponent=greedy", "--hint=greedy", "--rule=first_dealer=1"]
+    play(*flags, typed="draw stock\n")
+    card = Game("rummy", seed=2, first_dealer=1).hand(0)[0]
+    _, out, _ = play(*flags, "--seed=3", typed=f"resume 2\nResume\ndiscard {card}\n")
+    assert "resume 1  Hand 1" in out and "unknown game '2'" in out
+    (record,) = load_records(*tmp_path.iterdir())
+    assert record.moves[:2] == [(0, "draw stock"), (0, f"discard {card}")]
+
+
+@pytest.mark.parametrize(
+    ("flags", "opponent", "adviser"),
+    [
+        ([], "expert", "expert"),
+        (["--level=hardest"], "search", "expert"),
+        (["--other-rules"], "ppo", "search:policy=ppo"),
+    ],
+)
+def test_expert_stands_in_where_ppo_refuses_the_rules(flags, opponent, adviser, play):
+    rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--rule=first_dealer=1"]
+    _, out, _ = play(*rules, *flags, typed="hint\n")
+    assert f"\n{opponent}: 10 cards" in out and f"Hint from {adviser}:" in out
+    note = f"so you play against {opponent} and hints come from {adviser}. --other-rules"
+    assert (note in out) == (opponent != "ppo")
+
+
 def test_a_terminal_without_suit_signs_gets_letters(play, monkeypatch):
     out = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
     monkeypatch.setattr("sys.stdout", out)

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from agents.apps.pages.defaults import default_agent, fallback_note
 from agents.apps.pages.panels import told_apart
 from agents.apps.pages.warming import show_a_hand
 from agents.arena.entrants import Entrant, enter
 from agents.files import write_atomically
-from agents.players.loading import load, usual_agent
+from agents.players.loading import load
 from agents.players.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.core.compiling import compile_views, first_views
@@ -31,6 +32,7 @@ class Host:
         opponents: One name for all the other seats, or one for each.
         adviser: The agent that gives hints.
         seed: The first game's, as in `Game`; each later game takes the next number.
+        note: What the person should know of the choice of agents.
     """
 
     def __init__(
@@ -42,6 +44,7 @@ class Host:
         *,
         seed: int | None = None,
         other_rules: bool = False,
+        note: str = "",
     ) -> None:
         others = setup.players - 1
         if len(opponents) not in (1, others):
@@ -50,6 +53,7 @@ class Host:
                 f"{others} other seats, not {len(opponents)}"
             )
         self.setup, self.records, self.adviser = setup, records, adviser
+        self.note, self._other_rules = note, other_rules
         self._opponents = list(opponents) * (others // len(opponents))
         first_seed = secrets.randbits(62) if seed is None else whole_number("seed", seed, 0)
         self._seeds = itertools.count(first_seed)
@@ -80,18 +84,15 @@ class Host:
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
 
-    def network(self) -> Entrant:
-        """Whose opinions a replay shows: the adviser's network, or else the usual agent."""
-        adviser = self._agents[self.adviser]
+    def reviewer(self) -> tuple[Entrant, str]:
+        """Whose opinions a replay shows: the adviser's network, or else the default agent; and
+        why that is not `ppo`, if it is not."""
+        adviser, setup, other_rules = self._agents[self.adviser], self.setup, self._other_rules
         network = getattr(adviser, "policy", adviser)
         if isinstance(network, NetworkAgent):
-            return Entrant(printable(network.name), network)
-        (usual,) = enter(self.setup, [usual_agent(self.setup)], other_rules=True)
-        return usual
-
-    def saved_under(self, mark: str) -> Path | None:
-        """The record that `save_anew` gave this mark."""
-        return next(self.records.glob(f"*-{mark}.jsonl"), None)
+            return Entrant(printable(network.name), network), ""
+        (usual,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
+        return usual, fallback_note(setup, other_rules)
 
     def save_anew(self, content: bytes, mark: str = "") -> Path:
         """Under a name that no file has yet. No empty file ever stands under it."""

@@ -1,6 +1,7 @@
 """The games that a server has open."""
 
 import hashlib
+import math
 import secrets
 import threading
 import time
@@ -19,30 +20,31 @@ IDLE_SECONDS = 3600
 
 
 def _mark_of(key: str) -> str:
-    """For a record's name, by which a later server finds the game. It keeps the key secret."""
+    """For a record's name, by which a later server finds the game."""
     return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:_MARK_LENGTH]
 
 
+def key_of(record: Path) -> str:
+    """Opens a record of the table's folder, for a page that has not got the game's own key."""
+    return _mark_of(record.name)
+
+
 class Room:
-    """The open games, each under a key that cannot be guessed."""
+    """The open games, each under a key. Any number of tabs may show one game."""
 
     def __init__(self, host: Host) -> None:
         self.host, self.lock = host, threading.Lock()
         self._sittings: dict[str, Sitting] = {}
         self._last_used: dict[str, float] = {}
-        self._left: set[str] = set()
 
     def leave(self, key: object) -> str | None:
-        """For the key of a game that the person gives up. If that cannot be saved, it stays open,
-        to be tried again at the end, and this says why."""
+        """Make a game the first to be closed for room; until then, another tab may be playing it.
+        Returns why it cannot be saved, if it cannot."""
         if not isinstance(key, str) or key not in self._sittings:
             return None
         self._sittings[key].save()
-        if fault := self._sittings[key].saving_fault:
-            return fault
-        self._close(key)
-        self._left.add(key)
-        return None
+        self._last_used[key] = -math.inf
+        return self._sittings[key].saving_fault
 
     def open(self) -> str:
         key = secrets.token_urlsafe(12)
@@ -50,19 +52,33 @@ class Room:
         return key
 
     def find(self, key: object) -> Sitting:
-        """A game that an earlier server had, or that was closed to make room, opens again."""
-        gone = HTTPException(404, "that game is not open any more")
-        if not isinstance(key, str) or key in self._left:
-            raise gone
-        if key not in self._sittings:
-            if not (saved := self.host.saved_under(_mark_of(key))):
-                raise gone
-            try:
-                self._seat(key, saved)
-            except InvalidInput as error:
-                raise HTTPException(404, str(error)) from None
+        return self._sittings[self.reopen(key)]
+
+    def reopen(self, key: object) -> str:
+        """The key under which a game is open. If an earlier server had the game, or it was closed
+        to make room, it opens again from its record."""
+        if not isinstance(key, str) or key not in self._sittings:
+            key = self._restore(key)
         self._last_used[key] = time.monotonic()
-        return self._sittings[key]
+        return key
+
+    def _restore(self, key: object) -> str:
+        if not isinstance(key, str) or not (saved := self._record_under(key)):
+            raise HTTPException(404, "your last game is not open any more, and has no record here")
+        for other, sitting in self._sittings.items():
+            if sitting.saved_to == saved:
+                return other
+        try:
+            self._seat(key, saved)
+        except InvalidInput as error:
+            raise HTTPException(404, str(error)) from None
+        return key
+
+    def _record_under(self, key: str) -> Path | None:
+        """The latest, if two tables went on with one game."""
+        records = filter(Path.is_file, self.host.records.glob("*.jsonl"))
+        own = (path for path in records if _mark_of(key) in path.name or key_of(path) == key)
+        return max(own, key=lambda path: path.stat().st_mtime, default=None)
 
     def _seat(self, key: str, saved: Path | None = None) -> None:
         if len(self._sittings) >= MOST_GAMES:
@@ -77,9 +93,11 @@ class Room:
             self._close(key)
 
     def _spare(self) -> str:
+        """A game that can be closed with no loss."""
         for key in sorted(self._last_used, key=self._last_used.__getitem__):
+            sitting = self._sittings[key]
             is_idle = time.monotonic() - self._last_used[key] > IDLE_SECONDS
-            if is_idle or self._sittings[key].is_over:
+            if (is_idle or sitting.is_over) and not sitting.saving_fault:
                 return key
         raise HTTPException(
             429, f"{MOST_GAMES} games are open; finish one, or start the table anew"

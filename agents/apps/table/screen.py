@@ -1,6 +1,7 @@
 """A sitting as the data that the browser shows."""
 
 import dataclasses
+import json
 import os
 import shlex
 import shutil
@@ -45,6 +46,8 @@ def table_data(host: Host) -> Data:
         "title": host.title,
         "names": host.names,
         "adviser": host.adviser,
+        "note": host.note,
+        "identity": json.dumps([setup.game, setup.options, host.names]),
         "rules": list(filter(None, rules_in_words(setup, with_text_moves=False).splitlines())),
         "options": options,
         "deck": deck(),
@@ -74,8 +77,9 @@ def replay_of(sitting: Sitting) -> str:
     """The person's side of a finished game, as a page that opens at its costliest move."""
     if not sitting.is_over:
         raise InvalidInput("a game has a replay once it is over")
-    steps, entrants = steps_of(sitting.record), [sitting.host.network()]
-    return replay_page(steps, sitting.host.names, [Side(PERSON)], entrants, reviewed=PERSON)
+    steps, names = steps_of(sitting.record), sitting.host.names
+    reviewer, note = sitting.host.reviewer()
+    return replay_page(steps, names, [Side(PERSON)], [reviewer], caption=note, reviewed=PERSON)
 
 
 def _replay_command(record: Path) -> str:
@@ -112,8 +116,8 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
         "log": log,
         "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
         "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
+        "has_begun": sitting.has_begun,
         "is_over": sitting.is_over,
-        "saved_to": saved_to and str(saved_to),
         "replay_command": saved_to and _replay_command(saved_to),
         "is_stuck": sitting.is_stuck,
         "fault": sitting.fault,

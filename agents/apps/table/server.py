@@ -1,4 +1,4 @@
-"""The table's HTTP routes. static/play.js speaks to them, and an earlier release's still may."""
+"""The table's HTTP routes, which serve static/play.js alone."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from agents.apps.pages import asset
 from agents.apps.pages.panels import Data
-from agents.apps.table.room import Room
+from agents.apps.table.room import Room, key_of
 from agents.apps.table.screen import (
     Style,
     last_showdown_data,
@@ -25,10 +25,12 @@ from agents.apps.table.screen import (
     table_data,
 )
 from agents.apps.table.sitting import Sitting
+from agents.apps.table.unfinished import unfinished_games
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.cards import NAMES
 from rummy_env.display.order import ORDERS
 from rummy_env.display.picture.layout import SHAPES
+from rummy_env.display.words import sentence
 from rummy_env.errors import one_of
 
 LOOPBACK = "127.0.0.1"
@@ -47,6 +49,7 @@ _FILES = {
     "/play.css": ("play.css", "agents.apps.table", "text/css"),
     "/play.js": ("play.js", "agents.apps.table", "text/javascript"),
     "/felt.js": ("felt.js", "agents.apps.table", "text/javascript"),
+    "/repeats.js": ("repeats.js", "agents.apps.table", "text/javascript"),
     "/table.css": ("table.css", "agents.apps.pages", "text/css"),
     "/panels.js": ("panels.js", "agents.apps.pages", "text/javascript"),
 }
@@ -73,19 +76,26 @@ def _current(room: Room, body: Data) -> Sitting:
     sitting = room.find(body.get("game"))
     if type(body.get("serial")) is not int:
         raise InvalidInput("serial must be the whole number that came with the table")
+    sitting.catch_up(body["serial"])
     if body["serial"] != sitting.serial:
         raise HTTPException(409, "the table has changed since: that was a repeated or late move")
     return sitting
 
 
 def _open(room: Room, body: Data) -> Data:
-    style, unsaved = _style(body), room.leave(body.get("game"))
-    key = room.open()
-    return {"game": key, "unsaved": unsaved, **screen_data(room.find(key), style)}
+    _style(body)  # A bad request must change nothing.
+    unsaved = room.leave(body.get("game"))
+    return _look(room, body | {"game": room.open(), "serial": None}) | {"unsaved": unsaved}
 
 
 def _look(room: Room, body: Data) -> Data:
-    return screen_data(room.find(body.get("game")), _style(body))
+    """Until this game has begun, the unfinished ones are on offer."""
+    style, key = _style(body), room.reopen(body.get("game"))
+    sitting = room.find(key)
+    sitting.catch_up(body.get("serial"))
+    others = [] if sitting.has_begun else unfinished_games(room.host)
+    unfinished = [{"game": key_of(other.path), "label": str(other)} for other in others]
+    return {"game": key, "unfinished": unfinished, **screen_data(sitting, style)}
 
 
 def _offers(room: Room, body: Data) -> Data:
@@ -163,8 +173,12 @@ def _replay(room: Room) -> Callable[[Request], Response]:
     headers = _HEADERS | {"Content-Security-Policy": "frame-ancestors 'none'"}
 
     def endpoint(request: Request) -> Response:
-        with room.lock:
-            page = replay_of(room.find(request.path_params["game"]))
+        try:
+            with room.lock:
+                page = replay_of(room.find(request.path_params["game"]))
+        except (HTTPException, InvalidInput) as error:  # A person reads this, and not a script.
+            words, status = _words_and_status(error)
+            return Response(sentence(words).encode(errors="replace"), status, headers, "text/plain")
         return Response(page.encode(errors="replace"), 200, headers, "text/html")
 
     return endpoint
@@ -182,10 +196,15 @@ def _json(content: Data, status: int = 200) -> Response:
     return Response(json.dumps(content), status, _HEADERS, "application/json")
 
 
-def _refusal(request: Request, error: Any) -> Response:
+def _words_and_status(error: Any) -> tuple[str, int]:
     if isinstance(error, HTTPException):
-        return _json({"error": error.detail}, error.status_code)
-    return _json({"error": str(error)}, 422 if isinstance(error, IllegalMove) else 400)
+        return error.detail, error.status_code
+    return str(error), 422 if isinstance(error, IllegalMove) else 400
+
+
+def _refusal(request: Request, error: Any) -> Response:
+    words, status = _words_and_status(error)
+    return _json({"error": words}, status)
 
 
 def application(room: Room) -> Starlette:

@@ -41,6 +41,8 @@ def serve(host: Host, listener: socket.socket, opens_browser: bool) -> None:
         timeout_graceful_shutdown=3,
     )
     print(f"{host.title}: play at {address} (Ctrl-C stops)", flush=True)
+    if host.note:
+        print(host.note, flush=True)
     if opens_browser:  # In a thread, because some browsers do not return until they are closed.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):

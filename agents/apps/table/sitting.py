@@ -1,5 +1,6 @@
 """One game of a person against agents. All that it gives out comes from the person's views."""
 
+import itertools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from agents.apps.pages.panels import verdict_of
 from agents.apps.table.host import PERSON, Host
+from agents.arena.tables import heading
 from agents.files import write_atomically
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View, load_records
 from rummy_env.cards import cards_less
@@ -18,6 +20,7 @@ from rummy_env.core.view import views_of
 from rummy_env.display.credit import Credits, credits_after
 from rummy_env.display.guide import Guide, Offer, guide_for
 from rummy_env.display.narration import narrate
+from rummy_env.display.words import joined
 from rummy_env.errors import printable
 from rummy_env.records.files import Transcript
 
@@ -30,12 +33,27 @@ class Step(NamedTuple):
     """Of the table after it."""
 
 
+def _record_for(host: Host, saved: Path) -> GameRecord:
+    record, *others = itertools.islice(load_records(saved), 2)
+    if others:
+        raise InvalidInput(f"{saved} holds several games, and a table saves only one in a file")
+    if record.setup != host.setup or record.names != host.names:
+        rivals = joined((record.names or ["", "others"])[1:])
+        raise InvalidInput(
+            f"your {record.setup.episode} of {heading(record.setup)} against {rivals} has other "
+            f"rules or players than this table. It is kept in {saved}, and rummy play goes on with "
+            "it when started as it was then"
+        )
+    return record
+
+
 class Sitting:
     """Agents move as soon as they can, but a new hand waits for `deal_next`."""
 
     def __init__(self, host: Host, mark: str = "", saved: Path | None = None) -> None:
         """`mark` goes into its record's name. With `saved`, it goes on where that record stops."""
         self.host, self._mark = host, mark
+        record = saved and _record_for(host, saved)  # Before a seed is spent on it.
         self._game, self._agents = host.deal()
         self.steps: list[Step] = []
         """Of the hand on the table."""
@@ -49,21 +67,16 @@ class Sitting:
         """Play goes on, and each move tries again."""
         self._agent_fault: str | None = None
         self._transcript: Transcript | None = None
-        self._moves_saved = 0
+        self._moves_saved, self._content_saved = 0, b""
         self._hints: dict[int, Offer] = {}
         self.last_showdown: Step | None = None
         """The step that ended the latest hand."""
-        if saved:
-            self._restore(saved)
+        if saved and record:
+            self._restore(saved, record)
         self._let_agents_move()
 
-    def _restore(self, saved: Path) -> None:
-        record = next(load_records(saved))
-        if record.setup != self.host.setup or record.names != self.host.names:
-            raise InvalidInput(
-                f"{saved} has other rules or players than this table; to go on with it, start "
-                "rummy play as it was started then"
-            )
+    def _restore(self, saved: Path, record: GameRecord) -> None:
+        self._content_saved = saved.read_bytes()
         moves = record.replay().moves
         self._game, self.saved_to, self._moves_saved = next(record.steps()), saved, len(moves)
         for _, action in moves:
@@ -100,6 +113,11 @@ class Sitting:
     @property
     def is_over(self) -> bool:
         return self._game.is_over
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether there is anything to lose: a move of the person's, or a hand's score."""
+        return bool(self.hand_ends) or any(seat == PERSON for seat, _ in self._game.moves)
 
     @property
     def is_persons_turn(self) -> bool:
@@ -142,6 +160,12 @@ class Sitting:
         self._clear_table()
         self._let_agents_move()
 
+    def catch_up(self, serial: object) -> None:
+        """With the latest serial that a page has seen. A record does not say whether the next
+        hand was dealt, so a restored game may be that one step behind."""
+        if self.is_paused and not self.is_over and serial == self.serial + 1:
+            self.deal_next()
+
     def _clear_table(self) -> None:
         self.is_paused, self.steps = False, []
         self.serial += 1
@@ -175,22 +199,24 @@ class Sitting:
         return [] if self.is_paused else fresh
 
     def save(self) -> None:
-        """Once the person has played. An unfinished game is saved as such."""
+        """Once it has begun. An unfinished game is saved as such."""
         moves = self._game.moves
-        has_played = any(seat == PERSON for seat, _ in moves)
-        if len(moves) <= self._moves_saved or not (has_played or self.is_over):
+        if len(moves) <= self._moves_saved or not self.has_begun:
             return
         # One that was interrupted may have lost its place, so it is kept only if all goes well.
         transcript, self._transcript = self._transcript, None
         transcript = transcript or Transcript(self.record)
         transcript.follow(self._game)
         self._transcript = transcript
+        content = transcript.content()
         try:
-            if self.saved_to is None:
-                self.saved_to = self.host.save_anew(transcript.content(), self._mark)
+            # Another table may have gone on with the same record, and then both games are kept.
+            path = self.saved_to
+            if path and path.exists() and path.read_bytes() in (self._content_saved, content):
+                write_atomically(path, content)
             else:
-                write_atomically(self.saved_to, transcript.content())
-            self._moves_saved, self.saving_fault = len(moves), None
+                self.saved_to = self.host.save_anew(content, self._mark)
+            self._moves_saved, self._content_saved, self.saving_fault = len(moves), content, None
         except OSError as error:
             self.saving_fault = f"The record could not be saved: {error}"
 

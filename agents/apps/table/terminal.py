@@ -3,19 +3,20 @@
 import contextlib
 import sys
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from agents.apps.pages.panels import sheet_data, showdown_data
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
+from agents.apps.table.unfinished import UnfinishedGame, unfinished_games
 from agents.arena.tables import columns
 from rummy_env import IllegalMove, InvalidInput, View
 from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words
 from rummy_env.display.scorer import Hand, scorer_for
 from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
-from rummy_env.errors import printable
+from rummy_env.errors import one_of, printable
 
 _WIDTH = 100
 _PILE_CARDS_SHOWN = 6
@@ -71,6 +72,8 @@ def _table(sitting: Sitting) -> str:
     lines.append(f"Your hand: {_hand_line(scorer.hand(), view)}")
     if fresh := sitting.fresh_cards():
         lines.append(f"New: {card_signs(fresh)}")
+    if sitting.saving_fault:
+        lines.append(sitting.saving_fault)
     return "\n".join(["", *lines, guide.prompt()])
 
 
@@ -134,14 +137,25 @@ def _ask(prompt: str) -> str:
     return typed
 
 
-def _take_a_move(sitting: Sitting) -> None:
+def _go_on(sitting: Sitting, unfinished: Mapping[str, UnfinishedGame]) -> Sitting:
+    """Answer commands until one makes a move, deals the next hand or resumes another game."""
     while True:
-        typed = _ask("> ")
+        typed = _ask("Enter deals the next hand. " if sitting.is_paused else "> ")
         try:
-            if typed.lower() in _COMMANDS:
-                _say(_COMMANDS[typed.lower()](sitting))
-            else:
-                return sitting.play(typed.split(";"))
+            match typed.lower().split():
+                case ["resume", *number] if unfinished:
+                    chosen = one_of("game", " ".join(number) or "1", list(unfinished))
+                    if sitting.saving_fault:
+                        raise InvalidInput(sitting.saving_fault)
+                    return Sitting(sitting.host, saved=unfinished[chosen].path)
+                case [] if sitting.is_paused:
+                    sitting.deal_next()
+                case _ if typed.lower() in _COMMANDS:
+                    _say(_COMMANDS[typed.lower()](sitting))
+                    continue
+                case _:
+                    sitting.play(typed.split(";"))
+            return sitting
         except (IllegalMove, InvalidInput) as error:
             _say(str(error))
 
@@ -150,20 +164,19 @@ def play_in_terminal(host: Host) -> None:
     """One game. It is saved however it ends."""
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 (gives input() a history and line editing)
-    _say(f"{host.title}\n{_HELP}")
+    _say("\n".join(filter(None, [host.title, host.note, _HELP])))
+    unfinished = {str(number): game for number, game in enumerate(unfinished_games(host), start=1)}
+    if unfinished:
+        listed = [f"  resume {number}  {game}" for number, game in unfinished.items()]
+        _say("\n".join(["To go on with an unfinished game instead, type:", *listed]))
     sitting = Sitting(host)
     try:
         while sitting.is_paused or sitting.is_persons_turn:
-            if sitting.is_persons_turn:
-                _say(_table(sitting))
-                _take_a_move(sitting)
-                continue
-            _say(_showdown(sitting))
+            _say(_showdown(sitting) if sitting.is_paused else _table(sitting))
             if sitting.is_over:
                 _say(sitting.verdict)
                 break
-            _ask("Enter deals the next hand. ")
-            sitting.deal_next()
+            sitting = _go_on(sitting, unfinished)
     except EOFError:
         _say("")
     finally:

@@ -37,7 +37,9 @@ def browser():
 @pytest.fixture
 def page(browser):
     """A page on which an uncaught error, a refused script or an outside request fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 800}, reduced_motion="reduce", has_touch=True
+    )
     page, faults = context.new_page(), []
     page.set_default_timeout(30_000)
 
@@ -67,11 +69,13 @@ def sit(page, tmp_path):
             server.should_exit = True
             thread.join()
 
-    def open_table(setup=None, start=None, opponent="greedy", restart=False):
-        """A restart serves on the last server's port, and reloads the page."""
+    def open_table(setup=None, start=None, opponent="greedy", restart=False, reload=True, **terms):
+        """A restart serves on the last server's port."""
         if restart:
             stop_all()
-        host = Host(setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1)
+        host = Host(
+            setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1, **terms
+        )
         if start:
             deal = host.deal
             host.deal = lambda: (start.clone(), deal()[1])
@@ -81,7 +85,10 @@ def sit(page, tmp_path):
         port = listener.getsockname()[1]
         servers.append((server, threading.Thread(target=server.run, args=[[listener]]), port))
         servers[-1][1].start()
-        page.reload() if restart else page.goto(f"http://127.0.0.1:{port}/")
+        if not restart:
+            page.goto(f"http://127.0.0.1:{port}/")
+        elif reload:
+            page.reload()
         table = Table(page, room)
         table.settle()
         return table

@@ -1,4 +1,4 @@
-"""At the table, a gesture makes the move that was meant or says why not, and nothing is lost."""
+"""At the table, a gesture makes the move that was meant or says why not."""
 
 import shlex
 import shutil
@@ -6,8 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from rummy_env import Game, Setup
-from tests.support.browser_table import Table
+from rummy_env import GameRecord, Setup
+from tests.display.test_refusals import OPENS_OTHERWISE, opened, two_handed, without_stock
 from tests.support.games import VARIANTS
 from tests.support.guided import position
 
@@ -17,6 +17,10 @@ GIN = ["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"]
 
 def prompt(table):
     return expect(table.page.locator("#prompt"))
+
+
+def own_moves(table):
+    return [move for seat, move in GameRecord(table.game).moves if seat == 0]
 
 
 def at_the_draw(sit, name):
@@ -30,13 +34,16 @@ def at_the_draw(sit, name):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_a_card_dropped_on_a_pile_before_the_draw_draws_nothing(name, sit):
+def test_before_the_draw_neither_a_dropped_card_nor_enter_draws(name, sit, page):
     table = at_the_draw(sit, name)
     moves = table.game.moves
     table.drag(table.hand[0], "pile")
     prompt(table).to_contain_text("draw from the stock")
     table.drag(table.hand[0], "stock")
     prompt(table).to_contain_text("never go on it")
+    table.press("Escape", "ArrowRight", "Enter")
+    expect(page.locator("[aria-pressed=true]")).to_have_count(1)
+    table.press("Enter", "1", "Escape", "h", "ArrowRight", "Enter")
     assert table.game.moves == moves
 
 
@@ -78,6 +85,8 @@ def test_no_button_covers_the_hand_or_is_cut_off(size, sit, page):
     hands = ["Jk Kc Ad", "Ks Qd"]
     table = sit(start=position("rummy500", "draw stock", hands=hands, table=runs, stock="As"))
     table.pick("Jk")
+    expect(page.locator("#offers button:visible")).to_have_count(5)
+    table.click_button("14 more moves")
     buttons = [button.bounding_box() for button in page.locator("#offers button").all()]
     cards = [card.bounding_box() for card in page.locator("[data-held]").all()]
     assert len(buttons) == 18
@@ -129,38 +138,100 @@ def test_a_finished_game_is_one_click_from_its_costliest_move(sit, page):
     expect(replay.locator("#side")).to_be_hidden()
 
 
-def test_a_game_survives_a_restart_and_a_lost_one_is_not_replaced_in_silence(sit, page):
-    table = sit(Setup("rummy", episode="match"))
-    table.click_place("stock")
-    hand, address = table.hand, page.url
-    table = sit(Setup("rummy", episode="match"), restart=True)
-    assert (table.hand, page.url) == (hand, address)
-    table.make(f"discard {hand[0]}")
-    sit(Setup("gin"), restart=True)
-    expect(page.locator("#notice")).to_contain_text("This is a new game, because")
+@pytest.mark.parametrize("gesture", ["tap", "Enter", "1", "d"])
+def test_a_doubled_discard_draws_no_card(gesture, sit, page):
+    table = sit(
+        start=position("rummy", "draw stock", hands=["2c 5d 9h Js", "Ks Qd 7c"], stock="3h")
+    )
+    page.clock.set_fixed_time(1000)  # However slow the server, the two are close.
+    table.pick("9h")
+    box = page.locator("[data-place=pile] > .glow").bounding_box()
+    for _ in range(2):
+        if gesture == "tap":
+            page.touchscreen.tap(box["x"] + 30, box["y"] + 30)
+            table.settle()
+        else:
+            table.press(gesture)
+    assert own_moves(table) == ["draw stock", "discard 9h"]
+    page.clock.set_fixed_time(1001)
+    table.press("Enter", "Enter")
+    assert own_moves(table) == ["draw stock", "discard 9h"]
 
 
-def test_a_second_tab_follows_the_live_game(sit, page):
-    table = sit(Setup("rummy"))
-    other = Table(page.context.new_page(), table.room)
-    other.page.goto(page.url)
-    other.settle()
-    table.click_place("stock")
-    other.click_button("Hint")
-    expect(other.page.locator("[data-held]")).to_have_count(11)
-    page.once("dialog", lambda dialog: dialog.accept())
-    table.click_button("New game")
-    other.page.reload()
-    other.settle()
-    assert other.page.url == page.url
+def test_enter_on_another_card_than_the_hinted_one_picks_that_card(sit, page):
+    table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks"))
+    table.press("h", "ArrowRight", "Enter")
+    expect(page.locator("[aria-pressed=true]")).to_have_attribute("data-card", table.hand[0])
+    assert own_moves(table) == ["draw stock"]
 
 
-def test_a_record_that_cannot_be_saved_is_told_on_the_page(sit, page, tmp_path):
-    (tmp_path / "records").write_text("in the way")
-    table = sit(start=Game("rummy", seed=0, first_dealer=1))
-    table.click_place("stock")
-    expect(page.locator("#notice")).to_contain_text("could not be saved")
-    table.make(f"discard {table.hand[0]}")
-    page.once("dialog", lambda dialog: dialog.accept())
-    table.click_button("New game")
-    expect(page.locator("#notice")).to_contain_text("The last game stays open")
+@pytest.mark.parametrize("meanwhile", ["move", "pick"])
+def test_a_late_hint_is_dropped(meanwhile, sit, page):
+    table, held = sit(start=position("gin", hands=GIN, stock="Ks")), []
+    if meanwhile == "pick":
+        table.press("s")
+    page.route("**/api/hint", lambda route: held.append((route, route.fetch())))
+    table.press("h")
+    while not held:
+        page.wait_for_timeout(10)
+    table.press("s") if meanwhile == "move" else table.pick("7h")
+    before = page.locator("#turn").inner_html()
+    with page.expect_request_finished():
+        held[0][0].fulfill(response=held[0][1])
+    page.evaluate("new Promise(requestAnimationFrame)")
+    table.settle()
+    assert page.locator("#turn").inner_html() == before
+
+
+@pytest.mark.parametrize("gesture", ["click", "Enter"])
+def test_showing_a_pair_takes_canasta_s_pile(gesture, sit):
+    hands, melds = ["Ks Ks 9c 9d 5s 6s", *RIVALS], [(0, "Ac Ad As")]
+    table = sit(start=position("canasta", hands=hands, table=melds, discard="Jc Kc"))
+    table.pick("Ks", "Ks")
+    table.click_place("pile") if gesture == "click" else table.press("Enter")
+    assert (0, ["Kc", "Ks", "Ks"]) in table.game.view().table
+    assert "Jc" in table.hand
+
+
+def test_showing_a_pair_digs_in_rummy500(sit):
+    table = sit(start=position("rummy500", hands=["Kc Kd 5c 3s", "Qs"], discard="2d Ks 7h 9c"))
+    table.pick("Kc", "Kd")
+    table.click_anywhere_on("pile:1")
+    assert table.game.view().table == [(0, ["Kc", "Kd", "Ks"])]
+    assert sorted(table.hand) == ["3s", "5c", "7h", "9c"]
+
+
+@pytest.mark.parametrize(
+    ("start", "picked", "place", "words"),
+    [
+        (
+            lambda: two_handed("kalooki51", OPENS_OTHERWISE, "draw stock", stock="2c"),
+            *("5c 5d 5s Jk", "", "20 of the 51 points"),
+        ),
+        (lambda: opened("kalooki51", "Jh Js", "Jc Jd Jk"), "Jh Js", "", "joker from the swap"),
+        (
+            lambda: opened("kalooki", "Jh Js", "Jc Jd Jk", preset="european"),
+            *("Jh Js", "meld:1", "joker from the swap"),
+        ),
+        (
+            lambda: two_handed(
+                "rummy500",
+                "8h 2c",
+                "draw 9h",
+                discard="9h 3d",
+                table=[(1, "5h 6h 7h"), (1, "8c 8d 8s")],
+            ),
+            *("8h", "meld:1", "no way to put 9♥ on the table"),
+        ),
+        (lambda: opened("kalooki51", "9s 2c 3d", "9c 9d 9h Jk"), "9s", "meld:1", "four is closed"),
+        (lambda: without_stock("7h", [(0, "7c 7d 7s")]), "", "stock", "you must take the pile"),
+    ],
+)
+def test_a_refusal_speaks_of_the_whole_move(start, picked, place, words, sit):
+    table = sit(start=start())
+    moves = table.game.moves
+    table.pick(*picked.split())
+    if place:
+        table.click_anywhere_on(place)
+    prompt(table).to_contain_text(words)
+    assert table.game.moves == moves

@@ -2,7 +2,6 @@
 "use strict";
 
 const SLIDE_MS = 280;
-const DOUBLE_CLICK_MS = 400;
 const DRAG_PIXELS = 8;
 const RANK_WORDS = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king" };
 const SUIT_WORDS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
@@ -11,15 +10,6 @@ const isCalm = matchMedia("(prefers-reduced-motion: reduce)");
 function cardInWords(name) {
   return name === "Jk" ? "joker" : `${RANK_WORDS[name[0]] ?? name[0]} of ${SUIT_WORDS[name[1]]}`;
 }
-
-// The second click of a double click would land on whatever move has come in place of the first.
-let lastClickAt = 0;
-function isRepeated(click) {
-  if (click.detail > 1 && Date.now() - lastClickAt < DOUBLE_CLICK_MS) return true;
-  lastClickAt = Date.now();
-  return false;
-}
-addEventListener("keydown", () => (lastClickAt = 0));
 
 class Felt {
   // `on` has pick(card) and lift(card), for a click on it and the start of a drag, and
@@ -123,7 +113,7 @@ class Felt {
       this.cursor = this.held.indexOf(card);
       this.moveCursor(0, false);
       this.on.pick(card);
-    } else if (place && !isRepeated(event)) {
+    } else if (place) {
       this.on.place(place.dataset.place);
     }
   }

@@ -6,14 +6,16 @@ const OWN_FRAME_MS = 380;
 const PATIENCE_MS = 300;
 const SHOWDOWN_MS = 1200; // For so long, no key leaves a showdown.
 const PERSON = 0;
+const MOST_BUTTONS = 5; // More would push the table out of a phone's view.
 
 let table = null; // What never changes: the title, the names and the rules.
-let game = location.hash.slice(1) || localStorage.getItem("game");
+let game = location.hash.slice(1);
 let order = localStorage.getItem("order") === "suit" ? "suit" : "rank";
 let screen = null;
 let shownAt = 0;
 let asking = Promise.resolve(); // The last question about picked cards.
 let isBusy = false;
+let isHeedingHint = false; // From asking for a hint until the person turns to another card.
 let hurry = null; // Ends the wait on a frame.
 
 const felt = new Felt(byId("felt"), { pick: togglePick, lift: pickAlone, place: clickPlace });
@@ -39,8 +41,14 @@ function refuse(words) {
 }
 
 function button(label, action, attributes = {}) {
-  const click = (event) => isRepeated(event) || action();
-  return element("button", { ...attributes, click }, ...withCards(label));
+  return element("button", { ...attributes, click: once(action) }, ...withCards(label));
+}
+
+function once(action) {
+  return () => {
+    forbidRepeat();
+    action();
+  };
 }
 
 function notify(words) {
@@ -75,14 +83,10 @@ async function change(request) {
   }
 }
 
-// Another tab may have moved on in this game, or left it for a new one.
+// Another tab may have moved on in this game.
 async function catchUp(error) {
-  const latest = localStorage.getItem("game");
-  if (error.status === 409) return { ...(await call("look")), refusal: error.message };
-  if (error.status !== 404 || !latest || latest === game) throw error;
-  const live = await call("look", { game: latest });
-  remember(latest);
-  return { ...live, notice: "This tab's game was closed, so here is your latest one." };
+  if (error.status !== 409) throw error;
+  return { ...(await call("look")), refusal: error.message };
 }
 
 // For a question that changes nothing, but that finds this tab behind.
@@ -99,7 +103,7 @@ async function playFrames(frames) {
     felt.show(frame.table, frame.seat);
     say(frame.seat === PERSON ? "" : `${table.names[frame.seat]} is playing…`);
     const isHurried = await new Promise((resolve) => {
-      hurry = () => resolve(true);
+      hurry = once(() => resolve(true));
       setTimeout(resolve, frame.seat === PERSON ? OWN_FRAME_MS : FRAME_MS);
     });
     hurry = null;
@@ -111,7 +115,7 @@ async function playFrames(frames) {
 function skipOnClick(event) {
   if (!hurry) return;
   event.stopPropagation();
-  if (!isRepeated(event)) hurry();
+  hurry();
 }
 
 function told([seat, words]) {
@@ -121,19 +125,26 @@ function told([seat, words]) {
 function show(next) {
   screen = next;
   shownAt = Date.now();
+  isHeedingHint = false;
+  remember();
+  showUnfinished(screen.unfinished ?? []);
   notify(screen.notice ?? (screen.is_stuck ? "" : screen.fault));
   felt.show(screen.table, screen.frames.at(-1)?.seat);
   const latest = screen.news.slice(-2 * (table.names.length - 1)); // A turn and a call each.
   byId("news").replaceChildren(...latest.map((entry) => element("span", {}, ...told(entry))));
   byId("log").replaceChildren(...screen.log.map((entry) => element("li", {}, ...told(entry))).reverse());
   byId("sheet").replaceChildren(scoreSheet(screen.sheet));
-  byId("sheet").querySelector(".scrolls").scrollTop = Number.MAX_SAFE_INTEGER;
   byId("hint").disabled = !screen.is_turn;
   byId("result-panel").hidden = !screen.showdown;
   byId("show-last").hidden = Boolean(screen.showdown) || !screen.sheet.rows.length;
   if (screen.showdown) showResult();
   else showOffers([], screen.prompt);
   if (screen.is_stuck) showTrouble(screen.fault);
+}
+
+function showUnfinished(games) {
+  byId("unfinished").hidden = !games.length;
+  byId("saved-games").replaceChildren(...games.map(({ game, label }) => element("option", { value: game }, label)));
 }
 
 function showResult() {
@@ -158,7 +169,6 @@ async function showLastShowdown() {
   byId("last-table").innerHTML = last.table; // The server's own drawing, as on the felt.
   byId("last-score").replaceChildren(showdownPanel(last.showdown));
   byId("last").showModal();
-  byId("last").scrollTop = 0;
 }
 
 async function dealToTheEnd() {
@@ -170,11 +180,23 @@ function offerButton(offer, isFirst) {
   return button(offer.label, () => makeMove(offer), { class: isFirst && "primary", "data-moves": offer.moves.join("; ") });
 }
 
+// Hides the buttons, and returns one that shows them.
+function folded(buttons) {
+  for (const each of buttons) each.hidden = true;
+  const unfold = () => {
+    for (const each of buttons) each.hidden = false;
+    more.remove();
+  };
+  const more = button(`${buttons.length} more moves…`, unfold, { id: "more" });
+  return more;
+}
+
 function showOffers(forPicked, words) {
   const hasPicks = felt.picked.length > 0;
   const offers = hasPicks ? forPicked : screen.offers;
-  const listed = hasPicks && offers.length ? offers : [...screen.offers, ...(hasPicks ? [] : screen.suggested)];
+  const listed = hasPicks ? offers : [...offers, ...screen.suggested];
   const buttons = listed.map((offer, index) => offerButton(offer, index === 0));
+  if (buttons.length > MOST_BUTTONS) buttons.push(folded(buttons.slice(MOST_BUTTONS - 2)));
   if (hasPicks) buttons.push(button("Put back", () => pickOnly([]), { id: "put-back" }));
   byId("offers").replaceChildren(...buttons);
   const useful = screen.suggested.flatMap((offer) => offer.cards);
@@ -190,14 +212,20 @@ function makeMove(offer) {
   return change(() => call("move", { moves: offer.moves }));
 }
 
+// Whether what was asked or pressed on that screen still applies.
+function isStill(earlier) {
+  return screen === earlier && !isBusy;
+}
+
 function askAboutPicks() {
   const cards = felt.picked.map((card) => card.dataset.card);
+  const askedAt = screen;
   document.body.ariaBusy = "true";
   const question = (cards.length ? call("offers", { cards }) : Promise.resolve({ offers: [] }))
     .then((answer) => {
-      if (asking === question && !isBusy) showOffers(answer.offers, answer.why_not || screen.prompt);
+      if (asking === question && isStill(askedAt)) showOffers(answer.offers, answer.why_not || screen.prompt);
     })
-    .catch(recover)
+    .catch((error) => isStill(askedAt) && recover(error))
     .finally(() => {
       if (asking === question && !isBusy) document.body.ariaBusy = "false";
     });
@@ -206,6 +234,7 @@ function askAboutPicks() {
 
 function togglePick(card) {
   if (isBusy || !screen.is_turn) return;
+  isHeedingHint = false;
   card.ariaPressed = String(card.ariaPressed !== "true");
   askAboutPicks();
 }
@@ -216,14 +245,19 @@ function pickAlone(card) {
 }
 
 function pickOnly(names) {
+  isHeedingHint = false;
   felt.pick(names);
   return askAboutPicks();
 }
 
 // The server says what the gesture means. Only a click on the stock leaves the picked cards aside.
 async function clickPlace(place, isDrop = false) {
+  const clickedAt = screen;
+  isHeedingHint = false;
+  forbidRepeat();
+  if (isBusy) return;
   await asking;
-  if (isBusy || !screen.is_turn) return;
+  if (!isStill(clickedAt) || !screen.is_turn) return;
   const cards = place === "stock" && !isDrop ? [] : felt.picked.map((card) => card.dataset.card);
   isBusy = true;
   document.body.ariaBusy = "true";
@@ -236,71 +270,98 @@ async function clickPlace(place, isDrop = false) {
   document.body.ariaBusy = "false";
 }
 
+// A hint that comes after a move, or after the person has picked other cards, is dropped.
 async function showHint() {
   if (isBusy || !screen.is_turn) return;
+  const askedAt = screen;
+  let question = asking;
+  const isWanted = () => isStill(askedAt) && asking === question;
+  const waiting = setTimeout(() => isWanted() && say(`Asking ${table.adviser}…`), PATIENCE_MS);
+  isHeedingHint = true;
   try {
-    const waiting = setTimeout(say, PATIENCE_MS, `Asking ${table.adviser}…`);
     const hint = await call("hint").finally(() => clearTimeout(waiting));
-    await pickOnly(hint.cards);
-    const moves = hint.moves.join("; ");
-    const buttons = byId("offers");
-    const same = [...buttons.children].find((shown) => shown.dataset.moves === moves);
-    const advised = same ?? offerButton(hint);
-    buttons.querySelector(".primary")?.classList.remove("primary");
-    advised.className = "primary advised";
-    buttons.prepend(advised);
-    if (document.activeElement === byId("hint")) advised.focus();
-    felt.markCards("advised", (name) => hint.cards.includes(name));
-    felt.markPlaces("advised", [hint.place]);
-    say(`Hint from ${table.adviser}: ${hint.label}`, "advice");
+    if (!isWanted()) return;
+    felt.pick(hint.cards);
+    await (question = askAboutPicks());
+    if (isWanted()) showAdvice(hint);
   } catch (error) {
+    if (!isWanted()) return;
+    isHeedingHint = false;
     recover(error);
   }
 }
 
-function remember(key) {
-  game = key;
-  localStorage.setItem("game", key);
-  history.replaceState(null, "", `#${key}`);
+function showAdvice(hint) {
+  const buttons = byId("offers");
+  const same = [...buttons.children].find((shown) => shown.dataset.moves === hint.moves.join("; "));
+  const advised = same ?? offerButton(hint);
+  buttons.querySelector(".primary")?.classList.remove("primary");
+  advised.className = "primary advised";
+  advised.hidden = false;
+  buttons.prepend(advised);
+  if (document.activeElement === byId("hint")) advised.focus();
+  felt.markCards("advised", (name) => hint.cards.includes(name));
+  felt.markPlaces("advised", [hint.place]);
+  say(`Hint from ${table.adviser}: ${hint.label}`, "advice");
+}
+
+// Each table has a latest game of its own, so that a visit to another table loses none.
+function remember() {
+  game = screen.game ?? game;
+  localStorage.setItem(table.identity, JSON.stringify({ game, serial: screen.serial, hasBegun: screen.has_begun }));
+  if (location.hash !== `#${game}`) history.replaceState(null, "", `#${game}`);
 }
 
 async function open(notice) {
   const first = await call("open");
-  remember(first.game);
   return { ...first, notice: first.unsaved ? `The last game stays open until the table stops. ${first.unsaved}` : notice };
 }
 
 function newGame() {
   felt.moveCursor(0); // Or the next Enter would start yet another.
-  const isUnderWay = screen && !screen.is_over && (screen.sheet.rows.length || screen.log.some(([seat]) => seat === PERSON));
-  if (!isUnderWay || confirm("Leave this game? It will be saved as unfinished.")) change(() => setTable().then(() => open()));
+  change(async () => {
+    await setTable();
+    const now = await call("look").catch(() => null); // Another tab may have moved on.
+    const isUnderWay = now?.has_begun && !now.is_over;
+    return isUnderWay && !confirm("Leave this game? It is saved, and you can resume it.") ? now : open();
+  });
 }
 
-async function pressButton(number) {
+function resumeChosen() {
+  felt.moveCursor(0);
+  change(() => call("look", { game: byId("saved-games").value, serial: null }));
+}
+
+// The button is chosen once the picked cards' buttons have come.
+async function pressButton(choose) {
+  const pressedAt = screen;
+  forbidRepeat();
+  if (isBusy) return;
   await asking;
-  if (screen.showdown && Date.now() - shownAt < SHOWDOWN_MS) return;
-  const shown = byId("offers").children[number];
-  if (shown?.id !== "put-back") shown?.click();
+  if (isStill(pressedAt) && !(screen.showdown && Date.now() - shownAt < SHOWDOWN_MS)) choose()?.click();
 }
 
-// Enter on such a card picks it, since the first button would play other cards.
-function awaitsPick(card) {
-  const isAdvised = byId("offers").firstElementChild?.classList.contains("advised");
-  return card.ariaPressed !== "true" && screen.playable.length > 0 && !isAdvised;
+// Enter makes only a move that the person has picked the cards for, or asked for as a hint.
+function pressEnter(card) {
+  const find = (selector) => () => byId("offers").querySelector(selector);
+  if (screen.showdown) pressButton(find(".primary"));
+  else if (isHeedingHint) pressButton(find(".advised"));
+  else if (card?.ariaPressed === "false") (find(".advised")() ? pickAlone : togglePick)(card);
+  else if (felt.picked.length) pressButton(find(".primary"));
 }
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") || !screen) return;
   const key = event.key.toLowerCase();
   const card = event.target.closest("[data-held]");
-  if (event.target.closest("button, a") && (key === "enter" || key === " ")) return;
+  if (event.target.closest("select") || (event.target.closest("button, a") && (key === "enter" || key === " "))) return;
   if (hurry && key !== "tab" && !event.repeat) hurry();
   else if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
   else if (key === "arrowright") felt.moveCursor(card ? 1 : 0);
   else if (event.repeat) return; // A key held down must not play move after move.
-  else if (card && (key === " " || (key === "enter" && awaitsPick(card)))) togglePick(card);
-  else if (key === "enter") pressButton(0);
-  else if (/^[1-9]$/.test(key)) pressButton(Number(key) - 1);
+  else if (card && key === " ") togglePick(card);
+  else if (key === "enter") pressEnter(card);
+  else if (/^[1-9]$/.test(key)) pressButton(() => byId("offers").querySelectorAll(":scope > :not([hidden], #put-back)")[key - 1]);
   else if (key === "s") clickPlace("stock");
   else if (key === "d") clickPlace("pile");
   else if (key === "h") showHint();
@@ -313,6 +374,7 @@ function onKey(event) {
 async function setTable() {
   table = await call("table");
   document.title = byId("title").textContent = table.title;
+  byId("note").textContent = table.note;
   byId("deck").innerHTML = table.deck;
   byId("rules-text").replaceChildren(...table.rules.map((paragraph) => element("p", {}, paragraph)));
   const row = ({ name, value, is_changed }) =>
@@ -320,17 +382,21 @@ async function setTable() {
   byId("options").replaceChildren(...table.options.map(row));
 }
 
+// The game in the address; or else this table's latest; or else a new one.
 async function resume() {
   await setTable();
-  if (!game) return open();
-  try {
-    const kept = await call("look").catch(catchUp);
-    remember(game);
-    return kept;
-  } catch (error) {
-    if (error.status !== 404) throw error;
-    return open(`This is a new game, because ${error.message}.`);
+  const latest = JSON.parse(localStorage.getItem(table.identity));
+  let refusal = "";
+  for (const key of new Set([game, latest?.game].filter(Boolean))) {
+    try {
+      const kept = await call("look", { game: key, serial: key === latest?.game ? latest.serial : null });
+      return { ...kept, notice: refusal ? `This is your latest game at this table, because ${refusal}.` : null };
+    } catch (error) {
+      if (error.status !== 404) throw error;
+      if (key === game || latest.hasBegun) refusal ||= error.message;
+    }
   }
+  return open(refusal ? `This is a new game, because ${refusal}.` : null);
 }
 
 async function sortTheOtherWay() {
@@ -344,9 +410,11 @@ async function sortTheOtherWay() {
 
 keepFocusOffButtons(document.querySelector("header"));
 keepFocusOffButtons(document.querySelector("aside"));
-byId("hint").addEventListener("click", showHint);
+keepFocusOffButtons(byId("unfinished"));
+byId("hint").addEventListener("click", once(showHint));
 byId("sort").addEventListener("click", sortTheOtherWay);
-byId("new-game").addEventListener("click", (event) => isRepeated(event) || newGame());
+byId("new-game").addEventListener("click", once(newGame));
+byId("resume").addEventListener("click", once(resumeChosen));
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
 byId("show-last").addEventListener("click", () => showLastShowdown().catch(recover));
@@ -355,4 +423,5 @@ byId("last").addEventListener("close", () => byId("last-table").replaceChildren(
 addEventListener("click", skipOnClick, { capture: true });
 NARROW.addEventListener("change", () => change(() => call("look")));
 addEventListener("keydown", onKey);
+addEventListener("focusin", () => (isHeedingHint = false));
 change(resume).then(() => byId("turn").scrollIntoView({ block: "nearest" }));
