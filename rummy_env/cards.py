@@ -1,6 +1,6 @@
 """Cards as bits. A card is 16 * suit + rank, and a set of cards is an int64 with those bits."""
 
-import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -33,13 +33,29 @@ NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CA
 NAMES[JOKER] = "Jk"
 INDEX = {card: index for index, card in enumerate(NAMES)}
 _BY_NAME = {name.lower(): card for card, name in NAMES.items()} | {"joker": JOKER}
-# Suit symbols, black and white; phones add a variation selector after them.
-_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0e\ufe0f")
+_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2)
+_VARIATION_SELECTORS = "\ufe0e\ufe0f"  # Phones add one after a suit symbol.
+
+
+def plain_text(text: str) -> str:
+    """Return typed or pasted text in lower case, with ordinary spaces and no invisible marks."""
+    if not text.isascii():
+        text = "".join(
+            sign
+            for sign in unicodedata.normalize("NFKC", text)
+            if unicodedata.category(sign) != "Cf" and sign not in _VARIATION_SELECTORS
+        )
+    return text.lower()
+
+
+def words_in(text: str) -> list[str]:
+    """Split a move or a list of cards at spaces and commas. All such text is read through this."""
+    return plain_text(text).replace(",", " ").split()
 
 
 def parse_card(name: str, *, jokers: bool = False) -> int:
     text = "" if type(name) in (int, list, tuple) else str(name)  # A huge number has no text.
-    card = _BY_NAME.get(text.strip().lower().translate(_SYMBOLS).replace("10", "t"))
+    card = _BY_NAME.get(" ".join(words_in(text)).translate(_SYMBOLS).replace("10", "t"))
     if card is None or (card == JOKER and not jokers):
         raise InvalidInput(
             f"unknown card {shown(name)}; write a rank ({' '.join(RANKS)}, or 10) "
@@ -50,7 +66,7 @@ def parse_card(name: str, *, jokers: bool = False) -> int:
 
 def parse_cards(names: str | Iterable[str], *, jokers: bool = False) -> list[int]:
     if isinstance(names, str):
-        names = re.findall(r"[^\s,]+", names)
+        names = words_in(names)
     if not isinstance(names, Iterable) or getattr(names, "ndim", 1) == 0:
         raise InvalidInput(f"cards are written as in '7h 8h 9h', not {shown(names)}")
     return [parse_card(name, jokers=jokers) for name in names]

@@ -2,24 +2,19 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env.cards import words_in
+from rummy_env.core.chain import Chain
+from rummy_env.core.course import MOVES_A_STRETCH, Course, Moves, Recollection, Stretch
 from rummy_env.core.decks import stacked
 from rummy_env.core.events import Event, events_in, information_state
 from rummy_env.core.memory import history_length
 from rummy_env.core.observations import laid_out
-from rummy_env.core.past import (
-    Past,
-    Recollection,
-    Seal,
-    Story,
-    dealt_story,
-    logged_story,
-    position_story,
-)
+from rummy_env.core.past import Opening, Past, dealt_story, logged_story, position_story
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
@@ -73,10 +68,8 @@ class Game:
 
     def _adopt(self, states: States, past: Past, history: int) -> None:
         self._states, self._past, self._history = states, past, history
-        self._seal: Seal | None = None
-        self._log: list[tuple[int, int]] = []
-        self._move_count = 0
-        """Of the log. An entry beyond that is of a move that was interrupted."""
+        self._stretches: Chain[Stretch] = Chain()
+        self._recent: Moves = ()
         self._lock = Lock()
         self._mover = _movers_view(states)
 
@@ -181,7 +174,7 @@ class Game:
     @property
     def moves(self) -> list[tuple[int, int]]:
         """(seat, action) for each action so far."""
-        return self._log[: self._move_count]
+        return course_of(self).moves
 
     def hand(self, seat: int) -> list[str]:
         """A seat's cards by name, as in ["7h", "8h", "Kc"]."""
@@ -193,8 +186,7 @@ class Game:
         mover, states = now["_mover"], now["_states"]
         seat = mover.seat if seat is None else self._checked(seat)
         views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
-        seal = self._seal = self._seal or Seal(self._past)
-        memory = Recollection(seal, seat, now["_log"], now["_move_count"])
+        memory = Recollection(Course(now["_past"], now["_stretches"], now["_recent"]), seat)
         return type(mover)(remembering(views, memory, self._history))
 
     def _checked(self, seat: int) -> int:
@@ -205,14 +197,14 @@ class Game:
 
         They open with the position if the game did not begin with a deal.
         """
-        seat, story = self._checked(seat), self._past.story(self.moves)
-        return events_in(story.rows[seat], self.setup, story.position)
+        rows, position = course_of(self).story(seats=self._checked(seat))
+        return events_in(rows, self.setup, position)
 
     def information_state(self, seat: int) -> str:
         """All that a seat has seen, as text. Two games with the same options give the same text
         exactly if the seat cannot tell them apart."""
-        seat, story = self._checked(seat), self._past.story(self.moves)
-        return information_state(self.setup, seat, story.rows[seat], story.position)
+        rows, position = course_of(self).story(seats=(seat := self._checked(seat)))
+        return information_state(self.setup, seat, rows, position)
 
     def legal_actions(self) -> list[int]:
         """The numbers that `step` takes now, in order; none once the game is over."""
@@ -234,7 +226,7 @@ class Game:
         if not isinstance(move, str):
             raise IllegalMove(f"a move is text, such as 'draw stock', not {shown(move)}")
         with self._lock:
-            words = move.lower().replace(",", " ").split()
+            words = words_in(move)
             try:
                 plans = self._mover._plans_for(words)
             except InvalidInput as error:
@@ -266,11 +258,7 @@ class Game:
     def clone(self) -> "Game":
         """An independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
-        with self._lock:
-            copy._states, copy._mover = self._states.copy(), self._mover
-            copy._log, copy._move_count = self.moves, self._move_count
-        copy._past, copy._seal, copy._history = self._past, self._seal, self._history
-        copy._lock = Lock()
+        vars(copy).update(now := vars(self).copy(), _states=now["_states"].copy(), _lock=Lock())
         return copy
 
     __copy__ = clone
@@ -305,7 +293,7 @@ def as_action(action: Any) -> int:
 
 def game_around(
     states: States,
-    opening: Callable[[States], Story] = position_story,
+    opening: Opening = position_story,
     history: int = 0,
     kind: type[Game] = Game,
 ) -> Game:
@@ -328,8 +316,9 @@ def restarted(game: Game) -> Game:
     return first
 
 
-def story_of(game: Game) -> Story:
-    return game._past.story(game.moves)
+def course_of(game: Game) -> Course:
+    now = vars(game).copy()
+    return Course(now["_past"], now["_stretches"], now["_recent"])
 
 
 def observed(game: Game, seat: int) -> tuple[Array, Array]:
@@ -350,14 +339,15 @@ def lock_of(game: Game) -> Lock:
 def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | None]:
     """Make a move on a copy. Returns the changes that `commit` makes it with, the seat then to
     move, and the ending if the move ends a hand."""
-    mover, count = game._mover, game._move_count
+    mover = game._mover
     action, masks = as_action(action), mover._views._masks
     if not (0 <= action < masks.size and masks.item(action)):
         raise IllegalMove(mover._refusal(action))
     states, views, reason = game._states.after(action)
-    game._log[count:] = [(mover.seat, action)]
-    mover = type(mover)(views)
-    changes = {"_states": states, "_mover": mover, "_move_count": count + 1}
+    recent, mover = (*game._recent, (mover.seat, action)), type(mover)(views)
+    changes = {"_states": states, "_mover": mover, "_recent": recent}
+    if len(recent) == MOVES_A_STRETCH:
+        changes |= {"_stretches": game._stretches.plus(Stretch(recent, states)), "_recent": ()}
     if reason == STILL_PLAYING:
         return changes, mover.seat, None
     ending = Ending(reason, states.last_rewards(), states.match["status"].item())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.core.game import Game, states_of, story_of
+from rummy_env.core.game import Game, course_of, states_of
 from rummy_env.core.memory import history_length
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.core.states import States, game_count
@@ -43,5 +43,6 @@ def gathered(games: Any, history: int | None, observation: str | None) -> States
     records = bytearray().join(states_of(game).records.tobytes() for game in copies)
     states = States(setup, np.frombuffer(records, states_of(first).records.dtype))
     if history:
-        states.logs = joined_logs([latest(story_of(game).rows, history) for game in copies])
+        stories = (course_of(game).story(history + 1) for game in copies)
+        states.logs = joined_logs([latest(story.rows, history) for story in stories])
     return states

@@ -1,22 +1,17 @@
-"""A single game's events. They are worked out from its start and its moves, when asked for."""
+"""How a single game began: with a deal, with a position, or with a past that is made up."""
 
 import json
-import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.core.memory import Memory
+from rummy_env.core.invention import invent_logs, whole_hands
 from rummy_env.core.snapshot import public_facts
 from rummy_env.core.states import States
-from rummy_env.events import inventing, watching
-from rummy_env.events.rows import Kind, blank_logs, joined_rows, latest, unset_logs
+from rummy_env.events import watching
+from rummy_env.events.rows import Kind, joined_rows, latest, unset_logs
 from rummy_env.jit import Array
-
-Moves = list[tuple[int, int]]
-
-_MOVES_A_CALL = 32
 
 
 class Story(NamedTuple):
@@ -25,17 +20,14 @@ class Story(NamedTuple):
     position: str = ""
     """The text of the position that it opens with, if it does."""
 
-    def seen_by(self, seat: int) -> Memory:
-        return Memory(joined_rows([self.rows[seat]]), self.position)
-
 
 def dealt_story(start: States) -> Story:
-    return Story(opening_rows(start, is_dealt=True))
+    return Story(_opening_rows(start, is_dealt=True))
 
 
 def position_story(start: States) -> Story:
     facts = json.dumps(public_facts(start), separators=(",", ":"))
-    return Story(opening_rows(start, is_dealt=False), facts)
+    return Story(_opening_rows(start, is_dealt=False), facts)
 
 
 def logged_story(rows: Array, start: States) -> Story:
@@ -43,78 +35,52 @@ def logged_story(rows: Array, start: States) -> Story:
     return Story(rows) if rows["kind"][0, 0] == Kind.DEAL else position_story(start)
 
 
-def invented_story(recollection: Any, seat: int, start: States) -> Story:
-    """For a world that was sampled from that seat's view."""
-    rows, position = recollection.recall()
-    logs = blank_logs(1, start.setup.players, len(rows))
-    inventing.invent(start.records, latest(rows, len(rows)), np.array([seat]), logs)
-    return Story(logs.rows[0], position)
-
-
-def opening_rows(start: States, is_dealt: bool) -> Array:
+def _opening_rows(start: States, is_dealt: bool) -> Array:
     logs = unset_logs(start.setup.players, watching.MOST_ROWS_A_MOVE)
     watching.tell_opening(start.records, is_dealt, logs)
     return joined_rows([logs.rows[0, :, : logs.counts[0]]])
 
 
-class _Told(NamedTuple):
-    moves: Moves
-    states: States
-    story: Story
+class Invention(NamedTuple):
+    """The past of a world that was sampled from a seat's view."""
+
+    memory: Any
+    seat: int
+    sampled: States
+
+    def fitted(self, least: int | None = None) -> tuple[States, Story]:
+        """Return the world with cards that this past leads to, and at least so many of its latest
+        events. Hands are made up from the last to the first, so neither depends on how many."""
+        rows, position = whole_hands(self.memory, least)
+        world = self.sampled.copy()
+        logs = invent_logs(world, latest(rows, len(rows)), np.array([self.seat]), may_redeal=True)
+        return world, Story(logs.rows[0], position)
+
+
+def invented_story(memory: Any, seat: int, world: States) -> Story:
+    """For a world that was sampled from that seat's view. Its hidden cards may differ from it."""
+    _, story = Invention(memory, seat, world).fitted()
+    return story
+
+
+Opening = Callable[[States], Story] | Invention
 
 
 class Past:
     """How a game began. Its clones share it, and it sees every card."""
 
-    def __init__(self, start: States, opening: Callable[[States], Story]) -> None:
-        self.start, self._opening = start, opening
-        self._first: _Told | None = None
-        self._latest: _Told | None = None
+    def __init__(self, start: States, opening: Opening, is_position: bool = False) -> None:
+        self.start, self._opening, self.is_position = start, opening, is_position
+        self._told: dict[int | None, Story] = {}
 
-    def story(self, moves: Moves) -> Story:
-        told = self._latest
-        if told is None or moves[: len(told.moves)] != told.moves:
-            told = self._first = self._first or _Told([], self.start, self._opening(self.start))
-        if len(told.moves) < len(moves):
-            states, parts = told.states.copy(), [told.story.rows]
-            for first in range(len(told.moves), len(moves), _MOVES_A_CALL):
-                actions = np.array([action for _, action in moves[first : first + _MOVES_A_CALL]])
-                room = len(actions) * watching.MOST_ROWS_A_MOVE
-                states.logs = logs = unset_logs(states.setup.players, room)
-                states.advance(np.zeros(len(actions), np.intp), actions)
-                parts.append(joined_rows([logs.rows[0, :, : logs.counts[0]]]))
-            states.logs = None
-            told = _Told(moves, states, told.story._replace(rows=joined_rows(parts)))
-        self._latest = told
-        return told.story
+    def story(self, least: int | None) -> Story:
+        """Its events before the first move: all, or at least so many of the latest."""
+        if least not in self._told:
+            if isinstance(self._opening, Invention):
+                _, self._told[least] = self._opening.fitted(least)
+            else:
+                self._told[least] = self._opening(self.start)
+        return self._told[least]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Past, (self.start, self._opening)
-
-
-class Seal:
-    """Stands for a `Past` in a view, which must not hold one."""
-
-    def __init__(self, past: Past) -> None:
-        _SEALED[self] = past
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(None), ()
-
-
-_SEALED: weakref.WeakKeyDictionary[Seal, Past] = weakref.WeakKeyDictionary()
-
-
-class Recollection:
-    """A `Memory` that has not been asked for yet. Moves are public, and the log only grows."""
-
-    __slots__ = ("_count", "_log", "_seal", "_seat")
-
-    def __init__(self, seal: Seal, seat: int, log: Moves, count: int) -> None:
-        self._seal, self._seat, self._log, self._count = seal, seat, log, count
-
-    def recall(self) -> Memory:
-        return _SEALED[self._seal].story(self._log[: self._count]).seen_by(self._seat)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Memory, tuple(self.recall())
+        return Past, (self.start, self._opening, self.is_position)

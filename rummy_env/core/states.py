@@ -10,7 +10,7 @@ from rummy_env.core.memory import new_episodes
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import Views
 from rummy_env.engine import drivers
-from rummy_env.engine.records import as_bytes, copied_records, unset_records
+from rummy_env.engine.records import Status, as_bytes, copied_records, unset_records
 from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
@@ -160,6 +160,11 @@ class States:
         views = Views(self.setup, records, masks, viewers, self.episodes[rows])
         self.lend_history(views, rows)
         return views
+
+    def are_stuck(self, rows: Array) -> Array:
+        """Whether each game goes on, though its mover has no legal move."""
+        is_playing = self.match["status"][rows] == Status.PLAYING.value
+        return is_playing & ~self.look(rows)._masks.any(axis=1)
 
     def lend_history(self, views: Views, rows: Array | None = None, length: int = 0) -> None:
         """Give new views of these games a copy of their seats' logs, if those are kept. Logs that

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from rummy_env.core.indices import NoSuchRow, rows_named
-from rummy_env.core.memory import keys_of
+from rummy_env.core.memory import Memory, keys_of
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine import drivers
@@ -43,7 +43,7 @@ class Views:
     """How many events `history` gives. They come from one of the next two."""
     _logs: Logs | None = None
     _memories: Sequence[Any] | None = None
-    """Of single games: for each, what can `recall` its `Memory`."""
+    """Of single games: for each, its `Memory` or what can `recall` it."""
 
     def __init__(
         self, setup: Setup, records: Array, masks: Array, seats: Array, episodes: Array
@@ -270,6 +270,7 @@ class View(ABC):
 
         If the view is of a `Game` or a `Follower`, the seat's events are the same there, and the
         other seats' hidden draws are made up to fit. Otherwise its events open with the position.
+        Raises `InvalidInput` if a `Follower` was told a move that no hidden cards could allow.
         """
         from rummy_env.core.worlds import sampled_world
 
@@ -306,7 +307,7 @@ class View(ABC):
             f"{self.setup.game} as seat {self.seat} sees it: {status}",
             *self._describe_cards(),
         ]
-        if self.hands_played:
+        if self.end_reason:
             lines.append(f"Last hand: {self.end_reason}, points {self.points}")
         if self.setup.episode == "match":
             lines.append(f"Totals: {self.totals}")
@@ -428,11 +429,17 @@ def view_with_history(view: View, length: int) -> View:
     return type(view)(with_history(view._views, length)) if length else view
 
 
+def recalled(memory: Any, least: int | None) -> Memory:
+    """All of a seat's events, or at least so many of the latest."""
+    return memory if isinstance(memory, Memory) else memory.recall(least)
+
+
 def logs_of(views: Views, length: int) -> Logs:
     """Of so many events. The views must have as many."""
     if views._logs:
         return shortened(views._logs, length)
-    parts = [latest(memory.recall().rows, length) for memory in views._memories or ()]
+    # One event more shows whether the log has them all.
+    parts = [latest(recalled(memory, length + 1).rows, length) for memory in views._memories or ()]
     return joined_logs(parts) if parts else Logs(np.zeros((0, length), ROW), np.zeros(0, np.int64))
 
 

@@ -55,13 +55,14 @@ def check_match(public: Record, rules: Any, out_at: int | None = None, overtime:
     within("status", match["status"], min(Status), max(Status))
     most_hands, hands = rules.max_hands if public["is_match"] else 1, int(match["hands_played"])
     within("hands_played", hands, int(not playing), most_hands - playing)
-    require(match["endings"][:, 1:].sum() == hands, "endings must add up to hands_played")
+    ended = int(match["endings"][:, 1:].sum())  # The hands before a position have no ending.
+    within("the sum of endings", ended, int(not playing), hands)
     within("ending_turns", match["ending_turns"], 0, hands * np.iinfo(np.int16).max)
     within("hands_won", match["hands_won"], 0, most_hands + hands)
     for age in range(HANDS_REMEMBERED):
         result = match["history"][age]
         require(
-            result["reason"] if age < hands else is_blank(result),
+            result["reason"] if age < ended else is_blank(result),
             "history must have an ended hand for each of the last hands played",
         )
     if playing:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.engine.records import HANDS_REMEMBERED, Scoring
+from rummy_env.engine.records import HANDS_REMEMBERED, STILL_PLAYING, Scoring
 from rummy_env.jit import Array, Record, kernel
 
 HALF_TURNS = 20
@@ -118,6 +118,15 @@ def seat_at(view: Record, place: int) -> int:
 
 
 @kernel
+def hands_remembered(match: Record) -> int:
+    """How many results the history has. Those from before a position are not known."""
+    count = 0
+    while count < HANDS_REMEMBERED and match.history[count].reason != STILL_PLAYING:
+        count += 1
+    return count
+
+
+@kernel
 def encode_match(view: Record, at: Record, out: Array) -> None:
     match, players = view.public.match, view.public.rules.players
     has_score = match.hands_played > 0
@@ -126,7 +135,7 @@ def encode_match(view: Record, at: Record, out: Array) -> None:
     if not has_score:
         return
     reasons = match.endings.shape[1] - 1
-    remembered = min(match.hands_played, HANDS_REMEMBERED)
+    remembered = hands_remembered(match)
     out[at.hands_played] = squash(match.hands_played, HALF_HANDS)
     for age in range(remembered):
         out[at.past_reason + age * reasons + match.history[age].reason - 1] = 1.0

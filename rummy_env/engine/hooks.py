@@ -20,15 +20,20 @@ def _no_insights(view: Record, at: Record, out: Array) -> None:
     pass
 
 
+@kernel
+def _never_out(state: Record, round: int, counts: Array) -> bool:
+    return False
+
+
 DEAL, APPLY, SHOW_OWN, SURVEY = Hook(), Hook(), Hook(), Hook()
 TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
 LEGAL, IMAGINE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
-INSIGHTS = Hook()
+INSIGHTS, GOES_OUT = Hook(), Hook()
 
 deal, apply, show_own, survey = DEAL.call, APPLY.call, SHOW_OWN.call, SURVEY.call
 tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
 legal, imagine, planes, features = LEGAL.call, IMAGINE.call, PLANES.call, FEATURES.call
-insights = INSIGHTS.call
+insights, goes_out = INSIGHTS.call, GOES_OUT.call
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +58,11 @@ class Kernels:
     legal: Kernel
     """(view, mask): mark the mover's legal actions in a cleared mask."""
     imagine: Kernel
-    """(view, state): fill in hidden cards that agree with the view, using `play_rng`."""
+    """(view, state): fill in hidden cards that agree with the view, using `play_rng`. If it
+    finds none that let the mover go on, it must give up after a bounded number of tries."""
+    goes_out: Kernel = _never_out
+    """(state, round, counts) -> whether a seat that kept these cards after a discard would go out.
+    It is asked only about discards at which the survey said `must_go_out`."""
     planes: Kernel
     """(view, at, out): write the view's facts at the offsets `at`. Its planes are not cleared."""
     features: Kernel
@@ -68,6 +77,7 @@ class Kernels:
         APPLY.register(dtypes.state, self.apply)
         SHOW_OWN.register(dtypes.state, self.show_own)
         SURVEY.register(dtypes.state, self.survey)
+        GOES_OUT.register(dtypes.state, self.goes_out)
         TALLY.register(dtypes.public, self.tally)
         NEXT_DEALER.register(dtypes.public, self.next_dealer)
         SETTLE_MATCH.register(dtypes.public, self.settle_match)

@@ -1,40 +1,50 @@
 """A past for a sampled world: the rivals' hidden draws, made up to fit all that one seat saw.
 
-It reads that seat's log backwards. A rival's hidden cards then grow by each card that it revealed,
-and give one up for each of its draws, until those that are left are the ones it was dealt.
+It reads that seat's log backwards, a hand at a time. A rival's hidden cards then grow by each card
+that it revealed, and give one up for each of its draws, until those that are left are the ones it
+was dealt. `hidden_cards.repair` then mends whatever that guess got wrong.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, NO_CARD, holds
-from rummy_env.engine.records import Status
+from rummy_env.cards import BOARD_BITS, NO_CARD
+from rummy_env.engine.records import unset_records
 from rummy_env.engine.rng import RNG, random_below, random_word
-from rummy_env.events.rows import SURVEY, Kind, Logs
-from rummy_env.events.watching import new_row, take_survey
+from rummy_env.events.hidden_cards import DEALT, DISCARD, NEVER, SLOT, Hand, repair
+from rummy_env.events.rows import ABSENT, SURVEY, Kind, Logs
+from rummy_env.events.watching import new_row, take_survey, total
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, local_record
 
-_ANY_CARD = -1
+_LARGEST_PACK = 256
 _OWN_STREAM = np.uint64(0x5851F42D4C957F2D)
 """So that a world's past does not foretell its shuffles."""
 _new_survey, _new_rng = local_record(SURVEY), local_record(RNG)
 
 
-@kernel
-def _count(counts: Array, among: int) -> int:
-    count = 0
-    for card in range(BOARD_BITS):
-        count += counts[card] * holds(among, card)
-    return count
+class _Log(NamedTuple):
+    """One hand of the viewer's log, or as much of it as is kept."""
+
+    rows: Array
+    viewer: int
+    first: int
+    stop: int
+
+
+def empty_hand(events: int) -> Hand:
+    """Room for the hidden cards of a hand with so many events."""
+    slots, discards = unset_records(SLOT, events + _LARGEST_PACK), unset_records(DISCARD, events)
+    return Hand(slots, discards, np.empty((events + 1, BOARD_BITS), np.int16))
 
 
 @routine
-def _pick(rng: Record, counts: Array, among: int) -> int:
-    """Take out a random card, one of `among` if there is any."""
-    among = among if _count(counts, among) else _ANY_CARD
-    skip = random_below(rng, _count(counts, among))
+def _pick(rng: Record, counts: Array) -> int:
+    """Take out a random card."""
+    skip = random_below(rng, total(counts))
     for card in range(BOARD_BITS):
-        skip -= counts[card] * holds(among, card)
+        skip -= counts[card]
         if skip < 0:
             counts[card] -= 1
             return card
@@ -42,72 +52,236 @@ def _pick(rng: Record, counts: Array, among: int) -> int:
 
 
 @kernel
-def _finish_hand(
-    seen: Array, end: int, viewer: int, players: int, rng: Record, hidden: Array
-) -> None:
-    """Make up the cards that stayed hidden in an earlier hand. Its scores follow its end."""
-    unseen = new_row()
-    copy_record(unseen, seen[(end + 1 + (viewer + 1) % players) % len(seen)])
-    for seat in range(players):
-        score = seen[(end + 1 + seat) % len(seen)]
-        for card in range(BOARD_BITS):
-            hidden[seat, card] = score.cards[card] * (seat == viewer)
-        for _ in range(0 if seat == viewer else score.still_hidden):
-            hidden[seat, _pick(rng, unseen.cards, _ANY_CARD)] += 1
+def _score_of(log: _Log, players: int, seat: int) -> int:
+    """The number of a seat's SCORE row. Those are the last rows of a hand that has ended."""
+    return (log.stop - players + seat % players) % len(log.rows)
 
 
-@kernel
-def _retell_scores(seen: Array, end: int, viewer: int, hidden: Array, logs: Array) -> None:
-    players, unplaced = len(logs), new_row()
-    copy_record(unplaced, seen[(end + 1 + (viewer + 1) % players) % len(seen)])
+@routine
+def _make_up_ending(log: _Log, players: int, rng: Record, ending: Record, stock: Array) -> None:
+    """Deal the cards that stayed hidden in an earlier hand. Those left over are its `stock`."""
+    end = log.rows[(log.stop - players - 1) % len(log.rows)]
+    ending.rebuilds = end.rebuilds
     for card in range(BOARD_BITS):
-        unplaced.cards[card] += hidden[viewer, card]
+        ending.recycled[card] = end.cards[card]
+        stock[card] = log.rows[_score_of(log, players, log.viewer + 1)].cards[card]
     for seat in range(players):
-        for scorer in range(players):
-            cards = logs[seat, (end + 1 + scorer) % len(seen)].cards
-            for card in range(BOARD_BITS):
-                own = hidden[seat, card]
-                cards[card] = own if seat == scorer else unplaced.cards[card] - own
+        score = log.rows[_score_of(log, players, seat)]
+        for card in range(BOARD_BITS):
+            ending.hidden[seat, card] = score.cards[card] * (seat == log.viewer)
+        for _ in range(0 if seat == log.viewer else score.still_hidden):
+            ending.hidden[seat, _pick(rng, stock)] += 1
 
 
-@kernel
-def _invent(world: Record, seen: Array, count: int, viewer: int, logs: Array) -> None:
-    survey, rng, players = _new_survey(), _new_rng(), len(logs)
-    rng.counter = world.play_rng.counter ^ _OWN_STREAM
-    rng.counter = random_word(rng)
-    take_survey(world, survey)
-    hidden, is_on_table = survey.hidden, world.public.match.status != Status.PLAYING
-    for number in range(count - 1, max(count - len(seen), 0) - 1, -1):
-        place = number % len(seen)
-        row = seen[place]
-        for seat in range(players):
-            copy_record(logs[seat, place], row)
-        if row.kind == Kind.END:
-            if not is_on_table:
-                _finish_hand(seen, number, viewer, players, rng, hidden)
-            _retell_scores(seen, number, viewer, hidden, logs)
-            is_on_table = False
-        elif row.kind == Kind.DEALT:
-            for seat in range(players):
-                own = logs[seat, place]
-                own.seat = seat
-                for card in range(0 if seat == viewer else BOARD_BITS):
-                    own.cards[card] = hidden[seat, card]
-        elif row.is_private and row.seat == viewer:
-            for seat in range(players):
-                logs[seat, place].card = row.card if seat == viewer else NO_CARD
-        elif row.is_private:
-            logs[row.seat, place].card = _pick(rng, hidden[row.seat], row.source)
+@routine
+def _add_slots(slots: Array, count: int, seat: int, cards: Array, revealed_at: int) -> int:
+    """Returns the new count."""
+    for card in range(BOARD_BITS):
+        for _ in range(cards[card]):
+            slot = slots[count]
+            slot.seat, slot.card, slot.stock = seat, card, ABSENT
+            slot.drawn_at, slot.revealed_at = DEALT, revealed_at
+            count += 1
+    return count
+
+
+@routine
+def _count_room(log: _Log, ending: Record, room: Array) -> int:
+    """What each rebuilt stock had, less the viewer's own draws. Returns how many stocks."""
+    stocks = min(ending.rebuilds, len(room))
+    for stock in range(stocks):
+        for card in range(BOARD_BITS):
+            room[stock, card] = ending.recycled[card] * (stock == 0)
+    for number in range(log.first, log.stop if stocks else 0):
+        row = log.rows[number % len(log.rows)]
+        for card in range(BOARD_BITS if row.is_private and row.rebuilds else 0):
+            stock = ending.rebuilds - row.rebuilds
+            room[stock, card] = max(room[stock, card], row.cards[card])
+    for number in range(log.first, log.stop if stocks else 0):
+        row = log.rows[number % len(log.rows)]
+        if row.is_private and row.rebuilds and row.seat == log.viewer:
+            room[ending.rebuilds - row.rebuilds, row.card] -= 1
+    return stocks
+
+
+@routine
+def _guess_draw(slots: Array, room: Array, seat: int, stock: int, at: int, rng: Record) -> None:
+    """Choose which of a seat's cards it drew: if it can be, one that the stock had left."""
+    chosen, count, best = ABSENT, 0, False
+    for index in range(len(slots)):
+        slot = slots[index]
+        if slot.seat == seat and slot.drawn_at == DEALT:
+            fits = stock == ABSENT or room[stock, slot.card] > 0
+            if fits >= best:
+                count, best = count * (fits == best) + 1, fits
+                chosen = chosen if random_below(rng, count) else index
+    if chosen != ABSENT:
+        slots[chosen].drawn_at, slots[chosen].stock = at, stock
+        if stock != ABSENT:
+            room[stock, slots[chosen].card] -= 1
+
+
+@routine
+def _guess(log: _Log, players: int, ending: Record, stock: Array, rng: Record, out: Hand) -> Hand:
+    """A first guess at each draw. The stock's cards have the first slots."""
+    slots, room, discards = out.slots, out.room, 0
+    stocks, count = _count_room(log, ending, room), _add_slots(slots, 0, ABSENT, stock, NEVER)
+    for index in range(count if stocks else 0):
+        slots[index].stock = 0
+        room[0, slots[index].card] -= 1
+    for seat in range(players):
+        if seat != log.viewer:
+            count = _add_slots(slots, count, seat, ending.hidden[seat], NEVER)
+    for number in range(log.stop - 1, log.first - 1, -1):
+        row, revealed = log.rows[number % len(log.rows)], new_row().cards
+        if row.seat == log.viewer:
+            continue
+        if row.is_private:
+            source = ending.rebuilds - row.rebuilds if row.rebuilds else ABSENT
+            _guess_draw(slots[:count], room, int(row.seat), source, number, rng)
         elif row.kind == Kind.MOVE or row.kind == Kind.SHOW:
             for card in range(BOARD_BITS):
-                hidden[row.seat, card] += row.cards[card]
+                is_discard = row.was_hidden and card == row.card
+                revealed[card] = is_discard if row.round else row.cards[card]
+            count = _add_slots(slots, count, int(row.seat), revealed, number)
+            out.discards[discards].at = number
+            discards += row.round > 0
+    return Hand(slots[:count], out.discards[:discards], room[:stocks])
+
+
+@routine
+def _retell(log: _Log, slots: Array, logs: Array) -> None:
+    """Write every seat's events of the hand."""
+    players, unplaced, left = len(logs), new_row(), _new_survey().hidden
+    dealt, has_ended = ABSENT, False
+    for number in range(log.first, log.stop):
+        place = number % len(log.rows)
+        row = log.rows[place]
+        has_ended |= row.kind == Kind.END
+        for seat in range(players):
+            own = logs[seat, place]
+            copy_record(own, row)
+            if seat != log.viewer and row.is_private:
+                own.card = NO_CARD
+            elif seat != log.viewer and row.kind == Kind.DEALT:
+                own.seat, dealt = seat, place
+                for card in range(BOARD_BITS):
+                    own.cards[card] = 0
+    for seat in range(players):
+        for card in range(BOARD_BITS):
+            left[seat, card] = 0
+    for index in range(len(slots)):
+        slot = slots[index]
+        if slot.seat != ABSENT:
+            left[slot.seat, slot.card] += slot.revealed_at == NEVER
+            if slot.drawn_at != DEALT:
+                logs[slot.seat, slot.drawn_at % len(log.rows)].card = slot.card
+            elif dealt != ABSENT:
+                logs[slot.seat, dealt].cards[slot.card] += 1
+    if not has_ended:
+        return
+    copy_record(unplaced, log.rows[_score_of(log, players, log.viewer + 1)])
+    for card in range(BOARD_BITS):
+        left[log.viewer, card] = log.rows[_score_of(log, players, log.viewer)].cards[card]
+        unplaced.cards[card] += left[log.viewer, card]
+    for seat in range(players):
+        for scorer in range(players):
+            cards = logs[seat, _score_of(log, players, scorer)].cards
+            for card in range(BOARD_BITS):
+                held = left[seat, card]
+                cards[card] = held if seat == scorer else unplaced.cards[card] - held
+
+
+@routine
+def _move_cards(world: Record, slots: Array, before: Array, gains: Array, rng: Record) -> None:
+    """Bring the world into line with the slots. The stock keeps its order, as far as it can."""
+    stock, size = new_row().cards, world.public.play.stock_size
+    for card in range(BOARD_BITS):
+        stock[card] = 0
+    for index in range(len(slots)):
+        slot = slots[index]
+        if slot.seat == ABSENT:
+            stock[slot.card] += 1
+        elif slot.revealed_at == NEVER:
+            gains[slot.seat, slot.card] += 1
+    for seat in range(len(gains)):
+        for card in range(BOARD_BITS):
+            gains[seat, card] -= before[seat, card]
+    for height in range(size):
+        if stock[world.stock[height]]:
+            stock[world.stock[height]] -= 1
+        else:
+            world.stock[height] = NO_CARD
+    for height in range(size):
+        if world.stock[height] == NO_CARD:
+            world.stock[height] = _pick(rng, stock)
+
+
+@routine
+def _invent_latest(
+    world: Record, log: _Log, may_redeal: bool, rng: Record, space: Hand, logs: Array, gains: Array
+) -> None:
+    ending, stock = _new_survey(), new_row().cards
+    take_survey(world, ending)
+    for card in range(BOARD_BITS):
+        stock[card] = ending.hidden[log.viewer, card] = 0
+    for height in range(world.public.play.stock_size):
+        stock[world.stock[height]] += 1
+    hand = _guess(log, len(logs), ending, stock, rng, space)
+    if not repair(world, log.rows, hand, may_redeal, rng) and may_redeal:
+        hand = _guess(log, len(logs), ending, stock, rng, space)  # It is better to keep the cards.
+    _move_cards(world, hand.slots, ending.hidden, gains, rng)
+    _retell(log, hand.slots, logs)
+
+
+@routine
+def _invent_earlier(world: Record, log: _Log, rng: Record, space: Hand, logs: Array) -> None:
+    players, ending, stock = len(logs), _new_survey(), new_row().cards
+    if log.stop - log.first <= players:  # Only some of its scores are kept.
+        _retell(log, space.slots[:0], logs)
+        return
+    _make_up_ending(log, players, rng, ending, stock)
+    hand = _guess(log, players, ending, stock, rng, space)
+    repair(world, log.rows, hand, True, rng)
+    _retell(log, hand.slots, logs)
+
+
+@kernel
+def _last_hand(rows: Array, viewer: int, oldest: int, stop: int) -> _Log:
+    first = stop - 1
+    while first > oldest and rows[first % len(rows)].kind != Kind.DEAL:
+        first -= 1
+    return _Log(rows, viewer, first, stop)
 
 
 @entry_point("events")
-def invent(worlds: Array, seen: Logs, seats: Array, logs: Logs) -> None:
-    """Each view's log is in `seen`, and it has as many of the worlds as any other."""
-    each = len(worlds) // len(seats)
-    for number in range(len(worlds)):
-        view = number // each
-        logs.counts[number] = seen.counts[view]
-        _invent(worlds[number], seen.rows[view], seen.counts[view], seats[view], logs.rows[number])
+def invent(
+    worlds: Array,
+    numbers: Array,
+    seen: Logs,
+    seats: Array,
+    may_redeal: bool,
+    attempt: int,
+    space: Hand,
+    logs: Logs,
+    gains: Array,
+) -> None:
+    """Write the logs of the worlds with these numbers. Each view's log is in `seen`, and it has as
+    many of the worlds as any other.
+
+    If it `may_redeal`, it exchanges hidden cards of a world that no past leads to. It changes the
+    stock itself, and writes the change to each hand into `gains`, which must come in cleared.
+    """
+    rng = _new_rng()
+    for number in numbers:
+        world, view = worlds[number], number // (len(worlds) // len(seats))
+        rng.counter = (world.play_rng.counter ^ _OWN_STREAM) + np.uint64(attempt)
+        rng.counter = random_word(rng)
+        rows, out = seen.rows[view], logs.rows[number]
+        count = logs.counts[number] = seen.counts[view]
+        oldest = max(count - len(rows), 0)
+        log = _last_hand(rows, seats[view], oldest, count)
+        _invent_latest(world, log, may_redeal, rng, space, out, gains[number])
+        while log.first > oldest:
+            log = _last_hand(rows, seats[view], oldest, log.first)
+            _invent_earlier(world, log, rng, space, out)

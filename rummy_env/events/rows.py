@@ -31,18 +31,22 @@ class Kind(IntEnum):
 
 ROW = np.dtype(
     [
-        ("source", "i8"),  # of a private draw: the cards that a rebuilt stock had, or 0
         # DEALT: those that only the viewer knows it to hold, each an event of its own.
         # MOVE and SHOW: those of the seat's cards that were hidden until now.
+        # A private draw, and END: the survey's `recycled`.
+        # A MOVE that has a `round`: the cards that all know the seat to keep.
         # SCORE: the viewer's cards that stayed hidden; for any other seat, all that it never saw.
         ("cards", "i1", (BOARD_BITS,)),
         ("action", "i2"),
         ("number", "i2"),
+        ("rebuilds", "i2"),  # of a private draw, and END: how often the stock had been rebuilt
         ("kind", "i1"),
         ("seat", "i1"),
         ("card", "i1"),
         ("is_private", "?"),  # only that seat sees the card
         ("still_hidden", "i1"),  # of a SCORE: how many of the seat's cards
+        ("round", "i1"),  # of a discard that shows that the seat could not go out; otherwise 0
+        ("was_hidden", "?"),  # the card of such a discard
     ],
     align=True,
 )
@@ -55,9 +59,11 @@ SURVEY = np.dtype(
         ("hidden", "i1", _BY_SEAT_AND_CARD),  # held, and not known to all
         ("laid_out", "i1", _BY_SEAT_AND_CARD),  # face up without a move, as a red three is
         ("never_held", "i8"),  # the cards that are laid out
-        ("recycled", "i8"),  # the cards that a rebuilt stock can hold, or 0
+        ("recycled", "i1", (BOARD_BITS,)),  # the cards that a rebuilt stock can hold
         ("recycled_held", "i1", (MOST_SEATS,)),  # how many of those are hidden there, or ABSENT
+        ("rebuilds", "i2"),  # how often the stock has been rebuilt
         ("is_stock_known", "?"),  # all know its order
+        ("must_go_out", "?"),  # a discard puts a seat out if the hook `goes_out` says that it can
         ("set_aside", "i1"),  # at the deal, before the up-card
         ("round", "i1"),  # from 1, where hands differ in their size or their aim
     ],

@@ -155,11 +155,34 @@ def _shows_hand(state: Record, seat: int, mover: int, before: Record, after: Rec
     return False
 
 
+@kernel
+def _note_stock(row: Record, survey: Record) -> None:
+    row.rebuilds = survey.rebuilds
+    for card in range(BOARD_BITS):
+        row.cards[card] = survey.recycled[card]
+
+
+@kernel
+def _note_staying_in(discard: Record, after: Record) -> None:
+    seat = discard.seat
+    discard.round, discard.was_hidden = after.round, discard.cards[discard.card] > 0
+    for card in range(BOARD_BITS):
+        discard.cards[card] = after.held[seat, card] - after.hidden[seat, card]
+
+
 @routine
 def _tell_move(
-    state: Record, move: Record, upcard: int, before: Record, after: Record, logs: Logs, game: int
+    state: Record,
+    move: Record,
+    upcard: int,
+    had_stock: bool,
+    before: Record,
+    after: Record,
+    logs: Logs,
+    game: int,
 ) -> None:
-    """`move` comes with the card that its action names, and `upcard` is as it was before."""
+    """`move` comes with the card that its action names. `upcard` and `had_stock` are as they were
+    before it."""
     mover, players, row = move.seat, state.public.rules.players, new_row()
     changes, showing = _new_survey(), 0
     drawn, revealed = changes.held, changes.hidden
@@ -174,9 +197,9 @@ def _tell_move(
                 drawn[seat, card] = max(gain - (card == upcard), 0)
             revealed[seat, card] = drawn[seat, card] - change
 
-    is_draw = move.card == FROM_STOCK
+    is_draw, names_card = move.card == FROM_STOCK, move.card > NO_CARD
     if is_draw:
-        move.card, move.source = NO_CARD, after.recycled
+        move.card = NO_CARD
         for card in range(BOARD_BITS):
             if move.card == NO_CARD and after.held[mover, card] > before.held[mover, card]:
                 move.card, move.is_private = card, drawn[mover, card] > 0
@@ -186,13 +209,20 @@ def _tell_move(
     for card in range(BOARD_BITS):
         shown = after.held[mover, card] * (showing >> mover & 1)
         move.cards[card] = max(revealed[mover, card] - shown, 0)
+    if move.is_private:
+        _note_stock(move, after)
+    elif after.must_go_out and names_card and not showing:
+        _note_staying_in(move, after)
     _tell(logs, game, move)
 
     for seat in range(players):
+        # A seat that draws out of turn does so first, and may take the old stock's last card.
+        is_early = seat != state.public.play.to_move and had_stock
         for card in range(BOARD_BITS if total(drawn[seat]) else 0):
             for _ in range(drawn[seat, card]):
                 _start(row, Kind.DRAW.value, seat, card)
-                row.is_private, row.source = True, after.recycled
+                row.is_private = True
+                _note_stock(row, before if is_early else after)
                 _tell(logs, game, row)
     for card in each_bit(after.never_held if is_draw else 0):  # Those of a pile were seen before.
         for _ in range(after.laid_out[mover, card] - before.laid_out[mover, card]):
@@ -214,10 +244,11 @@ def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs)
     state, before, after, move = states[game], _new_survey(), _new_survey(), new_row()
     _start(move, Kind.MOVE.value, state.public.play.to_move, named_cards[action])
     move.action, upcard = action, state.public.play.upcard
+    had_stock = state.public.play.stock_size > 0
     take_survey(state, before)
     hooks.apply(state, action)
     take_survey(state, after)
-    _tell_move(state, move, upcard, before, after, logs, game)
+    _tell_move(state, move, upcard, had_stock, before, after, logs, game)
 
 
 @entry_point("events")
@@ -228,6 +259,7 @@ def close_hand(states: Array, game: int, logs: Logs) -> bool:
     take_survey(state, survey)
     _start(row, Kind.END.value, max(play.result.winner, ABSENT), NO_CARD)
     row.number = play.result.reason
+    _note_stock(row, survey)
     _tell(logs, game, row)
     _start(row, Kind.SCORE.value, ABSENT, NO_CARD)
     for height in range(play.stock_size):

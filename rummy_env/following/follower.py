@@ -2,14 +2,17 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import random
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rummy_env.cards import parse_card, parse_cards
+from rummy_env.core.chain import Chain
 from rummy_env.core.events import Event
 from rummy_env.core.memory import Memory, history_length
+from rummy_env.core.past import position_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.spec import GameSpec
 from rummy_env.core.states import States
@@ -35,7 +38,7 @@ class _Standing(NamedTuple):
     before: States
     step: Step | None
     outcome: Outcome
-    earlier: tuple[Array, ...] = ()
+    earlier: Chain[Array] = Chain()
     """The events of the steps before."""
     position: str = ""
 
@@ -44,16 +47,17 @@ class _Standing(NamedTuple):
         return self.outcome.awaits or _A_DEAL * self.outcome.deals_next
 
     @property
-    def rows(self) -> tuple[Array, ...]:
-        return self.earlier if self.outcome.rows is None else (*self.earlier, self.outcome.rows)
+    def rows(self) -> Chain[Array]:
+        return self.earlier if self.outcome.rows is None else self.earlier.plus(self.outcome.rows)
 
 
 class _Recollection(NamedTuple):
-    parts: tuple[Array, ...]
+    parts: Chain[Array]
     position: str
 
-    def recall(self) -> Memory:
-        return Memory(joined_rows(list(self.parts)), self.position)
+    def recall(self, least: int | None = None) -> Memory:
+        # Each part has an event or more.
+        return Memory(joined_rows([*itertools.islice(self.parts, least)][::-1]), self.position)
 
 
 class Follower:
@@ -112,9 +116,8 @@ class Follower:
         if line.kind == Kind.POSITION:
             if standing.step:
                 raise Impossible("a position can only be the first event")
-            facts = _facts_of(line.text.partition(" ")[2])
-            opened = self._begin(standing, Step(line.kind, line.seat, facts))
-            return opened._replace(position=json.dumps(facts, separators=(",", ":")))
+            opened = self._begin(standing, Step(line.kind, line.seat, _facts_of(line.words)))
+            return opened._replace(position=position_story(opened.outcome.states).position)
         if line.kind == Kind.DEAL:
             if standing.awaits != _A_DEAL:
                 raise _not_now(standing, "the hand is not over")
@@ -161,16 +164,19 @@ class Follower:
 
     def _after_move(self, standing: _Standing, line: Line) -> _Standing:
         self._check_turn(standing, line.seat)
-        words, drawn = line.words.replace(",", " ").split(), tuple[Fact, ...]()
+        words, drawn = line.words.split(), tuple[Fact, ...]()
         if words[:2] in _DRAWS:
             words, cards = words[:2], parse_cards(words[2:], jokers=True)
             drawn = tuple(Fact(Kind.DRAW, line.seat, card) for card in cards)
         faults = []
-        for plan in self._plans_for(standing, line.seat, words):
-            try:
-                return self._follow(standing, line.seat, plan, drawn)
-            except InvalidInput as fault:
-                faults.append(fault)
+        try:
+            for plan in self._plans_for(standing, line.seat, words):
+                try:
+                    return self._follow(standing, line.seat, plan, drawn)
+                except InvalidInput as fault:
+                    faults.append(fault)
+        except InvalidInput as fault:
+            faults.append(fault)
         raise faults[0]
 
     def _check_turn(self, standing: _Standing, seat: int) -> None:
@@ -180,15 +186,16 @@ class Follower:
         if seat != states.to_move[0]:
             raise Impossible(f"seat {states.to_move[0]} is to move")
 
-    def _plans_for(self, standing: _Standing, seat: int, words: list[str]) -> Iterable[Plan]:
+    def _plans_for(self, standing: _Standing, seat: int, words: list[str]) -> Iterator[Plan]:
+        """An event's text is an action's name. The same words may mean more as a text move."""
         if (action := _actions_by_name(spec_of(self.setup)).get(" ".join(words))) is not None:
-            return [[action]]
+            yield [action]
         cards = []
         for word in words:
             with contextlib.suppress(InvalidInput):
                 cards.append(parse_card(word, jokers=True))
         holding = guess(standing.outcome.states, self.seat, {seat: cards}, (), random.Random(0))
-        return plans_for(view_of_mover(holding.states), words)
+        yield from plans_for(view_of_mover(holding.states), words)
 
     def _follow(
         self, standing: _Standing, seat: int, plan: Plan, drawn: tuple[Fact, ...]

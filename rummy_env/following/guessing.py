@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from rummy_env.cards import board_of
 from rummy_env.core.decks import cards_counted
 from rummy_env.core.snapshot import write_cards
 from rummy_env.core.states import States
@@ -31,7 +32,8 @@ def guess(
     """`hands` are cards for some seats, known ones among them. `top` are the next of the stock,
     after `cover` others. A card that a hand has no room for comes next there too."""
     states, survey, rivals = states.copy(), states.survey(), range(states.setup.players)
-    state, recycled, never_held = states.records[0], int(survey["recycled"]), survey["never_held"]
+    state, never_held = states.records[0], survey["never_held"]
+    recycled = board_of(cards_counted(survey["recycled"]))
     size = 0 if survey["is_stock_known"] else int(state["public"]["play"]["stock_size"])
     hidden = {seat: cards_counted(survey["hidden"][seat]) for seat in rivals if seat != viewer}
     pool = state["stock"][:size].tolist() + [card for own in hidden.values() for card in own]

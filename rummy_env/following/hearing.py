@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rummy_env.cards import NO_CARD, parse_cards
+from rummy_env.cards import NO_CARD, parse_cards, plain_text, words_in
 from rummy_env.core.events import ROUND, UNSEEN_CARD, WINNER, WORDING, Event
 from rummy_env.errors import InvalidInput, shown, whole_number
 from rummy_env.events.rows import ABSENT, Kind
@@ -19,14 +19,16 @@ _PARTS = {
     "position": r"(?P<words>.+)",
 }
 _MAY_FOLLOW = {Kind.DEAL: ROUND, Kind.END: WINNER}
-_PATTERNS = {
-    kind: re.compile(
-        f"{wording}(?:{_MAY_FOLLOW.get(kind, '')})?".replace(" is ", " (?:is|are) ").format(
-            **_PARTS
-        )
-    )
-    for kind, wording in WORDING.items()
-}
+
+
+def _pattern_of(kind: Kind) -> re.Pattern[str]:
+    """For text whose commas have become spaces."""
+    wording = f"{WORDING[kind]}(?:{_MAY_FOLLOW.get(kind, '').replace(',', '')})?"
+    wording = re.sub(r"(?<!\?): ", " ?: ?", wording.replace("seat ", "seat ?"))
+    return re.compile(wording.replace(" is ", " (?:is|are) ").format(**_PARTS))
+
+
+_PATTERNS = {kind: _pattern_of(kind) for kind in WORDING}
 _EXAMPLES = (
     "'seat 1 deals', 'seat 0 is dealt 7h 8h', '5c is turned up', 'seat 0: draw stock 9h', "
     "'seat 1: discard Kd', 'seat 1 shows 2c 3c 4c' or 'seat 1 scores 12'"
@@ -50,18 +52,21 @@ def lines_in(event: Any, players: int) -> Iterator[Line]:
         raise InvalidInput(f"expected an Event or its text, not {shown(event)}")
     if len(text := str(event)) > _LONGEST_TEXT:
         raise InvalidInput(f"events may have at most {_LONGEST_TEXT:,} characters at once")
-    lines = [" ".join(line.split()) for line in text.removeprefix("\ufeff").splitlines()]
-    if not any(lines):
+    lines = [" ".join(line.split()) for line in text.splitlines() if words_in(line)]
+    if not lines:
         raise InvalidInput(f"there is no event in {shown(text)}; write as in {_EXAMPLES}")
-    return (_line_of(line, players) for line in lines if line)
+    return (_line_of(line, players) for line in lines)
 
 
 def _line_of(text: str, players: int) -> Line:
-    matches = ((kind, pattern.fullmatch(text.lower())) for kind, pattern in _PATTERNS.items())
+    plain = " ".join(words_in(text))
+    matches = ((kind, pattern.fullmatch(plain)) for kind, pattern in _PATTERNS.items())
     kind, found = next(((kind, found) for kind, found in matches if found), (Kind.PADDING, None))
     if found is None:
         raise InvalidInput(f"unknown event {shown(text)}; write as in {_EXAMPLES}")
     seat, names, number, words = map(found.groupdict().get, ("seat", "cards", "number", "words"))
+    if kind == Kind.POSITION:  # Its JSON needs its commas.
+        words = " ".join(plain_text(text).split()[1:])
     is_unseen = kind == Kind.DRAW and names == UNSEEN_CARD
     return Line(
         text,

@@ -102,7 +102,7 @@ def lower_case(value: Any) -> Any:
 
 
 def _make_move(game: Game, move: str) -> None:
-    # `play` copies the game's moves each time, which is slow in a long match.
+    # A record names single actions, which `step` makes faster than `play` reads them.
     for action in game.legal_actions():
         if game.action_name(action).lower() == move:
             game.step(action)

@@ -59,7 +59,7 @@ def rearranged(game, hands, stock, upcard=None):
         play["face_up"] = _board([upcard])
     twin._mover = twin.setup._spec.view_class(twin._states.look(twin._states.all_rows))
     if not game.moves:  # Its events then come from these cards too.
-        twin._past, twin._seal = Past(twin._states.copy(), game._past._opening), None
+        twin._past = Past(twin._states.copy(), game._past._opening)
     return twin
 
 

@@ -248,7 +248,9 @@ def show_own(state: Record, view: Record) -> None:
 @kernel
 def survey_cards(state: Record, survey: Record) -> None:
     play = state.public.play
-    survey.recycled = kinds_in(play.recycled)
+    survey.rebuilds = play.rebuilds
+    for card in range(BOARD_BITS):
+        survey.recycled[card] = play.recycled.of[card]
     for seat in range(state.public.rules.players):
         hand, known = state.hands[seat].of, play.known[seat].of
         held, hidden = survey.held[seat], survey.hidden[seat]

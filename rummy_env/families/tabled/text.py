@@ -15,6 +15,7 @@ from rummy_env.cards import (
     RANKS,
     SUIT_BITS,
     SUIT_COUNT,
+    words_in,
     written,
 )
 from rummy_env.core.spec import Action, Cards
@@ -114,8 +115,8 @@ def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[Written]:
 
 def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
     """A run's jokers stand where they are written. The word set or run may come first."""
-    words = names.replace(",", " ").split() if isinstance(names, str) else list(names)
-    kind = str(words[0]).lower() if words else ""
+    words = words_in(names) if isinstance(names, str) else list(names)
+    kind = " ".join(words_in(words[0])) if words and isinstance(words[0], str) else ""
     cards = parse_cards(words[kind in ("set", "run") :])
     as_set = None if kind == "run" else _as_set(cards, rules, shapes)
     runs = [] if kind == "set" else list(_runs(cards, rules, shapes))

@@ -18,6 +18,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine import fields
 from rummy_env.engine.records import STILL_PLAYING, Fields
+from rummy_env.engine.rng import random_below
 from rummy_env.families.packs import piles, worlds
 from rummy_env.families.packs.bags import Bag, bag_of, new_counts
 from rummy_env.families.tabled.plays import (
@@ -39,12 +40,13 @@ from rummy_env.families.tabled.table import (
     owes_cards,
 )
 from rummy_env.jit import Array, Hook, Record, entry_point, kernel, routine
-from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
+from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 DRAW, PLAY, CHOICE = 0, 1, 2
 """The first phases of every game with a table."""
 
 _PLAIN_TRIES = 30
+_MOST_WHITTLINGS, _WHITTLINGS_A_START = 3000, 100
 
 _CAN_FINISH, _CAN_FINISH_AFTER = Hook(), Hook()
 can_finish, can_finish_after = _CAN_FINISH.call, _CAN_FINISH_AFTER.call
@@ -160,10 +162,9 @@ def _can_go_on(hand: Record, counts: Record) -> bool:
 
 
 @routine
-def _find_enough(view: Record, rng: Record, extra: Record) -> int:
-    """Whittle all the unseen cards down to some that let the mover go on. Returns how many."""
+def _whittle(view: Record, rng: Record, extra: Record) -> int:
+    """Take away each card of `extra` that the mover can go on without. Returns how many stay."""
     hand, pile, held = view.public.play, worlds.new_pile(), new_counts()
-    piles.count_unseen(view, extra)
     worlds.shuffled(rng, extra, pile)
     for card in range(BOARD_BITS):
         held.of[card] = hand.known[hand.to_move].of[card] + extra.of[card]
@@ -180,21 +181,41 @@ def _find_enough(view: Record, rng: Record, extra: Record) -> int:
     return count
 
 
+@routine
+def _find_enough(view: Record, rng: Record, fewest: Record) -> bool:
+    """Find unseen cards that let the mover go on, and that its hand has room for.
+
+    Each try adds some cards to the fewest that were enough so far, and whittles them down again.
+    """
+    hand, unseen, extra = view.public.play, new_counts(), new_counts()
+    piles.count_unseen(view, unseen)
+    room, count = worlds.unknown_count(hand, hand.to_move), 0
+    for tries in range(_MOST_WHITTLINGS):
+        is_afresh, share = tries % _WHITTLINGS_A_START == 0, 2 << random_below(rng, 3)
+        for card in range(BOARD_BITS):
+            is_added = is_afresh or random_below(rng, share) == 0
+            extra.of[card] = unseen.of[card] if is_added else fewest.of[card]
+        left = _whittle(view, rng, extra)
+        if is_afresh or left <= count:
+            copy_record(fewest, extra)
+            count = left
+        if count <= room:
+            return True
+    return False
+
+
 @kernel
 def imagine(view: Record, state: Record) -> None:
-    """A mover in the midst of a duty must get a hand that can meet it."""
-    hand, extra, tries = view.public.play, new_counts(), 0
+    """A mover in the midst of a duty gets a hand that can meet it, if one is found."""
+    hand, extra = view.public.play, new_counts()
     is_bound = hand.phase == CHOICE or (hand.phase == PLAY and not may_discard(hand.table))
     is_bound &= view.seat != hand.to_move and hand.result.reason == STILL_PLAYING
-    while True:
-        tries += 1
-        if tries % _PLAIN_TRIES or (
-            _find_enough(view, state.play_rng, extra) > worlds.unknown_count(hand, hand.to_move)
-        ):
-            clear_record(extra)
-        worlds.scatter(view, state, extra, 0)
+    for _ in range(_PLAIN_TRIES):
+        worlds.scatter_freely(view, state, 0)
         if not is_bound or _can_go_on(hand, state.hands[hand.to_move]):
             return
+    if _find_enough(view, state.play_rng, extra):
+        worlds.scatter(view, state, extra, 0)
 
 
 @entry_point("rules")

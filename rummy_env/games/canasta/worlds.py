@@ -11,7 +11,7 @@ from rummy_env.games.canasta.rules import KIND_OF, MELD_RANKS, RED_THREES, SIDES
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, each_bit
 
-_PLAIN_TRIES = 30
+_PLAIN_TRIES, _MOST_TRIES = 30, 500_000
 _MOST_BIAS_BITS = 8
 
 
@@ -42,10 +42,11 @@ def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
 @kernel
 def imagine(view: Record, state: Record) -> None:
     """No hand holds a red three, and a mover in the midst of a duty can meet it."""
-    hand, drawn, turn, tries = view.public.play, new_counts(), duties.new_turn(), 0
+    hand, drawn, turn = view.public.play, new_counts(), duties.new_turn()
     is_bound = hand.phase == Phase.PLAY and hand.result.reason == STILL_PLAYING
     is_bound &= duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1) != 0
-    while True:
+    is_bound &= view.seat != hand.to_move
+    for tries in range(_MOST_TRIES):
         clear_record(drawn)
         if tries > _PLAIN_TRIES:
             _draw_in_clumps(view, state.play_rng, drawn)
@@ -53,4 +54,3 @@ def imagine(view: Record, state: Record) -> None:
         duties.load_turn(view.public, hand.to_move, state.hands[hand.to_move], turn)
         if not is_bound or duties.can_finish(turn, view.public.rules, MELD_RANKS):
             return
-        tries += 1

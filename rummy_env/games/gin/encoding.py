@@ -1,7 +1,7 @@
 """Gin's additions to the shared planes and features."""
 
 from rummy_env.cards import bit, index_of
-from rummy_env.engine.encoding import Block, plane, squash
+from rummy_env.engine.encoding import Block, hands_remembered, plane, squash
 from rummy_env.engine.records import HANDS_REMEMBERED, NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck import encoding as shared
@@ -97,7 +97,7 @@ def _knock_outs(kept: int, drawable: int, limit: int) -> int:
 def _encode_habits(view: Record, at: Record, out: Array) -> None:
     match, rival = view.public.match, opponent_of(view.seat)
     ended = shown = waited = 0
-    for age in range(min(match.hands_played, HANDS_REMEMBERED)):
+    for age in range(hands_remembered(match)):
         result = match.history[age]
         deadwood = result.shown_deadwood[rival]
         if result.winner != NOBODY and result.ended_by == rival:

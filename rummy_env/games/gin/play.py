@@ -12,6 +12,9 @@ from rummy_env.games.gin.scoring import knock_limit, opponent_of, score_knock
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
+_MOST_HANDS_TRIED = 4_000_000
+"""Over twenty times as many as the 20 unseen cards at the largest wall can make."""
+
 
 @kernel
 def deal(state: Record) -> None:
@@ -142,7 +145,8 @@ def imagine(view: Record, state: Record) -> None:
         and play.to_move == opponent
         and play.result.reason == STILL_PLAYING
     )
-    while True:
+    hand = 0
+    for _ in range(_MOST_HANDS_TRIED):
         hand = play.known[opponent] | piles.random_cards(state.play_rng, unseen, hidden)
         if not can_knock or could_knock_with(public, hand, play.taken):
             break

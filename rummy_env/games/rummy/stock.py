@@ -5,7 +5,7 @@ from rummy_env.engine.rng import shuffle
 from rummy_env.families.one_deck import piles
 from rummy_env.games.rummy.rules import Recycle
 from rummy_env.jit import Record, kernel
-from rummy_env.jit.intrinsics import count_bits
+from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
 @kernel
@@ -91,6 +91,8 @@ def imagine(view: Record, state: Record) -> None:
 def survey_cards(state: Record, survey: Record) -> None:
     play = state.public.play
     piles.survey_cards(state, survey)
-    survey.recycled, survey.is_stock_known = play.recycled, is_flipped(state.public)
+    survey.rebuilds, survey.is_stock_known = play.stocks_used, is_flipped(state.public)
+    for card in each_bit(play.recycled):
+        survey.recycled[card] = 1
     for seat in range(state.public.rules.players):
         survey.recycled_held[seat] = play.recycled_held[seat]

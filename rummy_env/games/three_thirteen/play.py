@@ -1,16 +1,28 @@
 """A round of three thirteen: the deal, which moves are legal, and what they do."""
 
-from rummy_env.cards import ACE, ACES, JOKER, KING, TEN, allow_cards, bit, card_at, index_of
+from rummy_env.cards import (
+    ACE,
+    ACES,
+    BOARD_BITS,
+    JOKER,
+    KING,
+    TEN,
+    allow_cards,
+    bit,
+    card_at,
+    index_of,
+)
 from rummy_env.engine.match import seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rng import random_below
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import piles, worlds
-from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
+from rummy_env.families.packs.bags import bag_of, kinds_in, new_counts, without_card
 from rummy_env.families.packs.melds import HIGH_ACE, set_plain_melds
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.games.three_thirteen.rules import (
+    DTYPES,
     EXTRA_CARDS,
     GO_OUT,
     JOKER_VALUE,
@@ -21,9 +33,11 @@ from rummy_env.games.three_thirteen.rules import (
 )
 from rummy_env.games.three_thirteen.scoring import go_out, is_complete, score
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
-from rummy_env.jit.intrinsics import copy_record, each_bit
+from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 _MOST_WORLDS_TRIED = 1000
+
+_new_public = local_record(DTYPES.public)
 
 
 @routine
@@ -65,7 +79,31 @@ def deal(state: Record) -> None:
 @kernel
 def survey_cards(state: Record, survey: Record) -> None:
     piles.survey_cards(state, survey)
-    survey.round = state.public.match.round
+    public = state.public
+    survey.round = public.match.round
+    survey.must_go_out = public.rules.auto_go_out and public.play.first_out == NOBODY
+
+
+@routine
+def goes_out(state: Record, round: int, counts: Array) -> bool:
+    public, hand = _new_public(), new_counts()
+    copy_record(public, state.public)
+    public.match.round = round
+    _set_up_round(public)
+    for card in range(BOARD_BITS):
+        hand.of[card] = counts[card]
+    return is_complete(public, bag_of(hand), new_arrangement())
+
+
+@entry_point("rules")
+def put_mover_out(states: Array) -> bool:
+    """For a position. Returns False, and changes nothing, unless the hand is complete."""
+    state = states[0]
+    hand = bag_of(state.hands[state.public.play.to_move])
+    can_go_out = is_complete(state.public, hand, new_arrangement())
+    if can_go_out:
+        go_out(state)
+    return can_go_out
 
 
 @kernel

@@ -45,6 +45,7 @@ SPEC = GameSpec(
         settle_match=scoring.settle_match,
         legal=play.legal,
         imagine=play.imagine,
+        goes_out=play.goes_out,
         planes=encoding.planes,
         features=shared.encode_features,
         insights=insights.encode,
