@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +15,13 @@ from rummy_env.core.events import Event, events_in, information_state
 from rummy_env.core.memory import history_length
 from rummy_env.core.observations import laid_out
 from rummy_env.core.past import Opening, Past, dealt_story, logged_story, position_story
+from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, remembering
 from rummy_env.engine import drivers
-from rummy_env.engine.checks import MOST_POINTS
-from rummy_env.engine.records import STILL_PLAYING, Scoring
+from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env.jit import Array
@@ -87,20 +87,39 @@ class Game:
         hands_won: Sequence[int] | None = None,
         seed: int | None = 0,
         history: int = 0,
+        turn: int | None = None,
+        dealer: int | None = None,
+        known: Sequence[Cards] | None = None,
+        discarded: Sequence[Cards] | None = None,
+        passed: Sequence[Cards] | None = None,
+        discard_turns: Mapping[str, int] | None = None,
+        hands_played: int | None = None,
         **options: Any,
     ) -> "Game":
         """An ordinary turn in mid-hand, before the draw.
+
+        The arguments from `turn` on are what the seats remember, in the form of the `View`
+        attributes with those names. Those left out follow from the shortest past that fits the
+        cards: the seats drew from the stock in turn, and their discards make up the pile.
 
         Args:
             hands: Each seat's cards, as in "7h 8h 9h". Their number sets `players`.
             discard: The pile, top card last. If it is empty, an unnamed card is turned up.
             stock: The cards drawn next, in order. Cards not named lie shuffled below them.
             table: (owner, cards) for each meld on the table.
-            to_move: The seat to draw. The seat before it is the dealer.
+            to_move: The seat to draw.
             totals: In a match, each seat's score so far.
             hands_won: In a match, how many hands each seat has won.
             seed: Shuffles the unnamed cards and deals any later hands.
             history: How many events a view's `history` has.
+            turn: How many turns have been completed in this hand.
+            dealer: The seat that dealt it.
+            known: For each seat, the cards that everyone knows it to hold.
+            discarded: For each seat, the cards that it has discarded.
+            passed: For each seat, the up-cards that it did not take.
+            discard_turns: The turn, from 1, on which each card was last discarded.
+            hands_played: In a match, how many hands have ended; by default the fewest that fit
+                the score.
             **options: Those of `Setup`, and any further facts that the game's page lists.
         """
         if isinstance(hands, str) or not isinstance(hands, Sequence):
@@ -119,22 +138,15 @@ class Game:
             raise InvalidInput("table must be a list of (owner, cards), as in [(1, '6h 7h 8h')]")
         melds = [(whole_number("an owner", owner, 0, last_seat), cards) for owner, cards in table]
         to_move = whole_number("to_move", to_move, 0, last_seat)
-        states = States.undealt(setup, 1, seed)
-        states.deal(states.all_rows)
-        states.match["dealer"] = (to_move - 1) % setup.players
-        is_signed = setup._spec.scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS)
-        for name, values, least, most in [
-            ("totals", totals, -MOST_POINTS * is_signed, MOST_POINTS),
-            ("hands_won", hands_won, 0, setup.rules.max_hands),
-        ]:
-            if values is not None:
-                if setup.episode != "match" or not _is_row(values, setup.players):
-                    raise InvalidInput(f"{name} needs episode='match' and one number a seat")
-                numbers = [whole_number(name, value, least, most) for value in values]
-                states.match[name][0, : setup.players] = numbers
-        position = Position(hands, discard, stock, melds, to_move, seed, facts)
-        setup._spec.set_position(states.records, setup.rules, position)
-        return game_around(states, history=history_length(history), kind=cls)
+        facts |= {"totals": totals, "hands_won": hands_won, "hands_played": hands_played}
+        facts |= {"turn": turn, "dealer": dealer, "known": known, "discarded": discarded}
+        facts |= {"passed": passed, "discard_turns": discard_turns}
+        given = {name: fact for name, fact in facts.items() if fact is not None}
+        position = Position(hands, discard, stock, melds, to_move, seed, given)
+        states, started = position_states(setup, position), cls.__new__(cls)
+        past = Past(states.copy(), position_story, is_position=True)
+        started._adopt(states, past, history_length(history))
+        return started
 
     @property
     def setup(self) -> Setup:
@@ -270,11 +282,6 @@ class Game:
         return self._mover._repr_svg_()
 
 
-def _is_row(values: Any, size: int) -> bool:
-    is_list = isinstance(values, Sequence) or getattr(values, "ndim", 0) == 1
-    return is_list and length(values) == size
-
-
 def _movers_view(states: States) -> View:
     return states.setup._spec.view_class(states.look(states.all_rows))
 
@@ -295,12 +302,11 @@ def game_around(
     states: States,
     opening: Opening = position_story,
     history: int = 0,
-    kind: type[Game] = Game,
 ) -> Game:
     """It takes over a single game. `opening` gives its events so far, unless a log has them all."""
     if (logs := states.logs) and logs.counts[0] <= states.history:
         opening = functools.partial(logged_story, logs.rows[0, :, : logs.counts[0]])
-    game, states.logs = kind.__new__(kind), None
+    game, states.logs = Game.__new__(Game), None
     game._adopt(states, Past(states.copy(), opening), history)
     return game
 

@@ -41,7 +41,7 @@ class Position:
     to_move: int
     seed: int | None
     facts: Mapping[str, Any]
-    """Those of the game's `position_facts` that were given."""
+    """The further arguments that were given, the game's `position_facts` among them."""
 
 
 def check_totals(state: Record, limit: Any, name: str = "the target_score") -> None:
@@ -147,6 +147,9 @@ class GameSpec:
     # positions.py and checks.py
     set_position: Callable[[Array, Any, Position], None]
     """(states, rules, position): check it, and write it over one freshly dealt state."""
+    set_memory: Callable[[Array, Any, Position], object] | None = None
+    """(states, rules, position): then set the turn and what the seats remember, where
+    `core.positions.remember_turns` alone does not."""
     position_facts: Mapping[str, Callable[[Record], Any]] = field(default_factory=dict)
     """The further arguments of `Game.from_position`, each with how to read it from `public`."""
     complete_snapshot: Callable[[Array, Any], None]

@@ -33,8 +33,10 @@ SLOT = np.dtype(
 DISCARD = np.dtype([("at", "i8"), ("goes_out", "?"), ("would_go_out", "?")], align=True)
 """One after which a rival stayed in. `would_go_out` is for an exchange that is being tried."""
 
-_LEAST_STEPS, _STEPS_A_SLOT = 5000, 200
-_ODDS_OF_A_STEP_BACK = 50
+_STEPS_A_SLOT, _STEPS_WITHOUT_REDEALING = 2000, 5
+"""Where cards must stay in their hands there is often no answer, so it gives up soon."""
+_MOST_SLOTS_VISITED = 5 * 10**8
+_ODDS_OF_A_STEP_BACK, _ODDS_OF_ANY_PARTNER = 8, 2
 _new_counts = local_record(np.dtype([("of", "i1", (BOARD_BITS,))]))
 
 
@@ -119,13 +121,31 @@ def _slot_at_fault(hand: Hand, seen: Array, rng: Record) -> int:
 
 
 @routine
-def _partner_for(slots: Array, first: int, may_redeal: bool, rng: Record) -> int:
-    """A slot that it may exchange with, at random; or itself if there is none."""
-    chosen, count = first, 0
-    for index in range(len(slots)):
-        if _may_exchange(slots[first], slots[index], may_redeal):
+def _slot_wanted(hand: Hand, stock: int, rng: Record) -> int:
+    """One with a card that this stock had and nobody drew from it, at random; or ABSENT."""
+    chosen, count = ABSENT, 0
+    for index in range(len(hand.slots)):
+        slot = hand.slots[index]
+        if slot.stock != stock and hand.room[stock, slot.card] > 0:
             count += 1
             chosen = chosen if random_below(rng, count) else index
+    return chosen
+
+
+@routine
+def _partner_for(hand: Hand, first: int, stock: int, may_redeal: bool, rng: Record) -> int:
+    """A slot that it may exchange with, of that stock unless it is ABSENT; or else itself. It is
+    mostly one of those that leave the fewest cards misdrawn."""
+    one, chosen, count, least = hand.slots[first], first, 0, NEVER
+    is_choosy = random_below(rng, _ODDS_OF_ANY_PARTNER) > 0
+    for index in range(len(hand.slots)):
+        other = hand.slots[index]
+        if _may_exchange(one, other, may_redeal) and (stock == ABSENT or other.stock == stock):
+            change = _exchange(hand, one, other) * is_choosy
+            _exchange(hand, one, other)
+            if change <= least:
+                count, least = count * (change == least) + 1, change
+                chosen = chosen if random_below(rng, count) else index
     return chosen
 
 
@@ -133,17 +153,22 @@ def _partner_for(slots: Array, first: int, may_redeal: bool, rng: Record) -> int
 def repair(world: Record, seen: Array, hand: Hand, may_redeal: bool, rng: Record) -> bool:
     """Returns whether no fault is left. Unless it `may_redeal`, each hand ends with its cards."""
     slots, discards, faults = hand.slots, hand.discards, 0
-    for stock in range(len(hand.room)):
+    for index in range(len(hand.room)):
         for card in range(BOARD_BITS):
-            faults -= min(hand.room[stock, card], 0)
+            faults -= min(hand.room[index, card], 0)
     for index in range(len(discards)):
         discards[index].goes_out = _goes_out(world, seen, slots, discards[index].at)
         faults += discards[index].goes_out
-    for _ in range(_LEAST_STEPS + _STEPS_A_SLOT * len(slots) if len(slots) else 0):
+    steps = len(slots) * (_STEPS_A_SLOT if may_redeal else _STEPS_WITHOUT_REDEALING)
+    for _ in range(min(steps, _MOST_SLOTS_VISITED // (len(slots) + 1))):
         if not faults:
             break
-        first = _slot_at_fault(hand, seen, rng)
-        one, other = slots[first], slots[_partner_for(slots, first, may_redeal, rng)]
+        first, stock = _slot_at_fault(hand, seen, rng), ABSENT
+        if _is_misdrawn(hand, slots[first]) and random_below(rng, 2):
+            wanted = _slot_wanted(hand, int(slots[first].stock), rng)
+            if wanted != ABSENT:
+                first, stock = wanted, slots[first].stock
+        one, other = slots[first], slots[_partner_for(hand, first, stock, may_redeal, rng)]
         change = _exchange(hand, one, other)
         for index in range(len(discards)):
             discard = discards[index]

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rummy_env.core.game import Game, restarted, states_of
+from rummy_env.core.game import Game, restarted
 from rummy_env.core.setup import Setup
 from rummy_env.errors import InvalidInput, shown
 from rummy_env.records.start import all_cards, opened_game, write_start
@@ -125,7 +125,7 @@ def opening_entries(game: Game, names: list[str] | None) -> list[Entry]:
         "game": game.setup.game,
         "names": names,
         "options": game.setup.options,
-        "start": write_start(states_of(game)),
+        "start": write_start(game),
     }
     return [heading, *_new_hand(game)]
 

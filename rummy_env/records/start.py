@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env.core.decks import decks_written, stacked
-from rummy_env.core.game import Game, game_around, states_of
+from rummy_env.core.game import Game, course_of, game_around, states_of
 from rummy_env.core.past import dealt_story, position_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.snapshot import describe, piles, restore
@@ -25,32 +25,37 @@ def all_cards(game: Game) -> dict[str, Any]:
     }
 
 
-def write_start(states: States) -> dict[str, Any]:
+def write_start(game: Game) -> dict[str, Any]:
+    states = states_of(game)
     decks = {} if states.decks is None else {"decks": decks_written(states.decks)}
-    return _first_hand(states) | decks
+    return _first_hand(game) | decks
 
 
 def opened_game(setup: Setup, start: dict[str, Any]) -> Game:
     states = read_start(setup, start)
     if "decks" in start:
         states.decks = stacked(setup, start["decks"], seed=0)
-    return game_around(states, dealt_story if {"deal", "decks"} & set(start) else position_story)
+    game = game_around(states, dealt_story if {"deal", "decks"} & set(start) else position_story)
+    course_of(game).past.is_position = "position" in start
+    return game
 
 
-def _first_hand(states: States) -> dict[str, Any]:
+def _first_hand(game: Game) -> dict[str, Any]:
+    states = states_of(game)
     generators, snapshot = _generators(states), describe(states)
 
     def is_exact(start: dict[str, Any]) -> bool:
         try:
             again = read_start(states.setup, start)
-        except InvalidInput:  # Such as a hand in mid-turn, which no position may have.
+        except InvalidInput:
             return False
         return _generators(again) == generators and describe(again) == snapshot
 
     start: dict[str, Any] = {"deal": _generator_before_the_deal(states)}
     if is_exact(start):
         return start
-    if is_exact(start := {"position": _position(game_around(states)), **generators}):
+    is_position = course_of(game).past.is_position
+    if is_position and is_exact(start := {"position": _position(game), **generators}):
         return start
     return {"snapshot": snapshot, **generators}
 
@@ -59,12 +64,21 @@ def read_start(setup: Setup, start: dict[str, Any]) -> States:
     if "deal" in start:
         return _dealt(setup, int(start["deal"], 16))
     if "position" in start:
-        states = states_of(Game.from_position(setup.game, **start["position"], **setup.options))
+        position = _unrecorded_facts(setup) | start["position"]
+        states = states_of(Game.from_position(setup.game, **position, **setup.options))
     else:
         states = restore(setup, start["snapshot"])
     for key, field in _GENERATORS.items():
         states.records[field]["counter"] = int(start[key], 16)
     return states
+
+
+def _unrecorded_facts(setup: Setup) -> dict[str, Any]:
+    """What a position means by leaving these out, as the records of 0.1.0 and 0.2.0 do."""
+    seats = setup.players
+    own = {"has_drawn": [True] * seats, "calls": [0] * seats}
+    facts = {name: fact for name, fact in own.items() if name in spec_of(setup).position_facts}
+    return facts | {"turn": 0, "hands_played": 0, "passed": [""] * seats}
 
 
 def _generators(states: States) -> dict[str, str]:
@@ -96,5 +110,9 @@ def _position(game: Game) -> dict[str, Any]:
     if setup.episode == "match":
         hands_won = states_of(game).match["hands_won"][0, : setup.players].tolist()
         position |= {"totals": game.totals, "hands_won": hands_won}
+        position["hands_played"] = view.hands_played
+    position |= {"turn": view.turn, "dealer": view.dealer, "discard_turns": view.discard_turns}
+    for name in ("known", "discarded", "passed"):
+        position[name] = [" ".join(cards) for cards in getattr(view, name)]
     facts = spec_of(setup).position_facts
     return position | {name: read(public_of(view)) for name, read in facts.items()}

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from rummy_env import Game
+from rummy_env import Follower, Game, InvalidInput, Views
 from tests.oracles.cards import DECK, deadwood
 from tests.support.games import (
     GAMES,
@@ -137,3 +137,72 @@ def test_whoever_takes_at_the_wall_can_knock():
     sampled = {frozenset(game.view(1).sample_world(seed).hand(0)) for seed in range(60)}
     assert len(sampled) > 1
     assert all(min(deadwood(hand - {card}) for card in hand) <= 10 for hand in sampled)
+
+
+def drawn_out(name, seed, **options):
+    """A game just before its end, in which nobody melds, and few take from the pile."""
+    game, rng = Game(name, seed=seed, **options), random.Random(seed)
+    while not game.is_over:
+        last, plain = game.clone(), ("draw stock", "discard", "pass", "call", "allow")
+        legal = [a for a in game.legal_actions() if game.setup.actions[a].kind in plain]
+        may_take = game.view().phase == "draw" and 1 in game.legal_actions()
+        game.step(1 if may_take and rng.random() < 0.1 else rng.choice(legal))
+    return last
+
+
+def assert_could_have_been_played(world, seat):
+    follower = Follower(world.setup.game, seat, **world.setup.options)
+    follower.see("\n".join(map(str, world.events(seat))))
+    assert view_bytes(follower.view()) == view_bytes(world.view(seat))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("rummy", {"players": 4, "stock_passes": 3}),
+        ("rummy", {"players": 3, "stock_passes": 3, "episode": "match", "max_hands": 2}),
+        ("indian", {"players": 6, "max_turns": 100}),
+        ("kalooki51", {"players": 4, "stock_rebuilds": 2}),
+        ("kalooki", {"players": 4, "deals": [9]}),
+        ("three_thirteen", {"players": 4, "last_round": 1}),
+        ("three_thirteen", {"episode": "match", "last_round": 3}),
+    ],
+)
+def test_a_world_has_a_legal_past_after_rebuilt_stocks_and_where_going_out_is_automatic(
+    name, options
+):
+    for seed in range(6 if name == "three_thirteen" else 1):
+        game = drawn_out(name, seed, history=2000, **options)
+        view = game.view(0)
+        for world in (view.sample_world(seed), Views.of([view]).sample_worlds(2, seed).game(1)):
+            assert world.events(0) == game.events(0)
+            assert view_bytes(world.view(0)) == view_bytes(view)
+            assert every_card(world) == every_card(game)
+            for rival in {1, game.setup.players - 1}:
+                assert_could_have_been_played(world, rival)
+
+
+def test_an_opening_that_no_hand_could_finish_has_no_world():
+    """Three runs make 18 of the 51 points, and of the five cards left only one is not known."""
+    follower = Follower("kalooki51", 0)
+    follower.see("seat 0 deals\nseat 0 is dealt 4c 5c 6c 7c 8c 4d 5d 6d 7d 8d 4h 5h 6h")
+    follower.see("Kc is turned up\nseat 1: draw discard")
+    for thrown, taken in [("Th", "9s"), ("Td", "Qd"), ("Tc", "6s")]:
+        follower.see(f"seat 1: discard {thrown}\nseat 0: draw stock {taken}")
+        follower.see(f"seat 0: discard {taken}\nseat 1: draw discard")
+    follower.see("seat 1: meld Ac 2c 3c\nseat 1: meld Ad 2d 3d")
+    assert follower.view().sample_world(0).legal_actions()
+    follower.see("seat 1: meld Ah 2h 3h")
+    for sample in (follower.view().sample_world, Views.of([follower.view()]).sample_worlds):
+        with pytest.raises(InvalidInput, match="seat 1 could finish its turn"):
+            sample(1000)
+
+
+def test_a_take_at_the_wall_that_no_hand_could_knock_with_has_no_world():
+    hands = ["2c 2d 2h 3c 3d 3h 4c 4d 4h 5c", "Kc Qd Jh Ts 9c 8d 7h 6s Kd Qh"]
+    rest = [card for card in DECK if card not in " ".join(hands).split()]
+    game = Game.from_position("gin", hands=hands, discard=rest[2:], preset="open_spiel", to_move=1)
+    follower = Follower("gin", 0, preset="open_spiel")
+    follower.see("\n".join([*map(str, game.events(0)), "seat 1: draw discard"]))
+    with pytest.raises(InvalidInput, match="seat 1 could finish its turn"):
+        follower.view().sample_world(0)

@@ -338,3 +338,24 @@ def test_bad_input_is_named_and_loses_nothing(path):
         save_records(path.parent, played())
     with pytest.raises(InvalidInput, match=r"cannot read the records .*absent"):
         load_records(path.with_name("absent"))
+
+
+@pytest.mark.parametrize("name", ["gin", "indian", "kalooki"])
+def test_a_position_that_records_no_turn_is_at_turn_0_and_remembers_nothing(name, path):
+    """Releases 0.1.0 and 0.2.0 wrote positions so, and played them so."""
+    dealt = Game(name, seed=0)
+    hands, totals = hands_of(dealt), [5] * dealt.setup.players
+    cards = {"hands": hands, "discard": stock_of(dealt)[:9], "totals": totals}
+    save_records(path, Game.from_position(name, episode="match", **cards))
+    heading, hand, result = entries(path)
+    kept = [*cards, "stock", "to_move", "hands_won", "wild"]
+    position = heading["start"]["position"]
+    heading["start"]["position"] = {key: position[key] for key in kept if key in position}
+    path.write_text(sealed([heading, hand | {"hand": 1, "dealer": len(hands) - 1}, result]))
+    (record,) = load_records(path)
+    view = record.replay().view()
+    assert (view.turn, view.hands_played, view.discard_turns) == (0, 0, {})
+    assert not any(view.discarded + view.passed + view.known)
+    if name == "indian":
+        (game := record.replay()).play("drop")
+        assert game.points[0] == -game.setup.rules.middle_drop

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rummy_env.cards import CARDS, DECK, INDEX, NAMES, NO_CARD, board_of, cards_in, parse_cards
+from rummy_env.core.positions import known_in
 from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Array, Record
@@ -40,6 +41,7 @@ def lay_out_position(state: Record, position: Position, tabled: Sequence[int] = 
         pile = [unnamed.pop()]
     stock = (stock + unnamed)[::-1]
     state["hands"][: len(hands)] = [board_of(hand) for hand in hands]
+    play["known"][: len(hands)] = [board_of(cards) for cards in known_in(position, hands)]
     play["hand_sizes"][: len(hands)] = [len(hand) for hand in hands]
     state["stock"][: len(stock)], play["stock_size"] = stock, len(stock)
     play["pile"][: len(pile)], play["pile_size"] = pile, len(pile)

@@ -1,14 +1,18 @@
 """The Python side that games with several packs share: positions and the full state."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
+from rummy_env.core.positions import Turns, known_in, rebuilt_stock, remember_turns
 from rummy_env.core.spec import Position
+from rummy_env.engine.checks import require
+from rummy_env.engine.rules import MOST_TURNS
 from rummy_env.errors import InvalidInput
+from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.view import CARD_AT, parse_cards
 from rummy_env.jit import Array, Record
 
@@ -70,6 +74,36 @@ def lay_out_position(
     play["pile"][: len(pile)], play["pile_size"] = pile, len(pile)
     play["in_pile"]["of"], play["unplaced"]["of"] = counted(pile), counted(held + stock)
     play["upcard"], play["taken"], play["to_move"] = pile[-1], NO_CARD, position.to_move
+    play["known"]["of"][: len(hands)] = [counted(cards) for cards in known_in(position, hands)]
+    play["unplaced"]["of"] -= play["known"]["of"].sum(axis=0)
+
+
+REBUILDING_FACTS: dict[str, Callable[[Record], Any]] = {
+    "rebuilds": lambda public: int(public["play"]["rebuilds"]),
+    "recycled": lambda public: " ".join(names_counted(public["play"]["recycled"])),
+}
+
+
+def remember_with_rebuilds(
+    states: Array,
+    rules: Any,
+    position: Position,
+    most_rebuilds: int = MOST_TURNS,
+    calls: int = 0,
+    **seats: Any,
+) -> Turns:
+    """As `remember_turns`, for a game that has the `REBUILDING_FACTS`."""
+    play = states[0]["public"]["play"]
+    stock = states[0]["stock"][: play["stock_size"]].tolist()
+    rebuilds, recycled = rebuilt_stock(position, stock, most_rebuilds)
+    require(Counter(recycled) <= pack_of(play), "recycled has more copies of a card than the pack")
+    play["rebuilds"], play["recycled"]["of"] = rebuilds, counted(recycled)
+    taken = max(int(play["known"]["of"].sum()), calls)
+    turns = remember_turns(
+        states, rules, position, more_turns=taken + rebuilds * len(recycled), **seats
+    )
+    require(rebuilds <= play["turn"] + 1, "there cannot be more rebuilds than turns")
+    return turns
 
 
 def check_stock(state: Record) -> None:

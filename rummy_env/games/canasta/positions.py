@@ -1,10 +1,12 @@
 """A position of canasta, from what the user wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from rummy_env.cards import NAMES, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.core.positions import cards_per_seat, per_seat_reader, remember_turns, set_flags
 from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.melds import MELD_SIZE
@@ -55,7 +57,7 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
     hand["has_melded"][owner] = True
 
 
-def red_threes_in(public: Record) -> list[str]:
+def _red_threes_in(public: Record) -> list[str]:
     """Each seat's, as `set_position` reads them."""
     threes = SUIT_BITS * np.arange(SUIT_COUNT) + BLACK_THREE
     seats = public["play"]["red_threes"][: public["rules"]["players"]]
@@ -64,10 +66,7 @@ def red_threes_in(public: Record) -> list[str]:
 
 def set_position(states: Array, rules: CanastaRules, position: Position) -> None:
     state, hand, players = states[0], states[0]["public"]["play"], rules.players
-    named = position.facts.get("red_threes", [""] * players)
-    if isinstance(named, str | range) or not isinstance(named, Sequence) or len(named) != players:
-        raise InvalidInput("red_threes must be a list with each seat's, as in ['3h 3d', '']")
-    threes = [parse_cards(cards) for cards in named]
+    threes = cards_per_seat(position, "red_threes")
     shown = [card for cards in threes for card in cards]
     if any(not RED_THREES >> card & 1 for card in shown):
         raise InvalidInput(f"red_threes must be 3d or 3h, not {written(shown)}")
@@ -91,3 +90,29 @@ def set_position(states: Array, rules: CanastaRules, position: Position) -> None
         and len(set(totals)) > 1
     ):
         raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")
+
+
+def set_memory(states: Array, rules: CanastaRules, position: Position) -> None:
+    hand = states[0]["public"]["play"]
+    set_flags(hand["has_melded"], position, "has_melded")
+    pile = hand["pile"][: hand["pile_size"]].tolist()
+    upcards = next((at + 1 for at, card in enumerate(pile) if not FREEZERS >> card & 1), 1)
+    melded = hand["sides"]["naturals"].sum() + hand["sides"]["wilds"].sum()
+    gained = int(hand["hand_sizes"].sum() + melded) - rules.players * rules.hand_size
+    discards = len(pile) - upcards
+    draws = -(-(discards + gained) // rules.draw_count)
+    was_taken = draws > discards  # One more turn took it, with the cards that were turned up.
+    remember_turns(
+        states,
+        rules,
+        position,
+        more_turns=max(draws + 1 - len(pile), 0) if was_taken else 0,
+        upcards=0 if was_taken else upcards,
+        have_moved=hand["has_melded"].nonzero()[0].tolist(),
+    )
+
+
+FACTS: dict[str, Callable[[Record], Any]] = {
+    "red_threes": _red_threes_in,
+    "has_melded": per_seat_reader("has_melded", bool),
+}

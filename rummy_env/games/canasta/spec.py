@@ -63,7 +63,8 @@ SPEC = GameSpec(
     scorer_class=scorer.CanastaScorer,
     rules_in_words=words.rules_in_words,
     set_position=positions.set_position,
-    position_facts={"red_threes": positions.red_threes_in},
+    set_memory=positions.set_memory,
+    position_facts=positions.FACTS,
     complete_snapshot=checks.complete,
     might_play=checks.might_play,
 )

@@ -44,7 +44,7 @@ def deal(state: Record) -> None:
 def upcard_rule(public: Record) -> int:
     """The `DiscardDraw` in force for this turn."""
     hand = public.play
-    # A position counts its turns from 0 too, so the table must be as it was dealt.
+    # A position may be given turn 0 too, so the table must be as it was dealt.
     is_first_turn = hand.turn == 0 and hand.pile_size == 1 and hand.table.count == 0
     if is_first_turn and public.rules.first_upcard_free:
         return DiscardDraw.FREE.value

@@ -1,7 +1,14 @@
 """A position of kalooki 51, from what the user wrote."""
 
+from rummy_env.core.positions import limit_hands_played, set_numbers
 from rummy_env.core.spec import Position, check_totals
-from rummy_env.families.packs.positions import check_hand_sizes
+from rummy_env.engine.checks import MOST_POINTS
+from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.families.packs.positions import (
+    REBUILDING_FACTS,
+    check_hand_sizes,
+    remember_with_rebuilds,
+)
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.games.kalooki51.rules import HAND_SIZE, OpeningRules
@@ -14,3 +21,16 @@ def set_position(states: Array, rules: OpeningRules, position: Position) -> None
     check_hand_sizes(states[0], rules.players, sizes, f"a hand has 1 to {HAND_SIZE} cards")
     if rules.num_deals is None:
         check_totals(states[0], rules.elimination_score + 1, "the limit")
+
+
+def set_memory(states: Array, rules: OpeningRules, position: Position) -> None:
+    match, most = states[0]["public"]["match"], rules.stock_rebuilds
+    limit_hands_played(states[0], position, rules.num_deals)
+    match["deals_scored"] = match["hands_played"]
+    set_numbers(match["stakes"], position, "stakes", -MOST_POINTS, MOST_POINTS)
+    remember_with_rebuilds(states, rules, position, MOST_TURNS if isinstance(most, str) else most)
+
+
+FACTS = REBUILDING_FACTS | {
+    "stakes": lambda public: public["match"]["stakes"][: public["rules"]["players"]].tolist()
+}

@@ -53,6 +53,8 @@ SPEC = GameSpec(
     rules_in_words=words.rules_in_words,
     compile_helpers=compile_helpers,
     set_position=positions.set_position,
+    set_memory=positions.set_memory,
+    position_facts=positions.FACTS,
     complete_snapshot=checks.complete,
     might_play=might_play,
 )

@@ -58,6 +58,8 @@ SPEC = GameSpec(
     rules_in_words=words.rules_in_words,
     compile_helpers=lambda states, views: table.survey_position(states),
     set_position=positions.set_position,
+    set_memory=positions.set_memory,
+    position_facts=positions.FACTS,
     most_moves=size.most_moves,
     complete_snapshot=checks.complete,
 )

@@ -1,14 +1,18 @@
 """A position of 500, from what the user wrote."""
 
+from collections.abc import Callable
+from typing import Any
+
 from rummy_env.cards import ACE, JOKER
+from rummy_env.core.positions import per_seat_reader, remember_turns, set_numbers
 from rummy_env.core.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.positions import check_hand_sizes
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.families.tabled.text import card_in
-from rummy_env.games.rummy500.rules import Rummy500Rules
-from rummy_env.jit import Array
+from rummy_env.games.rummy500.rules import HIGH_VALUE, Rummy500Rules
+from rummy_env.jit import Array, Record
 
 
 def set_position(states: Array, rules: Rummy500Rules, position: Position) -> None:
@@ -26,3 +30,15 @@ def set_position(states: Array, rules: Rummy500Rules, position: Position) -> Non
     *others, best = sorted(state["public"]["match"]["totals"][: rules.players])
     if best >= rules.target_score and best not in others:
         raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")
+
+
+def set_memory(states: Array, rules: Rummy500Rules, position: Position) -> None:
+    hand = states[0]["public"]["play"]
+    set_numbers(hand["tabled"], position, "tabled", 0, rules._card_count * HIGH_VALUE)
+    # Each card that the seats have beyond their deal was once a discard, and a turn dug them up.
+    tabled = hand["table"]["melds"]["size"].sum()
+    dug = max(int(hand["hand_sizes"].sum() + tabled) - rules.players * rules.hand_size, 0)
+    remember_turns(states, rules, position, more_turns=dug + bool(dug or hand["known"]["of"].any()))
+
+
+FACTS: dict[str, Callable[[Record], Any]] = {"tabled": per_seat_reader("tabled")}

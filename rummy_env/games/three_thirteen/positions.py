@@ -1,11 +1,16 @@
 """A position of three thirteen, from what the user wrote."""
 
+from rummy_env.core.positions import set_hands_played
 from rummy_env.core.spec import Position
-from rummy_env.errors import InvalidInput
+from rummy_env.engine.checks import require
+from rummy_env.engine.records import NOBODY
+from rummy_env.errors import InvalidInput, whole_number
 from rummy_env.families.packs.positions import (
+    REBUILDING_FACTS,
     check_hand_sizes,
     check_stock,
     lay_out_position,
+    remember_with_rebuilds,
 )
 from rummy_env.games.three_thirteen import play
 from rummy_env.games.three_thirteen.rules import (
@@ -13,7 +18,7 @@ from rummy_env.games.three_thirteen.rules import (
     ThreeThirteenRules,
     hand_sizes,
 )
-from rummy_env.jit import Array
+from rummy_env.jit import Array, Record
 
 
 def set_position(states: Array, rules: ThreeThirteenRules, position: Position) -> None:
@@ -27,3 +32,26 @@ def set_position(states: Array, rules: ThreeThirteenRules, position: Position) -
     check_hand_sizes(state, rules.players, [size], f"all hands must have {size} cards")
     state["public"]["match"]["round"] = size - EXTRA_CARDS
     play.set_up_round(states)
+
+
+def set_memory(states: Array, rules: ThreeThirteenRules, position: Position) -> None:
+    public, hand = states[0]["public"], states[0]["public"]["play"]
+    set_hands_played(states[0], position, int(public["match"]["round"]) - rules.first_round)
+    out = []
+    if "first_out" in position.facts:
+        out.append(whole_number("first_out", position.facts["first_out"], 0, rules.players - 1))
+    turns = remember_with_rebuilds(states, rules, position, have_moved=out)
+    hand["has_discarded"][list(turns.movers)] = True
+    for seat in out:
+        require(seat != position.to_move, "the seat that is out has no further turn")
+        hand["to_move"] = seat
+        require(play.put_mover_out(states), f"seat {seat} cannot be out, since it has loose cards")
+        hand["to_move"] = position.to_move
+
+
+def _first_out(public: Record) -> int | None:
+    seat = int(public["play"]["first_out"])
+    return None if seat == NOBODY else seat
+
+
+FACTS = REBUILDING_FACTS | {"first_out": _first_out}
