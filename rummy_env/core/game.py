@@ -19,7 +19,7 @@ from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View, remembering
+from rummy_env.core.view import Plan, View, paused, remembering
 from rummy_env.engine import drivers
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.staging import NO_STAGING
@@ -70,6 +70,8 @@ class Game:
         self._states, self._past, self._history = states, past, history
         self._stretches: Chain[Stretch] = Chain()
         self._recent: Moves = ()
+        self._hand_end: tuple[States, int] | None = None
+        """The state in which the last hand was ended, and the action that ended it."""
         self._lock = Lock()
         self._mover = _movers_view(states)
 
@@ -200,6 +202,21 @@ class Game:
         views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
         memory = Recollection(Course(now["_past"], now["_stretches"], now["_recent"]), seat)
         return type(mover)(remembering(views, memory, self._history))
+
+    def final_view(self, seat: int) -> View:
+        """A seat's view at the end of the last finished hand, with the cards that were shown.
+
+        A match deals its next hand at once, so `view` has the new cards. Nobody is to move in this
+        view, and it `is_over` only if the episode is.
+        """
+        seat, hand_end = self._checked(seat), self._hand_end
+        if self.is_over:
+            return self.view(seat)
+        if hand_end is None:
+            raise InvalidInput("no hand has ended in this game yet")
+        states, action = hand_end
+        view = last_look(game_around(states.copy()), action).view(seat)
+        return type(view)(paused(view._views))
 
     def _checked(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.setup.players - 1)
@@ -356,6 +373,7 @@ def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | Non
         changes |= {"_stretches": game._stretches.plus(Stretch(recent, states)), "_recent": ()}
     if reason == STILL_PLAYING:
         return changes, mover.seat, None
+    changes["_hand_end"] = (game._states, action)
     ending = Ending(reason, states.last_rewards(), states.match["status"].item())
     return changes, mover.seat, ending
 

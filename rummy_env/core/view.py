@@ -12,6 +12,7 @@ from rummy_env.core.indices import NoSuchRow, rows_named
 from rummy_env.core.memory import Memory, keys_of
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
+from rummy_env.core.spec import Cards
 from rummy_env.engine import drivers
 from rummy_env.engine.records import Status, as_bytes, copied_records
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
 
 Plan = Sequence[int | Callable[[Any], list[int]]]
 """Actions in order. A function gives some from the view as it is by then."""
+
+
+_PAUSED = len(Status)
+"""A status that only views have: a hand has ended, and the episode goes on."""
 
 
 class _NotAskedFor(InvalidInput, AttributeError):
@@ -212,7 +217,7 @@ class View(ABC):
     @property
     def is_over(self) -> bool:
         """Whether the episode, a hand or a match, has ended."""
-        return bool(self._public["match"]["status"] != Status.PLAYING)
+        return self._public["match"]["status"].item() not in (Status.PLAYING, _PAUSED)
 
     @property
     def is_truncated(self) -> bool:
@@ -255,10 +260,31 @@ class View(ABC):
     def hand(self) -> list[str]:
         """This seat's cards by name, as in ["7h", "8h", "Kc"]."""
 
-    def best_melds(self) -> list[list[str]]:
-        """The hand's melds as it would be declared, each as its cards by name. A run goes from
-        low to high, with its wild cards in their places. Cards in none of them are left out."""
-        return self.setup._spec.scorer_class(self).hand().melds
+    def best_melds(
+        self, move: int | str | None = None, *, against: Sequence[Cards] | None = None
+    ) -> list[list[str]]:
+        """The melds that the engine would declare for this seat, each as its cards by name.
+
+        A run goes from low to high, with its wild cards in their places. Cards in no meld are left
+        out, and so are those in `lay_offs`.
+
+        Args:
+            move: A legal action or text move, such as "knock 7h". The melds are then those of the
+                cards that it keeps. Without it they are of all the cards now in the hand.
+            against: The melds that a rival has declared, as in ["7h 8h 9h"], if another referee
+                let it choose them. By default they are the engine's, once the view shows them.
+        """
+        return self.setup._spec.scorer_class(self).layout(move, against).melds
+
+    def lay_offs(
+        self, move: int | str | None = None, *, against: Sequence[Cards] | None = None
+    ) -> list[tuple[str, list[str]]]:
+        """The cards that this seat lays off at a showdown, beside its `best_melds`.
+
+        Each is (card, the rival's meld with that card added), in an order that can be played. Only
+        gin, and three thirteen with `final_layoff`, have any. The arguments are as in `best_melds`.
+        """
+        return self.setup._spec.scorer_class(self).layout(move, against).lay_offs
 
     def action_name(self, action: int) -> str:
         """An action as a text move."""
@@ -303,6 +329,8 @@ class View(ABC):
 
     def __str__(self) -> str:
         status = "over" if self.is_over else f"turn {self.turn + 1}, seat {self.to_move} to move"
+        if self._public["match"]["status"] == _PAUSED:
+            status = "the hand has ended"
         lines = [
             f"{self.setup.game} as seat {self.seat} sees it: {status}",
             *self._describe_cards(),
@@ -378,6 +406,18 @@ def take(views: Views, rows: Any) -> Views:
     if views._memories:
         some._memories = [views._memories[row] for row in rows]
     return some
+
+
+def paused(views: Views) -> Views:
+    """A copy in which the hand has ended, so that nobody is to move, but the episode has not."""
+    twin = take(views, np.arange(len(views)))
+    twin._records["public"]["match"]["status"], twin._masks[:] = _PAUSED, 0
+    return twin
+
+
+def check_not_paused(views: Views) -> None:
+    if (views._records["public"]["match"]["status"] == _PAUSED).any():
+        raise InvalidInput("a view between two hands has no world to sample")
 
 
 def as_in_a_match(views: Views) -> Views:

@@ -10,7 +10,7 @@ from rummy_env.core.gathering import observing
 from rummy_env.core.invention import invent_logs
 from rummy_env.core.past import Invention, Opening, position_story
 from rummy_env.core.states import States, game_count
-from rummy_env.core.view import Views, logs_of
+from rummy_env.core.view import Views, check_not_paused, logs_of
 from rummy_env.engine import drivers
 from rummy_env.engine.records import blank_records, copied_records
 from rummy_env.engine.rng import generators
@@ -19,6 +19,7 @@ from rummy_env.jit import Array
 
 
 def sampled_world(views: Views, seed: int | None) -> Game:
+    check_not_paused(views)
     states = States.imagined(views, seed)
     if views._seats.item() != states.to_move.item():
         _check_movers(states)
@@ -42,6 +43,7 @@ def sampled_worlds(
 ) -> Batch:
     """`imagine(views, states)` completes states that come with only their generators set. The
     cards that it deals are kept, whether or not a past leads to them."""
+    check_not_paused(views)
     setup, count = observing(views.setup, observation), whole_number("count", count, 1, MOST_GAMES)
     size = game_count("the number of worlds", len(views) * count, setup, views._history)
     records, rngs = blank_records(setup._spec.dtypes.state, size), generators(seed, 2 * size + 1)

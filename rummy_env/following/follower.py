@@ -16,7 +16,7 @@ from rummy_env.core.past import position_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.spec import GameSpec
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View, plans_for, remembering
+from rummy_env.core.view import Plan, View, paused, plans_for, remembering
 from rummy_env.engine.records import Status
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
 from rummy_env.events.rows import Kind, joined_rows
@@ -24,6 +24,7 @@ from rummy_env.following.guessing import guess
 from rummy_env.following.hearing import Line, lines_in
 from rummy_env.following.moves import Move, view_of_mover
 from rummy_env.following.openings import after_deal, after_position
+from rummy_env.following.pauses import as_it_ended
 from rummy_env.following.steps import Fact, Impossible, Outcome, Step
 from rummy_env.jit import Array
 from rummy_env.threads import Lock
@@ -83,7 +84,7 @@ class Follower:
 
     @property
     def awaits(self) -> str | None:
-        """What it must be told before it has a view, such as "the deal"; otherwise None."""
+        """What it must be told before play can go on, such as "the deal"; otherwise None."""
         return self._standing.awaits or None
 
     def see(self, event: Event | str) -> None:
@@ -101,14 +102,22 @@ class Follower:
             self._standing = standing
 
     def view(self) -> View:
-        """What the seat knows now, as `Game.view` would give it. Raises while it `awaits` more."""
+        """What the seat knows now, as `Game.view` would give it.
+
+        Between two hands, and once a knock or a declaration has shown the mover's cards, it is the
+        view of the hand that has ended, in which nobody is to move. At other times it raises while
+        the follower `awaits` more.
+        """
         standing = self._standing
-        if standing.awaits:
-            raise InvalidInput(f"there is no view until the follower is told {standing.awaits}")
+        if awaits := standing.awaits:
+            ended = as_it_ended(standing.before, self.seat, standing.step, standing.outcome)
+            if ended is None:
+                raise InvalidInput(f"there is no view until the follower is told {awaits}")
+            standing = standing._replace(outcome=ended)
         states = States(self.setup, standing.outcome.states.records, self._episodes)
         memory = _Recollection(standing.rows, standing.position)
         views = remembering(states.look(states.all_rows, self.seat), memory, self._history)
-        return spec_of(self.setup).view_class(views)
+        return spec_of(self.setup).view_class(paused(views) if awaits else views)
 
     def _after(self, standing: _Standing, line: Line) -> _Standing:
         if line.kind == Kind.MOVE:
