@@ -53,9 +53,13 @@ def test_the_picture_has_each_card_in_its_place_and_within_the_frame(name):
         seat = rng.randrange(game.setup.players)
         view, root = game.view(seat), parsed(game.view(seat), shape=rng.choice(["wide", "narrow"]))
         held = [card.get("data-card") for card in root.iterfind(".//*[@data-held]")]
-        assert sorted(held) == sorted(game.hand(seat))
+        first_out = getattr(view, "first_out", None)  # That hand lies in the middle, as melds.
+        assert sorted(held) == ([] if seat == first_out else sorted(game.hand(seat)))
         for other, hand in enumerate(hands_of(game)):
             drawn = Counter(cards_in(zone(root, "seat", other)))
+            if other == first_out:
+                for number in range(len(view.melds)):
+                    drawn.update(cards_in(zone(root, "place", f"meld:{number}")))
             assert drawn.total() == len(hand)
             if other != seat:
                 assert drawn - Counter(back=len(hand)) == Counter(view.known[other])
