@@ -12,7 +12,8 @@ from typing import Any
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.network.agent import PPOAgent
-from agents.players.network.descent import agents_met
+from agents.players.network.checkpoint import Lineage
+from agents.players.network.descent import lineage_of
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.network_search import NetworkSearchAgent
 from agents.players.own import OwnAgent
@@ -42,7 +43,7 @@ class Entrant:
     agent: Agent
     source: Source | None = None
     """Where the user's code behind it was imported from."""
-    _met: dict[Path | None, set[tuple[str, int]]] = field(
+    _met: dict[Path | None, Lineage] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
@@ -79,7 +80,7 @@ class Entrant:
         if not isinstance(network, PPOAgent) or not isinstance(rival, VERSIONED):
             return False
         if (folder := network.checkpoint.folder) not in self._met:
-            self._met[folder] = agents_met(folder)
+            self._met[folder] = lineage_of(network.checkpoint)
         return (split_name(rival.name)[0], rival.version) in self._met[folder]
 
     def warm_up(self, setup: Setup) -> None:

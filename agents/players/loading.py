@@ -101,7 +101,7 @@ def load(
         return openspiel.OpenSpielAgent(setup.game)
     if word == sb3.PREFIX and ":" in text:
         file, temperature = _path_and_temperature(text.partition(":")[2].strip())
-        model = sb3.SB3Agent(file, setup.game, temperature)
+        model = sb3.SB3Agent(file, setup.game, temperature, other_rules)
         model.name = ":".join([model.name, *_temperature_named(model)])
         if knows_rules:
             model._observation_for(setup)

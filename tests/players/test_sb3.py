@@ -140,6 +140,7 @@ def test_a_zip_records_its_rules_and_is_checked_like_a_checkpoint(saved, tmp_pat
             agents.load(name, "gin", preset="oklahoma")
         with pytest.raises(InvalidInput, match="allow others with --other-rules"):
             agents.load(name, "gin").act(views)
+        assert agents.load(name, "gin", other_rules=True).act(views)[0] in views[0].legal_actions()
 
 
 def test_one_that_was_trained_on_hands_is_not_shown_a_score(saved):

@@ -1,5 +1,6 @@
 """What a name means, and what the second versions of two experts mend."""
 
+import dataclasses
 import json
 import random
 import shutil
@@ -204,6 +205,8 @@ def test_results_mark_the_opponents_that_a_network_or_its_forebears_met(tmp_path
         "rummy", out=tmp_path / "a", init="ppo:version=1", opponent="random", **settings
     )
     second = agents.train("rummy", out=tmp_path / "b", init=str(first), opponent="ppo", **settings)
+    shutil.rmtree(first)
+    (second / "config.toml").unlink()  # The checkpoint alone knows.
     names = ["random", "greedy", "expert:version=1", "expert", "ppo:version=1", "ppo"]
     done = agents.tournament("rummy", [("mine", second), *names], hands=2)
     met = {name: [] for name in ["mine", *names]}
@@ -222,6 +225,8 @@ def test_a_search_on_a_network_is_not_taken_for_the_scripted_search(tmp_path, ti
     run = agents.train("rummy", out=tmp_path, steps=64, evaluations=1, opponent="random", **tiny)
     config = run / "config.toml"
     config.write_text(config.read_text().replace('opponent = "random"', f'opponent = "{opponent}"'))
+    unrecorded = dataclasses.replace(checkpoint.load(run), met_in_training=None)
+    checkpoint.save(run / "best", unrecorded)  # So that the config is read.
     setup = Setup("rummy")
     mine, *rivals = enter(setup, [run, "search", "search:policy=ppo"])
     assert [rival.name for rival in rivals if mine.has_met(rival, setup)] == [opponent]

@@ -1,4 +1,5 @@
-"""Whom a network met in training, from the configs of its run and of those it started from."""
+"""Whom a network met in training. Where its checkpoint does not say, the configs of its run and of
+those that it started from do."""
 
 import contextlib
 from collections.abc import Mapping
@@ -18,10 +19,10 @@ EARLIER_STAGES = "stage-*.toml"
 
 def lineage_of(saved: Checkpoint) -> Lineage:
     met = saved.met_in_training
-    return frozenset(agents_met(saved.folder)) if met is None else met
+    return frozenset(_met_in_configs(saved.folder)) if met is None else met
 
 
-def agents_met(folder: Path | None) -> set[tuple[str, int]]:
+def _met_in_configs(folder: Path | None) -> set[tuple[str, int]]:
     """Our own agents, by name and version, that were opponents or teachers. A config that is gone
     or cannot be read ends its line."""
     met: set[tuple[str, int]] = set()
