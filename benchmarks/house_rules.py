@@ -18,12 +18,12 @@ from typing import Any
 from leaderboard import setups_of
 
 import agents
-from rummy_env import GAMES, InvalidInput, Setup
+from rummy_env import GAMES, Game, InvalidInput, Setup
 
 SEED = 2028
 LOOKS = {"hand": (400, 1600, 6400), "match": (64, 256, 1024)}
 """The sample grows until its 95% interval is clear of an even result."""
-SELF_PLAY_HANDS, MOST_EXTRA_STALLS = 120, 0.05
+SELF_PLAY_HANDS, SELF_PLAY_MATCHES, MOST_EXTRA_STALLS = 120, 20, 0.05
 KEY = ("version", "game", "preset", "players", "episode", "rules")
 
 GRID: dict[str, tuple[Any, ...]] = {
@@ -135,14 +135,32 @@ def lead_over(opponent: str, ppo: str, setup: Setup) -> dict[str, Any]:
     return {"measure": measure, f"{opponent}_lead": lead, f"{opponent}_low": low}
 
 
+def resignations(ppo: str, setup: Setup) -> int:
+    """How often, against itself, it drops a hand although that loses it the whole match."""
+    if not any(action.kind == "drop" for action in setup.actions):
+        return 0
+    agent, count = agents.load(ppo, setup, other_rules=True), 0
+    for seed in range(SELF_PLAY_MATCHES):
+        game = Game(setup.game, seed=SEED + seed, **setup.options)
+        while not game.is_over:
+            seat, action = game.to_move, agent.choose(game.view())
+            game.step(action)
+            view = game.view(seat)
+            has_lost = view.eliminated[seat] or (view.is_over and seat not in view.winners)
+            count += has_lost and setup.actions[action].kind == "drop"
+    return count
+
+
 def measured(setup: Setup, version: int) -> dict[str, Any]:
     ppo = f"ppo:version={version}"
     row = lead_over("expert", ppo, setup) | lead_over("greedy", ppo, setup)
     # An opponent that ends every hand would hide that `ppo` never does.
     own, usual = (play(setup, [name] * 2, hands=SELF_PLAY_HANDS) for name in (ppo, "expert"))
     row["extra_stalls"] = own.stall_rate - usual.stall_rate
+    row["resignations"] = resignations(ppo, setup) if row["measure"] == "win_rate" else 0
     beats_both = min(row["expert_low"], row["greedy_low"]) > 0
-    row["passed"] = "yes" if beats_both and row["extra_stalls"] <= MOST_EXTRA_STALLS else "no"
+    is_sound = row["extra_stalls"] <= MOST_EXTRA_STALLS and not row["resignations"]
+    row["passed"] = "yes" if beats_both and is_sound else "no"
     return {name: f"{cell:.3g}" if isinstance(cell, float) else cell for name, cell in row.items()}
 
 

@@ -146,7 +146,8 @@ def test_it_accepts_exactly_the_rules_that_passed_the_benchmark():
         table = {name: row[name] for name in ("preset", "players", "episode")}
         setup = Setup(row["game"], **table, **rules)
         beats_both = min(float(row["expert_low"]), float(row["greedy_low"])) > 0
-        has_passed = beats_both and float(row["extra_stalls"]) <= 0.05
+        is_sound = float(row["extra_stalls"]) <= 0.05 and row["resignations"] == "0"
+        has_passed = beats_both and is_sound
         assert plays_well(int(row["version"]), row["preset"], setup) == has_passed, row
 
 
