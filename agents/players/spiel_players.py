@@ -84,9 +84,11 @@ class _SpielAgent(Agent):
     def _hand_so_far(self, view: View) -> Array:
         """The seat's events from the deal on. A view of a batch has only the latest, so those of a
         long hand are kept here."""
-        rows, count = _latest_events(view, self.history)
-        if Kind.DEAL not in rows["kind"]:
-            rows, _ = _latest_events(view, count)  # The view of a single game has them all.
+        most = self.history
+        rows, count = _latest_events(view, most)
+        while len(rows) == most and Kind.DEAL not in rows["kind"]:
+            most *= 2  # The view of a single game gives as many as are asked for.
+            rows, count = _latest_events(view, most)
         if Kind.DEAL not in rows["kind"] and view.key in self._long_hands:
             kept, known = self._long_hands[view.key]
             if 0 <= count - known <= len(rows):
@@ -101,7 +103,7 @@ class _SpielAgent(Agent):
 
 
 def _latest_events(view: View, most: int) -> tuple[Array, int]:
-    """Them in order, and how many the episode has had."""
+    """The events in order, and the number of the next one in a batch's log."""
     view = view_with_history(view, most)
     (ring,), (count,) = logs_of(views_of(view), len(view.history))
     turn = count % len(ring)

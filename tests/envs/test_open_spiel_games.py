@@ -292,6 +292,35 @@ class Recorder(policy.Policy):
         return {state.legal_actions()[0]: 1.0}
 
 
+@pytest.mark.parametrize("recycle", ["shuffle", "flip"])
+def test_a_state_is_resampled_after_the_stock_has_been_rebuilt_twice(recycle):
+    game = load("rummy", {"players": 4, "stock_passes": 3, "recycle": recycle})
+    state, rng, draws = game.new_initial_state(), random.Random(0), 0
+    stock = 52 - 4 * game.setup.rules.hand_size - 1
+    while not state.is_terminal():
+        actions = state.legal_actions()
+        if not state.is_chance_node():
+            names = {state.action_to_string(action): action for action in actions}
+            actions = [names[name] for name in names if name.startswith(("discard", "draw stock"))]
+            draws += "draw stock" in names
+            if draws > 2 * stock and draws % 4 == 0:
+                seat = rng.randrange(4)
+                twin = state.resample_from_infostate(seat, rng.random)
+                assert twin.information_state_string(seat) == state.information_state_string(seat)
+        state.apply_action(rng.choice(actions))
+    assert draws > 2.5 * stock
+
+
+def test_a_policy_plays_on_after_the_stock_has_been_rebuilt_twice():
+    rules = {"players": 6, "stock_passes": 3}
+    recorder = Recorder(load("rummy", rules))
+    players = [("one", recorder), ("other", lambda view: view.legal_actions()[0])]
+    result, _ = agents.evaluate("rummy", players, hands=1, seed=0, strict=True, workers=1, **rules)
+    stock = 52 - 6 * recorder.game.setup.rules.hand_size - 1
+    assert not result.forfeits
+    assert max(text.count("draw stock") for text in recorder.known) > 2.5 * stock
+
+
 def test_a_hand_may_be_longer_than_the_history_that_is_kept(monkeypatch):
     def known(history):
         monkeypatch.setattr(spiel_players._SpielAgent, "history", history)
