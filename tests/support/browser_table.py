@@ -76,14 +76,12 @@ class Table:
 
 
 def sums_in_sight(page):
-    """Of each column of the score sheet, counting only the rows that nothing hides."""
+    """Of each column of the score sheet, counting only the rows that scrolling the page shows."""
     rows = page.locator("#sheet tbody tr").evaluate_all(
-        """rows => {
-            rows[0].closest(".panel").scrollIntoView();
-            return rows.filter(row => {
-                const { x, y, height } = row.getBoundingClientRect();
-                return row.contains(document.elementFromPoint(x + 5, y + height / 2));
-            }).map(row => [...row.cells].slice(1).map(cell => Number(cell.textContent)));
-        }"""
+        """rows => rows.filter(row => {
+            window.scrollBy(0, row.getBoundingClientRect().y - innerHeight / 2);
+            const { x, y, height } = row.getBoundingClientRect();
+            return row.contains(document.elementFromPoint(x + 5, y + height / 2));
+        }).map(row => [...row.cells].slice(1).map(cell => Number(cell.textContent)))"""
     )
     return list(map(sum, zip(*rows, strict=True)))
