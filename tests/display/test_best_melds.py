@@ -30,7 +30,7 @@ def crowded_view(name, rng):
     hands = [crowded_hand(rng, unused, size, wild)]
     rng.shuffle(unused)
     hands += [[unused.pop() for _ in range(size)] for _ in range(setup.players - 1)]
-    return Game.from_position(setup.game, hands=hands, **setup.options | facts).view(0)
+    return Game.from_position(setup.game, hands=hands, turn=0, **setup.options | facts).view(0)
 
 
 @pytest.mark.parametrize("name", VARIANTS)

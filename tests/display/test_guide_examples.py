@@ -261,7 +261,7 @@ def test_three_thirteen_points_out_the_way_out_and_shows_the_real_wild_card(auto
 
 
 def test_indian_never_puts_a_wrong_declaration_first():
-    facts = {"stock": "Qh", "wild": "Kh", "allow_wrong_declare": True}
+    facts = {"stock": "Qh", "wild": "Kh", "allow_wrong_declare": True, "turn": 2}
     game = position("indian", hands=INDIAN_HANDS, discard="8s", **facts)
     assert offered(game) == ["Draw from the stock", "Take 8♠", "Drop for 40 points"]
     assert guide_of(game).wild_cards() == {"Jk", "Kc", "Kd", "Kh", "Ks"}

@@ -126,17 +126,18 @@ EXAMPLES = [
             ("Cards outside melds 20", "Cards outside melds 21")),
 
     Example("indian", "declare",
-            at(VALID, LONE_PURE, NO_PURE, num_decks=3, max_points=90, **INDIAN),
+            at(VALID, LONE_PURE, NO_PURE, num_decks=3, max_points=90, turn=3, **INDIAN),
             DECLARE, "You declared a valid hand.",
             ("Bob paid 90; Cy paid 90", "Cards outside the one pure sequence -90",
              "Every card, with no pure sequence -120; Capped at 90 30")),
-    Example("indian", "declare", at(VALID, LONE_PURE, lone_pure_exempt=False, **INDIAN),
+    Example("indian", "declare", at(VALID, LONE_PURE, lone_pure_exempt=False, turn=2, **INDIAN),
             DECLARE, "You declared a valid hand.",
             ("Bob paid 80", "Every card, with no second sequence -105; Capped at 80 25")),
     Example("indian", "declare", at(VALID, VALID, valid_loser_points=2, **INDIAN),
             DECLARE, "You declared a valid hand.", ("Bob paid 2", "A valid hand too -2")),
     Example("indian", "last_left",
-            at(NO_PURE, VALID, episode="match", match_format="pool", totals=[61, 0], **INDIAN),
+            at(NO_PURE, VALID, episode="match", match_format="pool", totals=[61, 0], turn=2,
+               **INDIAN),
             "drop", "You dropped. Bob won as the last one left. You got knocked out of the match.",
             ("Middle drop 40", "Won the hand 0")),
     Example("indian", "last_left", at(NO_PURE, VALID, allow_wrong_declare=True, **INDIAN),
@@ -225,7 +226,6 @@ def test_indian_s_first_drop_and_half_count():
     game = Game("indian", players=3, first_dealer=2, seed=0, max_points=75)
     assert written(showdown_of(end_of_hand(game, "drop, drop")).seats[0].lines) == "First drop -20"
     game = Game.from_position("indian", **at(VALID, NO_PURE, max_points=75, **INDIAN))
-    game._states.records["public"]["play"]["has_drawn"] = False
     assert written(showdown_of(end_of_hand(game, DECLARE)).seats[1].lines) == (
         "Every card, with no pure sequence -120; Capped at 75 45; Halved, for having had no turn 38"
     )
@@ -241,7 +241,9 @@ def test_kalooki51_counts_the_third_void_deal_and_hides_the_first_two():
 
 def test_an_indian_seat_that_is_out_of_the_pool_has_no_part_in_the_next_hand():
     options = {"episode": "match", "match_format": "pool", "totals": [61, 0, 0], "num_decks": 3}
-    game = Game.from_position("indian", **at(NO_PURE, VALID, LONE_PURE, **options, **INDIAN))
+    game = Game.from_position(
+        "indian", **at(NO_PURE, VALID, LONE_PURE, turn=3, **options, **INDIAN)
+    )
     assert "You got knocked out" in showdown_of(end_of_hand(game, "drop, drop")).headline
     headline, seats = showdown_of(end_of_hand(game, "drop"))
     assert "You" not in headline
