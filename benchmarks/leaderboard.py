@@ -58,7 +58,7 @@ def exploiter_rows(setup: Setup) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.json")
         flags = {"game": setup.game, "preset": setup.preset, episodes: EXPLOITER_EPISODES}
-        flags |= {"steps": EXPLOITER_STEPS, "out": Path(folder, "run"), "json": file}
+        flags |= {"seed": 0, "steps": EXPLOITER_STEPS, "out": Path(folder, "run"), "json": file}
         command = [str(Path(sys.executable).with_name("rummy")), "exploit", "ppo"]
         words = [f"--{name}={value}" for name, value in flags.items()]
         subprocess.run([*command, *words], stdout=sys.stderr, check=True)

@@ -72,7 +72,14 @@ def tabulated(seed: int) -> Curve:
 
 def exploiter_wins(agent: str, run: Path) -> tuple[float, list[float]]:
     command = [str(Path(sys.executable).with_name("rummy")), "exploit", agent, "--preset=mini"]
-    flags = ["--steps=5e6", "--hands=400000", f"--out={run}", f"--json={run}.results.json"]
+    flags = [
+        "--steps=5e6",
+        "--seed=0",
+        "--other-rules",
+        "--hands=400000",
+        f"--out={run}",
+        f"--json={run}.results.json",
+    ]
     subprocess.run([*command, *flags], stdout=sys.stderr, check=True)
     (result,) = json.loads(Path(f"{run}.results.json").read_text())["results"]
     return result["mean_points"], result["mean_points_ci"]

@@ -1,4 +1,4 @@
-"""MkDocs hooks: the site also serves the README, as its first page, the changelog and the examples."""
+"""MkDocs hooks that add the README, as the first page, the changelog and the examples."""
 
 from pathlib import Path
 from typing import Any

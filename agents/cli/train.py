@@ -19,6 +19,8 @@ from rummy_env.errors import printable
 
 _CLOSING_HANDS = 4
 """For each hand of an evaluation during the run."""
+_CLOSING_SEED = 2**64 + 1
+"""Far from the seeds that people train on, and not that of the evaluations during the run."""
 _STEPS_A_CLOSING_MATCH = 1000
 _MIN_CLOSING_MATCHES = 100
 """The longest match sets the time, and a barely trained network plays very long ones. So a few
@@ -194,5 +196,5 @@ def run(arguments: argparse.Namespace) -> None:
         setup = config.judged_by(episode)
         names = [agent, *baseline_names(config.game)]
         trained, *rivals = arena.enter(setup, names, versions=config.agent_versions)
-        results = [arena.duel(setup, trained, rival, episodes, seed=0) for rival in rivals]
+        results = [arena.duel(setup, trained, rival, episodes, _CLOSING_SEED) for rival in rivals]
         print(f"\n{table(setup, [vars(result) for result in results])}", flush=True)

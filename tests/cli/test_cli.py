@@ -43,11 +43,22 @@ def test_exploit_starts_from_ppo_and_reports_its_bound(rummy, tmp_path):
     assert f"at least {result['win_rate']:.1%}" in out
 
 
-def test_ppo_under_other_rules_warns_in_one_line(rummy):
-    status, _, errors = rummy("evaluate", "ppo", "greedy", "--hands", 4, "--preset", "online")
-    (warning,) = [line for line in errors.splitlines() if "compiling" not in line]
-    assert status == 0
-    assert warning.startswith("rummy: warning: ppo was trained on preset standard")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate ppo greedy",
+        "evaluate --table ppo greedy",
+        "exploit ppo",
+        "train --opponent ppo",
+        "dataset ppo --out moves.parquet",
+    ],
+)
+def test_every_command_refuses_ppo_under_untried_rules(command, rummy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, _, errors = rummy(*command.split(), "--rule", "gin_bonus=1000")
+    (error,) = [line for line in errors.splitlines() if "compiling" not in line]
+    assert status == 2 and not any(tmp_path.glob("**/*.*"))
+    assert error.startswith("rummy: error: ppo was trained on preset standard")
 
 
 def test_bench_times_ours_beside_the_others(rummy, tmp_path):

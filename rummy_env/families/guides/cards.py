@@ -58,7 +58,7 @@ class CardGuide(Guide):
         states_of(world).records["public"]["is_match"] = False  # So that going out clears no table.
         return world
 
-    def _after(self, moves: Iterable[str], start: "Game | None" = None) -> "Game":
+    def game_after(self, moves: Iterable[str], start: "Game | None" = None) -> "Game":
         """Raises `IllegalMove`."""
         trial = (start or self._world).clone()
         for move in moves:
@@ -68,7 +68,7 @@ class CardGuide(Guide):
     def _refusal(self, moves: Iterable[str]) -> str:
         """The engine's reason against some moves, or "" if it has none."""
         try:
-            self._after(moves)
+            self.game_after(moves)
         except IllegalMove as error:
             return re.sub("^cannot [^:]*: ", "", str(error))
         return ""

@@ -41,12 +41,12 @@ class LayoffGuide(MeldingGuide):
         """The legal ways to put all of two or more cards on one meld."""
         offers: dict[str, Offer] = {}
         for number, related in self._in_reach(cards) if len(cards) > 1 else ():
-            for offer in self._chains(number, cards) if related == cards else ():
+            for offer in self.layoff_chains(number, cards) if related == cards else ():
                 if len(offer.cards) == len(cards):
                     offers.setdefault(offer.label, offer)
         return list(offers.values())
 
-    def _chains(self, number: int, cards: list[str]) -> Iterator[Offer]:
+    def layoff_chains(self, number: int, cards: list[str]) -> Iterator[Offer]:
         """A lay-off for each meld that some of the cards can make of one on the table."""
         old, ends = self._melds[number], self._ends(number)
         seen = [old]
@@ -55,7 +55,7 @@ class LayoffGuide(MeldingGuide):
             for card in dict.fromkeys(left[:1] if old.is_set else left):  # A set has no order.
                 for move in (f"layoff {card} {number} {end}".strip() for end in ends):
                     try:
-                        trial = self._after([move], world)
+                        trial = self.game_after([move], world)
                     except IllegalMove:
                         continue
                     if (meld := self._melds_in(trial.view())[number]) not in seen:
@@ -88,7 +88,9 @@ class LayoffGuide(MeldingGuide):
         """It is why a card has no place there, or why the longest lay-off cannot go on."""
         if strays := cards_less(cards, _related(cards, self._melds[number])):
             return self._refusal([f"layoff {strays[0]} {number}"])
-        begun = max(self._chains(number, cards), key=lambda chain: len(chain.cards), default=None)
+        begun = max(
+            self.layoff_chains(number, cards), key=lambda chain: len(chain.cards), default=None
+        )
         moves, laid = (begun.moves, begun.cards) if begun else ([], [])
         card = cards_less(cards, laid)[0]
         reason = self._refusal([*moves, f"layoff {card} {number}"])
@@ -99,7 +101,7 @@ class LayoffGuide(MeldingGuide):
         cards = super().playable()
         if self._has_drawn:
             for number, related in self._in_reach(self._hand):
-                for offer in self._chains(number, related) if set(related) - cards else ():
+                for offer in self.layoff_chains(number, related) if set(related) - cards else ():
                     cards.update(offer.cards)
                     if cards.issuperset(related):
                         break

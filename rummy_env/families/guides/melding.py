@@ -87,7 +87,10 @@ class MeldingGuide(CardGuide):
             [c for meld in table for c in meld.cards] for table in (self._melds, melds)
         )
         for offer in self.offers(cards_less(after, before)):
-            if not is_discard(offer) and self._melds_in(self._after(offer.moves).view()) == melds:
+            if (
+                not is_discard(offer)
+                and self._melds_in(self.game_after(offer.moves).view()) == melds
+            ):
                 return offer
         return None
 
@@ -142,7 +145,7 @@ class MeldingGuide(CardGuide):
         played = [*cards, reached]
         if not self._are_related(played):
             return
-        guide = type(self)(self._after(draw.moves).view())
+        guide = type(self)(self.game_after(draw.moves).view())
         helpers = [card for card in self._naturals(above) if self._are_related([*played, card])]
         for count in range(MELD_SIZE):
             picks = ([*played, *more] for more in combinations(helpers, count))
@@ -156,7 +159,7 @@ class MeldingGuide(CardGuide):
         draw = self._draw_at(place)
         if reason := self._refusal([draw]):
             return reason
-        guide, card = type(self)(self._after([draw]).view()), self._cards_from(place)[0]
+        guide, card = type(self)(self.game_after([draw]).view()), self._cards_from(place)[0]
         reason = guide._reason_against(sorted([*picked, card]))
         return f"{reason}. To take {card} without melding, put your cards back"
 

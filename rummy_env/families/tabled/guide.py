@@ -140,9 +140,9 @@ class TabledGuide(PacksGuide, LayoffGuide):
         if reason := self.view._why_no_layoff(number):
             return str(reason)
         free = self._without_duties
-        for chain in free._chains(number, cards):
+        for chain in free.layoff_chains(number, cards):
             if len(chain.cards) == len(cards):
-                meld = free._after(chain.moves).view().melds[number]
+                meld = free.game_after(chain.moves).view().melds[number]
                 return str(self.view._why_stuck(Attempt(cards, number, meld)))
         return LayoffGuide._reason_to_add(free, cards, number)
 

@@ -105,7 +105,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             moves = [*draw.moves, *(f"meld {written(group)}" for group in groups.values())]
             if self._refusal(moves):
                 continue
-            after = self._after(moves).view(self.view.seat)
+            after = self.game_after(moves).view(self.view.seat)
             if not play_of(after)["duties"]["cards_due"]:
                 first, *others = (card_signs(map(NAMES.__getitem__, g)) for g in groups.values())
                 parts = [f"{draw.label} with {first}", *(f"meld {other}" for other in others)]

@@ -36,7 +36,7 @@ class IndianGuide(PacksGuide):
         if not move.startswith("declare"):
             return False
         is_checked = not self.view.setup.rules.allow_wrong_declare
-        return is_checked or not self._after([move]).view().dropped[self.view.seat]
+        return is_checked or not self.game_after([move]).view().dropped[self.view.seat]
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
         """A wrong declaration goes after the discard, so that no careless key makes it."""
@@ -54,7 +54,7 @@ class IndianGuide(PacksGuide):
                 ending = "declare" if self._is_valid_declaration(move) else "declare wrongly"
                 return Offer(f"Discard {card_sign(card)} and {ending}", [move], [card])
             case ["drop"]:
-                cost = play_of(self._after([move]).view())["forfeits"][self.view.seat]
+                cost = play_of(self.game_after([move]).view())["forfeits"][self.view.seat]
                 return Offer(f"Drop for {cost} points", [move], [])
         return super()._offer(move)
 

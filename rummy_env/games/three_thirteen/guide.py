@@ -40,7 +40,7 @@ class ThreeThirteenGuide(PacksGuide):
 
     def _goes_out(self, move: str) -> bool:
         if move.startswith("discard") and self.view.setup.rules.auto_go_out:
-            return self._after([move]).view().first_out == self.view.seat
+            return self.game_after([move]).view().first_out == self.view.seat
         return move.startswith("out")
 
     def suggested(self) -> list[Offer]:
