@@ -164,7 +164,8 @@ def remember_turns(
     if "dealer" in facts:
         dealer = whole_number("dealer", facts["dealer"], 0, players - 1)
         turn += 0 if have_left else (position.to_move - dealer - 1 - turn) % players
-    play["turn"] = turn = _checked_turn(position, turn, rules)
+    last = (rules.max_turns or MOST_TURNS) - 1
+    play["turn"] = turn = whole_number("turn", facts.get("turn", min(turn, last)), 0, last)
     require(max(times.values(), default=0) <= turn, f"discard_turns must be at most {turn}")
     discards = max(turn - len(have_left), 0)
     public["match"]["dealer"] = dealer if "dealer" in facts else mover(discards)
@@ -204,15 +205,3 @@ def _discard_turns(position: Position) -> dict[int, int]:
         parse_card(card, jokers=True): whole_number("a discard's turn", turn, 1, MOST_TURNS)
         for card, turn in times.items()
     }
-
-
-def _checked_turn(position: Position, shown_by_cards: int, rules: Any) -> int:
-    most = rules.max_turns or MOST_TURNS
-    if "turn" in position.facts:
-        return whole_number("turn", position.facts["turn"], 0, most - 1)
-    require(
-        shown_by_cards < most,
-        f"these cards take {shown_by_cards} turns, but the hand ends at max_turns={most}; "
-        "raise max_turns, or give turn",
-    )
-    return shown_by_cards

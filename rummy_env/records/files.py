@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,8 @@ def save_records(
 ) -> None:
     """Write one game or many, one at a time.
 
-    A file that exists is replaced only once all are written. With `append`, they follow its games.
+    A file of records is replaced once all are written, and any other file is refused. With
+    `append`, the games follow those that the file has.
     """
     path, append = as_path("path", path), flag("append", append)
     is_many = isinstance(games, Iterable) and getattr(games, "ndim", 1) > 0
@@ -52,6 +53,7 @@ def save_records(
         else:
             with replacing(path) as draft, draft.open("wb") as file:
                 file.writelines(texts)
+                _check_replaceable(path)
 
 
 def load_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
@@ -65,7 +67,7 @@ def load_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     return _records_in(path, lines)
 
 
-def _lines_in(path: Path) -> Iterator[str]:
+def _lines_in(path: Path) -> Generator[str, None, None]:
     try:
         with opened_text(path) as file:
             yield ""
@@ -111,20 +113,28 @@ def _checksum(entry: Entry, previous: str) -> str:
     return f"{zlib.crc32(text.encode()):08x}"
 
 
+def _check_replaceable(path: Path) -> None:
+    with contextlib.closing(_lines_in(path)) as lines:
+        first = next(filter(str.strip, lines), "") if path.exists() else ""
+    if first and not _has_key(first, "start"):
+        raise InvalidInput(f"{path} exists and is not a file of records; name another file")
+
+
+def _has_key(line: str, key: str) -> bool:
+    try:
+        return key in _parsed(line)
+    except ValueError:
+        return False
+
+
 def _gap_before_appending(path: Path) -> bytes:
     """Games that followed a damaged one could never be loaded."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _LONGER_THAN_A_RESULT))
         tail = file.read()
-    if lines := tail.strip().splitlines():
-        try:
-            is_whole = "result" in _parsed(lines[-1].decode(errors="replace"))
-        except InvalidInput:
-            is_whole = False
-        if not is_whole:
-            raise InvalidInput(
-                f"cannot append to {path}: it does not end with a whole UTF-8 record"
-            )
+    lines = tail.strip().splitlines()
+    if lines and not _has_key(lines[-1].decode(errors="replace"), "result"):
+        raise InvalidInput(f"cannot append to {path}: it does not end with a whole UTF-8 record")
     return b"\n" if lines and not tail.endswith(b"\n") else b""
 
 

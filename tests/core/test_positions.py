@@ -107,11 +107,10 @@ def test_all_that_was_remembered_can_be_given_saved_and_followed(variant, tmp_pa
 
 def test_the_turn_cap_counts_the_turns_that_the_pile_shows():
     position = {"hands": GIN, "discard": "Th Tc Td", "stock": "Ks"}
-    game = Game.from_position("gin", max_turns=3, **position)
-    game.play("draw stock"), game.play("discard Ks")
-    assert game.end_reason == "max_turns"
-    with pytest.raises(InvalidInput, match=r"take 2 turns.*max_turns=2"):
-        Game.from_position("gin", max_turns=2, **position)
+    for max_turns, ending in [(4, None), (3, "max_turns"), (2, "max_turns")]:
+        game = Game.from_position("gin", max_turns=max_turns, **position)
+        game.play("draw stock"), game.play("discard Ks")
+        assert game.end_reason == ending
 
 
 def test_what_is_given_shapes_what_is_not():
@@ -132,8 +131,9 @@ def test_a_meld_shows_that_its_owner_has_had_a_turn():
 
 def test_an_indian_drop_costs_what_it_would_at_that_turn():
     hands = hands_of(Game("indian", seed=0, players=2))
-    for discard, cost in [("", 20), ("Jk Jk", 20), ("Jk Jk Ks", 40)]:
-        game = Game.from_position("indian", hands=hands, discard=discard, jokers_per_deck=2)
+    cases = [({"turn": 0}, 20), ({"discard": "Jk Jk"}, 20), ({"discard": "Jk Jk Ks"}, 40), ({}, 40)]
+    for facts, cost in cases:
+        game = Game.from_position("indian", hands=hands, jokers_per_deck=2, **facts)
         game.play("drop")
         assert game.points[0] == -cost
 

@@ -287,7 +287,7 @@ def check_ends(turn, rules, players=4):
         expected.add((points, None if points and turn.total else end[:4]))
     for end in ends_of_turn(game):
         view = end.view(0)
-        points = (view.end_reason, *view.points[:2]) if view.hands_played else None
+        points = (view.end_reason, *view.points[:2]) if view.end_reason else None
         hand, pile = group(letters(view.hand)), letters(view.discard_pile)
         cards = hand, melds_of(view, 0), pile, view.red_threes[0]
         reached.add((points, None if points and turn.total else cards))

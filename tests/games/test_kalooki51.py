@@ -228,12 +228,12 @@ def test_a_second_reshuffle_voids_the_deal(episode):
 
 @pytest.mark.parametrize(("most", "rebuilt"), [(0, 0), (2, 2), ("unlimited", 4)])
 def test_how_often_the_stock_is_rebuilt(most, rebuilt):
-    game, pile = with_no_stock(stock_rebuilds=most, max_turns=4 * 102)
+    game, pile = with_no_stock(stock_rebuilds=most, max_turns=5 * 102)
     assert len(pile) == 102 + 1
     while not played(game, "draw stock").is_over:
         if played(game, f"discard {game.view().hand[0]}").is_over:
             break
-    assert game.view().turn == rebuilt * 102
+    assert game.view().turn == (1 + rebuilt) * 102  # The first stock has been drawn.
     assert game.end_reason == ("max_turns" if most == "unlimited" else "void")
 
 
@@ -263,7 +263,7 @@ def test_the_last_natural_card_releases_the_joker():
         ([150, 141, 141], {}, [False, True, True], [0]),
         ([0, 41, 40], {"elimination_score": 50}, [False, True, False], []),
         ([10, 0, 141], {"num_deals": 1}, [False] * 3, [0, 1]),
-        ([0, 141, 141], {"num_deals": 2}, [False] * 3, []),
+        ([0, 141, 141], {"num_deals": 3}, [False] * 3, []),
     ],
 )
 def test_the_end_of_a_match(totals, options, eliminated, winners):

@@ -116,7 +116,9 @@ def test_planes(name):
 def test_kalooki_planes_while_a_place_is_chosen():
     table = [(0, "2h 3h 4h 5h"), (0, "2c 3c 4c 5c"), (0, "2s 3s 4s 5s")]
     table += [(1, "5h Jk 7h 8h"), (1, "7c 8c 9c Tc"), (1, "7s 8s 9s Ts")]
-    game = Game.from_position("kalooki", hands=["6h Kd", "2d", "3d"], table=table, deals=[4])
+    blank = {"turn": 0, "passed": [""] * 3, "calls": [0] * 3}  # As the oracle's memory begins.
+    hands = ["6h Kd", "2d", "3d"]
+    game = Game.from_position("kalooki", hands=hands, table=table, deals=[4], **blank)
     memory, names = oracle.Memory("kalooki", game), [action.name for action in game.setup.actions]
     for move in ("draw stock", "layoff 6h run"):
         memory.step(names.index(move))

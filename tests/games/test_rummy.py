@@ -237,7 +237,7 @@ def test_stock_passes(passes):
     while not game.is_over:
         played(game, "draw stock")
         played(game, f"discard {game.view().hand[0]}")
-    assert (game.end_reason, game.view().turn) == ("stock", 1 + (passes - 1) * len(pile))
+    assert (game.end_reason, game.view().turn) == ("stock", passes * len(pile))
 
 
 @pytest.mark.parametrize(

@@ -330,6 +330,8 @@ def test_bad_input_is_named_and_loses_nothing(path):
     path.write_text("mine")
     with pytest.raises(InvalidInput, match="made from a Game"):
         save_records(path, [played(), Batch("gin", 1)])
+    with pytest.raises(InvalidInput, match="exists and is not a file of records"):
+        save_records(path, played())
     assert [(file, file.read_text()) for file in path.parent.iterdir()] == [(path, "mine")]
     assert "line 1: " in load_until_error(path)[1]
     path.write_text("\n")

@@ -154,5 +154,6 @@ def crowded_game(name, rng):
         stock=cards[buried:],
         table=table,
         to_move=rng.randrange(setup.players),
+        turn=0,  # The oracles begin with no memory.
         **options,
     )

@@ -48,7 +48,9 @@ def set_memory(states: Array, rules: IndianRules, position: Position) -> None:
     drawn = hand["has_drawn"].nonzero()[0].tolist()
     turns = remember_with_rebuilds(states, rules, position, have_moved=drawn, have_left=left)
     if "has_drawn" not in position.facts:
-        hand["has_drawn"][list(turns.movers)] = True
+        # Cards that show no turn are in mid-hand too, unless they are said to be at turn 0.
+        is_dated = hand["turn"] or "turn" in position.facts
+        hand["has_drawn"][list(turns.movers if is_dated else range(rules.players))] = True
     hand["is_first_turn"] = not hand["turn"] and not hand["has_drawn"].any()
     for seat in left:
         hand["forfeits"][seat] = rules.middle_drop if hand["has_drawn"][seat] else rules.first_drop
