@@ -96,9 +96,9 @@ def _set_score(states: States, position: Position) -> None:
     set_numbers(match["totals"], position, "totals", -MOST_POINTS * is_signed, MOST_POINTS)
     set_numbers(match["hands_won"], position, "hands_won", 0, setup.rules.max_hands)
     # With plain gains, only one seat scores in a hand.
-    scorers = np.count_nonzero(match["totals"])
+    scorers = int(np.count_nonzero(match["totals"]))
     scored = scorers if setup._spec.scoring == Scoring.GAINS else min(scorers, 1)
-    set_hands_played(states.records[0], position, int(max(match["hands_won"].sum(), scored)))
+    set_hands_played(states.records[0], position, max(int(match["hands_won"].sum()), scored))
 
 
 def set_hands_played(state: Record, position: Position, default: int, most: Any = None) -> None:

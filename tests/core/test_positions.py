@@ -7,7 +7,7 @@ import pytest
 
 import agents
 from rummy_env import Follower, Game, InvalidInput, load_records, save_records
-from tests.support.games import BUILT_IN
+from tests.support.games import BUILT_IN, short_match
 from tests.support.hidden import hands_of, stock_of, view_bytes
 from tests.support.options import random_game
 from tests.support.players import choose, random_style
@@ -174,3 +174,29 @@ def test_a_match_has_had_the_hands_that_its_score_needs():
 def test_memory_that_cannot_be_is_refused(name, facts, cause):
     with pytest.raises(InvalidInput, match=cause):
         Game.from_position(name, hands=GIN, **facts)
+
+
+@pytest.mark.parametrize("variant", BUILT_IN)
+def test_a_late_position_of_a_match_is_followed_and_its_worlds_are_saved(variant, tmp_path):
+    name, preset = BUILT_IN[variant]
+    rules = short_match(variant) | {"preset": preset, "max_turns": 8}
+    *_, game = (game.clone() for game in plain_turns(Game(name, seed=1, **rules), 5))
+    position = rebuilt(game, totals=[10] * game.setup.players, hands_played=1)
+    follower, seen = Follower(name, 0, **game.setup.options), 0
+    for _ in range(2):
+        follower.see("\n".join(map(str, position.events(0)[seen:])))
+        assert view_bytes(follower.view()) == view_bytes(position.view(0))
+        save_records(tmp_path / "games.jsonl", position.view(0).sample_world(0))
+        (record,) = load_records(tmp_path / "games.jsonl")
+        assert view_bytes(record.replay().view(0)) == view_bytes(position.view(0))
+        seen = len(position.events(0))
+        while position.view().hands_played == 1:
+            position.step(position.legal_actions()[0])
+
+
+def test_a_complete_hand_that_is_still_in_does_not_bias_three_thirteens_worlds():
+    """No rival that has had a turn is complete, whatever the seat's own hand is."""
+    game = Game.from_position("three_thirteen", hands=["7c 7d 7h", "4c 9d Qh"], discard="Kc Kd Ks")
+    for seed in range(100):
+        world = game.view(0).sample_world(seed)
+        assert not world.view(1).best_melds()

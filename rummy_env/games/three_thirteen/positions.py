@@ -41,12 +41,21 @@ def set_memory(states: Array, rules: ThreeThirteenRules, position: Position) -> 
     if "first_out" in position.facts:
         out.append(whole_number("first_out", position.facts["first_out"], 0, rules.players - 1))
     turns = remember_with_rebuilds(states, rules, position, have_moved=out)
-    hand["has_discarded"][list(turns.movers)] = True
+    for seat in turns.movers:  # Sampled worlds take it to mean that the hand is not complete.
+        may_be_complete = bool(out) or not rules.auto_go_out
+        hand["has_discarded"][seat] = may_be_complete or not _put_out(states.copy(), seat)
     for seat in out:
         require(seat != position.to_move, "the seat that is out has no further turn")
-        hand["to_move"] = seat
-        require(play.put_mover_out(states), f"seat {seat} cannot be out, since it has loose cards")
-        hand["to_move"] = position.to_move
+        require(_put_out(states, seat), f"seat {seat} cannot be out, since it has loose cards")
+
+
+def _put_out(states: Array, seat: int) -> bool:
+    """Returns whether its hand allows that."""
+    hand = states[0]["public"]["play"]
+    mover, hand["to_move"] = hand["to_move"], seat
+    is_out = play.put_mover_out(states)
+    hand["to_move"] = mover
+    return is_out
 
 
 def _first_out(public: Record) -> int | None:
