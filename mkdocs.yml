@@ -44,6 +44,7 @@ nav:
       - pretrained.md
       - tournaments.md
       - reports.md
+      - positions.md
       - events.md
       - search.md
       - game-theory.md

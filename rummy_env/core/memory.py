@@ -22,9 +22,6 @@ class Memory(NamedTuple):
     position: str
     """The text of the position that it opens with, if it does."""
 
-    def recall(self) -> "Memory":
-        return self
-
 
 class _Numbering:
     """It starts at random, since a game may be copied to another process. It uses no seed, so

@@ -225,7 +225,7 @@ def test_a_knock_shows_the_layout_that_the_fewest_cards_extend():
 def test_indian_s_first_drop_and_half_count():
     game = Game("indian", players=3, first_dealer=2, seed=0, max_points=75)
     assert written(showdown_of(end_of_hand(game, "drop, drop")).seats[0].lines) == "First drop -20"
-    game = Game.from_position("indian", **at(VALID, NO_PURE, max_points=75, **INDIAN))
+    game = Game.from_position("indian", **at(VALID, NO_PURE, max_points=75, turn=0, **INDIAN))
     assert written(showdown_of(end_of_hand(game, DECLARE)).seats[1].lines) == (
         "Every card, with no pure sequence -120; Capped at 75 45; Halved, for having had no turn 38"
     )
