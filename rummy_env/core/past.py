@@ -58,7 +58,7 @@ class Invention(NamedTuple):
 
 
 def invented_story(memory: Any, seat: int, world: States) -> Story:
-    """For a world that was sampled from that seat's view. Its hidden cards may differ from it."""
+    """For a world that was sampled from that seat's view. It may end with other hidden cards."""
     _, story = Invention(memory, seat, world).fitted()
     return story
 

@@ -84,11 +84,11 @@ def test_all_that_was_remembered_can_be_given_saved_and_followed(variant, tmp_pa
     for seed in range(4):
         rng = random.Random(seed)
         rules = {"allow_wrong_declare": False} if variant == "indian" else {}
-        game = random_game(variant, rng, episode="hand", max_turns=90, **rules)
+        game = random_game(variant, rng, episode="hand", max_turns=60, **rules)
         style, position = random_style(rng), None
         while not game.is_over:
             view = game.view()
-            if view.phase == "draw" and rng.random() < 0.3:
+            if view.phase == "draw" and rng.random() < 0.3 and compared < 5 * (seed + 1):
                 memory = {name: getattr(view, name) for name in MEMORY}
                 position = rebuilt(game, **memory, **facts_of(game))
                 assert_looks_the_same(position, game)

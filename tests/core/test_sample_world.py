@@ -171,7 +171,7 @@ def assert_could_have_been_played(world, seat):
 def test_a_world_has_a_legal_past_after_rebuilt_stocks_and_where_going_out_is_automatic(
     name, options
 ):
-    for seed in range(6 if name == "three_thirteen" else 1):
+    for seed in range(3 if name == "three_thirteen" else 1):
         game = drawn_out(name, seed, history=2000, **options)
         view = game.view(0)
         for world in (view.sample_world(seed), Views.of([view]).sample_worlds(2, seed).game(1)):

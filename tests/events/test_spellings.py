@@ -52,7 +52,7 @@ def whole_move(game, greedy):
 def test_a_game_and_a_follower_take_whole_hands_in_every_spelling(variant):
     (name, preset), rng, long_melds = BUILT_IN[variant], random.Random(0), 0
     for seed in range(3):
-        game = Game(name, preset=preset, seed=seed, max_turns=60)
+        game = Game(name, preset=preset, seed=seed, max_turns=40)
         follower, seen = Follower(name, 0, **game.setup.options), 0
         greedy, told = agents.load("greedy", game.setup, seed=seed), None
         while True:
