@@ -86,6 +86,13 @@ def finished_table():
     return agents.evaluate_table("gin", ["random", "greedy"], hands=2, workers=1)
 
 
+def in_its_second_hand():
+    game = Game("gin", seed=0, episode="match", max_turns=1)
+    while not game.view().hands_played:
+        game.step(game.legal_actions()[0])
+    return game
+
+
 def following():
     follower = rummy_env.Follower("gin", 0)
     for event in Game("gin", seed=0).events(0):
@@ -132,7 +139,7 @@ OWNERS = {
     "Batch": lambda: after_reset(Batch("gin", 2, seed=0)),
     "Event": lambda: Game("gin", seed=0).events(0)[0],
     "Follower": following,
-    "Game": lambda: Game("gin", seed=0),
+    "Game": in_its_second_hand,
     "GameRecord": lambda: rummy_env.GameRecord(Game("gin", seed=0)),
     "RummyEnv": lambda: after_reset(rummy_env.RummyEnv("gin")),
     "RummyVecEnv": lambda: after_reset(agents.RummyVecEnv("gin", 2)),
