@@ -10,6 +10,7 @@ the rules that pass here. Version 2 is tried under every preset and every change
 import contextlib
 import csv
 import dataclasses
+import itertools
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -165,13 +166,15 @@ def measured(setup: Setup, version: int) -> dict[str, Any]:
 
 
 def cases(games: list[str]) -> Iterator[tuple[int, Setup]]:
-    """Each version with the rules that it was trained on. The usual table sizes come first."""
-    usual = list(setups_of(games))
-    tables = [(version, setup, setup.players) for setup in usual for version in (2, 1)]
-    tables += [(2, setup, players) for setup in usual for players in setup.table_sizes]
-    for version, setup, players in dict.fromkeys(tables):
-        for episode in LOOKS:
-            yield version, Setup(setup.game, preset=setup.preset, players=players, episode=episode)
+    """Each version with the rules that it was trained on. Matches at large tables take the
+    longest, so they come last."""
+    for episode, players in itertools.product(LOOKS, range(2, 9)):
+        for usual in setups_of(games):
+            if players in usual.table_sizes:
+                setup = Setup(usual.game, preset=usual.preset, players=players, episode=episode)
+                yield 2, setup
+                if players == usual.players:
+                    yield 1, setup
 
 
 def main(path: Path, games: list[str]) -> None:
