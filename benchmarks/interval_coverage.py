@@ -6,6 +6,7 @@ The truth is what one run of 50,000 deals gives. Each figure is of 1,000 runs on
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ MEASURES = ("points", "win_rate")
 Estimates = list[tuple[float, tuple[float, float]]]
 
 
-def table(game: str, names: list[str], seatings: int) -> Callable[[int, int], Estimates]:
+def table(game: str, names: list[Any], seatings: int) -> Callable[[int, int], Estimates]:
     def play(deals: int, seed: int) -> Estimates:
         done = agents.evaluate_table(game, names, hands=deals * seatings, seed=seed, workers=1)
         score = (done.partnerships or done.standings)[0]
@@ -44,7 +45,7 @@ CASES = {
         "rummy", ["expert", "greedy", "greedy"], 3
     ),
     "canasta table: a partnership's points and wins, a lead in each": table(
-        "canasta", ["expert", "greedy", "greedy", "greedy"], 4
+        "canasta", [("expert", "expert:version=1"), "greedy", "greedy", "greedy"], 4
     ),
     "gin round robin: a lead in points and wins, overall and against one": round_robin,
 }

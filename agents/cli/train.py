@@ -159,11 +159,11 @@ def train_from(
 ) -> Trained | None:
     """Flags win over the config file, and that over the defaults. Under torchrun, only the
     process that writes the run folder gets a result."""
+    settings = settings_given(arguments)  # Before torch is imported, so that an error is quick.
     from agents.training.crew import is_chief
     from agents.training.run import train
     from agents.training.run_folder import CONFIG
 
-    settings = settings_given(arguments)
     if not arguments.resume:
         names = settings.keys() & {"game", "preset", "rules", "policy"}
         settings = overlay(defaults_for(Config.of({n: settings[n] for n in names})), settings)
