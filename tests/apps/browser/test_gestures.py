@@ -70,7 +70,7 @@ def test_a_discard_lands_anywhere_on_a_spread_pile_and_a_lay_off_shows_whose_it_
     table.drag("8h", "meld:0")
     expect(page.locator("[data-card='8h'] [data-credit='0']")).to_have_count(1)
     table.drag("2c", "pile:0")
-    assert table.game.view().discard_pile == ["3d", "4s", "Jc", "2c"]
+    assert table.game.view().discarded[0] == ["2c", "4s"]  # The 4s is from the turn before.
     expect(page.locator("[data-credit]")).to_have_count(1)
 
 
