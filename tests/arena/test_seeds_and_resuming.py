@@ -136,6 +136,7 @@ def test_an_edited_network_is_not_resumed(name, tiny, tmp_path, request):
 @pytest.mark.parametrize("edited", ["bot.py", "helper_of_bot.py", "weights.json"])
 def test_an_edit_to_any_file_behind_an_agent_is_not_resumed(edited, blocks, tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "helper_of_bot", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)  # Ahead of the folders of the other cases.
     (tmp_path / "weights.json").write_text("0")
     (tmp_path / "helper_of_bot.py").write_text("PLACE = int(open('weights.json').read())\n")
     (tmp_path / "bot.py").write_text(
