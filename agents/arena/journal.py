@@ -20,6 +20,7 @@ from agents.arena.seeds import given_or_fresh
 from agents.files import check_format, read_text, reading
 from agents.players.loading import temperature_of
 from rummy_env import InvalidInput
+from rummy_env.files import opened_text
 
 FORMAT = 1
 _NOT_TERMS = {"format", "seed", "is_seed_given", "contents", "files"}
@@ -70,11 +71,12 @@ class Journal:
                 if then != now:
                     raise InvalidInput(f"{member.name} has changed since; delete this file")
             for member, files in zip(members, head.get("files", ()), strict=False):
-                for name in (name for name in files if file_digest(Path(name)) != files[name]):
-                    raise InvalidInput(
-                        f"{member.name} has changed since, in {name}; restore that, "
-                        "or delete this file"
-                    )
+                for name, then in files.items():
+                    if file_digest(Path(name)) != then:
+                        raise InvalidInput(
+                            f"{member.name} has changed since, in {name}; restore that, "
+                            "or delete this file"
+                        )
         lines = [line for line in lines if line.strip()]
         entries = [entry for line in lines if (entry := _parsed(line))]
         self.earlier = dict(entries)
@@ -112,7 +114,8 @@ def _drawn_seed(folder: Path, terms: Mapping[str, Any]) -> int | None:
     wanted = json.loads(json.dumps({name: terms[name] for name in terms if name != "seed"}))
     for path in sorted(folder.glob("tournament-*.jsonl")):
         with contextlib.suppress(OSError, ValueError, KeyError, AttributeError):  # Another's file.
-            head = json.loads(read_text(path).strip().partition("\n")[0])
+            with opened_text(path) as file:
+                head = json.loads(next(filter(str.strip, file), ""))
             theirs = {name: head[name] for name in head.keys() - _NOT_TERMS}
             if theirs == wanted and not head.get("is_seed_given"):
                 return head["seed"]
