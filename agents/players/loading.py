@@ -142,7 +142,7 @@ def _trained(
     temperature: float,
 ) -> PPOAgent:
     saved = checkpoint.load(as_path("a run or checkpoint", path))
-    terms = (name, saved, "allow" if other_rules else "refuse", temperature)
+    terms = (name, saved, other_rules, temperature)
     if isinstance(saved.architecture, checkpoint.OwnArchitecture):
         if policy is None:
             label = saved.architecture.policy

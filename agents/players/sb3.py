@@ -33,7 +33,7 @@ class SB3Agent(NetworkAgent):
         self, file: str, game: str, temperature: float = 0.0, other_rules: bool = False
     ) -> None:
         super().__init__(temperature)
-        self._on_other_rules = "allow" if other_rules else "refuse"
+        self._other_rules = other_rules
         self._kinds: dict[Setup, str] = {}
         self.name, self._game = f"{PREFIX}:{file}", game
         if not file:
@@ -57,7 +57,7 @@ class SB3Agent(NetworkAgent):
     def _as_checkpoint(self, trained_on: Setup) -> PPOAgent:
         """An agent without weights, which checks a game and its rules as any checkpoint does."""
         shape = OwnArchitecture(PREFIX, trained_on.observation, trained_on.episode == "match", {})
-        return PPOAgent(self.name, Checkpoint(trained_on, shape, {}), self._on_other_rules)
+        return PPOAgent(self.name, Checkpoint(trained_on, shape, {}), self._other_rules)
 
     def _observation_for(self, setup: Setup) -> str:
         """Raises InvalidInput if the model is not for these rules."""

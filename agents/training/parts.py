@@ -69,7 +69,7 @@ class Parts:
         return made("critic", found("critic", self.given["critic"]), self.setup, {})
 
     def agent(self, weights: Checkpoint, temperature: float = 0.0) -> PPOAgent:
-        terms = (weights, "refuse", temperature)
+        terms = (weights, False, temperature)
         if isinstance(weights.architecture, OwnArchitecture):
             return OwnNetworkAgent(self.given["policy"], short(self._config.policy), *terms)
         return PPOAgent("ppo", *terms)

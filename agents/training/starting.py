@@ -52,7 +52,7 @@ def first_weights(config: Config) -> Checkpoint:
             return _pretrained_weights(config)
     elif checkpoint.names_one(path := Path(class_and_weights(name)[1])):
         saved = checkpoint.load(path)
-        PPOAgent(name, saved, "allow" if config.other_rules else "refuse").check(config.setup)
+        PPOAgent(name, saved, config.other_rules).check(config.setup)
         return saved
     raise InvalidInput(f"init cannot be {shown(name)}; choose from ppo, a run folder, a checkpoint")
 

@@ -26,18 +26,18 @@ class OtherRules(InvalidInput):
 
 
 class PPOAgent(NetworkAgent):
-    """`on_other_rules` than it was trained for, it can "refuse" or "allow"."""
+    """It refuses other rules than it was trained on, unless given `other_rules`."""
 
     def __init__(
         self,
         name: str,
         checkpoint: Checkpoint,
-        on_other_rules: str = "refuse",
+        other_rules: bool = False,
         temperature: float = 0.0,
     ) -> None:
         super().__init__(temperature)
         self.name = name
-        self.checkpoint, self._on_other_rules = checkpoint, on_other_rules
+        self.checkpoint, self._other_rules = checkpoint, other_rules
         self._networks: dict[Setup, Answering] = {}
         self._units: dict[Setup, ValueUnit] = {}
 
@@ -68,7 +68,7 @@ class PPOAgent(NetworkAgent):
             for rule, value in dataclasses.asdict(self._rules_at(setup.players)).items()
             if value != getattr(setup.rules, rule)
         ]
-        if differences and self._on_other_rules != "allow":
+        if differences and not self._other_rules:
             trained = f"was trained on preset {own.preset} with {', '.join(differences)}"
             self._refuse(setup, f"{self.name} {trained}")
 

@@ -38,8 +38,8 @@ def is_known_to_play_well(setup: Setup) -> bool:
 class _Benchmarked(PPOAgent):
     """Pretrained weights, which also play under the other rules that a benchmark has cleared."""
 
-    def __init__(self, version: int, setup: Setup, on_other_rules: str) -> None:
-        super().__init__(NAME, checkpoint.load(folder_for(setup, version)), on_other_rules)
+    def __init__(self, version: int, setup: Setup, other_rules: bool) -> None:
+        super().__init__(NAME, checkpoint.load(folder_for(setup, version)), other_rules)
         self._version = version
 
     def _refuse(self, setup: Setup, reason: str) -> None:
@@ -58,14 +58,14 @@ class PretrainedAgent(NetworkAgent):
     ) -> None:
         super().__init__(temperature)
         self.version = version
-        self._game, self._on_other_rules = game, "allow" if other_rules else "refuse"
+        self._game, self._other_rules = game, other_rules
         self._agents: dict[str, PPOAgent] = {}
 
     def agent_for(self, setup: Setup) -> PPOAgent:
         if setup.game != self._game:
             raise InvalidInput(f"{self._game}'s {NAME} cannot play {setup.game}")
         if setup.preset not in self._agents:
-            self._agents[setup.preset] = _Benchmarked(self.version, setup, self._on_other_rules)
+            self._agents[setup.preset] = _Benchmarked(self.version, setup, self._other_rules)
         return self._agents[setup.preset]
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
