@@ -38,6 +38,7 @@ def test_before_the_draw_neither_a_dropped_card_nor_enter_draws(name, sit, page)
     table = at_the_draw(sit, name)
     moves = table.game.moves
     table.drag(table.hand[0], "pile")
+    assert not page.evaluate("document.getAnimations().length")  # Motion is reduced here.
     prompt(table).to_contain_text("draw from the stock")
     table.drag(table.hand[0], "stock")
     prompt(table).to_contain_text("never go on it")
