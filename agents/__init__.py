@@ -20,9 +20,9 @@ if _TYPE_CHECKING:
         tournament,
     )
     from agents.exact.response import BestResponse, best_response, exploitability
+    from agents.players.adapters.text import TextAgent
     from agents.players.loading import baselines, load
-    from agents.players.text import TextAgent
-    from agents.players.worlds import plausible_worlds, world_weights
+    from agents.players.search.worlds import plausible_worlds, world_weights
     from agents.training.loading import load_network
     from agents.training.loss import Minibatch, ppo_loss
     from agents.training.networks import CardNetwork
@@ -81,7 +81,7 @@ _HOMES = {
     "Soap": "agents.training.optimizer",
     "Standing": "agents.arena",
     "Table": "agents.arena",
-    "TextAgent": "agents.players.text",
+    "TextAgent": "agents.players.adapters.text",
     "Tournament": "agents.arena",
     "baselines": "agents.players.loading",
     "best_response": "agents.exact.response",
@@ -90,12 +90,12 @@ _HOMES = {
     "exploitability": "agents.exact.response",
     "load": "agents.players.loading",
     "load_network": "agents.training.loading",
-    "plausible_worlds": "agents.players.worlds",
+    "plausible_worlds": "agents.players.search.worlds",
     "ppo_loss": "agents.training.loss",
     "sweep": "agents.training.sweep",
     "tournament": "agents.arena",
     "train": "agents.training.run",
-    "world_weights": "agents.players.worlds",
+    "world_weights": "agents.players.search.worlds",
     "write_dataset": "agents.apps.dataset",
     "write_replay": "agents.apps.replay.page",
 }

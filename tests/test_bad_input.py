@@ -20,7 +20,7 @@ import agents
 import rummy_env
 from agents.cli import _COMMANDS, main
 from agents.cli.arguments import Parser
-from agents.players.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent
 from agents.training.settings import SETTINGS
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.release.add_samples import SAMPLES, TINY

@@ -58,7 +58,11 @@ MAY_NAME_GAMES = (
     *("rummy_env/games/", "rummy_env/core/registry.py", "agents/players/scripted/"),
     "agents/arena/suites.py",  # A published suite lists its games, and never changes.
     # OpenSpiel and RLCard have gin, and no other of our games.
-    *("agents/players/openspiel.py", "agents/arena/openspiel_duel.py", "agents/apps/speed.py"),
+    *(
+        "agents/players/adapters/simple_gin_bot.py",
+        "agents/arena/openspiel_duel.py",
+        "agents/apps/speed.py",
+    ),
 )
 
 

@@ -12,7 +12,7 @@ from agents.arena import enter, tournament
 from agents.exact.limits import SMALL_PRESET
 from agents.exact.response import best_response, exploitability
 from agents.players.loading import load, strongest_agent, usual_agent
-from agents.players.worlds import plausible_worlds, world_weights
+from agents.players.search.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import InvalidInput, whole_number

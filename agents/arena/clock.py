@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from agents.players.own import OwnAgent
+from agents.players.adapters.own import OwnAgent
 from rummy_env import Agent, IllegalMove, View
 from rummy_env.core.memory import history_wanted
 

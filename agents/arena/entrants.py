@@ -9,16 +9,16 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from agents.players.adapters.own import OwnAgent
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Lineage
-from agents.players.network.descent import lineage_of
+from agents.players.network.lineage import lineage_of
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.network_search import NetworkSearchAgent
-from agents.players.own import OwnAgent
 from agents.players.scripted.agent import ScriptedAgent
-from agents.players.search import SearchAgent
+from agents.players.search.flat import SearchAgent
+from agents.players.search.guided import NetworkSearchAgent
 from agents.players.versions import pinned, split_name
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.core.agent import DuckAgent

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from agents.arena.entrants import Entrant, unwrapped
+from agents.players.adapters.sb3 import SB3Agent, zip_of
 from agents.players.importing import files_read
 from agents.players.network.agent import PPOAgent
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.network_search import NetworkSearchAgent
-from agents.players.sb3 import SB3Agent, zip_of
 from agents.players.scripted.agent import ScriptedAgent
-from agents.players.search import SearchAgent
+from agents.players.search.flat import SearchAgent
+from agents.players.search.guided import NetworkSearchAgent
 from agents.players.versions import split_name
 
 _DIGEST_SIZE = 12

@@ -3,8 +3,8 @@
 import numpy as np
 
 from agents.arena.entrants import unwrapped
+from agents.players.adapters.own import ArrayFunction, OwnAgent
 from agents.players.network.agent import OtherRules
-from agents.players.own import ArrayFunction, OwnAgent
 from rummy_env import Agent, IllegalMove, View, Views
 from rummy_env.core.states import as_actions
 from rummy_env.core.view import are_legal, refusal, take

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from agents.arena.intervals import mean_interval, rate_interval
-from agents.players.openspiel import (
+from agents.players.adapters.simple_gin_bot import (
     CARDS,
     FIRST_MELD,
     KNOCK,

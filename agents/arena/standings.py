@@ -19,7 +19,7 @@ from agents.arena.results import Meeting, Result
 from agents.arena.schedule import AGENT, RIVAL, Block
 from agents.arena.style import style
 from agents.arena.tables import tables
-from agents.players.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent
 from rummy_env import Setup
 from rummy_env.jit import Array
 

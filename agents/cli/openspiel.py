@@ -14,7 +14,7 @@ from agents.arena.seeds import given_or_fresh
 from agents.arena.tables import columns, score_cells
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable
-from agents.players.openspiel import library
+from agents.players.adapters.simple_gin_bot import library
 
 FORMAT = 1
 

@@ -7,16 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents.players import openspiel, sb3
+from agents.players.adapters import sb3
+from agents.players.adapters import simple_gin_bot as openspiel
+from agents.players.adapters.own import OwnAgent
 from agents.players.importing import Source
 from agents.players.labels import short
 from agents.players.network import checkpoint, pretrained
 from agents.players.network.agent import PPOAgent
-from agents.players.network_search import DEFAULT_WORLDS, NetworkSearchAgent
-from agents.players.opinions import NetworkAgent
-from agents.players.own import OwnAgent
+from agents.players.network.opinions import NetworkAgent
 from agents.players.scripted.agent import ScriptedAgent, baseline_names
-from agents.players.search import SETTINGS, SearchAgent
+from agents.players.search.flat import SETTINGS, SearchAgent
+from agents.players.search.guided import DEFAULT_WORLDS, NetworkSearchAgent
 from agents.players.versions import (
     SEARCH,
     TEMPERATURE,
@@ -152,7 +153,7 @@ def _trained(
             )
         if importlib.util.find_spec("torch") is None:
             raise InvalidInput(f"{name} needs torch; install rummy-env with the extra [train]")
-        from agents.players.network.own import OwnNetworkAgent
+        from agents.players.network.torch_agent import OwnNetworkAgent
 
         agent: PPOAgent = OwnNetworkAgent(policy, *terms)
     elif policy is not None:

@@ -6,12 +6,12 @@ from typing import Protocol
 import torch
 from torch import nn
 
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.architecture import Blueprint
 from agents.players.network.checkpoint import Checkpoint, adapted
 from agents.players.network.forward import Network
 from agents.players.network.inputs import Architecture
 from agents.players.network.modules import Weights, load_weights, logits_and_values
-from agents.players.network.senses import Columns
+from agents.players.network.preprocessing import Columns
 from rummy_env import Setup
 from rummy_env.jit import Array
 

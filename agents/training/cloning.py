@@ -15,7 +15,7 @@ from tqdm import tqdm
 from agents.files import check_format, reading
 from agents.players.loading import load
 from agents.players.network.modules import check_finite, output_of, tensors
-from agents.players.network.senses import Columns, Senses
+from agents.players.network.preprocessing import Columns, Senses
 from agents.training.games import Games, Opponent
 from agents.training.learner import Learner
 from agents.training.loss import IMPOSSIBLE

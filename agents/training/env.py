@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from agents.players.network.senses import Columns, Senses
+from agents.players.network.preprocessing import Columns, Senses
 from agents.players.network.value_unit import WIN_SCALE
 from agents.training.games import Games, HandEnds, pays_chances
 from agents.training.vec_env import NativeVecEnv, StepResult

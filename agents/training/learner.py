@@ -21,7 +21,7 @@ from agents.players.labels import short
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint, Lineage
 from agents.players.network.modules import Weights, check_finite, output_of, tensors, weights_of
-from agents.players.network.senses import Columns, Senses, finite_numbers
+from agents.players.network.preprocessing import Columns, Senses, finite_numbers
 from agents.training.callbacks import GuardedPPO, NoRolloutBuffer
 from agents.training.crew import Crew
 from agents.training.critic import Critic

@@ -12,8 +12,8 @@ from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import setup_for
 from agents.players.network.inputs import Architecture
 from agents.players.network.modules import load_weights
-from agents.players.network.own import OwnNetworkAgent
 from agents.players.network.pretrained import PretrainedAgent
+from agents.players.network.torch_agent import OwnNetworkAgent
 from agents.training.networks import OUR_NETWORKS
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
+from agents.players.network.architecture import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.checkpoint import POLICIES
 from agents.players.network.inputs import Architecture
 from rummy_env import InvalidInput, Setup

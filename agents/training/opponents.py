@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.arena import Entrant, enter
 from agents.players.network.checkpoint import SNAPSHOT
-from agents.players.network.senses import Senses
+from agents.players.network.preprocessing import Senses
 from agents.training.actors import Actor
 from agents.training.games import Opponent
 from agents.training.settings import SELF, SNAPSHOTS, Config

@@ -11,7 +11,7 @@ from agents.players.labels import label_of, short
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import POLICIES, Checkpoint, OwnArchitecture, setup_for
 from agents.players.network.modules import made, tried
-from agents.players.network.own import OwnNetworkAgent
+from agents.players.network.torch_agent import OwnNetworkAgent
 from agents.training.actors import Actor, CompiledActor, TorchActor
 from agents.training.code_settings import CODE
 from agents.training.loss import Loss, ppo_loss

@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from agents.players.network.modules import blamed, output_of
-from agents.players.network.senses import match_columns
+from agents.players.network.preprocessing import match_columns
 from agents.players.scripted.agent import usual_settings
 from agents.training.networks import CardNetwork
 from agents.training.optimizer import Soap

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.players.network.senses import Columns
+from agents.players.network.preprocessing import Columns
 from rummy_env.jit import Array, entry_point
 
 OPEN, LAST = -1, -2

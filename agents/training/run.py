@@ -23,7 +23,7 @@ from agents.exact.response import seat_values
 from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
-from agents.players.network.descent import agents_named_in, lineage_of
+from agents.players.network.lineage import agents_named_in, lineage_of
 from agents.players.scripted.agent import baseline_names
 from agents.training import run_folder, state
 from agents.training.changes import Digests, check_unchanged, digests_in, digests_of

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.players.network.win_chances import KNOTS, WinChances, softmax
+from agents.players.network.win_probability import KNOTS, WinChances, softmax
 from rummy_env.jit import Array
 
 _POSITIONS_KEPT = 30_000

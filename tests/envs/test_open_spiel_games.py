@@ -16,7 +16,7 @@ from open_spiel.python.algorithms import evaluate_bots, generate_playthrough, is
 
 import agents
 import rummy_env
-from agents.players import spiel_players
+from agents.players.adapters import openspiel as spiel_players
 from rummy_env import Game, IllegalMove, InvalidInput, Setup
 
 GAMES = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.architecture import Blueprint
 from agents.players.network.checkpoint import Checkpoint, adapted, setup_for
 from agents.players.network.forward import Network
 from agents.players.network.inputs import Architecture

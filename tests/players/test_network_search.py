@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import agents
-from agents.players.network_search import NetworkSearchAgent
-from agents.players.opinions import NetworkAgent, ValueUnit, points_earned
+from agents.players.network.opinions import NetworkAgent, ValueUnit, points_earned
+from agents.players.search.guided import NetworkSearchAgent
 from agents.players.versions import pinned, weights_folder
 from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.support.games import BUILT_IN

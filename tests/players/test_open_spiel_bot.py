@@ -11,7 +11,7 @@ import pytest
 
 import agents
 from agents.arena.openspiel_duel import SETUP, Hand, best_defence, duel
-from agents.players.openspiel import CARDS, NUMBERS, OpenSpielAgent, their_melds
+from agents.players.adapters.simple_gin_bot import CARDS, NUMBERS, OpenSpielAgent, their_melds
 from rummy_env import Game, IllegalMove, InvalidInput
 from tests.oracles import gin as oracle
 from tests.oracles.cards import DECK

@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
-from agents.players import sb3
+from agents.players.adapters import sb3
 from rummy_env import Batch, Game, InvalidInput
 from tests.release.add_samples import SAMPLES
 

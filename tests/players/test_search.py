@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.players import search
+from agents.players.search import flat as search
 from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from rummy_env.core.states import States

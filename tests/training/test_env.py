@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.players.network.senses import Senses
+from agents.players.network.preprocessing import Senses
 from agents.players.network.value_unit import WIN_SCALE
 from agents.training.env import Tables
 from agents.training.games import LEARNER, Games, Opponent

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from agents.players.network import checkpoint
-from agents.players.network.descent import lineage_of
+from agents.players.network.lineage import lineage_of
 from agents.players.network.value_unit import value_unit
 from agents.training.settings import Config, overlay, read_settings
 from rummy_env import GAMES, InvalidInput, Setup

@@ -17,7 +17,7 @@ import torch
 import agents
 from agents import Result
 from agents.players.network import checkpoint
-from agents.players.network.descent import lineage_of
+from agents.players.network.lineage import lineage_of
 from agents.training.move_counts import MoveCounts
 from rummy_env import GAMES, Game, InvalidInput, Setup
 from tests.support.runs import last, same_weights

@@ -7,7 +7,7 @@ from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import Step
 from agents.arena.entrants import Entrant
 from agents.arena.forfeits import ask
-from agents.players.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent
 from rummy_env import View, Views
 from rummy_env.display.guide import guide_for
 from rummy_env.jit import Array

@@ -7,8 +7,8 @@ import numpy as np
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import Step
 from agents.arena.entrants import Entrant
-from agents.players.network_search import NetworkSearchAgent
-from agents.players.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent
+from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Views
 from rummy_env.display.scorer import scorer_for
 

@@ -15,7 +15,7 @@ from agents.apps.pages.warming import show_a_hand
 from agents.arena.entrants import Entrant, enter
 from agents.files import write_atomically
 from agents.players.loading import load
-from agents.players.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.core.setup import spec_of

@@ -5,12 +5,12 @@ import functools
 from collections.abc import Callable
 from typing import Any, Self
 
-from agents.players.network.blueprint import Blueprint
+from agents.players.network.architecture import Blueprint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.forward import Network
 from agents.players.network.inputs import Architecture
+from agents.players.network.opinions import NetworkAgent, ValueUnit
 from agents.players.network.value_unit import value_unit
-from agents.players.opinions import NetworkAgent, ValueUnit
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.core.setup import at_table, spec_of

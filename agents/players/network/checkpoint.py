@@ -25,8 +25,8 @@ from agents.files import (
     write_atomically,
     write_json,
 )
-from agents.players.network import win_chances
-from agents.players.network.blueprint import READERS_OF_NUMBERS, Blueprint
+from agents.players.network import win_probability as win_chances
+from agents.players.network.architecture import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture, Inputs, Label
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.layouts import ANY_TABLE, WITH_ROWS

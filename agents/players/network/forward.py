@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.players.network.blueprint import POOLS, Blueprint
+from agents.players.network.architecture import POOLS, Blueprint
 from agents.players.network.linear import (
     LAYER,
     aligned_zeros,

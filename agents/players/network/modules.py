@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from agents.players.labels import label_of, short
-from agents.players.network.senses import Columns, Senses
+from agents.players.network.preprocessing import Columns, Senses
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 from rummy_env.jit import Array

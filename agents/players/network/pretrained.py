@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agents.players.network import checkpoint, house_rules
 from agents.players.network.agent import PPOAgent
-from agents.players.opinions import NetworkAgent, ValueUnit
+from agents.players.network.opinions import NetworkAgent, ValueUnit
 from agents.players.versions import PRETRAINED, newest_versions, weights_folder
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array

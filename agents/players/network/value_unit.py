@@ -8,8 +8,8 @@ import numpy as np
 
 from agents.files import read_toml
 from agents.players.network.checkpoint import CONFIG, Checkpoint, Returns
-from agents.players.network.win_chances import WinChances, shares_won
-from agents.players.opinions import ValueUnit, points_earned
+from agents.players.network.opinions import ValueUnit, points_earned
+from agents.players.network.win_probability import WinChances, shares_won
 from rummy_env import Setup, Views
 from rummy_env.core.view import records_of
 from rummy_env.engine.records import Status

@@ -12,8 +12,8 @@ import numpy as np
 from agents.files import reading
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
-from agents.players.network.senses import Senses
-from agents.players.opinions import NetworkAgent, ValueUnit
+from agents.players.network.opinions import NetworkAgent, ValueUnit
+from agents.players.network.preprocessing import Senses
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import OBSERVATIONS, layout_of
 from rummy_env.core.view import masks_of

@@ -1,5 +1,5 @@
 """Play through text: the rules and the table as a prompt, and the move in a reply."""
 
-from agents.players.text.agent import TextAgent
+from agents.players.adapters.text.agent import TextAgent
 
 __all__ = ["TextAgent"]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agents.players.text.spelling import CARD, LABEL, RANK, respelt
+from agents.players.adapters.text.spelling import CARD, LABEL, RANK, respelt
 from rummy_env import IllegalMove
 
 _LONGEST_MOVE, _LONGEST_SENTENCE = 80, 300

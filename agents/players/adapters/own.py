@@ -10,8 +10,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from agents.players.adapters.openspiel import spiel_player
 from agents.players.importing import Source
-from agents.players.spiel_players import spiel_player
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action

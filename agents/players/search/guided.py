@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from agents.players.opinions import NetworkAgent
-from agents.players.worlds import plausible_worlds, reads_rivals
+from agents.players.network.opinions import NetworkAgent
+from agents.players.search.worlds import plausible_worlds, reads_rivals
 from rummy_env import Agent, Batch, View, Views
 from rummy_env.jit import Array
 

@@ -10,7 +10,7 @@ from agents.players.importing import Source, found
 from agents.players.network.agent import Answering, PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.modules import Maker, load_weights, logits_and_values, tried
-from agents.players.network.senses import Senses
+from agents.players.network.preprocessing import Senses
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import layout_of

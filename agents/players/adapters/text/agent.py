@@ -5,8 +5,8 @@ import functools
 from collections.abc import Callable, Hashable
 from typing import Self
 
-from agents.players.text.prompt import prompt_for
-from agents.players.text.replies import Choices, move_in
+from agents.players.adapters.text.prompt import prompt_for
+from agents.players.adapters.text.replies import Choices, move_in
 from rummy_env import Agent, Game, IllegalMove, InvalidInput, View
 from rummy_env.core.view import as_view, mover_masks, views_of
 from rummy_env.errors import optional_seed, shown, whole_number

@@ -1,0 +1,1 @@
+"""These adapters seat players that were written elsewhere, such as a user's own class."""

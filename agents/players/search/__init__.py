@@ -1,0 +1,1 @@
+"""These agents search over sampled worlds, in any game."""
