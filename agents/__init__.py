@@ -7,6 +7,7 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from agents.analysis.exact.response import BestResponse, best_response, exploitability
     from agents.apps.dataset import write_dataset
     from agents.apps.replay.page import write_replay
     from agents.arena import (
@@ -19,7 +20,6 @@ if _TYPE_CHECKING:
         evaluate_table,
         tournament,
     )
-    from agents.exact.response import BestResponse, best_response, exploitability
     from agents.players.adapters.text import TextAgent
     from agents.players.loading import baselines, load
     from agents.players.search.worlds import plausible_worlds, world_weights
@@ -69,7 +69,7 @@ __all__ = [
 
 _HOMES = {
     "Agent": "rummy_env",
-    "BestResponse": "agents.exact.response",
+    "BestResponse": "agents.analysis.exact.response",
     "CardNetwork": "agents.training.networks",
     "CardPolicy": "agents.training.policy",
     "Difference": "agents.arena",
@@ -84,10 +84,10 @@ _HOMES = {
     "TextAgent": "agents.players.adapters.text",
     "Tournament": "agents.arena",
     "baselines": "agents.players.loading",
-    "best_response": "agents.exact.response",
+    "best_response": "agents.analysis.exact.response",
     "evaluate": "agents.arena",
     "evaluate_table": "agents.arena",
-    "exploitability": "agents.exact.response",
+    "exploitability": "agents.analysis.exact.response",
     "load": "agents.players.loading",
     "load_network": "agents.training.loading",
     "plausible_worlds": "agents.players.search.worlds",

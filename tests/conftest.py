@@ -49,7 +49,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def seeded_evaluations():
     """An evaluation that names no seed gets 0, so that no test depends on luck."""
-    from agents.arena import seeds
+    from agents.arena.run import seeds
 
     fresh_seed, seeds.fresh_seed = seeds.fresh_seed, lambda: 0
     yield fresh_seed
@@ -59,7 +59,7 @@ def seeded_evaluations():
 @pytest.fixture
 def fresh_seeds(seeded_evaluations, monkeypatch):
     """Draw seeds as for users."""
-    monkeypatch.setattr("agents.arena.seeds.fresh_seed", seeded_evaluations)
+    monkeypatch.setattr("agents.arena.run.seeds.fresh_seed", seeded_evaluations)
 
 
 @pytest.fixture(scope="session")

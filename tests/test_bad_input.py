@@ -242,7 +242,7 @@ def scratch(tmp_path, monkeypatch):
         "agents.apps.compiling.ProcessPoolExecutor",
         "agents.cli.play.Host.warm_up",
         "agents.apps.reports.curves.write_curves",
-        "agents.arena.cluster.connected",
+        "agents.parallel.connected",
         "agents.cli.openspiel.duel",
     ):
         monkeypatch.setattr(work, stop)

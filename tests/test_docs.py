@@ -13,7 +13,7 @@ import torch
 
 import agents
 import rummy_env
-from agents.arena import cluster
+from agents import parallel as cluster
 from agents.cli import _COMMANDS
 from agents.cli.arguments import Parser
 from docs.generate import regenerated

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
+from agents.analysis.exact.limits import SMALL_PRESET
+from agents.analysis.exact.response import best_response, exploitability
 from agents.apps.pages.warming import show_a_hand
 from agents.arena import enter, tournament
-from agents.exact.limits import SMALL_PRESET
-from agents.exact.response import best_response, exploitability
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup

@@ -1,11 +1,11 @@
 """Agents against each other on duplicate deals."""
 
 from agents.arena.entrants import Entrant, enter
-from agents.arena.finished import Difference
-from agents.arena.mixed_table import Table
-from agents.arena.results import Result
-from agents.arena.schedule import MOST_EPISODES, setup_for
-from agents.arena.standings import Standing, Tournament
+from agents.arena.results.finished import Difference
+from agents.arena.results.matchups import Result
+from agents.arena.results.mixed_table import Table
+from agents.arena.results.standings import Standing, Tournament
+from agents.arena.run.schedule import MOST_EPISODES, setup_for
 from agents.arena.tournaments import duel, evaluate, evaluate_table, tournament
 
 __all__ = [

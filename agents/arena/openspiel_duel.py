@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.intervals import mean_interval, rate_interval
+from agents.arena.stats.intervals import mean_interval, rate_interval
 from agents.players.adapters.simple_gin_bot import (
     CARDS,
     FIRST_MELD,

@@ -10,27 +10,27 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 import rummy_env
-from agents.arena import cluster
+from agents import parallel as cluster
 from agents.arena.entrants import Entrant, Team, enter_table, enter_teams, listed
-from agents.arena.finished import Finished
-from agents.arena.journal import Journal
-from agents.arena.ledger import Ledger
-from agents.arena.mixed_table import Table, samples_of
-from agents.arena.precision import MEASURES, Precision
-from agents.arena.results import Meeting, Result
-from agents.arena.schedule import (
+from agents.arena.results.finished import Finished
+from agents.arena.results.matchups import Meeting, Result
+from agents.arena.results.mixed_table import Table, samples_of
+from agents.arena.results.standings import Tournament, samples_by_pair
+from agents.arena.results.tables import forfeit_notes
+from agents.arena.run.journal import Journal
+from agents.arena.run.schedule import (
     blocks_of,
     count_deals,
     pairings,
     seated_blocks,
     setup_for,
 )
-from agents.arena.seatings import seatings_of
-from agents.arena.seeds import given_or_fresh
-from agents.arena.standings import Tournament, samples_by_pair
+from agents.arena.run.scheduler import Ledger
+from agents.arena.run.seatings import seatings_of
+from agents.arena.run.seeds import given_or_fresh
+from agents.arena.run.stopping import MEASURES, Precision
+from agents.arena.run.workers import on_ray, on_threads
 from agents.arena.suites import SUITES, agent_versions, terms_of
-from agents.arena.tables import forfeit_notes
-from agents.arena.workers import on_ray, on_threads
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import as_path, flag, one_of, real_number, shown, whole_number
 from rummy_env.jit import Array

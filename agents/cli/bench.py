@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from agents.apps import speed
-from agents.arena.tables import columns
+from agents.arena.results.tables import columns
 from agents.files import versions, write_json
 from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput

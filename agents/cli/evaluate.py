@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from agents import arena
-from agents.arena import cluster
-from agents.arena.finished import every_difference
-from agents.arena.model import Document
-from agents.arena.standings import networks_in
+from agents import parallel as cluster
+from agents.arena.results.finished import every_difference
+from agents.arena.results.model import Document
+from agents.arena.results.standings import networks_in
+from agents.arena.results.tables import differences_table
 from agents.arena.suites import SUITES, terms_of
-from agents.arena.tables import differences_table
 from agents.arena.tournaments import with_opponents
 from agents.cli.arguments import (
     add_game_arguments,

@@ -4,11 +4,11 @@ import argparse
 from typing import Any
 
 from agents import arena
-from agents.arena.tables import heading
+from agents.analysis.exact.limits import checked_size
+from agents.analysis.exact.response import BestResponse, seat_values
+from agents.analysis.exact.walk import Answers
+from agents.arena.results.tables import heading
 from agents.cli.arguments import game_given, rules_given
-from agents.exact.limits import checked_size
-from agents.exact.response import BestResponse, seat_values
-from agents.exact.walk import Answers
 from agents.files import versions, write_json
 from agents.training.settings import check_rule_names
 from rummy_env import InvalidInput, Setup

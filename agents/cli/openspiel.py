@@ -9,9 +9,9 @@ from tqdm import tqdm
 
 from agents.arena import enter
 from agents.arena.openspiel_duel import SETUP, Outcome, Score, duel
-from agents.arena.schedule import count_deals
-from agents.arena.seeds import given_or_fresh
-from agents.arena.tables import columns, score_cells
+from agents.arena.results.tables import columns, score_cells
+from agents.arena.run.schedule import count_deals
+from agents.arena.run.seeds import given_or_fresh
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable
 from agents.players.adapters.simple_gin_bot import library

@@ -10,9 +10,9 @@ from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
 from agents.apps.reports.spreadsheet import write_csv, write_table_csv
 from agents.arena import Entrant, Table
-from agents.arena.document import setup_of
-from agents.arena.finished import Finished
-from agents.arena.model import Document
+from agents.arena.results.document import setup_of
+from agents.arena.results.finished import Finished
+from agents.arena.results.model import Document
 from agents.files import write_json
 from agents.outputs import (
     OUTCOMES,

@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from agents.arena.tables import columns
+from agents.arena.results.tables import columns
 from agents.cli.arguments import require_extra
 from agents.outputs import check_writable
 from rummy_env import InvalidInput

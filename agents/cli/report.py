@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from agents.arena.document import read_results
-from agents.arena.tables import tables
+from agents.arena.results.document import read_results
+from agents.arena.results.tables import tables
 from agents.cli.arguments import add_other_rules_argument
 from agents.cli.outputs import Outputs, add_output_arguments
 from rummy_env import InvalidInput

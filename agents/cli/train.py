@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents import arena
-from agents.arena.tables import heading, table
+from agents.arena.results.tables import heading, table
 from agents.cli.arguments import add_game_arguments, require_extra, rules_given
 from agents.files import parse_toml
 from agents.players.importing import found

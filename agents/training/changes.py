@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from agents.arena import Entrant
-from agents.arena.fingerprints import digest, file_digest, fingerprint
+from agents.arena.run.fingerprints import digest, file_digest, fingerprint
 from agents.players.importing import Source, files_read, found
 from agents.players.network.checkpoint import Checkpoint
 from agents.training.code_settings import CODE, is_own

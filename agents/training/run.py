@@ -16,10 +16,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
+from agents.analysis.exact.limits import checked_size
+from agents.analysis.exact.response import seat_values
 from agents.arena import Entrant, Result, duel, enter
-from agents.arena.tables import heading
-from agents.exact.limits import checked_size
-from agents.exact.response import seat_values
+from agents.arena.results.tables import heading
 from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint

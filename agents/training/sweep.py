@@ -10,7 +10,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.arena import cluster, enter
+from agents import parallel as cluster
+from agents.arena import enter
 from agents.files import reading, write_atomically
 from agents.players.labels import short
 from agents.players.network import checkpoint

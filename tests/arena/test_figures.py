@@ -10,7 +10,7 @@ import pytest
 import agents
 from agents.apps.reports import figures
 from agents.apps.reports.page import report_page
-from agents.arena.tables import tables
+from agents.arena.results.tables import tables
 from rummy_env import InvalidInput
 from tests.apps.test_reports import tournament
 from tests.release.add_samples import SAMPLES

@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 
 import agents
-from agents.arena.play import Job
-from agents.arena.seatings import seatings_of
+from agents.arena.run.play import Job
+from agents.arena.run.seatings import seatings_of
 from rummy_env import GAMES, InvalidInput, Setup
 
 

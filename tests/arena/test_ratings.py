@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from agents.arena.intervals import mean_interval, rate_interval
-from agents.arena.precision import MEASURES, Precision
-from agents.arena.ratings import ratings
+from agents.arena.run.stopping import MEASURES, Precision
+from agents.arena.stats.intervals import mean_interval, rate_interval
+from agents.arena.stats.ratings import ratings
 
 ELOS = np.array([-150.0, 20.0, 130.0])
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import agents
-from agents.arena import cluster
+from agents import parallel as cluster
 from agents.players.network import checkpoint
 from rummy_env import InvalidInput
 from tests.support.runs import IDEAS, evaluations

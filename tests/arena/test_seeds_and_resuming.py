@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import agents
-from agents.arena.play import Job
+from agents.arena.run.play import Job
 from agents.players.versions import WEIGHTS
 from rummy_env import Batch, InvalidInput
 from tests.support import ideas

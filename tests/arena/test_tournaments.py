@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import agents
-from agents.arena import duel, enter, journal, suites
-from agents.arena.play import Job
+from agents.arena import duel, enter, suites
+from agents.arena.run import journal
+from agents.arena.run.play import Job
 from rummy_env import IllegalMove, InvalidInput, Setup
 from tests.support.games import GAMES
 

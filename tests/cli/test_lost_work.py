@@ -19,7 +19,7 @@ import pytest
 
 import agents
 from agents.apps.reports import losses, publishing
-from agents.arena.document import read_results
+from agents.arena.results.document import read_results
 from agents.cli import sweep
 from rummy_env import Game, InvalidInput, load_records, save_records
 from tests.release.add_samples import SAMPLES
@@ -91,7 +91,7 @@ def test_a_tournament_whose_file_cannot_be_written_is_resumed(here, rummy, monke
         patch.setattr(os, "fsync", lambda _: (_ for _ in ()).throw(OSError(28, "No space left")))
         status, out, errors = rummy(*words)
     assert status == 2 and "cannot write r.json: No space left" in errors and "greedy" in out
-    monkeypatch.setattr("agents.arena.play.Job.play", pytest.fail)
+    monkeypatch.setattr("agents.arena.run.play.Job.play", pytest.fail)
     assert rummy(*words, "--resume")[0] == 0
     assert Path("r.json").exists() and not list(Path("runs").iterdir())
 
@@ -197,7 +197,7 @@ def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):
     agents.evaluate("gin", ["search:worlds=2", "greedy"], hands=2)  # Compiles.
     # A test run that was started in the background ignores the signal, and so would its child.
     program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    program += "import agents.arena.play as p, pathlib; play = p._Table.__init__\n"
+    program += "import agents.arena.run.play as p, pathlib; play = p._Table.__init__\n"
     program += "p._Table.__init__ = lambda *a: (play(*a), pathlib.Path('begun').touch())[0]\n"
     command = [*RUMMY[:2], program + RUMMY[2], "evaluate", *words.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -16,7 +16,7 @@ from sb3_contrib import MaskablePPO
 import agents
 from agents.apps.table.host import Host
 from agents.apps.table.room import Room
-from agents.arena.journal import Journal
+from agents.arena.run.journal import Journal
 from agents.cli import main as rummy
 from agents.training.settings import Config
 from rummy_env import Game, GameRecord, Setup, save_records

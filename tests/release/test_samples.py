@@ -161,7 +161,7 @@ def test_a_new_data_set_has_all_the_old_columns(tmp_path):
 def resume_the_tournament(here, monkeypatch):
     (path,) = (here / "journal").iterdir()
     # Its name has a digest of the release, so a later one would not look for it.
-    monkeypatch.setattr("agents.arena.journal.digest", lambda _: path.stem.partition("-")[2])
+    monkeypatch.setattr("agents.arena.run.journal.digest", lambda _: path.stem.partition("-")[2])
     return agents.tournament(**JOURNALED, state="journal", resume=True)
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.arena import MOST_EPISODES, Entrant, enter
-from agents.arena.seeds import given_or_fresh
+from agents.arena.run.seeds import given_or_fresh
 from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import Step
 from agents.arena.entrants import Entrant
-from agents.arena.forfeits import ask
+from agents.arena.run.forfeits import ask
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import View, Views
 from rummy_env.display.guide import guide_for

@@ -18,7 +18,7 @@ from agents.apps.replay.regrets import regrets_data
 from agents.apps.replay.sides import Parts, Side, frame_data
 from agents.apps.replay.steps import Step, steps_of
 from agents.arena.entrants import Entrant, enter
-from agents.arena.tables import heading
+from agents.arena.results.tables import heading
 from agents.files import write_atomically
 from agents.outputs import REPLAY, check_writable
 from rummy_env import Game, GameRecord

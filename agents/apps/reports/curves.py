@@ -15,8 +15,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from agents.apps.reports.runs import Group, Run
-from agents.arena.document import Row
-from agents.arena.intervals import mean_interval
+from agents.arena.results.document import Row
+from agents.arena.stats.intervals import mean_interval
 from agents.files import write_atomically
 from rummy_env import InvalidInput
 from rummy_env.files import writing

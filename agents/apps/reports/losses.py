@@ -13,11 +13,11 @@ from agents.apps.pages.defaults import default_agent, fallback_note
 from agents.apps.replay.page import OF_A_REPORT, replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
-from agents.arena.document import Row, seating, setup_of
 from agents.arena.entrants import Entrant, enter
-from agents.arena.model import Document, Episode, Pair
-from agents.arena.play import WORST_NAMED
-from agents.arena.schedule import dealt_game
+from agents.arena.results.document import Row, seating, setup_of
+from agents.arena.results.model import Document, Episode, Pair
+from agents.arena.run.play import WORST_NAMED
+from agents.arena.run.schedule import dealt_game
 from rummy_env import GameRecord, IllegalMove, InvalidInput
 from rummy_env.errors import one_of
 from rummy_env.records.files import as_lines

@@ -13,9 +13,16 @@ from urllib.parse import quote
 from agents.apps.pages import asset, render
 from agents.apps.reports.figures import Bar, Scale, bars_of, heat
 from agents.apps.reports.losses import Loss
-from agents.arena.document import Row, counting_note, ranking_key, seating, setup_of, standings
-from agents.arena.model import Document, Pair
-from agents.arena.tables import AMOUNTS, heading, share_cell, training_notes
+from agents.arena.results.document import (
+    Row,
+    counting_note,
+    ranking_key,
+    seating,
+    setup_of,
+    standings,
+)
+from agents.arena.results.model import Document, Pair
+from agents.arena.results.tables import AMOUNTS, heading, share_cell, training_notes
 from rummy_env.core.setup import spec_of
 
 FORMAT = 1

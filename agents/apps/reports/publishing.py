@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.apps.reports.losses import Loss, earlier_replays, replay_files, replay_folder
 from agents.apps.reports.page import report_page
 from agents.arena import Entrant
-from agents.arena.model import Document
+from agents.arena.results.model import Document
 from agents.files import as_bytes, write_atomically
 from rummy_env.files import put_in_place, writing
 

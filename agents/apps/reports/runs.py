@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from agents.arena.document import check_intervals
-from agents.arena.model import Estimates, Number
+from agents.arena.results.document import check_intervals
+from agents.arena.results.model import Estimates, Number
 from agents.files import read_json, reading
 from agents.players.labels import short
 from agents.training import run_folder

@@ -5,9 +5,9 @@ import io
 from pathlib import Path
 from typing import Any
 
-from agents.arena.document import Row, changed_rules, counting_note, seating, setup_of
-from agents.arena.model import Document
-from agents.arena.sheets import as_cell, encoding_for
+from agents.arena.results.document import Row, changed_rules, counting_note, seating, setup_of
+from agents.arena.results.model import Document
+from agents.arena.results.sheets import as_cell, encoding_for
 from agents.files import write_atomically
 from rummy_env import Setup
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.apps.pages.panels import verdict_of
 from agents.apps.table.host import PERSON, Host
-from agents.arena.tables import heading
+from agents.arena.results.tables import heading
 from agents.files import write_atomically
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View, load_records
 from rummy_env.cards import cards_less

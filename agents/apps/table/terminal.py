@@ -10,7 +10,7 @@ from agents.apps.pages.panels import sheet_data, showdown_data
 from agents.apps.table.host import PERSON, Host
 from agents.apps.table.sitting import Sitting
 from agents.apps.table.unfinished import UnfinishedGame, unfinished_games
-from agents.arena.tables import columns
+from agents.arena.results.tables import columns
 from rummy_env import IllegalMove, InvalidInput, View
 from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.arena.model import FORMAT, Document, Pair
+from agents.arena.results.model import FORMAT, Document, Pair
 from agents.files import read_json, reading
 from agents.outputs import TABLE_RESULTS, head_of
 from agents.players.versions import is_versioned

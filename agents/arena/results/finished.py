@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
-from agents.arena.document import changed_rules
 from agents.arena.entrants import Team
-from agents.arena.intervals import mean_difference, rate_difference
-from agents.arena.outcomes import Columns, write_outcomes
-from agents.arena.precision import MEASURES
-from agents.arena.schedule import dealt_game
+from agents.arena.results.document import changed_rules
+from agents.arena.results.outcomes import Columns, write_outcomes
+from agents.arena.run.schedule import dealt_game
+from agents.arena.run.stopping import MEASURES
+from agents.arena.stats.intervals import mean_difference, rate_difference
 from agents.files import versions
 from agents.outputs import OUTCOMES, check_writable
 from rummy_env import Game, InvalidInput, Setup

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agents.arena.entrants import Entrant, Team
-from agents.arena.seatings import Seating
+from agents.arena.run.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from rummy_env.core.past import dealt_story

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.exact.hands import JOB, first_hand, place_of
+from agents.analysis.exact.hands import JOB, first_hand, place_of
 from rummy_env.cards import BOARD_BITS, bit, holds
 from rummy_env.engine import hooks
 from rummy_env.engine.match import fill_view, make_move, pay

@@ -12,11 +12,11 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
+from agents.analysis.exact.hands import places_of, starts_of
+from agents.analysis.exact.limits import checked_size
+from agents.analysis.exact.policy import Policy
+from agents.analysis.exact.walk import Answers, Walk, key_after, opening_key, openings
 from agents.arena.entrants import Entrant, enter, repeatable
-from agents.exact.hands import places_of, starts_of
-from agents.exact.limits import checked_size
-from agents.exact.policy import Policy
-from agents.exact.walk import Answers, Walk, key_after, opening_key, openings
 from agents.players.loading import load
 from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
 from rummy_env.core.memory import history_wanted

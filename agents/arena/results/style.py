@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.results import Meeting
+from agents.arena.results.matchups import Meeting
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
 from rummy_env.core.setup import spec_of

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Entrant, Team, unwrapped
-from agents.arena.fingerprints import digest, file_digest, files_behind, fingerprint
-from agents.arena.play import EPISODE, Forfeit, Outcome
-from agents.arena.schedule import AnyBlock, Block, SeatedBlock
-from agents.arena.seeds import given_or_fresh
+from agents.arena.run.fingerprints import digest, file_digest, files_behind, fingerprint
+from agents.arena.run.play import EPISODE, Forfeit, Outcome
+from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
+from agents.arena.run.seeds import given_or_fresh
 from agents.files import check_format, read_text, reading
 from agents.players.loading import temperature_of
 from rummy_env import InvalidInput

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.exact import passes
-from agents.exact.hands import possible_hands, starts_of
-from agents.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes, Scoring
-from agents.exact.policy import Policy
+from agents.analysis.exact import passes
+from agents.analysis.exact.hands import possible_hands, starts_of
+from agents.analysis.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes, Scoring
+from agents.analysis.exact.policy import Policy
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
 from rummy_env.core.memory import NO_EPISODE

@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from agents.arena.clock import timed
 from agents.arena.entrants import Entrant
-from agents.arena.forfeits import ask
-from agents.arena.schedule import AnyBlock, Block
+from agents.arena.run.forfeits import ask
+from agents.arena.run.schedule import AnyBlock, Block
+from agents.arena.run.time_limit import timed
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Agent, Setup
 from rummy_env.core.agent import checked_actions

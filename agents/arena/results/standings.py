@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Entrant, Team
-from agents.arena.finished import Difference, Finished, Leads
-from agents.arena.intervals import pooled_interval
-from agents.arena.model import FORMAT
-from agents.arena.outcomes import Columns
-from agents.arena.play import FORFEITS_NAMED, Outcome
-from agents.arena.ratings import ratings
-from agents.arena.results import Meeting, Result
-from agents.arena.schedule import AGENT, RIVAL, Block
-from agents.arena.style import style
-from agents.arena.tables import tables
+from agents.arena.results.finished import Difference, Finished, Leads
+from agents.arena.results.matchups import Meeting, Result
+from agents.arena.results.model import FORMAT
+from agents.arena.results.outcomes import Columns
+from agents.arena.results.style import style
+from agents.arena.results.tables import tables
+from agents.arena.run.play import FORFEITS_NAMED, Outcome
+from agents.arena.run.schedule import AGENT, RIVAL, Block
+from agents.arena.stats.intervals import pooled_interval
+from agents.arena.stats.ratings import ratings
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Setup
 from rummy_env.jit import Array

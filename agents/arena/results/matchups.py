@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.intervals import mean_interval, rate_interval
-from agents.arena.outcomes import Columns, as_names
-from agents.arena.play import EPISODE, WORST_NAMED, Job, Outcome
-from agents.arena.schedule import AGENT, Block
+from agents.arena.results.outcomes import Columns, as_names
+from agents.arena.run.play import EPISODE, WORST_NAMED, Job, Outcome
+from agents.arena.run.schedule import AGENT, Block
+from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.engine.records import NOBODY

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.finished import Difference, Finished, Leads, every_difference
-from agents.arena.intervals import mean_interval, rate_interval
-from agents.arena.outcomes import Columns, as_names
-from agents.arena.play import EPISODE, FORFEITS_NAMED, Outcome
-from agents.arena.results import count_endings, win_shares
-from agents.arena.schedule import SeatedBlock
-from agents.arena.seatings import Seating
-from agents.arena.tables import mixed_tables
+from agents.arena.results.finished import Difference, Finished, Leads, every_difference
+from agents.arena.results.matchups import count_endings, win_shares
+from agents.arena.results.outcomes import Columns, as_names
+from agents.arena.results.tables import mixed_tables
+from agents.arena.run.play import EPISODE, FORFEITS_NAMED, Outcome
+from agents.arena.run.schedule import SeatedBlock
+from agents.arena.run.seatings import Seating
+from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.jit import Array

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agents.arena.document import (
+from agents.arena.results.document import (
     Row,
     changed_rules,
     counting_in,
@@ -11,7 +11,7 @@ from agents.arena.document import (
     setup_of,
     standings,
 )
-from agents.arena.model import Document, Precision
+from agents.arena.results.model import Document, Precision
 from rummy_env import Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.display.words import joined

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from agents.arena.journal import Journal
-from agents.arena.play import Job, Outcome
-from agents.arena.schedule import AnyBlock, Block, SeatedBlock
-from agents.arena.workers import Workers
+from agents.arena.run.journal import Journal
+from agents.arena.run.play import Job, Outcome
+from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
+from agents.arena.run.workers import Workers
 from rummy_env import Setup
 from rummy_env.engine.rng import generators
 

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable, Iterable
 from numbers import Real
 
-from agents.arena.intervals import mean_interval, rate_interval
-from agents.arena.schedule import SMALL_BLOCK
+from agents.arena.run.schedule import SMALL_BLOCK
+from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import InvalidInput
 from rummy_env.errors import one_of, shown
 from rummy_env.jit import Array

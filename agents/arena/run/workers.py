@@ -6,10 +6,10 @@ import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 
-from agents.arena import cluster
+from agents import parallel as cluster
 from agents.arena.entrants import Entrant, Team
-from agents.arena.play import Job, Outcome
-from agents.arena.schedule import Member
+from agents.arena.run.play import Job, Outcome
+from agents.arena.run.schedule import Member
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import InvalidInput, Setup
 from rummy_env.threads import each_in_threads

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.arena.intervals import least_variance, t_quantile, uncertainty
+from agents.arena.stats.intervals import least_variance, t_quantile, uncertainty
 from rummy_env.jit import Array
 
 ELO = 400 / math.log(10)

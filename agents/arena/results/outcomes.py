@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.sheets import as_cell, encoding_for
+from agents.arena.results.sheets import as_cell, encoding_for
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
 

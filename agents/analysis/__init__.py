@@ -1,0 +1,1 @@
+"""This package measures how good a policy is, without playing a tournament."""

@@ -1,0 +1,1 @@
+"""This package holds a tournament's results, and reads, writes and prints them."""

@@ -1,0 +1,1 @@
+"""This package computes confidence intervals and ratings."""
