@@ -23,15 +23,15 @@ if _TYPE_CHECKING:
     from agents.players.adapters.text import TextAgent
     from agents.players.loading import baselines, load
     from agents.players.search.worlds import plausible_worlds, world_weights
-    from agents.training.loading import load_network
-    from agents.training.loss import Minibatch, ppo_loss
-    from agents.training.networks import CardNetwork
-    from agents.training.optimizer import Soap
-    from agents.training.policy import CardPolicy
-    from agents.training.run import train
-    from agents.training.self_play import Rollout, SelfPlay
-    from agents.training.sweep import sweep
-    from agents.training.vec_env import RummyVecEnv
+    from agents.training.envs.self_play import Rollout, SelfPlay
+    from agents.training.envs.vec_env import RummyVecEnv
+    from agents.training.ppo.loading import load_network
+    from agents.training.ppo.loss import Minibatch, ppo_loss
+    from agents.training.ppo.networks import CardNetwork
+    from agents.training.ppo.optimizer import Soap
+    from agents.training.ppo.policy import CardPolicy
+    from agents.training.run.sweep import sweep
+    from agents.training.run.train import train
     from rummy_env import Agent
 
 __all__ = [
@@ -70,15 +70,15 @@ __all__ = [
 _HOMES = {
     "Agent": "rummy_env",
     "BestResponse": "agents.analysis.exact.response",
-    "CardNetwork": "agents.training.networks",
-    "CardPolicy": "agents.training.policy",
+    "CardNetwork": "agents.training.ppo.networks",
+    "CardPolicy": "agents.training.ppo.policy",
     "Difference": "agents.arena",
-    "Minibatch": "agents.training.loss",
+    "Minibatch": "agents.training.ppo.loss",
     "Result": "agents.arena",
-    "Rollout": "agents.training.self_play",
-    "RummyVecEnv": "agents.training.vec_env",
-    "SelfPlay": "agents.training.self_play",
-    "Soap": "agents.training.optimizer",
+    "Rollout": "agents.training.envs.self_play",
+    "RummyVecEnv": "agents.training.envs.vec_env",
+    "SelfPlay": "agents.training.envs.self_play",
+    "Soap": "agents.training.ppo.optimizer",
     "Standing": "agents.arena",
     "Table": "agents.arena",
     "TextAgent": "agents.players.adapters.text",
@@ -89,12 +89,12 @@ _HOMES = {
     "evaluate_table": "agents.arena",
     "exploitability": "agents.analysis.exact.response",
     "load": "agents.players.loading",
-    "load_network": "agents.training.loading",
+    "load_network": "agents.training.ppo.loading",
     "plausible_worlds": "agents.players.search.worlds",
-    "ppo_loss": "agents.training.loss",
-    "sweep": "agents.training.sweep",
+    "ppo_loss": "agents.training.ppo.loss",
+    "sweep": "agents.training.run.sweep",
     "tournament": "agents.arena",
-    "train": "agents.training.run",
+    "train": "agents.training.run.train",
     "world_weights": "agents.players.search.worlds",
     "write_dataset": "agents.apps.dataset",
     "write_replay": "agents.apps.replay.page",

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.players.scripted.agent import usual_settings
-from agents.training.settings import SETTINGS
+from agents.training.config.settings import SETTINGS
 from rummy_env import GAMES, Setup
 from rummy_env.core.setup import spec_of
 

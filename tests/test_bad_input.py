@@ -21,7 +21,7 @@ import rummy_env
 from agents.cli import _COMMANDS, main
 from agents.cli.arguments import Parser
 from agents.players.network.opinions import NetworkAgent
-from agents.training.settings import SETTINGS
+from agents.training.config.settings import SETTINGS
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput, Setup
 from tests.release.add_samples import SAMPLES, TINY
 from tests.release.interface import NOT_MADE_BY_USERS, is_ours
@@ -237,7 +237,7 @@ def scratch(tmp_path, monkeypatch):
         raise WorkBegan
 
     for work in (
-        "agents.training.run._Run.finish",
+        "agents.training.run.train._Run.finish",
         "agents.apps.speed.measure",
         "agents.apps.compiling.ProcessPoolExecutor",
         "agents.cli.play.Host.warm_up",

@@ -52,7 +52,7 @@ def compile_game(game: str) -> str:
         _remember_and_imagine(setup)
     _answer_exactly(game)
     if importlib.util.find_spec("sb3_contrib"):
-        from agents.training.learner import compile_learner
+        from agents.training.ppo.learner import compile_learner
 
         compile_learner(Setup(game))
     return game

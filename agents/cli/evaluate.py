@@ -22,7 +22,7 @@ from agents.cli.arguments import (
     rules_given,
 )
 from agents.cli.outputs import Outputs, add_output_arguments
-from agents.training.settings import check_rule_names
+from agents.training.config.settings import check_rule_names
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, shown
 

@@ -10,7 +10,7 @@ from agents.analysis.exact.walk import Answers
 from agents.arena.results.tables import heading
 from agents.cli.arguments import game_given, rules_given
 from agents.files import versions, write_json
-from agents.training.settings import check_rule_names
+from agents.training.config.settings import check_rule_names
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import printable
 

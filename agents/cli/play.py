@@ -18,7 +18,7 @@ from agents.cli.arguments import (
 )
 from agents.outputs import check_writable
 from agents.players.versions import SEARCH
-from agents.training.settings import check_rule_names
+from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import joined
 

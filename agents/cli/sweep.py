@@ -13,9 +13,9 @@ from agents.cli.arguments import (
     add_worker_arguments,
     require_extra,
 )
-from agents.training.code_settings import KWARG, is_same_code
-from agents.training.settings import CONFIG, SETTINGS, read_settings
-from agents.training.sweep import sweep
+from agents.training.config.code_settings import KWARG, is_same_code
+from agents.training.config.settings import CONFIG, SETTINGS, read_settings
+from agents.training.run.sweep import sweep
 from rummy_env import InvalidInput
 from rummy_env.errors import one_of, printable
 

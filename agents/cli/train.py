@@ -13,8 +13,8 @@ from agents.files import parse_toml
 from agents.players.importing import found
 from agents.players.network import checkpoint
 from agents.players.scripted.agent import baseline_names
-from agents.training.code_settings import is_own
-from agents.training.settings import SETTINGS, Config, overlay, read_settings
+from agents.training.config.code_settings import is_own
+from agents.training.config.settings import SETTINGS, Config, overlay, read_settings
 from rummy_env.errors import printable
 
 _CLOSING_HANDS = 4
@@ -160,9 +160,9 @@ def train_from(
     """Flags win over the config file, and that over the defaults. Under torchrun, only the
     process that writes the run folder gets a result."""
     settings = settings_given(arguments)  # Before torch is imported, so that an error is quick.
-    from agents.training.crew import is_chief
-    from agents.training.run import train
-    from agents.training.run_folder import CONFIG
+    from agents.training.distributed.process_group import is_chief
+    from agents.training.run.run_folder import CONFIG
+    from agents.training.run.train import train
 
     if not arguments.resume:
         names = settings.keys() & {"game", "preset", "rules", "policy"}

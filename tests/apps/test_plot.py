@@ -6,7 +6,7 @@ from scipy import stats
 
 from agents.apps.reports.curves import Measure, curve_of
 from agents.apps.reports.runs import group_by_method, read_runs
-from agents.training.settings import Config
+from agents.training.config.settings import Config
 
 POINTS = Measure("steps", "mean_points")
 

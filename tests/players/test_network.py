@@ -9,8 +9,8 @@ from agents.players.network.checkpoint import Checkpoint, adapted, setup_for
 from agents.players.network.forward import Network
 from agents.players.network.inputs import Architecture
 from agents.players.network.modules import weights_of
-from agents.training.networks import CardNetwork, FlatNetwork, _Pooled
-from agents.training.rollouts import sample
+from agents.training.ppo.buffer import sample
+from agents.training.ppo.networks import CardNetwork, FlatNetwork, _Pooled
 from rummy_env import GAMES, Batch, Game, Views
 
 

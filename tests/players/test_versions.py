@@ -12,7 +12,7 @@ import agents
 from agents.arena.entrants import enter
 from agents.players.network import checkpoint
 from agents.players.versions import weights_folder
-from agents.training.run import _Run
+from agents.training.run.train import _Run
 from rummy_env import Game, InvalidInput, Setup
 from tests.oracles.wild_melds import pack
 from tests.release.add_samples import SAMPLES, TINY

@@ -18,7 +18,7 @@ from agents.apps.table.host import Host
 from agents.apps.table.room import Room
 from agents.arena.run.journal import Journal
 from agents.cli import main as rummy
-from agents.training.settings import Config
+from agents.training.config.settings import Config
 from rummy_env import Game, GameRecord, Setup, save_records
 from tests.release.game_versions import digest
 from tests.support.games import VARIANTS

@@ -13,7 +13,7 @@ import agents
 from agents.arena import tournaments
 from agents.cli import main
 from agents.players.network import checkpoint
-from agents.training.settings import Config, read_settings
+from agents.training.config.settings import Config, read_settings
 from rummy_env import InvalidInput, load_records
 from tests.release import pinning
 from tests.release.add_samples import (
@@ -87,7 +87,7 @@ def test_a_run_is_resumed_with_its_history_and_its_optimiser(run, here):
 
 
 def test_a_sweep_finds_its_finished_run(here, monkeypatch):
-    monkeypatch.setattr("agents.training.run.train", pytest.fail)
+    monkeypatch.setattr("agents.training.run.train.train", pytest.fail)
     settings = read_settings(here / "sweep" / "gamma=0.5" / "seed-1" / "config.toml")
     runs = agents.sweep("sweep", [1], {"gamma": [0.5]}, resume=True, **settings)
     ((folder,),) = runs.values()

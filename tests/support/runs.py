@@ -7,10 +7,10 @@ import numpy as np
 from stable_baselines3.common.logger import Logger
 
 from agents.players.network import checkpoint
-from agents.training.crew import Crew
-from agents.training.learner import Learner
-from agents.training.parts import Parts
-from agents.training.settings import Config
+from agents.training.config.settings import Config
+from agents.training.distributed.process_group import Crew
+from agents.training.ppo.components import Parts
+from agents.training.ppo.learner import Learner
 
 IDEAS = Path(__file__).with_name("ideas.py")
 

@@ -12,7 +12,7 @@ from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 
 import agents
-from agents.training.policy import _setup_with, _usual_setups
+from agents.training.ppo.policy import _setup_with, _usual_setups
 from rummy_env import GAMES, Batch, InvalidInput, Setup
 
 

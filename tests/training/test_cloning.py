@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import agents
-from agents.training.cloning import _converted
+from agents.training.ppo.behavior_cloning import _converted
 from rummy_env import GAMES, Batch, InvalidInput, Setup
 from tests.support.ideas import Net
 

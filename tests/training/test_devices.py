@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from agents.training import sweep
-from agents.training.devices import chosen_device
+from agents.training.config.devices import chosen_device
+from agents.training.run import sweep
 from rummy_env import InvalidInput
 
 FULL = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 256.00 MiB.")

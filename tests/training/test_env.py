@@ -4,9 +4,9 @@ import pytest
 import agents
 from agents.players.network.preprocessing import Senses
 from agents.players.network.value_unit import WIN_SCALE
-from agents.training.env import Tables
-from agents.training.games import LEARNER, Games, Opponent
-from agents.training.win_chances import Standings
+from agents.training.envs.games import LEARNER, Games, Opponent
+from agents.training.envs.learner_env import Tables
+from agents.training.envs.win_probability import Standings
 from rummy_env import GAMES, Setup
 from rummy_env.core.game import game_around
 

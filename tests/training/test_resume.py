@@ -8,8 +8,8 @@ import pytest
 
 import agents
 from agents.players.network import checkpoint
-from agents.training.code_settings import may_run_code
-from agents.training.settings import Config, read_settings
+from agents.training.config.code_settings import may_run_code
+from agents.training.config.settings import Config, read_settings
 from rummy_env import InvalidInput
 from tests.support.ideas import StopAtOnce
 from tests.support.runs import flags, last

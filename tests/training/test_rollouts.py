@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agents.training.rollouts import Experience
+from agents.training.ppo.buffer import Experience
 
 GAMES, PLAYERS, STEPS, GAMMA, DECAY = 7, 3, 9, 0.9, 0.7
 

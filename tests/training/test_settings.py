@@ -5,7 +5,7 @@ import pytest
 from agents.players.network import checkpoint
 from agents.players.network.lineage import lineage_of
 from agents.players.network.value_unit import value_unit
-from agents.training.settings import Config, overlay, read_settings
+from agents.training.config.settings import Config, overlay, read_settings
 from rummy_env import GAMES, InvalidInput, Setup
 from tests.release.add_samples import SAMPLES
 

@@ -11,8 +11,8 @@ import agents
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import adapted
 from agents.players.network.value_unit import WIN_SCALE
-from agents.training.games import LEARNER
-from agents.training.settings import Config, read_settings
+from agents.training.config.settings import Config, read_settings
+from agents.training.envs.games import LEARNER
 from rummy_env import Batch, Game, InvalidInput, Setup
 from rummy_env.core.game import game_around
 from tests.support.games import BUILT_IN

@@ -18,7 +18,7 @@ import agents
 from agents import Result
 from agents.players.network import checkpoint
 from agents.players.network.lineage import lineage_of
-from agents.training.move_counts import MoveCounts
+from agents.training.ppo.move_counts import MoveCounts
 from rummy_env import GAMES, Game, InvalidInput, Setup
 from tests.support.runs import last, same_weights
 
@@ -50,7 +50,7 @@ def test_the_best_checkpoint_is_the_newest_that_is_not_clearly_worse(tmp_path, t
             "", "", 2, 0.5, (0, 1), points, (points - 2, points + 2), 2, {}, 0, 0, {}, 0, []
         )
 
-    monkeypatch.setattr("agents.training.run.duel", duel)
+    monkeypatch.setattr("agents.training.run.train.duel", duel)
     folder = agents.train(out=tmp_path, steps=1024, evaluations=4, **tiny)
     assert checkpoint.load(folder).progress["steps"] == 768
 
@@ -238,7 +238,7 @@ def test_training_goes_on_while_a_file_is_held_open(name, tmp_path, tiny, monkey
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", refusing)
-    monkeypatch.setattr("agents.training.run.SAVE_SECONDS", 0)
+    monkeypatch.setattr("agents.training.run.train.SAVE_SECONDS", 0)
     with pytest.warns(UserWarning, match=f"{name}: it is open in a viewer; training goes on"):
         agents.train(out=tmp_path, steps=768, evaluations=3, **tiny)
     assert last(tmp_path).progress["steps"] == 768 and (tmp_path / name).stat().st_size

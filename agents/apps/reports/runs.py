@@ -10,9 +10,9 @@ from agents.arena.results.document import check_intervals
 from agents.arena.results.model import Estimates, Number
 from agents.files import read_json, reading
 from agents.players.labels import short
-from agents.training import run_folder
-from agents.training.code_settings import CODE, KWARG, is_own
-from agents.training.settings import Config, read_settings
+from agents.training.config.code_settings import CODE, KWARG, is_own
+from agents.training.config.settings import Config, read_settings
+from agents.training.run import run_folder
 from rummy_env import InvalidInput, Setup
 
 

@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from agents.files import parse_toml, reading, write_atomically, write_json
 from agents.players.versions import stored_init
-from agents.training.code_settings import CODE, is_own, is_same_code, may_run_code
-from agents.training.settings import CONFIG, MAY_CHANGE, Config, overlay, read_settings
+from agents.training.config.code_settings import CODE, is_own, is_same_code, may_run_code
+from agents.training.config.settings import CONFIG, MAY_CHANGE, Config, overlay, read_settings
 from rummy_env import InvalidInput
 from rummy_env.files import writing
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.players.network.win_probability import shares_won
-from agents.training.win_chances import Standings
+from agents.training.envs.win_probability import Standings
 from rummy_env import Agent, Setup, Views
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.memory import history_wanted

@@ -25,16 +25,16 @@ from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.lineage import agents_named_in, lineage_of
 from agents.players.scripted.agent import baseline_names
-from agents.training import run_folder, state
-from agents.training.changes import Digests, check_unchanged, digests_in, digests_of
-from agents.training.cloning import examples_from, imitate
-from agents.training.crew import Crew, WorkerLost
-from agents.training.learner import Learner
-from agents.training.parts import Parts
-from agents.training.process import borrowed_globals, stop_requests
-from agents.training.settings import SELF, Config, overlay, read_settings
-from agents.training.starting import first_weights, new_config
-from agents.training.worker import assist
+from agents.training.config.settings import SELF, Config, overlay, read_settings
+from agents.training.distributed.process_group import Crew, WorkerLost
+from agents.training.ppo.behavior_cloning import examples_from, imitate
+from agents.training.ppo.components import Parts
+from agents.training.ppo.learner import Learner
+from agents.training.run import run_folder, state
+from agents.training.run.changes import Digests, check_unchanged, digests_in, digests_of
+from agents.training.run.initial import first_weights, new_config
+from agents.training.run.process import borrowed_globals, stop_requests
+from agents.training.run.worker import assist
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, printable, shown, whole_number
 from rummy_env.files import writing

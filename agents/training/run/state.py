@@ -12,7 +12,7 @@ from torch import Tensor
 from agents.players.network.checkpoint import CRITIC, OPTIMIZER, Checkpoint, adapted
 from agents.players.network.inputs import Architecture
 from agents.players.network.modules import Weights, as_array, load_weights, weights_of
-from agents.training.learner import Learner
+from agents.training.ppo.learner import Learner
 from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.jit import Array
 

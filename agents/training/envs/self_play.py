@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from agents.players.loading import load
-from agents.training.games import Games, Opponent
+from agents.training.envs.games import Games, Opponent
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.agent import as_agent, checked_actions
 from rummy_env.core.memory import history_length, history_wanted

@@ -36,7 +36,7 @@ import sys
 sys.path[:] = sys.argv[4:]
 import agents, rummy_env
 del sys.path[0]
-from agents.training.worker import main
+from agents.training.run.worker import main
 main(*sys.argv[1:4])
 """
 """It takes our packages from where the chief has them, whatever else has their names."""

@@ -22,21 +22,21 @@ from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint, Lineage
 from agents.players.network.modules import Weights, check_finite, output_of, tensors, weights_of
 from agents.players.network.preprocessing import Columns, Senses, finite_numbers
-from agents.training.callbacks import GuardedPPO, NoRolloutBuffer
-from agents.training.crew import Crew
-from agents.training.critic import Critic
-from agents.training.devices import chosen_device
-from agents.training.env import Tables
-from agents.training.games import Games, Opponent
-from agents.training.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
-from agents.training.move_counts import MoveCounts
-from agents.training.opponents import SNAPSHOTS_A_RUN, Opposition, Snapshots
-from agents.training.optimizer import Soap
-from agents.training.parts import Parts
-from agents.training.policy import NetworkPolicy
-from agents.training.rollouts import Experience, Lesson, sample
-from agents.training.settings import Config
-from agents.training.tables import games_at_each
+from agents.training.config.devices import chosen_device
+from agents.training.config.settings import Config
+from agents.training.config.table_sizes import games_at_each
+from agents.training.distributed.process_group import Crew
+from agents.training.envs.games import Games, Opponent
+from agents.training.envs.learner_env import Tables
+from agents.training.envs.opponent_pool import SNAPSHOTS_A_RUN, Opposition, Snapshots
+from agents.training.ppo.buffer import Experience, Lesson, sample
+from agents.training.ppo.callbacks import GuardedPPO, NoRolloutBuffer
+from agents.training.ppo.components import Parts
+from agents.training.ppo.critic import Critic
+from agents.training.ppo.loss import IMPOSSIBLE, Minibatch, checked_terms, find_the_nan
+from agents.training.ppo.move_counts import MoveCounts
+from agents.training.ppo.optimizer import Soap
+from agents.training.ppo.policy import NetworkPolicy
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.memory import history_wanted
 from rummy_env.core.setup import spec_of

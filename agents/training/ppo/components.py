@@ -12,12 +12,12 @@ from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import POLICIES, Checkpoint, OwnArchitecture, setup_for
 from agents.players.network.modules import made, tried
 from agents.players.network.torch_agent import OwnNetworkAgent
-from agents.training.actors import Actor, CompiledActor, TorchActor
-from agents.training.code_settings import CODE
-from agents.training.loss import Loss, ppo_loss
-from agents.training.networks import OUR_NETWORKS
-from agents.training.optimizer import Soap
-from agents.training.settings import Config
+from agents.training.config.code_settings import CODE
+from agents.training.config.settings import Config
+from agents.training.envs.actors import Actor, CompiledActor, TorchActor
+from agents.training.ppo.loss import Loss, ppo_loss
+from agents.training.ppo.networks import OUR_NETWORKS
+from agents.training.ppo.optimizer import Soap
 from rummy_env import InvalidInput, Views
 from rummy_env.errors import one_of, shown
 

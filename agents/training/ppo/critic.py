@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from agents.players.network.modules import blamed, check_finite, check_shape, tensors
 from agents.players.network.preprocessing import Columns, Senses
-from agents.training.parts import Parts
+from agents.training.ppo.components import Parts
 from rummy_env.events.hands import CARD_COUNT
 from rummy_env.jit import Array
 

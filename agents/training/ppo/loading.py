@@ -14,7 +14,7 @@ from agents.players.network.inputs import Architecture
 from agents.players.network.modules import load_weights
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.network.torch_agent import OwnNetworkAgent
-from agents.training.networks import OUR_NETWORKS
+from agents.training.ppo.networks import OUR_NETWORKS
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 

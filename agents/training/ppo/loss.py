@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from agents.players.network.inputs import ActionMap
 from agents.players.network.modules import check_finite
-from agents.training.networks import legal_places, picked
+from agents.training.ppo.networks import legal_places, picked
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, shown
 

@@ -8,9 +8,9 @@ import numpy as np
 from agents.arena import Entrant, enter
 from agents.players.network.checkpoint import SNAPSHOT
 from agents.players.network.preprocessing import Senses
-from agents.training.actors import Actor
-from agents.training.games import Opponent
-from agents.training.settings import SELF, SNAPSHOTS, Config
+from agents.training.config.settings import SELF, SNAPSHOTS, Config
+from agents.training.envs.actors import Actor
+from agents.training.envs.games import Opponent
 from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
 

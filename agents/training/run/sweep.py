@@ -16,9 +16,8 @@ from agents.files import reading, write_atomically
 from agents.players.labels import short
 from agents.players.network import checkpoint
 from agents.players.versions import stored_init
-from agents.training.changes import check_unchanged, digests_in, digests_of
-from agents.training.code_settings import CODE, is_own, is_same_code, labelled
-from agents.training.settings import (
+from agents.training.config.code_settings import CODE, is_own, is_same_code, labelled
+from agents.training.config.settings import (
     CONFIG,
     MAY_CHANGE,
     SETTINGS,
@@ -27,6 +26,7 @@ from agents.training.settings import (
     overlay,
     read_settings,
 )
+from agents.training.run.changes import check_unchanged, digests_in, digests_of
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
 from rummy_env.threads import cores
@@ -185,7 +185,7 @@ def _draft_of(folder: Path) -> Path:
 
 
 def _train_here(runs: Sequence[Run], allow_changes: bool) -> None:
-    from agents.training.run import train
+    from agents.training.run.train import train
 
     for folder, settings in runs:
         draft = _draft_of(folder)
@@ -228,14 +228,14 @@ def _can_ray_use_a_gpu() -> bool:
 
 
 def _is_auto_a_gpu() -> bool:
-    from agents.training.devices import chosen_device
+    from agents.training.config.devices import chosen_device
 
     return chosen_device("auto").type != "cpu"
 
 
 def _trained_files(settings: dict[str, Any], here: Path) -> dict[str, bytes]:
     """Each attempt starts afresh, so a lost worker changes no result, and no disk is shared."""
-    from agents.training.run import train
+    from agents.training.run.train import train
 
     if here.is_dir():  # Settings may name files.
         os.chdir(here)

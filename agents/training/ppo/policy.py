@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from agents.players.network.modules import blamed, output_of
 from agents.players.network.preprocessing import match_columns
 from agents.players.scripted.agent import usual_settings
-from agents.training.networks import CardNetwork
-from agents.training.optimizer import Soap
-from agents.training.settings import Config
+from agents.training.config.settings import Config
+from agents.training.ppo.networks import CardNetwork
+from agents.training.ppo.optimizer import Soap
 from rummy_env import GAMES, InvalidInput, Setup
 from rummy_env.errors import real_number, shown
 from rummy_env.events.rows import MOST_SEATS

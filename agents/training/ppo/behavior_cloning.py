@@ -16,10 +16,10 @@ from agents.files import check_format, reading
 from agents.players.loading import load
 from agents.players.network.modules import check_finite, output_of, tensors
 from agents.players.network.preprocessing import Columns, Senses
-from agents.training.games import Games, Opponent
-from agents.training.learner import Learner
-from agents.training.loss import IMPOSSIBLE
-from agents.training.settings import Config
+from agents.training.config.settings import Config
+from agents.training.envs.games import Games, Opponent
+from agents.training.ppo.learner import Learner
+from agents.training.ppo.loss import IMPOSSIBLE
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.layouts import ANY_TABLE

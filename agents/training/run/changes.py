@@ -13,8 +13,8 @@ from agents.arena import Entrant
 from agents.arena.run.fingerprints import digest, file_digest, fingerprint
 from agents.players.importing import Source, files_read, found
 from agents.players.network.checkpoint import Checkpoint
-from agents.training.code_settings import CODE, is_own
-from agents.training.settings import Config
+from agents.training.config.code_settings import CODE, is_own
+from agents.training.config.settings import Config
 from rummy_env import InvalidInput
 
 _ROOT = Path(__file__).parents[2]

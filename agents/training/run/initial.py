@@ -11,9 +11,9 @@ from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.versions import PRETRAINED, is_versioned, split_name, version_named
-from agents.training.code_settings import is_own
-from agents.training.parts import observation_asked_by
-from agents.training.settings import Config, overlay
+from agents.training.config.code_settings import is_own
+from agents.training.config.settings import Config, overlay
+from agents.training.ppo.components import observation_asked_by
 from rummy_env import InvalidInput
 from rummy_env.core.layouts import ANY_TABLE
 from rummy_env.errors import shown

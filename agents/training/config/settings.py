@@ -18,8 +18,8 @@ from agents.players.network.checkpoint import POLICIES, OwnArchitecture, Returns
 from agents.players.network.inputs import Architecture, CardWidth, TrunkWidth
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.players.versions import first_versions, newest_versions, pinned, split_name, stored_init
-from agents.training.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
-from agents.training.tables import checked_tables, setup_of
+from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
+from agents.training.config.table_sizes import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.registry import DEFAULT_GAME
 from rummy_env.core.setup import check_observes

@@ -10,8 +10,8 @@ from gymnasium import spaces
 
 from agents.players.network.preprocessing import Columns, Senses
 from agents.players.network.value_unit import WIN_SCALE
-from agents.training.games import Games, HandEnds, pays_chances
-from agents.training.vec_env import NativeVecEnv, StepResult
+from agents.training.envs.games import Games, HandEnds, pays_chances
+from agents.training.envs.vec_env import NativeVecEnv, StepResult
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.view import check_actions
 from rummy_env.envs.solo import observation_spaces

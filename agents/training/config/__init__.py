@@ -1,0 +1,1 @@
+"""This package declares a training run's settings, and reads and writes them."""

@@ -1,0 +1,1 @@
+"""This package lets several processes train one network together."""

@@ -1,0 +1,1 @@
+"""This package holds the vector environments that learners train in, and their opponents."""

@@ -1,0 +1,1 @@
+"""This package holds the PPO learner, with its networks, rollout buffer, loss and optimiser."""

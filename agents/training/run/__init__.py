@@ -1,0 +1,1 @@
+"""This package starts, saves and resumes training runs and sweeps."""
