@@ -6,7 +6,6 @@ Gymnasium, and the same for every game. The public interface is the names in `__
 
 from rummy_env.core.agent import Agent
 from rummy_env.core.batch import Batch, Step
-from rummy_env.core.events import Event
 from rummy_env.core.game import Game
 from rummy_env.core.registry import GAMES
 from rummy_env.core.registry import REGISTRY as _REGISTRY
@@ -18,6 +17,7 @@ from rummy_env.envs.ids import register_ids as _register_ids
 from rummy_env.envs.openspiel import register_open_spiel
 from rummy_env.envs.vector import RummyVectorEnv
 from rummy_env.errors import IllegalMove, InvalidInput
+from rummy_env.events.text import Event
 from rummy_env.following.follower import Follower
 from rummy_env.records import GameRecord, load_records, save_records
 from rummy_env.version import __version__ as __version__

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_env.core.memory import history_wanted
 from rummy_env.core.states import States, as_actions, random_actions
 from rummy_env.core.view import (
     View,
@@ -19,6 +18,7 @@ from rummy_env.core.view import (
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
+from rummy_env.events.memory import history_wanted
 from rummy_env.jit import Array
 
 

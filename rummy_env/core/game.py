@@ -9,21 +9,21 @@ import numpy as np
 
 from rummy_env.cards import words_in
 from rummy_env.core.chain import Chain
-from rummy_env.core.course import MOVES_A_STRETCH, Course, Moves, Recollection, Stretch
 from rummy_env.core.decks import stacked
-from rummy_env.core.events import Event, events_in, information_state
-from rummy_env.core.memory import history_length
+from rummy_env.core.history import MOVES_A_STRETCH, Course, Moves, Recollection, Stretch
 from rummy_env.core.observations import laid_out
 from rummy_env.core.past import Opening, Past, dealt_story, logged_story, position_story
 from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
-from rummy_env.core.spec import Cards, Position
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, paused, remembering
 from rummy_env.engine import drivers
 from rummy_env.engine.records import STILL_PLAYING
+from rummy_env.engine.spec import Cards, Position
 from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
+from rummy_env.events.memory import history_length
+from rummy_env.events.text import Event, events_in, information_state
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rummy_env.core.layouts import Layout
 from rummy_env.core.setup import Setup
 from rummy_env.engine import drivers
 from rummy_env.engine.staging import NO_STAGING, staging_for
 from rummy_env.jit import Array
+from rummy_env.observations.layouts import Layout
 
 
 def observations_of(setup: Setup, records: Array, kind: str) -> Array:

@@ -13,11 +13,11 @@ import numpy as np
 from rummy_env.cards import INDEX, board_of, parse_card, parse_cards, written
 from rummy_env.core.decks import pack_of
 from rummy_env.core.setup import Setup
-from rummy_env.core.spec import Position
 from rummy_env.core.states import States
 from rummy_env.engine.checks import MOST_POINTS, require
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput, flag, length, shown, whole_number
 from rummy_env.jit import Array, Record
 

@@ -7,7 +7,7 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
-from rummy_env.core.spec import GameSpec
+from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, of_kind
 
 GAMES = (

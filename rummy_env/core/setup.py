@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.core.layouts import OBSERVATIONS as OBSERVATIONS
-from rummy_env.core.layouts import CardRows, Layout, layout_for
 from rummy_env.core.registry import REGISTRY, spec_named
-from rummy_env.core.spec import Action, GameSpec
 from rummy_env.engine.rules import at_most, player_counts
+from rummy_env.engine.spec import Action, GameSpec
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
+from rummy_env.observations.layouts import OBSERVATIONS as OBSERVATIONS
+from rummy_env.observations.layouts import CardRows, Layout, layout_for
 
 _OPTIONS = ("preset", "episode", "reward", "observation")
 _identity = operator.attrgetter("game", *_OPTIONS, "rules")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rummy_env.core.batch_step import NO_ACTIONS, BatchStep
 from rummy_env.core.states import States
-from rummy_env.core.stepping import NO_ACTIONS, BatchStep
 from rummy_env.engine.drivers import Report
 from rummy_env.events import watching
 from rummy_env.jit import Array

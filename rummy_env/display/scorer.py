@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from rummy_env.cards import NAMES, parse_cards
 from rummy_env.core.game import states_of
 from rummy_env.core.setup import spec_of
-from rummy_env.core.spec import Cards
 from rummy_env.core.view import View, public_of
 from rummy_env.display.words import counted, joined
 from rummy_env.engine.records import Scoring
+from rummy_env.engine.spec import Cards
 from rummy_env.errors import IllegalMove, InvalidInput, shown
 from rummy_env.jit import Record
 

@@ -9,7 +9,6 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from rummy_env.core.game import Ending, Game, game_around, lock_of, observed, states_of, trial_of
-from rummy_env.core.memory import history_length
 from rummy_env.core.past import dealt_story
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
@@ -20,6 +19,7 @@ from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from rummy_env.envs.solo import observation_spaces
 from rummy_env.errors import IllegalMove, InvalidInput, flag, one_of, optional_seed, shown
+from rummy_env.events.memory import history_length
 from rummy_env.jit import Array
 from rummy_env.threads import commit
 

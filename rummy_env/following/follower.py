@@ -10,20 +10,20 @@ from typing import Any, NamedTuple
 
 from rummy_env.cards import parse_card, parse_cards
 from rummy_env.core.chain import Chain
-from rummy_env.core.events import Event
-from rummy_env.core.memory import Memory, history_length
 from rummy_env.core.past import position_story
 from rummy_env.core.setup import Setup, spec_of
-from rummy_env.core.spec import GameSpec
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, paused, plans_for, remembering
 from rummy_env.engine.records import Status
+from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
+from rummy_env.events.memory import Memory, history_length
 from rummy_env.events.rows import Kind, joined_rows
+from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess
-from rummy_env.following.hearing import Line, lines_in
 from rummy_env.following.moves import Move, view_of_mover
 from rummy_env.following.openings import after_deal, after_position
+from rummy_env.following.parser import Line, lines_in
 from rummy_env.following.pauses import as_it_ended
 from rummy_env.following.steps import Fact, Impossible, Outcome, Step
 from rummy_env.jit import Array

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from rummy_env.cards import NO_CARD
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.events import cards_named
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import View, masks_of, refusal, views_of
 from rummy_env.events import watching
 from rummy_env.events.rows import Kind, Logs
+from rummy_env.events.text import cards_named
 from rummy_env.following.guessing import Guess, guess, richest
 from rummy_env.following.refereeing import close_hand
 from rummy_env.following.steps import (

@@ -8,7 +8,7 @@ import pytest
 import agents
 import tests.support.games  # noqa: F401  It registers trio.
 from rummy_env import Game, IllegalMove, load_records, save_records
-from rummy_env.core.spec import GameSpec
+from rummy_env.engine.spec import GameSpec
 from tests.trio.spec import SPEC
 
 

@@ -1,7 +1,7 @@
 """A position of trio, from what the user wrote."""
 
-from rummy_env.core.spec import check_totals
 from rummy_env.engine.checks import require
+from rummy_env.engine.spec import check_totals
 from rummy_env.families.one_deck.positions import lay_out_position
 from tests.trio.rules import HAND_SIZE
 

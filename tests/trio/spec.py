@@ -1,8 +1,8 @@
 """The parts of trio."""
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.positions import hidden_planes
 from rummy_env.families.one_deck.view import CARD_NAMES

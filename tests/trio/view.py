@@ -1,7 +1,7 @@
 """Trio's text moves and refusals."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
-from rummy_env.core.spec import Action
+from rummy_env.engine.spec import Action
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
 from tests.trio.rules import GO_OUT

@@ -2,7 +2,7 @@
 
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.setup import spec_of
-from rummy_env.core.spec import TURNS_COUNTED, TreeSize
+from rummy_env.engine.spec import TURNS_COUNTED, TreeSize
 
 SMALL_PRESET = "mini"
 

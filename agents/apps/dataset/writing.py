@@ -15,7 +15,6 @@ from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.game import game_around
-from rummy_env.core.memory import history_wanted
 from rummy_env.core.past import dealt_story
 from rummy_env.core.setup import check_observes
 from rummy_env.core.states import States
@@ -23,6 +22,7 @@ from rummy_env.engine.records import Status, unset_records
 from rummy_env.engine.rng import RNG
 from rummy_env.envs.solo import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
+from rummy_env.events.memory import history_wanted
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
 from rummy_env.records.files import as_lines

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Meta
 
 from rummy_env import Setup, Views
-from rummy_env.core.layouts import ANY_TABLE, layout_for
 from rummy_env.core.observations import laid_out
 from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.core.view import records_of
 from rummy_env.jit import Array
+from rummy_env.observations.layouts import ANY_TABLE, layout_for
 
 CardWidth = Annotated[int, Meta(ge=2, le=4096)]
 TrunkWidth = Annotated[int, Meta(ge=1, le=8192)]

@@ -12,8 +12,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
+from rummy_env.core.batch_step import NO_ACTIONS
 from rummy_env.core.states import as_actions
-from rummy_env.core.stepping import NO_ACTIONS
 from rummy_env.core.view import masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, Member

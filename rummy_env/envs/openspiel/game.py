@@ -11,7 +11,6 @@ import pyspiel
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.memory import Memory
 from rummy_env.core.past import invented_story
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.setup import Setup
@@ -27,6 +26,7 @@ from rummy_env.envs.openspiel.parameters import (
 )
 from rummy_env.envs.openspiel.position import CHANCE, Position
 from rummy_env.errors import InvalidInput, whole_number
+from rummy_env.events.memory import Memory
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.jit import Array
 

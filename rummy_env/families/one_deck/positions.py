@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_env.cards import CARDS, DECK, INDEX, NAMES, NO_CARD, board_of, cards_in, parse_cards
 from rummy_env.core.positions import known_in
-from rummy_env.core.spec import Position
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Array, Record
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
 from rummy_env.core.positions import Turns, known_in, rebuilt_stock, remember_turns
-from rummy_env.core.spec import Position
 from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.view import CARD_AT, parse_cards

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.core.spec import Position
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.positions import lay_out_position

@@ -18,7 +18,7 @@ from rummy_env.cards import (
     words_in,
     written,
 )
-from rummy_env.core.spec import Action, Cards
+from rummy_env.engine.spec import Action, Cards
 from rummy_env.errors import InvalidInput
 from rummy_env.families.misfits import JOKERS_APART, MeldLimits, why_no_meld
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE

@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_env.cards import NAMES, SUIT_BITS, SUIT_COUNT, written
 from rummy_env.core.positions import cards_per_seat, per_seat_reader, remember_turns, set_flags
-from rummy_env.core.spec import Position
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.positions import check_hand_sizes, lay_out_position

@@ -1,9 +1,9 @@
 """The parts of canasta."""
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left
 from rummy_env.engine.records import Scoring
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import piles
 from rummy_env.games.canasta import (
     checks,

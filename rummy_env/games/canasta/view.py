@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
-from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
 from rummy_env.display.words import joined, plural_rank
+from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.packs.view import (

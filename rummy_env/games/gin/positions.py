@@ -5,9 +5,9 @@ from typing import Any
 
 from rummy_env.cards import NAMES, parse_card
 from rummy_env.core.positions import remember_turns
-from rummy_env.core.spec import Position, check_totals
 from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput, flag, whole_number
 from rummy_env.families.one_deck.positions import lay_out_position
 from rummy_env.games.gin.rules import GinRules, Phase

@@ -3,8 +3,8 @@
 from collections import Counter
 from math import comb
 
-from rummy_env.core.spec import TreeSize
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import TreeSize
 from rummy_env.games.gin.rules import PLAYERS, GinRules, full_stock
 
 _OFFERS = 2

@@ -1,7 +1,7 @@
 """Gin in words: the View's own facts, text moves and refusals."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
-from rummy_env.core.spec import Action
+from rummy_env.engine.spec import Action
 from rummy_env.families.one_deck.melds import PLAIN, least_deadwood
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView

@@ -2,8 +2,8 @@
 
 from rummy_env.cards import NAMES
 from rummy_env.core.positions import limit_hands_played, per_seat_reader, set_flags
-from rummy_env.core.spec import Position, check_totals
 from rummy_env.engine.checks import require
+from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,

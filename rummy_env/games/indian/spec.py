@@ -1,8 +1,8 @@
 """The parts of Indian rummy."""
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles, worlds
 from rummy_env.families.packs.positions import (
     hidden_planes,

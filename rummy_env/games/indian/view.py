@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rummy_env.cards import INDEX, NAMES, cards_less, names_in
-from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
+from rummy_env.engine.spec import Action
 from rummy_env.families.packs.view import (
     CARD_AT,
     SHARED_ACTIONS,

@@ -2,9 +2,9 @@
 
 from rummy_env.cards import cards_in, written
 from rummy_env.core.positions import per_seat_reader, set_card_sets, set_hands_played, set_numbers
-from rummy_env.core.spec import Position
 from rummy_env.engine.checks import require
 from rummy_env.engine.records import NOBODY
+from rummy_env.engine.spec import Position
 from rummy_env.errors import whole_number
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from rummy_env.cards import RANKS, SUITS
-from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
 from rummy_env.display.words import SUIT_NAMES, counted, joined, plural_rank
+from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS

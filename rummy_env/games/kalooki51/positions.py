@@ -1,9 +1,9 @@
 """A position of kalooki 51, from what the user wrote."""
 
 from rummy_env.core.positions import limit_hands_played, set_numbers
-from rummy_env.core.spec import Position, check_totals
 from rummy_env.engine.checks import MOST_POINTS
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import Position, check_totals
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,
     check_hand_sizes,

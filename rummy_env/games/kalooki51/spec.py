@@ -1,8 +1,8 @@
 """The parts of kalooki 51."""
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES

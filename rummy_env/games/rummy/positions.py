@@ -11,9 +11,9 @@ from rummy_env.core.positions import (
     remember_turns,
     set_flags,
 )
-from rummy_env.core.spec import Position, check_totals
 from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck.positions import lay_out_position
 from rummy_env.games.rummy import table, view

@@ -1,7 +1,7 @@
 """The parts of traditional rummy."""
 
-from rummy_env.core.spec import GameSpec, Habits
 from rummy_env.engine.hooks import Kernels
+from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.positions import hidden_planes
 from rummy_env.families.one_deck.view import CARD_NAMES

@@ -17,8 +17,8 @@ from rummy_env.cards import (
     parse_cards,
     written,
 )
-from rummy_env.core.spec import Action
 from rummy_env.core.view import masks_of
+from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.misfits import (
     HIGH_ACE,

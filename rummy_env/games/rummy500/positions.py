@@ -5,7 +5,7 @@ from typing import Any
 
 from rummy_env.cards import ACE, JOKER
 from rummy_env.core.positions import per_seat_reader, remember_turns, set_numbers
-from rummy_env.core.spec import Position
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.positions import check_hand_sizes
 from rummy_env.families.tabled.duties import SHAPES

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from rummy_env.cards import INDEX, JOKER, NAMES
-from rummy_env.core.spec import Action
 from rummy_env.core.view import Plan
+from rummy_env.engine.spec import Action
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.packs.view import SHARED_ACTIONS, card_actions, parse_card
 from rummy_env.families.tabled.duties import SHAPES

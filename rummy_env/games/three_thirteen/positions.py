@@ -1,9 +1,9 @@
 """A position of three thirteen, from what the user wrote."""
 
 from rummy_env.core.positions import set_hands_played
-from rummy_env.core.spec import Position
 from rummy_env.engine.checks import require
 from rummy_env.engine.records import NOBODY
+from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput, whole_number
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.core.chain import Chain
-from rummy_env.core.memory import Memory
 from rummy_env.core.past import Past, Story
 from rummy_env.core.states import States
 from rummy_env.events import watching
+from rummy_env.events.memory import Memory
 from rummy_env.events.rows import joined_rows, unset_logs
 from rummy_env.jit import Array
 

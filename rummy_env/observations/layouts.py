@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.core.places import Folding
-from rummy_env.core.spec import GameSpec
 from rummy_env.engine.any_table import SUMMARY, table_blocks
 from rummy_env.engine.card_rows import NAMING_COLUMNS, RowPlan
 from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, remembered_blocks
 from rummy_env.engine.rules import Rules, player_counts
+from rummy_env.engine.spec import GameSpec
 from rummy_env.jit import Array
+from rummy_env.observations.pooling import Folding
 
 ANY_TABLE = "any_table"
 WITH_ROWS = ("cards", ANY_TABLE)

@@ -8,7 +8,7 @@ import numpy as np
 
 from rummy_env.cards import INDEX, NAMES, NO_CARD
 from rummy_env.core.setup import Setup
-from rummy_env.core.spec import GameSpec
+from rummy_env.engine.spec import GameSpec
 from rummy_env.events.history import Field
 from rummy_env.events.rows import ABSENT, Kind
 from rummy_env.events.watching import FROM_PILE, FROM_STOCK

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rummy_env.cards import NO_CARD, parse_cards, plain_text, words_in
-from rummy_env.core.events import ROUND, UNSEEN_CARD, WINNER, WORDING, Event
 from rummy_env.errors import InvalidInput, shown, whole_number
 from rummy_env.events.rows import ABSENT, Kind
+from rummy_env.events.text import ROUND, UNSEEN_CARD, WINNER, WORDING, Event
 
 _LONGEST_TEXT = 10**6
 _PARTS = {

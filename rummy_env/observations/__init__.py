@@ -1,0 +1,1 @@
+"""This package lays out each kind of observation, and encodes views in it."""
