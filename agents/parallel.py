@@ -81,7 +81,7 @@ def _start(workers: int) -> None:
     import ray
     from ray._private.node import Node
 
-    packages = str(Path(__file__).parents[2])
+    packages = str(Path(__file__).parents[1])
 
     def import_our_packages() -> None:
         """A worker looks in the current folder first, where a user may keep an agents.py."""

@@ -13,7 +13,7 @@ import torch
 
 import agents
 import rummy_env
-from agents import parallel as cluster
+from agents import parallel
 from agents.cli import _COMMANDS
 from agents.cli.arguments import Parser
 from docs.generate import regenerated
@@ -84,7 +84,7 @@ def test_the_example_runs(example, capsys, monkeypatch):
     torch.set_num_threads(1)  # The other test worker has the other core.
     try:
         # RLlib would start a Ray that looks beyond this machine.
-        with cluster.connected(True, 1) if example.stem.startswith("rllib") else nullcontext():
+        with parallel.connected(True, 1) if example.stem.startswith("rllib") else nullcontext():
             runpy.run_path(str(example), run_name="__main__")
     finally:
         torch.set_num_threads(threads)

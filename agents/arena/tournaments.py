@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 import rummy_env
-from agents import parallel as cluster
+from agents import parallel
 from agents.arena.entrants import Entrant, Team, enter_table, enter_teams, listed
 from agents.arena.results.finished import Finished
 from agents.arena.results.matchups import Meeting, Result
@@ -64,7 +64,7 @@ class _Conduct:
         self._goal = None if precision is None else Precision(precision, precision_of)
         self._count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
         self._resumes, self._is_strict = flag("resume", resume), flag("strict", strict)
-        self._shows_bar, self._ray = flag("progress", progress), cluster.checked_address(ray)
+        self._shows_bar, self._ray = flag("progress", progress), parallel.checked_address(ray)
         self._folder = None if state is None else as_path("state", state)
         one_of("measure of precision", precision_of, MEASURES)
         if move_seconds is not None:
@@ -93,7 +93,7 @@ class _Conduct:
         is_quiet = not self._shows_bar or None
         with _saving(journal):
             with (
-                cluster.connected(ray, self._count) if ray else contextlib.nullcontext(),
+                parallel.connected(ray, self._count) if ray else contextlib.nullcontext(),
                 tqdm(unit=setup.episode, leave=False, disable=is_quiet, delay=1) as bar,
             ):
                 ledger = Ledger(

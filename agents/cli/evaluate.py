@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
-from agents import arena
-from agents import parallel as cluster
+from agents import arena, parallel
 from agents.arena.results.finished import every_difference
 from agents.arena.results.model import Document
 from agents.arena.results.standings import networks_in
@@ -130,7 +129,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    cluster.checked_address(arguments.ray)
+    parallel.checked_address(arguments.ray)
     game = game_given(arguments)
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
     if arguments.table:

@@ -7,8 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents.players.adapters import sb3
-from agents.players.adapters import simple_gin_bot as openspiel
+from agents.players.adapters import sb3, simple_gin_bot
 from agents.players.adapters.own import OwnAgent
 from agents.players.importing import Source
 from agents.players.labels import short
@@ -98,8 +97,8 @@ def load(
         if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
             ours.agent_for(setup).network_for(setup)
         return ours
-    if word == openspiel.NAME and not settings:
-        return openspiel.OpenSpielAgent(setup.game)
+    if word == simple_gin_bot.NAME and not settings:
+        return simple_gin_bot.OpenSpielAgent(setup.game)
     if word == sb3.PREFIX and ":" in text:
         file, temperature = _path_and_temperature(text.partition(":")[2].strip())
         model = sb3.SB3Agent(file, setup.game, temperature, other_rules)

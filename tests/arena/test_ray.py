@@ -9,7 +9,7 @@ import sys
 import pytest
 
 import agents
-from agents import parallel as cluster
+from agents import parallel
 from agents.players.network import checkpoint
 from rummy_env import InvalidInput
 from tests.support.runs import IDEAS, evaluations
@@ -65,7 +65,7 @@ def local_ray(tmp_path_factory):
     agents.evaluate("gin", ["ppo", "greedy", "random"], hands=4)  # Or each worker would compile.
     with contextlib.ExitStack() as stack:
         with contextlib.chdir(folder):
-            stack.enter_context(cluster.connected(True, workers=2))
+            stack.enter_context(parallel.connected(True, workers=2))
         yield
 
 
@@ -142,7 +142,7 @@ def test_a_lost_task_is_repeated_only_so_often(loss, local_ray, monkeypatch):
 
     monkeypatch.setattr(ray, "get", get)
     with pytest.raises(InvalidInput, match=f"lost its Ray worker 6 times: {loss}"):
-        cluster.run_each(lambda: None, [()], pytest.fail)
+        parallel.run_each(lambda: None, [()], pytest.fail)
     assert len(set(attempts)) == 6
 
 
@@ -151,7 +151,7 @@ def test_ray_is_told_of_a_gpu_where_it_then_frees_it(local_ray, monkeypatch):
 
     remote, told = ray.remote, []
     monkeypatch.setattr(ray, "remote", lambda **options: told.append(options) or remote(num_cpus=1))
-    cluster.run_each(lambda: None, [()], lambda *_: None, needs=lambda _: {"num_gpus": 1})
+    parallel.run_each(lambda: None, [()], lambda *_: None, needs=lambda _: {"num_gpus": 1})
     assert told == [{"max_retries": 0, "num_gpus": 1}]
 
 

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 
-from agents import parallel as cluster
+from agents import parallel
 from agents.arena.entrants import Entrant, Team
 from agents.arena.run.play import Job, Outcome
 from agents.arena.run.schedule import Member
@@ -67,7 +67,7 @@ def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
 
 
 def on_ray(teams: Sequence[Team]) -> Workers:
-    """Needs `cluster.connected`."""
+    """Needs `parallel.connected`."""
     import ray
 
     # As bytes, since Ray would hand out arrays that are read-only.
@@ -77,7 +77,7 @@ def on_ray(teams: Sequence[Team]) -> Workers:
         calls = [
             (pickle.dumps(job), *(packed[member] for member in job.block.members)) for job in jobs
         ]
-        cluster.run_each(_play_packed, calls, lambda index, outcome: deliver(jobs[index], outcome))
+        parallel.run_each(_play_packed, calls, lambda index, outcome: deliver(jobs[index], outcome))
 
     return work
 

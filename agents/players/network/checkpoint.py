@@ -25,7 +25,7 @@ from agents.files import (
     write_atomically,
     write_json,
 )
-from agents.players.network import win_probability as win_chances
+from agents.players.network import win_probability
 from agents.players.network.architecture import READERS_OF_NUMBERS, Blueprint
 from agents.players.network.inputs import Architecture, Inputs, Label
 from rummy_env import InvalidInput, Setup
@@ -41,7 +41,7 @@ POLICIES = ("cards", "mlp")
 _OBSERVATIONS = ("features", "planes", *WITH_ROWS)
 _SUFFIXES = (".safetensors", ".json")
 OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
-_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_chances.PREFIX)
+_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_probability.PREFIX)
 """How the names of a checkpoint's other arrays begin."""
 _MAX_DESCRIPTION_CHARACTERS = 8 * MAX_CONFIG_CHARACTERS
 """It holds a config's `policy_kwargs`, with each item of a list on an indented line."""

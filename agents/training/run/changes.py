@@ -17,7 +17,7 @@ from agents.training.config.code_settings import CODE, is_own
 from agents.training.config.settings import Config
 from rummy_env import InvalidInput
 
-_ROOT = Path(__file__).parents[2]
+_ROOT = Path(__file__).parents[3]
 _LIBRARIES = (Path(sys.prefix), _ROOT / "agents", _ROOT / "rummy_env")
 
 Digests = dict[str, str | None]

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents import parallel as cluster
+from agents import parallel
 from agents.arena import enter
 from agents.files import reading, write_atomically
 from agents.players.labels import short
@@ -63,7 +63,7 @@ def sweep(
         allow_changes: Go on even though your code or an opponent's weights have changed.
         **settings: Those of `train`, for every run.
     """
-    out, ray, resume = as_path("out", out), cluster.checked_address(ray), flag("resume", resume)
+    out, ray, resume = as_path("out", out), parallel.checked_address(ray), flag("resume", resume)
     allow_changes = flag("allow_changes", allow_changes)
     count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
     vary = {} if vary is None else of_kind("vary", vary, Mapping, "a dict of lists")  # type: ignore[type-abstract]
@@ -80,7 +80,7 @@ def sweep(
     due = [(folder, wanted) for folder, wanted in all_runs if not folder.exists()]
     try:
         if ray and due:
-            with cluster.connected(ray, count):
+            with parallel.connected(ray, count):
                 _train_on_ray(due)
         else:
             _train_here(due, allow_changes)
@@ -194,8 +194,8 @@ def _train_here(runs: Sequence[Run], allow_changes: bool) -> None:
 
 
 def _train_on_ray(runs: Sequence[Run]) -> None:
-    configs, most_cores = [Config.of(settings) for _, settings in runs], cluster.most_of("CPU")
-    has_gpu = cluster.most_of("GPU") > 0
+    configs, most_cores = [Config.of(settings) for _, settings in runs], parallel.most_of("CPU")
+    has_gpu = parallel.most_of("GPU") > 0
     is_auto_a_gpu = has_gpu and any(c.device == "auto" for c in configs) and _can_ray_use_a_gpu()
 
     def needs(index: int) -> dict[str, int]:
@@ -213,7 +213,7 @@ def _train_on_ray(runs: Sequence[Run]) -> None:
         print(printable(f"Finished {folder}"), file=sys.stderr)
 
     print(f"Training {len(runs)} run(s) on Ray", file=sys.stderr)
-    cluster.run_each(
+    parallel.run_each(
         _trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs
     )
 
@@ -223,7 +223,7 @@ def _can_ray_use_a_gpu() -> bool:
     torch may differ from these."""
     answers: list[bool] = []
     needs = {"num_cpus": 0, "num_gpus": 1}
-    cluster.run_each(_is_auto_a_gpu, [()], lambda _, a: answers.append(a), lambda _: needs)
+    parallel.run_each(_is_auto_a_gpu, [()], lambda _, a: answers.append(a), lambda _: needs)
     return answers[0]
 
 
