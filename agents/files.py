@@ -19,7 +19,7 @@ from rummy_env.files import opened_text, replacing, writing
 
 Model = TypeVar("Model")
 
-_MOST_CHARACTERS = 10**9
+_MAX_CHARACTERS = 10**9
 MAX_CONFIG_CHARACTERS = 250_000
 """A run's config has about 2,000. This leaves room for a mix of a thousand opponents."""
 MAX_NAME_CHARACTERS = 4096
@@ -70,7 +70,7 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
     write_atomically(path, json.dumps(content, indent=2, default=str) + "\n")
 
 
-def read_text(path: Path, max_characters: int = _MOST_CHARACTERS) -> str:
+def read_text(path: Path, max_characters: int = _MAX_CHARACTERS) -> str:
     with opened_text(path) as file:
         text = file.read(max_characters + 1)
     _check_length(text, max_characters)

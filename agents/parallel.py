@@ -17,7 +17,7 @@ from rummy_env import IllegalMove, InvalidInput
 from rummy_env.errors import flag, shown
 
 RETRIES = 5
-_MOST_WAITING = 2000
+_MAX_WAITING = 2000
 _CONNECT_SECONDS = 5
 _ADDRESS = re.compile(r"(?:ray://)?\[?(?P<host>[\w.:-]+?)\]?:(?P<port>\d{1,5})")
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
@@ -147,7 +147,7 @@ def run_each(
     waiting, running = iter(range(len(calls))), dict[Any, tuple[int, int]]()
     try:
         while True:
-            for index in itertools.islice(waiting, _MOST_WAITING - len(running)):
+            for index in itertools.islice(waiting, _MAX_WAITING - len(running)):
                 start(index, 0)
             if not running:
                 return

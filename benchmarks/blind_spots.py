@@ -19,7 +19,7 @@ import rummy_env
 GAMES_AT_ONCE, STEPS = 1024, 400
 RARE = 0.02
 """The share of its chances below which a kind is tried."""
-MOST_TRIALS = 3000
+MAX_TRIALS = 3000
 """Of each kind."""
 
 
@@ -65,7 +65,7 @@ def report(agent: Any, setup: rummy_env.Setup) -> None:
     for batch, actions, offers in decisions(agent, setup) if rare else ():
         for kind in rare:
             is_offered, own = offers[kind]
-            is_picked = rng.random(len(batch)) < MOST_TRIALS / offered[kind]
+            is_picked = rng.random(len(batch)) < MAX_TRIALS / offered[kind]
             if len(rows := np.flatnonzero(is_offered & ~own[actions] & is_picked)):
                 views = batch.views()[rows]
                 chances = agent.opinion(views).probabilities + views.action_mask

@@ -24,7 +24,7 @@ from rummy_env import GAMES, Game, InvalidInput, Setup
 SEED = 2028
 LOOKS = {"hand": (400, 1600, 6400), "match": (64, 256, 1024)}
 """The sample grows until its 95% interval is clear of an even result."""
-SELF_PLAY_HANDS, SELF_PLAY_MATCHES, MOST_EXTRA_STALLS = 120, 20, 0.05
+SELF_PLAY_HANDS, SELF_PLAY_MATCHES, MAX_EXTRA_STALLS = 120, 20, 0.05
 KEY = ("version", "game", "preset", "players", "episode", "rules")
 
 GRID: dict[str, tuple[Any, ...]] = {
@@ -160,7 +160,7 @@ def measured(setup: Setup, version: int) -> dict[str, Any]:
     row["extra_stalls"] = own.stall_rate - usual.stall_rate
     row["resignations"] = resignations(ppo, setup) if row["measure"] == "win_rate" else 0
     beats_both = min(row["expert_low"], row["greedy_low"]) > 0
-    is_sound = row["extra_stalls"] <= MOST_EXTRA_STALLS and not row["resignations"]
+    is_sound = row["extra_stalls"] <= MAX_EXTRA_STALLS and not row["resignations"]
     row["passed"] = "yes" if beats_both and is_sound else "no"
     return {name: f"{cell:.3g}" if isinstance(cell, float) else cell for name, cell in row.items()}
 

@@ -14,7 +14,7 @@ import numpy as np
 import agents
 import rummy_env
 
-DEALS, MOST_ACTIONS, MOST_ROWS = 2048, 10, 20_000_000
+DEALS, MAX_ACTIONS, MAX_ROWS = 2048, 10, 20_000_000
 
 
 def shares(weights: np.ndarray, is_legal: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ class Solver(agents.Agent):
         self.salt = self.rng.integers(2**63, size=size, dtype=np.uint64) * 2 + 1
         self.rows: dict[int, int] = {}
         # Row 0 stays empty, for views that it never met. Untouched rows take no memory.
-        self.regrets, self.average = np.zeros((2, MOST_ROWS, MOST_ACTIONS), np.float32)
+        self.regrets, self.average = np.zeros((2, MAX_ROWS, MAX_ACTIONS), np.float32)
 
     def keys(self, views: rummy_env.Views) -> list[int]:
         """A hash of each view's facts."""
@@ -56,7 +56,7 @@ class Solver(agents.Agent):
         actions, is_legal = legal_actions(views)
         strategy, learns = shares(self.regrets[rows], is_legal), views.seat == learner
         np.add.at(self.average, rows[~learns], np.float32(self.rounds * strategy[~learns]))
-        sampled = self.sample(strategy)[:, None] == np.arange(MOST_ACTIONS)
+        sampled = self.sample(strategy)[:, None] == np.arange(MAX_ACTIONS)
         game, place = np.nonzero(np.where(learns[:, None], is_legal, sampled))
         after, self.steps = games.take(game), self.steps + len(game)
         step = after.step(actions[game, place])
@@ -79,7 +79,7 @@ class Solver(agents.Agent):
         rows = [self.rows.get(key, 0) for key in self.keys(views)]
         mask = views.action_mask.view(bool)
         is_legal, chances = (
-            np.arange(MOST_ACTIONS) < mask.sum(axis=1)[:, None],
+            np.arange(MAX_ACTIONS) < mask.sum(axis=1)[:, None],
             np.zeros(mask.shape),
         )
         chances[mask] = shares(self.average[rows], is_legal)[is_legal]
@@ -92,7 +92,7 @@ class Solver(agents.Agent):
 def legal_actions(views: rummy_env.Views) -> tuple[np.ndarray, np.ndarray]:
     """Each view's, from the first column on; and which columns have one."""
     game, action = np.nonzero(views.action_mask)
-    is_legal = np.arange(MOST_ACTIONS) < np.bincount(game)[:, None]
+    is_legal = np.arange(MAX_ACTIONS) < np.bincount(game)[:, None]
     actions = np.zeros(is_legal.shape, np.int64)
     actions[is_legal] = action
     return actions, is_legal

@@ -16,7 +16,7 @@ import numpy as np
 LARGEST_NUMBER = 10**300
 """Of a seed, or any other number that has no limit of its own. It still fits a float."""
 
-MOST_GAMES = 10**7
+MAX_GAMES = 10**7
 """In one batch or vector environment."""
 
 _LONGEST_MESSAGE = 1200

@@ -49,7 +49,7 @@ def compile_game(game: str) -> str:
             load(name, setup, other_rules=True).act(views)
         enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
         show_a_hand(setup)
-        _remember_and_imagine(setup)
+        _use_histories_and_worlds(setup)
     _answer_exactly(game)
     if importlib.util.find_spec("sb3_contrib"):
         from agents.training.ppo.learner import compile_learner
@@ -64,7 +64,7 @@ def _answer_exactly(game: str) -> None:
         exploitability(best_response("greedy", game, **terms), game, **terms)
 
 
-def _remember_and_imagine(setup: Setup) -> None:
+def _use_histories_and_worlds(setup: Setup) -> None:
     batch = Batch(setup.game, 1, history=1, **setup.options)
     batch.reset()
     batch.step(batch.random_actions())

@@ -5,11 +5,11 @@ from agents.arena.results.finished import Difference
 from agents.arena.results.matchups import Result
 from agents.arena.results.mixed_table import Table
 from agents.arena.results.standings import Standing, Tournament
-from agents.arena.run.schedule import MOST_EPISODES, setup_for
+from agents.arena.run.schedule import MAX_EPISODES, setup_for
 from agents.arena.tournaments import duel, evaluate, evaluate_table, tournament
 
 __all__ = [
-    "MOST_EPISODES",
+    "MAX_EPISODES",
     "Difference",
     "Entrant",
     "Result",

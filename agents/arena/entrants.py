@@ -25,7 +25,7 @@ from rummy_env.core.agent import DuckAgent
 from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import flag, shown
 
-MOST_AGENTS = 1000
+MAX_AGENTS = 1000
 
 _COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
 
@@ -114,8 +114,8 @@ def listed(agents: Any) -> list[Any]:
     if not is_list or isinstance(agents, str | bytes):
         text = "the text " * isinstance(agents, str)
         raise InvalidInput(f"give a list of agents, not {text}{shown(agents)}")
-    if len(found := list(itertools.islice(agents, MOST_AGENTS + 1))) > MOST_AGENTS:
-        raise InvalidInput(f"give at most {MOST_AGENTS:,} agents")
+    if len(found := list(itertools.islice(agents, MAX_AGENTS + 1))) > MAX_AGENTS:
+        raise InvalidInput(f"give at most {MAX_AGENTS:,} agents")
     return found
 
 

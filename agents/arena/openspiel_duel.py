@@ -27,7 +27,7 @@ from agents.players.adapters.simple_gin_bot import (
 )
 from rummy_env import Agent, Follower, Setup, View, Views
 from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
@@ -202,7 +202,7 @@ def _decks(rngs: Array) -> list[list[str]]:
     """Those of a tournament's deals, as `Game` takes them in `decks`."""
     states = States.undealt(SETUP, len(rngs), rngs)
     states.deal(states.all_rows)
-    dealt = (all_cards(game_around(states.take([row]))) for row in states.all_rows)
+    dealt = (all_cards(game_from_states(states.take([row]))) for row in states.all_rows)
     return [" ".join([*own["hands"], own["discard"], own["stock"]]).split() for own in dealt]
 
 

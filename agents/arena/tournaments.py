@@ -36,8 +36,8 @@ from rummy_env.errors import as_path, flag, one_of, real_number, shown, whole_nu
 from rummy_env.jit import Array
 from rummy_env.threads import cores
 
-_MOST_HANDS_FOR_PRECISION = 10**7
-_MOST_MOVE_SECONDS = 86_400
+_MAX_HANDS_FOR_PRECISION = 10**7
+_MAX_MOVE_SECONDS = 86_400
 
 Done = TypeVar("Done", bound=Finished)
 
@@ -68,7 +68,7 @@ class _Conduct:
         self._folder = None if state is None else as_path("state", state)
         one_of("measure of precision", precision_of, MEASURES)
         if move_seconds is not None:
-            move_seconds = real_number("move_seconds", move_seconds, 0.001, _MOST_MOVE_SECONDS)
+            move_seconds = real_number("move_seconds", move_seconds, 0.001, _MAX_MOVE_SECONDS)
         if on_finish is not None and not callable(on_finish):
             raise InvalidInput(
                 f"on_finish must be a function of the result, not {shown(on_finish)}"
@@ -210,7 +210,7 @@ def tournament(
         agents = with_opponents(agents, terms.opponents)
         versions = agent_versions(suite, Setup(game).game)
     if precision is not None and hands is None and matches is None:
-        hands = _MOST_HANDS_FOR_PRECISION
+        hands = _MAX_HANDS_FOR_PRECISION
     setup, episodes = setup_for(game, hands, matches, options)
     conduct = _Conduct(
         seed=seed,
@@ -289,7 +289,7 @@ def evaluate_table(
     if len(entries) < 2:
         raise InvalidInput("name an agent for each seat: two or more")
     if precision is not None and hands is None and matches is None:
-        hands = _MOST_HANDS_FOR_PRECISION
+        hands = _MAX_HANDS_FOR_PRECISION
     setup, episodes = setup_for(game, hands, matches, {"players": len(entries)} | options)
     if setup.players != len(entries):
         raise InvalidInput(f"{len(entries)} agents cannot take {setup.players} players' seats")

@@ -14,7 +14,7 @@ from rummy_env.core.registry import REGISTRY
 from rummy_env.errors import one_of, whole_number
 
 FORMAT = 1
-_MOST_SECONDS, _MOST_ROUNDS = 3600, 10_000
+_MAX_SECONDS, _MAX_ROUNDS = 3600, 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if not 0 < arguments.seconds <= _MOST_SECONDS:
+    if not 0 < arguments.seconds <= _MAX_SECONDS:
         raise InvalidInput(
-            f"seconds must be more than 0 and at most {_MOST_SECONDS}, not {arguments.seconds}"
+            f"seconds must be more than 0 and at most {_MAX_SECONDS}, not {arguments.seconds}"
         )
-    rounds = whole_number("rounds", arguments.rounds, 1, _MOST_ROUNDS)
+    rounds = whole_number("rounds", arguments.rounds, 1, _MAX_ROUNDS)
     games = {one_of("game", game, REGISTRY): None for game in arguments.game or GAMES}
     if arguments.json:
         check_writable(arguments.json, TIMINGS)

@@ -18,7 +18,7 @@ from rummy_env.core.view import (
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 
@@ -34,11 +34,11 @@ class Agent:
         """One legal action."""
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
-        return int(self.act(with_history(as_view(view)._views, history_wanted(self)))[0])
+        return int(self.act(with_history(as_view(view)._views, history_requested(self)))[0])
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """One legal action for each view."""
-        wanted = history_wanted(self)
+        wanted = history_requested(self)
         return np.array([self.choose(view_with_history(one, wanted)) for one in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
@@ -51,7 +51,7 @@ class Agent:
 
     def _finish_hands(self, states: States, rows: Array, threads: int) -> Array:
         """Play every seat of some games to the end of their hands. Returns all games' rewards."""
-        if (wanted := history_wanted(self)) > states.history:
+        if (wanted := history_requested(self)) > states.history:
             raise InvalidInput(f"the agent asks for a history; give the games history={wanted}")
         paid = np.zeros((len(states.records), states.setup.players))
         while len(rows):
@@ -61,7 +61,7 @@ class Agent:
         return paid
 
 
-class CompiledChanceAgent(Agent):
+class SeededAgent(Agent):
     """An agent whose chance is one of the engine's generators."""
 
     def __init__(self, seed: int | None = None) -> None:
@@ -84,7 +84,7 @@ class CompiledChanceAgent(Agent):
         return twin
 
 
-class RandomAgent(CompiledChanceAgent):
+class RandomAgent(SeededAgent):
     """Picks uniformly among the legal actions."""
 
     def act(self, views: Views | Sequence[View]) -> Array:
@@ -95,7 +95,7 @@ class DuckAgent(Agent):
     """Any object with `choose` or `act`, made whole."""
 
     def __init__(self, player: Any) -> None:
-        self.player, self.history = player, history_wanted(player)
+        self.player, self.history = player, history_requested(player)
 
     def choose(self, view: View) -> int:
         return self.player.choose(view) if hasattr(self.player, "choose") else super().choose(view)
@@ -118,7 +118,7 @@ class DuckAgent(Agent):
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
     """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
     try:
-        actions = as_actions(agent.act(with_history(views, history_wanted(agent))), len(rows))
+        actions = as_actions(agent.act(with_history(views, history_requested(agent))), len(rows))
         check_actions(views, actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None

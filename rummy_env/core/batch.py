@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_env.core.agent import as_agent
 from rummy_env.core.batch_step import NO_ACTIONS, BatchStep
-from rummy_env.core.game import Game, game_around
+from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.gathering import gathered
 from rummy_env.core.indices import marked_rows, rows_named
 from rummy_env.core.setup import Setup
@@ -29,7 +29,7 @@ from rummy_env.jit import Array
 from rummy_env.jit.intrinsics import STREAM_FLOATS
 from rummy_env.threads import Lock, commit, cores
 
-_LEAST_FLOATS_A_THREAD = 500_000
+_MIN_FLOATS_PER_THREAD = 500_000
 """Of observations. Less work than that takes no longer than waking a thread."""
 
 
@@ -86,7 +86,7 @@ class Batch:
         self.autoreset = flag("autoreset", autoreset)
         if threads is None:
             floats = len(states.records) * self.setup.observation_size
-            threads = max(1, min(cores(), floats // _LEAST_FLOATS_A_THREAD))
+            threads = max(1, min(cores(), floats // _MIN_FLOATS_PER_THREAD))
         self._parts = _parts(states.all_rows, whole_number("threads", threads, 1))
         keep_freed_memory()
         self._states, self._rng = states, rng
@@ -112,7 +112,7 @@ class Batch:
         `observation` are the games' own unless you give others.
         """
         states = gathered(games, history, observation)
-        return batch_around(states, generators(seed, 1), autoreset, threads, cls)
+        return batch_from_states(states, generators(seed, 1), autoreset, threads, cls)
 
     def __len__(self) -> int:
         return len(self._states.records)
@@ -182,7 +182,9 @@ class Batch:
             game_count("the number of games", len(rows), self.setup, self._states.history)
             states = self._states.take(rows)
             states.episodes = new_episodes(len(rows))
-            return batch_around(states, self._rng.copy(), self.autoreset, self._threads, type(self))
+            return batch_from_states(
+                states, self._rng.copy(), self.autoreset, self._threads, type(self)
+            )
 
     def views(self) -> Views:
         """Each game's view for its seat to move, to give to `agent.act`."""
@@ -202,7 +204,7 @@ class Batch:
         with self._lock:
             self.views()
             states = self._states.take([whole_number("index", index, 0, len(self) - 1)])
-            return game_around(states, history=states.history)
+            return game_from_states(states, history=states.history)
 
     def __getstate__(self) -> dict[str, Any]:
         """With games of its own, so that even `copy.copy` cannot part them from their masks."""
@@ -231,7 +233,7 @@ class Batch:
         )
 
 
-def batch_around(
+def batch_from_states(
     states: States,
     rng: Array,
     autoreset: bool = False,

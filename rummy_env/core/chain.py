@@ -7,16 +7,16 @@ from typing import Any, Generic, TypeVar
 Item = TypeVar("Item")
 
 
-class Chain(Generic[Item]):
+class LinkedList(Generic[Item]):
     """An immutable linked list, so that copies of a game share it. It iterates newest first."""
 
     __slots__ = ("_link",)
 
-    def __init__(self, link: "tuple[Item, Chain[Item]] | None" = None) -> None:
+    def __init__(self, link: "tuple[Item, LinkedList[Item]] | None" = None) -> None:
         self._link = link
 
-    def plus(self, item: Item) -> "Chain[Item]":
-        return Chain((item, self))
+    def plus(self, item: Item) -> "LinkedList[Item]":
+        return LinkedList((item, self))
 
     def __iter__(self) -> Iterator[Item]:
         chain = self
@@ -24,12 +24,12 @@ class Chain(Generic[Item]):
             item, chain = chain._link
             yield item
 
-    def __deepcopy__(self, memo: object) -> "Chain[Item]":
+    def __deepcopy__(self, memo: object) -> "LinkedList[Item]":
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _chained, (list(self)[::-1],)  # Pickling it link by link would overflow the stack.
 
 
-def _chained(items: Iterable[Item]) -> Chain[Item]:
-    return functools.reduce(Chain.plus, items, Chain())
+def _chained(items: Iterable[Item]) -> LinkedList[Item]:
+    return functools.reduce(LinkedList.plus, items, LinkedList())

@@ -23,7 +23,7 @@ def compile_views(views: Views) -> None:
     """All that an agent can ask of a view, and of a world sampled from it."""
     views.encode("planes")
     views.encode(views.setup.observation)
-    worlds = States.imagined(views, seed=0)
+    worlds = States.determinized(views, seed=0)
     views.setup._spec.compile_helpers(worlds.records, views._records)
     moved, _, _ = worlds.take([0]).after(int(views._masks[0].argmax()))
     moved.last_rewards()

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.cards import words_in
-from rummy_env.core.chain import Chain
+from rummy_env.core.chain import LinkedList
 from rummy_env.core.decks import stacked
-from rummy_env.core.history import MOVES_A_STRETCH, Course, Moves, Recollection, Stretch
+from rummy_env.core.history import MOVES_PER_SEGMENT, History, HistoryHandle, Moves, Segment
 from rummy_env.core.observations import laid_out
-from rummy_env.core.past import Opening, Past, dealt_story, logged_story, position_story
+from rummy_env.core.past import GameStart, Opening, deal_events, logged_events, position_events
 from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
@@ -64,11 +64,11 @@ class Game:
         if decks is not None:
             states.decks = stacked(states.setup, decks, seed)
         states.deal(states.all_rows)
-        self._adopt(states, Past(states.copy(), dealt_story), history)
+        self._adopt(states, GameStart(states.copy(), deal_events), history)
 
-    def _adopt(self, states: States, past: Past, history: int) -> None:
-        self._states, self._past, self._history = states, past, history
-        self._stretches: Chain[Stretch] = Chain()
+    def _adopt(self, states: States, past: GameStart, history: int) -> None:
+        self._states, self._start, self._history = states, past, history
+        self._segments: LinkedList[Segment] = LinkedList()
         self._recent: Moves = ()
         self._hand_end: tuple[States, int] | None = None
         """The state in which the last hand was ended, and the action that ended it."""
@@ -146,7 +146,7 @@ class Game:
         given = {name: fact for name, fact in facts.items() if fact is not None}
         position = Position(hands, discard, stock, melds, to_move, seed, given)
         states, started = position_states(setup, position), cls.__new__(cls)
-        past = Past(states.copy(), position_story, is_position=True)
+        past = GameStart(states.copy(), position_events, is_position=True)
         started._adopt(states, past, history_length(history))
         return started
 
@@ -200,7 +200,7 @@ class Game:
         mover, states = now["_mover"], now["_states"]
         seat = mover.seat if seat is None else self._checked(seat)
         views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
-        memory = Recollection(Course(now["_past"], now["_stretches"], now["_recent"]), seat)
+        memory = HistoryHandle(History(now["_start"], now["_segments"], now["_recent"]), seat)
         return type(mover)(remembering(views, memory, self._history))
 
     def final_view(self, seat: int) -> View:
@@ -215,7 +215,7 @@ class Game:
         if hand_end is None:
             raise InvalidInput("no hand has ended in this game yet")
         states, action = hand_end
-        view = last_look(game_around(states.copy()), action).view(seat)
+        view = game_at_hand_end(game_from_states(states.copy()), action).view(seat)
         return type(view)(paused(view._views))
 
     def _checked(self, seat: int) -> int:
@@ -315,16 +315,16 @@ def as_action(action: Any) -> int:
 # For the rest of the package. As members these would be public, and they check and copy nothing.
 
 
-def game_around(
+def game_from_states(
     states: States,
-    opening: Opening = position_story,
+    opening: Opening = position_events,
     history: int = 0,
 ) -> Game:
     """It takes over a single game. `opening` gives its events so far, unless a log has them all."""
     if (logs := states.logs) and logs.counts[0] <= states.history:
-        opening = functools.partial(logged_story, logs.rows[0, :, : logs.counts[0]])
+        opening = functools.partial(logged_events, logs.rows[0, :, : logs.counts[0]])
     game, states.logs = Game.__new__(Game), None
-    game._adopt(states, Past(states.copy(), opening), history)
+    game._adopt(states, GameStart(states.copy(), opening), history)
     return game
 
 
@@ -335,13 +335,13 @@ def states_of(game: Game) -> States:
 def restarted(game: Game) -> Game:
     """As it was before its first move."""
     first = Game.__new__(Game)
-    first._adopt(game._past.start.copy(), game._past, game._history)
+    first._adopt(game._start.start.copy(), game._start, game._history)
     return first
 
 
-def course_of(game: Game) -> Course:
+def course_of(game: Game) -> History:
     now = vars(game).copy()
-    return Course(now["_past"], now["_stretches"], now["_recent"])
+    return History(now["_start"], now["_segments"], now["_recent"])
 
 
 def observed(game: Game, seat: int) -> tuple[Array, Array]:
@@ -369,8 +369,8 @@ def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | Non
     states, views, reason = game._states.after(action)
     recent, mover = (*game._recent, (mover.seat, action)), type(mover)(views)
     changes = {"_states": states, "_mover": mover, "_recent": recent}
-    if len(recent) == MOVES_A_STRETCH:
-        changes |= {"_stretches": game._stretches.plus(Stretch(recent, states)), "_recent": ()}
+    if len(recent) == MOVES_PER_SEGMENT:
+        changes |= {"_segments": game._segments.plus(Segment(recent, states)), "_recent": ()}
     if reason == STILL_PLAYING:
         return changes, mover.seat, None
     changes["_hand_end"] = (game._states, action)
@@ -378,7 +378,7 @@ def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | Non
     return changes, mover.seat, ending
 
 
-def last_look(before: Game, action: int) -> Game:
+def game_at_hand_end(before: Game, action: int) -> Game:
     """The game after an action that ends a hand, with that hand's cards still lying there.
 
     It is for looking at: a match that would go on reads as over and truncated.

@@ -11,27 +11,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.core.chain import Chain
-from rummy_env.core.past import Past, Story
+from rummy_env.core.chain import LinkedList
+from rummy_env.core.past import GameStart
 from rummy_env.core.states import States
 from rummy_env.events import watching
-from rummy_env.events.memory import Memory
+from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import joined_rows, unset_logs
 from rummy_env.jit import Array
 
 Moves = tuple[tuple[int, int], ...]
 
-MOVES_A_STRETCH = 16
+MOVES_PER_SEGMENT = 16
 
 
 def _events_of(start: States, moves: Moves) -> Array:
     states, actions = start.copy(), np.array([action for _, action in moves])
-    states.logs = logs = unset_logs(states.setup.players, len(moves) * watching.MOST_ROWS_A_MOVE)
+    states.logs = logs = unset_logs(states.setup.players, len(moves) * watching.MAX_ROWS_PER_MOVE)
     states.advance(np.zeros(len(moves), np.intp), actions)
     return joined_rows([logs.rows[0, :, : logs.counts[0]]])
 
 
-class Stretch:
+class Segment:
     def __init__(self, moves: Moves, end: States) -> None:
         self.moves, self.end = moves, end
         self._rows: Array | None = None
@@ -42,14 +42,14 @@ class Stretch:
         return self._rows
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stretch, (self.moves, self.end)
+        return Segment, (self.moves, self.end)
 
 
-class Course(NamedTuple):
+class History(NamedTuple):
     """A game so far."""
 
-    past: Past
-    stretches: Chain[Stretch]
+    past: GameStart
+    stretches: LinkedList[Segment]
     recent: Moves
     """The moves after the last stretch."""
 
@@ -58,7 +58,7 @@ class Course(NamedTuple):
         parts = [self.recent, *(stretch.moves for stretch in self.stretches)]
         return list(itertools.chain.from_iterable(reversed(parts)))
 
-    def story(self, least: int | None = None, seats: int | slice = slice(None)) -> Story:
+    def story(self, least: int | None = None, seats: int | slice = slice(None)) -> EventLog:
         """All the events of some seats, or at least so many of the latest."""
         parts, count, position = [], 0, ""
         for rows in self._events_backwards():
@@ -68,7 +68,7 @@ class Course(NamedTuple):
         else:
             rows, position = self.past.story(least)
             parts.append(rows[seats])
-        return Story(joined_rows(parts[::-1]), position)
+        return EventLog(joined_rows(parts[::-1]), position)
 
     def _events_backwards(self) -> Iterator[Array]:
         starts = itertools.chain((stretch.end for stretch in self.stretches), [self.past.start])
@@ -79,22 +79,22 @@ class Course(NamedTuple):
             yield stretch.rows(start)
 
 
-_SEALED: dict["weakref.ref[Recollection]", Course] = {}
+_HISTORIES: dict["weakref.ref[HistoryHandle]", History] = {}
 
 
-class Recollection:
-    """A `Memory` that has not been asked for yet. It is the key to a `Course`, which has every
+class HistoryHandle:
+    """A `EventLog` that has not been asked for yet. It is the key to a `History`, which has every
     card, and which a view therefore must not hold."""
 
     __slots__ = ("__weakref__", "_seat")
 
-    def __init__(self, course: Course, seat: int) -> None:
+    def __init__(self, course: History, seat: int) -> None:
         self._seat = seat
         # A WeakKeyDictionary would clean up in Python code, where Ctrl-C can be lost.
-        _SEALED[weakref.ref(self, _SEALED.pop)] = course
+        _HISTORIES[weakref.ref(self, _HISTORIES.pop)] = course
 
-    def recall(self, least: int | None = None) -> Memory:
-        return Memory(*_SEALED[weakref.ref(self)].story(least, self._seat))
+    def recall(self, least: int | None = None) -> EventLog:
+        return EventLog(*_HISTORIES[weakref.ref(self)].story(least, self._seat))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Memory, tuple(self.recall())
+        return EventLog, tuple(self.recall())

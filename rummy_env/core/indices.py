@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.errors import MOST_GAMES, InvalidInput, length, shown
+from rummy_env.errors import MAX_GAMES, InvalidInput, length, shown
 from rummy_env.jit import Array
 
 
@@ -13,8 +13,8 @@ class NoSuchRow(InvalidInput, IndexError):
 
 
 def _array_of(values: Any, wanted: str) -> Array:
-    if isinstance(values, list | tuple | range) and length(values) > MOST_GAMES:
-        raise InvalidInput(f"expected {wanted}, and at most {MOST_GAMES:,} of them")
+    if isinstance(values, list | tuple | range) and length(values) > MAX_GAMES:
+        raise InvalidInput(f"expected {wanted}, and at most {MAX_GAMES:,} of them")
     try:
         return np.asarray(values)
     except (ValueError, TypeError, RuntimeError) as error:  # Ragged, or a tensor on a GPU.
@@ -39,7 +39,7 @@ def rows_named(index: Any, count: int, what: str) -> Array:
     rows = _array_of(index, wanted)
     if rows.ndim == 1 and rows.dtype == bool:
         return marked_rows(rows, count)
-    if rows.ndim != 1 or (rows.dtype.kind not in "iu" and rows.size) or rows.size > MOST_GAMES:
+    if rows.ndim != 1 or (rows.dtype.kind not in "iu" and rows.size) or rows.size > MAX_GAMES:
         raise InvalidInput(f"expected {wanted}, not {shown(index)}")
     for end in (int(rows.min()), int(rows.max())) if rows.size else ():
         if not -count <= end < count:

@@ -14,9 +14,9 @@ from rummy_env.cards import INDEX, board_of, parse_card, parse_cards, written
 from rummy_env.core.decks import pack_of
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
-from rummy_env.engine.checks import MOST_POINTS, require
+from rummy_env.engine.checks import MAX_POINTS, require
 from rummy_env.engine.records import Scoring
-from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.rules import LONGEST_HAND
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput, flag, length, shown, whole_number
 from rummy_env.jit import Array, Record
@@ -93,7 +93,7 @@ def _set_score(states: States, position: Position) -> None:
         is_allowed = name not in facts or setup.episode == "match"
         require(is_allowed, f"{name} needs episode='match' and one number a seat")
     is_signed = setup._spec.scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS)
-    set_numbers(match["totals"], position, "totals", -MOST_POINTS * is_signed, MOST_POINTS)
+    set_numbers(match["totals"], position, "totals", -MAX_POINTS * is_signed, MAX_POINTS)
     set_numbers(match["hands_won"], position, "hands_won", 0, setup.rules.max_hands)
     # With plain gains, only one seat scores in a hand.
     scorers = int(np.count_nonzero(match["totals"]))
@@ -104,7 +104,9 @@ def _set_score(states: States, position: Position) -> None:
 def set_hands_played(state: Record, position: Position, default: int, most: Any = None) -> None:
     """`most` is the number of hands after which the game's rules end a match, if they have one."""
     public = state["public"]
-    limit = min(int(public["rules"]["max_hands"]), most or MOST_TURNS) if public["is_match"] else 1
+    limit = (
+        min(int(public["rules"]["max_hands"]), most or LONGEST_HAND) if public["is_match"] else 1
+    )
     hands = position.facts.get("hands_played", min(default, limit - 1))
     public["match"]["hands_played"] = whole_number("hands_played", hands, 0, limit - 1)
 
@@ -164,7 +166,7 @@ def remember_turns(
     if "dealer" in facts:
         dealer = whole_number("dealer", facts["dealer"], 0, players - 1)
         turn += 0 if have_left else (position.to_move - dealer - 1 - turn) % players
-    last = (rules.max_turns or MOST_TURNS) - 1
+    last = (rules.max_turns or LONGEST_HAND) - 1
     play["turn"] = turn = whole_number("turn", facts.get("turn", min(turn, last)), 0, last)
     require(max(times.values(), default=0) <= turn, f"discard_turns must be at most {turn}")
     discards = max(turn - len(have_left), 0)
@@ -202,6 +204,6 @@ def _discard_turns(position: Position) -> dict[int, int]:
     times = position.facts.get("discard_turns", {})
     require(isinstance(times, Mapping), "discard_turns must be a dict, as in {'7h': 3}")
     return {
-        parse_card(card, jokers=True): whole_number("a discard's turn", turn, 1, MOST_TURNS)
+        parse_card(card, jokers=True): whole_number("a discard's turn", turn, 1, LONGEST_HAND)
         for card, turn in times.items()
     }

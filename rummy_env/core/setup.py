@@ -66,7 +66,7 @@ class Setup:
             del rules["players"]
         self.rules: Any = spec.rules_class(**{**spec.presets[self.preset], **rules})
         """Every rule's value, by name, as in `setup.rules.players`."""
-        if most := spec.most_players.get(self.preset):
+        if most := spec.max_players.get(self.preset):
             where = self.preset if len(spec.presets) > 1 else self.game
             at_most(self.rules, "players", most, f"in {where}")
         self.players: int = self.rules.players
@@ -87,7 +87,7 @@ class Setup:
     @property
     def table_sizes(self) -> tuple[int, ...]:
         """The numbers of players that its preset allows."""
-        most = self._spec.most_players.get(self.preset, math.inf)
+        most = self._spec.max_players.get(self.preset, math.inf)
         return tuple(size for size in player_counts(self._spec.rules_class) if size <= most)
 
     @property

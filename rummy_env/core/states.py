@@ -11,7 +11,7 @@ from rummy_env.engine import drivers
 from rummy_env.engine.records import Status, as_bytes, copied_records, unset_records
 from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
-from rummy_env.errors import MOST_GAMES, IllegalMove, check_memory, whole_number
+from rummy_env.errors import MAX_GAMES, IllegalMove, check_memory, whole_number
 from rummy_env.events import watching
 from rummy_env.events.hands import CARD_COUNT, count_other_hands
 from rummy_env.events.memory import new_episodes
@@ -85,10 +85,10 @@ class States:
         return self.logs or blank_logs(len(self.records), self.setup.players, 1)
 
     @classmethod
-    def imagined(cls, views: Views, seed: int | None) -> "States":
+    def determinized(cls, views: Views, seed: int | None) -> "States":
         records = np.zeros(len(views), views.setup._spec.dtypes.state)
         records["deal_rng"], records["play_rng"] = generators(seed, 2 * len(views)).reshape(-1, 2).T
-        drivers.imagine(views._records, records)
+        drivers.determinize(views._records, records)
         return cls(views.setup, records)
 
     def seed(self, seed: int | Array | None) -> None:
@@ -211,7 +211,7 @@ class States:
 
 def game_count(what: str, count: object, setup: Setup, history: int = 0) -> int:
     """Check how many games are to be played at once."""
-    count = whole_number(what, count, 1, MOST_GAMES)
+    count = whole_number(what, count, 1, MAX_GAMES)
     dtypes, floats = setup._spec.dtypes, np.float32().itemsize * setup.observation_size
     # A step is made while the last one is still held.
     step = dtypes.view.itemsize + 2 * len(setup.actions) + floats + history * ROW.itemsize

@@ -16,7 +16,7 @@ from rummy_env.engine.records import Status, as_bytes, copied_records
 from rummy_env.engine.spec import Cards
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import history_in
-from rummy_env.events.memory import Memory, keys_of
+from rummy_env.events.memory import EventLog, keys_of
 from rummy_env.events.rows import ROW, Logs, joined_logs, latest, logs_at, shortened
 from rummy_env.jit import Array, Record
 
@@ -48,7 +48,7 @@ class Views:
     """How many events `history` gives. They come from one of the next two."""
     _logs: Logs | None = None
     _memories: Sequence[Any] | None = None
-    """Of single games: for each, its `Memory` or what can `recall` it."""
+    """Of single games: for each, its `EventLog` or what can `recall` it."""
 
     def __init__(
         self, setup: Setup, records: Array, masks: Array, seats: Array, episodes: Array
@@ -449,7 +449,7 @@ def joined(parts: Sequence[Views]) -> Views:
 
 
 def remembering(views: Views, memory: Any, history: int) -> Views:
-    """A single game's, with what can recall its `Memory`."""
+    """A single game's, with what can recall its `EventLog`."""
     own = Views(views.setup, views._records, views._masks, views._seats, views._episodes)
     own._memories, own._history = [memory], history
     return own
@@ -469,9 +469,9 @@ def view_with_history(view: View, length: int) -> View:
     return type(view)(with_history(view._views, length)) if length else view
 
 
-def recalled(memory: Any, least: int | None) -> Memory:
+def recalled(memory: Any, least: int | None) -> EventLog:
     """All of a seat's events, or at least so many of the latest."""
-    return memory if isinstance(memory, Memory) else memory.recall(least)
+    return memory if isinstance(memory, EventLog) else memory.recall(least)
 
 
 def logs_of(views: Views, length: int) -> Logs:

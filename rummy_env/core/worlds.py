@@ -4,34 +4,34 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rummy_env.core.batch import Batch, batch_around
-from rummy_env.core.game import Game, game_around
+from rummy_env.core.batch import Batch, batch_from_states
+from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.gathering import observing
 from rummy_env.core.invention import invent_logs
-from rummy_env.core.past import Invention, Opening, position_story
+from rummy_env.core.past import Opening, SampledPast, position_events
 from rummy_env.core.states import States, game_count
 from rummy_env.core.view import Views, check_not_paused, logs_of
 from rummy_env.engine import drivers
 from rummy_env.engine.records import blank_records, copied_records
 from rummy_env.engine.rng import generators
-from rummy_env.errors import MOST_GAMES, InvalidInput, whole_number
+from rummy_env.errors import MAX_GAMES, InvalidInput, whole_number
 from rummy_env.jit import Array
 
 
 def sampled_world(views: Views, seed: int | None) -> Game:
     check_not_paused(views)
-    states = States.imagined(views, seed)
+    states = States.determinized(views, seed)
     if views._seats.item() != states.to_move.item():
         _check_movers(states)
-    opening: Opening = position_story
+    opening: Opening = position_events
     if views._memories:
-        opening = Invention(views._memories[0], views._seats.item(), states.copy())
+        opening = SampledPast(views._memories[0], views._seats.item(), states.copy())
         survey = states.survey()
         if survey["rebuilds"] or survey["must_go_out"]:  # Otherwise any cards have a past.
             states, _ = opening.fitted(least=1)
     elif views._logs and views._logs.counts[0] <= views._history:
         states.logs = invent_logs(states, logs_of(views, views._history), views._seats, True)
-    return game_around(states, opening, views._history)
+    return game_from_states(states, opening, views._history)
 
 
 def sampled_worlds(
@@ -39,26 +39,26 @@ def sampled_worlds(
     count: int,
     seed: int | None,
     observation: str | None,
-    imagine: Callable[[Array, Array], None] | None = None,
+    determinize: Callable[[Array, Array], None] | None = None,
 ) -> Batch:
-    """`imagine(views, states)` completes states that come with only their generators set. The
+    """`determinize(views, states)` completes states that come with only their generators set. The
     cards that it deals are kept, whether or not a past leads to them."""
     check_not_paused(views)
-    setup, count = observing(views.setup, observation), whole_number("count", count, 1, MOST_GAMES)
+    setup, count = observing(views.setup, observation), whole_number("count", count, 1, MAX_GAMES)
     size = game_count("the number of worlds", len(views) * count, setup, views._history)
     records, rngs = blank_records(setup._spec.dtypes.state, size), generators(seed, 2 * size + 1)
     records["deal_rng"], records["play_rng"] = rngs[:-1:2], rngs[1::2]
     seen, states = copied_records(views._records, np.arange(size) // count), States(setup, records)
     has_onlookers = (views._seats != views._records["public"]["play"]["to_move"]).any()
     if has_onlookers:  # A world that fails takes long to give up, so one for each view comes first.
-        _check_movers(States.imagined(views, seed))
-    (imagine or drivers.imagine)(seen, records)
+        _check_movers(States.determinized(views, seed))
+    (determinize or drivers.determinize)(seen, records)
     if views._history:
         logs = logs_of(views, views._history)
-        states.logs = invent_logs(states, logs, views._seats, may_redeal=imagine is None)
+        states.logs = invent_logs(states, logs, views._seats, may_redeal=determinize is None)
     if has_onlookers:
         _check_movers(states)
-    return batch_around(states, rngs[-1:].copy())
+    return batch_from_states(states, rngs[-1:].copy())
 
 
 def _check_movers(worlds: States) -> None:

@@ -111,7 +111,7 @@ class Guide(ABC):
         """What the mover did by `action`, with no subject, as in "took 7♥ from the pile".
 
         This guide's view is that of any seat before the action, and `after` the same seat's after
-        it, from `last_look` if the action ends a hand. It is "" for a step not worth telling.
+        it, from `game_at_hand_end` if the action ends a hand. It is "" for a step not worth telling.
         """
         return joined(map(str, self.deeds(action, after)))
 

@@ -111,7 +111,7 @@ class Scorer(ABC):
         return f"{points}, {hand.deadwood + in_melds} with melds" if hand.melds else points
 
     def showdown(self, names: Sequence[str]) -> Showdown:
-        """For the view of a hand that is over: see `last_look`."""
+        """For the view of a hand that is over: see `game_at_hand_end`."""
         view, seats, knocked_out = self.view, [], []
         for seat, name in enumerate(names):
             if self._result["sat_out"] >> seat & 1:

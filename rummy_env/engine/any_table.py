@@ -11,7 +11,7 @@ import numpy as np
 from rummy_env.engine.encoding import Block
 from rummy_env.jit import Array, Record, kernel
 
-FEWEST_PLAYERS = 2
+MIN_PLAYERS = 2
 
 
 class Over(IntEnum):
@@ -25,8 +25,8 @@ class Over(IntEnum):
 SUMMARY = np.dtype([(name, "u4") for name in ("target", "first", "stride", "seats", "over")])
 
 
-def table_blocks(most_players: int) -> list[Block]:
-    sizes = most_players - FEWEST_PLAYERS
+def table_blocks(max_players: int) -> list[Block]:
+    sizes = max_players - MIN_PLAYERS
     return [
         Block("table_size", "there are at least 3 players, at least 4, and so on", sizes),
         Block("is_match", "the episode is a match", about_match=True),
@@ -35,7 +35,7 @@ def table_blocks(most_players: int) -> list[Block]:
 
 @kernel
 def encode_table(view: Record, at: Record, draft: Array) -> None:
-    for size in range(view.public.rules.players - FEWEST_PLAYERS):
+    for size in range(view.public.rules.players - MIN_PLAYERS):
         draft[at.table_size + size] = 1.0
     draft[at.is_match] = view.public.is_match
 

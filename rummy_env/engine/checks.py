@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from rummy_env.engine.records import HANDS_REMEMBERED, Scoring, Status
-from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.rules import LONGEST_HAND
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
-MOST_POINTS = 10**9
+MAX_POINTS = 10**9
 """That a position may give a seat."""
 
 
@@ -78,7 +78,7 @@ def check_match(public: Record, rules: Any, out_at: int | None = None, overtime:
     seats = seats_dealt_in(public)
     require(len(seats) >= 2, "a hand needs two seats")
     require(play["to_move"] in seats, "the seat to move is out of the match")
-    within("turn", play["turn"], 0, (rules.max_turns or MOST_TURNS) + overtime - playing)
+    within("turn", play["turn"], 0, (rules.max_turns or LONGEST_HAND) + overtime - playing)
     within("discard_turn", play["discard_turn"].max(), 0, play["turn"])
 
 
@@ -86,5 +86,5 @@ def _check_points(public: Record, hands: int) -> None:
     match, most_a_hand = public["match"], np.iinfo(np.int16).max
     is_signed = public["scoring"] in (Scoring.NET_GAINS, Scoring.PAYMENTS)
     within("points", match["history"]["points"], -most_a_hand * is_signed, most_a_hand)
-    most = MOST_POINTS + hands * most_a_hand
+    most = MAX_POINTS + hands * most_a_hand
     within("totals", match["totals"].astype(np.int64) - match["bonuses"], -most * is_signed, most)

@@ -187,11 +187,11 @@ def step(
 
 
 @entry_point("sampled worlds")
-def imagine(views: Array, states: Array) -> None:
+def determinize(views: Array, states: Array) -> None:
     """Complete states that come in with only their generators set."""
     for index in range(len(views)):
         copy_record(states[index].public, views[index].public)
-        hooks.imagine(views[index], states[index])
+        hooks.determinize(views[index], states[index])
 
 
 @kernel

@@ -27,12 +27,12 @@ def _never_out(state: Record, round: int, counts: Array) -> bool:
 
 DEAL, APPLY, SHOW_OWN, SURVEY = Hook(), Hook(), Hook(), Hook()
 TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
-LEGAL, IMAGINE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
+LEGAL, DETERMINIZE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
 INSIGHTS, GOES_OUT = Hook(), Hook()
 
 deal, apply, show_own, survey = DEAL.call, APPLY.call, SHOW_OWN.call, SURVEY.call
 tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
-legal, imagine, planes, features = LEGAL.call, IMAGINE.call, PLANES.call, FEATURES.call
+legal, determinize, planes, features = LEGAL.call, DETERMINIZE.call, PLANES.call, FEATURES.call
 insights, goes_out = INSIGHTS.call, GOES_OUT.call
 
 
@@ -57,7 +57,7 @@ class Kernels:
     """(public) -> whether the match is over; if so, set `match.winners` and `match.bonuses`."""
     legal: Kernel
     """(view, mask): mark the mover's legal actions in a cleared mask."""
-    imagine: Kernel
+    determinize: Kernel
     """(view, state): fill in hidden cards that agree with the view, using `play_rng`. If it
     finds none that let the mover go on, it must give up after a bounded number of tries."""
     goes_out: Kernel = _never_out
@@ -82,7 +82,7 @@ class Kernels:
         NEXT_DEALER.register(dtypes.public, self.next_dealer)
         SETTLE_MATCH.register(dtypes.public, self.settle_match)
         LEGAL.register(dtypes.view, self.legal)
-        IMAGINE.register(dtypes.view, self.imagine)
+        DETERMINIZE.register(dtypes.view, self.determinize)
         PLANES.register(dtypes.view, self.planes)
         FEATURES.register(dtypes.view, self.features)
         INSIGHTS.register(dtypes.view, self.insights)

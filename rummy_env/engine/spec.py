@@ -95,7 +95,7 @@ class GameSpec:
     rules_class: type[Rules]
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=lambda: {"standard": {}})
     """Each preset's departures from the defaults. The first is the default preset."""
-    most_players: Mapping[str, int] = field(default_factory=dict)
+    max_players: Mapping[str, int] = field(default_factory=dict)
     """For presets that seat fewer than the rules class allows."""
     other_specs: Mapping[str, "GameSpec"] = field(default_factory=dict)
     """For presets that are a different game under the same name."""
@@ -128,7 +128,7 @@ class GameSpec:
     """Further features, which only the observation `any_table` has."""
     token_planes: Sequence[str] = ("upcard", "hand")
     """The planes that mark the cards with features, in order of importance."""
-    most_cards: Callable[[Any], int]
+    max_cards: Callable[[Any], int]
     """(rules) -> how many of the cards in `token_planes` a network reads."""
     hidden_planes: Callable[[Record, int], Array]
     """(state, players) -> all that a View leaves out, as a flat array of values from 0 to 1."""
@@ -162,7 +162,7 @@ class GameSpec:
     """The kinds of move by which the mover may show its hand, if that is good enough."""
 
     # size.py
-    most_moves: Callable[[Any], int] | None = None
+    max_moves: Callable[[Any], int] | None = None
     """(rules) -> a bound on a hand's moves. A one-deck game that has it is offered to OpenSpiel."""
     tree_size: Callable[[Any], TreeSize] | None = None
     """(rules) -> for a one-deck game of two that has exact best responses. Its stock is never

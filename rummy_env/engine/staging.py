@@ -1,6 +1,6 @@
 """Observations that outgrow the processor's cache are written faster around it than through it.
 
-Timed in turns with MOST_CACHED_BYTES as it is and as infinity, on 32 MB of cache, a `Batch` with
+Timed in turns with MAX_CACHED_BYTES as it is and as infinity, on 32 MB of cache, a `Batch` with
 planes steps 1.3 times as fast with 1,024 games of kalooki, and 1.2 times with 3,072 of gin.
 """
 
@@ -25,7 +25,7 @@ def _cache_bytes() -> float:
 
 
 # A caller still holds the last step's observations, and the games and other cores need room too.
-MOST_CACHED_BYTES = _cache_bytes() / 6
+MAX_CACHED_BYTES = _cache_bytes() / 6
 
 
 def keep_freed_memory() -> None:
@@ -36,6 +36,6 @@ def keep_freed_memory() -> None:
 
 def staging_for(out: Array) -> Array:
     """Rows for `drivers.encode` to work in, or none if it should write `out` directly."""
-    if out.nbytes <= MOST_CACHED_BYTES or out.ctypes.data % (STREAM_FLOATS * out.itemsize):
+    if out.nbytes <= MAX_CACHED_BYTES or out.ctypes.data % (STREAM_FLOATS * out.itemsize):
         return NO_STAGING
     return np.empty((STREAM_FLOATS, out.shape[1]), np.float32)

@@ -8,8 +8,16 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from rummy_env.core.game import Ending, Game, game_around, lock_of, observed, states_of, trial_of
-from rummy_env.core.past import dealt_story
+from rummy_env.core.game import (
+    Ending,
+    Game,
+    game_from_states,
+    lock_of,
+    observed,
+    states_of,
+    trial_of,
+)
+from rummy_env.core.past import deal_events
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import masks_of, views_of, with_history
@@ -29,7 +37,7 @@ _BY_AGENT = ("agents", "rewards", "_cumulative_rewards", "terminations", "trunca
 def _dealt(deals: States, history: int = 0) -> Game:
     states = deals.copy()
     states.deal(states.all_rows)
-    return game_around(states, dealt_story, history)
+    return game_from_states(states, deal_events, history)
 
 
 class RummyAECEnv(AECEnv):

@@ -13,7 +13,7 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import SoloGames
+from rummy_env.envs.solo import SingleAgentGames
 from rummy_env.errors import IllegalMove, InvalidInput, flag, of_kind, optional_seed, shown
 from rummy_env.jit import Array
 
@@ -87,7 +87,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         self.render_mode = check_render_mode(render_mode)
         self.action_space = masked(spaces.Discrete(len(self.setup.actions)), self._sampling_masks)
         self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
-        self._games = SoloGames(self.setup, 1, opponent, illegal, history)
+        self._games = SingleAgentGames(self.setup, 1, opponent, illegal, history)
         self.observation_space = self._games.observation_space
 
     def _sampling_masks(self) -> Array | None:
@@ -140,7 +140,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         reward = outcome.rewards.item()
         return observation, reward, outcome.terminated.item(), outcome.truncated.item(), info
 
-    def _keep(self, games: SoloGames) -> tuple[Array, dict[str, Any]]:
+    def _keep(self, games: SingleAgentGames) -> tuple[Array, dict[str, Any]]:
         views = games.views()
         info = {"action_mask": views.action_mask[0], "seat": views.seat.item(), **self._blank_info}
         observation, self._games = games.each_observation(views)[0], games

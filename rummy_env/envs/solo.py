@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rummy_env.core.agent import Agent, RandomAgent, as_agent, branched, checked_actions
-from rummy_env.core.game import Game, game_around
+from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States, game_count
 from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take, with_history
@@ -15,7 +15,7 @@ from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, one_of
 from rummy_env.events.history import Field
-from rummy_env.events.memory import history_length, history_wanted
+from rummy_env.events.memory import history_length, history_requested
 from rummy_env.jit import Array
 
 _ILLEGAL_MODES = ("retry", "raise", "forfeit")
@@ -43,7 +43,7 @@ def observation_spaces(setup: Setup, history: int) -> dict[str, Any]:
     return parts
 
 
-class SoloOutcome(NamedTuple):
+class LearnerStep(NamedTuple):
     rewards: Array
     terminated: Array
     truncated: Array
@@ -60,7 +60,7 @@ class _Chance(NamedTuple):
     opponent: Agent
 
 
-class SoloGames:
+class SingleAgentGames:
     """The core of the Gymnasium and SB3 environments. It never deals again by itself.
 
     An environment changes a `copy`, and keeps that only once the whole step or reset is done. So
@@ -74,12 +74,12 @@ class SoloGames:
         opponent: Any,
         illegal: str,
         history: int,
-        most_steps: int | None = None,
+        max_steps: int | None = None,
     ) -> None:
         self.history = history_length(history)
-        kept = max(self.history, history_wanted(opponent))
+        kept = max(self.history, history_requested(opponent))
         count = game_count("num_envs", count, setup, kept)
-        self.setup, self._most_steps = setup, most_steps
+        self.setup, self._max_steps = setup, max_steps
         self._illegal = one_of("illegal mode", illegal, _ILLEGAL_MODES)
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
         self.states = States.undealt(setup, count, seed=None)
@@ -90,7 +90,7 @@ class SoloGames:
         """The learner's, in this episode."""
         self.is_dealt = False
         self._is_over = self.finished.copy()
-        """By the rules or a forfeit. A game that `most_steps` cut off still shows its moves."""
+        """By the rules or a forfeit. A game that `max_steps` cut off still shows its moves."""
         self._has_retried = np.zeros(count, bool)
         """Since it was last seeded. Gymnasium's checker seeds a game, and then repeats an action
         that it drew in another position, so the first illegal action must not raise."""
@@ -103,8 +103,8 @@ class SoloGames:
         self._sources = np.zeros(count, np.intp)
         """Each game's place in `_chances`."""
 
-    def copy(self) -> "SoloGames":
-        twin = SoloGames.__new__(SoloGames)
+    def copy(self) -> "SingleAgentGames":
+        twin = SingleAgentGames.__new__(SingleAgentGames)
         vars(twin).update(vars(self), **{name: getattr(self, name).copy() for name in _PER_GAME})
         twin.states = self.states.copy()
         twin._chances = [_Chance(seating, branched(agent)) for seating, agent in self._chances]
@@ -191,9 +191,9 @@ class SoloGames:
 
     def game(self, row: int) -> Game:
         self.views()
-        return game_around(self.states.take([row]), history=self.history)
+        return game_from_states(self.states.take([row]), history=self.history)
 
-    def step(self, actions: Array) -> SoloOutcome:
+    def step(self, actions: Array) -> LearnerStep:
         """Finished games ignore their actions, and report nothing."""
         views, active = self.views(), ~self.finished
         illegal = active & ~are_legal(views, actions)
@@ -212,10 +212,10 @@ class SoloGames:
         terminated = forfeited | moved & (statuses == Status.TERMINATED.value)
         truncated = moved & (statuses == Status.TRUNCATED.value)
         self._is_over |= terminated | truncated
-        if self._most_steps is not None:
-            truncated |= active & (self.steps >= self._most_steps)
+        if self._max_steps is not None:
+            truncated |= active & (self.steps >= self._max_steps)
         self.finished |= terminated | truncated
-        return SoloOutcome(rewards, terminated, truncated, illegal, reasons)
+        return LearnerStep(rewards, terminated, truncated, illegal, reasons)
 
     def _check_illegal(self, illegal: Array, actions: Array) -> None:
         """Raise, unless these games forfeit or may try again."""

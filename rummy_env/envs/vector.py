@@ -16,7 +16,7 @@ from rummy_env.core.view import Views, masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import Member, implied_seed, solo_reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
-from rummy_env.envs.solo import SoloGames, SoloOutcome
+from rummy_env.envs.solo import LearnerStep, SingleAgentGames
 from rummy_env.errors import (
     IllegalMove,
     InvalidInput,
@@ -71,7 +71,9 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         self._has_full_info = flag("full_info", full_info)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._games = SoloGames(self.setup, num_envs, opponent, illegal, history, max_episode_steps)
+        self._games = SingleAgentGames(
+            self.setup, num_envs, opponent, illegal, history, max_episode_steps
+        )
         self.num_envs = num_envs
         self.single_observation_space = self._games.observation_space
         self.single_action_space = spaces.Discrete(len(self.setup.actions))
@@ -144,7 +146,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         observations, info = self._keep(games, endings)
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
-    def _ending_info(self, outcome: SoloOutcome | None) -> dict[str, Any]:
+    def _ending_info(self, outcome: LearnerStep | None) -> dict[str, Any]:
         if self._has_full_info:
             everyone, reasons = np.ones(self.num_envs, bool), np.full(self.num_envs, "", object)
             if outcome is not None:
@@ -156,7 +158,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         endings = _marked({"end_reason": outcome.reasons}, outcome.reasons.astype(bool))
         return endings | _marked({"illegal": outcome.illegal}, outcome.illegal)
 
-    def _deal_at_once(self, games: SoloGames, endings: dict[str, Any]) -> dict[str, Any]:
+    def _deal_at_once(self, games: SingleAgentGames, endings: dict[str, Any]) -> dict[str, Any]:
         finished = games.finished.copy()
         rows = np.flatnonzero(finished)
         if not len(rows):
@@ -172,7 +174,9 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         games.deal(rows)
         return _marked({"final_obs": final, "final_info": info}, finished)
 
-    def _keep(self, games: SoloGames, endings: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
+    def _keep(
+        self, games: SingleAgentGames, endings: dict[str, Any]
+    ) -> tuple[Array, dict[str, Any]]:
         views, everyone = games.views(), np.ones(self.num_envs, bool)
         info = _marked({"action_mask": views.action_mask, "seat": views.seat}, everyone) | endings
         observations, self._games = games.observations(views), games

@@ -35,7 +35,7 @@ DISCARD = np.dtype([("at", "i8"), ("goes_out", "?"), ("would_go_out", "?")], ali
 
 _STEPS_A_SLOT, _STEPS_WITHOUT_REDEALING = 2000, 5
 """Where cards must stay in their hands there is often no answer, so it gives up soon."""
-_MOST_SLOTS_VISITED = 5 * 10**8
+_MAX_SLOTS_VISITED = 5 * 10**8
 _ODDS_OF_A_STEP_BACK, _ODDS_OF_ANY_PARTNER = 8, 2
 _new_counts = local_record(np.dtype([("of", "i1", (BOARD_BITS,))]))
 
@@ -160,7 +160,7 @@ def repair(world: Record, seen: Array, hand: Hand, may_redeal: bool, rng: Record
         discards[index].goes_out = _goes_out(world, seen, slots, discards[index].at)
         faults += discards[index].goes_out
     steps = len(slots) * (_STEPS_A_SLOT if may_redeal else _STEPS_WITHOUT_REDEALING)
-    for _ in range(min(steps, _MOST_SLOTS_VISITED // (len(slots) + 1))):
+    for _ in range(min(steps, _MAX_SLOTS_VISITED // (len(slots) + 1))):
         if not faults:
             break
         first, stock = _slot_at_fault(hand, seen, rng), ABSENT

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.errors import MOST_GAMES, InvalidInput, whole_number
+from rummy_env.errors import MAX_GAMES, InvalidInput, whole_number
 from rummy_env.events.history import LONGEST_HISTORY
-from rummy_env.events.rows import MOST_SEATS
+from rummy_env.events.rows import MAX_SEATS
 from rummy_env.jit import Array
 
 
-class Memory(NamedTuple):
+class EventLog(NamedTuple):
     """All of one seat's episode so far."""
 
     rows: Array
-    position: str
+    position: str = ""
     """The text of the position that it opens with, if it does."""
 
 
@@ -34,18 +34,18 @@ class _Numbering:
 
     def _begin(self) -> None:
         # Threads share a counter that is written in C, since Ctrl-C could leave a lock held.
-        self._firsts = itertools.count(secrets.randbits(58) * MOST_SEATS, MOST_GAMES * MOST_SEATS)
+        self._firsts = itertools.count(secrets.randbits(58) * MAX_SEATS, MAX_GAMES * MAX_SEATS)
 
     def __call__(self, count: int) -> Array:
         first = next(self._firsts) % 2**62
-        return np.arange(first, first + count * MOST_SEATS, MOST_SEATS)
+        return np.arange(first, first + count * MAX_SEATS, MAX_SEATS)
 
 
 new_episodes = _Numbering()
 """(count) -> numbers that no other episode has, each with room to add a seat."""
 
 
-NO_EPISODE = -MOST_SEATS
+NO_EPISODE = -MAX_SEATS
 """The number of a view that stands for every way of reaching its position."""
 
 
@@ -66,7 +66,7 @@ def history_length(history: object) -> int:
     return 0 if history is None else whole_number("history", history, 0, LONGEST_HISTORY)
 
 
-def history_wanted(agent: Any) -> int:
+def history_requested(agent: Any) -> int:
     """An agent's own attribute of that name, such as a list of its moves, asks for none."""
     wanted = getattr(agent, "history", None)
     is_number = isinstance(wanted, Integral) and not isinstance(wanted, bool)

@@ -9,7 +9,7 @@ from rummy_env.cards import BOARD_BITS
 from rummy_env.engine.records import as_bytes, blank_records, unset_records
 from rummy_env.jit import Array
 
-MOST_SEATS = 8
+MAX_SEATS = 8
 ABSENT = -1
 """In place of a seat, an action or a card."""
 
@@ -52,7 +52,7 @@ ROW = np.dtype(
 )
 """One seat's record of an event. It holds nothing that the seat cannot know."""
 
-_BY_SEAT_AND_CARD = (MOST_SEATS, BOARD_BITS)
+_BY_SEAT_AND_CARD = (MAX_SEATS, BOARD_BITS)
 SURVEY = np.dtype(
     [
         ("held", "i1", _BY_SEAT_AND_CARD),
@@ -60,7 +60,7 @@ SURVEY = np.dtype(
         ("laid_out", "i1", _BY_SEAT_AND_CARD),  # face up without a move, as a red three is
         ("never_held", "i8"),  # the cards that are laid out
         ("recycled", "i1", (BOARD_BITS,)),  # the cards that a rebuilt stock can hold
-        ("recycled_held", "i1", (MOST_SEATS,)),  # how many of those are hidden there, or ABSENT
+        ("recycled_held", "i1", (MAX_SEATS,)),  # how many of those are hidden there, or ABSENT
         ("rebuilds", "i2"),  # how often the stock has been rebuilt
         ("is_stock_known", "?"),  # all know its order
         ("must_go_out", "?"),  # a discard puts a seat out if the hook `goes_out` says that it can

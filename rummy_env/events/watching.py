@@ -13,7 +13,7 @@ from rummy_env.events.rows import ABSENT, ROW, SURVEY, Kind, Logs
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
 
-MOST_ROWS_A_MOVE = 512
+MAX_ROWS_PER_MOVE = 512
 """A showdown of the largest pack, and then a deal."""
 FROM_STOCK, FROM_PILE = -2, -3
 """In place of the card that an action names."""

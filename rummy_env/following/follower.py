@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rummy_env.cards import parse_card, parse_cards
-from rummy_env.core.chain import Chain
-from rummy_env.core.past import position_story
+from rummy_env.core.chain import LinkedList
+from rummy_env.core.past import position_events
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, paused, plans_for, remembering
 from rummy_env.engine.records import Status
 from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
-from rummy_env.events.memory import Memory, history_length
+from rummy_env.events.memory import EventLog, history_length
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess
@@ -39,7 +39,7 @@ class _Standing(NamedTuple):
     before: States
     step: Step | None
     outcome: Outcome
-    earlier: Chain[Array] = Chain()
+    earlier: LinkedList[Array] = LinkedList()
     """The events of the steps before."""
     position: str = ""
 
@@ -48,17 +48,17 @@ class _Standing(NamedTuple):
         return self.outcome.awaits or _A_DEAL * self.outcome.deals_next
 
     @property
-    def rows(self) -> Chain[Array]:
+    def rows(self) -> LinkedList[Array]:
         return self.earlier if self.outcome.rows is None else self.earlier.plus(self.outcome.rows)
 
 
-class _Recollection(NamedTuple):
-    parts: Chain[Array]
+class _HistoryHandle(NamedTuple):
+    parts: LinkedList[Array]
     position: str
 
-    def recall(self, least: int | None = None) -> Memory:
+    def recall(self, least: int | None = None) -> EventLog:
         # Each part has an event or more.
-        return Memory(joined_rows([*itertools.islice(self.parts, least)][::-1]), self.position)
+        return EventLog(joined_rows([*itertools.islice(self.parts, least)][::-1]), self.position)
 
 
 class Follower:
@@ -115,7 +115,7 @@ class Follower:
                 raise InvalidInput(f"there is no view until the follower is told {awaits}")
             standing = standing._replace(outcome=ended)
         states = States(self.setup, standing.outcome.states.records, self._episodes)
-        memory = _Recollection(standing.rows, standing.position)
+        memory = _HistoryHandle(standing.rows, standing.position)
         views = remembering(states.look(states.all_rows, self.seat), memory, self._history)
         return spec_of(self.setup).view_class(paused(views) if awaits else views)
 
@@ -126,7 +126,7 @@ class Follower:
             if standing.step:
                 raise Impossible("a position can only be the first event")
             opened = self._begin(standing, Step(line.kind, line.seat, _facts_of(line.words)))
-            return opened._replace(position=position_story(opened.outcome.states).position)
+            return opened._replace(position=position_events(opened.outcome.states).position)
         if line.kind == Kind.DEAL:
             if standing.awaits != _A_DEAL:
                 raise _not_now(standing, "the hand is not over")

@@ -8,7 +8,7 @@ import numpy as np
 
 from rummy_env.cards import NO_CARD, parse_cards, written
 from rummy_env.core.decks import rest_of_pack
-from rummy_env.core.past import position_story
+from rummy_env.core.past import position_events
 from rummy_env.core.setup import Setup
 from rummy_env.core.snapshot import describe, read_facts, restore
 from rummy_env.core.states import States
@@ -117,7 +117,7 @@ def after_position(before: States, viewer: int, step: Step, rng: random.Random) 
         raise out_of_place(card, seat)
     is_guess = bool(unknown[viewer] or states.to_move[0] != viewer)
     states = restore(setup, describe(states), is_guess=is_guess)
-    rows = joined_rows([position_story(states).rows[viewer]])
+    rows = joined_rows([position_events(states).rows[viewer]])
     facts, told = opening_facts(rows), Counter(step.facts)
     if not told <= facts:
         raise Impossible("this position has no place for it")

@@ -11,7 +11,7 @@ from rummy_env.events.rows import ABSENT, Kind, Logs
 from rummy_env.following.steps import Impossible, Outcome, Step, rows_of
 from rummy_env.jit import Record
 
-_MOST_POINTS = int(np.iinfo(np.int16).max)
+_MAX_POINTS = int(np.iinfo(np.int16).max)
 
 
 def close_hand(states: States, logs: Logs, viewer: int, step: Step, awaits: str) -> Outcome:
@@ -32,7 +32,7 @@ def close_hand(states: States, logs: Logs, viewer: int, step: Step, awaits: str)
 def _take_scores(states: States, result: Record, step: Step) -> None:
     """A seat whose score is not told keeps ours, unless only one seat can score."""
     setup, scoring = states.setup, spec_of(states.setup).scoring
-    least = -_MOST_POINTS if scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS) else 0
+    least = -_MAX_POINTS if scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS) else 0
     points, ours = result["points"][: setup.players], result["points"].tolist()[: setup.players]
     scorers = [seat for seat, score in step.scores.items() if score > 0]
     if scoring == Scoring.GAINS and scorers:
@@ -43,7 +43,7 @@ def _take_scores(states: States, result: Record, step: Step) -> None:
         partners = range(seat % setup.sides, setup.players, setup.sides)
         if any(step.scores.get(partner, score) != score for partner in partners):
             raise Impossible("partners have the same score")
-        points[partners] = whole_number("a score", score, least, _MOST_POINTS)
+        points[partners] = whole_number("a score", score, least, _MAX_POINTS)
     if scoring == Scoring.GAINS and points.tolist() != ours:
         result["winner"] = points.argmax() if points.any() else NOBODY
 

@@ -9,7 +9,7 @@ from rummy_env.core.decks import cards_counted
 from rummy_env.core.states import States
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.events.rows import ABSENT, Kind, Logs, joined_rows, unset_logs
-from rummy_env.events.watching import MOST_ROWS_A_MOVE
+from rummy_env.events.watching import MAX_ROWS_PER_MOVE
 from rummy_env.jit import Array
 
 
@@ -52,7 +52,7 @@ class Outcome(NamedTuple):
 
 
 def step_logs(states: States) -> Logs:
-    return unset_logs(states.setup.players, MOST_ROWS_A_MOVE)
+    return unset_logs(states.setup.players, MAX_ROWS_PER_MOVE)
 
 
 def rows_of(logs: Logs, seat: int) -> Array:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from rummy_env.jit.intrinsics import or_plain
 
-BLOCK, LEAST_BLOCK = 64, 8
+BLOCK, MIN_BLOCK = 64, 8
 """These functions may read and write up to BLOCK floats past a vector's end."""
 
 _FLOATS = types.float32[::1]
@@ -95,8 +95,8 @@ def pool(_: Any, values: Any, count: Any, share: Any, mean: Any, most: Any) -> A
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         values, count, share, mean, most = _unpacked(context, builder, signature, args)
-        lanes = _Lanes(builder, LEAST_BLOCK)
-        with cgutils.for_range_slice(builder, _LONG(0), count, _LONG(LEAST_BLOCK)) as (at, _):
+        lanes = _Lanes(builder, MIN_BLOCK)
+        with cgutils.for_range_slice(builder, _LONG(0), count, _LONG(MIN_BLOCK)) as (at, _):
             positive = lanes.larger(lanes.load(values, at), lanes.zero)
             lanes.store(lanes.plus_product(lanes.load(mean, at), positive, share), mean, at)
             lanes.store(lanes.larger(positive, lanes.load(most, at)), most, at)

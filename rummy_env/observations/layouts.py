@@ -88,7 +88,7 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool 
         draft=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
         planes=0,
-        rows=spec.most_cards(rules),
+        rows=spec.max_cards(rules),
         numbers=0,
         sources=np.empty(0, np.uint32),
         summaries=np.empty(0, SUMMARY),
@@ -119,7 +119,7 @@ def _folded(
     ]
     plan = plan._replace(
         draft=np.empty(folding.size, np.float32),
-        rows=max(plan.rows, spec.most_cards(spec.rules_class())),
+        rows=max(plan.rows, spec.max_cards(spec.rules_class())),
         sources=np.concatenate([each.sources for each in folded]).astype(np.uint32),
         summaries=folding.summaries,
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.engine.any_table import FEWEST_PLAYERS, SUMMARY, Over
+from rummy_env.engine.any_table import MIN_PLAYERS, SUMMARY, Over
 from rummy_env.engine.encoding import Block
 from rummy_env.jit import Array
 
@@ -27,9 +27,9 @@ class Folding:
     `blank` is where a plane of zeros lies.
     """
 
-    def __init__(self, players: int, most_players: int, cards: int, blank: int) -> None:
+    def __init__(self, players: int, max_players: int, cards: int, blank: int) -> None:
         self._players, self._cards, self._blank = players, cards, blank
-        self._is_always_a_pair = most_players == FEWEST_PLAYERS
+        self._is_always_a_pair = max_players == MIN_PLAYERS
         self._summaries: list[tuple[int, ...]] = []
         self.size = blank + cards
 

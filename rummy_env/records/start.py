@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env.core.decks import decks_written, stacked
-from rummy_env.core.game import Game, course_of, game_around, states_of
-from rummy_env.core.past import dealt_story, position_story
+from rummy_env.core.game import Game, course_of, game_from_states, states_of
+from rummy_env.core.past import deal_events, position_events
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.snapshot import describe, piles, restore
 from rummy_env.core.states import States
@@ -35,7 +35,9 @@ def opened_game(setup: Setup, start: dict[str, Any]) -> Game:
     states = read_start(setup, start)
     if "decks" in start:
         states.decks = stacked(setup, start["decks"], seed=0)
-    game = game_around(states, dealt_story if {"deal", "decks"} & set(start) else position_story)
+    game = game_from_states(
+        states, deal_events if {"deal", "decks"} & set(start) else position_events
+    )
     course_of(game).past.is_position = "position" in start
     return game
 

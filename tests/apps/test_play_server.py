@@ -16,7 +16,7 @@ from starlette.testclient import TestClient
 from agents.apps.table import room as rooms
 from agents.apps.table.host import Host
 from agents.apps.table.room import Room
-from agents.apps.table.server import MOST_BYTES, application
+from agents.apps.table.server import MAX_BYTES, application
 from agents.apps.table.serving import listen
 from rummy_env import Game, GameRecord, Setup, load_records, save_records
 from tests.support.games import VARIANTS, short_match
@@ -168,8 +168,8 @@ def test_a_move_sent_twice_is_made_once(tmp_path):
         ({}, "[]", 400),
         ({}, b"\xff", 400),
         ({}, "[" * 4000, 400),
-        ({}, "{}" + " " * MOST_BYTES, 413),
-        ({}, [b"{}", b" " * MOST_BYTES], 413),  # In chunks, with no length.
+        ({}, "{}" + " " * MAX_BYTES, 413),
+        ({}, [b"{}", b" " * MAX_BYTES], 413),  # In chunks, with no length.
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -209,7 +209,7 @@ def test_a_request_cannot_choose_an_agent(tmp_path):
 
 
 def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(rooms, "MOST_GAMES", 2)
+    monkeypatch.setattr(rooms, "MAX_GAMES", 2)
     table = Table(tmp_path)
     table.advance()
     statuses = [table.client.post("/api/open", json={}).status_code for _ in range(2)]
@@ -278,7 +278,7 @@ def test_two_tables_that_go_on_with_one_game_keep_both_records(tmp_path):
 
 
 def test_a_game_that_cannot_be_saved_is_not_closed_for_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(rooms, "MOST_GAMES", 1)
+    monkeypatch.setattr(rooms, "MAX_GAMES", 1)
     (tmp_path / "records").write_text("in the way")
     table = Table(tmp_path / "records", start=position())
     table.ask("move", moves=["draw stock"])

@@ -268,7 +268,7 @@ def results():
 
 
 def test_of_a_long_match_a_report_draws_the_costliest_hand(rummy, folder, results, monkeypatch):
-    monkeypatch.setattr("agents.apps.reports.losses._MOST_STEPS", 10)
+    monkeypatch.setattr("agents.apps.reports.losses._MAX_STEPS", 10)
     (folder / "r.json").write_text(results)
     assert rummy("report", "r.json", "--html", "r.html")[0] == 0
     page, file = links_in(folder / "r.html")

@@ -5,7 +5,7 @@ import pytest
 
 import agents
 from rummy_env import Game, InvalidInput, Setup
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
@@ -109,7 +109,7 @@ def test_the_arena_pays_what_games_pay(game):
         for side in range(setup.sides):
             states = States.undealt(setup, 1, np.array([seed]))
             states.deal(states.all_rows)
-            played, earned = game_around(states), 0
+            played, earned = game_from_states(states), 0
             while not played.is_over:
                 mover = agent if played.to_move % setup.sides == side else rival
                 earned += played.step(mover.choose(played.view()))[side]

@@ -135,7 +135,7 @@ def test_the_hand_cap_truncates(name):
 
 @pytest.mark.parametrize("autoreset", [True, False])
 def test_threads_change_no_result(name, autoreset, monkeypatch):
-    monkeypatch.setattr("rummy_env.engine.staging.MOST_CACHED_BYTES", 0)
+    monkeypatch.setattr("rummy_env.engine.staging.MAX_CACHED_BYTES", 0)
     one, three = (
         Batch(name, 23, seed=0, threads=threads, autoreset=autoreset, max_turns=9)
         for threads in (1, 3)

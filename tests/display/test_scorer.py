@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 import agents
-from rummy_env.core.game import last_look
+from rummy_env.core.game import game_at_hand_end
 from tests.oracles import cards, gin
 from tests.support.games import GIN_AND_RUMMY, VARIANTS
 from tests.support.hidden import hands_of, rearranged, state_bytes, stock_of
@@ -37,7 +37,7 @@ def endings(game, rng):
         if rng.random() < 0.005:
             checked_hand(game.view())
         if game.view().hands_played != view.hands_played:
-            yield game, last_look(before, action)
+            yield game, game_at_hand_end(before, action)
 
 
 def check_knock(view, seats):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env.core.game import last_look
+from rummy_env.core.game import game_at_hand_end
 from tests.oracles.wild_melds import without
 from tests.support.games import BUILT_IN, whole_pack
 from tests.support.scored import scorer_for, showdown_of, tallied
@@ -36,7 +36,7 @@ def end_of_hand(game, moves=""):
     *first, last = (action for _, action in game.moves[len(before.moves) :])
     for action in first:
         before.step(action)
-    return last_look(before, last)
+    return game_at_hand_end(before, last)
 
 
 def at(*hands, **more):

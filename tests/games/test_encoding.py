@@ -131,7 +131,7 @@ def test_streaming_past_the_cache_changes_nothing(name, observation, count, monk
     batch.reset()
     for _ in range(40):
         step = batch.step(batch.random_actions())
-    monkeypatch.setattr("rummy_env.engine.staging.MOST_CACHED_BYTES", 0)
+    monkeypatch.setattr("rummy_env.engine.staging.MAX_CACHED_BYTES", 0)
     assert (batch.views().observation == step.observation).all()
 
 

@@ -11,7 +11,7 @@ from tests.games.test_rummy import is_legal, played
 from tests.oracles import indian as oracle
 from tests.oracles.indian import IMPURE, NO_MELD, PURE, SET, Rules
 from tests.oracles.match import win_rewards
-from tests.oracles.wild_melds import MOST_WILDS, crowded_hand, is_wild, pack, runs, without
+from tests.oracles.wild_melds import MAX_WILDS, crowded_hand, is_wild, pack, runs, without
 from tests.support.hidden import hands_of, stock_of
 from tests.support.turns import ends_of_turn
 
@@ -229,7 +229,7 @@ def nearly_valid_hand(rng, unused, wild):
         places = rng.choice([rng.sample(range(13), 5), range(start, start - 5, -1)])
         for place, joker in zip(places, chosen, strict=False):
             hand[place] = joker
-        if Counter(hand) <= Counter(unused) and sum(card in jokers for card in hand) <= MOST_WILDS:
+        if Counter(hand) <= Counter(unused) and sum(card in jokers for card in hand) <= MAX_WILDS:
             unused[:] = without(unused, hand)
             return hand
 

@@ -35,7 +35,7 @@ TABLE_RULES = {
     "kalooki": jamaican,
 }
 FOR_THE_NEXT_SEAT = ("feeds_surely", "wanted_near", "refused_near")
-MOST_CARDS_ARRANGED = 9
+MAX_CARDS_ARRANGED = 9
 ANY = nan
 """For a number that the oracle leaves open."""
 
@@ -582,7 +582,7 @@ class CardBlocks(Blocks):
         def unsquashed(number):
             return round(20 * number / (1 - number))
 
-        if self.name == "three_thirteen" and len(self.cards) <= MOST_CARDS_ARRANGED:
+        if self.name == "three_thirteen" and len(self.cards) <= MAX_CARDS_ARRANGED:
             view, upcard = self.view, self.memory.upcard
             shown = view.melds if view.first_out != view.seat else ()
             arrange = three_thirteen._arranger(self.cards, view.wild_rank, self.rules, shown)
@@ -695,12 +695,12 @@ class CanastaBlocks(Blocks):
             "to_target": self.to_target(),
         }
 
-    def in_reach(self, rank, most_wilds):
+    def in_reach(self, rank, max_wilds):
         cards = self.sides[0].get(rank, "") + rank * self.held.count(rank)
         spare = canasta.wilds_in(self.held)
         melds = [cards + "2" * count for count in range(spare + 1) if rank in canasta.NATURALS]
         return any(
-            len(meld) >= 7 and canasta.wilds_in(meld) <= most_wilds
+            len(meld) >= 7 and canasta.wilds_in(meld) <= max_wilds
             for meld in melds
             if canasta.is_meld(meld, self.rules)
         )
@@ -719,7 +719,7 @@ class CanastaBlocks(Blocks):
     def can_go_out(self):
         """Left open in the midst of a meld, and where brute force would be slow."""
         rules, melds = self.rules, list(self.sides[0].values())
-        if self.memory.cards_due or len(self.held) > MOST_CARDS_ARRANGED or not self.held:
+        if self.memory.cards_due or len(self.held) > MAX_CARDS_ARRANGED or not self.held:
             return ANY
         return any(
             rules.must_discard_last <= len(hand) <= 1

@@ -8,7 +8,7 @@ from tests.oracles.cards import DECK, RANKS, RUN_LINES, SUITS
 
 JOKER = "Jk"
 # In a generated hand. Each further one triples the time that brute force takes.
-MOST_WILDS = 5
+MAX_WILDS = 5
 
 
 def pack(num_decks, jokers_per_deck):
@@ -122,7 +122,7 @@ def crowded_hand(rng, unused, size, wild_rank, near=()):
     hand = []
 
     def take(card):
-        has_room = sum(is_wild(held, wild_rank) for held in [*hand, card]) <= MOST_WILDS
+        has_room = sum(is_wild(held, wild_rank) for held in [*hand, card]) <= MAX_WILDS
         if card in unused and len(hand) < size and has_room:
             unused.remove(card)
             hand.append(card)

@@ -6,7 +6,7 @@ import pytest
 import agents
 from agents.players.search import flat as search
 from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
@@ -44,7 +44,7 @@ def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     worlds = States(batch.setup, worlds_of(views, 1).ravel())
     assert (worlds.look(worlds.all_rows).observation == views.observation).all()
     for row in worlds.all_rows:
-        assert every_card(game_around(worlds.take([row]))) == whole_pack(batch.setup)
+        assert every_card(game_from_states(worlds.take([row]))) == whole_pack(batch.setup)
     actions = agents.load("search:worlds=5", game, seed=0).act(views)
     assert views.action_mask[worlds.all_rows, actions].all()
 
@@ -58,7 +58,7 @@ def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
         hands = worlds["hands"] & batch._states.records["hands"]
         return np.bitwise_count(hands[rows, 1 - views.seat]).mean()
 
-    uniform = States.imagined(views, seed=0).records
+    uniform = States.determinized(views, seed=0).records
     assert cards_right(worlds_of(views, 1)[:, 0]) > cards_right(uniform) + 0.2
 
 

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from rummy_env import Game, InvalidInput
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from rummy_env.core.snapshot import describe, restore
 from rummy_env.engine.fields import Origin, meaning_of
 from tests.support.games import VARIANTS
@@ -21,7 +21,7 @@ NONSENSE = [None, 1.5, "x", [], [[1]], {}, {"x": 1}, [0] * 300]
 
 
 def moments(game, rng, stride):
-    """The game now and then, and at its end; each also as some seat imagines it."""
+    """The game now and then, and at its end; each also as some seat determinizes it."""
     style = random_style(rng)
     for _ in range(40):
         play_on(game, rng.random(), style, moves=rng.randint(1, stride))
@@ -91,7 +91,7 @@ def mutants(game, rng):
 
 
 def use(game, rng, moves):
-    """Look, imagine and play on, as a replay with an agent would."""
+    """Look, determinize and play on, as a replay with an agent would."""
     for _ in range(moves):
         view = game.view(rng.randrange(game.setup.players))
         assert 0 <= view.observation.min() <= view.observation.max() <= 1
@@ -112,14 +112,14 @@ def count_refused(game, rng, moves):
             assert "\n" not in str(error)
             refused += 1
         else:
-            use(game_around(states), rng, moves)
+            use(game_from_states(states), rng, moves)
     return refused
 
 
 def assert_restored(game):
     states = restore(game.setup, json.loads(json.dumps(describe(game._states))))
     assert states.records["public"] == game._states.records["public"]
-    again = game_around(states)
+    again = game_from_states(states)
     assert (hands_of(again), stock_of(again)) == (hands_of(game), stock_of(game))
 
 

@@ -52,10 +52,10 @@ def _choose(view, rng):
     return legal[int(rng.random() * len(legal))]  # Only `random` is the same in every Python.
 
 
-def _playthrough(game, most_moves):
+def _playthrough(game, max_moves):
     """Each step is seen by the mover, and by each other seat in turn."""
     rng, views, rewards, ends = random.Random(0), [], [], []
-    while not game.is_over and len(rewards) < most_moves:
+    while not game.is_over and len(rewards) < max_moves:
         views += [game.view(), game.view(len(rewards) % game.setup.players)]
         rewards.append(game.step(_choose(game.view(), rng)))
         if game.view().hands_played > len(ends):

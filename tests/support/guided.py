@@ -1,7 +1,7 @@
 """Playing as a person does: by picking cards and taking what a guide offers."""
 
 from rummy_env import Game
-from rummy_env.core.game import last_look
+from rummy_env.core.game import game_at_hand_end
 from rummy_env.display.guide import guide_for
 
 GIN_HANDS = ["Ac 2c 3c 7d 7h 7s 9s Ts Js 4d", "Kc Kd Qc Qd Jc Jd 9c 9d 8c 8d"]
@@ -34,4 +34,8 @@ def witnessed(game, action, seat):
     before = game.clone()
     game.step(action)
     is_last = game.view().hands_played > before.view().hands_played
-    return before.view(seat), action, (last_look(before, action) if is_last else game).view(seat)
+    return (
+        before.view(seat),
+        action,
+        (game_at_hand_end(before, action) if is_last else game).view(seat),
+    )

@@ -1,6 +1,6 @@
 """Reading and writing the cards that no seat sees: the tests' one door to the private state."""
 
-from rummy_env.core.past import Past
+from rummy_env.core.past import GameStart
 from tests.oracles.cards import DECK, RANKS, SUITS
 from tests.support.games import ONE_DECK
 
@@ -59,7 +59,7 @@ def rearranged(game, hands, stock, upcard=None):
         play["face_up"] = _board([upcard])
     twin._mover = twin.setup._spec.view_class(twin._states.look(twin._states.all_rows))
     if not game.moves:  # Its events then come from these cards too.
-        twin._past = Past(twin._states.copy(), game._past._opening)
+        twin._start = GameStart(twin._states.copy(), game._start._opening)
     return twin
 
 

@@ -6,11 +6,11 @@ from itertools import chain
 from rummy_env.display.scorer import scorer_for
 from tests.oracles import canasta, cards, indian, jamaican, kalooki51, rummy500, three_thirteen
 from tests.oracles import table_melds as tm
-from tests.oracles.wild_melds import MOST_WILDS, is_wild, runs
+from tests.oracles.wild_melds import MAX_WILDS, is_wild, runs
 from tests.support.games import ONE_DECK
 
 NAMES = ["You", "Bob", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]
-_MOST_CARDS = 14
+_MAX_CARDS = 14
 """That brute force is asked to arrange."""
 
 
@@ -36,7 +36,7 @@ def _is_in_order(meld, wild, ace_mode):
 
 
 def _is_small(held, wild=None):
-    return len(held) <= _MOST_CARDS and sum(is_wild(card, wild) for card in held) <= MOST_WILDS
+    return len(held) <= _MAX_CARDS and sum(is_wild(card, wild) for card in held) <= MAX_WILDS
 
 
 def _check_one_deck(view, hand):

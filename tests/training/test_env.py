@@ -8,7 +8,7 @@ from agents.training.envs.games import LEARNER, Games, Opponent
 from agents.training.envs.learner_env import Tables
 from agents.training.envs.win_probability import Standings
 from rummy_env import GAMES, Setup
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 
 
 def table_for(setup, count, opponents):
@@ -22,7 +22,7 @@ def test_in_self_play_every_seat_moves_and_is_paid_as_in_a_game(game, players):
     table = table_for(Setup(game, players=players), 1, [Opponent(None, 1)])
     greedy = agents.load("greedy", game, seed=0)
     for _ in range(5):
-        twin = game_around(table.each[0].states.take([0]))
+        twin = game_from_states(table.each[0].states.take([0]))
         while not twin.is_over:
             seat, action = twin.to_move, greedy.choose(twin.view())
             assert table.each[0].views.seat[0] == seat

@@ -16,7 +16,7 @@ from torch import nn
 
 import agents
 from rummy_env import GAMES, Event, InvalidInput
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from tests.support.hidden import hands_of
 from tests.support.ideas import Plain, SeesAll, few_moves, tidy
 from tests.support.runs import IDEAS, evaluations, flags, last, learner_of, same_weights
@@ -109,7 +109,7 @@ def test_the_hidden_cards_are_the_other_seats_hands(game):
     learner.update(0, learner.begin())
     states, names = learner.tables.each[0].states, Event.CARDS
     for row, hidden in enumerate(states.other_hands()):
-        twin = game_around(states.take([row]))
+        twin = game_from_states(states.take([row]))
         others = (hands_of(twin) * 2)[twin.to_move + 1 :][: len(hidden)]
         assert hidden.tolist() == [[hand.count(name) for name in names] for hand in others]
 

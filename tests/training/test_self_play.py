@@ -10,7 +10,7 @@ import pytest
 
 import agents
 from rummy_env import GAMES, IllegalMove, InvalidInput
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from tests.support.hidden import view_bytes
 
 
@@ -25,7 +25,7 @@ def test_each_seat_has_its_own_decisions_in_order_and_its_own_return(name):
             actions = greedy.act(views)
             for row, action in enumerate(actions.tolist()):
                 if row not in twins or twins[row].is_over:
-                    twins[row] = game_around(games._games.states.take([row]))
+                    twins[row] = game_from_states(games._games.states.take([row]))
                 twin = twins[row]
                 lines[row, twin.to_move].append((view_bytes(twin.view()), action))
                 hands, rewards = twin.view().hands_played, twin.step(action)

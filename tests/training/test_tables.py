@@ -14,7 +14,7 @@ from agents.players.network.value_unit import WIN_SCALE
 from agents.training.config.settings import Config, read_settings
 from agents.training.envs.games import LEARNER
 from rummy_env import Batch, Game, InvalidInput, Setup
-from rummy_env.core.game import game_around
+from rummy_env.core.game import game_from_states
 from tests.support.games import BUILT_IN
 from tests.support.ideas import Plain
 from tests.support.runs import last, learner_of
@@ -52,7 +52,7 @@ def test_each_game_is_shown_and_paid_as_its_own():
     learner.begin()
     env, greedy, ends = learner.tables, agents.load("greedy", "rummy", seed=0), set()
     for _ in range(300):
-        twins = [game_around(games.states.take([0])) for games in env.each]
+        twins = [game_from_states(games.states.take([0])) for games in env.each]
         assert env.movers.tolist() == [twin.to_move for twin in twins]
         shown = [twin.view().observation for twin in twins]
         np.testing.assert_array_equal(env.given["observation"], shown)

@@ -14,7 +14,7 @@ def plane_blocks(players):
     return shared.plane_blocks(players, len(Phase))
 
 
-def most_cards(rules):
+def max_cards(rules):
     return HAND_SIZE + 1
 
 

@@ -4,7 +4,7 @@ from rummy_env.cards import allow_cards, bit, card_at
 from rummy_env.engine.match import end_hand, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.one_deck import piles
-from rummy_env.families.one_deck.melds import PLAIN, least_deadwood
+from rummy_env.families.one_deck.melds import PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.jit import kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
@@ -21,7 +21,7 @@ def deal(state):
 def winning_discards(view):
     cards = 0
     for card in each_bit(piles.discardable(view.public, view.hand)):
-        if least_deadwood(view.hand & ~bit(card), PLAIN) == 0:
+        if min_deadwood(view.hand & ~bit(card), PLAIN) == 0:
             cards |= bit(card)
     return cards
 
@@ -62,7 +62,7 @@ def apply(state, action):
 
 
 @kernel
-def imagine(view, state):
+def determinize(view, state):
     play, rival = view.public.play, seat_after(view.public, view.seat)
     unseen, hidden = (
         piles.unseen_cards(view),

@@ -1,7 +1,7 @@
 """What going out scores, and how a match ends."""
 
 from rummy_env.engine.match import end_hand, seat_after, settle_race
-from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, least_deadwood
+from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import show_hands
 from rummy_env.jit import kernel
 from tests.trio.rules import HAND_SIZE, End
@@ -14,7 +14,7 @@ def score_going_out(state):
     loser = seat_after(public, winner)
     show_hands(state)
     end_hand(public, End.OUT, winner)
-    result.shown_deadwood[loser] = least_deadwood(state.hands[loser], PLAIN)
+    result.shown_deadwood[loser] = min_deadwood(state.hands[loser], PLAIN)
     result.points[winner] = result.shown_deadwood[loser]
 
 

@@ -6,7 +6,7 @@ from rummy_env.engine.spec import TURNS_COUNTED, TreeSize
 
 SMALL_PRESET = "mini"
 
-_MOST_POSITIONS, _MOST_PAIRS, _MOST_WITH_A_HISTORY = 500_000_000, 200_000_000_000, 20_000_000
+_MAX_POSITIONS, _MAX_PAIRS, _MAX_WITH_A_HISTORY = 500_000_000, 200_000_000_000, 20_000_000
 
 
 def _about(count: int) -> str:
@@ -25,13 +25,13 @@ def checked_size(setup: Setup, reader: str = "") -> TreeSize:
         raise InvalidInput("an exact best response is for single hands, not matches")
     size = spec.tree_size(setup.rules)
     limits = [
-        (size.positions, _MOST_POSITIONS, "positions"),
-        (size.pairs, _MOST_PAIRS, "pairs of hands to compare"),
+        (size.positions, _MAX_POSITIONS, "positions"),
+        (size.pairs, _MAX_PAIRS, "pairs of hands to compare"),
         (size.turns, TURNS_COUNTED, "turns in a hand"),
     ]
     if reader:
         states = f"information states, each of which {reader} can tell apart by its history"
-        limits.append((size.information_states, _MOST_WITH_A_HISTORY, states))
+        limits.append((size.information_states, _MAX_WITH_A_HISTORY, states))
     for count, most, what in limits:
         if count > most:
             estimate = f"{'at least' if size.is_past_counting else 'about'} {_about(count)}"

@@ -6,7 +6,7 @@ from agents.arena.entrants import Entrant
 from rummy_env import InvalidInput, Views
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.view import masks_of
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 _ALL_ASKED_AGAIN, _THEN_ONE_IN = 20_000, 10
@@ -24,7 +24,7 @@ class Policy:
         self._name, self._is_trusted = entrant.name, entrant.is_compiled
         self._agent, self._twin = entrant.agent.with_seed(0), entrant.agent.with_seed(1)
         self._stated = getattr(self._agent, "action_probabilities", None)
-        self.history, self._asked = history_wanted(entrant.agent), 0
+        self.history, self._asked = history_requested(entrant.agent), 0
 
     def __call__(self, views: Views) -> Array:
         """float64 [views, actions]."""

@@ -23,7 +23,7 @@ from rummy_env.core.view import mover_masks, records_of, with_history
 from rummy_env.engine.spec import TreeSize
 from rummy_env.engine.staging import keep_freed_memory
 from rummy_env.errors import flag, whole_number
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, cores, each_in_threads
 
@@ -77,7 +77,7 @@ def best_response(
     return BestResponse(entrant.name, setup, values, answers)
 
 
-def _most_events(setup: Setup, size: TreeSize) -> int:
+def _max_events(setup: Setup, size: TreeSize) -> int:
     """That a seat has seen when it is to move."""
     return setup.rules.hand_size + 2 * size.turns + _OTHER_EVENTS
 
@@ -97,8 +97,8 @@ def seat_values(
 ) -> tuple[float, ...]:
     """What the best response wins in each seat. Its moves are added to `answers`."""
     threads = cores() if workers is None else whole_number("workers", workers, 1, 1024)
-    is_quiet, history = not flag("progress", progress), history_wanted(entrant.agent)
-    history = min(history, _most_events(setup, checked_size(setup, entrant.name * (history > 0))))
+    is_quiet, history = not flag("progress", progress), history_requested(entrant.agent)
+    history = min(history, _max_events(setup, checked_size(setup, entrant.name * (history > 0))))
     keep_freed_memory()
     deals, policy, lock = openings(setup, history), Policy(repeatable(entrant)), Lock()
     parts = list(itertools.product(range(setup.players), range(len(deals.records))))
@@ -153,7 +153,7 @@ class BestResponse(Agent):
         """What it wins a hand from the exploited agent, in each seat."""
         self.exploitability = float(np.mean(values))
         """Their mean."""
-        self.history = _most_events(setup, checked_size(setup))
+        self.history = _max_events(setup, checked_size(setup))
         keys, counts, self._actions = map(np.concatenate, zip(*answers, strict=True))
         order = np.argsort(keys)
         self._keys, self._starts = keys[order], starts_of(counts)[order]

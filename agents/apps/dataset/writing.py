@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.arena import MOST_EPISODES, Entrant, enter
+from agents.arena import MAX_EPISODES, Entrant, enter
 from agents.arena.run.seeds import given_or_fresh
 from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import game_around
-from rummy_env.core.past import dealt_story
+from rummy_env.core.game import game_from_states
+from rummy_env.core.past import deal_events
 from rummy_env.core.setup import check_observes
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status, unset_records
 from rummy_env.engine.rng import RNG
 from rummy_env.envs.solo import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
 from rummy_env.records.files import as_lines
@@ -80,9 +80,9 @@ def write_dataset(
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
     check_observes(setup, "a data set")
     if matches is None:
-        count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1, MOST_EPISODES)
+        count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1, MAX_EPISODES)
     else:
-        count = whole_number("matches", matches, 1, MOST_EPISODES)
+        count = whole_number("matches", matches, 1, MAX_EPISODES)
     if progress is not None and not callable(progress):
         raise InvalidInput(f"progress must be a function of a count, not {shown(progress)}")
     path, records = as_path("path", path), None if records is None else as_path("records", records)
@@ -150,7 +150,7 @@ def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> It
         numbers = np.arange(first, min(first + _GAMES_AT_ONCE, count))
         rngs = deals.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
         dealt = States.undealt(setup, len(numbers), rngs)
-        dealt.keep_history(max(history_wanted(player.agent) for player in players))
+        dealt.keep_history(max(history_requested(player.agent) for player in players))
         dealt.deal(dealt.all_rows)
         seating = (numbers[:, None] + np.arange(setup.players) % setup.sides) % len(players)
         played = _play(dealt.take(dealt.all_rows), players, seating)
@@ -230,7 +230,7 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
 
 
 def _record(episode: _Episode) -> GameRecord:
-    game = game_around(episode.start.take([0]), dealt_story)
+    game = game_from_states(episode.start.take([0]), deal_events)
     for action in episode.actions.tolist():
         game.step(action)
     return GameRecord(game, episode.names)

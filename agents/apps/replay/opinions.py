@@ -12,7 +12,7 @@ from rummy_env import View, Views
 from rummy_env.display.guide import guide_for
 from rummy_env.jit import Array
 
-_LEAST_LISTED = 3
+_MIN_LISTED = 3
 _UNLIKELY = 0.001
 
 
@@ -58,6 +58,6 @@ def _weighed(view: View, played: int, probabilities: Array) -> Data:
     moves = [
         move_data(view, action) | {"probability": round(float(probabilities[action]), 5)}
         for rank, action in enumerate(ranked)
-        if rank < _LEAST_LISTED or probabilities[action] >= _UNLIKELY or action == played
+        if rank < _MIN_LISTED or probabilities[action] >= _UNLIKELY or action == played
     ]
     return {"moves": moves, "unlisted": len(ranked) - len(moves)}

@@ -12,7 +12,7 @@ from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Views
 from rummy_env.display.scorer import scorer_for
 
-_MOST_LISTED, _WORLDS = 5, 32
+_MAX_LISTED, _WORLDS = 5, 32
 
 
 def regrets_data(judge: Entrant, steps: Sequence[Step], seat: int) -> Data:
@@ -38,7 +38,7 @@ def regrets_data(judge: Entrant, steps: Sequence[Step], seat: int) -> Data:
     gaps = search.gaps(views[other], best, played[other], opinion.values_are_returns)
     costs, errors = gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(_WORLDS)
     costly = [row for row in np.argsort(-costs, kind="stable") if costs[row] > errors[row]]
-    moves = [{"step": own[other[row]], "cost": float(costs[row])} for row in costly[:_MOST_LISTED]]
+    moves = [{"step": own[other[row]], "cost": float(costs[row])} for row in costly[:_MAX_LISTED]]
     if not moves:
         return {
             "moves": [],

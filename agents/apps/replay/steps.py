@@ -4,7 +4,7 @@ import itertools
 from typing import NamedTuple
 
 from rummy_env import Game, GameRecord, View
-from rummy_env.core.game import last_look
+from rummy_env.core.game import game_at_hand_end
 from rummy_env.display.credit import Credits, credits_after
 
 
@@ -34,7 +34,7 @@ def steps_of(record: GameRecord) -> list[Step]:
         hand = before.view().hands_played + 1
         steps.append(Step(hand, _views(before), action, credits=credits))
         has_ended = after.view().hands_played == hand
-        shown = last_look(before, action) if has_ended and not after.is_over else after
+        shown = game_at_hand_end(before, action) if has_ended and not after.is_over else after
         credits = credits_after(credits, before.view(), shown.view())
         if has_ended:
             steps.append(Step(hand, _views(shown), scored=after.view(), credits=credits))

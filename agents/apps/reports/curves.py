@@ -22,7 +22,7 @@ from rummy_env import InvalidInput
 from rummy_env.files import writing
 from rummy_env.jit import Array
 
-_MOST_COLUMNS = 4
+_MAX_COLUMNS = 4
 _PANEL_INCHES = 3.6, 3.0
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _DASHES = ("-", "--", ":", "-.")
@@ -145,7 +145,7 @@ def _caption(groups: Sequence[Group]) -> str:
 
 def _figure(panels: dict[Panel, list[Group]], measure: Measure) -> Figure:
     groups = list({id(group): group for found in panels.values() for group in found}.values())
-    rows = math.ceil(len(panels) / _MOST_COLUMNS)
+    rows = math.ceil(len(panels) / _MAX_COLUMNS)
     columns = math.ceil(len(panels) / rows)
     width = max(columns * _PANEL_INCHES[0], 5.6)
     labels = [textwrap.fill(group.label, int(13 * width)) for group in groups]

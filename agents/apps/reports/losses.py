@@ -22,7 +22,7 @@ from rummy_env import GameRecord, IllegalMove, InvalidInput
 from rummy_env.errors import one_of
 from rummy_env.records.files import as_lines
 
-_MOST_STEPS = 250
+_MAX_STEPS = 250
 """Of a longer match, only the costliest hand is drawn, so that a report stays quick."""
 
 
@@ -156,7 +156,7 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note
     if loss.is_forfeit:
         caption = f"{loss.player} forfeited at the last step {where}; that counts as {points} lost."
         caption += f" The error: {loss.error}" if loss.error else ""
-    if len(steps) > _MOST_STEPS and steps[-1].hand > 1:
+    if len(steps) > _MAX_STEPS and steps[-1].hand > 1:
         record = loss.file(page, ".jsonl").relative_to(page.parent).as_posix()
         hands = range(loss.costliest_hand, loss.costliest_hand + 1)
         caption += (

@@ -13,7 +13,7 @@ from agents.apps.table.host import Host
 from agents.apps.table.sitting import Sitting
 from rummy_env import InvalidInput
 
-MOST_GAMES = 16
+MAX_GAMES = 16
 _MARK_LENGTH = 12
 IDLE_SECONDS = 3600
 """After this long, a game may be saved and closed to make room for another."""
@@ -81,7 +81,7 @@ class Room:
         return max(own, key=lambda path: path.stat().st_mtime, default=None)
 
     def _seat(self, key: str, saved: Path | None = None) -> None:
-        if len(self._sittings) >= MOST_GAMES:
+        if len(self._sittings) >= MAX_GAMES:
             self._close(self._spare())
         self._sittings[key] = Sitting(self.host, _mark_of(key), saved)
         self._last_used[key] = time.monotonic()
@@ -99,9 +99,7 @@ class Room:
             is_idle = time.monotonic() - self._last_used[key] > IDLE_SECONDS
             if (is_idle or sitting.is_over) and not sitting.saving_fault:
                 return key
-        raise HTTPException(
-            429, f"{MOST_GAMES} games are open; finish one, or start the table anew"
-        )
+        raise HTTPException(429, f"{MAX_GAMES} games are open; finish one, or start the table anew")
 
     def _close(self, key: str) -> None:
         sitting = self._sittings.pop(key)

@@ -24,7 +24,7 @@ from rummy_env.display.picture.cards import deck
 from rummy_env.display.picture.table import draw_table
 from rummy_env.display.rulebook import rules_in_words
 
-_MOST_FRAMES = 40
+_MAX_FRAMES = 40
 
 
 class Style(NamedTuple):
@@ -95,7 +95,7 @@ def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Dat
     names, guide, is_turn = sitting.host.names, sitting.guide, sitting.is_persons_turn
     saved_to = sitting.saved_to if sitting.is_over else None
     log = sitting.log()
-    steps = [] if since is None else sitting.steps[since:][-_MOST_FRAMES:]
+    steps = [] if since is None else sitting.steps[since:][-_MAX_FRAMES:]
     moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
     return {
         "serial": sitting.serial,

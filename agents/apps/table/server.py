@@ -34,7 +34,7 @@ from rummy_env.display.words import sentence
 from rummy_env.errors import one_of
 
 LOOPBACK = "127.0.0.1"
-MOST_BYTES = 4096
+MAX_BYTES = 4096
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -219,5 +219,5 @@ def application(room: Room) -> Starlette:
         ],
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])],
         exception_handlers=dict.fromkeys((HTTPException, InvalidInput, IllegalMove), _refusal),
-        max_body_size=MOST_BYTES,
+        max_body_size=MAX_BYTES,
     )

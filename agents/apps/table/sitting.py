@@ -15,7 +15,7 @@ from agents.files import write_atomically
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View, load_records
 from rummy_env.cards import cards_less
 from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import last_look
+from rummy_env.core.game import game_at_hand_end
 from rummy_env.core.view import views_of
 from rummy_env.display.credit import Credits, credits_after
 from rummy_env.display.guide import Guide, Offer, guide_for
@@ -249,7 +249,7 @@ class Sitting:
         self._game.step(action)
         self.serial += 1
         if self.latest_view.hands_played > before.hands_played:
-            self.hand_ends.append(last_look(earlier, action).view(PERSON))
+            self.hand_ends.append(game_at_hand_end(earlier, action).view(PERSON))
             self.is_paused = True
         after = self.view
         self.steps.append(Step(before, action, after, credits_after(self.credits, before, after)))

@@ -18,7 +18,7 @@ from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
 
-_MOST_BINS = 30
+_MAX_BINS = 30
 
 
 @dataclass(frozen=True)
@@ -239,6 +239,6 @@ def count_endings(setup: Setup, outcomes: Iterable[Outcome], forfeiters: Array) 
 def _histogram(points: Array) -> dict[str, list[float]]:
     """Every bin holds as many whole scores, so that none stands out by that alone."""
     low = math.floor(points.min()) - 0.5
-    width = math.ceil((points.max() - low + 0.5) / _MOST_BINS)
+    width = math.ceil((points.max() - low + 0.5) / _MAX_BINS)
     counts = np.bincount(((points - low) / width).astype(np.int64))
     return {"edges": (low + width * np.arange(len(counts) + 1)).tolist(), "counts": counts.tolist()}

@@ -19,7 +19,7 @@ from rummy_env.core.agent import checked_actions
 from rummy_env.core.states import States
 from rummy_env.core.view import with_history
 from rummy_env.engine.records import NOBODY, Status
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 FORFEITS_NAMED = 5
@@ -112,7 +112,7 @@ class _Table:
         self._job, self._setup, self._entrants = job, setup, entrants
         self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
         self._states.seed(job.deal_rngs)
-        self._states.keep_history(max(history_wanted(entrant.agent) for entrant in entrants))
+        self._states.keep_history(max(history_requested(entrant.agent) for entrant in entrants))
         self._states.deal(self._states.all_rows)
         self._roles = np.array(block.roles(setup))
         self._earned = np.zeros((block.size, setup.players))
@@ -148,7 +148,9 @@ class _Table:
                 if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
                     actions = checked_actions(agent, entrant.name, views, turn)
                 else:
-                    actions, errors = ask(agent, with_history(views, history_wanted(entrant.agent)))
+                    actions, errors = ask(
+                        agent, with_history(views, history_requested(entrant.agent))
+                    )
                     self._errors |= {int(turn[index]): error for index, error in errors.items()}
                     is_live[turn[list(errors)]] = False
                     turn, actions = turn[is_live[turn]], actions[is_live[turn]]

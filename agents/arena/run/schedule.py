@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from agents.arena.entrants import Entrant, Team
 from agents.arena.run.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
-from rummy_env.core.game import game_around
-from rummy_env.core.past import dealt_story
+from rummy_env.core.game import game_from_states
+from rummy_env.core.past import deal_events
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from rummy_env.errors import whole_number
 
-MOST_EPISODES = 10**8
+MAX_EPISODES = 10**8
 USUAL_HANDS = 10_000
 SMALL_BLOCK = 256
 _LARGE_BLOCK = 2048
@@ -81,7 +81,7 @@ def setup_for(
     """The setup and the number of episodes that an evaluation's arguments ask for."""
     for name, count in [("hands", hands), ("matches", matches)]:
         if count is not None:
-            whole_number(name, count, 1, MOST_EPISODES)
+            whole_number(name, count, 1, MAX_EPISODES)
     if hands is not None and matches is not None:
         raise InvalidInput("give hands or matches, not both")
     if "episode" in options or "reward" in options:
@@ -94,15 +94,15 @@ def setup_for(
 def count_deals(setup: Setup, episodes: int, seatings: int | None = None) -> int:
     """Each deal is played in every seating, or else from every side. An interval needs two."""
     what = "matches" if setup.episode == "match" else "hands"
-    return max(2, -(-whole_number(what, episodes, 1, MOST_EPISODES) // (seatings or setup.sides)))
+    return max(2, -(-whole_number(what, episodes, 1, MAX_EPISODES) // (seatings or setup.sides)))
 
 
 def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
     """One of a tournament's deals, before its first move."""
-    deal = whole_number("deal", deal, 0, MOST_EPISODES)
+    deal = whole_number("deal", deal, 0, MAX_EPISODES)
     states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
     states.deal(states.all_rows)
-    return game_around(states, dealt_story)
+    return game_from_states(states, deal_events)
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

@@ -10,7 +10,7 @@ from rummy_env import InvalidInput
 Seating = tuple[int, ...]
 """The player in each seat."""
 
-MOST_SEATINGS = 120
+MAX_SEATINGS = 120
 
 _SHUFFLES: dict[int, list[Seating]] = {
     6: [(1, 2, 3, 4, 0, 5), (5, 4, 2, 3, 1, 0)],
@@ -26,7 +26,7 @@ def seatings_of(players: Sequence[int]) -> list[Seating]:
     seats, copies = len(players), Counter(players).values()
     if seats > max(_SHUFFLES):
         raise InvalidInput(f"a table seats at most {max(_SHUFFLES)} agents, not {seats}")
-    if math.factorial(seats) // math.prod(map(math.factorial, copies)) <= MOST_SEATINGS:
+    if math.factorial(seats) // math.prod(map(math.factorial, copies)) <= MAX_SEATINGS:
         return sorted(set(itertools.permutations(players)))
     orders = [tuple(range(seats))]
     for order in orders:  # It grows until the shuffles give nothing new.

@@ -15,7 +15,7 @@ from rummy_env.errors import one_of, shown
 from rummy_env.jit import Array
 
 MEASURES = {"win_rate": rate_interval, "points": mean_interval}
-_MOST_GROWTH = 4
+_MAX_GROWTH = 4
 _WIDEST = 1e300
 
 
@@ -32,14 +32,14 @@ class Precision:
         self.target: float = float(target)
 
     def play(
-        self, samples_from: Callable[[int], Iterable[Array]], most_deals: int
+        self, samples_from: Callable[[int], Iterable[Array]], max_deals: int
     ) -> tuple[int, float]:
         """Ask for samples of more and more deals. Returns how many, and the half-width reached."""
-        deals = min(SMALL_BLOCK, most_deals)  # Fewer could all look alike by chance.
+        deals = min(SMALL_BLOCK, max_deals)  # Fewer could all look alike by chance.
         while True:
             intervals = map(MEASURES[self.measure], samples_from(deals))
             reached = max(high - low for low, high in intervals) / 2
-            if reached <= self.target or deals == most_deals:
+            if reached <= self.target or deals == max_deals:
                 return deals, reached
-            growth = min(reached / self.target, math.sqrt(_MOST_GROWTH)) ** 2
-            deals = min(most_deals, SMALL_BLOCK * (int(deals * growth) // SMALL_BLOCK + 1))
+            growth = min(reached / self.target, math.sqrt(_MAX_GROWTH)) ** 2
+            deals = min(max_deals, SMALL_BLOCK * (int(deals * growth) // SMALL_BLOCK + 1))

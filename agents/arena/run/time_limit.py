@@ -10,14 +10,14 @@ from typing import Any
 
 from agents.players.adapters.own import OwnAgent
 from rummy_env import Agent, IllegalMove, View
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 
 
 class _Timed(Agent):
     """Asks a player about one game at a time, on a thread that can be left behind if it hangs."""
 
     def __init__(self, player: Agent, seconds: float) -> None:
-        self._asked, self._seconds, self.history = player, seconds, history_wanted(player)
+        self._asked, self._seconds, self.history = player, seconds, history_requested(player)
         self._start()
 
     def _start(self) -> None:

@@ -14,7 +14,7 @@ from agents.arena.stats.intervals import least_variance, t_quantile, uncertainty
 from rummy_env.jit import Array
 
 ELO = 400 / math.log(10)
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 
 
 def ratings(
@@ -54,7 +54,7 @@ def _fit(design: Array, rates: Array, handicap: float) -> tuple[Array, Array]:
     """The likeliest log strengths by Newton's method, and their derivatives by the rates."""
     count = design.shape[1]
     strengths = np.zeros(count)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         chances = 1 / (1 + np.exp(handicap - design @ strengths))
         curvature = design.T @ (design * (chances * (1 - chances))[:, None])
         pulls = np.linalg.solve(curvature + 1 / count, design.T)  # The addition pins the mean.

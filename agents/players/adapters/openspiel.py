@@ -46,7 +46,7 @@ def spiel_player(found: Any) -> Agent | None:
 def _game_for(setup: Setup, observation: str) -> Any:
     from rummy_env.envs.openspiel.game import SpielGame, offered_games, register_games
 
-    if not spec_of(setup).most_moves:
+    if not spec_of(setup).max_moves:
         raise InvalidInput(f"OpenSpiel's players play {' or '.join(offered_games())} only")
     register_games()
     options = setup.options | {"episode": "hand", "observation": observation}

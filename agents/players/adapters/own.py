@@ -17,7 +17,7 @@ from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action
 from rummy_env.core.view import as_view, each_view, mover_masks, view_with_history, with_history
 from rummy_env.errors import optional_seed
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 _KINDS = (
@@ -31,7 +31,7 @@ class _Function(Agent):
     """A function, or the `method` of an object."""
 
     def __init__(self, owner: Any, method: str = "__call__") -> None:
-        self.owner, self._method, self.history = owner, method, history_wanted(owner)
+        self.owner, self._method, self.history = owner, method, history_requested(owner)
 
     @property
     def _function(self) -> Callable[..., Any]:
@@ -135,7 +135,7 @@ class OwnAgent(Agent):
 
     def __init__(self, name: str, player: Agent, source: Source | None) -> None:
         self.name, self.player, self._source = name, player, source
-        self.history = history_wanted(player)
+        self.history = history_requested(player)
         self._seed: int | None = None
         self._chance: _Chance | None = None
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rummy_env.jit import Array, Record, kernel
-from rummy_env.jit.vectors import BLOCK, LEAST_BLOCK, block_of_layer
+from rummy_env.jit.vectors import BLOCK, MIN_BLOCK, block_of_layer
 
 _HALF_BLOCK = BLOCK // 2
 _CACHE_LINE = 64
@@ -34,7 +34,7 @@ def lay_out(weights: Mapping[str, Array], layers: Array) -> Array:
     for name in layers.dtype.names or ():
         if f"{name}.weight" in weights:
             rows = np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T])
-            part = np.zeros((len(rows), padded(rows.shape[1], LEAST_BLOCK)), np.float32)
+            part = np.zeros((len(rows), padded(rows.shape[1], MIN_BLOCK)), np.float32)
             part[:, : rows.shape[1]] = rows
             layers[name] = (start, len(rows) - 1, part.shape[1])
             parts.append(part.ravel())
@@ -42,7 +42,7 @@ def lay_out(weights: Mapping[str, Array], layers: Array) -> Array:
     return np.concatenate(parts, out=aligned_zeros(start))
 
 
-_whole_block, _half_block, _least_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, LEAST_BLOCK))
+_whole_block, _half_block, _least_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, MIN_BLOCK))
 
 
 @kernel
@@ -58,7 +58,7 @@ def linear(weights: Array, layer: Record, inputs: Array, base: Array, out: Array
             column += _HALF_BLOCK
         else:
             _least_block(weights, start, size, stride, column, inputs, base, out)
-            column += LEAST_BLOCK
+            column += MIN_BLOCK
 
 
 @kernel

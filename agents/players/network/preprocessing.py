@@ -11,7 +11,7 @@ from rummy_env.core.compiling import first_views
 from rummy_env.core.setup import layout_of
 from rummy_env.core.states import States
 from rummy_env.core.view import with_history
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 Columns = dict[str, Array]
@@ -33,7 +33,7 @@ class Senses:
     """`setup` is the one that the network was made for."""
 
     def __init__(self, setup: Setup, network: Any) -> None:
-        self.setup, self.history = setup, history_wanted(network)
+        self.setup, self.history = setup, history_requested(network)
         self._name, features = type(network).__name__, getattr(network, "features", None)
         # Layers are often kept under that name.
         self.features = features if inspect.isroutine(features) else None

@@ -13,7 +13,7 @@ from agents.players.network.modules import Maker, load_weights, logits_and_value
 from agents.players.network.preprocessing import Senses
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.setup import layout_of
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 from rummy_env.threads import Lock
 
@@ -28,7 +28,7 @@ class OwnNetworkAgent(PPOAgent):
         # A name is imported again wherever the agent is sent.
         self._policy = (isinstance(policy, str) and Source.parse(policy)) or policy
         self._turn = Lock()  # A network may keep things between its layers.
-        self.history = history_wanted(self._module)
+        self.history = history_requested(self._module)
 
     @functools.cached_property
     def _module(self) -> nn.Module:

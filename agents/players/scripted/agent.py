@@ -8,8 +8,8 @@ import numpy as np
 
 from agents.players.scripted import drivers
 from rummy_env import GAMES, InvalidInput, Setup, View, Views
-from rummy_env.core.agent import CompiledChanceAgent
-from rummy_env.core.game import game_around
+from rummy_env.core.agent import SeededAgent
+from rummy_env.core.game import game_from_states
 from rummy_env.core.registry import game_module
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
@@ -46,7 +46,7 @@ def usual_settings(setup: Setup) -> dict[str, Any]:
     return dict(getattr(_players_of(setup.game), "TRAINING", {}))
 
 
-class ScriptedAgent(CompiledChanceAgent):
+class ScriptedAgent(SeededAgent):
     def __init__(
         self, name: str, game: str, seed: int | None = None, version: int | None = None
     ) -> None:
@@ -130,7 +130,7 @@ def actions_played_out(
     styles, rngs = [agent.style for agent in seated], generators(seed, len(seated))
 
     def play_alone(rngs: Array) -> list[int]:
-        game = game_around(states.take([row]))
+        game = game_from_states(states.take([row]))
         while not game.is_over:
             seat = game.to_move
             game.step(_choose_each(views_of(game.view()), styles[seat], rngs[seat:]).item())

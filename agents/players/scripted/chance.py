@@ -17,12 +17,12 @@ _FORK = np.dtype([("way", "i8"), ("ways", "i8"), ("chance", "f8")], align=True)
 new_fork = local_record(_FORK)
 new_losses = local_record(np.dtype([("of", "f8", (BOARD_BITS,))], align=True))
 
-_ANY_CARD, _LEAST_CARD = Hook(), Hook()
+_ANY_CARD, _MIN_CARD = Hook(), Hook()
 
 any_card = _ANY_CARD.call
 """(rng, cards) -> one of them, each as likely as the others."""
 
-least_card = _LEAST_CARD.call
+least_card = _MIN_CARD.call
 """(rng, cards, losses) -> the one with the least loss, after each has had a small random nudge."""
 
 
@@ -77,5 +77,5 @@ def _fork_least(fork: Record, cards: int, losses: Record) -> int:
 
 _ANY_CARD.register(RNG, _draw_any)
 _ANY_CARD.register(_FORK, _fork_any)
-_LEAST_CARD.register(RNG, _draw_least)
-_LEAST_CARD.register(_FORK, _fork_least)
+_MIN_CARD.register(RNG, _draw_least)
+_MIN_CARD.register(_FORK, _fork_least)

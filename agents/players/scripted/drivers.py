@@ -55,7 +55,7 @@ def play_out(
     states: Array,
     styles: Array,
     rngs: Array,
-    most_moves: int,
+    max_moves: int,
     views: Array,
     mask: Array,
     paid: Array,
@@ -65,15 +65,15 @@ def play_out(
     """Play each game to its end, with a style and a generator for each seat. Add its rewards to
     `earned`, and count each seat's actions in `moves`. `views`, `mask` and `paid` are scratch.
 
-    It breaks off after `most_moves`. Returns the games finished, and the hands that nobody won.
+    It breaks off after `max_moves`. Returns the games finished, and the hands that nobody won.
     """
     view, unwon = views[0], 0
     for index in range(len(states)):
         state = states[index]
         while state.public.match.status == Status.PLAYING:
-            if most_moves == 0:
+            if max_moves == 0:
                 return index, unwon
-            seat, most_moves = state.public.play.to_move, most_moves - 1
+            seat, max_moves = state.public.play.to_move, max_moves - 1
             fill_view(state, seat, view)
             action = choose(view, styles[seat], rngs[seat], mask)
             moves[seat, action] += 1

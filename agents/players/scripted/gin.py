@@ -13,8 +13,8 @@ from rummy_env.families.one_deck.melds import (
     PLAIN,
     best_discards,
     completers,
-    least_deadwood,
     loose_cards,
+    min_deadwood,
 )
 from rummy_env.families.one_deck.piles import (
     DISCARD,
@@ -131,7 +131,7 @@ def _expert(view: Record, rng: Record) -> int:
         held = view.hand | bit(play.upcard)
         after, _ = best_discards(held, view.hand, PLAIN)
         melds = not holds(loose_cards(held, PLAIN), play.upcard)
-        if after <= most_deadwood or (melds and after < least_deadwood(view.hand, PLAIN)):
+        if after <= most_deadwood or (melds and after < min_deadwood(view.hand, PLAIN)):
             return DRAW_DISCARD
         return _decline(view)
     action = _simple(view, rng, most_deadwood)

@@ -150,7 +150,7 @@ def log_weight(state: Record, seat: int, melding: Melding, weights: Clues) -> fl
 
 @kernel
 def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -> None:
-    """Rearrange an imagined world in which any hidden card could be in the stock."""
+    """Rearrange a determinized world in which any hidden card could be in the stock."""
     play, rng = state.public.play, state.play_rng
     for rival in range(state.public.rules.players):
         hand, known = state.hands[rival], play.known[rival]

@@ -1,4 +1,4 @@
-"""The compiled part of search: imagine a world, make a move, and let a script finish the hand."""
+"""The compiled part of search: sample a world, make a move, and let a script finish the hand."""
 
 from agents.players.scripted.drivers import choose
 from rummy_env.engine import hooks
@@ -14,7 +14,7 @@ def _as_it_is(state: Record, seat: int, like_ppo: bool) -> None:
 
 
 INFER = Hook(_as_it_is)
-"""(state, seat, like_ppo): rearrange an imagined world to fit what the other seats have done, if
+"""(state, seat, like_ppo): rearrange a determinized world to fit what the other seats have done, if
 they play like `ppo`, or else like `expert`. Optional."""
 
 _infer = INFER.call
@@ -44,7 +44,7 @@ def infer(views: Array, worlds: Array, like_ppo: bool) -> None:
         for number in range(worlds.shape[1]):
             world = worlds[index, number]
             copy_record(world.public, view.public)
-            hooks.imagine(view, world)
+            hooks.determinize(view, world)
             _infer(world, view.seat, like_ppo)
 
 

@@ -25,9 +25,9 @@ from rummy_env.families.one_deck.melds import (
     card_value,
     completers,
     costliest,
-    least_deadwood,
     loose_cards,
     melding_of,
+    min_deadwood,
     value_of,
 )
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
@@ -134,7 +134,7 @@ def _best_play(view: Record, mask: Array, last_action: int) -> int:
     for action in range(MELD_SET, last_action):
         if mask[action]:
             kept = view.hand & ~cards_played(action)
-            cost = (least_deadwood(kept, _melding_after(action, melding)), value_of(kept, melding))
+            cost = (min_deadwood(kept, _melding_after(action, melding)), value_of(kept, melding))
             if cost < least:
                 best, least = action, cost
     return best
@@ -170,8 +170,8 @@ def _expert(view: Record, mask: Array) -> int:
     if play.phase == Phase.DRAW:
         if play.upcard == NO_CARD:
             return DRAW_STOCK
-        saving = least_deadwood(view.hand, melding) + card_value(play.upcard, melding)
-        saving -= least_deadwood(view.hand | bit(play.upcard), melding)
+        saving = min_deadwood(view.hand, melding) + card_value(play.upcard, melding)
+        saving -= min_deadwood(view.hand | bit(play.upcard), melding)
         wanted = saving > 0 or (public.rules.allow_borrow and _could_play_upcard(view))
         return DRAW_DISCARD if wanted else DRAW_STOCK
     last_action = ACTION_COUNT

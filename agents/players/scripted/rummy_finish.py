@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.players.scripted.drivers import fill_mask
 from rummy_env.cards import bit, count_same_rank, holds
-from rummy_env.families.one_deck.melds import best_discards, least_deadwood
+from rummy_env.families.one_deck.melds import best_discards, min_deadwood
 from rummy_env.games.rummy import table
 from rummy_env.games.rummy.play import cards_played, play_on_table
 from rummy_env.games.rummy.rules import ACTION_COUNT, DTYPES, MELD_SET, Phase
@@ -13,7 +13,7 @@ from rummy_env.jit.intrinsics import copy_record, count_bits, each_bit, local_re
 
 NO_PLAY = -1
 
-_MOST_PLAYS_TRIED = 5000
+_MAX_PLAYS_TRIED = 5000
 """Only a very large hand under house rules comes near it."""
 
 _new_view = local_record(DTYPES.view)
@@ -41,7 +41,7 @@ def _has_hope(view: Record) -> bool:
         return True
     melding = table.melding_with_table(view.public)
     left, _ = best_discards(view.hand, view.hand, melding)
-    return left == 0 or least_deadwood(view.hand, melding) == 0
+    return left == 0 or min_deadwood(view.hand, melding) == 0
 
 
 @routine
@@ -66,7 +66,7 @@ def _search(view: Record, effort: Record) -> int:
 def way_out(view: Record) -> int:
     """After the draw: the first of some plays that leave at most the discard, or NO_PLAY."""
     effort = _new_effort()
-    effort.plays_left = _MOST_PLAYS_TRIED
+    effort.plays_left = _MAX_PLAYS_TRIED
     return _search(view, effort)
 
 

@@ -13,7 +13,7 @@ from rummy_env.jit import Array
 
 DEFAULT_WORLDS = 160
 
-_MOST_MOVES = 4
+_MAX_MOVES = 4
 
 
 class _Trust(NamedTuple):
@@ -80,7 +80,7 @@ class NetworkSearchAgent(Agent):
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
         opinion = self.policy.opinion(views)
-        moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MOST_MOVES]
+        moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MAX_MOVES]
         chances = np.take_along_axis(opinion.probabilities, moves, axis=1)
         trust = _BOLD if reads_rivals(views.setup) else _CAUTIOUS
         is_tried = chances > trust.least_chance

@@ -27,10 +27,10 @@ def plausible_worlds(
     views, like_ppo = _checked(views), _are_like_ppo(rivals)
     mover_masks(views)
 
-    def imagine(records: Array, states: Array) -> None:
+    def determinize(records: Array, states: Array) -> None:
         rollouts.infer(records, states.reshape(-1, 1), like_ppo)
 
-    return sampled_worlds(views, count, seed, observation, imagine)
+    return sampled_worlds(views, count, seed, observation, determinize)
 
 
 def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Array:

@@ -13,7 +13,7 @@ from rummy_env.observations.layouts import ANY_TABLE
 
 _OF_SETUP = ("players", "episode", "reward")
 _KEYS = ("share", *_OF_SETUP, "only_self")
-_MOST_TABLES = 64
+_MAX_TABLES = 64
 
 
 def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
@@ -22,8 +22,8 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
         raise InvalidInput(
             f"tables must be a list such as [{{players = 3, share = 0.2}}], not {shown(tables)}"
         )
-    if len(tables) > _MOST_TABLES:
-        raise InvalidInput(f"there may be at most {_MOST_TABLES} tables")
+    if len(tables) > _MAX_TABLES:
+        raise InvalidInput(f"there may be at most {_MAX_TABLES} tables")
     if tables and main.observation != ANY_TABLE:
         raise InvalidInput(f"tables need the observation {ANY_TABLE}, not {main.observation}")
     checked, rewards = [], {main.episode: main.reward}

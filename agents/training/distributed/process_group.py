@@ -26,7 +26,7 @@ from torch import Tensor
 from rummy_env import InvalidInput
 from rummy_env.errors import whole_number
 
-MOST_WORKERS = 1024
+MAX_WORKERS = 1024
 ALIVE = "alive"
 """The file that the chief keeps locked for as long as its workers are to run."""
 _READY = "ready"
@@ -71,7 +71,7 @@ class Crew:
     @classmethod
     def of(cls, workers: Any) -> "Crew":
         """Torchrun's, or else so many on this machine."""
-        workers = 1 if workers is None else whole_number("workers", workers, 1, MOST_WORKERS)
+        workers = 1 if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
         if not _is_under_torchrun():
             if workers > 1 and not (dist.is_available() and dist.is_gloo_available()):
                 raise InvalidInput("workers need torch.distributed with gloo; this torch lacks it")

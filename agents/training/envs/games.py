@@ -12,7 +12,7 @@ from rummy_env.core.agent import checked_actions
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 LEARNER = -1
@@ -82,7 +82,7 @@ class Games:
 
     def start(self, history: int = 0) -> None:
         """Deal every game, with a history at least as long as the learner needs."""
-        self.states.keep_history(max(history, *map(history_wanted, self._opponents)))
+        self.states.keep_history(max(history, *map(history_requested, self._opponents)))
         self._deal(self.states.all_rows)
         self._let_opponents_move()
 

@@ -41,7 +41,7 @@ class Tables(NativeVecEnv):
         """`history` is for readers of the views other than the network."""
         self.each, self.setup, self._senses = each, each[0].setup, senses
         self.reward_scales = [reward_scale(games.setup, points_scale) for games in each]
-        self.most_players = max(games.setup.players for games in each)
+        self.max_players = max(games.setup.players for games in each)
         self._starts = np.cumsum([0, *(len(games.states.records) for games in each)])
         self._history = max(history, senses.history)
         self.hand_ends: list[HandEnds] = []
@@ -60,7 +60,7 @@ class Tables(NativeVecEnv):
 
     def other_hands(self) -> Array:
         hands = [games.states.other_hands() for games in self.each]
-        return np.concatenate([_widened(some, self.most_players - 1) for some in hands])
+        return np.concatenate([_widened(some, self.max_players - 1) for some in hands])
 
     def standings(self) -> dict[str, Array]:
         main, *others = self.each
@@ -130,7 +130,7 @@ class Tables(NativeVecEnv):
             check_actions(games.views, self._actions[rows], rows)
             games.play(self._actions[rows])
             for ended, paid in games.hand_ends:
-                yield HandEnds(start + ended, _widened(scale * paid, self.most_players))
+                yield HandEnds(start + ended, _widened(scale * paid, self.max_players))
 
     def _observe(self) -> Any:
         given, *others = each = [self._senses(games.views) for games in self.each]

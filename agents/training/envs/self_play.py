@@ -12,7 +12,7 @@ from rummy_env.core.agent import as_agent, checked_actions
 from rummy_env.core.states import game_count
 from rummy_env.core.view import joined, take
 from rummy_env.errors import optional_seed, whole_number
-from rummy_env.events.memory import history_length, history_wanted
+from rummy_env.events.memory import history_length, history_requested
 from rummy_env.jit import Array
 
 
@@ -81,7 +81,7 @@ class SelfPlay:
         next call deals every game again.
         """
         agent, steps = as_agent(agent), whole_number("steps", steps, 1, 10**6)
-        wanted, games = history_wanted(agent), self._games
+        wanted, games = history_requested(agent), self._games
         game_count("size times steps", self._size * steps, self.setup, max(wanted, self._history))
         if not hasattr(games, "views"):
             self._deal(max(wanted, self._history))

@@ -18,7 +18,7 @@ from rummy_env.core.view import masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
-from rummy_env.envs.solo import SoloGames, SoloOutcome
+from rummy_env.envs.solo import LearnerStep, SingleAgentGames
 from rummy_env.errors import flag, of_kind, optional_seed, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import commit
@@ -109,7 +109,7 @@ class RummyVecEnv(NativeVecEnv):
     ) -> None:
         self.setup, self.render_mode = Setup(game, **options), check_render_mode(render_mode)
         self._blank_info = BLANK_INFO if flag("full_info", full_info) else {}
-        self._games = SoloGames(self.setup, num_envs, opponent, illegal, history)
+        self._games = SingleAgentGames(self.setup, num_envs, opponent, illegal, history)
         self._started, self._steps_made = time.time(), 0
         self._actions = NO_ACTIONS
         observations = self._games.observation_space
@@ -169,13 +169,13 @@ class RummyVecEnv(NativeVecEnv):
             member.episode_times.append(ending["episode"]["t"])
         return observations, outcome.rewards.astype(np.float32), dones, infos
 
-    def _infos(self, games: SoloGames, more: Mapping[str, Any] = {}) -> list[dict[str, Any]]:
+    def _infos(self, games: SingleAgentGames, more: Mapping[str, Any] = {}) -> list[dict[str, Any]]:
         views, more = games.views(), {**self._blank_info, **more}
         both = zip(views.action_mask, views.seat.tolist(), strict=True)
         return [{"action_mask": mask, "seat": seat, **more} for mask, seat in both]
 
     def _endings(
-        self, games: SoloGames, outcome: SoloOutcome, rows: Array
+        self, games: SingleAgentGames, outcome: LearnerStep, rows: Array
     ) -> dict[int, dict[str, Any]]:
         seconds = round(time.time() - self._started, 6)
         finals = games.each_observation(games.views_of(rows))

@@ -12,7 +12,7 @@ from agents.players.network.win_probability import KNOTS, WinChances, softmax
 from rummy_env.jit import Array
 
 _POSITIONS_KEPT = 30_000
-_LEAST_POSITIONS = 200
+_MIN_POSITIONS = 200
 _NEWTON_STEPS = 6
 _RIDGE = 1.0
 
@@ -41,7 +41,7 @@ class Standings(WinChances):
                 scores.clear()
             else:
                 scores.append(total)
-        news = min(max(self._fitted_at, _LEAST_POSITIONS), _POSITIONS_KEPT)
+        news = min(max(self._fitted_at, _MIN_POSITIONS), _POSITIONS_KEPT)
         if self._seen >= self._fitted_at + news:
             self._fit()
 

@@ -24,7 +24,7 @@ from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.errors import as_path, printable
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 from rummy_env.observations.layouts import ANY_TABLE
 
@@ -45,7 +45,7 @@ def _watched(teacher: Agent, config: Config, senses: Senses) -> Iterator[Columns
     # The run's seed itself would deal the hands of any evaluation that has the same seed.
     seed = int(np.random.default_rng(config.seed).integers(2**63))
     games = Games(config.setup, config.n_envs, [Opponent(None, 1)], seed)
-    games.start(max(senses.history, history_wanted(teacher)))
+    games.start(max(senses.history, history_requested(teacher)))
     while True:
         steps = []
         for _ in range(config.n_steps):

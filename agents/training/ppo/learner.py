@@ -41,7 +41,7 @@ from rummy_env import InvalidInput, Setup
 from rummy_env.core.setup import spec_of
 from rummy_env.core.view import with_history
 from rummy_env.errors import check_memory
-from rummy_env.events.memory import history_wanted
+from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 from rummy_env.threads import Background
 
@@ -98,8 +98,8 @@ class Learner(GuardedPPO):
         self._actor = parts.new_actor(device)
         self.opposition = Opposition(config, lambda: Snapshots(parts.new_actor(device), senses))
         games = list(self._new_games(count, seed))
-        self.tables = Tables(games, senses, config.points_scale, history_wanted(parts.shaping))
-        players = self.tables.most_players
+        self.tables = Tables(games, senses, config.points_scale, history_requested(parts.shaping))
+        players = self.tables.max_players
         self.critic = None if config.critic is None else Critic(parts, senses, device, players)
         self._experience = Experience(count, players, config.n_steps)
         self._counts = MoveCounts(setup)
@@ -310,7 +310,7 @@ class Learner(GuardedPPO):
         if (potential := self._parts.shaping) is not None:
             name, worths = f"the shaping {short(str(config.shaping))}", []
             for games, scale in zip(tables.each, tables.reward_scales, strict=True):
-                views = with_history(games.views, history_wanted(potential))
+                views = with_history(games.views, history_requested(potential))
                 worth = finite_numbers(name, potential(views), len(views))
                 worths.append(np.float32(scale) * worth)
             decisions["potential"] = np.concatenate(worths)

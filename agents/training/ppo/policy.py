@@ -19,7 +19,7 @@ from agents.training.ppo.networks import CardNetwork
 from agents.training.ppo.optimizer import Soap
 from rummy_env import GAMES, InvalidInput, Setup
 from rummy_env.errors import real_number, shown
-from rummy_env.events.rows import MOST_SEATS
+from rummy_env.events.rows import MAX_SEATS
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
@@ -165,7 +165,7 @@ class _UnscaledCardNetwork(CardNetwork):
 def _usual_setups(games: tuple[str, ...]) -> list[Setup]:
     found = []
     for game in games:
-        for preset, players in itertools.product(Setup(game).presets, range(2, MOST_SEATS + 1)):
+        for preset, players in itertools.product(Setup(game).presets, range(2, MAX_SEATS + 1)):
             options = {"episode": "match", "observation": "cards", "preset": preset}
             try:
                 found.append(Setup(game, players=players, **options))

@@ -31,7 +31,7 @@ from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
 from rummy_env.threads import cores
 
-_MOST_RUNS = 10_000
+_MAX_RUNS = 10_000
 
 Run = tuple[Path, dict[str, Any]]
 _Case = tuple[str, bool]
@@ -122,7 +122,7 @@ def _plan(
         is_list = isinstance(values, Collection) and getattr(values, "ndim", 1) == 1
         if not is_list or isinstance(values, str | bytes) or not length(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
-        size = whole_number("the number of runs", size * length(values), 1, _MOST_RUNS)
+        size = whole_number("the number of runs", size * length(values), 1, _MAX_RUNS)
         if len(set(map(_spelt, values))) < len(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
     plan: dict[str, list[Run]] = {}
@@ -194,14 +194,14 @@ def _train_here(runs: Sequence[Run], allow_changes: bool) -> None:
 
 
 def _train_on_ray(runs: Sequence[Run]) -> None:
-    configs, most_cores = [Config.of(settings) for _, settings in runs], parallel.most_of("CPU")
+    configs, max_cores = [Config.of(settings) for _, settings in runs], parallel.most_of("CPU")
     has_gpu = parallel.most_of("GPU") > 0
     is_auto_a_gpu = has_gpu and any(c.device == "auto" for c in configs) and _can_ray_use_a_gpu()
 
     def needs(index: int) -> dict[str, int]:
         config = configs[index]
         wants_gpu = is_auto_a_gpu if config.device == "auto" else has_gpu and config.device != "cpu"
-        return {"num_cpus": min(config.threads, max(most_cores, 1)), "num_gpus": int(wants_gpu)}
+        return {"num_cpus": min(config.threads, max(max_cores, 1)), "num_gpus": int(wants_gpu)}
 
     def deliver(index: int, files: dict[str, bytes]) -> None:
         folder = runs[index][0]

@@ -24,7 +24,7 @@ class Layout(NamedTuple):
 
 class Needs(NamedTuple):
     rivals: int
-    most_cards_shown: int
+    max_cards_shown: int
     """Of any rival whose hand lies face up."""
     has_facts: bool
     has_table: bool
@@ -54,7 +54,7 @@ def _stack(width: float, *heights: float) -> list[Box]:
 
 
 def wide(needs: Needs) -> Layout:
-    has_two_rows = needs.rivals > (3 if needs.most_cards_shown > _SHORT_HAND else 7)
+    has_two_rows = needs.rivals > (3 if needs.max_cards_shown > _SHORT_HAND else 7)
     columns = math.ceil(needs.rivals / 2) if has_two_rows else needs.rivals
     if needs.has_table:
         top, bottom = (230, 160) if has_two_rows else (126, 182)
@@ -74,7 +74,7 @@ def wide(needs: Needs) -> Layout:
 
 def narrow(needs: Needs) -> Layout:
     """For a phone. Its height follows from what it must hold."""
-    shown = needs.most_cards_shown
+    shown = needs.max_cards_shown
     columns = min(needs.rivals, 1 if shown > _SHORT_HAND else 2 if shown else 3)
     top = math.ceil(needs.rivals / columns) * (108 if shown else 84)
     heights = [

@@ -9,7 +9,7 @@ FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
 # Shares of the font's size. The viewer picks the font, so these are estimates, on the wide side.
 _LETTER_WIDTH, _WIDE_LETTER_WIDTH = 0.62, 1.05
 _ODD_WIDTHS = {**dict.fromkeys(" fijlrt.,:()", 0.36), **dict.fromkeys("mwMW+", 0.9)}
-_FEWEST_LETTERS, _MOST_LETTERS = 4, 80
+_MIN_LETTERS, _MAX_LETTERS = 4, 80
 
 remembered = functools.lru_cache(maxsize=4096, typed=True)
 """For the pieces of a picture, which a replay or a video asks for again at every step."""
@@ -94,8 +94,8 @@ def _width_of_letter(letter: str) -> float:
 @remembered
 def shortened(words: str, size: float, width: float) -> str:
     """In the middle, since names tend to differ at their ends."""
-    short, room = words, min(len(words), _MOST_LETTERS)
-    while width_of(short, size) > width and room > _FEWEST_LETTERS:
+    short, room = words, min(len(words), _MAX_LETTERS)
+    while width_of(short, size) > width and room > _MIN_LETTERS:
         room -= 1
         tail = max(room // 3, 1)
         short = f"{words[: room - tail - 1]}..{words[-tail:]}"

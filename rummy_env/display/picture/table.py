@@ -67,7 +67,7 @@ def draw_table(
     layout = SHAPES[shape](
         Needs(
             rivals=len(rivals),
-            most_cards_shown=max(view.hand_sizes[seat] * (seat in scene.hands) for seat in rivals),
+            max_cards_shown=max(view.hand_sizes[seat] * (seat in scene.hands) for seat in rivals),
             has_facts=bool(scene.facts),
             has_table=has_table,
             cards_on_table=sum(len(meld.cards) for meld in melds),

@@ -11,13 +11,13 @@ import pyspiel
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.past import invented_story
+from rummy_env.core.past import sampled_events
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
 from rummy_env.core.view import View, views_of
 from rummy_env.engine.rules import player_counts
-from rummy_env.envs.openspiel.observers import Observer, PerfectRecallObserver, most_moves
+from rummy_env.envs.openspiel.observers import Observer, PerfectRecallObserver, max_moves
 from rummy_env.envs.openspiel.parameters import (
     SORTED_DEALS,
     default_parameters,
@@ -26,7 +26,7 @@ from rummy_env.envs.openspiel.parameters import (
 )
 from rummy_env.envs.openspiel.position import CHANCE, Position
 from rummy_env.errors import InvalidInput, whole_number
-from rummy_env.events.memory import Memory
+from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.jit import Array
 
@@ -37,7 +37,7 @@ def offered_games() -> list[str]:
     games = []
     for game in REGISTRY:
         try:
-            if spec_named(game).most_moves:
+            if spec_named(game).max_moves:
                 games.append(game)
         except InvalidInput as error:  # One package's broken game must not stop the others.
             warnings.warn(str(error), stacklevel=1)
@@ -107,7 +107,7 @@ class SpielGame(pyspiel.Game):
             min_utility=setup.worst_reward,
             max_utility=-setup.worst_reward * (setup.players - 1),
             utility_sum=0.0,
-            max_game_length=most_moves(setup),
+            max_game_length=max_moves(setup),
         )
         super().__init__(_game_type(setup.game), info, parameters_of(setup, sorted_deals))
         self.setup, self._start = setup, Position(setup, sorted_deals)
@@ -116,7 +116,7 @@ class SpielGame(pyspiel.Game):
         return SpielState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return 1 + len(CARDS) + most_moves(self.setup)
+        return 1 + len(CARDS) + max_moves(self.setup)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
         """None, as OpenSpiel's tools expect, for any kind but all that one seat sees."""
@@ -205,8 +205,8 @@ def state_like(game: SpielGame, view: View, seen: Array, seed: int | None) -> Sp
 
     If the game has a fixed dealer and this hand another, as in a match, the seats are turned.
     """
-    world, players = States.imagined(views_of(view), seed), game.setup.players
-    rows = invented_story(Memory(joined_rows([seen]), ""), view.seat, world).rows
+    world, players = States.determinized(views_of(view), seed), game.setup.players
+    rows = sampled_events(EventLog(joined_rows([seen]), ""), view.seat, world).rows
     kinds, dealer = rows["kind"][view.seat], game.setup.rules.first_dealer
     chances, turn = ([view.dealer], 0) if dealer == "random" else ([], view.dealer - dealer)
     for seat in np.roll(np.arange(players), -turn):

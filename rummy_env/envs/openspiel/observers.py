@@ -11,8 +11,8 @@ from rummy_env.core.setup import Setup, spec_of
 from rummy_env.events.rows import Kind
 
 
-def most_moves(setup: Setup) -> int:
-    bound = spec_of(setup).most_moves
+def max_moves(setup: Setup) -> int:
+    bound = spec_of(setup).max_moves
     assert bound is not None
     return bound(setup.rules)
 
@@ -56,7 +56,7 @@ class PerfectRecallObserver(Observer):
         super().__init__(setup)
 
     def _shapes(self, setup: Setup) -> dict[str, tuple[int, ...]]:
-        cards, moves = len(self._pack), most_moves(setup)
+        cards, moves = len(self._pack), max_moves(setup)
         return super()._shapes(setup) | {
             "seat": (setup.players,),
             "dealt": (cards,),

@@ -16,7 +16,7 @@ from rummy_env.core.view import View, masks_of, refusal, remembering
 from rummy_env.engine.records import Status
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.events import watching
-from rummy_env.events.memory import Memory
+from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import joined_rows
 from rummy_env.events.text import information_state, named_cards
 from rummy_env.following.openings import dealt_from
@@ -133,7 +133,7 @@ class Position:
     def view(self, seat: int) -> View:
         if self.states is None:
             raise InvalidInput("there is no view until the cards are dealt")
-        memory = Memory(joined_rows([self.rows[seat]]), "")
+        memory = EventLog(joined_rows([self.rows[seat]]), "")
         views = remembering(self.states.look(self.states.all_rows, seat), memory, 0)
         return spec_of(self.setup).view_class(views)
 

@@ -19,7 +19,7 @@ from rummy_env.families.misfits import why_not_held
 if TYPE_CHECKING:
     from rummy_env.core.game import Game
 
-MOST_SUGGESTED = 4
+MAX_SUGGESTED = 4
 
 
 def is_among(cards: Iterable[str], others: Iterable[str]) -> bool:

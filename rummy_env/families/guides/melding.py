@@ -11,7 +11,7 @@ from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
 from rummy_env.display.words import card_signs, joined
-from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_among, is_discard
+from rummy_env.families.guides.cards import MAX_SUGGESTED, CardGuide, is_among, is_discard
 
 MELD_SIZE = 3
 
@@ -195,7 +195,7 @@ class MeldingGuide(CardGuide):
             if not any(is_among(self._naturals(cards), offer.cards) for offer in rivals):
                 plays = [offer for offer in self.offers(cards) if not is_discard(offer)]
                 chosen += [play for play in map(self._grown, plays[:1]) if play not in chosen]
-            if len(chosen) == MOST_SUGGESTED:
+            if len(chosen) == MAX_SUGGESTED:
                 break
         return chosen
 

@@ -61,7 +61,7 @@ def _best_split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
     return min(splits, key=lambda split: split[0])
 
 
-def _stretches(cards: int, after_king: int) -> list[list[str]]:
+def _segments(cards: int, after_king: int) -> list[list[str]]:
     """Each suit's cards in as few rows as may be, none too short for a run if that can be."""
     first_ranks = range(RANK_COUNT if after_king & TWOS else 2 if after_king else 1)
     stretches = []
@@ -77,7 +77,7 @@ def _stretches(cards: int, after_king: int) -> list[list[str]]:
 
 def runs_in(cards: int, melding: Melding) -> list[list[str]]:
     """Cards that are in runs, as runs. Any that only extend the melding's table are left out."""
-    return [row for row in _stretches(cards, melding.after_king) if len(row) >= _RUN_SIZE]
+    return [row for row in _segments(cards, melding.after_king) if len(row) >= _RUN_SIZE]
 
 
 def arranged(hand: int, melding: Melding) -> Hand:

@@ -171,7 +171,7 @@ def loose_cards(hand: int, melding: Melding) -> int:
 
 
 @kernel
-def least_deadwood(hand: int, melding: Melding) -> int:
+def min_deadwood(hand: int, melding: Melding) -> int:
     return value_of(loose_cards(hand, melding), melding)
 
 
@@ -191,7 +191,7 @@ def value_less_costliest(cards: int, melding: Melding) -> int:
 def _try_each_discard(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
     least, discards = MORE_THAN_ANY_HAND, 0
     for card in each_bit(allowed):
-        deadwood = least_deadwood(hand & ~bit(card), melding)
+        deadwood = min_deadwood(hand & ~bit(card), melding)
         if deadwood < least:
             least, discards = deadwood, 0
         if deadwood == least:

@@ -11,7 +11,7 @@ from rummy_env.jit.intrinsics import bytes_above, count_bits, local_record, sum_
 KINDS = DECK_SIZE + 1
 """The cards of a deck, and the joker."""
 
-MOST_DECKS = 4
+MAX_DECKS = 4
 
 COUNTS = np.dtype([("of", "i1", (BOARD_BITS,))], align=True)
 """A small number for each card."""

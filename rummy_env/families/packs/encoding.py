@@ -31,7 +31,7 @@ from rummy_env.engine.encoding import (
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs.bags import (
     KINDS,
-    MOST_DECKS,
+    MAX_DECKS,
     Bag,
     bag_of,
     copies,
@@ -52,7 +52,7 @@ from rummy_env.families.packs.outlook import (
     try_discards,
     wild_cards,
 )
-from rummy_env.families.packs.piles import MOST_CARDS, count_unseen
+from rummy_env.families.packs.piles import MAX_CARDS, count_unseen
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import (
     bit_spreader,
@@ -70,9 +70,9 @@ HALF_CARDS = 4
 HALF_HAND = 8
 HALF_VALUE = 10
 
-CARD_COUNTS = squashed_up_to(MOST_CARDS, HALF_CARDS)
+CARD_COUNTS = squashed_up_to(MAX_CARDS, HALF_CARDS)
 _FEW = np.array(
-    [squashed_up_to(SUIT_COUNT * MOST_DECKS, max(half, 1)) for half in range(MOST_DECKS + 1)]
+    [squashed_up_to(SUIT_COUNT * MAX_DECKS, max(half, 1)) for half in range(MAX_DECKS + 1)]
 )
 """By the half, and the copies of up to four cards."""
 

@@ -22,7 +22,7 @@ from rummy_env.engine.match import is_dealt_in
 from rummy_env.engine.records import Dtypes, Fields, game_dtypes
 from rummy_env.engine.rng import shuffle
 from rummy_env.engine.rules import Rules
-from rummy_env.families.packs.bags import COUNTS, KINDS, MOST_DECKS, kinds_in, new_counts
+from rummy_env.families.packs.bags import COUNTS, KINDS, MAX_DECKS, kinds_in, new_counts
 from rummy_env.families.packs.melds import MELD_RULES
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit
@@ -31,11 +31,11 @@ DRAW_STOCK, DRAW_DISCARD, DISCARD = 0, 1, 2
 FIRST_OWN_ACTION = DISCARD + KINDS
 """A game's other actions follow these."""
 
-MOST_JOKERS = 10
-MOST_CARDS = MOST_DECKS * DECK_SIZE + MOST_JOKERS
+MAX_JOKERS = 10
+MAX_CARDS = MAX_DECKS * DECK_SIZE + MAX_JOKERS
 COURT_VALUE = 10
 
-PILE = np.dtype([("size", "i2"), ("cards", "i1", (MOST_CARDS,))], align=True)
+PILE = np.dtype([("size", "i2"), ("cards", "i1", (MAX_CARDS,))], align=True)
 """Bottom first."""
 
 
@@ -57,7 +57,7 @@ def packs_dtypes(
         fields.derived(("pile_size", "i2")),
         fields.derived(("stock_size", "i2")),
         ("rebuilds", "i2"),
-        fields.derived(("pile", "i1", (MOST_CARDS,))),  # bottom first
+        fields.derived(("pile", "i1", (MAX_CARDS,))),  # bottom first
         fields.derived(("hand_sizes", "i1", (seats,))),
         fields.fixed(("decks", "i1")),
         fields.fixed(("jokers", "i1")),
@@ -72,7 +72,7 @@ def packs_dtypes(
         # The stock: bottom first.
         hidden=[
             fields.per_seat(seats, fields.cards("hands", COUNTS)),
-            ("stock", "i1", (MOST_CARDS,)),
+            ("stock", "i1", (MAX_CARDS,)),
         ],
         own=[("hand", COUNTS)],
         lasting=lasting,

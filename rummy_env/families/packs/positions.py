@@ -9,7 +9,7 @@ import numpy as np
 from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
 from rummy_env.core.positions import Turns, known_in, rebuilt_stock, remember_turns
 from rummy_env.engine.checks import require
-from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.rules import LONGEST_HAND
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import names_counted
@@ -88,14 +88,14 @@ def remember_with_rebuilds(
     states: Array,
     rules: Any,
     position: Position,
-    most_rebuilds: int = MOST_TURNS,
+    max_rebuilds: int = LONGEST_HAND,
     calls: int = 0,
     **seats: Any,
 ) -> Turns:
     """As `remember_turns`, for a game that has the `REBUILDING_FACTS`."""
     play = states[0]["public"]["play"]
     stock = states[0]["stock"][: play["stock_size"]].tolist()
-    rebuilds, recycled = rebuilt_stock(position, stock, most_rebuilds)
+    rebuilds, recycled = rebuilt_stock(position, stock, max_rebuilds)
     require(Counter(recycled) <= pack_of(play), "recycled has more copies of a card than the pack")
     play["rebuilds"], play["recycled"]["of"] = rebuilds, counted(recycled)
     taken = max(int(play["known"]["of"].sum()), calls)

@@ -58,7 +58,7 @@ def scatter_freely(view: Record, state: Record, stock_only: int) -> None:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     scatter_freely(view, state, 0)
 
 

@@ -11,7 +11,7 @@ from rummy_env.families.packs.view import parse_cards
 from rummy_env.families.tabled.plays import CHOOSE, JOKER_ON_SET, ON_SET
 from rummy_env.families.tabled.text import melds_on
 from rummy_env.families.tabled.turns import CHOICE, PLAY
-from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.families.tabled.voids import MAX_VOIDS
 from rummy_env.jit import Record
 
 
@@ -28,7 +28,7 @@ def check_melds(table: Record) -> list[int]:
         size, wild_places = int(meld["size"]), int(meld["wild_places"])
         within("a meld's suit", meld["suit"], 0, SUIT_COUNT - 1)
         within("a meld's low", meld["low"], rules["lowest"] * meld["is_run"], KING)
-        within("a meld's wilds", meld["wilds"], 0, rules["most_wilds"])
+        within("a meld's wilds", meld["wilds"], 0, rules["max_wilds"])
         require(size >= MELD_SIZE, f"a meld has {MELD_SIZE} cards or more")
         if meld["is_run"]:
             room = size if rules["highest"] == PAST_THE_ACE else rules["highest"] + 1 - meld["low"]
@@ -86,7 +86,7 @@ def check_opening(public: Record) -> None:
 def check_deals(public: Record, deals: int | None) -> None:
     """`deals` are as many as a match scores, if that is set."""
     match = public["match"]
-    within("voids", match["voids"], 0, MOST_VOIDS)
+    within("voids", match["voids"], 0, MAX_VOIDS)
     within("deals_scored", match["deals_scored"], 0, match["hands_played"])
     if deals:
         within("deals_scored", match["deals_scored"], 0, deals - is_playing(public))

@@ -18,7 +18,7 @@ from rummy_env.families.packs.bags import KINDS, Bag, new_counts, value_counted
 from rummy_env.families.packs.encoding import HALF_CARDS, cards_marked, mark_cards, mark_counts
 from rummy_env.families.packs.melds import HIGH_ACE, cards_of, row_of
 from rummy_env.families.packs.piles import set_value
-from rummy_env.families.tabled.plays import MOST_PLACES, list_places, new_plays
+from rummy_env.families.tabled.plays import MAX_PLACES, list_places, new_plays
 from rummy_env.families.tabled.table import Kind, has_place, may_discard
 from rummy_env.families.tabled.turns import CHOICE, card_named
 from rummy_env.jit import Array, Record, kernel, routine
@@ -43,7 +43,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         Block(
             "places",
             "per place to choose from: at a low end; a swap; lowest place / 13; size squashed at 4",
-            _FACTS_A_PLACE * MOST_PLACES,
+            _FACTS_A_PLACE * MAX_PLACES,
         ),
     ]
 

@@ -41,7 +41,7 @@ from rummy_env.families.tabled.table import (
 from rummy_env.jit import Hook, Record, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, count_bits, each_bit, local_record
 
-MOST_PLACES = 18
+MAX_PLACES = 18
 """A run that takes a card holds one of its 8 neighbours or of 10 jokers. Sets offer no more."""
 
 # A longer meld is a shortest one and lay-offs. A card that fits several places is then CHOSEN one.
@@ -50,7 +50,7 @@ ON_RUN = ON_SET + DECK_SIZE
 JOKER_ON_SET = ON_RUN + DECK_SIZE  # by rank
 JOKER_ON_RUN = JOKER_ON_SET + RANK_COUNT  # by the card that it stands for
 CHOOSE = JOKER_ON_RUN + DECK_SIZE
-MELD_RUN = CHOOSE + MOST_PLACES  # by shape, suit and first place
+MELD_RUN = CHOOSE + MAX_PLACES  # by shape, suit and first place
 
 new_plays = local_record(np.dtype([("count", "i8"), ("all", PLAY, (1200,))], align=True))
 
@@ -100,7 +100,7 @@ def meld_lister(shapes: Shapes) -> Callable[[Record, Bag, int, int, int, Record]
         table: Record, bag: Bag, cards: int, ranks: int, suits: int, plays: Record
     ) -> None:
         """Runs over one of `cards` and within the board `suits`, and sets of one of `ranks`."""
-        rules, most = table.rules, min(bag.jokers, table.rules.most_wilds)
+        rules, most = table.rules, min(bag.jokers, table.rules.max_wilds)
         row, over, starts = row_of(bag.once, rules), 0, row_of(DECK, rules) & suits
         for place in range(size):
             over |= row_of(cards, rules) >> place
@@ -146,7 +146,7 @@ def _add_on_run(table: Record, index: int, kind: int, bag: Bag, plays: Record) -
         if holds(bag.once, card):
             _add(plays, kind, index, card, _in_column(card), ON_RUN + index_of(card))
         is_crowded = rules.wilds_apart and is_wild_beside(meld.wild_places, meld.size, kind)
-        if bag.jokers and meld.wilds < rules.most_wilds and not is_crowded:
+        if bag.jokers and meld.wilds < rules.max_wilds and not is_crowded:
             _add(plays, kind, index, card, 0, JOKER_ON_RUN + index_of(card))
 
 
@@ -174,7 +174,7 @@ def list_layoffs(table: Record, bag: Bag, plays: Record) -> None:
             for ace in each_bit(_fitting_suits(meld, bag, rules)):
                 card = ace + meld.low
                 _add(plays, Kind.ON_SET, index, card, bit(ace), ON_SET + index_of(card))
-            if bag.jokers and meld.wilds < rules.most_wilds:
+            if bag.jokers and meld.wilds < rules.max_wilds:
                 _add(plays, Kind.ON_SET, index, meld.low, 0, JOKER_ON_SET + meld.low)
 
 

@@ -9,14 +9,14 @@ from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.positions import lay_out_position
 from rummy_env.families.tabled import text
-from rummy_env.families.tabled.plays import MOST_PLACES, ON_SET, Shapes
+from rummy_env.families.tabled.plays import MAX_PLACES, ON_SET, Shapes
 from rummy_env.families.tabled.table import PLAY
 from rummy_env.families.tabled.turns import DRAW, places_for
 from rummy_env.jit import Array, Record
 
 
 def compile_helpers(states: Array, views: Array) -> None:
-    places_for(views, ON_SET, np.zeros(MOST_PLACES, PLAY))
+    places_for(views, ON_SET, np.zeros(MAX_PLACES, PLAY))
 
 
 def lay_out_table(state: Record, position: Position, shapes: Shapes) -> list[Any]:

@@ -7,7 +7,7 @@ from rummy_env.display.scorer import Hand, Line
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.families.tabled.arranging import arranged
-from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.families.tabled.voids import MAX_VOIDS
 
 
 class TabledScorer(PacksScorer):
@@ -37,7 +37,7 @@ class PenaltyScorer(TabledScorer):
         why = self._turn_cap() if self.view.end_reason == "max_turns" else "The stock ran out."
         if self._is_void:
             return f"{why} The deal was void, so nobody scored."
-        return f"{why} That made {MOST_VOIDS + 1} void deals in a row, so every hand was counted."
+        return f"{why} That made {MAX_VOIDS + 1} void deals in a row, so every hand was counted."
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         if self._is_void:

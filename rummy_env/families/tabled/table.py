@@ -65,11 +65,11 @@ PLAY = np.dtype(
 """One step: a shortest meld, one lay-off, or one swap."""
 
 
-def table_dtype(owner: str, most_melds: int) -> np.dtype[Any]:
+def table_dtype(owner: str, max_melds: int) -> np.dtype[Any]:
     """`owner` is the name of the module that asks."""
     return np.dtype(
         [
-            ("melds", MELD, (most_melds,)),
+            ("melds", MELD, (max_melds,)),
             fields.fixed(("rules", MELD_RULES)),
             ("points_due", "i2"),  # these four are what an opening still needs
             ("sets_due", "i1"),

@@ -23,7 +23,7 @@ from rummy_env.errors import InvalidInput
 from rummy_env.families.misfits import JOKERS_APART, MeldLimits, why_no_meld
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
 from rummy_env.families.packs.view import Meld, parse_cards
-from rummy_env.families.tabled.plays import MOST_PLACES, Shapes
+from rummy_env.families.tabled.plays import MAX_PLACES, Shapes
 from rummy_env.jit import Record
 
 TABLE_MOVES = """\
@@ -57,7 +57,7 @@ def table_actions(shapes: Shapes) -> Iterator[Action]:
             yield _action(f"layoff {NAMES[card]} {place}", f"layoff on {place}", [card])
     for stands_for in (*RANKS, *(NAMES[card] for card in CARDS)):
         yield _action(f"layoff Jk for {stands_for}", "joker layoff", [JOKER])
-    for number in range(MOST_PLACES):
+    for number in range(MAX_PLACES):
         yield Action(f"choose {number}", "choose")
     for wild_places in shapes.runs:
         for suit in range(SUIT_COUNT):
@@ -128,7 +128,7 @@ def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
     for meld in filter(None, [*melds, *runs]):
         if meld.is_run and rules["wilds_apart"] and "Jk Jk" in written(meld.cards):
             raise InvalidInput(f"{written(cards)} is no meld; {JOKERS_APART}")
-        if cards.count(JOKER) > rules["most_wilds"]:
+        if cards.count(JOKER) > rules["max_wilds"]:
             raise InvalidInput(f"{written(cards)} is no meld; {limits_of(rules, shapes).wild_rule}")
         return meld
     kind = kind if kind in ("set", "run") else ""

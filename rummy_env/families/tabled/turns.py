@@ -46,7 +46,7 @@ DRAW, PLAY, CHOICE = 0, 1, 2
 """The first phases of every game with a table."""
 
 _PLAIN_TRIES = 30
-_MOST_WHITTLINGS, _WHITTLINGS_A_START = 3000, 100
+_MAX_WHITTLINGS, _WHITTLINGS_A_START = 3000, 100
 
 _CAN_FINISH, _CAN_FINISH_AFTER = Hook(), Hook()
 can_finish, can_finish_after = _CAN_FINISH.call, _CAN_FINISH_AFTER.call
@@ -190,7 +190,7 @@ def _find_enough(view: Record, rng: Record, fewest: Record) -> bool:
     hand, unseen, extra = view.public.play, new_counts(), new_counts()
     piles.count_unseen(view, unseen)
     room, count = worlds.unknown_count(hand, hand.to_move), 0
-    for tries in range(_MOST_WHITTLINGS):
+    for tries in range(_MAX_WHITTLINGS):
         is_afresh, share = tries % _WHITTLINGS_A_START == 0, 2 << random_below(rng, 3)
         for card in range(BOARD_BITS):
             is_added = is_afresh or random_below(rng, share) == 0
@@ -205,7 +205,7 @@ def _find_enough(view: Record, rng: Record, fewest: Record) -> bool:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     """A mover in the midst of a duty gets a hand that can meet it, if one is found."""
     hand, extra = view.public.play, new_counts()
     is_bound = hand.phase == CHOICE or (hand.phase == PLAY and not may_discard(hand.table))

@@ -18,8 +18,8 @@ from rummy_env.families.tabled.plays import (
     CHOOSE,
     JOKER_ON_RUN,
     JOKER_ON_SET,
+    MAX_PLACES,
     MELD_RUN,
-    MOST_PLACES,
     ON_RUN,
     ON_SET,
     Shapes,
@@ -65,7 +65,7 @@ class TabledView(PacksView):
 
     def _places(self, action: int) -> list[list[str]]:
         """The text move, with its end named, for each play that a lay-off action could mean."""
-        found: Any = np.zeros(MOST_PLACES, PLAY)
+        found: Any = np.zeros(MAX_PLACES, PLAY)
         moves = []
         for play in found[: places_for(self._records, action, found)]:
             kind, rank = Kind(play["kind"]), play["card"] % SUIT_BITS

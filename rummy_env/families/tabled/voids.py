@@ -7,17 +7,17 @@ from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import value_counted
 from rummy_env.jit import Record, kernel, routine
 
-MOST_VOIDS = 2
+MAX_VOIDS = 2
 """In a row; the next is scored."""
 
 LASTING_FIELDS: Fields = [("deals_scored", "i2"), ("voids", "i1")]
 
 
 @kernel
-def find_stock(state: Record, most_rebuilds: int) -> bool:
+def find_stock(state: Record, max_rebuilds: int) -> bool:
     """Whether a card can be drawn, once the stock is rebuilt if it may be. NONE is no limit."""
     hand = state.public.play
-    may_rebuild = most_rebuilds == NONE or hand.rebuilds < most_rebuilds
+    may_rebuild = max_rebuilds == NONE or hand.rebuilds < max_rebuilds
     if hand.stock_size == 0 and may_rebuild and hand.pile_size > 1:
         piles.rebuild_stock(state)
     return hand.stock_size > 0
@@ -28,7 +28,7 @@ def score_hands(state: Record, reason: int, winner: int, multiplier: int) -> Non
     """Every seat takes the value of its hand, unless the deal is void."""
     public, match, result = state.public, state.public.match, state.public.play.result
     end_hand(public, reason, winner)
-    if winner == NOBODY and match.voids < MOST_VOIDS:
+    if winner == NOBODY and match.voids < MAX_VOIDS:
         match.voids += 1
         return
     match.voids = 0

@@ -10,7 +10,7 @@ from rummy_env.families.packs.melds import ranks_in
 from rummy_env.families.packs.piles import count_unseen
 from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import most_wilds, ranks_melded
+from rummy_env.games.canasta.duties import max_wilds, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
@@ -20,7 +20,7 @@ from rummy_env.games.canasta.rules import (
     JOKER_KIND,
     KIND_COUNT,
     KIND_OF,
-    MOST_WILDS,
+    MAX_WILDS,
     NATURAL_RANKS,
     RED_THREE,
     RED_THREES,
@@ -50,7 +50,7 @@ _RED_THREE_CARDS = tuple(cards_in(RED_THREES))
 
 _TOWARDS_CANASTA, _TOWARDS_MOST_WILDS = (
     np.minimum(np.arange(CARD_COUNT) / most, 1).astype(np.float32)
-    for most in (CANASTA_SIZE, MOST_WILDS)
+    for most in (CANASTA_SIZE, MAX_WILDS)
 )
 
 _mark = bit_spreader(KIND_COUNT)
@@ -188,7 +188,7 @@ def _in_reach(side: Record, held: Record, wilds: int, rules: Record) -> tuple[in
     natural = any_kind = 0
     for rank in range(RANK_COUNT):
         naturals, tabled = side.naturals[rank] + held.of[rank], side.wilds[rank]
-        most = naturals + min(tabled + wilds, most_wilds(naturals, rules))
+        most = naturals + min(tabled + wilds, max_wilds(naturals, rules))
         natural |= ((naturals >= CANASTA_SIZE) & (tabled == 0)) << rank
         any_kind |= (most >= CANASTA_SIZE) << rank
     return natural & NATURAL_RANKS, any_kind & NATURAL_RANKS
@@ -249,7 +249,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     )
 
 
-def most_cards(rules: CanastaRules) -> int:
+def max_cards(rules: CanastaRules) -> int:
     return RED_THREE
 
 

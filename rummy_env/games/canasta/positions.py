@@ -17,7 +17,7 @@ from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CANASTA_SIZE,
     CARD_COUNT,
-    MOST_WILDS,
+    MAX_WILDS,
     RED_THREES,
     SIDES,
     WILDS,
@@ -27,11 +27,11 @@ from rummy_env.games.canasta.view import rank_named
 from rummy_env.jit import Array, Record
 
 
-def most_wilds(naturals: int, rules: CanastaRules) -> int:
+def max_wilds(naturals: int, rules: CanastaRules) -> int:
     if rules.wild_limit == "three_and_minority":
-        return min(MOST_WILDS, naturals - 1)
-    is_free = rules.wild_limit == "free_after_canasta" and naturals + MOST_WILDS >= CANASTA_SIZE
-    return CARD_COUNT if is_free else MOST_WILDS
+        return min(MAX_WILDS, naturals - 1)
+    is_free = rules.wild_limit == "free_after_canasta" and naturals + MAX_WILDS >= CANASTA_SIZE
+    return CARD_COUNT if is_free else MAX_WILDS
 
 
 def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -> None:
@@ -42,7 +42,7 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
         len(cards) < MELD_SIZE
         or naturals < 2
         or rank == BLACK_THREE
-        or sum(wilds) > most_wilds(naturals, rules)
+        or sum(wilds) > max_wilds(naturals, rules)
     ):
         raise InvalidInput(
             f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "

@@ -10,13 +10,13 @@ from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CANASTA_SIZE,
     KIND_OF,
-    MOST_WILDS,
+    MAX_WILDS,
     SIDES,
     VALUES,
     WILD_CARDS,
 )
 
-_LEAST_NATURALS = 2
+_MIN_NATURALS = 2
 _NOTHING_KEPT = "that would leave you no card to keep"
 _BLACK_THREES = "black threes are melded three or four at once, with no wild card, to go out"
 
@@ -68,7 +68,7 @@ class Refusals:
         usable = picked[rank] if picked else self._hand
         naturals = [card for card in usable if KIND_OF[card] == rank]
         wilds = [card for card in usable if _is_wild(card)]
-        pair = f"{_LEAST_NATURALS} natural {plural_rank(RANKS[rank])} from your hand"
+        pair = f"{_MIN_NATURALS} natural {plural_rank(RANKS[rank])} from your hand"
         if self._view.is_frozen or not any(self._naturals):
             whom = "" if self._view.is_frozen else " for a side with no meld"
             needs, wilds = f"the pile is frozen{whom}, so taking it needs {pair}", []
@@ -82,18 +82,18 @@ class Refusals:
                 needs = f"{NAMES[top]} may not join a canasta alone, so {needs}"
         else:
             needs, naturals, wilds = "", [], []
-        if needs and len(naturals + wilds) < _LEAST_NATURALS:
+        if needs and len(naturals + wilds) < _MIN_NATURALS:
             nor = " and no wild card" if naturals and needs.endswith("wild card") else ""
             return (
                 f"{needs}, and you {'picked' if picked else 'hold'} {len(naturals) or 'none'}{nor}"
             )
-        used = picked or {rank: naturals if len(naturals) >= _LEAST_NATURALS else naturals + wilds}
+        used = picked or {rank: naturals if len(naturals) >= _MIN_NATURALS else naturals + wilds}
         added = used | {rank: [top, *used[rank]]}
         for each, cards in added.items():
             if reason := self.against_whole_meld(cards, each):
                 return reason
         count = sum(map(len, used.values()))
-        left = len(self._hand) - (count if picked else min(count, _LEAST_NATURALS)) + pile - 1
+        left = len(self._hand) - (count if picked else min(count, _MIN_NATURALS)) + pile - 1
         return self._against_going_on(added, left)
 
     def against_whole_meld(self, cards: list[int], rank: int) -> str | None:
@@ -104,8 +104,8 @@ class Refusals:
             return _BLACK_THREES
         if size < MELD_SIZE:
             return f"a new meld of {name} needs {MELD_SIZE} cards or more, not {size}"
-        if size - wilds < _LEAST_NATURALS:
-            return f"a new meld of {name} needs {_LEAST_NATURALS} natural cards, not {size - wilds}"
+        if size - wilds < _MIN_NATURALS:
+            return f"a new meld of {name} needs {_MIN_NATURALS} natural cards, not {size - wilds}"
         return self._too_many_wilds(size - wilds, wilds)
 
     def against_melding(self, cards: list[int], rank: int) -> str:
@@ -116,8 +116,8 @@ class Refusals:
             return f"first {self.cards_due()}"
         if rank == BLACK_THREE and (wilds or (is_new and len(self._held(rank)) < MELD_SIZE)):
             return _BLACK_THREES
-        if is_new and (count := naturals if wilds else len(self._held(rank))) < _LEAST_NATURALS:
-            return f"a new meld of {name} needs {_LEAST_NATURALS} natural cards, not {count}"
+        if is_new and (count := naturals if wilds else len(self._held(rank))) < _MIN_NATURALS:
+            return f"a new meld of {name} needs {_MIN_NATURALS} natural cards, not {count}"
         if wilds and naturals < self._due["naturals_due"]:
             return f"the natural card goes first: {self.cards_due()}"
         if reason := self._too_many_wilds(
@@ -134,11 +134,11 @@ class Refusals:
         limit = self._rules.wild_limit
         if limit == "three_and_minority" and naturals <= wilds:
             return f"a meld needs more natural cards than wild ones, not {naturals} and {wilds}"
-        if limit == "free_after_canasta" and naturals + MOST_WILDS >= CANASTA_SIZE:
+        if limit == "free_after_canasta" and naturals + MAX_WILDS >= CANASTA_SIZE:
             return None
         until = " until it is a canasta" * (limit == "free_after_canasta")
-        too_many = f"a meld holds {MOST_WILDS} wild cards at most{until}, not {wilds}"
-        return too_many if wilds > MOST_WILDS else None
+        too_many = f"a meld holds {MAX_WILDS} wild cards at most{until}, not {wilds}"
+        return too_many if wilds > MAX_WILDS else None
 
     def _against_going_on(self, added: Groups, left: int) -> str:
         """The cards fit their melds, but the turn could not be finished with `left` in the hand."""

@@ -18,7 +18,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     at_most,
     by_default,
@@ -30,10 +30,10 @@ from rummy_env.engine.rules import (
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 from rummy_env.jit import kernel
 
-MOST_PLAYERS, SIDES = 4, 2
+MAX_PLAYERS, SIDES = 4, 2
 DECKS, JOKERS = 2, 4
 CARD_COUNT = DECKS * DECK_SIZE + JOKERS
-CANASTA_SIZE, MOST_WILDS = 7, 3
+CANASTA_SIZE, MAX_WILDS = 7, 3
 
 # Suits do not matter, so cards go by kind: a rank, except for jokers and red threes.
 TWO, BLACK_THREE, JOKER_KIND, RED_THREE = 1, 2, RANK_COUNT, RANK_COUNT + 1
@@ -79,13 +79,13 @@ class WildLimit(IntEnum):
     FREE_AFTER_CANASTA = 2
 
 
-_LEAST_STOCK = 22
+_MIN_STOCK = 22
 """Enough to cover every wild card and red three on the pile, replace four more, and draw."""
 
 
 @dataclass(frozen=True)
 class CanastaRules(Rules):
-    players: int = number_from(MOST_PLAYERS, (2, MOST_PLAYERS))
+    players: int = number_from(MAX_PLAYERS, (2, MAX_PLAYERS))
     """Seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
     """Cards dealt; none is 11, or 15 for two players; 22 must be left."""
@@ -107,7 +107,7 @@ class CanastaRules(Rules):
     """A meld may not empty the hand."""
     target_score: int | None = number(5000, 1, 10**9, none=True)
     """Ends a match; none makes it one hand."""
-    max_turns: int = number(500, 1, MOST_TURNS)
+    max_turns: int = number(500, 1, LONGEST_HAND)
     """Completing that turn ends the hand."""
     meld_after_last_red_three: bool = switch(False)
     """A player whose draw ends the stock with nothing but red threes may still meld, and then plays
@@ -119,7 +119,7 @@ class CanastaRules(Rules):
         by_default(self, "hand_size", 15 if is_pair else 11)
         by_default(self, "draw_count", 2 if is_pair else 1)
         by_default(self, "canastas_to_go_out", 2 if is_pair else 1)
-        most = (CARD_COUNT - _LEAST_STOCK) // self.players
+        most = (CARD_COUNT - _MIN_STOCK) // self.players
         at_most(self, "hand_size", most, f"with {self.players} players")
 
 
@@ -152,7 +152,7 @@ SHOWN_MELD = np.dtype(
 
 DTYPES = packs_dtypes(
     CanastaRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     [
         fields.derived(("sides", SIDE, (SIDES,))),
@@ -160,8 +160,8 @@ DTYPES = packs_dtypes(
         ("old_ranks", "i2"),  # the melds that the mover's side had before this turn
         ("melds", SHOWN_MELD, (SIDES * RANK_COUNT,)),  # the same cards by name, oldest first
         ("meld_count", "i1"),
-        fields.per_seat(MOST_PLAYERS, ("red_threes", "i1", (SUIT_COUNT,))),
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_melded")),
+        fields.per_seat(MAX_PLAYERS, ("red_threes", "i1", (SUIT_COUNT,))),
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_melded")),
         ("is_concealed", "?"),  # so far, in this turn
     ],
 )

@@ -11,8 +11,8 @@ from rummy_env.games.canasta.rules import KIND_OF, MELD_RANKS, RED_THREES, SIDES
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, each_bit
 
-_PLAIN_TRIES, _MOST_TRIES = 30, 500_000
-_MOST_BIAS_BITS = 8
+_PLAIN_TRIES, _MAX_TRIES = 30, 500_000
+_MAX_BIAS_BITS = 8
 
 
 @routine
@@ -20,7 +20,7 @@ def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
     """Cards for the mover, leaning by some random amount to wild cards and ranks it has."""
     hand, unseen = view.public.play, new_counts()
     count_unseen(view, unseen)
-    wild_bias, rank_bias = random_below(rng, _MOST_BIAS_BITS), random_below(rng, _MOST_BIAS_BITS)
+    wild_bias, rank_bias = random_below(rng, _MAX_BIAS_BITS), random_below(rng, _MAX_BIAS_BITS)
     ranks = duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1)
     for card in each_bit(kinds_in(hand.known[hand.to_move])):
         ranks |= bit(KIND_OF[card])
@@ -40,13 +40,13 @@ def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     """No hand holds a red three, and a mover in the midst of a duty can meet it."""
     hand, drawn, turn = view.public.play, new_counts(), duties.new_turn()
     is_bound = hand.phase == Phase.PLAY and hand.result.reason == STILL_PLAYING
     is_bound &= duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1) != 0
     is_bound &= view.seat != hand.to_move
-    for tries in range(_MOST_TRIES):
+    for tries in range(_MAX_TRIES):
         clear_record(drawn)
         if tries > _PLAIN_TRIES:
             _draw_in_clumps(view, state.play_rng, drawn)

@@ -21,7 +21,7 @@ from rummy_env.games.gin.scoring import is_doubled, knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
-_MOST_SAVED = 5 * COURT_VALUE
+_MAX_SAVED = 5 * COURT_VALUE
 """Of deadwood, by one turn: a draw joins two pairs into a run, and another card is discarded."""
 
 
@@ -83,7 +83,7 @@ def _knock_outs(kept: int, drawable: int, limit: int) -> int:
     deadwood, outs = value_of(loose, PLAIN), completers(kept, PLAIN) & drawable
     if deadwood <= limit:
         return drawable
-    if deadwood > limit + _MOST_SAVED:
+    if deadwood > limit + _MAX_SAVED:
         return 0
     room = limit - deadwood + shared_insights.costliest_value(loose, PLAIN)
     knocking = drawable & ~outs & shared_insights.worth_at_most(room, PLAIN)
@@ -118,6 +118,6 @@ def insights(view: Record, at: Record, out: Array) -> None:
         out[at.knock_outs + index_of(card)] = squash(count_bits(outs), shared.HALF_CARDS)
 
 
-def most_cards(rules: GinRules) -> int:
+def max_cards(rules: GinRules) -> int:
     """The same for any hand, so that observations keep their shape."""
     return FULL_HAND + 1

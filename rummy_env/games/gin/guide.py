@@ -5,7 +5,7 @@ from rummy_env.core.view import View, records_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign
-from rummy_env.families.guides.cards import MOST_SUGGESTED, CardGuide, is_discard
+from rummy_env.families.guides.cards import MAX_SUGGESTED, CardGuide, is_discard
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.view import deadwood_and_limit
 
@@ -49,7 +49,7 @@ class GinGuide(CardGuide):
     def suggested(self) -> list[Offer]:
         knocks = [step for step in self._single_steps if step.cards and not is_discard(step)]
         knocks.sort(key=lambda knock: self._deadwood_without(knock.cards[0]))
-        return knocks[:MOST_SUGGESTED]
+        return knocks[:MAX_SUGGESTED]
 
     def _offer(self, move: str) -> Offer:
         match move.split():

@@ -3,16 +3,16 @@
 from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, allow_cards, bit, card_at
 from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY, STILL_PLAYING
-from rummy_env.engine.rules import MOST_TURNS, NONE
+from rummy_env.engine.rules import LONGEST_HAND, NONE
 from rummy_env.families.one_deck import piles
-from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, least_deadwood
+from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, End, Phase
 from rummy_env.games.gin.scoring import knock_limit, opponent_of, score_knock
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
-_MOST_HANDS_TRIED = 4_000_000
+_MAX_HANDS_TRIED = 4_000_000
 """Over twenty times as many as the 20 unseen cards at the largest wall can make."""
 
 
@@ -28,23 +28,23 @@ def deal(state: Record) -> None:
 
 @kernel
 def turn_limit(public: Record) -> int:
-    return MOST_TURNS if public.rules.max_turns == NONE else public.rules.max_turns
+    return LONGEST_HAND if public.rules.max_turns == NONE else public.rules.max_turns
 
 
 @kernel
 def knocking_discards(public: Record, hand: int, allowed: int) -> int:
     """Those of `allowed` that leave the hand within the limit."""
     limit, cards = knock_limit(public), 0
-    if least_deadwood(hand, PLAIN) - COURT_VALUE <= limit:  # No discard saves more than a court.
+    if min_deadwood(hand, PLAIN) - COURT_VALUE <= limit:  # No discard saves more than a court.
         for card in each_bit(allowed):
-            if least_deadwood(hand & ~bit(card), PLAIN) <= limit:
+            if min_deadwood(hand & ~bit(card), PLAIN) <= limit:
                 cards |= bit(card)
     return cards
 
 
 @kernel
 def has_big_gin(public: Record, hand: int) -> bool:
-    return public.rules.big_gin_bonus != NONE and least_deadwood(hand, PLAIN) == 0
+    return public.rules.big_gin_bonus != NONE and min_deadwood(hand, PLAIN) == 0
 
 
 @kernel
@@ -135,7 +135,7 @@ def apply(state: Record, action: int) -> None:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     public, opponent = view.public, opponent_of(view.seat)
     play, unseen = public.play, piles.unseen_cards(view)
     hidden = play.hand_sizes[opponent] - count_bits(play.known[opponent])
@@ -146,7 +146,7 @@ def imagine(view: Record, state: Record) -> None:
         and play.result.reason == STILL_PLAYING
     )
     hand = 0
-    for _ in range(_MOST_HANDS_TRIED):
+    for _ in range(_MAX_HANDS_TRIED):
         hand = play.known[opponent] | piles.random_cards(state.play_rng, unseen, hidden)
         if not can_knock or could_knock_with(public, hand, play.taken):
             break

@@ -7,13 +7,13 @@ from typing import Any
 from rummy_env.cards import DECK_SIZE, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
-from rummy_env.engine.rules import MOST_TURNS, Rules, choice, number, switch
+from rummy_env.engine.rules import LONGEST_HAND, Rules, choice, number, switch
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
 PLAYERS = 2
 FULL_HAND = 10
-MOST_BONUS = 10_000
+MAX_BONUS = 10_000
 
 PASS = piles.FIRST_OWN_ACTION
 BIG_GIN = PASS + 1
@@ -54,11 +54,11 @@ class GinRules(Rules):
 
     knock_limit: int | str = number(10, 0, 10, word="upcard")
     """The most deadwood for a knock."""
-    gin_bonus: int = number(25, 0, MOST_BONUS)
+    gin_bonus: int = number(25, 0, MAX_BONUS)
     """For gin."""
-    big_gin_bonus: int | None = number(31, 0, MOST_BONUS, none=True)
+    big_gin_bonus: int | None = number(31, 0, MAX_BONUS, none=True)
     """For big gin; none forbids it."""
-    undercut_bonus: int = number(25, 0, MOST_BONUS)
+    undercut_bonus: int = number(25, 0, MAX_BONUS)
     """For an undercut."""
     undercut_on_tie: bool = switch(True)
     """Equal deadwood is an undercut; otherwise nobody scores."""
@@ -74,19 +74,19 @@ class GinRules(Rules):
     """The last discard may be taken in order to knock."""
     repetition_draws: bool = switch(False)
     """Two turns in a row that return the card taken draw the hand."""
-    max_takes: int | None = number(None, 1, MOST_TURNS, none=True)
+    max_takes: int | None = number(None, 1, LONGEST_HAND, none=True)
     """The hand is drawn at this many takes from the pile."""
     target_score: int | None = number(100, 1, 10**9, none=True)
     """Wins a match; none makes it one hand."""
-    box_bonus: int = number(0, 0, MOST_BONUS)
+    box_bonus: int = number(0, 0, MAX_BONUS)
     """For each hand won, at the end of a match."""
-    game_bonus: int = number(0, 0, MOST_BONUS)
+    game_bonus: int = number(0, 0, MAX_BONUS)
     """For the match's winner."""
-    shutout_bonus: int = number(0, 0, MOST_BONUS)
+    shutout_bonus: int = number(0, 0, MAX_BONUS)
     """Replaces `game_bonus` if the loser never scored."""
     next_dealer: str = choice(NextDealer.WINNER)
     """Who deals after a scored hand."""
-    max_turns: int | None = number(200, 1, MOST_TURNS, none=True)
+    max_turns: int | None = number(200, 1, LONGEST_HAND, none=True)
     """Completing that turn draws the hand; none is 30,000."""
     ranks: int = number(RANK_COUNT, 1, RANK_COUNT)
     """The pack has so many, from the ace up."""

@@ -11,7 +11,7 @@ from rummy_env.families.one_deck.melds import (
     Melding,
     card_value,
     contested_cards,
-    least_deadwood,
+    min_deadwood,
     next_subset,
     ranks_held_twice,
     run_cards,
@@ -74,7 +74,7 @@ def score_knock(state: Record, is_big_gin: bool) -> None:
     defender = opponent_of(knocker)
     show_hands(state)
     deadwood, layout = lay_out(state.hands[knocker], public.play.left_out)
-    unaided = least_deadwood(state.hands[defender], PLAIN)
+    unaided = min_deadwood(state.hands[defender], PLAIN)
     public.play.result.shown_deadwood[knocker] = deadwood
     public.play.result.shown_deadwood[defender] = unaided
     if is_big_gin:
@@ -82,7 +82,7 @@ def score_knock(state: Record, is_big_gin: bool) -> None:
     elif deadwood == 0:
         _award(public, End.GIN, knocker, unaided + rules.gin_bonus)
     else:
-        defence = least_deadwood(state.hands[defender], layout)
+        defence = min_deadwood(state.hands[defender], layout)
         if deadwood < defence:
             _award(public, End.KNOCK, knocker, defence - deadwood)
         elif deadwood > defence or rules.undercut_on_tie:

@@ -3,16 +3,16 @@
 from collections import Counter
 from math import comb
 
-from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.rules import LONGEST_HAND
 from rummy_env.engine.spec import TreeSize
 from rummy_env.games.gin.rules import PLAYERS, GinRules, full_stock
 
 _OFFERS = 2
 
 
-def most_moves(rules: GinRules) -> int:
+def max_moves(rules: GinRules) -> int:
     """Two a turn, after the first up-card has been passed twice."""
-    return 2 * (rules.max_turns or MOST_TURNS) + _OFFERS * rules.first_upcard_offer
+    return 2 * (rules.max_turns or LONGEST_HAND) + _OFFERS * rules.first_upcard_offer
 
 
 def tree_size(rules: GinRules) -> TreeSize:
@@ -28,7 +28,7 @@ def tree_size(rules: GinRules) -> TreeSize:
         Counter({first: dealers * rules.ranks * rules.suits}) for _ in range(3)
     )
     total = TreeSize(0, 0, 0, 0)
-    while nodes and total.turns < (rules.max_turns or MOST_TURNS) and not total.is_past_counting:
+    while nodes and total.turns < (rules.max_turns or LONGEST_HAND) and not total.is_past_counting:
         offers = _OFFERS * (rules.first_upcard_offer and not total.turns)
         before, (positions, states, pairs, turns) = (nodes, own_pasts, other_pasts), total
         nodes, own_pasts, other_pasts = Counter(), Counter(), Counter()

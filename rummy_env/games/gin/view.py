@@ -2,7 +2,7 @@
 
 from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
 from rummy_env.engine.spec import Action
-from rummy_env.families.one_deck.melds import PLAIN, least_deadwood
+from rummy_env.families.one_deck.melds import PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
 from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, Phase
@@ -26,7 +26,7 @@ _BEFORE_THE_DRAW = {
 
 @entry_point("rules")
 def deadwood_and_limit(views: Array, hand: int) -> tuple[int, int]:
-    return least_deadwood(hand, PLAIN), knock_limit(views[0].public)
+    return min_deadwood(hand, PLAIN), knock_limit(views[0].public)
 
 
 @entry_point("rules")

@@ -55,5 +55,5 @@ def features(view: Record, at: Record, out: Array) -> None:
     out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0
 
 
-def most_cards(rules: IndianRules) -> int:
+def max_cards(rules: IndianRules) -> int:
     return HAND_SIZE + 1

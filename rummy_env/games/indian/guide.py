@@ -5,7 +5,7 @@ from rummy_env.core.view import View, play_of
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, plural_rank
-from rummy_env.families.guides.cards import MOST_SUGGESTED
+from rummy_env.families.guides.cards import MAX_SUGGESTED
 from rummy_env.families.packs.guide import PacksGuide
 
 
@@ -46,7 +46,7 @@ class IndianGuide(PacksGuide):
 
     def suggested(self) -> list[Offer]:
         valid = [step for step in self._single_steps if self._is_valid_declaration(step.moves[0])]
-        return valid[:MOST_SUGGESTED]
+        return valid[:MAX_SUGGESTED]
 
     def _offer(self, move: str) -> Offer:
         match move.split():

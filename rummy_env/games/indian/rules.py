@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     at_most,
     choice,
@@ -16,7 +16,7 @@ from rummy_env.engine.rules import (
 from rummy_env.families.packs.bags import KINDS
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 
-MOST_PLAYERS = 6
+MAX_PLAYERS = 6
 HAND_SIZE = 13
 WRONG_DECLARATION = 80
 
@@ -48,7 +48,7 @@ class MatchFormat(IntEnum):
 
 @dataclass(frozen=True)
 class IndianRules(Rules):
-    players: int = number(2, 2, MOST_PLAYERS)
+    players: int = number(2, 2, MAX_PLAYERS)
     """Seats."""
     num_decks: int = number(2, 2, 3)
     """Decks."""
@@ -82,11 +82,11 @@ class IndianRules(Rules):
     `max_points`."""
     match_format: str = choice(MatchFormat.POINTS)
     """A match is one hand, `num_deals` hands, or a pool that seats drop out of."""
-    num_deals: int = number(2, 1, MOST_TURNS)
+    num_deals: int = number(2, 1, LONGEST_HAND)
     """Hands in `deals`; at most `max_hands`."""
     pool_limit: int = number(101, 1, 10**6)
     """Eliminates a seat in `pool`."""
-    max_turns: int = number(300, 1, MOST_TURNS)
+    max_turns: int = number(300, 1, LONGEST_HAND)
     """Completing that turn makes the hand void."""
 
     def __post_init__(self) -> None:
@@ -97,13 +97,13 @@ class IndianRules(Rules):
 
 DTYPES = packs_dtypes(
     IndianRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     [
         fields.derived(("wild", "i8")),  # the joker, and the cards of the wild rank
-        fields.per_seat(MOST_PLAYERS, ("forfeits", "i2")),  # what leaving the hand has cost
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_left")),
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_drawn")),
+        fields.per_seat(MAX_PLAYERS, ("forfeits", "i2")),  # what leaving the hand has cost
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_left")),
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_drawn")),
         fields.card("set_aside"),
         ("is_first_turn", "?"),
     ],

@@ -8,7 +8,7 @@ from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
 from rummy_env.families.packs.melds import cards_of, row_of
 from rummy_env.families.packs.outlook import new_outlook
 from rummy_env.families.tabled import encoding as tabled
-from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.families.tabled.voids import MAX_VOIDS
 from rummy_env.games.kalooki.plans import fullest_fours
 from rummy_env.games.kalooki.play import count_deals
 from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, JamaicanRules, Phase
@@ -63,7 +63,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
     if hand.phase == Phase.PLAY:
         out[at.contract_due] = hand.table.sets_due / FOUR
         out[at.contract_due + 1] = hand.table.runs_due / SUIT_COUNT
-    out[at.voids] = public.match.voids / MOST_VOIDS
+    out[at.voids] = public.match.voids / MAX_VOIDS
     out[at.deals_done] = public.match.deals_scored / count_deals(public.rules)
 
 
@@ -77,5 +77,5 @@ def features(view: Record, at: Record, out: Array) -> None:
         out[at.four_outs + index_of(card)] = CARD_COUNTS[outs]
 
 
-def most_cards(rules: JamaicanRules) -> int:
+def max_cards(rules: JamaicanRules) -> int:
     return min(rules._longest_hand + 1, _CARDS_READ)

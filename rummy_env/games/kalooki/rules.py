@@ -11,7 +11,7 @@ from rummy_env.cards import ACES, SUIT_BITS, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     by_default,
     choice,
@@ -19,15 +19,15 @@ from rummy_env.engine.rules import (
     number_list,
     switch,
 )
-from rummy_env.families.packs.bags import MOST_DECKS
+from rummy_env.families.packs.bags import MAX_DECKS
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE
-from rummy_env.families.packs.piles import MOST_CARDS, MOST_JOKERS, packs_dtypes
+from rummy_env.families.packs.piles import MAX_CARDS, MAX_JOKERS, packs_dtypes
 from rummy_env.families.tabled import turns, voids
 from rummy_env.families.tabled.plays import Shapes
 from rummy_env.families.tabled.table import table_dtype
 
-MOST_PLAYERS = 6
-MOST_ON_TWO_DECKS = 4
+MAX_PLAYERS = 6
+MAX_ON_TWO_DECKS = 4
 FOUR = 4
 FOUR_STARTS = HIGH_ACE + 2 - FOUR
 """A four may start from so many places."""
@@ -78,11 +78,11 @@ class ExtraMelds(IntEnum):
 
 @dataclass(frozen=True)
 class JamaicanRules(Rules):
-    players: int = number(4, 3, MOST_PLAYERS)
+    players: int = number(4, 3, MAX_PLAYERS)
     """Seats."""
-    num_decks: int = number(None, 2, MOST_DECKS, none=True)
+    num_decks: int = number(None, 2, MAX_DECKS, none=True)
     """None is 2 for up to four players, else 3."""
-    num_jokers: int = number(None, 0, MOST_JOKERS, none=True)
+    num_jokers: int = number(None, 0, MAX_JOKERS, none=True)
     """None is 4 for up to four players, else 8."""
     deals: str = number_list(1, len(THREES) - 1)
     """Up to 15, as `deals=[1, 2]` or `--rule deals=1,2`; reads back as text."""
@@ -94,12 +94,12 @@ class JamaicanRules(Rules):
     """A four's low end is always open."""
     bend_multiplier: int = number(2, 1, 10)
     """For the penalties of a bend."""
-    max_turns: int = number(500, 1, MOST_TURNS)
+    max_turns: int = number(500, 1, LONGEST_HAND)
     """Completing that turn makes the deal void."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        is_small = self.players <= MOST_ON_TWO_DECKS
+        is_small = self.players <= MAX_ON_TWO_DECKS
         by_default(self, "num_decks", 2 if is_small else 3)
         by_default(self, "num_jokers", 4 if is_small else 8)
 
@@ -121,17 +121,17 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-TABLE = table_dtype(__name__, MOST_CARDS // MELD_SIZE)
+TABLE = table_dtype(__name__, MAX_CARDS // MELD_SIZE)
 
 DTYPES = packs_dtypes(
     JamaicanRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     [
-        *turns.public_fields(TABLE, MOST_PLAYERS),
+        *turns.public_fields(TABLE, MAX_PLAYERS),
         # cards that a seat has called and been refused
-        fields.per_seat(MOST_PLAYERS, fields.cards("called")),
-        fields.per_seat(MOST_PLAYERS, ("calls", "i1")),  # granted
+        fields.per_seat(MAX_PLAYERS, fields.cards("called")),
+        fields.per_seat(MAX_PLAYERS, ("calls", "i1")),  # granted
         ("deal", "i1"),
         fields.seat("mover"),  # whose turn it is, while others are asked about calling
         fields.seat("caller", least=NOBODY),

@@ -32,7 +32,7 @@ from rummy_env.games.kalooki.rules import (
 from rummy_env.games.kalooki51 import spec as kalooki51
 
 _EUROPEAN = dataclasses.replace(
-    kalooki51.SPEC, title="European kalooki", presets=PRESETS, most_players={}
+    kalooki51.SPEC, title="European kalooki", presets=PRESETS, max_players={}
 )
 """It is kalooki 51 with other numbers."""
 
@@ -58,7 +58,7 @@ SPEC = GameSpec(
         next_dealer=voids.next_dealer,
         settle_match=play.settle_match,
         legal=play.legal,
-        imagine=turns.imagine,
+        determinize=turns.determinize,
         planes=encoding.planes,
         features=encoding.features,
         insights=insights.encode,
@@ -71,7 +71,7 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=insights.BLOCKS,
-    most_cards=encoding.most_cards,
+    max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,
     view_class=view.JamaicanView,

@@ -7,7 +7,7 @@ from rummy_env.families.packs.encoding import HALF_COST
 from rummy_env.families.packs.outlook import new_outlook
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.opening import worth_of
-from rummy_env.families.tabled.voids import MOST_VOIDS
+from rummy_env.families.tabled.voids import MAX_VOIDS
 from rummy_env.games.kalooki51.rules import HAND_SIZE, OpeningRules, Phase
 from rummy_env.jit import Array, Record, kernel
 
@@ -60,7 +60,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
     tabled.encode_planes(view, at, out)
     if public.play.phase != Phase.DRAW:
         out[at.points_due] = squash(public.play.table.points_due, HALF_COST)
-    out[at.voids] = public.match.voids / MOST_VOIDS
+    out[at.voids] = public.match.voids / MAX_VOIDS
     if rules.num_deals > 0:
         out[at.deals_done] = public.match.deals_scored / rules.num_deals
     for place in range(rules.players):
@@ -78,5 +78,5 @@ def features(view: Record, at: Record, out: Array) -> None:
         out[at.short_of_opening] = squash(short_of_opening(view, outlook.whole), HALF_COST)
 
 
-def most_cards(rules: OpeningRules) -> int:
+def max_cards(rules: OpeningRules) -> int:
     return HAND_SIZE + 1

@@ -1,8 +1,8 @@
 """A position of kalooki 51, from what the user wrote."""
 
 from rummy_env.core.positions import limit_hands_played, set_numbers
-from rummy_env.engine.checks import MOST_POINTS
-from rummy_env.engine.rules import MOST_TURNS
+from rummy_env.engine.checks import MAX_POINTS
+from rummy_env.engine.rules import LONGEST_HAND
 from rummy_env.engine.spec import Position, check_totals
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,
@@ -27,8 +27,8 @@ def set_memory(states: Array, rules: OpeningRules, position: Position) -> None:
     match, most = states[0]["public"]["match"], rules.stock_rebuilds
     limit_hands_played(states[0], position, rules.num_deals)
     match["deals_scored"] = match["hands_played"]
-    set_numbers(match["stakes"], position, "stakes", -MOST_POINTS, MOST_POINTS)
-    remember_with_rebuilds(states, rules, position, MOST_TURNS if isinstance(most, str) else most)
+    set_numbers(match["stakes"], position, "stakes", -MAX_POINTS, MAX_POINTS)
+    remember_with_rebuilds(states, rules, position, LONGEST_HAND if isinstance(most, str) else most)
 
 
 FACTS = REBUILDING_FACTS | {

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     at_most,
     choice,
@@ -13,12 +13,12 @@ from rummy_env.engine.rules import (
     number_from,
     switch,
 )
-from rummy_env.families.packs.bags import MOST_DECKS
-from rummy_env.families.packs.piles import MOST_JOKERS, packs_dtypes
+from rummy_env.families.packs.bags import MAX_DECKS
+from rummy_env.families.packs.piles import MAX_JOKERS, packs_dtypes
 from rummy_env.families.tabled import turns, voids
 from rummy_env.families.tabled.table import TABLE
 
-MOST_PLAYERS = 5
+MAX_PLAYERS = 5
 HAND_SIZE = 13
 
 
@@ -56,11 +56,11 @@ class ReleasedJoker(IntEnum):
 class OpeningRules(Rules):
     """The defaults are kalooki 51's."""
 
-    players: int = number(2, 2, MOST_PLAYERS)
+    players: int = number(2, 2, MAX_PLAYERS)
     """Seats; at most 4, except in European kalooki."""
-    num_decks: int = number(2, 2, MOST_DECKS)
+    num_decks: int = number(2, 2, MAX_DECKS)
     """Decks."""
-    num_jokers: int = number(2, 0, MOST_JOKERS)
+    num_jokers: int = number(2, 0, MAX_JOKERS)
     """Jokers in all."""
     opening_points: int = number(51, 0, 150)
     """What an opening needs."""
@@ -84,9 +84,9 @@ class OpeningRules(Rules):
     """For the penalties of a kalooki."""
     elimination_score: int = number(150, 0, 10**6)
     """A total above it is out."""
-    num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+    num_deals: int | None = number(None, 1, LONGEST_HAND, none=True)
     """The match is so many scored deals, with no elimination; at most `max_hands`."""
-    max_turns: int = number(500, 1, MOST_TURNS)
+    max_turns: int = number(500, 1, LONGEST_HAND)
     """Completing that turn makes the deal void."""
     stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
     """How often in a deal the pile may become a new stock."""
@@ -102,9 +102,9 @@ class OpeningRules(Rules):
 
 DTYPES = packs_dtypes(
     OpeningRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
-    [*turns.public_fields(TABLE, MOST_PLAYERS), ("was_open", "?")],  # the mover, before this turn
-    fields.per_seat(MOST_PLAYERS, fields.signed("stakes", "i4")),
+    [*turns.public_fields(TABLE, MAX_PLAYERS), ("was_open", "?")],  # the mover, before this turn
+    fields.per_seat(MAX_PLAYERS, fields.signed("stakes", "i4")),
     *voids.LASTING_FIELDS,
 )

@@ -5,7 +5,7 @@ from rummy_env.engine.checks import check_match, expect, require, within
 from rummy_env.families.checks import check_hands, check_stock_left
 from rummy_env.families.one_deck.checks import complete_cards
 from rummy_env.games.rummy import table
-from rummy_env.games.rummy.rules import MOST_MELDS, Phase, RummyRules
+from rummy_env.games.rummy.rules import MAX_MELDS, Phase, RummyRules
 from rummy_env.games.rummy.view import as_meld, is_set, melds_on
 from rummy_env.jit import Array, Record
 
@@ -24,7 +24,7 @@ def complete(states: Array, rules: RummyRules) -> None:
 
 def _complete_table(play: Record, rules: RummyRules) -> list[int]:
     """Returns its cards."""
-    within("meld_count", play["meld_count"], 0, MOST_MELDS)
+    within("meld_count", play["meld_count"], 0, MAX_MELDS)
     within("melds_this_turn", play["melds_this_turn"], 0, play["meld_count"])
     ends = [(low, high) for low, high, _ in play["melds"][: play["meld_count"]].tolist()]
     require(all(low in CARDS and high in CARDS for low, high in ends), "a meld's end is no card")

@@ -104,5 +104,5 @@ def insights(view: Record, at: Record, out: Array) -> None:
     shared_insights.encode(view, at, out, table.melding_with_table(view.public), _guesses(view))
 
 
-def most_cards(rules: RummyRules) -> int:
+def max_cards(rules: RummyRules) -> int:
     return rules.hand_size + 1

@@ -10,7 +10,7 @@ from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     at_most,
     by_default,
@@ -22,9 +22,9 @@ from rummy_env.engine.rules import (
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
-MOST_PLAYERS = 6
+MAX_PLAYERS = 6
 MELD_SIZE = 3
-MOST_MELDS = DECK_SIZE // MELD_SIZE
+MAX_MELDS = DECK_SIZE // MELD_SIZE
 CLASSIC_HAND_SIZES = {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}
 
 # A new meld has three cards. A longer one is that and lay-offs, which its owner may always make.
@@ -76,7 +76,7 @@ class NextDealer(IntEnum):
 class RummyRules(Rules):
     """The defaults are the preset `classic`."""
 
-    players: int = number(2, 2, MOST_PLAYERS)
+    players: int = number(2, 2, MAX_PLAYERS)
     """Seats; at most 4 in `online`."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
     """Cards dealt; none is 10, 7, 7, 6, 6 for 2 to 6 players."""
@@ -98,7 +98,7 @@ class RummyRules(Rules):
     """A play may not empty the hand."""
     allow_discard_taken: bool = switch(False)
     """The card just taken may be discarded."""
-    stock_passes: int = number(2, 1, MOST_TURNS)
+    stock_passes: int = number(2, 1, LONGEST_HAND)
     """The hand ends when the stock has run out so often."""
     recycle: str = choice(Recycle.SHUFFLE)
     """How the pile becomes a new stock."""
@@ -106,13 +106,13 @@ class RummyRules(Rules):
     """End the hand when nobody could ever play again."""
     stalemate_scoring: str | None = choice(StalemateScoring.NONE)
     """Who scores in a stalemate."""
-    max_turns: int = number(500, 1, MOST_TURNS)
+    max_turns: int = number(500, 1, LONGEST_HAND)
     """Completing that turn is a stalemate."""
     next_dealer: str = choice(NextDealer.WINNER_IF_TWO)
     """The winner with two players, or always the next seat."""
     target_score: int = number(100, 1, 10**9)
     """Ends a match."""
-    num_deals: int | None = number(None, 1, MOST_TURNS, none=True)
+    num_deals: int | None = number(None, 1, LONGEST_HAND, none=True)
     """Ends a match after this many hands."""
 
     def __post_init__(self) -> None:
@@ -143,10 +143,10 @@ MELD = np.dtype([fields.card("low"), fields.card("high"), fields.seat("owner")],
 
 DTYPES = game_dtypes(
     RummyRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     hand=[
-        *piles.public_fields(MOST_PLAYERS),
+        *piles.public_fields(MAX_PLAYERS),
         fields.cards("table_sets"),
         fields.derived(("table_runs", "i8")),
         fields.derived(("fits_high", "i8")),  # cards that extend a run at its high end
@@ -155,16 +155,16 @@ DTYPES = game_dtypes(
         # cards that went into the present stock and have not been seen since
         fields.cards("recycled"),
         ("stocks_used", "i2"),
-        ("melds", MELD, (MOST_MELDS,)),
+        ("melds", MELD, (MAX_MELDS,)),
         ("meld_count", "i1"),
         fields.card("flipped_stock", DECK_SIZE),  # the stock's order, where all could see it
         # how many of `recycled` each seat holds
-        fields.per_seat(MOST_PLAYERS, ("recycled_held", "i1")),
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_melded")),
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_played")),  # in an earlier turn
+        fields.per_seat(MAX_PLAYERS, ("recycled_held", "i1")),
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_melded")),
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_played")),  # in an earlier turn
         ("played_this_turn", "?"),
         ("melds_this_turn", "i1"),
     ],
-    hidden=piles.hidden_fields(MOST_PLAYERS),
+    hidden=piles.hidden_fields(MAX_PLAYERS),
     own=piles.OWN_FIELDS,
 )

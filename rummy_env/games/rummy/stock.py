@@ -68,7 +68,7 @@ def may_hold(view: Record, seat: int) -> int:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     play, unseen = view.public.play, piles.unseen_cards(view)
     for seat in range(view.public.rules.players):
         hand = view.hand

@@ -15,7 +15,7 @@ from rummy_env.families.packs.encoding import (
 )
 from rummy_env.families.packs.melds import completers
 from rummy_env.families.packs.outlook import cost_of, near, new_outlook, next_seat
-from rummy_env.families.packs.piles import MOST_CARDS
+from rummy_env.families.packs.piles import MAX_CARDS
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.games.rummy500.play import list_draws, new_draws
 from rummy_env.games.rummy500.rules import Phase, Rummy500Rules
@@ -25,12 +25,12 @@ from rummy_env.jit.intrinsics import each_bit, local_record
 _CARDS_READ = 18
 """A hand swollen by the pile may have more, which a network then cannot tell apart."""
 
-MOST_DIGS_WEIGHED = 8
+MAX_DIGS_WEIGHED = 8
 
 DIG = np.dtype([(name, "i2") for name in ("action", "card", "depth", "gain", "burden")], align=True)
 """A draw from the pile, the points that it adds to what could be tabled, and to what could not."""
 
-new_digs = local_record(np.dtype([("count", "i8"), ("all", DIG, (MOST_CARDS,))], align=True))
+new_digs = local_record(np.dtype([("count", "i8"), ("all", DIG, (MAX_CARDS,))], align=True))
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -87,7 +87,7 @@ def _weigh_digs(view: Record, before: int, with_upcard: int, digs: Record) -> No
     for depth in range(1, hand.pile_size + 1):
         card = hand.pile[hand.pile_size - depth]
         bag, taken = with_card(bag, card), taken + hand.values.of[card]
-        if draws.actions[depth - 1] != NO_CARD and digs.count < MOST_DIGS_WEIGHED:
+        if draws.actions[depth - 1] != NO_CARD and digs.count < MAX_DIGS_WEIGHED:
             dig = digs.all[digs.count]
             dig.action, dig.card, dig.depth = draws.actions[depth - 1], card, depth
             dig.burden = (with_upcard if depth == 1 else cost_of(view, bag)) - before
@@ -147,5 +147,5 @@ def insights(view: Record, at: Record, out: Array) -> None:
     out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), view.public.half_points)
 
 
-def most_cards(rules: Rummy500Rules) -> int:
+def max_cards(rules: Rummy500Rules) -> int:
     return _CARDS_READ

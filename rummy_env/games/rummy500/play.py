@@ -26,7 +26,7 @@ from rummy_env.games.rummy500.rules import (
     DIG,
     DIG_FURTHER_JOKER,
     HIGH_VALUE,
-    MOST_ON_ONE_DECK,
+    MAX_ON_ONE_DECK,
     SIMPLE_VALUE,
     STOP,
     AceMode,
@@ -48,7 +48,7 @@ _new_table, _new_play = local_record(TABLE), local_record(PLAY)
 @kernel
 def deal(state: Record) -> None:
     hand, rules = state.public.play, state.public.rules
-    decks = 1 if rules.players <= MOST_ON_ONE_DECK else 2
+    decks = 1 if rules.players <= MAX_ON_ONE_DECK else 2
     piles.deal_cards(state, decks, decks * rules.jokers_per_deck, rules.hand_size)
     piles.set_values(hand, HIGH_VALUE, HIGH_VALUE)
     if rules.card_values == CardValues.SIMPLE:
@@ -125,7 +125,7 @@ def list_draws(view: Record, actions: Array) -> None:
         above.of[card] += 1
 
 
-new_draws = local_record(np.dtype([("actions", "i2", (piles.MOST_CARDS,))], align=True))
+new_draws = local_record(np.dtype([("actions", "i2", (piles.MAX_CARDS,))], align=True))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
-from rummy_env.engine.rules import MOST_TURNS, Rules, at_most, by_default, choice, number, switch
+from rummy_env.engine.rules import LONGEST_HAND, Rules, at_most, by_default, choice, number, switch
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import KINDS
 from rummy_env.families.packs.piles import packs_dtypes
@@ -15,14 +15,14 @@ from rummy_env.families.tabled import turns
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.table import TABLE
 
-MOST_PLAYERS = 8
-MOST_ON_ONE_DECK = 4
-MOST_JOKERS = 4
+MAX_PLAYERS = 8
+MAX_ON_ONE_DECK = 4
+MAX_JOKERS = 4
 HIGH_VALUE, SIMPLE_VALUE = 15, 5
 
 DIG = SHAPES.end  # by card, for its topmost copy in the pile; then for its second
 DIG_FURTHER_JOKER = DIG + 2 * KINDS  # the third and the fourth
-STOP = DIG_FURTHER_JOKER + MOST_JOKERS - 2
+STOP = DIG_FURTHER_JOKER + MAX_JOKERS - 2
 
 
 class Phase(IntEnum):
@@ -60,7 +60,7 @@ class EmptyStock(IntEnum):
 
 @dataclass(frozen=True)
 class Rummy500Rules(Rules):
-    players: int = number(2, 2, MOST_PLAYERS)
+    players: int = number(2, 2, MAX_PLAYERS)
     """Seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
     """Cards dealt; none is 13 for two players, else 7; an up-card and a stock must remain."""
@@ -84,7 +84,7 @@ class Rummy500Rules(Rules):
     """A table joker may be taken into the hand for the card it stands for."""
     target_score: int = number(500, 1, 10**9)
     """Ends a match."""
-    max_turns: int = number(500, 1, MOST_TURNS)
+    max_turns: int = number(500, 1, LONGEST_HAND)
     """Completing that turn ends the hand."""
     empty_stock: str = choice(EmptyStock.MUST_MELD)
     """The up-card must then be tabled; or is as free as before; or the turn that empties the stock
@@ -108,7 +108,7 @@ class Rummy500Rules(Rules):
 
     @property
     def _card_count(self) -> int:
-        return (1 if self.players <= MOST_ON_ONE_DECK else 2) * (DECK_SIZE + self.jokers_per_deck)
+        return (1 if self.players <= MAX_ON_ONE_DECK else 2) * (DECK_SIZE + self.jokers_per_deck)
 
 
 LAID_JOKER = np.dtype([("meld", "i1"), fields.card("card"), fields.seat("seat")], align=True)
@@ -116,12 +116,12 @@ LAID_JOKER = np.dtype([("meld", "i1"), fields.card("card"), fields.seat("seat")]
 
 DTYPES = packs_dtypes(
     Rummy500Rules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     [
-        *turns.public_fields(TABLE, MOST_PLAYERS),
-        fields.per_seat(MOST_PLAYERS, ("tabled", "i2")),  # points
-        ("laid_jokers", LAID_JOKER, (MOST_JOKERS,)),  # oldest first
+        *turns.public_fields(TABLE, MAX_PLAYERS),
+        fields.per_seat(MAX_PLAYERS, ("tabled", "i2")),  # points
+        ("laid_jokers", LAID_JOKER, (MAX_JOKERS,)),  # oldest first
         ("laid_count", "i1"),
     ],
 )

@@ -10,14 +10,14 @@ from rummy_env.families.packs.view import SHARED_ACTIONS, card_actions, parse_ca
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.text import table_actions
 from rummy_env.families.tabled.view import TabledView
-from rummy_env.games.rummy500.rules import DIG, MOST_JOKERS, STOP
+from rummy_env.games.rummy500.rules import DIG, MAX_JOKERS, STOP
 
 ACTIONS = (
     *SHARED_ACTIONS,
     *table_actions(SHAPES),
     *card_actions("draw", "dig"),
     *(Action(f"draw {name} 2", "dig further", (INDEX[card],)) for card, name in NAMES.items()),
-    *(Action(f"draw Jk {n}", "dig further", (INDEX[JOKER],)) for n in range(3, MOST_JOKERS + 1)),
+    *(Action(f"draw Jk {n}", "dig further", (INDEX[JOKER],)) for n in range(3, MAX_JOKERS + 1)),
     Action("stop", "stop"),
 )
 

@@ -3,7 +3,7 @@
 from rummy_env.display.rulebook import ACES, LAYING_OFF, paragraphs, race_to
 from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.games.rummy500.rules import HIGH_VALUE, MOST_ON_ONE_DECK, SIMPLE_VALUE, Rummy500Rules
+from rummy_env.games.rummy500.rules import HIGH_VALUE, MAX_ON_ONE_DECK, SIMPLE_VALUE, Rummy500Rules
 
 _EMPTY_STOCK = {
     "must_meld": "Once the stock is empty, any card drawn from the pile must go on the table, and "
@@ -22,7 +22,7 @@ def _cards(rules: Rummy500Rules) -> list[str | bool]:
         if rules.card_values == "simple"
         else "courts 10, others their number"
     )
-    decks = counted(1 if rules.players <= MOST_ON_ONE_DECK else 2, "deck")
+    decks = counted(1 if rules.players <= MAX_ON_ONE_DECK else 2, "deck")
     return [
         f"500 Rummy, with {decks}. You score the cards that you put on the table, less those left "
         "in your hand: "

@@ -25,5 +25,5 @@ def planes(view: Record, at: Record, out: Array) -> None:
         out[at.first_out + place] = view.public.play.first_out == seat_at(view, place)
 
 
-def most_cards(rules: ThreeThirteenRules) -> int:
+def max_cards(rules: ThreeThirteenRules) -> int:
     return hand_sizes(rules).stop

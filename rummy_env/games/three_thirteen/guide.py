@@ -5,7 +5,7 @@ from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, plural_rank
-from rummy_env.families.guides.cards import MOST_SUGGESTED
+from rummy_env.families.guides.cards import MAX_SUGGESTED
 from rummy_env.families.packs.guide import PacksGuide, shown
 
 
@@ -45,7 +45,7 @@ class ThreeThirteenGuide(PacksGuide):
 
     def suggested(self) -> list[Offer]:
         outs = [step for step in self._single_steps if self._goes_out(step.moves[0])]
-        return outs[:MOST_SUGGESTED]
+        return outs[:MAX_SUGGESTED]
 
     def _offer(self, move: str) -> Offer:
         if not self._goes_out(move):

@@ -35,7 +35,7 @@ from rummy_env.games.three_thirteen.scoring import go_out, is_complete, score
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
-_MOST_WORLDS_TRIED = 1000
+_MAX_WORLDS_TRIED = 1000
 
 _new_public = local_record(DTYPES.public)
 
@@ -70,7 +70,7 @@ def deal(state: Record) -> None:
     set_plain_melds(hand.meld_rules, ACE, KING if rules.ace_mode == AceMode.LOW else HIGH_ACE)
     hand.meld_rules.repeats = True
     if rules.max_wilds_per_meld != NONE:
-        hand.meld_rules.most_wilds = rules.max_wilds_per_meld
+        hand.meld_rules.max_wilds = rules.max_wilds_per_meld
     copy_record(hand.table.rules, hand.meld_rules)
     hand.first_out = NOBODY
     _set_up_round(public)
@@ -156,11 +156,11 @@ def apply(state: Record, action: int) -> None:
 
 
 @kernel
-def imagine(view: Record, state: Record) -> None:
+def determinize(view: Record, state: Record) -> None:
     """Where going out is automatic, a hand that was kept after a discard is not complete."""
     public, hand = view.public, view.public.play
-    for _ in range(_MOST_WORLDS_TRIED):
-        worlds.imagine(view, state)
+    for _ in range(_MAX_WORLDS_TRIED):
+        worlds.determinize(view, state)
         would_be_out = False
         for seat in range(public.rules.players * (hand.first_out == NOBODY)):
             has_drawn = seat == hand.to_move and hand.phase == Phase.PLAY

@@ -7,7 +7,7 @@ from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
-    MOST_TURNS,
+    LONGEST_HAND,
     Rules,
     at_most,
     by_default,
@@ -21,14 +21,14 @@ from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 from rummy_env.families.tabled.table import table_dtype
 
-MOST_PLAYERS = 6
+MAX_PLAYERS = 6
 ROUNDS = 11
 EXTRA_CARDS = 2
 """A round deals so many cards more than its number."""
 
 LONGEST_HAND = ROUNDS + EXTRA_CARDS
 JOKER_VALUE = 20
-LEAST_STOCK = 10
+MIN_STOCK = 10
 
 GO_OUT = FIRST_OWN_ACTION  # by the card discarded
 
@@ -55,7 +55,7 @@ class CourtValues(IntEnum):
 
 @dataclass(frozen=True)
 class ThreeThirteenRules(Rules):
-    players: int = number(2, 2, MOST_PLAYERS)
+    players: int = number(2, 2, MAX_PLAYERS)
     """Seats."""
     num_decks: int = number(None, 1, 3, none=True)
     """None is one for every two players, rounded up; round 11 must leave a stock of 10."""
@@ -83,7 +83,7 @@ class ThreeThirteenRules(Rules):
     """If false, going out is a choice made with the discard."""
     final_layoff: bool = switch(False)
     """Cards that extend the melds of the first player out cost nothing."""
-    max_turns: int = number(300, 1, MOST_TURNS)
+    max_turns: int = number(300, 1, LONGEST_HAND)
     """Completing that turn with nobody out ends the round."""
 
     def __post_init__(self) -> None:
@@ -91,10 +91,10 @@ class ThreeThirteenRules(Rules):
         by_default(self, "num_decks", (self.players + 1) // 2)
         at_most(self, "first_round", self.last_round, "with that last_round")
         cards = self.num_decks * (DECK_SIZE + self.jokers_per_deck)
-        if cards - self.players * LONGEST_HAND - 1 < LEAST_STOCK:
+        if cards - self.players * LONGEST_HAND - 1 < MIN_STOCK:
             raise InvalidInput(
                 f"num_decks cannot be {self.num_decks} with {self.players} players; "
-                f"round {ROUNDS} needs a stock of {LEAST_STOCK}"
+                f"round {ROUNDS} needs a stock of {MIN_STOCK}"
             )
 
 
@@ -107,13 +107,13 @@ SHOWN = table_dtype(__name__, LONGEST_HAND // MELD_SIZE)
 
 DTYPES = packs_dtypes(
     ThreeThirteenRules,
-    MOST_PLAYERS,
+    MAX_PLAYERS,
     End,
     [
         ("table", SHOWN),  # the melds of the first player out
         fields.derived(("wild_rank", "i1")),
         fields.seat("first_out", least=NOBODY),
-        fields.per_seat(MOST_PLAYERS, fields.switch("has_discarded")),
+        fields.per_seat(MAX_PLAYERS, fields.switch("has_discarded")),
     ],
     ("round", "i1"),
 )

@@ -31,7 +31,7 @@ def _turn_goes_on(world: Game, move: str) -> bool:
 
 
 def _steps(view: View, reply: str) -> _Steps:
-    """Try the move in an imagined game. Its legality cannot depend on the imagined cards."""
+    """Try the move in a determinized game. Its legality cannot depend on the sampled cards."""
     world = view.sample_world(seed=0)
     legal = {view.action_name(action).lower() for action in view.legal_actions()}
     trial = world.clone()
