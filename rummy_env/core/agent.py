@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rummy_env.core.keys import history_requested
 from rummy_env.core.states import States, as_actions, random_actions
 from rummy_env.core.view import (
     View,
@@ -18,7 +19,6 @@ from rummy_env.core.view import (
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 

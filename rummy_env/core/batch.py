@@ -10,6 +10,7 @@ from rummy_env.core.batch_step import NO_ACTIONS, BatchStep
 from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.gathering import gathered
 from rummy_env.core.indices import marked_rows, rows_named
+from rummy_env.core.keys import history_length, new_episodes
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import (
     States,
@@ -24,7 +25,6 @@ from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.engine.staging import keep_freed_memory
 from rummy_env.errors import InvalidInput, flag, whole_number
-from rummy_env.events.memory import history_length, new_episodes
 from rummy_env.jit import Array
 from rummy_env.jit.intrinsics import STREAM_FLOATS
 from rummy_env.threads import Lock, commit, cores

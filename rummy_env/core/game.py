@@ -11,10 +11,11 @@ from rummy_env.cards import words_in
 from rummy_env.core.chain import LinkedList
 from rummy_env.core.decks import stacked
 from rummy_env.core.history import MOVES_PER_SEGMENT, History, HistoryHandle, Moves, Segment
+from rummy_env.core.keys import history_length
 from rummy_env.core.observations import laid_out
-from rummy_env.core.past import GameStart, Opening, deal_events, logged_events, position_events
 from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
+from rummy_env.core.start import GameStart, Opening, deal_events, logged_events, position_events
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, paused, remembering
 from rummy_env.engine import drivers
@@ -22,7 +23,6 @@ from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.spec import Cards, Position
 from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
-from rummy_env.events.memory import history_length
 from rummy_env.events.text import Event, events_in, information_state
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from rummy_env.core.game import Game, course_of, states_of
+from rummy_env.core.keys import history_length
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.core.states import States, game_count
 from rummy_env.errors import InvalidInput, length, of_kind, one_of, shown
-from rummy_env.events.memory import history_length
 from rummy_env.events.rows import joined_logs, latest
 
 

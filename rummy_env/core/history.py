@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.core.chain import LinkedList
-from rummy_env.core.past import GameStart
+from rummy_env.core.keys import EventLog
+from rummy_env.core.start import GameStart
 from rummy_env.core.states import States
 from rummy_env.events import watching
-from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import joined_rows, unset_logs
 from rummy_env.jit import Array
 

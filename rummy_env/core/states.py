@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rummy_env.core.keys import new_episodes
 from rummy_env.core.setup import Setup
 from rummy_env.core.view import Views
 from rummy_env.engine import drivers
@@ -14,7 +15,6 @@ from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MAX_GAMES, IllegalMove, check_memory, whole_number
 from rummy_env.events import watching
 from rummy_env.events.hands import CARD_COUNT, count_other_hands
-from rummy_env.events.memory import new_episodes
 from rummy_env.events.rows import ROW, SURVEY, Logs, blank_logs, logs_at
 from rummy_env.events.text import named_cards
 from rummy_env.jit import Array, Record

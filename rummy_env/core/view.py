@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from rummy_env.core.indices import NoSuchRow, rows_named
+from rummy_env.core.keys import EventLog, keys_of
 from rummy_env.core.observations import observations_of
 from rummy_env.core.setup import OBSERVATIONS, Setup
 from rummy_env.engine import drivers
@@ -16,7 +17,6 @@ from rummy_env.engine.records import Status, as_bytes, copied_records
 from rummy_env.engine.spec import Cards
 from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import history_in
-from rummy_env.events.memory import EventLog, keys_of
 from rummy_env.events.rows import ROW, Logs, joined_logs, latest, logs_at, shortened
 from rummy_env.jit import Array, Record
 

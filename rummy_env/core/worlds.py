@@ -8,7 +8,7 @@ from rummy_env.core.batch import Batch, batch_from_states
 from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.gathering import observing
 from rummy_env.core.invention import invent_logs
-from rummy_env.core.past import Opening, SampledPast, position_events
+from rummy_env.core.start import Opening, SampledPast, position_events
 from rummy_env.core.states import States, game_count
 from rummy_env.core.view import Views, check_not_paused, logs_of
 from rummy_env.engine import drivers

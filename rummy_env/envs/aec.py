@@ -17,17 +17,17 @@ from rummy_env.core.game import (
     states_of,
     trial_of,
 )
-from rummy_env.core.past import deal_events
+from rummy_env.core.keys import history_length
 from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.start import deal_events
 from rummy_env.core.states import States
 from rummy_env.core.view import masks_of, views_of, with_history
 from rummy_env.engine.records import Status
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import observation_spaces
+from rummy_env.envs.single_agent import observation_spaces
 from rummy_env.errors import IllegalMove, InvalidInput, flag, one_of, optional_seed, shown
-from rummy_env.events.memory import history_length
 from rummy_env.jit import Array
 from rummy_env.threads import commit
 

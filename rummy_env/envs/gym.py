@@ -13,7 +13,7 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.view import View, masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from rummy_env.envs.solo import SingleAgentGames
+from rummy_env.envs.single_agent import SingleAgentGames
 from rummy_env.errors import IllegalMove, InvalidInput, flag, of_kind, optional_seed, shown
 from rummy_env.jit import Array
 

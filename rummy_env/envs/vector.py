@@ -16,7 +16,7 @@ from rummy_env.core.view import Views, masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import Member, implied_seed, solo_reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
-from rummy_env.envs.solo import LearnerStep, SingleAgentGames
+from rummy_env.envs.single_agent import LearnerStep, SingleAgentGames
 from rummy_env.errors import (
     IllegalMove,
     InvalidInput,

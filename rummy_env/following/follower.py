@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from rummy_env.cards import parse_card, parse_cards
 from rummy_env.core.chain import LinkedList
-from rummy_env.core.past import position_events
+from rummy_env.core.keys import EventLog, history_length
 from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.start import position_events
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View, paused, plans_for, remembering
 from rummy_env.engine.records import Status
 from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
-from rummy_env.events.memory import EventLog, history_length
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess

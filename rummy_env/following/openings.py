@@ -8,9 +8,9 @@ import numpy as np
 
 from rummy_env.cards import NO_CARD, parse_cards, written
 from rummy_env.core.decks import rest_of_pack
-from rummy_env.core.past import position_events
 from rummy_env.core.setup import Setup
 from rummy_env.core.snapshot import describe, read_facts, restore
+from rummy_env.core.start import position_events
 from rummy_env.core.states import States
 from rummy_env.errors import InvalidInput
 from rummy_env.events import watching

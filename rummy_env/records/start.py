@@ -6,9 +6,9 @@ import numpy as np
 
 from rummy_env.core.decks import decks_written, stacked
 from rummy_env.core.game import Game, course_of, game_from_states, states_of
-from rummy_env.core.past import deal_events, position_events
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.snapshot import describe, piles, restore
+from rummy_env.core.start import deal_events, position_events
 from rummy_env.core.states import States
 from rummy_env.core.view import public_of
 from rummy_env.engine.rng import RNG

@@ -1,6 +1,6 @@
 """Reading and writing the cards that no seat sees: the tests' one door to the private state."""
 
-from rummy_env.core.past import GameStart
+from rummy_env.core.start import GameStart
 from tests.oracles.cards import DECK, RANKS, SUITS
 from tests.support.games import ONE_DECK
 

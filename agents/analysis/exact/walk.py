@@ -12,12 +12,12 @@ from agents.analysis.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes,
 from agents.analysis.exact.policy import Policy
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
+from rummy_env.core.keys import NO_EPISODE
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import logs_of
 from rummy_env.engine.records import STILL_PLAYING, blank_records, unset_records
 from rummy_env.engine.rng import generators
-from rummy_env.events.memory import NO_EPISODE
 from rummy_env.jit import Array
 
 _ROWS_AT_ONCE = 4096

@@ -15,14 +15,14 @@ from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.core.agent import checked_actions
 from rummy_env.core.game import game_from_states
-from rummy_env.core.past import deal_events
+from rummy_env.core.keys import history_requested
 from rummy_env.core.setup import check_observes
+from rummy_env.core.start import deal_events
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status, unset_records
 from rummy_env.engine.rng import RNG
-from rummy_env.envs.solo import FORCED_ACTION
+from rummy_env.envs.single_agent import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
-from rummy_env.events.memory import history_requested
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
 from rummy_env.records.files import as_lines

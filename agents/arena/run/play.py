@@ -16,10 +16,10 @@ from agents.arena.run.time_limit import timed
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Agent, Setup
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.keys import history_requested
 from rummy_env.core.states import States
 from rummy_env.core.view import with_history
 from rummy_env.engine.records import NOBODY, Status
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 FORFEITS_NAMED = 5

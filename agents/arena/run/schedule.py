@@ -8,7 +8,7 @@ from agents.arena.entrants import Entrant, Team
 from agents.arena.run.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_from_states
-from rummy_env.core.past import deal_events
+from rummy_env.core.start import deal_events
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from rummy_env.errors import whole_number

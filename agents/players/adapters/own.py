@@ -15,9 +15,9 @@ from agents.players.importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.core.agent import as_agent, exit_error
 from rummy_env.core.game import as_action
+from rummy_env.core.keys import history_requested
 from rummy_env.core.view import as_view, each_view, mover_masks, view_with_history, with_history
 from rummy_env.errors import optional_seed
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 _KINDS = (

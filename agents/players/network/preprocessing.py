@@ -8,10 +8,10 @@ import numpy as np
 
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.compiling import first_views
+from rummy_env.core.keys import history_requested
 from rummy_env.core.setup import layout_of
 from rummy_env.core.states import States
 from rummy_env.core.view import with_history
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 Columns = dict[str, Array]

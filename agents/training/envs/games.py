@@ -9,10 +9,10 @@ from agents.players.network.win_probability import shares_won
 from agents.training.envs.win_probability import Standings
 from rummy_env import Agent, Setup, Views
 from rummy_env.core.agent import checked_actions
+from rummy_env.core.keys import history_requested
 from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.engine.records import Status
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 
 LEARNER = -1

@@ -14,7 +14,7 @@ from agents.training.envs.games import Games, HandEnds, pays_chances
 from agents.training.envs.vec_env import NativeVecEnv, StepResult
 from rummy_env import InvalidInput, Setup
 from rummy_env.core.view import check_actions
-from rummy_env.envs.solo import observation_spaces
+from rummy_env.envs.single_agent import observation_spaces
 from rummy_env.jit import Array
 
 

@@ -9,10 +9,10 @@ from agents.players.loading import load
 from agents.training.envs.games import Games, Opponent
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.core.agent import as_agent, checked_actions
+from rummy_env.core.keys import history_length, history_requested
 from rummy_env.core.states import game_count
 from rummy_env.core.view import joined, take
 from rummy_env.errors import optional_seed, whole_number
-from rummy_env.events.memory import history_length, history_requested
 from rummy_env.jit import Array
 
 

@@ -18,7 +18,7 @@ from rummy_env.core.view import masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
-from rummy_env.envs.solo import LearnerStep, SingleAgentGames
+from rummy_env.envs.single_agent import LearnerStep, SingleAgentGames
 from rummy_env.errors import flag, of_kind, optional_seed, whole_number
 from rummy_env.jit import Array
 from rummy_env.threads import commit

@@ -38,10 +38,10 @@ from agents.training.ppo.move_counts import MoveCounts
 from agents.training.ppo.optimizer import Soap
 from agents.training.ppo.policy import NetworkPolicy
 from rummy_env import InvalidInput, Setup
+from rummy_env.core.keys import history_requested
 from rummy_env.core.setup import spec_of
 from rummy_env.core.view import with_history
 from rummy_env.errors import check_memory
-from rummy_env.events.memory import history_requested
 from rummy_env.jit import Array
 from rummy_env.threads import Background
 

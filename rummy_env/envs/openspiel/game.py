@@ -11,9 +11,10 @@ import pyspiel
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.past import sampled_events
+from rummy_env.core.keys import EventLog
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.setup import Setup
+from rummy_env.core.start import sampled_events
 from rummy_env.core.states import States
 from rummy_env.core.view import View, views_of
 from rummy_env.engine.rules import player_counts
@@ -26,7 +27,6 @@ from rummy_env.envs.openspiel.parameters import (
 )
 from rummy_env.envs.openspiel.position import CHANCE, Position
 from rummy_env.errors import InvalidInput, whole_number
-from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.jit import Array
 

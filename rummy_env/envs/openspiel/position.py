@@ -10,13 +10,13 @@ import numpy as np
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import pack_of
+from rummy_env.core.keys import EventLog
 from rummy_env.core.setup import Setup, spec_of
 from rummy_env.core.states import States
 from rummy_env.core.view import View, masks_of, refusal, remembering
 from rummy_env.engine.records import Status
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.events import watching
-from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import joined_rows
 from rummy_env.events.text import information_state, named_cards
 from rummy_env.following.openings import dealt_from

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from rummy_env.core.agent import Agent, RandomAgent, as_agent, branched, checked_actions
 from rummy_env.core.game import Game, game_from_states
+from rummy_env.core.keys import history_length, history_requested
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import States, game_count
 from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take, with_history
@@ -15,7 +16,6 @@ from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, one_of
 from rummy_env.events.history import Field
-from rummy_env.events.memory import history_length, history_requested
 from rummy_env.jit import Array
 
 _ILLEGAL_MODES = ("retry", "raise", "forfeit")

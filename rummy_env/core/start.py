@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.core.invention import invent_logs, whole_hands
+from rummy_env.core.keys import EventLog
 from rummy_env.core.snapshot import public_facts
 from rummy_env.core.states import States
 from rummy_env.events import watching
-from rummy_env.events.memory import EventLog
 from rummy_env.events.rows import Kind, joined_rows, latest, unset_logs
 from rummy_env.jit import Array
 
