@@ -15,7 +15,7 @@ from typing import Any
 from agents.players.scripted.agent import usual_settings
 from agents.training.config.settings import SETTINGS
 from rummy_env import GAMES, Setup
-from rummy_env.core.setup import spec_of
+from rummy_env.lowlevel import spec_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _PLACE = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -1,7 +1,6 @@
 import os
 import re
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,33 +12,10 @@ pytest.register_assert_rewrite("tests.support")
 
 _ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta|trio")
 
-# What `-m quick` runs: each game's rules, the pins, and a sample of every other layer.
-_QUICK = """
-    test_layout.py jit/test_hooks.py jit/test_bounds_checks.py
-    core/test_batch.py core/test_errors.py core/test_no_observation.py
-    display/test_guide_examples.py display/test_narration.py display/test_showdown_examples.py
-    games/test_gin.py games/test_rummy.py games/test_rummy500.py games/test_three_thirteen.py
-    games/test_indian.py games/test_kalooki.py games/test_kalooki51.py games/test_canasta.py
-    games/test_trio.py
-    records/test_records.py envs/test_contracts.py envs/test_vector.py
-    players/test_gin_baselines.py players/test_loading.py players/test_own_agents.py
-    arena/test_intervals.py
-    training/test_env.py training/test_optimizer.py training/test_rollouts.py
-    training/test_settings.py training/test_self_play.py
-    apps/test_play_terminal.py apps/test_reports.py
-    release/test_pins.py
-"""
-# Within those files, the tests that try every line of play against an oracle.
-_SLOW = re.compile("test_the_masks_(allow_exactly|follow_the_rules)|test_every_end_of_a_turn")
-
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    quick = {Path(__file__).parent / name for name in _QUICK.split()}
-    assert all(path.exists() for path in quick)
     for item in items:
-        if item.path in quick and not _SLOW.match(item.name):
-            item.add_marker(pytest.mark.quick)
         # One worker takes all of a game's tests, so that only one compiles it.
         if found := _ENGINES.findall(item.nodeid):
             engine = "kalooki51" if "european" in found else found[-1]

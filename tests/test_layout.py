@@ -40,16 +40,21 @@ def names_read(tree):
             yield node.attr
 
 
-def test_no_module_reads_another_folders_underscored_names():
+def home_of(path):
+    """The engine is one home, and so is each folder directly in `agents`."""
+    return path.parts[: 1 if path.parts[0] == "rummy_env" else 2]
+
+
+def test_no_module_reads_underscored_names_from_outside_its_home():
     homes = {}
     for path, tree in SOURCES.items():
         for name in filter(is_underscored, names_defined(tree)):
-            homes.setdefault(name, set()).add(path.parent)
+            homes.setdefault(name, set()).add(home_of(path))
     trespasses = [
         f"{path}: {name}"
         for path, tree in SOURCES.items()
         for name in names_read(tree)
-        if name in homes and path.parent not in homes[name]
+        if name in homes and home_of(path) not in homes[name]
     ]
     assert "_spec" in homes and not trespasses
 

@@ -14,9 +14,9 @@ from agents.arena import enter, tournament
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights
 from rummy_env import Batch, Follower, Game, Setup
-from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import InvalidInput, whole_number
 from rummy_env.jit import keeps_compiled_code
+from rummy_env.lowlevel import compile_views, first_views
 from rummy_env.threads import cores
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import rummy_env
 from agents.arena import evaluate
-from rummy_env.core.setup import spec_of
+from rummy_env.lowlevel import spec_of
 
 _GAME = "gin"  # The one game that the other libraries have.
 _RULES = "open_spiel"

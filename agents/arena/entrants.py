@@ -21,9 +21,8 @@ from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
 from agents.players.versions import pinned, split_name
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.core.agent import DuckAgent
-from rummy_env.core.compiling import compile_views, first_views
 from rummy_env.errors import flag, shown
+from rummy_env.lowlevel import DuckAgent, compile_views, first_views
 
 MAX_AGENTS = 1000
 

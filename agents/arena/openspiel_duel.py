@@ -26,12 +26,8 @@ from agents.players.adapters.simple_gin_bot import (
     their_melds,
 )
 from rummy_env import Agent, Follower, Setup, View, Views
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import game_from_states
-from rummy_env.core.setup import spec_of
-from rummy_env.core.states import States
-from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.lowlevel import States, checked_actions, game_from_states, generators, spec_of
 from rummy_env.records.start import all_cards
 
 SETUP = Setup("gin", preset="open_spiel")

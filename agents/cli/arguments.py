@@ -5,7 +5,7 @@ import importlib.util
 from typing import Any, NoReturn
 
 from rummy_env import InvalidInput
-from rummy_env.core.registry import DEFAULT_GAME, REGISTRY
+from rummy_env.lowlevel import DEFAULT_GAME, REGISTRY
 
 _EXTRAS = {
     "train": ("torch", "sb3_contrib", "tensorboard", "matplotlib"),

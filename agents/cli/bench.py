@@ -10,8 +10,8 @@ from agents.arena.results.tables import columns
 from agents.files import versions, write_json
 from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput
-from rummy_env.core.registry import REGISTRY
 from rummy_env.errors import one_of, whole_number
+from rummy_env.lowlevel import REGISTRY
 
 FORMAT = 1
 _MAX_SECONDS, _MAX_ROUNDS = 3600, 10_000

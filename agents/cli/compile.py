@@ -3,7 +3,7 @@
 import argparse
 
 from agents.apps.compiling import compile_games
-from rummy_env.core.registry import REGISTRY
+from rummy_env.lowlevel import REGISTRY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from agents.players.scripted.agent import baseline_names, styles_of
 from rummy_env.errors import one_of, real_number, whole_number
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE
 
 PRETRAINED, SEARCH = "ppo", "search"
 SEARCH_SCRIPT = "expert"

@@ -5,20 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from rummy_env.core.keys import history_requested
 from rummy_env.core.states import States, as_actions, random_actions
-from rummy_env.core.view import (
-    View,
-    Views,
-    as_view,
-    check_actions,
-    each_view,
-    view_with_history,
-    with_history,
-)
-from rummy_env.engine.records import STILL_PLAYING
+from rummy_env.core.view import View, Views, as_view, each_view, with_history
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, optional_seed, shown
+from rummy_env.events.history import history_requested
 from rummy_env.jit import Array
 
 
@@ -39,7 +30,7 @@ class Agent:
     def act(self, views: Views | Sequence[View]) -> Array:
         """One legal action for each view."""
         wanted = history_requested(self)
-        return np.array([self.choose(view_with_history(one, wanted)) for one in each_view(views)])
+        return np.array([self.choose(with_history(one, wanted)) for one in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
         """The same player with a generator of its own. Agents that use chance override this."""
@@ -47,18 +38,13 @@ class Agent:
         return self
 
     def _branch(self) -> Self:
+        """Return an agent that goes on from here, and leaves this one's generator as it is."""
         return self
 
-    def _finish_hands(self, states: States, rows: Array, threads: int) -> Array:
-        """Play every seat of some games to the end of their hands. Returns all games' rewards."""
-        if (wanted := history_requested(self)) > states.history:
-            raise InvalidInput(f"the agent asks for a history; give the games history={wanted}")
-        paid = np.zeros((len(states.records), states.setup.players))
-        while len(rows):
-            actions = checked_actions(self, "the agent", states.look(rows), rows)
-            rewards, reasons, _ = states.advance(rows, actions)
-            paid[rows], rows = rewards, rows[reasons == STILL_PLAYING]
-        return paid
+    def _play_hands_compiled(self, states: States, rows: Array, threads: int) -> Array | None:
+        """Play every seat of some games to the end of their hands, and return all games' rewards.
+        An agent that cannot do that in compiled code returns None."""
+        return None
 
 
 class SeededAgent(Agent):
@@ -115,6 +101,24 @@ class DuckAgent(Agent):
         return type(self)(reseed(seed)) if reseed else self
 
 
+def illegal_actions(views: Views, actions: Array) -> Array:
+    """Return a boolean for each view: whether its mask refuses the action."""
+    in_range = (actions >= 0) & (actions < views._masks.shape[1])
+    return ~in_range | (views._masks[np.arange(len(views)), actions * in_range] == 0)
+
+
+def illegal_move(views: Views, actions: Array, index: int) -> IllegalMove:
+    """Return the error that says why one of the actions is illegal."""
+    return IllegalMove(views[index]._refusal(int(actions[index])))
+
+
+def check_actions(views: Views, actions: Array, rows: Array) -> None:
+    """Raise for the first illegal action, if there is one. `rows` number the games."""
+    if (illegal := illegal_actions(views, actions)).any():
+        index = int(illegal.argmax())
+        raise IllegalMove(f"game {rows[index]}: {illegal_move(views, actions, index)}")
+
+
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
     """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
     try:
@@ -142,8 +146,3 @@ def as_agent(player: Any) -> Agent:
             "such as agents.load(name, game) returns"
         )
     return DuckAgent(player)
-
-
-def branched(agent: Agent) -> Agent:
-    """One that goes on from here, and leaves this one's generator as it is, where it can."""
-    return agent._branch()

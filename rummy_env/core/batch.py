@@ -5,26 +5,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rummy_env.core.agent import as_agent
-from rummy_env.core.batch_step import NO_ACTIONS, BatchStep
+from rummy_env.core.agent import Agent, as_agent, check_actions
+from rummy_env.core.batch_step import NO_ACTIONS, BatchStep, LoggedBatchStep
 from rummy_env.core.game import Game, game_from_states
-from rummy_env.core.gathering import gathered
 from rummy_env.core.indices import marked_rows, rows_named
-from rummy_env.core.keys import history_length, new_episodes
-from rummy_env.core.setup import Setup
+from rummy_env.core.keys import new_episodes
+from rummy_env.core.seating import NO_AGENT, SeatedGames
+from rummy_env.core.setup import Setup, with_observation
 from rummy_env.core.states import (
+    MoveResults,
     States,
     as_actions,
     game_count,
     random_actions,
 )
-from rummy_env.core.view import Views, check_actions, take
-from rummy_env.core.watched_step import WatchedStep
+from rummy_env.core.view import Views
 from rummy_env.engine.drivers import Report
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.engine.staging import keep_freed_memory
-from rummy_env.errors import InvalidInput, flag, whole_number
+from rummy_env.errors import InvalidInput, flag, length, of_kind, shown, whole_number
+from rummy_env.events.history import history_length, history_requested
+from rummy_env.events.rows import joined_logs, latest
 from rummy_env.jit import Array
 from rummy_env.jit.intrinsics import STREAM_FLOATS
 from rummy_env.threads import Lock, commit, cores
@@ -111,7 +113,7 @@ class Batch:
         `seed` is for `random_actions`; each copy plays on as its game would. `history` and
         `observation` are the games' own unless you give others.
         """
-        states = gathered(games, history, observation)
+        states = _gather(games, history, observation)
         return batch_from_states(states, generators(seed, 1), autoreset, threads, cls)
 
     def __len__(self) -> int:
@@ -149,8 +151,8 @@ class Batch:
             if len(rows) == len(self):
                 check_actions(views, actions, rows)
             else:
-                check_actions(take(views, rows), actions[rows], rows)
-            kind = BatchStep if states.logs is None else WatchedStep
+                check_actions(views._take(rows), actions[rows], rows)
+            kind = BatchStep if states.logs is None else LoggedBatchStep
             self._unfinished = kind(states, self._parts, actions, bool(self.autoreset)).finish
             return self._finish(self._unfinished)
 
@@ -167,7 +169,9 @@ class Batch:
             states = self._states.copy()
             rows = states.all_rows if where is None else marked_rows(where, len(self))
             rows = rows[states.match["status"][rows] == Status.PLAYING.value]
-            rewards = agent._finish_hands(states, rows, self._threads or cores())
+            rewards = agent._play_hands_compiled(states, rows, self._threads or cores())
+            if rewards is None:
+                rewards = _Playout(states, agent).play(rows)
             if self.autoreset:
                 states.deal(np.flatnonzero(states.match["status"]))
             commit((self, {"_states": states, "_views": states.look(states.all_rows)}))
@@ -247,9 +251,45 @@ def batch_from_states(
     return batch
 
 
-def states_in(batch: Batch) -> States:
-    batch.views()
-    return batch._states
+class _Playout(SeatedGames):
+    """One agent plays every seat of some games, until their hands end."""
+
+    def __init__(self, states: States, agent: Agent) -> None:
+        if (wanted := history_requested(agent)) > states.history:
+            raise InvalidInput(f"the agent asks for a history; give the games history={wanted}")
+        shape = len(states.records), states.setup.players
+        super().__init__(states, [agent], np.zeros(shape, np.intp), ["the agent"])
+        self._rewards = np.zeros(shape)
+
+    def play(self, rows: Array) -> Array:
+        self.run_agents(rows)
+        return self._rewards
+
+    def on_hand_end(self, rows: Array, results: MoveResults) -> None:
+        self._rewards[rows], self.seating[rows] = results.rewards, NO_AGENT
+
+
+def _gather(games: Any, history: int | None, observation: str | None) -> States:
+    """Copy single games into one array of states."""
+    if not isinstance(games, Sequence) or not length(games):
+        raise InvalidInput(f"expected a list of one Game or more, not {shown(games)}")
+    first = of_kind("each of the games", games[0], Game, "a Game")
+    setup = with_observation(first.setup, observation)
+    history = first._history if history is None else history_length(history)
+    game_count("the number of games", len(games), setup, history)
+    copies = [of_kind("each of the games", game, Game, "a Game").clone() for game in games]
+    for number, game in enumerate(copies):
+        if game.setup != first.setup:
+            raise InvalidInput(f"game {number} has {game.setup}, but game 0 has {first.setup}")
+        decks = game._states.decks
+        if decks is not None and not game.is_over and len(decks) > game.view().hands_played + 1:
+            raise InvalidInput(f"game {number} has stacked decks to come, which no Batch can deal")
+    records = bytearray().join(game._states.records.tobytes() for game in copies)
+    states = States(setup, np.frombuffer(records, first._states.records.dtype))
+    if history:
+        logs = (game._game_history().events(history + 1) for game in copies)
+        states.logs = joined_logs([latest(log.rows, history) for log in logs])
+    return states
 
 
 def _parts(rows: Array, threads: int) -> list[Array]:

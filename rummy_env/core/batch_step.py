@@ -8,6 +8,7 @@ from rummy_env.core.states import States
 from rummy_env.engine import drivers
 from rummy_env.engine.records import unset_records
 from rummy_env.engine.staging import staging_for
+from rummy_env.events import watching
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, run_all
 
@@ -49,3 +50,22 @@ class BatchStep:
         orders = (*self._orders, *self._layout.orders())
         with self._locks[part]:  # A thread of the interrupted call may still be at it.
             drivers.step(self._records, rows, *orders, staging, out, self._are_done[part:])
+
+
+class LoggedBatchStep:
+    """This steps a batch that keeps a history, and then lets a `BatchStep` look at the games."""
+
+    def __init__(
+        self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
+    ) -> None:
+        assert states.logs
+        size, watched = len(states.records), (states.script, states.logs, states.all_rows)
+        self._orders = (states.records, actions, deals_again, *watched)
+        self._rewards, self._is_done = np.zeros((size, states.setup.players)), np.zeros(1, bool)
+        self._reasons, self._statuses = np.zeros(size, np.int8), np.empty(size, np.int8)
+        self._look = BatchStep(states, parts, NO_ACTIONS, deals_again=False)
+
+    def finish(self) -> drivers.Report:
+        rewards, reasons, statuses = self._rewards, self._reasons, self._statuses
+        watching.step(*self._orders, rewards, reasons, statuses, self._is_done)
+        return self._look.finish()._replace(rewards=rewards, reasons=reasons, statuses=statuses)

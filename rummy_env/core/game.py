@@ -8,21 +8,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rummy_env.cards import words_in
-from rummy_env.core.chain import LinkedList
 from rummy_env.core.decks import stacked
-from rummy_env.core.history import MOVES_PER_SEGMENT, History, HistoryHandle, Moves, Segment
-from rummy_env.core.keys import history_length
-from rummy_env.core.observations import laid_out
+from rummy_env.core.history import (
+    MOVES_PER_SEGMENT,
+    History,
+    HistoryHandle,
+    LinkedList,
+    Moves,
+    Segment,
+)
 from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.start import GameStart, Opening, deal_events, logged_events, position_events
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View, paused, remembering
+from rummy_env.core.view import Plan, View
 from rummy_env.engine import drivers
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.spec import Cards, Position
 from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
+from rummy_env.events.history import history_length
 from rummy_env.events.text import Event, events_in, information_state
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, commit
@@ -66,8 +71,8 @@ class Game:
         states.deal(states.all_rows)
         self._adopt(states, GameStart(states.copy(), deal_events), history)
 
-    def _adopt(self, states: States, past: GameStart, history: int) -> None:
-        self._states, self._start, self._history = states, past, history
+    def _adopt(self, states: States, start: GameStart, history: int) -> None:
+        self._states, self._start, self._history = states, start, history
         self._segments: LinkedList[Segment] = LinkedList()
         self._recent: Moves = ()
         self._hand_end: tuple[States, int] | None = None
@@ -146,8 +151,8 @@ class Game:
         given = {name: fact for name, fact in facts.items() if fact is not None}
         position = Position(hands, discard, stock, melds, to_move, seed, given)
         states, started = position_states(setup, position), cls.__new__(cls)
-        past = GameStart(states.copy(), position_events, is_position=True)
-        started._adopt(states, past, history_length(history))
+        start = GameStart(states.copy(), position_events, is_position=True)
+        started._adopt(states, start, history_length(history))
         return started
 
     @property
@@ -188,7 +193,7 @@ class Game:
     @property
     def moves(self) -> list[tuple[int, int]]:
         """(seat, action) for each action so far."""
-        return course_of(self).moves
+        return self._game_history().moves
 
     def hand(self, seat: int) -> list[str]:
         """A seat's cards by name, as in ["7h", "8h", "Kc"]."""
@@ -200,8 +205,8 @@ class Game:
         mover, states = now["_mover"], now["_states"]
         seat = mover.seat if seat is None else self._checked(seat)
         views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
-        memory = HistoryHandle(History(now["_start"], now["_segments"], now["_recent"]), seat)
-        return type(mover)(remembering(views, memory, self._history))
+        handle = HistoryHandle(History(now["_start"], now["_segments"], now["_recent"]), seat)
+        return type(mover)(views._with_handle(handle, self._history))
 
     def final_view(self, seat: int) -> View:
         """A seat's view at the end of the last finished hand, with the cards that were shown.
@@ -216,7 +221,7 @@ class Game:
             raise InvalidInput("no hand has ended in this game yet")
         states, action = hand_end
         view = game_at_hand_end(game_from_states(states.copy()), action).view(seat)
-        return type(view)(paused(view._views))
+        return type(view)(view._views._paused())
 
     def _checked(self, seat: int) -> int:
         return whole_number("seat", seat, 0, self.setup.players - 1)
@@ -226,14 +231,14 @@ class Game:
 
         They open with the position if the game did not begin with a deal.
         """
-        rows, position = course_of(self).story(seats=self._checked(seat))
-        return events_in(rows, self.setup, position)
+        rows, position = self._game_history().events(seats=self._checked(seat))
+        return events_in(rows, self.setup._spec, position)
 
     def information_state(self, seat: int) -> str:
         """All that a seat has seen, as text. Two games with the same options give the same text
         exactly if the seat cannot tell them apart."""
-        rows, position = course_of(self).story(seats=(seat := self._checked(seat)))
-        return information_state(self.setup, seat, rows, position)
+        rows, position = self._game_history().events(seats=(seat := self._checked(seat)))
+        return information_state(self.setup._spec, seat, rows, position)
 
     def legal_actions(self) -> list[int]:
         """The numbers that `step` takes now, in order; none once the game is over."""
@@ -246,7 +251,7 @@ class Game:
     def step(self, action: int) -> list[float]:
         """Make one move and return each seat's reward for it. Raises `IllegalMove`."""
         with self._lock:
-            changes, _, ending = trial_of(self, action)
+            changes, _, ending = self._try_step(action)
             commit((self, changes))
         return ending.rewards if ending else [0.0] * self._states.setup.players
 
@@ -284,6 +289,43 @@ class Game:
                 rewards = self.step(action)
         return rewards
 
+    def _game_history(self) -> History:
+        now = vars(self).copy()  # So that no other thread's move comes between its parts.
+        return History(now["_start"], now["_segments"], now["_recent"])
+
+    def _restarted(self) -> "Game":
+        first = Game.__new__(Game)
+        first._adopt(self._start.states.copy(), self._start, self._history)
+        return first
+
+    def _observe(self, seat: int) -> tuple[Array, Array]:
+        """A seat's observation and mask. It takes fewer Python calls than a View's."""
+        views = (self._mover if seat == self._mover.seat else self.view(seat))._views
+        layout = views.setup._layouts[views.setup.observation]
+        if layout.rows is not None or not layout.size:
+            return layout.encode(views._records)[0], views._masks.flatten()
+        out = np.empty((1, layout.size), np.float32)
+        drivers.encode(views._records, layout.offsets, layout.with_features, None, NO_STAGING, out)
+        return out[0], views._masks.flatten()
+
+    def _try_step(self, action: Any) -> tuple[dict[str, Any], int, Ending | None]:
+        """Make a move on a copy. Returns the changes that `commit` makes it with, the seat then to
+        move, and the ending if the move ends a hand."""
+        mover = self._mover
+        action, masks = as_action(action), mover._views._masks
+        if not (0 <= action < masks.size and masks.item(action)):
+            raise IllegalMove(mover._refusal(action))
+        states, views, reason = self._states.after(action)
+        recent, mover = (*self._recent, (mover.seat, action)), type(mover)(views)
+        changes = {"_states": states, "_mover": mover, "_recent": recent}
+        if len(recent) == MOVES_PER_SEGMENT:
+            changes |= {"_segments": self._segments.plus(Segment(recent, states)), "_recent": ()}
+        if reason == STILL_PLAYING:
+            return changes, mover.seat, None
+        changes["_hand_end"] = (self._states, action)
+        ending = Ending(reason, states.last_rewards(), states.match["status"].item())
+        return changes, mover.seat, ending
+
     def clone(self) -> "Game":
         """An independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
@@ -312,9 +354,6 @@ def as_action(action: Any) -> int:
     raise IllegalMove(f"an action is a whole number, not {shown(action)}")
 
 
-# For the rest of the package. As members these would be public, and they check and copy nothing.
-
-
 def game_from_states(
     states: States,
     opening: Opening = position_events,
@@ -326,56 +365,6 @@ def game_from_states(
     game, states.logs = Game.__new__(Game), None
     game._adopt(states, GameStart(states.copy(), opening), history)
     return game
-
-
-def states_of(game: Game) -> States:
-    return game._states
-
-
-def restarted(game: Game) -> Game:
-    """As it was before its first move."""
-    first = Game.__new__(Game)
-    first._adopt(game._start.start.copy(), game._start, game._history)
-    return first
-
-
-def course_of(game: Game) -> History:
-    now = vars(game).copy()
-    return History(now["_start"], now["_segments"], now["_recent"])
-
-
-def observed(game: Game, seat: int) -> tuple[Array, Array]:
-    """A seat's observation and mask. It takes fewer Python calls than a View's."""
-    views = (game._mover if seat == game._mover.seat else game.view(seat))._views
-    layout = views.setup._layouts[views.setup.observation]
-    if layout.rows is not None or not layout.size:
-        return laid_out(views._records, layout)[0], views._masks.flatten()
-    out = np.empty((1, layout.size), np.float32)
-    drivers.encode(views._records, layout.offsets, layout.with_features, None, NO_STAGING, out)
-    return out[0], views._masks.flatten()
-
-
-def lock_of(game: Game) -> Lock:
-    return game._lock
-
-
-def trial_of(game: Game, action: Any) -> tuple[dict[str, Any], int, Ending | None]:
-    """Make a move on a copy. Returns the changes that `commit` makes it with, the seat then to
-    move, and the ending if the move ends a hand."""
-    mover = game._mover
-    action, masks = as_action(action), mover._views._masks
-    if not (0 <= action < masks.size and masks.item(action)):
-        raise IllegalMove(mover._refusal(action))
-    states, views, reason = game._states.after(action)
-    recent, mover = (*game._recent, (mover.seat, action)), type(mover)(views)
-    changes = {"_states": states, "_mover": mover, "_recent": recent}
-    if len(recent) == MOVES_PER_SEGMENT:
-        changes |= {"_segments": game._segments.plus(Segment(recent, states)), "_recent": ()}
-    if reason == STILL_PLAYING:
-        return changes, mover.seat, None
-    changes["_hand_end"] = (game._states, action)
-    ending = Ending(reason, states.last_rewards(), states.match["status"].item())
-    return changes, mover.seat, ending
 
 
 def game_at_hand_end(before: Game, action: int) -> Game:

@@ -1,30 +1,60 @@
-"""A single game's events. They are worked out from its start and its moves, when asked for.
+"""A single game's events are computed from its start and its moves, when they are asked for.
 
-The moves are kept in stretches, each with the state that it led to. So the latest events of a long
+The moves are kept in segments, each with the state that it led to. So the latest events of a long
 match cost no more than those of a short one.
 """
 
+import functools
 import itertools
 import weakref
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from rummy_env.core.chain import LinkedList
-from rummy_env.core.keys import EventLog
 from rummy_env.core.start import GameStart
 from rummy_env.core.states import States
 from rummy_env.events import watching
+from rummy_env.events.history import EventLog
 from rummy_env.events.rows import joined_rows, unset_logs
 from rummy_env.jit import Array
 
+Item = TypeVar("Item")
 Moves = tuple[tuple[int, int], ...]
 
 MOVES_PER_SEGMENT = 16
 
 
-def _events_of(start: States, moves: Moves) -> Array:
+class LinkedList(Generic[Item]):
+    """It is immutable, so copies of a game share it. It iterates from the newest item."""
+
+    __slots__ = ("_link",)
+
+    def __init__(self, link: "tuple[Item, LinkedList[Item]] | None" = None) -> None:
+        self._link = link
+
+    def plus(self, item: Item) -> "LinkedList[Item]":
+        return LinkedList((item, self))
+
+    def __iter__(self) -> Iterator[Item]:
+        rest = self
+        while rest._link:
+            item, rest = rest._link
+            yield item
+
+    def __deepcopy__(self, memo: object) -> "LinkedList[Item]":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _linked, (list(self)[::-1],)  # Pickling it link by link would overflow the stack.
+
+
+def _linked(items: Iterable[Item]) -> LinkedList[Item]:
+    return functools.reduce(LinkedList.plus, items, LinkedList())
+
+
+def _replay(start: States, moves: Moves) -> Array:
+    """Return each seat's events from these moves."""
     states, actions = start.copy(), np.array([action for _, action in moves])
     states.logs = logs = unset_logs(states.setup.players, len(moves) * watching.MAX_ROWS_PER_MOVE)
     states.advance(np.zeros(len(moves), np.intp), actions)
@@ -38,7 +68,7 @@ class Segment:
 
     def rows(self, start: States) -> Array:
         if self._rows is None:
-            self._rows = _events_of(start, self.moves)
+            self._rows = _replay(start, self.moves)
         return self._rows
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -46,55 +76,55 @@ class Segment:
 
 
 class History(NamedTuple):
-    """A game so far."""
+    """This holds all of a game so far, with every card."""
 
-    past: GameStart
-    stretches: LinkedList[Segment]
+    start: GameStart
+    segments: LinkedList[Segment]
     recent: Moves
-    """The moves after the last stretch."""
+    """These moves came after the last segment."""
 
     @property
     def moves(self) -> list[tuple[int, int]]:
-        parts = [self.recent, *(stretch.moves for stretch in self.stretches)]
+        parts = [self.recent, *(segment.moves for segment in self.segments)]
         return list(itertools.chain.from_iterable(reversed(parts)))
 
-    def story(self, least: int | None = None, seats: int | slice = slice(None)) -> EventLog:
-        """All the events of some seats, or at least so many of the latest."""
+    def events(self, min_events: int | None = None, seats: int | slice = slice(None)) -> EventLog:
+        """Return all the events of some seats, or at least so many of the latest."""
         parts, count, position = [], 0, ""
         for rows in self._events_backwards():
             parts.append(rows[seats])
-            if least and (count := count + rows.shape[-1]) >= least:
+            if min_events and (count := count + rows.shape[-1]) >= min_events:
                 break
         else:
-            rows, position = self.past.story(least)
+            rows, position = self.start.events(min_events)
             parts.append(rows[seats])
         return EventLog(joined_rows(parts[::-1]), position)
 
     def _events_backwards(self) -> Iterator[Array]:
-        starts = itertools.chain((stretch.end for stretch in self.stretches), [self.past.start])
+        starts = itertools.chain((segment.end for segment in self.segments), [self.start.states])
         latest = next(starts)
         if self.recent:
-            yield _events_of(latest, self.recent)
-        for stretch, start in zip(self.stretches, starts, strict=True):
-            yield stretch.rows(start)
+            yield _replay(latest, self.recent)
+        for segment, start in zip(self.segments, starts, strict=True):
+            yield segment.rows(start)
 
 
 _HISTORIES: dict["weakref.ref[HistoryHandle]", History] = {}
 
 
 class HistoryHandle:
-    """A `EventLog` that has not been asked for yet. It is the key to a `History`, which has every
-    card, and which a view therefore must not hold."""
+    """A view holds this opaque handle to its game's history, so that an agent cannot read hidden
+    cards from the view."""
 
     __slots__ = ("__weakref__", "_seat")
 
-    def __init__(self, course: History, seat: int) -> None:
+    def __init__(self, history: History, seat: int) -> None:
         self._seat = seat
         # A WeakKeyDictionary would clean up in Python code, where Ctrl-C can be lost.
-        _HISTORIES[weakref.ref(self, _HISTORIES.pop)] = course
+        _HISTORIES[weakref.ref(self, _HISTORIES.pop)] = history
 
-    def recall(self, least: int | None = None) -> EventLog:
-        return EventLog(*_HISTORIES[weakref.ref(self)].story(least, self._seat))
+    def read(self, min_events: int | None = None) -> EventLog:
+        return _HISTORIES[weakref.ref(self)].events(min_events, self._seat)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EventLog, tuple(self.recall())
+        return EventLog, tuple(self.read())

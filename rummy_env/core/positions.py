@@ -16,7 +16,7 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
 from rummy_env.engine.checks import MAX_POINTS, require
 from rummy_env.engine.records import Scoring
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput, flag, length, shown, whole_number
 from rummy_env.jit import Array, Record
@@ -105,7 +105,7 @@ def set_hands_played(state: Record, position: Position, default: int, most: Any 
     """`most` is the number of hands after which the game's rules end a match, if they have one."""
     public = state["public"]
     limit = (
-        min(int(public["rules"]["max_hands"]), most or LONGEST_HAND) if public["is_match"] else 1
+        min(int(public["rules"]["max_hands"]), most or MAX_TURN_CAP) if public["is_match"] else 1
     )
     hands = position.facts.get("hands_played", min(default, limit - 1))
     public["match"]["hands_played"] = whole_number("hands_played", hands, 0, limit - 1)
@@ -166,7 +166,7 @@ def remember_turns(
     if "dealer" in facts:
         dealer = whole_number("dealer", facts["dealer"], 0, players - 1)
         turn += 0 if have_left else (position.to_move - dealer - 1 - turn) % players
-    last = (rules.max_turns or LONGEST_HAND) - 1
+    last = (rules.max_turns or MAX_TURN_CAP) - 1
     play["turn"] = turn = whole_number("turn", facts.get("turn", min(turn, last)), 0, last)
     require(max(times.values(), default=0) <= turn, f"discard_turns must be at most {turn}")
     discards = max(turn - len(have_left), 0)
@@ -204,6 +204,6 @@ def _discard_turns(position: Position) -> dict[int, int]:
     times = position.facts.get("discard_turns", {})
     require(isinstance(times, Mapping), "discard_turns must be a dict, as in {'7h': 3}")
     return {
-        parse_card(card, jokers=True): whole_number("a discard's turn", turn, 1, LONGEST_HAND)
+        parse_card(card, jokers=True): whole_number("a discard's turn", turn, 1, MAX_TURN_CAP)
         for card, turn in times.items()
     }

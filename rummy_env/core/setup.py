@@ -11,11 +11,10 @@ import numpy as np
 
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.engine.rules import at_most, player_counts
-from rummy_env.engine.spec import Action, GameSpec
+from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import OBSERVATIONS as OBSERVATIONS
-from rummy_env.observations.layouts import CardRows, Layout, layout_for
+from rummy_env.observations.layouts import OBSERVATIONS, CardRows, layout_for
 
 _OPTIONS = ("preset", "episode", "reward", "observation")
 _identity = operator.attrgetter("game", *_OPTIONS, "rules")
@@ -166,10 +165,6 @@ class Setup:
         return f"Setup({self.game!r}, {', '.join(changed)})"
 
 
-def spec_of(setup: Setup) -> GameSpec:
-    return setup._spec
-
-
 def check_observes(setup: Setup, user: str) -> None:
     """Refuse the observation "none" on behalf of something that needs numbers."""
     if not setup.observation_size:
@@ -177,8 +172,16 @@ def check_observes(setup: Setup, user: str) -> None:
         raise InvalidInput(f"{user} needs an observation, and none is empty; choose from {others}")
 
 
-def layout_of(setup: Setup, observation: str) -> Layout:
-    return setup._layouts[observation]
+def with_observation(setup: Setup, observation: str | None) -> Setup:
+    """Return the same setup, with that kind of observation if one is named."""
+    if observation is None:
+        return setup
+    return _with_observation(setup, one_of("observation", observation, OBSERVATIONS))
+
+
+@functools.lru_cache(maxsize=64)
+def _with_observation(setup: Setup, observation: str) -> Setup:
+    return Setup(setup.game, **setup.options | {"observation": observation})
 
 
 def departures(setup: Setup) -> dict[str, Any]:

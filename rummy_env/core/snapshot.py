@@ -22,7 +22,7 @@ from rummy_env.cards import (
     parse_cards,
     written,
 )
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
 from rummy_env.engine.checks import is_playing, require
 from rummy_env.engine.fields import Holds, Meaning, Origin, meaning_of
@@ -73,7 +73,7 @@ def restore(setup: Setup, snapshot: dict[str, Any], *, is_guess: bool = False) -
     try:
         states = read_facts(setup, snapshot)
         _copy_rules(dealt.records["public"]["play"], states.records["public"]["play"])
-        spec_of(setup).complete_snapshot(states.records, setup.rules)
+        setup._spec.complete_snapshot(states.records, setup.rules)
         can_go_on = is_guess or states.look(states.all_rows).action_mask.any()
         require(can_go_on or not is_playing(states.records[0]["public"]), "there is no legal move")
     except InvalidInput as error:
@@ -105,7 +105,7 @@ def _copy_rules(source: Array, target: Array) -> None:
 
 def _words(setup: Setup) -> Words:
     return {
-        Holds.PHASE: {phase.name.lower(): phase.value for phase in spec_of(setup).phases},
+        Holds.PHASE: {phase.name.lower(): phase.value for phase in setup._spec.phases},
         Holds.ENDING: {reason or "": code for code, reason in enumerate(setup.end_reasons)},
         Holds.ACTION: {
             action.name.lower() if code else "": code for code, action in enumerate(setup.actions)

@@ -26,7 +26,7 @@ def _alone(seat: int) -> Array:
     return np.array([seat], np.int64)
 
 
-class Outcome(NamedTuple):
+class MoveResults(NamedTuple):
     """What one move did in each of some games."""
 
     rewards: Array
@@ -139,7 +139,7 @@ class States:
         elif len(rows):
             self._number(rows, new_episodes(len(rows)))
 
-    def advance(self, rows: Array, actions: Array) -> Outcome:
+    def advance(self, rows: Array, actions: Array) -> MoveResults:
         count = len(rows)
         rewards = np.zeros((count, self.setup.players))
         reasons, statuses = np.empty(count, np.int8), np.empty(count, np.int8)
@@ -148,7 +148,7 @@ class States:
         else:
             watched = (self.script, self._logs_to_write())
             watching.advance(self.records, rows, actions, *watched, rewards, reasons, statuses)
-        return Outcome(rewards, reasons, statuses)
+        return MoveResults(rewards, reasons, statuses)
 
     def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
         count, spec = len(rows), self.setup._spec

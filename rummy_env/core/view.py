@@ -4,32 +4,28 @@ import copy
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 
 from rummy_env.core.indices import NoSuchRow, rows_named
-from rummy_env.core.keys import EventLog, keys_of
-from rummy_env.core.observations import observations_of
-from rummy_env.core.setup import OBSERVATIONS, Setup
-from rummy_env.engine import drivers
-from rummy_env.engine.records import Status, as_bytes, copied_records
+from rummy_env.core.keys import seat_keys
+from rummy_env.core.setup import Setup
+from rummy_env.engine.records import Status, copied_records
 from rummy_env.engine.spec import Cards
-from rummy_env.errors import IllegalMove, InvalidInput, one_of, shown, whole_number
+from rummy_env.errors import InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import history_in
 from rummy_env.events.rows import ROW, Logs, joined_logs, latest, logs_at, shortened
 from rummy_env.jit import Array, Record
+from rummy_env.observations.layouts import OBSERVATIONS
 
-if TYPE_CHECKING:
-    from rummy_env.core.batch import Batch
-    from rummy_env.core.game import Game
-
+AnyViews = TypeVar("AnyViews", "View", "Views")
 
 Plan = Sequence[int | Callable[[Any], list[int]]]
 """Actions in order. A function gives some from the view as it is by then."""
 
 
-_PAUSED = len(Status)
+PAUSED = len(Status)
 """A status that only views have: a hand has ended, and the episode goes on."""
 
 
@@ -47,8 +43,8 @@ class Views:
     _history = 0
     """How many events `history` gives. They come from one of the next two."""
     _logs: Logs | None = None
-    _memories: Sequence[Any] | None = None
-    """Of single games: for each, its `EventLog` or what can `recall` it."""
+    _handles: Sequence[Any] | None = None
+    """A view of a single game has an `EventLog`, or a handle that can `read` one."""
 
     def __init__(
         self, setup: Setup, records: Array, masks: Array, seats: Array, episodes: Array
@@ -64,17 +60,7 @@ class Views:
         parts = [view._views for view in each_view(views)]
         if not parts or any(part.setup != parts[0].setup for part in parts[1:]):
             raise InvalidInput("expected one or more views of games with the same options")
-        records = np.frombuffer(
-            bytearray().join(part._records.tobytes() for part in parts), parts[0]._records.dtype
-        )
-        arrays = zip(*((part._masks, part._seats, part._episodes) for part in parts), strict=True)
-        whole = cls(parts[0].setup, records, *map(np.concatenate, arrays))
-        whole._history = min(part._history for part in parts)
-        if all(part._memories for part in parts):
-            whole._memories = [memory for part in parts for memory in part._memories or ()]
-        elif whole._history:
-            whole._logs = joined_logs([logs_of(part, whole._history) for part in parts])
-        return whole
+        return concatenate(parts)
 
     @property
     def seat(self) -> Array:
@@ -86,7 +72,7 @@ class Views:
         """int64: the same for one seat all through one episode, and for no other seat or episode,
         even of the same deal. An agent can keep its memories under it. No seed fixes it, and it
         has no relation to any other key."""
-        return keys_of(self._episodes, self._seats)
+        return seat_keys(self._episodes, self._seats)
 
     @property
     def history(self) -> Array:
@@ -97,7 +83,7 @@ class Views:
         """
         if not self._history:
             raise _NotAskedFor("these views have no history; give their game the option history=N")
-        logs = self._logs or logs_of(self, self._history)
+        logs = self._logs or event_logs(self, self._history)
         return history_in(logs, self._seats, self.setup.players, self._history)
 
     @property
@@ -108,23 +94,22 @@ class Views:
     @property
     def observation(self) -> Array:
         """float32, one row a view, of the kind that the setup names."""
-        return encoded(self, self.setup.observation)
+        return self.setup._layouts[self.setup.observation].encode(self._records)
 
     def encode(self, observation: str) -> Array:
         """An observation of any kind, such as "planes", whichever the setup names."""
-        return encoded(self, one_of("observation", observation, OBSERVATIONS))
+        kind = one_of("observation", observation, OBSERVATIONS)
+        return self.setup._layouts[kind].encode(self._records)
 
     def sample_worlds(
         self, count: int, seed: int | None = None, *, observation: str | None = None
-    ) -> "Batch":
+    ) -> Any:
         """`count` full games for each view, which agree with all that its seat knows.
 
         They come view by view, in a `Batch` that is ready to step and does not deal again. Its
         `observation` is the views' unless you name another; "none" is the fastest.
         """
-        from rummy_env.core.worlds import sampled_worlds
-
-        return sampled_worlds(self, count, seed, observation)
+        return self.setup._spec.view_class._sample_worlds(self, count, seed, observation)
 
     def __len__(self) -> int:
         return len(self._records)
@@ -139,13 +124,35 @@ class Views:
         try:
             place = range(len(self))[operator.index(index)]
         except TypeError:
-            return take(self, rows_named(index, len(self), "view"))
+            return self._take(rows_named(index, len(self), "view"))
         except IndexError:
             raise NoSuchRow(f"there is no view {shown(index)} among {len(self)}") from None
-        return self.setup._spec.view_class(take(self, [place]))
+        return self.setup._spec.view_class(self._take([place]))
 
     def __iter__(self) -> Iterator["View"]:
         return (self[index] for index in range(len(self)))
+
+    def _take(self, rows: Any) -> "Views":
+        records = copied_records(self._records, rows)
+        some = Views(
+            self.setup, records, self._masks[rows], self._seats[rows], self._episodes[rows]
+        )
+        some._history, some._logs = self._history, self._logs and logs_at(self._logs, rows)
+        if self._handles:
+            some._handles = [self._handles[row] for row in rows]
+        return some
+
+    def _paused(self) -> "Views":
+        """Return a copy in which the hand has ended, though the episode has not."""
+        twin = self._take(np.arange(len(self)))
+        twin._records["public"]["match"]["status"], twin._masks[:] = PAUSED, 0
+        return twin
+
+    def _with_handle(self, handle: Any, history: int) -> "Views":
+        """Return the view of a single game, with a handle that can `read` its seat's events."""
+        own = Views(self.setup, self._records, self._masks, self._seats, self._episodes)
+        own._handles, own._history = [handle], history
+        return own
 
 
 class View(ABC):
@@ -162,6 +169,15 @@ class View(ABC):
     def _records(self) -> Array:
         """Its one record, in an array, as entry points take it."""
         return self._views._records
+
+    @property
+    def _masks(self) -> Array:
+        return self._views._masks
+
+    @property
+    def _play(self) -> Record:
+        """This is what every seat knows of the hand in progress."""
+        return self._public["play"]
 
     @property
     def _public(self) -> Record:
@@ -217,7 +233,7 @@ class View(ABC):
     @property
     def is_over(self) -> bool:
         """Whether the episode, a hand or a match, has ended."""
-        return self._public["match"]["status"].item() not in (Status.PLAYING, _PAUSED)
+        return self._public["match"]["status"].item() not in (Status.PLAYING, PAUSED)
 
     @property
     def is_truncated(self) -> bool:
@@ -291,16 +307,18 @@ class View(ABC):
         actions = self.setup.actions
         return actions[whole_number("an action", action, 0, len(actions) - 1)].name
 
-    def sample_world(self, seed: int | None = None) -> "Game":
+    def sample_world(self, seed: int | None = None) -> Any:
         """A full game that agrees with all that this seat knows, with fresh generators.
 
         If the view is of a `Game` or a `Follower`, the seat's events are the same there, and the
         other seats' hidden draws are made up to fit. Otherwise its events open with the position.
         Raises `InvalidInput` if a `Follower` was told a move that no hidden cards could allow.
         """
-        from rummy_env.core.worlds import sampled_world
+        return self._sample_world(self._views, seed)
 
-        return sampled_world(self._views, seed)
+    # Games are built on views, so a subclass supplies these two from `core/worlds.py`.
+    _sample_world: Callable[..., Any]
+    _sample_worlds: Callable[..., Any]
 
     def _refusal(self, action: int) -> str:
         count = len(self.setup.actions)
@@ -329,7 +347,7 @@ class View(ABC):
 
     def __str__(self) -> str:
         status = "over" if self.is_over else f"turn {self.turn + 1}, seat {self.to_move} to move"
-        if self._public["match"]["status"] == _PAUSED:
+        if self._public["match"]["status"] == PAUSED:
             status = "the hand has ended"
         lines = [
             f"{self.setup.game} as seat {self.seat} sees it: {status}",
@@ -368,146 +386,40 @@ def each_view(views: Any) -> Iterator[View]:
     return map(as_view, views)
 
 
-# For the rest of the package. As members these would be public, and they check and copy nothing.
-
-
-def records_of(views: Views | View) -> Array:
-    return views._records
-
-
-def masks_of(views: Views) -> Array:
-    return views._masks
-
-
-def views_of(view: View) -> Views:
-    """The one view as a batch."""
-    return view._views
-
-
-def public_of(view: View) -> Record:
-    return view._public
-
-
-def play_of(view: View) -> Record:
-    """What all know of the hand in progress."""
-    return view._public["play"]
-
-
-def encoded(views: Views, kind: str) -> Array:
-    return observations_of(views.setup, views._records, kind)
-
-
-def take(views: Views, rows: Any) -> Views:
-    records = copied_records(views._records, rows)
-    some = Views(
-        views.setup, records, views._masks[rows], views._seats[rows], views._episodes[rows]
-    )
-    some._history, some._logs = views._history, views._logs and logs_at(views._logs, rows)
-    if views._memories:
-        some._memories = [views._memories[row] for row in rows]
-    return some
-
-
-def paused(views: Views) -> Views:
-    """A copy in which the hand has ended, so that nobody is to move, but the episode has not."""
-    twin = take(views, np.arange(len(views)))
-    twin._records["public"]["match"]["status"], twin._masks[:] = _PAUSED, 0
-    return twin
-
-
-def check_not_paused(views: Views) -> None:
-    if (views._records["public"]["match"]["status"] == _PAUSED).any():
-        raise InvalidInput("a view between two hands has no world to sample")
-
-
-def as_in_a_match(views: Views) -> Views:
-    """Single hands, as the first hands of matches. It is for observing them, and no more."""
-    twin = copy.copy(views)
-    twin._records = copied_records(views._records, np.arange(len(views)))
-    twin._records["public"]["is_match"] = True
-    return twin
-
-
-def last_points(views: Views) -> Array:
-    """Each seat's zero-sum points for each game's last hand, whatever the setup's reward."""
-    points = np.zeros((len(views), views.setup.players))
-    drivers.pay_points(copied_records(views._records, np.arange(len(views))), points)
-    return points
-
-
-def joined(parts: Sequence[Views]) -> Views:
-    """Of one batch of games, at different times."""
-    records = np.concatenate([as_bytes(part._records) for part in parts])
+def concatenate(parts: Sequence[Views]) -> Views:
+    """Join views of games with the same options. This checks nothing."""
+    first = parts[0]
+    records = bytearray().join(part._records.tobytes() for part in parts)
     arrays = zip(*((part._masks, part._seats, part._episodes) for part in parts), strict=True)
     whole = Views(
-        parts[0].setup, records.view(parts[0]._records.dtype), *map(np.concatenate, arrays)
+        first.setup, np.frombuffer(records, first._records.dtype), *map(np.concatenate, arrays)
     )
-    if parts[0]._history:
-        whole._history = parts[0]._history
-        whole._logs = joined_logs([logs_of(part, whole._history) for part in parts])
+    whole._history = min(part._history for part in parts)
+    if all(part._handles for part in parts):
+        whole._handles = [handle for part in parts for handle in part._handles or ()]
+    elif whole._history:
+        whole._logs = joined_logs([event_logs(part, whole._history) for part in parts])
     return whole
 
 
-def remembering(views: Views, memory: Any, history: int) -> Views:
-    """A single game's, with what can recall its `EventLog`."""
-    own = Views(views.setup, views._records, views._masks, views._seats, views._episodes)
-    own._memories, own._history = [memory], history
-    return own
-
-
-def with_history(views: Views, length: int) -> Views:
-    """For an agent that asks for so many events, if there are as many."""
-    is_kept = views._memories or (views._logs and length <= views._logs.rows.shape[-1])
-    if not length or length == views._history or not is_kept:
+def with_history(views: AnyViews, length: int) -> AnyViews:
+    """Return the same view or views with a `history` of so many events, if as many were kept."""
+    if not length:
+        return views
+    if isinstance(views, View):
+        return type(views)(with_history(views._views, length))
+    is_kept = views._handles or (views._logs and length <= views._logs.rows.shape[-1])
+    if length == views._history or not is_kept:
         return views
     twin = copy.copy(views)
     twin._history = length
     return twin
 
 
-def view_with_history(view: View, length: int) -> View:
-    return type(view)(with_history(view._views, length)) if length else view
-
-
-def recalled(memory: Any, least: int | None) -> EventLog:
-    """All of a seat's events, or at least so many of the latest."""
-    return memory if isinstance(memory, EventLog) else memory.recall(least)
-
-
-def logs_of(views: Views, length: int) -> Logs:
-    """Of so many events. The views must have as many."""
+def event_logs(views: Views, length: int) -> Logs:
+    """Return each view's latest events as records. The views must have kept as many."""
     if views._logs:
         return shortened(views._logs, length)
     # One event more shows whether the log has them all.
-    parts = [latest(recalled(memory, length + 1).rows, length) for memory in views._memories or ()]
+    parts = [latest(handle.read(length + 1).rows, length) for handle in views._handles or ()]
     return joined_logs(parts) if parts else Logs(np.zeros((0, length), ROW), np.zeros(0, np.int64))
-
-
-def mover_masks(views: Views) -> Array:
-    """The masks, for an agent that is about to choose."""
-    if not views._masks.any(axis=1).all():
-        raise IllegalMove("an agent was given the view of a seat that is not to move")
-    return views._masks
-
-
-def are_legal(views: Views, actions: Array) -> Array:
-    in_range = (actions >= 0) & (actions < views._masks.shape[1])
-    return in_range & (views._masks[np.arange(len(views)), actions * in_range] != 0)
-
-
-def plans_for(view: View, words: list[str]) -> Sequence[Plan]:
-    """The ways to make a text move, legal or not."""
-    return view._plans_for(words)
-
-
-def refusal(view: View, action: int) -> str:
-    """Why an action that the mask refuses is illegal."""
-    return view._refusal(action)
-
-
-def check_actions(views: Views, actions: Array, rows: Array) -> None:
-    """Raise for the first illegal action, if there is one. `rows` number the games."""
-    legal = are_legal(views, actions)
-    if not legal.all():
-        index = int(legal.argmin())
-        raise IllegalMove(f"game {rows[index]}: {refusal(views[index], int(actions[index]))}")

@@ -6,11 +6,10 @@ import numpy as np
 
 from rummy_env.core.batch import Batch, batch_from_states
 from rummy_env.core.game import Game, game_from_states
-from rummy_env.core.gathering import observing
-from rummy_env.core.invention import invent_logs
-from rummy_env.core.start import Opening, SampledPast, position_events
+from rummy_env.core.setup import with_observation
+from rummy_env.core.start import Opening, SampledPast, position_events, sample_logs
 from rummy_env.core.states import States, game_count
-from rummy_env.core.view import Views, check_not_paused, logs_of
+from rummy_env.core.view import PAUSED, Views, event_logs
 from rummy_env.engine import drivers
 from rummy_env.engine.records import blank_records, copied_records
 from rummy_env.engine.rng import generators
@@ -18,23 +17,23 @@ from rummy_env.errors import MAX_GAMES, InvalidInput, whole_number
 from rummy_env.jit import Array
 
 
-def sampled_world(views: Views, seed: int | None) -> Game:
-    check_not_paused(views)
+def sample_world(views: Views, seed: int | None) -> Game:
+    _check_not_paused(views)
     states = States.determinized(views, seed)
     if views._seats.item() != states.to_move.item():
         _check_movers(states)
     opening: Opening = position_events
-    if views._memories:
-        opening = SampledPast(views._memories[0], views._seats.item(), states.copy())
+    if views._handles:
+        opening = SampledPast(views._handles[0], views._seats.item(), states.copy())
         survey = states.survey()
         if survey["rebuilds"] or survey["must_go_out"]:  # Otherwise any cards have a past.
-            states, _ = opening.fitted(least=1)
+            states, _ = opening.fit(min_events=1)
     elif views._logs and views._logs.counts[0] <= views._history:
-        states.logs = invent_logs(states, logs_of(views, views._history), views._seats, True)
+        states.logs = sample_logs(states, event_logs(views, views._history), views._seats, True)
     return game_from_states(states, opening, views._history)
 
 
-def sampled_worlds(
+def sample_worlds(
     views: Views,
     count: int,
     seed: int | None,
@@ -43,8 +42,11 @@ def sampled_worlds(
 ) -> Batch:
     """`determinize(views, states)` completes states that come with only their generators set. The
     cards that it deals are kept, whether or not a past leads to them."""
-    check_not_paused(views)
-    setup, count = observing(views.setup, observation), whole_number("count", count, 1, MAX_GAMES)
+    _check_not_paused(views)
+    setup, count = (
+        with_observation(views.setup, observation),
+        whole_number("count", count, 1, MAX_GAMES),
+    )
     size = game_count("the number of worlds", len(views) * count, setup, views._history)
     records, rngs = blank_records(setup._spec.dtypes.state, size), generators(seed, 2 * size + 1)
     records["deal_rng"], records["play_rng"] = rngs[:-1:2], rngs[1::2]
@@ -54,8 +56,8 @@ def sampled_worlds(
         _check_movers(States.determinized(views, seed))
     (determinize or drivers.determinize)(seen, records)
     if views._history:
-        logs = logs_of(views, views._history)
-        states.logs = invent_logs(states, logs, views._seats, may_redeal=determinize is None)
+        logs = event_logs(views, views._history)
+        states.logs = sample_logs(states, logs, views._seats, may_redeal=determinize is None)
     if has_onlookers:
         _check_movers(states)
     return batch_from_states(states, rngs[-1:].copy())
@@ -67,3 +69,8 @@ def _check_movers(worlds: States) -> None:
             f"no hand was found with which seat {worlds.to_move[are_stuck][0]} could finish its "
             "turn; check the moves that the follower was told in this turn"
         )
+
+
+def _check_not_paused(views: Views) -> None:
+    if (views._records["public"]["match"]["status"] == PAUSED).any():
+        raise InvalidInput("a view between two hands has no world to sample")

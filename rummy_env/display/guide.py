@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import joined
@@ -111,10 +110,10 @@ class Guide(ABC):
         """What the mover did by `action`, with no subject, as in "took 7♥ from the pile".
 
         This guide's view is that of any seat before the action, and `after` the same seat's after
-        it, from `game_at_hand_end` if the action ends a hand. It is "" for a step not worth telling.
+        it, from `game_at_hand_end` if the action ends a hand. It is "" for a trivial step.
         """
         return joined(map(str, self.deeds(action, after)))
 
 
 def guide_for(view: View) -> Guide:
-    return spec_of(view.setup).guide_class(view)
+    return view.setup._spec.guide_class(view)

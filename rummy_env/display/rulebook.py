@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Iterable
 
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.setup import Setup
 
 ACES = {
     "low": "ace low",
@@ -39,5 +39,5 @@ def race_to(target: int) -> str:
 
 @functools.lru_cache(maxsize=64)
 def rules_in_words(setup: Setup, with_text_moves: bool = True) -> str:
-    text = spec_of(setup).rules_in_words(setup.rules, setup.episode == "match")
+    text = setup._spec.rules_in_words(setup.rules, setup.episode == "match")
     return re.sub("<(.*?)>", r"\1" if with_text_moves else "", text).strip()

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from rummy_env.cards import NAMES, parse_cards
-from rummy_env.core.game import states_of
-from rummy_env.core.setup import spec_of
-from rummy_env.core.view import View, public_of
+from rummy_env.core.view import View
 from rummy_env.display.words import counted, joined
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import Cards
@@ -90,13 +88,13 @@ class Scorer(ABC):
         if not view.legal_actions():
             raise IllegalMove(f"seat {view.seat} is not to move")
         world = view.sample_world(0)
-        states_of(world).records["public"]["is_match"] = False  # So that no new hand is dealt.
+        world._states.records["public"]["is_match"] = False  # So that no new hand is dealt.
         if isinstance(move, str):
             world.play(move)
         else:
             world.step(move)
         kinds = {view.setup.actions[action].kind for _, action in world.moves}
-        if kinds & set(spec_of(view.setup).habits.other_draws):
+        if kinds & set(view.setup._spec.habits.other_draws):
             raise IllegalMove("the melds after a draw from the stock depend on the card drawn")
         return world.view(view.seat)
 
@@ -129,7 +127,7 @@ class Scorer(ABC):
     @property
     def are_penalties(self) -> bool:
         """Whether a low tally is a good one."""
-        return spec_of(self.view.setup).scoring == Scoring.PENALTIES
+        return self.view.setup._spec.scoring == Scoring.PENALTIES
 
     def tally(self) -> list[int]:
         """What the last finished hand added to each seat's total."""
@@ -161,7 +159,7 @@ class Scorer(ABC):
 
     @property
     def _result(self) -> Record:
-        return public_of(self.view)["play"]["result"]
+        return self.view._public["play"]["result"]
 
     @property
     def _reason(self) -> int:
@@ -190,4 +188,4 @@ class Scorer(ABC):
 
 
 def scorer_for(view: View) -> Scorer:
-    return spec_of(view.setup).scorer_class(view)
+    return view.setup._spec.scorer_class(view)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env.engine.records import HANDS_REMEMBERED, Scoring, Status
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
@@ -78,7 +78,7 @@ def check_match(public: Record, rules: Any, out_at: int | None = None, overtime:
     seats = seats_dealt_in(public)
     require(len(seats) >= 2, "a hand needs two seats")
     require(play["to_move"] in seats, "the seat to move is out of the match")
-    within("turn", play["turn"], 0, (rules.max_turns or LONGEST_HAND) + overtime - playing)
+    within("turn", play["turn"], 0, (rules.max_turns or MAX_TURN_CAP) + overtime - playing)
     within("discard_turn", play["discard_turn"].max(), 0, play["turn"])
 
 

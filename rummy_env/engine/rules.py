@@ -13,7 +13,7 @@ from rummy_env.errors import InvalidInput, length, shown
 NONE = -1
 """How the engine sees a rule that is None."""
 
-LONGEST_HAND = 30_000
+MAX_TURN_CAP = 30_000
 """Turns and hands are counted in 16 bits."""
 
 LIST_BITS, LONGEST_LIST = 4, 15
@@ -123,7 +123,7 @@ class Rules:
     """Seats."""
     first_dealer: int | str = number("random", 0, 7, word="random")
     """The seat that deals first."""
-    max_hands: int = number(200, 1, LONGEST_HAND)
+    max_hands: int = number(200, 1, MAX_TURN_CAP)
     """A match not over by then is truncated."""
 
     def __post_init__(self) -> None:

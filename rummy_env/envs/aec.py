@@ -8,26 +8,18 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from rummy_env.core.game import (
-    Ending,
-    Game,
-    game_from_states,
-    lock_of,
-    observed,
-    states_of,
-    trial_of,
-)
-from rummy_env.core.keys import history_length
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.game import Ending, Game, game_from_states
+from rummy_env.core.setup import Setup
 from rummy_env.core.start import deal_events
 from rummy_env.core.states import States
-from rummy_env.core.view import masks_of, views_of, with_history
+from rummy_env.core.view import with_history
 from rummy_env.engine.records import Status
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from rummy_env.envs.single_agent import observation_spaces
 from rummy_env.errors import IllegalMove, InvalidInput, flag, one_of, optional_seed, shown
+from rummy_env.events.history import history_length
 from rummy_env.jit import Array
 from rummy_env.threads import commit
 
@@ -100,7 +92,7 @@ class RummyAECEnv(AECEnv):
     def _sampling_masks(self, agent: str) -> Array | None:
         if self._forfeits or not hasattr(self, "game"):
             return None
-        return masks_of(views_of(self.game.view(self._seats[agent])))
+        return self.game.view(self._seats[agent])._masks
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -134,7 +126,7 @@ class RummyAECEnv(AECEnv):
         if optional_seed(seed) is not None:
             deals.seed(seed)
         elif self._has_dealt:
-            deals.seed(states_of(self.game).records["deal_rng"])
+            deals.seed(self.game._states.records["deal_rng"])
         if start is None:
             game = _dealt(deals, self._history)
         elif isinstance(start, Game) and start.setup == self.setup and not start.is_over:
@@ -166,24 +158,24 @@ class RummyAECEnv(AECEnv):
             seat, game = self._seats[agent], self.game
         except (KeyError, TypeError, AttributeError):  # Checking first would slow every step.
             seat, game = self._seats[self._known(agent)], self._live_game()
-        observation, mask = observed(game, seat)
+        observation, mask = game._observe(seat)
         if self._is_forfeited:
             mask[:] = 0
         seen = {"observation": observation, "action_mask": mask}
         if self._history:
-            seen["history"] = with_history(views_of(game.view(seat)), self._history).history[0]
+            seen["history"] = with_history(game.view(seat)._views, self._history).history[0]
         return seen
 
     def step(self, action: int | None) -> None:
         """Make the selected agent's move; once its episode is over, give None."""
         game = self._live_game()
-        with lock_of(game):
+        with game._lock:
             agent = self.agent_selection
             if not self.agents or self.terminations[agent] or self.truncations[agent]:
                 commit((self, self._after_leaving(action)))
                 return
             try:
-                moved, seat, ending = trial_of(game, action)
+                moved, seat, ending = game._try_step(action)
             except IllegalMove as error:
                 if not self._forfeits:
                     raise
@@ -247,8 +239,8 @@ class RummyAECEnv(AECEnv):
         }
 
     def _state_of(self, game: Game) -> Array:
-        hidden = spec_of(self.setup).hidden_planes(states_of(game).records[0], self.setup.players)
-        return np.concatenate([views_of(game.view(0)).encode("planes")[0], hidden])
+        hidden = self.setup._spec.hidden_planes(game._states.records[0], self.setup.players)
+        return np.concatenate([game.view(0)._views.encode("planes")[0], hidden])
 
     def state(self) -> Array:
         """Seat 0's planes, then every hand and the stock's order. For critics, not for players."""

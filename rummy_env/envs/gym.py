@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from rummy_env.core.game import Game, as_action
 from rummy_env.core.setup import Setup
-from rummy_env.core.view import View, masks_of
+from rummy_env.core.view import View
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from rummy_env.envs.single_agent import SingleAgentGames
@@ -107,7 +107,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
 
     def action_masks(self) -> Array:
         """The learner's legal actions as booleans, as sb3-contrib expects."""
-        return masks_of(self._games.views())[0].astype(bool)
+        return self._games.views()._masks[0].astype(bool)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -183,7 +183,7 @@ class Member:
         return self._owner._games.views()[self._row]
 
     def action_masks(self) -> Array:
-        return masks_of(self._owner._games.views())[self._row].astype(bool)
+        return self._owner._games.views()._masks[self._row].astype(bool)
 
     def render(self) -> Any:
         return render(self.view(), self.render_mode)

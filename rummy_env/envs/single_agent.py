@@ -1,21 +1,26 @@
 """Games seen from one learner's seat, with an agent in all the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from rummy_env.core.agent import Agent, RandomAgent, as_agent, branched, checked_actions
+from rummy_env.core.agent import (
+    RandomAgent,
+    as_agent,
+    check_actions,
+    illegal_actions,
+)
 from rummy_env.core.game import Game, game_from_states
-from rummy_env.core.keys import history_length, history_requested
+from rummy_env.core.seating import NO_AGENT, SeatedGames
 from rummy_env.core.setup import Setup
-from rummy_env.core.states import States, game_count
-from rummy_env.core.view import Views, are_legal, check_actions, masks_of, take, with_history
+from rummy_env.core.states import MoveResults, States, game_count
+from rummy_env.core.view import Views, with_history
 from rummy_env.engine.records import Status
 from rummy_env.engine.rng import generators
 from rummy_env.errors import IllegalMove, InvalidInput, one_of
-from rummy_env.events.history import Field
+from rummy_env.events.history import Field, history_length, history_requested
 from rummy_env.jit import Array
 
 _ILLEGAL_MODES = ("retry", "raise", "forfeit")
@@ -29,7 +34,7 @@ FORCED_ACTION = 0
 
 _PER_GAME = (
     *("seats", "finished", "steps", "earned"),
-    *("_is_over", "_owed", "_reasons", "_sources", "_has_retried"),
+    *("_is_over", "_owed", "_reasons", "_streams", "_has_retried"),
 )
 
 
@@ -52,15 +57,7 @@ class LearnerStep(NamedTuple):
     """The name of why a hand ended in this step, or None."""
 
 
-class _Chance(NamedTuple):
-    """What one seed decides beside the deals, for the games that it was given to."""
-
-    seating: Any
-    """The state of the generator that draws the learner's seats."""
-    opponent: Agent
-
-
-class SingleAgentGames:
+class SingleAgentGames(SeatedGames):
     """The core of the Gymnasium and SB3 environments. It never deals again by itself.
 
     An environment changes a `copy`, and keeps that only once the whole step or reset is done. So
@@ -82,8 +79,9 @@ class SingleAgentGames:
         self.setup, self._max_steps = setup, max_steps
         self._illegal = one_of("illegal mode", illegal, _ILLEGAL_MODES)
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
-        self.states = States.undealt(setup, count, seed=None)
-        self.states.keep_history(kept)
+        states = States.undealt(setup, count, seed=None)
+        states.keep_history(kept)
+        super().__init__(states, [], np.empty((0, setup.players), np.intp))
         self.seats = np.zeros(count, np.int64)
         self.finished = np.ones(count, bool)
         self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
@@ -99,57 +97,63 @@ class SingleAgentGames:
         self._reason_names = np.array([*setup.end_reasons, "forfeit"], object)
         self._views: Views | None = None
         self._seater = np.random.default_rng(0)
-        self._chances = [self._chance_of(None)]
-        self._sources = np.zeros(count, np.intp)
-        """Each game's place in `_chances`."""
+        self._seater_states: list[Any] = []
+        self._streams = np.zeros(count, np.intp)
+        """Games that were seeded together share a stream: an opponent in `agents`, and the state
+        of the generator that draws the learner's seats."""
+        self._add_streams([None], states.all_rows, 0)
 
     def copy(self) -> "SingleAgentGames":
         twin = SingleAgentGames.__new__(SingleAgentGames)
         vars(twin).update(vars(self), **{name: getattr(self, name).copy() for name in _PER_GAME})
         twin.states = self.states.copy()
-        twin._chances = [_Chance(seating, branched(agent)) for seating, agent in self._chances]
+        twin.agents = [agent._branch() for agent in self.agents]
+        twin._seater_states = self._seater_states.copy()
         return twin
 
     def seed(self, seed: int | None, rows: Array) -> None:
         """These games' deals, their learner's seats and their opponent's choices follow from it."""
         self.states.records["deal_rng"][rows] = generators(seed, len(self.seats))[rows]
-        self._hand_out([self._chance_of(seed)], rows, 0)
+        self._add_streams([seed], rows, 0)
 
     def seed_each(self, seeds: Sequence[int], rows: Array) -> None:
         """Each of these games then plays as it would if it were alone, with its own seed."""
         for row, seed in zip(rows, seeds, strict=True):
             self.states.records["deal_rng"][row] = generators(seed, 1)[0]
-        self._hand_out(list(map(self._chance_of, seeds)), rows, np.arange(len(rows)))
+        self._add_streams(seeds, rows, np.arange(len(rows)))
 
-    def _chance_of(self, seed: int | None) -> _Chance:
-        rng = np.random.default_rng(seed)
-        opponent = self._opponent.with_seed(int(rng.integers(2**63)))
-        return _Chance(rng.bit_generator.state, opponent)
-
-    def _hand_out(self, chances: list[_Chance], rows: Array, places: Any) -> None:
+    def _add_streams(self, seeds: Sequence[int | None], rows: Array, places: Any) -> None:
+        """Give each of these games the stream of `seeds[place]`, and drop the unused streams."""
+        agents, seater_states = list(self.agents), self._seater_states.copy()
         self._has_retried[rows] = False
-        self._sources[rows] = len(self._chances) + places
-        used, self._sources = np.unique(self._sources, return_inverse=True)
-        chances = self._chances + chances
-        self._chances = [chances[place] for place in used]
+        self._streams[rows] = len(agents) + places
+        for rng in map(np.random.default_rng, seeds):
+            agents.append(self._opponent.with_seed(int(rng.integers(2**63))))
+            seater_states.append(rng.bit_generator.state)
+        used, self._streams = np.unique(self._streams, return_inverse=True)
+        self.agents = [agents[stream] for stream in used]
+        self._seater_states = [seater_states[stream] for stream in used]
+        self._seat_opponents()
 
-    def _by_chance(self, rows: Array) -> Iterator[tuple[int, Array]]:
-        if len(self._chances) == 1:
-            yield from [(0, rows)] if len(rows) else []
-            return
-        for place in np.unique(self._sources[rows]).tolist():
-            yield place, rows[self._sources[rows] == place]
+    def _seat_opponents(self) -> None:
+        """Replace `seating`, since copies share it."""
+        is_learner = self.seats[:, None] == np.arange(self.setup.players)
+        self.seating = np.where(is_learner, NO_AGENT, self._streams[:, None])
 
     def deal(self, rows: Array) -> None:
         self.states.deal(rows)
-        for place, own in self._by_chance(rows):
-            self._seater.bit_generator.state, opponent = self._chances[place]
+        streams = self._streams[rows]
+        for stream in np.bincount(streams).nonzero()[0].tolist():
+            own = rows[streams == stream]
+            self._seater.bit_generator.state = self._seater_states[stream]
             self.seats[own] = self._seater.integers(self.setup.players, size=len(own))
-            self._chances[place] = _Chance(self._seater.bit_generator.state, opponent)
+            self._seater_states[stream] = self._seater.bit_generator.state
+        self._seat_opponents()
         self.finished[rows] = self._is_over[rows] = False
         self._owed[rows], self._reasons[rows] = 0.0, 0
         self.steps[rows], self.earned[rows], self.is_dealt = 0, 0.0, True
-        self._let_opponents_move(rows)
+        self._views = None
+        self.run_agents(rows)
 
     def views(self) -> Views:
         """The learner's view of each game."""
@@ -161,12 +165,12 @@ class SingleAgentGames:
 
     def sampling_masks(self) -> Array | None:
         """For `action_space.sample()`. Where an illegal action forfeits, it may draw any."""
-        return masks_of(self.views()) if self.is_dealt and self._illegal != "forfeit" else None
+        return self.views()._masks if self.is_dealt and self._illegal != "forfeit" else None
 
     def views_of(self, rows: Array) -> Views:
         views, is_over = self.states.look(rows, self.seats[rows]), self._is_over[rows]
-        masks_of(views)[is_over] = 0
-        masks_of(views)[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
+        views._masks[is_over] = 0
+        views._masks[~is_over & ~self._is_playing()[rows], FORCED_ACTION] = 1
         return with_history(views, self.history)
 
     def observations(self, views: Views) -> Any:
@@ -196,13 +200,14 @@ class SingleAgentGames:
     def step(self, actions: Array) -> LearnerStep:
         """Finished games ignore their actions, and report nothing."""
         views, active = self.views(), ~self.finished
-        illegal = active & ~are_legal(views, actions)
+        illegal = active & illegal_actions(views, actions)
         if illegal.any():
             self._check_illegal(illegal, actions)
         moved, forfeited = active & ~illegal, illegal & (self._illegal == "forfeit")
         rows = np.flatnonzero(moved & self._is_playing())
-        self._advance(rows, actions[rows])
-        self._let_opponents_move(rows)
+        self._views = None
+        self.move(rows, actions[rows])
+        self.run_agents(rows)
         rewards = np.where(moved, self._owed, np.where(forfeited, self.setup.worst_reward, 0.0))
         reasons = self._reason_names[np.where(forfeited, -1, self._reasons * moved)]
         self._owed[moved], self._reasons[moved] = 0.0, 0
@@ -224,7 +229,7 @@ class SingleAgentGames:
         may_retry = self._illegal == "retry"
         rows = np.flatnonzero(illegal & self._has_retried if may_retry else illegal)
         try:
-            check_actions(take(self.views(), rows), actions[rows], rows)
+            check_actions(self.views()._take(rows), actions[rows], rows)
         except IllegalMove as error:
             raise IllegalMove(f"{error}. {_MASKS_IGNORED}" if may_retry else str(error)) from None
         self._has_retried |= illegal
@@ -232,17 +237,6 @@ class SingleAgentGames:
     def _is_playing(self) -> Array:
         return self.states.match["status"] == Status.PLAYING.value
 
-    def _advance(self, rows: Array, actions: Array) -> None:
-        rewards, reasons, _ = self.states.advance(rows, actions)
-        (ended,) = reasons.nonzero()
-        if len(ended):
-            rows = rows[ended]
-            self._owed[rows] += rewards[ended, self.seats[rows]]
-            self._reasons[rows] = reasons[ended]
-
-    def _let_opponents_move(self, rows: Array) -> None:
-        self._views = None
-        while len(rows := rows[(self._is_playing() & (self.states.to_move != self.seats))[rows]]):
-            for place, own in self._by_chance(rows):
-                opponent, views = self._chances[place].opponent, self.states.look(own)
-                self._advance(own, checked_actions(opponent, "the opponent", views, own))
+    def on_hand_end(self, rows: Array, results: MoveResults) -> None:
+        self._owed[rows] += results.rewards[np.arange(len(rows)), self.seats[rows]]
+        self._reasons[rows] = results.reasons

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from rummy_env.core.indices import marked_rows
 from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
-from rummy_env.core.view import Views, masks_of
+from rummy_env.core.view import Views
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import Member, implied_seed, solo_reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
@@ -98,7 +98,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
 
     def action_masks(self) -> Array:
         """Booleans, a row for each game: which actions its learner may take."""
-        return masks_of(self.views()).astype(bool)
+        return self.views()._masks.astype(bool)
 
     def reset(
         self,
@@ -167,7 +167,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         masks = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
         final[rows], masks[rows] = (
             np.fromiter(games.each_observation(views), object),
-            masks_of(views),
+            views._masks,
         )
         info = _marked({"action_mask": masks, "seat": games.seats * finished}, finished)
         info |= {key: value.copy() for key, value in endings.items()}

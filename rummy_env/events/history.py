@@ -1,14 +1,41 @@
-"""A seat's latest events as an array of integers."""
+"""A history gives an agent its seat's latest events as an array of integers."""
 
 from enum import IntEnum
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rummy_env.cards import BOARD_BITS, NO_CARD, index_of
+from rummy_env.errors import whole_number
 from rummy_env.events.rows import ABSENT, Kind, Logs
 from rummy_env.jit import Array, Record, entry_point, kernel
 
 LONGEST_HISTORY = 10_000
+
+
+class EventLog(NamedTuple):
+    """This holds an episode's events in order: one seat's, or a row of them for each seat."""
+
+    rows: Array
+    position: str = ""
+    """If the episode opens with a position, this is its text."""
+
+    def read(self, min_events: int | None = None) -> "EventLog":
+        """Return the log itself, so that it can stand in for a handle that computes one."""
+        return self
+
+
+def history_length(history: object) -> int:
+    return 0 if history is None else whole_number("history", history, 0, LONGEST_HISTORY)
+
+
+def history_requested(agent: Any) -> int:
+    """Return how many events an agent asks for. An attribute `history` that is not a number,
+    such as the agent's own list of moves, asks for none."""
+    wanted = getattr(agent, "history", None)
+    is_number = isinstance(wanted, Integral) and not isinstance(wanted, bool)
+    return history_length(wanted) if is_number else 0
 
 
 class Field(IntEnum):

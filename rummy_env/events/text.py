@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from rummy_env.cards import INDEX, NAMES, NO_CARD
-from rummy_env.core.setup import Setup
 from rummy_env.engine.spec import GameSpec
 from rummy_env.events.history import Field
 from rummy_env.events.rows import ABSENT, Kind
@@ -75,7 +74,7 @@ def named_cards(spec: GameSpec) -> Array:
     return np.array([_DRAWS.get(action.kind, card) for action, card in both], np.int8)
 
 
-def events_in(rows: Array, setup: Setup, position: str = "") -> list[Event]:
+def events_in(rows: Array, spec: GameSpec, position: str = "") -> list[Event]:
     """`position` is the text of the one that they open with, if they do."""
     events: list[Event] = []
     facts = rows[["kind", "seat", "action", "card", "number"]].tolist()
@@ -84,25 +83,26 @@ def events_in(rows: Array, setup: Setup, position: str = "") -> list[Event]:
         if kind == Kind.DEALT:
             counts = rows["cards"][place]
             cards = np.repeat(np.arange(len(counts)), counts).tolist()
-        events += (_event(setup, kind, seat, action, own, number, position) for own in cards)
+        events += (_event(spec, kind, seat, action, own, number, position) for own in cards)
     return events
 
 
-def information_state(setup: Setup, seat: int, rows: Array, position: str = "") -> str:
-    return "\n".join([f"as seat {seat} sees it", *map(str, events_in(rows, setup, position))])
+def information_state(spec: GameSpec, seat: int, rows: Array, position: str = "") -> str:
+    return "\n".join([f"as seat {seat} sees it", *map(str, events_in(rows, spec, position))])
 
 
 @functools.lru_cache(maxsize=2**14)
 def _event(
-    setup: Setup, kind: Kind, seat: int, action: int, card: int, number: int, position: str
+    spec: GameSpec, kind: Kind, seat: int, action: int, card: int, number: int, position: str
 ) -> Event:
     name, wording, words = NAMES.get(card), WORDING[kind], {"position": position}
     if kind == Kind.MOVE:
-        move = setup.actions[action]
+        move = spec.actions[action]
         words["move"] = f"{move.name} {name}" if name and move.kind in _DRAWS else move.name
     elif kind == Kind.END:
-        words["reason"] = str(setup.end_reasons[number])
-        wording += WINNER * (seat != ABSENT)
+        words["reason"] = spec.end_reasons[number - 1]
+        if seat != ABSENT:
+            wording += WINNER
     elif kind == Kind.DEAL and number:
         wording += ROUND
     text = wording.format(seat=seat, card=name or UNSEEN_CARD, number=number, **words)

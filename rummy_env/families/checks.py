@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rummy_env.cards import NAMES, NO_CARD
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.engine.checks import expect, is_playing, require, seats_dealt_in, within
 from rummy_env.jit import Record
 
@@ -51,5 +51,5 @@ def check_stock_left(public: Record) -> None:
 def might_discard(view: View, action: int) -> bool:
     """For an action that includes a discard: whether the mover has drawn, and may part with it."""
     card = view.action_name(action).split()[-1]
-    is_barred = NAMES.get(play_of(view)["taken"]) == card and len(set(view.hand)) > 1
+    is_barred = NAMES.get(view._play["taken"]) == card and len(set(view.hand)) > 1
     return view.upcard is None and (view.setup.rules.allow_discard_taken or not is_barred)

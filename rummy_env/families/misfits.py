@@ -19,7 +19,7 @@ class MeldLimits(NamedTuple):
     longest: int = RANK_COUNT
     run_size: int = MELD_SIZE
     naturals_in_set: int = 1
-    max_wilds: int = 0
+    most_wilds: int = 0
     repeats: bool = False
     """Sets may repeat a suit, and have no largest size."""
     wilds_apart: bool = False
@@ -39,7 +39,7 @@ class MeldLimits(NamedTuple):
 
     @property
     def wild_rule(self) -> str:
-        return f"a meld may hold only {counted(self.max_wilds, 'joker')}"
+        return f"a meld may hold only {counted(self.most_wilds, 'joker')}"
 
 
 JOKERS_APART = "jokers may not be side by side"
@@ -125,7 +125,7 @@ def why_not_on_set(card: str, meld: Sequence[str], limits: MeldLimits) -> str:
         return f"only {plural_rank(rank)} go on a set of {plural_rank(rank)}, not {card}"
     if len(meld) >= SUIT_COUNT and not limits.repeats:
         return CLOSED_SET
-    if card == "Jk" and meld.count("Jk") >= limits.max_wilds:
+    if card == "Jk" and meld.count("Jk") >= limits.most_wilds:
         return limits.wild_rule
     return _why_no_set([*meld, card], limits)
 
@@ -138,7 +138,7 @@ def why_not_on_run(
     places = {"low": low - 1, "high": low + len(meld)}
     if len(meld) >= limits.longest:
         return f"a run holds {limits.longest} cards at most"
-    if card == "Jk" and meld.count("Jk") >= limits.max_wilds:
+    if card == "Jk" and meld.count("Jk") >= limits.most_wilds:
         return limits.wild_rule
     bars = {}
     for side, place in places.items():

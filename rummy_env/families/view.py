@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from rummy_env.cards import NAMES, NO_CARD, names_in
-from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
+from rummy_env.core.worlds import sample_world, sample_worlds
 from rummy_env.display.picture.table import draw_table
 from rummy_env.errors import InvalidInput
-from rummy_env.jit import Record
 
 JUST_TAKEN = "it was taken from the pile this turn, so it may not be discarded yet"
 KEEP_A_DISCARD = "a card must be left to discard"
@@ -25,10 +24,8 @@ def seats_where(flags: Iterable[object]) -> str:
 
 class CardView(View):
     _move_forms: ClassVar[str]
-
-    @property
-    def _play(self) -> Record:
-        return self._public["play"]
+    _sample_world = staticmethod(sample_world)
+    _sample_worlds = staticmethod(sample_worlds)
 
     @property
     def _is_playing(self) -> bool:
@@ -41,7 +38,7 @@ class CardView(View):
     @property
     def phase(self) -> str:
         """The part of the turn, such as "draw". Each game's page names its own."""
-        return spec_of(self.setup).phases(self._play["phase"]).name.lower()
+        return self.setup._spec.phases(self._play["phase"]).name.lower()
 
     @property
     def hand_sizes(self) -> list[int]:

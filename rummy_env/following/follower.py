@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rummy_env.cards import parse_card, parse_cards
-from rummy_env.core.chain import LinkedList
-from rummy_env.core.keys import EventLog, history_length
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.history import LinkedList
+from rummy_env.core.setup import Setup
 from rummy_env.core.start import position_events
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View, paused, plans_for, remembering
+from rummy_env.core.view import Plan, View
 from rummy_env.engine.records import Status
 from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
+from rummy_env.events.history import EventLog, history_length
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess
@@ -56,9 +56,11 @@ class _HistoryHandle(NamedTuple):
     parts: LinkedList[Array]
     position: str
 
-    def recall(self, least: int | None = None) -> EventLog:
+    def read(self, min_events: int | None = None) -> EventLog:
         # Each part has an event or more.
-        return EventLog(joined_rows([*itertools.islice(self.parts, least)][::-1]), self.position)
+        return EventLog(
+            joined_rows([*itertools.islice(self.parts, min_events)][::-1]), self.position
+        )
 
 
 class Follower:
@@ -116,8 +118,8 @@ class Follower:
             standing = standing._replace(outcome=ended)
         states = States(self.setup, standing.outcome.states.records, self._episodes)
         memory = _HistoryHandle(standing.rows, standing.position)
-        views = remembering(states.look(states.all_rows, self.seat), memory, self._history)
-        return spec_of(self.setup).view_class(paused(views) if awaits else views)
+        views = states.look(states.all_rows, self.seat)._with_handle(memory, self._history)
+        return self.setup._spec.view_class(views._paused() if awaits else views)
 
     def _after(self, standing: _Standing, line: Line) -> _Standing:
         if line.kind == Kind.MOVE:
@@ -145,7 +147,7 @@ class Follower:
         ):
             raise Impossible("that has been told already")
         if line.kind == Kind.END:
-            reasons = spec_of(self.setup).end_reasons
+            reasons = self.setup._spec.end_reasons
             reason = self.setup.end_reasons.index(one_of("end", line.words, reasons))
             return step._replace(ending=(reason, line.seat))
         if line.kind == Kind.SCORE:
@@ -197,14 +199,14 @@ class Follower:
 
     def _plans_for(self, standing: _Standing, seat: int, words: list[str]) -> Iterator[Plan]:
         """An event's text is an action's name. The same words may mean more as a text move."""
-        if (action := _actions_by_name(spec_of(self.setup)).get(" ".join(words))) is not None:
+        if (action := _actions_by_name(self.setup._spec).get(" ".join(words))) is not None:
             yield [action]
         cards = []
         for word in words:
             with contextlib.suppress(InvalidInput):
                 cards.append(parse_card(word, jokers=True))
         holding = guess(standing.outcome.states, self.seat, {seat: cards}, (), random.Random(0))
-        yield from plans_for(view_of_mover(holding.states), words)
+        yield from view_of_mover(holding.states)._plans_for(words)
 
     def _follow(
         self, standing: _Standing, seat: int, plan: Plan, drawn: tuple[Fact, ...]

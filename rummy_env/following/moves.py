@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from rummy_env.cards import NO_CARD
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
-from rummy_env.core.view import View, masks_of, refusal, views_of
+from rummy_env.core.view import View
 from rummy_env.events import watching
 from rummy_env.events.rows import Kind, Logs
 from rummy_env.events.text import cards_named
@@ -34,7 +33,7 @@ _TRIES_AT_A_SHUFFLE = 4000
 
 
 def view_of_mover(states: States) -> View:
-    return spec_of(states.setup).view_class(states.look(states.all_rows))
+    return states.setup._spec.view_class(states.look(states.all_rows))
 
 
 class _Trial(NamedTuple):
@@ -47,7 +46,7 @@ class _Trial(NamedTuple):
 class Move:
     def __init__(self, before: States, viewer: int, step: Step, rng: random.Random) -> None:
         self._before, self._viewer, self._step, self._rng = before, viewer, step, rng
-        self._spec, self._mover, self._action = spec_of(before.setup), step.seat, int(step.detail)
+        self._spec, self._mover, self._action = before.setup._spec, step.seat, int(step.detail)
         self._kind, self._view = self._spec.actions[self._action].kind, view_of_mover(before)
         is_from_pile = self._kind in self._spec.habits.pile_draws
         self._used = [] if is_from_pile else cards_named(self._view.action_name(self._action))
@@ -57,7 +56,7 @@ class Move:
 
     def outcome(self) -> Outcome:
         if self._mover == self._viewer and not self._is_legal(self._view):
-            raise Impossible(refusal(self._view, self._action))
+            raise Impossible(self._view._refusal(self._action))
         trial, faults, attempt, tries = None, [], 0, _TRIES
         while attempt < tries:
             try:
@@ -78,7 +77,7 @@ class Move:
         return close_hand(trial.states, trial.logs, self._viewer, self._step, awaited(trial.due))
 
     def _is_legal(self, view: View) -> bool:
-        return bool(masks_of(views_of(view)).item(self._action))
+        return bool(view._masks.item(self._action))
 
     def _may_come_from_pile(self) -> bool:
         play = self._before.records[0]["public"]["play"]
@@ -106,7 +105,7 @@ class Move:
         fault = out_of_place(*misplaced[0]) if misplaced else None
         is_legal, is_open = self._is_legal(view), bool(unknown.get(self._mover)) and not misplaced
         if not is_legal and not (is_open and self._might_play(view, states)):
-            raise fault or Impossible(refusal(view, self._action))
+            raise fault or Impossible(view._refusal(self._action))
         if is_legal or not self._may_show:
             if trial := self._played(states, is_legal, view):
                 return trial
@@ -136,7 +135,7 @@ class Move:
         watching.apply(states.records, 0, self._action, named, logs)
         play = states.records[0]["public"]["play"]
         if not is_legal and (play["to_move"] != self._mover or play["result"]["reason"]):
-            raise Impossible(refusal(view, self._action))  # Only the rest of a turn can prove it.
+            raise Impossible(view._refusal(self._action))  # Only the rest of a turn can prove it.
         is_draw = named[self._action] in (watching.FROM_STOCK, watching.FROM_PILE)
         facts, news = self._facts_in(rows_of(logs, self._viewer), is_draw)
         told = Counter(self._step.facts)

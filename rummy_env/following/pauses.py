@@ -1,7 +1,6 @@
 """What a seat knows once a hand has ended, while the follower still awaits more."""
 
 from rummy_env.cards import NO_CARD
-from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.events.rows import Kind
 from rummy_env.following.steps import Fact, Outcome, Step, awaited
@@ -10,7 +9,7 @@ from rummy_env.following.steps import Fact, Outcome, Step, awaited
 def as_it_ended(before: States, viewer: int, step: Step | None, outcome: Outcome) -> Outcome | None:
     """The outcome with nothing guessed in its view, if the hand is scored or its last mover has
     shown its cards. Otherwise None."""
-    states, spec = outcome.states.copy(), spec_of(before.setup)
+    states, spec = outcome.states.copy(), before.setup._spec
     play, earlier = (each.records[0]["public"]["play"] for each in (states, before))
     if step is None or step.kind != Kind.MOVE or not play["result"]["reason"]:
         return None

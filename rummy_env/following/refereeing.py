@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from rummy_env.core.setup import spec_of
 from rummy_env.core.states import States
 from rummy_env.engine.records import BEST_SCORE, NOBODY, Scoring
 from rummy_env.errors import whole_number
@@ -31,7 +30,7 @@ def close_hand(states: States, logs: Logs, viewer: int, step: Step, awaits: str)
 
 def _take_scores(states: States, result: Record, step: Step) -> None:
     """A seat whose score is not told keeps ours, unless only one seat can score."""
-    setup, scoring = states.setup, spec_of(states.setup).scoring
+    setup, scoring = states.setup, states.setup._spec.scoring
     least = -_MAX_POINTS if scoring in (Scoring.NET_GAINS, Scoring.PAYMENTS) else 0
     points, ours = result["points"][: setup.players], result["points"].tolist()[: setup.players]
     scorers = [seat for seat, score in step.scores.items() if score > 0]

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rummy_env.engine import drivers
 from rummy_env.engine.any_table import SUMMARY, table_blocks
 from rummy_env.engine.card_rows import NAMING_COLUMNS, RowPlan
 from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, remembered_blocks
 from rummy_env.engine.rules import Rules, player_counts
 from rummy_env.engine.spec import GameSpec
+from rummy_env.engine.staging import NO_STAGING, staging_for
 from rummy_env.jit import Array
 from rummy_env.observations.pooling import Folding
 
@@ -45,6 +47,14 @@ class Layout(NamedTuple):
             return self.offsets, self.with_features, None
         draft, *rest = self.rows.plan
         return self.offsets, self.with_features, RowPlan(np.empty_like(draft), *rest)  # type: ignore[arg-type]
+
+    def encode(self, views: Array) -> Array:
+        """Return an observation for each of these view records."""
+        out = np.empty((len(views), self.size), np.float32)
+        if self.size:
+            staging = staging_for(out) if len(views) > 1 else NO_STAGING
+            drivers.encode(views, *self.orders(), staging, out)
+        return out
 
 
 def _slices(blocks: Sequence[Block], plane_size: int) -> tuple[Mapping[str, slice], int]:

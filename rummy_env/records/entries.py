@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rummy_env.core.game import Game, restarted
+from rummy_env.core.game import Game
 from rummy_env.core.setup import Setup
 from rummy_env.errors import InvalidInput, shown
 from rummy_env.records.start import all_cards, opened_game, write_start
@@ -61,7 +61,7 @@ class GameRecord:
         return moves
 
     def _opening(self) -> Game:
-        return restarted(self._game)
+        return self._game._restarted()
 
     def __repr__(self) -> str:
         return f"<GameRecord of {self.setup}, {len(self._game.moves)} moves>"

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from rummy_env.core.decks import decks_written, stacked
-from rummy_env.core.game import Game, course_of, game_from_states, states_of
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.game import Game, game_from_states
+from rummy_env.core.setup import Setup
 from rummy_env.core.snapshot import describe, piles, restore
 from rummy_env.core.start import deal_events, position_events
 from rummy_env.core.states import States
-from rummy_env.core.view import public_of
 from rummy_env.engine.rng import RNG
 from rummy_env.errors import InvalidInput
 
@@ -21,12 +20,12 @@ def all_cards(game: Game) -> dict[str, Any]:
     """The hands, the pile and the stock, as `Game.from_position` takes them."""
     return {
         "hands": [" ".join(game.hand(seat)) for seat in range(game.setup.players)],
-        **piles(states_of(game)),
+        **piles(game._states),
     }
 
 
 def write_start(game: Game) -> dict[str, Any]:
-    states = states_of(game)
+    states = game._states
     decks = {} if states.decks is None else {"decks": decks_written(states.decks)}
     return _first_hand(game) | decks
 
@@ -38,12 +37,12 @@ def opened_game(setup: Setup, start: dict[str, Any]) -> Game:
     game = game_from_states(
         states, deal_events if {"deal", "decks"} & set(start) else position_events
     )
-    course_of(game).past.is_position = "position" in start
+    game._start.is_position = "position" in start
     return game
 
 
 def _first_hand(game: Game) -> dict[str, Any]:
-    states = states_of(game)
+    states = game._states
     generators, snapshot = _generators(states), describe(states)
 
     def is_exact(start: dict[str, Any]) -> bool:
@@ -56,7 +55,7 @@ def _first_hand(game: Game) -> dict[str, Any]:
     start: dict[str, Any] = {"deal": _generator_before_the_deal(states)}
     if is_exact(start):
         return start
-    is_position = course_of(game).past.is_position
+    is_position = game._start.is_position
     if is_position and is_exact(start := {"position": _position(game), **generators}):
         return start
     return {"snapshot": snapshot, **generators}
@@ -67,7 +66,7 @@ def read_start(setup: Setup, start: dict[str, Any]) -> States:
         return _dealt(setup, int(start["deal"], 16))
     if "position" in start:
         position = _unrecorded_facts(setup) | start["position"]
-        states = states_of(Game.from_position(setup.game, **position, **setup.options))
+        states = Game.from_position(setup.game, **position, **setup.options)._states
     else:
         states = restore(setup, start["snapshot"])
     for key, field in _GENERATORS.items():
@@ -79,7 +78,7 @@ def _unrecorded_facts(setup: Setup) -> dict[str, Any]:
     """What a position means by leaving these out, as the records of 0.1.0 and 0.2.0 do."""
     seats = setup.players
     own = {"has_drawn": [True] * seats, "calls": [0] * seats}
-    facts = {name: fact for name, fact in own.items() if name in spec_of(setup).position_facts}
+    facts = {name: fact for name, fact in own.items() if name in setup._spec.position_facts}
     return facts | {"turn": 0, "hands_played": 0, "passed": [""] * seats}
 
 
@@ -110,11 +109,11 @@ def _position(game: Game) -> dict[str, Any]:
     if table := getattr(view, "table", None):
         position["table"] = [[owner, " ".join(cards)] for owner, cards in table]
     if setup.episode == "match":
-        hands_won = states_of(game).match["hands_won"][0, : setup.players].tolist()
+        hands_won = game._states.match["hands_won"][0, : setup.players].tolist()
         position |= {"totals": game.totals, "hands_won": hands_won}
         position["hands_played"] = view.hands_played
     position |= {"turn": view.turn, "dealer": view.dealer, "discard_turns": view.discard_turns}
     for name in ("known", "discarded", "passed"):
         position[name] = [" ".join(cards) for cards in getattr(view, name)]
-    facts = spec_of(setup).position_facts
-    return position | {name: read(public_of(view)) for name, read in facts.items()}
+    facts = setup._spec.position_facts
+    return position | {name: read(view._public) for name, read in facts.items()}

@@ -47,7 +47,7 @@ def shown_to(seat, start, actions):
         "names": [view.action_name(action) for action in view.legal_actions()],
         "bytes": view_bytes(view),
         "events": (env.game.events(seat), env.game.information_state(seat)),
-        "memory": pickle.dumps(view._views._memories),
+        "memory": pickle.dumps(view._views._handles),
     }
 
 

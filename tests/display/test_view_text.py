@@ -8,7 +8,6 @@ from itertools import pairwise
 import pytest
 
 from rummy_env import Game
-from rummy_env.core.view import public_of, take, views_of
 from tests.support.games import BUILT_IN, short_match
 from tests.support.guided import GIN_HANDS, position
 from tests.support.players import Style, choose
@@ -51,12 +50,12 @@ def test_every_public_field_that_changes_in_play_is_in_the_text(name):
     changed, told, views = set(), set(), list(views_in_play(name))
     for earlier, view in pairwise(views):
         for part in ("play", "match") if earlier.setup == view.setup else ():
-            old, new = public_of(earlier)[part], public_of(view)[part]
+            old, new = earlier._public[part], view._public[part]
             for field in set(old.dtype.names) - told - FOLLOWS_FROM_THE_REST - NO_BEARING_ON_PLAY:
                 if old[field].tobytes() != new[field].tobytes():
                     changed.add(field)
-                    mixed = type(view)(take(views_of(view), [0]))
-                    public_of(mixed)[part][field] = old[field]
+                    mixed = type(view)(view._views._take([0]))
+                    mixed._public[part][field] = old[field]
                     with contextlib.suppress(LookupError, StopIteration):  # It may make no sense.
                         told |= {field} if str(mixed) != str(view) else set()
     assert len(changed) > 12

@@ -11,7 +11,6 @@ import rummy_env
 from agents.players.network import checkpoint
 from agents.players.network.inputs import Architecture, Inputs
 from rummy_env import Batch, Game, Setup, Views
-from rummy_env.core.setup import layout_of
 from tests.oracles.cards import DECK
 from tests.support.games import BUILT_IN, GAMES, VARIANTS, short_match
 from tests.support.options import any_rules, random_game
@@ -122,7 +121,7 @@ def test_the_sizes_of_the_spaces_tell_the_layout():
         for seed in range(100):
             setup = Setup(name, **any_rules(name, random.Random(seed), preset))
             for kind in ("planes", "features", "cards"):
-                layout = layout_of(setup, kind)
+                layout = setup._layouts[kind]
                 layouts[layout.size, len(setup.actions)].add((layout.blocks, setup.actions))
     assert len(layouts) > 100 and all(len(found) == 1 for found in layouts.values())
 
@@ -167,7 +166,7 @@ def test_a_network_for_single_hands_reads_all_but_the_match(name, policy, kind):
     greedy, step = agents.load("greedy", batch.setup, seed=0), batch.reset()
     for _ in range(60):
         step = batch.step(greedy.act(batch.views()))
-    layout = layout_of(batch.setup, kind)
+    layout = batch.setup._layouts[kind]
     assert step.observation[:, layout.slices["hands_played"]].any()
     shown = [step.observation[:, layout.slices[b.name]] for b in layout.blocks if not b.about_match]
     inputs = Inputs(batch.setup, Architecture(policy, kind, False, 2, 1))

@@ -695,12 +695,12 @@ class CanastaBlocks(Blocks):
             "to_target": self.to_target(),
         }
 
-    def in_reach(self, rank, max_wilds):
+    def in_reach(self, rank, most_wilds):
         cards = self.sides[0].get(rank, "") + rank * self.held.count(rank)
         spare = canasta.wilds_in(self.held)
         melds = [cards + "2" * count for count in range(spare + 1) if rank in canasta.NATURALS]
         return any(
-            len(meld) >= 7 and canasta.wilds_in(meld) <= max_wilds
+            len(meld) >= 7 and canasta.wilds_in(meld) <= most_wilds
             for meld in melds
             if canasta.is_meld(meld, self.rules)
         )

@@ -10,7 +10,6 @@ import agents
 from agents.players.network import checkpoint
 from agents.players.versions import weights_folder
 from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput
-from rummy_env.core.agent import branched
 
 RUN = weights_folder(1) / "gin-standard"
 
@@ -62,7 +61,7 @@ def test_among_equals_it_plays_the_first_unless_it_samples(tmp_path):
 
 def test_a_seed_repeats_and_a_copy_leaves_the_original_alone():
     views, agent = views_of("gin", 200), agents.load("ppo:temperature=5", "gin", seed=1)
-    copies = [agent.with_seed(1), branched(agent), pickle.loads(pickle.dumps(agent))]
+    copies = [agent.with_seed(1), agent._branch(), pickle.loads(pickle.dumps(agent))]
     other, expected = agent.with_seed(2).act(views), [each.act(views).tolist() for each in copies]
     assert [agent.act(views).tolist()] * 3 == expected
     assert other.tolist() != expected[0] != agent.act(views).tolist()

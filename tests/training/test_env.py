@@ -36,15 +36,15 @@ def test_in_self_play_every_seat_moves_and_is_paid_as_in_a_game(game, players):
 def test_opponents_get_their_share_of_the_games():
     mix = [Opponent(agents.load("greedy", "rummy"), 1), Opponent(None, 3)]
     table = table_for(Setup("rummy", players=3), 2000, mix)
-    seats = (table.each[0]._seating == LEARNER).sum(axis=1)
+    seats = (table.each[0].seating == LEARNER).sum(axis=1)
     assert set(seats) == {1, 3}
     assert (seats == 3).mean() == pytest.approx(0.75, abs=0.03)
-    assert (table.each[0]._seating[np.arange(2000), table.each[0].views.seat] == LEARNER).all()
+    assert (table.each[0].seating[np.arange(2000), table.each[0].views.seat] == LEARNER).all()
 
 
 def test_in_canasta_the_learner_holds_both_seats_of_a_side():
     table = table_for(Setup("canasta"), 50, [Opponent(agents.load("greedy", "canasta"), 1)])
-    assert {tuple(seats) for seats in table.each[0]._seating == LEARNER} == {
+    assert {tuple(seats) for seats in table.each[0].seating == LEARNER} == {
         (1, 0, 1, 0),
         (0, 1, 0, 1),
     }

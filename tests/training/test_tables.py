@@ -42,7 +42,7 @@ def test_each_table_has_its_share_its_rules_and_its_opponents():
     assert large.setup == Setup("rummy", players=5, ace_value=11, observation="any_table")
     assert large.setup.rules.hand_size == 6
     assert (match.setup.episode, match.setup.reward, match.setup.players) == ("match", "win", 2)
-    assert (large._seating == LEARNER).all() and (match._seating != LEARNER).any()
+    assert (large.seating == LEARNER).all() and (match.seating != LEARNER).any()
     assert learner.tables.reward_scales == [1 / 25, 1 / 25, WIN_SCALE]
 
 

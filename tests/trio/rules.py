@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from rummy_env.engine.records import game_dtypes
-from rummy_env.engine.rules import LONGEST_HAND, Rules, number, switch
+from rummy_env.engine.rules import MAX_TURN_CAP, Rules, number, switch
 from rummy_env.families.one_deck import piles
 
 PLAYERS, HAND_SIZE = 2, 3
@@ -29,7 +29,7 @@ class TrioRules(Rules):
     """The card just taken may be discarded."""
     target_score: int = number(50, 1, 10**9)
     """Wins a match."""
-    max_turns: int = number(200, 1, LONGEST_HAND)
+    max_turns: int = number(200, 1, MAX_TURN_CAP)
     """Completing that turn draws the hand."""
 
 

@@ -1,6 +1,5 @@
 """Trio's hands in melds, and its scores in words."""
 
-from rummy_env.core.view import play_of
 from rummy_env.display.scorer import Line, Scorer
 from rummy_env.families.one_deck.arranging import arranged
 from rummy_env.families.one_deck.melds import PLAIN
@@ -14,7 +13,7 @@ class TrioScorer(Scorer):
 
     def _shown(self, seat):
         is_shown = self._reason == End.OUT
-        return arranged(int(play_of(self.view)["known"][seat]), PLAIN) if is_shown else None
+        return arranged(int(self.view._play["known"][seat]), PLAIN) if is_shown else None
 
     def _headline(self, names):
         if self._reason == End.OUT:

@@ -1,8 +1,7 @@
 """Which rules are small enough."""
 
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.setup import spec_of
-from rummy_env.engine.spec import TURNS_COUNTED, TreeSize
+from rummy_env.lowlevel import TURNS_COUNTED, TreeSize, spec_of
 
 SMALL_PRESET = "mini"
 

@@ -11,12 +11,10 @@ import numpy as np
 
 from agents.analysis.exact.hands import JOB, first_hand, place_of
 from rummy_env.cards import BOARD_BITS, bit, holds
-from rummy_env.engine import hooks
-from rummy_env.engine.match import fill_view, make_move, pay
-from rummy_env.events.rows import Kind, Logs
 from rummy_env.families.one_deck.piles import face_down, stack
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit
+from rummy_env.lowlevel import Kind, Logs, fill_view, hooks, make_move, pay
 
 HOLDING = np.dtype([("hand", "i8"), ("weight", "f8"), ("dealt", "i8"), ("draws", "i8")])
 """A hand of the agent's. `draws` has its cards from the stock, the latest in the lowest bits."""

@@ -4,10 +4,8 @@ import numpy as np
 
 from agents.arena.entrants import Entrant
 from rummy_env import InvalidInput, Views
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.keys import history_requested
-from rummy_env.core.view import masks_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import checked_actions, history_requested, masks_of
 
 _ALL_ASKED_AGAIN, _THEN_ONE_IN = 20_000, 10
 _ROUNDING = 1e-4

@@ -19,12 +19,16 @@ from agents.analysis.exact.walk import Answers, Walk, key_after, opening_key, op
 from agents.arena.entrants import Entrant, enter, repeatable
 from agents.players.loading import load
 from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
-from rummy_env.core.keys import history_requested
-from rummy_env.core.view import mover_masks, records_of, with_history
-from rummy_env.engine.spec import TreeSize
-from rummy_env.engine.staging import keep_freed_memory
 from rummy_env.errors import flag, whole_number
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    TreeSize,
+    history_requested,
+    keep_freed_memory,
+    mover_masks,
+    records_of,
+    with_history,
+)
 from rummy_env.threads import Lock, cores, each_in_threads
 
 _KIND, _SEAT, _ACTION, _CARD = map(Event.FIELDS.index, ("kind", "seat", "action", "card"))

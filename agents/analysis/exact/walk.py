@@ -12,13 +12,17 @@ from agents.analysis.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes,
 from agents.analysis.exact.policy import Policy
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
-from rummy_env.core.keys import NO_EPISODE
-from rummy_env.core.setup import spec_of
-from rummy_env.core.states import States
-from rummy_env.core.view import logs_of
-from rummy_env.engine.records import STILL_PLAYING, blank_records, unset_records
-from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    NO_EPISODE,
+    STILL_PLAYING,
+    States,
+    blank_records,
+    event_logs,
+    generators,
+    spec_of,
+    unset_records,
+)
 
 _ROWS_AT_ONCE = 4096
 _DEALS_TRIED = 8192
@@ -170,7 +174,7 @@ class Walk:
         views = Views(self._setup, records, choice.masks, seats, episodes)
         if kept := level.states.history:
             level.states.lend_history(views, rows.repeat(np.diff(starts)), self._policy.history)
-            passes.retell(level.nodes.holdings[places], seat, logs_of(views, kept))
+            passes.retell(level.nodes.holdings[places], seat, event_logs(views, kept))
         chances = self._policy(views)
         return choice._replace(masks=(chances > 0).view(np.int8), chances=chances)
 

@@ -13,18 +13,21 @@ from agents.arena import MAX_EPISODES, Entrant, enter
 from agents.arena.run.seeds import given_or_fresh
 from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import game_from_states
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import check_observes
-from rummy_env.core.start import deal_events
-from rummy_env.core.states import States
-from rummy_env.engine.records import Status, unset_records
-from rummy_env.engine.rng import RNG
 from rummy_env.envs.single_agent import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    RNG,
+    SeatedGames,
+    States,
+    Status,
+    check_observes,
+    deal_events,
+    game_from_states,
+    history_requested,
+    unset_records,
+)
 from rummy_env.records.files import as_lines
 
 FORMAT = 1
@@ -142,44 +145,45 @@ def _metadata(setup: Setup, players: list[Entrant], count: int, seed: int) -> di
 def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> Iterator[_Episode]:
     # Spawned streams, so that an evaluation with the same seed is not played on the training deals.
     deals, chance = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
-    players = [
-        Entrant(str(player.name), player.agent.with_seed(int(chance.integers(2**63))))
-        for player in players
-    ]
+    agents = [player.agent.with_seed(int(chance.integers(2**63))) for player in players]
+    names = [str(player.name) for player in players]
     for first in range(0, count, _GAMES_AT_ONCE):
         numbers = np.arange(first, min(first + _GAMES_AT_ONCE, count))
         rngs = deals.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
         dealt = States.undealt(setup, len(numbers), rngs)
-        dealt.keep_history(max(history_requested(player.agent) for player in players))
+        dealt.keep_history(max(map(history_requested, agents)))
         dealt.deal(dealt.all_rows)
         seating = (numbers[:, None] + np.arange(setup.players) % setup.sides) % len(players)
-        played = _play(dealt.take(dealt.all_rows), players, seating)
+        played = _RecordedGames(dealt.take(dealt.all_rows), agents, seating, names).play()
         dealt.logs = None  # Only the agents read them.
         for row, actions in enumerate(played):
-            names = [players[index].name for index in seating[row]]
+            seated = [names[index] for index in seating[row]]
             actions = actions[actions >= 0].astype(np.int64)
-            yield _Episode(first + row, dealt.take([row]), actions, names)
+            yield _Episode(first + row, dealt.take([row]), actions, seated)
 
 
-def _play(states: States, players: list[Entrant], seating: Array) -> Array:
-    """Each game's actions, padded with -1. Observations would be a thousand times as large."""
-    rows, steps = states.all_rows, []
-    while len(rows):
-        actions = np.full(len(seating), -1, np.int16)
-        movers = seating[rows, states.to_move[rows]]
-        for index, player in enumerate(players):
-            name, agent = player.name, player.agent
-            if len(turn := rows[movers == index]):
-                try:
-                    actions[turn] = checked_actions(agent, name, states.look(turn), turn)
-                except (IllegalMove, InvalidInput):
-                    raise
-                except Exception as error:  # The user's own code can fail in any way.
-                    raise InvalidInput(f"{name} raised {type(error).__name__}: {error}") from error
-        steps.append(actions)
-        statuses = states.advance(rows, actions[rows].astype(np.int64)).statuses
-        rows = rows[statuses == Status.PLAYING.value]
-    return np.array(steps).T
+class _RecordedGames(SeatedGames):
+    """These games keep only their actions. Observations would be a thousand times as large."""
+
+    def play(self) -> Array:
+        """Return each game's actions, padded with -1."""
+        self._steps: list[Array] = []
+        self.run_agents(self.states.all_rows)
+        return np.array(self._steps).T
+
+    def ask(self, index: int, rows: Array) -> Array:
+        try:
+            return super().ask(index, rows)
+        except (IllegalMove, InvalidInput):
+            raise
+        except Exception as error:  # The user's own code can fail in any way.
+            name = self.names[index]
+            raise InvalidInput(f"{name} raised {type(error).__name__}: {error}") from error
+
+    def move(self, rows: Array, actions: Array) -> None:
+        self._steps.append(np.full(len(self.seating), -1, np.int16))
+        self._steps[-1][rows] = actions
+        super().move(rows, actions)
 
 
 def _retrace(episode: _Episode) -> tuple[States, Array]:

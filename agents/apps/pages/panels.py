@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from rummy_env import View
-from rummy_env.core.setup import spec_of
 from rummy_env.display.scorer import scorer_for
 from rummy_env.display.words import joined
+from rummy_env.lowlevel import spec_of
 
 Data = dict[str, Any]
 

@@ -4,8 +4,8 @@ import itertools
 from typing import NamedTuple
 
 from rummy_env import Game, GameRecord, View
-from rummy_env.core.game import game_at_hand_end
 from rummy_env.display.credit import Credits, credits_after
+from rummy_env.lowlevel import game_at_hand_end
 
 
 class Step(NamedTuple):

@@ -23,7 +23,7 @@ from agents.arena.results.document import (
 )
 from agents.arena.results.model import Document, Pair
 from agents.arena.results.tables import AMOUNTS, heading, share_cell, training_notes
-from rummy_env.core.setup import spec_of
+from rummy_env.lowlevel import spec_of
 
 FORMAT = 1
 

@@ -17,9 +17,8 @@ from agents.files import write_atomically
 from agents.players.loading import load
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
-from rummy_env.core.compiling import compile_views, first_views
-from rummy_env.core.setup import spec_of
 from rummy_env.errors import printable, whole_number
+from rummy_env.lowlevel import compile_views, first_views, spec_of
 
 PERSON = 0
 """The person's seat. The first dealer is drawn at random, so no seat is better."""

@@ -12,16 +12,14 @@ from agents.apps.pages.panels import verdict_of
 from agents.apps.table.host import PERSON, Host
 from agents.arena.results.tables import heading
 from agents.files import write_atomically
-from rummy_env import GameRecord, IllegalMove, InvalidInput, View, load_records
+from rummy_env import GameRecord, IllegalMove, InvalidInput, View, Views, load_records
 from rummy_env.cards import cards_less
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.game import game_at_hand_end
-from rummy_env.core.view import views_of
 from rummy_env.display.credit import Credits, credits_after
 from rummy_env.display.guide import Guide, Offer, guide_for
 from rummy_env.display.narration import narrate
 from rummy_env.display.words import joined
 from rummy_env.errors import printable
+from rummy_env.lowlevel import checked_actions, game_at_hand_end
 from rummy_env.records.files import Transcript
 
 
@@ -229,7 +227,7 @@ class Sitting:
     def _choice_for(self, view: View, name: str) -> int:
         agent = self._agents[view.seat]
         try:
-            return int(checked_actions(agent, name, views_of(view), np.zeros(1, int))[0])
+            return int(checked_actions(agent, name, Views.of([view]), np.zeros(1, int))[0])
         except Exception as error:  # Its words may name its cards, so they stay off the page.
             failure = f"rummy: {name} failed: {type(error).__name__}: {error}"
             print(printable(failure), file=sys.stderr)

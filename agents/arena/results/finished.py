@@ -18,9 +18,9 @@ from agents.arena.stats.intervals import mean_difference, rate_difference
 from agents.files import versions
 from agents.outputs import OUTCOMES, check_writable
 from rummy_env import Game, InvalidInput, Setup
-from rummy_env.core.setup import spec_of
 from rummy_env.errors import as_path, one_of, shown
 from rummy_env.jit import Array
+from rummy_env.lowlevel import spec_of
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ from agents.arena.run.play import EPISODE, WORST_NAMED, Job, Outcome
 from agents.arena.run.schedule import AGENT, Block
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
-from rummy_env.core.setup import spec_of
-from rummy_env.engine.records import NOBODY
-from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.lowlevel import NOBODY, generators, spec_of
 
 _MAX_BINS = 30
 

@@ -18,8 +18,8 @@ from agents.arena.run.schedule import SeatedBlock
 from agents.arena.run.seatings import Seating
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
-from rummy_env.core.setup import spec_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import spec_of
 
 FORMAT = 1
 

@@ -10,8 +10,7 @@ from agents.arena.entrants import Team
 from agents.arena.results.matchups import Meeting
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
-from rummy_env.core.setup import spec_of
-from rummy_env.core.states import States
+from rummy_env.lowlevel import States, spec_of
 
 _TIMED_HANDS = 64
 

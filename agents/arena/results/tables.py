@@ -13,9 +13,9 @@ from agents.arena.results.document import (
 )
 from agents.arena.results.model import Document, Precision
 from rummy_env import Setup
-from rummy_env.core.setup import spec_of
 from rummy_env.display.words import joined
 from rummy_env.errors import printable
+from rummy_env.lowlevel import spec_of
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
 """The labels of a style that are not shares, with their formats."""

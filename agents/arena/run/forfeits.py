@@ -5,10 +5,9 @@ import numpy as np
 from agents.arena.entrants import unwrapped
 from agents.players.adapters.own import ArrayFunction, OwnAgent
 from agents.players.network.agent import OtherRules
-from rummy_env import Agent, IllegalMove, View, Views
-from rummy_env.core.states import as_actions
-from rummy_env.core.view import are_legal, refusal, take
+from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
+from rummy_env.lowlevel import as_actions, illegal_actions, illegal_move
 
 _FAILURES = (Exception, SystemExit)
 _LONGEST_ERROR = 300
@@ -30,9 +29,9 @@ def ask(agent: Agent, views: Views) -> tuple[Array, dict[int, str]]:
                 errors[index] = _described(error)
     else:
         _ask_together(agent, views, np.arange(len(views)), actions, errors)
-    for index in np.flatnonzero(~are_legal(views, actions)).tolist():
+    for index in np.flatnonzero(illegal_actions(views, actions)).tolist():
         if index not in errors:
-            errors[index] = _described(IllegalMove(refusal(views[index], int(actions[index]))))
+            errors[index] = _described(illegal_move(views, actions, index))
     return actions, errors
 
 
@@ -53,7 +52,7 @@ def _ask_together(
 ) -> None:
     """A batch that fails is halved until the games at fault stand alone."""
     try:
-        actions[indices] = as_actions(agent.act(take(views, indices)), len(indices))
+        actions[indices] = as_actions(agent.act(views[indices]), len(indices))
         return
     except OtherRules:
         raise

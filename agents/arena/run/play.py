@@ -15,12 +15,18 @@ from agents.arena.run.schedule import AnyBlock, Block
 from agents.arena.run.time_limit import timed
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
 from rummy_env import Agent, Setup
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.keys import history_requested
-from rummy_env.core.states import States
-from rummy_env.core.view import with_history
-from rummy_env.engine.records import NOBODY, Status
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    NO_AGENT,
+    NOBODY,
+    MoveResults,
+    SeatedGames,
+    States,
+    Status,
+    checked_actions,
+    history_requested,
+    with_history,
+)
 
 FORFEITS_NAMED = 5
 WORST_NAMED = 3
@@ -104,17 +110,19 @@ def _undealt(setup: Setup) -> States:
     return States.undealt(setup, 1, 0)
 
 
-class _Table:
+class _Table(SeatedGames):
     def __init__(
         self, job: Job, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
     ) -> None:
         setup, block, self._check = job.setup, job.block, check
         self._job, self._setup, self._entrants = job, setup, entrants
-        self._states = _undealt(setup).take(np.zeros(block.size, np.intp))
-        self._states.seed(job.deal_rngs)
-        self._states.keep_history(max(history_requested(entrant.agent) for entrant in entrants))
-        self._states.deal(self._states.all_rows)
+        states = _undealt(setup).take(np.zeros(block.size, np.intp))
+        states.seed(job.deal_rngs)
+        states.keep_history(max(history_requested(entrant.agent) for entrant in entrants))
+        states.deal(states.all_rows)
         self._roles = np.array(block.roles(setup))
+        seating = np.tile(self._roles, (block.size, 1))
+        super().__init__(states, [], seating)
         self._earned = np.zeros((block.size, setup.players))
         self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
         self._seconds, self._unwon_hands = [0.0] * len(entrants), 0
@@ -127,43 +135,44 @@ class _Table:
 
     def play_compiled(self, seed: int) -> None:
         seated = self._baselines_by_seat()
-        self._earned, moves, self._unwon_hands = play_out(self._states, seated, seed, self._check)
+        self._earned, moves, self._unwon_hands = play_out(self.states, seated, seed, self._check)
         self._moves = self._by_role(moves)
 
     def actions_in(self, row: int, seed: int) -> list[int]:
-        return actions_played_out(self._states, self._baselines_by_seat(), seed, row)
+        return actions_played_out(self.states, self._baselines_by_seat(), seed, row)
 
     def play_in_batches(self, agents: Sequence[Agent]) -> None:
-        states, rows, entrants = self._states, self._states.all_rows, self._entrants
-        for entrant in entrants:  # Before its clock starts.
+        for entrant in self._entrants:  # Before its clock starts.
             entrant.warm_up(self._setup)
-        is_live = np.ones(len(rows), bool)
-        while len(rows):
-            self._check()
-            movers = self._roles[states.to_move[rows]]
-            for role, (entrant, agent) in enumerate(zip(entrants, agents, strict=True)):
-                if not len(turn := rows[movers == role]):
-                    continue
-                views, started = states.look(turn), time.perf_counter()
-                if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
-                    actions = checked_actions(agent, entrant.name, views, turn)
-                else:
-                    actions, errors = ask(
-                        agent, with_history(views, history_requested(entrant.agent))
-                    )
-                    self._errors |= {int(turn[index]): error for index, error in errors.items()}
-                    is_live[turn[list(errors)]] = False
-                    turn, actions = turn[is_live[turn]], actions[is_live[turn]]
-                self._seconds[role] += time.perf_counter() - started
-                self._moves[role] += np.bincount(actions, minlength=self._moves.shape[1])
-                self._advance(turn, actions)
-                self._log.append(np.array([turn, actions], np.int16))
-            rows = rows[is_live[rows] & (states.match["status"][rows] == Status.PLAYING.value)]
+        self.agents = agents
+        self.run_agents(self.states.all_rows)
 
-    def _advance(self, rows: Array, actions: Array) -> None:
-        rewards, reasons, _ = self._states.advance(rows, actions)
-        self._earned[rows] += rewards
-        winners = self._states.match["history"]["winner"][rows[reasons != 0], 0]
+    def ask(self, role: int, rows: Array) -> Array:
+        """Time an agent's answers. A game in which it fails leaves the loop, as a forfeit."""
+        self._check()
+        agent, entrant = self.agents[role], self._entrants[role]
+        views, started = self.states.look(rows), time.perf_counter()
+        if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
+            actions = made = checked_actions(agent, entrant.name, views, rows)
+        else:
+            actions, errors = ask(agent, with_history(views, history_requested(entrant.agent)))
+            self._errors |= {int(rows[index]): error for index, error in errors.items()}
+            self.seating[rows[list(errors)]] = NO_AGENT
+            made = np.delete(actions, list(errors))
+        self._seconds[role] += time.perf_counter() - started
+        self._moves[role] += np.bincount(made, minlength=self._moves.shape[1])
+        return actions
+
+    def move(self, rows: Array, actions: Array) -> None:
+        if self._errors:
+            is_live = self.seating[rows, 0] != NO_AGENT
+            rows, actions = rows[is_live], actions[is_live]
+        super().move(rows, actions)
+        self._log.append(np.array([rows, actions], np.int16))
+
+    def on_hand_end(self, rows: Array, results: MoveResults) -> None:
+        self._earned[rows] += results.rewards
+        winners = self.states.match["history"]["winner"][rows, 0]
         self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
 
     def _by_role(self, by_seat: Array) -> Array:
@@ -181,14 +190,14 @@ class _Table:
         return [(start + row, actions[rows == row].tolist()) for row in worst.tolist()]
 
     def _episodes_of(self, side: int) -> Array:
-        match, sides = self._states.match, self._setup.sides
+        match, sides = self.states.match, self._setup.sides
         episodes = np.empty(len(match), EPISODE)
         episodes["points"], episodes["forfeiter"] = self._earned[:, side], NOBODY
         episodes["won"] = match["winners"][:, side]
         episodes["winners"] = sum(match["winners"][:, :sides].T)
         worst = self._setup.worst_reward
         for row in self._errors:
-            seat = int(self._states.to_move[row])
+            seat = int(self.states.to_move[row])
             gains = seat % sides != side
             points = -worst / (sides - 1) if gains else worst
             episodes[row] = points, gains, sides - 1, self._roles[seat]
@@ -197,13 +206,13 @@ class _Table:
     def _first_forfeits(self) -> list[Forfeit]:
         by_role: list[list[Forfeit]] = [[] for _ in self._entrants]
         for row, error in sorted(self._errors.items()):
-            seat = int(self._states.to_move[row])
+            seat = int(self.states.to_move[row])
             role, side = int(self._roles[seat]), seat % self._setup.sides
             by_role[role].append(Forfeit(self._job.block.start + row, side, role, error))
         return [forfeit for own in by_role for forfeit in own[:FORFEITS_NAMED]]
 
     def outcome(self) -> Outcome:
-        match, block = self._states.match, self._job.block
+        match, block = self.states.match, self._job.block
         if isinstance(block, Block):
             episodes = self._episodes_of(block.side)
             worst_actions = self._worst_actions(episodes["points"])

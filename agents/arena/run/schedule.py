@@ -7,11 +7,8 @@ from typing import Any, NamedTuple
 from agents.arena.entrants import Entrant, Team
 from agents.arena.run.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
-from rummy_env.core.game import game_from_states
-from rummy_env.core.start import deal_events
-from rummy_env.core.states import States
-from rummy_env.engine.rng import generators
 from rummy_env.errors import whole_number
+from rummy_env.lowlevel import States, deal_events, game_from_states, generators
 
 MAX_EPISODES = 10**8
 USUAL_HANDS = 10_000

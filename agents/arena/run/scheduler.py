@@ -8,7 +8,7 @@ from agents.arena.run.play import Job, Outcome
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
 from agents.arena.run.workers import Workers
 from rummy_env import Setup
-from rummy_env.engine.rng import generators
+from rummy_env.lowlevel import generators
 
 Part = TypeVar("Part", Block, SeatedBlock)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from agents.players.adapters.own import OwnAgent
 from rummy_env import Agent, IllegalMove, View
-from rummy_env.core.keys import history_requested
+from rummy_env.lowlevel import history_requested
 
 
 class _Timed(Agent):

@@ -10,18 +10,18 @@ from typing import Any, Self
 import numpy as np
 
 from rummy_env import Agent, InvalidInput, Setup, View, Views
-from rummy_env.core.setup import spec_of
-from rummy_env.core.view import (
+from rummy_env.errors import optional_seed
+from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    Kind,
     as_view,
     each_view,
-    logs_of,
+    event_logs,
+    joined_rows,
     mover_masks,
-    view_with_history,
-    views_of,
+    spec_of,
+    with_history,
 )
-from rummy_env.errors import optional_seed
-from rummy_env.events.rows import Kind, joined_rows
-from rummy_env.jit import Array
 
 _POLICIES = "open_spiel.python.policy"
 
@@ -71,7 +71,7 @@ class _SpielAgent(Agent):
     def _player_and_state(self, view: View) -> tuple[Any, Any]:
         from rummy_env.envs.openspiel.game import state_like
 
-        mover_masks(views_of(as_view(view)))
+        mover_masks(as_view(view))
         own = getattr(getattr(self._seats[0], "game", None), "setup", view.setup)
         if own.rules != view.setup.rules:
             raise InvalidInput(f"this policy is for {own}, not {view.setup}")
@@ -104,8 +104,8 @@ class _SpielAgent(Agent):
 
 def _latest_events(view: View, most: int) -> tuple[Array, int]:
     """The events in order, and the number of the next one in a batch's log."""
-    view = view_with_history(view, most)
-    (ring,), (count,) = logs_of(views_of(view), len(view.history))
+    view = with_history(view, most)
+    (ring,), (count,) = event_logs(Views.of([view]), len(view.history))
     turn = count % len(ring)
     rows = joined_rows([ring[:count]] if count <= len(ring) else [ring[turn:], ring[:turn]])
     return rows, int(count)

@@ -13,12 +13,18 @@ import numpy as np
 from agents.players.adapters.openspiel import spiel_player
 from agents.players.importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
-from rummy_env.core.agent import as_agent, exit_error
-from rummy_env.core.game import as_action
-from rummy_env.core.keys import history_requested
-from rummy_env.core.view import as_view, each_view, mover_masks, view_with_history, with_history
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    as_action,
+    as_agent,
+    as_view,
+    each_view,
+    exit_error,
+    history_requested,
+    mover_masks,
+    with_history,
+)
 
 _KINDS = (
     "give a function of (view) or of (observation, mask), or a class or object with "
@@ -162,15 +168,13 @@ class OwnAgent(Agent):
 
     def choose(self, view: View) -> int:
         with self.seeded():
-            return self.player.choose(view_with_history(as_view(view), self.history))
+            return self.player.choose(with_history(as_view(view), self.history))
 
     def act(self, views: Views | Sequence[View]) -> Array:
         with self.seeded():
             if isinstance(views, Views):
                 return self.player.act(with_history(views, self.history))
-            return self.player.act(
-                [view_with_history(one, self.history) for one in each_view(views)]
-            )
+            return self.player.act([with_history(one, self.history) for one in each_view(views)])
 
     @property
     def action_probabilities(self) -> Callable[[Views | Sequence[View]], Array]:

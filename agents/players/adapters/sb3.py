@@ -15,9 +15,8 @@ from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.opinions import NetworkAgent, ValueUnit
 from agents.players.network.preprocessing import Senses
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.setup import OBSERVATIONS, layout_of
-from rummy_env.core.view import masks_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import OBSERVATIONS, layout_of, masks_of
 
 PREFIX = "sb3"
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env import Agent, InvalidInput, View, Views
-from rummy_env.core.view import as_view, mover_masks, views_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import as_view, mover_masks
 
 NAME = "openspiel"
 
@@ -72,7 +72,7 @@ class OpenSpielAgent(Agent):
 
     def choose(self, view: View) -> int:
         _check_game(as_view(view).setup.game)
-        mover_masks(views_of(view))
+        mover_masks(view)
         legal = {view.action_name(action): action for action in view.legal_actions()}
         # At the wall a take is legal only for a knock, and the bot never misses one.
         if len(legal) == 1 or view.phase == "wall":

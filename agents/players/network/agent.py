@@ -12,10 +12,8 @@ from agents.players.network.inputs import Architecture
 from agents.players.network.opinions import NetworkAgent, ValueUnit
 from agents.players.network.value_unit import value_unit
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.setup import at_table, spec_of
-from rummy_env.core.view import as_in_a_match
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE, as_in_a_match, at_table, spec_of
 
 Answering = Callable[[Views], tuple[Array, Array]]
 """Gives logits, which are -inf for illegal actions, and values."""

@@ -31,7 +31,7 @@ from agents.players.network.inputs import Architecture, Inputs, Label
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, whole_number
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE, WITH_ROWS
+from rummy_env.lowlevel import ANY_TABLE, WITH_ROWS
 
 FORMAT = 2
 """Format 1 is the same without a user's own networks, the observation `any_table` and `tables`."""

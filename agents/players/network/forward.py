@@ -15,9 +15,9 @@ from agents.players.network.linear import (
     padded,
 )
 from rummy_env import Views
-from rummy_env.core.view import masks_of
 from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.vectors import BLOCK, pool
+from rummy_env.lowlevel import masks_of
 
 _LAYERS = np.dtype(
     [

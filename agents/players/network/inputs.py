@@ -7,11 +7,8 @@ import numpy as np
 from msgspec import Meta
 
 from rummy_env import Setup, Views
-from rummy_env.core.observations import laid_out
-from rummy_env.core.setup import layout_of, spec_of
-from rummy_env.core.view import records_of
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE, layout_for
+from rummy_env.lowlevel import ANY_TABLE, layout_of, records_of
 
 CardWidth = Annotated[int, Meta(ge=2, le=4096)]
 TrunkWidth = Annotated[int, Meta(ge=1, le=8192)]
@@ -52,7 +49,7 @@ class Inputs:
         rows = whole.rows or layout_of(setup, "cards").rows
         assert rows is not None
         self._rows = rows
-        self._layout = layout_for(spec_of(setup), setup.rules, kind, architecture.sees_match)
+        self._layout = layout_of(setup, kind, architecture.sees_match)
         self.cards = len(setup.cards)
         self.slots, self.slot_size = rows.shape if has_rows else (0, 0)
         self.token = slice(rows.columns["card"].stop, self.slot_size)
@@ -85,7 +82,7 @@ class Inputs:
 
     def read(self, views: Views) -> Array:
         """A row for each view."""
-        return np.ascontiguousarray(laid_out(records_of(views), self._layout)[:, : self.size])
+        return np.ascontiguousarray(self._layout.encode(records_of(views))[:, : self.size])
 
 
 class ActionMap:

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rummy_env import Agent, InvalidInput, Setup, View, Views
-from rummy_env.core.view import last_points, mover_masks, records_of
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
+from rummy_env.lowlevel import last_points, mover_masks, records_of
 
 
 class ValueUnit(NamedTuple):

@@ -7,12 +7,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.compiling import first_views
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import layout_of
-from rummy_env.core.states import States
-from rummy_env.core.view import with_history
 from rummy_env.jit import Array
+from rummy_env.lowlevel import States, first_views, history_requested, layout_of, with_history
 
 Columns = dict[str, Array]
 """Arrays by name, each with a row for each decision."""

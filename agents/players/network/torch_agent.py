@@ -12,9 +12,8 @@ from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
 from agents.players.network.modules import Maker, load_weights, logits_and_values, tried
 from agents.players.network.preprocessing import Senses
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import layout_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import history_requested, layout_of
 from rummy_env.threads import Lock
 
 

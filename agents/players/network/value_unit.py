@@ -11,9 +11,8 @@ from agents.players.network.checkpoint import CONFIG, Checkpoint, Returns
 from agents.players.network.opinions import ValueUnit, points_earned
 from agents.players.network.win_probability import WinChances, shares_won
 from rummy_env import Setup, Views
-from rummy_env.core.view import records_of
-from rummy_env.engine.records import Status
 from rummy_env.jit import Array
+from rummy_env.lowlevel import Status, records_of
 
 WIN_SCALE = 6.0
 """Makes what a hand does to the chance of winning a match about as large as its scaled points."""

@@ -8,15 +8,18 @@ import numpy as np
 
 from agents.players.scripted import drivers
 from rummy_env import GAMES, InvalidInput, Setup, View, Views
-from rummy_env.core.agent import SeededAgent
-from rummy_env.core.game import game_from_states
-from rummy_env.core.registry import game_module
-from rummy_env.core.setup import spec_of
-from rummy_env.core.states import States
-from rummy_env.core.view import mover_masks, records_of, views_of
-from rummy_env.engine.records import blank_records
-from rummy_env.engine.rng import generators
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    SeededAgent,
+    States,
+    blank_records,
+    game_from_states,
+    game_module,
+    generators,
+    mover_masks,
+    records_of,
+    spec_of,
+)
 from rummy_env.threads import each_in_threads
 
 _MOVES_A_CALL, _HANDS_A_CALL = 20_000, 256
@@ -76,11 +79,11 @@ class ScriptedAgent(SeededAgent):
         if setup.game != self.game:
             raise InvalidInput(f"{self} cannot play {setup.game}")
 
-    def _finish_hands(self, states: States, rows: Array, threads: int) -> Array:
+    def _play_hands_compiled(self, states: States, rows: Array, threads: int) -> Array | None:
         setup, size = states.setup, len(states.records)
         self._check_game(setup)
         if states.logs:
-            return super()._finish_hands(states, rows, threads)
+            return None
         rngs, rewards = generators(self._next_seed(), size), np.zeros((size, setup.players))
 
         def work(first: int) -> None:
@@ -133,7 +136,7 @@ def actions_played_out(
         game = game_from_states(states.take([row]))
         while not game.is_over:
             seat = game.to_move
-            game.step(_choose_each(views_of(game.view()), styles[seat], rngs[seat:]).item())
+            game.step(_choose_each(Views.of([game.view()]), styles[seat], rngs[seat:]).item())
         return [action for _, action in game.moves]
 
     used = rngs.copy()

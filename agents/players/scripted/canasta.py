@@ -7,7 +7,7 @@ from rummy_env.families.packs.bags import new_counts
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import count_kinds, max_wilds, new_by_kind
+from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind
 from rummy_env.games.canasta.encoding import surely_feeds
 from rummy_env.games.canasta.play import meld_named
 from rummy_env.games.canasta.rules import (
@@ -81,7 +81,7 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
             + naturals
             + VALUES[rank] / 100
         )
-    reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], max_wilds(naturals, rules))
+    reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], most_wilds(naturals, rules))
     if naturals + wilds >= CANASTA_SIZE:
         return WILD if is_late and wilds else UNWANTED
     return (WILD if reach >= CANASTA_SIZE or is_late else UNWANTED) + naturals + wilds

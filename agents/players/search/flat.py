@@ -11,13 +11,9 @@ from agents.players.scripted.agent import ScriptedAgent
 from agents.players.scripted.drivers import RANDOM
 from agents.players.versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
 from rummy_env import Agent, InvalidInput, Setup, View, Views
-from rummy_env.core.compiling import first_views
-from rummy_env.core.setup import spec_of
-from rummy_env.core.view import masks_of, records_of, take
-from rummy_env.engine.records import blank_records
-from rummy_env.engine.rng import RNG
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
+from rummy_env.lowlevel import RNG, blank_records, first_views, masks_of, records_of, spec_of
 from rummy_env.threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
@@ -82,7 +78,7 @@ class SearchAgent(Agent):
         undecided = np.flatnonzero(masks_of(views).sum(axis=1) > 1)
         size = max(1, _WORLDS_AT_ONCE // self.worlds)
         for rows in (undecided[start : start + size] for start in range(0, len(undecided), size)):
-            actions[rows] = self._race(take(views, rows), actions[rows])
+            actions[rows] = self._race(views[rows], actions[rows])
         return actions
 
     def _race(self, views: Views, scripted: Array) -> Array:
@@ -95,7 +91,7 @@ class SearchAgent(Agent):
         while len(games) and done < self.worlds:
             upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
             candidates = np.where(racing[games], moves[games], _NO_MOVE)
-            points[games, :, done:upto] = self._play(take(views, games), candidates, upto - done)
+            points[games, :, done:upto] = self._play(views[games], candidates, upto - done)
             so_far, done = points[games, :, :upto], upto
             gain, error = _difference(so_far, so_far[:, 0])
             merit = np.where(racing[games], gain - _DOUBT * error, -np.inf)

@@ -6,12 +6,9 @@ from agents.players.scripted import rollouts
 from agents.players.scripted.agent import baseline_names
 from agents.players.versions import PRETRAINED, SEARCH_SCRIPT
 from rummy_env import Batch, InvalidInput, Setup, Views
-from rummy_env.core.batch import states_in
-from rummy_env.core.setup import spec_of
-from rummy_env.core.view import mover_masks
-from rummy_env.core.worlds import sampled_worlds
 from rummy_env.errors import of_kind, one_of
 from rummy_env.jit import Array
+from rummy_env.lowlevel import mover_masks, sample_worlds, spec_of, states_of
 
 
 def plausible_worlds(
@@ -30,7 +27,7 @@ def plausible_worlds(
     def determinize(records: Array, states: Array) -> None:
         rollouts.infer(records, states.reshape(-1, 1), like_ppo)
 
-    return sampled_worlds(views, count, seed, observation, determinize)
+    return sample_worlds(views, count, seed, observation, determinize)
 
 
 def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Array:
@@ -41,7 +38,7 @@ def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Arr
     other games all weights are equal. `rivals` says whom they are taken to play like: "expert", as
     `search` takes them, or "ppo", as a search on a network does.
     """
-    views, states = _checked(views), states_in(of_kind("worlds", worlds, Batch, "a Batch"))
+    views, states = _checked(views), states_of(of_kind("worlds", worlds, Batch, "a Batch"))
     count, is_alike = len(worlds) // max(len(views), 1), worlds.setup.rules == views.setup.rules
     if not is_alike or count * len(views) != len(worlds):
         raise InvalidInput("worlds must have been sampled from these views, as many for each")

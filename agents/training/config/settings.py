@@ -21,9 +21,8 @@ from agents.players.versions import first_versions, newest_versions, pinned, spl
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, labelled
 from agents.training.config.table_sizes import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.registry import DEFAULT_GAME
-from rummy_env.core.setup import check_observes
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
+from rummy_env.lowlevel import DEFAULT_GAME, check_observes
 
 FORMAT = 1
 SELF, SNAPSHOTS = "self", "snapshots"

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.setup import at_table
 from rummy_env.errors import flag, one_of, real_number, shown
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE, at_table
 
 _OF_SETUP = ("players", "episode", "reward")
 _KEYS = ("share", *_OF_SETUP, "only_self")

@@ -8,14 +8,18 @@ import numpy as np
 from agents.players.network.win_probability import shares_won
 from agents.training.envs.win_probability import Standings
 from rummy_env import Agent, Setup, Views
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import spec_of
-from rummy_env.core.states import States
-from rummy_env.engine.records import Status
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    NO_AGENT,
+    MoveResults,
+    SeatedGames,
+    States,
+    Status,
+    history_requested,
+    spec_of,
+)
 
-LEARNER = -1
+LEARNER = NO_AGENT
 
 
 class Opponent(NamedTuple):
@@ -41,7 +45,7 @@ class EpisodeEnds(NamedTuple):
     """The learner's decisions, from all of its seats."""
 
 
-class Games:
+class Games(SeatedGames):
     """Each step makes one of the learner's moves in every game, whichever seat that is from."""
 
     views: Views
@@ -60,17 +64,17 @@ class Games:
         self._penalties = stalls * stall_penalty * (setup.reward == "points")
         """By the code of a hand's ending."""
         self.setup, self._rng = setup, np.random.default_rng(seed)
-        self._opponents = [
-            None if agent is None else agent.with_seed(int(self._rng.integers(2**63)))
+        agents = [
+            agent.with_seed(int(self._rng.integers(2**63)))
             for agent, _ in opponents
+            if agent is not None
         ]
+        seating = np.full((count, setup.players), LEARNER)
+        super().__init__(States.undealt(setup, count, seed), agents, seating)
         bounds = np.cumsum([share for _, share in opponents])
         self._bounds = bounds / bounds[-1]
-        self._codes = np.array(
-            [LEARNER if agent is None else code for code, (agent, _) in enumerate(opponents)]
-        )
-        self.states = States.undealt(setup, count, seed)
-        self._seating = np.full((count, setup.players), LEARNER)
+        is_agent = np.array([agent is not None for agent, _ in opponents])
+        self._codes = np.where(is_agent, is_agent.cumsum() - 1, LEARNER)
         self._chances = np.zeros((count, setup.players))
         self._sides = np.zeros(count, np.int64)
         self._returns, self._lengths = np.zeros(count), np.zeros(count, np.int64)
@@ -82,7 +86,7 @@ class Games:
 
     def start(self, history: int = 0) -> None:
         """Deal every game, with a history at least as long as the learner needs."""
-        self.states.keep_history(max(history, *map(history_requested, self._opponents)))
+        self.states.keep_history(max([history, *map(history_requested, self.agents)]))
         self._deal(self.states.all_rows)
         self._let_opponents_move()
 
@@ -91,27 +95,23 @@ class Games:
         self.hand_ends, self.episode_ends = [], []
         self._lengths += 1
         del self.views
-        self._advance(self.states.all_rows, actions)
+        self.move(self.states.all_rows, actions)
         self._let_opponents_move()
 
     def _deal(self, rows: Array) -> None:
         self.states.deal(rows)
         self._chances[rows] = 1 / self.setup.players
         drawn = self._bounds.searchsorted(self._rng.random((len(rows), 1)), side="right")
-        self._seating[rows] = self._codes[drawn]
+        self.seating[rows] = self._codes[drawn]
         side = self._sides[rows] = self._rng.integers(self.setup.sides, size=len(rows))
         self._returns[rows], self._lengths[rows] = 0, 0
         for first in range(0, self.setup.players, self.setup.sides):
-            self._seating[rows, first + side] = LEARNER
+            self.seating[rows, first + side] = LEARNER
 
-    def _advance(self, rows: Array, actions: Array) -> None:
-        rewards, reasons, statuses = self.states.advance(rows, actions)
-        ended = np.flatnonzero(reasons)
-        if not len(ended):
-            return
-        self._returns[rows[ended]] += rewards[ended, self._sides[rows[ended]]]
-        rows, rewards = rows[ended], rewards[ended] - self._penalties[reasons[ended], None]
-        is_over = statuses[ended] != Status.PLAYING.value
+    def on_hand_end(self, rows: Array, results: MoveResults) -> None:
+        self._returns[rows] += results.rewards[np.arange(len(rows)), self._sides[rows]]
+        rewards = results.rewards - self._penalties[results.reasons, None]
+        is_over = results.statuses != Status.PLAYING.value
         if pays_chances(self.setup):
             rewards = self._gain_in_chances(rows, is_over)
         self.hand_ends.append(HandEnds(rows, rewards))
@@ -129,19 +129,8 @@ class Games:
         return gain
 
     def _let_opponents_move(self) -> None:
-        states, rows = self.states, self.states.all_rows
-        while True:
-            codes = self._seating[rows, states.to_move[rows]]
-            rows, codes = rows[codes != LEARNER], codes[codes != LEARNER]
-            if not len(rows):
-                self.views = states.look(states.all_rows)
-                return
-            actions = np.empty(len(rows), np.int64)
-            for code, opponent in enumerate(self._opponents):
-                if opponent is not None and len(turn := np.flatnonzero(codes == code)):
-                    views = states.look(rows[turn])
-                    actions[turn] = checked_actions(opponent, "the opponent", views, rows[turn])
-            self._advance(rows, actions)
+        self.run_agents(self.states.all_rows)
+        self.views = self.states.look(self.states.all_rows)
 
 
 def pays_chances(setup: Setup) -> bool:

@@ -13,9 +13,9 @@ from agents.players.network.value_unit import WIN_SCALE
 from agents.training.envs.games import Games, HandEnds, pays_chances
 from agents.training.envs.vec_env import NativeVecEnv, StepResult
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.view import check_actions
 from rummy_env.envs.single_agent import observation_spaces
 from rummy_env.jit import Array
+from rummy_env.lowlevel import check_actions
 
 
 def reward_scale(setup: Setup, points_scale: float) -> float:

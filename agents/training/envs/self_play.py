@@ -8,12 +8,16 @@ import numpy as np
 from agents.players.loading import load
 from agents.training.envs.games import Games, Opponent
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.core.agent import as_agent, checked_actions
-from rummy_env.core.keys import history_length, history_requested
-from rummy_env.core.states import game_count
-from rummy_env.core.view import joined, take
 from rummy_env.errors import optional_seed, whole_number
 from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    as_agent,
+    checked_actions,
+    concatenate,
+    game_count,
+    history_length,
+    history_requested,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +109,14 @@ class SelfPlay:
 
     def _finished_hands(self) -> Rollout:
         all_views, all_actions, all_hands = zip(*self._unfinished, strict=True)
-        views, actions, hands = joined(all_views), *map(np.concatenate, (all_actions, all_hands))
+        views, actions, hands = (
+            concatenate(all_views),
+            *map(np.concatenate, (all_actions, all_hands)),
+        )
         ended, rewards = map(np.concatenate, zip(*self._paid, strict=True))
         is_over, seats = np.isin(hands, ended), views.seat
         rest, rows = np.flatnonzero(~is_over), np.flatnonzero(is_over)
-        self._unfinished = [(take(views, rest), actions[rest], hands[rest])]
+        self._unfinished = [(views[rest], actions[rest], hands[rest])]
         self._paid, self._ready = [], 0
 
         lines = hands[rows] * self.setup.players + seats[rows]
@@ -117,4 +124,4 @@ class SelfPlay:
         by_number = np.argsort(ended)
         returns = rewards[by_number[ended.searchsorted(hands[rows], sorter=by_number)], seats[rows]]
         is_last = np.append(lines[1:] != lines[:-1], True)
-        return Rollout(take(views, rows), actions[rows], returns.astype(np.float32), is_last)
+        return Rollout(views[rows], actions[rows], returns.astype(np.float32), is_last)

@@ -12,15 +12,13 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
-from rummy_env.core.batch_step import NO_ACTIONS
-from rummy_env.core.states import as_actions
-from rummy_env.core.view import masks_of
 from rummy_env.envs.action_spaces import masked
 from rummy_env.envs.gym import BLANK_INFO, Member
 from rummy_env.envs.rendering import check_render_mode
 from rummy_env.envs.single_agent import LearnerStep, SingleAgentGames
 from rummy_env.errors import flag, of_kind, optional_seed, whole_number
 from rummy_env.jit import Array
+from rummy_env.lowlevel import NO_ACTIONS, as_actions, masks_of
 from rummy_env.threads import commit
 
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]

@@ -21,12 +21,9 @@ from agents.training.envs.games import Games, Opponent
 from agents.training.ppo.learner import Learner
 from agents.training.ppo.loss import IMPOSSIBLE
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.core.agent import checked_actions
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import layout_of, spec_of
 from rummy_env.errors import as_path, printable
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE, checked_actions, history_requested, layout_of, spec_of
 
 _DATA_SET_FORMAT = 1
 

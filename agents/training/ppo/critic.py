@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from agents.players.network.modules import blamed, check_finite, check_shape, tensors
 from agents.players.network.preprocessing import Columns, Senses
 from agents.training.ppo.components import Parts
-from rummy_env.events.hands import CARD_COUNT
 from rummy_env.jit import Array
+from rummy_env.lowlevel import CARD_COUNT
 
 
 class Critic:

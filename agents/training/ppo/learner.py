@@ -38,11 +38,9 @@ from agents.training.ppo.move_counts import MoveCounts
 from agents.training.ppo.optimizer import Soap
 from agents.training.ppo.policy import NetworkPolicy
 from rummy_env import InvalidInput, Setup
-from rummy_env.core.keys import history_requested
-from rummy_env.core.setup import spec_of
-from rummy_env.core.view import with_history
 from rummy_env.errors import check_memory
 from rummy_env.jit import Array
+from rummy_env.lowlevel import history_requested, spec_of, with_history
 from rummy_env.threads import Background
 
 _PPO_SETTINGS = (

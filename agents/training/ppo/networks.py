@@ -11,7 +11,7 @@ from agents.players.network.checkpoint import POLICIES
 from agents.players.network.inputs import Architecture
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, whole_number
-from rummy_env.observations.layouts import WITH_ROWS
+from rummy_env.lowlevel import WITH_ROWS
 
 _RELU_GAIN = 2**0.5
 # Small first logits make the first policy nearly uniform.

@@ -19,7 +19,7 @@ from agents.training.ppo.networks import CardNetwork
 from agents.training.ppo.optimizer import Soap
 from rummy_env import GAMES, InvalidInput, Setup
 from rummy_env.errors import real_number, shown
-from rummy_env.events.rows import MAX_SEATS
+from rummy_env.lowlevel import MAX_SEATS
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):

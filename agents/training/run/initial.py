@@ -16,7 +16,7 @@ from agents.training.config.settings import Config, overlay
 from agents.training.ppo.components import observation_asked_by
 from rummy_env import InvalidInput
 from rummy_env.errors import shown
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE
 
 
 def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:

@@ -14,7 +14,7 @@ from agents.players.network.inputs import Architecture
 from agents.players.network.modules import Weights, as_array, load_weights, weights_of
 from agents.training.ppo.learner import Learner
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE
 
 _NUMBER = "#"
 """Ends the name of what an optimiser keeps as a Python number."""

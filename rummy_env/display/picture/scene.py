@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.picture import cards
 from rummy_env.display.picture.svg import Box, placed, remembered, tag, text
@@ -26,7 +25,7 @@ class Scene:
     """One seat's view, with the `hands` that lie face up in it."""
 
     def __init__(self, view: View, names: Sequence[str] | None, others: Sequence[View]) -> None:
-        spec, players = spec_of(view.setup), view.setup.players
+        spec, players = view.setup._spec, view.setup.players
         self.view, self.guide, self.scorer = view, spec.guide_class(view), spec.scorer_class(view)
         self.names = names or [f"Seat {seat}" for seat in range(players)]
         self.wild = self.guide.wild_cards()

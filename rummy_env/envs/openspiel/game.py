@@ -11,12 +11,11 @@ import pyspiel
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import cards_counted
-from rummy_env.core.keys import EventLog
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.core.setup import Setup
-from rummy_env.core.start import sampled_events
+from rummy_env.core.start import SampledPast
 from rummy_env.core.states import States
-from rummy_env.core.view import View, views_of
+from rummy_env.core.view import View
 from rummy_env.engine.rules import player_counts
 from rummy_env.envs.openspiel.observers import Observer, PerfectRecallObserver, max_moves
 from rummy_env.envs.openspiel.parameters import (
@@ -27,6 +26,7 @@ from rummy_env.envs.openspiel.parameters import (
 )
 from rummy_env.envs.openspiel.position import CHANCE, Position
 from rummy_env.errors import InvalidInput, whole_number
+from rummy_env.events.history import EventLog
 from rummy_env.events.rows import Kind, joined_rows
 from rummy_env.jit import Array
 
@@ -205,8 +205,8 @@ def state_like(game: SpielGame, view: View, seen: Array, seed: int | None) -> Sp
 
     If the game has a fixed dealer and this hand another, as in a match, the seats are turned.
     """
-    world, players = States.determinized(views_of(view), seed), game.setup.players
-    rows = sampled_events(EventLog(joined_rows([seen]), ""), view.seat, world).rows
+    world, players = States.determinized(view._views, seed), game.setup.players
+    _, (rows, _) = SampledPast(EventLog(joined_rows([seen])), view.seat, world).fit()
     kinds, dealer = rows["kind"][view.seat], game.setup.rules.first_dealer
     chances, turn = ([view.dealer], 0) if dealer == "random" else ([], view.dealer - dealer)
     for seat in np.roll(np.arange(players), -turn):

@@ -7,12 +7,12 @@ import numpy as np
 
 from rummy_env.cards import BOARD_BITS, NO_CARD
 from rummy_env.core.decks import pack_of
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.setup import Setup
 from rummy_env.events.rows import Kind
 
 
 def max_moves(setup: Setup) -> int:
-    bound = spec_of(setup).max_moves
+    bound = setup._spec.max_moves
     assert bound is not None
     return bound(setup.rules)
 

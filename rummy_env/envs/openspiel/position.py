@@ -10,13 +10,13 @@ import numpy as np
 
 from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.core.decks import pack_of
-from rummy_env.core.keys import EventLog
-from rummy_env.core.setup import Setup, spec_of
+from rummy_env.core.setup import Setup
 from rummy_env.core.states import States
-from rummy_env.core.view import View, masks_of, refusal, remembering
+from rummy_env.core.view import View
 from rummy_env.engine.records import Status
 from rummy_env.errors import IllegalMove, InvalidInput
 from rummy_env.events import watching
+from rummy_env.events.history import EventLog
 from rummy_env.events.rows import joined_rows
 from rummy_env.events.text import information_state, named_cards
 from rummy_env.following.openings import dealt_from
@@ -72,7 +72,7 @@ class Position:
         assert self.states is not None
         if self.forced is not None:
             return [self.forced]
-        return np.flatnonzero(masks_of(self.states.look(self.states.all_rows))).tolist()
+        return np.flatnonzero(self.states.look(self.states.all_rows)._masks).tolist()
 
     @functools.cached_property
     def outcomes(self) -> dict[int, float]:
@@ -106,8 +106,8 @@ class Position:
             return self._moved(states, self.actions[-1], actions)
         assert self.states is not None
         if action not in self.legal_actions:
-            raise IllegalMove(refusal(self.view(self.states.to_move.item()), action))
-        is_draw = named_cards(spec_of(self.setup))[action] == watching.FROM_STOCK
+            raise IllegalMove(self.view(self.states.to_move.item())._refusal(action))
+        is_draw = named_cards(self.setup._spec)[action] == watching.FROM_STOCK
         if is_draw and not self.states.survey()["is_stock_known"]:
             return dataclasses.replace(self, actions=actions, is_drawing=True, forced=None)
         return self._moved(self.states.copy(), action, actions)
@@ -134,12 +134,12 @@ class Position:
         if self.states is None:
             raise InvalidInput("there is no view until the cards are dealt")
         memory = EventLog(joined_rows([self.rows[seat]]), "")
-        views = remembering(self.states.look(self.states.all_rows, seat), memory, 0)
-        return spec_of(self.setup).view_class(views)
+        views = self.states.look(self.states.all_rows, seat)._with_handle(memory, 0)
+        return self.setup._spec.view_class(views)
 
     def information_state(self, seat: int) -> str:
         if self.states is not None:
-            return information_state(self.setup, seat, self.rows[seat])
+            return information_state(self.setup._spec, seat, self.rows[seat])
         size = self.setup.rules.hand_size
         own = [NAMES[card] for card in sorted(self.dealt[seat * size :][:size])]
         return " ".join([f"seat {seat} is being dealt", *own])

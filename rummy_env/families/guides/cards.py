@@ -5,19 +5,15 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from rummy_env.cards import cards_less
-from rummy_env.core.game import states_of
+from rummy_env.core.game import Game
 from rummy_env.core.view import View
 from rummy_env.display.guide import Guide, Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, card_signs, counted, joined, sentence, with_signs
 from rummy_env.errors import IllegalMove
 from rummy_env.families.misfits import why_not_held
-
-if TYPE_CHECKING:
-    from rummy_env.core.game import Game
 
 MAX_SUGGESTED = 4
 
@@ -52,13 +48,13 @@ class CardGuide(Guide):
         return [self.offer_for(action) for action in self.view.legal_actions()]
 
     @cached_property
-    def _world(self) -> "Game":
+    def _world(self) -> Game:
         """Which of its own plays a seat may make does not depend on the cards it cannot see."""
         world = self.view.sample_world(0)
-        states_of(world).records["public"]["is_match"] = False  # So that going out clears no table.
+        world._states.records["public"]["is_match"] = False  # So that going out clears no table.
         return world
 
-    def game_after(self, moves: Iterable[str], start: "Game | None" = None) -> "Game":
+    def game_after(self, moves: Iterable[str], start: "Game | None" = None) -> Game:
         """Raises `IllegalMove`."""
         trial = (start or self._world).clone()
         for move in moves:

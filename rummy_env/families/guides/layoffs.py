@@ -2,17 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from rummy_env.cards import cards_less
+from rummy_env.core.game import Game
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld, joker_note
 from rummy_env.display.words import card_signs
 from rummy_env.errors import IllegalMove
 from rummy_env.families.guides.melding import MeldingGuide, place_of
-
-if TYPE_CHECKING:
-    from rummy_env.core.game import Game
 
 
 def _related(cards: list[str], meld: TableMeld) -> list[str]:
@@ -51,7 +48,7 @@ class LayoffGuide(MeldingGuide):
         old, ends = self._melds[number], self._ends(number)
         seen = [old]
 
-        def extend(world: "Game", moves: list[str], left: list[str]) -> Iterator[Offer]:
+        def extend(world: Game, moves: list[str], left: list[str]) -> Iterator[Offer]:
             for card in dict.fromkeys(left[:1] if old.is_set else left):  # A set has no order.
                 for move in (f"layoff {card} {number} {end}".strip() for end in ends):
                     try:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import combinations
 
 from rummy_env.cards import RANK_COUNT, cards_less
-from rummy_env.core.setup import spec_of
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
@@ -126,7 +125,7 @@ class MeldingGuide(CardGuide):
     def _pile_draws(self) -> list[Offer]:
         setup = self.view.setup
         steps = zip(self.view.legal_actions(), self._single_steps, strict=True)
-        kinds = spec_of(setup).habits.pile_draws
+        kinds = setup._spec.habits.pile_draws
         return [step for action, step in steps if setup.actions[action].kind in kinds]
 
     def _cards_from(self, place: str) -> list[str]:

@@ -1,8 +1,7 @@
 """A one-deck View with its cards by name, and the text moves that these games share."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
-from rummy_env.core.setup import layout_of
-from rummy_env.core.view import Plan, View, records_of, views_of
+from rummy_env.core.view import Plan, View
 from rummy_env.engine.spec import Action
 from rummy_env.families.misfits import why_not_held
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -42,8 +41,8 @@ class OneDeckView(CardView):
     @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
-        plane = layout_of(self.setup, "planes").slices["unseen"]
-        marks = views_of(self).encode("planes")[0, plane]
+        plane = self.setup._layouts["planes"].slices["unseen"]
+        marks = self._views.encode("planes")[0, plane]
         return [NAMES[card] for card, mark in zip(CARDS, marks, strict=True) if mark]
 
     def _plans_for(self, words: list[str]) -> list[Plan]:
@@ -72,4 +71,4 @@ class OneDeckView(CardView):
 
 def board_in(view: View) -> int:
     """The hand, as a bit for each card."""
-    return int(records_of(view)[0]["hand"])
+    return int(view._records[0]["hand"])

@@ -68,7 +68,7 @@ def drafts_in(best: Record, first: int = 0) -> list[Draft]:
 def place_spare_wilds(drafts: list[Draft], wilds: int, terms: Record) -> None:
     """Give a gap to as many of the hand's wild cards as can have one."""
     rules = terms["rules"]
-    spare, most = wilds - sum(draft.cards.count("") for draft in drafts), int(rules["max_wilds"])
+    spare, most = wilds - sum(draft.cards.count("") for draft in drafts), int(rules["most_wilds"])
     while terms["all_wild"] and min(spare, most) >= MELD_SIZE:
         if spare <= sum(draft.room for draft in drafts):
             break
@@ -83,7 +83,7 @@ def place_spare_wilds(drafts: list[Draft], wilds: int, terms: Record) -> None:
 
 def _can_follow(first: Draft, second: Draft, rules: Record) -> bool:
     whole = first.cards + second.cards
-    if first.kind != second.kind or whole.count("") > rules["max_wilds"]:
+    if first.kind != second.kind or whole.count("") > rules["most_wilds"]:
         return False
     if first.low is None:
         return bool(rules["repeats"])

@@ -1,6 +1,6 @@
 """What the games with several packs share for a person at the table."""
 
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.table_melds import TableMeld
 from rummy_env.families.guides.cards import CardGuide
 from rummy_env.families.packs.view import Meld
@@ -18,4 +18,4 @@ class PacksGuide(CardGuide):
         return {"Jk"}
 
     def _rebuilds(self, view: View) -> int:
-        return int(play_of(view)["rebuilds"])
+        return int(view._play["rebuilds"])

@@ -49,7 +49,7 @@ MELD_RULES = np.dtype(
         ("lowest", "i1"),  # the places that a run may cover
         ("highest", "i1"),  # PAST_THE_ACE lets runs go round
         ("longest", "i1"),
-        ("max_wilds", "i1"),
+        ("most_wilds", "i1"),
         ("repeats", "?"),  # sets may repeat a suit, and have no largest size
         ("wilds_apart", "?"),
         ("low_end_waits", "?"),  # until the high end is an ace
@@ -80,7 +80,7 @@ new_groups = local_record(np.dtype([("count", "i8"), ("all", GROUP, (1024,))], a
 @kernel
 def set_plain_melds(rules: Record, lowest: int, highest: int) -> None:
     rules.lowest, rules.highest = lowest, highest
-    rules.longest, rules.max_wilds = RANK_COUNT, NO_LIMIT
+    rules.longest, rules.most_wilds = RANK_COUNT, NO_LIMIT
 
 
 @kernel
@@ -128,7 +128,7 @@ def completers(bag: Bag, rules: Record) -> int:
 @kernel
 def meldable(bag: Bag, rules: Record) -> int:
     """All the natural cards that are in some meld, and perhaps a few more."""
-    wilds = min(bag.jokers, rules.max_wilds)
+    wilds = min(bag.jokers, rules.most_wilds)
     if wilds >= MELD_SIZE - 1:
         return bag.once
     row = row_of(bag.once, rules)
@@ -165,7 +165,7 @@ def _add_runs(groups: Record, card: int, place: int, others: int, rules: Record,
             group.naturals = cards_of(places) << SUIT_BITS * suit_of(card)
             group.is_run, group.card, group.low, group.high = True, card, low, high
             group.count, group.wilds = count, size - count
-            group.room = min(rules.max_wilds - group.wilds, rules.longest - size)
+            group.room = min(rules.most_wilds - group.wilds, rules.longest - size)
             groups.count += 1
         if not chosen:
             return
@@ -176,7 +176,7 @@ def _add_runs(groups: Record, card: int, place: int, others: int, rules: Record,
 def list_groups(bag: Bag, card: int, rules: Record, span: int, groups: Record) -> None:
     """The groups of up to `span` that hold the bag's lowest card, the larger ones early."""
     rank, ranks = rank_of(card), in_suit(bag.once, suit_of(card))
-    most, groups.count = min(bag.jokers, rules.max_wilds), 0
+    most, groups.count = min(bag.jokers, rules.most_wilds), 0
     if rank >= rules.lowest:
         _add_runs(groups, card, rank, ranks & (bit(span) - 2) << rank, rules, most)
     if rank == ACE and rules.highest >= HIGH_ACE:
@@ -190,7 +190,7 @@ def list_groups(bag: Bag, card: int, rules: Record, span: int, groups: Record) -
             group.naturals, group.is_run, group.card = chosen | own, False, card
             group.count, group.wilds = count, max(MELD_SIZE - count, 0)
             places = NO_LIMIT if rules.repeats else SUIT_COUNT - count
-            group.room = min(rules.max_wilds, places) - group.wilds
+            group.room = min(rules.most_wilds, places) - group.wilds
             groups.count += 1
         if not chosen:
             return

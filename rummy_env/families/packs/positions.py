@@ -9,7 +9,7 @@ import numpy as np
 from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
 from rummy_env.core.positions import Turns, known_in, rebuilt_stock, remember_turns
 from rummy_env.engine.checks import require
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import names_counted
@@ -88,7 +88,7 @@ def remember_with_rebuilds(
     states: Array,
     rules: Any,
     position: Position,
-    max_rebuilds: int = LONGEST_HAND,
+    max_rebuilds: int = MAX_TURN_CAP,
     calls: int = 0,
     **seats: Any,
 ) -> Turns:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from rummy_env.core.view import play_of
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Scorer
 from rummy_env.families.packs.melds import HIGH_ACE
@@ -14,11 +13,11 @@ class PacksScorer(Scorer):
         return ("Jk",)
 
     def _value(self, cards: Iterable[str]) -> int:
-        values = play_of(self.view)["values"]["of"].tolist()
+        values = self.view._play["values"]["of"].tolist()
         return sum(values[parse_card(card)] for card in cards)
 
     def _in_order(self, cards: Iterable[str]) -> list[str]:
-        aces_follow_kings = bool(play_of(self.view)["meld_rules"]["highest"] >= HIGH_ACE)
+        aces_follow_kings = bool(self.view._play["meld_rules"]["highest"] >= HIGH_ACE)
         return by_rank(cards, aces_follow_kings, self._wilds())
 
     def _hand_of(

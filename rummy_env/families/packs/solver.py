@@ -111,8 +111,8 @@ def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: 
     for index in range(first, depth):
         room += best.trial[index].room
         has_run |= best.trial[index].is_run
-    if terms.all_wild and terms.rules.max_wilds >= MELD_SIZE:
-        room += wilds // MELD_SIZE * terms.rules.max_wilds
+    if terms.all_wild and terms.rules.most_wilds >= MELD_SIZE:
+        room += wilds // MELD_SIZE * terms.rules.most_wilds
     if wilds > room:
         ranked = min(wilds - room, terms.ranked_wilds)
         cost += ranked * terms.ranked_cost + (wilds - room - ranked) * terms.costs.of[JOKER]
@@ -145,7 +145,7 @@ def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
     """Most branches end at once, so each is tested before the call."""
     terms, groups = best.terms, new_groups()
     # Splitting a run could strand a bare card, which a limit on wilds stops from being a wild.
-    span = RANK_COUNT if terms.bare and terms.rules.max_wilds != NO_LIMIT else SHORT_SPAN
+    span = RANK_COUNT if terms.bare and terms.rules.most_wilds != NO_LIMIT else SHORT_SPAN
     while bag.once:
         card = lowest_bit(bag.once)
         list_groups(bag, card, terms.rules, span, groups)

@@ -28,7 +28,7 @@ def check_melds(table: Record) -> list[int]:
         size, wild_places = int(meld["size"]), int(meld["wild_places"])
         within("a meld's suit", meld["suit"], 0, SUIT_COUNT - 1)
         within("a meld's low", meld["low"], rules["lowest"] * meld["is_run"], KING)
-        within("a meld's wilds", meld["wilds"], 0, rules["max_wilds"])
+        within("a meld's wilds", meld["wilds"], 0, rules["most_wilds"])
         require(size >= MELD_SIZE, f"a meld has {MELD_SIZE} cards or more")
         if meld["is_run"]:
             room = size if rules["highest"] == PAST_THE_ACE else rules["highest"] + 1 - meld["low"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from rummy_env.cards import INDEX, NAMES, NO_CARD, SUIT_BITS, written
-from rummy_env.core.view import View, play_of, take, views_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
 from rummy_env.display.words import card_sign, card_signs, plural_rank, with_signs
@@ -38,7 +38,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     @property
     def _owed(self) -> str | None:
-        card = int(play_of(self.view)["table"]["owed"])
+        card = int(self.view._play["table"]["owed"])
         return None if card == NO_CARD else NAMES[card]
 
     def prompt(self) -> str:
@@ -52,7 +52,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
         card = self._single_steps[0].cards[0]
         is_that_card = place.startswith("meld:") and list(picked) in ([], [card])
         if is_that_card:
-            for barred in self.view._places(int(play_of(self.view)["pending"])):
+            for barred in self.view._places(int(self.view._play["pending"])):
                 if self._offer(" ".join(barred)).place == place:
                     return self.view._why_not_placed(barred)
             return f"{card} has been shown, and can go only on a meld that is marked for it"
@@ -61,7 +61,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
     def _ask_to_play(self) -> str:
         if "discard" not in self._kinds:
             return f"before you discard, {with_signs(self.view._duties())}"
-        if play_of(self.view)["table"]["is_opening"]:
+        if self.view._play["table"]["is_opening"]:
             return self._ask_to_open(self.view._opening_due())
         return super()._ask_to_play()
 
@@ -126,7 +126,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
     def _drafts(self, cards: list[str]) -> Iterator[Offer]:
         placings = [offer for offer in self._placings if sorted(offer.cards) == cards]
         yield from sorted(placings, key=_swaps_then_oldest_meld)
-        rules = play_of(self.view)["meld_rules"]
+        rules = self.view._play["meld_rules"]
         for meld in text.readings(parse_cards(cards), rules, self.view._shapes):
             yield self._offer(f"meld {'run' if meld.is_run else 'set'} {written(meld.cards)}")
         yield from self._long_layoffs(cards)
@@ -149,8 +149,8 @@ class TabledGuide(PacksGuide, LayoffGuide):
     @cached_property
     def _without_duties(self) -> "TabledGuide":
         """For trying whether cards fit a meld, whatever else the turn then lacks."""
-        view = type(self.view)(take(views_of(self.view), [0]))
-        table = play_of(view)["table"]
+        view = type(self.view)(self.view._views._take([0]))
+        table = view._play["table"]
         table["is_opening"], table["owed"], table["jokers_owed"] = False, NO_CARD, 0
         table["spare"] = len(self._hand)
         return type(self)(view)
@@ -160,5 +160,5 @@ class TabledGuide(PacksGuide, LayoffGuide):
         return (offer.cards for offer in [*melds, *self._placings])
 
     def _priority(self, cards: list[str]) -> tuple[int, ...]:
-        due = "Jk" if play_of(self.view)["table"]["jokers_owed"] else self._owed
+        due = "Jk" if self.view._play["table"]["jokers_owed"] else self._owed
         return due not in cards, *super()._priority(cards)

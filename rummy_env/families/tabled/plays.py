@@ -100,7 +100,7 @@ def meld_lister(shapes: Shapes) -> Callable[[Record, Bag, int, int, int, Record]
         table: Record, bag: Bag, cards: int, ranks: int, suits: int, plays: Record
     ) -> None:
         """Runs over one of `cards` and within the board `suits`, and sets of one of `ranks`."""
-        rules, most = table.rules, min(bag.jokers, table.rules.max_wilds)
+        rules, most = table.rules, min(bag.jokers, table.rules.most_wilds)
         row, over, starts = row_of(bag.once, rules), 0, row_of(DECK, rules) & suits
         for place in range(size):
             over |= row_of(cards, rules) >> place
@@ -146,7 +146,7 @@ def _add_on_run(table: Record, index: int, kind: int, bag: Bag, plays: Record) -
         if holds(bag.once, card):
             _add(plays, kind, index, card, _in_column(card), ON_RUN + index_of(card))
         is_crowded = rules.wilds_apart and is_wild_beside(meld.wild_places, meld.size, kind)
-        if bag.jokers and meld.wilds < rules.max_wilds and not is_crowded:
+        if bag.jokers and meld.wilds < rules.most_wilds and not is_crowded:
             _add(plays, kind, index, card, 0, JOKER_ON_RUN + index_of(card))
 
 
@@ -174,7 +174,7 @@ def list_layoffs(table: Record, bag: Bag, plays: Record) -> None:
             for ace in each_bit(_fitting_suits(meld, bag, rules)):
                 card = ace + meld.low
                 _add(plays, Kind.ON_SET, index, card, bit(ace), ON_SET + index_of(card))
-            if bag.jokers and meld.wilds < rules.max_wilds:
+            if bag.jokers and meld.wilds < rules.most_wilds:
                 _add(plays, Kind.ON_SET, index, meld.low, 0, JOKER_ON_SET + meld.low)
 
 

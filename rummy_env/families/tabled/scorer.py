@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from rummy_env.core.view import play_of, public_of
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.scorer import PacksScorer
@@ -12,7 +11,7 @@ from rummy_env.families.tabled.voids import MAX_VOIDS
 
 class TabledScorer(PacksScorer):
     def hand(self) -> Hand:
-        return self._hand_of(*arranged(play_of(self.view), self.view.hand))
+        return self._hand_of(*arranged(self.view._play, self.view.hand))
 
     def caption(self, hand: Hand) -> str:
         return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
@@ -24,7 +23,7 @@ class TabledScorer(PacksScorer):
 class PenaltyScorer(TabledScorer):
     @property
     def _is_void(self) -> bool:
-        return bool(public_of(self.view)["match"]["voids"])
+        return bool(self.view._public["match"]["voids"])
 
     @property
     def _has_gone_out(self) -> bool:

@@ -128,7 +128,7 @@ def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
     for meld in filter(None, [*melds, *runs]):
         if meld.is_run and rules["wilds_apart"] and "Jk Jk" in written(meld.cards):
             raise InvalidInput(f"{written(cards)} is no meld; {JOKERS_APART}")
-        if cards.count(JOKER) > rules["max_wilds"]:
+        if cards.count(JOKER) > rules["most_wilds"]:
             raise InvalidInput(f"{written(cards)} is no meld; {limits_of(rules, shapes).wild_rule}")
         return meld
     kind = kind if kind in ("set", "run") else ""

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from rummy_env.cards import KING, RANK_COUNT, SUIT_BITS, SUIT_COUNT, cards_in
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, expect, is_blank, is_playing, require, within
 from rummy_env.families.checks import check_hands
 from rummy_env.families.packs.checks import complete_cards
 from rummy_env.families.packs.melds import MELD_SIZE
-from rummy_env.games.canasta.positions import max_wilds
+from rummy_env.games.canasta.positions import most_wilds
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CARD_COUNT,
@@ -83,7 +83,7 @@ def _check_melds(public: Record, rules: CanastaRules) -> None:
             is_building = number == own and rank == duties["building"]
             size = naturals + wilds + duties["cards_due"] * is_building
             least = naturals + duties["naturals_due"] * is_building
-            most = 0 if rank == BLACK_THREE else max_wilds(naturals, rules)
+            most = 0 if rank == BLACK_THREE else most_wilds(naturals, rules)
             require(size >= MELD_SIZE and least >= 2 and wilds <= most, "a meld breaks the rules")
         if is_playing(public) and side["naturals"][BLACK_THREE]:
             require(number == own and duties["must_go_out"], "black threes are melded to go out")
@@ -91,7 +91,7 @@ def _check_melds(public: Record, rules: CanastaRules) -> None:
 
 def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
     """Further cards take no meld away, except from a seat that must meld all that it holds."""
-    play, rank = play_of(view), (view.setup.actions[action].cards or [None])[-1]
+    play, rank = view._play, (view.setup.actions[action].cards or [None])[-1]
     duties, naturals = play["duties"], play["sides"][view.seat % SIDES]["naturals"]
     if view.phase == "draw" or not MELD <= action < STOP:
         return action in richest().legal_actions()

@@ -10,7 +10,7 @@ from rummy_env.families.packs.melds import ranks_in
 from rummy_env.families.packs.piles import count_unseen
 from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import max_wilds, ranks_melded
+from rummy_env.games.canasta.duties import most_wilds, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
@@ -188,7 +188,7 @@ def _in_reach(side: Record, held: Record, wilds: int, rules: Record) -> tuple[in
     natural = any_kind = 0
     for rank in range(RANK_COUNT):
         naturals, tabled = side.naturals[rank] + held.of[rank], side.wilds[rank]
-        most = naturals + min(tabled + wilds, max_wilds(naturals, rules))
+        most = naturals + min(tabled + wilds, most_wilds(naturals, rules))
         natural |= ((naturals >= CANASTA_SIZE) & (tabled == 0)) << rank
         any_kind |= (most >= CANASTA_SIZE) << rank
     return natural & NATURAL_RANKS, any_kind & NATURAL_RANKS

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rummy_env.cards import NAMES, RANKS, names_in, written
-from rummy_env.core.view import View, play_of, records_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
@@ -106,7 +106,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             if self._refusal(moves):
                 continue
             after = self.game_after(moves).view(self.view.seat)
-            if not play_of(after)["duties"]["cards_due"]:
+            if not after._play["duties"]["cards_due"]:
                 first, *others = (card_signs(map(NAMES.__getitem__, g)) for g in groups.values())
                 parts = [f"{draw.label} with {first}", *(f"meld {other}" for other in others)]
                 label = joined(parts if after.hand else [*parts, "go out"])
@@ -120,11 +120,9 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return self._refusal(["draw discard"]) or to_pick
 
     def _ask_to_play(self) -> str:
-        due = play_of(self.view)["duties"]
+        due = self.view._play["duties"]
         points = int(due["points_due"])
-        is_waived = (
-            points and self._kinds & {"meld", "wild"} and needs_waiver(records_of(self.view))
-        )
+        is_waived = points and self._kinds & {"meld", "wild"} and needs_waiver(self.view._records)
         if "discard" in self._kinds:
             if is_waived and len(self._hand) > 1:
                 return (
@@ -163,7 +161,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return Offer(label, moves, cards, place_of(self._ours[rank]))
 
     def _goes_out(self, offer: Offer) -> bool:
-        has_more_to_come = play_of(self.view)["duties"]["pile_waits"] and self.view.discard_pile
+        has_more_to_come = self.view._play["duties"]["pile_waits"] and self.view.discard_pile
         return super()._goes_out(offer) and not has_more_to_come
 
     def _drafts(self, cards: list[str]) -> Iterator[Offer]:

@@ -27,7 +27,7 @@ from rummy_env.games.canasta.view import rank_named
 from rummy_env.jit import Array, Record
 
 
-def max_wilds(naturals: int, rules: CanastaRules) -> int:
+def most_wilds(naturals: int, rules: CanastaRules) -> int:
     if rules.wild_limit == "three_and_minority":
         return min(MAX_WILDS, naturals - 1)
     is_free = rules.wild_limit == "free_after_canasta" and naturals + MAX_WILDS >= CANASTA_SIZE
@@ -42,7 +42,7 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
         len(cards) < MELD_SIZE
         or naturals < 2
         or rank == BLACK_THREE
-        or sum(wilds) > max_wilds(naturals, rules)
+        or sum(wilds) > most_wilds(naturals, rules)
     ):
         raise InvalidInput(
             f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "

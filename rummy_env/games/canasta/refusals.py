@@ -1,7 +1,7 @@
 """Which rule of canasta stands against a move. Only the wording: the mask has refused it."""
 
 from rummy_env.cards import NAMES, RANKS
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.words import counted, plural_rank
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.view import parse_card
@@ -32,8 +32,8 @@ class Refusals:
     """For the mover's view. Cards are numbers, and `rank` is that of the meld they would join."""
 
     def __init__(self, view: View) -> None:
-        self._view, self._rules, self._due = view, view.setup.rules, play_of(view)["duties"]
-        side = play_of(view)["sides"][view.seat % SIDES]
+        self._view, self._rules, self._due = view, view.setup.rules, view._play["duties"]
+        side = view._play["sides"][view.seat % SIDES]
         self._naturals: list[int] = side["naturals"].tolist()
         self._wilds: list[int] = side["wilds"].tolist()
         self._hand = [parse_card(name) for name in view.hand]
@@ -59,7 +59,7 @@ class Refusals:
 
     def against_taking(self, picked: Groups | None = None) -> str:
         """`picked` are the cards of the hand to take the pile with, if the player has said."""
-        top, pile = int(play_of(self._view)["upcard"]), len(self._view.discard_pile)
+        top, pile = int(self._view._play["upcard"]), len(self._view.discard_pile)
         rank = int(KIND_OF[top])
         if _is_wild(top) or rank == BLACK_THREE:
             return f"the pile is blocked by the {'wild card' if _is_wild(top) else 'black three'}"

@@ -18,7 +18,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     at_most,
     by_default,
@@ -107,7 +107,7 @@ class CanastaRules(Rules):
     """A meld may not empty the hand."""
     target_score: int | None = number(5000, 1, 10**9, none=True)
     """Ends a match; none makes it one hand."""
-    max_turns: int = number(500, 1, LONGEST_HAND)
+    max_turns: int = number(500, 1, MAX_TURN_CAP)
     """Completing that turn ends the hand."""
     meld_after_last_red_three: bool = switch(False)
     """A player whose draw ends the stock with nothing but red threes may still meld, and then plays

@@ -3,7 +3,7 @@
 from itertools import chain
 
 from rummy_env.cards import ACES, RANK_COUNT, SUIT_BITS, board_of, names_in, parse_cards
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand
 from rummy_env.errors import InvalidInput
@@ -24,7 +24,7 @@ def _lay_out(hand: int, left_out: int) -> tuple[int, int, int]:
 
 def as_declared(view: View, hand: int) -> Hand:
     """With the least deadwood, and then the fewest lay-offs for the defender. Runs come first."""
-    deadwood, runs, sets = _lay_out(hand, int(play_of(view)["left_out"]))
+    deadwood, runs, sets = _lay_out(hand, int(view._play["left_out"]))
     by_ranks = (names_in(sets & ACES << rank) for rank in range(RANK_COUNT))
     melds = [*runs_in(runs, PLAIN), *filter(None, by_ranks)]
     return Hand(melds, [], by_rank(names_in(hand & ~runs & ~sets)), deadwood)

@@ -1,7 +1,7 @@
 """Gin for a person at the table."""
 
 from rummy_env.cards import parse_card
-from rummy_env.core.view import View, records_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign
@@ -43,7 +43,7 @@ class GinGuide(CardGuide):
 
     def _deadwood_without(self, card: str) -> int:
         kept = board_in(self.view) & ~(1 << parse_card(card))
-        deadwood, _ = deadwood_and_limit(records_of(self.view), kept)
+        deadwood, _ = deadwood_and_limit(self.view._records, kept)
         return deadwood
 
     def suggested(self) -> list[Offer]:

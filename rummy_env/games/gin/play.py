@@ -3,7 +3,7 @@
 from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, allow_cards, bit, card_at
 from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY, STILL_PLAYING
-from rummy_env.engine.rules import LONGEST_HAND, NONE
+from rummy_env.engine.rules import MAX_TURN_CAP, NONE
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -28,7 +28,7 @@ def deal(state: Record) -> None:
 
 @kernel
 def turn_limit(public: Record) -> int:
-    return LONGEST_HAND if public.rules.max_turns == NONE else public.rules.max_turns
+    return MAX_TURN_CAP if public.rules.max_turns == NONE else public.rules.max_turns
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 from rummy_env.cards import NAMES, parse_card
 from rummy_env.core.positions import remember_turns
 from rummy_env.engine.checks import require
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput, flag, whole_number
 from rummy_env.families.one_deck.positions import lay_out_position
@@ -39,7 +39,7 @@ def set_memory(states: Array, rules: GinRules, position: Position) -> None:
         hand["passed"] |= 0 if "passed" in facts else 1 << bottom
     upcard = parse_card(facts.get("first_upcard", NAMES[int(hand["pile"][0])]))
     require(not int(hand["left_out"]) >> upcard & 1, "first_upcard must be a card of the pack")
-    most = min(turn, (rules.max_takes or LONGEST_HAND) - 1)
+    most = min(turn, (rules.max_takes or MAX_TURN_CAP) - 1)
     takes = min(max(turn + 1 - int(hand["pile_size"]), 0), most)
     hand["first_upcard"] = upcard
     hand["takes"] = whole_number("takes", facts.get("takes", takes), 0, most)

@@ -7,7 +7,7 @@ from typing import Any
 from rummy_env.cards import DECK_SIZE, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
-from rummy_env.engine.rules import LONGEST_HAND, Rules, choice, number, switch
+from rummy_env.engine.rules import MAX_TURN_CAP, Rules, choice, number, switch
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
@@ -74,7 +74,7 @@ class GinRules(Rules):
     """The last discard may be taken in order to knock."""
     repetition_draws: bool = switch(False)
     """Two turns in a row that return the card taken draw the hand."""
-    max_takes: int | None = number(None, 1, LONGEST_HAND, none=True)
+    max_takes: int | None = number(None, 1, MAX_TURN_CAP, none=True)
     """The hand is drawn at this many takes from the pile."""
     target_score: int | None = number(100, 1, 10**9, none=True)
     """Wins a match; none makes it one hand."""
@@ -86,7 +86,7 @@ class GinRules(Rules):
     """Replaces `game_bonus` if the loser never scored."""
     next_dealer: str = choice(NextDealer.WINNER)
     """Who deals after a scored hand."""
-    max_turns: int | None = number(200, 1, LONGEST_HAND, none=True)
+    max_turns: int | None = number(200, 1, MAX_TURN_CAP, none=True)
     """Completing that turn draws the hand; none is 30,000."""
     ranks: int = number(RANK_COUNT, 1, RANK_COUNT)
     """The pack has so many, from the ace up."""

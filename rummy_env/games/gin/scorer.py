@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rummy_env.core.view import play_of, public_of
 from rummy_env.display.scorer import Hand, Layout, Line, Scorer
 from rummy_env.display.words import card_signs, counted
 from rummy_env.families.one_deck.view import board_in
@@ -33,7 +32,7 @@ class GinScorer(Scorer):
         return Layout(defence.melds, in_lay_off_order(defence.laid_off, against))
 
     def match_lines(self, seat: int) -> list[Line]:
-        match = public_of(self.view)["match"]
+        match = self.view._public["match"]
         bonuses, won = match["bonuses"].tolist(), int(match["hands_won"][seat])
         if not bonuses[seat]:
             return []
@@ -47,7 +46,7 @@ class GinScorer(Scorer):
 
     @cached_property
     def _knock(self) -> _Knock:
-        hands = play_of(self.view)["known"].tolist()
+        hands = self.view._play["known"].tolist()
         knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
         knocker = as_declared(self.view, knocking)
         return _Knock(knocker, as_defended(self.view, defending, knocker.melds))

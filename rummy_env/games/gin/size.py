@@ -3,7 +3,7 @@
 from collections import Counter
 from math import comb
 
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import TreeSize
 from rummy_env.games.gin.rules import PLAYERS, GinRules, full_stock
 
@@ -12,7 +12,7 @@ _OFFERS = 2
 
 def max_moves(rules: GinRules) -> int:
     """Two a turn, after the first up-card has been passed twice."""
-    return 2 * (rules.max_turns or LONGEST_HAND) + _OFFERS * rules.first_upcard_offer
+    return 2 * (rules.max_turns or MAX_TURN_CAP) + _OFFERS * rules.first_upcard_offer
 
 
 def tree_size(rules: GinRules) -> TreeSize:
@@ -28,7 +28,7 @@ def tree_size(rules: GinRules) -> TreeSize:
         Counter({first: dealers * rules.ranks * rules.suits}) for _ in range(3)
     )
     total = TreeSize(0, 0, 0, 0)
-    while nodes and total.turns < (rules.max_turns or LONGEST_HAND) and not total.is_past_counting:
+    while nodes and total.turns < (rules.max_turns or MAX_TURN_CAP) and not total.is_past_counting:
         offers = _OFFERS * (rules.first_upcard_offer and not total.turns)
         before, (positions, states, pairs, turns) = (nodes, own_pasts, other_pasts), total
         nodes, own_pasts, other_pasts = Counter(), Counter(), Counter()

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from rummy_env.cards import ACE, KING, RANKS, bit, names_in
-from rummy_env.core.view import View, records_of
+from rummy_env.core.view import View
 from rummy_env.engine.records import blank_records
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.arranging import (
@@ -56,7 +56,7 @@ def _pure(cards: int) -> Draft:
 
 def arranged(view: View, hand: list[str], wilds: Collection[str]) -> Arranged:
     found = blank_records(solver.ARRANGEMENT, 1)
-    richest, left = _solve(records_of(view), counts_of(hand), found)
+    richest, left = _solve(view._records, counts_of(hand), found)
     best = found[0]
     if richest and view.setup.options["lone_pure_exempt"] and left < best["cost"]:
         return Arranged(*fill_gaps([_pure(richest)], hand, wilds), True)

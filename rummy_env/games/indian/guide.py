@@ -1,7 +1,7 @@
 """Indian rummy for a person at the table."""
 
 from rummy_env.cards import names_in
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, plural_rank
@@ -18,7 +18,7 @@ class IndianGuide(PacksGuide):
         return super().seat_facts(seat) or ["dropped"] * self.view.dropped[seat]
 
     def wild_cards(self) -> set[str]:
-        return set(names_in(play_of(self.view)["wild"]))
+        return set(names_in(self.view._play["wild"]))
 
     def card_under_stock(self) -> str | None:
         return self.view.set_aside
@@ -54,7 +54,7 @@ class IndianGuide(PacksGuide):
                 ending = "declare" if self._is_valid_declaration(move) else "declare wrongly"
                 return Offer(f"Discard {card_sign(card)} and {ending}", [move], [card])
             case ["drop"]:
-                cost = play_of(self.game_after([move]).view())["forfeits"][self.view.seat]
+                cost = self.game_after([move]).view()._play["forfeits"][self.view.seat]
                 return Offer(f"Drop for {cost} points", [move], [])
         return super()._offer(move)
 

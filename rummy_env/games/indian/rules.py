@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     at_most,
     choice,
@@ -82,11 +82,11 @@ class IndianRules(Rules):
     `max_points`."""
     match_format: str = choice(MatchFormat.POINTS)
     """A match is one hand, `num_deals` hands, or a pool that seats drop out of."""
-    num_deals: int = number(2, 1, LONGEST_HAND)
+    num_deals: int = number(2, 1, MAX_TURN_CAP)
     """Hands in `deals`; at most `max_hands`."""
     pool_limit: int = number(101, 1, 10**6)
     """Eliminates a seat in `pool`."""
-    max_turns: int = number(300, 1, LONGEST_HAND)
+    max_turns: int = number(300, 1, MAX_TURN_CAP)
     """Completing that turn makes the hand void."""
 
     def __post_init__(self) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from rummy_env.cards import names_in
-from rummy_env.core.view import play_of
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.display.words import counted
 from rummy_env.families.packs.scorer import PacksScorer
@@ -34,7 +33,7 @@ class IndianScorer(PacksScorer):
         return super().tally()
 
     def _wilds(self) -> Collection[str]:
-        return names_in(play_of(self.view)["wild"])
+        return names_in(self.view._play["wild"])
 
     def _arranged(self, cards: list[str]) -> Arranged:
         return arranged(self.view, cards, self._wilds())
@@ -69,7 +68,7 @@ class IndianScorer(PacksScorer):
             paid = zip(names, self.view.points, strict=True)
             return [Line(f"{name} paid", -points) for name, points in paid if points < 0]
         if self.view.dropped[seat]:
-            return [Line(self._how_left(seat), -int(play_of(self.view)["forfeits"][seat]))]
+            return [Line(self._how_left(seat), -int(self.view._play["forfeits"][seat]))]
         count = self._count(seat)
         if count == 0:
             return [Line("A valid hand too", -self.rules.valid_loser_points)]
@@ -77,12 +76,12 @@ class IndianScorer(PacksScorer):
         capped = min(count, self.rules.max_points or count)
         if capped < count:
             lines.append(Line(f"Capped at {capped}", count - capped))
-        if self.rules.deal_show_half and not play_of(self.view)["has_drawn"][seat]:
+        if self.rules.deal_show_half and not self.view._play["has_drawn"][seat]:
             lines.append(Line("Halved, for having had no turn", capped - capped // 2))
         return lines
 
     def _how_left(self, seat: int) -> str:
-        play = play_of(self.view)
+        play = self.view._play
         if not play["has_drawn"][seat]:
             return "First drop"
         if play["forfeits"][seat] != self.rules.middle_drop:

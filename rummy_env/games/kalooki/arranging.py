@@ -3,7 +3,7 @@
 from itertools import product
 
 from rummy_env.cards import DECK, RANK_COUNT, rank_of
-from rummy_env.core.view import View, records_of
+from rummy_env.core.view import View
 from rummy_env.families.packs.bags import Bag, bag_of
 from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
@@ -65,7 +65,7 @@ def melds_held(view: View) -> list[list[str]]:
         range(max(threes - kinds.count("set"), 0) + 1),
         range(max(fours - kinds.count("run"), 0) + 1),
     )
-    trial = records_of(view).take([0])
+    trial = view._records.take([0])
     for part in sorted(parts, key=lambda part: -MELD_SIZE * part[0] - FOUR * part[1]):
         if _lay_down(trial, *part):
             break

@@ -1,7 +1,7 @@
 """Jamaican kalooki for a person at the table."""
 
 from rummy_env.cards import cards_less
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, counted
@@ -55,7 +55,7 @@ class JamaicanGuide(TabledGuide):
             case ["call"]:
                 return [f"called {self._upcard}"]
             case ["allow"]:
-                caller = int(play_of(self.view)["caller"])
+                caller = int(self.view._play["caller"])
                 whom = "you" if caller == self.view.seat else "the caller"
                 granted = f"let {whom} have {self._upcard}{self._penalty(after, caller)}"
                 return [granted, self._tell_draw(after)]

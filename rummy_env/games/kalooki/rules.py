@@ -11,7 +11,7 @@ from rummy_env.cards import ACES, SUIT_BITS, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     by_default,
     choice,
@@ -94,7 +94,7 @@ class JamaicanRules(Rules):
     """A four's low end is always open."""
     bend_multiplier: int = number(2, 1, 10)
     """For the penalties of a bend."""
-    max_turns: int = number(500, 1, LONGEST_HAND)
+    max_turns: int = number(500, 1, MAX_TURN_CAP)
     """Completing that turn makes the deal void."""
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ def deal(state: Record) -> None:
     set_plain_melds(hand.meld_rules, ACE + (rules.ace_mode == AceMode.HIGH), HIGH_ACE)
     hand.meld_rules.longest, hand.meld_rules.swap = rules.longest_run, Swap.RELEASE
     if rules.max_jokers_per_meld != NONE:
-        hand.meld_rules.max_wilds = rules.max_jokers_per_meld
+        hand.meld_rules.most_wilds = rules.max_jokers_per_meld
     copy_record(hand.table.rules, hand.meld_rules)
     hand.table.keeps_jokers = rules.released_joker == ReleasedJoker.KEEP
     hand.table.opens_full_sets, hand.table.owed = rules.release_from_full_set, NO_CARD

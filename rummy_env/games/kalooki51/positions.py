@@ -2,7 +2,7 @@
 
 from rummy_env.core.positions import limit_hands_played, set_numbers
 from rummy_env.engine.checks import MAX_POINTS
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,
@@ -28,7 +28,7 @@ def set_memory(states: Array, rules: OpeningRules, position: Position) -> None:
     limit_hands_played(states[0], position, rules.num_deals)
     match["deals_scored"] = match["hands_played"]
     set_numbers(match["stakes"], position, "stakes", -MAX_POINTS, MAX_POINTS)
-    remember_with_rebuilds(states, rules, position, LONGEST_HAND if isinstance(most, str) else most)
+    remember_with_rebuilds(states, rules, position, MAX_TURN_CAP if isinstance(most, str) else most)
 
 
 FACTS = REBUILDING_FACTS | {

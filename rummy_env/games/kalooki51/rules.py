@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from rummy_env.engine import fields
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     at_most,
     choice,
@@ -84,9 +84,9 @@ class OpeningRules(Rules):
     """For the penalties of a kalooki."""
     elimination_score: int = number(150, 0, 10**6)
     """A total above it is out."""
-    num_deals: int | None = number(None, 1, LONGEST_HAND, none=True)
+    num_deals: int | None = number(None, 1, MAX_TURN_CAP, none=True)
     """The match is so many scored deals, with no elimination; at most `max_hands`."""
-    max_turns: int = number(500, 1, LONGEST_HAND)
+    max_turns: int = number(500, 1, MAX_TURN_CAP)
     """Completing that turn makes the deal void."""
     stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
     """How often in a deal the pile may become a new stock."""

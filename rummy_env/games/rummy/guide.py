@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 
 from rummy_env.cards import NAMES, RANK_COUNT, parse_card, parse_cards, written
-from rummy_env.core.view import View, play_of
+from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
 from rummy_env.display.words import card_sign, card_signs
@@ -25,7 +25,7 @@ class RummyGuide(LayoffGuide):
         return ["Last stock"] if is_last else []
 
     def _rebuilds(self, view: View) -> int:
-        return int(play_of(view)["stocks_used"])
+        return int(view._play["stocks_used"])
 
     def _ask_to_play(self) -> str:
         view = self.view

@@ -12,7 +12,7 @@ from rummy_env.core.positions import (
     set_flags,
 )
 from rummy_env.engine.checks import require
-from rummy_env.engine.rules import LONGEST_HAND
+from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck.positions import lay_out_position
@@ -67,7 +67,7 @@ def _set_recycled(state: Record, rules: RummyRules, position: Position) -> int:
     """Returns how often the stock has been rebuilt."""
     hand = state["public"]["play"]
     stock = state["stock"][: hand["stock_size"]].tolist()
-    rebuilds, recycled = rebuilt_stock(position, stock, (rules.stock_passes or LONGEST_HAND) - 1)
+    rebuilds, recycled = rebuilt_stock(position, stock, (rules.stock_passes or MAX_TURN_CAP) - 1)
     hand["stocks_used"], hand["recycled"] = rebuilds, board_of(recycled)
     held = (state["hands"] & ~hand["known"] & hand["recycled"]).tolist()
     if rebuilds and rules.recycle == "flip":  # Everyone has seen what was drawn from it.

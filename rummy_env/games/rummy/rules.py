@@ -10,7 +10,7 @@ from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     at_most,
     by_default,
@@ -98,7 +98,7 @@ class RummyRules(Rules):
     """A play may not empty the hand."""
     allow_discard_taken: bool = switch(False)
     """The card just taken may be discarded."""
-    stock_passes: int = number(2, 1, LONGEST_HAND)
+    stock_passes: int = number(2, 1, MAX_TURN_CAP)
     """The hand ends when the stock has run out so often."""
     recycle: str = choice(Recycle.SHUFFLE)
     """How the pile becomes a new stock."""
@@ -106,13 +106,13 @@ class RummyRules(Rules):
     """End the hand when nobody could ever play again."""
     stalemate_scoring: str | None = choice(StalemateScoring.NONE)
     """Who scores in a stalemate."""
-    max_turns: int = number(500, 1, LONGEST_HAND)
+    max_turns: int = number(500, 1, MAX_TURN_CAP)
     """Completing that turn is a stalemate."""
     next_dealer: str = choice(NextDealer.WINNER_IF_TWO)
     """The winner with two players, or always the next seat."""
     target_score: int = number(100, 1, 10**9)
     """Ends a match."""
-    num_deals: int | None = number(None, 1, LONGEST_HAND, none=True)
+    num_deals: int | None = number(None, 1, MAX_TURN_CAP, none=True)
     """Ends a match after this many hands."""
 
     def __post_init__(self) -> None:

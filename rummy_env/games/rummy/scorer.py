@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from rummy_env.cards import parse_card
-from rummy_env.core.view import records_of
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
 from rummy_env.display.words import counted
@@ -28,12 +27,12 @@ def _value(views: Array, cards: int) -> int:
 
 class RummyScorer(Scorer):
     def hand(self) -> Hand:
-        after_king = _after_king(records_of(self.view))
+        after_king = _after_king(self.view._records)
         return arranged(board_in(self.view), Melding(after_king, self.rules.ace_value))
 
     def caption(self, hand: Hand) -> str:
         melded = sum(1 << parse_card(card) for meld in hand.melds for card in meld)
-        return self._counted_in_full(hand, _value(records_of(self.view), melded))
+        return self._counted_in_full(hand, _value(self.view._records, melded))
 
     @property
     def _has_gone_out(self) -> bool:

@@ -17,7 +17,6 @@ from rummy_env.cards import (
     parse_cards,
     written,
 )
-from rummy_env.core.view import masks_of
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.misfits import (
@@ -150,7 +149,7 @@ class RummyView(OneDeckView):
                 LAY_LOW: card == _along_suit(meld[0], -1),
             }
         actions = [first + INDEX[card] for first, fit in fits.items() if fit]
-        return sorted(actions, key=lambda action: not masks_of(self._views).item(action))
+        return sorted(actions, key=lambda action: not self._masks.item(action))
 
     def action_name(self, action: int) -> str:
         """An action as a text move. A lay-off names its meld by its number in `table`."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
-from rummy_env.engine.rules import LONGEST_HAND, Rules, at_most, by_default, choice, number, switch
+from rummy_env.engine.rules import MAX_TURN_CAP, Rules, at_most, by_default, choice, number, switch
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import KINDS
 from rummy_env.families.packs.piles import packs_dtypes
@@ -84,7 +84,7 @@ class Rummy500Rules(Rules):
     """A table joker may be taken into the hand for the card it stands for."""
     target_score: int = number(500, 1, 10**9)
     """Ends a match."""
-    max_turns: int = number(500, 1, LONGEST_HAND)
+    max_turns: int = number(500, 1, MAX_TURN_CAP)
     """Completing that turn ends the hand."""
     empty_stock: str = choice(EmptyStock.MUST_MELD)
     """The up-card must then be tabled; or is as free as before; or the turn that empties the stock

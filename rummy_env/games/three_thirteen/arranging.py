@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count, product
 
 from rummy_env.cards import JOKER, NAMES, RANKS, SUIT_COUNT
-from rummy_env.core.view import View, records_of
+from rummy_env.core.view import View
 from rummy_env.engine.records import blank_records
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
@@ -110,7 +110,7 @@ def arranged(
 
     The engine keeps no list of its lay-offs, so each is found as one that loses nothing.
     """
-    views, hand, lay_offs = records_of(view).take([0]), list(hand), []
+    views, hand, lay_offs = view._records.take([0]), list(hand), []
     views["seat"], views["hand"] = seat, counts_of(hand)
     if against is not None:
         _lay_down(view, views[0]["public"]["play"], against, wilds)

@@ -70,7 +70,7 @@ def deal(state: Record) -> None:
     set_plain_melds(hand.meld_rules, ACE, KING if rules.ace_mode == AceMode.LOW else HIGH_ACE)
     hand.meld_rules.repeats = True
     if rules.max_wilds_per_meld != NONE:
-        hand.meld_rules.max_wilds = rules.max_wilds_per_meld
+        hand.meld_rules.most_wilds = rules.max_wilds_per_meld
     copy_record(hand.table.rules, hand.meld_rules)
     hand.first_out = NOBODY
     _set_up_round(public)

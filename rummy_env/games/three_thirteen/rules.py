@@ -7,7 +7,7 @@ from rummy_env.cards import DECK_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
-    LONGEST_HAND,
+    MAX_TURN_CAP,
     Rules,
     at_most,
     by_default,
@@ -83,7 +83,7 @@ class ThreeThirteenRules(Rules):
     """If false, going out is a choice made with the discard."""
     final_layoff: bool = switch(False)
     """Cards that extend the melds of the first player out cost nothing."""
-    max_turns: int = number(300, 1, LONGEST_HAND)
+    max_turns: int = number(300, 1, MAX_TURN_CAP)
     """Completing that turn with nobody out ends the round."""
 
     def __post_init__(self) -> None:

@@ -66,7 +66,7 @@ def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) 
             set_value(terms.costs, ACES << hand.table.melds[index].low, 0)
     # A card of the wild rank gains by standing as itself only where wilds are restricted.
     column = wilds = column_of(bag, rank)
-    optional = 0 if terms.all_wild and terms.rules.max_wilds == NO_LIMIT else column
+    optional = 0 if terms.all_wild and terms.rules.most_wilds == NO_LIMIT else column
     while True:
         if is_tidy(wilds):
             terms.ranked_wilds = count_bits(wilds)
@@ -135,7 +135,7 @@ def go_out(state: Record) -> None:
         group = best.groups[best.count]
         clear_record(group)
         group.card, group.wilds = hand.wild_rank, MELD_SIZE
-        group.room = hand.meld_rules.max_wilds - MELD_SIZE
+        group.room = hand.meld_rules.most_wilds - MELD_SIZE
         best.count, spare, room = best.count + 1, spare - MELD_SIZE, room + group.room
     for index in range(best.count):
         group = best.groups[index]

@@ -8,8 +8,8 @@ from typing import Self
 from agents.players.adapters.text.prompt import prompt_for
 from agents.players.adapters.text.replies import Choices, move_in
 from rummy_env import Agent, Game, IllegalMove, InvalidInput, View
-from rummy_env.core.view import as_view, mover_masks, views_of
 from rummy_env.errors import optional_seed, shown, whole_number
+from rummy_env.lowlevel import as_view, mover_masks
 
 _LONGEST_QUOTE = 300
 
@@ -65,18 +65,18 @@ class TextAgent(Agent):
     @staticmethod
     def prompt(view: View) -> str:
         """The rules, the table as this seat sees it, and its legal moves."""
-        mover_masks(views_of(as_view(view)))
+        mover_masks(as_view(view))
         return prompt_for(view)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:
         """The actions of the move in a reply. Raises `IllegalMove`, with a reason for the model."""
-        mover_masks(views_of(as_view(view)))
+        mover_masks(as_view(view))
         return [action for _, action in _steps(view, reply)]
 
     def choose(self, view: View) -> int:
         """One legal action, from the model's reply or from the rest of its last move."""
-        mover_masks(views_of(as_view(view)))
+        mover_masks(as_view(view))
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
             steps = waiting.pop(0)

@@ -1,0 +1,70 @@
+"""One loop seats agents at many games. The environments, the arena and the trainer share it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rummy_env.core.agent import Agent, checked_actions
+from rummy_env.core.states import MoveResults, States
+from rummy_env.engine.records import Status
+from rummy_env.jit import Array
+
+NO_AGENT = -1
+"""The loop stops at a seat with this number, and leaves the move to its caller."""
+
+_PLAYING = Status.PLAYING.value
+
+
+class SeatedGames:
+    """This holds many games, and says which agent plays each seat of each.
+
+    In each round of `run_agents`, an agent is asked once about all the games that wait for it, so
+    a network can batch them and a slow player can answer them concurrently. Every move, the
+    caller's too, goes through `move`, which is thus the place to see a hand or an episode end.
+
+    Args:
+        states: These are the games.
+        agents: These are the players, in the order in which they are asked.
+        seating: For each game and seat, this has an index into `agents`, or `NO_AGENT`.
+        names: An error calls each agent by its name here, or else "the opponent".
+    """
+
+    def __init__(
+        self, states: States, agents: Sequence[Agent], seating: Array, names: Sequence[str] = ()
+    ) -> None:
+        self.states, self.agents, self.seating, self.names = states, agents, seating, names
+
+    def run_agents(self, rows: Array) -> None:
+        """Let the agents move in these games, until each is over or waits for the caller."""
+        statuses, to_move = self.states.match["status"], self.states.to_move
+        while True:
+            movers = self.seating[rows, to_move[rows]]
+            (waiting,) = ((movers != NO_AGENT) & (statuses[rows] == _PLAYING)).nonzero()
+            if not len(waiting):
+                return
+            rows = rows[waiting]
+            self.move(rows, self._ask_all(rows, movers[waiting]))
+
+    def _ask_all(self, rows: Array, movers: Array) -> Array:
+        if len(self.agents) == 1:
+            return self.ask(0, rows)
+        actions = np.empty(len(rows), np.int64)
+        for index in np.bincount(movers).nonzero()[0].tolist():
+            is_own = movers == index
+            actions[is_own] = self.ask(index, rows[is_own])
+        return actions
+
+    def ask(self, index: int, rows: Array) -> Array:
+        """Return one agent's legal actions in these games."""
+        name = self.names[index] if self.names else "the opponent"
+        return checked_actions(self.agents[index], name, self.states.look(rows), rows)
+
+    def move(self, rows: Array, actions: Array) -> None:
+        """Make a legal move in each of these games."""
+        results = self.states.advance(rows, actions)
+        (ended,) = results.reasons.nonzero()
+        if len(ended):
+            self.on_hand_end(rows[ended], MoveResults(*(column[ended] for column in results)))
+
+    def on_hand_end(self, rows: Array, results: MoveResults) -> None:
+        """A subclass collects its rewards here. It may also deal again, or change `seating`."""

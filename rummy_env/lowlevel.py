@@ -1,0 +1,130 @@
+"""This is the engine's low-level interface, for compiled players, trainers and arenas.
+
+It gives the arrays behind the public classes. Nothing here checks its arguments or copies what it
+returns, and `States` shows every card, so never hand one to an agent. These names may change in
+any release.
+
+A name with an underscore is private to `rummy_env`. Other packages come through this module.
+"""
+
+import copy
+import functools
+
+import numpy as np
+
+from rummy_env.core.agent import (
+    DuckAgent,
+    SeededAgent,
+    as_agent,
+    check_actions,
+    checked_actions,
+    exit_error,
+    illegal_actions,
+    illegal_move,
+)
+from rummy_env.core.batch import Batch
+from rummy_env.core.batch_step import NO_ACTIONS
+from rummy_env.core.game import Game, as_action, game_at_hand_end, game_from_states
+from rummy_env.core.keys import NO_EPISODE
+from rummy_env.core.registry import DEFAULT_GAME, REGISTRY, game_module
+from rummy_env.core.seating import NO_AGENT, SeatedGames
+from rummy_env.core.setup import Setup, at_table, check_observes
+from rummy_env.core.start import deal_events
+from rummy_env.core.states import MoveResults, States, as_actions, game_count, random_actions
+from rummy_env.core.view import (
+    View,
+    Views,
+    as_view,
+    concatenate,
+    each_view,
+    event_logs,
+    with_history,
+)
+from rummy_env.core.worlds import sample_worlds
+from rummy_env.engine import drivers, hooks
+from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.records import (
+    NOBODY,
+    STILL_PLAYING,
+    Status,
+    blank_records,
+    copied_records,
+    unset_records,
+)
+from rummy_env.engine.rng import RNG, generators
+from rummy_env.engine.spec import TURNS_COUNTED, GameSpec, TreeSize
+from rummy_env.engine.staging import keep_freed_memory
+from rummy_env.errors import IllegalMove
+from rummy_env.events.hands import CARD_COUNT
+from rummy_env.events.history import history_length, history_requested
+from rummy_env.events.rows import MAX_SEATS, Kind, Logs, joined_rows
+from rummy_env.jit import Array
+from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout, layout_for
+
+
+def spec_of(setup: Setup) -> GameSpec:
+    """Return all that the game declares about itself."""
+    return setup._spec
+
+
+def records_of(views: View | Views) -> Array:
+    """Return a record for each view, as compiled code reads it."""
+    return views._records
+
+
+def masks_of(views: View | Views) -> Array:
+    """Return the action masks, with a row for each view."""
+    return views._masks
+
+
+def states_of(batch: Batch) -> States:
+    """Return a batch's own states."""
+    batch.views()
+    return batch._states
+
+
+def layout_of(setup: Setup, observation: str, sees_match: bool = True) -> Layout:
+    """Return the layout of one kind of observation, which can `encode` view records."""
+    return layout_for(setup._spec, setup.rules, observation, sees_match)
+
+
+def mover_masks(views: View | Views) -> Array:
+    """Return the action masks, or raise `IllegalMove` if any seat is not to move."""
+    if not views._masks.any(axis=1).all():
+        raise IllegalMove("an agent was given the view of a seat that is not to move")
+    return views._masks
+
+
+def as_in_a_match(views: Views) -> Views:
+    """Return views of single hands that are observed as the first hands of matches."""
+    twin = copy.copy(views)
+    twin._records = copied_records(views._records, np.arange(len(views)))
+    twin._records["public"]["is_match"] = True
+    return twin
+
+
+def last_points(views: Views) -> Array:
+    """Return each seat's zero-sum points for each game's last hand, whatever the reward is."""
+    points = np.zeros((len(views), views.setup.players))
+    drivers.pay_points(copied_records(views._records, np.arange(len(views))), points)
+    return points
+
+
+@functools.lru_cache(maxsize=64)
+def first_views(setup: Setup) -> Views:
+    """Return the view of one fresh deal. This also compiles dealing, looking and moving."""
+    states = States.undealt(setup, 1, seed=0)
+    states.deal(states.all_rows)
+    views = states.look(states.all_rows)
+    states.advance(states.all_rows, random_actions(generators(0, 1), views.action_mask))
+    return views
+
+
+def compile_views(views: Views) -> None:
+    """Compile all that an agent can ask of a view, so that it does not count against a clock."""
+    views.encode("planes")
+    views.encode(views.setup.observation)
+    worlds = States.determinized(views, seed=0)
+    views.setup._spec.compile_helpers(worlds.records, views._records)
+    moved, _, _ = worlds.take([0]).after(int(views._masks[0].argmax()))
+    moved.last_rewards()
