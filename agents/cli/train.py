@@ -160,7 +160,7 @@ def train_from(
     """Flags win over the config file, and that over the defaults. Under torchrun, only the
     process that writes the run folder gets a result."""
     settings = settings_given(arguments)  # Before torch is imported, so that an error is quick.
-    from agents.training.distributed.process_group import is_chief
+    from agents.training.process_group import is_chief
     from agents.training.run.run_folder import CONFIG
     from agents.training.run.train import train
 

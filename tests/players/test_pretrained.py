@@ -10,7 +10,7 @@ import torch
 import agents
 from agents.players.loading import strongest_agent, usual_agent
 from agents.players.network import checkpoint
-from agents.players.network.house_rules import plays_well
+from agents.players.network.catalog import plays_well
 from agents.players.versions import WEIGHTS, weights_folder
 from agents.training.config.settings import Config, read_settings
 from rummy_env import GAMES, Batch, Game, InvalidInput, Setup

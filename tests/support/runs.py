@@ -8,9 +8,9 @@ from stable_baselines3.common.logger import Logger
 
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config
-from agents.training.distributed.process_group import Crew
 from agents.training.ppo.components import Parts
 from agents.training.ppo.learner import Learner
+from agents.training.process_group import Crew
 
 IDEAS = Path(__file__).with_name("ideas.py")
 

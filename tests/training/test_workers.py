@@ -16,7 +16,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
-from agents.training.distributed.process_group import Crew, WorkerLost
+from agents.training.process_group import Crew, WorkerLost
 from rummy_env import InvalidInput
 from tests.support.runs import IDEAS, evaluations, flags, last, same_weights
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.players.network import checkpoint, house_rules
+from agents.players.network import catalog, checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.opinions import NetworkAgent, ValueUnit
 from agents.players.versions import PRETRAINED, newest_versions, weights_folder
@@ -32,7 +32,7 @@ def is_known_to_play_well(setup: Setup) -> bool:
         return False
     version = newest_versions(setup.game)[NAME]
     preset = folder_for(setup, version).name.removeprefix(f"{setup.game}-")
-    return house_rules.plays_well(version, preset, setup)
+    return catalog.plays_well(version, preset, setup)
 
 
 class _Benchmarked(PPOAgent):
@@ -43,7 +43,7 @@ class _Benchmarked(PPOAgent):
         self._version = version
 
     def _refuse(self, setup: Setup, reason: str) -> None:
-        if not house_rules.plays_well(self._version, self.checkpoint.setup.preset, setup):
+        if not catalog.plays_well(self._version, self.checkpoint.setup.preset, setup):
             unknown = "no benchmark has shown it as good as expert under these rules"
             super()._refuse(setup, f"{reason}, and {unknown}")
 

@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import FloatSchedule
 
-from agents.training.distributed.process_group import Crew
 from agents.training.envs.learner_env import Tables
 from agents.training.ppo.policy import NetworkPolicy
+from agents.training.process_group import Crew
 from rummy_env import InvalidInput
 from rummy_env.errors import real_number, whole_number
 

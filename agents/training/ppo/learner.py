@@ -25,7 +25,6 @@ from agents.players.network.preprocessing import Columns, Senses, finite_numbers
 from agents.training.config.devices import chosen_device
 from agents.training.config.settings import Config
 from agents.training.config.table_sizes import games_at_each
-from agents.training.distributed.process_group import Crew
 from agents.training.envs.games import Games, Opponent
 from agents.training.envs.learner_env import Tables
 from agents.training.envs.opponent_pool import SNAPSHOTS_A_RUN, Opposition, Snapshots
@@ -37,6 +36,7 @@ from agents.training.ppo.loss import IMPOSSIBLE, Minibatch, checked_terms, find_
 from agents.training.ppo.move_counts import MoveCounts
 from agents.training.ppo.optimizer import Soap
 from agents.training.ppo.policy import NetworkPolicy
+from agents.training.process_group import Crew
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import check_memory
 from rummy_env.jit import Array

@@ -26,10 +26,10 @@ from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.lineage import agents_named_in, lineage_of
 from agents.players.scripted.agent import baseline_names
 from agents.training.config.settings import SELF, Config, overlay, read_settings
-from agents.training.distributed.process_group import Crew, WorkerLost
 from agents.training.ppo.behavior_cloning import examples_from, imitate
 from agents.training.ppo.components import Parts
 from agents.training.ppo.learner import Learner
+from agents.training.process_group import Crew, WorkerLost
 from agents.training.run import run_folder, state
 from agents.training.run.changes import Digests, check_unchanged, digests_in, digests_of
 from agents.training.run.initial import first_weights, new_config

@@ -11,9 +11,9 @@ from typing import Any
 import filelock
 from stable_baselines3.common.logger import Logger
 
-from agents.training.distributed.process_group import ALIVE, Crew, WorkerLost
 from agents.training.ppo.components import Parts
 from agents.training.ppo.learner import Learner
+from agents.training.process_group import ALIVE, Crew, WorkerLost
 from agents.training.run import state
 from agents.training.run.process import stop_requests
 from rummy_env import IllegalMove, InvalidInput

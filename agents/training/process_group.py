@@ -30,7 +30,7 @@ MAX_WORKERS = 1024
 ALIVE = "alive"
 """The file that the chief keeps locked for as long as its workers are to run."""
 _READY = "ready"
-_PACKAGES = Path(__file__).parents[3]
+_PACKAGES = Path(__file__).parents[2]
 _WORKER = """
 import sys
 sys.path[:] = sys.argv[4:]

@@ -1,1 +1,0 @@
-"""This package lets several processes train one network together."""
