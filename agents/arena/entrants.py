@@ -12,6 +12,7 @@ from typing import Any
 from agents.players.adapters.own import OwnAgent
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
+from agents.players.names import first_word, pinned
 from agents.players.network.agent import PPOAgent
 from agents.players.network.checkpoint import Lineage
 from agents.players.network.lineage import lineage_of
@@ -19,7 +20,6 @@ from agents.players.network.pretrained import PretrainedAgent
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
-from agents.players.versions import pinned, split_name
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import flag, shown
 from rummy_env.lowlevel import DuckAgent, compile_views, first_views
@@ -80,7 +80,7 @@ class Entrant:
             return False
         if (folder := network.checkpoint.folder) not in self._met:
             self._met[folder] = lineage_of(network.checkpoint)
-        return (split_name(rival.name)[0], rival.version) in self._met[folder]
+        return (first_word(rival.name), rival.version) in self._met[folder]
 
     def warm_up(self, setup: Setup) -> None:
         """Compile now what its moves will need. A user's own is not asked: that may cost money."""
@@ -204,7 +204,7 @@ def _player_of(team: Team, given: Any) -> object:
     if team.is_group:
         return frozenset(map(_identity, given))
     if isinstance(agent, ScriptedAgent | PretrainedAgent):
-        return split_name(agent.name)[0], team.version, temperature_of(agent)
+        return first_word(agent.name), team.version, temperature_of(agent)
     return _identity(given)
 
 

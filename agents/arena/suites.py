@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from agents.players.versions import first_versions
+from agents.players.names import first_versions
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of
 

@@ -1,4 +1,4 @@
-"""Finding the object that "module:object" or "file.py:object" names."""
+"""This module imports a user's code by name, labels it, and digests it to notice changes."""
 
 import contextlib
 import functools
@@ -6,8 +6,8 @@ import hashlib
 import importlib
 import importlib.machinery
 import importlib.util
+import inspect
 import os
-import re
 import sys
 import sysconfig
 import traceback
@@ -19,11 +19,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
+from agents.players.names import module_and_object
 from rummy_env import InvalidInput
 from rummy_env.errors import shown
 
-MODULE_PREFIX = "_rummy_agent_"
-_DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
+DIGEST_LENGTH = 12
+_MODULE_PREFIX = "_rummy_agent_"
 
 _agent_folders: set[Path] = set()
 _files_by_folder: defaultdict[Path, set[str]] = defaultdict(set)
@@ -32,66 +33,94 @@ _files_being_read: ContextVar[set[str] | None] = ContextVar("files_being_read", 
 
 @dataclass(frozen=True)
 class Source:
-    """Where a user's object lives, in terms that still hold in a worker process."""
+    """A source says where a user's object is, in terms that also hold in a worker process."""
 
     name: str
     folder: Path
     module: str
-    """A dotted name, or the name of a file in `folder`."""
+    """The module is a dotted name, or the name of a file in `folder`."""
     is_file: bool
     attributes: str
 
     @classmethod
+    def of(cls, what: str, reference: str) -> Self:
+        """Locate "module:object" or "file.py:object". `what` describes it in an error."""
+        if (parts := module_and_object(reference)) is None:
+            raise InvalidInput(
+                f"cannot find the {what} {shown(reference)}; write file.py:name or module:name, "
+                "or in Python give the object"
+            )
+        module, attributes = parts
+        if module.lower().endswith(".py"):
+            path = Path(module).expanduser().resolve()
+            return cls(reference, path.parent, path.name, True, attributes)
+        return cls(reference, Path.cwd(), module, False, attributes)
+
+    @classmethod
     def parse(cls, name: str) -> Self | None:
-        where, _, attributes = name.strip().rpartition(":")
-        if not _DOTTED_NAME.fullmatch(attributes):
-            return None
-        if where.lower().endswith(".py") and "\0" not in where:
-            path = Path(where).expanduser().resolve()
-            return cls(name, path.parent, path.name, True, attributes)
-        if _DOTTED_NAME.fullmatch(where):
-            return cls(name, Path.cwd(), where, False, attributes)
-        return None
+        return cls.of("code", name) if module_and_object(name) else None
 
     @property
     def file(self) -> Path:
-        """The file of its module, once that has been imported."""
+        """Return the module's file. For a dotted name, it is known only after the import."""
         imported = None if self.is_file else sys.modules.get(self.module)
         return Path(getattr(imported, "__file__", None) or self.folder / self.module)
 
     def find(self) -> Any:
+        """Import the module and return the object."""
         # A console command, unlike `python script.py`, does not look in the user's folder.
         if str(self.folder) not in sys.path:
             sys.path.append(str(self.folder))
         importlib.invalidate_caches()
-        with self.blamed():
-            found = self._run_file() if self.is_file else importlib.import_module(self.module)
+        with self.loading():
+            value = self._import_file() if self.is_file else importlib.import_module(self.module)
             owner = self.module
             for attribute in self.attributes.split("."):
-                if not hasattr(found, attribute):
+                if not hasattr(value, attribute):
                     raise InvalidInput(f"{owner} has no attribute {attribute!r}")
-                found, owner = getattr(found, attribute), attribute
-        return found
+                value, owner = getattr(value, attribute), attribute
+        return value
 
     @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
-        """The user's own code can fail in any way; say so in one line, with the place."""
+    def loading(self) -> Iterator[None]:
+        """Record the files that the user's code reads, and report any failure in one line."""
+        _install_audit_hook()
+        token = _files_being_read.set(_files_by_folder[self.folder])
         try:
-            with _noting_reads(_files_by_folder[self.folder]):
-                yield
+            yield
         except InvalidInput as error:
             raise InvalidInput(f"cannot load {self.name}: {error}") from error
         except (Exception, SystemExit) as error:
-            reason = " ".join(f"{type(error).__name__}: {error}".split())
+            reason = describe_error(error)
             frames = traceback.extract_tb(error.__traceback__)
             if own := [frame for frame in frames if Path(frame.filename).parent == self.folder]:
                 reason += f" ({Path(own[-1].filename).name}, line {own[-1].lineno})"
             raise InvalidInput(f"cannot load {self.name}: {reason}") from error
+        finally:
+            _files_being_read.reset(token)
 
-    def _run_file(self) -> ModuleType:
-        """Under a name made from its path, so that old/bot.py can play new/bot.py."""
+    blamed = loading
+
+    def file_digests(self) -> dict[Path, str | None]:
+        """Digest the module's file, and the modules and data that were read while it loaded.
+
+        Only files in its folder or the current one count, and installed libraries never do.
+        """
+        paths, libraries = {self.file}, [sysconfig.get_path(n) for n in ("stdlib", "purelib")]
+        for path in map(Path, tuple(_files_by_folder[self.folder])):
+            if path.parent.name == "__pycache__":
+                path = path.parents[1] / f"{path.name.partition('.')[0]}.py"
+            is_near = path.is_relative_to(self.folder) or path.is_relative_to(Path.cwd())
+            # The files of /proc have no size, and change by themselves.
+            is_stored = path.is_file() and path.stat().st_size > 0
+            if is_near and is_stored and not any(map(path.is_relative_to, libraries)):
+                paths.add(path)
+        return {path: file_digest(path) for path in sorted(paths)}
+
+    def _import_file(self) -> ModuleType:
+        """Import the file under a name made from its path, so old/bot.py can play new/bot.py."""
         path = self.folder / self.module
-        name = f"{MODULE_PREFIX}{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
+        name = _MODULE_PREFIX + digest(bytes(path))
         if name in sys.modules:
             return sys.modules[name]
         if not path.is_file():
@@ -103,7 +132,7 @@ class Source:
         try:
             loader.exec_module(module)
             _agent_folders.add(self.folder)
-            _check_neighbours(self.folder)
+            _check_name_clashes(self.folder)
         except BaseException:
             del sys.modules[name]
             raise
@@ -111,60 +140,77 @@ class Source:
 
 
 @functools.cache
-def _listen_for_reads() -> None:
-    def note(event: str, arguments: tuple[Any, ...]) -> None:
+def _install_audit_hook() -> None:
+    def record_read(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (paths := _files_being_read.get()) is not None:
             path, _, flags = arguments
             if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
                 paths.add(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
 
-    sys.addaudithook(note)
+    sys.addaudithook(record_read)
 
 
-@contextlib.contextmanager
-def _noting_reads(paths: set[str]) -> Iterator[None]:
-    _listen_for_reads()
-    token = _files_being_read.set(paths)
-    try:
-        yield
-    finally:
-        _files_being_read.reset(token)
+def _check_name_clashes(folder: Path) -> None:
+    """Refuse a module that has another agent's module's name, since Python imports a name once."""
+    for path in folder.glob("*.py"):
+        imported = Path(getattr(sys.modules.get(path.stem), "__file__", None) or path)
+        is_another_agents = imported.parent in _agent_folders - {folder} and imported.is_file()
+        if is_another_agents and file_digest(imported) != file_digest(path):
+            raise InvalidInput(
+                f"{path} is hidden by another agent's {imported}; rename one of the two"
+            )
+
+
+def resolve(what: str, code: Any) -> Any:
+    """Import the object that text names. Return any other object unchanged."""
+    return Source.of(what, code).find() if isinstance(code, str) else code
+
+
+found = resolve
 
 
 def files_read(source: Source) -> set[Path]:
-    """Its own file, and the modules and data in its folder or the current one that were read
-    while it was loaded. Installed libraries are left out."""
-    paths, libraries = {source.file}, [sysconfig.get_path(n) for n in ("stdlib", "purelib")]
-    for name in _files_by_folder[source.folder]:
-        path = Path(name)
-        if path.parent.name == "__pycache__":
-            path = path.parents[1] / f"{path.name.partition('.')[0]}.py"
-        is_near = path.is_relative_to(source.folder) or path.is_relative_to(Path.cwd())
-        # The files of /proc have no size, and change by themselves.
-        is_stored = path.is_file() and path.stat().st_size > 0
-        if is_near and is_stored and not any(map(path.is_relative_to, libraries)):
-            paths.add(path)
-    return paths
+    return set(source.file_digests())
 
 
-def found(what: str, code: Any) -> Any:
-    """The object that text names, or any other object as it is."""
-    if not isinstance(code, str):
+def describe_error(error: BaseException) -> str:
+    """Return an exception's class and message in one line."""
+    return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+def label_of(code: Any) -> str:
+    """Return the label that files store for a class or function, such as "file.py:Net".
+
+    Text is its own label, and an object has the label of its class. A label is never imported.
+    """
+    if isinstance(code, str):
         return code
-    if source := Source.parse(code):
-        return source.find()
-    raise InvalidInput(
-        f"cannot find the {what} {shown(code)}; write file.py:name or module:name, "
-        "or in Python give the object"
-    )
+    if isinstance(code, functools.partial):
+        keywords = (f"{name}={_literal(value)}" for name, value in code.keywords.items())
+        return f"{label_of(code.func)}({', '.join([*map(_literal, code.args), *keywords])})"
+    named = code if hasattr(code, "__qualname__") else type(code)
+    module = str(named.__module__)
+    if module == "__main__" or module.startswith(_MODULE_PREFIX):
+        module = Path(getattr(sys.modules.get(module), "__file__", None) or module).name
+    return f"{module}:{named.__qualname__}"
 
 
-def _check_neighbours(folder: Path) -> None:
-    """Python imports a name once, so a second agent would silently run the first one's module."""
-    for neighbour in folder.glob("*.py"):
-        imported = Path(getattr(sys.modules.get(neighbour.stem), "__file__", None) or neighbour)
-        is_anothers = imported.parent in _agent_folders - {folder} and imported.is_file()
-        if is_anothers and imported.read_bytes() != neighbour.read_bytes():
-            raise InvalidInput(
-                f"{neighbour} is hidden by another agent's {imported}; rename one of the two"
-            )
+def _literal(value: Any) -> str:
+    return repr(value) if isinstance(value, bool | int | float | str | None) else "..."
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:DIGEST_LENGTH]
+
+
+def file_digest(path: Path) -> str | None:
+    return digest(path.read_bytes()) if path.is_file() else None
+
+
+def source_digest(code: Any) -> str | None:
+    """Digest the source of a function, a class, or an object's class, if it has any."""
+    is_definition = inspect.isroutine(code) or inspect.isclass(code)
+    try:
+        return digest(inspect.getsource(code if is_definition else type(code)).encode())
+    except (OSError, TypeError):  # It was typed at a prompt, or compiled.
+        return None

@@ -1,43 +1,30 @@
-"""From a name to an agent."""
+"""This module turns a name, a path or a user's object into an agent."""
 
 import importlib.util
 import os
-import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agents.players.adapters import sb3, simple_gin_bot
 from agents.players.adapters.own import OwnAgent
 from agents.players.importing import Source
-from agents.players.labels import short
+from agents.players.names import PRETRAINED, SEARCH, AgentSpec, Kind, parse, short_label
 from agents.players.network import checkpoint, pretrained
 from agents.players.network.agent import PPOAgent
 from agents.players.network.opinions import NetworkAgent
 from agents.players.scripted.agent import ScriptedAgent, baseline_names
-from agents.players.search.flat import SETTINGS, SearchAgent
+from agents.players.search.flat import OPTION_RANGES, SearchAgent
 from agents.players.search.guided import DEFAULT_WORLDS, NetworkSearchAgent
-from agents.players.versions import (
-    SEARCH,
-    TEMPERATURE,
-    is_versioned,
-    number_in,
-    policy_in,
-    split_name,
-    temperature_in,
-    version_named,
-)
 from rummy_env import Agent, InvalidInput, Setup
-from rummy_env.errors import as_path, flag, one_of, optional_seed
+from rummy_env.errors import as_path, flag, optional_seed
 
 VERSIONED = (ScriptedAgent, SearchAgent, NetworkSearchAgent, pretrained.PretrainedAgent)
-OUR_AGENTS = (*VERSIONED, NetworkAgent)
-_CLASS_AND_WEIGHTS = re.compile(r"([^\0]+?:[\w.]+)@(.+)")
-_SETTINGS_AT_THE_END = re.compile(r":\s*\w+\s*=[^:/\\]*$")
 
 
 def baselines(game: str) -> tuple[str, ...]:
-    """The names of a game's scripted agents, weakest first."""
+    """Return the names of a game's scripted agents, weakest first."""
     return baseline_names(Setup(game).game)
 
 
@@ -50,167 +37,177 @@ def load(
     policy: Callable[..., Any] | str | None = None,
     **options: Any,
 ) -> Agent:
-    """An agent for a game.
+    """Load an agent for a game.
 
     Args:
-        name: A baseline's name; "ppo", the pretrained agent; "search", or with settings
-            "search:worlds=64,seed=1,threads=2"; "search:policy=ppo", a search on that or any
-            other network; a run folder (its best checkpoint); a checkpoint;
-            an earlier version of a baseline, "ppo" or "search", as in "expert:version=1";
-            "openspiel", the simple gin bot of OpenSpiel;
-            "sb3:model.zip" for a stock MaskablePPO model that you trust; "module:object" or
-            "file.py:object" for an agent, a class, a function of a View, or a function of an
-            observation and a mask; or such a class, object or function itself; or a policy or a
-            bot of OpenSpiel's, or a list with one for each seat.
+        name: The name says which agent to load. A built-in agent is a baseline such as "expert",
+            the pretrained "ppo", or "search". It may have options, as in "expert:version=1",
+            "search:worlds=64,seed=1,threads=2" or "search:policy=ppo" (a search on any network).
+            A path names a checkpoint, or a run folder for its best checkpoint.
             "file.py:Net@runs/mine" is a network of your own, with its trained weights.
+            "sb3:model.zip" is a standard MaskablePPO model that you trust.
             A network samples from its policy if its name gives a temperature, as in
             "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".
-        game: One of `rummy_env.GAMES`, or a `Setup`.
-        seed: For the agent's own random choices.
-        other_rules: Let a checkpoint play under rules that it was not trained on. Without it,
-            that is an error, except for "ppo" under rules where a benchmark shows it beating
-            "expert".
-        policy: The class of the network, for a run or checkpoint that was trained with your own.
-        **options: The rules that it is to play under, to check a checkpoint against now rather
-            than at its first move.
+            "openspiel" is OpenSpiel's simple gin bot.
+            "module:object" or "file.py:object" names an agent, a class, a function of a View, or a
+            function of an observation and a mask. You can also pass any of those directly, or an
+            OpenSpiel policy or bot, or a list with one of these for each seat.
+        game: The game is one of `rummy_env.GAMES`, or a `Setup`.
+        seed: The seed fixes the agent's own random choices.
+        other_rules: If true, a checkpoint may play under rules that it was not trained on.
+            Otherwise that is an error, except for "ppo" under rules where a benchmark shows that
+            it beats "expert".
+        policy: Give the network's class if the run or checkpoint was trained with your own.
+        **options: If you give the rules here, a checkpoint is checked against them at once, and
+            not at its first move.
     """
     setup = game if isinstance(game, Setup) else Setup(game, **options)
     seed, other_rules = optional_seed(seed), flag("other_rules", other_rules)
-    knows_rules = isinstance(game, Setup) or bool(options)
+    rules = setup if isinstance(game, Setup) or options else None
     if policy is not None:
-        path, temperature = _path_and_temperature(str(as_path("a run or checkpoint", name)))
-        agent = _trained(path, path, policy, setup, knows_rules, other_rules, temperature)
-        return agent.with_seed(seed)
-    if isinstance(name, OUR_AGENTS):
+        spec = parse(as_path("a run or checkpoint", name), setup.game)
+        if spec.network_class:
+            raise InvalidInput(f"{spec} already names its class, so leave out policy")
+        return _load_checkpoint(spec, policy, rules, other_rules).with_seed(seed)
+    if isinstance(name, (*VERSIONED, NetworkAgent)):
         return name if seed is None else name.with_seed(seed)
     if not isinstance(name, str | os.PathLike):
         return OwnAgent._of(name).with_seed(seed)
-    text, (word, settings) = str(name), split_name(name)
-    if policy_in(name)[0] is not None:
-        return _search_on_network(
-            text, setup if knows_rules else setup.game, other_rules
-        ).with_seed(seed)
-    if is_versioned(name, setup.game):
-        ours = _versioned(text, setup.game, seed, other_rules)
-        named = [f"version={ours.version}"] * ("version" in settings) + _temperature_named(ours)
-        ours.name = f"{word}:{','.join(named)}" if named else word
-        if knows_rules and isinstance(ours, pretrained.PretrainedAgent):
-            ours.agent_for(setup).network_for(setup)
-        return ours
-    if word == simple_gin_bot.NAME and not settings:
-        return simple_gin_bot.OpenSpielAgent(setup.game)
-    if word == sb3.PREFIX and ":" in text:
-        file, temperature = _path_and_temperature(text.partition(":")[2].strip())
-        model = sb3.SB3Agent(file, setup.game, temperature, other_rules)
-        model.name = ":".join([model.name, *_temperature_named(model)])
-        if knows_rules:
-            model._observation_for(setup)
-        return model.with_seed(seed)
-    path, temperature = _path_and_temperature(text)
-    _refuse_bare_code(path)
-    policy, weights = class_and_weights(path)
-    if policy or (path and checkpoint.names_one(Path(path))):
-        agent = _trained(path, weights, policy, setup, knows_rules, other_rules, temperature)
-        return agent.with_seed(seed)
-    if path != text:
-        raise InvalidInput(f"{path!r:.200} is no run folder or checkpoint, so has no temperature")
-    if source := Source.parse(text):
-        return OwnAgent.imported(source).with_seed(seed)
-    names = ", ".join(baselines(setup.game))
+    return _load_spec(parse(name, setup.game), rules, other_rules).with_seed(seed)
+
+
+def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent:
+    """Load an unseeded agent. A network is checked against `rules`, if they are known."""
+    match spec.kind:
+        case Kind.BUILTIN if policy := spec.policy:
+            return _load_guided_search(spec, policy, rules, other_rules)
+        case Kind.BUILTIN:
+            return _load_builtin(spec, rules, other_rules)
+        case Kind.OPENSPIEL:
+            return simple_gin_bot.OpenSpielAgent(spec.game)
+        case Kind.SB3:
+            spec.check_options("network setting", ["temperature"])
+            model = sb3.SB3Agent(spec.target, spec.game, spec.temperature, other_rules)
+            model.name = _display_name(spec)
+            if rules:
+                model._observation_for(rules)
+            return model
+        case Kind.CHECKPOINT:
+            _check_names_checkpoint(spec)
+            return _load_checkpoint(spec, spec.network_class, rules, other_rules)
+        case Kind.PYTHON:
+            return OwnAgent.imported(Source.of("agent", spec.target))
+
+
+def _load_builtin(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent:
+    allowed = {PRETRAINED: ["temperature"], SEARCH: [*OPTION_RANGES, "policy"]}
+    spec.check_options(f"{spec.target} setting", [*allowed.get(spec.target, []), "version"])
+    version = spec.version
+    assert version is not None
+    agent: Agent
+    if spec.target == PRETRAINED:
+        agent = pretrained.PretrainedAgent(
+            spec.game, version, other_rules=other_rules, temperature=spec.temperature
+        )
+        if rules:
+            agent.agent_for(rules).network_for(rules)
+    elif spec.target == SEARCH:
+        agent = SearchAgent(spec.game, version=version, **_search_options(spec))
+    else:
+        agent = ScriptedAgent(spec.target, spec.game, None, version)
+    agent.name = _display_name(spec)
+    return agent
+
+
+def _load_guided_search(
+    spec: AgentSpec, policy: AgentSpec, rules: Setup | None, other_rules: bool
+) -> NetworkSearchAgent:
+    spec.check_options("setting of a search on a network", ["policy", "worlds", "seed"])
+    options = _search_options(spec)
+    network = None if policy.policy else _load_spec(policy, rules, other_rules)
+    if not isinstance(network, NetworkAgent):
+        raise InvalidInput(
+            f"search cannot have the policy {str(policy)!r:.200}; "
+            "give ppo, a run folder or a checkpoint"
+        )
+    name = str(replace(spec, options={"policy": network.name}))
+    worlds = options.get("worlds", DEFAULT_WORLDS)
+    return NetworkSearchAgent(name, network, worlds, options.get("seed"))
+
+
+def _search_options(spec: AgentSpec) -> dict[str, int]:
+    values = {key: spec.int_option(key, *limits) for key, limits in OPTION_RANGES.items()}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _check_names_checkpoint(spec: AgentSpec) -> None:
+    """Explain what is wrong with a name that fits no other kind and is no checkpoint either."""
+    text, path = spec.target, Path(spec.target)
+    suffix = "" if os.path.isdir(text) else Path(text.strip()).suffix.lower()  # noqa: PTH112
+    if suffix == ".zip":
+        raise InvalidInput(
+            f"{text} was not opened: a stable-baselines3 zip holds pickles, which can run any "
+            f"code; if you trust it, write {Kind.SB3}:{text}"
+        )
+    if suffix == ".py":
+        raise InvalidInput(f"name the class or function in {text}, as in {text}:MyAgent")
+    if spec.network_class or (text and checkpoint.names_one(path)):
+        return
+    if spec.options:
+        spec.check_options("network setting", ["temperature"])
+        raise InvalidInput(f"{text!r:.200} is no run folder or checkpoint, so has no temperature")
     raise InvalidInput(
-        f"unknown {setup.game} agent {text!r:.200}; choose from {names}, "
+        f"unknown {spec.game} agent {text!r:.200}; choose from {', '.join(baselines(spec.game))}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
         "file.py:object, file.py:Net@run, or sb3:model.zip"
     )
 
 
-def class_and_weights(name: str) -> tuple[str | None, str]:
-    """The two parts of "file.py:Net@runs/mine", unless a file has that very name."""
-    parts = _CLASS_AND_WEIGHTS.fullmatch(name)
-    if not parts or checkpoint.names_one(Path(name)) or not Source.parse(parts[1]):
-        return None, name
-    return parts[1], parts[2]
-
-
-def _trained(
-    name: str,
-    path: str,
-    policy: Any,
-    setup: Setup,
-    knows_rules: bool,
-    other_rules: bool,
-    temperature: float,
+def _load_checkpoint(
+    spec: AgentSpec, policy: Any, rules: Setup | None, other_rules: bool
 ) -> PPOAgent:
+    spec.check_options("network setting", ["temperature"])
+    name, path = _display_name(spec), spec.target
     saved = checkpoint.load(as_path("a run or checkpoint", path))
-    terms = (name, saved, other_rules, temperature)
+    arguments = (name, saved, other_rules, spec.temperature)
     if isinstance(saved.architecture, checkpoint.OwnArchitecture):
         if policy is None:
             label = saved.architecture.policy
             raise InvalidInput(
                 f"{path} holds the weights of the network {label}, and a checkpoint runs no code; "
-                f"name the class, as in {label}@{path}, or in Python give policy={short(label)}"
+                f"name the class, as in {label}@{path}, or in Python give "
+                f"policy={short_label(label)}"
             )
         if importlib.util.find_spec("torch") is None:
             raise InvalidInput(f"{name} needs torch; install rummy-env with the extra [train]")
         from agents.players.network.torch_agent import OwnNetworkAgent
 
-        agent: PPOAgent = OwnNetworkAgent(policy, *terms)
+        agent: PPOAgent = OwnNetworkAgent(policy, *arguments)
     elif policy is not None:
         raise InvalidInput(f"{path} holds one of our own networks, so name no class for it")
     else:
-        agent = PPOAgent(*terms)
-    agent.name = ":".join([name, *_temperature_named(agent)])
-    agent.check_game(setup.game)
-    if knows_rules:
-        agent.network_for(setup)
+        agent = PPOAgent(*arguments)
+    agent.check_game(spec.game)
+    if rules:
+        agent.network_for(rules)
     return agent
 
 
-def _versioned(
-    name: str, game: str, seed: int | None, other_rules: bool
-) -> ScriptedAgent | SearchAgent | pretrained.PretrainedAgent:
-    word, settings = split_name(name)
-    if word == SEARCH:
-        return SearchAgent.parse(name, game, seed)
-    version = version_named(name, game)
-    if word == pretrained.NAME:
-        temperature = temperature_in(settings)
-        ppo = pretrained.PretrainedAgent(
-            game, version, other_rules=other_rules, temperature=temperature
-        )
-        return ppo.with_seed(seed)
-    return ScriptedAgent(word, game, seed, version)
+def _display_name(spec: AgentSpec) -> str:
+    """Return the name with only its version and its temperature, in one spelling."""
+    options = {"version": str(spec.version)} if "version" in spec.options else {}
+    if spec.temperature:
+        options["temperature"] = str(spec.temperature).removesuffix(".0")
+    return str(replace(spec, options=options))
 
 
-def _search_on_network(name: str, game: str | Setup, other_rules: bool) -> NetworkSearchAgent:
-    named, rest = policy_in(name)
-    _, settings = split_name(rest)
-    for key in settings:
-        one_of("setting of a search on a network", key, ["policy", "worlds", "seed"])
-    worlds, seed = (number_in(settings, key, *SETTINGS[key]) for key in ("worlds", "seed"))
-    policy = load(str(named), game, other_rules=other_rules)
-    if not isinstance(policy, NetworkAgent):
-        raise InvalidInput(
-            f"search cannot have the policy {named!r:.200}; give ppo, a run folder or a checkpoint"
-        )
-    return NetworkSearchAgent(
-        f"{SEARCH}:policy={policy.name}", policy, worlds or DEFAULT_WORLDS, seed
-    )
-
-
-def _path_and_temperature(text: str) -> tuple[str, float]:
-    """From "runs/mine:temperature=1", unless a file has that very name."""
-    found = _SETTINGS_AT_THE_END.search(text)
-    if not found or checkpoint.names_one(Path(text)):
-        return text, 0.0
-    _, settings = split_name(found[0])
-    for key in settings:
-        one_of("network setting", key, [TEMPERATURE])
-    return text[: found.start()], temperature_in(settings)
+def class_and_weights(name: str) -> tuple[str | None, str]:
+    spec = parse(Path(name), "gin")
+    return (spec.network_class, spec.target) if spec.network_class else (None, name)
 
 
 def source_of(agent: Agent) -> Source | None:
-    """Where a user's agent or network class was imported from, if it was named as text."""
+    """Return where a user's agent or network class was imported from, if it was named as text."""
     code = agent._source if isinstance(agent, OwnAgent) else getattr(agent, "_policy", None)
     return code if isinstance(code, Source) else None
 
@@ -219,28 +216,11 @@ def temperature_of(agent: Agent) -> float:
     return agent.temperature if isinstance(agent, NetworkAgent) else 0.0
 
 
-def _temperature_named(agent: Agent) -> list[str]:
-    """As a setting in its name, if it has one."""
-    temperature = temperature_of(agent)
-    return [f"{TEMPERATURE}={temperature}".removesuffix(".0")] if temperature else []
-
-
 def usual_agent(setup: Setup) -> str:
-    """The name of the agent to use when none is given: `ppo` if it accepts these rules."""
-    return pretrained.NAME if pretrained.is_known_to_play_well(setup) else "expert"
+    """Return the default agent's name: `ppo` if it accepts these rules, or else `expert`."""
+    return PRETRAINED if pretrained.is_known_to_play_well(setup) else "expert"
 
 
 def strongest_agent(setup: Setup) -> str:
-    """The name of a search on `ppo`, if that accepts these rules."""
-    return f"{SEARCH}:policy={pretrained.NAME}" if usual_agent(setup) == pretrained.NAME else SEARCH
-
-
-def _refuse_bare_code(text: str) -> None:
-    suffix = Path(text.strip()).suffix.lower()
-    if suffix == ".zip" and not Path(text).is_dir():
-        raise InvalidInput(
-            f"{text} was not opened: a stable-baselines3 zip holds pickles, which can run any "
-            f"code; if you trust it, write {sb3.PREFIX}:{text}"
-        )
-    if suffix == ".py" and not Path(text).is_dir():
-        raise InvalidInput(f"name the class or function in {text}, as in {text}:MyAgent")
+    """Return the name of a search, on `ppo` if that accepts these rules."""
+    return f"{SEARCH}:policy={PRETRAINED}" if usual_agent(setup) == PRETRAINED else SEARCH

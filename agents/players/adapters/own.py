@@ -148,7 +148,7 @@ class OwnAgent(Agent):
     @classmethod
     def imported(cls, source: Source) -> Self:
         found = source.find()
-        with source.blamed():
+        with source.loading():
             return cls(source.name, _agent_from(found), source)
 
     @classmethod

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from agents.players.names import SEARCH, SEARCH_BASELINE
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.scripted.drivers import RANDOM
-from agents.players.versions import SEARCH, SEARCH_SCRIPT, number_in, split_name, version_named
 from rummy_env import Agent, InvalidInput, Setup, View, Views
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
@@ -18,7 +18,7 @@ from rummy_env.threads import cores, each_in_threads
 
 DEFAULT_WORLDS = 128
 
-SETTINGS = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
+OPTION_RANGES = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
 _FIRST_ROUND = 16
 _WORLDS_AT_ONCE = 16_384
 _NO_MOVE = -1
@@ -46,27 +46,17 @@ class SearchAgent(Agent):
         version: int | None = None,
     ) -> None:
         self.name, self._game = SEARCH, game
-        self.worlds, self._threads = worlds, threads
-        self._script = ScriptedAgent(SEARCH_SCRIPT, game, seed, version)
+        self.worlds, self._threads, self._seed_option = worlds, threads, seed
+        self._script = ScriptedAgent(SEARCH_BASELINE, game, seed, version)
         self.version = self._script.version
         self._rng = np.random.default_rng(seed)
-        self._own_seed: int | None = None
-
-    @classmethod
-    def parse(cls, name: str, game: str, seed: int | None) -> Self:
-        """`name` is as in "search:worlds=64,seed=1"."""
-        version, (_, settings) = version_named(name, game, [*SETTINGS, "policy"]), split_name(name)
-        given = {key: number_in(settings, key, *span) for key, span in SETTINGS.items()}
-        agent = cls(game, given["worlds"] or DEFAULT_WORLDS, None, given["threads"], version)
-        agent._own_seed = given["seed"]
-        return agent.with_seed(seed)
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
-        if self._own_seed is not None:  # It counts even where an arena hands out seeds.
-            seed = self._own_seed if seed is None else seed ^ self._own_seed
+        if self._seed_option is not None:  # It counts even where a tournament hands out seeds.
+            seed = self._seed_option if seed is None else seed ^ self._seed_option
         twin = type(self)(self._game, self.worlds, seed, self._threads, self.version)
-        twin.name, twin._own_seed = self.name, self._own_seed
+        twin.name, twin._seed_option = self.name, self._seed_option
         return twin
 
     def act(self, views: Views | Sequence[View]) -> Array:

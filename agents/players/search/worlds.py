@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from agents.players.names import PRETRAINED, SEARCH_BASELINE
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import baseline_names
-from agents.players.versions import PRETRAINED, SEARCH_SCRIPT
 from rummy_env import Batch, InvalidInput, Setup, Views
 from rummy_env.errors import of_kind, one_of
 from rummy_env.jit import Array
@@ -57,7 +57,7 @@ def reads_rivals(setup: Setup) -> bool:
 
 
 def _are_like_ppo(rivals: str) -> bool:
-    return one_of("rivals", rivals, (SEARCH_SCRIPT, PRETRAINED)) == PRETRAINED
+    return one_of("rivals", rivals, (SEARCH_BASELINE, PRETRAINED)) == PRETRAINED
 
 
 def _checked(views: Views) -> Views:
