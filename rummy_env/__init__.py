@@ -1,4 +1,4 @@
-"""Reinforcement-learning environments for the rummy family.
+"""This package has reinforcement-learning environments for the rummy family.
 
 Importing this package registers "rummy_env/gin-v0" with PettingZoo and "rummy_env/Gin-v0" with
 Gymnasium, and the same for every game. The public interface is the names in `__all__`.

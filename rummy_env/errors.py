@@ -1,4 +1,4 @@
-"""The two errors that users are expected to catch, and the checks that raise them."""
+"""Users catch two errors, `InvalidInput` and `IllegalMove`. The checks here raise them."""
 
 import errno
 import math
@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 LARGEST_NUMBER = 10**300
-"""Of a seed, or any other number that has no limit of its own. It still fits a float."""
+"""This limits a seed, or any other number that has no limit of its own. It still fits a float."""
 
 MAX_GAMES = 10**7
-"""In one batch or vector environment."""
+"""One batch or vector environment holds at most this many games."""
 
 _LONGEST_MESSAGE = 1200
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
@@ -27,7 +27,8 @@ Kind = TypeVar("Kind")
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal: control characters are spelt out, as in \\x1b."""
+    """Return one line that cannot steer a terminal: control characters are spelt out, as in
+    \x1b."""
     if text.isprintable():
         return text
     return "".join(
@@ -40,20 +41,21 @@ def printable(text: str) -> str:
 
 
 def message_of(text: str) -> str:
-    """One printable line. A long one keeps its start and its end, the cause and the choices."""
+    """Return one printable line. A long one keeps its start and its end, the cause and the
+    choices."""
     line, part = printable(text), (_LONGEST_MESSAGE - len(" ... ")) // 3
     return line if len(line) <= _LONGEST_MESSAGE else f"{line[:part]} ... {line[-2 * part :]}"
 
 
 class InvalidInput(ValueError):
-    """A wrong game, rule, card, position, agent or file. The message is one line."""
+    """A game, rule, card, position, agent or file is wrong. The message is one line."""
 
     def __str__(self) -> str:
         return message_of(super().__str__())
 
 
 class IllegalMove(ValueError):
-    """A move that the rules refuse. The message says why, and nothing has changed."""
+    """The rules refuse a move. The message says why, and nothing has changed."""
 
     def __str__(self) -> str:
         return message_of(super().__str__())
@@ -70,7 +72,7 @@ class _Brief(reprlib.Repr):
 
 
 shown = _Brief().repr
-"""A user's value for a message, cut short if it is long."""
+"""This formats a user's value for a message, and cuts it short if it is long."""
 
 
 def one_of(what: str, value: object, choices: Collection[str]) -> str:
@@ -105,7 +107,7 @@ def optional_seed(seed: object) -> int | None:
 
 
 def flag(what: str, value: object) -> bool:
-    """Text is refused, since "false" would count as true."""
+    """Return `value` as a bool. Text is refused, since "false" would count as true."""
     if value is None or (isinstance(value, Integral | np.bool_) and value in (0, 1)):
         return bool(value)
     raise InvalidInput(f"{what} must be True or False, not {shown(value)}")
@@ -136,7 +138,7 @@ def _can_name_a_file(text: str) -> bool:
 
 
 def length(values: Sized) -> int:
-    """As `len`, which fails for a range of more than 2^63 numbers."""
+    """Return the length, even of a range of more than 2^63 numbers, for which `len` fails."""
     try:
         return len(values)
     except OverflowError:

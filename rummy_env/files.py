@@ -1,6 +1,5 @@
-"""What all stored formats share: a version, their text, and writing a file whole or not at all."""
+"""All stored formats check their version, read text and write files through this module."""
 
-import codecs
 import contextlib
 import io
 import json
@@ -11,19 +10,12 @@ import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, TextIO
 
 from rummy_env.errors import InvalidInput, shown
 
 _WAITS = (0.05, 0.1, 0.2, 0.4)
 """Windows refuses to replace a file while a viewer or a virus scanner has it open."""
-
-
-def _as_windows_text(error: Any) -> tuple[str, int]:
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("rummy_env.cp1252", _as_windows_text)
 
 
 class WriteError(InvalidInput, OSError):
@@ -40,12 +32,14 @@ def check_format(found: object, newest: int) -> None:
 
 @contextlib.contextmanager
 def opened_text(path: Path) -> Iterator[TextIO]:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or Windows' old encoding.
-
-    It is opened once and read as it comes, so it may be a pipe.
-    """
+    """Open a file of UTF-8 or UTF-16 text. It is read as it comes, so it may be a pipe."""
     with path.open("rb") as file:
-        yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "rummy_env.cp1252")
+        try:
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
+        except UnicodeError:
+            raise InvalidInput(
+                f"{path} is not text in the encoding UTF-8 or UTF-16; save it as UTF-8"
+            ) from None
 
 
 @contextlib.contextmanager
@@ -63,7 +57,8 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that becomes `path` if the block succeeds, and is removed if it does not."""
+    """Yield a temporary file that becomes `path` if the block succeeds, and is removed if it does
+    not."""
     with writing(path):
         if path.exists() and not path.is_file():
             raise WriteError(f"cannot write {path}: it is not a plain file")
@@ -82,7 +77,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def put_in_place(draft: Path, target: Path) -> None:
-    """With the permissions that the target had."""
+    """Replace the target with the draft, and keep the target's permissions."""
     if target.exists():
         shutil.copymode(target, draft)
     for seconds in _WAITS:

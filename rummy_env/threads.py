@@ -1,4 +1,5 @@
-"""Work on all cores. Compiled code releases the interpreter, so threads are enough.
+"""These functions spread work over all cores. Compiled code releases the interpreter, so threads
+are enough.
 
 `concurrent.futures` will not do here. Ctrl-C can leave its locks held, and its threads keep a
 process from exiting. These are daemons, and meet only at queues that are written in C.
@@ -18,12 +19,12 @@ from typing import Any, Generic, TypeVar
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-_WAKING_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 """Windows notices Ctrl-C only between waits."""
 
 
 class Lock(_thread.RLock):  # type: ignore[misc]
-    """For an object that may be copied or pickled: the copy gets a new one."""
+    """An object with this lock can be copied or pickled, and the copy gets a new lock."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ()
@@ -41,7 +42,7 @@ def commit(*changes: tuple[object, dict[str, Any]]) -> None:
     any(starmap(dict.update, updates))  # Each gives None, so `any` makes them all.
 
 
-def _answer(work: Callable[[Part], Any], part: Part, replies: SimpleQueue[Any]) -> None:
+def _run_task(work: Callable[[Part], Any], part: Part, replies: SimpleQueue[Any]) -> None:
     try:
         replies.put((part, work(part), None))
     except BaseException as error:
@@ -51,7 +52,7 @@ def _answer(work: Callable[[Part], Any], part: Part, replies: SimpleQueue[Any]) 
 def _next_reply(replies: SimpleQueue[Any]) -> tuple[Any, Any]:
     while True:
         with contextlib.suppress(Empty):
-            part, result, error = replies.get(timeout=_WAKING_SECONDS)
+            part, result, error = replies.get(timeout=_POLL_SECONDS)
             break
     if error is not None:
         raise error
@@ -59,13 +60,13 @@ def _next_reply(replies: SimpleQueue[Any]) -> tuple[Any, Any]:
 
 
 @functools.cache
-def _crew(process: int) -> SimpleQueue[Any]:
-    """One a process, since a fork does not copy threads."""
+def _thread_pool(process: int) -> SimpleQueue[Any]:
+    """Start the threads once in each process, since a fork does not copy them."""
     tasks: SimpleQueue[Any] = SimpleQueue()
 
     def serve() -> None:
         while True:
-            _answer(*tasks.get())
+            _run_task(*tasks.get())
 
     for _ in range(cores()):
         threading.Thread(target=serve, daemon=True).start()
@@ -73,40 +74,40 @@ def _crew(process: int) -> SimpleQueue[Any]:
 
 
 def run_all(work: Callable[[Part], None], parts: Sequence[Part]) -> None:
-    """For short work. The calling thread takes the first part, and standing threads the others.
-    If this raises, those may still be running."""
+    """Run short tasks. The calling thread takes the first part, and standing threads the others. If
+    this raises, those may still be running."""
     replies: SimpleQueue[Any] = SimpleQueue()
     for part in parts[1:]:
-        _crew(os.getpid()).put((work, part, replies))
+        _thread_pool(os.getpid()).put((work, part, replies))
     work(parts[0])
     for _ in parts[1:]:
         _next_reply(replies)
 
 
 class Background(Generic[Result]):
-    """Long work, begun at once on a thread of its own."""
+    """This starts a long task at once, on a thread of its own."""
 
     def __init__(self, work: Callable[[], Result]) -> None:
         self._replies: SimpleQueue[Any] = SimpleQueue()
         task = (lambda _: work(), None, self._replies)
-        threading.Thread(target=_answer, args=task, daemon=True).start()
+        threading.Thread(target=_run_task, args=task, daemon=True).start()
 
     def result(self) -> Result:
-        """Waits for it. Ask once."""
+        """Wait for the result. Call this only once."""
         return _next_reply(self._replies)[1]
 
 
 def each_in_threads(
     work: Callable[[Part], Result], parts: Sequence[Part], count: int
 ) -> Generator[tuple[Part, Result], None, None]:
-    """For long work: each part with its result, as it is finished. The calling thread only waits,
-    so Ctrl-C reaches it at once; no further part is then begun."""
+    """Run long tasks, and yield each part with its result as it finishes. The calling thread only
+    waits, so Ctrl-C reaches it at once; no further part is then begun."""
     waiting, replies = deque(parts), SimpleQueue[Any]()
 
     def serve() -> None:
         with contextlib.suppress(IndexError):
             while True:
-                _answer(work, waiting.popleft(), replies)
+                _run_task(work, waiting.popleft(), replies)
 
     try:
         for _ in range(min(count, len(parts))):

@@ -1,1 +1,1 @@
-"""The Python side of the engine: what a game declares, and `Setup`, `Game`, `Batch` and `View`."""
+"""This package holds the engine's Python classes: `Setup`, `Game`, `Batch`, `View` and `Agent`."""

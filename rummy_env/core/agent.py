@@ -1,4 +1,5 @@
-"""What an agent is."""
+"""An agent chooses actions from views. This module defines that interface and checks the
+answers."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -14,7 +15,7 @@ from rummy_env.jit import Array
 
 
 class Agent:
-    """A player. Subclass it and write `choose`, or `act` to answer many games at once.
+    """An agent is a player. Subclass it and write `choose`, or `act` to answer many games at once.
 
     One agent may be asked about many games and seats in any order. The view has what a player
     remembers, and any memory of its own belongs under `view.key`. With an attribute such as
@@ -22,18 +23,19 @@ class Agent:
     """
 
     def choose(self, view: View) -> int:
-        """One legal action."""
+        """Return one legal action."""
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
         return int(self.act(with_history(as_view(view)._views, history_requested(self)))[0])
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        """One legal action for each view."""
+        """Return one legal action for each view."""
         wanted = history_requested(self)
         return np.array([self.choose(with_history(one, wanted)) for one in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
-        """The same player with a generator of its own. Agents that use chance override this."""
+        """Return the same player with its own random generator. Agents that use randomness override
+        this."""
         optional_seed(seed)
         return self
 
@@ -48,7 +50,7 @@ class Agent:
 
 
 class SeededAgent(Agent):
-    """An agent whose chance is one of the engine's generators."""
+    """This agent draws its random numbers from one of the engine's generators."""
 
     def __init__(self, seed: int | None = None) -> None:
         self._rng = generators(seed, 1)
@@ -60,7 +62,7 @@ class SeededAgent(Agent):
         return self._with_generator(self._rng.copy())
 
     def _next_seed(self) -> int:
-        """For work that needs generators of its own."""
+        """Return a new seed, for work that needs generators of its own."""
         self._rng["counter"] = generators(self._rng["counter"].item(), 1)["counter"]
         return self._rng["counter"].item() + 1
 
@@ -71,14 +73,14 @@ class SeededAgent(Agent):
 
 
 class RandomAgent(SeededAgent):
-    """Picks uniformly among the legal actions."""
+    """This agent picks uniformly among the legal actions."""
 
     def act(self, views: Views | Sequence[View]) -> Array:
         return random_actions(self._rng, Views.of(views)._masks)
 
 
 class DuckAgent(Agent):
-    """Any object with `choose` or `act`, made whole."""
+    """This wraps any object that has `choose` or `act`, and supplies the other method."""
 
     def __init__(self, player: Any) -> None:
         self.player, self.history = player, history_requested(player)
@@ -93,7 +95,7 @@ class DuckAgent(Agent):
 
     @property
     def action_probabilities(self) -> Any:
-        """The player's own method, if it has one."""
+        """Return the player's own method, if it has one."""
         return self.player.action_probabilities
 
     def with_seed(self, seed: int | None) -> Self:
@@ -120,7 +122,7 @@ def check_actions(views: Views, actions: Array, rows: Array) -> None:
 
 
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
-    """An agent's legal answers for the games `rows`. Raises `IllegalMove`, naming the agent."""
+    """Return an agent's actions in the games `rows`, or raise an `IllegalMove` that names it."""
     try:
         actions = as_actions(agent.act(with_history(views, history_requested(agent))), len(rows))
         check_actions(views, actions, rows)

@@ -1,4 +1,4 @@
-"""Many games stepped together."""
+"""A `Batch` steps many games together."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -32,28 +32,29 @@ from rummy_env.jit.intrinsics import STREAM_FLOATS
 from rummy_env.threads import Lock, commit, cores
 
 _MIN_FLOATS_PER_THREAD = 500_000
-"""Of observations. Less work than that takes no longer than waking a thread."""
+"""A thread gets at least this many floats of observations. Less is not worth waking it for."""
 
 
 class Step(NamedTuple):
-    """One row a game, in new arrays."""
+    """A step returns these new arrays, with one row for each game."""
 
     observation: Array
-    """float32: what the seat to move sees."""
+    """This float32 array has the observation of the seat to move."""
     action_mask: Array
-    """int8."""
+    """This int8 array is 1 for each legal action."""
     seat: Array
-    """The seat to move."""
+    """This is the seat to move."""
     reward: Array
-    """float32, one column a seat: what this step paid."""
+    """This float32 array has this step's rewards, with one column for each seat."""
     terminated: Array
     truncated: Array
     end_reason: Array
-    """int8 codes into `setup.end_reasons`; 0 unless this step ended a hand."""
+    """These int8 codes index `setup.end_reasons`. A code is 0 unless this step ended a hand."""
 
 
 class Batch:
-    """`size` games, each stepped by whichever seat is to move. `options` are those of `Setup`.
+    """A batch holds `size` games, and each step moves the seat to move in every game. `options` are
+    those of `Setup`.
 
     With `autoreset`, a finished game is dealt again in the same step: the reward and flags are the
     old episode's, the observation the new one's. Without it, a finished game keeps its flag and an
@@ -108,7 +109,8 @@ class Batch:
         history: int | None = None,
         observation: str | None = None,
     ) -> "Batch":
-        """Copies of games with the same options, ready to step. A game may come several times.
+        """Return a batch with copies of games with the same options, ready to step. A game may come
+        several times.
 
         `seed` is for `random_actions`; each copy plays on as its game would. `history` and
         `observation` are the games' own unless you give others.
@@ -157,10 +159,10 @@ class Batch:
             return self._finish(self._unfinished)
 
     def play_out(self, agent: Any, *, where: Any = None) -> Array:
-        """Let an agent play every seat until each game's hand ends, or each that the booleans in
-        `where` mark. Returns what that pays: float32, a row a game and a column a seat.
+        """Let an agent play every seat until the hand ends, in all games or in those that the
+        booleans in `where` mark. Return the rewards as float32, with shape [games, seats].
 
-        A finished game is not played, and is paid nothing. Baselines play in compiled code. If the
+        A finished game is not played, and gets no reward. Baselines play in compiled code. If the
         agent raises, no game moves.
         """
         agent = as_agent(agent)
@@ -178,8 +180,8 @@ class Batch:
         return rewards.astype(np.float32)
 
     def take(self, indices: Any) -> "Batch":
-        """A batch with copies of some games: by a list of numbers, which may repeat, by a slice,
-        or by a boolean for each. Each copy is a new episode to `Views.key`."""
+        """Return a batch with copies of some games: by a list of numbers, which may repeat, by a
+        slice, or by a boolean for each. Each copy is a new episode to `Views.key`."""
         with self._lock:
             self.views()
             rows = rows_named(indices, len(self), "game")
@@ -191,7 +193,7 @@ class Batch:
             )
 
     def views(self) -> Views:
-        """Each game's view for its seat to move, to give to `agent.act`."""
+        """Return each game's view for its seat to move, to give to `agent.act`."""
         with self._lock:
             if self._unfinished:
                 self._finish(self._unfinished)
@@ -200,18 +202,18 @@ class Batch:
             return self._views
 
     def random_actions(self) -> Array:
-        """A uniformly random legal action for each game, from the batch's seed."""
+        """Return a uniformly random legal action for each game, from the batch's seed."""
         return random_actions(self._rng, self.views()._masks)
 
     def game(self, index: int) -> Game:
-        """A copy of one game."""
+        """Return a copy of one game."""
         with self._lock:
             self.views()
             states = self._states.take([whole_number("index", index, 0, len(self) - 1)])
             return game_from_states(states, history=states.history)
 
     def __getstate__(self) -> dict[str, Any]:
-        """With games of its own, so that even `copy.copy` cannot part them from their masks."""
+        """Copy the games too, so that even `copy.copy` cannot part them from their masks."""
         with self._lock:
             if self._unfinished:
                 self.views()
@@ -244,7 +246,7 @@ def batch_from_states(
     threads: int | None = None,
     kind: type[Batch] = Batch,
 ) -> Batch:
-    """It takes over games that are in play."""
+    """Return a batch that takes over games that are in play."""
     batch = kind.__new__(kind)
     batch._adopt(states, rng, autoreset, threads)
     batch._views = states.look(states.all_rows)

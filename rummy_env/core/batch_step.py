@@ -1,4 +1,4 @@
-"""One step of a whole batch, on several threads."""
+"""These classes make one step of a whole batch, on several threads."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ NO_ACTIONS = np.empty(0, np.int64)
 
 
 class BatchStep:
-    """Plays the actions, if there are any, and looks at every game, a thread a part.
+    """This plays the actions, if there are any, and observes every game. Each part has a thread.
 
     A copy of the games would make a step slow, so one that is interrupted is not undone: `finish`
     is called again, and does only what is left.

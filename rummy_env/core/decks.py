@@ -1,4 +1,4 @@
-"""Stacked decks."""
+"""A stacked deck fixes the order in which a hand's cards are dealt."""
 
 import functools
 from collections import Counter
@@ -14,7 +14,7 @@ from rummy_env.errors import InvalidInput, length, shown
 from rummy_env.jit import Array
 
 _LONGEST_DECK = 10_000
-"""Of its text or its list. Anything longer is refused unread."""
+"""A deck with more characters or items than this is refused before it is parsed."""
 
 
 def cards_counted(counts: Array) -> list[int]:
@@ -23,7 +23,7 @@ def cards_counted(counts: Array) -> list[int]:
 
 @functools.lru_cache(maxsize=64)
 def pack_of(setup: Setup) -> tuple[int, ...]:
-    """Every card that a hand is played with."""
+    """Return every card that a hand is played with."""
     states = States.undealt(setup, 1, seed=0)
     states.deal(states.all_rows)
     survey, play = states.survey(), states.records[0]["public"]["play"]
@@ -42,12 +42,13 @@ def rest_of_pack(setup: Setup, cards: Sequence[int], what: str) -> list[int]:
 
 
 def stacked(setup: Setup, decks: Any, seed: int | None) -> Array:
-    """Whole decks as `watching.Script` has them. Cards not named lie shuffled below the others."""
+    """Return whole decks, as `watching.Script` has them. Cards not named lie shuffled below the
+    others."""
     if isinstance(decks, str | bytes | range) or not _is_list(decks):
         raise InvalidInput(f"decks must be a list of decks, as in ['7h Ks 2c'], not {shown(decks)}")
-    most = setup.rules.max_hands if setup.episode == "match" else 1
-    if length(decks) > most:
-        raise InvalidInput(f"decks has {length(decks)} decks, but at most {most} can be dealt")
+    maximum = setup.rules.max_hands if setup.episode == "match" else 1
+    if length(decks) > maximum:
+        raise InvalidInput(f"decks has {length(decks)} decks, but at most {maximum} can be dealt")
     rng, whole = np.random.default_rng(seed), np.empty((len(decks), len(pack_of(setup))), np.int8)
     for number, deck in enumerate(decks):
         if not _is_list(deck) or length(deck) > _LONGEST_DECK:

@@ -1,4 +1,4 @@
-"""One game, for people, tests and search."""
+"""A `Game` is a single game, for people, tests and search."""
 
 import functools
 import operator
@@ -34,7 +34,7 @@ from rummy_env.threads import Lock, commit
 
 
 class Ending(NamedTuple):
-    """How a move ended a hand."""
+    """This says how a move ended a hand."""
 
     reason: int
     rewards: list[float]
@@ -42,18 +42,18 @@ class Ending(NamedTuple):
 
 
 class Game:
-    """A hand or a match in progress. `options` are those of `Setup`.
+    """A game is a hand or a match in progress. `options` are those of `Setup`.
 
     A Game sees every card. Give agents a `view` instead. A move that is interrupted, as by Ctrl-C,
     is made whole or not at all.
 
     Args:
-        game: One of `GAMES`.
-        seed: Fixes the deals.
-        decks: The cards of the first hands in the order dealt, as in ["7h Ks 2c"]: all of seat 0's,
-            then each other seat's, the up-card, and the stock. Cards not named lie shuffled below
-            those, and later hands are shuffled.
-        history: How many events a view's `history` has.
+        game: This is one of `GAMES`.
+        seed: This fixes the deals.
+        decks: These fix the first hands' cards in the order dealt, as in ["7h Ks 2c"]: all of seat
+            0's, then each other seat's, the up-card, and the stock. Cards not named lie shuffled
+            below those, and later hands are shuffled.
+        history: A view's `history` has this many events.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Game:
         self._segments: LinkedList[Segment] = LinkedList()
         self._recent: Moves = ()
         self._hand_end: tuple[States, int] | None = None
-        """The state in which the last hand was ended, and the action that ended it."""
+        """This holds the state in which the last hand was ended, and the action that ended it."""
         self._lock = Lock()
         self._mover = _movers_view(states)
 
@@ -103,31 +103,31 @@ class Game:
         hands_played: int | None = None,
         **options: Any,
     ) -> "Game":
-        """An ordinary turn in mid-hand, before the draw.
+        """Start a game at an ordinary turn in mid-hand, before the draw.
 
         The arguments from `turn` on are what the seats remember, in the form of the `View`
         attributes with those names. Those left out follow from the shortest past that fits the
         cards: the seats drew from the stock in turn, and their discards make up the pile.
 
         Args:
-            hands: Each seat's cards, as in "7h 8h 9h". Their number sets `players`.
-            discard: The pile, top card last. If it is empty, an unnamed card is turned up.
-            stock: The cards drawn next, in order. Cards not named lie shuffled below them.
-            table: (owner, cards) for each meld on the table.
-            to_move: The seat to draw.
-            totals: In a match, each seat's score so far.
-            hands_won: In a match, how many hands each seat has won.
-            seed: Shuffles the unnamed cards and deals any later hands.
-            history: How many events a view's `history` has.
-            turn: How many turns have been completed in this hand.
-            dealer: The seat that dealt it.
-            known: For each seat, the cards that everyone knows it to hold.
-            discarded: For each seat, the cards that it has discarded.
-            passed: For each seat, the up-cards that it did not take.
-            discard_turns: The turn, from 1, on which each card was last discarded.
-            hands_played: In a match, how many hands have ended; by default the fewest that fit
-                the score.
-            **options: Those of `Setup`, and any further facts that the game's page lists.
+            hands: Give each seat's cards, as in "7h 8h 9h". The number of hands sets `players`.
+            discard: Give the pile, top card last. If it is empty, an unnamed card is turned up.
+            stock: These cards are drawn next, in order. Cards not named lie shuffled below them.
+            table: Give (owner, cards) for each meld on the table.
+            to_move: This seat is to draw.
+            totals: In a match, give each seat's score so far.
+            hands_won: In a match, give the number of hands that each seat has won.
+            seed: This shuffles the unnamed cards and deals any later hands.
+            history: A view's `history` has this many events.
+            turn: This many turns have been completed in this hand.
+            dealer: This seat dealt the hand.
+            known: For each seat, give the cards that everyone knows it to hold.
+            discarded: For each seat, give the cards that it has discarded.
+            passed: For each seat, give the up-cards that it did not take.
+            discard_turns: Give the turn, from 1, on which each card was last discarded.
+            hands_played: In a match, this many hands have ended. The default is the fewest that
+                fit the score.
+            **options: Give those of `Setup`, and any further facts that the game's page lists.
         """
         if isinstance(hands, str) or not isinstance(hands, Sequence):
             raise InvalidInput("hands must be a list with each seat's cards, as in ['7h 8h', '2c']")
@@ -157,50 +157,51 @@ class Game:
 
     @property
     def setup(self) -> Setup:
-        """The game's name, rules and spaces."""
+        """The setup has the game's name, rules and spaces."""
         return self._states.setup
 
     @property
     def to_move(self) -> int:
-        """The seat to move; once the game is over, the seat that moved last."""
+        """This is the seat to move. Once the game is over, it is the seat that moved last."""
         return self._mover.seat
 
     @property
     def is_over(self) -> bool:
-        """Whether the episode, a hand or a match, has ended."""
+        """This is true if the episode, a hand or a match, has ended."""
         return self._mover.is_over
 
     @property
     def end_reason(self) -> str | None:
-        """Why the last finished hand ended."""
+        """This names why the last finished hand ended."""
         return self._mover.end_reason
 
     @property
     def points(self) -> list[int]:
-        """The rules' score of the last finished hand, per seat."""
+        """This list has each seat's score for the last finished hand, as the rules count it."""
         return self._mover.points
 
     @property
     def totals(self) -> list[int]:
-        """The match score per seat, with the match's bonuses once it is over."""
+        """This list has each seat's match score. It includes the match's bonuses once the match is
+        over."""
         return self._mover.totals
 
     @property
     def winners(self) -> list[int]:
-        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        """These seats won by the rules. The list is empty while play goes on, and after a draw."""
         return self._mover.winners
 
     @property
     def moves(self) -> list[tuple[int, int]]:
-        """(seat, action) for each action so far."""
+        """This list has (seat, action) for each action so far."""
         return self._game_history().moves
 
     def hand(self, seat: int) -> list[str]:
-        """A seat's cards by name, as in ["7h", "8h", "Kc"]."""
+        """Return a seat's cards by name, as in ["7h", "8h", "Kc"]."""
         return self.view(seat).hand
 
     def view(self, seat: int | None = None) -> View:
-        """What a seat may know; by default the seat to move."""
+        """Return what a seat may know. The default is the seat to move."""
         now = vars(self).copy()  # So that no other thread's move comes between its parts.
         mover, states = now["_mover"], now["_states"]
         seat = mover.seat if seat is None else self._checked(seat)
@@ -209,7 +210,8 @@ class Game:
         return type(mover)(views._with_handle(handle, self._history))
 
     def final_view(self, seat: int) -> View:
-        """A seat's view at the end of the last finished hand, with the cards that were shown.
+        """Return a seat's view at the end of the last finished hand, with the cards that were
+        shown.
 
         A match deals its next hand at once, so `view` has the new cards. Nobody is to move in this
         view, and it `is_over` only if the episode is.
@@ -227,7 +229,8 @@ class Game:
         return whole_number("seat", seat, 0, self.setup.players - 1)
 
     def events(self, seat: int) -> list[Event]:
-        """The episode so far as a seat saw it: deals, moves, its own draws, showdowns and scores.
+        """Return the episode so far as a seat saw it: deals, moves, its own draws, showdowns and
+        scores.
 
         They open with the position if the game did not begin with a deal.
         """
@@ -235,17 +238,18 @@ class Game:
         return events_in(rows, self.setup._spec, position)
 
     def information_state(self, seat: int) -> str:
-        """All that a seat has seen, as text. Two games with the same options give the same text
-        exactly if the seat cannot tell them apart."""
+        """Return all that a seat has seen, as text. Two games with the same options give the same
+        text exactly if the seat cannot tell them apart."""
         rows, position = self._game_history().events(seats=(seat := self._checked(seat)))
         return information_state(self.setup._spec, seat, rows, position)
 
     def legal_actions(self) -> list[int]:
-        """The numbers that `step` takes now, in order; none once the game is over."""
+        """Return the actions that `step` accepts now, in order. There are none once the game is
+        over."""
         return self._mover.legal_actions()
 
     def action_name(self, action: int) -> str:
-        """An action as a text move that `play` reads."""
+        """Return an action as a text move that `play` reads."""
         return self._mover.action_name(action)
 
     def step(self, action: int) -> list[float]:
@@ -299,7 +303,7 @@ class Game:
         return first
 
     def _observe(self, seat: int) -> tuple[Array, Array]:
-        """A seat's observation and mask. It takes fewer Python calls than a View's."""
+        """Return a seat's observation and mask. It takes fewer Python calls than a View's."""
         views = (self._mover if seat == self._mover.seat else self.view(seat))._views
         layout = views.setup._layouts[views.setup.observation]
         if layout.rows is not None or not layout.size:
@@ -327,7 +331,7 @@ class Game:
         return changes, mover.seat, ending
 
     def clone(self) -> "Game":
-        """An independent copy that plays on exactly as this game would."""
+        """Return an independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
         vars(copy).update(now := vars(self).copy(), _states=now["_states"].copy(), _lock=Lock())
         return copy
@@ -359,7 +363,8 @@ def game_from_states(
     opening: Opening = position_events,
     history: int = 0,
 ) -> Game:
-    """It takes over a single game. `opening` gives its events so far, unless a log has them all."""
+    """Return a game that takes over a single state. `opening` gives its events so far, unless a log
+    has them all."""
     if (logs := states.logs) and logs.counts[0] <= states.history:
         opening = functools.partial(logged_events, logs.rows[0, :, : logs.counts[0]])
     game, states.logs = Game.__new__(Game), None
@@ -368,7 +373,7 @@ def game_from_states(
 
 
 def game_at_hand_end(before: Game, action: int) -> Game:
-    """The game after an action that ends a hand, with that hand's cards still lying there.
+    """Return the game after an action that ends a hand, with that hand's cards still lying there.
 
     It is for looking at: a match that would go on reads as over and truncated.
     """

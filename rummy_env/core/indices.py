@@ -1,4 +1,4 @@
-"""A user's choice of rows, checked."""
+"""These functions check a user's choice of rows."""
 
 from typing import Any
 
@@ -29,7 +29,8 @@ def marked_rows(where: Any, count: int) -> Array:
 
 
 def rows_named(index: Any, count: int, what: str) -> Array:
-    """By a slice, by numbers, which may count from the end, or by a boolean for each."""
+    """Select rows by a slice, by numbers, which may count from the end, or by a boolean for
+    each."""
     wanted = f"a slice, a list of whole numbers, or a boolean for each {what}"
     if isinstance(index, slice):
         try:

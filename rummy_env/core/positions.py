@@ -1,4 +1,5 @@
-"""What every game shares of `Game.from_position`: the score, and the turns that led to the cards.
+"""Every game shares this part of `Game.from_position`: the score, and the turns that led to the
+cards.
 
 What is not given is worked out from the shortest past that fits: seats drew from the stock in turn,
 and their discards make up the pile.
@@ -57,11 +58,11 @@ def known_in(position: Position, hands: list[list[int]]) -> list[list[int]]:
     return known
 
 
-def rebuilt_stock(position: Position, stock: list[int], most: int) -> tuple[int, list[int]]:
+def rebuilt_stock(position: Position, stock: list[int], maximum: int) -> tuple[int, list[int]]:
     """Read the facts `rebuilds` and `recycled`, and check them against the stock."""
     recycled = parse_cards(position.facts.get("recycled", ""), jokers=True)
     rebuilds = position.facts.get("rebuilds", int(bool(recycled)))
-    rebuilds = whole_number("rebuilds", rebuilds, 0, most)
+    rebuilds = whole_number("rebuilds", rebuilds, 0, maximum)
     require(bool(rebuilds) == bool(recycled), "give recycled if, and only if, rebuilds is above 0")
     missing = written((Counter(stock) - Counter(recycled)).elements())
     require(not rebuilds or not missing, f"a rebuilt stock has {missing}, which is not recycled")
@@ -69,15 +70,16 @@ def rebuilt_stock(position: Position, stock: list[int], most: int) -> tuple[int,
 
 
 def per_seat_reader(field: str, kind: Callable[[Any], Any] = int) -> Callable[[Record], Any]:
-    """For `GameSpec.position_facts`: how to read a fact that is kept as a field of the hand."""
+    """Return a reader, for `GameSpec.position_facts`, of a fact that is kept as a field of the
+    hand."""
     return lambda public: list(map(kind, public["play"][field][: public["rules"]["players"]]))
 
 
-def set_numbers(place: Array, position: Position, name: str, least: int, most: int) -> None:
+def set_numbers(place: Array, position: Position, name: str, minimum: int, maximum: int) -> None:
     """If that fact is given, write its number for each seat."""
     if name in position.facts:
         values = per_seat(name, position.facts[name], len(position.hands), "one number")
-        place[: len(values)] = [whole_number(name, value, least, most) for value in values]
+        place[: len(values)] = [whole_number(name, value, minimum, maximum) for value in values]
 
 
 def set_flags(place: Array, position: Position, name: str) -> None:
@@ -101,28 +103,29 @@ def _set_score(states: States, position: Position) -> None:
     set_hands_played(states.records[0], position, max(int(match["hands_won"].sum()), scored))
 
 
-def set_hands_played(state: Record, position: Position, default: int, most: Any = None) -> None:
-    """`most` is the number of hands after which the game's rules end a match, if they have one."""
+def set_hands_played(state: Record, position: Position, default: int, maximum: Any = None) -> None:
+    """Set how many hands have ended. `maximum` is the number of hands after which the game's rules
+    end a match, if they have one."""
     public = state["public"]
     limit = (
-        min(int(public["rules"]["max_hands"]), most or MAX_TURN_CAP) if public["is_match"] else 1
+        min(int(public["rules"]["max_hands"]), maximum or MAX_TURN_CAP) if public["is_match"] else 1
     )
     hands = position.facts.get("hands_played", min(default, limit - 1))
     public["match"]["hands_played"] = whole_number("hands_played", hands, 0, limit - 1)
 
 
-def limit_hands_played(state: Record, position: Position, most: int | None) -> None:
-    set_hands_played(state, position, int(state["public"]["match"]["hands_played"]), most)
+def limit_hands_played(state: Record, position: Position, maximum: int | None) -> None:
+    set_hands_played(state, position, int(state["public"]["match"]["hands_played"]), maximum)
 
 
 class Turns(NamedTuple):
-    """The past that a position is taken to have."""
+    """A position is assumed to have had these turns."""
 
     movers: set[int]
-    """The seats that have had a turn."""
+    """These seats have had a turn."""
     pile: list[tuple[int, int | None]]
-    """From the top, each card with the seat that discarded it, or None if it was turned up. Cards
-    that the deal covered are left out."""
+    """This lists, from the top, each card with the seat that discarded it, or None if it was turned
+    up. Cards that the deal covered are left out."""
 
 
 def remember_turns(
@@ -138,10 +141,10 @@ def remember_turns(
     """Set the turn, the dealer, and what each seat has discarded and passed.
 
     Args:
-        more_turns: Those that left no card in the pile. By default, one for each known card.
-        upcards: How many cards at the bottom of the pile the deal turned up.
-        have_moved: Seats that have had a turn, beside those that the cards show.
-        have_left: Seats that used their first turn to leave the hand.
+        more_turns: So many turns left no card in the pile; by default, one for each known card.
+        upcards: The deal turned up this many cards at the bottom of the pile.
+        have_moved: These seats have had a turn, beside those that the cards show.
+        have_left: These seats used their first turn to leave the hand.
     """
     public, facts = states[0]["public"], position.facts
     play, players = public["play"], rules.players

@@ -1,4 +1,4 @@
-"""The list of games. A game's code is imported when it is first asked for."""
+"""The registry lists the games. A game's code is imported when it is first asked for."""
 
 import functools
 import importlib
@@ -20,7 +20,7 @@ GAMES = (
     "canasta",
     "indian",
 )
-"""The names of this package's games, as `Setup` and every interface take them."""
+"""These are the names of this package's games, as `Setup` and every interface take them."""
 
 DEFAULT_GAME = "gin"
 
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 
 def _installed_games() -> dict[str, Entry]:
-    """The games that other packages declare as entry points. It imports none of them.
+    """Return the games that other packages declare as entry points, without importing them.
 
     A wrong declaration only warns, since it must not stop the programs that play other games.
     """
@@ -61,7 +61,7 @@ def _installed_games() -> dict[str, Entry]:
 
 
 REGISTRY = {name: Entry(f"rummy_env.games.{name}") for name in GAMES} | _installed_games()
-"""Every game that can be played. A game that is not installed may add itself."""
+"""This has every game that can be played. A game that is not installed may add itself."""
 
 
 def game_module(game: str, module: str, needs: str) -> Any:

@@ -1,4 +1,4 @@
-"""A game with its options resolved: the rules, the episode, the reward and the spaces."""
+"""A `Setup` resolves a game's options: the rules, the episode, the reward and the spaces."""
 
 import dataclasses
 import functools
@@ -21,18 +21,18 @@ _identity = operator.attrgetter("game", *_OPTIONS, "rules")
 
 
 class Setup:
-    """A game and its options, checked. Making one compiles nothing.
+    """A setup names a game and checks its options. Making one compiles nothing.
 
     `Game`, `Batch` and the environments take these same options and keep the result as `.setup`.
 
     Args:
-        game: One of `GAMES`.
-        preset: A named set of rules; by default the game's usual one.
-        episode: "hand" or "match".
-        reward: "points" pays the zero-sum score after each hand; "win" pays once, at the end.
-        observation: "features", "planes", "cards" or "any_table"; or "none", which is empty and
+        game: This is one of `GAMES`.
+        preset: This names a set of rules. The default is the game's usual one.
+        episode: An episode is a "hand" or a "match".
+        reward: "points" gives the zero-sum score after each hand. "win" gives one final reward.
+        observation: Choose "features", "planes", "cards" or "any_table". "none" is empty and
             takes no time.
-        **rules: Any rule by name, `players` included, in place of the preset's value.
+        **rules: Any rule given by name, `players` included, replaces the preset's value.
     """
 
     def __init__(
@@ -64,10 +64,10 @@ class Setup:
         if rules.get("players", 0) is None:
             del rules["players"]
         self.rules: Any = spec.rules_class(**{**spec.presets[self.preset], **rules})
-        """Every rule's value, by name, as in `setup.rules.players`."""
-        if most := spec.max_players.get(self.preset):
+        """This has every rule's value, by name, as in `setup.rules.players`."""
+        if maximum := spec.max_players.get(self.preset):
             where = self.preset if len(spec.presets) > 1 else self.game
-            at_most(self.rules, "players", most, f"in {where}")
+            at_most(self.rules, "players", maximum, f"in {where}")
         self.players: int = self.rules.players
         self.sides: int = spec.sides or self.players
         """Seats that are equal modulo this number are partners, and share their rewards."""
@@ -75,43 +75,44 @@ class Setup:
 
     @property
     def version(self) -> str:
-        """The name of the encoding, such as "gin-v0"."""
+        """This is the name of the encoding, such as "gin-v0"."""
         return f"{self.game}-v{REGISTRY[self.game].version}"
 
     @property
     def presets(self) -> tuple[str, ...]:
-        """The names of this game's presets. The first is its default."""
+        """These are the names of this game's presets. The first is its default."""
         return tuple(self._spec.presets)
 
     @property
     def table_sizes(self) -> tuple[int, ...]:
-        """The numbers of players that its preset allows."""
-        most = self._spec.max_players.get(self.preset, math.inf)
-        return tuple(size for size in player_counts(self._spec.rules_class) if size <= most)
+        """The preset allows these numbers of players."""
+        maximum = self._spec.max_players.get(self.preset, math.inf)
+        return tuple(size for size in player_counts(self._spec.rules_class) if size <= maximum)
 
     @property
     def actions(self) -> tuple[Action, ...]:
-        """Each action's `name`, `kind`, `cards` and any kind it `also` is, by action number."""
+        """This lists the actions by number. Each has a `name`, a `kind`, its `cards`, and any kind
+        that it `also` is."""
         return self._spec.actions
 
     @property
     def cards(self) -> tuple[str, ...]:
-        """Card names in the order of a plane."""
+        """These are the cards' names, in the order of a plane."""
         return self._spec.cards
 
     @property
     def end_reasons(self) -> tuple[str | None, ...]:
-        """The names of the codes in `Step.end_reason`. Code 0 is None: no hand ended."""
+        """These are the names of the codes in `Step.end_reason`. Code 0 is None: no hand ended."""
         return (None, *self._spec.end_reasons)
 
     @property
     def observation_size(self) -> int:
-        """How many numbers an observation has."""
+        """An observation has this many numbers."""
         return self._layouts[self.observation].size
 
     @property
     def layout(self) -> Mapping[str, slice]:
-        """Where each named block lies in an observation."""
+        """This maps each block's name to its slice of an observation."""
         return self._layouts[self.observation].slices
 
     @property
@@ -122,32 +123,35 @@ class Setup:
 
     @property
     def card_shape(self) -> tuple[int, int]:
-        """The rows and columns of the block "cards", with which the observation "cards" begins;
-        or "any_table", if that is this setup's."""
+        """The block "cards" has this many rows and columns. That block begins the observation
+        "cards", or "any_table" if this setup uses it."""
         return self._card_rows.shape
 
     @property
     def card_layout(self) -> Mapping[str, slice]:
-        """Where each named block lies in one of those rows. The first, "card", times the length of
-        `cards` is the card's number + 1. A spare row is all zero."""
+        """This maps each block's name to its slice of one card's row. The first block, "card",
+        holds (the card's number + 1) / len(cards). An unused row is all zero."""
         return self._card_rows.columns
 
     @property
     def action_cards(self) -> Array:
-        """int64, a row for each action: the numbers of the cards that it uses, and then -1s."""
-        most = max(len(action.cards) for action in self.actions)
-        return np.array([(*a.cards, *[-1] * (most - len(a.cards))) for a in self.actions], np.int64)
+        """This int64 array has a row for each action, with the numbers of its cards, padded with
+        -1."""
+        maximum = max(len(action.cards) for action in self.actions)
+        return np.array(
+            [(*a.cards, *[-1] * (maximum - len(a.cards))) for a in self.actions], np.int64
+        )
 
     @property
     def worst_reward(self) -> float:
-        """What a forfeit pays: no legal play can earn less over the rest of an episode."""
+        """A forfeit gets this reward. No legal play can earn less over the rest of an episode."""
         if self.reward == "win":
             return -float(self.players - 1)
         return -float(self._spec.worst_points(self.rules, self.episode == "match"))
 
     @property
     def options(self) -> dict[str, Any]:
-        """Every option and rule, as plain values: `Setup(setup.game, **setup.options) == setup`."""
+        """This has every option and rule, so that `Setup(setup.game, **setup.options) == setup`."""
         return {name: getattr(self, name) for name in _OPTIONS} | dataclasses.asdict(self.rules)
 
     def __eq__(self, other: object) -> bool:
@@ -185,13 +189,14 @@ def _with_observation(setup: Setup, observation: str) -> Setup:
 
 
 def departures(setup: Setup) -> dict[str, Any]:
-    """The rules that are not as its preset has them for so many players."""
+    """Return the rules that differ from its preset's, for this number of players."""
     usual = Setup(setup.game, preset=setup.preset, players=setup.players).rules
     rules = dataclasses.asdict(setup.rules)
     return {name: value for name, value in rules.items() if value != getattr(usual, name)}
 
 
 def at_table(setup: Setup, players: int) -> Setup:
-    """The same for so many players. A rule that goes by their number follows, unless it was set."""
+    """Return the same setup for so many players. A rule whose default depends on their number
+    follows it, unless the rule was set."""
     options = {name: getattr(setup, name) for name in _OPTIONS}
     return Setup(setup.game, **options, **departures(setup), players=players)

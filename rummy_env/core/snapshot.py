@@ -1,4 +1,5 @@
-"""A game in mid-hand as named facts, for a record or for events with no earlier moves.
+"""A snapshot describes a game in mid-hand as named facts, for a record or for events with no
+earlier moves.
 
 Each field says what it means where it is declared: see `engine/fields.py`.
 
@@ -30,11 +31,12 @@ from rummy_env.errors import InvalidInput, one_of, whole_number
 from rummy_env.jit import Array
 
 Words = dict[Holds, dict[str, int]]
-"""For each kind of code, the codes by name."""
+"""This maps each kind of code to its codes by name."""
 
 
 def piles(states: States) -> dict[str, str]:
-    """As in a position: the discard pile's top card is last, and the stock's first."""
+    """Return the piles as a position has them: the discard pile's top card is last, and the stock's
+    first."""
     state = states.records[0]
     play = state["public"]["play"]
     return {
@@ -44,7 +46,7 @@ def piles(states: States) -> dict[str, str]:
 
 
 def describe(states: States) -> dict[str, Any]:
-    """All of the first game but its options and generators."""
+    """Return all of the first game but its options and generators."""
     state, words = states.records[0], _words(states.setup)
     return {
         "hands": _fact(state, "hands", words),
@@ -55,7 +57,8 @@ def describe(states: States) -> dict[str, Any]:
 
 
 def public_facts(states: States) -> dict[str, Any]:
-    """What every seat knows of it. Each has so many `hidden` cards, out of the `unplaced`."""
+    """Return what every seat knows of it. Each has so many `hidden` cards, out of the
+    `unplaced`."""
     facts, survey = describe(states), states.survey()
     hidden = survey["hidden"][: states.setup.players]
     unplaced = np.repeat(np.arange(BOARD_BITS), hidden.sum(axis=0)).tolist()
@@ -66,7 +69,7 @@ def public_facts(states: States) -> dict[str, Any]:
 
 
 def restore(setup: Setup, snapshot: dict[str, Any], *, is_guess: bool = False) -> States:
-    """The game that `describe` described, checked, with generators still to be set. A mover whose
+    """Check a snapshot and return its game, whose generators are still to be set. A mover whose
     hand `is_guess` need not have a move."""
     dealt = States.undealt(setup, 1, seed=0)
     dealt.deal(dealt.all_rows)
@@ -82,7 +85,8 @@ def restore(setup: Setup, snapshot: dict[str, Any], *, is_guess: bool = False) -
 
 
 def read_facts(setup: Setup, snapshot: dict[str, Any]) -> States:
-    """Each fact is in range, but they may not agree, so compiled code must not see them yet."""
+    """Read a snapshot. Its facts are in range but may not agree, so compiled code must not see them
+    yet."""
     states, reader = States.undealt(setup, 1, seed=0), _Reader(setup)
     records, public = states.records, states.records["public"]
     reader.write(records.reshape(()), "hands", snapshot["hands"])
@@ -114,14 +118,14 @@ def _words(setup: Setup) -> Words:
 
 
 def _fact(record: Any, field: str, words: Words) -> Any:
-    return _spelt(record[field], meaning_of(record.dtype[field]).holds, words)
+    return _to_json(record[field], meaning_of(record.dtype[field]).holds, words)
 
 
-def _spelt(value: Any, holds: Holds, words: Words) -> Any:
+def _to_json(value: Any, holds: Holds, words: Words) -> Any:
     if value.ndim:
         used = np.flatnonzero(value != np.zeros((), value.dtype))
         count = np.unravel_index(used[-1], value.shape)[0] + 1 if len(used) else 0
-        return [_spelt(item, holds, words) for item in value[:count]]
+        return [_to_json(item, holds, words) for item in value[:count]]
     if holds == Holds.CARDS:
         if value.dtype.names:
             counts = value["of"].tolist()
@@ -139,7 +143,7 @@ def _spelt(value: Any, holds: Holds, words: Words) -> Any:
 
 
 class _Reader:
-    """Writes facts into a State, and refuses any that is of the wrong kind, size or range."""
+    """This writes facts into a State, and refuses any that is of the wrong kind, size or range."""
 
     def __init__(self, setup: Setup) -> None:
         self._players, self._words = setup.players, _words(setup)
@@ -152,9 +156,9 @@ class _Reader:
 
     def _fill(self, name: str, meaning: Meaning, place: Array, fact: Any) -> None:
         if place.ndim:
-            most = self._players if meaning.is_per_seat else len(place)
-            is_list = isinstance(fact, list) and len(fact) <= most
-            require(is_list, f"{name} must be a list of at most {most}")
+            maximum = self._players if meaning.is_per_seat else len(place)
+            is_list = isinstance(fact, list) and len(fact) <= maximum
+            require(is_list, f"{name} must be a list of at most {maximum}")
             for index, item in enumerate(fact):
                 self._fill(name, meaning._replace(is_per_seat=False), place[index, ...], item)
         elif meaning.holds == Holds.CARDS:
@@ -176,14 +180,14 @@ class _Reader:
         if meaning.holds == Holds.SWITCH:
             require(fact in (False, True), f"{name} must be true or false, not {fact!r}")
             return fact
-        most = int(np.iinfo(dtype).max)
-        return whole_number(name, fact, -most if meaning.holds == Holds.SIGNED else 0, most)
+        maximum = int(np.iinfo(dtype).max)
+        return whole_number(name, fact, -maximum if meaning.holds == Holds.SIGNED else 0, maximum)
 
 
 def write_cards(name: str, place: Array, cards: list[int]) -> None:
     counts = np.bincount(np.array(cards, np.intp), minlength=BOARD_BITS)
-    most = np.iinfo(place["of"].dtype).max if place.dtype.names else 1
-    require(counts.max() <= most, f"{name} has a card {counts.max()} times")
+    maximum = np.iinfo(place["of"].dtype).max if place.dtype.names else 1
+    require(counts.max() <= maximum, f"{name} has a card {counts.max()} times")
     if place.dtype.names:
         place["of"][:BOARD_BITS] = counts
     else:

@@ -1,4 +1,4 @@
-"""An array of game states: the one Python door to the compiled engine."""
+"""`States` is an array of game states. Python calls the compiled engine through it."""
 
 import functools
 from typing import Any, NamedTuple
@@ -22,12 +22,12 @@ from rummy_env.jit import Array, Record
 
 @functools.cache
 def _alone(seat: int) -> Array:
-    """A seat as an array. It is shared, so nothing may write to it."""
+    """Return a seat as an array. It is shared, so nothing may write to it."""
     return np.array([seat], np.int64)
 
 
 class MoveResults(NamedTuple):
-    """What one move did in each of some games."""
+    """This says what one move did in each of some games."""
 
     rewards: Array
     reasons: Array
@@ -35,12 +35,12 @@ class MoveResults(NamedTuple):
 
 
 class States:
-    """Trusts its callers: rows must be in range and actions legal."""
+    """This class trusts its callers: rows must be in range and actions legal."""
 
     logs: Logs | None = None
-    """Each seat's latest events, if a history was asked for."""
+    """These are each seat's latest events, if a history was asked for."""
     decks: Array | None = None
-    """For the first hands of a single game, as `watching.Script` has them."""
+    """A single game deals its first hands from these decks, in the form of `watching.Script`."""
 
     def __init__(self, setup: Setup, records: Array, episodes: Array | None = None) -> None:
         self.setup = setup
@@ -54,7 +54,7 @@ class States:
 
     @classmethod
     def undealt(cls, setup: Setup, count: int, seed: int | Array | None) -> "States":
-        """`seed` may also be a generator for each game."""
+        """Return games that are not yet dealt. `seed` may also be a generator for each game."""
         template = np.zeros(1, setup._spec.dtypes.state)
         public = template["public"]
         pack_rules(setup.rules, public["rules"])
@@ -67,7 +67,7 @@ class States:
         return states
 
     def keep_history(self, length: int) -> None:
-        """From the next deal on."""
+        """Keep this many events for each seat, from the next deal on."""
         if length:
             self.logs = blank_logs(len(self.records), self.setup.players, length)
 
@@ -162,7 +162,7 @@ class States:
         return views
 
     def are_stuck(self, rows: Array) -> Array:
-        """Whether each game goes on, though its mover has no legal move."""
+        """Return whether each game goes on, though its mover has no legal move."""
         is_playing = self.match["status"][rows] == Status.PLAYING.value
         return is_playing & ~self.look(rows)._masks.any(axis=1)
 
@@ -175,19 +175,20 @@ class States:
             views._history = length or self.history
 
     def survey(self) -> Record:
-        """For a single game: where its cards lie."""
+        """Return where the cards of a single game lie."""
         surveys = unset_records(SURVEY, 1)
         watching.survey_first(self.records, surveys)
         return surveys[0]
 
     def other_hands(self) -> Array:
-        """How many of each card the seats hold that are not to move, from the mover's left."""
+        """Return how many of each card the seats hold that are not to move, from the mover's
+        left."""
         counts = np.empty((len(self.records), self.setup.players - 1, CARD_COUNT), np.int8)
         count_other_hands(self.records, counts)
         return counts
 
     def after(self, action: int) -> tuple["States", Views, int]:
-        """For a single game: a copy that has made the move, its mover's view, and why the hand
+        """Move in a copy of a single game. Return the copy, its mover's view, and why the hand
         ended, or STILL_PLAYING. Each Python call here would cost an AEC step about 3%."""
         if self.decks is not None:
             moved = self.copy()
@@ -203,7 +204,7 @@ class States:
         return States(setup, records, episodes), mover, reason
 
     def last_rewards(self) -> list[float]:
-        """For a single game: each seat's reward for the hand that has just ended."""
+        """Return each seat's reward for the hand that has just ended in a single game."""
         rewards = np.zeros(self.setup.players)
         drivers.pay_last_hand(self.records, rewards)
         return rewards.tolist()
@@ -221,7 +222,7 @@ def game_count(what: str, count: object, setup: Setup, history: int = 0) -> int:
 
 
 def as_actions(actions: Any, count: int) -> Array:
-    """A fresh int64 array of one action a game, in range or not."""
+    """Return a new int64 array with one action for each game. This does not check their range."""
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:  # Ragged, or a tensor on a GPU.

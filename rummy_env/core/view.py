@@ -1,4 +1,4 @@
-"""What one seat may know, for one game (`View`) and for many (`Views`)."""
+"""A `View` is what one seat may know of one game, and `Views` holds many of them."""
 
 import copy
 import operator
@@ -22,26 +22,26 @@ from rummy_env.observations.layouts import OBSERVATIONS
 AnyViews = TypeVar("AnyViews", "View", "Views")
 
 Plan = Sequence[int | Callable[[Any], list[int]]]
-"""Actions in order. A function gives some from the view as it is by then."""
+"""A plan lists actions in order. A function in it computes some from the view at that point."""
 
 
 PAUSED = len(Status)
-"""A status that only views have: a hand has ended, and the episode goes on."""
+"""Only views have this status: a hand has ended, and the episode goes on."""
 
 
 class _NotAskedFor(InvalidInput, AttributeError):
-    """So that `hasattr` and `inspect` can look at any view."""
+    """It is an AttributeError too, so that `hasattr` and `inspect` work on any view."""
 
 
 class Views:
-    """The views of many games at once.
+    """This holds the views of many games at once.
 
     A number as an index gives a `View`, and so does iterating. A slice, a list of numbers or a
     boolean for each view gives a `Views`.
     """
 
     _history = 0
-    """How many events `history` gives. They come from one of the next two."""
+    """`history` gives this many events. They come from one of the next two attributes."""
     _logs: Logs | None = None
     _handles: Sequence[Any] | None = None
     """A view of a single game has an `EventLog`, or a handle that can `read` one."""
@@ -64,20 +64,21 @@ class Views:
 
     @property
     def seat(self) -> Array:
-        """int64: whose view each is."""
+        """This int64 array has the seat of each view."""
         return self._seats.copy()
 
     @property
     def key(self) -> Array:
-        """int64: the same for one seat all through one episode, and for no other seat or episode,
-        even of the same deal. An agent can keep its memories under it. No seed fixes it, and it
-        has no relation to any other key."""
+        """Each int64 key stays the same for one seat all through one episode. No other seat or
+        episode has it, even on the same deal, so an agent can keep its memory under it. No seed
+        fixes a key, and it has no relation to any other key."""
         return seat_keys(self._episodes, self._seats)
 
     @property
     def history(self) -> Array:
-        """int16 [views, N, fields]: each seat's last N events, the newest last, after any rows of
-        zeros. Ask for it with `history=N`, as an option or as an agent's attribute.
+        """This int16 array of shape [views, N, fields] has each seat's last N events, the newest
+        last, after any rows of zeros. Ask for it with `history=N`, as an option or as an agent's
+        attribute.
 
         `Event.FIELDS` names the columns. Seats count from the viewer's, and -1 means none.
         """
@@ -88,23 +89,25 @@ class Views:
 
     @property
     def action_mask(self) -> Array:
-        """int8, one row a view. A row is all zero where the seat is not to move."""
+        """This int8 array has a row for each view. A row is all zero where the seat is not to
+        move."""
         return self._masks.copy()
 
     @property
     def observation(self) -> Array:
-        """float32, one row a view, of the kind that the setup names."""
+        """This float32 array has a row for each view, of the kind that the setup names."""
         return self.setup._layouts[self.setup.observation].encode(self._records)
 
     def encode(self, observation: str) -> Array:
-        """An observation of any kind, such as "planes", whichever the setup names."""
+        """Return the observations of any kind, such as "planes", whatever kind the setup names."""
         kind = one_of("observation", observation, OBSERVATIONS)
         return self.setup._layouts[kind].encode(self._records)
 
     def sample_worlds(
         self, count: int, seed: int | None = None, *, observation: str | None = None
     ) -> Any:
-        """`count` full games for each view, which agree with all that its seat knows.
+        """Return a `Batch` with `count` full games for each view, which agree with all that its
+        seat knows. This is also called determinization.
 
         They come view by view, in a `Batch` that is ready to step and does not deal again. Its
         `observation` is the views' unless you name another; "none" is the fastest.
@@ -156,7 +159,7 @@ class Views:
 
 
 class View(ABC):
-    """All that one seat may know. It is a snapshot, and holds no reference to its game.
+    """A view has all that one seat may know. It is a snapshot, and holds no reference to its game.
 
     Each game adds its cards by name: see docs/interfaces.md.
     """
@@ -167,7 +170,7 @@ class View(ABC):
 
     @property
     def _records(self) -> Array:
-        """Its one record, in an array, as entry points take it."""
+        """This is its one record, in an array, as entry points take it."""
         return self._views._records
 
     @property
@@ -188,114 +191,118 @@ class View(ABC):
 
     @property
     def setup(self) -> Setup:
-        """The game's name, rules and spaces."""
+        """The setup has the game's name, rules and spaces."""
         return self._views.setup
 
     @property
     def observation(self) -> Array:
-        """float32, from 0 to 1. `setup.layout` says where each named block lies."""
+        """This float32 array has values from 0 to 1. `setup.layout` says where each named block
+        lies."""
         return self._views.observation[0]
 
     @property
     def key(self) -> int:
-        """The same for this seat all through this episode, and for no other: see `Views.key`."""
+        """The key stays the same for this seat all through this episode. See `Views.key`."""
         return self._views.key.item()
 
     @property
     def history(self) -> Array:
-        """int16 [N, fields]: this seat's last events, as in `Views.history`."""
+        """This int16 array of shape [N, fields] has this seat's last events, as in
+        `Views.history`."""
         return self._views.history[0]
 
     @property
     def action_mask(self) -> Array:
-        """int8; all zero unless this seat is to move."""
+        """This int8 array is 1 for each legal action. It is all zero unless this seat is to
+        move."""
         return self._views._masks[0].copy()
 
     def legal_actions(self) -> list[int]:
-        """The numbers of this seat's legal actions, in order; none unless it is to move."""
+        """Return this seat's legal actions, in order. There are none unless it is to move."""
         return np.flatnonzero(self._views._masks).tolist()
 
     @property
     def to_move(self) -> int:
-        """The seat to move; once the game is over, the seat that moved last."""
+        """This is the seat to move. Once the game is over, it is the seat that moved last."""
         return int(self._public["play"]["to_move"])
 
     @property
     def dealer(self) -> int:
-        """The seat that dealt this hand."""
+        """This seat dealt the hand."""
         return int(self._public["match"]["dealer"])
 
     @property
     def turn(self) -> int:
-        """Turns completed in this hand, by all seats."""
+        """All seats together have completed this many turns in this hand."""
         return int(self._public["play"]["turn"])
 
     @property
     def is_over(self) -> bool:
-        """Whether the episode, a hand or a match, has ended."""
+        """This is true if the episode, a hand or a match, has ended."""
         return self._public["match"]["status"].item() not in (Status.PLAYING, PAUSED)
 
     @property
     def is_truncated(self) -> bool:
-        """Whether a match was cut off at `max_hands`."""
+        """This is true if a match was cut off at `max_hands`."""
         return bool(self._public["match"]["status"] == Status.TRUNCATED)
 
     @property
     def hands_played(self) -> int:
-        """How many hands of the episode have ended."""
+        """This many hands of the episode have ended."""
         return int(self._public["match"]["hands_played"])
 
     @property
     def end_reason(self) -> str | None:
-        """Why the last finished hand ended."""
+        """This names why the last finished hand ended."""
         return self.setup.end_reasons[self._public["match"]["history"][0]["reason"]]
 
     @property
     def points(self) -> list[int]:
-        """The rules' score of the last finished hand, per seat."""
+        """This list has each seat's score for the last finished hand, as the rules count it."""
         return self._per_seat(self._public["match"]["history"][0]["points"])
 
     @property
     def totals(self) -> list[int]:
-        """The match score per seat, with the match's bonuses once it is over."""
+        """This list has each seat's match score. It includes the match's bonuses once the match is
+        over."""
         return self._per_seat(self._public["match"]["totals"])
 
     @property
     def winners(self) -> list[int]:
-        """The seats that won by the rules. Empty while play goes on, and after a draw."""
+        """These seats won by the rules. The list is empty while play goes on, and after a draw."""
         return np.flatnonzero(self._public["match"]["winners"]).tolist()
 
     @property
     def eliminated(self) -> list[bool]:
-        """Per seat, whether it is out of the match."""
+        """This list says whether each seat is out of the match."""
         seats = int(self._public["match"]["eliminated"])
         return [bool(seats >> seat & 1) for seat in range(self.setup.players)]
 
     @property
     @abstractmethod
     def hand(self) -> list[str]:
-        """This seat's cards by name, as in ["7h", "8h", "Kc"]."""
+        """This list has this seat's cards by name, as in ["7h", "8h", "Kc"]."""
 
     def best_melds(
         self, move: int | str | None = None, *, against: Sequence[Cards] | None = None
     ) -> list[list[str]]:
-        """The melds that the engine would declare for this seat, each as its cards by name.
+        """Return the melds that the engine would declare for this seat, each as its cards by name.
 
         A run goes from low to high, with its wild cards in their places. Cards in no meld are left
         out, and so are those in `lay_offs`.
 
         Args:
-            move: A legal action or text move, such as "knock 7h". The melds are then those of the
-                cards that it keeps. Without it they are of all the cards now in the hand.
-            against: The melds that a rival has declared, as in ["7h 8h 9h"], if another referee
-                let it choose them. By default they are the engine's, once the view shows them.
+            move: Given a legal action or text move, such as "knock 7h", the melds use only the
+                cards that it keeps. Without it they use all the cards now in the hand.
+            against: Give the melds that an opponent declared, as in ["7h 8h 9h"], if another
+                referee let it choose them. The default is the engine's, once the view shows them.
         """
         return self.setup._spec.scorer_class(self).layout(move, against).melds
 
     def lay_offs(
         self, move: int | str | None = None, *, against: Sequence[Cards] | None = None
     ) -> list[tuple[str, list[str]]]:
-        """The cards that this seat lays off at a showdown, beside its `best_melds`.
+        """Return the cards that this seat lays off at a showdown, beside its `best_melds`.
 
         Each is (card, the rival's meld with that card added), in an order that can be played. Only
         gin, and three thirteen with `final_layoff`, have any. The arguments are as in `best_melds`.
@@ -303,12 +310,13 @@ class View(ABC):
         return self.setup._spec.scorer_class(self).layout(move, against).lay_offs
 
     def action_name(self, action: int) -> str:
-        """An action as a text move."""
+        """Return an action as a text move."""
         actions = self.setup.actions
         return actions[whole_number("an action", action, 0, len(actions) - 1)].name
 
     def sample_world(self, seed: int | None = None) -> Any:
-        """A full game that agrees with all that this seat knows, with fresh generators.
+        """Return a `Game` that agrees with all that this seat knows, with fresh generators. This is
+        also called determinization.
 
         If the view is of a `Game` or a `Follower`, the seat's events are the same there, and the
         other seats' hidden draws are made up to fit. Otherwise its events open with the position.
@@ -331,16 +339,17 @@ class View(ABC):
 
     @abstractmethod
     def _why_illegal(self, action: int) -> str:
-        """Only the wording: the mask has already refused the action."""
+        """Say why an action is illegal. This is only wording, since the mask has already refused
+        the action."""
 
     def _why_not_played(self, words: list[str]) -> str | None:
-        """Why a text move of several actions was refused, in terms of the whole move. None leaves
-        it to the reason against the action that failed."""
+        """Say why a text move of several actions was refused, in terms of the whole move. None
+        leaves it to the reason against the action that failed."""
         return None
 
     @abstractmethod
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
-        """The ways to make a text move, legal or not, in the order in which to try them."""
+        """Return the ways to make a text move, legal or not, in the order in which to try them."""
 
     @abstractmethod
     def _describe_cards(self) -> list[str]: ...
@@ -370,19 +379,17 @@ class View(ABC):
 
 def as_view(view: Any) -> View:
     if not isinstance(view, View):
+        hint = "; for many views, call act" if isinstance(view, Views) else ""
         raise InvalidInput(
-            f"expected a View, such as game.view() gives, not {type(view).__name__}"
-            + "; for many views, call act" * isinstance(view, Views)
+            f"expected a View, such as game.view() gives, not {type(view).__name__}{hint}"
         )
     return view
 
 
 def each_view(views: Any) -> Iterator[View]:
     if not isinstance(views, Iterable) or getattr(views, "ndim", 1) == 0:
-        raise InvalidInput(
-            f"expected Views or a list of them, not {type(views).__name__}"
-            + "; for one view, call choose" * isinstance(views, View)
-        )
+        hint = "; for one view, call choose" if isinstance(views, View) else ""
+        raise InvalidInput(f"expected Views or a list of them, not {type(views).__name__}{hint}")
     return map(as_view, views)
 
 

@@ -1,4 +1,4 @@
-"""Full games that agree with views."""
+"""A world is a full game that agrees with a view, with its hidden cards sampled."""
 
 from collections.abc import Callable
 
@@ -40,8 +40,8 @@ def sample_worlds(
     observation: str | None,
     determinize: Callable[[Array, Array], None] | None = None,
 ) -> Batch:
-    """`determinize(views, states)` completes states that come with only their generators set. The
-    cards that it deals are kept, whether or not a past leads to them."""
+    """Return worlds as a batch. `determinize(views, states)` completes states that come with only
+    their generators set. The cards that it deals are kept, whether or not a past leads to them."""
     _check_not_paused(views)
     setup, count = (
         with_observation(views.setup, observation),

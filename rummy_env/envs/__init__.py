@@ -1,1 +1,1 @@
-"""Other libraries' interfaces: PettingZoo and Gymnasium."""
+"""This package offers the games through PettingZoo, Gymnasium and OpenSpiel."""

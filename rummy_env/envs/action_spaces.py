@@ -1,4 +1,4 @@
-"""Action spaces whose `sample()` draws among the actions that are legal in their environment.
+"""In these action spaces, `sample()` draws among the actions that are legal in their environment.
 
 A space that is copied or pickled by itself, as in a saved model, becomes Gymnasium's plain class,
 and takes no environment with it. An environment that is copied binds its spaces again.
@@ -13,7 +13,7 @@ from gymnasium import spaces
 from rummy_env.jit import Array
 
 Masks = Callable[[], Array | None]
-"""Gives a row for each game, or None while any action may be drawn."""
+"""It returns a row for each game, or None while any action may be drawn."""
 
 _BINDING = ("_masks", "_last_masks", "_draws")
 
@@ -38,29 +38,29 @@ class _MaskedDiscrete(_Masked, spaces.Discrete):
             return super().sample(*args, **kwargs)
         row = self._draws % len(masks) if masks is self._last_masks else 0
         self._last_masks, self._draws = masks, row + 1
-        return _drawn(masks[row : row + 1], self.np_random)[0]
+        return _sample_legal(masks[row : row + 1], self.np_random)[0]
 
 
 class _MaskedMultiDiscrete(_Masked, spaces.MultiDiscrete):
     def sample(self, *args: Any, **kwargs: Any) -> Array:
         if _is_given(args, kwargs) or (masks := self._masks()) is None:
             return super().sample(*args, **kwargs)
-        return _drawn(masks, self.np_random)
+        return _sample_legal(masks, self.np_random)
 
 
 def _is_given(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    """Whether the caller has a mask or probabilities of its own."""
+    """Return whether the caller has a mask or probabilities of its own."""
     return any(value is not None for value in (*args, *kwargs.values()))
 
 
-def _drawn(masks: Array, rng: np.random.Generator) -> Array:
-    """A legal action for each row, or any action for a row that has none."""
+def _sample_legal(masks: Array, rng: np.random.Generator) -> Array:
+    """Return a legal action for each row, or any action for a row that has none."""
     scores = masks + rng.random(masks.shape)
     return scores.argmax(axis=1).astype(np.int64)
 
 
 def masked(space: Any, masks: Masks) -> Any:
-    """A `Discrete` or a `MultiDiscrete` like this one, that draws by these masks."""
+    """Return a `Discrete` or a `MultiDiscrete` like this one, that draws by these masks."""
     kind = _MaskedDiscrete if isinstance(space, spaces.Discrete) else _MaskedMultiDiscrete
     bound = object.__new__(kind)
     vars(bound).update(vars(space), _masks=masks)

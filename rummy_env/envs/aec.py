@@ -1,4 +1,4 @@
-"""The PettingZoo AEC environment."""
+"""This module has the PettingZoo AEC environment."""
 
 import functools
 from typing import Any
@@ -26,7 +26,7 @@ from rummy_env.threads import commit
 _BY_AGENT = ("agents", "rewards", "_cumulative_rewards", "terminations", "truncations", "infos")
 
 
-def _dealt(deals: States, history: int = 0) -> Game:
+def _deal(deals: States, history: int = 0) -> Game:
     states = deals.copy()
     states.deal(states.all_rows)
     return game_from_states(states, deal_events, history)
@@ -39,9 +39,10 @@ class RummyAECEnv(AECEnv):
     """
 
     game: Game
-    """The live game. It is a new object after each reset."""
+    """This is the live game. It is a new object after each reset."""
     _unread: dict[str, dict[str, Any]]
-    """How the last hand ended, for each agent whose `last()` has yet to give that hand's reward."""
+    """This says how the last hand ended, for each agent whose `last()` has yet to give that hand's
+    reward."""
     _is_forfeited: bool
 
     def __init__(
@@ -81,7 +82,7 @@ class RummyAECEnv(AECEnv):
         self._deals = States.undealt(setup, 1, seed=None)
         """Its generator makes the next deal, unless the live game has taken that over."""
         self._has_dealt = False
-        self.state_space = spaces.Box(0, 1, self._state_of(_dealt(self._deals)).shape, np.float32)
+        self.state_space = spaces.Box(0, 1, self._state_of(_deal(self._deals)).shape, np.float32)
 
     def _mask_action_spaces(self) -> None:
         self.action_spaces = {
@@ -99,12 +100,13 @@ class RummyAECEnv(AECEnv):
         self._mask_action_spaces()
 
     def observation_space(self, agent: str) -> spaces.Dict:
-        """A Dict of `observation`, `action_mask` and any `history`; the same for every agent."""
+        """Return a Dict of `observation`, `action_mask` and any `history`. Every agent has the
+        same."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> spaces.Discrete:
-        """The numbers of `setup.actions`. Its `sample()` draws one that is legal for this agent,
-        unless an illegal one forfeits."""
+        """Return the space of `setup.actions`. Its `sample()` draws one that is legal for this
+        agent, unless an illegal one forfeits."""
         return self.action_spaces[self._known(agent)]
 
     def _known(self, agent: object) -> str:
@@ -128,7 +130,7 @@ class RummyAECEnv(AECEnv):
         elif self._has_dealt:
             deals.seed(self.game._states.records["deal_rng"])
         if start is None:
-            game = _dealt(deals, self._history)
+            game = _deal(deals, self._history)
         elif isinstance(start, Game) and start.setup == self.setup and not start.is_over:
             game = start.clone()
         else:
@@ -153,7 +155,8 @@ class RummyAECEnv(AECEnv):
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """Its `observation`, and an int8 `action_mask` that is empty unless it is to move."""
+        """Return an agent's `observation`, and an int8 `action_mask` that is empty unless it is to
+        move."""
         try:
             seat, game = self._seats[agent], self.game
         except (KeyError, TypeError, AttributeError):  # Checking first would slow every step.
@@ -226,8 +229,10 @@ class RummyAECEnv(AECEnv):
         changes["infos"][offender].update(illegal=True, error=str(error))
         return changes | {"_is_forfeited": True}
 
-    def _after_hand(self, paid: list[float], status: int, info: dict[str, Any]) -> dict[str, Any]:
-        rewards = dict(zip(self.agents, paid, strict=True))
+    def _after_hand(
+        self, hand_rewards: list[float], status: int, info: dict[str, Any]
+    ) -> dict[str, Any]:
+        rewards = dict(zip(self.agents, hand_rewards, strict=True))
         earlier = self._cumulative_rewards | {self.agent_selection: 0.0}
         return {
             "rewards": rewards,
@@ -243,11 +248,12 @@ class RummyAECEnv(AECEnv):
         return np.concatenate([game.view(0)._views.encode("planes")[0], hidden])
 
     def state(self) -> Array:
-        """Seat 0's planes, then every hand and the stock's order. For critics, not for players."""
+        """Return seat 0's planes, every hand and the stock's order. It is for critics, not
+        players."""
         return self._state_of(self._live_game())
 
     def render(self) -> Any:
-        """The table as the selected agent sees it."""
+        """Render the table as the selected agent sees it."""
         game = self._live_game()
         return render(game.view(self._seats[self.agent_selection]), self.render_mode)
 
@@ -256,18 +262,18 @@ class RummyAECEnv(AECEnv):
 
 
 def raw_env(game: str, **options: Any) -> RummyAECEnv:
-    """The AEC environment with no wrappers. It takes the same options as `env`."""
+    """Return the AEC environment with no wrappers. It takes the same options as `env`."""
     return RummyAECEnv(game, **options)
 
 
 def env(game: str, **options: Any) -> AECEnv:
-    """A PettingZoo AEC environment.
+    """Return a PettingZoo AEC environment.
 
     Args:
-        game: One of `GAMES`.
-        **options: Those of `Setup`; `render_mode`, "ansi", "human" or "rgb_array"; and `illegal`,
-            "raise" (the default) or "forfeit". With `full_info=True`, every `info` has every key,
-            as libraries that stack them need. With `history=N`, an observation also has the last N
-            events as `history`: see `Views.history`.
+        game: This is one of `GAMES`.
+        **options: It takes the options of `Setup`, and four more. `render_mode` is "ansi", "human"
+            or "rgb_array". `illegal` is "raise" (the default) or "forfeit". With `full_info=True`,
+            every `info` has every key, as libraries that stack them need. With `history=N`, an
+            observation also has the last N events as `history`: see `Views.history`.
     """
     return OrderEnforcingWrapper(raw_env(game, **options))

@@ -1,4 +1,4 @@
-"""The one-seat Gymnasium environment."""
+"""This module has the single-agent Gymnasium environment."""
 
 import functools
 from collections.abc import Mapping
@@ -19,14 +19,14 @@ from rummy_env.jit import Array
 
 _NO_ACTION = -1
 _SET_DIRECTLY = -1
-"""Gymnasium's `np_random_seed` once a user has set `np_random`."""
+"""Gymnasium's `np_random_seed` has this value once a user has set `np_random`."""
 
 BLANK_INFO: dict[str, Any] = {"end_reason": "", "illegal": False}
-"""With `full_info`, the keys that a step would leave out. Libraries take None for damage."""
+"""With `full_info`, these fill the keys that a step would leave out. Some libraries reject None."""
 
 
 def reset_options(options: object) -> Mapping[str, Any]:
-    """Unknown keys are ignored, as the API checkers demand."""
+    """Check the options of a reset. Unknown keys are ignored, as the API checkers demand."""
     if options is not None and not isinstance(options, Mapping):
         raise InvalidInput(f"options must be a dict, not {shown(options)}")
     return options or {}
@@ -39,7 +39,8 @@ def solo_reset_options(options: object) -> Mapping[str, Any]:
 
 
 def implied_seed(env: Any, is_first: bool) -> int | None:
-    """For a reset that is given none: what makes `np_random` and `np_random_seed` true."""
+    """Return the seed that `np_random` and `np_random_seed` imply, for a reset that is given
+    none."""
     if env.np_random_seed != _SET_DIRECTLY:
         return env.np_random_seed if is_first else None
     generator = of_kind("np_random", env.np_random, np.random.Generator, "a numpy Generator")
@@ -52,19 +53,19 @@ def implied_seed(env: Any, is_first: bool) -> int | None:
 
 
 class RummyEnv(gymnasium.Env[Array, np.int64]):
-    """One seat, drawn at random for each episode, against an agent in the other seats.
+    """The learner plays one seat, drawn at random for each episode, and an agent plays the others.
 
     Args:
-        game: One of `GAMES`.
-        opponent: Any agent; random play by default.
-        illegal: What an illegal action does. Under "retry", the first changes nothing and sets
-            `info["illegal"]`, and any more raise `IllegalMove`, until a reset with a seed. Under
-            "raise" the first raises too. "forfeit" ends the episode with `setup.worst_reward`.
-        render_mode: "ansi", "human" or "rgb_array".
+        game: This is one of `GAMES`.
+        opponent: This agent plays the other seats. The default plays at random.
+        illegal: Under "retry", the first illegal action changes nothing and sets `info["illegal"]`,
+            and any more raise `IllegalMove`, until a reset with a seed. Under "raise" the first
+            raises too. "forfeit" ends the episode with `setup.worst_reward`.
+        render_mode: Choose "ansi", "human" or "rgb_array".
         full_info: Give every `info` every key, as libraries that stack them need.
         history: With N, an observation is a dict of `observation` and the last N events as
             `history`: see `Views.history`.
-        **options: Those of `Setup`.
+        **options: These are the options of `Setup`.
 
     `action_space.sample()` draws a legal action, except under "forfeit".
     If the opponent raises, or Ctrl-C comes, the step has not happened, and can be made again.
@@ -98,15 +99,15 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
 
     @property
     def game(self) -> Game:
-        """A copy of the game in progress."""
+        """This is a copy of the game in progress."""
         return self._games.game(0)
 
     def view(self) -> View:
-        """What the learner may know, for an agent to choose from."""
+        """Return what the learner may know, for an agent to choose from."""
         return self._games.views()[0]
 
     def action_masks(self) -> Array:
-        """The learner's legal actions as booleans, as sb3-contrib expects."""
+        """Return the learner's legal actions as booleans, as sb3-contrib expects."""
         return self._games.views()._masks[0].astype(bool)
 
     def reset(
@@ -120,7 +121,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
             games.seed(own, games.states.all_rows)
         games.deal(games.states.all_rows)
         super().reset(seed=seed)
-        return self._keep(games)
+        return self._commit(games)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         """Make the learner's move, and let the opponent play until its next one.
@@ -132,7 +133,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
             raise IllegalMove("the episode is over; call reset()")
         number, games = as_action(action), self._games.copy()
         outcome = games.step(np.array([number if abs(number) < 2**63 else _NO_ACTION]))
-        observation, info = self._keep(games)
+        observation, info = self._commit(games)
         if outcome.reasons[0] is not None:
             info["end_reason"] = outcome.reasons[0]
         if outcome.illegal[0]:
@@ -140,7 +141,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         reward = outcome.rewards.item()
         return observation, reward, outcome.terminated.item(), outcome.truncated.item(), info
 
-    def _keep(self, games: SingleAgentGames) -> tuple[Array, dict[str, Any]]:
+    def _commit(self, games: SingleAgentGames) -> tuple[Array, dict[str, Any]]:
         views = games.views()
         info = {"action_mask": views.action_mask[0], "seat": views.seat.item(), **self._blank_info}
         observation, self._games = games.each_observation(views)[0], games
@@ -149,12 +150,12 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         return observation, info
 
     def render(self) -> Any:
-        """The table as the learner sees it."""
+        """Render the table as the learner sees it."""
         return render(self.view(), self.render_mode)
 
 
 class Member:
-    """One game of a vector environment, with what a `RummyEnv` offers for reading."""
+    """This is one game of a vector environment, with the read-only members of a `RummyEnv`."""
 
     metadata, spec = RummyEnv.metadata, None
 

@@ -1,4 +1,4 @@
-"""The games' ids in PettingZoo and Gymnasium."""
+"""Each game is registered under an id in PettingZoo and in Gymnasium."""
 
 import gymnasium
 import pettingzoo

@@ -1,4 +1,4 @@
-"""The render modes that the environments share. They draw from a View, never from a State."""
+"""The environments share these render modes. They draw from a View, never from a State."""
 
 import warnings
 from typing import Any

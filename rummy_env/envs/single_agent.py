@@ -1,4 +1,4 @@
-"""Games seen from one learner's seat, with an agent in all the others."""
+"""In these games a learner plays one seat, and an agent plays all the others."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -30,11 +30,11 @@ _MASKS_IGNORED = (
     'sb3_contrib.common.maskable. With illegal="forfeit", an illegal action loses the episode'
 )
 FORCED_ACTION = 0
-"""The one action offered to a learner whose episode ended before its first move."""
+"""This is the only action offered to a learner whose episode ended before its first move."""
 
 _PER_GAME = (
     *("seats", "finished", "steps", "earned"),
-    *("_is_over", "_owed", "_reasons", "_streams", "_has_retried"),
+    *("_is_over", "_pending_rewards", "_reasons", "_streams", "_has_retried"),
 )
 
 
@@ -54,11 +54,11 @@ class LearnerStep(NamedTuple):
     truncated: Array
     illegal: Array
     reasons: Array
-    """The name of why a hand ended in this step, or None."""
+    """Each entry names why a hand ended in this step, or is None."""
 
 
 class SingleAgentGames(SeatedGames):
-    """The core of the Gymnasium and SB3 environments. It never deals again by itself.
+    """This is the core of the Gymnasium and SB3 environments. It never deals again by itself.
 
     An environment changes a `copy`, and keeps that only once the whole step or reset is done. So
     neither an opponent's error nor Ctrl-C leaves the games between two of the learner's moves.
@@ -85,19 +85,21 @@ class SingleAgentGames(SeatedGames):
         self.seats = np.zeros(count, np.int64)
         self.finished = np.ones(count, bool)
         self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
-        """The learner's, in this episode."""
+        """These count the learner's steps and rewards in this episode."""
         self.is_dealt = False
         self._is_over = self.finished.copy()
-        """By the rules or a forfeit. A game that `max_steps` cut off still shows its moves."""
+        """The rules or a forfeit ended these games. A game that `max_steps` cut off still shows its
+        moves."""
         self._has_retried = np.zeros(count, bool)
-        """Since it was last seeded. Gymnasium's checker seeds a game, and then repeats an action
-        that it drew in another position, so the first illegal action must not raise."""
-        self._owed = np.zeros(count)
+        """These games have had an illegal action since they were last seeded. Gymnasium's checker
+        seeds a game, and then repeats an action that it drew in another position, so the first
+        illegal action must not raise."""
+        self._pending_rewards = np.zeros(count)
         self._reasons = np.zeros(count, np.int8)
         self._reason_names = np.array([*setup.end_reasons, "forfeit"], object)
         self._views: Views | None = None
-        self._seater = np.random.default_rng(0)
-        self._seater_states: list[Any] = []
+        self._seat_rng = np.random.default_rng(0)
+        self._seat_rng_states: list[Any] = []
         self._streams = np.zeros(count, np.intp)
         """Games that were seeded together share a stream: an opponent in `agents`, and the state
         of the generator that draws the learner's seats."""
@@ -108,31 +110,31 @@ class SingleAgentGames(SeatedGames):
         vars(twin).update(vars(self), **{name: getattr(self, name).copy() for name in _PER_GAME})
         twin.states = self.states.copy()
         twin.agents = [agent._branch() for agent in self.agents]
-        twin._seater_states = self._seater_states.copy()
+        twin._seat_rng_states = self._seat_rng_states.copy()
         return twin
 
     def seed(self, seed: int | None, rows: Array) -> None:
-        """These games' deals, their learner's seats and their opponent's choices follow from it."""
+        """Seed these games' deals, their learner's seats and their opponent's choices."""
         self.states.records["deal_rng"][rows] = generators(seed, len(self.seats))[rows]
         self._add_streams([seed], rows, 0)
 
     def seed_each(self, seeds: Sequence[int], rows: Array) -> None:
-        """Each of these games then plays as it would if it were alone, with its own seed."""
+        """Seed each game so that it plays as it would if it were alone, with its own seed."""
         for row, seed in zip(rows, seeds, strict=True):
             self.states.records["deal_rng"][row] = generators(seed, 1)[0]
         self._add_streams(seeds, rows, np.arange(len(rows)))
 
     def _add_streams(self, seeds: Sequence[int | None], rows: Array, places: Any) -> None:
         """Give each of these games the stream of `seeds[place]`, and drop the unused streams."""
-        agents, seater_states = list(self.agents), self._seater_states.copy()
+        agents, rng_states = list(self.agents), self._seat_rng_states.copy()
         self._has_retried[rows] = False
         self._streams[rows] = len(agents) + places
         for rng in map(np.random.default_rng, seeds):
             agents.append(self._opponent.with_seed(int(rng.integers(2**63))))
-            seater_states.append(rng.bit_generator.state)
+            rng_states.append(rng.bit_generator.state)
         used, self._streams = np.unique(self._streams, return_inverse=True)
         self.agents = [agents[stream] for stream in used]
-        self._seater_states = [seater_states[stream] for stream in used]
+        self._seat_rng_states = [rng_states[stream] for stream in used]
         self._seat_opponents()
 
     def _seat_opponents(self) -> None:
@@ -145,18 +147,18 @@ class SingleAgentGames(SeatedGames):
         streams = self._streams[rows]
         for stream in np.bincount(streams).nonzero()[0].tolist():
             own = rows[streams == stream]
-            self._seater.bit_generator.state = self._seater_states[stream]
-            self.seats[own] = self._seater.integers(self.setup.players, size=len(own))
-            self._seater_states[stream] = self._seater.bit_generator.state
+            self._seat_rng.bit_generator.state = self._seat_rng_states[stream]
+            self.seats[own] = self._seat_rng.integers(self.setup.players, size=len(own))
+            self._seat_rng_states[stream] = self._seat_rng.bit_generator.state
         self._seat_opponents()
         self.finished[rows] = self._is_over[rows] = False
-        self._owed[rows], self._reasons[rows] = 0.0, 0
+        self._pending_rewards[rows], self._reasons[rows] = 0.0, 0
         self.steps[rows], self.earned[rows], self.is_dealt = 0, 0.0, True
         self._views = None
         self.run_agents(rows)
 
     def views(self) -> Views:
-        """The learner's view of each game."""
+        """Return the learner's view of each game."""
         if self._views is None:
             if not self.is_dealt:
                 raise InvalidInput("call reset() before anything else")
@@ -164,7 +166,8 @@ class SingleAgentGames(SeatedGames):
         return self._views
 
     def sampling_masks(self) -> Array | None:
-        """For `action_space.sample()`. Where an illegal action forfeits, it may draw any."""
+        """Return the masks for `action_space.sample()`. Where an illegal action forfeits, it may
+        draw any."""
         return self.views()._masks if self.is_dealt and self._illegal != "forfeit" else None
 
     def views_of(self, rows: Array) -> Views:
@@ -174,13 +177,13 @@ class SingleAgentGames(SeatedGames):
         return with_history(views, self.history)
 
     def observations(self, views: Views) -> Any:
-        """A row for each view: in an array, or with a history in a dict of arrays."""
+        """Return a row for each view: in an array, or with a history in a dict of arrays."""
         if not self.history:
             return views.observation
         return {"observation": views.observation, "history": views.history}
 
     def each_observation(self, views: Views) -> Any:
-        """The same, view by view."""
+        """Return the same observations, one for each view."""
         if not self.history:
             return views.observation
         return [
@@ -208,9 +211,11 @@ class SingleAgentGames(SeatedGames):
         self._views = None
         self.move(rows, actions[rows])
         self.run_agents(rows)
-        rewards = np.where(moved, self._owed, np.where(forfeited, self.setup.worst_reward, 0.0))
+        rewards = np.where(
+            moved, self._pending_rewards, np.where(forfeited, self.setup.worst_reward, 0.0)
+        )
         reasons = self._reason_names[np.where(forfeited, -1, self._reasons * moved)]
-        self._owed[moved], self._reasons[moved] = 0.0, 0
+        self._pending_rewards[moved], self._reasons[moved] = 0.0, 0
         self.steps += active
         self.earned += rewards
         statuses = self.states.match["status"]
@@ -238,5 +243,5 @@ class SingleAgentGames(SeatedGames):
         return self.states.match["status"] == Status.PLAYING.value
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
-        self._owed[rows] += results.rewards[np.arange(len(rows)), self.seats[rows]]
+        self._pending_rewards[rows] += results.rewards[np.arange(len(rows)), self.seats[rows]]
         self._reasons[rows] = results.reasons

@@ -1,4 +1,4 @@
-"""The native Gymnasium vector environment."""
+"""This module has the native Gymnasium vector environment."""
 
 import functools
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ from rummy_env.jit import Array
 
 
 class RummyVectorEnv(VectorEnv[Array, Array, Array]):
-    """`num_envs` one-seat games, stepped together in compiled code.
+    """This steps `num_envs` single-agent games together in compiled code.
 
     It takes the arguments of `RummyEnv`, and any of Gymnasium's three autoreset modes.
     `max_episode_steps` truncates an episode as `TimeLimit` would.
@@ -93,11 +93,11 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         self._mask_action_spaces()
 
     def views(self) -> Views:
-        """What the learner may know of each game, for `agent.act`."""
+        """Return what the learner may know of each game, for `agent.act`."""
         return self._games.views()
 
     def action_masks(self) -> Array:
-        """Booleans, a row for each game: which actions its learner may take."""
+        """Return the learner's legal actions as booleans, with a row for each game."""
         return self.views()._masks.astype(bool)
 
     def reset(
@@ -128,7 +128,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
                 games.seed(own, rows)
         games.deal(rows)
         super().reset(seed=seed)
-        return self._keep(games, self._ending_info(None))
+        return self._commit(games, self._ending_info(None))
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """Make one move in each game. Returns arrays of what `RummyEnv.step` does."""
@@ -143,7 +143,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             endings |= self._deal_at_once(games, endings)
         else:
             games.deal(were_finished)
-        observations, info = self._keep(games, endings)
+        observations, info = self._commit(games, endings)
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
     def _ending_info(self, outcome: LearnerStep | None) -> dict[str, Any]:
@@ -152,11 +152,11 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             if outcome is not None:
                 reasons = np.where(outcome.reasons.astype(bool), outcome.reasons, reasons)
             illegal = ~everyone if outcome is None else outcome.illegal
-            return _marked({"end_reason": reasons, "illegal": illegal}, everyone)
+            return _with_info_masks({"end_reason": reasons, "illegal": illegal}, everyone)
         if outcome is None:
             return {}
-        endings = _marked({"end_reason": outcome.reasons}, outcome.reasons.astype(bool))
-        return endings | _marked({"illegal": outcome.illegal}, outcome.illegal)
+        endings = _with_info_masks({"end_reason": outcome.reasons}, outcome.reasons.astype(bool))
+        return endings | _with_info_masks({"illegal": outcome.illegal}, outcome.illegal)
 
     def _deal_at_once(self, games: SingleAgentGames, endings: dict[str, Any]) -> dict[str, Any]:
         finished = games.finished.copy()
@@ -169,23 +169,26 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             np.fromiter(games.each_observation(views), object),
             views._masks,
         )
-        info = _marked({"action_mask": masks, "seat": games.seats * finished}, finished)
+        info = _with_info_masks({"action_mask": masks, "seat": games.seats * finished}, finished)
         info |= {key: value.copy() for key, value in endings.items()}
         games.deal(rows)
-        return _marked({"final_obs": final, "final_info": info}, finished)
+        return _with_info_masks({"final_obs": final, "final_info": info}, finished)
 
-    def _keep(
+    def _commit(
         self, games: SingleAgentGames, endings: dict[str, Any]
     ) -> tuple[Array, dict[str, Any]]:
         views, everyone = games.views(), np.ones(self.num_envs, bool)
-        info = _marked({"action_mask": views.action_mask, "seat": views.seat}, everyone) | endings
+        info = (
+            _with_info_masks({"action_mask": views.action_mask, "seat": views.seat}, everyone)
+            | endings
+        )
         observations, self._games = games.observations(views), games
         if self.render_mode == "human":
             self.render()
         return observations, info
 
     def render(self) -> Any:
-        """Each game's text or picture, by `render_mode`; under "human" it prints them."""
+        """Return each game's text or picture, by `render_mode`; under "human" it prints them."""
         drawn = self.call("render")
         return drawn if self.render_mode in ("ansi", "rgb_array") else None
 
@@ -199,7 +202,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return values
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """Each game's attribute, or its method's result, as in `call("action_masks")`.
+        """Return each game's attribute, or its method's result, as in `call("action_masks")`.
 
         A game offers what a `RummyEnv` does, but cannot be stepped or reset alone.
         """
@@ -207,7 +210,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """As `call`, with no arguments."""
+        """Do what `call` does, with no arguments."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
@@ -217,6 +220,6 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
             setattr(member, of_kind("name", name, str, "text"), value)
 
 
-def _marked(values: dict[str, Any], games: Array) -> dict[str, Any]:
+def _with_info_masks(values: dict[str, Any], games: Array) -> dict[str, Any]:
     """Gymnasium pairs each key with one that says which games have set it."""
     return values | {f"_{key}": games.copy() for key in values}

@@ -1,4 +1,4 @@
-"""One seat at a table that someone else runs."""
+"""A `Follower` tracks one seat at a table that someone else runs."""
 
 import contextlib
 import functools
@@ -23,9 +23,9 @@ from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess
 from rummy_env.following.moves import Move, view_of_mover
 from rummy_env.following.openings import after_deal, after_position
-from rummy_env.following.parser import Line, lines_in
-from rummy_env.following.pauses import as_it_ended
-from rummy_env.following.steps import Fact, Impossible, Outcome, Step
+from rummy_env.following.parser import Line, parse_lines
+from rummy_env.following.refereeing import result_at_hand_end
+from rummy_env.following.steps import Fact, Impossible, ReportedStep, StepResult
 from rummy_env.jit import Array
 from rummy_env.threads import Lock
 
@@ -33,19 +33,20 @@ _A_DEAL = "the deal"
 _DRAWS = (["draw", "stock"], ["draw", "discard"])
 
 
-class _Standing(NamedTuple):
-    """All that a follower knows. It never changes, so an event that is refused leaves no trace."""
+class _Knowledge(NamedTuple):
+    """This holds all that a follower knows. It never changes, so an event that is refused leaves no
+    trace."""
 
     before: States
-    step: Step | None
-    outcome: Outcome
+    step: ReportedStep | None
+    outcome: StepResult
     earlier: LinkedList[Array] = LinkedList()
-    """The events of the steps before."""
+    """These are the events of the earlier steps."""
     position: str = ""
 
     @property
     def awaits(self) -> str:
-        return self.outcome.awaits or _A_DEAL * self.outcome.deals_next
+        return self.outcome.awaits or (_A_DEAL if self.outcome.deals_next else "")
 
     @property
     def rows(self) -> LinkedList[Array]:
@@ -64,16 +65,17 @@ class _HistoryHandle(NamedTuple):
 
 
 class Follower:
-    """Is told what one seat sees of a game that someone else deals, and gives that seat's `View`.
+    """A follower is told what one seat sees of a game that someone else deals, and gives that
+    seat's `View`.
 
     It takes the dealer, the end of a hand and the score as it is told them, and works out what it
     is not told. docs/events.md has the events' text.
 
     Args:
-        game: One of `GAMES`.
-        seat: The one that it follows.
-        history: How many events a view's `history` has.
-        **options: Those of `Setup`.
+        game: This is one of `GAMES`.
+        seat: It follows this seat.
+        history: A view's `history` has this many events.
+        **options: These are the options of `Setup`.
     """
 
     def __init__(self, game: str, seat: int = 0, *, history: int = 0, **options: Any) -> None:
@@ -81,13 +83,14 @@ class Follower:
         self.seat = whole_number("seat", seat, 0, self.setup.players - 1)
         self._history, self._lock = history_length(history), Lock()
         states = States.undealt(self.setup, 1, seed=0)
-        self._standing = _Standing(states, None, Outcome(states, deals_next=True))
+        self._knowledge = _Knowledge(states, None, StepResult(states, deals_next=True))
         self._episodes = states.episodes
 
     @property
     def awaits(self) -> str | None:
-        """What it must be told before play can go on, such as "the deal"; otherwise None."""
-        return self._standing.awaits or None
+        """This names what it must be told before play can go on, such as "the deal"; otherwise
+        None."""
+        return self._knowledge.awaits or None
 
     def see(self, event: Event | str) -> None:
         """Take in an event, or the text of one or more, a line each.
@@ -95,49 +98,53 @@ class Follower:
         If any is impossible, raises `InvalidInput` with the reason, and nothing changes.
         """
         with self._lock:
-            standing = self._standing
-            for line in lines_in(event, self.setup.players):
+            knowledge = self._knowledge
+            for line in parse_lines(event, self.setup.players):
                 try:
-                    standing = self._after(standing, line)
+                    knowledge = self._after(knowledge, line)
                 except InvalidInput as error:
                     raise Impossible(f"{shown(line.text)} is impossible: {error}") from None
-            self._standing = standing
+            self._knowledge = knowledge
 
     def view(self) -> View:
-        """What the seat knows now, as `Game.view` would give it.
+        """Return what the seat knows now, as `Game.view` would give it.
 
         Between two hands, and once a knock or a declaration has shown the mover's cards, it is the
         view of the hand that has ended, in which nobody is to move. At other times it raises while
         the follower `awaits` more.
         """
-        standing = self._standing
-        if awaits := standing.awaits:
-            ended = as_it_ended(standing.before, self.seat, standing.step, standing.outcome)
+        knowledge = self._knowledge
+        if awaits := knowledge.awaits:
+            ended = result_at_hand_end(
+                knowledge.before, self.seat, knowledge.step, knowledge.outcome
+            )
             if ended is None:
                 raise InvalidInput(f"there is no view until the follower is told {awaits}")
-            standing = standing._replace(outcome=ended)
-        states = States(self.setup, standing.outcome.states.records, self._episodes)
-        memory = _HistoryHandle(standing.rows, standing.position)
+            knowledge = knowledge._replace(outcome=ended)
+        states = States(self.setup, knowledge.outcome.states.records, self._episodes)
+        memory = _HistoryHandle(knowledge.rows, knowledge.position)
         views = states.look(states.all_rows, self.seat)._with_handle(memory, self._history)
         return self.setup._spec.view_class(views._paused() if awaits else views)
 
-    def _after(self, standing: _Standing, line: Line) -> _Standing:
+    def _after(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
         if line.kind == Kind.MOVE:
-            return self._after_move(standing, line)
+            return self._after_move(knowledge, line)
         if line.kind == Kind.POSITION:
-            if standing.step:
+            if knowledge.step:
                 raise Impossible("a position can only be the first event")
-            opened = self._begin(standing, Step(line.kind, line.seat, _facts_of(line.words)))
+            opened = self._begin(
+                knowledge, ReportedStep(line.kind, line.seat, _parse_facts(line.words))
+            )
             return opened._replace(position=position_events(opened.outcome.states).position)
         if line.kind == Kind.DEAL:
-            if standing.awaits != _A_DEAL:
-                raise _not_now(standing, "the hand is not over")
-            return self._begin(standing, Step(line.kind, line.seat, line.number))
-        if standing.step is None:
-            raise _not_now(standing, "")
-        return self._resolved(standing, self._with(standing.step, line))
+            if knowledge.awaits != _A_DEAL:
+                raise _out_of_order(knowledge, "the hand is not over")
+            return self._begin(knowledge, ReportedStep(line.kind, line.seat, line.number))
+        if knowledge.step is None:
+            raise _out_of_order(knowledge, "")
+        return self._resolve(knowledge, self._extend_step(knowledge.step, line))
 
-    def _with(self, step: Step, line: Line) -> Step:
+    def _extend_step(self, step: ReportedStep, line: Line) -> ReportedStep:
         if line.kind in (Kind.END, Kind.SCORE) and step.kind != Kind.MOVE:
             raise Impossible("the hand is not over")
         if (
@@ -161,43 +168,43 @@ class Follower:
             raise Impossible("a card is drawn by a move, as in 'seat 0: draw stock 7h'")
         return step._replace(facts=(*step.facts, *facts))
 
-    def _begin(self, standing: _Standing, step: Step) -> _Standing:
-        begun = standing._replace(before=standing.outcome.states, earlier=standing.rows)
-        return self._resolved(begun, step)
+    def _begin(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
+        begun = knowledge._replace(before=knowledge.outcome.states, earlier=knowledge.rows)
+        return self._resolve(begun, step)
 
-    def _resolved(self, standing: _Standing, step: Step) -> _Standing:
-        known = (standing.before, self.seat, step, random.Random(0))
+    def _resolve(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
+        known = (knowledge.before, self.seat, step, random.Random(0))
         if step.kind == Kind.MOVE:
             outcome = Move(*known).outcome()
         else:
             outcome = (after_deal if step.kind == Kind.DEAL else after_position)(*known)
-        return standing._replace(step=step, outcome=outcome)
+        return knowledge._replace(step=step, outcome=outcome)
 
-    def _after_move(self, standing: _Standing, line: Line) -> _Standing:
-        self._check_turn(standing, line.seat)
+    def _after_move(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
+        self._check_turn(knowledge, line.seat)
         words, drawn = line.words.split(), tuple[Fact, ...]()
         if words[:2] in _DRAWS:
             words, cards = words[:2], parse_cards(words[2:], jokers=True)
             drawn = tuple(Fact(Kind.DRAW, line.seat, card) for card in cards)
-        faults = []
+        errors = []
         try:
-            for plan in self._plans_for(standing, line.seat, words):
+            for plan in self._plans_for(knowledge, line.seat, words):
                 try:
-                    return self._follow(standing, line.seat, plan, drawn)
-                except InvalidInput as fault:
-                    faults.append(fault)
-        except InvalidInput as fault:
-            faults.append(fault)
-        raise faults[0]
+                    return self._follow(knowledge, line.seat, plan, drawn)
+                except InvalidInput as error:
+                    errors.append(error)
+        except InvalidInput as error:
+            errors.append(error)
+        raise errors[0]
 
-    def _check_turn(self, standing: _Standing, seat: int) -> None:
-        states = standing.outcome.states
-        if standing.awaits or states.match["status"][0] != Status.PLAYING:
-            raise _not_now(standing, "")
+    def _check_turn(self, knowledge: _Knowledge, seat: int) -> None:
+        states = knowledge.outcome.states
+        if knowledge.awaits or states.match["status"][0] != Status.PLAYING:
+            raise _out_of_order(knowledge, "")
         if seat != states.to_move[0]:
             raise Impossible(f"seat {states.to_move[0]} is to move")
 
-    def _plans_for(self, standing: _Standing, seat: int, words: list[str]) -> Iterator[Plan]:
+    def _plans_for(self, knowledge: _Knowledge, seat: int, words: list[str]) -> Iterator[Plan]:
         """An event's text is an action's name. The same words may mean more as a text move."""
         if (action := _actions_by_name(self.setup._spec).get(" ".join(words))) is not None:
             yield [action]
@@ -205,19 +212,19 @@ class Follower:
         for word in words:
             with contextlib.suppress(InvalidInput):
                 cards.append(parse_card(word, jokers=True))
-        holding = guess(standing.outcome.states, self.seat, {seat: cards}, (), random.Random(0))
+        holding = guess(knowledge.outcome.states, self.seat, {seat: cards}, (), random.Random(0))
         yield from view_of_mover(holding.states)._plans_for(words)
 
     def _follow(
-        self, standing: _Standing, seat: int, plan: Plan, drawn: tuple[Fact, ...]
-    ) -> _Standing:
+        self, knowledge: _Knowledge, seat: int, plan: Plan, drawn: tuple[Fact, ...]
+    ) -> _Knowledge:
         for part in plan:
             for action in (
-                part(view_of_mover(standing.outcome.states)) if callable(part) else [part]
+                part(view_of_mover(knowledge.outcome.states)) if callable(part) else [part]
             ):
-                self._check_turn(standing, seat)
-                standing = self._begin(standing, Step(Kind.MOVE, seat, action, drawn))
-        return standing
+                self._check_turn(knowledge, seat)
+                knowledge = self._begin(knowledge, ReportedStep(Kind.MOVE, seat, action, drawn))
+        return knowledge
 
 
 @functools.cache
@@ -225,15 +232,15 @@ def _actions_by_name(spec: GameSpec) -> dict[str, int]:
     return {action.name.lower(): number for number, action in enumerate(spec.actions)}
 
 
-def _facts_of(text: str) -> Any:
+def _parse_facts(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"a position's text is damaged: {error}") from None
 
 
-def _not_now(standing: _Standing, otherwise: str) -> Impossible:
-    if standing.awaits:
-        return Impossible(f"first tell {standing.awaits}")
-    is_over = standing.outcome.states.match["status"][0] != Status.PLAYING
+def _out_of_order(knowledge: _Knowledge, otherwise: str) -> Impossible:
+    if knowledge.awaits:
+        return Impossible(f"first tell {knowledge.awaits}")
+    is_over = knowledge.outcome.states.match["status"][0] != Status.PLAYING
     return Impossible("the game is over" if is_over else otherwise)

@@ -1,4 +1,4 @@
-"""Arranging the cards that a seat cannot see, so that some lie where they are wanted."""
+"""This arranges the cards that a seat cannot see, so that they fit the reported events."""
 
 import random
 from collections import Counter
@@ -16,9 +16,9 @@ from rummy_env.following.steps import Impossible
 class Guess(NamedTuple):
     states: States
     misplaced: list[tuple[int, int]]
-    """(card, seat) for each wish that could not be met. The stock's seat is ABSENT."""
+    """This has (card, seat) for each card that could not be placed. The stock's seat is ABSENT."""
     unknown: dict[int, int]
-    """By seat, how many of its cards are no more than a guess."""
+    """This says how many of each seat's cards are only a guess."""
 
 
 def guess(
@@ -41,7 +41,7 @@ def guess(
     known = {seat: cards_counted(survey["held"][seat] - survey["hidden"][seat]) for seat in hidden}
 
     def places_for(seat: int) -> list[int]:
-        """For each hidden card, what it can be."""
+        """Return a bit set for each hidden card, of the cards that it can be."""
         count, held = len(hidden[seat]), int(survey["recycled_held"][seat])
         if held == ABSENT:
             return [~int(never_held)] * count
@@ -85,8 +85,9 @@ def guess(
     return Guess(states, misplaced, {seat: len(places) for seat, places in room.items()})
 
 
-def richest(states: States, viewer: int, seat: int) -> States:
-    """With every card in that seat's hand that it might hold. It is only for looking at."""
+def with_all_possible_cards(states: States, viewer: int, seat: int) -> States:
+    """Return a copy in which that seat has every card that it might hold. It cannot be played
+    on."""
     states, survey = states.copy(), states.survey()
     state, others = states.records[0], set(range(states.setup.players)) - {viewer, seat}
     cards = cards_counted(survey["held"][seat] + survey["hidden"][list(others)].sum(axis=0))

@@ -1,4 +1,4 @@
-"""Where a move leads."""
+"""This works out the result of a reported move."""
 
 import random
 from collections import Counter
@@ -11,13 +11,13 @@ from rummy_env.core.view import View
 from rummy_env.events import watching
 from rummy_env.events.rows import Kind, Logs
 from rummy_env.events.text import cards_named
-from rummy_env.following.guessing import Guess, guess, richest
+from rummy_env.following.guessing import Guess, guess, with_all_possible_cards
 from rummy_env.following.refereeing import close_hand
 from rummy_env.following.steps import (
     Fact,
     Impossible,
-    Outcome,
-    Step,
+    ReportedStep,
+    StepResult,
     awaited,
     out_of_place,
     rows_of,
@@ -26,10 +26,11 @@ from rummy_env.following.steps import (
 from rummy_env.jit import Array
 
 _TRIES = 6
-_TRIES_FOR_SILENCE = 100
-"""For a guess in which the mover shows nothing, where it was not said to."""
+_TRIES_WITHOUT_SHOWDOWN = 100
+"""So many tries look for a guess in which the mover shows nothing, where it was not said to."""
 _TRIES_AT_A_SHUFFLE = 4000
-"""For one in which the move rebuilds the stock, and the card that was told comes out on top."""
+"""So many look for one in which the move rebuilds the stock, and the card that was told comes out
+on top."""
 
 
 def view_of_mover(states: States) -> View:
@@ -40,11 +41,11 @@ class _Trial(NamedTuple):
     states: States
     logs: Logs
     due: list[Fact]
-    """What it brought that the seat could not have foreseen, and has not been told."""
+    """The seat could not have foreseen these facts, and has not been told them."""
 
 
 class Move:
-    def __init__(self, before: States, viewer: int, step: Step, rng: random.Random) -> None:
+    def __init__(self, before: States, viewer: int, step: ReportedStep, rng: random.Random) -> None:
         self._before, self._viewer, self._step, self._rng = before, viewer, step, rng
         self._spec, self._mover, self._action = before.setup._spec, step.seat, int(step.detail)
         self._kind, self._view = self._spec.actions[self._action].kind, view_of_mover(before)
@@ -54,26 +55,26 @@ class Move:
         self._top = [] if is_from_pile else drawn
         self._may_show = self._mover != viewer and self._kind in self._spec.showing_kinds
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> StepResult:
         if self._mover == self._viewer and not self._is_legal(self._view):
             raise Impossible(self._view._refusal(self._action))
-        trial, faults, attempt, tries = None, [], 0, _TRIES
+        trial, errors, attempt, tries = None, [], 0, _TRIES
         while attempt < tries:
             try:
                 found = self._try(attempt)
-            except Impossible as fault:
-                faults.append(fault)
+            except Impossible as error:
+                errors.append(error)
                 tries = _TRIES_AT_A_SHUFFLE if self._may_come_from_pile() else tries
             else:
-                if isinstance(found, Outcome):
+                if isinstance(found, StepResult):
                     return found
                 trial = found
-                if not self._may_be_spared(trial.due):
+                if not self._might_be_avoided(trial.due):
                     break
-                tries = _TRIES_FOR_SILENCE
+                tries = _TRIES_WITHOUT_SHOWDOWN
             attempt += 1
         if trial is None:
-            raise faults[0]
+            raise errors[0]
         return close_hand(trial.states, trial.logs, self._viewer, self._step, awaited(trial.due))
 
     def _is_legal(self, view: View) -> bool:
@@ -84,10 +85,12 @@ class Move:
         buried = play["pile"][: max(play["pile_size"] - 1, 0)].tolist()
         return bool(play["stock_size"] <= 1 and set(self._top) & set(buried))
 
-    def _may_be_spared(self, due: list[Fact]) -> bool:
-        """Whether other hidden cards might have brought none of this."""
-        may_be_silent = self._may_show and not self._step.cards(Kind.SHOW)
-        return any(f.kind == Kind.LAY_OUT or (f.kind == Kind.SHOW and may_be_silent) for f in due)
+    def _might_be_avoided(self, due: list[Fact]) -> bool:
+        """Return whether other hidden cards might have brought none of this."""
+        may_show_nothing = self._may_show and not self._step.cards(Kind.SHOW)
+        return any(
+            f.kind == Kind.LAY_OUT or (f.kind == Kind.SHOW and may_show_nothing) for f in due
+        )
 
     def _guess(self, attempt: int) -> Guess:
         step, mover = self._step, self._mover
@@ -99,37 +102,37 @@ class Move:
         hands[mover] += self._used * copies
         return guess(self._before, self._viewer, hands, self._top, self._rng, cover=attempt % 2)
 
-    def _try(self, attempt: int) -> _Trial | Outcome:
+    def _try(self, attempt: int) -> _Trial | StepResult:
         states, misplaced, unknown = self._guess(attempt)
         view = view_of_mover(states) if self._mover != self._viewer else self._view
-        fault = out_of_place(*misplaced[0]) if misplaced else None
+        error = out_of_place(*misplaced[0]) if misplaced else None
         is_legal, is_open = self._is_legal(view), bool(unknown.get(self._mover)) and not misplaced
         if not is_legal and not (is_open and self._might_play(view, states)):
-            raise fault or Impossible(view._refusal(self._action))
+            raise error or Impossible(view._refusal(self._action))
         if is_legal or not self._may_show:
-            if trial := self._played(states, is_legal, view):
+            if trial := self._play_trial(states, is_legal, view):
                 return trial
             if not (self._may_show and is_open and self._might_play(view, states)):
                 move = view.action_name(self._action)
-                raise fault or Impossible(f"it cannot follow from seat {self._mover}'s {move}")
+                raise error or Impossible(f"it cannot follow from seat {self._mover}'s {move}")
         return self._awaiting_hand(states)
 
     def _might_play(self, view: View, states: States) -> bool:
-        def richest_view() -> View:
-            return view_of_mover(richest(states, self._viewer, self._mover))
+        def fullest_view() -> View:
+            return view_of_mover(with_all_possible_cards(states, self._viewer, self._mover))
 
-        return self._spec.might_play(view, self._action, richest_view)
+        return self._spec.might_play(view, self._action, fullest_view)
 
-    def _awaiting_hand(self, states: States) -> Outcome:
+    def _awaiting_hand(self, states: States) -> StepResult:
         """The engine can judge the move only once the mover's whole hand is shown."""
         own = Counter(cards_counted(states.survey()["held"][self._viewer]))
         is_own = Counter(self._step.cards(Kind.SHOW, self._viewer)) <= own
         if not is_own or any(fact.kind != Kind.SHOW for fact in self._step.facts):
             raise Impossible(f"seat {self._mover} is showing its hand")
-        return Outcome(states, awaits=awaited([Fact(Kind.SHOW, self._mover, NO_CARD)]))
+        return StepResult(states, awaits=awaited([Fact(Kind.SHOW, self._mover, NO_CARD)]))
 
-    def _played(self, states: States, is_legal: bool, view: View) -> _Trial | None:
-        """None if it does not bring what was told."""
+    def _play_trial(self, states: States, is_legal: bool, view: View) -> _Trial | None:
+        """Make the move, and return None if it does not bring what was told."""
         states, logs = states.copy(), step_logs(states)
         named = states.script.named_cards
         watching.apply(states.records, 0, self._action, named, logs)
@@ -144,7 +147,7 @@ class Move:
         )
 
     def _facts_in(self, rows: Array, is_draw: bool) -> tuple[Counter[Fact], set[Fact]]:
-        """And those of them that the seat could not have foreseen."""
+        """Return the facts in these events, and those that the seat could not have foreseen."""
         facts, news = Counter[Fact](), set()
         for place, row in enumerate(rows[["kind", "seat", "card", "is_private"]].tolist()):
             kind, seat, card, is_private = row

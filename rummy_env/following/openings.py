@@ -1,4 +1,4 @@
-"""Where a deal or a position leads."""
+"""This works out the result of a reported deal or position."""
 
 import random
 from collections import Counter
@@ -18,8 +18,8 @@ from rummy_env.events.rows import Kind, Logs, joined_rows
 from rummy_env.following.guessing import guess
 from rummy_env.following.steps import (
     Impossible,
-    Outcome,
-    Step,
+    ReportedStep,
+    StepResult,
     awaited,
     opening_facts,
     out_of_place,
@@ -29,11 +29,11 @@ from rummy_env.following.steps import (
 from rummy_env.jit import Array
 
 _ROUND_TRIES = 400
-"""A single hand's round is drawn by chance, from up to 15."""
+"""A single hand's round is drawn at random, from up to 15."""
 _DECK_TRIES = 20
 
 
-def after_deal(before: States, viewer: int, step: Step, rng: random.Random) -> Outcome:
+def after_deal(before: States, viewer: int, step: ReportedStep, rng: random.Random) -> StepResult:
     before = before.copy()
     before.match["dealer"] = step.seat
     sample = _deal_of_round(before, step.detail, rng)
@@ -43,19 +43,19 @@ def after_deal(before: States, viewer: int, step: Step, rng: random.Random) -> O
         states, logs = dealt_from(before, np.array([deck[::-1]], np.int8))
         facts = opening_facts(rows := rows_of(logs, viewer))
         if told <= facts:
-            return Outcome(states, rows, awaited(facts - told))
+            return StepResult(states, rows, awaited(facts - told))
     raise Impossible("this deal has no place for it")
 
 
 def dealt_from(before: States, decks: Array) -> tuple[States, Logs]:
-    """A copy with a hand dealt from the first deck, or if there is none a shuffled one."""
+    """Return a copy with a hand dealt from the first deck, or if there is none a shuffled one."""
     states, logs = before.copy(), step_logs(before)
     watching.deal_hand(states.records, 0, decks, 0, logs)
     return states, logs
 
 
 def _deal_of_round(before: States, number: int | None, rng: random.Random) -> States:
-    """Any such deal. It leaves `before` with a generator that gives that round."""
+    """Return any deal of that round. It leaves `before` with a generator that gives that round."""
     rounds = set()
     for _ in range(_ROUND_TRIES):
         before.records["deal_rng"]["counter"] = rng.getrandbits(64)
@@ -73,31 +73,32 @@ def _deal_of_round(before: States, number: int | None, rng: random.Random) -> St
 
 
 def _deck(
-    sample: States, viewer: int, step: Step, rng: random.Random, turns_another: bool
+    sample: States, viewer: int, step: ReportedStep, rng: random.Random, turns_another: bool
 ) -> list[int]:
-    """In the order dealt. Cards that take the place of those laid out come after the up-cards."""
+    """Return a deck in the order dealt. Cards that take the place of those laid out come after the
+    up-cards."""
     survey, play = sample.survey(), sample.records[0]["public"]["play"]
     rest = rest_of_pack(sample.setup, [fact.card for fact in step.facts], "the deal")
     rng.shuffle(rest)
     rest.sort(key=lambda card: -(survey["never_held"] >> card & 1))  # Those stay in the stock.
 
-    def filled(cards: list[int], size: int) -> list[int]:
+    def fill(cards: list[int], size: int) -> list[int]:
         return cards + [rest.pop() for _ in range(min(size - len(cards), len(rest)))]
 
     deck, later, players = list[int](), {}, sample.setup.players
     for seat, size in enumerate(play["hand_sizes"][:players].tolist()):
         dealt = step.cards(Kind.DEALT, seat) if seat == viewer else []
-        cards = step.cards(Kind.LAY_OUT, seat) + filled(dealt, size)
+        cards = step.cards(Kind.LAY_OUT, seat) + fill(dealt, size)
         deck, later[seat] = deck + cards[:size], cards[size:]
-    deck += filled(step.cards(Kind.SET_ASIDE), int(survey["set_aside"] != NO_CARD))
+    deck += fill(step.cards(Kind.SET_ASIDE), int(survey["set_aside"] != NO_CARD))
     pile = step.cards(Kind.TURN_UP)
-    deck += filled(pile, len(pile) + (turns_another or not pile))
+    deck += fill(pile, len(pile) + (turns_another or not pile))
     deck += [card for turn in range(players) for card in later[(play["to_move"] + turn) % players]]
-    return deck + rest[::-1] + _of_others(step, viewer)
+    return deck + rest[::-1] + _unplaceable_cards(step, viewer)
 
 
-def _of_others(step: Step, viewer: int) -> list[int]:
-    """Cards that no deal could show this seat. They only keep the deck whole."""
+def _unplaceable_cards(step: ReportedStep, viewer: int) -> list[int]:
+    """Return the cards that no deal could show this seat. They only keep the deck whole."""
     placed = (Kind.LAY_OUT, Kind.SET_ASIDE, Kind.TURN_UP)
     return [
         card
@@ -106,10 +107,12 @@ def _of_others(step: Step, viewer: int) -> list[int]:
     ]
 
 
-def after_position(before: States, viewer: int, step: Step, rng: random.Random) -> Outcome:
+def after_position(
+    before: States, viewer: int, step: ReportedStep, rng: random.Random
+) -> StepResult:
     setup, dealt = before.setup, step.cards(Kind.DEALT, viewer)
     try:
-        states, known = _any_such_game(setup, step.detail)
+        states, known = _game_from_facts(setup, step.detail)
     except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise InvalidInput(f"a position's text is damaged: {error!r}") from None
     states, misplaced, unknown = guess(states, -1, {viewer: known[viewer] + dealt}, (), rng)
@@ -121,11 +124,13 @@ def after_position(before: States, viewer: int, step: Step, rng: random.Random) 
     facts, told = opening_facts(rows), Counter(step.facts)
     if not told <= facts:
         raise Impossible("this position has no place for it")
-    return Outcome(states, rows, awaited(fact for fact in facts - told if fact.kind == Kind.DEALT))
+    return StepResult(
+        states, rows, awaited(fact for fact in facts - told if fact.kind == Kind.DEALT)
+    )
 
 
-def _any_such_game(setup: Setup, facts: Any) -> tuple[States, list[list[int]]]:
-    """With the hidden cards anywhere; and each seat's known cards."""
+def _game_from_facts(setup: Setup, facts: Any) -> tuple[States, list[list[int]]]:
+    """Return a game with the hidden cards anywhere, and each seat's known cards."""
     named = facts["play"].get("known", []) + [""] * setup.players
     known = [parse_cards(cards, jokers=True) for cards in named[: setup.players]]
     rest, hands = parse_cards(facts["unplaced"], jokers=True), list[str]()

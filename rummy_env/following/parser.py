@@ -1,4 +1,4 @@
-"""From a line of text to what it says."""
+"""This parses events from lines of text."""
 
 import re
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _MAY_FOLLOW = {Kind.DEAL: ROUND, Kind.END: WINNER}
 
 
 def _pattern_of(kind: Kind) -> re.Pattern[str]:
-    """For text whose commas have become spaces."""
+    """Return the pattern of an event, for text whose commas have become spaces."""
     wording = f"{WORDING[kind]}(?:{_MAY_FOLLOW.get(kind, '').replace(',', '')})?"
     wording = re.sub(r"(?<!\?): ", " ?: ?", wording.replace("seat ", "seat ?"))
     return re.compile(wording.replace(" is ", " (?:is|are) ").format(**_PARTS))
@@ -36,7 +36,7 @@ _EXAMPLES = (
 
 
 class Line(NamedTuple):
-    """One event, or one for each of its cards."""
+    """A line has one event, or one for each of its cards."""
 
     text: str
     kind: Kind
@@ -44,10 +44,10 @@ class Line(NamedTuple):
     cards: list[int]
     number: int | None
     words: str
-    """A move, an end's reason, or a position."""
+    """This is a move, an end's reason, or a position."""
 
 
-def lines_in(event: Any, players: int) -> Iterator[Line]:
+def parse_lines(event: Any, players: int) -> Iterator[Line]:
     if not isinstance(event, Event | str):
         raise InvalidInput(f"expected an Event or its text, not {shown(event)}")
     if len(text := str(event)) > _LONGEST_TEXT:
@@ -55,10 +55,10 @@ def lines_in(event: Any, players: int) -> Iterator[Line]:
     lines = [" ".join(line.split()) for line in text.splitlines() if words_in(line)]
     if not lines:
         raise InvalidInput(f"there is no event in {shown(text)}; write as in {_EXAMPLES}")
-    return (_line_of(line, players) for line in lines)
+    return (_parse_line(line, players) for line in lines)
 
 
-def _line_of(text: str, players: int) -> Line:
+def _parse_line(text: str, players: int) -> Line:
     plain = " ".join(words_in(text))
     matches = ((kind, pattern.fullmatch(plain)) for kind, pattern in _PATTERNS.items())
     kind, found = next(((kind, found) for kind, found in matches if found), (Kind.PADDING, None))

@@ -20,18 +20,18 @@ class Impossible(InvalidInput, IllegalMove):
 class Fact(NamedTuple):
     kind: Kind
     seat: int
-    """Of a card that is turned up, its height in the pile."""
+    """For a card that is turned up, this is its height in the pile."""
     card: int
 
 
-class Step(NamedTuple):
+class ReportedStep(NamedTuple):
     kind: Kind
     seat: int
     detail: Any
-    """A deal's round or None, a position's facts, or a move's action."""
+    """This is a deal's round or None, a position's facts, or a move's action."""
     facts: tuple[Fact, ...] = ()
     ending: tuple[int, int] | None = None
-    """The reason, and the winner or ABSENT."""
+    """This has the reason, and the winner or ABSENT."""
     scores: Mapping[int, int] = {}
 
     def cards(self, kind: Kind, seat: int | None = None) -> list[int]:
@@ -39,15 +39,15 @@ class Step(NamedTuple):
         return [fact.card for fact in own if fact.card != NO_CARD]
 
 
-class Outcome(NamedTuple):
-    """Where a step leads, by all that has been told."""
+class StepResult(NamedTuple):
+    """This is where a step leads, by all that has been told."""
 
     states: States
     """Its hidden cards are a guess."""
     rows: Array | None = None
-    """The seat's events of the step."""
+    """These are the seat's events of the step."""
     awaits: str = ""
-    """What must still be told of it."""
+    """This names what must still be told of it."""
     deals_next: bool = False
 
 

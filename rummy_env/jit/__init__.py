@@ -1,4 +1,4 @@
-"""Compiling Python with numba. No other folder imports numba.
+"""This package compiles Python with numba. No other folder imports numba.
 
 A `kernel` is called from compiled code only, and is copied into its callers. A `routine` is a
 kernel that is too large for that, or calls itself. An `entry_point` is called from Python. A

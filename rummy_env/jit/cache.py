@@ -1,4 +1,4 @@
-"""A disk cache for compiled entry points that is never stale.
+"""This disk cache for compiled entry points is never stale.
 
 numba's own cache watches only the file that holds a function, so it misses edits to what the
 function calls. It also keeps one index per function, which two processes that compile different
@@ -32,11 +32,11 @@ from rummy_env.jit import sources
 _LIBRARIES = f"{numba.__version__} {llvmlite.__version__} {np.__version__}"
 _PYTHON = f"{sys.version} {sysconfig.get_config_var('EXT_SUFFIX')}"
 """Compiled code calls into the interpreter, so it needs the same version and ABI."""
-_SEAL_SIZE = hashlib.sha256().digest_size
+_CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """The cache for one entry point; a dummy for a function that has no source file."""
+    """Return the cache for one entry point, or a dummy for a function that has no source file."""
     try:
         return _Cache(function)
     except RuntimeError:
@@ -60,7 +60,8 @@ class _Locators(CompileResultCacheImpl):
 
 
 def _read_only_folders(function: Callable[..., Any]) -> list[Path]:
-    """The folders that this user cannot write to, but that `rummy compile` may have filled."""
+    """Return the folders that this user cannot write to, but that `rummy compile` may have
+    filled."""
     file, kinds = function.__code__.co_filename, [InTreeCacheLocator]
     if numba.config.CACHE_DIR:
         kinds.append(UserProvidedCacheLocator)
@@ -98,7 +99,7 @@ class _Files:
         identity = hashlib.sha256(terms.encode()).hexdigest()
         return f"{self._name}-{identity[:20]}.kernel"
 
-    def _seal(self, key: Any, code: bytes) -> bytes:
+    def _checksum(self, key: Any, code: bytes) -> bytes:
         """It fails for other sources, and for damaged code, which would crash the process."""
         stamp = sources.stamp(self._module, key[0])
         return hashlib.sha256(_LIBRARIES.encode() + stamp + code).digest()
@@ -107,8 +108,8 @@ class _Files:
         for folder in [self._folder, *_read_only_folders(self._function)]:
             with contextlib.suppress(OSError):
                 content = (folder / self._file_name(key)).read_bytes()
-                seal, code = content[:_SEAL_SIZE], content[_SEAL_SIZE:]
-                if seal == self._seal(key, code):
+                checksum, code = content[:_CHECKSUM_SIZE], content[_CHECKSUM_SIZE:]
+                if checksum == self._checksum(key, code):
                     return pickle.loads(code)
         return None
 
@@ -116,7 +117,7 @@ class _Files:
         draft = self._folder / f"{uuid.uuid4().hex}.tmp"
         try:
             code = numba.core.serialize.dumps(compiled)
-            draft.write_bytes(self._seal(key, code) + code)
+            draft.write_bytes(self._checksum(key, code) + code)
             draft.replace(self._folder / self._file_name(key))
         except OSError:  # A full disk costs the next process a compile, not this one its work.
             with contextlib.suppress(OSError):

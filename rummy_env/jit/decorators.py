@@ -1,4 +1,4 @@
-"""The decorators, and the choice among the three ways to run what they mark."""
+"""These decorators mark the code to compile, and choose among the three ways to run it."""
 
 import sys
 import warnings
@@ -13,7 +13,7 @@ from numba.core import event
 from rummy_env.jit import plain, sources, stock
 
 Record: TypeAlias = Any
-"""One element of a structured array; inside a kernel its fields are attributes."""
+"""A record is one element of a structured array; inside a kernel its fields are attributes."""
 
 Array: TypeAlias = np.ndarray[Any, Any]
 
@@ -49,7 +49,8 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """A kernel that is large or calls itself, and so is not copied into each of its callers."""
+    """Compile a kernel that is large or calls itself, and so is not copied into each of its
+    callers."""
     return cast(Function, COMPILER.kernel(function, is_inlined=False))
 
 
@@ -67,26 +68,26 @@ def entry_point(job: str) -> Callable[[Function], Function]:
 
 
 def keeps_compiled_code() -> bool:
-    """Whether what one process compiles is there for the next."""
+    """Return whether what one process compiles is there for the next."""
     return COMPILER not in (plain, stock) and COMPILER.has_cache()
 
 
-class _Announcer(event.Listener):
+class _CompileNotice(event.Listener):
     """numba calls it only for what is not in the cache."""
 
     def __init__(self) -> None:
-        self._told: set[str] = set()
+        self._announced: set[str] = set()
 
     def on_start(self, started: Any) -> None:
         if job := _JOBS.get(started.data["dispatcher"].py_func):
             game = sources.game_named_in(started.data["args"])
             what = f"{game}'s {job}" if game else f"the {job}"
-            if what not in self._told:
-                self._told.add(what)
+            if what not in self._announced:
+                self._announced.add(what)
                 print(f"rummy-env: compiling {what} (first use only)...", file=sys.stderr)
 
     def on_end(self, _: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompileNotice())

@@ -1,4 +1,4 @@
-"""Kernels that each game supplies."""
+"""A hook is a kernel that each game supplies."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ from rummy_env.jit.decorators import COMPILER
 
 
 def owned_by(owner: str) -> tuple[Any, ...]:
-    """A field of no size that names a record's owner, a module or a class in one.
+    """Return a field of no size that names a record's owner, a module or a class in one.
 
     numba tells records apart by their fields, so without it two games with the same layout would
     share their kernels.
@@ -20,7 +20,7 @@ def owned_by(owner: str) -> tuple[Any, ...]:
 
 
 class Hook(sources.Switch):
-    """A kernel that is picked at compile time by its first argument's dtype. Call it by `call`.
+    """This kernel is picked at compile time by its first argument's dtype. Call it by `call`.
 
     Passing the game's kernel as an argument instead would defeat the disk cache.
     """

@@ -1,4 +1,4 @@
-"""The few machine-level operations that numba lacks, by its interface for extensions."""
+"""This adds the few machine-level operations that numba lacks, through its extension interface."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -14,11 +14,12 @@ from rummy_env.jit import plain
 
 _NOT_POISON = ir.Constant(ir.IntType(1), 0)
 _LANES = 64
-"""One for each bit of a word."""
+"""There is one lane for each bit of a word."""
 _LINE = 64
-"""The bytes in a line of the processor's cache."""
+"""A line of the processor's cache has this many bytes."""
 _STACK_ALIGNMENT = 16
-"""The most that LLVM raises a slot to. Our records stay aligned whichever of them share one."""
+"""LLVM raises a slot's alignment to at most this. Our records stay aligned whichever of them share
+one."""
 
 
 def or_plain(compiled: Callable[[Any], Any] = lambda function: function) -> Callable[[Any], Any]:
@@ -46,7 +47,7 @@ def highest_bit(_: Any, bits: Any) -> Any:
 
 @or_plain(intrinsic)
 def rotated(_: Any, bits: Any, places: Any) -> Any:
-    """Shifted up, with the highest bits coming round to the bottom."""
+    """Shift the bits up, with the highest bits coming round to the bottom."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
         word = args[0].type
@@ -96,7 +97,7 @@ def _next_bit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @or_plain(intrinsic)
 def copy_record(_: Any, target: Any, source: Any) -> Any:
-    """A memory copy; plain assignment of a record compiles to one move per byte."""
+    """Copy memory, since plain assignment of a record compiles to one move per byte."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         size = context.get_constant(types.intp, target.size)
@@ -126,7 +127,8 @@ def clear_floats(_: Any, floats: Any) -> Any:
 def copy_strided(
     _: Any, source: Any, first: Any, step: Any, target: Any, start: Any, count: Any
 ) -> Any:
-    """`target[start : start + count] = source[first::step][:count]`, for a count of 8 or more."""
+    """Set `target[start : start + count] = source[first::step][:count]`, for a count of 8 or
+    more."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         source, first, step, target, start, count = args
@@ -241,7 +243,7 @@ def _lanes_above(builder: Any, args: Any, width: int) -> Any:
 
 @or_plain(intrinsic)
 def bytes_above(_: Any, record: Any, floor: Any) -> Any:
-    """A bit for each of a record's 64 signed bytes: whether it is more than `floor`."""
+    """Return a bit for each of a record's 64 signed bytes: whether it is more than `floor`."""
     if record.size != _LANES:
         return None
     return types.int64(record, types.int64), lambda _, b, __, args: _lanes_above(b, args, 8)
@@ -249,7 +251,7 @@ def bytes_above(_: Any, record: Any, floor: Any) -> Any:
 
 @or_plain(intrinsic)
 def shorts_above(_: Any, record: Any, floor: Any) -> Any:
-    """The same for a record of 64 int16."""
+    """Do the same for a record of 64 int16."""
     if record.size != 2 * _LANES:
         return None
     return types.int64(record, types.int64), lambda _, b, __, args: _lanes_above(b, args, 16)
@@ -257,7 +259,7 @@ def shorts_above(_: Any, record: Any, floor: Any) -> Any:
 
 @or_plain(intrinsic)
 def floats_above_zero(_: Any, floats: Any, first: Any) -> Any:
-    """The same for 64 floats of an array."""
+    """Do the same for 64 floats of an array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, first = context.make_array(signature.args[0])(context, builder, args[0]), args[1]
@@ -293,7 +295,7 @@ def sum_of_bytes(_: Any, record: Any, bits: Any, more_bits: Any) -> Any:
 
 @or_plain(intrinsic)
 def add_quarters(_: Any, target: Any, source: Any) -> Any:
-    """Of two records of 64 bytes: the first quarter of `target` becomes the sum of the four
+    """With two records of 64 bytes: the first quarter of `target` becomes the sum of the four
     quarters of `source`, byte by byte, and the rest of it zero."""
 
     def generate(_: Any, builder: Any, __: Any, args: Any) -> None:

@@ -1,4 +1,4 @@
-"""Running kernels as plain Python, under NUMBA_DISABLE_JIT=1, for debuggers and coverage.
+"""This runs kernels as plain Python, under NUMBA_DISABLE_JIT=1, for debuggers and coverage.
 
 Kernels keep their code. Arrays are wrapped, so that a record's fields are attributes
 and a narrow integer is read as a whole one, as in compiled code: in numpy, `1 << np.int8(40)` is 0.
@@ -78,9 +78,10 @@ def _fitted(value: Any, dtype: np.dtype[Any]) -> Any:
 
 
 _KERNEL_GLOBALS: dict[str, dict[str, Any]] = {}
-"""By module, its globals as kernels see them: tables of numbers are wrapped like any array."""
+"""This has each module's globals as kernels see them: tables of numbers are wrapped like any
+array."""
 _UNREAD: dict[str, dict[str, Any]] = {}
-"""The real globals of modules that may still have been running when their kernels were made."""
+"""These modules may still have been running when their kernels were made."""
 
 
 def kernel(function: Callable[..., Any], is_inlined: bool = True) -> Any:

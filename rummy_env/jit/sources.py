@@ -1,9 +1,10 @@
-"""Which source files went into compiled code, so that only an edit to those compiles it again.
+"""This finds the source files behind compiled code, so that only an edit to them compiles it again.
 
 They are the entry point's module, all that it imports of ours, and the same for each kernel that
 a hook among them picks for this game.
 """
 
+import ast
 import functools
 import hashlib
 import importlib.util
@@ -17,11 +18,10 @@ from typing import Any, NamedTuple
 OWNER_PREFIX = "owned by "
 
 _OWNER = re.compile(rf"{OWNER_PREFIX}([\w.]+)")
-_FROM_IMPORT = re.compile(r"^ *from +([\w.]+) +import", re.MULTILINE)
 
 
 class Switch:
-    """Picks a kernel by a record's numba type."""
+    """A switch picks a kernel by a record's numba type."""
 
     kernels: dict[Any, Callable[..., Any]]
 
@@ -36,7 +36,7 @@ def _owners(numba_types: Iterable[Any]) -> set[str]:
 
 
 def game_named_in(numba_types: Iterable[Any]) -> str:
-    """The name of the folder whose `rules.py` owns one of these records, or else ""."""
+    """Return the name of the folder whose `rules.py` owns one of these records, or else ""."""
     found = (re.search(r"(\w+)\.rules\.", owner) for owner in _owners(numba_types))
     return next((match[1] for match in found if match), "")
 
@@ -44,10 +44,13 @@ def game_named_in(numba_types: Iterable[Any]) -> str:
 @functools.cache
 def _source(name: str) -> _Source:
     module, packages = sys.modules[name], {name.partition(".")[0], "rummy_env", "agents"}
-    text = Path(module.__file__ or "").read_text(encoding="utf-8", errors="replace")
+    code = Path(module.__file__ or "").read_bytes()
     imports = [
-        importlib.util.resolve_name(found, module.__package__)
-        for found in _FROM_IMPORT.findall(text)
+        importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
+        for statement in ast.parse(code).body
+        if isinstance(statement, ast.ImportFrom | ast.If | ast.Try)  # Kernels see globals only.
+        for node in ast.walk(statement)
+        if isinstance(node, ast.ImportFrom)
     ]
     # A package gains an attribute whenever anyone imports a module in it. Those do not count.
     imports += [
@@ -56,7 +59,7 @@ def _source(name: str) -> _Source:
         if isinstance(value, ModuleType) and not value.__name__.startswith(f"{name}.")
     ]
     ours = [found for found in imports if found.partition(".")[0] in packages]
-    return _Source(hashlib.sha256(text.encode()).digest(), [n for n in ours if _has_file(n)])
+    return _Source(hashlib.sha256(code).digest(), [n for n in ours if _has_file(n)])
 
 
 def _has_file(name: str) -> bool:
@@ -65,7 +68,7 @@ def _has_file(name: str) -> bool:
 
 
 def _modules_behind(name: str, owners: set[str] | None) -> set[str]:
-    """With no `owners`, it follows no hook."""
+    """Return a module and all that it imports. With no `owners`, follow no hook."""
     found, waiting = set(), [name]
     while waiting:
         if (name := waiting.pop()) in found or not _has_file(name):
@@ -93,7 +96,7 @@ def remember(name: str) -> None:
 
 
 def stamp(name: str, argument_types: Iterable[Any]) -> bytes:
-    """A hash of all the source behind an entry point in the module `name`."""
+    """Return a hash of all the source behind an entry point in the module `name`."""
     owners = _owners(argument_types)
     modules = sorted(_modules_behind(name, owners))
     picked = [kernel for module in modules for kernel in _picked_in(module, owners)]

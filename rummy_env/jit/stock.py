@@ -1,4 +1,4 @@
-"""Compiling by numba's public interface alone, for a numba on which `tuned.py` does not work.
+"""This compiles through numba's public interface, for a numba on which `tuned.py` fails.
 
 Nothing is cached, because numba's own cache misses edits to what a function calls.
 """

@@ -1,4 +1,4 @@
-"""Compiling as we usually do. This file and `cache.py` are all that reaches into numba's insides.
+"""This is the usual compiler. Only this file and `cache.py` use numba's internals.
 
 Against `stock.py`, it widens integers so that a kernel compiles once, counts no references, and
 optimises entry points alone. docs/architecture.md has what that is worth.
@@ -27,8 +27,8 @@ _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_w
 
 
 class _KernelLibrary(JITCodeLibrary):
-    """Stops at LLVM's intermediate code. numba would link, optimise and assemble every kernel, and
-    then again inside each of its callers, although only entry points ever run."""
+    """This stops at LLVM's intermediate code. numba would link, optimise and assemble every kernel,
+    and then again inside each of its callers, although only entry points ever run."""
 
     def _optimize_functions(self, module: Any) -> None:
         pass
@@ -177,7 +177,7 @@ _switched_sum = switch(lambda _: _recursive_sum)
 
 
 def check() -> None:
-    """Raises if this numba is one that we have not tested, and it fails a trial of all the above.
+    """Raise if this numba is one that we have not tested, and it fails a trial of all the above.
     The trial is cached, and so is compiled only once."""
     if numba.__version__.rpartition(".")[0] not in TESTED_NUMBA:
         for _ in range(2):  # The second time from the cache.

@@ -1,4 +1,4 @@
-"""A network's inner loops as vector instructions. numba's own do not keep sums in registers."""
+"""These write a network's inner loops as vector instructions, which keep sums in registers."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ _WORD, _LONG = ir.IntType(32), ir.IntType(64)
 
 
 class _Lanes:
-    """Writes instructions on so many floats at once."""
+    """This writes instructions on so many floats at once."""
 
     def __init__(self, builder: Any, count: int) -> None:
         self._builder, self._type = builder, ir.VectorType(ir.FloatType(), count)

@@ -1,4 +1,4 @@
-"""Games saved as JSON lines, and replayed from them."""
+"""This package saves games as JSON lines, and replays them."""
 
 from rummy_env.records.entries import GameRecord
 from rummy_env.records.files import load_records, save_records

@@ -1,4 +1,4 @@
-"""A game as a list of plain entries, and back."""
+"""This converts between a game and a list of plain entries."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,22 @@ from typing import Any
 from rummy_env.core.game import Game
 from rummy_env.core.setup import Setup
 from rummy_env.errors import InvalidInput, shown
-from rummy_env.records.start import all_cards, opened_game, write_start
+from rummy_env.records.start import all_cards, game_from_start, write_start
 from rummy_env.version import __version__
 
 FORMAT = 1
 
 Entry = dict[str, Any]
-"""What one line of a file says."""
+"""An entry is one line of a file."""
 
 
 class GameRecord:
-    """A game's start and its moves so far. It sees every card, so keep it from agents.
+    """A record holds a game's start and its moves so far. It sees every card, so keep it from
+    agents.
 
     Args:
-        game: Finished or not. Its later moves do not change the record.
-        names: Who played, one name a seat.
+        game: It may be finished or not. Its later moves do not change the record.
+        names: Give the name of each seat's player.
     """
 
     def __init__(self, game: Game, names: Sequence[str] | None = None) -> None:
@@ -40,11 +41,12 @@ class GameRecord:
         self._game = game.clone()
 
     def replay(self) -> Game:
-        """The game after its last move. If it is not over, it plays on as the original would."""
+        """Return the game after its last move. If it is not over, it plays on as the original
+        would."""
         return self._game.clone()
 
     def steps(self) -> Iterator[Game]:
-        """The game at its start and after each move, as independent copies."""
+        """Yield the game at its start and after each move, as independent copies."""
         game = self._opening()
         yield game.clone()
         for _, action in self._game.moves:
@@ -53,7 +55,7 @@ class GameRecord:
 
     @property
     def moves(self) -> list[tuple[int, str]]:
-        """(seat, text move) for each action."""
+        """This list has (seat, text move) for each action."""
         game, moves = self._opening(), []
         for seat, action in self._game.moves:
             moves.append((seat, game.action_name(action)))
@@ -68,16 +70,16 @@ class GameRecord:
 
 
 class Replay:
-    """Plays a record's entries, in lower case, and holds each against the rules."""
+    """This plays a record's entries, in lower case, and checks each against the rules."""
 
     def __init__(self, heading: Entry) -> None:
         setup = Setup(heading["game"], **heading["options"])
-        self._game = opened_game(setup, heading["start"])
+        self._game = game_from_start(setup, heading["start"])
         self._names = GameRecord(self._game, heading["names"]).names
         self._due = _new_hand(self._game)
 
     def follow(self, entry: Entry) -> GameRecord | None:
-        """Gives the whole record at its last entry."""
+        """Check the next entry. At the last one, return the whole record."""
         game = self._game
         if self._due:
             _check_same(entry, self._due.pop(0))
@@ -131,7 +133,7 @@ def opening_entries(game: Game, names: list[str] | None) -> list[Entry]:
 
 
 def entries_of_move(game: Game, action: int) -> list[Entry]:
-    """It makes the move."""
+    """Make a move, and return its entries."""
     move, hands = {"seat": game.to_move, "move": game.action_name(action)}, game.view().hands_played
     game.step(action)
     return [move, *_consequences(game, hands)]

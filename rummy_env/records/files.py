@@ -1,4 +1,4 @@
-"""Records as files of JSON lines."""
+"""This reads and writes records as files of JSON lines."""
 
 import contextlib
 import json
@@ -77,7 +77,7 @@ def _lines_in(path: Path) -> Generator[str, None, None]:
 
 
 class Transcript:
-    """A game's lines so far. As the game goes on, only its new moves are worked out."""
+    """This holds a game's lines so far. As the game goes on, only its new moves are worked out."""
 
     def __init__(self, record: GameRecord) -> None:
         self._game, self._lines, self._check = record._opening(), list[str](), ""
@@ -108,7 +108,8 @@ def _line(entry: Entry, previous: str) -> tuple[str, str]:
 
 
 def _checksum(entry: Entry, previous: str) -> str:
-    """Of what a line says, not how it is spaced. Each takes in the last, so a lost line shows."""
+    """Hash a line's content, but not its spacing. It includes the previous checksum, so a lost line
+    shows."""
     text = previous + json.dumps(entry, sort_keys=True, separators=(",", ":"))
     return f"{zlib.crc32(text.encode()):08x}"
 
@@ -122,7 +123,7 @@ def _check_replaceable(path: Path) -> None:
 
 def _has_key(line: str, key: str) -> bool:
     try:
-        return key in _parsed(line)
+        return key in _parse(line)
     except ValueError:
         return False
 
@@ -145,16 +146,16 @@ def _records_in(path: Path, lines: Iterable[str]) -> Iterator[GameRecord]:
         if not (line := line.lstrip("\ufeff").strip()):
             continue
         record, last = None, number
-        with _blaming(path, number):
-            entry = _parsed(line)
+        with _errors_at_line(path, number):
+            entry = _parse(line)
             if replay is None:
                 _check_format(entry)
-                check, first = _verified(entry, ""), number
+                check, first = _verify(entry, ""), number
                 replay = Replay(entry)
             elif "format" in entry:
                 raise InvalidInput(f"a game begins, but that of line {first} is cut off")
             else:
-                check = _verified(entry, check)
+                check = _verify(entry, check)
                 record = replay.follow(entry)
         if record:
             replay = None
@@ -165,7 +166,7 @@ def _records_in(path: Path, lines: Iterable[str]) -> Iterator[GameRecord]:
         raise InvalidInput(f"{path}, line {last}: the game of line {first} is cut off after this")
 
 
-def _parsed(line: str) -> Entry:
+def _parse(line: str) -> Entry:
     try:
         found = json.loads(line, parse_float=_number)
         if not isinstance(found, dict):
@@ -188,7 +189,7 @@ def _check_format(heading: Entry) -> None:
     check_format(heading["format"], FORMAT)
 
 
-def _verified(entry: Entry, previous: str) -> str:
+def _verify(entry: Entry, previous: str) -> str:
     check = entry.pop("check", None)
     if check != _checksum(lower_case(entry), previous):
         lost = ", or a line before it is missing" if previous else ""
@@ -197,7 +198,7 @@ def _verified(entry: Entry, previous: str) -> str:
 
 
 @contextlib.contextmanager
-def _blaming(path: Path, number: int) -> Iterator[None]:
+def _errors_at_line(path: Path, number: int) -> Iterator[None]:
     try:
         yield
     except (InvalidInput, IllegalMove) as error:

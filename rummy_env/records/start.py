@@ -1,4 +1,4 @@
-"""Where a record begins: a deal, a position or a snapshot, whichever is the first to be exact."""
+"""A record begins with a deal, a position or a snapshot, whichever is the first to be exact."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ _GENERATORS = {"deals": "deal_rng", "shuffles": "play_rng"}
 
 
 def all_cards(game: Game) -> dict[str, Any]:
-    """The hands, the pile and the stock, as `Game.from_position` takes them."""
+    """Return the hands, the pile and the stock, as `Game.from_position` takes them."""
     return {
         "hands": [" ".join(game.hand(seat)) for seat in range(game.setup.players)],
         **piles(game._states),
@@ -30,7 +30,7 @@ def write_start(game: Game) -> dict[str, Any]:
     return _first_hand(game) | decks
 
 
-def opened_game(setup: Setup, start: dict[str, Any]) -> Game:
+def game_from_start(setup: Setup, start: dict[str, Any]) -> Game:
     states = read_start(setup, start)
     if "decks" in start:
         states.decks = stacked(setup, start["decks"], seed=0)
@@ -63,7 +63,7 @@ def _first_hand(game: Game) -> dict[str, Any]:
 
 def read_start(setup: Setup, start: dict[str, Any]) -> States:
     if "deal" in start:
-        return _dealt(setup, int(start["deal"], 16))
+        return _deal(setup, int(start["deal"], 16))
     if "position" in start:
         position = _unrecorded_facts(setup) | start["position"]
         states = Game.from_position(setup.game, **position, **setup.options)._states
@@ -83,7 +83,7 @@ def _unrecorded_facts(setup: Setup) -> dict[str, Any]:
 
 
 def _generators(states: States) -> dict[str, str]:
-    """As text, because JavaScript would round numbers of 64 bits."""
+    """Return the generators as text, because JavaScript would round numbers of 64 bits."""
     return {key: f"{_counter(states, field):016x}" for key, field in _GENERATORS.items()}
 
 
@@ -91,7 +91,7 @@ def _counter(states: States, field: str) -> int:
     return states.records[field]["counter"].item()
 
 
-def _dealt(setup: Setup, counter: int) -> States:
+def _deal(setup: Setup, counter: int) -> States:
     states = States.undealt(setup, 1, np.array([counter], np.uint64).view(RNG))
     states.deal(states.all_rows)
     return states
@@ -99,7 +99,7 @@ def _dealt(setup: Setup, counter: int) -> States:
 
 def _generator_before_the_deal(states: States) -> str:
     """Every deal moves the generator's counter on by the same amount, so it can be wound back."""
-    stride = _counter(_dealt(states.setup, 0), "deal_rng")
+    stride = _counter(_deal(states.setup, 0), "deal_rng")
     return f"{(_counter(states, 'deal_rng') - stride) % 2**64:016x}"
 
 

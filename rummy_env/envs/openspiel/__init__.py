@@ -1,4 +1,4 @@
-"""Our games as OpenSpiel's."""
+"""This package registers our games with OpenSpiel."""
 
 import importlib.util
 

@@ -1,4 +1,4 @@
-"""The game and the state that OpenSpiel sees."""
+"""OpenSpiel sees our games through this `Game` and this `State`."""
 
 import dataclasses
 import functools
@@ -97,7 +97,7 @@ def _keep_the_gil_in_step(bot_class: Any) -> None:
 
 
 class SpielGame(pyspiel.Game):
-    """One hand. `setup` is its `Setup`."""
+    """An episode of this game is one hand. `setup` is its `Setup`."""
 
     def __init__(self, setup: Setup, sorted_deals: bool = False) -> None:
         info = pyspiel.GameInfo(
@@ -119,7 +119,8 @@ class SpielGame(pyspiel.Game):
         return 1 + len(CARDS) + max_moves(self.setup)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
-        """None, as OpenSpiel's tools expect, for any kind but all that one seat sees."""
+        """Return an observer of all that one seat sees. For any other kind, return None, as
+        OpenSpiel's tools expect."""
         if params:
             raise InvalidInput("an observer has no parameters")
         wanted = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
@@ -129,10 +130,10 @@ class SpielGame(pyspiel.Game):
         return (PerfectRecallObserver if wanted.perfect_recall else Observer)(self.setup)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self.setup, self._start.sorted_deals)
+        return _unpickle, (self.setup, self._start.sorted_deals)
 
 
-def _unpickled(setup: Setup, sorted_deals: bool) -> SpielGame:
+def _unpickle(setup: Setup, sorted_deals: bool) -> SpielGame:
     register_games()  # Its states are read back through the registry.
     return SpielGame(setup, sorted_deals)
 
@@ -163,15 +164,16 @@ class SpielState(pyspiel.State):
     def _action_to_string(self, player: int, action: int) -> str:
         if player != CHANCE:
             return self._position.setup.actions[action].name
-        return _outcome_named(self._position.setup, len(self._position.actions), action)
+        return _chance_action_name(self._position.setup, len(self._position.actions), action)
 
     def view(self, player: int | None = None) -> View:
-        """What a seat may know, for an agent of ours; by default the seat to move."""
+        """Return a seat's `View`, for one of our agents. The default is the seat to move."""
         seat = self.current_player() if player is None else player
         return self._position.view(whole_number("player", seat, 0, self.num_players() - 1))
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
-        """A state that the seat cannot tell from this one, each as likely as the deal makes it."""
+        """Sample a state that the seat cannot tell from this one, each as likely as the deal makes
+        it."""
         view, position = self.view(player), self._position
         state = state_like(self.get_game(), view, position.rows[player], int(sampler() * 2**53))
         if position.is_drawing:
@@ -181,7 +183,7 @@ class SpielState(pyspiel.State):
     def __str__(self) -> str:
         setup = self._position.setup
         return ", ".join(
-            _outcome_named(setup, number, step.action)
+            _chance_action_name(setup, number, step.action)
             if step.player == CHANCE
             else f"seat {step.player}: {setup.actions[step.action].name}"
             for number, step in enumerate(self.full_history())
@@ -189,33 +191,34 @@ class SpielState(pyspiel.State):
 
 
 def with_only(state: SpielState, action: int) -> SpielState:
-    """A copy that lists no other legal action."""
+    """Return a copy that lists no other legal action."""
     twin = state.clone()
     twin._position = dataclasses.replace(state._position, forced=action)
     return twin
 
 
-def _outcome_named(setup: Setup, number: int, action: int) -> str:
+def _chance_action_name(setup: Setup, number: int, action: int) -> str:
     is_dealer = number == 0 and setup.rules.first_dealer == "random"
     return f"seat {action} deals" if is_dealer else NAMES[CARDS[action]]
 
 
 def state_like(game: SpielGame, view: View, seen: Array, seed: int | None) -> SpielState:
-    """With made-up hidden cards. `seen` is the seat's events, from the hand's deal on.
+    """Return a state with sampled hidden cards. `seen` is the seat's events, from the hand's deal
+    on.
 
     If the game has a fixed dealer and this hand another, as in a match, the seats are turned.
     """
     world, players = States.determinized(view._views, seed), game.setup.players
     _, (rows, _) = SampledPast(EventLog(joined_rows([seen])), view.seat, world).fit()
     kinds, dealer = rows["kind"][view.seat], game.setup.rules.first_dealer
-    chances, turn = ([view.dealer], 0) if dealer == "random" else ([], view.dealer - dealer)
+    chance_actions, turn = ([view.dealer], 0) if dealer == "random" else ([], view.dealer - dealer)
     for seat in np.roll(np.arange(players), -turn):
-        chances += map(
+        chance_actions += map(
             INDEX.__getitem__, cards_counted(rows["cards"][seat][kinds == Kind.DEALT][0])
         )
-    chances.append(INDEX[rows["card"][view.seat][kinds == Kind.TURN_UP].item()])
+    chance_actions.append(INDEX[rows["card"][view.seat][kinds == Kind.TURN_UP].item()])
     state = game.new_initial_state()
-    for action in chances:
+    for action in chance_actions:
         state.apply_action(action)
     for place in np.flatnonzero(kinds == Kind.MOVE):
         move = rows[rows["seat"][view.seat, place], place]

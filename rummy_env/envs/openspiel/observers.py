@@ -1,4 +1,4 @@
-"""What OpenSpiel's strings and tensors say."""
+"""These observers give OpenSpiel its observation and information state strings and tensors."""
 
 import math
 from typing import Any
@@ -18,7 +18,7 @@ def max_moves(setup: Setup) -> int:
 
 
 class Observer:
-    """The seat's View: its text, and its observation."""
+    """This observes the seat's View: its text, and its observation."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup, shapes = setup, self._shapes(setup)
@@ -42,7 +42,8 @@ class Observer:
 
 
 class PerfectRecallObserver(Observer):
-    """All that the seat has seen. Its tensor goes on, after the observation, with the whole hand.
+    """This observes all that the seat has seen. Its tensor goes on, after the observation, with the
+    whole hand.
 
     Cards are those of the pack, in order. A move is its seat, its action in binary, and the card
     that it names or that the viewer saw it draw.

@@ -1,4 +1,5 @@
-"""A setup as OpenSpiel's parameters. Each has one type, and one default whatever the preset."""
+"""This converts between a setup and OpenSpiel's parameters. Each parameter has one type and one
+default, whatever the preset."""
 
 import dataclasses
 import itertools
@@ -17,7 +18,7 @@ It lists the given parameters first, and then the others in order, so this name 
 
 
 def _words_for_none(setup: Setup) -> dict[str, Any]:
-    """For each rule that is a number or else one word, that word. It is given as -1."""
+    """Return the word of each rule that is a number or else one word. It is given as -1."""
     values = {field.name: field.metadata["values"] for field in dataclasses.fields(setup.rules)}
     return {name: own.words[0][0] for name, own in values.items() if own.numbers and own.words}
 

@@ -1,4 +1,4 @@
-"""A hand whose chance is explicit: the dealer, each card dealt, and each card from the stock."""
+"""In this hand the dealer, each card dealt and each card from the stock are chance nodes."""
 
 import dataclasses
 import functools
@@ -24,7 +24,7 @@ from rummy_env.following.steps import step_logs
 from rummy_env.jit import Array
 
 CHANCE, TERMINAL = -1, -4
-"""OpenSpiel's numbers for them."""
+"""These are OpenSpiel's player ids for chance and terminal nodes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +33,20 @@ class Position:
 
     setup: Setup
     sorted_deals: bool
-    """Each hand is dealt in ascending order, with the chances that leave all hands as likely."""
+    """Each hand is dealt in ascending order, with probabilities that keep all hands equally
+    likely."""
     actions: tuple[int, ...] = ()
-    """Chance's too. A card is its place in a plane."""
+    """These include the chance outcomes. A card is its index in a plane."""
     states: States | None = None
-    """From the up-card on. The order of its stock means nothing, unless all know it."""
+    """It exists once the up-card is turned. Its stock's order means nothing, unless all seats know
+    it."""
     rows: Any = None
-    """Each seat's events."""
+    """These are each seat's events."""
     is_drawing: bool = False
     """The last action draws from the stock, and waits for its card."""
     returns: tuple[float, ...] | None = None
     forced: int | None = None
-    """The only action that is listed as legal, while a bot is taken through its earlier moves."""
+    """Only this action is listed as legal, while a bot is taken through its earlier moves."""
 
     @property
     def _draws_dealer(self) -> bool:
@@ -56,7 +58,7 @@ class Position:
 
     @property
     def dealt(self) -> list[int]:
-        """In the order of a stacked deck: seat by seat, and then the up-card."""
+        """The cards are in the order of a stacked deck: seat by seat, and then the up-card."""
         count = self.setup.players * self.setup.rules.hand_size + 1
         return [CARDS[card] for card in self.actions[self._draws_dealer :][:count]]
 
@@ -68,7 +70,6 @@ class Position:
 
     @functools.cached_property
     def legal_actions(self) -> list[int]:
-        """Of the seat to move."""
         assert self.states is not None
         if self.forced is not None:
             return [self.forced]
@@ -76,7 +77,7 @@ class Position:
 
     @functools.cached_property
     def outcomes(self) -> dict[int, float]:
-        """Chance's actions in order, each with its probability."""
+        """These are the chance outcomes in order, each with its probability."""
         if self._awaits_dealer:
             return dict.fromkeys(range(self.setup.players), 1 / self.setup.players)
         if self.states is not None:
@@ -93,7 +94,7 @@ class Position:
         }
 
     def after(self, action: int) -> "Position":
-        """Raises `IllegalMove`."""
+        """Return the next position, or raise `IllegalMove`."""
         actions = (*self.actions, action)
         if self.player == CHANCE:
             if action not in self.outcomes:
@@ -148,10 +149,10 @@ class Position:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _replayed, (self.setup, self.sorted_deals, self.actions)
+        return _replay, (self.setup, self.sorted_deals, self.actions)
 
 
-def _replayed(setup: Setup, sorted_deals: bool, actions: tuple[int, ...]) -> Position:
+def _replay(setup: Setup, sorted_deals: bool, actions: tuple[int, ...]) -> Position:
     return functools.reduce(Position.after, actions, Position(setup, sorted_deals))
 
 
