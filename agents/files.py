@@ -1,4 +1,4 @@
-"""Reading and writing the files that users keep."""
+"""This module reads and writes the files that users keep."""
 
 import contextlib
 import importlib.metadata
@@ -23,7 +23,7 @@ _MAX_CHARACTERS = 10**9
 MAX_CONFIG_CHARACTERS = 250_000
 """A run's config has about 2,000. This leaves room for a mix of a thousand opponents."""
 MAX_NAME_CHARACTERS = 4096
-"""Of an agent's name or a path in a config or a checkpoint."""
+"""This limits an agent's name, or a path, in a config or a checkpoint."""
 _MAX_KEY_PARTS = 16
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _DEEP_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}\.){{{_MAX_KEY_PARTS}}}", re.MULTILINE)
@@ -43,7 +43,7 @@ class _Versioned(TypedDict):
 
 
 def versions(*more_packages: str) -> dict[str, str]:
-    """The installed versions that a result depends on."""
+    """Return the installed versions of the packages that a result depends on."""
     found = {"rummy_env": rummy_env.__version__, "python": platform.python_version()}
     for package in (*_PACKAGES, *more_packages):
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
@@ -52,17 +52,21 @@ def versions(*more_packages: str) -> dict[str, str]:
 
 
 def as_bytes(content: bytes | str) -> bytes:
-    """A name may hold half a character, which UTF-8 cannot carry."""
+    """Encode text as UTF-8. A lone surrogate in a name is written as an escape sequence."""
     return content.encode(errors="backslashreplace") if isinstance(content, str) else content
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Whenever the process dies, `path` holds either the old content or the new."""
+@contextlib.contextmanager
+def output_file(path: Path) -> Iterator[Path]:
+    """Yield a draft to write to. If the process dies, `path` holds the old content or the new."""
     with writing(path):
-        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-            path.write_bytes(as_bytes(content))
-            return
-    with replacing(path) as draft:
+        is_device = path.exists() and not path.is_file()  # /dev/stdout must not be replaced.
+        with contextlib.nullcontext(path) if is_device else replacing(path) as draft:
+            yield draft
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with output_file(path) as draft:
         draft.write_bytes(as_bytes(content))
 
 
@@ -83,7 +87,7 @@ def _check_length(text: str, max_characters: int) -> None:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """The time and memory of tomllib grow with the square of the parts of a dotted key."""
+    """Parse TOML. A long dotted key is refused, since tomllib takes quadratic time and memory."""
     _check_length(text, MAX_CONFIG_CHARACTERS)
     if _DEEP_KEY.search(text):
         raise InvalidInput(f"it has a dotted key of more than {_MAX_KEY_PARTS} parts")
@@ -98,7 +102,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def read_json(path: Path, model: type[Model], newest_format: int) -> Model:
-    """A JSON object with a `format`. Tools that rewrite JSON may turn 3 into 3.0, so both are 3."""
+    """Read a JSON object that has a `format`. Read 3.0 as 3, since some tools rewrite numbers."""
 
     def number(text: str) -> float:
         value = float(text)
@@ -111,7 +115,7 @@ def read_json(path: Path, model: type[Model], newest_format: int) -> Model:
 
 @contextlib.contextmanager
 def reading(what: str, path: Path) -> Iterator[None]:
-    """Turn whatever a missing or damaged file raises into one line that names it."""
+    """Turn any error from a missing or damaged file into one line that names the file."""
     try:
         yield
     except InvalidInput as error:

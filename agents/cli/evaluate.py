@@ -1,16 +1,11 @@
 """Play agents against each other on duplicate deals."""
 
 import argparse
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from agents import arena, parallel
-from agents.arena.results.finished import every_difference
-from agents.arena.results.model import Document
-from agents.arena.results.standings import networks_in
-from agents.arena.results.tables import differences_table
+from agents.arena.results.finished import Finished, add_differences
 from agents.arena.suites import SUITES, terms_of
 from agents.arena.tournaments import with_opponents
 from agents.cli.arguments import (
@@ -137,44 +132,27 @@ def run(arguments: argparse.Namespace) -> None:
         options = {"players": len(arguments.agents)} | options
     Setup(game, **options)  # So that no unknown rule passes for an argument below.
     terms = {name: getattr(arguments, name) for name in _PASSED_ON} | {"progress": True} | options
-    (_run_table if arguments.table else _run_round_robin)(game, arguments, terms)
+    _check_against(game, arguments, terms)
+    outputs = Outputs(arguments, is_table=arguments.table)
+
+    def finish(done: Finished) -> None:
+        if arguments.differences or arguments.against is not None:
+            add_differences(done, arguments.against)
+        outputs.save(done)
+
+    if arguments.table:
+        print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **terms))
+    else:
+        agents = [*((name, members) for name, *members in arguments.group), *arguments.agents]
+        print(arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **terms))
 
 
 def _check_table(arguments: argparse.Namespace) -> None:
-    for name in ("group", "suite", "html", "against"):
+    for name in ("group", "suite", "against"):
         if getattr(arguments, name) not in (None, []):
             raise InvalidInput(f"--{name} is for a round robin; leave it out, or leave out --table")
     if len(arguments.agents) < 2:
         raise InvalidInput("name an agent for each seat of the --table: two or more")
-
-
-def _run_table(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
-    outputs = Outputs(arguments)
-
-    def finish(done: arena.Table) -> None:
-        with _printing_if_unsaved(done):
-            outputs.write_table(done)
-            outputs.write_outcomes(done)
-
-    print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **terms))
-
-
-def _run_round_robin(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
-    _check_against(game, arguments, terms)
-    outputs, differences = Outputs(arguments), list[dict[str, Any]]()
-
-    def finish(done: arena.Tournament) -> None:
-        if arguments.differences or arguments.against is not None:
-            differences.extend(every_difference(done, arguments.against))
-        with _printing_if_unsaved(done):
-            outputs.write_outcomes(done)
-            if outputs.paths:
-                document = done.document() | ({"differences": differences} if differences else {})
-                outputs.write(cast(Document, document), networks_in(done))
-
-    agents = [*((name, members) for name, *members in arguments.group), *arguments.agents]
-    done = arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **terms)
-    print("\n\n".join(filter(None, [str(done), differences_table(differences)])))
 
 
 def _check_against(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
@@ -192,12 +170,3 @@ def _check_against(game: str, arguments: argparse.Namespace, terms: dict[str, An
         )
     if len(names) < 3:
         raise InvalidInput("--against needs two other agents to compare")
-
-
-@contextlib.contextmanager
-def _printing_if_unsaved(done: object) -> Iterator[None]:
-    try:
-        yield
-    except OSError:
-        print(done)
-        raise

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from agents.arena.results.document import read_results
+from agents.arena.results.reading import read_results
 from agents.arena.results.tables import tables
 from agents.cli.arguments import add_other_rules_argument
 from agents.cli.outputs import Outputs, add_output_arguments
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     document = read_results(arguments.results)
-    outputs = Outputs(arguments, source=arguments.results)
+    outputs = Outputs(arguments, document.kind == "table", source=arguments.results)
     try:
         outputs.write(document, networks={})
     except OSError:

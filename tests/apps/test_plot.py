@@ -13,7 +13,7 @@ POINTS = Measure("steps", "mean_points")
 
 @pytest.fixture
 def save(tmp_path, monkeypatch):
-    """Writes a run folder whose points against greedy are, by step, those given."""
+    """Write a run folder whose points against greedy are, by step, those given."""
     monkeypatch.chdir(tmp_path)
 
     def saved(name, points, **settings):

@@ -6,8 +6,11 @@ from html.parser import HTMLParser
 
 import pytest
 
+from agents.apps.reports.page import Axis
 from agents.apps.reports.publishing import write_report
-from agents.apps.reports.spreadsheet import write_csv
+from agents.arena.results.csv_files import write_results_csv
+from agents.arena.results.reading import read_results
+from tests.release.add_samples import SAMPLES
 
 HOSTILE = "=1+1,\"<script>alert('é')</script>"
 
@@ -97,18 +100,27 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def page(tmp_path):
+def load(tmp_path):
+    def through_a_file(document):
+        (tmp_path / "loaded.json").write_text(json.dumps(document))
+        return read_results(tmp_path / "loaded.json")
+
+    return through_a_file
+
+
+@pytest.fixture
+def page(tmp_path, load):
     def written(document):
-        write_report(tmp_path / "page.html", document)
+        write_report(tmp_path / "page.html", load(document))
         return Page(tmp_path / "page.html")
 
     return written
 
 
 @pytest.fixture
-def sheet(tmp_path):
+def sheet(tmp_path, load):
     def written(document):
-        write_csv(tmp_path / "sheet.csv", document)
+        write_results_csv(tmp_path / "sheet.csv", load(document))
         with (tmp_path / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
@@ -146,7 +158,7 @@ def test_with_three_sides_a_third_is_even(page):
 
 def test_ratings_are_drawn_where_the_axis_says(page):
     shown = page(tournament() | {"episode": "match"})
-    assert shown.rows["ratings"][1][:3] == ["strong", "+100", "+90 to +130"]
+    assert shown.rows["ratings"][1][:2] == ["strong", "+100|+90 to +130"]
     strong, fair, weak = (percent(dot["cx"]) for dot in shown.find("ratings", "circle"))
     lines = shown.find("ratings", "line")
     assert {percent(line["x1"]) for line in lines if line["class"] == "zero"} == {fair}
@@ -177,8 +189,13 @@ def test_names_and_errors_stay_text_and_the_page_fetches_nothing(page, sheet):
         "members": [HOSTILE],
         "forfeits": 12,
         "first_forfeits": [forfeit | {"member": HOSTILE}],
-        "style": {HOSTILE: 0.5},
     }
+    for agent in document["agents"]:
+        agent["style"] = {HOSTILE: 0.5}
+    document["differences"] = [
+        {"agent": HOSTILE, "other": HOSTILE, "against": HOSTILE, "measure": "points", "deals": 9}
+        | {"mean": 1, "mean_ci": [0, 2], "p_value": 0.05}
+    ]
     shown = page(document)
     assert shown.rows["forfeits"][1] == [HOSTILE, "3", "8", "1", f"{HOSTILE}|by {HOSTILE}"]
     assert f"forfeits by {HOSTILE} (12)" in shown.text
@@ -212,6 +229,75 @@ def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
     assert {key: rows[2][key] for key in expected} == expected
 
 
+def test_a_csv_file_starts_with_the_mark_that_excel_needs(sheet, tmp_path):
+    sheet(tournament())
+    assert (tmp_path / "sheet.csv").read_bytes().startswith(b"\xef\xbb\xbfagent,opponent,n,")
+
+
+def test_a_mixed_table_of_release_0_2_is_reported(page, sheet):
+    document = json.loads((SAMPLES / "table.json").read_text())
+    shown, rows = page(document), sheet(document)
+    assert list(shown.rows) == ["standings", "partnerships", "differences", "forfeits"]
+    for section, key in [("standings", "agents"), ("partnerships", "partnerships")]:
+        ranked = sorted(document[key], key=lambda row: -row["mean_points"])
+        assert [[cell.split("|")[0] for cell in row[:4]] for row in shown.rows[section][1:]] == [
+            [row["name"], str(row["n"]), f"{row['win_rate']:.1%}", f"{row['mean_points']:+,.2f}"]
+            for row in ranked
+        ]
+    assert shown.rows["forfeits"][1][0] == "faulty, greedy, random, random"
+    assert "par is 50.0%" in shown.text and "0.1.0" not in rows[0]["counting"]
+    assert [row["kind"] for row in rows] == ["agent"] * 3 + ["partnership"] * 4
+    assert [(row["agent"], row["seats"], row["version"], row["forfeits"]) for row in rows[:4]] == [
+        ("greedy", "1", "1", "0"),
+        ("faulty", "1", "", "6"),
+        ("random", "2", "1", "0"),
+        ("greedy + faulty", "", "", ""),
+    ]
+
+
+def test_matches_at_a_mixed_table_are_ranked_by_wins(page):
+    document = json.loads((SAMPLES / "table.json").read_text()) | {"episode": "match"}
+    for agent, win_rate in zip(document["agents"], (0.2, 0.7, 0.5), strict=True):
+        agent["win_rate"] = win_rate
+    names = [row[0].split("|")[0] for row in page(document).rows["standings"][1:]]
+    assert names == ["faulty", "random", "greedy"]
+
+
+def test_a_report_of_release_0_1_says_how_it_counted(rummy, tmp_path):
+    document = json.loads((SAMPLES / "results.json").read_text())
+    document |= {"game": "rummy", "preset": "classic", "rules": {"players": 3}}
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    page, sheet = tmp_path / "old.html", tmp_path / "old.csv"
+    flags = ["--html", page, "--csv", sheet, "--no-replays"]
+    _, out, _ = rummy("report", tmp_path / "old.json", *flags)
+    for text in (out, page.read_text(), sheet.read_text()):
+        assert "half a win for every seat" in text and "par is" not in text
+    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+    assert {row["agent"]: row["version"] for row in rows} == {"scripted": "", "random": "1"}
+    assert float(rows[0]["win_rate"]) == document["results"][0]["win_rate"]
+
+
+def test_an_old_files_worst_episode_gets_the_error_of_its_own_forfeit(load):
+    document = tournament()
+    forfeit = {"opponent": "fair", "seed": 3, "deal": 17, "side": 1, "error": "mine"}
+    others = [forfeit | {"side": 0, "error": "other side"}, forfeit | {"deal": 2, "error": "2"}]
+    document["agents"][0] |= {"forfeits": 3, "first_forfeits": [*others, forfeit]}
+    errors = [result.worst[0].get("error") for result in load(document).results]
+    assert errors == [None, "mine", None, None, None, None]
+
+
+def test_a_reports_work_grows_as_its_rows_do(page, monkeypatch):
+    around, counts = Axis.around, []
+    monkeypatch.setattr(Axis, "around", lambda ends: counts.append(len(ends)) or around(ends))
+
+    def numbers_read_per_row(size):
+        counts.clear()
+        page(document := tournament([f"agent {n}" for n in range(size)], range(size)))
+        return sum(counts) / len(document["results"])
+
+    assert numbers_read_per_row(8) <= numbers_read_per_row(4)
+
+
 def test_namesakes_keep_their_own_results(page, sheet):
     document = tournament(("twin", "twin", "other"))
     assert [row["rating"] for row in sheet(document)] == ["-100"] * 2 + ["100"] * 2 + ["0"] * 2
@@ -221,19 +307,25 @@ def test_namesakes_keep_their_own_results(page, sheet):
 def test_a_file_with_results_alone_is_reported(tmp_path, rummy):
     document = tournament(("twin", "twin", "other"))
     del document["agents"], document["suite"]
+    document["versions"] = document["differences"] = None
     for entry, key in itertools.product(document["results"], ("histogram", "forfeits", "worst")):
         del entry[key]
+    document["results"][0] |= {"histogram": None, "worst": None}
     (tmp_path / "old.json").write_text(json.dumps(document))
     status, output, _ = rummy("report", tmp_path / "old.json", "--html", tmp_path / "page.html")
     assert (status, "knock_limit=7" in output) == (0, True)
     assert list(Page(tmp_path / "page.html").rows) == ["standings", "win-matrix", "every-pair"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding):
+@pytest.mark.parametrize(
+    ("words", "encoding"), [("expert --differences", "utf-8-sig"), ("--table", "utf-16")]
+)
+def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, words, encoding):
     monkeypatch.chdir(tmp_path)
     flags = ["--hands", 20, "--json", "r.json", "--html", "a.html", "--csv", "a.csv"]
-    status, printed, _ = rummy("evaluate", "greedy", "random", "expert", *flags, "--no-replays")
+    status, printed, _ = rummy(
+        "evaluate", "greedy", "random", *words.split(), *flags, "--no-replays"
+    )
     saved = tmp_path / "r.json"
     text = json.dumps(json.loads(saved.read_text(), parse_int=float), indent=1)
     saved.write_bytes(text.replace("\n", "\r\n").encode(encoding))
@@ -267,6 +359,13 @@ def test_report_gives_what_evaluate_gave(tmp_path, monkeypatch, rummy, encoding)
         ),
         (lambda d: d["agents"][1]["style"].clear(), "agents[1].style must have the labels"),
         (lambda d: d["agents"][1].update(forfeits=2), "no first_forfeits"),
+        (lambda d: d.update(kind="table", agents=[]), "holds no results"),
+        (
+            lambda d: d["agents"][1].update(
+                forfeits=1, first_forfeits=[{"seed": 3, "deal": 8, "side": 1, "error": "no"}]
+            ),
+            "need an opponent or a seating",
+        ),
     ],
 )
 def test_an_edited_file_is_one_line_and_nothing_is_written(tmp_path, rummy, change, message):

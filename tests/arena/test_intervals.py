@@ -32,7 +32,7 @@ def test_a_difference_of_deals_that_all_agree_is_not_certain_if_they_are_few_or_
     assert 0.8 < low < 0.9 and high == 1 and 0 < p_value < 1e-6
 
 
-@pytest.mark.parametrize("lead", [0, 0.3])
+@pytest.mark.parametrize("lead", [pytest.param(0, marks=pytest.mark.exhaustive), 0.3])
 def test_differences_cover_the_truth_and_reject_just_when_they_leave_out_zero(lead):
     rng, shape = np.random.default_rng(0), (1500, 100)
     points = 20 * rng.standard_t(5, shape) + 10 * lead
@@ -63,10 +63,10 @@ def test_a_clean_sweep_still_has_an_interval():
     assert high == 1
 
 
-@pytest.mark.parametrize("chances", [(0.1, 0.6, 0.3), (0.4, 0.05, 0.55), (0.01, 0.1, 0.89)])
-def test_rate_intervals_cover_the_truth_when_a_deals_hands_are_dependent(chances):
+@pytest.mark.parametrize("probabilities", [(0.1, 0.6, 0.3), (0.4, 0.05, 0.55), (0.01, 0.1, 0.89)])
+def test_rate_intervals_cover_the_truth_when_a_deals_hands_are_dependent(probabilities):
     outcomes = np.array([0, 0.5, 1])
-    deals = np.random.default_rng(0).choice(outcomes, (2000, 200), p=chances)
-    truth = outcomes @ chances
+    deals = np.random.default_rng(0).choice(outcomes, (2000, 200), p=probabilities)
+    truth = outcomes @ probabilities
     covered = np.mean([low <= truth <= high for low, high in map(rate_interval, deals)])
     assert 0.93 <= covered <= 0.97

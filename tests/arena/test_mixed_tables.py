@@ -62,6 +62,7 @@ def test_every_outcome_is_that_of_a_plain_game(game, players, terms):
         assert [score.mean_points, score.win_rate] == pytest.approx(own.mean(axis=0))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("game", GAMES)
 def test_in_every_game_an_expert_leads_a_table_of_beginners(game):
     players, sides = Setup(game).players, Setup(game).sides
@@ -84,8 +85,8 @@ def test_a_table_of_one_and_copies_gives_the_tournaments_result():
 
 
 def test_canasta_scores_each_partnership():
-    names = ["expert", "greedy", "random", ("other", "random")]
-    table = agents.evaluate_table("canasta", names, hands=48)
+    players = [first, last, middle, ("other", middle)]
+    table = agents.evaluate_table("canasta", players, hands=48, max_turns=8)
     points = table.outcomes()["points"].reshape(2, 24, 4)
     assert len(table.partnerships) == 6
     for score in table.partnerships:
@@ -96,7 +97,7 @@ def test_canasta_scores_each_partnership():
             if {seating[seat], seating[seat + 2]} == set(score.partners)
         ]
         assert (score.n, score.mean_points) == (16, pytest.approx(np.mean(own)))
-    assert "expert + greedy" in str(table)
+    assert "first + last" in str(table)
 
 
 @pytest.mark.parametrize("seats", range(2, 9))
@@ -168,6 +169,7 @@ def test_a_wrong_difference_is_refused(names, terms, cause):
         agents.tournament("gin", ["random", "greedy"], hands=2).difference(*names, **terms)
 
 
+@pytest.mark.exhaustive
 def test_intervals_of_real_play_cover_what_a_long_run_gives():
     def estimates(deals, seed):
         names = ["expert", "greedy", "greedy"]
@@ -184,8 +186,8 @@ def test_intervals_of_real_play_cover_what_a_long_run_gives():
 
 
 def test_a_forfeit_costs_the_offenders_side_and_is_named():
-    names = [("bad", lambda view: 1 / 0), "random", "random", "random"]
-    with pytest.warns(UserWarning, match="bad forfeited 8 time.*in the seating bad, random.*Zero"):
+    names = [("bad", lambda view: 1 / 0), first, first, first]
+    with pytest.warns(UserWarning, match="bad forfeited 8 time.*in the seating bad, first.*Zero"):
         table = agents.evaluate_table("canasta", names, hands=8)
     worst, outcomes = table.setup.worst_reward, table.outcomes()
     assert [score.forfeits for score in table.standings] == [8, 0]
@@ -202,7 +204,7 @@ def test_a_tournaments_outcomes_name_who_forfeited():
 
 def test_workers_and_an_interruption_change_nothing(tmp_path, monkeypatch):
     def run(**more):
-        names = ["ppo:temperature=1", "random"]
+        names = ["greedy", "random"]
         return agents.evaluate_table("gin", names, hands=20, seed=1, **more).document()
 
     def stopping(job, *arguments):
@@ -255,7 +257,6 @@ def test_the_command_seats_a_table_and_writes_its_files(rummy, tmp_path, monkeyp
     assert json.loads((tmp_path / "t.json").read_text()) == json.loads(json.dumps(table.document()))
     assert [row["agent"] for row in rows_of(tmp_path / "t.csv")] == names
     assert len(rows_of(tmp_path / "o.csv")) == 90
-    assert "results of a --table" in rummy("report", "t.json")[2]
     status, _, errors = rummy("evaluate", "random", "greedy", "--outcomes", "t.json")
     assert status == 2 and "not a file of outcomes" in errors
 
@@ -278,7 +279,6 @@ def test_the_command_gives_a_tournaments_differences(rummy, tmp_path, monkeypatc
         ("--table random", "an agent for each seat"),
         ("--table random random random", "players cannot be 3"),
         ("--game rummy --players 4 --table random random random", "3 agents cannot take 4"),
-        ("--table random greedy --html r.html", "--html is for a round robin"),
         ("--table random greedy --suite v1", "--suite is for a round robin"),
         ("--table random --group ours greedy expert", "--group is for a round robin"),
         ("--table random greedy --json r --outcomes r", "a file of their own"),

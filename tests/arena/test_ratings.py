@@ -1,4 +1,4 @@
-"""Ratings against an optimiser, and every kind of interval against simulated tournaments."""
+"""Ratings agree with an optimiser, and every kind of interval covers in simulated tournaments."""
 
 import itertools
 
@@ -13,18 +13,18 @@ from agents.arena.stats.ratings import ratings
 ELOS = np.array([-150.0, 20.0, 130.0])
 
 
-def chance(lead, sides=2):
+def win_probability(lead, sides=2):
     return 1 / (1 + (sides - 1) * 10 ** (-lead / 400))
 
 
 def duplicate_wins(rng, rate, luck):
-    """Means over the sides. The cards are most of a result, and every pair gets the same ones."""
+    """Return means over the sides. The cards decide most results, and all pairs share them."""
     noise = rng.normal(size=np.broadcast_shapes(np.shape(rate), luck.shape))
     return (0.8 * luck + 0.6 * noise < stats.norm.ppf(rate)).mean(axis=-2)
 
 
 def cards(rng, runs, sides, deals):
-    """Standard normal; what favours one side mostly harms the others."""
+    """Draw standard normal luck. What favours one side mostly harms the others."""
     own = rng.normal(size=(runs, 1, 1, sides, deals))
     zero_sum = (own - own.mean(axis=-2, keepdims=True)) * (sides / (sides - 1)) ** 0.5
     return 0.8 * zero_sum + 0.6 * rng.normal(size=(runs, 1, 1, 1, deals))
@@ -47,8 +47,10 @@ def test_ratings_are_the_likeliest_where_the_model_does_not_fit():
 
     def unlikeliness(free):
         elos = [*free, -sum(free)]
-        chances = [chance(elos[a] - elos[b]) for a, b in rates]
-        return -stats.binom.logpmf(np.rint(np.array([*rates.values()]) * 100), 100, chances).sum()
+        probabilities = [win_probability(elos[a] - elos[b]) for a, b in rates]
+        return -stats.binom.logpmf(
+            np.rint(np.array([*rates.values()]) * 100), 100, probabilities
+        ).sum()
 
     best = optimize.minimize(unlikeliness, [0, 0], method="Nelder-Mead").x
     shares = {pair: np.full((1, 1, 10**5), rate) for pair, rate in rates.items()}
@@ -61,22 +63,25 @@ def test_a_clean_sweep_has_finite_ratings_and_a_wide_interval():
     assert 0 < low < rating - 100 < rating + 100 < high < 1000
 
 
-@pytest.mark.parametrize("sides", [2, 3])
+@pytest.mark.parametrize("sides", [pytest.param(2, marks=pytest.mark.exhaustive), 3])
 def test_rating_intervals_cover_the_truth(sides):
     rng, runs = np.random.default_rng(sides), 1500
     luck = cards(rng, runs, sides, 150)
     pairs = (itertools.combinations if sides == 2 else itertools.permutations)(range(3), 2)
-    wins = {(a, b): duplicate_wins(rng, chance(ELOS[a] - ELOS[b], sides), luck) for a, b in pairs}
+    wins = {
+        (a, b): duplicate_wins(rng, win_probability(ELOS[a] - ELOS[b], sides), luck)
+        for a, b in pairs
+    }
     fits = [ratings({pair: won[run] for pair, won in wins.items()}, sides) for run in range(runs)]
     assert_covers([[interval for _, interval in fit] for fit in fits], ELOS)
 
 
-@pytest.mark.parametrize("spread", [20, 60])
+@pytest.mark.parametrize("spread", [pytest.param(20, marks=pytest.mark.exhaustive), 60])
 def test_a_groups_intervals_cover_its_method(spread):
-    """Five training seeds, whose strengths differ by `spread` Elo, against one agent."""
+    """Five training seeds, whose strengths differ by `spread` Elo, play against one agent."""
     rng, runs = np.random.default_rng(spread), 1500
-    rates = chance(rng.normal(60, spread, (runs, 5, 1, 1, 1)))
-    truth = stats.norm(60, spread).expect(chance, lb=-900, ub=900)
+    rates = win_probability(rng.normal(60, spread, (runs, 5, 1, 1, 1)))
+    truth = stats.norm(60, spread).expect(win_probability, lb=-900, ub=900)
     wins = duplicate_wins(rng, rates, cards(rng, runs, 2, 300))
     assert_covers([rate_interval(won) for won in wins], truth)
     assert_covers([mean_interval(won) for won in wins], truth)
@@ -87,17 +92,23 @@ def test_a_groups_intervals_cover_its_method(spread):
 
 
 @pytest.mark.parametrize(
-    ("measure", "target", "values", "chances"),
+    ("measure", "target", "values", "probabilities"),
     [
         ("win_rate", 0.02, [0, 0.5, 1], [0.15, 0.6, 0.25]),
-        ("win_rate", 0.01, [0, 0.5, 1], [0.01, 0.09, 0.9]),
-        ("points", 1.5, [-12, 0, 9, 120], [0.4, 0.2, 0.35, 0.05]),
+        pytest.param(
+            "win_rate", 0.01, [0, 0.5, 1], [0.01, 0.09, 0.9], marks=pytest.mark.exhaustive
+        ),
+        pytest.param(
+            "points", 1.5, [-12, 0, 9, 120], [0.4, 0.2, 0.35, 0.05], marks=pytest.mark.exhaustive
+        ),
     ],
 )
-def test_intervals_still_cover_when_play_stops_at_a_precision(measure, target, values, chances):
+def test_intervals_still_cover_when_play_stops_at_a_precision(
+    measure, target, values, probabilities
+):
     rng, intervals, sizes = np.random.default_rng(0), [], set()
     for _ in range(1500):
-        deals, asked = rng.choice(np.array(values, float), 4096, p=chances), []
+        deals, asked = rng.choice(np.array(values, float), 4096, p=probabilities), []
 
         def samples_from(count, deals=deals, asked=asked):
             asked.append(count)
@@ -109,4 +120,4 @@ def test_intervals_still_cover_when_play_stops_at_a_precision(measure, target, v
         intervals.append(MEASURES[measure](deals[: asked[-1]]))
         sizes.add(asked[-1])
     assert len(sizes) > 1
-    assert_covers(intervals, np.dot(values, chances))
+    assert_covers(intervals, np.dot(values, probabilities))

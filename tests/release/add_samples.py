@@ -8,6 +8,7 @@ import contextlib
 import json
 import shutil
 import tempfile
+import warnings
 from pathlib import Path
 
 import torch
@@ -18,6 +19,7 @@ from agents.apps.table.host import Host
 from agents.apps.table.room import Room
 from agents.arena.run.journal import Journal
 from agents.cli import main as rummy
+from agents.files import write_json
 from agents.training.config.settings import Config
 from rummy_env import Game, GameRecord, Setup, save_records
 from tests.release.game_versions import digest
@@ -159,6 +161,15 @@ def write_results(path):
     assert rummy(["evaluate", "random", *words, "--rule", "max_turns=30", "--json", str(path)]) == 0
 
 
+def write_table_results(path):
+    """The table has partnerships, an agent in two seats, and forfeits."""
+    faulty = ("faulty", lambda view: view.legal_actions()[0] if view.seat else -1)
+    names = ["greedy", faulty, "random", "random"]
+    with warnings.catch_warnings(action="ignore"):
+        table = agents.evaluate_table("canasta", names, hands=24, seed=0, workers=1, max_turns=8)
+    write_json(path, table.document())
+
+
 def _exploit(path):
     settings = TINY | {"init": "run", "out": "answer", "matches": 2, "json": path}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
@@ -198,6 +209,8 @@ _WRITERS = {
     "exploit.json": _exploit,
     "results-2.json": write_results,
     "exploit-2.json": _exploit,
+    "table.json": write_table_results,
+    "table-2.json": write_table_results,
     "config-with-agent-versions.toml": _config_with_agent_versions,
     "journal": _journal,
     "table": _table,

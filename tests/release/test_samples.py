@@ -10,7 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import agents
+from agents.apps.reports.losses import worst_losses
 from agents.arena import tournaments
+from agents.arena.results.reading import read_results
 from agents.cli import main
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config, read_settings
@@ -25,9 +27,11 @@ from tests.release.add_samples import (
     opinion,
     write_data_set,
     write_results,
+    write_table_results,
     zip_opinion,
 )
 
+RESULTS = ["results.json", "exploit.json", "results-2.json", "exploit-2.json"]
 OBSERVATIONS = json.loads((SAMPLES / "records" / "observations.json").read_text())
 
 
@@ -68,10 +72,10 @@ def test_a_checkpoint_plays_under_its_own_rules():
     assert (result.n, result.forfeits) == (4, 0)
 
 
-def test_a_run_is_plotted(here, capsys):
-    assert main(["plot", "run", "--against", "greedy", "--out", "curve.svg"]) == 0
+def test_a_run_is_plotted(here, rummy):
+    status, output, _ = rummy("plot", "run", "--against", "greedy", "--out", "curve.svg")
     last = read_json(here / "run" / "progress.json")["evaluations"][-1]
-    assert f"{last['against']['greedy']['mean_points']:+.2f}" in capsys.readouterr().out
+    assert status == 0 and f"{last['against']['greedy']['mean_points']:+.2f}" in output
     assert "greedy" in (here / "curve.svg").read_text()
 
 
@@ -120,18 +124,25 @@ def test_records_replay_from_each_kind_of_start(variant):
     assert list(map(first_observations, records)) == OBSERVATIONS[variant]
 
 
-@pytest.mark.parametrize(
-    "name", ["results.json", "exploit.json", "results-2.json", "exploit-2.json"]
-)
-def test_results_are_reported(name, here, capsys):
-    assert main(["report", name, "--html", "page.html", "--csv", "sheet.csv"]) == 0
-    printed, results = capsys.readouterr(), read_json(here / name)["results"]
-    assert "warning" not in printed.err
+@pytest.mark.parametrize("name", [*RESULTS, "table.json", "table-2.json"])
+def test_results_are_reported(name, here, rummy):
+    status, output, errors = rummy(
+        "report", name, "--html=page.html", "--csv=sheet.csv", "--no-replays"
+    )
+    assert (status, errors) == (0, "")
+    stored = read_json(here / name)
+    expected = stored.get("results") or stored["agents"] + stored["partnerships"]
     with (here / "sheet.csv").open(encoding="utf-8-sig") as sheet:
-        for row, result in zip(csv.DictReader(sheet), results, strict=True):
-            assert float(row["mean_points"]) == pytest.approx(result["mean_points"])
-            assert f"{result['mean_points']:+z.2f}" in printed.out
-            assert result["agent"] in (here / "page.html").read_text()
+        for row, figures in zip(csv.DictReader(sheet), expected, strict=True):
+            assert float(row["mean_points"]) == figures["mean_points"]
+            for text in (output, (here / "page.html").read_text()):
+                assert f"{figures['mean_points']:+z,.2f}" in text and row["agent"] in text
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_the_stored_actions_of_the_worst_losses_replay(name):
+    losses = worst_losses(read_results(SAMPLES / name))
+    assert len(losses) == 3 and all(loss.record.replay().is_over for loss in losses)
 
 
 def keys_of(value):
@@ -140,9 +151,16 @@ def keys_of(value):
     return {key: keys_of(item) for key, item in value.items()} if isinstance(value, dict) else {}
 
 
-@pytest.mark.parametrize("name", ["results.json", "results-2.json"])
-def test_new_results_have_all_the_old_keys(name, tmp_path):
-    write_results(tmp_path / name)
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("results.json", write_results),
+        ("results-2.json", write_results),
+        pytest.param("table.json", write_table_results, marks=pytest.mark.exhaustive),
+    ],
+)
+def test_new_results_have_all_the_old_keys(name, write, tmp_path):
+    write(tmp_path / name)
     old, new = (read_json(folder / name) for folder in (SAMPLES, tmp_path))
     del old["versions"]  # Only those that are installed.
     assert not pinning.broken(keys_of(old), keys_of(new))
@@ -192,7 +210,7 @@ def make_newer(path):
             "sweep --out sweep --seeds 1 --vary gamma=0.5 --resume",
         ),
         ("results.json", "report results.json"),
-        ("exploit.json", "report exploit.json"),
+        ("table.json", "report table.json"),
     ],
 )
 def test_a_newer_format_is_refused(path, command, here, capsys):

@@ -1,1 +1,1 @@
-"""Results as people read them: tables, a spreadsheet, a web page, and learning curves."""
+"""This package shows results as a web page, and training runs as learning curves."""

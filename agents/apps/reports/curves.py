@@ -3,7 +3,7 @@
 import io
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from agents.apps.reports.runs import Group, Run
-from agents.arena.results.document import Row
 from agents.arena.stats.intervals import mean_interval
 from agents.files import write_atomically
 from rummy_env import InvalidInput
@@ -54,7 +53,7 @@ def _curve_of_run(run: Run, opponent: str, measure: Measure) -> Curve:
     for evaluation in run.evaluations:
         if result := evaluation["against"].get(opponent):
             x = evaluation["steps"] if measure.x == "steps" else evaluation["seconds"] / 60
-            figures: Row = result
+            figures: Mapping[str, Any] = result
             rows.append((x, figures[measure.y], *figures[f"{measure.y}_ci"]))
     if not rows:
         raise InvalidInput(f"{run.folder} has no evaluation against {opponent}")

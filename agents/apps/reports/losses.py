@@ -1,4 +1,4 @@
-"""Each agent's worst losses, played again from the actions in a results document."""
+"""This module replays each agent's worst losses from the actions in a results document."""
 
 import re
 import shlex
@@ -14,8 +14,7 @@ from agents.apps.replay.page import OF_A_REPORT, replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
 from agents.arena.entrants import Entrant, enter
-from agents.arena.results.document import Row, seating, setup_of
-from agents.arena.results.model import Document, Episode, Pair
+from agents.arena.results.model import Document, Episode, Result
 from agents.arena.run.play import WORST_NAMED
 from agents.arena.run.schedule import dealt_game
 from rummy_env import GameRecord, IllegalMove, InvalidInput
@@ -23,90 +22,71 @@ from rummy_env.errors import one_of
 from rummy_env.records.files import as_lines
 
 _MAX_STEPS = 250
-"""Of a longer match, only the costliest hand is drawn, so that a report stays quick."""
+"""For a longer match, only the costliest hand is drawn, so that a report stays quick."""
 
 
 class Loss(NamedTuple):
-    place: int
-    """The loser's, among the document's agents."""
+    """A loss is one of a result's `worst` episodes, replayed."""
+
+    agent_index: int
     rank: int
-    """1 for its worst."""
+    """The agent's worst loss has rank 1."""
     player: str
-    """The agent's name, or in a group the member's; and so is `opponent`."""
+    """For a group, `player` and `opponent` name the member that played."""
     opponent: str
     episode: Episode
-    """One of a result's `worst`."""
     record: GameRecord
     costliest_hand: int
     opponent_group: str | None
-    error: str | None
-    """If it was forfeited, and the results keep why."""
 
     @property
     def is_forfeit(self) -> bool:
         return not self.record.replay().is_over
 
     def file(self, page: Path, suffix: str) -> Path:
-        """In a folder beside the report's page. No name is in it, since a name can be anything."""
-        return replay_folder(page) / f"agent{self.place + 1}-loss{self.rank}{suffix}"
+        """Return a path beside the report. It has no agent's name, since a name can be any text."""
+        return replay_folder(page) / f"agent{self.agent_index + 1}-loss{self.rank}{suffix}"
 
 
 def replay_folder(page: Path) -> Path:
-    """Any other suffix stays in its name, so that `run.1` and `run.2` do not share a folder."""
+    """Name the folder after the page. Only .html is removed, so `run.1` and `run.2` differ."""
     return page.with_name(f"{page.name.removesuffix('.html')}-replays")
 
 
 def worst_losses(document: Document) -> list[Loss]:
-    """Over all of an agent's opponents. Raises InvalidInput if the actions do not fit."""
-    entrants, results = seating(document)
-    episodes: list[list[tuple[Episode, Pair]]] = [[] for _ in entrants]
-    for (place, _), result in results.items():
-        episodes[place] += [
-            (episode, result)
-            for episode in result.get("worst") or ()
-            if episode["points"] < 0 and episode.get("actions") is not None
-        ]
+    """Replay each agent's worst losses. Raise InvalidInput if the actions do not fit the deal."""
+    by_agent: list[list[tuple[Episode, Result]]] = [[] for _ in document.agents]
+    for (index, _), result in document.pairs.items():
+        lost = (each for each in result.worst if each["points"] < 0)
+        by_agent[index] += [(each, result) for each in lost if each.get("actions") is not None]
     losses = []
-    for place, lost in enumerate(episodes):
-        told = [(*each, _error_in(entrants[place], *each)) for each in lost]
-        told.sort(key=lambda each: (each[0]["points"], each[2] is None))
-        for rank, (episode, result, why) in enumerate(told[:WORST_NAMED], start=1):
-            player = episode.get("member") or result["agent"]
-            opponent = episode.get("opponent_member") or result["opponent"]
+    for index, episodes in enumerate(by_agent):
+        episodes.sort(key=lambda each: (each[0]["points"], not each[0].get("error")))
+        for rank, (episode, result) in enumerate(episodes[:WORST_NAMED], start=1):
+            player = episode.get("member") or result.agent
+            opponent = episode.get("opponent_member") or result.opponent
             try:
-                played = _played_again(document, episode, player, opponent)
+                record, hand = _replay_actions(document, episode, player, opponent)
             except (InvalidInput, IllegalMove) as error:
                 raise InvalidInput(
                     f"cannot replay deal {episode['deal']} of {player} against {opponent}: "
                     f"{error}; --no-replays leaves it out"
                 ) from None
-            group = result["opponent"] if episode.get("opponent_member") else None
-            losses.append(Loss(place, rank, player, opponent, episode, *played, group, why))
+            group = result.opponent if episode.get("opponent_member") else None
+            losses.append(Loss(index, rank, player, opponent, episode, record, hand, group))
     return losses
 
 
-def _error_in(entrant: Row, episode: Episode, result: Pair) -> str | None:
-    """Results of release 0.2.0 and before keep errors only among an agent's first forfeits."""
-
-    def place_of(entry: Row) -> list[object]:
-        return [entry.get(key) for key in ("deal", "side", "member", "opponent_member")]
-
-    forfeits = [
-        f for f in entrant.get("first_forfeits") or () if f["opponent"] == result["opponent"]
-    ]
-    listed = (forfeit["error"] for forfeit in forfeits if place_of(forfeit) == place_of(episode))
-    return episode.get("error") or next(listed, None)
-
-
-def _played_again(
+def _replay_actions(
     document: Document, episode: Episode, player: str, opponent: str
 ) -> tuple[GameRecord, int]:
-    setup, side = setup_of(document), episode["side"]
-    one_of("encoding", document.get("encoding") or setup.version, [setup.version])
+    """Return the episode's record, and the number of the hand that cost most."""
+    setup, side = document.setup, episode["side"]
+    one_of("encoding", document.encoding or setup.version, [setup.version])
     words = (episode["actions"] or "").split()
     if side >= setup.sides or not all(word.isdecimal() and len(word) < 9 for word in words):
         raise InvalidInput("it needs a side of this game, and actions that are whole numbers")
-    game, by_hand = dealt_game(setup, document["seed"], episode["deal"]), {1: 0.0}
+    game, by_hand = dealt_game(setup, document.seed, episode["deal"]), {1: 0.0}
     for word in words:
         hand = game.view().hands_played + 1
         by_hand[hand] = by_hand.get(hand, 0) + game.step(int(word))[side]
@@ -125,17 +105,20 @@ def replay_files(
     networks: Mapping[str, Entrant],
     other_rules: bool,
 ) -> Iterator[tuple[Path, str | bytes]]:
-    """A page and a record for each loss. A loser that is among the `networks` gives its own
-    opinions; nothing is ever loaded by a name from the results."""
+    """Yield a page and a record for each loss.
+
+    A loser that is among the `networks` annotates its own replay. No agent is ever loaded by a name
+    from the results, since that could run code.
+    """
     if not losses:
         return
     setup = losses[0].record.setup
-    (usual,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
+    (default,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
     note = fallback_note(setup, other_rules)
     for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
         yield loss.file(page, ".jsonl"), as_lines(loss.record)
-        own = networks.get(loss.player, usual)
-        entrants = list({entrant.name: entrant for entrant in (own, usual)}.values())
+        own = networks.get(loss.player, default)
+        entrants = list({entrant.name: entrant for entrant in (own, default)}.values())
         yield loss.file(page, ".html"), _replay(loss, seed, entrants, page, note)
 
 
@@ -147,7 +130,7 @@ def earlier_replays(page: Path) -> list[Path]:
 def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note: str) -> str:
     steps, hands, seat = steps_of(loss.record), None, loss.episode["side"]
     lost = -loss.episode["points"]
-    points = f"{in_full(lost)} point{'s' * (lost != 1)}"
+    points = "1 point" if lost == 1 else f"{in_full(lost)} points"
     where = f"against {loss.opponent}, in deal {loss.episode['deal']} of seed {seed}"
     caption = (
         f"{loss.player} lost {points} {where}. Those are zero-sum points, which set a side's score "
@@ -155,7 +138,8 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note
     )
     if loss.is_forfeit:
         caption = f"{loss.player} forfeited at the last step {where}; that counts as {points} lost."
-        caption += f" The error: {loss.error}" if loss.error else ""
+        if error := loss.episode.get("error"):
+            caption += f" The error: {error}"
     if len(steps) > _MAX_STEPS and steps[-1].hand > 1:
         record = loss.file(page, ".jsonl").relative_to(page.parent).as_posix()
         hands = range(loss.costliest_hand, loss.costliest_hand + 1)

@@ -1,8 +1,9 @@
-"""A results document as one web page, with no script and nothing to fetch.
+"""This module shows a results document as one web page, with no script and nothing to fetch.
 
-This works out what to show, and `static/report.html` lays it out.
+It works out what to show, and `static/report.html` lays that out.
 """
 
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -11,51 +12,61 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from agents.apps.pages import asset, render
-from agents.apps.reports.figures import Bar, Scale, bars_of, heat
 from agents.apps.reports.losses import Loss
-from agents.arena.results.document import (
-    Row,
-    counting_note,
-    ranking_key,
-    seating,
-    setup_of,
-    standings,
-)
-from agents.arena.results.model import Document, Pair
-from agents.arena.results.tables import AMOUNTS, heading, share_cell, training_notes
+from agents.arena.results import tables
+from agents.arena.results.model import Document, Result, Standing, columns_of
 from rummy_env.lowlevel import spec_of
 
 FORMAT = 1
+_LOSS, _EVEN, _WIN = (230, 140, 70), (246, 246, 243), (88, 152, 210)
 
 
-class _Line(NamedTuple):
-    """An entrant, with its result against each entrant, best first, or None."""
+class Axis(NamedTuple):
+    low: float
+    high: float
 
-    place: int
-    entrant: Row
-    cells: list[Pair | None]
+    @classmethod
+    def around(cls, values: Sequence[float]) -> "Axis":
+        """Return an axis that covers the values and zero, with a margin."""
+        low, high = min([0, *values]), max([0, *values])
+        margin = (high - low) * 0.06 or 1
+        return cls(low - margin, high + margin)
+
+    def x(self, value: float) -> float:
+        """Return the value's position, as a percentage of the width."""
+        return 100 * (value - self.low) / (self.high - self.low)
+
+    def ticks(self, max_count: int) -> list[float]:
+        min_step = (self.high - self.low) / max_count
+        power = 10.0 ** math.floor(math.log10(min_step))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= min_step)
+        steps = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
+        return [step * count for count in steps]
+
+
+class _Bar(NamedTuple):
+    low: float
+    high: float
+    share: float
 
     @property
-    def results(self) -> list[Pair]:
-        return list(filter(None, self.cells))
+    def density(self) -> float:
+        return self.share / (self.high - self.low)
 
 
 def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> str:
-    """For the file `path`. It links to the files that `replay_files` makes of the `losses`."""
-    setup, (_, results), ranked = setup_of(document), seating(document), dict(standings(document))
-    lines = [
-        _Line(place, entrant, [results.get((place, other)) for other in ranked])
-        for place, entrant in ranked.items()
-    ]
-    key = ranking_key(document)
-    rated = [entrant for entrant in ranked.values() if entrant.get(key) is not None]
-    scores = [x for entrant in rated for x in (entrant[key], *(entrant.get(f"{key}_ci") or ()))]
+    """Render the page for the file `path`. It links to the `replay_files` of the `losses`."""
+    setup, pairs, key = document.setup, document.pairs, document.ranked_by
+    ranked = document.ranked(document.agents)
+    matrix = [(ranked[one], [pairs.get((one, other)) for other in ranked]) for one in ranked]
     # A forfeit's score lies so far out that a shared axis would flatten every other chart.
-    usual = _extent(
-        result
-        for pair, result in results.items()
-        if not any(ranked[place].get("forfeits") for place in pair)
+    shared_range = _range_of(
+        result for pair, result in pairs.items() if not any(ranked[i].forfeits for i in pair)
     )
+
+    def standings_axis(standings: Sequence[Standing]) -> Axis:
+        ends = (end for each in standings for end in getattr(each, f"{key}_ci") or ())
+        return Axis.around([*(getattr(each, key) for each in standings), *ends])
 
     def link(loss: Loss, suffix: str) -> str:
         return quote(os.fsencode(loss.file(path, suffix).relative_to(path.parent).as_posix()))
@@ -66,39 +77,41 @@ def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> 
         format=FORMAT,
         style=asset("report.css", __package__),
         document=document,
-        title=heading(setup),
-        setup=setup,
-        counting=" ".join([counting_note(document), *training_notes(document["results"])]),
-        entrants=[ranked[place] for place in sorted(ranked)],
-        lines=lines,
-        pairs=[result for line in lines for result in line.results],
-        key=key,
-        rated=rated,
-        rating_scale=Scale.around([0, *scores]),
-        chart_scale=lambda pair: Scale.around([*usual, *_extent([pair]), pair["mean_points"]]),
+        tables=tables,
+        matrix=matrix,
+        pairs=[result for _, row in matrix for result in row if result],
+        pair_columns=columns_of(Result, document.results, setup),
+        standings_axis=standings_axis,
+        chart_axis=lambda pair: Axis.around([*shared_range, *_range_of([pair]), pair.mean_points]),
         bars=_bars,
-        largest_by_label=_largest_by_label(list(ranked.values())),
-        amounts=AMOUNTS,
+        max_by_label=_max_by_label(list(ranked.values())),
         captions=spec_of(setup).habits.captions,
-        losses=[loss for place in ranked for loss in losses if loss.place == place],
+        losses=[loss for index in ranked for loss in losses if loss.agent_index == index],
         link=link,
-        heat=heat,
-        share_cell=share_cell,
+        heat=_heat,
         parts_of=re.compile(r"(?<=[/:_,])(?=\w)").split,
     )
 
 
-def _bars(result: Pair) -> list[Bar]:
-    histogram = result.get("histogram")
-    return bars_of(histogram["edges"], histogram["counts"]) if histogram else []
+def _heat(win_rate: float, par: float) -> str:
+    """Pick a pale colour from orange to blue, which colour-blind readers can tell apart."""
+    end, room = (_WIN, 1 - par) if win_rate > par else (_LOSS, par)
+    strength = min(abs(win_rate - par) / room, 1) ** 0.75
+    mixed = (round(even + (far - even) * strength) for even, far in zip(_EVEN, end, strict=True))
+    return "#" + bytes(mixed).hex()
 
 
-def _extent(results: Iterable[Pair]) -> tuple[float, float]:
+def _bars(result: Result) -> list[_Bar]:
+    edges, counts = result.histogram["edges"], result.histogram["counts"]
+    bins = zip(edges[:-1], edges[1:], counts, strict=True)
+    return [_Bar(low, high, count / sum(counts)) for low, high, count in bins if count]
+
+
+def _range_of(results: Iterable[Result]) -> tuple[float, float]:
     ends = [end for result in results for bar in _bars(result) for end in (bar.low, bar.high)]
     return min(ends, default=0), max(ends, default=0)
 
 
-def _largest_by_label(entrants: Sequence[Row]) -> dict[str, float]:
-    styles = [entrant.get("style") or {} for entrant in entrants]
-    labels = dict.fromkeys(label for style in styles for label in style)
-    return {label: max(style.get(label) or 0 for style in styles) for label in labels}
+def _max_by_label(standings: Sequence[Standing]) -> dict[str, float]:
+    labels = standings[0].style
+    return {label: max(each.style[label] or 0 for each in standings) for label in labels}

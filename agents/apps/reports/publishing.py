@@ -1,4 +1,4 @@
-"""Replacing a report's page and the replays that it links to, as one."""
+"""This module replaces a report's page together with the replays that it links to."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -19,8 +19,11 @@ def write_report(
     networks: Mapping[str, Entrant] | None = None,
     other_rules: bool = False,
 ) -> None:
-    """All is made aside first. Ctrl-C leaves the old report or the new; a crash in the moment of
-    the change leaves the new page without its links, and never with links to the old replays."""
+    """Write every file as a draft first, and then move them all into place.
+
+    Ctrl-C leaves the old report or the new one. A crash during the move leaves the new page without
+    its links, and never with links to the old replays.
+    """
     linked = report_page(page, document, losses)
     if not losses:
         write_atomically(page, linked)
@@ -28,20 +31,18 @@ def write_report(
     with writing(page), tempfile.TemporaryDirectory(dir=page.parent, prefix=".report-") as scratch:
         drafts: dict[Path, Path] = {}
 
-        def draft_for(file: Path, content: str | bytes) -> None:
+        def add_draft(file: Path, content: str | bytes) -> None:
             drafts[draft := Path(scratch) / str(len(drafts))] = file.resolve()
             with writing(file):
                 draft.write_bytes(as_bytes(content))
 
-        draft_for(page, report_page(page, document))
-        for file, content in replay_files(
-            page, document["seed"], losses, networks or {}, other_rules
-        ):
-            draft_for(file, content)
-        draft_for(page, linked)
+        add_draft(page, report_page(page, document))
+        for file, content in replay_files(page, document.seed, losses, networks or {}, other_rules):
+            add_draft(file, content)
+        add_draft(page, linked)
         replay_folder(page).mkdir(exist_ok=True)
 
-        def change_over() -> None:
+        def commit() -> None:
             for draft, file in drafts.items():
                 if draft.exists():
                     put_in_place(draft, file)
@@ -50,7 +51,7 @@ def write_report(
                     file.unlink()
 
         try:
-            change_over()
+            commit()
         except KeyboardInterrupt:
-            change_over()
+            commit()
             raise

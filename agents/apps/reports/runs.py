@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from agents.arena.results.document import check_intervals
-from agents.arena.results.model import Estimates, Number
+from agents.arena.results.model import Estimates, Number, check_intervals
 from agents.files import read_json, reading
-from agents.players.labels import short
+from agents.players.names import short_label
 from agents.training.config.code_settings import CODE, KWARG, is_own
 from agents.training.config.settings import Config, read_settings
 from agents.training.run import run_folder
@@ -42,7 +41,7 @@ class Run:
         pins = settings.pop("agent_versions").items()
         versions = {f"{name}'s version": version for name, version in pins}
         kwargs = {KWARG + n: str(value) for n, value in settings.pop("policy_kwargs").items()}
-        code = {name: short(settings[name]) for name in CODE if is_own(settings.get(name))}
+        code = {name: short_label(settings[name]) for name in CODE if is_own(settings.get(name))}
         tables = {
             f"table {number}.{key}": value
             for number, table in enumerate(settings.pop("tables"), 1)

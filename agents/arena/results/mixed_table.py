@@ -1,66 +1,28 @@
-"""A finished table of different agents: its results by agent and by partnership."""
+"""A finished table of different agents gives its results by agent and by partnership."""
 
-import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.results.finished import Difference, Finished, Leads, every_difference
-from agents.arena.results.matchups import count_endings, win_shares
-from agents.arena.results.outcomes import Columns, as_names
-from agents.arena.results.tables import mixed_tables
+from agents.arena.results.finished import Finished, Leads
+from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
+from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.play import EPISODE, FORFEITS_NAMED, Outcome
 from agents.arena.run.schedule import SeatedBlock
 from agents.arena.run.seatings import Seating
-from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of
 
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Score:
-    """How one agent, or one partnership, did at a table."""
-
-    name: str
-    n: int
-    """Hands or matches played, counted once for each seat or partnership that it held."""
-    win_rate: float
-    """Its side's share of the wins. Par is 1 / sides."""
-    win_rate_ci: tuple[float, float]
-    mean_points: float
-    """Its side's mean zero-sum reward, in points, for a hand or a match."""
-    mean_points_ci: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class AgentScore(Score):
-    """How one agent did at a table, over all its seats and partners."""
-
-    seats: int
-    """How many seats it holds at a time."""
-    version: int | None
-    """Of a baseline, `ppo` or `search`."""
-    forfeits: int
-    first_forfeits: list[dict[str, Any]]
-    """Up to five, each with `seed`, `deal`, `seating`, `side` and `error`."""
-
-
-@dataclass(frozen=True)
-class PartnershipScore(Score):
-    """How some agents did as partners, against the rest of the table."""
-
-    partners: list[str]
+_Positions = tuple[Array, ...]
+"""Two arrays of equal length give the seating and the seat of each position."""
 
 
 class Table(Finished):
-    """What `evaluate_table` returns. `str` gives its figures as text."""
+    """`evaluate_table` returns this finished mixed table. Print it to see its figures."""
 
     def __init__(
         self,
@@ -68,50 +30,44 @@ class Table(Finished):
         teams: Sequence[Team],
         seed: int,
         seatings: Sequence[Seating],
-        played: Mapping[SeatedBlock, Outcome],
+        outcomes: Mapping[SeatedBlock, Outcome],
     ) -> None:
         super().__init__(setup, teams, seed)
-        self.deals: int = max(block.stop for block in played)
-        """How many were played, each in every one of the `seatings`."""
+        self.deals: int = max(block.stop for block in outcomes)
+        """This many deals were played, each in every one of the `seatings`."""
         self.seatings = [tuple(teams[player].name for player in seating) for seating in seatings]
-        """The agents' names by seat, for each seating."""
-        self._players, self._played = np.array(seatings), played
+        """Each seating lists the agents' names by seat."""
+        self._players, self._outcomes = np.array(seatings), outcomes
         episodes = np.empty((len(seatings), setup.sides, self.deals), EPISODE)
-        for block, outcome in played.items():
+        for block, outcome in outcomes.items():
             by_side = outcome.episodes.reshape(setup.sides, -1)
             episodes[block.number % len(seatings), :, block.start : block.stop] = by_side
         wins = win_shares(episodes["won"], episodes["winners"], setup.sides)
-        self._each = {"points": episodes["points"], "win_rate": wins}
-        """By seating, side and deal."""
+        self._scores = {"points": episodes["points"], "win_rate": wins}
+        """These arrays are indexed by seating, side and deal."""
         self._forfeiters = episodes["forfeiter"][:, 0]
 
-    def _samples(self, places: tuple[Array, ...], measure: str) -> Array:
-        """Each deal's mean over some `places`, which are seatings and seats."""
-        seatings, seats = places
-        return self._each[measure][seatings, seats % self.setup.sides].mean(axis=0)
-
-    def _places_of(self, player: int) -> tuple[Array, ...]:
+    def _positions_of(self, player: int) -> _Positions:
         return np.nonzero(self._players == player)
 
-    def _score(self, places: tuple[Array, ...]) -> dict[str, Any]:
-        points, wins = (self._samples(places, measure) for measure in ("points", "win_rate"))
+    def _samples(self, positions: _Positions, measure: str) -> Array:
+        """Return each deal's mean over the positions."""
+        seatings, seats = positions
+        return self._scores[measure][seatings, seats % self.setup.sides].mean(axis=0)
+
+    def _estimates(self, positions: _Positions) -> dict[str, Any]:
+        points, wins = self._samples(positions, "points"), self._samples(positions, "win_rate")
         # An agent that has the table to itself wins what it loses.
         typical = spec_of(self.setup).typical_points if len(self._teams) > 1 else 0
-        return {
-            "n": len(places[0]) * self.deals,
-            "win_rate": float(wins.mean()),
-            "win_rate_ci": rate_interval(wins),
-            "mean_points": float(points.mean()),
-            "mean_points_ci": mean_interval(points, typical),
-        }
+        return {"n": len(positions[0]) * self.deals} | estimates(points, wins, typical)
 
     @functools.cached_property
-    def standings(self) -> list[AgentScore]:
-        """One for each different agent, in the order of entry."""
+    def standings(self) -> list[Standing]:
+        """Each different agent has one standing, in the order of entry."""
         return [
-            AgentScore(
+            Standing(
                 name=team.name,
-                **self._score(self._places_of(player)),
+                **self._estimates(self._positions_of(player)),
                 seats=int(np.count_nonzero(self._players[0] == player)),
                 version=team.version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
@@ -121,92 +77,78 @@ class Table(Finished):
         ]
 
     @functools.cached_property
-    def partnerships(self) -> list[PartnershipScore]:
-        """One for each set of agents who were partners; none where each plays for itself."""
+    def partnerships(self) -> list[Standing]:
+        """Each set of agents who were partners has one standing. Most games have no partners."""
         sides = self.setup.sides
         if sides == self.setup.players:
             return []
-        places: dict[Seating, list[tuple[int, int]]] = {}
-        for number, side in np.ndindex(len(self._players), sides):
-            partners = tuple(sorted(self._players[number, side::sides].tolist()))
-            places.setdefault(partners, []).append((number, side))
-        scores = []
-        for partners, own in sorted(places.items()):
+        positions: dict[Seating, list[tuple[int, int]]] = {}
+        for seating, side in np.ndindex(len(self._players), sides):
+            partners = tuple(sorted(self._players[seating, side::sides].tolist()))
+            positions.setdefault(partners, []).append((seating, side))
+        standings = []
+        for partners, own in sorted(positions.items()):
             names = [self._teams[player].name for player in partners]
-            score = self._score(tuple(np.transpose(own)))
-            scores.append(PartnershipScore(" + ".join(map(str, names)), **score, partners=names))
-        return scores
+            figures = self._estimates(tuple(np.transpose(own)))
+            standings.append(Standing(name=" + ".join(map(str, names)), partners=names, **figures))
+        return standings
 
-    def _first_forfeits(self, player: int) -> list[dict[str, Any]]:
+    def _first_forfeits(self, player: int) -> list[Forfeit]:
         found = sorted(
             (deal, block.number % len(self.seatings), side, error)
-            for block, outcome in self._played.items()
+            for block, outcome in self._outcomes.items()
             for deal, side, offender, error in outcome.forfeits
             if offender == player
         )
         return [
-            {"seed": self.seed, "deal": deal, "seating": list(self.seatings[number])}
-            | {"side": side, "error": error}
-            for deal, number, side, error in found[:FORFEITS_NAMED]
+            Forfeit(seed=self.seed, deal=deal, seating=[*self.seatings[at]], side=side, error=error)
+            for deal, at, side, error in found[:FORFEITS_NAMED]
         ]
 
     def difference(self, agent: str, other: str, *, measure: str = "points") -> Difference:
-        """The lead of one agent over another, paired by deal, with its interval and p-value.
+        """Return the lead of one agent over another, paired by deal, with its interval and p-value.
 
         Args:
-            agent: A name in the `standings`.
-            other: Another.
-            measure: "points" or "win_rate".
+            agent: It is a name in the `standings`.
+            other: It is another name in the `standings`.
+            measure: It is "points" or "win_rate".
         """
         return self._difference(agent, other, measure, None)
 
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
-        first, second = (self._samples(self._places_of(each), measure) for each in (agent, other))
+        first, second = (self._samples(self._positions_of(p), measure) for p in (agent, other))
         return Leads(first - second)
 
-    def outcomes(self) -> Columns:
-        """Arrays with a row for each deal, seating and seat, in that order.
+    def outcomes(self) -> dict[str, Array]:
+        """Return arrays with a row for each deal, seating and seat, in that order.
 
-        The keys are `deal`, `seating` (a place in `seatings`), `seat`, `side`, `agent`, `points`,
-        `win` (its side's share of the win) and `forfeiter` (a name, or ""). Only different deals
-        are independent samples.
+        The keys are `deal`, `seating` (an index into `seatings`), `seat`, `side`, `agent`,
+        `points`, `win` (its side's share of the win) and `forfeiter` (a name, or ""). Only
+        different deals are independent samples.
         """
         deal, seating, seat = np.indices((self.deals, *self._players.shape)).reshape(3, -1)
         side = seat % self.setup.sides
-        names = as_names([*(team.name for team in self._teams), ""])  # NOBODY is -1.
+        names = name_array([*(team.name for team in self._teams), ""])  # NOBODY is -1.
         return {
             **{"deal": deal, "seating": seating, "seat": seat, "side": side},
             "agent": names[self._players[seating, seat]],
-            "points": self._each["points"][seating, side, deal],
-            "win": self._each["win_rate"][seating, side, deal],
+            "points": self._scores["points"][seating, side, deal],
+            "win": self._scores["win_rate"][seating, side, deal],
             "forfeiter": names[self._forfeiters[seating, deal]],
         }
 
-    def document(self) -> dict[str, Any]:
-        """What `--table` with `--json` writes."""
-        outcomes, episodes = self._played.values(), self._forfeiters.size
-        endings = count_endings(self.setup, outcomes, self._forfeiters)
-        hands, stalls = sum(endings.values()), spec_of(self.setup).stall_reasons
+    def _own_fields(self, with_actions: bool) -> dict[str, Any]:
         return {
-            "format": FORMAT,
             "kind": "table",
-            **self._terms(),
+            "agents": self.standings,
+            "partnerships": self.partnerships,
+            "differences": self._all_differences(),
             "deals": self.deals,
-            "n": episodes,
-            "hands": hands,
-            "end_reasons": {reason: count / hands for reason, count in endings.items()},
-            "stall_rate": sum(endings[reason] for reason in stalls) / hands,
-            "truncated_rate": sum(outcome.truncated for outcome in outcomes) / episodes,
-            "agents": list(map(dataclasses.asdict, self.standings)),
-            "partnerships": list(map(dataclasses.asdict, self.partnerships)),
-            "differences": every_difference(self),
             "seatings": list(map(list, self.seatings)),
+            **play_totals(self.setup, self._outcomes.values(), self._forfeiters),
         }
-
-    def __str__(self) -> str:
-        return mixed_tables(self.setup, self.document())
 
 
 def samples_of(table: Table, measure: str) -> list[Array]:
-    """Each agent's mean in each deal."""
-    return [table._samples(table._places_of(each), measure) for each in range(len(table._teams))]
+    """Return each agent's mean by deal."""
+    return [table._samples(table._positions_of(each), measure) for each in range(len(table._teams))]

@@ -1,22 +1,63 @@
-"""The typed model of a results file. msgspec holds each file against it.
+"""One typed model holds the results of a round robin, a mixed table or `rummy exploit`.
 
-What is `NotRequired` may also be null. Format 1 lacks most of it, and people cut files down.
+The arena builds a `Document`, a results file stores it, and every report reads it. To report a new
+figure, add a field to `Result` or `Standing`, with None as its default, since stored files lack it.
+A field is written to the JSON and the CSV. With `_column` as its metadata, it is also shown in the
+text tables and on the web page. A field named `X_ci` is the 95% confidence interval of `X`.
 """
 
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+import dataclasses
+import functools
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from rummy_env import InvalidInput, Setup
+
 FORMAT = 2
-"""Format 1 counted a draw or a shared win as half a win for every seat, and had no versions."""
 
-_LARGEST = 10**15
+_MAX_NUMBER = 10**15
 
-Number = Annotated[float, Meta(gt=-_LARGEST, lt=_LARGEST)]
+Number = Annotated[float, Meta(gt=-_MAX_NUMBER, lt=_MAX_NUMBER)]
 Share = Annotated[float, Meta(ge=0, le=1 + 1e-9)]
-Count = Annotated[int, Meta(ge=0, lt=_LARGEST)]
+Count = Annotated[int, Meta(ge=0, lt=_MAX_NUMBER)]
 Seed = Annotated[int, Meta(ge=0)]
 Interval = tuple[Number, Number]
+
+
+class Column(NamedTuple):
+    """A column shows one field, in the format `format`."""
+
+    name: str
+    heading: str
+    format: str
+
+
+def _column(format: str, heading: str, match_heading: str = "") -> dict[str, str]:
+    return {"format": format, "hand": heading, "match": match_heading or heading}
+
+
+_EPISODES = _column(",", "hands", "matches")
+_WINS = _column(".1%", "won")
+_POINTS = _column("+z,.2f", "points/hand", "points/match")
+
+
+def columns_of(row_type: type, rows: Sequence[object], setup: Setup) -> list[Column]:
+    """Return the columns of `row_type` for which at least one of the rows has a value."""
+    return [
+        Column(each.name, each.metadata[setup.episode], each.metadata["format"])
+        for each in dataclasses.fields(row_type)
+        if each.metadata and any(getattr(row, each.name, None) is not None for row in rows)
+    ]
+
+
+def check_intervals(where: str, figures: Mapping[str, Any]) -> None:
+    for key, ends in figures.items():
+        if key.endswith("_ci") and ends and ends[0] > ends[1]:
+            raise InvalidInput(f"{where}.{key} must be [low, high]")
 
 
 class Estimates(TypedDict):
@@ -27,62 +68,34 @@ class Estimates(TypedDict):
 
 
 class Histogram(TypedDict):
-    edges: Annotated[list[Number], Meta(min_length=2)]
+    edges: list[Number]
     counts: list[Count]
 
 
-class Episode(TypedDict):
+class Members(TypedDict, total=False):
+    """Where groups play, these keys say which of their members met."""
+
+    member: str | None
+    opponent_member: str | None
+
+
+class Episode(Members):
     deal: Count
     side: Count
     points: Number
     actions: NotRequired[str | None]
     error: NotRequired[str | None]
-    member: NotRequired[str | None]
-    opponent_member: NotRequired[str | None]
 
 
-class Pair(Estimates):
-    """As `agents.Result`."""
+class Forfeit(Members):
+    """A forfeit names the `opponent` in a round robin, and the `seating` at a mixed table."""
 
-    agent: str
-    opponent: str
-    n: Count
-    hands: Count
-    end_reasons: dict[str, Share]
-    stall_rate: Share
-    truncated_rate: Share
-    no_winner_rate: NotRequired[Share | None]
-    version: NotRequired[Count | None]
-    opponent_version: NotRequired[Count | None]
-    met_in_training: NotRequired[bool | None]
-    forfeits: NotRequired[Count | None]
-    histogram: NotRequired[Histogram | None]
-    worst: NotRequired[list[Episode] | None]
-
-
-class Forfeit(TypedDict):
-    opponent: str
+    opponent: NotRequired[str]
+    seating: NotRequired[list[str]]
     seed: Seed
     deal: Count
     side: Count
     error: str
-    member: NotRequired[str | None]
-    opponent_member: NotRequired[str | None]
-
-
-class Overall(TypedDict):
-    """As `agents.Standing`."""
-
-    name: str
-    members: NotRequired[list[str] | None]
-    rating: Number
-    rating_ci: Interval
-    mean_points: NotRequired[Number | None]
-    mean_points_ci: NotRequired[Interval | None]
-    version: NotRequired[Count | None]
-    forfeits: Count
-    first_forfeits: list[Forfeit]
-    style: dict[str, Number | None]
 
 
 class Precision(TypedDict):
@@ -91,31 +104,197 @@ class Precision(TypedDict):
     reached: Number
 
 
-class Difference(TypedDict):
-    """As `agents.Difference`."""
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A result says how `agent` did on one side, against `opponent` on all the other sides."""
+
+    agent: str
+    opponent: str
+    n: Count = field(metadata=_EPISODES)
+    """It counts the hands or matches that were played."""
+    win_rate: Share = field(metadata=_WINS)
+    """Winners split one win, and all sides split a draw, so equal agents score 1 / sides."""
+    win_rate_ci: Interval
+    mean_points: Number = field(metadata=_POINTS)
+    """It is the mean zero-sum reward per hand or match, in points."""
+    mean_points_ci: Interval
+    hands: Count
+    end_reasons: dict[str, Share]
+    """It gives the fraction of hands that ended in each way."""
+    stall_rate: Share = field(metadata=_column(".1%", "stalled"))
+    """It is the fraction of hands that a rule against endless play stopped."""
+    truncated_rate: Share
+    """It is the fraction of matches that were cut off at `max_hands`."""
+    histogram: Histogram = field(default_factory=lambda: Histogram(edges=[0], counts=[]))
+    """It holds the `edges` and `counts` of the agent's points per episode."""
+    forfeits: Count | None = None
+    """It counts the episodes that the agent lost by raising an error or by an illegal move."""
+    worst: list[Episode] = field(default_factory=list)
+    """The agent's worst episodes have a `deal`, a `side`, `points` and, if forfeited, `error`."""
+    no_winner_rate: Share | None = field(
+        default=None, metadata=_column(".1%", "no winner", "hands nobody won")
+    )
+    """It is the fraction of hands that nobody won."""
+    version: Count | None = None
+    """Only a baseline, `ppo` or `search` has a version. The same holds for `opponent_version`."""
+    opponent_version: Count | None = None
+    met_in_training: bool | None = None
+    """It is true if the opponent is a built-in agent that was a training opponent or a teacher of
+    the agent's network, or of a network that it started from."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """A standing says how one agent, group or partnership did overall.
+
+    A figure that does not apply is None. Only a round robin gives ratings and styles, and only a
+    mixed table gives `n`, `win_rate` and `seats`.
+    """
+
+    name: str
+    members: list[str] | None = None
+    """A group lists the names of its members."""
+    partners: list[str] | None = None
+    """A partnership lists the names of its agents."""
+    n: Count | None = field(default=None, metadata=_EPISODES)
+    """It counts hands or matches, once for each seat or partnership that was held."""
+    win_rate: Share | None = field(default=None, metadata=_WINS)
+    """It is the side's share of the wins, so equal agents score 1 / sides."""
+    win_rate_ci: Interval | None = None
+    mean_points: Number | None = field(default=None, metadata=_POINTS)
+    """It is the mean zero-sum reward per hand or match. Play by hands is ranked by it."""
+    mean_points_ci: Interval | None = None
+    rating: Number | None = field(default=None, metadata=_column("+z,.0f", "rating"))
+    """It is a Bradley-Terry rating on the Elo scale, fitted to wins. The mean rating is 0."""
+    rating_ci: Interval | None = None
+    seats: Count | None = field(default=None, metadata=_column("d", "seats"))
+    """It counts the seats that the agent holds at a time."""
+    version: Count | None = None
+    """Only a baseline, `ppo` or `search` has a version. A group has `member_versions`."""
+    member_versions: list[Count | None] | None = None
+    forfeits: Count | None = None
+    first_forfeits: list[Forfeit] = field(default_factory=list)
+    """Up to five forfeits are listed, each with its `seed`, `deal`, `side` and `error`, and with
+    the `opponent` in a round robin or the `seating` at a mixed table."""
+    style: dict[str, Number | None] = field(default_factory=dict)
+    """It describes how the agent plays, such as how often it knocks."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference:
+    """A difference says how much better `agent` did than `other`, compared deal by deal."""
 
     agent: str
     other: str
     against: str | None
+    """If it is not None, only their play against this opponent is compared."""
     measure: Literal["points", "win_rate"]
     deals: Count
+    """It counts the paired samples."""
     mean: Number
     mean_ci: Interval
     p_value: Share
+    """It comes from a two-sided test, and is not corrected for multiple comparisons."""
 
 
-class Document(TypedDict):
-    format: int
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    """A document holds all the results of one evaluation. Its fields are the keys of the JSON."""
+
+    format: int = FORMAT
+    kind: Literal["round_robin", "table"] = "round_robin"
     game: str
-    encoding: NotRequired[str | None]
+    encoding: str | None = None
     preset: str
     episode: str
     rules: dict[str, Any]
     seed: Seed
-    suite: NotRequired[str | None]
-    precision: NotRequired[Precision | None]
-    move_seconds: NotRequired[Number | None]
-    versions: NotRequired[dict[str, str] | None]
-    results: list[Pair]
-    agents: NotRequired[list[Overall] | None]
-    differences: NotRequired[list[Difference] | None]
+    suite: str | None = None
+    precision: Precision | None = None
+    move_seconds: Number | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    counting: str = ""
+    """It says in words how wins were counted."""
+    results: list[Result] = field(default_factory=list)
+    """A round robin has a result for each ordered pair, and a mixed table has none."""
+    agents: list[Standing] = field(default_factory=list)
+    partnerships: list[Standing] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    init: dict[str, Any] | None = None
+    """`rummy exploit` describes here the weights that it started from."""
+
+    # A mixed table has the following for its whole play. The figures mean what they do in a Result.
+    deals: Count = 0
+    seatings: list[list[str]] = field(default_factory=list)
+    n: Count | None = None
+    hands: Count | None = None
+    end_reasons: dict[str, Share] | None = None
+    stall_rate: Share | None = None
+    truncated_rate: Share | None = None
+
+    @functools.cached_property
+    def setup(self) -> Setup:
+        return Setup(self.game, preset=self.preset, episode=self.episode, **self.rules)
+
+    @property
+    def ranked_by(self) -> str:
+        """Name the figure that ranks the agents.
+
+        Hands are ranked by points, because the agent that wins most hands may lose most points.
+        """
+        if self.setup.episode == "hand":
+            return "mean_points"
+        return "win_rate" if self.kind == "table" else "rating"
+
+    def ranked(self, standings: Sequence[Standing]) -> dict[int, Standing]:
+        """Return the standings by their indices, best first."""
+
+        def rank(item: tuple[int, Standing]) -> tuple[bool, float]:
+            score = getattr(item[1], self.ranked_by)
+            return score is None, -(score or 0)
+
+        return dict(sorted(enumerate(standings), key=rank))
+
+    def standing_columns(self, standings: Sequence[Standing]) -> list[Column]:
+        """Return the columns to show. Points and ratings may disagree, so only one is shown."""
+        hidden = "mean_points" if self.ranked_by == "rating" else "rating"
+        return [each for each in columns_of(Standing, standings, self.setup) if each.name != hidden]
+
+    @functools.cached_property
+    def pairs(self) -> dict[tuple[int, int], Result]:
+        """Return each result by the indices of its agent and its opponent in `agents`."""
+        names = [standing.name for standing in self.agents]
+        named = [(result.agent, result.opponent) for result in self.results]
+        if named == list(itertools.permutations(names, 2)):  # Only order tells equal names apart.
+            indices = itertools.permutations(range(len(names)), 2)
+            return dict(zip(indices, self.results, strict=True))
+        indices_of: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            indices_of.setdefault(name, []).append(index)
+        pairs: dict[tuple[int, int], Result] = {}
+        for (agent, opponent), result in zip(named, self.results, strict=True):
+            for name in (agent, opponent):
+                if name not in indices_of:
+                    raise InvalidInput(f"its results name {name!r}, but its agents are {names}")
+            candidates = itertools.product(indices_of[agent], indices_of[opponent])
+            free = [pair for pair in candidates if pair[0] != pair[1] and pair not in pairs]
+            if not free:
+                raise InvalidInput(f"the result of {agent!r} against {opponent!r} is repeated")
+            pairs[free[0]] = result
+        return pairs
+
+
+def counting_note(setup: Setup) -> str:
+    """Say how the arena counts wins."""
+    sides = setup.sides
+    return f"Winners split one win, and all {sides} sides split a draw, so par is {1 / sides:.1%}."
+
+
+def changed_rules(setup: Setup) -> list[str]:
+    """Return the rules that differ from the preset's, as `--rule` takes them."""
+    defaults = Setup(setup.game, preset=setup.preset).options
+    return [
+        f"{rule}={str(value).lower()}"
+        for rule, value in dataclasses.asdict(setup.rules).items()
+        if value != defaults[rule]
+    ]

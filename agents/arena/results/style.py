@@ -1,4 +1,4 @@
-"""How an agent plays, as opposed to how well."""
+"""A style describes how an agent plays, as opposed to how well it plays."""
 
 import time
 from collections import Counter
@@ -15,10 +15,10 @@ from rummy_env.lowlevel import States, spec_of
 _TIMED_HANDS = 64
 
 
-def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, float | None]:
-    """Labels that a game has no use for are left out."""
-    played = [(m.role, outcome) for m in meetings for outcome in m.outcomes.values()]
-    endings: Counter[str] = sum((Counter(meeting.endings) for meeting in meetings), Counter())
+def style(setup: Setup, team: Team, matchups: Sequence[Meeting]) -> dict[str, float | None]:
+    """Measure a team's style, with only the labels that suit the game."""
+    played = [(m.role, outcome) for m in matchups for outcome in m.outcomes.values()]
+    endings: Counter[str] = sum((Counter(matchup.endings) for matchup in matchups), Counter())
     own_counts = np.sum([outcome.endings[role] for role, outcome in played], axis=0)
     moves: Counter[str] = Counter()
     counts = np.sum([outcome.moves[role] for role, outcome in played], axis=0)
@@ -37,7 +37,7 @@ def style(setup: Setup, team: Team, meetings: Sequence[Meeting]) -> dict[str, fl
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
     baselines = [member.agent for member in team.members if type(member.agent) is ScriptedAgent]
     if len(baselines) == len(team.members):
-        times = [_seconds_a_move(setup, baseline) for baseline in baselines]
+        times = [_seconds_per_move(setup, baseline) for baseline in baselines]
         found["ms a move"] = 1000 * float(np.mean(times))
     else:
         seconds = sum(outcome.seconds[role] for role, outcome in played)
@@ -49,9 +49,11 @@ def _ratio(part: float, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _seconds_a_move(setup: Setup, baseline: ScriptedAgent) -> float:
-    """Compiled play has no clock, so a baseline is timed apart, in hands against itself. The
-    engine's own part of each move is then in the figure."""
+def _seconds_per_move(setup: Setup, baseline: ScriptedAgent) -> float:
+    """Time a baseline in separate hands against itself, since compiled play has no clock.
+
+    The figure includes the time that the engine takes for each move.
+    """
     hands = Setup(setup.game, **setup.options | {"episode": "hand"})
     states = States.undealt(hands, _TIMED_HANDS, seed=0)
     states.deal(states.all_rows)

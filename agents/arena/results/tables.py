@@ -1,24 +1,25 @@
-"""Results as tables for a terminal."""
+"""This module formats results as text for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from agents.arena.results.document import (
-    Row,
+from agents.arena.results.model import (
+    Column,
+    Difference,
+    Document,
+    Result,
+    Standing,
     changed_rules,
-    counting_in,
+    columns_of,
     counting_note,
-    ranking_key,
-    setup_of,
-    standings,
 )
-from agents.arena.results.model import Document, Precision
 from rummy_env import Setup
 from rummy_env.display.words import joined
 from rummy_env.errors import printable
 from rummy_env.lowlevel import spec_of
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
-"""The labels of a style that are not shares, with their formats."""
+"""These labels of a style have their own formats. All the others are percentages."""
 
 
 def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
@@ -27,74 +28,75 @@ def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
-            cell.ljust(width) if place < text_columns else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
         for row in rows
     )
 
 
 def heading(setup: Setup) -> str:
-    """The game, the preset and any rules that differ from it."""
+    """Name the game, the preset and any rules that differ from the preset."""
     return f"{setup.game} ({', '.join([setup.preset, *changed_rules(setup)])})"
 
 
-def score_cells(result: Row) -> list[str]:
-    return [*_estimate_cells(result), f"{result['stall_rate']:.1%}"]
-
-
-def _estimate_heads(setup: Setup) -> list[str]:
-    is_match = setup.episode == "match"
-    episodes, points = ("matches", "points/match") if is_match else ("hands", "points/hand")
-    return [episodes, "won", "95% interval", points, "95% interval"]
-
-
-def _estimate_cells(result: Row) -> list[str]:
-    return [
-        f"{result['n']:,}",
-        f"{result['win_rate']:.1%}",
-        "{:.1%} to {:.1%}".format(*result["win_rate_ci"]),
-        f"{result['mean_points']:+z.2f}",
-        "{:+z.2f} to {:+z.2f}".format(*result["mean_points_ci"]),
-    ]
-
-
-def share_cell(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
-def _lines(notes: Sequence[str]) -> str:
+def _lines(notes: Iterable[str]) -> str:
     return "\n".join(map(printable, notes))
 
 
-def table(setup: Setup, results: Sequence[Row], counting: str | None = None) -> str:
-    """`counting` says how wins were counted, if not as they are now."""
-    is_match = setup.episode == "match"
-    head = ["agent", "opponent", *_estimate_heads(setup)]
-    rows = [[*head, "stalled", "hands nobody won" if is_match else "no winner"]]
-    rows += [
-        [
-            *(result["agent"], result["opponent"], *score_cells(result)),
-            share_cell(result.get("no_winner_rate")),
-        ]
-        for result in results
-    ]
-    notes = [
-        f"{result['agent']} against {result['opponent']}: {result['truncated_rate']:.1%} of "
-        "matches were cut off at max_hands, and count as draws"
-        for result in results
-        if result["truncated_rate"]
-    ]
-    notes = [counting or counting_in(setup.sides), *training_notes(results), *notes]
-    return f"{columns(rows, text_columns=2)}\n{_lines(notes)}"
+def _interval(ends: tuple[float, float] | None, form: str) -> str:
+    return f"{ends[0]:{form}} to {ends[1]:{form}}" if ends else "-"
 
 
-def training_notes(results: Sequence[Row]) -> list[str]:
+def _figure_cells(shown: Sequence[Column], rows: Sequence[Any]) -> list[list[str]]:
+    """Return the headings, and then each row's cells. An interval follows its figure."""
+    cells: list[list[str]] = []
+    for name, title, form in shown:
+        values = (getattr(row, name) for row in rows)
+        cells.append([title, *("-" if value is None else format(value, form) for value in values)])
+        if any(intervals := [getattr(row, f"{name}_ci", None) for row in rows]):
+            cells.append(["95% interval", *(_interval(ends, form) for ends in intervals)])
+    return [[column[index] for column in cells] for index in range(len(rows) + 1)]
+
+
+def rows_table(row_type: type, rows: Sequence[Any], setup: Setup, *names: str) -> str:
+    """Tabulate the rows' `names` attributes, and then the columns of `row_type` that they have."""
+    labels = [names, *([getattr(row, name) for name in names] for row in rows)]
+    figures = _figure_cells(columns_of(row_type, rows, setup), rows)
+    return columns([[*a, *b] for a, b in zip(labels, figures, strict=True)], len(names))
+
+
+def pairs_table(setup: Setup, results: Sequence[Result], counting: str = "") -> str:
+    """Tabulate results by pair, with notes below. `counting` replaces the note on wins."""
+    notes = [counting or counting_note(setup), *training_notes(results)]
+    notes += [
+        f"{result.agent} against {result.opponent}: {_truncation_note(result.truncated_rate)}"
+        for result in results
+        if result.truncated_rate
+    ]
+    return f"{rows_table(Result, results, setup, 'agent', 'opponent')}\n{_lines(notes)}"
+
+
+def _truncation_note(rate: float) -> str:
+    return f"{rate:.1%} of matches were cut off at max_hands, and count as draws."
+
+
+def training_notes(results: Sequence[Result]) -> list[str]:
     met: dict[str, list[str]] = {}
     for result in results:
-        if result.get("met_in_training"):
-            met.setdefault(result["agent"], []).append(result["opponent"])
+        if result.met_in_training:
+            met.setdefault(result.agent, []).append(result.opponent)
     return [f"{agent} met {joined(others)} in training." for agent, others in met.items()]
+
+
+def table_notes(document: Document) -> list[str]:
+    """Return the notes on a mixed table's figures."""
+    notes = [document.counting]
+    if document.stall_rate is not None:
+        notes.append(f"{document.stall_rate:.1%} of hands stalled.")
+    if document.truncated_rate:
+        notes.append(_truncation_note(document.truncated_rate))
+    return notes
 
 
 def _style_cell(label: str, value: float | None) -> str:
@@ -104,116 +106,101 @@ def _style_cell(label: str, value: float | None) -> str:
     return f"{value:,.0f}" if form == ".2g" and value >= 10 else format(value, form)  # Not 1e+02.
 
 
-def _standings(document: Document) -> str:
-    if not document.get("agents"):
+def _standings_table(document: Document, standings: Sequence[Standing], title: str) -> str:
+    ranked = list(document.ranked(standings).values())
+    if not ranked:
         return ""
-    key, entrants = ranking_key(document), [entrant for _, entrant in standings(document)]
-    label, form = ("rating", "+z.0f") if key == "rating" else ("points/hand", "+z.2f")
-    captions = spec_of(setup_of(document)).habits.captions
-    habits = [captions.get(habit, habit) for habit in entrants[0]["style"]]
-    rows = [["agent", "version", label, "95% interval", *habits]]
-    for entrant in entrants:
-        size = f" (group of {len(entrant['members'])})" if entrant.get("members") else ""
-        score, ends = entrant.get(key), entrant.get(f"{key}_ci")
-        rows.append(
-            [
-                f"{entrant['name']}{size}",
-                str(entrant.get("version") or "-"),
-                "-" if score is None else format(score, form),
-                f"{ends[0]:{form}} to {ends[1]:{form}}" if ends else "-",
-                *(_style_cell(label, value) for label, value in entrant["style"].items()),
-            ]
-        )
+    captions = spec_of(document.setup).habits.captions
+    shown = document.standing_columns(ranked)
+    if any(standing.version for standing in ranked):
+        shown.insert(0, Column("version", "version", "d"))
+    headings, *figures = _figure_cells(shown, ranked)
+    labels = list(ranked[0].style)
+    rows = [[title, *headings, *(captions.get(label, label) for label in labels)]]
+    for standing, cells in zip(ranked, figures, strict=True):
+        size = f" (group of {len(standing.members)})" if standing.members else ""
+        style = (_style_cell(label, standing.style.get(label)) for label in labels)
+        rows.append([f"{standing.name}{size}", *cells, *style])
     return columns(rows, text_columns=1)
 
 
-def forfeit_notes(entrants: Sequence[Row]) -> list[str]:
+def forfeit_notes(standings: Sequence[Standing]) -> list[str]:
     notes = []
-    for entrant in entrants:
-        if entrant["forfeits"]:
-            first = entrant["first_forfeits"][0]
+    standings = [Standing(**each) if isinstance(each, dict) else each for each in standings]  # SHIM
+    for standing in standings:
+        if standing.forfeits:
+            first = standing.first_forfeits[0]
             who = f" by {first['member']}" if first.get("member") else ""
-            seated = ", ".join(map(str, first.get("seating", ())))
-            where = f"in the seating {seated}" if seated else f"against {first['opponent']}"
+            if "seating" in first:
+                where = f"in the seating {', '.join(map(str, first['seating']))}"
+            else:
+                where = f"against {first['opponent']}"
             notes.append(
-                f"{entrant['name']} forfeited {entrant['forfeits']:,} time(s), first{who} {where} "
+                f"{standing.name} forfeited {standing.forfeits:,} time(s), first{who} {where} "
                 f"with seed {first['seed']}, deal {first['deal']}, "
                 f"side {first['side']}: {first['error']}"
             )
     return list(map(printable, notes))
 
 
-def _precision_notes(asked: Precision | None, entrants: Sequence[Row]) -> list[str]:
-    if asked is None:
-        return []
-    measure, target, reached = asked["measure"], asked["target"], asked["reached"]
-    verdict = "reached" if reached <= target else "NOT reached within the limit on play"
-    note = f"precision {target:g} of {measure} {verdict}: the widest half-width is {reached:.3g}"
-    has_groups = any(entrant.get("members") for entrant in entrants)
-    return [note + ", before the spread within groups" * has_groups]
+def _closing_notes(document: Document) -> list[str]:
+    notes = []
+    if document.move_seconds:
+        notes.append(f"A move that took more than {document.move_seconds:g} s was a forfeit.")
+    if precision := document.precision:
+        measure, target, reached = precision["measure"], precision["target"], precision["reached"]
+        verdict = "reached" if reached <= target else "NOT reached within the limit on play"
+        notes.append(
+            f"precision {target:g} of {measure} {verdict}: the widest half-width is {reached:.3g}"
+        )
+        if any(standing.members for standing in document.agents):
+            notes[-1] += ", before the spread within groups"
+    return notes + forfeit_notes(document.agents)
 
 
-def _closing_notes(document: Row) -> list[str]:
-    entrants = document.get("agents") or []
-    notes = _precision_notes(document.get("precision"), entrants) + forfeit_notes(entrants)
-    if seconds := document.get("move_seconds"):
-        notes.insert(0, f"A move that took more than {seconds:g} s was a forfeit.")
-    return notes
-
-
-def differences_table(differences: Sequence[Row]) -> str:
-    if not differences:
-        return ""
+def difference_rows(differences: Sequence[Difference]) -> list[list[str]]:
+    """Return the headings, and then each difference's cells."""
     rows = [["agent", "minus", "in", "difference", "95% interval", "p"]]
     for each in differences:
-        form = "+z.2f" if each["measure"] == "points" else "+z.1%"
-        (low, high), p_value = each["mean_ci"], each["p_value"]
-        rows.append(
-            [
-                *(each["agent"], each["other"], each["measure"].replace("_", " ")),
-                *(format(each["mean"], form), f"{low:{form}} to {high:{form}}"),
-                f"{p_value:.4f}" if p_value >= 0.0001 else "<0.0001",
-            ]
-        )
-    against = differences[0]["against"]
+        form = "+z,.2f" if each.measure == "points" else "+z.1%"
+        names = [each.agent, each.other, each.measure.replace("_", " ")]
+        p_value = f"{each.p_value:.4f}" if each.p_value >= 0.0001 else "<0.0001"
+        rows.append([*names, format(each.mean, form), _interval(each.mean_ci, form), p_value])
+    return rows
+
+
+def differences_note(differences: Sequence[Difference]) -> str:
+    against = differences[0].against
     play = "" if against is None else f" in play against {against}"
-    note = f"Differences{play} are paired by deal. No p allows for the other comparisons."
-    return f"{columns(rows, text_columns=3)}\n{printable(note)}"
+    return f"Differences{play} are paired by deal. No p is corrected for multiple comparisons."
 
 
 def tables(document: Document) -> str:
-    """What evaluate and report print."""
-    setup = setup_of(document)
-    suite = f"suite {document['suite']}: " if document.get("suite") else ""
-    title = f"{suite}{heading(setup)}, seed {document['seed']}"
-    pairs = table(setup, document["results"], counting_note(document))
-    parts = [f"{printable(title)}\n{pairs}", _standings(document), _lines(_closing_notes(document))]
-    parts.append(differences_table(document.get("differences") or ()))
+    """Return what `rummy evaluate` and `rummy report` print."""
+    suite = f"suite {document.suite}: " if document.suite else ""
+    title = printable(f"{suite}{heading(document.setup)}, seed {document.seed}")
+    standings = _standings_table(document, document.agents, "agent")
+    if document.kind == "table":
+        size = f"{document.deals:,} deals, each in {len(document.seatings)} seating(s)"
+        parts = [f"{title}: {size}\n{standings}\n{printable(' '.join(table_notes(document)))}"]
+    else:
+        pairs = pairs_table(document.setup, document.results, document.counting)
+        parts = [f"{title}\n{pairs}", standings]
+    parts.append(_standings_table(document, document.partnerships, "partners"))
+    if differences := document.differences:
+        note = printable(differences_note(differences))
+        parts.append(f"{columns(difference_rows(differences), text_columns=3)}\n{note}")
+    parts.append(_lines(_closing_notes(document)))
     return "\n\n".join(filter(None, parts))
 
 
-def mixed_tables(setup: Setup, document: Row) -> str:
-    """What evaluate prints for one table of different agents."""
-    key = "win_rate" if setup.episode == "match" else "mean_points"
-    agents, partnerships = (
-        sorted(document[part], key=lambda score: -score[key]) for part in ("agents", "partnerships")
-    )
-    rows = [["agent", "version", "seats", *_estimate_heads(setup)]]
-    rows += [
-        [score["name"], score["version"] or "-", score["seats"], *_estimate_cells(score)]
-        for score in agents
-    ]
-    together = [["partners", *_estimate_heads(setup)]]
-    together += [[score["name"], *_estimate_cells(score)] for score in partnerships]
-    played = f"{document['deals']:,} deals, each in {len(document['seatings'])} seating(s)"
-    notes = [counting_in(setup.sides), f"{document['stall_rate']:.1%} of hands stalled."]
-    if cut_off := document["truncated_rate"]:
-        notes.append(f"{cut_off:.1%} of matches were cut off at max_hands, and count as draws.")
-    title = printable(f"{heading(setup)}, seed {document['seed']}: {played}")
-    parts = [
-        f"{title}\n{columns(rows, text_columns=1)}\n{' '.join(notes)}",
-        columns(together, text_columns=1) if partnerships else "",
-        differences_table(document["differences"]),
-        _lines(_closing_notes(document)),
-    ]
-    return "\n\n".join(filter(None, parts))
+# SHIM
+def table(setup: Setup, results: Sequence[Any]) -> str:
+    return pairs_table(setup, [Result(**result) for result in results])
+
+
+def score_cells(result: Any) -> list[str]:
+    from types import SimpleNamespace
+
+    rows = [SimpleNamespace(**result)]
+    return _figure_cells(columns_of(Result, rows, Setup("gin")), rows)[1]
