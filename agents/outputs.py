@@ -1,62 +1,118 @@
-"""Checking, before the work, that a file can be written and would replace nothing else."""
+"""This module checks, before the work starts, that an output would replace no unrelated file."""
 
+import csv
+import json
 import os
-import re
+from html.parser import HTMLParser
 from pathlib import Path
-from typing import NamedTuple
 
 from rummy_env import InvalidInput
 from rummy_env.files import opened_text, writing
 
-_HEAD_SIZE = 4096
+
+class _Kind(str):  # SHIM
+    def matches(self, head: str | None) -> bool:
+        return head == self
 
 
-class Kind(NamedTuple):
-    name: str
-    start: str
-    """A pattern for how such a file of ours begins."""
-
-    def matches(self, head: str) -> bool:
-        return bool(re.match(self.start, head, re.IGNORECASE | re.DOTALL))
+def head_of(path: Path) -> str | None:  # SHIM
+    return kind_of(path)
 
 
-_JSON = r'\{\s*"format":\s*\d+,\s*'
-_PAGE = r'<!doctype html.*<meta name="generator" content="rummy-env '
-REPLAY = Kind("a replay", _PAGE + 'replay"')
-REPORTS_REPLAY = Kind("a report's replay", _PAGE + "replay, of a report")
-REPORT = Kind("a report", _PAGE + "report")
-RESULTS = Kind("a results file", _JSON + r'"game".*"results":\s*\[')
-TABLE_RESULTS = Kind("a table's results file", _JSON + r'"kind":\s*"table"')
-EXPLOITABILITY = Kind("a file of exploitability", _JSON + '"exploitability"')
-DUELS = Kind("a file of duels in OpenSpiel", _JSON + '"opponent"')
-TIMINGS = Kind("a file of timings", _JSON + '"machine"')
-SHEET = Kind("a CSV file of pairs", "agent.opponent.")
-TABLE_SHEET = Kind("a table's CSV file", "agent.kind.")
-OUTCOMES = Kind("a file of outcomes", "deal.(side|seating).")
-_KINDS = (
-    Kind("a file of records", _JSON + '"release"'),
-    Kind("a checkpoint's description", _JSON + r'"game".*"network":\s*\{'),
-    Kind("a run's progress", _JSON + '"evaluations"'),
-    *(REPLAY, REPORTS_REPLAY, REPORT, RESULTS, TABLE_RESULTS, EXPLOITABILITY, DUELS, TIMINGS),
-    *(SHEET, TABLE_SHEET, OUTCOMES),
-)
+# Each kind of file is named as error messages name it.
+REPLAY = _Kind("a replay")
+REPORTS_REPLAY = _Kind("a report's replay")
+REPORT = "a report"
+RESULTS = "a round robin's results file"
+TABLE_RESULTS = "a table's results file"
+EXPLOITABILITY = "a file of exploitability"
+DUELS = "a file of duels in OpenSpiel"
+TIMINGS = "a file of timings"
+PAIRS_CSV = "a CSV file of pairs"
+TABLE_CSV = "a table's CSV file"
+OUTCOMES = "a file of outcomes"
+OTHER = "another file"
+
+_HEAD_CHARACTERS = 4096
+_MAX_JSON_CHARACTERS = 250_000_000
 
 
-def head_of(path: Path) -> str:
-    """Empty unless it is a plain file with something in it."""
-    if not path.is_file():
-        return ""
-    with opened_text(path) as file:
-        return file.read(_HEAD_SIZE).strip()
-
-
-def check_writable(path: Path, kind: Kind | None = None) -> None:
-    """A file that exists, and is not empty, must be one of ours of the same `kind`."""
+def check_writable(path: Path, kind: str | None = None) -> None:
+    """Refuse a path that cannot be written, or that holds a file of another `kind`."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise InvalidInput(f"cannot write the file {path}")
-        head = head_of(path) if kind else ""
-    if kind and head and not kind.matches(head):
-        found = next((f"{other.name}, " for other in _KINDS if other.matches(head)), "")
-        raise InvalidInput(f"{path} exists and is {found}not {kind.name}; name another file")
+        found = kind_of(path) if kind else None
+    if found not in (None, kind):
+        what = "" if found == OTHER else f"{found}, "
+        raise InvalidInput(f"{path} exists and is {what}not {kind}; name another file")
+
+
+def kind_of(path: Path) -> str | None:
+    """Parse a file to tell its kind. Return None unless it is a regular file that is not empty."""
+    if not path.is_file():
+        return None
+    try:
+        with opened_text(path) as file:
+            head = file.read(_HEAD_CHARACTERS)
+            if head.lstrip().startswith("{"):
+                return _json_kind(head + file.read(_MAX_JSON_CHARACTERS))
+            if head.lstrip().startswith("<"):
+                return _html_kind(head)
+            return _csv_kind(head) if head.strip() or file.read(1) else None
+    except (ValueError, RecursionError, AssertionError, csv.Error):  # The parsers raise these.
+        return OTHER
+
+
+def _json_kind(text: str) -> str:
+    match json.JSONDecoder().raw_decode(text.lstrip())[0]:  # Records have an object on each line.
+        case {"format": int(), "kind": "table", "seatings": _}:
+            return TABLE_RESULTS
+        case {"format": int(), "game": _, "seed": _, "results": list()}:
+            return RESULTS
+        case {"format": int(), "versions": _, "exploitability": _}:
+            return EXPLOITABILITY
+        case {"format": int(), "versions": _, "duels": _}:
+            return DUELS
+        case {"format": int(), "versions": _, "timings": _}:
+            return TIMINGS
+        case {"format": int(), "release": _}:
+            return "a file of records"
+        case {"format": int(), "network": _}:
+            return "a checkpoint's description"
+        case {"format": int(), "evaluations": _}:
+            return "a run's progress"
+    return OTHER
+
+
+def _csv_kind(head: str) -> str:
+    match next(csv.reader(head.splitlines())):
+        case ["agent", "opponent", *rest] if "win_rate_low" in rest:
+            return PAIRS_CSV
+        case ["agent", "kind", *rest] if "win_rate_low" in rest:
+            return TABLE_CSV
+        case ["deal", "side" | "seating", *rest] if "forfeiter" in rest:
+            return OUTCOMES
+    return OTHER
+
+
+class _GeneratorParser(HTMLParser):
+    generator = ""
+
+    def handle_starttag(self, tag: str, attributes: list[tuple[str, str | None]]) -> None:
+        if tag == "meta" and ("name", "generator") in attributes:
+            self.generator = dict(attributes).get("content") or ""
+
+
+def _html_kind(head: str) -> str:
+    parser = _GeneratorParser()
+    parser.feed(head)
+    match parser.generator.split(", "):
+        case ["rummy-env replay"]:
+            return REPLAY
+        case ["rummy-env replay", "of a report"]:
+            return REPORTS_REPLAY
+        case ["rummy-env report", *_]:
+            return REPORT
+    return OTHER

@@ -1,11 +1,14 @@
 """No command's output replaces a file of another kind, or one that somebody else made."""
 
+import contextlib
 import shutil
 from pathlib import Path
 
 import pytest
 
+from agents.apps.reports.losses import replay_folder
 from agents.cli import main
+from agents.outputs import OTHER, RESULTS, TABLE_RESULTS, kind_of
 from rummy_env import Game, save_records
 from tests.release.add_samples import SAMPLES
 
@@ -20,53 +23,62 @@ WRITERS = {
     "outcomes.csv": f"{PAIR} --outcomes",
 }
 THEIRS = {
-    "index.html": "<!doctype html>\n<title>My thesis</title>",
-    "package.json": '{"name": "mine"}',
-    "marks.csv": "name,mark\nAnn,9\n",
+    "index.html": b"<!doctype html>\n<title>My thesis</title>",
+    "package.json": b'{"name": "mine"}',
+    "scores.json": b'{"format": 1, "results": []}',
+    "cut.json": b'{"format": 2, "game": "gin", "seed": 1, "results": [',
+    "marks.csv": b"name,mark\nAnn,9\n",
+    "fixtures.csv": b"agent,opponent,date\nAnn,Bo,May\n",
+    "late.txt": b" " * 5000 + b"notes",
+    "photo.jpg": b"\xff\xd8\xff\xe0\x81",
 }
+STORED = ["records/gin.jsonl", "run/best.json", "run/progress.json", "checkpoint.safetensors"]
 
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("outputs")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
+    folder = shutil.copytree(SAMPLES, tmp_path_factory.mktemp("outputs") / "files")
+    (folder / "table.json").unlink()
+    with contextlib.chdir(folder):
         save_records("game.jsonl", Game("gin", seed=0))
         for name, words in WRITERS.items():
             assert main([*words.split(), name]) == 0
-    for name, text in THEIRS.items():
-        (folder / name).write_text(text)
+    for name, content in THEIRS.items():
+        (folder / name).write_bytes(content)
     return folder
 
 
+def test_every_kind_of_file_is_told_from_the_others(written):
+    kinds = [kind_of(written / name) for name in [*WRITERS, *STORED]]
+    assert len(set(kinds)) == len(kinds) and None not in kinds
+    assert {kind_of(written / name) for name in THEIRS} == {OTHER}
+    earlier = ["results.json", "results-2.json", "exploit.json", "table.json"]
+    assert [kind_of(SAMPLES / name) for name in earlier] == [RESULTS] * 3 + [TABLE_RESULTS]
+
+
 @pytest.mark.parametrize("own", WRITERS)
-def test_an_output_replaces_only_its_own_kind(own, written, rummy, monkeypatch):
+@pytest.mark.parametrize("sweeps", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
+def test_an_output_replaces_only_its_own_kind(own, sweeps, written, rummy, monkeypatch):
     monkeypatch.chdir(written)
-    for name in sorted({*WRITERS, *THEIRS} - {own}):
+    for name in sorted({*WRITERS, *THEIRS, *STORED} - {own}) if sweeps else ["marks.csv"]:
         before = Path(name).read_bytes()
         status, _, errors = rummy(*WRITERS[own].split(), name)
         assert status == 2 and f"{name} exists and is" in errors
         assert Path(name).read_bytes() == before
-    assert rummy(*WRITERS[own].split(), own)[0] == 0
+    assert rummy(*WRITERS[own].split(), shutil.copy(own, "any.name"))[0] == 0
 
 
-@pytest.mark.parametrize("name", ["results.json", "results-2.json"])
-def test_the_results_of_earlier_releases_are_results(name, rummy, tmp_path):
-    assert rummy(*PAIR.split(), "--json", shutil.copy(SAMPLES / name, tmp_path))[0] == 0
+def test_two_reports_with_one_stem_keep_their_own_replays():
+    assert replay_folder(Path("run.1")) != replay_folder(Path("run.2"))
 
 
-def test_two_reports_with_one_stem_keep_their_own_replays(rummy, tmp_path, monkeypatch):
-    monkeypatch.setattr("agents.apps.reports.losses._replay", lambda *_: "a replay")
-    for seed in (1, 2):
-        page = tmp_path / f"run.{seed}"
-        rummy("evaluate", "greedy", "random", "--hands=2", f"--seed={seed}", "--html", page)
-    assert len(list(tmp_path.glob("*-replays"))) == 2
-
-
-@pytest.mark.parametrize("suffix", ["png", "svg", "pdf"])
+@pytest.mark.parametrize(
+    "suffix",
+    ["png", *(pytest.param(each, marks=pytest.mark.exhaustive) for each in ("svg", "pdf"))],
+)
 def test_a_plot_replaces_only_a_plot(suffix, rummy, tmp_path):
     paper, plot = tmp_path / f"paper.{suffix}", tmp_path / f"plot.{suffix}"
     paper.write_text("years of work")
-    statuses = [rummy("plot", SAMPLES / "run", "--out", out)[0] for out in (plot, plot, paper)]
-    assert statuses == [0, 0, 2]
+    words = ["plot", SAMPLES / "run", "--against", "greedy", "--out"]
+    assert [rummy(*words, out)[0] for out in (plot, plot, paper)] == [0, 0, 2]
     assert paper.read_text() == "years of work"
