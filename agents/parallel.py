@@ -1,172 +1,295 @@
-"""Running tasks on Ray, which is imported only here and only when asked for."""
+"""This module runs tasks in other processes: on this machine, or on a Ray cluster.
 
+Ray is imported only here, and only when it is asked for. We join a cluster, and never start one.
+"""
+
+import abc
 import contextlib
 import functools
 import importlib.util
-import itertools
 import logging
+import multiprocessing
 import os
 import re
+import signal
 import socket
-import sys
+import tempfile
+import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from concurrent.futures import FIRST_COMPLETED, wait
+from typing import Any, NamedTuple
+
+import cloudpickle
 
 from rummy_env import IllegalMove, InvalidInput
-from rummy_env.errors import flag, shown
+from rummy_env.errors import flag, shown, whole_number
+from rummy_env.threads import cores, each_in_threads
 
-RETRIES = 5
-_MAX_WAITING = 2000
+MAX_RETRIES = 5
+_MAX_QUEUED_ON_RAY = 2000
 _CONNECT_SECONDS = 5
+_POLL_SECONDS = 0.25
+"""Windows notices Ctrl-C only between waits."""
 _ADDRESS = re.compile(r"(?:ray://)?\[?(?P<host>[\w.:-]+?)\]?:(?P<port>\d{1,5})")
-_QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
-def checked_address(address: Any) -> bool | str:
-    if not isinstance(address, str):
-        return flag("ray, unless it is an address,", address)
-    found = _ADDRESS.fullmatch(address)
-    if address != "auto" and (not found or int(found["port"]) > 65535):
-        raise InvalidInput(
-            f"{shown(address)} is not a Ray address; write HOST:PORT, ray://HOST:PORT or auto, "
-            "or for a local Ray put --ray last"
+class Task(NamedTuple):
+    """A task is one call of a function, with the cores and GPUs to reserve for it."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    cpus: int = 1
+    gpus: int = 0
+
+
+class Pool(abc.ABC):
+    """A pool runs tasks, and repeats one whose worker dies or runs out of memory."""
+
+    max_cpus: int
+    max_gpus: int
+    """One task can get at most this many GPUs, and `max_cpus` cores."""
+    _lost_worker_errors: tuple[type[BaseException], ...]
+
+    def __init__(self) -> None:
+        self._running: dict[Any, tuple[int, int]] = {}
+        """This maps each started task's handle to its index and its number of failures."""
+
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        """Yield each task's index and result once, in any order."""
+        waiting = deque((index, 0) for index in range(len(tasks)))
+        while waiting or self._running:
+            while waiting and self._has_room_for(task := tasks[waiting[0][0]]):
+                self._running[self._start(task)] = waiting.popleft()
+            handle = self._wait_for_one()
+            index, failures = self._running.pop(handle)
+            try:
+                result = self._result(handle)
+            except self._lost_worker_errors as error:
+                if failures == MAX_RETRIES:
+                    raise InvalidInput(
+                        f"one task lost its worker {MAX_RETRIES + 1} times: {type(error).__name__}"
+                    ) from error
+                waiting.appendleft((index, failures + 1))
+            else:
+                yield index, result
+
+    def share(self, content: bytes) -> Any:
+        """Return an argument for many tasks, which each of them receives as `content`."""
+        return content
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """Stop the tasks that are still running."""
+
+    @abc.abstractmethod
+    def _has_room_for(self, task: Task) -> bool: ...
+
+    @abc.abstractmethod
+    def _start(self, task: Task) -> Any: ...
+
+    @abc.abstractmethod
+    def _wait_for_one(self) -> Any: ...
+
+    @abc.abstractmethod
+    def _result(self, handle: Any) -> Any: ...
+
+
+class ProcessPool(Pool):
+    """This pool shares out `cpus` cores and the CUDA devices `gpus` among local processes.
+
+    Loky starts them, so the user's script needs no `if __name__ == "__main__"`. Each process has
+    an executor of its own, since one dead process breaks a whole executor.
+    """
+
+    def __init__(self, cpus: int, gpus: Sequence[str] = ()) -> None:
+        from loky.process_executor import TerminatedWorkerError
+
+        super().__init__()
+        self.max_cpus, self.max_gpus = cpus, len(gpus)
+        self._lost_worker_errors = (TerminatedWorkerError,)
+        self._free_cpus, self._free_gpus = cpus, list(gpus)
+        self._idle: list[Any] = []
+        self._busy: dict[Any, tuple[Any, int, list[str]]] = {}
+        """This maps each future to its executor, its number of cores, and its GPUs."""
+        self._lifeline = multiprocessing.Pipe(duplex=False)
+        # A killed worker cannot remove its own temporary files.
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+
+    def close(self) -> None:
+        executors = [*self._idle, *(executor for executor, *_ in self._busy.values())]
+
+        def stop(executor: Any) -> None:
+            executor.shutdown(kill_workers=executor not in self._idle)
+
+        list(each_in_threads(stop, executors, len(executors)))
+        for end in self._lifeline:
+            end.close()
+        self._scratch.cleanup()
+
+    def _has_room_for(self, task: Task) -> bool:
+        return task.cpus <= self._free_cpus and task.gpus <= len(self._free_gpus)
+
+    def _start(self, task: Task) -> Any:
+        gpus = [self._free_gpus.pop(0) for _ in range(task.gpus)]
+        executor = self._idle.pop() if self._idle and not gpus else self._new_executor(gpus)
+        future = executor.submit(task.function, *task.arguments)
+        self._busy[future] = executor, task.cpus, gpus
+        self._free_cpus -= task.cpus
+        return future
+
+    def _new_executor(self, gpus: Sequence[str]) -> Any:
+        from loky import ProcessPoolExecutor
+
+        env = {"TMPDIR": self._scratch.name, "OMP_NUM_THREADS": os.getenv("OMP_NUM_THREADS", "1")}
+        if self.max_gpus:
+            env["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
+        return ProcessPoolExecutor(1, initializer=_set_up, initargs=self._lifeline[:1], env=env)
+
+    def _wait_for_one(self) -> Any:
+        while not (finished := wait(self._running, _POLL_SECONDS, FIRST_COMPLETED).done):
+            pass
+        return finished.pop()
+
+    def _result(self, future: Any) -> Any:
+        executor, cpus, gpus = self._busy.pop(future)
+        self._free_cpus += cpus
+        self._free_gpus += gpus
+        if gpus or future.exception():  # A process holds its GPU's memory until it exits.
+            executor.shutdown()
+        else:
+            self._idle.append(executor)
+        return future.result()
+
+
+def _set_up(lifeline: Any) -> None:
+    """Leave Ctrl-C to the parent, and exit when it is gone, even if it was killed."""
+
+    def exit_with_parent() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+class RayPool(Pool):
+    """This pool uses the Ray cluster that this process is connected to."""
+
+    def __init__(self) -> None:
+        import ray
+
+        super().__init__()
+        self._ray, errors = ray, ray.exceptions
+        self.max_cpus, self.max_gpus = (
+            int(max(node["Resources"].get(resource, 0) for node in ray.nodes()))
+            for resource in ("CPU", "GPU")
         )
-    if address.startswith("ray://") and importlib.util.find_spec("grpc") is None:
+        self._lost_worker_errors = (
+            *(errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError),
+            *(errors.ObjectLostError, errors.LocalRayletDiedError),
+        )
+        self._remote = functools.cache(self._new_remote)
+
+    def share(self, content: bytes) -> Any:
+        return self._ray.put(content)
+
+    def close(self) -> None:
+        for reference in self._running:
+            self._ray.cancel(reference)
+
+    def _has_room_for(self, task: Task) -> bool:
+        return len(self._running) < _MAX_QUEUED_ON_RAY
+
+    def _new_remote(self, function: Callable[..., Any], cpus: int, gpus: int) -> Any:
+        # Ray's own retries would repeat a task that runs out of memory for ever. When it is told
+        # of a GPU here, and not in `options`, it ends each worker after a call to free the GPU.
+        return self._ray.remote(max_retries=0, num_cpus=cpus, num_gpus=gpus)(function)
+
+    def _start(self, task: Task) -> Any:
+        return self._remote(task.function, task.cpus, task.gpus).remote(*task.arguments)
+
+    def _wait_for_one(self) -> Any:
+        (reference,), _ = self._ray.wait(list(self._running))
+        return reference
+
+    def _result(self, reference: Any) -> Any:
+        try:
+            return self._ray.get(reference)
+        except self._ray.exceptions.RayTaskError as error:
+            if isinstance(error.cause, InvalidInput | IllegalMove):
+                raise error.cause from None
+            raise
+
+
+class Parallelism:
+    """This holds the checked arguments `workers`, `processes` and `ray`."""
+
+    def __init__(
+        self, workers: int | None, processes: bool = False, ray: bool | str = False
+    ) -> None:
+        self.workers = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+        self.processes, self.address = flag("processes", processes), checked_address(ray)
+        if self.processes and self.address:
+            raise InvalidInput("give --processes for this machine or --ray for a cluster, not both")
+
+    @property
+    def needs_pool(self) -> bool:
+        return self.processes or self.address is not None
+
+    @contextlib.contextmanager
+    def open_pool(self, local_gpus: Sequence[str] = ()) -> Iterator[Pool]:
+        with connected(self.address) if self.address else contextlib.nullcontext():
+            pool = RayPool() if self.address else ProcessPool(self.workers, local_gpus)
+            with contextlib.closing(pool):
+                yield pool
+
+
+def checked_address(ray: Any) -> str | None:
+    if not isinstance(ray, str):
+        if flag("ray, unless it is an address,", ray):
+            raise InvalidInput(
+                "--ray needs the address of a cluster; for this machine's cores, replace --ray "
+                "with --processes (in Python, ray=True with processes=True)"
+            )
+        return None
+    found = _ADDRESS.fullmatch(ray)
+    if ray != "auto" and (not found or int(found["port"]) > 65535):
+        raise InvalidInput(
+            f"{shown(ray)} is not a Ray address; write HOST:PORT, ray://HOST:PORT or auto, "
+            "or use --processes for this machine's cores"
+        )
+    if ray.startswith("ray://") and importlib.util.find_spec("grpc") is None:
         raise InvalidInput("ray:// needs grpcio; install rummy-env with the extra [ray]")
-    return address
+    return ray
 
 
 @contextlib.contextmanager
-def connected(address: bool | str, workers: int) -> Iterator[None]:
-    """True starts a local Ray of so many workers. A caller's own connection is used as it is."""
+def connected(address: str) -> Iterator[None]:
+    """Join the Ray cluster at `address`, unless the caller has already joined one."""
     if importlib.util.find_spec("ray") is None:
         raise InvalidInput("ray not installed; install rummy-env with the extra [ray]")
     import ray
 
-    if ray.is_initialized():
-        yield
-        return
-    found = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
-    is_local = address is True or bool(found and found["host"] in ("127.0.0.1", "localhost", "::1"))
-    with _on_loopback() if is_local else contextlib.nullcontext():
-        try:
-            if address is True:
-                _start(workers)
-            else:
-                _join(str(address))
-            yield
-        finally:
-            ray.shutdown()
-
-
-@contextlib.contextmanager
-def _on_loopback() -> Iterator[None]:
-    """Ray swaps 127.0.0.1 for the machine's outward address unless its clusters are turned off."""
-    from unittest import mock
-
-    from ray._private import ray_constants
-
-    settings = {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with (
-        mock.patch.dict(os.environ, settings),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-    ):
-        yield
-
-
-def _start(workers: int) -> None:
-    from unittest import mock
-
-    import ray
-    from ray._private.node import Node
-
-    packages = str(Path(__file__).parents[1])
-
-    def import_our_packages() -> None:
-        """A worker looks in the current folder first, where a user may keep an agents.py."""
-        sys.path.insert(0, packages)
-        for name in ("agents", "rummy_env"):
-            importlib.import_module(name)
-        sys.path.remove(packages)
-
-    # With the dashboard and the statistics off, Ray still starts the dashboard's process, which
-    # asks the clouds' metadata addresses where it runs. So does its search for TPUs.
-    with mock.patch.object(Node, "start_api_server"):
-        ray.init(
-            "local",
-            num_cpus=workers,
-            resources={"TPU": 0},
-            runtime_env={"worker_process_setup_hook": import_our_packages},
-            include_dashboard=False,
-            _node_ip_address="127.0.0.1",
-            **_QUIET,  # type: ignore[arg-type]
-        )
-
-
-def _join(address: str) -> None:
-    import ray
-
-    try:
-        if found := _ADDRESS.fullmatch(address):  # Ray itself would keep trying for minutes.
-            socket.create_connection((found["host"], int(found["port"])), _CONNECT_SECONDS).close()
-        ray.init(address, **_QUIET)  # type: ignore[arg-type]
-    except (OSError, RuntimeError) as error:
-        raise InvalidInput(f"cannot reach Ray at {address}: {error}") from None
-
-
-def most_of(resource: str) -> int:
-    """The most CPUs or GPUs that one task can get."""
-    import ray
-
-    return int(max(node["Resources"].get(resource, 0) for node in ray.nodes()))
-
-
-def run_each(
-    function: Callable[..., Any],
-    calls: Sequence[tuple[Any, ...]],
-    deliver: Callable[[int, Any], None],
-    needs: Callable[[int], dict[str, int]] = lambda _: {},
-) -> None:
-    """Deliver each call's index and result once. A call is repeated if its worker or its node
-    dies, or runs out of memory; Ray itself would repeat the last kind for ever."""
-    import ray
-
-    errors = ray.exceptions
-    losses = (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError)
-    losses += (errors.ObjectLostError, errors.LocalRayletDiedError)  # type: ignore[assignment]
-
-    @functools.cache
-    def task_that_needs(**resources: Any) -> Any:
-        # Told of a GPU here, and not in `options`, Ray ends each worker after a call to free it.
-        return ray.remote(max_retries=0, **resources)(function)
-
-    def start(index: int, failures: int) -> None:
-        running[task_that_needs(**needs(index)).remote(*calls[index])] = index, failures
-
-    waiting, running = iter(range(len(calls))), dict[Any, tuple[int, int]]()
-    try:
-        while True:
-            for index in itertools.islice(waiting, _MAX_WAITING - len(running)):
-                start(index, 0)
-            if not running:
-                return
-            (ready,), _ = ray.wait(list(running))
-            index, failures = running.pop(ready)
+    with contextlib.ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.callback(ray.shutdown)
             try:
-                result = ray.get(ready)
-            except losses as error:
-                if failures == RETRIES:
-                    raise InvalidInput(
-                        f"one task lost its Ray worker {RETRIES + 1} times: {type(error).__name__}"
-                    ) from error
-                start(index, failures + 1)
-            else:
-                deliver(index, result)
-    except errors.RayTaskError as error:
-        if isinstance(error.cause, InvalidInput | IllegalMove):
-            raise error.cause from None
-        raise
-    finally:
-        for reference in running:
-            ray.cancel(reference)
+                if found := _ADDRESS.fullmatch(address):  # Ray would keep trying for minutes.
+                    endpoint = found["host"], int(found["port"])
+                    socket.create_connection(endpoint, _CONNECT_SECONDS).close()
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, RuntimeError) as error:
+                raise InvalidInput(f"cannot reach Ray at {address}: {error}") from None
+        yield
+
+
+def pickled(value: Any, name: str) -> bytes:
+    """Pickle a value for a worker. Ray would hand over unpickled arrays as read-only."""
+    try:
+        return cloudpickle.dumps(value)
+    except Exception as error:  # Pickling runs the user's own code.
+        raise InvalidInput(
+            f"cannot send {name} to another process ({error}); name your code as module:object"
+        ) from None

@@ -1,4 +1,4 @@
-"""Agents against each other on duplicate deals."""
+"""The arena plays agents against each other on duplicate deals."""
 
 from agents.arena.entrants import Entrant, enter
 from agents.arena.results.finished import Difference

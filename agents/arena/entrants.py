@@ -1,4 +1,4 @@
-"""Who plays: single agents, and groups of one method's training seeds."""
+"""This module loads a tournament's entrants: single agents, and groups of training seeds."""
 
 import dataclasses
 import itertools
@@ -30,7 +30,7 @@ _COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
 
 
 def unwrapped(agent: Any) -> Any:
-    """The user's own object."""
+    """Return the user's own object, without our wrappers."""
     while isinstance(agent, OwnAgent | DuckAgent):
         agent = agent.player
     return agent
@@ -38,17 +38,19 @@ def unwrapped(agent: Any) -> Any:
 
 @dataclass(frozen=True)
 class Entrant:
+    """An entrant is a loaded agent, with the name that it has in the results."""
+
     name: str
     agent: Agent
     source: Source | None = None
-    """Where the user's code behind it was imported from."""
+    """This says where the user's code behind the agent was imported from."""
     _met: dict[Path | None, Lineage] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
     @property
     def version(self) -> int | None:
-        """If it is one of our baselines, `ppo` or `search`."""
+        """Return the version, if this is a baseline, `ppo` or `search`."""
         return self.agent.version if isinstance(self.agent, VERSIONED) else None
 
     @property
@@ -57,33 +59,35 @@ class Entrant:
 
     @property
     def is_ours(self) -> bool:
-        return self.is_compiled or type(self.agent) is SearchAgent or self._searches_compiled
+        return self.is_compiled or type(self.agent) is SearchAgent or self._is_compiled_search
 
     @property
-    def _searches_compiled(self) -> bool:
+    def _is_compiled_search(self) -> bool:
         return type(self.agent) is NetworkSearchAgent and type(self.agent.policy) in _COMPILED
 
     @property
     def is_thread_safe(self) -> bool:
         says_so = getattr(unwrapped(self.agent), "thread_safe", False) is True
-        return self.is_compiled or self._searches_compiled or says_so
+        return self.is_compiled or self._is_compiled_search or says_so
 
     def has_met(self, other: "Entrant", setup: Setup) -> bool:
-        """Whether its network trained against, or learnt from, that one of our agents. A search
-        on a network counts as that network."""
-        agent, rival = (
+        """Return whether this network trained against, or imitated, that built-in agent.
+
+        A search on a network counts as that network.
+        """
+        agent, opponent = (
             each.policy if isinstance(each, NetworkSearchAgent) else each
             for each in (self.agent, other.agent)
         )
         network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
-        if not isinstance(network, PPOAgent) or not isinstance(rival, VERSIONED):
+        if not isinstance(network, PPOAgent) or not isinstance(opponent, VERSIONED):
             return False
         if (folder := network.checkpoint.folder) not in self._met:
             self._met[folder] = lineage_of(network.checkpoint)
-        return (first_word(rival.name), rival.version) in self._met[folder]
+        return (first_word(opponent.name), opponent.version) in self._met[folder]
 
     def warm_up(self, setup: Setup) -> None:
-        """Compile now what its moves will need. A user's own is not asked: that may cost money."""
+        """Compile what its moves will need. A user's agent is not asked, as that may cost money."""
         views = first_views(setup)
         if self.is_compiled:
             self.agent.with_seed(0).act(views)
@@ -97,7 +101,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Team:
-    """One line of the standings."""
+    """This is one line of the standings: a single entrant, or a group."""
 
     name: str
     members: tuple[Entrant, ...]
@@ -108,10 +112,10 @@ class Team:
         return None if self.is_group else self.members[0].version
 
 
-def listed(agents: Any) -> list[Any]:
+def as_list(agents: Any) -> list[Any]:
     is_list = isinstance(agents, Iterable) and getattr(agents, "ndim", 1) > 0
     if not is_list or isinstance(agents, str | bytes):
-        text = "the text " * isinstance(agents, str)
+        text = "the text " if isinstance(agents, str) else ""
         raise InvalidInput(f"give a list of agents, not {text}{shown(agents)}")
     if len(found := list(itertools.islice(agents, MAX_AGENTS + 1))) > MAX_AGENTS:
         raise InvalidInput(f"give at most {MAX_AGENTS:,} agents")
@@ -119,7 +123,7 @@ def listed(agents: Any) -> list[Any]:
 
 
 def _name_and_agent(entry: Any) -> tuple[Any, Any]:
-    """The name is None if the user chose none."""
+    """Split an entry. The name is None if the user chose none."""
     if not isinstance(entry, tuple):
         return str(entry) if isinstance(entry, str | os.PathLike) else None, entry
     if len(entry) != 2 or not isinstance(entry[0], str | os.PathLike | Real):
@@ -139,7 +143,7 @@ def enter(
     `versions` says what bare names mean, where that is not the newest.
     """
     entrants, other_rules = [], flag("other_rules", other_rules)
-    for name, agent in map(_name_and_agent, listed(agents)):
+    for name, agent in map(_name_and_agent, as_list(agents)):
         if name is None:
             name = getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__))
         if not isinstance(agent, Agent):
@@ -151,9 +155,9 @@ def enter(
     return entrants
 
 
-def enter_teams(setup: Setup, agents: Sequence[Any], **terms: Any) -> list[Team]:
-    """As `enter`; and a name with a list of agents is a group."""
-    entries, teams = listed(agents), []
+def enter_teams(setup: Setup, agents: Sequence[Any], **options: Any) -> list[Team]:
+    """Load agents as `enter` does. A name with a list of agents makes a group."""
+    entries, teams = as_list(agents), []
     if len(entries) < 2:
         raise InvalidInput("name two agents or more")
     for entry in entries:
@@ -161,19 +165,21 @@ def enter_teams(setup: Setup, agents: Sequence[Any], **terms: Any) -> list[Team]
         if name is not None and isinstance(members, list | tuple):
             if len(members) < 2:
                 raise InvalidInput(f"the group {name} needs two agents or more")
-            if len(set(map(_identity, members))) < len(members):
+            if len(set(map(_entry_key, members))) < len(members):
                 raise InvalidInput(f"the group {name} has the same agent twice")
-            entrants = enter(setup, members, **terms)
+            entrants = enter(setup, members, **options)
             teams.append(Team(name, tuple(map(repeatable, entrants)), is_group=True))
         else:
-            (entrant,) = enter(setup, [entry], **terms)
+            (entrant,) = enter(setup, [entry], **options)
             teams.append(Team(entrant.name, (repeatable(entrant),)))
-    return _told_apart(teams, entries)
+    return _with_unique_names(teams, entries)
 
 
-def enter_table(setup: Setup, agents: Sequence[Any], **terms: Any) -> tuple[list[Team], list[int]]:
-    """The different players, and for each of the `agents` its place among them."""
-    teams = enter_teams(setup, agents, **terms)
+def enter_table(
+    setup: Setup, agents: Sequence[Any], **options: Any
+) -> tuple[list[Team], list[int]]:
+    """Return the distinct players, and for each of the `agents` its index among them."""
+    teams = enter_teams(setup, agents, **options)
     if groups := [team.name for team in teams if team.is_group]:
         raise InvalidInput(f"a seat takes one agent, and {groups[0]} is a group")
     names = [str(team.name).strip() for team in teams]
@@ -181,35 +187,40 @@ def enter_table(setup: Setup, agents: Sequence[Any], **terms: Any) -> tuple[list
     return [teams[names.index(name)] for name in players], list(map(players.index, names))
 
 
-def _told_apart(teams: list[Team], entries: list[Any]) -> list[Team]:
-    """One name stands for one player, who may be entered twice. Objects that the user did not
-    name, such as two of one class, are numbered."""
+def _with_unique_names(teams: list[Team], entries: list[Any]) -> list[Team]:
+    """Make each name stand for one player, who may be entered twice.
+
+    Objects that the user did not name, such as two of one class, are numbered.
+    """
     owners: dict[str, object] = {}
     given = list(map(_name_and_agent, entries))
-    for place in sorted(range(len(teams)), key=lambda place: given[place][0] is None):
-        team, (typed, agent) = teams[place], given[place]
-        name, player = str(team.name).strip(), _player_of(team, agent)
+    for index in sorted(range(len(teams)), key=lambda index: given[index][0] is None):
+        team, (chosen_name, agent) = teams[index], given[index]
+        name, player = str(team.name).strip(), _player_key(team, agent)
         if owners.setdefault(name, player) == player:
             continue
-        if typed is not None:
+        if chosen_name is not None:
             raise InvalidInput(f"two different entrants are named {name!r}; rename one of them")
         numbered = (f"{name} ({number})" for number in itertools.count(2))
         name = next(free for free in numbered if owners.setdefault(free, player) == player)
-        teams[place] = Team(name, (dataclasses.replace(team.members[0], name=name),))
+        teams[index] = Team(name, (dataclasses.replace(team.members[0], name=name),))
     return teams
 
 
-def _player_of(team: Team, given: Any) -> object:
+def _player_key(team: Team, given: Any) -> object:
     agent = team.members[0].agent
     if team.is_group:
-        return frozenset(map(_identity, given))
+        return frozenset(map(_entry_key, given))
     if isinstance(agent, ScriptedAgent | PretrainedAgent):
         return first_word(agent.name), team.version, temperature_of(agent)
-    return _identity(given)
+    return _entry_key(given)
 
 
 def repeatable(entrant: Entrant) -> Entrant:
-    """`OwnAgent` seeds the global generators. It holds them, which would make threads queue."""
+    """Wrap a user's agent in `OwnAgent`, which seeds the global random generators.
+
+    A thread-safe agent is unwrapped instead, since the wrapper's lock would make threads queue.
+    """
     agent = entrant.agent
     if entrant.is_thread_safe:
         agent = agent.player if isinstance(agent, OwnAgent) else agent
@@ -219,5 +230,5 @@ def repeatable(entrant: Entrant) -> Entrant:
     return dataclasses.replace(entrant, agent=OwnAgent(entrant.name, agent, None))
 
 
-def _identity(entry: Any) -> object:
+def _entry_key(entry: Any) -> object:
     return os.path.realpath(entry) if isinstance(entry, str | os.PathLike) else id(entry)

@@ -1,17 +1,17 @@
-"""Running a round robin, or one table of different agents."""
+"""This module runs a round robin, or one table of different agents."""
 
 import contextlib
 import functools
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 import rummy_env
-from agents import parallel
-from agents.arena.entrants import Entrant, Team, enter_table, enter_teams, listed
+from agents.arena.entrants import Entrant, Team, as_list, enter_table, enter_teams
 from agents.arena.results.finished import Finished
 from agents.arena.results.matchups import Meeting, Result
 from agents.arena.results.mixed_table import Table, samples_of
@@ -23,110 +23,104 @@ from agents.arena.run.schedule import (
     count_deals,
     pairings,
     seated_blocks,
+    seatings_of,
     setup_for,
 )
-from agents.arena.run.scheduler import Ledger
-from agents.arena.run.seatings import seatings_of
+from agents.arena.run.scheduler import MEASURES, Precision, Scheduler
 from agents.arena.run.seeds import given_or_fresh
-from agents.arena.run.stopping import MEASURES, Precision
-from agents.arena.run.workers import on_ray, on_threads
-from agents.arena.suites import SUITES, agent_versions, terms_of
+from agents.arena.run.workers import open_workers
+from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
+from agents.parallel import Parallelism
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import as_path, flag, one_of, real_number, shown, whole_number
+from rummy_env.errors import as_path, flag, one_of, real_number, shown
 from rummy_env.jit import Array
-from rummy_env.threads import cores
 
 _MAX_HANDS_FOR_PRECISION = 10**7
 _MAX_MOVE_SECONDS = 86_400
 
-Done = TypeVar("Done", bound=Finished)
+FinishedT = TypeVar("FinishedT", bound=Finished)
 
 
-class _Conduct:
-    """The checked arguments that say how play is run, whoever plays."""
+@dataclass(kw_only=True)
+class _Runner:
+    """A runner checks the arguments that `tournament` and `evaluate_table` share, and plays."""
 
-    def __init__(
-        self,
-        *,
-        seed: int | None,
-        precision: float | None,
-        precision_of: str,
-        workers: int | None,
-        ray: bool | str,
-        state: str | os.PathLike[str] | None,
-        resume: bool,
-        strict: bool,
-        progress: bool,
-        move_seconds: float | None,
-        on_finish: Callable[[Any], object] | None,
-    ) -> None:
-        self._is_seed_given, self.seed = seed is not None, given_or_fresh(seed)
-        self._goal = None if precision is None else Precision(precision, precision_of)
-        self._count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
-        self._resumes, self._is_strict = flag("resume", resume), flag("strict", strict)
-        self._shows_bar, self._ray = flag("progress", progress), parallel.checked_address(ray)
-        self._folder = None if state is None else as_path("state", state)
-        one_of("measure of precision", precision_of, MEASURES)
-        if move_seconds is not None:
-            move_seconds = real_number("move_seconds", move_seconds, 0.001, _MAX_MOVE_SECONDS)
-        if on_finish is not None and not callable(on_finish):
+    seed: int | None
+    precision: float | None
+    precision_of: str
+    parallelism: Parallelism
+    state: str | os.PathLike[str] | None
+    resume: bool
+    strict: bool
+    progress: bool
+    move_seconds: float | None
+    on_finish: Callable[[Any], object] | None
+
+    def __post_init__(self) -> None:
+        self._seed = given_or_fresh(self.seed)
+        one_of("measure of precision", self.precision_of, MEASURES)
+        target = self.precision
+        self._stopping_rule = None if target is None else Precision(target, self.precision_of)
+        self._folder = None if self.state is None else as_path("state", self.state)
+        for name in ("resume", "strict", "progress"):
+            setattr(self, name, flag(name, getattr(self, name)))
+        if (seconds := self.move_seconds) is not None:
+            self.move_seconds = real_number("move_seconds", seconds, 0.001, _MAX_MOVE_SECONDS)
+        if self.on_finish is not None and not callable(self.on_finish):
             raise InvalidInput(
-                f"on_finish must be a function of the result, not {shown(on_finish)}"
+                f"on_finish must be a function of the result, not {shown(self.on_finish)}"
             )
-        if self._resumes and state is None:
+        if self.resume and self.state is None:
             raise InvalidInput("resume needs state, the folder that holds the progress")
-        self._move_seconds, self._on_finish = move_seconds, on_finish
 
     def run(
         self,
         setup: Setup,
         teams: Sequence[Team],
         deals: int,
-        play: Callable[[Ledger, int], Done],
-        samples: Callable[[Done, str], Iterable[Array]],
+        play: Callable[[Scheduler, int], FinishedT],
+        samples: Callable[[FinishedT, str], Iterable[Array]],
         **identity: Any,
-    ) -> Done:
-        """`play` gives the result of the first so many deals, and `samples` those figures of it
-        that a precision is about. `identity` tells its progress from that of other play."""
-        journal, ray = self._journal(setup, teams, deals, identity), self._ray
-        self.seed = journal.seed if journal else self.seed
-        is_quiet = not self._shows_bar or None
-        with _saving(journal):
+    ) -> FinishedT:
+        """Play `deals` deals, or fewer if they reach the precision.
+
+        `play` returns the result of the first n deals, and `samples` the samples in a result that
+        the precision applies to. `identity` tells this run's journal from that of any other.
+        """
+        journal = self._journal(setup, teams, deals, identity)
+        seed = journal.seed if journal else self._seed
+        with _saving_on_error(journal):
             with (
-                parallel.connected(ray, self._count) if ray else contextlib.nullcontext(),
-                tqdm(unit=setup.episode, leave=False, disable=is_quiet, delay=1) as bar,
+                open_workers(setup, teams, self.parallelism) as workers,
+                tqdm(
+                    unit=setup.episode, leave=False, disable=not self.progress or None, delay=1
+                ) as bar,
             ):
-                ledger = Ledger(
-                    setup,
-                    self.seed,
-                    on_ray(teams) if ray else on_threads(setup, teams, self._count),
-                    journal=journal,
-                    bar=None if bar.disable else bar,
-                    is_strict=self._is_strict,
-                    move_seconds=self._move_seconds,
+                scheduler = Scheduler(
+                    setup, seed, workers, self.strict, self.move_seconds, journal, bar
                 )
-                done = self._play_enough(functools.partial(play, ledger), samples, deals)
-            done._move_seconds = self._move_seconds
-            if self._on_finish is not None:
-                self._on_finish(done)
-        return done
+                result = self._play_enough(functools.partial(play, scheduler), samples, deals)
+            result._move_seconds = self.move_seconds
+            if self.on_finish is not None:
+                self.on_finish(result)
+        return result
 
     def _play_enough(
         self,
-        play: Callable[[int], Done],
-        samples: Callable[[Done, str], Iterable[Array]],
+        play: Callable[[int], FinishedT],
+        samples: Callable[[FinishedT, str], Iterable[Array]],
         deals: int,
-    ) -> Done:
-        if (goal := self._goal) is None:
+    ) -> FinishedT:
+        if (rule := self._stopping_rule) is None:
             return play(deals)
         latest = functools.lru_cache(maxsize=1)(play)
-        played, reached = goal.play(lambda count: samples(latest(count), goal.measure), deals)
-        done = latest(played)
-        done.precision = {"measure": goal.measure, "target": goal.target, "reached": reached}
-        return done
+        played, reached = rule.play(lambda count: samples(latest(count), rule.measure), deals)
+        result = latest(played)
+        result.precision = {"measure": rule.measure, "target": rule.target, "reached": reached}
+        return result
 
     def _journal(
-        self, setup: Setup, teams: Sequence[Team], deals: int, more: dict[str, Any]
+        self, setup: Setup, teams: Sequence[Team], deals: int, extra: dict[str, Any]
     ) -> Journal | None:
         if self._folder is None:
             return None
@@ -134,20 +128,32 @@ class _Conduct:
             "release": rummy_env.__version__,
             "game": setup.game,
             "options": setup.options,
-            "seed": self.seed if self._is_seed_given else None,
+            "seed": None if self.seed is None else self._seed,
             "deals": deals,
-            "precision": self._goal and vars(self._goal),
-        } | ({"move_seconds": self._move_seconds} if self._move_seconds else {})
-        return Journal(self._folder, identity | more, teams, self._resumes)
+            "precision": self._stopping_rule and vars(self._stopping_rule),
+        } | ({"move_seconds": self.move_seconds} if self.move_seconds else {})
+        return Journal(self._folder, identity | extra, teams, self.resume)
 
 
-def duel(setup: Setup, entrant: Entrant, rival: Entrant, episodes: int, seed: int) -> Result:
-    """One ordered pair on this thread. An agent's failure is raised."""
-    teams = [Team(entrant.name, (entrant,)), Team(rival.name, (rival,))]
-    ledger = Ledger(setup, seed, on_threads(setup, teams, 1), is_strict=True)
+@contextlib.contextmanager
+def _saving_on_error(journal: Journal | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if journal and journal.save() and isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt("saved; continue by adding --resume") from None
+        raise
+    if journal:
+        journal.discard()
+
+
+def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed: int) -> Result:
+    """Play one ordered pair on this thread. An agent's failure is raised."""
+    teams = [Team(each.name, (each,)) for each in (entrant, opponent)]
     blocks = list(blocks_of(setup, teams, 0, 1, count_deals(setup, episodes)))
-    ledger.play(blocks)
-    return Meeting(setup, teams[0], teams[1], ledger.outcomes_of(blocks)).result()
+    with open_workers(setup, teams, Parallelism(workers=1)) as workers:
+        played = Scheduler(setup, seed, workers, is_strict=True).play(blocks)
+    return Meeting(setup, teams[0], teams[1], played).result()
 
 
 def tournament(
@@ -161,6 +167,7 @@ def tournament(
     precision: float | None = None,
     precision_of: str = "win_rate",
     workers: int | None = None,
+    processes: bool = False,
     ray: bool | str = False,
     state: str | os.PathLike[str] | None = None,
     resume: bool = False,
@@ -174,50 +181,52 @@ def tournament(
     """Play every ordered pair of agents on the same duplicate deals, and rate them.
 
     Args:
-        game: One of `rummy_env.GAMES`.
-        agents: Anything that `load` takes, agents, (name, agent) pairs, or for one method's
-            training seeds (name, list of agents).
-        hands: Single hands a pair, 10,000 by default. Rounded up to whole rotations of the seats.
-        matches: Whole matches a pair, instead of hands.
-        seed: Fixes the deals and the agents' own random choices; by default a fresh one, which the
-            result keeps as `seed`.
-        suite: "v1" or "v2" fixes the rules, the count and the seed, and adds its opponents. Bare
-            names then mean the versions that it was published with. In "v2", `preset` and
-            `players` choose a table.
-        precision: Play until every interval's half-width is at most this. `hands` or `matches`
-            is then a limit.
-        precision_of: "win_rate" or "points".
-        workers: Threads, or a local Ray's processes; by default one a core.
-        ray: True for a local Ray, or a cluster's address.
-        state: A folder in which to keep the progress until the tournament is over.
-        resume: Go on from the progress in `state`.
-        strict: Raise an agent's error or illegal move, where it would forfeit.
-        progress: Show a bar on a terminal.
-        other_rules: As in `load`.
-        move_seconds: An agent forfeits if it takes longer over a move. It is then asked about one
-            game at a time. Baselines and our networks are not timed.
-        on_finish: Given the result while the progress is still in `state`: write your files here,
-            and a failure to write loses no play.
-        **options: `preset`, `players` and any rule.
+        game: The game is one of `rummy_env.GAMES`.
+        agents: Each entry is anything that `load` takes, an agent, or a (name, agent) pair. A pair
+            (name, list of agents) enters one method's training seeds as a group.
+        hands: Each pair plays this many single hands, 10,000 by default. The number is rounded up
+            to whole rotations of the seats.
+        matches: Each pair plays this many whole matches, instead of hands.
+        seed: The seed fixes the deals and the agents' own random choices. By default a fresh one
+            is drawn, and the result keeps it as `seed`.
+        suite: The suite "v1" or "v2" fixes the rules, the count and the seed, and adds its
+            opponents. Bare names then mean the versions that it was published with. In "v2",
+            `preset` and `players` choose the rules.
+        precision: Play stops once every interval's half-width is at most this. `hands` or
+            `matches` is then a limit.
+        precision_of: The precision applies to "win_rate" or to "points".
+        workers: This many threads or processes play, by default one for each core.
+        processes: If true, the workers are processes, so agents written in Python use all cores.
+            Each agent must then be picklable, or be named as "file.py:object".
+        ray: Play runs on the Ray cluster at this address.
+        state: This folder keeps the progress until the tournament is over.
+        resume: If true, play continues from the progress in `state`.
+        strict: If true, an agent's error or illegal move is raised, and is not a forfeit.
+        progress: If true, a terminal shows a progress bar.
+        other_rules: This is passed to `load`.
+        move_seconds: An agent forfeits if a move takes longer than this. It is then asked about
+            one game at a time. Baselines and our networks are not timed.
+        on_finish: This function gets the result while the progress is still in `state`. Write your
+            files in it, so that a failure to write loses no play.
+        **options: These are `preset`, `players` and any rule.
     """
     versions = None
     if suite is not None:
         suite = one_of("suite", suite, SUITES)
         given = {"hands": hands, "matches": matches, "seed": seed, "precision": precision} | options
-        terms = terms_of(suite, game, given)
-        hands, matches, seed = terms.hands, terms.matches, terms.seed
-        options = {"preset": terms.preset, "players": terms.players}
-        agents = with_opponents(agents, terms.opponents)
+        config = suite_config(suite, game, given)
+        hands, matches, seed = config.hands, config.matches, config.seed
+        options = {"preset": config.preset, "players": config.players}
+        agents = with_opponents(as_list(agents), config.opponents)
         versions = agent_versions(suite, Setup(game).game)
     if precision is not None and hands is None and matches is None:
         hands = _MAX_HANDS_FOR_PRECISION
     setup, episodes = setup_for(game, hands, matches, options)
-    conduct = _Conduct(
+    runner = _Runner(
         seed=seed,
         precision=precision,
         precision_of=precision_of,
-        workers=workers,
-        ray=ray,
+        parallelism=Parallelism(workers, processes, ray),
         state=state,
         resume=resume,
         strict=strict,
@@ -228,15 +237,15 @@ def tournament(
     teams = enter_teams(setup, agents, other_rules=other_rules, versions=versions)
     pairs = pairings(setup, len(teams))
 
-    def play(ledger: Ledger, deals: int) -> Tournament:
-        due = {pair: list(blocks_of(setup, teams, *pair, deals)) for pair in pairs}
-        ledger.play([block for own in due.values() for block in own])
-        played = {pair: ledger.outcomes_of(own) for pair, own in due.items()}
-        done = Tournament(setup, teams, conduct.seed, played)
-        done.suite = suite
-        return done
+    def play(scheduler: Scheduler, deals: int) -> Tournament:
+        blocks = {pair: list(blocks_of(setup, teams, *pair, deals)) for pair in pairs}
+        played = scheduler.play([block for own in blocks.values() for block in own])
+        by_pair = {pair: {block: played[block] for block in own} for pair, own in blocks.items()}
+        result = Tournament(setup, teams, scheduler.seed, by_pair)
+        result.suite = suite
+        return result
 
-    return conduct.run(setup, teams, count_deals(setup, episodes), play, samples_by_pair)
+    return runner.run(setup, teams, count_deals(setup, episodes), play, samples_by_pair)
 
 
 def evaluate_table(
@@ -249,6 +258,7 @@ def evaluate_table(
     precision: float | None = None,
     precision_of: str = "win_rate",
     workers: int | None = None,
+    processes: bool = False,
     ray: bool | str = False,
     state: str | os.PathLike[str] | None = None,
     resume: bool = False,
@@ -261,31 +271,19 @@ def evaluate_table(
 ) -> Table:
     """Seat different agents at one table, and play the same deals in every seating.
 
-    Past 120 seatings, it plays a part of them in which any two agents take any two seats equally
-    often. Forfeits give a warning.
+    If there are more than 120 seatings, a subset is played in which any two agents take any two
+    seats equally often. Forfeits give a warning. The arguments that are not listed here work as in
+    `tournament`.
 
     Args:
-        game: One of `rummy_env.GAMES`.
-        agents: One for each seat: anything that `load` takes, agents, or (name, agent) pairs. One
-            that is listed twice holds two seats, and has one line in the results.
-        hands: Single hands in all, 10,000 by default. Rounded up to whole deals in every seating.
-        matches: Whole matches in all, instead of hands.
-        seed: Fixes the deals and the agents' own random choices; by default a fresh one.
-        precision: Play until the half-width of every agent's interval is at most this. `hands` or
-            `matches` is then a limit.
-        precision_of: "win_rate" or "points".
-        workers: Threads, or a local Ray's processes; by default one a core.
-        ray: True for a local Ray, or a cluster's address.
-        state: A folder in which to keep the progress until play is over.
-        resume: Go on from the progress in `state`.
-        strict: Raise an agent's error or illegal move, where its side would forfeit.
-        progress: Show a bar on a terminal.
-        other_rules: As in `load`.
-        move_seconds: As in `tournament`.
-        on_finish: As in `tournament`.
-        **options: `preset` and any rule. `players` is the number of agents.
+        agents: Each seat gets one entry: anything that `load` takes, an agent, or a (name, agent)
+            pair. An agent that is listed twice holds two seats, and has one line in the results.
+        hands: This many single hands are played in total, 10,000 by default. The number is rounded
+            up to whole deals in every seating.
+        matches: This many whole matches are played in total, instead of hands.
+        **options: These are `preset` and any rule. `players` is the number of agents.
     """
-    entries = listed(agents)
+    entries = as_list(agents)
     if len(entries) < 2:
         raise InvalidInput("name an agent for each seat: two or more")
     if precision is not None and hands is None and matches is None:
@@ -293,12 +291,11 @@ def evaluate_table(
     setup, episodes = setup_for(game, hands, matches, {"players": len(entries)} | options)
     if setup.players != len(entries):
         raise InvalidInput(f"{len(entries)} agents cannot take {setup.players} players' seats")
-    conduct = _Conduct(
+    runner = _Runner(
         seed=seed,
         precision=precision,
         precision_of=precision_of,
-        workers=workers,
-        ray=ray,
+        parallelism=Parallelism(workers, processes, ray),
         state=state,
         resume=resume,
         strict=strict,
@@ -309,42 +306,24 @@ def evaluate_table(
     teams, players = enter_table(setup, entries, other_rules=other_rules)
     seatings = seatings_of(players)
 
-    def play(ledger: Ledger, deals: int) -> Table:
-        blocks = list(seated_blocks(teams, seatings, deals))
-        ledger.play(blocks)
-        return Table(setup, teams, conduct.seed, seatings, ledger.outcomes_of(blocks))
+    def play(scheduler: Scheduler, deals: int) -> Table:
+        played = scheduler.play(list(seated_blocks(teams, seatings, deals)))
+        return Table(setup, teams, scheduler.seed, seatings, played)
 
     deals = count_deals(setup, episodes, len(seatings))
-    done = conduct.run(setup, teams, deals, play, samples_of, table=players)
-    if notes := forfeit_notes([vars(standing) for standing in done.standings]):
-        warnings.warn("\n".join(notes), stacklevel=2)
-    return done
-
-
-def with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> list[Any]:
-    """They come last and in order, so that an agent's figures do not depend on who else plays."""
-    others = [
-        a for a in listed(agents) if not (isinstance(a, str) and a.strip().lower() in opponents)
-    ]
-    return [*others, *opponents]
-
-
-@contextlib.contextmanager
-def _saving(journal: Journal | None) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        if journal and journal.save() and isinstance(error, KeyboardInterrupt):
-            raise KeyboardInterrupt("saved; go on by adding --resume") from None
-        raise
-    if journal:
-        journal.discard()
+    result = runner.run(setup, teams, deals, play, samples_of, table=players)
+    _warn_of_forfeits(result)
+    return result
 
 
 def evaluate(game: str, agents: Sequence[Any], **arguments: Any) -> list[Result]:
-    """The `results` of `tournament`, which takes the same arguments. Forfeits give a warning."""
-    done = tournament(game, agents, **arguments)
-    if any("forfeit" in result.end_reasons for result in done.results):
-        notes = forfeit_notes([vars(standing) for standing in done.standings])
-        warnings.warn("\n".join(notes), stacklevel=2)
-    return done.results
+    """Run `tournament` with these arguments, and return its `results`. Forfeits give a warning."""
+    result = tournament(game, agents, **arguments)
+    if any("forfeit" in matchup.end_reasons for matchup in result.results):
+        _warn_of_forfeits(result)
+    return result.results
+
+
+def _warn_of_forfeits(result: Tournament | Table) -> None:
+    if notes := forfeit_notes(result.standings):
+        warnings.warn("\n".join(notes), stacklevel=3)

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""This module holds the arguments that several commands share."""
 
 import argparse
 import importlib.util
@@ -15,7 +15,7 @@ _EXTRAS = {
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **arguments: Any) -> None:
-        # A script that shortened a flag would break as soon as a later flag began alike.
+        # A script that shortened a flag would break as soon as a later flag began the same way.
         super().__init__(allow_abbrev=False, **arguments)
 
     def error(self, message: str) -> NoReturn:
@@ -32,7 +32,7 @@ def _rule(text: str) -> tuple[str, str]:
 def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--game", help=f"the game: {', '.join(REGISTRY)} (default: {DEFAULT_GAME})")
     parser.add_argument("--preset", help="a named set of the game's rules, such as gin's oklahoma")
-    parser.add_argument("--players", type=int, metavar="N", help="how many seats are at the table")
+    parser.add_argument("--players", type=int, metavar="N", help="the number of players")
     parser.add_argument(
         "--rule",
         type=_rule,
@@ -43,15 +43,16 @@ def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_worker_arguments(parser: argparse.ArgumentParser, workers: str) -> None:
+def add_worker_arguments(parser: argparse.ArgumentParser, workers: str, processes: str) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help=f"{workers} (default: all cores)")
+    parser.add_argument("--processes", action="store_true", help=processes)
     parser.add_argument(
         "--ray",
-        nargs="?",
+        nargs="?",  # Without an address, it gets an error that points to --processes.
         const=True,
         default=False,
         metavar="ADDRESS",
-        help="run on the Ray cluster at this address, or with no address on a local Ray",
+        help="run on the Ray cluster at this address, which is required",
     )
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from agents import arena, parallel
 from agents.arena.results.finished import Finished, add_differences
-from agents.arena.suites import SUITES, terms_of
-from agents.arena.tournaments import with_opponents
+from agents.arena.suites import SUITES, suite_config, with_opponents
 from agents.cli.arguments import (
     add_game_arguments,
     add_other_rules_argument,
@@ -21,12 +20,12 @@ from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, shown
 
 _PASSED_ON = (
-    *("hands", "matches", "seed", "precision", "precision_of", "workers", "ray"),
+    *("hands", "matches", "seed", "precision", "precision_of", "workers", "processes", "ray"),
     *("state", "resume", "strict", "other_rules", "move_seconds"),
 )
 
 
-def _share(text: str) -> float:
+def _fraction(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
@@ -59,17 +58,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hands",
         type=int,
         metavar="N",
-        help="hands for each pair, or for a --table in all (default: 10000)",
+        help="hands for each pair, or in total for a --table (default: 10000)",
     )
     parser.add_argument(
         "--matches",
         type=int,
         metavar="N",
-        help="play so many whole matches, in place of hands",
+        help="play this many whole matches, instead of hands",
     )
     parser.add_argument(
         "--precision",
-        type=_share,
+        type=_fraction,
         metavar="X",
         help="play until every interval is within X either way, such as 0.01 or 1%%; "
         "--hands or --matches is then a limit",
@@ -99,7 +98,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="as --differences, but comparing only their play against this one of the agents",
     )
     parser.add_argument(
-        "--resume", action="store_true", help="go on where the same command was stopped"
+        "--resume", action="store_true", help="continue where the same command was stopped"
     )
     parser.add_argument(
         "--state",
@@ -108,7 +107,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the folder that keeps an unfinished tournament (default: runs)",
     )
-    add_worker_arguments(parser, "how many threads, or processes of a local Ray, to play in")
+    add_worker_arguments(
+        parser,
+        "the number of threads or processes to play in",
+        "play in processes instead of threads, which speeds up agents written in Python",
+    )
     parser.add_argument(
         "--strict",
         action="store_true",
@@ -124,27 +127,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    parallel.checked_address(arguments.ray)
+    parallel.checked_address(arguments.ray)  # It may have swallowed an agent's name.
     game = game_given(arguments)
     options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
     if arguments.table:
         _check_table(arguments)
         options = {"players": len(arguments.agents)} | options
-    Setup(game, **options)  # So that no unknown rule passes for an argument below.
-    terms = {name: getattr(arguments, name) for name in _PASSED_ON} | {"progress": True} | options
-    _check_against(game, arguments, terms)
+    Setup(game, **options)  # This keeps an unknown rule from passing for an argument below.
+    _check_against(game, arguments, options)
+    options |= {name: getattr(arguments, name) for name in _PASSED_ON} | {"progress": True}
     outputs = Outputs(arguments, is_table=arguments.table)
 
-    def finish(done: Finished) -> None:
+    def finish(result: Finished) -> None:
         if arguments.differences or arguments.against is not None:
-            add_differences(done, arguments.against)
-        outputs.save(done)
+            add_differences(result, arguments.against)
+        outputs.save(result)
 
     if arguments.table:
-        print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **terms))
+        print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **options))
     else:
         agents = [*((name, members) for name, *members in arguments.group), *arguments.agents]
-        print(arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **terms))
+        print(arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **options))
 
 
 def _check_table(arguments: argparse.Namespace) -> None:
@@ -155,15 +158,15 @@ def _check_table(arguments: argparse.Namespace) -> None:
         raise InvalidInput("name an agent for each seat of the --table: two or more")
 
 
-def _check_against(game: str, arguments: argparse.Namespace, terms: dict[str, Any]) -> None:
+def _check_against(game: str, arguments: argparse.Namespace, options: dict[str, Any]) -> None:
     if arguments.against is None:
         return
-    typed = [*(name for name, *_ in arguments.group), *arguments.agents]
+    entries = [*(name for name, *_ in arguments.group), *arguments.agents]
     if arguments.suite is not None:
-        table = {name: terms.get(name) for name in ("preset", "players")}
-        opponents = terms_of(one_of("suite", arguments.suite, SUITES), game, table).opponents
-        typed = with_opponents(typed, opponents)
-    names = dict.fromkeys(name.strip() for name in typed)
+        given = {name: options.get(name) for name in ("preset", "players")}
+        opponents = suite_config(one_of("suite", arguments.suite, SUITES), game, given).opponents
+        entries = with_opponents(entries, opponents)
+    names = dict.fromkeys(name.strip() for name in entries)
     if arguments.against.strip() not in names:
         raise InvalidInput(
             f"--against takes one of the agents, {', '.join(names)}; not {shown(arguments.against)}"

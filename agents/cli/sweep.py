@@ -39,9 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SETTING=A,B",
         help="a setting and its values to try; repeat it to try every combination",
     )
-    parser.add_argument("--resume", action="store_true", help="go on with the sweep in --out")
+    parser.add_argument("--resume", action="store_true", help="continue the sweep in --out")
     add_game_arguments(parser)
-    add_worker_arguments(parser, "how many cores a local Ray may use")
+    add_worker_arguments(
+        parser,
+        "the number of cores that --processes may use",
+        "train the runs side by side, each in a process of its own",
+    )
     train.add_setting_arguments(parser, {}, without=("seed",))
 
 
@@ -54,7 +58,7 @@ def _varied(texts: list[str]) -> dict[str, list[Any]]:
         name = name if is_kwarg else one_of("setting", name, [*SETTINGS, f"{KWARG}NAME"])
         if name in varied:
             raise InvalidInput(f"{name} is varied twice")
-        words = [word.strip() for word in re.split(r",(?![^\[]*\])", values)]  # Not within a list.
+        words = [word.strip() for word in re.split(r",(?![^\[]*\])", values)]  # Lists stay whole.
         if not all(words):
             raise InvalidInput(f"write --vary {name}=A,B, not {text!r}")
         if is_kwarg:
@@ -71,14 +75,14 @@ def _varied(texts: list[str]) -> dict[str, list[Any]]:
 
 
 def _command(words: list[str]) -> str:
-    """In the quotes of this system's shell. Windows' also take a comma for a separator."""
+    """Quote a command for this system's shell. On Windows, a comma is also a separator."""
     if sys.platform == "win32":
         return " ".join(w if re.fullmatch(r"[\w.:/\\=+-]+", w) else f'"{w}"' for w in words)
     return printable(shlex.join(words))
 
 
 def _agent_name(folder: Path, policies: list[str | None]) -> str:
-    """With the class as the user named it, since a run folder never chooses code."""
+    """Name a run with its class as the user wrote it, since a run folder never chooses code."""
     stored = read_settings(folder / CONFIG).get("policy")
     alike = [policy for policy in policies if is_same_code("policy", stored, policy)]
     return train.agent_name(folder, stored if stored in alike else next(iter(alike), None))
@@ -91,6 +95,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.out,
         arguments.seeds,
         varied,
+        processes=arguments.processes,
         ray=arguments.ray,
         workers=arguments.workers,
         resume=arguments.resume,
@@ -102,7 +107,6 @@ def run(arguments: argparse.Namespace) -> None:
     words += [f"--rule={name}={value}" for name, value in settings["rules"].items()]
     policies = varied.get("policy", [settings.get("policy")])
     names = {label: [_agent_name(at, policies) for at in group] for label, group in runs.items()}
-    words += [group[0] for group in names.values() if len(group) == 1]
     for label, group in names.items():
-        words += ["--group", label, *group] * (len(group) > 1)
+        words += ["--group", label, *group] if len(group) > 1 else group
     print(f"The runs are in {printable(str(arguments.out))}. To compare them:\n{_command(words)}")

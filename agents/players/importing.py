@@ -102,7 +102,10 @@ class Source:
     blamed = loading
 
     def file_digests(self) -> dict[Path, str | None]:
-        """Digest the module's file, and the modules and data that were read while it loaded.
+        return {path: file_digest(path) for path in self.files()}
+
+    def files(self) -> list[Path]:
+        """Return the module's file, and the modules and data that were read while it loaded.
 
         Only files in its folder or the current one count, and installed libraries never do.
         """
@@ -115,7 +118,7 @@ class Source:
             is_stored = path.is_file() and path.stat().st_size > 0
             if is_near and is_stored and not any(map(path.is_relative_to, libraries)):
                 paths.add(path)
-        return {path: file_digest(path) for path in sorted(paths)}
+        return sorted(paths)
 
     def _import_file(self) -> ModuleType:
         """Import the file under a name made from its path, so old/bot.py can play new/bot.py."""

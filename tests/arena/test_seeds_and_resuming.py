@@ -11,7 +11,7 @@ import torch
 
 import agents
 from agents.arena.run.play import Job
-from agents.players.versions import WEIGHTS
+from agents.players.names import WEIGHTS
 from rummy_env import Batch, InvalidInput
 from tests.support import ideas
 

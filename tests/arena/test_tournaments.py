@@ -354,7 +354,7 @@ def test_the_suites_terms_and_rules_are_pinned():
 
 def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
     def terms(game, **table):
-        return suites.terms_of("v2", game, table)
+        return suites.suite_config("v2", game, table)
 
     everyone = ("greedy", "expert", "ppo:version=1", "ppo")
     assert terms("canasta") == ("classic", 4, 4000, None, everyone, 2_000_001)
@@ -369,7 +369,7 @@ def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
 
 
 def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path, monkeypatch):
-    monkeypatch.setitem(suites.SUITES["v1"], "gin", suites.Terms("eaai", 2, hands=50))
+    monkeypatch.setitem(suites.SUITES["v1"], "gin", suites.SuiteConfig("eaai", 2, hands=50))
     assert rummy("evaluate", "--suite", "V1", "random", "--json", tmp_path / "r.json")[0] == 0
     alone = json.loads((tmp_path / "r.json").read_text())
     assert (alone["suite"], alone["preset"], alone["seed"]) == ("v1", "eaai", 1_000_001)
@@ -397,7 +397,8 @@ def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path
         ("evaluate random greedy --json r --csv r", "a file of their own"),
         ("evaluate random --group ours greedy", "needs two agents"),
         ("evaluate random --group ours greedy greedy", "same agent twice"),
-        ("evaluate --ray random greedy expert", "put --ray last"),
+        ("evaluate --ray random greedy expert", "or use --processes"),
+        ("evaluate random greedy --ray", "replace --ray with --processes"),
         ("sweep --out s --seeds 1 1", "different values"),
         ("sweep --out s --seeds 1 --vary speed=1,2", "unknown setting"),
         ("sweep --out s --seeds 1 --vary gamma=1,2", "gamma must be"),

@@ -197,8 +197,8 @@ def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):
     agents.evaluate("gin", ["search:worlds=2", "greedy"], hands=2)  # Compiles.
     # A test run that was started in the background ignores the signal, and so would its child.
     program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    program += "import agents.arena.run.play as p, pathlib; play = p._Table.__init__\n"
-    program += "p._Table.__init__ = lambda *a: (play(*a), pathlib.Path('begun').touch())[0]\n"
+    program += "import agents.arena.run.play as p, pathlib; play = p._BlockGames.__init__\n"
+    program += "p._BlockGames.__init__ = lambda *a: (play(*a), pathlib.Path('begun').touch())[0]\n"
     command = [*RUMMY[:2], program + RUMMY[2], "evaluate", *words.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:

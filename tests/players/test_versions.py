@@ -10,8 +10,8 @@ import pytest
 
 import agents
 from agents.arena.entrants import enter
+from agents.players.names import weights_folder
 from agents.players.network import checkpoint
-from agents.players.versions import weights_folder
 from agents.training.run.train import _Run
 from rummy_env import Game, InvalidInput, Setup
 from tests.oracles.wild_melds import pack

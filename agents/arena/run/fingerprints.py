@@ -1,9 +1,12 @@
-"""Digests of the weights and the code behind an agent, to tell whether it has changed."""
+"""A fingerprint digests an agent's weights or code, to tell whether the agent has changed."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from agents.arena.entrants import Entrant, unwrapped
 from agents.players.adapters.sb3 import SB3Agent, zip_of
+from agents.players.adapters.simple_gin_bot import OpenSpielAgent
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
 from agents.players.names import first_word
 from agents.players.network.agent import PPOAgent
@@ -13,21 +16,17 @@ from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
 
 
-def fingerprint(entrant: Entrant) -> str | None:
-    """Return None if the entrant's name and version already fix how it plays."""
+def fingerprint(
+    entrant: Entrant, digest_file: Callable[[Path], str | None] = file_digest
+) -> str | None:
+    """Return the fingerprint, or None if the entrant's name and version fix how it plays."""
     agent = unwrapped(entrant.agent)
-    if isinstance(agent, ScriptedAgent | PretrainedAgent):
+    if isinstance(agent, ScriptedAgent | PretrainedAgent | OpenSpielAgent):
         kind = first_word(agent.name)
         return None if kind == first_word(entrant.name) else kind
     if entrant.source and not isinstance(agent, PPOAgent | NetworkSearchAgent):
-        return file_digest(entrant.source.file)
+        return digest_file(entrant.source.file)
     return _agent_digest(agent)
-
-
-def files_behind(entrant: Entrant) -> dict[str, str | None]:
-    """Digest the files that a user's code imported or read while it was loaded."""
-    digests = entrant.source.file_digests() if entrant.source else {}
-    return {str(path): value for path, value in digests.items()}
 
 
 def _agent_digest(agent: Any) -> str:

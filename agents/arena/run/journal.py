@@ -1,7 +1,8 @@
-"""An unfinished tournament's blocks on disk, one a line, so that it can go on."""
+"""A journal stores an unfinished tournament's blocks, one a line, so that it can resume."""
 
 import base64
 import contextlib
+import functools
 import json
 import time
 import warnings
@@ -13,48 +14,55 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Entrant, Team, unwrapped
-from agents.arena.run.fingerprints import digest, file_digest, files_behind, fingerprint
-from agents.arena.run.play import EPISODE, Forfeit, Outcome
+from agents.arena.run.fingerprints import fingerprint
+from agents.arena.run.play import EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
 from agents.arena.run.seeds import given_or_fresh
 from agents.files import check_format, read_text, reading
+from agents.players.importing import digest, file_digest
 from agents.players.loading import temperature_of
 from rummy_env import InvalidInput
 from rummy_env.files import opened_text
 
 FORMAT = 1
-_NOT_TERMS = {"format", "seed", "is_seed_given", "contents", "files"}
+_NOT_IDENTITY = {"format", "seed", "is_seed_given", "contents", "files"}
 SAVE_SECONDS = 2.0
 """A tournament that ends sooner than this writes nothing."""
 
 
 class Journal:
+    """The file is named by a digest of `identity`, so a tournament finds its own and no other.
+
+    If the identity has no seed, the journal reuses that of an unfinished tournament with the same
+    identity, or else draws a fresh one.
+    """
+
     def __init__(
-        self, folder: Path, terms: Mapping[str, Any], teams: Sequence[Team], resume: bool
+        self, folder: Path, identity: Mapping[str, Any], teams: Sequence[Team], resume: bool
     ) -> None:
-        """The `terms` name the file, so that a tournament finds its own and no other. Without a
-        seed among them, it takes that of the same tournament if one was begun, or a fresh one."""
         names = [[str(team.name), *map(_versioned_name, team.members)] for team in teams]
-        terms, is_seed_given = {**terms, "agents": names}, terms["seed"] is not None
-        self.seed = terms["seed"] = given_or_fresh(
-            terms["seed"] if is_seed_given else _drawn_seed(folder, terms)
+        identity, is_seed_given = {**identity, "agents": names}, identity["seed"] is not None
+        self.seed = identity["seed"] = given_or_fresh(
+            identity["seed"] if is_seed_given else _earlier_seed(folder, identity)
         )
-        self.path = folder / f"tournament-{digest(json.dumps(terms).encode())}.jsonl"
+        self.path = folder / f"tournament-{digest(json.dumps(identity).encode())}.jsonl"
         members = [member for team in teams for member in team.members]
-        self._head = {
+        self._digest_file = functools.cache(file_digest)  # A file of weights may be large.
+        files = [member.source.files() if member.source else [] for member in members]
+        self._header = {
             "format": FORMAT,
-            **terms,
+            **identity,
             "is_seed_given": is_seed_given,
-            "contents": list(map(fingerprint, members)),
-            "files": list(map(files_behind, members)),
+            "contents": [fingerprint(member, self._digest_file) for member in members],
+            "files": [{str(path): self._digest_file(path) for path in own} for own in files],
         }
-        self._unsaved: list[tuple[AnyBlock, Outcome]] = []
+        self._unsaved: list[tuple[AnyBlock, BlockResult]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
-        self.earlier: dict[AnyBlock, Outcome] = {}
+        self.resumed: dict[AnyBlock, BlockResult] = {}
         if self.path.exists() and self.path.stat().st_size:
             if not resume:
                 raise InvalidInput(
-                    f"this tournament was begun before; add --resume, or delete {self.path}"
+                    f"this tournament was started before; add --resume, or delete {self.path}"
                 )
             self._read(members)
         elif resume:
@@ -63,42 +71,41 @@ class Journal:
     def _read(self, members: Sequence[Entrant]) -> None:
         with reading("unfinished tournament", self.path):
             first, *lines = read_text(self.path).strip().split("\n")
-            head = json.loads(first)
-            check_format(head["format"], FORMAT)
-            for member, then, now in zip(
-                members, head["contents"], self._head["contents"], strict=True
-            ):
-                if then != now:
+            header = json.loads(first)
+            check_format(header["format"], FORMAT)
+            fingerprints = zip(members, header["contents"], self._header["contents"], strict=True)
+            for member, saved, current in fingerprints:
+                if saved != current:
                     raise InvalidInput(f"{member.name} has changed since; delete this file")
-            for member, files in zip(members, head.get("files", ()), strict=False):
-                for name, then in files.items():
-                    if file_digest(Path(name)) != then:
+            for member, files in zip(members, header.get("files", ()), strict=False):
+                for name, saved in files.items():
+                    if self._digest_file(Path(name)) != saved:
                         raise InvalidInput(
                             f"{member.name} has changed since, in {name}; restore that, "
                             "or delete this file"
                         )
         lines = [line for line in lines if line.strip()]
-        entries = [entry for line in lines if (entry := _parsed(line))]
-        self.earlier = dict(entries)
+        entries = [entry for line in lines if (entry := _decode(line))]
+        self.resumed = dict(entries)
         if damaged := len(lines) - len(entries):
             message = f"{self.path}: playing again the blocks of {damaged} damaged line(s)"
             warnings.warn(message, stacklevel=1)
 
-    def add(self, block: AnyBlock, outcome: Outcome) -> None:
-        self._unsaved.append((block, outcome))
+    def add(self, block: AnyBlock, result: BlockResult) -> None:
+        self._unsaved.append((block, result))
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
 
     def save(self) -> bool:
-        """Whether there is something to resume from. A full disk does not stop the play."""
+        """Append the new blocks, and return whether there is something to resume from."""
         if self._unsaved and not self._is_broken:
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 with self.path.open("a") as file:
-                    # A line's end comes with the next, which so never joins one that was cut off.
-                    head = "" if file.tell() else json.dumps(self._head)
-                    file.write("\n".join([head, *(_line(*entry) for entry in self._unsaved)]))
-            except OSError as error:
+                    # Each line starts with its newline, so it never joins one that was cut off.
+                    header = "" if file.tell() else json.dumps(self._header)
+                    file.write("\n".join([header, *(_encode(*entry) for entry in self._unsaved)]))
+            except OSError as error:  # A full disk does not stop the play.
                 self._is_broken = True
                 warnings.warn(f"cannot save the progress to {self.path}: {error}", stacklevel=1)
         self._unsaved, self._saved_at = [], time.monotonic()
@@ -109,16 +116,16 @@ class Journal:
             self.path.unlink()
 
 
-def _drawn_seed(folder: Path, terms: Mapping[str, Any]) -> int | None:
-    """The seed of an unfinished tournament on these terms that was begun without one."""
-    wanted = json.loads(json.dumps({name: terms[name] for name in terms if name != "seed"}))
+def _earlier_seed(folder: Path, identity: Mapping[str, Any]) -> int | None:
+    """Return the seed that an unfinished tournament with this identity drew for itself."""
+    wanted = json.loads(json.dumps({key: identity[key] for key in identity if key != "seed"}))
     for path in sorted(folder.glob("tournament-*.jsonl")):
-        with contextlib.suppress(OSError, ValueError, KeyError, AttributeError):  # Another's file.
+        with contextlib.suppress(OSError, ValueError, KeyError, AttributeError):  # It is not ours.
             with opened_text(path) as file:
-                head = json.loads(next(filter(str.strip, file), ""))
-            theirs = {name: head[name] for name in head.keys() - _NOT_TERMS}
-            if theirs == wanted and not head.get("is_seed_given"):
-                return head["seed"]
+                header = json.loads(next(filter(str.strip, file), ""))
+            saved = {key: header[key] for key in header.keys() - _NOT_IDENTITY}
+            if saved == wanted and not header.get("is_seed_given"):
+                return header["seed"]
     return None
 
 
@@ -132,17 +139,17 @@ def _checksum(entry: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
 
 
-def _line(block: AnyBlock, outcome: Outcome) -> str:
-    entry = vars(outcome) | {
+def _encode(block: AnyBlock, result: BlockResult) -> str:
+    entry = vars(result) | {
         "block": block,
-        "episodes": base64.b64encode(outcome.episodes.tobytes()).decode(),
-        "endings": outcome.endings.tolist(),
-        "moves": outcome.moves.tolist(),
+        "episodes": base64.b64encode(result.episodes.tobytes()).decode(),
+        "endings": result.endings.tolist(),
+        "moves": result.moves.tolist(),
     }
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 
-def _parsed(line: str) -> tuple[AnyBlock, Outcome] | None:
+def _decode(line: str) -> tuple[AnyBlock, BlockResult] | None:
     try:
         entry = json.loads(line)
         if entry.pop("checksum") != _checksum(entry):
@@ -157,4 +164,4 @@ def _parsed(line: str) -> tuple[AnyBlock, Outcome] | None:
         "moves": np.array(entry["moves"]),
         "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
     }
-    return block, Outcome(**entry)
+    return block, BlockResult(**entry)

@@ -1,4 +1,4 @@
-"""Playing one block of deals."""
+"""This module plays one block of deals."""
 
 import contextlib
 import functools
@@ -10,11 +10,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from agents.arena.entrants import Entrant
-from agents.arena.run.forfeits import ask
+from agents.arena.run.forfeits import ask, timed
 from agents.arena.run.schedule import AnyBlock, Block
-from agents.arena.run.time_limit import timed
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
-from rummy_env import Agent, Setup
+from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     NO_AGENT,
@@ -32,7 +31,8 @@ FORFEITS_NAMED = 5
 WORST_NAMED = 3
 
 EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
-"""A side's points, whether it is among the winners, how many sides are, and a role or NOBODY."""
+"""An episode's record holds one side's points, whether it is among the winners, the number of
+winning sides, and the role that forfeited or NOBODY."""
 
 
 class Forfeit(NamedTuple):
@@ -43,34 +43,39 @@ class Forfeit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BlockResult:
+    """This holds the raw counts from one block. A journal stores them under these names."""
+
     episodes: Array
-    """Of the agent's side; in a seated block, of one side after another."""
+    """These are the agent's side's records, or in a seated block those of each side in turn."""
     endings: Array
-    """Hands by the role that made the last move, and by end reason."""
+    """This counts hands by the role that made the last move, and by end reason."""
     moves: Array
-    """Counts by role and action."""
+    """This counts moves by role and action."""
     turns: int
     truncated: int
     seconds: list[float]
-    """Each role's time to choose; zero in compiled play."""
+    """This is each role's time to choose its moves, which is zero in compiled play."""
     forfeits: list[Forfeit]
-    """Each role's first few."""
+    """Only each role's first few are kept."""
     worst_actions: list[tuple[int, list[int]]]
-    """The deal and the actions of each role's worst episodes, in a pair's play in batches."""
+    """These are the deals and actions of each role's worst episodes, if a pair played in Python."""
     unwon_hands: int = 0
+
+
+Outcome = BlockResult
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that playing a block takes, but for the agents."""
+    """A job holds everything that is needed to play a block, except the agents."""
 
     setup: Setup
     block: AnyBlock
     seed: int
     deal_rngs: Array
     is_strict: bool = False
-    """Whether an agent's failure is raised, and not forfeited."""
+    """If true, an agent's failure is raised, where it would otherwise forfeit."""
     move_seconds: float | None = None
 
     def seeds(self, count: int) -> list[int]:
@@ -79,38 +84,33 @@ class Job:
 
     def play(
         self, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
-    ) -> Outcome:
-        """The entrants are by role. `check` is called often, and may raise to give the block up."""
-        table = _Table(self, entrants, check)
+    ) -> BlockResult:
+        """Play with one entrant in each role. `check` is called often, and may raise to cancel."""
+        games = _BlockGames(self, entrants, check)
         if all(type(entrant.agent) is ScriptedAgent for entrant in entrants):
-            table.play_compiled(*self.seeds(1))
+            games.play_compiled()
         else:
-            with contextlib.ExitStack() as clocks:
-                seeded = zip(entrants, self.seeds(len(entrants)), strict=True)
-                table.play_in_batches([self._seated(*each, clocks) for each in seeded])
-        return table.outcome()
+            games.play_in_batches()
+        return games.result()
 
-    def is_timed(self, entrant: Entrant) -> bool:
-        return self.move_seconds is not None and not entrant.is_compiled
-
-    def _seated(self, entrant: Entrant, seed: int, clocks: contextlib.ExitStack) -> Agent:
-        agent = entrant.agent.with_seed(seed)
-        if self.move_seconds is None or entrant.is_compiled:
-            return agent
-        return clocks.enter_context(timed(agent, self.move_seconds))
+    def time_limit(self, entrant: Entrant) -> float | None:
+        return None if entrant.is_compiled else self.move_seconds
 
     def actions_in(self, deal: int, entrants: Sequence[Entrant]) -> list[int]:
-        """Finds one episode of compiled play again."""
-        return _Table(self, entrants).actions_in(deal - self.block.start, *self.seeds(1))
+        """Replay one episode of compiled play, and return its actions."""
+        games, (seed,) = _BlockGames(self, entrants), self.seeds(1)
+        return actions_played_out(games.states, games.baselines(), seed, deal - self.block.start)
 
 
 @functools.lru_cache(maxsize=16)
 def _undealt(setup: Setup) -> States:
-    """Packing the rules takes Python, and so would hold up the other threads at every block."""
+    """Pack the rules once, since that holds the GIL and would stall the other threads."""
     return States.undealt(setup, 1, 0)
 
 
-class _Table(SeatedGames):
+class _BlockGames(SeatedGames):
+    """These are the games of one block, with the counts for its result."""
+
     def __init__(
         self, job: Job, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
     ) -> None:
@@ -123,44 +123,45 @@ class _Table(SeatedGames):
         self._roles = np.array(block.roles(setup))
         seating = np.tile(self._roles, (block.size, 1))
         super().__init__(states, [], seating)
-        self._earned = np.zeros((block.size, setup.players))
+        self._returns = np.zeros((block.size, setup.players))
         self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
         self._seconds, self._unwon_hands = [0.0] * len(entrants), 0
         self._errors: dict[int, str] = {}
         self._log: list[Array] = []
-        """Each batch of moves, as its rows above its actions."""
+        """Each entry is one batch of moves: a row of game indices above a row of actions."""
 
-    def _baselines_by_seat(self) -> list[ScriptedAgent]:
+    def baselines(self) -> list[ScriptedAgent]:
         return [cast(ScriptedAgent, self._entrants[role].agent) for role in self._roles]
 
-    def play_compiled(self, seed: int) -> None:
-        seated = self._baselines_by_seat()
-        self._earned, moves, self._unwon_hands = play_out(self.states, seated, seed, self._check)
+    def play_compiled(self) -> None:
+        seated, (seed,) = self.baselines(), self._job.seeds(1)
+        self._returns, moves, self._unwon_hands = play_out(self.states, seated, seed, self._check)
         self._moves = self._by_role(moves)
 
-    def actions_in(self, row: int, seed: int) -> list[int]:
-        return actions_played_out(self.states, self._baselines_by_seat(), seed, row)
-
-    def play_in_batches(self, agents: Sequence[Agent]) -> None:
-        for entrant in self._entrants:  # Before its clock starts.
-            entrant.warm_up(self._setup)
-        self.agents = agents
-        self.run_agents(self.states.all_rows)
+    def play_in_batches(self) -> None:
+        seeds = self._job.seeds(len(self._entrants))
+        with contextlib.ExitStack() as stack:
+            for entrant, seed in zip(self._entrants, seeds, strict=True):
+                entrant.warm_up(self._setup)  # Compiling must not count as time to choose.
+                agent, seconds = entrant.agent.with_seed(seed), self._job.time_limit(entrant)
+                seated = stack.enter_context(timed(agent, seconds)) if seconds else agent
+                self.agents = [*self.agents, seated]
+            self.run_agents(self.states.all_rows)
 
     def ask(self, role: int, rows: Array) -> Array:
         """Time an agent's answers. A game in which it fails leaves the loop, as a forfeit."""
         self._check()
         agent, entrant = self.agents[role], self._entrants[role]
         views, started = self.states.look(rows), time.perf_counter()
-        if self._job.is_strict or (entrant.is_ours and not self._job.is_timed(entrant)):
-            actions = made = checked_actions(agent, entrant.name, views, rows)
+        if self._job.is_strict or (entrant.is_ours and not self._job.time_limit(entrant)):
+            actions = legal = checked_actions(agent, entrant.name, views, rows)
         else:
             actions, errors = ask(agent, with_history(views, history_requested(entrant.agent)))
             self._errors |= {int(rows[index]): error for index, error in errors.items()}
             self.seating[rows[list(errors)]] = NO_AGENT
-            made = np.delete(actions, list(errors))
+            legal = np.delete(actions, list(errors))
         self._seconds[role] += time.perf_counter() - started
-        self._moves[role] += np.bincount(made, minlength=self._moves.shape[1])
+        self._moves[role] += np.bincount(legal, minlength=self._moves.shape[1])
         return actions
 
     def move(self, rows: Array, actions: Array) -> None:
@@ -171,7 +172,7 @@ class _Table(SeatedGames):
         self._log.append(np.array([rows, actions], np.int16))
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
-        self._earned[rows] += results.rewards
+        self._returns[rows] += results.rewards
         winners = self.states.match["history"]["winner"][rows, 0]
         self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
 
@@ -183,7 +184,7 @@ class _Table(SeatedGames):
         if not self._log:
             return []
         rows, actions = np.concatenate(self._log, axis=1)
-        # With two sides, the agent's best episodes are the rival's worst.
+        # With two sides, the agent's best episodes are the opponent's worst.
         orders = [points, -points] if self._setup.sides == 2 else [points]
         worst = np.unique([order.argsort(kind="stable")[:WORST_NAMED] for order in orders])
         start = self._job.block.start
@@ -192,15 +193,15 @@ class _Table(SeatedGames):
     def _episodes_of(self, side: int) -> Array:
         match, sides = self.states.match, self._setup.sides
         episodes = np.empty(len(match), EPISODE)
-        episodes["points"], episodes["forfeiter"] = self._earned[:, side], NOBODY
+        episodes["points"], episodes["forfeiter"] = self._returns[:, side], NOBODY
         episodes["won"] = match["winners"][:, side]
         episodes["winners"] = sum(match["winners"][:, :sides].T)
         worst = self._setup.worst_reward
         for row in self._errors:
             seat = int(self.states.to_move[row])
-            gains = seat % sides != side
-            points = -worst / (sides - 1) if gains else worst
-            episodes[row] = points, gains, sides - 1, self._roles[seat]
+            has_won = seat % sides != side
+            points = -worst / (sides - 1) if has_won else worst
+            episodes[row] = points, has_won, sides - 1, self._roles[seat]
         return episodes
 
     def _first_forfeits(self) -> list[Forfeit]:
@@ -211,7 +212,7 @@ class _Table(SeatedGames):
             by_role[role].append(Forfeit(self._job.block.start + row, side, role, error))
         return [forfeit for own in by_role for forfeit in own[:FORFEITS_NAMED]]
 
-    def outcome(self) -> Outcome:
+    def result(self) -> BlockResult:
         match, block = self.states.match, self._job.block
         if isinstance(block, Block):
             episodes = self._episodes_of(block.side)
@@ -219,7 +220,7 @@ class _Table(SeatedGames):
         else:
             episodes = np.concatenate(list(map(self._episodes_of, range(self._setup.sides))))
             worst_actions = []
-        return Outcome(
+        return BlockResult(
             episodes=episodes,
             endings=self._by_role(match["endings"].sum(axis=0)),
             moves=self._moves,

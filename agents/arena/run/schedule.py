@@ -1,29 +1,45 @@
-"""A tournament cut into blocks. The cut never depends on who plays them, so nor do the results."""
+"""This module plans a tournament: its deals, its seatings, and its blocks of work.
+
+The blocks never depend on how many workers play them, so neither do the results.
+"""
 
 import itertools
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from agents.arena.entrants import Entrant, Team
-from agents.arena.run.seatings import Seating
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.errors import whole_number
 from rummy_env.lowlevel import States, deal_events, game_from_states, generators
 
 MAX_EPISODES = 10**8
-USUAL_HANDS = 10_000
+_DEFAULT_HANDS = 10_000
 SMALL_BLOCK = 256
 _LARGE_BLOCK = 2048
+_MAX_SEATINGS = 120
+
+Seating = tuple[int, ...]
+"""A seating lists the player in each seat."""
+
+_SHUFFLES: dict[int, list[Seating]] = {
+    6: [(1, 2, 3, 4, 0, 5), (5, 4, 2, 3, 1, 0)],
+    7: [(1, 2, 3, 4, 5, 6, 0), (0, 3, 6, 2, 5, 1, 4)],
+    8: [(1, 0, 3, 2, 5, 4, 7, 6), (0, 2, 4, 6, 3, 1, 7, 5)],
+}
+"""For each number of seats, these generate a doubly transitive group, in which any two agents take
+any two seats equally often: PSL(2, 5), AGL(1, 7) and AGL(1, 8), with 60, 42 and 56 seatings."""
 
 Member = tuple[int, int]
-"""A team's number, and a place in that team."""
+"""A member is a team's index, and an index within that team."""
 
 AGENT, RIVAL = 0, 1
-"""The two roles in a pair's block."""
+"""These are the two roles in a pair's block."""
 
 
 class Block(NamedTuple):
-    """The deals from `start` to `stop`, with `agent` on one side and `rival` on all others."""
+    """In the deals from `start` to `stop`, `agent` plays one side and `rival` all others."""
 
     agent: Member
     rival: Member
@@ -31,7 +47,7 @@ class Block(NamedTuple):
     start: int
     stop: int
     number: int
-    """Its place among this pair's blocks, which picks the agents' seeds."""
+    """This is the block's index among its pair's, which picks the agents' seeds."""
 
     @property
     def size(self) -> int:
@@ -39,23 +55,23 @@ class Block(NamedTuple):
 
     @property
     def members(self) -> tuple[Member, ...]:
-        """By role."""
+        """Return the member in each role."""
         return self.agent, self.rival
 
     def roles(self, setup: Setup) -> Sequence[int]:
-        """By seat."""
+        """Return each seat's role."""
         seats = range(setup.players)
         return [AGENT if seat % setup.sides == self.side else RIVAL for seat in seats]
 
 
 class SeatedBlock(NamedTuple):
-    """The deals from `start` to `stop` in one seating of a table. A team's number is its role."""
+    """The deals from `start` to `stop` are played in one seating. A team's index is its role."""
 
     seating: Seating
     start: int
     stop: int
     number: int
-    """Its place among the table's blocks, which take the seatings in turn."""
+    """This is the block's index among the table's, which take the seatings in turn."""
 
     @property
     def size(self) -> int:
@@ -75,7 +91,7 @@ AnyBlock = Block | SeatedBlock
 def setup_for(
     game: str, hands: int | None, matches: int | None, options: dict[str, Any]
 ) -> tuple[Setup, int]:
-    """The setup and the number of episodes that an evaluation's arguments ask for."""
+    """Return the setup and the number of episodes that an evaluation's arguments ask for."""
     for name, count in [("hands", hands), ("matches", matches)]:
         if count is not None:
             whole_number(name, count, 1, MAX_EPISODES)
@@ -85,17 +101,20 @@ def setup_for(
         raise InvalidInput("an evaluation counts points, over hands or over matches; name one")
     if matches is not None:
         return Setup(game, episode="match", **options), matches
-    return Setup(game, **options), USUAL_HANDS if hands is None else hands
+    return Setup(game, **options), _DEFAULT_HANDS if hands is None else hands
 
 
 def count_deals(setup: Setup, episodes: int, seatings: int | None = None) -> int:
-    """Each deal is played in every seating, or else from every side. An interval needs two."""
+    """Return how many deals give this many episodes, and at least the two that an interval needs.
+
+    Each deal is played in every seating, or else from every side.
+    """
     what = "matches" if setup.episode == "match" else "hands"
     return max(2, -(-whole_number(what, episodes, 1, MAX_EPISODES) // (seatings or setup.sides)))
 
 
 def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
-    """One of a tournament's deals, before its first move."""
+    """Return one of a tournament's deals, before its first move."""
     deal = whole_number("deal", deal, 0, MAX_EPISODES)
     states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
     states.deal(states.all_rows)
@@ -103,15 +122,30 @@ def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:
-    """With two sides, one duel gives the results of both."""
+    """Return the pairs to play. With two sides, one matchup gives the results of both orders."""
     pairs = itertools.combinations if setup.sides == 2 else itertools.permutations
     return list(pairs(range(count), 2))
+
+
+def seatings_of(players: Sequence[int]) -> list[Seating]:
+    """Return every seating, or a balanced subset if there are too many. A player may repeat."""
+    seats, copies = len(players), Counter(players).values()
+    if seats > max(_SHUFFLES):
+        raise InvalidInput(f"a table seats at most {max(_SHUFFLES)} agents, not {seats}")
+    if math.factorial(seats) // math.prod(map(math.factorial, copies)) <= _MAX_SEATINGS:
+        return sorted(set(itertools.permutations(players)))
+    orders = [tuple(range(seats))]
+    for order in orders:  # The list grows until the shuffles give nothing new.
+        for shuffle in _SHUFFLES[seats]:
+            if (shuffled := tuple(order[seat] for seat in shuffle)) not in orders:
+                orders.append(shuffled)
+    return sorted(tuple(players[index] for index in order) for order in orders)
 
 
 def blocks_of(
     setup: Setup, teams: Sequence[Team], first: int, second: int, deals: int
 ) -> Iterator[Block]:
-    """Every member of one team meets every member of the other, on the same deals."""
+    """Yield blocks in which each member of one team plays each of the other, on the same deals."""
     for (one, agent), (other, rival) in itertools.product(
         enumerate(teams[first].members), enumerate(teams[second].members)
     ):
@@ -132,5 +166,5 @@ def seated_blocks(
 
 
 def _block_size(entrants: Sequence[Entrant]) -> int:
-    """Slow agents get small blocks, so that an interruption loses little."""
+    """Give slow agents small blocks, so that an interruption loses little."""
     return _LARGE_BLOCK if all(entrant.is_compiled for entrant in entrants) else SMALL_BLOCK

@@ -1,55 +1,96 @@
-"""Handing out the blocks that are still to be played, and keeping what comes back."""
+"""This module decides which blocks are still to be played, and when enough deals have been."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, TypeVar
 
 from agents.arena.run.journal import Journal
-from agents.arena.run.play import Job, Outcome
-from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
+from agents.arena.run.play import BlockResult, Job
+from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
 from agents.arena.run.workers import Workers
-from rummy_env import Setup
+from agents.arena.stats.intervals import mean_interval, rate_interval
+from rummy_env import InvalidInput, Setup
+from rummy_env.errors import one_of, shown
+from rummy_env.jit import Array
 from rummy_env.lowlevel import generators
 
-Part = TypeVar("Part", Block, SeatedBlock)
+MEASURES = {"win_rate": rate_interval, "points": mean_interval}
+_MAX_GROWTH = 4
+_MAX_PRECISION = 1e300
+
+BlockT = TypeVar("BlockT", Block, SeatedBlock)
 
 
-class Ledger:
-    """Keeps each block's outcome under the block, so that none can count twice."""
+@dataclass
+class Scheduler:
+    """A scheduler hands blocks to the workers. It keeps each result, so no block counts twice."""
 
-    def __init__(
-        self,
-        setup: Setup,
-        seed: int,
-        workers: Workers,
-        *,
-        journal: Journal | None = None,
-        bar: Any = None,
-        is_strict: bool = False,
-        move_seconds: float | None = None,
-    ) -> None:
-        self._setup, self._seed, self._workers = setup, seed, workers
-        self._journal, self._bar, self._terms = journal, bar, (is_strict, move_seconds)
-        self._outcomes = dict(journal.earlier) if journal else {}
+    setup: Setup
+    seed: int
+    workers: Workers
+    is_strict: bool
+    move_seconds: float | None = None
+    journal: Journal | None = None
+    bar: Any = None
+    _results: dict[AnyBlock, BlockResult] = field(init=False)
 
-    def play(self, blocks: Sequence[AnyBlock]) -> None:
-        """Play those that have not been played yet."""
-        rngs = generators(self._seed, max(block.stop for block in blocks))
+    def __post_init__(self) -> None:
+        self._results = dict(self.journal.resumed) if self.journal else {}
+
+    def play(self, blocks: Sequence[BlockT]) -> dict[BlockT, BlockResult]:
+        """Return each block's result, after playing the blocks that have none yet."""
+        rngs = generators(self.seed, max(block.stop for block in blocks))
+        limits = self.is_strict, self.move_seconds
         jobs = [
-            Job(self._setup, block, self._seed, rngs[block.start : block.stop], *self._terms)
+            Job(self.setup, block, self.seed, rngs[block.start : block.stop], *limits)
             for block in blocks
-            if block not in self._outcomes
+            if block not in self._results
         ]
-        if self._bar is not None:
-            self._bar.total = sum(block.size for block in blocks)
-            self._bar.update(self._bar.total - sum(job.block.size for job in jobs) - self._bar.n)
-        self._workers(jobs, self._deliver)
+        bar = None if self.bar is None or self.bar.disable else self.bar
+        if bar is not None:
+            bar.total = sum(block.size for block in blocks)
+            bar.update(bar.total - sum(job.block.size for job in jobs) - bar.n)
+        with contextlib.closing(self.workers(jobs)) as finished:
+            for job, result in finished:
+                self._results[job.block] = result
+                if self.journal:
+                    self.journal.add(job.block, result)
+                if bar is not None:
+                    bar.update(job.block.size)
+        return {block: self._results[block] for block in blocks}
 
-    def _deliver(self, job: Job, outcome: Outcome) -> None:
-        self._outcomes[job.block] = outcome
-        if self._journal:
-            self._journal.add(job.block, outcome)
-        if self._bar is not None:
-            self._bar.update(job.block.size)
 
-    def outcomes_of(self, blocks: Iterable[Part]) -> dict[Part, Outcome]:
-        return {block: self._outcomes[block] for block in blocks}
+class Precision:
+    """This stopping rule plays until the confidence intervals are narrow enough.
+
+    It reads the intervals' widths, never who is ahead. So, unlike stopping once a result looks
+    significant, it keeps their coverage (Chow and Robbins's fixed-width intervals).
+    """
+
+    def __init__(self, target: float, measure: str) -> None:
+        self.measure = one_of("measure of precision", measure, MEASURES)
+        is_number = isinstance(target, Real) and not isinstance(target, bool)
+        if not (is_number and 0 < target < _MAX_PRECISION):
+            raise InvalidInput(f"precision must be a number more than 0, not {shown(target)}")
+        if self.measure == "win_rate" and target >= 0.5:
+            raise InvalidInput(
+                f"a win rate's precision is a fraction below 0.5, such as 0.01, not {target}; "
+                "for points, add --precision-of points"
+            )
+        self.target: float = float(target)
+
+    def play(
+        self, samples_from: Callable[[int], Iterable[Array]], max_deals: int
+    ) -> tuple[int, float]:
+        """Sample more and more deals. Return how many were needed, and the half-width reached."""
+        deals = min(SMALL_BLOCK, max_deals)  # Fewer could all happen to end alike.
+        while True:
+            intervals = map(MEASURES[self.measure], samples_from(deals))
+            reached = max(high - low for low, high in intervals) / 2
+            if reached <= self.target or deals == max_deals:
+                return deals, reached
+            growth = min(reached / self.target, math.sqrt(_MAX_GROWTH)) ** 2
+            deals = min(max_deals, SMALL_BLOCK * (int(deals * growth) // SMALL_BLOCK + 1))

@@ -1,100 +1,88 @@
-"""Who plays the blocks: this machine's threads, or a Ray cluster."""
+"""This module plays jobs on this process's threads, or in a pool of other processes."""
 
 import contextlib
 import functools
 import pickle
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 
-from agents import parallel
 from agents.arena.entrants import Entrant, Team
-from agents.arena.run.play import Job, Outcome
+from agents.arena.run.play import BlockResult, Job
 from agents.arena.run.schedule import Member
+from agents.parallel import Parallelism, Pool, Task, pickled
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
-from rummy_env import InvalidInput, Setup
+from rummy_env import Setup
 from rummy_env.threads import each_in_threads
 
-Deliver = Callable[[Job, Outcome], None]
-"""Called once for each job, on the caller's thread, in any order."""
+_Finished = Generator[tuple[Job, BlockResult], None, None]
+Workers = Callable[[Sequence[Job]], _Finished]
+"""Workers play some jobs, and yield each with its result, in any order."""
 
-Workers = Callable[[Sequence[Job], Deliver], None]
 
-
-def _entrants(teams: Sequence[Team]) -> dict[Member, Entrant]:
-    return {
+@contextlib.contextmanager
+def open_workers(setup: Setup, teams: Sequence[Team], how: Parallelism) -> Iterator[Workers]:
+    entrants = {
         (number, place): member
         for number, team in enumerate(teams)
         for place, member in enumerate(team.members)
     }
+    if not how.address:
+        _compile(setup, list(entrants.values()))
+    if not how.needs_pool:
+        yield functools.partial(_play_on_threads, entrants, how.workers)
+        return
+    with how.open_pool() as pool:
+        shared = {key: pool.share(pickled(each, each.name)) for key, each in entrants.items()}
+        yield functools.partial(_play_in_pool, pool, shared)
 
 
-def on_threads(setup: Setup, teams: Sequence[Team], count: int) -> Workers:
-    entrants = _entrants(teams)
-    # Compile now, where Ctrl-C can stop it, and not in the threads.
-    baselines = sum(type(entrant.agent) is ScriptedAgent for entrant in entrants.values())
+def _compile(setup: Setup, entrants: Sequence[Entrant]) -> None:
+    """Compile once, where Ctrl-C can stop it, and not in each thread or process."""
+    baselines = sum(type(entrant.agent) is ScriptedAgent for entrant in entrants)
     if baselines > 1 or baselines == len(entrants):
         compile_play_out(setup)
     if baselines < len(entrants):
-        for entrant in entrants.values():
+        for entrant in entrants:
             entrant.warm_up(setup)
 
-    def is_shared(job: Job) -> bool:
-        return count > 1 and all(entrants[member].is_thread_safe for member in job.block.members)
 
-    def work(jobs: Sequence[Job], deliver: Deliver) -> None:
-        is_given_up = False
+def _play_on_threads(
+    entrants: Mapping[Member, Entrant], threads: int, jobs: Sequence[Job]
+) -> _Finished:
+    """Play on the caller's thread any job with an agent that is not thread-safe."""
+    cancelled = threading.Event()
 
-        def check() -> None:
-            if is_given_up:
-                raise CancelledError
+    def check_cancelled() -> None:
+        if cancelled.is_set():
+            raise CancelledError
 
-        def play(job: Job) -> Outcome:
-            return job.play([entrants[member] for member in job.block.members], check)
+    def play(job: Job) -> BlockResult:
+        return job.play([entrants[member] for member in job.block.members], check_cancelled)
 
-        # The largest first, so that the threads finish together.
-        shared = sorted(filter(is_shared, jobs), key=lambda job: -job.block.size)
-        try:
-            with contextlib.closing(each_in_threads(play, shared, count)) as finished:
-                for job, outcome in finished:
-                    deliver(job, outcome)
-            for job in jobs:
-                if not is_shared(job):
-                    deliver(job, play(job))
-        finally:
-            is_given_up = True
+    def is_parallel(job: Job) -> bool:
+        return threads > 1 and all(entrants[member].is_thread_safe for member in job.block.members)
 
-    return work
-
-
-def on_ray(teams: Sequence[Team]) -> Workers:
-    """Needs `parallel.connected`."""
-    import ray
-
-    # As bytes, since Ray would hand out arrays that are read-only.
-    packed = {member: ray.put(_packed(entrant)) for member, entrant in _entrants(teams).items()}
-
-    def work(jobs: Sequence[Job], deliver: Deliver) -> None:
-        calls = [
-            (pickle.dumps(job), *(packed[member] for member in job.block.members)) for job in jobs
-        ]
-        parallel.run_each(_play_packed, calls, lambda index, outcome: deliver(jobs[index], outcome))
-
-    return work
-
-
-def _packed(entrant: Entrant) -> bytes:
-    from ray import cloudpickle
-
+    # The largest go first, so that the threads finish together.
+    parallel = sorted(filter(is_parallel, jobs), key=lambda job: -job.block.size)
     try:
-        return cloudpickle.dumps(entrant)
-    except Exception as error:  # Pickling runs the user's own code.
-        raise InvalidInput(
-            f"cannot send {entrant.name} to Ray ({error}); name it as module:object"
-        ) from None
+        yield from each_in_threads(play, parallel, threads)
+        yield from ((job, play(job)) for job in jobs if not is_parallel(job))
+    finally:
+        cancelled.set()
 
 
-_unpacked = functools.lru_cache(maxsize=32)(pickle.loads)
+def _play_in_pool(pool: Pool, entrants: Mapping[Member, object], jobs: Sequence[Job]) -> _Finished:
+    tasks = [
+        Task(_play_pickled, (pickle.dumps(job), *(entrants[key] for key in job.block.members)))
+        for job in jobs
+    ]
+    for index, result in pool.run(tasks):
+        yield jobs[index], result
 
 
-def _play_packed(job: bytes, *entrants: bytes) -> Outcome:
-    return pickle.loads(job).play(list(map(_unpacked, entrants)))
+_unpickle_once = functools.lru_cache(maxsize=32)(pickle.loads)
+
+
+def _play_pickled(job: bytes, *entrants: bytes) -> BlockResult:
+    return pickle.loads(job).play(list(map(_unpickle_once, entrants)))

@@ -1,7 +1,10 @@
-"""Training once for each seed under each combination of settings."""
+"""A sweep trains once for each seed under each combination of settings."""
 
+import contextlib
+import io
 import itertools
 import os
+import pickle
 import re
 import shutil
 import sys
@@ -10,10 +13,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents import parallel
 from agents.arena import enter
 from agents.files import reading, write_atomically
-from agents.players.labels import short
+from agents.parallel import Parallelism, Task, pickled
+from agents.players.names import short_label
 from agents.players.network import checkpoint
 from agents.players.versions import stored_init
 from agents.training.config.code_settings import CODE, is_own, is_same_code, labelled
@@ -29,13 +32,12 @@ from agents.training.config.settings import (
 from agents.training.run.changes import check_unchanged, digests_in, digests_of
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
-from rummy_env.threads import cores
 
 _MAX_RUNS = 10_000
 
 Run = tuple[Path, dict[str, Any]]
-_Case = tuple[str, bool]
-"""What the defaults go by: the game, and whether the run starts from trained weights."""
+_DefaultsKey = tuple[str, bool]
+"""The defaults depend on the game, and on whether the run starts from trained weights."""
 
 
 def sweep(
@@ -43,65 +45,69 @@ def sweep(
     seeds: Sequence[int],
     vary: Mapping[str, Sequence[Any]] | None = None,
     *,
+    processes: bool = False,
     ray: bool | str = False,
     workers: int | None = None,
     resume: bool = False,
     allow_changes: bool = False,
     **settings: Any,
 ) -> dict[str, list[Path]]:
-    """Train a run for each seed and combination. Returns their folders by combination, whose items
-    `tournament` takes as groups. A run has its final name only once it is finished.
+    """Train a run for each seed and each combination of settings.
+
+    Return the runs' folders by combination. `tournament` takes the items of that dict as groups.
+    A run's folder gets its final name only when the run is finished.
 
     Args:
-        out: The folder for all the runs.
-        seeds: The training seeds.
-        vary: The values to try for each of some settings. "policy_kwargs.width" is the
-            argument `width` of your own network.
-        ray: True for a local Ray, or a cluster's address. Without it, runs take turns.
-        workers: A local Ray's cores; by default all.
-        resume: Go on with the sweep in `out`.
-        allow_changes: Go on even though your code or an opponent's weights have changed.
-        **settings: Those of `train`, for every run.
+        out: This folder holds all the runs.
+        seeds: Each combination is trained with each of these seeds.
+        vary: This maps some settings to the values to try. "policy_kwargs.width" is the argument
+            `width` of your own network.
+        processes: If true, the runs train side by side on this machine. By default they take turns.
+        ray: The runs train on the Ray cluster at this address.
+        workers: The processes share this many cores, by default all. A run takes `threads` of them.
+        resume: If true, the sweep in `out` continues.
+        allow_changes: If true, it continues even if your code or an opponent's weights changed.
+        **settings: These are passed to `train` for every run.
     """
-    out, ray, resume = as_path("out", out), parallel.checked_address(ray), flag("resume", resume)
-    allow_changes = flag("allow_changes", allow_changes)
-    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    out, how = as_path("out", out), Parallelism(workers, processes, ray)
+    resume, allow_changes = flag("resume", resume), flag("allow_changes", allow_changes)
     vary = {} if vary is None else of_kind("vary", vary, Mapping, "a dict of lists")  # type: ignore[type-abstract]
-    plan = _plan(out, seeds, vary, settings, _recipes_in(out) if resume else {})
+    plan = _plan(out, seeds, vary, settings, _saved_defaults(out) if resume else {})
     if out.exists() and not (out.is_dir() and (resume or not any(out.iterdir()))):
-        raise InvalidInput(f"{out} already exists; add --resume to go on, or choose another --out")
+        raise InvalidInput(f"{out} already exists; add --resume, or choose another --out")
     all_runs = [run for runs in plan.values() for run in runs]
     for folder, wanted in all_runs:
-        begun = folder if folder.exists() else _draft_of(folder)
-        if folder.exists() or (begun / CONFIG).exists():
-            _check_same_settings(begun, wanted)
+        started = folder if folder.exists() else _draft_of(folder)
+        if folder.exists() or (started / CONFIG).exists():
+            _check_same_settings(started, wanted)
             if not allow_changes:
-                _check_same_code(begun, wanted)
-    due = [(folder, wanted) for folder, wanted in all_runs if not folder.exists()]
+                _check_same_code(started, wanted)
+    pending = [(folder, wanted) for folder, wanted in all_runs if not folder.exists()]
     try:
-        if ray and due:
-            with parallel.connected(ray, count):
-                _train_on_ray(due)
+        if how.needs_pool and pending:
+            _train_in_pool(pending, how)
         else:
-            _train_here(due, allow_changes)
+            _train_in_turn(pending, allow_changes)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt("go on by adding --resume") from None
+        raise KeyboardInterrupt("continue by adding --resume") from None
     return {label: [folder for folder, _ in runs] for label, runs in plan.items()}
 
 
-def _recipes_in(out: Path) -> dict[_Case, dict[str, Any]]:
-    """The defaults and agents that a sweep was begun with: a release may change both."""
-    weights = [n for n, setting in SETTINGS.items() if setting.kind is float]
-    kept = [*(name for name in weights if name != "minutes"), "agent_versions"]
-    begun = (
+def _saved_defaults(out: Path) -> dict[_DefaultsKey, dict[str, Any]]:
+    """Return the defaults and agents that a sweep started with, as a release may change both."""
+    floats = [n for n, setting in SETTINGS.items() if setting.kind is float]
+    kept = [*(name for name in floats if name != "minutes"), "agent_versions"]
+    started = (
         Config.of(read_settings(path))
         for path in out.glob(f"*/*/{CONFIG}")
         if not path.parent.name.endswith(".arriving")
     )
-    return {_case(config): {name: getattr(config, name) for name in kept} for config in begun}
+    return {
+        _defaults_key(config): {name: getattr(config, name) for name in kept} for config in started
+    }
 
 
-def _case(config: Config) -> _Case:
+def _defaults_key(config: Config) -> _DefaultsKey:
     return config.game, config.is_fine_tuning
 
 
@@ -110,9 +116,9 @@ def _plan(
     seeds: Sequence[int],
     vary: Mapping[str, Sequence[Any]],
     base: Mapping[str, Any],
-    recipes: Mapping[_Case, dict[str, Any]],
+    defaults: Mapping[_DefaultsKey, dict[str, Any]],
 ) -> dict[str, list[Run]]:
-    """Checks every run's settings before any is trained."""
+    """List each combination's runs, and check all their settings before any is trained."""
     if "seed" in vary:
         raise InvalidInput("give the seeds with --seeds")
     for name in SETTINGS.keys() & base.keys() & {"seed", *vary}:  # No run would look at these.
@@ -123,14 +129,14 @@ def _plan(
         if not is_list or isinstance(values, str | bytes) or not length(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
         size = whole_number("the number of runs", size * length(values), 1, _MAX_RUNS)
-        if len(set(map(_spelt, values))) < len(values):
+        if len(set(map(_as_text, values))) < len(values):
             raise InvalidInput(f"{name} needs a list of different values, not {shown(values)}")
     plan: dict[str, list[Run]] = {}
     for values in itertools.product(*vary.values()):
         changes = dict(zip(vary, values, strict=True))
         runs = [overlay(base, changes | {"seed": seed}) for seed in seeds]
-        runs = [recipes.get(_case(Config.of(run)), {}) | run for run in runs]
-        words = [f"{name}={_word(name, value)}" for name, value in changes.items()]
+        runs = [defaults.get(_defaults_key(Config.of(run)), {}) | run for run in runs]
+        words = [f"{name}={_folder_word(name, value)}" for name, value in changes.items()]
         label = re.sub(r"[^\w.,=+-]", "_", ",".join(words)) or "base"
         if label.lower() in map(str.lower, plan):
             raise InvalidInput(f"two combinations would share the folder {out / label}")
@@ -138,14 +144,14 @@ def _plan(
     return plan
 
 
-def _spelt(value: Any) -> str:
+def _as_text(value: Any) -> str:
     return shown(value) if isinstance(value, int | list) else str(value)
 
 
-def _word(name: str, value: Any) -> Any:
-    """A user's code goes by its name."""
+def _folder_word(name: str, value: Any) -> Any:
+    """Return a value as a folder's name shows it. A user's code appears by its name."""
     label = labelled(name, value) if name in CODE else value
-    return short(label) if name in CODE and name != "clone" and is_own(label) else label
+    return short_label(label) if name in CODE and name != "clone" and is_own(label) else label
 
 
 def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
@@ -184,47 +190,49 @@ def _draft_of(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.unfinished")
 
 
-def _train_here(runs: Sequence[Run], allow_changes: bool) -> None:
+def _train_in_turn(runs: Sequence[Run], allow_changes: bool) -> None:
     from agents.training.run.train import train
 
     for folder, settings in runs:
         draft = _draft_of(folder)
-        is_begun = (draft / CONFIG).exists()
-        train(out=draft, resume=is_begun, allow_changes=allow_changes, **settings).rename(folder)
+        is_started = (draft / CONFIG).exists()
+        train(out=draft, resume=is_started, allow_changes=allow_changes, **settings).rename(folder)
 
 
-def _train_on_ray(runs: Sequence[Run]) -> None:
-    configs, max_cores = [Config.of(settings) for _, settings in runs], parallel.most_of("CPU")
-    has_gpu = parallel.most_of("GPU") > 0
-    is_auto_a_gpu = has_gpu and any(c.device == "auto" for c in configs) and _can_ray_use_a_gpu()
+def _train_in_pool(runs: Sequence[Run], how: Parallelism) -> None:
+    configs = [Config.of(settings) for _, settings in runs]
+    devices = {config.device for config in configs}
+    with how.open_pool([] if how.address or devices == {"cpu"} else _local_gpus()) as pool:
+        gpu_devices = devices - {"cpu"} if pool.max_gpus else set()
+        # A GPU may be too old or too full. A worker is asked, since its torch may differ from ours.
+        if "auto" in gpu_devices and not dict(pool.run([Task(_is_auto_a_gpu, (), 0, 1)]))[0]:
+            gpu_devices.remove("auto")
+        tasks = [
+            Task(
+                _train_in_worker,
+                (pickled(settings, "the settings"), Path.cwd()),
+                cpus=min(config.threads, max(pool.max_cpus, 1)),
+                gpus=int(config.device in gpu_devices),
+            )
+            for (_, settings), config in zip(runs, configs, strict=True)
+        ]
+        print(f"Training {len(runs)} run(s) in parallel", file=sys.stderr)
+        for index, files in pool.run(tasks):
+            folder = runs[index][0]
+            draft = folder.with_name(f".{folder.name}.arriving")
+            shutil.rmtree(draft, ignore_errors=True)
+            for name, content in files.items():
+                write_atomically(draft / name, content)
+            draft.rename(folder)
+            print(printable(f"Finished {folder}"), file=sys.stderr)
 
-    def needs(index: int) -> dict[str, int]:
-        config = configs[index]
-        wants_gpu = is_auto_a_gpu if config.device == "auto" else has_gpu and config.device != "cpu"
-        return {"num_cpus": min(config.threads, max(max_cores, 1)), "num_gpus": int(wants_gpu)}
 
-    def deliver(index: int, files: dict[str, bytes]) -> None:
-        folder = runs[index][0]
-        draft = folder.with_name(f".{folder.name}.arriving")
-        shutil.rmtree(draft, ignore_errors=True)
-        for name, content in files.items():
-            write_atomically(draft / name, content)
-        draft.rename(folder)
-        print(printable(f"Finished {folder}"), file=sys.stderr)
+def _local_gpus() -> list[str]:
+    """Return this process's GPUs, under the names that CUDA_VISIBLE_DEVICES takes."""
+    import torch
 
-    print(f"Training {len(runs)} run(s) on Ray", file=sys.stderr)
-    parallel.run_each(
-        _trained_files, [(settings, Path.cwd()) for _, settings in runs], deliver, needs
-    )
-
-
-def _can_ray_use_a_gpu() -> bool:
-    """Ray also counts GPUs that torch cannot use. A worker is asked, since its machine and its
-    torch may differ from these."""
-    answers: list[bool] = []
-    needs = {"num_cpus": 0, "num_gpus": 1}
-    parallel.run_each(_is_auto_a_gpu, [()], lambda _, a: answers.append(a), lambda _: needs)
-    return answers[0]
+    count, visible = torch.cuda.device_count(), os.getenv("CUDA_VISIBLE_DEVICES")
+    return visible.split(",")[:count] if visible else list(map(str, range(count)))
 
 
 def _is_auto_a_gpu() -> bool:
@@ -233,13 +241,16 @@ def _is_auto_a_gpu() -> bool:
     return chosen_device("auto").type != "cpu"
 
 
-def _trained_files(settings: dict[str, Any], here: Path) -> dict[str, bytes]:
-    """Each attempt starts afresh, so a lost worker changes no result, and no disk is shared."""
+def _train_in_worker(settings: bytes, cwd: Path) -> dict[str, bytes]:
+    """Train one run silently, and return its files, so that no shared disk is needed.
+
+    Each attempt starts from the beginning, so a lost worker changes no result.
+    """
     from agents.training.run.train import train
 
-    if here.is_dir():  # Settings may name files.
-        os.chdir(here)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = train(out=scratch, **settings)
+    if cwd.is_dir():  # Settings may name files.
+        os.chdir(cwd)
+    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stderr(io.StringIO()):
+        folder = train(out=scratch, **pickle.loads(settings))
         files = [path for path in folder.rglob("*") if path.is_file()]
         return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
