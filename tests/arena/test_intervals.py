@@ -7,21 +7,7 @@ from agents.arena.stats.intervals import (
     mean_interval,
     rate_difference,
     rate_interval,
-    t_quantile,
-    t_tails,
 )
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 5, 9, 30, 5000])
-def test_t_quantile_matches_scipy(freedom):
-    assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=2e-3)
-
-
-@pytest.mark.parametrize("freedom", [1, 2, 5, 30, 5000, 10**7])
-def test_t_tails_match_scipy(freedom):
-    scores = [0, 1e-9, 0.3, -1, 1.7, 1.74, 1.96, -4, 12, 30]
-    expected = 2 * stats.t.sf(np.abs(scores), freedom)
-    assert [t_tails(score, freedom) for score in scores] == pytest.approx(expected, rel=1e-6, abs=0)
 
 
 def test_a_difference_of_deals_that_all_agree_is_not_certain_if_they_are_few_or_are_wins():
@@ -45,10 +31,12 @@ def test_differences_cover_the_truth_and_reject_just_when_they_leave_out_zero(le
         assert all((p_value < 0.05) != (low <= 0 <= high) for (low, high), p_value in found)
 
 
-def test_mean_interval_matches_scipy():
-    samples = np.random.default_rng(0).normal(3, 20, 50)
-    expected = stats.ttest_1samp(samples, 0).confidence_interval()
-    assert mean_interval(samples) == pytest.approx(expected, rel=1e-4)
+@pytest.mark.parametrize("deals", [2, 6, 50])
+def test_mean_intervals_and_p_values_match_the_t_test(deals):
+    samples = np.random.default_rng(0).normal(-3, 20, deals)
+    test = stats.ttest_1samp(samples, 0)
+    assert mean_interval(samples) == pytest.approx(test.confidence_interval())
+    assert mean_difference(samples, [], 0)[1] == pytest.approx(test.pvalue)
 
 
 def test_rate_interval_is_wilsons_for_coin_tosses():

@@ -123,7 +123,7 @@ def test_a_tables_difference_is_the_paired_test_of_its_outcomes():
     test = stats.ttest_rel(*(by_deal(table.outcomes(), name) for name in ("expert", "greedy")))
     difference = table.difference("expert", "greedy")
     assert (difference.deals, difference.p_value) == (40, pytest.approx(test.pvalue))
-    assert difference.mean_ci == pytest.approx(test.confidence_interval(), rel=1e-4)
+    assert difference.mean_ci == pytest.approx(test.confidence_interval())
     expert, greedy, _ = table.standings
     wins = table.difference("greedy", "expert", measure="win_rate")
     assert wins.mean == pytest.approx(greedy.win_rate - expert.win_rate)
@@ -143,7 +143,7 @@ def test_a_tournaments_difference_is_the_paired_test_of_its_outcomes(game, playe
         test = stats.ttest_rel(by_deal(part, "expert"), by_deal(part, "greedy"))
         difference = done.difference("expert", "greedy", against=against)
         assert difference.p_value == pytest.approx(test.pvalue)
-        assert difference.mean_ci == pytest.approx(test.confidence_interval(), rel=1e-4)
+        assert difference.mean_ci == pytest.approx(test.confidence_interval())
 
 
 def test_between_two_entrants_a_difference_restates_their_result_groups_included():

@@ -25,7 +25,7 @@ from rummy_env.lowlevel import spec_of
 
 
 class Leads(NamedTuple):
-    """One agent's lead over another is given in the two forms that `mean_variance` takes."""
+    """One agent's lead over another is given in the two forms that `variance_of_mean` takes."""
 
     by_deal: Array
     by_member: Sequence[Array] = ()

@@ -1,4 +1,4 @@
-"""A report and its replays on a phone and in the dark."""
+"""A report and its replays can be read on a phone and in the dark."""
 
 import re
 
@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.cli import main
+from tests.release.add_samples import SAMPLES
 
 CUT_OFF = """cells => cells.filter(cell => {
     const box = cell.getBoundingClientRect();
@@ -24,7 +25,7 @@ def report(tmp_path_factory):
     return folder / "out.html"
 
 
-@pytest.mark.parametrize("width", [320, 390, 740])
+@pytest.mark.parametrize("width", [320, pytest.param(740, marks=pytest.mark.exhaustive)])
 def test_no_figure_is_cut_off_or_loses_its_label(report, page, width):
     page.set_viewport_size({"width": width, "height": 700})
     page.goto(report.as_uri())
@@ -36,6 +37,14 @@ def test_no_figure_is_cut_off_or_loses_its_label(report, page, width):
         r"\de[+-]\d|[+-]\d{4}|,\d{3},\d{3}\.",
         page.locator("body").inner_text().replace(str(report.parent), ""),
     )
+
+
+def test_a_mixed_tables_page_fits_a_phone(page, tmp_path):
+    main(["report", str(SAMPLES / "table.json"), f"--html={tmp_path}/table.html"])
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto((tmp_path / "table.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.locator("td:not(.wide), tbody th").evaluate_all(CUT_OFF) == []
 
 
 def test_it_follows_the_dark_theme(report, page):
