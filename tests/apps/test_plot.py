@@ -45,7 +45,7 @@ def labels(*folders):
     return [group.label for group in group_by_method(read_runs(folders))]
 
 
-def test_the_band_is_students_interval_over_the_stretch_that_all_seeds_cover(save):
+def test_the_band_is_students_interval_over_the_range_that_all_seeds_cover(save):
     folders = [
         save("a", {10: 0, 30: 20}, seed=1),
         save("b", {20: 4, 30: 6, 50: 9}, seed=2),
@@ -111,7 +111,7 @@ def test_a_name_is_no_formula_and_a_run_with_no_evaluation_is_named(save, rummy,
         ("empty", "it has no config.toml"),
         ("young", "no evaluation has been made yet"),
         ("a copy", "the same seed"),
-        ("a late", "share no stretch of steps"),
+        ("a late", "have no common range of steps"),
         ("a --against nobody", "choose from greedy"),
         ("a --out a/config.toml", "must end in one of .png"),
         ("edited", "at `$.evaluations[0].against[...].mean_points`"),

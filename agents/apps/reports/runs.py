@@ -1,4 +1,4 @@
-"""Training runs read from their folders, and grouped across seeds."""
+"""This module reads training runs from their folders, and groups them across seeds."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -34,7 +34,7 @@ class Run:
 
     @property
     def method(self) -> dict[str, Any]:
-        """Every setting and rule but the seed."""
+        """Return every setting and rule except the seed."""
         settings = self.config.settings()
         del settings["seed"]
         mix = {f"mix.{name}": share for name, share in settings.pop("mix", {}).items()}
@@ -52,14 +52,14 @@ class Run:
 
 @dataclass(frozen=True)
 class Group:
-    """Runs that differ only in their seed."""
+    """The runs of a group differ only in their seed."""
 
     label: str
     runs: list[Run]
 
 
 def against_best_response(run: Run) -> Run:
-    """With its exploitability as its only result. That is exact, so its interval has no width."""
+    """Return the run with exploitability as its only result. Being exact, it has no interval."""
     evaluations: list[Any] = []
     for evaluation in run.evaluations:
         if (value := evaluation.get("exploitability")) is None:
@@ -99,7 +99,7 @@ def _read_run(folder: Path) -> Run:
 
 
 def read_runs(paths: Iterable[Path]) -> list[Run]:
-    """Each path is a run, or a folder of runs. One that is named twice counts once."""
+    """Read runs, and folders of runs. A run that is named twice counts once."""
     folders = {folder.resolve(): folder for path in paths for folder in _folders_in(path)}
     runs = [_read_run(folder) for folder in folders.values()]
     waiting = ", ".join(str(run.folder) for run in runs if not run.evaluations)
@@ -126,7 +126,7 @@ def group_by_method(runs: Sequence[Run]) -> list[Group]:
 
 
 def _label(group: list[Run], firsts: list[Run]) -> str:
-    """What sets a group apart from the others at its game."""
+    """Name the settings in which a group differs from the other groups of its game."""
     first, game = group[0], group[0].config.game
     peers = [other for other in firsts if other.config.game == game]
     implied = _implied(first, peers)
@@ -142,7 +142,7 @@ def _label(group: list[Run], firsts: list[Run]) -> str:
 
 
 def _implied(run: Run, peers: list[Run]) -> set[str]:
-    """A preset stands for its rules, and self-play for its mix if there is no other."""
+    """Return the settings that a label can omit: a preset's rules, and a mix that all runs share."""
     config, implied = run.config, set()
     if any(peer.config.preset != config.preset for peer in peers):
         usual = Setup(config.game, preset=config.preset).options
