@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agents.apps.pages.defaults import PPO, default_agent, fallback_note
-from agents.apps.table.host import Host
+from agents.apps.table.config import TableConfig
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (
     add_game_arguments,
@@ -88,7 +88,7 @@ def run(arguments: argparse.Namespace) -> None:
         serve(_ready_host(setup, arguments), listener, opens_browser=not arguments.no_browser)
 
 
-def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
+def _ready_host(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
     check_writable(arguments.records / "game.jsonl")
     level, other_rules = arguments.level or "hard", arguments.other_rules
     usual = default_agent(setup, other_rules)
@@ -100,7 +100,7 @@ def _ready_host(setup: Setup, arguments: argparse.Namespace) -> Host:
         replaced.append(f"you play against {opponent}")
     if not arguments.hint:
         replaced.append(f"hints come from {adviser}")
-    host = Host(
+    host = TableConfig(
         setup,
         arguments.opponent or [opponent],
         arguments.hint or adviser,

@@ -9,8 +9,8 @@ import pytest
 
 import agents
 import rummy_env
-from agents.apps.dataset import table as parquet_table
-from agents.apps.dataset import writing
+from agents.apps import dataset as writing
+from agents.apps import dataset_table as parquet_table
 from rummy_env import Agent, IllegalMove, InvalidInput, Setup, load_records
 
 

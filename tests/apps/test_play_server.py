@@ -13,11 +13,11 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
-from agents.apps.table import room as rooms
-from agents.apps.table.host import Host
-from agents.apps.table.room import Room
+from agents.apps.table import store as rooms
+from agents.apps.table.config import TableConfig
 from agents.apps.table.server import MAX_BYTES, application
 from agents.apps.table.serving import listen
+from agents.apps.table.store import SessionStore
 from rummy_env import Game, GameRecord, Setup, load_records, save_records
 from tests.support.games import VARIANTS, short_match
 from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
@@ -30,11 +30,11 @@ class Table:
 
     def __init__(self, folder, game="gin", opponent="greedy", start=None, **options):
         setup = start.setup if start else Setup(game, **options)
-        host = Host(setup, [opponent], "greedy", folder, seed=5)
+        host = TableConfig(setup, [opponent], "greedy", folder, seed=5)
         if start:
             deal = host.deal
             host.deal = lambda: (start.clone(), deal()[1])
-        self.room = Room(host)
+        self.room = SessionStore(host)
         self.client = TestClient(application(self.room), base_url="http://127.0.0.1:7869")
         self.screen = self.client.post("/api/open", json={}).json()
         self.key = self.screen["game"]
@@ -181,7 +181,7 @@ def test_only_the_page_s_own_requests_are_answered(headers, content, status, tmp
         headers={"content-type": "application/json", **headers},
     )
     assert response.status_code == status
-    assert len(table.room._sittings) == 1 + (status == 200)
+    assert len(table.room._sessions) == 1 + (status == 200)
 
 
 def test_the_page_may_load_nothing_from_outside_and_no_other_file_is_served(tmp_path):
@@ -216,9 +216,9 @@ def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch
     assert statuses == [200, 429]
     moves = table.game.moves
     monkeypatch.setattr(rooms, "IDLE_SECONDS", -1)
-    table.room.find(list(table.room._sittings)[1])  # So that the first is the longest idle.
+    table.room.find(list(table.room._sessions)[1])  # So that the first is the longest idle.
     assert table.client.post("/api/open", json={}).status_code == 200
-    assert table.key not in table.room._sittings
+    assert table.key not in table.room._sessions
     (record,) = load_records(*tmp_path.iterdir())
     assert record.replay().moves == moves
     assert table.ask("look").status_code == 200

@@ -128,7 +128,7 @@ def _sheets(steps: Sequence[Step], names: Sequence[str]) -> dict[int, Data]:
 def _html(title: str, data: Data, generator: str) -> str:
     style = asset("table.css") + asset("replay.css", __package__)
     script = asset("panels.js") + "".join(
-        asset(name, __package__) for name in ("chart.js", "mind.js", "replay.js")
+        asset(name, __package__) for name in ("chart.js", "opinions.js", "replay.js")
     )
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
     return render(

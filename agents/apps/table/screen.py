@@ -1,4 +1,4 @@
-"""A sitting as the data that the browser shows."""
+"""A session as the data that the browser shows."""
 
 import dataclasses
 import json
@@ -15,8 +15,8 @@ from agents.apps.pages.panels import Data, sheet_data, showdown_data
 from agents.apps.replay.page import replay_page
 from agents.apps.replay.sides import Side
 from agents.apps.replay.steps import steps_of
-from agents.apps.table.host import PERSON, Host
-from agents.apps.table.sitting import Sitting
+from agents.apps.table.config import PERSON, TableConfig
+from agents.apps.table.session import Session
 from rummy_env import InvalidInput, Setup, View
 from rummy_env.display.credit import Credits
 from rummy_env.display.guide import Offer
@@ -34,7 +34,7 @@ class Style(NamedTuple):
     order: str
 
 
-def table_data(host: Host) -> Data:
+def table_data(host: TableConfig) -> Data:
     """What never changes."""
     setup = host.setup
     usual = Setup(setup.game, preset=setup.preset).rules
@@ -65,20 +65,20 @@ def _picture(
     return drawing.svg(with_deck=False)
 
 
-def last_showdown_data(sitting: Sitting, style: Style) -> Data:
-    step, names = sitting.last_showdown, sitting.host.names
+def last_showdown_data(session: Session, style: Style) -> Data:
+    step, names = session.last_showdown, session.host.names
     if step is None:
         raise InvalidInput("no hand has ended yet")
     table = _picture(step.after, names, style, step.credits)
     return {"table": table, "showdown": showdown_data(step.after, names)}
 
 
-def replay_of(sitting: Sitting) -> str:
+def replay_of(session: Session) -> str:
     """The person's side of a finished game, as a page that opens at its costliest move."""
-    if not sitting.is_over:
+    if not session.is_over:
         raise InvalidInput("a game has a replay once it is over")
-    steps, names = steps_of(sitting.record), sitting.host.names
-    reviewer, note = sitting.host.reviewer()
+    steps, names = steps_of(session.record), session.host.names
+    reviewer, note = session.host.reviewer()
     return replay_page(steps, names, [Side(PERSON)], [reviewer], caption=note, reviewed=PERSON)
 
 
@@ -90,37 +90,37 @@ def _replay_command(record: Path) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def screen_data(sitting: Sitting, style: Style, since: int | None = None) -> Data:
-    """`since` is a place in the sitting's steps, from which each is also given as a frame."""
-    names, guide, is_turn = sitting.host.names, sitting.guide, sitting.is_persons_turn
-    saved_to = sitting.saved_to if sitting.is_over else None
-    log = sitting.log()
-    steps = [] if since is None else sitting.steps[since:][-_MAX_FRAMES:]
+def screen_data(session: Session, style: Style, since: int | None = None) -> Data:
+    """`since` is a place in the session's steps, from which each is also given as a frame."""
+    names, guide, is_turn = session.host.names, session.guide, session.is_persons_turn
+    saved_to = session.saved_to if session.is_over else None
+    log = session.log()
+    steps = [] if since is None else session.steps[since:][-_MAX_FRAMES:]
     moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
     return {
-        "serial": sitting.serial,
+        "serial": session.serial,
         "frames": [
             {"seat": step.before.to_move, "table": _picture(step.after, names, style, step.credits)}
             for step in moved
         ],
-        "table": _picture(sitting.view, names, style, sitting.credits, sitting.fresh_cards()),
+        "table": _picture(session.view, names, style, session.credits, session.fresh_cards()),
         "is_turn": is_turn,
         "prompt": guide.prompt() if is_turn else "",
-        "verdict": sitting.verdict,
-        "is_eliminated": sitting.view.eliminated[PERSON],
+        "verdict": session.verdict,
+        "is_eliminated": session.view.eliminated[PERSON],
         "shape": style.shape,
         "offers": offers_data(guide.offers() if is_turn else []),
         "suggested": offers_data(guide.suggested() if is_turn else []),
         "playable": sorted(guide.playable()) if is_turn else [],
-        "news": sitting.news_in(log),
+        "news": session.news_in(log),
         "log": log,
-        "showdown": showdown_data(sitting.view, names) if sitting.is_paused else None,
-        "sheet": sheet_data(sitting.latest_view, sitting.hand_ends, names),
-        "has_begun": sitting.has_begun,
-        "is_over": sitting.is_over,
+        "showdown": showdown_data(session.view, names) if session.is_paused else None,
+        "sheet": sheet_data(session.latest_view, session.hand_ends, names),
+        "has_begun": session.has_begun,
+        "is_over": session.is_over,
         "replay_command": saved_to and _replay_command(saved_to),
-        "is_stuck": sitting.is_stuck,
-        "fault": sitting.fault,
+        "is_stuck": session.is_stuck,
+        "fault": session.fault,
     }
 
 

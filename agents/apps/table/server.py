@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from agents.apps.pages import asset
 from agents.apps.pages.panels import Data
-from agents.apps.table.room import Room, key_of
+from agents.apps.table.saving import unfinished_games
 from agents.apps.table.screen import (
     Style,
     last_showdown_data,
@@ -24,8 +24,8 @@ from agents.apps.table.screen import (
     screen_data,
     table_data,
 )
-from agents.apps.table.sitting import Sitting
-from agents.apps.table.unfinished import unfinished_games
+from agents.apps.table.session import Session
+from agents.apps.table.store import SessionStore, key_of
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.cards import NAMES
 from rummy_env.display.order import ORDERS
@@ -71,69 +71,69 @@ def _style(body: Data) -> Style:
     )
 
 
-def _current(room: Room, body: Data) -> Sitting:
+def _current(room: SessionStore, body: Data) -> Session:
     """The game, if the request was made from its present screen."""
-    sitting = room.find(body.get("game"))
+    session = room.find(body.get("game"))
     if type(body.get("serial")) is not int:
         raise InvalidInput("serial must be the whole number that came with the table")
-    sitting.catch_up(body["serial"])
-    if body["serial"] != sitting.serial:
+    session.catch_up(body["serial"])
+    if body["serial"] != session.serial:
         raise HTTPException(409, "the table has changed since: that was a repeated or late move")
-    return sitting
+    return session
 
 
-def _open(room: Room, body: Data) -> Data:
+def _open(room: SessionStore, body: Data) -> Data:
     _style(body)  # A bad request must change nothing.
     unsaved = room.leave(body.get("game"))
     return _look(room, body | {"game": room.open(), "serial": None}) | {"unsaved": unsaved}
 
 
-def _look(room: Room, body: Data) -> Data:
+def _look(room: SessionStore, body: Data) -> Data:
     """Until this game has begun, the unfinished ones are on offer."""
     style, key = _style(body), room.reopen(body.get("game"))
-    sitting = room.find(key)
-    sitting.catch_up(body.get("serial"))
-    others = [] if sitting.has_begun else unfinished_games(room.host)
+    session = room.find(key)
+    session.catch_up(body.get("serial"))
+    others = [] if session.has_begun else unfinished_games(room.host)
     unfinished = [{"game": key_of(other.path), "label": str(other)} for other in others]
-    return {"game": key, "unfinished": unfinished, **screen_data(sitting, style)}
+    return {"game": key, "unfinished": unfinished, **screen_data(session, style)}
 
 
-def _offers(room: Room, body: Data) -> Data:
+def _offers(room: SessionStore, body: Data) -> Data:
     """For picked cards; or, with a place, for those cards or none at that place."""
-    sitting, place = _current(room, body), body.get("place")
+    session, place = _current(room, body), body.get("place")
     picked = [] if place and body.get("cards") == [] else _texts(body, "cards")
     if not set(picked) <= set(NAMES.values()):
         raise InvalidInput("cards must be written as in 7h")
-    if not sitting.is_persons_turn:
+    if not session.is_persons_turn:
         raise IllegalMove("it is not your turn")
-    guide = sitting.guide
+    guide = session.guide
     place = "" if place is None else one_of("place", place, guide.places())
     offers = guide.offers_at(picked, place) if place else guide.offers(picked)
     return {"offers": offers_data(offers), "why_not": guide.why_not(picked, place)}
 
 
-def _showdown(room: Room, body: Data) -> Data:
+def _showdown(room: SessionStore, body: Data) -> Data:
     return last_showdown_data(room.find(body.get("game")), _style(body))
 
 
-def _move(room: Room, body: Data) -> Data:
-    sitting, style = _current(room, body), _style(body)
-    since = len(sitting.steps)
-    sitting.play(_texts(body, "moves"))
-    return screen_data(sitting, style, since)
+def _move(room: SessionStore, body: Data) -> Data:
+    session, style = _current(room, body), _style(body)
+    since = len(session.steps)
+    session.play(_texts(body, "moves"))
+    return screen_data(session, style, since)
 
 
-def _deal(room: Room, body: Data) -> Data:
-    sitting, style = _current(room, body), _style(body)
-    sitting.deal_next()
-    return screen_data(sitting, style, since=0)
+def _deal(room: SessionStore, body: Data) -> Data:
+    session, style = _current(room, body), _style(body)
+    session.deal_next()
+    return screen_data(session, style, since=0)
 
 
-def _hint(room: Room, body: Data) -> Data:
+def _hint(room: SessionStore, body: Data) -> Data:
     return offers_data([_current(room, body).hint()])[0]
 
 
-_CALLS: dict[str, Callable[[Room, Data], Data]] = {
+_CALLS: dict[str, Callable[[SessionStore, Data], Data]] = {
     "table": lambda room, _: table_data(room.host),
     "open": _open,
     "look": _look,
@@ -145,7 +145,7 @@ _CALLS: dict[str, Callable[[Room, Data], Data]] = {
 }
 
 
-def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
+def _call(room: SessionStore, answer: Callable[[SessionStore, Data], Data]) -> Endpoint:
     def in_turn(body: Data) -> Data:
         with room.lock:
             return answer(room, body)
@@ -168,7 +168,7 @@ def _call(room: Room, answer: Callable[[Room, Data], Data]) -> Endpoint:
     return endpoint
 
 
-def _replay(room: Room) -> Callable[[Request], Response]:
+def _replay(room: SessionStore) -> Callable[[Request], Response]:
     """The page names the one script and the one style that it may use."""
     headers = _HEADERS | {"Content-Security-Policy": "frame-ancestors 'none'"}
 
@@ -207,7 +207,7 @@ def _refusal(request: Request, error: Any) -> Response:
     return _json({"error": words}, status)
 
 
-def application(room: Room) -> Starlette:
+def application(room: SessionStore) -> Starlette:
     return Starlette(
         routes=[
             *(Route(path, _file(*source)) for path, source in _FILES.items()),

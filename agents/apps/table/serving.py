@@ -8,9 +8,9 @@ import webbrowser
 
 import uvicorn
 
-from agents.apps.table.host import Host
-from agents.apps.table.room import Room
+from agents.apps.table.config import TableConfig
 from agents.apps.table.server import LOOPBACK, application
+from agents.apps.table.store import SessionStore
 from rummy_env import InvalidInput
 from rummy_env.errors import whole_number
 
@@ -28,9 +28,9 @@ def listen(port: int | None) -> socket.socket:
         raise InvalidInput(f"cannot listen on port {wanted}: {error.strerror}") from None
 
 
-def serve(host: Host, listener: socket.socket, opens_browser: bool) -> None:
+def serve(host: TableConfig, listener: socket.socket, opens_browser: bool) -> None:
     """Until a KeyboardInterrupt, when unfinished games are saved too."""
-    room, address = Room(host), f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+    room, address = SessionStore(host), f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
     config = uvicorn.Config(
         application(room),
         log_level="warning",

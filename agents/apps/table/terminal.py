@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from itertools import groupby
 
 from agents.apps.pages.panels import sheet_data, showdown_data
-from agents.apps.table.host import PERSON, Host
-from agents.apps.table.sitting import Sitting
-from agents.apps.table.unfinished import UnfinishedGame, unfinished_games
+from agents.apps.table.config import PERSON, TableConfig
+from agents.apps.table.saving import UnfinishedGame, unfinished_games
+from agents.apps.table.session import Session
 from agents.arena.results.tables import columns
 from rummy_env import IllegalMove, InvalidInput, View
 from rummy_env.display.guide import guide_for
@@ -48,14 +48,14 @@ def _hand_line(hand: Hand, view: View) -> str:
     return " ".join(groups) or "no cards"
 
 
-def _news(sitting: Sitting) -> list[str]:
-    news = sitting.news_in(sitting.log())
-    return [f"{sitting.host.names[seat]} {words}." for seat, words in news]
+def _news(session: Session) -> list[str]:
+    news = session.news_in(session.log())
+    return [f"{session.host.names[seat]} {words}." for seat, words in news]
 
 
-def _table(sitting: Sitting) -> str:
-    view, guide, names = sitting.view, sitting.guide, sitting.host.names
-    scorer, lines = scorer_for(view), [*_news(sitting), *guide.table_facts()]
+def _table(session: Session) -> str:
+    view, guide, names = session.view, session.guide, session.host.names
+    scorer, lines = scorer_for(view), [*_news(session), *guide.table_facts()]
     for seat, name in enumerate(names):
         facts = guide.seat_facts(seat)
         if seat != PERSON:
@@ -70,36 +70,36 @@ def _table(sitting: Sitting) -> str:
     more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
     lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
     lines.append(f"Your hand: {_hand_line(scorer.hand(), view)}")
-    if fresh := sitting.fresh_cards():
+    if fresh := session.fresh_cards():
         lines.append(f"New: {card_signs(fresh)}")
-    if sitting.saving_fault:
-        lines.append(sitting.saving_fault)
+    if session.saving_fault:
+        lines.append(session.saving_fault)
     return "\n".join(["", *lines, guide.prompt()])
 
 
-def _showdown(sitting: Sitting) -> str:
-    view, names = sitting.view, sitting.host.names
+def _showdown(session: Session) -> str:
+    view, names = session.view, session.host.names
     showdown = scorer_for(view).showdown(names)
-    lines = ["", *_news(sitting), showdown.headline]
+    lines = ["", *_news(session), showdown.headline]
     for name, score in zip(names, showdown.seats, strict=True):
         if score.hand is not None:
             lines.append(f"{name}: {_hand_line(score.hand, view)}")
     for side in showdown_data(view, names)["sides"]:
         lines.append(f"{side['name']} {side['points']:+}")
         lines += [f"  {line['points']:+6}  {line['words']}" for line in side["lines"]]
-    return "\n".join([*lines, "", _score_sheet(sitting)])
+    return "\n".join([*lines, "", _score_sheet(session)])
 
 
-def _score_sheet(sitting: Sitting) -> str:
-    sheet = sheet_data(sitting.latest_view, sitting.hand_ends, sitting.host.names)
+def _score_sheet(session: Session) -> str:
+    sheet = sheet_data(session.latest_view, session.hand_ends, session.host.names)
     rows = [["Hand", *sheet["names"]], *([row["label"], *row["points"]] for row in sheet["rows"])]
     cells = [list(map(str, row)) for row in [*rows, ["Total", *sheet["totals"]]]]
     return f"{columns(cells, text_columns=1)}\n{sheet['goal']}"
 
 
-def _legal_moves(sitting: Sitting) -> str:
-    whole = ["; ".join(offer.moves) for offer in sitting.guide.suggested()]
-    single = map(sitting.view.action_name, sitting.view.legal_actions())
+def _legal_moves(session: Session) -> str:
+    whole = ["; ".join(offer.moves) for offer in session.guide.suggested()]
+    single = map(session.view.action_name, session.view.legal_actions())
     by_verb = groupby(sorted(dict.fromkeys([*whole, *single]), key=_verb), _verb)
     return "\n".join(textwrap.fill(", ".join(moves), _WIDTH) for _, moves in by_verb)
 
@@ -108,17 +108,17 @@ def _verb(move: str) -> str:
     return move.split()[0]
 
 
-def _hint(sitting: Sitting) -> str:
-    offer = sitting.hint()
-    return f"Hint from {sitting.host.adviser}: {offer.label}. Type: {'; '.join(offer.moves)}"
+def _hint(session: Session) -> str:
+    offer = session.hint()
+    return f"Hint from {session.host.adviser}: {offer.label}. Type: {'; '.join(offer.moves)}"
 
 
-def _rules(sitting: Sitting) -> str:
-    paragraphs = rules_in_words(sitting.host.setup).splitlines()
+def _rules(session: Session) -> str:
+    paragraphs = rules_in_words(session.host.setup).splitlines()
     return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
 
 
-_COMMANDS: dict[str, Callable[[Sitting], str]] = {
+_COMMANDS: dict[str, Callable[[Session], str]] = {
     "help": lambda _: _HELP,
     "?": lambda _: _HELP,
     "": lambda _: _HELP,
@@ -137,30 +137,30 @@ def _ask(prompt: str) -> str:
     return typed
 
 
-def _go_on(sitting: Sitting, unfinished: Mapping[str, UnfinishedGame]) -> Sitting:
+def _go_on(session: Session, unfinished: Mapping[str, UnfinishedGame]) -> Session:
     """Answer commands until one makes a move, deals the next hand or resumes another game."""
     while True:
-        typed = _ask("Enter deals the next hand. " if sitting.is_paused else "> ")
+        typed = _ask("Enter deals the next hand. " if session.is_paused else "> ")
         try:
             match typed.lower().split():
                 case ["resume", *number] if unfinished:
                     chosen = one_of("game", " ".join(number) or "1", list(unfinished))
-                    if sitting.saving_fault:
-                        raise InvalidInput(sitting.saving_fault)
-                    return Sitting(sitting.host, saved=unfinished[chosen].path)
-                case [] if sitting.is_paused:
-                    sitting.deal_next()
+                    if session.saving_fault:
+                        raise InvalidInput(session.saving_fault)
+                    return Session(session.host, saved=unfinished[chosen].path)
+                case [] if session.is_paused:
+                    session.deal_next()
                 case _ if typed.lower() in _COMMANDS:
-                    _say(_COMMANDS[typed.lower()](sitting))
+                    _say(_COMMANDS[typed.lower()](session))
                     continue
                 case _:
-                    sitting.play(typed.split(";"))
-            return sitting
+                    session.play(typed.split(";"))
+            return session
         except (IllegalMove, InvalidInput) as error:
             _say(str(error))
 
 
-def play_in_terminal(host: Host) -> None:
+def play_in_terminal(host: TableConfig) -> None:
     """One game. It is saved however it ends."""
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 (gives input() a history and line editing)
@@ -169,19 +169,19 @@ def play_in_terminal(host: Host) -> None:
     if unfinished:
         listed = [f"  resume {number}  {game}" for number, game in unfinished.items()]
         _say("\n".join(["To go on with an unfinished game instead, type:", *listed]))
-    sitting = Sitting(host)
+    session = Session(host)
     try:
-        while sitting.is_paused or sitting.is_persons_turn:
-            _say(_showdown(sitting) if sitting.is_paused else _table(sitting))
-            if sitting.is_over:
-                _say(sitting.verdict)
+        while session.is_paused or session.is_persons_turn:
+            _say(_showdown(session) if session.is_paused else _table(session))
+            if session.is_over:
+                _say(session.verdict)
                 break
-            sitting = _go_on(sitting, unfinished)
+            session = _go_on(session, unfinished)
     except EOFError:
         _say("")
     finally:
-        sitting.save()
-        if sitting.saved_to and not sitting.saving_fault:
-            _say(sitting.farewell)
-    if sitting.fault:
-        raise InvalidInput(sitting.fault)
+        session.save()
+        if session.saved_to and not session.saving_fault:
+            _say(session.farewell)
+    if session.fault:
+        raise InvalidInput(session.fault)

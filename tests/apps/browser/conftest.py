@@ -6,10 +6,10 @@ import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
-from agents.apps.table.host import Host
-from agents.apps.table.room import Room
+from agents.apps.table.config import TableConfig
 from agents.apps.table.server import application
 from agents.apps.table.serving import listen
+from agents.apps.table.store import SessionStore
 from tests.support.browser_table import Table
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -73,14 +73,14 @@ def sit(page, tmp_path):
         """A restart serves on the last server's port."""
         if restart:
             stop_all()
-        host = Host(
+        host = TableConfig(
             setup or start.setup, [opponent], "greedy", tmp_path / "records", seed=1, **terms
         )
         if start:
             deal = host.deal
             host.deal = lambda: (start.clone(), deal()[1])
         host.warm_up()
-        room, listener = Room(host), listen(servers[-1][2] if restart else 0)
+        room, listener = SessionStore(host), listen(servers[-1][2] if restart else 0)
         server = uvicorn.Server(uvicorn.Config(application(room), log_level="warning", ws="none"))
         port = listener.getsockname()[1]
         servers.append((server, threading.Thread(target=server.run, args=[[listener]]), port))

@@ -35,9 +35,9 @@ def played_until(game, is_reached):
 def test_the_table_s_score_sheet_shows_every_hand(sit, page):
     setup = Setup("indian", episode="match", match_format="deals", num_deals=20)
     table = sit(setup)
-    sitting = table.room.find(page.url.partition("#")[2])
-    while len(sitting.hand_ends) < 12:
-        sitting.deal_next() if sitting.is_paused else sitting.play(["drop"])
+    session = table.room.find(page.url.partition("#")[2])
+    while len(session.hand_ends) < 12:
+        session.deal_next() if session.is_paused else session.play(["drop"])
     page.reload()
     table.settle()
     assert sums_in_sight(page) == table.game.totals != [0, 0]

@@ -24,7 +24,7 @@ PERSON = 0
 """The person's seat. The first dealer is drawn at random, so no seat is better."""
 
 
-class Host:
+class TableConfig:
     """Deals the games, seats the agents and keeps the records.
 
     Args:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.apps.pages.panels import verdict_of
-from agents.apps.table.host import PERSON, Host
+from agents.apps.table.config import PERSON, TableConfig
 from agents.arena.results.tables import heading
 from agents.files import write_atomically
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View, Views, load_records
@@ -31,7 +31,7 @@ class Step(NamedTuple):
     """Of the table after it."""
 
 
-def _record_for(host: Host, saved: Path) -> GameRecord:
+def _record_for(host: TableConfig, saved: Path) -> GameRecord:
     record, *others = itertools.islice(load_records(saved), 2)
     if others:
         raise InvalidInput(f"{saved} holds several games, and a table saves only one in a file")
@@ -45,10 +45,10 @@ def _record_for(host: Host, saved: Path) -> GameRecord:
     return record
 
 
-class Sitting:
+class Session:
     """Agents move as soon as they can, but a new hand waits for `deal_next`."""
 
-    def __init__(self, host: Host, mark: str = "", saved: Path | None = None) -> None:
+    def __init__(self, host: TableConfig, mark: str = "", saved: Path | None = None) -> None:
         """`mark` goes into its record's name. With `saved`, it goes on where that record stops."""
         self.host, self._mark = host, mark
         record = saved and _record_for(host, saved)  # Before a seed is spent on it.

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from starlette.exceptions import HTTPException
 
-from agents.apps.table.host import Host
-from agents.apps.table.sitting import Sitting
+from agents.apps.table.config import TableConfig
+from agents.apps.table.session import Session
 from rummy_env import InvalidInput
 
 MAX_GAMES = 16
@@ -29,35 +29,35 @@ def key_of(record: Path) -> str:
     return _mark_of(record.name)
 
 
-class Room:
+class SessionStore:
     """The open games, each under a key. Any number of tabs may show one game."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: TableConfig) -> None:
         self.host, self.lock = host, threading.Lock()
-        self._sittings: dict[str, Sitting] = {}
+        self._sessions: dict[str, Session] = {}
         self._last_used: dict[str, float] = {}
 
     def leave(self, key: object) -> str | None:
         """Make a game the first to be closed for room; until then, another tab may be playing it.
         Returns why it cannot be saved, if it cannot."""
-        if not isinstance(key, str) or key not in self._sittings:
+        if not isinstance(key, str) or key not in self._sessions:
             return None
-        self._sittings[key].save()
+        self._sessions[key].save()
         self._last_used[key] = -math.inf
-        return self._sittings[key].saving_fault
+        return self._sessions[key].saving_fault
 
     def open(self) -> str:
         key = secrets.token_urlsafe(12)
         self._seat(key)
         return key
 
-    def find(self, key: object) -> Sitting:
-        return self._sittings[self.reopen(key)]
+    def find(self, key: object) -> Session:
+        return self._sessions[self.reopen(key)]
 
     def reopen(self, key: object) -> str:
         """The key under which a game is open. If an earlier server had the game, or it was closed
         to make room, it opens again from its record."""
-        if not isinstance(key, str) or key not in self._sittings:
+        if not isinstance(key, str) or key not in self._sessions:
             key = self._restore(key)
         self._last_used[key] = time.monotonic()
         return key
@@ -65,8 +65,8 @@ class Room:
     def _restore(self, key: object) -> str:
         if not isinstance(key, str) or not (saved := self._record_under(key)):
             raise HTTPException(404, "your last game is not open any more, and has no record here")
-        for other, sitting in self._sittings.items():
-            if sitting.saved_to == saved:
+        for other, session in self._sessions.items():
+            if session.saved_to == saved:
                 return other
         try:
             self._seat(key, saved)
@@ -81,29 +81,29 @@ class Room:
         return max(own, key=lambda path: path.stat().st_mtime, default=None)
 
     def _seat(self, key: str, saved: Path | None = None) -> None:
-        if len(self._sittings) >= MAX_GAMES:
+        if len(self._sessions) >= MAX_GAMES:
             self._close(self._spare())
-        self._sittings[key] = Sitting(self.host, _mark_of(key), saved)
+        self._sessions[key] = Session(self.host, _mark_of(key), saved)
         self._last_used[key] = time.monotonic()
 
     def close_all(self) -> None:
-        for sitting in self._sittings.values():
-            sitting.save()  # Before any is reported, since the terminal may be gone.
-        for key in list(self._sittings):
+        for session in self._sessions.values():
+            session.save()  # Before any is reported, since the terminal may be gone.
+        for key in list(self._sessions):
             self._close(key)
 
     def _spare(self) -> str:
         """A game that can be closed with no loss."""
         for key in sorted(self._last_used, key=self._last_used.__getitem__):
-            sitting = self._sittings[key]
+            session = self._sessions[key]
             is_idle = time.monotonic() - self._last_used[key] > IDLE_SECONDS
-            if (is_idle or sitting.is_over) and not sitting.saving_fault:
+            if (is_idle or session.is_over) and not session.saving_fault:
                 return key
         raise HTTPException(429, f"{MAX_GAMES} games are open; finish one, or start the table anew")
 
     def _close(self, key: str) -> None:
-        sitting = self._sittings.pop(key)
+        session = self._sessions.pop(key)
         del self._last_used[key]
-        sitting.save()
-        if sitting.farewell:
-            print(sitting.farewell, flush=True)
+        session.save()
+        if session.farewell:
+            print(session.farewell, flush=True)

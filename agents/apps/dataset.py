@@ -76,7 +76,7 @@ def write_dataset(
     """
     if importlib.util.find_spec("pyarrow") is None:
         raise InvalidInput("pyarrow not installed; install rummy-env with the extra [data]")
-    from agents.apps.dataset.table import Table
+    from agents.apps.dataset_table import Table
 
     if (hands is not None and matches is not None) or "episode" in options:
         raise InvalidInput("give hands or matches, not both, and no episode")

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from agents.apps.table.host import Host
+from agents.apps.table.config import TableConfig
 from agents.files import reading
 from rummy_env import InvalidInput, Setup
 from rummy_env.files import opened_text
@@ -25,7 +25,7 @@ class UnfinishedGame(NamedTuple):
         return f"Hand {self.hand}{score}, saved {self.saved_at:%d %b %H:%M}"
 
 
-def unfinished_games(host: Host) -> list[UnfinishedGame]:
+def unfinished_games(host: TableConfig) -> list[UnfinishedGame]:
     """Those with the table's rules and players, the latest first."""
     found = []
     for path in filter(Path.is_file, host.records.glob("*.jsonl")):
@@ -34,7 +34,7 @@ def unfinished_games(host: Host) -> list[UnfinishedGame]:
     return sorted(filter(None, found), reverse=True)
 
 
-def _unfinished_in(path: Path, host: Host) -> UnfinishedGame | None:
+def _unfinished_in(path: Path, host: TableConfig) -> UnfinishedGame | None:
     """It plays no moves, since `load_records` on a folder of long matches would take minutes."""
     with opened_text(path) as file:
         entries = map(json.loads, filter(str.strip, file))
