@@ -1,4 +1,4 @@
-"""`rummy exploit --exact`."""
+"""`rummy exploit --exact` computes a best response, and trains nothing."""
 
 import argparse
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from agents import arena
 from agents.analysis.exact.limits import checked_size
 from agents.analysis.exact.response import BestResponse, seat_values
-from agents.analysis.exact.walk import Answers
+from agents.analysis.exact.walk import BestActions
 from agents.arena.results.tables import heading
 from agents.cli.arguments import game_given, rules_given
 from agents.files import versions, write_json
@@ -26,20 +26,20 @@ def _refuse_training_flags(arguments: argparse.Namespace, unset: argparse.Namesp
 
 
 def run(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
-    """`unset` is the arguments with no flag given."""
+    """Run the command. `unset` is what the arguments would be with no flag given."""
     _refuse_training_flags(arguments, unset)
     options = {"preset": arguments.preset, "observation": arguments.observation or "features"}
     rules = check_rule_names(rules_given(arguments))
     setup = Setup(game_given(arguments), **options, **rules)
     size = checked_size(setup)
     (entrant,) = arena.enter(setup, [arguments.opponent], other_rules=bool(arguments.other_rules))
-    answers: list[Answers] | None = None if arguments.hands is None else []
-    values = seat_values(setup, entrant, arguments.workers, True, answers)
+    best_actions: list[BestActions] | None = None if arguments.hands is None else []
+    values = seat_values(setup, entrant, arguments.workers, True, best_actions)
     mean, name = sum(values) / len(values), printable(entrant.name)
     print(f"{heading(setup)}: about {size.information_states:,} information states")
     for seat, value in enumerate(values):
-        print(f"The best response in seat {seat} wins {value:+z.6f} points a hand.")
-    print(f"The exploitability of {name} is {mean:z.6f} points a hand.", flush=True)
+        print(f"The best response in seat {seat} wins {value:+z.6f} points per hand.")
+    print(f"The exploitability of {name} is {mean:z.6f} points per hand.", flush=True)
     document: dict[str, Any] = {
         "format": FORMAT,
         "exploitability": mean,
@@ -53,14 +53,14 @@ def run(arguments: argparse.Namespace, unset: argparse.Namespace) -> None:
     }
     if arguments.json:
         write_json(arguments.json, document)
-    if answers is not None:
+    if best_actions is not None:
         players = [
-            BestResponse(entrant.name, setup, values, answers),
+            BestResponse(entrant.name, setup, values, best_actions),
             (entrant.name, entrant.agent),
         ]
-        terms = {"hands": arguments.hands, "workers": arguments.workers, "strict": True}
+        settings = {"hands": arguments.hands, "workers": arguments.workers, "strict": True}
         done = arena.tournament(
-            setup.game, players, seed=arguments.seed, **terms, **options, **rules
+            setup.game, players, seed=arguments.seed, **settings, **options, **rules
         )
         result = done.results[0]
         low, high = result.mean_points_ci

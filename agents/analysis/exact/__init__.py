@@ -1,1 +1,1 @@
-"""The exact best response, on rules small enough to walk whole."""
+"""This package computes exact best responses, under rules whose whole game tree is small."""

@@ -1,5 +1,5 @@
-"""The hands that a seat may hold, given what is public. They are listed in colexicographic order,
-so a hand's place in the list can be worked out from its cards."""
+"""These functions list the hands that a seat may hold in a public state. The order is
+colexicographic, so a hand's index can be computed from its cards."""
 
 import math
 
@@ -13,11 +13,13 @@ from rummy_env.jit.intrinsics import count_bits, each_bit
 JOB = "exact best response"
 
 _SIZES = range(DECK_SIZE + 1)
-_WAYS = np.array([[math.comb(cards, chosen) for chosen in _SIZES] for cards in _SIZES], np.int64)
+_BINOMIAL = np.array(
+    [[math.comb(cards, chosen) for chosen in _SIZES] for cards in _SIZES], np.int64
+)
 
 
 @kernel
-def _lowest(cards: int, count: int) -> int:
+def _lowest_cards(cards: int, count: int) -> int:
     rest = cards
     for _ in range(count):
         rest &= rest - 1
@@ -25,19 +27,19 @@ def _lowest(cards: int, count: int) -> int:
 
 
 @kernel
-def _next_of_its_size(chosen: int, cards: int) -> int:
-    """Gosper's step, with the carry running through the cards that are not on offer."""
+def _next_combination(chosen: int, cards: int) -> int:
+    """Return the next subset of `cards` of this size, by Gosper's hack with the other bits set."""
     carried = ((chosen | ~cards) + (chosen & -chosen)) & cards
-    return carried | _lowest(cards, count_bits(chosen) - count_bits(carried))
+    return carried | _lowest_cards(cards, count_bits(chosen) - count_bits(carried))
 
 
 @kernel
-def place_of(hand: int, hidden: int) -> int:
-    """`hidden` is all the cards that are face down."""
-    place = 0
+def hand_index(hand: int, hidden: int) -> int:
+    """Return a hand's index in its list. `hidden` has all the cards that are face down."""
+    position = 0
     for lower, card in enumerate(each_bit(hand & hidden)):
-        place += _WAYS[count_bits(hidden & (bit(card) - 1)), lower + 1]
-    return place
+        position += _BINOMIAL[count_bits(hidden & (bit(card) - 1)), lower + 1]
+    return position
 
 
 @kernel
@@ -47,55 +49,55 @@ def _hidden_count(play: Record, seat: int) -> int:
 
 @kernel
 def hand_count(play: Record, seat: int) -> int:
-    return _WAYS[count_bits(face_down(play)), _hidden_count(play, seat)]
+    return _BINOMIAL[count_bits(face_down(play)), _hidden_count(play, seat)]
 
 
 @kernel
 def first_hand(play: Record, seat: int, cards: int) -> int:
-    """With its hidden ones out of `cards`."""
-    return play.known[seat] | _lowest(cards, _hidden_count(play, seat))
+    """Return the first hand whose hidden cards are among `cards`."""
+    return play.known[seat] | _lowest_cards(cards, _hidden_count(play, seat))
 
 
 @entry_point(JOB)
-def _count(states: Array, seat: int, counts: Array) -> None:
+def _fill_counts(states: Array, seat: int, counts: Array) -> None:
     for index in range(len(states)):
         counts[index] = hand_count(states[index].public.play, seat)
 
 
 @entry_point(JOB)
-def _list(states: Array, seat: int, starts: Array, hands: Array) -> None:
+def _fill_hands(states: Array, seat: int, starts: Array, hands: Array) -> None:
     for index in range(len(states)):
         play = states[index].public.play
         hidden = face_down(play)
         chosen = first_hand(play, seat, hidden) & hidden
-        for place in range(starts[index], starts[index + 1]):
-            hands[place] = chosen | play.known[seat]
-            chosen = _next_of_its_size(chosen, hidden)
+        for position in range(starts[index], starts[index + 1]):
+            hands[position] = chosen | play.known[seat]
+            chosen = _next_combination(chosen, hidden)
 
 
 @entry_point(JOB)
-def _place(views: Array, places: Array) -> None:
+def _fill_indices(views: Array, indices: Array) -> None:
     for index in range(len(views)):
-        places[index] = place_of(views[index].hand, face_down(views[index].public.play))
+        indices[index] = hand_index(views[index].hand, face_down(views[index].public.play))
 
 
 def starts_of(counts: Array) -> Array:
-    """Where each of some lists begins when they are joined, and where the last one ends."""
+    """Return where each list starts when lists of these lengths are joined, and then the end."""
     return np.concatenate([np.zeros(1, np.int64), np.cumsum(counts)])
 
 
 def possible_hands(states: Array, seat: int, is_wanted: Array) -> tuple[Array, Array]:
-    """Where each state's list starts, and all the lists. Those not wanted are empty."""
+    """Return the starts of the states' lists, and the joined lists. An unwanted list is empty."""
     counts = np.empty(len(states), np.int64)
-    _count(states, seat, counts)
+    _fill_counts(states, seat, counts)
     starts = starts_of(counts * is_wanted)
     hands = np.empty(starts[-1], np.int64)
-    _list(states, seat, starts, hands)
+    _fill_hands(states, seat, starts, hands)
     return starts, hands
 
 
-def places_of(views: Array) -> Array:
-    """Of each view's own hand."""
-    places = np.empty(len(views), np.int64)
-    _place(views, places)
-    return places
+def hand_indices(views: Array) -> Array:
+    """Return the index of each view's own hand."""
+    indices = np.empty(len(views), np.int64)
+    _fill_indices(views, indices)
+    return indices

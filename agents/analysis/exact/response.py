@@ -1,4 +1,4 @@
-"""`exploitability` and `best_response`."""
+"""`exploitability` and `best_response` walk the public tree once for each seat and root."""
 
 import contextlib
 import copy
@@ -12,10 +12,10 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from agents.analysis.exact.hands import places_of, starts_of
+from agents.analysis.exact.hands import hand_indices, starts_of
 from agents.analysis.exact.limits import checked_size
-from agents.analysis.exact.policy import Policy
-from agents.analysis.exact.walk import Answers, Walk, key_after, opening_key, openings
+from agents.analysis.exact.policy import CheckedPolicy
+from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states, key_after, root_key
 from agents.arena.entrants import Entrant, enter, repeatable
 from agents.players.loading import load
 from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
@@ -34,7 +34,7 @@ from rummy_env.threads import Lock, cores, each_in_threads
 _KIND, _SEAT, _ACTION, _CARD = map(Event.FIELDS.index, ("kind", "seat", "action", "card"))
 _DEAL, _TURN_UP, _MOVE = map(Event.KINDS.index, ("deal", "turn_up", "move"))
 _OTHER_EVENTS = 6
-"""Of a hand, beside the cards dealt and two moves a turn."""
+"""A hand has at most this many events besides the cards dealt and two moves per turn."""
 
 
 def exploitability(
@@ -46,22 +46,22 @@ def exploitability(
     progress: bool = False,
     **options: Any,
 ) -> float:
-    """What the best possible opponent wins from an agent, exactly, in points a hand.
+    """Return the exact points per hand that a best response wins from an agent.
 
-    That is half the sum of what the best responses in the two seats win, and is 0 for an agent
-    that cannot be beaten. It needs small rules, such as gin's preset "mini".
+    This is the mean over the two seats, which is NashConv / 2. It is 0 for an agent that cannot be
+    beaten. It needs small rules, such as gin's preset "mini".
 
     Args:
-        agent: Anything that `load` takes. It is judged by its `action_probabilities(views)`. If it
-            has no such method it must be deterministic.
-        game: One of `rummy_env.GAMES`.
-        other_rules: As in `load`.
-        workers: Threads; by default one a core. An agent of your own gets one, unless it sets
-            `thread_safe = True`.
+        agent: Give anything that `load` takes. Its policy is its `action_probabilities(views)`.
+            If it has no such method, it must be deterministic.
+        game: This is one of `rummy_env.GAMES`.
+        other_rules: Let checkpoints play under rules that they were not trained on.
+        workers: Use this many threads. The default is one per core. An agent of your own gets
+            one, unless it sets `thread_safe = True`.
         progress: Show a progress bar.
-        **options: Those of `Setup`.
+        **options: These are passed to `Setup`.
     """
-    setup, entrant = _entered(agent, game, other_rules, options)
+    setup, entrant = _load(agent, game, other_rules, options)
     return float(np.mean(seat_values(setup, entrant, workers, progress)))
 
 
@@ -74,19 +74,20 @@ def best_response(
     progress: bool = False,
     **options: Any,
 ) -> "BestResponse":
-    """The agent that wins the most from `agent`. The arguments are those of `exploitability`."""
-    setup, entrant = _entered(agent, game, other_rules, options)
-    answers: list[Answers] = []
-    values = seat_values(setup, entrant, workers, progress, answers)
-    return BestResponse(entrant.name, setup, values, answers)
+    """Return the agent that wins the most from `agent`. The arguments are those of
+    `exploitability`."""
+    setup, entrant = _load(agent, game, other_rules, options)
+    best_actions: list[BestActions] = []
+    values = seat_values(setup, entrant, workers, progress, best_actions)
+    return BestResponse(entrant.name, setup, values, best_actions)
 
 
 def _max_events(setup: Setup, size: TreeSize) -> int:
-    """That a seat has seen when it is to move."""
+    """Return the maximum number of events that a seat has seen when it is to move."""
     return setup.rules.hand_size + 2 * size.turns + _OTHER_EVENTS
 
 
-def _entered(agent: Any, game: str, other_rules: bool, options: Any) -> tuple[Setup, Entrant]:
+def _load(agent: Any, game: str, other_rules: bool, options: Any) -> tuple[Setup, Entrant]:
     setup = Setup(game, **options)
     checked_size(setup)
     return setup, enter(setup, [agent], other_rules=other_rules)[0]
@@ -97,15 +98,16 @@ def seat_values(
     entrant: Entrant,
     workers: int | None = None,
     progress: bool = False,
-    answers: list[Answers] | None = None,
+    best_actions: list[BestActions] | None = None,
 ) -> tuple[float, ...]:
-    """What the best response wins in each seat. Its moves are added to `answers`."""
+    """Return the best response's value in each seat, and append its moves to `best_actions`."""
     threads = cores() if workers is None else whole_number("workers", workers, 1, 1024)
     is_quiet, history = not flag("progress", progress), history_requested(entrant.agent)
-    history = min(history, _max_events(setup, checked_size(setup, entrant.name * (history > 0))))
+    size = checked_size(setup, entrant.name if history else "")
+    history = min(history, _max_events(setup, size))
     keep_freed_memory()
-    deals, policy, lock = openings(setup, history), Policy(repeatable(entrant)), Lock()
-    parts = list(itertools.product(range(setup.players), range(len(deals.records))))
+    roots, policy, lock = initial_states(setup, history), CheckedPolicy(repeatable(entrant)), Lock()
+    parts = list(itertools.product(range(setup.players), range(len(roots.records))))
     entrant.warm_up(setup)
     bar = tqdm(
         total=len(parts),
@@ -114,78 +116,83 @@ def seat_values(
         leave=False,
         disable=is_quiet,
     )
-    is_given_up = False
+    is_cancelled = False
 
-    def report(share: float) -> None:
-        if is_given_up:
+    def report(fraction: float) -> None:
+        if is_cancelled:
             raise CancelledError
         with lock:
-            bar.update(min(share, len(parts) - bar.n))
+            bar.update(min(fraction, len(parts) - bar.n))
 
     def work(part: tuple[int, int]) -> float:
-        seat, deal = part
-        return Walk(deals.take([deal]), seat, policy, report, answers).value()
+        seat, root = part
+        return TreeWalk(roots.take([root]), seat, policy, report, best_actions).value()
 
     try:
         if entrant.is_thread_safe and threads > 1:
             with contextlib.closing(each_in_threads(work, parts, threads)) as finished:
-                won = dict(finished)
+                values = dict(finished)
         else:
-            won = {part: work(part) for part in parts}
+            values = {part: work(part) for part in parts}
     finally:
-        is_given_up = True
+        is_cancelled = True
         bar.close()
     return tuple(
-        math.fsum(value for (own, _), value in won.items() if own == seat) / len(deals.records)
+        math.fsum(value for (own, _), value in values.items() if own == seat) / len(roots.records)
         for seat in range(setup.players)
     )
 
 
 class BestResponse(Agent):
-    """What `best_response` gives. It plays either seat, under the rules that it was made for.
+    """`best_response` returns this agent. It plays either seat, under the rules that it was made
+    for.
 
-    Where its opponent does what the exploited agent never would, it plays as `greedy`.
+    In a state that the exploited agent's policy never reaches, it plays as `greedy`.
     """
 
     thread_safe = True
 
     def __init__(
-        self, exploited: str, setup: Setup, values: tuple[float, ...], answers: Sequence[Answers]
+        self,
+        exploited: str,
+        setup: Setup,
+        values: tuple[float, ...],
+        best_actions: Sequence[BestActions],
     ) -> None:
         self.name, self._setup = f"best response to {exploited}", setup
         self.values = values
-        """What it wins a hand from the exploited agent, in each seat."""
+        """It wins these points per hand from the exploited agent, in each seat."""
         self.exploitability = float(np.mean(values))
-        """Their mean."""
+        """This is the mean of `values`."""
         self.history = _max_events(setup, checked_size(setup))
-        keys, counts, self._actions = map(np.concatenate, zip(*answers, strict=True))
+        keys, counts, self._actions = map(np.concatenate, zip(*best_actions, strict=True))
         order = np.argsort(keys)
         self._keys, self._starts = keys[order], starts_of(counts)[order]
-        self._stand_in: Any = load("greedy", setup)
+        self._fallback: Any = load("greedy", setup)
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        """One legal action for each view."""
-        views, actions, is_known = self._answers(views)
+        """Return one legal action for each view."""
+        views, actions, is_known = self._look_up(views)
         if not is_known.all():
-            actions[~is_known] = self._stand_in.act(views[~is_known])
+            actions[~is_known] = self._fallback.act(views[~is_known])
         return actions
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
-        """float64 [views, actions]: the chance that `act` gives each action."""
-        views, actions, is_known = self._answers(views)
-        chances = np.eye(len(views.setup.actions))[actions]
+        """Return the probability that `act` gives each action, as float64 [views, actions]."""
+        views, actions, is_known = self._look_up(views)
+        probabilities = np.eye(len(views.setup.actions))[actions]
         if not is_known.all():
-            chances[~is_known] = self._stand_in.action_probabilities(views[~is_known])
-        return chances
+            probabilities[~is_known] = self._fallback.action_probabilities(views[~is_known])
+        return probabilities
 
     def with_seed(self, seed: int | None) -> Self:
-        """The same, with a generator of its own for where it plays as `greedy`."""
-        twin = copy.copy(self)
-        twin._stand_in = self._stand_in.with_seed(seed)
-        return twin
+        """Return a copy that has its own generator for the states in which it plays as `greedy`."""
+        clone = copy.copy(self)
+        clone._fallback = self._fallback.with_seed(seed)
+        return clone
 
-    def _answers(self, views: Views | Sequence[View]) -> tuple[Views, Array, Array]:
-        """The views, an action for each, and whether the walk came by there."""
+    def _look_up(self, views: Views | Sequence[View]) -> tuple[Views, Array, Array]:
+        """Return the views, an action for each, and whether the walk reached its node."""
         views = with_history(Views.of(views), self.history)
         if views.setup.rules != self._setup.rules:
             raise InvalidInput(f"the {self.name} is for {self._setup}, not {views.setup}")
@@ -195,10 +202,10 @@ class BestResponse(Agent):
         for events in views.history.transpose(1, 2, 0):
             kinds = events[_KIND]
             dealers = np.where(kinds == _DEAL, events[_SEAT], dealers)
-            opened = opening_key(self._setup, seats, dealers, events[_CARD])
-            moved = key_after(keys, events[_ACTION])
-            keys = np.select([kinds == _TURN_UP, kinds == _MOVE], [opened, moved], keys)
+            root_keys = root_key(self._setup, seats, dealers, events[_CARD])
+            next_keys = key_after(keys, events[_ACTION])
+            keys = np.select([kinds == _TURN_UP, kinds == _MOVE], [root_keys, next_keys], keys)
         nodes = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         is_known = self._keys[nodes] == keys
-        places = (self._starts[nodes] + places_of(records_of(views))) * is_known
-        return views, self._actions[places].astype(np.int64), is_known
+        indices = (self._starts[nodes] + hand_indices(records_of(views))) * is_known
+        return views, self._actions[indices].astype(np.int64), is_known

@@ -1,4 +1,4 @@
-"""The walk down one deal's public tree, a few thousand hands at a time."""
+"""A walk goes down the public tree from one root, a few thousand hands at a time."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,8 +8,8 @@ import numpy as np
 
 from agents.analysis.exact import passes
 from agents.analysis.exact.hands import possible_hands, starts_of
-from agents.analysis.exact.passes import HOLDING, MOVE, NO_PLACE, Choice, Nodes, Scoring
-from agents.analysis.exact.policy import Policy
+from agents.analysis.exact.passes import INFO_STATE, MOVE, NO_INDEX, Decisions, Nodes, Showdowns
+from agents.analysis.exact.policy import CheckedPolicy
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
 from rummy_env.jit import Array
@@ -24,18 +24,18 @@ from rummy_env.lowlevel import (
     unset_records,
 )
 
-_ROWS_AT_ONCE = 4096
-_DEALS_TRIED = 8192
-"""The chance that they miss one of a full pack's 104 openings is under 1e-32."""
-_MIX = np.uint64(0x9E3779B97F4A7C15)
+_CHUNK_ROWS = 4096
+_SAMPLED_DEALS = 8192
+"""The probability that they miss one of a full deck's 104 roots is under 1e-32."""
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
-def openings(setup: Setup, history: int) -> States:
-    """A deal for each dealer and up-card. They are equally likely."""
-    rngs = generators(0, _DEALS_TRIED)
-    tried = States.undealt(setup, _DEALS_TRIED, rngs)
-    tried.deal(tried.all_rows)
-    seen = np.stack([tried.match["dealer"], tried.records["public"]["play"]["upcard"]])
+def initial_states(setup: Setup, history: int) -> States:
+    """Return a root state for each dealer and up-card. The roots are equally likely."""
+    rngs = generators(0, _SAMPLED_DEALS)
+    sampled = States.undealt(setup, _SAMPLED_DEALS, rngs)
+    sampled.deal(sampled.all_rows)
+    seen = np.stack([sampled.match["dealer"], sampled.records["public"]["play"]["upcard"]])
     _, rows = np.unique(seen, axis=1, return_index=True)
     states = States.undealt(setup, len(rows), rngs[rows])
     states.keep_history(history)
@@ -43,19 +43,19 @@ def openings(setup: Setup, history: int) -> States:
     return states
 
 
-def opening_key(setup: Setup, seats: Array, dealers: Array, upcards: Array) -> Array:
-    """A node's key stands for its public history. `dealers` count from the seats."""
-    seats = seats * (setup.rules.first_dealer == "random")  # Else the dealer says it, at first.
+def root_key(setup: Setup, seats: Array, dealers: Array, upcards: Array) -> Array:
+    """Return the roots' keys. A key hashes a public history. `dealers` are relative to `seats`."""
+    seats = seats * (setup.rules.first_dealer == "random")  # A fixed dealer implies the seat.
     return key_after(key_after(seats.astype(np.uint64) + 1, dealers), upcards)
 
 
 def key_after(keys: Array, actions: Array) -> Array:
-    mixed = (keys + actions.astype(np.uint64) + 1) * _MIX
-    return (mixed ^ mixed >> 32) * _MIX
+    mixed = (keys + actions.astype(np.uint64) + 1) * _HASH_FACTOR
+    return (mixed ^ mixed >> 32) * _HASH_FACTOR
 
 
-class Answers(NamedTuple):
-    """The responder's best actions at some nodes: one for each of their hands, in order."""
+class BestActions(NamedTuple):
+    """These nodes have a best action for each hand that the responder may hold, in order."""
 
     keys: Array
     counts: Array
@@ -68,131 +68,132 @@ class _Level(NamedTuple):
     keys: Array
 
 
-class Walk:
-    """The best response in one seat, to one opening.
+class TreeWalk:
+    """A walk computes the best response in one seat, from one root.
 
-    `report` is told each share that is done, and the responder's moves are added to `answers`.
+    It calls `report` with each fraction that it finishes, and appends to `best_actions`.
     """
 
     def __init__(
         self,
-        opening: States,
+        root: States,
         seat: int,
-        policy: Policy,
+        policy: CheckedPolicy,
         report: Callable[[float], None],
-        answers: list[Answers] | None,
+        best_actions: list[BestActions] | None,
     ) -> None:
-        self._opening, self._seat, self._policy, self._report = opening, seat, policy, report
-        self._setup, self._spec = opening.setup, spec_of(opening.setup)
-        self._shows = np.array([a.kind in self._spec.showing_kinds for a in self._setup.actions])
-        showdowns = np.zeros(1 << passes.SHOWDOWN_BITS, passes.SHOWDOWN)
-        self._scoring = Scoring(opening.copy().records, np.zeros(self._setup.players), showdowns)
-        self._places, self._answers = np.empty(0, np.int64), answers
+        self._root, self._seat, self._policy, self._report = root, seat, policy, report
+        self._setup, self._spec = root.setup, spec_of(root.setup)
+        kinds = [action.kind for action in self._setup.actions]
+        self._is_showdown = np.array([kind in self._spec.showing_kinds for kind in kinds])
+        table = np.zeros(1 << passes.SHOWDOWN_BITS, passes.SHOWDOWN)
+        self._showdowns = Showdowns(root.copy().records, np.zeros(self._setup.players), table)
+        self._merge_table, self._best_actions = np.empty(0, np.int64), best_actions
 
     def value(self) -> float:
-        """What the responder wins."""
-        states, only = self._opening, np.ones(1, bool)
+        """Return the responder's expected reward."""
+        states, only = self._root, np.ones(1, bool)
         play = states.records[0]["public"]["play"]
         starts, hands = possible_hands(states.records, 1 - self._seat, only)
-        holdings, size = np.zeros(len(hands), HOLDING), int(play["hand_sizes"][self._seat])
-        holdings["hand"] = holdings["dealt"] = hands
+        info_states, size = np.zeros(len(hands), INFO_STATE), int(play["hand_sizes"][self._seat])
+        info_states["hand"] = info_states["dealt"] = hands
         others = size + int(play["stock_size"])
-        holdings["weight"] = 1 / (len(hands) * math.comb(others, size))
+        info_states["reach"] = 1 / (len(hands) * math.comb(others, size))
         if not self._policy.history:
-            most = max(math.comb(others + size, cards) for cards in range(size + 2))
-            self._places = np.full(most, NO_PLACE)
+            max_hands = max(math.comb(others + size, cards) for cards in range(size + 2))
+            self._merge_table = np.full(max_hands, NO_INDEX)
         dealer = (states.match["dealer"] - self._seat) % self._setup.players
         seat, upcard = np.array([self._seat]), np.array([INDEX[play["upcard"]]])
-        level = self._level(
-            states, starts, holdings, opening_key(self._setup, seat, dealer, upcard)
-        )
+        keys = root_key(self._setup, seat, dealer, upcard)
+        level = self._level(states, starts, info_states, keys)
         self._solve(level, 1.0)
         return math.fsum(level.nodes.values)
 
-    def _level(self, states: States, starts: Array, holdings: Array, keys: Array) -> _Level:
-        """A node that the agent never lets come about gets no hands."""
+    def _level(self, states: States, starts: Array, info_states: Array, keys: Array) -> _Level:
+        """Build a level of the tree. A node that the policy never reaches gets no hands."""
         hand_starts, hands = possible_hands(states.records, self._seat, np.diff(starts) > 0)
-        nodes = Nodes(states.records, starts, holdings, hand_starts, hands, np.zeros(len(hands)))
+        nodes = Nodes(states.records, starts, info_states, hand_starts, hands, np.zeros(len(hands)))
         return _Level(states, nodes, keys)
 
-    def _solve(self, level: _Level, share: float) -> None:
-        """Fill in its values."""
-        parts = list(self._parts(level))
-        for rows in parts:
-            self._solve_nodes(level, rows, share * len(rows) / sum(map(len, parts)))
-        if not parts:
-            self._report(share)
+    def _solve(self, level: _Level, fraction: float) -> None:
+        """Fill in the level's values."""
+        chunks = list(self._chunks(level))
+        for rows in chunks:
+            self._solve_nodes(level, rows, fraction * len(rows) / sum(map(len, chunks)))
+        if not chunks:
+            self._report(fraction)
 
-    def _parts(self, level: _Level) -> Iterator[Array]:
-        """Of the nodes, each with one mover."""
-        sizes = np.maximum(np.diff(level.nodes.holding_starts), np.diff(level.nodes.hand_starts))
+    def _chunks(self, level: _Level) -> Iterator[Array]:
+        """Yield chunks of the nodes, each with one mover."""
+        sizes = np.maximum(np.diff(level.nodes.info_starts), np.diff(level.nodes.hand_starts))
         for seat in range(self._setup.players):
             rows = np.flatnonzero((sizes > 0) & (level.states.to_move == seat))
             if len(rows):
-                part = np.cumsum(sizes[rows]) // _ROWS_AT_ONCE
-                yield from np.split(rows, np.flatnonzero(np.diff(part)) + 1)
+                chunk = np.cumsum(sizes[rows]) // _CHUNK_ROWS
+                yield from np.split(rows, np.flatnonzero(np.diff(chunk)) + 1)
 
-    def _solve_nodes(self, level: _Level, rows: Array, share: float) -> None:
+    def _solve_nodes(self, level: _Level, rows: Array, fraction: float) -> None:
         nodes, responds = level.nodes, level.states.to_move[rows[0]] == self._seat
-        choice = self._own_choice(nodes, rows) if responds else self._agents_choice(level, rows)
-        moves, states = self._moves(level, choice)
+        decisions = (self._responder_decisions if responds else self._policy_decisions)(level, rows)
+        moves, states = self._moves(level, decisions)
         parents = rows[moves["node"]]
-        branches = np.where(moves["is_draw"] & ~responds, DECK_SIZE, moves["goes_on"])
-        holdings = unset_records(HOLDING, np.diff(nodes.holding_starts)[parents] @ branches)
+        branches = np.where(moves["is_draw"] & ~responds, DECK_SIZE, moves["continues"])
+        info_states = unset_records(INFO_STATE, np.diff(nodes.info_starts)[parents] @ branches)
         starts = np.empty(len(moves) + 1, np.int64)
-        passes.pass_down(nodes, choice, moves, self._places, starts, holdings)
-        after = self._level(
-            states, starts, holdings, key_after(level.keys[parents], moves["action"])
-        )
-        self._solve(after, share)
+        passes.propagate_reach(nodes, decisions, moves, self._merge_table, starts, info_states)
+        keys = key_after(level.keys[parents], moves["action"])
+        after = self._level(states, starts, info_states, keys)
+        self._solve(after, fraction)
         if responds:
-            best = np.full(len(choice.hands), NO_PLACE, np.int16)
-            passes.pick_best(nodes, choice, moves, after.nodes, self._scoring, best)
-            if self._answers is not None:
-                self._answers.append(Answers(level.keys[rows], np.diff(choice.starts), best))
+            best = np.full(len(decisions.hands), NO_INDEX, np.int16)
+            passes.back_up_best(nodes, decisions, moves, after.nodes, self._showdowns, best)
+            if self._best_actions is not None:
+                counts = np.diff(decisions.starts)
+                self._best_actions.append(BestActions(level.keys[rows], counts, best))
         else:
-            passes.sum_up(nodes, choice, moves, after.nodes, self._scoring)
+            passes.back_up_policy(nodes, decisions, moves, after.nodes, self._showdowns)
 
-    def _blank_choice(self, rows: Array, starts: Array, hands: Array) -> Choice:
-        width = len(self._shows)
-        return Choice(rows, starts, hands, np.zeros((len(hands), width), np.int8), np.empty((0, 0)))
+    def _empty_decisions(self, rows: Array, starts: Array, hands: Array) -> Decisions:
+        masks = np.zeros((len(hands), len(self._is_showdown)), np.int8)
+        return Decisions(rows, starts, hands, masks, np.empty((0, 0)))
 
-    def _own_choice(self, nodes: Nodes, rows: Array) -> Choice:
-        starts, places = _gathered(nodes.hand_starts, rows)
-        choice = self._blank_choice(rows, starts, nodes.hands[places])
-        passes.look(nodes.states, choice, blank_records(self._spec.dtypes.view, 1))
-        return choice
+    def _responder_decisions(self, level: _Level, rows: Array) -> Decisions:
+        nodes = level.nodes
+        starts, indices = _gather(nodes.hand_starts, rows)
+        decisions = self._empty_decisions(rows, starts, nodes.hands[indices])
+        passes.fill_views(nodes.states, decisions, blank_records(self._spec.dtypes.view, 1))
+        return decisions
 
-    def _agents_choice(self, level: _Level, rows: Array) -> Choice:
-        """Its masks have only the actions that the agent may make."""
-        starts, places = _gathered(level.nodes.holding_starts, rows)
-        choice = self._blank_choice(rows, starts, level.nodes.holdings["hand"][places])
-        count, seat = len(places), 1 - self._seat
+    def _policy_decisions(self, level: _Level, rows: Array) -> Decisions:
+        """Ask the policy. The masks then have only the actions with a probability above 0."""
+        starts, indices = _gather(level.nodes.info_starts, rows)
+        decisions = self._empty_decisions(rows, starts, level.nodes.info_states["hand"][indices])
+        count, seat = len(indices), 1 - self._seat
         records = unset_records(self._spec.dtypes.view, count)
-        passes.look(level.nodes.states, choice, records)
+        passes.fill_views(level.nodes.states, decisions, records)
         seats, episodes = np.full(count, seat), np.full(count, NO_EPISODE)
-        views = Views(self._setup, records, choice.masks, seats, episodes)
+        views = Views(self._setup, records, decisions.masks, seats, episodes)
         if kept := level.states.history:
             level.states.lend_history(views, rows.repeat(np.diff(starts)), self._policy.history)
-            passes.retell(level.nodes.holdings[places], seat, event_logs(views, kept))
-        chances = self._policy(views)
-        return choice._replace(masks=(chances > 0).view(np.int8), chances=chances)
+            passes.personalize_logs(level.nodes.info_states[indices], seat, event_logs(views, kept))
+        policy = self._policy(views)
+        return decisions._replace(masks=(policy > 0).view(np.int8), probabilities=policy)
 
-    def _moves(self, level: _Level, choice: Choice) -> tuple[Array, States]:
-        """Each move that may be made, and the state that the engine makes of it."""
-        width = len(self._shows)
-        moves = unset_records(MOVE, len(choice.nodes) * width)
-        moves = moves[: passes.list_moves(choice, np.empty(width, np.int8), moves)]
-        states, actions = level.states.take(choice.nodes[moves["node"]]), moves["action"].copy()
+    def _moves(self, level: _Level, decisions: Decisions) -> tuple[Array, States]:
+        """Return each possible move, and the state that the engine makes of it."""
+        width = len(self._is_showdown)
+        moves = unset_records(MOVE, len(decisions.nodes) * width)
+        moves = moves[: passes.list_moves(decisions, np.empty(width, np.int8), moves)]
+        states, actions = level.states.take(decisions.nodes[moves["node"]]), moves["action"].copy()
         passes.arrange(states.records, moves)
-        moves["goes_on"] = states.advance(states.all_rows, actions).reasons == STILL_PLAYING
-        moves["is_showdown"] = self._shows[actions]
-        passes.note_changes(level.nodes.states, choice, states.records, moves)
+        moves["continues"] = states.advance(states.all_rows, actions).reasons == STILL_PLAYING
+        moves["is_showdown"] = self._is_showdown[actions]
+        passes.record_changes(level.nodes.states, decisions, states.records, moves)
         return moves, states
 
 
-def _gathered(starts: Array, rows: Array) -> tuple[Array, Array]:
-    """For some of the lists that begin at `starts`: their new starts, and each item's old place."""
+def _gather(starts: Array, rows: Array) -> tuple[Array, Array]:
+    """Select some of the joined lists. Return their new starts, and each item's old index."""
     counts = starts[rows + 1] - starts[rows]
     joined = starts_of(counts)
     return joined, np.arange(joined[-1]) + np.repeat(starts[rows] - joined[:-1], counts)
