@@ -1,1 +1,1 @@
-"""What people use: the table, replays, reports and data sets."""
+"""This package has what people use directly: the table, replays, reports and data sets."""

@@ -1,11 +1,12 @@
-"""Agents' decisions as a Parquet file, for imitation and offline learning."""
+"""A data set is a Parquet file of agents' decisions, for imitation and offline learning."""
 
 import contextlib
 import importlib.util
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -31,9 +32,9 @@ from rummy_env.lowlevel import (
 from rummy_env.records.files import as_lines
 
 FORMAT = 1
-USUAL_HANDS = 1000
-_GAMES_AT_ONCE = 256
-_ROWS_AT_ONCE = 2048
+DEFAULT_HANDS = 1000
+_BATCH_SIZE = 256
+_ROW_GROUP_SIZE = 2048
 
 
 class _Episode(NamedTuple):
@@ -41,6 +42,57 @@ class _Episode(NamedTuple):
     start: States
     actions: Array
     names: list[str]
+
+
+class _ParquetWriter:
+    """This collects rows, and writes them one row group at a time. It needs pyarrow."""
+
+    def __init__(self, file: BinaryIO, setup: Setup, metadata: dict[str, Any]) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        types = {
+            "episode": pa.int64(),
+            "seat": pa.int8(),
+            "agent": pa.string(),
+            "step": pa.int32(),
+            "move": pa.int32(),
+            "observation": pa.list_(pa.float32(), setup.observation_size),
+            "action_mask": pa.list_(pa.int8(), len(setup.actions)),
+            "action": pa.int16(),
+            "reward": pa.float32(),
+            "terminated": pa.bool_(),
+            "truncated": pa.bool_(),
+            "forced": pa.bool_(),
+            "final_observation": pa.list_(pa.float32()),
+        }
+        self._schema = pa.schema(types, {"rummy_env": json.dumps(metadata)})
+        self.writer = pq.ParquetWriter(file, self._schema, compression="zstd")
+        self._parts: list[dict[str, Any]] = []
+        self.rows = self._written = 0
+
+    def add(self, columns: dict[str, Any]) -> None:
+        self._parts.append(columns)
+        self.rows += len(columns["step"])
+        if self.rows - self._written >= _ROW_GROUP_SIZE:
+            self.flush()
+
+    def flush(self) -> None:
+        import pyarrow as pa
+
+        if not self._parts:
+            return
+        arrays = []
+        for field in self._schema:
+            parts = [part[field.name] for part in self._parts]
+            if isinstance(parts[0], list):
+                arrays.append(pa.array([item for part in parts for item in part], field.type))
+            elif (values := np.concatenate(parts)).ndim == 1:
+                arrays.append(pa.array(values, field.type))
+            else:
+                arrays.append(pa.FixedSizeListArray.from_arrays(values.ravel(), type=field.type))
+        self.writer.write_batch(pa.record_batch(arrays, schema=self._schema))
+        self._parts, self._written = [], self.rows
 
 
 def write_dataset(
@@ -57,40 +109,38 @@ def write_dataset(
     progress: Callable[[int], object] | None = None,
     **options: Any,
 ) -> int:
-    """Play games and write a row for each decision. Returns the number of rows.
+    """Play games, write a row for each decision, and return the number of rows.
 
     Args:
-        path: The Parquet file. It appears only once it is whole.
-        game: One of `rummy_env.GAMES`.
-        agents: Anything that `load` takes, agents, or (name, agent) pairs. In episode e, side s
-            is played by agent (e + s) modulo their number.
-        hands: How many single hands, 1,000 by default.
-        matches: How many whole matches, instead of hands.
-        seed: Fixes the deals and the agents' own random choices; by default a fresh one, which
-            the metadata keeps.
-        records: A file for the records of the same games, in the same order.
+        path: The Parquet file appears here, but only once it is complete.
+        game: This is one of `rummy_env.GAMES`.
+        agents: Give anything that `load` takes, agents, or (name, agent) pairs. In episode e,
+            side s is played by agent (e + s) modulo their number.
+        hands: Play this many single hands. The default is 1,000.
+        matches: Play this many whole matches, instead of hands.
+        seed: This fixes the deals and the agents' own random choices. By default a fresh one is
+            drawn, and the metadata keeps it.
+        records: The records of the same games are written to this file, in the same order.
         overwrite: Replace files that exist.
         other_rules: Let checkpoints play under rules that they were not trained on.
-        progress: Told how many more episodes have been written.
-        **options: `preset`, `players`, `reward`, `observation` and any rule.
+        progress: This is called with the number of episodes written since its last call.
+        **options: These are `preset`, `players`, `reward`, `observation` and any rule.
     """
     if importlib.util.find_spec("pyarrow") is None:
         raise InvalidInput("pyarrow not installed; install rummy-env with the extra [data]")
-    from agents.apps.dataset_table import Table
-
     if (hands is not None and matches is not None) or "episode" in options:
         raise InvalidInput("give hands or matches, not both, and no episode")
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
     check_observes(setup, "a data set")
     if matches is None:
-        count = whole_number("hands", USUAL_HANDS if hands is None else hands, 1, MAX_EPISODES)
+        count = whole_number("hands", DEFAULT_HANDS if hands is None else hands, 1, MAX_EPISODES)
     else:
         count = whole_number("matches", matches, 1, MAX_EPISODES)
     if progress is not None and not callable(progress):
         raise InvalidInput(f"progress must be a function of a count, not {shown(progress)}")
     path, records = as_path("path", path), None if records is None else as_path("records", records)
     seed = given_or_fresh(seed)
-    _check_free([file for file in (path, records) if file], flag("overwrite", overwrite))
+    _check_outputs([file for file in (path, records) if file], flag("overwrite", overwrite))
     if not isinstance(agents, list | tuple) or not agents:
         raise InvalidInput(f"give a list of one agent or more, not {shown(agents)}")
     players = enter(setup, agents, other_rules=other_rules)
@@ -101,22 +151,22 @@ def write_dataset(
             draft = stack.enter_context(replacing(records))
             record_file = stack.enter_context(draft.open("wb"))
         file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
-        table = Table(file, setup, metadata)
-        stack.enter_context(table.writer)
+        parquet = _ParquetWriter(file, setup, metadata)
+        stack.enter_context(parquet.writer)
         for episode in _episodes(setup, players, count, seed):
             for columns in _rows(episode):
-                table.add(columns)
+                parquet.add(columns)
             if records and record_file:
                 with writing(records):
                     record_file.write(as_lines(_record(episode)))
                     record_file.flush()
             if progress:
                 progress(1)
-        table.flush()
-    return table.rows
+        parquet.flush()
+    return parquet.rows
 
 
-def _check_free(paths: list[Path], overwrite: bool) -> None:
+def _check_outputs(paths: list[Path], overwrite: bool) -> None:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InvalidInput("the data set and the records need a file each")
     for path in paths:
@@ -143,13 +193,13 @@ def _metadata(setup: Setup, players: list[Entrant], count: int, seed: int) -> di
 
 
 def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> Iterator[_Episode]:
-    # Spawned streams, so that an evaluation with the same seed is not played on the training deals.
-    deals, chance = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
-    agents = [player.agent.with_seed(int(chance.integers(2**63))) for player in players]
+    # The streams are spawned, so that an evaluation with the same seed gets other deals.
+    deal_rng, agent_rng = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
+    agents = [player.agent.with_seed(int(agent_rng.integers(2**63))) for player in players]
     names = [str(player.name) for player in players]
-    for first in range(0, count, _GAMES_AT_ONCE):
-        numbers = np.arange(first, min(first + _GAMES_AT_ONCE, count))
-        rngs = deals.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
+    for first in range(0, count, _BATCH_SIZE):
+        numbers = np.arange(first, min(first + _BATCH_SIZE, count))
+        rngs = deal_rng.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
         dealt = States.undealt(setup, len(numbers), rngs)
         dealt.keep_history(max(map(history_requested, agents)))
         dealt.deal(dealt.all_rows)
@@ -186,36 +236,36 @@ class _RecordedGames(SeatedGames):
         super().move(rows, actions)
 
 
-def _retrace(episode: _Episode) -> tuple[States, Array]:
-    """The state before each move and after the last, and what each move paid each seat."""
+def _replay(episode: _Episode) -> tuple[States, Array]:
+    """Return the state before each move and after the last, and each move's rewards."""
     game, count = episode.start.take([0]), len(episode.actions)
-    trail = unset_records(game.records.dtype, count + 1)
-    # As bytes, because numpy would copy a record field by field.
-    now, kept = game.records.view(np.uint8), trail.view(np.uint8).reshape(count + 1, -1)
-    paid = np.zeros((count + 1, game.setup.players))
+    trajectory = unset_records(game.records.dtype, count + 1)
+    # Bytes are copied, because numpy would copy a record field by field.
+    current, kept = game.records.view(np.uint8), trajectory.view(np.uint8).reshape(count + 1, -1)
+    move_rewards = np.zeros((count + 1, game.setup.players))
     for move in range(count):
-        kept[move] = now
-        paid[move] = game.advance(game.all_rows, episode.actions[move : move + 1]).rewards
-    kept[count] = now
-    return States(game.setup, trail), paid
+        kept[move] = current
+        move_rewards[move] = game.advance(game.all_rows, episode.actions[move : move + 1]).rewards
+    kept[count] = current
+    return States(game.setup, trajectory), move_rewards
 
 
 def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
-    """Each seat's decisions in turn, paid as the Gymnasium environment pays its learner."""
-    (trail, paid), end = _retrace(episode), len(episode.actions)
-    actions, status = np.append(episode.actions, FORCED_ACTION), trail.match["status"][end]
+    """Yield each seat's decisions, with the rewards that the Gymnasium environment would give."""
+    (trajectory, move_rewards), end = _replay(episode), len(episode.actions)
+    actions, status = np.append(episode.actions, FORCED_ACTION), trajectory.match["status"][end]
     for seat, name in enumerate(episode.names):
-        moves = np.flatnonzero(trail.to_move[:end] == seat)
+        moves = np.flatnonzero(trajectory.to_move[:end] == seat)
         if is_forced := not len(moves):
             moves = np.array([end])
-        rewards = np.add.reduceat(paid[:, seat], np.append(0, moves[1:]))
-        for first in range(0, len(moves), _ROWS_AT_ONCE):
-            steps = np.arange(first, min(first + _ROWS_AT_ONCE, len(moves)))
+        rewards = np.add.reduceat(move_rewards[:, seat], np.append(0, moves[1:]))
+        for first in range(0, len(moves), _ROW_GROUP_SIZE):
+            steps = np.arange(first, min(first + _ROW_GROUP_SIZE, len(moves)))
             part, is_last = moves[steps], steps == len(moves) - 1
-            views = trail.look(part, seat)
+            views = trajectory.look(part, seat)
             masks = views.action_mask
             masks[:, FORCED_ACTION] |= is_forced
-            final = trail.look(np.array([end]), seat).observation[0] if is_last[-1] else None
+            final = trajectory.look(np.array([end]), seat).observation[0] if is_last[-1] else None
             yield {
                 "episode": np.full(len(steps), episode.number),
                 "seat": np.full(len(steps), seat),

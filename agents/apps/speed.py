@@ -1,4 +1,4 @@
-"""The loops that `rummy bench` times. Each includes dealing and choosing its moves."""
+"""`rummy bench` times these loops. Each includes dealing and choosing its moves."""
 
 import functools
 import importlib.util
@@ -11,18 +11,19 @@ from typing import Any, NamedTuple
 
 import rummy_env
 from agents.arena import evaluate
-from rummy_env.lowlevel import spec_of
+from rummy_env.lowlevel import GameSpec, spec_of
 
-_GAME = "gin"  # The one game that the other libraries have.
+_GAME = "gin"  # The other libraries have only this game.
 _RULES = "open_spiel"
 _BATCH_SIZE = 1024
 _ARENA_HANDS = 50_000
+_TENSOR, _BOTS = "OpenSpiel with its tensor", "OpenSpiel's simple bots"
 
 Loop = Iterator[int]
-"""Works for ever, and yields how many decisions or hands it has just made."""
+"""A loop runs forever, and yields how many decisions or hands it has just finished."""
 
 
-def _batch(observation: str, game: str = _GAME, preset: str = _RULES) -> Loop:
+def _batch(observation: str, game: str, preset: str) -> Loop:
     batch = rummy_env.Batch(
         game, _BATCH_SIZE, seed=0, threads=1, preset=preset, observation=observation
     )
@@ -50,8 +51,8 @@ def _aec() -> Loop:
 
 def _arena() -> Loop:
     for seed in itertools.count():
-        terms: dict[str, Any] = {"hands": _ARENA_HANDS, "seed": seed, "preset": _RULES}
-        yield evaluate(_GAME, ["greedy"] * 2, workers=1, **terms)[0].n
+        options: dict[str, Any] = {"hands": _ARENA_HANDS, "seed": seed, "preset": _RULES}
+        yield evaluate(_GAME, ["greedy"] * 2, workers=1, **options)[0].n
 
 
 def _open_spiel() -> Loop:
@@ -91,7 +92,7 @@ def _rlcard() -> Loop:
         yield decisions
 
 
-class _Entry(NamedTuple):
+class _Benchmark(NamedTuple):
     name: str
     unit: str
     start: Callable[[], Loop]
@@ -100,40 +101,35 @@ class _Entry(NamedTuple):
     target: float | None = None
 
 
-_TENSOR, _BOTS = "OpenSpiel with its tensor", "OpenSpiel's simple bots"
-_ENTRIES = [
-    _Entry(
-        "Batch of 1,024, planes", "decisions", lambda: _batch("planes"), against=_TENSOR, target=100
-    ),
-    _Entry(
-        "Batch of 1,024, features",
-        "decisions",
-        lambda: _batch("features"),
-        against=_TENSOR,
-        target=20,
-    ),
-    _Entry(
-        "Batch of 1,024, cards", "decisions", lambda: _batch("cards"), against=_TENSOR, target=40
-    ),
-    _Entry("raw AEC loop, planes", "decisions", _aec, against=_TENSOR, target=1.5),
-    _Entry("arena, greedy against greedy", "hands", _arena, against=_BOTS, target=800),
-    _Entry(_TENSOR, "decisions", _open_spiel, "pyspiel"),
-    _Entry(_BOTS, "hands", _open_spiel_bots, "pyspiel"),
-    _Entry("RLCard", "decisions", _rlcard, "rlcard"),
+def _batch_benchmark(
+    observation: str, target: float, game: str = _GAME, preset: str = _RULES
+) -> _Benchmark:
+    prefix = "" if game == _GAME else f"{game} ({preset}): "
+    name = f"{prefix}Batch of {_BATCH_SIZE:,}, {observation}"
+    start = functools.partial(_batch, observation, game, preset)
+    return _Benchmark(name, "decisions", start, against=_TENSOR, target=target)
+
+
+_BENCHMARKS = [
+    _batch_benchmark("planes", target=100),
+    _batch_benchmark("features", target=20),
+    _batch_benchmark("cards", target=40),
+    _Benchmark("raw AEC loop, planes", "decisions", _aec, against=_TENSOR, target=1.5),
+    _Benchmark("arena, greedy against greedy", "hands", _arena, against=_BOTS, target=800),
+    _Benchmark(_TENSOR, "decisions", _open_spiel, "pyspiel"),
+    _Benchmark(_BOTS, "hands", _open_spiel_bots, "pyspiel"),
+    _Benchmark("RLCard", "decisions", _rlcard, "rlcard"),
 ]
 
 
-def _other_games(games: Collection[str]) -> Iterator[_Entry]:
-    """Each with its usual rules, and both where two games share a name."""
+def _other_games(games: Collection[str]) -> Iterator[_Benchmark]:
+    """Yield each game with its default rules, and both games where two share a name."""
     for game in games:
-        presets = rummy_env.Setup(game).presets
-        engines = {
-            spec_of(rummy_env.Setup(game, preset=preset)): preset for preset in presets[::-1]
-        }
-        for preset in sorted(engines.values(), key=presets.index) if game != _GAME else []:
-            name = f"{game} ({preset}): Batch of 1,024, planes"
-            start = functools.partial(_batch, "planes", game, preset)
-            yield _Entry(name, "decisions", start, against=_TENSOR, target=20)
+        first_presets: dict[GameSpec, str] = {}
+        for preset in rummy_env.Setup(game).presets:
+            first_presets.setdefault(spec_of(rummy_env.Setup(game, preset=preset)), preset)
+        if game != _GAME:
+            yield from (_batch_benchmark("planes", 20, game, p) for p in first_presets.values())
 
 
 class Timing(NamedTuple):
@@ -145,9 +141,13 @@ class Timing(NamedTuple):
     target: float | None
 
 
-def missing_rivals() -> list[str]:
+def missing_libraries() -> list[str]:
     return sorted(
-        {entry.module for entry in _ENTRIES if not importlib.util.find_spec(entry.module)}
+        {
+            benchmark.module
+            for benchmark in _BENCHMARKS
+            if not importlib.util.find_spec(benchmark.module)
+        }
     )
 
 
@@ -161,10 +161,12 @@ def _rate(loop: Loop, seconds: float) -> float:
 
 
 def measure(seconds: float, rounds: int, games: Collection[str]) -> list[Timing]:
-    """Time the loops in turn, round after round, so that a busy spell slows all of them alike."""
-    entries = [entry for entry in _ENTRIES if entry.module not in missing_rivals()]
-    entries += _other_games(games)
-    loops = {entry.name: entry.start() for entry in entries}
+    """Time the loops in turn, round after round, so that a busy machine slows all of them alike."""
+    benchmarks = [
+        benchmark for benchmark in _BENCHMARKS if benchmark.module not in missing_libraries()
+    ]
+    benchmarks += _other_games(games)
+    loops = {benchmark.name: benchmark.start() for benchmark in benchmarks}
     rates: dict[str, list[float]] = {name: [] for name in loops}
     for _ in range(rounds):
         for name, loop in loops.items():
@@ -172,12 +174,14 @@ def measure(seconds: float, rounds: int, games: Collection[str]) -> list[Timing]
     medians = {name: statistics.median(values) for name, values in rates.items()}
     return [
         Timing(
-            entry.name,
-            entry.unit,
-            medians[entry.name],
-            entry.against,
-            medians[entry.name] / medians[entry.against] if entry.against in medians else None,
-            entry.target,
+            benchmark.name,
+            benchmark.unit,
+            medians[benchmark.name],
+            benchmark.against,
+            medians[benchmark.name] / medians[benchmark.against]
+            if benchmark.against in medians
+            else None,
+            benchmark.target,
         )
-        for entry in entries
+        for benchmark in benchmarks
     ]

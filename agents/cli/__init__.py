@@ -1,4 +1,4 @@
-"""The `rummy` command."""
+"""This package is the `rummy` command, with a module for each subcommand."""
 
 import io
 import sys
@@ -65,8 +65,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         if not words or words[0] not in _COMMANDS:
-            parser.parse_args(words)  # Prints the help or the version, or says what is wrong.
-        # Intermixed, so that agents may be named on both sides of a flag.
+            parser.parse_args(words)  # This prints the help or the version, or says what is wrong.
+        # This parsing lets agents be named on both sides of a flag.
         arguments = parsers[words[0]].parse_intermixed_args(words[1:])
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         print(printable("; ".join(["rummy: stopped", *interruption.args])), file=sys.stderr)
         return _INTERRUPTED
-    except Exception:  # Such as an agent's own, under --strict.
+    except Exception:  # This may be an agent's own, under --strict.
         sys.excepthook = _show_traceback
         raise
     return 0

@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
                 "timings": [timing._asdict() for timing in timings],
             },
         )
-    rows = [["loop", "against", "unit", "a second", "times as fast", "target"]]
+    rows = [["loop", "against", "unit", "per second", "times as fast", "target"]]
     for timing in timings:
         compared = timing.ratio is not None
         rows.append(
@@ -69,5 +69,5 @@ def run(arguments: argparse.Namespace) -> None:
         )
     print(f"One core, and gin unless named; medians of {rounds} x {arguments.seconds:g} s")
     print(columns(rows, text_columns=3))
-    if missing := speed.missing_rivals():
+    if missing := speed.missing_libraries():
         print(f"Not installed: {', '.join(missing)}. The extra [bench] adds them.", file=sys.stderr)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from agents.apps.dataset import USUAL_HANDS, write_dataset
+from agents.apps.dataset import DEFAULT_HANDS, write_dataset
 from agents.arena.run.seeds import given_or_fresh
 from agents.cli.arguments import (
     add_game_arguments,
@@ -29,10 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     length = parser.add_mutually_exclusive_group()
     length.add_argument(
-        "--hands", type=int, metavar="N", help=f"hands to play (default: {USUAL_HANDS})"
+        "--hands", type=int, metavar="N", help=f"hands to play (default: {DEFAULT_HANDS})"
     )
     length.add_argument(
-        "--matches", type=int, metavar="N", help="play so many whole matches, in place of hands"
+        "--matches", type=int, metavar="N", help="play this many whole matches, instead of hands"
     )
     parser.add_argument("--seed", type=int, help="fixes the games (default: a fresh one)")
     parser.add_argument(
@@ -53,10 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     game, rules = game_given(arguments), rules_given(arguments)
     known = vars(Setup(game, preset=arguments.preset).rules)
-    for name in rules.keys() - known:  # It could be taken for one of the arguments below.
+    for name in rules.keys() - known:  # It could be mistaken for one of the arguments below.
         raise InvalidInput(f"unknown {game} rule {name!r}; choose from {', '.join(known)}")
     seed = given_or_fresh(arguments.seed)
-    count = arguments.matches or arguments.hands or USUAL_HANDS
+    count = arguments.matches or arguments.hands or DEFAULT_HANDS
     with tqdm(total=count, unit="episode", leave=False, disable=None, delay=1) as bar:
         rows = write_dataset(
             arguments.out,

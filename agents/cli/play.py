@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents.apps.pages.defaults import PPO, default_agent, fallback_note
+from agents.apps.replay.opinions import PPO, default_agent, fallback_note
 from agents.apps.table.config import TableConfig
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (
@@ -22,6 +22,7 @@ from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import joined
 
+Host = TableConfig
 _LEVELS = ("easy", "medium", "hard", "hardest")
 
 
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--hint",
         metavar="AGENT",
-        help="the agent that advises you (default: search:policy=ppo, or else expert)",
+        help="the agent that gives hints (default: search:policy=ppo, or else expert)",
     )
     parser.add_argument(
         "--one-hand", action="store_true", help="play a single hand, and not a whole match"
@@ -78,44 +79,44 @@ def run(arguments: argparse.Namespace) -> None:
         **check_rule_names(rules_given(arguments)),
     )
     if arguments.terminal:
-        with _stopping_as_at_ctrl_c():
-            play_in_terminal(_ready_host(setup, arguments))
+        with _signals_as_ctrl_c():
+            play_in_terminal(_table_config(setup, arguments))
         return
     require_extra("play")
-    from agents.apps.table.serving import listen, serve
+    from agents.apps.table.server import listen, serve
 
-    with listen(arguments.port) as listener, _stopping_as_at_ctrl_c():
-        serve(_ready_host(setup, arguments), listener, opens_browser=not arguments.no_browser)
+    with listen(arguments.port) as listener, _signals_as_ctrl_c():
+        serve(_table_config(setup, arguments), listener, opens_browser=not arguments.no_browser)
 
 
-def _ready_host(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
+def _table_config(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
     check_writable(arguments.records / "game.jsonl")
     level, other_rules = arguments.level or "hard", arguments.other_rules
-    usual = default_agent(setup, other_rules)
-    strongest = f"{SEARCH}:policy={PPO}" if usual == PPO else SEARCH
-    opponent = dict(zip(_LEVELS, ["greedy", "expert", usual, strongest], strict=True))[level]
-    adviser = strongest if usual == PPO else usual  # A search with no network is slow.
+    default = default_agent(setup, other_rules)
+    strongest = f"{SEARCH}:policy={PPO}" if default == PPO else SEARCH
+    opponent = dict(zip(_LEVELS, ["greedy", "expert", default, strongest], strict=True))[level]
+    hint_agent = strongest if default == PPO else default  # A search with no network is slow.
     replaced = []
     if not arguments.opponent and level in ("hard", "hardest"):
         replaced.append(f"you play against {opponent}")
     if not arguments.hint:
-        replaced.append(f"hints come from {adviser}")
-    host = TableConfig(
+        replaced.append(f"hints come from {hint_agent}")
+    config = TableConfig(
         setup,
         arguments.opponent or [opponent],
-        arguments.hint or adviser,
+        arguments.hint or hint_agent,
         arguments.records,
         seed=arguments.seed,
         other_rules=other_rules,
         note=fallback_note(setup, other_rules, joined(replaced)) if replaced else "",
     )
-    host.warm_up()
-    return host
+    config.warm_up()
+    return config
 
 
 @contextlib.contextmanager
-def _stopping_as_at_ctrl_c() -> Iterator[None]:
-    """So that games are saved when the terminal is closed, too."""
+def _signals_as_ctrl_c() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP as Ctrl-C, so that games are saved when the terminal closes."""
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     for number in numbers:

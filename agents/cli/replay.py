@@ -1,10 +1,10 @@
-"""Write a recorded game as one web page, with what agents make of each decision."""
+"""Write a recorded game as one web page, with agents' opinions of each decision."""
 
 import argparse
 import contextlib
 from pathlib import Path
 
-from agents.apps.pages.defaults import fallback_note
+from agents.apps.replay.opinions import fallback_note
 from agents.apps.replay.page import write_replay
 from agents.cli.arguments import add_other_rules_argument
 from agents.outputs import REPLAY, REPORTS_REPLAY, head_of
@@ -40,27 +40,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seat",
         type=int,
         metavar="S",
-        help="write only this seat's side, from 0, so that the page holds nothing it cannot know",
+        help="write only what this seat saw, counting from 0, so that the page has no hidden card",
     )
     add_other_rules_argument(parser)
 
 
-def _game_in(path: Path, number: int | None) -> GameRecord:
+def _load_game(path: Path, number: int | None) -> GameRecord:
     wanted = 1 if number is None else whole_number("--game-number", number, 1)
     records = load_records(path)
     for count, record in enumerate(records, start=1):
         if count == wanted:
-            with contextlib.suppress(InvalidInput):  # Damage further on does not touch this game.
+            with contextlib.suppress(InvalidInput):  # A later damaged game does not matter.
                 if number is None and next(records, None):
                     print(f"This is the first game of {path}; choose another with --game-number.")
             return record
     raise InvalidInput(f"{path} holds {count} game(s), so there is no game {wanted}")
 
 
-def _page_beside(path: Path, number: int | None, seat: int | None) -> Path:
-    """A name that the user did not choose replaces nothing but an earlier replay of its own."""
-    marks = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
-    page = path.with_name(f"{path.stem}{''.join(marks)}.html")
+def _default_page(path: Path, number: int | None, seat: int | None) -> Path:
+    """Return a path beside the record. It may replace an earlier replay, and no other file."""
+    suffixes = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
+    page = path.with_name(f"{path.stem}{''.join(suffixes)}.html")
     if REPORTS_REPLAY.matches(head_of(page)):
         page = page.with_stem(f"{page.stem}-whole")
     if (head := head_of(page)) and not REPLAY.matches(head):
@@ -74,8 +74,8 @@ def run(arguments: argparse.Namespace) -> None:
         if len(agents or ()) < 2:
             raise InvalidInput("name the file of records; see rummy replay --help")
         path = Path(agents.pop())  # It came after --agent.
-    record = _game_in(path, number)
-    page = arguments.out or _page_beside(path, number, arguments.seat)
+    record = _load_game(path, number)
+    page = arguments.out or _default_page(path, number, arguments.seat)
     if page.exists() and page.samefile(path):
         raise InvalidInput("--out would replace the record; name another file")
     write_replay(

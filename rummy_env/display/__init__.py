@@ -1,1 +1,1 @@
-"""A game for people to look at: hands in melds, scores in words, and the picture of the table."""
+"""This package shows a game to people: hands in melds, scores in words, and the table's picture."""

@@ -1,4 +1,4 @@
-"""A game's rules in a few lines, for a person at the table and for a language model."""
+"""A game states its rules in a few lines, for a person at the table and for a language model."""
 
 import functools
 import re
@@ -12,14 +12,14 @@ ACES = {
     "high_low": "ace high or low",
     "wrap": "and may turn the corner, as in K A 2",
 }
-"""To follow "in a row in one suit,"."""
+"""Each of these follows "in a row in one suit,"."""
 
 LAYING_OFF = "To lay off is to add a card to a meld on the table, so that it is still a meld."
 NEW_STOCK = "An empty stock is made anew by shuffling the pile, but for its top card."
 
 
 def paragraphs(*groups: Iterable[str | bool]) -> str:
-    """Each group is a paragraph's sentences, with False or "" for any that does not hold.
+    """Join each group of sentences into a paragraph, and skip any that is False or "".
 
     A sentence's part in <angle brackets> is about text moves, and is left out at the table.
     """

@@ -1,4 +1,4 @@
-"""What a game tells a person about a hand's worth: its best melds, and how it was scored."""
+"""A scorer explains a hand to a person: its best melds, and how it was scored."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,19 +14,19 @@ from rummy_env.jit import Record
 
 
 class Hand(NamedTuple):
-    """Each card of a hand is in just one of these lists."""
+    """Each card of a hand is in exactly one of these lists."""
 
     melds: list[list[str]]
     """A run goes from low to high, with its wild cards in their places."""
     laid_off: list[str]
-    """Cards that count as melded because they fit another's meld."""
+    """These cards count as melded because they fit another's meld."""
     loose: list[str]
     deadwood: int
-    """What the loose cards count by the rules."""
+    """The loose cards count this much by the rules."""
 
 
 class Layout(NamedTuple):
-    """A hand as it is declared: see `View.best_melds` and `View.lay_offs`."""
+    """A hand is declared in this form: see `View.best_melds` and `View.lay_offs`."""
 
     melds: list[list[str]]
     lay_offs: list[tuple[str, list[str]]]
@@ -39,19 +39,19 @@ class Line(NamedTuple):
 
 class SeatScore(NamedTuple):
     hand: Hand | None
-    """None where the cards stay hidden from the viewer."""
+    """This is None if the cards stay hidden from the viewer."""
     lines: list[Line]
     """They add up to what the hand adds to the seat's total: see `Scorer.tally`."""
 
 
 class Showdown(NamedTuple):
     headline: str
-    """How the hand ended, in a sentence or two."""
+    """This says how the hand ended, in a sentence or two."""
     seats: list[SeatScore]
 
 
 class Scorer(ABC):
-    """Each game's spec names its own. It reads nothing but the View.
+    """Each game's spec names a subclass. A scorer reads nothing but the View.
 
     A name may be "You", so sentences are in the past tense, and have no "was" or possessive.
     """
@@ -66,10 +66,10 @@ class Scorer(ABC):
 
     @abstractmethod
     def hand(self) -> Hand:
-        """The viewer's own cards, in their best melds."""
+        """Return the viewer's own cards, in their best melds."""
 
     def layout(self, move: int | str | None, against: Sequence[Cards] | None) -> Layout:
-        """The viewer's cards after any `move`, `against` any melds that a rival has shown."""
+        """Declare the viewer's cards after any `move`, `against` any melds that were shown."""
         scorer = self if move is None else scorer_for(self._after(move))
         if against is None:
             return scorer._layout(None)
@@ -80,7 +80,7 @@ class Scorer(ABC):
         return scorer._layout([[NAMES[c] for c in parse_cards(m, jokers=True)] for m in against])
 
     def _layout(self, against: list[list[str]] | None) -> Layout:
-        """A game overrides it if its showdown has lay-offs."""
+        """Declare the best melds. A game overrides this if its showdown has lay-offs."""
         return Layout(self.hand().melds, [])
 
     def _after(self, move: int | str) -> View:
@@ -99,17 +99,18 @@ class Scorer(ABC):
         return world.view(view.seat)
 
     def caption(self, hand: Hand) -> str:
-        """What a hand counts, to go under its loose cards."""
+        """Return what a hand counts, as a caption for its loose cards."""
         return f"deadwood {hand.deadwood}"
 
     @staticmethod
     def _counted_in_full(hand: Hand, in_melds: int) -> str:
-        """A `caption` for a game in which melds count against a hand until they are played."""
+        """Return the `caption` for a game in which melds count against a hand until they are
+        played."""
         points = counted(hand.deadwood, "point")
         return f"{points}, {hand.deadwood + in_melds} with melds" if hand.melds else points
 
     def showdown(self, names: Sequence[str]) -> Showdown:
-        """For the view of a hand that is over: see `game_at_hand_end`."""
+        """Explain a hand that is over. The view must come from `game_at_hand_end`."""
         view, seats, knocked_out = self.view, [], []
         for seat, name in enumerate(names):
             if self._result["sat_out"] >> seat & 1:
@@ -126,19 +127,19 @@ class Scorer(ABC):
 
     @property
     def are_penalties(self) -> bool:
-        """Whether a low tally is a good one."""
+        """Return whether a low score is a good one."""
         return self.view.setup._spec.scoring == Scoring.PENALTIES
 
     def tally(self) -> list[int]:
-        """What the last finished hand added to each seat's total."""
+        """Return what the last finished hand added to each seat's total."""
         return self.view.points
 
     def match_lines(self, seat: int) -> list[Line]:
-        """For the view of a match that is over: the bonuses that its end added to a total."""
+        """Return the bonuses that the end of the match added to a seat's total."""
         return []
 
     def goal(self) -> str:
-        """How the match, or the single hand, is won, in a sentence."""
+        """Return a sentence that says how the match, or the single hand, is won."""
         return self._match_goal() if self.view.setup.episode == "match" else self._hand_goal()
 
     @abstractmethod
@@ -146,7 +147,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def _shown(self, seat: int) -> Hand | None:
-        """A seat's cards as they were scored, if the end of the hand showed them to all."""
+        """Return a seat's cards as they were scored, if the end of the hand showed them to all."""
 
     @abstractmethod
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]: ...
@@ -170,7 +171,7 @@ class Scorer(ABC):
         return int(self._result["ended_by"])
 
     def _count(self, seat: int) -> int:
-        """What the engine counted in a hand that was shown."""
+        """Return what the engine counted in a hand that was shown."""
         return int(self._result["shown_deadwood"][seat])
 
     def _held(self, seat: int, names: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Melds on the table, and the words for them and for what happens to them."""
+"""These classes describe the melds on the table, and what happens to them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,21 +6,25 @@ from typing import NamedTuple
 from rummy_env.cards import cards_less
 from rummy_env.display.words import card_sign, card_signs, one_of_rank, plural_rank
 
-_LONGEST_SPELT_OUT = 4
+_MAX_CARDS_LISTED = 4
 _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+
+CardOwners = Sequence[Sequence[int]]
+"""This has the seat that laid each card of each meld. It is empty if only the melds' owners are
+known."""
 
 
 class TableMeld(NamedTuple):
     owner: int
     cards: list[str]
     stands_for: list[str]
-    """For each card, the card or rank that it stands for if it is wild, or else ""."""
+    """This has the card or rank that each wild card stands for, and "" for the others."""
     note: str = ""
-    """A word or two, such as "natural canasta"."""
+    """This is a word or two, such as "natural canasta"."""
 
     @property
     def faces(self) -> list[str]:
-        """The cards, with each wild one as what it stands for."""
+        """Return the cards, with each wild one as what it stands for."""
         return [meant or card for card, meant in zip(self.cards, self.stands_for, strict=True)]
 
     @property
@@ -29,21 +33,21 @@ class TableMeld(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As in "the sevens", "4♠ 5♠ 6♠" and "the run 4♠ to 9♠"."""
+        """Return a name such as "the sevens", "4♠ 5♠ 6♠" or "the run 4♠ to 9♠"."""
         faces = self.faces
         if self.is_set:
             return f"the {plural_rank(faces[0][0])}"
-        if len(faces) <= _LONGEST_SPELT_OUT:
+        if len(faces) <= _MAX_CARDS_LISTED:
             return card_signs(self.cards)
         return f"the run {card_sign(faces[0])} to {card_sign(faces[-1])}"
 
     def cards_beyond(self, other: "TableMeld") -> list[str]:
-        """Those that `other` lacks."""
+        """Return the cards that `other` lacks."""
         return cards_less(self.cards, other.cards)
 
 
 def twin_tags(melds: Sequence[TableMeld]) -> list[str]:
-    """For each meld: as in "2nd", if another has its name too; or else empty."""
+    """Return a tag such as "2nd" for each meld that shares its name, and "" for the others."""
     names, tags = [meld.name for meld in melds], []
     for number, name in enumerate(names):
         place = names[:number].count(name) + 1
@@ -52,7 +56,7 @@ def twin_tags(melds: Sequence[TableMeld]) -> list[str]:
 
 
 def joker_note(stands_for: Sequence[str]) -> str:
-    """To follow some cards, as in " (Joker as 6♥)" and " (Jokers as queens)"."""
+    """Return a note to follow some cards, such as " (Joker as 6♥)" or " (Jokers as queens)"."""
     meanings = [meant for meant in stands_for if meant]
     if not meanings:
         return ""
@@ -65,14 +69,14 @@ def joker_note(stands_for: Sequence[str]) -> str:
 
 
 class Growth(NamedTuple):
-    """Cards that went onto one meld, in one step or in several."""
+    """This phrase says that cards went onto one meld, in one step or in several."""
 
     number: int
     before: TableMeld | None
-    """None for a new meld."""
+    """This is None for a new meld."""
     after: TableMeld
     form: str
-    """The words for adding to a meld, as in "laid off {} on {}"."""
+    """This is the template for adding to a meld, as in "laid off {} on {}"."""
 
     def __str__(self) -> str:
         before, after = self.before, self.after
@@ -80,9 +84,9 @@ class Growth(NamedTuple):
             words = f"melded {card_signs(after.cards)}"
         else:
             words = self.form.format(card_signs(after.cards_beyond(before)), before.name)
-        is_news = after.note and not (before and before.note)
-        return f"{words} for a {after.note}" if is_news else words
+        has_new_note = after.note and not (before and before.note)
+        return f"{words} for a {after.note}" if has_new_note else words
 
 
 Deed = str | Growth
-"""One thing that a mover did, with no subject."""
+"""A phrase is one thing that a mover did, with no subject."""

@@ -1,13 +1,17 @@
-"""Cards as people read them."""
+"""These functions write and sort cards as people read them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from rummy_env.cards import RANK_COUNT, RANKS
 
 SUIT_SIGNS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
+ORDERS = ("rank", "suit")
 
 _RANK_WORDS = {"A": "ace", "J": "jack", "Q": "queen", "K": "king"}
 _NUMBER_PLURALS = ("twos", "threes", "fours", "fives", "sixes", "sevens", "eights", "nines", "tens")
+_ALTERNATING_COLOURS = "cdsh"
 _CARD_NAME = re.compile(r"\b(?:[A2-9TJQK][cdhs]|Jk)\b")
 
 
@@ -16,7 +20,7 @@ def rank_sign(rank: str) -> str:
 
 
 def card_sign(card: str) -> str:
-    """As in "10♥". Text moves read these too."""
+    """Return a card as in "10♥". Text moves accept this form too."""
     return "Joker" if card == "Jk" else rank_sign(card[0]) + SUIT_SIGNS[card[1]]
 
 
@@ -25,32 +29,53 @@ def card_signs(cards: Iterable[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 card" and "2 cards"."""
-    return f"{count} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun, as in "1 card" and "2 cards"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def plural_rank(rank: str) -> str:
-    """In words, because "7s" is also the seven of spades."""
+    """Spell out a rank's plural, because "7s" is also the seven of spades."""
     if rank in _RANK_WORDS:
         return f"{_RANK_WORDS[rank]}s"
     return _NUMBER_PLURALS[int(rank_sign(rank)) - 2]
 
 
 def one_of_rank(rank: str) -> str:
-    """As in "a 7" and "an ace"."""
+    """Return a rank with its article, as in "a 7" and "an ace"."""
     return f"{'an' if rank in 'A8' else 'a'} {_RANK_WORDS.get(rank, rank_sign(rank))}"
 
 
 def with_signs(text: str) -> str:
-    """The engine's words, with each card's name as its sign."""
+    """Replace each card's name in the engine's text by its sign, such as "Th" by "10♥"."""
     return _CARD_NAME.sub(lambda found: card_sign(found[0]), text)
 
 
-def joined(parts: Iterable[str], word: str = "and") -> str:
-    """As in "a, b and c". Empty parts are left out."""
+def joined(parts: Iterable[str], conjunction: str = "and") -> str:
+    """Join parts as in "a, b and c", and leave out empty ones."""
     *first, last = [part for part in parts if part] or [""]
-    return f"{', '.join(first)} {word} {last}" if first else last
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
 def sentence(words: str) -> str:
     return words and f"{words[0].upper()}{words[1:]}."
+
+
+def by_rank(
+    cards: Iterable[str], is_ace_high: bool = False, wilds: Collection[str] = ("Jk",)
+) -> list[str]:
+    """Sort cards from low to high, with the wild cards last."""
+
+    def sort_key(card: str) -> tuple[bool, bool, int, str]:
+        height = RANK_COUNT if is_ace_high and card[0] == "A" else RANKS.index(card[0])
+        return card in wilds, card == "Jk", height, card
+
+    return sorted(cards, key=sort_key)
+
+
+def by_suit(cards: Iterable[str], wilds: Collection[str]) -> list[str]:
+    """Sort cards by suit. They must be in order of rank already."""
+    last = len(_ALTERNATING_COLOURS)
+    return sorted(
+        cards,
+        key=lambda card: last if card in (*wilds, "Jk") else _ALTERNATING_COLOURS.index(card[1]),
+    )

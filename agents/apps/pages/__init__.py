@@ -1,4 +1,4 @@
-"""What the table in the browser, the replay and the report share."""
+"""The browser table, the replay and the report share these templates, files and panels."""
 
 import functools
 import re
@@ -7,30 +7,28 @@ from typing import Any
 
 import jinja2
 
-_TEMPLATES = jinja2.Environment(
-    autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
-_WHOLE_FROM = 10_000
+_NO_DECIMALS_FROM = 10_000
 
 
-def _formatted(number: float, form: str) -> str:
-    """`{{ share | fmt(".1%") }}`, with any of Python's formats. A large number has no decimals."""
-    return format(number, re.sub(r"\.\df$", ".0f", form) if abs(number) >= _WHOLE_FROM else form)
-
-
-_TEMPLATES.filters["fmt"] = _formatted
+def _format(number: float, spec: str) -> str:
+    """Apply a Python format, as in `{{ share | fmt(".1%") }}`. A large number gets no decimals."""
+    is_large = abs(number) >= _NO_DECIMALS_FROM
+    return format(number, re.sub(r"\.\df$", ".0f", spec) if is_large else spec)
 
 
 def in_full(number: float) -> str:
-    """To two places at most, and never with an exponent, as in "-1,936,000" and "2.5"."""
+    """Format a number with two decimals at most and no exponent, as in "-1,936,000" and "2.5"."""
     return f"{round(number, 2):z,.15g}"
 
 
-_TEMPLATES.filters["in_full"] = in_full
+_TEMPLATES = jinja2.Environment(
+    autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.filters.update(fmt=_format, in_full=in_full)
 
 
 def asset(name: str, package: str = __name__) -> str:
-    """A file of a package's `static` folder."""
+    """Return the text of a file in a package's `static` folder."""
     return (resources.files(package) / "static" / name).read_text(encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""The data of the panels that static/panels.js builds. Partners share an entry."""
+"""These functions give static/panels.js the data for its panels. Partners share an entry."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,13 +6,12 @@ from typing import Any
 from rummy_env import View
 from rummy_env.display.scorer import scorer_for
 from rummy_env.display.words import joined
-from rummy_env.lowlevel import spec_of
 
 Data = dict[str, Any]
 
 
-def told_apart(names: Sequence[str]) -> list[str]:
-    """A name that several seats have gets each one's number."""
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Add the seat number to each name that several seats have."""
     return [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
 
 
@@ -21,19 +20,18 @@ def side_names(view: View, names: Sequence[str]) -> list[str]:
     return [joined(names[side::sides]) for side in range(sides)]
 
 
-def verdict_of(view: View, names: Sequence[str]) -> str:
-    """Who won the game, once it is over."""
+def result_sentence(view: View, names: Sequence[str]) -> str:
+    """Return a sentence that says who won, or "" if the game is not over."""
     if not view.is_over:
         return ""
     if view.is_truncated:
         return f"The match was cut off after {view.hands_played} hands."
-    return (
-        f"{joined(names[seat] for seat in view.winners) or 'Nobody'} won the {view.setup.episode}."
-    )
+    winners = joined(names[seat] for seat in view.winners) or "Nobody"
+    return f"{winners} won the {view.setup.episode}."
 
 
 def showdown_data(view: View, names: Sequence[str]) -> Data:
-    """For the view of a hand that is over."""
+    """Return how a hand was scored, given a view of its end."""
     scorer = scorer_for(view)
     showdown = scorer.showdown(names)
     sides = [
@@ -48,8 +46,8 @@ def showdown_data(view: View, names: Sequence[str]) -> Data:
 
 
 def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> Data:
-    """The score sheet as of `view`, given a view of the end of each hand so far."""
-    scorer_for, sides = spec_of(view.setup).scorer_class, view.setup.sides
+    """Return the score sheet as of `view`, given a view of the end of each hand so far."""
+    sides = view.setup.sides
     rows = [
         {
             "label": f"{end.hands_played}. {str(end.end_reason).replace('_', ' ')}",

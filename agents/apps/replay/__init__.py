@@ -1,1 +1,1 @@
-"""A recorded game as one web page, with what agents make of each decision."""
+"""A replay is one web page that shows a recorded game, and agents' opinions of each decision."""

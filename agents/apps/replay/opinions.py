@@ -1,19 +1,51 @@
-"""What agents make of a replay's decisions."""
+"""A judge is an agent that gives its opinion of each decision, and finds the costliest ones."""
 
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 from agents.apps.pages.panels import Data
-from agents.apps.replay.steps import Step
-from agents.arena.entrants import Entrant
+from agents.apps.replay.steps import ReplayStep
+from agents.arena.entrants import Entrant, enter
 from agents.arena.run.forfeits import ask
+from agents.players.loading import usual_agent
 from agents.players.network.opinions import NetworkAgent
-from rummy_env import View, Views
+from agents.players.network.pretrained import NAME as PPO
+from agents.players.network.pretrained import has_weights_for
+from agents.players.search.guided import NetworkSearchAgent
+from rummy_env import Setup, View, Views
 from rummy_env.display.guide import guide_for
+from rummy_env.display.scorer import scorer_for
 from rummy_env.jit import Array
 
 _MIN_LISTED = 3
-_UNLIKELY = 0.001
+_MIN_PROBABILITY = 0.001
+_MAX_REGRETS, _WORLDS = 5, 32
+
+
+def default_agent(setup: Setup, other_rules: bool) -> str:
+    """Return the name of the agent that the table and the replays use when none is named."""
+    return PPO if other_rules and has_weights_for(setup) else usual_agent(setup)
+
+
+def fallback_note(setup: Setup, other_rules: bool, instead: str = "") -> str:
+    """Return why the default agent is not `ppo`, or "" if it is. `instead` says what happens."""
+    if (name := default_agent(setup, other_rules)) == PPO:
+        return ""
+    instead = instead or f"replays show the opinions of {name}"
+    if not has_weights_for(setup):
+        return f"There is no {PPO} for this table, so {instead}."
+    return (
+        f"No benchmark has shown {PPO} to be as good as {name} under these rules, so {instead}. "
+        f"--other-rules brings {PPO} back."
+    )
+
+
+def default_judge(setup: Setup, other_rules: bool) -> tuple[Entrant, str]:
+    """Return the default agent, loaded, and its `fallback_note`."""
+    (judge,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
+    return judge, fallback_note(setup, other_rules)
 
 
 def move_data(view: View, action: int) -> Data:
@@ -21,43 +53,81 @@ def move_data(view: View, action: int) -> Data:
     return {"action": action, "label": offer.label, "cards": offer.cards, "place": offer.place}
 
 
-def mind_data(entrant: Entrant, steps: Sequence[Step], seats: Sequence[int]) -> Data:
-    """`thoughts` has an entry, by the step's number, for each decision of these seats."""
-    asked = {
+def opinions_data(entrant: Entrant, steps: Sequence[ReplayStep], seats: Sequence[int]) -> Data:
+    """Return a judge's opinion of each decision of these seats, by the step's index."""
+    decisions = {
         number: (step.views[step.mover], step.action)
         for number, step in enumerate(steps)
         if step.action is not None and step.mover in seats
     }
-    mind: Data = {"name": entrant.name, "unit": None, "thoughts": {}}
-    if not asked:
-        return mind
-    agent, views = entrant.agent.with_seed(0), Views.of([view for view, _ in asked.values()])
+    data: Data = {"name": entrant.name, "unit": None, "opinions": {}}
+    if not decisions:
+        return data
+    agent, views = entrant.agent.with_seed(0), Views.of([view for view, _ in decisions.values()])
     if isinstance(agent, NetworkAgent):
         opinion = agent.opinion(views)
-        mind["unit"] = {"name": opinion.value_unit, "meaning": opinion.value_meaning}
-        each = zip(asked.values(), opinion.probabilities, opinion.values, strict=True)
-        thoughts = [
-            _weighed(*decision, own) | {"value": round(float(value), 3)}
+        data["unit"] = {"name": opinion.value_unit, "meaning": opinion.value_meaning}
+        each = zip(decisions.values(), opinion.probabilities, opinion.values, strict=True)
+        opinions = [
+            _policy_data(*decision, own) | {"value": round(float(value), 3)}
             for decision, own, value in each
         ]
     else:
         choices, errors = ask(agent, views)
-        thoughts = [
+        opinions = [
             {"error": errors[row]} if row in errors else {"moves": [move_data(view, choice)]}
             for row, (view, choice) in enumerate(zip(views, choices.tolist(), strict=True))
         ]
         if errors:
             message = f"{entrant.name} failed at {len(errors)} decision(s): {errors[min(errors)]}"
             warnings.warn(message, stacklevel=1)
-    return mind | {"thoughts": dict(zip(asked, thoughts, strict=True))}
+    return data | {"opinions": dict(zip(decisions, opinions, strict=True))}
 
 
-def _weighed(view: View, played: int, probabilities: Array) -> Data:
-    """The likeliest move comes first, and among equals the one played, which is always listed."""
+def _policy_data(view: View, played: int, probabilities: Array) -> Data:
+    """List the likeliest moves first. The move that was played wins a tie, and is always listed."""
     ranked = sorted(view.legal_actions(), key=lambda move: (-probabilities[move], move != played))
     moves = [
         move_data(view, action) | {"probability": round(float(probabilities[action]), 5)}
         for rank, action in enumerate(ranked)
-        if rank < _MIN_LISTED or probabilities[action] >= _UNLIKELY or action == played
+        if rank < _MIN_LISTED or probabilities[action] >= _MIN_PROBABILITY or action == played
     ]
     return {"moves": moves, "unlisted": len(ranked) - len(moves)}
+
+
+def regrets_data(judge: Entrant, steps: Sequence[ReplayStep], seat: int) -> Data:
+    """Return the seat's costliest `moves`, the worst first, and the `meaning` of their costs. A
+    move is listed only if its cost is above one standard error."""
+    network = judge.agent
+    if not isinstance(network, NetworkAgent):
+        return _without_costs(f"{judge.name} has no values")
+    own = [at for at, step in enumerate(steps) if step.action is not None and step.mover == seat]
+    if not own:
+        return {"moves": [], "meaning": "You made no move."}
+    views = Views.of([steps[at].views[seat] for at in own])
+    opinion, played = network.opinion(views), np.array([steps[at].action for at in own])
+    unit = opinion.value_unit if opinion.values_are_returns else "points"
+    ends = [step.scored for step in steps if step.scored]
+    # In a pool, say, a cost would include winnings that no score sheet ever shows.
+    if unit == "points" and any(scorer_for(end).tally() != end.points for end in ends):
+        return _without_costs(f"{judge.name} counts winnings that this score sheet does not")
+    probabilities = opinion.probabilities
+    other = np.flatnonzero(probabilities[np.arange(len(own)), played] < probabilities.max(axis=1))
+    search = NetworkSearchAgent(network.name, network, _WORLDS, own_seed=0)
+    best = probabilities[other].argmax(axis=1)
+    gaps = search.gaps(views[other], best, played[other], opinion.values_are_returns)
+    costs, errors = gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(_WORLDS)
+    costly = [row for row in np.argsort(-costs, kind="stable") if costs[row] > errors[row]]
+    moves = [{"step": own[other[row]], "cost": float(costs[row])} for row in costly[:_MAX_REGRETS]]
+    if not moves:
+        return {"moves": [], "meaning": f"{judge.name} finds no move that was clearly a mistake."}
+    meaning = f"compared with the move of {judge.name}. This is an estimate from its values."
+    if unit == "points":
+        unit = "zero-sum points"
+        meaning += " It sets your score against the others', so it may exceed the score sheet."
+    return {"moves": moves, "meaning": f"Each cost is in {unit}, {meaning}"}
+
+
+def _without_costs(reason: str) -> Data:
+    marks = "≠ marks each move that it would have played differently."
+    return {"moves": [], "meaning": f"{reason}, so it puts no cost on a move. {marks}"}

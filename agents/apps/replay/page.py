@@ -1,4 +1,4 @@
-"""Putting a replay's page together."""
+"""These functions put a replay's page together."""
 
 import base64
 import gzip
@@ -11,12 +11,9 @@ from typing import Any
 from tqdm import tqdm
 
 from agents.apps.pages import asset, render
-from agents.apps.pages.defaults import default_agent, fallback_note
-from agents.apps.pages.panels import Data, sheet_data, told_apart, verdict_of
-from agents.apps.replay.opinions import mind_data, move_data
-from agents.apps.replay.regrets import regrets_data
-from agents.apps.replay.sides import Parts, Side, frame_data
-from agents.apps.replay.steps import Step, steps_of
+from agents.apps.pages.panels import Data, result_sentence, sheet_data, unique_names
+from agents.apps.replay.opinions import default_judge, move_data, opinions_data, regrets_data
+from agents.apps.replay.steps import PartIndex, ReplayStep, Viewpoint, frame_data, replay_steps
 from agents.arena.entrants import Entrant, enter
 from agents.arena.results.tables import heading
 from agents.files import write_atomically
@@ -41,73 +38,80 @@ def write_replay(
     """Write a game, finished or not, as one self-contained web page.
 
     Args:
-        path: The HTML file.
-        game: A `GameRecord` also gives the players' names.
-        agents: Whose opinions of each decision to show: anything that `load` takes, agents, or
-            (name, agent) pairs. By default `ppo`, or `expert` where `ppo` refuses the rules.
-        seat: Write only this seat's side, so that the file holds nothing that it cannot know.
-        other_rules: As in `load`.
-        progress: Show a bar on a terminal.
+        path: The HTML file is written here.
+        game: This is the game to show. A `GameRecord` also gives the players' names.
+        agents: The page shows these agents' opinions of each decision. Give anything that `load`
+            takes, agents, or (name, agent) pairs. The default is `ppo`, or `expert` where `ppo`
+            refuses the rules.
+        seat: Write only what this seat saw, so that the file has nothing that it cannot know.
+        other_rules: Let checkpoints play under rules that they were not trained on.
+        progress: Show a progress bar on a terminal.
     """
     path, progress = as_path("path", path), flag("progress", progress)
     record = game if isinstance(game, GameRecord) else GameRecord(game)
     setup = record.setup
     if seat is None:
-        sides = [Side(0, sees_all=True), *map(Side, range(setup.players))]
+        viewpoints = [Viewpoint(0, sees_all=True), *map(Viewpoint, range(setup.players))]
     else:
-        sides = [Side(whole_number("seat", seat, 0, setup.players - 1))]
-    named = [default_agent(setup, flag("other_rules", other_rules))] if agents is None else agents
-    entrants = enter(setup, named, other_rules=other_rules)
-    note = fallback_note(setup, other_rules) if agents is None else ""
+        viewpoints = [Viewpoint(whole_number("seat", seat, 0, setup.players - 1))]
+    if agents is None:
+        judge, note = default_judge(setup, flag("other_rules", other_rules))
+        entrants = [judge]
+    else:
+        entrants, note = enter(setup, agents, other_rules=other_rules), ""
     check_writable(path, REPLAY)
     page = replay_page(
-        steps_of(record), record.names, sides, entrants, caption=note, progress=progress
+        replay_steps(record), record.names, viewpoints, entrants, caption=note, progress=progress
     )
     write_atomically(path, page)
 
 
 def replay_page(
-    steps: Sequence[Step],
+    steps: Sequence[ReplayStep],
     names: Sequence[str] | None,
-    sides: Sequence[Side],
+    viewpoints: Sequence[Viewpoint],
     entrants: Sequence[Entrant],
     *,
     hands: range | None = None,
     caption: str = "",
-    reviewed: int | None = None,
+    review_seat: int | None = None,
     generator: str = GENERATOR,
     progress: bool = False,
 ) -> str:
-    """It opens on the first of the `sides`. With `hands`, it leaves out the others' steps. With a
-    `reviewed` seat, it opens where that gave up most, as the first entrant judges."""
+    """Return a page that opens on the first viewpoint, and shows only `hands` if they are given.
+    With a `review_seat`, it opens at that seat's costliest move, as judged by the first entrant."""
     setup = steps[0].views[0].setup
-    names = told_apart(names or ["Seat"] * setup.players)
-    sees_all = any(side.sees_all for side in sides)
-    seats = range(setup.players) if sees_all else [side.seat for side in sides]
+    names = unique_names(names or ["Seat"] * setup.players)
+    sees_all = any(viewpoint.sees_all for viewpoint in viewpoints)
+    seats = range(setup.players) if sees_all else [viewpoint.seat for viewpoint in viewpoints]
     shown = [step for step in steps if hands is None or step.hand in hands]
-    minds = [mind_data(entrant, shown, seats) for entrant in entrants]
-    regrets = None if reviewed is None else regrets_data(entrants[0], shown, reviewed)
-    parts, frames = Parts(), list[list[Data]]()
+    judges = [opinions_data(entrant, shown, seats) for entrant in entrants]
+    regrets = None if review_seat is None else regrets_data(entrants[0], shown, review_seat)
+    parts, frames = PartIndex(), list[list[Data]]()
     bar = tqdm(shown, unit="step", leave=False, disable=None if progress else True, delay=1)
     for step, after in zip(bar, [*shown[1:], shown[-1]], strict=True):
-        frames.append([frame_data(side, step, after, names, parts) for side in sides])
+        frames.append(
+            [frame_data(viewpoint, step, after, names, parts) for viewpoint in viewpoints]
+        )
     data = {
         "caption": caption,
-        "verdict": verdict_of(steps[-1].scored or steps[-1].views[0], names),
+        "result": result_sentence(steps[-1].scored or steps[-1].views[0], names),
         "regrets": regrets,
         "names": names,
-        "sides": [{"seat": side.seat, "seesAll": side.sees_all} for side in sides],
+        "viewpoints": [
+            {"seat": viewpoint.seat, "seesAll": viewpoint.sees_all} for viewpoint in viewpoints
+        ],
         "steps": [_step_data(step, seats) for step in shown],
         "frames": frames,
         "parts": list(parts),
         "sheets": _sheets(steps, names),
-        "minds": minds,
+        "judges": judges,
     }
     return _html(heading(setup), data, generator)
 
 
-def _step_data(step: Step, seats: Sequence[int]) -> Data:
-    """The action itself is given only for these seats: its name can tell more than was seen."""
+def _step_data(step: ReplayStep, seats: Sequence[int]) -> Data:
+    """Give the action only for these seats, since its name can reveal more than the others saw."""
     data: Data = {"hand": step.hand, "isScored": step.scored is not None}
     if step.action is not None:
         data["mover"], view = step.mover, step.views[step.mover]
@@ -116,8 +120,8 @@ def _step_data(step: Step, seats: Sequence[int]) -> Data:
     return data
 
 
-def _sheets(steps: Sequence[Step], names: Sequence[str]) -> dict[int, Data]:
-    """The score sheet by the number of hands that are over."""
+def _sheets(steps: Sequence[ReplayStep], names: Sequence[str]) -> dict[int, Data]:
+    """Return the score sheet for each number of finished hands."""
     first, ends = steps[0], [step.scored for step in steps if step.scored]
     sheets = {first.hand - 1: sheet_data(first.views[0], [], names)}
     for count, end in enumerate(ends, start=1):
@@ -128,7 +132,7 @@ def _sheets(steps: Sequence[Step], names: Sequence[str]) -> dict[int, Data]:
 def _html(title: str, data: Data, generator: str) -> str:
     style = asset("table.css") + asset("replay.css", __package__)
     script = asset("panels.js") + "".join(
-        asset(name, __package__) for name in ("chart.js", "opinions.js", "replay.js")
+        asset(name, __package__) for name in ("opinions.js", "replay.js")
     )
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
     return render(
@@ -146,5 +150,5 @@ def _html(title: str, data: Data, generator: str) -> str:
 
 
 def _hash(code: str) -> str:
-    """As a Content-Security-Policy names the one script or style that may run."""
+    """Return the hash by which a Content-Security-Policy allows one script or style."""
     return "sha256-" + base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()

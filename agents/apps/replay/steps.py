@@ -1,50 +1,102 @@
-"""A record as the moments that a replay stops at."""
+"""A replay splits a record into steps, and draws each step from each viewpoint."""
 
 import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from agents.apps.pages.panels import Data, showdown_data
 from rummy_env import Game, GameRecord, View
-from rummy_env.display.credit import Credits, credits_after
+from rummy_env.display.guide import guide_for
+from rummy_env.display.narration import card_owners_after
+from rummy_env.display.picture.layout import SHAPES
+from rummy_env.display.picture.table import draw_table
+from rummy_env.display.table_melds import CardOwners
 from rummy_env.lowlevel import game_at_hand_end
 
 
-class Step(NamedTuple):
-    """The table before an action, at the end of a hand, or where an unfinished record stops."""
+class ReplayStep(NamedTuple):
+    """A step shows the table before an action, at the end of a hand, or where the record stops."""
 
     hand: int
-    """From 1."""
+    """Hands count from 1."""
     views: list[View]
-    """One a seat."""
+    """There is one for each seat."""
     action: int | None = None
     scored: View | None = None
-    """At the end of a hand, a view of the match as it goes on."""
-    credits: Credits = ()
+    """At the end of a hand, this is a view of the match as it continues."""
+    card_owners: CardOwners = ()
 
     @property
     def mover(self) -> int:
         return self.views[0].to_move
 
 
-def steps_of(record: GameRecord) -> list[Step]:
-    """The step after an action shows what it did, even if a new hand is then dealt."""
+def replay_steps(record: GameRecord) -> list[ReplayStep]:
+    """Return the steps. The one after an action shows its effect, even if a new deal follows."""
     last, steps = record.replay(), []
     games = itertools.pairwise(record.steps())
-    credits: Credits = ()
+    card_owners: CardOwners = ()
     for (_, action), (before, after) in zip(last.moves, games, strict=True):
         hand = before.view().hands_played + 1
-        steps.append(Step(hand, _views(before), action, credits=credits))
+        steps.append(ReplayStep(hand, _views(before), action, card_owners=card_owners))
         has_ended = after.view().hands_played == hand
         shown = game_at_hand_end(before, action) if has_ended and not after.is_over else after
-        credits = credits_after(credits, before.view(), shown.view())
+        card_owners = card_owners_after(card_owners, before.view(), shown.view())
         if has_ended:
-            steps.append(Step(hand, _views(shown), scored=after.view(), credits=credits))
-            credits = ()
+            steps.append(
+                ReplayStep(hand, _views(shown), scored=after.view(), card_owners=card_owners)
+            )
+            card_owners = ()
     if not last.is_over:
-        steps.append(Step(last.view().hands_played + 1, _views(last), credits=credits))
-    elif not steps:  # A snapshot of a game that was over.
-        steps.append(Step(last.view().hands_played, _views(last), scored=last.view()))
+        steps.append(
+            ReplayStep(last.view().hands_played + 1, _views(last), card_owners=card_owners)
+        )
+    elif not steps:  # The game was over when its record began.
+        steps.append(ReplayStep(last.view().hands_played, _views(last), scored=last.view()))
     return steps
 
 
 def _views(game: Game) -> list[View]:
     return [game.view(seat) for seat in range(game.setup.players)]
+
+
+class Viewpoint(NamedTuple):
+    seat: int
+    """This seat's hand is at the bottom of the picture."""
+    sees_all: bool = False
+
+
+class PartIndex(dict[str, int]):
+    """This numbers the fragments of drawings, most of which recur from step to step."""
+
+    def __missing__(self, part: str) -> int:
+        self[part] = len(self)
+        return self[part]
+
+
+def frame_data(
+    viewpoint: Viewpoint,
+    step: ReplayStep,
+    after: ReplayStep,
+    names: Sequence[str],
+    parts: PartIndex,
+) -> Data:
+    """Return a step's picture in each shape, and either its move in words or its scoring."""
+    view, frame = step.views[viewpoint.seat], Data()
+    others = [other for other in step.views if viewpoint.sees_all and other is not view]
+    for shape in SHAPES:
+        width, height, drawn = draw_table(
+            view, names, shape=shape, other_views=others, card_owners=step.card_owners
+        )
+        frame[shape] = [width, height, *(parts[part] for part in drawn)]
+    if step.action is not None:
+        observer = step.mover if viewpoint.sees_all else viewpoint.seat
+        guide = guide_for(step.views[observer])
+        default = "passed" if view.setup.actions[step.action].kind == "pass" else ""  # All hear it.
+        frame["description"] = guide.tell(step.action, after.views[observer]) or default
+    elif step.scored:
+        frame["showdown"] = showdown_data(view, names)
+    return frame
+
+
+steps_of = replay_steps

@@ -1,1 +1,1 @@
-"""One person against agents, in the browser or the terminal."""
+"""At the table, one human plays against agents, in the browser or the terminal."""

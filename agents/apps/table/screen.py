@@ -1,4 +1,4 @@
-"""A session as the data that the browser shows."""
+"""These functions turn a session into the data that the browser shows."""
 
 import dataclasses
 import json
@@ -9,16 +9,14 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypedDict
 
-from agents.apps.pages.panels import Data, sheet_data, showdown_data
+from agents.apps.pages.panels import Data, result_sentence, showdown_data
 from agents.apps.replay.page import replay_page
-from agents.apps.replay.sides import Side
-from agents.apps.replay.steps import steps_of
-from agents.apps.table.config import PERSON, TableConfig
-from agents.apps.table.session import Session
+from agents.apps.replay.steps import Viewpoint, replay_steps
+from agents.apps.table.config import HUMAN, TableConfig
+from agents.apps.table.session import Session, Transition
 from rummy_env import InvalidInput, Setup, View
-from rummy_env.display.credit import Credits
 from rummy_env.display.guide import Offer
 from rummy_env.display.picture.cards import deck
 from rummy_env.display.picture.table import draw_table
@@ -27,29 +25,29 @@ from rummy_env.display.rulebook import rules_in_words
 _MAX_FRAMES = 40
 
 
-class Style(NamedTuple):
-    """How the page wants the table drawn."""
+class DrawOptions(TypedDict):
+    """The page asks for the table in this shape, with loose cards in this order."""
 
     shape: str
     order: str
 
 
-def table_data(host: TableConfig) -> Data:
-    """What never changes."""
-    setup = host.setup
-    usual = Setup(setup.game, preset=setup.preset).rules
-    options = [
-        {"name": name, "value": str(value).lower(), "is_changed": value != getattr(usual, name)}
+def table_data(config: TableConfig) -> Data:
+    """Return the data that never changes."""
+    setup = config.setup
+    defaults = Setup(setup.game, preset=setup.preset).rules
+    settings = [
+        {"name": name, "value": str(value).lower(), "is_changed": value != getattr(defaults, name)}
         for name, value in dataclasses.asdict(setup.rules).items()
     ]
     return {
-        "title": host.title,
-        "names": host.names,
-        "adviser": host.adviser,
-        "note": host.note,
-        "identity": json.dumps([setup.game, setup.options, host.names]),
+        "title": config.title,
+        "names": config.names,
+        "hint_agent": config.hint_agent,
+        "note": config.note,
+        "identity": json.dumps([setup.game, setup.options, config.names]),
         "rules": list(filter(None, rules_in_words(setup, with_text_moves=False).splitlines())),
-        "options": options,
+        "options": settings,
         "deck": deck(),
     }
 
@@ -58,72 +56,71 @@ def offers_data(offers: Sequence[Offer]) -> list[Data]:
     return [offer._asdict() | {"place": offer.target} for offer in offers]
 
 
-def _picture(
-    view: View, names: Sequence[str], style: Style, credits: Credits, marked: Sequence[str] = ()
-) -> str:
-    drawing = draw_table(view, names, marked=marked, credits=credits, **style._asdict())
-    return drawing.svg(with_deck=False)
+def _picture(session: Session, step: Transition, options: DrawOptions) -> str:
+    names, owners = session.config.names, step.card_owners
+    return draw_table(step.after, names, card_owners=owners, **options).svg(with_deck=False)
 
 
-def last_showdown_data(session: Session, style: Style) -> Data:
-    step, names = session.last_showdown, session.host.names
-    if step is None:
+def last_showdown_data(session: Session, options: DrawOptions) -> Data:
+    if not session.hand_ends:
         raise InvalidInput("no hand has ended yet")
-    table = _picture(step.after, names, style, step.credits)
-    return {"table": table, "showdown": showdown_data(step.after, names)}
+    step, names = session.hand_ends[-1], session.config.names
+    return {"table": _picture(session, step, options), "showdown": showdown_data(step.after, names)}
 
 
-def replay_of(session: Session) -> str:
-    """The person's side of a finished game, as a page that opens at its costliest move."""
+def replay_html(session: Session) -> str:
+    """Return the page that replays a finished game as the human saw it."""
     if not session.is_over:
         raise InvalidInput("a game has a replay once it is over")
-    steps, names = steps_of(session.record), session.host.names
-    reviewer, note = session.host.reviewer()
-    return replay_page(steps, names, [Side(PERSON)], [reviewer], caption=note, reviewed=PERSON)
+    steps, names = replay_steps(session.record), session.config.names
+    judge, note = session.config.judge()
+    return replay_page(steps, names, [Viewpoint(HUMAN)], [judge], caption=note, review_seat=HUMAN)
 
 
 def _replay_command(record: Path) -> str:
-    """It works from any folder, and where the environment is not the active one."""
+    """Return a command that works in any folder, even if this environment is not active."""
     beside_python = Path(sys.executable).with_name("rummy")
     is_on_path = shutil.which("rummy") or not shutil.which(beside_python)
     words = ["rummy" if is_on_path else str(beside_python), "replay", str(record.resolve())]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def screen_data(session: Session, style: Style, since: int | None = None) -> Data:
-    """`since` is a place in the session's steps, from which each is also given as a frame."""
-    names, guide, is_turn = session.host.names, session.guide, session.is_persons_turn
-    saved_to = session.saved_to if session.is_over else None
-    log = session.log()
-    steps = [] if since is None else session.steps[since:][-_MAX_FRAMES:]
-    moved = (step for step in steps if _cards_of(step.before) != _cards_of(step.after))
+def screen_data(session: Session, options: DrawOptions, since: int | None = None) -> Data:
+    """Return the current screen, with a frame for each transition from index `since` on."""
+    names, guide, is_turn = session.config.names, session.guide, session.is_humans_turn
+    path = session.file.path if session.is_over else None
+    log, owners, new = session.log(), session.card_owners, session.new_cards()
+    table = draw_table(session.view, names, marked=new, card_owners=owners, **options)
+    steps = [] if since is None else session.transitions[since:][-_MAX_FRAMES:]
+    frames = [
+        {"seat": step.before.to_move, "table": _picture(session, step, options)}
+        for step in steps
+        if _card_positions(step.before) != _card_positions(step.after)
+    ]
     return {
-        "serial": session.serial,
-        "frames": [
-            {"seat": step.before.to_move, "table": _picture(step.after, names, style, step.credits)}
-            for step in moved
-        ],
-        "table": _picture(session.view, names, style, session.credits, session.fresh_cards()),
+        "revision": session.revision,
+        "frames": frames,
+        "table": table.svg(with_deck=False),
         "is_turn": is_turn,
         "prompt": guide.prompt() if is_turn else "",
-        "verdict": session.verdict,
-        "is_eliminated": session.view.eliminated[PERSON],
-        "shape": style.shape,
+        "result": result_sentence(session.latest_view, names),
+        "is_eliminated": session.view.eliminated[HUMAN],
+        "shape": options["shape"],
         "offers": offers_data(guide.offers() if is_turn else []),
         "suggested": offers_data(guide.suggested() if is_turn else []),
         "playable": sorted(guide.playable()) if is_turn else [],
-        "news": session.news_in(log),
+        "recent": session.recent_entries(log),
         "log": log,
         "showdown": showdown_data(session.view, names) if session.is_paused else None,
-        "sheet": sheet_data(session.latest_view, session.hand_ends, names),
+        "sheet": session.score_sheet(),
         "has_begun": session.has_begun,
         "is_over": session.is_over,
-        "replay_command": saved_to and _replay_command(saved_to),
-        "is_stuck": session.is_stuck,
-        "fault": session.fault,
+        "replay_command": path and _replay_command(path),
+        "is_stuck": session.agent_error is not None,
+        "error": session.error,
     }
 
 
-def _cards_of(view: View) -> tuple[object, ...]:
-    """Enough to tell a move that shifts a card from one that only passes the word."""
+def _card_positions(view: View) -> tuple[object, ...]:
+    """Return a value that changes when a card moves, but not on a pass."""
     return view.hand_sizes, view.discard_pile, view.known

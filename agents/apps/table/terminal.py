@@ -1,4 +1,4 @@
-"""The table as text, with typed moves."""
+"""The terminal shows the table as text, and reads typed moves."""
 
 import contextlib
 import sys
@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Callable, Mapping
 from itertools import groupby
 
-from agents.apps.pages.panels import sheet_data, showdown_data
-from agents.apps.table.config import PERSON, TableConfig
+from agents.apps.pages.panels import result_sentence, showdown_data
+from agents.apps.table.config import HUMAN, TableConfig
 from agents.apps.table.saving import UnfinishedGame, unfinished_games
 from agents.apps.table.session import Session
 from agents.arena.results.tables import columns
@@ -27,60 +27,64 @@ Type a move, such as "draw stock", "draw discard" or "discard 7h" (c d h s are t
 Your best melds are in [brackets], and a * marks a wild card."""
 
 
-def _say(words: str) -> None:
-    """Suits are letters where the terminal has no signs for them."""
+def _print(text: str) -> None:
+    """Print text, with letters for suits if the terminal cannot show their symbols."""
     encoding = sys.stdout.encoding or "utf-8"
     if not "♥".encode(encoding, "ignore"):
-        words = words.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
-    words = "\n".join(map(printable, words.split("\n")))
-    print(words.encode(encoding, "replace").decode(encoding))
+        text = text.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
+    text = "\n".join(map(printable, text.split("\n")))
+    print(text.encode(encoding, "replace").decode(encoding))
 
 
 def _hand_line(hand: Hand, view: View) -> str:
     wilds = guide_for(view).wild_cards()
 
-    def written(cards: list[str]) -> str:
+    def format_cards(cards: list[str]) -> str:
         return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
 
-    groups = [f"[{written(meld)}]" for meld in hand.melds]
-    groups += [f"(laid off: {written(hand.laid_off)})"] * bool(hand.laid_off)
-    groups += [f"{written(hand.loose)}  ({scorer_for(view).caption(hand)})"] * bool(hand.loose)
+    groups = [f"[{format_cards(meld)}]" for meld in hand.melds]
+    if hand.laid_off:
+        groups.append(f"(laid off: {format_cards(hand.laid_off)})")
+    if hand.loose:
+        groups.append(f"{format_cards(hand.loose)}  ({scorer_for(view).caption(hand)})")
     return " ".join(groups) or "no cards"
 
 
-def _news(session: Session) -> list[str]:
-    news = session.news_in(session.log())
-    return [f"{session.host.names[seat]} {words}." for seat, words in news]
+def _recent_moves(session: Session) -> list[str]:
+    entries = session.recent_entries(session.log())
+    return [f"{session.config.names[seat]} {text}." for seat, text in entries]
 
 
 def _table(session: Session) -> str:
-    view, guide, names = session.view, session.guide, session.host.names
-    scorer, lines = scorer_for(view), [*_news(session), *guide.table_facts()]
+    view, guide, names = session.view, session.guide, session.config.names
+    scorer, lines = scorer_for(view), [*_recent_moves(session), *guide.table_facts()]
     for seat, name in enumerate(names):
         facts = guide.seat_facts(seat)
-        if seat != PERSON:
-            known = [f"seen to hold {card_signs(view.known[seat])}"] * bool(view.known[seat])
-            facts = [f"{view.hand_sizes[seat]} cards", *known, *facts]
-        lines += [f"{name}: {', '.join(facts)}"] * bool(facts)
+        if seat != HUMAN:
+            if view.known[seat]:
+                facts = [f"seen to hold {card_signs(view.known[seat])}", *facts]
+            facts = [f"{view.hand_sizes[seat]} cards", *facts]
+        if facts:
+            lines.append(f"{name}: {', '.join(facts)}")
     for number, meld in enumerate(guide.table_melds()):
         about = ", ".join(filter(None, [names[meld.owner], meld.note]))
         lines.append(f"Meld {number} ({about}): {card_signs(meld.cards)}")
     pile = view.discard_pile
     shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
-    more = f"{len(pile) - len(shown)} more, " * (len(shown) < len(pile))
+    more = f"{len(pile) - len(shown)} more, " if len(shown) < len(pile) else ""
     lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
     lines.append(f"Your hand: {_hand_line(scorer.hand(), view)}")
-    if fresh := session.fresh_cards():
-        lines.append(f"New: {card_signs(fresh)}")
-    if session.saving_fault:
-        lines.append(session.saving_fault)
+    if new_cards := session.new_cards():
+        lines.append(f"New: {card_signs(new_cards)}")
+    if session.file.error:
+        lines.append(session.file.error)
     return "\n".join(["", *lines, guide.prompt()])
 
 
 def _showdown(session: Session) -> str:
-    view, names = session.view, session.host.names
+    view, names = session.view, session.config.names
     showdown = scorer_for(view).showdown(names)
-    lines = ["", *_news(session), showdown.headline]
+    lines = ["", *_recent_moves(session), showdown.headline]
     for name, score in zip(names, showdown.seats, strict=True):
         if score.hand is not None:
             lines.append(f"{name}: {_hand_line(score.hand, view)}")
@@ -91,7 +95,7 @@ def _showdown(session: Session) -> str:
 
 
 def _score_sheet(session: Session) -> str:
-    sheet = sheet_data(session.latest_view, session.hand_ends, session.host.names)
+    sheet = session.score_sheet()
     rows = [["Hand", *sheet["names"]], *([row["label"], *row["points"]] for row in sheet["rows"])]
     cells = [list(map(str, row)) for row in [*rows, ["Total", *sheet["totals"]]]]
     return f"{columns(cells, text_columns=1)}\n{sheet['goal']}"
@@ -110,11 +114,11 @@ def _verb(move: str) -> str:
 
 def _hint(session: Session) -> str:
     offer = session.hint()
-    return f"Hint from {session.host.adviser}: {offer.label}. Type: {'; '.join(offer.moves)}"
+    return f"Hint from {session.config.hint_agent}: {offer.label}. Type: {'; '.join(offer.moves)}"
 
 
 def _rules(session: Session) -> str:
-    paragraphs = rules_in_words(session.host.setup).splitlines()
+    paragraphs = rules_in_words(session.config.setup).splitlines()
     return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
 
 
@@ -137,7 +141,7 @@ def _ask(prompt: str) -> str:
     return typed
 
 
-def _go_on(session: Session, unfinished: Mapping[str, UnfinishedGame]) -> Session:
+def _read_commands(session: Session, unfinished: Mapping[str, UnfinishedGame]) -> Session:
     """Answer commands until one makes a move, deals the next hand or resumes another game."""
     while True:
         typed = _ask("Enter deals the next hand. " if session.is_paused else "> ")
@@ -145,43 +149,45 @@ def _go_on(session: Session, unfinished: Mapping[str, UnfinishedGame]) -> Sessio
             match typed.lower().split():
                 case ["resume", *number] if unfinished:
                     chosen = one_of("game", " ".join(number) or "1", list(unfinished))
-                    if session.saving_fault:
-                        raise InvalidInput(session.saving_fault)
-                    return Session(session.host, saved=unfinished[chosen].path)
+                    if session.file.error:
+                        raise InvalidInput(session.file.error)
+                    return Session(session.config, resume=unfinished[chosen].path)
                 case [] if session.is_paused:
                     session.deal_next()
                 case _ if typed.lower() in _COMMANDS:
-                    _say(_COMMANDS[typed.lower()](session))
+                    _print(_COMMANDS[typed.lower()](session))
                     continue
                 case _:
                     session.play(typed.split(";"))
             return session
         except (IllegalMove, InvalidInput) as error:
-            _say(str(error))
+            _print(str(error))
 
 
-def play_in_terminal(host: TableConfig) -> None:
-    """One game. It is saved however it ends."""
+def play_in_terminal(config: TableConfig) -> None:
+    """Play one game, and save it however it ends."""
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401 (gives input() a history and line editing)
-    _say("\n".join(filter(None, [host.title, host.note, _HELP])))
-    unfinished = {str(number): game for number, game in enumerate(unfinished_games(host), start=1)}
+    _print("\n".join(filter(None, [config.title, config.note, _HELP])))
+    unfinished = {
+        str(number): game for number, game in enumerate(unfinished_games(config), start=1)
+    }
     if unfinished:
         listed = [f"  resume {number}  {game}" for number, game in unfinished.items()]
-        _say("\n".join(["To go on with an unfinished game instead, type:", *listed]))
-    session = Session(host)
+        _print("\n".join(["To resume an unfinished game instead, type:", *listed]))
+    session = Session(config)
     try:
-        while session.is_paused or session.is_persons_turn:
-            _say(_showdown(session) if session.is_paused else _table(session))
+        while session.is_paused or session.is_humans_turn:
+            _print(_showdown(session) if session.is_paused else _table(session))
             if session.is_over:
-                _say(session.verdict)
+                _print(result_sentence(session.latest_view, config.names))
                 break
-            session = _go_on(session, unfinished)
+            session = _read_commands(session, unfinished)
     except EOFError:
-        _say("")
+        _print("")
     finally:
         session.save()
-        if session.saved_to and not session.saving_fault:
-            _say(session.farewell)
-    if session.fault:
-        raise InvalidInput(session.fault)
+        if session.file.path and not session.file.error:
+            _print(printable(f"Saved {session.file.path}"))
+    if session.error:
+        raise InvalidInput(session.error)

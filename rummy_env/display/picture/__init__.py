@@ -1,1 +1,1 @@
-"""The one picture of the table. `table.draw_table` makes it, and `raster` turns it into pixels."""
+"""`table.draw_table` draws the one picture of the table, and `raster` turns it into pixels."""

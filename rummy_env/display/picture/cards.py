@@ -1,12 +1,12 @@
-"""The pack, drawn with paths alone so that it looks the same with any fonts or none."""
+"""The cards are drawn with paths alone, so that they look the same with any fonts or none."""
 
 from collections.abc import Collection
 
-from rummy_env.display.picture.svg import Box, placed, rect, tag
+from rummy_env.display.picture.svg import Box, rect, tag, transform
 
 WIDTH, HEIGHT = 72, 100
 INDEX_WIDTH = 21
-"""How much of a covered card must show for its rank and suit to be read."""
+"""This much of a covered card must show for its rank and suit to be read."""
 
 BACK = "back"
 RADIUS = 6
@@ -28,7 +28,7 @@ _SUITS = {
 }
 STAR = "M0-10L2.9-3.6L9.8-2.9L4.6 1.8L6 8.6L0 5.2L-6 8.6L-4.6 1.8L-9.8-2.9L-2.9-3.6z"
 
-# Strokes in a box of 10 by 14.
+# The strokes fit a box of 10 by 14.
 _RANKS = {
     "A": "M.4 14L5 0L9.6 14M2 9.8H8",
     "2": "M1 3.6C1.2-1.2 9-1.2 9 3.8C9 7 3 10.4 1 14H9.3",
@@ -45,7 +45,7 @@ _RANKS = {
     "K": "M1.4 0V14M9 0L1.4 8.4M4 5.8L9.4 14",
 }
 
-# The heights of each number's pips: in both outer columns, and down the middle.
+# Each number has pips at these heights: in both outer columns, and down the middle.
 _PIPS = {
     "2": ((), (22, 78)),
     "3": ((), (22, 50, 78)),
@@ -72,13 +72,13 @@ _HAIR = {
 
 
 def use(name: str, **attributes: object) -> str:
-    """A card by name, or `BACK`."""
+    """Draw a card by its name, or `BACK`."""
     return tag("use", href=f"#card-{name}", **attributes)
 
 
 def rank_mark(rank: str, x: float, y: float, scale: float) -> str:
-    """In the current colour, from its top left corner."""
-    return tag("use", href=f"#rank-{rank}", transform=placed(x, y, scale))
+    """Draw a rank in the current colour, with its top left corner at (x, y)."""
+    return tag("use", href=f"#rank-{rank}", transform=transform(x, y, scale))
 
 
 def _path(outline: str, fill: str, **attributes: object) -> str:
@@ -87,7 +87,7 @@ def _path(outline: str, fill: str, **attributes: object) -> str:
 
 def _pip(suit: str, x: float, y: float, scale: float) -> str:
     turned = " rotate(180)" if y > HEIGHT / 2 else ""
-    return tag("use", href=f"#suit-{suit}", transform=placed(x, y, scale) + turned)
+    return tag("use", href=f"#suit-{suit}", transform=transform(x, y, scale) + turned)
 
 
 def _both_ways(*drawn: str) -> str:
@@ -123,7 +123,7 @@ def _card(name: str, colour: str, *drawn: str) -> str:
     return tag("g", paper, *drawn, id=f"card-{name}", color=colour, fill="currentColor")
 
 
-def _natural(rank: str, suit: str) -> str:
+def _standard_card(rank: str, suit: str) -> str:
     index = _both_ways(rank_mark(rank, 5.4, 7, 1.14), _pip(suit, 11, 35, 0.78))
     return _card(rank + suit, _RED if suit in "dh" else _BLACK, index, _centre(rank, suit))
 
@@ -135,7 +135,7 @@ def _joker() -> str:
     return _card(
         "Jk",
         _PURPLE,
-        _both_ways(_path(STAR, _PURPLE, transform=placed(11, 15, 0.88))),
+        _both_ways(_path(STAR, _PURPLE, transform=transform(11, 15, 0.88))),
         _path("M25 70l6-8h10l6 8l-7-2l-4 6l-4-6z", _PURPLE),
         tag("circle", cx=36, cy=56, r=8, fill=_SKIN),
         _path("M28 52q0-9-6-10q8-6 14 10z", _RED),
@@ -160,18 +160,18 @@ def _back() -> str:
 
 
 def deck(only: Collection[str] | None = None) -> str:
-    """The definitions that `use` refers to: of every card, or `only` of some."""
-    pen = {"stroke_width": 2.3, "stroke_linecap": "round", "stroke_linejoin": "round"}
+    """Return the definitions that `use` refers to, for every card or `only` for some."""
+    stroke = {"stroke_width": 2.3, "stroke_linecap": "round", "stroke_linejoin": "round"}
     wanted = [(r, s) for r in _RANKS for s in _SUITS if only is None or r + s in only]
     return tag(
         "defs",
         *(tag("path", d=outline, id=f"suit-{suit}") for suit, outline in _SUITS.items()),
         *(
-            _path(strokes, "none", id=f"rank-{rank}", stroke="currentColor", **pen)
+            _path(strokes, "none", id=f"rank-{rank}", stroke="currentColor", **stroke)
             for rank, strokes in _RANKS.items()
         ),
         *map(_court, _HEADWEAR),
-        *(_natural(rank, suit) for rank, suit in wanted),
+        *(_standard_card(rank, suit) for rank, suit in wanted),
         _joker(),
         _back(),
     )

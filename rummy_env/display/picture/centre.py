@@ -1,10 +1,9 @@
-"""The middle of the picture: the facts of the hand, the piles and the melds."""
+"""These functions draw the middle of the picture: the facts, the piles and the melds."""
 
 import functools
 
-from rummy_env.display.credit import Credits
 from rummy_env.display.picture import cards
-from rummy_env.display.picture.fans import fan_out
+from rummy_env.display.picture.layout import fan_out
 from rummy_env.display.picture.scene import (
     CAPTION_HEIGHT,
     CARD,
@@ -19,31 +18,31 @@ from rummy_env.display.picture.scene import (
 )
 from rummy_env.display.picture.svg import (
     Box,
-    placed,
     rect,
-    shortened,
+    shorten,
     tag,
     text,
     tooltip,
+    transform,
     width_of,
 )
-from rummy_env.display.table_melds import TableMeld, twin_tags
+from rummy_env.display.table_melds import CardOwners, TableMeld, twin_tags
 from rummy_env.display.words import card_signs
 
 _PILE_CARDS_SHOWN = 3
-_WORTH_SHRINKING = 0.8
-"""To this share of their size, so that each side's melds have rows of their own."""
+_MIN_RELATIVE_SCALE = 0.8
+"""Melds may shrink to this fraction of their size, to give each side rows of its own."""
 
 
-def _glow(box: Box) -> str:
-    """An outline that a page turns on where a click would make a move."""
-    pen = {"stroke": GOLD, "stroke_width": 3}
-    return rect(box.inset(-3), 8, fill="none", opacity=0, class_="glow", **pen)
+def _highlight(box: Box) -> str:
+    """Draw an outline that a page turns on where a click would make a move."""
+    stroke = {"stroke": GOLD, "stroke_width": 3}
+    return rect(box.inset(-3), 8, fill="none", opacity=0, class_="glow", **stroke)
 
 
 def _empty_place(box: Box) -> str:
-    pen = {"stroke": FAINT, "stroke_opacity": 0.5, "stroke_dasharray": "5 4"}
-    return rect(box, cards.RADIUS, fill=SHADE, fill_opacity=0.2, **pen)
+    stroke = {"stroke": FAINT, "stroke_opacity": 0.5, "stroke_dasharray": "5 4"}
+    return rect(box, cards.RADIUS, fill=SHADE, fill_opacity=0.2, **stroke)
 
 
 def draw_facts(scene: Scene, box: Box) -> str:
@@ -78,21 +77,23 @@ def _stock(scene: Scene, box: Box, scale: float) -> str:
         drawn.append(scene.card(under, box.x - 34 * scale, box.y, scale))
     for depth in range(min(size, 3), 0, -1):
         shift = 1.6 * (depth - 1)
-        drawn.append(cards.use(cards.BACK, transform=placed(box.x + shift, box.y + shift, scale)))
-    return tag("g", *drawn, _glow(box), caption(f"stock {size}", box), data_place="stock")
+        drawn.append(
+            cards.use(cards.BACK, transform=transform(box.x + shift, box.y + shift, scale))
+        )
+    return tag("g", *drawn, _highlight(box), caption(f"stock {size}", box), data_place="stock")
 
 
 def _squared_pile(scene: Scene, box: Box, scale: float) -> str:
     pile, drawn = scene.view.discard_pile, [_empty_place(box)]
     for depth, name in reversed(list(enumerate(pile[::-1][:_PILE_CARDS_SHOWN]))):
-        covered = [rect(CARD, cards.RADIUS, fill=SHADE, fill_opacity=0.35)] * bool(depth)
+        covered = [rect(CARD, cards.RADIUS, fill=SHADE, fill_opacity=0.35)] if depth else []
         left = box.x - depth * cards.INDEX_WIDTH * scale
         drawn.append(scene.card(name, left, box.y, scale, *covered))
     return tag(
         "g",
         tooltip(f"Pile, top last: {card_signs(pile) or 'empty'}"),
         *drawn,
-        _glow(box),
+        _highlight(box),
         caption(f"pile {len(pile)}", box),
         data_place="pile",
     )
@@ -106,33 +107,33 @@ def _spread_pile(scene: Scene, box: Box, scale: float) -> str:
     fans = [fan._replace(box=fan.box._replace(x=box.x)) for fan in fans]
     drawn = []
     for fan in fans:
-        for place in fan.places:
+        for place in fan.indices:
             spot = fan.box._replace(x=fan.left_of(place), width=cards.WIDTH * fan.scale)
             card = scene.card(pile[place], *spot[:2], fan.scale) if pile else _empty_place(spot)
             is_top = place >= len(pile) - 1
             drawn.append(
-                tag("g", card, _glow(spot), data_place="pile" if is_top else f"pile:{place}")
+                tag("g", card, _highlight(spot), data_place="pile" if is_top else f"pile:{place}")
             )
     return "".join(drawn) + caption(f"pile {len(pile)}", fans[-1].box)
 
 
-def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
+def draw_melds(scene: Scene, box: Box, card_owners: CardOwners) -> str:
     view, area, melds = scene.view, box.inset(4), scene.melds
     by_side = sorted(
         enumerate(melds),
         key=lambda numbered: (view.seat - numbered[1].owner - 1) % view.setup.sides,
     )
     sizes = tuple(len(meld.cards) for _, meld in by_side)
-    words = "" if sizes else "Melds go here"
-    label = text(words, area.middle, area.y + area.height / 2, 14, FAINT, text_anchor="middle")
+    prompt = "" if sizes else "Melds go here"
+    label = text(prompt, area.middle, area.y + area.height / 2, 14, FAINT, text_anchor="middle")
     mat = rect(area, 10, fill=SHADE, fill_opacity=0.16)
-    drawn = [tag("g", mat, label, _glow(area.inset(3)), data_place="melds")]
+    drawn = [tag("g", mat, label, _highlight(area.inset(3)), data_place="melds")]
     sides = [meld.owner % view.setup.sides for _, meld in by_side]
     firsts = {sides.index(side) for side in sides}
     lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT + 5)
     apart, packed = lay_out(breaks=frozenset(firsts)), lay_out()
-    is_room = apart and apart[0].scale > _WORTH_SHRINKING * packed[0].scale
-    twins = twin_tags(melds)
+    is_room = apart and apart[0].scale > _MIN_RELATIVE_SCALE * packed[0].scale
+    tags = twin_tags(melds)
     for fan in apart if is_room else packed:
         number, meld = by_side[fan.group]
         faces = [
@@ -141,40 +142,43 @@ def draw_melds(scene: Scene, box: Box, credits: Credits) -> str:
                 fan.left_of(place),
                 fan.box.y,
                 fan.scale,
-                *_stand_in(meld.stands_for[place]),
-                *(_laid_by(scene, credits[number][place], meld) if credits else ()),
+                *_wild_rank_tab(meld.stands_for[place]),
+                *(_owner_dot(scene, card_owners[number][place], meld) if card_owners else ()),
             )
-            for place in fan.places
+            for place in fan.indices
         ]
-        words = _label(scene, meld, twins[number], fan.box.width + 4)
-        label = caption(words, fan.box, scene.colour(meld.owner))
+        owner = _label(scene, meld, tags[number], fan.box.width + 4)
+        label = caption(owner, fan.box, scene.colour(meld.owner))
         hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
-        drawn.append(tag("g", hint, *faces, _glow(fan.box), label, data_place=f"meld:{number}"))
+        drawn.append(
+            tag("g", hint, *faces, _highlight(fan.box), label, data_place=f"meld:{number}")
+        )
     return "".join(drawn)
 
 
-def _label(scene: Scene, meld: TableMeld, twin: str, room: float) -> str:
-    """Whose it is; and what tells it from its twin, or as much of its note as there is room for."""
+def _label(scene: Scene, meld: TableMeld, duplicate_tag: str, room: float) -> str:
+    """Return the meld's owner, with its tag as a duplicate or as much of its note as fits."""
     setup, seat = scene.view.setup, meld.owner
     if setup.sides == setup.players:
-        whose, start = scene.names[seat], f"{twin}, " * bool(twin and not meld.note)
+        whose = scene.names[seat]
+        start = f"{duplicate_tag}, " if duplicate_tag and not meld.note else ""
     else:
         whose, start = "theirs" if (seat - scene.view.seat) % setup.sides else "ours", ""
     for note in [meld.note, meld.note.split()[0]] if meld.note else ():
         if width_of(f"{whose}, {note}", SMALL) <= room:
             return f"{whose}, {note}"
-    return start + shortened(whose, SMALL, room - width_of(start, SMALL))
+    return start + shorten(whose, SMALL, room - width_of(start, SMALL))
 
 
-def _laid_by(scene: Scene, seat: int, meld: TableMeld) -> list[str]:
+def _owner_dot(scene: Scene, seat: int, meld: TableMeld) -> list[str]:
     if seat == meld.owner:
         return []
     dot = tag("circle", cx=11, cy=58, r=7.5, fill=scene.colour(seat), stroke=SHADE, stroke_width=2)
     return [tag("g", tooltip(f"{scene.names[seat]} laid it"), dot, data_credit=seat)]
 
 
-def _stand_in(stands_for: str) -> list[str]:
-    """The rank that a wild card stands for, where it shows in a fan."""
+def _wild_rank_tab(stands_for: str) -> list[str]:
+    """Draw the rank that a wild card stands for, on the part that shows in a fan."""
     if not stands_for:
         return []
     tab = rect(Box(2.5, 72, 17, 24), 4, fill=WILD)

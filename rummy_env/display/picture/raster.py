@@ -1,4 +1,4 @@
-"""A drawing as pixels, with no display."""
+"""This module turns a drawing into pixels, and needs no display."""
 
 import atexit
 import functools
@@ -23,7 +23,7 @@ except ImportError as error:
 
 @functools.cache
 def _font_file() -> str:
-    """Pillow's own font, so that a machine with no fonts draws the same frames."""
+    """Return a file of Pillow's own font, so that a machine with no fonts draws the same."""
     font = ImageFont.load_default(12)
     assert isinstance(font, ImageFont.FreeTypeFont)
     with tempfile.NamedTemporaryFile(suffix=".ttf", delete=False) as file:
@@ -33,7 +33,7 @@ def _font_file() -> str:
 
 
 def pixels(drawing: Drawing) -> Array:
-    """uint8: height by width by red, green and blue."""
+    """Return the RGB image as uint8 [height, width, 3]."""
     png = resvg_py.svg_to_bytes(
         svg_string=drawing.svg(), skip_system_fonts=True, font_files=[_font_file()]
     )

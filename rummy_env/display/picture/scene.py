@@ -1,10 +1,10 @@
-"""What every zone of the picture draws from, and draws with."""
+"""The zones of the picture share these colours and this scene."""
 
 from collections.abc import Sequence
 
 from rummy_env.core.view import View
 from rummy_env.display.picture import cards
-from rummy_env.display.picture.svg import Box, placed, remembered, tag, text
+from rummy_env.display.picture.svg import Box, cached, tag, text, transform
 from rummy_env.display.scorer import Hand
 
 SHADE, INK, FAINT = "#06281a", "#f4f7f2", "#bcdcc9"
@@ -17,12 +17,12 @@ CARD = Box(0, 0, cards.WIDTH, cards.HEIGHT)
 CAPTION_HEIGHT, SMALL = 19, 12
 
 
-def caption(words: str, under: Box, fill: str = FAINT) -> str:
-    return text(words, under.middle, under.bottom + 15, SMALL, fill, text_anchor="middle")
+def caption(label: str, under: Box, fill: str = FAINT) -> str:
+    return text(label, under.middle, under.bottom + 15, SMALL, fill, text_anchor="middle")
 
 
 class Scene:
-    """One seat's view, with the `hands` that lie face up in it."""
+    """A scene is one seat's view, with the `hands` that lie face up in it."""
 
     def __init__(self, view: View, names: Sequence[str] | None, others: Sequence[View]) -> None:
         spec, players = view.setup._spec, view.setup.players
@@ -41,19 +41,19 @@ class Scene:
             self.hands |= {meld.owner: Hand([], [], [], 0) for meld in self.melds}
 
     def colour(self, seat: int) -> str:
-        """The same from whichever side the table is shown."""
+        """Return a seat's colour, which is the same from every viewpoint."""
         return _SIDE_COLOURS[seat % self.view.setup.sides]
 
     def card(self, name: str, x: float, y: float, scale: float, *over: str, **data: object) -> str:
         return _card(name, name in self.wild, x, y, scale, *over, **data)
 
 
-@remembered
+@cached
 def _card(
     name: str, is_wild: bool, x: float, y: float, scale: float, *over: str, **data: object
 ) -> str:
     star = ""
     if is_wild and name != "Jk":
-        star = tag("path", d=cards.STAR, fill=WILD, transform=placed(11, 85, 0.75))
+        star = tag("path", d=cards.STAR, fill=WILD, transform=transform(11, 85, 0.75))
     face = tag("g", cards.use(name), star, *over, class_="face")
-    return tag("g", face, transform=placed(x, y, scale), data_card=name, **data)
+    return tag("g", face, transform=transform(x, y, scale), data_card=name, **data)

@@ -1,4 +1,4 @@
-"""SVG as strings. Only presentation attributes are used, so that strict pages can show it."""
+"""These functions write SVG. They use no CSS, so a page with a strict policy can show it."""
 
 import functools
 import html
@@ -6,13 +6,13 @@ import unicodedata
 from typing import NamedTuple
 
 FONT = "system-ui, 'Segoe UI', Helvetica, Arial, Aileron, sans-serif"
-# Shares of the font's size. The viewer picks the font, so these are estimates, on the wide side.
+# These are fractions of the font size. The viewer picks the font, so they are generous estimates.
 _LETTER_WIDTH, _WIDE_LETTER_WIDTH = 0.62, 1.05
 _ODD_WIDTHS = {**dict.fromkeys(" fijlrt.,:()", 0.36), **dict.fromkeys("mwMW+", 0.9)}
 _MIN_LETTERS, _MAX_LETTERS = 4, 80
 
-remembered = functools.lru_cache(maxsize=4096, typed=True)
-"""For the pieces of a picture, which a replay or a video asks for again at every step."""
+cached = functools.lru_cache(maxsize=4096, typed=True)
+"""This caches the pieces of a picture, which a replay or a video asks for at every step."""
 
 
 class Box(NamedTuple):
@@ -39,64 +39,64 @@ class Box(NamedTuple):
         )
 
     def below(self, height: float) -> "Box":
-        """What is left under a strip at the top."""
+        """Return what is left under a strip at the top."""
         return self._replace(y=self.y + height, height=self.height - height)
 
 
-@remembered
-def _written(value: object) -> str:
+@cached
+def _escape(value: object) -> str:
     if isinstance(value, float):
         return f"{round(value, 2):g}"
     return html.escape("".join(c if c.isprintable() else " " for c in str(value)))
 
 
 def tag(name: str, *children: str, **attributes: object) -> str:
-    """`stroke_width` is written stroke-width and `class_` class; None leaves an attribute out."""
-    written = "".join(
-        f' {key.strip("_").replace("_", "-")}="{_written(value)}"'
+    """Write an element. `stroke_width` becomes stroke-width, `class_` class, and None nothing."""
+    pairs = "".join(
+        f' {key.strip("_").replace("_", "-")}="{_escape(value)}"'
         for key, value in attributes.items()
         if value is not None
     )
     content = "".join(children)
-    return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
+    return f"<{name}{pairs}>{content}</{name}>" if content else f"<{name}{pairs}/>"
 
 
-@remembered
+@cached
 def rect(box: Box, radius: float, **attributes: object) -> str:
     return tag("rect", **box._asdict(), rx=radius, **attributes)
 
 
-@remembered
-def text(words: str, x: float, y: float, size: float, fill: str, **attributes: object) -> str:
-    return tag("text", _written(words), x=x, y=y, font_size=size, fill=fill, **attributes)
+@cached
+def text(label: str, x: float, y: float, size: float, fill: str, **attributes: object) -> str:
+    return tag("text", _escape(label), x=x, y=y, font_size=size, fill=fill, **attributes)
 
 
-@remembered
-def tooltip(words: str) -> str:
-    return tag("title", _written(words))
+@cached
+def tooltip(label: str) -> str:
+    return tag("title", _escape(label))
 
 
-def placed(x: float, y: float, scale: float = 1.0) -> str:
-    """A value for `transform`."""
+def transform(x: float, y: float, scale: float = 1.0) -> str:
+    """Return a value for the `transform` attribute."""
     return f"translate({round(x, 1):g} {round(y, 1):g}) scale({round(scale, 3):g})"
 
 
-def width_of(words: str, size: float) -> float:
-    return size * sum(map(_width_of_letter, words))
+def width_of(label: str, size: float) -> float:
+    return size * sum(map(_width_of_letter, label))
 
 
-@remembered
+@cached
 def _width_of_letter(letter: str) -> float:
     is_wide = unicodedata.east_asian_width(letter) in "WF"
     return _WIDE_LETTER_WIDTH if is_wide else _ODD_WIDTHS.get(letter, _LETTER_WIDTH)
 
 
-@remembered
-def shortened(words: str, size: float, width: float) -> str:
-    """In the middle, since names tend to differ at their ends."""
-    short, room = words, min(len(words), _MAX_LETTERS)
+@cached
+def shorten(label: str, size: float, width: float) -> str:
+    """Cut a label in the middle until it fits, since names tend to differ at their ends."""
+    short, room = label, min(len(label), _MAX_LETTERS)
     while width_of(short, size) > width and room > _MIN_LETTERS:
         room -= 1
         tail = max(room // 3, 1)
-        short = f"{words[: room - tail - 1]}..{words[-tail:]}"
+        short = f"{label[: room - tail - 1]}..{label[-tail:]}"
     return short

@@ -1,6 +1,6 @@
-"""The picture of the table, which notebooks, videos, the browser and replays all show.
+"""Notebooks, videos, the browser and replays all show this picture of the table.
 
-Pages find their way round it by `data-card`, `data-held`, `data-seat` and `data-place`; the last
+Pages find its parts by `data-card`, `data-held`, `data-seat` and `data-place`; the last
 has the values of `Offer.place`.
 """
 
@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rummy_env.core.view import View
-from rummy_env.display.credit import Credits
 from rummy_env.display.picture import cards
 from rummy_env.display.picture.centre import draw_facts, draw_melds, draw_piles
-from rummy_env.display.picture.layout import SHAPES, Needs
+from rummy_env.display.picture.layout import SHAPES, Contents
 from rummy_env.display.picture.scene import Scene
-from rummy_env.display.picture.seats import draw_own, draw_rival
+from rummy_env.display.picture.seats import draw_opponent, draw_own
 from rummy_env.display.picture.svg import FONT, rect, tag
+from rummy_env.display.table_melds import CardOwners
 
 _FELT = "#1b6644"
 
@@ -24,10 +24,10 @@ class Drawing(NamedTuple):
     width: int
     height: int
     parts: list[str]
-    """One for each zone, so that a replay can store a zone once for all the steps that share it."""
+    """Each zone is a part, so that a replay can store it once for all the steps that share it."""
 
     def svg(self, with_deck: bool = True) -> str:
-        """Without the deck it is for a page that has `cards.deck()` already."""
+        """Return the SVG. Leave out the deck for a page that already has `cards.deck()`."""
         drawn = "".join(self.parts)
         return tag(
             "svg",
@@ -48,26 +48,28 @@ def draw_table(
     other_views: Sequence[View] = (),
     marked: Sequence[str] = (),
     order: str = "rank",
-    credits: Credits = (),
+    card_owners: CardOwners = (),
 ) -> Drawing:
-    """The table from the side of the view's seat.
+    """Draw the table as the view's seat sees it.
 
     Args:
-        names: One a seat.
-        shape: "wide", or "narrow" for a phone.
-        other_views: Those of further seats, whose hands then lie face up.
-        marked: Cards of the hand to tint, such as one just drawn.
-        order: That of the hand's loose cards, "rank" or "suit".
-        credits: Marks each card that lies on another's meld with its own seat's colour.
+        names: Give one for each seat.
+        shape: This is "wide", or "narrow" for a phone.
+        other_views: The hands of these further seats are drawn face up.
+        marked: These cards of the hand are tinted, such as one just drawn.
+        order: The hand's loose cards are sorted by "rank" or by "suit".
+        card_owners: A card on another seat's meld is marked with the colour of its own seat.
     """
     scene = Scene(view, names, other_views)
     players, melds = view.setup.players, scene.melds
     has_table = hasattr(view, "table") or bool(melds)
-    rivals = [(view.seat + offset) % players for offset in range(1, players)]
+    opponents = [(view.seat + offset) % players for offset in range(1, players)]
     layout = SHAPES[shape](
-        Needs(
-            rivals=len(rivals),
-            max_cards_shown=max(view.hand_sizes[seat] * (seat in scene.hands) for seat in rivals),
+        Contents(
+            opponents=len(opponents),
+            max_cards_shown=max(
+                view.hand_sizes[seat] * (seat in scene.hands) for seat in opponents
+            ),
             has_facts=bool(scene.facts),
             has_table=has_table,
             cards_on_table=sum(len(meld.cards) for meld in melds),
@@ -77,10 +79,13 @@ def draw_table(
     )
     zones = [
         rect(layout.whole, 0, fill=_FELT),
-        *(draw_rival(scene, seat, box) for seat, box in zip(rivals, layout.rivals, strict=True)),
+        *(
+            draw_opponent(scene, seat, box)
+            for seat, box in zip(opponents, layout.opponents, strict=True)
+        ),
         draw_facts(scene, layout.facts),
         draw_piles(scene, layout.piles),
-        draw_melds(scene, layout.melds, credits) if has_table else "",
+        draw_melds(scene, layout.melds, card_owners) if has_table else "",
         draw_own(scene, layout.own, marked, order),
     ]
     parts = [tag("g", zone, font_family=FONT) for zone in zones]

@@ -1,18 +1,20 @@
-// Builders that the table and the replay share. They set text, never markup, so names stay text.
+// The table and the replay share these builders. They set text, never markup, so names stay text.
 "use strict";
 
 const NARROW = matchMedia("(max-width: 640px)");
 const tableShape = () => (NARROW.matches ? "narrow" : "wide");
 const byId = (id) => document.getElementById(id);
 
-function element(name, attributes = {}, ...children) {
-  const made = document.createElement(name);
+const element = (name, ...rest) => populate(document.createElement(name), ...rest);
+const svgElement = (name, ...rest) => populate(document.createElementNS("http://www.w3.org/2000/svg", name), ...rest);
+
+function populate(node, attributes = {}, ...children) {
   for (const [key, value] of Object.entries(attributes)) {
-    if (typeof value === "function") made.addEventListener(key, value);
-    else if (value !== false && value != null) made.setAttribute(key, value === true ? "" : value);
+    if (typeof value === "function") node.addEventListener(key, value);
+    else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
   }
-  made.append(...children);
-  return made;
+  node.append(...children);
+  return node;
 }
 
 // A mouse then leaves the focus where it was, so that Enter and Space keep their usual meaning.
@@ -24,7 +26,7 @@ function signed(points) {
   return points > 0 ? `+${points}` : String(points).replace("-", "−");
 }
 
-// The pieces of a sentence, with each card in it set off in its colour.
+// Split a sentence into pieces, with each card in its colour.
 function withCards(sentence) {
   return sentence.split(/((?:10|[2-9AJQK])[♣♦♥♠]|\bJoker\b)/).map((piece, index) => {
     if (index % 2 === 0) return piece;

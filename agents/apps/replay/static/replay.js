@@ -1,13 +1,13 @@
 
-// The replay's state, its controls, and the page as a function of that state.
+// The page is a function of the replay's state, which the controls change.
 
 const STEP_MILLISECONDS = 900;
 const SCORING_MILLISECONDS = 3500;
 const UNFINISHED = "The record stops here, with the game unfinished.";
 
-const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
 
-async function unpacked(text) {
+async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).json();
@@ -15,8 +15,8 @@ async function unpacked(text) {
 
 class Replay {
   at = 0;
-  sideNumber = 0;
-  mindNumber = 0;
+  viewpointIndex = 0;
+  judgeIndex = 0;
   timer = null;
 
   constructor(data) {
@@ -24,38 +24,38 @@ class Replay {
     this.end = this.steps.length - 1;
     this.fillMenus();
     this.listen();
-    this.readAddress();
+    this.readHash();
   }
 
-  get side() {
-    return this.sides[this.sideNumber];
+  get viewpoint() {
+    return this.viewpoints[this.viewpointIndex];
   }
 
-  get mind() {
-    return this.minds[this.mindNumber];
+  get judge() {
+    return this.judges[this.judgeIndex];
   }
 
-  // The table's records call the person "You".
+  // The table's records call the human "You".
   nameInSentence(seat) {
     return this.names[seat] === "You" ? "you" : this.names[seat];
   }
 
   frame(at) {
-    return this.frames[at][this.sideNumber];
+    return this.frames[at][this.viewpointIndex];
   }
 
-  // Whether this side may see the mover's cards, and so its choices.
-  isOpen(at) {
+  // Return whether this viewpoint may see the mover's cards, and so its choices.
+  isVisible(at) {
     const step = this.steps[at];
-    return "played" in step && (this.side.seesAll || step.mover === this.side.seat);
+    return "played" in step && (this.viewpoint.seesAll || step.mover === this.viewpoint.seat);
   }
 
-  thought(at) {
-    return this.isOpen(at) ? this.mind?.thoughts[at] : undefined;
+  opinion(at) {
+    return this.isVisible(at) ? this.judge?.opinions[at] : undefined;
   }
 
   differs(at) {
-    const moves = this.thought(at)?.moves;
+    const moves = this.opinion(at)?.moves;
     return Boolean(moves) && moves[0].action !== this.steps[at].played.action;
   }
 
@@ -66,8 +66,8 @@ class Replay {
     return this.at;
   }
 
-  // The first and last step of a hand.
-  span(hand = this.steps[this.at].hand) {
+  // Return the first and last step of a hand.
+  handRange(hand = this.steps[this.at].hand) {
     const isIn = (step) => step.hand === hand;
     return [this.steps.findIndex(isIn), this.steps.findLastIndex(isIn)];
   }
@@ -77,16 +77,16 @@ class Replay {
       byId(id).append(...options.map(([value, words]) => element("option", { value }, words)));
       byId(id).hidden = options.length < 2;
     };
-    const sideName = (side) => (side.seesAll ? "All cards" : `As ${this.nameInSentence(side.seat)} saw it`);
-    const hands = numbers(this.steps[0].hand, this.steps[this.end].hand);
-    fill("side", this.sides.map((side, number) => [number, sideName(side)]));
+    const viewpointName = (side) => (side.seesAll ? "All cards" : `As ${this.nameInSentence(side.seat)} saw it`);
+    const hands = range(this.steps[0].hand, this.steps[this.end].hand);
+    fill("side", this.viewpoints.map((side, number) => [number, viewpointName(side)]));
     fill("hand", hands.map((hand) => [hand, `Hand ${hand}`]));
-    fill("agent", this.minds.map((mind, number) => [number, mind.name]));
-    const only = this.sides.length === 1 ? `${sideName(this.side)}. ` : "";
+    fill("agent", this.judges.map((judge, number) => [number, judge.name]));
+    const only = this.viewpoints.length === 1 ? `${viewpointName(this.viewpoint)}. ` : "";
     byId("caption").textContent = only + this.caption;
-    byId("verdict").textContent = this.verdict;
+    byId("result").textContent = this.result;
     byId("slider").max = this.end;
-    byId("mind").hidden = byId("differs").hidden = byId("differed").hidden = !this.minds.length;
+    byId("judge").hidden = byId("differs").hidden = byId("previous-difference").hidden = !this.judges.length;
     document.querySelector("main").hidden = false;
   }
 
@@ -97,7 +97,7 @@ class Replay {
       next: () => this.at + 1,
       last: () => this.end,
       differs: () => this.disagreement(1),
-      differed: () => this.disagreement(-1),
+      "previous-difference": () => this.disagreement(-1),
     };
     const keys = {
       Home: targets.first,
@@ -105,15 +105,15 @@ class Replay {
       ArrowRight: targets.next,
       End: targets.last,
       d: targets.differs,
-      D: targets.differed,
-      "[": () => this.span(this.steps[Math.max(this.at - 1, 0)].hand)[0],
-      "]": () => this.span()[1] + 1,
+      D: targets["previous-difference"],
+      "[": () => this.handRange(this.steps[Math.max(this.at - 1, 0)].hand)[0],
+      "]": () => this.handRange()[1] + 1,
     };
     for (const [id, target] of Object.entries(targets)) byId(id).onclick = () => this.go(target());
     byId("play").onclick = () => this.togglePlay();
     byId("slider").oninput = ({ target }) => this.go(Number(target.value));
-    byId("hand").onchange = ({ target }) => this.go(this.span(Number(target.value))[0]);
-    for (const [id, key] of [["side", "sideNumber"], ["agent", "mindNumber"]]) {
+    byId("hand").onchange = ({ target }) => this.go(this.handRange(Number(target.value))[0]);
+    for (const [id, key] of [["side", "viewpointIndex"], ["agent", "judgeIndex"]]) {
       byId(id).onchange = ({ target }) => {
         this[key] = Number(target.value);
         this.show();
@@ -127,26 +127,26 @@ class Replay {
       event.preventDefault();
     });
     keepFocusOffButtons(document.body);
-    addEventListener("hashchange", () => this.readAddress());
+    addEventListener("hashchange", () => this.readHash());
     NARROW.addEventListener("change", () => this.show());
   }
 
-  readAddress() {
+  readHash() {
     const given = new URLSearchParams(location.hash.slice(1));
     const agent = Number(given.get("agent")) - 1;
-    const side = this.sides.findIndex((one) => this.keyOf(one) === given.get("side"));
-    this.sideNumber = Math.max(side, 0);
-    this.mindNumber = this.minds[agent] ? agent : 0;
+    const side = this.viewpoints.findIndex((one) => this.keyOf(one) === given.get("side"));
+    this.viewpointIndex = Math.max(side, 0);
+    this.judgeIndex = this.judges[agent] ? agent : 0;
     const costliest = this.regrets?.moves[0]?.step ?? 0;
     this.go(given.has("step") ? parseInt(given.get("step")) - 1 || 0 : costliest);
   }
 
-  // After a pause, since browsers limit how often the address may change.
-  writeAddress() {
-    const address = new URLSearchParams({ step: this.at + 1, side: this.keyOf(this.side) });
-    if (this.mindNumber) address.set("agent", this.mindNumber + 1);
-    clearTimeout(this.addressTimer);
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
+  // Wait a moment, since browsers limit how often the address may change.
+  writeHash() {
+    const address = new URLSearchParams({ step: this.at + 1, side: this.keyOf(this.viewpoint) });
+    if (this.judgeIndex) address.set("agent", this.judgeIndex + 1);
+    clearTimeout(this.hashTimer);
+    this.hashTimer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
   }
 
   keyOf(side) {
@@ -157,8 +157,8 @@ class Replay {
     clearTimeout(this.timer);
     this.at = Math.min(Math.max(at, 0), this.end);
     const wait = this.steps[this.at].isScored ? SCORING_MILLISECONDS : STEP_MILLISECONDS;
-    const goesOn = isPlaying && this.at < this.end;
-    this.timer = goesOn ? setTimeout(() => this.go(this.at + 1, true), wait) : null;
+    const continues = isPlaying && this.at < this.end;
+    this.timer = continues ? setTimeout(() => this.go(this.at + 1, true), wait) : null;
     this.show();
   }
 
@@ -173,12 +173,12 @@ class Replay {
     this.showTable();
     this.showControls();
     this.showMoves();
-    if (this.mind) this.showMind();
+    if (this.judge) this.showOpinion();
     if (this.regrets) this.showRegrets();
     byId("scoring").hidden = !showdown;
     byId("showdown").replaceChildren(showdown ? showdownPanel(showdown) : "");
     byId("sheet").replaceChildren(scoreSheet(this.sheets[step.hand - (step.isScored ? 0 : 1)]));
-    this.writeAddress();
+    this.writeHash();
   }
 
   showTable() {
@@ -187,10 +187,10 @@ class Replay {
     byId("table").innerHTML = parts.map((part) => this.parts[part]).join("");
     const plateDot = (seat) => byId("table").querySelector(`[data-seat="${seat}"] circle`);
     this.colours = this.names.map((_, seat) => plateDot(seat).getAttribute("fill"));
-    if (this.isOpen(this.at)) this.mark("played", this.steps[this.at].played);
+    if (this.isVisible(this.at)) this.mark("played", this.steps[this.at].played);
   }
 
-  // Sets off a move's cards and its place on the table; with no move, takes the marks away.
+  // Highlight a move's cards and its place on the table. With no move, clear the highlights.
   mark(kind, move) {
     const table = byId("table");
     for (const marked of table.querySelectorAll(`.${kind}`)) marked.classList.remove(kind);
@@ -209,12 +209,12 @@ class Replay {
     byId("count").textContent = `${this.at + 1} / ${this.end + 1}`;
     byId("slider").value = this.at;
     byId("hand").value = this.steps[this.at].hand;
-    byId("side").value = this.sideNumber;
+    byId("side").value = this.viewpointIndex;
     byId("play").textContent = this.timer ? "Pause" : "Play";
     byId("first").disabled = byId("back").disabled = this.at === 0;
     byId("last").disabled = byId("next").disabled = this.at === this.end;
     byId("differs").disabled = this.disagreement(1) === this.at;
-    byId("differed").disabled = this.disagreement(-1) === this.at;
+    byId("previous-difference").disabled = this.disagreement(-1) === this.at;
   }
 
   showRegrets() {
@@ -222,34 +222,34 @@ class Replay {
     const item = ({ step, cost }) => {
       const words = element("span", {}, `Hand ${this.steps[step].hand}: `, ...withCards(this.steps[step].played.label));
       const attributes = { click: () => this.go(step), "aria-current": step === this.at && "step" };
-      return element("li", {}, element("button", attributes, words, element("span", { class: "number" }, rounded(-cost))));
+      return element("li", {}, element("button", attributes, words, element("span", { class: "number" }, formatValue(-cost))));
     };
     byId("review").hidden = false;
     byId("regrets").replaceChildren(...moves.map(item));
     byId("cost-meaning").textContent = meaning;
   }
 
-  // What has just happened, and what is to happen now.
+  // Say what has just happened, and who is to move.
   situation() {
     const step = this.steps[this.at];
     if (step.isScored) return withCards(this.frame(this.at).showdown.headline);
-    const past = this.at > this.span()[0] ? [...this.deed(this.at - 1), ". "] : [];
+    const past = this.at > this.handRange()[0] ? [...this.describeMove(this.at - 1), ". "] : [];
     const next = "mover" in step ? `To move: ${this.nameInSentence(step.mover)}.` : UNFINISHED;
     return [...past, element("span", { class: "faint" }, next)];
   }
 
-  deed(at) {
+  describeMove(at) {
     const step = this.steps[at];
-    const untold = this.isOpen(at) ? `chose “${step.played.label}”` : "began a move";
-    const words = withCards(this.frame(at).told || untold);
+    const fallback = this.isVisible(at) ? `chose “${step.played.label}”` : "began a move";
+    const words = withCards(this.frame(at).description || fallback);
     return [element("b", {}, this.names[step.mover]), " ", ...words];
   }
 
   showMoves() {
     const list = byId("moves");
-    const [first, last] = this.span();
+    const [first, last] = this.handRange();
     const scrolled = list.scrollTop;
-    list.replaceChildren(...numbers(first, last).map((at) => this.moveItem(at)));
+    list.replaceChildren(...range(first, last).map((at) => this.moveItem(at)));
     const item = list.children[this.at - first];
     const top = item.offsetTop - scrolled; // Only the list scrolls, and never the page.
     const isInSight = top >= item.offsetHeight && top + item.offsetHeight <= list.clientHeight;
@@ -263,10 +263,10 @@ class Replay {
     if ("mover" in step) {
       dot.style.background = this.colours[step.mover];
       // A move yet to come would give away a card that the seat does not know yet.
-      const isKnown = this.side.seesAll || at < this.at;
-      words = isKnown ? this.deed(at) : [element("b", {}, this.names[step.mover]), " …"];
+      const isKnown = this.viewpoint.seesAll || at < this.at;
+      words = isKnown ? this.describeMove(at) : [element("b", {}, this.names[step.mover]), " …"];
     }
-    const title = `${this.mind?.name} would have played otherwise`;
+    const title = `${this.judge?.name} would have played differently`;
     const button = element(
       "button",
       { click: () => this.go(at), tabindex: -1, "aria-current": at === this.at && "step" },
@@ -277,38 +277,38 @@ class Replay {
     return element("li", { class: at > this.at && "later" }, button);
   }
 
-  showMind() {
-    const { mind, at } = this;
+  showOpinion() {
+    const { judge, at } = this;
     const step = this.steps[at];
-    const thought = this.thought(at);
-    const name = this.minds.length > 1 ? "" : element("span", { class: "name" }, mind.name);
-    const secret = `This side cannot see the cards held by ${this.nameInSentence(step.mover)}.`;
+    const opinion = this.opinion(at);
+    const name = this.judges.length > 1 ? "" : element("span", { class: "name" }, judge.name);
+    const secret = `This seat cannot see the cards held by ${this.nameInSentence(step.mover)}.`;
     const point = (move) => this.mark("pointed", move);
-    byId("thinker").replaceChildren("In the mind of ", name);
-    byId("agent").value = this.mindNumber;
-    byId("mind").classList.toggle("weighs", Boolean(mind.unit));
-    byId("mind").classList.toggle("idle", !("mover" in step));
-    byId("thought").replaceChildren(
-      ...(thought
-        ? thoughtRows(mind, thought, step.played, point)
+    byId("judge-name").replaceChildren("Opinion of ", name);
+    byId("agent").value = this.judgeIndex;
+    byId("judge").classList.toggle("has-policy", Boolean(judge.unit));
+    byId("judge").classList.toggle("idle", !("mover" in step));
+    byId("opinion").replaceChildren(
+      ...(opinion
+        ? opinionRows(judge, opinion, step.played, point)
         : ["mover" in step ? element("p", { class: "faint" }, secret) : ""]),
     );
-    byId("chart").replaceChildren(mind.unit ? this.chart() : "");
+    byId("chart").replaceChildren(judge.unit ? this.chart() : "");
     byId("meaning").textContent =
-      mind.unit?.meaning ?? "This agent gives only its choice: it has no probabilities or value.";
+      judge.unit?.meaning ?? "This agent gives only its choice: it has no probabilities or value.";
   }
 
   chart() {
-    const known = numbers(...this.span()).filter((at) => this.thought(at));
+    const known = range(...this.handRange()).filter((at) => this.opinion(at));
     const lines = this.colours.map((colour, seat) => ({
       colour,
-      isDashed: this.side.seesAll && this.colours.indexOf(colour) < seat, // A partner's.
+      isDashed: this.viewpoint.seesAll && this.colours.indexOf(colour) < seat, // A partner's line is dashed.
       points: known
         .filter((at) => this.steps[at].mover === seat)
-        .map((at) => [at, this.thought(at).value]),
+        .map((at) => [at, this.opinion(at).value]),
     }));
-    return valueChart(lines, this.span(), this.at, (at) => this.go(at));
+    return valueChart(lines, this.handRange(), this.at, (at) => this.go(at));
   }
 }
 
-unpacked(byId("data").textContent).then((data) => new Replay(data));
+unpack(byId("data").textContent).then((data) => new Replay(data));

@@ -1,11 +1,11 @@
-// The drawn table: showing it, sliding its cards, and turning the pointer into picks and drops.
+// A Felt shows the drawn table, slides its cards, and turns the pointer into picks and drops.
 "use strict";
 
 const SLIDE_MS = 280;
 const DRAG_PIXELS = 8;
 const RANK_WORDS = { A: "ace", T: "10", J: "jack", Q: "queen", K: "king" };
 const SUIT_WORDS = { c: "clubs", d: "diamonds", h: "hearts", s: "spades" };
-const isCalm = matchMedia("(prefers-reduced-motion: reduce)");
+const REDUCED_MOTION = matchMedia("(prefers-reduced-motion: reduce)");
 
 function cardInWords(name) {
   return name === "Jk" ? "joker" : `${RANK_WORDS[name[0]] ?? name[0]} of ${SUIT_WORDS[name[1]]}`;
@@ -37,8 +37,8 @@ class Felt {
   // `mover` is the seat from whose hand any card that was not on show has come.
   show(svg, mover = null) {
     const hadFocus = this.root.contains(document.activeElement);
-    const before = this.spots();
-    this.root.innerHTML = svg; // The server's own drawing, in which names are escaped.
+    const before = this.cardPositions();
+    this.root.innerHTML = svg; // The server has escaped the names.
     this.root.firstChild.setAttribute("aria-label", "The card table");
     for (const card of this.held) {
       card.role = "button";
@@ -46,10 +46,10 @@ class Felt {
       card.ariaLabel = cardInWords(card.dataset.card);
     }
     this.moveCursor(0, hadFocus);
-    if (mover !== null && !isCalm.matches) this.slide(before, mover);
+    if (mover !== null && !REDUCED_MOTION.matches) this.slide(before, mover);
   }
 
-  spots() {
+  cardPositions() {
     return this.all("[data-card]").map((card) => {
       const { seat, place } = card.closest("[data-seat], [data-place]").dataset;
       const zone = seat ?? (place.startsWith("pile") ? "pile" : place);
@@ -62,7 +62,7 @@ class Felt {
       const index = before.findIndex(fits);
       return index < 0 ? null : before.splice(index, 1)[0].box;
     };
-    const after = this.spots();
+    const after = this.cardPositions();
     const stayed = after.map(({ name, zone }) => take((old) => old.name === name && old.zone === zone));
     after.forEach(({ card, name, zone, box }, index) => {
       const isUncovered = zone === "pile" && card.nextElementSibling?.dataset.card;
@@ -118,7 +118,7 @@ class Felt {
     }
   }
 
-  // With a mouse only: a finger that moves is scrolling.
+  // Only a mouse drags: a finger that moves is scrolling.
   drag(down) {
     const card = down.target.closest("[data-held]");
     if (!card || down.pointerType !== "mouse" || down.button !== 0) return;

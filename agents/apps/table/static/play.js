@@ -1,50 +1,50 @@
-// The page of `rummy play`. The server knows the rules; this shows its screens and sends picks.
+// This is the page of `rummy play`. The server knows the rules; this shows its screens and sends picks.
 "use strict";
 
 const FRAME_MS = 620;
 const OWN_FRAME_MS = 380;
-const PATIENCE_MS = 300;
-const SHOWDOWN_MS = 1200; // For so long, no key leaves a showdown.
-const PERSON = 0;
-const MOST_BUTTONS = 5; // More would push the table out of a phone's view.
+const WAITING_NOTICE_MS = 300;
+const SHOWDOWN_MS = 1200; // For this long, no key leaves a showdown.
+const HUMAN = 0;
+const MAX_BUTTONS = 5; // More would push the table out of a phone's view.
 
-let table = null; // What never changes: the title, the names and the rules.
+let table = null; // This has what never changes: the title, the names and the rules.
 let game = location.hash.slice(1);
 let order = localStorage.getItem("order") === "suit" ? "suit" : "rank";
 let screen = null;
 let shownAt = 0;
-let asking = Promise.resolve(); // The last question about picked cards.
+let pendingOffers = Promise.resolve(); // This is the last request about picked cards.
 let isBusy = false;
-let isHeedingHint = false; // From asking for a hint until the person turns to another card.
-let hurry = null; // Ends the wait on a frame.
+let isFollowingHint = false; // This holds from a request for a hint until the human turns to another card.
+let skipFrame = null; // This ends the wait on a frame.
 
 const felt = new Felt(byId("felt"), { pick: togglePick, lift: pickAlone, place: clickPlace });
 
 async function call(name, details = {}) {
-  const body = { game, serial: screen?.serial, shape: tableShape(), order, ...details };
+  const body = { game, revision: screen?.revision, shape: tableShape(), order, ...details };
   const headers = { "Content-Type": "application/json" };
   const response = await fetch(`/api/${name}`, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error("the table does not answer; is `rummy play` still running?");
   });
-  const answer = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
-  return answer;
+  const reply = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw Object.assign(new Error(reply.error), { status: response.status });
+  return reply;
 }
 
-function say(words, tone = "") {
+function showPrompt(words, tone = "") {
   byId("prompt").className = tone;
   byId("prompt").replaceChildren(...withCards(words));
 }
 
-function refuse(words) {
-  say(words.charAt(0).toUpperCase() + words.slice(1), "refused");
+function showError(words) {
+  showPrompt(words.charAt(0).toUpperCase() + words.slice(1), "refused");
 }
 
 function button(label, action, attributes = {}) {
-  return element("button", { ...attributes, click: once(action) }, ...withCards(label));
+  return element("button", { ...attributes, click: withoutRepeat(action) }, ...withCards(label));
 }
 
-function once(action) {
+function withoutRepeat(action) {
   return () => {
     forbidRepeat();
     action();
@@ -55,28 +55,28 @@ function notify(words) {
   byId("notice").textContent = words ?? "";
 }
 
-function showTrouble(words) {
-  refuse(words);
+function showFatalError(words) {
+  showError(words);
   byId("offers").replaceChildren(button("New game", newGame, { class: "primary" }));
 }
 
-// One request that changes the screen at a time, with its frames shown first.
-async function change(request) {
+// Run a request that changes the screen, and show its frames first. Only one runs at a time.
+async function update(request) {
   if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
   const waiting = setTimeout(() => {
-    say("Waiting for the others…");
+    showPrompt("Waiting for the others…");
     byId("offers").inert = true;
-  }, PATIENCE_MS);
+  }, WAITING_NOTICE_MS);
   try {
     const next = await request().catch(catchUp).finally(() => clearTimeout(waiting));
     await playFrames(next.frames);
     show(next);
     while (screen.shape !== tableShape()) show({ ...(await call("look")), notice: next.notice });
-    if (next.refusal) refuse(next.refusal);
+    if (next.reason) showError(next.reason);
   } catch (error) {
-    (error.status === 404 ? showTrouble : refuse)(error.message);
+    (error.status === 404 ? showFatalError : showError)(error.message);
   } finally {
     isBusy = byId("offers").inert = false;
     document.body.ariaBusy = "false";
@@ -86,60 +86,60 @@ async function change(request) {
 // Another tab may have moved on in this game.
 async function catchUp(error) {
   if (error.status !== 409) throw error;
-  return { ...(await call("look")), refusal: error.message };
+  return { ...(await call("look")), reason: error.message };
 }
 
-// For a question that changes nothing, but that finds this tab behind.
+// Handle the error of a request that changes nothing, but may find this tab out of date.
 function recover(error) {
-  return [404, 409].includes(error.status) ? change(() => Promise.reject(error)) : refuse(error.message);
+  return [404, 409].includes(error.status) ? update(() => Promise.reject(error)) : showError(error.message);
 }
 
 async function playFrames(frames) {
-  if (isCalm.matches) return;
+  if (REDUCED_MOTION.matches) return;
   byId("offers").inert = false;
   byId("offers").replaceChildren(frames.length > 1 ? element("button", {}, "Skip") : "");
-  byId("news").replaceChildren();
+  byId("recent").replaceChildren();
   for (const frame of frames.slice(0, -1)) {
     felt.show(frame.table, frame.seat);
-    say(frame.seat === PERSON ? "" : `${table.names[frame.seat]} is playing…`);
-    const isHurried = await new Promise((resolve) => {
-      hurry = once(() => resolve(true));
-      setTimeout(resolve, frame.seat === PERSON ? OWN_FRAME_MS : FRAME_MS);
+    showPrompt(frame.seat === HUMAN ? "" : `${table.names[frame.seat]} is playing…`);
+    const isSkipped = await new Promise((resolve) => {
+      skipFrame = withoutRepeat(() => resolve(true));
+      setTimeout(resolve, frame.seat === HUMAN ? OWN_FRAME_MS : FRAME_MS);
     });
-    hurry = null;
-    if (isHurried) return;
+    skipFrame = null;
+    if (isSkipped) return;
   }
 }
 
 // The click that skips must not also land on the table that it brings up.
 function skipOnClick(event) {
-  if (!hurry) return;
+  if (!skipFrame) return;
   event.stopPropagation();
-  hurry();
+  skipFrame();
 }
 
-function told([seat, words]) {
+function logEntry([seat, words]) {
   return [element("b", {}, table.names[seat]), " ", ...withCards(words), ". "];
 }
 
 function show(next) {
   screen = next;
   shownAt = Date.now();
-  isHeedingHint = false;
-  remember();
+  isFollowingHint = false;
+  storeGame();
   showUnfinished(screen.unfinished ?? []);
-  notify(screen.notice ?? (screen.is_stuck ? "" : screen.fault));
+  notify(screen.notice ?? (screen.is_stuck ? "" : screen.error));
   felt.show(screen.table, screen.frames.at(-1)?.seat);
-  const latest = screen.news.slice(-2 * (table.names.length - 1)); // A turn and a call each.
-  byId("news").replaceChildren(...latest.map((entry) => element("span", {}, ...told(entry))));
-  byId("log").replaceChildren(...screen.log.map((entry) => element("li", {}, ...told(entry))).reverse());
+  const latest = screen.recent.slice(-2 * (table.names.length - 1)); // Each seat may have a turn and a call.
+  byId("recent").replaceChildren(...latest.map((entry) => element("span", {}, ...logEntry(entry))));
+  byId("log").replaceChildren(...screen.log.map((entry) => element("li", {}, ...logEntry(entry))).reverse());
   byId("sheet").replaceChildren(scoreSheet(screen.sheet));
   byId("hint").disabled = !screen.is_turn;
-  byId("result-panel").hidden = !screen.showdown;
+  byId("scoring-panel").hidden = !screen.showdown;
   byId("show-last").hidden = Boolean(screen.showdown) || !screen.sheet.rows.length;
-  if (screen.showdown) showResult();
+  if (screen.showdown) showScoring();
   else showOffers([], screen.prompt);
-  if (screen.is_stuck) showTrouble(screen.fault);
+  if (screen.is_stuck) showFatalError(screen.error);
 }
 
 function showUnfinished(games) {
@@ -147,26 +147,26 @@ function showUnfinished(games) {
   byId("saved-games").replaceChildren(...games.map(({ game, label }) => element("option", { value: game }, label)));
 }
 
-function showResult() {
+function showScoring() {
   const saved = screen.replay_command
     ? element("p", { class: "faint" }, "Saved. For a replay with every card: ", element("code", {}, screen.replay_command))
     : "";
-  const verdict = screen.verdict ? element("p", { class: "verdict" }, screen.verdict) : "";
-  byId("result").replaceChildren(verdict, showdownPanel(screen.showdown), saved);
-  say(`${screen.showdown.headline} ${screen.verdict}`);
+  const result = screen.result ? element("p", { class: "result" }, screen.result) : "";
+  byId("scoring").replaceChildren(result, showdownPanel(screen.showdown), saved);
+  showPrompt(`${screen.showdown.headline} ${screen.result}`);
   const replay = { class: "button primary", href: `/replay/${game}`, target: "_blank", rel: "noreferrer" };
   byId("offers").replaceChildren(
     ...(screen.is_over
       ? [element("a", replay, "Watch the replay"), button("New game", newGame)]
-      : [button("Next hand", () => change(() => call("deal")), { class: "primary" })]),
-    screen.is_eliminated && !screen.is_over ? button("Skip to the end", () => change(dealToTheEnd)) : "",
-    button("See the score", () => byId("result-panel").scrollIntoView(), { id: "to-score" }),
+      : [button("Next hand", () => update(() => call("deal")), { class: "primary" })]),
+    screen.is_eliminated && !screen.is_over ? button("Skip to the end", () => update(dealToTheEnd)) : "",
+    button("See the score", () => byId("scoring-panel").scrollIntoView(), { id: "to-score" }),
   );
 }
 
 async function showLastShowdown() {
   const last = await call("showdown");
-  byId("last-table").innerHTML = last.table; // The server's own drawing, as on the felt.
+  byId("last-table").innerHTML = last.table; // The server has escaped the names.
   byId("last-score").replaceChildren(showdownPanel(last.showdown));
   byId("last").showModal();
 }
@@ -180,8 +180,8 @@ function offerButton(offer, isFirst) {
   return button(offer.label, () => makeMove(offer), { class: isFirst && "primary", "data-moves": offer.moves.join("; ") });
 }
 
-// Hides the buttons, and returns one that shows them.
-function folded(buttons) {
+// Hide the buttons, and return one that shows them.
+function collapse(buttons) {
   for (const each of buttons) each.hidden = true;
   const unfold = () => {
     for (const each of buttons) each.hidden = false;
@@ -196,7 +196,7 @@ function showOffers(forPicked, words) {
   const offers = hasPicks ? forPicked : screen.offers;
   const listed = hasPicks ? offers : [...offers, ...screen.suggested];
   const buttons = listed.map((offer, index) => offerButton(offer, index === 0));
-  if (buttons.length > MOST_BUTTONS) buttons.push(folded(buttons.slice(MOST_BUTTONS - 2)));
+  if (buttons.length > MAX_BUTTONS) buttons.push(collapse(buttons.slice(MAX_BUTTONS - 2)));
   if (hasPicks) buttons.push(button("Put back", () => pickOnly([]), { id: "put-back" }));
   byId("offers").replaceChildren(...buttons);
   const useful = screen.suggested.flatMap((offer) => offer.cards);
@@ -205,38 +205,38 @@ function showOffers(forPicked, words) {
   felt.markCards("advised", () => false);
   felt.markCards("useful", (name) => useful.includes(name));
   felt.markCards("idle", (name) => screen.playable.length > 0 && !screen.playable.includes(name));
-  say(words);
+  showPrompt(words);
 }
 
 function makeMove(offer) {
-  return change(() => call("move", { moves: offer.moves }));
+  return update(() => call("move", { moves: offer.moves }));
 }
 
-// Whether what was asked or pressed on that screen still applies.
-function isStill(earlier) {
+// Return whether a request or a key press from that screen still applies.
+function isCurrent(earlier) {
   return screen === earlier && !isBusy;
 }
 
-function askAboutPicks() {
+function requestOffers() {
   const cards = felt.picked.map((card) => card.dataset.card);
   const askedAt = screen;
   document.body.ariaBusy = "true";
-  const question = (cards.length ? call("offers", { cards }) : Promise.resolve({ offers: [] }))
-    .then((answer) => {
-      if (asking === question && isStill(askedAt)) showOffers(answer.offers, answer.why_not || screen.prompt);
+  const request = (cards.length ? call("offers", { cards }) : Promise.resolve({ offers: [] }))
+    .then((reply) => {
+      if (pendingOffers === request && isCurrent(askedAt)) showOffers(reply.offers, reply.why_not || screen.prompt);
     })
-    .catch((error) => isStill(askedAt) && recover(error))
+    .catch((error) => isCurrent(askedAt) && recover(error))
     .finally(() => {
-      if (asking === question && !isBusy) document.body.ariaBusy = "false";
+      if (pendingOffers === request && !isBusy) document.body.ariaBusy = "false";
     });
-  return (asking = question);
+  return (pendingOffers = request);
 }
 
 function togglePick(card) {
   if (isBusy || !screen.is_turn) return;
-  isHeedingHint = false;
+  isFollowingHint = false;
   card.ariaPressed = String(card.ariaPressed !== "true");
-  askAboutPicks();
+  requestOffers();
 }
 
 function pickAlone(card) {
@@ -245,53 +245,53 @@ function pickAlone(card) {
 }
 
 function pickOnly(names) {
-  isHeedingHint = false;
+  isFollowingHint = false;
   felt.pick(names);
-  return askAboutPicks();
+  return requestOffers();
 }
 
 // The server says what the gesture means. Only a click on the stock leaves the picked cards aside.
 async function clickPlace(place, isDrop = false) {
   const clickedAt = screen;
-  isHeedingHint = false;
+  isFollowingHint = false;
   forbidRepeat();
   if (isBusy) return;
-  await asking;
-  if (!isStill(clickedAt) || !screen.is_turn) return;
+  await pendingOffers;
+  if (!isCurrent(clickedAt) || !screen.is_turn) return;
   const cards = place === "stock" && !isDrop ? [] : felt.picked.map((card) => card.dataset.card);
   isBusy = true;
   document.body.ariaBusy = "true";
-  const answer = await call("offers", { cards, place }).catch((error) => ({ error }));
+  const reply = await call("offers", { cards, place }).catch((error) => ({ error }));
   isBusy = false;
-  if (answer.error) await recover(answer.error);
-  else if (answer.offers.length === 1) await makeMove(answer.offers[0]);
-  else if (answer.offers.length) showOffers(answer.offers, "That could be more than one move: choose below.");
-  else refuse(answer.why_not);
+  if (reply.error) await recover(reply.error);
+  else if (reply.offers.length === 1) await makeMove(reply.offers[0]);
+  else if (reply.offers.length) showOffers(reply.offers, "That could be more than one move: choose below.");
+  else showError(reply.why_not);
   document.body.ariaBusy = "false";
 }
 
-// A hint that comes after a move, or after the person has picked other cards, is dropped.
-async function showHint() {
+// A hint that comes after a move, or after the human has picked other cards, is dropped.
+async function requestHint() {
   if (isBusy || !screen.is_turn) return;
   const askedAt = screen;
-  let question = asking;
-  const isWanted = () => isStill(askedAt) && asking === question;
-  const waiting = setTimeout(() => isWanted() && say(`Asking ${table.adviser}…`), PATIENCE_MS);
-  isHeedingHint = true;
+  let request = pendingOffers;
+  const isWanted = () => isCurrent(askedAt) && pendingOffers === request;
+  const waiting = setTimeout(() => isWanted() && showPrompt(`Asking ${table.hint_agent}…`), WAITING_NOTICE_MS);
+  isFollowingHint = true;
   try {
     const hint = await call("hint").finally(() => clearTimeout(waiting));
     if (!isWanted()) return;
     felt.pick(hint.cards);
-    await (question = askAboutPicks());
-    if (isWanted()) showAdvice(hint);
+    await (request = requestOffers());
+    if (isWanted()) displayHint(hint);
   } catch (error) {
     if (!isWanted()) return;
-    isHeedingHint = false;
+    isFollowingHint = false;
     recover(error);
   }
 }
 
-function showAdvice(hint) {
+function displayHint(hint) {
   const buttons = byId("offers");
   const same = [...buttons.children].find((shown) => shown.dataset.moves === hint.moves.join("; "));
   const advised = same ?? offerButton(hint);
@@ -302,13 +302,13 @@ function showAdvice(hint) {
   if (document.activeElement === byId("hint")) advised.focus();
   felt.markCards("advised", (name) => hint.cards.includes(name));
   felt.markPlaces("advised", [hint.place]);
-  say(`Hint from ${table.adviser}: ${hint.label}`, "advice");
+  showPrompt(`Hint from ${table.hint_agent}: ${hint.label}`, "advice");
 }
 
 // Each table has a latest game of its own, so that a visit to another table loses none.
-function remember() {
+function storeGame() {
   game = screen.game ?? game;
-  localStorage.setItem(table.identity, JSON.stringify({ game, serial: screen.serial, hasBegun: screen.has_begun }));
+  localStorage.setItem(table.identity, JSON.stringify({ game, revision: screen.revision, hasBegun: screen.has_begun }));
   if (location.hash !== `#${game}`) history.replaceState(null, "", `#${game}`);
 }
 
@@ -318,9 +318,9 @@ async function open(notice) {
 }
 
 function newGame() {
-  felt.moveCursor(0); // Or the next Enter would start yet another.
-  change(async () => {
-    await setTable();
+  felt.moveCursor(0); // Otherwise the next Enter would start yet another.
+  update(async () => {
+    await loadTable();
     const now = await call("look").catch(() => null); // Another tab may have moved on.
     const isUnderWay = now?.has_begun && !now.is_over;
     return isUnderWay && !confirm("Leave this game? It is saved, and you can resume it.") ? now : open();
@@ -329,7 +329,7 @@ function newGame() {
 
 function resumeChosen() {
   felt.moveCursor(0);
-  change(() => call("look", { game: byId("saved-games").value, serial: null }));
+  update(() => call("look", { game: byId("saved-games").value, revision: null }));
 }
 
 // The button is chosen once the picked cards' buttons have come.
@@ -337,15 +337,15 @@ async function pressButton(choose) {
   const pressedAt = screen;
   forbidRepeat();
   if (isBusy) return;
-  await asking;
-  if (isStill(pressedAt) && !(screen.showdown && Date.now() - shownAt < SHOWDOWN_MS)) choose()?.click();
+  await pendingOffers;
+  if (isCurrent(pressedAt) && !(screen.showdown && Date.now() - shownAt < SHOWDOWN_MS)) choose()?.click();
 }
 
-// Enter makes only a move that the person has picked the cards for, or asked for as a hint.
+// Enter makes only a move that the human has picked the cards for, or asked for as a hint.
 function pressEnter(card) {
   const find = (selector) => () => byId("offers").querySelector(selector);
   if (screen.showdown) pressButton(find(".primary"));
-  else if (isHeedingHint) pressButton(find(".advised"));
+  else if (isFollowingHint) pressButton(find(".advised"));
   else if (card?.ariaPressed === "false") (find(".advised")() ? pickAlone : togglePick)(card);
   else if (felt.picked.length) pressButton(find(".primary"));
 }
@@ -355,7 +355,7 @@ function onKey(event) {
   const key = event.key.toLowerCase();
   const card = event.target.closest("[data-held]");
   if (event.target.closest("select") || (event.target.closest("button, a") && (key === "enter" || key === " "))) return;
-  if (hurry && key !== "tab" && !event.repeat) hurry();
+  if (skipFrame && key !== "tab" && !event.repeat) skipFrame();
   else if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
   else if (key === "arrowright") felt.moveCursor(card ? 1 : 0);
   else if (event.repeat) return; // A key held down must not play move after move.
@@ -364,14 +364,14 @@ function onKey(event) {
   else if (/^[1-9]$/.test(key)) pressButton(() => byId("offers").querySelectorAll(":scope > :not([hidden], #put-back)")[key - 1]);
   else if (key === "s") clickPlace("stock");
   else if (key === "d") clickPlace("pile");
-  else if (key === "h") showHint();
+  else if (key === "h") requestHint();
   else if (key === "escape" && screen.is_turn && !isBusy) pickOnly([]);
   else return;
   event.preventDefault();
 }
 
-// Asked anew for each game, since another `rummy play` may have taken over the port.
-async function setTable() {
+// Ask again for each game, since another `rummy play` may have taken over the port.
+async function loadTable() {
   table = await call("table");
   document.title = byId("title").textContent = table.title;
   byId("note").textContent = table.note;
@@ -382,46 +382,46 @@ async function setTable() {
   byId("options").replaceChildren(...table.options.map(row));
 }
 
-// The game in the address; or else this table's latest; or else a new one.
+// Open the game in the address, or else this table's latest, or else a new one.
 async function resume() {
-  await setTable();
+  await loadTable();
   const latest = JSON.parse(localStorage.getItem(table.identity));
-  let refusal = "";
+  let reason = "";
   for (const key of new Set([game, latest?.game].filter(Boolean))) {
     try {
-      const kept = await call("look", { game: key, serial: key === latest?.game ? latest.serial : null });
-      return { ...kept, notice: refusal ? `This is your latest game at this table, because ${refusal}.` : null };
+      const kept = await call("look", { game: key, revision: key === latest?.game ? latest.revision : null });
+      return { ...kept, notice: reason ? `This is your latest game at this table, because ${reason}.` : null };
     } catch (error) {
       if (error.status !== 404) throw error;
-      if (key === game || latest.hasBegun) refusal ||= error.message;
+      if (key === game || latest.hasBegun) reason ||= error.message;
     }
   }
-  return open(refusal ? `This is a new game, because ${refusal}.` : null);
+  return open(reason ? `This is a new game, because ${reason}.` : null);
 }
 
-async function sortTheOtherWay() {
+async function toggleOrder() {
   if (isBusy) return;
   const picked = felt.picked.map((card) => card.dataset.card);
   order = order === "rank" ? "suit" : "rank";
   localStorage.setItem("order", order);
-  await change(() => call("look"));
+  await update(() => call("look"));
   if (picked.length && screen.is_turn) pickOnly(picked);
 }
 
 keepFocusOffButtons(document.querySelector("header"));
 keepFocusOffButtons(document.querySelector("aside"));
 keepFocusOffButtons(byId("unfinished"));
-byId("hint").addEventListener("click", once(showHint));
-byId("sort").addEventListener("click", sortTheOtherWay);
-byId("new-game").addEventListener("click", once(newGame));
-byId("resume").addEventListener("click", once(resumeChosen));
+byId("hint").addEventListener("click", withoutRepeat(requestHint));
+byId("sort").addEventListener("click", toggleOrder);
+byId("new-game").addEventListener("click", withoutRepeat(newGame));
+byId("resume").addEventListener("click", withoutRepeat(resumeChosen));
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
 byId("show-last").addEventListener("click", () => showLastShowdown().catch(recover));
 byId("close-last").addEventListener("click", () => byId("last").close());
 byId("last").addEventListener("close", () => byId("last-table").replaceChildren());
 addEventListener("click", skipOnClick, { capture: true });
-NARROW.addEventListener("change", () => change(() => call("look")));
+NARROW.addEventListener("update", () => update(() => call("look")));
 addEventListener("keydown", onKey);
-addEventListener("focusin", () => (isHeedingHint = false));
-change(resume).then(() => byId("turn").scrollIntoView({ block: "nearest" }));
+addEventListener("focusin", () => (isFollowingHint = false));
+update(resume).then(() => byId("turn").scrollIntoView({ block: "nearest" }));

@@ -7,7 +7,7 @@ const REPEAT_PIXELS = 30;
 
 let lastGesture = null;
 
-// For a handler that acts on the game. Picking a card does not, so it may be repeated at once.
+// A handler that acts on the game calls this. Picking a card does not, so it may be repeated at once.
 function forbidRepeat() {
   if (lastGesture) lastGesture.hasActed = true;
 }

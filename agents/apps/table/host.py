@@ -1,0 +1,1 @@
+from agents.apps.table.config import TableConfig as Host  # noqa: F401

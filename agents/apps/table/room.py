@@ -1,0 +1,1 @@
+from agents.apps.table.store import SessionStore as Room  # noqa: F401
