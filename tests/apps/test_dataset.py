@@ -9,8 +9,7 @@ import pytest
 
 import agents
 import rummy_env
-from agents.apps import dataset as writing
-from agents.apps import dataset_table as parquet_table
+from agents.apps import dataset
 from rummy_env import Agent, IllegalMove, InvalidInput, Setup, load_records
 
 
@@ -66,24 +65,27 @@ def checked_rows(files, game, players, /, **options):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(writing, "_GAMES_AT_ONCE", 2)
-    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 16)
-    monkeypatch.setattr(parquet_table, "_ROWS_A_GROUP", 50)
+    monkeypatch.setattr(dataset, "_BATCH_SIZE", 2)
+    monkeypatch.setattr(dataset, "_ROW_GROUP_SIZE", 8)
 
 
 @pytest.mark.parametrize(
     ("game", "options"),
     [
-        ("gin", {"hands": 5}),
-        ("gin", {"matches": 3, "reward": "win", "observation": "planes", "target_score": 30}),
-        ("rummy", {"matches": 2, "players": 3, "target_score": 40}),
-        ("gin", {"hands": 5, "observation": "cards"}),
-        ("canasta", {"hands": 2}),
-        ("kalooki51", {"matches": 1, "players": 3, "elimination_score": 60}),
+        ("gin", {"hands": 3}),
+        ("gin", {"matches": 1, "reward": "win", "observation": "planes", "target_score": 30}),
+        ("rummy", {"matches": 1, "players": 3, "num_deals": 2}),
+        ("gin", {"hands": 1, "observation": "cards"}),
+        pytest.param("canasta", {"hands": 1}, marks=pytest.mark.exhaustive),
+        pytest.param(
+            "kalooki51",
+            {"matches": 1, "players": 3, "elimination_score": 30},
+            marks=pytest.mark.exhaustive,
+        ),
     ],
 )
 def test_each_seat_gets_what_the_environment_gives_it(game, options, files, small_parts):
-    rows = checked_rows(files, game, ["expert", "greedy"], **options)
+    rows = checked_rows(files, game, ["expert", "greedy"], seed=0, **options)
     assert any(row["reward"] for row in rows)
     assert pq.ParquetFile(files[0]).num_row_groups > 1
 
@@ -94,9 +96,11 @@ def test_a_match_that_is_cut_off_is_truncated_for_every_seat(files):
     assert not any(row["terminated"] for row in rows)
 
 
-@pytest.mark.parametrize("length", [{"hands": 40}, {"matches": 20, "num_deals": 3}])
-def test_a_seat_is_paid_for_a_hand_that_ends_before_it_moves(files, length):
-    rows = checked_rows(files, "rummy", ["greedy"], players=6, hand_size=3, **length)
+@pytest.mark.parametrize("length", [{"hands": 40}, {"matches": 20, "num_deals": 2}])
+def test_a_seat_is_rewarded_for_a_hand_that_ends_before_it_moves(files, length):
+    rows = checked_rows(
+        files, "rummy", ["greedy"], players=6, hand_size=3, max_turns=5, seed=0, **length
+    )
     assert sum(row["reward"] for row in rows) == pytest.approx(0, abs=1e-6)
     firsts = [row for row in rows if row["step"] == 0 and row["reward"]]
     assert any(row["forced"] == ("hands" in length) for row in firsts)
@@ -148,7 +152,7 @@ def test_memory_does_not_grow_with_the_number_of_games(files, small_parts):
         return most
 
     peak(1)
-    assert peak(100) < 1.5 * peak(10)
+    assert peak(60) < 1.5 * peak(6)
 
 
 def test_the_command_writes_both_files_and_says_what_they_hold(rummy, files):

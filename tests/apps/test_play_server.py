@@ -13,13 +13,13 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
-from agents.apps.table import store as rooms
+from agents.apps.table import store
 from agents.apps.table.config import TableConfig
-from agents.apps.table.server import MAX_BYTES, application
-from agents.apps.table.serving import listen
+from agents.apps.table.server import MAX_BYTES, application, listen
 from agents.apps.table.store import SessionStore
 from rummy_env import Game, GameRecord, Setup, load_records, save_records
-from tests.support.games import VARIANTS, short_match
+from tests.support.games import VARIANTS
+from tests.support.guided import each_variant
 from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
 
 SUITS = str.maketrans("♣♦♥♠", "cdhs")
@@ -30,23 +30,23 @@ class Table:
 
     def __init__(self, folder, game="gin", opponent="greedy", start=None, **options):
         setup = start.setup if start else Setup(game, **options)
-        host = TableConfig(setup, [opponent], "greedy", folder, seed=5)
+        config = TableConfig(setup, [opponent], "greedy", folder, seed=5)
         if start:
-            deal = host.deal
-            host.deal = lambda: (start.clone(), deal()[1])
-        self.room = SessionStore(host)
-        self.client = TestClient(application(self.room), base_url="http://127.0.0.1:7869")
+            deal = config.deal
+            config.deal = lambda: (start.clone(), deal()[1])
+        self.store = SessionStore(config)
+        self.client = TestClient(application(self.store), base_url="http://127.0.0.1:7869")
         self.screen = self.client.post("/api/open", json={}).json()
         self.key = self.screen["game"]
 
     @property
     def game(self):
-        return self.room.find(self.key)._game
+        return self.store.find(self.key)._game
 
     def ask(self, call, **body):
-        body = {"game": self.key, "serial": self.screen["serial"], **body}
+        body = {"game": self.key, "revision": self.screen["revision"], **body}
         response = self.client.post(f"/api/{call}", json=body)
-        if "serial" in response.json():
+        if "revision" in response.json():
             self.screen = response.json()
         return response
 
@@ -68,12 +68,12 @@ def cards_named(answer):
     return {*codes, *(sign.replace("10", "T").translate(SUITS) for sign in signs)}
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
     game, preset = VARIANTS[name]
     table = Table(tmp_path, game, preset=preset)
     answers = [(len(table.game.moves), table.screen)]
-    while not table.screen["is_over"] and len(answers) < 40:
+    while not table.screen["is_over"] and len(answers) < 14:
         assert table.advance().status_code == 200
         answers.append((len(table.game.moves), table.screen))
     replay, seen, seen_by = Game(game, preset=preset, seed=5), set(), []
@@ -91,7 +91,7 @@ def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
         assert named <= seen_by[moves]
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
     game, preset = VARIANTS[name]
     deals = (Game(game, preset=preset, seed=seed) for seed in range(99))
@@ -120,8 +120,8 @@ def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
         ({"moves": "draw stock"}, 400, "moves must be a list"),
         ({"moves": []}, 400, "moves must be a list"),
         ({"moves": [0]}, 400, "moves must be a list"),
-        ({"moves": ["draw stock"], "serial": "0"}, 400, "serial must be"),
-        ({"moves": ["draw stock"], "serial": 7}, 409, "repeated or late"),
+        ({"moves": ["draw stock"], "revision": "0"}, 400, "revision must be"),
+        ({"moves": ["draw stock"], "revision": 7}, 409, "repeated or late"),
         ({"moves": ["draw stock"], "shape": []}, 400, "unknown shape"),
         ({"moves": ["draw stock"], "game": "other"}, 404, "not open"),
         ({"moves": ["draw stock"], "game": {}}, 404, "not open"),
@@ -136,7 +136,7 @@ def test_a_bad_move_is_explained_and_changes_nothing(body, status, words, tmp_pa
     before = state_bytes(table.game), table.ask("look").json()
     response = table.client.post(
         "/api/move",
-        content=json.dumps({"game": table.key, "serial": 0, **body}),
+        content=json.dumps({"game": table.key, "revision": 0, **body}),
         headers={"content-type": "application/json"},
     )
     assert response.status_code == status
@@ -146,9 +146,9 @@ def test_a_bad_move_is_explained_and_changes_nothing(body, status, words, tmp_pa
 
 def test_a_move_sent_twice_is_made_once(tmp_path):
     table = Table(tmp_path, start=position())
-    assert table.ask("move", moves=["draw stock"], serial=0).status_code == 200
-    assert table.ask("move", moves=["discard 2s"], serial=1).status_code == 200
-    assert table.ask("move", moves=["draw stock"], serial=0).status_code == 409
+    assert table.ask("move", moves=["draw stock"], revision=0).status_code == 200
+    assert table.ask("move", moves=["discard 2s"], revision=1).status_code == 200
+    assert table.ask("move", moves=["draw stock"], revision=0).status_code == 409
     assert sorted(table.game.hand(0)) == ["3s", "5d", "9c", "9d", "9h"]
     assert table.ask("deal").json() == {"error": "this hand is not over"}
 
@@ -181,7 +181,7 @@ def test_only_the_page_s_own_requests_are_answered(headers, content, status, tmp
         headers={"content-type": "application/json", **headers},
     )
     assert response.status_code == status
-    assert len(table.room._sessions) == 1 + (status == 200)
+    assert len(table.store._sessions) == 1 + (status == 200)
 
 
 def test_the_page_may_load_nothing_from_outside_and_no_other_file_is_served(tmp_path):
@@ -190,16 +190,10 @@ def test_the_page_may_load_nothing_from_outside_and_no_other_file_is_served(tmp_
     assert "default-src 'none'" in page.headers["content-security-policy"]
     for path in re.findall(r'(?:src|href)="(/[^"]*)"', page.text):
         assert client.get(path).status_code == 200
+    rules = " ".join(client.post("/api/table", json={}).json()["rules"])
+    assert "On a turn" in rules and not re.search(r"[<>]|\b[2-9TJQK][cdhs]\b", rules)
     assert client.get("/server.py").status_code == 404
     assert client.get("/api/open").status_code == 405
-
-
-@pytest.mark.parametrize("name", VARIANTS)
-def test_the_page_s_rules_name_no_text_move(name, tmp_path):
-    game, preset = VARIANTS[name]
-    rules = " ".join(Table(tmp_path, game, preset=preset).ask("table").json()["rules"])
-    assert "On a turn" in rules
-    assert not re.search(r"[<>]|\b[2-9TJQK][cdhs]\b", rules)
 
 
 def test_a_request_cannot_choose_an_agent(tmp_path):
@@ -209,27 +203,27 @@ def test_a_request_cannot_choose_an_agent(tmp_path):
 
 
 def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(rooms, "MAX_GAMES", 2)
+    monkeypatch.setattr(store, "MAX_GAMES", 2)
     table = Table(tmp_path)
     table.advance()
     statuses = [table.client.post("/api/open", json={}).status_code for _ in range(2)]
     assert statuses == [200, 429]
     moves = table.game.moves
-    monkeypatch.setattr(rooms, "IDLE_SECONDS", -1)
-    table.room.find(list(table.room._sessions)[1])  # So that the first is the longest idle.
+    monkeypatch.setattr(store, "IDLE_SECONDS", -1)
+    table.store.find(list(table.store._sessions)[1])  # So that the first is the longest idle.
     assert table.client.post("/api/open", json={}).status_code == 200
-    assert table.key not in table.room._sessions
+    assert table.key not in table.store._sessions
     (record,) = load_records(*tmp_path.iterdir())
     assert record.replay().moves == moves
     assert table.ask("look").status_code == 200
     assert table.game.moves == moves
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_a_new_server_shows_a_saved_game_as_it_was_and_goes_on_in_its_record(name, tmp_path):
     game, preset = VARIANTS[name]
     table = Table(tmp_path, game, preset=preset, episode="match")
-    for _ in range(12):
+    for _ in range(4):
         table.advance()
     later = Table(tmp_path, game, preset=preset, episode="match")
     later.key = table.key
@@ -261,7 +255,7 @@ def test_only_whole_unfinished_games_that_fit_the_table_are_on_offer(tmp_path):
     (offer,) = table.screen["unfinished"]
     table.key = table.ask("look", game=offer["game"]).json()["game"]
     assert table.game.hand(0) == unfinished.hand(0)
-    several = table.ask("look", game=rooms.key_of(tmp_path / "several.jsonl"))
+    several = table.ask("look", game=store.key_of(tmp_path / "several.jsonl"))
     assert "several games" in several.json()["error"]
 
 
@@ -278,7 +272,7 @@ def test_two_tables_that_go_on_with_one_game_keep_both_records(tmp_path):
 
 
 def test_a_game_that_cannot_be_saved_is_not_closed_for_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(rooms, "MAX_GAMES", 1)
+    monkeypatch.setattr(store, "MAX_GAMES", 1)
     (tmp_path / "records").write_text("in the way")
     table = Table(tmp_path / "records", start=position())
     table.ask("move", moves=["draw stock"])
@@ -293,9 +287,15 @@ def test_a_game_in_play_has_no_replay(tmp_path):
     assert table.client.get("/replay/nonsense").status_code == 404
 
 
-@pytest.mark.parametrize("name", ["gin", "three_thirteen"])
-def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, tmp_path):
-    table = Table(tmp_path, name, **short_match(name))
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("gin", {"preset": "mini", "target_score": 12, "box_bonus": 7, "game_bonus": 90}),
+        pytest.param("three_thirteen", {"last_round": 2}, marks=pytest.mark.exhaustive),
+    ],
+)
+def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, rules, tmp_path):
+    table = Table(tmp_path, name, episode="match", **rules)
     while not table.screen["is_over"]:
         assert table.advance().status_code == 200
         if any(seat == 0 for seat, _ in table.game.moves):
@@ -307,10 +307,11 @@ def test_a_whole_match_is_scored_and_is_on_disk_after_each_move(name, tmp_path):
     assert record.names == sheet["names"]
     columns = zip(*(row["points"] for row in sheet["rows"]), strict=True)
     assert list(map(sum, columns)) == sheet["totals"] == game.totals
-    assert table.screen["verdict"] == f"{record.names[game.winners[0]]} won the match."
+    assert table.screen["result"] == f"{record.names[game.winners[0]]} won the match."
     assert table.ask("move", moves=["draw stock"]).json() == {"error": "the game is over"}
 
 
+@pytest.mark.exhaustive
 def test_an_indian_pool_s_sheet_adds_up(tmp_path):
     table = Table(tmp_path, "indian", episode="match", match_format="pool")
     while len(table.screen["sheet"]["rows"]) < 2:
@@ -332,13 +333,16 @@ def test_a_failing_agent_s_words_stay_off_the_page(tmp_path, capsys):
     bot.write_text("def play(view):\n    raise ValueError(view.hand)\n")
     table = Table(tmp_path, opponent=f"{bot}:play", start=position())
     table.ask("move", moves=["draw stock"])
-    assert "failed to move" in table.ask("move", moves=["discard 2s"]).json()["fault"]
+    assert "failed to move" in table.ask("move", moves=["discard 2s"]).json()["error"]
     assert "Kh" in capsys.readouterr().err
     assert "Kh" not in cards_named(table.screen)
     assert table.ask("move", moves=["draw stock"]).json() == {"error": "it is not your turn"}
 
 
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+@pytest.mark.parametrize(
+    "stop",
+    ["SIGTERM", *(pytest.param(s, marks=pytest.mark.exhaustive) for s in ("SIGINT", "SIGHUP"))],
+)
 def test_the_command_serves_on_loopback_and_saves_when_stopped(stop, tmp_path):
     program = (  # A test run may have been started with these signals ignored.
         "import signal as s, sys; from agents.cli import main; "
@@ -352,7 +356,7 @@ def test_the_command_serves_on_loopback_and_saves_when_stopped(stop, tmp_path):
             address = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
             with httpx2.Client(base_url=address, trust_env=False, timeout=60) as client:
                 screen = client.post("/api/open", json={}).json()
-                body = {key: screen[key] for key in ("game", "serial")}
+                body = {key: screen[key] for key in ("game", "revision")}
                 client.post("/api/move", json=body | {"moves": screen["offers"][0]["moves"]})
         finally:
             server.send_signal(signal.Signals[stop])

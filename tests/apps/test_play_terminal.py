@@ -7,6 +7,7 @@ import pytest
 
 from rummy_env import Game, load_records
 from tests.support.games import VARIANTS
+from tests.support.guided import each_variant
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def play(rummy, tmp_path, monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, monkeypatch):
     printed = []
 
@@ -70,18 +71,18 @@ def test_an_unfinished_game_is_on_offer_and_goes_on_in_its_record(play, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("flags", "opponent", "adviser"),
+    ("flags", "opponent", "hint_agent"),
     [
         ([], "expert", "expert"),
         (["--level=hardest"], "search", "expert"),
         (["--other-rules"], "ppo", "search:policy=ppo"),
     ],
 )
-def test_expert_stands_in_where_ppo_refuses_the_rules(flags, opponent, adviser, play):
+def test_expert_stands_in_where_ppo_refuses_the_rules(flags, opponent, hint_agent, play):
     rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--rule=first_dealer=1"]
     _, out, _ = play(*rules, *flags, typed="hint\n")
-    assert f"\n{opponent}: 10 cards" in out and f"Hint from {adviser}:" in out
-    note = f"so you play against {opponent} and hints come from {adviser}. --other-rules"
+    assert f"\n{opponent}: 10 cards" in out and f"Hint from {hint_agent}:" in out
+    note = f"so you play against {opponent} and hints come from {hint_agent}. --other-rules"
     assert (note in out) == (opponent != "ppo")
 
 

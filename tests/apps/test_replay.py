@@ -8,19 +8,21 @@ import numpy as np
 import pytest
 
 import agents
-from agents.apps.replay.steps import steps_of
+import rummy_env
+from agents.apps.replay.steps import replay_steps
 from agents.players.network.checkpoint import files_of
 from agents.players.versions import weights_folder
 from rummy_env import Batch, Game, GameRecord, load_records, save_records
 from tests.support.games import GAMES
+from tests.support.guided import each_variant
 from tests.support.pages import data_in
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$data"
 
 
-def played(name, seed=1, most=None, **options):
+def played(name, seed=1, max_moves=None, **options):
     game, expert = Game(name, seed=seed, **options), agents.load("expert", name, seed=0)
-    while not game.is_over and len(game.moves) != most:
+    while not game.is_over and len(game.moves) != max_moves:
         game.step(expert.choose(game.view()))
     return game
 
@@ -48,25 +50,25 @@ def cards_drawn(data, step, side, shape="wide"):
     return set(re.findall(r"#card-(\w+)", "".join(data["parts"][part] for part in parts)))
 
 
-@pytest.mark.parametrize("name", [name for name in GAMES if name != "trio"])  # It has no weights.
+@each_variant("gin", among=rummy_env.GAMES)
 def test_each_side_shows_its_hands_and_ppo_its_choice(replay, name):
-    game = played(name, most=4)
+    game = played(name, max_moves=4)
     data, ppo = replay(game), agents.load("ppo", name)
-    (mind,) = data["minds"]
+    (judge,) = data["judges"]
     for number, step in enumerate(GameRecord(game).steps()):
         hands = [set(step.hand(seat)) for seat in range(game.setup.players)]
         for shape in ("wide", "narrow"):
             for side, expected in enumerate([set.union(*hands), *hands]):
                 assert expected <= cards_drawn(data, number, side, shape)
         if number < len(game.moves):
-            moves = mind["thoughts"][str(number)]["moves"]
+            moves = judge["opinions"][str(number)]["moves"]
             assert moves[0]["action"] == ppo.choose(step.view())
             assert game.moves[number][1] in [move["action"] for move in moves]
             assert sum(move["probability"] for move in moves) == pytest.approx(1, abs=0.02)
     assert "mover" not in data["steps"][-1]
 
 
-@pytest.mark.parametrize("name", GAMES)
+@each_variant("gin", among=GAMES)
 def test_a_seats_page_is_the_same_whatever_the_cards_that_it_cannot_see(replay, name):
     game = Game(name, seed=0)
     while "draw stock" not in map(game.action_name, game.legal_actions()):
@@ -94,7 +96,7 @@ def test_a_hand_in_a_match_is_scored_before_the_next_is_dealt(replay):
     assert {"As", "4s", "Qh"} <= cards_drawn(data, 2, 2)
     assert set(game.hand(1)) <= cards_drawn(data, 3, 2)
     assert [sheet["totals"] for sheet in data["sheets"].values()] == [[0, 0], [102, 0]]
-    assert ["4♠" in frame["told"] for frame in data["frames"][0]] == [True, True, False]
+    assert ["4♠" in frame["description"] for frame in data["frames"][0]] == [True, True, False]
 
 
 def test_a_game_that_was_over_when_its_record_began_is_one_step(replay):
@@ -105,7 +107,10 @@ def test_a_game_that_was_over_when_its_record_began_is_one_step(replay):
     assert replay(batch.game(0))["steps"] == [{"hand": 1, "isScored": True}]
 
 
-@pytest.mark.parametrize(("name", "episode"), [("rummy", "hand"), ("gin", "match")])
+@pytest.mark.parametrize(
+    ("name", "episode"),
+    [("rummy", "hand"), pytest.param("gin", "match", marks=pytest.mark.exhaustive)],
+)
 def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
     """In self-play, the outcome rises one for one with the first hand's values."""
     size, ppo = 1000, agents.load("ppo", name)
@@ -130,9 +135,9 @@ def test_weights_without_their_config_claim_no_unit(replay, tmp_path):
     for file in files_of(weights_folder(1) / "gin-standard"):
         shutil.copy(file, tmp_path)
     shutil.copy(weights_folder(1) / "rummy-classic" / "config.toml", tmp_path)
-    shipped, moved = replay(near_gin(), ["ppo:version=1", tmp_path])["minds"]
+    shipped, moved = replay(near_gin(), ["ppo:version=1", tmp_path])["judges"]
     assert (shipped["unit"]["name"], moved["unit"]["name"]) == ("% of a match", "")
-    assert shipped["thoughts"]["1"]["moves"] == moved["thoughts"]["1"]["moves"]
+    assert shipped["opinions"]["1"]["moves"] == moved["opinions"]["1"]["moves"]
 
 
 def test_other_agents_give_their_choice_or_their_error(replay):
@@ -140,18 +145,18 @@ def test_other_agents_give_their_choice_or_their_error(replay):
         return "draw discard" if len(view.hand) == 10 else 1 / 0
 
     with pytest.warns(UserWarning, match="picky failed at 1 decision"):
-        (mind,) = replay(near_gin(), [picky])["minds"]
-    (choice,) = mind["thoughts"]["0"]["moves"]
-    assert (mind["unit"], "probability" in choice) == (None, False)
+        (judge,) = replay(near_gin(), [picky])["judges"]
+    (choice,) = judge["opinions"]["0"]["moves"]
+    assert (judge["unit"], "probability" in choice) == (None, False)
     assert near_gin().setup.actions[choice["action"]].name == "draw discard"
-    assert mind["thoughts"]["1"]["error"].startswith("ZeroDivisionError")
+    assert judge["opinions"]["1"]["error"].startswith("ZeroDivisionError")
 
 
 def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(replay):
-    one_meld = played("rummy", most=1, max_melds_per_turn=1)
+    one_meld = played("rummy", max_moves=1, max_melds_per_turn=1)
     for game, name, note in [
-        (played("rummy", most=1, players=3), "ppo", ""),
-        (played("trio", most=1), "expert", "There is no ppo for this table"),
+        (played("rummy", max_moves=1, players=3), "ppo", ""),
+        (played("trio", max_moves=1), "expert", "There is no ppo for this table"),
         (
             one_meld,
             "expert",
@@ -159,22 +164,22 @@ def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(re
         ),
     ]:
         data = replay(game)
-        assert (data["minds"][0]["name"], data["caption"].split(",")[0]) == (name, note)
-    (mind,) = replay(one_meld, other_rules=True)["minds"]
-    assert (mind["name"], "other rules" in mind["unit"]["meaning"]) == ("ppo", True)
+        assert (data["judges"][0]["name"], data["caption"].split(",")[0]) == (name, note)
+    (judge,) = replay(one_meld, other_rules=True)["judges"]
+    assert (judge["name"], "other rules" in judge["unit"]["meaning"]) == ("ppo", True)
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save_records("games.jsonl", [near_gin(), played("rummy", most=1)])
+    save_records("games.jsonl", [near_gin(), played("rummy", max_moves=1)])
     return tmp_path
 
 
 def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     status, output, _ = rummy("replay", "--agent", "expert", "greedy", "games.jsonl")
     assert (status, "--game-number" in output, "games.html" in output) == (0, True, True)
-    assert [mind["name"] for mind in data_in(folder / "games.html")["minds"]] == [
+    assert [judge["name"] for judge in data_in(folder / "games.html")["judges"]] == [
         "expert",
         "greedy",
     ]
@@ -182,7 +187,7 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     assert rummy("replay", "games.jsonl", "--game-number", 2, "--seat", 1)[0] == 0
     page = folder / "games-game2-seat1.html"
     assert "<h1>Replay of rummy" in page.read_text(encoding="utf-8")
-    assert data_in(page)["sides"] == [{"seat": 1, "seesAll": False}]
+    assert data_in(page)["viewpoints"] == [{"seat": 1, "seesAll": False}]
 
 
 @pytest.mark.parametrize(
@@ -236,9 +241,9 @@ def test_a_report_replays_the_worst_losses_and_runs_nothing_that_it_names(rummy,
     forfeit = data_in(folder / "a #1-replays" / "agent1-loss1.html")
     assert "bot.py:play forfeited" in forfeit["caption"]
     assert "mover" not in forfeit["steps"][-1] and not forfeit["steps"][-1]["isScored"]
-    for replays, minds in [("a #1-replays", [run, "ppo"]), ("out/b-replays", ["ppo"])]:
+    for replays, judges in [("a #1-replays", [run, "ppo"]), ("out/b-replays", ["ppo"])]:
         data = data_in(folder / replays / "agent2-loss1.html")
-        assert [mind["name"] for mind in data["minds"]] == minds
+        assert [judge["name"] for judge in data["judges"]] == judges
     worst = json.loads((folder / "r.json").read_text())["results"][1]["worst"][0]
     (record,) = load_records(folder / "out" / "b-replays" / "agent2-loss1.jsonl")
     side, points = worst["side"], record.replay().points
@@ -246,14 +251,14 @@ def test_a_report_replays_the_worst_losses_and_runs_nothing_that_it_names(rummy,
 
 
 def test_commands_say_when_expert_stands_in_and_other_rules_bring_ppo_back(rummy, folder):
-    rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--hands=2"]
-    rummy("evaluate", "greedy", "random", *rules, "--json=r.json")
+    rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--rule=hand_size=3", "--hands=2"]
+    rummy("evaluate", "greedy", "expert", *rules, "--json=r.json")
     for flags, name in [([], "expert"), (["--other-rules"], "ppo")]:
         _, _, errors = rummy("report", "r.json", "--html=r.html", *flags)
         page, record, *_ = links_in(folder / "r.html")
         _, output, _ = rummy("replay", record, "--out=whole.html", *flags)
         pages = [data_in(page), data_in(folder / "whole.html")]
-        assert [data["minds"][0]["name"] for data in pages] == [name] * 2
+        assert [data["judges"][0]["name"] for data in pages] == [name] * 2
         for text in (errors, output, *(data["caption"] for data in pages)):
             assert ("the opinions of expert" in text) == (name == "expert")
 
@@ -273,7 +278,7 @@ def test_of_a_long_match_a_report_draws_the_costliest_hand(rummy, folder, result
     assert rummy("report", "r.json", "--html", "r.html")[0] == 0
     page, file = links_in(folder / "r.html")
     (record,) = load_records(file)
-    ends = [step.scored for step in steps_of(record) if step.scored]
+    ends = [step.scored for step in replay_steps(record) if step.scored]
     loser = record.names.index("greedy")
     leads = [0, *(end.totals[1 - loser] - end.totals[loser] for end in ends)]
     costs = [after - before for before, after in itertools.pairwise(leads)]

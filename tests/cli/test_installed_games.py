@@ -40,6 +40,7 @@ def python(tmp_path):
     return run
 
 
+@pytest.mark.exhaustive
 def test_the_commands_and_their_workers_play_trio(python, tmp_path):
     # An agent of one's own is played in worker processes, which must find the game too.
     (tmp_path / "first.py").write_text("def play(view):\n    return view.legal_actions()[0]\n")

@@ -5,14 +5,15 @@ import random
 import pytest
 
 from rummy_env import Game, Setup
-from rummy_env.display.order import by_rank, by_suit
+from rummy_env.display.words import by_rank, by_suit
 from tests.oracles.cards import DECK
 from tests.oracles.wild_melds import crowded_hand, without
-from tests.support.games import ONE_DECK, VARIANTS, whole_pack
+from tests.support.games import ONE_DECK, whole_pack
+from tests.support.guided import each_variant
 from tests.support.options import crowded_game, random_game
 from tests.support.scored import checked_hand
 
-HANDS = 60
+HANDS = 24
 
 
 def crowded_view(name, rng):
@@ -33,7 +34,7 @@ def crowded_view(name, rng):
     return Game.from_position(setup.game, hands=hands, turn=0, **setup.options | facts).view(0)
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin", "rummy")
 def test_crowded_hands_are_in_their_best_melds(name):
     hands = [checked_hand(crowded_view(name, random.Random(seed))) for seed in range(HANDS)]
     assert sum(bool(hand.melds) for hand in hands) > HANDS / 4

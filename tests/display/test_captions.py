@@ -5,9 +5,8 @@ import random
 import pytest
 
 from rummy_env import Game
-from rummy_env.display.credit import credits_after
 from rummy_env.display.guide import guide_for
-from rummy_env.display.narration import narrate
+from rummy_env.display.narration import card_owners_after, narrate
 from rummy_env.display.picture.table import draw_table
 from rummy_env.display.scorer import scorer_for
 from tests.oracles.cards import RANKS
@@ -50,12 +49,12 @@ def test_the_cards_credited_to_a_seat_in_500_add_up_to_its_points():
     on_others_melds = 0
     for seed in range(12):
         game = Game("rummy500", seed=seed, players=5, joker_swap=True, low_ace_value=15)
-        rng, credits = random.Random(seed), ()
+        rng, card_owners = random.Random(seed), ()
         while not game.is_over:
             before, _, after = witnessed(game, choose(game.view(), Style(), rng), 0)
-            credits = credits_after(credits, before, after)
+            card_owners = card_owners_after(card_owners, before, after)
         points = [0] * 5
-        for meld, seats in zip(guide_for(after).table_melds(), credits, strict=True):
+        for meld, seats in zip(guide_for(after).table_melds(), card_owners, strict=True):
             for card, seat in zip(meld.cards, seats, strict=True):
                 points[seat] += value(card)
                 on_others_melds += seat != meld.owner

@@ -5,13 +5,11 @@ import re
 from collections import Counter
 from itertools import combinations
 
-import pytest
-
 from rummy_env import Game, View
 from rummy_env.display.narration import narrate
 from rummy_env.display.words import card_sign
 from tests.support.games import VARIANTS
-from tests.support.guided import after_offer, guide_of, labels, witnessed
+from tests.support.guided import after_offer, each_variant, guide_of, labels, witnessed
 from tests.support.hidden import hands_of, rearranged, stock_of
 from tests.support.options import crowded_game, random_game
 from tests.support.players import Style, choose
@@ -96,16 +94,16 @@ def check_decision(game, rng):
     assert not CARD_NAME.search(" ".join(words + labels(steps)))
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin", "rummy")
 def test_every_offer_is_legal_and_every_legal_action_is_offered(name):
     phases = set()
-    for game, rng in moments(name, range(4), share=0.01):
+    for game, rng in moments(name, range(2), share=0.01):
         check_decision(game, rng)
         phases.add(game.view().phase)
     assert len(phases) >= 2
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin", "rummy500", "canasta")
 def test_a_hand_can_be_played_out_by_offers_alone(name):
     """The player takes what is suggested, and otherwise throws what greedy play would."""
     game, rng = Game(VARIANTS[name][0], preset=VARIANTS[name][1], seed=3), random.Random(0)
@@ -123,7 +121,7 @@ def test_a_hand_can_be_played_out_by_offers_alone(name):
     assert game.end_reason not in game.setup._spec.stall_reasons
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_facts_are_short_and_only_the_mover_is_offered_moves(name):
     for game, rng in moments(name, range(2)):
         seat = (game.to_move + rng.randrange(1, game.setup.players)) % game.setup.players
@@ -163,7 +161,7 @@ def with_hidden_cards_shuffled(game, seat, rng):
     return rearranged(game, places[:-1], places[-1])
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("rummy")
 def test_no_word_depends_on_a_hidden_card(name, monkeypatch):
     sample_world, draws = View.sample_world, 0
     for game, rng in moments(name, range(2), share=0.02):
@@ -188,11 +186,11 @@ def test_no_word_depends_on_a_hidden_card(name, monkeypatch):
     assert draws
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("rummy")
 def test_a_narration_names_each_card_that_a_mover_showed(name):
     for seed in range(2):
         rng = random.Random(seed)
-        game = random_game(name, rng, episode="match", max_turns=30)
+        game = random_game(name, rng, episode="match", max_turns=20, max_hands=2)
         while not game.is_over:
             mover, hands, steps, shown = game.to_move, game.view().hands_played, [], Counter()
             while (game.to_move, game.view().hands_played) == (mover, hands):

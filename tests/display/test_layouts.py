@@ -12,7 +12,7 @@ from rummy_env import Follower, Game, IllegalMove, InvalidInput, Setup
 from rummy_env.display.guide import guide_for
 from tests.oracles import cards, gin, indian, three_thirteen
 from tests.support.games import BUILT_IN, short_match
-from tests.support.guided import position
+from tests.support.guided import each_variant, position
 from tests.support.scored import oracle_rules
 
 
@@ -72,7 +72,9 @@ def bridged(game, player="expert"):
         game.step(action := agent.choose(view))
 
 
-@pytest.mark.parametrize(("seed", "rare"), [(5, "undercut"), (6, "gin")])
+@pytest.mark.parametrize(
+    ("seed", "rare"), [(5, "undercut"), pytest.param(6, "gin", marks=pytest.mark.exhaustive)]
+)
 def test_a_bridge_declares_legal_layouts_that_score_what_the_engine_does(seed, rare):
     met = Counter()
     game = Game("gin", seed=seed, preset="eaai", episode="match", target_score=150)
@@ -232,7 +234,7 @@ def test_three_thirteen_lays_off_on_the_melds_that_the_referee_names():
         view.lay_offs(against=["7h 8h 9h"])
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@each_variant("gin", among=BUILT_IN)
 def test_between_hands_a_game_and_a_follower_give_the_same_view(name):
     base, preset = BUILT_IN[name]
     options = short_match(name) | {"preset": preset}

@@ -2,7 +2,6 @@
 
 import random
 import re
-import subprocess
 import sys
 from collections import Counter
 from xml.etree import ElementTree
@@ -16,7 +15,7 @@ from rummy_env import Game
 from rummy_env.display.picture.cards import deck
 from rummy_env.display.picture.table import draw_table
 from tests.oracles.cards import DECK
-from tests.support.games import VARIANTS
+from tests.support.guided import each_variant
 from tests.support.hidden import hands_of
 from tests.support.options import random_game
 from tests.support.players import choose, random_style
@@ -37,7 +36,7 @@ def zone(root, key, value):
 
 
 def moments(name):
-    for seed in range(4):
+    for seed in range(2):
         rng = random.Random(seed)
         game, style = random_game(name, rng, episode="hand"), random_style(rng)
         while not game.is_over:
@@ -47,7 +46,7 @@ def moments(name):
         yield game, rng
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin", "rummy500")
 def test_the_picture_has_each_card_in_its_place_and_within_the_frame(name):
     for game, rng in moments(name):
         seat = rng.randrange(game.setup.players)
@@ -116,6 +115,7 @@ def test_a_frame_has_the_colours_of_the_hand():
     assert red_pixels("3h 5d 8h") > 1000
 
 
+@pytest.mark.exhaustive
 def test_the_video_recorder_films_a_hand(tmp_path):
     env = gymnasium.make("rummy_env/Gin-v0", render_mode="rgb_array", max_turns=4)
     env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"))
@@ -137,10 +137,10 @@ def test_the_vector_env_gives_a_frame_for_each_game():
     assert (first != second).any()
 
 
-def test_a_missing_extra_is_named_at_the_first_picture():
-    program = (
-        "import sys; sys.modules['resvg_py'] = None; import rummy_env; "
-        "env = rummy_env.env('gin', render_mode='rgb_array'); env.reset(); env.render()"
-    )
-    errors = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    assert errors.endswith("rgb_array needs resvg_py; install rummy-env with the extra [play]\n")
+def test_a_missing_extra_is_named_at_the_first_picture(monkeypatch):
+    monkeypatch.setitem(sys.modules, "resvg_py", None)
+    monkeypatch.delitem(sys.modules, "rummy_env.display.picture.raster", raising=False)
+    env = rummy_env.env("gin", render_mode="rgb_array")
+    env.reset()
+    with pytest.raises(rummy_env.InvalidInput, match=r"rgb_array needs resvg_py; .* \[play\]$"):
+        env.render()

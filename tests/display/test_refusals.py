@@ -12,8 +12,7 @@ from rummy_env.cards import cards_less
 from tests.display.test_guide import CARD_NAME, moments, picks_to_try
 from tests.oracles.cards import DECK
 from tests.support.claims import check_claims
-from tests.support.games import VARIANTS
-from tests.support.guided import guide_of, position
+from tests.support.guided import each_variant, guide_of, position
 
 RIVALS = ["4c 4d 4h 6c 6d 6h Jc Jd Jh", "7c 7d 7h Qc Qd Qh Ac Ad Ah", "4s 6s Js 7s Qs As 4c 6c Jc"]
 OPENS_OTHERWISE = "5c 5d 5s Jk Kc Kd 2h 3h 4h 8s"
@@ -360,7 +359,7 @@ def gestures(guide, rng):
     return [(pick, place) for pick in picks for place in sorted(aims) if pick or place]
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_every_refusal_names_a_rule_and_its_numbers_are_true(name):
     refused, checked = set(), Counter()
     for game, rng in moments(name, range(5), share=0.02):

@@ -11,6 +11,7 @@ import pytest
 from rummy_env import InvalidInput, Setup
 from rummy_env.display.rulebook import rules_in_words
 from tests.support.games import VARIANTS
+from tests.support.guided import each_variant
 from tests.support.options import random_options
 
 PLAIN_FROM_THE_TABLE = {"players", "hand_size", "first_dealer", "next_dealer", "max_hands"}
@@ -21,19 +22,22 @@ def told(name, **options):
     return rules_in_words(Setup(name, **options | {"episode": "match"}), with_text_moves=False)
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin")
 def test_every_rule_is_told_and_no_setting_is_named(name):
-    rng, game, told_apart = random.Random(0), VARIANTS[name][0], set()
-    tables = [random_options(name, rng) for _ in range(400)]
-    settings = {field.name for field in dataclasses.fields(Setup(game, **tables[0]).rules)}
-    for options, other in itertools.pairwise(tables):
+    rng, game = random.Random(0), VARIANTS[name][0]
+    tables = (random_options(name, rng) for _ in range(400))
+    rules = dataclasses.fields(Setup(game, **next(tables)).rules)
+    untold = {field.name for field in rules} - PLAIN_FROM_THE_TABLE - NEVER_MATTERS
+    for count, (options, other) in enumerate(itertools.pairwise(tables)):
         text = told(game, **options)
         assert not re.search(r"_|None|True|False|[{}<>]|  |[ ,][.,]|multiplied by 1\b", text)
-        for rule in settings & set(other) - told_apart:
+        for rule in untold & set(other):
             with contextlib.suppress(InvalidInput):
                 if told(game, **options | {rule: other[rule]}) != text:
-                    told_apart.add(rule)
-    assert settings - told_apart <= PLAIN_FROM_THE_TABLE | NEVER_MATTERS
+                    untold.remove(rule)
+        if count > 40 and not untold:
+            break
+    assert not untold
 
 
 @pytest.mark.parametrize(
@@ -70,3 +74,10 @@ def test_every_rule_is_told_and_no_setting_is_named(name):
 def test_a_rule_that_does_not_hold_is_not_stated(name, options, said, unsaid):
     assert said in told(name, **options)
     assert unsaid not in told(name, **options)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_the_rules_at_the_table_name_no_text_move(name):
+    rules = told(VARIANTS[name][0], preset=VARIANTS[name][1])
+    assert "On a turn" in rules
+    assert not re.search(r"[<>]|\b[2-9TJQK][cdhs]\b", rules)

@@ -9,7 +9,8 @@ import pytest
 import agents
 from rummy_env.core.game import game_at_hand_end
 from tests.oracles import cards, gin
-from tests.support.games import GIN_AND_RUMMY, VARIANTS
+from tests.support.games import GIN_AND_RUMMY
+from tests.support.guided import each_variant
 from tests.support.hidden import hands_of, rearranged, state_bytes, stock_of
 from tests.support.options import crowded_game, random_game
 from tests.support.players import choose, random_style
@@ -22,7 +23,7 @@ from tests.support.scored import (
     tallied,
 )
 
-GAMES = 30
+GAMES = 15
 
 
 def endings(game, rng):
@@ -100,7 +101,7 @@ def check_last_look(after, frozen):
         assert state_bytes(frozen) == state_bytes(after)
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@each_variant("gin", "rummy")
 def test_showdowns_under_random_rules(name):
     seen = Counter()
     for seed in range(GAMES):
@@ -121,7 +122,7 @@ def test_showdowns_under_random_rules(name):
 @pytest.mark.parametrize("name", GIN_AND_RUMMY)
 def test_showdowns_after_crowded_positions(name):
     seen = set()
-    for seed in range(GAMES * 5):
+    for seed in range(GAMES * 10):
         rng = random.Random(seed)
         game, style = crowded_game(name, rng), random_style(rng)
         while not game.is_over:

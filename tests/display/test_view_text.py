@@ -9,7 +9,7 @@ import pytest
 
 from rummy_env import Game
 from tests.support.games import BUILT_IN, short_match
-from tests.support.guided import GIN_HANDS, position
+from tests.support.guided import GIN_HANDS, each_variant, position
 from tests.support.players import Style, choose
 
 FOLLOWS_FROM_THE_REST = {
@@ -44,7 +44,7 @@ def views_in_play(name):
             game.step(choose(game.view(), Style(skill=skill), rng))
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@each_variant("gin", among=BUILT_IN)
 def test_every_public_field_that_changes_in_play_is_in_the_text(name):
     """A field is told if the text changes when that field alone is set back by a move."""
     changed, told, views = set(), set(), list(views_in_play(name))

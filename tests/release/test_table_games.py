@@ -13,8 +13,8 @@ from tests.release.add_samples import SAMPLES
 
 def test_a_game_that_a_table_left_unfinished_goes_on(tmp_path):
     records = shutil.copytree(SAMPLES / "table", tmp_path / "records")
-    host = TableConfig(Setup("rummy"), ["greedy"], "greedy", records, seed=4)
-    client = TestClient(application(SessionStore(host)), base_url="http://127.0.0.1")
+    config = TableConfig(Setup("rummy"), ["greedy"], "greedy", records, seed=4)
+    client = TestClient(application(SessionStore(config)), base_url="http://127.0.0.1")
     (offer,) = client.post("/api/open", json={}).json()["unfinished"]
     for key in [(records / "key.txt").read_text(), offer["game"]]:
         screen = client.post("/api/look", json={"game": key}).json()

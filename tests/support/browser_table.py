@@ -1,15 +1,19 @@
-"""The table of `rummy play`, as a browser test works it."""
+"""Browser tests work the table of `rummy play` through these helpers."""
 
 
 class Table:
-    """A page on a server of its own. The test reads the game only to choose and to check."""
+    """Each gesture waits until the page is idle. Tests read the game only to choose and check."""
 
-    def __init__(self, page, room):
-        self.page, self.room = page, room
+    def __init__(self, page, store):
+        self.page, self.store = page, store
+
+    @property
+    def session(self):
+        return self.store.find(self.page.evaluate("location.hash.slice(1)"))
 
     @property
     def game(self):
-        return self.room.find(self.page.url.partition("#")[2])._game
+        return self.session._game
 
     @property
     def hand(self):
@@ -17,7 +21,15 @@ class Table:
         return held.evaluate_all("cards => cards.map(card => card.dataset.card)")
 
     def settle(self):
-        self.page.wait_for_selector("body[aria-busy=false]")
+        self.page.wait_for_selector("body[aria-busy=false]", state="attached")
+
+    def freeze_time(self, is_frozen=True):
+        """While time is frozen, the page takes each gesture to come right after the last."""
+        self.page.evaluate(f"window.tick = {0 if is_frozen else 2000}")
+
+    def wait_for_hint(self):
+        """Wait for a hint, during which the page is not busy."""
+        self.page.wait_for_selector("#prompt.advice")
 
     def pick(self, *cards):
         for card in cards:
@@ -31,7 +43,7 @@ class Table:
         self.settle()
 
     def click_anywhere_on(self, place):
-        """Whether or not a move goes there."""
+        """Click a place, whether or not a move goes there."""
         self.page.mouse.click(*self._spot(f"[data-place='{place}']"))
         self.settle()
 
@@ -43,12 +55,15 @@ class Table:
         self.settle()
 
     def _spot(self, selector):
+        self.page.evaluate("Promise.allSettled(document.getAnimations().map(a => a.finished))")
         box = self.page.locator(f"#felt {selector}").first.bounding_box()
         return box["x"] + 10, box["y"] + 35
 
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+            if key == "h":
+                self.wait_for_hint()
             self.settle()
 
     def click_button(self, words):
@@ -56,7 +71,7 @@ class Table:
         self.settle()
 
     def make(self, move):
-        """A text move of gin or rummy, by clicks on the cards and the table."""
+        """Make a text move of gin or rummy, by clicks on the cards and the table."""
         match move.split():
             case ["draw", source]:
                 self.click_place("stock" if source == "stock" else "pile")
@@ -76,7 +91,7 @@ class Table:
 
 
 def sums_in_sight(page):
-    """Of each column of the score sheet, counting only the rows that scrolling the page shows."""
+    """Sum each column of the score sheet, counting only the rows that scrolling the page shows."""
     rows = page.locator("#sheet tbody tr").evaluate_all(
         """rows => rows.filter(row => {
             window.scrollBy(0, row.getBoundingClientRect().y - innerHeight / 2);

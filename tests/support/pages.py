@@ -1,4 +1,4 @@
-"""Looking into pages."""
+"""This helper reads the data that a replay's page holds."""
 
 import base64
 import gzip

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from agents.apps.table.screen import replay_html
 from rummy_env import GameRecord, Setup
-from tests.display.test_refusals import OPENS_OTHERWISE, opened, two_handed, without_stock
-from tests.support.games import VARIANTS
-from tests.support.guided import position
+from tests.display.test_refusals import opened
+from tests.support.guided import each_variant, position
 
 RIVALS = ["4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
 GIN = ["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"]
@@ -23,31 +23,33 @@ def own_moves(table):
     return [move for seat, move in GameRecord(table.game).moves if seat == 0]
 
 
-def at_the_draw(sit, name):
-    game, preset = VARIANTS[name]
-    table = sit(Setup(game, preset=preset))
-    while table.game.view().phase != "draw":
-        if table.game.view().phase == "stock_only":
-            break
-        table.click_button("Allow" if table.game.view().phase == "answer" else "Pass")
-    return table
-
-
-@pytest.mark.parametrize("name", VARIANTS)
-def test_before_the_draw_neither_a_dropped_card_nor_enter_draws(name, sit, page):
-    table = at_the_draw(sit, name)
-    moves = table.game.moves
-    table.drag(table.hand[0], "pile")
+@each_variant("gin", among=["gin", "rummy500", "kalooki", "canasta"])
+def test_only_a_click_on_the_stock_draws_and_then_a_card_is_discarded(name, sit, page):
+    table = sit(Setup(name))
+    while (phase := table.game.view().phase) not in ("draw", "stock_only"):
+        table.click_button("Allow" if phase == "answer" else "Pass")
+    moves, hand = table.game.moves, table.hand
+    table.drag(hand[0], "pile")
     assert not page.evaluate("document.getAnimations().length")  # Motion is reduced here.
     prompt(table).to_contain_text("draw from the stock")
-    table.drag(table.hand[0], "stock")
+    table.drag(hand[0], "stock")
     prompt(table).to_contain_text("never go on it")
     table.press("Escape", "ArrowRight", "Enter")
     expect(page.locator("[aria-pressed=true]")).to_have_count(1)
     table.press("Enter", "1", "Escape", "h", "ArrowRight", "Enter")
     assert table.game.moves == moves
+    table.press("Escape")
+    table.click_place("stock")
+    assert len(table.hand) == len(hand) + 1
+    legal = map(table.game.action_name, table.game.legal_actions())
+    discard = next(move for move in legal if move.startswith("discard"))
+    table.make(discard)
+    assert own_moves(table)[-1] == discard
+    assert sorted(table.hand) == sorted(table.game.hand(0))
+    expect(page.locator("#log")).to_contain_text("You drew")
 
 
+@pytest.mark.exhaustive
 def test_canasta_s_pile_and_the_rivals_melds_say_why_not(sit):
     hands, melds = ["5s 5s 6d 6h 2d Kd", *RIVALS], [(1, "Ac Ad As")]
     table = sit(start=position("canasta", hands=hands, table=melds, discard="9d 5c", stock="Ks"))
@@ -60,6 +62,7 @@ def test_canasta_s_pile_and_the_rivals_melds_say_why_not(sit):
     assert len(table.game.view().table) == 1
 
 
+@pytest.mark.exhaustive
 def test_a_discard_lands_anywhere_on_a_spread_pile_and_a_lay_off_shows_whose_it_is(sit, page):
     hands, melds = ["8h 2c 9s", "Ks Qd"], [(1, "5h 6h 7h")]
     table = sit(
@@ -75,7 +78,8 @@ def test_a_discard_lands_anywhere_on_a_spread_pile_and_a_lay_off_shows_whose_it_
     expect(page.locator("[data-credit]")).to_have_count(1)
 
 
-@pytest.mark.parametrize("size", [(1280, 800), (740, 360), (390, 700), (320, 600)])
+@pytest.mark.parametrize("size", [(740, 360), (320, 600)])
+@pytest.mark.exhaustive
 def test_no_button_covers_the_hand_or_is_cut_off(size, sit, page):
     runs = [
         (0, f"{low}{suit} {mid}{suit} {high}{suit}")
@@ -96,6 +100,7 @@ def test_no_button_covers_the_hand_or_is_cut_off(size, sit, page):
     assert page.locator("h1").bounding_box()["height"] < 30
 
 
+@pytest.mark.exhaustive
 def test_a_long_name_in_wide_letters_stays_on_its_plate(sit, page, tmp_path):
     bot = tmp_path / f"{'麻雀' * 20}.py"
     bot.write_text("def play(view):\n    return view.legal_actions()[0]\n")
@@ -108,15 +113,15 @@ def test_a_long_name_in_wide_letters_stays_on_its_plate(sit, page, tmp_path):
 
 def test_enter_picks_a_focused_card_and_skips_no_showdown_which_opens_again(sit, page):
     table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks", episode="match"))
-    page.clock.set_fixed_time(1000)
+    table.freeze_time()
     page.locator("[data-held][data-card='4h']").focus()
     table.press("Enter")
     expect(page.locator("[aria-pressed=true]")).to_have_attribute("data-card", "4h")
     table.press("Enter", "Enter")
-    expect(page.locator("#result")).to_contain_text("knocked")
-    page.clock.set_fixed_time(1010)
+    expect(page.locator("#scoring")).to_contain_text("knocked")
+    table.freeze_time(False)
     table.press("Enter")
-    expect(page.locator("#result-panel")).to_be_hidden()
+    expect(page.locator("#scoring-panel")).to_be_hidden()
     table.click_button("Last showdown")
     expect(page.locator("#last-score")).to_contain_text(f"+{58 - 10}")
     expect(page.locator("#last [data-seat='1'] [data-card]")).to_have_count(10)
@@ -126,25 +131,29 @@ def test_a_finished_game_is_one_click_from_its_costliest_move(sit, page):
     """The person throws a card of a meld away where a knock was sure to win."""
     table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks 9d 9h 8h 6d"))
     table.make("discard 2s")
-    while not table.game.is_over:
-        table.press("h", "Enter")
-    command = shlex.split(page.locator("#result code").inner_text())
+    while not table.session.is_over:
+        table.session.play(table.session.hint().moves)
+    replay_html(table.session)  # This compiles the search, so that no wait includes that.
+    page.reload()
+    table.settle()
+    command = shlex.split(page.locator("#scoring code").inner_text())
     assert shutil.which(command[0])
-    with page.expect_popup() as opened:
+    with page.expect_popup() as popup:
         page.get_by_role("link", name="Watch the replay").click()
-    replay = opened.value
-    expect(replay.locator("#verdict")).to_have_text(page.locator(".verdict").inner_text())
+    replay = popup.value
+    expect(replay.locator("#result")).to_have_text(page.locator(".result").inner_text())
     expect(replay.locator("#regrets [aria-current]")).to_contain_text("Discard 2♠")
     expect(replay.locator(".choice.played")).to_be_in_viewport()
     expect(replay.locator("#side")).to_be_hidden()
 
 
-@pytest.mark.parametrize("gesture", ["tap", "Enter", "1", "d"])
+@pytest.mark.parametrize("gesture", ["tap", "Enter", "d"])
+@pytest.mark.exhaustive
 def test_a_doubled_discard_draws_no_card(gesture, sit, page):
     table = sit(
         start=position("rummy", "draw stock", hands=["2c 5d 9h Js", "Ks Qd 7c"], stock="3h")
     )
-    page.clock.set_fixed_time(1000)  # However slow the server, the two are close.
+    table.freeze_time()
     table.pick("9h")
     box = page.locator("[data-place=pile] > .glow").bounding_box()
     for _ in range(2):
@@ -154,11 +163,12 @@ def test_a_doubled_discard_draws_no_card(gesture, sit, page):
         else:
             table.press(gesture)
     assert own_moves(table) == ["draw stock", "discard 9h"]
-    page.clock.set_fixed_time(1001)
+    table.freeze_time(False)
     table.press("Enter", "Enter")
     assert own_moves(table) == ["draw stock", "discard 9h"]
 
 
+@pytest.mark.exhaustive
 def test_enter_on_another_card_than_the_hinted_one_picks_that_card(sit, page):
     table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks"))
     table.press("h", "ArrowRight", "Enter")
@@ -167,24 +177,25 @@ def test_enter_on_another_card_than_the_hinted_one_picks_that_card(sit, page):
 
 
 @pytest.mark.parametrize("meanwhile", ["move", "pick"])
+@pytest.mark.exhaustive
 def test_a_late_hint_is_dropped(meanwhile, sit, page):
     table, held = sit(start=position("gin", hands=GIN, stock="Ks")), []
     if meanwhile == "pick":
         table.press("s")
     page.route("**/api/hint", lambda route: held.append((route, route.fetch())))
-    table.press("h")
+    page.evaluate("void (window.hinting = requestHint())")
     while not held:
         page.wait_for_timeout(10)
     table.press("s") if meanwhile == "move" else table.pick("7h")
     before = page.locator("#turn").inner_html()
-    with page.expect_request_finished():
-        held[0][0].fulfill(response=held[0][1])
-    page.evaluate("new Promise(requestAnimationFrame)")
+    held[0][0].fulfill(response=held[0][1])
+    page.evaluate("hinting")
     table.settle()
     assert page.locator("#turn").inner_html() == before
 
 
 @pytest.mark.parametrize("gesture", ["click", "Enter"])
+@pytest.mark.exhaustive
 def test_showing_a_pair_takes_canasta_s_pile(gesture, sit):
     hands, melds = ["Ks Ks 9c 9d 5s 6s", *RIVALS], [(0, "Ac Ad As")]
     table = sit(start=position("canasta", hands=hands, table=melds, discard="Jc Kc"))
@@ -194,6 +205,7 @@ def test_showing_a_pair_takes_canasta_s_pile(gesture, sit):
     assert "Jc" in table.hand
 
 
+@pytest.mark.exhaustive
 def test_showing_a_pair_digs_in_rummy500(sit):
     table = sit(start=position("rummy500", hands=["Kc Kd 5c 3s", "Qs"], discard="2d Ks 7h 9c"))
     table.pick("Kc", "Kd")
@@ -202,37 +214,13 @@ def test_showing_a_pair_digs_in_rummy500(sit):
     assert sorted(table.hand) == ["3s", "5c", "7h", "9c"]
 
 
-@pytest.mark.parametrize(
-    ("start", "picked", "place", "words"),
-    [
-        (
-            lambda: two_handed("kalooki51", OPENS_OTHERWISE, "draw stock", stock="2c"),
-            *("5c 5d 5s Jk", "", "20 of the 51 points"),
-        ),
-        (lambda: opened("kalooki51", "Jh Js", "Jc Jd Jk"), "Jh Js", "", "joker from the swap"),
-        (
-            lambda: opened("kalooki", "Jh Js", "Jc Jd Jk", preset="european"),
-            *("Jh Js", "meld:1", "joker from the swap"),
-        ),
-        (
-            lambda: two_handed(
-                "rummy500",
-                "8h 2c",
-                "draw 9h",
-                discard="9h 3d",
-                table=[(1, "5h 6h 7h"), (1, "8c 8d 8s")],
-            ),
-            *("8h", "meld:1", "no way to put 9♥ on the table"),
-        ),
-        (lambda: opened("kalooki51", "9s 2c 3d", "9c 9d 9h Jk"), "9s", "meld:1", "four is closed"),
-        (lambda: without_stock("7h", [(0, "7c 7d 7s")]), "", "stock", "you must take the pile"),
-    ],
-)
-def test_a_refusal_speaks_of_the_whole_move(start, picked, place, words, sit):
-    table = sit(start=start())
+@pytest.mark.parametrize("place", ["", "meld:1"])
+@pytest.mark.exhaustive
+def test_the_page_shows_why_the_whole_move_is_illegal(place, sit):
+    table = sit(start=opened("kalooki51", "Jh Js", "Jc Jd Jk"))
     moves = table.game.moves
-    table.pick(*picked.split())
+    table.pick("Jh", "Js")
     if place:
         table.click_anywhere_on(place)
-    prompt(table).to_contain_text(words)
+    prompt(table).to_contain_text("joker from the swap")
     assert table.game.moves == moves

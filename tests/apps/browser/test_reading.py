@@ -6,9 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 import agents
+from agents.apps.table.screen import replay_html
 from rummy_env import Game, GameRecord, Setup
 from tests.support.browser_table import sums_in_sight
 from tests.support.guided import position
+
+pytestmark = pytest.mark.exhaustive
 
 PHONE = {"width": 390, "height": 844}
 CUT_OFF = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth + 1).length"
@@ -35,7 +38,7 @@ def played_until(game, is_reached):
 def test_the_table_s_score_sheet_shows_every_hand(sit, page):
     setup = Setup("indian", episode="match", match_format="deals", num_deals=20)
     table = sit(setup)
-    session = table.room.find(page.url.partition("#")[2])
+    session = table.session
     while len(session.hand_ends) < 12:
         session.deal_next() if session.is_paused else session.play(["drop"])
     page.reload()
@@ -120,6 +123,7 @@ def test_a_drop_in_a_pool_is_given_no_cost_in_winnings(other_rules, words, sit, 
     table = sit(setup, other_rules=other_rules, note="A note on <b>agents</b>.")
     expect(page.locator("#note")).to_have_text("A note on <b>agents</b>.")
     table.click_button("Drop")
+    replay_html(table.session)  # This compiles the network, so that no wait includes that.
     page.goto(page.get_by_role("link", name="Watch the replay").evaluate("link => link.href"))
     expect(page.locator("#cost-meaning")).to_contain_text(words)
     expect(page.locator("#regrets li")).to_have_count(0)

@@ -9,6 +9,13 @@ from tests.support.browser_table import sums_in_sight
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
 ANN, BO = "As 2s 3s 7h 7d 7c 9c Tc Jc Kd", "2h 4d 6c 8s 8h 9d Ts Qh Qs Kc"
+MANUAL_TIMERS = """() => {
+    const timers = new Map();
+    let last = 1e6;
+    window.setTimeout = (run) => (timers.set(++last, run), last);
+    window.clearTimeout = (id) => timers.delete(id);
+    window.runTimers = () => [...timers].forEach(([id, run]) => timers.delete(id) && run());
+}"""
 MOVES = ["draw stock", "discard 5c", "draw stock", "discard Kc", "draw stock", "knock Kd"]
 
 
@@ -41,6 +48,7 @@ def expect_step(page, step):
     expect(page.locator("#count")).to_have_text(f"{step} / 8")
 
 
+@pytest.mark.exhaustive
 def test_every_control_goes_to_its_step_and_a_reload_keeps_it(page, address):
     page.goto(address)
     expect_step(page, 1)
@@ -69,24 +77,23 @@ def test_every_control_goes_to_its_step_and_a_reload_keeps_it(page, address):
     expect(page.locator("#play")).to_have_text("Play")
 
 
+@pytest.mark.exhaustive
 def test_autoplay_goes_on_until_it_is_paused(page, address):
     page.goto(f"{address}#step=nonsense&side=9&agent=9")
     expect_step(page, 1)
-    page.clock.install(time=0)
-    page.clock.pause_at(1000)
-    page.keyboard.press("Space")
-    page.clock.run_for(2000)
-    page.keyboard.press("Space")
-    page.clock.run_for(9000)
+    page.evaluate(MANUAL_TIMERS)
+    for _ in ("play", "pause"):
+        page.keyboard.press("Space")
+        page.evaluate("runTimers(), runTimers()")
     expect_step(page, 4)
 
 
 def test_the_bars_are_the_probabilities_and_names_stay_text(page, address):
     page.goto(f"{address}#step=4")
-    expect(page.locator("#thought .played")).to_contain_text("Discard K♣")
+    expect(page.locator("#opinion .played")).to_contain_text("Discard K♣")
     expect(page.locator("#table .played[data-card]")).to_have_attribute("data-card", "Kc")
-    expect(page.locator("#thought .value")).to_contain_text("% of a match")
-    top = page.locator("#thought .choice").first
+    expect(page.locator("#opinion .value")).to_contain_text("% of a match")
+    top = page.locator("#opinion .choice").first
     share = top.locator(".bar").bounding_box()["width"] / top.bounding_box()["width"]
     stated = float(re.search(r"[\d.]+", top.locator(".number").inner_text())[0])
     assert 100 * share == pytest.approx(stated, abs=0.5)
@@ -94,7 +101,7 @@ def test_the_bars_are_the_probabilities_and_names_stay_text(page, address):
     expect(page.locator("#meaning")).to_contain_text("only its choice")
     page.click("#differs")
     expect_step(page, 5)
-    expect(page.locator("#thought .choice").first).to_contain_text("Take K♣")
+    expect(page.locator("#opinion .choice").first).to_contain_text("Take K♣")
     expect(page.locator("#moves")).to_contain_text(HOSTILE)
     expect(page.locator("img")).to_have_count(0)
 
@@ -107,11 +114,12 @@ def test_a_seats_side_on_a_phone_shows_nothing_of_the_others(page, address):
     page.select_option("#side", label="As Ann saw it")
     assert (faces(page, 0), faces(page, 1)) == (set(ANN.split()), set())
     expect(page.locator("main")).not_to_contain_text(re.compile("3♦|4♠|K♣"))
-    expect(page.locator("#thought .choice, #thought .value, #chart circle")).to_have_count(0)
+    expect(page.locator("#opinion .choice, #opinion .value, #chart circle")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("#next")).to_be_in_viewport()
 
 
+@pytest.mark.exhaustive
 def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page, tmp_path):
     """Suits do not matter in canasta, so ppo has no choice within a pair."""
     hands = ["Kc Kd 9c 9d 8h 8s 6d 6h 5s", "4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
@@ -129,18 +137,17 @@ def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page
         expect(page.locator("#moves [aria-current] .differs")).to_have_count(differences)
 
 
+@pytest.mark.exhaustive
 def test_a_long_match_says_who_won_and_shows_every_hand(page, tmp_path):
     game, greedy = (
-        Game("gin", seed=0, episode="match", target_score=250),
-        agents.load("greedy", "gin"),
+        Game("gin", seed=0, preset="mini", episode="match", target_score=40),
+        agents.load("greedy", "gin", seed=0),
     )
     while not game.is_over:
         game.step(greedy.choose(game.view()))
     assert game.view().hands_played > 12
     agents.write_replay(tmp_path / "match.html", GameRecord(game, ["Ann", "Bo"]), [], seat=0)
     page.goto((tmp_path / "match.html").as_uri())
-    expect(page.locator("#verdict")).to_have_text(
-        f"{['Ann', 'Bo'][game.winners[0]]} won the match."
-    )
+    expect(page.locator("#result")).to_have_text(f"{['Ann', 'Bo'][game.winners[0]]} won the match.")
     page.click("#last")
     assert sums_in_sight(page) == game.totals

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from agents.apps.table.screen import replay_html
 from rummy_env import Game, Setup
 from tests.support.browser_table import Table
 from tests.support.guided import position
@@ -11,7 +12,7 @@ GIN = ["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"]
 
 
 def knocked(sit, **options):
-    """For 58 - 4 points."""
+    """Knock for 58 - 4 points."""
     start = position("gin", hands=GIN, stock="Ks", **options)
     table = sit(start=start)
     for move in ("draw stock", "knock Ks"):
@@ -32,12 +33,13 @@ def expect_the_second_hand(table, hand):
 
 
 def second_tab(table):
-    other = Table(table.page.context.new_page(), table.room)
-    other.page.goto(table.page.url)
+    other = Table(table.page.context.new_page(), table.store)
+    other.page.goto(table.page.evaluate("location.href"))
     other.settle()
     return other
 
 
+@pytest.mark.exhaustive
 def test_a_match_outlasts_a_visit_to_another_table(sit, page):
     table, setup = in_the_second_hand(sit)
     hand = table.hand
@@ -48,6 +50,7 @@ def test_a_match_outlasts_a_visit_to_another_table(sit, page):
     expect_the_second_hand(sit(setup, restart=True), hand)
 
 
+@pytest.mark.exhaustive
 def test_a_browser_that_has_forgotten_a_match_is_offered_it(sit, page):
     table, setup = in_the_second_hand(sit)
     table.press("1")
@@ -72,6 +75,7 @@ def test_a_restart_just_after_next_hand_takes_the_next_move(sit, page):
     expect(page.locator("#prompt.refused")).to_have_count(0)
 
 
+@pytest.mark.exhaustive
 def test_a_second_tab_follows_the_game_and_asks_before_it_leaves_it(sit, page):
     table, questions = sit(Setup("rummy", first_dealer=1)), []
     follower, stale = second_tab(table), second_tab(table)
@@ -80,7 +84,7 @@ def test_a_second_tab_follows_the_game_and_asks_before_it_leaves_it(sit, page):
     expect(follower.page.locator("[data-held]")).to_have_count(11)
     stale.page.once("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
     stale.click_button("New game")
-    assert len(questions) == 1 and stale.page.url != page.url
+    assert len(questions) == 1 and stale.game is not table.game
     table.make(f"discard {table.hand[0]}")
     assert len(table.game.view().discarded[0]) == 1
     stale.click_button("Resume")
@@ -88,9 +92,11 @@ def test_a_second_tab_follows_the_game_and_asks_before_it_leaves_it(sit, page):
 
 
 @pytest.mark.parametrize("setup", [None, Setup("rummy")])
+@pytest.mark.exhaustive
 def test_a_replay_opens_after_a_new_game_or_says_where_its_record_is(setup, sit, page):
     table, _ = knocked(sit)
     address = page.get_by_role("link", name="Watch the replay").evaluate("link => link.href")
+    replay_html(table.session)  # This compiles the search, so that no wait includes that.
     table.click_button("New game")
     if setup:
         sit(setup, restart=True)
@@ -99,6 +105,7 @@ def test_a_replay_opens_after_a_new_game_or_says_where_its_record_is(setup, sit,
     expect(page.locator("body")).not_to_contain_text('"error"', use_inner_text=True)
 
 
+@pytest.mark.exhaustive
 def test_a_record_that_cannot_be_saved_is_told_on_the_page(sit, page, tmp_path):
     (tmp_path / "records").write_text("in the way")
     table = sit(start=Game("rummy", seed=0, first_dealer=1))

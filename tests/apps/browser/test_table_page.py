@@ -2,13 +2,11 @@
 
 from itertools import pairwise
 
-import pytest
 from playwright.sync_api import expect
 
 import agents
-from rummy_env import Game, GameRecord, Setup, load_records
+from rummy_env import Game, load_records
 from tests.support.browser_table import Table
-from tests.support.games import VARIANTS
 
 
 def position(**options):
@@ -22,9 +20,11 @@ def position(**options):
     )
 
 
-@pytest.mark.parametrize("name", ["gin", "rummy"])
-def test_a_hand_is_played_to_its_end_by_clicks(name, sit, page, tmp_path):
-    table, player, meant = sit(Setup(name)), agents.load("greedy", name, seed=0), []
+@pytest.mark.exhaustive
+def test_a_hand_is_played_to_its_end_by_clicks(sit, page, tmp_path):
+    hands, melds = ["9c 9d 9h Ts 2s", "Kh Qs 4c"], [(1, "6s 7s 8s 9s")]
+    start = Game.from_position("rummy", hands=hands, stock="3h 8d Js", discard="Jc", table=melds)
+    table, player, meant = sit(start=start), agents.load("greedy", "rummy", seed=0), []
     while not table.game.is_over:
         assert sorted(table.hand) == sorted(table.game.hand(0))
         meant.append(table.game.action_name(player.choose(table.game.view(0))))
@@ -33,31 +33,14 @@ def test_a_hand_is_played_to_its_end_by_clicks(name, sit, page, tmp_path):
     assert [move for seat, move in record.moves if seat == 0] == meant
     assert any(record.replay().points)
     expect(page.locator("#sheet tbody .number")).to_have_text(list(map(str, table.game.points)))
-    expect(page.locator("#result")).to_contain_text(f"+{max(table.game.points)}")
-    expect(page.locator("#result")).to_contain_text("rummy replay")
+    expect(page.locator("#scoring")).to_contain_text(f"+{max(table.game.points)}")
+    expect(page.locator("#scoring")).to_contain_text("rummy replay")
     expect(page.locator("[data-card=back]")).to_have_count(0)
     table.click_button("New game")
     assert not table.game.is_over
 
 
-@pytest.mark.parametrize("name", [name for name in VARIANTS if name not in ("gin", "rummy")])
-def test_a_turn_is_played_by_clicks(name, sit, page):
-    game, preset = VARIANTS[name]
-    table = sit(Setup(game, preset=preset))
-    while table.game.view().phase != "draw":  # Jamaican kalooki asks about calls first.
-        table.click_button("Pass" if table.game.view().phase == "call" else "Allow")
-    size = len(table.hand)
-    table.click_place("stock")
-    assert len(table.hand) == size + 1
-    view = table.game.view(0)
-    moves = map(view.action_name, view.legal_actions())
-    discard = next(move for move in moves if move.startswith("discard"))
-    table.make(discard)
-    assert [move for seat, move in GameRecord(table.game).moves if seat == 0][-1] == discard
-    assert sorted(table.hand) == sorted(table.game.hand(0))
-    expect(page.locator("#log")).to_contain_text("You drew")
-
-
+@pytest.mark.exhaustive
 def test_a_meld_with_a_joker_is_picked_in_any_order_in_rummy500(sit):
     start = Game.from_position("rummy500", hands=["5h Jk 7h 8h 2c", "Ks Qd"], discard="3d 4h Jc")
     table = sit(start=start)
@@ -86,19 +69,20 @@ def test_a_turn_is_played_by_keyboard(sit):
     assert picked in table.game.view().discarded[0]
 
 
+@pytest.mark.exhaustive
 def test_a_card_is_dragged_to_the_pile_and_the_reply_is_played_out(sit, page):
     page.emulate_media(reduced_motion="no-preference")
     table = sit(start=position())
     table.click_place("stock")
-    card, pile = page.locator("[data-held][data-card='2s']"), page.locator("[data-place=pile]")
-    card.drag_to(pile, source_position={"x": 8, "y": 30})
-    expect(page.locator("#news")).to_contain_text("greedy")
+    table.drag("2s", "pile")
+    expect(page.locator("#recent")).to_contain_text("greedy")
     assert table.game.view().discarded[0] == ["2s"]
 
 
+@pytest.mark.exhaustive
 def test_a_double_click_makes_one_move(sit, page):
     table = sit(start=position())
-    page.clock.set_fixed_time(1000)  # However slow the server, the two clicks are close.
+    table.freeze_time()
     draw = page.get_by_role("button", name="Draw from the stock").bounding_box()
     page.mouse.click(draw["x"] + 20, draw["y"] + 9)
     table.settle()
@@ -108,24 +92,26 @@ def test_a_double_click_makes_one_move(sit, page):
     page.mouse.up(click_count=2)
     table.settle()
     assert len(table.game.moves) == 1
-    page.clock.set_fixed_time(1001)
+    table.freeze_time(False)
     page.mouse.down(click_count=3)
     page.mouse.up(click_count=3)
     table.settle()
     assert len(table.game.moves) == 2
 
 
+@pytest.mark.exhaustive
 def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit):
     table = sit(start=position())
     assert table.hand[3:] == ["2s", "5d", "Ts"]
     table.click_button("Sort")
     assert table.hand[3:] == ["5d", "2s", "Ts"]
     table.click_button("Hint")
-    expect(table.page.locator("#prompt")).to_contain_text("Hint from")
+    table.wait_for_hint()
     table.press("Enter")
     assert len(table.game.moves) == 1
 
 
+@pytest.mark.exhaustive
 def test_cards_that_make_no_move_are_explained(sit, page):
     table = sit(start=position())
     table.click_place("stock")
@@ -134,10 +120,11 @@ def test_cards_that_make_no_move_are_explained(sit, page):
     expect(page.locator("[data-place].open")).to_have_count(0)
 
 
+@pytest.mark.exhaustive
 def test_a_reload_keeps_the_game_and_a_stale_tab_is_brought_up_to_date(sit, page):
     table = sit(start=position())
-    other = Table(page.context.new_page(), table.room)
-    other.page.goto(page.url)
+    other = Table(page.context.new_page(), table.store)
+    other.page.goto(page.evaluate("location.href"))
     other.settle()
     table.click_place("stock")
     hand = table.hand
@@ -149,6 +136,7 @@ def test_a_reload_keeps_the_game_and_a_stale_tab_is_brought_up_to_date(sit, page
     assert other.hand == hand
 
 
+@pytest.mark.exhaustive
 def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
     start = Game.from_position(
         "gin",
@@ -160,14 +148,15 @@ def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
     table = sit(start=start)
     for move in ("draw stock", "knock Ks"):
         table.make(move)
-    expect(page.locator("#result th.number").first).to_have_text(f"+{58 - 4}")
+    expect(page.locator("#scoring th.number").first).to_have_text(f"+{58 - 4}")
     table.click_button("Next hand")
-    expect(page.locator("#result-panel")).to_be_hidden()
+    expect(page.locator("#scoring-panel")).to_be_hidden()
     expect(page.locator("#sheet tfoot .number")).to_have_text(["54", "0"])
     table.click_button("Rules")
     expect(page.locator("#options .changed td")).to_have_text(["knock_limit", "5"])
 
 
+@pytest.mark.exhaustive
 def test_the_table_fits_a_phone(sit, page):
     page.set_viewport_size({"width": 360, "height": 740})
     table = sit(start=position())
@@ -184,6 +173,6 @@ def test_an_agent_s_name_stays_text(sit, page, tmp_path):
     table = sit(start=position(), opponent=f"{bot}:play")
     for move in ("draw stock", "discard 2s"):
         table.make(move)
-    for panel in ("#news", "#log", "#sheet", "#felt"):
+    for panel in ("#recent", "#log", "#sheet", "#felt"):
         expect(page.locator(panel)).to_contain_text(bot.name)
     expect(page.locator("img")).to_have_count(0)
