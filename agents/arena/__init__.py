@@ -1,10 +1,9 @@
 """The arena plays agents against each other on duplicate deals."""
 
 from agents.arena.entrants import Entrant, enter
-from agents.arena.results.finished import Difference
-from agents.arena.results.matchups import Result
 from agents.arena.results.mixed_table import Table
-from agents.arena.results.standings import Standing, Tournament
+from agents.arena.results.model import Difference, Result, Standing
+from agents.arena.results.standings import Tournament
 from agents.arena.run.schedule import MAX_EPISODES, setup_for
 from agents.arena.tournaments import duel, evaluate, evaluate_table, tournament
 

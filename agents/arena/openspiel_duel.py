@@ -19,11 +19,11 @@ from agents.players.adapters.simple_gin_bot import (
     NUMBERS,
     PASS,
     PLAIN_MOVES,
-    OpenSpielAgent,
-    bots_move,
+    SimpleGinBot,
     new_bot,
-    their_game,
-    their_melds,
+    spiel_game,
+    spiel_utils,
+    step_bot,
 )
 from rummy_env import Agent, Follower, Setup, View, Views
 from rummy_env.jit import Array
@@ -32,8 +32,8 @@ from rummy_env.records.start import all_cards
 
 SETUP = Setup("gin", preset="open_spiel")
 _OPTIONS = SETUP.options
-_DEALS_AT_ONCE = 128  # An OpenSpiel state keeps its whole history as text.
-_THEIR_ACTIONS = {move: action for action, move in PLAIN_MOVES.items()}
+_DEALS_PER_BATCH = 128  # An OpenSpiel state keeps its whole history as text.
+_SPIEL_ACTIONS = {move: action for action, move in PLAIN_MOVES.items()}
 _COUNTS = ("could_lay_off", "laid_off", "could_meld_on_gin", "melded_on_gin", "refused_knocks")
 
 
@@ -59,7 +59,9 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DuelResult:
+    """The JSON of `rummy openspiel` stores these fields under these names."""
+
     agent: str
     n: int
     as_played: Score
@@ -73,8 +75,8 @@ class Outcome:
 
 
 def best_defence(hand: list[int], melds: list[int]) -> tuple[int, list[int]]:
-    """The least deadwood against the knocker's `melds`, and the lay-offs that reach it."""
-    utils, seen = their_melds(), set()
+    """The deadwood deadwood against the knocker's `melds`, and the lay-offs that reach it."""
+    utils, seen = spiel_utils(), set()
     best: tuple[int, list[int]] = (utils.min_deadwood(hand), [])
     open_orders: list[list[int]] = [[]]
     while open_orders:
@@ -92,9 +94,9 @@ class Hand:
     """One hand in OpenSpiel's engine. `deck` is in the order dealt, and the agent has `seat`."""
 
     def __init__(self, deck: list[str], seat: int, counts: Counter[str]) -> None:
-        self.state: Any = their_game().new_initial_state()
+        self.state: Any = spiel_game().new_initial_state()
         self._deck, self._seat, self._counts = iter(deck), seat, counts
-        self._bot = new_bot(their_game(), 1 - seat)
+        self._bot = new_bot(spiel_game(), 1 - seat)
         self._deal()
         self.follower = Follower(SETUP.game, seat, **_OPTIONS)
         self.follower.see(
@@ -111,8 +113,8 @@ class Hand:
         return " ".join(CARDS[card] for card in self.state.hands()[seat])
 
     def _tell(self, seat: int, move: str) -> str:
-        is_own_draw = seat == self._seat and move == "draw stock"
-        self.follower.see(f"seat {seat}: {move} {self._drawn * is_own_draw}")
+        seen = self._drawn if seat == self._seat and move == "draw stock" else ""
+        self.follower.see(f"seat {seat}: {move} {seen}")
         if move.startswith("knock"):
             self.follower.see(f"seat {1 - self._seat} shows {self._cards_of(1 - self._seat)}")
         return move
@@ -120,37 +122,37 @@ class Hand:
     def _apply(self, action: int) -> None:
         self.state.apply_action_with_legality_check(action)
 
-    def _at(self, phase: str) -> bool:
+    def _in_phase(self, phase: str) -> bool:
         return self.state.current_phase().name == phase
 
-    def bot_moves(self) -> str:
-        """Let the bot move, and return its move as ours."""
-        return self._tell(1 - self._seat, self._bots_move())
+    def play_bot(self) -> str:
+        """Let the bot move, and return its move as our_points."""
+        return self._tell(1 - self._seat, self._step_bot())
 
-    def _bots_move(self) -> str:
-        if self._at("WALL"):  # There a knock also takes the card, which is a move of its own to us.
+    def _step_bot(self) -> str:
+        if self._in_phase("WALL"):  # Its knock there includes the draw, which is a move for us.
             action = self._bot.step(self.state)
             self._apply(action)
             return "draw discard" if action == KNOCK else "pass"
-        if self._at("KNOCK"):
-            return bots_move(self._bot, self.state).replace("discard", "knock")
-        move = bots_move(self._bot, self.state)
+        if self._in_phase("KNOCK"):
+            return step_bot(self._bot, self.state).replace("discard", "knock")
+        move = step_bot(self._bot, self.state)
         self._deal()
         return move
 
-    def agent_moves(self, move: str) -> str:
+    def play_agent(self, move: str) -> str:
         """Make the agent's move, and return it as it was made."""
         verb, _, card = move.partition(" ")
-        at_wall = self._at("WALL")
-        if (verb == "knock" and not self._at("KNOCK")) or (at_wall and move != "pass"):
-            # OpenSpiel melds the most before it chooses the discard, and so misses a rare knock.
+        at_wall = self._in_phase("WALL")
+        if (verb == "knock" and not self._in_phase("KNOCK")) or (at_wall and move != "pass"):
+            # OpenSpiel forms its melds before it chooses the discard, and so misses a rare knock.
             if KNOCK not in self.state.legal_actions():
                 self._counts["refused_knocks"] += 1
-                return self.agent_moves("pass" if at_wall else f"discard {card}")
+                return self.play_agent("pass" if at_wall else f"discard {card}")
             self._apply(KNOCK)
             if at_wall:
                 return self._tell(self._seat, move)
-        self._apply(_THEIR_ACTIONS[move] if move in _THEIR_ACTIONS else NUMBERS[card])
+        self._apply(_SPIEL_ACTIONS[move] if move in _SPIEL_ACTIONS else NUMBERS[card])
         self._deal()
         return self._tell(self._seat, move)
 
@@ -161,7 +163,7 @@ class Hand:
             self._lay_melds()
             self._bot_defends()
         elif any(state.knocked()):
-            self._bot_lays()
+            self._bot_lays_out()
             if not state.finished_layoffs():
                 _, laid = best_defence(state.hands()[seat], state.layed_melds()[1 - seat])
                 for action in [*laid, PASS]:
@@ -172,25 +174,25 @@ class Hand:
         return state.returns()[seat]
 
     def _lay_melds(self) -> None:
-        utils = their_melds()
+        utils = spiel_utils()
         for meld in utils.best_meld_group(self.state.hands()[self._seat]):
             self._apply(FIRST_MELD + utils.meld_to_int(meld))
         self._apply(PASS)
 
-    def _bot_lays(self) -> None:
+    def _bot_lays_out(self) -> None:
         while self.state.current_player() == 1 - self._seat:
             self._apply(self._bot.step(self.state))
 
     def _bot_defends(self) -> None:
-        state, bot, utils = self.state, 1 - self._seat, their_melds()
+        state, bot, utils = self.state, 1 - self._seat, spiel_utils()
         hand, is_gin = state.hands()[bot], state.finished_layoffs()
-        self._bot_lays()
+        self._bot_lays_out()
         if is_gin:
             self._counts["could_meld_on_gin"] += bool(utils.all_melds(hand))
             self._counts["melded_on_gin"] += bool(state.layed_melds()[bot])
         else:
-            least, _ = best_defence(hand, state.layed_melds()[self._seat])
-            self._counts["could_lay_off"] += least < utils.min_deadwood(hand)
+            deadwood, _ = best_defence(hand, state.layed_melds()[self._seat])
+            self._counts["could_lay_off"] += deadwood < utils.min_deadwood(hand)
             self._counts["laid_off"] += bool(state.layoffs())
 
 
@@ -208,13 +210,13 @@ def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
     while rows:
         mine = [row for row in rows if views[row].to_move == views[row].seat]
         for row in sorted(set(rows) - set(mine)):
-            hands[row].bot_moves()
+            hands[row].play_bot()
         if mine:
             asked = Views.of([views[row] for row in mine])
             for row, action in zip(
                 mine, checked_actions(agent, name, asked, np.array(mine)), strict=True
             ):
-                hands[row].agent_moves(SETUP.actions[action].name)
+                hands[row].play_agent(SETUP.actions[action].name)
         for row in rows:
             views[row] = hands[row].follower.view()
         rows = [row for row in rows if not views[row].is_over]
@@ -223,27 +225,27 @@ def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
 
 def duel(
     name: str, agent: Agent, deals: int, seed: int, progress: Callable[[int], object] = int
-) -> Outcome:
+) -> DuelResult:
     """Play each deal twice, with the agent in either seat."""
-    theirs, ours = np.zeros((2, deals, 2))
+    spiel_points, our_points = np.zeros((2, deals, 2))
     counts: Counter[str] = Counter()
     deal_rngs, agent_seeds = generators(seed, deals), np.random.default_rng(seed)
-    for start in range(0, deals, _DEALS_AT_ONCE):
-        chunk = slice(start, min(start + _DEALS_AT_ONCE, deals))
+    for start in range(0, deals, _DEALS_PER_BATCH):
+        chunk = slice(start, min(start + _DEALS_PER_BATCH, deals))
         decks = _decks(deal_rngs[chunk])
         for seat in range(2):
             hands = [Hand(deck, seat, counts) for deck in decks]
             ends = _play(hands, name, agent.with_seed(int(agent_seeds.integers(2**63))))
-            theirs[chunk, seat] = [hand.finish() for hand in hands]
-            ours[chunk, seat] = [end.points[seat] - end.points[1 - seat] for end in ends]
+            spiel_points[chunk, seat] = [hand.finish() for hand in hands]
+            our_points[chunk, seat] = [end.points[seat] - end.points[1 - seat] for end in ends]
             counts["stalls"] += sum(end.end_reason in spec_of(SETUP).stall_reasons for end in ends)
             progress(chunk.stop - start)
-    typical = 0 if isinstance(agent, OpenSpielAgent) else spec_of(SETUP).typical_points
-    return Outcome(
+    typical = 0 if isinstance(agent, SimpleGinBot) else spec_of(SETUP).typical_points
+    return DuelResult(
         agent=name,
-        n=theirs.size,
-        as_played=Score.of(theirs, typical),
-        best_layouts=Score.of(ours, typical),
-        stall_rate=counts["stalls"] / theirs.size,
+        n=spiel_points.size,
+        as_played=Score.of(spiel_points, typical),
+        best_layouts=Score.of(our_points, typical),
+        stall_rate=counts["stalls"] / spiel_points.size,
         counts={count: counts[count] for count in _COUNTS},
     )

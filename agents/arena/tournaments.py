@@ -13,8 +13,9 @@ from tqdm import tqdm
 import rummy_env
 from agents.arena.entrants import Entrant, Team, as_list, enter_table, enter_teams
 from agents.arena.results.finished import Finished
-from agents.arena.results.matchups import Meeting, Result
+from agents.arena.results.matchups import Meeting
 from agents.arena.results.mixed_table import Table, samples_of
+from agents.arena.results.model import Result
 from agents.arena.results.standings import Tournament, samples_by_pair
 from agents.arena.results.tables import forfeit_notes
 from agents.arena.run.journal import Journal

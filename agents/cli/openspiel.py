@@ -4,17 +4,18 @@ import argparse
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 from tqdm import tqdm
 
-from agents.arena import enter
-from agents.arena.openspiel_duel import SETUP, Outcome, Score, duel
-from agents.arena.results.tables import columns, score_cells
+from agents.arena import Result, enter
+from agents.arena.openspiel_duel import SETUP, DuelResult, Score, duel
+from agents.arena.results.tables import rows_table
 from agents.arena.run.schedule import count_deals
 from agents.arena.run.seeds import given_or_fresh
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable
-from agents.players.adapters.simple_gin_bot import library
+from agents.players.adapters.simple_gin_bot import import_pyspiel
 
 FORMAT = 1
 
@@ -33,21 +34,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--other-rules",
         action="store_true",
-        help="let checkpoints play that were not trained on the preset open_spiel",
+        help="allow checkpoints that were not trained on the preset open_spiel",
     )
 
 
-def _table(outcomes: Sequence[Outcome], scores: Sequence[Score]) -> str:
-    rows = [["agent", "hands", "won", "95% interval", "points/hand", "95% interval", "stalled"]]
-    rows += [
-        [outcome.agent, *score_cells(vars(outcome) | vars(score))]
-        for outcome, score in zip(outcomes, scores, strict=True)
-    ]
-    return columns(rows, text_columns=1)
+def _table(results: Sequence[DuelResult], scores: Sequence[Score]) -> str:
+    pairs = zip(results, scores, strict=True)
+    rows = [SimpleNamespace(**vars(result) | vars(score)) for result, score in pairs]
+    return rows_table(Result, rows, SETUP, "agent")
 
 
-def _notes(outcomes: Sequence[Outcome]) -> str:
-    total = {name: sum(each.counts[name] for each in outcomes) for name in outcomes[0].counts}
+def _notes(results: Sequence[DuelResult]) -> str:
+    total = {name: sum(each.counts[name] for each in results) for name in results[0].counts}
     return (
         "The bot laid off in {laid_off:,} hands, and would have gained by it in "
         "{could_lay_off:,}.\n"
@@ -58,13 +56,13 @@ def _notes(outcomes: Sequence[Outcome]) -> str:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    library()
+    import_pyspiel()
     deals, seed = count_deals(SETUP, arguments.hands), given_or_fresh(arguments.seed)
     agents = enter(SETUP, arguments.agents, other_rules=arguments.other_rules)
     if arguments.json:
         check_writable(arguments.json, DUELS)
     with tqdm(total=2 * deals * len(agents), unit="hand", leave=False, disable=None) as bar:
-        outcomes = [duel(each.name, each.agent, deals, seed, bar.update) for each in agents]
+        results = [duel(each.name, each.agent, deals, seed, bar.update) for each in agents]
     if arguments.json:
         document = {
             "format": FORMAT,
@@ -72,14 +70,14 @@ def run(arguments: argparse.Namespace) -> None:
             "seed": seed,
             "versions": versions("open_spiel"),
             "duels": [
-                dataclasses.asdict(outcome) | {"version": entrant.version}
-                for outcome, entrant in zip(outcomes, agents, strict=True)
+                dataclasses.asdict(result) | {"version": entrant.version}
+                for result, entrant in zip(results, agents, strict=True)
             ],
         }
         write_json(arguments.json, document)
     print(f"Against SimpleGinRummyBot in OpenSpiel's gin_rummy, seed {seed}")
     print("\nAs OpenSpiel scored it:")
-    print(_table(outcomes, [outcome.as_played for outcome in outcomes]))
+    print(_table(results, [result.as_played for result in results]))
     print("\nThe same play, with the bot's cards laid out at their best:")
-    print(_table(outcomes, [outcome.best_layouts for outcome in outcomes]))
-    print(f"\n{_notes(outcomes)}")
+    print(_table(results, [result.best_layouts for result in results]))
+    print(f"\n{_notes(results)}")

@@ -84,7 +84,7 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
         case Kind.BUILTIN:
             return _load_builtin(spec, rules, other_rules)
         case Kind.OPENSPIEL:
-            return simple_gin_bot.OpenSpielAgent(spec.game)
+            return simple_gin_bot.SimpleGinBot(spec.game)
         case Kind.SB3:
             spec.check_options("network setting", ["temperature"])
             model = sb3.SB3Agent(spec.target, spec.game, spec.temperature, other_rules)

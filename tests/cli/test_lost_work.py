@@ -19,7 +19,7 @@ import pytest
 
 import agents
 from agents.apps.reports import losses, publishing
-from agents.arena.results.document import read_results
+from agents.arena.results.reading import read_results
 from agents.cli import sweep
 from rummy_env import Game, InvalidInput, load_records, save_records
 from tests.release.add_samples import SAMPLES
@@ -71,7 +71,7 @@ def test_any_name_prints_in_any_terminal(here):
     variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run([*RUMMY, *words, "--json=r.json"], env=variables, capture_output=True)
     assert done.returncode == 0 and rb"lr=\u03b1" in done.stdout
-    assert read_results(Path("r.json"))["agents"][0]["name"] == "lr=\u03b1"
+    assert read_results(Path("r.json")).agents[0].name == "lr=\u03b1"
 
 
 def test_the_files_are_written_before_anything_is_printed(here, rummy, monkeypatch):
@@ -81,7 +81,7 @@ def test_the_files_are_written_before_anything_is_printed(here, rummy, monkeypat
 
     monkeypatch.setattr("builtins.print", broken)
     rummy("evaluate", "greedy", "random", "--hands=4", "--json=r.json")
-    assert read_results(Path("r.json"))["results"]
+    assert read_results(Path("r.json")).results
 
 
 def test_a_tournament_whose_file_cannot_be_written_is_resumed(here, rummy, monkeypatch):
@@ -272,7 +272,7 @@ def test_records_and_results_read_the_same_encodings(encoding, here):
     Path("r.json").write_text(
         (SAMPLES / "results.json").read_text().replace("scripted", "ë"), encoding
     )
-    assert read_results(Path("r.json"))["agents"][0]["name"] == "ë"
+    assert read_results(Path("r.json")).agents[0].name == "ë"
 
 
 def test_a_sweeps_command_is_quoted_for_windows(monkeypatch):

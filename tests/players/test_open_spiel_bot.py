@@ -11,7 +11,7 @@ import pytest
 
 import agents
 from agents.arena.openspiel_duel import SETUP, Hand, best_defence, duel
-from agents.players.adapters.simple_gin_bot import CARDS, NUMBERS, OpenSpielAgent, their_melds
+from agents.players.adapters.simple_gin_bot import CARDS, NUMBERS, SimpleGinBot, spiel_utils
 from rummy_env import Game, IllegalMove, InvalidInput
 from tests.oracles import gin as oracle
 from tests.oracles.cards import DECK
@@ -29,30 +29,30 @@ def dealt(first, second, upcard, seat):
 
 def test_the_bot_lays_nothing_off():
     hand, counts = dealt(KNOCKER, "7h 8h 9s Ts 2c 2d 2s Kd 7c 4c", "Qd", seat=0)
-    hand.agent_moves("draw discard")
-    hand.agent_moves("knock Qd")
+    hand.play_agent("draw discard")
+    hand.play_agent("knock Qd")
     assert hand.finish() == (7 + 8 + 9 + 10) + (10 + 7 + 4) - 3
     assert +counts == {"could_lay_off": 1}
 
 
 def test_the_bot_lays_no_melds_against_gin():
     hand, counts = dealt(GIN, "8h 9s 2c 2d 2s 5c 5d 5s Ac 3d", "Qd", seat=0)
-    hand.agent_moves("draw discard")
-    hand.agent_moves("knock Qd")
+    hand.play_agent("draw discard")
+    hand.play_agent("knock Qd")
     assert hand.finish() == 25 + (8 + 9 + 1 + 3) + 3 * 2 + 3 * 5
     assert +counts == {"could_meld_on_gin": 1}
 
 
 def test_our_side_breaks_a_set_to_lay_off_and_undercuts():
     hand, _ = dealt(KNOCKER, "7c 7d 7h 7s 8h 2c 2d 2s Ac Ad", "Qd", seat=1)
-    assert [hand.bot_moves(), hand.bot_moves()] == ["draw discard", "knock Qd"]
+    assert [hand.play_bot(), hand.play_bot()] == ["draw discard", "knock Qd"]
     assert hand.finish() == 25 + 3 - 2
 
 
 def test_our_defence_is_the_oracles():
     rng, laid_off = random.Random(0), 0
     melds = [["4h", "5h", "6h"], ["7c", "7d", "7s"], ["4s", "5s", "6s"]]
-    numbers = [their_melds().meld_to_int([NUMBERS[card] for card in meld]) for meld in melds]
+    numbers = [spiel_utils().meld_to_int([NUMBERS[card] for card in meld]) for meld in melds]
     near = [card for card in DECK if card[0] in "A23789T" and not any(card in m for m in melds)]
     for _ in range(40):
         cards = rng.sample(near, 10)
@@ -69,24 +69,24 @@ def test_a_knock_that_open_spiel_refuses_is_played_as_a_discard():
     game.play("draw discard")
     game.play("knock 6c")
     hand, counts = dealt(mine, rivals, "3c", seat=0)
-    hand.agent_moves("draw discard")
-    assert hand.agent_moves("knock 6c") == "discard 6c"
+    hand.play_agent("draw discard")
+    assert hand.play_agent("knock 6c") == "discard 6c"
     assert (CARDS[hand.state.upcard()], counts["refused_knocks"]) == ("6c", 1)
 
 
 def test_the_agent_moves_as_the_bot_does_in_a_whole_game_of_its_own():
-    agent, rng, seen = OpenSpielAgent("gin"), random.Random(0), Counter()
+    agent, rng, seen = SimpleGinBot("gin"), random.Random(0), Counter()
     for seed in range(12):
         game = Game("gin", preset="open_spiel", seed=seed)
         first, second = hands_of(game)
         hand = Hand([*first, *second, game.view().upcard, *stock_of(game)], 0, Counter())
         while not game.is_over:
             if game.to_move == 1:
-                move = hand.bot_moves()
+                move = hand.play_bot()
                 assert game.action_name(agent.choose(game.view())) == move
                 seen[move if move.startswith("draw") else move.split()[0]] += 1
             else:  # It never knocks, so that the bot plays on.
-                move = hand.agent_moves(game.action_name(rng.choice(game.legal_actions()[:2])))
+                move = hand.play_agent(game.action_name(rng.choice(game.legal_actions()[:2])))
             game.play(move)
             assert view_bytes(hand.follower.view()) == view_bytes(game.view(0))
     assert seen.keys() == {"draw stock", "draw discard", "pass", "discard", "knock"}
@@ -105,13 +105,13 @@ def test_the_bot_against_itself_scores_as_open_spiels_own_loop_does():
             continue
         for step, after in itertools.pairwise(steps):
             if step.player == 1:
-                hand.bot_moves()
+                hand.play_bot()
             elif step.action == pyspiel.gin_rummy.KNOCK_ACTION:
-                hand.agent_moves(f"knock {CARDS[after.action]}")
+                hand.play_agent(f"knock {CARDS[after.action]}")
                 break
             else:
                 plain = {52: "draw discard", 53: "draw stock", 54: "pass"}
-                hand.agent_moves(plain.get(step.action) or f"discard {CARDS[step.action]}")
+                hand.play_agent(plain.get(step.action) or f"discard {CARDS[step.action]}")
         assert hand.finish() == returns[0]
         compared += 1
     assert compared > 4
@@ -139,7 +139,7 @@ def test_open_spiels_score_flatters_an_agent_that_plays_for_gin():
     assert outcome.n == 40
     assert outcome.counts["could_meld_on_gin"] > outcome.counts["melded_on_gin"] == 0
     assert outcome.as_played.mean_points > outcome.best_layouts.mean_points
-    bot = OpenSpielAgent("gin")
+    bot = SimpleGinBot("gin")
     itself = duel("openspiel", bot, deals=4, seed=3)
     assert itself.best_layouts.mean_points_ci == (0, 0)  # Duplicate deals cancel exactly.
 
@@ -161,7 +161,7 @@ def test_the_agent_plays_under_other_gin_rules(preset):
 
 def test_a_card_that_may_not_go_back_is_kept():
     hands = [KNOCKER, "7c 7d 7h 7s 8h 2c 2d 2s Ac Ad"]
-    game, agent = Game.from_position("gin", hands=hands, discard="Td"), OpenSpielAgent("gin")
+    game, agent = Game.from_position("gin", hands=hands, discard="Td"), SimpleGinBot("gin")
     game.step(agent.choose(game.view()))
     assert game.action_name(agent.choose(game.view())) == "knock 3c"
     with pytest.raises(IllegalMove, match="not to move"):
@@ -211,12 +211,12 @@ def test_the_bot_knocks_at_the_wall_in_both_engines():
     while not game.is_over:
         view = game.view()
         if view.seat == 1:
-            moves.append(hand.bot_moves())
-            assert view.action_name(OpenSpielAgent("gin").choose(view)) == moves[-1]
+            moves.append(hand.play_bot())
+            assert view.action_name(SimpleGinBot("gin").choose(view)) == moves[-1]
         elif view.phase == "discard":
-            moves.append(hand.agent_moves(f"discard {(set(view.hand) - set(mine)).pop()}"))
+            moves.append(hand.play_agent(f"discard {(set(view.hand) - set(mine)).pop()}"))
         else:
-            moves.append(hand.agent_moves("pass" if view.phase == "offer" else "draw stock"))
+            moves.append(hand.play_agent("pass" if view.phase == "offer" else "draw stock"))
         rewards = game.play(moves[-1])
     assert moves[-3:-1] == ["discard 5s", "draw discard"] and game.view().stock_size == 2
     assert hand.finish() == rewards[0] == 25 + 10 - 5  # Two sets and a run leave me a five.

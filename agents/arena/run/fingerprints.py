@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.arena.entrants import Entrant, unwrapped
 from agents.players.adapters.sb3 import SB3Agent, zip_of
-from agents.players.adapters.simple_gin_bot import OpenSpielAgent
+from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
 from agents.players.names import first_word
 from agents.players.network.agent import PPOAgent
@@ -21,7 +21,7 @@ def fingerprint(
 ) -> str | None:
     """Return the fingerprint, or None if the entrant's name and version fix how it plays."""
     agent = unwrapped(entrant.agent)
-    if isinstance(agent, ScriptedAgent | PretrainedAgent | OpenSpielAgent):
+    if isinstance(agent, ScriptedAgent | PretrainedAgent | SimpleGinBot):
         kind = first_word(agent.name)
         return None if kind == first_word(entrant.name) else kind
     if entrant.source and not isinstance(agent, PPOAgent | NetworkSearchAgent):

@@ -26,11 +26,11 @@ from rummy_env.lowlevel import (
 _POLICIES = "open_spiel.python.policy"
 
 
-def spiel_player(found: Any) -> Agent | None:
+def wrap_spiel_player(value: Any) -> Agent | None:
     """If it is a policy or a bot, or a list with one for each seat."""
     if (pyspiel := sys.modules.get("pyspiel")) is None:
         return None
-    seats = found if isinstance(found, list) and found else [found]
+    seats = value if isinstance(value, list) and value else [value]
     policies = (pyspiel.Policy, getattr(sys.modules.get(_POLICIES), "Policy", pyspiel.Policy))
     if all(isinstance(player, policies) for player in seats):
         return _PolicyAgent(seats)
@@ -64,31 +64,31 @@ class _SpielAgent(Agent):
         self._long_hands: dict[int, tuple[Array, int]] = {}
 
     def with_seed(self, seed: int | None) -> Self:
-        twin = copy.copy(self)
-        twin._rng, twin._long_hands = np.random.default_rng(optional_seed(seed)), {}
-        return twin
+        clone = copy.copy(self)
+        clone._rng, clone._long_hands = np.random.default_rng(optional_seed(seed)), {}
+        return clone
 
     def _player_and_state(self, view: View) -> tuple[Any, Any]:
         from rummy_env.envs.openspiel.game import state_like
 
         mover_masks(as_view(view))
-        own = getattr(getattr(self._seats[0], "game", None), "setup", view.setup)
-        if own.rules != view.setup.rules:
-            raise InvalidInput(f"this policy is for {own}, not {view.setup}")
-        if len(self._seats) not in (1, own.players):
-            raise InvalidInput(f"give one player, or one for each of the {own.players} seats")
-        game, seed = _game_for(view.setup, own.observation), int(self._rng.integers(2**63))
+        setup = getattr(getattr(self._seats[0], "game", None), "setup", view.setup)
+        if setup.rules != view.setup.rules:
+            raise InvalidInput(f"this policy is for {setup}, not {view.setup}")
+        if len(self._seats) not in (1, setup.players):
+            raise InvalidInput(f"give one player, or one for each of the {setup.players} seats")
+        game, seed = _game_for(view.setup, setup.observation), int(self._rng.integers(2**63))
         state = state_like(game, view, self._hand_so_far(view), seed)
         return self._seats[state.current_player() % len(self._seats)], state
 
     def _hand_so_far(self, view: View) -> Array:
         """The seat's events from the deal on. A view of a batch has only the latest, so those of a
         long hand are kept here."""
-        most = self.history
-        rows, count = _latest_events(view, most)
-        while len(rows) == most and Kind.DEAL not in rows["kind"]:
-            most *= 2  # The view of a single game gives as many as are asked for.
-            rows, count = _latest_events(view, most)
+        limit = self.history
+        rows, count = _recent_events(view, limit)
+        while len(rows) == limit and Kind.DEAL not in rows["kind"]:
+            limit *= 2  # The view of a single game gives as many as are asked for.
+            rows, count = _recent_events(view, limit)
         if Kind.DEAL not in rows["kind"] and view.key in self._long_hands:
             kept, known = self._long_hands[view.key]
             if 0 <= count - known <= len(rows):
@@ -102,9 +102,9 @@ class _SpielAgent(Agent):
         return hand
 
 
-def _latest_events(view: View, most: int) -> tuple[Array, int]:
+def _recent_events(view: View, limit: int) -> tuple[Array, int]:
     """The events in order, and the number of the next one in a batch's log."""
-    view = with_history(view, most)
+    view = with_history(view, limit)
     (ring,), (count,) = event_logs(Views.of([view]), len(view.history))
     turn = count % len(ring)
     rows = joined_rows([ring[:count]] if count <= len(ring) else [ring[turn:], ring[:turn]])
@@ -116,13 +116,13 @@ class _PolicyAgent(_SpielAgent):
         rows = []
         for view in each_view(views):
             policy, state = self._player_and_state(view)
-            stated = policy.action_probabilities(state)
-            rows.append(np.bincount([*stated], [*stated.values()], len(view.setup.actions)))
+            by_action = policy.action_probabilities(state)
+            rows.append(np.bincount([*by_action], [*by_action.values()], len(view.setup.actions)))
         return np.array(rows)
 
     def choose(self, view: View) -> int:
-        (chances,) = self.action_probabilities([view])
-        return int(self._rng.choice(len(chances), p=chances / chances.sum()))
+        (probabilities,) = self.action_probabilities([view])
+        return int(self._rng.choice(len(probabilities), p=probabilities / probabilities.sum()))
 
 
 class _BotAgent(_SpielAgent):
@@ -131,9 +131,9 @@ class _BotAgent(_SpielAgent):
 
     def choose(self, view: View) -> int:
         bot, state = self._player_and_state(view)
-        if any(_defines(bot, name) for name in ("inform_action", "restart", "force_action")):
+        if any(_overrides(bot, name) for name in ("inform_action", "restart", "force_action")):
             _replay(bot, state)
-        elif _restarts_anywhere(bot):
+        elif _has_restart_at(bot):
             bot.restart_at(state)
         return int(bot.step(state))
 
@@ -142,30 +142,30 @@ def _is_native(bot: Any) -> bool:
     return type(bot).__module__ == "pyspiel"
 
 
-def _defines(bot: Any, method: str) -> bool:
+def _overrides(bot: Any, method: str) -> bool:
     """Whether a bot that is written in Python overrides a method of `pyspiel.Bot`."""
     return inspect.isfunction(getattr(type(bot), method)) and not _is_native(bot)
 
 
-def _restarts_anywhere(bot: Any) -> bool:
-    return _is_native(bot) or _defines(bot, "restart_at")
+def _has_restart_at(bot: Any) -> bool:
+    return _is_native(bot) or _overrides(bot, "restart_at")
 
 
 def _replay(bot: Any, state: Any) -> None:
     """Take a bot through the hand as `evaluate_bots` would have: it is informed of the actions of
-    chance and of the other seats, and makes its own."""
+    chance and of the other seats, and makes its setup."""
     seat, earlier = state.current_player(), state.get_game().new_initial_state()
-    if _restarts_anywhere(bot):
+    if _has_restart_at(bot):
         bot.restart_at(earlier.clone())
     else:
         bot.restart()
     for action in state.history():
         if earlier.current_player() != seat:
             bot.inform_action(earlier.clone(), earlier.current_player(), action)
-        elif not _repeats(bot, earlier, action):
-            if not _restarts_anywhere(bot):
+        elif not _force_action(bot, earlier, action):
+            if not _has_restart_at(bot):
                 raise InvalidInput(
-                    f"{type(bot).__name__} did not repeat an earlier move of its own; "
+                    f"{type(bot).__name__} did not repeat an earlier move of its setup; "
                     "give it restart_at or force_action"
                 )
             bot.restart_at(state)
@@ -173,7 +173,7 @@ def _replay(bot: Any, state: Any) -> None:
         earlier.apply_action(action)
 
 
-def _repeats(bot: Any, state: Any, action: int) -> bool:
+def _force_action(bot: Any, state: Any, action: int) -> bool:
     """Have the bot make this move again. Returns whether it did."""
     from rummy_env.envs.openspiel.game import with_only
 

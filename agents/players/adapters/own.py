@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from agents.players.adapters.openspiel import spiel_player
+from agents.players.adapters.openspiel import wrap_spiel_player
 from agents.players.importing import Source
 from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.errors import optional_seed
@@ -26,11 +26,11 @@ from rummy_env.lowlevel import (
     with_history,
 )
 
-_KINDS = (
+_ACCEPTED = (
     "give a function of (view) or of (observation, mask), or a class or object with "
     "choose(view) or act(views)"
 )
-_global_generators = threading.RLock()
+_global_rng_lock = threading.RLock()
 
 
 class _Function(Agent):
@@ -65,7 +65,7 @@ def _action_named(view: View, move: str) -> int:
     legal = {view.action_name(action): action for action in view.legal_actions()}
     if move in legal:
         return legal[move]
-    world = view.sample_world(seed=0)  # Only a game reads other spellings and explains a refusal.
+    world = view.sample_world(seed=0)  # Only a game parses other spellings and explains errors.
     world.play(move)
     if len(world.moves) != 1:
         raise IllegalMove(f"{move!r} is several actions; return one at a time")
@@ -76,36 +76,36 @@ def _action_named(view: View, move: str) -> int:
 def _required_arguments(function: Any) -> int | None:
     try:
         parameters = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):  # Not callable, or built in.
+    except (TypeError, ValueError):  # It is not callable, or is built in.
         return None
     positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     return sum(p.kind in positional and p.default is p.empty for p in parameters)
 
 
-def _methods(found: Any) -> list[str]:
-    return [name for name in ("choose", "act") if hasattr(found, name)]
+def _methods(player: Any) -> list[str]:
+    return [name for name in ("choose", "act") if hasattr(player, name)]
 
 
-def _agent_from(found: Any) -> Agent:
+def _agent_from(player: Any) -> Agent:
     """Functions are told apart by how many arguments they need; with none, one is a factory."""
-    if isinstance(found, type) and _required_arguments(found):
-        needs = f"{found.__name__}{inspect.signature(found)}"
+    if isinstance(player, type) and _required_arguments(player):
+        needs = f"{player.__name__}{inspect.signature(player)}"
         raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
-    if isinstance(found, type) or (not _methods(found) and _required_arguments(found) == 0):
-        found = found()
-    if theirs := spiel_player(found):
-        return theirs
-    for method in _methods(found):
-        if _required_arguments(getattr(found, method)) == 2:
-            return ArrayFunction(found, method)
-    if _methods(found):
-        return as_agent(found)
-    if (count := _required_arguments(found)) in (1, 2):
-        return _ViewFunction(found) if count == 1 else ArrayFunction(found)
-    raise InvalidInput(f"this {type(found).__name__} is not an agent; {_KINDS}")
+    if isinstance(player, type) or (not _methods(player) and _required_arguments(player) == 0):
+        player = player()
+    if wrapped := wrap_spiel_player(player):
+        return wrapped
+    for method in _methods(player):
+        if _required_arguments(getattr(player, method)) == 2:
+            return ArrayFunction(player, method)
+    if _methods(player):
+        return as_agent(player)
+    if (count := _required_arguments(player)) in (1, 2):
+        return _ViewFunction(player) if count == 1 else ArrayFunction(player)
+    raise InvalidInput(f"this {type(player).__name__} is not an agent; {_ACCEPTED}")
 
 
-class _Chance:
+class _RngState:
     """States of its own for `random` and `numpy.random`, which most first agents draw on."""
 
     def __init__(self, seed: int) -> None:
@@ -113,8 +113,8 @@ class _Chance:
         self._numpy = np.random.RandomState(np.random.MT19937(seed)).get_state()
 
     @contextlib.contextmanager
-    def lent(self) -> Iterator[None]:
-        with _global_generators:
+    def installed(self) -> Iterator[None]:
+        with _global_rng_lock:
             self._swap()
             try:
                 yield
@@ -129,7 +129,7 @@ class _Chance:
 
 
 @contextlib.contextmanager
-def _never_exiting(name: str) -> Iterator[None]:
+def _exit_as_error(name: str) -> Iterator[None]:
     try:
         yield
     except SystemExit as error:
@@ -143,28 +143,28 @@ class OwnAgent(Agent):
         self.name, self.player, self._source = name, player, source
         self.history = history_requested(player)
         self._seed: int | None = None
-        self._chance: _Chance | None = None
+        self._rng_state: _RngState | None = None
 
     @classmethod
     def imported(cls, source: Source) -> Self:
-        found = source.find()
+        player = source.find()
         with source.loading():
-            return cls(source.name, _agent_from(found), source)
+            return cls(source.name, _agent_from(player), source)
 
     @classmethod
-    def _of(cls, found: Any) -> Self:
-        first = found[0] if isinstance(found, list) and found else found  # OpenSpiel's, by seat.
+    def _of(cls, player: Any) -> Self:
+        first = player[0] if isinstance(player, list) and player else player  # A list is by seat.
         name = getattr(first, "name", getattr(first, "__name__", type(first).__name__))
-        with _never_exiting(name):
-            return cls(name, _agent_from(found), None)
+        with _exit_as_error(name):
+            return cls(name, _agent_from(player), None)
 
     def around(self, player: Agent) -> Self:
-        twin = type(self)(self.name, player, None)
-        twin._chance = self._chance
-        return twin
+        clone = type(self)(self.name, player, None)
+        clone._rng_state = self._rng_state
+        return clone
 
     def seeded(self) -> contextlib.AbstractContextManager[None]:
-        return contextlib.nullcontext() if self._chance is None else self._chance.lent()
+        return contextlib.nullcontext() if self._rng_state is None else self._rng_state.installed()
 
     def choose(self, view: View) -> int:
         with self.seeded():
@@ -180,15 +180,15 @@ class OwnAgent(Agent):
     def action_probabilities(self) -> Callable[[Views | Sequence[View]], Array]:
         """The player's own method. Like the player, this may have none."""
         player: Any = self.player
-        stated = player.action_probabilities
-        return lambda views: stated(with_history(Views.of(views), self.history))
+        method = player.action_probabilities
+        return lambda views: method(with_history(Views.of(views), self.history))
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
-        with _never_exiting(self.name):
-            twin = type(self)(self.name, self.player.with_seed(seed), self._source)
-        twin._seed, twin._chance = seed, None if seed is None else _Chance(seed)
-        return twin
+        with _exit_as_error(self.name):
+            clone = type(self)(self.name, self.player.with_seed(seed), self._source)
+        clone._seed, clone._rng_state = seed, None if seed is None else _RngState(seed)
+        return clone
 
     def __getstate__(self) -> dict[str, Any]:
         """The player goes as bytes, to be read once its file has been imported."""
@@ -196,7 +196,7 @@ class OwnAgent(Agent):
             return vars(self)
         try:
             player = pickle.dumps(self.player)
-        except Exception:  # A lambda, a lock, an open model: it is made anew on arrival.
+        except Exception:  # It may hold a lambda, a lock or a file. The worker then rebuilds it.
             player = None
         return vars(self) | {"player": player}
 

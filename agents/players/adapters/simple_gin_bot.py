@@ -10,8 +10,6 @@ from rummy_env import Agent, InvalidInput, View, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import as_view, mover_masks
 
-NAME = "openspiel"
-
 CARDS = tuple(rank + suit for suit in "scdh" for rank in "A23456789TJQK")
 """In OpenSpiel's order: a card's place is also the action that deals or discards it."""
 NUMBERS = {card: number for number, card in enumerate(CARDS)}
@@ -20,7 +18,7 @@ PLAIN_MOVES = {TAKE: "draw discard", DRAW: "draw stock", PASS: "pass"}
 HAND_SIZE = 10
 
 
-def library() -> Any:
+def import_pyspiel() -> Any:
     try:
         import pyspiel
     except ImportError:
@@ -31,22 +29,24 @@ def library() -> Any:
 
 
 @functools.cache
-def their_game(knock_limit: int = 10, hand_size: int = HAND_SIZE) -> Any:
-    return library().load_game("gin_rummy", {"knock_card": knock_limit, "hand_size": hand_size})
+def spiel_game(knock_limit: int = 10, hand_size: int = HAND_SIZE) -> Any:
+    return import_pyspiel().load_game(
+        "gin_rummy", {"knock_card": knock_limit, "hand_size": hand_size}
+    )
 
 
 @functools.cache
-def their_melds() -> Any:
+def spiel_utils() -> Any:
     """OpenSpiel's own meld arithmetic."""
-    return library().gin_rummy.GinRummyUtils(13, 4, HAND_SIZE)
+    return import_pyspiel().gin_rummy.GinRummyUtils(13, 4, HAND_SIZE)
 
 
 def new_bot(game: Any, seat: int) -> Any:
     """A bot remembers that it has knocked, so it serves for one hand."""
-    return library().make_simple_gin_rummy_bot(game.get_parameters(), seat)
+    return import_pyspiel().make_simple_gin_rummy_bot(game.get_parameters(), seat)
 
 
-def bots_move(bot: Any, state: Any) -> str:
+def step_bot(bot: Any, state: Any) -> str:
     """Let the bot move in `state`. A knock takes it two actions, and is one move of ours."""
     action = bot.step(state)
     state.apply_action(action)
@@ -57,18 +57,18 @@ def bots_move(bot: Any, state: Any) -> str:
     return PLAIN_MOVES.get(action) or f"discard {CARDS[action]}"
 
 
-class OpenSpielAgent(Agent):
+class SimpleGinBot(Agent):
     """The bot's own draws, discards and knocks, under any of our gin rules.
 
     The bot reads only its hand, the up-card and the knock limit, so each View is put to it as the
     first turn of a new OpenSpiel game. Our engine lays its cards out after a knock.
     """
 
-    name = NAME
+    name = "openspiel"
 
     def __init__(self, game: str) -> None:
         _check_game(game)
-        library()
+        import_pyspiel()
 
     def choose(self, view: View) -> int:
         _check_game(as_view(view).setup.game)
@@ -80,18 +80,18 @@ class OpenSpielAgent(Agent):
         hand, size = [NUMBERS[card] for card in view.hand], view.setup.rules.hand_size
         has_drawn = len(hand) > size
         cards = hand if has_drawn else [*hand, NUMBERS[view.upcard]]
-        rivals = [card for card in range(len(CARDS)) if card not in cards][:size]
-        game = their_game(view.knock_limit, size)
+        other_hand = [card for card in range(len(CARDS)) if card not in cards][:size]
+        game = spiel_game(view.knock_limit, size)
         state = game.new_initial_state()
-        for action in [*cards[:-1], *rivals, cards[-1], *[TAKE] * has_drawn]:
+        for action in [*cards[:-1], *other_hand, cards[-1], *([TAKE] if has_drawn else [])]:
             state.apply_action(action)
-        move = bots_move(new_bot(game, 0), state)
+        move = step_bot(new_bot(game, 0), state)
         if move in legal:
             return legal[move]
         if not has_drawn:  # It has passed, which after the first turn is a draw from the stock.
             return legal["draw stock"]
-        # It would throw back the card just taken, and these rules forbid that.
-        return legal[min(legal, key=lambda other: _merit(other, hand))]
+        # It would discard the card just taken, and these rules forbid that.
+        return legal[min(legal, key=lambda other: _discard_rank(other, hand))]
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
         """float64 [views, actions]. The bot uses no chance."""
@@ -99,13 +99,13 @@ class OpenSpielAgent(Agent):
         return np.eye(len(views.setup.actions))[self.act(views)]
 
 
-def _merit(move: str, hand: list[int]) -> tuple[int, bool]:
+def _discard_rank(move: str, hand: list[int]) -> tuple[int, bool]:
     """The least deadwood first, and then a knock before a discard."""
-    verb, _, thrown = move.partition(" ")
-    kept = [card for card in hand if CARDS[card] != thrown]
-    return their_melds().min_deadwood(kept), verb != "knock"
+    verb, _, discarded = move.partition(" ")
+    kept = [card for card in hand if CARDS[card] != discarded]
+    return spiel_utils().min_deadwood(kept), verb != "knock"
 
 
 def _check_game(game: str) -> None:
     if game != "gin":
-        raise InvalidInput(f"{NAME} plays gin, not {game}")
+        raise InvalidInput(f"openspiel plays gin, not {game}")

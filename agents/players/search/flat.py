@@ -19,14 +19,14 @@ from rummy_env.threads import cores, each_in_threads
 DEFAULT_WORLDS = 128
 
 OPTION_RANGES = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
-_FIRST_ROUND = 16
-_WORLDS_AT_ONCE = 16_384
+_FIRST_ROUND_WORLDS = 16
+_WORLDS_PER_BATCH = 16_384
 _NO_MOVE = -1
 
-_HOPE = 1.0
+_KEEP_MARGIN = 1.0
 """A move stays in the race while it is within so many standard errors of the leader."""
 
-_DOUBT = 0.75
+_SWITCH_MARGIN = 0.75
 """A move must beat the script's own by so many standard errors to be played."""
 
 
@@ -47,62 +47,62 @@ class SearchAgent(Agent):
     ) -> None:
         self.name, self._game = SEARCH, game
         self.worlds, self._threads, self._seed_option = worlds, threads, seed
-        self._script = ScriptedAgent(SEARCH_BASELINE, game, seed, version)
-        self.version = self._script.version
+        self._baseline = ScriptedAgent(SEARCH_BASELINE, game, seed, version)
+        self.version = self._baseline.version
         self._rng = np.random.default_rng(seed)
 
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
         if self._seed_option is not None:  # It counts even where a tournament hands out seeds.
             seed = self._seed_option if seed is None else seed ^ self._seed_option
-        twin = type(self)(self._game, self.worlds, seed, self._threads, self.version)
-        twin.name, twin._seed_option = self.name, self._seed_option
-        return twin
+        clone = type(self)(self._game, self.worlds, seed, self._threads, self.version)
+        clone.name, clone._seed_option = self.name, self._seed_option
+        return clone
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
         if views.setup.game != self._game:
             raise InvalidInput(f"{self._game}'s search cannot play {views.setup.game}")
         _compile(views.setup)
-        actions = self._script.act(views)
+        actions = self._baseline.act(views)
         undecided = np.flatnonzero(masks_of(views).sum(axis=1) > 1)
-        size = max(1, _WORLDS_AT_ONCE // self.worlds)
+        size = max(1, _WORLDS_PER_BATCH // self.worlds)
         for rows in (undecided[start : start + size] for start in range(0, len(undecided), size)):
             actions[rows] = self._race(views[rows], actions[rows])
         return actions
 
     def _race(self, views: Views, scripted: Array) -> Array:
         games, masks = np.arange(len(views)), views.action_mask
-        masks[games, scripted] = 2  # So that it comes first.
+        masks[games, scripted] = 2  # This sorts the baseline's move first.
         moves = np.argsort(-masks, axis=1, kind="stable")[:, : (masks > 0).sum(axis=1).max()]
         racing = np.take_along_axis(masks, moves, axis=1) > 0
         points = np.zeros((*moves.shape, self.worlds), np.float32)
         chosen, done = scripted.copy(), 0
         while len(games) and done < self.worlds:
-            upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
+            stop = min(max(2 * done, _FIRST_ROUND_WORLDS), self.worlds)
             candidates = np.where(racing[games], moves[games], _NO_MOVE)
-            points[games, :, done:upto] = self._play(views[games], candidates, upto - done)
-            so_far, done = points[games, :, :upto], upto
+            points[games, :, done:stop] = self._roll_out(views[games], candidates, stop - done)
+            so_far, done = points[games, :, :stop], stop
             gain, error = _difference(so_far, so_far[:, 0])
-            merit = np.where(racing[games], gain - _DOUBT * error, -np.inf)
-            chosen[games] = moves[games, merit.argmax(axis=1)]
+            lower_bound = np.where(racing[games], gain - _SWITCH_MARGIN * error, -np.inf)
+            chosen[games] = moves[games, lower_bound.argmax(axis=1)]
             leaders = np.where(racing[games], gain, -np.inf).argmax(axis=1)
             gain, error = _difference(so_far, so_far[np.arange(len(games)), leaders])
-            racing[games, 1:] &= (gain + _HOPE * error >= 0)[:, 1:]
+            racing[games, 1:] &= (gain + _KEEP_MARGIN * error >= 0)[:, 1:]
             games = games[racing[games].sum(axis=1) > 1]
         return chosen
 
-    def _play(self, views: Views, candidates: Array, count: int) -> Array:
+    def _roll_out(self, views: Views, candidates: Array, count: int) -> Array:
         """Every world has generators of its own, so the number of threads changes nothing."""
         rngs = self._rng.integers(2**64, size=(2, len(views), count), dtype=np.uint64).view(RNG)
         threads = min(self._threads or cores(), count)
-        shares = np.array_split(rngs, threads, axis=2)
+        parts = np.array_split(rngs, threads, axis=2)
 
-        def work(share: int) -> Array:
-            return _points(views, candidates, self._script.style, shares[share])
+        def work(part: int) -> Array:
+            return _rollout_points(views, candidates, self._baseline.style, parts[part])
 
         points = dict(each_in_threads(work, range(threads), threads))
-        return np.concatenate([points[share] for share in range(threads)], axis=2)
+        return np.concatenate([points[part] for part in range(threads)], axis=2)
 
 
 def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
@@ -119,7 +119,7 @@ def inferred_states(views: Views, rngs: Array) -> Array:
     return worlds
 
 
-def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
+def _rollout_points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
     setup, worlds = views.setup, inferred_states(views, rngs)
     points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
     scratch = (
@@ -135,4 +135,4 @@ def _points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
 @functools.lru_cache(maxsize=64)
 def _compile(setup: Setup) -> None:
     """Here, where Ctrl-C can stop it, and not in the threads."""
-    _points(first_views(setup), np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))
+    _rollout_points(first_views(setup), np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))

@@ -42,11 +42,11 @@ def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Arr
     count, is_alike = len(worlds) // max(len(views), 1), worlds.setup.rules == views.setup.rules
     if not is_alike or count * len(views) != len(worlds):
         raise InvalidInput("worlds must have been sampled from these views, as many for each")
-    logarithms = np.empty((len(views), count))
+    log_weights = np.empty((len(views), count))
     rollouts.weigh(
-        states.records, views.seat.repeat(count), _are_like_ppo(rivals), logarithms.ravel()
+        states.records, views.seat.repeat(count), _are_like_ppo(rivals), log_weights.ravel()
     )
-    weights = np.exp(logarithms - logarithms.max(axis=1, keepdims=True))
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
     return weights / weights.sum(axis=1, keepdims=True)
 
 

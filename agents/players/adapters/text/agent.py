@@ -5,23 +5,47 @@ import functools
 from collections.abc import Callable, Hashable
 from typing import Self
 
-from agents.players.adapters.text.prompt import prompt_for
-from agents.players.adapters.text.replies import Choices, move_in
+from agents.players.adapters.text.replies import Choices, parse_move
 from rummy_env import Agent, Game, IllegalMove, InvalidInput, View
+from rummy_env.display.rulebook import rules_in_words
 from rummy_env.errors import optional_seed, shown, whole_number
 from rummy_env.lowlevel import as_view, mover_masks
 
-_LONGEST_QUOTE = 300
+_MAX_QUOTE_LENGTH = 300
 
-_Steps = list[tuple[Hashable, int]]
+_Plan = list[tuple[Hashable, int]]
 """A move's actions, each with the position in which it is due."""
+
+
+def _prompt(view: View) -> str:
+    setup = view.setup
+    role = f"You are seat {view.seat} of {setup.players}; seats are numbered from 0."
+    if setup.sides < setup.players:
+        role += f" Your partner is seat {(view.seat + setup.sides) % setup.players}."
+    if setup.reward == "win":
+        role += f" Only winning the {setup.episode} counts, and not by how many points."
+    notation = (
+        "A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (c d h s)"
+        f"{', and Jk is a joker' if 'Jk' in setup.cards else ''}. "
+        "A seat's known cards are those that everyone saw it take."
+    )
+    moves = [view.action_name(action) for action in view.legal_actions()]
+    return "\n\n".join(
+        [
+            f"RULES\n{rules_in_words(setup)}",
+            "\n".join(["TABLE", role, notation, str(view)]),
+            "\n".join(["LEGAL MOVES", *moves]),
+            "Make one move; you will be asked again if your turn goes on. You may think first. "
+            "End your reply with a line of the form\nMOVE: <your move>",
+        ]
+    )
 
 
 def _position(view: View) -> Hashable:
     return view.setup, str(view), view.action_mask.tobytes()
 
 
-def _turn_goes_on(world: Game, move: str) -> bool:
+def _turn_continues(world: Game, move: str) -> bool:
     trial = world.clone()
     try:
         trial.play(move)
@@ -30,17 +54,17 @@ def _turn_goes_on(world: Game, move: str) -> bool:
     return trial.to_move == world.to_move and trial.view().hands_played == world.view().hands_played
 
 
-def _steps(view: View, reply: str) -> _Steps:
+def _parse_reply(view: View, reply: str) -> _Plan:
     """Try the move in a determinized game. Its legality cannot depend on the sampled cards."""
     world = view.sample_world(seed=0)
     legal = {view.action_name(action).lower() for action in view.legal_actions()}
     trial = world.clone()
-    trial.play(move_in(reply, Choices(legal, functools.partial(_turn_goes_on, world))))
-    steps = []
+    trial.play(parse_move(reply, Choices(legal, functools.partial(_turn_continues, world))))
+    plan = []
     for _, action in trial.moves:
-        steps.append((_position(world.view()), action))
+        plan.append((_position(world.view()), action))
         world.step(action)
-    return steps
+    return plan
 
 
 class TextAgent(Agent):
@@ -58,49 +82,49 @@ class TextAgent(Agent):
             )
         self._model = model
         self._attempts = whole_number("attempts", attempts, 1)
-        # The rest of each move of several actions, filed under the position that it leads to and
-        # not under a game, so that games may still come in any order.
-        self._unfinished: dict[Hashable, list[_Steps]] = {}
+        # The remaining actions of each long move are keyed by their position, and not by a game,
+        # so that games may come in any order.
+        self._unfinished: dict[Hashable, list[_Plan]] = {}
 
     @staticmethod
     def prompt(view: View) -> str:
         """The rules, the table as this seat sees it, and its legal moves."""
         mover_masks(as_view(view))
-        return prompt_for(view)
+        return _prompt(view)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:
         """The actions of the move in a reply. Raises `IllegalMove`, with a reason for the model."""
         mover_masks(as_view(view))
-        return [action for _, action in _steps(view, reply)]
+        return [action for _, action in _parse_reply(view, reply)]
 
     def choose(self, view: View) -> int:
         """One legal action, from the model's reply or from the rest of its last move."""
         mover_masks(as_view(view))
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
-            steps = waiting.pop(0)
+            plan = waiting.pop(0)
             if not waiting:
                 del self._unfinished[position]
         elif len(legal) == 1:
             return legal[0]
         else:
-            steps = self._ask(view)
-        (_, action), *rest = steps
+            plan = self._ask(view)
+        (_, action), *rest = plan
         if rest:
             self._unfinished.setdefault(rest[0][0], []).append(rest)
         return action
 
-    def _ask(self, view: View) -> _Steps:
+    def _ask(self, view: View) -> _Plan:
         prompt = self.prompt(view)
         for _ in range(self._attempts):
             reply = self._model(prompt)
             try:
-                return _steps(view, reply)
+                return _parse_reply(view, reply)
             except IllegalMove as error:
                 reason = str(error)
             prompt += (
-                f"\n\nYour reply ended: {str(reply)[-_LONGEST_QUOTE:]!r}\n"
+                f"\n\nYour reply ended: {str(reply)[-_MAX_QUOTE_LENGTH:]!r}\n"
                 f"It was refused, and nothing was played: {reason}\n"
                 "Answer again, with one of the legal moves."
             )
@@ -109,6 +133,6 @@ class TextAgent(Agent):
     def with_seed(self, seed: int | None) -> Self:
         """A copy with no move under way. The seed has no effect on the model."""
         optional_seed(seed)
-        twin = copy.copy(self)
-        twin._unfinished = {}
-        return twin
+        clone = copy.copy(self)
+        clone._unfinished = {}
+        return clone

@@ -8,11 +8,11 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agents.players.adapters.text.spelling import CARD, LABEL, RANK, respelt
+from agents.players.adapters.text.spelling import CARD, LABEL, RANK, normalize
 from rummy_env import IllegalMove
 
-_LONGEST_MOVE, _LONGEST_SENTENCE = 80, 300
-_HOW = f"end the reply with one line that has only {LABEL}: and the move"
+_MAX_MOVE_LENGTH, _MAX_SENTENCE_LENGTH = 80, 300
+_ADVICE = f"end the reply with one line that has only {LABEL}: and the move"
 
 _CARDS = rf"{CARD}(?:\ {CARD})*"
 _MOVE = re.compile(
@@ -40,7 +40,7 @@ _LABELLED = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _INTENT = r"i(?:'ll| will|'m going to| am going to| choose to| decide to) "
-# A sentence that states a move, up to that move.
+# This matches a sentence that states a move, up to that move.
 _STATED = re.compile(
     r"(?:.*\b(?:so|therefore|thus),? |(?:since|because|rather than|instead of) [^,]*, "
     r"|(?:ok|okay|well|now|first),? )?(?:i think )?"
@@ -48,12 +48,12 @@ _STATED = re.compile(
     r"(?:keep [^,]* and |now |just )?"
     rf"(?=(?x:{_MOVE.pattern}))"
 )
-# How a sentence may go on after its move.
+# A sentence may continue like this after its move.
 _REMARK = re.compile(r"$|,| ?-| (?:because|since|so|to|(?:for )?now|(?:and )?then|keeping)\b")
 _SENTENCE_END = re.compile(r"[.!?;\n]")
 _CLAUSE_END = re.compile(r"(?<!alternatively),|[.!?;\n]|\b(?:so|but|because)\b")
 
-# Words that leave a move open, and words that set aside the move after them.
+# The first words leave a move undecided, and the second reject the move after them.
 _UNDECIDED = re.compile(r"\b(?:if|unless|or|else|otherwise|maybe|perhaps|suppose|either)\b")
 _NOT_MEANT = re.compile(
     r"\b(?:if|not|cannot|never|than|instead of|avoid|can|could|might|alternativ\w+|options?|other"
@@ -61,7 +61,7 @@ _NOT_MEANT = re.compile(
 )
 _LATER = re.compile(r"\b(?:next|later)\b")
 
-# Signs that a move which has been given is taken back.
+# These suggest that the reply takes back a move that it has given.
 _CORRECTION = re.compile(
     r"\b(?:actually|oops|hm+|sorry|scratch that|on second thought|never ?mind|chang\w+ mind"
     r"|correct(?:ion|ed)|revised|reconsider|instead(?! of)|i meant?|mistake|disregard|ignore that"
@@ -75,7 +75,7 @@ _PREFERRED = re.compile(
     rf"|(?:(?<=\bgo )|(?<=\bchoose )|(?<=\bprefer )){CARD}"
 )
 
-# Without a label: what may follow a bare move, and what may not follow "I will" and a move.
+# Without a label, only a reason may follow a bare move, and no discussion may follow "I will".
 _REASON = re.compile(r",? (?:because|since|to|then|and then) |[.!]*$")
 _DISCUSSION = re.compile(rf"\b(?:{CARD}|i|would|though|bad)\b|\?")
 
@@ -85,15 +85,15 @@ class Choices(NamedTuple):
 
     legal: Collection[str]
     """The legal actions' names, in lower case."""
-    turn_goes_on: Callable[[str], bool]
+    turn_continues: Callable[[str], bool]
     """Whether the same seat would move again after this move."""
 
 
-def move_in(reply: str, choices: Choices) -> str:
+def parse_move(reply: str, choices: Choices) -> str:
     """The move that a reply gives, or `IllegalMove` with a reason for the model."""
     if not isinstance(reply, str):
         raise IllegalMove(f"a reply is text, not {type(reply).__name__}")
-    text = respelt(reply)
+    text = normalize(reply)
     if labels := [label for label in _LABELLED.finditer(text) if _is_meant(label)]:
         move, rest = _labelled_move(text, labels, choices)
     else:
@@ -101,18 +101,18 @@ def move_in(reply: str, choices: Choices) -> str:
     _check_no_other(move, rest, choices)
     preferred = [card for card in _PREFERRED.findall(rest) if card not in move]
     if _CORRECTION.search(rest) or _DOUBT.search(rest) or preferred:
-        raise IllegalMove(f"the reply seems to take back {move}; {_HOW}")
+        raise IllegalMove(f"the reply seems to take back {move}; {_ADVICE}")
     return move
 
 
-def _before(found: re.Match[str], boundary: re.Pattern[str]) -> str:
+def _before(match: re.Match[str], boundary: re.Pattern[str]) -> str:
     """The part of its sentence or clause that comes before a match."""
-    start = found.start()
-    return boundary.split(found.string[max(0, start - _LONGEST_SENTENCE) : start])[-1]
+    start = match.start()
+    return boundary.split(match.string[max(0, start - _MAX_SENTENCE_LENGTH) : start])[-1]
 
 
-def _after(found: re.Match[str], boundary: re.Pattern[str]) -> str:
-    return boundary.split(found.string[found.end() : found.end() + _LONGEST_SENTENCE])[0]
+def _after(match: re.Match[str], boundary: re.Pattern[str]) -> str:
+    return boundary.split(match.string[match.end() : match.end() + _MAX_SENTENCE_LENGTH])[0]
 
 
 def _is_hedged(text: str) -> bool:
@@ -136,7 +136,7 @@ def _labelled_move(text: str, labels: list[re.Match[str]], choices: Choices) -> 
         is_overruled = label["word"] != LABEL and _is_conclusive(last)
         if earlier and earlier[0].replace(",", "") != move and not is_overruled:
             if not _replaces(last, earlier, choices):
-                raise _several(earlier[0], move)
+                raise _several_moves_error(earlier[0], move)
             break
     return move, rest
 
@@ -152,7 +152,7 @@ def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) ->
         heading = _SENTENCE_END.split(label.string[earlier.end() : label.start()].rstrip())[-1]
         return not _UNDECIDED.search(heading)
     is_plain = (_is_conclusive(label) or "final" in label[0]) and not _is_hedged(between)
-    return is_plain and not choices.turn_goes_on(earlier[0])
+    return is_plain and not choices.turn_continues(earlier[0])
 
 
 def _stated_move(text: str, choices: Choices) -> tuple[str, str]:
@@ -162,33 +162,33 @@ def _stated_move(text: str, choices: Choices) -> tuple[str, str]:
     """
     sentences = re.split(r"(?<=[.!?;])\s+|(?<![:\n])\n\n+", text)
     sentences = [sentence.replace("\n", " ") for sentence in sentences]
-    for place in reversed(range(len(sentences))):
-        sentence = sentences[place]
-        found = len(sentence) <= _LONGEST_SENTENCE and _STATED.match(sentence)
-        if found and not _UNDECIDED.search(found[0]):
-            later = " ".join(sentences[place + 1 :])
-            move, rest = _move_at_start(sentence[found.end() :], choices)
-            if found["intent"]:
+    for index in reversed(range(len(sentences))):
+        sentence = sentences[index]
+        match = len(sentence) <= _MAX_SENTENCE_LENGTH and _STATED.match(sentence)
+        if match and not _UNDECIDED.search(match[0]):
+            later = " ".join(sentences[index + 1 :])
+            move, rest = _move_at_start(sentence[match.end() :], choices)
+            if match["intent"]:
                 is_final = not _DISCUSSION.search(later)
             else:
                 is_final = not later and bool(_REASON.match(rest))
             if not is_final:
                 break
-            _check_no_other(move, " ".join([*sentences[:place], found[0]]), choices)
+            _check_no_other(move, " ".join([*sentences[:index], match[0]]), choices)
             return move, f"{rest} {later}"
-    raise IllegalMove(f"the reply does not plainly give one move; {_HOW}")
+    raise IllegalMove(f"the reply does not plainly give one move; {_ADVICE}")
 
 
 def _move_at_start(text: str, choices: Choices) -> tuple[str, str]:
     """The move that a text begins with, and the text after it."""
     sentence = _SENTENCE_END.split(text, maxsplit=1)[0].rstrip()
-    found = _MOVE.match(sentence)
+    match = _MOVE.match(sentence)
     if not sentence:
-        raise IllegalMove(f"the reply does not plainly give one move; {_HOW}")
-    if found and sentence not in choices.legal:
-        move, remark = found[0].replace(",", ""), sentence[found.end() :]
-    else:  # It is a move of a game of one's own, or the game will say what is wrong with it.
-        move, remark = sentence[:_LONGEST_MOVE], ""
+        raise IllegalMove(f"the reply does not plainly give one move; {_ADVICE}")
+    if match and sentence not in choices.legal:
+        move, remark = match[0].replace(",", ""), sentence[match.end() :]
+    else:  # It is a move of a user's own game, or the game will say what is wrong with it.
+        move, remark = sentence[:_MAX_MOVE_LENGTH], ""
     if (
         not _REMARK.match(remark)
         or text[len(sentence) :].startswith("?")
@@ -196,21 +196,21 @@ def _move_at_start(text: str, choices: Choices) -> tuple[str, str]:
         or (" " not in move and remark.startswith(" to "))
         or (_OPEN_ENDED.match(move) and _DETAIL.search(re.split(" then | not ", remark)[0]))
     ):
-        raise IllegalMove(f"{sentence[:_LONGEST_MOVE]!r} is not plainly one move; {_HOW}")
+        raise IllegalMove(f"{sentence[:_MAX_MOVE_LENGTH]!r} is not plainly one move; {_ADVICE}")
     return move, text[len(sentence) - len(remark) :]
 
 
 def _check_no_other(move: str, text: str, choices: Choices) -> None:
     """Refuse a text that names another move for this decision, and does not set it aside."""
     verbs, (verb, _, cards) = {name.split()[0] for name in choices.legal}, move.partition(" ")
-    for found in _MOVE.finditer(re.sub(r"\n+(?=- )|(?<=:)\n+", " ", text)):
-        other, before = found[0].replace(",", ""), _before(found, _CLAUSE_END)
+    for match in _MOVE.finditer(re.sub(r"\n+(?=- )|(?<=:)\n+", " ", text)):
+        other, before = match[0].replace(",", ""), _before(match, _CLAUSE_END)
         if other in (move, verb, f"discard {cards}") or other.split()[0] not in verbs:
             continue
-        is_set_aside = _NOT_MEANT.search(before) or _LATER.search(_after(found, _CLAUSE_END))
-        if not (is_set_aside or ("then" in before.split() and choices.turn_goes_on(move))):
-            raise _several(move, other)
+        is_set_aside = _NOT_MEANT.search(before) or _LATER.search(_after(match, _CLAUSE_END))
+        if not (is_set_aside or ("then" in before.split() and choices.turn_continues(move))):
+            raise _several_moves_error(move, other)
 
 
-def _several(one: str, other: str) -> IllegalMove:
-    return IllegalMove(f"the reply names several moves ({one}, {other}); {_HOW} to make now")
+def _several_moves_error(one: str, other: str) -> IllegalMove:
+    return IllegalMove(f"the reply names several moves ({one}, {other}); {_ADVICE} to make now")

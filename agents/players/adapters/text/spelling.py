@@ -15,7 +15,7 @@ _JSON_KEYS = ("final_move", "move", "action", "answer")
 RANK = "(?:10|[2-9atjqk])"
 CARD = rf"(?:{RANK}[cdhs]|jk)\b"
 
-_REWORDINGS = [
+_REWRITES = [
     (r"~~[^~\n]*~~|```\w+\n", " "),
     (r"<(?:move|answer|action)>|\\boxed\{(?:\\text\{)?", "\nmove: "),
     (r"</\w+>|<\|\w+\|>", "\n"),
@@ -61,7 +61,7 @@ def _json_as_label(reply: str) -> str:
     return f"{reply[:start]}\n{f'move: {move}' if move else ''}\n{reply[end:]}"
 
 
-def respelt(reply: str) -> str:
+def normalize(reply: str) -> str:
     """In lower case, but for `LABEL`. A bracket becomes a dash, and so does a list's bullet."""
     text = _json_as_label(_without_thinking(reply)).translate(_SIGNS)
     # The word "as" before more words is English, and not the ace of spades.
@@ -72,6 +72,6 @@ def respelt(reply: str) -> str:
         lambda card: _RANK_LETTERS.get(card[1], card[1]) + card[2][0],
         text,
     )
-    for pattern, replacement in _REWORDINGS:
+    for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     return text.strip()
