@@ -17,7 +17,7 @@ from agents.cli.arguments import (
     rules_given,
 )
 from agents.outputs import check_writable
-from agents.players.versions import SEARCH
+from agents.players.names import SEARCH
 from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import joined

@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.apps.replay.opinions import fallback_note
 from agents.apps.replay.page import write_replay
 from agents.cli.arguments import add_other_rules_argument
-from agents.outputs import REPLAY, REPORTS_REPLAY, head_of
+from agents.outputs import REPLAY, REPORTS_REPLAY, kind_of
 from rummy_env import GameRecord, InvalidInput, load_records
 from rummy_env.errors import whole_number
 
@@ -61,9 +61,9 @@ def _default_page(path: Path, number: int | None, seat: int | None) -> Path:
     """Return a path beside the record. It may replace an earlier replay, and no other file."""
     suffixes = [f"-{word}{n}" for word, n in [("game", number), ("seat", seat)] if n is not None]
     page = path.with_name(f"{path.stem}{''.join(suffixes)}.html")
-    if REPORTS_REPLAY.matches(head_of(page)):
+    if kind_of(page) == REPORTS_REPLAY:
         page = page.with_stem(f"{page.stem}-whole")
-    if (head := head_of(page)) and not REPLAY.matches(head):
+    if kind_of(page) not in (None, REPLAY):
         raise InvalidInput(f"{page} exists and is not a replay; name the page with --out")
     return page
 

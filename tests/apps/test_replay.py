@@ -10,8 +10,8 @@ import pytest
 import agents
 import rummy_env
 from agents.apps.replay.steps import replay_steps
+from agents.players.names import weights_folder
 from agents.players.network.checkpoint import files_of
-from agents.players.versions import weights_folder
 from rummy_env import Batch, Game, GameRecord, load_records, save_records
 from tests.support.games import GAMES
 from tests.support.guided import each_variant
