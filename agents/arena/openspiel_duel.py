@@ -1,4 +1,4 @@
-"""One of our agents against SimpleGinRummyBot, with OpenSpiel's engine as the referee.
+"""This module plays an agent against SimpleGinRummyBot, with OpenSpiel's engine as the referee.
 
 A `Follower` is told what the agent's seat sees. It gives the agent its View, and a second score:
 that of the same play with both hands laid out at their best, which the bot does not do for itself.
@@ -39,7 +39,7 @@ _COUNTS = ("could_lay_off", "laid_off", "could_meld_on_gin", "melded_on_gin", "r
 
 @dataclass(frozen=True)
 class Score:
-    """From the agent's side. A draw is half a win."""
+    """A score is from the agent's side. A draw counts as half a win."""
 
     win_rate: float
     win_rate_ci: tuple[float, float]
@@ -48,7 +48,7 @@ class Score:
 
     @classmethod
     def of(cls, points: Array, typical: int) -> "Score":
-        """`points` has a row a deal and a column a seat, and a row's mean is one sample."""
+        """Summarize `points`, of the shape [deals, seats]. Each deal's mean is one sample."""
         wins, means = (np.sign(points).mean(axis=1) + 1) / 2, points.mean(axis=1)
         return cls(
             float(wins.mean()),
@@ -65,17 +65,17 @@ class DuelResult:
     agent: str
     n: int
     as_played: Score
-    """OpenSpiel's returns."""
+    """This score uses OpenSpiel's returns."""
     best_layouts: Score
-    """Our engine's, for the same draws, discards and knocks."""
+    """This score is our engine's, for the same draws, discards and knocks."""
     stall_rate: float
     counts: dict[str, int]
-    """Hands in which the bot could gain by laying off, or by melding against gin, and those in
-    which it did either; and the agent's knocks that OpenSpiel's inexact test refused."""
+    """This counts the hands in which the bot could gain by laying off or by melding against gin,
+    those in which it did, and the agent's knocks that OpenSpiel's inexact test refused."""
 
 
 def best_defence(hand: list[int], melds: list[int]) -> tuple[int, list[int]]:
-    """The deadwood deadwood against the knocker's `melds`, and the lay-offs that reach it."""
+    """Return the minimum deadwood against the knocker's `melds`, and the lay-offs that reach it."""
     utils, seen = spiel_utils(), set()
     best: tuple[int, list[int]] = (utils.min_deadwood(hand), [])
     open_orders: list[list[int]] = [[]]
@@ -91,7 +91,7 @@ def best_defence(hand: list[int], melds: list[int]) -> tuple[int, list[int]]:
 
 
 class Hand:
-    """One hand in OpenSpiel's engine. `deck` is in the order dealt, and the agent has `seat`."""
+    """This plays one hand in OpenSpiel's engine. `deck` is in dealing order."""
 
     def __init__(self, deck: list[str], seat: int, counts: Counter[str]) -> None:
         self.state: Any = spiel_game().new_initial_state()
@@ -126,7 +126,7 @@ class Hand:
         return self.state.current_phase().name == phase
 
     def play_bot(self) -> str:
-        """Let the bot move, and return its move as our_points."""
+        """Let the bot move, and return its move in our notation."""
         return self._tell(1 - self._seat, self._step_bot())
 
     def _step_bot(self) -> str:
@@ -157,7 +157,7 @@ class Hand:
         return self._tell(self._seat, move)
 
     def finish(self) -> float:
-        """After any knock, lay the cards out. Returns the agent's points."""
+        """Lay the cards out after any knock, and return the agent's points."""
         state, seat = self.state, self._seat
         if state.knocked()[seat]:
             self._lay_melds()
@@ -197,7 +197,7 @@ class Hand:
 
 
 def _decks(rngs: Array) -> list[list[str]]:
-    """Those of a tournament's deals, as `Game` takes them in `decks`."""
+    """Return the decks of a tournament's deals, as `Game` takes them in `decks`."""
     states = States.undealt(SETUP, len(rngs), rngs)
     states.deal(states.all_rows)
     dealt = (all_cards(game_from_states(states.take([row]))) for row in states.all_rows)
@@ -205,7 +205,7 @@ def _decks(rngs: Array) -> list[list[str]]:
 
 
 def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
-    """Returns the agent's last view of each."""
+    """Play the hands to their ends, and return the agent's last view of each."""
     views, rows = [hand.follower.view() for hand in hands], list(range(len(hands)))
     while rows:
         mine = [row for row in rows if views[row].to_move == views[row].seat]

@@ -1,4 +1,4 @@
-"""A policy or a bot of OpenSpiel's as an agent, in the games that `register_open_spiel` offers."""
+"""This module wraps OpenSpiel's policies and bots, in the games of `register_open_spiel`."""
 
 import copy
 import functools
@@ -27,7 +27,7 @@ _POLICIES = "open_spiel.python.policy"
 
 
 def wrap_spiel_player(value: Any) -> Agent | None:
-    """If it is a policy or a bot, or a list with one for each seat."""
+    """Wrap a policy, a bot, or a list with one for each seat. Return None for anything else."""
     if (pyspiel := sys.modules.get("pyspiel")) is None:
         return None
     seats = value if isinstance(value, list) and value else [value]
@@ -54,10 +54,10 @@ def _game_for(setup: Setup, observation: str) -> Any:
 
 
 class _SpielAgent(Agent):
-    """It is shown the hand so far as a state whose hidden cards are made up, so it cannot peek."""
+    """The player sees the hand so far with resampled hidden cards, so it cannot cheat."""
 
     history = 1100
-    """The longest hand under the usual rules fits."""
+    """The longest hand under the default rules fits in this many events."""
 
     def __init__(self, seats: Sequence[Any]) -> None:
         self._seats, self._rng = seats, np.random.default_rng()
@@ -82,8 +82,8 @@ class _SpielAgent(Agent):
         return self._seats[state.current_player() % len(self._seats)], state
 
     def _hand_so_far(self, view: View) -> Array:
-        """The seat's events from the deal on. A view of a batch has only the latest, so those of a
-        long hand are kept here."""
+        """Return the seat's events since the deal. A batch's view has only the latest ones, so
+        those of a long hand are kept here."""
         limit = self.history
         rows, count = _recent_events(view, limit)
         while len(rows) == limit and Kind.DEAL not in rows["kind"]:
@@ -103,7 +103,7 @@ class _SpielAgent(Agent):
 
 
 def _recent_events(view: View, limit: int) -> tuple[Array, int]:
-    """The events in order, and the number of the next one in a batch's log."""
+    """Return the events in order, and the number of the next one in a batch's log."""
     view = with_history(view, limit)
     (ring,), (count,) = event_logs(Views.of([view]), len(view.history))
     turn = count % len(ring)
@@ -126,8 +126,9 @@ class _PolicyAgent(_SpielAgent):
 
 
 class _BotAgent(_SpielAgent):
-    """One bot serves many games at once, and the made-up cards differ from move to move. So the
-    bot is restarted before each move, as `spiel_bots.h` asks for a state of another history."""
+    """One bot serves many games at once, and the resampled cards differ from move to move. So the
+    bot is restarted before each move, as `spiel_bots.h` requires for a state with another
+    history."""
 
     def choose(self, view: View) -> int:
         bot, state = self._player_and_state(view)
@@ -143,7 +144,7 @@ def _is_native(bot: Any) -> bool:
 
 
 def _overrides(bot: Any, method: str) -> bool:
-    """Whether a bot that is written in Python overrides a method of `pyspiel.Bot`."""
+    """Return whether a bot that is written in Python overrides a method of `pyspiel.Bot`."""
     return inspect.isfunction(getattr(type(bot), method)) and not _is_native(bot)
 
 
@@ -152,8 +153,8 @@ def _has_restart_at(bot: Any) -> bool:
 
 
 def _replay(bot: Any, state: Any) -> None:
-    """Take a bot through the hand as `evaluate_bots` would have: it is informed of the actions of
-    chance and of the other seats, and makes its setup."""
+    """Take a bot through the hand as `evaluate_bots` would. It is informed of chance outcomes and
+    of the other seats' actions, and repeats its own."""
     seat, earlier = state.current_player(), state.get_game().new_initial_state()
     if _has_restart_at(bot):
         bot.restart_at(earlier.clone())
@@ -165,7 +166,7 @@ def _replay(bot: Any, state: Any) -> None:
         elif not _force_action(bot, earlier, action):
             if not _has_restart_at(bot):
                 raise InvalidInput(
-                    f"{type(bot).__name__} did not repeat an earlier move of its setup; "
+                    f"{type(bot).__name__} did not repeat an earlier move of its own; "
                     "give it restart_at or force_action"
                 )
             bot.restart_at(state)
@@ -174,7 +175,7 @@ def _replay(bot: Any, state: Any) -> None:
 
 
 def _force_action(bot: Any, state: Any, action: int) -> bool:
-    """Have the bot make this move again. Returns whether it did."""
+    """Make the bot repeat this action, and return whether it did."""
     from rummy_env.envs.openspiel.game import with_only
 
     if bot.provides_force_action():

@@ -1,4 +1,4 @@
-"""A user's class, object or function as an agent."""
+"""This module wraps a user's class, object or function as an agent."""
 
 import contextlib
 import inspect
@@ -34,7 +34,7 @@ _global_rng_lock = threading.RLock()
 
 
 class _Function(Agent):
-    """A function, or the `method` of an object."""
+    """This wraps a function, or the `method` of an object."""
 
     def __init__(self, owner: Any, method: str = "__call__") -> None:
         self.owner, self._method, self.history = owner, method, history_requested(owner)
@@ -87,7 +87,8 @@ def _methods(player: Any) -> list[str]:
 
 
 def _agent_from(player: Any) -> Agent:
-    """Functions are told apart by how many arguments they need; with none, one is a factory."""
+    """Build an agent. A function's kind depends on how many arguments it needs: with none, it is a
+    factory."""
     if isinstance(player, type) and _required_arguments(player):
         needs = f"{player.__name__}{inspect.signature(player)}"
         raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
@@ -106,7 +107,7 @@ def _agent_from(player: Any) -> Agent:
 
 
 class _RngState:
-    """States of its own for `random` and `numpy.random`, which most first agents draw on."""
+    """This holds an agent's own states of `random` and `numpy.random`, which simple agents use."""
 
     def __init__(self, seed: int) -> None:
         self._python = random.Random(int(seed)).getstate()
@@ -137,7 +138,7 @@ def _exit_as_error(name: str) -> Iterator[None]:
 
 
 class OwnAgent(Agent):
-    """Makes a user's player follow the seed, and travel to worker processes."""
+    """This wrapper makes a user's agent follow the seed, and lets it reach worker processes."""
 
     def __init__(self, name: str, player: Agent, source: Source | None) -> None:
         self.name, self.player, self._source = name, player, source
@@ -178,7 +179,7 @@ class OwnAgent(Agent):
 
     @property
     def action_probabilities(self) -> Callable[[Views | Sequence[View]], Array]:
-        """The player's own method. Like the player, this may have none."""
+        """Return the player's own method, or raise AttributeError if it has none."""
         player: Any = self.player
         method = player.action_probabilities
         return lambda views: method(with_history(Views.of(views), self.history))
@@ -191,7 +192,7 @@ class OwnAgent(Agent):
         return clone
 
     def __getstate__(self) -> dict[str, Any]:
-        """The player goes as bytes, to be read once its file has been imported."""
+        """Pickle the player separately, so that its file can be imported before it is loaded."""
         if self._source is None:
             return vars(self)
         try:

@@ -1,4 +1,4 @@
-"""OpenSpiel's SimpleGinRummyBot as an agent, and its moves in our terms."""
+"""This module wraps OpenSpiel's SimpleGinRummyBot as an agent, and translates its moves."""
 
 import functools
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from rummy_env.jit import Array
 from rummy_env.lowlevel import as_view, mover_masks
 
 CARDS = tuple(rank + suit for suit in "scdh" for rank in "A23456789TJQK")
-"""In OpenSpiel's order: a card's place is also the action that deals or discards it."""
+"""The order is OpenSpiel's: a card's index is also the action that deals or discards it."""
 NUMBERS = {card: number for number, card in enumerate(CARDS)}
 TAKE, DRAW, PASS, KNOCK, FIRST_MELD = range(52, 57)
 PLAIN_MOVES = {TAKE: "draw discard", DRAW: "draw stock", PASS: "pass"}
@@ -37,12 +37,12 @@ def spiel_game(knock_limit: int = 10, hand_size: int = HAND_SIZE) -> Any:
 
 @functools.cache
 def spiel_utils() -> Any:
-    """OpenSpiel's own meld arithmetic."""
+    """Return OpenSpiel's own functions for melds and deadwood."""
     return import_pyspiel().gin_rummy.GinRummyUtils(13, 4, HAND_SIZE)
 
 
 def new_bot(game: Any, seat: int) -> Any:
-    """A bot remembers that it has knocked, so it serves for one hand."""
+    """Create a bot. It remembers that it has knocked, so it serves for only one hand."""
     return import_pyspiel().make_simple_gin_rummy_bot(game.get_parameters(), seat)
 
 
@@ -58,7 +58,7 @@ def step_bot(bot: Any, state: Any) -> str:
 
 
 class SimpleGinBot(Agent):
-    """The bot's own draws, discards and knocks, under any of our gin rules.
+    """This agent makes the bot's own draws, discards and knocks, under any of our gin rules.
 
     The bot reads only its hand, the up-card and the knock limit, so each View is put to it as the
     first turn of a new OpenSpiel game. Our engine lays its cards out after a knock.
@@ -94,13 +94,13 @@ class SimpleGinBot(Agent):
         return legal[min(legal, key=lambda other: _discard_rank(other, hand))]
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
-        """float64 [views, actions]. The bot uses no chance."""
+        """Return float64 [views, actions]. The bot is deterministic."""
         views = Views.of(views)
         return np.eye(len(views.setup.actions))[self.act(views)]
 
 
 def _discard_rank(move: str, hand: list[int]) -> tuple[int, bool]:
-    """The least deadwood first, and then a knock before a discard."""
+    """Sort moves by the deadwood that they leave, and then a knock before a discard."""
     verb, _, discarded = move.partition(" ")
     kept = [card for card in hand if CARDS[card] != discarded]
     return spiel_utils().min_deadwood(kept), verb != "knock"

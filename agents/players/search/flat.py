@@ -1,4 +1,4 @@
-"""Monte Carlo search over the worlds that a View allows, for any game."""
+"""This module holds a flat Monte Carlo search over determinizations of a View, for any game."""
 
 import functools
 from collections.abc import Sequence
@@ -24,14 +24,14 @@ _WORLDS_PER_BATCH = 16_384
 _NO_MOVE = -1
 
 _KEEP_MARGIN = 1.0
-"""A move stays in the race while it is within so many standard errors of the leader."""
+"""A move stays in the race while it is within this many standard errors of the leader."""
 
 _SWITCH_MARGIN = 0.75
-"""A move must beat the script's own by so many standard errors to be played."""
+"""To be played, a move must beat the baseline's by this many standard errors."""
 
 
 class SearchAgent(Agent):
-    """Tries each legal move in the same sampled worlds, with `expert` playing out every seat.
+    """This agent tries each legal move in the same sampled worlds, with rollouts by `expert`.
 
     The moves race: each round doubles the worlds, and drops the moves that have fallen behind.
     Its version is that of its `expert`.
@@ -93,7 +93,7 @@ class SearchAgent(Agent):
         return chosen
 
     def _roll_out(self, views: Views, candidates: Array, count: int) -> Array:
-        """Every world has generators of its own, so the number of threads changes nothing."""
+        """Roll out more worlds. Each has its own generators, so threads change no result."""
         rngs = self._rng.integers(2**64, size=(2, len(views), count), dtype=np.uint64).view(RNG)
         threads = min(self._threads or cores(), count)
         parts = np.array_split(rngs, threads, axis=2)
@@ -106,13 +106,13 @@ class SearchAgent(Agent):
 
 
 def _difference(points: Array, reference: Array) -> tuple[Array, Array]:
-    """Each move's mean lead over a reference in the same worlds, and its standard error."""
+    """Return each move's mean lead over a reference in the same worlds, and its standard error."""
     leads = points - reference[:, None]
     return leads.mean(axis=2), leads.std(axis=2, ddof=1) / np.sqrt(points.shape[2])
 
 
 def inferred_states(views: Views, rngs: Array) -> Array:
-    """State records, from generators of the shape (2, views, worlds)."""
+    """Sample State records, from generators of the shape (2, views, worlds)."""
     worlds = blank_records(spec_of(views.setup).dtypes.state, rngs[0].size).reshape(rngs[0].shape)
     worlds["deal_rng"], worlds["play_rng"] = rngs
     rollouts.infer(records_of(views), worlds, like_ppo=False)
@@ -134,5 +134,5 @@ def _rollout_points(views: Views, candidates: Array, style: int, rngs: Array) ->
 
 @functools.lru_cache(maxsize=64)
 def _compile(setup: Setup) -> None:
-    """Here, where Ctrl-C can stop it, and not in the threads."""
+    """Compile the rollouts here, where Ctrl-C can stop it, and not in the threads."""
     _rollout_points(first_views(setup), np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))

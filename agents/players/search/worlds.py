@@ -1,4 +1,4 @@
-"""What `search` believes about hidden cards, for a search of one's own."""
+"""This module offers what `search` believes about hidden cards, for use in your own search."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def plausible_worlds(
     observation: str | None = None,
     rivals: str = "expert",
 ) -> Batch:
-    """As `Views.sample_worlds`, but drawn as `search` draws them: in proportion to their
+    """Sample worlds as `search` does: like `Views.sample_worlds`, but in proportion to their
     `world_weights`. The views must be of seats that are to move."""
     views, like_ppo = _checked(views), _are_like_ppo(rivals)
     mover_masks(views)
@@ -31,12 +31,12 @@ def plausible_worlds(
 
 
 def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Array:
-    """How well each world fits the rivals' picks and discards, by the model that `search` uses.
+    """Return how well each world fits the opponents' moves, by the model that `search` uses.
 
-    `worlds` are from `views.sample_worlds`, before any step. Returns a row for each view, with a
-    weight for each of its worlds, that sums to 1. Only gin and rummy have such a model; in the
-    other games all weights are equal. `rivals` says whom they are taken to play like: "expert", as
-    `search` takes them, or "ppo", as a search on a network does.
+    `worlds` come from `views.sample_worlds`, before any step. The result has a row for each view,
+    with a weight for each of its worlds, and each row sums to 1. Only gin and rummy have a model of
+    draws and discards; in the other games all weights are equal. `rivals` says how the opponents
+    are assumed to play: like "expert", as in `search`, or "ppo", as in a search on a network.
     """
     views, states = _checked(views), states_of(of_kind("worlds", worlds, Batch, "a Batch"))
     count, is_alike = len(worlds) // max(len(views), 1), worlds.setup.rules == views.setup.rules
@@ -51,7 +51,7 @@ def world_weights(views: Views, worlds: Batch, *, rivals: str = "expert") -> Arr
 
 
 def reads_rivals(setup: Setup) -> bool:
-    """Whether the game has a model of its rivals' hands."""
+    """Return whether the game has a model of the opponents' hands."""
     baseline_names(setup.game)
     return rollouts.WEIGH.is_registered(spec_of(setup).dtypes.state)
 

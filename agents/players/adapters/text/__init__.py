@@ -1,4 +1,4 @@
-"""Play through text: the rules and the table as a prompt, and the move in a reply."""
+"""This package plays through text: a prompt describes the game, and a reply gives the move."""
 
 from agents.players.adapters.text.agent import TextAgent
 

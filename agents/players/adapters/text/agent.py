@@ -1,4 +1,4 @@
-"""An agent that plays through text, such as a language model."""
+"""This module holds the agent that plays through text, for example with a language model."""
 
 import copy
 import functools
@@ -14,7 +14,7 @@ from rummy_env.lowlevel import as_view, mover_masks
 _MAX_QUOTE_LENGTH = 300
 
 _Plan = list[tuple[Hashable, int]]
-"""A move's actions, each with the position in which it is due."""
+"""A plan lists a move's actions, each with the position in which to play it."""
 
 
 def _prompt(view: View) -> str:
@@ -68,7 +68,7 @@ def _parse_reply(view: View, reply: str) -> _Plan:
 
 
 class TextAgent(Agent):
-    """Asks `model`, a function from a prompt to a reply, for each move that is not forced.
+    """This agent asks `model`, a function from a prompt to a reply, for each unforced move.
 
     A reply that does not plainly give one legal move is sent back with the reason. After
     `attempts` such replies in a row, `choose` raises `IllegalMove`. Override `prompt` to word the
@@ -88,18 +88,18 @@ class TextAgent(Agent):
 
     @staticmethod
     def prompt(view: View) -> str:
-        """The rules, the table as this seat sees it, and its legal moves."""
+        """Return the rules, the table as this seat sees it, and its legal moves."""
         mover_masks(as_view(view))
         return _prompt(view)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:
-        """The actions of the move in a reply. Raises `IllegalMove`, with a reason for the model."""
+        """Return the actions of a reply's move, or raise `IllegalMove` with a reason."""
         mover_masks(as_view(view))
         return [action for _, action in _parse_reply(view, reply)]
 
     def choose(self, view: View) -> int:
-        """One legal action, from the model's reply or from the rest of its last move."""
+        """Return one legal action, from the model's reply or from the rest of its last move."""
         mover_masks(as_view(view))
         position, legal = _position(view), view.legal_actions()
         if waiting := self._unfinished.get(position):
@@ -131,7 +131,7 @@ class TextAgent(Agent):
         raise IllegalMove(f"no legal move in {self._attempts} replies; the last: {reason}")
 
     def with_seed(self, seed: int | None) -> Self:
-        """A copy with no move under way. The seed has no effect on the model."""
+        """Return a copy with no unfinished move. The seed has no effect on the model."""
         optional_seed(seed)
         clone = copy.copy(self)
         clone._unfinished = {}

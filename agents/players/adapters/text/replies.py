@@ -1,4 +1,4 @@
-"""Finding the one move that a reply plainly gives. Whether it is legal is the game's business.
+"""This module finds the one move that a reply plainly gives. The game checks its legality.
 
 A move is taken only from a label, such as "MOVE:", or from a sentence of a known form, and only
 if the rest of the reply leaves it standing. All else is refused, and the model is asked again.
@@ -81,16 +81,16 @@ _DISCUSSION = re.compile(rf"\b(?:{CARD}|i|would|though|bad)\b|\?")
 
 
 class Choices(NamedTuple):
-    """What the reader needs to know of the position."""
+    """This holds what the parser needs to know about the position."""
 
     legal: Collection[str]
-    """The legal actions' names, in lower case."""
+    """These are the legal actions' names, in lower case."""
     turn_continues: Callable[[str], bool]
-    """Whether the same seat would move again after this move."""
+    """This returns whether the same seat would move again after this move."""
 
 
 def parse_move(reply: str, choices: Choices) -> str:
-    """The move that a reply gives, or `IllegalMove` with a reason for the model."""
+    """Return the move that a reply gives, or raise `IllegalMove` with a reason for the model."""
     if not isinstance(reply, str):
         raise IllegalMove(f"a reply is text, not {type(reply).__name__}")
     text = normalize(reply)
@@ -106,7 +106,7 @@ def parse_move(reply: str, choices: Choices) -> str:
 
 
 def _before(match: re.Match[str], boundary: re.Pattern[str]) -> str:
-    """The part of its sentence or clause that comes before a match."""
+    """Return the part of its sentence or clause that comes before a match."""
     start = match.start()
     return boundary.split(match.string[max(0, start - _MAX_SENTENCE_LENGTH) : start])[-1]
 
@@ -120,7 +120,7 @@ def _is_hedged(text: str) -> bool:
 
 
 def _is_meant(label: re.Match[str]) -> bool:
-    """A word such as "answer" may label anything, so it counts only before a move."""
+    """Return whether a label is meant. A word such as "answer" counts only before a move."""
     has_move = label["word"].lower() == "move" or _MOVE.search(_after(label, _SENTENCE_END))
     before = _before(label, _SENTENCE_END)
     is_conclusion = label[0].lstrip().startswith("so ") and not _UNDECIDED.search(before)
@@ -128,7 +128,7 @@ def _is_meant(label: re.Match[str]) -> bool:
 
 
 def _labelled_move(text: str, labels: list[re.Match[str]], choices: Choices) -> tuple[str, str]:
-    """The last label's move, and the text after it."""
+    """Return the last label's move, and the text after it."""
     last = labels[-1]
     move, rest = _move_at_start(re.sub(rf"^(?:{_INTENT}|i )", "", text[last.end() :]), choices)
     for label in reversed(labels[:-1]):
@@ -146,7 +146,7 @@ def _is_conclusive(label: re.Match[str]) -> bool:
 
 
 def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) -> bool:
-    """Whether a label corrects an earlier move. It may also give an option, or the next move."""
+    """Return whether a label corrects an earlier move, and is not an option or the next move."""
     between = label.string[earlier.end() : label.end()]
     if _CORRECTION.search(between):
         heading = _SENTENCE_END.split(label.string[earlier.end() : label.start()].rstrip())[-1]
@@ -156,7 +156,7 @@ def _replaces(label: re.Match[str], earlier: re.Match[str], choices: Choices) ->
 
 
 def _stated_move(text: str, choices: Choices) -> tuple[str, str]:
-    """The move of a sentence such as "So I will draw stock.", and the text after it.
+    """Return the move of a sentence such as "So I will draw stock.", and the text after it.
 
     A bare "Discard Ks." may head a discussion of that move, so only a reason may follow it.
     """
@@ -180,7 +180,7 @@ def _stated_move(text: str, choices: Choices) -> tuple[str, str]:
 
 
 def _move_at_start(text: str, choices: Choices) -> tuple[str, str]:
-    """The move that a text begins with, and the text after it."""
+    """Return the move that a text begins with, and the text after it."""
     sentence = _SENTENCE_END.split(text, maxsplit=1)[0].rstrip()
     match = _MOVE.match(sentence)
     if not sentence:

@@ -1,10 +1,10 @@
-"""A reply without its markup, and with cards and moves spelt as the games spell them."""
+"""This module removes a reply's markup, and spells its cards and moves as the games do."""
 
 import json
 import re
 
 LABEL = "MOVE"
-"""The label that the prompt asks for. It is the only word that keeps its capitals."""
+"""The prompt asks for this label. It is the only word that keeps its capitals."""
 
 _RANKS = "ace two three four five six seven eight nine ten jack queen king"
 _RANK_LETTERS = dict(zip(_RANKS.split(), "a23456789tjqk", strict=True))
@@ -43,7 +43,8 @@ _REWRITES = [
 
 
 def _without_thinking(reply: str) -> str:
-    """A server may leave out the opening tag, and a reply may be cut off before the other."""
+    """Remove the model's reasoning. A server may omit the opening tag, and a reply that was cut off
+    has no closing tag."""
     after = re.split(rf"(?i)[<\[]/{_THINKING}[>\]]", reply)[-1]
     return re.split(rf"(?i)[<\[]{_THINKING}[>\]]", after)[0]
 
@@ -62,7 +63,7 @@ def _json_as_label(reply: str) -> str:
 
 
 def normalize(reply: str) -> str:
-    """In lower case, but for `LABEL`. A bracket becomes a dash, and so does a list's bullet."""
+    """Return the reply in lower case, except for `LABEL`. Brackets and bullets become dashes."""
     text = _json_as_label(_without_thinking(reply)).translate(_SIGNS)
     # The word "as" before more words is English, and not the ace of spades.
     text = re.sub(rf"\bas (?=(?i:(?!{CARD}|set|run|high|low|on|and)[a-z]))", "because ", text)
