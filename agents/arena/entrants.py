@@ -4,9 +4,8 @@ import dataclasses
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from agents.players.adapters.own import OwnAgent
@@ -14,8 +13,6 @@ from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.names import first_word, pinned
 from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Lineage
-from agents.players.network.lineage import lineage_of
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search.flat import SearchAgent
@@ -44,9 +41,6 @@ class Entrant:
     agent: Agent
     source: Source | None = None
     """This says where the user's code behind the agent was imported from."""
-    _met: dict[Path | None, Lineage] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
 
     @property
     def version(self) -> int | None:
@@ -82,9 +76,7 @@ class Entrant:
         network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
         if not isinstance(network, PPOAgent) or not isinstance(opponent, VERSIONED):
             return False
-        if (folder := network.checkpoint.folder) not in self._met:
-            self._met[folder] = lineage_of(network.checkpoint)
-        return (first_word(opponent.name), opponent.version) in self._met[folder]
+        return (first_word(opponent.name), opponent.version) in network.checkpoint.met_in_training
 
     def warm_up(self, setup: Setup) -> None:
         """Compile what its moves will need. A user's agent is not asked, as that may cost money."""

@@ -2,33 +2,41 @@
 
 import argparse
 import contextlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents import arena
-from agents.arena.results.tables import heading, table
+from agents.arena.results.tables import heading, pairs_table
 from agents.cli.arguments import add_game_arguments, require_extra, rules_given
 from agents.files import parse_toml
-from agents.players.importing import found
+from agents.players.importing import resolve
 from agents.players.network import checkpoint
 from agents.players.scripted.agent import baseline_names
 from agents.training.config.code_settings import is_own
-from agents.training.config.settings import SETTINGS, Config, overlay, read_settings
+from agents.training.config.settings import (
+    SETTINGS,
+    Config,
+    checked_settings,
+    overlay,
+    read_config,
+    read_settings,
+    setup_in,
+)
 from rummy_env.errors import printable
 
-_CLOSING_HANDS = 4
-"""For each hand of an evaluation during the run."""
-_CLOSING_SEED = 2**64 + 1
-"""Far from the seeds that people train on, and not that of the evaluations during the run."""
-_STEPS_A_CLOSING_MATCH = 1000
-_MIN_CLOSING_MATCHES = 100
+_FINAL_HANDS_FACTOR = 4
+"""The final evaluation plays this many times `eval_hands`."""
+_FINAL_SEED = 2**64 + 1
+"""It is far from the seeds that people train on, and differs from that of earlier evaluations."""
+_STEPS_PER_FINAL_MATCH = 1000
+_MIN_FINAL_MATCHES = 100
 """The longest match sets the time, and a barely trained network plays very long ones. So a few
 matches cost nearly as much as many, and tell little."""
 
 
 def number(text: str) -> float:
-    """Reads 1e6 and 1_000_000 as well as 1000000."""
+    """Parse 1e6 and 1_000_000 as well as 1000000."""
     return int(text) if text.strip().isdecimal() else float(text)
 
 
@@ -41,7 +49,7 @@ def _share(text: str) -> tuple[str, float]:
 
 
 def plain_value(text: str) -> Any:
-    """As TOML reads it, as in 96, 1e-3, true or [64, 64]; or else the text."""
+    """Parse a TOML value, such as 96, 1e-3, true or [64, 64]. Return other text unchanged."""
     for spelling in (text, text.lower()):
         with contextlib.suppress(ValueError):
             return parse_toml(f"value = {spelling}")["value"]
@@ -56,7 +64,7 @@ def _keyword(text: str) -> tuple[str, Any]:
 
 
 def settings_given(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Flags win over the config file."""
+    """Return the settings of the config file, overridden by the flags."""
     given = {n: value for n in SETTINGS if (value := getattr(arguments, n, None)) is not None}
     for name in ("mix", "policy_kwargs"):
         if pairs := getattr(arguments, name, None):
@@ -66,15 +74,15 @@ def settings_given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def agent_name(folder: Path, policy: str | None) -> str:
-    """What `load` takes for a run."""
+    """Return the name by which `load` finds a run."""
     return f"{policy}@{folder}" if is_own(policy) else str(folder)
 
 
 def _callback(name: str) -> Any:
-    from agents.players.network.modules import blamed
+    from agents.players.network.modules import wrap_errors
 
-    callback = found("callback", name)
-    with blamed(name):
+    callback = resolve("callback", name)
+    with wrap_errors(name):
         return callback() if callable(callback) else callback
 
 
@@ -85,7 +93,7 @@ def add_run_arguments(
         "--out", type=Path, metavar="DIR", help="the run folder (default: a new one in runs/)"
     )
     parser.add_argument(
-        "--resume", action="store_true", help="go on with the run in --out, or the latest in runs/"
+        "--resume", action="store_true", help="continue the run in --out, or the latest in runs/"
     )
     parser.add_argument(
         "--workers", type=int, metavar="N", help="processes that train together (default: 1)"
@@ -151,22 +159,13 @@ class Trained(NamedTuple):
     folder: Path
     config: Config
     agent: str
-    """Its name."""
 
 
-def train_from(
-    arguments: argparse.Namespace, defaults_for: Callable[[Config], Mapping[str, Any]]
-) -> Trained | None:
-    """Flags win over the config file, and that over the defaults. Under torchrun, only the
-    process that writes the run folder gets a result."""
-    settings = settings_given(arguments)  # Before torch is imported, so that an error is quick.
-    from agents.training.process_group import is_chief
-    from agents.training.run.run_folder import CONFIG
+def train_from(arguments: argparse.Namespace, settings: Mapping[str, Any]) -> Trained | None:
+    """Train, and return the run. Under torchrun, all processes but rank 0 return None."""
+    from agents.training.process_group import is_rank_zero
     from agents.training.run.train import train
 
-    if not arguments.resume:
-        names = settings.keys() & {"game", "preset", "rules", "policy"}
-        settings = overlay(defaults_for(Config.of({n: settings[n] for n in names})), settings)
     folder = train(
         out=arguments.out,
         resume=arguments.resume,
@@ -175,26 +174,28 @@ def train_from(
         workers=arguments.workers,
         **settings,
     )
-    if not is_chief():
+    if not is_rank_zero():
         return None
-    config = Config.of(read_settings(folder / CONFIG))
-    return Trained(folder, config, agent_name(folder, settings.get("policy")))
+    return Trained(folder, read_config(folder), agent_name(folder, settings.get("policy")))
 
 
 def run(arguments: argparse.Namespace) -> None:
     require_extra("train")
-    if not (finished := train_from(arguments, lambda _: {})):
+    settings = checked_settings(settings_given(arguments))
+    if not arguments.resume:
+        setup_in(settings)  # A wrong rule is reported before the slow import of torch.
+    if not (finished := train_from(arguments, settings)):
         return
     folder, config, agent = finished
     name = printable(str(folder))
     print(f"\nThe best checkpoint of {name} at {heading(config.setup)}, on new deals:")
     steps = checkpoint.load(folder / "last").progress["steps"]
-    sizes = {"hand": _CLOSING_HANDS * config.eval_hands}
-    if (matches := min(config.eval_hands, steps // _STEPS_A_CLOSING_MATCH)) >= _MIN_CLOSING_MATCHES:
+    sizes = {"hand": _FINAL_HANDS_FACTOR * config.eval_hands}
+    if (matches := min(config.eval_hands, steps // _STEPS_PER_FINAL_MATCH)) >= _MIN_FINAL_MATCHES:
         sizes["match"] = matches
     for episode, episodes in sizes.items():
-        setup = config.judged_by(episode)
+        setup = config.evaluation_setup(episode)
         names = [agent, *baseline_names(config.game)]
-        trained, *rivals = arena.enter(setup, names, versions=config.agent_versions)
-        results = [arena.duel(setup, trained, rival, episodes, _CLOSING_SEED) for rival in rivals]
-        print(f"\n{table(setup, [vars(result) for result in results])}", flush=True)
+        trained, *opponents = arena.enter(setup, names, versions=config.agent_versions)
+        results = [arena.duel(setup, trained, each, episodes, _FINAL_SEED) for each in opponents]
+        print(f"\n{pairs_table(setup, results)}", flush=True)

@@ -90,7 +90,7 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
             model = sb3.SB3Agent(spec.target, spec.game, spec.temperature, other_rules)
             model.name = _display_name(spec)
             if rules:
-                model._observation_for(rules)
+                model.preprocessor_for(rules)
             return model
         case Kind.CHECKPOINT:
             _check_names_checkpoint(spec)

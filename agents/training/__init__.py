@@ -1,1 +1,4 @@
-"""PPO on torch: settings, rollouts, the learner, runs and sweeps."""
+"""This package trains networks with PPO on torch.
+
+Its parts import in this order: `config` and `process_group`, `envs`, `ppo`, `run`.
+"""

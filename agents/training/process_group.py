@@ -1,7 +1,7 @@
-"""The processes that train one network together, on torch.distributed.
+"""The processes of a group train one network together, on torch.distributed.
 
 Each plays its own games and has its own copy of the network. They average their gradients at every
-step. The first, the chief, keeps the time, evaluates, and writes the run folder.
+step. Rank 0 also keeps the time, evaluates, and writes the run folder.
 """
 
 import atexit
@@ -28,7 +28,7 @@ from rummy_env.errors import whole_number
 
 MAX_WORKERS = 1024
 ALIVE = "alive"
-"""The file that the chief keeps locked for as long as its workers are to run."""
+"""Rank 0 keeps this file locked for as long as its workers should run."""
 _READY = "ready"
 _PACKAGES = Path(__file__).parents[2]
 _WORKER = """
@@ -39,18 +39,17 @@ del sys.path[0]
 from agents.training.run.worker import main
 main(*sys.argv[1:4])
 """
-"""It takes our packages from where the chief has them, whatever else has their names."""
-_SECONDS_TO_LEAVE = 5
+"""A worker imports our packages from where rank 0 has them, whatever else has their names."""
+_EXIT_SECONDS = 5
 _LOCAL_TIMEOUT = timedelta(days=7)
-"""Imitation or an evaluation may keep the workers waiting. One that ends is noticed at once."""
+"""Cloning or an evaluation may keep the workers waiting. A process that ends is noticed at once."""
 
 
 class WorkerLost(ConnectionError):
     """Another of a run's processes has ended, or cannot be reached."""
 
 
-def is_chief() -> bool:
-    """False in the processes of torchrun that only help."""
+def is_rank_zero() -> bool:
     return not _is_under_torchrun() or int(os.environ["RANK"]) == 0
 
 
@@ -58,19 +57,18 @@ def _is_under_torchrun() -> bool:
     return dist.is_available() and dist.is_torchelastic_launched()
 
 
-class Crew:
-    """By default one process, for which every method does nothing."""
+class ProcessGroup:
+    """The default group is a single process, for which every method does nothing."""
 
-    def __init__(self, rank: int = 0, size: int = 1) -> None:
-        self.rank, self.size = rank, size
-        self.local_rank = rank
+    def __init__(self, rank: int = 0, size: int = 1, local_rank: int = 0) -> None:
+        self.rank, self.size, self.local_rank = rank, size, local_rank
         self._group: Any = None
-        """Always gloo's, on tensors in the CPU's memory. Gradients are small enough for that."""
+        """The backend is always gloo, on the CPU. The gradients are small enough for that."""
         self._processes: list[subprocess.Popen[bytes]] = []
 
     @classmethod
-    def of(cls, workers: Any) -> "Crew":
-        """Torchrun's, or else so many on this machine."""
+    def of(cls, workers: Any) -> "ProcessGroup":
+        """Return torchrun's group, or else a group of this many workers on this machine."""
         workers = 1 if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
         if not _is_under_torchrun():
             if workers > 1 and not (dist.is_available() and dist.is_gloo_available()):
@@ -78,22 +76,20 @@ class Crew:
             return cls(0, workers)
         if workers > 1:
             raise InvalidInput("torchrun starts the workers; give it --nproc-per-node instead")
-        crew = cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
-        crew.local_rank = int(os.environ["LOCAL_RANK"])
-        return crew
+        return cls(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")))
 
-    def part_of(self, games: int) -> int:
+    def local_envs(self, games: int) -> int:
         if games < self.size:
             raise InvalidInput(f"n_envs={games} is the total, and too few for {self.size} workers")
         return len(range(self.rank, games, self.size))
 
     @contextlib.contextmanager
-    def assembled(self, code: Any = None) -> Iterator[None]:
-        """Meet the others. Without torchrun the chief starts them, and hands them the `code`."""
+    def connect(self, code: Any = None) -> Iterator[None]:
+        """Connect to the others. Without torchrun, rank 0 starts them and sends them the `code`."""
         if self.size == 1:
             yield
         elif _is_under_torchrun():
-            with self._watched():
+            with self._wrap_errors():
                 if not dist.is_initialized():  # It is kept, since it cannot be made a second time.
                     dist.init_process_group("gloo")
                     atexit.register(dist.destroy_process_group)
@@ -106,11 +102,15 @@ class Crew:
                 dist.destroy_process_group(self._group)
                 self._group = None
         else:
-            with tempfile.TemporaryDirectory() as at, self._started(at, code), self.met(at):
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                self._spawn(folder, code),
+                self.connect_locally(folder),
+            ):
                 yield
 
     @contextlib.contextmanager
-    def _started(self, folder: str, code: Any) -> Iterator[None]:
+    def _spawn(self, folder: str, code: Any) -> Iterator[None]:
         try:
             packed = cloudpickle.dumps(code)
         except Exception as error:  # Pickling can fail in any way.
@@ -126,7 +126,7 @@ class Crew:
                     process = subprocess.Popen(
                         [sys.executable, "-c", _WORKER, folder, str(rank), str(self.size), *paths],
                         stdin=subprocess.DEVNULL,
-                        # So that Ctrl-C reaches the chief alone, on POSIX and on Windows.
+                        # So that Ctrl-C reaches only rank 0, on POSIX and on Windows.
                         start_new_session=True,
                         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                     )
@@ -135,17 +135,18 @@ class Crew:
         finally:
             for process in self._processes:
                 with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(_SECONDS_TO_LEAVE)
+                    process.wait(_EXIT_SECONDS)
                 process.kill()
                 process.wait()
 
     @contextlib.contextmanager
-    def met(self, folder: str) -> Iterator[None]:
-        """On this machine alone: through a file, and then the loopback address. The group is made
-        by hand, since `init_process_group` listens wherever the environment and the host name say.
+    def connect_locally(self, folder: str) -> Iterator[None]:
+        """Connect on this machine, through a file and then the loopback address.
+
+        `init_process_group` would listen wherever the environment and the host name say.
         """
         gloo: Any = dist.ProcessGroupGloo
-        with self._watched():
+        with self._wrap_errors():
             options = gloo._Options()
             options._devices = [gloo.create_device(hostname="127.0.0.1", lazy_init=False)]
             options._timeout = _LOCAL_TIMEOUT
@@ -153,7 +154,7 @@ class Crew:
             store.add(_READY, 1)
             while store.add(_READY, 0) < self.size:
                 if any(process.poll() is not None for process in self._processes):
-                    raise WorkerLost(self._who_left() or "a worker ended before it began")
+                    raise WorkerLost(self._describe_exits() or "a worker ended before it began")
                 time.sleep(0.02)
             self._group = gloo(store, self.rank, self.size, options)
         try:
@@ -161,7 +162,7 @@ class Crew:
         finally:
             self._group = None
 
-    def _who_left(self) -> str:
+    def _describe_exits(self) -> str:
         return ", ".join(
             f"worker {rank} was killed by signal {-code}"
             if code < 0
@@ -171,68 +172,66 @@ class Crew:
         )
 
     @contextlib.contextmanager
-    def _watched(self) -> Iterator[None]:
+    def _wrap_errors(self) -> Iterator[None]:
         try:
             yield
         except RuntimeError as error:
             deadline = time.monotonic() + 1  # Its sockets close just before it has a status.
-            while time.monotonic() < deadline and self._processes and not self._who_left():
+            while time.monotonic() < deadline and self._processes and not self._describe_exits():
                 time.sleep(0.02)
             reason = f"torch.distributed failed: {' '.join(str(error).split())}"
-            raise WorkerLost(self._who_left() or reason) from error
+            raise WorkerLost(self._describe_exits() or reason) from error
 
-    def most(self, number: float) -> float:
-        """The largest of the workers' numbers."""
+    def all_reduce_max(self, number: float) -> float:
         if self.size == 1:
             return number
         largest = torch.tensor([number], dtype=torch.float64)
-        with self._watched():
+        with self._wrap_errors():
             self._group.allreduce([largest], dist.ReduceOp.MAX).wait()
         return largest.item()
 
-    def _broadcast(self, tensor: Tensor) -> Tensor:
-        with self._watched():
+    def _broadcast_tensor(self, tensor: Tensor) -> Tensor:
+        with self._wrap_errors():
             self._group.broadcast(tensor, 0).wait()
         return tensor
 
-    def chiefs(self, thing: Any = None) -> Any:
-        """What the chief gave."""
+    def broadcast(self, value: Any = None) -> Any:
+        """Return the object that rank 0 passed in."""
         if self.size == 1:
-            return thing
-        content = bytearray(b"" if self.rank else cloudpickle.dumps(thing))
-        length = int(self._broadcast(torch.tensor(len(content))))
+            return value
+        content = bytearray(b"" if self.rank else cloudpickle.dumps(value))
+        length = int(self._broadcast_tensor(torch.tensor(len(content))))
         content = bytearray(length) if self.rank else content
-        self._broadcast(torch.frombuffer(content, dtype=torch.uint8))
-        return pickle.loads(content) if self.rank else thing
+        self._broadcast_tensor(torch.frombuffer(content, dtype=torch.uint8))
+        return pickle.loads(content) if self.rank else value
 
     @torch.no_grad()
-    def follow_chief(self, parameters: Sequence[Tensor]) -> None:
-        """Set every worker's parameters to the chief's."""
+    def broadcast_parameters(self, parameters: Sequence[Tensor]) -> None:
         if self.size > 1:
-            _scatter(self._broadcast(_flattened(parameters)), parameters)
+            _unflatten_into(self._broadcast_tensor(_flatten(parameters)), parameters)
 
     def average_gradients(
-        self, parameters: Sequence[Tensor], meanwhile: Callable[[], None]
+        self, parameters: Sequence[Tensor], while_waiting: Callable[[], None]
     ) -> None:
-        """`meanwhile` is called if there are others to wait for."""
+        """Average the gradients over the workers. Call `while_waiting` if there are others."""
         if self.size > 1:
             for parameter in parameters:
                 if parameter.grad is None:  # Another worker may have used it.
                     parameter.grad = torch.zeros_like(parameter)
             gradients: list[Any] = [parameter.grad for parameter in parameters]
-            flat = _flattened(gradients)
-            with self._watched():
-                summing = self._group.allreduce([flat])
-            meanwhile()
-            with self._watched():
-                summing.wait()
-            _scatter(flat.div_(self.size), gradients)
+            flat = _flatten(gradients)
+            with self._wrap_errors():
+                all_reduce = self._group.allreduce([flat])
+            while_waiting()
+            with self._wrap_errors():
+                all_reduce.wait()
+            _unflatten_into(flat.div_(self.size), gradients)
 
 
-def _flattened(tensors: Sequence[Tensor]) -> Tensor:
+def _flatten(tensors: Sequence[Tensor]) -> Tensor:
     return torch.cat([tensor.flatten() for tensor in tensors]).cpu()
 
 
-def _scatter(flat: Tensor, tensors: Sequence[Tensor]) -> None:
+def _unflatten_into(flat: Tensor, tensors: Sequence[Tensor]) -> None:
     for tensor, part in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
         tensor.copy_(part.view(tensor.shape))

@@ -1,6 +1,5 @@
 """What a name means, and what the second versions of two experts mend."""
 
-import dataclasses
 import json
 import random
 import shutil
@@ -9,11 +8,10 @@ import tomllib
 import pytest
 
 import agents
-from agents.arena.entrants import enter
 from agents.players.names import weights_folder
 from agents.players.network import checkpoint
 from agents.training.run.train import _Run
-from rummy_env import Game, InvalidInput, Setup
+from rummy_env import Game, InvalidInput
 from tests.oracles.wild_melds import pack
 from tests.release.add_samples import SAMPLES, TINY
 from tests.support.options import crowded_game
@@ -121,7 +119,7 @@ def opponents(monkeypatch):
     versions, finish = [], _Run.finish
 
     def noting(run, callback):
-        versions.extend(entrant.version for entrant in run._learner.opposition.outsiders)
+        versions.extend(entrant.version for entrant in run.learner.pool.entrants)
         finish(run, callback)
 
     monkeypatch.setattr(_Run, "finish", noting)
@@ -218,15 +216,3 @@ def test_results_mark_the_opponents_that_a_network_or_its_forebears_met(tmp_path
         "ppo": ["greedy"],
     }
     assert "ppo:version=1 met greedy and expert:version=1 in training." in str(done)
-
-
-@pytest.mark.parametrize("opponent", ["search", "search:policy=ppo"])
-def test_a_search_on_a_network_is_not_taken_for_the_scripted_search(tmp_path, tiny, opponent):
-    run = agents.train("rummy", out=tmp_path, steps=64, evaluations=1, opponent="random", **tiny)
-    config = run / "config.toml"
-    config.write_text(config.read_text().replace('opponent = "random"', f'opponent = "{opponent}"'))
-    unrecorded = dataclasses.replace(checkpoint.load(run), met_in_training=None)
-    checkpoint.save(run / "best", unrecorded)  # So that the config is read.
-    setup = Setup("rummy")
-    mine, *rivals = enter(setup, [run, "search", "search:policy=ppo"])
-    assert [rival.name for rival in rivals if mine.has_met(rival, setup)] == [opponent]

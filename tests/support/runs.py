@@ -8,9 +8,9 @@ from stable_baselines3.common.logger import Logger
 
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config
-from agents.training.ppo.components import Parts
+from agents.training.ppo.components import Components
 from agents.training.ppo.learner import Learner
-from agents.training.process_group import Crew
+from agents.training.process_group import ProcessGroup
 
 IDEAS = Path(__file__).with_name("ideas.py")
 
@@ -35,4 +35,4 @@ def flags(settings):
 def learner_of(**settings):
     settings = {"n_envs": 256, "n_steps": 8, "batch_size": 256, "threads": 1} | settings
     config = Config.of(settings)
-    return Learner(config, Parts(config, settings), Logger(None, []), Crew())
+    return Learner(config, Components(config, settings), Logger(None, []), ProcessGroup())

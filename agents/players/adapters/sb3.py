@@ -1,4 +1,4 @@
-"""A model that stock MaskablePPO saved, as an agent."""
+"""This adapter plays a model that stock MaskablePPO saved."""
 
 import functools
 import importlib.util
@@ -10,39 +10,38 @@ from typing import Any
 import numpy as np
 
 from agents.files import reading
-from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
+from agents.players.importing import describe_error
+from agents.players.names import Kind
+from agents.players.network.agent import check_game, refuse_rules, rule_differences
 from agents.players.network.opinions import NetworkAgent, ValueUnit
-from agents.players.network.preprocessing import Senses
+from agents.players.network.preprocessing import ObservationPreprocessor, with_options
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import OBSERVATIONS, layout_of, masks_of
-
-PREFIX = "sb3"
+from rummy_env.lowlevel import OBSERVATIONS, layout_of
 
 # Playing needs no schedules, and they are saved as the bytecode of one version of Python.
 _UNUSED = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.0, "clip_range_vf": None}
-_UNIT = ValueUnit("", "The model's discounted return, in the rewards that it was trained on.")
+_UNIT = ValueUnit("", "The value is the model's discounted return, in the rewards of its training.")
 
 
 class SB3Agent(NetworkAgent):
-    """It pickles as the zip's bytes."""
+    """The agent is pickled as the bytes of its zip."""
 
     def __init__(
         self, file: str, game: str, temperature: float = 0.0, other_rules: bool = False
     ) -> None:
         super().__init__(temperature)
         self._other_rules = other_rules
-        self._kinds: dict[Setup, str] = {}
-        self.name, self._game = f"{PREFIX}:{file}", game
+        self._preprocessors: dict[Setup, ObservationPreprocessor] = {}
+        self.name, self._game = f"{Kind.SB3}:{file}", game
         if not file:
-            raise InvalidInput(f"name the model's file, as in {PREFIX}:model.zip")
+            raise InvalidInput(f"name the model's file, as in {Kind.SB3}:model.zip")
         if importlib.util.find_spec("sb3_contrib") is None:
             raise InvalidInput(
                 f"{self.name} needs sb3-contrib; install rummy-env with the extra [train]"
             )
         path = Path(file).expanduser()
-        if not path.is_file() and not path.suffix:  # As `model.save` completes a name.
+        if not path.is_file() and not path.suffix:  # `model.save` adds the suffix too.
             path = Path(f"{path}.zip")
         with reading("MaskablePPO model", path):
             self._content = path.read_bytes()
@@ -51,22 +50,19 @@ class SB3Agent(NetworkAgent):
             self._trained_on = Setup(record["game"], **record["options"]) if record else None
             """Our environments record it in their observation space, which a zip keeps."""
         if self._trained_on:
-            self._as_checkpoint(self._trained_on).check_game(game)
+            check_game(self.name, self._trained_on, game)
 
-    def _as_checkpoint(self, trained_on: Setup) -> PPOAgent:
-        """An agent without weights, which checks a game and its rules as any checkpoint does."""
-        shape = OwnArchitecture(PREFIX, trained_on.observation, trained_on.episode == "match", {})
-        return PPOAgent(self.name, Checkpoint(trained_on, shape, {}), self._other_rules)
-
-    def _observation_for(self, setup: Setup) -> str:
-        """Raises InvalidInput if the model is not for these rules."""
-        if setup not in self._kinds:
+    def preprocessor_for(self, setup: Setup) -> ObservationPreprocessor:
+        """Return the preprocessor, or raise `InvalidInput` if the model is not for these rules."""
+        if setup not in self._preprocessors:
             if setup.game != self._game:
                 raise InvalidInput(f"{self.name} was loaded for {self._game}, not {setup.game}")
-            if self._trained_on:
-                self._as_checkpoint(self._trained_on).check(setup)
-            self._kinds[setup] = self._observation_by_size(setup)
-        return self._kinds[setup]
+            trained = self._trained_on or setup
+            if (reason := rule_differences(self.name, trained, setup)) and not self._other_rules:
+                refuse_rules(reason)
+            inputs = {"episode": trained.episode, "observation": self._observation_by_size(setup)}
+            self._preprocessors[setup] = ObservationPreprocessor(with_options(setup, **inputs))
+        return self._preprocessors[setup]
 
     def _observation_by_size(self, setup: Setup) -> str:
         policy = _policy(self._content)
@@ -75,46 +71,30 @@ class SB3Agent(NetworkAgent):
         for kind, size in sizes.items():
             if shape == (size,) and actions == len(setup.actions):
                 return kind
+        choices = " or ".join(f"{size} {kind}" for kind, size in sizes.items() if size)
         raise InvalidInput(
             f"{self.name} has observations of shape {shape} and {actions} actions, but "
-            f"{setup.game} for {setup.players} has {sizes['features']} features or "
-            f"{sizes['planes']} planes or {sizes['cards']} numbers of cards "
-            f"or {sizes['any_table']} of any_table, "
-            f"and {len(setup.actions)} actions; "
+            f"{setup.game} for {setup.players} has {choices}, and {len(setup.actions)} actions; "
             "choose the game and rules that it was trained on"
         )
-
-    def _rows(self, views: Views) -> Any:
-        kind, trained_on = self._observation_for(views.setup), self._trained_on
-        observations = views.encode(kind)
-        if trained_on and (trained_on.episode, views.setup.episode) == ("hand", "match"):
-            Senses(_in_single_hands(views.setup, kind), None).hide_match(observations)
-        return _policy(self._content).obs_to_tensor(observations)[0]
 
     def _logits(self, views: Views) -> Array:
         import torch
 
-        rows, is_legal = self._rows(views), masks_of(views).astype(bool)
+        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self._content)
         with torch.no_grad():
-            choices = _policy(self._content).get_distribution(rows, is_legal)
-        # Its own mask is a large number, which a high temperature would wear down.
-        return np.where(is_legal, choices.distribution.logits.numpy(), -np.inf)
+            observations, _ = policy.obs_to_tensor(inputs["observation"])
+            logits = policy.get_distribution(observations, inputs["mask"]).distribution.logits
+        # SB3 masks with a large finite number, which a high temperature would undo.
+        return np.where(inputs["mask"], logits.numpy(), -np.inf)
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
-        import torch
-
-        with torch.no_grad():
-            values = _policy(self._content).predict_values(self._rows(views))
-        return self._logits(views), values.numpy().ravel()
+        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self._content)
+        values = policy.predict_values(policy.obs_to_tensor(inputs["observation"])[0])
+        return self._logits(views), values.detach().numpy().ravel()
 
     def _unit_for(self, setup: Setup) -> ValueUnit:
         return _UNIT
-
-
-@functools.lru_cache(maxsize=16)
-def _in_single_hands(setup: Setup, observation: str) -> Setup:
-    options = setup.options | {"episode": "hand", "observation": observation}
-    return Setup(setup.game, **options)
 
 
 def zip_of(agent: SB3Agent) -> bytes:
@@ -135,7 +115,7 @@ def _policy(content: bytes) -> Any:
                 io.BytesIO(content), device="cpu", custom_objects=_UNUSED, seed=None, verbose=0
             )
     except Exception as error:  # Unpickling can fail in any way.
-        raise ValueError(" ".join(f"{type(error).__name__}: {error}".split())) from error
+        raise ValueError(describe_error(error)) from error
     if _reads_normalized_observations(model):
         raise InvalidInput(
             "it was trained on normalized observations, as from VecNormalize, and a zip does not "
@@ -146,7 +126,7 @@ def _policy(content: bytes) -> Any:
 
 
 def _reads_normalized_observations(model: Any) -> bool:
-    """A zip keeps the last observations of training. Ours always lie between 0 and 1."""
+    """Judge by the last observations of training, which a zip keeps. Ours lie from 0 to 1."""
     last = model._last_obs
     if last is None:  # It has been loaded and saved again. Only VecNormalize sets the original.
         return model._last_original_obs is not None

@@ -1,1 +1,1 @@
-"""Trained networks as players. They run on numpy alone; `agents.training` makes them."""
+"""This package plays trained networks. The built-in ones run on numpy, without torch."""

@@ -1,30 +1,54 @@
-"""A trained network as an agent. It runs on numpy alone."""
+"""This agent plays a checkpoint, and checks the rules against those of its training."""
 
 import dataclasses
-import functools
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
-from agents.players.network.architecture import Blueprint
-from agents.players.network.checkpoint import Checkpoint
-from agents.players.network.forward import Network
-from agents.players.network.inputs import Architecture
+from agents.players.network.architecture import Architecture, Blueprint
+from agents.players.network.checkpoint import Checkpoint, fits_table_size
+from agents.players.network.forward import CompiledNetwork
 from agents.players.network.opinions import NetworkAgent, ValueUnit
+from agents.players.network.preprocessing import ObservationPreprocessor, with_inputs_of
 from agents.players.network.value_unit import value_unit
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, as_in_a_match, at_table, spec_of
+from rummy_env.lowlevel import ANY_TABLE, at_table, spec_of
 
-Answering = Callable[[Views], tuple[Array, Array]]
-"""Gives logits, which are -inf for illegal actions, and values."""
+Forward = Callable[[Views], tuple[Array, Array]]
+"""It returns logits, which are -inf for illegal actions, and values."""
 
 
 class OtherRules(InvalidInput):
     """A network was asked to play under rules that it is not known to handle."""
 
 
+def check_game(name: str, trained: Setup, game: str) -> None:
+    if game != trained.game:
+        raise InvalidInput(f"{name} plays {trained.game}, not {game}")
+
+
+def rule_differences(name: str, trained: Setup, setup: Setup) -> str:
+    """Describe how the rules differ, if they do. Raise if the network cannot play them at all."""
+    check_game(name, trained, setup.game)
+    if not fits_table_size(trained, setup.players):
+        raise InvalidInput(f"{name} plays with {trained.players} players, not {setup.players}")
+    if spec_of(setup) is not spec_of(trained):
+        raise InvalidInput(f"{name} plays {trained.preset} {trained.game}, not {setup.preset}")
+    differences = ", ".join(
+        f"{rule}={value} (not {getattr(setup.rules, rule)})"
+        for rule, value in dataclasses.asdict(trained.rules).items()
+        if value != getattr(setup.rules, rule)
+    )
+    return differences and f"{name} was trained on preset {trained.preset} with {differences}"
+
+
+def refuse_rules(reason: str) -> NoReturn:
+    flag = "--other-rules (other_rules=True)"
+    raise OtherRules(f"{reason}; choose those rules, or allow others with {flag}")
+
+
 class PPOAgent(NetworkAgent):
-    """It refuses other rules than it was trained on, unless given `other_rules`."""
+    """The agent refuses rules that it was not trained on, unless `other_rules` is true."""
 
     def __init__(
         self,
@@ -36,76 +60,62 @@ class PPOAgent(NetworkAgent):
         super().__init__(temperature)
         self.name = name
         self.checkpoint, self._other_rules = checkpoint, other_rules
-        self._networks: dict[Setup, Answering] = {}
+        self._networks: dict[Setup, Forward] = {}
         self._units: dict[Setup, ValueUnit] = {}
 
     def check_game(self, game: str) -> None:
-        if game != self.checkpoint.setup.game:
-            raise InvalidInput(f"{self.name} plays {self.checkpoint.setup.game}, not {game}")
-
-    def network_for(self, setup: Setup) -> Answering:
-        """Raises InvalidInput if the checkpoint is not for these rules."""
-        if setup not in self._networks:
-            self.check(setup)
-            self._networks[setup] = self._network(setup)
-        return self._networks[setup]
-
-    def _network(self, setup: Setup) -> Answering:
-        assert isinstance(self.checkpoint.architecture, Architecture)
-        return Network(Blueprint(setup, self.checkpoint.architecture), self.checkpoint.arrays)
+        check_game(self.name, self.checkpoint.setup, game)
 
     def check(self, setup: Setup) -> None:
-        self.check_game(setup.game)
-        own = self.checkpoint.setup
-        if not self.checkpoint.can_seat(setup.players):
-            raise InvalidInput(f"{self.name} plays with {own.players} players, not {setup.players}")
-        if spec_of(setup) is not spec_of(own):
-            raise InvalidInput(f"{self.name} plays {own.preset} {own.game}, not {setup.preset}")
-        differences = [
-            f"{rule}={value} (not {getattr(setup.rules, rule)})"
-            for rule, value in dataclasses.asdict(self._rules_at(setup.players)).items()
-            if value != getattr(setup.rules, rule)
-        ]
-        if differences and not self._other_rules:
-            trained = f"was trained on preset {own.preset} with {', '.join(differences)}"
-            self._refuse(setup, f"{self.name} {trained}")
+        reason = rule_differences(self.name, self._trained_setup(setup.players), setup)
+        if reason and not self._other_rules:
+            self._refuse(setup, reason)
 
     def _refuse(self, setup: Setup, reason: str) -> None:
-        flag = "--other-rules (other_rules=True)"
-        raise OtherRules(f"{reason}; choose those rules, or allow others with {flag}")
+        refuse_rules(reason)
 
-    def _rules_at(self, players: int) -> Any:
-        """Those that it trained on with so many players, if it did."""
-        own = self.checkpoint.setup
+    def _trained_setup(self, players: int) -> Setup:
+        """Return the table of this size if the network trained at one, and else its main table."""
         is_known = any(table.players == players for table in self.checkpoint.tables)
-        return (at_table(own, players) if is_known else own).rules
+        return at_table(self.checkpoint.setup, players) if is_known else self.checkpoint.setup
+
+    def network_for(self, setup: Setup) -> Forward:
+        """Return the network, or raise `InvalidInput` if the checkpoint is not for these rules."""
+        if setup not in self._networks:
+            self.check(setup)
+            self._networks[setup] = self._build_network(setup)
+        return self._networks[setup]
+
+    def _build_network(self, setup: Setup) -> Forward:
+        saved, setup = self.checkpoint, with_inputs_of(self.checkpoint.setup, setup)
+        assert isinstance(saved.architecture, Architecture)
+        network = CompiledNetwork(Blueprint(setup, saved.architecture))
+        network.load_weights(saved.arrays)
+        preprocessor = self._build_preprocessor(setup)
+        return lambda views: network(preprocessor(views))
+
+    def _build_preprocessor(self, setup: Setup, network: Any = None) -> ObservationPreprocessor:
+        # Only `any_table` tells a single hand from the first hand of a match.
+        episodes = {setup.episode, *(table.episode for table in self.checkpoint.tables)}
+        only_matches = setup.observation == ANY_TABLE and episodes == {"match"}
+        return ObservationPreprocessor(setup, network, only_matches)
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
-        network = self.network_for(views.setup)
-        if views.setup.episode == "hand" and self._knows_only_matches:
-            views = as_in_a_match(views)
-        return network(views)
-
-    @functools.cached_property
-    def _knows_only_matches(self) -> bool:
-        """Among networks that are told which kind of episode they play."""
-        shape, tables = self.checkpoint.architecture, self.checkpoint.tables
-        is_told = shape.reads == ANY_TABLE and shape.sees_match
-        return is_told and all(table.episode == "match" for table in tables)
+        return self.network_for(views.setup)(views)
 
     def _unit_for(self, setup: Setup) -> ValueUnit:
-        if setup not in self._units:  # Finding it reads a file.
+        if setup not in self._units:
             unit = value_unit(self.checkpoint, setup)
-            if setup.rules != self._rules_at(setup.players):
+            if setup.rules != self._trained_setup(setup.players).rules:
                 unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
             self._units[setup] = unit
         return self._units[setup]
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what is built from the checkpoint, which a mere copy shares."""
+        """Leave the caches out of a pickle. A shallow copy shares them."""
         return vars(self) | {"_networks": {}, "_units": {}}
 
     def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
+        clone = object.__new__(type(self))
+        vars(clone).update(vars(self))
+        return clone

@@ -1,16 +1,17 @@
-"""The rules, other than those of its training, under which `ppo` is known to play well.
+"""The catalog says where the weights of `ppo` are, and under which rules they play well.
 
-`benchmarks/house_rules.py` measures the table that this reads.
+`benchmarks/house_rules.py` measures the table of rules that this module reads.
 """
 
 import csv
 import dataclasses
 import functools
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
-from agents.players.versions import WEIGHTS
-from rummy_env import Setup
+from agents.players.names import WEIGHTS, weights_folder
+from rummy_env import InvalidInput, Setup
 
 _TABLE = WEIGHTS / "house-rules.csv"
 _CASE = ("version", "game", "preset", "players", "episode")
@@ -18,6 +19,14 @@ _NO_EFFECT_ON_PLAY = ("first_dealer", "max_hands")
 """Training saw every dealer, and a match that is cut off was played as usual until then."""
 
 Changes = dict[str, str]
+
+
+def folder_for(setup: Setup, version: int) -> Path:
+    """Return the run for this preset, or else the run for the game's default preset."""
+    for preset in (setup.preset, setup.presets[0]):
+        if (folder := weights_folder(version) / f"{setup.game}-{preset}").is_dir():
+            return folder
+    raise InvalidInput(f"there is no pretrained agent for {setup.game}; train one")
 
 
 @functools.cache
@@ -33,7 +42,7 @@ def _results() -> dict[tuple[str, ...], list[tuple[Changes, bool]]]:
 
 
 def plays_well(version: int, preset: str, setup: Setup) -> bool:
-    """Whether the weights of this version and preset beat `expert` under the rules of `setup`.
+    """Return whether the weights of this version and preset beat `expert` under these rules.
 
     A number counts if it lies between two neighbouring values of that rule that both passed.
     """

@@ -1,24 +1,24 @@
-"""Checkpoints: NAME.safetensors holds the weights, and NAME.json says what they are for.
+"""A checkpoint is two files: NAME.safetensors holds the weights, and NAME.json describes them.
 
-Neither can run code. The JSON fits all the weights of a run, and their progress is inside the
-safetensors file, so replacing that one file replaces the checkpoint atomically.
+The pair has all that is needed to play, and neither file can run code. The JSON fits all the
+weights of a run, and their progress is inside the safetensors file, so replacing that one file
+replaces the checkpoint atomically.
 """
 
 import dataclasses
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
-import numpy as np
 import safetensors
 import safetensors.numpy
 
 from agents.files import (
     MAX_CONFIG_CHARACTERS,
-    MAX_NAME_CHARACTERS,
     check_format,
     read_text,
     reading,
@@ -26,141 +26,60 @@ from agents.files import (
     write_json,
 )
 from agents.players.network import win_probability
-from agents.players.network.architecture import READERS_OF_NUMBERS, Blueprint
-from agents.players.network.inputs import Architecture, Inputs, Label
+from agents.players.network.architecture import Architecture, Blueprint, OwnArchitecture
+from agents.players.network.metadata import Lineage, Returns, TrainingTable
+from agents.players.network.upgrade import upgrade_checkpoint
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import one_of, whole_number
+from rummy_env.errors import one_of
 from rummy_env.jit import Array
 from rummy_env.lowlevel import ANY_TABLE, WITH_ROWS
 
-FORMAT = 2
-"""Format 1 is the same without a user's own networks, the observation `any_table` and `tables`."""
-CONFIG = "config.toml"
-"""The settings that lie beside the checkpoints in a run folder."""
-POLICIES = ("cards", "mlp")
-_OBSERVATIONS = ("features", "planes", *WITH_ROWS)
-_SUFFIXES = (".safetensors", ".json")
+FORMAT = 3
 OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
-_BESIDE_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_probability.PREFIX)
-"""How the names of a checkpoint's other arrays begin."""
+_NOT_WEIGHTS = (OPTIMIZER, SNAPSHOT, CRITIC, win_probability.PREFIX)
+_SUFFIXES = (".safetensors", ".json")
 _MAX_DESCRIPTION_CHARACTERS = 8 * MAX_CONFIG_CHARACTERS
 """It holds a config's `policy_kwargs`, with each item of a list on an indented line."""
 
 
 @dataclass(frozen=True)
-class OwnArchitecture:
-    """How to make a user's network again, given its class."""
-
-    policy: Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARACTERS)]
-    """A label, to remind the user. It is never imported."""
-    observation: str
-    sees_match: bool
-    policy_kwargs: dict[str, Any]
-
-    @property
-    def reads(self) -> str:
-        return self.observation
-
-
-@dataclass(frozen=True)
-class Seating:
-    """One of the tables that a network trained at."""
-
-    players: int
-    episode: Literal["hand", "match"]
-    reward: Literal["points", "win"]
-
-
-@dataclass(frozen=True)
-class Returns:
-    """The settings of a run that define the return which its value head predicts."""
-
-    episode: Literal["hand", "match"]
-    reward: Literal["points", "win"]
-    gamma: float
-    points_scale: float
-    shaping: str | None = None
-    stall_penalty: float = 0.0
-
-
-Lineage = frozenset[tuple[str, int]]
-"""Our agents, by name and version, that a network or its ancestors played or imitated."""
-
-
-@dataclass(frozen=True)
 class Checkpoint:
     setup: Setup
+    """The network reads this setup's observation. The episode is a match if it trained on any."""
     architecture: Architecture | OwnArchitecture
     arrays: dict[str, Array]
-    """The weights by layer; in a run's `last`, the optimiser's state too."""
+    """Besides the weights, the checkpoint `last` holds all that is needed to resume its run."""
     progress: dict[str, Any] = field(default_factory=dict)
-    folder: Path | None = None
-    """Where it was loaded from."""
-    tables: tuple[Seating, ...] = ()
-    """All of them, if there were several."""
+    history: int | None = 0
+    """The network reads this many events. The number is None if it is unknown."""
+    tables: tuple[TrainingTable, ...] = ()
+    """This is empty if the run had only one table."""
     returns: Returns | None = None
-    met_in_training: Lineage | None = None
-    """Where a checkpoint lacks either of these, they are in the config of its run."""
+    """This is None if the unit of the values is unknown."""
+    met_in_training: Lineage = frozenset()
 
     @property
     def weights(self) -> dict[str, Array]:
-        """The network's alone."""
-        return {n: array for n, array in self.arrays.items() if not n.startswith(_BESIDE_WEIGHTS)}
-
-    @property
-    def trained_on(self) -> Setup:
-        return setup_for(self.setup, self.architecture)
-
-    def can_seat(self, players: int) -> bool:
-        return players == self.setup.players or self.architecture.reads == ANY_TABLE
+        return {n: array for n, array in self.arrays.items() if not n.startswith(_NOT_WEIGHTS)}
 
     @property
     def digest(self) -> str:
-        """The SHA-256 of its arrays, in the order of their names."""
+        """Return the SHA-256 of the arrays, in the order of their names."""
         content = b"".join(self.arrays[name].tobytes() for name in sorted(self.arrays))
         return hashlib.sha256(content).hexdigest()
 
 
-def setup_for(setup: Setup, architecture: Architecture | OwnArchitecture) -> Setup:
-    """What a network is made with. The reward is no part of it, since no checkpoint keeps that."""
-    episode = "match" if architecture.sees_match else "hand"
-    options = {"episode": episode, "observation": architecture.reads, "reward": "points"}
-    return Setup(setup.game, **setup.options | options)
+def with_prefix(prefix: str, entries: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the entries whose names have this prefix, and remove it from their names."""
+    return {n.removeprefix(prefix): value for n, value in entries.items() if n.startswith(prefix)}
 
 
-def adapted(checkpoint: Checkpoint, architecture: Architecture) -> dict[str, Array]:
-    """The weights for a network of the same shape that may see more or less of a match, or read
-    `any_table` where this one reads `cards`. What is new to it starts with no weight."""
-    own = checkpoint.architecture
-    assert isinstance(own, Architecture)
-    unfolds = own.policy == "cards" and (own.reads, architecture.reads) == ("cards", ANY_TABLE)
-    kind, sees_match = ANY_TABLE if unfolds else own.observation, architecture.sees_match
-    if dataclasses.replace(own, observation=kind, sees_match=sees_match) != architecture:
-        raise InvalidInput(
-            f"the first weights have policy {own.policy}, observation {own.observation}, "
-            f"card_width {own.card_width} and trunk_width {own.trunk_width}; keep those"
-        )
-    old_tokens, old_numbers = Inputs(checkpoint.setup, own).labels(unfolded=False)
-    new_tokens, new_numbers = Inputs(checkpoint.setup, architecture).labels(unfolds)
-    readers = {"card_in": (old_tokens, new_tokens)}
-    readers |= dict.fromkeys(READERS_OF_NUMBERS, (old_numbers, new_numbers))
-    weights = checkpoint.weights
-    for layer, (old, new) in readers.items():
-        if (name := f"{layer}.weight") in weights:
-            weights[name] = _relabelled(weights[name], old, new)
-    return weights
-
-
-def _relabelled(weight: Array, old: list[Label], new: list[Label]) -> Array:
-    """The labels are those of its last inputs."""
-    others, labelled = np.split(weight, [-len(old)], axis=1)
-    places = {label: place for place, label in enumerate(old)}
-    padded = np.pad(labelled, [(0, 0), (0, 1)])
-    return np.hstack([others, padded[:, [places.get(label, len(old)) for label in new]]])
+def fits_table_size(trained: Setup, players: int) -> bool:
+    return players == trained.players or trained.observation == ANY_TABLE
 
 
 def files_of(path: Path) -> tuple[Path, Path]:
-    """A run folder stands for its best checkpoint, and either file or their stem for both."""
+    """Return both files, given either one, their stem, or a run folder for its best checkpoint."""
     if path.is_dir():
         path /= "best" if (path / "best.safetensors").exists() else "last"
     stem = path.with_suffix("") if path.suffix in _SUFFIXES else path
@@ -171,14 +90,15 @@ def files_of(path: Path) -> tuple[Path, Path]:
 def names_one(path: Path) -> bool:
     try:
         return path.exists() or any(file.exists() for file in files_of(path))
-    except (OSError, ValueError):  # Not even a possible file name.
+    except (OSError, ValueError):  # No file can have this name.
         return False
 
 
 def save(path: Path, checkpoint: Checkpoint) -> None:
     weights, description = files_of(path)
-    setup, shape = checkpoint.setup, checkpoint.architecture
-    met = checkpoint.met_in_training
+    setup = checkpoint.setup
+    inputs = {"observation": setup.observation, "sees_match": setup.episode == "match"}
+    network = dataclasses.asdict(checkpoint.architecture) | inputs | {"history": checkpoint.history}
     write_json(
         description,
         {
@@ -187,10 +107,10 @@ def save(path: Path, checkpoint: Checkpoint) -> None:
             "encoding": setup.version,
             "preset": setup.preset,
             "rules": dataclasses.asdict(setup.rules),
-            "network": dataclasses.asdict(shape),
+            "network": network,
             "tables": msgspec.to_builtins(checkpoint.tables),
-            "returns": msgspec.to_builtins(checkpoint.returns),
-            "met_in_training": None if met is None else sorted(met),
+            "returns": checkpoint.returns and dataclasses.asdict(checkpoint.returns),
+            "met_in_training": sorted(checkpoint.met_in_training),
         },
     )
     metadata = {"progress": json.dumps(checkpoint.progress)}
@@ -205,11 +125,9 @@ def load(path: Path) -> Checkpoint:
             "or a .safetensors file with its .json beside it"
         )
     with reading("checkpoint", description):
-        described = json.loads(read_text(description, _MAX_DESCRIPTION_CHARACTERS))
-        setup, architecture = _described(described)
-        tables = msgspec.convert(described.get("tables", ()), tuple[Seating, ...])
-        returns = msgspec.convert(described.get("returns"), Returns | None)
-        met = msgspec.convert(described.get("met_in_training"), Lineage | None)
+        content = json.loads(read_text(description, _MAX_DESCRIPTION_CHARACTERS))
+        check_format(content["format"], FORMAT)
+        empty = _parse_description(upgrade_checkpoint(content, description.parent))
     with reading("checkpoint", weights):
         try:
             with safetensors.safe_open(weights, framework="np") as file:
@@ -217,24 +135,29 @@ def load(path: Path) -> Checkpoint:
                 progress = json.loads((file.metadata() or {}).get("progress", "{}"))
         except safetensors.SafetensorError as error:
             raise ValueError(error) from None
-        if isinstance(architecture, Architecture):
-            Blueprint(setup, architecture).check(arrays)
-    folder = weights.parent.absolute()
-    return Checkpoint(setup, architecture, arrays, progress, folder, tables, returns, met)
+        if isinstance(empty.architecture, Architecture):
+            Blueprint(empty.setup, empty.architecture).check(arrays)
+    return dataclasses.replace(empty, arrays=arrays, progress=progress)
 
 
-def _described(description: dict[str, Any]) -> tuple[Setup, Architecture | OwnArchitecture]:
-    check_format(description["format"], FORMAT)
-    setup = Setup(description["game"], preset=description["preset"], **description["rules"])
-    one_of("encoding", description["encoding"], [setup.version])
-    network = description["network"]
-    if "policy_kwargs" in network:
-        one_of("observation", network["observation"], _OBSERVATIONS)
-        return setup, msgspec.convert(network, OwnArchitecture)
-    return setup, Architecture(
-        policy=one_of("policy", network["policy"], POLICIES),
-        observation=one_of("observation", network["observation"], _OBSERVATIONS),
-        sees_match=bool(network["sees_match"]),
-        card_width=whole_number("card_width", network["card_width"], 2, 4096),
-        trunk_width=whole_number("trunk_width", network["trunk_width"], 1, 8192),
+def _parse_description(content: dict[str, Any]) -> Checkpoint:
+    network = content["network"]
+    kinds = WITH_ROWS if network["policy"] == "cards" else ("features", "planes", *WITH_ROWS)
+    setup = Setup(
+        content["game"],
+        preset=content["preset"],
+        episode="match" if network["sees_match"] else "hand",
+        observation=one_of("observation", network["observation"], kinds),
+        **content["rules"],
+    )
+    one_of("encoding", content["encoding"], [setup.version])
+    model: Any = OwnArchitecture if "policy_kwargs" in network else Architecture
+    return Checkpoint(
+        setup,
+        msgspec.convert(network, model),
+        arrays={},
+        history=msgspec.convert(network["history"], int | None),
+        tables=msgspec.convert(content["tables"], tuple[TrainingTable, ...]),
+        returns=msgspec.convert(content["returns"], Returns | None),
+        met_in_training=msgspec.convert(content["met_in_training"], Lineage),
     )

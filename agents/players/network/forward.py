@@ -1,23 +1,21 @@
-"""A network's forward pass, compiled, so that it needs no torch. `networks.py` has it on torch."""
+"""This module compiles the forward pass of the built-in networks, so that play needs no torch."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from agents.players.network.architecture import POOLS, Blueprint
+from agents.players.network.architecture import POOLS, SCALAR_LAYERS, Blueprint, Weights
 from agents.players.network.linear import (
     LAYER,
     aligned_zeros,
     copy_floats,
-    lay_out,
     linear,
-    padded,
+    pack_layers,
+    round_up,
 )
-from rummy_env import Views
+from agents.players.network.preprocessing import Columns
 from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.vectors import BLOCK, pool
-from rummy_env.lowlevel import masks_of
 
 _LAYERS = np.dtype(
     [
@@ -45,7 +43,7 @@ class _Shape(NamedTuple):
 
 
 class _Vectors(NamedTuple):
-    """Scratch space. Layers' outputs are kept before their ReLU."""
+    """This scratch space holds each layer's outputs before their ReLU."""
 
     cards: Array
     zeros: Array
@@ -53,42 +51,52 @@ class _Vectors(NamedTuple):
     context: Array
     inner: Array
     mean: Array
-    most: Array
+    maximum: Array
     summary: Array
     trunk: Array
     out: Array
     scores: Array
 
 
-class Network:
-    def __init__(self, blueprint: Blueprint, weights: Mapping[str, Array]) -> None:
-        inputs, actions = blueprint.inputs, blueprint.actions
-        self._inputs = inputs
-        self._layers = np.zeros(1, _LAYERS)
-        names = [f"{layer}.{part}" for layer in blueprint.layers for part in ("weight", "bias")]
-        self._weights = lay_out({name: weights[name] for name in names}, self._layers)
-        longest = max(inputs.size, actions.size, *map(max, blueprint.layers.values()))
-        self._vector_size = padded(longest) + BLOCK
+class CompiledNetwork:
+    """This runs a built-in network on the CPU, where it is faster than torch."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._blueprint, actions = blueprint, blueprint.actions
+        row_size = blueprint.slots * blueprint.slot_size + blueprint.all_scalars
+        widest_layer = max(map(max, blueprint.layers.values()))
+        unread = blueprint.all_scalars - len(blueprint.scalar_columns)
+        self._vector_size = round_up(max(row_size, actions.size, widest_layer + unread)) + BLOCK
         self._shape = _Shape(
-            inputs.slots,
-            inputs.slot_size,
-            inputs.token.start,
-            inputs.cards,
+            blueprint.slots,
+            blueprint.slot_size,
+            blueprint.token_start,
+            blueprint.cards,
             blueprint.architecture.card_width,
             actions.roles,
-            inputs.upcard_feature,
+            blueprint.upcard_feature,
             actions.size - 1,
             actions.kind_of,
             actions.terms,
         )
-        self.on_rows(np.empty((0, 0), np.float32), np.empty((0, 0), np.int8))  # It compiles now.
 
-    def __call__(self, views: Views) -> tuple[Array, Array]:
-        """Logits, which are -inf for illegal actions, and values."""
-        return self.on_rows(self._inputs.read(views), masks_of(views))
+    def load_weights(self, weights: Weights) -> None:
+        """Load the weights, and compile the forward pass if that has not been done."""
+        blueprint = self._blueprint
+        blueprint.check(weights)
+        layers = {n: (weights[f"{n}.weight"], weights[f"{n}.bias"]) for n in blueprint.layers}
+        for name in layers.keys() & SCALAR_LAYERS:  # The scalars that it does not read get zeros.
+            weight, bias = layers[name]
+            others, own = np.split(weight, [-len(blueprint.scalar_columns)], axis=1)
+            scalars = np.zeros((len(weight), blueprint.all_scalars), weight.dtype)
+            scalars[:, blueprint.scalar_columns] = own
+            layers[name] = np.hstack([others, scalars]), bias
+        self._weights, self._layers = pack_layers(layers, _LAYERS)
+        self({"observation": np.empty((0, 0), np.float32), "mask": np.empty((0, 0), bool)})
 
-    def on_rows(self, rows: Array, masks: Array) -> tuple[Array, Array]:
-        """The same, for rows from `Inputs.read`."""
+    def __call__(self, inputs: Columns) -> tuple[Array, Array]:
+        """Return logits, which are -inf for illegal actions, and values."""
+        rows, masks = inputs["observation"], inputs["mask"]
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
         singles = len(_Vectors._fields) - 1
         scratch = aligned_zeros((singles + self._shape.slots) * self._vector_size)
@@ -100,35 +108,35 @@ class Network:
 
 
 @kernel
-def _follows_a_spare(shape: _Shape, vec: _Vectors, slot: int) -> bool:
-    """Spare rows come last, name no card, and are all alike."""
+def _follows_padding(shape: _Shape, vec: _Vectors, slot: int) -> bool:
+    """Return whether the previous row is padding. Such rows come last and are all equal."""
     return slot > 0 and vec.row[(slot - 1) * shape.slot_size] == 0
 
 
 @kernel
-def _summarise_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
-    """Give each card its vector, and pool them in front of the whole hand's numbers."""
+def _pool_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
+    """Give each card its vector, and pool them in front of the scalars."""
     width, tokens = shape.card_width, vec.row[shape.token_start :]
-    numbers = vec.row[shape.slots * shape.slot_size :]
-    linear(weights, layers.card_context, numbers, vec.zeros, vec.context)
+    scalars = vec.row[shape.slots * shape.slot_size :]
+    linear(weights, layers.card_context, scalars, vec.zeros, vec.context)
     copy_floats(vec.zeros, vec.mean, width)
-    copy_floats(vec.zeros, vec.most, width)
+    copy_floats(vec.zeros, vec.maximum, width)
     for slot in range(shape.slots):
-        if _follows_a_spare(shape, vec, slot):
+        if _follows_padding(shape, vec, slot):
             copy_floats(vec.cards[slot - 1], vec.cards[slot], width)
         else:
             token = tokens[slot * shape.slot_size :]
             linear(weights, layers.card_in, token, vec.context, vec.inner)
             linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
-        pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.most)
+        pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.maximum)
     copy_floats(vec.mean, vec.summary, width)
-    copy_floats(vec.most, vec.summary[width:], width)
+    copy_floats(vec.maximum, vec.summary[width:], width)
     copy_floats(
         vec.cards[0] if tokens[shape.upcard_feature] else vec.zeros,
         vec.summary[2 * width :],
         width,
     )
-    copy_floats(numbers, vec.summary[POOLS * width :], layers.card_context.inputs)
+    copy_floats(scalars, vec.summary[POOLS * width :], layers.card_context.inputs)
 
 
 @kernel
@@ -136,7 +144,7 @@ def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -
     linear(weights, layers.role_context, vec.trunk, vec.zeros, vec.context)
     copy_floats(vec.zeros, vec.scores, shape.no_card)
     for slot in range(shape.slots):
-        if not vec.row[slot * shape.slot_size]:  # No action uses a spare row.
+        if not vec.row[slot * shape.slot_size]:  # No action uses a padding row.
             return
         linear(weights, layers.role_in, vec.cards[slot], vec.context, vec.inner)
         linear(weights, layers.role, vec.inner, vec.zeros, vec.summary)
@@ -160,7 +168,7 @@ def _forward(
         mask, logits = masks[index], all_logits[index]
         copy_floats(rows[index], vec.row, min(rows.shape[1], len(vec.row)))
         if shape.slots:
-            _summarise_cards(weights, layers, shape, vec)
+            _pool_cards(weights, layers, shape, vec)
         linear(
             weights, layers.trunk_in, vec.summary if shape.slots else vec.row, vec.zeros, vec.inner
         )

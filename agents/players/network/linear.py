@@ -1,8 +1,8 @@
-"""Linear layers in compiled code, for inputs that are mostly zero.
+"""This module compiles linear layers for inputs that are mostly zero.
 
-Observations and ReLU outputs are, so adding up only the rows of weights that count is faster than
-multiplying whole matrices. Timed in turns against the same network as numpy's matrix products, on
-one thread, `ppo` against `greedy` at gin plays 1.9 times as fast; training gains 7%.
+Observations and ReLU outputs are sparse, so adding up only the rows of weights that count is faster
+than multiplying whole matrices. Against the same network as numpy's matrix products, on one thread,
+`ppo` against `greedy` at gin plays 1.9 times as fast, and training gains 7%.
 """
 
 from collections.abc import Mapping
@@ -16,38 +16,36 @@ _HALF_BLOCK = BLOCK // 2
 _CACHE_LINE = 64
 
 LAYER = np.dtype([("start", "i8"), ("inputs", "i8"), ("outputs", "i8")], align=True)
-"""A layer's place among the weights: the bias, then a row for each input."""
+"""It locates a layer among the weights. The bias comes first, and then a row for each input."""
 
 
-def padded(count: int, multiple: int = BLOCK) -> int:
+def round_up(count: int, multiple: int = BLOCK) -> int:
     return -(-count // multiple) * multiple
 
 
 def aligned_zeros(count: int) -> Array:
-    spare = np.zeros(count + _CACHE_LINE, np.float32)
-    return spare[-spare.ctypes.data % _CACHE_LINE // spare.itemsize :][:count]
+    buffer = np.zeros(count + _CACHE_LINE, np.float32)
+    return buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :][:count]
 
 
-def lay_out(weights: Mapping[str, Array], layers: Array) -> Array:
-    """All layers in one array. Fills in the record `layers`, which has a field for each."""
-    parts, start = [], 0
-    for name in layers.dtype.names or ():
-        if f"{name}.weight" in weights:
-            rows = np.vstack([weights[f"{name}.bias"], weights[f"{name}.weight"].T])
-            part = np.zeros((len(rows), padded(rows.shape[1], MIN_BLOCK)), np.float32)
-            part[:, : rows.shape[1]] = rows
-            layers[name] = (start, len(rows) - 1, part.shape[1])
-            parts.append(part.ravel())
-            start += part.size
-    return np.concatenate(parts, out=aligned_zeros(start))
+def pack_layers(layers: Mapping[str, tuple[Array, Array]], dtype: np.dtype) -> tuple[Array, Array]:
+    """Return all weights and biases in one array, and a record of `dtype` that locates them."""
+    parts, start, record = [], 0, np.zeros(1, dtype)
+    for name, (weight, bias) in layers.items():
+        part = np.zeros((1 + weight.shape[1], round_up(len(bias), MIN_BLOCK)), np.float32)
+        part[:, : len(bias)] = np.vstack([bias, weight.T])
+        record[name] = (start, len(part) - 1, part.shape[1])
+        parts.append(part.ravel())
+        start += part.size
+    return np.concatenate(parts, out=aligned_zeros(start)), record
 
 
-_whole_block, _half_block, _least_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, MIN_BLOCK))
+_whole_block, _half_block, _min_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, MIN_BLOCK))
 
 
 @kernel
 def linear(weights: Array, layer: Record, inputs: Array, base: Array, out: Array) -> None:
-    """out = base + layer(relu(inputs))."""
+    """Compute out = base + layer(relu(inputs))."""
     start, size, stride, column = layer.start, layer.inputs, layer.outputs, 0
     while column < stride:
         if stride - column >= BLOCK:
@@ -57,7 +55,7 @@ def linear(weights: Array, layer: Record, inputs: Array, base: Array, out: Array
             _half_block(weights, start, size, stride, column, inputs, base, out)
             column += _HALF_BLOCK
         else:
-            _least_block(weights, start, size, stride, column, inputs, base, out)
+            _min_block(weights, start, size, stride, column, inputs, base, out)
             column += MIN_BLOCK
 
 

@@ -1,4 +1,4 @@
-"""What all networks share: an opinion of a position, and play by it at a temperature."""
+"""Every network agent gives a policy and a value for a position, and plays by that policy."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -16,34 +16,33 @@ from rummy_env.lowlevel import last_points, mover_masks, records_of
 
 class ValueUnit(NamedTuple):
     name: str
-    """To follow a number, as in "points"."""
+    """The name follows a number, as "points" does."""
     meaning: str
-    """A sentence."""
     per_output: float = 1.0
-    """So many of them make 1 of the network's output."""
+    """An output of 1 stands for this many units."""
     earned: Callable[[Views, Views], Array] | None = None
-    """What hands paid in it, if a value is what the seat expects of that and no more."""
+    """This function gives the rewards of hands in the unit, if a value is exactly their mean."""
 
 
 @dataclass(frozen=True)
 class Opinion:
-    """What a network makes of some positions."""
+    """An opinion holds a network's policy and value for some positions."""
 
     probabilities: Array
-    """float64 [views, actions]: its policy, whatever its temperature. Illegal actions have 0."""
+    """The policy at temperature 1 is float64 [views, actions]. Illegal actions have 0."""
     values: Array
-    """float32 [views]: what it expects the seat to earn."""
+    """The network expects each view's seat to earn this much, as float32 [views]."""
     value_unit: str
-    """Of the values, as in "points"; empty if the network's files do not say."""
+    """The values have this unit, such as "points". It is empty if the checkpoint does not say."""
     value_meaning: str
-    """A sentence on what the values stand for."""
+    """This sentence explains what the values mean."""
     values_are_returns: bool = False
-    """Whether they can stand in for what the agent's `earned` gives. They cannot if their unit is
-    unknown, or if training discounted them, shaped them, or paid for winning single hands."""
+    """This is true if the values estimate the result of the agent's `earned`. It is false if their
+    unit is unknown, or if training used a discount, shaping, or rewards for winning hands."""
 
 
 class NetworkAgent(Agent, ABC):
-    """An agent with a policy and a value: "ppo", a checkpoint, a run folder or an "sb3:" model."""
+    """This agent has a policy and a value. It is "ppo", a checkpoint, a run or an "sb3:" model."""
 
     name: str
 
@@ -53,20 +52,23 @@ class NetworkAgent(Agent, ABC):
 
     @property
     def temperature(self) -> float:
-        """At 0 it plays its likeliest action. Otherwise it samples, with its logits divided by
-        this. The name sets it, as in "ppo:temperature=1"."""
+        """At 0 the agent plays its most probable action. Otherwise it divides its logits by this
+        number, and samples. The name sets it, as in "ppo:temperature=1"."""
         return self._temperature
 
     def opinion(self, views: Views | Sequence[View]) -> Opinion:
-        """Its policy and value for each view. Raises `IllegalMove` for a seat not to move."""
-        views = _of_movers(views)
+        """Return the policy and value for each view. A seat not to move raises `IllegalMove`."""
+        views = _mover_views(views)
         (logits, values), unit = self._logits_and_values(views), self._unit_for(views.setup)
-        about = unit.name, unit.meaning, unit.earned is not None
-        return Opinion(_softmax(logits, 1.0), values * unit.per_output, *about)
+        policy, are_returns = _softmax(logits, 1.0), unit.earned is not None
+        return Opinion(policy, values * unit.per_output, unit.name, unit.meaning, are_returns)
 
     def earned(self, before: Views | Sequence[View], after: Views | Sequence[View]) -> Array:
-        """float64 [views, players]: what a hand paid each seat, from a view during it and one just
-        after it. That is in the unit of its values if `values_are_returns`, and else in points."""
+        """Return each seat's reward for a hand, given a view during it and a view just after it.
+
+        The result is float64 [views, players]. It is in the unit of the values if
+        `values_are_returns`, and else in points.
+        """
         before, after = Views.of(before), Views.of(after)
         hands = [records_of(each)["public"]["match"]["hands_played"] for each in (before, after)]
         if before.setup != after.setup or not np.array_equal(hands[0] + 1, hands[1]):
@@ -74,24 +76,28 @@ class NetworkAgent(Agent, ABC):
         return (self._unit_for(before.setup).earned or points_earned)(before, after)
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
-        """float64 [views, actions]: the chance that `act` gives each action. At temperature 0,
-        all of it is on the likeliest action, and among equals on the one of the lowest number."""
-        logits = self._logits(_of_movers(views))
+        """Return the probability that `act` gives each action, as float64 [views, actions].
+
+        At temperature 0, the most probable action has 1. The lowest action number wins a tie.
+        """
+        logits = self._logits(_mover_views(views))
         if self._temperature:
             return _softmax(logits, self._temperature)
         return (np.arange(logits.shape[1]) == logits.argmax(axis=1)[:, None]).astype(np.float64)
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        """One legal action for each view, by the chances of `action_probabilities`."""
-        logits = self._logits(_of_movers(Views.of(views)))
+        """Return one legal action for each view, sampled from `action_probabilities`."""
+        logits = self._logits(_mover_views(Views.of(views)))
         if not self._temperature:
             return logits.argmax(axis=1)
-        running = _softmax(logits, self._temperature).cumsum(axis=1)
+        cumulative = _softmax(logits, self._temperature).cumsum(axis=1)
         # Scaled by the total, so that rounding cannot carry a draw past the last legal action.
-        return (running > self._rng.random((len(running), 1)) * running[:, -1:]).argmax(axis=1)
+        return (cumulative > self._rng.random((len(cumulative), 1)) * cumulative[:, -1:]).argmax(
+            axis=1
+        )
 
     def with_seed(self, seed: int | None) -> Self:
-        """The same network, sampling from a generator of its own."""
+        """Return the same network with a random generator of its own."""
         seed = optional_seed(seed)
         return self._with_generator(np.random.default_rng(seed)) if self._temperature else self
 
@@ -99,16 +105,16 @@ class NetworkAgent(Agent, ABC):
         return self._with_generator(copy.deepcopy(self._rng)) if self._temperature else self
 
     def _with_generator(self, rng: np.random.Generator) -> Self:
-        twin = copy.copy(self)
-        twin._rng = rng
-        return twin
+        clone = copy.copy(self)
+        clone._rng = rng
+        return clone
 
     def _logits(self, views: Views) -> Array:
         return self._logits_and_values(views)[0]
 
     @abstractmethod
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
-        """An illegal action's logit is -inf. The values are the network's raw output."""
+        """Return logits, which are -inf for illegal actions, and the value head's raw output."""
 
     @abstractmethod
     def _unit_for(self, setup: Setup) -> ValueUnit: ...
@@ -118,7 +124,7 @@ def points_earned(before: Views, after: Views) -> Array:
     return last_points(after)
 
 
-def _of_movers(views: Views | Sequence[View]) -> Views:
+def _mover_views(views: Views | Sequence[View]) -> Views:
     if isinstance(views, View):
         raise InvalidInput("expected Views or a list of them; for one view, give [view]")
     views = Views.of(views)
@@ -127,11 +133,11 @@ def _of_movers(views: Views | Sequence[View]) -> Views:
 
 
 def _softmax(logits: Array, temperature: float) -> Array:
-    """Over the legal actions alone, which are few."""
-    places, chances = np.flatnonzero(logits != -np.inf), np.zeros(logits.shape)
-    rows = places // logits.shape[1]
-    behind = logits.ravel()[places].astype(np.float64) - logits.max(axis=1)[rows]
+    """Compute the softmax over only the legal actions, which are few."""
+    legal, probabilities = np.flatnonzero(logits != -np.inf), np.zeros(logits.shape)
+    rows = legal // logits.shape[1]
+    shifted = logits.ravel()[legal].astype(np.float64) - logits.max(axis=1)[rows]
     with np.errstate(over="ignore", under="ignore"):
-        odds = np.exp(behind / temperature)
-    chances.ravel()[places] = odds / np.bincount(rows, odds)[rows]
-    return chances
+        weights = np.exp(shifted / temperature)
+    probabilities.ravel()[legal] = weights / np.bincount(rows, weights)[rows]
+    return probabilities

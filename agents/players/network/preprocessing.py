@@ -1,4 +1,4 @@
-"""From views to the arguments of a torch network."""
+"""The observation preprocessor turns views into a network's inputs, in training and in play."""
 
 import functools
 import inspect
@@ -8,73 +8,91 @@ import numpy as np
 
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import States, first_views, history_requested, layout_of, with_history
+from rummy_env.lowlevel import (
+    States,
+    as_in_a_match,
+    first_views,
+    history_requested,
+    layout_of,
+    with_history,
+)
 
 Columns = dict[str, Array]
-"""Arrays by name, each with a row for each decision."""
+"""Each named array has a row for each decision."""
 
-_TRIAL_GAMES = 3
+_EXAMPLE_GAMES = 3
+
+
+def with_options(setup: Setup, **options: Any) -> Setup:
+    return Setup(setup.game, **setup.options | options)
+
+
+def with_inputs_of(trained: Setup, setup: Setup) -> Setup:
+    """Return the rules of `setup`, observed as by a network that was built for `trained`."""
+    return with_options(setup, episode=trained.episode, observation=trained.observation)
 
 
 @functools.lru_cache(maxsize=64)
-def match_columns(setup: Setup) -> tuple[Array, Array]:
-    """Where an observation tells of the match, and what it says there in a single hand."""
-    layout, places = layout_of(setup, setup.observation), np.arange(setup.observation_size)
-    blocks = [block for block in layout.blocks if block.about_match]
-    columns = np.concatenate([places[layout.slices[block.name]] for block in blocks])
-    return columns, first_views(setup).observation[0, columns]
+def match_blocks(setup: Setup) -> list[tuple[slice, Array]]:
+    """Return each block of an observation that is about the match, and its values at the start."""
+    layout, (first,) = layout_of(setup, setup.observation), first_views(setup).observation
+    parts = [layout.slices[block.name] for block in layout.blocks if block.about_match]
+    return [(part, first[part]) for part in parts]
 
 
-class Senses:
-    """`setup` is the one that the network was made for."""
+class ObservationPreprocessor:
+    """The preprocessor shows every game to a network in the form that the network trained on.
 
-    def __init__(self, setup: Setup, network: Any) -> None:
+    Args:
+        setup: The network reads this setup's observation. If its episode is a hand, the network
+            never saw a match score in training, so the score is hidden from it.
+        network: A user's network may ask for a `history`, and add `features` of its own.
+        only_matches: The network never saw a single hand, so it is shown one as a match's first.
+    """
+
+    def __init__(self, setup: Setup, network: Any = None, only_matches: bool = False) -> None:
         self.setup, self.history = setup, history_requested(network)
+        self._only_matches = only_matches
         self._name, features = type(network).__name__, getattr(network, "features", None)
-        # Layers are often kept under that name.
+        # Many modules keep layers under this name.
         self.features = features if inspect.isroutine(features) else None
 
     def __call__(self, views: Views) -> Columns:
+        """Return the "observation", the "mask" and any "history"."""
+        if self._only_matches and views.setup.episode == "hand":
+            views = as_in_a_match(views)
         views, observation = with_history(views, self.history), views.encode(self.setup.observation)
         if views.setup.episode == "match":
-            self.hide_match(observation)
+            self.hide_match_score(observation)
         if self.features is not None:
-            observation = np.hstack([observation, self._features_of(views)])
-        given = {"observation": observation, "mask": views.action_mask.view(bool)}
-        return given | {"history": views.history} if self.history else given
+            what, features = f"{self._name}.features", self.features(views)
+            observation = np.hstack([observation, finite_numbers(what, features, len(views), "k")])
+        inputs = {"observation": observation, "mask": views.action_mask.view(bool)}
+        return inputs | {"history": views.history} if self.history else inputs
 
-    @functools.cached_property
-    def size(self) -> int:
-        """Of an observation, with the network's own features."""
-        return self(self.trial_views())["observation"].shape[1]
+    def hide_match_score(self, observations: Array) -> None:
+        """Overwrite the match score in place, if the network was trained on single hands."""
+        if self.setup.episode == "hand":
+            for part, values in match_blocks(self.setup):
+                observations[:, part] = values
 
-    def trial_views(self) -> Views:
-        states = States.undealt(self.setup, _TRIAL_GAMES, seed=0)
+    def example_inputs(self) -> Columns:
+        """Return the inputs for a few new deals."""
+        states = States.undealt(self.setup, _EXAMPLE_GAMES, seed=0)
         states.keep_history(self.history)
         states.deal(states.all_rows)
-        return states.look(states.all_rows)
-
-    def hide_match(self, observations: Array) -> None:
-        """A network that is trained on single hands never saw a score, so it is not shown one."""
-        if self.setup.episode == "hand":
-            columns, values = match_columns(self.setup)
-            observations[:, columns] = values
-
-    def _features_of(self, views: Views) -> Array:
-        assert self.features is not None
-        what = f"{self._name}.features"
-        return finite_numbers(what, self.features(views), len(views), "k")
+        return self(states.look(states.all_rows))
 
 
-def finite_numbers(what: str, answer: Any, count: int, *more_axes: str) -> Array:
-    """What a user's function gave for so many views, as float32."""
-    wanted = f"{what} must give numbers of shape [{', '.join([str(count), *more_axes])}]"
+def finite_numbers(what: str, result: Any, count: int, *more_axes: str) -> Array:
+    """Check the result of a user's function of `count` views, and return it as float32."""
+    expected = f"{what} must give numbers of shape [{', '.join([str(count), *more_axes])}]"
     try:
-        numbers = np.asarray(answer).astype(np.float32, casting="same_kind")
+        numbers = np.asarray(result).astype(np.float32, casting="same_kind")
     except (TypeError, ValueError, RuntimeError):
-        raise InvalidInput(f"{wanted}, not this {type(answer).__name__}") from None
+        raise InvalidInput(f"{expected}, not this {type(result).__name__}") from None
     if numbers.ndim != 1 + len(more_axes) or len(numbers) != count:
-        raise InvalidInput(f"{wanted}, not {list(numbers.shape)}")
+        raise InvalidInput(f"{expected}, not {list(numbers.shape)}")
     if not np.isfinite(numbers).all():
         raise InvalidInput(f"{what} gave NaN or infinity")
     return numbers

@@ -1,16 +1,17 @@
-"""A user's torch network, with trained weights, as an agent."""
+"""This agent plays a user's torch network with trained weights."""
 
 import functools
+import warnings
 from typing import Any
 
 import torch
 from torch import nn
 
-from agents.players.importing import Source, found
-from agents.players.network.agent import Answering, PPOAgent
-from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
-from agents.players.network.modules import Maker, load_weights, logits_and_values, tried
-from agents.players.network.preprocessing import Senses
+from agents.players.importing import Source
+from agents.players.network.agent import Forward, PPOAgent
+from agents.players.network.architecture import OwnArchitecture
+from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.modules import ModuleFactory, TorchNetwork, build_network, load_weights
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import history_requested, layout_of
@@ -18,44 +19,49 @@ from rummy_env.threads import Lock
 
 
 class OwnNetworkAgent(PPOAgent):
-    """It pickles as its class and its weights."""
+    """The agent is pickled as its class and its weights."""
 
     thread_safe = True
 
-    def __init__(self, policy: Maker | str, name: str, checkpoint: Checkpoint, *terms: Any) -> None:
-        super().__init__(name, checkpoint, *terms)
-        # A name is imported again wherever the agent is sent.
-        self._policy = (isinstance(policy, str) and Source.parse(policy)) or policy
-        self._turn = Lock()  # A network may keep things between its layers.
+    def __init__(
+        self, policy: ModuleFactory | str, name: str, checkpoint: Checkpoint, *args: Any
+    ) -> None:
+        super().__init__(name, checkpoint, *args)
+        # A name is imported again in each process that gets the agent.
+        self._policy = Source.of("policy", policy) if isinstance(policy, str) else policy
+        self._lock = Lock()  # A network may keep state during its forward pass.
         self.history = history_requested(self._module)
+        if checkpoint.history not in (None, self.history):
+            trained = f"{name} was trained with history={checkpoint.history}"
+            warnings.warn(f"{trained}, but its class asks for {self.history}", stacklevel=1)
 
     @functools.cached_property
     def _module(self) -> nn.Module:
-        return self.new_module()
+        return self.build_module()
 
-    def new_module(self) -> nn.Module:
-        architecture = self.checkpoint.architecture
-        assert isinstance(architecture, OwnArchitecture)
-        policy = self._policy
-        maker = policy.find() if isinstance(policy, Source) else found("policy", policy)
+    def build_module(self) -> nn.Module:
+        saved = self.checkpoint
+        assert isinstance(saved.architecture, OwnArchitecture)
+        factory = self._policy.find() if isinstance(self._policy, Source) else self._policy
         with torch.random.fork_rng(devices=[]):
-            network = tried(maker, self.checkpoint.trained_on, architecture.policy_kwargs)
-        load_weights(network, self.checkpoint.weights)
+            network = build_network(factory, saved.setup, saved.architecture.policy_kwargs)
+        load_weights(network, saved.weights)
         return network
 
-    def _network(self, setup: Setup) -> Answering:
-        own = self.checkpoint.trained_on
-        if (size := layout_of(setup, own.observation).size) != own.observation_size:
+    def _build_network(self, setup: Setup) -> Forward:
+        trained = self.checkpoint.setup
+        if (size := layout_of(setup, trained.observation).size) != trained.observation_size:
             raise InvalidInput(
-                f"{self.name} reads {own.observation_size} numbers, and these rules give {size}"
+                f"{self.name} reads {trained.observation_size} numbers, and these rules give {size}"
             )
-        senses = Senses(own, self._module)
+        preprocessor = self._build_preprocessor(trained, self._module)
+        network = TorchNetwork(self._module)
 
-        def answer(views: Views) -> tuple[Array, Array]:
-            with self._turn:
-                return logits_and_values(self._module, senses(views), torch.device("cpu"))
+        def forward(views: Views) -> tuple[Array, Array]:
+            with self._lock:
+                return network(preprocessor(views))
 
-        return answer
+        return forward
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: kept for name, kept in super().__getstate__().items() if name != "_module"}
+        return {name: value for name, value in super().__getstate__().items() if name != "_module"}

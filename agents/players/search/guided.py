@@ -1,4 +1,4 @@
-"""Search on a network, for any game. It plays on the public batches of worlds."""
+"""This search is guided by a network. It plays any game, on batches of sampled worlds."""
 
 import copy
 from collections.abc import Sequence
@@ -16,42 +16,42 @@ DEFAULT_WORLDS = 160
 _MAX_MOVES = 4
 
 
-class _Trust(NamedTuple):
-    """In the network's policy."""
+class _Prior(NamedTuple):
+    """These numbers say how far the search trusts the network's policy."""
 
-    least_chance: float
-    """Of a move that is to be tried."""
-    anchor: float
-    """What a nat of a move's probability is worth, as a share of the values' spread over worlds."""
+    min_probability: float
+    """The search considers only moves above this probability."""
+    weight: float
+    """A move's log probability is multiplied by this and by the values' standard deviation."""
 
 
-_BOLD = _Trust(least_chance=1e-5, anchor=0.028)
-"""A trained policy is far surer than it has reason to be."""
+_WEAK_PRIOR = _Prior(min_probability=1e-5, weight=0.028)
+"""A trained policy is far more confident than it should be."""
 
-_CAUTIOUS = _Trust(least_chance=0.03, anchor=0.06)
-"""Where worlds are not fitted to the rivals' play, their hands are too poor, and a bold search
-loses to its own network."""
+_STRONG_PRIOR = _Prior(min_probability=0.03, weight=0.06)
+"""Where worlds are not weighted by the opponents' play, the opponents' hands are too poor, and a
+search with the weak prior loses to its own network."""
 
-_DECISIONS_AHEAD = 3
-"""The network's value of a move is its mean over so many of the seat's next decisions."""
+_HORIZON = 3
+"""A move's value is the mean of the network's values at this many of the seat's next decisions."""
 
-_RIVALS_SAY = 0.3
-"""Between two sides, the share of a value that comes from the other side's latest one. Only that
-one sees what a move did for their cards."""
+_OPPONENT_WEIGHT = 0.3
+"""With two sides, the estimate is 0.7 * own value - 0.3 * the opponent's most recent value. Only
+the opponent sees what a move did for their cards."""
 
-_HOPE = 1.5
-"""A move stays in the race while it is within so many standard errors of the leader."""
+_MAX_STANDARD_ERRORS = 1.5
+"""A move stays in the race while it is no further than this behind the leader."""
 
 _FIRST_ROUND = 10
 _WORLDS_AT_ONCE = 4096
 
 
 class NetworkSearchAgent(Agent):
-    """Tries the network's likeliest moves in the same sampled worlds, with the network in every
-    seat, and plays the best by its value plus a share of its log probability.
+    """The agent tries the network's most probable moves in the same sampled worlds.
 
-    The moves race: each round doubles the worlds, and drops the moves that have fallen behind. The
-    network's own move is never dropped, so that a few lucky worlds cannot overrule it.
+    The network plays every seat. A move's score is its value plus a weight times its log
+    probability. The moves race: each round doubles the worlds, and drops the moves that are behind.
+    The network's own move is never dropped, so that a few lucky worlds cannot overrule it.
     """
 
     def __init__(self, name: str, policy: NetworkAgent, worlds: int, own_seed: int | None) -> None:
@@ -61,7 +61,7 @@ class NetworkSearchAgent(Agent):
 
     @property
     def version(self) -> int | None:
-        """That of `ppo`, if that is its network."""
+        """Return the version of `ppo`, if that is the network."""
         return getattr(self.policy, "version", None)
 
     def with_seed(self, seed: int | None) -> Self:
@@ -73,20 +73,20 @@ class NetworkSearchAgent(Agent):
         return self._with_generator(copy.deepcopy(self._rng))
 
     def _with_generator(self, rng: np.random.Generator) -> Self:
-        twin = copy.copy(self)
-        twin._rng = rng
-        return twin
+        clone = copy.copy(self)
+        clone._rng = rng
+        return clone
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
         opinion = self.policy.opinion(views)
         moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MAX_MOVES]
-        chances = np.take_along_axis(opinion.probabilities, moves, axis=1)
-        trust = _BOLD if reads_rivals(views.setup) else _CAUTIOUS
-        is_tried = chances > trust.least_chance
-        priors = trust.anchor * np.log(chances, out=np.full(moves.shape, -np.inf), where=is_tried)
+        probs = np.take_along_axis(opinion.probabilities, moves, axis=1)
+        prior = _WEAK_PRIOR if reads_rivals(views.setup) else _STRONG_PRIOR
+        is_tried = probs > prior.min_probability
+        priors = prior.weight * np.log(probs, out=np.full(moves.shape, -np.inf), where=is_tried)
         actions, unsure = moves[:, 0].copy(), np.flatnonzero(is_tried[:, 1])
-        horizon = _DECISIONS_AHEAD if opinion.values_are_returns else None
+        horizon = _HORIZON if opinion.values_are_returns else None
         size = max(1, _WORLDS_AT_ONCE // self.worlds)
         for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
             actions[rows] = moves[rows, self._race(views[rows], moves[rows], priors[rows], horizon)]
@@ -94,77 +94,78 @@ class NetworkSearchAgent(Agent):
 
     def warm_up(self, views: Views) -> None:
         """Compile all that a search may need, by playing a hand out."""
-        self._values(self._trials(views, np.zeros(1, np.int64), 1), self.policy.act(views), None)
+        self._values(
+            self._sample_worlds(views, np.zeros(1, np.int64), 1), self.policy.act(views), None
+        )
 
     def gaps(self, views: Views, better: Array, worse: Array, values_are_returns: bool) -> Array:
-        """float64 [views, worlds]: by how much one action of each view beats another."""
-        found, size = np.zeros((len(views), self.worlds)), max(1, _WORLDS_AT_ONCE // self.worlds)
-        horizon = _DECISIONS_AHEAD if values_are_returns else None
+        """Return by how much one action of each view beats another, as float64 [views, worlds]."""
+        gaps, size = np.zeros((len(views), self.worlds)), max(1, _WORLDS_AT_ONCE // self.worlds)
+        horizon = _HORIZON if values_are_returns else None
         for rows in (slice(start, start + size) for start in range(0, len(views), size)):
             some = views[rows]
-            trials = self._trials(some, np.tile(np.arange(len(some)), 2), self.worlds)
+            batch = self._sample_worlds(some, np.tile(np.arange(len(some)), 2), self.worlds)
             actions = np.concatenate([better[rows], worse[rows]]).repeat(self.worlds)
-            first, second = self._values(trials, actions, horizon).reshape(2, len(some), -1)
-            found[rows] = first - second
-        return found
+            first, second = self._values(batch, actions, horizon).reshape(2, len(some), -1)
+            gaps[rows] = first - second
+        return gaps
 
     def _race(self, views: Views, moves: Array, priors: Array, horizon: int | None) -> Array:
-        """The place of each view's winner among its moves."""
+        """Return the index of each view's winner among its moves."""
         games, racing = np.arange(len(views)), np.isfinite(priors)
         values, priors = np.zeros((*moves.shape, self.worlds)), np.where(racing, priors, 0)
         winners, done = np.zeros(len(views), np.int64), 0
         while len(games) and done < self.worlds:
             upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
-            game, place = np.nonzero(racing[games])
-            trials = self._trials(views[games], game, upto - done)
-            found = self._values(trials, moves[games[game], place].repeat(upto - done), horizon)
-            values[games[game], place, done:upto] = found.reshape(len(game), -1)
+            game, move = np.nonzero(racing[games])
+            batch = self._sample_worlds(views[games], game, upto - done)
+            new = self._values(batch, moves[games[game], move].repeat(upto - done), horizon)
+            values[games[game], move, done:upto] = new.reshape(len(game), -1)
             so_far, done = values[games, :, :upto], upto
-            spread = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
-            merits = so_far + (spread * priors[games])[:, :, None]
-            winners[games] = np.where(racing[games], merits.mean(axis=2), -np.inf).argmax(axis=1)
-            leads = merits - merits[np.arange(len(games)), winners[games], None]
+            std = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
+            scores = so_far + (std * priors[games])[:, :, None]
+            winners[games] = np.where(racing[games], scores.mean(axis=2), -np.inf).argmax(axis=1)
+            leads = scores - scores[np.arange(len(games)), winners[games], None]
             errors = leads.std(axis=2, ddof=1) / np.sqrt(upto)
-            racing[games] &= leads.mean(axis=2) + _HOPE * errors >= 0
+            racing[games] &= leads.mean(axis=2) + _MAX_STANDARD_ERRORS * errors >= 0
             racing[games, 0] = True
             games = games[racing[games].sum(axis=1) > 1]
         return winners
 
-    def _trials(self, views: Views, whose: Array, count: int) -> Batch:
-        """So many worlds for each view that `whose` numbers; the same ones each time it does."""
+    def _sample_worlds(self, views: Views, indices: Array, count: int) -> Batch:
+        """Sample `count` worlds for each index of a view. A repeated index gets the same worlds."""
         seed = int(self._rng.integers(2**63))
         worlds = plausible_worlds(views, count, seed, observation="none", rivals="ppo")
-        return worlds.take((count * whose[:, None] + np.arange(count)).ravel())
+        return worlds.take((count * indices[:, None] + np.arange(count)).ravel())
 
-    def _values(self, trials: Batch, actions: Array, horizon: int | None) -> Array:
-        """What each action is worth to the seat that makes it. With no `horizon`, that is what
-        the hand pays when it has been played out."""
-        views, rows = trials.views(), np.arange(len(trials))
+    def _values(self, batch: Batch, actions: Array, horizon: int | None) -> Array:
+        """Return each action's value for its seat. With no `horizon`, play the hand to its end."""
+        views, rows = batch.views(), np.arange(len(batch))
         seats, values, weights_left = views.seat, np.zeros(len(rows)), np.ones(len(rows))
-        rivals_values, sides = np.full(len(rows), np.nan), views.setup.sides
+        opponent_values, sides = np.full(len(rows), np.nan), views.setup.sides
         while True:
-            step = trials.step(actions)
-            has_ended, before, views = step.end_reason != 0, views, trials.views()
+            step = batch.step(actions)
+            has_ended, before, views = step.end_reason != 0, views, batch.views()
             if has_ended.any():
                 ended = rows[has_ended]
-                paid = self.policy.earned(before[has_ended], views[has_ended])
-                values[ended] += weights_left[ended] * paid[np.arange(len(ended)), seats[ended]]
-            going = np.flatnonzero(~has_ended)
-            if not len(going):
+                rewards = self.policy.earned(before[has_ended], views[has_ended])
+                values[ended] += weights_left[ended] * rewards[np.arange(len(ended)), seats[ended]]
+            playing = np.flatnonzero(~has_ended)
+            if not len(playing):
                 return values
-            opinion = self.policy.opinion(views[going] if has_ended.any() else views)
+            opinion = self.policy.opinion(views[playing] if has_ended.any() else views)
             if horizon:
-                places = step.seat[going] - seats[rows[going]]
-                is_rival = (places % sides != 0) & (sides == 2)
-                rivals_values[rows[going[is_rival]]] = opinion.values[is_rival]
-                back, own = rows[going[places == 0]], opinion.values[places == 0]
-                second_opinion = np.nan_to_num(-rivals_values[back] - own)
-                values[back] += (own + _RIVALS_SAY * second_opinion) / horizon
+                offsets = step.seat[playing] - seats[rows[playing]]
+                is_opponent = (offsets % sides != 0) & (sides == 2)
+                opponent_values[rows[playing[is_opponent]]] = opinion.values[is_opponent]
+                back, own = rows[playing[offsets == 0]], opinion.values[offsets == 0]
+                correction = np.nan_to_num(-opponent_values[back] - own)
+                values[back] += (own + _OPPONENT_WEIGHT * correction) / horizon
                 weights_left[back] -= 1 / horizon
-            goes_on = weights_left[rows[going]] > 1e-9
-            if not goes_on.any():
+            continues = weights_left[rows[playing]] > 1e-9
+            if not continues.any():
                 return values
-            actions = opinion.probabilities.argmax(axis=1)[goes_on]
+            actions = opinion.probabilities.argmax(axis=1)[continues]
             if len(actions) < len(rows):
-                trials, rows = trials.take(going[goes_on]), rows[going[goes_on]]
-                views = trials.views()
+                batch, rows = batch.take(playing[continues]), rows[playing[continues]]
+                views = batch.views()

@@ -1,8 +1,7 @@
-"""The settings that stand for a user's code, as a config keeps them."""
+"""Some settings stand for a user's code. A config stores only their labels."""
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,33 +9,24 @@ import msgspec
 import numpy as np
 import tomli_w
 
-from agents.players.labels import label_of, short
-from agents.players.versions import is_versioned, policy_in
+from agents.players.importing import label_of
+from agents.players.names import short_label
 from rummy_env import InvalidInput
 from rummy_env.errors import shown
 
 CODE = ("policy", "optimizer", "loss", "critic", "shaping", "clone")
-"""Settings that may be given as objects. A config keeps their labels."""
+"""These settings may be given as objects."""
 KWARG = "policy_kwargs."
-"""Begins the name of one of those as a setting of its own."""
-_PLAIN_PATH = re.compile(r"(?!\s*sb3:)([a-z]:[\\/])?[^:]*(:\s*temperature\s*=[^:]*)?", re.I)
+"""With this prefix, one of the `policy_kwargs` can be given as a setting of its own."""
 
 
 def is_own(label: str | None) -> bool:
-    """Whether it names a user's code."""
+    """Return whether the label names a user's code."""
     return label is not None and ":" in label
 
 
-def may_run_code(agent: str, game: str) -> bool:
-    """Whether loading the agent of that name may import a module, or open a pickle. It is true of
-    every name but those of our own agents, and paths."""
-    while (policy := policy_in(agent)[0]) is not None:
-        agent = policy
-    return not is_versioned(agent, game) and not _PLAIN_PATH.fullmatch(agent)
-
-
-def labelled(name: str, value: Any) -> Any:
-    """What a config keeps of one of the settings in CODE."""
+def stored_label(name: str, value: Any) -> Any:
+    """Return what a config stores for one of the settings in `CODE`."""
     if name == "clone" and isinstance(value, os.PathLike):
         return os.fspath(value)
     if name == "clone" and (hasattr(value, "choose") or hasattr(value, "act")):
@@ -45,23 +35,23 @@ def labelled(name: str, value: Any) -> Any:
         return value
     label = label_of(value)
     is_known = label == "agents:Soap" or label.startswith("torch.optim.")
-    return short(label).lower() if is_known and isinstance(value, type) else label
+    return short_label(label).lower() if is_known and isinstance(value, type) else label
 
 
-def is_same_code(name: str, label: str | None, named: Any) -> bool:
-    other = labelled(name, named)
+def is_same_code(name: str, label: str | None, value: Any) -> bool:
+    other = stored_label(name, value)
     if label is None or not isinstance(other, str):
         return label is other
     if name == "clone":
         return label == other
-    return is_own(label) == is_own(other) and short(label) == short(other)
+    return is_own(label) == is_own(other) and short_label(label) == short_label(other)
 
 
 _Plain = bool | int | float | str
 
 
 def checked_kwargs(given: Mapping[str, Any]) -> dict[str, Any]:
-    """As a config and a checkpoint will give them back."""
+    """Return the arguments as they will be read back from a config or a checkpoint."""
     kwargs = {}
     for name, value in given.items():
         try:

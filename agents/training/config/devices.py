@@ -1,4 +1,4 @@
-"""Choosing the torch device that a run learns on."""
+"""This module turns the setting `device` into a torch device."""
 
 import warnings
 
@@ -7,13 +7,13 @@ import torch
 from rummy_env import InvalidInput
 from rummy_env.errors import message_of, shown
 
-_SPARE_GPU_BYTES = 2**28
+_MIN_FREE_BYTES = 2**28
 """A GPU with less free memory than this counts as full."""
 _DEVICE_ERRORS = (RuntimeError, AssertionError, ImportError, torch.cuda.DeferredCudaCallError)
 
 
 def chosen_device(name: str, local_rank: int = 0) -> torch.device:
-    """The workers of one machine share out its GPUs by their `local_rank`."""
+    """Return a device that works. A machine's workers divide its GPUs by their `local_rank`."""
     if name == "auto" and not torch.cuda.is_available():
         return torch.device("cpu")
     try:
@@ -24,7 +24,7 @@ def chosen_device(name: str, local_rank: int = 0) -> torch.device:
         matrix = torch.ones(2, 2, device=device)
         (matrix @ matrix).sum().item()
         if name == "auto":
-            torch.empty(_SPARE_GPU_BYTES, dtype=torch.uint8, device=device)
+            torch.empty(_MIN_FREE_BYTES, dtype=torch.uint8, device=device)
     except _DEVICE_ERRORS as error:
         reason = message_of(str(error).strip().partition("\n")[0])
         if name != "auto":

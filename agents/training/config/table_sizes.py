@@ -1,22 +1,22 @@
-"""The setting `tables`: other table sizes and kinds of episode for one network to learn."""
+"""The setting `tables` lets one network train at several table sizes and kinds of episode."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from agents.players.network.preprocessing import with_options
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import flag, one_of, real_number, shown
 from rummy_env.lowlevel import ANY_TABLE, at_table
 
-_OF_SETUP = ("players", "episode", "reward")
-_KEYS = ("share", *_OF_SETUP, "only_self")
+_SETUP_KEYS = ("players", "episode", "reward")
+_KEYS = ("share", *_SETUP_KEYS, "only_self")
 _MAX_TABLES = 64
 
 
 def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
-    """With every key spelt out. What a table does not say is as in the run's own setup."""
+    """Check the tables, and fill in their missing keys from the run's main setup."""
     if not isinstance(tables, list | tuple) or not all(isinstance(t, Mapping) for t in tables):
         raise InvalidInput(
             f"tables must be a list such as [{{players = 3, share = 0.2}}], not {shown(tables)}"
@@ -34,23 +34,21 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
         if setup.observation_size != main.observation_size:
             raise InvalidInput(f"these rules give {setup.players} players another observation")
         share = real_number("a table's share", table.get("share"), 1e-6, 1)
-        terms = {key: getattr(setup, key) for key in _OF_SETUP}
+        options = {key: getattr(setup, key) for key in _SETUP_KEYS}
         only_self = flag("only_self", table.get("only_self", False))
-        checked.append({"share": float(share), **terms, "only_self": only_self})
+        checked.append({"share": float(share), **options, "only_self": only_self})
     if sum(table["share"] for table in checked) >= 1:
         raise InvalidInput("the tables' shares must leave some of 1 for the run's own table")
     return checked
 
 
 def setup_of(table: Mapping[str, Any], main: Setup) -> Setup:
-    sized = at_table(main, table.get("players", main.players))
-    options = {key: table.get(key, getattr(main, key)) for key in ("episode", "reward")}
-    rules = dataclasses.asdict(sized.rules)
-    return Setup(main.game, preset=main.preset, observation=main.observation, **options, **rules)
+    options = {key: table[key] for key in table.keys() & {"episode", "reward"}}
+    return with_options(at_table(main, table.get("players", main.players)), **options)
 
 
-def games_at_each(tables: Sequence[Mapping[str, Any]], games: int) -> list[int]:
-    """The run's own table first. Each has at least one."""
+def games_per_table(tables: Sequence[Mapping[str, Any]], games: int) -> list[int]:
+    """Return each table's number of games, which is at least one. The main table is first."""
     if games <= len(tables):
         raise InvalidInput(f"each worker needs a game for each of the {len(tables) + 1} tables")
     shares = [table["share"] for table in tables]

@@ -1,65 +1,63 @@
-"""Whom a learner plays: one agent, or in self-play a mix of itself, its past and others."""
+"""The opponent pool is one agent, or in self-play a mix of the learner, its past and others."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from agents.arena import Entrant, enter
-from agents.players.network.checkpoint import SNAPSHOT
-from agents.players.network.preprocessing import Senses
+from agents.arena import enter
+from agents.players.network.architecture import Weights
+from agents.players.network.checkpoint import SNAPSHOT, with_prefix
+from agents.players.network.forward import CompiledNetwork
+from agents.players.network.modules import TorchNetwork
+from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.config.settings import SELF, SNAPSHOTS, Config
-from agents.training.envs.actors import Actor
 from agents.training.envs.games import Opponent
 from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
 
-SNAPSHOTS_A_RUN = 24
-SNAPSHOTS_KEPT = 8
+Actor = CompiledNetwork | TorchNetwork
+"""An actor is a frozen copy of a network. It plays while the network itself learns."""
+
+SNAPSHOTS_PER_RUN = 24
+_MAX_SNAPSHOTS = 8
 
 
 class Snapshots(Agent):
-    """The learner's earlier selves. One at a time plays every game, to keep batches large."""
+    """This agent plays the learner's earlier weights, one set at a time to keep batches large."""
 
-    def __init__(self, actor: Actor, senses: Senses) -> None:
-        self._actor, self._senses, self.history = actor, senses, senses.history
-        self._kept: deque[Mapping[str, Array]] = deque(maxlen=SNAPSHOTS_KEPT)
+    def __init__(self, actor: Actor, preprocessor: ObservationPreprocessor) -> None:
+        self._actor, self._preprocessor, self.history = actor, preprocessor, preprocessor.history
+        self.weights: deque[Weights] = deque(maxlen=_MAX_SNAPSHOTS)
 
-    def __len__(self) -> int:
-        return len(self._kept)
-
-    def add(self, weights: Mapping[str, Array]) -> None:
-        self._kept.append(weights)
-
-    def take_turns(self, turn: int) -> None:
-        self._actor.take_up(self._kept[turn % len(self._kept)])
+    def select(self, index: int) -> None:
+        self._actor.load_weights(self.weights[index % len(self.weights)])
 
     def act(self, views: Views | Sequence[View]) -> Array:
-        logits, _ = self._actor(self._senses(Views.of(views)))
+        logits, _ = self._actor(self._preprocessor(Views.of(views)))
         return np.argmax(logits, axis=1)
 
-    def state(self) -> dict[str, Array]:
+    def state_dict(self) -> dict[str, Array]:
         return {
-            f"{SNAPSHOT}{number}.{name}": array
-            for number, weights in enumerate(self._kept)
+            f"{SNAPSHOT}{index}.{name}": array
+            for index, weights in enumerate(self.weights)
             for name, array in weights.items()
         }
 
-    def restore(self, arrays: Mapping[str, Array]) -> None:
-        for prefix in (f"{SNAPSHOT}{number}." for number in range(SNAPSHOTS_KEPT)):
-            if names := [name for name in arrays if name.startswith(prefix)]:
-                self.add({name.removeprefix(prefix): arrays[name] for name in names})
-                self.take_turns(-1)  # Damage shows now.
+    def load_state_dict(self, arrays: Weights) -> None:
+        for index in range(_MAX_SNAPSHOTS):
+            if weights := with_prefix(f"{SNAPSHOT}{index}.", arrays):
+                self.weights.append(weights)
+                self.select(-1)  # This checks them.
 
 
-class Opposition:
-    def __init__(self, config: Config, new_snapshots: Callable[[], Snapshots]) -> None:
-        mix = config.mix or {config.opponent: 1.0}
-        names = config.outside_opponents
-        self.outsiders: list[Entrant] = enter(
+class OpponentPool:
+    def __init__(self, config: Config, build_snapshots: Callable[[], Snapshots]) -> None:
+        mix, names = config.mix or {config.opponent: 1.0}, config.outside_opponents
+        self.entrants = enter(
             config.setup, names, other_rules=config.other_rules, versions=config.agent_versions
         )
-        self.snapshots = new_snapshots() if SNAPSHOTS in mix else None
+        self.snapshots = build_snapshots() if SNAPSHOTS in mix else None
         agents: dict[str, Agent | None] = {SELF: None, SNAPSHOTS: self.snapshots}
-        agents |= {entrant.name: entrant.agent for entrant in self.outsiders}
+        agents |= {entrant.name: entrant.agent for entrant in self.entrants}
         self.opponents = [Opponent(agents[name], share) for name, share in mix.items()]

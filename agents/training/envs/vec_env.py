@@ -1,4 +1,4 @@
-"""The native stable-baselines3 VecEnv."""
+"""These vector environments give stable-baselines3 a batch of compiled games."""
 
 import time
 from abc import abstractmethod
@@ -25,22 +25,22 @@ StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 
 
 class NativeVecEnv(VecEnv):
-    """What SB3 expects of a list of environments, for games that are one array."""
+    """This base class makes games in one array look like SB3's list of environments."""
 
     render_mode: str | None = None
 
     @abstractmethod
     def action_masks(self) -> Array:
-        """Booleans, a row for each game."""
+        """Return booleans, with a row for each game."""
 
     def step_async(self, actions: Array) -> None:
-        """Note one action for each game. Nothing moves until `step_wait`."""
+        """Store one action for each game. Nothing moves until `step_wait`."""
         self._actions = as_actions(actions, self.num_envs)
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """For "action_masks" alone, which is how MaskablePPO asks for the masks."""
+        """Call "action_masks", as MaskablePPO does. The games have no other method."""
         if method_name != "action_masks":
             raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
         return list(self.action_masks()[list(self._get_indices(indices))])
@@ -56,7 +56,7 @@ class NativeVecEnv(VecEnv):
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """False for each game: they have no Gymnasium wrappers."""
+        """Return False for each game, since they have no Gymnasium wrappers."""
         return [False] * len(list(self._get_indices(indices)))
 
     def close(self) -> None:
@@ -64,7 +64,7 @@ class NativeVecEnv(VecEnv):
 
 
 class _MonitoredMember(Member):
-    """With the history of its episodes, under the names that a `Monitor` gives it."""
+    """This game also keeps the statistics of its episodes, under a `Monitor`'s names."""
 
     def __init__(self, owner: Any, row: int, observations: spaces.Space[Any]) -> None:
         super().__init__(owner, row, observations)
@@ -86,7 +86,7 @@ class _MonitoredMember(Member):
 
 
 class RummyVecEnv(NativeVecEnv):
-    """`num_envs` one-seat games for stable-baselines3, stepped together in compiled code.
+    """This VecEnv steps `num_envs` single-agent games together, in compiled code.
 
     It has the action masks that MaskablePPO asks for, and stands in for a `DummyVecEnv` of
     `Monitor`s. The other arguments are those of `rummy_env.RummyEnv`.
@@ -125,11 +125,11 @@ class RummyVecEnv(NativeVecEnv):
         vars(self).update(state, action_space=masked(state["action_space"], self._sampling_masks))
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """For the next `reset`."""
+        """Set the seed for the next `reset`."""
         return super().seed(optional_seed(seed))
 
     def reset(self) -> Array:
-        """Deal every game again. Returns the learners' observations, a row each."""
+        """Deal every game again, and return an observation for each."""
         games = self._games.copy()
         if self._seeds[0] is not None:
             games.seed(self._seeds[0], games.states.all_rows)
@@ -191,7 +191,7 @@ class RummyVecEnv(NativeVecEnv):
         }
 
     def action_masks(self) -> Array:
-        """Booleans, a row for each game: which actions its learner may take."""
+        """Return the legal actions as booleans, with a row for each game."""
         return masks_of(self._games.views()).astype(bool)
 
     def _get_indices(self, indices: Any) -> Sequence[int]:
@@ -207,13 +207,13 @@ class RummyVecEnv(NativeVecEnv):
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """A game offers what a monitored `RummyEnv` does, but cannot be stepped or reset alone."""
+        """Call a method of a monitored `RummyEnv`. A single game cannot be stepped or reset."""
         if of_kind("method_name", method_name, str, "text") == "action_masks":
-            return super().env_method(method_name, indices=indices)  # All at once.
+            return super().env_method(method_name, indices=indices)  # This is faster.
         return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Each game's, or else the one that they share."""
+        """Return each game's attribute, or else the one that they share."""
         members = [self._members[row] for row in self._get_indices(indices)]
         is_shared = hasattr(self, of_kind("attr_name", attr_name, str, "text"))
         return [
@@ -224,7 +224,7 @@ class RummyVecEnv(NativeVecEnv):
         ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """For some games, or for all of them and this environment too."""
+        """Set an attribute on some games, or on all of them and on this environment too."""
         rows = self._get_indices(indices)
         for row in rows:
             setattr(self._members[row], of_kind("attr_name", attr_name, str, "text"), value)
@@ -232,11 +232,11 @@ class RummyVecEnv(NativeVecEnv):
             setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """As if in a `Monitor`, so that `evaluate_policy` reports rewards before any scaling."""
+        """Report a `Monitor`, so that `evaluate_policy` gives the rewards before any scaling."""
         is_monitor = issubclass(Monitor, of_kind("wrapper_class", wrapper_class, type, "a class"))
         return [is_monitor] * len(self._get_indices(indices))
 
     def get_images(self) -> list[Array | None]:
-        """Each game's picture, in the render mode "rgb_array"."""
+        """Return each game's picture, in the render mode "rgb_array"."""
         is_drawn = self.render_mode == "rgb_array"
         return [member.render() if is_drawn else None for member in self._members]

@@ -1,4 +1,4 @@
-"""What the callbacks of stable-baselines3 may read and set on our learner."""
+"""This module limits what the callbacks of stable-baselines3 may read and set on the learner."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.utils import FloatSchedule
 
-from agents.training.envs.learner_env import Tables
+from agents.training.envs.learner_env import LearnerVecEnv
 from agents.training.ppo.policy import NetworkPolicy
-from agents.training.process_group import Crew
+from agents.training.process_group import ProcessGroup
 from rummy_env import InvalidInput
 from rummy_env.errors import real_number, whole_number
 
@@ -26,13 +26,13 @@ _RANGES = {
     "n_epochs": (1, 10**4),
     "batch_size": (2, 10**9),
 }
-"""The hyperparameters that a callback may set."""
+"""A callback may set these hyperparameters."""
 _SCHEDULES = ("learning_rate", "lr_schedule", "clip_range")
-_FOR_LOGGING = ("verbose", "_logger", "_custom_logger", "ep_info_buffer", "ep_success_buffer")
+_LOGGING = ("verbose", "_logger", "_custom_logger", "ep_info_buffer", "ep_success_buffer")
 
 
 class NoRolloutBuffer:
-    """Stands in for MaskablePPO's buffer, which has room for only one seat of each game."""
+    """This stands in for MaskablePPO's buffer, which has room for only one seat of each game."""
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_"):
@@ -54,12 +54,12 @@ class GuardedPPO(MaskablePPO):
     """What a callback sets on it takes effect in every worker, or is refused."""
 
     policy: NetworkPolicy
-    tables: Tables
-    _crew: Crew
+    vec_env: LearnerVecEnv
+    _group: ProcessGroup
     set_by_callbacks: Mapping[str, Any] = {}
-    """Each such hyperparameter's latest value. It replaces the run's own schedule."""
+    """The latest value of each such hyperparameter replaces the run's own schedule."""
     _guarded: frozenset[str] = frozenset()
-    """While callbacks run, the attributes that are the learner's and not theirs."""
+    """While callbacks run, these attributes are checked when they are set."""
     _own_attributes: frozenset[str]
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -74,7 +74,7 @@ class GuardedPPO(MaskablePPO):
 
     def set_hyperparameters(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
-            value = _checked(name, value)
+            value = _checked_hyperparameter(name, value)
             key = "lr_schedule" if name == "learning_rate" else name  # That is what training reads.
             vars(self).update({name: value}, set_by_callbacks={**self.set_by_callbacks, key: value})
             if name in _SCHEDULES:
@@ -82,15 +82,15 @@ class GuardedPPO(MaskablePPO):
 
     @contextlib.contextmanager
     def running_callbacks(self) -> Iterator[None]:
-        parts, rates = list(self.policy.children()), self._learning_rates()
+        modules, rates = list(self.policy.children()), self._learning_rates()
         optimizer = self.policy.optimizer
-        vars(self)["_guarded"] = self._own_attributes.difference(_FOR_LOGGING)
+        vars(self)["_guarded"] = self._own_attributes.difference(_LOGGING)
         try:
-            with self.tables.locked():
+            with self.vec_env.locked():
                 yield
         finally:
             del vars(self)["_guarded"]
-        if list(self.policy.children()) != parts or self.policy.optimizer is not optimizer:
+        if list(self.policy.children()) != modules or self.policy.optimizer is not optimizer:
             raise InvalidInput(
                 "a callback cannot replace the network or the optimizer; give yours to train "
                 "as `policy` or `optimizer`"
@@ -105,30 +105,30 @@ class GuardedPPO(MaskablePPO):
     def _learning_rates(self) -> list[float]:
         return [group["lr"] for group in self.policy.optimizer.param_groups]
 
-    def follow_chief(self) -> None:
-        """Callbacks run in the chief alone. Its weights are sent too, since a callback may have
-        changed them, and since unlike processors round differently."""
-        if self._crew.size == 1:
+    def sync_workers(self) -> None:
+        """Broadcast what callbacks have set, since they run only on rank 0. Send the weights too:
+        a callback may have changed them, and different processors round differently."""
+        if self._group.size == 1:
             return
         parameters, groups = list(self.policy.parameters()), self.policy.optimizer.param_groups
         remaining = self._current_progress_remaining
-        values, are_learnt, group_settings = self._crew.chiefs(
+        values, trainable, group_settings = self._group.broadcast(
             (
                 {n: v(remaining) if callable(v) else v for n, v in self.set_by_callbacks.items()},
                 [parameter.requires_grad for parameter in parameters],
                 [{key: group[key] for key in group.keys() - {"params"}} for group in groups],
             )
         )
-        self._crew.follow_chief(parameters)
-        if self._crew.rank:
+        self._group.broadcast_parameters(parameters)
+        if self._group.rank:
             self.set_hyperparameters(values)
-            for parameter, is_learnt in zip(parameters, are_learnt, strict=True):
-                parameter.requires_grad_(is_learnt)
+            for parameter, is_trainable in zip(parameters, trainable, strict=True):
+                parameter.requires_grad_(is_trainable)
             for group, settings in zip(groups, group_settings, strict=True):
                 group.update(settings)
 
 
-def _checked(name: str, value: Any) -> Any:
+def _checked_hyperparameter(name: str, value: Any) -> Any:
     if (name in _SCHEDULES and callable(value)) or (name == "target_kl" and value is None):
         return value
     check = whole_number if name in ("n_epochs", "batch_size") else real_number

@@ -1,4 +1,4 @@
-"""From the name of a trained agent to its network, as a torch module."""
+"""This module loads a trained agent's network as a torch module."""
 
 import os
 from collections.abc import Callable
@@ -9,12 +9,12 @@ from torch import nn
 
 from agents.players.loading import load
 from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import setup_for
-from agents.players.network.inputs import Architecture
+from agents.players.network.architecture import Architecture
 from agents.players.network.modules import load_weights
+from agents.players.network.preprocessing import with_inputs_of
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.network.torch_agent import OwnNetworkAgent
-from agents.training.ppo.networks import OUR_NETWORKS
+from agents.training.ppo.networks import BUILTIN_NETWORKS
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 
@@ -34,26 +34,28 @@ def load_network(
     value is the raw output of the value head, which an agent's `opinion` scales to its unit.
 
     Args:
-        name: "ppo" or "ppo:version=1", a run folder, a checkpoint, or "file.py:Net@runs/mine".
-        game: One of `rummy_env.GAMES`, or a `Setup`.
-        other_rules: Accept rules that it was not trained on.
-        policy: The class of the network, for a run that was trained with your own.
-        **options: The rules that it is to play under.
+        name: Give "ppo", "ppo:version=1", a run folder, a checkpoint, or "file.py:Net@runs/mine".
+        game: Give one of `rummy_env.GAMES`, or a `Setup`.
+        other_rules: If true, it accepts rules that it was not trained on.
+        policy: Give the network's class if the run was trained with your own.
+        **options: It will play under these rules.
     """
     agent = load(name, game, other_rules=other_rules, policy=policy, **options)
     setup = game if isinstance(game, Setup) else Setup(game, **options)
     if isinstance(agent, PretrainedAgent):
         agent = agent.agent_for(setup)
     if isinstance(agent, OwnNetworkAgent):
-        return agent.new_module()
+        return agent.build_module()
     if not isinstance(agent, PPOAgent):
         raise InvalidInput(
             f"{shown(name)} is no network of ours; choose from ppo, a run folder, a checkpoint"
         )
     saved, shape = agent.checkpoint, agent.checkpoint.architecture
     assert isinstance(shape, Architecture)
-    setup = setup_for(setup if isinstance(game, Setup) or options else saved.setup, shape)
+    setup = with_inputs_of(
+        saved.setup, setup if isinstance(game, Setup) or options else saved.setup
+    )
     with torch.random.fork_rng(devices=[]):
-        network = OUR_NETWORKS[shape.policy](setup, shape.card_width, shape.trunk_width)
+        network = BUILTIN_NETWORKS[shape.policy](setup, shape.card_width, shape.trunk_width)
     load_weights(network, saved.weights)
     return network.eval()

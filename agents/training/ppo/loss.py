@@ -1,4 +1,4 @@
-"""What a loss is given, and PPO's own."""
+"""A loss maps a minibatch to named terms. This module has the minibatch and PPO's loss."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,73 +8,73 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from agents.players.network.inputs import ActionMap
+from agents.players.network.architecture import ActionMap
 from agents.players.network.modules import check_finite
-from agents.training.ppo.networks import legal_places, picked
+from agents.training.ppo.networks import legal_indices, take_flat
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, shown
 
 IMPOSSIBLE = -1e8
-"""In place of the logarithm of 0, so that 0 times it is 0."""
+"""It stands in for the logarithm of 0, so that 0 times it is 0."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Minibatch:
-    """n decisions to learn from, and what the network now makes of them.
+    """A minibatch holds n decisions to learn from, and the network's current outputs for them.
 
     The decisions are a weighted sample of a rollout, so average over them with `mean`.
     """
 
     observation: Tensor
-    """[n, numbers]: what the network is given, with any features of its own at the end."""
+    """The network's input is [n, numbers], with any features of its own at the end."""
     mask: Tensor
-    """bool [n, actions]: the legal actions."""
+    """The legal actions are true in this bool [n, actions]."""
     history: Tensor | None = None
-    """int64 [n, events, fields], if the network asks for it."""
+    """The events are int64 [n, events, fields], if the network asks for them."""
     hidden: Tensor | None = None
-    """[n, players - 1, 53]: how many of each card the other seats hold, from the mover's left,
-    in the order of `Event.CARDS`. It is there for every loss of your own."""
+    """The other seats hold these counts of each card, [n, players - 1, 53]. Seats start at the
+    mover's left, and cards are in the order of `Event.CARDS`. Every loss of your own gets it."""
     action: Tensor
-    """int64 [n]: the action that was taken."""
+    """These actions were taken, as int64 [n]."""
     old_log_prob: Tensor
-    """[n]: the logarithm of its chance, when it was taken."""
+    """The action had this log probability when it was taken, [n]."""
     old_log_policy: Tensor | None = None
-    """[n, actions]: `log_policy` as it was then. It is there for every loss of your own."""
+    """This was `log_policy` during the rollout, [n, actions]. Every loss of your own gets it."""
     old_value: Tensor
-    """[n]: the value then; the critic's, if there is one."""
+    """This was the value during the rollout, [n]. It is the separate critic's, if there is one."""
     advantage: Tensor
-    """[n]: by generalised advantage estimation, and standardised over the rollout."""
+    """The generalised advantage estimates are normalised over the rollout, [n]."""
     returns: Tensor
-    """[n]: the target for the value."""
+    """The returns are the targets for the value, [n]."""
     weight: Tensor
-    """[n]: how much of the rollout each decision stands for."""
+    """The importance weights correct for the sampling from the rollout, [n]."""
     logits: Tensor
-    """[n, actions]: as the network gave them, not masked."""
+    """The network's logits are not masked, [n, actions]."""
     value: Tensor
-    """[n]: the network's."""
+    """The network predicts this value, [n]."""
     extras: Mapping[str, Any]
-    """The network's third output, if it has one."""
+    """This is the network's third output, if it has one."""
     critic_value: Tensor | None = None
-    """[n]: that of the separate critic, if there is one."""
+    """The separate critic predicts this value, [n], if there is such a critic."""
     network: nn.Module
-    """The network that is being trained."""
+    """This network is being trained."""
     setup: Setup
-    """The game, as the network was given it."""
+    """The network was built for this setup."""
     progress: float
-    """How much of the run's budget is spent, from 0 to 1."""
+    """This fraction of the run's budget is spent."""
     clip_range: float
-    """The setting of that name."""
+    """PPO lets a probability ratio move this far from 1."""
     vf_coef: float
-    """The setting of that name."""
+    """The value loss has this weight."""
     ent_coef: float
-    """The present weight of the entropy over actions."""
+    """The entropy over actions currently has this weight."""
     kind_coef: float
-    """The present weight of the entropy over kinds of move."""
+    """The entropy over kinds of move currently has this weight."""
     kind_floor: float = 0.0
-    """The setting of that name."""
+    """The term that keeps every kind of move in use has this weight."""
 
     def mean(self, values: Tensor) -> Tensor:
-        """The rollout's average of a number for each decision, [n], estimated from this sample."""
+        """Estimate the rollout's mean of a number that is given for each decision, as [n]."""
         if not isinstance(values, Tensor) or values.shape != self.weight.shape:
             found = list(values.shape) if isinstance(values, Tensor) else shown(values)
             raise InvalidInput(f"mean takes a tensor of shape [{len(self.weight)}], not {found}")
@@ -82,54 +82,54 @@ class Minibatch:
 
     @cached_property
     def _legal(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Each legal action's row, number and log probability. They are few among all actions."""
-        places, (count, actions) = legal_places(self.mask), self.mask.shape
-        row, logits = places // actions, picked(self.logits, places)
-        top = logits.new_zeros(count).scatter_reduce_(
+        """Return each legal action's row, number and log probability. Few actions are legal."""
+        indices, (count, actions) = legal_indices(self.mask), self.mask.shape
+        row, logits = indices // actions, take_flat(self.logits, indices)
+        maximum = logits.new_zeros(count).scatter_reduce_(
             0, row, logits.detach(), "amax", include_self=False
         )
-        logits = logits - top[row]
+        logits = logits - maximum[row]
         totals = logits.new_zeros(count).index_add(0, row, logits.exp())
-        return row, places % actions, logits - totals.log().index_select(0, row)
+        return row, indices % actions, logits - totals.log().index_select(0, row)
 
     @cached_property
     def log_policy(self) -> Tensor:
-        """[n, actions]: the logarithm of each action's chance; -1e8 for an illegal one."""
+        """Return each action's log probability, [n, actions]. An illegal action has -1e8."""
         row, action, log_policy = self._legal
         return log_policy.new_full(self.mask.shape, IMPOSSIBLE).index_put((row, action), log_policy)
 
     @cached_property
     def log_prob(self) -> Tensor:
-        """[n]: that of the action taken."""
+        """Return the log probability of the action that was taken, [n]."""
         row, action, log_policy = self._legal
         taken = log_policy * (action == self.action[row])
         return taken.new_zeros(len(self.mask)).index_add(0, row, taken)
 
     @cached_property
     def entropy(self) -> Tensor:
-        """[n]: of the policy, in nats."""
+        """Return the policy's entropy in nats, [n]."""
         row, _, log_policy = self._legal
         terms = log_policy.exp() * log_policy
         return -terms.new_zeros(len(self.mask)).index_add(0, row, terms)
 
     @cached_property
     def kind_entropy(self) -> Tensor:
-        """[n]: of the choice among kinds of move, such as to discard or to knock."""
+        """Return the entropy over kinds of move, such as discarding or knocking, [n]."""
         row, action, log_policy = self._legal
         kind_of, kinds = _kinds(self.setup, row.device)
-        chances = log_policy.new_zeros(len(self.mask) * kinds)
-        chances = chances.index_add(0, row * kinds + kind_of[action], log_policy.exp())
-        return -(chances * (chances + 1e-12).log()).view(-1, kinds).sum(1)
+        probs = log_policy.new_zeros(len(self.mask) * kinds)
+        probs = probs.index_add(0, row * kinds + kind_of[action], log_policy.exp())
+        return -(probs * (probs + 1e-12).log()).view(-1, kinds).sum(1)
 
     @cached_property
-    def _kind_surprise(self) -> Tensor:
-        """[n]: minus the logarithm of the chance of each kind on offer, summed."""
+    def _kind_neg_log_probs(self) -> Tensor:
+        """Return the sum of the negative log probabilities of the legal kinds of move, [n]."""
         row, action, log_policy = self._legal
         kind_of, kinds = _kinds(self.setup, row.device)
-        places, zeros = row * kinds + kind_of[action], log_policy.new_zeros(len(self.mask) * kinds)
-        top = zeros.scatter_reduce(0, places, log_policy.detach(), "amax", include_self=False)
-        odds = zeros.index_add(0, places, (log_policy - top[places]).exp())
-        return -(top + (odds + (odds == 0)).log()).view(-1, kinds).sum(1)
+        indices, zeros = row * kinds + kind_of[action], log_policy.new_zeros(len(self.mask) * kinds)
+        maximum = zeros.scatter_reduce(0, indices, log_policy.detach(), "amax", include_self=False)
+        totals = zeros.index_add(0, indices, (log_policy - maximum[indices]).exp())
+        return -(maximum + (totals + (totals == 0)).log()).view(-1, kinds).sum(1)
 
 
 @lru_cache(maxsize=16)
@@ -142,9 +142,11 @@ Loss = Callable[[Minibatch], Mapping[str, Tensor]]
 
 
 def ppo_loss(batch: Minibatch) -> dict[str, Tensor]:
-    """The terms that `agents.train` minimises unless it is given a `loss`: "policy", "value",
-    "entropy" and "kind_entropy"; "kind_floor" if that is set, and "critic" if there is a separate
-    one."""
+    """Return the terms that `agents.train` minimises by default.
+
+    They are "policy", "value", "entropy" and "kind_entropy". The terms "kind_floor" and "critic"
+    are added if the run has those settings.
+    """
     of_kind("batch", batch, Minibatch, "the Minibatch that a loss is given")
     ratio = (batch.log_prob - batch.old_log_prob).exp()
     clipped = ratio.clamp(1 - batch.clip_range, 1 + batch.clip_range)
@@ -152,11 +154,11 @@ def ppo_loss(batch: Minibatch) -> dict[str, Tensor]:
         "policy": -batch.mean(torch.min(ratio * batch.advantage, clipped * batch.advantage)),
         "value": batch.vf_coef * batch.mean((batch.value - batch.returns).square()),
         "entropy": -batch.ent_coef * batch.mean(batch.entropy),
-        # Left alone, a policy soon stops trying to wait where it could knock, or to call.
+        # Without it, a policy soon stops exploring moves such as delaying a knock, or calling.
         "kind_entropy": -batch.kind_coef * batch.mean(batch.kind_entropy),
     }
-    if batch.kind_floor:  # Entropy's gradient vanishes with a move's chance, and this does not.
-        terms["kind_floor"] = batch.kind_floor * batch.mean(batch._kind_surprise)
+    if batch.kind_floor:  # Unlike entropy, it still has a gradient as a probability nears 0.
+        terms["kind_floor"] = batch.kind_floor * batch.mean(batch._kind_neg_log_probs)
     if batch.critic_value is not None:
         terms["critic"] = batch.vf_coef * batch.mean((batch.critic_value - batch.returns).square())
     return terms
@@ -177,8 +179,8 @@ def checked_terms(terms: Any) -> Mapping[str, Tensor]:
     return terms
 
 
-def find_the_nan(batch: Minibatch, terms: Mapping[str, Tensor]) -> None:
-    """Raises for the first thing that is not finite, on the way from the network to the loss."""
+def check_loss_is_finite(batch: Minibatch, terms: Mapping[str, Tensor]) -> None:
+    """Raise for the first number that is not finite, on the way from the network to the loss."""
     name = type(batch.network).__name__
     check_finite(f"{name}'s logits", batch.logits[batch.mask])
     check_finite(f"{name}'s value", batch.value)

@@ -1,4 +1,4 @@
-"""Torch networks as policies of stable-baselines3."""
+"""These classes wrap torch networks as policies of stable-baselines3."""
 
 import functools
 import itertools
@@ -11,8 +11,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from agents.players.network.modules import blamed, output_of
-from agents.players.network.preprocessing import match_columns
+from agents.players.network.modules import call_network, wrap_errors
+from agents.players.network.preprocessing import match_blocks, with_options
 from agents.players.scripted.agent import usual_settings
 from agents.training.config.settings import Config
 from agents.training.ppo.networks import CardNetwork
@@ -23,7 +23,7 @@ from rummy_env.lowlevel import MAX_SEATS
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
-    """Any network from an observation and a mask to logits and a value.
+    """This wraps any network that maps an observation and a mask to logits and a value.
 
     The `critic`, if there is one, is here only to be optimised with it.
     """
@@ -36,17 +36,19 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network, self.critic = self._parts
-        learnt = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        with blamed("making the optimizer"):
+        trainable = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        with wrap_errors("building the optimizer"):
             optimizer: Any = self.optimizer_class
-            self.optimizer = optimizer(learnt, lr=lr_schedule(1), **self.optimizer_kwargs)
+            self.optimizer = optimizer(trainable, lr=lr_schedule(1), **self.optimizer_kwargs)
 
-    def _answer(self, obs: Any, action_masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        given = dict(obs) if isinstance(obs, dict) else {"observation": obs}
-        shape = len(given["observation"]), self.action_dist.action_dim  # type: ignore[attr-defined]
+    def _distribution_and_values(
+        self, obs: Any, action_masks: Any
+    ) -> tuple[MaskableDistribution, Tensor]:
+        inputs = dict(obs) if isinstance(obs, dict) else {"observation": obs}
+        shape = len(inputs["observation"]), self.action_dist.action_dim  # type: ignore[attr-defined]
         mask = torch.ones(shape) if action_masks is None else torch.as_tensor(action_masks)
-        given["mask"] = mask = mask.to(self.device, torch.bool).reshape(shape).contiguous()
-        logits, value, _ = output_of(self.network, given)
+        inputs["mask"] = mask = mask.to(self.device, torch.bool).reshape(shape).contiguous()
+        logits, value, _ = call_network(self.network, inputs)
         distribution = self.action_dist.proba_distribution(logits.masked_fill(~mask, 0))
         distribution.apply_masking(mask)
         return distribution, value[:, None]
@@ -54,42 +56,42 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Actions, values, and the actions' log probabilities."""
-        distribution, values = self._answer(obs, action_masks)
+        """Return actions, values, and the actions' log probabilities."""
+        distribution, values = self._distribution_and_values(obs, action_masks)
         actions = distribution.get_actions(deterministic)
         return actions, values, distribution.log_prob(actions)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        """Values, the actions' log probabilities, and entropies."""
-        distribution, values = self._answer(obs, action_masks)
+        """Return values, the actions' log probabilities, and entropies."""
+        distribution, values = self._distribution_and_values(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        """The policy over the legal actions."""
-        return self._answer(obs, action_masks)[0]
+        """Return the policy over the legal actions."""
+        return self._distribution_and_values(obs, action_masks)[0]
 
     def predict_values(self, obs: Any) -> Tensor:
-        """Values, as a column. The network is told that every action is legal."""
-        return self._answer(obs, None)[1]
+        """Return the values as a column. The network is told that every action is legal."""
+        return self._distribution_and_values(obs, None)[1]
 
 
 class CardPolicy(NetworkPolicy):
-    """`CardNetwork` as an ordinary policy for MaskablePPO, on games with `observation="cards"`.
+    """This policy lets stock MaskablePPO train a `CardNetwork`, with `observation="cards"`.
 
     It finds the game from the spaces. The other arguments go in MaskablePPO's `policy_kwargs`.
 
     Args:
-        observation_space: The games'.
-        action_space: The games'.
-        lr_schedule: MaskablePPO's.
-        card_width: The size of a card's vector.
-        trunk_width: The size of the whole hand's vector.
-        points_scale: The size of a usual reward; by default the game's, in points. Give 1 with
-            `reward="win"`, or with rewards that are normalised.
-        optimizer_class: By default `Soap`.
-        optimizer_kwargs: For that class.
+        observation_space: MaskablePPO passes this from the environment.
+        action_space: MaskablePPO passes this from the environment.
+        lr_schedule: MaskablePPO passes its learning rate schedule.
+        card_width: A card's vector has this size.
+        trunk_width: The whole hand's vector has this size.
+        points_scale: A typical reward has this size. The default suits the game's points. Give 1
+            with `reward="win"`, or with normalised rewards.
+        optimizer_class: The default is `Soap`.
+        optimizer_kwargs: These go to the optimizer's class.
     """
 
     __module__ = "agents"  # A zip names the class, and must find it after any move.
@@ -105,7 +107,7 @@ class CardPolicy(NetworkPolicy):
         optimizer_class: type[torch.optim.Optimizer] | None = None,
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
-        setup = _setup_with(observation_space, action_space)
+        setup = _infer_setup(observation_space, action_space)
         if points_scale is None:
             points_scale = usual_settings(setup).get("points_scale", Config.points_scale)
         optimizer_class = Soap if optimizer_class is None else optimizer_class
@@ -124,13 +126,13 @@ class CardPolicy(NetworkPolicy):
         )
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        usual = super()._get_constructor_parameters()
+        defaults = super()._get_constructor_parameters()
         names = ("observation_space", "action_space", "lr_schedule", "optimizer_class")
-        return {name: usual[name] for name in (*names, "optimizer_kwargs")} | self._shape
+        return {name: defaults[name] for name in (*names, "optimizer_kwargs")} | self._shape
 
 
 class _UnscaledCardNetwork(CardNetwork):
-    """For games that pay raw points, and may be single hands or matches."""
+    """This network learns from raw points, in single hands or in matches."""
 
     _single_hand: Tensor
     _points_scale: Tensor
@@ -138,16 +140,15 @@ class _UnscaledCardNetwork(CardNetwork):
     def __init__(self, setup: Setup, card_width: int, trunk_width: int, scale: float) -> None:
         super().__init__(setup, card_width, trunk_width)
         self.register_buffer("_points_scale", torch.tensor(scale))
-        # What it is told of the match starts at zero, with no weight. So training on single
-        # hands leaves it blind to the score.
-        columns, values = match_columns(Setup(setup.game, **setup.options | {"episode": "hand"}))
-        from_the_end = columns - setup.observation_size
-        self.register_buffer(
-            "_single_hand", torch.zeros(len(self._number_columns)), persistent=False
-        )
-        self._single_hand[from_the_end] = torch.tensor(values)
-        for layer in (self.card_context, self.trunk_in):
-            layer.weight.data[:, from_the_end] = 0
+        # Stock MaskablePPO has no preprocessor, so the match score's inputs and weights both start
+        # at zero. Training on single hands then leaves the network blind to the score.
+        first_hand = torch.zeros(len(self._number_columns))
+        for part, values in match_blocks(with_options(setup, episode="hand")):
+            from_the_end = torch.arange(part.start, part.stop) - setup.observation_size
+            first_hand[from_the_end] = torch.tensor(values)
+            for layer in (self.card_context, self.trunk_in):
+                layer.weight.data[:, from_the_end] = 0
+        self.register_buffer("_single_hand", first_hand, persistent=False)
 
     def _numbers(self, observation: Tensor) -> Tensor:
         return super()._numbers(observation) - self._single_hand
@@ -162,25 +163,27 @@ class _UnscaledCardNetwork(CardNetwork):
 
 
 @functools.cache
-def _usual_setups(games: tuple[str, ...]) -> list[Setup]:
-    found = []
+def _default_setups(games: tuple[str, ...]) -> list[Setup]:
+    setups = []
     for game in games:
         for preset, players in itertools.product(Setup(game).presets, range(2, MAX_SEATS + 1)):
             options = {"episode": "match", "observation": "cards", "preset": preset}
             try:
-                found.append(Setup(game, players=players, **options))
+                setups.append(Setup(game, players=players, **options))
             except InvalidInput:
                 continue
-    return found
+    return setups
 
 
-def _setup_with(observations: Any, actions: Any) -> Setup:
-    """The number of players changes the columns, and any other rule at most the rows."""
+def _infer_setup(observations: Any, actions: Any) -> Setup:
+    """Infer the setup. The number of players changes the columns, and other rules only the rows."""
     if isinstance(observations, spaces.Box) and isinstance(actions, spaces.Discrete):
         recorded = getattr(observations, "rummy_env", None)  # It may be a game of one's own.
         games = (recorded["game"],) if recorded else GAMES
-        alike = [setup for setup in _usual_setups(games) if len(setup.actions) == actions.n]
-        for setup in sorted(alike, key=lambda s: abs(s.observation_size - observations.shape[-1])):
+        candidates = [setup for setup in _default_setups(games) if len(setup.actions) == actions.n]
+        for setup in sorted(
+            candidates, key=lambda s: abs(s.observation_size - observations.shape[-1])
+        ):
             rows, columns = setup.card_shape
             more, rest = divmod(observations.shape[-1] - setup.observation_size, columns)
             if len(observations.shape) == 1 and not rest and 0 < rows + more <= 2 * rows:

@@ -1,70 +1,134 @@
-"""A new run's config and first weights, each of which can depend on the other."""
+"""A new run may start from trained weights, which then give it the shape of its network."""
 
-import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.players.loading import class_and_weights, load
+import numpy as np
+
+from agents.players.importing import resolve
+from agents.players.loading import load
+from agents.players.names import PRETRAINED, Kind, parse, pinned
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import Checkpoint, OwnArchitecture
+from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint
+from agents.players.network.checkpoint import Checkpoint
+from agents.players.network.modules import load_weights
+from agents.players.network.preprocessing import with_options
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.versions import PRETRAINED, is_versioned, split_name, version_named
 from agents.training.config.code_settings import is_own
-from agents.training.config.settings import Config, overlay
-from agents.training.ppo.components import observation_asked_by
-from rummy_env import InvalidInput
+from agents.training.config.settings import Config, checked_settings, overlay, setup_in
+from agents.training.ppo.learner import Learner
+from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
+from rummy_env.jit import Array
 from rummy_env.lowlevel import ANY_TABLE
+
+_Label = tuple[str, int]
+"""A label names an input by its block, and its index in that block."""
 
 
 def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
-    """With the first weights, if there are any. Their shape goes without saying."""
-    config = Config.of(settings)
-    if (asked := observation_asked_by(settings.get("policy"))) is not None:
-        settings = {**settings, "observation": asked}
-        config = Config.of(settings)
-    if config.init is None:
-        return config, None
-    is_chosen = is_own(config.policy) or "observation" in settings
-    first = first_weights(
-        config if is_chosen else dataclasses.replace(config, observation=ANY_TABLE)
-    )
-    shape = dataclasses.asdict(first.architecture)
-    del shape["sees_match"]
-    if isinstance(first.architecture, OwnArchitecture):
-        if not is_own(config.policy):
-            raise InvalidInput(
-                f"{config.init} holds the network {shape['policy']}; name it as the policy too"
-            )
+    """Return a new run's config, and its initial weights if it has any."""
+    given = checked_settings(settings)
+    if has_own_network := is_own(given.get("policy")):
+        factory = resolve("policy", settings["policy"])
+        if observation := getattr(getattr(factory, "func", factory), "observation", None):
+            given["observation"] = observation
+    if given.get("init") is None:
+        return Config.of(given), None
+    setup = setup_in(given if has_own_network else {"observation": ANY_TABLE} | given)
+    name = pinned(given["init"], setup.game, given.get("agent_versions", {}))
+    initial = initial_weights(name, setup, given.get("other_rules", False))
+    shape = vars(initial.architecture) | {"observation": initial.setup.observation}
+    if isinstance(initial.architecture, Architecture):
+        if has_own_network:
+            shape = {}
+        elif shape["policy"] == shape["observation"] == "cards":  # The default gives the same.
+            del shape["observation"]
+    elif has_own_network:
         del shape["policy"]
-    elif is_own(config.policy):
-        return config, first
-    return Config.of(overlay(shape, settings)), first
+    else:
+        raise InvalidInput(f"{name} holds the network {shape['policy']}; name it as the policy too")
+    return Config.of(overlay(shape, given)), initial
 
 
-def first_weights(config: Config) -> Checkpoint:
-    """It runs no code: only weights are wanted, so their class is not imported."""
-    name = str(config.init)
-    if is_versioned(name, config.game):
-        if split_name(name)[0] == PRETRAINED:
-            return _pretrained_weights(config)
-    elif checkpoint.names_one(path := Path(class_and_weights(name)[1])):
-        saved = checkpoint.load(path)
-        PPOAgent(name, saved, config.other_rules).check(config.setup)
+def initial_weights(name: str, setup: Setup, other_rules: bool) -> Checkpoint:
+    """Load the weights without importing their class, so that no code runs."""
+    spec = parse(name, setup.game)
+    if spec.builtin == PRETRAINED:
+        if spec.version != 1 and setup.observation != ANY_TABLE:
+            raise InvalidInput(
+                f"version {spec.version} of ppo reads the observation {ANY_TABLE}, and this run "
+                f"has {setup.observation}; choose {ANY_TABLE}, or start from the weaker weights "
+                "with --init ppo:version=1"
+            )
+        agent = load(name, setup, other_rules=other_rules)
+        assert isinstance(agent, PretrainedAgent)
+        return agent.agent_for(setup).checkpoint
+    if (
+        spec.kind is Kind.CHECKPOINT
+        and not spec.options
+        and checkpoint.names_one(Path(spec.target))
+    ):
+        saved = checkpoint.load(Path(spec.target))
+        PPOAgent(name, saved, other_rules).check(setup)
         return saved
     raise InvalidInput(f"init cannot be {shown(name)}; choose from ppo, a run folder, a checkpoint")
 
 
-def _pretrained_weights(config: Config) -> Checkpoint:
-    version = version_named(name := config.pinned(str(config.init)), config.game)
-    if version > 1 and config.observation != ANY_TABLE:
-        raise InvalidInput(
-            f"version {version} of ppo reads the observation {ANY_TABLE}, and this network reads "
-            f"{config.architecture.reads}; choose {ANY_TABLE}, or start from the weaker weights "
-            "with --init ppo:version=1"
-        )
-    agent = load(name, config.setup, other_rules=config.other_rules)
-    assert isinstance(agent, PretrainedAgent)
-    return agent.agent_for(config.setup).checkpoint
+def start_from(learner: Learner, initial: Checkpoint) -> None:
+    """Load the initial weights. A user's subclass of a built-in network may have more."""
+    target, weights = learner.checkpoint(), initial.weights
+    is_builtin = isinstance(initial.architecture, Architecture)
+    if isinstance(target.architecture, Architecture):
+        weights = adapt_weights(initial, target.architecture, target.setup)
+    elif isinstance(initial.architecture, Architecture):
+        reads = target.setup if target.setup.observation == ANY_TABLE else initial.setup
+        setup = with_options(target.setup, observation=reads.observation)
+        weights = adapt_weights(initial, initial.architecture, setup)
+    load_weights(learner.policy.network, weights, strict=not is_builtin)
+    learner.vec_env.load_state_dict(initial.arrays)
+    learner.met_in_training |= initial.met_in_training
+
+
+def adapt_weights(saved: Checkpoint, architecture: Architecture, setup: Setup) -> dict[str, Array]:
+    """Fit weights to another kind of episode, or from the observation `cards` to `any_table`.
+
+    Inputs that are new to the network start with a weight of zero.
+    """
+    old, new = saved.setup.observation, setup.observation
+    to_any_table = architecture.policy == "cards" and (old, new) == ("cards", ANY_TABLE)
+    if saved.architecture != architecture or (old != new and not to_any_table):
+        shape = ", ".join(f"{name} {value}" for name, value in vars(saved.architecture).items())
+        raise InvalidInput(f"the initial weights have {shape} and observation {old}; keep those")
+    target = with_options(saved.setup, episode=setup.episode, observation=new)
+    old_labels = _input_labels(Blueprint(saved.setup, architecture), by_origin=False)
+    new_labels = _input_labels(Blueprint(target, architecture), by_origin=to_any_table)
+    weights = saved.weights
+    for layer, labels in old_labels.items():
+        others, inputs = np.split(weights[f"{layer}.weight"], [-len(labels)], axis=1)
+        index_of = {label: index for index, label in enumerate(labels)}
+        columns = [index_of.get(label, -1) for label in new_labels[layer]]  # Column -1 is zero.
+        padded = np.pad(inputs, [(0, 0), (0, 1)])
+        weights[f"{layer}.weight"] = np.hstack([others, padded[:, columns]])
+    return weights
+
+
+def _input_labels(blueprint: Blueprint, by_origin: bool) -> dict[str, list[_Label]]:
+    """Label the last inputs of each layer that reads the observation, optionally as in `cards`."""
+    rows = blueprint.rows
+    origins = rows.origins if rows and by_origin else {}
+    blocks = {
+        layer: blueprint.scalar_blocks for layer in SCALAR_LAYERS if layer in blueprint.layers
+    }
+    if rows:
+        blocks["card_in"] = {name: part for name, part in rows.columns.items() if name != "card"}
+    return {
+        layer: [
+            (name, index)
+            for name, part in parts.items()
+            for index in origins.get(name, range(part.stop - part.start))
+        ]
+        for layer, parts in blocks.items()
+    }

@@ -1,4 +1,4 @@
-"""What a training run borrows from its process, and gives back: generators, threads and signals."""
+"""A run changes its process's generators, threads and signal handlers, and then restores them."""
 
 import contextlib
 import random
@@ -11,8 +11,8 @@ import torch
 
 
 @contextlib.contextmanager
-def borrowed_globals() -> Iterator[None]:
-    """stable-baselines3 seeds every global generator, and a run sets torch's threads."""
+def preserve_globals() -> Iterator[None]:
+    """Restore the global generators, which SB3 seeds, and torch's settings afterwards."""
     python, numpy, threads = random.getstate(), np.random.get_state(), torch.get_num_threads()
     cudnn = torch.backends.cudnn.deterministic, torch.backends.cudnn.benchmark
     gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
@@ -27,9 +27,11 @@ def borrowed_globals() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """Let the first Ctrl-C, SIGTERM or SIGHUP wait for the update in progress; a second stops at
-    once. Under nohup, SIGHUP stays ignored."""
+def defer_signals() -> Iterator[threading.Event]:
+    """Let the first Ctrl-C, SIGTERM or SIGHUP wait for the current update. A second stops at once.
+
+    Under nohup, SIGHUP stays ignored.
+    """
     stop = threading.Event()
 
     def request(*_: object) -> None:
@@ -37,13 +39,13 @@ def stop_requests() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    numbers = [signal.SIGINT, signal.SIGTERM]
+    signals = [signal.SIGINT, signal.SIGTERM]
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
-        numbers.append(signal.SIGHUP)
+        signals.append(signal.SIGHUP)
     is_main = threading.current_thread() is threading.main_thread()
-    earlier = {number: signal.signal(number, request) for number in numbers if is_main}
+    previous = {number: signal.signal(number, request) for number in signals if is_main}
     try:
         yield stop
     finally:
-        for number, handler in earlier.items():
+        for number, handler in previous.items():
             signal.signal(number, handler)

@@ -1,4 +1,4 @@
-"""A run's folder: its config, checkpoints, progress and curve."""
+"""A run folder holds a run's config, checkpoints, evaluations and learning curve."""
 
 import contextlib
 import io
@@ -8,24 +8,41 @@ import shutil
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import filelock
+import msgspec
 from matplotlib.figure import Figure
 
-from agents.files import parse_toml, reading, write_atomically, write_json
-from agents.players.versions import stored_init
-from agents.training.config.code_settings import CODE, is_own, is_same_code, may_run_code
-from agents.training.config.settings import CONFIG, MAY_CHANGE, Config, overlay, read_settings
+from agents.arena.results.model import Estimates, Number, Share, check_intervals
+from agents.files import parse_toml, read_json, reading, write_atomically, write_json
+from agents.players.names import parse
+from agents.players.network.upgrade import upgrade_evaluation
+from agents.training.config.code_settings import CODE, is_own, is_same_code
+from agents.training.config.settings import CONFIG, MAY_CHANGE, Config, overlay, read_config
 from rummy_env import InvalidInput
 from rummy_env.files import writing
 
 FORMAT = 1
 RUNS = Path("runs")
+_PROGRESS = "progress.json"
 
 
-def fresh_folder(out: Path | None, game: str) -> Path:
-    """A folder for a new run. Nothing that is already there is ever overwritten."""
+class Evaluation(TypedDict):
+    steps: Number
+    seconds: Number
+    against: dict[str, Estimates]
+    par: Share
+    """Equal players would have this win rate."""
+    exploitability: NotRequired[Number]
+
+
+class _Progress(TypedDict):
+    evaluations: list[Evaluation]
+
+
+def new_folder(out: Path | None, game: str) -> Path:
+    """Choose a folder for a new run. Nothing that is already there is ever overwritten."""
     if out is not None:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             advice = "add --resume to go on with it, or " if (out / CONFIG).exists() else ""
@@ -37,7 +54,7 @@ def fresh_folder(out: Path | None, game: str) -> Path:
 
 
 def folder_to_resume(out: Path | None) -> Path:
-    """By default, the run in runs/ that was written to last."""
+    """Return `out`, or by default the run in runs/ that was written to last."""
     if out is None:
         runs = [config.parent for config in RUNS.glob(f"*/{CONFIG}")]
         if not runs:
@@ -49,11 +66,13 @@ def folder_to_resume(out: Path | None) -> Path:
 
 
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
-    """The run's own config, with the few changes that are allowed."""
-    stored = Config.of(read_settings(folder / CONFIG))
+    """Return the run's own config, with the few changes that are allowed."""
+    stored = read_config(folder)
     _check_code_is_named(folder, stored, given)
     saved = stored.settings()
-    changes = {name: value for name, value in given.items() if not _repeats(stored, name, value)}
+    changes = {
+        name: value for name, value in given.items() if not _is_unchanged(stored, name, value)
+    }
     config = Config.of(overlay(saved, changes) | {"agent_versions": saved["agent_versions"]})
     for name, value in config.settings().items():
         if name not in ("steps", "minutes", *MAY_CHANGE) and value != saved.get(name):
@@ -65,29 +84,27 @@ def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
     return config
 
 
-def _repeats(stored: Config, name: str, value: Any) -> bool:
-    """Whether a setting says what the run has, perhaps in another spelling or only in part."""
+def _is_unchanged(stored: Config, name: str, value: Any) -> bool:
+    """Return whether a value repeats the run's own, perhaps in another spelling or only in part."""
     if name in CODE:
         return value is None or is_same_code(name, getattr(stored, name), value)
     if name == "mix" and isinstance(value, Mapping):
         shares = list((stored.mix or {}).items())
         return bool(value) and all(pair in shares for pair in value.items())
-    if name == "init" and isinstance(value, str):
-        return stored_init(value, stored.observation) == stored.init
-    return False
+    return name == "init" and isinstance(value, str) and stored.starts_from(value)
 
 
 def _check_code_is_named(folder: Path, stored: Config, given: Mapping[str, Any]) -> None:
-    """A folder may have come from elsewhere, so it must not choose the code that is run."""
+    """Refuse code that only the folder names, since the folder may have come from anyone."""
 
     def is_code(agent: str) -> bool:
-        return may_run_code(stored.pinned(agent), stored.game)  # As it would be loaded.
+        return parse(stored.pinned(agent), stored.game).runs_code
 
     in_use = {name: getattr(stored, name) for name in CODE if name != "clone"}
     code = {name: label for name, label in in_use.items() if is_own(label)}
     agents = {"opponent": stored.opponent}
     if stored.clone is not None and not (folder / "last.safetensors").exists():
-        agents["clone"] = stored.clone  # Imitation has not finished, so it begins again.
+        agents["clone"] = stored.clone  # Cloning has not finished, so it begins again.
     code |= {name: agent for name, agent in agents.items() if is_code(agent)}
     missing = [f"--{name} {shlex.quote(code[name])}" for name in code if given.get(name) is None]
     mix = given.get("mix")
@@ -105,8 +122,8 @@ def _check_code_is_named(folder: Path, stored: Config, given: Mapping[str, Any])
 
 
 @contextlib.contextmanager
-def occupied(folder: Path, config: Config) -> Iterator[None]:
-    """Hold the folder against other processes, and record the config in it."""
+def lock_and_write_config(folder: Path, config: Config) -> Iterator[None]:
+    """Lock the folder against other processes, and write the config into it."""
     text = config.toml()
     with reading("config", folder / CONFIG):  # A run that could not be resumed must not start.
         parse_toml(text)
@@ -122,7 +139,7 @@ def occupied(folder: Path, config: Config) -> Iterator[None]:
 
 
 def clear(folder: Path, *, keep_folder: bool) -> None:
-    """Of a run that failed at once, so that the same command works once the fault is mended."""
+    """Remove a run that failed at once, so that the same command works after the fault is fixed."""
     shutil.rmtree(folder / "tensorboard", ignore_errors=True)
     with contextlib.suppress(OSError):
         for name in (CONFIG, ".lock"):
@@ -131,13 +148,27 @@ def clear(folder: Path, *, keep_folder: bool) -> None:
             folder.rmdir()
 
 
+def read_evaluations(folder: Path) -> list[Evaluation]:
+    if not (path := folder / _PROGRESS).exists():
+        return []
+    with reading("progress file", path):
+        stored = read_json(path, dict[str, Any], FORMAT)
+        entries = msgspec.convert(stored["evaluations"], list[dict[str, Any]])
+        upgraded = {"evaluations": list(map(upgrade_evaluation, entries))}
+        evaluations = msgspec.convert(upgraded, _Progress)["evaluations"]
+        for index, evaluation in enumerate(evaluations):
+            for opponent, result in evaluation["against"].items():
+                check_intervals(f"evaluations[{index}].against.{opponent}", result)
+    return evaluations
+
+
 def write_progress(folder: Path, evaluations: list[dict[str, Any]], episode: str) -> None:
-    write_json(folder / "progress.json", {"format": FORMAT, "evaluations": evaluations})
+    write_json(folder / _PROGRESS, {"format": FORMAT, "evaluations": evaluations})
     if evaluations:
-        write_atomically(folder / "curve.png", _curve(evaluations, episode))
+        write_atomically(folder / "curve.png", _plot_curve(evaluations, episode))
 
 
-def _curve(evaluations: list[dict[str, Any]], episode: str) -> bytes:
+def _plot_curve(evaluations: list[dict[str, Any]], episode: str) -> bytes:
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps = [evaluation["steps"] / 1e6 for evaluation in evaluations]

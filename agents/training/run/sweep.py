@@ -18,8 +18,7 @@ from agents.files import reading, write_atomically
 from agents.parallel import Parallelism, Task, pickled
 from agents.players.names import short_label
 from agents.players.network import checkpoint
-from agents.players.versions import stored_init
-from agents.training.config.code_settings import CODE, is_own, is_same_code, labelled
+from agents.training.config.code_settings import CODE, is_own, is_same_code, stored_label
 from agents.training.config.settings import (
     CONFIG,
     MAY_CHANGE,
@@ -150,15 +149,15 @@ def _as_text(value: Any) -> str:
 
 def _folder_word(name: str, value: Any) -> Any:
     """Return a value as a folder's name shows it. A user's code appears by its name."""
-    label = labelled(name, value) if name in CODE else value
+    label = stored_label(name, value) if name in CODE else value
     return short_label(label) if name in CODE and name != "clone" and is_own(label) else label
 
 
 def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
-    saved = Config.of(read_settings(folder / CONFIG)).settings()
-    wanted = Config.of(settings).settings()
-    if "init" in wanted:
-        wanted["init"] = stored_init(wanted["init"], saved["observation"])
+    stored = Config.of(read_settings(folder / CONFIG))
+    saved, wanted = stored.settings(), Config.of(settings).settings()
+    if "init" in wanted and stored.starts_from(wanted["init"]):
+        wanted["init"] = stored.init
     # A run takes its shape from its first weights.
     shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
     shape |= {"policy_kwargs"} if shape else set()

@@ -1,4 +1,4 @@
-"""What every process of a run does but the chief."""
+"""Every process of a run but rank 0 is a worker, which only plays and learns."""
 
 import os
 import pickle
@@ -11,48 +11,49 @@ from typing import Any
 import filelock
 from stable_baselines3.common.logger import Logger
 
-from agents.training.ppo.components import Parts
+from agents.training.ppo.components import Components
 from agents.training.ppo.learner import Learner
-from agents.training.process_group import ALIVE, Crew, WorkerLost
+from agents.training.process_group import ALIVE, ProcessGroup, WorkerLost
 from agents.training.run import state
-from agents.training.run.process import stop_requests
+from agents.training.run.process import defer_signals
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.errors import message_of
 
-_SECONDS_FOR_THE_CHIEF = 3
+_RANK_ZERO_SECONDS = 3
 
 
-def assist(crew: Crew, code: Mapping[str, Any]) -> Path:
-    """Start as the chief does, and update in step with it. Returns the run folder."""
-    folder, config, start = crew.chiefs()
+def run_worker(group: ProcessGroup, code: Mapping[str, Any]) -> Path:
+    """Start from the state of rank 0, update in step with it, and return the run folder."""
+    folder, config, start = group.broadcast()
     if start is None:
         return folder
-    learner = Learner(config, Parts(config, code), Logger(None, []), crew, start.progress["steps"])
+    components, steps = Components(config, code), start.progress["steps"]
+    learner = Learner(config, components, Logger(None, []), group, steps)
     state.restore(learner, start)
     callback = learner.begin()
-    with stop_requests() as stop:
-        crew.most(0)
-        while (share_done := crew.most(stop.is_set())) < 1:
-            learner.update(share_done, callback)
+    with defer_signals() as stop:
+        group.all_reduce_max(0)
+        while (progress := group.all_reduce_max(stop.is_set())) < 1:
+            learner.update(progress, callback)
     return folder
 
 
 def main(folder: str, rank: str, size: str) -> None:
-    """For a worker that the chief has started."""
-    watcher = threading.Thread(target=_end_with_the_chief, args=[Path(folder)], daemon=True)
+    """Run a worker that rank 0 has started."""
+    watcher = threading.Thread(target=_exit_with_rank_zero, args=[Path(folder)], daemon=True)
     watcher.start()
-    crew = Crew(int(rank), int(size))
+    group = ProcessGroup(int(rank), int(size), local_rank=int(rank))
     try:
-        with crew.met(folder):
-            assist(crew, pickle.loads((Path(folder) / "code").read_bytes()))
+        with group.connect_locally(folder):
+            run_worker(group, pickle.loads((Path(folder) / "code").read_bytes()))
     except WorkerLost as error:
-        watcher.join(_SECONDS_FOR_THE_CHIEF)  # If the chief has noticed too, it says so.
+        watcher.join(_RANK_ZERO_SECONDS)  # If rank 0 has noticed too, it reports.
         sys.exit(f"worker {rank}: {message_of(str(error))}")
     except (InvalidInput, IllegalMove) as error:
         sys.exit(f"worker {rank}: {error}")
 
 
-def _end_with_the_chief(folder: Path) -> None:
-    """It polls a lock. On Windows, a thread that waits to read a pipe can hang an import."""
+def _exit_with_rank_zero(folder: Path) -> None:
+    """Poll a lock. On Windows, a thread that waits to read a pipe can hang an import."""
     with filelock.FileLock(folder / ALIVE):
         os._exit(0)
