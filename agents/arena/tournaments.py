@@ -13,7 +13,7 @@ from tqdm import tqdm
 import rummy_env
 from agents.arena.entrants import Entrant, Team, as_list, enter_table, enter_teams
 from agents.arena.results.finished import Finished
-from agents.arena.results.matchups import Meeting
+from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table, samples_of
 from agents.arena.results.model import Result
 from agents.arena.results.standings import Tournament, samples_by_pair
@@ -154,7 +154,7 @@ def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed:
     blocks = list(blocks_of(setup, teams, 0, 1, count_deals(setup, episodes)))
     with open_workers(setup, teams, Parallelism(workers=1)) as workers:
         played = Scheduler(setup, seed, workers, is_strict=True).play(blocks)
-    return Meeting(setup, teams[0], teams[1], played).result()
+    return Matchup(setup, teams[0], teams[1], played).result()
 
 
 def tournament(

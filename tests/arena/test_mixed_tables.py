@@ -10,7 +10,7 @@ from scipy import stats
 
 import agents
 from agents.arena.run.play import Job
-from agents.arena.run.seatings import seatings_of
+from agents.arena.run.schedule import seatings_of
 from rummy_env import GAMES, InvalidInput, Setup
 
 

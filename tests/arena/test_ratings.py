@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from agents.arena.run.stopping import MEASURES, Precision
+from agents.arena.run.scheduler import MEASURES, Precision
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from agents.arena.stats.ratings import ratings
 

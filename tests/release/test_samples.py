@@ -11,7 +11,6 @@ import pytest
 
 import agents
 from agents.apps.reports.losses import worst_losses
-from agents.arena import tournaments
 from agents.arena.results.reading import read_results
 from agents.cli import main
 from agents.players.network import checkpoint
@@ -184,10 +183,8 @@ def resume_the_tournament(here, monkeypatch):
 
 
 def test_a_tournament_is_resumed_without_playing_again(here, monkeypatch):
-    played = []
-    monkeypatch.setattr(tournaments, "on_threads", lambda *_: lambda jobs, _: played.extend(jobs))
+    monkeypatch.setattr("agents.arena.run.play.Job.play", lambda *_: pytest.fail("played again"))
     weak, strong = resume_the_tournament(here, monkeypatch).results
-    assert not played
     assert weak.n == JOURNALED["hands"] and weak.mean_points == -strong.mean_points < 0
 
 

@@ -142,7 +142,7 @@ def _label(group: list[Run], firsts: list[Run]) -> str:
 
 
 def _implied(run: Run, peers: list[Run]) -> set[str]:
-    """Return the settings that a label can omit: a preset's rules, and a mix that all runs share."""
+    """Return the settings that a label can omit: a preset's rules, and a shared mix."""
     config, implied = run.config, set()
     if any(peer.config.preset != config.preset for peer in peers):
         usual = Setup(config.game, preset=config.preset).options

@@ -13,7 +13,7 @@ from agents.arena.results.csv_files import write_outcomes_csv
 from agents.arena.results.model import Difference, Document, Precision, counting_note
 from agents.arena.results.tables import tables
 from agents.arena.run.schedule import dealt_game
-from agents.arena.run.stopping import MEASURES
+from agents.arena.run.scheduler import MEASURES
 from agents.arena.stats.intervals import mean_difference, rate_difference
 from agents.files import versions
 from agents.outputs import OUTCOMES, check_writable

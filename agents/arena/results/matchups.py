@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.arena.entrants import Team
 from agents.arena.results.model import Episode, Histogram, Members, Result
-from agents.arena.run.play import EPISODE, WORST_NAMED, Job, Outcome
+from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
 from agents.arena.run.schedule import AGENT, Block
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
@@ -18,7 +18,7 @@ from rummy_env.lowlevel import NOBODY, generators, spec_of
 _MAX_BINS = 30
 
 
-class Meeting:
+class Matchup:
     """A matchup holds all that one team played against another, from the first team's side.
 
     With two sides, the role RIVAL reads the same blocks from the other side.
@@ -29,17 +29,17 @@ class Meeting:
         setup: Setup,
         team: Team,
         opponent: Team,
-        outcomes: Mapping[Block, Outcome],
+        blocks: Mapping[Block, BlockResult],
         role: int = AGENT,
     ) -> None:
         self.setup, self.team, self.opponent = setup, team, opponent
-        self.outcomes, self.role = outcomes, role
-        deals = max(block.stop for block in outcomes)
+        self.blocks, self.role = blocks, role
+        deals = max(block.stop for block in blocks)
         shape = (len(team.members), len(opponent.members), setup.sides, deals)
         # Copying records as bytes is many times faster than field by field.
         raw = np.empty(shape, f"V{EPISODE.itemsize}")
-        for block, outcome in outcomes.items():
-            raw[self._index_of(block)][block.start : block.stop] = outcome.episodes.view(raw.dtype)
+        for block, played in blocks.items():
+            raw[self._index_of(block)][block.start : block.stop] = played.episodes.view(raw.dtype)
         episodes = raw.view(EPISODE)
         self._winners, self._forfeiters = episodes["winners"].copy(), episodes["forfeiter"].copy()
         won = episodes["won"].copy()
@@ -90,18 +90,18 @@ class Meeting:
 
     @property
     def endings(self) -> dict[str, int]:
-        return _count_endings(self.setup, self.outcomes.values(), self._forfeiters)
+        return _count_endings(self.setup, self.blocks.values(), self._forfeiters)
 
     def _hands_without_winner(self) -> int:
         if self.setup.episode == "hand":
             return int(np.count_nonzero(self._winners == 0))
-        return sum(outcome.unwon_hands for outcome in self.outcomes.values())
+        return sum(played.unwon_hands for played in self.blocks.values())
 
     def forfeits_by(self, role: int) -> int:
         return int(np.count_nonzero(self._forfeiters == role))
 
     def result(self) -> Result:
-        totals = play_totals(self.setup, self.outcomes.values(), self._forfeiters)
+        totals = play_totals(self.setup, self.blocks.values(), self._forfeiters)
         return Result(
             agent=self.team.name,
             opponent=self.opponent.name,
@@ -125,9 +125,9 @@ class Meeting:
         points = self._points.copy()
         for _ in range(WORST_NAMED):
             index = tuple(map(int, np.unravel_index(points.argmin(), points.shape)))
-            blocks = (block for block in self.outcomes if self._index_of(block) == index[:3])
+            own = (block for block in self.blocks if self._index_of(block) == index[:3])
             deal = index[3]
-            yield next(b for b in blocks if b.start <= deal < b.stop), deal, float(points[index])
+            yield next(b for b in own if b.start <= deal < b.stop), deal, float(points[index])
             points[index] = np.inf
 
     def _worst(self) -> list[Episode]:
@@ -137,7 +137,7 @@ class Meeting:
             names = self.member_names(member, other)
             episode: Episode = {"deal": deal, "side": side, "points": points, **names}
             # Forfeits tie, and ties go by deal, so a worst one is among the first of its block.
-            for forfeit in self.outcomes[block].forfeits:
+            for forfeit in self.blocks[block].forfeits:
                 if (forfeit.deal, forfeit.role) == (deal, self.role):
                     episode["error"] = forfeit.error
             worst.append(episode)
@@ -146,7 +146,7 @@ class Meeting:
     def worst_actions(self, seed: int) -> Iterator[list[int]]:
         """Yield the actions that were played in each of the result's `worst` episodes."""
         for block, deal, _ in self._worst_episodes():
-            if logged := self.outcomes[block].worst_actions:
+            if logged := self.blocks[block].worst_actions:
                 yield dict(logged)[deal]
                 continue
             member, other = self.members_in(block)
@@ -183,21 +183,23 @@ def estimates(points: Array, wins: Array, typical_points: float) -> dict[str, An
     }
 
 
-def play_totals(setup: Setup, outcomes: Collection[Outcome], forfeiters: Array) -> dict[str, Any]:
+def play_totals(setup: Setup, blocks: Collection[BlockResult], forfeiters: Array) -> dict[str, Any]:
     """Return how much was played and how it ended. `forfeiters` has an entry for each episode."""
-    endings = _count_endings(setup, outcomes, forfeiters)
+    endings = _count_endings(setup, blocks, forfeiters)
     hands = sum(endings.values())
     return {
         "n": forfeiters.size,
         "hands": hands,
         "end_reasons": {reason: count / hands for reason, count in endings.items()},
         "stall_rate": sum(endings[reason] / hands for reason in spec_of(setup).stall_reasons),
-        "truncated_rate": sum(outcome.truncated for outcome in outcomes) / forfeiters.size,
+        "truncated_rate": sum(played.truncated for played in blocks) / forfeiters.size,
     }
 
 
-def _count_endings(setup: Setup, outcomes: Iterable[Outcome], forfeiters: Array) -> dict[str, int]:
-    counts = np.sum([outcome.endings for outcome in outcomes], axis=(0, 1))
+def _count_endings(
+    setup: Setup, blocks: Iterable[BlockResult], forfeiters: Array
+) -> dict[str, int]:
+    counts = np.sum([played.endings for played in blocks], axis=(0, 1))
     endings = dict(zip(spec_of(setup).end_reasons, counts[1:].tolist(), strict=True))
     forfeited = int(np.count_nonzero(forfeiters != NOBODY))
     return endings | ({"forfeit": forfeited} if forfeited else {})

@@ -10,9 +10,8 @@ from agents.arena.entrants import Team
 from agents.arena.results.finished import Finished, Leads
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
-from agents.arena.run.play import EPISODE, FORFEITS_NAMED, Outcome
-from agents.arena.run.schedule import SeatedBlock
-from agents.arena.run.seatings import Seating
+from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
+from agents.arena.run.schedule import SeatedBlock, Seating
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of
@@ -30,17 +29,17 @@ class Table(Finished):
         teams: Sequence[Team],
         seed: int,
         seatings: Sequence[Seating],
-        outcomes: Mapping[SeatedBlock, Outcome],
+        blocks: Mapping[SeatedBlock, BlockResult],
     ) -> None:
         super().__init__(setup, teams, seed)
-        self.deals: int = max(block.stop for block in outcomes)
+        self.deals: int = max(block.stop for block in blocks)
         """This many deals were played, each in every one of the `seatings`."""
         self.seatings = [tuple(teams[player].name for player in seating) for seating in seatings]
         """Each seating lists the agents' names by seat."""
-        self._players, self._outcomes = np.array(seatings), outcomes
+        self._players, self._blocks = np.array(seatings), blocks
         episodes = np.empty((len(seatings), setup.sides, self.deals), EPISODE)
-        for block, outcome in outcomes.items():
-            by_side = outcome.episodes.reshape(setup.sides, -1)
+        for block, played in blocks.items():
+            by_side = played.episodes.reshape(setup.sides, -1)
             episodes[block.number % len(seatings), :, block.start : block.stop] = by_side
         wins = win_shares(episodes["won"], episodes["winners"], setup.sides)
         self._scores = {"points": episodes["points"], "win_rate": wins}
@@ -96,8 +95,8 @@ class Table(Finished):
     def _first_forfeits(self, player: int) -> list[Forfeit]:
         found = sorted(
             (deal, block.number % len(self.seatings), side, error)
-            for block, outcome in self._outcomes.items()
-            for deal, side, offender, error in outcome.forfeits
+            for block, played in self._blocks.items()
+            for deal, side, offender, error in played.forfeits
             if offender == player
         )
         return [
@@ -145,7 +144,7 @@ class Table(Finished):
             "differences": self._all_differences(),
             "deals": self.deals,
             "seatings": list(map(list, self.seatings)),
-            **play_totals(self.setup, self._outcomes.values(), self._forfeiters),
+            **play_totals(self.setup, self._blocks.values(), self._forfeiters),
         }
 
 

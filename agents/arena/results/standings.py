@@ -9,10 +9,10 @@ import numpy as np
 
 from agents.arena.entrants import Team
 from agents.arena.results.finished import Finished, Leads
-from agents.arena.results.matchups import Meeting
+from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Episode, Forfeit, Result, Standing
 from agents.arena.results.style import style
-from agents.arena.run.play import FORFEITS_NAMED, Outcome
+from agents.arena.run.play import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, RIVAL, Block
 from agents.arena.stats.intervals import pooled_interval
 from agents.arena.stats.ratings import ratings
@@ -28,17 +28,17 @@ class Tournament(Finished):
         setup: Setup,
         teams: Sequence[Team],
         seed: int,
-        outcomes: Mapping[tuple[int, int], Mapping[Block, Outcome]],
+        blocks: Mapping[tuple[int, int], Mapping[Block, BlockResult]],
     ) -> None:
         super().__init__(setup, teams, seed)
         self.suite: str | None = None
-        self._played = list(outcomes)
+        self._pairs = list(blocks)
         matchups = {}
-        for (first, second), blocks in outcomes.items():
+        for (first, second), own in blocks.items():
             team, opponent = teams[first], teams[second]
-            matchups[first, second] = Meeting(setup, team, opponent, blocks)
+            matchups[first, second] = Matchup(setup, team, opponent, own)
             if setup.sides == 2:
-                matchups[second, first] = Meeting(setup, opponent, team, blocks, RIVAL)
+                matchups[second, first] = Matchup(setup, opponent, team, own, RIVAL)
         self._matchups = dict(sorted(matchups.items()))
 
     @functools.cached_property
@@ -49,7 +49,7 @@ class Tournament(Finished):
     @functools.cached_property
     def standings(self) -> list[Standing]:
         """Each agent or group has one standing, in the order of entry."""
-        wins = {pair: self._matchups[pair].samples("win_rate") for pair in self._played}
+        wins = {pair: self._matchups[pair].samples("win_rate") for pair in self._pairs}
         standings = []
         for index, (rating, interval) in enumerate(ratings(wins, self.setup.sides)):
             team = self._teams[index]
@@ -77,13 +77,13 @@ class Tournament(Finished):
     def _forfeits(self, team: int) -> tuple[int, list[Forfeit]]:
         """Count a team's forfeits, also those as another's opponent, and list the first few."""
         count, listed = 0, list[Forfeit]()
-        for pair in self._played:
+        for pair in self._pairs:
             if team not in pair:
                 continue
             matchup, role = self._matchups[pair], AGENT if pair[0] == team else RIVAL
             own = self._matchups[pair if role == AGENT else (pair[1], pair[0])]
             count += matchup.forfeits_by(role)
-            for block, outcome in matchup.outcomes.items():
+            for block, played in matchup.blocks.items():
                 members = matchup.members_in(block)[:: 1 if role == AGENT else -1]
                 listed += [
                     Forfeit(
@@ -94,7 +94,7 @@ class Tournament(Finished):
                         error=error,
                         **own.member_names(*members),
                     )
-                    for deal, side, offender, error in outcome.forfeits
+                    for deal, side, offender, error in played.forfeits
                     if offender == role
                 ]
         listed.sort(key=lambda forfeit: forfeit["deal"])
@@ -160,4 +160,4 @@ class Tournament(Finished):
 
 def samples_by_pair(done: Tournament, measure: str) -> list[Array]:
     """Return each pair's mean by deal. More deals would not narrow the spread within a group."""
-    return [done._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in done._played]
+    return [done._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in done._pairs]

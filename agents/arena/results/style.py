@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.results.matchups import Meeting
+from agents.arena.results.matchups import Matchup
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
 from rummy_env.lowlevel import States, spec_of
@@ -15,13 +15,13 @@ from rummy_env.lowlevel import States, spec_of
 _TIMED_HANDS = 64
 
 
-def style(setup: Setup, team: Team, matchups: Sequence[Meeting]) -> dict[str, float | None]:
+def style(setup: Setup, team: Team, matchups: Sequence[Matchup]) -> dict[str, float | None]:
     """Measure a team's style, with only the labels that suit the game."""
-    played = [(m.role, outcome) for m in matchups for outcome in m.outcomes.values()]
+    by_role = [(m.role, played) for m in matchups for played in m.blocks.values()]
     endings: Counter[str] = sum((Counter(matchup.endings) for matchup in matchups), Counter())
-    own_counts = np.sum([outcome.endings[role] for role, outcome in played], axis=0)
+    own_counts = np.sum([played.endings[role] for role, played in by_role], axis=0)
     moves: Counter[str] = Counter()
-    counts = np.sum([outcome.moves[role] for role, outcome in played], axis=0)
+    counts = np.sum([played.moves[role] for role, played in by_role], axis=0)
     for action, count in zip(setup.actions, counts.tolist(), strict=True):
         moves[action.kind] += count
     hands, habits = endings.total(), spec_of(setup).habits
@@ -33,14 +33,14 @@ def style(setup: Setup, team: Team, matchups: Sequence[Meeting]) -> dict[str, fl
     takes = sum(moves[kind] for kind in habits.pile_draws)
     found["takes discard"] = _ratio(takes, takes + sum(moves[kind] for kind in habits.other_draws))
     found["stalls"] = sum(endings[reason] for reason in spec_of(setup).stall_reasons) / hands
-    turns = sum(outcome.turns for _, outcome in played)
+    turns = sum(played.turns for _, played in by_role)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
     baselines = [member.agent for member in team.members if type(member.agent) is ScriptedAgent]
     if len(baselines) == len(team.members):
         times = [_seconds_per_move(setup, baseline) for baseline in baselines]
         found["ms a move"] = 1000 * float(np.mean(times))
     else:
-        seconds = sum(outcome.seconds[role] for role, outcome in played)
+        seconds = sum(played.seconds[role] for role, played in by_role)
         found["ms a move"] = _ratio(1000 * seconds, moves.total())
     return found
 

@@ -108,10 +108,9 @@ def _style_cell(label: str, value: float | None) -> str:
 
 def _standings_table(document: Document, standings: Sequence[Standing], title: str) -> str:
     ranked = list(document.ranked(standings).values())
-    if not ranked:
+    if not (shown := document.standing_columns(ranked)):
         return ""
     captions = spec_of(document.setup).habits.captions
-    shown = document.standing_columns(ranked)
     if any(standing.version for standing in ranked):
         shown.insert(0, Column("version", "version", "d"))
     headings, *figures = _figure_cells(shown, ranked)
@@ -126,7 +125,6 @@ def _standings_table(document: Document, standings: Sequence[Standing], title: s
 
 def forfeit_notes(standings: Sequence[Standing]) -> list[str]:
     notes = []
-    standings = [Standing(**each) if isinstance(each, dict) else each for each in standings]  # SHIM
     for standing in standings:
         if standing.forfeits:
             first = standing.first_forfeits[0]
