@@ -16,6 +16,10 @@ _ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if usual := item.get_closest_marker("exhaustive_beyond"):
+            parameters = item.callspec.params
+            if parameters.get("name", parameters.get("variant")) not in usual.args:
+                item.add_marker(pytest.mark.exhaustive)
         # One worker takes all of a game's tests, so that only one compiles it.
         if found := _ENGINES.findall(item.nodeid):
             engine = "kalooki51" if "european" in found else found[-1]

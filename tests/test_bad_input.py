@@ -120,6 +120,7 @@ def a_finished_hand():
     return game
 
 
+SLOW_TO_ACCEPT = ("train", "sweep", "evaluate", "best_response", "write_dataset", "write_replay")
 TINY_GIN = {"ranks": 2, "suits": 2, "hand_size": 1, "wall_size": 0, "max_turns": 1}
 
 
@@ -307,13 +308,21 @@ def faults_of_callable(name, give, folder):
     names = [p.name for p in named]
     for p in parameters:
         if p.kind is p.VAR_KEYWORD and p.name != "kwargs":  # Those go to the user's own method.
-            names += MORE_NAMES.get(p.name, OPTIONS)
+            more = MORE_NAMES.get(p.name, OPTIONS)
+            names += more[-8:] if name == "sweep" else more  # `train` checks every setting.
             good |= TINY | {"rules": values["rules"]} if p.name == "settings" else {}
             good |= TINY_GIN if is_exact else {}
     return faults_of(name, give, good, dict.fromkeys(names), folder) if names else []
 
 
-@pytest.mark.parametrize("name", [n for n, value in PUBLIC.items() if is_called_by_users(n, value)])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] if name in SLOW_TO_ACCEPT else [])
+        for name, value in PUBLIC.items()
+        if is_called_by_users(name, value)
+    ],
+)
 def test_a_function_or_class_refuses_wrong_values(name, scratch):
     faults = faults_of_callable(name, lambda: PUBLIC[name], scratch)
     assert not faults, "\n".join(faults)
@@ -377,8 +386,26 @@ GOOD_WORDS = {
 }
 
 
+SAME_FLAGS_AS = {
+    "sweep": "train",
+    "exploit": "train",
+    "evaluate --table": "evaluate",
+    "exploit --exact": "train",
+}
+
+
+def flags_of(command):
+    """Those that take a value. A positional argument is ""."""
+    parser = Parser(add_help=False)
+    _COMMANDS[command].add_arguments(parser)
+    return ["".join(action.option_strings[:1]) for action in parser._actions if action.nargs != 0]
+
+
+@pytest.mark.parametrize("is_sweep", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table", "exploit --exact"])
-def test_a_command_refuses_wrong_words(use, scratch, capsys):
+def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys):
+    """The sweep gives each flag every wrong word, in one command that has it. The usual run gives
+    each flag of every command one."""
     command = use.split()[0]
 
     def fault_of(words):
@@ -394,14 +421,13 @@ def test_a_command_refuses_wrong_words(use, scratch, capsys):
         is_clear = last.startswith("rummy: error: ") and len(last) <= LONGEST_MESSAGE
         return None if status == 0 or (status == 2 and is_clear) else repr(last[:150])
 
-    parser, good = Parser(add_help=False), GOOD_WORDS[use]
-    _COMMANDS[command].add_arguments(parser)
+    good, rng = GOOD_WORDS[use], random.Random(use)
+    swept = flags_of(SAME_FLAGS_AS[use]) if is_sweep and use in SAME_FLAGS_AS else []
     with contextlib.suppress(WorkBegan):
         assert main([command, *good]) == 0
     faults = []
-    for action in parser._actions:
-        flag = "".join(action.option_strings[:1])
-        for word in WRONG_WORDS * (action.nargs != 0):
+    for flag in (flag for flag in flags_of(command) if flag not in swept):
+        for word in WRONG_WORDS if is_sweep else [rng.choice(WRONG_WORDS)]:
             words = [*good, f"{flag}={word}"] if flag else [word, *good[1:]]
             if fault := fault_of(words):
                 faults.append(f"{flag} {word[:12]!r}: {fault}")

@@ -107,6 +107,7 @@ def test_every_public_name_has_a_docstring():
 
 def test_the_examples_use_public_names_only():
     examples, private = sorted(ROOT.glob("examples/*.py")), []
+    ours = {name for tree in SOURCES.values() for name in names_defined(tree)}
     for path in examples:
         tree = ast.parse(path.read_text())
         own = set(names_defined(tree))
@@ -117,13 +118,12 @@ def test_the_examples_use_public_names_only():
                 paths = [f"{node.module}.{alias.name}" for alias in node.names]
             else:
                 is_member = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
-                paths = [ast.unparse(node)] * is_member
+                paths = [ast.unparse(node)] if is_member else []
             for package, *names in (dotted.split(".") for dotted in paths):
                 if module := {"rummy_env": rummy_env, "agents": agents}.get(package):
                     private += [
                         (path.name, name) for name in names[:1] if name not in module.__all__
                     ]
-        ours = {name for tree in SOURCES.values() for name in names_defined(tree)}
         private += [
             (path.name, n) for n in names_read(tree) if is_underscored(n) and n in ours - own
         ]

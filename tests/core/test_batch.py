@@ -14,7 +14,10 @@ from tests.support.games import (
 from tests.support.hidden import state_bytes, stock_of
 from tests.support.players import Keen
 
-pytestmark = pytest.mark.parametrize("name", GAMES)
+pytestmark = [
+    pytest.mark.parametrize("name", GAMES),
+    pytest.mark.exhaustive_beyond("gin", "canasta"),
+]
 SIZE = 6
 
 

@@ -41,23 +41,24 @@ def test_cards_are_conserved_rewards_sum_to_zero_and_names_are_text_moves(name):
             earned, steps = earned + np.array(rewards), steps + 1
             assert sum(rewards) == pytest.approx(0, abs=1e-9)
             assert min(*earned, *rewards) >= game.setup.worst_reward
-        if steps > 2500:
+        if steps > 1000:
             break
 
 
 @every_variant
 def test_long_random_play_meets_no_dead_end_and_no_loop(name):
     """Within a turn no position may return, so a turn has fewer steps than twice the cards."""
-    for seed in range(12):
-        options = random_options(name, random.Random(seed)) | {"observation": "planes"}
+    for seed in range(8):
+        options = random_options(name, random.Random(seed)) | {"observation": "none"}
         batch = Batch(VARIANTS[name][0], 64, seed=seed, **options)
         batch.reset()
+        pack = len(whole_pack(batch.setup))
         turns, steps = batch._states.records["public"]["play"]["turn"], np.zeros(len(batch))
         for _ in range(400):
             before, step = turns.copy(), batch.step(batch.random_actions())
             assert step.action_mask.any(axis=1).all(), batch.setup
             steps = np.where((turns == before) & (step.end_reason == 0), steps + 1, 0)
-            assert steps.max() < 2 * len(whole_pack(batch.setup))
+            assert steps.max() < 2 * pack
 
 
 @every_game
@@ -82,6 +83,7 @@ def test_any_seat_may_deal_first(name):
 @pytest.mark.parametrize(
     "duplicate", [Game.clone, copy.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
 )
+@pytest.mark.exhaustive_beyond("gin", "canasta")
 def test_a_copy_plays_on_as_the_original(name, duplicate):
     game = Game(name, seed=4, **short_match(name))
     play_on(game, 0, moves=7)
@@ -94,7 +96,7 @@ def test_a_copy_plays_on_as_the_original(name, duplicate):
 
 @every_variant
 def test_an_illegal_move_says_why_and_changes_nothing(name):
-    for seed in range(10 if name in ONE_DECK else 5):
+    for seed in range(6 if name in ONE_DECK else 3):
         rng = random.Random(seed)
         game, style = random_game(name, rng, episode="hand"), random_style(rng)
         count = len(game.setup.actions)

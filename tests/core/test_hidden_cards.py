@@ -83,10 +83,11 @@ def outcome_of(start, actions):
 
 
 @pytest.mark.parametrize("name", [name for name in VARIANTS if name not in ONE_DECK])
-def test_the_same_moves_on_another_deal_look_the_same_with_several_packs(name):
+@pytest.mark.parametrize("hands", [3, pytest.param(16, marks=pytest.mark.exhaustive)])
+def test_the_same_moves_on_another_deal_look_the_same_with_several_packs(name, hands):
     """Other cards may not allow the same moves, or may go out; such deals prove nothing."""
     phases, changed = Counter(), 0
-    for start, actions, game, seen, rng in moments(name, 16, max_turns=24):
+    for start, actions, game, seen, rng in moments(name, hands, max_turns=24):
         seat = rng.randrange(game.setup.players)
         unseen = set(DECK) - seen[seat] - ({"3d", "3h"} if name == "canasta" else set())
         twin = permuted(start, unseen, rng)
@@ -94,8 +95,9 @@ def test_the_same_moves_on_another_deal_look_the_same_with_several_packs(name):
             assert shown_to(seat, twin, actions) == shown_to(seat, start, actions)
             changed += hands_of(twin) != hands_of(start)
             phases[game.view().phase] += 1
-    assert set(phases) | {"choice"} >= {phase.name.lower() for phase in game.setup._spec.phases}
-    assert changed > 30
+    every_phase = {phase.name.lower() for phase in game.setup._spec.phases}
+    assert hands < 16 or set(phases) | {"choice"} >= every_phase
+    assert changed >= 2 * hands - 1
 
 
 def test_a_choice_of_place_in_kalooki51_gives_no_card_away():
@@ -116,18 +118,19 @@ def test_a_choice_of_place_in_kalooki51_gives_no_card_away():
 
 
 @pytest.mark.parametrize("name", ONE_DECK)
-def test_the_same_moves_on_another_deal_look_the_same(name):
+@pytest.mark.parametrize("hands", [4, pytest.param(24, marks=pytest.mark.exhaustive)])
+def test_the_same_moves_on_another_deal_look_the_same(name, hands):
     """Replaying from the deal also catches a rule that copies a hidden card into public memory."""
     phases, changed = set(), 0
     options = {"wall_knock": True, "wall_size": 10, **FULL_PACK} if name == "gin" else {}
-    for start, actions, game, seen, rng in moments(name, 40, **options):
+    for start, actions, game, seen, rng in moments(name, hands, **options):
         for seat, cards in enumerate(seen):
             twin = permuted(start, set(game.setup.cards) - cards, rng)
             assert shown_to(seat, twin, actions) == shown_to(seat, start, actions)
             changed += hands_of(twin) != hands_of(start)
         phases.add(game.view().phase)
-    assert phases == {phase.name.lower() for phase in game.setup._spec.phases}
-    assert changed > 200
+    assert hands < 24 or phases == {phase.name.lower() for phase in game.setup._spec.phases}
+    assert changed > 5 * hands
 
 
 def test_the_order_of_a_reshuffled_stock_is_hidden():

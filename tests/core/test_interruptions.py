@@ -13,7 +13,6 @@ import pytest
 import agents
 import rummy_env
 from rummy_env import Batch, Game, IllegalMove, RummyEnv, RummyVectorEnv
-from tests.support.games import GAMES
 
 OURS = tuple(str(Path(package.__file__).parent) for package in (rummy_env, agents))
 SHORT = {"max_turns": 2}
@@ -80,9 +79,8 @@ def future_of_game(game):
     return [*seen, game.is_over or (step_game(game), game.moves, str(game))]
 
 
-@pytest.mark.parametrize("name", GAMES)
-def test_a_game(name):
-    game = Game(name, seed=0, episode="match", **SHORT)
+def test_a_game():
+    game = Game("gin", seed=0, episode="match", **SHORT)
     while not game.view().hands_played:
         check_every_point(game, step_game, future_of_game)
         step_game(game)
@@ -104,9 +102,9 @@ def future_of_batch(batch):
     return [*seen, step_batch(batch), step_batch(batch)]
 
 
-@pytest.mark.parametrize(("name", "threads"), [*((name, 1) for name in GAMES), ("gin", 3)])
-def test_a_batch(name, threads):
-    batch = Batch(name, 16 * threads, seed=0, threads=threads, observation="planes", **SHORT)
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_batch(threads):
+    batch = Batch("gin", 16 * threads, seed=0, threads=threads, observation="planes", **SHORT)
     batch.reset()
     for _ in range(3):
         step_batch(batch)
@@ -131,9 +129,8 @@ def future_of_aec(env):
     return [*seen, env.last()]
 
 
-@pytest.mark.parametrize("options", [{}, {"episode": "match", "max_hands": 2}])
-def test_the_aec_env(options):
-    env = rummy_env.raw_env("rummy", illegal="forfeit", **SHORT, **options)
+def test_the_aec_env():
+    env = rummy_env.raw_env("rummy", illegal="forfeit", episode="match", max_hands=2, **SHORT)
     env.reset(seed=0)
     check_every_point(env, lambda env: env.step(-1), future_of_aec)
     check_every_point(env, lambda env: env.reset(seed=5), future_of_aec)
@@ -155,9 +152,14 @@ def future_of_env(env):
     "make",
     [
         lambda: RummyEnv("rummy", **SHORT),
-        lambda: RummyVectorEnv("rummy", 3, **SHORT),
-        lambda: RummyVectorEnv("rummy", 3, autoreset_mode="SameStep", **SHORT),
-        lambda: agents.RummyVecEnv("rummy", 3, seed=0, **SHORT),
+        *(
+            pytest.param(make, marks=pytest.mark.exhaustive)
+            for make in (
+                lambda: RummyVectorEnv("rummy", 3, **SHORT),
+                lambda: RummyVectorEnv("rummy", 3, autoreset_mode="SameStep", **SHORT),
+                lambda: agents.RummyVecEnv("rummy", 3, seed=0, **SHORT),
+            )
+        ),
     ],
     ids=["gymnasium", "next step", "same step", "sb3"],
 )

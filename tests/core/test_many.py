@@ -90,6 +90,7 @@ def test_best_melds_are_as_they_would_be_declared():
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_worlds_agree_with_their_views_and_play_out_to_the_hands_score(name):
     views = midgame(name, 3, max_turns=30).views()
     worlds = views.sample_worlds(4, seed=1, observation="none")

@@ -79,6 +79,7 @@ def test_ppo_judges_a_late_position_as_it_does_the_game_that_led_to_it():
 
 
 @pytest.mark.parametrize("variant", BUILT_IN)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_all_that_was_remembered_can_be_given_saved_and_followed(variant, tmp_path):
     compared = 0
     for seed in range(4):
@@ -177,6 +178,7 @@ def test_memory_that_cannot_be_is_refused(name, facts, cause):
 
 
 @pytest.mark.parametrize("variant", BUILT_IN)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_a_late_position_of_a_match_is_followed_and_its_worlds_are_saved(variant, tmp_path):
     name, preset = BUILT_IN[variant]
     rules = short_match(variant) | {"preset": preset, "max_turns": 8}

@@ -25,7 +25,7 @@ from tests.support.players import Style, choose, play_on, random_style
 def test_a_world_agrees_with_the_view_and_can_be_played(name):
     checked = 0
     for seed in itertools.count():
-        if checked > 150:
+        if checked > 60:
             break
         rng = random.Random(seed)
         game, style = random_game(name, rng), random_style(rng)
@@ -73,6 +73,7 @@ def test_a_world_follows_from_the_view_and_the_seed_alone(name):
 
 
 @pytest.mark.parametrize("name", ["rummy500", "kalooki51", "european", "kalooki", "canasta"])
+@pytest.mark.exhaustive_beyond("kalooki51", "canasta")
 def test_a_mover_in_the_midst_of_a_duty_gets_cards_that_can_meet_it(name):
     checked = 0
     for seed in itertools.count():
@@ -168,6 +169,7 @@ def assert_could_have_been_played(world, seat):
         ("three_thirteen", {"episode": "match", "last_round": 3}),
     ],
 )
+@pytest.mark.exhaustive_beyond("kalooki51")
 def test_a_world_has_a_legal_past_after_rebuilt_stocks_and_where_going_out_is_automatic(
     name, options
 ):

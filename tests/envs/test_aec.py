@@ -84,6 +84,7 @@ def test_the_registry(name):
     assert env.metadata["name"] == f"{name}_v0"
 
 
+@pytest.mark.exhaustive_beyond("gin")
 def test_rendering(name, capsys):
     env = started(name, render_mode="ansi")
     text, game = env.render(), env.unwrapped.game
@@ -163,6 +164,7 @@ def test_a_forfeit(name, action):
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.exhaustive_beyond("gin", "canasta")
 def test_a_copy_plays_on_as_the_original(name, duplicate):
     env = started(name, **short_match(name))
     for _ in range(5):

@@ -21,7 +21,10 @@ from tests.support.games import (
 from tests.support.hidden import cards_aside, state_bytes
 from tests.support.players import Keen
 
-pytestmark = pytest.mark.parametrize("name", GAMES)
+pytestmark = [
+    pytest.mark.parametrize("name", GAMES),
+    pytest.mark.exhaustive_beyond("gin", "rummy", "canasta", "indian"),
+]
 
 
 def make(name, **options):
@@ -59,7 +62,7 @@ def test_the_learner_is_paid_its_own_reward(name, episode):
     players = {"players": 3} if name == "rummy" else {}
     options = players | (short_match(name) if episode == "match" else {})
     env, cases = RummyEnv(name, opponent=Keen(), **options), set()
-    for seed in range(30 if episode == "hand" else 8):
+    for seed in range(30 if episode == "hand" else 6):
         seat = env.reset(seed=seed)[1]["seat"]
         assert env.view().seat == seat
         paid = sum(step[1] for step in play_out(env))

@@ -114,6 +114,7 @@ def test_tensors_tell_apart_exactly_what_strings_do():
     assert len(pairs) == len(dict(pairs)) == len({tensor for _, tensor in pairs}) < len(states)
 
 
+@pytest.mark.exhaustive
 def test_resampling_gives_each_history_its_due():
     game, rng, text = load("gin", TINY), random.Random(0), None
     alike = []
@@ -186,6 +187,7 @@ def test_an_impossible_action_changes_nothing():
     assert str(state) == before
 
 
+@pytest.mark.exhaustive
 def test_a_program_that_registers_the_games_ends_cleanly():
     code = "import pyspiel, rummy_env as r; r.register_open_spiel(); r.register_open_spiel(); "
     code += "game = pyspiel.load_game('rummy_env_gin')"
@@ -311,6 +313,7 @@ def test_a_state_is_resampled_after_the_stock_has_been_rebuilt_twice(recycle):
     assert draws > 2.5 * stock
 
 
+@pytest.mark.exhaustive
 def test_a_policy_plays_on_after_the_stock_has_been_rebuilt_twice():
     rules = {"players": 6, "stock_passes": 3}
     recorder = Recorder(load("rummy", rules))

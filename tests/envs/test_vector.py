@@ -16,7 +16,10 @@ from tests.support.games import (
 )
 from tests.support.players import Keen
 
-pytestmark = pytest.mark.parametrize("name", GAMES)
+pytestmark = [
+    pytest.mark.parametrize("name", GAMES),
+    pytest.mark.exhaustive_beyond("gin", "rummy", "canasta", "indian"),
+]
 COUNT = 4
 
 

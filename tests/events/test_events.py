@@ -147,6 +147,7 @@ def test_a_position_opens_with_all_that_the_seat_sees_of_it():
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_a_history_is_the_last_events_in_a_game_and_in_a_batch(name):
     rng = random.Random(0)
     game = random_game(name, rng, episode="match", max_hands=3, max_turns=12, history=20)
@@ -179,6 +180,7 @@ def test_a_batch_plays_the_same_with_a_history_and_starts_one_at_each_deal():
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_a_sampled_world_has_the_seats_events_and_a_past_that_could_have_been_played(name):
     """A follower of each other seat holds its invented events against the rules."""
     for seed in range(2):

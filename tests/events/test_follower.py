@@ -44,6 +44,7 @@ def follow(game, seat, rng, is_told=lambda event: True):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_it_has_the_engines_view_through_whole_matches_under_random_rules(name):
     kinds = Counter()
     for seed in range(5):
@@ -68,6 +69,7 @@ def test_it_works_out_what_it_is_not_told(name):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_it_takes_up_a_game_at_a_position(name):
     for seed in range(3):
         rng = random.Random(seed)
@@ -79,6 +81,7 @@ def test_it_takes_up_a_game_at_a_position(name):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin", "kalooki51")
 def test_a_move_is_taken_only_if_it_could_be_legal_and_a_refusal_changes_nothing(name):
     """The seat's own moves are judged exactly, and so are a rival's that use the seat's cards."""
     rng = random.Random(2)

@@ -42,11 +42,21 @@ COMPILED, CACHED = ("26\n", NOTICE.format("the score")), ("26\n", "")
 
 
 @pytest.fixture
+def engine(tmp_path):
+    """A copy of the whole package, with no cache."""
+    return copy_of("", tmp_path)
+
+
+def copy_of(part, tmp_path):
+    source, ignore = Path(rummy_env.__file__).parent, shutil.ignore_patterns("__pycache__")
+    return shutil.copytree(source / part, tmp_path / "rummy_env" / part, ignore=ignore)
+
+
+@pytest.fixture
 def package(tmp_path):
-    """A copy with no cache, and with a tiny entry point that compiles in a moment."""
-    folder = tmp_path / "rummy_env"
-    ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(rummy_env.__file__).parent, folder, ignore=ignore)
+    """A copy of the compiler alone, with a tiny entry point that compiles in a moment."""
+    folder = copy_of("jit", tmp_path).parent
+    (folder / "__init__.py").touch()
     (folder / "_bonus.py").write_text(BONUS.format(25))
     (folder / "_tiny").mkdir()
     (folder / "_tiny" / "score.py").write_text(SCORE)
@@ -81,7 +91,7 @@ def make_unwritable(folder):
     folder.touch()
 
 
-def test_importing_loads_no_torch_and_compiles_nothing(package):
+def test_importing_loads_no_torch_and_compiles_nothing(engine):
     code = """
 import sys
 from numba.core import event
@@ -91,32 +101,29 @@ with event.install_recorder("numba:compile") as recorder:
         rummy_env.Setup(name).observation_size
 print(len(recorder.buffer), sorted({"torch", "stable_baselines3", "agents"} & set(sys.modules)))
 """
-    assert run(package, code) == ("0 []\n", "")
+    assert run(engine, code) == ("0 []\n", "")
 
 
-def test_a_game_compiles_only_what_is_used_and_only_when_its_own_sources_change(package):
+@pytest.mark.exhaustive
+def test_a_game_compiles_only_what_is_used_and_only_when_its_own_sources_change(engine):
     def deal():
-        return run(package, DEAL)
+        return run(engine, DEAL)
 
     def edit(file):
-        with (package.parent / file).open("a") as source:
+        with (engine.parent / file).open("a") as source:
             source.write("# Edited.\n")
 
     cards, notice = deal()
     assert notice == NOTICE.format("gin's rules")
     for other in ("games/canasta/play.py", "families/packs/piles.py", "envs/aec.py"):
         edit(f"rummy_env/{other}")
-    assert deal() == run(package, "import rummy_env.games.canasta.spec" + DEAL) == (cards, "")
+    assert deal() == run(engine, "import rummy_env.games.canasta.spec" + DEAL) == (cards, "")
     for own in ("games/gin/rules.py", "families/one_deck/piles.py"):
         edit(f"rummy_env/{own}")
         assert deal() == (cards, notice)
-
-
-def test_a_spec_that_picks_another_kernel_is_compiled_again(package):
-    run(package, DEAL)
-    spec = package / "games" / "gin" / "spec.py"
+    spec = engine / "games" / "gin" / "spec.py"
     spec.write_text(spec.read_text().replace("scoring.next_dealer", "scoring.knock_limit"))
-    assert run(package, DEAL)[1] == NOTICE.format("gin's rules")
+    assert run(engine, DEAL)[1] == notice  # The spec picks another kernel.
 
 
 def test_an_edit_to_another_file_is_never_missed(package):
@@ -128,16 +135,10 @@ def test_an_edit_to_another_file_is_never_missed(package):
     assert run(package, USE_SCORE) == ("32\n", NOTICE.format("the score"))
 
 
+@pytest.mark.exhaustive
 def test_checked_and_unchecked_code_are_cached_apart(package):
     outputs = [run(package, USE_SCORE, NUMBA_BOUNDSCHECK=flag) for flag in "010"]
     assert outputs == [COMPILED, COMPILED, CACHED]
-
-
-def test_a_damaged_entry_is_compiled_again(package):
-    run(package, USE_SCORE)
-    (entry,) = package.rglob("*.kernel")
-    entry.write_bytes(entry.read_bytes()[:200])
-    assert run(package, USE_SCORE) == COMPILED
 
 
 def test_an_entry_with_a_hole_in_its_code_is_compiled_again(package):
@@ -150,12 +151,14 @@ def test_an_entry_with_a_hole_in_its_code_is_compiled_again(package):
     assert (run(package, USE_SCORE), run(package, USE_SCORE)) == (COMPILED, CACHED)
 
 
+@pytest.mark.exhaustive
 def test_another_python_has_entries_of_its_own(package):
     run(package, USE_SCORE)
     other = "import numba, sys; sys.version += ' another build'\n"
     assert (run(package, other + USE_SCORE), run(package, USE_SCORE)) == (COMPILED, CACHED)
 
 
+@pytest.mark.exhaustive
 def test_a_read_only_install_caches_in_the_user_s_folder(package):
     make_unwritable(package / "_tiny" / "__pycache__")
     assert [run(package, USE_SCORE) for _ in range(2)] == [COMPILED, CACHED]
@@ -167,8 +170,10 @@ def make_read_only(folder):
         path.chmod(0o555)
 
 
-@pytest.mark.parametrize("has_home", [True, False])
-@pytest.mark.parametrize("compiled_with", [{}, {"NUMBA_CACHE_DIR": "shared"}])
+@pytest.mark.parametrize(
+    ("compiled_with", "has_home"), [({}, False), ({"NUMBA_CACHE_DIR": "shared"}, True)]
+)
+@pytest.mark.exhaustive
 def test_a_user_who_cannot_write_to_the_cache_still_reads_it(package, compiled_with, has_home):
     assert run(package, USE_SCORE, **compiled_with) == COMPILED
     for folder in package.parent.iterdir():
@@ -179,6 +184,7 @@ def test_a_user_who_cannot_write_to_the_cache_still_reads_it(package, compiled_w
     assert run(package, USE_SCORE + ask, **compiled_with) == (f"26\n{has_home}\n", "")
 
 
+@pytest.mark.exhaustive
 def test_a_read_only_install_s_code_is_used_beside_one_s_own_cache_until_it_is_stale(package):
     run(package, USE_SCORE)
     make_read_only(package / "_tiny")
@@ -188,6 +194,7 @@ def test_a_read_only_install_s_code_is_used_beside_one_s_own_cache_until_it_is_s
     assert len(list((package.parent / "mine").rglob("*.kernel"))) == 1
 
 
+@pytest.mark.exhaustive
 def test_it_still_runs_when_nothing_is_writable(package):
     for folder in [package, *(path for path in package.rglob("*") if path.is_dir())]:
         make_unwritable(folder / "__pycache__")

@@ -45,6 +45,7 @@ def check_transcript(variant, start="", **variables):
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.exhaustive_beyond("gin")
 def test_plain_python_plays_the_same(variant):
     assert not check_transcript(variant, NUMBA_DISABLE_JIT="1")
 
@@ -58,6 +59,7 @@ rummy_env.Game("gin", wall_size=7).play("pass")
     assert in_a_process(program, NUMBA_DISABLE_JIT="1") == ("7\n", "")
 
 
+@pytest.mark.exhaustive
 def test_a_numba_that_cannot_be_tuned_plays_the_same():
     errors = check_transcript("trio", CHANGED_NUMBA["a class is gone"], NUMBA_BOUNDSCHECK="0")
     assert "cannot tune numba" in errors
@@ -70,6 +72,7 @@ def test_a_numba_that_cannot_be_tuned_plays_the_same():
         ("import numba; numba.__version__ = '9.0.0'", "tuned"),
     ],
 )
+@pytest.mark.exhaustive
 def test_an_untested_numba_is_tuned_only_if_it_passes_the_trial(change, compiler, tmp_path):
     program = f"{change}\nfrom rummy_env.jit.decorators import COMPILER; print(COMPILER.__name__)"
     printed, _ = in_a_process(program, NUMBA_CACHE_DIR=str(tmp_path))

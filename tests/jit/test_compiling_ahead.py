@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -34,13 +35,18 @@ def compile_ahead(*games, **variables):
     return python("-c", program, "compile", *games, **variables)
 
 
-def test_nothing_is_left_to_compile(tmp_path):
+@pytest.mark.exhaustive
+def test_nothing_is_left_to_compile_and_it_plays_as_pinned(tmp_path):
+    """This is the one test of code without bounds checks, which is what users run."""
     cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
     ahead = compile_ahead("gin", **cache)
     assert (ahead.returncode, ahead.stdout) == (0, "gin is compiled\n")
     assert "compiling gin's rules" in ahead.stderr
     later = python("-c", USE_GIN, **cache)
     assert (later.returncode, later.stderr) == (0, "")
+    pins = Path(__file__).parents[1] / "release" / "test_pins.py"
+    pinned = python("-m", "pytest", "-q", "-k", "gin", pins, **cache)
+    assert pinned.returncode == 0, pinned.stdout
 
 
 @pytest.mark.parametrize(
