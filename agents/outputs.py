@@ -9,19 +9,9 @@ from pathlib import Path
 from rummy_env import InvalidInput
 from rummy_env.files import opened_text, writing
 
-
-class _Kind(str):  # SHIM
-    def matches(self, head: str | None) -> bool:
-        return head == self
-
-
-def head_of(path: Path) -> str | None:  # SHIM
-    return kind_of(path)
-
-
 # Each kind of file is named as error messages name it.
-REPLAY = _Kind("a replay")
-REPORTS_REPLAY = _Kind("a report's replay")
+REPLAY = "a replay"
+REPORTS_REPLAY = "a report's replay"
 REPORT = "a report"
 RESULTS = "a round robin's results file"
 TABLE_RESULTS = "a table's results file"

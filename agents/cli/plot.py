@@ -65,9 +65,10 @@ def run(arguments: argparse.Namespace) -> None:
     if score == "exploitability":
         found_runs = list(map(runs.against_best_response, found_runs))
     groups = runs.group_by_method(found_runs)
-    for run in (run for group in groups for run in group.runs if arguments.y == "wins"):
-        if run.config.setup.sides > 2 and any("par" not in each for each in run.evaluations):
-            how = "a draw as half a win for every seat, as release 0.1.0 did"
+    for run in found_runs if arguments.y == "wins" else ():
+        # The lines of runs that counted wins in different ways cannot be compared.
+        if pars := {each["par"] for each in run.evaluations} - {1 / run.config.setup.sides}:
+            how = f"a draw as {pars.pop():.0%} of a win for every seat"
             warnings.warn(f"{run.folder} counted {how}", stacklevel=1)
     panels = curves.panels_of(groups, arguments.against)
     rows = [["runs", "opponent", arguments.x, arguments.y, "95% interval"]]

@@ -94,6 +94,16 @@ def test_a_real_run_is_drawn(run, rummy, tmp_path):
     assert (tmp_path / "c.PNG").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_run_that_counted_a_draw_as_half_a_win_is_named(save, rummy, monkeypatch, is_old):
+    monkeypatch.setattr("agents.apps.reports.curves.write_curves", lambda *_: None)
+    path = save("a", {10: 0}, game="rummy", rules={"players": 3}) / "progress.json"
+    if not is_old:
+        path.write_text(path.read_text().replace('"steps"', f'"par": {1 / 3}, "steps"'))
+    status, _, errors = rummy("plot", "a", "--y", "wins")
+    assert (status, "a counted a draw as 50% of a win" in errors) == (0, is_old)
+
+
 def test_a_name_is_no_formula_and_a_run_with_no_evaluation_is_named(save, rummy, tmp_path):
     save("a", {10: 0, 20: 1}, opponent="$\\bad$")
     save("b", {10: 0, 20: 1})

@@ -4,26 +4,13 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
-from agents.arena.results.model import Estimates, Number, check_intervals
-from agents.files import read_json, reading
 from agents.players.names import short_label
 from agents.training.config.code_settings import CODE, KWARG, is_own
-from agents.training.config.settings import Config, read_settings
-from agents.training.run import run_folder
+from agents.training.config.settings import CONFIG, Config, read_config
+from agents.training.run.run_folder import Evaluation, read_evaluations
 from rummy_env import InvalidInput, Setup
-
-
-class Evaluation(TypedDict):
-    steps: Number
-    seconds: Number
-    against: dict[str, Estimates]
-    exploitability: NotRequired[Number]
-
-
-class _Progress(TypedDict):
-    evaluations: list[Evaluation]
 
 
 @dataclass(frozen=True)
@@ -59,7 +46,7 @@ class Group:
 
 
 def against_best_response(run: Run) -> Run:
-    """Return the run with exploitability as its only result. Being exact, it has no interval."""
+    """Make exploitability the run's only result. It is exact, so its interval has no width."""
     evaluations: list[Any] = []
     for evaluation in run.evaluations:
         if (value := evaluation.get("exploitability")) is None:
@@ -72,29 +59,20 @@ def against_best_response(run: Run) -> Run:
 
 
 def _folders_in(path: Path) -> list[Path]:
-    if (path / run_folder.CONFIG).is_file():
+    if (path / CONFIG).is_file():
         return [path]
     if not path.is_dir():
         raise InvalidInput(f"there is no run folder {path}")
-    found = sorted(config.parent for config in path.rglob(run_folder.CONFIG))
+    found = sorted(config.parent for config in path.rglob(CONFIG))
     # A sweep keeps its unfinished runs in hidden folders.
     if folders := [folder for folder in found if not folder.name.startswith(".")]:
         return folders
-    raise InvalidInput(f"there is no run in {path}: it has no {run_folder.CONFIG}")
+    raise InvalidInput(f"there is no run in {path}: it has no {CONFIG}")
 
 
 def _read_run(folder: Path) -> Run:
-    settings, path = read_settings(folder / run_folder.CONFIG), folder / "progress.json"
-    with reading("config", folder / run_folder.CONFIG):
-        config = Config.of(settings)
-    if not path.exists():
-        return Run(folder, config, [])
-    with reading("progress file", path):
-        progress = read_json(path, _Progress, run_folder.FORMAT)
-        for place, evaluation in enumerate(progress["evaluations"]):
-            for opponent, result in evaluation["against"].items():
-                check_intervals(f"evaluations[{place}].against.{opponent}", result)
-    evaluations = [evaluation for evaluation in progress["evaluations"] if evaluation["against"]]
+    config, evaluations = read_config(folder), read_evaluations(folder)
+    evaluations = [evaluation for evaluation in evaluations if evaluation["against"]]
     return Run(folder, config, sorted(evaluations, key=lambda evaluation: evaluation["steps"]))
 
 

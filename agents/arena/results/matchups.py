@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Team
-from agents.arena.results.model import Episode, Histogram, Members, Result
+from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
 from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
 from agents.arena.run.schedule import AGENT, Block
 from agents.arena.stats.intervals import mean_interval, rate_interval
@@ -34,6 +34,7 @@ class Matchup:
     ) -> None:
         self.setup, self.team, self.opponent = setup, team, opponent
         self.blocks, self.role = blocks, role
+        self._teams = (team, opponent) if role == AGENT else (opponent, team)  # By role.
         deals = max(block.stop for block in blocks)
         shape = (len(team.members), len(opponent.members), setup.sides, deals)
         # Copying records as bytes is many times faster than field by field.
@@ -47,12 +48,9 @@ class Matchup:
         self._points = episodes["points"] * (1 if role == AGENT else -1) + 0.0  # Never -0.0.
         """These arrays are indexed by member, opponent's member, side and deal."""
 
-    def members_in(self, block: Block) -> tuple[int, int]:
-        one, other = block.agent[1], block.rival[1]
-        return (one, other) if self.role == AGENT else (other, one)
-
     def _index_of(self, block: Block) -> tuple[int, int, int]:
-        return *self.members_in(block), block.side if self.role == AGENT else 1 - block.side
+        (_, one), (_, other) = block.members
+        return (one, other, block.side) if self.role == AGENT else (other, one, 1 - block.side)
 
     def _wins(self) -> Array:
         return win_shares(self._won, self._winners, self.setup.sides)
@@ -65,8 +63,7 @@ class Matchup:
         """Return a row for each member, opponent's member, deal and side, in that order."""
         members, others, sides, deals = self._points.shape
         member, other, deal, side = np.indices((members, others, deals, sides)).reshape(4, -1)
-        index, names = (member, other, side, deal), [self.team.name, self.opponent.name]
-        by_role = names if self.role == AGENT else names[::-1]
+        index, by_role = (member, other, side, deal), [team.name for team in self._teams]
 
         def members_of(team: Team) -> Array:
             return name_array(each.name if team.is_group else "" for each in team.members)
@@ -109,7 +106,7 @@ class Matchup:
             **totals,
             histogram=_histogram(self._points.ravel()),
             forfeits=self.forfeits_by(self.role),
-            worst=self._worst(),
+            worst=self.worst(),
             no_winner_rate=self._hands_without_winner() / totals["hands"],
             version=self.team.version,
             opponent_version=self.opponent.version,
@@ -120,46 +117,49 @@ class Matchup:
             ),
         )
 
-    def _worst_episodes(self) -> Iterator[tuple[Block, int, float]]:
-        """Yield the block, the deal and the points of each of the team's worst episodes."""
-        points = self._points.copy()
+    def worst(self, seed: int | None = None) -> list[Episode]:
+        """Return the team's worst episodes. Given the evaluation's `seed`, add their actions."""
+        points, worst = self._points.copy(), []
         for _ in range(WORST_NAMED):
-            index = tuple(map(int, np.unravel_index(points.argmin(), points.shape)))
+            index = np.unravel_index(points.argmin(), points.shape)
+            side, deal = int(index[2]), int(index[3])
             own = (block for block in self.blocks if self._index_of(block) == index[:3])
-            deal = index[3]
-            yield next(b for b in own if b.start <= deal < b.stop), deal, float(points[index])
-            points[index] = np.inf
-
-    def _worst(self) -> list[Episode]:
-        worst = []
-        for block, deal, points in self._worst_episodes():
-            member, other, side = self._index_of(block)
-            names = self.member_names(member, other)
-            episode: Episode = {"deal": deal, "side": side, "points": points, **names}
+            block = next(block for block in own if block.start <= deal < block.stop)
+            names = self._member_names(block, self.role)
+            episode: Episode = {"deal": deal, "side": side, "points": float(points[index]), **names}
             # Forfeits tie, and ties go by deal, so a worst one is among the first of its block.
             for forfeit in self.blocks[block].forfeits:
                 if (forfeit.deal, forfeit.role) == (deal, self.role):
                     episode["error"] = forfeit.error
+            if seed is not None:  # In JSON, a list would take a line for each action.
+                episode["actions"] = " ".join(map(str, self._actions_in(block, deal, seed)))
             worst.append(episode)
+            points[index] = np.inf
         return worst
 
-    def worst_actions(self, seed: int) -> Iterator[list[int]]:
-        """Yield the actions that were played in each of the result's `worst` episodes."""
-        for block, deal, _ in self._worst_episodes():
-            if logged := self.blocks[block].worst_actions:
-                yield dict(logged)[deal]
-                continue
-            member, other = self.members_in(block)
-            both = [self.team.members[member], self.opponent.members[other]]
-            job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
-            yield job.actions_in(deal, both if self.role == AGENT else both[::-1])
+    def _actions_in(self, block: Block, deal: int, seed: int) -> list[int]:
+        if logged := self.blocks[block].worst_actions:
+            return dict(logged)[deal]
+        job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
+        players = zip(self._teams, block.members, strict=True)
+        return job.actions_in(deal, [team.members[member] for team, (_, member) in players])
 
-    def member_names(self, member: int, other: int) -> Members:
-        names = Members()
-        if self.team.is_group:
-            names["member"] = self.team.members[member].name
-        if self.opponent.is_group:
-            names["opponent_member"] = self.opponent.members[other].name
+    def first_forfeits(self, role: int, seed: int) -> Iterator[Forfeit]:
+        """Yield the first few forfeits that the team in this role made in each block."""
+        opponent = self._teams[1 - role].name
+        for block, played in self.blocks.items():
+            names = self._member_names(block, role)
+            for deal, side, offender, error in played.forfeits:
+                if offender == role:
+                    where: Forfeit = {"seed": seed, "deal": deal, "side": side, "error": error}
+                    yield {"opponent": opponent, **where, **names}
+
+    def _member_names(self, block: Block, role: int) -> Members:
+        names, team, opponent = Members(), self._teams[role], self._teams[1 - role]
+        if team.is_group:
+            names["member"] = team.members[block.members[role][1]].name
+        if opponent.is_group:
+            names["opponent_member"] = opponent.members[block.members[1 - role][1]].name
         return names
 
 

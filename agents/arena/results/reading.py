@@ -1,6 +1,7 @@
 """This module reads a results file. No other module knows what earlier releases wrote."""
 
 import itertools
+import math
 import statistics
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,6 @@ import msgspec
 from agents.arena.results.model import (
     FORMAT,
     Document,
-    Episode,
-    Forfeit,
     Result,
     Standing,
     check_intervals,
@@ -22,6 +21,7 @@ from agents.files import read_json, reading
 from agents.players.names import parse
 from rummy_env import InvalidInput
 
+_GAME_KEYS = ("deal", "side", "member", "opponent_member")
 _HALF_WINS = "Counted as in release 0.1.0: a draw or a shared win is half a win for every seat."
 
 
@@ -80,10 +80,10 @@ def _upgrade(document: Document) -> Document:
     points: dict[int, list[float]] = {}
     for (index, _), result in pairs.items():
         points.setdefault(index, []).append(result.mean_points)
-        for episode in result.worst:
-            for forfeit in agents[index].first_forfeits:
-                if forfeit.get("opponent") == result.opponent and _is_same_game(forfeit, episode):
-                    episode["error"] = episode.get("error") or forfeit["error"]
+        for episode, forfeit in itertools.product(result.worst, agents[index].first_forfeits):
+            is_same_game = all(forfeit.get(key) == episode.get(key) for key in _GAME_KEYS)
+            if is_same_game and forfeit.get("opponent") == result.opponent:
+                episode["error"] = episode.get("error") or forfeit["error"]
     for index, own in points.items():
         if agents[index].mean_points is None:
             agents[index] = replace(agents[index], mean_points=statistics.fmean(own))
@@ -105,17 +105,11 @@ def _upgrade(document: Document) -> Document:
     return replace(document, agents=agents, results=results, counting=counting)
 
 
-def _is_same_game(forfeit: Forfeit, episode: Episode) -> bool:
-    keys = ("deal", "side", "member", "opponent_member")
-    return all(forfeit.get(key) == episode.get(key) for key in keys)
-
-
 def _names_in(results: list[Result]) -> list[str]:
     """Recover the agents' names. The first results of a whole round robin name them all."""
     pairs = [(result.agent, result.opponent) for result in results]
-    for count in range(2, len(pairs) + 1):
-        if count * (count - 1) == len(pairs):
-            names = [pairs[0][0], *(opponent for _, opponent in pairs[: count - 1])]
-            if pairs == list(itertools.permutations(names, 2)):
-                return names
+    count = math.isqrt(len(pairs)) + 1  # A whole round robin has count * (count - 1) pairs.
+    names = [pairs[0][0], *(opponent for _, opponent in pairs[: count - 1])]
+    if pairs == list(itertools.permutations(names, 2)):
+        return names
     return list(dict.fromkeys(itertools.chain(*pairs)))

@@ -10,7 +10,7 @@ import numpy as np
 from agents.arena.entrants import Team
 from agents.arena.results.finished import Finished, Leads
 from agents.arena.results.matchups import Matchup
-from agents.arena.results.model import Difference, Episode, Forfeit, Result, Standing
+from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
 from agents.arena.run.play import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, RIVAL, Block
@@ -78,27 +78,11 @@ class Tournament(Finished):
         """Count a team's forfeits, also those as another's opponent, and list the first few."""
         count, listed = 0, list[Forfeit]()
         for pair in self._pairs:
-            if team not in pair:
-                continue
-            matchup, role = self._matchups[pair], AGENT if pair[0] == team else RIVAL
-            own = self._matchups[pair if role == AGENT else (pair[1], pair[0])]
-            count += matchup.forfeits_by(role)
-            for block, played in matchup.blocks.items():
-                members = matchup.members_in(block)[:: 1 if role == AGENT else -1]
-                listed += [
-                    Forfeit(
-                        opponent=own.opponent.name,
-                        seed=self.seed,
-                        deal=deal,
-                        side=side,
-                        error=error,
-                        **own.member_names(*members),
-                    )
-                    for deal, side, offender, error in played.forfeits
-                    if offender == role
-                ]
-        listed.sort(key=lambda forfeit: forfeit["deal"])
-        return count, listed[:FORFEITS_NAMED]
+            if team in pair:
+                role = AGENT if pair[0] == team else RIVAL
+                count += self._matchups[pair].forfeits_by(role)
+                listed += self._matchups[pair].first_forfeits(role, self.seed)
+        return count, sorted(listed, key=lambda forfeit: forfeit["deal"])[:FORFEITS_NAMED]
 
     def difference(
         self, agent: str, other: str, *, measure: str = "points", against: str | None = None
@@ -138,16 +122,8 @@ class Tournament(Finished):
 
     @functools.cached_property
     def _results_with_actions(self) -> list[Result]:
-        results = []
-        for result, matchup in zip(self.results, self._matchups.values(), strict=True):
-            worst: list[Episode] = [
-                {**episode, "actions": " ".join(map(str, actions))}  # A list takes many lines.
-                for episode, actions in zip(
-                    result.worst, matchup.worst_actions(self.seed), strict=True
-                )
-            ]
-            results.append(replace(result, worst=worst))
-        return results
+        both = zip(self.results, self._matchups.values(), strict=True)
+        return [replace(result, worst=matchup.worst(self.seed)) for result, matchup in both]
 
     def _own_fields(self, with_actions: bool) -> dict[str, Any]:
         return {

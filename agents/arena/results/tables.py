@@ -190,15 +190,3 @@ def tables(document: Document) -> str:
         parts.append(f"{columns(difference_rows(differences), text_columns=3)}\n{note}")
     parts.append(_lines(_closing_notes(document)))
     return "\n\n".join(filter(None, parts))
-
-
-# SHIM
-def table(setup: Setup, results: Sequence[Any]) -> str:
-    return pairs_table(setup, [Result(**result) for result in results])
-
-
-def score_cells(result: Any) -> list[str]:
-    from types import SimpleNamespace
-
-    rows = [SimpleNamespace(**result)]
-    return _figure_cells(columns_of(Result, rows, Setup("gin")), rows)[1]
