@@ -15,8 +15,8 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import agents
-from agents.apps.table.host import Host
-from agents.apps.table.room import Room
+from agents.apps.table.config import TableConfig
+from agents.apps.table.store import SessionStore
 from agents.arena.run.journal import Journal
 from agents.cli import main as rummy
 from agents.files import write_json
@@ -35,7 +35,7 @@ _NOT_READ_AGAIN = shutil.ignore_patterns("tensorboard", ".lock", "curve.png")
 
 
 def opinion(checkpoint, policy=None):
-    """A network's odds and value at a position, which shows that its weights mean what they did."""
+    """Return a network's logits and value in one position, to show what its weights mean."""
     game = Game.from_position(
         "gin",
         hands=["Ac 2c 3c 4d 5d 7h 7s 9s Jh Kd", "Ad 2d 3h 4h 5s 6s 8c 8d Tc Qs"],
@@ -49,7 +49,7 @@ def opinion(checkpoint, policy=None):
 
 
 def first_observations(record):
-    """What each seat sees where a record starts, which shows that its facts mean what they did."""
+    """Return a digest of what each seat sees at a record's start, to show what its facts mean."""
     start = next(record.steps())
     return digest([start.view(seat).observation for seat in range(record.setup.players)])
 
@@ -70,7 +70,7 @@ def _tables_run(path):
 
 
 class Sampled(torch.nn.Module):
-    """The network of the sample "own-run". It must stay as it is."""
+    """This is the network of the sample "own-run". It must stay as it is."""
 
     observation, history = "cards", 2
 
@@ -113,7 +113,7 @@ def _sweep(path):
 
 
 def _checkpoint_and_config(path):
-    """Of the other kind of network, and with rules of its own."""
+    """Save an MLP that was trained under rules of its own."""
     settings = TINY | {
         "policy": "mlp",
         "observation": "planes",
@@ -121,9 +121,20 @@ def _checkpoint_and_config(path):
         "trunk_width": 3,
     }
     run = agents.train("gin", out="mlp", rules={"target_score": 20, "max_turns": 8}, **settings)
+    shutil.copy(run / "config.toml", "config.toml")
+    _copy_best(run, path)
+
+
+def _checkpoint_without_config(path):
+    run = agents.train(
+        "gin", out="runs/a", opponent="greedy", episode="match", reward="win", **TINY
+    )
+    _copy_best(run, path)
+
+
+def _copy_best(run, path):
     for suffix in (".safetensors", ".json"):
         shutil.copy(run / f"best{suffix}", path.with_suffix(suffix))
-    shutil.copy(run / "config.toml", "config.toml")
     _write_json(path.with_suffix(".opinion.json"), opinion(path))
 
 
@@ -132,7 +143,7 @@ def _config_with_agent_versions(path):
 
 
 def _records(folder):
-    """For each game: from the deal, from a position, and from a snapshot in a second hand."""
+    """Record each game from the deal, from a position, and from a snapshot in a second hand."""
     observations = {}
     for variant, (name, preset) in VARIANTS.items():
         dealt = Game(name, preset=preset, seed=1, max_turns=6)
@@ -177,7 +188,7 @@ def _exploit(path):
 
 
 def _journal(folder):
-    """As if the tournament had been stopped just before its end."""
+    """Save a journal as if the tournament had been stopped just before its end."""
     discard, Journal.discard = Journal.discard, Journal.save
     try:
         agents.tournament(**JOURNALED, state=folder)
@@ -186,10 +197,10 @@ def _journal(folder):
 
 
 def _table(folder):
-    """A game of `rummy play` that stops after the person's first draw, and its key."""
-    room = Room(Host(Setup("rummy"), ["greedy"], "greedy", folder, seed=4))
-    key = room.open()
-    room.find(key).play(["draw stock"])
+    """Save a game of `rummy play` that stops after the person's first draw, and its key."""
+    store = SessionStore(TableConfig(Setup("rummy"), ["greedy"], "greedy", folder, seed=4))
+    key = store.open()
+    store.find(key).play(["draw stock"])
     (folder / "key.txt").write_text(key)
 
 
@@ -204,6 +215,7 @@ _WRITERS = {
     "card-policy.zip": _card_policy,
     "sweep": _sweep,
     "checkpoint.safetensors": _checkpoint_and_config,
+    "checkpoint-3.safetensors": _checkpoint_without_config,
     "records": _records,
     "results.json": write_results,
     "exploit.json": _exploit,

@@ -15,7 +15,7 @@ from agents.arena.results.reading import read_results
 from agents.cli import main
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config, read_settings
-from rummy_env import InvalidInput, load_records
+from rummy_env import Game, InvalidInput, load_records
 from tests.release import pinning
 from tests.release.add_samples import (
     JOURNALED,
@@ -45,10 +45,17 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("name", ["checkpoint", "run", "tables-run"])
+@pytest.mark.parametrize("name", ["checkpoint", "checkpoint-3", "run", "tables-run"])
 def test_a_network_thinks_what_it_thought(name):
     expected = read_json(SAMPLES / f"{name}.opinion.json")
     assert opinion(SAMPLES / name) == pytest.approx(expected, rel=1e-3, abs=1e-6)
+
+
+def test_a_checkpoint_that_was_copied_alone_knows_its_unit_and_its_opponents():
+    path = SAMPLES / "checkpoint-3.safetensors"
+    view = Game("gin", seed=0, episode="match", reward="win").view()
+    assert agents.load(path, view.setup).opinion([view]).value_unit == "% of a match"
+    assert checkpoint.load(path).met_in_training == {("greedy", 1)}
 
 
 def test_a_users_own_network_thinks_what_it_thought_and_is_resumed(here):
