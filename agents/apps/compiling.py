@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from agents.analysis.exact.limits import SMALL_PRESET
-from agents.analysis.exact.response import best_response, exploitability
+from agents.analysis.exact.response import SMALL_PRESET, best_response, exploitability
 from agents.arena import enter, tournament
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights

@@ -132,10 +132,8 @@ def write_dataset(
         raise InvalidInput("give hands or matches, not both, and no episode")
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
     check_observes(setup, "a data set")
-    if matches is None:
-        count = whole_number("hands", DEFAULT_HANDS if hands is None else hands, 1, MAX_EPISODES)
-    else:
-        count = whole_number("matches", matches, 1, MAX_EPISODES)
+    unit, given = ("hands", hands) if matches is None else ("matches", matches)
+    count = whole_number(unit, DEFAULT_HANDS if given is None else given, 1, MAX_EPISODES)
     if progress is not None and not callable(progress):
         raise InvalidInput(f"progress must be a function of a count, not {shown(progress)}")
     path, records = as_path("path", path), None if records is None else as_path("records", records)
@@ -146,12 +144,12 @@ def write_dataset(
     players = enter(setup, agents, other_rules=other_rules)
     metadata = _metadata(setup, players, count, seed)
     with contextlib.ExitStack() as stack:
-        record_file = None
-        if records is not None:
-            draft = stack.enter_context(replacing(records))
-            record_file = stack.enter_context(draft.open("wb"))
-        file = stack.enter_context(stack.enter_context(replacing(path)).open("wb"))
-        parquet = _ParquetWriter(file, setup, metadata)
+
+        def open_draft(target: Path) -> BinaryIO:
+            return stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
+
+        record_file = records and open_draft(records)
+        parquet = _ParquetWriter(open_draft(path), setup, metadata)
         stack.enter_context(parquet.writer)
         for episode in _episodes(setup, players, count, seed):
             for columns in _rows(episode):

@@ -4,10 +4,11 @@ import functools
 import importlib.util
 import itertools
 import random
-import statistics
 import time
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import rummy_env
 from agents.arena import evaluate
@@ -142,13 +143,8 @@ class Timing(NamedTuple):
 
 
 def missing_libraries() -> list[str]:
-    return sorted(
-        {
-            benchmark.module
-            for benchmark in _BENCHMARKS
-            if not importlib.util.find_spec(benchmark.module)
-        }
-    )
+    modules = sorted({benchmark.module for benchmark in _BENCHMARKS})
+    return [module for module in modules if not importlib.util.find_spec(module)]
 
 
 def _rate(loop: Loop, seconds: float) -> float:
@@ -162,26 +158,13 @@ def _rate(loop: Loop, seconds: float) -> float:
 
 def measure(seconds: float, rounds: int, games: Collection[str]) -> list[Timing]:
     """Time the loops in turn, round after round, so that a busy machine slows all of them alike."""
-    benchmarks = [
-        benchmark for benchmark in _BENCHMARKS if benchmark.module not in missing_libraries()
-    ]
+    benchmarks = [each for each in _BENCHMARKS if each.module not in missing_libraries()]
     benchmarks += _other_games(games)
-    loops = {benchmark.name: benchmark.start() for benchmark in benchmarks}
-    rates: dict[str, list[float]] = {name: [] for name in loops}
-    for _ in range(rounds):
-        for name, loop in loops.items():
-            rates[name].append(_rate(loop, seconds))
-    medians = {name: statistics.median(values) for name, values in rates.items()}
-    return [
-        Timing(
-            benchmark.name,
-            benchmark.unit,
-            medians[benchmark.name],
-            benchmark.against,
-            medians[benchmark.name] / medians[benchmark.against]
-            if benchmark.against in medians
-            else None,
-            benchmark.target,
-        )
-        for benchmark in benchmarks
-    ]
+    loops = [benchmark.start() for benchmark in benchmarks]
+    rates = np.median([[_rate(loop, seconds) for loop in loops] for _ in range(rounds)], axis=0)
+    medians = {each.name: float(rate) for each, rate in zip(benchmarks, rates, strict=True)}
+    timings = []
+    for name, unit, _, _, against, target in benchmarks:
+        ratio = medians[name] / medians[against] if against in medians else None
+        timings.append(Timing(name, unit, medians[name], against, ratio, target))
+    return timings

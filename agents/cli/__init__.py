@@ -1,43 +1,18 @@
 """This package is the `rummy` command, with a module for each subcommand."""
 
+import importlib
 import io
 import sys
 import traceback
 import warnings
 from collections.abc import Sequence
 
-from agents.cli import (
-    bench,
-    compile,
-    dataset,
-    evaluate,
-    exploit,
-    openspiel,
-    play,
-    plot,
-    replay,
-    report,
-    sweep,
-    train,
-)
 from agents.cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 from rummy_env.errors import message_of, printable
 
-_COMMANDS = {
-    "play": play,
-    "train": train,
-    "sweep": sweep,
-    "evaluate": evaluate,
-    "report": report,
-    "replay": replay,
-    "plot": plot,
-    "exploit": exploit,
-    "dataset": dataset,
-    "bench": bench,
-    "openspiel": openspiel,
-    "compile": compile,
-}
+_NAMES = "play train sweep evaluate report replay plot exploit dataset bench openspiel compile"
+_COMMANDS = {name: importlib.import_module(f"agents.cli.{name}") for name in _NAMES.split()}
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 

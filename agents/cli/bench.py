@@ -45,28 +45,19 @@ def run(arguments: argparse.Namespace) -> None:
         check_writable(arguments.json, TIMINGS)
     timings = speed.measure(arguments.seconds, rounds, games)
     if arguments.json:
-        write_json(
-            arguments.json,
-            {
-                "format": FORMAT,
-                "machine": platform.platform(),
-                "versions": versions("open_spiel", "rlcard"),
-                "timings": [timing._asdict() for timing in timings],
-            },
-        )
+        document = {
+            "format": FORMAT,
+            "machine": platform.platform(),
+            "versions": versions("open_spiel", "rlcard"),
+            "timings": [timing._asdict() for timing in timings],
+        }
+        write_json(arguments.json, document)
     rows = [["loop", "against", "unit", "per second", "times as fast", "target"]]
-    for timing in timings:
-        compared = timing.ratio is not None
-        rows.append(
-            [
-                timing.name,
-                timing.against if compared else "",
-                timing.unit,
-                f"{timing.per_second:,.0f}",
-                f"{timing.ratio:,.1f}" if compared else "",
-                f"{timing.target:g}" if compared else "",
-            ]
-        )
+    for name, unit, rate, against, ratio, target in timings:
+        if ratio is None:
+            rows.append([name, "", unit, f"{rate:,.0f}", "", ""])
+        else:
+            rows.append([name, against, unit, f"{rate:,.0f}", f"{ratio:,.1f}", f"{target:g}"])
     print(f"One core, and gin unless named; medians of {rounds} x {arguments.seconds:g} s")
     print(columns(rows, text_columns=3))
     if missing := speed.missing_libraries():

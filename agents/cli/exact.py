@@ -4,8 +4,7 @@ import argparse
 from typing import Any
 
 from agents import arena
-from agents.analysis.exact.limits import checked_size
-from agents.analysis.exact.response import BestResponse, seat_values
+from agents.analysis.exact.response import BestResponse, checked_size, seat_values
 from agents.analysis.exact.walk import BestActions
 from agents.arena.results.tables import heading
 from agents.cli.arguments import game_given, rules_given

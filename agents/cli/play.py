@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents.apps.replay.opinions import PPO, default_agent, fallback_note
+from agents.apps.replay.opinions import default_agent, fallback_note
 from agents.apps.table.config import TableConfig
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (
@@ -17,7 +17,7 @@ from agents.cli.arguments import (
     rules_given,
 )
 from agents.outputs import check_writable
-from agents.players.names import SEARCH
+from agents.players.names import PRETRAINED, SEARCH
 from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import joined
@@ -93,9 +93,11 @@ def _table_config(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
     check_writable(arguments.records / "game.jsonl")
     level, other_rules = arguments.level or "hard", arguments.other_rules
     default = default_agent(setup, other_rules)
-    strongest = f"{SEARCH}:policy={PPO}" if default == PPO else SEARCH
+    strongest = f"{SEARCH}:policy={PRETRAINED}" if default == PRETRAINED else SEARCH
     opponent = dict(zip(_LEVELS, ["greedy", "expert", default, strongest], strict=True))[level]
-    hint_agent = strongest if default == PPO else default  # A search with no network is slow.
+    hint_agent = (
+        strongest if default == PRETRAINED else default
+    )  # A search with no network is slow.
     replaced = []
     if not arguments.opponent and level in ("hard", "hardest"):
         replaced.append(f"you play against {opponent}")

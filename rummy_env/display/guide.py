@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from rummy_env.core.view import View
 from rummy_env.display.table_melds import Deed, TableMeld
-from rummy_env.display.words import joined
 
 
 class Offer(NamedTuple):
@@ -103,15 +102,11 @@ class Guide(ABC):
 
     @abstractmethod
     def deeds(self, action: int, after: View) -> list[Deed]:
-        """Return the phrases that `tell` joins."""
-
-    def tell(self, action: int, after: View) -> str:
         """Return what the mover did by `action`, with no subject, as in "took 7♥ from the pile".
 
         This guide has any seat's view before the action. `after` is the same seat's view after it,
-        from `game_at_hand_end` if the action ends a hand. A trivial step gives "".
+        from `game_at_hand_end` if the action ends a hand. A trivial step gives no phrase.
         """
-        return joined(map(str, self.deeds(action, after)))
 
 
 def guide_for(view: View) -> Guide:

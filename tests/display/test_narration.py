@@ -1,6 +1,5 @@
 """What a seat is told of the moves that it has seen."""
 
-from rummy_env.display.guide import guide_for
 from rummy_env.display.narration import narrate
 from tests.oracles.cards import DECK
 from tests.support.guided import GIN_HANDS, position, witnessed
@@ -30,7 +29,7 @@ def test_a_meld_built_in_steps_reads_as_one_and_only_the_drawer_hears_the_card()
 def test_each_step_can_be_told_alone():
     game = position("rummy", hands=["7h 8h 9h 2c", "Ks Qd"], stock="Th")
     steps = steps_of(game, "draw stock; meld 7h 8h 9h Th; discard 2c", 1)
-    assert [guide_for(view).tell(*rest) for view, *rest in steps] == [
+    assert [narrate([step])[0][1] for step in steps] == [
         "drew from the stock",
         "melded 7♥ 8♥ 9♥",
         "laid off 10♥ on 7♥ 8♥ 9♥",

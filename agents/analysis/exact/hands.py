@@ -48,11 +48,6 @@ def _hidden_count(play: Record, seat: int) -> int:
 
 
 @kernel
-def hand_count(play: Record, seat: int) -> int:
-    return _BINOMIAL[count_bits(face_down(play)), _hidden_count(play, seat)]
-
-
-@kernel
 def first_hand(play: Record, seat: int, cards: int) -> int:
     """Return the first hand whose hidden cards are among `cards`."""
     return play.known[seat] | _lowest_cards(cards, _hidden_count(play, seat))
@@ -61,7 +56,8 @@ def first_hand(play: Record, seat: int, cards: int) -> int:
 @entry_point(JOB)
 def _fill_counts(states: Array, seat: int, counts: Array) -> None:
     for index in range(len(states)):
-        counts[index] = hand_count(states[index].public.play, seat)
+        play = states[index].public.play
+        counts[index] = _BINOMIAL[count_bits(face_down(play)), _hidden_count(play, seat)]
 
 
 @entry_point(JOB)

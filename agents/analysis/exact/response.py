@@ -13,7 +13,6 @@ import numpy as np
 from tqdm import tqdm
 
 from agents.analysis.exact.hands import hand_indices, starts_of
-from agents.analysis.exact.limits import checked_size
 from agents.analysis.exact.policy import CheckedPolicy
 from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states, key_after, root_key
 from agents.arena.entrants import Entrant, enter, repeatable
@@ -22,15 +21,19 @@ from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
 from rummy_env.errors import flag, whole_number
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
+    TURNS_COUNTED,
     TreeSize,
     history_requested,
     keep_freed_memory,
     mover_masks,
     records_of,
+    spec_of,
     with_history,
 )
 from rummy_env.threads import Lock, cores, each_in_threads
 
+SMALL_PRESET = "mini"
+_MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 20_000_000
 _KIND, _SEAT, _ACTION, _CARD = map(Event.FIELDS.index, ("kind", "seat", "action", "card"))
 _DEAL, _TURN_UP, _MOVE = map(Event.KINDS.index, ("deal", "turn_up", "move"))
 _OTHER_EVENTS = 6
@@ -80,6 +83,42 @@ def best_response(
     best_actions: list[BestActions] = []
     values = seat_values(setup, entrant, workers, progress, best_actions)
     return BestResponse(entrant.name, setup, values, best_actions)
+
+
+def _format_count(count: int) -> str:
+    return f"{count:,}" if count < 10**10 else f"{count:.1e}".replace("e+", "e")
+
+
+def checked_size(setup: Setup, history_agent: str = "") -> TreeSize:
+    """Return the tree's size, or raise. If the agent reads a history, give its name too."""
+    spec = spec_of(setup)
+    if spec.tree_size is None:
+        raise InvalidInput(
+            f"{setup.game} is too large for an exact best response, and has no smaller deck; "
+            "rummy exploit without --exact trains a response instead"
+        )
+    if setup.episode != "hand":
+        raise InvalidInput("an exact best response is for single hands, not matches")
+    size = spec.tree_size(setup.rules)
+    limits = [
+        (size.positions, _MAX_POSITIONS, "positions"),
+        (size.pairs, _MAX_PAIRS, "pairs of hands to compare"),
+        (size.turns, TURNS_COUNTED, "turns in a hand"),
+    ]
+    if history_agent:
+        states = f"information states, each of which {history_agent} can tell apart by its history"
+        limits.append((size.information_states, _MAX_INFORMATION_STATES, states))
+    for count, limit, what in limits:
+        if count > limit:
+            estimate = f"{'at least' if size.is_past_counting else 'about'} {_format_count(count)}"
+            advice = "lower max_turns, ranks, suits or hand_size"
+            if setup.preset != SMALL_PRESET and SMALL_PRESET in spec.presets:
+                advice = f"choose the preset {SMALL_PRESET}, or {advice}"
+            raise InvalidInput(
+                f"these rules are too large for an exact best response: they have {estimate} "
+                f"{what}, and the limit is {_format_count(limit)}; {advice}"
+            )
+    return size
 
 
 def _max_events(setup: Setup, size: TreeSize) -> int:
@@ -144,8 +183,7 @@ def seat_values(
 
 
 class BestResponse(Agent):
-    """`best_response` returns this agent. It plays either seat, under the rules that it was made
-    for.
+    """`best_response` returns this agent. It plays either seat, but only under the same rules.
 
     In a state that the exploited agent's policy never reaches, it plays as `greedy`.
     """

@@ -10,8 +10,8 @@ from agents.apps.replay.steps import ReplayStep
 from agents.arena.entrants import Entrant, enter
 from agents.arena.run.forfeits import ask
 from agents.players.loading import usual_agent
+from agents.players.names import PRETRAINED
 from agents.players.network.opinions import NetworkAgent
-from agents.players.network.pretrained import NAME as PPO
 from agents.players.network.pretrained import has_weights_for
 from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Setup, View, Views
@@ -26,19 +26,19 @@ _MAX_REGRETS, _WORLDS = 5, 32
 
 def default_agent(setup: Setup, other_rules: bool) -> str:
     """Return the name of the agent that the table and the replays use when none is named."""
-    return PPO if other_rules and has_weights_for(setup) else usual_agent(setup)
+    return PRETRAINED if other_rules and has_weights_for(setup) else usual_agent(setup)
 
 
 def fallback_note(setup: Setup, other_rules: bool, instead: str = "") -> str:
     """Return why the default agent is not `ppo`, or "" if it is. `instead` says what happens."""
-    if (name := default_agent(setup, other_rules)) == PPO:
+    if (name := default_agent(setup, other_rules)) == PRETRAINED:
         return ""
     instead = instead or f"replays show the opinions of {name}"
     if not has_weights_for(setup):
-        return f"There is no {PPO} for this table, so {instead}."
+        return f"There is no ppo for this table, so {instead}."
     return (
-        f"No benchmark has shown {PPO} to be as good as {name} under these rules, so {instead}. "
-        f"--other-rules brings {PPO} back."
+        f"No benchmark has shown ppo to be as good as {name} under these rules, so {instead}. "
+        "--other-rules brings ppo back."
     )
 
 

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from agents.apps.pages import asset, render
 from agents.apps.pages.panels import Data, result_sentence, sheet_data, unique_names
 from agents.apps.replay.opinions import default_judge, move_data, opinions_data, regrets_data
-from agents.apps.replay.steps import PartIndex, ReplayStep, Viewpoint, frame_data, replay_steps
+from agents.apps.replay.steps import ReplayStep, Viewpoint, frame_data, replay_steps
 from agents.arena.entrants import Entrant, enter
 from agents.arena.results.tables import heading
 from agents.files import write_atomically
@@ -87,7 +87,7 @@ def replay_page(
     shown = [step for step in steps if hands is None or step.hand in hands]
     judges = [opinions_data(entrant, shown, seats) for entrant in entrants]
     regrets = None if review_seat is None else regrets_data(entrants[0], shown, review_seat)
-    parts, frames = PartIndex(), list[list[Data]]()
+    parts, frames = dict[str, int](), list[list[Data]]()
     bar = tqdm(shown, unit="step", leave=False, disable=None if progress else True, delay=1)
     for step, after in zip(bar, [*shown[1:], shown[-1]], strict=True):
         frames.append(

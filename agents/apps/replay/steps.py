@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from agents.apps.pages.panels import Data, showdown_data
 from rummy_env import Game, GameRecord, View
-from rummy_env.display.guide import guide_for
-from rummy_env.display.narration import card_owners_after
+from rummy_env.display.narration import card_owners_after, narrate
 from rummy_env.display.picture.layout import SHAPES
 from rummy_env.display.picture.table import draw_table
 from rummy_env.display.table_melds import CardOwners
@@ -66,34 +65,29 @@ class Viewpoint(NamedTuple):
     sees_all: bool = False
 
 
-class PartIndex(dict[str, int]):
-    """This numbers the fragments of drawings, most of which recur from step to step."""
-
-    def __missing__(self, part: str) -> int:
-        self[part] = len(self)
-        return self[part]
-
-
 def frame_data(
     viewpoint: Viewpoint,
     step: ReplayStep,
     after: ReplayStep,
     names: Sequence[str],
-    parts: PartIndex,
+    parts: dict[str, int],
 ) -> Data:
-    """Return a step's picture in each shape, and either its move in words or its scoring."""
+    """Return a step's picture in each shape, and either its move in words or its scoring.
+
+    A picture is a list of indices into `parts`, since most of its parts recur from step to step.
+    """
     view, frame = step.views[viewpoint.seat], Data()
     others = [other for other in step.views if viewpoint.sees_all and other is not view]
     for shape in SHAPES:
         width, height, drawn = draw_table(
             view, names, shape=shape, other_views=others, card_owners=step.card_owners
         )
-        frame[shape] = [width, height, *(parts[part] for part in drawn)]
+        frame[shape] = [width, height, *(parts.setdefault(part, len(parts)) for part in drawn)]
     if step.action is not None:
         observer = step.mover if viewpoint.sees_all else viewpoint.seat
-        guide = guide_for(step.views[observer])
+        narration = narrate([(step.views[observer], step.action, after.views[observer])])
         default = "passed" if view.setup.actions[step.action].kind == "pass" else ""  # All hear it.
-        frame["description"] = guide.tell(step.action, after.views[observer]) or default
+        frame["description"] = narration[0][1] if narration else default
     elif step.scored:
         frame["showdown"] = showdown_data(view, names)
     return frame

@@ -29,24 +29,22 @@ Your best melds are in [brackets], and a * marks a wild card."""
 
 def _print(text: str) -> None:
     """Print text, with letters for suits if the terminal cannot show their symbols."""
-    encoding = sys.stdout.encoding or "utf-8"
-    if not "♥".encode(encoding, "ignore"):
+    if not "♥".encode(sys.stdout.encoding or "utf-8", "ignore"):
         text = text.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
-    text = "\n".join(map(printable, text.split("\n")))
-    print(text.encode(encoding, "replace").decode(encoding))
+    print("\n".join(map(printable, text.split("\n"))))
 
 
 def _hand_line(hand: Hand, view: View) -> str:
     wilds = guide_for(view).wild_cards()
 
-    def format_cards(cards: list[str]) -> str:
+    def with_wilds_marked(cards: list[str]) -> str:
         return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
 
-    groups = [f"[{format_cards(meld)}]" for meld in hand.melds]
+    groups = [f"[{with_wilds_marked(meld)}]" for meld in hand.melds]
     if hand.laid_off:
-        groups.append(f"(laid off: {format_cards(hand.laid_off)})")
+        groups.append(f"(laid off: {with_wilds_marked(hand.laid_off)})")
     if hand.loose:
-        groups.append(f"{format_cards(hand.loose)}  ({scorer_for(view).caption(hand)})")
+        groups.append(f"{with_wilds_marked(hand.loose)}  ({scorer_for(view).caption(hand)})")
     return " ".join(groups) or "no cards"
 
 
@@ -123,9 +121,7 @@ def _rules(session: Session) -> str:
 
 
 _COMMANDS: dict[str, Callable[[Session], str]] = {
-    "help": lambda _: _HELP,
-    "?": lambda _: _HELP,
-    "": lambda _: _HELP,
+    **dict.fromkeys(["help", "?", ""], lambda _: _HELP),
     "moves": _legal_moves,
     "hint": _hint,
     "table": _table,

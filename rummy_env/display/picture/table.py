@@ -10,11 +10,16 @@ from typing import NamedTuple
 
 from rummy_env.core.view import View
 from rummy_env.display.picture import cards
-from rummy_env.display.picture.centre import draw_facts, draw_melds, draw_piles
 from rummy_env.display.picture.layout import SHAPES, Contents
-from rummy_env.display.picture.scene import Scene
-from rummy_env.display.picture.seats import draw_opponent, draw_own
 from rummy_env.display.picture.svg import FONT, rect, tag
+from rummy_env.display.picture.zones import (
+    Scene,
+    draw_facts,
+    draw_melds,
+    draw_opponent,
+    draw_own,
+    draw_piles,
+)
 from rummy_env.display.table_melds import CardOwners
 
 _FELT = "#1b6644"
