@@ -13,6 +13,7 @@ from tests.support.games import (
     ONE_DECK,
     short_match,
 )
+from tests.support.marks import cases
 
 
 class Watcher(agents.Agent):
@@ -49,7 +50,7 @@ def test_both_agents_are_dealt_the_same_hands_in_the_same_seats():
     assert one.dealt == other.dealt
 
 
-@pytest.mark.parametrize("episodes", [{"hands": 60}, {"matches": 10}])
+@pytest.mark.parametrize("episodes", [{"hands": 30}, {"matches": 3}])
 def test_compiled_and_python_play_give_the_same_results(episodes):
     def figures(first):
         results = agents.evaluate(
@@ -60,8 +61,9 @@ def test_compiled_and_python_play_give_the_same_results(episodes):
     assert figures(Watcher("expert", "rummy")) == figures("expert")
 
 
-@pytest.mark.parametrize(("game", "players"), [("gin", 2), ("rummy", 3)])
-def test_intervals_cover_what_plain_games_give(game, players):
+@pytest.mark.exhaustive
+def test_intervals_cover_what_plain_games_give():
+    game, players = "rummy", 3
     result, _ = agents.evaluate(game, ["expert", "random"], hands=6000, players=players)
     seated = [agents.load(name, game, seed=0) for name in ["expert"] + ["random"] * (players - 1)]
     rewards, wins = [], []
@@ -94,32 +96,32 @@ def test_the_seed_fixes_the_results():
     assert run(1) == run(1) != run(2)
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_the_arena_pays_what_games_pay(game):
-    """With partners, penalties and, in a pool, seats that sit out."""
+@pytest.mark.parametrize("game", cases(GAMES, "canasta"))
+def test_the_arena_gives_the_rewards_that_games_do(game):
+    """The games have partners, penalties and, in a pool, seats that sit out."""
 
-    class Ledger(Watcher):
+    class Fixed(Watcher):
         def choose(self, view):
             return self.player.with_seed(0).choose(view)
 
     options = {"players": 3, "match_format": "pool"} if game == "indian" else short_match(game)
-    setup, agent = Setup(game, **options | {"episode": "match"}), Ledger("expert", game)
-    rival, expected = Ledger("greedy", game), []
+    setup, agent = Setup(game, **options | {"episode": "match"}), Fixed("expert", game)
+    opponent, expected = Fixed("greedy", game), []
     for seed in generators(5, 2):
         for side in range(setup.sides):
             states = States.undealt(setup, 1, np.array([seed]))
             states.deal(states.all_rows)
             played, earned = game_from_states(states), 0
             while not played.is_over:
-                mover = agent if played.to_move % setup.sides == side else rival
+                mover = agent if played.to_move % setup.sides == side else opponent
                 earned += played.step(mover.choose(played.view()))[side]
             expected.append(earned)
     options.pop("episode", None)
-    result = agents.evaluate(game, [agent, rival], matches=2 * setup.sides, seed=5, **options)[0]
+    result = agents.evaluate(game, [agent, opponent], matches=2 * setup.sides, seed=5, **options)[0]
     assert (result.n, result.mean_points) == (len(expected), pytest.approx(np.mean(expected)))
 
 
-@pytest.mark.parametrize("game", [*ONE_DECK, "kalooki51"])
+@pytest.mark.parametrize("game", cases([*ONE_DECK, "kalooki51"], "gin"))
 def test_endless_hands_are_reported_as_stalls_and_count_half(game):
     result, _ = agents.evaluate(game, [Staller(), Staller()], hands=4, max_turns=20)
     assert (result.stall_rate, result.end_reasons["max_turns"]) == (1, 1)

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import runpy
 import signal
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from agents import parallel
 from agents.parallel import Task
 from agents.players.network import checkpoint
 from rummy_env import InvalidInput
+from tests.support.players import SMALLEST_RUN
 from tests.support.ray_cluster import local_cluster
 
 pytestmark = pytest.mark.xdist_group("parallel")
@@ -42,8 +44,7 @@ class Victim(agents.Agent):
                 pass
         return GREEDY.with_seed(0).act(views)
 """
-SWEEP = {"steps": 64, "n_envs": 8, "n_steps": 8, "batch_size": 64, "evaluations": 1}
-SWEEP |= {"eval_hands": 2, "threads": 1, "card_width": 8, "trunk_width": 8}
+SWEEP = SMALLEST_RUN | {"card_width": 8, "trunk_width": 8}
 
 
 def victim(folder):
@@ -235,9 +236,8 @@ class TestRay:
 
         with parallel.connected(address):
             check_a_tournament_survives_a_killed_worker(tmp_path, ray=address)
-            settings = SWEEP | {"policy": f"{IDEAS}:Net", "rules": {"max_turns": 4}}
+            settings = SMALLEST_RUN | {"policy": f"{IDEAS}:Net", "rules": {"max_turns": 4}}
             settings["loss"] = lambda batch: {"policy": agents.ppo_loss(batch)["policy"]}
-            del settings["card_width"], settings["trunk_width"]
             vary = {"policy_kwargs.width": [3]}
             ((run,),) = agents.sweep(tmp_path / "s", [1], vary, ray=address, **settings).values()
             assert list(evaluations(run)[0]["losses"]) == ["policy"]
@@ -251,6 +251,14 @@ class TestRay:
             list(parallel.RayPool().run([Task(lambda: None, gpus=1)]))
             assert told == [{"max_retries": 0, "num_cpus": 1, "num_gpus": 1}]
         assert not ray.is_initialized()
+
+    def test_the_rllib_example_runs(self, address, monkeypatch, capsys):
+        pytest.importorskip("tree", reason="it needs the extra rllib")
+        example = str(Path(__file__).parents[2] / "examples" / "rllib_ppo.py")
+        monkeypatch.setattr("sys.argv", [example])
+        with parallel.connected(address):  # RLlib would start a Ray that looks beyond this machine.
+            runpy.run_path(example, run_name="__main__")
+        assert "points" in capsys.readouterr().out
 
 
 @pytest.mark.exhaustive

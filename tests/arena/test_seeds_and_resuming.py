@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -14,6 +15,7 @@ from agents.arena.run.play import Job
 from agents.players.names import WEIGHTS
 from rummy_env import Batch, InvalidInput
 from tests.support import ideas
+from tests.support.players import SMALLEST_RUN
 
 QUICK = {"hands": 4, "workers": 1}
 
@@ -102,8 +104,8 @@ def stop_and_resume(entry, change, blocks, fault="has changed since"):
     """`entry` gives the entrant. It resumes while unchanged, and is refused after `change`."""
 
     def run(**more):
-        terms = {"max_turns": 2, "other_rules": True, "state": "state"}
-        return agents.tournament("gin", [entry(), "random"], **QUICK, **terms, **more)
+        options = {"max_turns": 2, "other_rules": True, "state": "state"}
+        return agents.tournament("gin", [entry(), "random"], **QUICK, **options, **more)
 
     with pytest.raises(KeyboardInterrupt):
         run()
@@ -125,11 +127,17 @@ def test_other_weights_are_not_resumed(name, blocks):
     stop_and_resume(lambda: ("named", name), lambda: put(WEIGHTS / "version-2"), blocks)
 
 
+@pytest.fixture(scope="module")
+def own_run(tmp_path_factory):
+    return agents.train(
+        "gin", out=tmp_path_factory.mktemp("own"), policy=ideas.Plain, **SMALLEST_RUN
+    )
+
+
 @pytest.mark.parametrize("name", ["net.py:Plain@run", "search:policy=net.py:Plain@run,worlds=2"])
-def test_an_edited_network_is_not_resumed(name, tiny, tmp_path, request):
+def test_an_edited_network_is_not_resumed(name, own_run, tmp_path, blocks):
     source = shutil.copy(ideas.__file__, tmp_path / "net.py")
-    agents.train("gin", out=tmp_path / "run", policy=f"{source}:Plain", steps=256, **tiny)
-    blocks = request.getfixturevalue("blocks")
+    shutil.copytree(own_run, "run")
     stop_and_resume(lambda: name, lambda: source.write_text("# Edited\n"), blocks, r"in .*net\.py")
 
 
@@ -144,6 +152,18 @@ def test_an_edit_to_any_file_behind_an_agent_is_not_resumed(edited, blocks, tmp_
     )
     edit = (tmp_path / edited).write_text
     stop_and_resume(lambda: ("named", "bot.py:play"), lambda: edit("-1"), blocks)
+
+
+def test_resuming_reads_a_file_of_weights_once(blocks, tmp_path, monkeypatch):
+    (tmp_path / "table.txt").write_text("0")
+    (tmp_path / "bot.py").write_text("open('table.txt').read()\none = other = lambda view: 0\n")
+    options = {"agents": ["bot.py:one", "bot.py:other"], "state": "state", **QUICK}
+    with pytest.raises(KeyboardInterrupt):
+        agents.tournament("gin", **options)
+    read, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.append(path.name) or read_bytes(path))
+    agents.tournament("gin", resume=True, **options)
+    assert (read.count("table.txt"), read.count("bot.py")) == (1, 1)
 
 
 def test_an_object_whose_network_has_learnt_is_not_resumed(blocks):

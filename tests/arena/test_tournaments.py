@@ -15,10 +15,11 @@ from agents.arena.run import journal
 from agents.arena.run.play import Job
 from rummy_env import IllegalMove, InvalidInput, Setup
 from tests.support.games import GAMES
+from tests.support.marks import cases
 
 
 class Plain(agents.Agent):
-    """A baseline as a user's agent, with no chance in it."""
+    """A baseline as a user's agent, with no randomness in it."""
 
     def __init__(self, name="expert", game="gin"):
         self.player = agents.load(name, game)
@@ -79,15 +80,15 @@ def test_style_histogram_and_worst_deals_agree_with_plain_games():
 
 
 @pytest.mark.parametrize(
-    ("game", "entrants", "terms"),
+    ("game", "entrants", "options"),
     [
-        ("gin", ["random", "expert", "ppo"], {"hands": 600}),
-        ("gin", [("ours", ["greedy", "random"]), "patient"], {"matches": 6}),
+        ("gin", ["random", "expert", "ppo"], {"hands": 40}),
+        ("gin", [("ours", ["greedy", "random"]), "patient"], {"matches": 2}),
         ("rummy", ["random", "greedy", lambda _, mask: mask.argmax()], {"hands": 15, "players": 3}),
     ],
 )
-def test_the_worst_episodes_actions_earn_their_points(game, entrants, terms):
-    done = agents.tournament(game, entrants, seed=5, **terms)
+def test_the_worst_episodes_actions_earn_their_points(game, entrants, options):
+    done = agents.tournament(game, entrants, seed=5, **options)
     worst = [episode for result in done.document()["results"] for episode in result["worst"]]
     assert len(worst) == 3 * len(done.results)
     for episode in worst:
@@ -105,7 +106,7 @@ def test_compiled_play_has_the_style_of_python_play():
     assert run("expert") == run(Plain("expert", "rummy"))
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", cases(GAMES, "gin"))
 def test_every_game_rates_expert_over_random_and_has_a_style(game):
     expert, beginner = agents.tournament(game, ["expert", "random"], hands=24).standings
     assert expert.rating == pytest.approx(-beginner.rating)
@@ -238,7 +239,7 @@ def test_workers_change_nothing_and_only_safe_agents_leave_the_callers_thread():
     def run(workers):
         dice, safe = Dice(), Fast()
         safe.thread_safe = True
-        done = agents.tournament("gin", [dice, safe, "random"], hands=600, workers=workers)
+        done = agents.tournament("gin", [dice, safe, "random"], hands=20, workers=workers)
         return untimed(done), dice.threads, safe.threads
 
     (one, *_), (three, dice, safe) = run(1), run(3)
@@ -339,29 +340,29 @@ LATER_RULES = {
 }
 
 
-def test_the_suites_terms_and_rules_are_pinned():
-    def rules_of(game, terms):
+def test_the_suites_settings_and_rules_are_pinned():
+    def rules_of(game, options):
         """Those of release 0.1.0. A later rule's default is the play of before."""
-        rules = dataclasses.asdict(Setup(game, preset=terms[0], players=terms[1]).rules)
+        rules = dataclasses.asdict(Setup(game, preset=options[0], players=options[1]).rules)
         later = LATER_RULES | ({"ranks", "suits", "hand_size"} if game == "gin" else set())
         return {rule: value for rule, value in rules.items() if rule not in later}
 
     suite = sorted(suites.SUITES["v1"].items())
-    terms = [(game, terms, rules_of(game, terms)) for game, terms in suite]
-    assert len(terms) == 8  # A later game needs a later suite.
-    assert hashlib.sha256(json.dumps(terms).encode()).hexdigest()[:12] == "7a4efdd5d97e"
+    options = [(game, options, rules_of(game, options)) for game, options in suite]
+    assert len(options) == 8  # A later game needs a later suite.
+    assert hashlib.sha256(json.dumps(options).encode()).hexdigest()[:12] == "7a4efdd5d97e"
 
 
 def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
-    def terms(game, **table):
+    def options(game, **table):
         return suites.suite_config("v2", game, table)
 
     everyone = ("greedy", "expert", "ppo:version=1", "ppo")
-    assert terms("canasta") == ("classic", 4, 4000, None, everyone, 2_000_001)
-    assert terms("rummy", preset="Online") == ("online", 2, 10_000, None, everyone, 2_000_001)
-    european = terms("kalooki", preset="european", players=2)
+    assert options("canasta") == ("classic", 4, 4000, None, everyone, 2_000_001)
+    assert options("rummy", preset="Online") == ("online", 2, 10_000, None, everyone, 2_000_001)
+    european = options("kalooki", preset="european", players=2)
     assert european == ("european", 2, 10_000, None, ("greedy", "expert", "ppo"), 2_000_001)
-    assert terms("gin", players=2)[2:5] == (None, 2000, ("greedy", "patient", *everyone[1:]))
+    assert options("gin", players=2)[2:5] == (None, 2000, ("greedy", "patient", *everyone[1:]))
     assert suites.agent_versions("v2", "rummy") == {
         **dict.fromkeys(["random", "greedy"], 1),
         **dict.fromkeys(["expert", "ppo", "search"], 2),

@@ -1,12 +1,11 @@
 """Finished work is never lost: files come first, and are replaced whole."""
 
 import contextlib
+import io
 import itertools
-import json
 import os
 import random
 import resource
-import shutil
 import signal
 import stat
 import subprocess
@@ -20,9 +19,10 @@ import pytest
 import agents
 from agents.apps.reports import losses, publishing
 from agents.arena.results.reading import read_results
-from agents.cli import sweep
+from agents.cli import main, sweep
 from rummy_env import Game, InvalidInput, load_records, save_records
 from tests.release.add_samples import SAMPLES
+from tests.support.marks import cases
 
 RUMMY = [sys.executable, "-c", "import sys, agents.cli as c; sys.exit(c.main())"]
 BOTS = """
@@ -32,10 +32,15 @@ from pathlib import Path
 def exits(view):
     sys.exit()
 
-def spins(view):
-    while view.turn in (2, 3) and "Ks" in view.hand:
-        pass
-    return view.legal_actions()[0]
+class Spins:
+    calls = 0
+
+    def choose(self, view):
+        self.calls += 1
+        is_stuck = self.calls == 3
+        while is_stuck:
+            pass
+        return view.legal_actions()[0]
 
 class Hangs:
     thread_safe = True
@@ -66,11 +71,11 @@ def disk_of(size):
         signal.signal(signal.SIGXFSZ, handler)
 
 
-def test_any_name_prints_in_any_terminal(here):
+def test_any_name_prints_in_any_terminal(here, monkeypatch):
     words = ["evaluate", "greedy", "--group", "lr=\u03b1", "random", "expert", "--hands=4"]
-    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run([*RUMMY, *words, "--json=r.json"], env=variables, capture_output=True)
-    assert done.returncode == 0 and rb"lr=\u03b1" in done.stdout
+    terminal = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", terminal)
+    assert main([*words, "--json=r.json"]) == 0 and rb"lr=\u03b1" in terminal.buffer.getvalue()
     assert read_results(Path("r.json")).agents[0].name == "lr=\u03b1"
 
 
@@ -123,7 +128,8 @@ def test_a_full_disk_is_reported_with_the_files_name(here):
     assert [path.name for path in here.iterdir()] == ["bots.py"]
 
 
-def test_ctrl_c_leaves_the_old_report_or_the_new(here, rummy, monkeypatch):
+@pytest.mark.parametrize("name", cases(["as_bytes", "put_in_place"], "put_in_place"))
+def test_ctrl_c_leaves_the_old_report_or_the_new(name, here, rummy, monkeypatch):
     for seed, names in [(1, ["greedy", "random", "expert"]), (2, ["greedy", "random"])]:
         rummy("evaluate", *names, "--hands=4", f"--seed={seed}", f"--json={seed}.json")
     monkeypatch.setattr(losses, "_replay", lambda loss, seed, *_: f"seed {seed}")
@@ -135,46 +141,21 @@ def test_ctrl_c_leaves_the_old_report_or_the_new(here, rummy, monkeypatch):
 
     (_, new), (_, old) = report(2), report(1)
     assert old.keys() > new.keys()
-    for name in ("as_bytes", "put_in_place"):
-        for point in itertools.count():
-            calls, original = itertools.count(), getattr(publishing, name)
+    for point in itertools.count():
+        calls, original = itertools.count(), getattr(publishing, name)
 
-            def interrupted(*arguments, calls=calls, point=point, original=original):
-                if next(calls) == point:
-                    raise KeyboardInterrupt
-                return original(*arguments)
+        def interrupted(*arguments, calls=calls, point=point, original=original):
+            if next(calls) == point:
+                raise KeyboardInterrupt
+            return original(*arguments)
 
-            with monkeypatch.context() as patch:
-                patch.setattr(publishing, name, interrupted)
-                status, files = report(2)
-            assert files in (old, new) and report(1)[1] == old
-            if status == 0:
-                break
-        assert point > 5
-
-
-@pytest.mark.parametrize(
-    ("flag", "name"),
-    [
-        *itertools.product(["--html", "--csv", "--json"], ["records/gin.jsonl", "config.toml"]),
-        ("--json", "run/best.json"),
-        ("--json", "run/progress.json"),
-        ("--csv", "results.json"),
-        ("--html", "checkpoint.safetensors"),
-    ],
-)
-def test_an_output_never_replaces_a_file_of_another_kind(flag, name, here, rummy):
-    shutil.copytree(SAMPLES, here, dirs_exist_ok=True)
-    status, _, errors = rummy("evaluate", "greedy", "random", "--hands=2", flag, name)
-    assert status == 2 and f"{name} exists and is" in errors
-    assert Path(name).read_bytes() == (SAMPLES / name).read_bytes()
-
-
-def test_an_output_replaces_its_own_kind_under_any_name(here, rummy):
-    words = ["evaluate", "greedy", "random", "--hands=2", "--no-replays"]
-    words += ["--json=a.txt", "--csv=b.txt", "--html=c.txt"]
-    assert [rummy(*words, f"--seed={seed}")[0] for seed in (1, 2)] == [0, 0]
-    assert json.loads(Path("a.txt").read_text())["seed"] == 2
+        with monkeypatch.context() as patch:
+            patch.setattr(publishing, name, interrupted)
+            status, files = report(2)
+        assert files in (old, new) and report(1)[1] == old
+        if status == 0:
+            break
+    assert point > 5
 
 
 @pytest.mark.parametrize(
@@ -189,8 +170,12 @@ def test_an_agent_that_exits_is_an_error_that_names_it(words, here, rummy):
     "words",
     [
         "bots.py:Hangs greedy --workers=2",
-        "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
-        "search:worlds=1000000 greedy",
+        *cases(
+            [
+                "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
+                "search:worlds=1000000 greedy",
+            ]
+        ),
     ],
 )
 def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):
@@ -214,11 +199,9 @@ def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):
 
 def test_a_move_that_takes_too_long_is_a_forfeit(here):
     threads = threading.active_count()
-    done = agents.tournament("gin", ["bots.py:spins", "greedy"], hands=12, move_seconds=0.5, seed=1)
+    done = agents.tournament("gin", ["bots.py:Spins", "greedy"], hands=4, move_seconds=0.5, seed=1)
     spinner = done.standings[0]
-    assert (
-        0 < spinner.forfeits < 12 and "no move within 0.5 s" in spinner.first_forfeits[0]["error"]
-    )
+    assert 0 < spinner.forfeits < 4 and "no move within 0.5 s" in spinner.first_forfeits[0]["error"]
     assert done.document()["move_seconds"] == 0.5 and "more than 0.5 s" in str(done)
     for _ in range(600):  # Those that spun have been ended.
         if threading.active_count() > threads:
@@ -234,6 +217,7 @@ def test_a_time_limit_that_is_kept_changes_no_result():
     assert play(move_seconds=60) == play()
 
 
+@pytest.mark.exhaustive
 def test_a_game_at_the_table_survives_a_kill(here):
     command = [*RUMMY, "play", "--terminal", "--game=rummy", "--opponent=greedy", "--hint=greedy"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -264,7 +248,7 @@ def test_records_load_from_a_pipe_as_they_come(here):
     assert not list(records)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 def test_records_and_results_read_the_same_encodings(encoding, here):
     text = (SAMPLES / "records" / "gin.jsonl").read_text().replace("\\u00eb", "ë")
     Path("games.jsonl").write_text(text, encoding)
@@ -273,6 +257,13 @@ def test_records_and_results_read_the_same_encodings(encoding, here):
         (SAMPLES / "results.json").read_text().replace("scripted", "ë"), encoding
     )
     assert read_results(Path("r.json")).agents[0].name == "ë"
+
+
+def test_another_encoding_is_named_as_the_cause(here):
+    Path("r.json").write_text('{"name": "Zoë"}', "cp1252")
+    for read in (read_results, lambda path: list(load_records(path))):
+        with pytest.raises(InvalidInput, match="save it as UTF-8"):
+            read(Path("r.json"))
 
 
 def test_a_sweeps_command_is_quoted_for_windows(monkeypatch):

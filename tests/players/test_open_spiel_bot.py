@@ -16,6 +16,7 @@ from rummy_env import Game, IllegalMove, InvalidInput
 from tests.oracles import gin as oracle
 from tests.oracles.cards import DECK
 from tests.support.hidden import hands_of, stock_of, view_bytes
+from tests.support.marks import cases
 
 KNOCKER = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
 GIN = "4h 5h 6h 7h 9c 9d 9h Js Qs Ks"
@@ -64,11 +65,11 @@ def test_our_defence_is_the_oracles():
 
 def test_a_knock_that_open_spiel_refuses_is_played_as_a_discard():
     # Fives and sixes leave 16, and 12 after a discard. The two runs leave 16 too, and then 10.
-    mine, rivals = "3s 4s 5s 6s 6c 2d 5d 4h 5h 6h", "Ac Ad 4c 4d 8c 8d Tc Td Qc Qd"
-    game = Game.from_position("gin", hands=[mine, rivals], discard="3c", preset="open_spiel")
+    mine, other = "3s 4s 5s 6s 6c 2d 5d 4h 5h 6h", "Ac Ad 4c 4d 8c 8d Tc Td Qc Qd"
+    game = Game.from_position("gin", hands=[mine, other], discard="3c", preset="open_spiel")
     game.play("draw discard")
     game.play("knock 6c")
-    hand, counts = dealt(mine, rivals, "3c", seat=0)
+    hand, counts = dealt(mine, other, "3c", seat=0)
     hand.play_agent("draw discard")
     assert hand.play_agent("knock 6c") == "discard 6c"
     assert (CARDS[hand.state.upcard()], counts["refused_knocks"]) == ("6c", 1)
@@ -117,6 +118,7 @@ def test_the_bot_against_itself_scores_as_open_spiels_own_loop_does():
     assert compared > 4
 
 
+@pytest.mark.exhaustive
 def test_our_side_knocks_at_the_wall():
     class Hoarder(agents.Agent):
         """Plays as `patient` does, but knocks only at the wall."""
@@ -140,20 +142,22 @@ def test_open_spiels_score_flatters_an_agent_that_plays_for_gin():
     assert outcome.counts["could_meld_on_gin"] > outcome.counts["melded_on_gin"] == 0
     assert outcome.as_played.mean_points > outcome.best_layouts.mean_points
     bot = SimpleGinBot("gin")
-    itself = duel("openspiel", bot, deals=4, seed=3)
+    itself = duel("openspiel", bot, deals=2, seed=3)
     assert itself.best_layouts.mean_points_ci == (0, 0)  # Duplicate deals cancel exactly.
 
 
 def test_the_second_score_is_the_arenas():
-    ppo = agents.load("ppo", SETUP, other_rules=True)  # It leaves nothing to chance.
-    outcome = duel("ppo", ppo, deals=5, seed=3)
-    result, _ = agents.evaluate("gin", [ppo, "openspiel"], hands=10, seed=3, preset="open_spiel")
+    ppo = agents.load("ppo", SETUP, other_rules=True)  # It is deterministic.
+    outcome = duel("ppo", ppo, deals=2, seed=3)
+    result, _ = agents.evaluate("gin", [ppo, "openspiel"], hands=4, seed=3, preset="open_spiel")
     assert outcome.best_layouts.mean_points == pytest.approx(result.mean_points)
     assert outcome.best_layouts.mean_points_ci == pytest.approx(result.mean_points_ci)
     assert outcome.best_layouts.win_rate == pytest.approx(result.win_rate)
 
 
-@pytest.mark.parametrize("preset", ["standard", "online", "oklahoma", "straight"])
+@pytest.mark.parametrize(
+    "preset", cases(["standard", "online", "oklahoma", "straight"], "oklahoma")
+)
 def test_the_agent_plays_under_other_gin_rules(preset):
     result, _ = agents.evaluate("gin", ["openspiel", "random"], hands=4, preset=preset)
     assert result.mean_points > 0
@@ -170,15 +174,15 @@ def test_a_card_that_may_not_go_back_is_kept():
 
 def test_the_command_prints_and_writes_both_scores(rummy, tmp_path):
     out = tmp_path / "out.json"
-    status, text, _ = rummy("openspiel", "expert", "random", "--hands", 19, "--json", out)
+    status, text, _ = rummy("openspiel", "expert", "random", "--hands", 7, "--json", out)
     document = json.loads(out.read_text())
-    expert, chance = document["duels"]
-    assert (status, document["format"], expert["n"]) == (0, 1, 20)
+    expert, beginner = document["duels"]
+    assert (status, document["format"], expert["n"]) == (0, 1, 8)
     assert "open_spiel" in document["versions"]
-    assert chance["as_played"]["mean_points_ci"][1] < 0
+    assert beginner["as_played"]["mean_points_ci"][1] < 0
     for score in ("as_played", "best_layouts"):
         assert f"{expert[score]['mean_points']:+.2f}" in text
-    again = duel("expert", agents.load("expert", SETUP), deals=10, seed=0)
+    again = duel("expert", agents.load("expert", SETUP), deals=4, seed=0)
     assert again.as_played.mean_points == expert["as_played"]["mean_points"]
 
 

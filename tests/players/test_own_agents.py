@@ -1,6 +1,5 @@
 import pickle
 import random
-import subprocess
 import sys
 
 import numpy as np
@@ -156,22 +155,20 @@ def test_an_objects_own_with_seed_is_used(views):
     assert agents.load(Seeded, "gin", seed=7).choose(views[0]) == 7
 
 
-def test_agents_reach_a_new_process_in_another_folder_with_their_state(tmp_path, views):
+def test_agents_are_unpickled_elsewhere_with_their_state(tmp_path, views, monkeypatch):
     counter = "class Counter:\n n = 0\n def choose(self, view):\n  self.n += 1\n  return self.n\n"
     write(tmp_path / "travellers.py", LAST_MOVE + counter)
     names = ["travellers.py:Counter", "travellers.py:factory", "travellers:of_arrays"]
     players = [agents.load(name, "gin", seed=0) for name in names]
     assert players[0].choose(views[0]) == 1
-    program = (
-        "import pickle, sys; view, players = pickle.load(sys.stdin.buffer);"
-        "print([int(player.choose(view)) for player in players])"
-    )
-    output = subprocess.check_output(
-        [sys.executable, "-c", program],
-        input=pickle.dumps((views[0], players)),
-        cwd=agents.__path__[0] + "/..",
-    )
-    assert output.decode().strip() == str([2, *last_moves(views)[:1] * 2])
+    content = pickle.dumps(players)
+    # This is as a new process would be: in another folder, and with none of the user's modules.
+    monkeypatch.chdir(tmp_path.parent)
+    sys.path.remove(str(tmp_path))
+    for name in ("travellers", type(players[0].player.player).__module__):
+        del sys.modules[name]
+    moves = [player.choose(views[0]) for player in pickle.loads(content)]
+    assert moves == [2, *last_moves(views)[:1] * 2]
 
 
 def test_files_of_one_name_are_different_agents_and_hide_no_module(tmp_path, views):

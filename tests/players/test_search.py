@@ -16,6 +16,7 @@ from tests.support.games import (
     whole_pack,
 )
 from tests.support.hidden import every_card
+from tests.support.marks import cases
 
 SETUPS = [
     *((game, {"preset": preset}) for game in GAMES for preset in Setup(game).presets),
@@ -37,7 +38,7 @@ def worlds_of(views, count):
     return search.inferred_states(views, rngs)
 
 
-@pytest.mark.parametrize(("game", "options"), SETUPS)
+@pytest.mark.parametrize(("game", "options"), cases(SETUPS, SETUPS[0], SETUPS[-2]))
 def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     batch = midgame(game, 24, **options)
     views = batch.views()
@@ -49,7 +50,7 @@ def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
     assert views.action_mask[worlds.all_rows, actions].all()
 
 
-@pytest.mark.parametrize("game", GIN_AND_RUMMY)
+@pytest.mark.parametrize("game", cases(GIN_AND_RUMMY, "gin"))
 def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
     batch = midgame(game, 1500)
     views, rows = batch.views(), np.arange(1500)
@@ -62,7 +63,7 @@ def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
     assert cards_right(worlds_of(views, 1)[:, 0]) > cards_right(uniform) + 0.2
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", cases(GAMES, "gin"))
 def test_the_view_and_the_seed_decide_its_move_whatever_the_threads(game):
     views = midgame(game, 40 if game in ONE_DECK else 16).views()
     elsewhere = [view.sample_world(1).view() for view in views]

@@ -10,6 +10,7 @@ from agents import TextAgent
 from rummy_env import Game, IllegalMove, InvalidInput, Setup, Views
 from rummy_env.display.rulebook import rules_in_words
 from tests.support.games import VARIANTS
+from tests.support.marks import cases
 
 each_game = pytest.mark.parametrize(("name", "preset"), VARIANTS.values(), ids=VARIANTS)
 CHATTER = [
@@ -53,7 +54,7 @@ def play(game, agent, actions):
         game.step(agent.choose(game.view()))
 
 
-@each_game
+@pytest.mark.parametrize(("name", "preset"), cases(VARIANTS.values(), VARIANTS["rummy"]))
 def test_an_experts_moves_survive_being_put_into_words(name, preset):
     game = Game(name, preset=preset, seed=1, episode="match")
     expert, rng = agents.load("expert", name, seed=0), random.Random(0)

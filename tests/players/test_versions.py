@@ -40,9 +40,10 @@ def test_the_rummy_expert_goes_rummy_where_version_1_did_not():
     assert old.view().upcard == "Ad"
 
 
+@pytest.mark.exhaustive
 def test_the_rummy_expert_goes_out_whenever_the_rules_let_it():
     expert, first = (agents.load(name, "rummy") for name in ("expert", "expert:version=1"))
-    chances = missed_before = 0
+    possible = missed_before = 0
     for seed in range(400):
         game = crowded_game("rummy", random.Random(seed))
         seat = game.to_move
@@ -51,9 +52,9 @@ def test_the_rummy_expert_goes_out_whenever_the_rules_let_it():
         game.play("draw stock")
         can_go_out = any(not end.hand(seat) for end in ends_of_turn(game))
         assert (not after_the_turn(game, expert).hand(seat)) == can_go_out, seed
-        chances += can_go_out
+        possible += can_go_out
         missed_before += can_go_out and bool(after_the_turn(game, first).hand(seat))
-    assert chances > 30 and missed_before
+    assert possible > 30 and missed_before
 
 
 def test_two_three_thirteen_experts_do_not_loop():

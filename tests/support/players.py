@@ -1,4 +1,4 @@
-"""Seeded players with quirks. Uniform play would hardly ever knock or go out."""
+"""These seeded players have quirks, since uniform play would hardly ever knock or go out."""
 
 import random
 from typing import NamedTuple
@@ -9,19 +9,23 @@ from tests.support.games import ONE_DECK
 
 
 class Style(NamedTuple):
-    """Each field is a chance."""
+    """Each field is a probability."""
 
     skill: float = 1.0
-    """Of drawing and discarding for the least deadwood."""
+    """It draws and discards for the minimum deadwood."""
     eagerness: float = 1.0
-    """Of knocking or playing to the table when it may."""
+    """It knocks or melds when it may."""
     taking: float = 0.2
-    """Of taking the up-card on a whim."""
+    """It takes the up-card for no reason."""
     returning: float = 0.0
-    """Of discarding the card just taken, where that is legal."""
+    """It discards the card just taken, where that is legal."""
 
 
 KEEN = Style()
+
+SMALLEST_RUN = {"steps": 64, "n_envs": 8, "n_steps": 8, "batch_size": 64, "threads": 1}
+SMALLEST_RUN |= {"evaluations": 1, "eval_hands": 2}
+"""These settings train a player in one update, for tests that only need it to exist."""
 
 
 def random_style(rng):
@@ -78,7 +82,7 @@ def choose(view, style, rng):
 
 
 def play_on(game, seed, style=KEEN, moves=None):
-    """Play so many moves, or to the end. Returns each move's rewards."""
+    """Play this many moves, or to the end. Return each move's rewards."""
     rng, rewards = random.Random(seed), []
     while not game.is_over and len(rewards) != moves:
         rewards.append(game.step(choose(game.view(), style, rng)))
