@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.stats.intervals import mean_interval, rate_interval
+from agents.arena.results.matchups import estimates
 from agents.players.adapters.simple_gin_bot import (
     CARDS,
     FIRST_MELD,
@@ -49,13 +49,8 @@ class Score:
     @classmethod
     def of(cls, points: Array, typical: int) -> "Score":
         """Summarize `points`, of the shape [deals, seats]. Each deal's mean is one sample."""
-        wins, means = (np.sign(points).mean(axis=1) + 1) / 2, points.mean(axis=1)
-        return cls(
-            float(wins.mean()),
-            rate_interval(wins),
-            float(means.mean()),
-            mean_interval(means, typical),
-        )
+        wins = (np.sign(points).mean(axis=1) + 1) / 2
+        return cls(**estimates(points.mean(axis=1), wins, typical))
 
 
 @dataclass(frozen=True)

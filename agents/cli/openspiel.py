@@ -13,6 +13,7 @@ from agents.arena.openspiel_duel import SETUP, DuelResult, Score, duel
 from agents.arena.results.tables import rows_table
 from agents.arena.run.schedule import count_deals
 from agents.arena.run.seeds import given_or_fresh
+from agents.cli.arguments import add_other_rules_argument
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable
 from agents.players.adapters.simple_gin_bot import import_pyspiel
@@ -31,11 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", type=Path, metavar="FILE", help="write the results to this JSON file"
     )
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="allow checkpoints that were not trained on the preset open_spiel",
-    )
+    add_other_rules_argument(parser)
 
 
 def _table(results: Sequence[DuelResult], scores: Sequence[Score]) -> str:

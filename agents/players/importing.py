@@ -56,10 +56,6 @@ class Source:
             return cls(reference, path.parent, path.name, True, attributes)
         return cls(reference, Path.cwd(), module, False, attributes)
 
-    @classmethod
-    def parse(cls, name: str) -> Self | None:
-        return cls.of("code", name) if module_and_object(name) else None
-
     @property
     def file(self) -> Path:
         """Return the module's file. For a dotted name, it is known only after the import."""
@@ -98,8 +94,6 @@ class Source:
             raise InvalidInput(f"cannot load {self.name}: {reason}") from error
         finally:
             _files_being_read.reset(token)
-
-    blamed = loading
 
     def file_digests(self) -> dict[Path, str | None]:
         return {path: file_digest(path) for path in self.files()}
@@ -167,13 +161,6 @@ def _check_name_clashes(folder: Path) -> None:
 def resolve(what: str, code: Any) -> Any:
     """Import the object that text names. Return any other object unchanged."""
     return Source.of(what, code).find() if isinstance(code, str) else code
-
-
-found = resolve
-
-
-def files_read(source: Source) -> set[Path]:
-    return set(source.file_digests())
 
 
 def describe_error(error: BaseException) -> str:

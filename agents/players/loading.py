@@ -201,11 +201,6 @@ def _display_name(spec: AgentSpec) -> str:
     return str(replace(spec, options=options))
 
 
-def class_and_weights(name: str) -> tuple[str | None, str]:
-    spec = parse(Path(name), "gin")
-    return (spec.network_class, spec.target) if spec.network_class else (None, name)
-
-
 def source_of(agent: Agent) -> Source | None:
     """Return where a user's agent or network class was imported from, if it was named as text."""
     code = agent._source if isinstance(agent, OwnAgent) else getattr(agent, "_policy", None)

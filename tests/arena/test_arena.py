@@ -13,7 +13,6 @@ from tests.support.games import (
     ONE_DECK,
     short_match,
 )
-from tests.support.marks import cases
 
 
 class Watcher(agents.Agent):
@@ -96,17 +95,18 @@ def test_the_seed_fixes_the_results():
     assert run(1) == run(1) != run(2)
 
 
-@pytest.mark.parametrize("game", cases(GAMES, "canasta"))
-def test_the_arena_gives_the_rewards_that_games_do(game):
+@pytest.mark.exhaustive_beyond("canasta")
+@pytest.mark.parametrize("name", GAMES)
+def test_the_arena_gives_the_rewards_that_games_do(name):
     """The games have partners, penalties and, in a pool, seats that sit out."""
 
     class Fixed(Watcher):
         def choose(self, view):
             return self.player.with_seed(0).choose(view)
 
-    options = {"players": 3, "match_format": "pool"} if game == "indian" else short_match(game)
-    setup, agent = Setup(game, **options | {"episode": "match"}), Fixed("expert", game)
-    opponent, expected = Fixed("greedy", game), []
+    options = {"players": 3, "match_format": "pool"} if name == "indian" else short_match(name)
+    setup, agent = Setup(name, **options | {"episode": "match"}), Fixed("expert", name)
+    opponent, expected = Fixed("greedy", name), []
     for seed in generators(5, 2):
         for side in range(setup.sides):
             states = States.undealt(setup, 1, np.array([seed]))
@@ -117,13 +117,14 @@ def test_the_arena_gives_the_rewards_that_games_do(game):
                 earned += played.step(mover.choose(played.view()))[side]
             expected.append(earned)
     options.pop("episode", None)
-    result = agents.evaluate(game, [agent, opponent], matches=2 * setup.sides, seed=5, **options)[0]
+    result = agents.evaluate(name, [agent, opponent], matches=2 * setup.sides, seed=5, **options)[0]
     assert (result.n, result.mean_points) == (len(expected), pytest.approx(np.mean(expected)))
 
 
-@pytest.mark.parametrize("game", cases([*ONE_DECK, "kalooki51"], "gin"))
-def test_endless_hands_are_reported_as_stalls_and_count_half(game):
-    result, _ = agents.evaluate(game, [Staller(), Staller()], hands=4, max_turns=20)
+@pytest.mark.exhaustive_beyond("gin")
+@pytest.mark.parametrize("name", [*ONE_DECK, "kalooki51"])
+def test_endless_hands_are_reported_as_stalls_and_count_half(name):
+    result, _ = agents.evaluate(name, [Staller(), Staller()], hands=4, max_turns=20)
     assert (result.stall_rate, result.end_reasons["max_turns"]) == (1, 1)
     assert (result.win_rate, result.mean_points) == (0.5, 0)
 

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -123,20 +124,32 @@ def test_a_lost_task_is_repeated_five_times():
 def test_a_sweep_in_a_pool_trains_what_it_does_in_turn(tmp_path, monkeypatch, rummy):
     pool = InlinePool()
     monkeypatch.setattr(parallel, "ProcessPool", lambda *_: pool)
-    monkeypatch.setattr("agents.training.run.sweep._is_auto_a_gpu", lambda: False)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in SWEEP.items()]
     words = ["sweep", "--seeds", 1, 2, "--vary=gamma=0.9", *flags, "--out", tmp_path / "pool"]
-    status, out, _ = rummy(*words, "--processes")
-    assert status == 0
-    assert [(task.cpus, task.gpus) for task in pool.tasks] == [(0, 1), (1, 0), (1, 0)]
+    status, out, _ = rummy(*words, "--processes", "--device=cpu")
+    assert (status, len(pool.tasks)) == (0, 2)
     pooled = weights({"": sorted((tmp_path / "pool" / "gamma=0.9").iterdir())})
     assert pooled[0] != pooled[1]
-    assert pooled[1:] == weights(agents.sweep(tmp_path / "here", [2], {"gamma": [0.9]}, **SWEEP))
+    assert pooled[1:] == weights(
+        agents.sweep(tmp_path / "here", [2], {"gamma": [0.9]}, device="cpu", **SWEEP)
+    )
     suggested = out.splitlines()[-1].split()[1:]
     assert "gamma=0.9 (group of 2)" in rummy(*suggested, "--hands", 4)[1]
     assert "add --resume" in rummy(*words)[2]
     assert "a different steps" in rummy(*words, "--resume", "--steps", 512)[2]
     assert rummy(*words, "--resume")[::2] == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("device", "works", "gpus"), [("auto", False, 0), ("auto", True, 1), ("cpu", True, 0)]
+)
+def test_a_sweep_reserves_only_what_it_will_use(device, works, gpus, tmp_path, monkeypatch):
+    pool, usable = InlinePool(), SimpleNamespace(type="cuda" if works else "cpu")
+    monkeypatch.setattr(parallel, "ProcessPool", lambda *_: pool)
+    monkeypatch.setattr("agents.training.config.devices.chosen_device", lambda _: usable)
+    monkeypatch.setattr("agents.training.run.sweep._train_in_worker", lambda *_: {"file": b""})
+    agents.sweep(tmp_path, [1], processes=True, device=device, threads=3)
+    assert (pool.tasks[-1].cpus, pool.tasks[-1].gpus) == (2, gpus)
 
 
 @pytest.mark.parametrize(

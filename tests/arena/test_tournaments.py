@@ -15,7 +15,6 @@ from agents.arena.run import journal
 from agents.arena.run.play import Job
 from rummy_env import IllegalMove, InvalidInput, Setup
 from tests.support.games import GAMES
-from tests.support.marks import cases
 
 
 class Plain(agents.Agent):
@@ -106,9 +105,10 @@ def test_compiled_play_has_the_style_of_python_play():
     assert run("expert") == run(Plain("expert", "rummy"))
 
 
-@pytest.mark.parametrize("game", cases(GAMES, "gin"))
-def test_every_game_rates_expert_over_random_and_has_a_style(game):
-    expert, beginner = agents.tournament(game, ["expert", "random"], hands=24).standings
+@pytest.mark.exhaustive_beyond("gin")
+@pytest.mark.parametrize("name", GAMES)
+def test_every_game_rates_expert_over_random_and_has_a_style(name):
+    expert, beginner = agents.tournament(name, ["expert", "random"], hands=24).standings
     assert expert.rating == pytest.approx(-beginner.rating)
     assert expert.rating > 0
     assert 0 < expert.style["takes discard"] < 1

@@ -22,7 +22,6 @@ from agents.arena.results.reading import read_results
 from agents.cli import main, sweep
 from rummy_env import Game, InvalidInput, load_records, save_records
 from tests.release.add_samples import SAMPLES
-from tests.support.marks import cases
 
 RUMMY = [sys.executable, "-c", "import sys, agents.cli as c; sys.exit(c.main())"]
 BOTS = """
@@ -128,7 +127,9 @@ def test_a_full_disk_is_reported_with_the_files_name(here):
     assert [path.name for path in here.iterdir()] == ["bots.py"]
 
 
-@pytest.mark.parametrize("name", cases(["as_bytes", "put_in_place"], "put_in_place"))
+@pytest.mark.parametrize(
+    "name", ["put_in_place", pytest.param("as_bytes", marks=pytest.mark.exhaustive)]
+)
 def test_ctrl_c_leaves_the_old_report_or_the_new(name, here, rummy, monkeypatch):
     for seed, names in [(1, ["greedy", "random", "expert"]), (2, ["greedy", "random"])]:
         rummy("evaluate", *names, "--hands=4", f"--seed={seed}", f"--json={seed}.json")
@@ -170,12 +171,11 @@ def test_an_agent_that_exits_is_an_error_that_names_it(words, here, rummy):
     "words",
     [
         "bots.py:Hangs greedy --workers=2",
-        *cases(
-            [
-                "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
-                "search:worlds=1000000 greedy",
-            ]
+        pytest.param(
+            "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
+            marks=pytest.mark.exhaustive,
         ),
+        pytest.param("search:worlds=1000000 greedy", marks=pytest.mark.exhaustive),
     ],
 )
 def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):

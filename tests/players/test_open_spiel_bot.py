@@ -16,7 +16,6 @@ from rummy_env import Game, IllegalMove, InvalidInput
 from tests.oracles import gin as oracle
 from tests.oracles.cards import DECK
 from tests.support.hidden import hands_of, stock_of, view_bytes
-from tests.support.marks import cases
 
 KNOCKER = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
 GIN = "4h 5h 6h 7h 9c 9d 9h Js Qs Ks"
@@ -156,7 +155,14 @@ def test_the_second_score_is_the_arenas():
 
 
 @pytest.mark.parametrize(
-    "preset", cases(["standard", "online", "oklahoma", "straight"], "oklahoma")
+    "preset",
+    [
+        "oklahoma",
+        *(
+            pytest.param(preset, marks=pytest.mark.exhaustive)
+            for preset in ("standard", "online", "straight")
+        ),
+    ],
 )
 def test_the_agent_plays_under_other_gin_rules(preset):
     result, _ = agents.evaluate("gin", ["openspiel", "random"], hands=4, preset=preset)

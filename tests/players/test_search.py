@@ -16,7 +16,6 @@ from tests.support.games import (
     whole_pack,
 )
 from tests.support.hidden import every_card
-from tests.support.marks import cases
 
 SETUPS = [
     *((game, {"preset": preset}) for game in GAMES for preset in Setup(game).presets),
@@ -38,21 +37,23 @@ def worlds_of(views, count):
     return search.inferred_states(views, rngs)
 
 
-@pytest.mark.parametrize(("game", "options"), cases(SETUPS, SETUPS[0], SETUPS[-2]))
-def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(game, options):
-    batch = midgame(game, 24, **options)
+@pytest.mark.exhaustive_beyond("gin", "rummy")
+@pytest.mark.parametrize(("name", "options"), SETUPS)
+def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(name, options):
+    batch = midgame(name, 24, **options)
     views = batch.views()
     worlds = States(batch.setup, worlds_of(views, 1).ravel())
     assert (worlds.look(worlds.all_rows).observation == views.observation).all()
     for row in worlds.all_rows:
         assert every_card(game_from_states(worlds.take([row]))) == whole_pack(batch.setup)
-    actions = agents.load("search:worlds=5", game, seed=0).act(views)
+    actions = agents.load("search:worlds=5", name, seed=0).act(views)
     assert views.action_mask[worlds.all_rows, actions].all()
 
 
-@pytest.mark.parametrize("game", cases(GIN_AND_RUMMY, "gin"))
-def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
-    batch = midgame(game, 1500)
+@pytest.mark.exhaustive_beyond("gin")
+@pytest.mark.parametrize("name", GIN_AND_RUMMY)
+def test_its_worlds_are_nearer_the_truth_than_uniform_ones(name):
+    batch = midgame(name, 1500)
     views, rows = batch.views(), np.arange(1500)
 
     def cards_right(worlds):
@@ -63,14 +64,15 @@ def test_its_worlds_are_nearer_the_truth_than_uniform_ones(game):
     assert cards_right(worlds_of(views, 1)[:, 0]) > cards_right(uniform) + 0.2
 
 
-@pytest.mark.parametrize("game", cases(GAMES, "gin"))
-def test_the_view_and_the_seed_decide_its_move_whatever_the_threads(game):
-    views = midgame(game, 40 if game in ONE_DECK else 16).views()
+@pytest.mark.exhaustive_beyond("gin")
+@pytest.mark.parametrize("name", GAMES)
+def test_the_view_and_the_seed_decide_its_move_whatever_the_threads(name):
+    views = midgame(name, 40 if name in ONE_DECK else 16).views()
     elsewhere = [view.sample_world(1).view() for view in views]
-    expected = agents.load("search:worlds=20,threads=1", game, seed=3).act(views)
-    twin = pickle.loads(pickle.dumps(agents.load("Search: worlds=20, threads=3, seed=3", game)))
+    expected = agents.load("search:worlds=20,threads=1", name, seed=3).act(views)
+    twin = pickle.loads(pickle.dumps(agents.load("Search: worlds=20, threads=3, seed=3", name)))
     assert (twin.act(elsewhere) == expected).all()
-    assert (agents.load("search:worlds=20", game, seed=4).act(views) != expected).any()
+    assert (agents.load("search:worlds=20", name, seed=4).act(views) != expected).any()
 
 
 def test_it_knocks_where_expert_would_let_the_hand_be_drawn():

@@ -10,7 +10,6 @@ from agents import TextAgent
 from rummy_env import Game, IllegalMove, InvalidInput, Setup, Views
 from rummy_env.display.rulebook import rules_in_words
 from tests.support.games import VARIANTS
-from tests.support.marks import cases
 
 each_game = pytest.mark.parametrize(("name", "preset"), VARIANTS.values(), ids=VARIANTS)
 CHATTER = [
@@ -54,7 +53,8 @@ def play(game, agent, actions):
         game.step(agent.choose(game.view()))
 
 
-@pytest.mark.parametrize(("name", "preset"), cases(VARIANTS.values(), VARIANTS["rummy"]))
+@pytest.mark.exhaustive_beyond("rummy")
+@each_game
 def test_an_experts_moves_survive_being_put_into_words(name, preset):
     game = Game(name, preset=preset, seed=1, episode="match")
     expert, rng = agents.load("expert", name, seed=0), random.Random(0)

@@ -6,7 +6,6 @@ import agents
 from agents import TextAgent
 from rummy_env import Game, IllegalMove
 from tests.support.games import VARIANTS
-from tests.support.marks import cases
 
 
 def position(name, hand, draws=True, **options):
@@ -131,7 +130,8 @@ def decisions(name, preset):
     return found.values()
 
 
-@pytest.mark.parametrize(("name", "preset"), cases(VARIANTS.values(), VARIANTS["gin"]))
+@pytest.mark.exhaustive_beyond("gin")
+@pytest.mark.parametrize(("name", "preset"), VARIANTS.values(), ids=VARIANTS)
 def test_only_a_move_that_is_plainly_given_is_played(name, preset):
     def outcome(view, reply):
         try:

@@ -63,9 +63,6 @@ class BlockResult:
     unwon_hands: int = 0
 
 
-Outcome = BlockResult
-
-
 @dataclass(frozen=True)
 class Job:
     """A job holds everything that is needed to play a block, except the agents."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypeVar
 
+from tqdm import tqdm
+
 from agents.arena.run.journal import Journal
 from agents.arena.run.play import BlockResult, Job
 from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
@@ -34,7 +36,7 @@ class Scheduler:
     is_strict: bool
     move_seconds: float | None = None
     journal: Journal | None = None
-    bar: Any = None
+    bar: Any = field(default_factory=lambda: tqdm(disable=True))
     _results: dict[AnyBlock, BlockResult] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -49,17 +51,14 @@ class Scheduler:
             for block in blocks
             if block not in self._results
         ]
-        bar = None if self.bar is None or self.bar.disable else self.bar
-        if bar is not None:
-            bar.total = sum(block.size for block in blocks)
-            bar.update(bar.total - sum(job.block.size for job in jobs) - bar.n)
+        self.bar.total = sum(block.size for block in blocks)
+        self.bar.update(self.bar.total - sum(job.block.size for job in jobs) - self.bar.n)
         with contextlib.closing(self.workers(jobs)) as finished:
             for job, result in finished:
                 self._results[job.block] = result
                 if self.journal:
                     self.journal.add(job.block, result)
-                if bar is not None:
-                    bar.update(job.block.size)
+                self.bar.update(job.block.size)
         return {block: self._results[block] for block in blocks}
 
 

@@ -26,7 +26,7 @@ from agents.training.config.settings import (
     Config,
     checked_setting,
     overlay,
-    read_settings,
+    read_config,
 )
 from agents.training.run.changes import check_unchanged, digests_in, digests_of
 from rummy_env import InvalidInput
@@ -97,7 +97,7 @@ def _saved_defaults(out: Path) -> dict[_DefaultsKey, dict[str, Any]]:
     floats = [n for n, setting in SETTINGS.items() if setting.kind is float]
     kept = [*(name for name in floats if name != "minutes"), "agent_versions"]
     started = (
-        Config.of(read_settings(path))
+        read_config(path.parent)
         for path in out.glob(f"*/*/{CONFIG}")
         if not path.parent.name.endswith(".arriving")
     )
@@ -154,7 +154,7 @@ def _folder_word(name: str, value: Any) -> Any:
 
 
 def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
-    stored = Config.of(read_settings(folder / CONFIG))
+    stored = read_config(folder)
     saved, wanted = stored.settings(), Config.of(settings).settings()
     if "init" in wanted and stored.starts_from(wanted["init"]):
         wanted["init"] = stored.init
