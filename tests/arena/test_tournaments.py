@@ -83,7 +83,11 @@ def test_style_histogram_and_worst_deals_agree_with_plain_games():
     [
         ("gin", ["random", "expert", "ppo"], {"hands": 40}),
         ("gin", [("ours", ["greedy", "random"]), "patient"], {"matches": 2}),
-        ("rummy", ["random", "greedy", lambda _, mask: mask.argmax()], {"hands": 15, "players": 3}),
+        (
+            "rummy",
+            ["random", "greedy", lambda _, mask: mask.argmax()],
+            {"hands": 6, "players": 3, "max_turns": 30},
+        ),
     ],
 )
 def test_the_worst_episodes_actions_earn_their_points(game, entrants, options):

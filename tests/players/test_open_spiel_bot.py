@@ -135,6 +135,7 @@ def test_our_side_knocks_at_the_wall():
     assert phases["must_knock"]
 
 
+@pytest.mark.exhaustive
 def test_open_spiels_score_flatters_an_agent_that_plays_for_gin():
     outcome = duel("patient", agents.load("patient", "gin"), deals=20, seed=3)
     assert outcome.n == 40

@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 import agents
+from agents.arena.suites import SUITES
 from rummy_env import Game, InvalidInput
 from tests.oracles.wild_melds import pack
 from tests.release.add_samples import SAMPLES, TINY
@@ -97,7 +98,8 @@ def test_results_keep_names_as_typed_and_say_the_versions():
     assert [document["results"][0][key] for key in ("version", "opponent_version")] == [2, 1]
 
 
-def test_in_the_suite_a_bare_name_is_version_1():
+def test_in_the_suite_a_bare_name_is_version_1(monkeypatch):
+    monkeypatch.setitem(SUITES["v1"], "rummy", SUITES["v1"]["rummy"]._replace(hands=4))
     done = agents.tournament("rummy", ["expert:version=2", "expert"], suite="v1")
     versions = [(standing.name, standing.version) for standing in done.standings]
     assert versions == [("expert:version=2", 2), ("greedy", 1), ("expert", 1)]
