@@ -1,4 +1,4 @@
-"""Search on a network."""
+"""These tests cover the search that a network guides."""
 
 import pickle
 import random
@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import agents
+from agents.players.names import pinned
 from agents.players.network.opinions import NetworkAgent, ValueUnit, points_earned
 from agents.players.search.guided import NetworkSearchAgent
-from agents.players.versions import pinned, weights_folder
 from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
+from tests.release.add_samples import SAMPLES
 from tests.support.games import BUILT_IN
-from tests.support.ideas import Plain
+from tests.support.sweeps import quick_for
 
 
 def midgame(game, count, **options):
@@ -92,8 +93,9 @@ def test_it_avoids_a_move_that_only_the_rival_knows_to_be_a_gift():
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
-@pytest.mark.parametrize(("game", "preset"), BUILT_IN.values())
-def test_it_plays_legally_and_by_its_seed_at_the_largest_table(game, preset, episode):
+@pytest.mark.parametrize("variant", quick_for(["rummy"], BUILT_IN))
+def test_it_plays_legally_and_by_its_seed_at_the_largest_table(variant, episode):
+    game, preset = BUILT_IN[variant]
     players = Setup(game, preset=preset).table_sizes[-1]
     views = midgame(game, 12, preset=preset, players=players, episode=episode, reward="win")
     agent = agents.load("search:policy=ppo,worlds=4", views.setup, seed=1)
@@ -122,7 +124,7 @@ def test_what_a_hand_earned_is_in_the_unit_of_the_values():
 
     # The rival's cards count 69, and none melds or can be laid off.
     assert after_a_knock("ppo", reward="win") == [68, -68]
-    # From level scores, the chance of winning goes from a half to certainty.
+    # From level scores, the probability of winning goes from a half to certainty.
     assert after_a_knock("ppo", episode="match", totals=[40, 40]) == pytest.approx([50, -50])
     gain, loss = after_a_knock("ppo:version=1")
     assert 10 < gain == pytest.approx(-loss) and gain < 50
@@ -131,15 +133,16 @@ def test_what_a_hand_earned_is_in_the_unit_of_the_values():
         agents.load("ppo", "gin").earned([view], [view])
 
 
-def test_it_takes_any_checkpoint_by_its_name_as_written(tmp_path, tiny):
-    folder, views = tmp_path / "My Run, A=1", midgame("gin", 4)
-    shutil.copytree(weights_folder(1) / "gin-standard", folder, ignore=lambda *_: ["config.toml"])
+def test_it_takes_any_checkpoint_by_its_name_as_written(tmp_path):
+    folder, views = tmp_path / "My Run, A=1", midgame("gin", 2)
+    shutil.copytree(SAMPLES / "run", folder, ignore=lambda *_: ["config.toml"])
     assert not agents.load(folder, "gin").opinion(views).values_are_returns
-    own = agents.train(out=tmp_path / "own", policy=Plain, steps=256, **tiny)
-    for name in (folder, f"tests.support.ideas:Plain@{own}", "ppo:version=1"):
+    own = f"tests.release.add_samples:Sampled@{SAMPLES / 'own-run'}"
+    for name in (folder, own, "ppo:version=1"):
         agent = agents.load(f"Search: worlds=2, Policy={name} ,seed=1", "gin")
         assert agent.name == f"search:policy={name}"
-        assert views.action_mask[range(4), agent.act(views)].all()
+        game = about_to_knock()
+        assert agent.choose(game.view()) in game.legal_actions()
 
 
 def test_its_version_is_its_networks():

@@ -7,24 +7,21 @@ import pytest
 from scipy import special, stats
 
 import agents
+from agents.players.names import weights_folder
 from agents.players.network import checkpoint
-from agents.players.versions import weights_folder
-from rummy_env import GAMES, Batch, Game, IllegalMove, InvalidInput
+from rummy_env import GAMES, Game, IllegalMove, InvalidInput
+from tests.support.runs import views_after
+from tests.support.sweeps import quick_for
 
 RUN = weights_folder(1) / "gin-standard"
 
 
-def views_of(game, size=24):
-    batch = Batch(game, size, seed=0)
-    batch.reset()
-    for _ in range(5):
-        batch.step(batch.random_actions())
-    return batch.views()
-
-
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
 def test_an_opinion_is_a_policy_over_the_legal_actions_and_says_how_it_plays(game):
-    views, ppo, hot = views_of(game), *(agents.load(n, game) for n in ("ppo", "ppo:temperature=3"))
+    views, ppo, hot = (
+        views_after(5, game),
+        *(agents.load(n, game) for n in ("ppo", "ppo:temperature=3")),
+    )
     opinion, rows = ppo.opinion(views), np.arange(len(views))
     assert opinion.values.shape == (len(views),) and opinion.value_unit
     assert opinion.probabilities.sum(axis=1) == pytest.approx(1)
@@ -41,15 +38,15 @@ def test_an_opinion_is_a_policy_over_the_legal_actions_and_says_how_it_plays(gam
 @pytest.mark.parametrize("name", ["ppo:temperature=8", f"{RUN}:temperature=8"])
 def test_it_samples_as_it_says(name):
     agent = agents.load(name, "gin", seed=0)
-    view = max(views_of("gin"), key=lambda view: len(view.legal_actions()))
-    (chances,), count = agent.action_probabilities([view]), 4000
-    counts = np.bincount(agent.act([view] * count), minlength=len(chances))
+    view = max(views_after(5), key=lambda view: len(view.legal_actions()))
+    (expected,), count = agent.action_probabilities([view]), 4000
+    counts = np.bincount(agent.act([view] * count), minlength=len(expected))
     assert np.count_nonzero(counts) > 3
-    assert stats.chisquare(counts[chances > 0], count * chances[chances > 0]).pvalue > 0.01
+    assert stats.chisquare(counts[expected > 0], count * expected[expected > 0]).pvalue > 0.01
 
 
 def test_among_equals_it_plays_the_first_unless_it_samples(tmp_path):
-    saved, views = checkpoint.load(RUN), views_of("gin")
+    saved, views = checkpoint.load(RUN), views_after(5)
     zeros = {name: np.zeros_like(array) for name, array in saved.arrays.items()}
     checkpoint.save(tmp_path / "flat", dataclasses.replace(saved, arrays=zeros))
     cold, warm = (agents.load(f"{tmp_path}/flat:temperature={t}", "gin") for t in (0, 1e-300))
@@ -60,7 +57,7 @@ def test_among_equals_it_plays_the_first_unless_it_samples(tmp_path):
 
 
 def test_a_seed_repeats_and_a_copy_leaves_the_original_alone():
-    views, agent = views_of("gin", 200), agents.load("ppo:temperature=5", "gin", seed=1)
+    views, agent = views_after(5, count=200), agents.load("ppo:temperature=5", "gin", seed=1)
     copies = [agent.with_seed(1), agent._branch(), pickle.loads(pickle.dumps(agent))]
     other, expected = agent.with_seed(2).act(views), [each.act(views).tolist() for each in copies]
     assert [agent.act(views).tolist()] * 3 == expected

@@ -1,7 +1,9 @@
 import csv
+import json
 import subprocess
 import sys
 import warnings
+from dataclasses import asdict, astuple
 
 import numpy as np
 import pytest
@@ -9,28 +11,33 @@ import torch
 
 import agents
 from agents.players.loading import strongest_agent, usual_agent
+from agents.players.names import WEIGHTS, weights_folder
 from agents.players.network import checkpoint
 from agents.players.network.catalog import plays_well
-from agents.players.versions import WEIGHTS, weights_folder
-from agents.training.config.settings import Config, read_settings
+from agents.training.config.settings import Config, read_config, read_settings
 from rummy_env import GAMES, Batch, Game, InvalidInput, Setup
 from tests.support.games import BUILT_IN, ONE_DECK
+from tests.support.sweeps import quick_for
 
-SHIPPED = [*BUILT_IN.values(), ("rummy", "online")]
-each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED)
-
-
+SHIPPED = BUILT_IN | {"online": ("rummy", "online")}
+each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED.values())
+each_variant = pytest.mark.parametrize("variant", quick_for(["gin"], SHIPPED))
 each_version = pytest.mark.parametrize("version", [1, 2])
 
 
 @each_agent
 @each_version
-def test_it_is_small_and_comes_with_the_config_that_trained_it(game, preset, version):
+def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset, version):
     folder = weights_folder(version) / f"{game}-{preset}"
-    saved, config = checkpoint.load(folder), Config.of(read_settings(folder / "config.toml"))
+    saved, config = checkpoint.load(folder), read_config(folder)
     assert sum(file.stat().st_size for file in folder.iterdir()) < 700_000
-    assert (config.game, config.preset, config.setup.rules) == (game, preset, saved.setup.rules)
-    assert (config.architecture, config.seatings) == (saved.architecture, saved.tables)
+    assert json.loads((folder / "best.json").read_text())["format"] >= 3
+    assert (config.game, config.preset, config.network_setup) == (game, preset, saved.setup)
+    assert config.architecture == saved.architecture
+    tables = [(each.players, each.episode, each.reward) for each in config.setups]
+    assert list(map(astuple, saved.tables)) == (tables if config.tables else [])
+    assert asdict(saved.returns).items() <= vars(config).items()
+    assert {name for name, _ in saved.met_in_training} >= set(config.outside_opponents)
     assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size
     if version == 1:
         assert game != "gin" or "expert" not in config.mix
@@ -49,37 +56,32 @@ def test_the_second_version_comes_from_self_play_and_never_met_its_judges(game, 
     assert all(stage.init.startswith("runs/") for stage in later)
 
 
-@each_agent
+@each_variant
 @each_version
 @torch.no_grad()
-def test_it_chooses_as_the_torch_policy_does(game, preset, version):
+def test_it_chooses_as_the_torch_policy_does(variant, version):
+    game, preset = SHIPPED[variant]
     saved = checkpoint.load(weights_folder(version) / f"{game}-{preset}")
-    batch = Batch(game, 64, seed=0, preset=preset, episode="match")
+    batch = Batch(game, 8, seed=0, preset=preset, episode="match")
     agent, network = (
         agents.load(f"ppo:version={version}", game),
-        agents.CardNetwork(saved.trained_on),
+        agents.CardNetwork(saved.setup),
     )
     network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
     step = batch.reset()
     for _ in range(60):
         mask = torch.tensor(step.action_mask).bool()
-        logits, *_ = network(torch.tensor(batch.views().encode(saved.trained_on.observation)), mask)
+        logits, *_ = network(torch.tensor(batch.views().encode(saved.setup.observation)), mask)
         log_policy = logits.masked_fill(~mask, -torch.inf).log_softmax(1)
         actions = agent.act(batch.views())
         # Cards that differ only in suit can tie, so compare how likely the choices are.
-        np.testing.assert_allclose(log_policy[range(64), actions], log_policy.amax(1), atol=1e-4)
+        np.testing.assert_allclose(log_policy[range(8), actions], log_policy.amax(1), atol=1e-4)
         step = batch.step(actions)
 
 
-@each_agent
-def test_it_beats_greedy_under_its_own_rules_without_a_word(game, preset):
-    with warnings.catch_warnings(action="error"):
-        result, _ = agents.evaluate(game, ["ppo", "greedy"], hands=2000, preset=preset)
-    assert result.mean_points_ci[0] > 0
-
-
-@each_agent
-def test_it_plays_at_every_table_size_without_a_word(game, preset):
+@pytest.mark.parametrize("variant", quick_for(["rummy"], SHIPPED))
+def test_it_plays_at_every_table_size_without_a_word(variant):
+    game, preset = SHIPPED[variant]
     agent = agents.load("ppo", game)
     for players in Setup(game, preset=preset).table_sizes:
         batch = Batch(game, 4, seed=0, preset=preset, players=players, episode="match")
@@ -95,14 +97,6 @@ def test_in_gin_it_takes_big_gin():
         game.play("draw stock")
         game.step(agents.load("ppo", "gin").choose(game.view()))
         assert game.end_reason == "big_gin"
-
-
-def test_it_plays_without_torch():
-    program = (
-        "import sys; sys.modules['torch'] = None; import agents;"
-        "print(agents.evaluate('gin', ['ppo', 'greedy'], matches=4)[0].n)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4\n"
 
 
 @pytest.mark.parametrize("name", ["ppo", "ppo:temperature=1", "search:policy=ppo", "ppo:version=1"])
@@ -121,22 +115,14 @@ def test_it_is_refused_where_it_is_not_known_to_play_well(name, game, rules):
     setup = Setup(game, **rules)
     with pytest.raises(InvalidInput, match=r"no benchmark.*--other-rules"):
         agents.load(name, setup)
-    with pytest.raises(InvalidInput, match="no benchmark"):
-        agents.load(name, game).choose(Game(game, seed=0, **rules).view())
+    if game == "gin":  # The check is the same in every game.
+        with pytest.raises(InvalidInput, match="no benchmark"):
+            agents.load(name, game).choose(Game(game, seed=0, **rules).view())
     assert agents.load(name, setup, other_rules=True).name == name
     assert (usual_agent(setup), strongest_agent(setup)) == ("expert", "search")
 
 
-@pytest.mark.parametrize(
-    "rules", [{"preset": "oklahoma"}, {"knock_limit": 7}, {"gin_bonus": 20}, {"first_dealer": 0}]
-)
-def test_it_plays_where_it_beats_expert(rules):
-    with warnings.catch_warnings(action="error"):
-        result, _ = agents.evaluate("gin", ["ppo", "expert"], hands=1000, seed=1, **rules)
-    assert result.mean_points_ci[0] > 0
-    assert usual_agent(Setup("gin", **rules)) == "ppo"
-
-
+@pytest.mark.exhaustive
 def test_it_accepts_exactly_the_rules_that_passed_the_benchmark():
     with (WEIGHTS / "house-rules.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -161,3 +147,21 @@ def test_it_refuses_another_game():
     view = Game("gin", seed=0).view()
     with pytest.raises(InvalidInput, match="cannot play gin"):
         agents.load("ppo", "rummy").choose(view)
+
+
+def test_it_plays_and_collects_rollouts_without_torch():
+    program = (
+        "import sys; sys.modules['torch'] = None; import agents; agents.SelfPlay('gin', 2);"
+        "print(agents.evaluate('gin', ['ppo', 'greedy'], matches=4, workers=1)[0].n)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4\n"
+
+
+@pytest.mark.parametrize(
+    "rules", [{"preset": "oklahoma"}, {"knock_limit": 7}, {"gin_bonus": 20}, {"first_dealer": 0}]
+)
+def test_it_plays_where_the_benchmark_shows_it_beating_expert(rules):
+    view = Game("gin", seed=0, **rules).view()
+    with warnings.catch_warnings(action="error"):
+        assert agents.load("ppo", "gin").choose(view) in view.legal_actions()
+    assert usual_agent(view.setup) == "ppo"

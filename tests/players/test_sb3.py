@@ -12,14 +12,21 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
 from agents.players.adapters import sb3
-from rummy_env import Batch, Game, InvalidInput
+from rummy_env import Game, InvalidInput
 from tests.release.add_samples import SAMPLES
+from tests.support.runs import views_after
 
 
 def trained(observation):
     env = gymnasium.make("rummy_env/Gin-v0", observation=observation)
     model = MaskablePPO(
-        "MlpPolicy", env, learning_rate=lambda left: 1e-3 * left, n_steps=16, batch_size=16, seed=3
+        "MlpPolicy",
+        env,
+        learning_rate=lambda left: 1e-3 * left,
+        n_steps=16,
+        n_epochs=1,
+        batch_size=16,
+        seed=3,
     )
     return model.learn(16)
 
@@ -31,16 +38,8 @@ def saved(tmp_path_factory):
     return path
 
 
-def views_in(observation):
-    batch = Batch("gin", 32, seed=0, observation=observation)
-    batch.reset()
-    for _ in range(5):
-        batch.step(batch.random_actions())
-    return batch.views()
-
-
 def test_its_opinions_are_what_the_model_learns_from(saved):
-    views, policy = views_in("features"), MaskablePPO.load(saved).policy
+    views, policy = views_after(5, count=32, observation="features"), MaskablePPO.load(saved).policy
     opinion = agents.load(f"sb3:{saved}", "gin").opinion(views)
     probabilities, values = opinion.probabilities, opinion.values
     actions = views.action_mask.argmax(axis=1)
@@ -54,7 +53,10 @@ def test_its_opinions_are_what_the_model_learns_from(saved):
 
 
 def test_it_samples_legal_actions_by_its_seed_at_any_temperature(saved):
-    views, name = views_in("features"), f"sb3:{saved}:temperature=1000000"
+    views, name = (
+        views_after(5, count=32, observation="features"),
+        f"sb3:{saved}:temperature=1000000",
+    )
     agent, legal = agents.load(name, "gin", seed=1), views.action_mask
     assert agent.name == name
     uniform = legal / legal.sum(axis=1, keepdims=True)
@@ -67,7 +69,7 @@ def test_it_samples_legal_actions_by_its_seed_at_any_temperature(saved):
     ("own", "other"), [("features", "planes"), ("planes", "cards"), ("cards", "features")]
 )
 def test_it_plays_as_the_model_does_whichever_observation_the_game_has(tmp_path, own, other):
-    model, views = trained(own), views_in(own)
+    model, views = trained(own), views_after(5, count=32, observation=own)
     model.save(tmp_path / "model")
     expected, _ = model.predict(
         views.observation, action_masks=views.action_mask.astype(bool), deterministic=True
@@ -76,7 +78,9 @@ def test_it_plays_as_the_model_does_whichever_observation_the_game_has(tmp_path,
     agent = agents.load(f"sb3:{tmp_path / 'model'}", "gin")
     (tmp_path / "model.zip").unlink()
     for player in (agent, pickle.loads(pickle.dumps(agent))):
-        np.testing.assert_array_equal(player.act(views_in(other)), expected)
+        np.testing.assert_array_equal(
+            player.act(views_after(5, count=32, observation=other)), expected
+        )
 
 
 def test_loading_leaves_the_global_generators_alone(saved):
@@ -158,4 +162,11 @@ def test_one_that_read_normalized_observations_is_refused(tmp_path):
         model.learn(16).save(tmp_path / f"{norm_obs}.zip")
     with pytest.raises(InvalidInput, match="normalized observations, as from VecNormalize"):
         agents.load(f"sb3:{tmp_path}/True.zip", "gin")
-    assert len(agents.load(f"sb3:{tmp_path}/False.zip", "gin").act(views_in("features"))) == 32
+    assert (
+        len(
+            agents.load(f"sb3:{tmp_path}/False.zip", "gin").act(
+                views_after(5, count=32, observation="features")
+            )
+        )
+        == 32
+    )

@@ -1,4 +1,4 @@
-"""A user's file of networks, losses and the like."""
+"""This stands for a user's file of networks, losses and the like."""
 
 import os
 

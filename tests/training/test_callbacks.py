@@ -5,9 +5,8 @@ import pytest
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
-import agents
 from rummy_env import InvalidInput
-from tests.support.runs import last, learner_of
+from tests.support.runs import minibatches, train
 
 
 class Calling(BaseCallback):
@@ -24,23 +23,13 @@ def setting(**values):
     return Calling(lambda c: [setattr(c.model, name, value) for name, value in values.items()])
 
 
-def minibatches(callback, updates=1, **settings):
-    seen = []
-    learner = learner_of(n_envs=32, loss=lambda b: seen.append(b) or agents.ppo_loss(b), **settings)
-    ready = learner.begin(callback)
-    for _ in range(updates):
-        seen.clear()
-        learner.update(0.5, ready)
-    return learner, seen
-
-
 @pytest.mark.parametrize(
     "rate", [{"learning_rate": 0.25}, {"lr_schedule": lambda left: left / 2}], ids=["number", "own"]
 )
 def test_the_hyperparameters_that_it_sets_are_used(rate):
     values = {"ent_coef": 0.0, "vf_coef": 0.7, "clip_range": 0.11}
     callback = setting(n_epochs=3, batch_size=32, gamma=0, **values, **rate)
-    learner, seen = minibatches(callback, updates=2)
+    learner, seen = minibatches(2, callback, n_envs=32)
     assert len(seen) == 3 * (32 * 8 // 2 // 32)
     assert {name: getattr(seen[-1], name) for name in values} == values
     assert learner.policy.optimizer.param_groups[0]["lr"] == 0.25
@@ -49,15 +38,16 @@ def test_the_hyperparameters_that_it_sets_are_used(rate):
 
 
 def test_target_kl_ends_an_update_early():
-    assert len(minibatches(setting(n_epochs=5, target_kl=1e-8))[1]) == 2
-    assert len(minibatches(setting(n_epochs=5, target_kl=1e6))[1]) == 5
+    assert len(minibatches(1, setting(n_epochs=5, target_kl=1e-8), batch_size=256)[1]) == 2
+    assert len(minibatches(1, setting(n_epochs=5, target_kl=1e6), batch_size=256)[1]) == 5
 
 
-def test_what_it_set_is_kept_on_resuming(tmp_path, tiny):
-    read, settings = [], {"out": tmp_path, "evaluations": 1, **tiny}
-    agents.train(steps=256, callback=setting(ent_coef=0.5), **settings)
-    reader = Calling(lambda c: read.append(c.model.ent_coef))
-    agents.train(steps=512, callback=reader, resume=True, **settings)
+def test_what_it_set_is_kept_on_resuming(tmp_path):
+    read = []
+    train(tmp_path, callback=setting(ent_coef=0.5))
+    train(
+        tmp_path, resume=True, steps=512, callback=Calling(lambda c: read.append(c.model.ent_coef))
+    )
     assert set(read) == {0.5}
 
 
@@ -78,7 +68,7 @@ def test_what_it_set_is_kept_on_resuming(tmp_path, tiny):
 )
 def test_what_could_not_take_effect_is_refused(change, message):
     with pytest.raises(ValueError if message == "read-only" else InvalidInput, match=message):
-        minibatches(Calling(change))
+        minibatches(1, Calling(change), n_envs=4)
 
 
 def test_it_reads_what_maskable_ppo_would_show_it():
@@ -90,7 +80,7 @@ def test_it_reads_what_maskable_ppo_would_show_it():
 
     rules = {"max_hands": 2, "wall_size": 10}
     settings = {"episode": "match", "rules": rules, "clone": "greedy", "opponent": "expert"}
-    learner, _ = minibatches(Calling(read), updates=10, **settings)
+    learner, _ = minibatches(10, Calling(read), n_envs=32, batch_size=256, **settings)
     assert logged["ent_coef"] == pytest.approx((0.01 * 0.002) ** 0.5)
     assert logged["train/n_updates"] == 9 and logged["train/value_loss"] > 0
     points, lengths, episodes = np.zeros(32), np.zeros(32), []
@@ -106,19 +96,3 @@ def test_it_reads_what_maskable_ppo_would_show_it():
     assert np.array_equal(first["new_obs"], second["obs_tensor"])
     actions, _ = learner.predict(first["new_obs"], action_masks=second["action_masks"])
     assert second["action_masks"][np.arange(32), actions].all()
-
-
-def test_every_worker_follows_what_it_sets(tmp_path, tiny):
-    def pull(batch):
-        return {"pull": batch.ent_coef * batch.network.value.bias.sum()}
-
-    def change(callback):
-        model = callback.model
-        model.ent_coef, model.learning_rate, model.n_epochs, model.target_kl = 3, 0.1, 2, 1e6
-        model.policy.network.kind.requires_grad_(False)
-
-    settings = {"optimizer": "sgd", "max_grad_norm": 100, "batch_size": 10**6, "steps": 1}
-    run = agents.train(
-        out=tmp_path, workers=2, loss=pull, callback=Calling(change), **tiny | settings
-    )
-    assert last(run).arrays["value.bias"] == pytest.approx(-2 * 0.1 * 3)

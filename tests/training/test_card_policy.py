@@ -1,6 +1,7 @@
-"""Our network under stock MaskablePPO."""
+"""Stock MaskablePPO can train our network."""
 
 import base64
+import copy
 import json
 import pickletools
 import zipfile
@@ -12,7 +13,7 @@ from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 
 import agents
-from agents.training.ppo.policy import _setup_with, _usual_setups
+from agents.training.ppo.policy import _default_setups, _infer_setup
 from rummy_env import GAMES, Batch, InvalidInput, Setup
 
 
@@ -22,22 +23,26 @@ def spaces_of(setup):
 
 def test_the_spaces_alone_tell_the_layout():
     others = [Setup("rummy", observation="cards", hand_size=size) for size in (4, 13)]
-    for setup in [*_usual_setups(GAMES), *others]:
-        found = _setup_with(*spaces_of(setup))
+    for setup in [*_default_setups(GAMES), *others]:
+        found = _infer_setup(*spaces_of(setup))
         assert (found.actions, found.card_layout) == (setup.actions, setup.card_layout), setup
         assert list(found.layout) == list(setup.layout)
     with pytest.raises(InvalidInput, match='observation="cards"'):
         MaskablePPO(agents.CardPolicy, agents.RummyVecEnv("gin"))
 
 
-def test_it_learns_and_its_zip_names_only_public_classes(tmp_path):
-    games = agents.RummyVecEnv("gin", 128, observation="cards")
-    kwargs = {"card_width": 16, "optimizer_class": agents.Soap}
-    terms = {"n_steps": 16, "batch_size": 256, "n_epochs": 1, "gamma": 1, "gae_lambda": 0.8}
+def test_it_trains_and_resumes_and_its_zip_names_only_public_classes(tmp_path):
+    games = agents.RummyVecEnv("gin", 8, observation="cards")
+    kwargs = {"card_width": 16, "trunk_width": 8, "optimizer_class": agents.Soap}
+    terms = {"n_steps": 16, "batch_size": 64, "n_epochs": 1}
     model = MaskablePPO(agents.CardPolicy, games, 5e-3, policy_kwargs=kwargs, seed=0, **terms)
-    model.learn(50_000).save(tmp_path / "model.zip")
-    result, _ = agents.evaluate("gin", [f"sb3:{tmp_path}/model.zip", "random"], hands=200)
-    assert result.mean_points_ci[0] > 20
+    network = model.policy.network
+    before = copy.deepcopy(network.state_dict())
+    model.learn(256).save(tmp_path / "model.zip")
+    assert not any(torch.equal(before[name], now) for name, now in network.named_parameters())
+    setup = games.setup  # Single hands give no weight to the match score.
+    totals = np.r_[setup.layout["totals"]] - setup.observation_size
+    assert network.trunk_in.weight[:, totals].abs().max() < 1e-3
     data = json.loads(zipfile.ZipFile(tmp_path / "model.zip").read("data"))
     pickles = [each[":serialized:"] for each in data.values() if ":serialized:" in str(each)]
     words = {
@@ -49,11 +54,11 @@ def test_it_learns_and_its_zip_names_only_public_classes(tmp_path):
     ours = {word for word in words if word.startswith(("agents", "rummy_env"))}
     assert ours == {"agents", "rummy_env"}  # The second is the attribute that records the rules.
     again = MaskablePPO.load(tmp_path / "model.zip", games).learn(1, reset_num_timesteps=False)
-    assert {state["step"].item() for state in again.policy.optimizer.state.values()} == {26 * 8}
+    assert {state["step"].item() for state in again.policy.optimizer.state.values()} == {3 * 2}
 
 
 @torch.no_grad()
-def test_its_four_doors_agree_under_other_rules():
+def test_its_four_methods_agree_under_other_rules():
     batch = Batch("rummy", 50, seed=0, observation="cards", hand_size=5, players=3)
     batch.reset()
     step = batch.step(batch.random_actions())

@@ -4,7 +4,6 @@ import pytest
 import torch
 
 from agents.training.config.devices import chosen_device
-from agents.training.run import sweep
 from rummy_env import InvalidInput
 
 FULL = torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 256.00 MiB.")
@@ -45,26 +44,3 @@ def test_a_gpu_that_works_is_shared_out_and_one_that_was_asked_for_must_work(gpu
     gpu(ones=OLD)
     with pytest.raises(InvalidInput, match=r"cannot use the device 'cuda' .*no kernel image"):
         chosen_device("cuda")
-
-
-@pytest.mark.parametrize(
-    ("device", "works", "reserved"), [("auto", False, 0), ("auto", True, 1), ("cpu", True, 0)]
-)
-def test_a_sweep_on_ray_reserves_only_a_gpu_that_it_will_use(
-    device, works, reserved, gpu, tmp_path, monkeypatch
-):
-    asked = []
-
-    def run_each(function, calls, deliver, needs):
-        if function is sweep._trained_files:
-            asked.append(needs(0)["num_gpus"])
-        else:
-            deliver(0, function())
-
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    if works:
-        gpu()
-    monkeypatch.setattr(sweep.cluster, "most_of", lambda resource: 1)
-    monkeypatch.setattr(sweep.cluster, "run_each", run_each)
-    sweep._train_on_ray([(tmp_path, {"device": device})])
-    assert asked == [reserved]

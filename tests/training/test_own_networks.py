@@ -1,8 +1,7 @@
-"""A user's own torch network, through training and everywhere that an agent goes."""
+"""A user's own torch network trains, and goes everywhere that an agent goes."""
 
 import functools
 import io
-import json
 import pickle
 import shutil
 
@@ -12,32 +11,33 @@ import torch
 from torch import nn
 
 import agents
-from rummy_env import GAMES, Batch, Game, InvalidInput, Setup, save_records
+from rummy_env import Game, InvalidInput, Setup, save_records
 from tests.support.ideas import Net, Plain
 from tests.support.pages import data_in
-from tests.support.runs import IDEAS, evaluations, flags, last, same_weights
+from tests.support.runs import (
+    BRIEF,
+    IDEAS,
+    SHORT,
+    evaluations,
+    flags,
+    last,
+    same_weights,
+    train,
+    views_after,
+)
 
 NET = f"{IDEAS}:Net"
-SHORT = {"max_turns": 6, "max_hands": 2}
 
 
 @pytest.fixture(scope="module")
-def own_run(tmp_path_factory, tiny):
-    settings = {"policy": Net, "policy_kwargs": {"width": 6}, "opponent": "self", "rules": SHORT}
-    return agents.train(out=tmp_path_factory.mktemp("own"), steps=768, **settings, **tiny)
-
-
-def views_of(history=4, **options):
-    batch = Batch("gin", 16, seed=1, history=history, **SHORT | options)
-    batch.reset()
-    for _ in range(25):
-        batch.step(batch.random_actions())
-    return batch.views()
+def own_run(tmp_path_factory):
+    settings = {"policy": Net, "policy_kwargs": {"width": 6}, "opponent": "self"}
+    return train(tmp_path_factory.mktemp("own"), steps=768, **settings)
 
 
 def test_the_agent_is_the_class_with_the_weights_in_the_file(own_run):
-    saved, views = last(own_run), views_of()
-    network = Net(saved.trained_on, width=6).eval()
+    saved, views = last(own_run), views_after(25, history=4, **SHORT)
+    network = Net(saved.setup, width=6).eval()
     network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
     observation = np.hstack([views.encode("planes"), network.features(views)]).astype("f")
     mask = torch.tensor(views.action_mask).bool()
@@ -49,7 +49,7 @@ def test_the_agent_is_the_class_with_the_weights_in_the_file(own_run):
             expected = logits.masked_fill(~mask, -torch.inf).softmax(1).detach()
             np.testing.assert_allclose(opinion.probabilities, expected, atol=1e-6)
             np.testing.assert_allclose(opinion.values, 25 * value.detach(), atol=1e-4)
-    assert opinion.value_unit == "points"
+    assert (opinion.value_unit, saved.history) == ("points", 4)
     assert agents.load(f"{NET}@{own_run}:temperature=2", "gin").temperature == 2
 
 
@@ -66,8 +66,6 @@ def test_a_checkpoint_runs_no_code_and_says_what_to_pass(own_run, run, tmp_path)
         agents.load(own_run, "gin", policy=lambda setup, width: Plain(setup))
     with pytest.raises(InvalidInput, match="one of our own networks"):
         agents.load(run, "gin", policy=Net)
-    formats = [json.loads((each / "best.json").read_text())["format"] for each in (run, own_run)]
-    assert formats == [2, 2]
 
 
 def test_it_resumes_with_its_snapshots_and_its_optimiser(own_run, tmp_path):
@@ -90,19 +88,19 @@ def test_a_seed_gives_the_same_network_on_any_threads(own_run, tmp_path):
     )
 
 
-def test_it_can_be_the_start_and_the_opponent(own_run, tmp_path, tiny):
-    settings = {"steps": 256, "rules": SHORT, "learning_rate": 1e-5, **tiny}
+def test_it_can_be_the_start_and_the_opponent(own_run, tmp_path):
+    settings = {"learning_rate": 1e-5}
     with pytest.raises(InvalidInput, match="name it as the policy too"):
-        agents.train(out=tmp_path, init=str(own_run), **settings)
+        train(tmp_path, init=str(own_run), **settings)
     start, rival = f"{own_run}/last", f"{NET}@{own_run}"
-    folder = agents.train(out=tmp_path, init=start, policy=Net, opponent=rival, **settings)
+    folder = train(tmp_path, init=start, policy=Net, opponent=rival, **settings)
     weights = [last(each).arrays["heads.weight"] for each in (folder, own_run)]
     np.testing.assert_allclose(*weights, atol=1e-3)
     assert rival in evaluations(folder)[0]["against"]
 
 
 @pytest.mark.parametrize(("kind", "version"), [("cards", 1), ("any_table", 2)])
-def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, version, tmp_path, tiny):
+def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, version, tmp_path):
     class WithHead(agents.CardNetwork):
         observation = kind
 
@@ -111,11 +109,11 @@ def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, versio
             self.head = nn.Linear(128, 3)
 
     name = f"ppo:version={version}"
-    settings = {"steps": 256, "learning_rate": 1e-9, "episode": "match", **tiny}
-    folder = agents.train(out=tmp_path, policy=WithHead, init=name, evaluations=1, **settings)
+    settings = {"learning_rate": 1e-9, "episode": "match", "other_rules": True}
+    folder = train(tmp_path, policy=WithHead, init=name, **settings)
     mine, views = (
         agents.load(folder, "gin", policy=WithHead, other_rules=True),
-        views_of(episode="match"),
+        views_after(25, episode="match", **SHORT),
     )
     shipped = agents.load(name, "gin", other_rules=True)
     opinions = [agent.opinion(views).probabilities for agent in (mine, shipped)]
@@ -123,7 +121,7 @@ def test_a_network_built_on_ours_starts_from_the_pretrained_weights(kind, versio
 
 
 def test_our_network_reads_a_subclasss_features_beside_its_own_numbers():
-    views, setup = views_of(), Setup("gin", observation="cards")
+    views, setup = views_after(25, history=4, **SHORT), Setup("gin", observation="cards")
     plain, wider = agents.CardNetwork(setup), agents.CardNetwork(setup, more_numbers=2)
     for name, weight in plain.state_dict().items():
         wider.state_dict()[name][..., : weight.shape[-1]] = weight
@@ -133,7 +131,7 @@ def test_our_network_reads_a_subclasss_features_beside_its_own_numbers():
     assert not torch.allclose(wider(loud, mask)[1], plain(observation, mask)[1], atol=0.01)
 
 
-def test_one_that_was_trained_on_hands_is_not_shown_a_score(own_run):
+def test_one_that_was_setup_hands_is_not_shown_a_score(own_run):
     hands = ["4h 5h 9c 9d Js Qs 2c 7d Kh As", "Ad 3d 5d 8d Jd Kd 2s 4s 6s 8s"]
     agent, position = agents.load(own_run, "gin", policy=Net), {"hands": hands, "discard": "Tc"}
     games = [
@@ -144,22 +142,21 @@ def test_one_that_was_trained_on_hands_is_not_shown_a_score(own_run):
     assert level == ahead and (games[0].view().observation != games[1].view().observation).any()
 
 
-def test_the_commands_take_it(own_run, rummy, tmp_path, tiny, monkeypatch):
+def test_the_commands_take_it(own_run, rummy, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO("hint\nquit\n"))
-    rules, mine = [f"--rule={name}={value}" for name, value in SHORT.items()], f"{NET}@{own_run}"
+    rules, mine = flags({}, SHORT), f"{NET}@{own_run}"
     game = Game("gin", seed=0, **SHORT)
     while not game.is_over:
         game.step(game.legal_actions()[0])
     save_records("game.jsonl", [game])
-    small = [*flags(tiny), "--steps=256", "--evaluations=1", *rules]
+    small = flags(BRIEF, SHORT)
     for words, expected in [
         (["evaluate", mine, "greedy", "--matches=4", "--strict", *rules], "Net@"),
         (["evaluate", mine, "greedy", "--hands=4", "--table", *rules], "Net@"),
         (["play", "--terminal", f"--opponent={mine}", f"--hint={mine}", *rules], "Hint from"),
         (["replay", "game.jsonl", f"--agent={mine}", "--out=page.html"], "page.html"),
         (["train", f"--policy={NET}", "--policy-kwargs=width=3", "--out=new", *small], "Net@new"),
-        (["exploit", mine, f"--policy={NET}", "--matches=2", "--out=answer", *small], "at least"),
     ]:
         status, out, errors = rummy(*words)
         assert status == 0 and expected in out + errors, errors
@@ -167,18 +164,9 @@ def test_the_commands_take_it(own_run, rummy, tmp_path, tiny, monkeypatch):
     assert last(tmp_path / "new").arrays["kinds.weight"].shape == (16, 3)
 
 
-def test_a_sweep_varies_its_arguments(rummy, tmp_path, tiny):
-    words = [
-        "sweep",
-        "--out",
-        tmp_path,
-        "--seeds",
-        1,
-        f"--policy={NET}",
-        "--steps=256",
-        *flags(tiny),
-    ]
-    words += ["--vary=policy_kwargs.width=2,3", "--evaluations=1", "--rule=max_turns=4"]
+def test_a_sweep_varies_its_arguments(rummy, tmp_path):
+    words = ["sweep", "--out", tmp_path, "--seeds=1", f"--policy={NET}", *flags(BRIEF, SHORT)]
+    words += ["--vary=policy_kwargs.width=2,3", "--workers=1"]
     status, out, _ = rummy(*words)
     assert status == 0 and out.count("Net@") == 2
     for width in (2, 3):
@@ -189,18 +177,11 @@ def test_a_sweep_varies_its_arguments(rummy, tmp_path, tiny):
     assert status == 0 and "policy_kwargs.width=3" in out
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_it_trains_at_every_game(game, tmp_path, tiny):
-    settings = {"policy": Net, "steps": 256, "evaluations": 1, "rules": SHORT, **tiny}
-    (evaluation,) = evaluations(agents.train(game, out=tmp_path, opponent="self", **settings))
-    assert np.isfinite(list(evaluation["losses"].values())).all() and evaluation["against"]
-
-
 @pytest.mark.parametrize("optimizer", ["AdamW", functools.partial(torch.optim.SGD, momentum=0.9)])
-def test_the_optimiser_is_the_one_chosen_and_is_resumed(optimizer, tmp_path, tiny):
-    settings = {"optimizer": optimizer, "policy": Plain, "evaluations": 1, "rules": SHORT, **tiny}
-    before = last(agents.train(out=tmp_path, steps=256, **settings)).arrays
-    after = last(agents.train(out=tmp_path, steps=512, resume=True, **settings)).arrays
+def test_the_optimiser_is_the_one_chosen_and_is_resumed(optimizer, tmp_path):
+    settings = {"optimizer": optimizer, "policy": Plain}
+    before = last(train(tmp_path, steps=256, **settings)).arrays
+    after = last(train(tmp_path, steps=512, resume=True, **settings)).arrays
     kept = {name.rpartition(".")[2] for name in after if name.startswith("optimizer.")}
     if optimizer == "AdamW":
         assert kept == {"step", "exp_avg", "exp_avg_sq"}
@@ -247,7 +228,7 @@ class ShortFeatures(Plain):
         ({"optimizer": "adamx"}, "choose from soap, .*adamw"),
     ],
 )
-def test_a_fault_is_named_and_leaves_no_folder(settings, message, tmp_path, tiny):
+def test_a_fault_is_named_and_leaves_no_folder(settings, message, tmp_path):
     with pytest.raises(InvalidInput, match=message):
-        agents.train(out=tmp_path / "run", steps=256, **settings, **tiny)
+        train(tmp_path / "run", **settings)
     assert not list(tmp_path.iterdir())

@@ -1,27 +1,27 @@
 import numpy as np
 import pytest
 
-from agents.training.ppo.buffer import Experience
+from agents.training.ppo.buffer import RolloutBuffer
 
 GAMES, PLAYERS, STEPS, GAMMA, DECAY = 7, 3, 9, 0.9, 0.7
 
 
-def rollout(experience, rng, chains, first):
+def rollout(buffer, rng, chains, first):
     """Random seats move and random hands end. `chains` keeps each seat's hands, the plain way."""
     for step in range(STEPS):
         numbers = first + step * GAMES + np.arange(GAMES)
         seats, values = rng.integers(PLAYERS, size=GAMES), rng.normal(size=GAMES)
         decisions = {"action": numbers, "old_log_prob": np.log(rng.random(GAMES))}
-        experience.add(seats, decisions | {"old_value": values.astype(np.float32)})
+        buffer.add(seats, decisions | {"old_value": values.astype(np.float32)})
         for game, seat in enumerate(seats):
             chains[game][seat][-1]["moves"].append((numbers[game], values[game]))
         for _ in range(2):  # An opponent can end a second hand before the learner moves again.
             games = np.flatnonzero(rng.random(GAMES) < 0.1)
             rewards = rng.normal(size=(len(games), PLAYERS))
-            experience.end_hands(games, rewards)
-            for game, paid in zip(games, rewards, strict=True):
+            buffer.end_hands(games, rewards)
+            for game, by_seat in zip(games, rewards, strict=True):
                 for seat in range(PLAYERS):
-                    chains[game][seat][-1]["reward"] = paid[seat]
+                    chains[game][seat][-1]["reward"] = by_seat[seat]
                     chains[game][seat].append({"moves": []})
 
 
@@ -40,30 +40,30 @@ def lambda_returns(chains):
 
 def fresh():
     chains = [[[{"moves": []}] for _ in range(PLAYERS)] for _ in range(GAMES)]
-    return Experience(GAMES, PLAYERS, STEPS), chains, np.random.default_rng(0)
+    return RolloutBuffer(GAMES, PLAYERS, STEPS), chains, np.random.default_rng(0)
 
 
 def test_each_decision_is_learnt_once_from_its_own_seats_future():
-    (experience, chains, rng), learnt = fresh(), set()
+    (buffer, chains, rng), learnt = fresh(), set()
     for number in range(6):
-        rollout(experience, rng, chains, first=number * STEPS * GAMES)
-        lesson = experience.harvest(GAMMA, DECAY, 1, rng)
+        rollout(buffer, rng, chains, first=number * STEPS * GAMES)
+        batch = buffer.compute_advantages(GAMMA, DECAY, 1, rng)
         expected = {
             key: value for key, value in lambda_returns(chains).items() if key not in learnt
         }
-        assert sorted(lesson.decisions["action"]) == sorted(expected)
-        found = dict(zip(lesson.decisions["action"], lesson.decisions["returns"], strict=True))
+        assert sorted(batch.decisions["action"]) == sorted(expected)
+        found = dict(zip(batch.decisions["action"], batch.decisions["returns"], strict=True))
         assert found == pytest.approx(expected, abs=1e-5)
         learnt |= set(expected)
 
 
 def test_learning_from_a_share_is_unbiased():
     def sums(share, seed):
-        experience, chains, rng = fresh()
-        rollout(experience, rng, chains, first=0)
-        lesson = experience.harvest(GAMMA, DECAY, share, np.random.default_rng(seed))
-        group = lesson.decisions["action"] % 4
-        kept = lesson.decisions
+        buffer, chains, rng = fresh()
+        rollout(buffer, rng, chains, first=0)
+        batch = buffer.compute_advantages(GAMMA, DECAY, share, np.random.default_rng(seed))
+        group = batch.decisions["action"] % 4
+        kept = batch.decisions
         columns = (kept["advantage"], kept["returns"] - kept["old_value"], 1)
         return [np.bincount(group, kept["weight"] * column, 4) / len(group) for column in columns]
 
@@ -72,10 +72,10 @@ def test_learning_from_a_share_is_unbiased():
 
 
 def test_every_pass_has_each_decision_once():
-    experience, chains, rng = fresh()
-    rollout(experience, rng, chains, first=0)
-    lesson = experience.harvest(GAMMA, DECAY, 1, rng)
-    parts = [minibatch["action"].tolist() for minibatch in lesson.minibatches(4, epochs=2)]
+    buffer, chains, rng = fresh()
+    rollout(buffer, rng, chains, first=0)
+    batch = buffer.compute_advantages(GAMMA, DECAY, 1, rng)
+    parts = [minibatch["action"].tolist() for minibatch in batch.minibatches(4, epochs=2)]
     first, second = sum(parts[:4], []), sum(parts[4:], [])  # noqa: RUF017
-    assert sorted(first) == sorted(second) == sorted(lesson.decisions["action"])
+    assert sorted(first) == sorted(second) == sorted(batch.decisions["action"])
     assert sorted(first) != first != second

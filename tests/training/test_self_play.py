@@ -1,8 +1,6 @@
-"""The public rollout, against the same games played one at a time."""
+"""The public rollout must agree with the same games played one at a time."""
 
 import itertools
-import subprocess
-import sys
 from collections import defaultdict
 
 import numpy as np
@@ -12,9 +10,10 @@ import agents
 from rummy_env import GAMES, IllegalMove, InvalidInput
 from rummy_env.core.game import game_from_states
 from tests.support.hidden import view_bytes
+from tests.support.sweeps import quick_for
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", quick_for(["gin"], GAMES))
 def test_each_seat_has_its_own_decisions_in_order_and_its_own_return(name):
     games = agents.SelfPlay(name, 3, seed=0, max_turns=12, episode="match")
     greedy, twins, expected = agents.load("greedy", name, seed=0), {}, {}
@@ -85,8 +84,3 @@ def test_after_its_opponent_fails_it_begins_again():
     starts = np.append(0, np.flatnonzero(rollout.is_last)[:-1] + 1)
     assert len(set(rollout.views.key[starts])) == len(starts) == len(set(rollout.views.key))
     assert all(view.turn <= 1 for view in rollout.views[starts])
-
-
-def test_it_needs_no_torch():
-    program = "import sys, agents; agents.SelfPlay('gin', 2); sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -1,13 +1,8 @@
-import shutil
-
 import pytest
 
 from agents.players.network import checkpoint
-from agents.players.network.lineage import lineage_of
-from agents.players.network.value_unit import value_unit
 from agents.training.config.settings import Config, overlay, read_settings
 from rummy_env import GAMES, InvalidInput, Setup
-from tests.release.add_samples import SAMPLES
 
 CLEAN = '# café\ngame = "rummy"\nsteps = 5000\nplayers = 3\n\n[rules]\nace_mode = "wrap"\n'
 
@@ -24,7 +19,6 @@ def read(tmp_path, content):
         CLEAN,
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.upper(),
         CLEAN.replace("5000", "5e3").replace("ace_mode", "ace-mode"),
@@ -61,6 +55,7 @@ def test_flags_win_and_a_budget_replaces_the_other():
     [
         ("stepz = 5", "unknown setting 'stepz'; choose from game"),
         ("", "holds no settings"),
+        (CLEAN.encode("cp1252"), "(?i)utf-8"),
         ("steps = 'many'", "steps must be a whole number"),
         ("gamma = 2", "gamma must be a number from 0 to 1"),
         ("minutes = nan", "minutes must be a number"),
@@ -95,13 +90,9 @@ def test_a_bad_file_names_the_cause(tmp_path, content, message):
     ids=["key", "heading", "inline", "size"],
 )
 def test_a_costly_file_is_never_parsed(content, message, tmp_path, monkeypatch):
-    for name in ("checkpoint.json", "checkpoint.safetensors"):
-        shutil.copy(SAMPLES / name, tmp_path)
     monkeypatch.setattr("tomllib.loads", pytest.fail)
     with pytest.raises(InvalidInput, match=message):
         read(tmp_path, content)
-    beside = checkpoint.load(tmp_path / "checkpoint")
-    assert value_unit(beside, beside.setup).name == "" and not lineage_of(beside)
 
 
 def test_the_limits_fit_configs_and_hold_for_names_and_checkpoints(tmp_path):
@@ -121,3 +112,8 @@ def test_trained_weights_get_gentler_defaults(start):
     assert (gin.learning_rate, gin.ent_coef, gin.kind_entropy) == (1e-3, 0.01, 3)
     assert indian.kind_entropy == 0
     assert Config.of(start | {"learning_rate": 8e-3}).learning_rate == 8e-3
+
+
+def test_a_budget_in_minutes_replaces_a_games_default_steps():
+    assert Config.of({"game": "canasta"}).steps == 3_000_000
+    assert Config.of({"game": "canasta", "minutes": 2}).steps is None

@@ -1,7 +1,6 @@
-"""One run at several tables."""
+"""One run can train at several tables."""
 
 import dataclasses
-import json
 import warnings
 
 import numpy as np
@@ -9,15 +8,17 @@ import pytest
 
 import agents
 from agents.players.network.agent import PPOAgent
-from agents.players.network.checkpoint import adapted
-from agents.players.network.value_unit import WIN_SCALE
+from agents.players.network.preprocessing import with_options
+from agents.players.network.win_probability import WIN_SCALE
 from agents.training.config.settings import Config, read_settings
 from agents.training.envs.games import LEARNER
-from rummy_env import Batch, Game, InvalidInput, Setup
+from agents.training.run.initial import adapt_weights
+from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_from_states
 from tests.support.games import BUILT_IN
 from tests.support.ideas import Plain
-from tests.support.runs import last, learner_of
+from tests.support.runs import SHORT, last, learner_of, train, views_after
+from tests.support.sweeps import quick_for
 
 TABLES = [
     {"players": 5, "share": 0.25, "only_self": True},
@@ -26,36 +27,28 @@ TABLES = [
 RUMMY = {"game": "rummy", "observation": "any_table", "tables": TABLES}
 
 
-def views_of(game, steps=9, **options):
-    batch = Batch(game, 32, seed=0, **options)
-    batch.reset()
-    for _ in range(steps):
-        batch.step(batch.random_actions())
-    return batch.views()
-
-
 def test_each_table_has_its_share_its_rules_and_its_opponents():
     learner = learner_of(**RUMMY, n_envs=203, rules={"ace_value": 11})
     learner.begin()
-    own, large, match = learner.tables.each
+    own, large, match = learner.vec_env.tables
     assert [len(games.views) for games in (own, large, match)] == [101, 51, 51]
     assert large.setup == Setup("rummy", players=5, ace_value=11, observation="any_table")
     assert large.setup.rules.hand_size == 6
     assert (match.setup.episode, match.setup.reward, match.setup.players) == ("match", "win", 2)
     assert (large.seating == LEARNER).all() and (match.seating != LEARNER).any()
-    assert learner.tables.reward_scales == [1 / 25, 1 / 25, WIN_SCALE]
+    assert learner.vec_env.reward_scales == [1 / 25, 1 / 25, WIN_SCALE]
 
 
-def test_each_game_is_shown_and_paid_as_its_own():
+def test_each_game_is_shown_and_rewarded_as_its_own():
     tables = [{"players": 5, "share": 0.5}]
     learner = learner_of(**RUMMY | {"tables": tables}, n_envs=2, opponent="self", mix={"self": 1})
     learner.begin()
-    env, greedy, ends = learner.tables, agents.load("greedy", "rummy", seed=0), set()
+    env, greedy, ends = learner.vec_env, agents.load("greedy", "rummy", seed=0), set()
     for _ in range(300):
-        twins = [game_from_states(games.states.take([0])) for games in env.each]
-        assert env.movers.tolist() == [twin.to_move for twin in twins]
+        twins = [game_from_states(games.states.take([0])) for games in env.tables]
+        assert env.seats.tolist() == [twin.to_move for twin in twins]
         shown = [twin.view().observation for twin in twins]
-        np.testing.assert_array_equal(env.given["observation"], shown)
+        np.testing.assert_array_equal(env.inputs["observation"], shown)
         assert env.other_hands().any(axis=2).sum(axis=1).tolist() == [1, 4]
         actions = [greedy.choose(twin.view()) for twin in twins]
         env.step(actions)
@@ -67,45 +60,47 @@ def test_each_game_is_shown_and_paid_as_its_own():
     assert ends == {0, 1}
 
 
-@pytest.mark.parametrize("policy", ["cards", "mlp", Plain])
-def test_the_agent_plays_where_it_trained_and_elsewhere_only_if_allowed(policy, tmp_path, tiny):
+@pytest.mark.parametrize("policy", quick_for(["cards"], ["cards", "mlp", Plain]))
+def test_the_agent_plays_where_it_trained_and_elsewhere_only_if_allowed(policy, tmp_path):
     named = {"policy": policy} if policy is Plain else {}
-    run = agents.train(out=tmp_path / "run", steps=256, policy=policy, **RUMMY, **tiny)
+    run = train(tmp_path, policy=policy, **RUMMY)
     agents.train(out=run, resume=True, steps=512, **named)
-    assert json.loads((run / "best.json").read_text())["format"] == 2
     assert Config.of(read_settings(run / "config.toml")).tables[0]["players"] == 5
     assert last(run).progress["steps"] == 512
-    agent, small = agents.load(run, "rummy", **named), views_of("rummy", players=3)
+    agent, small = (
+        agents.load(run, "rummy", **named),
+        views_after(9, "rummy", 32, **SHORT, players=3),
+    )
     with warnings.catch_warnings(action="error"):
-        assert agent.opinion(views_of("rummy", players=5)).value_unit == "points"
-        assert agent.opinion(views_of("rummy", episode="match")).value_unit == "% of a match"
+        assert agent.opinion(views_after(9, "rummy", 32, **SHORT, players=5)).value_unit == "points"
+        assert (
+            agent.opinion(views_after(9, "rummy", 32, **SHORT, episode="match")).value_unit
+            == "% of a match"
+        )
     with pytest.raises(InvalidInput, match=r"players=2 \(not 3\)"):
         agent.act(small)
     actions = agents.load(run, "rummy", other_rules=True, **named).act(small)
     assert small.action_mask[range(32), actions].all()
 
 
-def test_one_that_knows_only_matches_plays_a_hand_as_a_first_hand(tmp_path, tiny):
-    run = agents.train(
-        out=tmp_path / "r", steps=256, observation="any_table", episode="match", **tiny
-    )
+def test_one_that_knows_only_matches_plays_a_hand_as_a_first_hand(tmp_path):
+    run = train(tmp_path, observation="any_table", episode="match")
     one, other = (
-        agents.load(run, "gin").opinion([Game("gin", seed=0, episode=episode).view()])
+        agents.load(run, "gin").opinion([Game("gin", seed=0, episode=episode, **SHORT).view()])
         for episode in ("hand", "match")
     )
     assert one.values == other.values
 
 
-@pytest.mark.parametrize(("game", "preset"), BUILT_IN.values())
-def test_weights_for_cards_play_the_same_on_any_table(game, preset):
+@pytest.mark.parametrize("variant", quick_for(["rummy"], BUILT_IN))
+def test_weights_for_cards_play_the_same_on_any_table(variant):
+    game, preset = BUILT_IN[variant]
     setup = Setup(game, preset=preset)
     first = agents.load("ppo:version=1", setup).agent_for(setup)
-    shape = dataclasses.replace(first.checkpoint.architecture, observation="any_table")
-    arrays = adapted(first.checkpoint, shape)
-    moved = PPOAgent(
-        "moved", dataclasses.replace(first.checkpoint, architecture=shape, arrays=arrays)
-    )
-    views = views_of(game, preset=preset)
+    saved, setup = first.checkpoint, with_options(first.checkpoint.setup, observation="any_table")
+    arrays = adapt_weights(saved, saved.architecture, setup)
+    moved = PPOAgent("moved", dataclasses.replace(saved, setup=setup, arrays=arrays))
+    views = views_after(9, game, preset=preset)
     np.testing.assert_allclose(
         moved.opinion(views).probabilities, first.opinion(views).probabilities, atol=1e-4
     )
@@ -115,12 +110,12 @@ def test_weights_for_cards_play_the_same_on_any_table(game, preset):
     ("settings", "version", "observation"),
     [
         ({"init": "ppo"}, 2, "any_table"),
-        ({"init": "ppo:version=1", "observation": "features"}, 1, "features"),
+        ({"init": "ppo:version=1"}, 1, "features"),
         ({"init": "ppo:version=1", "policy": agents.CardNetwork}, 1, "cards"),
     ],
 )
-def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation, tmp_path, tiny):
-    run = agents.train(out=tmp_path / "run", steps=256, **settings, **tiny)
+def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation, tmp_path):
+    run = train(tmp_path, other_rules=True, **settings)
     first = agents.load(f"ppo:version={version}", "gin").agent_for(Setup("gin")).checkpoint
     assert last(run).progress["init_sha256"] == first.digest
     assert read_settings(run / "config.toml")["observation"] == observation
@@ -132,7 +127,7 @@ def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation,
         "train --init ppo --observation features",
         "train --init PPO --policy agents:CardNetwork",
         "exploit greedy --observation cards",
-        "sweep --seeds 1 --init ppo --observation cards",
+        "sweep --workers 1 --seeds 1 --init ppo --observation cards",
     ],
 )
 def test_a_bare_ppo_never_means_an_earlier_version(words, rummy, tmp_path):

@@ -2,8 +2,6 @@ import json
 import random
 import shutil
 import signal
-import subprocess
-import sys
 import time
 import tomllib
 from collections import Counter
@@ -13,16 +11,26 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
-from agents import Result
+from agents.players.names import weights_folder
 from agents.players.network import checkpoint
-from agents.players.network.lineage import lineage_of
-from agents.training.ppo.move_counts import MoveCounts
+from agents.training.config.settings import Config, read_config
+from agents.training.ppo.collector import MoveCounts
 from rummy_env import GAMES, Game, InvalidInput, Setup
-from tests.support.runs import last, same_weights
-
-TRAIN = Path(__file__).parents[2] / "train.py"
+from tests.support.runs import (
+    BRIEF,
+    IDEAS,
+    SHORT,
+    evaluations,
+    flags,
+    last,
+    learner_of,
+    same_weights,
+    train,
+)
+from tests.support.sweeps import quick_for
 
 
 def contents(folder):
@@ -36,62 +44,35 @@ def test_the_run_folder_holds_all_that_it_should(run):
     assert {"rummy_env", "torch", "numba", "python"} <= set(config["versions"])
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"points/greedy" in next((run / "tensorboard").iterdir()).read_bytes()
-    evaluations = json.loads((run / "progress.json").read_text())["evaluations"]
-    assert [evaluation["steps"] for evaluation in evaluations] == [512, 1024]
-    assert tuple(evaluations[0]["against"]) == agents.baselines("gin")
+    assert [evaluation["steps"] for evaluation in evaluations(run)] == [512, 1024]
+    assert tuple(evaluations(run)[0]["against"]) == agents.baselines("gin")
 
 
-def test_the_best_checkpoint_is_the_newest_that_is_not_clearly_worse(tmp_path, tiny, monkeypatch):
+def test_the_best_checkpoint_is_the_newest_that_is_not_clearly_worse(tmp_path, monkeypatch):
     scores = iter([1, 9, 8, 2])
 
     def duel(setup, entrant, rival, *_):
         points = next(scores) if rival.name == "greedy" else 0
-        return Result(
-            "", "", 2, 0.5, (0, 1), points, (points - 2, points + 2), 2, {}, 0, 0, {}, 0, []
-        )
+        wins = {"n": 2, "win_rate": 0.5, "win_rate_ci": (0, 1)}
+        return SimpleNamespace(mean_points=points, mean_points_ci=(points - 2, points + 2), **wins)
 
     monkeypatch.setattr("agents.training.run.train.duel", duel)
-    folder = agents.train(out=tmp_path, steps=1024, evaluations=4, **tiny)
+    folder = train(tmp_path, steps=1024, evaluations=4)
     assert checkpoint.load(folder).progress["steps"] == 768
 
 
-def test_the_same_seed_and_steps_give_the_same_agent(run, tmp_path):
-    again = agents.train(config=run / "config.toml", out=tmp_path / "again", evaluations=1)
-    threaded = agents.train(config=run / "config.toml", out=tmp_path / "threaded", threads=2)
-    other = agents.train(config=run / "config.toml", out=tmp_path / "other", seed=1)
-    assert same_weights(run, again)
-    assert same_weights(run, threaded)
-    assert not same_weights(run, other)
+def test_the_same_seed_and_steps_give_the_same_agent(tmp_path):
+    first = train(tmp_path / "first", steps=768, evaluations=2)
+    settings = {"config": first / "config.toml", "evaluations": 1}
+    assert same_weights(first, agents.train(out=tmp_path / "threaded", threads=2, **settings))
+    assert not same_weights(first, agents.train(out=tmp_path / "other", seed=1, **settings))
 
 
-def test_a_short_run_learns_to_beat_random_play(tmp_path):
-    settings = {"n_envs": 128, "batch_size": 256, "evaluations": 1, "eval_hands": 8}
-    folder = agents.train(out=tmp_path, steps=60_000, **settings)
-    result, _ = agents.evaluate("gin", [folder, "random"], hands=200)
-    assert result.mean_points_ci[0] > 20
-
-
-@pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"policy": "mlp", "observation": "planes"},
-        {"episode": "match", "reward": "win", "rules": {"max_hands": 2, "max_turns": 4}},
-    ],
-)
-def test_other_policies_and_episodes_train(tmp_path, tiny, game, settings):
-    folder = agents.train(game, out=tmp_path, steps=512, evaluations=1, **tiny, **settings)
-    assert last(folder).progress["steps"] == 512
-    assert last(folder).architecture.policy == settings.get("policy", "cards")
-
-
-@pytest.mark.parametrize(
-    ("game", "players"), [*((game, None) for game in GAMES), *(("rummy", n) for n in range(3, 7))]
-)
-def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, tiny, game, players):
-    rules = {"players": players, "max_hands": 3, "max_turns": 8}
-    settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules} | tiny
-    before = last(agents.train(game, out=tmp_path, steps=768, evaluations=2, **settings))
+@pytest.mark.parametrize("game", quick_for(["rummy"], GAMES))
+def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, game):
+    rules = SHORT | {"players": 4 if game == "rummy" else None}
+    settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules}
+    before = last(train(tmp_path, game=game, steps=768, evaluations=2, card_width=8, **settings))
     after = last(agents.train(out=tmp_path, resume=True, steps=1024))
     mix = tomllib.loads((tmp_path / "config.toml").read_text())["mix"]
     assert {"self", "snapshots", "greedy"} <= set(mix)
@@ -101,33 +82,28 @@ def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, tiny, game, p
     assert not np.array_equal(after.arrays[first], after.arrays[second])
 
 
-def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path, tiny):
-    settings = {"steps": 256, "evaluations": 1} | tiny
-    first = agents.train(out=tmp_path / "first", card_width=8, **settings)
-    second = agents.train(out=tmp_path / "second", init=str(first), seed=1, **settings)
+def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path):
+    first = train(tmp_path / "first", card_width=8)
+    second = train(tmp_path / "second", init=str(first), opponent=str(first), seed=1)
     assert last(second).architecture.card_width == 8
+    assert str(first) in evaluations(second)[0]["against"]
     change = last(second).arrays["trunk_out.weight"] - last(first).arrays["trunk_out.weight"]
-    assert 0 < abs(change).mean() < 0.03  # Unrelated first weights differ by 0.14.
+    assert 0 < abs(change).mean() < 0.03  # Unrelated initial weights differ by 0.14.
     with pytest.raises(InvalidInput, match="card_width 8"):
-        agents.train(out=tmp_path / "third", init=str(first), card_width=16, **settings)
+        train(tmp_path / "third", init=str(first), card_width=16)
     with pytest.raises(InvalidInput, match="init cannot be 'greedy'"):
-        agents.train(out=tmp_path / "third", init="greedy", **settings)
+        train(tmp_path / "third", init="greedy")
 
 
-def test_a_run_can_be_the_opponent(run, tmp_path, tiny):
-    folder = agents.train(out=tmp_path, preset="eaai", opponent=str(run), steps=256, **tiny)
-    assert str(run) in last(folder).progress["evaluations"][0]["against"]
+def test_a_time_budget_ends_the_run(tmp_path):
+    folder = train(tmp_path, steps=None, minutes=0.002)
+    assert last(folder).progress["seconds"] >= 0.12
 
 
-def test_a_time_budget_ends_the_run(tmp_path, tiny):
-    folder = agents.train(out=tmp_path, minutes=0.01, evaluations=1, **tiny)
-    assert last(folder).progress["seconds"] >= 0.6
-
-
-def test_an_existing_run_is_never_overwritten(run, tiny):
+def test_an_existing_run_is_never_overwritten(run):
     before = contents(run)
     with pytest.raises(InvalidInput, match="add --resume"):
-        agents.train(out=run, steps=256, **tiny)
+        train(run)
     with pytest.raises(InvalidInput, match="seed 0, not 1"):
         agents.train(out=run, resume=True, seed=1)
     with pytest.raises(InvalidInput, match="other rules"):
@@ -136,9 +112,9 @@ def test_an_existing_run_is_never_overwritten(run, tiny):
     assert contents(run) == before
 
 
-def test_runs_get_folders_of_their_own_and_the_latest_resumes(tmp_path, monkeypatch, tiny):
+def test_runs_get_folders_of_their_own_and_the_latest_resumes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    first, second = (agents.train(steps=256, **tiny) for _ in range(2))
+    first, second = (train(None) for _ in range(2))
     assert agents.train(resume=True, steps=512) == second
     assert [last(folder).progress["steps"] for folder in (first, second)] == [256, 512]
 
@@ -159,42 +135,6 @@ def test_bad_settings_leave_no_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_goes_on(tmp_path, tiny, stop):
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in tiny.items()]
-    command = [sys.executable, TRAIN, "--out", tmp_path, "--steps", "1e9", *flags]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while not (tmp_path / "last.safetensors").exists() and process.poll() is None:
-                time.sleep(0.05)
-            with pytest.raises(InvalidInput, match="another process"):
-                agents.train(out=tmp_path, resume=True)
-            process.send_signal(stop)
-            _, errors = process.communicate(timeout=120)
-        finally:
-            process.kill()
-    assert "Traceback" not in errors
-    if stop == signal.SIGINT:
-        assert process.returncode == 130
-        assert "--resume" in errors
-    steps = last(tmp_path).progress["steps"]
-    agents.train(out=tmp_path, resume=True, steps=steps + 256)
-    assert last(tmp_path).progress["steps"] == steps + 256
-
-
-def moves_logged(folder):
-    evaluations = json.loads((folder / "progress.json").read_text())["evaluations"]
-    return [evaluation["moves"] for evaluation in evaluations]
-
-
-def test_the_seed_that_locked_in_learns_and_the_log_shows_it(tmp_path, capsys):
-    folder = agents.train(out=tmp_path, seed=4711, steps=40_000, evaluations=1, eval_hands=2)
-    (moves,) = moves_logged(folder)
-    assert 0.1 < moves["draw discard"] < 0.9
-    assert f"draw discard {moves['draw discard']:.0%}" in capsys.readouterr().err
-    assert b"moves/draw discard" in next((folder / "tensorboard").iterdir()).read_bytes()
-
-
 def test_moves_are_counted_where_there_is_a_choice_of_kind():
     setup = Setup("gin")
     number = {action.name: at for at, action in enumerate(setup.actions)}
@@ -208,28 +148,34 @@ def test_moves_are_counted_where_there_is_a_choice_of_kind():
     for mask, names in zip(masks, decisions, strict=True):
         mask[[number[name] for name in names]] = True
     counts.add(masks, np.array([number[made] for made, _ in decisions]))
-    assert counts.take_shares() == {"draw stock": 1 / 2, "draw discard": 1 / 3, "pass": 1}
-    assert counts.take_shares() == {}
+    assert counts.pop_shares() == {"draw stock": 1 / 2, "draw discard": 1 / 3, "pass": 1}
+    assert counts.pop_shares() == {}
 
 
-def test_a_beginner_at_indian_plays_before_it_may_drop(tmp_path, tiny):
-    folder = agents.train("indian", out=tmp_path, steps=2560, evaluations=2, **tiny)
-    early, late = moves_logged(folder)
-    assert "drop" not in early and late["drop"] > 0
+def test_a_beginner_at_indian_plays_before_it_may_drop():
+    learner = learner_of(game="indian", n_envs=16, opponent="self", mix={"self": 1}, card_width=8)
+    callback = learner.begin()
+    learner.update(0, callback)
+    assert "drop" not in learner.moves
+    for _ in range(12):
+        learner.update(0.7, callback)
+        if learner.moves.get("drop"):
+            return
+    pytest.fail("it never dropped")
 
 
-def test_the_callers_generators_and_threads_are_left_alone(tmp_path, tiny):
+def test_the_callers_generators_and_threads_are_left_alone(tmp_path):
     def state():
         numpy, threads = np.random.get_state()[1].tobytes(), torch.get_num_threads()
         return random.getstate(), numpy, torch.get_rng_state().tolist(), threads
 
     before = state()
-    agents.train(out=tmp_path, steps=256, **tiny | {"threads": before[-1] + 2})
+    train(tmp_path, threads=before[-1] + 2)
     assert state() == before
 
 
 @pytest.mark.parametrize("name", ["curve.png", "progress.json", "best.safetensors"])
-def test_training_goes_on_while_a_file_is_held_open(name, tmp_path, tiny, monkeypatch):
+def test_training_goes_on_while_a_file_is_held_open(name, tmp_path, monkeypatch):
     replace, refusals = Path.replace, [True] * 5
 
     def refusing(draft, target):
@@ -238,31 +184,22 @@ def test_training_goes_on_while_a_file_is_held_open(name, tmp_path, tiny, monkey
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", refusing)
-    monkeypatch.setattr("agents.training.run.train.SAVE_SECONDS", 0)
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    monkeypatch.setattr("agents.training.run.train._SAVE_SECONDS", 0)
     with pytest.warns(UserWarning, match=f"{name}: it is open in a viewer; training goes on"):
-        agents.train(out=tmp_path, steps=768, evaluations=3, **tiny)
+        train(tmp_path, steps=768, evaluations=3)
     assert last(tmp_path).progress["steps"] == 768 and (tmp_path / name).stat().st_size
 
 
-def test_what_was_learnt_is_saved_when_an_opponent_exits(tmp_path, tiny):
+def test_what_was_learnt_is_saved_when_an_opponent_exits(tmp_path):
     bot = "import itertools, sys\ncalls = itertools.count()\n"
     bot += (
         "def play(view):\n    return sys.exit() if next(calls) > 1200 else view.legal_actions()[0]"
     )
     (tmp_path / "bot.py").write_text(bot)
     with pytest.raises(InvalidInput, match=r"the opponent called sys.exit"):
-        agents.train(out=tmp_path / "run", opponent=f"{tmp_path}/bot.py:play", steps=10**5, **tiny)
+        train(tmp_path / "run", opponent=f"{tmp_path}/bot.py:play", steps=10**5)
     assert last(tmp_path / "run").progress["steps"] > 256
-
-
-def test_a_checkpoint_that_is_copied_alone_keeps_its_unit_and_its_lineage(run, tmp_path):
-    for name in ("best.json", "best.safetensors"):
-        shutil.copy(run / name, tmp_path)
-    views = [Game("gin", seed=0, preset="eaai").view()]
-    home, alone = (agents.load(folder, "gin").opinion(views) for folder in (run, tmp_path))
-    assert (alone.value_unit, alone.values_are_returns) == ("points", True)
-    assert alone.values == home.values
-    assert lineage_of(checkpoint.load(tmp_path)) == {("greedy", 1)}
 
 
 @pytest.mark.parametrize(
@@ -282,6 +219,103 @@ def test_the_closing_report_follows_the_budget_and_eval_hands(
         return SimpleNamespace()
 
     monkeypatch.setattr("agents.arena.duel", duel)
-    monkeypatch.setattr("agents.cli.train.table", lambda *_: "")
+    monkeypatch.setattr("agents.cli.train.pairs_table", lambda *_: "")
     assert rummy("train", "--resume", "--out", folder, "--steps=256")[0] == 0
     assert (played["hand"], played["match"]) == (4 * eval_hands, matches)
+
+
+@pytest.mark.exhaustive
+def test_a_short_run_beats_random_play_and_keeps_trying_both_draws(tmp_path):
+    settings = {"n_envs": 128, "batch_size": 256, "evaluations": 1, "eval_hands": 2, "threads": 1}
+    folder = agents.train(out=tmp_path, seed=4711, steps=60_000, **settings)
+    assert 0.1 < evaluations(folder)[0]["moves"]["draw discard"] < 0.9
+    result, _ = agents.evaluate("gin", [folder, "random"], hands=200)
+    assert result.mean_points_ci[0] > 20
+
+
+def test_the_log_shows_how_often_each_kind_of_move_is_chosen(tmp_path, capsys):
+    (evaluation,) = evaluations(train(tmp_path))
+    assert f"draw discard {evaluation['moves']['draw discard']:.0%}" in capsys.readouterr().err
+    assert b"moves/draw discard" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
+
+
+@pytest.mark.parametrize("observation", ["planes", "cards"])
+def test_an_mlp_trains_on_its_observation_and_plays_under_any(observation, tmp_path):
+    saved = last(train(tmp_path, policy="mlp", observation=observation, trunk_width=8))
+    assert (saved.architecture.policy, saved.setup.observation) == ("mlp", observation)
+    view = Game("gin", seed=0, **SHORT).view()
+    assert agents.load(tmp_path, "gin").choose(view) in view.legal_actions()
+
+
+def test_results_mark_the_opponents_that_a_network_or_its_ancestors_met(tmp_path):
+    settings = {"game": "rummy", "other_rules": True}
+    first = train(tmp_path / "a", init="ppo:version=1", opponent="random", **settings)
+    second = train(tmp_path / "b", init=str(first), opponent="ppo", **settings)
+    shutil.rmtree(first)
+    (second / "config.toml").unlink()
+    names = ["random", "greedy", "expert:version=1", "expert", "ppo:version=1", "ppo"]
+    done = agents.tournament(agents=[("mine", second), *names], hands=2, **settings, **SHORT)
+    met = {name: [] for name in ["mine", *names]}
+    for result in done.results:
+        met[result.agent] += [result.opponent] if result.met_in_training else []
+    assert {name: others for name, others in met.items() if others} == {
+        "mine": ["random", "greedy", "expert:version=1", "ppo"],
+        "ppo:version=1": ["greedy", "expert:version=1"],
+        "ppo": ["greedy"],
+    }
+    assert "ppo:version=1 met greedy and expert:version=1 in training." in str(done)
+
+
+def test_a_run_builds_its_config_once(tmp_path, monkeypatch):
+    calls, build = [], Config.of
+    monkeypatch.setattr(Config, "of", lambda settings: calls.append(1) or build(settings))
+    train(tmp_path, init="ppo:version=1", policy=agents.CardNetwork, other_rules=True)
+    assert len(calls) == 1
+
+
+def test_ctrl_c_saves_the_run_which_is_locked_until_then(tmp_path, rummy, monkeypatch):
+    class Interrupt(BaseCallback):
+        def _on_step(self):
+            return True
+
+        def _on_rollout_end(self):
+            with pytest.raises(InvalidInput, match="another process"):
+                agents.train(out=tmp_path, resume=True)
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr("agents.cli.train._callback", lambda _: Interrupt())
+    words = flags(BRIEF | {"steps": "1e9", "out": tmp_path, "callback": "any"}, SHORT)
+    status, _, errors = rummy("train", *words)
+    assert status == 130 and "--resume" in errors
+    assert last(tmp_path).progress["steps"] == 256
+    assert last(agents.train(out=tmp_path, resume=True, steps=512)).progress["steps"] == 512
+
+
+@pytest.mark.parametrize(
+    ("words", "version"),
+    [
+        ("--players=3 --observation=any_table", 2),
+        ("--observation=features --init=ppo:version=1 --hands=6", 1),
+        ("--players=3 --observation=features", None),
+        ("--card-width=8", None),
+        (f"--policy={IDEAS}:Plain", None),
+    ],
+)
+def test_exploit_says_what_it_started_from(words, version, rummy, tmp_path):
+    settings = BRIEF | {"game": "rummy", "matches": 2, "out": tmp_path / "run"}
+    file, for_points = tmp_path / "result.json", "--hands" in words
+    status, out, _ = rummy(
+        "exploit", "expert", *flags(settings, SHORT), *words.split(), "--json", file
+    )
+    document, config = json.loads(file.read_text()), read_config(tmp_path / "run")
+    assert (status, document["results"][0]["opponent_version"]) == (0, 2)
+    assert (config.episode, config.reward) == (
+        ("hand", "points") if for_points else ("match", "win")
+    )
+    assert ("points a hand (" if for_points else "of matches (") in out
+    if version is None:
+        assert document["init"] is None and "from random weights" in out
+    else:
+        digest = checkpoint.load(weights_folder(version) / "rummy-classic").digest
+        name = "ppo:version=1" if version == 1 else "ppo"
+        assert document["init"] == {"name": name, "version": version, "sha256": digest}

@@ -9,17 +9,17 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
 from rummy_env import GAMES, RummyEnv, Setup
-from tests.support.games import (
-    endless_match,
-)
+from tests.support.games import endless_match
+from tests.support.sweeps import quick_for
 
-pytestmark = pytest.mark.parametrize("game", GAMES)
+each_game = pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
 
 
 def last_legal(masks):
     return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
 
+@each_game
 def test_it_plays_as_the_gymnasium_env_does(game):
     opponent = agents.load("greedy", game)
     vec, env = (
@@ -43,6 +43,7 @@ def test_it_plays_as_the_gymnasium_env_does(game):
             (expected, _), episodes, length = env.reset(), episodes + 1, 0
 
 
+@each_game
 def test_arrays_are_new_and_masks_are_never_empty_or_lost(game):
     vec = agents.RummyVecEnv(game, 16, seed=0, opponent=agents.load("greedy", game))
     earlier = vec.reset()
@@ -54,6 +55,7 @@ def test_arrays_are_new_and_masks_are_never_empty_or_lost(game):
         earlier = observations
 
 
+@each_game
 def test_a_seed_is_used_once(game):
     vec = agents.RummyVecEnv(game, 4, seed=1)
     first, second = vec.reset(), vec.reset()
@@ -62,6 +64,7 @@ def test_a_seed_is_used_once(game):
     assert (second != first).any()
 
 
+@each_game
 def test_an_illegal_action_forfeits_that_game_alone(game):
     vec = agents.RummyVecEnv(
         game, 2, seed=0, illegal="forfeit", opponent=agents.load("greedy", game)
@@ -74,6 +77,7 @@ def test_an_illegal_action_forfeits_that_game_alone(game):
     assert infos[0]["illegal"]
 
 
+@each_game
 def test_a_match_cut_off_is_a_truncation(game):
     vec = agents.RummyVecEnv(game, seed=0, max_turns=2, max_hands=2, **endless_match(game))
     vec.reset()
@@ -83,6 +87,7 @@ def test_a_match_cut_off_is_a_truncation(game):
     assert info["TimeLimit.truncated"]
 
 
+@pytest.mark.parametrize("game", ["gin"])
 def test_stock_maskable_ppo_trains_and_evaluates_without_an_illegal_move(game):
     vec = agents.RummyVecEnv(game, 8, illegal="raise", opponent=agents.load("greedy", game))
     model = MaskablePPO("MlpPolicy", vec, n_steps=16, n_epochs=1, seed=0).learn(256)

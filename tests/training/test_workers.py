@@ -1,8 +1,6 @@
-"""Several processes that train one network."""
+"""Several processes can train one network."""
 
-import importlib
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -11,14 +9,16 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psutil
 import pytest
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 import agents
-from agents.training.process_group import Crew, WorkerLost
+from agents.training.process_group import ProcessGroup, WorkerLost
 from rummy_env import InvalidInput
-from tests.support.runs import IDEAS, evaluations, flags, last, same_weights
+from tests.support.ideas import noting_its_process
+from tests.support.runs import BRIEF, IDEAS, SHORT, evaluations, flags, last, minibatches, train
 
 TRAIN = Path(__file__).parents[2] / "train.py"
 NOTING = f"{IDEAS}:noting_its_process"
@@ -26,7 +26,7 @@ NOTING = f"{IDEAS}:noting_its_process"
 
 @pytest.fixture
 def notes(tmp_path, monkeypatch):
-    """By process: each minibatch's size, a sum of its observations, and a sum of the weights."""
+    """Read each process's minibatches: their size, and sums of the observations and weights."""
     path = tmp_path / "processes"
     path.touch()
     monkeypatch.setenv("PROCESSES", str(path))
@@ -47,50 +47,14 @@ def assert_two_shared_the_work(notes):
     assert len({weights for *_, weights in first}) == len(first) == 6
 
 
-def test_each_plays_its_own_games_and_all_keep_the_same_weights(tmp_path, tiny, notes):
-    settings = {"loss": NOTING, "steps": 768, "evaluations": 1, "opponent": "self", **tiny}
-    settings["batch_size"] = 32
-    torch.optim.SGD([torch.zeros(1)])  # A process's first optimiser sets a variable of torch's.
-    hook, environment = sys.excepthook, dict(os.environ)
-    folder = agents.train(out=tmp_path / "run", workers=2, **settings)
-    assert_two_shared_the_work(notes)
-    assert last(folder).progress["steps"] == 768
-    assert "workers" not in (folder / "config.toml").read_text()
-    assert (sys.excepthook, dict(os.environ)) == (hook, environment)
-    settings["threads"] = 2  # It then plays on a thread of its own, and not between gradients.
-    assert same_weights(folder, agents.train(out=tmp_path / "again", workers=2, **settings))
-
-
-def test_the_step_is_along_the_mean_of_their_gradients(tmp_path, tiny):
-    chief = os.getpid()
-
-    def pull(batch):  # It travels to the worker as an object.
-        return {"pull": batch.network.value.bias.sum() * (1 if os.getpid() == chief else 5)}
-
-    settings = {"optimizer": "sgd", "learning_rate": 0.1, "max_grad_norm": 100, "batch_size": 10**6}
-    folder = agents.train(out=tmp_path, workers=2, loss=pull, steps=1, **tiny | settings)
-    assert last(folder).arrays["value.bias"] == pytest.approx(-0.1 * 3)
-
-
-def test_a_stride_of_two_raises_the_entropy_over_kinds_by_its_root(tmp_path, tiny):
-    weights = []
-
-    def noting(batch):
-        weights.append(batch.kind_coef / batch.ent_coef)
-        return agents.ppo_loss(batch)
-
-    settings = tiny | {"batch_size": 1024, "kind_entropy": 10, "loss": noting, "steps": 1}
-    agents.train(out=tmp_path, workers=2, **settings)
-    assert weights == pytest.approx([10 * 2**0.5])
-
-
-def test_torchrun_starts_them_as_on_two_machines(tmp_path, tiny, notes):
+@pytest.mark.exhaustive
+def test_torchrun_starts_them_as_on_two_machines(tmp_path, notes):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    words = ["--out=run", f"--loss={NOTING}", "--steps=768", "--evaluations=1"]
-    words += flags(tiny | {"batch_size": 32})
+    words = ["--out=run", f"--loss={NOTING}"]
+    words += flags(BRIEF | {"steps": 768, "batch_size": 32}, SHORT)
 
     def machine(rank):
         (disk := tmp_path / str(rank)).mkdir()
@@ -105,41 +69,11 @@ def test_torchrun_starts_them_as_on_two_machines(tmp_path, tiny, notes):
     assert_two_shared_the_work(notes)
 
 
-def is_alive(process):
+def is_alive(pid):
     try:
-        os.kill(process, 0)
-    except ProcessLookupError:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE  # An orphan may not be reaped.
+    except psutil.NoSuchProcess:
         return False
-    stat = Path(f"/proc/{process}/stat")
-    return not (stat.exists() and ") Z" in stat.read_text())  # An orphan may wait to be reaped.
-
-
-@pytest.mark.parametrize("victim", ["worker", "chief"])
-def test_a_killed_process_ends_the_run_and_it_goes_on_with_any_number(
-    victim, tmp_path, tiny, notes
-):
-    folder = tmp_path / "run"
-    words = [f"--out={folder}", f"--loss={NOTING}", "--steps=1e9", "--workers=2", *flags(tiny)]
-    with subprocess.Popen(
-        [sys.executable, TRAIN, *words], stderr=subprocess.PIPE, text=True
-    ) as chief:
-        try:
-            while not (folder / "last.safetensors").exists() and chief.poll() is None:
-                time.sleep(0.05)
-            (worker,) = set(notes()) - {chief.pid}
-            os.kill(worker if victim == "worker" else chief.pid, signal.SIGKILL)
-            _, errors = chief.communicate(timeout=60)
-        finally:
-            chief.kill()
-    for _ in range(100):  # A process closes its output just before it is gone.
-        time.sleep(0.05 * is_alive(worker))
-    assert "Traceback" not in errors and not is_alive(worker)
-    if victim == "worker":
-        assert chief.returncode == 2
-        assert "error: worker 1 was killed by signal 9; saved, go on with --resume" in errors
-    steps, workers = last(folder).progress["steps"] + 256, 1 if victim == "chief" else 3
-    agents.train(out=folder, resume=True, loss=NOTING, steps=steps, workers=workers)
-    assert last(folder).progress["steps"] == steps
 
 
 def test_what_cannot_work_is_refused_at_once(tmp_path):
@@ -151,32 +85,15 @@ def test_what_cannot_work_is_refused_at_once(tmp_path):
     assert not list(tmp_path.iterdir()) and not torch.distributed.is_initialized()
 
 
-def test_they_keep_to_loopback_and_import_what_the_chief_did(tmp_path, tiny, monkeypatch):
-    importlib.import_module("ray")  # It brings psutil.
-    import psutil
-
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    Path("agents.py").write_text("raise SystemExit('the wrong agents')")
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-interface")
-    earlier, addresses = set(psutil.Process().children()), set()
-
-    class Looking(BaseCallback):
-        def _on_step(self):
-            (worker,) = set(psutil.Process().children()) - earlier
-            addresses.update(found.laddr.ip for found in worker.net_connections("inet"))
-            return True
-
-    agents.train(out="run", workers=2, steps=1, callback=Looking(), **tiny)
-    assert addresses == {"127.0.0.1"}
-
-
 def test_an_error_of_torch_distributed_keeps_its_text(tmp_path, monkeypatch):
     def broken(*_):
         raise RuntimeError("No locks available")
 
     monkeypatch.setattr(torch.distributed, "FileStore", broken)
-    with pytest.raises(WorkerLost, match="No locks available"), Crew(0, 2).met(str(tmp_path)):
+    with (
+        pytest.raises(WorkerLost, match="No locks available"),
+        ProcessGroup(0, 2).connect_locally(str(tmp_path)),
+    ):
         pass
 
 
@@ -190,3 +107,99 @@ def test_on_windows_bootstrap_lets_its_program_finish_after_ctrl_c():
     terms = {"cwd": TRAIN.parent, "start_new_session": True, "capture_output": True, "text": True}
     done = subprocess.run([sys.executable, "-c", program], **terms)
     assert (done.returncode, done.stdout, done.stderr) == (130, "saved\n", "")
+
+
+def test_they_share_the_games_average_the_gradients_and_follow_callbacks(
+    tmp_path, notes, monkeypatch
+):
+    """Starting a worker takes seconds, so this one run checks all that it can."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("agents.py").write_text("raise SystemExit('the wrong agents')")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "no-such-interface")
+    rank_zero, earlier, addresses = os.getpid(), set(psutil.Process().children()), set()
+
+    def loss(batch):  # It is sent to the worker as an object.
+        noting_its_process(batch)
+        factor = batch.ent_coef * (1 if os.getpid() == rank_zero else 5)
+        return {"pull": factor * batch.network.value.bias.sum()}
+
+    class Change(BaseCallback):
+        def _on_step(self):
+            self.model.ent_coef, self.model.learning_rate, self.model.target_kl = 2, 0.1, 1e6
+            self.model.policy.network.kind.requires_grad_(False)
+            (worker,) = set(psutil.Process().children()) - earlier
+            addresses.update(found.laddr.ip for found in worker.net_connections("inet"))
+            return True
+
+    torch.optim.SGD([torch.zeros(1)])  # A process's first optimizer sets a variable of torch's.
+    hook, environment = sys.excepthook, dict(os.environ)
+    settings = {"optimizer": "sgd", "max_grad_norm": 100, "batch_size": 32, "steps": 768}
+    folder = train(
+        Path("run"), workers=2, loss=loss, callback=Change(), opponent="self", **settings
+    )
+    assert_two_shared_the_work(notes)
+    # Each of the six steps has the learning rate 0.1, and the mean of the gradients 2 and 10.
+    assert last(folder).arrays["value.bias"] == pytest.approx(-6 * 0.1 * 6)
+    assert last(folder).progress["steps"] == 768
+    assert "workers =" not in (folder / "config.toml").read_text()
+    assert (sys.excepthook, dict(os.environ), addresses) == (hook, environment, {"127.0.0.1"})
+
+
+def test_a_worker_may_play_between_gradients_without_changing_the_result():
+    """Rank 0 runs alone here, and its partner always sends the same gradients."""
+
+    class Mirror(ProcessGroup):
+        def broadcast(self, value=None):
+            return value
+
+        def broadcast_parameters(self, parameters):
+            pass
+
+        def average_gradients(self, parameters, while_waiting):
+            while_waiting()
+
+    def weights_and_ratio(**settings):
+        learner, batches = minibatches(3, group=Mirror(0, 2), kind_entropy=10, **settings)
+        return learner.checkpoint().digest, batches[0].kind_coef / batches[0].ent_coef
+
+    assert weights_and_ratio(threads=1) == weights_and_ratio(threads=2)
+    _, ratio = weights_and_ratio(batch_size=1024)  # Two such workers have a stride of 2.
+    assert ratio == pytest.approx(10 * 2**0.5, rel=1e-3)
+
+
+@pytest.mark.exhaustive
+def test_a_killed_worker_ends_the_run_and_it_goes_on_with_any_number(tmp_path):
+    earlier = set(psutil.Process().children())
+
+    class Kill(BaseCallback):
+        def _on_step(self):
+            if self.num_timesteps == 512:
+                (worker,) = set(psutil.Process().children()) - earlier
+                worker.kill()
+            return True
+
+    message = "worker 1 was killed by signal 9; saved, go on with --resume"
+    with pytest.raises(WorkerLost, match=message):
+        train(tmp_path, workers=2, steps=10**9, callback=Kill())
+    assert last(agents.train(out=tmp_path, resume=True, steps=512)).progress["steps"] == 512
+
+
+@pytest.mark.exhaustive
+def test_a_worker_ends_with_a_killed_rank_zero_and_the_run_goes_on(tmp_path, notes):
+    folder = tmp_path / "run"
+    words = flags(BRIEF | {"out": folder, "loss": NOTING, "steps": "1e9", "workers": 2}, SHORT)
+    command = [sys.executable, TRAIN, *words]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as rank_zero:
+        try:
+            while not (folder / "last.safetensors").exists() and rank_zero.poll() is None:
+                time.sleep(0.05)
+            (worker,) = set(notes()) - {rank_zero.pid}
+        finally:
+            rank_zero.kill()
+        _, errors = rank_zero.communicate(timeout=60)
+    for _ in range(100):  # A process closes its output just before it is gone.
+        time.sleep(0.05 if is_alive(worker) else 0)
+    assert "Traceback" not in errors and not is_alive(worker)
+    steps = last(folder).progress["steps"] + 256
+    assert last(train(folder, resume=True, loss=NOTING, steps=steps)).progress["steps"] == steps

@@ -72,10 +72,10 @@ def train(
         config: This TOML file holds settings, which the arguments override.
         callback: Give a callback of stable-baselines3, or a list. It may end the run early.
         workers: This many processes train together on this machine. The default is one.
-        **settings: Give any setting of docs/training.md, with rules as `rules={"name": value}` and
-            the opponents of self-play as `mix={"name": share}`. `policy`, `optimizer`, `loss`,
-            `critic`, `shaping` and `clone` take your own classes, functions and agents, and
-            `policy_kwargs` takes a dict for the network.
+        **settings: Give any setting of docs/training-reference.md. Give rules as
+            `rules={"name": value}`, and the opponents of self-play as `mix={"name": share}`.
+            `policy`, `optimizer`, `loss`, `critic`, `shaping` and `clone` take your own classes,
+            functions and agents, and `policy_kwargs` takes a dict for the network.
     """
     if game is not None:
         settings["game"] = game
@@ -131,7 +131,7 @@ class _Run:
         self._setup = config.evaluation_setup(config.episode)
         self._logger = Logger(str(folder / "tensorboard"), [])
         self._is_best_saved, self._stopped_by_callback = True, False
-        self._teacher_batches = None
+        self._teacher_batches, self._evaluations_written = None, -1
         last, best = folder / "last.safetensors", folder / "best.safetensors"
         saved = checkpoint.load(last) if last.exists() else None
         progress = saved.progress if saved else {"steps": 0, "seconds": 0, "evaluations": []}
@@ -246,8 +246,10 @@ class _Run:
         progress = dataclasses.asdict(self._state) | {"steps": self.learner.steps}
         checkpoint.save(self._folder / "last", state.full_checkpoint(self.learner, **progress))
         self._save_best()
-        with _warn_if_unwritable():  # The checkpoint holds the evaluations too.
-            run_folder.write_progress(self._folder, self._state.evaluations, self._setup.episode)
+        if len(evaluations := self._state.evaluations) != self._evaluations_written:
+            with _warn_if_unwritable():  # The checkpoint holds the evaluations too.
+                run_folder.write_progress(self._folder, evaluations, self._setup.episode)
+                self._evaluations_written = len(evaluations)
 
     def _save_best(self) -> None:
         if self._best is not None and not self._is_best_saved:
