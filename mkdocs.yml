@@ -33,24 +33,26 @@ plugins:
 nav:
   - Start:
       - index.md
+      - tutorial.md
       - interfaces.md
       - play.md
-      - tutorial.md
+      - glossary.md
   - Guides:
       - training.md
       - own-training.md
-      - workers.md
+      - ecosystem.md
       - evaluation.md
-      - pretrained.md
       - tournaments.md
       - reports.md
-      - positions.md
-      - events.md
-      - search.md
-      - game-theory.md
-      - records.md
       - replays.md
-      - ecosystem.md
+      - game-theory.md
+      - search.md
+      - language-models.md
+      - openspiel.md
+      - positions.md
+      - records.md
+      - following.md
+      - workers.md
       - compiling.md
       - adding-a-game.md
   - Games:
@@ -64,9 +66,16 @@ nav:
       - canasta.md
       - tables.md
   - Reference:
-      - api.md
+      - interfaces-reference.md
       - spaces.md
       - any-table.md
+      - events.md
+      - agents.md
+      - pretrained.md
+      - training-reference.md
+      - tournaments-reference.md
+      - formats.md
+      - api.md
       - benchmarks.md
       - compatibility.md
       - CHANGELOG.md
