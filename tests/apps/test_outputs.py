@@ -81,4 +81,5 @@ def test_a_plot_replaces_only_a_plot(suffix, rummy, tmp_path):
     paper.write_text("years of work")
     words = ["plot", SAMPLES / "run", "--against", "greedy", "--out"]
     assert [rummy(*words, out)[0] for out in (plot, plot, paper)] == [0, 0, 2]
+    assert suffix.encode() in plot.read_bytes()[:300].lower()
     assert paper.read_text() == "years of work"

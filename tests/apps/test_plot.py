@@ -85,15 +85,6 @@ def test_a_label_leaves_out_what_a_preset_or_self_play_implies(save):
     assert labels(usual, save("c", {10: 0}, game="rummy")) == ["gin (seed 0)", "rummy (seed 0)"]
 
 
-def test_a_real_run_is_drawn(run, rummy, tmp_path):
-    status, output, _ = rummy("plot", run, "--against", "Expert", "--out", tmp_path / "c.PNG")
-    last = json.loads((run / "progress.json").read_text())["evaluations"][-1]
-    assert status == 0
-    assert f"{last['against']['expert']['mean_points']:+.2f}" in output
-    assert "greedy" not in output
-    assert (tmp_path / "c.PNG").read_bytes().startswith(b"\x89PNG")
-
-
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_run_that_counted_a_draw_as_half_a_win_is_named(save, rummy, monkeypatch, is_old):
     monkeypatch.setattr("agents.apps.reports.curves.write_curves", lambda *_: None)

@@ -76,7 +76,18 @@ def test_rating_intervals_cover_the_truth(sides):
     assert_covers([[interval for _, interval in fit] for fit in fits], ELOS)
 
 
-@pytest.mark.parametrize("spread", [pytest.param(20, marks=pytest.mark.exhaustive), 60])
+def test_where_deals_add_almost_no_noise_a_groups_interval_is_that_of_its_members():
+    members = np.array([0.4, 0.45, 0.6, 0.7])
+    wins = members[:, None, None] + np.tile([-1e-4, 1e-4], 50)
+    low, high = stats.ttest_1samp(members, 0).confidence_interval()
+    assert mean_interval(wins) == pytest.approx((low, high))
+    _, (lowest, highest) = ratings({(0, 1): wins}, sides=2)[0]
+    slope = 200 / np.log(10) / (members.mean() * (1 - members.mean()))  # Of a rating by a rate.
+    assert highest - lowest == pytest.approx(slope * (high - low), rel=0.05)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("spread", [20, 60])
 def test_a_groups_intervals_cover_its_method(spread):
     """Five training seeds, whose strengths differ by `spread` Elo, play against one agent."""
     rng, runs = np.random.default_rng(spread), 1500

@@ -78,15 +78,8 @@ def test_a_checkpoint_plays_under_its_own_rules():
     assert (result.n, result.forfeits) == (4, 0)
 
 
-def test_a_run_is_plotted(here, rummy):
-    status, output, _ = rummy("plot", "run", "--against", "greedy", "--out", "curve.svg")
-    last = read_json(here / "run" / "progress.json")["evaluations"][-1]
-    assert status == 0 and f"{last['against']['greedy']['mean_points']:+.2f}" in output
-    assert "greedy" in (here / "curve.svg").read_text()
-
-
 @pytest.mark.parametrize("run", ["run", "tables-run"])
-def test_a_run_is_resumed_with_its_history_and_its_optimiser(run, here):
+def test_a_run_is_resumed_with_its_history_and_its_optimiser_and_plotted(run, here, rummy):
     before = checkpoint.load(here / run / "last")
     agents.train(out=run, resume=True, steps=TINY["steps"] + 1)
     after = checkpoint.load(here / run / "last")
@@ -94,6 +87,11 @@ def test_a_run_is_resumed_with_its_history_and_its_optimiser(run, here):
     assert after.progress["evaluations"][:-1] == before.progress["evaluations"] != []
     counters = [name for name in before.arrays if name.endswith("step")]
     assert counters and all(after.arrays[name] > before.arrays[name] for name in counters)
+    # The plot reads the old evaluations together with the new one.
+    status, output, _ = rummy("plot", run, "--against", "Expert", "--out", "curve.SVG")
+    last = after.progress["evaluations"][-1]["against"]["expert"]
+    assert status == 0 and f"{last['mean_points']:+.2f}" in output and "greedy" not in output
+    assert "against expert" in (here / "curve.SVG").read_text()
 
 
 def test_a_sweep_finds_its_finished_run(here, monkeypatch):

@@ -65,10 +65,10 @@ def test_its_replays_say_who_won_or_what_failed(report, page):
     page.goto(report.as_uri())
     row = page.locator(".losses tr", has=page.locator("th", has_text="greedy")).first
     row.get_by_text("replay", exact=True).click()
-    expect(page.locator("#verdict")).to_have_text("expert won the match.")
+    expect(page.get_by_role("banner")).to_contain_text("expert won the match.")
     expect(page.locator("#caption")).to_contain_text("zero-sum")
     page.click("#last")
-    page.click("#differed")
+    page.get_by_label("Previous disagreement").click()
     expect(page.locator("#moves [aria-current] .differs")).to_be_visible()
 
 
