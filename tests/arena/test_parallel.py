@@ -240,23 +240,12 @@ class TestRay:
             with pytest.raises(InvalidInput, match="cannot reach Ray"):
                 agents.tournament("gin", ["greedy", "random"], hands=4, ray=silent)
 
-    def test_a_tournament_and_a_users_own_network_on_the_callers_connection(
-        self, address, tmp_path, monkeypatch
-    ):
+    def test_a_tournament_on_the_callers_connection(self, address, tmp_path, monkeypatch):
         import ray
-
-        from tests.support.runs import IDEAS, evaluations
 
         with parallel.connected(address):
             check_a_tournament_survives_a_killed_worker(tmp_path, ray=address)
-            settings = SMALLEST_RUN | {"policy": f"{IDEAS}:Net", "rules": {"max_turns": 4}}
-            settings["loss"] = lambda batch: {"policy": agents.ppo_loss(batch)["policy"]}
-            vary = {"policy_kwargs.width": [3]}
-            ((run,),) = agents.sweep(tmp_path / "s", [1], vary, ray=address, **settings).values()
-            assert list(evaluations(run)[0]["losses"]) == ["policy"]
-            names, options = [f"{IDEAS}:Net@{run}", "random"], {"hands": 8, "max_turns": 4}
-            on_ray = agents.evaluate_table("gin", names, ray=address, strict=True, **options)
-            assert on_ray.standings == agents.evaluate_table("gin", names, **options).standings
+            assert (parallel.RayPool().max_cpus, parallel.RayPool().max_gpus) == (1, 0)
 
             # Ray frees a GPU after each call only if `remote` itself is told of it.
             remote, told = ray.remote, []
@@ -275,6 +264,18 @@ class TestRay:
 
 
 @pytest.mark.exhaustive
-def test_a_sweep_in_a_real_process_trains_what_it_does_here(tmp_path):
-    pooled = agents.sweep(tmp_path / "pool", [1], processes=True, **SWEEP)
-    assert weights(pooled) == weights(agents.sweep(tmp_path / "here", [1], **SWEEP))
+def test_a_users_own_network_is_swept_in_a_process_and_travels_to_play(tmp_path, monkeypatch):
+    from tests.support.runs import IDEAS, evaluations
+
+    settings = SMALLEST_RUN | {"policy": f"{IDEAS}:Net", "rules": {"max_turns": 4}}
+    settings["loss"] = lambda batch: {"policy": agents.ppo_loss(batch)["policy"]}
+    pooled, here = (
+        agents.sweep(tmp_path / name, [1], {"policy_kwargs.width": [3]}, **how, **settings)
+        for name, how in [("pool", {"processes": True}), ("here", {})]
+    )
+    ((run,),) = pooled.values()
+    assert weights(pooled) == weights(here) and list(evaluations(run)[0]["losses"]) == ["policy"]
+    monkeypatch.setattr(parallel, "ProcessPool", lambda *_: InlinePool())
+    options = {"agents": [f"{IDEAS}:Net@{run}", "random"], "hands": 8, "max_turns": 4}
+    pickled = agents.evaluate_table("gin", processes=True, strict=True, **options)
+    assert pickled.standings == agents.evaluate_table("gin", **options).standings

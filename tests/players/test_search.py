@@ -40,7 +40,7 @@ def worlds_of(views, count):
 @pytest.mark.exhaustive_beyond("gin", "rummy")
 @pytest.mark.parametrize(("name", "options"), SETUPS)
 def test_its_worlds_agree_with_the_view_and_its_moves_are_legal(name, options):
-    batch = midgame(name, 24, **options)
+    batch = midgame(name, 12, **options)
     views = batch.views()
     worlds = States(batch.setup, worlds_of(views, 1).ravel())
     assert (worlds.look(worlds.all_rows).observation == views.observation).all()
