@@ -90,12 +90,12 @@ class AgentSpec:
 
     @property
     def runs_code(self) -> bool:
-        """Return whether loading this agent may import a module or open a pickle."""
+        """Return whether loading this agent may import a user's module or open a pickle."""
         spec = self
         while spec.policy:
             spec = spec.policy
-        is_data = spec.kind in (Kind.BUILTIN, Kind.CHECKPOINT)
-        return not is_data or spec.network_class is not None
+        is_safe = spec.kind in (Kind.BUILTIN, Kind.OPENSPIEL, Kind.CHECKPOINT)
+        return not is_safe or spec.network_class is not None
 
     def int_option(self, key: str, low: int, high: int | None, what: str = "") -> int | None:
         if (text := self.options.get(key)) is None:

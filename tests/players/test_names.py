@@ -15,7 +15,7 @@ WARM = {"temperature": "1"}
         (" Expert: Version = 1", ("builtin", "expert", {"version": "1"}), False),
         ("expert:Bot", ("python", "expert:Bot"), True),
         (Path("expert"), ("checkpoint", "expert"), False),
-        ("OpenSpiel", ("openspiel", "openspiel"), True),
+        ("OpenSpiel", ("openspiel", "openspiel"), False),
         ("SB3: Model.zip:temperature=1", ("sb3", "Model.zip", WARM), True),
         (r"C:\Runs\a:temperature=1", ("checkpoint", r"C:\Runs\a", WARM), False),
         ("net.py:Net@runs/a:temperature=1", ("checkpoint", "runs/a", WARM, "net.py:Net"), True),
