@@ -1,1 +1,1 @@
-"""This package holds a tournament's results, and reads, writes and prints them."""
+"""This package holds the model of results, and builds, reads, writes and prints them."""

@@ -108,9 +108,9 @@ class Table(Finished):
         """Return the lead of one agent over another, paired by deal, with its interval and p-value.
 
         Args:
-            agent: It is a name in the `standings`.
-            other: It is another name in the `standings`.
-            measure: It is "points" or "win_rate".
+            agent: Name the first agent as the `standings` do.
+            other: Name the agent whose figure is subtracted.
+            measure: Compare by "points" or by "win_rate".
         """
         return self._difference(agent, other, measure, None)
 

@@ -29,7 +29,7 @@ Interval = tuple[Number, Number]
 
 
 class Column(NamedTuple):
-    """A column shows one field, in the format `format`."""
+    """A column of a text table or of the web page shows one field of each row."""
 
     name: str
     heading: str
@@ -111,36 +111,36 @@ class Result:
     agent: str
     opponent: str
     n: Count = field(metadata=_EPISODES)
-    """It counts the hands or matches that were played."""
+    """This many hands or matches were played."""
     win_rate: Share = field(metadata=_WINS)
     """Winners split one win, and all sides split a draw, so equal agents score 1 / sides."""
     win_rate_ci: Interval
     mean_points: Number = field(metadata=_POINTS)
-    """It is the mean zero-sum reward per hand or match, in points."""
+    """The agent earned this mean zero-sum reward per hand or match, in points."""
     mean_points_ci: Interval
     hands: Count
     end_reasons: dict[str, Share]
-    """It gives the fraction of hands that ended in each way."""
+    """Each way of ending a hand maps to the fraction of hands that ended so."""
     stall_rate: Share = field(metadata=_column(".1%", "stalled"))
-    """It is the fraction of hands that a rule against endless play stopped."""
+    """A rule against endless play stopped this fraction of the hands."""
     truncated_rate: Share
-    """It is the fraction of matches that were cut off at `max_hands`."""
+    """This fraction of the matches was cut off at `max_hands`."""
     histogram: Histogram = field(default_factory=lambda: Histogram(edges=[0], counts=[]))
-    """It holds the `edges` and `counts` of the agent's points per episode."""
+    """The histogram has the `edges` and `counts` of the agent's points per episode."""
     forfeits: Count | None = None
-    """It counts the episodes that the agent lost by raising an error or by an illegal move."""
+    """The agent lost this many episodes by raising an error or by playing an illegal move."""
     worst: list[Episode] = field(default_factory=list)
     """The agent's worst episodes have a `deal`, a `side`, `points` and, if forfeited, `error`."""
     no_winner_rate: Share | None = field(
         default=None, metadata=_column(".1%", "no winner", "hands nobody won")
     )
-    """It is the fraction of hands that nobody won."""
+    """Nobody won this fraction of the hands."""
     version: Count | None = None
     """Only a baseline, `ppo` or `search` has a version. The same holds for `opponent_version`."""
     opponent_version: Count | None = None
     met_in_training: bool | None = None
-    """It is true if the opponent is a built-in agent that was a training opponent or a teacher of
-    the agent's network, or of a network that it started from."""
+    """The agent's network, or one that it started from, had this built-in opponent as a training
+    opponent or as a teacher."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,18 +157,18 @@ class Standing:
     partners: list[str] | None = None
     """A partnership lists the names of its agents."""
     n: Count | None = field(default=None, metadata=_EPISODES)
-    """It counts hands or matches, once for each seat or partnership that was held."""
+    """This many hands or matches were played, counted once for each seat or partnership held."""
     win_rate: Share | None = field(default=None, metadata=_WINS)
-    """It is the side's share of the wins, so equal agents score 1 / sides."""
+    """Its side took this share of the wins. Equal agents score 1 / sides."""
     win_rate_ci: Interval | None = None
     mean_points: Number | None = field(default=None, metadata=_POINTS)
-    """It is the mean zero-sum reward per hand or match. Play by hands is ranked by it."""
+    """Its side earned this mean zero-sum reward per hand or match, which ranks play by hands."""
     mean_points_ci: Interval | None = None
     rating: Number | None = field(default=None, metadata=_column("+z,.0f", "rating"))
-    """It is a Bradley-Terry rating on the Elo scale, fitted to wins. The mean rating is 0."""
+    """Ratings are a Bradley-Terry fit to the wins, on the Elo scale, with a mean of 0."""
     rating_ci: Interval | None = None
     seats: Count | None = field(default=None, metadata=_column("d", "seats"))
-    """It counts the seats that the agent holds at a time."""
+    """The agent holds this many seats at a time."""
     version: Count | None = None
     """Only a baseline, `ppo` or `search` has a version. A group has `member_versions`."""
     member_versions: list[Count | None] | None = None
@@ -177,7 +177,7 @@ class Standing:
     """Up to five forfeits are listed, each with its `seed`, `deal`, `side` and `error`, and with
     the `opponent` in a round robin or the `seating` at a mixed table."""
     style: dict[str, Number | None] = field(default_factory=dict)
-    """It describes how the agent plays, such as how often it knocks."""
+    """The style describes how the agent plays, such as how often it knocks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,14 +187,14 @@ class Difference:
     agent: str
     other: str
     against: str | None
-    """If it is not None, only their play against this opponent is compared."""
+    """Only their play against this opponent is compared, unless it is None."""
     measure: Literal["points", "win_rate"]
     deals: Count
-    """It counts the paired samples."""
+    """Each of these deals is one paired sample."""
     mean: Number
     mean_ci: Interval
     p_value: Share
-    """It comes from a two-sided test, and is not corrected for multiple comparisons."""
+    """The test is two-sided, and is not corrected for multiple comparisons."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,7 +214,7 @@ class Document:
     move_seconds: Number | None = None
     versions: dict[str, str] = field(default_factory=dict)
     counting: str = ""
-    """It says in words how wins were counted."""
+    """This sentence says how wins were counted."""
     results: list[Result] = field(default_factory=list)
     """A round robin has a result for each ordered pair, and a mixed table has none."""
     agents: list[Standing] = field(default_factory=list)

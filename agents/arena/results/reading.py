@@ -71,7 +71,7 @@ def _upgrade(document: Document) -> Document:
 
     - A round robin of format 1 (release 0.1.0) has no versions of agents and no overall points,
       and it counts a draw or a shared win as half a win for every seat.
-    - A mixed table of format 1 (release 0.2.0) has all that it needs but `counting`.
+    - A mixed table of format 1 (release 0.2.0) counts wins as format 2 does.
     - Up to release 0.2.0, errors are stored only among an agent's first forfeits.
     """
     setup, counting = document.setup, document.counting or counting_note(document.setup)

@@ -90,9 +90,9 @@ class Tournament(Finished):
         """Return the lead of one agent over another, paired by deal, with its interval and p-value.
 
         Args:
-            agent: It is a name in the `standings`.
-            other: It is another name in the `standings`.
-            measure: It is "points" or "win_rate".
+            agent: Name the first agent as the `standings` do.
+            other: Name the agent whose figure is subtracted.
+            measure: Compare by "points" or by "win_rate".
             against: Compare only their play against this third agent. Otherwise each has its mean
                 over all its opponents, the other included, as in the standings.
         """
