@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from agents import outputs
-from agents.apps.pages.defaults import fallback_note
+from agents.apps.replay.opinions import fallback_note
 from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
 from agents.arena import Entrant

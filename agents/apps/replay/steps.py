@@ -91,6 +91,3 @@ def frame_data(
     elif step.scored:
         frame["showdown"] = showdown_data(view, names)
     return frame
-
-
-steps_of = replay_steps

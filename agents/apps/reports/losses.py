@@ -9,11 +9,10 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from agents.apps.pages import in_full
-from agents.apps.pages.defaults import default_agent, fallback_note
+from agents.apps.replay.opinions import default_judge
 from agents.apps.replay.page import OF_A_REPORT, replay_page
-from agents.apps.replay.sides import Side
-from agents.apps.replay.steps import steps_of
-from agents.arena.entrants import Entrant, enter
+from agents.apps.replay.steps import Viewpoint, replay_steps
+from agents.arena.entrants import Entrant
 from agents.arena.results.model import Document, Episode, Result
 from agents.arena.run.play import WORST_NAMED
 from agents.arena.run.schedule import dealt_game
@@ -112,9 +111,7 @@ def replay_files(
     """
     if not losses:
         return
-    setup = losses[0].record.setup
-    (default,) = enter(setup, [default_agent(setup, other_rules)], other_rules=other_rules)
-    note = fallback_note(setup, other_rules)
+    default, note = default_judge(losses[0].record.setup, other_rules)
     for loss in tqdm(losses, unit="replay", leave=False, disable=None, delay=1):
         yield loss.file(page, ".jsonl"), as_lines(loss.record)
         own = networks.get(loss.player, default)
@@ -128,7 +125,7 @@ def earlier_replays(page: Path) -> list[Path]:
 
 
 def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note: str) -> str:
-    steps, hands, seat = steps_of(loss.record), None, loss.episode["side"]
+    steps, hands, seat = replay_steps(loss.record), None, loss.episode["side"]
     lost = -loss.episode["points"]
     points = "1 point" if lost == 1 else f"{in_full(lost)} points"
     where = f"against {loss.opponent}, in deal {loss.episode['deal']} of seed {seed}"
@@ -147,11 +144,10 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note
             f" This is the costliest of the {steps[-1].hand} hands, hand {loss.costliest_hand}. "
             f"For the whole match, in the report's folder: rummy replay {shlex.quote(record)}"
         )
-    sides = [Side(seat, sees_all=True), Side(seat)]
     return replay_page(
         steps,
         loss.record.names,
-        sides,
+        [Viewpoint(seat, sees_all=True), Viewpoint(seat)],
         entrants,
         hands=hands,
         caption=f"{caption} {note}".rstrip(),

@@ -123,8 +123,8 @@ def _implied(run: Run, peers: list[Run]) -> set[str]:
     """Return the settings that a label can omit: a preset's rules, and a shared mix."""
     config, implied = run.config, set()
     if any(peer.config.preset != config.preset for peer in peers):
-        usual = Setup(config.game, preset=config.preset).options
-        implied |= {rule for rule, value in config.rules.items() if value == usual[rule]}
+        defaults = Setup(config.game, preset=config.preset).options
+        implied |= {rule for rule, value in config.rules.items() if value == defaults[rule]}
     if all(peer.config.mix in (None, config.mix) for peer in peers):
         implied |= {name for name in run.method if name.startswith("mix.")}
     return implied

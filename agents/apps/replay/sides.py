@@ -1,1 +1,0 @@
-from agents.apps.replay.steps import Viewpoint as Side  # noqa: F401

@@ -1,1 +1,0 @@
-from agents.apps.table.config import TableConfig as Host  # noqa: F401

@@ -1,1 +1,0 @@
-from agents.apps.table.store import SessionStore as Room  # noqa: F401
