@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
-from agents.players.scripted.chance import any_card
 from agents.players.scripted.drivers import CHOOSE
+from agents.players.scripted.tie_breaking import any_card
 from rummy_env.cards import bit, holds, index_of
 from rummy_env.families.one_deck import piles
 from rummy_env.families.one_deck.melds import PLAIN, completers

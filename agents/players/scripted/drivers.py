@@ -1,6 +1,6 @@
 """Compiled loops that run scripted players, for any game."""
 
-from agents.players.scripted.chance import new_fork
+from agents.players.scripted.tie_breaking import new_fork
 from rummy_env.engine import hooks
 from rummy_env.engine.drivers import random_action
 from rummy_env.engine.match import fill_view, make_move, pay
@@ -12,7 +12,7 @@ RANDOM = 0
 
 CHOOSE = Hook()
 """(view, style, rng, mask) -> a legal action. The mask is scratch space, and `rng` is only for
-`chance.py`."""
+`tie_breaking.py`."""
 
 _choose_in_style = CHOOSE.call
 

@@ -2,11 +2,11 @@
 
 from enum import IntEnum
 
-from agents.players.scripted.chance import any_card
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
+from agents.players.scripted.tie_breaking import any_card
 from rummy_env.cards import bit, holds, index_of
 from rummy_env.families.one_deck.encoding import Guesses
 from rummy_env.families.one_deck.melds import (

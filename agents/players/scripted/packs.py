@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from agents.players.scripted.chance import least_card, new_losses
+from agents.players.scripted.tie_breaking import least_card, new_losses
 from rummy_env.cards import DECK, bit, holds
 from rummy_env.families.packs.bags import Bag, bag_of, only, with_card
 from rummy_env.families.packs.encoding import unseen_bag

@@ -2,12 +2,12 @@
 
 from enum import IntEnum
 
-from agents.players.scripted.chance import any_card
 from agents.players.scripted.discards import Weights, wisest_discard
 from agents.players.scripted.drivers import CHOOSE, fill_mask
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
 from agents.players.scripted.rummy_finish import NO_PLAY, upcard_goes_out, way_out
+from agents.players.scripted.tie_breaking import any_card
 from rummy_env.cards import (
     NO_CARD,
     bit,

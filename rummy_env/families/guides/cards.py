@@ -13,7 +13,7 @@ from rummy_env.display.guide import Guide, Offer
 from rummy_env.display.table_melds import Deed
 from rummy_env.display.words import card_sign, card_signs, counted, joined, sentence, with_signs
 from rummy_env.errors import IllegalMove
-from rummy_env.families.misfits import why_not_held
+from rummy_env.families.meld_errors import why_not_held
 
 MAX_SUGGESTED = 4
 

@@ -3,7 +3,7 @@
 from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
 from rummy_env.core.view import Plan, View
 from rummy_env.engine.spec import Action
-from rummy_env.families.misfits import why_not_held
+from rummy_env.families.meld_errors import why_not_held
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import JUST_TAKEN, CardView
 

@@ -8,7 +8,7 @@ from rummy_env.cards import parse_card as any_card
 from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action, Cards
-from rummy_env.families.misfits import why_not_held
+from rummy_env.families.meld_errors import why_not_held
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.view import CardView, listed

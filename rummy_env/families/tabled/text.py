@@ -20,7 +20,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.spec import Action, Cards
 from rummy_env.errors import InvalidInput
-from rummy_env.families.misfits import JOKERS_APART, MeldLimits, why_no_meld
+from rummy_env.families.meld_errors import JOKERS_APART, MeldLimits, why_no_meld
 from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
 from rummy_env.families.packs.view import Meld, parse_cards
 from rummy_env.families.tabled.plays import MAX_PLACES, Shapes

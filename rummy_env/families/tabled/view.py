@@ -10,7 +10,7 @@ from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, RANKS, SUIT_BITS, SUIT
 from rummy_env.core.view import Plan
 from rummy_env.display.words import joined
 from rummy_env.errors import InvalidInput
-from rummy_env.families.misfits import CLOSED_SET, why_not_on_run, why_not_on_set
+from rummy_env.families.meld_errors import CLOSED_SET, why_not_on_run, why_not_on_set
 from rummy_env.families.packs.melds import MELD_SIZE, Swap
 from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.tabled import text

@@ -19,7 +19,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
-from rummy_env.families.misfits import (
+from rummy_env.families.meld_errors import (
     HIGH_ACE,
     MeldLimits,
     why_no_meld,
