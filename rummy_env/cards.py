@@ -14,7 +14,10 @@ RANK_COUNT, SUIT_COUNT, DECK_SIZE = 13, 4, 52
 SUIT_BITS = 16
 BOARD_BITS = SUIT_COUNT * SUIT_BITS
 ACE, TEN, QUEEN, KING = 0, 9, 11, 12
+HIGH_ACE = RANK_COUNT
+"""A place in a run is a rank, except that the ace above the king has this one."""
 SPADES = 3
+MELD_SIZE, COURT_VALUE = 3, 10
 NO_CARD = -1
 JOKER = SUIT_BITS * SPADES + RANK_COUNT
 """It follows the king of spades, in planes and actions too."""
@@ -31,6 +34,7 @@ CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in 
 
 NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
 NAMES[JOKER] = "Jk"
+CARD_AT = tuple(NAMES)
 INDEX = {card: index for index, card in enumerate(NAMES)}
 _BY_NAME = {name.lower(): card for card, name in NAMES.items()} | {"joker": JOKER}
 _SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2)
@@ -59,7 +63,7 @@ def parse_card(name: str, *, jokers: bool = False) -> int:
     if card is None or (card == JOKER and not jokers):
         raise InvalidInput(
             f"unknown card {shown(name)}; write a rank ({' '.join(RANKS)}, or 10) "
-            f"and a suit ({' '.join(SUITS)}), as in 7h{', or Jk' * jokers}"
+            f"and a suit ({' '.join(SUITS)}), as in 7h{', or Jk' if jokers else ''}"
         )
     return card
 
@@ -74,6 +78,12 @@ def parse_cards(names: str | Iterable[str], *, jokers: bool = False) -> list[int
 
 def written(cards: Iterable[int]) -> str:
     return " ".join(NAMES[card] for card in cards)
+
+
+def along_suit(card: int, steps: int) -> int:
+    """Return the card that is `steps` ranks higher in the same suit, going round the ace."""
+    suit, rank = divmod(card, SUIT_BITS)
+    return SUIT_BITS * suit + (rank + steps) % RANK_COUNT
 
 
 def board_of(cards: Iterable[int]) -> int:
@@ -134,6 +144,23 @@ def allow_cards(mask: Array, first_action: int, cards: int) -> None:
 def in_suit(cards: int, suit: int) -> int:
     """The ranks held in one suit, as 13 bits."""
     return cards >> SUIT_BITS * suit & ONE_SUIT
+
+
+@kernel
+def ranks_in(cards: int) -> int:
+    return in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
+
+
+@kernel
+def beside(cards: int, distance: int) -> int:
+    """Return the cards that lie `distance` ranks from one of `cards` in its suit. Aces are low."""
+    return (cards << distance | cards >> distance) & DECK
+
+
+@kernel
+def neighbours(cards: int) -> int:
+    """Return the cards that share a rank with one of `cards`, or are next to one in its suit."""
+    return ACES * ranks_in(cards) | beside(cards, 1)
 
 
 @kernel

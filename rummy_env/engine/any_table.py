@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from rummy_env.engine.encoding import Block
+from rummy_env.engine.encoding import Block, match_block
 from rummy_env.jit import Array, Record, kernel
 
 MIN_PLAYERS = 2
@@ -29,7 +29,7 @@ def table_blocks(max_players: int) -> list[Block]:
     sizes = max_players - MIN_PLAYERS
     return [
         Block("table_size", "there are at least 3 players, at least 4, and so on", sizes),
-        Block("is_match", "the episode is a match", about_match=True),
+        match_block("is_match", "the episode is a match"),
     ]
 
 

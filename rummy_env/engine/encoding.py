@@ -40,42 +40,31 @@ def offsets_dtype(blocks: Iterable[Block], plane_size: int) -> np.dtype[Any]:
     return np.dtype([*((name, "u4") for name in names), a_plane], align=True)
 
 
+def match_block(name: str, meaning: str, count: int = 1) -> Block:
+    return Block(name, meaning, count, about_match=True)
+
+
 def match_blocks(players: int, reasons: int) -> list[Block]:
+    endings = "per seat and end reason: hands it ended so, squashed at 4"
+    lengths = "per seat: the mean length of those hands, squashed at 20"
     return [
-        Block(name, meaning, count, about_match=True)
-        for name, meaning, count in [
-            ("totals", "per seat: match score, squashed as a score", players),
-            ("hands_played", "hands finished, squashed at 4", 1),
-            (
-                "endings",
-                "per seat and end reason: hands it ended so, squashed at 4",
-                players * reasons,
-            ),
-            ("ending_turns", "per seat: the mean length of those hands, squashed at 20", players),
-        ]
+        match_block("totals", "per seat: match score, squashed as a score", players),
+        match_block("hands_played", "hands finished, squashed at 4"),
+        match_block("endings", endings, players * reasons),
+        match_block("ending_turns", lengths, players),
     ]
 
 
 def remembered_blocks(players: int, reasons: int) -> list[Block]:
-    remembered = HANDS_REMEMBERED
-    return [
-        Block(name, meaning, count, about_match=True)
-        for name, meaning, count in [
-            ("past_reason", "per remembered hand: its end reason, one-hot", remembered * reasons),
-            ("past_turns", "per remembered hand: its length, squashed at 20", remembered),
-            ("past_ended_by", "per remembered hand: who moved last, one-hot", remembered * players),
-            (
-                "past_points",
-                "per remembered hand and seat: points, squashed as a score",
-                remembered * players,
-            ),
-            (
-                "past_deadwood",
-                "per remembered hand and seat: deadwood shown, squashed at a typical score",
-                remembered * players,
-            ),
-        ]
+    each, each_seat = "per remembered hand", "per remembered hand and seat"
+    blocks = [
+        ("past_reason", f"{each}: its end reason, one-hot", reasons),
+        ("past_turns", f"{each}: its length, squashed at 20", 1),
+        ("past_ended_by", f"{each}: who moved last, one-hot", players),
+        ("past_points", f"{each_seat}: points, squashed as a score", players),
+        ("past_deadwood", f"{each_seat}: deadwood shown, squashed at a typical score", players),
     ]
+    return [match_block(name, meaning, HANDS_REMEMBERED * n) for name, meaning, n in blocks]
 
 
 @kernel
@@ -105,9 +94,8 @@ def squash_score(public: Record, points: int) -> float:
 
 @kernel
 def recency_of(turn: int, discard_turn: int) -> np.float32:
-    return np.float32(RECENT_TURNS * (discard_turn > 0)) / np.float32(
-        np.int32(RECENT_TURNS + turn - discard_turn)
-    )
+    age = np.float32(np.int32(RECENT_TURNS + turn - discard_turn))
+    return np.float32(RECENT_TURNS * (discard_turn > 0)) / age
 
 
 @kernel
@@ -153,6 +141,5 @@ def encode_match(view: Record, at: Record, out: Array) -> None:
             result, cell = match.history[age], age * players + place
             out[at.past_ended_by + cell] = result.ended_by == seat
             out[at.past_points + cell] = squash_score(view.public, result.points[seat])
-            out[at.past_deadwood + cell] = squash(
-                result.shown_deadwood[seat], view.public.half_points
-            )
+            deadwood = result.shown_deadwood[seat]
+            out[at.past_deadwood + cell] = squash(deadwood, view.public.half_points)

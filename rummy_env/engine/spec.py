@@ -152,6 +152,9 @@ class GameSpec:
     `core.positions.remember_turns` alone does not."""
     position_facts: Mapping[str, Callable[[Record], Any]] = field(default_factory=dict)
     """The further arguments of `Game.from_position`, each with how to read it from `public`."""
+    record_defaults: Callable[[int], Mapping[str, Any]] = lambda players: {}
+    """(players) -> Return what a stored position means by leaving out one of `position_facts`,
+    where that differs from what `Game.from_position` would infer."""
     complete_snapshot: Callable[[Array, Any], None]
     """(states, rules): check one state from a file, and fill in its derived fields."""
     might_play: Callable[[Any, int, Callable[[], Any]], bool] = lambda view, action, richest: False

@@ -1,20 +1,17 @@
 """What the other seats hold. It is for a trainer's critic and losses, and for no player."""
 
 from rummy_env.cards import DECK, JOKER, NAMES, bit, index_of
-from rummy_env.events.rows import SURVEY
-from rummy_env.events.watching import take_survey
+from rummy_env.events.watching import new_survey, take_survey
 from rummy_env.jit import Array, entry_point
-from rummy_env.jit.intrinsics import each_bit, local_record
+from rummy_env.jit.intrinsics import each_bit
 
 CARD_COUNT = len(NAMES)
-
-_new_survey = local_record(SURVEY)
 
 
 @entry_point("learner")
 def count_other_hands(states: Array, counts: Array) -> None:
     """`counts` is by game, by seat from the mover's left, and by card."""
-    survey, players = _new_survey(), counts.shape[1] + 1
+    survey, players = new_survey(), counts.shape[1] + 1
     for game in range(len(states)):
         take_survey(states[game], survey)
         for place in range(1, players):

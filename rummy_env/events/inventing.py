@@ -13,15 +13,15 @@ from rummy_env.cards import BOARD_BITS, NO_CARD
 from rummy_env.engine.records import unset_records
 from rummy_env.engine.rng import RNG, random_below, random_word
 from rummy_env.events.hidden_cards import DEALT, DISCARD, NEVER, SLOT, Hand, repair
-from rummy_env.events.rows import ABSENT, SURVEY, Kind, Logs
-from rummy_env.events.watching import new_row, take_survey, total
+from rummy_env.events.rows import ABSENT, Kind, Logs
+from rummy_env.events.watching import new_row, new_survey, take_survey, total
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, local_record
 
 _LARGEST_PACK = 256
 _OWN_STREAM = np.uint64(0x5851F42D4C957F2D)
 """So that a world's past does not foretell its shuffles."""
-_new_survey, _new_rng = local_record(SURVEY), local_record(RNG)
+_new_rng = local_record(RNG)
 
 
 class _Log(NamedTuple):
@@ -152,7 +152,7 @@ def _guess(log: _Log, players: int, ending: Record, stock: Array, rng: Record, o
 @routine
 def _retell(log: _Log, slots: Array, logs: Array) -> None:
     """Write every seat's events of the hand."""
-    players, unplaced, left = len(logs), new_row(), _new_survey().hidden
+    players, unplaced, left = len(logs), new_row(), new_survey().hidden
     dealt, has_ended = ABSENT, False
     for number in range(log.first, log.stop):
         place = number % len(log.rows)
@@ -221,7 +221,7 @@ def _move_cards(world: Record, slots: Array, before: Array, gains: Array, rng: R
 def _invent_latest(
     world: Record, log: _Log, may_redeal: bool, rng: Record, space: Hand, logs: Array, gains: Array
 ) -> None:
-    ending, stock = _new_survey(), new_row().cards
+    ending, stock = new_survey(), new_row().cards
     take_survey(world, ending)
     for card in range(BOARD_BITS):
         stock[card] = ending.hidden[log.viewer, card] = 0
@@ -236,7 +236,7 @@ def _invent_latest(
 
 @routine
 def _invent_earlier(world: Record, log: _Log, rng: Record, space: Hand, logs: Array) -> None:
-    players, ending, stock = len(logs), _new_survey(), new_row().cards
+    players, ending, stock = len(logs), new_survey(), new_row().cards
     if log.stop - log.first <= players:  # Only some of its scores are kept.
         _retell(log, space.slots[:0], logs)
         return

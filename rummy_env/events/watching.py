@@ -20,7 +20,7 @@ FROM_STOCK, FROM_PILE = -2, -3
 
 NO_DECKS = np.empty((0, 0), np.int8)
 
-new_row, _new_survey = local_record(ROW), local_record(SURVEY)
+new_row, new_survey = local_record(ROW), local_record(SURVEY)
 
 
 class Script(NamedTuple):
@@ -83,7 +83,7 @@ def _tell_each(logs: Logs, game: int, kind: int, seat: int, counts: Array) -> No
 
 @routine
 def _tell_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
-    play, survey, row = state.public.play, _new_survey(), new_row()
+    play, survey, row = state.public.play, new_survey(), new_row()
     take_survey(state, survey)
     _start(row, kind, state.public.match.dealer if kind == Kind.DEAL else play.to_move, NO_CARD)
     row.number = survey.round
@@ -111,10 +111,9 @@ def _tell_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
 @entry_point("events")
 def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
     """For games as they stand: at a deal, or else at a position."""
+    kind = Kind.DEAL.value if is_dealt else Kind.POSITION.value
     for game in range(len(states)):
-        _tell_opening(
-            states[game], Kind.DEAL.value if is_dealt else Kind.POSITION.value, logs, game
-        )
+        _tell_opening(states[game], kind, logs, game)
 
 
 @entry_point("events")
@@ -184,7 +183,7 @@ def _tell_move(
     """`move` comes with the card that its action names. `upcard` and `had_stock` are as they were
     before it."""
     mover, players, row = move.seat, state.public.rules.players, new_row()
-    changes, showing = _new_survey(), 0
+    changes, showing = new_survey(), 0
     drawn, revealed = changes.held, changes.hidden
     for seat in range(players):
         shows = _shows_hand(state, seat, mover, before, after)
@@ -241,7 +240,7 @@ def _tell_move(
 @entry_point("events")
 def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs) -> None:
     """Make a legal move. A hand that it ends is left for `close_hand`."""
-    state, before, after, move = states[game], _new_survey(), _new_survey(), new_row()
+    state, before, after, move = states[game], new_survey(), new_survey(), new_row()
     _start(move, Kind.MOVE.value, state.public.play.to_move, named_cards[action])
     move.action, upcard = action, state.public.play.upcard
     had_stock = state.public.play.stock_size > 0
@@ -254,7 +253,7 @@ def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs)
 @entry_point("events")
 def close_hand(states: Array, game: int, logs: Logs) -> bool:
     """Returns whether another is to be dealt."""
-    state, survey, row = states[game], _new_survey(), new_row()
+    state, survey, row = states[game], new_survey(), new_row()
     play, players = state.public.play, state.public.rules.players
     take_survey(state, survey)
     _start(row, Kind.END.value, max(play.result.winner, ABSENT), NO_CARD)

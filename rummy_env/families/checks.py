@@ -1,7 +1,7 @@
 """Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from rummy_env.cards import NAMES, NO_CARD
 from rummy_env.core.view import View
@@ -46,6 +46,15 @@ def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: boo
 
 def check_stock_left(public: Record) -> None:
     require(public["play"]["stock_size"] or not is_playing(public), "there is no card to draw")
+
+
+def check_hand_sizes(state: Record, players: int, sizes: Container[int], why: str) -> None:
+    for seat, size in enumerate(state["public"]["play"]["hand_sizes"][:players].tolist()):
+        require(size in sizes, f"{why}, but seat {seat} has {size}")
+
+
+def check_stock(state: Record) -> None:
+    require(state["public"]["play"]["stock_size"], "the position leaves no card for the stock")
 
 
 def might_discard(view: View, action: int) -> bool:

@@ -4,10 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rummy_env.cards import ACE, RANK_COUNT, RANKS, SUIT_COUNT, cards_less
+from rummy_env.cards import ACE, HIGH_ACE, MELD_SIZE, RANK_COUNT, RANKS, SUIT_COUNT, cards_less
 from rummy_env.display.words import counted, joined, plural_rank
-
-MELD_SIZE, HIGH_ACE = 3, RANK_COUNT
 
 
 class MeldLimits(NamedTuple):
@@ -152,5 +150,6 @@ def why_not_on_run(
     if reasons := [bars[side] for side in bars if card in ("Jk", wanted.get(side))]:
         return "; ".join(dict.fromkeys(reasons))
     fits = joined(dict.fromkeys(wanted[side] for side in wanted if side not in bars), "or")
-    where = f"the {end} end of " * bool(end) + f"the run {faces[0]} to {faces[-1]}"
+    run = f"the run {faces[0]} to {faces[-1]}"
+    where = f"the {end} end of {run}" if end else run
     return f"{where} takes {fits or 'no card'} next, not {card}"

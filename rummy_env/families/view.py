@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from rummy_env.cards import NAMES, NO_CARD, names_in
+from rummy_env.cards import CARD_AT, INDEX, NAMES, NO_CARD, names_in
 from rummy_env.core.view import View
 from rummy_env.core.worlds import sample_world, sample_worlds
 from rummy_env.display.picture.table import draw_table
+from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
+from rummy_env.families.meld_errors import why_not_held
 
 JUST_TAKEN = "it was taken from the pile this turn, so it may not be discarded yet"
 KEEP_A_DISCARD = "a card must be left to discard"
@@ -20,6 +22,19 @@ def listed(names: list[str]) -> str:
 
 def seats_where(flags: Iterable[object]) -> str:
     return ", ".join(str(seat) for seat, flag in enumerate(flags) if flag) or "none"
+
+
+def action_with(name: str, kind: str, cards: list[int]) -> Action:
+    return Action(name, kind, tuple(INDEX[card] for card in cards))
+
+
+def meld_number(word: str, count: int) -> int:
+    """Parse the number of one of the `count` melds on the table."""
+    numbers = [str(number) for number in range(count)]
+    if word not in numbers:
+        choices = f"choose from {', '.join(numbers)}" if numbers else "the table is empty"
+        raise InvalidInput(f"there is no meld {word}; {choices}")
+    return int(word)
 
 
 class CardView(View):
@@ -70,6 +85,24 @@ class CardView(View):
     def passed(self) -> list[list[str]]:
         """Per seat, the up-cards it did not take."""
         return self._names_by_seat("passed")
+
+    @property
+    def discard_turns(self) -> dict[str, int]:
+        """Return the turn, from 1, on which each discarded card (or a copy) was last discarded."""
+        turns = self._play["discard_turn"].tolist()
+        return {name: turn for name, turn in zip(NAMES.values(), turns, strict=False) if turn}
+
+    def _missing(self, cards: Iterable[int]) -> str | None:
+        return why_not_held((NAMES[card] for card in cards), self.hand)
+
+    def _missing_cards(self, action: int) -> str | None:
+        return self._missing(CARD_AT[index] for index in self.setup.actions[action].cards)
+
+    def _barred_discard(self, action: int) -> str | None:
+        (index,) = self.setup.actions[action].cards
+        if CARD_AT[index] == self._play["taken"] and not self.setup.rules.allow_discard_taken:
+            return JUST_TAKEN
+        return None
 
     def _repr_svg_(self) -> str:
         return draw_table(self).svg()

@@ -82,9 +82,9 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool 
     facts, features = _facts(spec, rules.players), _planes_first(spec.feature_blocks)
     insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
     cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)
-    written = [] if observation == "none" else facts + features * with_features
+    written = [] if observation == "none" else facts + (features if with_features else [])
     if observation in WITH_ROWS:
-        written = _planes_first(written + insights * (observation == ANY_TABLE))
+        written = _planes_first(written + (insights if observation == ANY_TABLE else []))
     written.sort(key=lambda b: b.about_match and not sees_match)
     slices, size = _slices(written, cards)
     offsets = np.zeros(1, offsets_dtype(facts + features + insights, cards))

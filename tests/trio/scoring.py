@@ -1,7 +1,8 @@
 """What going out scores, and how a match ends."""
 
+from rummy_env.cards import COURT_VALUE
 from rummy_env.engine.match import end_hand, seat_after, settle_race
-from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, min_deadwood
+from rummy_env.families.one_deck.melds import PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import show_hands
 from rummy_env.jit import kernel
 from tests.trio.rules import HAND_SIZE, End

@@ -1,10 +1,8 @@
 """Canasta's baselines. Both score the legal actions, and make the best."""
 
-from agents.players.scripted.drivers import CHOOSE, fill_mask
-from agents.players.scripted.packs import Style
-from rummy_env.cards import card_at, holds
+from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
+from rummy_env.cards import MELD_SIZE, card_at, holds
 from rummy_env.families.packs.bags import new_counts
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
 from rummy_env.games.canasta import duties
 from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind
@@ -24,8 +22,6 @@ from rummy_env.games.canasta.rules import (
     is_wild,
 )
 from rummy_env.jit import Array, Record, kernel
-
-__all__ = ["LATER_STYLES", "TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
 
@@ -49,12 +45,8 @@ DRAWS_A_PILE_IS_WORTH, SHORT_HAND = 2, 4
 def _greedy_merit(turn: Record, action: int) -> float:
     if action < MELD:
         kind = KIND_OF[card_at(action - DISCARD)]
-        return (
-            SHED
-            - PER_HELD * turn.held.of[kind]
-            + PER_POINT * VALUES[kind]
-            - WASTES_WILD * is_wild(kind)
-        )
+        merit = SHED - PER_HELD * turn.held.of[kind] + PER_POINT * VALUES[kind]
+        return merit - WASTES_WILD * is_wild(kind)
     card, rank = meld_named(action)
     size = turn.side.naturals[rank] + turn.side.wilds[rank]
     if is_wild(KIND_OF[card]):
@@ -75,12 +67,8 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
     is_late = view.public.play.stock_size <= LATE_STOCK
     if not is_wild(KIND_OF[card]):
         is_wanted = naturals > 0 or held[rank] >= MELD_SIZE or turn.duties.points_due > 0 or is_late
-        return (
-            (NATURAL if is_wanted else UNWANTED_NATURAL)
-            + held[rank]
-            + naturals
-            + VALUES[rank] / 100
-        )
+        base = NATURAL if is_wanted else UNWANTED_NATURAL
+        return base + held[rank] + naturals + VALUES[rank] / 100
     reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], most_wilds(naturals, rules))
     if naturals + wilds >= CANASTA_SIZE:
         return WILD if is_late and wilds else UNWANTED

@@ -1,5 +1,7 @@
 """Compiled loops that run scripted players, for any game."""
 
+from enum import IntEnum
+
 from agents.players.scripted.tie_breaking import new_fork
 from rummy_env.engine import hooks
 from rummy_env.engine.drivers import random_action
@@ -9,6 +11,16 @@ from rummy_env.jit import Array, Hook, Record, entry_point, kernel
 
 RANDOM = 0
 """Every game has this style, and numbers its own from 1."""
+
+NO_PLAY = -1
+
+
+class Style(IntEnum):
+    """These are the baselines of any game that lists no others."""
+
+    GREEDY = 1
+    EXPERT = 2
+
 
 CHOOSE = Hook()
 """(view, style, rng, mask) -> a legal action. The mask is scratch space, and `rng` is only for

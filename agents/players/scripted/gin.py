@@ -7,8 +7,7 @@ from agents.players.scripted.drivers import CHOOSE
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
 from agents.players.scripted.tie_breaking import any_card
-from rummy_env.cards import bit, holds, index_of
-from rummy_env.families.one_deck.encoding import Guesses
+from rummy_env.cards import MELD_SIZE, bit, holds, index_of
 from rummy_env.families.one_deck.melds import (
     PLAIN,
     best_discards,
@@ -21,11 +20,11 @@ from rummy_env.families.one_deck.piles import (
     DRAW_DISCARD,
     DRAW_STOCK,
     discardable,
-    unseen_cards,
 )
+from rummy_env.games.gin.encoding import guesses_for
 from rummy_env.games.gin.play import could_knock_with, has_big_gin
 from rummy_env.games.gin.rules import BIG_GIN, DTYPES, KNOCK, PASS, Phase
-from rummy_env.games.gin.scoring import knock_limit, opponent_of
+from rummy_env.games.gin.scoring import knock_limit
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits
 
@@ -74,7 +73,6 @@ PPO_CLUES = Clues(
     is_low_late=3.01,
 )
 
-_MELD_SIZE = 3
 
 EARLY_TURNS = 6
 """So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
@@ -103,7 +101,7 @@ def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
     if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
         deadwood, discards = best_discards(view.hand, discardable(public, view.hand), PLAIN)
         # A meld of four or more spares a card for gin, so only melds of three can hide a big gin.
-        may_all_meld = deadwood == 0 or count_bits(view.hand) % _MELD_SIZE == 0
+        may_all_meld = deadwood == 0 or count_bits(view.hand) % MELD_SIZE == 0
         if may_all_meld and has_big_gin(public, view.hand):
             return BIG_GIN
         knocks = deadwood <= most_deadwood or phase == Phase.MUST_KNOCK
@@ -137,9 +135,7 @@ def _expert(view: Record, rng: Record) -> int:
     action = _simple(view, rng, most_deadwood)
     if not DISCARD <= action < PASS:
         return action
-    unseen = unseen_cards(view)
-    guesses = Guesses(unseen, unseen | play.known[opponent_of(view.seat)])
-    allowed = discardable(public, view.hand)
+    allowed, guesses = discardable(public, view.hand), guesses_for(view)
     return DISCARD + index_of(wisest_discard(view, allowed, PLAIN, guesses, EXPERT_WEIGHTS))
 
 

@@ -1,18 +1,15 @@
 """Indian rummy's baselines."""
 
-from agents.players.scripted.drivers import CHOOSE, fill_mask
-from agents.players.scripted.packs import GREEDY_WEIGHTS, Style, Weights, best_discard, wants_card
-from rummy_env.cards import index_of
+from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
+from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard, wants_card
+from rummy_env.cards import MELD_SIZE, index_of
 from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
 from rummy_env.games.indian.play import may_take_upcard
 from rummy_env.games.indian.rules import DECLARE, DTYPES, Phase
 from rummy_env.games.indian.scoring import is_valid, pure_starts
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import each_bit
-
-__all__ = ["TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 25.0, "kind_entropy": 0.0}
 

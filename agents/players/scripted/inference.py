@@ -7,7 +7,7 @@ exp(weights . clues), and worlds are drawn in proportion to that by Metropolis s
 import math
 from typing import NamedTuple
 
-from rummy_env.cards import ACES, DECK, bit, in_suit, index_of
+from rummy_env.cards import DECK, beside, bit, index_of, neighbours
 from rummy_env.engine.rng import random_below, random_bit
 from rummy_env.families.one_deck.melds import (
     Melding,
@@ -75,17 +75,6 @@ class Evidence(NamedTuple):
 
 
 @kernel
-def _beside(cards: int) -> int:
-    return (cards << 1 | cards >> 1) & DECK
-
-
-@kernel
-def _near(cards: int) -> int:
-    ranks = in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
-    return ACES * ranks | _beside(cards)
-
-
-@kernel
 def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
     play, players = public.play, public.rules.players
     known, discards = play.known[rival], count_bits(play.discarded[rival])
@@ -99,7 +88,9 @@ def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
     for card in each_bit(DECK):
         costlier |= bit(card) * (card_value(card, melding) > latest_value)
     progress = discards / (discards + _HALF_DISCARDS)
-    return Evidence(progress, known, refused, _near(refused), _near(lately), costlier, hidden)
+    return Evidence(
+        progress, known, refused, neighbours(refused), neighbours(lately), costlier, hidden
+    )
 
 
 @kernel
@@ -114,7 +105,7 @@ def clues_in(hand: int, seen: Evidence, melding: Melding, in_full: bool) -> Clue
     return Clues(
         progress * count_bits(loose),
         progress * deadwood,
-        progress * count_bits(loose & ~ranks_held_twice(loose) & ~_beside(loose)),
+        progress * count_bits(loose & ~ranks_held_twice(loose) & ~beside(loose, 1)),
         float(count_bits(seen.refused & completers(hand, melding))),
         float(count_bits(loose & seen.near_refused)),
         float(count_bits(loose & seen.known)),

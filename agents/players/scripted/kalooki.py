@@ -2,10 +2,10 @@
 
 import math
 
-from agents.players.scripted.drivers import CHOOSE
+from agents.players.scripted.drivers import CHOOSE, NO_PLAY
 from agents.players.scripted.kalooki51 import Style
 from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard
-from agents.players.scripted.tabled import NO_PLAY, play_chooser
+from agents.players.scripted.tabled import play_chooser
 from rummy_env.cards import DECK, JOKER, bit, holds, index_of, same_rank
 from rummy_env.families.packs.bags import Bag, bag_of, copies, kinds_in, with_card, without_card
 from rummy_env.families.packs.encoding import unseen_bag
@@ -17,8 +17,6 @@ from rummy_env.games.kalooki.plans import MISSING_CARD_COST
 from rummy_env.games.kalooki.rules import ALLOW, CALL, DTYPES, FOURS, PASS, TABLE, THREES, Phase
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
-
-__all__ = ["TRAINING", "Style"]
 
 TRAINING = {"steps": 4_000_000, "points_scale": 60.0, "kind_entropy": 3.0}
 
@@ -69,9 +67,9 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
             hand.upcard == JOKER or _outs(view, bag_of(view.hand), bit(hand.upcard))
         ):
             return CALL if hand.phase == Phase.CALL else DRAW_DISCARD
-        return (
-            PASS if hand.phase == Phase.CALL else DRAW_STOCK if hand.phase == Phase.DRAW else ALLOW
-        )
+        if hand.phase == Phase.CALL:
+            return PASS
+        return DRAW_STOCK if hand.phase == Phase.DRAW else ALLOW
     action = _best_play(view, False)
     if action != NO_PLAY:
         return action

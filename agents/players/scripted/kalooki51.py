@@ -1,8 +1,8 @@
 """The baselines of kalooki 51, and so of European kalooki."""
 
-from agents.players.scripted.drivers import CHOOSE
-from agents.players.scripted.packs import GREEDY_WEIGHTS, Style, Weights, best_discard, wants_card
-from agents.players.scripted.tabled import NO_PLAY, play_chooser
+from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style
+from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard, wants_card
+from agents.players.scripted.tabled import play_chooser
 from rummy_env.cards import index_of
 from rummy_env.families.packs.bags import kinds_in
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
@@ -10,8 +10,6 @@ from rummy_env.families.tabled.table import TABLE
 from rummy_env.games.kalooki51.play import may_take_upcard, upcard_rule
 from rummy_env.games.kalooki51.rules import DTYPES, DiscardDraw, Phase
 from rummy_env.jit import Array, Record, kernel
-
-__all__ = ["TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 40.0, "kind_entropy": 3.0}
 
@@ -32,9 +30,8 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     action = _best_play(view, style == Style.EXPERT)
     if action != NO_PLAY:
         return action
-    weights = (
-        GREEDY_WEIGHTS if style == Style.GREEDY else OPEN_WEIGHTS if is_open else CLOSED_WEIGHTS
-    )
+    weights = OPEN_WEIGHTS if is_open else CLOSED_WEIGHTS
+    weights = GREEDY_WEIGHTS if style == Style.GREEDY else weights
     cards = unbarred(kinds_in(view.hand), hand.taken)
     return DISCARD + index_of(best_discard(view, rng, cards, weights))
 

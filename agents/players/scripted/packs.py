@@ -1,6 +1,5 @@
 """How the baselines of games with several packs draw and discard."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 from agents.players.scripted.tie_breaking import least_card, new_losses
@@ -21,11 +20,6 @@ from rummy_env.families.packs.outlook import (
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
-
-
-class Style(IntEnum):
-    GREEDY = 1
-    EXPERT = 2
 
 
 class Weights(NamedTuple):
@@ -77,11 +71,8 @@ def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: Weigh
     outs = set_outs(card, loose, live, rules) * (weights.set_out + per_out)
     outs += run_outs(card, loose.once, live, rules) * (weights.run_out + per_out)
     known = only(bag_of(hand.known[next_seat(view)]), ~wild_cards(view))
-    return (
-        outs / hand.decks
-        + weights.value * value
-        + weights.feeds * holds(completers(known, rules), card)
-    )
+    feeds = holds(completers(known, rules), card)
+    return outs / hand.decks + weights.value * value + weights.feeds * feeds
 
 
 @routine

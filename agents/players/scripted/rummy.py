@@ -1,12 +1,10 @@
 """Traditional rummy's baselines."""
 
-from enum import IntEnum
-
 from agents.players.scripted.discards import Weights, wisest_discard
-from agents.players.scripted.drivers import CHOOSE, fill_mask
+from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style, fill_mask
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
-from agents.players.scripted.rummy_finish import NO_PLAY, upcard_goes_out, way_out
+from agents.players.scripted.rummy_finish import upcard_goes_out, way_out
 from agents.players.scripted.tie_breaking import any_card
 from rummy_env.cards import (
     NO_CARD,
@@ -18,7 +16,6 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.encoding import seat_at
 from rummy_env.engine.rules import NONE
-from rummy_env.families.one_deck.encoding import Guesses
 from rummy_env.families.one_deck.melds import (
     MORE_THAN_ANY_HAND,
     Melding,
@@ -31,7 +28,8 @@ from rummy_env.families.one_deck.melds import (
     value_of,
 )
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
-from rummy_env.games.rummy import stock, table
+from rummy_env.games.rummy import table
+from rummy_env.games.rummy.encoding import guesses_for
 from rummy_env.games.rummy.play import cards_played, named_card, rights
 from rummy_env.games.rummy.rules import (
     ACTION_COUNT,
@@ -45,12 +43,6 @@ from rummy_env.games.rummy.rules import (
 )
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits
-
-
-class Style(IntEnum):
-    GREEDY = 1
-    EXPERT = 2
-
 
 EXPERT_2 = len(Style) + 1
 """It goes out whenever it can."""
@@ -181,8 +173,7 @@ def _expert(view: Record, mask: Array) -> int:
     action = _best_play(view, mask, last_action)
     if action != NO_PLAY:
         return action
-    guesses = Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
-    allowed = discardable(public, view.hand)
+    allowed, guesses = discardable(public, view.hand), guesses_for(view)
     return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, EXPERT_WEIGHTS))
 
 
@@ -205,21 +196,16 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
 @kernel
 def _infer(state: Record, seat: int, like_ppo: bool) -> None:
     if state.public.play.stocks_used == 0:  # A rebuilt stock cannot trade cards with old hands.
-        make_plausible(
-            state,
-            seat,
-            table.melding_with_table(state.public),
-            PPO_CLUES if like_ppo else EXPERT_CLUES,
-        )
+        melding = table.melding_with_table(state.public)
+        make_plausible(state, seat, melding, PPO_CLUES if like_ppo else EXPERT_CLUES)
 
 
 @kernel
 def _weigh(state: Record, seat: int, like_ppo: bool) -> float:
     if state.public.play.stocks_used:
         return 0.0
-    return log_weight(
-        state, seat, table.melding_with_table(state.public), PPO_CLUES if like_ppo else EXPERT_CLUES
-    )
+    melding = table.melding_with_table(state.public)
+    return log_weight(state, seat, melding, PPO_CLUES if like_ppo else EXPERT_CLUES)
 
 
 CHOOSE.register(DTYPES.view, _choose)

@@ -1,8 +1,8 @@
 """500's baselines."""
 
-from agents.players.scripted.drivers import CHOOSE
-from agents.players.scripted.packs import GREEDY_WEIGHTS, Style, Weights, best_discard
-from agents.players.scripted.tabled import NO_PLAY, play_chooser
+from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style
+from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard
+from agents.players.scripted.tabled import play_chooser
 from rummy_env.cards import index_of
 from rummy_env.engine.encoding import seat_at
 from rummy_env.families.packs.bags import kinds_in
@@ -11,8 +11,6 @@ from rummy_env.families.tabled.table import TABLE
 from rummy_env.games.rummy500.encoding import new_digs, weigh_digs
 from rummy_env.games.rummy500.rules import DTYPES, STOP, Phase
 from rummy_env.jit import Array, Record, kernel
-
-__all__ = ["TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 50.0, "kind_entropy": 3.0}
 
@@ -53,9 +51,8 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
     action = _best_play(view, is_early)
     if action != NO_PLAY:
         return action
-    weights = (
-        GREEDY_WEIGHTS if style == Style.GREEDY else EARLY_WEIGHTS if is_early else LATE_WEIGHTS
-    )
+    weights = EARLY_WEIGHTS if is_early else LATE_WEIGHTS
+    weights = GREEDY_WEIGHTS if style == Style.GREEDY else weights
     cards = unbarred(kinds_in(view.hand), hand.taken)
     return DISCARD + index_of(best_discard(view, rng, cards, weights))
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agents.players.scripted.drivers import fill_mask
+from agents.players.scripted.drivers import NO_PLAY, fill_mask
 from rummy_env.cards import bit, count_same_rank, holds
 from rummy_env.families.one_deck.melds import best_discards, min_deadwood
 from rummy_env.games.rummy import table
@@ -10,8 +10,6 @@ from rummy_env.games.rummy.play import cards_played, play_on_table
 from rummy_env.games.rummy.rules import ACTION_COUNT, DTYPES, MELD_SET, Phase
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, count_bits, each_bit, local_record
-
-NO_PLAY = -1
 
 _MAX_PLAYS_TRIED = 5000
 """Only a very large hand under house rules comes near it."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.players.scripted.drivers import NO_PLAY
 from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.families.tabled.encoding import appraise_beside
@@ -13,8 +14,6 @@ from rummy_env.families.tabled.table import Kind, hand_after, make_play, may_dis
 from rummy_env.families.tabled.turns import CHOICE, list_legal
 from rummy_env.jit import Record, routine
 from rummy_env.jit.intrinsics import copy_record, count_bits, local_record
-
-NO_PLAY = -1
 
 
 def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
@@ -35,7 +34,7 @@ def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
             play = plays.all[index]
             copy_record(after, hand.table)
             make_play(after, play)
-            appraise_beside(hand, after, hand_after(bag, play, after.rules), True, rest)
+            appraise_beside(hand, after, hand_after(bag, play, after.rules), True, 0, rest)
             if play.wilds and saves_jokers and is_free and count_bits(rest.loose) > 1:
                 continue
             jokers = play.wilds - (play.kind >= Kind.SWAP_IN_SET)

@@ -1,9 +1,8 @@
 """Three thirteen's baselines."""
 
-from agents.players.scripted.drivers import CHOOSE, fill_mask
+from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
 from agents.players.scripted.packs import (
     GREEDY_WEIGHTS,
-    Style,
     Weights,
     best_discard,
     taking_saves,
@@ -20,8 +19,6 @@ from rummy_env.games.three_thirteen.rules import DTYPES, GO_OUT, Phase
 from rummy_env.games.three_thirteen.scoring import is_complete
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
-
-__all__ = ["LATER_STYLES", "TRAINING", "Style"]
 
 TRAINING = {"steps": 3_000_000, "points_scale": 10.0, "kind_entropy": 0.0}
 

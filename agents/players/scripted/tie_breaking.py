@@ -27,11 +27,6 @@ least_card = _MIN_CARD.call
 
 
 @kernel
-def _draw_any(rng: Record, cards: int) -> int:
-    return random_bit(rng, cards)
-
-
-@kernel
 def _fork_any(fork: Record, cards: int) -> int:
     fork.ways, fork.chance = count_bits(cards), 1 / count_bits(cards)
     for _ in range(fork.way):
@@ -75,7 +70,7 @@ def _fork_least(fork: Record, cards: int, losses: Record) -> int:
     return chosen
 
 
-_ANY_CARD.register(RNG, _draw_any)
+_ANY_CARD.register(RNG, random_bit)
 _ANY_CARD.register(_FORK, _fork_any)
 _MIN_CARD.register(RNG, _draw_least)
 _MIN_CARD.register(_FORK, _fork_least)

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from rummy_env.cards import RANK_COUNT, cards_less
+from rummy_env.cards import MELD_SIZE, RANK_COUNT, cards_less
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
 from rummy_env.display.words import card_signs, joined
 from rummy_env.families.guides.cards import MAX_SUGGESTED, CardGuide, is_among, is_discard
-
-MELD_SIZE = 3
 
 
 def place_of(number: int) -> str:
@@ -82,25 +80,22 @@ class MeldingGuide(CardGuide):
         return best or first
 
     def _offer_leading_to(self, melds: list[TableMeld]) -> Offer | None:
-        before, after = (
-            [c for meld in table for c in meld.cards] for table in (self._melds, melds)
-        )
-        for offer in self.offers(cards_less(after, before)):
-            if (
-                not is_discard(offer)
-                and self._melds_in(self.game_after(offer.moves).view()) == melds
-            ):
+        before = [card for meld in self._melds for card in meld.cards]
+        after = [card for meld in melds for card in meld.cards]
+        for offer in self._plays_with(cards_less(after, before)):
+            if self._melds_in(self.game_after(offer.moves).view()) == melds:
                 return offer
         return None
 
+    def _plays_with(self, cards: list[str]) -> list[Offer]:
+        return [offer for offer in self.offers(cards) if not is_discard(offer)]
+
     def _ask_to_play(self) -> str:
-        plays = [step for step in self._single_steps if not is_discard(step)]
-        verbs = joined(
-            sorted(set(map(self._verb_of, plays)), key=lambda verb: (verb != "meld", verb)), "or"
-        )
+        verbs = {self._verb_of(step) for step in self._single_steps if not is_discard(step)}
         if not verbs:
             return super()._ask_to_play()
-        return f"pick cards to {verbs}, or one card to discard"
+        meld_first = sorted(verbs, key=lambda verb: (verb != "meld", verb))
+        return f"pick cards to {joined(meld_first, 'or')}, or one card to discard"
 
     def _verb_of(self, play: Offer) -> str:
         """To follow "pick cards to"."""
@@ -192,7 +187,7 @@ class MeldingGuide(CardGuide):
         for cards in sorted(filter(self._is_worthwhile, self._short_plays()), key=self._priority):
             rivals = (offer for offer in chosen if (not offer.place) == (len(cards) >= MELD_SIZE))
             if not any(is_among(self._naturals(cards), offer.cards) for offer in rivals):
-                plays = [offer for offer in self.offers(cards) if not is_discard(offer)]
+                plays = self._plays_with(cards)
                 chosen += [play for play in map(self._grown, plays[:1]) if play not in chosen]
             if len(chosen) == MAX_SUGGESTED:
                 break

@@ -5,6 +5,7 @@ from itertools import combinations, groupby
 from rummy_env.cards import (
     ACES,
     KING,
+    MELD_SIZE,
     NAMES,
     QUEEN,
     RANK_COUNT,
@@ -27,7 +28,6 @@ from rummy_env.families.one_deck.melds import (
 )
 from rummy_env.jit import entry_point
 
-_RUN_SIZE = 3
 _QUEEN_AND_KING = 1 << QUEEN | 1 << KING
 _ROUND_THE_ACE = 0b111 | _QUEEN_AND_KING
 _SUIT_STARTS = range(0, SUIT_COUNT * SUIT_BITS, SUIT_BITS)
@@ -71,13 +71,13 @@ def _segments(cards: int, after_king: int) -> list[list[str]]:
             suit = [ace + (first + step) % RANK_COUNT for step in range(RANK_COUNT)]
             parts = groupby(suit, key=lambda card: cards >> card & 1)
             ways.append([[NAMES[card] for card in part] for is_held, part in parts if is_held])
-        stretches += min(ways, key=lambda way: (any(len(r) < _RUN_SIZE for r in way), len(way)))
+        stretches += min(ways, key=lambda way: (any(len(r) < MELD_SIZE for r in way), len(way)))
     return stretches
 
 
 def runs_in(cards: int, melding: Melding) -> list[list[str]]:
     """Cards that are in runs, as runs. Any that only extend the melding's table are left out."""
-    return [row for row in _segments(cards, melding.after_king) if len(row) >= _RUN_SIZE]
+    return [row for row in _segments(cards, melding.after_king) if len(row) >= MELD_SIZE]
 
 
 def arranged(hand: int, melding: Melding) -> Hand:

@@ -19,6 +19,7 @@ from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
     look_up,
+    match_block,
     plane,
     recency_of,
     seat_at,
@@ -80,7 +81,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         Block("stock_size", "cards in the stock / 52"),
         Block("turn", "turns completed, squashed at 20"),
         Block("turn_limit", "turns completed / max_turns"),
-        Block("to_target", "per seat: score / target_score, at most 1", players, about_match=True),
+        match_block("to_target", "per seat: score / target_score, at most 1", players),
     ]
 
 
@@ -190,9 +191,8 @@ def _mean_value(cards: int, melding: Melding) -> float:
 @kernel
 def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_hold: int) -> None:
     play, rival = view.public.play, seat_at(view, 1)
-    mark_cards(
-        out, at.feeds_surely, cards_in_question(view) & completers(play.known[rival], melding)
-    )
+    feeding = cards_in_question(view) & completers(play.known[rival], melding)
+    mark_cards(out, at.feeds_surely, feeding)
     out[at.rival_value] = _mean_value(may_hold, melding)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):

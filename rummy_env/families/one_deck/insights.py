@@ -7,11 +7,15 @@ from rummy_env.cards import (
     ACES,
     BOARD_BITS,
     CARDS,
+    COURT_VALUE,
     DECK,
     DECK_SIZE,
+    MELD_SIZE,
     SUIT_BITS,
+    beside,
     bit,
     index_of,
+    neighbours,
     same_rank,
 )
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
@@ -24,7 +28,6 @@ from rummy_env.families.one_deck.encoding import (
     cards_in_question,
 )
 from rummy_env.families.one_deck.melds import (
-    COURT_VALUE,
     PLAIN,
     Melding,
     card_value,
@@ -39,14 +42,14 @@ from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_bit
 
 LAST_DISCARDS = 3
-_MELD_SIZE = _SETS_WITH_A_CARD = 3
-_MELDS_A_CARD = _SETS_WITH_A_CARD + _MELD_SIZE
+_SETS_WITH_A_CARD = 3
+_MELDS_A_CARD = _SETS_WITH_A_CARD + MELD_SIZE
 _WITH_ANOTHER_PICK, _IF_REFUTED = 4.0, 0.15
 """How much likelier a meld is for each further card of it that the seat took, and how much less
 likely once the seat has refused a card that extends it."""
 
 _OUT_CLUES = (
-    "the chance that the next seat has them in a meld with a card that it took",
+    "the probability that the next seat has them in a meld with a card that it took",
     "the recency of its discards of their rank or beside them",
     "those that could make no meld of its",
     "those of the rank of, or beside, my known cards",
@@ -55,7 +58,7 @@ _OUT_CLUES = (
 
 BLOCKS = [
     plane("feeds_lately", "as `feeds`, less the recency of a refused card that did the same", 2),
-    plane("extends_picks", "the chance that it extends a meld round a card the next seat took"),
+    plane("extends_picks", "the probability that it extends a meld with the next seat's pick"),
     plane("extends_any", "melds of three that it extends, and that seat could hold; squashed at 1"),
     plane("discarded_near", "as `held_near`, summing the recency of that seat's discards", 3),
     plane(
@@ -79,8 +82,8 @@ def _melds_of_three() -> Array:
     for card in CARDS:
         rank = ACES << card % SUIT_BITS
         sets = [rank & ~(1 << other) for other in CARDS if other != card and rank >> other & 1]
-        runs = [(0b111 << card) >> shift for shift in range(_MELD_SIZE)]
-        runs = [run if (run & DECK).bit_count() == _MELD_SIZE else -1 for run in runs]
+        runs = [(0b111 << card) >> shift for shift in range(MELD_SIZE)]
+        runs = [run if (run & DECK).bit_count() == MELD_SIZE else -1 for run in runs]
         melds[card] = sets + runs
     return melds
 
@@ -101,11 +104,6 @@ _new_reading = local_record(
         align=True,
     )
 )
-
-
-@kernel
-def _beside(cards: int, distance: int) -> int:
-    return (cards << distance | cards >> distance) & DECK
 
 
 @kernel
@@ -164,23 +162,15 @@ def _encode_danger(card: int, reading: Record, at: Record, out: Array) -> None:
             runs += (1 - doubt) * (number >= _SETS_WITH_A_CARD)
     own[at.feeds_lately], own[at.feeds_lately + DECK_SIZE] = sets / 3, runs / 3
     own[at.extends_picks] = min(reading.extends[card], 1.0)
-    above, below = 0b111 << card + 1, (0b111 << card) >> _MELD_SIZE
+    above, below = 0b111 << card + 1, (0b111 << card) >> MELD_SIZE
     count = int(_odds_of(same_rank(card) & ~bit(card), reading) > _IF_REFUTED)
     for run in (above, below):
-        count += count_bits(run) == _MELD_SIZE and _odds_of(run, reading) > _IF_REFUTED
+        count += count_bits(run) == MELD_SIZE and _odds_of(run, reading) > _IF_REFUTED
     own[at.extends_any] = squash(count, 1)
-    around = same_rank(card) & ~bit(card), _beside(bit(card), 1), _beside(bit(card), 2)
+    around = same_rank(card) & ~bit(card), beside(bit(card), 1), beside(bit(card), 2)
     for place, near in enumerate(around):
         recency = _recency_of(near & reading.discarded, at, out)[0]
         own[at.discarded_near + place * DECK_SIZE] = squash(recency, 1)
-
-
-@kernel
-def _around(cards: int) -> int:
-    near = _beside(cards, 1)
-    for card in each_bit(cards):
-        near |= same_rank(card)
-    return near
 
 
 @kernel
@@ -191,10 +181,10 @@ def _out_clues(
     play, wanted, spurned = view.public.play, 0.0, 0.0
     for card in each_bit(outs):
         wanted += min(reading.wanted[card], 1.0)
-        spurned += _recency_of(_around(bit(card)) & reading.discarded, at, out)[0]
+        spurned += _recency_of(neighbours(bit(card)) & reading.discarded, at, out)[0]
     useless = count_bits(outs & ~reading.meldable)
-    shown = count_bits(outs & _around(play.known[view.seat]))
-    baited = count_bits(outs & _around(play.discarded[view.seat]))
+    shown = count_bits(outs & neighbours(play.known[view.seat]))
+    baited = count_bits(outs & neighbours(play.discarded[view.seat]))
     return wanted, spurned, float(useless), float(shown), float(baited)
 
 
@@ -227,10 +217,8 @@ def _encode_last_discards(view: Record, at: Record, out: Array, melding: Melding
 def encode(view: Record, at: Record, out: Array, melding: Melding, guesses: Guesses) -> None:
     cards, drawable, reading = cards_in_question(view), guesses.drawable, _new_reading()
     _read_rival(view, guesses.rival_may_hold, reading)
-    outs, half_gain = (
-        completers(cards, melding) & drawable,
-        HALF_GAIN * max(count_bits(drawable), 1),
-    )
+    outs = completers(cards, melding) & drawable
+    half_gain = HALF_GAIN * max(count_bits(drawable), 1)
     for card in each_bit(cards):
         own, kept = out[index_of(card) :], cards & ~bit(card)
         _encode_danger(card, reading, at, out)
@@ -256,4 +244,4 @@ def encode(view: Record, at: Record, out: Array, melding: Melding, guesses: Gues
 
 @kernel
 def _layoffs_on(melded: int) -> int:
-    return _beside(run_cards(melded, PLAIN), 1) | completers(set_cards(melded), PLAIN)
+    return beside(run_cards(melded, PLAIN), 1) | completers(set_cards(melded), PLAIN)

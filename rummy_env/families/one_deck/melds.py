@@ -11,6 +11,7 @@ import numpy as np
 from rummy_env.cards import (
     ACE,
     ACES,
+    COURT_VALUE,
     DECK,
     ONE_SUIT,
     RANK_COUNT,
@@ -20,11 +21,11 @@ from rummy_env.cards import (
     bit,
     in_suit,
     rank_of,
+    ranks_in,
 )
 from rummy_env.jit import kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit, rotated
 
-COURT_VALUE = 10
 MORE_THAN_ANY_HAND = 1000
 
 _RANKS = np.arange(RANK_COUNT)
@@ -75,8 +76,7 @@ def costliest(cards: int, melding: Melding) -> int:
     """Those of some cards that have the highest value."""
     if melding.ace_value > COURT_VALUE and cards & ACES:
         return cards & ACES
-    ranks = in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
-    return cards & TENS_AND_COURTS or cards & ACES << highest_bit(ranks)
+    return cards & TENS_AND_COURTS or cards & ACES << highest_bit(ranks_in(cards))
 
 
 @kernel

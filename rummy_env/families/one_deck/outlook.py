@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, DECK, DECK_SIZE, SUIT_BITS, bit, count_same_rank, holds
+from rummy_env.cards import (
+    BOARD_BITS,
+    DECK_SIZE,
+    SUIT_BITS,
+    beside,
+    bit,
+    count_same_rank,
+    holds,
+)
 from rummy_env.families.one_deck.melds import (
     MORE_THAN_ANY_HAND,
     Melding,
@@ -121,7 +129,7 @@ def _note_draw(lanes: Record, lane: int, deadwood_after: int, is_out: bool) -> N
 @kernel
 def count_at_distance(cards: int, card: int, distance: int) -> int:
     """How many of `cards` lie so many ranks from `card` in its suit."""
-    return count_bits(cards & DECK & (bit(card) << distance | bit(card) >> distance))
+    return count_bits(cards & beside(bit(card), distance))
 
 
 @kernel

@@ -3,9 +3,8 @@
 from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
 from rummy_env.core.view import Plan, View
 from rummy_env.engine.spec import Action
-from rummy_env.families.meld_errors import why_not_held
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
-from rummy_env.families.view import JUST_TAKEN, CardView
+from rummy_env.families.view import CardView
 
 CARD_NAMES = tuple(NAMES[card] for card in CARDS)
 """In the order of a plane."""
@@ -33,12 +32,6 @@ class OneDeckView(CardView):
         return self._names_by_seat("known")
 
     @property
-    def discard_turns(self) -> dict[str, int]:
-        """The turn, from 1, on which each discarded card was last discarded."""
-        turns = self._play["discard_turn"].tolist()
-        return {NAMES[card]: turn for card, turn in zip(CARDS, turns, strict=True) if turn}
-
-    @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
         plane = self.setup._layouts["planes"].slices["unseen"]
@@ -57,16 +50,6 @@ class OneDeckView(CardView):
             case ["discard", name]:
                 return [DISCARD + INDEX[parse_card(name)]]
         raise self._unknown_move(words)
-
-    def _missing_cards(self, action: int) -> str | None:
-        cards = (CARD_NAMES[index] for index in self.setup.actions[action].cards)
-        return why_not_held(cards, self.hand)
-
-    def _barred_discard(self, action: int) -> str | None:
-        (index,) = self.setup.actions[action].cards
-        if CARDS[index] == self._play["taken"] and not self.setup.rules.allow_discard_taken:
-            return JUST_TAKEN
-        return None
 
 
 def board_in(view: View) -> int:

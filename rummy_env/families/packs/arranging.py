@@ -7,9 +7,17 @@ from itertools import permutations
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, RANK_COUNT, RANKS, SUIT_BITS, SUITS, cards_less
+from rummy_env.cards import (
+    BOARD_BITS,
+    MELD_SIZE,
+    NAMES,
+    RANKS,
+    SUIT_BITS,
+    SUITS,
+    along_suit,
+    cards_less,
+)
 from rummy_env.families.packs.bags import COUNTS
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.view import parse_card
 from rummy_env.jit import Array, Record
 
@@ -47,14 +55,13 @@ def draft_of(group: Record, rules: Record) -> Draft:
     naturals, is_run, card, low, high, count, wilds, room = group.tolist()
     suit, rank = divmod(card, SUIT_BITS)
     if is_run:
-        ranks = [place % RANK_COUNT for place in range(low, high + 1)]
-        cards = [(RANKS[r] + SUITS[suit]) * (naturals >> SUIT_BITS * suit + r & 1) for r in ranks]
+        run = [along_suit(SUIT_BITS * suit, place) for place in range(low, high + 1)]
+        cards = [NAMES[card] if naturals >> card & 1 else "" for card in run]
         draft = Draft(cards, SUITS[suit], low, room)
     else:
         copies = [at for at in range(BOARD_BITS) if naturals >> at & 1]
-        draft = Draft(
-            [RANKS[rank] + SUITS[at // SUIT_BITS] for at in copies], RANKS[rank], None, room
-        )
+        cards = [RANKS[rank] + SUITS[at // SUIT_BITS] for at in copies]
+        draft = Draft(cards, RANKS[rank], None, room)
     while len(draft.cards) < count + wilds:
         draft.add_wild(rules)
     return draft

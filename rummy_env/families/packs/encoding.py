@@ -22,6 +22,7 @@ from rummy_env.cards import (
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
+    match_block,
     plane,
     recency_of,
     seat_at,
@@ -97,7 +98,7 @@ def number_blocks(players: int, phases: int) -> list[Block]:
         Block("rebuilds", "times the stock was rebuilt, squashed at 1"),
         Block("turn", "turns completed, squashed at 20"),
         Block("turn_limit", "turns completed / max_turns, at most 1"),
-        Block("eliminated", "per seat: it is out of the match", players, about_match=True),
+        match_block("eliminated", "per seat: it is out of the match", players),
     ]
 
 
@@ -239,9 +240,8 @@ def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> Non
     try_discards(view, cards, kinds_held(cards), outlook)
     rival, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
     known, live = only(bag_of(play.known[rival]), ~wild), only(unseen_bag(view), ~wild)
-    refused = Bag(
-        (play.discarded[rival] | play.passed[rival]) & DECK & ~wild & ~known.once, 0, 0, 0, 0
-    )
+    unwanted = (play.discarded[rival] | play.passed[rival]) & DECK & ~wild & ~known.once
+    refused = Bag(unwanted, 0, 0, 0, 0)
     mark_cards(out, at.wild, kinds_held(cards) & wild)
     mark_cards(out, at.melded, whole.in_sets)
     mark_cards(out, at.melded + KINDS, whole.in_runs)

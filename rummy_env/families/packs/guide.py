@@ -10,7 +10,8 @@ def shown(meld: Meld) -> TableMeld:
     """For a meld whose wild cards are all written as jokers."""
     meanings = meld.stands_for if meld.kind == "run" else meld.stands_for * len(meld.cards)
     pairs = zip(meld.cards, meanings, strict=True)
-    return TableMeld(meld.owner, meld.cards, [meant * (card == "Jk") for card, meant in pairs])
+    stands_for = [meant if card == "Jk" else "" for card, meant in pairs]
+    return TableMeld(meld.owner, meld.cards, stands_for)
 
 
 class PacksGuide(CardGuide):

@@ -10,6 +10,7 @@ import numpy as np
 from rummy_env.cards import (
     BOARD_BITS,
     DECK,
+    MELD_SIZE,
     ONE_SUIT,
     SUIT_BITS,
     bit,
@@ -39,14 +40,7 @@ from rummy_env.families.packs.encoding import (
     mark_cards,
     unseen_bag,
 )
-from rummy_env.families.packs.melds import (
-    MELD_SIZE,
-    cards_of,
-    completers,
-    meldable,
-    row_of,
-    without_group,
-)
+from rummy_env.families.packs.melds import cards_of, completers, meldable, row_of, without_group
 from rummy_env.families.packs.outlook import near, next_seat, wild_cards
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_bit
@@ -147,11 +141,8 @@ def _encode_waits(view: Record, at: Record, out: Array, cards: Bag, live: Bag, d
     play, rules, partners = view.public.play, view.public.play.meld_rules, _new_partners()
     spare, wanted = _spare_cards(play, cards), 0
     _find_partners(spare, live.once, rules, partners)
-    outs, pairs, gain = (
-        completers(spare, rules),
-        _count_pairs(spare, partners),
-        _gain(play, spare, live),
-    )
+    outs, pairs = completers(spare, rules), _count_pairs(spare, partners)
+    gain = _gain(play, spare, live)
     for card in each_bit(bag_of(play.known[next_seat(view)]).once):
         wanted |= _around(card, rules)
     mark_cards(out, at.spare, spare.once)

@@ -12,7 +12,9 @@ from rummy_env.cards import (
     ACE,
     ACES,
     DECK,
+    HIGH_ACE,
     KING,
+    MELD_SIZE,
     ONE_SUIT,
     RANK_COUNT,
     SUIT_BITS,
@@ -27,8 +29,7 @@ from rummy_env.families.packs.bags import Bag, column_of, is_tidy, without, with
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, highest_bit, local_record, lowest_bit
 
-MELD_SIZE = 3
-HIGH_ACE, PAST_THE_ACE = 13, 14
+PAST_THE_ACE = HIGH_ACE + 1
 NO_LIMIT = 100
 
 SHORT_SPAN = 2 * MELD_SIZE - 1
@@ -100,11 +101,6 @@ def card_in(suit: int, place: int) -> int:
 
 
 @kernel
-def ranks_in(cards: int) -> int:
-    return in_suit(cards, 0) | in_suit(cards, 1) | in_suit(cards, 2) | in_suit(cards, 3)
-
-
-@kernel
 def ranks_by_count(bag: Bag, repeats: bool) -> tuple[int, int]:
     """The ranks with two cards towards a set, and those with three."""
     one, two, three = bag.once, bag.twice * repeats, bag.thrice * repeats
@@ -134,9 +130,8 @@ def meldable(bag: Bag, rules: Record) -> int:
     row = row_of(bag.once, rules)
     pairs, threes = ranks_by_count(bag, rules.repeats)
     if wilds:
-        return bag.once & (
-            cards_of(row & (row << 1 | row << 2 | row >> 1 | row >> 2)) | ACES * pairs
-        )
+        in_runs = cards_of(row & (row << 1 | row << 2 | row >> 1 | row >> 2))
+        return bag.once & (in_runs | ACES * pairs)
     starts = row & row >> 1 & row >> 2
     return bag.once & (cards_of(starts | starts << 1 | starts << 2) | ACES * threes)
 

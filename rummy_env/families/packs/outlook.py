@@ -6,6 +6,7 @@ from rummy_env.cards import (
     BOARD_BITS,
     DECK,
     JOKER,
+    MELD_SIZE,
     ONE_SUIT,
     SUIT_BITS,
     bit,
@@ -15,30 +16,26 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.match import seat_after
 from rummy_env.families.packs.bags import Bag, copies, kinds_held, without_card
-from rummy_env.families.packs.melds import MELD_SIZE, cards_of, row_of
+from rummy_env.families.packs.melds import cards_of, row_of
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.jit import Hook, Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, each_bit, local_record
 
 APPRAISE = Hook()
-"""(view, bag, arrangement): how far the seat would be from its aim with these cards, as a cost.
+"""(view, bag, discards, arrangement): Find how far the seat would be from its aim with these cards,
+as a cost. Discarding a loose card must save exactly its `terms.costs`.
 
-Shedding a loose card must save exactly its `terms.costs`.
+It may pass some of the natural cards in `discards` to `solver.weigh_discards`, so that this one
+search also finds their costs. Each of the others then gets a search of its own.
 """
 
-appraise = APPRAISE.call
+appraise_discards = APPRAISE.call
 
 
 @kernel
-def _weigh_no_discard(view: Record, bag: Bag, cards: int, best: Record) -> None:
-    appraise(view, bag, best)
+def appraise(view: Record, bag: Bag, best: Record) -> None:
+    appraise_discards(view, bag, 0, best)
 
-
-APPRAISE_DISCARDS = Hook(_weigh_no_discard)
-"""(view, bag, cards, arrangement): the same, and in that one search `solver.weigh_discards` for as
-many of these natural cards as it can. Optional: the others get a search each."""
-
-appraise_discards = APPRAISE_DISCARDS.call
 
 new_outlook = local_record(
     np.dtype(

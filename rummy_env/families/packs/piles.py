@@ -33,7 +33,6 @@ FIRST_OWN_ACTION = DISCARD + KINDS
 
 MAX_JOKERS = 10
 MAX_CARDS = MAX_DECKS * DECK_SIZE + MAX_JOKERS
-COURT_VALUE = 10
 
 PILE = np.dtype([("size", "i2"), ("cards", "i1", (MAX_CARDS,))], align=True)
 """Bottom first."""
@@ -186,6 +185,14 @@ def take_upcard(state: Record) -> None:
     play = state.public.play
     play.taken = card = pop_pile(play)
     receive_openly(state, play.to_move, card)
+
+
+@kernel
+def draw(state: Record, action: int) -> None:
+    if action == DRAW_STOCK:
+        draw_from_stock(state)
+    else:
+        take_upcard(state)
 
 
 @kernel

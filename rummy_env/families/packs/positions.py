@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, CARDS, INDEX, JOKER, NAMES, NO_CARD
+from rummy_env.cards import BOARD_BITS, CARD_AT, CARDS, INDEX, JOKER, NAMES, NO_CARD
 from rummy_env.core.positions import Turns, known_in, rebuilt_stock, remember_turns
 from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.bags import names_counted
-from rummy_env.families.packs.view import CARD_AT, parse_cards
+from rummy_env.families.packs.view import parse_cards
 from rummy_env.jit import Array, Record
 
 
@@ -35,12 +35,6 @@ def hidden_planes(state: Record, players: int) -> Array:
     for height, card in enumerate(state["stock"][:size].tolist()):
         planes[players, INDEX[card]] = 1 / (size - height)
     return planes.ravel()
-
-
-def check_hand_sizes(state: Record, players: int, sizes: Any, why: str) -> None:
-    for seat, size in enumerate(state["public"]["play"]["hand_sizes"][:players].tolist()):
-        if size not in sizes:
-            raise InvalidInput(f"{why}, but seat {seat} has {size}")
 
 
 def lay_out_position(
@@ -104,8 +98,3 @@ def remember_with_rebuilds(
     )
     require(rebuilds <= play["turn"] + 1, "there cannot be more rebuilds than turns")
     return turns
-
-
-def check_stock(state: Record) -> None:
-    if state["public"]["play"]["stock_size"] == 0:
-        raise InvalidInput("the position leaves no card for the stock")

@@ -9,12 +9,11 @@ A branch then goes on while it may still be the best for some discard.
 
 import numpy as np
 
-from rummy_env.cards import BOARD_BITS, JOKER, RANK_COUNT, bit
+from rummy_env.cards import BOARD_BITS, JOKER, MELD_SIZE, RANK_COUNT, bit
 from rummy_env.families.packs.bags import COUNTS, Bag, copies, only, value_in
 from rummy_env.families.packs.melds import (
     GROUP,
     MELD_RULES,
-    MELD_SIZE,
     NO_LIMIT,
     SHORT_SPAN,
     cards_in_group,

@@ -1,6 +1,6 @@
 """A View of several packs with its cards by name, and the text moves that these games share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rummy_env.cards import INDEX, NAMES, cards_less
@@ -8,12 +8,9 @@ from rummy_env.cards import parse_card as any_card
 from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action, Cards
-from rummy_env.families.meld_errors import why_not_held
 from rummy_env.families.packs.bags import names_counted
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.view import CardView, listed
-
-CARD_AT = tuple(NAMES)
 
 
 class Meld(NamedTuple):
@@ -61,12 +58,6 @@ class PacksView(CardView):
         return [names_counted(known) for known in self._play["known"][: self.setup.players]]
 
     @property
-    def discard_turns(self) -> dict[str, int]:
-        """The turn, from 1, on which a copy of each discarded card was last discarded."""
-        turns = self._play["discard_turn"].tolist()
-        return {name: turn for name, turn in zip(NAMES.values(), turns, strict=True) if turn}
-
-    @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
         unplaced = names_counted(self._play["unplaced"]) + self.known[self.seat]
@@ -88,12 +79,6 @@ class PacksView(CardView):
         if " ".join(words) not in names:
             raise self._unknown_move(words)
         return [[names.index(" ".join(words))]]
-
-    def _missing(self, cards: Iterable[int]) -> str | None:
-        return why_not_held((NAMES[card] for card in cards), self.hand)
-
-    def _missing_cards(self, action: int) -> str | None:
-        return self._missing(CARD_AT[index] for index in self.setup.actions[action].cards)
 
     def _out_of_order(self, action: int) -> str | None:
         """For the two plain phases, `draw` and `play`."""

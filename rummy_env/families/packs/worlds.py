@@ -51,15 +51,10 @@ def scatter(view: Record, state: Record, movers: Record, stock_only: int) -> Non
 
 
 @kernel
-def scatter_freely(view: Record, state: Record, stock_only: int) -> None:
+def determinize(view: Record, state: Record) -> None:
     nothing = new_counts()
     clear_record(nothing)
-    scatter(view, state, nothing, stock_only)
-
-
-@kernel
-def determinize(view: Record, state: Record) -> None:
-    scatter_freely(view, state, 0)
+    scatter(view, state, nothing, 0)
 
 
 @kernel

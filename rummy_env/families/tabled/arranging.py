@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from rummy_env.cards import RANK_COUNT, RANKS, SUIT_BITS, SUIT_COUNT
+from rummy_env.cards import HIGH_ACE, RANK_COUNT, RANKS, SUIT_BITS, SUIT_COUNT
 from rummy_env.engine.records import blank_records
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
 from rummy_env.families.packs.bags import bag_of
-from rummy_env.families.packs.melds import HIGH_ACE, PAST_THE_ACE
+from rummy_env.families.packs.melds import PAST_THE_ACE
 from rummy_env.jit import Array, Record, entry_point
 
 _STEPS = 13_000

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from rummy_env.cards import CARDS, JOKER, KING, NO_CARD, SUIT_COUNT
+from rummy_env.cards import CARDS, JOKER, KING, MELD_SIZE, NO_CARD, SUIT_COUNT
 from rummy_env.core.view import View
 from rummy_env.engine.checks import expect, is_playing, require, within
 from rummy_env.families.packs.checks import complete_cards
-from rummy_env.families.packs.melds import MELD_SIZE, PAST_THE_ACE
+from rummy_env.families.packs.melds import PAST_THE_ACE
 from rummy_env.families.packs.view import parse_cards
 from rummy_env.families.tabled.plays import CHOOSE, JOKER_ON_SET, ON_SET
 from rummy_env.families.tabled.text import melds_on

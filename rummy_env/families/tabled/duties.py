@@ -8,16 +8,18 @@ from itertools import combinations
 from rummy_env.cards import (
     DECK,
     JOKER,
+    MELD_SIZE,
     NO_CARD,
     RANK_COUNT,
     SUIT_BITS,
     SUIT_COUNT,
     bit,
     holds,
+    ranks_in,
     suit_of,
 )
 from rummy_env.families.packs.bags import Bag
-from rummy_env.families.packs.melds import MELD_SIZE, PAST_THE_ACE, Swap, card_in, ranks_in
+from rummy_env.families.packs.melds import PAST_THE_ACE, Swap, card_in
 from rummy_env.families.tabled import turns
 from rummy_env.families.tabled.opening import can_open, most_worth
 from rummy_env.families.tabled.plays import (

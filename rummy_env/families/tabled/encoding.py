@@ -3,6 +3,7 @@
 from rummy_env.cards import (
     ACES,
     DECK,
+    HIGH_ACE,
     JOKER,
     ONE_SUIT,
     RANK_COUNT,
@@ -16,7 +17,7 @@ from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import KINDS, Bag, new_counts, value_counted
 from rummy_env.families.packs.encoding import HALF_CARDS, cards_marked, mark_cards, mark_counts
-from rummy_env.families.packs.melds import HIGH_ACE, cards_of, row_of
+from rummy_env.families.packs.melds import cards_of, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.plays import MAX_PLACES, list_places, new_plays
 from rummy_env.families.tabled.table import Kind, has_place, may_discard
@@ -99,18 +100,14 @@ def playable(table: Record, cards: int) -> int:
     return cards & (sets | cards_of(chained))
 
 
-@kernel
-def appraise_beside(hand: Record, table: Record, bag: Bag, may_lay_off: bool, best: Record) -> None:
-    """The value of the cards that could be neither melded nor laid off."""
-    weigh_beside(hand, table, bag, may_lay_off, 0, best)
-
-
 @routine
-def weigh_beside(
+def appraise_beside(
     hand: Record, table: Record, bag: Bag, may_lay_off: bool, discards: int, best: Record
 ) -> None:
-    """The same, weighing some discards. It leaves out those that may be a link in a chain of
-    lay-offs; and all of them if the search then runs out of steps."""
+    """Find the value of the cards that can be neither melded nor laid off, and weigh `discards`.
+
+    It skips discards that may be a link in a chain of lay-offs, and all if it runs out of steps.
+    """
     free = linked = 0
     if may_lay_off and table.count:
         free = playable(table, bag.once) | bit(JOKER)

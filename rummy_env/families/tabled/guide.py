@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from rummy_env.cards import INDEX, NAMES, NO_CARD, SUIT_BITS, written
+from rummy_env.cards import INDEX, NAMES, NO_CARD, along_suit, written
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
@@ -18,8 +18,7 @@ from rummy_env.families.tabled.view import Attempt
 
 
 def _along(card: str, steps: int) -> str:
-    suit, rank = divmod(parse_card(card), SUIT_BITS)
-    return NAMES[text.card_in(suit, rank + steps)]
+    return NAMES[along_suit(parse_card(card), steps)]
 
 
 def _is_swap(offer: Offer) -> bool:

@@ -9,6 +9,7 @@ from rummy_env.cards import (
     ACES,
     DECK,
     DECK_SIZE,
+    MELD_SIZE,
     NO_CARD,
     RANK_COUNT,
     SUIT_BITS,
@@ -17,18 +18,11 @@ from rummy_env.cards import (
     holds,
     index_of,
     rank_of,
+    ranks_in,
     suit_of,
 )
 from rummy_env.families.packs.bags import Bag, column_of
-from rummy_env.families.packs.melds import (
-    MELD_SIZE,
-    Swap,
-    card_in,
-    cards_of,
-    ranks_by_count,
-    ranks_in,
-    row_of,
-)
+from rummy_env.families.packs.melds import Swap, card_in, cards_of, ranks_by_count, row_of
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION
 from rummy_env.families.tabled.table import (
     PLAY,

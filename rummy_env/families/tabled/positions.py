@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from rummy_env.cards import MELD_SIZE
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.positions import lay_out_position
 from rummy_env.families.tabled import text
 from rummy_env.families.tabled.plays import MAX_PLACES, ON_SET, Shapes

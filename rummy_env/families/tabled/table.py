@@ -8,6 +8,7 @@ import numpy as np
 from rummy_env.cards import (
     ACE,
     ACES,
+    HIGH_ACE,
     JOKER,
     NO_CARD,
     RANK_COUNT,
@@ -19,7 +20,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine import fields
 from rummy_env.families.packs.bags import Bag, without, without_column
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_RULES, PAST_THE_ACE, Swap
+from rummy_env.families.packs.melds import MELD_RULES, PAST_THE_ACE, Swap
 from rummy_env.jit import Record, kernel, owned_by, routine
 from rummy_env.jit.intrinsics import clear_record, count_bits, each_bit
 

@@ -8,8 +8,9 @@ from rummy_env.cards import (
     ACE,
     BOARD_BITS,
     CARDS,
-    INDEX,
+    HIGH_ACE,
     JOKER,
+    MELD_SIZE,
     NAMES,
     RANK_COUNT,
     RANKS,
@@ -21,9 +22,10 @@ from rummy_env.cards import (
 from rummy_env.engine.spec import Action, Cards
 from rummy_env.errors import InvalidInput
 from rummy_env.families.meld_errors import JOKERS_APART, MeldLimits, why_no_meld
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, PAST_THE_ACE
+from rummy_env.families.packs.melds import PAST_THE_ACE
 from rummy_env.families.packs.view import Meld, parse_cards
 from rummy_env.families.tabled.plays import MAX_PLACES, Shapes
+from rummy_env.families.view import action_with
 from rummy_env.jit import Record
 
 TABLE_MOVES = """\
@@ -47,16 +49,12 @@ def card_in(suit: int, place: int) -> int:
     return SUIT_BITS * suit + place % RANK_COUNT
 
 
-def _action(name: str, kind: str, cards: list[int]) -> Action:
-    return Action(name, kind, tuple(INDEX[card] for card in cards))
-
-
 def table_actions(shapes: Shapes) -> Iterator[Action]:
     for place in ("set", "run"):
         for card in CARDS:
-            yield _action(f"layoff {NAMES[card]} {place}", f"layoff on {place}", [card])
+            yield action_with(f"layoff {NAMES[card]} {place}", f"layoff on {place}", [card])
     for stands_for in (*RANKS, *(NAMES[card] for card in CARDS)):
-        yield _action(f"layoff Jk for {stands_for}", "joker layoff", [JOKER])
+        yield action_with(f"layoff Jk for {stands_for}", "joker layoff", [JOKER])
     for number in range(MAX_PLACES):
         yield Action(f"choose {number}", "choose")
     for wild_places in shapes.runs:
@@ -67,13 +65,13 @@ def table_actions(shapes: Shapes) -> Iterator[Action]:
                     JOKER if wild_places >> at & 1 else card_in(suit, low + at) for at in places
                 ]
                 kind = "run with jokers" if wild_places else "run"
-                yield _action(f"meld run {written(cards)}", kind, cards)
+                yield action_with(f"meld run {written(cards)}", kind, cards)
     for column in shapes.sets:
         for rank in range(RANK_COUNT):
             cards = [card_in(at // SUIT_BITS, rank) for at in range(BOARD_BITS) if column >> at & 1]
             kind = "set" if len(cards) == MELD_SIZE else "set with jokers"
             cards += [JOKER] * (MELD_SIZE - len(cards))
-            yield _action(f"meld set {written(cards)}", kind, cards)
+            yield action_with(f"meld set {written(cards)}", kind, cards)
 
 
 def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> Written | None:
@@ -155,9 +153,8 @@ def write_meld(meld: Record, written: Written, owner: int) -> None:
 
 def melds_on(table: Record) -> list[Meld]:
     melds = []
-    for wild_places, is_run, suit, low, size, wilds, owner, suits in table["melds"][
-        : table["count"]
-    ].tolist():
+    rows = table["melds"][: table["count"]].tolist()
+    for wild_places, is_run, suit, low, size, wilds, owner, suits in rows:
         if is_run:
             whole = [NAMES[card_in(suit, low + at)] for at in range(size)]
             cards = ["Jk" if wild_places >> at & 1 else name for at, name in enumerate(whole)]

@@ -211,7 +211,7 @@ def determinize(view: Record, state: Record) -> None:
     is_bound = hand.phase == CHOICE or (hand.phase == PLAY and not may_discard(hand.table))
     is_bound &= view.seat != hand.to_move and hand.result.reason == STILL_PLAYING
     for _ in range(_PLAIN_TRIES):
-        worlds.scatter_freely(view, state, 0)
+        worlds.determinize(view, state)
         if not is_bound or _can_go_on(hand, state.hands[hand.to_move]):
             return
     if _find_enough(view, state.play_rng, extra):

@@ -6,12 +6,23 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from rummy_env.cards import INDEX, JOKER, NAMES, NO_CARD, RANKS, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.cards import (
+    INDEX,
+    JOKER,
+    MELD_SIZE,
+    NAMES,
+    NO_CARD,
+    RANKS,
+    SUIT_BITS,
+    SUIT_COUNT,
+    along_suit,
+    written,
+)
 from rummy_env.core.view import Plan
 from rummy_env.display.words import joined
 from rummy_env.errors import InvalidInput
 from rummy_env.families.meld_errors import CLOSED_SET, why_not_on_run, why_not_on_set
-from rummy_env.families.packs.melds import MELD_SIZE, Swap
+from rummy_env.families.packs.melds import Swap
 from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.tabled import text
 from rummy_env.families.tabled.plays import (
@@ -26,7 +37,13 @@ from rummy_env.families.tabled.plays import (
 )
 from rummy_env.families.tabled.table import PLAY, Kind
 from rummy_env.families.tabled.turns import places_for
-from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET, seats_where
+from rummy_env.families.view import (
+    JUST_TAKEN,
+    KEEP_A_DISCARD,
+    NO_MELD_YET,
+    meld_number,
+    seats_where,
+)
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
 _TABLE_THE_JOKER = "put the joker from the swap on the table"
@@ -96,31 +113,25 @@ class TabledView(PacksView):
             case ["layoff", name, ("set" | "run") as place] if parse_card(name) != JOKER:
                 return [[(ON_SET if place == "set" else ON_RUN) + INDEX[parse_card(name)]]]
         if placing := self._placing_in(words):
-            verb, cards, meld_number, named = placing
+            verb, cards, number, named = placing
             ends = [named] if named else ["", "high", "low"]
-            return [[_step(verb, cards, meld_number, end)] for end in ends]
+            return [[_step(verb, cards, number, end)] for end in ends]
         return super()._plans_for(words)
 
     def _placing_in(self, words: list[str]) -> tuple[str, list[int], int, str] | None:
         """The verb, cards, meld and end of a text move that names a meld by its number."""
+        count = int(self._play["table"]["count"])
         match words:
             case ["layoff", name, number, ("high" | "low") as end]:
-                return "layoff", [parse_card(name)], self._meld_number(number), end
+                return "layoff", [parse_card(name)], meld_number(number, count), end
             case [("layoff" | "swap" | "release") as verb, *names, number] if names and (
                 "for" not in names
             ):
                 swap = Swap(self._play["meld_rules"]["swap"])
                 is_swap = verb != "layoff" and swap in (Swap.TAKE, Swap.RELEASE)  # By either word.
                 own_verb = _SWAP_VERBS[swap] if is_swap else verb
-                return own_verb, sorted(parse_cards(names)), self._meld_number(number), ""
+                return own_verb, sorted(parse_cards(names)), meld_number(number, count), ""
         return None
-
-    def _meld_number(self, word: str) -> int:
-        numbers = [str(number) for number in range(self._play["table"]["count"])]
-        if word not in numbers:
-            choices = f"choose from {', '.join(numbers)}" if numbers else "the table is empty"
-            raise InvalidInput(f"there is no meld {word}; {choices}")
-        return int(word)
 
     def _run_plans(self, run: text.Written) -> Iterator[Plan]:
         shapes, number = self._shapes, int(self._play["table"]["count"])
@@ -152,9 +163,8 @@ class TabledView(PacksView):
         elif meld.kind == "set":
             action = JOKER_ON_SET + int(self._play["table"]["melds"][number]["low"])
         else:
-            suit, rank = divmod(parse_card(meld.stands_for[0]), SUIT_BITS)
             beyond = -1 if end == "low" else len(meld.cards)
-            action = JOKER_ON_RUN + INDEX[text.card_in(suit, rank + beyond)]
+            action = JOKER_ON_RUN + INDEX[along_suit(parse_card(meld.stands_for[0]), beyond)]
         places = self._places(pending or action)
         if move in places:
             choice = [CHOOSE + places.index(move)] if len(places) > 1 else []
@@ -279,8 +289,7 @@ class TabledView(PacksView):
         meld = self.melds[int(number)]
         if end:
             faces, is_low = meld.stands_for, end == "low"
-            suit, rank = divmod(parse_card(faces[0]), SUIT_BITS)
-            face = NAMES[text.card_in(suit, rank + (-1 if is_low else len(faces)))]
+            face = NAMES[along_suit(parse_card(faces[0]), -1 if is_low else len(faces))]
             meld = meld._replace(
                 cards=cards + meld.cards if is_low else meld.cards + cards,
                 stands_for=[face, *faces] if is_low else [*faces, face],

@@ -10,6 +10,11 @@ from rummy_env.jit import Record, kernel, routine
 MAX_VOIDS = 2
 """In a row; the next is scored."""
 
+VOID_DEALS = (
+    f"Nobody scores a void deal, and it is dealt again. After {MAX_VOIDS} in a row, the next void "
+    "deal costs every player the value of their hand."
+)
+
 LASTING_FIELDS: Fields = [("deals_scored", "i2"), ("voids", "i1")]
 
 

@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rummy_env.cards import KING, RANK_COUNT, SUIT_BITS, SUIT_COUNT, cards_in
+from rummy_env.cards import KING, MELD_SIZE, RANK_COUNT, SUIT_BITS, SUIT_COUNT, cards_in
 from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, expect, is_blank, is_playing, require, within
 from rummy_env.families.checks import check_hands
 from rummy_env.families.packs.checks import complete_cards
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.games.canasta.positions import most_wilds
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rummy_env.cards import bit, holds
+from rummy_env.cards import MELD_SIZE, bit, holds
 from rummy_env.families.packs.bags import kinds_in
-from rummy_env.families.packs.melds import MELD_SIZE, NO_LIMIT
+from rummy_env.families.packs.melds import NO_LIMIT
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CANASTA_SIZE,

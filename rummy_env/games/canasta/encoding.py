@@ -2,13 +2,29 @@
 
 import numpy as np
 
-from rummy_env.cards import JOKER, RANK_COUNT, SUIT_COUNT, alone, bit, cards_in, holds
-from rummy_env.engine.encoding import Block, look_up, plane, seat_at, squash, squash_score
+from rummy_env.cards import (
+    CARD_AT,
+    JOKER,
+    RANK_COUNT,
+    SUIT_COUNT,
+    alone,
+    bit,
+    cards_in,
+    holds,
+    ranks_in,
+)
+from rummy_env.engine.encoding import (
+    Block,
+    look_up,
+    match_block,
+    plane,
+    seat_at,
+    squash,
+    squash_score,
+)
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import kinds_in, new_counts, value_counted
-from rummy_env.families.packs.melds import ranks_in
 from rummy_env.families.packs.piles import count_unseen
-from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta import duties
 from rummy_env.games.canasta.duties import most_wilds, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
@@ -77,9 +93,7 @@ def plane_blocks(players: int) -> list[Block]:
         Block("has_melded", "per seat: it has melded in this hand", players),
         Block("points_due", "after the draw: what the initial meld still needs, squashed at 100"),
         Block("duties", "cards due / 2; naturals due / 2; the pile waits; it must go out", 4),
-        Block(
-            "to_target", "per seat: score / target_score, from 0 to 1", players, about_match=True
-        ),
+        match_block("to_target", "per seat: score / target_score, from 0 to 1", players),
     ]
 
 
@@ -150,11 +164,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
         number = seat_at(view, place) % SIDES
         side, first = hand.sides[number], place * KIND_COUNT
         threes, points = count_red_threes(public, number), points_on_table(public, number)
-        minimum, sizes, wilds = (
-            points_needed(public, number),
-            out[at.meld_size + first :],
-            out[at.meld_wilds + first :],
-        )
+        sizes, wilds = out[at.meld_size + first :], out[at.meld_wilds + first :]
         for rank in range(RANK_COUNT):
             sizes[rank] = look_up(_TOWARDS_CANASTA, side.naturals[rank] + side.wilds[rank])
             wilds[rank] = look_up(_TOWARDS_MOST_WILDS, side.wilds[rank])
@@ -162,7 +172,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
             sizes[kind] = wilds[kind] = 0.0
         out[at.red_threes + place] = threes / ALL_RED_THREES
         out[at.table_points + place] = squash_score(public, points)
-        out[at.minimum + place] = squash(minimum, HALF_POINTS)
+        out[at.minimum + place] = squash(points_needed(public, number), HALF_POINTS)
     _mark(out, at.building, (due.cards_due > 0) << due.building)
     out[at.is_frozen] = kinds_in(hand.in_pile) & FREEZERS != 0
     out[at.points_due] = squash(due.points_due, HALF_POINTS)
@@ -208,11 +218,8 @@ def features(view: Record, at: Record, out: Array) -> None:
     public, hand, held = view.public, view.public.play, new_counts()
     _count_by_kind(view.hand, held)
     own, wilds = hand.sides[view.seat % SIDES], held.of[TWO] + held.of[JOKER_KIND]
-    one, two, three = (
-        bytes_above(held, 0) & _HELD,
-        bytes_above(held, 1) & _HELD,
-        bytes_above(held, 2) & _HELD,
-    )
+    one, two = bytes_above(held, 0) & _HELD, bytes_above(held, 1) & _HELD
+    three = bytes_above(held, 2) & _HELD
     natural, any_kind = _in_reach(own, held, wilds, public.rules)
     values = out[at.value :]
     for kind in range(KIND_COUNT):
@@ -238,15 +245,13 @@ def features(view: Record, at: Record, out: Array) -> None:
         out[at.canastas + place] = squash(count_bits(canastas), 1)
         if place == 0:
             _mark(out, at.in_question, one | melded)
-            _mark(
-                out, at.one_short, bytes_above(sizes, CANASTA_SIZE - 2) & ~canastas & NATURAL_RANKS
-            )
+            one_short = bytes_above(sizes, CANASTA_SIZE - 2) & ~canastas
+            _mark(out, at.one_short, one_short & NATURAL_RANKS)
     out[at.wilds_held] = squash(wilds, HALF_COUNT)
     out[at.hand_value] = squash(value_counted(view.hand, hand.values), HALF_POINTS)
     out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), HALF_POINTS)
-    out[at.can_go_out] = count_bits(any_kind) >= public.rules.canastas_to_go_out and _can_go_out(
-        view
-    )
+    has_canastas = count_bits(any_kind) >= public.rules.canastas_to_go_out
+    out[at.can_go_out] = has_canastas and _can_go_out(view)
 
 
 def max_cards(rules: CanastaRules) -> int:

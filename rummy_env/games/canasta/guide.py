@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from rummy_env.cards import NAMES, RANKS, names_in, written
+from rummy_env.cards import MELD_SIZE, NAMES, RANKS, names_in, written
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
-from rummy_env.families.guides.melding import MELD_SIZE, MeldingGuide, new_meld, place_of
+from rummy_env.families.guides.melding import MeldingGuide, new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide
 from rummy_env.families.packs.view import parse_cards
 from rummy_env.games.canasta.duties import can_finish, load_turn, new_turn
@@ -36,9 +36,10 @@ class CanastaGuide(PacksGuide, MeldingGuide):
     def _melds_in(view: View) -> list[TableMeld]:
         melds = []
         for owner, _, cards, (rank,) in view.melds:
-            meanings = [rank * (card in _WILDS) for card in cards]
+            meanings = [rank if card in _WILDS else "" for card in cards]
             kind = "mixed canasta" if any(meanings) else "natural canasta"
-            melds.append(TableMeld(owner, cards, meanings, kind * (len(cards) >= CANASTA_SIZE)))
+            is_canasta = len(cards) >= CANASTA_SIZE
+            melds.append(TableMeld(owner, cards, meanings, kind if is_canasta else ""))
         return melds
 
     def _is_ours(self, seat: int) -> bool:
@@ -56,9 +57,9 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return facts if self._ours else [*facts, f"First meld: {view.minimum[view.seat]} points"]
 
     def seat_facts(self, seat: int) -> list[str]:
-        is_partner = seat != self.view.seat and self._is_ours(seat)
+        facts = ["partner"] if seat != self.view.seat and self._is_ours(seat) else []
         threes = self.view.red_threes[seat]
-        return ["partner"] * is_partner + [counted(threes, "red three")] * (threes > 0)
+        return [*facts, counted(threes, "red three")] if threes else facts
 
     def wild_cards(self) -> set[str]:
         return set(_WILDS)
@@ -137,7 +138,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             return "meld what you wish, and end the hand (the stock is empty)"
         duties = [Refusals(self.view).cards_due()] if due["cards_due"] else []
         if points and not due["must_go_out"] and not is_waived:
-            duties.append(f"meld {points} more points{' in all' * bool(duties)}")
+            duties.append(f"meld {points} more points{' in all' if duties else ''}")
         if due["pile_waits"]:
             return f"to get the rest of the pile, {joined(duties)}"
         end = "end the hand" if due["ends_hand"] else "discard"

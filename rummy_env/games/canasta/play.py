@@ -4,18 +4,19 @@ from rummy_env.cards import (
     ACES,
     DECK,
     JOKER,
+    MELD_SIZE,
     NO_CARD,
     RANK_COUNT,
     allow_cards,
     bit,
     card_at,
     holds,
+    ranks_in,
     suit_of,
 )
 from rummy_env.engine.match import seat_after
 from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import kinds_in
-from rummy_env.families.packs.melds import MELD_SIZE, ranks_in
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.games.canasta import duties
 from rummy_env.games.canasta.duties import new_turn, ranks_melded

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.cards import NAMES, SUIT_BITS, SUIT_COUNT, written
+from rummy_env.cards import MELD_SIZE, NAMES, SUIT_BITS, SUIT_COUNT, written
 from rummy_env.core.positions import cards_per_seat, per_seat_reader, remember_turns, set_flags
-from rummy_env.engine.spec import Position
+from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.melds import MELD_SIZE
-from rummy_env.families.packs.positions import check_hand_sizes, lay_out_position
+from rummy_env.families.checks import check_hand_sizes
+from rummy_env.families.packs.positions import lay_out_position
 from rummy_env.families.packs.view import parse_cards
 from rummy_env.games.canasta.play import FREEZERS
 from rummy_env.games.canasta.rules import (
@@ -38,12 +38,8 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
     rank, side = rank_named(cards), hand["sides"][owner % SIDES]
     wilds = [cards.count(card) for card in WILDS.tolist()]
     naturals = len(cards) - sum(wilds)
-    if (
-        len(cards) < MELD_SIZE
-        or naturals < 2
-        or rank == BLACK_THREE
-        or sum(wilds) > most_wilds(naturals, rules)
-    ):
+    is_short = len(cards) < MELD_SIZE or naturals < 2
+    if is_short or rank == BLACK_THREE or sum(wilds) > most_wilds(naturals, rules):
         raise InvalidInput(
             f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "
             f"2 of them natural (wild_limit is {rules.wild_limit})"
@@ -84,12 +80,8 @@ def set_position(states: Array, rules: CanastaRules, position: Position) -> None
     totals = state["public"]["match"]["totals"][:players].tolist()
     if totals != totals[:SIDES] * (players // SIDES):
         raise InvalidInput("partners must have the same total")
-    if (
-        rules.target_score is not None
-        and max(totals) >= rules.target_score
-        and len(set(totals)) > 1
-    ):
-        raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")
+    if len(set(totals)) > 1:  # Sides that are level play on.
+        check_totals(state, rules.target_score)
 
 
 def set_memory(states: Array, rules: CanastaRules, position: Position) -> None:

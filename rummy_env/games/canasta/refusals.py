@@ -1,9 +1,8 @@
 """Which rule of canasta stands against a move. Only the wording: the mask has refused it."""
 
-from rummy_env.cards import NAMES, RANKS
+from rummy_env.cards import MELD_SIZE, NAMES, RANKS
 from rummy_env.core.view import View
 from rummy_env.display.words import counted, plural_rank
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.view import parse_card
 from rummy_env.games.canasta.duties import STAYING
 from rummy_env.games.canasta.rules import (
@@ -76,7 +75,7 @@ class Refusals:
             self._size(rank) >= CANASTA_SIZE and not self._rules.take_onto_canasta
         ):
             has_room = not self._too_many_wilds(self._naturals[rank] + 2, self._wilds[rank] + 1)
-            mixed = ", or one and a wild card" * (self._rules.take_with_wild and has_room)
+            mixed = ", or one and a wild card" if self._rules.take_with_wild and has_room else ""
             needs, wilds = f"taking the pile needs {pair}{mixed}", wilds[:1] if mixed else []
             if self._size(rank):
                 needs = f"{NAMES[top]} may not join a canasta alone, so {needs}"
@@ -136,7 +135,7 @@ class Refusals:
             return f"a meld needs more natural cards than wild ones, not {naturals} and {wilds}"
         if limit == "free_after_canasta" and naturals + MAX_WILDS >= CANASTA_SIZE:
             return None
-        until = " until it is a canasta" * (limit == "free_after_canasta")
+        until = " until it is a canasta" if limit == "free_after_canasta" else ""
         too_many = f"a meld holds {MAX_WILDS} wild cards at most{until}, not {wilds}"
         return too_many if wilds > MAX_WILDS else None
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from rummy_env.cards import RANKS, names_in
+from rummy_env.cards import MELD_SIZE, RANKS, names_in
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.display.words import counted, plural_rank
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.families.packs.view import Meld
 from rummy_env.games.canasta import scoring

@@ -1,12 +1,11 @@
 """What a side scores in canasta, its minimum, and how a match ends."""
 
-from rummy_env.cards import JOKER, RANK_COUNT, SUIT_COUNT
+from rummy_env.cards import CARD_AT, JOKER, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine.match import crown_best, end_hand, settle_race
 from rummy_env.engine.records import BEST_SCORE
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs.bags import value_counted
 from rummy_env.families.packs.piles import show_hand
-from rummy_env.families.packs.view import CARD_AT
 from rummy_env.games.canasta.rules import (
     CANASTA_SIZE,
     CARD_COUNT,
@@ -59,11 +58,8 @@ def points_on_table(public: Record, number: int) -> int:
     for rank in range(RANK_COUNT):
         naturals, wilds = side.naturals[rank], side.wilds[rank]
         bonus = MIXED_CANASTA if wilds else NATURAL_CANASTA
-        tabled += (
-            naturals * VALUES[rank]
-            + wilds * VALUES[TWO]
-            + bonus * (naturals + wilds >= CANASTA_SIZE)
-        )
+        tabled += naturals * VALUES[rank] + wilds * VALUES[TWO]
+        tabled += bonus * (naturals + wilds >= CANASTA_SIZE)
     for index in range(hand.meld_count):
         meld = hand.melds[index]
         jokers = meld.wilds[_JOKER_PLACE] * (meld.owner % SIDES == number)

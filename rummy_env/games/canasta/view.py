@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from rummy_env.cards import CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
+from rummy_env.cards import CARD_AT, CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
 from rummy_env.core.view import Plan
 from rummy_env.display.words import joined, plural_rank
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
-from rummy_env.families.packs.view import (
-    CARD_AT,
-    SHARED_ACTIONS,
-    Meld,
-    PacksView,
-    parse_card,
-    parse_cards,
-)
+from rummy_env.families.packs.view import SHARED_ACTIONS, Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.view import seats_where
 from rummy_env.games.canasta.play import FREEZERS
 from rummy_env.games.canasta.refusals import Refusals
@@ -159,7 +152,8 @@ class CanastaView(PacksView):
             return "the stock is not empty"
         if STOP not in (legal := self.legal_actions()):
             return f"the stock is empty and {self.upcard} fits your meld, so you must take the pile"
-        return f"the stock is empty, so {'take the pile or ' * (DRAW_DISCARD in legal)}end the hand"
+        from_pile = "take the pile or " if DRAW_DISCARD in legal else ""
+        return f"the stock is empty, so {from_pile}end the hand"
 
     def _why_illegal(self, action: int) -> str:
         ends_hand = self._play["duties"]["ends_hand"]

@@ -19,21 +19,20 @@ def _cards(rules: CanastaRules) -> list[str | bool]:
     return [
         "Canasta, with 2 decks and 4 jokers.",
         rules.players > SIDES and "Partners sit opposite, and share their melds and their score.",
-        "Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 "
-        "to ace, with "
+        "Jokers and twos are wild. A meld is 3 or more cards of a rank from 4 to ace, with "
         f"at least two natural cards and {_WILD_LIMITS[rules.wild_limit]}. With 7 cards it is a "
         "canasta, worth 500, or 300 with a wild card. A side scores its canastas and melded cards, "
-        "less the cards in its hands: joker 50, ace and two 20, 8 to K 10, others 5. "
-        "Red threes are "
-        "tabled for you, at 100 each or 800 for all four, and count against a side with no meld. "
-        "Black threes can be melded only in going out, three or four at once with no wild card. "
-        "A side has one meld of each rank, and adds only to its own.",
+        "less the cards in its hands: joker 50, ace and two 20, 8 to K 10, others 5. Red threes "
+        "are tabled for you, at 100 each or 800 for all four, and count against a side with no "
+        "meld. Black threes can be melded only in going out, three or four at once with no wild "
+        "card. A side has one meld of each rank, and adds only to its own.",
     ]
 
 
 def _drawing(rules: CanastaRules) -> list[str | bool]:
-    onto = "your side's meld of its rank" + ", short of a canasta" * (not rules.take_onto_canasta)
-    ways = joined(["one natural and one wild card" * rules.take_with_wild, onto], "or")
+    limit = "" if rules.take_onto_canasta else ", short of a canasta"
+    mixed = "one natural and one wild card" if rules.take_with_wild else ""
+    ways = joined([mixed, f"your side's meld of its rank{limit}"], "or")
     return [
         f"On a turn, draw {counted(rules.draw_count, 'card')} from the stock, or take the whole "
         "pile< (draw discard)> by melding its top card at once with two natural cards "
@@ -50,10 +49,9 @@ def _drawing(rules: CanastaRules) -> list[str | bool]:
 def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
     *higher, (_, usual) = MINIMUMS
     steps = [f"{minimum} from a total of {least}" for least, minimum in reversed(higher)]
-    others = f" ({joined([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" * is_match
-    waived = (
-        ", unless you draw from the stock and go out concealed" * rules.concealed_waives_minimum
-    )
+    others = f" ({joined([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" if is_match else ""
+    waiver = ", unless you draw from the stock and go out concealed"
+    waived = waiver if rules.concealed_waives_minimum else ""
     return [
         f"Your side's first melds, all in one turn, must be worth {usual}{others}{waived}. Of "
         "a pile that you take, only the top card counts towards that. Going "
@@ -75,5 +73,5 @@ def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
 def rules_in_words(rules: CanastaRules, is_match: bool) -> str:
     match = race_to(rules.target_score) if rules.target_score else "The match is this one hand."
     return paragraphs(
-        _cards(rules), _drawing(rules), _duties(rules, is_match), [match] * is_match, [_MOVES]
+        _cards(rules), _drawing(rules), _duties(rules, is_match), [is_match and match], [_MOVES]
     )

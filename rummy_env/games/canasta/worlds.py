@@ -28,9 +28,8 @@ def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
         total = chosen = 0
         for card in each_bit(kinds_in(unseen) & ~RED_THREES):
             kind = KIND_OF[card]
-            weight = unseen.of[card] << (
-                wild_bias if is_wild(kind) else rank_bias * holds(ranks, kind)
-            )
+            bias = wild_bias if is_wild(kind) else rank_bias * holds(ranks, kind)
+            weight = unseen.of[card] << bias
             total += weight
             if random_below(rng, total) < weight:
                 chosen = card

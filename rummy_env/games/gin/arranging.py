@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from rummy_env.cards import ACES, RANK_COUNT, SUIT_BITS, board_of, names_in, parse_cards
+from rummy_env.cards import ACES, MELD_SIZE, RANK_COUNT, SUIT_BITS, board_of, names_in, parse_cards
 from rummy_env.core.view import View
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand
@@ -11,8 +11,6 @@ from rummy_env.families.one_deck.arranging import arranged, runs_in
 from rummy_env.families.one_deck.melds import PLAIN, Melding, set_cards
 from rummy_env.games.gin.scoring import lay_out
 from rummy_env.jit import entry_point
-
-_MELD_SIZE = 3
 
 
 @entry_point("display")
@@ -42,7 +40,7 @@ def _is_run(cards: list[str]) -> bool:
 def check_melds(melds: list[list[str]], hand: list[str]) -> None:
     """They must be melds that the other player could hold."""
     for meld in melds:
-        if len(meld) < _MELD_SIZE or "Jk" in meld or not (_is_set(meld) or _is_run(meld)):
+        if len(meld) < MELD_SIZE or "Jk" in meld or not (_is_set(meld) or _is_run(meld)):
             raise InvalidInput(f"{' '.join(meld) or 'nothing'} is no meld")
     cards = [*chain(*melds), *hand]
     if twice := next((card for card in cards if cards.count(card) > 1), None):

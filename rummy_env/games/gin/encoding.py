@@ -1,13 +1,12 @@
 """Gin's additions to the shared planes and features."""
 
-from rummy_env.cards import bit, index_of
-from rummy_env.engine.encoding import Block, hands_remembered, plane, squash
+from rummy_env.cards import COURT_VALUE, bit, index_of
+from rummy_env.engine.encoding import Block, hands_remembered, match_block, plane, squash
 from rummy_env.engine.records import HANDS_REMEMBERED, NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck import insights as shared_insights
 from rummy_env.families.one_deck.melds import (
-    COURT_VALUE,
     PLAIN,
     best_discards,
     completers,
@@ -41,12 +40,11 @@ FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by disc
 INSIGHT_BLOCKS = [
     *shared_insights.BLOCKS,
     plane("knock_outs", "drawable cards that would then allow a knock, squashed at 4"),
-    Block(
+    match_block(
         "rival_habits",
         "in the remembered hands: its mean deadwood when it ended one, squashed at 4; "
         "and how many I ended while it showed 10 or less / 4",
         2,
-        about_match=True,
     ),
 ]
 
@@ -65,14 +63,14 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 
 @kernel
-def _guesses(view: Record) -> shared.Guesses:
+def guesses_for(view: Record) -> shared.Guesses:
     unseen = unseen_cards(view)
     return shared.Guesses(unseen, unseen | view.public.play.known[opponent_of(view.seat)])
 
 
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
-    if shared.encode_features(view, at, out, PLAIN, _guesses(view)) <= knock_limit(view.public):
+    if shared.encode_features(view, at, out, PLAIN, guesses_for(view)) <= knock_limit(view.public):
         cards = shared.cards_in_question(view)
         shared.mark_cards(out, at.knocks, knocking_discards(view.public, cards, cards))
 
@@ -110,7 +108,7 @@ def _encode_habits(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def insights(view: Record, at: Record, out: Array) -> None:
-    guesses, cards = _guesses(view), shared.cards_in_question(view)
+    guesses, cards = guesses_for(view), shared.cards_in_question(view)
     shared_insights.encode(view, at, out, PLAIN, guesses)
     _encode_habits(view, at, out)
     for card in each_bit(cards):

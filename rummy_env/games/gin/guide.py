@@ -39,7 +39,8 @@ class GinGuide(CardGuide):
             return "all your cards are in melds, so you may go big gin"
         if "discard" not in self._kinds:
             return "you took the last discard, so pick a card to discard and knock"
-        return super()._ask_to_play() + ", and knock if you wish" * ("knock" in self._kinds)
+        ask = super()._ask_to_play()
+        return f"{ask}, and knock if you wish" if "knock" in self._kinds else ask
 
     def _deadwood_without(self, card: str) -> int:
         kept = board_in(self.view) & ~(1 << parse_card(card))

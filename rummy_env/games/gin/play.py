@@ -1,11 +1,20 @@
 """A hand of gin: the deal, which moves are legal, and what they do."""
 
-from rummy_env.cards import ACES, DECK, SUIT_BITS, SUIT_COUNT, allow_cards, bit, card_at
+from rummy_env.cards import (
+    ACES,
+    COURT_VALUE,
+    DECK,
+    SUIT_BITS,
+    SUIT_COUNT,
+    allow_cards,
+    bit,
+    card_at,
+)
 from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY, STILL_PLAYING
 from rummy_env.engine.rules import MAX_TURN_CAP, NONE
 from rummy_env.families.one_deck import piles
-from rummy_env.families.one_deck.melds import COURT_VALUE, PLAIN, min_deadwood
+from rummy_env.families.one_deck.melds import PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, End, Phase
 from rummy_env.games.gin.scoring import knock_limit, opponent_of, score_knock
@@ -140,11 +149,8 @@ def determinize(view: Record, state: Record) -> None:
     play, unseen = public.play, piles.unseen_cards(view)
     hidden = play.hand_sizes[opponent] - count_bits(play.known[opponent])
     # Whoever takes the last discard at the wall has shown a hand that can knock.
-    can_knock = (
-        play.phase == Phase.MUST_KNOCK
-        and play.to_move == opponent
-        and play.result.reason == STILL_PLAYING
-    )
+    has_taken = play.phase == Phase.MUST_KNOCK and play.to_move == opponent
+    can_knock = has_taken and play.result.reason == STILL_PLAYING
     hand = 0
     for _ in range(_MAX_HANDS_TRIED):
         hand = play.known[opponent] | piles.random_cards(state.play_rng, unseen, hidden)

@@ -9,22 +9,18 @@ from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
 from rummy_env.errors import InvalidInput, flag, whole_number
+from rummy_env.families.checks import check_hand_sizes
 from rummy_env.families.one_deck.positions import lay_out_position
 from rummy_env.games.gin.rules import GinRules, Phase
 from rummy_env.jit import Array, Record
 
 
 def set_position(states: Array, rules: GinRules, position: Position) -> None:
-    if position.table:
-        raise InvalidInput("gin has no melds on the table")
+    require(not position.table, "gin has no melds on the table")
     lay_out_position(states[0], position)
     check_totals(states[0], rules.target_score)
-    hand = states[0]["public"]["play"]
-    for seat, size in enumerate(hand["hand_sizes"]):
-        if size != rules.hand_size:
-            raise InvalidInput(
-                f"a gin hand has {rules.hand_size} cards, but seat {seat} has {size}"
-            )
+    hand, size = states[0]["public"]["play"], rules.hand_size
+    check_hand_sizes(states[0], rules.players, [size], f"a gin hand has {size} cards")
     least = rules.wall_size if rules.wall_knock else rules.wall_size + 1
     if hand["stock_size"] < least:
         raise InvalidInput(f"the stock needs {least} cards or more, not {hand['stock_size']}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from rummy_env.cards import DECK_SIZE, RANK_COUNT, SUIT_COUNT
+from rummy_env.cards import RANK_COUNT, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import MAX_TURN_CAP, Rules, choice, number, switch
@@ -18,7 +18,6 @@ MAX_BONUS = 10_000
 PASS = piles.FIRST_OWN_ACTION
 BIG_GIN = PASS + 1
 KNOCK = BIG_GIN + 1
-ACTION_COUNT = KNOCK + DECK_SIZE
 
 
 class Phase(IntEnum):

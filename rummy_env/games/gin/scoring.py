@@ -1,11 +1,10 @@
 """What a knock scores, and how a match ends."""
 
-from rummy_env.cards import ACE, DECK, SPADES, rank_of, suit_of
+from rummy_env.cards import ACE, COURT_VALUE, SPADES, beside, rank_of, suit_of
 from rummy_env.engine.match import end_hand
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck.melds import (
-    COURT_VALUE,
     MORE_THAN_ANY_HAND,
     PLAIN,
     Melding,
@@ -51,7 +50,7 @@ def lay_out(hand: int, left_out: int) -> tuple[int, Melding]:
         sets = set_cards(hand & ~kept_for_runs)
         runs = run_cards(hand & ~sets, PLAIN)
         fourth_cards = ranks_held_twice(sets) & ~hand
-        openings = count_bits(((runs << 1 | runs >> 1) & DECK & ~hand | fourth_cards) & ~left_out)
+        openings = count_bits((beside(runs, 1) & ~hand | fourth_cards) & ~left_out)
         merit = (value_of(hand & ~sets & ~runs, PLAIN), openings)
         if merit < best:
             best, layout = merit, Melding(PLAIN.after_king, PLAIN.ace_value, runs, fourth_cards)
@@ -121,9 +120,8 @@ def next_dealer(public: Record) -> int:
 
 def worst_points(rules: GinRules, is_match: bool) -> int:
     bonus = max(rules.gin_bonus, rules.big_gin_bonus or 0, rules.undercut_bonus)
-    hand = (rules.hand_size * min(rules.ranks, COURT_VALUE) + bonus) * (
-        2 if rules.spade_doubles else 1
-    )
+    multiplier = 2 if rules.spade_doubles else 1
+    hand = multiplier * (rules.hand_size * min(rules.ranks, COURT_VALUE) + bonus)
     if not is_match or rules.target_score is None:
         return hand
     # A hand won is worth a point at least, unless an undercut earns no bonus.

@@ -76,4 +76,4 @@ def _match(rules: GinRules) -> list[str | bool]:
 
 
 def rules_in_words(rules: GinRules, is_match: bool) -> str:
-    return paragraphs(_cards(rules), _turn(rules), _score(rules), _match(rules) * is_match)
+    return paragraphs(_cards(rules), _turn(rules), _score(rules), _match(rules) if is_match else [])

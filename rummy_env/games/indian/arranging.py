@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from rummy_env.cards import ACE, KING, RANKS, bit, names_in
+from rummy_env.cards import ACE, KING, MELD_SIZE, RANKS, bit, names_in
 from rummy_env.core.view import View
 from rummy_env.engine.records import blank_records
 from rummy_env.families.packs import solver
@@ -16,7 +16,7 @@ from rummy_env.families.packs.arranging import (
     place_spare_wilds,
 )
 from rummy_env.families.packs.bags import Bag, bag_of, value_in
-from rummy_env.families.packs.melds import MELD_SIZE, NO_LIMIT, SHORT_SPAN, cards_of
+from rummy_env.families.packs.melds import NO_LIMIT, SHORT_SPAN, cards_of
 from rummy_env.games.indian.scoring import pure_starts, try_pure_sequences
 from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import each_bit

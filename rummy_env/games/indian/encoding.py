@@ -1,11 +1,11 @@
 """Indian rummy's additions to the shared planes and features."""
 
-from rummy_env.cards import DECK, index_of
-from rummy_env.engine.encoding import Block, plane, seat_at
+from rummy_env.cards import DECK, MELD_SIZE, index_of
+from rummy_env.engine.encoding import Block, match_block, plane, seat_at
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
-from rummy_env.families.packs.melds import MELD_SIZE, cards_of
+from rummy_env.families.packs.melds import cards_of
 from rummy_env.families.packs.outlook import run_outs
 from rummy_env.games.indian.rules import HAND_SIZE, IndianRules, MatchFormat, Phase
 from rummy_env.games.indian.scoring import pure_starts
@@ -19,7 +19,7 @@ def plane_blocks(players: int) -> list[Block]:
         plane("wild_cards", "the jokers of this hand"),
         Block("has_left", "per seat: it has dropped or declared wrongly", players),
         Block("has_drawn", "per seat: it has drawn in this hand", players),
-        Block("deals_done", "hands finished / num_deals, in `deals`", about_match=True),
+        match_block("deals_done", "hands finished / num_deals, in `deals`"),
     ]
 
 

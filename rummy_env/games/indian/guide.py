@@ -15,7 +15,7 @@ class IndianGuide(PacksGuide):
         return [f"Wild: {plural_rank(rank)}"] if rank else []
 
     def seat_facts(self, seat: int) -> list[str]:
-        return super().seat_facts(seat) or ["dropped"] * self.view.dropped[seat]
+        return super().seat_facts(seat) or (["dropped"] if self.view.dropped[seat] else [])
 
     def wild_cards(self) -> set[str]:
         return set(names_in(self.view._play["wild"]))
@@ -24,7 +24,8 @@ class IndianGuide(PacksGuide):
         return self.view.set_aside
 
     def _ways_to_draw(self) -> list[str]:
-        return super()._ways_to_draw() + ["drop out of this hand"] * ("drop" in self._kinds)
+        ways = super()._ways_to_draw()
+        return [*ways, "drop out of this hand"] if "drop" in self._kinds else ways
 
     def _ask_to_play(self) -> str:
         if self.suggested():

@@ -3,7 +3,10 @@
 from rummy_env.cards import (
     ACE,
     ACES,
+    COURT_VALUE,
+    HIGH_ACE,
     JOKER,
+    MELD_SIZE,
     allow_cards,
     bit,
     card_at,
@@ -15,8 +18,8 @@ from rummy_env.engine.match import end_hand, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE, set_plain_melds
-from rummy_env.families.packs.piles import COURT_VALUE, DISCARD, DRAW_DISCARD, DRAW_STOCK
+from rummy_env.families.packs.melds import set_plain_melds
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.games.indian.rules import (
     DECLARE,
     DROP,
@@ -131,10 +134,7 @@ def _end_turn(state: Record) -> None:
 def apply(state: Record, action: int) -> None:
     play, rules = state.public.play, state.public.rules
     if action < DISCARD:
-        if action == DRAW_STOCK:
-            piles.draw_from_stock(state)
-        else:
-            piles.take_upcard(state)
+        piles.draw(state, action)
         play.phase, play.has_drawn[play.to_move] = Phase.PLAY, True
         return
     if action == DROP:

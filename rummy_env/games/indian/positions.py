@@ -4,11 +4,9 @@ from rummy_env.cards import NAMES
 from rummy_env.core.positions import limit_hands_played, per_seat_reader, set_flags
 from rummy_env.engine.checks import require
 from rummy_env.engine.spec import Position, check_totals
-from rummy_env.errors import InvalidInput
+from rummy_env.families.checks import check_hand_sizes, check_stock
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,
-    check_hand_sizes,
-    check_stock,
     lay_out_position,
     remember_with_rebuilds,
 )
@@ -19,8 +17,7 @@ from rummy_env.jit import Array
 
 
 def set_position(states: Array, rules: IndianRules, position: Position) -> None:
-    if position.table:
-        raise InvalidInput("indian has no melds on the table")
+    require(not position.table, "indian has no melds on the table")
     state, hand = states[0], states[0]["public"]["play"]
     named = [parse_card(position.facts["wild"])] if "wild" in position.facts else []
     lay_out_position(state, position, named)

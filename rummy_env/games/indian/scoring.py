@@ -1,12 +1,12 @@
 """What an Indian hand counts, who pays whom, and how a match ends."""
 
-from rummy_env.cards import DECK, bit
+from rummy_env.cards import COURT_VALUE, DECK, MELD_SIZE, bit
 from rummy_env.engine.match import crown_best, end_hand, is_dealt_in, settle_knockout
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, bag_of, value_in, without
-from rummy_env.families.packs.melds import MELD_SIZE, SHORT_SPAN, cards_of, row_of
-from rummy_env.families.packs.piles import COURT_VALUE, show_hand
+from rummy_env.families.packs.melds import SHORT_SPAN, cards_of, row_of
+from rummy_env.families.packs.piles import show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement, with_wild_rank
 from rummy_env.games.indian.rules import HAND_SIZE, WRONG_DECLARATION, End, IndianRules, MatchFormat
 from rummy_env.jit import Record, kernel, routine
@@ -56,16 +56,11 @@ def is_valid(play: Record, bag: Bag) -> bool:
     return count == 0
 
 
-@kernel
-def appraise(view: Record, bag: Bag, best: Record) -> None:
-    appraise_discards(view, bag, 0, best)
-
-
 @routine
-def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
+def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     play = view.public.play
     solver.start(best, play, MORE_THAN_ANY_HAND)
-    solver.weigh_discards(best, cards)
+    solver.weigh_discards(best, discards)
     best.terms.no_run = NO_SECOND_COST
     try_pure_sequences(play, bag, best)
     solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0, 0, 0)

@@ -44,7 +44,6 @@ SPEC = GameSpec(
         insights=insights.encode,
         for_family={
             outlook.APPRAISE: scoring.appraise,
-            outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
             outlook.NEXT_SEAT: play.next_seat,
             outlook.WILD_CARDS: play.wild_cards,
         },
@@ -67,6 +66,7 @@ SPEC = GameSpec(
     set_position=positions.set_position,
     set_memory=positions.set_memory,
     position_facts=positions.FACTS,
+    record_defaults=lambda players: {"has_drawn": [True] * players},
     complete_snapshot=checks.complete,
     might_play=checks.might_play,
     showing_kinds=("declare",),

@@ -5,14 +5,8 @@ from collections.abc import Sequence
 from rummy_env.cards import INDEX, NAMES, cards_less, names_in
 from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action
-from rummy_env.families.packs.view import (
-    CARD_AT,
-    SHARED_ACTIONS,
-    PacksView,
-    card_actions,
-    parse_card,
-)
-from rummy_env.families.view import JUST_TAKEN, seats_where
+from rummy_env.families.packs.view import SHARED_ACTIONS, PacksView, card_actions, parse_card
+from rummy_env.families.view import seats_where
 from rummy_env.games.indian.arranging import arranged
 from rummy_env.games.indian.rules import DECLARE, DROP
 
@@ -54,10 +48,9 @@ class IndianView(PacksView):
             return reason
         if self.phase == "draw":
             return "a joker or wild card may be taken from the pile only on the hand's first turn"
-        (index,) = ACTIONS[action].cards
-        if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
-            return JUST_TAKEN
-        kept = cards_less(self.hand, [NAMES[CARD_AT[index]]])
+        if reason := self._barred_discard(action):
+            return reason
+        kept = cards_less(self.hand, ACTIONS[action].name.split()[1:])
         melds, loose, has_pure_sequence = arranged(self, kept, names_in(self._play["wild"]))
         if not has_pure_sequence:
             return "a declaration needs a pure sequence, and the cards kept have none"

@@ -26,8 +26,7 @@ def _turn(rules: IndianRules, wilds: str) -> list[str | bool]:
         and not rules.take_discarded_joker
         and "A wild card may be taken only on the hand's first turn.",
         "Discard and declare <(declare 7h) >to win, if the other 13 all meld, with two "
-        "sequences or "
-        "more, one of them pure.",
+        "sequences or more, one of them pure.",
         rules.allow_wrong_declare
         and f"A wrong declaration costs {WRONG_DECLARATION}, and puts you out of the hand.",
         rules.allow_drop
@@ -44,7 +43,7 @@ def _score(rules: IndianRules, wilds: str) -> list[str | bool]:
     cap = f", up to {rules.max_points}" if rules.max_points else ""
     return [
         f"Each loser pays the winner for its cards outside melds{cap}: aces and courts 10, "
-        f"{'wild cards 0, ' * bool(wilds)}others their number.",
+        f"{'wild cards 0, ' if wilds else ''}others their number.",
         "Without a pure sequence every card counts, and without a second sequence every card "
         "outside the first."
         if rules.lone_pure_exempt
@@ -56,17 +55,13 @@ def _score(rules: IndianRules, wilds: str) -> list[str | bool]:
 
 
 def rules_in_words(rules: IndianRules, is_match: bool) -> str:
-    wilds = joined(
-        [
-            "jokers" * bool(rules.jokers_per_deck),
-            "the rank of the card under the stock" * bool(rules.wild_cards),
-        ]
-    )
+    rank = "the rank of the card under the stock" if rules.wild_cards else ""
+    wilds = joined(["jokers" if rules.jokers_per_deck else "", rank])
     match = {
         "points": "The match is this one hand.",
         "deals": f"The highest total after {counted(rules.num_deals, 'hand')} wins the match.",
         "pool": f"Whoever has paid {rules.pool_limit} is out of the match; the last player wins.",
     }[rules.match_format]
     return paragraphs(
-        _cards(rules, wilds), _turn(rules, wilds), _score(rules, wilds), [match] * is_match
+        _cards(rules, wilds), _turn(rules, wilds), _score(rules, wilds), [is_match and match]
     )

@@ -2,10 +2,9 @@
 
 from itertools import product
 
-from rummy_env.cards import DECK, RANK_COUNT, rank_of
+from rummy_env.cards import DECK, MELD_SIZE, RANK_COUNT, rank_of
 from rummy_env.core.view import View
 from rummy_env.families.packs.bags import Bag, bag_of
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
 from rummy_env.families.tabled.table import hand_after, make_play
 from rummy_env.families.tabled.text import melds_on

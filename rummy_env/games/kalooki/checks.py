@@ -11,10 +11,9 @@ from rummy_env.jit import Array, Record
 
 def complete(states: Array, rules: JamaicanRules) -> None:
     public, play = states[0]["public"], states[0]["public"]["play"]
-    deals = [int(deal) for deal in rules.deals.split(",")]
     check_match(public, rules)
-    check_deals(public, len(deals))
-    require(play["deal"] in deals, f"deal must be one of {rules.deals}")
+    check_deals(public, len(rules._deals))
+    require(play["deal"] in rules._deals, f"deal must be one of {rules.deals}")
     complete_table(states[0], cards_kept=0)
     # A position may start with the longest hand, and each call then adds two cards.
     longest = rules._longest_hand + 2 * rules.max_calls

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rummy_env.cards import ONE_SUIT, SUIT_BITS, bit, suit_of
+from rummy_env.cards import MELD_SIZE, ONE_SUIT, SUIT_BITS, bit, suit_of
 from rummy_env.families.packs.bags import Bag, without
-from rummy_env.families.packs.melds import MELD_SIZE, cards_of, ranks_by_count, row_of
+from rummy_env.families.packs.melds import cards_of, ranks_by_count, row_of
 from rummy_env.families.tabled import turns
 from rummy_env.families.tabled.plays import LIST_MELDS, meld_lister
 from rummy_env.games.kalooki.rules import FOUR, SHAPES, STARTS, TABLE, WINDOW

@@ -1,7 +1,7 @@
 """Jamaican kalooki's additions to the shared planes and features."""
 
 from rummy_env.cards import DECK, SUIT_COUNT, bit, index_of
-from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import Bag, copies
 from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
@@ -28,8 +28,8 @@ def plane_blocks(players: int) -> list[Block]:
         Block("calls_left", "per seat: calls it has left, squashed at 2", players),
         Block("mover", "whose turn it is, while others are asked; one-hot", players),
         Block("caller", "the seat whose call awaits an answer, one-hot", players),
-        Block("voids", "void deals in a row / 2", about_match=True),
-        Block("deals_done", "deals scored / all the deals", about_match=True),
+        match_block("voids", "void deals in a row / 2"),
+        match_block("deals_done", "deals scored / all the deals"),
     ]
 
 

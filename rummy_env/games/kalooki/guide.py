@@ -29,8 +29,8 @@ class JamaicanGuide(TabledGuide):
 
     def _ends(self, number: int) -> list[str]:
         """With no end named, a card goes in a joker's place."""
-        meld = self._melds[number]
-        return super()._ends(number) + [""] * ("Jk" in meld.cards and not meld.is_set)
+        meld, ends = self._melds[number], super()._ends(number)
+        return [*ends, ""] if "Jk" in meld.cards and not meld.is_set else ends
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
         """To pass and to allow come first, as they take nothing on."""

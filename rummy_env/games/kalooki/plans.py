@@ -1,9 +1,9 @@
 """A quick estimate of how near a hand is to its contract, for features and baselines."""
 
-from rummy_env.cards import ACES, DECK, ONE_SUIT, SUIT_BITS, bit, suit_of
+from rummy_env.cards import ACES, DECK, MELD_SIZE, ONE_SUIT, SUIT_BITS, bit, ranks_in, suit_of
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, column_of, only, value_in, without, without_column
-from rummy_env.families.packs.melds import MELD_SIZE, cards_of, ranks_by_count, ranks_in, row_of
+from rummy_env.families.packs.melds import cards_of, ranks_by_count, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.encoding import playable
 from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW
@@ -83,7 +83,7 @@ def _plan(bag: Bag, deal: int, threes_first: bool, best: Record) -> None:
 
 
 @routine
-def appraise(view: Record, bag: Bag, best: Record) -> None:
+def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     hand = view.public.play
     solver.start(best, hand, 0)
     if hand.opened[view.seat]:

@@ -1,13 +1,13 @@
 """A deal of Jamaican kalooki: calls, which moves are legal, what they do, and the score."""
 
-from rummy_env.cards import ACE, JOKER, NO_CARD, RED_ACES, bit, card_at
+from rummy_env.cards import ACE, HIGH_ACE, JOKER, NO_CARD, RED_ACES, bit, card_at
 from rummy_env.engine.match import crown_best, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rng import random_below
 from rummy_env.engine.rules import LIST_BITS
 from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import kinds_in
-from rummy_env.families.packs.melds import HIGH_ACE, Swap, set_plain_melds
+from rummy_env.families.packs.melds import Swap, set_plain_melds
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.tabled import turns, voids
 from rummy_env.families.tabled.table import PLAY, start_turn
@@ -175,4 +175,4 @@ def settle_match(public: Record) -> bool:
 
 def worst_points(rules: JamaicanRules, is_match: bool) -> int:
     held = BLACK_ACE_VALUE * rules._longest_hand + JOKER_VALUE * rules.num_jokers
-    return rules.bend_multiplier * held * (len(rules.deals.split(",")) if is_match else 1)
+    return rules.bend_multiplier * held * (len(rules._deals) if is_match else 1)

@@ -6,11 +6,8 @@ from rummy_env.engine.checks import require
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.spec import Position
 from rummy_env.errors import whole_number
-from rummy_env.families.packs.positions import (
-    REBUILDING_FACTS,
-    check_hand_sizes,
-    remember_with_rebuilds,
-)
+from rummy_env.families.checks import check_hand_sizes
+from rummy_env.families.packs.positions import REBUILDING_FACTS, remember_with_rebuilds
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.games.kalooki.play import STOCK_REBUILDS
 from rummy_env.games.kalooki.rules import (
@@ -50,7 +47,7 @@ def set_memory(states: Array, rules: JamaicanRules, position: Position) -> None:
 
 def _set_deal(state: Record, rules: JamaicanRules, position: Position) -> None:
     """A void deal is played again, so more hands may have been played than deals scored."""
-    public, deals = state["public"], [int(deal) for deal in rules.deals.split(",")]
+    public, deals = state["public"], rules._deals
     match = public["match"]
     index = min(int(match["hands_played"]), len(deals) - 1)
     deal = whole_number("deal", position.facts.get("deal", deals[index]), 1, len(HAND_SIZES) - 1)

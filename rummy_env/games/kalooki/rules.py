@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.cards import ACES, SUIT_BITS, SUIT_COUNT
+from rummy_env.cards import ACES, HIGH_ACE, MELD_SIZE, SUIT_BITS, SUIT_COUNT
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
@@ -20,7 +20,6 @@ from rummy_env.engine.rules import (
     switch,
 )
 from rummy_env.families.packs.bags import MAX_DECKS
-from rummy_env.families.packs.melds import HIGH_ACE, MELD_SIZE
 from rummy_env.families.packs.piles import MAX_CARDS, MAX_JOKERS, packs_dtypes
 from rummy_env.families.tabled import turns, voids
 from rummy_env.families.tabled.plays import Shapes
@@ -104,9 +103,12 @@ class JamaicanRules(Rules):
         by_default(self, "num_jokers", 4 if is_small else 8)
 
     @property
+    def _deals(self) -> list[int]:
+        return [int(deal) for deal in self.deals.split(",")]
+
+    @property
     def _longest_hand(self) -> int:
-        dealt = max(int(HAND_SIZES[int(deal)]) for deal in self.deals.split(","))
-        return dealt + 2 * self.max_calls
+        return int(HAND_SIZES[self._deals].max()) + 2 * self.max_calls
 
 
 PRESETS: dict[str, dict[str, Any]] = {

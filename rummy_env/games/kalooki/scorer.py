@@ -32,4 +32,4 @@ class JamaicanScorer(PenaltyScorer):
         return "The first to lay down the contract and get rid of every card wins the hand."
 
     def _match_goal(self) -> str:
-        return f"The lowest total after {counted(len(self.rules.deals.split(',')), 'deal')} wins."
+        return f"The lowest total after {counted(len(self.rules._deals), 'deal')} wins."

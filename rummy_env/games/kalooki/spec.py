@@ -82,6 +82,7 @@ SPEC = GameSpec(
     set_position=positions.set_position,
     set_memory=positions.set_memory,
     position_facts=positions.FACTS,
+    record_defaults=lambda players: {"calls": [0] * players},
     complete_snapshot=checks.complete,
     might_play=might_play,
 )

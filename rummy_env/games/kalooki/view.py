@@ -83,13 +83,10 @@ class JamaicanView(TabledView):
         return "a joker may be discarded only from a hand of jokers"
 
     def _why_illegal(self, action: int) -> str:
-        if self.phase in ("call", "answer"):
-            is_call = self.phase == "call"
-            return (
-                "it is not your turn yet: call or pass"
-                if is_call
-                else "first allow or refuse the call"
-            )
+        if self.phase == "call":
+            return "it is not your turn yet: call or pass"
+        if self.phase == "answer":
+            return "first allow or refuse the call"
         if action >= CALL:
             return "no call is being made or answered"
         if action == DRAW_DISCARD and self.phase == "draw":

@@ -3,7 +3,7 @@
 from rummy_env.display.rulebook import LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted, joined
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.families.tabled.words import VOID_DEALS
+from rummy_env.families.tabled.voids import VOID_DEALS
 from rummy_env.games.kalooki.rules import FOURS, HAND_SIZES, THREES, JamaicanRules
 
 _EXTRA_MELDS = {
@@ -18,8 +18,8 @@ def _cards(rules: JamaicanRules) -> list[str | bool]:
     return [
         f"Jamaican Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. "
         "Points are penalties. When a player has no cards, the others take the value of their "
-        f"hands: {'jokers 50, ' * has_jokers}black aces 15, red aces 1, courts 10, others "
-        "their number.",
+        f"hands: {'jokers 50, ' if has_jokers else ''}black aces 15, red aces 1, courts 10, "
+        "others their number.",
         rules.bend_multiplier > 1
         and f"That is multiplied by {rules.bend_multiplier} if the player bent the table: laid "
         "down and went out in the same turn.",
@@ -33,7 +33,7 @@ def _cards(rules: JamaicanRules) -> list[str | bool]:
 
 def _contracts(rules: JamaicanRules) -> list[str | bool]:
     sentences: list[str | bool] = ["Each deal has a contract."]
-    for deal in dict.fromkeys(map(int, rules.deals.split(","))):
+    for deal in dict.fromkeys(rules._deals):
         due = [(int(THREES[deal]), "three"), (int(FOURS[deal]), "four")]
         melds = joined(counted(count, name) for count, name in due if count)
         sentences.append(f"Deal {deal} has {HAND_SIZES[deal]} cards and needs {melds}.")
@@ -72,12 +72,9 @@ def rules_in_words(rules: JamaicanRules, is_match: bool) -> str:
         "refuse."
     )
     deals = rules.deals.split(",")
-    match = f"The lowest total after deal{'s' * (len(deals) > 1)} {joined(deals)} wins the match."
+    noun = "deals" if len(deals) > 1 else "deal"
+    match = is_match and f"The lowest total after {noun} {joined(deals)} wins the match."
+    calling = [rules.max_calls > 0 and calls]
     return paragraphs(
-        _cards(rules),
-        _contracts(rules),
-        [calls] * (rules.max_calls > 0),
-        _turn(rules),
-        [match] * is_match,
-        [TABLE_MOVES],
+        _cards(rules), _contracts(rules), calling, _turn(rules), [match], [TABLE_MOVES]
     )

@@ -1,7 +1,7 @@
 """Kalooki 51's additions to the shared planes and features."""
 
 from rummy_env.cards import NO_CARD
-from rummy_env.engine.encoding import Block, seat_at, squash
+from rummy_env.engine.encoding import Block, match_block, seat_at, squash
 from rummy_env.families.packs.bags import Bag, bag_of, kinds_in
 from rummy_env.families.packs.encoding import HALF_COST
 from rummy_env.families.packs.outlook import new_outlook
@@ -16,14 +16,9 @@ def plane_blocks(players: int) -> list[Block]:
     return [
         *tabled.plane_blocks(players, len(Phase)),
         Block("points_due", "after the draw: what the opening still needs, squashed at 20"),
-        Block("voids", "void deals in a row / 2", about_match=True),
-        Block("deals_done", "deals scored / num_deals, where that is set", about_match=True),
-        Block(
-            "to_limit",
-            "per seat: total / the least that is out, at most 1",
-            players,
-            about_match=True,
-        ),
+        match_block("voids", "void deals in a row / 2"),
+        match_block("deals_done", "deals scored / num_deals, where that is set"),
+        match_block("to_limit", "per seat: total / the least that is out, at most 1", players),
     ]
 
 
@@ -34,14 +29,9 @@ FEATURE_BLOCKS = [
 
 
 @kernel
-def appraise(view: Record, bag: Bag, best: Record) -> None:
-    appraise_discards(view, bag, 0, best)
-
-
-@kernel
-def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
+def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     hand = view.public.play
-    tabled.weigh_beside(hand, hand.table, bag, hand.opened[view.seat] != 0, cards, best)
+    tabled.appraise_beside(hand, hand.table, bag, hand.opened[view.seat] != 0, discards, best)
 
 
 @kernel
@@ -74,7 +64,7 @@ def features(view: Record, at: Record, out: Array) -> None:
     tabled.encode_features(view, at, out, outlook)
     if not hand.opened[view.seat]:
         if hand.upcard != NO_CARD or not kinds_in(view.hand):  # Else the outlook is of the hand.
-            appraise(view, bag_of(view.hand), outlook.whole)
+            appraise(view, bag_of(view.hand), 0, outlook.whole)
         out[at.short_of_opening] = squash(short_of_opening(view, outlook.whole), HALF_COST)
 
 

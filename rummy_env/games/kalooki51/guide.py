@@ -7,10 +7,10 @@ class OpeningGuide(TabledGuide):
     def table_facts(self) -> list[str]:
         rules = self.view.setup.rules
         facts = [f"Open with {rules.opening_points} points"] if rules.opening_points else []
-        return facts + ["Open with a pure run"] * rules.opening_needs_pure_run
+        return [*facts, "Open with a pure run"] if rules.opening_needs_pure_run else facts
 
     def seat_facts(self, seat: int) -> list[str]:
-        facts = super().seat_facts(seat) or ["opened"] * self.view.opened[seat]
+        facts = super().seat_facts(seat) or (["opened"] if self.view.opened[seat] else [])
         stake = self.view.stakes[seat]
         return [*facts, f"stakes {stake:+}"] if stake else facts
 

@@ -1,12 +1,12 @@
 """A deal of kalooki 51: the cards, which moves are legal, what they do, and the score."""
 
-from rummy_env.cards import ACE, NO_CARD, card_at
+from rummy_env.cards import ACE, HIGH_ACE, NO_CARD, card_at
 from rummy_env.engine.match import crown_best, is_dealt_in, seat_after, settle_knockout
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import bag_of, kinds_in, with_card
-from rummy_env.families.packs.melds import HIGH_ACE, Swap, set_plain_melds
+from rummy_env.families.packs.melds import Swap, set_plain_melds
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.tabled import turns, voids
 from rummy_env.families.tabled.duties import can_finish
@@ -107,10 +107,7 @@ def apply(state: Record, action: int) -> None:
         _score(state, End.VOID, NOBODY)
     elif action < DISCARD:
         _set_duties(public, hand.table, action == DRAW_DISCARD)
-        if action == DRAW_STOCK:
-            piles.draw_from_stock(state)
-        else:
-            piles.take_upcard(state)
+        piles.draw(state, action)
         hand.phase, hand.was_open = Phase.PLAY, hand.opened[hand.to_move] != 0
     elif action < FIRST_OWN_ACTION:
         piles.discard(state, card_at(action - DISCARD))

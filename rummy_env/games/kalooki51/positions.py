@@ -4,11 +4,8 @@ from rummy_env.core.positions import limit_hands_played, set_numbers
 from rummy_env.engine.checks import MAX_POINTS
 from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
-from rummy_env.families.packs.positions import (
-    REBUILDING_FACTS,
-    check_hand_sizes,
-    remember_with_rebuilds,
-)
+from rummy_env.families.checks import check_hand_sizes
+from rummy_env.families.packs.positions import REBUILDING_FACTS, remember_with_rebuilds
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.games.kalooki51.rules import HAND_SIZE, OpeningRules

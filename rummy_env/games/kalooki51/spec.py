@@ -33,10 +33,7 @@ SPEC = GameSpec(
         planes=encoding.planes,
         features=encoding.features,
         insights=insights.encode,
-        for_family={
-            outlook.APPRAISE: encoding.appraise,
-            outlook.APPRAISE_DISCARDS: encoding.appraise_discards,
-        },
+        for_family={outlook.APPRAISE: encoding.appraise},
     ),
     scoring=Scoring.PENALTIES,
     worst_points=play.worst_points,

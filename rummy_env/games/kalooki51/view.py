@@ -1,7 +1,7 @@
 """Kalooki 51 in words: the View's own facts and refusals."""
 
 from rummy_env.cards import RANKS
-from rummy_env.display.words import joined
+from rummy_env.display.words import counted, joined
 from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS, Meld
 from rummy_env.families.tabled.duties import SHAPES
@@ -43,7 +43,7 @@ class OpeningView(TabledView):
     def _opening_due(self) -> str:
         table = self._play["table"]
         points, begun = int(table["points_due"]), self.melds[table["first_new"] :]
-        needs = [f"{points} {'more ' * bool(begun)}point{'s' * (points > 1)}"] if points else []
+        needs = [counted(points, "more point" if begun else "point")] if points else []
         needs += ["a run with no joker"] if self._lacks_pure_run(begun) else []
         if not begun:
             return f"open with {joined(needs) or 'any meld'}"
@@ -68,7 +68,7 @@ class OpeningView(TabledView):
         if action != DRAW_DISCARD or self.phase != "draw":
             return super()._why_illegal(action)
         rules = self.setup.rules
-        pure = " and a run with no joker" * rules.opening_needs_pure_run
+        pure = " and a run with no joker" if rules.opening_needs_pure_run else ""
         opening = f"open with {rules.opening_points} points{pure}"
         if rules.discard_draw == "after_opening":
             return f"the top discard may be taken only after you {opening}"

@@ -3,7 +3,7 @@
 from rummy_env.display.rulebook import ACES, LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted
 from rummy_env.families.tabled.text import TABLE_MOVES
-from rummy_env.families.tabled.words import VOID_DEALS
+from rummy_env.families.tabled.voids import VOID_DEALS
 from rummy_env.games.kalooki51.rules import OpeningRules
 
 _TAKING = {
@@ -17,11 +17,12 @@ _TAKING = {
 def _cards(rules: OpeningRules) -> list[str | bool]:
     has_jokers, most = rules.num_jokers > 0, rules.max_jokers_per_meld
     longest = f"3 to {rules.longest_run}"
+    jokers = f"jokers {rules.joker_penalty}, " if has_jokers else ""
+    limit = f", {most} to a meld at most" if most else ""
     return [
         f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
         "are penalties. When a player discards their last card, the others take the value of their "
-        f"hands: {f'jokers {rules.joker_penalty}, ' * has_jokers}aces 11, courts 10, others "
-        "their number.",
+        f"hands: {jokers}aces 11, courts 10, others their number.",
         rules.unopened_penalty is not None
         and f"One who has not opened takes {rules.unopened_penalty} instead.",
         "To open and go out in the same turn is a kalooki.",
@@ -31,15 +32,15 @@ def _cards(rules: OpeningRules) -> list[str | bool]:
         "from points, and do not decide the match.",
         f"A meld is 3 or 4 cards of a rank in different suits, or {longest} in a row in one suit, "
         f"{ACES[rules.ace_mode]}.",
-        has_jokers and f"Jokers are wild{f', {most} to a meld at most' * bool(most)}.",
+        has_jokers and f"Jokers are wild{limit}.",
         has_jokers and "A meld needs a natural card.",
     ]
 
 
 def _turn(rules: OpeningRules) -> list[str | bool]:
     has_jokers, points = rules.num_jokers > 0, rules.opening_points
-    worth = "; a joker counts as the card it stands for" * has_jokers
-    worth += "; a low ace counts 1" * (rules.ace_mode != "high")
+    worth = "; a joker counts as the card it stands for" if has_jokers else ""
+    worth += "; a low ace counts 1" if rules.ace_mode != "high" else ""
     freed = "may keep it" if rules.released_joker == "keep" else "must meld or lay it off that turn"
     full_set = "A set of four is closed, and keeps its jokers."
     if rules.release_from_full_set:
@@ -77,4 +78,5 @@ def rules_in_words(rules: OpeningRules, is_match: bool) -> str:
     match = f"A total above {rules.elimination_score} is out of the match; the last player wins."
     if rules.num_deals:
         match = f"The lowest total after {counted(rules.num_deals, 'deal')} wins the match."
-    return paragraphs(_cards(rules), _turn(rules), _void(rules) + [match] * is_match, [TABLE_MOVES])
+    endings = [*_void(rules), is_match and match]
+    return paragraphs(_cards(rules), _turn(rules), endings, [TABLE_MOVES])

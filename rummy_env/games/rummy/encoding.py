@@ -1,7 +1,7 @@
 """Rummy's additions to the shared planes and features."""
 
 from rummy_env.cards import DECK_SIZE, bit, index_of, same_rank
-from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck import insights as shared_insights
 from rummy_env.families.one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
@@ -28,7 +28,7 @@ def plane_blocks(players: int) -> list[Block]:
         Block("played_this_turn", "the mover has put cards on the table this turn"),
         Block("melded_this_turn", "the mover has made a meld this turn"),
         Block("stocks_used", "times the stock was rebuilt / stock_passes"),
-        Block("deals_done", "hands finished / num_deals, where that is set", about_match=True),
+        match_block("deals_done", "hands finished / num_deals, where that is set"),
     ]
 
 
@@ -62,9 +62,8 @@ def planes(view: Record, at: Record, out: Array) -> None:
     mark_cards(out, at.stock_order, 0)
     if stock.is_flipped(public):
         for depth in range(play.stock_size):
-            out[at.stock_order + index_of(play.flipped_stock[depth])] = 1 / (
-                play.stock_size - depth
-            )
+            card = play.flipped_stock[depth]
+            out[at.stock_order + index_of(card)] = 1 / (play.stock_size - depth)
     for place in range(public.rules.players):
         seat = seat_at(view, place)
         out[at.recycled_held + place] = squash(play.recycled_held[seat], HALF_CARDS)
@@ -78,7 +77,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 
 @kernel
-def _guesses(view: Record) -> shared.Guesses:
+def guesses_for(view: Record) -> shared.Guesses:
     return shared.Guesses(stock.drawable_cards(view), stock.may_hold(view, seat_at(view, 1)))
 
 
@@ -86,7 +85,7 @@ def _guesses(view: Record) -> shared.Guesses:
 def features(view: Record, at: Record, out: Array) -> None:
     public, cards = view.public, shared.cards_in_question(view)
     melding = table.melding_with_table(public)
-    shared.encode_features(view, at, out, melding, _guesses(view))
+    shared.encode_features(view, at, out, melding, guesses_for(view))
     mark_cards(out, at.fits_table, cards & table.fits_table(public.play))
     if public.rules.allow_borrow:
         ranks = 0
@@ -101,7 +100,7 @@ def features(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def insights(view: Record, at: Record, out: Array) -> None:
-    shared_insights.encode(view, at, out, table.melding_with_table(view.public), _guesses(view))
+    shared_insights.encode(view, at, out, table.melding_with_table(view.public), guesses_for(view))
 
 
 def max_cards(rules: RummyRules) -> int:

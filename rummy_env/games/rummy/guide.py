@@ -75,9 +75,7 @@ class RummyGuide(LayoffGuide):
             gaps = [(parse_card(card) - end) % RANK_COUNT for end in ends]
             return min(min(gap, RANK_COUNT - gap) for gap in gaps)
 
-        return super()._reason_to_add(
-            sorted(cards, key=distance), number
-        )  # The nearest goes first.
+        return super()._reason_to_add(sorted(cards, key=distance), number)
 
     def _layoff_steps(self) -> Iterable[Offer]:
         return (step for step in self._single_steps if step.moves[0].startswith("layoff"))

@@ -6,6 +6,7 @@ from rummy_env.cards import (
     BOARD_BITS,
     DECK,
     DECK_SIZE,
+    MELD_SIZE,
     NO_CARD,
     SUIT_BITS,
     allow_cards,
@@ -28,7 +29,6 @@ from rummy_env.games.rummy.rules import (
     LAY_ON_SET,
     MELD_RUN,
     MELD_SET,
-    MELD_SIZE,
     End,
     Phase,
 )

@@ -14,7 +14,7 @@ from rummy_env.core.positions import (
 from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position, check_totals
-from rummy_env.errors import InvalidInput
+from rummy_env.families.checks import check_hand_sizes, check_stock
 from rummy_env.families.one_deck.positions import lay_out_position
 from rummy_env.games.rummy import table, view
 from rummy_env.games.rummy.rules import RummyRules
@@ -27,14 +27,10 @@ def set_position(states: Array, rules: RummyRules, position: Position) -> None:
     ]
     lay_out_position(states[0], position, [card for _, cards in melds for card in cards])
     check_totals(states[0], rules.target_score if rules.num_deals is None else None)
-    hand = states[0]["public"]["play"]
-    for seat, size in enumerate(hand["hand_sizes"][: rules.players]):
-        if not 1 <= size <= rules.hand_size:
-            raise InvalidInput(
-                f"a hand has 1 to {rules.hand_size} cards (hand_size), but seat {seat} has {size}"
-            )
-    if hand["stock_size"] == 0:
-        raise InvalidInput("the position leaves no card for the stock")
+    hand, sizes = states[0]["public"]["play"], range(1, rules.hand_size + 1)
+    why = f"a hand has 1 to {rules.hand_size} cards (hand_size)"
+    check_hand_sizes(states[0], rules.players, sizes, why)
+    check_stock(states[0])
     for number, (owner, cards) in enumerate(melds):
         is_set = view.is_set(cards)
         hand["melds"][number] = (cards[0], cards[0] if is_set else cards[-1], owner)

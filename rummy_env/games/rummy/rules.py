@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rummy_env.cards import DECK_SIZE
+from rummy_env.cards import DECK_SIZE, MELD_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import game_dtypes
 from rummy_env.engine.rules import (
@@ -19,11 +19,9 @@ from rummy_env.engine.rules import (
     number_from,
     switch,
 )
-from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck import piles
 
 MAX_PLAYERS = 6
-MELD_SIZE = 3
 MAX_MELDS = DECK_SIZE // MELD_SIZE
 CLASSIC_HAND_SIZES = {2: 10, 3: 7, 4: 7, 5: 6, 6: 6}
 
@@ -120,11 +118,12 @@ class RummyRules(Rules):
         by_default(self, "hand_size", CLASSIC_HAND_SIZES[self.players])
         most = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
         at_most(self, "hand_size", most, f"with {self.players} players")
-        if self.num_deals is not None and self.num_deals > self.max_hands:
-            raise InvalidInput(
-                f"num_deals cannot be {self.num_deals}; "
-                f"choose from 1 to {self.max_hands}, or raise max_hands"
-            )
+        at_most(self, "num_deals", self.max_hands, "unless max_hands is raised")
+
+
+def max_moves(rules: RummyRules) -> int:
+    """Count a draw and a discard for each turn, and one play on the table for each card."""
+    return 2 * rules.max_turns + DECK_SIZE
 
 
 PRESETS: dict[str, dict[str, Any]] = {

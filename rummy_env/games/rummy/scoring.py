@@ -1,9 +1,10 @@
 """What going out and stalemates score, and how a match ends."""
 
+from rummy_env.cards import COURT_VALUE
 from rummy_env.engine.match import end_hand, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
-from rummy_env.families.one_deck.melds import COURT_VALUE, MORE_THAN_ANY_HAND, value_of
+from rummy_env.families.one_deck.melds import MORE_THAN_ANY_HAND, value_of
 from rummy_env.families.one_deck.piles import show_hands
 from rummy_env.games.rummy.rules import End, NextDealer, RummyRules, StalemateScoring
 from rummy_env.games.rummy.stock import note_shown

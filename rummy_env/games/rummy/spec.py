@@ -13,13 +13,12 @@ from rummy_env.games.rummy import (
     positions,
     scorer,
     scoring,
-    size,
     stock,
     table,
     view,
     words,
 )
-from rummy_env.games.rummy.rules import DTYPES, PRESETS, End, Phase, RummyRules
+from rummy_env.games.rummy.rules import DTYPES, PRESETS, End, Phase, RummyRules, max_moves
 
 SPEC = GameSpec(
     title="Rummy",
@@ -60,6 +59,6 @@ SPEC = GameSpec(
     set_position=positions.set_position,
     set_memory=positions.set_memory,
     position_facts=positions.FACTS,
-    max_moves=size.max_moves,
+    max_moves=max_moves,
     complete_snapshot=checks.complete,
 )

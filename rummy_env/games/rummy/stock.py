@@ -73,10 +73,8 @@ def determinize(view: Record, state: Record) -> None:
     for seat in range(view.public.rules.players):
         hand = view.hand
         if seat != view.seat:
-            hand = play.known[seat]
-            hand |= piles.random_cards(
-                state.play_rng, unseen & play.recycled, play.recycled_held[seat]
-            )
+            hand, recycled = play.known[seat], unseen & play.recycled
+            hand |= piles.random_cards(state.play_rng, recycled, play.recycled_held[seat])
             missing = play.hand_sizes[seat] - count_bits(hand)
             hand |= piles.random_cards(state.play_rng, unseen & ~play.recycled, missing)
         state.hands[seat] = hand

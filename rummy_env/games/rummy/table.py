@@ -4,13 +4,14 @@ from rummy_env.cards import (
     ACE,
     ACES,
     KING,
+    MELD_SIZE,
     RANK_COUNT,
     TWOS,
     bit,
     rank_of,
 )
 from rummy_env.families.one_deck.melds import Melding, melding_of, ranks_held_twice
-from rummy_env.games.rummy.rules import MELD_SIZE, AceMode
+from rummy_env.games.rummy.rules import AceMode
 from rummy_env.jit import Array, Record, entry_point, kernel
 
 

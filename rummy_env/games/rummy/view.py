@@ -6,12 +6,15 @@ from rummy_env.cards import (
     ACE,
     CARDS,
     DECK_SIZE,
+    HIGH_ACE,
     INDEX,
     KING,
+    MELD_SIZE,
     NAMES,
     RANK_COUNT,
     SUIT_BITS,
     SUIT_COUNT,
+    along_suit,
     names_in,
     parse_card,
     parse_cards,
@@ -20,16 +23,22 @@ from rummy_env.cards import (
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.meld_errors import (
-    HIGH_ACE,
     MeldLimits,
     why_no_meld,
-    why_not_held,
     why_not_on_run,
     why_not_on_set,
 )
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
-from rummy_env.families.view import JUST_TAKEN, KEEP_A_DISCARD, NO_MELD_YET, listed, seats_where
+from rummy_env.families.view import (
+    JUST_TAKEN,
+    KEEP_A_DISCARD,
+    NO_MELD_YET,
+    action_with,
+    listed,
+    meld_number,
+    seats_where,
+)
 from rummy_env.games.rummy.rules import (
     BORROW,
     BORROW_BLOCKS,
@@ -38,7 +47,6 @@ from rummy_env.games.rummy.rules import (
     LAY_ON_SET,
     MELD_RUN,
     MELD_SET,
-    MELD_SIZE,
     Phase,
 )
 from rummy_env.jit import Record
@@ -51,37 +59,29 @@ _LIMITS = {
 }
 
 
-def _along_suit(card: int, steps: int) -> int:
-    suit, rank = divmod(card, SUIT_BITS)
-    return SUIT_BITS * suit + (rank + steps) % RANK_COUNT
-
-
 def _others_of_rank(card: int) -> list[int]:
     """The other three, from the next suit round."""
     return [(card + SUIT_BITS * step) % (SUIT_BITS * SUIT_COUNT) for step in range(1, SUIT_COUNT)]
 
 
 def _run(first: int, length: int) -> list[int]:
-    return [_along_suit(first, steps) for steps in range(length)]
+    return [along_suit(first, steps) for steps in range(length)]
 
 
 def _table_actions() -> Iterator[Action]:
-    def action(name: str, kind: str, cards: list[int]) -> Action:
-        return Action(name, kind, tuple(INDEX[card] for card in cards))
-
     for cards in (sorted(_others_of_rank(card)) for card in CARDS):
-        yield action(f"meld {written(cards)}", "set", cards)
+        yield action_with(f"meld {written(cards)}", "set", cards)
     for cards in (_run(card, MELD_SIZE) for card in CARDS):
-        yield action(f"meld {written(cards)}", "run", cards)
+        yield action_with(f"meld {written(cards)}", "run", cards)
     for place in _PLACES:
         for card in CARDS:
             kind = "layoff on set" if place == "set" else "layoff on run"
-            yield action(f"layoff {NAMES[card]} {place}", kind, [card])
+            yield action_with(f"layoff {NAMES[card]} {place}", kind, [card])
     for block in range(BORROW_BLOCKS):
         for card in CARDS:
             others = _others_of_rank(card)
             cards = sorted(other for other in others if other != others[block])
-            yield action(f"borrow {written([card, *cards])}", "borrow", cards)
+            yield action_with(f"borrow {written([card, *cards])}", "borrow", cards)
 
 
 ACTIONS = (*SHARED_ACTIONS, *_table_actions())
@@ -145,8 +145,8 @@ class RummyView(OneDeckView):
             fits = {LAY_ON_SET: is_set([card, *meld])}
         else:
             fits = {
-                LAY_HIGH: card == _along_suit(meld[-1], 1),
-                LAY_LOW: card == _along_suit(meld[0], -1),
+                LAY_HIGH: card == along_suit(meld[-1], 1),
+                LAY_LOW: card == along_suit(meld[0], -1),
             }
         actions = [first + INDEX[card] for first, fit in fits.items() if fit]
         return sorted(actions, key=lambda action: not self._masks.item(action))
@@ -180,13 +180,10 @@ class RummyView(OneDeckView):
     def _layoff_action(self, card: int, place: str) -> int:
         if place in _PLACES:
             return _PLACES[place] + INDEX[card]
-        melds = {str(number): meld for number, (_, meld) in enumerate(self._melds())}
-        if place not in melds:
-            choices = f"choose from {', '.join(melds)}" if melds else "the table is empty"
-            raise InvalidInput(f"there is no meld {place}; {choices}")
-        if not (actions := self._layoffs(card, melds[place])):
+        _, meld = self._melds()[meld_number(place, len(self.table))]
+        if not (actions := self._layoffs(card, meld)):
             names, limits = self.table[int(place)][1], _LIMITS[self.setup.rules.ace_mode]
-            if is_set(melds[place]):
+            if is_set(meld):
                 raise InvalidInput(why_not_on_set(NAMES[card], names, limits))
             raise InvalidInput(why_not_on_run(NAMES[card], names, names, limits))
         return actions[0]
@@ -194,7 +191,7 @@ class RummyView(OneDeckView):
     def _why_not_played(self, words: list[str]) -> str | None:
         match words:
             case ["meld", *names] | ["borrow", _, *names] if self._is_playing:
-                return why_not_held((NAMES[card] for card in parse_cards(names)), self.hand)
+                return self._missing(parse_cards(names))
         return None
 
     def _why_illegal(self, action: int) -> str:

@@ -8,8 +8,7 @@ from rummy_env.games.rummy.rules import RummyRules
 def _score(rules: RummyRules) -> list[str | bool]:
     return [
         "Rummy. The first to get rid of all cards scores the value of all other hands, melds "
-        "in them included: ace "
-        f"{rules.ace_value}, courts 10, others their number.",
+        f"in them included: ace {rules.ace_value}, courts 10, others their number.",
         rules.rummy_multiplier > 1
         and f"That is multiplied by {rules.rummy_multiplier} for going out with no play in an "
         "earlier turn.",
@@ -20,7 +19,7 @@ def _score(rules: RummyRules) -> list[str | bool]:
 
 def _turn(rules: RummyRules) -> list[str | bool]:
     melds = "one new meld" if rules.max_melds_per_turn == 1 else "any number of melds"
-    once = ", once you have a meld of your own," * rules.layoff_requires_meld
+    once = ", once you have a meld of your own," if rules.layoff_requires_meld else ""
     return [
         f"On a turn, draw from the stock or take the top discard. Then you may make {melds}, "
         f"and{once} lay off on anyone's.",
@@ -38,7 +37,7 @@ def _turn(rules: RummyRules) -> list[str | bool]:
 def _stalemate(rules: RummyRules) -> list[str | bool]:
     rebuilt = "turned over" if rules.recycle == "flip" else "shuffled"
     ends = "runs out" if rules.stock_passes == 1 else f"has run out {rules.stock_passes} times"
-    stuck = ", when nobody could ever play again" * rules.detect_stalemate
+    stuck = ", when nobody could ever play again" if rules.detect_stalemate else ""
     return [
         rules.stock_passes > 1 and f"An empty stock is made anew from the pile, {rebuilt}.",
         f"The hand is a stalemate when the stock {ends}{stuck}, or after "
@@ -57,4 +56,4 @@ def rules_in_words(rules: RummyRules, is_match: bool) -> str:
         "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a "
         "card to meld 0.>"
     )
-    return paragraphs(_score(rules), _turn(rules), _stalemate(rules), [match] * is_match, [moves])
+    return paragraphs(_score(rules), _turn(rules), _stalemate(rules), [is_match and match], [moves])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rummy_env.cards import DECK, NO_CARD, bit, index_of, same_rank
-from rummy_env.engine.encoding import Block, plane, seat_at, squash
+from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.packs import insights as shared_insights
 from rummy_env.families.packs.bags import KINDS, Bag, bag_of, value_counted, with_card
 from rummy_env.families.packs.encoding import (
@@ -38,9 +38,7 @@ def plane_blocks(players: int) -> list[Block]:
         *tabled.plane_blocks(players, len(Phase)),
         plane("depth", "for a card in the pile, 4 / (3 + the depth of its topmost copy)"),
         Block("points_tabled", "per seat: its points on the table, squashed at 100", players),
-        Block(
-            "to_target", "per seat: score / target_score, from 0 to 1", players, about_match=True
-        ),
+        match_block("to_target", "per seat: score / target_score, from 0 to 1", players),
     ]
 
 
@@ -61,15 +59,10 @@ INSIGHT_BLOCKS = [
 
 
 @kernel
-def appraise(view: Record, bag: Bag, best: Record) -> None:
-    appraise_discards(view, bag, 0, best)
-
-
-@kernel
-def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
+def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     hand = view.public.play
     may_lay_off = hand.opened[view.seat] != 0 or not view.public.rules.layoff_requires_meld
-    tabled.weigh_beside(hand, hand.table, bag, may_lay_off, cards, best)
+    tabled.appraise_beside(hand, hand.table, bag, may_lay_off, discards, best)
 
 
 @kernel
@@ -101,9 +94,8 @@ def planes(view: Record, at: Record, out: Array) -> None:
     tabled.encode_planes(view, at, out)
     mark_cards(out, at.depth, 0)
     for height in range(hand.pile_size):
-        out[at.depth + index_of(hand.pile[height])] = HALF_CARDS / (
-            HALF_CARDS - 1 + hand.pile_size - height
-        )
+        depth = hand.pile_size - height
+        out[at.depth + index_of(hand.pile[height])] = HALF_CARDS / (HALF_CARDS - 1 + depth)
     for place in range(public.rules.players):
         seat = seat_at(view, place)
         out[at.points_tabled + place] = squash(hand.tabled[seat], public.half_points)
@@ -134,11 +126,7 @@ def insights(view: Record, at: Record, out: Array) -> None:
     cards, pile = cards_in_question(view).once, bag_of(hand.in_pile)
     for card in each_bit(cards):
         others = same_rank(card) & ~bit(card)
-        around = (
-            others,
-            near(DECK, card, 1, rules),
-            near(DECK, card, 2, rules),
-        )
+        around = others, near(DECK, card, 1, rules), near(DECK, card, 2, rules)
         encode_near(out[index_of(card) :], at.pile_near, pile, around, 1)
     mark_cards(out, at.pile_melds, cards & completers(pile, rules))
     for card in each_bit(bag_of(hand.known[next_seat(view)]).once):

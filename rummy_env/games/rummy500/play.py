@@ -2,13 +2,22 @@
 
 import numpy as np
 
-from rummy_env.cards import ACE, ACES, JOKER, NO_CARD, TEN, card_at, holds, index_of
+from rummy_env.cards import (
+    ACE,
+    ACES,
+    HIGH_ACE,
+    JOKER,
+    MELD_SIZE,
+    NO_CARD,
+    TEN,
+    card_at,
+    holds,
+    index_of,
+)
 from rummy_env.engine.match import seat_after
 from rummy_env.families.packs import piles
 from rummy_env.families.packs.bags import KINDS, Bag, bag_of, kinds_in, new_counts, with_card
 from rummy_env.families.packs.melds import (
-    HIGH_ACE,
-    MELD_SIZE,
     PAST_THE_ACE,
     Swap,
     cards_of,
@@ -53,9 +62,8 @@ def deal(state: Record) -> None:
     piles.set_values(hand, HIGH_VALUE, HIGH_VALUE)
     if rules.card_values == CardValues.SIMPLE:
         piles.set_value(hand.values, _TWOS_TO_NINES, SIMPLE_VALUE)
-    set_plain_melds(
-        hand.meld_rules, ACE, PAST_THE_ACE if rules.ace_mode == AceMode.WRAP else HIGH_ACE
-    )
+    highest = PAST_THE_ACE if rules.ace_mode == AceMode.WRAP else HIGH_ACE
+    set_plain_melds(hand.meld_rules, ACE, highest)
     hand.meld_rules.swap = Swap.TAKE if rules.joker_swap else Swap.NONE
     copy_record(hand.table.rules, hand.meld_rules)
     hand.table.keeps_jokers, hand.table.owed = True, NO_CARD

@@ -5,9 +5,8 @@ from typing import Any
 
 from rummy_env.cards import ACE, JOKER
 from rummy_env.core.positions import per_seat_reader, remember_turns, set_numbers
-from rummy_env.engine.spec import Position
-from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.positions import check_hand_sizes
+from rummy_env.engine.spec import Position, check_totals
+from rummy_env.families.checks import check_hand_sizes
 from rummy_env.families.tabled.duties import SHAPES
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.families.tabled.text import card_in
@@ -28,8 +27,8 @@ def set_position(states: Array, rules: Rummy500Rules, position: Position) -> Non
                 hand["laid_count"] += 1
     check_hand_sizes(state, rules.players, range(1, rules._card_count), "a hand has a card or more")
     *others, best = sorted(state["public"]["match"]["totals"][: rules.players])
-    if best >= rules.target_score and best not in others:
-        raise InvalidInput(f"totals must be below the target_score of {rules.target_score}")
+    if best not in others:  # With a shared lead, play goes on.
+        check_totals(state, rules.target_score)
 
 
 def set_memory(states: Array, rules: Rummy500Rules, position: Position) -> None:

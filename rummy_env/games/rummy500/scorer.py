@@ -13,11 +13,8 @@ class Rummy500Scorer(TabledScorer):
         mover = names[self._last_mover]
         has_chosen = self.rules.empty_stock != "ends_hand"
         stop = f"{mover} stopped, with the stock empty." if has_chosen else "The stock ran out."
-        how = {
-            End.OUT: f"{mover} went out.",
-            End.STOP: stop,
-        }.get(End(self._reason)) or self._turn_cap()
-        return f"{how} {self._top_scorers(names)}"
+        how = {End.OUT: f"{mover} went out.", End.STOP: stop}.get(End(self._reason))
+        return f"{how or self._turn_cap()} {self._top_scorers(names)}"
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         lines = [Line("Cards on the table", self.view.tabled[seat])]

@@ -1,10 +1,10 @@
 """What tabled cards earn in 500, and what a hand scores."""
 
-from rummy_env.cards import ACE, holds, rank_of, suit_of
+from rummy_env.cards import ACE, MELD_SIZE, holds, rank_of, suit_of
 from rummy_env.engine.match import end_hand, settle_race
 from rummy_env.engine.records import BEST_SCORE
 from rummy_env.families.packs.bags import value_counted
-from rummy_env.families.packs.melds import MELD_SIZE, card_in
+from rummy_env.families.packs.melds import card_in
 from rummy_env.families.packs.piles import show_hand
 from rummy_env.families.tabled.table import Kind, place_at
 from rummy_env.games.rummy500.rules import HIGH_VALUE, Rummy500Rules

@@ -45,10 +45,7 @@ SPEC = GameSpec(
         planes=encoding.planes,
         features=encoding.features,
         insights=encoding.insights,
-        for_family={
-            outlook.APPRAISE: encoding.appraise,
-            outlook.APPRAISE_DISCARDS: encoding.appraise_discards,
-        },
+        for_family={outlook.APPRAISE: encoding.appraise},
     ),
     scoring=Scoring.NET_GAINS,
     typical_points=100,

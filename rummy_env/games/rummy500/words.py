@@ -16,7 +16,9 @@ _EMPTY_STOCK = {
 
 def _cards(rules: Rummy500Rules) -> list[str | bool]:
     has_jokers = rules.jokers_per_deck > 0
-    low_ace = f", an ace low in a run {rules.low_ace_value}" * (rules.low_ace_value != HIGH_VALUE)
+    highest = "jokers and aces" if has_jokers else "aces"
+    low = rules.low_ace_value
+    low_ace = f", an ace low in a run {low}" if low != HIGH_VALUE else ""
     others = (
         f"tens and courts 10, others {SIMPLE_VALUE}"
         if rules.card_values == "simple"
@@ -25,8 +27,7 @@ def _cards(rules: Rummy500Rules) -> list[str | bool]:
     decks = counted(1 if rules.players <= MAX_ON_ONE_DECK else 2, "deck")
     return [
         f"500 Rummy, with {decks}. You score the cards that you put on the table, less those left "
-        "in your hand: "
-        f"{'jokers and ' * has_jokers}aces {HIGH_VALUE}{low_ace}, {others}. A meld is 3 or 4 cards "
+        f"in your hand: {highest} {HIGH_VALUE}{low_ace}, {others}. A meld is 3 or 4 cards "
         f"of a rank in different suits, or 3 to 13 in a row in one suit, {ACES[rules.ace_mode]}.",
         has_jokers
         and f"Each deck has {counted(rules.jokers_per_deck, 'joker')}, and jokers are wild.",
@@ -35,7 +36,7 @@ def _cards(rules: Rummy500Rules) -> list[str | bool]:
 
 def _turn(rules: Rummy500Rules) -> list[str | bool]:
     where = "in a new meld" if rules.deep_card_use == "new_meld_only" else "on the table"
-    once = ", once you have a meld of your own," * rules.layoff_requires_meld
+    once = ", once you have a meld of your own," if rules.layoff_requires_meld else ""
     bound = "The deepest card that you take" if rules.top_discard_must_meld else "That deeper card"
     return [
         "On a turn, draw from the stock, take the top discard, or dig: take a deeper card of the "
@@ -57,8 +58,5 @@ def _turn(rules: Rummy500Rules) -> list[str | bool]:
 
 
 def rules_in_words(rules: Rummy500Rules, is_match: bool) -> str:
-    match = [
-        race_to(rules.target_score),
-        "If the lead is shared, another hand is played.",
-    ] * is_match
-    return paragraphs(_cards(rules), _turn(rules), match, [TABLE_MOVES])
+    match = [race_to(rules.target_score), "If the lead is shared, another hand is played."]
+    return paragraphs(_cards(rules), _turn(rules), match if is_match else [], [TABLE_MOVES])

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator
 from itertools import chain, count, product
 
-from rummy_env.cards import JOKER, NAMES, RANKS, SUIT_COUNT
+from rummy_env.cards import JOKER, MELD_SIZE, NAMES, RANKS, SUIT_COUNT
 from rummy_env.core.view import View
 from rummy_env.engine.records import blank_records
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.arranging import counts_of, melds_and_loose
 from rummy_env.families.packs.bags import Bag, bag_of, with_card
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND
 from rummy_env.families.packs.view import parse_card, parse_cards
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
@@ -23,7 +22,7 @@ from rummy_env.jit import Array, Record, entry_point
 def _solve(views: Array, found: Array) -> int:
     """Find the best melds of the hand by itself. Returns its penalty after any lay-offs."""
     view, bag, best = views[0], bag_of(views[0].hand), found[0]
-    appraise(view, bag, best)
+    appraise(view, bag, 0, best)
     penalty = best.cost
     if not is_complete(view.public, bag, best):
         arrange(view.public, bag, MORE_THAN_ANY_HAND, False, best)

@@ -4,6 +4,7 @@ from rummy_env.cards import (
     ACE,
     ACES,
     BOARD_BITS,
+    HIGH_ACE,
     JOKER,
     KING,
     TEN,
@@ -18,7 +19,7 @@ from rummy_env.engine.rng import random_below
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import piles, worlds
 from rummy_env.families.packs.bags import bag_of, kinds_in, new_counts, without_card
-from rummy_env.families.packs.melds import HIGH_ACE, set_plain_melds
+from rummy_env.families.packs.melds import set_plain_melds
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.games.three_thirteen.rules import (
@@ -130,10 +131,7 @@ def legal(view: Record, mask: Array) -> None:
 def apply(state: Record, action: int) -> None:
     public, hand = state.public, state.public.play
     if action < DISCARD:
-        if action == DRAW_STOCK:
-            piles.draw_from_stock(state)
-        else:
-            piles.take_upcard(state)
+        piles.draw(state, action)
         hand.phase = Phase.PLAY
         return
     piles.discard(state, card_at(action - (DISCARD if action < GO_OUT else GO_OUT)))

@@ -4,11 +4,10 @@ from rummy_env.core.positions import set_hands_played
 from rummy_env.engine.checks import require
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.spec import Position
-from rummy_env.errors import InvalidInput, whole_number
+from rummy_env.errors import whole_number
+from rummy_env.families.checks import check_hand_sizes, check_stock
 from rummy_env.families.packs.positions import (
     REBUILDING_FACTS,
-    check_hand_sizes,
-    check_stock,
     lay_out_position,
     remember_with_rebuilds,
 )
@@ -22,8 +21,7 @@ from rummy_env.jit import Array, Record
 
 
 def set_position(states: Array, rules: ThreeThirteenRules, position: Position) -> None:
-    if position.table:
-        raise InvalidInput("three_thirteen has no melds on the table")
+    require(not position.table, "three_thirteen has no melds on the table")
     state, sizes = states[0], hand_sizes(rules)
     lay_out_position(state, position)
     check_stock(state)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from rummy_env.cards import DECK_SIZE
+from rummy_env.cards import DECK_SIZE, MELD_SIZE
 from rummy_env.engine import fields
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import (
@@ -17,7 +17,6 @@ from rummy_env.engine.rules import (
     switch,
 )
 from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.melds import MELD_SIZE
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION, packs_dtypes
 from rummy_env.families.tabled.table import table_dtype
 

@@ -1,11 +1,11 @@
 """The least penalty that a hand allows in three thirteen, and the melds of a player who is out."""
 
-from rummy_env.cards import ACES, JOKER, bit, holds, rank_of, suit_of
+from rummy_env.cards import ACES, JOKER, MELD_SIZE, bit, holds, rank_of, suit_of
 from rummy_env.engine.match import crown_best, end_hand
 from rummy_env.engine.records import BEST_SCORE, NOBODY
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, bag_of, column_of, is_tidy, without_column
-from rummy_env.families.packs.melds import MELD_SIZE, NO_LIMIT, card_in
+from rummy_env.families.packs.melds import NO_LIMIT, card_in
 from rummy_env.families.packs.piles import set_value, show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
@@ -94,14 +94,9 @@ def _may_lay_off(public: Record, seat: int) -> bool:
 
 
 @kernel
-def appraise(view: Record, bag: Bag, best: Record) -> None:
-    arrange(view.public, bag, MORE_THAN_ANY_HAND, _may_lay_off(view.public, view.seat), best)
-
-
-@kernel
-def appraise_discards(view: Record, bag: Bag, cards: int, best: Record) -> None:
+def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     solver.start(best, view.public.play, MORE_THAN_ANY_HAND)
-    solver.weigh_discards(best, cards)
+    solver.weigh_discards(best, discards)
     _arrange_from_start(view.public, bag, _may_lay_off(view.public, view.seat), best)
 
 

@@ -51,7 +51,6 @@ SPEC = GameSpec(
         insights=insights.encode,
         for_family={
             outlook.APPRAISE: scoring.appraise,
-            outlook.APPRAISE_DISCARDS: scoring.appraise_discards,
             outlook.WILD_CARDS: play.wild_cards,
         },
     ),

@@ -5,16 +5,8 @@ from collections.abc import Sequence
 from rummy_env.cards import INDEX, RANKS, cards_less
 from rummy_env.core.view import Plan
 from rummy_env.engine.records import NOBODY
-from rummy_env.families.packs.view import (
-    CARD_AT,
-    SHARED_ACTIONS,
-    Meld,
-    PacksView,
-    card_actions,
-    parse_card,
-)
+from rummy_env.families.packs.view import SHARED_ACTIONS, Meld, PacksView, card_actions, parse_card
 from rummy_env.families.tabled.text import melds_on
-from rummy_env.families.view import JUST_TAKEN
 from rummy_env.games.three_thirteen.rules import GO_OUT
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("out", "out", "discard"))
@@ -61,11 +53,10 @@ class ThreeThirteenView(PacksView):
         rules = self.setup.rules
         if reason := self._out_of_order(action) or self._missing_cards(action):
             return reason
-        (index,) = ACTIONS[action].cards
         if action >= GO_OUT and (rules.auto_go_out or self.first_out is not None):
             return "going out is automatic" if rules.auto_go_out else "a player is out already"
-        if CARD_AT[index] == self._play["taken"] and not rules.allow_discard_taken:
-            return JUST_TAKEN
+        if reason := self._barred_discard(action):
+            return reason
         return f"to go out, all {len(self.hand) - 1} cards that you keep must be in melds"
 
     def _describe_cards(self) -> list[str]:

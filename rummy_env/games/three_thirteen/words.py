@@ -1,20 +1,20 @@
 """The rules of three thirteen in a few lines."""
 
 from rummy_env.display.rulebook import ACES, NEW_STOCK, a_discard, paragraphs
-from rummy_env.display.words import counted
+from rummy_env.display.words import counted, joined
 from rummy_env.games.three_thirteen.rules import ThreeThirteenRules
 
 
 def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
     jokers, most = rules.num_decks * rules.jokers_per_deck, rules.max_wilds_per_meld
-    pack = counted(rules.num_decks, "deck") + f" and {counted(jokers, 'joker')}" * bool(jokers)
+    pack = joined([counted(rules.num_decks, "deck"), counted(jokers, "joker") if jokers else ""])
+    limit = f", {most} to a meld at most" if most else ""
     return [
         f"Three Thirteen, with {pack}. Points are penalties. A meld is 3 or more cards of a rank, "
         f"or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
         "Round 1 deals 3 cards and its wild rank is threes, round 2 has 4 cards and fours, and so "
         "on to round 11, with 13 cards and kings.",
-        f"The round's wild rank {'and jokers ' * bool(jokers)}may stand for any card"
-        f"{f', {most} to a meld at most' * bool(most)}."
+        f"The round's wild rank {'and jokers ' if jokers else ''}may stand for any card{limit}."
         if most != 0
         else "No card may stand for another.",
         most != 0
@@ -27,11 +27,8 @@ def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
 def _turn(rules: ThreeThirteenRules) -> list[str | bool]:
     out = "you are out" if rules.auto_go_out else "you may go out< (out 7h discards that card)>"
     courts = "jack 11, queen 12, king 13" if rules.court_values == "rank" else "courts 10"
-    wilds = (
-        "jokers 20, " * bool(rules.jokers_per_deck)
-        if rules.wild_penalty == "face"
-        else f"wild cards {rules.wild_penalty}, "
-    )
+    jokers = "jokers 20, " if rules.jokers_per_deck else ""
+    wilds = jokers if rules.wild_penalty == "face" else f"wild cards {rules.wild_penalty}, "
     return [
         "On a turn, draw from the stock or take the top discard, and then discard "
         f"{a_discard(rules.allow_discard_taken)}. If all that you keep melds, {out}, and every "
@@ -49,4 +46,4 @@ def rules_in_words(rules: ThreeThirteenRules, is_match: bool) -> str:
     first, last = rules.first_round, rules.last_round
     rounds = f"rounds {first} to {last}" if first < last else f"round {last}"
     match = f"The lowest total after {rounds} wins the match."
-    return paragraphs(_cards(rules), _turn(rules), [match] * is_match)
+    return paragraphs(_cards(rules), _turn(rules), [is_match and match])
