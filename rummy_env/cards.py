@@ -104,7 +104,7 @@ def bit(card: int) -> int:
 
 
 @kernel
-def alone(card: int) -> int:
+def bit_or_empty(card: int) -> int:
     return 0 if card == NO_CARD else bit(card)
 
 

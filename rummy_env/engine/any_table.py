@@ -14,15 +14,15 @@ from rummy_env.jit import Array, Record, kernel
 MIN_PLAYERS = 2
 
 
-class Over(IntEnum):
+class Pooling(IntEnum):
     """How several seats' numbers become one."""
 
     MEAN = 0
-    LEAST = 1
-    MOST = 2
+    MIN = 1
+    MAX = 2
 
 
-SUMMARY = np.dtype([(name, "u4") for name in ("target", "first", "stride", "seats", "over")])
+POOL = np.dtype([(name, "u4") for name in ("target", "first", "stride", "seats", "pooling")])
 
 
 def table_blocks(max_players: int) -> list[Block]:
@@ -34,26 +34,26 @@ def table_blocks(max_players: int) -> list[Block]:
 
 
 @kernel
-def encode_table(view: Record, at: Record, draft: Array) -> None:
+def encode_table(view: Record, at: Record, scratch: Array) -> None:
     for size in range(view.public.rules.players - MIN_PLAYERS):
-        draft[at.table_size + size] = 1.0
-    draft[at.is_match] = view.public.is_match
+        scratch[at.table_size + size] = 1.0
+    scratch[at.is_match] = view.public.is_match
 
 
 @kernel
-def summarise(summaries: Array, draft: Array) -> None:
-    for summary in summaries:
-        least = most = total = draft[summary.first]
-        for seat in range(1, summary.seats):
-            number = draft[summary.first + seat * summary.stride]
-            least, most, total = min(least, number), max(most, number), total + number
-        if summary.over == Over.MEAN:
-            draft[summary.target] = total / summary.seats
+def pool_seats(pools: Array, scratch: Array) -> None:
+    for pool in pools:
+        low = high = total = scratch[pool.first]
+        for seat in range(1, pool.seats):
+            number = scratch[pool.first + seat * pool.stride]
+            low, high, total = min(low, number), max(high, number), total + number
+        if pool.pooling == Pooling.MEAN:
+            scratch[pool.target] = total / pool.seats
         else:
-            draft[summary.target] = least if summary.over == Over.LEAST else most
+            scratch[pool.target] = low if pool.pooling == Pooling.MIN else high
 
 
 @kernel
-def fetch(draft: Array, sources: Array, out: Array) -> None:
-    for place in range(np.uint64(len(sources))):
-        out[place] = draft[sources[place]]
+def gather(scratch: Array, sources: Array, out: Array) -> None:
+    for index in range(np.uint64(len(sources))):
+        out[index] = scratch[sources[index]]

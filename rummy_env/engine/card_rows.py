@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.engine.any_table import fetch
+from rummy_env.engine.any_table import gather
 from rummy_env.jit import Array, kernel
 from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero
 
@@ -17,7 +17,7 @@ NAMING_COLUMNS = 1
 
 
 class RowPlan(NamedTuple):
-    draft: Array
+    scratch: Array
     """Where a game writes: all the planes, and then the numbers."""
     marking_planes: Array
     """Where the planes begin whose cards get rows, in the order of the rows."""
@@ -27,27 +27,28 @@ class RowPlan(NamedTuple):
     sources: Array
     """For `any_table` alone: where in the draft each column's plane begins, and then each number
     lies."""
-    summaries: Array
+    pools: Array
 
 
 @kernel
 def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
-    draft, width = plan.draft, NAMING_COLUMNS + plan.planes
+    scratch, width = plan.scratch, NAMING_COLUMNS + plan.planes
     start, end, unwritten = 0, plan.rows * width, (1 << cards) - 1
-    is_folded = len(plan.sources) > 0
+    is_pooled = len(plan.sources) > 0
     for plane in plan.marking_planes:
-        marked = floats_above_zero(draft, plane) & unwritten
+        marked = floats_above_zero(scratch, plane) & unwritten
         unwritten &= ~marked
         for card in each_bit(marked):
             if start < end:
                 out[start] = np.float32(card + 1) / np.float32(cards)
-                if is_folded:
-                    fetch(draft[card:], plan.sources[: plan.planes], out[start + NAMING_COLUMNS :])
+                if is_pooled:
+                    columns = out[start + NAMING_COLUMNS :]
+                    gather(scratch[card:], plan.sources[: plan.planes], columns)
                 else:
-                    copy_strided(draft, card, cards, out, start + NAMING_COLUMNS, plan.planes)
+                    copy_strided(scratch, card, cards, out, start + NAMING_COLUMNS, plan.planes)
                 start += width
     clear_floats(out[start:end])
-    if is_folded:
-        fetch(draft, plan.sources[plan.planes :], out[end:])
+    if is_pooled:
+        gather(scratch, plan.sources[plan.planes :], out[end:])
     else:
-        copy_strided(draft, plan.planes * cards, 1, out, end, plan.numbers)
+        copy_strided(scratch, plan.planes * cards, 1, out, end, plan.numbers)

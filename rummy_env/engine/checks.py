@@ -53,12 +53,12 @@ def check_match(public: Record, rules: Any, out_at: int | None = None, overtime:
     """A total of `out_at` puts a seat out, and a hand may last `overtime` beyond `max_turns`."""
     match, play, playing = public["match"], public["play"], is_playing(public)
     within("status", match["status"], min(Status), max(Status))
-    most_hands, hands = rules.max_hands if public["is_match"] else 1, int(match["hands_played"])
-    within("hands_played", hands, int(not playing), most_hands - playing)
+    max_hands, hands = rules.max_hands if public["is_match"] else 1, int(match["hands_played"])
+    within("hands_played", hands, int(not playing), max_hands - playing)
     ended = int(match["endings"][:, 1:].sum())  # The hands before a position have no ending.
     within("the sum of endings", ended, int(not playing), hands)
     within("ending_turns", match["ending_turns"], 0, hands * np.iinfo(np.int16).max)
-    within("hands_won", match["hands_won"], 0, most_hands + hands)
+    within("hands_won", match["hands_won"], 0, max_hands + hands)
     for age in range(HANDS_REMEMBERED):
         result = match["history"][age]
         require(
@@ -83,8 +83,9 @@ def check_match(public: Record, rules: Any, out_at: int | None = None, overtime:
 
 
 def _check_points(public: Record, hands: int) -> None:
-    match, most_a_hand = public["match"], np.iinfo(np.int16).max
+    match, max_points = public["match"], np.iinfo(np.int16).max
     is_signed = public["scoring"] in (Scoring.NET_GAINS, Scoring.PAYMENTS)
-    within("points", match["history"]["points"], -most_a_hand * is_signed, most_a_hand)
-    most = MAX_POINTS + hands * most_a_hand
-    within("totals", match["totals"].astype(np.int64) - match["bonuses"], -most * is_signed, most)
+    within("points", match["history"]["points"], -max_points * is_signed, max_points)
+    totals = match["totals"].astype(np.int64) - match["bonuses"]
+    max_total = MAX_POINTS + hands * max_points
+    within("totals", totals, -max_total * is_signed, max_total)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import hooks
-from rummy_env.engine.any_table import encode_table, summarise
+from rummy_env.engine.any_table import encode_table, pool_seats
 from rummy_env.engine.card_rows import RowPlan, write_rows
 from rummy_env.engine.encoding import encode_match
 from rummy_env.engine.match import fill_view, make_move, pay, start_episode
@@ -48,7 +48,7 @@ def advance(
 
 
 @kernel
-def _show(state: Record, seat: int, view: Record, mask: Array) -> None:
+def _observe(state: Record, seat: int, view: Record, mask: Array) -> None:
     for action in range(len(mask)):
         mask[action] = 0
     clear_record(view)
@@ -64,7 +64,7 @@ def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -
         state = states[rows[index]]
         if seats[index] == MOVER:
             seats[index] = state.public.play.to_move
-        _show(state, seats[index], views[index], masks[index])
+        _observe(state, seats[index], views[index], masks[index])
 
 
 @entry_point("rules")
@@ -74,7 +74,7 @@ def move(before: Array, action: int, after: Array, views: Array, masks: Array) -
     state = after[0]
     copy_record(state, before[0])
     reason = make_move(state, action)
-    _show(state, state.public.play.to_move, views[0], masks[0])
+    _observe(state, state.public.play.to_move, views[0], masks[0])
     return reason, state.public.play.to_move
 
 
@@ -108,21 +108,21 @@ def encode(
     for index in range(len(views)):
         view = views[index]
         out = staging[index % group] if index < staged else observations[index]
-        draft = out if row_plan is None else row_plan.draft
+        scratch = out if row_plan is None else row_plan.scratch
         # Cleared row by row, while the row is in the processor's cache.
-        clear_floats(draft[at.end_of_planes :])
-        encode_match(view, at, draft)
-        hooks.planes(view, at, draft)
+        clear_floats(scratch[at.end_of_planes :])
+        encode_match(view, at, scratch)
+        hooks.planes(view, at, scratch)
         if row_plan is not None:  # Memory then works while the features are worked out.
             prefetch(views[index + 1 : index + 2])
             prefetch(out)
         if with_features:
-            hooks.features(view, at, draft)
+            hooks.features(view, at, scratch)
         if row_plan is not None:
             if len(row_plan.sources):
-                hooks.insights(view, at, draft)
-                encode_table(view, at, draft)
-                summarise(row_plan.summaries, draft)
+                hooks.insights(view, at, scratch)
+                encode_table(view, at, scratch)
+                pool_seats(row_plan.pools, scratch)
             write_rows(row_plan, len(at.a_plane), out)
         if index < staged and (index + 1) % group == 0:
             stream(staging, observations[index + 1 - group])

@@ -55,7 +55,7 @@ def match_blocks(players: int, reasons: int) -> list[Block]:
     ]
 
 
-def remembered_blocks(players: int, reasons: int) -> list[Block]:
+def past_hand_blocks(players: int, reasons: int) -> list[Block]:
     each, each_seat = "per remembered hand", "per remembered hand and seat"
     blocks = [
         ("past_reason", f"{each}: its end reason, one-hot", reasons),
@@ -73,9 +73,9 @@ def squash(value: float, half: float) -> float:
     return value / (value + half)
 
 
-def squashed_up_to(most: int, half: int) -> Array:
+def squash_table(maximum: int, half: int) -> Array:
     """`squash` of each whole number from 0, as a table. It is faster to look up than to divide."""
-    values = np.arange(most + 1)
+    values = np.arange(maximum + 1)
     return (values / (values + half)).astype(np.float32)
 
 

@@ -42,7 +42,7 @@ def meaning_of(dtype: np.dtype[Any]) -> Meaning:
     return usual._replace(**dict(dtype.base.metadata or {}))
 
 
-def _meant(field: Field, **meaning: Any) -> Field:
+def _with_meaning(field: Field, **meaning: Any) -> Field:
     name, dtype, *shape = field
     # Each adds keys of its own, because numpy never replaces one in a dtype's metadata.
     return (name, np.dtype(dtype, metadata=meaning), *shape)
@@ -50,43 +50,43 @@ def _meant(field: Field, **meaning: Any) -> Field:
 
 def card(name: str, *shape: int) -> Field:
     """A card, or NO_CARD."""
-    return _meant((name, "i1", shape), holds=Holds.CARD)
+    return _with_meaning((name, "i1", shape), holds=Holds.CARD)
 
 
 def cards(name: str, dtype: Any = "i8") -> Field:
     """A bit for each card, or a record of counts."""
-    return _meant((name, dtype), holds=Holds.CARDS)
+    return _with_meaning((name, dtype), holds=Holds.CARDS)
 
 
-def seat(name: str, least: int = 0) -> Field:
-    """`least` is below 0 if it may also be nobody."""
-    return _meant((name, "i1"), holds=Holds.SEAT, least_seat=least)
+def seat(name: str, minimum: int = 0) -> Field:
+    """`minimum` is below 0 if it may also be nobody."""
+    return _with_meaning((name, "i1"), holds=Holds.SEAT, least_seat=minimum)
 
 
 def switch(name: str) -> Field:
     """0 or 1, as a number that kernels can add up."""
-    return _meant((name, "i1"), holds=Holds.SWITCH)
+    return _with_meaning((name, "i1"), holds=Holds.SWITCH)
 
 
 def signed(name: str, dtype: str) -> Field:
-    return _meant((name, dtype), holds=Holds.SIGNED)
+    return _with_meaning((name, dtype), holds=Holds.SIGNED)
 
 
 def code(name: str, dtype: str, holds: Holds) -> Field:
     """The number of a phase, an ending or an action."""
-    return _meant((name, dtype), holds=holds)
+    return _with_meaning((name, dtype), holds=holds)
 
 
 def per_seat(seats: int, field: Field) -> Field:
     name, dtype, *shape = field
-    return _meant((name, dtype, (seats, *(shape[0] if shape else ()))), is_per_seat=True)
+    return _with_meaning((name, dtype, (seats, *(shape[0] if shape else ()))), is_per_seat=True)
 
 
 def fixed(field: Field) -> Field:
     """It follows from the rules, and is as in any other hand."""
-    return _meant(field, origin=Origin.RULES)
+    return _with_meaning(field, origin=Origin.RULES)
 
 
 def derived(field: Field) -> Field:
     """It follows from the piles and the other fields: the game's `complete_snapshot` fills it."""
-    return _meant(field, origin=Origin.OTHER_FIELDS)
+    return _with_meaning(field, origin=Origin.OTHER_FIELDS)

@@ -25,12 +25,12 @@ def _never_out(state: Record, round: int, counts: Array) -> bool:
     return False
 
 
-DEAL, APPLY, SHOW_OWN, SURVEY = Hook(), Hook(), Hook(), Hook()
+DEAL, APPLY, SHOW_OWN, LOCATE = Hook(), Hook(), Hook(), Hook()
 TALLY, NEXT_DEALER, SETTLE_MATCH = Hook(), Hook(), Hook()
 LEGAL, DETERMINIZE, PLANES, FEATURES = Hook(), Hook(), Hook(), Hook()
 INSIGHTS, GOES_OUT = Hook(), Hook()
 
-deal, apply, show_own, survey = DEAL.call, APPLY.call, SHOW_OWN.call, SURVEY.call
+deal, apply, show_own, locate = DEAL.call, APPLY.call, SHOW_OWN.call, LOCATE.call
 tally, next_dealer, settle_match = TALLY.call, NEXT_DEALER.call, SETTLE_MATCH.call
 legal, determinize, planes, features = LEGAL.call, DETERMINIZE.call, PLANES.call, FEATURES.call
 insights, goes_out = INSIGHTS.call, GOES_OUT.call
@@ -47,8 +47,8 @@ class Kernels:
     """(state, action): make a legal move; end the hand by filling `public.play.result`."""
     show_own: Kernel
     """(state, view): copy what `view.seat` alone knows."""
-    survey: Kernel
-    """(state, survey): say where the cards lie, in a blank `events.rows.SURVEY`."""
+    locate: Kernel
+    """(state, locations): say where the cards lie, in a blank `events.rows.SURVEY`."""
     tally: Kernel = _points
     """(public, seat) -> what the hand adds to its total. By default, its points."""
     next_dealer: Kernel
@@ -76,7 +76,7 @@ class Kernels:
         DEAL.register(dtypes.state, self.deal)
         APPLY.register(dtypes.state, self.apply)
         SHOW_OWN.register(dtypes.state, self.show_own)
-        SURVEY.register(dtypes.state, self.survey)
+        LOCATE.register(dtypes.state, self.locate)
         GOES_OUT.register(dtypes.state, self.goes_out)
         TALLY.register(dtypes.public, self.tally)
         NEXT_DEALER.register(dtypes.public, self.next_dealer)

@@ -29,7 +29,7 @@ def deal_passes_left(public: Record) -> int:
 
 
 @kernel
-def crown_best(public: Record, sign: int) -> int:
+def mark_winners(public: Record, sign: int) -> int:
     """The seats still in with the highest of `sign` times their totals win. Returns how many."""
     match, best, count = public.match, -(2**62), 0
     for seat in range(public.rules.players):
@@ -45,7 +45,7 @@ def crown_best(public: Record, sign: int) -> int:
 def settle_race(public: Record, target: int) -> bool:
     """The match is over once one side alone has the highest total, and that reaches the target."""
     match, players = public.match, public.rules.players
-    is_over = crown_best(public, 1) * public.sides == players
+    is_over = mark_winners(public, 1) * public.sides == players
     for seat in range(players):
         is_over &= not match.winners[seat] or match.totals[seat] >= target
     for seat in range(players):
@@ -63,7 +63,7 @@ def settle_knockout(public: Record, limit: int) -> bool:
         else:
             left += 1
     if left <= 1:
-        crown_best(public, -1)
+        mark_winners(public, -1)
     match.eliminated = over
     return left <= 1
 
@@ -136,7 +136,7 @@ def settle_hand(public: Record) -> bool:
     if not public.is_match:
         match.status = Status.TERMINATED
         if public.play.result.winner == BEST_SCORE:
-            crown_best(public, _sign(public))
+            mark_winners(public, _sign(public))
         elif public.play.result.winner >= 0:
             match.winners[public.play.result.winner] = True
     elif hooks.settle_match(public):

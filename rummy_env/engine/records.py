@@ -92,7 +92,7 @@ def game_dtypes(
             ("turns", "i2"),
             fields.code("reason", "i1", fields.Holds.ENDING),
             fields.seat("ended_by"),
-            fields.seat("winner", least=BEST_SCORE),
+            fields.seat("winner", minimum=BEST_SCORE),
             ("sat_out", "i1"),  # a bit for each seat that was not dealt in
         ]
     )

@@ -142,10 +142,10 @@ def by_default(rules: Rules, name: str, value: int) -> None:
         object.__setattr__(rules, name, value)
 
 
-def at_most(rules: Rules, name: str, most: int, why: str) -> None:
+def at_most(rules: Rules, name: str, maximum: int, why: str) -> None:
     value, low = getattr(rules, name), _values_by_rule(type(rules))[name].numbers[0]
-    if value is not None and value > most:
-        raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {most}")
+    if value is not None and value > maximum:
+        raise InvalidInput(f"{name} cannot be {value} {why}; choose from {low} to {maximum}")
 
 
 def player_counts(rules: type[Rules]) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """What the other seats hold. It is for a trainer's critic and losses, and for no player."""
 
 from rummy_env.cards import DECK, JOKER, NAMES, bit, index_of
-from rummy_env.events.watching import new_survey, take_survey
+from rummy_env.events.watching import fill_locations, new_locations
 from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import each_bit
 
@@ -11,10 +11,10 @@ CARD_COUNT = len(NAMES)
 @entry_point("learner")
 def count_other_hands(states: Array, counts: Array) -> None:
     """`counts` is by game, by seat from the mover's left, and by card."""
-    survey, players = new_survey(), counts.shape[1] + 1
+    locations, players = new_locations(), counts.shape[1] + 1
     for game in range(len(states)):
-        take_survey(states[game], survey)
+        fill_locations(states[game], locations)
         for place in range(1, players):
-            held = survey.held[(states[game].public.play.to_move + place) % players]
+            held = locations.held[(states[game].public.play.to_move + place) % players]
             for card in each_bit(DECK | bit(JOKER)):
                 counts[game, place - 1, index_of(card)] = held[card]

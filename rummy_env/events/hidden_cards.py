@@ -24,7 +24,7 @@ SLOT = np.dtype(
     [
         ("drawn_at", "i8"),
         ("revealed_at", "i8"),
-        ("stock", "i8"),  # the row of `room` that it was drawn from, or ABSENT for any card
+        ("stock", "i8"),  # the row of `undrawn` that it was drawn from, or ABSENT for any card
         ("card", "i1"),
         ("seat", "i1"),  # ABSENT for a card of the stock
     ],
@@ -33,25 +33,25 @@ SLOT = np.dtype(
 DISCARD = np.dtype([("at", "i8"), ("goes_out", "?"), ("would_go_out", "?")], align=True)
 """One after which a rival stayed in. `would_go_out` is for an exchange that is being tried."""
 
-_STEPS_A_SLOT, _STEPS_WITHOUT_REDEALING = 2000, 5
+_STEPS_PER_SLOT, _STEPS_WITHOUT_REDEALING = 2000, 5
 """Where cards must stay in their hands there is often no answer, so it gives up soon."""
 _MAX_SLOTS_VISITED = 5 * 10**8
 _ODDS_OF_A_STEP_BACK, _ODDS_OF_ANY_PARTNER = 8, 2
 _new_counts = local_record(np.dtype([("of", "i1", (BOARD_BITS,))]))
 
 
-class Hand(NamedTuple):
+class HiddenCards(NamedTuple):
     """It is also the room that they are worked out in, before it is cut to their number."""
 
     slots: Array
     discards: Array
-    room: Array
+    undrawn: Array
     """By rebuilt stock, the latest first, and by card: its copies less those drawn from it."""
 
 
 @kernel
-def _is_misdrawn(hand: Hand, slot: Record) -> bool:
-    return slot.stock != ABSENT and hand.room[slot.stock, slot.card] < 0
+def _is_misdrawn(hidden: HiddenCards, slot: Record) -> bool:
+    return slot.stock != ABSENT and hidden.undrawn[slot.stock, slot.card] < 0
 
 
 @kernel
@@ -70,24 +70,24 @@ def _goes_out(world: Record, seen: Array, slots: Array, at: int) -> bool:
 
 
 @kernel
-def _redraw(hand: Hand, slot: Record, card: int) -> int:
+def _replace_card(hidden: HiddenCards, slot: Record, card: int) -> int:
     """Give a slot another card. Returns the change in the number of faults."""
     change = 0
     if slot.stock != ABSENT:
-        change -= _is_misdrawn(hand, slot)
-        hand.room[slot.stock, slot.card] += 1
-        hand.room[slot.stock, card] -= 1
-        change += hand.room[slot.stock, card] < 0
+        change -= _is_misdrawn(hidden, slot)
+        hidden.undrawn[slot.stock, slot.card] += 1
+        hidden.undrawn[slot.stock, card] -= 1
+        change += hidden.undrawn[slot.stock, card] < 0
     slot.card = card
     return change
 
 
 @routine
-def _exchange(hand: Hand, one: Record, other: Record) -> int:
+def _exchange(hidden: HiddenCards, one: Record, other: Record) -> int:
     """Returns the change in the number of cards that are misdrawn."""
     card, revealed_at = one.card, one.revealed_at
     one.revealed_at, other.revealed_at = other.revealed_at, revealed_at
-    return _redraw(hand, one, other.card) + _redraw(hand, other, card)
+    return _replace_card(hidden, one, other.card) + _replace_card(hidden, other, card)
 
 
 @kernel
@@ -100,76 +100,76 @@ def _may_exchange(one: Record, other: Record, may_redeal: bool) -> bool:
 
 
 @routine
-def _slot_at_fault(hand: Hand, seen: Array, rng: Record) -> int:
+def _conflicted_slot(hidden: HiddenCards, seen: Array, rng: Record) -> int:
     """One that is misdrawn, or part of a hand that goes out, at random."""
     chosen = count = 0
-    for index in range(len(hand.slots)):
-        if _is_misdrawn(hand, hand.slots[index]):
+    for index in range(len(hidden.slots)):
+        if _is_misdrawn(hidden, hidden.slots[index]):
             count += 1
             chosen = chosen if random_below(rng, count) else index
     at = ABSENT
-    for index in range(len(hand.discards)):
-        if hand.discards[index].goes_out:
+    for index in range(len(hidden.discards)):
+        if hidden.discards[index].goes_out:
             count += 1
-            at = at if random_below(rng, count) else hand.discards[index].at
+            at = at if random_below(rng, count) else hidden.discards[index].at
     count = 0
-    for index in range(0 if at == ABSENT else len(hand.slots)):
-        if _is_held(hand.slots[index], seen[at % len(seen)].seat, at):
+    for index in range(0 if at == ABSENT else len(hidden.slots)):
+        if _is_held(hidden.slots[index], seen[at % len(seen)].seat, at):
             count += 1
             chosen = chosen if random_below(rng, count) else index
     return chosen
 
 
 @routine
-def _slot_wanted(hand: Hand, stock: int, rng: Record) -> int:
+def _slot_wanted(hidden: HiddenCards, stock: int, rng: Record) -> int:
     """One with a card that this stock had and nobody drew from it, at random; or ABSENT."""
     chosen, count = ABSENT, 0
-    for index in range(len(hand.slots)):
-        slot = hand.slots[index]
-        if slot.stock != stock and hand.room[stock, slot.card] > 0:
+    for index in range(len(hidden.slots)):
+        slot = hidden.slots[index]
+        if slot.stock != stock and hidden.undrawn[stock, slot.card] > 0:
             count += 1
             chosen = chosen if random_below(rng, count) else index
     return chosen
 
 
 @routine
-def _partner_for(hand: Hand, first: int, stock: int, may_redeal: bool, rng: Record) -> int:
+def _partner_for(hidden: HiddenCards, first: int, stock: int, may_redeal: bool, rng: Record) -> int:
     """A slot that it may exchange with, of that stock unless it is ABSENT; or else itself. It is
     mostly one of those that leave the fewest cards misdrawn."""
-    one, chosen, count, least = hand.slots[first], first, 0, NEVER
-    is_choosy = random_below(rng, _ODDS_OF_ANY_PARTNER) > 0
-    for index in range(len(hand.slots)):
-        other = hand.slots[index]
+    one, chosen, count, min_change = hidden.slots[first], first, 0, NEVER
+    is_greedy = random_below(rng, _ODDS_OF_ANY_PARTNER) > 0
+    for index in range(len(hidden.slots)):
+        other = hidden.slots[index]
         if _may_exchange(one, other, may_redeal) and (stock == ABSENT or other.stock == stock):
-            change = _exchange(hand, one, other) * is_choosy
-            _exchange(hand, one, other)
-            if change <= least:
-                count, least = count * (change == least) + 1, change
+            change = _exchange(hidden, one, other) * is_greedy
+            _exchange(hidden, one, other)
+            if change <= min_change:
+                count, min_change = count * (change == min_change) + 1, change
                 chosen = chosen if random_below(rng, count) else index
     return chosen
 
 
 @routine
-def repair(world: Record, seen: Array, hand: Hand, may_redeal: bool, rng: Record) -> bool:
+def repair(world: Record, seen: Array, hidden: HiddenCards, may_redeal: bool, rng: Record) -> bool:
     """Returns whether no fault is left. Unless it `may_redeal`, each hand ends with its cards."""
-    slots, discards, faults = hand.slots, hand.discards, 0
-    for index in range(len(hand.room)):
+    slots, discards, conflicts = hidden.slots, hidden.discards, 0
+    for index in range(len(hidden.undrawn)):
         for card in range(BOARD_BITS):
-            faults -= min(hand.room[index, card], 0)
+            conflicts -= min(hidden.undrawn[index, card], 0)
     for index in range(len(discards)):
         discards[index].goes_out = _goes_out(world, seen, slots, discards[index].at)
-        faults += discards[index].goes_out
-    steps = len(slots) * (_STEPS_A_SLOT if may_redeal else _STEPS_WITHOUT_REDEALING)
+        conflicts += discards[index].goes_out
+    steps = len(slots) * (_STEPS_PER_SLOT if may_redeal else _STEPS_WITHOUT_REDEALING)
     for _ in range(min(steps, _MAX_SLOTS_VISITED // (len(slots) + 1))):
-        if not faults:
+        if not conflicts:
             break
-        first, stock = _slot_at_fault(hand, seen, rng), ABSENT
-        if _is_misdrawn(hand, slots[first]) and random_below(rng, 2):
-            wanted = _slot_wanted(hand, int(slots[first].stock), rng)
+        first, stock = _conflicted_slot(hidden, seen, rng), ABSENT
+        if _is_misdrawn(hidden, slots[first]) and random_below(rng, 2):
+            wanted = _slot_wanted(hidden, int(slots[first].stock), rng)
             if wanted != ABSENT:
                 first, stock = wanted, slots[first].stock
-        one, other = slots[first], slots[_partner_for(hand, first, stock, may_redeal, rng)]
-        change = _exchange(hand, one, other)
+        one, other = slots[first], slots[_partner_for(hidden, first, stock, may_redeal, rng)]
+        change = _exchange(hidden, one, other)
         for index in range(len(discards)):
             discard = discards[index]
             seat, at = seen[discard.at % len(seen)].seat, discard.at
@@ -180,9 +180,9 @@ def repair(world: Record, seen: Array, hand: Hand, may_redeal: bool, rng: Record
                 discard.would_go_out = _goes_out(world, seen, slots, at)
                 change += int(discard.would_go_out) - int(discard.goes_out)
         if change <= (random_below(rng, _ODDS_OF_A_STEP_BACK) == 0):
-            faults += change
+            conflicts += change
             for index in range(len(discards)):
                 discards[index].goes_out = discards[index].would_go_out
         else:
-            _exchange(hand, one, other)
-    return faults == 0
+            _exchange(hidden, one, other)
+    return conflicts == 0

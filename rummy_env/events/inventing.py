@@ -12,9 +12,9 @@ import numpy as np
 from rummy_env.cards import BOARD_BITS, NO_CARD
 from rummy_env.engine.records import unset_records
 from rummy_env.engine.rng import RNG, random_below, random_word
-from rummy_env.events.hidden_cards import DEALT, DISCARD, NEVER, SLOT, Hand, repair
+from rummy_env.events.hidden_cards import DEALT, DISCARD, NEVER, SLOT, HiddenCards, repair
 from rummy_env.events.rows import ABSENT, Kind, Logs
-from rummy_env.events.watching import new_row, new_survey, take_survey, total
+from rummy_env.events.watching import count_total, fill_locations, new_locations, new_row
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, local_record
 
@@ -24,7 +24,7 @@ _OWN_STREAM = np.uint64(0x5851F42D4C957F2D)
 _new_rng = local_record(RNG)
 
 
-class _Log(NamedTuple):
+class _HandLog(NamedTuple):
     """One hand of the viewer's log, or as much of it as is kept."""
 
     rows: Array
@@ -33,16 +33,16 @@ class _Log(NamedTuple):
     stop: int
 
 
-def empty_hand(events: int) -> Hand:
+def empty_hand(events: int) -> HiddenCards:
     """Room for the hidden cards of a hand with so many events."""
     slots, discards = unset_records(SLOT, events + _LARGEST_PACK), unset_records(DISCARD, events)
-    return Hand(slots, discards, np.empty((events + 1, BOARD_BITS), np.int16))
+    return HiddenCards(slots, discards, np.empty((events + 1, BOARD_BITS), np.int16))
 
 
 @routine
-def _pick(rng: Record, counts: Array) -> int:
+def _pop_random(rng: Record, counts: Array) -> int:
     """Take out a random card."""
-    skip = random_below(rng, total(counts))
+    skip = random_below(rng, count_total(counts))
     for card in range(BOARD_BITS):
         skip -= counts[card]
         if skip < 0:
@@ -52,13 +52,13 @@ def _pick(rng: Record, counts: Array) -> int:
 
 
 @kernel
-def _score_of(log: _Log, players: int, seat: int) -> int:
+def _score_of(log: _HandLog, players: int, seat: int) -> int:
     """The number of a seat's SCORE row. Those are the last rows of a hand that has ended."""
     return (log.stop - players + seat % players) % len(log.rows)
 
 
 @routine
-def _make_up_ending(log: _Log, players: int, rng: Record, ending: Record, stock: Array) -> None:
+def _sample_ending(log: _HandLog, players: int, rng: Record, ending: Record, stock: Array) -> None:
     """Deal the cards that stayed hidden in an earlier hand. Those left over are its `stock`."""
     end = log.rows[(log.stop - players - 1) % len(log.rows)]
     ending.rebuilds = end.rebuilds
@@ -70,7 +70,7 @@ def _make_up_ending(log: _Log, players: int, rng: Record, ending: Record, stock:
         for card in range(BOARD_BITS):
             ending.hidden[seat, card] = score.cards[card] * (seat == log.viewer)
         for _ in range(0 if seat == log.viewer else score.still_hidden):
-            ending.hidden[seat, _pick(rng, stock)] += 1
+            ending.hidden[seat, _pop_random(rng, stock)] += 1
 
 
 @routine
@@ -86,49 +86,51 @@ def _add_slots(slots: Array, count: int, seat: int, cards: Array, revealed_at: i
 
 
 @routine
-def _count_room(log: _Log, ending: Record, room: Array) -> int:
+def _count_undrawn(log: _HandLog, ending: Record, undrawn: Array) -> int:
     """What each rebuilt stock had, less the viewer's own draws. Returns how many stocks."""
-    stocks = min(ending.rebuilds, len(room))
+    stocks = min(ending.rebuilds, len(undrawn))
     for stock in range(stocks):
         for card in range(BOARD_BITS):
-            room[stock, card] = ending.recycled[card] * (stock == 0)
+            undrawn[stock, card] = ending.recycled[card] * (stock == 0)
     for number in range(log.first, log.stop if stocks else 0):
         row = log.rows[number % len(log.rows)]
         for card in range(BOARD_BITS if row.is_private and row.rebuilds else 0):
             stock = ending.rebuilds - row.rebuilds
-            room[stock, card] = max(room[stock, card], row.cards[card])
+            undrawn[stock, card] = max(undrawn[stock, card], row.cards[card])
     for number in range(log.first, log.stop if stocks else 0):
         row = log.rows[number % len(log.rows)]
         if row.is_private and row.rebuilds and row.seat == log.viewer:
-            room[ending.rebuilds - row.rebuilds, row.card] -= 1
+            undrawn[ending.rebuilds - row.rebuilds, row.card] -= 1
     return stocks
 
 
 @routine
-def _guess_draw(slots: Array, room: Array, seat: int, stock: int, at: int, rng: Record) -> None:
+def _guess_draw(slots: Array, undrawn: Array, seat: int, stock: int, at: int, rng: Record) -> None:
     """Choose which of a seat's cards it drew: if it can be, one that the stock had left."""
     chosen, count, best = ABSENT, 0, False
     for index in range(len(slots)):
         slot = slots[index]
         if slot.seat == seat and slot.drawn_at == DEALT:
-            fits = stock == ABSENT or room[stock, slot.card] > 0
+            fits = stock == ABSENT or undrawn[stock, slot.card] > 0
             if fits >= best:
                 count, best = count * (fits == best) + 1, fits
                 chosen = chosen if random_below(rng, count) else index
     if chosen != ABSENT:
         slots[chosen].drawn_at, slots[chosen].stock = at, stock
         if stock != ABSENT:
-            room[stock, slots[chosen].card] -= 1
+            undrawn[stock, slots[chosen].card] -= 1
 
 
 @routine
-def _guess(log: _Log, players: int, ending: Record, stock: Array, rng: Record, out: Hand) -> Hand:
+def _guess_draws(
+    log: _HandLog, players: int, ending: Record, stock: Array, rng: Record, out: HiddenCards
+) -> HiddenCards:
     """A first guess at each draw. The stock's cards have the first slots."""
-    slots, room, discards = out.slots, out.room, 0
-    stocks, count = _count_room(log, ending, room), _add_slots(slots, 0, ABSENT, stock, NEVER)
+    slots, undrawn, discards = out.slots, out.undrawn, 0
+    stocks, count = _count_undrawn(log, ending, undrawn), _add_slots(slots, 0, ABSENT, stock, NEVER)
     for index in range(count if stocks else 0):
         slots[index].stock = 0
-        room[0, slots[index].card] -= 1
+        undrawn[0, slots[index].card] -= 1
     for seat in range(players):
         if seat != log.viewer:
             count = _add_slots(slots, count, seat, ending.hidden[seat], NEVER)
@@ -138,7 +140,7 @@ def _guess(log: _Log, players: int, ending: Record, stock: Array, rng: Record, o
             continue
         if row.is_private:
             source = ending.rebuilds - row.rebuilds if row.rebuilds else ABSENT
-            _guess_draw(slots[:count], room, int(row.seat), source, number, rng)
+            _guess_draw(slots[:count], undrawn, int(row.seat), source, number, rng)
         elif row.kind == Kind.MOVE or row.kind == Kind.SHOW:
             for card in range(BOARD_BITS):
                 is_discard = row.was_hidden and card == row.card
@@ -146,13 +148,13 @@ def _guess(log: _Log, players: int, ending: Record, stock: Array, rng: Record, o
             count = _add_slots(slots, count, int(row.seat), revealed, number)
             out.discards[discards].at = number
             discards += row.round > 0
-    return Hand(slots[:count], out.discards[:discards], room[:stocks])
+    return HiddenCards(slots[:count], out.discards[:discards], undrawn[:stocks])
 
 
 @routine
-def _retell(log: _Log, slots: Array, logs: Array) -> None:
+def _write_logs(log: _HandLog, slots: Array, logs: Array) -> None:
     """Write every seat's events of the hand."""
-    players, unplaced, left = len(logs), new_row(), new_survey().hidden
+    players, unplaced, left = len(logs), new_row(), new_locations().hidden
     dealt, has_ended = ABSENT, False
     for number in range(log.first, log.stop):
         place = number % len(log.rows)
@@ -214,44 +216,53 @@ def _move_cards(world: Record, slots: Array, before: Array, gains: Array, rng: R
             world.stock[height] = NO_CARD
     for height in range(size):
         if world.stock[height] == NO_CARD:
-            world.stock[height] = _pick(rng, stock)
+            world.stock[height] = _pop_random(rng, stock)
 
 
 @routine
-def _invent_latest(
-    world: Record, log: _Log, may_redeal: bool, rng: Record, space: Hand, logs: Array, gains: Array
+def _resample_latest(
+    world: Record,
+    log: _HandLog,
+    may_redeal: bool,
+    rng: Record,
+    workspace: HiddenCards,
+    logs: Array,
+    gains: Array,
 ) -> None:
-    ending, stock = new_survey(), new_row().cards
-    take_survey(world, ending)
+    ending, stock = new_locations(), new_row().cards
+    fill_locations(world, ending)
     for card in range(BOARD_BITS):
         stock[card] = ending.hidden[log.viewer, card] = 0
     for height in range(world.public.play.stock_size):
         stock[world.stock[height]] += 1
-    hand = _guess(log, len(logs), ending, stock, rng, space)
-    if not repair(world, log.rows, hand, may_redeal, rng) and may_redeal:
-        hand = _guess(log, len(logs), ending, stock, rng, space)  # It is better to keep the cards.
-    _move_cards(world, hand.slots, ending.hidden, gains, rng)
-    _retell(log, hand.slots, logs)
+    hidden = _guess_draws(log, len(logs), ending, stock, rng, workspace)
+    if not repair(world, log.rows, hidden, may_redeal, rng) and may_redeal:
+        # A past with conflicts is better than one that changes the world's cards in vain.
+        hidden = _guess_draws(log, len(logs), ending, stock, rng, workspace)
+    _move_cards(world, hidden.slots, ending.hidden, gains, rng)
+    _write_logs(log, hidden.slots, logs)
 
 
 @routine
-def _invent_earlier(world: Record, log: _Log, rng: Record, space: Hand, logs: Array) -> None:
-    players, ending, stock = len(logs), new_survey(), new_row().cards
+def _resample_earlier(
+    world: Record, log: _HandLog, rng: Record, workspace: HiddenCards, logs: Array
+) -> None:
+    players, ending, stock = len(logs), new_locations(), new_row().cards
     if log.stop - log.first <= players:  # Only some of its scores are kept.
-        _retell(log, space.slots[:0], logs)
+        _write_logs(log, workspace.slots[:0], logs)
         return
-    _make_up_ending(log, players, rng, ending, stock)
-    hand = _guess(log, players, ending, stock, rng, space)
-    repair(world, log.rows, hand, True, rng)
-    _retell(log, hand.slots, logs)
+    _sample_ending(log, players, rng, ending, stock)
+    hidden = _guess_draws(log, players, ending, stock, rng, workspace)
+    repair(world, log.rows, hidden, True, rng)
+    _write_logs(log, hidden.slots, logs)
 
 
 @kernel
-def _last_hand(rows: Array, viewer: int, oldest: int, stop: int) -> _Log:
+def _last_hand(rows: Array, viewer: int, oldest: int, stop: int) -> _HandLog:
     first = stop - 1
     while first > oldest and rows[first % len(rows)].kind != Kind.DEAL:
         first -= 1
-    return _Log(rows, viewer, first, stop)
+    return _HandLog(rows, viewer, first, stop)
 
 
 @entry_point("events")
@@ -262,7 +273,7 @@ def invent(
     seats: Array,
     may_redeal: bool,
     attempt: int,
-    space: Hand,
+    workspace: HiddenCards,
     logs: Logs,
     gains: Array,
 ) -> None:
@@ -281,7 +292,7 @@ def invent(
         count = logs.counts[number] = seen.counts[view]
         oldest = max(count - len(rows), 0)
         log = _last_hand(rows, seats[view], oldest, count)
-        _invent_latest(world, log, may_redeal, rng, space, out, gains[number])
+        _resample_latest(world, log, may_redeal, rng, workspace, out, gains[number])
         while log.first > oldest:
             log = _last_hand(rows, seats[view], oldest, log.first)
-            _invent_earlier(world, log, rng, space, out)
+            _resample_earlier(world, log, rng, workspace, out)

@@ -20,7 +20,7 @@ FROM_STOCK, FROM_PILE = -2, -3
 
 NO_DECKS = np.empty((0, 0), np.int8)
 
-new_row, new_survey = local_record(ROW), local_record(SURVEY)
+new_row, new_locations = local_record(ROW), local_record(SURVEY)
 
 
 class Script(NamedTuple):
@@ -33,21 +33,21 @@ class Script(NamedTuple):
 
 
 @routine
-def take_survey(state: Record, survey: Record) -> None:
-    clear_record(survey)
-    survey.set_aside = NO_CARD
-    for seat in range(len(survey.recycled_held)):
-        survey.recycled_held[seat] = ABSENT
-    hooks.survey(state, survey)
+def fill_locations(state: Record, locations: Record) -> None:
+    clear_record(locations)
+    locations.set_aside = NO_CARD
+    for seat in range(len(locations.recycled_held)):
+        locations.recycled_held[seat] = ABSENT
+    hooks.locate(state, locations)
 
 
 @entry_point("events")
-def survey_first(states: Array, surveys: Array) -> None:
-    take_survey(states[0], surveys[0])
+def survey_first(states: Array, locations: Array) -> None:
+    fill_locations(states[0], locations[0])
 
 
 @kernel
-def total(counts: Array) -> int:
+def count_total(counts: Array) -> int:
     count = 0
     for card in range(BOARD_BITS):
         count += counts[card]
@@ -55,13 +55,13 @@ def total(counts: Array) -> int:
 
 
 @kernel
-def _start(row: Record, kind: int, seat: int, card: int) -> None:
+def _reset_row(row: Record, kind: int, seat: int, card: int) -> None:
     clear_record(row)
     row.kind, row.seat, row.card, row.action = kind, seat, card, ABSENT
 
 
 @routine
-def _tell(logs: Logs, game: int, row: Record) -> int:
+def _log(logs: Logs, game: int, row: Record) -> int:
     """Returns the row's place."""
     place = logs.counts[game] % logs.rows.shape[2]
     for viewer in range(logs.rows.shape[1]):
@@ -73,39 +73,39 @@ def _tell(logs: Logs, game: int, row: Record) -> int:
 
 
 @routine
-def _tell_each(logs: Logs, game: int, kind: int, seat: int, counts: Array) -> None:
+def _log_each_card(logs: Logs, game: int, kind: int, seat: int, counts: Array) -> None:
     row = new_row()
     for card in range(BOARD_BITS):
         for _ in range(counts[card]):
-            _start(row, kind, seat, card)
-            _tell(logs, game, row)
+            _reset_row(row, kind, seat, card)
+            _log(logs, game, row)
 
 
 @routine
-def _tell_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
-    play, survey, row = state.public.play, new_survey(), new_row()
-    take_survey(state, survey)
-    _start(row, kind, state.public.match.dealer if kind == Kind.DEAL else play.to_move, NO_CARD)
-    row.number = survey.round
-    _tell(logs, game, row)
-    _start(row, Kind.DEALT.value, ABSENT, NO_CARD)
-    place = _tell(logs, game, row)
+def _log_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
+    play, locations, row = state.public.play, new_locations(), new_row()
+    fill_locations(state, locations)
+    _reset_row(row, kind, state.public.match.dealer if kind == Kind.DEAL else play.to_move, NO_CARD)
+    row.number = locations.round
+    _log(logs, game, row)
+    _reset_row(row, Kind.DEALT.value, ABSENT, NO_CARD)
+    place = _log(logs, game, row)
     for seat in range(state.public.rules.players):
         own = logs.rows[game, seat, place]
         own.seat = seat
         for card in range(BOARD_BITS):
-            own.cards[card] = survey.hidden[seat, card]
-    if survey.set_aside != NO_CARD:
-        _start(row, Kind.SET_ASIDE.value, ABSENT, survey.set_aside)
-        _tell(logs, game, row)
+            own.cards[card] = locations.hidden[seat, card]
+    if locations.set_aside != NO_CARD:
+        _reset_row(row, Kind.SET_ASIDE.value, ABSENT, locations.set_aside)
+        _log(logs, game, row)
     for height in range(play.pile_size):
-        _start(row, Kind.TURN_UP.value, ABSENT, play.pile[height])
-        _tell(logs, game, row)
+        _reset_row(row, Kind.TURN_UP.value, ABSENT, play.pile[height])
+        _log(logs, game, row)
     for seat in range(state.public.rules.players):
-        _tell_each(logs, game, Kind.LAY_OUT.value, seat, survey.laid_out[seat])
+        _log_each_card(logs, game, Kind.LAY_OUT.value, seat, locations.laid_out[seat])
         for card in range(BOARD_BITS):
-            survey.held[seat, card] -= survey.hidden[seat, card]
-        _tell_each(logs, game, Kind.SHOW.value, seat, survey.held[seat])
+            locations.held[seat, card] -= locations.hidden[seat, card]
+        _log_each_card(logs, game, Kind.SHOW.value, seat, locations.held[seat])
 
 
 @entry_point("events")
@@ -113,7 +113,7 @@ def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
     """For games as they stand: at a deal, or else at a position."""
     kind = Kind.DEAL.value if is_dealt else Kind.POSITION.value
     for game in range(len(states)):
-        _tell_opening(states[game], kind, logs, game)
+        _log_opening(states[game], kind, logs, game)
 
 
 @entry_point("events")
@@ -126,7 +126,7 @@ def deal_hand(states: Array, game: int, decks: Array, number: int, logs: Logs) -
             state.stock[height] = decks[number, height]
         state.public.play.stock_size = decks.shape[1]
     hooks.deal(state)
-    _tell_opening(state, Kind.DEAL.value, logs, game)
+    _log_opening(state, Kind.DEAL.value, logs, game)
 
 
 @entry_point("events")
@@ -142,7 +142,7 @@ def deal(states: Array, games: Array, decks: Array, logs: Logs) -> None:
 def _shows_hand(state: Record, seat: int, mover: int, before: Record, after: Record) -> bool:
     """Whether it turned its cards face up, and did not just play the last of its hidden ones."""
     play = state.public.play
-    if total(after.hidden[seat]) or not play.hand_sizes[seat]:
+    if count_total(after.hidden[seat]) or not play.hand_sizes[seat]:
         return False
     if play.result.reason != STILL_PLAYING:
         return True
@@ -155,10 +155,10 @@ def _shows_hand(state: Record, seat: int, mover: int, before: Record, after: Rec
 
 
 @kernel
-def _note_stock(row: Record, survey: Record) -> None:
-    row.rebuilds = survey.rebuilds
+def _note_stock(row: Record, locations: Record) -> None:
+    row.rebuilds = locations.rebuilds
     for card in range(BOARD_BITS):
-        row.cards[card] = survey.recycled[card]
+        row.cards[card] = locations.recycled[card]
 
 
 @kernel
@@ -170,7 +170,7 @@ def _note_staying_in(discard: Record, after: Record) -> None:
 
 
 @routine
-def _tell_move(
+def _log_move(
     state: Record,
     move: Record,
     upcard: int,
@@ -183,7 +183,7 @@ def _tell_move(
     """`move` comes with the card that its action names. `upcard` and `had_stock` are as they were
     before it."""
     mover, players, row = move.seat, state.public.rules.players, new_row()
-    changes, showing = new_survey(), 0
+    changes, showing = new_locations(), 0
     drawn, revealed = changes.held, changes.hidden
     for seat in range(players):
         shows = _shows_hand(state, seat, mover, before, after)
@@ -212,66 +212,66 @@ def _tell_move(
         _note_stock(move, after)
     elif after.must_go_out and names_card and not showing:
         _note_staying_in(move, after)
-    _tell(logs, game, move)
+    _log(logs, game, move)
 
     for seat in range(players):
         # A seat that draws out of turn does so first, and may take the old stock's last card.
         is_early = seat != state.public.play.to_move and had_stock
-        for card in range(BOARD_BITS if total(drawn[seat]) else 0):
+        for card in range(BOARD_BITS if count_total(drawn[seat]) else 0):
             for _ in range(drawn[seat, card]):
-                _start(row, Kind.DRAW.value, seat, card)
+                _reset_row(row, Kind.DRAW.value, seat, card)
                 row.is_private = True
                 _note_stock(row, before if is_early else after)
-                _tell(logs, game, row)
+                _log(logs, game, row)
     for card in each_bit(after.never_held if is_draw else 0):  # Those of a pile were seen before.
         for _ in range(after.laid_out[mover, card] - before.laid_out[mover, card]):
-            _start(row, Kind.LAY_OUT.value, mover, card)
-            _tell(logs, game, row)
+            _reset_row(row, Kind.LAY_OUT.value, mover, card)
+            _log(logs, game, row)
     for turn in range(players if showing else 0):
         seat = (mover + turn) % players
-        _start(row, Kind.SHOW.value, seat, NO_CARD)
+        _reset_row(row, Kind.SHOW.value, seat, NO_CARD)
         for card in range(BOARD_BITS * (showing >> seat & 1)):
             for copy in range(after.held[seat, card]):
                 row.card, row.cards[card] = card, copy < revealed[seat, card]
-                _tell(logs, game, row)
+                _log(logs, game, row)
             row.cards[card] = 0
 
 
 @entry_point("events")
 def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs) -> None:
     """Make a legal move. A hand that it ends is left for `close_hand`."""
-    state, before, after, move = states[game], new_survey(), new_survey(), new_row()
-    _start(move, Kind.MOVE.value, state.public.play.to_move, named_cards[action])
+    state, before, after, move = states[game], new_locations(), new_locations(), new_row()
+    _reset_row(move, Kind.MOVE.value, state.public.play.to_move, named_cards[action])
     move.action, upcard = action, state.public.play.upcard
     had_stock = state.public.play.stock_size > 0
-    take_survey(state, before)
+    fill_locations(state, before)
     hooks.apply(state, action)
-    take_survey(state, after)
-    _tell_move(state, move, upcard, had_stock, before, after, logs, game)
+    fill_locations(state, after)
+    _log_move(state, move, upcard, had_stock, before, after, logs, game)
 
 
 @entry_point("events")
 def close_hand(states: Array, game: int, logs: Logs) -> bool:
     """Returns whether another is to be dealt."""
-    state, survey, row = states[game], new_survey(), new_row()
+    state, locations, row = states[game], new_locations(), new_row()
     play, players = state.public.play, state.public.rules.players
-    take_survey(state, survey)
-    _start(row, Kind.END.value, max(play.result.winner, ABSENT), NO_CARD)
+    fill_locations(state, locations)
+    _reset_row(row, Kind.END.value, max(play.result.winner, ABSENT), NO_CARD)
     row.number = play.result.reason
-    _note_stock(row, survey)
-    _tell(logs, game, row)
-    _start(row, Kind.SCORE.value, ABSENT, NO_CARD)
+    _note_stock(row, locations)
+    _log(logs, game, row)
+    _reset_row(row, Kind.SCORE.value, ABSENT, NO_CARD)
     for height in range(play.stock_size):
         row.cards[state.stock[height]] += 1
     for seat in range(players):
         for card in range(BOARD_BITS):
-            row.cards[card] += survey.hidden[seat, card]
+            row.cards[card] += locations.hidden[seat, card]
     for seat in range(players):
         row.seat, row.number = seat, play.result.points[seat]
-        row.still_hidden = total(survey.hidden[seat])
-        place = _tell(logs, game, row)
+        row.still_hidden = count_total(locations.hidden[seat])
+        place = _log(logs, game, row)
         for viewer in range(players):
-            cards, own = logs.rows[game, viewer, place].cards, survey.hidden[viewer]
+            cards, own = logs.rows[game, viewer, place].cards, locations.hidden[viewer]
             for card in range(BOARD_BITS):
                 cards[card] = own[card] if viewer == seat else cards[card] - own[card]
     return settle_hand(state.public)

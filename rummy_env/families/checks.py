@@ -39,8 +39,8 @@ def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: boo
     play, seats, playing = public["play"], seats_dealt_in(public), is_playing(public)
     for seat in range(public["rules"]["players"]):
         has_drawn = seat == play["to_move"] and not awaits_draw
-        least = int(playing) if may_shrink else size + (has_drawn and playing)
-        low, high = (least, size + has_drawn) if seat in seats else (0, 0)
+        min_size = int(playing) if may_shrink else size + (has_drawn and playing)
+        low, high = (min_size, size + has_drawn) if seat in seats else (0, 0)
         within(f"the size of seat {seat}'s hand", play["hand_sizes"][seat], low, high)
 
 

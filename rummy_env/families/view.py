@@ -16,7 +16,7 @@ KEEP_A_DISCARD = "a card must be left to discard"
 NO_MELD_YET = "to lay off, you need a meld of your own first"
 
 
-def listed(names: list[str]) -> str:
+def format_names(names: list[str]) -> str:
     return " ".join(names) or "none"
 
 
@@ -43,7 +43,7 @@ class CardView(View):
     _sample_worlds = staticmethod(sample_worlds)
 
     @property
-    def _is_playing(self) -> bool:
+    def _is_play_phase(self) -> bool:
         """Whether the mover has drawn, in a game with melds on the table."""
         return self.phase == "play" and not self._play["result"]["reason"]
 
@@ -116,17 +116,17 @@ class CardView(View):
     def _describe_cards(self) -> list[str]:
         lines = [
             f"Phase: {self.phase}",
-            f"Hand: {listed(self.hand)}",
-            f"Pile, top last: {listed(self.discard_pile)}",
+            f"Hand: {format_names(self.hand)}",
+            f"Pile, top last: {format_names(self.discard_pile)}",
             f"Stock: {self.stock_size} cards",
         ]
         for seat, (size, known) in enumerate(zip(self.hand_sizes, self.known, strict=True)):
             if self.eliminated[seat]:
                 lines.append(f"Seat {seat} is out of the match")
             elif seat != self.seat:
-                lines.append(f"Seat {seat}: {size} cards, known: {listed(known)}")
+                lines.append(f"Seat {seat}: {size} cards, known: {format_names(known)}")
             elif known:
-                lines.append(f"Your cards that all have seen: {listed(known)}")
+                lines.append(f"Your cards that all have seen: {format_names(known)}")
         if taken := NAMES.get(int(self._play["taken"])):
             lines.append(f"Taken from the pile in this turn: {taken}")
         lines += [*self._describe_discards(), f"Dealer: seat {self.dealer}"]
@@ -152,5 +152,5 @@ class CardView(View):
             if own := in_order(discarded[seat]):
                 lines.append(f"Seat {seat} discarded, in order: {', '.join(map(with_turn, own))}")
             if passed:
-                lines.append(f"Seat {seat} did not take: {listed(in_order(passed))}")
+                lines.append(f"Seat {seat} did not take: {format_names(in_order(passed))}")
         return lines

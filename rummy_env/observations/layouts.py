@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import drivers
-from rummy_env.engine.any_table import SUMMARY, table_blocks
+from rummy_env.engine.any_table import POOL, table_blocks
 from rummy_env.engine.card_rows import NAMING_COLUMNS, RowPlan
-from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, remembered_blocks
+from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, past_hand_blocks
 from rummy_env.engine.rules import Rules, player_counts
 from rummy_env.engine.spec import GameSpec
 from rummy_env.engine.staging import NO_STAGING, staging_for
 from rummy_env.jit import Array
-from rummy_env.observations.pooling import Folding
+from rummy_env.observations.pooling import SeatPooler
 
 ANY_TABLE = "any_table"
 WITH_ROWS = ("cards", ANY_TABLE)
@@ -45,8 +45,8 @@ class Layout(NamedTuple):
         """What `drivers.encode` needs, with a draft that no other thread writes to."""
         if self.rows is None:
             return self.offsets, self.with_features, None
-        draft, *rest = self.rows.plan
-        return self.offsets, self.with_features, RowPlan(np.empty_like(draft), *rest)  # type: ignore[arg-type]
+        scratch, *rest = self.rows.plan
+        return self.offsets, self.with_features, RowPlan(np.empty_like(scratch), *rest)  # type: ignore[arg-type]
 
     def encode(self, views: Array) -> Array:
         """Return an observation for each of these view records."""
@@ -69,7 +69,7 @@ def _slices(blocks: Sequence[Block], plane_size: int) -> tuple[Mapping[str, slic
 def _facts(spec: GameSpec, players: int) -> list[Block]:
     reasons = len(spec.end_reasons)
     blocks = spec.plane_blocks(players) + match_blocks(players, reasons)
-    return _planes_first(blocks + remembered_blocks(players, reasons))
+    return _planes_first(blocks + past_hand_blocks(players, reasons))
 
 
 def _planes_first(blocks: Iterable[Block]) -> list[Block]:
@@ -95,17 +95,17 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool 
         return Layout(tuple(written), slices, size, offsets, with_features)
     shown = [block for block in written if sees_match or not block.about_match]
     plan = RowPlan(
-        draft=np.empty(size, np.float32),
+        scratch=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
         planes=0,
         rows=spec.max_cards(rules),
         numbers=0,
         sources=np.empty(0, np.uint32),
-        summaries=np.empty(0, SUMMARY),
+        pools=np.empty(0, POOL),
     )
     origins: dict[str, list[int]] = {}
     if observation == ANY_TABLE:
-        shown, plan, origins = _folded(spec, rules.players, shown, slices, plan)
+        shown, plan, origins = _pool_blocks(spec, rules.players, shown, slices, plan)
     naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
     columns, width = _slices([naming, *(block for block in shown if block.per_card)], 1)
     numbers = [block for block in shown if not block.per_card]
@@ -115,22 +115,22 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool 
     return Layout(blocks, *_slices(blocks, cards), offsets, with_features, rows)
 
 
-def _folded(
+def _pool_blocks(
     spec: GameSpec, players: int, blocks: list[Block], slices: Mapping[str, slice], plan: RowPlan
 ) -> tuple[list[Block], RowPlan, dict[str, list[int]]]:
-    most = max(player_counts(spec.rules_class))
-    folding = Folding(players, most, len(spec.cards), blank=len(plan.draft))
+    max_players = max(player_counts(spec.rules_class))
+    pooler = SeatPooler(players, max_players, len(spec.cards), blank=len(plan.scratch))
     at_larger_table = {block.name: block.count for block in _facts(spec, players + 1)}
-    left_out = {block.name for block in remembered_blocks(players, 1)}
-    folded = [
-        folding.fold(b, slices[b.name].start, at_larger_table.get(b.name, b.count) != b.count)
+    left_out = {block.name for block in past_hand_blocks(players, 1)}
+    pooled = [
+        pooler.pool(b, slices[b.name].start, at_larger_table.get(b.name, b.count) != b.count)
         for b in blocks
         if b.count and b.name not in left_out
     ]
     plan = plan._replace(
-        draft=np.empty(folding.size, np.float32),
+        scratch=np.empty(pooler.size, np.float32),
         rows=max(plan.rows, spec.max_cards(spec.rules_class())),
-        sources=np.concatenate([each.sources for each in folded]).astype(np.uint32),
-        summaries=folding.summaries,
+        sources=np.concatenate([each.sources for each in pooled]).astype(np.uint32),
+        pools=pooler.pools,
     )
-    return [each.block for each in folded], plan, {f.block.name: f.origins for f in folded}
+    return [each.block for each in pooled], plan, {f.block.name: f.origins for f in pooled}

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.engine.any_table import MIN_PLAYERS, SUMMARY, Over
+from rummy_env.engine.any_table import MIN_PLAYERS, POOL, Pooling
 from rummy_env.engine.encoding import Block
 from rummy_env.jit import Array
 
 _ME, _NEXT, _AFTER_NEXT = range(3)
 
 
-class Folded(NamedTuple):
+class PooledBlock(NamedTuple):
     block: Block
     """As it is observed."""
     sources: list[int]
@@ -21,7 +21,7 @@ class Folded(NamedTuple):
     origins: list[int]
 
 
-class Folding:
+class SeatPooler:
     """Finds each number's source in a draft. Summaries are given room from `size` on, which grows.
 
     `blank` is where a plane of zeros lies.
@@ -30,41 +30,41 @@ class Folding:
     def __init__(self, players: int, max_players: int, cards: int, blank: int) -> None:
         self._players, self._cards, self._blank = players, cards, blank
         self._is_always_a_pair = max_players == MIN_PLAYERS
-        self._summaries: list[tuple[int, ...]] = []
+        self._pools: list[tuple[int, ...]] = []
         self.size = blank + cards
 
     @property
-    def summaries(self) -> Array:
-        return np.array(self._summaries, SUMMARY)
+    def pools(self) -> Array:
+        return np.array(self._pools, POOL)
 
-    def fold(self, block: Block, start: int, is_per_seat: bool) -> Folded:
+    def pool(self, block: Block, start: int, is_per_seat: bool) -> PooledBlock:
         unit = self._cards if block.per_card else 1
-        sources = own = [start + unit * place for place in range(block.count)]
+        sources = own = [start + unit * index for index in range(block.count)]
         if is_per_seat and not self._is_always_a_pair:
             each = block.count // self._players
-            places = [[*self._places(first, unit * each, block.per_card)] for first in own[:each]]
-            sources = np.transpose(places).ravel().tolist()
+            slots = [[*self._slots(first, unit * each, block.per_card)] for first in own[:each]]
+            sources = np.transpose(slots).ravel().tolist()
         origins = [
-            own.index(source) if source in own and sources.index(source) == place else -1
-            for place, source in enumerate(sources)
+            own.index(source) if source in own and sources.index(source) == index else -1
+            for index, source in enumerate(sources)
         ]
-        return Folded(dataclasses.replace(block, count=len(sources)), sources, origins)
+        return PooledBlock(dataclasses.replace(block, count=len(sources)), sources, origins)
 
-    def _places(self, first: int, stride: int, is_plane: bool) -> Iterator[int]:
+    def _slots(self, first: int, stride: int, is_plane: bool) -> Iterator[int]:
         """Me, the next seat, those between, and the one before me; and for a number, the least and
         the most of all the other seats."""
         length, others = self._cards if is_plane else 1, self._players - 1
 
-        def over(seat: int, seats: int, how: Over) -> int:
+        def pooled(seat: int, seats: int, pooling: Pooling) -> int:
             if seats <= 1:
                 return first + seat * stride if seats == 1 else self._blank
             target, self.size = self.size, self.size + length
             start = first + seat * stride
-            self._summaries += [(target + n, start + n, stride, seats, how) for n in range(length)]
+            self._pools += [(target + n, start + n, stride, seats, pooling) for n in range(length)]
             return target
 
         yield from (first + _ME * stride, first + _NEXT * stride)
-        yield over(_AFTER_NEXT, others - 2, Over.MOST if is_plane else Over.MEAN)
+        yield pooled(_AFTER_NEXT, others - 2, Pooling.MAX if is_plane else Pooling.MEAN)
         yield first + others * stride
         if not is_plane:
-            yield from (over(_NEXT, others, how) for how in (Over.LEAST, Over.MOST))
+            yield from (pooled(_NEXT, others, pooling) for pooling in (Pooling.MIN, Pooling.MAX))

@@ -18,11 +18,11 @@ Style = IntEnum("Style", ["GREEDY", "EXPERT"])
 
 @kernel
 def _discard_that_keeps_most_outs(view, allowed):
-    best, most = lowest_bit(allowed), -1
+    best, max_outs = lowest_bit(allowed), -1
     for card in each_bit(allowed):
         outs = count_bits(completers(view.hand & ~bit(card), PLAIN) & piles.unseen_cards(view))
-        if outs > most:
-            best, most = card, outs
+        if outs > max_outs:
+            best, max_outs = card, outs
     return best
 
 

@@ -1,7 +1,7 @@
 """Trio's hands in melds, and its scores in words."""
 
 from rummy_env.display.scorer import Line, Scorer
-from rummy_env.families.one_deck.arranging import arranged
+from rummy_env.families.one_deck.arranging import arrange_hand
 from rummy_env.families.one_deck.melds import PLAIN
 from rummy_env.families.one_deck.view import board_in
 from tests.trio.rules import End
@@ -9,11 +9,11 @@ from tests.trio.rules import End
 
 class TrioScorer(Scorer):
     def hand(self):
-        return arranged(board_in(self.view), PLAIN)
+        return arrange_hand(board_in(self.view), PLAIN)
 
     def _shown(self, seat):
         is_shown = self._reason == End.OUT
-        return arranged(int(self.view._play["known"][seat]), PLAIN) if is_shown else None
+        return arrange_hand(int(self.view._play["known"][seat]), PLAIN) if is_shown else None
 
     def _headline(self, names):
         if self._reason == End.OUT:

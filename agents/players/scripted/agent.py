@@ -22,11 +22,11 @@ from rummy_env.lowlevel import (
 )
 from rummy_env.threads import each_in_threads
 
-_MOVES_A_CALL, _HANDS_A_CALL = 20_000, 256
+_MOVES_PER_CALL, _HANDS_PER_CALL = 20_000, 256
 """Of compiled play, which cannot be interrupted."""
 
 
-def _players_of(game: str) -> Any:
+def _baselines_of(game: str) -> Any:
     """A game from outside this package keeps them in its own folder."""
     if game in GAMES:
         return importlib.import_module(f"{__package__}.{game}")
@@ -35,18 +35,18 @@ def _players_of(game: str) -> Any:
 
 def baseline_names(game: str) -> tuple[str, ...]:
     """A game's baselines, weakest first."""
-    return ("random", *(style.name.lower() for style in _players_of(game).Style))
+    return ("random", *(style.name.lower() for style in _baselines_of(game).Style))
 
 
 def styles_of(game: str, name: str) -> list[int]:
     """The number by which compiled code knows each version of a baseline, oldest first."""
-    later = getattr(_players_of(game), "LATER_STYLES", {})
+    later = getattr(_baselines_of(game), "LATER_STYLES", {})
     return [baseline_names(game).index(name), *later.get(name, ())]
 
 
 def usual_settings(setup: Setup) -> dict[str, Any]:
     """The training settings in which a game departs from the defaults."""
-    return dict(getattr(_players_of(setup.game), "TRAINING", {}))
+    return dict(getattr(_baselines_of(setup.game), "TRAINING", {}))
 
 
 class ScriptedAgent(SeededAgent):
@@ -71,9 +71,9 @@ class ScriptedAgent(SeededAgent):
         masks = mover_masks(views)
         if self.style == drivers.RANDOM:
             return masks * (1 / masks.sum(axis=1, keepdims=True, dtype=np.int16))
-        chances, scratch = np.zeros(masks.shape), np.empty(masks.shape[1], np.int8)
-        drivers.weigh_each(records_of(views), self.style, scratch, chances)
-        return chances
+        probabilities, scratch = np.zeros(masks.shape), np.empty(masks.shape[1], np.int8)
+        drivers.add_probabilities(records_of(views), self.style, scratch, probabilities)
+        return probabilities
 
     def _check_game(self, setup: Setup) -> None:
         if setup.game != self.game:
@@ -88,10 +88,10 @@ class ScriptedAgent(SeededAgent):
 
         def work(first: int) -> None:
             view, mask = blank_records(spec_of(setup).dtypes.view, 1), np.empty(actions, np.int8)
-            some = rows[first : first + _HANDS_A_CALL]
+            some = rows[first : first + _HANDS_PER_CALL]
             drivers.finish_hands(states.records, some, self.style, rngs, view, mask, rewards)
 
-        actions, firsts = len(setup.actions), range(0, len(rows), _HANDS_A_CALL)
+        actions, firsts = len(setup.actions), range(0, len(rows), _HANDS_PER_CALL)
         work(len(rows))  # It compiles here, where Ctrl-C can stop it.
         if min(threads, len(firsts)) > 1:
             list(each_in_threads(work, firsts, threads))
@@ -101,14 +101,14 @@ class ScriptedAgent(SeededAgent):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        _players_of(self.game)  # Another process may not have imported their kernels yet.
+        _baselines_of(self.game)  # Another process may not have imported their kernels yet.
 
     def __repr__(self) -> str:
         return f"{self.game}'s {self.name}"
 
 
 class Tally(NamedTuple):
-    earned: Array
+    returns: Array
     """Each game's rewards."""
     moves: Array
     """How often each seat chose each action."""
@@ -158,17 +158,17 @@ def _play_out(
 ) -> Tally:
     spec = spec_of(states.setup)
     view, mask = np.zeros(1, spec.dtypes.view), np.empty(len(spec.actions), np.int8)
-    paid, earned = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
+    rewards, returns = np.zeros(len(styles)), np.zeros((len(states.records), len(styles)))
     seated, moves = np.array(styles, np.int64), np.zeros((len(styles), len(mask)), np.int64)
     done = unwon = 0
-    while done < len(earned):
+    while done < len(returns):
         check()
-        left, scratch = states.records[done:], (view, mask, paid)
+        left, scratch = states.records[done:], (view, mask, rewards)
         finished, more = drivers.play_out(
-            left, seated, rngs, _MOVES_A_CALL, *scratch, earned[done:], moves
+            left, seated, rngs, _MOVES_PER_CALL, *scratch, returns[done:], moves
         )
         done, unwon = done + finished, unwon + more
-    return Tally(earned, moves, unwon)
+    return Tally(returns, moves, unwon)
 
 
 def compile_play_out(setup: Setup) -> None:

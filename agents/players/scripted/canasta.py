@@ -5,7 +5,7 @@ from rummy_env.cards import MELD_SIZE, card_at, holds
 from rummy_env.families.packs.bags import new_counts
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, count_unseen
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import count_kinds, most_wilds, new_by_kind
+from rummy_env.games.canasta.duties import count_kinds, max_wilds, new_by_kind
 from rummy_env.games.canasta.encoding import surely_feeds
 from rummy_env.games.canasta.play import meld_named
 from rummy_env.games.canasta.rules import (
@@ -69,7 +69,7 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
         is_wanted = naturals > 0 or held[rank] >= MELD_SIZE or turn.duties.points_due > 0 or is_late
         base = NATURAL if is_wanted else UNWANTED_NATURAL
         return base + held[rank] + naturals + VALUES[rank] / 100
-    reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], most_wilds(naturals, rules))
+    reach = naturals + min(wilds + held[TWO] + held[JOKER_KIND], max_wilds(naturals, rules))
     if naturals + wilds >= CANASTA_SIZE:
         return WILD if is_late and wilds else UNWANTED
     return (WILD if reach >= CANASTA_SIZE or is_late else UNWANTED) + naturals + wilds
@@ -96,7 +96,7 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
             return DRAW_STOCK
         return DRAW_DISCARD if mask[DRAW_DISCARD] else DRAW_STOCK if mask[DRAW_STOCK] else STOP
     turn, counts, unseen = duties.new_turn(), new_counts(), new_by_kind()
-    best, most = STOP, -1.0  # Left as it is only in a last turn with nothing more to meld.
+    best, best_merit = STOP, -1.0  # Left as it is only in a last turn with nothing more to meld.
     duties.load_turn(view.public, view.seat, view.hand, turn)
     count_unseen(view, counts)
     count_kinds(counts, unseen)
@@ -107,8 +107,8 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
                 merit = _greedy_merit(turn, action)
             else:
                 merit = _expert_merit(view, turn, unseen, action)
-            if merit > most:
-                best, most = action, merit
+            if merit > best_merit:
+                best, best_merit = action, merit
     return best
 
 

@@ -17,7 +17,7 @@ from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
-class Weights(NamedTuple):
+class DiscardWeights(NamedTuple):
     """What each thing costs or is worth, in points of deadwood."""
 
     loose_card: float
@@ -39,8 +39,8 @@ def _neighbours(cards: int, card: int) -> float:
 
 
 @kernel
-def wisest_discard(
-    view: Record, allowed: int, melding: Melding, guesses: Guesses, weights: Weights
+def expert_discard(
+    view: Record, allowed: int, melding: Melding, guesses: Guesses, weights: DiscardWeights
 ) -> int:
     """Look a draw ahead, and weigh that against feeding the next seat."""
     play, rival = view.public.play, seat_at(view, 1)
@@ -50,7 +50,7 @@ def wisest_discard(
     outlook = new_outlook()
     look_a_draw_ahead(view.hand, guesses.drawable, melding, outlook)
     draws = max(count_bits(guesses.drawable), 1)
-    best, least = NO_CARD, 0.0
+    best, min_cost = NO_CARD, 0.0
     for card in each_bit(allowed):
         option = outlook.without[card]
         cost = (
@@ -65,6 +65,6 @@ def wisest_discard(
             + weights.wanted_neighbour * _neighbours(known, card)
             - weights.refused_neighbour * _neighbours(refused, card)
         )
-        if best == NO_CARD or cost < least:
-            best, least = card, cost
+        if best == NO_CARD or cost < min_cost:
+            best, min_cost = card, cost
     return best

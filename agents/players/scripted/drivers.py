@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from agents.players.scripted.tie_breaking import new_fork
+from agents.players.scripted.tie_breaking import new_branch
 from rummy_env.engine import hooks
 from rummy_env.engine.drivers import random_action
 from rummy_env.engine.match import fill_view, make_move, pay
@@ -50,16 +50,16 @@ def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Arr
         actions[index] = choose(views[index], style, rngs[0], mask)
 
 
-@entry_point("baselines' chances")
-def weigh_each(views: Array, style: int, mask: Array, chances: Array) -> None:
+@entry_point("baselines' probabilities")
+def add_probabilities(views: Array, style: int, mask: Array, probabilities: Array) -> None:
     """Add up how likely each action is, by taking every way that chance could go."""
-    fork = new_fork()
+    branch = new_branch()
     for index in range(len(views)):
-        fork.way, fork.ways, fork.chance = 0, 1, 1.0
-        while fork.way < fork.ways:
-            action = _choose_in_style(views[index], style, fork, mask)
-            chances[index, action] += fork.chance
-            fork.way += 1
+        branch.index, branch.count, branch.probability = 0, 1, 1.0
+        while branch.index < branch.count:
+            action = _choose_in_style(views[index], style, branch, mask)
+            probabilities[index, action] += branch.probability
+            branch.index += 1
 
 
 @entry_point("baselines")
@@ -70,12 +70,12 @@ def play_out(
     max_moves: int,
     views: Array,
     mask: Array,
-    paid: Array,
-    earned: Array,
+    rewards: Array,
+    returns: Array,
     moves: Array,
 ) -> tuple[int, int]:
     """Play each game to its end, with a style and a generator for each seat. Add its rewards to
-    `earned`, and count each seat's actions in `moves`. `views`, `mask` and `paid` are scratch.
+    `returns`, and count each seat's actions in `moves`. `views`, `mask` and `rewards` are scratch.
 
     It breaks off after `max_moves`. Returns the games finished, and the hands that nobody won.
     """
@@ -91,9 +91,9 @@ def play_out(
             moves[seat, action] += 1
             if make_move(state, action) != STILL_PLAYING:
                 unwon += state.public.match.history[0].winner == NOBODY
-                pay(state.public, paid)
-                for seat in range(len(paid)):
-                    earned[index, seat] += paid[seat]
+                pay(state.public, rewards)
+                for seat in range(len(rewards)):
+                    returns[index, seat] += rewards[seat]
     return len(states), unwon
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from agents.players.scripted.discards import Weights, wisest_discard
+from agents.players.scripted.discards import DiscardWeights, expert_discard
 from agents.players.scripted.drivers import CHOOSE
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
@@ -35,7 +35,7 @@ class Style(IntEnum):
     EXPERT = 3
 
 
-EXPERT_WEIGHTS = Weights(
+EXPERT_WEIGHTS = DiscardWeights(
     loose_card=6.0,
     gain=2.0,
     improving_out=0.5,
@@ -87,16 +87,16 @@ def _decline(view: Record) -> int:
 
 
 @kernel
-def _at_the_wall(view: Record, most_deadwood: int) -> int:
+def _at_the_wall(view: Record, max_deadwood: int) -> int:
     upcard = view.public.play.upcard
     deadwood, _ = best_discards(view.hand | bit(upcard), view.hand, PLAIN)
     can_knock = could_knock_with(view.public, view.hand, upcard)
-    return DRAW_DISCARD if can_knock and deadwood <= most_deadwood else PASS
+    return DRAW_DISCARD if can_knock and deadwood <= max_deadwood else PASS
 
 
 @kernel
-def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
-    """The literature's simple player, which knocks with `most_deadwood` or less."""
+def _simple(view: Record, rng: Record, max_deadwood: int) -> int:
+    """The literature's simple player, which knocks with `max_deadwood` or less."""
     public, phase = view.public, view.public.play.phase
     if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
         deadwood, discards = best_discards(view.hand, discardable(public, view.hand), PLAIN)
@@ -104,10 +104,10 @@ def _simple(view: Record, rng: Record, most_deadwood: int) -> int:
         may_all_meld = deadwood == 0 or count_bits(view.hand) % MELD_SIZE == 0
         if may_all_meld and has_big_gin(public, view.hand):
             return BIG_GIN
-        knocks = deadwood <= most_deadwood or phase == Phase.MUST_KNOCK
+        knocks = deadwood <= max_deadwood or phase == Phase.MUST_KNOCK
         return (KNOCK if knocks else DISCARD) + index_of(any_card(rng, discards))
     if phase == Phase.WALL:
-        return _at_the_wall(view, most_deadwood)
+        return _at_the_wall(view, max_deadwood)
     if phase != Phase.STOCK_ONLY and holds(completers(view.hand, PLAIN), public.play.upcard):
         return DRAW_DISCARD
     return _decline(view)
@@ -124,19 +124,19 @@ def _expert_knocks_with(public: Record) -> int:
 @kernel
 def _expert(view: Record, rng: Record) -> int:
     public, play = view.public, view.public.play
-    most_deadwood = _expert_knocks_with(public)
+    max_deadwood = _expert_knocks_with(public)
     if play.phase == Phase.DRAW or play.phase == Phase.OFFER:
         held = view.hand | bit(play.upcard)
         after, _ = best_discards(held, view.hand, PLAIN)
         melds = not holds(loose_cards(held, PLAIN), play.upcard)
-        if after <= most_deadwood or (melds and after < min_deadwood(view.hand, PLAIN)):
+        if after <= max_deadwood or (melds and after < min_deadwood(view.hand, PLAIN)):
             return DRAW_DISCARD
         return _decline(view)
-    action = _simple(view, rng, most_deadwood)
+    action = _simple(view, rng, max_deadwood)
     if not DISCARD <= action < PASS:
         return action
     allowed, guesses = discardable(public, view.hand), guesses_for(view)
-    return DISCARD + index_of(wisest_discard(view, allowed, PLAIN, guesses, EXPERT_WEIGHTS))
+    return DISCARD + index_of(expert_discard(view, allowed, PLAIN, guesses, EXPERT_WEIGHTS))
 
 
 @kernel

@@ -1,10 +1,10 @@
 """Indian rummy's baselines."""
 
 from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
-from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard, wants_card
+from agents.players.scripted.packs import GREEDY_WEIGHTS, KeepWeights, best_discard, wants_card
 from rummy_env.cards import MELD_SIZE, index_of
 from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
-from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
 from rummy_env.games.indian.play import may_take_upcard
 from rummy_env.games.indian.rules import DECLARE, DTYPES, Phase
 from rummy_env.games.indian.scoring import is_valid, pure_starts
@@ -13,8 +13,8 @@ from rummy_env.jit.intrinsics import each_bit
 
 TRAINING = {"steps": 3_000_000, "points_scale": 25.0, "kind_entropy": 0.0}
 
-EXPERT_WEIGHTS = Weights(value=0.25, set_out=2.0, run_out=3.0, feeds=3.0)
-NO_PURE_WEIGHTS = Weights(value=0.6, set_out=0.2, run_out=6.0, feeds=1.2)
+EXPERT_WEIGHTS = KeepWeights(value=0.25, set_out=2.0, run_out=3.0, feeds=3.0)
+NO_PURE_WEIGHTS = KeepWeights(value=0.6, set_out=0.2, run_out=6.0, feeds=1.2)
 
 
 @kernel
@@ -28,7 +28,7 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
         if mask[DECLARE + index_of(card)] and is_valid(hand, without_card(bag, card)):
             return DECLARE + index_of(card)
     if not view.public.rules.allow_discard_taken:
-        cards = unbarred(cards, hand.taken)
+        cards = discardable(cards, hand.taken)
     weights = EXPERT_WEIGHTS if pure_starts(hand, bag, MELD_SIZE) else NO_PURE_WEIGHTS
     weights = weights if style == Style.EXPERT else GREEDY_WEIGHTS
     return DISCARD + index_of(best_discard(view, rng, cards, weights))

@@ -28,7 +28,7 @@ _HALF_DISCARDS = 4
 _LATE_DISCARDS = 3
 _LOW_DEADWOOD = 10
 _MORE_THAN_ANY_CARD = 100
-_FINE = 1 << 24
+_RESOLUTION = 1 << 24
 
 
 class Clues(NamedTuple):
@@ -148,11 +148,11 @@ def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -
         if rival == seat or hand == known or play.stock_size == 0:
             continue
         seen = evidence_of(state.public, rival, melding)
-        present = _log_likelihood(hand, seen, melding, weights)
+        current = _log_likelihood(hand, seen, melding, weights)
         for _ in range(_SWAPS):
             held, depth = random_bit(rng, hand & ~known), random_below(rng, play.stock_size)
             other = hand & ~bit(held) | bit(state.stock[depth])
-            offered = _log_likelihood(other, seen, melding, weights)
-            if random_below(rng, _FINE) < _FINE * math.exp(offered - present):
-                hand, present, state.stock[depth] = other, offered, held
+            proposed = _log_likelihood(other, seen, melding, weights)
+            if random_below(rng, _RESOLUTION) < _RESOLUTION * math.exp(proposed - current):
+                hand, current, state.stock[depth] = other, proposed, held
         state.hands[rival] = hand

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from agents.players.scripted.tie_breaking import least_card, new_losses
+from agents.players.scripted.tie_breaking import min_loss_card, new_losses
 from rummy_env.cards import DECK, bit, holds
 from rummy_env.families.packs.bags import Bag, bag_of, only, with_card
 from rummy_env.families.packs.encoding import unseen_bag
@@ -22,7 +22,7 @@ from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
 
 
-class Weights(NamedTuple):
+class KeepWeights(NamedTuple):
     """What keeping a card is worth, against a point of the cost that its discard would leave."""
 
     value: float = 0.0
@@ -36,11 +36,11 @@ class Weights(NamedTuple):
     """If it melds with the next seat's known cards."""
 
 
-GREEDY_WEIGHTS = Weights(value=-0.01)
+GREEDY_WEIGHTS = KeepWeights(value=-0.01)
 
 
 @kernel
-def tame_if_possible(view: Record, cards: int) -> int:
+def naturals_if_any(view: Record, cards: int) -> int:
     return cards & ~wild_cards(view) or cards
 
 
@@ -64,7 +64,7 @@ def wants_card(view: Record, card: int) -> bool:
 
 
 @kernel
-def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: Weights) -> float:
+def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: KeepWeights) -> float:
     hand = view.public.play
     value, rules = hand.values.of[card], hand.meld_rules
     per_out = weights.out_by_value * value
@@ -76,15 +76,15 @@ def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: Weigh
 
 
 @routine
-def best_discard(view: Record, rng: Record, cards: int, weights: Weights) -> int:
+def best_discard(view: Record, rng: Record, cards: int, weights: KeepWeights) -> int:
     """The one of `cards` that is least missed."""
     bag, live, outlook = bag_of(view.hand), only(unseen_bag(view), ~wild_cards(view)), new_outlook()
     appraise(view, bag, outlook.whole)
-    cards = tame_if_possible(view, cards)
+    cards = naturals_if_any(view, cards)
     cards = cards & outlook.whole.loose or cards
     try_discards(view, bag, cards, outlook)
     losses = new_losses()
     for card in each_bit(cards):
         partners = only(bag, outlook.whole.loose & ~wild_cards(view) | bit(card))
         losses.of[card] = outlook.left[card] + worth_keeping(view, card, partners, live, weights)
-    return least_card(rng, cards, losses)
+    return min_loss_card(rng, cards, losses)

@@ -9,11 +9,11 @@ from rummy_env.jit.intrinsics import copy_record
 
 
 @kernel
-def _as_it_is(state: Record, seat: int, like_ppo: bool) -> None:
+def _leave_unchanged(state: Record, seat: int, like_ppo: bool) -> None:
     pass
 
 
-INFER = Hook(_as_it_is)
+INFER = Hook(_leave_unchanged)
 """(state, seat, like_ppo): rearrange a determinized world to fit what the other seats have done, if
 they play like `ppo`, or else like `expert`. Optional."""
 
@@ -21,19 +21,19 @@ _infer = INFER.call
 
 
 @kernel
-def _all_alike(state: Record, seat: int, like_ppo: bool) -> float:
+def _uniform_weight(state: Record, seat: int, like_ppo: bool) -> float:
     return 0.0
 
 
-WEIGH = Hook(_all_alike)
+WEIGH = Hook(_uniform_weight)
 """(state, seat, like_ppo) -> the logarithm of the weight by which INFER draws worlds."""
 _weigh = WEIGH.call
 
 
 @entry_point("search")
-def weigh(worlds: Array, seats: Array, like_ppo: bool, logarithms: Array) -> None:
+def weigh(worlds: Array, seats: Array, like_ppo: bool, log_weights: Array) -> None:
     for index in range(len(worlds)):
-        logarithms[index] = _weigh(worlds[index], seats[index], like_ppo)
+        log_weights[index] = _weigh(worlds[index], seats[index], like_ppo)
 
 
 @entry_point("search")

@@ -1,6 +1,6 @@
 """Traditional rummy's baselines."""
 
-from agents.players.scripted.discards import Weights, wisest_discard
+from agents.players.scripted.discards import DiscardWeights, expert_discard
 from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style, fill_mask
 from agents.players.scripted.inference import Clues, log_weight, make_plausible
 from agents.players.scripted.rollouts import INFER, WEIGH
@@ -54,7 +54,7 @@ LATER_STYLES = {"expert": [EXPERT_2]}
 DANGER_CARDS = 3
 PATIENT_ROUNDS = 12
 
-EXPERT_WEIGHTS = Weights(
+EXPERT_WEIGHTS = DiscardWeights(
     loose_card=1.5,
     gain=2.0,
     improving_out=2.0,
@@ -122,13 +122,13 @@ def _best_play(view: Record, mask: Array, last_action: int) -> int:
     """The legal play that strands the least, and among equals tables the most."""
     fill_mask(view, mask)
     melding = table.melding_with_table(view.public)
-    best, least = NO_PLAY, (MORE_THAN_ANY_HAND, 0)
+    best, min_cost = NO_PLAY, (MORE_THAN_ANY_HAND, 0)
     for action in range(MELD_SET, last_action):
         if mask[action]:
             kept = view.hand & ~cards_played(action)
             cost = (min_deadwood(kept, _melding_after(action, melding)), value_of(kept, melding))
-            if cost < least:
-                best, least = action, cost
+            if cost < min_cost:
+                best, min_cost = action, cost
     return best
 
 
@@ -174,7 +174,7 @@ def _expert(view: Record, mask: Array) -> int:
     if action != NO_PLAY:
         return action
     allowed, guesses = discardable(public, view.hand), guesses_for(view)
-    return DISCARD + index_of(wisest_discard(view, allowed, melding, guesses, EXPERT_WEIGHTS))
+    return DISCARD + index_of(expert_discard(view, allowed, melding, guesses, EXPERT_WEIGHTS))
 
 
 @kernel

@@ -1,12 +1,12 @@
 """500's baselines."""
 
 from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style
-from agents.players.scripted.packs import GREEDY_WEIGHTS, Weights, best_discard
+from agents.players.scripted.packs import GREEDY_WEIGHTS, KeepWeights, best_discard
 from agents.players.scripted.tabled import play_chooser
 from rummy_env.cards import index_of
 from rummy_env.engine.encoding import seat_at
 from rummy_env.families.packs.bags import kinds_in
-from rummy_env.families.packs.piles import DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.packs.piles import DISCARD, DRAW_STOCK, discardable
 from rummy_env.families.tabled.table import TABLE
 from rummy_env.games.rummy500.encoding import new_digs, weigh_digs
 from rummy_env.games.rummy500.rules import DTYPES, STOP, Phase
@@ -15,8 +15,8 @@ from rummy_env.jit import Array, Record, kernel
 TRAINING = {"steps": 3_000_000, "points_scale": 50.0, "kind_entropy": 3.0}
 
 # A card in hand is points to come, so the expert sheds cheap ones until the end is near.
-EARLY_WEIGHTS = Weights(value=1.2, set_out=2.0, run_out=2.0, out_by_value=0.1, feeds=8.0)
-LATE_WEIGHTS = Weights(set_out=1.0, run_out=1.0, out_by_value=0.1, feeds=8.0)
+EARLY_WEIGHTS = KeepWeights(value=1.2, set_out=2.0, run_out=2.0, out_by_value=0.1, feeds=8.0)
+LATE_WEIGHTS = KeepWeights(set_out=1.0, run_out=1.0, out_by_value=0.1, feeds=8.0)
 EARLY_BURDEN = -0.3
 DANGER_CARDS, DANGER_STOCK = 3, 4
 
@@ -34,12 +34,12 @@ def _is_early(view: Record) -> bool:
 @kernel
 def _draw(view: Record, burden: float) -> int:
     """The draw that adds the most to what can be tabled, less `burden` times what cannot."""
-    digs, best, most = new_digs(), DRAW_STOCK if view.public.play.stock_size else STOP, 0.0
+    digs, best, best_gain = new_digs(), DRAW_STOCK if view.public.play.stock_size else STOP, 0.0
     weigh_digs(view, digs)
     for index in range(digs.count):
         dig = digs.all[index]
-        if dig.gain > 0 and dig.gain - burden * dig.burden > most:
-            best, most = dig.action, dig.gain - burden * dig.burden
+        if dig.gain > 0 and dig.gain - burden * dig.burden > best_gain:
+            best, best_gain = dig.action, dig.gain - burden * dig.burden
     return best
 
 
@@ -53,7 +53,7 @@ def _choose(view: Record, style: int, rng: Record, mask: Array) -> int:
         return action
     weights = EARLY_WEIGHTS if is_early else LATE_WEIGHTS
     weights = GREEDY_WEIGHTS if style == Style.GREEDY else weights
-    cards = unbarred(kinds_in(view.hand), hand.taken)
+    cards = discardable(kinds_in(view.hand), hand.taken)
     return DISCARD + index_of(best_discard(view, rng, cards, weights))
 
 

@@ -10,7 +10,7 @@ from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.families.tabled.encoding import appraise_beside
 from rummy_env.families.tabled.plays import new_plays
-from rummy_env.families.tabled.table import Kind, hand_after, make_play, may_discard
+from rummy_env.families.tabled.table import PlayKind, hand_after, make_play, may_discard
 from rummy_env.families.tabled.turns import CHOICE, list_legal
 from rummy_env.jit import Record, routine
 from rummy_env.jit.intrinsics import copy_record, count_bits, local_record
@@ -29,7 +29,7 @@ def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
         after, rest = new_table(), new_arrangement()
         list_legal(hand, bag, plays)
         is_free = may_discard(hand.table) and hand.phase != CHOICE and not hand.table.is_opening
-        best, least = NO_PLAY, (0, 0, 0)
+        best, min_cost = NO_PLAY, (0, 0, 0)
         for index in range(plays.count):
             play = plays.all[index]
             copy_record(after, hand.table)
@@ -37,10 +37,10 @@ def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
             appraise_beside(hand, after, hand_after(bag, play, after.rules), True, 0, rest)
             if play.wilds and saves_jokers and is_free and count_bits(rest.loose) > 1:
                 continue
-            jokers = play.wilds - (play.kind >= Kind.SWAP_IN_SET)
+            jokers = play.wilds - (play.kind >= PlayKind.SWAP_IN_SET)
             cost = (rest.cost, jokers, -count_bits(play.naturals))
-            if best == NO_PLAY or cost < least:
-                best, least = play.action, cost
+            if best == NO_PLAY or cost < min_cost:
+                best, min_cost = play.action, cost
         return best
 
     return best_play

@@ -3,7 +3,7 @@
 from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
 from agents.players.scripted.packs import (
     GREEDY_WEIGHTS,
-    Weights,
+    KeepWeights,
     best_discard,
     taking_saves,
     wants_card,
@@ -12,7 +12,7 @@ from rummy_env.cards import NO_CARD, holds, index_of
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.bags import bag_of, kinds_in, without_card
 from rummy_env.families.packs.outlook import cost_of
-from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, unbarred
+from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, discardable
 from rummy_env.families.packs.solver import new_arrangement
 from rummy_env.games.three_thirteen.play import wild_cards
 from rummy_env.games.three_thirteen.rules import DTYPES, GO_OUT, Phase
@@ -22,7 +22,7 @@ from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 TRAINING = {"steps": 3_000_000, "points_scale": 10.0, "kind_entropy": 0.0}
 
-EXPERT_WEIGHTS = Weights(value=0.3, set_out=0.3, run_out=0.5, out_by_value=0.2, feeds=8.0)
+EXPERT_WEIGHTS = KeepWeights(value=0.3, set_out=0.3, run_out=0.5, out_by_value=0.2, feeds=8.0)
 
 SURE_SAVING, LAST_SAVING = 11, 4
 """The expert takes an up-card that does not meld if it saves so much; in its last turn, less."""
@@ -51,7 +51,7 @@ def _completing_discard(view: Record, cards: int) -> int:
 def _discard(view: Record, style: int, rng: Record) -> int:
     hand, cards = view.public.play, kinds_in(view.hand)
     if not view.public.rules.allow_discard_taken:
-        cards = unbarred(cards, hand.taken)
+        cards = discardable(cards, hand.taken)
     card = _completing_discard(view, cards) if style == EXPERT_2 else NO_CARD
     if card != NO_CARD:
         return card

@@ -199,7 +199,7 @@ class CardGuide(Guide):
         """For the words of an action's name. Each game adds its own."""
         match words:
             case ["draw", "stock"]:
-                return [self._tell_draw(after)]
+                return [self._describe_draw(after)]
             case ["draw", "discard"]:
                 return [f"took {self._upcard} from the pile"]
             case ["discard", card]:
@@ -211,7 +211,7 @@ class CardGuide(Guide):
     def _cards_gained(self, after: View, seat: int) -> int:
         return after.hand_sizes[seat] - self.view.hand_sizes[seat]
 
-    def _tell_draw(self, after: View) -> str:
+    def _describe_draw(self, after: View) -> str:
         count = self._cards_gained(after, self.view.to_move)
         if count and self.view.seat == self.view.to_move:
             drawn = cards_less(after.hand, self._hand)

@@ -71,7 +71,7 @@ class LayoffGuide(MeldingGuide):
 
     def _reason_against(self, cards: list[str]) -> str:
         """Cards that are no meld may begin a lay-off, or be of the rank of a set on the table."""
-        if len(cards) > 1 and not any(self._drafts(cards)):
+        if len(cards) > 1 and not any(self._candidate_plays(cards)):
             begun = [number for number, related in self._in_reach(cards) if related == cards]
             ranks = {card[0] for card in self._naturals(cards)}
             sets = [

@@ -30,7 +30,7 @@ class MeldingGuide(CardGuide):
     def _melds_in(view: View) -> list[TableMeld]: ...
 
     @abstractmethod
-    def _drafts(self, cards: list[str]) -> Iterable[Offer]:
+    def _candidate_plays(self, cards: list[str]) -> Iterable[Offer]:
         """The plays that just these cards might make, legal or not, the most natural first."""
 
     @cached_property
@@ -58,11 +58,11 @@ class MeldingGuide(CardGuide):
     def _goes_out(self, offer: Offer) -> bool:
         return len(offer.cards) == len(self._hand)
 
-    def _noting_the_end(self, offer: Offer) -> Offer:
+    def _label_going_out(self, offer: Offer) -> Offer:
         return offer._replace(label=f"{offer.label} and go out") if self._goes_out(offer) else offer
 
     def offer_for(self, action: int) -> Offer:
-        return self._noting_the_end(super().offer_for(action))
+        return self._label_going_out(super().offer_for(action))
 
     def advice(self, choose: Callable[[View], int]) -> Offer:
         """Follows the agent for as long as its steps add up to one offer."""
@@ -112,9 +112,9 @@ class MeldingGuide(CardGuide):
         if not self._has_drawn:
             takes = (take for draw in self._pile_draws for take in self._takes_with(draw, cards))
             return [*{take.label: take for take in takes}.values(), *self._steps_with(cards)]
-        plays = [draft for draft in self._drafts(cards) if not self._refusal(draft.moves)]
+        plays = [play for play in self._candidate_plays(cards) if not self._refusal(play.moves)]
         discards = filter(is_discard, self._steps_with(cards))
-        return [*map(self._noting_the_end, plays), *discards]
+        return [*map(self._label_going_out, plays), *discards]
 
     @cached_property
     def _pile_draws(self) -> list[Offer]:
@@ -160,12 +160,13 @@ class MeldingGuide(CardGuide):
     def _reason_against(self, cards: list[str]) -> str:
         if len(cards) == 1:
             return super()._reason_against(cards)
-        draft = next(iter(self._drafts(cards)), None)
-        return self._refusal(draft.moves) if draft else self._reason_to_meld(cards)
+        play = next(iter(self._candidate_plays(cards)), None)
+        return self._refusal(play.moves) if play else self._reason_to_meld(cards)
 
     def _reason_at(self, cards: list[str], place: str) -> str:
-        if draft := next((draft for draft in self._drafts(cards) if draft.target == place), None):
-            return self._refusal(draft.moves)
+        for play in self._candidate_plays(cards):
+            if play.target == place:
+                return self._refusal(play.moves)
         if place == "melds":
             return self._reason_to_meld(cards)
         return self._reason_to_add(cards, int(place.removeprefix("meld:")))
@@ -187,8 +188,8 @@ class MeldingGuide(CardGuide):
         for cards in sorted(filter(self._is_worthwhile, self._short_plays()), key=self._priority):
             rivals = (offer for offer in chosen if (not offer.place) == (len(cards) >= MELD_SIZE))
             if not any(is_among(self._naturals(cards), offer.cards) for offer in rivals):
-                plays = self._plays_with(cards)
-                chosen += [play for play in map(self._grown, plays[:1]) if play not in chosen]
+                plays = map(self._extend_offer, self._plays_with(cards)[:1])
+                chosen += [play for play in plays if play not in chosen]
             if len(chosen) == MAX_SUGGESTED:
                 break
         return chosen
@@ -205,13 +206,13 @@ class MeldingGuide(CardGuide):
     def _priority(self, cards: list[str]) -> tuple[int, ...]:
         return len(cards) - len(self._naturals(cards)), -len(cards)
 
-    def _grown(self, offer: Offer) -> Offer:
+    def _extend_offer(self, offer: Offer) -> Offer:
         """With all the natural cards that can go along."""
         for card in dict.fromkeys(self._naturals(cards_less(self._hand, offer.cards))):
             if any(card[0] == other[0] or card[1] == other[1] for other in offer.cards):
                 for longer in self.offers([*offer.cards, card]):
                     if longer.place == offer.place:
-                        return self._grown(longer)
+                        return self._extend_offer(longer)
         return offer
 
     def _deeds(self, words: list[str], after: View) -> list[Deed]:

@@ -80,7 +80,7 @@ def runs_in(cards: int, melding: Melding) -> list[list[str]]:
     return [row for row in _segments(cards, melding.after_king) if len(row) >= MELD_SIZE]
 
 
-def arranged(hand: int, melding: Melding) -> Hand:
+def arrange_hand(hand: int, melding: Melding) -> Hand:
     """Runs first, then sets. Cards that join the melding's table are laid off."""
     deadwood, loose, sets, runs = _best_split(hand, melding)
     melds = runs_in(runs, melding)

@@ -9,7 +9,7 @@ from rummy_env.cards import (
     NO_CARD,
     RANK_COUNT,
     SUIT_COUNT,
-    alone,
+    bit_or_empty,
     count_same_rank,
     holds,
     in_suit,
@@ -24,7 +24,7 @@ from rummy_env.engine.encoding import (
     recency_of,
     seat_at,
     squash,
-    squashed_up_to,
+    squash_table,
 )
 from rummy_env.families.one_deck.melds import (
     Melding,
@@ -55,9 +55,9 @@ TOP_VALUE = 15
 _COUNTS = np.arange(DECK_SIZE + 1)
 _HALVES, _THIRDS = (_COUNTS / 2).astype(np.float32), (_COUNTS / 3).astype(np.float32)
 _VALUES = (_COUNTS / TOP_VALUE).astype(np.float32)
-_CARD_COUNTS = squashed_up_to(DECK_SIZE, HALF_CARDS)
-_DEADWOODS = squashed_up_to(DECK_SIZE * TOP_VALUE, HALF_DEADWOOD)
-_REGRETS = squashed_up_to(DECK_SIZE * TOP_VALUE, HALF_REGRET)
+_CARD_COUNTS = squash_table(DECK_SIZE, HALF_CARDS)
+_DEADWOODS = squash_table(DECK_SIZE * TOP_VALUE, HALF_DEADWOOD)
+_REGRETS = squash_table(DECK_SIZE * TOP_VALUE, HALF_REGRET)
 
 _spread_plane = bit_spreader(DECK_SIZE)
 
@@ -140,9 +140,9 @@ def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: 
     play = public.play
     mark_cards(out, at.hand, view.hand)
     mark_cards(out, at.unseen, unseen_cards(view))
-    mark_cards(out, at.upcard, alone(play.upcard))
-    mark_cards(out, at.buried, play.face_up & ~tabled & ~alone(play.upcard))
-    mark_cards(out, at.taken, alone(play.taken))
+    mark_cards(out, at.upcard, bit_or_empty(play.upcard))
+    mark_cards(out, at.buried, play.face_up & ~tabled & ~bit_or_empty(play.upcard))
+    mark_cards(out, at.taken, bit_or_empty(play.taken))
     recency, turn = out[at.recency :], play.turn
     for index in range(DECK_SIZE):
         recency[index] = recency_of(turn, play.discard_turn[index])
@@ -167,7 +167,7 @@ def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: 
 @kernel
 def cards_in_question(view: Record) -> int:
     """The cards that get features: my own, and the up-card."""
-    return view.hand | alone(view.public.play.upcard)
+    return view.hand | bit_or_empty(view.public.play.upcard)
 
 
 @kernel

@@ -43,7 +43,7 @@ from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_
 
 LAST_DISCARDS = 3
 _SETS_WITH_A_CARD = 3
-_MELDS_A_CARD = _SETS_WITH_A_CARD + MELD_SIZE
+_MELDS_PER_CARD = _SETS_WITH_A_CARD + MELD_SIZE
 _WITH_ANOTHER_PICK, _IF_REFUTED = 4.0, 0.15
 """How much likelier a meld is for each further card of it that the seat took, and how much less
 likely once the seat has refused a card that extends it."""
@@ -78,7 +78,7 @@ BLOCKS = [
 
 def _melds_of_three() -> Array:
     """For each card, its sets and then its runs. A run past the end of a suit is every bit."""
-    melds = np.full((BOARD_BITS, _MELDS_A_CARD), -1, np.int64)
+    melds = np.full((BOARD_BITS, _MELDS_PER_CARD), -1, np.int64)
     for card in CARDS:
         rank = ACES << card % SUIT_BITS
         sets = [rank & ~(1 << other) for other in CARDS if other != card and rank >> other & 1]
@@ -90,7 +90,7 @@ def _melds_of_three() -> Array:
 
 _MELDS_WITH = _melds_of_three()
 
-_new_reading = local_record(
+_new_belief = local_record(
     np.dtype(
         [
             ("wanted", "f4", (BOARD_BITS,)),  # the chance that a meld round a pick has the card
@@ -109,83 +109,83 @@ _new_reading = local_record(
 @kernel
 def _recency_of(cards: int, at: Record, out: Array) -> tuple[float, float]:
     """Its sum, and its highest."""
-    total = most = 0.0
+    total = highest = 0.0
     for card in each_bit(cards):
         recency = out[at.recency + index_of(card)]
-        total, most = total + recency, max(most, recency)
-    return total, most
+        total, highest = total + recency, max(highest, recency)
+    return total, highest
 
 
 @kernel
-def _odds_of(meld: int, reading: Record) -> float:
-    if meld & ~reading.may_hold:
+def _odds_of(meld: int, belief: Record) -> float:
+    if meld & ~belief.may_hold:
         return 0.0
-    odds = _IF_REFUTED if completers(meld, PLAIN) & reading.refused else 1.0
-    for _ in range(count_bits(meld & reading.known) - 1):
+    odds = _IF_REFUTED if completers(meld, PLAIN) & belief.refused else 1.0
+    for _ in range(count_bits(meld & belief.known) - 1):
         odds *= _WITH_ANOTHER_PICK
     return odds
 
 
 @kernel
-def _read_rival(view: Record, may_hold: int, reading: Record) -> None:
+def _infer_rival(view: Record, may_hold: int, belief: Record) -> None:
     """A card was taken for one of the melds that are still possible."""
     play, rival = view.public.play, seat_at(view, 1)
-    reading.may_hold, reading.known = may_hold, play.known[rival]
-    reading.discarded = play.discarded[rival] & ~reading.known
-    reading.refused = reading.discarded | play.passed[rival] & ~reading.known
-    reading.meldable = set_cards(may_hold) | run_cards(may_hold, PLAIN)
+    belief.may_hold, belief.known = may_hold, play.known[rival]
+    belief.discarded = play.discarded[rival] & ~belief.known
+    belief.refused = belief.discarded | play.passed[rival] & ~belief.known
+    belief.meldable = set_cards(may_hold) | run_cards(may_hold, PLAIN)
     for card in range(BOARD_BITS):
-        reading.wanted[card] = reading.extends[card] = 0.0
-    for pick in each_bit(reading.known):
+        belief.wanted[card] = belief.extends[card] = 0.0
+    for pick in each_bit(belief.known):
         all_odds = _IF_REFUTED  # That it is in no meld.
-        for number in range(_MELDS_A_CARD):
-            all_odds += _odds_of(_MELDS_WITH[pick, number], reading)
-        for number in range(_MELDS_A_CARD):
+        for number in range(_MELDS_PER_CARD):
+            all_odds += _odds_of(_MELDS_WITH[pick, number], belief)
+        for number in range(_MELDS_PER_CARD):
             meld = _MELDS_WITH[pick, number]
-            odds = _odds_of(meld, reading)
+            odds = _odds_of(meld, belief)
             if odds > 0:
-                chance = odds / all_odds / count_bits(meld & reading.known)
+                probability = odds / all_odds / count_bits(meld & belief.known)
                 for card in each_bit(meld):
-                    reading.wanted[card] += chance
+                    belief.wanted[card] += probability
                 for card in each_bit(completers(meld, PLAIN)):
-                    reading.extends[card] += chance
+                    belief.extends[card] += probability
 
 
 @kernel
-def _encode_danger(card: int, reading: Record, at: Record, out: Array) -> None:
+def _encode_danger(card: int, belief: Record, at: Record, out: Array) -> None:
     own, sets, runs = out[index_of(card) :], 0.0, 0.0
-    for number in range(_MELDS_A_CARD):
+    for number in range(_MELDS_PER_CARD):
         pair = _MELDS_WITH[card, number] & ~bit(card)
-        if not pair & ~reading.may_hold:
-            doubt = _recency_of(completers(pair, PLAIN) & reading.refused, at, out)[1]
+        if not pair & ~belief.may_hold:
+            doubt = _recency_of(completers(pair, PLAIN) & belief.refused, at, out)[1]
             sets += (1 - doubt) * (number < _SETS_WITH_A_CARD)
             runs += (1 - doubt) * (number >= _SETS_WITH_A_CARD)
     own[at.feeds_lately], own[at.feeds_lately + DECK_SIZE] = sets / 3, runs / 3
-    own[at.extends_picks] = min(reading.extends[card], 1.0)
+    own[at.extends_picks] = min(belief.extends[card], 1.0)
     above, below = 0b111 << card + 1, (0b111 << card) >> MELD_SIZE
-    count = int(_odds_of(same_rank(card) & ~bit(card), reading) > _IF_REFUTED)
+    count = int(_odds_of(same_rank(card) & ~bit(card), belief) > _IF_REFUTED)
     for run in (above, below):
-        count += count_bits(run) == MELD_SIZE and _odds_of(run, reading) > _IF_REFUTED
+        count += count_bits(run) == MELD_SIZE and _odds_of(run, belief) > _IF_REFUTED
     own[at.extends_any] = squash(count, 1)
     around = same_rank(card) & ~bit(card), beside(bit(card), 1), beside(bit(card), 2)
     for place, near in enumerate(around):
-        recency = _recency_of(near & reading.discarded, at, out)[0]
+        recency = _recency_of(near & belief.discarded, at, out)[0]
         own[at.discarded_near + place * DECK_SIZE] = squash(recency, 1)
 
 
 @kernel
 def _out_clues(
-    outs: int, view: Record, reading: Record, at: Record, out: Array
+    outs: int, view: Record, belief: Record, at: Record, out: Array
 ) -> tuple[float, float, float, float, float]:
     """In the order of `_OUT_CLUES`."""
-    play, wanted, spurned = view.public.play, 0.0, 0.0
+    play, wanted, refused = view.public.play, 0.0, 0.0
     for card in each_bit(outs):
-        wanted += min(reading.wanted[card], 1.0)
-        spurned += _recency_of(neighbours(bit(card)) & reading.discarded, at, out)[0]
-    useless = count_bits(outs & ~reading.meldable)
+        wanted += min(belief.wanted[card], 1.0)
+        refused += _recency_of(neighbours(bit(card)) & belief.discarded, at, out)[0]
+    useless = count_bits(outs & ~belief.meldable)
     shown = count_bits(outs & neighbours(play.known[view.seat]))
     baited = count_bits(outs & neighbours(play.discarded[view.seat]))
-    return wanted, spurned, float(useless), float(shown), float(baited)
+    return wanted, refused, float(useless), float(shown), float(baited)
 
 
 @kernel
@@ -215,31 +215,31 @@ def _encode_last_discards(view: Record, at: Record, out: Array, melding: Melding
 
 @kernel
 def encode(view: Record, at: Record, out: Array, melding: Melding, guesses: Guesses) -> None:
-    cards, drawable, reading = cards_in_question(view), guesses.drawable, _new_reading()
-    _read_rival(view, guesses.rival_may_hold, reading)
+    cards, drawable, belief = cards_in_question(view), guesses.drawable, _new_belief()
+    _infer_rival(view, guesses.rival_may_hold, belief)
     outs = completers(cards, melding) & drawable
     half_gain = HALF_GAIN * max(count_bits(drawable), 1)
     for card in each_bit(cards):
         own, kept = out[index_of(card) :], cards & ~bit(card)
-        _encode_danger(card, reading, at, out)
+        _encode_danger(card, belief, at, out)
         kept_outs = completers(kept, melding)
         lost = outs & ~kept_outs
         if lost:
-            for place, clue in enumerate(_out_clues(lost, view, reading, at, out)):
+            for place, clue in enumerate(_out_clues(lost, view, belief, at, out)):
                 own[at.out_clues + place * DECK_SIZE] = squash(clue, 1)
         top = costliest_value(loose_cards(kept, melding), melding)
         cheaper = drawable & ~kept_outs & worth_at_most(top, melding)
         own[at.costliest_left] = top / TOP_VALUE
         saved = top * count_bits(cheaper) - value_of(cheaper, melding)
         own[at.swap_gain] = squash(saved, half_gain)
-    for place, clue in enumerate(_out_clues(outs, view, reading, at, out)):
+    for place, clue in enumerate(_out_clues(outs, view, belief, at, out)):
         out[at.all_out_clues + place] = squash(clue, HALF_CARDS)
     out[at.all_outs] = squash(count_bits(outs), HALF_CARDS)
     _encode_last_discards(view, at, out, melding)
-    out[at.rival_meldable] = count_bits(reading.meldable) / DECK_SIZE
+    out[at.rival_meldable] = count_bits(belief.meldable) / DECK_SIZE
     layoffs = _layoffs_on(cards & ~loose_cards(cards, melding))
-    out[at.exposed] = squash(value_of(layoffs & reading.known, melding), HALF_DEADWOOD)
-    out[at.exposed + 1] = squash(value_of(layoffs & reading.may_hold, melding), HALF_DEADWOOD)
+    out[at.exposed] = squash(value_of(layoffs & belief.known, melding), HALF_DEADWOOD)
+    out[at.exposed + 1] = squash(value_of(layoffs & belief.may_hold, melding), HALF_DEADWOOD)
 
 
 @kernel

@@ -107,20 +107,20 @@ def whole_ranks(cards: int) -> int:
 
 
 @kernel
-def _unwrapped(cards: int, melding: Melding) -> int:
+def _unwrap(cards: int, melding: Melding) -> int:
     """Repeat the cards that may follow the king in the spare bits above it."""
     return cards | (cards & melding.after_king) << RANK_COUNT
 
 
 @kernel
-def _wrapped(bits: int, melding: Melding) -> int:
+def _wrap(bits: int, melding: Melding) -> int:
     return bits & DECK | bits >> RANK_COUNT & melding.after_king
 
 
 @kernel
 def run_starts(cards: int, melding: Melding) -> int:
     """The first card of each three in a row."""
-    row = _unwrapped(cards, melding)
+    row = _unwrap(cards, melding)
     return row & row >> 1 & row >> 2
 
 
@@ -128,15 +128,15 @@ def run_starts(cards: int, melding: Melding) -> int:
 def run_cards(cards: int, melding: Melding) -> int:
     """Those cards that are in some run, or that chain onto a table run."""
     starts = run_starts(cards | melding.table_runs, melding)
-    return cards & _wrapped(starts | starts << 1 | starts << 2, melding)
+    return cards & _wrap(starts | starts << 1 | starts << 2, melding)
 
 
 @kernel
 def completers(cards: int, melding: Melding) -> int:
     """The other cards that would be in some meld with these."""
-    row = _unwrapped(cards | melding.table_runs, melding)
+    row = _unwrap(cards | melding.table_runs, melding)
     in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
-    return (_wrapped(in_runs, melding) | ranks_held_twice(cards) | melding.set_layoffs) & ~cards
+    return (_wrap(in_runs, melding) | ranks_held_twice(cards) | melding.set_layoffs) & ~cards
 
 
 @kernel
@@ -189,31 +189,31 @@ def value_less_costliest(cards: int, melding: Melding) -> int:
 
 @kernel
 def _try_each_discard(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
-    least, discards = MORE_THAN_ANY_HAND, 0
+    lowest, discards = MORE_THAN_ANY_HAND, 0
     for card in each_bit(allowed):
         deadwood = min_deadwood(hand & ~bit(card), melding)
-        if deadwood < least:
-            least, discards = deadwood, 0
-        if deadwood == least:
+        if deadwood < lowest:
+            lowest, discards = deadwood, 0
+        if deadwood == lowest:
             discards |= bit(card)
-    return least, discards
+    return lowest, discards
 
 
 @kernel
 def best_discards(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
     """The least deadwood left by discarding one of `allowed`, and all the cards that leave it."""
     contested = contested_cards(hand, melding)
-    least, discards, kept_for_runs = MORE_THAN_ANY_HAND, 0, 0
+    lowest, discards, kept_for_runs = MORE_THAN_ANY_HAND, 0, 0
     while True:
         loose = loose_given(hand, kept_for_runs, melding)
         if not loose & allowed:  # Only then can it pay to give up a melded card.
             return _try_each_discard(hand, allowed, melding)
-        shed = costliest(loose & allowed, melding)
-        deadwood = value_of(loose, melding) - card_value(lowest_bit(shed), melding)
-        if deadwood < least:
-            least, discards = deadwood, 0
-        if deadwood == least:
-            discards |= shed
+        highest = costliest(loose & allowed, melding)
+        deadwood = value_of(loose, melding) - card_value(lowest_bit(highest), melding)
+        if deadwood < lowest:
+            lowest, discards = deadwood, 0
+        if deadwood == lowest:
+            discards |= highest
         kept_for_runs = next_subset(kept_for_runs, contested)
         if not kept_for_runs:
-            return least, discards
+            return lowest, discards

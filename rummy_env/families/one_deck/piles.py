@@ -146,12 +146,12 @@ def show_own(state: Record, view: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
+def locate_cards(state: Record, locations: Record) -> None:
     for seat in range(state.public.rules.players):
         for card in each_bit(state.hands[seat]):
-            survey.held[seat, card] = 1
+            locations.held[seat, card] = 1
         for card in each_bit(state.hands[seat] & ~state.public.play.known[seat]):
-            survey.hidden[seat, card] = 1
+            locations.hidden[seat, card] = 1
 
 
 @kernel

@@ -23,7 +23,7 @@ from rummy_env.jit import Array, Record
 
 
 @dataclass
-class Draft:
+class PartialMeld:
     """A meld whose wild cards are not yet named: each is a gap, ""."""
 
     cards: list[str]
@@ -51,44 +51,45 @@ def counts_of(cards: Iterable[str]) -> Array:
     return counts
 
 
-def draft_of(group: Record, rules: Record) -> Draft:
+def partial_meld_of(group: Record, rules: Record) -> PartialMeld:
     naturals, is_run, card, low, high, count, wilds, room = group.tolist()
     suit, rank = divmod(card, SUIT_BITS)
     if is_run:
         run = [along_suit(SUIT_BITS * suit, place) for place in range(low, high + 1)]
         cards = [NAMES[card] if naturals >> card & 1 else "" for card in run]
-        draft = Draft(cards, SUITS[suit], low, room)
+        meld = PartialMeld(cards, SUITS[suit], low, room)
     else:
         copies = [at for at in range(BOARD_BITS) if naturals >> at & 1]
         cards = [RANKS[rank] + SUITS[at // SUIT_BITS] for at in copies]
-        draft = Draft(cards, RANKS[rank], None, room)
-    while len(draft.cards) < count + wilds:
-        draft.add_wild(rules)
-    return draft
+        meld = PartialMeld(cards, RANKS[rank], None, room)
+    while len(meld.cards) < count + wilds:
+        meld.add_wild(rules)
+    return meld
 
 
-def drafts_in(best: Record, first: int = 0) -> list[Draft]:
+def partial_melds_in(best: Record, first: int = 0) -> list[PartialMeld]:
     groups = best["groups"][first : best["count"]]
-    return [draft_of(group, best["terms"]["rules"]) for group in groups]
+    return [partial_meld_of(group, best["terms"]["rules"]) for group in groups]
 
 
-def place_spare_wilds(drafts: list[Draft], wilds: int, terms: Record) -> None:
+def place_spare_wilds(partials: list[PartialMeld], wilds: int, terms: Record) -> None:
     """Give a gap to as many of the hand's wild cards as can have one."""
     rules = terms["rules"]
-    spare, most = wilds - sum(draft.cards.count("") for draft in drafts), int(rules["most_wilds"])
-    while terms["all_wild"] and min(spare, most) >= MELD_SIZE:
-        if spare <= sum(draft.room for draft in drafts):
+    spare = wilds - sum(meld.cards.count("") for meld in partials)
+    max_wilds = int(rules["most_wilds"])
+    while terms["all_wild"] and min(spare, max_wilds) >= MELD_SIZE:
+        if spare <= sum(meld.room for meld in partials):
             break
-        drafts.append(Draft([""] * MELD_SIZE, "", None, most - MELD_SIZE))
+        partials.append(PartialMeld([""] * MELD_SIZE, "", None, max_wilds - MELD_SIZE))
         spare -= MELD_SIZE
     places = rules["highest"] + 1 - rules["lowest"]
-    for draft in sorted(drafts, key=lambda draft: "" not in draft.cards):  # Pure melds stay so.
-        while spare and draft.room > 0 and (draft.low is None or len(draft.cards) < places):
-            draft.add_wild(rules)
-            draft.room, spare = draft.room - 1, spare - 1
+    for meld in sorted(partials, key=lambda meld: "" not in meld.cards):  # Keep pure melds pure.
+        while spare and meld.room > 0 and (meld.low is None or len(meld.cards) < places):
+            meld.add_wild(rules)
+            meld.room, spare = meld.room - 1, spare - 1
 
 
-def _can_follow(first: Draft, second: Draft, rules: Record) -> bool:
+def _can_follow(first: PartialMeld, second: PartialMeld, rules: Record) -> bool:
     whole = first.cards + second.cards
     if first.kind != second.kind or whole.count("") > rules["most_wilds"]:
         return False
@@ -97,29 +98,29 @@ def _can_follow(first: Draft, second: Draft, rules: Record) -> bool:
     return first.low + len(first.cards) == second.low and len(whole) <= rules["longest"]
 
 
-def join_up(drafts: list[Draft], rules: Record) -> None:
+def join_up(partials: list[PartialMeld], rules: Record) -> None:
     """The solver cuts long melds into short ones."""
-    for first, second in permutations(drafts, 2):
+    for first, second in permutations(partials, 2):
         if first.cards and second.cards and _can_follow(first, second, rules):
             first.cards, second.cards = first.cards + second.cards, []
             if first.low is None:
                 first.cards.sort(key=lambda card: (not card, card))
-            drafts[:] = [draft for draft in drafts if draft.cards]
-            join_up(drafts, rules)
+            partials[:] = [meld for meld in partials if meld.cards]
+            join_up(partials, rules)
             return
 
 
-def cards_outside(drafts: Iterable[Draft], hand: Iterable[str]) -> list[str]:
-    return cards_less(hand, (card for draft in drafts for card in draft.cards))
+def cards_outside(partials: Iterable[PartialMeld], hand: Iterable[str]) -> list[str]:
+    return cards_less(hand, (card for meld in partials for card in meld.cards))
 
 
 def fill_gaps(
-    drafts: list[Draft], hand: Iterable[str], wilds: Collection[str]
+    partials: list[PartialMeld], hand: Iterable[str], wilds: Collection[str]
 ) -> tuple[list[list[str]], list[str]]:
     """The melds and the loose cards. Printed jokers, which never cost less, are used first."""
-    rest = cards_outside(drafts, hand)
+    rest = cards_outside(partials, hand)
     spare = sorted((card for card in rest if card in wilds), key=lambda card: card == "Jk")
-    melds = [[card or spare.pop() for card in draft.cards] for draft in drafts]
+    melds = [[card or spare.pop() for card in meld.cards] for meld in partials]
     return melds, [card for card in rest if card not in wilds] + spare
 
 
@@ -127,9 +128,9 @@ def melds_and_loose(
     best: Record, hand: list[str], wilds: Collection[str]
 ) -> tuple[list[list[str]], list[str]]:
     """Runs first, then sets."""
-    drafts = drafts_in(best)
-    unplaced = sum(card in wilds for card in cards_outside(drafts, hand))
-    place_spare_wilds(drafts, unplaced, best["terms"])
-    join_up(drafts, best["terms"]["rules"])
-    drafts.sort(key=lambda draft: (draft.low is None, RANKS.find(draft.kind)))
-    return fill_gaps(drafts, hand, wilds)
+    partials = partial_melds_in(best)
+    unplaced = sum(card in wilds for card in cards_outside(partials, hand))
+    place_spare_wilds(partials, unplaced, best["terms"])
+    join_up(partials, best["terms"]["rules"])
+    partials.sort(key=lambda meld: (meld.low is None, RANKS.find(meld.kind)))
+    return fill_gaps(partials, hand, wilds)

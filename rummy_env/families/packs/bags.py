@@ -29,7 +29,7 @@ class Bag(NamedTuple):
     jokers: int
 
 
-def names_counted(counts: Record) -> list[str]:
+def names_in_counts(counts: Record) -> list[str]:
     held = counts["of"].tolist()
     return [name for card, name in NAMES.items() for _ in range(held[card])]
 
@@ -94,6 +94,12 @@ def only(bag: Bag, cards: int) -> Bag:
 
 
 @kernel
+def with_jokers(bag: Bag, jokers: int) -> Bag:
+    """Return the same natural cards with this number of jokers."""
+    return Bag(bag.once, bag.twice, bag.thrice, bag.fourfold, jokers)
+
+
+@kernel
 def copies(bag: Bag, cards: int) -> int:
     """How many of some natural cards there are in all."""
     few = count_bits(bag.once & cards) + count_bits(bag.twice & cards)
@@ -110,7 +116,7 @@ def column_of(bag: Bag, rank: int) -> int:
 
 
 @kernel
-def is_tidy(column: int) -> bool:
+def is_canonical(column: int) -> bool:
     """Whether a part of a column takes its copies in order, as it must to be counted once."""
     return (column & ~ACES) >> 1 & ~column == 0
 
@@ -134,7 +140,7 @@ def value_in(bag: Bag, values: Record) -> int:
 
 
 @kernel
-def value_counted(counts: Record, values: Record) -> int:
+def value_of_counts(counts: Record, values: Record) -> int:
     total = np.int32(0)  # Narrow sums fill vector instructions better.
     for card in range(BOARD_BITS):
         total = np.int32(total + counts.of[card] * values.of[card])

@@ -12,8 +12,8 @@ from rummy_env.cards import (
     SPADES,
     SUIT_BITS,
     SUIT_COUNT,
-    alone,
     bit,
+    bit_or_empty,
     holds,
     in_suit,
     index_of,
@@ -27,7 +27,7 @@ from rummy_env.engine.encoding import (
     recency_of,
     seat_at,
     squash,
-    squashed_up_to,
+    squash_table,
 )
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs.bags import (
@@ -71,9 +71,9 @@ HALF_CARDS = 4
 HALF_HAND = 8
 HALF_VALUE = 10
 
-CARD_COUNTS = squashed_up_to(MAX_CARDS, HALF_CARDS)
+CARD_COUNTS = squash_table(MAX_CARDS, HALF_CARDS)
 _FEW = np.array(
-    [squashed_up_to(SUIT_COUNT * MAX_DECKS, max(half, 1)) for half in range(MAX_DECKS + 1)]
+    [squash_table(SUIT_COUNT * MAX_DECKS, max(half, 1)) for half in range(MAX_DECKS + 1)]
 )
 """By the half, and the copies of up to four cards."""
 
@@ -188,10 +188,10 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
     play, unseen = view.public.play, new_counts()
     count_unseen(view, unseen)
     mark_counts(out, at.hand, view.hand, play)
-    mark_cards(out, at.upcard, alone(play.upcard))
+    mark_cards(out, at.upcard, bit_or_empty(play.upcard))
     mark_counts(out, at.pile, play.in_pile, play)
     mark_counts(out, at.unseen, unseen, play)
-    mark_cards(out, at.taken, alone(play.taken))
+    mark_cards(out, at.taken, bit_or_empty(play.taken))
     recency, turn = out[at.recency :], play.turn
     for index in range(KINDS):
         recency[index] = recency_of(turn, play.discard_turn[index])
@@ -251,7 +251,7 @@ def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> Non
         own, left = out[index_of(card) :], outlook.left[card]
         own[at.value] = squash(play.values.of[card], HALF_VALUE)
         own[at.cost_left] = squash(left, HALF_COST)
-        own[at.regret] = squash(left - outlook.least, HALF_REGRET)
+        own[at.regret] = squash(left - outlook.min_left, HALF_REGRET)
         own[at.finishes] = left == 0
     fixed_rules = _new_rules()  # No write to `out` can change a copy, so it is read only once.
     copy_record(fixed_rules, rules)
@@ -269,10 +269,10 @@ def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> Non
     if play.upcard != NO_CARD:
         is_inferred = holds(outlook.inferred, play.upcard)
         cost = cost_of(view, hand) if is_inferred else outlook.left[play.upcard]
-        out[at.upcard_saves] = squash(max(cost - outlook.least, 0), HALF_REGRET)
+        out[at.upcard_saves] = squash(max(cost - outlook.min_left, 0), HALF_REGRET)
         out[at.upcard_melds] = not holds(loose, play.upcard)
     outlook.in_hand = cost
     out[at.cost] = squash(cost, HALF_COST)
-    out[at.best_cost] = squash(outlook.least, HALF_COST)
+    out[at.best_cost] = squash(outlook.min_left, HALF_COST)
     out[at.loose_count] = squash(count_bits(whole.loose), HALF_CARDS)
     out[at.wilds_held] = squash(hand.jokers + copies(hand, wild), 1)

@@ -6,7 +6,7 @@ from rummy_env.families.guides.cards import CardGuide
 from rummy_env.families.packs.view import Meld
 
 
-def shown(meld: Meld) -> TableMeld:
+def as_table_meld(meld: Meld) -> TableMeld:
     """For a meld whose wild cards are all written as jokers."""
     meanings = meld.stands_for if meld.kind == "run" else meld.stands_for * len(meld.cards)
     pairs = zip(meld.cards, meanings, strict=True)

@@ -29,6 +29,7 @@ from rummy_env.families.packs.bags import (
     only,
     value_in,
     with_card,
+    with_jokers,
     without_card,
 )
 from rummy_env.families.packs.encoding import (
@@ -79,12 +80,6 @@ def _size(bag: Bag) -> int:
 
 
 @kernel
-def _naturals(bag: Bag, wild: int) -> Bag:
-    tame = only(bag, ~wild)
-    return Bag(tame.once, tame.twice, tame.thrice, tame.fourfold, np.int64(0))  # type: ignore[arg-type]
-
-
-@kernel
 def _around(card: int, rules: Record) -> int:
     return same_rank(card) | near(DECK, card, 1, rules) | near(DECK, card, 2, rules)
 
@@ -115,14 +110,14 @@ def _count_pairs(spare: Bag, partners: Record) -> int:
     """Greedily: the card with the fewest partners is paired first."""
     pairs = 0
     while True:
-        choosiest, its_partners = 0, 0
+        scarcest, its_partners = 0, 0
         for card in each_bit(spare.once):
             found = partners.of[card] & (spare.once & ~bit(card) | spare.twice)
             if found and (not its_partners or count_bits(found) < count_bits(its_partners)):
-                choosiest, its_partners = card, found
+                scarcest, its_partners = card, found
         if not its_partners:
             return pairs
-        spare = without_card(without_card(spare, choosiest), lowest_bit(its_partners))
+        spare = without_card(without_card(spare, scarcest), lowest_bit(its_partners))
         pairs += 1
 
 
@@ -199,11 +194,11 @@ def _encode_feeds(view: Record, at: Record, out: Array, cards: int, live: Bag) -
 
 @kernel
 def _encode_rivals(view: Record, at: Record, out: Array) -> None:
-    play, rival, most = view.public.play, next_seat(view), 0
+    play, rival, max_known = view.public.play, next_seat(view), 0
     for place in range(1, view.public.rules.players):
-        most = max(most, _size(bag_of(play.known[seat_at(view, place)])))
+        max_known = max(max_known, _size(bag_of(play.known[seat_at(view, place)])))
     out[at.known_counts] = squash(_size(bag_of(play.known[rival])), HALF_CARDS)
-    out[at.known_counts + 1] = squash(most, HALF_CARDS)
+    out[at.known_counts + 1] = squash(max_known, HALF_CARDS)
     total = weights = 0.0
     for card in each_bit(play.discarded[rival]):
         recency = out[at.recency + index_of(card)]
@@ -226,7 +221,8 @@ def _extending(at: Record, out: Array, rules: Record) -> int:
 @routine
 def encode(view: Record, at: Record, out: Array) -> None:
     wild, unseen = wild_cards(view), unseen_bag(view)
-    cards, live = _naturals(cards_in_question(view), wild), _naturals(unseen, wild)
+    cards = with_jokers(only(cards_in_question(view), ~wild), 0)
+    live = with_jokers(only(unseen, ~wild), 0)
     _encode_waits(view, at, out, cards, live, max(_size(unseen), 1))
     _encode_feeds(view, at, out, cards.once, live)
     _encode_rivals(view, at, out)

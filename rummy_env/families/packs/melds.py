@@ -25,7 +25,7 @@ from rummy_env.cards import (
     rank_of,
     suit_of,
 )
-from rummy_env.families.packs.bags import Bag, column_of, is_tidy, without, without_column
+from rummy_env.families.packs.bags import Bag, column_of, is_canonical, without, without_column
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, highest_bit, local_record, lowest_bit
 
@@ -149,13 +149,15 @@ def cards_in_group(group: Record) -> int:
 
 
 @kernel
-def _add_runs(groups: Record, card: int, place: int, others: int, rules: Record, most: int) -> None:
+def _add_runs(
+    groups: Record, card: int, place: int, others: int, rules: Record, max_wilds: int
+) -> None:
     chosen = others
     while True:
         places = chosen | bit(place)
         low, high, count = lowest_bit(places), highest_bit(places), count_bits(places)
         size = max(high - low + 1, MELD_SIZE)
-        if size - count <= most:
+        if size - count <= max_wilds:
             group = groups.all[groups.count]
             group.naturals = cards_of(places) << SUIT_BITS * suit_of(card)
             group.is_run, group.card, group.low, group.high = True, card, low, high
@@ -171,16 +173,16 @@ def _add_runs(groups: Record, card: int, place: int, others: int, rules: Record,
 def list_groups(bag: Bag, card: int, rules: Record, span: int, groups: Record) -> None:
     """The groups of up to `span` that hold the bag's lowest card, the larger ones early."""
     rank, ranks = rank_of(card), in_suit(bag.once, suit_of(card))
-    most, groups.count = min(bag.jokers, rules.most_wilds), 0
+    max_wilds, groups.count = min(bag.jokers, rules.most_wilds), 0
     if rank >= rules.lowest:
-        _add_runs(groups, card, rank, ranks & (bit(span) - 2) << rank, rules, most)
+        _add_runs(groups, card, rank, ranks & (bit(span) - 2) << rank, rules, max_wilds)
     if rank == ACE and rules.highest >= HIGH_ACE:
-        _add_runs(groups, card, HIGH_ACE, ranks & -bit(HIGH_ACE + 1 - span), rules, most)
+        _add_runs(groups, card, HIGH_ACE, ranks & -bit(HIGH_ACE + 1 - span), rules, max_wilds)
     own = bit(SUIT_BITS * suit_of(card))
     chosen = others = column_of(bag, rank) & (~own if rules.repeats else ACES & ~own)
     while True:
         count = count_bits(chosen) + 1
-        if MELD_SIZE - most <= count <= SHORT_SPAN and is_tidy(chosen | own):
+        if MELD_SIZE - max_wilds <= count <= SHORT_SPAN and is_canonical(chosen | own):
             group = groups.all[groups.count]
             group.naturals, group.is_run, group.card = chosen | own, False, card
             group.count, group.wilds = count, max(MELD_SIZE - count, 0)

@@ -41,7 +41,7 @@ new_outlook = local_record(
     np.dtype(
         [
             ("whole", ARRANGEMENT),
-            ("least", "i8"),  # of `left`
+            ("min_left", "i8"),
             ("in_hand", "i8"),  # for features: the cost without the up-card
             ("inferred", "i8"),  # the cards whose `left` comes from no search
             ("left", "i2", (BOARD_BITS,)),  # the cost if that card were discarded
@@ -61,7 +61,7 @@ def cost_of(view: Record, bag: Bag) -> int:
 @routine
 def try_discards(view: Record, bag: Bag, cards: int, outlook: Record) -> None:
     """Fill `outlook.left` for some of the bag's cards."""
-    whole, cards, least = outlook.whole, cards & kinds_held(bag), MORE_THAN_ANY_HAND
+    whole, cards, min_left = outlook.whole, cards & kinds_held(bag), MORE_THAN_ANY_HAND
     naturals = cards & DECK & ~wild_cards(view)
     appraise_discards(view, bag, naturals, whole)
     outlook.inferred = naturals & whole.loose & ~whole.weighed
@@ -72,8 +72,8 @@ def try_discards(view: Record, bag: Bag, cards: int, outlook: Record) -> None:
             left = whole.cost - whole.terms.costs.of[card]
         else:
             left = cost_of(view, without_card(bag, card))
-        outlook.left[card], least = left, min(least, left)
-    outlook.least = least
+        outlook.left[card], min_left = left, min(min_left, left)
+    outlook.min_left = min_left
 
 
 @kernel

@@ -94,7 +94,7 @@ def set_value(values: Record, cards: int, value: int) -> None:
 
 
 @routine
-def spill(counts: Record, cards: Array, size: int) -> int:
+def append_counts(counts: Record, cards: Array, size: int) -> int:
     """Write counted cards after the first `size` of `cards`. Returns the new size."""
     for card in each_bit(kinds_in(counts)):
         for _ in range(counts.of[card]):
@@ -133,7 +133,7 @@ def deal_cards(state: Record, decks: int, jokers: int, hand_size: int) -> None:
     set_value(play.unplaced, DECK, decks)
     play.unplaced.of[JOKER] = jokers
     if not play.stock_size:
-        play.stock_size = spill(play.unplaced, state.stock, 0)
+        play.stock_size = append_counts(play.unplaced, state.stock, 0)
         shuffle(state.deal_rng, state.stock, play.stock_size)
     for seat in range(state.public.rules.players):
         clear_record(state.hands[seat])
@@ -234,7 +234,7 @@ def rebuild_stock(state: Record) -> None:
         play.unplaced.of[pop_pile(play)] += 1
     add_to_pile(play, top)
     play.upcard = upcard
-    play.stock_size = spill(play.recycled, state.stock, 0)
+    play.stock_size = append_counts(play.recycled, state.stock, 0)
     play.rebuilds += 1
     shuffle(state.play_rng, state.stock, play.stock_size)
 
@@ -253,20 +253,20 @@ def show_own(state: Record, view: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
+def locate_cards(state: Record, locations: Record) -> None:
     play = state.public.play
-    survey.rebuilds = play.rebuilds
+    locations.rebuilds = play.rebuilds
     for card in range(BOARD_BITS):
-        survey.recycled[card] = play.recycled.of[card]
+        locations.recycled[card] = play.recycled.of[card]
     for seat in range(state.public.rules.players):
         hand, known = state.hands[seat].of, play.known[seat].of
-        held, hidden = survey.held[seat], survey.hidden[seat]
+        held, hidden = locations.held[seat], locations.hidden[seat]
         for card in range(BOARD_BITS):
             held[card], hidden[card] = hand[card], hand[card] - known[card]
 
 
 @kernel
-def unbarred(cards: int, barred: int) -> int:
+def discardable(cards: int, barred: int) -> int:
     """What may be discarded: a barred card only if nothing else is left."""
     return cards if barred == NO_CARD else cards & ~bit(barred) or cards
 

@@ -12,7 +12,7 @@ from rummy_env.engine.checks import require
 from rummy_env.engine.rules import MAX_TURN_CAP
 from rummy_env.engine.spec import Position
 from rummy_env.errors import InvalidInput
-from rummy_env.families.packs.bags import names_counted
+from rummy_env.families.packs.bags import names_in_counts
 from rummy_env.families.packs.view import parse_cards
 from rummy_env.jit import Array, Record
 
@@ -21,7 +21,7 @@ def pack_of(play: Record) -> Counter[int]:
     return Counter(dict.fromkeys(CARDS, int(play["decks"])) | {JOKER: int(play["jokers"])})
 
 
-def counted(cards: Iterable[int]) -> Array:
+def count_cards(cards: Iterable[int]) -> Array:
     return np.bincount(np.fromiter(cards, np.intp), minlength=BOARD_BITS)
 
 
@@ -61,20 +61,20 @@ def lay_out_position(
             raise InvalidInput("the position leaves no card for the discard pile")
         unnamed.remove(pile[0])
     stock = (stock + unnamed)[::-1]
-    state["hands"]["of"][: len(hands)] = [counted(hand) for hand in hands]
+    state["hands"]["of"][: len(hands)] = [count_cards(hand) for hand in hands]
     play["hand_sizes"][: len(hands)] = [min(len(hand), np.iinfo("i1").max) for hand in hands]
     state["stock"][: len(stock)], play["stock_size"] = stock, len(stock)
     play["pile"][:] = 0
     play["pile"][: len(pile)], play["pile_size"] = pile, len(pile)
-    play["in_pile"]["of"], play["unplaced"]["of"] = counted(pile), counted(held + stock)
+    play["in_pile"]["of"], play["unplaced"]["of"] = count_cards(pile), count_cards(held + stock)
     play["upcard"], play["taken"], play["to_move"] = pile[-1], NO_CARD, position.to_move
-    play["known"]["of"][: len(hands)] = [counted(cards) for cards in known_in(position, hands)]
+    play["known"]["of"][: len(hands)] = [count_cards(cards) for cards in known_in(position, hands)]
     play["unplaced"]["of"] -= play["known"]["of"].sum(axis=0)
 
 
 REBUILDING_FACTS: dict[str, Callable[[Record], Any]] = {
     "rebuilds": lambda public: int(public["play"]["rebuilds"]),
-    "recycled": lambda public: " ".join(names_counted(public["play"]["recycled"])),
+    "recycled": lambda public: " ".join(names_in_counts(public["play"]["recycled"])),
 }
 
 
@@ -91,7 +91,7 @@ def remember_with_rebuilds(
     stock = states[0]["stock"][: play["stock_size"]].tolist()
     rebuilds, recycled = rebuilt_stock(position, stock, max_rebuilds)
     require(Counter(recycled) <= pack_of(play), "recycled has more copies of a card than the pack")
-    play["rebuilds"], play["recycled"]["of"] = rebuilds, counted(recycled)
+    play["rebuilds"], play["recycled"]["of"] = rebuilds, count_cards(recycled)
     taken = max(int(play["known"]["of"].sum()), calls)
     turns = remember_turns(
         states, rules, position, more_turns=taken + rebuilds * len(recycled), **seats

@@ -10,7 +10,7 @@ A branch then goes on while it may still be the best for some discard.
 import numpy as np
 
 from rummy_env.cards import BOARD_BITS, JOKER, MELD_SIZE, RANK_COUNT, bit
-from rummy_env.families.packs.bags import COUNTS, Bag, copies, only, value_in
+from rummy_env.families.packs.bags import COUNTS, Bag, copies, only, value_in, with_jokers
 from rummy_env.families.packs.melds import (
     GROUP,
     MELD_RULES,
@@ -133,7 +133,7 @@ def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: 
 
 
 @kernel
-def _shed_useless(bag: Bag, cost: int, loose: int, terms: Record) -> tuple[Bag, int, int]:
+def _drop_unmeldable(bag: Bag, cost: int, loose: int, terms: Record) -> tuple[Bag, int, int]:
     """Leave loose the cards that are in no meld."""
     useless = bag.once & ~meldable(bag, terms.rules)
     return only(bag, ~useless), cost + value_in(only(bag, useless), terms.costs), loose | useless
@@ -157,7 +157,7 @@ def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
             if group.count > 1 or group.is_run:  # With two wilds, a run is as good as a set.
                 terms.steps -= 1
                 rest = without_group(bag, group, group.wilds)
-                rest, then_cost, then_loose = _shed_useless(rest, cost, loose, terms)
+                rest, then_cost, then_loose = _drop_unmeldable(rest, cost, loose, terms)
                 if may_improve(best, then_cost, then_loose, rest.once):
                     copy_record(best.trial[depth], group)
                     _search(best, rest, then_cost, then_loose, depth + 1, first)
@@ -166,7 +166,7 @@ def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
                 if terms.steps < 0 and best.cost < MORE_THAN_ANY_HAND:
                     return
         cost += copies(bag, bit(card)) * terms.costs.of[card]
-        bag, cost, loose = _shed_useless(only(bag, ~bit(card)), cost, loose | bit(card), terms)
+        bag, cost, loose = _drop_unmeldable(only(bag, ~bit(card)), cost, loose | bit(card), terms)
         if not may_improve(best, cost, loose, bag.once):
             return
     _settle(best, bag.jokers, cost, loose, depth, first)
@@ -176,7 +176,7 @@ def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
 def improve(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: int) -> None:
     """Arrange a bag after the `depth` groups in `best.trial`, of which `first` were given."""
     best.terms.steps -= 1
-    bag, cost, loose = _shed_useless(bag, cost, loose, best.terms)
+    bag, cost, loose = _drop_unmeldable(bag, cost, loose, best.terms)
     if may_improve(best, cost, loose, bag.once):
         _search(best, bag, cost, loose, depth, first)
 
@@ -185,5 +185,4 @@ def improve(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: in
 def with_wild_rank(bag: Bag, wild_cards: int, terms: Record) -> Bag:
     """Count all copies of some cards among the jokers."""
     terms.ranked_wilds = count = copies(bag, wild_cards)
-    tame = only(bag, ~wild_cards)
-    return Bag(tame.once, tame.twice, tame.thrice, tame.fourfold, bag.jokers + count)
+    return with_jokers(only(bag, ~wild_cards), bag.jokers + count)

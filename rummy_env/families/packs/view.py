@@ -8,9 +8,9 @@ from rummy_env.cards import parse_card as any_card
 from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action, Cards
-from rummy_env.families.packs.bags import names_counted
+from rummy_env.families.packs.bags import names_in_counts
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
-from rummy_env.families.view import CardView, listed
+from rummy_env.families.view import CardView, format_names
 
 
 class Meld(NamedTuple):
@@ -50,17 +50,17 @@ class PacksView(CardView):
     @property
     def hand(self) -> list[str]:
         """This seat's cards by name, with each copy repeated."""
-        return names_counted(self._records[0]["hand"])
+        return names_in_counts(self._records[0]["hand"])
 
     @property
     def known(self) -> list[list[str]]:
         """Per seat, the cards that everyone knows it to hold."""
-        return [names_counted(known) for known in self._play["known"][: self.setup.players]]
+        return [names_in_counts(known) for known in self._play["known"][: self.setup.players]]
 
     @property
     def unseen(self) -> list[str]:
         """The cards whose place this seat does not know."""
-        unplaced = names_counted(self._play["unplaced"]) + self.known[self.seat]
+        unplaced = names_in_counts(self._play["unplaced"]) + self.known[self.seat]
         return cards_less(unplaced, self.hand)
 
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
@@ -93,6 +93,6 @@ class PacksView(CardView):
     def _describe_cards(self) -> list[str]:
         lines = super()._describe_cards()
         if rebuilds := int(self._play["rebuilds"]):
-            cards = listed(names_counted(self._play["recycled"]))
+            cards = format_names(names_in_counts(self._play["recycled"]))
             lines.append(f"New stocks made from the pile: {rebuilds}; the last was of: {cards}")
         return lines

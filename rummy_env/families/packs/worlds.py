@@ -3,7 +3,7 @@
 from rummy_env.cards import BOARD_BITS, holds
 from rummy_env.engine.rng import shuffle
 from rummy_env.families.packs.bags import new_counts
-from rummy_env.families.packs.piles import PILE, count_unseen, spill
+from rummy_env.families.packs.piles import PILE, append_counts, count_unseen
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, local_record
 
@@ -11,13 +11,13 @@ new_pile = local_record(PILE)
 
 
 @routine
-def shuffled(rng: Record, counts: Record, pile: Record) -> None:
-    pile.size = spill(counts, pile.cards, 0)
+def shuffle_into(rng: Record, counts: Record, pile: Record) -> None:
+    pile.size = append_counts(counts, pile.cards, 0)
     shuffle(rng, pile.cards, pile.size)
 
 
 @routine
-def scatter(view: Record, state: Record, movers: Record, stock_only: int) -> None:
+def deal_unseen(view: Record, state: Record, movers: Record, stock_only: int) -> None:
     """Deal the unseen cards, but give the mover `movers` and no hand any of `stock_only`."""
     play, unseen, pile = view.public.play, new_counts(), new_pile()
     count_unseen(view, unseen)
@@ -28,14 +28,14 @@ def scatter(view: Record, state: Record, movers: Record, stock_only: int) -> Non
         likely.of[card] = unseen.of[card] - sure.of[card]
         if play.rebuilds:
             likely.of[card] = min(likely.of[card], play.recycled.of[card])
-    size = spill(sure, state.stock, 0)
-    shuffled(state.play_rng, likely, pile)
+    size = append_counts(sure, state.stock, 0)
+    shuffle_into(state.play_rng, likely, pile)
     for index in range(min(pile.size, play.stock_size - size)):
         state.stock[size] = pile.cards[index]
         size += 1
     for index in range(size):
         unseen.of[state.stock[index]] -= 1
-    shuffled(state.play_rng, unseen, pile)
+    shuffle_into(state.play_rng, unseen, pile)
     for seat in range(view.public.rules.players):
         hand, missing = state.hands[seat], play.hand_sizes[seat]
         copy_record(hand, view.hand if seat == view.seat else play.known[seat])
@@ -54,7 +54,7 @@ def scatter(view: Record, state: Record, movers: Record, stock_only: int) -> Non
 def determinize(view: Record, state: Record) -> None:
     nothing = new_counts()
     clear_record(nothing)
-    scatter(view, state, nothing, 0)
+    deal_unseen(view, state, nothing, 0)
 
 
 @kernel

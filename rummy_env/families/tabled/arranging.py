@@ -19,42 +19,42 @@ def _solve(found: Array, hands: Array) -> None:
     solver.improve(found[0], bag_of(hands[0]), 0, 0, 0, 0)
 
 
-def _turned(cards: list[str], turn: int) -> list[str]:
+def _rotate_names(cards: list[str], shift: int) -> list[str]:
     """Each card so many ranks lower, round the ace."""
-    ranks = RANKS[-turn:] + RANKS[:-turn]
+    ranks = RANKS[-shift:] + RANKS[:-shift]
     return [card if card == "Jk" else ranks[RANKS.index(card[0])] + card[1] for card in cards]
 
 
-def _turn_counts(counts: Array, turn: int) -> None:
+def _rotate_counts(counts: Array, shift: int) -> None:
     ranks = counts.reshape(SUIT_COUNT, SUIT_BITS)[:, :RANK_COUNT]
-    ranks[:] = np.roll(ranks, -turn, axis=1)
+    ranks[:] = np.roll(ranks, -shift, axis=1)
 
 
-def _solved(play: Record, hand: Array, turn: int, steps: int, bound: int) -> Record:
+def _best_melds(play: Record, hand: Array, shift: int, steps: int, bound: int) -> Record:
     found, hand = blank_records(solver.ARRANGEMENT, 1), hand.copy()
     terms = found[0]["terms"]
     terms["rules"], terms["costs"] = play["meld_rules"], play["values"]
     terms["rules"]["highest"] = min(terms["rules"]["highest"], HIGH_ACE)
     terms["steps"], found["cost"] = steps, bound
-    if turn:
-        _turn_counts(hand["of"][0], turn)
-        _turn_counts(terms["costs"]["of"], turn)
+    if shift:
+        _rotate_counts(hand["of"][0], shift)
+        _rotate_counts(terms["costs"]["of"], shift)
     _solve(found, hand)
     return found[0]
 
 
-def arranged(play: Record, hand: list[str]) -> tuple[list[list[str]], list[str]]:
+def arrange_hand(play: Record, hand: list[str]) -> tuple[list[list[str]], list[str]]:
     """The melds and the loose cards.
 
     The solver's runs stop at the ace. Where they may go round, each rank takes a turn as the ace.
     Only a hand of 23 cards or more can have runs through them all.
     """
-    turns = RANK_COUNT if play["meld_rules"]["highest"] == PAST_THE_ACE else 1
-    counts, steps = counts_of(hand), _STEPS // turns
-    best, best_turn = _solved(play, counts, 0, steps, solver.MORE_THAN_ANY_HAND), 0
-    for turn in range(1, turns):
-        found = _solved(play, counts, turn, steps, best["cost"])
+    shifts = RANK_COUNT if play["meld_rules"]["highest"] == PAST_THE_ACE else 1
+    counts, steps = counts_of(hand), _STEPS // shifts
+    best, best_shift = _best_melds(play, counts, 0, steps, solver.MORE_THAN_ANY_HAND), 0
+    for shift in range(1, shifts):
+        found = _best_melds(play, counts, shift, steps, best["cost"])
         if found["cost"] < best["cost"]:
-            best, best_turn = found, turn
-    melds, loose = melds_and_loose(best, _turned(hand, best_turn), ("Jk",))
-    return [_turned(meld, -best_turn) for meld in melds], _turned(loose, -best_turn)
+            best, best_shift = found, shift
+    melds, loose = melds_and_loose(best, _rotate_names(hand, best_shift), ("Jk",))
+    return [_rotate_names(meld, -best_shift) for meld in melds], _rotate_names(loose, -best_shift)

@@ -21,7 +21,7 @@ from rummy_env.cards import (
 from rummy_env.families.packs.bags import Bag
 from rummy_env.families.packs.melds import PAST_THE_ACE, Swap, card_in
 from rummy_env.families.tabled import turns
-from rummy_env.families.tabled.opening import can_open, most_worth
+from rummy_env.families.tabled.opening import can_open, max_worth
 from rummy_env.families.tabled.plays import (
     LIST_MELDS,
     Shapes,
@@ -32,7 +32,7 @@ from rummy_env.families.tabled.plays import (
 )
 from rummy_env.families.tabled.table import (
     TABLE,
-    Kind,
+    PlayKind,
     hand_after,
     lacks_pure_run,
     make_play,
@@ -84,7 +84,7 @@ def _leads_to_owed_card(table: Record, bag: Bag, play: Record) -> bool:
         if card == table.owed:
             return missing <= bag.jokers
         missing += not holds(bag.once, card)
-        place += 1 if play.kind == Kind.HIGH else -1
+        place += 1 if play.kind == PlayKind.HIGH else -1
     return False
 
 
@@ -92,8 +92,8 @@ def _leads_to_owed_card(table: Record, bag: Bag, play: Record) -> bool:
 def _next_stage(table: Record, bag: Bag, play: Record, stage: int) -> int:
     """Where the search stands after a play; negative if the play need not be tried."""
     if pays_what_is_owed(table, play):
-        return _SWAPS_DONE if play.kind < Kind.SWAP_IN_SET else min(stage, _SWAPS_DONE)
-    if play.kind >= Kind.SWAP_IN_SET:
+        return _SWAPS_DONE if play.kind < PlayKind.SWAP_IN_SET else min(stage, _SWAPS_DONE)
+    if play.kind >= PlayKind.SWAP_IN_SET:
         return play.meld if play.meld >= stage else -1
     if table.owed == NO_CARD or table.owed == JOKER:
         return _SWAPS_DONE if play.wilds and not table.owed_in_new else -1
@@ -117,7 +117,7 @@ def _can_pay(table: Record, bag: Bag, stage: int) -> bool:
     list_plays(table, bag, bit(table.owed) if is_natural and table.may_lay_off else DECK, plays)
     for index in range(0 if table.jokers_owed else plays.count):
         play = plays.all[index]
-        if play.kind < Kind.SWAP_IN_SET and pays_what_is_owed(table, play):
+        if play.kind < PlayKind.SWAP_IN_SET and pays_what_is_owed(table, play):
             return True
     for index in range(plays.count):
         play = plays.all[index]
@@ -139,7 +139,7 @@ def _can_finish(table: Record, bag: Bag, first_spot: int, first_action: int) -> 
         return True
     # A card that need not be in the opening may yet be tabled after it, by what that leaves.
     may_follow = table.owed != NO_CARD and not table.owed_in_new
-    if (table.count == table.first_new and not may_follow) or most_worth(bag) < table.points_due:
+    if (table.count == table.first_new and not may_follow) or max_worth(bag) < table.points_due:
         return False
     plays, after = new_plays(), _new_table()
     plays.count = 0

@@ -9,18 +9,18 @@ from rummy_env.cards import (
     RANK_COUNT,
     SUIT_BITS,
     SUIT_COUNT,
-    alone,
     bit,
+    bit_or_empty,
 )
 from rummy_env.engine.encoding import Block, plane, seat_at, squash
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import solver
-from rummy_env.families.packs.bags import KINDS, Bag, new_counts, value_counted
+from rummy_env.families.packs.bags import KINDS, Bag, new_counts, value_of_counts
 from rummy_env.families.packs.encoding import HALF_CARDS, cards_marked, mark_cards, mark_counts
 from rummy_env.families.packs.melds import cards_of, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.plays import MAX_PLACES, list_places, new_plays
-from rummy_env.families.tabled.table import Kind, has_place, may_discard
+from rummy_env.families.tabled.table import PlayKind, has_place, may_discard
 from rummy_env.families.tabled.turns import CHOICE, card_named
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, each_bit
@@ -28,7 +28,7 @@ from rummy_env.jit.intrinsics import clear_record, each_bit
 _STEPS = 300
 """Of the solver. Only a hand swollen by the pile needs more."""
 
-_FACTS_A_PLACE = 4
+_FACTS_PER_PLACE = 4
 
 
 def plane_blocks(players: int, phases: int) -> list[Block]:
@@ -44,7 +44,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         Block(
             "places",
             "per place to choose from: at a low end; a swap; lowest place / 13; size squashed at 4",
-            _FACTS_A_PLACE * MAX_PLACES,
+            _FACTS_PER_PLACE * MAX_PLACES,
         ),
     ]
 
@@ -72,14 +72,14 @@ def _in_run(meld: Record, places: int) -> int:
 
 
 @kernel
-def survey(table: Record) -> tuple[int, int, int, int]:
+def fitting_cards(table: Record) -> tuple[int, int, int, int]:
     """The cards that fit a set, a high end and a low end; and those that jokers stand for."""
     sets = high = low = stood_for = 0
     for index in range(table.count):
         meld, rules = table.melds[index], table.rules
         if meld.is_run:
-            high |= has_place(meld, Kind.HIGH, rules) * _in_run(meld, bit(meld.size))
-            low |= has_place(meld, Kind.LOW, rules) * _in_run(meld, bit(RANK_COUNT - 1))
+            high |= has_place(meld, PlayKind.HIGH, rules) * _in_run(meld, bit(meld.size))
+            low |= has_place(meld, PlayKind.LOW, rules) * _in_run(meld, bit(RANK_COUNT - 1))
             stood_for |= _in_run(meld, meld.wild_places)
         else:
             missing = _missing_from_set(meld, rules)
@@ -91,7 +91,7 @@ def survey(table: Record) -> tuple[int, int, int, int]:
 @routine
 def playable(table: Record, cards: int) -> int:
     """Those of some cards that could be laid off, chains included."""
-    sets, high, low, _ = survey(table)
+    sets, high, low, _ = fitting_cards(table)
     row = row_of(cards, table.rules)
     above, below, chained = row_of(high, table.rules) & row, row_of(low, table.rules) & row, 0
     while above | below:
@@ -145,9 +145,9 @@ def _encode_places(hand: Record, out: Array, first: int) -> None:
     plays = new_plays()
     list_places(hand.table, hand.pending, plays)
     for index in range(plays.count):
-        play, facts = plays.all[index], out[first + _FACTS_A_PLACE * index :]
+        play, facts = plays.all[index], out[first + _FACTS_PER_PLACE * index :]
         meld = hand.table.melds[play.meld]
-        facts[0], facts[1] = play.kind == Kind.LOW, play.kind >= Kind.SWAP_IN_SET
+        facts[0], facts[1] = play.kind == PlayKind.LOW, play.kind >= PlayKind.SWAP_IN_SET
         facts[2], facts[3] = meld.low / HIGH_ACE, squash(meld.size, HALF_CARDS)
 
 
@@ -157,13 +157,13 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
     shared.encode_planes(view, at, out)
     _count_tabled(table, tabled)
     mark_counts(out, at.tabled, tabled, hand)
-    sets, high, low, stood_for = survey(table)
+    sets, high, low, stood_for = fitting_cards(table)
     mark_cards(out, at.fits, sets)
     mark_cards(out, at.fits + KINDS, high)
     mark_cards(out, at.fits + 2 * KINDS, low)
     mark_cards(out, at.stood_for, stood_for)
     owed = card_named(hand.pending) if hand.phase == CHOICE else table.owed
-    mark_cards(out, at.owed, alone(owed))
+    mark_cards(out, at.owed, bit_or_empty(owed))
     for place in range(view.public.rules.players):
         out[at.opened + place] = hand.opened[seat_at(view, place)]
     out[at.is_bound] = not may_discard(table)
@@ -180,4 +180,4 @@ def encode_features(view: Record, at: Record, out: Array, outlook: Record) -> No
     ends = row_of(high | low, hand.meld_rules)
     beside = cards_of((ends << 1 | ends >> 1) & row_of(DECK, hand.meld_rules))
     mark_cards(out, at.near_table, shared.cards_in_question(view).once & beside)
-    out[at.hand_value] = squash(value_counted(view.hand, hand.values), view.public.half_points)
+    out[at.hand_value] = squash(value_of_counts(view.hand, hand.values), view.public.half_points)

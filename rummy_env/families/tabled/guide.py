@@ -10,7 +10,7 @@ from rummy_env.display.table_melds import TableMeld
 from rummy_env.display.words import card_sign, card_signs, plural_rank, with_signs
 from rummy_env.families.guides.layoffs import LayoffGuide
 from rummy_env.families.guides.melding import new_meld, place_of
-from rummy_env.families.packs.guide import PacksGuide, shown
+from rummy_env.families.packs.guide import PacksGuide, as_table_meld
 from rummy_env.families.packs.view import parse_card, parse_cards
 from rummy_env.families.tabled import text
 from rummy_env.families.tabled.plays import CHOOSE, ON_SET
@@ -33,7 +33,7 @@ def _swaps_then_oldest_meld(placing: Offer) -> tuple[bool, int, bool]:
 class TabledGuide(PacksGuide, LayoffGuide):
     @staticmethod
     def _melds_in(view: View) -> list[TableMeld]:
-        return [shown(meld) for meld in view.melds]
+        return [as_table_meld(meld) for meld in view.melds]
 
     @property
     def _owed(self) -> str | None:
@@ -122,7 +122,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
             return self._single_steps
         return super()._find_offers(cards)
 
-    def _drafts(self, cards: list[str]) -> Iterator[Offer]:
+    def _candidate_plays(self, cards: list[str]) -> Iterator[Offer]:
         placings = [offer for offer in self._placings if sorted(offer.cards) == cards]
         yield from sorted(placings, key=_swaps_then_oldest_meld)
         rules = self.view._play["meld_rules"]

@@ -16,7 +16,7 @@ from rummy_env.jit.intrinsics import each_bit, lowest_bit
 
 
 @kernel
-def most_worth(bag: Bag) -> int:
+def max_worth(bag: Bag) -> int:
     """No melds of these cards are worth more."""
     worth = ACE_WORTH * bag.jokers
     while bag.once:
@@ -43,7 +43,7 @@ def can_open(bag: Bag, rules: Record, points: int, spare: int, owed: int, pure: 
     if points <= 0 and owed == NO_CARD and not pure:
         return True
     groups, bag = new_groups(), only(bag, meldable(bag, rules))
-    worth = most_worth(bag)
+    worth = max_worth(bag)
     while bag.once and min(worth, ACE_WORTH * spare) >= points:
         if owed != NO_CARD and not (bag.jokers if owed == JOKER else holds(bag.once, owed)):
             break
@@ -51,8 +51,8 @@ def can_open(bag: Bag, rules: Record, points: int, spare: int, owed: int, pure: 
         list_groups(bag, card, rules, SHORT_SPAN, groups)
         for index in range(groups.count):
             group = groups.all[index]
-            most = min(bag.jokers, group.wilds + group.room, spare - group.count)
-            for wilds in range(most, group.wilds - 1, -1):
+            max_wilds = min(bag.jokers, group.wilds + group.room, spare - group.count)
+            for wilds in range(max_wilds, group.wilds - 1, -1):
                 size = group.count + wilds
                 gain, tabled = worth_of(group, size, rules), cards_in_group(group)
                 tabled |= bit(JOKER) if wilds else 0

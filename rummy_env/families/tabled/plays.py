@@ -26,7 +26,7 @@ from rummy_env.families.packs.melds import Swap, card_in, cards_of, ranks_by_cou
 from rummy_env.families.packs.piles import FIRST_OWN_ACTION
 from rummy_env.families.tabled.table import (
     PLAY,
-    Kind,
+    PlayKind,
     end_for_moved_joker,
     has_place,
     is_wild_beside,
@@ -86,7 +86,7 @@ def _add(plays: Record, kind: int, meld: int, card: int, naturals: int, action: 
 
 
 def meld_lister(shapes: Shapes) -> Callable[[Record, Bag, int, int, int, Record], None]:
-    size, first_set, starts_a_suit = shapes.run_size, shapes.first_set, shapes.run_starts
+    size, first_set, starts_per_suit = shapes.run_size, shapes.first_set, shapes.run_starts
     runs, sets = np.array(shapes.runs), np.array(shapes.sets)
 
     @routine
@@ -94,35 +94,35 @@ def meld_lister(shapes: Shapes) -> Callable[[Record, Bag, int, int, int, Record]
         table: Record, bag: Bag, cards: int, ranks: int, suits: int, plays: Record
     ) -> None:
         """Runs over one of `cards` and within the board `suits`, and sets of one of `ranks`."""
-        rules, most = table.rules, min(bag.jokers, table.rules.most_wilds)
+        rules, max_wilds = table.rules, min(bag.jokers, table.rules.most_wilds)
         row, over, starts = row_of(bag.once, rules), 0, row_of(DECK, rules) & suits
         for place in range(size):
             over |= row_of(cards, rules) >> place
             starts &= row_of(DECK, rules) >> place
         for number in range(len(runs) if table.spare >= size else 0):
             wild_places = runs[number]
-            if count_bits(wild_places) > most:
+            if count_bits(wild_places) > max_wilds:
                 break
             found = starts & over
             for place in range(size):
                 found &= row >> place | -(wild_places >> place & 1)
             for card in each_bit(found):
-                block = (number * SUIT_COUNT + suit_of(card)) * starts_a_suit
+                block = (number * SUIT_COUNT + suit_of(card)) * starts_per_suit
                 naturals = cards_of(((bit(size) - 1) & ~wild_places) << card)
-                play = _add(plays, Kind.RUN, table.count, card, naturals, MELD_RUN + block)
+                play = _add(plays, PlayKind.RUN, table.count, card, naturals, MELD_RUN + block)
                 play.action += rank_of(card)
                 play.wilds, play.detail = count_bits(wild_places), wild_places
         pairs, threes = ranks_by_count(bag, rules.repeats)
-        ranks &= ranks_in(bag.once) if most > 1 else pairs if most else threes
+        ranks &= ranks_in(bag.once) if max_wilds > 1 else pairs if max_wilds else threes
         for rank in each_bit(ranks if table.spare >= MELD_SIZE else 0):
             column = column_of(bag, rank)
             for number in range(len(sets)):
                 wilds = MELD_SIZE - count_bits(sets[number])
-                if wilds > most:
+                if wilds > max_wilds:
                     break
                 if not sets[number] & ~column:
                     action = first_set + number * RANK_COUNT + rank
-                    _add(plays, Kind.SET, table.count, rank, sets[number], action).wilds = wilds
+                    _add(plays, PlayKind.SET, table.count, rank, sets[number], action).wilds = wilds
 
     return add_melds
 
@@ -162,14 +162,14 @@ def list_layoffs(table: Record, bag: Bag, plays: Record) -> None:
     for index in range(table.first_new if table.is_opening else 0, table.count):
         meld = table.melds[index]
         if meld.is_run:
-            _add_on_run(table, index, Kind.HIGH, bag, plays)
-            _add_on_run(table, index, Kind.LOW, bag, plays)
+            _add_on_run(table, index, PlayKind.HIGH, bag, plays)
+            _add_on_run(table, index, PlayKind.LOW, bag, plays)
         elif rules.repeats or meld.size < SUIT_COUNT:
             for ace in each_bit(_fitting_suits(meld, bag, rules)):
                 card = ace + meld.low
-                _add(plays, Kind.ON_SET, index, card, bit(ace), ON_SET + index_of(card))
+                _add(plays, PlayKind.ON_SET, index, card, bit(ace), ON_SET + index_of(card))
             if bag.jokers and meld.wilds < rules.most_wilds:
-                _add(plays, Kind.ON_SET, index, meld.low, 0, JOKER_ON_SET + meld.low)
+                _add(plays, PlayKind.ON_SET, index, meld.low, 0, JOKER_ON_SET + meld.low)
 
 
 @kernel
@@ -180,11 +180,11 @@ def _add_set_swaps(table: Record, index: int, bag: Bag, plays: Record) -> None:
     for ace in each_bit(suits):
         card = ace + meld.low
         if swap == Swap.TAKE or (table.opens_full_sets and lacks_one_suit):
-            _add(plays, Kind.SWAP_IN_SET, index, card, bit(ace), ON_SET + index_of(card))
+            _add(plays, PlayKind.SWAP_IN_SET, index, card, bit(ace), ON_SET + index_of(card))
         elif swap == Swap.RELEASE and meld.size == MELD_SIZE and table.spare >= 1:
             for other in each_bit(suits & -bit(ace + 1)):  # A pair goes by its first suit.
                 pair = bit(ace) | bit(other)
-                _add(plays, Kind.SWAP_IN_SET, index, card, pair, ON_SET + index_of(card))
+                _add(plays, PlayKind.SWAP_IN_SET, index, card, pair, ON_SET + index_of(card))
 
 
 @routine
@@ -200,7 +200,8 @@ def list_swaps(table: Record, bag: Bag, plays: Record) -> None:
                 rules.swap != Swap.MOVE or end_for_moved_joker(meld, place, rules) != NO_CARD
             ):
                 action = ON_RUN + index_of(card)
-                _add(plays, Kind.SWAP_IN_RUN, index, card, _in_column(card), action).detail = place
+                swap = _add(plays, PlayKind.SWAP_IN_RUN, index, card, _in_column(card), action)
+                swap.detail = place
 
 
 @routine

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.packs.scorer import PacksScorer
-from rummy_env.families.tabled.arranging import arranged
+from rummy_env.families.tabled.arranging import arrange_hand
 from rummy_env.families.tabled.voids import MAX_VOIDS
 
 
 class TabledScorer(PacksScorer):
     def hand(self) -> Hand:
-        return self._hand_of(*arranged(self.view._play, self.view.hand))
+        return self._hand_of(*arrange_hand(self.view._play, self.view.hand))
 
     def caption(self, hand: Hand) -> str:
         return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
@@ -47,7 +47,7 @@ class PenaltyScorer(TabledScorer):
         return [Line("Cards left in hand", self._count(seat))]
 
     @staticmethod
-    def _multiplied(lines: list[Line], times: int, why: str) -> list[Line]:
+    def _with_multiplier(lines: list[Line], times: int, why: str) -> list[Line]:
         more = (times - 1) * sum(line.points for line in lines)
         return [*lines, Line(f"Times {times} for {why}", more)] if times > 1 else lines
 

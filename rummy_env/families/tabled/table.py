@@ -41,7 +41,7 @@ MELD = np.dtype(
 )
 
 
-class Kind(IntEnum):
+class PlayKind(IntEnum):
     RUN = 0
     SET = 1
     ON_SET = 2
@@ -121,7 +121,7 @@ def may_discard(table: Record) -> bool:
 @kernel
 def place_at(meld: Record, kind: int) -> int:
     """The place just beyond the HIGH or the LOW end of a run."""
-    return meld.low + meld.size if kind == Kind.HIGH else meld.low - 1
+    return meld.low + meld.size if kind == PlayKind.HIGH else meld.low - 1
 
 
 @kernel
@@ -129,24 +129,23 @@ def has_place(meld: Record, kind: int, rules: Record) -> bool:
     place = place_at(meld, kind)
     if meld.size >= rules.longest:
         return False
-    if kind == Kind.LOW and rules.low_end_waits and place_at(meld, Kind.HIGH) <= HIGH_ACE:
+    if kind == PlayKind.LOW and rules.low_end_waits and place_at(meld, PlayKind.HIGH) <= HIGH_ACE:
         return False
     return rules.highest == PAST_THE_ACE or rules.lowest <= place <= rules.highest
 
 
 @kernel
 def is_wild_beside(wild_places: int, size: int, kind: int) -> bool:
-    return holds(wild_places, size - 1 if kind == Kind.HIGH else 0)
+    return holds(wild_places, size - 1 if kind == PlayKind.HIGH else 0)
 
 
 @kernel
 def end_for_moved_joker(meld: Record, place: int, rules: Record) -> int:
     """HIGH or LOW, where a joker goes when a natural card takes its place; NO_CARD if nowhere."""
     others = meld.wild_places & ~(1 << place)
-    if has_place(meld, Kind.HIGH, rules) and not is_wild_beside(others, meld.size, Kind.HIGH):
-        return Kind.HIGH.value
-    if has_place(meld, Kind.LOW, rules) and not is_wild_beside(others, meld.size, Kind.LOW):
-        return Kind.LOW.value
+    for end in (PlayKind.HIGH.value, PlayKind.LOW.value):
+        if has_place(meld, end, rules) and not is_wild_beside(others, meld.size, end):
+            return end
     return NO_CARD
 
 
@@ -172,31 +171,33 @@ def lacks_pure_run(table: Record) -> bool:
 @kernel
 def cards_played(play: Record) -> int:
     """The different natural cards that a play takes from the hand."""
-    return play.naturals if play.kind == Kind.RUN else (play.naturals & ACES) << rank_of(play.card)
+    if play.kind == PlayKind.RUN:
+        return play.naturals
+    return (play.naturals & ACES) << rank_of(play.card)
 
 
 @kernel
 def spot_of(play: Record) -> int:
     """Lay-offs at different spots can be made in any order, so searches take them in this one."""
-    return 2 * play.meld + (play.kind == Kind.LOW)
+    return 2 * play.meld + (play.kind == PlayKind.LOW)
 
 
 @kernel
 def frees_joker(play: Record, rules: Record) -> bool:
-    return play.kind >= Kind.SWAP_IN_SET and rules.swap != Swap.MOVE
+    return play.kind >= PlayKind.SWAP_IN_SET and rules.swap != Swap.MOVE
 
 
 @kernel
 def hand_after(bag: Bag, play: Record, rules: Record) -> Bag:
     jokers = play.wilds - frees_joker(play, rules)
-    if play.kind == Kind.RUN:
+    if play.kind == PlayKind.RUN:
         return without(bag, play.naturals, jokers)
     return without_column(bag, rank_of(play.card), play.naturals, jokers)
 
 
 @kernel
 def _extend(meld: Record, kind: int, wilds: int) -> None:
-    if kind == Kind.HIGH:
+    if kind == PlayKind.HIGH:
         meld.wild_places |= wilds << meld.size
     else:
         meld.low = (meld.low + RANK_COUNT - 1) % RANK_COUNT
@@ -209,12 +210,12 @@ def _extend(meld: Record, kind: int, wilds: int) -> None:
 def _change_meld(meld: Record, play: Record, rules: Record) -> int:
     """Returns what the cards add to an opening."""
     kind, size, worth = play.kind, count_bits(play.naturals) + play.wilds, 0
-    if kind == Kind.RUN:
+    if kind == PlayKind.RUN:
         meld.is_run, meld.suit, meld.low = True, suit_of(play.card), rank_of(play.card)
         meld.size, meld.wilds, meld.wild_places = size, play.wilds, play.detail
         for place in range(meld.low, meld.low + size):
             worth += worth_in_run(place)
-    elif kind == Kind.SWAP_IN_RUN:
+    elif kind == PlayKind.SWAP_IN_RUN:
         end = end_for_moved_joker(meld, play.detail, rules)
         meld.wild_places &= ~(1 << play.detail)
         meld.wilds -= 1
@@ -238,7 +239,7 @@ def pays_what_is_owed(table: Record, play: Record) -> bool:
         return False
     if table.owed == JOKER:
         return play.wilds > 0
-    is_mere_swap = play.kind >= Kind.SWAP_IN_SET and table.rules.swap == Swap.TAKE
+    is_mere_swap = play.kind >= PlayKind.SWAP_IN_SET and table.rules.swap == Swap.TAKE
     return holds(cards_played(play), table.owed) and not is_mere_swap
 
 
@@ -250,8 +251,8 @@ def make_play(table: Record, play: Record) -> None:
         meld.owner = table.seat
         table.count += 1
         table.may_lay_off = True
-        table.runs_due -= play.kind == Kind.RUN and table.runs_due > 0
-        table.sets_due -= play.kind == Kind.SET and table.sets_due > 0
+        table.runs_due -= play.kind == PlayKind.RUN and table.runs_due > 0
+        table.sets_due -= play.kind == PlayKind.SET and table.sets_due > 0
     table.points_due = max(table.points_due - _change_meld(meld, play, table.rules), 0)
     table.spare -= count_bits(play.naturals) + wilds - freed
     if pays_what_is_owed(table, play):

@@ -34,7 +34,7 @@ its place. layoff Jh 0 adds a card to meld 0.>"""
 """For the rules in words."""
 
 
-class Written(NamedTuple):
+class ParsedMeld(NamedTuple):
     """A meld as a user wrote it, once understood."""
 
     is_run: bool
@@ -74,7 +74,7 @@ def table_actions(shapes: Shapes) -> Iterator[Action]:
             yield action_with(f"meld set {written(cards)}", kind, cards)
 
 
-def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> Written | None:
+def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> ParsedMeld | None:
     naturals = sorted(card for card in cards if card != JOKER)
     is_plain = len(set(naturals)) == len(naturals) and len(cards) <= SUIT_COUNT
     if (
@@ -83,11 +83,11 @@ def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> Written | None:
         and len({card % SUIT_BITS for card in naturals}) == 1
         and (rules["repeats"] or is_plain)
     ):
-        return Written(False, 0, naturals[0] % SUIT_BITS, sorted(cards))
+        return ParsedMeld(False, 0, naturals[0] % SUIT_BITS, sorted(cards))
     return None
 
 
-def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[Written]:
+def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[ParsedMeld]:
     """Every run of these cards, the highest first."""
     naturals = Counter(card for card in cards if card != JOKER)
     if not naturals or not shapes.run_size <= len(cards) <= rules["longest"]:
@@ -100,10 +100,10 @@ def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[Written]:
             run = [card if card in naturals else JOKER for card in whole]
             if len(run) > RANK_COUNT and naturals[card_in(suit, ACE)] == 1:
                 run[0 if cards[0] == JOKER else HIGH_ACE] = JOKER
-            yield Written(True, suit, low, run)
+            yield ParsedMeld(True, suit, low, run)
 
 
-def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[Written]:
+def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[ParsedMeld]:
     """Each meld that cards in any order might be: a set first, then runs from the highest."""
     ordered = sorted(cards)  # The order says only which end of a full run has its one ace.
     runs = [*_runs(ordered, rules, shapes), *_runs(ordered[::-1], rules, shapes)]
@@ -111,7 +111,7 @@ def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[Written]:
     return list({(meld.is_run, *meld.cards): meld for meld in melds}.values())
 
 
-def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
+def read_meld(names: Cards, rules: Record, shapes: Shapes) -> ParsedMeld:
     """A run's jokers stand where they are written. The word set or run may come first."""
     words = words_in(names) if isinstance(names, str) else list(names)
     kind = " ".join(words_in(words[0])) if words and isinstance(words[0], str) else ""
@@ -136,19 +136,19 @@ def read_meld(names: Cards, rules: Record, shapes: Shapes) -> Written:
 
 def limits_of(rules: Record, shapes: Shapes) -> MeldLimits:
     shared = {name: rules[name].item() for name in MeldLimits._fields if name in rules.dtype.names}
-    fewest = min(map(int.bit_count, shapes.sets))
-    return MeldLimits(**shared, run_size=shapes.run_size, naturals_in_set=fewest)
+    min_naturals = min(map(int.bit_count, shapes.sets))
+    return MeldLimits(**shared, run_size=shapes.run_size, naturals_in_set=min_naturals)
 
 
-def write_meld(meld: Record, written: Written, owner: int) -> None:
-    wilds = [card == JOKER for card in written.cards]
-    meld["is_run"], meld["suit"], meld["low"] = written[:3]
+def write_meld(meld: Record, parsed: ParsedMeld, owner: int) -> None:
+    wilds = [card == JOKER for card in parsed.cards]
+    meld["is_run"], meld["suit"], meld["low"] = parsed[:3]
     meld["size"], meld["wilds"], meld["owner"] = len(wilds), sum(wilds), owner
-    if written.is_run:
+    if parsed.is_run:
         meld["wild_places"] = sum(is_wild << at for at, is_wild in enumerate(wilds))
     else:
-        cards = written.cards
-        meld["suits"] = [cards.count(card_in(suit, written.low)) for suit in range(SUIT_COUNT)]
+        cards = parsed.cards
+        meld["suits"] = [cards.count(card_in(suit, parsed.low)) for suit in range(SUIT_COUNT)]
 
 
 def melds_on(table: Record) -> list[Meld]:

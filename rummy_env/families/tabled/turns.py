@@ -31,7 +31,7 @@ from rummy_env.families.tabled.plays import (
     new_plays,
 )
 from rummy_env.families.tabled.table import (
-    Kind,
+    PlayKind,
     cards_played,
     frees_joker,
     hand_after,
@@ -46,7 +46,7 @@ DRAW, PLAY, CHOICE = 0, 1, 2
 """The first phases of every game with a table."""
 
 _PLAIN_TRIES = 30
-_MAX_WHITTLINGS, _WHITTLINGS_A_START = 3000, 100
+_MAX_PRUNINGS, _PRUNINGS_PER_RESTART = 3000, 100
 
 _CAN_FINISH, _CAN_FINISH_AFTER = Hook(), Hook()
 can_finish, can_finish_after = _CAN_FINISH.call, _CAN_FINISH_AFTER.call
@@ -77,8 +77,8 @@ def public_fields(table: np.dtype[Any], seats: int) -> Fields:
 
 
 @kernel
-def _is_honest(table: Record, bag: Bag, play: Record) -> bool:
-    has_duties = table.is_opening or owes_cards(table) or play.kind >= Kind.SWAP_IN_SET
+def _avoids_dead_end(table: Record, bag: Bag, play: Record) -> bool:
+    has_duties = table.is_opening or owes_cards(table) or play.kind >= PlayKind.SWAP_IN_SET
     return not has_duties or can_finish_after(table, bag, play)
 
 
@@ -93,7 +93,7 @@ def list_legal(hand: Record, bag: Bag, plays: Record) -> None:
         list_plays(table, bag, DECK, plays)
     for index in range(plays.count):
         play = plays.all[index]
-        if not cards_played(play) & ~bag.once and _is_honest(table, bag, play):
+        if not cards_played(play) & ~bag.once and _avoids_dead_end(table, bag, play):
             if hand.phase == CHOICE:
                 play.action = CHOOSE + index
             copy_record(plays.all[count], play)
@@ -143,7 +143,7 @@ def put_on_table(state: Record, play: Record) -> None:
     hand, seat = state.public.play, state.public.play.to_move
     for place in each_bit(play.naturals):
         in_column = SUIT_BITS * suit_of(place) + rank_of(play.card)
-        piles.give_up(state, seat, place if play.kind == Kind.RUN else in_column)
+        piles.give_up(state, seat, place if play.kind == PlayKind.RUN else in_column)
     for _ in range(play.wilds):
         piles.give_up(state, seat, JOKER)
     if frees_joker(play, hand.table.rules):
@@ -162,10 +162,10 @@ def _can_go_on(hand: Record, counts: Record) -> bool:
 
 
 @routine
-def _whittle(view: Record, rng: Record, extra: Record) -> int:
+def _prune(view: Record, rng: Record, extra: Record) -> int:
     """Take away each card of `extra` that the mover can go on without. Returns how many stay."""
     hand, pile, held = view.public.play, worlds.new_pile(), new_counts()
-    worlds.shuffled(rng, extra, pile)
+    worlds.shuffle_into(rng, extra, pile)
     for card in range(BOARD_BITS):
         held.of[card] = hand.known[hand.to_move].of[card] + extra.of[card]
     count = pile.size
@@ -182,7 +182,7 @@ def _whittle(view: Record, rng: Record, extra: Record) -> int:
 
 
 @routine
-def _find_enough(view: Record, rng: Record, fewest: Record) -> bool:
+def _find_enough(view: Record, rng: Record, smallest: Record) -> bool:
     """Find unseen cards that let the mover go on, and that its hand has room for.
 
     Each try adds some cards to the fewest that were enough so far, and whittles them down again.
@@ -190,14 +190,14 @@ def _find_enough(view: Record, rng: Record, fewest: Record) -> bool:
     hand, unseen, extra = view.public.play, new_counts(), new_counts()
     piles.count_unseen(view, unseen)
     room, count = worlds.unknown_count(hand, hand.to_move), 0
-    for tries in range(_MAX_WHITTLINGS):
-        is_afresh, share = tries % _WHITTLINGS_A_START == 0, 2 << random_below(rng, 3)
+    for tries in range(_MAX_PRUNINGS):
+        is_restart, share = tries % _PRUNINGS_PER_RESTART == 0, 2 << random_below(rng, 3)
         for card in range(BOARD_BITS):
-            is_added = is_afresh or random_below(rng, share) == 0
-            extra.of[card] = unseen.of[card] if is_added else fewest.of[card]
-        left = _whittle(view, rng, extra)
-        if is_afresh or left <= count:
-            copy_record(fewest, extra)
+            is_added = is_restart or random_below(rng, share) == 0
+            extra.of[card] = unseen.of[card] if is_added else smallest.of[card]
+        left = _prune(view, rng, extra)
+        if is_restart or left <= count:
+            copy_record(smallest, extra)
             count = left
         if count <= room:
             return True
@@ -215,7 +215,7 @@ def determinize(view: Record, state: Record) -> None:
         if not is_bound or _can_go_on(hand, state.hands[hand.to_move]):
             return
     if _find_enough(view, state.play_rng, extra):
-        worlds.scatter(view, state, extra, 0)
+        worlds.deal_unseen(view, state, extra, 0)
 
 
 @entry_point("rules")

@@ -35,7 +35,7 @@ from rummy_env.families.tabled.plays import (
     ON_SET,
     Shapes,
 )
-from rummy_env.families.tabled.table import PLAY, Kind
+from rummy_env.families.tabled.table import PLAY, PlayKind
 from rummy_env.families.tabled.turns import places_for
 from rummy_env.families.view import (
     JUST_TAKEN,
@@ -48,7 +48,7 @@ from rummy_env.families.view import (
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
 _TABLE_THE_JOKER = "put the joker from the swap on the table"
 
-Step = Callable[["TabledView"], list[int]]
+StepResolver = Callable[["TabledView"], list[int]]
 
 
 class Attempt(NamedTuple):
@@ -85,12 +85,12 @@ class TabledView(PacksView):
         found: Any = np.zeros(MAX_PLACES, PLAY)
         moves = []
         for play in found[: places_for(self._records, action, found)]:
-            kind, rank = Kind(play["kind"]), play["card"] % SUIT_BITS
+            kind, rank = PlayKind(play["kind"]), play["card"] % SUIT_BITS
             aces = (SUIT_BITS * suit for suit in range(SUIT_COUNT))
             names = [NAMES[ace + rank] for ace in aces if int(play["naturals"]) >> ace & 1]
-            is_swap = kind >= Kind.SWAP_IN_SET
+            is_swap = kind >= PlayKind.SWAP_IN_SET
             verb = _SWAP_VERBS[Swap(self._play["meld_rules"]["swap"])] if is_swap else "layoff"
-            end = [kind.name.lower()] if kind in (Kind.HIGH, Kind.LOW) else []
+            end = [kind.name.lower()] if kind in (PlayKind.HIGH, PlayKind.LOW) else []
             moves.append([verb, *(names or ["Jk"]), str(play["meld"]), *end])
         return moves
 
@@ -133,7 +133,7 @@ class TabledView(PacksView):
                 return own_verb, sorted(parse_cards(names)), meld_number(number, count), ""
         return None
 
-    def _run_plans(self, run: text.Written) -> Iterator[Plan]:
+    def _run_plans(self, run: text.ParsedMeld) -> Iterator[Plan]:
         shapes, number = self._shapes, int(self._play["table"]["count"])
         for first in range(len(run.cards) - shapes.run_size + 1):
             cards = run.cards[first : first + shapes.run_size]
@@ -145,7 +145,7 @@ class TabledView(PacksView):
                     *(_step("layoff", [card], number, "low") for card in run.cards[:first][::-1]),
                 ]
 
-    def _set_plans(self, meld: text.Written) -> Iterator[Plan]:
+    def _set_plans(self, meld: text.ParsedMeld) -> Iterator[Plan]:
         number, rest = int(self._play["table"]["count"]), meld.cards[MELD_SIZE:]
         yield [
             self._action_named(f"meld set {written(meld.cards[:MELD_SIZE])}"),
@@ -272,7 +272,7 @@ class TabledView(PacksView):
             return f"you would have to {_TABLE_THE_JOKER} in this turn, and {KEEP_A_DISCARD}"
         return f"that would leave no way to {self._duties(attempt) or 'discard'} in this turn"
 
-    def _why_not_melded(self, meld: text.Written) -> str:
+    def _why_not_melded(self, meld: text.ParsedMeld) -> str:
         """For a true meld of cards in the hand."""
         cards, number = [NAMES[card] for card in meld.cards], len(self.melds)
         if not meld.is_run:
@@ -300,7 +300,7 @@ class TabledView(PacksView):
         return self._missing(parse_cards(cards)) or self._why_stuck(attempt)
 
     def _why_not_played(self, words: list[str]) -> str | None:
-        if not self._is_playing:
+        if not self._is_play_phase:
             return None
         if words[0] == "meld":
             meld = text.read_meld(words[1:], self._play["meld_rules"], self._shapes)
@@ -371,5 +371,5 @@ class TabledView(PacksView):
         return lines
 
 
-def _step(verb: str, cards: list[int], number: int, end: str) -> Step:
+def _step(verb: str, cards: list[int], number: int, end: str) -> StepResolver:
     return lambda view: view._actions_onto(verb, cards, number, end)

@@ -4,7 +4,7 @@ from rummy_env.engine.match import deal_passes_left, end_hand
 from rummy_env.engine.records import NOBODY, Fields
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import piles
-from rummy_env.families.packs.bags import value_counted
+from rummy_env.families.packs.bags import value_of_counts
 from rummy_env.jit import Record, kernel, routine
 
 MAX_VOIDS = 2
@@ -40,7 +40,7 @@ def score_hands(state: Record, reason: int, winner: int, multiplier: int) -> Non
     match.deals_scored += 1
     for seat in range(public.rules.players):
         piles.show_hand(state, seat)
-        result.shown_deadwood[seat] = value_counted(state.hands[seat], public.play.values)
+        result.shown_deadwood[seat] = value_of_counts(state.hands[seat], public.play.values)
         result.points[seat] = multiplier * result.shown_deadwood[seat]
 
 

@@ -9,7 +9,7 @@ from rummy_env.core.view import View
 from rummy_env.engine.checks import check_match, expect, is_blank, is_playing, require, within
 from rummy_env.families.checks import check_hands
 from rummy_env.families.packs.checks import complete_cards
-from rummy_env.games.canasta.positions import most_wilds
+from rummy_env.games.canasta.positions import max_wilds
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
     CARD_COUNT,
@@ -81,9 +81,10 @@ def _check_melds(public: Record, rules: CanastaRules) -> None:
             naturals, wilds = int(side["naturals"][rank]), int(side["wilds"][rank])
             is_building = number == own and rank == duties["building"]
             size = naturals + wilds + duties["cards_due"] * is_building
-            least = naturals + duties["naturals_due"] * is_building
-            most = 0 if rank == BLACK_THREE else most_wilds(naturals, rules)
-            require(size >= MELD_SIZE and least >= 2 and wilds <= most, "a meld breaks the rules")
+            min_naturals = naturals + duties["naturals_due"] * is_building
+            wild_limit = 0 if rank == BLACK_THREE else max_wilds(naturals, rules)
+            is_meld = size >= MELD_SIZE and min_naturals >= 2 and wilds <= wild_limit
+            require(is_meld, "a meld breaks the rules")
         if is_playing(public) and side["naturals"][BLACK_THREE]:
             require(number == own and duties["must_go_out"], "black threes are melded to go out")
 

@@ -57,7 +57,7 @@ def load_turn(public: Record, seat: int, hand: Record, turn: Record) -> None:
 
 
 @kernel
-def most_wilds(naturals: int, rules: Record) -> int:
+def max_wilds(naturals: int, rules: Record) -> int:
     if rules.wild_limit == WildLimit.THREE_AND_MINORITY:
         return min(MAX_WILDS, naturals - 1)
     is_free = rules.wild_limit == WildLimit.FREE_AFTER_CANASTA
@@ -65,11 +65,11 @@ def most_wilds(naturals: int, rules: Record) -> int:
 
 
 @kernel
-def ranks_melded(side: Record, least: int) -> int:
+def ranks_melded(side: Record, min_size: int) -> int:
     """Those whose melds have at least so many cards."""
     ranks = 0
     for rank in range(len(side.naturals)):
-        ranks |= (side.naturals[rank] + side.wilds[rank] >= least) << rank
+        ranks |= (side.naturals[rank] + side.wilds[rank] >= min_size) << rank
     return ranks
 
 
@@ -81,7 +81,7 @@ def may_add(turn: Record, rank: int, kind: int, rules: Record) -> bool:
         return False
     if not is_wild(kind):
         return naturals > 0 or turn.held.of[kind] >= MELD_SIZE - 1
-    has_room = naturals > 0 and turn.side.wilds[rank] < most_wilds(naturals, rules)
+    has_room = naturals > 0 and turn.side.wilds[rank] < max_wilds(naturals, rules)
     return has_room and rank != BLACK_THREE and not duties.naturals_due
 
 
@@ -128,21 +128,21 @@ def can_reach(turn: Record, rules: Record, ranks: int, points: int, spare: int, 
         return spare >= 0
     side, held = turn.side, turn.held
     wilds = held.of[TWO] + held.of[JOKER_KIND]
-    most = _wild_value(held, wilds) - _wild_value(held, used)
+    max_points = _wild_value(held, wilds) - _wild_value(held, used)
     for rank in each_bit(ranks):
         if side.naturals[rank] or held.of[rank] >= MELD_SIZE - (wilds > used):
-            most += held.of[rank] * VALUES[rank]
+            max_points += held.of[rank] * VALUES[rank]
         else:
             ranks &= ~bit(rank)
     for rank in each_bit(ranks):
-        if most < points:
+        if max_points < points:
             break
-        ranks, most = ranks & ~bit(rank), most - held.of[rank] * VALUES[rank]
+        ranks, max_points = ranks & ~bit(rank), max_points - held.of[rank] * VALUES[rank]
         for count in range(held.of[rank], max(held.of[rank] - STAYING, 0) - 1, -1):
             naturals = side.naturals[rank] + count
-            room = min(most_wilds(naturals, rules) - side.wilds[rank], wilds - used)
-            least = max(MELD_SIZE - naturals - side.wilds[rank], int(count == 0))
-            for added in range(room if naturals >= MELD_SIZE - 1 else -1, least - 1, -1):
+            room = min(max_wilds(naturals, rules) - side.wilds[rank], wilds - used)
+            min_added = max(MELD_SIZE - naturals - side.wilds[rank], int(count == 0))
+            for added in range(room if naturals >= MELD_SIZE - 1 else -1, min_added - 1, -1):
                 gain = _wild_value(held, used + added) - _wild_value(held, used)
                 left = points - gain - count * VALUES[rank]
                 if can_reach(turn, rules, ranks, left, spare - count - added, used + added):
@@ -160,7 +160,7 @@ def _melds_everything(side: Record, held: Array, rules: Record) -> bool:
         if naturals == 1:
             return False
         if naturals:
-            size, free = naturals + side.wilds[rank], most_wilds(naturals, rules) - side.wilds[rank]
+            size, free = naturals + side.wilds[rank], max_wilds(naturals, rules) - side.wilds[rank]
             need, lack = max(MELD_SIZE - size, 0), max(CANASTA_SIZE - size, 0)
             needed, room = needed + need, room + free
             if lack <= free:

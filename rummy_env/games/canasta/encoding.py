@@ -7,8 +7,8 @@ from rummy_env.cards import (
     JOKER,
     RANK_COUNT,
     SUIT_COUNT,
-    alone,
     bit,
+    bit_or_empty,
     cards_in,
     holds,
     ranks_in,
@@ -23,10 +23,10 @@ from rummy_env.engine.encoding import (
     squash_score,
 )
 from rummy_env.families.packs import encoding as shared
-from rummy_env.families.packs.bags import kinds_in, new_counts, value_counted
+from rummy_env.families.packs.bags import kinds_in, new_counts, value_of_counts
 from rummy_env.families.packs.piles import count_unseen
 from rummy_env.games.canasta import duties
-from rummy_env.games.canasta.duties import most_wilds, ranks_melded
+from rummy_env.games.canasta.duties import max_wilds, ranks_melded
 from rummy_env.games.canasta.play import FREEZERS, is_frozen_for, points_needed
 from rummy_env.games.canasta.rules import (
     BLACK_THREE,
@@ -64,9 +64,9 @@ _HELD = 2**RED_THREE - 1
 """The kinds that stay in a hand."""
 _RED_THREE_CARDS = tuple(cards_in(RED_THREES))
 
-_TOWARDS_CANASTA, _TOWARDS_MOST_WILDS = (
-    np.minimum(np.arange(CARD_COUNT) / most, 1).astype(np.float32)
-    for most in (CANASTA_SIZE, MAX_WILDS)
+_TOWARDS_CANASTA, _TOWARDS_MAX_WILDS = (
+    np.minimum(np.arange(CARD_COUNT) / maximum, 1).astype(np.float32)
+    for maximum in (CANASTA_SIZE, MAX_WILDS)
 )
 
 _mark = bit_spreader(KIND_COUNT)
@@ -130,7 +130,7 @@ def _count_by_kind(counts: Record, by_kind: Record) -> None:
 
 
 @kernel
-def _mark_counted(out: Array, first: int, counts: Record) -> None:
+def _mark_counts(out: Array, first: int, counts: Record) -> None:
     by_kind = new_counts()
     _count_by_kind(counts, by_kind)
     _squash_counts(out, first, by_kind)
@@ -147,13 +147,13 @@ def planes(view: Record, at: Record, out: Array) -> None:
     public, hand, due, unseen = view.public, view.public.play, view.public.play.duties, new_counts()
     count_unseen(view, unseen)
     shared.encode_numbers(view, at, out)
-    _mark_counted(out, at.hand, view.hand)
-    _mark_counted(out, at.pile, hand.in_pile)
-    _mark_counted(out, at.unseen, unseen)
-    _mark_kinds(out, at.upcard, alone(hand.upcard))
+    _mark_counts(out, at.hand, view.hand)
+    _mark_counts(out, at.pile, hand.in_pile)
+    _mark_counts(out, at.unseen, unseen)
+    _mark_kinds(out, at.upcard, bit_or_empty(hand.upcard))
     for place in range(public.rules.players):
         seat = seat_at(view, place)
-        _mark_counted(out, at.known + place * KIND_COUNT, hand.known[seat])
+        _mark_counts(out, at.known + place * KIND_COUNT, hand.known[seat])
         _mark_kinds(out, at.discarded + place * KIND_COUNT, hand.discarded[seat])
         _mark_kinds(out, at.passed + place * KIND_COUNT, hand.passed[seat])
         out[at.has_melded + place] = hand.has_melded[seat]
@@ -167,7 +167,7 @@ def planes(view: Record, at: Record, out: Array) -> None:
         sizes, wilds = out[at.meld_size + first :], out[at.meld_wilds + first :]
         for rank in range(RANK_COUNT):
             sizes[rank] = look_up(_TOWARDS_CANASTA, side.naturals[rank] + side.wilds[rank])
-            wilds[rank] = look_up(_TOWARDS_MOST_WILDS, side.wilds[rank])
+            wilds[rank] = look_up(_TOWARDS_MAX_WILDS, side.wilds[rank])
         for kind in range(RANK_COUNT, KIND_COUNT):
             sizes[kind] = wilds[kind] = 0.0
         out[at.red_threes + place] = threes / ALL_RED_THREES
@@ -198,9 +198,9 @@ def _in_reach(side: Record, held: Record, wilds: int, rules: Record) -> tuple[in
     natural = any_kind = 0
     for rank in range(RANK_COUNT):
         naturals, tabled = side.naturals[rank] + held.of[rank], side.wilds[rank]
-        most = naturals + min(tabled + wilds, most_wilds(naturals, rules))
+        max_size = naturals + min(tabled + wilds, max_wilds(naturals, rules))
         natural |= ((naturals >= CANASTA_SIZE) & (tabled == 0)) << rank
-        any_kind |= (most >= CANASTA_SIZE) << rank
+        any_kind |= (max_size >= CANASTA_SIZE) << rank
     return natural & NATURAL_RANKS, any_kind & NATURAL_RANKS
 
 
@@ -248,8 +248,8 @@ def features(view: Record, at: Record, out: Array) -> None:
             one_short = bytes_above(sizes, CANASTA_SIZE - 2) & ~canastas
             _mark(out, at.one_short, one_short & NATURAL_RANKS)
     out[at.wilds_held] = squash(wilds, HALF_COUNT)
-    out[at.hand_value] = squash(value_counted(view.hand, hand.values), HALF_POINTS)
-    out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), HALF_POINTS)
+    out[at.hand_value] = squash(value_of_counts(view.hand, hand.values), HALF_POINTS)
+    out[at.pile_value] = squash(value_of_counts(hand.in_pile, hand.values), HALF_POINTS)
     has_canastas = count_bits(any_kind) >= public.rules.canastas_to_go_out
     out[at.can_go_out] = has_canastas and _can_go_out(view)
 

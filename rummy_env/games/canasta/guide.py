@@ -165,7 +165,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         has_more_to_come = self.view._play["duties"]["pile_waits"] and self.view.discard_pile
         return super()._goes_out(offer) and not has_more_to_come
 
-    def _drafts(self, cards: list[str]) -> Iterator[Offer]:
+    def _candidate_plays(self, cards: list[str]) -> Iterator[Offer]:
         """A new meld is offered only whole, though the engine takes it card by card."""
         naturals = self._naturals(cards)
         cards = naturals + [card for card in cards if card in _WILDS]
@@ -231,9 +231,9 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         makes_canasta = not self._naturals(cards) and CANASTA_SIZE - 1 in sizes
         return makes_canasta or super()._is_worthwhile(cards)
 
-    def _tell_draw(self, after: View) -> str:
+    def _describe_draw(self, after: View) -> str:
         is_kept = self._cards_gained(after, self.view.to_move)
-        return super()._tell_draw(after) if is_kept else "drew the last of the stock"
+        return super()._describe_draw(after) if is_kept else "drew the last of the stock"
 
     def _deeds(self, words: list[str], after: View) -> list[Deed]:
         deeds, mover = super()._deeds(words, after), self.view.to_move

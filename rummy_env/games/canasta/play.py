@@ -80,12 +80,12 @@ def deal(state: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
-    piles.survey_cards(state, survey)
-    survey.never_held = RED_THREES
+def locate_cards(state: Record, locations: Record) -> None:
+    piles.locate_cards(state, locations)
+    locations.never_held = RED_THREES
     for seat in range(state.public.rules.players):
         for card in each_bit(RED_THREES):
-            survey.laid_out[seat, card] = state.public.play.red_threes[seat, suit_of(card)]
+            locations.laid_out[seat, card] = state.public.play.red_threes[seat, suit_of(card)]
 
 
 @kernel

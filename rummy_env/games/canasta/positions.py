@@ -27,7 +27,7 @@ from rummy_env.games.canasta.view import rank_named
 from rummy_env.jit import Array, Record
 
 
-def most_wilds(naturals: int, rules: CanastaRules) -> int:
+def max_wilds(naturals: int, rules: CanastaRules) -> int:
     if rules.wild_limit == "three_and_minority":
         return min(MAX_WILDS, naturals - 1)
     is_free = rules.wild_limit == "free_after_canasta" and naturals + MAX_WILDS >= CANASTA_SIZE
@@ -39,7 +39,7 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
     wilds = [cards.count(card) for card in WILDS.tolist()]
     naturals = len(cards) - sum(wilds)
     is_short = len(cards) < MELD_SIZE or naturals < 2
-    if is_short or rank == BLACK_THREE or sum(wilds) > most_wilds(naturals, rules):
+    if is_short or rank == BLACK_THREE or sum(wilds) > max_wilds(naturals, rules):
         raise InvalidInput(
             f"{written(cards)} is no meld; it needs 3 cards of a rank from 4 to ace, "
             f"2 of them natural (wild_limit is {rules.wild_limit})"

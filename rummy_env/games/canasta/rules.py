@@ -119,8 +119,8 @@ class CanastaRules(Rules):
         by_default(self, "hand_size", 15 if is_pair else 11)
         by_default(self, "draw_count", 2 if is_pair else 1)
         by_default(self, "canastas_to_go_out", 2 if is_pair else 1)
-        most = (CARD_COUNT - _MIN_STOCK) // self.players
-        at_most(self, "hand_size", most, f"with {self.players} players")
+        max_size = (CARD_COUNT - _MIN_STOCK) // self.players
+        at_most(self, "hand_size", max_size, f"with {self.players} players")
 
 
 SIDE = np.dtype([("naturals", "i1", (RANK_COUNT,)), ("wilds", "i1", (RANK_COUNT,))], align=True)

@@ -1,10 +1,10 @@
 """What a side scores in canasta, its minimum, and how a match ends."""
 
 from rummy_env.cards import CARD_AT, JOKER, RANK_COUNT, SUIT_COUNT
-from rummy_env.engine.match import crown_best, end_hand, settle_race
+from rummy_env.engine.match import end_hand, mark_winners, settle_race
 from rummy_env.engine.records import BEST_SCORE
 from rummy_env.engine.rules import NONE
-from rummy_env.families.packs.bags import value_counted
+from rummy_env.families.packs.bags import value_of_counts
 from rummy_env.families.packs.piles import show_hand
 from rummy_env.games.canasta.rules import (
     CANASTA_SIZE,
@@ -35,8 +35,8 @@ _JOKER_PLACE = WILDS.tolist().index(JOKER)
 
 @kernel
 def minimum_for(total: int) -> int:
-    for least, minimum in MINIMUMS:
-        if total >= least:
+    for threshold, minimum in MINIMUMS:
+        if total >= threshold:
             return minimum
     return MINIMUM_IN_DEBT
 
@@ -77,7 +77,7 @@ def score(state: Record, reason: int) -> None:
             points += GOING_OUT_CONCEALED if reason == End.CONCEALED else GOING_OUT
         for seat in range(side, public.rules.players, SIDES):
             show_hand(state, seat)
-            hand.result.shown_deadwood[seat] = value_counted(state.hands[seat], hand.values)
+            hand.result.shown_deadwood[seat] = value_of_counts(state.hands[seat], hand.values)
             points -= hand.result.shown_deadwood[seat]
         for seat in range(side, public.rules.players, SIDES):
             hand.result.points[seat] = points
@@ -86,7 +86,7 @@ def score(state: Record, reason: int) -> None:
 @kernel
 def settle_match(public: Record) -> bool:
     if public.rules.target_score == NONE:
-        return crown_best(public, 1) > 0
+        return mark_winners(public, 1) > 0
     return settle_race(public, public.rules.target_score)
 
 

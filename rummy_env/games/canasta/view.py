@@ -100,7 +100,7 @@ class CanastaView(PacksView):
     def minimum(self) -> list[int]:
         """Per seat, what its side's initial meld needs, or needed."""
         return [
-            next((minimum for least, minimum in MINIMUMS if total >= least), MINIMUM_IN_DEBT)
+            next((minimum for start, minimum in MINIMUMS if total >= start), MINIMUM_IN_DEBT)
             for total in self.totals
         ]
 
@@ -137,9 +137,9 @@ class CanastaView(PacksView):
 
     def _why_not_played(self, words: list[str]) -> str | None:
         match words:
-            case ["meld", *names] if self._is_playing:
+            case ["meld", *names] if self._is_play_phase:
                 cards, rank = self._meld_in(names)
-            case ["layoff", *names, number] if self._is_playing and "for" not in names:
+            case ["layoff", *names, number] if self._is_play_phase and "for" not in names:
                 cards, rank = _naturals_first(names), self._rank_of_meld(number)
             case _:
                 return None
@@ -187,7 +187,7 @@ class CanastaView(PacksView):
         return [*super()._describe_cards(), *lines, *self._describe_turn()]
 
     def _describe_turn(self) -> list[str]:
-        if not self._is_playing:
+        if not self._is_play_phase:
             return []
         due, mover = self._play["duties"], f"Seat {self.to_move}"
         cards = Refusals(self).cards_due() if due["cards_due"] else ""

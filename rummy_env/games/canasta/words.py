@@ -48,7 +48,7 @@ def _drawing(rules: CanastaRules) -> list[str | bool]:
 
 def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
     *higher, (_, usual) = MINIMUMS
-    steps = [f"{minimum} from a total of {least}" for least, minimum in reversed(higher)]
+    steps = [f"{minimum} from a total of {threshold}" for threshold, minimum in reversed(higher)]
     others = f" ({joined([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" if is_match else ""
     waiver = ", unless you draw from the stock and go out concealed"
     waived = waiver if rules.concealed_waives_minimum else ""

@@ -49,7 +49,7 @@ def determinize(view: Record, state: Record) -> None:
         clear_record(drawn)
         if tries > _PLAIN_TRIES:
             _draw_in_clumps(view, state.play_rng, drawn)
-        worlds.scatter(view, state, drawn, RED_THREES)
+        worlds.deal_unseen(view, state, drawn, RED_THREES)
         duties.load_turn(view.public, hand.to_move, state.hands[hand.to_move], turn)
         if not is_bound or duties.can_finish(turn, view.public.rules, MELD_RANKS):
             return

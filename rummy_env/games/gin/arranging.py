@@ -7,7 +7,7 @@ from rummy_env.core.view import View
 from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand
 from rummy_env.errors import InvalidInput
-from rummy_env.families.one_deck.arranging import arranged, runs_in
+from rummy_env.families.one_deck.arranging import arrange_hand, runs_in
 from rummy_env.families.one_deck.melds import PLAIN, Melding, set_cards
 from rummy_env.games.gin.scoring import lay_out
 from rummy_env.jit import entry_point
@@ -20,7 +20,7 @@ def _lay_out(hand: int, left_out: int) -> tuple[int, int, int]:
     return deadwood, layout.table_runs, set_cards(hand & ~layout.table_runs)
 
 
-def as_declared(view: View, hand: int) -> Hand:
+def knocker_hand(view: View, hand: int) -> Hand:
     """With the least deadwood, and then the fewest lay-offs for the defender. Runs come first."""
     deadwood, runs, sets = _lay_out(hand, int(view._play["left_out"]))
     by_ranks = (names_in(sets & ACES << rank) for rank in range(RANK_COUNT))
@@ -47,14 +47,14 @@ def check_melds(melds: list[list[str]], hand: list[str]) -> None:
         raise InvalidInput(f"{twice} is in a meld of the knocker's, and in another place too")
 
 
-def as_defended(view: View, hand: int, melds: list[list[str]]) -> Hand:
+def defender_hand(view: View, hand: int, melds: list[list[str]]) -> Hand:
     """Against the knocker's melds. A card is laid off only if that lowers the deadwood."""
-    defences = [as_declared(view, hand)]
+    defences = [knocker_hand(view, hand)]
     if sum(map(len, melds)) < view.setup.rules.hand_size:  # Nothing is laid off on gin.
         runs = board_of(parse_cards(chain(*filter(_is_run, melds))))
         ranks = {parse_cards(meld)[0] % SUIT_BITS for meld in melds if _is_set(meld)}
         fourth_cards = hand & sum(ACES << rank for rank in ranks)
-        defences.append(arranged(hand, Melding(table_runs=runs, set_layoffs=fourth_cards)))
+        defences.append(arrange_hand(hand, Melding(table_runs=runs, set_layoffs=fourth_cards)))
     return min(defences, key=lambda defence: defence.deadwood)
 
 

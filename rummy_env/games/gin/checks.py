@@ -19,8 +19,8 @@ def complete(states: Array, rules: GinRules) -> None:
     complete_cards(states[0], awaits_draw)
     check_hands(public, awaits_draw, rules.hand_size)
     draws_from_stock = awaits_draw and play["phase"] != Phase.WALL and is_playing(public)
-    least = rules.wall_size + draws_from_stock
-    within("the stock's size", play["stock_size"], least, full_stock(rules))
+    min_stock = rules.wall_size + draws_from_stock
+    within("the stock's size", play["stock_size"], min_stock, full_stock(rules))
     pack = cards_in(DECK & ~int(play["left_out"]))
     require(play["first_upcard"] in pack, "first_upcard must be a card of the pack")
     within("takes", play["takes"], 0, play["turn"] + 1)

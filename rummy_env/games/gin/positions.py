@@ -21,9 +21,9 @@ def set_position(states: Array, rules: GinRules, position: Position) -> None:
     check_totals(states[0], rules.target_score)
     hand, size = states[0]["public"]["play"], rules.hand_size
     check_hand_sizes(states[0], rules.players, [size], f"a gin hand has {size} cards")
-    least = rules.wall_size if rules.wall_knock else rules.wall_size + 1
-    if hand["stock_size"] < least:
-        raise InvalidInput(f"the stock needs {least} cards or more, not {hand['stock_size']}")
+    min_stock = rules.wall_size if rules.wall_knock else rules.wall_size + 1
+    if hand["stock_size"] < min_stock:
+        raise InvalidInput(f"the stock needs {min_stock} cards or more, not {hand['stock_size']}")
     hand["phase"] = Phase.WALL if hand["stock_size"] == rules.wall_size else Phase.DRAW
 
 
@@ -35,10 +35,10 @@ def set_memory(states: Array, rules: GinRules, position: Position) -> None:
         hand["passed"] |= 0 if "passed" in facts else 1 << bottom
     upcard = parse_card(facts.get("first_upcard", NAMES[int(hand["pile"][0])]))
     require(not int(hand["left_out"]) >> upcard & 1, "first_upcard must be a card of the pack")
-    most = min(turn, (rules.max_takes or MAX_TURN_CAP) - 1)
-    takes = min(max(turn + 1 - int(hand["pile_size"]), 0), most)
+    max_takes = min(turn, (rules.max_takes or MAX_TURN_CAP) - 1)
+    takes = min(max(turn + 1 - int(hand["pile_size"]), 0), max_takes)
     hand["first_upcard"] = upcard
-    hand["takes"] = whole_number("takes", facts.get("takes", takes), 0, most)
+    hand["takes"] = whole_number("takes", facts.get("takes", takes), 0, max_takes)
     hand["returned_card"] = flag("returned_card", facts.get("returned_card"))
 
 

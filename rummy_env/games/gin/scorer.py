@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rummy_env.display.scorer import Hand, Layout, Line, Scorer
 from rummy_env.display.words import card_signs, counted
 from rummy_env.families.one_deck.view import board_in
-from rummy_env.games.gin.arranging import as_declared, as_defended, check_melds, in_lay_off_order
+from rummy_env.games.gin.arranging import check_melds, defender_hand, in_lay_off_order, knocker_hand
 from rummy_env.games.gin.rules import End
 
 
@@ -19,7 +19,7 @@ class _Knock(NamedTuple):
 class GinScorer(Scorer):
     def hand(self) -> Hand:
         shown = self._shown(self.view.seat) if self.is_hand_over else None
-        return shown or as_declared(self.view, board_in(self.view))
+        return shown or knocker_hand(self.view, board_in(self.view))
 
     def _layout(self, against: list[list[str]] | None) -> Layout:
         if against is not None:
@@ -28,7 +28,7 @@ class GinScorer(Scorer):
             against = self._knock.knocker.melds
         else:
             return super()._layout(None)
-        defence = as_defended(self.view, board_in(self.view), against)
+        defence = defender_hand(self.view, board_in(self.view), against)
         return Layout(defence.melds, in_lay_off_order(defence.laid_off, against))
 
     def match_lines(self, seat: int) -> list[Line]:
@@ -48,8 +48,8 @@ class GinScorer(Scorer):
     def _knock(self) -> _Knock:
         hands = self.view._play["known"].tolist()
         knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
-        knocker = as_declared(self.view, knocking)
-        return _Knock(knocker, as_defended(self.view, defending, knocker.melds))
+        knocker = knocker_hand(self.view, knocking)
+        return _Knock(knocker, defender_hand(self.view, defending, knocker.melds))
 
     def _shown(self, seat: int) -> Hand | None:
         if self._reason >= End.WALL:

@@ -8,11 +8,11 @@ from rummy_env.core.view import View
 from rummy_env.engine.records import blank_records
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.arranging import (
-    Draft,
+    PartialMeld,
     cards_outside,
     counts_of,
-    drafts_in,
     fill_gaps,
+    partial_melds_in,
     place_spare_wilds,
 )
 from rummy_env.families.packs.bags import Bag, bag_of, value_in
@@ -24,7 +24,7 @@ from rummy_env.jit.intrinsics import each_bit
 _NO_MELDS = solver.MORE_THAN_ANY_HAND
 
 
-class Arranged(NamedTuple):
+class IndianHand(NamedTuple):
     melds: list[list[str]]
     """The pure sequence first, then the other sequences, then the sets."""
     loose: list[str]
@@ -47,28 +47,28 @@ def _solve(views: Array, hands: Array, found: Array) -> tuple[int, int]:
     return 0, _NO_MELDS
 
 
-def _pure(cards: int) -> Draft:
+def _pure(cards: int) -> PartialMeld:
     names = names_in(cards)
     if (names[0][0], names[-1][0]) == (RANKS[ACE], RANKS[KING]):
         names.append(names.pop(0))
-    return Draft(names, names[0][1], RANKS.index(names[0][0]))
+    return PartialMeld(names, names[0][1], RANKS.index(names[0][0]))
 
 
-def arranged(view: View, hand: list[str], wilds: Collection[str]) -> Arranged:
+def arrange_hand(view: View, hand: list[str], wilds: Collection[str]) -> IndianHand:
     found = blank_records(solver.ARRANGEMENT, 1)
     richest, left = _solve(view._records, counts_of(hand), found)
     best = found[0]
     if richest and view.setup.options["lone_pure_exempt"] and left < best["cost"]:
-        return Arranged(*fill_gaps([_pure(richest)], hand, wilds), True)
+        return IndianHand(*fill_gaps([_pure(richest)], hand, wilds), True)
     if best["cost"] == _NO_MELDS:
-        return Arranged([], hand, richest != 0)
-    pure, others = _pure(int(best["groups"][0]["naturals"])), drafts_in(best, first=1)
-    if all(draft.low is None for draft in others):  # So one of three wild cards stands as itself.
+        return IndianHand([], hand, richest != 0)
+    pure, others = _pure(int(best["groups"][0]["naturals"])), partial_melds_in(best, first=1)
+    if all(meld.low is None for meld in others):  # So one of three wild cards stands as itself.
         card = next(c for c in cards_outside([pure, *others], hand) if c in wilds and c != "Jk")
-        others.append(Draft([card], card[1], RANKS.index(card[0]), NO_LIMIT))
+        others.append(PartialMeld([card], card[1], RANKS.index(card[0]), NO_LIMIT))
         while len(others[-1].cards) < MELD_SIZE:
             others[-1].add_wild(best["terms"]["rules"])
     unplaced = sum(card in wilds for card in cards_outside([pure, *others], hand))
     place_spare_wilds(others, unplaced, best["terms"])
-    others.sort(key=lambda draft: (draft.low is None, "" in draft.cards))
-    return Arranged(*fill_gaps([pure, *others], hand, wilds), True)
+    others.sort(key=lambda meld: (meld.low is None, "" in meld.cards))
+    return IndianHand(*fill_gaps([pure, *others], hand, wilds), True)

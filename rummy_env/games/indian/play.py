@@ -61,9 +61,9 @@ def deal(state: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
-    piles.survey_cards(state, survey)
-    survey.set_aside = state.public.play.set_aside
+def locate_cards(state: Record, locations: Record) -> None:
+    piles.locate_cards(state, locations)
+    locations.set_aside = state.public.play.set_aside
 
 
 @kernel
@@ -88,7 +88,7 @@ def legal(view: Record, mask: Array) -> None:
         return
     cards, hand = kinds_in(view.hand), bag_of(view.hand)
     if not rules.allow_discard_taken:
-        cards = piles.unbarred(cards, play.taken)
+        cards = piles.discardable(cards, play.taken)
     allow_cards(mask, DISCARD, cards)
     if rules.allow_wrong_declare:
         allow_cards(mask, DECLARE, cards)

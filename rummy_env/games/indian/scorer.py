@@ -6,11 +6,11 @@ from rummy_env.cards import names_in
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.display.words import counted
 from rummy_env.families.packs.scorer import PacksScorer
-from rummy_env.games.indian.arranging import Arranged, arranged
+from rummy_env.games.indian.arranging import IndianHand, arrange_hand
 from rummy_env.games.indian.rules import WRONG_DECLARATION, End
 
 
-def _what_counts(hand: Arranged) -> str:
+def _what_counts(hand: IndianHand) -> str:
     if hand.melds:
         return "Cards outside melds" if hand.melds[1:] else "Cards outside the one pure sequence"
     return f"Every card, with no {'second' if hand.has_pure_sequence else 'pure'} sequence"
@@ -19,7 +19,7 @@ def _what_counts(hand: Arranged) -> str:
 class IndianScorer(PacksScorer):
     def hand(self) -> Hand:
         """Only melds that lower the count are melds here. The deadwood is before any cap."""
-        melds, loose, _ = self._arranged(self.view.hand)
+        melds, loose, _ = self._arrange(self.view.hand)
         return self._hand_of(melds, loose)
 
     @property
@@ -35,13 +35,13 @@ class IndianScorer(PacksScorer):
     def _wilds(self) -> Collection[str]:
         return names_in(self.view._play["wild"])
 
-    def _arranged(self, cards: list[str]) -> Arranged:
-        return arranged(self.view, cards, self._wilds())
+    def _arrange(self, cards: list[str]) -> IndianHand:
+        return arrange_hand(self.view, cards, self._wilds())
 
     def _shown(self, seat: int) -> Hand | None:
         if self._reason != End.DECLARE or self.view.dropped[seat]:
             return None
-        melds, loose, _ = self._arranged(self.view.known[seat])
+        melds, loose, _ = self._arrange(self.view.known[seat])
         return self._hand_of(melds, loose)
 
     def _headline(self, names: Sequence[str]) -> str:
@@ -65,14 +65,14 @@ class IndianScorer(PacksScorer):
         if self._reason == End.MAX_TURNS:
             return []
         if seat == self._result["winner"]:
-            paid = zip(names, self.view.points, strict=True)
-            return [Line(f"{name} paid", -points) for name, points in paid if points < 0]
+            gains = zip(names, self.view.points, strict=True)
+            return [Line(f"{name} paid", -points) for name, points in gains if points < 0]
         if self.view.dropped[seat]:
             return [Line(self._how_left(seat), -int(self.view._play["forfeits"][seat]))]
         count = self._count(seat)
         if count == 0:
             return [Line("A valid hand too", -self.rules.valid_loser_points)]
-        lines = [Line(_what_counts(self._arranged(self.view.known[seat])), -count)]
+        lines = [Line(_what_counts(self._arrange(self.view.known[seat])), -count)]
         capped = min(count, self.rules.max_points or count)
         if capped < count:
             lines.append(Line(f"Capped at {capped}", count - capped))

@@ -1,7 +1,7 @@
 """What an Indian hand counts, who pays whom, and how a match ends."""
 
 from rummy_env.cards import COURT_VALUE, DECK, MELD_SIZE, bit
-from rummy_env.engine.match import crown_best, end_hand, is_dealt_in, settle_knockout
+from rummy_env.engine.match import end_hand, is_dealt_in, mark_winners, settle_knockout
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import solver
 from rummy_env.families.packs.bags import Bag, bag_of, value_in, without
@@ -120,7 +120,7 @@ def settle_match(public: Record) -> bool:
         if winner >= 0:
             public.match.winners[winner] = True
         return True
-    return public.match.hands_played == rules.num_deals and crown_best(public, 1) > 0
+    return public.match.hands_played == rules.num_deals and mark_winners(public, 1) > 0
 
 
 def worst_points(rules: IndianRules, is_match: bool) -> int:

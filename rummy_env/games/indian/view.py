@@ -7,7 +7,7 @@ from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action
 from rummy_env.families.packs.view import SHARED_ACTIONS, PacksView, card_actions, parse_card
 from rummy_env.families.view import seats_where
-from rummy_env.games.indian.arranging import arranged
+from rummy_env.games.indian.arranging import arrange_hand
 from rummy_env.games.indian.rules import DECLARE, DROP
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("declare", "declare", "discard"), Action("drop", "drop"))
@@ -51,7 +51,7 @@ class IndianView(PacksView):
         if reason := self._barred_discard(action):
             return reason
         kept = cards_less(self.hand, ACTIONS[action].name.split()[1:])
-        melds, loose, has_pure_sequence = arranged(self, kept, names_in(self._play["wild"]))
+        melds, loose, has_pure_sequence = arrange_hand(self, kept, names_in(self._play["wild"]))
         if not has_pure_sequence:
             return "a declaration needs a pure sequence, and the cards kept have none"
         if not melds[1:]:

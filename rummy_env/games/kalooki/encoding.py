@@ -15,7 +15,7 @@ from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, JamaicanR
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import each_bit
 
-_CARDS_READ = 20
+_MAX_ROWS = 20
 """Calls may swell a hand further, with cards that a network then cannot tell apart."""
 
 
@@ -44,9 +44,9 @@ FEATURE_BLOCKS = [
 def best_fours(card: int, cards: int, live: Bag, rules: Record) -> tuple[int, int]:
     """How many of `cards` the fullest fours with a card hold, and their live missing cards."""
     row, own = row_of(cards, rules), row_of(bit(card), rules)
-    starts, most = fullest_fours(row, (own | own >> 1 | own >> 2 | own >> 3) & STARTS)
+    starts, held = fullest_fours(row, (own | own >> 1 | own >> 2 | own >> 3) & STARTS)
     missing = (starts | starts << 1 | starts << 2 | starts << 3) & ~row
-    return most, copies(live, cards_of(missing))
+    return held, copies(live, cards_of(missing))
 
 
 @kernel
@@ -78,4 +78,4 @@ def features(view: Record, at: Record, out: Array) -> None:
 
 
 def max_cards(rules: JamaicanRules) -> int:
-    return min(rules._longest_hand + 1, _CARDS_READ)
+    return min(rules._longest_hand + 1, _MAX_ROWS)

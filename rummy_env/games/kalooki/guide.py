@@ -14,10 +14,10 @@ class JamaicanGuide(TabledGuide):
         return [f"Deal {self.view.deal} needs", *melds_in_words(*self.view.contract)]
 
     def seat_facts(self, seat: int) -> list[str]:
-        calls, most = self.view.calls[seat], self.view.setup.rules.max_calls
+        calls, max_calls = self.view.calls[seat], self.view.setup.rules.max_calls
         if self.view.opened[seat]:
             return ["laid down"]
-        return [f"{calls} of {counted(most, 'call')}"] if calls else []
+        return [f"{calls} of {counted(max_calls, 'call')}"] if calls else []
 
     def _ask_to_draw(self) -> str:
         match self.view.phase:
@@ -58,7 +58,7 @@ class JamaicanGuide(TabledGuide):
                 caller = int(self.view._play["caller"])
                 whom = "you" if caller == self.view.seat else "the caller"
                 granted = f"let {whom} have {self._upcard}{self._penalty(after, caller)}"
-                return [granted, self._tell_draw(after)]
+                return [granted, self._describe_draw(after)]
             case ["draw", "discard"] if self.view.phase == "answer":
                 return ["refused the call", f"took {self._upcard}"]
         return super()._deeds(words, after)

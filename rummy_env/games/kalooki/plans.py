@@ -20,11 +20,11 @@ def fullest_fours(row: int, starts: int) -> tuple[int, int]:
     one, four = any_of_two | any_of_two >> 2, both & both >> 2
     two = both | both >> 2 | any_of_two & any_of_two >> 2
     three = both & any_of_two >> 2 | any_of_two & both >> 2
-    fullest, most = starts, 0
+    fullest, held = starts, 0
     for at_least in (one, two, three, four):
         fullest = starts & at_least or fullest
-        most += starts & at_least != 0
-    return fullest, most
+        held += starts & at_least != 0
+    return fullest, held
 
 
 @kernel
@@ -46,14 +46,14 @@ def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, 
 
 
 @kernel
-def _take_threes(bag: Bag, count: int, least: int, best: Record) -> tuple[Bag, int, int]:
-    """Take the fullest ranks that have `least` cards. Returns the rest, the cards missing, and the
+def _take_threes(bag: Bag, count: int, min_size: int, best: Record) -> tuple[Bag, int, int]:
+    """Take the fullest ranks that have `min_size` cards. Returns the rest, the cards missing, and the
     threes not begun."""
     missing, taken = 0, 0
     while count:
         pairs, whole = ranks_by_count(bag, True)
         ranks = whole & ~taken
-        if least < MELD_SIZE:
+        if min_size < MELD_SIZE:
             ranks = ranks or pairs & ~taken or ranks_in(bag.once) & ~taken
         if not ranks:
             break

@@ -1,7 +1,7 @@
 """A deal of Jamaican kalooki: calls, which moves are legal, what they do, and the score."""
 
 from rummy_env.cards import ACE, HIGH_ACE, JOKER, NO_CARD, RED_ACES, bit, card_at
-from rummy_env.engine.match import crown_best, seat_after
+from rummy_env.engine.match import mark_winners, seat_after
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rng import random_below
 from rummy_env.engine.rules import LIST_BITS
@@ -80,9 +80,9 @@ def deal(state: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
-    piles.survey_cards(state, survey)
-    survey.round = state.public.play.deal
+def locate_cards(state: Record, locations: Record) -> None:
+    piles.locate_cards(state, locations)
+    locations.round = state.public.play.deal
 
 
 @kernel
@@ -95,7 +95,7 @@ def legal(view: Record, mask: Array) -> None:
     elif hand.phase == Phase.DRAW:
         mask[DRAW_STOCK], mask[DRAW_DISCARD] = 1, not hand.opened[view.seat]
     else:
-        turns.allow_plays(view, piles.unbarred(kinds_in(view.hand), JOKER), mask)
+        turns.allow_plays(view, piles.discardable(kinds_in(view.hand), JOKER), mask)
 
 
 @kernel
@@ -170,7 +170,7 @@ def apply(state: Record, action: int) -> None:
 
 @kernel
 def settle_match(public: Record) -> bool:
-    return public.match.deals_scored == count_deals(public.rules) and crown_best(public, -1) > 0
+    return public.match.deals_scored == count_deals(public.rules) and mark_winners(public, -1) > 0
 
 
 def worst_points(rules: JamaicanRules, is_match: bool) -> int:

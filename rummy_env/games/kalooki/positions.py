@@ -19,9 +19,9 @@ from rummy_env.jit import Array, Record
 
 
 def set_position(states: Array, rules: JamaicanRules, position: Position) -> None:
-    state, hand, most = states[0], states[0]["public"]["play"], rules._longest_hand
+    state, hand, limit = states[0], states[0]["public"]["play"], rules._longest_hand
     lay_out_table(state, position, SHAPES)
-    check_hand_sizes(state, rules.players, range(1, most + 1), f"a hand has 1 to {most} cards")
+    check_hand_sizes(state, rules.players, range(1, limit + 1), f"a hand has 1 to {limit} cards")
     hand["mover"], hand["caller"] = position.to_move, NOBODY
 
 

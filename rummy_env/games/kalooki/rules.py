@@ -136,8 +136,8 @@ DTYPES = packs_dtypes(
         fields.per_seat(MAX_PLAYERS, ("calls", "i1")),  # granted
         ("deal", "i1"),
         fields.seat("mover"),  # whose turn it is, while others are asked about calling
-        fields.seat("caller", least=NOBODY),
-        fields.seat("discarder", least=NOBODY),
+        fields.seat("caller", minimum=NOBODY),
+        fields.seat("discarder", minimum=NOBODY),
         ("was_open", "?"),  # the mover, before this turn
     ],
     *voids.LASTING_FIELDS,

@@ -26,7 +26,7 @@ class JamaicanScorer(PenaltyScorer):
 
     def _penalties(self, seat: int) -> list[Line]:
         times = self.rules.bend_multiplier if self._reason == End.BEND else 1
-        return self._multiplied(super()._penalties(seat), times, "a bend")
+        return self._with_multiplier(super()._penalties(seat), times, "a bend")
 
     def _hand_goal(self) -> str:
         return "The first to lay down the contract and get rid of every card wins the hand."

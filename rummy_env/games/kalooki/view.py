@@ -9,9 +9,9 @@ from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS
-from rummy_env.families.tabled.text import Written, table_actions
+from rummy_env.families.tabled.text import ParsedMeld, table_actions
 from rummy_env.families.tabled.view import TabledView
-from rummy_env.families.view import listed
+from rummy_env.families.view import format_names
 from rummy_env.games.kalooki.rules import CALL, FOURS, SHAPES, THREES
 
 ACTIONS = (
@@ -63,7 +63,7 @@ class JamaicanView(TabledView):
         is_begun = table["count"] > table["first_new"]
         return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
 
-    def _why_not_melded(self, meld: Written) -> str:
+    def _why_not_melded(self, meld: ParsedMeld) -> str:
         table, kind = self._play["table"], "run" if meld.is_run else "set"
         own = [each.stands_for[0] for each in self.melds if each[:2] == (self.seat, kind)]
         if not table["is_opening"] and self.setup.rules.extra_melds is None:
@@ -98,7 +98,7 @@ class JamaicanView(TabledView):
         lines, play = [f"{contract}; calls granted: {self.calls}"], self._play
         for seat, cards in enumerate(self._names_by_seat("called")):
             if cards:
-                lines.append(f"Seat {seat} called, and was refused: {listed(cards)}")
+                lines.append(f"Seat {seat} called, and was refused: {format_names(cards)}")
         if self.phase == "call":
             lines.append(f"Calls for {self.upcard} come before seat {play['mover']}'s turn")
         if self.phase == "answer" and self.upcard:

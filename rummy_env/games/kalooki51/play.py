@@ -1,7 +1,7 @@
 """A deal of kalooki 51: the cards, which moves are legal, what they do, and the score."""
 
 from rummy_env.cards import ACE, HIGH_ACE, NO_CARD, card_at
-from rummy_env.engine.match import crown_best, is_dealt_in, seat_after, settle_knockout
+from rummy_env.engine.match import is_dealt_in, mark_winners, seat_after, settle_knockout
 from rummy_env.engine.records import NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import piles
@@ -82,7 +82,7 @@ def legal(view: Record, mask: Array) -> None:
     if hand.phase == Phase.DRAW:
         mask[DRAW_STOCK], mask[DRAW_DISCARD] = 1, may_take_upcard(view)
     else:
-        turns.allow_plays(view, piles.unbarred(kinds_in(view.hand), hand.taken), mask)
+        turns.allow_plays(view, piles.discardable(kinds_in(view.hand), hand.taken), mask)
 
 
 @routine
@@ -125,7 +125,7 @@ def apply(state: Record, action: int) -> None:
 def settle_match(public: Record) -> bool:
     if public.rules.num_deals == NONE:
         return settle_knockout(public, public.rules.elimination_score + 1)
-    return public.match.deals_scored == public.rules.num_deals and crown_best(public, -1) > 0
+    return public.match.deals_scored == public.rules.num_deals and mark_winners(public, -1) > 0
 
 
 def worst_points(rules: OpeningRules, is_match: bool) -> int:

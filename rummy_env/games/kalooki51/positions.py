@@ -21,11 +21,11 @@ def set_position(states: Array, rules: OpeningRules, position: Position) -> None
 
 
 def set_memory(states: Array, rules: OpeningRules, position: Position) -> None:
-    match, most = states[0]["public"]["match"], rules.stock_rebuilds
+    match, cap = states[0]["public"]["match"], rules.stock_rebuilds
     limit_hands_played(states[0], position, rules.num_deals)
     match["deals_scored"] = match["hands_played"]
     set_numbers(match["stakes"], position, "stakes", -MAX_POINTS, MAX_POINTS)
-    remember_with_rebuilds(states, rules, position, MAX_TURN_CAP if isinstance(most, str) else most)
+    remember_with_rebuilds(states, rules, position, MAX_TURN_CAP if isinstance(cap, str) else cap)
 
 
 FACTS = REBUILDING_FACTS | {

@@ -22,7 +22,7 @@ class OpeningScorer(PenaltyScorer):
         if not self.view.opened[seat] and self.rules.unopened_penalty is not None:
             lines = [Line("Never opened", self.rules.unopened_penalty)]
         times = self.rules.kalooki_multiplier if self._reason == End.KALOOKI else 1
-        return self._multiplied(lines, times, "a kalooki")
+        return self._with_multiplier(lines, times, "a kalooki")
 
     def _match_goal(self) -> str:
         if self.rules.num_deals is None:

@@ -15,10 +15,10 @@ _TAKING = {
 
 
 def _cards(rules: OpeningRules) -> list[str | bool]:
-    has_jokers, most = rules.num_jokers > 0, rules.max_jokers_per_meld
+    has_jokers, max_wilds = rules.num_jokers > 0, rules.max_jokers_per_meld
     longest = f"3 to {rules.longest_run}"
     jokers = f"jokers {rules.joker_penalty}, " if has_jokers else ""
-    limit = f", {most} to a meld at most" if most else ""
+    limit = f", {max_wilds} to a meld at most" if max_wilds else ""
     return [
         f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
         "are penalties. When a player discards their last card, the others take the value of their "

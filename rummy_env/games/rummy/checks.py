@@ -19,7 +19,7 @@ def complete(states: Array, rules: RummyRules) -> None:
     if awaits_draw:
         check_stock_left(public)
     _check_recycled(states[0], rules)
-    table.survey_position(states)
+    table.update_position(states)
 
 
 def _complete_table(play: Record, rules: RummyRules) -> list[int]:

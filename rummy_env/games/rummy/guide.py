@@ -36,7 +36,7 @@ class RummyGuide(LayoffGuide):
     def offer_for(self, action: int) -> Offer:
         match self.view.setup.actions[action].name.split():
             case ["layoff", card, _]:
-                return self._noting_the_end(self._layoff(card, action))
+                return self._label_going_out(self._layoff(card, action))
         return super().offer_for(action)
 
     def _layoff(self, card: str, action: int) -> Offer:
@@ -84,7 +84,7 @@ class RummyGuide(LayoffGuide):
         is_one_step = len(cards) == 1
         return self._steps_with(cards) if is_one_step else super()._find_offers(cards)
 
-    def _drafts(self, cards: list[str]) -> Iterator[Offer]:
+    def _candidate_plays(self, cards: list[str]) -> Iterator[Offer]:
         rules, numbers = self.view.setup.rules, sorted(parse_cards(cards))
         with contextlib.suppress(InvalidInput):
             yield self._offer(f"meld {written(as_meld(numbers, rules.ace_mode))}")

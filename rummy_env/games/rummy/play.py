@@ -192,7 +192,7 @@ def play_on_table(public: Record, action: int) -> None:
         _add_set(play, cards | bit(card))
         if public.rules.borrow_counts_as_meld:
             _count_as_meld(play)
-    table.survey_runs(public)
+    table.update_run_ends(public)
     play.played_this_turn = True
 
 

@@ -37,7 +37,7 @@ def set_position(states: Array, rules: RummyRules, position: Position) -> None:
         hand["table_sets" if is_set else "table_runs"] |= board_of(cards)
         hand["has_melded"][owner] = hand["has_played"][owner] = True
     hand["meld_count"] = len(melds)
-    table.survey_position(states)
+    table.update_position(states)
 
 
 def set_memory(states: Array, rules: RummyRules, position: Position) -> None:

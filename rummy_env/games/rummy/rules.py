@@ -116,8 +116,8 @@ class RummyRules(Rules):
     def __post_init__(self) -> None:
         super().__post_init__()
         by_default(self, "hand_size", CLASSIC_HAND_SIZES[self.players])
-        most = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
-        at_most(self, "hand_size", most, f"with {self.players} players")
+        max_size = (DECK_SIZE - 2) // self.players  # An up-card and a stock must remain.
+        at_most(self, "hand_size", max_size, f"with {self.players} players")
         at_most(self, "num_deals", self.max_hands, "unless max_hands is raised")
 
 

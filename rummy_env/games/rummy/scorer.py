@@ -7,7 +7,7 @@ from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
 from rummy_env.display.words import counted
 from rummy_env.engine.records import NOBODY
-from rummy_env.families.one_deck.arranging import arranged
+from rummy_env.families.one_deck.arranging import arrange_hand
 from rummy_env.families.one_deck.melds import Melding, value_of
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.rummy.rules import End
@@ -28,7 +28,7 @@ def _value(views: Array, cards: int) -> int:
 class RummyScorer(Scorer):
     def hand(self) -> Hand:
         after_king = _after_king(self.view._records)
-        return arranged(board_in(self.view), Melding(after_king, self.rules.ace_value))
+        return arrange_hand(board_in(self.view), Melding(after_king, self.rules.ace_value))
 
     def caption(self, hand: Hand) -> str:
         melded = sum(1 << parse_card(card) for meld in hand.melds for card in meld)

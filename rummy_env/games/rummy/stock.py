@@ -86,11 +86,11 @@ def determinize(view: Record, state: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
+def locate_cards(state: Record, locations: Record) -> None:
     play = state.public.play
-    piles.survey_cards(state, survey)
-    survey.rebuilds, survey.is_stock_known = play.stocks_used, is_flipped(state.public)
+    piles.locate_cards(state, locations)
+    locations.rebuilds, locations.is_stock_known = play.stocks_used, is_flipped(state.public)
     for card in each_bit(play.recycled):
-        survey.recycled[card] = 1
+        locations.recycled[card] = 1
     for seat in range(state.public.rules.players):
-        survey.recycled_held[seat] = play.recycled_held[seat]
+        locations.recycled_held[seat] = play.recycled_held[seat]

@@ -56,7 +56,7 @@ def melding_with_table(public: Record) -> Melding:
 
 
 @kernel
-def survey_runs(public: Record) -> None:
+def update_run_ends(public: Record) -> None:
     """Note again which cards extend a run, and which may be borrowed."""
     play, mode = public.play, public.rules.ace_mode
     fits_high = fits_low = borrowable = 0
@@ -77,8 +77,8 @@ def survey_runs(public: Record) -> None:
 
 
 @entry_point("rules")
-def survey_position(states: Array) -> None:
-    survey_runs(states[0].public)
+def update_position(states: Array) -> None:
+    update_run_ends(states[0].public)
 
 
 @kernel

@@ -35,7 +35,7 @@ from rummy_env.families.view import (
     KEEP_A_DISCARD,
     NO_MELD_YET,
     action_with,
-    listed,
+    format_names,
     meld_number,
     seats_where,
 )
@@ -190,7 +190,7 @@ class RummyView(OneDeckView):
 
     def _why_not_played(self, words: list[str]) -> str | None:
         match words:
-            case ["meld", *names] | ["borrow", _, *names] if self._is_playing:
+            case ["meld", *names] | ["borrow", _, *names] if self._is_play_phase:
                 return self._missing(parse_cards(names))
         return None
 
@@ -244,9 +244,9 @@ class RummyView(OneDeckView):
             return [line]
         if rules.recycle == "flip":
             order = play["flipped_stock"][: self.stock_size].tolist()
-            return [f"{line}; its cards, top last: {listed([NAMES[card] for card in order])}"]
+            return [f"{line}; its cards, top last: {format_names([NAMES[card] for card in order])}"]
         return [
-            f"{line}; shuffled into it, and not shown since: {listed(self.recycled)}",
+            f"{line}; shuffled into it, and not shown since: {format_names(self.recycled)}",
             f"How many of those each seat holds: {self._per_seat(play['recycled_held'])}",
         ]
 

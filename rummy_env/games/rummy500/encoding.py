@@ -5,7 +5,7 @@ import numpy as np
 from rummy_env.cards import DECK, NO_CARD, bit, index_of, same_rank
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.packs import insights as shared_insights
-from rummy_env.families.packs.bags import KINDS, Bag, bag_of, value_counted, with_card
+from rummy_env.families.packs.bags import KINDS, Bag, bag_of, value_of_counts, with_card
 from rummy_env.families.packs.encoding import (
     HALF_CARDS,
     HALF_COST,
@@ -22,7 +22,7 @@ from rummy_env.games.rummy500.rules import Phase, Rummy500Rules
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit, local_record
 
-_CARDS_READ = 18
+_MAX_ROWS = 18
 """A hand swollen by the pile may have more, which a network then cannot tell apart."""
 
 MAX_DIGS_WEIGHED = 8
@@ -132,8 +132,8 @@ def insights(view: Record, at: Record, out: Array) -> None:
     for card in each_bit(bag_of(hand.known[next_seat(view)]).once):
         pile = with_card(pile, card)
     mark_cards(out, at.pile_melds + KINDS, cards & completers(pile, rules))
-    out[at.pile_value] = squash(value_counted(hand.in_pile, hand.values), view.public.half_points)
+    out[at.pile_value] = squash(value_of_counts(hand.in_pile, hand.values), view.public.half_points)
 
 
 def max_cards(rules: Rummy500Rules) -> int:
-    return _CARDS_READ
+    return _MAX_ROWS

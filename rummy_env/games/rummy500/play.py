@@ -29,7 +29,7 @@ from rummy_env.families.packs.melds import (
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
 from rummy_env.families.tabled import turns
 from rummy_env.families.tabled.duties import can_finish
-from rummy_env.families.tabled.encoding import survey
+from rummy_env.families.tabled.encoding import fitting_cards
 from rummy_env.families.tabled.table import PLAY, TABLE, start_turn
 from rummy_env.games.rummy500.rules import (
     DIG,
@@ -99,7 +99,7 @@ def dig_action(card: int, copies_above: int) -> int:
 def _within_reach(table: Record) -> tuple[int, int]:
     """The cards that fit a meld on the table, or would after one more; and those that could free a
     joker. To lay off any other takes two cards of the hand, with which it makes a meld anyway."""
-    sets, high, low, stood_for = survey(table)
+    sets, high, low, stood_for = fitting_cards(table)
     ends = row_of(high | low, table.rules)
     near_table = sets | cards_of(ends | ends << 1 | ends >> 1)
     return near_table, stood_for * (table.rules.swap != Swap.NONE)
@@ -140,7 +140,7 @@ new_draws = local_record(np.dtype([("actions", "i2", (piles.MAX_CARDS,))], align
 def legal(view: Record, mask: Array) -> None:
     hand, draws = view.public.play, new_draws()
     if hand.phase != Phase.DRAW:
-        turns.allow_plays(view, piles.unbarred(kinds_in(view.hand), hand.taken), mask)
+        turns.allow_plays(view, piles.discardable(kinds_in(view.hand), hand.taken), mask)
         return
     mask[DRAW_STOCK if hand.stock_size else STOP] = 1
     list_draws(view, draws.actions)

@@ -98,8 +98,8 @@ class Rummy500Rules(Rules):
             raise InvalidInput(
                 f"low_ace_value cannot be {self.low_ace_value}; choose from 1, 5, 15"
             )
-        most = (self._card_count - 2) // self.players  # An up-card and a stock must remain.
-        at_most(self, "hand_size", most, f"with {self.players} players")
+        max_size = (self._card_count - 2) // self.players  # An up-card and a stock must remain.
+        at_most(self, "hand_size", max_size, f"with {self.players} players")
 
     @property
     def _card_count(self) -> int:

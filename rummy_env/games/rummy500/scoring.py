@@ -3,10 +3,10 @@
 from rummy_env.cards import ACE, MELD_SIZE, holds, rank_of, suit_of
 from rummy_env.engine.match import end_hand, settle_race
 from rummy_env.engine.records import BEST_SCORE
-from rummy_env.families.packs.bags import value_counted
+from rummy_env.families.packs.bags import value_of_counts
 from rummy_env.families.packs.melds import card_in
 from rummy_env.families.packs.piles import show_hand
-from rummy_env.families.tabled.table import Kind, place_at
+from rummy_env.families.tabled.table import PlayKind, place_at
 from rummy_env.games.rummy500.rules import HIGH_VALUE, Rummy500Rules
 from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, count_bits
@@ -22,12 +22,12 @@ def _value_at(public: Record, place: int) -> int:
 def points_of(public: Record, play: Record) -> int:
     """What the cards of a play are worth, before it is made."""
     meld, points = public.play.table.melds[play.meld], HIGH_VALUE * play.wilds
-    if play.kind == Kind.RUN:
+    if play.kind == PlayKind.RUN:
         for at in range(MELD_SIZE):
             points += 0 if holds(play.detail, at) else _value_at(public, rank_of(play.card) + at)
-    elif play.kind == Kind.SWAP_IN_RUN:
+    elif play.kind == PlayKind.SWAP_IN_RUN:
         points = _value_at(public, meld.low + play.detail)
-    elif play.kind == Kind.HIGH or play.kind == Kind.LOW:
+    elif play.kind == PlayKind.HIGH or play.kind == PlayKind.LOW:
         points += 0 if play.wilds else _value_at(public, place_at(meld, play.kind))
     else:
         points += count_bits(play.naturals) * public.play.values.of[play.card]
@@ -39,7 +39,7 @@ def _forget_joker(hand: Record, play: Record) -> int:
     """Returns the seat that laid the joker which a swap takes."""
     index = 0
     while hand.laid_jokers[index].meld != play.meld or (
-        play.kind == Kind.SWAP_IN_RUN and hand.laid_jokers[index].card != play.card
+        play.kind == PlayKind.SWAP_IN_RUN and hand.laid_jokers[index].card != play.card
     ):
         index += 1
     seat = hand.laid_jokers[index].seat
@@ -53,17 +53,17 @@ def _forget_joker(hand: Record, play: Record) -> int:
 @routine
 def credit(public: Record, play: Record) -> None:
     hand = public.play
-    if play.kind >= Kind.SWAP_IN_SET:
+    if play.kind >= PlayKind.SWAP_IN_SET:
         hand.tabled[_forget_joker(hand, play)] += points_of(public, play) - HIGH_VALUE
         return
     hand.tabled[hand.to_move] += points_of(public, play)
     table, meld = hand.table, hand.table.melds[play.meld]
-    if table.owed_in_new and play.meld >= table.first_new and play.kind == Kind.LOW:
+    if table.owed_in_new and play.meld >= table.first_new and play.kind == PlayKind.LOW:
         # This card counts as part of the new meld, whose ace then lies next to a king.
         is_above_king = meld.low == ACE and not holds(meld.wild_places, 0)
         hand.tabled[hand.to_move] += is_above_king * (HIGH_VALUE - public.rules.low_ace_value)
     for at in range(MELD_SIZE):
-        if holds(play.detail, at) if play.kind == Kind.RUN else at < play.wilds:
+        if holds(play.detail, at) if play.kind == PlayKind.RUN else at < play.wilds:
             joker = hand.laid_jokers[hand.laid_count]
             joker.meld, joker.seat = play.meld, hand.to_move
             joker.card = card_in(suit_of(play.card), rank_of(play.card) + at)
@@ -76,7 +76,7 @@ def score(state: Record, reason: int) -> None:
     end_hand(state.public, reason, BEST_SCORE)
     for seat in range(state.public.rules.players):
         show_hand(state, seat)
-        hand.result.shown_deadwood[seat] = held = value_counted(state.hands[seat], hand.values)
+        hand.result.shown_deadwood[seat] = held = value_of_counts(state.hands[seat], hand.values)
         hand.result.points[seat] = hand.tabled[seat] - held
 
 

@@ -12,8 +12,8 @@ from rummy_env.families.packs.bags import Bag, bag_of, with_card
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND
 from rummy_env.families.packs.view import parse_card, parse_cards
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
-from rummy_env.families.tabled.table import Kind, make_play
-from rummy_env.families.tabled.text import Written, card_in, melds_on, write_meld
+from rummy_env.families.tabled.table import PlayKind, make_play
+from rummy_env.families.tabled.text import ParsedMeld, card_in, melds_on, write_meld
 from rummy_env.games.three_thirteen.scoring import appraise, arrange, is_complete
 from rummy_env.jit import Array, Record, entry_point
 
@@ -36,8 +36,8 @@ def _lay_off(views: Array, card: int, index: int) -> bool:
     plays.count = 0
     list_layoffs(public.play.table, with_card(Bag(0, 0, 0, 0, 0), card), plays)
     for play in plays.all[: plays.count]:
-        is_all_wild = play.kind == Kind.ON_SET and play.wilds and play.card == public.play.wild_rank
-        if public.rules.all_wild_melds or not is_all_wild:
+        is_wild_rank = play.kind == PlayKind.ON_SET and play.card == public.play.wild_rank
+        if public.rules.all_wild_melds or not (is_wild_rank and play.wilds):
             if index == 0:
                 make_play(public.play.table, play)
                 return True
@@ -45,7 +45,7 @@ def _lay_off(views: Array, card: int, index: int) -> bool:
     return False
 
 
-def _solved(views: Array) -> tuple[int, Record]:
+def _best_melds(views: Array) -> tuple[int, Record]:
     found = blank_records(ARRANGEMENT, 1)
     return _solve(views, found), found[0]
 
@@ -63,18 +63,18 @@ def _lay_offs(views: Array, hand: list[str], wilds: Collection[str]) -> Iterator
                 yield name, after
 
 
-def _as_written(meld: list[str], wilds: Collection[str], play: Record) -> Written:
+def _parse_meld(meld: list[str], wilds: Collection[str], play: Record) -> ParsedMeld:
     """A wild card in its own place stands as itself. Cards that could be either are a set."""
     ranks = {card[0] for card in meld if card not in wilds} or {RANKS[play["wild_rank"]]}
     if len(meld) >= MELD_SIZE and len(ranks) == 1:
         cards = parse_cards([card if card[0] in ranks else "Jk" for card in meld])
-        return Written(False, 0, RANKS.index(min(ranks)), cards)
+        return ParsedMeld(False, 0, RANKS.index(min(ranks)), cards)
     lows = range(play["meld_rules"]["highest"] + 2 - len(meld) if len(meld) >= MELD_SIZE else 0)
     for suit, low in product(range(SUIT_COUNT), lows):
         pairs = [(card, card_in(suit, low + at)) for at, card in enumerate(meld)]
         if all(card == NAMES[place] or card in wilds for card, place in pairs):
             cards = [place if card == NAMES[place] else JOKER for card, place in pairs]
-            return Written(True, suit, low, cards)
+            return ParsedMeld(True, suit, low, cards)
     raise InvalidInput(f"{' '.join(meld) or 'nothing'} is no set, and no run from low to high")
 
 
@@ -83,13 +83,13 @@ def _lay_down(view: View, play: Record, melds: list[list[str]], wilds: Collectio
     shown = view.known[view.first_out]
     if sorted(chain(*melds)) != sorted(shown):
         raise InvalidInput(f"the melds must hold just the cards shown: {' '.join(shown)}")
-    written, table = [_as_written(meld, wilds, play) for meld in melds], play["table"]
+    written, table = [_parse_meld(meld, wilds, play) for meld in melds], play["table"]
     table["melds"], table["count"] = 0, len(melds)
     for number, meld in enumerate(written):
         write_meld(table["melds"][number], meld, view.first_out)
 
 
-def _grown(named: list[list[str]], card: str, before: Array, after: Array) -> list[str]:
+def _add_to_meld(named: list[list[str]], card: str, before: Array, after: Array) -> list[str]:
     """Add a card that was laid off to its meld in `named`, and return a copy of that."""
     old, new = (melds_on(views[0]["public"]["play"]["table"]) for views in (before, after))
     at = next(at for at, meld in enumerate(old) if meld != new[at])
@@ -98,7 +98,7 @@ def _grown(named: list[list[str]], card: str, before: Array, after: Array) -> li
     return list(named[at])
 
 
-def arranged(
+def arrange_hand(
     view: View,
     seat: int,
     hand: list[str],
@@ -114,11 +114,13 @@ def arranged(
     if against is not None:
         _lay_down(view, views[0]["public"]["play"], against, wilds)
     named = view._melds_as_laid() if against is None else against
-    penalty, best = _solved(views)
+    penalty, best = _best_melds(views)
     while best["cost"] > penalty:
-        steps = [(*_solved(after), name, after) for name, after in _lay_offs(views, hand, wilds)]
+        steps = [
+            (*_best_melds(after), name, after) for name, after in _lay_offs(views, hand, wilds)
+        ]
         _, best, name, after = min(steps, key=lambda step: (step[0], step[1]["cost"]))
         hand.remove(name)
-        lay_offs.append((name, _grown(named, name, views, after)))
+        lay_offs.append((name, _add_to_meld(named, name, views, after)))
         views = after
     return (*melds_and_loose(best, hand, wilds), lay_offs)

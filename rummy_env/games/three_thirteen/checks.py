@@ -9,7 +9,7 @@ from rummy_env.engine.records import NOBODY
 from rummy_env.families.checks import check_hands, check_stock_left, might_discard
 from rummy_env.families.packs.checks import complete_cards
 from rummy_env.families.packs.piles import DISCARD
-from rummy_env.families.packs.positions import counted
+from rummy_env.families.packs.positions import count_cards
 from rummy_env.families.tabled.checks import check_melds
 from rummy_env.games.three_thirteen.play import set_up_round
 from rummy_env.games.three_thirteen.rules import (
@@ -36,7 +36,7 @@ def complete(states: Array, rules: ThreeThirteenRules) -> None:
     if first_out == NOBODY:
         require(not shown, "there are melds, but nobody is out")
     else:
-        naturals = counted(card for card in shown if card != JOKER)
+        naturals = count_cards(card for card in shown if card != JOKER)
         is_held = len(shown) == size and (naturals <= play["known"][first_out]["of"]).all()
         require(is_held, "the melds are not the hand of the seat that is out")
         require(play["to_move"] != first_out or not is_playing(public), "the mover is out")

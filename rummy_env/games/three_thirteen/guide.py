@@ -6,7 +6,7 @@ from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import Deed, TableMeld
 from rummy_env.display.words import card_sign, plural_rank
 from rummy_env.families.guides.cards import MAX_SUGGESTED
-from rummy_env.families.packs.guide import PacksGuide, shown
+from rummy_env.families.packs.guide import PacksGuide, as_table_meld
 
 
 class ThreeThirteenGuide(PacksGuide):
@@ -25,7 +25,7 @@ class ThreeThirteenGuide(PacksGuide):
 
     def table_melds(self) -> list[TableMeld]:
         both = zip(self.view.melds, self.view._melds_as_laid(), strict=True)
-        return [shown(meld)._replace(cards=cards) for meld, cards in both]
+        return [as_table_meld(meld)._replace(cards=cards) for meld, cards in both]
 
     def _ask_to_draw(self) -> str:
         ways = super()._ask_to_draw()

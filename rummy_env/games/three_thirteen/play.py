@@ -78,11 +78,11 @@ def deal(state: Record) -> None:
 
 
 @kernel
-def survey_cards(state: Record, survey: Record) -> None:
-    piles.survey_cards(state, survey)
+def locate_cards(state: Record, locations: Record) -> None:
+    piles.locate_cards(state, locations)
     public = state.public
-    survey.round = public.match.round
-    survey.must_go_out = public.rules.auto_go_out and public.play.first_out == NOBODY
+    locations.round = public.match.round
+    locations.must_go_out = public.rules.auto_go_out and public.play.first_out == NOBODY
 
 
 @routine
@@ -119,7 +119,7 @@ def legal(view: Record, mask: Array) -> None:
         mask[DRAW_STOCK] = mask[DRAW_DISCARD] = 1
         return
     if not rules.allow_discard_taken:
-        cards = piles.unbarred(cards, hand.taken)
+        cards = piles.discardable(cards, hand.taken)
     allow_cards(mask, DISCARD, cards)
     if not rules.auto_go_out and hand.first_out == NOBODY:
         for card in each_bit(cards):

@@ -111,7 +111,7 @@ DTYPES = packs_dtypes(
     [
         ("table", SHOWN),  # the melds of the first player out
         fields.derived(("wild_rank", "i1")),
-        fields.seat("first_out", least=NOBODY),
+        fields.seat("first_out", minimum=NOBODY),
         fields.per_seat(MAX_PLAYERS, fields.switch("has_discarded")),
     ],
     ("round", "i1"),

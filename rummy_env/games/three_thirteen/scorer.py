@@ -6,32 +6,32 @@ from rummy_env.cards import SUITS
 from rummy_env.display.scorer import Hand, Layout, Line
 from rummy_env.display.words import card_signs
 from rummy_env.families.packs.scorer import PacksScorer
-from rummy_env.games.three_thirteen.arranging import arranged
+from rummy_env.games.three_thirteen.arranging import arrange_hand
 from rummy_env.games.three_thirteen.rules import End
 
 
 class ThreeThirteenScorer(PacksScorer):
     def hand(self) -> Hand:
-        return self._arranged(self.view.seat, self.view.hand)
+        return self._arrange(self.view.seat, self.view.hand)
 
     def _wilds(self) -> Collection[str]:
         return ["Jk", *(self.view.wild_rank + suit for suit in SUITS)]
 
-    def _arranged(self, seat: int, cards: list[str]) -> Hand:
+    def _arrange(self, seat: int, cards: list[str]) -> Hand:
         if seat == self.view.first_out:  # As it was laid down, since others lay off on that.
             return self._hand_of(self.view._melds_as_laid(), [])
-        melds, loose, lay_offs = arranged(self.view, seat, cards, self._wilds())
+        melds, loose, lay_offs = arrange_hand(self.view, seat, cards, self._wilds())
         return self._hand_of(melds, loose, [card for card, _ in lay_offs])
 
     def _layout(self, against: list[list[str]] | None) -> Layout:
         view = self.view
         if view.first_out in (None, view.seat):
             return super()._layout(against)
-        melds, _, lay_offs = arranged(view, view.seat, view.hand, self._wilds(), against)
+        melds, _, lay_offs = arrange_hand(view, view.seat, view.hand, self._wilds(), against)
         return Layout(melds, lay_offs)
 
     def _shown(self, seat: int) -> Hand:
-        return self._arranged(seat, self.view.known[seat])
+        return self._arrange(seat, self.view.known[seat])
 
     def _headline(self, names: Sequence[str]) -> str:
         if self._reason == End.MAX_TURNS:

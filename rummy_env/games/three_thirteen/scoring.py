@@ -1,15 +1,15 @@
 """The least penalty that a hand allows in three thirteen, and the melds of a player who is out."""
 
 from rummy_env.cards import ACES, JOKER, MELD_SIZE, bit, holds, rank_of, suit_of
-from rummy_env.engine.match import crown_best, end_hand
+from rummy_env.engine.match import end_hand, mark_winners
 from rummy_env.engine.records import BEST_SCORE, NOBODY
 from rummy_env.families.packs import solver
-from rummy_env.families.packs.bags import Bag, bag_of, column_of, is_tidy, without_column
+from rummy_env.families.packs.bags import Bag, bag_of, column_of, is_canonical, without_column
 from rummy_env.families.packs.melds import NO_LIMIT, card_in
 from rummy_env.families.packs.piles import set_value, show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.families.tabled.plays import list_layoffs, new_plays
-from rummy_env.families.tabled.table import Kind, hand_after, make_play, spot_of, start_turn
+from rummy_env.families.tabled.table import PlayKind, hand_after, make_play, spot_of, start_turn
 from rummy_env.games.three_thirteen.rules import (
     JOKER_VALUE,
     LONGEST_HAND,
@@ -38,7 +38,7 @@ def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record)
     list_layoffs(table, bag, plays)
     for index in range(plays.count):
         play = plays.all[index]
-        if play.kind == Kind.ON_SET and (play.naturals or holds(best.terms.bare, play.card)):
+        if play.kind == PlayKind.ON_SET and (play.naturals or holds(best.terms.bare, play.card)):
             continue  # Its naturals cost nothing anyway, and a bare set takes no wild.
         if spot_of(play) >= first_spot and solver.may_improve(best, 0, 0, bag.once):
             copy_record(after, table)
@@ -68,7 +68,7 @@ def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) 
     column = wilds = column_of(bag, rank)
     optional = 0 if terms.all_wild and terms.rules.most_wilds == NO_LIMIT else column
     while True:
-        if is_tidy(wilds):
+        if is_canonical(wilds):
             terms.ranked_wilds = count_bits(wilds)
             rest = without_column(bag, rank, wilds, -terms.ranked_wilds)
             if lays_off:
@@ -154,7 +154,7 @@ def score(state: Record, reason: int) -> None:
 
 @kernel
 def settle_match(public: Record) -> bool:
-    return public.match.round == public.rules.last_round and crown_best(public, -1) > 0
+    return public.match.round == public.rules.last_round and mark_winners(public, -1) > 0
 
 
 def worst_points(rules: ThreeThirteenRules, is_match: bool) -> int:

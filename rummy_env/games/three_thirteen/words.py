@@ -6,18 +6,18 @@ from rummy_env.games.three_thirteen.rules import ThreeThirteenRules
 
 
 def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
-    jokers, most = rules.num_decks * rules.jokers_per_deck, rules.max_wilds_per_meld
+    jokers, max_wilds = rules.num_decks * rules.jokers_per_deck, rules.max_wilds_per_meld
     pack = joined([counted(rules.num_decks, "deck"), counted(jokers, "joker") if jokers else ""])
-    limit = f", {most} to a meld at most" if most else ""
+    limit = f", {max_wilds} to a meld at most" if max_wilds else ""
     return [
         f"Three Thirteen, with {pack}. Points are penalties. A meld is 3 or more cards of a rank, "
         f"or 3 or more in a row in one suit, {ACES[rules.ace_mode]}.",
         "Round 1 deals 3 cards and its wild rank is threes, round 2 has 4 cards and fours, and so "
         "on to round 11, with 13 cards and kings.",
         f"The round's wild rank {'and jokers ' if jokers else ''}may stand for any card{limit}."
-        if most != 0
+        if max_wilds != 0
         else "No card may stand for another.",
-        most != 0
+        max_wilds != 0
         and not rules.all_wild_melds
         and "A meld needs a card that is not wild, unless it is a plain set of the wild rank.",
         "Melds stay in the hand and are arranged for you.",
