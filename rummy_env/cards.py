@@ -1,4 +1,4 @@
-"""Cards as bits. A card is 16 * suit + rank, and a set of cards is an int64 with those bits."""
+"""A card is the number 16 * suit + rank, and a set of cards (a board) is an int64 of those bits."""
 
 import unicodedata
 from collections import Counter
@@ -20,7 +20,7 @@ SPADES = 3
 MELD_SIZE, COURT_VALUE = 3, 10
 NO_CARD = -1
 JOKER = SUIT_BITS * SPADES + RANK_COUNT
-"""It follows the king of spades, in planes and actions too."""
+"""The joker follows the king of spades, in planes and actions too."""
 
 ONE_SUIT = (1 << RANK_COUNT) - 1
 ACES = sum(1 << SUIT_BITS * suit for suit in range(SUIT_COUNT))
@@ -30,7 +30,7 @@ DECK = ACES * ONE_SUIT
 TENS_AND_COURTS = ACES * (ONE_SUIT >> TEN << TEN)
 
 CARDS = tuple(SUIT_BITS * suit + rank for suit in range(SUIT_COUNT) for rank in range(RANK_COUNT))
-"""Every card, in the order of planes and actions."""
+"""The cards are in the order of planes and actions."""
 
 NAMES = {card: RANKS[card % SUIT_BITS] + SUITS[card // SUIT_BITS] for card in CARDS}
 NAMES[JOKER] = "Jk"
@@ -125,7 +125,7 @@ def suit_of(card: int) -> int:
 
 @kernel
 def index_of(card: int) -> int:
-    """A card's position in a plane or in a block of actions."""
+    """Return a card's position in a plane or in a block of actions."""
     return card - (SUIT_BITS - RANK_COUNT) * suit_of(card)
 
 
@@ -142,7 +142,7 @@ def allow_cards(mask: Array, first_action: int, cards: int) -> None:
 
 @kernel
 def in_suit(cards: int, suit: int) -> int:
-    """The ranks held in one suit, as 13 bits."""
+    """Return the ranks held in one suit, as 13 bits."""
     return cards >> SUIT_BITS * suit & ONE_SUIT
 
 
@@ -165,16 +165,16 @@ def neighbours(cards: int) -> int:
 
 @kernel
 def same_rank(card: int) -> int:
-    """All four cards of a card's rank."""
+    """Return all four cards of a card's rank."""
     return ACES << rank_of(card)
 
 
 @kernel
 def count_same_rank(cards: int, card: int) -> int:
-    """How many of `cards`, other than `card`, have its rank."""
+    """Count those of `cards`, other than `card`, that have its rank."""
     return count_bits(cards & same_rank(card) & ~bit(card))
 
 
 def cards_less(cards: Iterable[str], others: Iterable[str]) -> list[str]:
-    """Each of the others takes away one copy, if there is one."""
+    """Return `cards` with one copy taken away for each of `others`, where there is one."""
     return list((Counter(cards) - Counter(others)).elements())

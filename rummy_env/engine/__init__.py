@@ -1,1 +1,1 @@
-"""The compiled machinery that every game shares. Nothing here knows which game it runs."""
+"""Every game runs on this compiled machinery, which never knows which game it runs."""

@@ -1,7 +1,7 @@
-"""The `any_table` observation: as `cards`, but of one shape at every table size.
+"""The `any_table` observation is like `cards`, but has one shape at every table size.
 
-The seats are folded into places. That takes a few summaries over seats, which are written into the
-draft behind the game's own blocks; then each number of the observation is fetched from its source.
+The seats are pooled into a few slots. The pooled values are written to scratch space, behind the
+game's own blocks, and then each number of the observation is gathered from there.
 """
 
 from enum import IntEnum
@@ -15,7 +15,7 @@ MIN_PLAYERS = 2
 
 
 class Pooling(IntEnum):
-    """How several seats' numbers become one."""
+    """Several seats' numbers become one in any of these ways."""
 
     MEAN = 0
     MIN = 1

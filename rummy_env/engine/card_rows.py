@@ -1,6 +1,6 @@
-"""The `cards` observation: a row for each card that matters, and then the whole hand's numbers.
+"""The `cards` observation has a row for each card that matters, and then the hand's numbers.
 
-A game writes its planes and features as ever, but always into the same few kilobytes. Those never
+A game writes its planes and features as usual, but always into the same few kilobytes. Those never
 leave the processor's nearest cache, and only the rows go out to memory.
 """
 
@@ -13,20 +13,20 @@ from rummy_env.jit import Array, kernel
 from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero
 
 NAMING_COLUMNS = 1
-"""A row begins with its card's number + 1, over the number of cards."""
+"""A row begins with its card's number + 1, divided by the number of cards."""
 
 
 class RowPlan(NamedTuple):
     scratch: Array
-    """Where a game writes: all the planes, and then the numbers."""
+    """The game writes all its planes here, and then its numbers."""
     marking_planes: Array
-    """Where the planes begin whose cards get rows, in the order of the rows."""
+    """The planes that begin at these offsets mark the cards that get rows, in the rows' order."""
     planes: int
     rows: int
     numbers: int
     sources: Array
-    """For `any_table` alone: where in the draft each column's plane begins, and then each number
-    lies."""
+    """For `any_table`, these are the offsets in `scratch` of each column's plane, then each
+    number."""
     pools: Array
 
 

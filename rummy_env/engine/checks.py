@@ -1,6 +1,6 @@
-"""Checks of a State that was read from a file, as far as every game shares it.
+"""These checks apply to any game's State that was read from a file.
 
-Compiled code trusts its State: it indexes by it and loops on it. So each game's `snapshots` module
+Compiled code trusts its State: it indexes by it and loops on it. So each game's `checks` module
 must refuse whatever could lead that code astray, and accept all that play can lead to.
 """
 
@@ -14,7 +14,7 @@ from rummy_env.errors import InvalidInput
 from rummy_env.jit import Record
 
 MAX_POINTS = 10**9
-"""That a position may give a seat."""
+"""A position may give a seat this many points at most."""
 
 
 def require(holds: Any, fault: str) -> None:
@@ -42,7 +42,7 @@ def is_playing(public: Record) -> bool:
 
 
 def seats_dealt_in(public: Record) -> list[int]:
-    """Once a match is over, those of its last hand."""
+    """Return the seats in this hand, or in the last one if the match is over."""
     out = (
         public["match"]["eliminated"] if is_playing(public) else public["play"]["result"]["sat_out"]
     )
@@ -50,7 +50,7 @@ def seats_dealt_in(public: Record) -> list[int]:
 
 
 def check_match(public: Record, rules: Any, out_at: int | None = None, overtime: int = 0) -> None:
-    """A total of `out_at` puts a seat out, and a hand may last `overtime` beyond `max_turns`."""
+    """Check the match. A total of `out_at` eliminates, and `overtime` extends `max_turns`."""
     match, play, playing = public["match"], public["play"], is_playing(public)
     within("status", match["status"], min(Status), max(Status))
     max_hands, hands = rules.max_hands if public["is_match"] else 1, int(match["hands_played"])

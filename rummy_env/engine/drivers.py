@@ -1,4 +1,4 @@
-"""The engine's entry points: loops over arrays of games, compiled once for each game."""
+"""The engine's entry points loop over arrays of games, and are compiled once for each game."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from rummy_env.jit.intrinsics import (
 )
 
 MOVER = -1
-"""In place of a seat: whichever is to move."""
+"""In place of a seat, this means whichever seat is to move."""
 
 _STRIDE = 64
 _GAMES_AT_ONCE = 64  # Their views then stay in the processor's cache.
@@ -69,8 +69,8 @@ def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -
 
 @entry_point("rules")
 def move(before: Array, action: int, after: Array, views: Array, masks: Array) -> tuple[int, int]:
-    """Play on a copy of a single game, and look as the seat then to move. With one row, calls
-    take most of the time, so this is one. Returns why the hand ended, and that seat."""
+    """Play on a copy of one game, and fill the next mover's view. Return the end reason and that
+    seat. It is one function because, for one game, the calls take most of the time."""
     state = after[0]
     copy_record(state, before[0])
     reason = make_move(state, action)
@@ -80,13 +80,13 @@ def move(before: Array, action: int, after: Array, views: Array, masks: Array) -
 
 @entry_point("rules")
 def pay_last_hand(states: Array, rewards: Array) -> None:
-    """For a single game. `rewards` must come in cleared."""
+    """Write the rewards of a single game's last hand. `rewards` must come in cleared."""
     pay(states[0].public, rewards)
 
 
 @entry_point("search")
 def pay_points(views: Array, rewards: Array) -> None:
-    """What each game's last hand paid in points. The views must be copies, and `rewards` clear."""
+    """Write each last hand's rewards in points. Pass copies of the views, and cleared `rewards`."""
     for index in range(len(views)):
         views[index].public.pays_wins = False
         pay(views[index].public, rewards[index])
@@ -101,8 +101,8 @@ def encode(
     staging: Array,
     observations: Array,
 ) -> None:
-    """If `staging` has rows, observations are made there and streamed out, that many at once.
-    It is compiled apart for a `row_plan`, which therefore costs nothing where there is none."""
+    """Encode views. If `staging` has rows, it makes that many observations there and streams them
+    out. It is compiled separately for a `row_plan`, which so costs nothing when it is None."""
     at, group = offsets[0], len(staging)
     staged = len(views) - len(views) % group if group else 0
     for index in range(len(views)):
@@ -113,7 +113,7 @@ def encode(
         clear_floats(scratch[at.end_of_planes :])
         encode_match(view, at, scratch)
         hooks.planes(view, at, scratch)
-        if row_plan is not None:  # Memory then works while the features are worked out.
+        if row_plan is not None:  # These loads overlap with computing the features.
             prefetch(views[index + 1 : index + 2])
             prefetch(out)
         if with_features:
@@ -130,7 +130,7 @@ def encode(
 
 
 class Report(NamedTuple):
-    """What `step` fills, one row a game. `rewards` and `reasons` must come in cleared."""
+    """`step` fills a row of these for each game. `rewards` and `reasons` must come in cleared."""
 
     rewards: Array
     reasons: Array
@@ -155,8 +155,8 @@ def step(
     out: Report,
     is_done: Array,
 ) -> None:
-    """All of a batch's step for some consecutive rows, so that threads meet at the interpreter
-    only once. With no actions, it only looks. It sets `is_done[0]`, and never runs twice."""
+    """Do a batch's whole step for some consecutive rows, so that a thread needs the GIL only once.
+    With no actions, it only observes. It sets `is_done[0]`, and so never runs twice."""
     if is_done[0]:
         return
     is_done[0] = True
@@ -164,7 +164,7 @@ def step(
         part = rows[first : first + _GAMES_AT_ONCE]
         for index in range(len(part)):
             row, one = part[index], part[index : index + 1]
-            # A large batch has left the cache since its last step. Memory works during the move.
+            # A large batch has left the cache since its last step, so load it during the move.
             prefetch(states[row + 1 : row + 2])
             prefetch(out.views[row : row + 1])
             prefetch(out.masks[row])
@@ -204,7 +204,7 @@ def _count_marked(mask: Array, size: int) -> int:
 
 @kernel
 def random_action(rng: Record, mask: Array) -> int:
-    """One of the mask's actions, each as likely as the others; 0 if it is empty."""
+    """Sample one of the mask's actions uniformly, or return 0 if it has none."""
     skip, first = random_below(rng, _count_marked(mask, len(mask))), 0
     while first + _STRIDE < len(mask):  # Whole strides are counted with vector instructions.
         marked = _count_marked(mask[first:], _STRIDE)

@@ -1,4 +1,4 @@
-"""Observation layouts, and the part of an observation that is the same in every game."""
+"""An observation is made of named blocks. Those about the match are the same in every game."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ RECENT_TURNS = 6
 
 @dataclass(frozen=True)
 class Block:
-    """A named stretch of an observation. All values lie between 0 and 1."""
+    """A block is a named slice of an observation. All its values lie between 0 and 1."""
 
     name: str
     meaning: str
     count: int = 1
-    """How many numbers it holds, or how many planes if it is `per_card`."""
+    """It holds this many numbers, or this many planes if it is `per_card`."""
     per_card: bool = False
     about_match: bool = False
-    """True if it tells only of earlier hands, and so nothing in a single hand."""
+    """It describes only earlier hands, and so says nothing in a single hand."""
 
 
 def plane(name: str, meaning: str, count: int = 1) -> Block:
@@ -32,8 +32,8 @@ def plane(name: str, meaning: str, count: int = 1) -> Block:
 
 
 def offsets_dtype(blocks: Iterable[Block], plane_size: int) -> np.dtype[Any]:
-    """Kernels find blocks by name in such a record, so the player count costs no compile.
-    Unsigned, an offset spares each write the check for a negative index."""
+    """Return the record in which kernels find blocks by name, so one compile serves any table size.
+    The offsets are unsigned, which spares each write the check for a negative index."""
     names = ["end_of_planes", *(block.name for block in blocks)]
     # Its length, as part of the type, is a constant to the compiler.
     a_plane = ("a_plane", "u1", (plane_size,))
@@ -45,7 +45,7 @@ def match_block(name: str, meaning: str, count: int = 1) -> Block:
 
 
 def match_blocks(players: int, reasons: int) -> list[Block]:
-    endings = "per seat and end reason: hands it ended so, squashed at 4"
+    endings = "per seat and end reason: hands that it ended so, squashed at 4"
     lengths = "per seat: the mean length of those hands, squashed at 20"
     return [
         match_block("totals", "per seat: match score, squashed as a score", players),
@@ -74,7 +74,7 @@ def squash(value: float, half: float) -> float:
 
 
 def squash_table(maximum: int, half: int) -> Array:
-    """`squash` of each whole number from 0, as a table. It is faster to look up than to divide."""
+    """Tabulate `squash` for each whole number from 0, as a look-up is faster than a division."""
     values = np.arange(maximum + 1)
     return (values / (values + half)).astype(np.float32)
 
@@ -86,7 +86,7 @@ def look_up(table: Array, index: int) -> float:
 
 @kernel
 def squash_score(public: Record, points: int) -> float:
-    """Where scores can be negative, 0 is in the middle."""
+    """Squash a score. Where scores can be negative, 0 maps to 0.5."""
     if public.scoring == Scoring.NET_GAINS or public.scoring == Scoring.PAYMENTS:
         return 0.5 + 0.5 * points / (abs(points) + public.half_points)
     return squash(points, public.half_points)
@@ -100,14 +100,14 @@ def recency_of(turn: int, discard_turn: int) -> np.float32:
 
 @kernel
 def seat_at(view: Record, place: int) -> int:
-    """Observations list seats from the viewer's own, place 0, round to the left."""
+    """Return the seat `place` seats to the viewer's left. Observations list seats in this order."""
     seat = view.seat + place
     return seat if seat < view.public.rules.players else seat - view.public.rules.players
 
 
 @kernel
 def hands_remembered(match: Record) -> int:
-    """How many results the history has. Those from before a position are not known."""
+    """Count the results in the history. Those from before a position are not known."""
     count = 0
     while count < HANDS_REMEMBERED and match.history[count].reason != STILL_PLAYING:
         count += 1

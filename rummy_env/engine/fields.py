@@ -1,4 +1,4 @@
-"""Declaring a State's fields, each with what it means. Snapshots are written and checked by that.
+"""A State's fields are declared with their meanings, by which snapshots are written and checked.
 
 A field is a tuple as `np.dtype` takes it. A bare one is a count, or with the dtype "?" a switch.
 """
@@ -37,7 +37,7 @@ class Meaning(NamedTuple):
 
 
 def meaning_of(dtype: np.dtype[Any]) -> Meaning:
-    """For a field's dtype, as in `record.dtype[name]`."""
+    """Return the meaning stored in a field's dtype, such as `record.dtype[name]`."""
     usual = Meaning(Holds.SWITCH if dtype.base.kind == "b" else Holds.COUNT)
     return usual._replace(**dict(dtype.base.metadata or {}))
 
@@ -49,22 +49,22 @@ def _with_meaning(field: Field, **meaning: Any) -> Field:
 
 
 def card(name: str, *shape: int) -> Field:
-    """A card, or NO_CARD."""
+    """Declare a card, or NO_CARD."""
     return _with_meaning((name, "i1", shape), holds=Holds.CARD)
 
 
 def cards(name: str, dtype: Any = "i8") -> Field:
-    """A bit for each card, or a record of counts."""
+    """Declare a set of cards: a bit for each, or a record of counts."""
     return _with_meaning((name, dtype), holds=Holds.CARDS)
 
 
 def seat(name: str, minimum: int = 0) -> Field:
-    """`minimum` is below 0 if it may also be nobody."""
+    """Declare a seat. `minimum` is below 0 if the field may also name nobody."""
     return _with_meaning((name, "i1"), holds=Holds.SEAT, least_seat=minimum)
 
 
 def switch(name: str) -> Field:
-    """0 or 1, as a number that kernels can add up."""
+    """Declare a flag that is 0 or 1, so that kernels can add it up."""
     return _with_meaning((name, "i1"), holds=Holds.SWITCH)
 
 
@@ -73,7 +73,7 @@ def signed(name: str, dtype: str) -> Field:
 
 
 def code(name: str, dtype: str, holds: Holds) -> Field:
-    """The number of a phase, an ending or an action."""
+    """Declare the number of a phase, an ending or an action."""
     return _with_meaning((name, dtype), holds=holds)
 
 
@@ -83,10 +83,10 @@ def per_seat(seats: int, field: Field) -> Field:
 
 
 def fixed(field: Field) -> Field:
-    """It follows from the rules, and is as in any other hand."""
+    """Mark a field that follows from the rules, and so is the same in every hand."""
     return _with_meaning(field, origin=Origin.RULES)
 
 
 def derived(field: Field) -> Field:
-    """It follows from the piles and the other fields: the game's `complete_snapshot` fills it."""
+    """Mark a field that the game's `complete_snapshot` computes from the piles and other fields."""
     return _with_meaning(field, origin=Origin.OTHER_FIELDS)

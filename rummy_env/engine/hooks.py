@@ -1,4 +1,4 @@
-"""What the engine asks of a game. Compiled code calls them by name, as in `hooks.deal(state)`."""
+"""The engine calls a game through these hooks, by name, as in `hooks.deal(state)`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -38,39 +38,39 @@ insights, goes_out = INSIGHTS.call, GOES_OUT.call
 
 @dataclass(frozen=True, kw_only=True)
 class Kernels:
-    """A game's compiled parts."""
+    """A game supplies one kernel for each hook."""
 
     deal: Kernel
-    """(state): deal a hand into a cleared `public.play`, using `deal_rng`. If `stock_size` is
-    set, the stock has been stacked, and is not shuffled."""
+    """(state): Deal a hand into a cleared `public.play`, using `deal_rng`. If `stock_size` is set,
+    the stock has been stacked, and is not shuffled."""
     apply: Kernel
-    """(state, action): make a legal move; end the hand by filling `public.play.result`."""
+    """(state, action): Make a legal move. To end the hand, fill `public.play.result`."""
     show_own: Kernel
-    """(state, view): copy what `view.seat` alone knows."""
+    """(state, view): Copy what only `view.seat` knows."""
     locate: Kernel
-    """(state, locations): say where the cards lie, in a blank `events.rows.SURVEY`."""
+    """(state, locations): Say where the cards lie, in a blank `events.rows.SURVEY`."""
     tally: Kernel = _points
-    """(public, seat) -> what the hand adds to its total. By default, its points."""
+    """(public, seat): Return what the hand adds to the seat's total. The default is its points."""
     next_dealer: Kernel
-    """(public) -> seat, after a hand of a match."""
+    """(public): Return the seat that deals the match's next hand."""
     settle_match: Kernel
-    """(public) -> whether the match is over; if so, set `match.winners` and `match.bonuses`."""
+    """(public): Return whether the match is over. If so, set its `winners` and `bonuses`."""
     legal: Kernel
-    """(view, mask): mark the mover's legal actions in a cleared mask."""
+    """(view, mask): Mark the mover's legal actions in a cleared mask."""
     determinize: Kernel
-    """(view, state): fill in hidden cards that agree with the view, using `play_rng`. If it
-    finds none that let the mover go on, it must give up after a bounded number of tries."""
+    """(view, state): Fill in hidden cards that agree with the view, using `play_rng`. If it finds
+    none that let the mover go on, it must give up after a bounded number of tries."""
     goes_out: Kernel = _never_out
-    """(state, round, counts) -> whether a seat that kept these cards after a discard would go out.
-    It is asked only about discards at which the survey said `must_go_out`."""
+    """(state, round, counts): Return whether a seat that kept these cards after a discard would go
+    out. It is called only for discards at which `locate` set `must_go_out`."""
     planes: Kernel
-    """(view, at, out): write the view's facts at the offsets `at`. Its planes are not cleared."""
+    """(view, at, out): Write the view's facts at the offsets `at`. The planes are not cleared."""
     features: Kernel
-    """(view, at, out): add what follows from those facts, in cleared blocks."""
+    """(view, at, out): Add what follows from those facts, in cleared blocks."""
     insights: Kernel = _no_insights
-    """(view, at, out): likewise, after the features, add what only `any_table` shows."""
+    """(view, at, out): After the features, add what only `any_table` shows, in cleared blocks."""
     for_family: Mapping[Hook, Kernel] = field(default_factory=dict)
-    """What its family's own hooks ask for. Their first argument is a view."""
+    """These kernels serve the family's own hooks. Their first argument is a view."""
 
     def register(self, dtypes: Dtypes) -> None:
         DEAL.register(dtypes.state, self.deal)

@@ -1,4 +1,4 @@
-"""The one match loop: deals, hand results, totals and rewards, for every game."""
+"""One match loop handles the deals, results, totals and rewards of every game."""
 
 from rummy_env.engine import hooks
 from rummy_env.engine.records import BEST_SCORE, HANDS_REMEMBERED, STILL_PLAYING, Scoring, Status
@@ -15,7 +15,7 @@ def is_dealt_in(public: Record, seat: int) -> bool:
 
 @kernel
 def seat_after(public: Record, seat: int) -> int:
-    """The next seat still in the match. At its end there may be none, and then it is `seat`."""
+    """Return the next seat still in the match, or `seat` if the match has ended with none."""
     for _ in range(public.rules.players):
         seat = seat + 1 if seat + 1 < public.rules.players else 0
         if is_dealt_in(public, seat):
@@ -30,7 +30,7 @@ def deal_passes_left(public: Record) -> int:
 
 @kernel
 def mark_winners(public: Record, sign: int) -> int:
-    """The seats still in with the highest of `sign` times their totals win. Returns how many."""
+    """Mark the remaining seats whose total times `sign` is highest as winners, and count them."""
     match, best, count = public.match, -(2**62), 0
     for seat in range(public.rules.players):
         if is_dealt_in(public, seat):
@@ -43,7 +43,7 @@ def mark_winners(public: Record, sign: int) -> int:
 
 @kernel
 def settle_race(public: Record, target: int) -> bool:
-    """The match is over once one side alone has the highest total, and that reaches the target."""
+    """Return whether one side alone leads and has reached the target. If so, it wins the match."""
     match, players = public.match, public.rules.players
     is_over = mark_winners(public, 1) * public.sides == players
     for seat in range(players):
@@ -55,7 +55,7 @@ def settle_race(public: Record, target: int) -> bool:
 
 @kernel
 def settle_knockout(public: Record, limit: int) -> bool:
-    """Put out the seats whose totals reach the limit. The last one left, or the lowest, wins."""
+    """Eliminate the seats whose totals reach the limit. The last one left, or the lowest, wins."""
     match, left, over = public.match, 0, 0
     for seat in range(public.rules.players):
         if match.totals[seat] >= limit:
@@ -75,7 +75,7 @@ def _sign(public: Record) -> int:
 
 @kernel
 def end_hand(public: Record, reason: int, winner: int) -> None:
-    """Called by a game's rules, which also fill in the result's points."""
+    """Record that the hand has ended. The game's rules then fill in the result's points."""
     play = public.play
     play.result.reason = reason
     play.result.winner = winner
@@ -130,7 +130,7 @@ def _record_hand(public: Record) -> None:
 
 @kernel
 def settle_hand(public: Record) -> bool:
-    """Count a hand that has ended. Returns whether another is to be dealt."""
+    """Add a finished hand to the match, and return whether another is to be dealt."""
     match = public.match
     _record_hand(public)
     if not public.is_match:
@@ -152,15 +152,15 @@ def settle_hand(public: Record) -> bool:
 
 @routine
 def _close_hand(state: Record) -> None:
-    """This and `pay` run once a hand. Copied into a caller, their loops over seats would keep wide
-    vector registers busy at every move, which slows the whole processor's clock on some."""
+    """Settle the hand, and deal the next. This and `pay` are not inlined: their loops over seats
+    would keep wide vector registers busy at every move, which lowers some processors' clock."""
     if settle_hand(state.public):
         _deal_hand(state)
 
 
 @kernel
 def make_move(state: Record, action: int) -> int:
-    """Play a legal action. Returns why the hand ended, or STILL_PLAYING."""
+    """Play a legal action, and return why the hand ended, or STILL_PLAYING."""
     hooks.apply(state, action)
     reason = state.public.play.result.reason
     if reason != STILL_PLAYING:
@@ -183,7 +183,7 @@ def pay(public: Record, reward: Array) -> None:
     result, scored = match.history[0], 0
     for side in range(public.sides):
         scored += result.points[side] + match.bonuses[side]
-    rivals = public.sides - count_bits(result.sat_out) - 1
+    opponents = public.sides - count_bits(result.sat_out) - 1
     for seat in range(players):
         own = result.points[seat] + match.bonuses[seat]
         if result.sat_out >> seat & 1:
@@ -191,12 +191,12 @@ def pay(public: Record, reward: Array) -> None:
         elif public.scoring == Scoring.PAYMENTS:
             reward[seat] = own
         else:
-            reward[seat] = _sign(public) * (own * rivals - (scored - own)) / rivals
+            reward[seat] = _sign(public) * (own * opponents - (scored - own)) / opponents
 
 
 @kernel
 def fill_view(state: Record, seat: int, view: Record) -> None:
-    """The only door out of a State."""
+    """Copy what a seat may know into its view. This is the only door out of a State."""
     copy_record(view.public, state.public)
     view.seat = seat
     hooks.show_own(state, view)

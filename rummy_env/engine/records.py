@@ -1,4 +1,4 @@
-"""The fields that every game's State and View have.
+"""Every game's State and View have these fields.
 
 A State is `public`, which all seats know, plus what is hidden. A View is a copy of `public` plus
 one seat's own cards. So a fact reaches an agent only if a rule wrote it into `public`.
@@ -17,13 +17,13 @@ from rummy_env.jit import Array, owned_by
 
 NOBODY = -1
 BEST_SCORE = -2
-"""In place of a hand's winner: whoever has the best points, shared if they are equal."""
+"""In place of a hand's winner, this means whoever has the best points. Ties are shared."""
 
 STILL_PLAYING = 0
-"""The end reason of a hand that has not ended; each game numbers its own from 1."""
+"""This is the end reason of a hand that has not ended. Each game numbers its own from 1."""
 
 HANDS_REMEMBERED = 4
-"""How many of a match's hands are kept in full; all of them are counted in `endings`."""
+"""A match keeps this many of its hands in full, and counts all of them in `endings`."""
 
 Fields = list[fields.Field]
 
@@ -35,7 +35,7 @@ class Status(IntEnum):
 
 
 class Scoring(IntEnum):
-    """What a game's points are."""
+    """A game's points are of one of these kinds."""
 
     GAINS = 0
     NET_GAINS = 1  # which may be negative
@@ -50,7 +50,7 @@ class Dtypes(NamedTuple):
 
 
 def blank_records(dtype: np.dtype[Any], count: int) -> Array:
-    """As np.zeros, which walks every nested field and so costs more than a whole step."""
+    """Return zeroed records. `np.zeros` walks every field, which costs more than a step."""
     return np.frombuffer(bytearray(count * dtype.itemsize), dtype)
 
 
@@ -59,12 +59,12 @@ def unset_records(dtype: np.dtype[Any], count: int) -> Array:
 
 
 def copied_records(records: Array, rows: Any) -> Array:
-    """As `records.take(rows)`, which also walks every field."""
+    """Return `records.take(rows)`, without its slow walk over every field."""
     return np.frombuffer(as_bytes(records).take(rows), records.dtype)
 
 
 def as_bytes(records: Array) -> Array:
-    """The same memory, for numpy to copy a record at a time and not field by field."""
+    """View records as bytes, so that numpy copies each whole and not field by field."""
     return records.view(f"V{records.itemsize}")
 
 
@@ -82,8 +82,8 @@ def game_dtypes(
     own: Fields,
     lasting: Sequence[fields.Field] = (),
 ) -> Dtypes:
-    """Build a game's records from what all know of a hand, what none does, what one does, and
-    what lasts through a match."""
+    """Build a game's records from the fields of a hand that are public (`hand`), `hidden` or known
+    to one seat (`own`), and the public fields that are `lasting` through a match."""
     reasons = len(end_reasons) + 1
     result = _record(
         [

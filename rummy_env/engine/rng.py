@@ -1,4 +1,4 @@
-"""SplitMix64 (Steele, Lea and Flood, 2014): a generator small enough to live inside each game."""
+"""SplitMix64 (Steele, Lea and Flood, 2014) is a generator small enough to live inside each game."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _MIX_2 = np.uint64(0x94D049BB133111EB)
 
 
 def generators(seed: object, count: int) -> Array:
-    """Independent generators; the first ones are the same whatever the count."""
+    """Return independent generators. The first ones are the same whatever the count."""
     return np.random.SeedSequence(optional_seed(seed)).generate_state(count, np.uint64).view(RNG)
 
 
@@ -34,7 +34,7 @@ def random_below(rng: Record, limit: int) -> int:
 
 @kernel
 def random_bit(rng: Record, bits: int) -> int:
-    """The position of one of the set bits, each as likely as the others."""
+    """Return the position of one of the set bits, uniformly at random."""
     for _ in range(random_below(rng, count_bits(bits))):
         bits &= bits - 1
     return lowest_bit(bits)
@@ -42,7 +42,6 @@ def random_bit(rng: Record, bits: int) -> int:
 
 @kernel
 def shuffle(rng: Record, items: Array, count: int) -> None:
-    """Shuffle the first `count` items."""
     for last in range(count - 1, 0, -1):
         other = random_below(rng, last + 1)
         items[last], items[other] = items[other], items[last]

@@ -1,4 +1,4 @@
-"""Rules as frozen, validated dataclasses that reach the engine as a record."""
+"""A game's rules are a frozen, validated dataclass, which reaches the engine as a record."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import numpy as np
 from rummy_env.errors import InvalidInput, length, shown
 
 NONE = -1
-"""How the engine sees a rule that is None."""
+"""The engine sees a rule that is None as this number."""
 
 MAX_TURN_CAP = 30_000
 """Turns and hands are counted in 16 bits."""
@@ -21,7 +21,7 @@ LIST_BITS, LONGEST_LIST = 4, 15
 
 @dataclass(frozen=True)
 class _Values:
-    """What one rule accepts, and how the engine stores it."""
+    """This says which values one rule accepts, and how the engine stores them."""
 
     numbers: range | tuple[int, ...] = ()
     words: tuple[tuple[Any, int], ...] = ()
@@ -60,7 +60,7 @@ class _Values:
 
 @dataclass(frozen=True)
 class _List(_Values):
-    """Small numbers, kept as text such as "1,2,3". The engine sees the first in the lowest bits."""
+    """A list is text such as "1,2,3". The engine sees its first number in the lowest bits."""
 
     def normalise(self, name: str, value: Any) -> Any:
         parts = value if isinstance(value, list | tuple | range) else [value]
@@ -85,7 +85,7 @@ def _rule(default: Any, values: _Values) -> Any:
 
 
 def number(default: Any, low: int, high: int, *, none: bool = False, word: str = "") -> Any:
-    """A whole-number rule. It may also allow None or one word, which the engine sees as NONE."""
+    """Declare a whole-number rule. It may also allow None or one word, both coded as NONE."""
     words = ((None, NONE),) if none else ((word, NONE),) if word else ()
     return _rule(default, _Values(range(low, high + 1), words))
 
@@ -95,7 +95,7 @@ def number_from(default: int, numbers: tuple[int, ...]) -> Any:
 
 
 def number_list(low: int, high: int) -> Any:
-    """A rule that lists numbers from 1 to 15; by default, all from `low` to `high`."""
+    """Declare a rule that lists numbers from 1 to 15. Its default is all from `low` to `high`."""
     return _rule(",".join(map(str, range(low, high + 1))), _List(range(low, high + 1)))
 
 
@@ -104,7 +104,7 @@ def switch(default: bool) -> Any:
 
 
 def choice(default: IntEnum) -> Any:
-    """A rule that users set by a member's lower-case name, and that the engine sees as a member."""
+    """Declare a rule that users set by an enum member's lower-case name, not its number."""
     words = tuple(
         (None if member.name == "NONE" else member.name.lower(), member.value)
         for member in type(default)
@@ -114,17 +114,17 @@ def choice(default: IntEnum) -> Any:
 
 @dataclass(frozen=True)
 class Rules:
-    """The rules that every game has. Values may be given as text: "10", "true", "none".
+    """Every game has these rules. Values may be given as text: "10", "true", "none".
 
     Each rule's docstring is its row in the manual.
     """
 
     players: int = number(2, 2, 2)
-    """Seats."""
+    """The game has this many seats."""
     first_dealer: int | str = number("random", 0, 7, word="random")
-    """The seat that deals first."""
+    """This seat deals first."""
     max_hands: int = number(200, 1, MAX_TURN_CAP)
-    """A match not over by then is truncated."""
+    """A match that is not over after this many hands is truncated."""
 
     def __post_init__(self) -> None:
         for name, values in _values_by_rule(type(self)).items():
@@ -137,7 +137,7 @@ class Rules:
 
 
 def by_default(rules: Rules, name: str, value: int) -> None:
-    """For a rule whose usual value depends on others, and which was left as None."""
+    """Set a rule that was left as None, and whose default depends on other rules."""
     if getattr(rules, name) is None:
         object.__setattr__(rules, name, value)
 

@@ -29,13 +29,13 @@ MAX_CACHED_BYTES = _cache_bytes() / 6
 
 
 def keep_freed_memory() -> None:
-    """glibc hands freed memory back to the system, and faults it in again at the next step, until
-    it has seen a block larger than all of that freed. This one is never touched."""
+    """Stop glibc from returning freed memory to the system and faulting it in again at each step.
+    It stops once it has seen a block larger than all that is freed. This one is never touched."""
     np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
 
 
 def staging_for(out: Array) -> Array:
-    """Rows for `drivers.encode` to work in, or none if it should write `out` directly."""
+    """Return rows for `drivers.encode` to work in, or none if it should write `out` directly."""
     if out.nbytes <= MAX_CACHED_BYTES or out.ctypes.data % (STREAM_FLOATS * out.itemsize):
         return NO_STAGING
     return np.empty((STREAM_FLOATS, out.shape[1]), np.float32)

@@ -1,1 +1,1 @@
-"""What happened in an episode, as each seat saw it. None of this runs until it is asked for."""
+"""Events say what happened in an episode, as each seat saw it. They are made on demand."""

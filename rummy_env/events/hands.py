@@ -1,4 +1,4 @@
-"""What the other seats hold. It is for a trainer's critic and losses, and for no player."""
+"""A trainer's critic and losses may read what the other seats hold. No player may."""
 
 from rummy_env.cards import DECK, JOKER, NAMES, bit, index_of
 from rummy_env.events.watching import fill_locations, new_locations
@@ -10,7 +10,7 @@ CARD_COUNT = len(NAMES)
 
 @entry_point("learner")
 def count_other_hands(states: Array, counts: Array) -> None:
-    """`counts` is by game, by seat from the mover's left, and by card."""
+    """Fill `counts`, which is indexed by game, by seat from the mover's left, and by card."""
     locations, players = new_locations(), counts.shape[1] + 1
     for game in range(len(states)):
         fill_locations(states[game], locations)

@@ -1,4 +1,4 @@
-"""The hidden cards of one hand of a sampled world, and the draws that brought them.
+"""In one hand of a sampled world, each hidden card must have come from the deal or some draw.
 
 Each hidden card has a slot, which says when it was drawn and when it was revealed. A first guess
 can break two rules: a draw from a rebuilt stock must be of a card that this stock had, and a seat
@@ -18,7 +18,7 @@ from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import local_record
 
 DEALT, NEVER = -1, 2**62
-"""In place of the number of the event at which a card was drawn, or revealed."""
+"""These replace the number of the event at which a card was drawn, or revealed."""
 
 SLOT = np.dtype(
     [
@@ -31,22 +31,22 @@ SLOT = np.dtype(
     align=True,
 )
 DISCARD = np.dtype([("at", "i8"), ("goes_out", "?"), ("would_go_out", "?")], align=True)
-"""One after which a rival stayed in. `would_go_out` is for an exchange that is being tried."""
+"""An opponent stayed in after this discard. `would_go_out` is for an exchange being tried."""
 
 _STEPS_PER_SLOT, _STEPS_WITHOUT_REDEALING = 2000, 5
-"""Where cards must stay in their hands there is often no answer, so it gives up soon."""
+"""Where cards must stay in their hands there is often no answer, so the search gives up soon."""
 _MAX_SLOTS_VISITED = 5 * 10**8
 _ODDS_OF_A_STEP_BACK, _ODDS_OF_ANY_PARTNER = 8, 2
 _new_counts = local_record(np.dtype([("of", "i1", (BOARD_BITS,))]))
 
 
 class HiddenCards(NamedTuple):
-    """It is also the room that they are worked out in, before it is cut to their number."""
+    """These arrays describe one hand. They are allocated large, and then cut to size."""
 
     slots: Array
     discards: Array
     undrawn: Array
-    """By rebuilt stock, the latest first, and by card: its copies less those drawn from it."""
+    """For each rebuilt stock (latest first) and card, this counts the copies not drawn."""
 
 
 @kernel
@@ -71,7 +71,7 @@ def _goes_out(world: Record, seen: Array, slots: Array, at: int) -> bool:
 
 @kernel
 def _replace_card(hidden: HiddenCards, slot: Record, card: int) -> int:
-    """Give a slot another card. Returns the change in the number of faults."""
+    """Give a slot another card, and return the change in the number of conflicts."""
     change = 0
     if slot.stock != ABSENT:
         change -= _is_misdrawn(hidden, slot)
@@ -84,7 +84,7 @@ def _replace_card(hidden: HiddenCards, slot: Record, card: int) -> int:
 
 @routine
 def _exchange(hidden: HiddenCards, one: Record, other: Record) -> int:
-    """Returns the change in the number of cards that are misdrawn."""
+    """Swap two slots' cards, and return the change in the number of misdrawn cards."""
     card, revealed_at = one.card, one.revealed_at
     one.revealed_at, other.revealed_at = other.revealed_at, revealed_at
     return _replace_card(hidden, one, other.card) + _replace_card(hidden, other, card)
@@ -92,7 +92,7 @@ def _exchange(hidden: HiddenCards, one: Record, other: Record) -> int:
 
 @kernel
 def _may_exchange(one: Record, other: Record, may_redeal: bool) -> bool:
-    """A seat may have drawn its cards in another order, and cards never seen may lie elsewhere."""
+    """Return whether a seat could have drawn these in the other order, or neither was ever seen."""
     if one.seat != other.seat:
         return may_redeal and one.revealed_at == NEVER and other.revealed_at == NEVER
     is_in_time = one.drawn_at < other.revealed_at and other.drawn_at < one.revealed_at
@@ -101,7 +101,7 @@ def _may_exchange(one: Record, other: Record, may_redeal: bool) -> bool:
 
 @routine
 def _conflicted_slot(hidden: HiddenCards, seen: Array, rng: Record) -> int:
-    """One that is misdrawn, or part of a hand that goes out, at random."""
+    """Pick a random slot that is misdrawn, or is part of a hand that goes out."""
     chosen = count = 0
     for index in range(len(hidden.slots)):
         if _is_misdrawn(hidden, hidden.slots[index]):
@@ -122,7 +122,7 @@ def _conflicted_slot(hidden: HiddenCards, seen: Array, rng: Record) -> int:
 
 @routine
 def _slot_wanted(hidden: HiddenCards, stock: int, rng: Record) -> int:
-    """One with a card that this stock had and nobody drew from it, at random; or ABSENT."""
+    """Pick a random slot with a card that this stock had and nobody drew from it, or ABSENT."""
     chosen, count = ABSENT, 0
     for index in range(len(hidden.slots)):
         slot = hidden.slots[index]
@@ -134,8 +134,8 @@ def _slot_wanted(hidden: HiddenCards, stock: int, rng: Record) -> int:
 
 @routine
 def _partner_for(hidden: HiddenCards, first: int, stock: int, may_redeal: bool, rng: Record) -> int:
-    """A slot that it may exchange with, of that stock unless it is ABSENT; or else itself. It is
-    mostly one of those that leave the fewest cards misdrawn."""
+    """Pick a slot to exchange with `first`, from `stock` unless that is ABSENT; or else `first`. It
+    is usually one of those that leave the fewest cards misdrawn."""
     one, chosen, count, min_change = hidden.slots[first], first, 0, NEVER
     is_greedy = random_below(rng, _ODDS_OF_ANY_PARTNER) > 0
     for index in range(len(hidden.slots)):
@@ -151,7 +151,7 @@ def _partner_for(hidden: HiddenCards, first: int, stock: int, may_redeal: bool, 
 
 @routine
 def repair(world: Record, seen: Array, hidden: HiddenCards, may_redeal: bool, rng: Record) -> bool:
-    """Returns whether no fault is left. Unless it `may_redeal`, each hand ends with its cards."""
+    """Return whether all conflicts were removed. Unless `may_redeal`, each hand keeps its cards."""
     slots, discards, conflicts = hidden.slots, hidden.discards, 0
     for index in range(len(hidden.undrawn)):
         for card in range(BOARD_BITS):

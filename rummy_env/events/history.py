@@ -15,7 +15,7 @@ LONGEST_HISTORY = 10_000
 
 
 class EventLog(NamedTuple):
-    """This holds an episode's events in order: one seat's, or a row of them for each seat."""
+    """A log holds an episode's events in order: one seat's, or a row of them for each seat."""
 
     rows: Array
     position: str = ""
@@ -57,7 +57,7 @@ def _write(row: Record, card: int, viewer: int, players: int, out: Array) -> Non
 
 @entry_point("history")
 def _read(logs: Logs, seats: Array, players: int, out: Array) -> None:
-    """`out` must come in cleared."""
+    """Write each view's latest events into `out`, which must come in cleared."""
     length = logs.rows.shape[1]
     for view in range(len(seats)):
         count, free = logs.counts[view], out.shape[1]

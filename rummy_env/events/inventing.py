@@ -1,8 +1,8 @@
-"""A past for a sampled world: the rivals' hidden draws, made up to fit all that one seat saw.
+"""A sampled world needs a history: opponents' hidden draws that fit all that one seat saw.
 
-It reads that seat's log backwards, a hand at a time. A rival's hidden cards then grow by each card
-that it revealed, and give one up for each of its draws, until those that are left are the ones it
-was dealt. `hidden_cards.repair` then mends whatever that guess got wrong.
+The seat's log is read backwards, a hand at a time. An opponent's hidden cards grow by each card
+that it revealed and shrink by one for each draw, until those left are the ones it was dealt.
+`hidden_cards.repair` then corrects what that guess got wrong.
 """
 
 from typing import NamedTuple
@@ -20,12 +20,12 @@ from rummy_env.jit.intrinsics import copy_record, local_record
 
 _LARGEST_PACK = 256
 _OWN_STREAM = np.uint64(0x5851F42D4C957F2D)
-"""So that a world's past does not foretell its shuffles."""
+"""With a stream of its own, a world's history says nothing of its future shuffles."""
 _new_rng = local_record(RNG)
 
 
 class _HandLog(NamedTuple):
-    """One hand of the viewer's log, or as much of it as is kept."""
+    """This spans one hand of the viewer's log, or as much of that hand as is kept."""
 
     rows: Array
     viewer: int
@@ -34,14 +34,13 @@ class _HandLog(NamedTuple):
 
 
 def empty_hand(events: int) -> HiddenCards:
-    """Room for the hidden cards of a hand with so many events."""
+    """Allocate the workspace for a hand with this many events."""
     slots, discards = unset_records(SLOT, events + _LARGEST_PACK), unset_records(DISCARD, events)
     return HiddenCards(slots, discards, np.empty((events + 1, BOARD_BITS), np.int16))
 
 
 @routine
 def _pop_random(rng: Record, counts: Array) -> int:
-    """Take out a random card."""
     skip = random_below(rng, count_total(counts))
     for card in range(BOARD_BITS):
         skip -= counts[card]
@@ -53,7 +52,7 @@ def _pop_random(rng: Record, counts: Array) -> int:
 
 @kernel
 def _score_of(log: _HandLog, players: int, seat: int) -> int:
-    """The number of a seat's SCORE row. Those are the last rows of a hand that has ended."""
+    """Return the index of a seat's SCORE row. Those are the last rows of a hand that has ended."""
     return (log.stop - players + seat % players) % len(log.rows)
 
 
@@ -75,7 +74,7 @@ def _sample_ending(log: _HandLog, players: int, rng: Record, ending: Record, sto
 
 @routine
 def _add_slots(slots: Array, count: int, seat: int, cards: Array, revealed_at: int) -> int:
-    """Returns the new count."""
+    """Add a slot for each of the cards, and return the new count."""
     for card in range(BOARD_BITS):
         for _ in range(cards[card]):
             slot = slots[count]
@@ -87,7 +86,7 @@ def _add_slots(slots: Array, count: int, seat: int, cards: Array, revealed_at: i
 
 @routine
 def _count_undrawn(log: _HandLog, ending: Record, undrawn: Array) -> int:
-    """What each rebuilt stock had, less the viewer's own draws. Returns how many stocks."""
+    """Count what each rebuilt stock had, less the viewer's own draws. Return how many stocks."""
     stocks = min(ending.rebuilds, len(undrawn))
     for stock in range(stocks):
         for card in range(BOARD_BITS):
@@ -106,7 +105,7 @@ def _count_undrawn(log: _HandLog, ending: Record, undrawn: Array) -> int:
 
 @routine
 def _guess_draw(slots: Array, undrawn: Array, seat: int, stock: int, at: int, rng: Record) -> None:
-    """Choose which of a seat's cards it drew: if it can be, one that the stock had left."""
+    """Choose which of a seat's cards it drew: if possible, one that the stock had left."""
     chosen, count, best = ABSENT, 0, False
     for index in range(len(slots)):
         slot = slots[index]
@@ -125,7 +124,7 @@ def _guess_draw(slots: Array, undrawn: Array, seat: int, stock: int, at: int, rn
 def _guess_draws(
     log: _HandLog, players: int, ending: Record, stock: Array, rng: Record, out: HiddenCards
 ) -> HiddenCards:
-    """A first guess at each draw. The stock's cards have the first slots."""
+    """Make a first guess at each draw. The stock's cards get the first slots."""
     slots, undrawn, discards = out.slots, out.undrawn, 0
     stocks, count = _count_undrawn(log, ending, undrawn), _add_slots(slots, 0, ABSENT, stock, NEVER)
     for index in range(count if stocks else 0):
@@ -196,7 +195,7 @@ def _write_logs(log: _HandLog, slots: Array, logs: Array) -> None:
 
 @routine
 def _move_cards(world: Record, slots: Array, before: Array, gains: Array, rng: Record) -> None:
-    """Bring the world into line with the slots. The stock keeps its order, as far as it can."""
+    """Make the world agree with the slots. The stock keeps its order as far as it can."""
     stock, size = new_row().cards, world.public.play.stock_size
     for card in range(BOARD_BITS):
         stock[card] = 0
@@ -277,10 +276,10 @@ def invent(
     logs: Logs,
     gains: Array,
 ) -> None:
-    """Write the logs of the worlds with these numbers. Each view's log is in `seen`, and it has as
-    many of the worlds as any other.
+    """Write the logs of the worlds with these numbers. `seen` has each view's log, and the views
+    have equal numbers of worlds.
 
-    If it `may_redeal`, it exchanges hidden cards of a world that no past leads to. It changes the
+    With `may_redeal`, it exchanges hidden cards of a world that no history leads to. It changes the
     stock itself, and writes the change to each hand into `gains`, which must come in cleared.
     """
     rng = _new_rng()

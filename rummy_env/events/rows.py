@@ -1,4 +1,4 @@
-"""Events as records, and the logs that keep the latest of them."""
+"""Each event is a record, and a log is a ring buffer of the latest ones."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from rummy_env.jit import Array
 
 MAX_SEATS = 8
 ABSENT = -1
-"""In place of a seat, an action or a card."""
+"""This stands for no seat, no action or no card."""
 
 
 class Kind(IntEnum):
@@ -33,7 +33,7 @@ ROW = np.dtype(
     [
         # DEALT: those that only the viewer knows it to hold, each an event of its own.
         # MOVE and SHOW: those of the seat's cards that were hidden until now.
-        # A private draw, and END: the survey's `recycled`.
+        # A private draw, and END: the locations' `recycled`.
         # A MOVE that has a `round`: the cards that all know the seat to keep.
         # SCORE: the viewer's cards that stayed hidden; for any other seat, all that it never saw.
         ("cards", "i1", (BOARD_BITS,)),
@@ -50,7 +50,7 @@ ROW = np.dtype(
     ],
     align=True,
 )
-"""One seat's record of an event. It holds nothing that the seat cannot know."""
+"""A row is one seat's record of an event. It holds nothing that the seat cannot know."""
 
 _BY_SEAT_AND_CARD = (MAX_SEATS, BOARD_BITS)
 SURVEY = np.dtype(
@@ -69,16 +69,16 @@ SURVEY = np.dtype(
     ],
     align=True,
 )
-"""Where the cards lie, in the same terms for every game."""
+"""This record says where the cards lie, in the same terms for every game."""
 
 
 class Logs(NamedTuple):
-    """The latest events of some games. Event number i lies at i modulo the last axis's length."""
+    """Logs hold the latest events of some games. Event i lies at i modulo the log's length."""
 
     rows: Array
-    """By game, by seat and by place; those of views have no axis of seats."""
+    """The axes are game, seat and event. The logs of views have no axis of seats."""
     counts: Array
-    """Each game's events so far."""
+    """Each game has had this many events so far."""
 
 
 def blank_logs(games: int, players: int, length: int) -> Logs:
@@ -87,13 +87,13 @@ def blank_logs(games: int, players: int, length: int) -> Logs:
 
 
 def unset_logs(players: int, length: int) -> Logs:
-    """For one game. Room that is never written costs nothing."""
+    """Allocate one game's logs without clearing them, so that unused room costs nothing."""
     rows = unset_records(ROW, players * length).reshape(1, players, length)
     return Logs(rows, np.zeros(1, np.int64))
 
 
 def logs_at(logs: Logs, games: Array, *seats: Array) -> Logs:
-    """Copies of some games' logs, or of one seat's in each."""
+    """Copy some games' logs, or one seat's log in each."""
     return Logs(as_bytes(logs.rows)[(games, *seats)].view(ROW), logs.counts[games])
 
 
@@ -102,7 +102,7 @@ def joined_rows(parts: list[Array], axis: int = -1) -> Array:
 
 
 def latest(rows: Array, length: int) -> Logs:
-    """One game's log, from all its rows in order."""
+    """Build one game's ring buffer from all its rows in order."""
     count = rows.shape[-1]
     kept = np.arange(max(count - length, 0), count)
     ring = blank_records(ROW, rows[..., :1].size * length).reshape(*rows.shape[:-1], length)
@@ -116,7 +116,7 @@ def joined_logs(parts: list[Logs]) -> Logs:
 
 
 def shortened(logs: Logs, length: int) -> Logs:
-    """Of views."""
+    """Cut the logs of views to their latest `length` events."""
     if length == logs.rows.shape[-1]:
         return logs
     last = logs.counts[:, None] - 1

@@ -1,4 +1,4 @@
-"""Events by name, and as text."""
+"""An `Event` gives a row of a log by name, and as text."""
 
 import functools
 from dataclasses import dataclass, field
@@ -34,26 +34,26 @@ ROUND, WINNER, UNSEEN_CARD = " round {number}", ", won by seat {seat}", "a card"
 
 @dataclass(frozen=True)
 class Event:
-    """One thing that a seat saw happen. `str(event)` is a line of text that a `Follower` reads.
+    """An event is one thing that a seat saw. `str(event)` is a line that a `Follower` reads.
 
     Get events from `Game.events`. docs/events.md lists the kinds.
     """
 
     KINDS: ClassVar[tuple[str, ...]] = tuple(kind.name.lower() for kind in Kind)
-    """By their codes in a history."""
+    """A history codes each kind by its position here."""
     FIELDS: ClassVar[tuple[str, ...]] = tuple(column.name.lower() for column in Field)
-    """The columns of a history."""
+    """A history has these columns."""
     CARDS: ClassVar[tuple[str, ...]] = tuple(NAMES[card] for card in INDEX)
-    """By their codes in a history."""
+    """A history codes each card by its position here."""
 
     kind: str
     seat: int | None
     action: int | None
-    """Of a move."""
+    """Only a move has an action."""
     card: str | None
-    """None where there is no one card, or the viewer cannot see it."""
+    """It is None where the event has no single card, or the viewer cannot see it."""
     number: int
-    """A score, a deal's round, or an end's place in `setup.end_reasons`; otherwise 0."""
+    """This is a score, a deal's round, or an end's place in `setup.end_reasons`; otherwise 0."""
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
@@ -61,13 +61,13 @@ class Event:
 
 
 def cards_named(move: str) -> list[int]:
-    """Those that a text move uses, and not one that a wild card stands for."""
+    """Return the cards that a text move uses, but not one that a wild card stands for."""
     return [_CARDS[word] for word in move.partition(" for ")[0].split() if word in _CARDS]
 
 
 @functools.cache
 def named_cards(spec: GameSpec) -> Array:
-    """As `watching.Script` has them."""
+    """Return `Script.named_cards` for a game."""
     cards = (cards_named(action.name) for action in spec.actions)
     named = [own[0] if len(own) == 1 else NO_CARD for own in cards]
     both = zip(spec.actions, named, strict=True)
@@ -75,7 +75,7 @@ def named_cards(spec: GameSpec) -> Array:
 
 
 def events_in(rows: Array, spec: GameSpec, position: str = "") -> list[Event]:
-    """`position` is the text of the one that they open with, if they do."""
+    """Convert rows to events. If they open with a position, `position` is its text."""
     events: list[Event] = []
     facts = rows[["kind", "seat", "action", "card", "number"]].tolist()
     for place, (kind, seat, action, card, number) in enumerate(facts):

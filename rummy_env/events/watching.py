@@ -1,5 +1,5 @@
-"""Playing while each seat's log is kept. Events are read from where the cards lay before a move
-and where they lie after it, so the rules need not know that they are watched."""
+"""These drivers play games and record each seat's events. They compare where the cards lie before
+and after a move, so the rules need no logging of their own."""
 
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
 
 MAX_ROWS_PER_MOVE = 512
-"""A showdown of the largest pack, and then a deal."""
+"""The longest move is a showdown of the largest pack, followed by a deal."""
 FROM_STOCK, FROM_PILE = -2, -3
-"""In place of the card that an action names."""
+"""These replace the card of an action that draws."""
 
 NO_DECKS = np.empty((0, 0), np.int8)
 
@@ -24,12 +24,12 @@ new_row, new_locations = local_record(ROW), local_record(SURVEY)
 
 
 class Script(NamedTuple):
-    """What a watched game needs beside its state."""
+    """Recording needs these arrays beside the states."""
 
     named_cards: Array
-    """By action: its one card, NO_CARD, FROM_STOCK or FROM_PILE."""
+    """Each action has its one card, NO_CARD, FROM_STOCK or FROM_PILE."""
     decks: Array
-    """For the first hands of an episode, each with its top card last."""
+    """The first hands of an episode are dealt from these decks, each with its top card last."""
 
 
 @routine
@@ -62,7 +62,7 @@ def _reset_row(row: Record, kind: int, seat: int, card: int) -> None:
 
 @routine
 def _log(logs: Logs, game: int, row: Record) -> int:
-    """Returns the row's place."""
+    """Append an event to every seat's log, and return its index there."""
     place = logs.counts[game] % logs.rows.shape[2]
     for viewer in range(logs.rows.shape[1]):
         copy_record(logs.rows[game, viewer, place], row)
@@ -110,7 +110,7 @@ def _log_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
 
 @entry_point("events")
 def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
-    """For games as they stand: at a deal, or else at a position."""
+    """Log the opening events of games as they stand: at a deal, or else at a position."""
     kind = Kind.DEAL.value if is_dealt else Kind.POSITION.value
     for game in range(len(states)):
         _log_opening(states[game], kind, logs, game)
@@ -118,7 +118,7 @@ def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
 
 @entry_point("events")
 def deal_hand(states: Array, game: int, decks: Array, number: int, logs: Logs) -> None:
-    """From the deck of that number, or if there is none a shuffled one."""
+    """Deal from the deck of that number, or from a shuffled one if there is none."""
     state = states[game]
     clear_table(state)
     if number < len(decks):
@@ -140,7 +140,7 @@ def deal(states: Array, games: Array, decks: Array, logs: Logs) -> None:
 
 @kernel
 def _shows_hand(state: Record, seat: int, mover: int, before: Record, after: Record) -> bool:
-    """Whether it turned its cards face up, and did not just play the last of its hidden ones."""
+    """Return whether a seat turned its cards face up, rather than playing its last hidden ones."""
     play = state.public.play
     if count_total(after.hidden[seat]) or not play.hand_sizes[seat]:
         return False
@@ -180,8 +180,7 @@ def _log_move(
     logs: Logs,
     game: int,
 ) -> None:
-    """`move` comes with the card that its action names. `upcard` and `had_stock` are as they were
-    before it."""
+    """Log a move, whose row has its action's card. `upcard` and `had_stock` are from before it."""
     mover, players, row = move.seat, state.public.rules.players, new_row()
     changes, showing = new_locations(), 0
     drawn, revealed = changes.held, changes.hidden
@@ -252,7 +251,7 @@ def apply(states: Array, game: int, action: int, named_cards: Array, logs: Logs)
 
 @entry_point("events")
 def close_hand(states: Array, game: int, logs: Logs) -> bool:
-    """Returns whether another is to be dealt."""
+    """Log the end of a hand and settle it. Return whether another is to be dealt."""
     state, locations, row = states[game], new_locations(), new_row()
     play, players = state.public.play, state.public.rules.players
     fill_locations(state, locations)
@@ -288,7 +287,7 @@ def advance(
     reasons: Array,
     statuses: Array,
 ) -> None:
-    """As `drivers.advance`. A game may come several times, to make several moves."""
+    """Do as `drivers.advance`, with logs. A game may be listed several times, for several moves."""
     for index in range(len(games)):
         game = games[index]
         public = states[game].public
@@ -314,7 +313,7 @@ def step(
     statuses: Array,
     is_done: Array,
 ) -> None:
-    """The moves of a batch's step, as in `drivers.step`. `games` has the number of each."""
+    """Make the moves of a batch's step, as `drivers.step` does. `games` has each game's number."""
     if is_done[0]:
         return
     is_done[0] = True

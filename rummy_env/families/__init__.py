@@ -1,1 +1,1 @@
-"""What several games share: one deck, several packs, a table of melds, and guides."""
+"""A family holds what several games share: one deck, several packs, a table of melds, or guides."""

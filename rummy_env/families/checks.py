@@ -1,4 +1,4 @@
-"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+"""These functions check a State that comes from a file, and a move that a Follower is told."""
 
 from collections import Counter
 from collections.abc import Container, Iterable
@@ -10,7 +10,7 @@ from rummy_env.jit import Record
 
 
 def check_pack(state: Record, pack: Counter[int], others: Iterable[int]) -> None:
-    """The pile, the stock and `others` are the whole pack."""
+    """Check that the pile, the stock and `others` make up the whole pack."""
     play = state["public"]["play"]
     found = Counter(others)
     found.update(play["pile"][: play["pile_size"]].tolist())
@@ -35,7 +35,7 @@ def check_upcard(public: Record, awaits_draw: bool) -> None:
 
 
 def check_hands(public: Record, awaits_draw: bool, size: int, *, may_shrink: bool = False) -> None:
-    """Between turns, a seat that was dealt in holds `size` cards, or fewer once it has melded."""
+    """Check that each seat dealt in holds `size` cards between turns, or fewer if `may_shrink`."""
     play, seats, playing = public["play"], seats_dealt_in(public), is_playing(public)
     for seat in range(public["rules"]["players"]):
         has_drawn = seat == play["to_move"] and not awaits_draw
@@ -58,7 +58,7 @@ def check_stock(state: Record) -> None:
 
 
 def might_discard(view: View, action: int) -> bool:
-    """For an action that includes a discard: whether the mover has drawn, and may part with it."""
+    """Return whether the mover has drawn, and may discard the card that this action names."""
     card = view.action_name(action).split()[-1]
     is_barred = NAMES.get(view._play["taken"]) == card and len(set(view.hand)) > 1
     return view.upcard is None and (view.setup.rules.allow_discard_taken or not is_barred)

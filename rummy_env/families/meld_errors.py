@@ -1,4 +1,4 @@
-"""Why some cards are no meld, or do not fit one. Only the wording: the engine has refused them."""
+"""These messages say why cards that the engine has refused are no meld, or do not fit one."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -9,11 +9,11 @@ from rummy_env.display.words import counted, joined, plural_rank
 
 
 class MeldLimits(NamedTuple):
-    """A place in a run is a rank, except that the ace above the king is `HIGH_ACE`."""
+    """The limits say which melds a game allows. `lowest` and `highest` are places in a run."""
 
     lowest: int
     highest: int
-    """Beyond `HIGH_ACE` if runs go round."""
+    """It is above `HIGH_ACE` if runs go round the ace."""
     longest: int = RANK_COUNT
     run_size: int = MELD_SIZE
     naturals_in_set: int = 1
@@ -50,7 +50,7 @@ def _at(place: int, suit: str) -> str:
 
 
 def why_not_held(cards: Iterable[str], hand: Sequence[str]) -> str | None:
-    """None if the hand has all the cards."""
+    """Explain which cards the hand lacks, or return None if it has them all."""
     missing = cards_less(cards, hand)
     if absent := [card for card in dict.fromkeys(missing) if card not in hand]:
         return f"{joined(absent)} {'are' if absent[1:] else 'is'} not in the hand"
@@ -61,7 +61,7 @@ def why_not_held(cards: Iterable[str], hand: Sequence[str]) -> str | None:
 
 
 def why_no_meld(cards: Sequence[str], limits: MeldLimits, kind: str = "") -> str:
-    """`kind` is "set" or "run" if the player said which it is to be."""
+    """Explain why cards are no meld. `kind` is "set" or "run" if the player said which."""
     naturals = [card for card in cards if card != "Jk"]
     ranks, suits = {card[0] for card in naturals}, {card[1] for card in naturals}
     if len(cards) < MELD_SIZE:
@@ -89,7 +89,7 @@ def _why_no_set(cards: Sequence[str], limits: MeldLimits) -> str:
 
 
 def _gaps(naturals: Sequence[str], lowest: int, highest: int) -> list[str]:
-    """What the shortest run over these cards lacks, within some places."""
+    """Return the cards missing from the shortest run over these, between two places."""
     held, suit = set(naturals), naturals[0][1]
     for size in range(len(held), RANK_COUNT):
         for low in range(lowest, highest + 2 - size):
@@ -131,7 +131,7 @@ def why_not_on_set(card: str, meld: Sequence[str], limits: MeldLimits) -> str:
 def why_not_on_run(
     card: str, meld: Sequence[str], faces: Sequence[str], limits: MeldLimits, end: str = ""
 ) -> str:
-    """`faces` has each joker as the card it stands for; `end` may be "high" or "low"."""
+    """Explain a refusal. `faces` has each joker as the card it stands for; `end` is optional."""
     suit, low = faces[0][1], RANKS.index(faces[0][0])
     places = {"low": low - 1, "high": low + len(meld)}
     if len(meld) >= limits.longest:

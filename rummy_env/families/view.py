@@ -1,4 +1,4 @@
-"""What every game's View can say of its cards by name."""
+"""Every game's View gives these facts about the cards, by name."""
 
 from collections.abc import Iterable
 from typing import ClassVar
@@ -44,7 +44,7 @@ class CardView(View):
 
     @property
     def _is_play_phase(self) -> bool:
-        """Whether the mover has drawn, in a game with melds on the table."""
+        """Return whether the mover has drawn, in a game with melds on the table."""
         return self.phase == "play" and not self._play["result"]["reason"]
 
     def _names_by_seat(self, field: str) -> list[list[str]]:
@@ -52,38 +52,38 @@ class CardView(View):
 
     @property
     def phase(self) -> str:
-        """The part of the turn, such as "draw". Each game's page names its own."""
+        """Return the part of the turn, such as "draw". Each game's page names its own."""
         return self.setup._spec.phases(self._play["phase"]).name.lower()
 
     @property
     def hand_sizes(self) -> list[int]:
-        """Per seat, how many cards it holds."""
+        """Return how many cards each seat holds."""
         return self._per_seat(self._play["hand_sizes"])
 
     @property
     def stock_size(self) -> int:
-        """How many cards are left to draw."""
+        """Return how many cards are left to draw."""
         return int(self._play["stock_size"])
 
     @property
     def discard_pile(self) -> list[str]:
-        """The top card is last."""
+        """Return the pile, with its top card last."""
         return [NAMES[card] for card in self._play["pile"][: self._play["pile_size"]].tolist()]
 
     @property
     def upcard(self) -> str | None:
-        """The top of the pile, until the mover has drawn."""
+        """Return the top of the pile, until the mover has drawn."""
         card = int(self._play["upcard"])
         return None if card == NO_CARD else NAMES[card]
 
     @property
     def discarded(self) -> list[list[str]]:
-        """Per seat, the cards it has discarded in this hand."""
+        """Return the cards that each seat has discarded in this hand."""
         return self._names_by_seat("discarded")
 
     @property
     def passed(self) -> list[list[str]]:
-        """Per seat, the up-cards it did not take."""
+        """Return the up-cards that each seat did not take."""
         return self._names_by_seat("passed")
 
     @property
@@ -138,7 +138,7 @@ class CardView(View):
         return lines
 
     def _describe_discards(self) -> list[str]:
-        """A view has only the last turn on which each card was discarded, by whichever seat."""
+        """List the discards. A view has only the last turn on which each card was discarded."""
         lines, turns, discarded = [], self.discard_turns, self.discarded
 
         def in_order(cards: list[str]) -> list[str]:

@@ -1,1 +1,1 @@
-"""The games, a folder each. `core/registry.py` lists them."""
+"""Each game has a folder here, and `core/registry.py` lists them."""

@@ -1,4 +1,4 @@
-"""Where each block lies in each kind of observation."""
+"""A layout says where each block lies in one kind of observation."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,14 +23,14 @@ OBSERVATIONS = ("features", "planes", *WITH_ROWS, "none")
 
 
 class CardRows(NamedTuple):
-    """The rows with which the observations `cards` and `any_table` begin."""
+    """The observations `cards` and `any_table` begin with these rows."""
 
     shape: tuple[int, int]
     columns: Mapping[str, slice]
     plan: RowPlan
     origins: Mapping[str, list[int]] = {}
-    """For `any_table`: which plane or number of the unfolded block each of a block's is. For a
-    summary or a repeat, it is negative."""
+    """For `any_table`, this gives the index in the unpooled block of each plane or number of a
+    block. It is negative for one that is pooled or repeated."""
 
 
 class Layout(NamedTuple):
@@ -42,7 +42,7 @@ class Layout(NamedTuple):
     rows: CardRows | None = None
 
     def orders(self) -> tuple[Array, bool, RowPlan | None]:
-        """What `drivers.encode` needs, with a draft that no other thread writes to."""
+        """Return the arguments of `drivers.encode`, with scratch space for this thread alone."""
         if self.rows is None:
             return self.offsets, self.with_features, None
         scratch, *rest = self.rows.plan
@@ -78,7 +78,8 @@ def _planes_first(blocks: Iterable[Block]) -> list[Block]:
 
 @functools.lru_cache(maxsize=256)
 def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool = True) -> Layout:
-    """Unless it `sees_match`, the blocks about the match come last. With rows it then has none."""
+    """Build a layout. Unless `sees_match`, blocks about the match come last, or in an observation
+    with rows are left out."""
     facts, features = _facts(spec, rules.players), _planes_first(spec.feature_blocks)
     insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
     cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)

@@ -1,4 +1,4 @@
-"""How the observation `any_table` folds any number of seats into the same few places."""
+"""The observation `any_table` pools any number of seats into the same few slots."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -15,16 +15,16 @@ _ME, _NEXT, _AFTER_NEXT = range(3)
 
 class PooledBlock(NamedTuple):
     block: Block
-    """As it is observed."""
+    """The block is observed in this shape."""
     sources: list[int]
-    """Where in the draft each of its planes or numbers lies."""
+    """Each of its planes or numbers lies at this offset in the scratch space."""
     origins: list[int]
 
 
 class SeatPooler:
-    """Finds each number's source in a draft. Summaries are given room from `size` on, which grows.
+    """A pooler finds each number's offset in the scratch space, and adds room for pooled ones.
 
-    `blank` is where a plane of zeros lies.
+    A plane of zeros lies at `blank`. `size` is the space needed so far.
     """
 
     def __init__(self, players: int, max_players: int, cards: int, blank: int) -> None:
@@ -51,8 +51,8 @@ class SeatPooler:
         return PooledBlock(dataclasses.replace(block, count=len(sources)), sources, origins)
 
     def _slots(self, first: int, stride: int, is_plane: bool) -> Iterator[int]:
-        """Me, the next seat, those between, and the one before me; and for a number, the least and
-        the most of all the other seats."""
+        """Yield offsets for the viewer, the next seat, those between (pooled) and the previous
+        seat. A number also gets the minimum and the maximum over all the other seats."""
         length, others = self._cards if is_plane else 1, self._players - 1
 
         def pooled(seat: int, seats: int, pooling: Pooling) -> int:

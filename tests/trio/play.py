@@ -63,11 +63,11 @@ def apply(state, action):
 
 @kernel
 def determinize(view, state):
-    play, rival = view.public.play, seat_after(view.public, view.seat)
+    play, other = view.public.play, seat_after(view.public, view.seat)
     unseen, hidden = (
         piles.unseen_cards(view),
-        play.hand_sizes[rival] - count_bits(play.known[rival]),
+        play.hand_sizes[other] - count_bits(play.known[other]),
     )
     state.hands[view.seat] = view.hand
-    state.hands[rival] = play.known[rival] | piles.random_cards(state.play_rng, unseen, hidden)
-    piles.shuffle_into_stock(state, unseen & ~state.hands[rival])
+    state.hands[other] = play.known[other] | piles.random_cards(state.play_rng, unseen, hidden)
+    piles.shuffle_into_stock(state, unseen & ~state.hands[other])

@@ -12,4 +12,4 @@ def rules_in_words(rules, is_match):
         "score the other's deadwood.",
         f"The hand is drawn after {rules.max_turns} turns.",
     ]
-    return paragraphs(hand, [race_to(rules.target_score)] * is_match)
+    return paragraphs(hand, [is_match and race_to(rules.target_score)])

@@ -1,1 +1,1 @@
-"""The scripted baselines: compiled, and reading only the View. Get them with `agents.load`."""
+"""The scripted baselines are compiled, and read only the View. Get them with `agents.load`."""

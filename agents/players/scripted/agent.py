@@ -1,4 +1,4 @@
-"""The scripted baselines as agents."""
+"""A `ScriptedAgent` lets a compiled baseline play wherever an agent can."""
 
 import importlib
 from collections.abc import Callable, Sequence
@@ -23,29 +23,29 @@ from rummy_env.lowlevel import (
 from rummy_env.threads import each_in_threads
 
 _MOVES_PER_CALL, _HANDS_PER_CALL = 20_000, 256
-"""Of compiled play, which cannot be interrupted."""
+"""Compiled play cannot be interrupted, so each call is kept short."""
 
 
 def _baselines_of(game: str) -> Any:
-    """A game from outside this package keeps them in its own folder."""
+    """Import a game's baselines. A game from outside this package keeps them in its own folder."""
     if game in GAMES:
         return importlib.import_module(f"{__package__}.{game}")
     return game_module(game, "baselines", needs="Style")
 
 
 def baseline_names(game: str) -> tuple[str, ...]:
-    """A game's baselines, weakest first."""
+    """Return the names of a game's baselines, weakest first."""
     return ("random", *(style.name.lower() for style in _baselines_of(game).Style))
 
 
 def styles_of(game: str, name: str) -> list[int]:
-    """The number by which compiled code knows each version of a baseline, oldest first."""
+    """Return the style number of each version of a baseline, oldest first."""
     later = getattr(_baselines_of(game), "LATER_STYLES", {})
     return [baseline_names(game).index(name), *later.get(name, ())]
 
 
 def usual_settings(setup: Setup) -> dict[str, Any]:
-    """The training settings in which a game departs from the defaults."""
+    """Return the training settings in which a game departs from the defaults."""
     return dict(getattr(_baselines_of(setup.game), "TRAINING", {}))
 
 
@@ -65,7 +65,7 @@ class ScriptedAgent(SeededAgent):
         return _choose_each(views, self.style, self._rng)
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
-        """float64 [views, actions]: the chance that `act` gives each action."""
+        """Return the probability that `act` gives each action, as float64 [views, actions]."""
         views = Views.of(views)
         self._check_game(views.setup)
         masks = mover_masks(views)
@@ -109,9 +109,9 @@ class ScriptedAgent(SeededAgent):
 
 class Tally(NamedTuple):
     returns: Array
-    """Each game's rewards."""
+    """This holds each game's summed rewards, by seat."""
     moves: Array
-    """How often each seat chose each action."""
+    """This counts how often each seat chose each action."""
     unwon_hands: int
 
 
@@ -121,7 +121,7 @@ def play_out(
     seed: int,
     check: Callable[[], None] = lambda: None,
 ) -> Tally:
-    """Finish games among scripted players in compiled code. `check` may raise to give them up."""
+    """Finish games among scripted players in compiled code. `check` may raise to stop early."""
     styles = [agent.style for agent in seated]
     return _play_out(states, styles, generators(seed, len(seated)), check)
 
@@ -129,7 +129,7 @@ def play_out(
 def actions_played_out(
     states: States, seated: Sequence[ScriptedAgent], seed: int, row: int
 ) -> list[int]:
-    """The actions that `play_out` makes in one of the games. They stay as they are."""
+    """Return the actions that `play_out` makes in one of the games, without changing `states`."""
     styles, rngs = [agent.style for agent in seated], generators(seed, len(seated))
 
     def play_alone(rngs: Array) -> list[int]:
@@ -143,7 +143,7 @@ def actions_played_out(
     actions = play_alone(used)
     if (used == rngs).all():
         return actions
-    _play_out(states.take(np.arange(row)), styles, rngs)  # Chance runs on from game to game.
+    _play_out(states.take(np.arange(row)), styles, rngs)  # Earlier games advance the generators.
     return play_alone(rngs)
 
 
@@ -172,7 +172,7 @@ def _play_out(
 
 
 def compile_play_out(setup: Setup) -> None:
-    """So that it happens before a clock starts, or threads do."""
+    """Compile `play_out` now, before a clock or a thread starts."""
     states = States.undealt(setup, 1, seed=0)
     states.deal(states.all_rows)
     play_out(states, [ScriptedAgent("random", setup.game)] * setup.players, seed=0)

@@ -1,4 +1,4 @@
-"""Canasta's baselines. Both score the legal actions, and make the best."""
+"""Canasta's baselines score each legal action, and take the best."""
 
 from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
 from rummy_env.cards import MELD_SIZE, card_at, holds
@@ -29,12 +29,12 @@ TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
 NATURAL, WILD, SHED, UNWANTED_NATURAL, UNWANTED = 3000.0, 2000.0, 1000.0, 500.0, 0.0
 
 PER_HELD, PER_UNSEEN, PER_POINT, FEEDS, BLOCKS, WASTES_WILD = 10.0, 2.5, 0.1, 40.0, 30.0, 200.0
-"""What makes a discard worse, or for a black three better."""
+"""These make a discard worse, except that `BLOCKS` makes a black three better."""
 
 LATE_STOCK = 6
 
 EXPERT_2 = len(Style) + 1
-"""It leaves a small pile, and melds all that it can when the next player may soon go out."""
+"""This version leaves a small pile, and melds all it can when the next player may soon go out."""
 
 LATER_STYLES = {"expert": [EXPERT_2]}
 
@@ -77,15 +77,15 @@ def _expert_merit(view: Record, turn: Record, unseen: Record, action: int) -> fl
 
 @kernel
 def _pile_is_small(public: Record) -> bool:
-    """Taking it would spend a pair and the turn's draw on few cards."""
+    """Return whether taking the pile would spend a pair and the turn's draw on few cards."""
     return public.play.pile_size <= DRAWS_A_PILE_IS_WORTH * public.rules.draw_count
 
 
 @kernel
 def _next_player_threatens(view: Record) -> bool:
-    play, rival = view.public.play, (view.seat + 1) % view.public.rules.players
-    has_canasta = duties.ranks_melded(play.sides[rival % view.public.sides], CANASTA_SIZE) != 0
-    return has_canasta and play.hand_sizes[rival] <= SHORT_HAND
+    play, opponent = view.public.play, (view.seat + 1) % view.public.rules.players
+    has_canasta = duties.ranks_melded(play.sides[opponent % view.public.sides], CANASTA_SIZE) != 0
+    return has_canasta and play.hand_sizes[opponent] <= SHORT_HAND
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""How the experts of one-deck games weigh a discard."""
+"""The experts of one-deck games choose a discard by a weighted sum of its features."""
 
 from typing import NamedTuple
 
@@ -18,15 +18,15 @@ from rummy_env.jit.intrinsics import count_bits, each_bit
 
 
 class DiscardWeights(NamedTuple):
-    """What each thing costs or is worth, in points of deadwood."""
+    """Each weight says what a feature of a discard costs or is worth, in points of deadwood."""
 
     loose_card: float
     gain: float
-    """For each point that the next draw saves on average."""
+    """This applies to each point that the next draw saves on average."""
     improving_out: float
     finishing_out: float
     possible_meld: float
-    """For each meld with the card that the next seat could hold."""
+    """This applies to each meld with the card that the next seat could hold."""
     sure_meld: float
     wanted_neighbour: float
     refused_neighbour: float
@@ -42,10 +42,10 @@ def _neighbours(cards: int, card: int) -> float:
 def expert_discard(
     view: Record, allowed: int, melding: Melding, guesses: Guesses, weights: DiscardWeights
 ) -> int:
-    """Look a draw ahead, and weigh that against feeding the next seat."""
-    play, rival = view.public.play, seat_at(view, 1)
-    known, may_hold = play.known[rival], guesses.rival_may_hold
-    refused = (play.discarded[rival] | play.passed[rival]) & ~known
+    """Choose a discard by looking a draw ahead, and by the risk of feeding the next seat."""
+    play, opponent = view.public.play, seat_at(view, 1)
+    known, may_hold = play.known[opponent], guesses.opponent_may_hold
+    refused = (play.discarded[opponent] | play.passed[opponent]) & ~known
     sure_melds = completers(known, melding)
     outlook = new_outlook()
     look_a_draw_ahead(view.hand, guesses.drawable, melding, outlook)

@@ -1,4 +1,4 @@
-"""Compiled loops that run scripted players, for any game."""
+"""These compiled loops run the scripted players of any game."""
 
 from enum import IntEnum
 
@@ -23,8 +23,8 @@ class Style(IntEnum):
 
 
 CHOOSE = Hook()
-"""(view, style, rng, mask) -> a legal action. The mask is scratch space, and `rng` is only for
-`tie_breaking.py`."""
+"""(view, style, rng, mask): Return a legal action. The mask is scratch space, and `rng` may only be
+passed to `tie_breaking`."""
 
 _choose_in_style = CHOOSE.call
 
@@ -52,7 +52,7 @@ def choose_each(views: Array, style: int, rngs: Array, mask: Array, actions: Arr
 
 @entry_point("baselines' probabilities")
 def add_probabilities(views: Array, style: int, mask: Array, probabilities: Array) -> None:
-    """Add up how likely each action is, by taking every way that chance could go."""
+    """Add up each action's probability by following every branch of the player's tie-break."""
     branch = new_branch()
     for index in range(len(views)):
         branch.index, branch.count, branch.probability = 0, 1, 1.0
@@ -77,7 +77,7 @@ def play_out(
     """Play each game to its end, with a style and a generator for each seat. Add its rewards to
     `returns`, and count each seat's actions in `moves`. `views`, `mask` and `rewards` are scratch.
 
-    It breaks off after `max_moves`. Returns the games finished, and the hands that nobody won.
+    It stops after `max_moves`. Return the games finished, and the hands that nobody won.
     """
     view, unwon = views[0], 0
     for index in range(len(states)):

@@ -1,4 +1,4 @@
-"""Gin's baselines."""
+"""Gin's baselines knock as soon as they can, wait for gin, or weigh each discard."""
 
 from enum import IntEnum
 
@@ -54,7 +54,7 @@ EXPERT_CLUES = Clues(
     refused_near=-0.86,
     taken_loose=-4.07,
 )
-"""Search reads rivals by these, or by those below; benchmarks/fit_clues.py fits them."""
+"""Search models an opponent by these weights or the next; benchmarks/fit_clues.py fits them."""
 
 PPO_CLUES = Clues(
     loose=-0.05,
@@ -75,7 +75,7 @@ PPO_CLUES = Clues(
 
 
 EARLY_TURNS = 6
-"""So early, the other hand is still rich in deadwood. Later the expert plays for gin."""
+"""In these turns the opponent still has much deadwood, so the expert knocks. Later it seeks gin."""
 
 SAFE_DEADWOOD = 2
 """On its last turn before the wall, the expert knocks with this much or less."""
@@ -96,7 +96,7 @@ def _at_the_wall(view: Record, max_deadwood: int) -> int:
 
 @kernel
 def _simple(view: Record, rng: Record, max_deadwood: int) -> int:
-    """The literature's simple player, which knocks with `max_deadwood` or less."""
+    """Play as the literature's simple player, which knocks with `max_deadwood` or less."""
     public, phase = view.public, view.public.play.phase
     if phase == Phase.DISCARD or phase == Phase.MUST_KNOCK:
         deadwood, discards = best_discards(view.hand, discardable(public, view.hand), PLAIN)

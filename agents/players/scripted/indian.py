@@ -1,4 +1,4 @@
-"""Indian rummy's baselines."""
+"""Indian rummy's baselines declare as soon as they can, and never drop."""
 
 from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
 from agents.players.scripted.packs import GREEDY_WEIGHTS, KeepWeights, best_discard, wants_card

@@ -1,4 +1,4 @@
-"""What a rival's picks and discards suggest about its hidden cards, in one-deck games.
+"""In one-deck games, an opponent's picks and discards say something about its hidden cards.
 
 A hand that someone has been improving is no random hand. Its likelihood is modelled as
 exp(weights . clues), and worlds are drawn in proportion to that by Metropolis swaps with the stock.
@@ -32,36 +32,36 @@ _RESOLUTION = 1 << 24
 
 
 class Clues(NamedTuple):
-    """Counts in a hand, or their weights. Those of its shape grow with the rival's discards."""
+    """Clues are counts in a hand, or their weights. Counts of its shape grow with its discards."""
 
     loose: float
     deadwood: float
     lonely: float
-    """Loose cards with no other of their rank, and none beside them in their suit."""
+    """These loose cards have no other of their rank, and none beside them in their suit."""
     refused_melds: float
-    """Cards that it discarded or passed, although they meld with the hand."""
+    """The seat discarded or passed these cards, although they meld with the hand."""
     refused_near: float
-    """Loose cards of the rank of such a card, or beside one."""
+    """These loose cards have the rank of a refused card, or lie beside one."""
     taken_loose: float
-    """Cards that it took from the pile, and that are in no meld."""
+    """The seat took these cards from the pile, and they are in no meld."""
     outs: float = 0.0
-    """Cards that it may still draw, and that meld with loose ones."""
+    """The seat may still draw these cards, and they meld with its loose ones."""
     meld_outs: float = 0.0
-    """The same, for those that extend a meld."""
+    """The seat may still draw these cards, and they extend one of its melds."""
     idle: float = 0.0
-    """Loose cards that no out melds with."""
+    """No out melds with these loose cards."""
     idle_value: float = 0.0
     idle_costlier: float = 0.0
-    """Idle cards that it kept, although they cost more than its latest discard."""
+    """The seat kept these idle cards, although they cost more than its latest discard."""
     lately_near: float = 0.0
-    """As `refused_near`, for its last few discards."""
+    """This is `refused_near` for the seat's last few discards only."""
     is_low: float = 0.0
-    """It has had a turn, and has little deadwood."""
+    """The seat has had a turn, and has little deadwood."""
     is_low_late: float = 0.0
 
 
 class Evidence(NamedTuple):
-    """What all have seen of a rival's play."""
+    """Evidence is what everyone has seen of an opponent's play."""
 
     progress: float
     known: int
@@ -69,18 +69,18 @@ class Evidence(NamedTuple):
     near_refused: int
     near_lately: int
     costlier: int
-    """The cards that cost more than its latest discard."""
+    """These cards cost more than its latest discard."""
     hidden: int
-    """The cards that it cannot place, unless it holds them."""
+    """It does not know where these cards are, unless it holds them."""
 
 
 @kernel
-def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
+def evidence_of(public: Record, opponent: int, melding: Melding) -> Evidence:
     play, players = public.play, public.rules.players
-    known, discards = play.known[rival], count_bits(play.discarded[rival])
-    refused, hidden = (play.discarded[rival] | play.passed[rival]) & ~known, face_down(play)
+    known, discards = play.known[opponent], count_bits(play.discarded[opponent])
+    refused, hidden = (play.discarded[opponent] | play.passed[opponent]) & ~known, face_down(play)
     lately, latest_turn, latest_value, costlier = 0, -1, _MORE_THAN_ANY_CARD, 0
-    for card in each_bit(play.discarded[rival] & ~known):
+    for card in each_bit(play.discarded[opponent] & ~known):
         turn = play.discard_turn[index_of(card)]
         lately |= bit(card) * (play.turn - turn <= _LATE_DISCARDS * players)
         if turn > latest_turn:
@@ -95,7 +95,7 @@ def evidence_of(public: Record, rival: int, melding: Melding) -> Evidence:
 
 @kernel
 def clues_in(hand: int, seen: Evidence, melding: Melding, in_full: bool) -> Clues:
-    """Unless `in_full`, the clues from `outs` on are not to be used. They take time."""
+    """Count a hand's clues. Those from `outs` on take time, and are valid only if `in_full`."""
     loose, progress, outs, meld_outs, idle = loose_cards(hand, melding), seen.progress, 0, 0, 0
     deadwood = value_of(loose, melding)
     if in_full:
@@ -130,12 +130,12 @@ def _log_likelihood(hand: int, seen: Evidence, melding: Melding, weights: Clues)
 
 @kernel
 def log_weight(state: Record, seat: int, melding: Melding, weights: Clues) -> float:
-    """Of all the other seats' hands."""
+    """Return the log-likelihood of all the other seats' hands."""
     total = 0.0
-    for rival in range(state.public.rules.players):
-        if rival != seat:
-            seen = evidence_of(state.public, rival, melding)
-            total += _log_likelihood(state.hands[rival], seen, melding, weights)
+    for opponent in range(state.public.rules.players):
+        if opponent != seat:
+            seen = evidence_of(state.public, opponent, melding)
+            total += _log_likelihood(state.hands[opponent], seen, melding, weights)
     return total
 
 
@@ -143,11 +143,11 @@ def log_weight(state: Record, seat: int, melding: Melding, weights: Clues) -> fl
 def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -> None:
     """Rearrange a determinized world in which any hidden card could be in the stock."""
     play, rng = state.public.play, state.play_rng
-    for rival in range(state.public.rules.players):
-        hand, known = state.hands[rival], play.known[rival]
-        if rival == seat or hand == known or play.stock_size == 0:
+    for opponent in range(state.public.rules.players):
+        hand, known = state.hands[opponent], play.known[opponent]
+        if opponent == seat or hand == known or play.stock_size == 0:
             continue
-        seen = evidence_of(state.public, rival, melding)
+        seen = evidence_of(state.public, opponent, melding)
         current = _log_likelihood(hand, seen, melding, weights)
         for _ in range(_SWAPS):
             held, depth = random_bit(rng, hand & ~known), random_below(rng, play.stock_size)
@@ -155,4 +155,4 @@ def make_plausible(state: Record, seat: int, melding: Melding, weights: Clues) -
             proposed = _log_likelihood(other, seen, melding, weights)
             if random_below(rng, _RESOLUTION) < _RESOLUTION * math.exp(proposed - current):
                 hand, current, state.stock[depth] = other, proposed, held
-        state.hands[rival] = hand
+        state.hands[opponent] = hand

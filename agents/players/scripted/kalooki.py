@@ -1,4 +1,4 @@
-"""Jamaican kalooki's baselines. The European game has kalooki 51's."""
+"""These are Jamaican kalooki's baselines. The European game uses those of kalooki 51."""
 
 import math
 
@@ -30,7 +30,7 @@ _best_play = play_chooser(TABLE)
 
 @routine
 def _outs(view: Record, bag: Bag, cards: int) -> int:
-    """Those of `cards` that would leave the contract a card nearer."""
+    """Return those of `cards` that would bring the hand a card nearer to its contract."""
     cost, outs = cost_of(view, bag), 0
     for card in each_bit(cards):
         outs |= (cost - cost_of(view, with_card(bag, card)) >= MISSING_CARD_COST) << card

@@ -1,4 +1,4 @@
-"""The baselines of kalooki 51, and so of European kalooki."""
+"""These baselines play kalooki 51, and so European kalooki too."""
 
 from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style
 from agents.players.scripted.packs import GREEDY_WEIGHTS, KeepWeights, best_discard, wants_card

@@ -1,4 +1,4 @@
-"""How the baselines of games with several packs draw and discard."""
+"""The baselines of games with several packs draw and discard by these functions."""
 
 from typing import NamedTuple
 
@@ -23,17 +23,17 @@ from rummy_env.jit.intrinsics import each_bit
 
 
 class KeepWeights(NamedTuple):
-    """What keeping a card is worth, against a point of the cost that its discard would leave."""
+    """Each weight says what keeping a card is worth, in points of the hand's cost."""
 
     value: float = 0.0
-    """For each point that it costs in hand."""
+    """This applies to each point that the card costs in hand."""
     set_out: float = 0.0
-    """For each unseen card a deck that would make a set with it and a loose card."""
+    """This applies to each unseen card, per deck, that makes a set with it and a loose card."""
     run_out: float = 0.0
     out_by_value: float = 0.0
-    """Added to both, for each point that it costs."""
+    """This is added to `set_out` and `run_out` for each point that the card costs."""
     feeds: float = 0.0
-    """If it melds with the next seat's known cards."""
+    """This applies if the card melds with the next seat's known cards."""
 
 
 GREEDY_WEIGHTS = KeepWeights(value=-0.01)
@@ -46,7 +46,7 @@ def naturals_if_any(view: Record, cards: int) -> int:
 
 @routine
 def taking_saves(view: Record, card: int) -> tuple[int, bool]:
-    """The cost saved by taking a card and shedding a loose one, and whether that card melds."""
+    """Return the cost saved by taking a card and discarding a loose one, and whether it melds."""
     hand, best, shed = bag_of(view.hand), new_arrangement(), 0
     appraise(view, with_card(hand, card), best)
     for loose in each_bit(best.loose & DECK):
@@ -58,7 +58,7 @@ def taking_saves(view: Record, card: int) -> tuple[int, bool]:
 
 @kernel
 def wants_card(view: Record, card: int) -> bool:
-    """A wild card, or one that melds and leaves less."""
+    """Return whether the card is wild, or melds and lowers the hand's cost."""
     saving, melds = taking_saves(view, card)
     return holds(wild_cards(view), card) or (melds and saving > 0)
 
@@ -77,7 +77,7 @@ def worth_keeping(view: Record, card: int, loose: Bag, live: Bag, weights: KeepW
 
 @routine
 def best_discard(view: Record, rng: Record, cards: int, weights: KeepWeights) -> int:
-    """The one of `cards` that is least missed."""
+    """Return the one of `cards` whose discard loses the least."""
     bag, live, outlook = bag_of(view.hand), only(unseen_bag(view), ~wild_cards(view)), new_outlook()
     appraise(view, bag, outlook.whole)
     cards = naturals_if_any(view, cards)

@@ -1,4 +1,4 @@
-"""The compiled part of search: sample a world, make a move, and let a script finish the hand."""
+"""Search runs these kernels to sample a world, make a move, and let a baseline finish the hand."""
 
 from agents.players.scripted.drivers import choose
 from rummy_env.engine import hooks
@@ -14,8 +14,8 @@ def _leave_unchanged(state: Record, seat: int, like_ppo: bool) -> None:
 
 
 INFER = Hook(_leave_unchanged)
-"""(state, seat, like_ppo): rearrange a determinized world to fit what the other seats have done, if
-they play like `ppo`, or else like `expert`. Optional."""
+"""(state, seat, like_ppo): Rearrange a determinized world to fit what the other seats have done,
+assuming that they play like `ppo` or else like `expert`. This hook is optional."""
 
 _infer = INFER.call
 
@@ -26,7 +26,7 @@ def _uniform_weight(state: Record, seat: int, like_ppo: bool) -> float:
 
 
 WEIGH = Hook(_uniform_weight)
-"""(state, seat, like_ppo) -> the logarithm of the weight by which INFER draws worlds."""
+"""(state, seat, like_ppo): Return the log of the weight with which INFER samples this world."""
 _weigh = WEIGH.call
 
 
@@ -38,7 +38,7 @@ def weigh(worlds: Array, seats: Array, like_ppo: bool, log_weights: Array) -> No
 
 @entry_point("search")
 def infer(views: Array, worlds: Array, like_ppo: bool) -> None:
-    """`worlds` has a row for each view, and comes in with only its generators set."""
+    """Sample a row of `worlds` for each view. They must come in with only their generators set."""
     for index in range(len(views)):
         view = views[index]
         for number in range(worlds.shape[1]):

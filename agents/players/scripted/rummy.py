@@ -1,4 +1,4 @@
-"""Traditional rummy's baselines."""
+"""Traditional rummy's greedy player melds at once, and its expert holds cards back."""
 
 from agents.players.scripted.discards import DiscardWeights, expert_discard
 from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style, fill_mask
@@ -45,11 +45,11 @@ from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits
 
 EXPERT_2 = len(Style) + 1
-"""It goes out whenever it can."""
+"""This version goes out whenever it can."""
 
 LATER_STYLES = {"expert": [EXPERT_2]}
 
-# The expert holds cards back, to deny lay-offs and to go rummy, until a rival is down to so few
+# The expert holds cards back, to deny lay-offs and to go rummy, until an opponent is down to so few
 # cards or each seat has had so many turns.
 DANGER_CARDS = 3
 PATIENT_ROUNDS = 12
@@ -73,7 +73,7 @@ EXPERT_CLUES = Clues(
     refused_near=-0.97,
     taken_loose=-3.78,
 )
-"""Search reads rivals by these, or by those below; benchmarks/fit_clues.py fits them."""
+"""Search models an opponent by these weights or the next; benchmarks/fit_clues.py fits them."""
 
 PPO_CLUES = Clues(
     loose=0.37,
@@ -119,7 +119,7 @@ def _melding_after(action: int, melding: Melding) -> Melding:
 
 @kernel
 def _best_play(view: Record, mask: Array, last_action: int) -> int:
-    """The legal play that strands the least, and among equals tables the most."""
+    """Return the legal play that leaves the least deadwood, and among equals melds the most."""
     fill_mask(view, mask)
     melding = table.melding_with_table(view.public)
     best, min_cost = NO_PLAY, (MORE_THAN_ANY_HAND, 0)
@@ -179,7 +179,7 @@ def _expert(view: Record, mask: Array) -> int:
 
 @kernel
 def _move_to_go_out(view: Record) -> int:
-    """The melds that strand the fewest points may strand two cards, where others strand one."""
+    """Search for a way out, as the melds with least deadwood may leave two cards instead of one."""
     if view.public.play.phase == Phase.PLAY:
         return way_out(view)
     return DRAW_DISCARD if view.public.play.upcard != NO_CARD and upcard_goes_out(view) else NO_PLAY

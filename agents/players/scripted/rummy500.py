@@ -1,4 +1,4 @@
-"""500's baselines."""
+"""The baselines of 500 weigh each draw from the pile by what it lets them meld."""
 
 from agents.players.scripted.drivers import CHOOSE, NO_PLAY, Style
 from agents.players.scripted.packs import GREEDY_WEIGHTS, KeepWeights, best_discard
@@ -33,7 +33,7 @@ def _is_early(view: Record) -> bool:
 
 @kernel
 def _draw(view: Record, burden: float) -> int:
-    """The draw that adds the most to what can be tabled, less `burden` times what cannot."""
+    """Return the draw that adds the most meldable points, less `burden` times the other points."""
     digs, best, best_gain = new_digs(), DRAW_STOCK if view.public.play.stock_size else STOP, 0.0
     weigh_digs(view, digs)
     for index in range(digs.count):

@@ -1,4 +1,4 @@
-"""Finding a way to go out in this turn of traditional rummy, by trying the plays."""
+"""A search over the plays finds a way to go out in this turn of traditional rummy."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _new_effort = local_record(np.dtype([("plays_left", "i8")], align=True))
 
 @kernel
 def _count_stranded(view: Record) -> int:
-    """Cards with no other of their rank and no neighbour in their suit, in hand or on the table."""
+    """Count the cards that can join no set and have no neighbour, in hand or on the table."""
     play, count = view.public.play, 0
     for card in each_bit(view.hand):
         neighbours = bit(table.card_above(card)) | bit(table.card_below(card))
@@ -32,7 +32,7 @@ def _count_stranded(view: Record) -> int:
 
 @kernel
 def _has_hope(view: Record) -> bool:
-    """A quick test that no way out fails. The solver knows nothing of borrowing."""
+    """Rule out hopeless hands quickly. The meld solver knows nothing of borrowing."""
     if _count_stranded(view) > 1:
         return False
     if view.public.rules.allow_borrow:
@@ -62,7 +62,7 @@ def _search(view: Record, effort: Record) -> int:
 
 @kernel
 def way_out(view: Record) -> int:
-    """After the draw: the first of some plays that leave at most the discard, or NO_PLAY."""
+    """After the draw, find the first of some plays that leave at most the discard, or NO_PLAY."""
     effort = _new_effort()
     effort.plays_left = _MAX_PLAYS_TRIED
     return _search(view, effort)

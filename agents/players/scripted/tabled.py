@@ -1,4 +1,4 @@
-"""How the baselines of games with a table choose what to play on it."""
+"""The baselines of games with a table of melds choose their plays here."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,9 +21,9 @@ def play_chooser(table: np.dtype[Any]) -> Callable[[Record, bool], int]:
 
     @routine
     def best_play(view: Record, saves_jokers: bool) -> int:
-        """The action that strands the least, and among equals uses natural cards and tables most.
+        """Return the play that leaves the least cost, then uses fewest jokers, then most cards.
 
-        If it `saves_jokers`, it plays one only for a duty, an opening or going out.
+        With `saves_jokers`, it plays a joker only for a duty, an opening or going out.
         """
         hand, bag, plays = view.public.play, bag_of(view.hand), new_plays()
         after, rest = new_table(), new_arrangement()

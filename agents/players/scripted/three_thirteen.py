@@ -1,4 +1,4 @@
-"""Three thirteen's baselines."""
+"""Three thirteen's baselines discard so as to leave the lowest penalty."""
 
 from agents.players.scripted.drivers import CHOOSE, Style, fill_mask
 from agents.players.scripted.packs import (
@@ -25,10 +25,10 @@ TRAINING = {"steps": 3_000_000, "points_scale": 10.0, "kind_entropy": 0.0}
 EXPERT_WEIGHTS = KeepWeights(value=0.3, set_out=0.3, run_out=0.5, out_by_value=0.2, feeds=8.0)
 
 SURE_SAVING, LAST_SAVING = 11, 4
-"""The expert takes an up-card that does not meld if it saves so much; in its last turn, less."""
+"""The expert takes an up-card that does not meld if it saves this much (less in a last turn)."""
 
 EXPERT_2 = len(Style) + 1
-"""It goes out whenever it can, and takes no up-card in vain."""
+"""This version goes out whenever it can, and takes an up-card only if that lowers its cost."""
 
 LATER_STYLES = {"expert": [EXPERT_2]}
 
@@ -37,7 +37,7 @@ _new_view = local_record(DTYPES.view)
 
 @kernel
 def _completing_discard(view: Record, cards: int) -> int:
-    """One of `cards` that leaves a hand all in melds, or NO_CARD."""
+    """Return one of `cards` whose discard leaves the whole hand in melds, or NO_CARD."""
     bag, values = bag_of(view.hand), view.public.play.values
     cost = cost_of(view, bag)
     for card in each_bit(cards):
@@ -61,7 +61,7 @@ def _discard(view: Record, style: int, rng: Record) -> int:
 
 @kernel
 def _taking_leaves(view: Record, rng: Record) -> int:
-    """The hand's cost after taking the up-card and making the discard that would follow."""
+    """Return the hand's cost after taking the up-card and making the discard that would follow."""
     after, card = _new_view(), view.public.play.upcard
     copy_record(after, view)
     play = after.public.play

@@ -1,7 +1,7 @@
-"""How a scripted player breaks a tie, at most once a move.
+"""A scripted player breaks a tie through these hooks, at most once a move.
 
-Given a generator, these draw a card. Given a fork in its place, they take the way that it numbers
-and say how likely that is, so the same player also states its exact probabilities.
+Given a generator, they sample a card. Given a branch record instead, they return the card with its
+index and write that card's probability, so the same player also gives its exact policy.
 """
 
 import numpy as np
@@ -20,10 +20,10 @@ new_losses = local_record(np.dtype([("of", "f8", (BOARD_BITS,))], align=True))
 _ANY_CARD, _MIN_CARD = Hook(), Hook()
 
 any_card = _ANY_CARD.call
-"""(rng, cards) -> one of them, each as likely as the others."""
+"""(rng, cards): Return one of the cards, uniformly at random."""
 
 min_loss_card = _MIN_CARD.call
-"""(rng, cards, losses) -> the one with the least loss, after each has had a small random nudge."""
+"""(rng, cards, losses): Return the card with the minimum loss, after adding a little noise."""
 
 
 @kernel

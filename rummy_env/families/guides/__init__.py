@@ -1,2 +1,1 @@
-"""What the guides of several games share, each module building on the one before: `cards`,
-`melding`, `layoffs`."""
+"""Games share these guides. `melding` builds on `cards`, and `layoffs` on `melding`."""

@@ -1,4 +1,4 @@
-"""What every game's guide says of drawing and discarding, and how it tries a move."""
+"""Every game's guide explains drawing and discarding, and tries out a move, in the same way."""
 
 import re
 from abc import abstractmethod
@@ -27,7 +27,7 @@ def is_discard(offer: Offer) -> bool:
 
 
 class CardGuide(Guide):
-    """No rule is restated here: a move is legal if the mask has it, or a sampled world takes it."""
+    """A guide restates no rule: a move is legal if the mask or a sampled world accepts it."""
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
@@ -39,30 +39,30 @@ class CardGuide(Guide):
 
     @cached_property
     def _kinds(self) -> set[str]:
-        """Of the legal actions."""
+        """Return the kinds of the legal actions."""
         return {self.view.setup.actions[action].kind for action in self.view.legal_actions()}
 
     @cached_property
     def _single_steps(self) -> list[Offer]:
-        """An offer for each legal action."""
+        """Return an offer for each legal action."""
         return [self.offer_for(action) for action in self.view.legal_actions()]
 
     @cached_property
     def _world(self) -> Game:
-        """Which of its own plays a seat may make does not depend on the cards it cannot see."""
+        """Sample one world to try moves in. A seat's own plays do not depend on hidden cards."""
         world = self.view.sample_world(0)
         world._states.records["public"]["is_match"] = False  # So that going out clears no table.
         return world
 
     def game_after(self, moves: Iterable[str], start: "Game | None" = None) -> Game:
-        """Raises `IllegalMove`."""
+        """Play moves on a copy of the world, or raise `IllegalMove`."""
         trial = (start or self._world).clone()
         for move in moves:
             trial.play(move)
         return trial
 
     def _refusal(self, moves: Iterable[str]) -> str:
-        """The engine's reason against some moves, or "" if it has none."""
+        """Return the engine's reason for refusing some moves, or "" if it accepts them."""
         try:
             self.game_after(moves)
         except IllegalMove as error:
@@ -106,7 +106,7 @@ class CardGuide(Guide):
         return super().offers_at(picked, "pile" if is_discarded else place)  # It may be spread.
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
-        """`cards` are sorted, and in the hand."""
+        """Return the offers for `cards`, which are sorted and in the hand."""
         return self._steps_with(cards)
 
     def _steps_with(self, cards: list[str]) -> list[Offer]:
@@ -139,7 +139,7 @@ class CardGuide(Guide):
         return self._refusal([f"discard {cards[0]}"])
 
     def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
-        """One card on the pile is meant as a discard; several are shown in order to take it."""
+        """Explain a refusal. One card on the pile means a discard; several mean taking the pile."""
         if place.startswith("pile") and len(picked) > 1:
             return self._reason_to_take(picked, place)
         if place.startswith(("stock", "pile")) and not picked:
@@ -149,21 +149,21 @@ class CardGuide(Guide):
         return f"not yet: {self._ask_to_draw()}"
 
     def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
-        """Why several cards of the hand do not take the card at a place in the pile."""
+        """Explain why several cards of the hand do not take the card at a place in the pile."""
         return self._refusal([self._draw_at(place)]) or "put your cards back to take from the pile"
 
     def _draw_at(self, place: str) -> str:
-        """The text move that draws from a place."""
+        """Return the text move that draws from a place."""
         return "draw stock" if place == "stock" else "draw discard"
 
     def _reason_against(self, cards: list[str]) -> str:
-        """For cards of the hand that make no move, once the seat has drawn."""
+        """Explain why cards of the hand make no move, once the seat has drawn."""
         if len(cards) > 1:
             return "pick just one card, since melds stay in the hand in this game"
         return self._refusal([f"discard {cards[0]}"])
 
     def _reason_at(self, cards: list[str], place: str) -> str:
-        """As `_reason_against`, for the mat or a meld."""
+        """Explain why cards cannot go to the table, or onto one of its melds."""
         return "nothing is played on the table, since melds stay in the hand in this game"
 
     def playable(self) -> set[str]:
@@ -173,7 +173,7 @@ class CardGuide(Guide):
         return self._offer(self.view.action_name(action))
 
     def _offer(self, move: str) -> Offer:
-        """For the name of a legal action. Each game adds its own."""
+        """Return the offer for a legal action's name. Each game adds its own cases."""
         match move.split():
             case ["draw", "stock"]:
                 return Offer("Draw from the stock", [move], [], "stock")
@@ -193,10 +193,10 @@ class CardGuide(Guide):
 
     @abstractmethod
     def _rebuilds(self, view: View) -> int:
-        """How often the pile has become the stock in this hand."""
+        """Return how often the pile has become the stock in this hand."""
 
     def _deeds(self, words: list[str], after: View) -> list[Deed]:
-        """For the words of an action's name. Each game adds its own."""
+        """Describe an action, given the words of its name. Each game adds its own cases."""
         match words:
             case ["draw", "stock"]:
                 return [self._describe_draw(after)]

@@ -1,4 +1,4 @@
-"""Laying off several cards at once, where a card may fit a run only after another has."""
+"""This guide lays off several cards at once, where a card may fit a run only after another has."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from rummy_env.families.guides.melding import MeldingGuide, place_of
 
 
 def _related(cards: list[str], meld: TableMeld) -> list[str]:
-    """The jokers, and the cards of a set's rank or of a run's suit."""
+    """Return the jokers, and the cards of a set's rank or of a run's suit."""
     part, face = 0 if meld.is_set else 1, meld.faces[0]
     return [card for card in cards if card == "Jk" or card[part] == face[part]]
 
@@ -21,21 +21,21 @@ def _related(cards: list[str], meld: TableMeld) -> list[str]:
 class LayoffGuide(MeldingGuide):
     @abstractmethod
     def _layoff_steps(self) -> Iterable[Offer]:
-        """Each lay-off of one card that the mask leaves possible, with its meld as its place."""
+        """Yield each one-card lay-off that the mask leaves possible, with its meld as its place."""
 
     def _ends(self, number: int) -> list[str]:
-        """The words that may follow a meld's number in a lay-off."""
+        """Return the words that may follow a meld's number in a lay-off."""
         return [""]
 
     def _in_reach(self, cards: list[str]) -> Iterator[tuple[int, list[str]]]:
-        """Each meld that one of the cards fits now, with the cards of its rank or suit."""
+        """Yield each meld that one of the cards fits now, with the cards of its rank or suit."""
         places = {step.place for step in self._layoff_steps() if step.cards[0] in cards}
         for number, meld in enumerate(self._melds):
             if place_of(number) in places:
                 yield number, _related(cards, meld)
 
     def _long_layoffs(self, cards: list[str]) -> list[Offer]:
-        """The legal ways to put all of two or more cards on one meld."""
+        """Return the legal ways to put all of two or more cards on one meld."""
         offers: dict[str, Offer] = {}
         for number, related in self._in_reach(cards) if len(cards) > 1 else ():
             for offer in self.layoff_chains(number, cards) if related == cards else ():
@@ -44,7 +44,7 @@ class LayoffGuide(MeldingGuide):
         return list(offers.values())
 
     def layoff_chains(self, number: int, cards: list[str]) -> Iterator[Offer]:
-        """A lay-off for each meld that some of the cards can make of one on the table."""
+        """Yield a lay-off for each meld that some of the cards can make of one on the table."""
         old, ends = self._melds[number], self._ends(number)
         seen = [old]
 
@@ -70,7 +70,7 @@ class LayoffGuide(MeldingGuide):
         return Offer(label, moves, laid, place_of(number))
 
     def _reason_against(self, cards: list[str]) -> str:
-        """Cards that are no meld may begin a lay-off, or be of the rank of a set on the table."""
+        """Explain a refusal. The cards may begin a lay-off, or have a table set's rank."""
         if len(cards) > 1 and not any(self._candidate_plays(cards)):
             begun = [number for number, related in self._in_reach(cards) if related == cards]
             ranks = {card[0] for card in self._naturals(cards)}
@@ -82,7 +82,7 @@ class LayoffGuide(MeldingGuide):
         return super()._reason_against(cards)
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        """It is why a card has no place there, or why the longest lay-off cannot go on."""
+        """Explain why a card has no place on a meld, or why the longest lay-off cannot go on."""
         if strays := cards_less(cards, _related(cards, self._melds[number])):
             return self._refusal([f"layoff {strays[0]} {number}"])
         begun = max(
@@ -94,7 +94,7 @@ class LayoffGuide(MeldingGuide):
         return f"after {' '.join(laid)}, {card} cannot go there: {reason}" if laid else reason
 
     def playable(self) -> set[str]:
-        """Any card of a long meld is in a shortest one too, so only lay-offs add to the mask's."""
+        """Add the cards of long lay-offs. Any card of a long meld is in a shortest one already."""
         cards = super().playable()
         if self._has_drawn:
             for number, related in self._in_reach(self._hand):

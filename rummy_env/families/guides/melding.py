@@ -1,4 +1,4 @@
-"""What guides share where melds go on the table: whole moves, made of the engine's small steps."""
+"""Where melds go on the table, a guide joins the engine's small steps into whole moves."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ class MeldingGuide(CardGuide):
 
     @abstractmethod
     def _candidate_plays(self, cards: list[str]) -> Iterable[Offer]:
-        """The plays that just these cards might make, legal or not, the most natural first."""
+        """Yield the plays that just these cards might make, legal or not, likeliest first."""
 
     @cached_property
     def _melds(self) -> list[TableMeld]:
@@ -45,7 +45,7 @@ class MeldingGuide(CardGuide):
         return list(self._melds)
 
     def _meld_name(self, number: int, end: str = "") -> str:
-        """With what tells it from its twin, and its end where one card might fit either."""
+        """Name a meld so that it differs from its twin, with the end if a card might fit either."""
         meld = self._melds[number]
         is_nearly_round = end and not meld.is_set and len(meld.cards) >= RANK_COUNT - 1
         name = f"the {end} end of {meld.name}" if is_nearly_round else meld.name
@@ -65,7 +65,7 @@ class MeldingGuide(CardGuide):
         return self._label_going_out(super().offer_for(action))
 
     def advice(self, choose: Callable[[View], int]) -> Offer:
-        """Follows the agent for as long as its steps add up to one offer."""
+        """Follow the agent for as long as its steps add up to one offer."""
         action, seat = choose(self.view), self.view.seat
         first, best, world = self.offer_for(action), None, self._world.clone()
         while self._has_drawn and self.view.setup.actions[action].kind != "discard":
@@ -98,7 +98,7 @@ class MeldingGuide(CardGuide):
         return f"pick cards to {joined(meld_first, 'or')}, or one card to discard"
 
     def _verb_of(self, play: Offer) -> str:
-        """To follow "pick cards to"."""
+        """Return the words that follow "pick cards to"."""
         return "meld" if play.target == "melds" else self._adding_verb
 
     def _ask_to_open(self, opening: str) -> str:
@@ -124,17 +124,17 @@ class MeldingGuide(CardGuide):
         return [step for action, step in steps if setup.actions[action].kind in kinds]
 
     def _cards_from(self, place: str) -> list[str]:
-        """The card at a place in the pile, and those above it."""
+        """Return the card at a place in the pile, and those above it."""
         return self.view.discard_pile[int(place.partition(":")[2] or -1) :]
 
     def _are_related(self, cards: Iterable[str]) -> bool:
-        """Whether the natural ones share a rank or a suit, as those of one meld do."""
+        """Return whether the natural cards share a rank or a suit, as those of one meld do."""
         naturals = self._naturals(cards)
         return any(len({card[part] for card in naturals}) <= 1 for part in (0, 1))
 
     def _takes_with(self, draw: Offer, cards: list[str]) -> Iterator[Offer]:
-        """A draw from the pile, and a play of the picked cards with the card that it reaches.
-        As few as may be of the natural cards that come with that one can help."""
+        """Yield offers that draw from the pile, and then play the picked cards with the card
+        reached. They use as few as possible of the other natural cards that the draw brings."""
         reached, *above = self._cards_from(draw.place)
         played = [*cards, reached]
         if not self._are_related(played):
@@ -172,12 +172,12 @@ class MeldingGuide(CardGuide):
         return self._reason_to_add(cards, int(place.removeprefix("meld:")))
 
     def _reason_to_meld(self, cards: list[str]) -> str:
-        """Why the cards are no new meld."""
+        """Explain why the cards are no new meld."""
         return self._refusal([f"meld {' '.join(sorted(cards, key=self._hand.index))}"])
 
     @abstractmethod
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        """Why the cards cannot all go on one meld."""
+        """Explain why the cards cannot all go on one meld."""
 
     def suggested(self) -> list[Offer]:
         if not self._has_drawn:
@@ -186,8 +186,8 @@ class MeldingGuide(CardGuide):
             return last_moves[:1]
         chosen: list[Offer] = []
         for cards in sorted(filter(self._is_worthwhile, self._short_plays()), key=self._priority):
-            rivals = (offer for offer in chosen if (not offer.place) == (len(cards) >= MELD_SIZE))
-            if not any(is_among(self._naturals(cards), offer.cards) for offer in rivals):
+            similar = (offer for offer in chosen if (not offer.place) == (len(cards) >= MELD_SIZE))
+            if not any(is_among(self._naturals(cards), offer.cards) for offer in similar):
                 plays = map(self._extend_offer, self._plays_with(cards)[:1])
                 chosen += [play for play in plays if play not in chosen]
             if len(chosen) == MAX_SUGGESTED:
@@ -195,11 +195,11 @@ class MeldingGuide(CardGuide):
         return chosen
 
     def _short_plays(self) -> Iterable[list[str]]:
-        """The cards of each shortest meld and lay-off."""
+        """Yield the cards of each shortest meld and lay-off."""
         return (step.cards for step in self._single_steps if not is_discard(step))
 
     def _is_worthwhile(self, cards: list[str]) -> bool:
-        """Wild cards are not to be spent freely, unless to meet a duty or to go out."""
+        """Return whether a play spends few wild cards, or is needed to meet a duty or to go out."""
         is_needed = "discard" not in self._kinds or len(cards) + 1 >= len(self._hand)
         return is_needed or 2 * len(self._naturals(cards)) > len(cards)
 
@@ -207,7 +207,7 @@ class MeldingGuide(CardGuide):
         return len(cards) - len(self._naturals(cards)), -len(cards)
 
     def _extend_offer(self, offer: Offer) -> Offer:
-        """With all the natural cards that can go along."""
+        """Add to an offer all the natural cards that can go with it."""
         for card in dict.fromkeys(self._naturals(cards_less(self._hand, offer.cards))):
             if any(card[0] == other[0] or card[1] == other[1] for other in offer.cards):
                 for longer in self.offers([*offer.cards, card]):

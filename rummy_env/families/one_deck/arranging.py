@@ -1,4 +1,4 @@
-"""A one-deck hand in its best melds, by name."""
+"""People see a one-deck hand arranged in its best melds, with its cards by name."""
 
 from itertools import combinations, groupby
 
@@ -35,7 +35,7 @@ _SUIT_STARTS = range(0, SUIT_COUNT * SUIT_BITS, SUIT_BITS)
 
 @entry_point("display")
 def _split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
-    """The least deadwood, and its loose cards, its cards in sets and its cards in or on runs."""
+    """Return the minimum deadwood, the loose cards, the cards in sets and those in or on runs."""
     loose = loose_cards(hand, melding)
     melded, kept_for_runs = hand & ~loose, 0
     while loose_given(melded, kept_for_runs, melding):
@@ -45,8 +45,8 @@ def _split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
 
 
 def _best_split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
-    """Where runs do not go round, the solver would count an ace at both ends of its suit. So each
-    such ace is either kept from the high end, or given to it with the queen and the king."""
+    """Split a hand without counting an ace at both ends of its suit, as the solver would. Each such
+    ace is either barred from the high end, or put there with the queen and the king."""
     is_either_end = melding.after_king == ACES
     torn = [1 << ace for ace in _SUIT_STARTS if is_either_end and not ~hand >> ace & _ROUND_THE_ACE]
     splits = []
@@ -62,7 +62,7 @@ def _best_split(hand: int, melding: Melding) -> tuple[int, int, int, int]:
 
 
 def _segments(cards: int, after_king: int) -> list[list[str]]:
-    """Each suit's cards in as few rows as may be, none too short for a run if that can be."""
+    """Cut each suit into as few rows as possible, and if possible none too short for a run."""
     first_ranks = range(RANK_COUNT if after_king & TWOS else 2 if after_king else 1)
     stretches = []
     for ace in _SUIT_STARTS:
@@ -76,12 +76,12 @@ def _segments(cards: int, after_king: int) -> list[list[str]]:
 
 
 def runs_in(cards: int, melding: Melding) -> list[list[str]]:
-    """Cards that are in runs, as runs. Any that only extend the melding's table are left out."""
+    """Group cards into runs. Cards that only extend the melding's table are left out."""
     return [row for row in _segments(cards, melding.after_king) if len(row) >= MELD_SIZE]
 
 
 def arrange_hand(hand: int, melding: Melding) -> Hand:
-    """Runs first, then sets. Cards that join the melding's table are laid off."""
+    """Arrange a hand, with runs before sets. Cards that join the melding's table are laid off."""
     deadwood, loose, sets, runs = _best_split(hand, melding)
     melds = runs_in(runs, melding)
     melds += filter(None, (names_in(sets & ACES << rank) for rank in range(RANK_COUNT)))

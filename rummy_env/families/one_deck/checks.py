@@ -1,4 +1,4 @@
-"""What gin and rummy share of completing a State that was read from a file."""
+"""One-deck games share this part of completing a State that was read from a file."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The planes and features that one-deck games share."""
+"""One-deck games share these planes and features."""
 
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         plane("hand", "my cards"),
         plane("upcard", "the top of the pile, until the mover has drawn"),
         plane("buried", "the rest of the pile"),
-        plane("unseen", "cards whose place I do not know"),
+        plane("unseen", "cards whose location I do not know"),
         plane("taken", "the card that the mover took from the pile this turn"),
         plane("recency", "for a discarded card, 6 / (6 + turns since it was discarded)"),
         plane("known", "per seat: cards that everyone knows it to hold", players),
@@ -88,17 +88,17 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
 FEATURE_BLOCKS = [
     plane("value", "the card's value / 15"),
     plane("melded", "it is in a meld of the best arrangement"),
-    plane("held_near", "my other cards of its rank / 3, next to it / 2, and next but one / 2", 3),
+    plane("held_near", "my other cards of its rank / 3, one rank away / 2, and two away / 2", 3),
     plane(
         "live_melds",
         "the sets and the runs of three it makes with my cards and drawable ones / 3",
         2,
     ),
     plane("outs", "drawable cards that would meld only with its help, squashed at 4"),
-    plane("deadwood_left", "deadwood were I to discard it, squashed at 20"),
-    plane("regret", "that deadwood less the best choice's, squashed at 8"),
-    plane("loose_left", "cards then outside melds, squashed at 4"),
-    plane("finishes", "no deadwood would be left"),
+    plane("deadwood_left", "my deadwood if I discard it, squashed at 20"),
+    plane("regret", "`deadwood_left` minus its minimum, squashed at 8"),
+    plane("loose_left", "cards outside melds if I discard it, squashed at 4"),
+    plane("finishes", "discarding it leaves no deadwood"),
     plane("improving", "drawable cards that would then meld and lower the deadwood, squashed at 4"),
     plane("gain", "the mean deadwood that the next draw would then save by melding, squashed at 3"),
     plane("finishing", "drawable cards that would then leave no deadwood, squashed at 4"),
@@ -106,23 +106,23 @@ FEATURE_BLOCKS = [
     plane("feeds_surely", "it melds with the next seat's known cards"),
     plane("wanted_near", "as `held_near`, for the next seat's known cards", 3),
     plane("refused_near", "as `held_near`, for cards the next seat discarded or passed", 3),
-    Block("deadwood", "my least deadwood now, squashed at 20"),
-    Block("best_deadwood", "the least `deadwood_left`, squashed at 20"),
+    Block("deadwood", "my minimum deadwood now, squashed at 20"),
+    Block("best_deadwood", "the minimum `deadwood_left`, squashed at 20"),
     Block("upcard_saves", "deadwood saved by taking the up-card, squashed at 8"),
     Block("upcard_melds", "the up-card is in some meld with my cards"),
     Block("drawable_value", "the mean value of the drawable cards / 15"),
     Block("rival_value", "the mean value of the cards that the next seat may hold / 15"),
-    Block("rival_discards", "the mean value of its discards / 15, recent ones weighing more"),
+    Block("rival_discards", "the mean value of the next seat's discards / 15, by recency"),
 ]
 
 
 class Guesses(NamedTuple):
-    """Where the unseen cards can be."""
+    """These sets say where the unseen cards can be."""
 
     drawable: int
-    """Cards that may come off the stock."""
-    rival_may_hold: int
-    """Cards that the next seat may hold, its known ones included."""
+    """These cards may come off the stock."""
+    opponent_may_hold: int
+    """The next seat may hold these cards, which include its known ones."""
 
 
 @kernel
@@ -166,7 +166,7 @@ def encode_planes(view: Record, at: Record, out: Array, tabled: int, max_turns: 
 
 @kernel
 def cards_in_question(view: Record) -> int:
-    """The cards that get features: my own, and the up-card."""
+    """Return the cards that get features: the seat's own, and the up-card."""
     return view.hand | bit_or_empty(view.public.play.upcard)
 
 
@@ -189,13 +189,13 @@ def _mean_value(cards: int, melding: Melding) -> float:
 
 
 @kernel
-def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_hold: int) -> None:
-    play, rival = view.public.play, seat_at(view, 1)
-    feeding = cards_in_question(view) & completers(play.known[rival], melding)
+def _encode_opponent(view: Record, at: Record, out: Array, melding: Melding, may_hold: int) -> None:
+    play, opponent = view.public.play, seat_at(view, 1)
+    feeding = cards_in_question(view) & completers(play.known[opponent], melding)
     mark_cards(out, at.feeds_surely, feeding)
     out[at.rival_value] = _mean_value(may_hold, melding)
     total = weights = 0.0
-    for card in each_bit(play.discarded[rival]):
+    for card in each_bit(play.discarded[opponent]):
         recency = out[at.recency + index_of(card)]
         total += recency * recency * card_value(card, melding)
         weights += recency * recency
@@ -207,7 +207,7 @@ def _encode_rival(view: Record, at: Record, out: Array, melding: Melding, may_ho
 def encode_features(
     view: Record, at: Record, out: Array, melding: Melding, guesses: Guesses
 ) -> int:
-    """Returns the least deadwood that a discard can leave."""
+    """Write the shared features, and return the minimum deadwood that a discard can leave."""
     cards, drawable = cards_in_question(view), guesses.drawable
     if not cards:
         return 0
@@ -216,9 +216,9 @@ def encode_features(
     outlook = new_outlook()
     look_a_draw_ahead(cards, drawable, melding, outlook)
     mark_cards(out, at.melded, cards & ~loose_cards(cards, melding))
-    play, rival = view.public.play, seat_at(view, 1)
-    known, half_gain = play.known[rival], HALF_GAIN * max(count_bits(drawable), 1)
-    refused = (play.discarded[rival] | play.passed[rival]) & ~known
+    play, opponent = view.public.play, seat_at(view, 1)
+    known, half_gain = play.known[opponent], HALF_GAIN * max(count_bits(drawable), 1)
+    refused = (play.discarded[opponent] | play.passed[opponent]) & ~known
     for card in each_bit(cards):
         own, option = out[index_of(card) :], outlook.without[card]
         own[at.value] = look_up(_VALUES, card_value(card, melding))
@@ -226,7 +226,7 @@ def encode_features(
         _encode_near(own, at.wanted_near, known, card)
         _encode_near(own, at.refused_near, refused, card)
         _encode_melds_with(own, at.live_melds, cards | drawable, card, melding)
-        _encode_melds_with(own, at.feeds, guesses.rival_may_hold, card, melding)
+        _encode_melds_with(own, at.feeds, guesses.opponent_may_hold, card, melding)
         own[at.outs] = look_up(_CARD_COUNTS, count_bits(outs & ~option.outs))
         own[at.deadwood_left] = look_up(_DEADWOODS, option.deadwood)
         own[at.regret] = look_up(_REGRETS, max(option.deadwood - best, 0))
@@ -235,7 +235,7 @@ def encode_features(
         own[at.improving] = look_up(_CARD_COUNTS, option.improving)
         own[at.gain] = squash(option.gain, half_gain)
         own[at.finishing] = look_up(_CARD_COUNTS, option.finishing)
-    _encode_rival(view, at, out, melding, guesses.rival_may_hold)
+    _encode_opponent(view, at, out, melding, guesses.opponent_may_hold)
     deadwood = value_of(loose_cards(view.hand, melding), melding)
     out[at.deadwood] = squash(deadwood, HALF_DEADWOOD)
     out[at.best_deadwood] = squash(best, HALF_DEADWOOD)

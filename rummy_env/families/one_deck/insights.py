@@ -1,5 +1,5 @@
-"""What `any_table` adds in one-deck games: what the next seat's picks and discards, and their
-order, say about my cards and the cards that I wait for. Its runs are taken to be ace-low."""
+"""In one-deck games, `any_table` adds what the next seat's picks and discards, and their order, say
+about the viewer's cards and outs. It assumes that aces are low in that seat's runs."""
 
 import numpy as np
 
@@ -45,13 +45,13 @@ LAST_DISCARDS = 3
 _SETS_WITH_A_CARD = 3
 _MELDS_PER_CARD = _SETS_WITH_A_CARD + MELD_SIZE
 _WITH_ANOTHER_PICK, _IF_REFUTED = 4.0, 0.15
-"""How much likelier a meld is for each further card of it that the seat took, and how much less
-likely once the seat has refused a card that extends it."""
+"""A meld's odds are multiplied by the first for each further card of it that the seat took, and by
+the second once the seat has refused a card that extends it."""
 
 _OUT_CLUES = (
     "the probability that the next seat has them in a meld with a card that it took",
     "the recency of its discards of their rank or beside them",
-    "those that could make no meld of its",
+    "those that could be in no meld of that seat's",
     "those of the rank of, or beside, my known cards",
     "the same for my discards",
 )
@@ -66,18 +66,18 @@ BLOCKS = [
         f"summed over its `outs`, and squashed at 1: {'; '.join(_OUT_CLUES)}",
         len(_OUT_CLUES),
     ),
-    plane("costliest_left", "the highest value outside melds were I to discard it / 15"),
+    plane("costliest_left", "the highest value outside melds if I discard it / 15"),
     plane("swap_gain", "the mean deadwood then saved by a cheaper loose card, squashed at 3"),
     Block("all_out_clues", "as `out_clues`, for all my outs; squashed at 4", len(_OUT_CLUES)),
     Block("all_outs", "drawable cards that would meld with mine, squashed at 4"),
     Block("last_discards", "the values of the next seat's latest discards / 15", LAST_DISCARDS),
     Block("rival_meldable", "cards that could be in a meld of that seat's / 52"),
-    Block("exposed", "the value of its known, and possible, lay-offs on mine; squashed at 20", 2),
+    Block("exposed", "the value that it surely, and possibly, lays off on me; squashed at 20", 2),
 ]
 
 
 def _melds_of_three() -> Array:
-    """For each card, its sets and then its runs. A run past the end of a suit is every bit."""
+    """List each card's sets and then its runs. A run past the end of a suit has every bit set."""
     melds = np.full((BOARD_BITS, _MELDS_PER_CARD), -1, np.int64)
     for card in CARDS:
         rank = ACES << card % SUIT_BITS
@@ -93,7 +93,7 @@ _MELDS_WITH = _melds_of_three()
 _new_belief = local_record(
     np.dtype(
         [
-            ("wanted", "f4", (BOARD_BITS,)),  # the chance that a meld round a pick has the card
+            ("wanted", "f4", (BOARD_BITS,)),  # the probability that a pick's meld has the card
             ("extends", "f4", (BOARD_BITS,)),  # and that the card would extend one
             ("may_hold", "i8"),
             ("known", "i8"),
@@ -108,7 +108,7 @@ _new_belief = local_record(
 
 @kernel
 def _recency_of(cards: int, at: Record, out: Array) -> tuple[float, float]:
-    """Its sum, and its highest."""
+    """Return the sum and the maximum of the cards' recency."""
     total = highest = 0.0
     for card in each_bit(cards):
         recency = out[at.recency + index_of(card)]
@@ -127,12 +127,12 @@ def _odds_of(meld: int, belief: Record) -> float:
 
 
 @kernel
-def _infer_rival(view: Record, may_hold: int, belief: Record) -> None:
-    """A card was taken for one of the melds that are still possible."""
-    play, rival = view.public.play, seat_at(view, 1)
-    belief.may_hold, belief.known = may_hold, play.known[rival]
-    belief.discarded = play.discarded[rival] & ~belief.known
-    belief.refused = belief.discarded | play.passed[rival] & ~belief.known
+def _infer_opponent(view: Record, may_hold: int, belief: Record) -> None:
+    """Fill `belief`, assuming that each card was taken for one of the melds still possible."""
+    play, opponent = view.public.play, seat_at(view, 1)
+    belief.may_hold, belief.known = may_hold, play.known[opponent]
+    belief.discarded = play.discarded[opponent] & ~belief.known
+    belief.refused = belief.discarded | play.passed[opponent] & ~belief.known
     belief.meldable = set_cards(may_hold) | run_cards(may_hold, PLAIN)
     for card in range(BOARD_BITS):
         belief.wanted[card] = belief.extends[card] = 0.0
@@ -177,7 +177,7 @@ def _encode_danger(card: int, belief: Record, at: Record, out: Array) -> None:
 def _out_clues(
     outs: int, view: Record, belief: Record, at: Record, out: Array
 ) -> tuple[float, float, float, float, float]:
-    """In the order of `_OUT_CLUES`."""
+    """Sum the clues over some outs, in the order of `_OUT_CLUES`."""
     play, wanted, refused = view.public.play, 0.0, 0.0
     for card in each_bit(outs):
         wanted += min(belief.wanted[card], 1.0)
@@ -195,7 +195,6 @@ def costliest_value(loose: int, melding: Melding) -> int:
 
 @kernel
 def worth_at_most(value: int, melding: Melding) -> int:
-    """All the cards of no higher value."""
     cheap = DECK if value >= COURT_VALUE else ACES * (bit(max(value, 0)) - 1)
     return cheap & ~ACES | ACES * (melding.ace_value <= value)
 
@@ -216,7 +215,7 @@ def _encode_last_discards(view: Record, at: Record, out: Array, melding: Melding
 @kernel
 def encode(view: Record, at: Record, out: Array, melding: Melding, guesses: Guesses) -> None:
     cards, drawable, belief = cards_in_question(view), guesses.drawable, _new_belief()
-    _infer_rival(view, guesses.rival_may_hold, belief)
+    _infer_opponent(view, guesses.opponent_may_hold, belief)
     outs = completers(cards, melding) & drawable
     half_gain = HALF_GAIN * max(count_bits(drawable), 1)
     for card in each_bit(cards):

@@ -1,4 +1,4 @@
-"""The meld solver: which cards can meld, and the least deadwood that a hand allows.
+"""The meld solver finds which cards can meld, and the minimum deadwood that a hand allows.
 
 Only a card that could serve in both a set and a run forces a choice. So the solver tries each way
 of keeping such contested cards for runs, and takes all the sets and runs that then remain.
@@ -34,19 +34,19 @@ _SUIT_VALUES = ((np.arange(ONE_SUIT + 1)[:, None] >> _RANKS & 1) @ _RANK_VALUES)
 _VALUE_DIGITS = (_RANK_VALUES >> np.arange(COURT_VALUE.bit_length())[:, None] & 1) @ (
     ACES << _RANKS
 )
-"""For each binary digit, the cards whose value has it."""
+"""Each entry has the cards whose value has that binary digit."""
 
 
 class Melding(NamedTuple):
-    """What counts as melded, and what a loose card costs."""
+    """A melding says what counts as melded, and what a loose card costs."""
 
     after_king: int = 0
-    """The cards that a run may go on to past the king: none, aces, or aces and twos."""
+    """A run may go on past the king to these cards: none, aces, or aces and twos."""
     ace_value: int = 1
     table_runs: int = 0
-    """The cards of runs that may be extended."""
+    """These cards are in runs that may be extended."""
     set_layoffs: int = 0
-    """The fourth cards of sets that may be extended."""
+    """These are the fourth cards of sets that may be extended."""
 
 
 PLAIN = Melding()
@@ -54,7 +54,7 @@ PLAIN = Melding()
 
 @kernel
 def melding_of(after_king: int, ace_value: int, table_runs: int, set_layoffs: int) -> Melding:
-    """Widens narrow fields, so that the solver is compiled for one type of Melding."""
+    """Widen narrow fields, so that the solver is compiled for only one type of Melding."""
     return Melding(after_king, ace_value, table_runs, set_layoffs)
 
 
@@ -73,7 +73,7 @@ def value_of(cards: int, melding: Melding) -> int:
 
 @kernel
 def costliest(cards: int, melding: Melding) -> int:
-    """Those of some cards that have the highest value."""
+    """Return those of `cards` that have the highest value."""
     if melding.ace_value > COURT_VALUE and cards & ACES:
         return cards & ACES
     return cards & TENS_AND_COURTS or cards & ACES << highest_bit(ranks_in(cards))
@@ -81,27 +81,27 @@ def costliest(cards: int, melding: Melding) -> int:
 
 @kernel
 def _other_suits(cards: int) -> tuple[int, int, int]:
-    """The cards moved on by one, two and three suits."""
+    """Return the cards shifted by one, two and three suits."""
     return rotated(cards, SUIT_BITS), rotated(cards, 2 * SUIT_BITS), rotated(cards, 3 * SUIT_BITS)
 
 
 @kernel
 def ranks_held_twice(cards: int) -> int:
-    """All four cards of each rank of which there are two or more."""
+    """Return all four cards of each rank of which there are two or more."""
     first, second, third = _other_suits(cards)
     return DECK & (cards & first | second & third | (cards | first) & (second | third))
 
 
 @kernel
 def set_cards(cards: int) -> int:
-    """Those cards that are in some set."""
+    """Return those of `cards` that are in some set."""
     first, second, third = _other_suits(cards)
     return DECK & cards & (first & second | third & (first | second))
 
 
 @kernel
 def whole_ranks(cards: int) -> int:
-    """Those cards of whose rank there are all four."""
+    """Return those of `cards` that have all four of their rank."""
     first, second, third = _other_suits(cards)
     return cards & first & second & third
 
@@ -119,21 +119,21 @@ def _wrap(bits: int, melding: Melding) -> int:
 
 @kernel
 def run_starts(cards: int, melding: Melding) -> int:
-    """The first card of each three in a row."""
+    """Return the first card of each three in a row."""
     row = _unwrap(cards, melding)
     return row & row >> 1 & row >> 2
 
 
 @kernel
 def run_cards(cards: int, melding: Melding) -> int:
-    """Those cards that are in some run, or that chain onto a table run."""
+    """Return those of `cards` that are in some run, or that chain onto a table run."""
     starts = run_starts(cards | melding.table_runs, melding)
     return cards & _wrap(starts | starts << 1 | starts << 2, melding)
 
 
 @kernel
 def completers(cards: int, melding: Melding) -> int:
-    """The other cards that would be in some meld with these."""
+    """Return the other cards that would be in some meld with these."""
     row = _unwrap(cards | melding.table_runs, melding)
     in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
     return (_wrap(in_runs, melding) | ranks_held_twice(cards) | melding.set_layoffs) & ~cards
@@ -146,7 +146,7 @@ def contested_cards(hand: int, melding: Melding) -> int:
 
 @kernel
 def next_subset(subset: int, of: int) -> int:
-    """From 0, steps through every subset of `of` and then returns to 0."""
+    """Return the next subset of `of`. From 0, it visits every subset and then comes back to 0."""
     return (subset - of) & of
 
 
@@ -158,7 +158,7 @@ def loose_given(hand: int, kept_for_runs: int, melding: Melding) -> int:
 
 @kernel
 def loose_cards(hand: int, melding: Melding) -> int:
-    """The cards outside melds in an arrangement with the least deadwood."""
+    """Return the cards outside melds in an arrangement with the minimum deadwood."""
     contested = contested_cards(hand, melding)
     best = loose_given(hand, 0, melding)
     kept_for_runs = next_subset(0, contested)
@@ -177,7 +177,7 @@ def min_deadwood(hand: int, melding: Melding) -> int:
 
 @kernel
 def value_less_costliest(cards: int, melding: Melding) -> int:
-    """With no table and no branch, so that a loop over many hands becomes vector instructions."""
+    """Sum all but the costliest card. With no table or branch, a loop over hands is vectorized."""
     total = (melding.ace_value - 1) * count_bits(cards & ACES)
     for digit in range(len(_VALUE_DIGITS)):
         total += count_bits(cards & _VALUE_DIGITS[digit]) << digit
@@ -201,7 +201,7 @@ def _try_each_discard(hand: int, allowed: int, melding: Melding) -> tuple[int, i
 
 @kernel
 def best_discards(hand: int, allowed: int, melding: Melding) -> tuple[int, int]:
-    """The least deadwood left by discarding one of `allowed`, and all the cards that leave it."""
+    """Return the minimum deadwood after discarding one of `allowed`, and the best discards."""
     contested = contested_cards(hand, melding)
     lowest, discards, kept_for_runs = MORE_THAN_ANY_HAND, 0, 0
     while True:

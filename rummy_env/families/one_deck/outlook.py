@@ -1,4 +1,4 @@
-"""Judgements that follow from a View: what the next draw may bring, and what a discard may feed."""
+"""From a View alone, these kernels judge what the next draw may bring and a discard may feed."""
 
 import numpy as np
 
@@ -45,7 +45,7 @@ _IF_DISCARDED = np.dtype(
 new_outlook = local_record(np.dtype([("without", _IF_DISCARDED, (BOARD_BITS,))], align=True))
 
 _VECTOR = 4
-"""Discards are judged side by side, a lane each, in loops that take so many lanes at a time."""
+"""Discards are judged side by side, one in each lane, in loops that take this many at a time."""
 
 _LANE_FIELDS = ("kept", "outs", "deadwood", "after", "improving", "gain", "finishing")
 _new_lanes = local_record(np.dtype([(name, "i8", (DECK_SIZE,)) for name in _LANE_FIELDS]))
@@ -82,7 +82,7 @@ def look_a_draw_ahead(cards: int, drawable: int, melding: Melding, outlook: Reco
 
 @kernel
 def _choices(hand: int, melding: Melding) -> int:
-    """The contested cards, but only one of a set of three: to keep any for a run breaks it up."""
+    """Return the contested cards, but only one of a set of three, as losing any breaks the set."""
     contested = contested_cards(hand, melding)
     after_another = contested << SUIT_BITS | contested << 2 * SUIT_BITS | contested << 3 * SUIT_BITS
     return contested & (~after_another | whole_ranks(hand))
@@ -106,7 +106,7 @@ def _after_drawing(
 
 @kernel
 def _try_draw(lanes: Record, width: int, draw: int, choices: int, melding: Melding) -> None:
-    """As `best_discards` in every lane, where each has a loose card to discard."""
+    """Do as `best_discards` in every lane, given that each has a loose card to discard."""
     kept_for_runs = next_subset(0, choices)
     while kept_for_runs:
         for lane in range(width):
@@ -128,19 +128,19 @@ def _note_draw(lanes: Record, lane: int, deadwood_after: int, is_out: bool) -> N
 
 @kernel
 def count_at_distance(cards: int, card: int, distance: int) -> int:
-    """How many of `cards` lie so many ranks from `card` in its suit."""
+    """Count those of `cards` that lie `distance` ranks from `card` in its suit."""
     return count_bits(cards & beside(bit(card), distance))
 
 
 @kernel
 def sets_with(card: int, cards: int) -> int:
-    """How many sets of three `card` makes with `cards`."""
+    """Count the sets of three that `card` makes with `cards`."""
     others = count_same_rank(cards, card)
     return others * (others - 1) >> 1
 
 
 @kernel
 def runs_with(card: int, cards: int, melding: Melding) -> int:
-    """How many runs of three `card` makes with `cards`."""
+    """Count the runs of three that `card` makes with `cards`."""
     with_it, without = cards | bit(card), cards & ~bit(card)
     return count_bits(run_starts(with_it, melding) & ~run_starts(without, melding))

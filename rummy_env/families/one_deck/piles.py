@@ -1,4 +1,4 @@
-"""Dealing, drawing and discarding, with what everyone at the table remembers of them."""
+"""These kernels deal, draw and discard, and note what everyone at the table then knows."""
 
 from rummy_env.cards import DECK, DECK_SIZE, NO_CARD, bit, index_of
 from rummy_env.engine import fields
@@ -55,7 +55,7 @@ def _add_to_pile(play: Record, card: int) -> None:
 
 @kernel
 def stack(state: Record, cards: int) -> int:
-    """Put them in the stock's place, in order. Returns how many they are."""
+    """Put cards into the stock's array in order, and return their number."""
     size = 0
     for card in each_bit(cards):
         state.stock[size] = card
@@ -65,7 +65,7 @@ def stack(state: Record, cards: int) -> int:
 
 @kernel
 def deal_cards(state: Record, hand_size: int) -> None:
-    """Seats get their cards whoever deals, so that duplicate matches see the same hands."""
+    """Deal each seat the same cards whoever deals, so that duplicate matches see the same hands."""
     play = state.public.play
     if not play.stock_size:
         size = play.stock_size = stack(state, DECK & ~play.left_out)
@@ -156,7 +156,7 @@ def locate_cards(state: Record, locations: Record) -> None:
 
 @kernel
 def discardable(public: Record, hand: int) -> int:
-    """The card just taken from the pile is barred, unless nothing else is left."""
+    """Return what may be discarded. The card just taken is barred, unless nothing else is left."""
     if public.play.taken == NO_CARD or public.rules.allow_discard_taken:
         return hand
     return hand & ~bit(public.play.taken) or hand
@@ -164,7 +164,7 @@ def discardable(public: Record, hand: int) -> int:
 
 @kernel
 def face_down(play: Record) -> int:
-    """The cards whose place an onlooker does not know."""
+    """Return the cards whose place an onlooker does not know."""
     placed = play.face_up | play.left_out
     for seat in range(len(play.known)):
         placed |= play.known[seat]
@@ -173,7 +173,7 @@ def face_down(play: Record) -> int:
 
 @kernel
 def unseen_cards(view: Record) -> int:
-    """The cards whose place the seat does not know."""
+    """Return the cards whose place the seat does not know."""
     return face_down(view.public.play) & ~view.hand
 
 

@@ -1,4 +1,4 @@
-"""The Python side that one-deck games share: positions and the full state."""
+"""One-deck games share this Python code for positions and for the full state."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from rummy_env.jit import Array, Record
 
 
 def hidden_planes(state: Record, players: int) -> Array:
-    """A plane for each hand, then one with 1 / (1 + cards above it) for the stock."""
+    """Return a plane for each hand, then one for the stock with 1 / (1 + cards above the card)."""
     planes = np.zeros((players + 1, len(CARDS)), np.float32)
     planes[:players] = state["hands"][:players, None] >> np.array(CARDS) & 1
     stock = state["stock"][: state["public"]["play"]["stock_size"]].tolist()

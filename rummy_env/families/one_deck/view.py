@@ -1,4 +1,4 @@
-"""A one-deck View with its cards by name, and the text moves that these games share."""
+"""A one-deck View gives its cards by name, and reads the text moves that these games share."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
 from rummy_env.core.view import Plan, View
@@ -7,7 +7,7 @@ from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import CardView
 
 CARD_NAMES = tuple(NAMES[card] for card in CARDS)
-"""In the order of a plane."""
+"""The names are in the order of a plane."""
 
 SHARED_ACTIONS = (
     Action("draw stock", "draw stock"),
@@ -23,17 +23,17 @@ class OneDeckView(CardView):
 
     @property
     def hand(self) -> list[str]:
-        """This seat's cards by name, by suit and then by rank."""
+        """Return this seat's cards by name, by suit and then by rank."""
         return names_in(self._hand)
 
     @property
     def known(self) -> list[list[str]]:
-        """Per seat, the cards that everyone knows it to hold."""
+        """Return, for each seat, the cards that everyone knows it to hold."""
         return self._names_by_seat("known")
 
     @property
     def unseen(self) -> list[str]:
-        """The cards whose place this seat does not know."""
+        """Return the cards whose place this seat does not know."""
         plane = self.setup._layouts["planes"].slices["unseen"]
         marks = self._views.encode("planes")[0, plane]
         return [NAMES[card] for card, mark in zip(CARDS, marks, strict=True) if mark]
@@ -53,5 +53,5 @@ class OneDeckView(CardView):
 
 
 def board_in(view: View) -> int:
-    """The hand, as a bit for each card."""
+    """Return the hand, as a bit for each card."""
     return int(view._records[0]["hand"])

@@ -1,1 +1,1 @@
-"""What the games with several packs or wild cards share: counts, piles and the meld solver."""
+"""Games with several packs or wild cards share these counts, piles and meld solver."""

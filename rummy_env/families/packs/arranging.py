@@ -1,4 +1,4 @@
-"""The solver's arrangement of a hand, by name: each wild card in a place, and runs in order."""
+"""People see the solver's arrangement by name, with each wild card placed and runs in order."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -24,18 +24,18 @@ from rummy_env.jit import Array, Record
 
 @dataclass
 class PartialMeld:
-    """A meld whose wild cards are not yet named: each is a gap, ""."""
+    """In a partial meld the wild cards are not yet named: each is a gap, ""."""
 
     cards: list[str]
     kind: str
-    """A run's suit, or a set's rank; "" for wild cards alone."""
+    """The kind is a run's suit or a set's rank, or "" for wild cards alone."""
     low: int | None = None
-    """The place of a run's first card."""
+    """A run's first card has this place."""
     room: int = 0
-    """For more wild cards."""
+    """The meld can take this many more wild cards."""
 
     def add_wild(self, rules: Record) -> None:
-        """At a run's high end, as far as that goes."""
+        """Add a gap, at a run's high end while that has room."""
         if self.low is None or self.low + len(self.cards) <= rules["highest"]:
             self.cards.append("")
         else:
@@ -44,7 +44,7 @@ class PartialMeld:
 
 
 def counts_of(cards: Iterable[str]) -> Array:
-    """One record of `COUNTS`."""
+    """Return the cards as one record of `COUNTS`."""
     counts = np.zeros(1, COUNTS)
     for card, copies in Counter(cards).items():
         counts["of"][0, parse_card(card)] = copies
@@ -99,7 +99,7 @@ def _can_follow(first: PartialMeld, second: PartialMeld, rules: Record) -> bool:
 
 
 def join_up(partials: list[PartialMeld], rules: Record) -> None:
-    """The solver cuts long melds into short ones."""
+    """Join melds in place, since the solver cuts long melds into short ones."""
     for first, second in permutations(partials, 2):
         if first.cards and second.cards and _can_follow(first, second, rules):
             first.cards, second.cards = first.cards + second.cards, []
@@ -117,7 +117,7 @@ def cards_outside(partials: Iterable[PartialMeld], hand: Iterable[str]) -> list[
 def fill_gaps(
     partials: list[PartialMeld], hand: Iterable[str], wilds: Collection[str]
 ) -> tuple[list[list[str]], list[str]]:
-    """The melds and the loose cards. Printed jokers, which never cost less, are used first."""
+    """Return the melds and the loose cards. Printed jokers never cost less, so they go first."""
     rest = cards_outside(partials, hand)
     spare = sorted((card for card in rest if card in wilds), key=lambda card: card == "Jk")
     melds = [[card or spare.pop() for card in meld.cards] for meld in partials]
@@ -127,7 +127,7 @@ def fill_gaps(
 def melds_and_loose(
     best: Record, hand: list[str], wilds: Collection[str]
 ) -> tuple[list[list[str]], list[str]]:
-    """Runs first, then sets."""
+    """Return the melds, with runs before sets, and the loose cards."""
     partials = partial_melds_in(best)
     unplaced = sum(card in wilds for card in cards_outside(partials, hand))
     place_spare_wilds(partials, unplaced, best["terms"])

@@ -1,4 +1,4 @@
-"""Cards that may repeat. Records keep `COUNTS`; searches pass a `Bag` of bitboards by value."""
+"""Cards may repeat, so records keep `COUNTS`, and searches pass a `Bag` of bitboards by value."""
 
 from typing import NamedTuple
 
@@ -9,18 +9,18 @@ from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import bytes_above, count_bits, local_record, sum_of_bytes
 
 KINDS = DECK_SIZE + 1
-"""The cards of a deck, and the joker."""
+"""The kinds are the cards of a deck, and the joker."""
 
 MAX_DECKS = 4
 
 COUNTS = np.dtype([("of", "i1", (BOARD_BITS,))], align=True)
-"""A small number for each card."""
+"""This record holds a small number for each card."""
 
 new_counts = local_record(COUNTS)
 
 
 class Bag(NamedTuple):
-    """The natural cards held at least once, twice and so on, and how many jokers."""
+    """A bag has the natural cards held at least once, twice and so on, and the number of jokers."""
 
     once: int
     twice: int
@@ -36,7 +36,7 @@ def names_in_counts(counts: Record) -> list[str]:
 
 @kernel
 def kinds_in(counts: Record) -> int:
-    """The cards, joker included, of which there is at least one."""
+    """Return the cards, joker included, of which there is at least one."""
     return bytes_above(counts, 0)
 
 
@@ -58,7 +58,7 @@ def kinds_held(bag: Bag) -> int:
 
 @kernel
 def without(bag: Bag, cards: int, jokers: int) -> Bag:
-    """Less one copy of each of some natural cards, and so many jokers."""
+    """Remove one copy of each of some natural cards, and this many jokers."""
     return Bag(
         bag.once & ~cards | bag.twice,
         bag.twice & ~cards | bag.thrice,
@@ -87,7 +87,7 @@ def with_card(bag: Bag, card: int) -> Bag:
 
 @kernel
 def only(bag: Bag, cards: int) -> Bag:
-    """All copies of some natural cards, and the jokers."""
+    """Return all copies of some natural cards, and the jokers."""
     return Bag(
         bag.once & cards, bag.twice & cards, bag.thrice & cards, bag.fourfold & cards, bag.jokers
     )
@@ -101,7 +101,7 @@ def with_jokers(bag: Bag, jokers: int) -> Bag:
 
 @kernel
 def copies(bag: Bag, cards: int) -> int:
-    """How many of some natural cards there are in all."""
+    """Count all the copies of some natural cards."""
     few = count_bits(bag.once & cards) + count_bits(bag.twice & cards)
     if not bag.thrice:
         return few
@@ -110,14 +110,14 @@ def copies(bag: Bag, cards: int) -> int:
 
 @kernel
 def column_of(bag: Bag, rank: int) -> int:
-    """One rank's cards as bits: each suit's copies side by side, where its ace would be."""
+    """Return one rank's cards as bits: each suit's copies lie where its ace would be."""
     low = bag.once >> rank & ACES | (bag.twice >> rank & ACES) << 1
     return low | (bag.thrice >> rank & ACES) << 2 | (bag.fourfold >> rank & ACES) << 3
 
 
 @kernel
 def is_canonical(column: int) -> bool:
-    """Whether a part of a column takes its copies in order, as it must to be counted once."""
+    """Return whether part of a column takes its copies in order, and so is counted once."""
     return (column & ~ACES) >> 1 & ~column == 0
 
 
@@ -132,7 +132,7 @@ def without_column(bag: Bag, rank: int, column: int, jokers: int) -> Bag:
 
 @kernel
 def value_in(bag: Bag, values: Record) -> int:
-    """Of the natural cards alone."""
+    """Sum the values of the natural cards alone."""
     total = sum_of_bytes(values, bag.once, bag.twice)
     if bag.thrice:
         total += sum_of_bytes(values, bag.thrice, bag.fourfold)

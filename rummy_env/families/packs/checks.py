@@ -1,4 +1,4 @@
-"""What games with several packs share of completing a State that was read from a file."""
+"""Games with several packs share this part of completing a State that was read from a file."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _LARGEST_HAND = 127
 
 
 def complete_cards(state: Record, awaits_draw: bool, shown: Sequence[int] = ()) -> None:
-    """`shown` are the cards that lie outside the hands, the pile and the stock."""
+    """Check and count the cards. `shown` lie outside the hands, the pile and the stock."""
     play, hands = state["public"]["play"], state["hands"]["of"]
     pack, held = pack_of(play), hands.sum(axis=0)
     check_pack(state, pack, [*shown, *(card for card in NAMES for _ in range(held[card]))])

@@ -1,4 +1,4 @@
-"""The planes and features that games with several packs share."""
+"""Games with several packs share these planes and features."""
 
 import numpy as np
 
@@ -75,7 +75,7 @@ CARD_COUNTS = squash_table(MAX_CARDS, HALF_CARDS)
 _FEW = np.array(
     [squash_table(SUIT_COUNT * MAX_DECKS, max(half, 1)) for half in range(MAX_DECKS + 1)]
 )
-"""By the half, and the copies of up to four cards."""
+"""This tabulates `squash` by its half, and by the number of copies of up to four cards."""
 
 _new_rules = local_record(MELD_RULES)
 _spread_plane = bit_spreader(KINDS)
@@ -107,7 +107,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         plane("hand", "my cards, counted"),
         plane("upcard", "the top of the pile, until the mover has drawn"),
         plane("pile", "the whole pile, counted"),
-        plane("unseen", "cards whose place I do not know, counted"),
+        plane("unseen", "cards whose location I do not know, counted"),
         plane("taken", "the card that the mover took from the pile this turn"),
         plane("recency", "for a discarded card, 6 / (6 + turns since a copy was discarded)"),
         plane("known", "per seat: cards that everyone knows it to hold, counted", players),
@@ -121,19 +121,19 @@ FEATURE_BLOCKS = [
     plane("value", "what it costs in hand, squashed at 10"),
     plane("wild", "it is wild"),
     plane("melded", "the best arrangement has it in a set, in a run, and loose", 3),
-    plane("held_near", "my other cards of its rank, next to it, next but one; squashed at 1", 3),
+    plane("held_near", "my other cards of its rank, one rank away, two away; squashed at 1", 3),
     plane(
         "outs", "unseen cards that make a set, and a run, with it and loose cards; squashed at 4", 2
     ),
-    plane("cost_left", "my cost were I to discard it, squashed at 20"),
-    plane("regret", "that cost less the best choice's, squashed at 8"),
-    plane("finishes", "no cost would be left"),
+    plane("cost_left", "my cost if I discard it, squashed at 20"),
+    plane("regret", "`cost_left` minus its minimum, squashed at 8"),
+    plane("finishes", "discarding it leaves no cost"),
     plane("feeds_surely", "it melds with the next seat's known cards"),
     plane("unseen_near", "as `held_near`, for unseen cards; squashed at the number of decks", 3),
     plane("wanted_near", "as `held_near`, for the next seat's known cards", 3),
     plane("refused_near", "as `held_near`, for cards the next seat discarded or passed", 3),
     Block("cost", "my cost now, squashed at 20"),
-    Block("best_cost", "the least `cost_left`, squashed at 20"),
+    Block("best_cost", "the minimum `cost_left`, squashed at 20"),
     Block("upcard_saves", "cost saved by taking the up-card, squashed at 8"),
     Block("upcard_melds", "the best arrangement would meld the up-card"),
     Block("loose_count", "my different loose cards, squashed at 4"),
@@ -152,7 +152,7 @@ def mark_cards(out: Array, first: int, cards: int) -> None:
 
 @kernel
 def cards_marked(out: Array, first: int) -> int:
-    """The natural cards that `mark_cards` has written."""
+    """Return the natural cards that `mark_cards` has written."""
     packed, cards = floats_above_zero(out, first), 0
     for suit in range(SUIT_COUNT):
         cards |= (packed >> RANK_COUNT * suit & ONE_SUIT) << SUIT_BITS * suit
@@ -161,7 +161,7 @@ def cards_marked(out: Array, first: int) -> int:
 
 @kernel
 def mark_counts(out: Array, first: int, counts: Record, play: Record) -> None:
-    """Write a whole plane: each card's count, as a share of its copies."""
+    """Write a whole plane, with each card's count as a share of its copies."""
     _spread_counts(out, first, counts, np.float32(1 / play.decks))
     out[first + DECK_SIZE] = counts.of[JOKER] / max(play.jokers, 1)
 
@@ -205,7 +205,7 @@ def encode_planes(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def cards_in_question(view: Record) -> Bag:
-    """The cards that get features: my own, and the up-card."""
+    """Return the cards that get features: the seat's own, and the up-card."""
     hand, upcard = bag_of(view.hand), view.public.play.upcard
     return hand if upcard == NO_CARD else with_card(hand, upcard)
 
@@ -232,15 +232,15 @@ def encode_features(view: Record, at: Record, out: Array) -> None:
 
 @routine
 def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> None:
-    """The same, and it fills `outlook` for the cards in question, if there are any."""
+    """Write the features, and fill `outlook` for the cards in question, if there are any."""
     play, cards = view.public.play, cards_in_question(view)
     rules, whole, wild = play.meld_rules, outlook.whole, wild_cards(view)
     if not kinds_held(cards):
         return
     try_discards(view, cards, kinds_held(cards), outlook)
-    rival, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
-    known, live = only(bag_of(play.known[rival]), ~wild), only(unseen_bag(view), ~wild)
-    unwanted = (play.discarded[rival] | play.passed[rival]) & DECK & ~wild & ~known.once
+    opponent, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
+    known, live = only(bag_of(play.known[opponent]), ~wild), only(unseen_bag(view), ~wild)
+    unwanted = (play.discarded[opponent] | play.passed[opponent]) & DECK & ~wild & ~known.once
     refused = Bag(unwanted, 0, 0, 0, 0)
     mark_cards(out, at.wild, kinds_held(cards) & wild)
     mark_cards(out, at.melded, whole.in_sets)

@@ -1,4 +1,4 @@
-"""What the games with several packs share for a person at the table."""
+"""The guides of games with several packs build on this one."""
 
 from rummy_env.core.view import View
 from rummy_env.display.table_melds import TableMeld
@@ -7,7 +7,7 @@ from rummy_env.families.packs.view import Meld
 
 
 def as_table_meld(meld: Meld) -> TableMeld:
-    """For a meld whose wild cards are all written as jokers."""
+    """Convert a meld whose wild cards are all written as jokers."""
     meanings = meld.stands_for if meld.kind == "run" else meld.stands_for * len(meld.cards)
     pairs = zip(meld.cards, meanings, strict=True)
     stands_for = [meant if card == "Jk" else "" for card, meant in pairs]

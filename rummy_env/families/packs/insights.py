@@ -1,8 +1,8 @@
-"""What `any_table` adds in games with several packs: what my natural cards wait for, what a discard
-may feed, and how far the other seats seem to have come.
+"""In games with several packs, `any_table` adds what the viewer's natural cards wait for, what a
+discard may feed, and how far the other seats seem to have come.
 
 A pair that a wild completes still has outs, since each frees the wild. So the cards in question are
-arranged again here, with no wilds. Those that this leaves out of melds are *spare*.
+arranged again here, with no wilds. The cards that this leaves out of melds are *spare*.
 """
 
 import numpy as np
@@ -48,27 +48,27 @@ from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_
 
 HALF_GAIN, HALF_OWN_GAIN, HALF_PAIRS = 3, 1, 2
 _STEPS = 100
-"""Of the solver. Only a hand swollen by the pile needs more."""
+"""The solver gets this many steps. Only a hand swollen by the pile needs more."""
 _ODDS_IF_KNOWN = 3.0
-"""Of a card that a seat is known to hold, against one of which every copy is unseen."""
+"""A seat's known card has these odds of being held, relative to one with every copy unseen."""
 
 BLOCKS = [
     plane("spare", "a copy is outside the best melds that I can make with no wild"),
     plane("own_outs", "unseen cards that meld with spare ones only with its help, squashed at 4"),
-    plane("outs_left", "those that still would, were I to discard it; squashed at 8"),
+    plane("outs_left", "the outs that remain if I discard it, squashed at 8"),
     plane("own_gain", "the mean value that the next draw melds only with its help, squashed at 1"),
     plane("gain_left", "the mean value that it would still meld, squashed at 3"),
     plane("pairs_left", "separate pairs of spare cards with outs, without it; squashed at 2"),
-    plane("in_pair", "there would be fewer than there are"),
+    plane("in_pair", "discarding it leaves fewer pairs"),
     plane("outs_wanted", "its `own_outs` near the next seat's known cards, squashed at 1"),
-    plane("feeds", "the odds that that seat holds a pair for a set, and a run; squashed at 1", 2),
+    plane("feeds", "the next seat's odds of a pair for a set, and a run; squashed at 1", 2),
     Block("spare_count", "spare cards, squashed at 4"),
     Block("pairs", "separate pairs of them with outs, squashed at 2"),
     Block("all_outs", "unseen cards that meld with two of them, squashed at 8"),
     Block("meld_outs", "unseen cards that extend a meld in my hand, squashed at 8"),
     Block("wilds_unseen", "unseen wild cards, squashed at 4"),
-    Block("known_counts", "the next seat's known cards, and any rival's most; squashed at 4", 2),
-    Block("rival_discards", "its discards' mean value, squashed at 10; recent ones weigh more"),
+    Block("known_counts", "known cards: the next seat's, and the maximum; squashed at 4", 2),
+    Block("rival_discards", "the next seat's discards' mean value by recency, squashed at 10"),
 ]
 
 _new_partners = local_record(np.dtype([("of", "i8", (BOARD_BITS,))]))
@@ -97,7 +97,7 @@ def _spare_cards(play: Record, naturals: Bag) -> Bag:
 
 @kernel
 def _find_partners(spare: Bag, live: int, rules: Record, partners: Record) -> None:
-    """The spare cards with which each makes a pair that has an out."""
+    """For each spare card, find the others with which it makes a pair that has an out."""
     for card in each_bit(spare.once):
         found, alone = 0, Bag(bit(card), 0, 0, 0, 0)
         for other in each_bit(without_card(spare, card).once & _around(card, rules)):
@@ -107,7 +107,7 @@ def _find_partners(spare: Bag, live: int, rules: Record, partners: Record) -> No
 
 @routine
 def _count_pairs(spare: Bag, partners: Record) -> int:
-    """Greedily: the card with the fewest partners is paired first."""
+    """Count pairs greedily, pairing the card with the fewest partners first."""
     pairs = 0
     while True:
         scarcest, its_partners = 0, 0
@@ -123,7 +123,7 @@ def _count_pairs(spare: Bag, partners: Record) -> int:
 
 @routine
 def _gain(play: Record, spare: Bag, live: Bag) -> int:
-    """The value of the spare cards that each unseen card would meld with, summed."""
+    """Sum, over the unseen cards, the value of the spare cards that each would meld with."""
     total = 0
     for draw in each_bit(completers(spare, play.meld_rules) & live.once):
         melded = meldable(with_card(spare, draw), play.meld_rules) & spare.once
@@ -164,7 +164,7 @@ def _odds_held(card: int, known: int, live: Bag, play: Record) -> float:
 
 @kernel
 def _trust(refuting: int, at: Record, out: Array) -> float:
-    """A seat that has just refused a card is unlikely to hold a pair for it."""
+    """Return a discount, as a seat that has just refused a card seldom holds a pair for it."""
     doubt = 0.0
     for card in each_bit(refuting):
         doubt = max(doubt, out[at.recency + index_of(card)])
@@ -173,9 +173,9 @@ def _trust(refuting: int, at: Record, out: Array) -> float:
 
 @kernel
 def _encode_feeds(view: Record, at: Record, out: Array, cards: int, live: Bag) -> None:
-    play, rules, rival = view.public.play, view.public.play.meld_rules, next_seat(view)
-    known = bag_of(play.known[rival]).once
-    refused = (play.discarded[rival] | play.passed[rival]) & DECK & ~known
+    play, rules, opponent = view.public.play, view.public.play.meld_rules, next_seat(view)
+    known = bag_of(play.known[opponent]).once
+    refused = (play.discarded[opponent] | play.passed[opponent]) & DECK & ~known
     for card in each_bit(cards):
         sets = singles = runs = 0.0
         for other in each_bit(same_rank(card) if rules.repeats else same_rank(card) & ~bit(card)):
@@ -193,14 +193,14 @@ def _encode_feeds(view: Record, at: Record, out: Array, cards: int, live: Bag) -
 
 
 @kernel
-def _encode_rivals(view: Record, at: Record, out: Array) -> None:
-    play, rival, max_known = view.public.play, next_seat(view), 0
+def _encode_opponents(view: Record, at: Record, out: Array) -> None:
+    play, opponent, max_known = view.public.play, next_seat(view), 0
     for place in range(1, view.public.rules.players):
         max_known = max(max_known, _size(bag_of(play.known[seat_at(view, place)])))
-    out[at.known_counts] = squash(_size(bag_of(play.known[rival])), HALF_CARDS)
+    out[at.known_counts] = squash(_size(bag_of(play.known[opponent])), HALF_CARDS)
     out[at.known_counts + 1] = squash(max_known, HALF_CARDS)
     total = weights = 0.0
-    for card in each_bit(play.discarded[rival]):
+    for card in each_bit(play.discarded[opponent]):
         recency = out[at.recency + index_of(card)]
         total += recency * recency * play.values.of[card]
         weights += recency * recency
@@ -210,7 +210,7 @@ def _encode_rivals(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def _extending(at: Record, out: Array, rules: Record) -> int:
-    """The cards that extend a meld of the features' arrangement."""
+    """Return the cards that extend a meld of the features' arrangement."""
     in_sets, row = cards_marked(out, at.melded), row_of(cards_marked(out, at.melded + KINDS), rules)
     cards = cards_of((row << 1 | row >> 1) & ~row & row_of(DECK, rules))
     for card in each_bit(in_sets):
@@ -225,7 +225,7 @@ def encode(view: Record, at: Record, out: Array) -> None:
     live = with_jokers(only(unseen, ~wild), 0)
     _encode_waits(view, at, out, cards, live, max(_size(unseen), 1))
     _encode_feeds(view, at, out, cards.once, live)
-    _encode_rivals(view, at, out)
+    _encode_opponents(view, at, out)
     extending = _extending(at, out, view.public.play.meld_rules)
     out[at.meld_outs] = squash(copies(live, extending), HALF_HAND)
     out[at.wilds_unseen] = squash(_size(unseen) - _size(live), HALF_CARDS)

@@ -1,7 +1,6 @@
-"""What a meld may be, and the melds that a card can start.
+"""These kernels say what a meld may be, and list the melds that a card can start.
 
-A place in a run is a rank, except that the ace above the king is place 13. A row is a board that
-also has its aces there.
+A row is a board that also has each ace at the place above its king, `HIGH_ACE`.
 """
 
 from enum import IntEnum
@@ -37,7 +36,7 @@ SHORT_SPAN = 2 * MELD_SIZE - 1
 
 
 class Swap(IntEnum):
-    """What a natural card may do to a joker on the table."""
+    """A natural card may replace a joker on the table in one of these ways."""
 
     NONE = 0
     TAKE = 1
@@ -72,7 +71,7 @@ GROUP = np.dtype(
     ],
     align=True,
 )
-"""The natural cards of a meld."""
+"""A group is the natural cards of a meld."""
 
 # Enough for any span in a hand of 14, and for SHORT_SPAN in any hand.
 new_groups = local_record(np.dtype([("count", "i8"), ("all", GROUP, (1024,))], align=True))
@@ -102,7 +101,7 @@ def card_in(suit: int, place: int) -> int:
 
 @kernel
 def ranks_by_count(bag: Bag, repeats: bool) -> tuple[int, int]:
-    """The ranks with two cards towards a set, and those with three."""
+    """Return the ranks with two cards towards a set, and those with three."""
     one, two, three = bag.once, bag.twice * repeats, bag.thrice * repeats
     for shift in (2 * SUIT_BITS, SUIT_BITS):  # Add the suits up in pairs, and then the pairs.
         three |= three >> shift | two & one >> shift | one & two >> shift
@@ -113,7 +112,7 @@ def ranks_by_count(bag: Bag, repeats: bool) -> tuple[int, int]:
 
 @kernel
 def completers(bag: Bag, rules: Record) -> int:
-    """The cards that would make a meld of three with two natural cards of a bag."""
+    """Return the cards that would make a meld of three with two natural cards of a bag."""
     row = row_of(bag.once, rules)
     in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
     pairs, threes = ranks_by_count(bag, rules.repeats)
@@ -123,7 +122,7 @@ def completers(bag: Bag, rules: Record) -> int:
 
 @kernel
 def meldable(bag: Bag, rules: Record) -> int:
-    """All the natural cards that are in some meld, and perhaps a few more."""
+    """Return all the natural cards that are in some meld, and perhaps a few more."""
     wilds = min(bag.jokers, rules.most_wilds)
     if wilds >= MELD_SIZE - 1:
         return bag.once
@@ -171,7 +170,7 @@ def _add_runs(
 
 @routine
 def list_groups(bag: Bag, card: int, rules: Record, span: int, groups: Record) -> None:
-    """The groups of up to `span` that hold the bag's lowest card, the larger ones early."""
+    """List the groups of up to `span` cards that hold the bag's lowest card, larger ones early."""
     rank, ranks = rank_of(card), in_suit(bag.once, suit_of(card))
     max_wilds, groups.count = min(bag.jokers, rules.most_wilds), 0
     if rank >= rules.lowest:

@@ -1,4 +1,4 @@
-"""Judgements that follow from a View: what each discard would leave, and what it may wait for."""
+"""From a View alone, these kernels judge what each discard would leave, and what a card awaits."""
 
 import numpy as np
 
@@ -82,7 +82,7 @@ def _jokers_alone(view: Record) -> int:
 
 
 WILD_CARDS = Hook(_jokers_alone)
-"""(view) -> the cards that are wild. Optional: by default, the joker."""
+"""(view): Return the cards that are wild. The default is the joker."""
 
 wild_cards = WILD_CARDS.call
 
@@ -93,7 +93,7 @@ def _on_the_left(view: Record) -> int:
 
 
 NEXT_SEAT = Hook(_on_the_left)
-"""(view) -> the seat that could take its discard. Optional: by default, the next one dealt in."""
+"""(view): Return the seat that could take the discard. The default is the next one dealt in."""
 
 next_seat = NEXT_SEAT.call
 
@@ -105,7 +105,7 @@ def _in_own_suit(row: int, card: int, rules: Record) -> int:
 
 @kernel
 def run_outs(card: int, partners: int, live: Bag, rules: Record) -> int:
-    """How many live cards would make a run of three with a card and one of its partners."""
+    """Count the live cards that would make a run of three with a card and one of its partners."""
     own, row = row_of(bit(card) & DECK, rules), row_of(partners, rules)
     above, below = own << 1 & row, own >> 1 & row
     outs = above << 1 | above >> 2 | below >> 1 | below << 2
@@ -115,7 +115,7 @@ def run_outs(card: int, partners: int, live: Bag, rules: Record) -> int:
 
 @kernel
 def set_outs(card: int, partners: Bag, live: Bag, rules: Record) -> int:
-    """The same for a set. `partners` holds the card too."""
+    """Count the live cards that would make a set with a card and `partners`, which include it."""
     rank = same_rank(card) if card != JOKER else 0
     held = copies(partners, rank) if rules.repeats else count_bits(partners.once & rank)
     outs = rank if rules.repeats or held >= MELD_SIZE else rank & ~partners.once
@@ -124,6 +124,6 @@ def set_outs(card: int, partners: Bag, live: Bag, rules: Record) -> int:
 
 @kernel
 def near(cards: int, card: int, distance: int, rules: Record) -> int:
-    """Those of `cards` that lie so many places from `card` in its suit."""
+    """Return those of `cards` that lie `distance` places from `card` in its suit."""
     own = row_of(bit(card) & DECK, rules)
     return cards & _in_own_suit(own << distance | own >> distance, card, rules)

@@ -1,4 +1,4 @@
-"""Dealing, drawing and discarding from several packs, with what everyone remembers of them."""
+"""These kernels deal, draw and discard from several packs, and note what everyone then knows."""
 
 from enum import IntEnum
 from typing import Any
@@ -35,7 +35,7 @@ MAX_JOKERS = 10
 MAX_CARDS = MAX_DECKS * DECK_SIZE + MAX_JOKERS
 
 PILE = np.dtype([("size", "i2"), ("cards", "i1", (MAX_CARDS,))], align=True)
-"""Bottom first."""
+"""The bottom card comes first."""
 
 
 def packs_dtypes(
@@ -80,7 +80,7 @@ def packs_dtypes(
 
 @kernel
 def set_values(play: Record, ace: int, joker: int) -> None:
-    """Other cards cost their number, and courts 10."""
+    """Set what each card costs. Number cards cost their number, and face cards 10."""
     for card in each_bit(DECK):
         play.values.of[card] = min(rank_of(card), TEN) + 1
     set_value(play.values, ACES, ace)
@@ -95,7 +95,7 @@ def set_value(values: Record, cards: int, value: int) -> None:
 
 @routine
 def append_counts(counts: Record, cards: Array, size: int) -> int:
-    """Write counted cards after the first `size` of `cards`. Returns the new size."""
+    """Write counted cards after the first `size` of `cards`, and return the new size."""
     for card in each_bit(kinds_in(counts)):
         for _ in range(counts.of[card]):
             cards[size] = card
@@ -127,7 +127,7 @@ def turn_up(state: Record) -> int:
 
 @routine
 def deal_cards(state: Record, decks: int, jokers: int, hand_size: int) -> None:
-    """Seats get their cards whoever deals, so that duplicate matches see the same hands."""
+    """Deal each seat the same cards whoever deals, so that duplicate matches see the same hands."""
     play = state.public.play
     play.decks, play.jokers = decks, jokers
     set_value(play.unplaced, DECK, decks)
@@ -197,7 +197,7 @@ def draw(state: Record, action: int) -> None:
 
 @kernel
 def show_card(play: Record, seat: int, card: int) -> None:
-    """Everyone learns that a seat holds a card. It may be the copy that they knew of."""
+    """Note that everyone has seen a seat's card. It may be the copy that they already knew of."""
     if not play.known[seat].of[card]:
         play.known[seat].of[card] = 1
         play.unplaced.of[card] -= 1
@@ -226,7 +226,7 @@ def discard(state: Record, card: int) -> None:
 
 @routine
 def rebuild_stock(state: Record) -> None:
-    """All of the pile but its top is shuffled into the empty stock."""
+    """Shuffle all of the pile but its top card into the empty stock."""
     play = state.public.play
     upcard, top = play.upcard, pop_pile(play)
     copy_record(play.recycled, play.in_pile)
@@ -267,13 +267,13 @@ def locate_cards(state: Record, locations: Record) -> None:
 
 @kernel
 def discardable(cards: int, barred: int) -> int:
-    """What may be discarded: a barred card only if nothing else is left."""
+    """Return what may be discarded. The barred card may go only if nothing else is left."""
     return cards if barred == NO_CARD else cards & ~bit(barred) or cards
 
 
 @kernel
 def count_unseen(view: Record, unseen: Record) -> None:
-    """The copies whose place the seat does not know."""
+    """Count the copies whose place the seat does not know."""
     play, own = view.public.play, new_counts()
     copy_record(own, play.known[view.seat])
     for card in range(BOARD_BITS):

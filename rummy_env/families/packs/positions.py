@@ -1,4 +1,4 @@
-"""The Python side that games with several packs share: positions and the full state."""
+"""Games with several packs share this Python code for positions and for the full state."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -26,8 +26,7 @@ def count_cards(cards: Iterable[int]) -> Array:
 
 
 def hidden_planes(state: Record, players: int) -> Array:
-    """A counted plane for each hand, then one with 1 / (1 + cards above its first copy) for
-    the stock."""
+    """Return counts for each hand, then 1 / (1 + cards above its first copy) for the stock."""
     play, planes = state["public"]["play"], np.zeros((players + 1, len(NAMES)), np.float32)
     copies = np.maximum(list(pack_of(play).values()), 1)
     planes[:players] = state["hands"]["of"][:players, CARD_AT] / copies
@@ -86,7 +85,7 @@ def remember_with_rebuilds(
     calls: int = 0,
     **seats: Any,
 ) -> Turns:
-    """As `remember_turns`, for a game that has the `REBUILDING_FACTS`."""
+    """Do as `remember_turns`, for a game that has the `REBUILDING_FACTS`."""
     play = states[0]["public"]["play"]
     stock = states[0]["stock"][: play["stock_size"]].tolist()
     rebuilds, recycled = rebuilt_stock(position, stock, max_rebuilds)

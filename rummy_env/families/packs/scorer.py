@@ -1,4 +1,4 @@
-"""What the scorers of the games with several packs share."""
+"""The scorers of games with several packs build on this one."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -26,5 +26,5 @@ class PacksScorer(Scorer):
         return Hand(melds, self._in_order(laid_off), self._in_order(loose), self._value(loose))
 
     def _all_counted(self, seat: int) -> Hand:
-        """A shown hand in a game where melds that were not played count too."""
+        """Return a shown hand in which every card counts, even those in unplayed melds."""
         return self._hand_of([], self.view.known[seat])

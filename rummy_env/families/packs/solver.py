@@ -1,4 +1,4 @@
-"""The meld solver for wild cards and duplicates: the arrangement that leaves the least.
+"""This meld solver finds the cheapest arrangement of a hand with wild cards and duplicates.
 
 The lowest card left either starts one of its groups or stays loose. A branch ends as soon as it
 costs as much as the best arrangement so far.
@@ -61,7 +61,7 @@ ARRANGEMENT = np.dtype(
         ("in_runs", "i8"),
         ("count", "i8"),
         ("weighed", "i8"),  # the natural cards that count in the next two
-        ("if_loose", _COSTS),  # the least cost with a copy of that card loose
+        ("if_loose", _COSTS),  # the minimum cost with a copy of that card loose
         ("if_discarded", _COSTS),  # the same, less the card's own cost
         ("groups", GROUP, (MAX_GROUPS,)),
         ("trial", GROUP, (MAX_GROUPS,)),  # the branch in progress
@@ -84,7 +84,7 @@ def start(best: Record, play: Record, bound: int) -> None:
 
 @kernel
 def weigh_discards(best: Record, cards: int) -> None:
-    """After `start`: have the search find `best.if_discarded` for some natural cards."""
+    """Have the search find `best.if_discarded` for some natural cards. Call this after `start`."""
     best.weighed = cards
     if cards:
         for card in range(BOARD_BITS):
@@ -93,7 +93,7 @@ def weigh_discards(best: Record, cards: int) -> None:
 
 @kernel
 def may_improve(best: Record, cost: int, loose: int, unplaced: int) -> bool:
-    """Whether a branch that costs so much already is worth following."""
+    """Return whether a branch that has cost this much so far is worth following."""
     if cost < best.cost:
         return True
     if not best.weighed:
@@ -104,7 +104,7 @@ def may_improve(best: Record, cost: int, loose: int, unplaced: int) -> bool:
 
 @kernel
 def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: int) -> None:
-    """The naturals are placed; spare wilds join what melds have room."""
+    """Finish a branch whose natural cards are placed. Spare wilds join the melds that have room."""
     terms, room = best.terms, 0
     has_run = terms.ranked_wilds > 0 and wilds >= MELD_SIZE  # One of them stands as itself.
     for index in range(first, depth):
@@ -134,14 +134,13 @@ def _settle(best: Record, wilds: int, cost: int, loose: int, depth: int, first: 
 
 @kernel
 def _drop_unmeldable(bag: Bag, cost: int, loose: int, terms: Record) -> tuple[Bag, int, int]:
-    """Leave loose the cards that are in no meld."""
     useless = bag.once & ~meldable(bag, terms.rules)
     return only(bag, ~useless), cost + value_in(only(bag, useless), terms.costs), loose | useless
 
 
 @routine
 def _search(best: Record, bag: Bag, cost: int, loose: int, depth: int, first: int) -> None:
-    """Most branches end at once, so each is tested before the call."""
+    """Search recursively. Most branches end at once, so each is tested before the call."""
     terms, groups = best.terms, new_groups()
     # Splitting a run could strand a bare card, which a limit on wilds stops from being a wild.
     span = RANK_COUNT if terms.bare and terms.rules.most_wilds != NO_LIMIT else SHORT_SPAN

@@ -1,4 +1,4 @@
-"""A View of several packs with its cards by name, and the text moves that these games share."""
+"""A View of several packs gives its cards by name, and reads the text moves these games share."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,11 +16,11 @@ from rummy_env.families.view import CardView, format_names
 class Meld(NamedTuple):
     owner: int
     kind: str
-    """"set" or "run"."""
+    """The kind is "set" or "run"."""
     cards: list[str]
     """A run goes from low to high."""
     stands_for: list[str]
-    """A run's cards with each joker as the card it stands for; for a set, its rank alone."""
+    """For a run, this has each joker as the card it stands for. For a set, it has only the rank."""
 
 
 def parse_card(name: str) -> int:
@@ -32,12 +32,11 @@ def parse_cards(names: Cards) -> list[int]:
 
 
 def card_actions(verb: str, kind: str, also: str = "") -> Iterator[Action]:
-    """An action for each card."""
     return (Action(f"{verb} {name}", kind, (INDEX[card],), also) for card, name in NAMES.items())
 
 
 CARD_NAMES = tuple(NAMES.values())
-"""In the order of a plane."""
+"""The names are in the order of a plane."""
 
 SHARED_ACTIONS = (
     Action("draw stock", "draw stock"),
@@ -49,17 +48,17 @@ SHARED_ACTIONS = (
 class PacksView(CardView):
     @property
     def hand(self) -> list[str]:
-        """This seat's cards by name, with each copy repeated."""
+        """Return this seat's cards by name, with each copy repeated."""
         return names_in_counts(self._records[0]["hand"])
 
     @property
     def known(self) -> list[list[str]]:
-        """Per seat, the cards that everyone knows it to hold."""
+        """Return, for each seat, the cards that everyone knows it to hold."""
         return [names_in_counts(known) for known in self._play["known"][: self.setup.players]]
 
     @property
     def unseen(self) -> list[str]:
-        """The cards whose place this seat does not know."""
+        """Return the cards whose place this seat does not know."""
         unplaced = names_in_counts(self._play["unplaced"]) + self.known[self.seat]
         return cards_less(unplaced, self.hand)
 
@@ -81,7 +80,7 @@ class PacksView(CardView):
         return [[names.index(" ".join(words))]]
 
     def _out_of_order(self, action: int) -> str | None:
-        """For the two plain phases, `draw` and `play`."""
+        """Explain why an action does not fit the phase, which is `draw` or `play`."""
         if self.phase == "draw":
             return "draw stock or draw discard first" if action >= DISCARD else None
         return "a card has been drawn already" if action < DISCARD else None

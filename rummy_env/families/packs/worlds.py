@@ -1,4 +1,4 @@
-"""Hidden cards that agree with a view."""
+"""These kernels sample hidden cards that agree with a view."""
 
 from rummy_env.cards import BOARD_BITS, holds
 from rummy_env.engine.rng import shuffle

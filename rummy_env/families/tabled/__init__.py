@@ -1,1 +1,1 @@
-"""What games with jokers and a table of melds share: the melds, the plays and honest masks."""
+"""Games with jokers and a table of melds share these plays, and masks with no dead ends."""

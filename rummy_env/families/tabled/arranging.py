@@ -1,4 +1,4 @@
-"""The best melds that a hand holds by itself, in 500 and kalooki 51."""
+"""In 500 and kalooki 51, people see the best melds that a hand holds by itself."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from rummy_env.families.packs.melds import PAST_THE_ACE
 from rummy_env.jit import Array, Record, entry_point
 
 _STEPS = 13_000
-"""Of the solver. A hand swollen by the pile that needs more gets the best melds found by then."""
+"""The solver gets this many steps. A hand that needs more gets the best melds found by then."""
 
 
 @entry_point("display")
@@ -20,7 +20,7 @@ def _solve(found: Array, hands: Array) -> None:
 
 
 def _rotate_names(cards: list[str], shift: int) -> list[str]:
-    """Each card so many ranks lower, round the ace."""
+    """Move each card `shift` ranks lower, going round the ace."""
     ranks = RANKS[-shift:] + RANKS[:-shift]
     return [card if card == "Jk" else ranks[RANKS.index(card[0])] + card[1] for card in cards]
 
@@ -44,7 +44,7 @@ def _best_melds(play: Record, hand: Array, shift: int, steps: int, bound: int) -
 
 
 def arrange_hand(play: Record, hand: list[str]) -> tuple[list[list[str]], list[str]]:
-    """The melds and the loose cards.
+    """Return the melds and the loose cards.
 
     The solver's runs stop at the ace. Where they may go round, each rank takes a turn as the ace.
     Only a hand of 23 cards or more can have runs through them all.

@@ -1,4 +1,4 @@
-"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+"""These functions check a State that comes from a file, and a move that a Follower is told."""
 
 from collections.abc import Callable
 
@@ -20,7 +20,7 @@ def has_drawn(play: Record) -> bool:
 
 
 def check_melds(table: Record) -> list[int]:
-    """Returns their cards, with a joker for each wild."""
+    """Check the table's melds, and return their cards, with a joker for each wild."""
     rules = table["rules"]
     within("the count of melds", table["count"], 0, len(table["melds"]))
     within("first_new", table["first_new"], 0, table["count"])
@@ -43,7 +43,7 @@ def check_melds(table: Record) -> list[int]:
 
 
 def complete_table(state: Record, cards_kept: int) -> None:
-    """`cards_kept` must stay in the mover's hand, to be discarded."""
+    """Check the table and the turn's duties. `cards_kept` must stay in hand, to be discarded."""
     public, play = state["public"], state["public"]["play"]
     table, mover = play["table"], play["to_move"]
     complete_cards(state, not has_drawn(play), check_melds(table))
@@ -77,14 +77,14 @@ def _check_choice(play: Record) -> None:
 
 
 def check_opening(public: Record) -> None:
-    """For the kalookis, where a seat is opening until it has opened."""
+    """Check that, in a kalooki, a seat is opening until it has opened."""
     play = public["play"]
     if has_drawn(play) and is_playing(public):
         expect(play["table"], is_opening=not play["opened"][play["to_move"]], may_lay_off=True)
 
 
 def check_deals(public: Record, deals: int | None) -> None:
-    """`deals` are as many as a match scores, if that is set."""
+    """Check the count of deals. A match scores `deals` of them, if that is set."""
     match = public["match"]
     within("voids", match["voids"], 0, MAX_VOIDS)
     within("deals_scored", match["deals_scored"], 0, match["hands_played"])
@@ -93,5 +93,5 @@ def check_deals(public: Record, deals: int | None) -> None:
 
 
 def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
-    """A further card never takes a play away."""
+    """Try the action with every possible card, since a further card never takes a play away."""
     return action in richest().legal_actions()

@@ -1,6 +1,6 @@
-"""Whether a turn can be finished, where melds are three cards long: openings and owed cards.
+"""A turn can be finished if its duties can be met: an opening, and cards owed to the table.
 
-It is a search over plays. It tries only those that can help, and those in one order.
+A search over plays decides that. It tries only those that can help, and those in one order.
 """
 
 from itertools import combinations
@@ -70,7 +70,7 @@ def _list_melds(table: Record, bag: Bag, cards: int, plays: Record) -> None:
 
 @kernel
 def _leads_to_owed_card(table: Record, bag: Bag, play: Record) -> bool:
-    """Whether a lay-off starts a chain that the hand can carry on to the owed card."""
+    """Return whether a lay-off starts a chain that the hand can carry on to the owed card."""
     meld, rules, missing = table.melds[play.meld], table.rules, 0
     if not meld.is_run or meld.suit != suit_of(table.owed):
         return False
@@ -90,7 +90,7 @@ def _leads_to_owed_card(table: Record, bag: Bag, play: Record) -> bool:
 
 @kernel
 def _next_stage(table: Record, bag: Bag, play: Record, stage: int) -> int:
-    """Where the search stands after a play; negative if the play need not be tried."""
+    """Return the search's stage after a play, or -1 if the play need not be tried."""
     if pays_what_is_owed(table, play):
         return _SWAPS_DONE if play.kind < PlayKind.SWAP_IN_SET else min(stage, _SWAPS_DONE)
     if play.kind >= PlayKind.SWAP_IN_SET:
@@ -106,7 +106,7 @@ def _next_stage(table: Record, bag: Bag, play: Record, stage: int) -> int:
 
 @routine
 def _can_pay(table: Record, bag: Bag, stage: int) -> bool:
-    """For a seat that is not opening."""
+    """Return whether a seat that is not opening can put the cards that it owes on the table."""
     if not owes_cards(table):
         return True
     is_natural = table.owed != NO_CARD and table.owed != JOKER
@@ -132,7 +132,7 @@ def _can_pay(table: Record, bag: Bag, stage: int) -> bool:
 
 @routine
 def _can_finish(table: Record, bag: Bag, first_spot: int, first_action: int) -> bool:
-    """An opening's lay-offs are tried from `first_spot` on, and its melds from `first_action`."""
+    """Search on, trying an opening's lay-offs from `first_spot` and melds from `first_action`."""
     if not table.is_opening:
         return _can_pay(table, bag, 0)
     if can_open(bag, table.rules, table.points_due, table.spare, table.owed, lacks_pure_run(table)):

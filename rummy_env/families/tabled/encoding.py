@@ -1,4 +1,4 @@
-"""The table's planes and features, and what a hand costs beside a table."""
+"""These kernels encode the table of melds, and find what a hand costs beside it."""
 
 from rummy_env.cards import (
     ACES,
@@ -26,7 +26,7 @@ from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, each_bit
 
 _STEPS = 300
-"""Of the solver. Only a hand swollen by the pile needs more."""
+"""The solver gets this many steps. Only a hand swollen by the pile needs more."""
 
 _FACTS_PER_PLACE = 4
 
@@ -37,10 +37,10 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         plane("tabled", "cards on the table, counted"),
         plane("fits", "cards that fit a set, a run's high end, and a run's low end", 3),
         plane("stood_for", "cards that a joker stands for in a run, or might in a set"),
-        plane("owed", "the card whose place the mover is choosing, or else one it must table"),
-        Block("opened", "per seat: it has a meld of its own, or its whole opening, down", players),
+        plane("owed", "the card whose place the mover is choosing, or else one it must play"),
+        Block("opened", "per seat: it has laid a meld of its own, or its whole opening", players),
         Block("is_bound", "the mover has a duty to meet before discarding"),
-        Block("jokers_owed", "released jokers that it must table, squashed at 1"),
+        Block("jokers_owed", "released jokers that the mover must play, squashed at 1"),
         Block(
             "places",
             "per place to choose from: at a low end; a swap; lowest place / 13; size squashed at 4",
@@ -66,14 +66,14 @@ def _missing_from_set(meld: Record, rules: Record) -> int:
 
 @kernel
 def _in_run(meld: Record, places: int) -> int:
-    """The cards at some places, which count from a run's low end and go round."""
+    """Return the cards at some places, which count from a run's low end and go round."""
     ranks = places << (meld.low + RANK_COUNT) % RANK_COUNT
     return ((ranks | ranks >> RANK_COUNT) & ONE_SUIT) << SUIT_BITS * meld.suit
 
 
 @kernel
 def fitting_cards(table: Record) -> tuple[int, int, int, int]:
-    """The cards that fit a set, a high end and a low end; and those that jokers stand for."""
+    """Return the cards that fit a set, a high end and a low end, and those jokers stand for."""
     sets = high = low = stood_for = 0
     for index in range(table.count):
         meld, rules = table.melds[index], table.rules
@@ -90,7 +90,7 @@ def fitting_cards(table: Record) -> tuple[int, int, int, int]:
 
 @routine
 def playable(table: Record, cards: int) -> int:
-    """Those of some cards that could be laid off, chains included."""
+    """Return those of `cards` that could be laid off, chains included."""
     sets, high, low, _ = fitting_cards(table)
     row = row_of(cards, table.rules)
     above, below, chained = row_of(high, table.rules) & row, row_of(low, table.rules) & row, 0

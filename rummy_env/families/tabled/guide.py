@@ -1,4 +1,4 @@
-"""What the games with a table share for a person at it."""
+"""The guides of games with a table of melds build on this one."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -104,7 +104,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     @cached_property
     def _placings(self) -> list[Offer]:
-        """Each lay-off and swap that fits the table, though some may leave a duty unmet."""
+        """List each lay-off and swap that fits the table, though some may leave a duty unmet."""
         held = {INDEX[card] for card in parse_cards(self._hand)} if self._kinds else ()
         actions = self.view.setup.actions
         own = (action for action in range(ON_SET, CHOOSE) if actions[action].cards[0] in held)
@@ -131,7 +131,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
         yield from self._long_layoffs(cards)
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        """One of the cards may free a joker, which is a move of its own."""
+        """Explain a refusal. One of the cards may free a joker, which is a move of its own."""
         for swap in filter(_is_swap, self._placings):
             if swap.place == place_of(number) and set(swap.cards) <= set(cards):
                 alone = "can be swapped for the joker, but as a move of its own"
@@ -147,7 +147,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     @cached_property
     def _without_duties(self) -> "TabledGuide":
-        """For trying whether cards fit a meld, whatever else the turn then lacks."""
+        """Return a guide that tries whether cards fit a meld, whatever else the turn then lacks."""
         view = type(self.view)(self.view._views._take([0]))
         table = view._play["table"]
         table["is_opening"], table["owed"], table["jokers_owed"] = False, NO_CARD, 0

@@ -1,4 +1,4 @@
-"""Whether new melds from a hand can make up an opening's points."""
+"""A search finds whether new melds from a hand can make up an opening's points."""
 
 from rummy_env.cards import DECK, JOKER, NO_CARD, bit, holds, rank_of
 from rummy_env.families.packs.bags import Bag, copies, only, without
@@ -17,7 +17,7 @@ from rummy_env.jit.intrinsics import each_bit, lowest_bit
 
 @kernel
 def max_worth(bag: Bag) -> int:
-    """No melds of these cards are worth more."""
+    """Return an upper bound on what melds of these cards are worth."""
     worth = ACE_WORTH * bag.jokers
     while bag.once:
         for card in each_bit(bag.once):
@@ -28,7 +28,7 @@ def max_worth(bag: Bag) -> int:
 
 @kernel
 def worth_of(group: Record, size: int, rules: Record) -> int:
-    """Spare jokers go as high as they can. It is 0 if the run has too few places."""
+    """Return a meld's worth, with spare jokers as high as they go, or 0 if the run does not fit."""
     if not group.is_run:
         return size * worth_in_set(rank_of(group.card))
     low, worth = min(group.low, rules.highest + 1 - size), 0
@@ -39,7 +39,7 @@ def worth_of(group: Record, size: int, rules: Record) -> int:
 
 @routine
 def can_open(bag: Bag, rules: Record, points: int, spare: int, owed: int, pure: bool) -> bool:
-    """With at most `spare` cards, `owed` among them, and if `pure` a run with no joker."""
+    """Seek melds of at most `spare` cards, with `owed` and, if `pure`, a run with no joker."""
     if points <= 0 and owed == NO_CARD and not pure:
         return True
     groups, bag = new_groups(), only(bag, meldable(bag, rules))

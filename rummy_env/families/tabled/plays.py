@@ -1,4 +1,4 @@
-"""Action numbers for the table, and the plays that the cards allow, duties aside."""
+"""This module numbers the table's actions, and lists the plays that cards allow, duties aside."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -49,26 +49,26 @@ MELD_RUN = CHOOSE + MAX_PLACES  # by shape, suit and first place
 new_plays = local_record(np.dtype([("count", "i8"), ("all", PLAY, (1200,))], align=True))
 
 LIST_MELDS = Hook()
-"""(table, bag, cards, plays): add the new melds, or at least those with one of `cards`."""
+"""(table, bag, cards, plays): Add the new melds, or at least those with one of `cards`."""
 
 list_melds = LIST_MELDS.call
 
 
 @dataclass(frozen=True)
 class Shapes:
-    """The shortest melds of a game."""
+    """Shapes describe the shortest melds of a game."""
 
     run_size: int
     run_starts: int
-    """How many places a run may start from."""
+    """A run may start from this many places."""
     runs: tuple[int, ...]
-    """Each a run's wild places."""
+    """Each entry has a bit for each wild place of a run."""
     sets: tuple[int, ...]
-    """Each a column of natural cards, which jokers bring up to three."""
+    """Each entry is a column of natural cards, which jokers bring up to three."""
 
     @property
     def first_set(self) -> int:
-        """Sets follow the runs, by shape and rank."""
+        """Return the first action that melds a set. Sets follow the runs, by shape and rank."""
         return MELD_RUN + len(self.runs) * SUIT_COUNT * self.run_starts
 
     @property
@@ -93,7 +93,7 @@ def meld_lister(shapes: Shapes) -> Callable[[Record, Bag, int, int, int, Record]
     def add_melds(
         table: Record, bag: Bag, cards: int, ranks: int, suits: int, plays: Record
     ) -> None:
-        """Runs over one of `cards` and within the board `suits`, and sets of one of `ranks`."""
+        """Add runs over one of `cards` and within the board `suits`, and sets of one of `ranks`."""
         rules, max_wilds = table.rules, min(bag.jokers, table.rules.most_wilds)
         row, over, starts = row_of(bag.once, rules), 0, row_of(DECK, rules) & suits
         for place in range(size):
@@ -146,7 +146,7 @@ def _add_on_run(table: Record, index: int, kind: int, bag: Bag, plays: Record) -
 
 @kernel
 def _fitting_suits(meld: Record, bag: Bag, rules: Record) -> int:
-    """As a column."""
+    """Return, as a column, the suits of the bag's cards that fit a set."""
     column = bag.once >> meld.low & ACES
     for suit in range(SUIT_COUNT):
         if meld.suits[suit] and not rules.repeats:
@@ -206,7 +206,7 @@ def list_swaps(table: Record, bag: Bag, plays: Record) -> None:
 
 @routine
 def list_plays(table: Record, bag: Bag, cards: int, plays: Record) -> None:
-    """New melds that do not cover one of `cards` may be left out."""
+    """List all plays. New melds that do not cover one of `cards` may be left out."""
     plays.count = 0
     list_melds(table, bag, cards, plays)
     list_layoffs(table, bag, plays)
@@ -215,7 +215,7 @@ def list_plays(table: Record, bag: Bag, cards: int, plays: Record) -> None:
 
 @routine
 def list_places(table: Record, action: int, plays: Record) -> None:
-    """The plays that an action could mean. They follow from the table, and so give nothing away."""
+    """List the plays that an action could mean. They follow from the table, and leak nothing."""
     everything, count = Bag(DECK, DECK, DECK, DECK, MELD_SIZE), 0
     plays.count = 0
     if action < CHOOSE:

@@ -1,4 +1,4 @@
-"""The Python side that games with a table share."""
+"""Games with a table of melds share this Python code for positions."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def compile_helpers(states: Array, views: Array) -> None:
 
 
 def lay_out_table(state: Record, position: Position, shapes: Shapes) -> list[Any]:
-    """Returns (owner, meld) for each meld on the table."""
+    """Write a position, and return (owner, meld) for each meld on its table."""
     hand = state["public"]["play"]
     table = hand["table"]
     melds = [

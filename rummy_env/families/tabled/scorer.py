@@ -1,4 +1,4 @@
-"""Hands in melds beside a table, and the penalties and void deals of every kalooki in words."""
+"""These scorers arrange a hand beside a table, and explain a kalooki's penalties and void deals."""
 
 from collections.abc import Sequence
 

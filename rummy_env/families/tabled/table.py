@@ -1,4 +1,4 @@
-"""The melds on the table, the duties of the turn in progress, and what a play does to both."""
+"""A table holds the melds and the duties of the turn in progress. A play changes both."""
 
 from enum import IntEnum
 from typing import Any
@@ -63,11 +63,11 @@ PLAY = np.dtype(
     ],
     align=True,
 )
-"""One step: a shortest meld, one lay-off, or one swap."""
+"""A play is one step: a shortest meld, one lay-off, or one swap."""
 
 
 def table_dtype(owner: str, max_melds: int) -> np.dtype[Any]:
-    """`owner` is the name of the module that asks."""
+    """Return the record of a table. `owner` is the name of the calling module."""
     return np.dtype(
         [
             ("melds", MELD, (max_melds,)),
@@ -96,12 +96,12 @@ def table_dtype(owner: str, max_melds: int) -> np.dtype[Any]:
 
 
 TABLE = table_dtype(__name__, 36)
-"""Enough for two decks, and for five hands of 13."""
+"""It has room for two decks, and for five hands of 13."""
 
 
 @kernel
 def start_turn(table: Record, seat: int, spare: int) -> None:
-    """With every right and no duty."""
+    """Begin a turn in which every kind of play is allowed and nothing is owed."""
     table.seat, table.spare, table.first_new, table.owed = seat, spare, table.count, NO_CARD
     table.points_due = table.sets_due = table.runs_due = table.jokers_owed = 0
     table.is_opening = table.needs_pure_run = table.owed_in_new = False
@@ -120,7 +120,7 @@ def may_discard(table: Record) -> bool:
 
 @kernel
 def place_at(meld: Record, kind: int) -> int:
-    """The place just beyond the HIGH or the LOW end of a run."""
+    """Return the place just beyond the HIGH or the LOW end of a run."""
     return meld.low + meld.size if kind == PlayKind.HIGH else meld.low - 1
 
 
@@ -141,7 +141,7 @@ def is_wild_beside(wild_places: int, size: int, kind: int) -> bool:
 
 @kernel
 def end_for_moved_joker(meld: Record, place: int, rules: Record) -> int:
-    """HIGH or LOW, where a joker goes when a natural card takes its place; NO_CARD if nowhere."""
+    """Return the end, HIGH or LOW, to which a replaced joker moves, or NO_CARD if it has none."""
     others = meld.wild_places & ~(1 << place)
     for end in (PlayKind.HIGH.value, PlayKind.LOW.value):
         if has_place(meld, end, rules) and not is_wild_beside(others, meld.size, end):
@@ -151,7 +151,7 @@ def end_for_moved_joker(meld: Record, place: int, rules: Record) -> int:
 
 @kernel
 def worth_in_run(place: int) -> int:
-    """Towards an opening."""
+    """Return what the card at a place in a run counts towards an opening."""
     return ACE_WORTH if place == HIGH_ACE else min(place, TEN) + 1
 
 
@@ -170,7 +170,7 @@ def lacks_pure_run(table: Record) -> bool:
 
 @kernel
 def cards_played(play: Record) -> int:
-    """The different natural cards that a play takes from the hand."""
+    """Return the different natural cards that a play takes from the hand."""
     if play.kind == PlayKind.RUN:
         return play.naturals
     return (play.naturals & ACES) << rank_of(play.card)
@@ -178,7 +178,7 @@ def cards_played(play: Record) -> int:
 
 @kernel
 def spot_of(play: Record) -> int:
-    """Lay-offs at different spots can be made in any order, so searches take them in this one."""
+    """Return a lay-off's rank in searches. Lay-offs at different spots can be made in any order."""
     return 2 * play.meld + (play.kind == PlayKind.LOW)
 
 
@@ -208,7 +208,7 @@ def _extend(meld: Record, kind: int, wilds: int) -> None:
 
 @kernel
 def _change_meld(meld: Record, play: Record, rules: Record) -> int:
-    """Returns what the cards add to an opening."""
+    """Apply a play to its meld, and return what its cards add to an opening."""
     kind, size, worth = play.kind, count_bits(play.naturals) + play.wilds, 0
     if kind == PlayKind.RUN:
         meld.is_run, meld.suit, meld.low = True, suit_of(play.card), rank_of(play.card)

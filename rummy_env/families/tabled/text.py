@@ -1,4 +1,4 @@
-"""Melds and table actions in words."""
+"""This module reads melds from text, and names the table's actions."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -31,18 +31,18 @@ from rummy_env.jit import Record
 TABLE_MOVES = """\
 <A meld of any length is one move, as in meld 7h 8h 9h Th; write a run in order, with any joker in \
 its place. layoff Jh 0 adds a card to meld 0.>"""
-"""For the rules in words."""
+"""This ends the rules in words."""
 
 
 class ParsedMeld(NamedTuple):
-    """A meld as a user wrote it, once understood."""
+    """This holds a meld that a user wrote, once it has been understood."""
 
     is_run: bool
     suit: int
     low: int
-    """A run's lowest place, or a set's rank."""
+    """This is a run's lowest place, or a set's rank."""
     cards: list[int]
-    """A run's in order; a set's jokers last."""
+    """A run's cards are in order, and a set's jokers come last."""
 
 
 def card_in(suit: int, place: int) -> int:
@@ -88,7 +88,7 @@ def _as_set(cards: list[int], rules: Record, shapes: Shapes) -> ParsedMeld | Non
 
 
 def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[ParsedMeld]:
-    """Every run of these cards, the highest first."""
+    """Yield every run of these cards, the highest first."""
     naturals = Counter(card for card in cards if card != JOKER)
     if not naturals or not shapes.run_size <= len(cards) <= rules["longest"]:
         return
@@ -104,7 +104,7 @@ def _runs(cards: list[int], rules: Record, shapes: Shapes) -> Iterator[ParsedMel
 
 
 def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[ParsedMeld]:
-    """Each meld that cards in any order might be: a set first, then runs from the highest."""
+    """List each meld that cards in any order might be: a set first, then runs from the highest."""
     ordered = sorted(cards)  # The order says only which end of a full run has its one ace.
     runs = [*_runs(ordered, rules, shapes), *_runs(ordered[::-1], rules, shapes)]
     melds = filter(None, [_as_set(cards, rules, shapes), *runs])
@@ -112,7 +112,7 @@ def readings(cards: list[int], rules: Record, shapes: Shapes) -> list[ParsedMeld
 
 
 def read_meld(names: Cards, rules: Record, shapes: Shapes) -> ParsedMeld:
-    """A run's jokers stand where they are written. The word set or run may come first."""
+    """Parse a meld. A run's jokers stand where they are written. "set" or "run" may come first."""
     words = words_in(names) if isinstance(names, str) else list(names)
     kind = " ".join(words_in(words[0])) if words and isinstance(words[0], str) else ""
     cards = parse_cards(words[kind in ("set", "run") :])

@@ -1,4 +1,4 @@
-"""The part of a turn that is played on the table: honest masks, and what the actions do."""
+"""These kernels mask and make the plays on the table. A mask never leads into a dead end."""
 
 from collections.abc import Callable
 from typing import Any
@@ -43,7 +43,7 @@ from rummy_env.jit import Array, Hook, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 DRAW, PLAY, CHOICE = 0, 1, 2
-"""The first phases of every game with a table."""
+"""Every game with a table numbers these phases first."""
 
 _PLAIN_TRIES = 30
 _MAX_PRUNINGS, _PRUNINGS_PER_RESTART = 3000, 100
@@ -53,7 +53,8 @@ can_finish, can_finish_after = _CAN_FINISH.call, _CAN_FINISH_AFTER.call
 
 
 def register_duties(dtype: np.dtype[Any], can_meet: Callable[[Record, Bag], bool]) -> None:
-    """`can_meet(table, bag)`: whether some plays meet every duty, or make an opening not begun."""
+    """Register `can_meet(table, bag)`, which says whether some plays meet every duty, or make an
+    opening that is not begun."""
     new_table = local_record(dtype)
 
     @routine
@@ -84,7 +85,7 @@ def _avoids_dead_end(table: Record, bag: Bag, play: Record) -> bool:
 
 @routine
 def list_legal(hand: Record, bag: Bag, plays: Record) -> None:
-    """The plays after which the turn can still be finished. `hand` is the hand in progress."""
+    """List the plays after which the turn can still be finished. `hand` is the hand in progress."""
     table, count = hand.table, 0
     plays.count = 0
     if hand.phase == CHOICE:
@@ -113,7 +114,7 @@ def allow_plays(view: Record, discards: int, mask: Array) -> None:
 
 @routine
 def find_play(state: Record, action: int, play: Record) -> bool:
-    """Fill in the play that an action makes; or return False, to have its place chosen."""
+    """Fill in the play that an action makes, or return False if its place must first be chosen."""
     hand, plays, index = state.public.play, new_plays(), 0
     if action >= MELD_RUN:
         list_plays(hand.table, bag_of(state.hands[hand.to_move]), DECK, plays)
@@ -134,7 +135,7 @@ def find_play(state: Record, action: int, play: Record) -> bool:
 
 @kernel
 def card_named(action: int) -> int:
-    """The card of a lay-off."""
+    """Return the card of a lay-off."""
     return JOKER if action >= JOKER_ON_SET else card_at((action - ON_SET) % DECK_SIZE)
 
 
@@ -163,7 +164,7 @@ def _can_go_on(hand: Record, counts: Record) -> bool:
 
 @routine
 def _prune(view: Record, rng: Record, extra: Record) -> int:
-    """Take away each card of `extra` that the mover can go on without. Returns how many stay."""
+    """Remove each card of `extra` that the mover can go on without, and return how many stay."""
     hand, pile, held = view.public.play, worlds.new_pile(), new_counts()
     worlds.shuffle_into(rng, extra, pile)
     for card in range(BOARD_BITS):
@@ -185,7 +186,7 @@ def _prune(view: Record, rng: Record, extra: Record) -> int:
 def _find_enough(view: Record, rng: Record, smallest: Record) -> bool:
     """Find unseen cards that let the mover go on, and that its hand has room for.
 
-    Each try adds some cards to the fewest that were enough so far, and whittles them down again.
+    Each try adds some cards to the smallest set that was enough so far, and prunes them again.
     """
     hand, unseen, extra = view.public.play, new_counts(), new_counts()
     piles.count_unseen(view, unseen)
@@ -206,7 +207,7 @@ def _find_enough(view: Record, rng: Record, smallest: Record) -> bool:
 
 @kernel
 def determinize(view: Record, state: Record) -> None:
-    """A mover in the midst of a duty gets a hand that can meet it, if one is found."""
+    """Sample a world. A mover who has a duty gets a hand that can meet it, if one is found."""
     hand, extra = view.public.play, new_counts()
     is_bound = hand.phase == CHOICE or (hand.phase == PLAY and not may_discard(hand.table))
     is_bound &= view.seat != hand.to_move and hand.result.reason == STILL_PLAYING

@@ -1,4 +1,4 @@
-"""A View with a table: its melds by name, the text moves that reach them, and refusals."""
+"""A View with a table gives its melds by name, reads text moves on them, and explains refusals."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -52,13 +52,13 @@ StepResolver = Callable[["TabledView"], list[int]]
 
 
 class Attempt(NamedTuple):
-    """A whole meld, a lay-off or a swap whose cards fit the table."""
+    """An attempt is a whole meld, a lay-off or a swap whose cards fit the table."""
 
     cards: list[str]
-    """Those that leave the hand."""
+    """These cards leave the hand."""
     number: int
     meld: Meld
-    """The meld of that number as it would then be. A swap leaves it as it is."""
+    """The meld of that number would then be this one. A swap leaves it as it is."""
     frees_joker: bool = False
 
 
@@ -67,21 +67,21 @@ class TabledView(PacksView):
 
     @property
     def melds(self) -> list[Meld]:
-        """Oldest first."""
+        """Return the melds on the table, oldest first."""
         return text.melds_on(self._play["table"])
 
     @property
     def table(self) -> list[tuple[int, list[str]]]:
-        """(owner, cards) for each meld, oldest first. Runs go from low to high."""
+        """Return (owner, cards) for each meld, oldest first. Runs go from low to high."""
         return [(meld.owner, meld.cards) for meld in self.melds]
 
     @property
     def opened(self) -> list[bool]:
-        """Per seat, whether it has melds of its own on the table."""
+        """Return, for each seat, whether it has melds of its own on the table."""
         return self._per_seat(self._play["opened"] != 0)
 
     def _places(self, action: int) -> list[list[str]]:
-        """The text move, with its end named, for each play that a lay-off action could mean."""
+        """Return the text move, with its end named, for each play that an action could mean."""
         found: Any = np.zeros(MAX_PLACES, PLAY)
         moves = []
         for play in found[: places_for(self._records, action, found)]:
@@ -95,7 +95,7 @@ class TabledView(PacksView):
         return moves
 
     def action_name(self, action: int) -> str:
-        """An action as a text move. A choice of place is named by the place."""
+        """Return an action as a text move. A choice of place is named by the place."""
         name, pending = super().action_name(action), int(self._play["pending"])
         if pending and CHOOSE <= action < CHOOSE + len(places := self._places(pending)):
             return " ".join(places[action - CHOOSE])
@@ -119,7 +119,7 @@ class TabledView(PacksView):
         return super()._plans_for(words)
 
     def _placing_in(self, words: list[str]) -> tuple[str, list[int], int, str] | None:
-        """The verb, cards, meld and end of a text move that names a meld by its number."""
+        """Parse the verb, cards, meld and end of a text move that names a meld by its number."""
         count = int(self._play["table"]["count"])
         match words:
             case ["layoff", name, number, ("high" | "low") as end]:
@@ -182,7 +182,7 @@ class TabledView(PacksView):
         )
 
     def _why_no_swap(self, verb: str, cards: list[str], meld: Meld, there: list[str]) -> str | None:
-        """None if no swap is meant. `there` are the moves that the first card has at the meld."""
+        """Explain a refused swap, if one is meant. `there` are the card's moves at the meld."""
         table, is_run = self._play["table"], meld.kind == "run"
         swap, jokers = Swap(table["rules"]["swap"]), meld.cards.count("Jk")
         is_full = not is_run and len(meld.cards) == SUIT_COUNT and not table["rules"]["repeats"]
@@ -229,7 +229,7 @@ class TabledView(PacksView):
         return KEEP_A_DISCARD if table["spare"] < 1 else None
 
     def _opening_due(self) -> str:
-        """What the mover's opening still needs, as a command."""
+        """Return what the mover's opening still needs, as a command."""
         raise NotImplementedError
 
     @property
@@ -238,18 +238,18 @@ class TabledView(PacksView):
 
     @property
     def _is_bound(self) -> bool:
-        """Whether the mover has a duty to meet before it may discard."""
+        """Return whether the mover has a duty to meet before it may discard."""
         table = self._play["table"]
         has_begun = table["is_opening"] and table["count"] > table["first_new"]
         return bool(has_begun or table["owed"] != NO_CARD or table["jokers_owed"])
 
     def _duties(self, attempt: Attempt | None = None) -> str:
-        """What the mover must do before a discard, as a command."""
+        """Return what the mover must do before a discard, as a command."""
         is_opening = self._play["table"]["is_opening"]
         return joined([self._opening_due() if is_opening else "", *self._cards_due(attempt)])
 
     def _cards_due(self, attempt: Attempt | None) -> list[str]:
-        """The cards that must still go on the table, after any attempt, as commands."""
+        """Return the cards that must still go on the table, after any attempt, as commands."""
         table, due = self._play["table"], []
         owed, jokers = NAMES.get(int(table["owed"])), int(table["jokers_owed"])
         if attempt:
@@ -264,7 +264,7 @@ class TabledView(PacksView):
         return [*due, _TABLE_THE_JOKER] if jokers > 0 else due
 
     def _why_stuck(self, attempt: Attempt) -> str:
-        """For cards that fit, but after which the turn could not be finished."""
+        """Explain why the turn could not be finished after these cards, although they fit."""
         table = self._play["table"]
         if len(attempt.cards) - attempt.frees_joker > table["spare"]:
             return KEEP_A_DISCARD
@@ -273,7 +273,7 @@ class TabledView(PacksView):
         return f"that would leave no way to {self._duties(attempt) or 'discard'} in this turn"
 
     def _why_not_melded(self, meld: text.ParsedMeld) -> str:
-        """For a true meld of cards in the hand."""
+        """Explain why a valid meld of cards in the hand was refused."""
         cards, number = [NAMES[card] for card in meld.cards], len(self.melds)
         if not meld.is_run:
             whole = Meld(self.seat, "set", cards, [RANKS[meld.low]])
@@ -283,7 +283,7 @@ class TabledView(PacksView):
         return self._why_stuck(Attempt(cards, number, whole))
 
     def _why_not_placed(self, place: list[str]) -> str:
-        """For one of `_places`."""
+        """Explain why one of the moves from `_places` was refused."""
         end = place[-1] if place[-1] in ("high", "low") else ""
         verb, *cards, number = place[:-1] if end else place
         meld = self.melds[int(number)]
@@ -362,7 +362,7 @@ class TabledView(PacksView):
         return lines
 
     def _describe_deals(self, feat: str) -> list[str]:
-        """For the kalookis. `feat` is to open and go out in one turn, in their own words."""
+        """Describe a kalooki's deals. `feat` is its term for opening and going out in one turn."""
         match, lines = self._public["match"], []
         if self._has_drawn and not self._play["was_open"]:
             lines.append(f"Seat {self.to_move} would {feat} by going out in this turn")

@@ -1,4 +1,4 @@
-"""Void deals and penalties, as every kalooki has them."""
+"""Every kalooki has the same void deals and penalties."""
 
 from rummy_env.engine.match import deal_passes_left, end_hand
 from rummy_env.engine.records import NOBODY, Fields
@@ -8,7 +8,7 @@ from rummy_env.families.packs.bags import value_of_counts
 from rummy_env.jit import Record, kernel, routine
 
 MAX_VOIDS = 2
-"""In a row; the next is scored."""
+"""After this many void deals in a row, the next one is scored."""
 
 VOID_DEALS = (
     f"Nobody scores a void deal, and it is dealt again. After {MAX_VOIDS} in a row, the next void "
@@ -20,7 +20,7 @@ LASTING_FIELDS: Fields = [("deals_scored", "i2"), ("voids", "i1")]
 
 @kernel
 def find_stock(state: Record, max_rebuilds: int) -> bool:
-    """Whether a card can be drawn, once the stock is rebuilt if it may be. NONE is no limit."""
+    """Rebuild an empty stock if allowed (NONE is no limit), and return whether it has a card."""
     hand = state.public.play
     may_rebuild = max_rebuilds == NONE or hand.rebuilds < max_rebuilds
     if hand.stock_size == 0 and may_rebuild and hand.pile_size > 1:
@@ -30,7 +30,7 @@ def find_stock(state: Record, max_rebuilds: int) -> bool:
 
 @routine
 def score_hands(state: Record, reason: int, winner: int, multiplier: int) -> None:
-    """Every seat takes the value of its hand, unless the deal is void."""
+    """End the hand. Every seat scores the value of its cards, unless the deal is void."""
     public, match, result = state.public, state.public.match, state.public.play.result
     end_hand(public, reason, winner)
     if winner == NOBODY and match.voids < MAX_VOIDS:

@@ -1,1 +1,1 @@
-"""Canasta. docs/canasta.md gives the rules as played."""
+"""docs/canasta.md gives the rules of canasta as played."""

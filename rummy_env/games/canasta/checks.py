@@ -1,4 +1,4 @@
-"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+"""These functions check a State that comes from a file, and a move that a Follower is told."""
 
 from collections.abc import Callable
 
@@ -47,7 +47,7 @@ def complete(states: Array, rules: CanastaRules) -> None:
 
 
 def _complete_sides(play: Record) -> list[int]:
-    """Returns the cards of their melds."""
+    """Check the melds, count them by side, and return their cards."""
     within("meld_count", play["meld_count"], 0, len(play["melds"]))
     cards = []
     for suits, wilds, rank, owner in play["melds"][: play["meld_count"]].tolist():
@@ -71,7 +71,7 @@ def _check_duties(duties: Record) -> None:
 
 
 def _check_melds(public: Record, rules: CanastaRules) -> None:
-    """Only the meld that the mover is building may be short, and only by what is due."""
+    """Check that only the meld that the mover is building is short, and only by what is due."""
     play, duties = public["play"], public["play"]["duties"]
     own = play["to_move"] % SIDES
     is_begun = play["sides"][own]["naturals"][duties["building"]]
@@ -90,7 +90,7 @@ def _check_melds(public: Record, rules: CanastaRules) -> None:
 
 
 def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
-    """Further cards take no meld away, except from a seat that must meld all that it holds."""
+    """Try every possible card, as more take no meld away unless the seat must meld all it holds."""
     play, rank = view._play, (view.setup.actions[action].cards or [None])[-1]
     duties, naturals = play["duties"], play["sides"][view.seat % SIDES]["naturals"]
     if view.phase == "draw" or not MELD <= action < STOP:

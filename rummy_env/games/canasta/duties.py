@@ -1,4 +1,4 @@
-"""Which cards may join a meld in canasta, and whether the turn can then be finished."""
+"""These kernels say which cards may join a meld, and whether the turn can then be finished."""
 
 import numpy as np
 
@@ -38,7 +38,7 @@ new_turn = local_record(
 
 @routine
 def count_kinds(counts: Record, by_kind: Record) -> None:
-    """The size leaves out red threes, which never stay in a hand."""
+    """Count cards by kind. The size leaves out red threes, which never stay in a hand."""
     clear_record(by_kind)
     for card in each_bit(kinds_in(counts)):
         by_kind.of[KIND_OF[card]] += counts.of[card]
@@ -66,7 +66,7 @@ def max_wilds(naturals: int, rules: Record) -> int:
 
 @kernel
 def ranks_melded(side: Record, min_size: int) -> int:
-    """Those whose melds have at least so many cards."""
+    """Return the ranks whose melds have at least `min_size` cards."""
     ranks = 0
     for rank in range(len(side.naturals)):
         ranks |= (side.naturals[rank] + side.wilds[rank] >= min_size) << rank
@@ -75,7 +75,7 @@ def ranks_melded(side: Record, min_size: int) -> int:
 
 @kernel
 def may_add(turn: Record, rank: int, kind: int, rules: Record) -> bool:
-    """A meld is finished before another is touched, and its naturals come first."""
+    """Return whether a card may join a meld. A begun meld is finished first, naturals first."""
     duties, naturals = turn.duties, turn.side.naturals[rank]
     if not turn.held.of[kind] or (duties.cards_due and rank != duties.building):
         return False
@@ -116,14 +116,14 @@ def _pick_up_pile(turn: Record) -> None:
 
 @kernel
 def _wild_value(held: Record, count: int) -> int:
-    """Of the best so many wild cards."""
+    """Return the value of the best `count` wild cards."""
     jokers = min(count, held.of[JOKER_KIND])
     return jokers * VALUES[JOKER_KIND] + (count - jokers) * VALUES[TWO]
 
 
 @routine
 def can_reach(turn: Record, rules: Record, ranks: int, points: int, spare: int, used: int) -> bool:
-    """Whether at most `spare` cards, in some of `ranks`, make the points; `used` wilds are gone."""
+    """Return whether at most `spare` cards of `ranks` make the points, with `used` wilds gone."""
     if points <= 0 or spare < 0:
         return spare >= 0
     side, held = turn.side, turn.held
@@ -152,7 +152,7 @@ def can_reach(turn: Record, rules: Record, ranks: int, points: int, spare: int, 
 
 @kernel
 def _melds_everything(side: Record, held: Array, rules: Record) -> bool:
-    """With enough canastas."""
+    """Return whether all these cards can be melded, with enough canastas to go out."""
     needed = room = 0
     nearest = second = NO_LIMIT  # The further wild cards that would make canastas.
     for rank in each_bit(NATURAL_RANKS):
@@ -200,7 +200,7 @@ def _after_adding(turn: Record, rank: int, kind: int, after: Record) -> None:
 
 @routine
 def can_finish(turn: Record, rules: Record, ranks: int) -> bool:
-    """`ranks` are those that a search card by card may still add to. It may change `turn`."""
+    """Search card by card for an end to the turn, adding only to `ranks`. It may change `turn`."""
     duties, after = turn.duties, new_turn()
     if pile_is_earned(duties):
         _pick_up_pile(turn)

@@ -1,4 +1,4 @@
-"""Canasta's planes and features. Suits do not matter, so a plane has a number for each kind."""
+"""Suits do not matter in canasta, so its planes have a number for each kind of card."""
 
 import numpy as np
 
@@ -61,7 +61,7 @@ HALF_COUNT = 2
 HALF_POINTS = 100
 
 _HELD = 2**RED_THREE - 1
-"""The kinds that stay in a hand."""
+"""These kinds can stay in a hand."""
 _RED_THREE_CARDS = tuple(cards_in(RED_THREES))
 
 _TOWARDS_CANASTA, _TOWARDS_MAX_WILDS = (
@@ -78,7 +78,7 @@ def plane_blocks(players: int) -> list[Block]:
         plane("hand", "my cards, squashed at 2"),
         plane("upcard", "the top of the pile, until the mover has drawn"),
         plane("pile", "the whole pile, squashed at 2"),
-        plane("unseen", "cards whose place I do not know, squashed at 2"),
+        plane("unseen", "cards whose location I do not know, squashed at 2"),
         plane("known", "per seat: cards that everyone knows it to hold, squashed at 2", players),
         plane("discarded", "per seat: kinds it has discarded in this hand", players),
         plane("passed", "per seat: up-cards it did not take", players),
@@ -88,7 +88,7 @@ def plane_blocks(players: int) -> list[Block]:
         *shared.number_blocks(players, len(Phase)),
         Block("is_frozen", "the pile holds a wild card or a red three"),
         Block("red_threes", "for my side and the other: red threes / 4", SIDES),
-        Block("table_points", "for my side and the other: points down, squashed as a score", SIDES),
+        Block("table_points", "for my side and the other: points laid, squashed as a score", SIDES),
         Block("minimum", "for my side and the other: points to open, squashed at 100", SIDES),
         Block("has_melded", "per seat: it has melded in this hand", players),
         Block("points_due", "after the draw: what the initial meld still needs, squashed at 100"),
@@ -182,11 +182,11 @@ def planes(view: Record, at: Record, out: Array) -> None:
 
 @routine
 def surely_feeds(view: Record) -> int:
-    """The ranks that the next seat could take with no wild card, its minimum aside."""
-    hand, rival, known = view.public.play, seat_at(view, 1), new_counts()
-    add_quarters(known, hand.known[rival])
-    side = hand.sides[rival % SIDES]
-    ranks = 0 if is_frozen_for(view.public, rival) else ranks_melded(side, 1)
+    """Return the ranks that the next seat could take with no wild card, its minimum aside."""
+    hand, opponent, known = view.public.play, seat_at(view, 1), new_counts()
+    add_quarters(known, hand.known[opponent])
+    side = hand.sides[opponent % SIDES]
+    ranks = 0 if is_frozen_for(view.public, opponent) else ranks_melded(side, 1)
     if not view.public.rules.take_onto_canasta:
         ranks &= ~ranks_melded(side, CANASTA_SIZE)
     return (ranks | bytes_above(known, 1)) & NATURAL_RANKS
@@ -194,7 +194,7 @@ def surely_feeds(view: Record) -> int:
 
 @kernel
 def _in_reach(side: Record, held: Record, wilds: int, rules: Record) -> tuple[int, int]:
-    """The ranks in which my cards could make a natural canasta, and any canasta."""
+    """Return the ranks in which the seat could make a natural canasta, and any canasta."""
     natural = any_kind = 0
     for rank in range(RANK_COUNT):
         naturals, tabled = side.naturals[rank] + held.of[rank], side.wilds[rank]
@@ -259,7 +259,7 @@ def max_cards(rules: CanastaRules) -> int:
 
 
 def hidden_planes(state: Record, players: int) -> Array:
-    """By kind: a plane of counts / 8 for each hand, then 1 / (1 + cards above the first)."""
+    """Return, by kind, counts / 8 for each hand, then 1 / (1 + cards above) for the stock."""
     planes = np.zeros((players + 1, KIND_COUNT), np.float32)
     size = state["public"]["play"]["stock_size"]
     for seat in range(players):

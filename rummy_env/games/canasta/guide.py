@@ -1,4 +1,4 @@
-"""Canasta for a person at the table."""
+"""This guide helps a person to play canasta."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,7 +21,7 @@ _WILDS = frozenset(names_in(WILD_CARDS))
 
 @entry_point("rules")
 def needs_waiver(views: Array) -> bool:
-    """Whether the mover could not meet the minimum, as a concealed finish need not."""
+    """Return whether the mover cannot meet the minimum, which a concealed finish waives."""
     view, turn = views[0], new_turn()
     load_turn(view.public, view.seat, view.hand, turn)
     turn.duties.waives_minimum = False
@@ -47,7 +47,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
 
     @cached_property
     def _ours(self) -> dict[str, int]:
-        """The numbers of this side's melds, by rank."""
+        """Return the numbers of this side's melds, by rank."""
         melds = enumerate(self._melds)
         return {meld.faces[0][0]: number for number, meld in melds if self._is_ours(meld.owner)}
 
@@ -80,8 +80,8 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return super()._ask_to_draw()
 
     def _groupings(self, cards: list[str]) -> Iterator[Groups]:
-        """The ways to meld picked cards with the top discard, whose rank comes first. Wild cards
-        complete the melds that need one, and the rest may go to any of them."""
+        """Yield the ways to meld picked cards with the top discard, whose rank comes first. Wild
+        cards complete the melds that need one, and the rest may go to any of them."""
         naturals, top = self._naturals(cards), self.view.discard_pile[-1]
         if top in _WILDS or top[0] not in {card[0] for card in naturals}:
             return
@@ -101,7 +101,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             yield groups
 
     def _takes_with(self, draw: Offer, cards: list[str]) -> Iterator[Offer]:
-        """The picked cards must finish their melds, though an opening may still need more."""
+        """Yield takes whose picked cards finish their melds, though an opening may need more."""
         for groups in self._groupings(cards):
             moves = [*draw.moves, *(f"meld {written(group)}" for group in groups.values())]
             if self._refusal(moves):
@@ -166,7 +166,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return super()._goes_out(offer) and not has_more_to_come
 
     def _candidate_plays(self, cards: list[str]) -> Iterator[Offer]:
-        """A new meld is offered only whole, though the engine takes it card by card."""
+        """Yield additions and new melds. A new meld is offered whole, not card by card."""
         naturals = self._naturals(cards)
         cards = naturals + [card for card in cards if card in _WILDS]
         move, ranks = f"meld {' '.join(cards)}", {card[0] for card in naturals}
@@ -179,7 +179,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
             yield new_meld(move, cards)
 
     def _need_of(self, rank: str) -> tuple[bool, int]:
-        """A wild card does most for the meld that is nearest to becoming a canasta."""
+        """Rank our melds for a wild card, which does most for the one nearest to a canasta."""
         size = len(self._melds[self._ours[rank]].cards)
         return size >= CANASTA_SIZE, -size
 
@@ -212,7 +212,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return [group for group in groups if group]
 
     def playable(self) -> set[str]:
-        """A wild card may be legal only once natural cards have gone before it."""
+        """Add the wild cards that become legal only after natural cards have gone first."""
         cards = super().playable()
         groups = [group for group in self._held_by_rank() if group[0] in cards]
         picks = [group[:count] for group in groups for count in range(1, len(group) + 1)]

@@ -1,4 +1,4 @@
-"""A hand of canasta: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of canasta, say which moves are legal, and make them."""
 
 from rummy_env.cards import (
     ACES,
@@ -49,7 +49,7 @@ FREEZERS = WILD_CARDS | RED_THREES
 
 @routine
 def _table_red_threes(state: Record, seat: int) -> int:
-    """Returns how many."""
+    """Lay out a seat's red threes, and return how many there were."""
     count = 0
     for card in each_bit(RED_THREES):
         while state.hands[seat].of[card]:
@@ -96,14 +96,14 @@ def is_frozen_for(public: Record, seat: int) -> bool:
 
 @kernel
 def points_needed(public: Record, seat: int) -> int:
-    """For the side's initial meld; 0 if that is made."""
+    """Return the points that the side's initial meld needs, or 0 if it has been made."""
     has_melds = ranks_melded(public.play.sides[seat % SIDES], 1) != 0
     return 0 if has_melds else minimum_for(public.match.totals[seat])
 
 
 @routine
 def _take_top_card(public: Record, side: Record, due: Record) -> None:
-    """Put it on its meld, and note what must join it from the hand."""
+    """Put the up-card on its meld, and note what must join it from the hand."""
     rules, rank = public.rules, KIND_OF[public.play.upcard]
     is_frozen = is_frozen_for(public, public.play.to_move)
     size = side.naturals[rank] + side.wilds[rank]
@@ -214,7 +214,7 @@ def _draw(state: Record, action: int) -> None:
 
 @kernel
 def meld_named(action: int) -> tuple[int, int]:
-    """The card that an action melds, and the rank that it joins."""
+    """Return the card that an action melds, and the rank that it joins."""
     if action < MELD_WILD:
         return card_at(action - MELD), KIND_OF[card_at(action - MELD)]
     return WILDS[(action - MELD_WILD) // RANK_COUNT], (action - MELD_WILD) % RANK_COUNT

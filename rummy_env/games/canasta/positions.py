@@ -1,4 +1,4 @@
-"""A position of canasta, from what the user wrote."""
+"""Check and set up a position of canasta that a user wrote."""
 
 from collections.abc import Callable
 from typing import Any
@@ -54,7 +54,7 @@ def _add_meld(hand: Record, rules: CanastaRules, owner: int, cards: list[int]) -
 
 
 def _red_threes_in(public: Record) -> list[str]:
-    """Each seat's, as `set_position` reads them."""
+    """Return each seat's red threes, as `set_position` reads them."""
     threes = SUIT_BITS * np.arange(SUIT_COUNT) + BLACK_THREE
     seats = public["play"]["red_threes"][: public["rules"]["players"]]
     return [written(np.repeat(threes, counts).tolist()) for counts in seats]

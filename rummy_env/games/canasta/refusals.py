@@ -1,4 +1,4 @@
-"""Which rule of canasta stands against a move. Only the wording: the mask has refused it."""
+"""These messages say which rule of canasta forbids a move that the mask has refused."""
 
 from rummy_env.cards import MELD_SIZE, NAMES, RANKS
 from rummy_env.core.view import View
@@ -20,7 +20,7 @@ _NOTHING_KEPT = "that would leave you no card to keep"
 _BLACK_THREES = "black threes are melded three or four at once, with no wild card, to go out"
 
 Groups = dict[int, list[int]]
-"""Cards, by the rank of the meld that they would start or join."""
+"""Cards are grouped by the rank of the meld that they would start or join."""
 
 
 def _is_wild(card: int) -> bool:
@@ -28,7 +28,7 @@ def _is_wild(card: int) -> bool:
 
 
 class Refusals:
-    """For the mover's view. Cards are numbers, and `rank` is that of the meld they would join."""
+    """This explains refusals to the mover. `rank` is that of the meld the cards would join."""
 
     def __init__(self, view: View) -> None:
         self._view, self._rules, self._due = view, view.setup.rules, view._play["duties"]
@@ -50,14 +50,14 @@ class Refusals:
         return int(self._due["points_due"])
 
     def cards_due(self) -> str:
-        """What the meld that is begun still needs, as a command."""
+        """Return what the meld that is begun still needs, as a command."""
         count, naturals = int(self._due["cards_due"]), int(self._due["naturals_due"])
         cards = counted(count, "natural card" if naturals == count else "card")
         which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
         return f"add {cards}{which} to the {plural_rank(RANKS[self._due['building']])}"
 
     def against_taking(self, picked: Groups | None = None) -> str:
-        """`picked` are the cards of the hand to take the pile with, if the player has said."""
+        """Explain a refused take. `picked` are the cards to take with, if the player named them."""
         top, pile = int(self._view._play["upcard"]), len(self._view.discard_pile)
         rank = int(KIND_OF[top])
         if _is_wild(top) or rank == BLACK_THREE:
@@ -96,7 +96,7 @@ class Refusals:
         return self._against_going_on(added, left)
 
     def against_whole_meld(self, cards: list[int], rank: int) -> str | None:
-        """Why the side's meld of a rank, with these cards added, is no meld. None if it is one."""
+        """Explain why the side's meld, with these cards added, is no meld; or return None."""
         wilds, name = self._wilds[rank] + sum(map(_is_wild, cards)), plural_rank(RANKS[rank])
         size = self._size(rank) + len(cards)
         if rank == BLACK_THREE and (wilds or size < MELD_SIZE):
@@ -140,7 +140,7 @@ class Refusals:
         return too_many if wilds > MAX_WILDS else None
 
     def _against_going_on(self, added: Groups, left: int) -> str:
-        """The cards fit their melds, but the turn could not be finished with `left` in the hand."""
+        """Explain why the turn could not be finished with `left` cards, although these fit."""
         worth = sum(int(VALUES[KIND_OF[card]]) for cards in added.values() for card in cards)
         is_last = left + self._due["ends_hand"] < STAYING
         canastas = self._canastas(added)

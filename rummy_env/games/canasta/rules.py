@@ -1,4 +1,4 @@
-"""Canasta's options, kinds of card, records and action numbers."""
+"""This module declares canasta's rules, kinds of card, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -80,25 +80,28 @@ class WildLimit(IntEnum):
 
 
 _MIN_STOCK = 22
-"""Enough to cover every wild card and red three on the pile, replace four more, and draw."""
+"""The stock must cover every wild card and red three on the pile, replace four more, and draw."""
 
 
 @dataclass(frozen=True)
 class CanastaRules(Rules):
     players: int = number_from(MAX_PLAYERS, (2, MAX_PLAYERS))
-    """Seats."""
+    """The game has this many seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
-    """Cards dealt; none is 11, or 15 for two players; 22 must be left."""
+    """Each seat is dealt this many cards, and 22 must be left. None is 11, or 15 for two
+    players."""
     draw_count: int = number(None, 1, 2, none=True)
-    """Cards in a stock draw, or one if it is the last; none is 1, or 2 for two players."""
+    """A stock draw takes this many cards, or one if it is the last. None is 1, or 2 for two
+    players."""
     canastas_to_go_out: int = number(None, 1, 2, none=True)
-    """None is 1, or 2 for two players."""
+    """A side needs this many canastas to go out. None is 1, or 2 for two players."""
     wild_limit: str = choice(WildLimit.THREE)
-    """Three wilds; also fewer than the naturals; or no limit in a canasta."""
+    """A meld holds up to three wild cards. `three_and_minority` also needs more natural cards than
+    wild ones, and `free_after_canasta` lifts the limit in a canasta."""
     pile_always_frozen: bool = switch(False)
-    """The pile is frozen for all, always."""
+    """The pile is always frozen for everyone."""
     take_with_wild: bool = switch(True)
-    """A natural and a wild take a pile that is not frozen."""
+    """A natural card and a wild card may take a pile that is not frozen."""
     take_onto_canasta: bool = switch(True)
     """The top card alone may join a canasta."""
     concealed_waives_minimum: bool = switch(True)
@@ -106,9 +109,9 @@ class CanastaRules(Rules):
     must_discard_last: bool = switch(False)
     """A meld may not empty the hand."""
     target_score: int | None = number(5000, 1, 10**9, none=True)
-    """Ends a match; none makes it one hand."""
+    """A match ends at this score. With none, it is one hand."""
     max_turns: int = number(500, 1, MAX_TURN_CAP)
-    """Completing that turn ends the hand."""
+    """The hand ends after this many turns."""
     meld_after_last_red_three: bool = switch(False)
     """A player whose draw ends the stock with nothing but red threes may still meld, and then plays
     `stop` in place of a discard."""
@@ -124,7 +127,7 @@ class CanastaRules(Rules):
 
 
 SIDE = np.dtype([("naturals", "i1", (RANK_COUNT,)), ("wilds", "i1", (RANK_COUNT,))], align=True)
-"""A side's melds, by rank."""
+"""A side's melds are counted by rank."""
 
 DUTIES = np.dtype(
     [

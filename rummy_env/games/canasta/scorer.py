@@ -1,4 +1,4 @@
-"""Canasta's hands by rank, and its scores in words."""
+"""This scorer groups a canasta hand by rank, and explains its scores."""
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -32,7 +32,7 @@ def _red_threes(count: int, has_melds: bool) -> list[Line]:
 
 class CanastaScorer(PacksScorer):
     def hand(self) -> Hand:
-        """Three natural cards or more of a rank are a meld. Wild cards are kept apart, last."""
+        """Group three or more natural cards of a rank as a meld. Wild cards stay apart, last."""
         melds, loose = [], []
         for rank, group in groupby(self._in_order(self.view.hand), key=self._rank):
             cards = list(group)
@@ -65,7 +65,7 @@ class CanastaScorer(PacksScorer):
         return f"{how} {self._top_scorers(names)}"
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
-        """Partners have the same lines, as they have the same points."""
+        """Return a seat's lines. Partners have the same lines, as they have the same points."""
         view, side = self.view, range(seat % SIDES, len(names), SIDES)
         melds = [meld for meld in view.melds if meld.owner in side]
         lines = [_canasta(meld) for meld in melds if len(meld.cards) >= CANASTA_SIZE]

@@ -1,4 +1,4 @@
-"""What a side scores in canasta, its minimum, and how a match ends."""
+"""These kernels find a side's minimum and its score, and decide when a match ends."""
 
 from rummy_env.cards import CARD_AT, JOKER, RANK_COUNT, SUIT_COUNT
 from rummy_env.engine.match import end_hand, mark_winners, settle_race
@@ -26,7 +26,7 @@ GOING_OUT, GOING_OUT_CONCEALED = 100, 200
 RED_THREE_BONUS, ALL_RED_THREES = 100, 4
 
 MINIMUMS = ((3000, 120), (1500, 90), (0, 50))
-"""From each total up, what an initial meld needs."""
+"""Each pair is a total, and what an initial meld needs from that total up."""
 
 MINIMUM_IN_DEBT = 15
 

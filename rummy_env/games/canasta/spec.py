@@ -1,4 +1,4 @@
-"""The parts of canasta."""
+"""This spec lists the parts of canasta."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left

@@ -1,4 +1,4 @@
-"""Canasta in words: the View's own facts, text moves and refusals."""
+"""Canasta's View gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,7 +28,7 @@ _WILDS: list[int] = WILDS.tolist()
 
 
 def _actions() -> Iterator[Action]:
-    """An action's `cards` are kinds; a wild card's also has the rank that it joins."""
+    """Yield the actions. Their `cards` are kinds, and a wild card's also has the rank it joins."""
     yield from SHARED_ACTIONS[:DISCARD]
     for verb, cards in [("discard", CARD_AT), ("meld", CARDS)]:
         for card in cards:
@@ -43,7 +43,7 @@ ACTIONS = tuple(_actions())
 
 
 def rank_named(cards: list[int]) -> int:
-    """The one rank among the cards that are not wild."""
+    """Return the one rank among the cards that are not wild."""
     ranks = {int(KIND_OF[card]) for card in cards if not WILD_CARDS >> card & 1}
     if len(ranks) != 1:
         has = f"and these are of {len(ranks)}" if ranks else "not wild cards alone"
@@ -71,7 +71,7 @@ class CanastaView(PacksView):
 
     @property
     def melds(self) -> list[Meld]:
-        """Oldest first. The owner is the seat that started it, and its partner shares it."""
+        """Return the melds, oldest first. The seat that started one owns it, with its partner."""
         melds = []
         for suits, wilds, rank, owner in self._play["melds"][: self._play["meld_count"]].tolist():
             names = [RANKS[rank] + suit for suit in SUITS] + [NAMES[card] for card in _WILDS]
@@ -82,23 +82,23 @@ class CanastaView(PacksView):
 
     @property
     def table(self) -> list[tuple[int, list[str]]]:
-        """(owner, cards) for each meld, as `Game.from_position` takes them."""
+        """Return (owner, cards) for each meld, as `Game.from_position` takes them."""
         return [(meld.owner, meld.cards) for meld in self.melds]
 
     @property
     def red_threes(self) -> list[int]:
-        """Per seat, how many it has tabled."""
+        """Return how many red threes each seat has laid out."""
         return self._per_seat(self._play["red_threes"].sum(axis=1))
 
     @property
     def is_frozen(self) -> bool:
-        """Whether the pile is frozen for everyone."""
+        """Return whether the pile is frozen for everyone."""
         has_freezer = any(FREEZERS >> parse_card(name) & 1 for name in self.discard_pile)
         return has_freezer or self.setup.rules.pile_always_frozen
 
     @property
     def minimum(self) -> list[int]:
-        """Per seat, what its side's initial meld needs, or needed."""
+        """Return, for each seat, what its side's initial meld needs or needed."""
         return [
             next((minimum for start, minimum in MINIMUMS if total >= start), MINIMUM_IN_DEBT)
             for total in self.totals
@@ -117,7 +117,7 @@ class CanastaView(PacksView):
         return super()._plans_for(words)
 
     def _meld_in(self, names: list[str]) -> tuple[list[int], int]:
-        """The cards, and the rank of the meld that they start or join."""
+        """Return the cards, and the rank of the meld that they start or join."""
         cards, due = _naturals_first(names), self._play["duties"]
         is_continued = due["cards_due"] and cards[0] in _WILDS
         return cards, int(due["building"]) if is_continued else rank_named(cards)

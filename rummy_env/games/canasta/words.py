@@ -1,4 +1,4 @@
-"""The rules of canasta in a few lines."""
+"""These few lines tell a player the rules of canasta."""
 
 from rummy_env.display.rulebook import paragraphs, race_to
 from rummy_env.display.words import counted, joined

@@ -1,4 +1,4 @@
-"""Hidden cards that agree with a view of canasta."""
+"""These kernels sample hidden cards that agree with a view of canasta."""
 
 from rummy_env.cards import bit, holds
 from rummy_env.engine.records import STILL_PLAYING
@@ -17,7 +17,7 @@ _MAX_BIAS_BITS = 8
 
 @routine
 def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
-    """Cards for the mover, leaning by some random amount to wild cards and ranks it has."""
+    """Draw the mover's cards, with a random bias towards wild cards and the ranks that it has."""
     hand, unseen = view.public.play, new_counts()
     count_unseen(view, unseen)
     wild_bias, rank_bias = random_below(rng, _MAX_BIAS_BITS), random_below(rng, _MAX_BIAS_BITS)
@@ -40,7 +40,7 @@ def _draw_in_clumps(view: Record, rng: Record, drawn: Record) -> None:
 
 @kernel
 def determinize(view: Record, state: Record) -> None:
-    """No hand holds a red three, and a mover in the midst of a duty can meet it."""
+    """Sample a world in which no hand holds a red three, and the mover can meet its duties."""
     hand, drawn, turn = view.public.play, new_counts(), duties.new_turn()
     is_bound = hand.phase == Phase.PLAY and hand.result.reason == STILL_PLAYING
     is_bound &= duties.ranks_melded(hand.sides[hand.to_move % SIDES], 1) != 0

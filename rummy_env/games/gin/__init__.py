@@ -1,1 +1,1 @@
-"""Gin rummy. docs/gin.md gives the rules as played."""
+"""docs/gin.md gives the rules of gin rummy as played."""

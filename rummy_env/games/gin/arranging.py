@@ -1,4 +1,4 @@
-"""A gin hand as the knocker declares it, and as the defender answers."""
+"""People see a gin hand as the knocker declares it, or as the defender answers."""
 
 from itertools import chain
 
@@ -15,13 +15,13 @@ from rummy_env.jit import entry_point
 
 @entry_point("display")
 def _lay_out(hand: int, left_out: int) -> tuple[int, int, int]:
-    """The deadwood, the cards in runs and the cards in sets."""
+    """Return the deadwood, the cards in runs and the cards in sets."""
     deadwood, layout = lay_out(hand, left_out)
     return deadwood, layout.table_runs, set_cards(hand & ~layout.table_runs)
 
 
 def knocker_hand(view: View, hand: int) -> Hand:
-    """With the least deadwood, and then the fewest lay-offs for the defender. Runs come first."""
+    """Arrange a hand for minimum deadwood, then for the fewest lay-offs. Runs come first."""
     deadwood, runs, sets = _lay_out(hand, int(view._play["left_out"]))
     by_ranks = (names_in(sets & ACES << rank) for rank in range(RANK_COUNT))
     melds = [*runs_in(runs, PLAIN), *filter(None, by_ranks)]
@@ -38,7 +38,7 @@ def _is_run(cards: list[str]) -> bool:
 
 
 def check_melds(melds: list[list[str]], hand: list[str]) -> None:
-    """They must be melds that the other player could hold."""
+    """Check that the other player could hold these melds."""
     for meld in melds:
         if len(meld) < MELD_SIZE or "Jk" in meld or not (_is_set(meld) or _is_run(meld)):
             raise InvalidInput(f"{' '.join(meld) or 'nothing'} is no meld")
@@ -48,7 +48,7 @@ def check_melds(melds: list[list[str]], hand: list[str]) -> None:
 
 
 def defender_hand(view: View, hand: int, melds: list[list[str]]) -> Hand:
-    """Against the knocker's melds. A card is laid off only if that lowers the deadwood."""
+    """Arrange a hand against the knocker's melds. It lays a card off only to lower the deadwood."""
     defences = [knocker_hand(view, hand)]
     if sum(map(len, melds)) < view.setup.rules.hand_size:  # Nothing is laid off on gin.
         runs = board_of(parse_cards(chain(*filter(_is_run, melds))))
@@ -59,7 +59,7 @@ def defender_hand(view: View, hand: int, melds: list[list[str]]) -> Hand:
 
 
 def in_lay_off_order(cards: list[str], melds: list[list[str]]) -> list[tuple[str, list[str]]]:
-    """Each card with the meld that it makes. Runs go first, since one card may lead to another."""
+    """Pair each card with the meld it makes. Runs go first, since one card may lead to another."""
     left, melds, lay_offs = list(cards), list(melds), []
     for is_meld in (_is_run, _is_set):
         while fits := [(c, at) for c in left for at, m in enumerate(melds) if is_meld([*m, c])]:

@@ -1,4 +1,4 @@
-"""Gin's additions to the shared planes and features."""
+"""Gin adds these planes and features to the shared ones."""
 
 from rummy_env.cards import COURT_VALUE, bit, index_of
 from rummy_env.engine.encoding import Block, hands_remembered, match_block, plane, squash
@@ -21,7 +21,7 @@ from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
 _MAX_SAVED = 5 * COURT_VALUE
-"""Of deadwood, by one turn: a draw joins two pairs into a run, and another card is discarded."""
+"""A turn saves this much deadwood at most: a draw joins two pairs into a run, and one card goes."""
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -93,12 +93,12 @@ def _knock_outs(kept: int, drawable: int, limit: int) -> int:
 
 @kernel
 def _encode_habits(view: Record, at: Record, out: Array) -> None:
-    match, rival = view.public.match, opponent_of(view.seat)
+    match, opponent = view.public.match, opponent_of(view.seat)
     ended = shown = waited = 0
     for age in range(hands_remembered(match)):
         result = match.history[age]
-        deadwood = result.shown_deadwood[rival]
-        if result.winner != NOBODY and result.ended_by == rival:
+        deadwood = result.shown_deadwood[opponent]
+        if result.winner != NOBODY and result.ended_by == opponent:
             ended, shown = ended + 1, shown + deadwood
         elif result.winner != NOBODY:
             waited += deadwood <= COURT_VALUE
@@ -117,5 +117,5 @@ def insights(view: Record, at: Record, out: Array) -> None:
 
 
 def max_cards(rules: GinRules) -> int:
-    """The same for any hand, so that observations keep their shape."""
+    """Return the same for any hand size, so that observations keep their shape."""
     return FULL_HAND + 1

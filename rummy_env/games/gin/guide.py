@@ -1,4 +1,4 @@
-"""Gin for a person at the table."""
+"""This guide helps a person to play gin."""
 
 from rummy_env.cards import parse_card
 from rummy_env.core.view import View

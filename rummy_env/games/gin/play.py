@@ -1,4 +1,4 @@
-"""A hand of gin: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of gin, say which moves are legal, and make them."""
 
 from rummy_env.cards import (
     ACES,
@@ -22,7 +22,7 @@ from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
 _MAX_HANDS_TRIED = 4_000_000
-"""Over twenty times as many as the 20 unseen cards at the largest wall can make."""
+"""This is over twenty times the hands that the 20 unseen cards at the largest wall can make."""
 
 
 @kernel
@@ -42,9 +42,9 @@ def turn_limit(public: Record) -> int:
 
 @kernel
 def knocking_discards(public: Record, hand: int, allowed: int) -> int:
-    """Those of `allowed` that leave the hand within the limit."""
+    """Return those of `allowed` whose discard leaves the hand within the knock limit."""
     limit, cards = knock_limit(public), 0
-    if min_deadwood(hand, PLAIN) - COURT_VALUE <= limit:  # No discard saves more than a court.
+    if min_deadwood(hand, PLAIN) - COURT_VALUE <= limit:  # No discard saves more than 10.
         for card in each_bit(allowed):
             if min_deadwood(hand & ~bit(card), PLAIN) <= limit:
                 cards |= bit(card)
@@ -58,7 +58,7 @@ def has_big_gin(public: Record, hand: int) -> bool:
 
 @kernel
 def could_knock_with(public: Record, hand: int, taken: int) -> bool:
-    """Whether a player who takes a card from the pile can then knock."""
+    """Return whether a player who takes a card from the pile can then knock."""
     held = hand | bit(taken)
     allowed = held if public.rules.allow_discard_taken else held & ~bit(taken)
     return knocking_discards(public, held, allowed) != 0 or has_big_gin(public, held)

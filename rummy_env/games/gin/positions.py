@@ -1,4 +1,4 @@
-"""A position of gin, from what the user wrote."""
+"""Check and set up a position of gin that a user wrote."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Gin's options, presets, records and action numbers."""
+"""This module declares gin's rules, presets, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -52,13 +52,13 @@ class GinRules(Rules):
     """The defaults are the preset `standard`."""
 
     knock_limit: int | str = number(10, 0, 10, word="upcard")
-    """The most deadwood for a knock."""
+    """A knock may leave this much deadwood at most. With `upcard`, the first up-card sets it."""
     gin_bonus: int = number(25, 0, MAX_BONUS)
-    """For gin."""
+    """Gin earns this bonus."""
     big_gin_bonus: int | None = number(31, 0, MAX_BONUS, none=True)
-    """For big gin; none forbids it."""
+    """Big gin earns this bonus. With none, there is no big gin."""
     undercut_bonus: int = number(25, 0, MAX_BONUS)
-    """For an undercut."""
+    """An undercut earns this bonus."""
     undercut_on_tie: bool = switch(True)
     """Equal deadwood is an undercut; otherwise nobody scores."""
     spade_doubles: bool = switch(False)
@@ -68,31 +68,31 @@ class GinRules(Rules):
     allow_discard_taken: bool = switch(False)
     """The card just taken may be discarded."""
     wall_size: int = number(2, 0, 10)
-    """Stock cards that are never drawn."""
+    """This many cards of the stock are never drawn."""
     wall_knock: bool = switch(False)
     """The last discard may be taken in order to knock."""
     repetition_draws: bool = switch(False)
-    """Two turns in a row that return the card taken draw the hand."""
+    """The hand is a draw if two turns in a row discard the card that they took."""
     max_takes: int | None = number(None, 1, MAX_TURN_CAP, none=True)
-    """The hand is drawn at this many takes from the pile."""
+    """The hand is a draw at this many takes from the pile."""
     target_score: int | None = number(100, 1, 10**9, none=True)
-    """Wins a match; none makes it one hand."""
+    """This score wins a match. With none, a match is one hand."""
     box_bonus: int = number(0, 0, MAX_BONUS)
-    """For each hand won, at the end of a match."""
+    """At the end of a match, each hand won earns this bonus."""
     game_bonus: int = number(0, 0, MAX_BONUS)
-    """For the match's winner."""
+    """The match's winner earns this bonus."""
     shutout_bonus: int = number(0, 0, MAX_BONUS)
-    """Replaces `game_bonus` if the loser never scored."""
+    """This replaces `game_bonus` if the loser never scored."""
     next_dealer: str = choice(NextDealer.WINNER)
-    """Who deals after a scored hand."""
+    """This says who deals after a scored hand."""
     max_turns: int | None = number(200, 1, MAX_TURN_CAP, none=True)
-    """Completing that turn draws the hand; none is 30,000."""
+    """The hand is a draw after this many turns. None is 30,000."""
     ranks: int = number(RANK_COUNT, 1, RANK_COUNT)
-    """The pack has so many, from the ace up."""
+    """The pack has this many ranks, from the ace up."""
     suits: int = number(SUIT_COUNT, 1, SUIT_COUNT)
-    """The pack has so many of clubs, diamonds, hearts and spades, in that order."""
+    """The pack has this many suits, in the order clubs, diamonds, hearts, spades."""
     hand_size: int = number(FULL_HAND, 1, FULL_HAND)
-    """Cards dealt to each."""
+    """Each seat is dealt this many cards."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,7 +107,7 @@ class GinRules(Rules):
 
 
 def full_stock(rules: GinRules) -> int:
-    """How many cards the deal leaves."""
+    """Return how many cards the deal leaves."""
     return rules.ranks * rules.suits - PLAYERS * rules.hand_size - 1
 
 

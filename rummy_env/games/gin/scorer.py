@@ -1,4 +1,4 @@
-"""Gin's hands in melds, and its scores in words."""
+"""This scorer arranges a gin hand in melds, and explains its scores."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What a knock scores, and how a match ends."""
+"""These kernels score a knock, and decide when a match ends."""
 
 from rummy_env.cards import ACE, COURT_VALUE, SPADES, beside, rank_of, suit_of
 from rummy_env.engine.match import end_hand
@@ -43,7 +43,7 @@ def is_doubled(public: Record) -> bool:
 
 @kernel
 def lay_out(hand: int, left_out: int) -> tuple[int, Melding]:
-    """The knocker's deadwood, and the melds that leave the defender the fewest lay-offs."""
+    """Return the knocker's deadwood, and the melds that leave the defender the fewest lay-offs."""
     contested = contested_cards(hand, PLAIN)
     best, layout, kept_for_runs = (MORE_THAN_ANY_HAND, 0), PLAIN, 0
     while True:

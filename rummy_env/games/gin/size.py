@@ -1,4 +1,4 @@
-"""How large a hand of gin is, counted without playing it."""
+"""The size of a hand of gin can be counted without playing it."""
 
 from collections import Counter
 from math import comb
@@ -11,12 +11,12 @@ _OFFERS = 2
 
 
 def max_moves(rules: GinRules) -> int:
-    """Two a turn, after the first up-card has been passed twice."""
+    """Count two moves a turn, after the first up-card has been passed twice."""
     return 2 * (rules.max_turns or MAX_TURN_CAP) + _OFFERS * rules.first_upcard_offer
 
 
 def tree_size(rules: GinRules) -> TreeSize:
-    """Rules that end few hands, such as `repetition_draws`, are left out.
+    """Count the tree, ignoring rules that end few hands, such as `repetition_draws`.
 
     Public histories are counted a turn at a time, by the stock's size and how many of each seat's
     cards are known. Each also counts as often as one seat could have come by its hidden cards: any

@@ -1,4 +1,4 @@
-"""The parts of gin."""
+"""This spec lists the parts of gin."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.spec import GameSpec, Habits

@@ -1,4 +1,4 @@
-"""Gin in words: the View's own facts, text moves and refusals."""
+"""Gin's View gives its own facts, reads text moves and explains refusals."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
 from rummy_env.engine.spec import Action
@@ -39,13 +39,13 @@ class GinView(OneDeckView):
 
     @property
     def deadwood(self) -> int:
-        """The least deadwood of all the cards now in the hand."""
+        """Return the minimum deadwood of all the cards now in the hand."""
         deadwood, _ = deadwood_and_limit(self._records, self._hand)
         return deadwood
 
     @property
     def knock_limit(self) -> int:
-        """The most deadwood that a knock may leave in this hand."""
+        """Return the maximum deadwood that a knock may leave in this hand."""
         _, limit = deadwood_and_limit(self._records, self._hand)
         return limit
 

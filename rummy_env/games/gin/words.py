@@ -1,4 +1,4 @@
-"""The rules of gin in a few lines."""
+"""These few lines tell a player the rules of gin."""
 
 from rummy_env.cards import DECK_SIZE, RANKS
 from rummy_env.display.rulebook import a_discard, paragraphs, race_to

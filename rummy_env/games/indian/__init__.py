@@ -1,1 +1,1 @@
-"""Indian rummy. docs/indian.md gives the rules as played."""
+"""docs/indian.md gives the rules of Indian rummy as played."""

@@ -1,4 +1,4 @@
-"""An Indian hand in the melds that its count is taken from."""
+"""People see an Indian hand arranged in the melds that its count is taken from."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -26,15 +26,15 @@ _NO_MELDS = solver.MORE_THAN_ANY_HAND
 
 class IndianHand(NamedTuple):
     melds: list[list[str]]
-    """The pure sequence first, then the other sequences, then the sets."""
+    """The pure sequence comes first, then the other sequences, then the sets."""
     loose: list[str]
     has_pure_sequence: bool
 
 
 @entry_point("display")
 def _solve(views: Array, hands: Array, found: Array) -> tuple[int, int]:
-    """Find the best melds with both sequences. Returns the richest pure sequence, and what it
-    would leave by itself."""
+    """Find the best melds with both sequences. Return the most valuable pure sequence, and the
+    count that it would leave by itself."""
     play, bag, best = views[0].public.play, bag_of(hands[0]), found[0]
     solver.start(best, play, _NO_MELDS)
     best.terms.no_run = _NO_MELDS

@@ -1,4 +1,4 @@
-"""Indian rummy's additions to the shared planes and features."""
+"""Indian rummy adds these planes and features to the shared ones."""
 
 from rummy_env.cards import DECK, MELD_SIZE, index_of
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at
@@ -16,7 +16,7 @@ from rummy_env.jit.intrinsics import each_bit
 def plane_blocks(players: int) -> list[Block]:
     return [
         *shared.plane_blocks(players, len(Phase)),
-        plane("wild_cards", "the jokers of this hand"),
+        plane("wild_cards", "the wild cards of this hand"),
         Block("has_left", "per seat: it has dropped or declared wrongly", players),
         Block("has_drawn", "per seat: it has drawn in this hand", players),
         match_block("deals_done", "hands finished / num_deals, in `deals`"),

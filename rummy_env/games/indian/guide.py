@@ -1,4 +1,4 @@
-"""Indian rummy for a person at the table."""
+"""This guide helps a person to play Indian rummy."""
 
 from rummy_env.cards import names_in
 from rummy_env.core.view import View
@@ -33,14 +33,14 @@ class IndianGuide(PacksGuide):
         return super()._ask_to_play()
 
     def _is_valid_declaration(self, move: str) -> bool:
-        """A house rule lets a seat declare wrongly."""
+        """Return whether a move declares validly. A house rule also allows wrong declarations."""
         if not move.startswith("declare"):
             return False
         is_checked = not self.view.setup.rules.allow_wrong_declare
         return is_checked or not self.game_after([move]).view().dropped[self.view.seat]
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
-        """A wrong declaration goes after the discard, so that no careless key makes it."""
+        """Put a wrong declaration after the discard, so that no careless key press makes it."""
         offers = super()._find_offers(cards)
         is_valid = any(self._is_valid_declaration(offer.moves[0]) for offer in offers)
         return offers[::-1] if cards and not is_valid else offers

@@ -1,4 +1,4 @@
-"""A hand of Indian rummy: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of Indian rummy, say which moves are legal, and make them."""
 
 from rummy_env.cards import (
     ACE,

@@ -1,4 +1,4 @@
-"""Indian rummy's options, records and action numbers."""
+"""This module declares Indian rummy's rules, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -49,16 +49,15 @@ class MatchFormat(IntEnum):
 @dataclass(frozen=True)
 class IndianRules(Rules):
     players: int = number(2, 2, MAX_PLAYERS)
-    """Seats."""
+    """The game has this many seats."""
     num_decks: int = number(2, 2, 3)
-    """Decks."""
+    """The pack has this many decks."""
     jokers_per_deck: int = number(1, 0, 2)
-    """Printed jokers in each."""
+    """Each deck has this many printed jokers."""
     wild_cards: str | None = choice(WildCards.RANK)
     """With none, a card is still set aside, but no rank is wild."""
-    # A joker too many for a set always fits a sequence, so this changes no result.
     max_set_size: int | None = number(4, 4, 4, none=True)
-    """Changes no result, since a joker too many for a set always fits a sequence."""
+    """This changes no result, since a joker too many for a set always fits a sequence."""
     take_discarded_joker: bool = switch(False)
     """A joker may be taken on any turn."""
     allow_discard_taken: bool = switch(False)
@@ -66,28 +65,28 @@ class IndianRules(Rules):
     allow_drop: bool = switch(True)
     """A seat may drop."""
     first_drop: int = number(20, 0, 1000)
-    """The cost of a drop before the seat's first draw."""
+    """A drop before the seat's first draw costs this much."""
     middle_drop: int = number(40, 0, 1000)
-    """The cost of a later one."""
+    """A later drop costs this much."""
     max_points: int | None = number(80, 1, 1000, none=True)
-    """The cap on a count."""
+    """A hand's count is capped at this many points."""
     lone_pure_exempt: bool = switch(True)
     """If false, every card counts without a second sequence."""
     deal_show_half: bool = switch(True)
     """A seat that has had no turn pays half."""
     valid_loser_points: int = number_from(0, (0, 2))
-    """What a loser with a count of 0 pays."""
+    """A loser with a count of 0 pays this much."""
     allow_wrong_declare: bool = switch(False)
     """An invalid hand may be declared; that seat leaves the hand and pays 80, whatever
     `max_points`."""
     match_format: str = choice(MatchFormat.POINTS)
     """A match is one hand, `num_deals` hands, or a pool that seats drop out of."""
     num_deals: int = number(2, 1, MAX_TURN_CAP)
-    """Hands in `deals`; at most `max_hands`."""
+    """A `deals` match has this many hands. It may not exceed `max_hands`."""
     pool_limit: int = number(101, 1, 10**6)
-    """Eliminates a seat in `pool`."""
+    """In a `pool`, a seat that has paid this much is eliminated."""
     max_turns: int = number(300, 1, MAX_TURN_CAP)
-    """Completing that turn makes the hand void."""
+    """The hand is void after this many turns."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

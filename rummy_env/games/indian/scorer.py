@@ -1,4 +1,4 @@
-"""Indian rummy's hands in melds, and its payments in words."""
+"""This scorer arranges an Indian hand in melds, and explains its payments."""
 
 from collections.abc import Collection, Sequence
 
@@ -18,13 +18,13 @@ def _what_counts(hand: IndianHand) -> str:
 
 class IndianScorer(PacksScorer):
     def hand(self) -> Hand:
-        """Only melds that lower the count are melds here. The deadwood is before any cap."""
+        """Return only the melds that lower the count, and the deadwood before any cap."""
         melds, loose, _ = self._arrange(self.view.hand)
         return self._hand_of(melds, loose)
 
     @property
     def are_penalties(self) -> bool:
-        """A pool counts what each seat has paid, and not what it has won."""
+        """Return whether this is a pool, which counts what each seat has paid and not won."""
         return self.view.setup.episode == "match" and self.rules.match_format == "pool"
 
     def tally(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""What an Indian hand counts, who pays whom, and how a match ends."""
+"""These kernels count an Indian hand, settle who pays whom, and decide when a match ends."""
 
 from rummy_env.cards import COURT_VALUE, DECK, MELD_SIZE, bit
 from rummy_env.engine.match import end_hand, is_dealt_in, mark_winners, settle_knockout
@@ -13,7 +13,7 @@ from rummy_env.jit import Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
 
 NO_PURE_COST, NO_SECOND_COST = 30, 15
-"""Not rules: what a missing sequence adds to the cost that guides features and baselines."""
+"""These are not rules. A missing sequence adds them to the cost used by features and baselines."""
 
 
 @kernel
@@ -26,7 +26,7 @@ def pure_starts(play: Record, bag: Bag, size: int) -> int:
 
 @routine
 def try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
-    """Arrange the rest after each pure sequence. Returns the most that one of them is worth."""
+    """Arrange the rest after each pure sequence, and return the highest value of one."""
     richest = 0
     for size in range(MELD_SIZE, SHORT_SPAN + 1):
         for start in each_bit(pure_starts(play, bag, size)):
@@ -40,8 +40,8 @@ def try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
 
 @routine
 def count_with_sequences(play: Record, bag: Bag, bound: int) -> tuple[int, int]:
-    """The least count with a pure sequence and a second one, or `bound` if that is less; and the
-    most that one pure sequence is worth."""
+    """Return the minimum count with a pure sequence and a second one, or `bound` if that is less;
+    and the highest value of one pure sequence."""
     best = new_arrangement()
     solver.start(best, play, bound)
     best.terms.no_run = MORE_THAN_ANY_HAND
@@ -51,7 +51,7 @@ def count_with_sequences(play: Record, bag: Bag, bound: int) -> tuple[int, int]:
 
 @kernel
 def is_valid(play: Record, bag: Bag) -> bool:
-    """Only jokers count nothing, and a second sequence has room for all that are spare."""
+    """Test for a count of 0. Only jokers cost nothing, and a second sequence takes them all."""
     count, _ = count_with_sequences(play, bag, 1)
     return count == 0
 
@@ -97,7 +97,7 @@ def score(state: Record, reason: int, winner: int) -> None:
 
 @kernel
 def next_dealer(public: Record) -> int:
-    """It is the first turn that moves left, even from a seat that has just been eliminated."""
+    """Move the first turn to the left, even from a seat that has just been eliminated."""
     seat = (public.match.dealer + 1) % public.rules.players
     while public.play.result.sat_out >> seat & 1:
         seat = (seat + 1) % public.rules.players

@@ -1,4 +1,4 @@
-"""The parts of Indian rummy."""
+"""This spec lists the parts of Indian rummy."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring

@@ -1,4 +1,4 @@
-"""Indian rummy in words: the View's own facts, text moves and refusals."""
+"""Indian rummy's View gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Sequence
 
@@ -18,18 +18,18 @@ class IndianView(PacksView):
 
     @property
     def set_aside(self) -> str:
-        """The card that was turned up to choose the wild rank."""
+        """Return the card that was turned up to choose the wild rank."""
         return NAMES[self._play["set_aside"]]
 
     @property
     def wild_rank(self) -> str | None:
-        """The wild rank, such as "7"; None if only jokers are wild."""
+        """Return the wild rank, such as "7", or None if only jokers are wild."""
         first = names_in(self._play["wild"])[0]
         return None if first == "Jk" else first[0]
 
     @property
     def dropped(self) -> list[bool]:
-        """Per seat, whether it has left the hand, by a drop or a wrong declaration."""
+        """Return, for each seat, whether it has left the hand by a drop or a wrong declaration."""
         return self._per_seat(self._play["has_left"] != 0)
 
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:

@@ -1,4 +1,4 @@
-"""The rules of Indian rummy in a few lines."""
+"""These few lines tell a player the rules of Indian rummy."""
 
 from rummy_env.display.rulebook import NEW_STOCK, a_discard, paragraphs
 from rummy_env.display.words import counted, joined

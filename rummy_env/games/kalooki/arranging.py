@@ -1,4 +1,4 @@
-"""The melds that a Jamaican hand holds: as much of its contract as it can, and then any others."""
+"""People see a Jamaican hand arranged in as much of its contract as it holds, then other melds."""
 
 from itertools import product
 
@@ -19,8 +19,8 @@ _new_table = local_record(TABLE)
 
 @kernel
 def _next_play(table: Record, bag: Bag, plays: Record) -> int:
-    """Of the plays on new melds that keep the contract in reach, the one with the fewest jokers,
-    then the most cards, then the highest. It is -1 if there is none."""
+    """Choose among the plays on new melds that keep the contract in reach: the fewest jokers, then
+    the most cards, then the highest rank. Return -1 if there is none."""
     after, chosen, best = _new_table(), -1, 0
     for index in range(plays.count):
         play = plays.all[index]
@@ -36,7 +36,7 @@ def _next_play(table: Record, bag: Bag, plays: Record) -> int:
 
 @entry_point("display")
 def _lay_down(views: Array, threes: int, fours: int) -> bool:
-    """Play so many of each onto the view's own table, and then all else. Returns whether it can."""
+    """Play these threes and fours on the view's own table, then all else. Return whether it can."""
     view, plays = views[0], new_plays()
     table, bag = view.public.play.table, bag_of(view.hand)
     view.public.play.mover = view.seat
@@ -57,7 +57,7 @@ def _lay_down(views: Array, threes: int, fours: int) -> bool:
 
 
 def melds_held(view: View) -> list[list[str]]:
-    """Fours first, then threes."""
+    """Return the hand's melds, with fours before threes."""
     kinds = [meld.kind for meld in view.melds if meld.owner == view.seat]
     threes, fours = view.contract
     parts = product(

@@ -1,4 +1,4 @@
-"""Jamaican contracts: which melds a seat may add, and whether it can lay down."""
+"""A Jamaican contract decides which melds a seat may add, and whether it can lay down."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _add_melds = meld_lister(SHAPES)
 
 @kernel
 def _free_ranks_and_suits(table: Record) -> tuple[int, int]:
-    """One seat's threes differ in rank, and its fours in suit. The suits are a board."""
+    """Return the ranks, and as a board the suits, in which the seat has no three or four yet."""
     ranks, suits = ONE_SUIT, -1
     for index in range(table.count):
         meld = table.melds[index]
@@ -43,7 +43,7 @@ def list_melds(table: Record, bag: Bag, cards: int, plays: Record) -> None:
 
 @routine
 def _can_lay(bag: Bag, rules: Record, threes: int, fours: int, ranks: int, suits: int) -> bool:
-    """Fours are tried in the order of their suits; the threes then follow from a count."""
+    """Try the fours in the order of their suits. The threes then follow from a count."""
     pairs, whole = ranks_by_count(bag, True)
     jokers_left = bag.jokers - max(threes - count_bits(whole & ranks), 0)
     if count_bits(pairs & ranks) < threes or jokers_left < 0:

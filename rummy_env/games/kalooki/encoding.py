@@ -1,4 +1,4 @@
-"""Jamaican kalooki's additions to the shared planes and features."""
+"""Jamaican kalooki adds these planes and features to the shared ones."""
 
 from rummy_env.cards import DECK, SUIT_COUNT, bit, index_of
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
@@ -22,7 +22,7 @@ _MAX_ROWS = 20
 def plane_blocks(players: int) -> list[Block]:
     return [
         *tabled.plane_blocks(players, len(Phase)),
-        plane("refused_calls", "cards that other seats have called in vain"),
+        plane("refused_calls", "cards that other seats have called and been refused"),
         Block("contract", "the threes / 4 and the fours / 4 that this deal needs", 2),
         Block("contract_due", "after the draw: the same, for what the mover has yet to lay", 2),
         Block("calls_left", "per seat: calls it has left, squashed at 2", players),
@@ -42,7 +42,7 @@ FEATURE_BLOCKS = [
 
 @kernel
 def best_fours(card: int, cards: int, live: Bag, rules: Record) -> tuple[int, int]:
-    """How many of `cards` the fullest fours with a card hold, and their live missing cards."""
+    """Return how many of `cards` the fullest fours with `card` hold, and count their live outs."""
     row, own = row_of(cards, rules), row_of(bit(card), rules)
     starts, held = fullest_fours(row, (own | own >> 1 | own >> 2 | own >> 3) & STARTS)
     missing = (starts | starts << 1 | starts << 2 | starts << 3) & ~row

@@ -1,4 +1,4 @@
-"""Jamaican kalooki for a person at the table."""
+"""This guide helps a person to play Jamaican kalooki."""
 
 from rummy_env.cards import cards_less
 from rummy_env.core.view import View
@@ -28,12 +28,12 @@ class JamaicanGuide(TabledGuide):
         return super()._ask_to_draw()
 
     def _ends(self, number: int) -> list[str]:
-        """With no end named, a card goes in a joker's place."""
+        """Allow a lay-off that names no end too. It puts the card in a joker's place."""
         meld, ends = self._melds[number], super()._ends(number)
         return [*ends, ""] if "Jk" in meld.cards and not meld.is_set else ends
 
     def _find_offers(self, cards: list[str]) -> list[Offer]:
-        """To pass and to allow come first, as they take nothing on."""
+        """Put passing and allowing first, as they commit the player to nothing."""
         offers = super()._find_offers(cards)
         return offers[::-1] if self.view.phase in ("call", "answer") else offers
 
@@ -64,7 +64,7 @@ class JamaicanGuide(TabledGuide):
         return super()._deeds(words, after)
 
     def _penalty(self, after: View, caller: int) -> str:
-        """Only the caller sees which card it is."""
+        """Describe the penalty card. Only the caller sees which it is."""
         if self._cards_gained(after, caller) <= 1:
             return ""
         if caller != self.view.seat:

@@ -1,4 +1,4 @@
-"""A quick estimate of how near a hand is to its contract, for features and baselines."""
+"""Features and baselines use this quick estimate of how near a hand is to its contract."""
 
 from rummy_env.cards import ACES, DECK, MELD_SIZE, ONE_SUIT, SUIT_BITS, bit, ranks_in, suit_of
 from rummy_env.families.packs import solver
@@ -15,7 +15,7 @@ MISSING_CARD_COST = 10
 
 @kernel
 def fullest_fours(row: int, starts: int) -> tuple[int, int]:
-    """Of some starts of fours, those with the most of a row's cards; and how many that is."""
+    """Return those of `starts` whose fours hold the most of a row's cards, and that number."""
     any_of_two, both = row | row >> 1, row & row >> 1
     one, four = any_of_two | any_of_two >> 2, both & both >> 2
     two = both | both >> 2 | any_of_two & any_of_two >> 2
@@ -29,8 +29,8 @@ def fullest_fours(row: int, starts: int) -> tuple[int, int]:
 
 @kernel
 def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, int]:
-    """Take the fullest four places of the best suits; if it `spares` pairs, among equals those that
-    break the fewest. Returns the rest, and the cards missing."""
+    """Take the fullest fours of the best suits; if it `spares` pairs, among equals those that break
+    the fewest. Return the rest, and the number of cards missing."""
     pairs, _ = ranks_by_count(bag, True)
     row, missing, starts = row_of(bag.once, best.terms.rules), 0, STARTS
     unwanted = ~(row & row_of(ACES * pairs * spares, best.terms.rules))
@@ -47,8 +47,8 @@ def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, 
 
 @kernel
 def _take_threes(bag: Bag, count: int, min_size: int, best: Record) -> tuple[Bag, int, int]:
-    """Take the fullest ranks that have `min_size` cards. Returns the rest, the cards missing, and the
-    threes not begun."""
+    """Take the fullest ranks that have `min_size` cards. Return the rest, the number of cards
+    missing, and the number of threes not begun."""
     missing, taken = 0, 0
     while count:
         pairs, whole = ranks_by_count(bag, True)

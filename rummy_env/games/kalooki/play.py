@@ -1,4 +1,4 @@
-"""A deal of Jamaican kalooki: calls, which moves are legal, what they do, and the score."""
+"""These kernels deal Jamaican kalooki, ask for calls, mask and make moves, and score."""
 
 from rummy_env.cards import ACE, HIGH_ACE, JOKER, NO_CARD, RED_ACES, bit, card_at
 from rummy_env.engine.match import mark_winners, seat_after
@@ -36,7 +36,7 @@ _new_play = local_record(PLAY)
 
 @kernel
 def _deal_at(rules: Record, index: int) -> int:
-    """The listed deal, or 0 past the last."""
+    """Return the listed deal, or 0 past the last."""
     return rules.deals >> LIST_BITS * index & (1 << LIST_BITS) - 1
 
 
@@ -113,7 +113,7 @@ def start_playing(public: Record) -> None:
 
 @routine
 def _draw_from_stock(state: Record) -> None:
-    """The mover draws, after any caller has had the up-card and a card from the stock."""
+    """Draw for the mover, after giving any caller the up-card and a card from the stock."""
     hand = state.public.play
     if hand.caller != NOBODY:
         piles.pass_over_upcard(hand, hand.mover)

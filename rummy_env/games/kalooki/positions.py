@@ -1,4 +1,4 @@
-"""A position of Jamaican kalooki, from what the user wrote."""
+"""Check and set up a position of Jamaican kalooki that a user wrote."""
 
 from rummy_env.cards import cards_in, written
 from rummy_env.core.positions import per_seat_reader, set_card_sets, set_hands_played, set_numbers
@@ -46,7 +46,7 @@ def set_memory(states: Array, rules: JamaicanRules, position: Position) -> None:
 
 
 def _set_deal(state: Record, rules: JamaicanRules, position: Position) -> None:
-    """A void deal is played again, so more hands may have been played than deals scored."""
+    """Set the deal. A void deal is played again, so there may be more hands than deals scored."""
     public, deals = state["public"], rules._deals
     match = public["match"]
     index = min(int(match["hands_played"]), len(deals) - 1)

@@ -1,4 +1,4 @@
-"""Jamaican kalooki's options, contracts, records and action numbers; and both presets."""
+"""This module declares Jamaican kalooki's rules, contracts, records, actions and both presets."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -29,7 +29,7 @@ MAX_PLAYERS = 6
 MAX_ON_TWO_DECKS = 4
 FOUR = 4
 FOUR_STARTS = HIGH_ACE + 2 - FOUR
-"""A four may start from so many places."""
+"""A four may start from this many places."""
 
 WINDOW = 2**FOUR - 1
 STARTS = ACES * (2**FOUR_STARTS - 1)
@@ -78,23 +78,23 @@ class ExtraMelds(IntEnum):
 @dataclass(frozen=True)
 class JamaicanRules(Rules):
     players: int = number(4, 3, MAX_PLAYERS)
-    """Seats."""
+    """The game has this many seats."""
     num_decks: int = number(None, 2, MAX_DECKS, none=True)
-    """None is 2 for up to four players, else 3."""
+    """The pack has this many decks. None is 2 for up to four players, or else 3."""
     num_jokers: int = number(None, 0, MAX_JOKERS, none=True)
-    """None is 4 for up to four players, else 8."""
+    """The pack has this many jokers. None is 4 for up to four players, or else 8."""
     deals: str = number_list(1, len(THREES) - 1)
-    """Up to 15, as `deals=[1, 2]` or `--rule deals=1,2`; reads back as text."""
+    """List up to 15 deals, as `deals=[1, 2]` or `--rule deals=1,2`. It reads back as text."""
     max_calls: int = number(3, 0, 50)
-    """Calls granted to a seat in a deal; refused ones do not count."""
+    """A seat may be granted this many calls in a deal. Refused calls do not count."""
     extra_melds: str | None = choice(ExtraMelds.CONTRACT_KINDS)
-    """Melds allowed beyond the contract."""
+    """These melds are allowed beyond the contract."""
     tack_both_ends: bool = switch(False)
-    """A four's low end is always open."""
+    """A four may always grow at its low end too."""
     bend_multiplier: int = number(2, 1, 10)
-    """For the penalties of a bend."""
+    """A bend multiplies the penalties by this number."""
     max_turns: int = number(500, 1, MAX_TURN_CAP)
-    """Completing that turn makes the deal void."""
+    """The deal is void after this many turns."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

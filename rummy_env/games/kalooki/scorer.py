@@ -1,4 +1,4 @@
-"""Jamaican kalooki's hands in melds, and its scores in words."""
+"""This scorer arranges a Jamaican hand in melds, and explains its scores."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -13,7 +13,7 @@ from rummy_env.games.kalooki.rules import End
 
 class JamaicanScorer(PenaltyScorer):
     def hand(self) -> Hand:
-        """The best melds are those that go furthest towards the contract."""
+        """Arrange the hand in the melds that go furthest towards the contract."""
         melds = melds_held(self.view)
         return self._hand_of(melds, cards_less(self.view.hand, chain(*melds)))
 

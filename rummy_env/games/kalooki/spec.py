@@ -1,4 +1,4 @@
-"""The parts of Jamaican kalooki."""
+"""This spec lists the parts of Jamaican kalooki."""
 
 import dataclasses
 
@@ -34,7 +34,7 @@ from rummy_env.games.kalooki51 import spec as kalooki51
 _EUROPEAN = dataclasses.replace(
     kalooki51.SPEC, title="European kalooki", presets=PRESETS, max_players={}
 )
-"""It is kalooki 51 with other numbers."""
+"""European kalooki is kalooki 51 with other numbers."""
 
 SPEC = GameSpec(
     title="Jamaican kalooki",

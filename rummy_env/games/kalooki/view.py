@@ -1,4 +1,4 @@
-"""Jamaican kalooki in words: the View's own facts, text moves and refusals."""
+"""Jamaican kalooki's View gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Sequence
 
@@ -32,21 +32,21 @@ class JamaicanView(TabledView):
 
     @property
     def deal(self) -> int:
-        """Its number in the table of contracts, from 1."""
+        """Return the deal's number in the table of contracts, from 1."""
         return int(self._play["deal"])
 
     @property
     def contract(self) -> tuple[int, int]:
-        """The threes and the fours that this deal needs."""
+        """Return how many threes and fours this deal needs."""
         return int(THREES[self.deal]), int(FOURS[self.deal])
 
     @property
     def calls(self) -> list[int]:
-        """Per seat, the calls granted in this deal."""
+        """Return how many calls each seat has been granted in this deal."""
         return self._per_seat(self._play["calls"])
 
     def action_name(self, action: int) -> str:
-        """An action as a text move. To take a card that was called is "refuse"."""
+        """Return an action as a text move. Taking a card that was called is "refuse"."""
         is_refusal = self.phase == "answer" and action == DRAW_DISCARD
         return "refuse" if is_refusal else super().action_name(action)
 

@@ -1,4 +1,4 @@
-"""The rules of Jamaican kalooki in a few lines."""
+"""These few lines tell a player the rules of Jamaican kalooki."""
 
 from rummy_env.display.rulebook import LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted, joined

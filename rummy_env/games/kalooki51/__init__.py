@@ -1,1 +1,1 @@
-"""Kalooki 51, whose engine plays European kalooki too. docs/kalooki51.md gives the rules."""
+"""docs/kalooki51.md gives the rules of kalooki 51, whose code plays European kalooki too."""

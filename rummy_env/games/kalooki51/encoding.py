@@ -1,4 +1,4 @@
-"""Kalooki 51's additions to the shared planes and features."""
+"""Kalooki 51 adds these planes and features to the shared ones."""
 
 from rummy_env.cards import NO_CARD
 from rummy_env.engine.encoding import Block, match_block, seat_at, squash
@@ -18,7 +18,7 @@ def plane_blocks(players: int) -> list[Block]:
         Block("points_due", "after the draw: what the opening still needs, squashed at 20"),
         match_block("voids", "void deals in a row / 2"),
         match_block("deals_done", "deals scored / num_deals, where that is set"),
-        match_block("to_limit", "per seat: total / the least that is out, at most 1", players),
+        match_block("to_limit", "per seat: total / the total that eliminates, at most 1", players),
     ]
 
 
@@ -36,7 +36,7 @@ def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
 
 @kernel
 def short_of_opening(view: Record, best: Record) -> int:
-    """An estimate: it leaves spare jokers out."""
+    """Estimate the points that an arrangement lacks for an opening, ignoring spare jokers."""
     points = 0 if view.public.play.opened[view.seat] else view.public.rules.opening_points
     for index in range(best.count):
         group = best.groups[index]

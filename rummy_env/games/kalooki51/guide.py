@@ -1,4 +1,4 @@
-"""Kalooki 51 and European kalooki for a person at the table."""
+"""This guide helps a person to play kalooki 51 or European kalooki."""
 
 from rummy_env.families.tabled.guide import TabledGuide
 

@@ -1,4 +1,4 @@
-"""A deal of kalooki 51: the cards, which moves are legal, what they do, and the score."""
+"""These kernels deal kalooki 51, say which moves are legal, make them, and score."""
 
 from rummy_env.cards import ACE, HIGH_ACE, NO_CARD, card_at
 from rummy_env.engine.match import is_dealt_in, mark_winners, seat_after, settle_knockout
@@ -42,7 +42,7 @@ def deal(state: Record) -> None:
 
 @kernel
 def upcard_rule(public: Record) -> int:
-    """The `DiscardDraw` in force for this turn."""
+    """Return the `DiscardDraw` in force for this turn."""
     hand = public.play
     # A position may be given turn 0 too, so the table must be as it was dealt.
     is_first_turn = hand.turn == 0 and hand.pile_size == 1 and hand.table.count == 0
@@ -53,7 +53,7 @@ def upcard_rule(public: Record) -> int:
 
 @kernel
 def _set_duties(public: Record, table: Record, takes_upcard: bool) -> None:
-    """Before the draw. The card drawn makes up for the one that must be left to discard."""
+    """Set the duties before the draw, whose card makes up for the one that must be discarded."""
     hand, rules = public.play, public.rules
     start_turn(table, hand.to_move, hand.hand_sizes[hand.to_move])
     if not hand.opened[hand.to_move]:

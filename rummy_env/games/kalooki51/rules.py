@@ -1,4 +1,4 @@
-"""The options and records of kalooki 51, and so of European kalooki."""
+"""This module declares the rules and records of kalooki 51, and so of European kalooki."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -57,39 +57,39 @@ class OpeningRules(Rules):
     """The defaults are kalooki 51's."""
 
     players: int = number(2, 2, MAX_PLAYERS)
-    """Seats; at most 4, except in European kalooki."""
+    """The game has this many seats: at most 4, except in European kalooki."""
     num_decks: int = number(2, 2, MAX_DECKS)
-    """Decks."""
+    """The pack has this many decks."""
     num_jokers: int = number(2, 0, MAX_JOKERS)
-    """Jokers in all."""
+    """The pack has this many jokers in all."""
     opening_points: int = number(51, 0, 150)
-    """What an opening needs."""
+    """An opening needs this many points."""
     opening_needs_pure_run: bool = switch(False)
-    """One of its melds is a run with no joker."""
+    """An opening must include a run with no joker."""
     ace_mode: str = choice(AceMode.HIGH_LOW)
     """`high` forbids A 2 3."""
     longest_run: int = number_from(14, (13, 14))
-    """14 has an ace at each end."""
+    """A run holds this many cards at most. A run of 14 has an ace at each end."""
     joker_penalty: int = number(25, 0, 100)
-    """For a joker in hand."""
+    """A joker left in hand costs this much."""
     max_jokers_per_meld: int | None = number(None, 1, 2, none=True)
-    """The most jokers in one meld."""
+    """A meld holds this many jokers at most."""
     discard_draw: str = choice(DiscardDraw.FREE)
-    """When the up-card may be taken."""
+    """This says when the up-card may be taken."""
     released_joker: str = choice(ReleasedJoker.USE_NOW)
-    """`keep` lets it stay in the hand."""
+    """A joker freed by a swap must be played in that turn, or with `keep` may stay in the hand."""
     unopened_penalty: int | None = number(None, 0, 1000, none=True)
-    """Replaces the hand's value for a seat that has not opened."""
+    """A seat that has not opened takes this penalty in place of its hand's value."""
     kalooki_multiplier: int = number(1, 1, 20)
-    """For the penalties of a kalooki."""
+    """A kalooki multiplies the penalties by this number."""
     elimination_score: int = number(150, 0, 10**6)
-    """A total above it is out."""
+    """A seat whose total is above this is eliminated."""
     num_deals: int | None = number(None, 1, MAX_TURN_CAP, none=True)
-    """The match is so many scored deals, with no elimination; at most `max_hands`."""
+    """A match is this many scored deals, with no elimination. It may not exceed `max_hands`."""
     max_turns: int = number(500, 1, MAX_TURN_CAP)
-    """Completing that turn makes the deal void."""
+    """The deal is void after this many turns."""
     stock_rebuilds: int | str = number(1, 0, 100, word="unlimited")
-    """How often in a deal the pile may become a new stock."""
+    """The pile may become a new stock this many times in a deal."""
     first_upcard_free: bool = switch(False)
     """In the deal's first turn the up-card may be taken, whatever `discard_draw`."""
     release_from_full_set: bool = switch(False)

@@ -1,4 +1,4 @@
-"""The scores of kalooki 51 and European kalooki in words."""
+"""This scorer explains the scores of kalooki 51 and European kalooki."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The parts of kalooki 51."""
+"""This spec lists the parts of kalooki 51."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring

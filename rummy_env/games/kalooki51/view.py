@@ -1,4 +1,4 @@
-"""Kalooki 51 in words: the View's own facts and refusals."""
+"""Kalooki 51's View gives its own facts and explains refusals."""
 
 from rummy_env.cards import RANKS
 from rummy_env.display.words import counted, joined
@@ -15,7 +15,7 @@ ACTIONS = (*SHARED_ACTIONS, *table_actions(SHAPES))
 
 @entry_point("rules")
 def _worth(is_run: bool, low: int, size: int) -> int:
-    """Of a meld, towards an opening."""
+    """Return what a meld counts towards an opening."""
     worth = 0
     for place in range(low, low + size):
         worth += worth_in_run(place) if is_run else worth_in_set(low)
@@ -33,7 +33,7 @@ class OpeningView(TabledView):
 
     @property
     def stakes(self) -> list[int]:
-        """Per seat, the units won less the units paid."""
+        """Return the stakes that each seat has won, less those it has paid."""
         return self._per_seat(self._public["match"]["stakes"])
 
     def _lacks_pure_run(self, melds: list[Meld]) -> bool:

@@ -1,4 +1,4 @@
-"""The rules of kalooki 51 in a few lines."""
+"""These few lines tell a player the rules of kalooki 51."""
 
 from rummy_env.display.rulebook import ACES, LAYING_OFF, NEW_STOCK, paragraphs
 from rummy_env.display.words import counted

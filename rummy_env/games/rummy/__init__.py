@@ -1,1 +1,1 @@
-"""Traditional rummy. docs/rummy.md gives the rules as played."""
+"""docs/rummy.md gives the rules of traditional rummy as played."""

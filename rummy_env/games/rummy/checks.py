@@ -1,4 +1,4 @@
-"""Checking and completing a State of rummy that was read from a file."""
+"""Check and complete a State of rummy that was read from a file."""
 
 from rummy_env.cards import CARDS, board_of
 from rummy_env.engine.checks import check_match, expect, require, within
@@ -23,7 +23,7 @@ def complete(states: Array, rules: RummyRules) -> None:
 
 
 def _complete_table(play: Record, rules: RummyRules) -> list[int]:
-    """Returns its cards."""
+    """Check the table, fill in its runs, and return its cards."""
     within("meld_count", play["meld_count"], 0, MAX_MELDS)
     within("melds_this_turn", play["melds_this_turn"], 0, play["meld_count"])
     ends = [(low, high) for low, high, _ in play["melds"][: play["meld_count"]].tolist()]

@@ -1,4 +1,4 @@
-"""Rummy's additions to the shared planes and features."""
+"""Rummy adds these planes and features to the shared ones."""
 
 from rummy_env.cards import DECK_SIZE, bit, index_of, same_rank
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash

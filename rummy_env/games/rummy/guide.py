@@ -1,4 +1,4 @@
-"""Rummy for a person at the table."""
+"""This guide helps a person to play rummy."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -64,7 +64,7 @@ class RummyGuide(LayoffGuide):
         return "meld with a borrowed card" if is_borrow else super()._verb_of(play)
 
     def _reason_to_add(self, cards: list[str], number: int) -> str:
-        """Two cards of a rank, on a run that has a third, are meant to borrow it."""
+        """Explain a refusal. Two cards of a rank, put on a run that has a third, mean a borrow."""
         meld = self._melds[number]
         for card in () if meld.is_set or len(cards) == 1 else meld.cards:
             if is_set(parse_cards([card, *cards])):

@@ -1,4 +1,4 @@
-"""A hand of rummy: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of rummy, say which moves are legal, and make them."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ from rummy_env.jit.intrinsics import each_bit, lowest_bit
 
 
 class Rights(NamedTuple):
-    """Which kinds of play a seat may make, if it has the cards."""
+    """A seat may make these kinds of play, if it has the cards."""
 
     meld: bool
     lay_off: bool
@@ -101,7 +101,7 @@ def legal(view: Record, mask: Array) -> None:
 
 @kernel
 def _nobody_can_play(public: Record) -> bool:
-    """Judged on all cards off the table, wherever they are, so that it gives nothing away."""
+    """Judge by all cards off the table, wherever they are, so that the answer leaks nothing."""
     play = public.play
     live = DECK & ~play.table_sets & ~play.table_runs
     can_meld = set_cards(live) | run_starts(live, table.melding_in_hand(public))
@@ -153,13 +153,13 @@ def _add_set(play: Record, cards: int) -> None:
 
 @kernel
 def named_card(action: int) -> int:
-    """The card by which a meld, lay-off or borrow is numbered."""
+    """Return the card by which a meld, lay-off or borrow is numbered."""
     return card_at((action - MELD_SET) % DECK_SIZE)
 
 
 @kernel
 def cards_played(action: int) -> int:
-    """The cards that a meld, lay-off or borrow takes from the hand."""
+    """Return the cards that a meld, lay-off or borrow takes from the hand."""
     card = named_card(action)
     if action < MELD_RUN:
         return set_without(card)

@@ -1,4 +1,4 @@
-"""A position of traditional rummy, from what the user wrote."""
+"""Check and set up a position of traditional rummy that a user wrote."""
 
 from collections.abc import Callable
 from typing import Any
@@ -60,7 +60,7 @@ def set_memory(states: Array, rules: RummyRules, position: Position) -> None:
 
 
 def _set_recycled(state: Record, rules: RummyRules, position: Position) -> int:
-    """Returns how often the stock has been rebuilt."""
+    """Set what is known of a rebuilt stock, and return how often it has been rebuilt."""
     hand = state["public"]["play"]
     stock = state["stock"][: hand["stock_size"]].tolist()
     rebuilds, recycled = rebuilt_stock(position, stock, (rules.stock_passes or MAX_TURN_CAP) - 1)

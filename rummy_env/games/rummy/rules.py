@@ -1,4 +1,4 @@
-"""Traditional rummy's options, presets, records and action numbers."""
+"""This module declares traditional rummy's rules, presets, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -75,11 +75,11 @@ class RummyRules(Rules):
     """The defaults are the preset `classic`."""
 
     players: int = number(2, 2, MAX_PLAYERS)
-    """Seats; at most 4 in `online`."""
+    """The game has this many seats: at most 4 in `online`."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
-    """Cards dealt; none is 10, 7, 7, 6, 6 for 2 to 6 players."""
+    """Each seat is dealt this many cards. None is 10, 7, 7, 6, 6 for 2 to 6 players."""
     max_melds_per_turn: int | str = number("unlimited", 1, 1, word="unlimited")
-    """New melds in a turn."""
+    """A turn may make this many new melds."""
     layoff_requires_meld: bool = switch(True)
     """Lay-offs need a meld of one's own first."""
     allow_borrow: bool = switch(False)
@@ -87,31 +87,31 @@ class RummyRules(Rules):
     borrow_counts_as_meld: bool = switch(False)
     """A borrow is a meld, not a lay-off."""
     rummy_multiplier: int = number(2, 1, 50)
-    """For going out with no earlier play."""
+    """Going out with no play in an earlier turn multiplies the score by this number."""
     ace_mode: str = choice(AceMode.LOW)
     """`high_low` allows Q K A, and `wrap` K A 2 too."""
     ace_value: int = number_from(1, (1, 11, 15))
-    """An ace's points."""
+    """An ace is worth this many points."""
     must_discard_last: bool = switch(False)
     """A play may not empty the hand."""
     allow_discard_taken: bool = switch(False)
     """The card just taken may be discarded."""
     stock_passes: int = number(2, 1, MAX_TURN_CAP)
-    """The hand ends when the stock has run out so often."""
+    """The hand ends when the stock has run out this many times."""
     recycle: str = choice(Recycle.SHUFFLE)
-    """How the pile becomes a new stock."""
+    """The pile becomes a new stock by being shuffled, or by being turned over."""
     detect_stalemate: bool = switch(True)
-    """End the hand when nobody could ever play again."""
+    """The hand ends when nobody could ever play again."""
     stalemate_scoring: str | None = choice(StalemateScoring.NONE)
-    """Who scores in a stalemate."""
+    """In a stalemate nobody scores, or a sole lowest hand does."""
     max_turns: int = number(500, 1, MAX_TURN_CAP)
-    """Completing that turn is a stalemate."""
+    """The hand is a stalemate after this many turns."""
     next_dealer: str = choice(NextDealer.WINNER_IF_TWO)
-    """The winner with two players, or always the next seat."""
+    """The winner deals next if there are two players, or the deal always passes to the left."""
     target_score: int = number(100, 1, 10**9)
-    """Ends a match."""
+    """A match ends at this score."""
     num_deals: int | None = number(None, 1, MAX_TURN_CAP, none=True)
-    """Ends a match after this many hands."""
+    """A match ends after this many hands instead."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

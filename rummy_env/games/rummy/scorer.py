@@ -1,4 +1,4 @@
-"""Rummy's hands in melds, and its scores in words."""
+"""This scorer arranges a rummy hand in melds, and explains its scores."""
 
 from collections.abc import Sequence
 
@@ -66,14 +66,14 @@ class RummyScorer(Scorer):
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         if seat != self._result["winner"]:
             return []
-        rivals = [rival for rival in range(len(names)) if rival != seat]
-        lines = [Line(self._held(rival, names), self._count(rival)) for rival in rivals]
+        opponents = [opponent for opponent in range(len(names)) if opponent != seat]
+        lines = [Line(self._held(opponent, names), self._count(opponent)) for opponent in opponents]
         if self._reason == End.RUMMY:
             times, held = self.rules.rummy_multiplier, sum(line.points for line in lines)
             lines.append(Line(f"Times {times} for a rummy", (times - 1) * held))
         elif not self._has_gone_out:
-            each = ", once for each rival" if len(rivals) > 1 else ""
-            lines.append(Line(f"Less own hand{each}", -self._count(seat) * len(rivals)))
+            each = ", once for each rival" if len(opponents) > 1 else ""
+            lines.append(Line(f"Less own hand{each}", -self._count(seat) * len(opponents)))
         return lines
 
     def _hand_goal(self) -> str:

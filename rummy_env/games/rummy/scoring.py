@@ -1,4 +1,4 @@
-"""What going out and stalemates score, and how a match ends."""
+"""These kernels score going out and stalemates, and decide when a match ends."""
 
 from rummy_env.cards import COURT_VALUE
 from rummy_env.engine.match import end_hand, seat_after
@@ -14,7 +14,7 @@ from rummy_env.jit import Record, kernel
 
 @kernel
 def _count_hands(state: Record) -> int:
-    """Show every hand and note its value. Returns their sum."""
+    """Show every hand, note its value, and return the sum."""
     public, total = state.public, 0
     show_hands(state)
     for seat in range(public.rules.players):
@@ -72,7 +72,7 @@ def next_dealer(public: Record) -> int:
 
 
 def worst_points(rules: RummyRules, is_match: bool) -> int:
-    # The winner collects from every rival, and a reward spreads that over as many seats.
+    # The winner collects from every opponent, and a reward spreads that over as many seats.
     hand = rules.hand_size * max(COURT_VALUE, rules.ace_value) * rules.rummy_multiplier
     if not is_match:
         return hand

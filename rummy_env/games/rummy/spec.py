@@ -1,4 +1,4 @@
-"""The parts of traditional rummy."""
+"""This spec lists the parts of traditional rummy."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.spec import GameSpec, Habits

@@ -1,4 +1,4 @@
-"""Rebuilding the stock from the pile, and what the players then know of it."""
+"""These kernels rebuild the stock from the pile, and note what the players then know of it."""
 
 from rummy_env.cards import DECK_SIZE, bit
 from rummy_env.engine.rng import shuffle
@@ -10,13 +10,13 @@ from rummy_env.jit.intrinsics import count_bits, each_bit
 
 @kernel
 def is_flipped(public: Record) -> bool:
-    """Whether everyone knows the order of the stock."""
+    """Return whether everyone knows the order of the stock."""
     return public.play.stocks_used > 0 and public.rules.recycle == Recycle.FLIP
 
 
 @kernel
 def recycle_pile(state: Record) -> None:
-    """All of the pile but its top becomes the stock, the oldest discard uppermost."""
+    """Make all of the pile but its top card the stock, with the oldest discard on top."""
     public = state.public
     play = public.play
     size = play.pile_size - 1
@@ -55,14 +55,14 @@ def note_shown(play: Record, seat: int, cards: int) -> None:
 
 @kernel
 def drawable_cards(view: Record) -> int:
-    """The cards that may be in the stock."""
+    """Return the cards that may be in the stock."""
     unseen = piles.unseen_cards(view)
     return unseen & view.public.play.recycled if view.public.play.stocks_used else unseen
 
 
 @kernel
 def may_hold(view: Record, seat: int) -> int:
-    """The cards that another seat may hold."""
+    """Return the cards that another seat may hold."""
     play, unseen = view.public.play, piles.unseen_cards(view)
     return play.known[seat] | (unseen if play.recycled_held[seat] else unseen & ~play.recycled)
 

@@ -1,4 +1,4 @@
-"""The melds on the table: what fits them, and how they grow and shrink."""
+"""These kernels say what fits the melds on the table, and make them grow and shrink."""
 
 from rummy_env.cards import (
     ACE,
@@ -27,7 +27,7 @@ def card_below(card: int) -> int:
 
 @kernel
 def run_from(card: int) -> int:
-    """The three cards of the run that starts with `card`."""
+    """Return the three cards of the run that starts with `card`."""
     return bit(card) | bit(card_above(card)) | bit(card_above(card_above(card)))
 
 
@@ -50,7 +50,7 @@ def melding_in_hand(public: Record) -> Melding:
 
 @kernel
 def melding_with_table(public: Record) -> Melding:
-    """For judging a hand. Under `high_low` it may count one ace at both ends of its suit."""
+    """Return a melding to judge hands by. Under `high_low` it may count an ace at both ends."""
     plain, play = melding_in_hand(public), public.play
     return melding_of(plain.after_king, plain.ace_value, play.table_runs, fits_sets(play))
 
@@ -90,7 +90,7 @@ def add_meld(play: Record, low: int, high: int) -> None:
 
 @kernel
 def move_run_end(play: Record, is_high: bool, old: int, new: int) -> bool:
-    """Returns whether a run had that end."""
+    """Move the end of a run, and return whether any run had that end."""
     for index in range(play.meld_count):
         meld = play.melds[index]
         if meld.low != meld.high and (meld.high if is_high else meld.low) == old:

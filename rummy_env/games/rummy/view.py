@@ -1,4 +1,4 @@
-"""Rummy in words: the View's own facts, text moves and refusals."""
+"""Rummy's View gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Iterator
 
@@ -60,7 +60,7 @@ _LIMITS = {
 
 
 def _others_of_rank(card: int) -> list[int]:
-    """The other three, from the next suit round."""
+    """Return the other three, from the next suit round."""
     return [(card + SUIT_BITS * step) % (SUIT_BITS * SUIT_COUNT) for step in range(1, SUIT_COUNT)]
 
 
@@ -92,7 +92,7 @@ def is_set(cards: list[int]) -> bool:
 
 
 def as_meld(cards: list[int], ace_mode: str) -> list[int]:
-    """A set as given, or a run in order. Thirteen cards start as written, or else at the ace."""
+    """Return a set as given, or a run in order. A run of 13 starts as written, or at the ace."""
     if len(cards) >= MELD_SIZE and len(set(cards)) == len(cards):
         if is_set(cards):
             return cards
@@ -107,7 +107,7 @@ def as_meld(cards: list[int], ace_mode: str) -> list[int]:
 
 
 def melds_on(play: Record) -> list[tuple[int, list[int]]]:
-    """(owner, cards) for each meld."""
+    """Return (owner, cards) for each meld."""
     melds, in_sets = [], int(play["table_sets"])
     for low, high, owner in play["melds"][: play["meld_count"]].tolist():
         if low == high:
@@ -126,21 +126,21 @@ class RummyView(OneDeckView):
 
     @property
     def table(self) -> list[tuple[int, list[str]]]:
-        """(owner, cards) for each meld, oldest first. Runs go from low to high."""
+        """Return (owner, cards) for each meld, oldest first. Runs go from low to high."""
         return [(owner, [NAMES[card] for card in cards]) for owner, cards in self._melds()]
 
     @property
     def has_melded(self) -> list[bool]:
-        """Per seat, whether it has a meld of its own."""
+        """Return, for each seat, whether it has a meld of its own."""
         return self._per_seat(self._play["has_melded"] != 0)
 
     @property
     def recycled(self) -> list[str]:
-        """Cards that went into the rebuilt stock and have not been seen since."""
+        """Return the cards that went into the rebuilt stock and have not been seen since."""
         return names_in(self._play["recycled"])
 
     def _layoffs(self, card: int, meld: list[int]) -> list[int]:
-        """The actions that would put a card on a meld, whether or not the rules allow them."""
+        """Return the actions that would put a card on a meld, whether legal or not."""
         if is_set(meld):
             fits = {LAY_ON_SET: is_set([card, *meld])}
         else:
@@ -152,7 +152,7 @@ class RummyView(OneDeckView):
         return sorted(actions, key=lambda action: not self._masks.item(action))
 
     def action_name(self, action: int) -> str:
-        """An action as a text move. A lay-off names its meld by its number in `table`."""
+        """Return an action as a text move. A lay-off names its meld by its number in `table`."""
         name = super().action_name(action)
         if LAY_ON_SET <= action < BORROW:
             card = CARDS[(action - LAY_ON_SET) % DECK_SIZE]

@@ -1,4 +1,4 @@
-"""The rules of traditional rummy in a few lines."""
+"""These few lines tell a player the rules of traditional rummy."""
 
 from rummy_env.display.rulebook import ACES, LAYING_OFF, a_discard, paragraphs, race_to
 from rummy_env.display.words import counted

@@ -1,1 +1,1 @@
-"""500 rummy. docs/rummy500.md gives the rules as played."""
+"""docs/rummy500.md gives the rules of 500 rummy as played."""

@@ -1,4 +1,4 @@
-"""Checking and completing a State of 500 that was read from a file."""
+"""Check and complete a State of 500 that was read from a file."""
 
 from collections import Counter
 
@@ -22,7 +22,7 @@ def complete(states: Array, rules: Rummy500Rules) -> None:
 
 
 def _check_laid_jokers(play: Record) -> None:
-    """A swap searches them until it finds its own."""
+    """Check `laid_jokers` against the table, since a swap searches it until it finds its joker."""
     within("laid_count", play["laid_count"], 0, len(play["laid_jokers"]))
     melds = melds_on(play["table"])
     runs = {number for number, meld in enumerate(melds) if meld.kind == "run"}

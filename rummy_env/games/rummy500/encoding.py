@@ -1,4 +1,4 @@
-"""500's additions to the shared planes and features."""
+"""500 adds these planes and features to the shared ones."""
 
 import numpy as np
 
@@ -23,12 +23,12 @@ from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit, local_record
 
 _MAX_ROWS = 18
-"""A hand swollen by the pile may have more, which a network then cannot tell apart."""
+"""A hand swollen by the pile may have more cards, which a network then cannot tell apart."""
 
 MAX_DIGS_WEIGHED = 8
 
 DIG = np.dtype([(name, "i2") for name in ("action", "card", "depth", "gain", "burden")], align=True)
-"""A draw from the pile, the points that it adds to what could be tabled, and to what could not."""
+"""A dig draws from the pile. It adds `gain` to the meldable points, and `burden` to the others."""
 
 new_digs = local_record(np.dtype([("count", "i8"), ("all", DIG, (MAX_CARDS,))], align=True))
 
@@ -45,7 +45,7 @@ def plane_blocks(players: int) -> list[Block]:
 FEATURE_BLOCKS = [
     *tabled.FEATURE_BLOCKS,
     plane("diggable", "I may draw down to it; only the eight nearest the top are marked"),
-    plane("dig_gain", "what that adds to the points I could table, squashed at 20"),
+    plane("dig_gain", "what that adds to the points I could meld, squashed at 20"),
     plane("dig_burden", "what it adds to the points I could not, squashed at 20"),
     plane("dig_relief", "what it takes from them, squashed at 20"),
 ]
@@ -73,7 +73,7 @@ def weigh_digs(view: Record, digs: Record) -> None:
 
 @routine
 def _weigh_digs(view: Record, before: int, with_upcard: int, digs: Record) -> None:
-    """Given the hand's cost as it is, and with the top of the pile."""
+    """List the digs, given the hand's cost as it is and with the top of the pile."""
     hand, bag, draws = view.public.play, bag_of(view.hand), new_draws()
     list_draws(view, draws.actions)
     taken = digs.count = 0
@@ -120,7 +120,7 @@ def features(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def insights(view: Record, at: Record, out: Array) -> None:
-    """A discard may make the whole pile worth taking."""
+    """Add what the pile holds, since a discard may make all of it worth taking."""
     hand, rules = view.public.play, view.public.play.meld_rules
     shared_insights.encode(view, at, out)
     cards, pile = cards_in_question(view).once, bag_of(hand.in_pile)

@@ -1,4 +1,4 @@
-"""500 for a person at the table."""
+"""This guide helps a person to play 500."""
 
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
@@ -21,7 +21,7 @@ class Rummy500Guide(TabledGuide):
         return [*ways, "end the hand (the stock is empty)"] if "stop" in self._kinds else ways
 
     def _dig(self, card: str, copy: str = "1") -> tuple[int, str]:
-        """Where in the pile a dig stops, and words for what it takes."""
+        """Return where in the pile a dig stops, and words for what it takes."""
         pile = self.view.discard_pile
         index = [at for at, name in enumerate(pile) if name == card][-int(copy)]
         return index, f"{len(pile) - index} cards down to {card_sign(card)}"

@@ -1,4 +1,4 @@
-"""A hand of 500: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of 500, say which moves are legal, and make them."""
 
 import numpy as np
 
@@ -71,7 +71,7 @@ def deal(state: Record) -> None:
 
 @kernel
 def _set_duties(public: Record, table: Record, depth: int) -> None:
-    """For a draw of so many cards from the pile, before it is made; 0 is a draw from the stock."""
+    """Set the duties before a draw of `depth` cards from the pile. A depth of 0 is the stock."""
     hand, rules = public.play, public.rules
     held = hand.hand_sizes[hand.to_move] + max(depth, 1)
     start_turn(table, hand.to_move, held - rules.must_discard_last)
@@ -97,8 +97,8 @@ def dig_action(card: int, copies_above: int) -> int:
 
 @kernel
 def _within_reach(table: Record) -> tuple[int, int]:
-    """The cards that fit a meld on the table, or would after one more; and those that could free a
-    joker. To lay off any other takes two cards of the hand, with which it makes a meld anyway."""
+    """Return the cards that fit a meld now or after one more, and those that could free a joker. To
+    lay off any other takes two cards of the hand, with which it makes a meld anyway."""
     sets, high, low, stood_for = fitting_cards(table)
     ends = row_of(high | low, table.rules)
     near_table = sets | cards_of(ends | ends << 1 | ends >> 1)
@@ -107,7 +107,7 @@ def _within_reach(table: Record) -> tuple[int, int]:
 
 @kernel
 def _is_hopeless(table: Record, bag: Bag, near_table: int, frees_joker: int) -> bool:
-    """A quick sign that the owed card cannot be tabled, as most of a pile cannot."""
+    """Test quickly whether the owed card cannot be tabled, as most cards of a pile cannot."""
     if table.owed == NO_CARD or table.owed == JOKER or bag.once & frees_joker:
         return False
     return not holds(near_table | meldable(bag, table.rules), table.owed)

@@ -1,4 +1,4 @@
-"""A position of 500, from what the user wrote."""
+"""Check and set up a position of 500 that a user wrote."""
 
 from collections.abc import Callable
 from typing import Any

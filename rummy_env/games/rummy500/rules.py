@@ -1,4 +1,4 @@
-"""500 rummy's options, records and action numbers."""
+"""This module declares 500 rummy's rules, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -61,21 +61,22 @@ class EmptyStock(IntEnum):
 @dataclass(frozen=True)
 class Rummy500Rules(Rules):
     players: int = number(2, 2, MAX_PLAYERS)
-    """Seats."""
+    """The game has this many seats."""
     hand_size: int = number(None, 1, DECK_SIZE, none=True)
-    """Cards dealt; none is 13 for two players, else 7; an up-card and a stock must remain."""
+    """Each seat is dealt this many cards, leaving an up-card and a stock. None is 13 for two
+    players, or else 7."""
     jokers_per_deck: int = number(2, 0, 2)
-    """Jokers in each deck."""
+    """Each deck has this many printed jokers."""
     card_values: str = choice(CardValues.FACE)
     """`simple` makes 2 to 9 worth 5."""
     low_ace_value: int = number(None, 1, HIGH_VALUE, none=True)
-    """1, 5 or 15 only; none is 1, or 5 with `simple`."""
+    """An ace low in a run is worth 1, 5 or 15. None is 1, or 5 with `simple`."""
     ace_mode: str = choice(AceMode.HIGH_LOW)
     """`wrap` allows K A 2, with the ace worth 15."""
     top_discard_must_meld: bool = switch(False)
-    """A taken up-card must be tabled, as a dug card must."""
+    """A taken up-card must go on the table, as a dig's deepest card must."""
     deep_card_use: str = choice(DeepCardUse.MELD_OR_LAYOFF)
-    """How a dig's deepest card may be tabled."""
+    """A dig's deepest card may be melded or laid off, or must go in a new meld."""
     layoff_requires_meld: bool = switch(False)
     """Lay-offs need a meld of one's own first."""
     must_discard_last: bool = switch(False)
@@ -83,12 +84,12 @@ class Rummy500Rules(Rules):
     joker_swap: bool = switch(False)
     """A table joker may be taken into the hand for the card it stands for."""
     target_score: int = number(500, 1, 10**9)
-    """Ends a match."""
+    """A match ends at this score."""
     max_turns: int = number(500, 1, MAX_TURN_CAP)
-    """Completing that turn ends the hand."""
+    """The hand ends after this many turns."""
     empty_stock: str = choice(EmptyStock.MUST_MELD)
-    """The up-card must then be tabled; or is as free as before; or the turn that empties the stock
-    is the last."""
+    """With the stock empty, a taken up-card must go on the table; or is as free as before; or the
+    turn that empties the stock is the last."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,7 +108,7 @@ class Rummy500Rules(Rules):
 
 
 LAID_JOKER = np.dtype([("meld", "i1"), fields.card("card"), fields.seat("seat")], align=True)
-"""A joker on the table, the card that it stands for, and who is credited with it."""
+"""This records a joker on the table, the card that it stands for, and the seat credited with it."""
 
 DTYPES = packs_dtypes(
     Rummy500Rules,

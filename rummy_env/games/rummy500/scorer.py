@@ -1,4 +1,4 @@
-"""500's scores in words."""
+"""This scorer explains the scores of 500."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What tabled cards earn in 500, and what a hand scores."""
+"""These kernels credit the cards put on the table, and score a hand of 500."""
 
 from rummy_env.cards import ACE, MELD_SIZE, holds, rank_of, suit_of
 from rummy_env.engine.match import end_hand, settle_race
@@ -14,13 +14,13 @@ from rummy_env.jit.intrinsics import clear_record, copy_record, count_bits
 
 @kernel
 def _value_at(public: Record, place: int) -> int:
-    """Of a natural card in a run."""
+    """Return the value of the natural card at a place in a run."""
     return public.rules.low_ace_value if place == ACE else public.play.values.of[card_in(0, place)]
 
 
 @kernel
 def points_of(public: Record, play: Record) -> int:
-    """What the cards of a play are worth, before it is made."""
+    """Return what the cards of a play are worth, before it is made."""
     meld, points = public.play.table.melds[play.meld], HIGH_VALUE * play.wilds
     if play.kind == PlayKind.RUN:
         for at in range(MELD_SIZE):
@@ -36,7 +36,7 @@ def points_of(public: Record, play: Record) -> int:
 
 @kernel
 def _forget_joker(hand: Record, play: Record) -> int:
-    """Returns the seat that laid the joker which a swap takes."""
+    """Drop the record of the joker that a swap takes, and return the seat that laid it."""
     index = 0
     while hand.laid_jokers[index].meld != play.meld or (
         play.kind == PlayKind.SWAP_IN_RUN and hand.laid_jokers[index].card != play.card
@@ -86,5 +86,5 @@ def settle_match(public: Record) -> bool:
 
 
 def worst_points(rules: Rummy500Rules, is_match: bool) -> int:
-    # A card counts against a seat at most once: in its hand, or on a rival's table.
+    # A card counts against a seat at most once: in its hand, or on an opponent's table.
     return rules._card_count * HIGH_VALUE * (rules.max_hands if is_match else 1)

@@ -1,4 +1,4 @@
-"""The parts of 500."""
+"""This spec lists the parts of 500."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left

@@ -1,4 +1,4 @@
-"""500 in words: the View's own facts, text moves and refusals."""
+"""The View of 500 gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ class Rummy500View(TabledView):
 
     @property
     def tabled(self) -> list[int]:
-        """Per seat, the points of the cards it has put on the table."""
+        """Return the points of the cards that each seat has put on the table."""
         return self._per_seat(self._play["tabled"])
 
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:

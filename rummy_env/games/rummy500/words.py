@@ -1,4 +1,4 @@
-"""The rules of 500 in a few lines."""
+"""These few lines tell a player the rules of 500."""
 
 from rummy_env.display.rulebook import ACES, LAYING_OFF, paragraphs, race_to
 from rummy_env.display.words import counted

@@ -1,1 +1,1 @@
-"""Three thirteen. docs/three_thirteen.md gives the rules as played."""
+"""docs/three_thirteen.md gives the rules of three thirteen as played."""

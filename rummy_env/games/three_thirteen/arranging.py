@@ -1,4 +1,4 @@
-"""A hand of three thirteen in the melds and lay-offs that leave its least penalty."""
+"""People see a hand of three thirteen in the melds and lay-offs that leave its minimum penalty."""
 
 from collections.abc import Collection, Iterator
 from itertools import chain, count, product
@@ -20,7 +20,7 @@ from rummy_env.jit import Array, Record, entry_point
 
 @entry_point("display")
 def _solve(views: Array, found: Array) -> int:
-    """Find the best melds of the hand by itself. Returns its penalty after any lay-offs."""
+    """Find the best melds of the hand by itself, and return its penalty after any lay-offs."""
     view, bag, best = views[0], bag_of(views[0].hand), found[0]
     appraise(view, bag, 0, best)
     penalty = best.cost
@@ -31,7 +31,7 @@ def _solve(views: Array, found: Array) -> int:
 
 @entry_point("display")
 def _lay_off(views: Array, card: int, index: int) -> bool:
-    """Put a card in the index-th of its places on the table. Returns whether it has so many."""
+    """Put a card in its place number `index` on the table, and return whether that place exists."""
     public, plays = views[0].public, new_plays()
     plays.count = 0
     list_layoffs(public.play.table, with_card(Bag(0, 0, 0, 0, 0), card), plays)
@@ -51,7 +51,7 @@ def _best_melds(views: Array) -> tuple[int, Record]:
 
 
 def _lay_offs(views: Array, hand: list[str], wilds: Collection[str]) -> Iterator[tuple[str, Array]]:
-    """Each card that could be laid off, with the view after it."""
+    """Yield each card that could be laid off, with the view after it."""
     for name in dict.fromkeys(hand):
         card = parse_card(name)
         for stands_as in dict.fromkeys([card, JOKER if name in wilds else card]):
@@ -64,7 +64,7 @@ def _lay_offs(views: Array, hand: list[str], wilds: Collection[str]) -> Iterator
 
 
 def _parse_meld(meld: list[str], wilds: Collection[str], play: Record) -> ParsedMeld:
-    """A wild card in its own place stands as itself. Cards that could be either are a set."""
+    """Parse a meld, preferring a set. A wild card in its own place stands as itself."""
     ranks = {card[0] for card in meld if card not in wilds} or {RANKS[play["wild_rank"]]}
     if len(meld) >= MELD_SIZE and len(ranks) == 1:
         cards = parse_cards([card if card[0] in ranks else "Jk" for card in meld])
@@ -105,7 +105,7 @@ def arrange_hand(
     wilds: Collection[str],
     against: list[list[str]] | None = None,
 ) -> tuple[list[list[str]], list[str], list[tuple[str, list[str]]]]:
-    """The melds, the loose cards, and each card laid off with the meld that it makes.
+    """Return the melds, the loose cards, and each card laid off with the meld that it makes.
 
     The engine keeps no list of its lay-offs, so each is found as one that loses nothing.
     """

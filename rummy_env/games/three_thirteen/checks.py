@@ -1,4 +1,4 @@
-"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+"""These functions check a State that comes from a file, and a move that a Follower is told."""
 
 from collections.abc import Callable
 
@@ -45,6 +45,6 @@ def complete(states: Array, rules: ThreeThirteenRules) -> None:
 
 
 def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
-    """Where going out is automatic, any discard may do it."""
+    """Return whether an action might go out. Where going out is automatic, any discard may."""
     goes_out = (DISCARD <= action < GO_OUT) if view.setup.rules.auto_go_out else action >= GO_OUT
     return goes_out and view.first_out is None and might_discard(view, action)

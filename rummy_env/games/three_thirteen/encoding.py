@@ -1,4 +1,4 @@
-"""Three thirteen's additions to the shared planes."""
+"""Three thirteen adds these planes to the shared ones."""
 
 from rummy_env.engine.encoding import Block, plane, seat_at
 from rummy_env.families.packs import encoding as shared

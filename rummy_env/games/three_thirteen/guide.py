@@ -1,4 +1,4 @@
-"""Three thirteen for a person at the table."""
+"""This guide helps a person to play three thirteen."""
 
 from rummy_env.cards import SUITS
 from rummy_env.core.view import View

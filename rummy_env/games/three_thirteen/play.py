@@ -1,4 +1,4 @@
-"""A round of three thirteen: the deal, which moves are legal, and what they do."""
+"""These kernels deal a round of three thirteen, say which moves are legal, and make them."""
 
 from rummy_env.cards import (
     ACE,
@@ -98,7 +98,7 @@ def goes_out(state: Record, round: int, counts: Array) -> bool:
 
 @entry_point("rules")
 def put_mover_out(states: Array) -> bool:
-    """For a position. Returns False, and changes nothing, unless the hand is complete."""
+    """Put a position's mover out if its hand is complete, and return whether it was."""
     state = states[0]
     hand = bag_of(state.hands[state.public.play.to_move])
     can_go_out = is_complete(state.public, hand, new_arrangement())
@@ -155,7 +155,7 @@ def apply(state: Record, action: int) -> None:
 
 @kernel
 def determinize(view: Record, state: Record) -> None:
-    """Where going out is automatic, a hand that was kept after a discard is not complete."""
+    """Sample a world. Where going out is automatic, no hand kept after a discard is complete."""
     public, hand = view.public, view.public.play
     for _ in range(_MAX_WORLDS_TRIED):
         worlds.determinize(view, state)

@@ -1,4 +1,4 @@
-"""A position of three thirteen, from what the user wrote."""
+"""Check and set up a position of three thirteen that a user wrote."""
 
 from rummy_env.core.positions import set_hands_played
 from rummy_env.engine.checks import require
@@ -48,7 +48,7 @@ def set_memory(states: Array, rules: ThreeThirteenRules, position: Position) -> 
 
 
 def _put_out(states: Array, seat: int) -> bool:
-    """Returns whether its hand allows that."""
+    """Put a seat out if its hand is complete, and return whether it was."""
     hand = states[0]["public"]["play"]
     mover, hand["to_move"] = hand["to_move"], seat
     is_out = play.put_mover_out(states)

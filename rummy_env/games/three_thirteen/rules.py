@@ -1,4 +1,4 @@
-"""Three thirteen's options, records and action numbers."""
+"""This module declares three thirteen's rules, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -23,7 +23,7 @@ from rummy_env.families.tabled.table import table_dtype
 MAX_PLAYERS = 6
 ROUNDS = 11
 EXTRA_CARDS = 2
-"""A round deals so many cards more than its number."""
+"""A round deals this many cards more than its number."""
 
 LONGEST_HAND = ROUNDS + EXTRA_CARDS
 JOKER_VALUE = 20
@@ -55,25 +55,26 @@ class CourtValues(IntEnum):
 @dataclass(frozen=True)
 class ThreeThirteenRules(Rules):
     players: int = number(2, 2, MAX_PLAYERS)
-    """Seats."""
+    """The game has this many seats."""
     num_decks: int = number(None, 1, 3, none=True)
-    """None is one for every two players, rounded up; round 11 must leave a stock of 10."""
+    """The pack has this many decks, and round 11 must leave a stock of 10. None is one for every
+    two players, rounded up."""
     jokers_per_deck: int = number(0, 0, 2)
-    """Wild in every round."""
+    """Each deck has this many jokers, which are wild in every round."""
     first_round: int = number(1, 1, ROUNDS)
-    """The first round played."""
+    """Play starts with this round."""
     last_round: int = number(ROUNDS, 1, ROUNDS)
-    """The last round played."""
+    """Play ends with this round."""
     ace_mode: str = choice(AceMode.LOW)
     """`high_low` allows Q K A too."""
     ace_value: int = number_from(1, (1, 15))
-    """An ace's penalty."""
+    """An ace outside melds costs this much."""
     court_values: str = choice(CourtValues.TEN)
     """`rank` makes J, Q and K 11, 12 and 13."""
     wild_penalty: int | str = number("face", 0, 100, word="face")
-    """For any wild outside melds, jokers too."""
+    """Any wild card outside melds, jokers too, costs this much."""
     max_wilds_per_meld: int | None = number(None, 0, LONGEST_HAND, none=True)
-    """A card that stands as itself is not counted."""
+    """A meld holds this many wild cards at most. A card that stands as itself is not counted."""
     all_wild_melds: bool = switch(True)
     """If false, a meld needs a card that is not wild, or is a plain set of the wild rank."""
     allow_discard_taken: bool = switch(True)
@@ -83,7 +84,7 @@ class ThreeThirteenRules(Rules):
     final_layoff: bool = switch(False)
     """Cards that extend the melds of the first player out cost nothing."""
     max_turns: int = number(300, 1, MAX_TURN_CAP)
-    """Completing that turn with nobody out ends the round."""
+    """If nobody is out, the round ends after this many turns."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -98,7 +99,7 @@ class ThreeThirteenRules(Rules):
 
 
 def hand_sizes(rules: ThreeThirteenRules) -> range:
-    """Of each round."""
+    """Return the hand size of each round."""
     return range(rules.first_round + EXTRA_CARDS, rules.last_round + EXTRA_CARDS + 1)
 
 

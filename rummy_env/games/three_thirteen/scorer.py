@@ -1,4 +1,4 @@
-"""Three thirteen's hands in melds, and its penalties in words."""
+"""This scorer arranges a hand of three thirteen in melds, and explains its penalties."""
 
 from collections.abc import Collection, Sequence
 

@@ -1,4 +1,4 @@
-"""The least penalty that a hand allows in three thirteen, and the melds of a player who is out."""
+"""These kernels find a hand's minimum penalty, and lay out the melds of a player who goes out."""
 
 from rummy_env.cards import ACES, JOKER, MELD_SIZE, bit, holds, rank_of, suit_of
 from rummy_env.engine.match import end_hand, mark_winners
@@ -48,7 +48,7 @@ def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record)
 
 @kernel
 def arrange(public: Record, bag: Bag, bound: int, lays_off: bool, best: Record) -> None:
-    """Leaves `best.cost` at `bound` unless some arrangement costs less."""
+    """Arrange a hand. `best.cost` stays at `bound` unless some arrangement costs less."""
     solver.start(best, public.play, bound)
     _arrange_from_start(public, bag, lays_off, best)
 
@@ -82,7 +82,7 @@ def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) 
 
 @kernel
 def is_complete(public: Record, bag: Bag, best: Record) -> bool:
-    """Whether all the cards are in melds."""
+    """Return whether all the cards are in melds."""
     arrange(public, bag, _ALL_MELDED, False, best)
     return best.cost == 0
 
@@ -102,7 +102,7 @@ def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
 
 @kernel
 def _show_group(meld: Record, group: Record, wilds: int, rules: Record) -> None:
-    """Spare wilds go at a run's high end, as far as they can."""
+    """Write a group as a table meld. Spare wilds go at a run's high end, as far as they can."""
     meld.is_run, meld.size, meld.wilds = group.is_run, group.count + wilds, wilds
     if group.is_run:
         meld.suit, meld.low = suit_of(group.card), min(group.low, rules.highest + 1 - meld.size)
@@ -117,7 +117,7 @@ def _show_group(meld: Record, group: Record, wilds: int, rules: Record) -> None:
 
 @routine
 def go_out(state: Record) -> None:
-    """The mover shows a complete hand. Wilds that no meld has room for make sets of their rank."""
+    """Show the mover's complete hand. Wilds that no meld has room for make sets of their rank."""
     public, hand, best = state.public, state.public.play, new_arrangement()
     table, spare, room = hand.table, hand.hand_sizes[hand.to_move], 0
     hand.first_out = hand.to_move

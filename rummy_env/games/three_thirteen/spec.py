@@ -1,4 +1,4 @@
-"""The parts of three thirteen."""
+"""This spec lists the parts of three thirteen."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left

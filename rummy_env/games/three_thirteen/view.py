@@ -1,4 +1,4 @@
-"""Three thirteen in words: the View's own facts, text moves and refusals."""
+"""Three thirteen's View gives its own facts, reads text moves and explains refusals."""
 
 from collections.abc import Sequence
 
@@ -17,27 +17,27 @@ class ThreeThirteenView(PacksView):
 
     @property
     def round(self) -> int:
-        """From 1, which deals three cards, to 11."""
+        """Return the round, from 1, which deals three cards, to 11."""
         return int(self._public["match"]["round"])
 
     @property
     def wild_rank(self) -> str:
-        """This round's wild rank, such as "3"."""
+        """Return this round's wild rank, such as "3"."""
         return RANKS[self._play["wild_rank"]]
 
     @property
     def first_out(self) -> int | None:
-        """The seat that went out first in this round, if one has."""
+        """Return the seat that went out first in this round, if one has."""
         seat = int(self._play["first_out"])
         return None if seat == NOBODY else seat
 
     @property
     def melds(self) -> list[Meld]:
-        """Those of the first player out. A card that stands for another shows as a joker."""
+        """Return the melds of the first player out. A card used as a wild shows as a joker."""
         return melds_on(self._play["table"])
 
     def _melds_as_laid(self) -> list[list[str]]:
-        """`melds`, with each wild card by its own name."""
+        """Return `melds`, with each wild card by its own name."""
         melds, seat = [meld.cards for meld in self.melds], self.first_out
         naturals = (card for meld in melds for card in meld if card != "Jk")
         wilds = iter([] if seat is None else cards_less(self.known[seat], naturals))

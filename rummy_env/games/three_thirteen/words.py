@@ -1,4 +1,4 @@
-"""The rules of three thirteen in a few lines."""
+"""These few lines tell a player the rules of three thirteen."""
 
 from rummy_env.display.rulebook import ACES, NEW_STOCK, a_discard, paragraphs
 from rummy_env.display.words import counted, joined
