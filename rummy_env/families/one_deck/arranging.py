@@ -14,8 +14,8 @@ from rummy_env.cards import (
     TWOS,
     names_in,
 )
-from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand
+from rummy_env.display.words import by_rank
 from rummy_env.families.one_deck.melds import (
     Melding,
     contested_cards,

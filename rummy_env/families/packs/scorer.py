@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from rummy_env.cards import HIGH_ACE
-from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Scorer
+from rummy_env.display.words import by_rank
 from rummy_env.families.packs.view import parse_card
 
 

@@ -4,8 +4,8 @@ from itertools import chain
 
 from rummy_env.cards import ACES, MELD_SIZE, RANK_COUNT, SUIT_BITS, board_of, names_in, parse_cards
 from rummy_env.core.view import View
-from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand
+from rummy_env.display.words import by_rank
 from rummy_env.errors import InvalidInput
 from rummy_env.families.one_deck.arranging import arrange_hand, runs_in
 from rummy_env.families.one_deck.melds import PLAIN, Melding, set_cards

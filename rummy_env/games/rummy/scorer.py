@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from rummy_env.cards import parse_card
-from rummy_env.display.order import by_rank
 from rummy_env.display.scorer import Hand, Line, Scorer
-from rummy_env.display.words import counted
+from rummy_env.display.words import by_rank, counted
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.one_deck.arranging import arrange_hand
 from rummy_env.families.one_deck.melds import Melding, value_of

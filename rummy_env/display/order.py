@@ -1,1 +1,0 @@
-from rummy_env.display.words import by_rank  # noqa: F401
