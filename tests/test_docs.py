@@ -24,7 +24,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 
-# RLlib needs a Ray, so its example runs in tests/arena/test_ray.py.
+# RLlib needs a Ray, so its example runs in tests/arena/test_parallel.py.
 EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem != "rllib_ppo"]
 QUICK_EXAMPLES = {"flat_monte_carlo", "language_model", "own_agent", "real_cards"}
 PAGES_THAT_TRAIN = {"ecosystem", "own-training", "tutorial"}
