@@ -1,8 +1,8 @@
-"""What each part of the training recipe is worth in self-play at gin, three seeds a row.
+"""Measure what each part of the training algorithm contributes, in self-play at gin.
 
 python benchmarks/ablation.py [STEPS]
 
-Finished runs are kept in runs/ablation-STEPS.json, so that it goes on after a stop.
+Each row has three seeds. Results are saved in runs/ablation-STEPS.json, so the script can resume.
 """
 
 import json
@@ -14,26 +14,26 @@ from typing import Any
 
 import agents
 
-IDEAS = Path(__file__).parents[1] / "examples" / "guess_the_hand.py"
-SEEDS, MATCHES, RIVALS = range(3), 1500, ("ppo:version=1", "greedy", "patient")
+EXAMPLE = Path(__file__).parents[1] / "examples" / "guess_the_hand.py"
+SEEDS, MATCHES, OPPONENTS = range(3), 1500, ("ppo:version=1", "greedy", "patient")
 BASE: dict[str, Any] = {"opponent": "self", "episode": "match", "reward": "win"}
 ROWS: dict[str, dict[str, Any]] = {
     "the defaults": {},
     "the defaults, for 1.5 times the steps": {"steps": 1.5},
-    "a critic that sees the opponent's hand": {"critic": f"{IDEAS}:SeesAll"},
-    "guessing the opponent's hand as a side task": {
-        "policy": f"{IDEAS}:Guesser",
-        "loss": f"{IDEAS}:guessing",
+    "a critic that sees the opponent's hand": {"critic": f"{EXAMPLE}:OracleCritic"},
+    "guessing the opponent's hand as an auxiliary task": {
+        "policy": f"{EXAMPLE}:Guesser",
+        "loss": f"{EXAMPLE}:guessing",
     },
     "constant entropy weight, 0.01": {"ent_coef": 0.01, "final_ent_coef": 0.01},
     "a larger net, widths 96 and 192": {"card_width": 96, "trunk_width": 192},
-    "Adam for SOAP": {"optimizer": "adam"},
-    "no entropy over kinds of play": {"kind_entropy": 0},
+    "Adam instead of SOAP": {"optimizer": "adam"},
+    "no entropy over kinds of move": {"kind_entropy": 0},
     "learning from whole rollouts": {"train_share": 1},
 }
 
 
-def trial(row: str, seed: int, steps: int) -> dict[str, float]:
+def run_trial(row: str, seed: int, steps: int) -> dict[str, float]:
     settings: dict[str, Any] = (
         BASE | ROWS[row] | {"seed": seed, "steps": int(steps * ROWS[row].get("steps", 1))}
     )
@@ -42,25 +42,25 @@ def trial(row: str, seed: int, steps: int) -> dict[str, float]:
         (end,) = json.loads((run / "progress.json").read_text())["evaluations"]
         agent = agents.load(run, "gin", policy=settings.get("policy"))
     return {"seconds": end["seconds"]} | {
-        rival: agents.evaluate("gin", [agent, rival], matches=MATCHES, seed=seed)[0].win_rate
-        for rival in RIVALS
+        opponent: agents.evaluate("gin", [agent, opponent], matches=MATCHES, seed=seed)[0].win_rate
+        for opponent in OPPONENTS
     }
 
 
 def main() -> None:
     steps = int(float(sys.argv[1])) if sys.argv[1:] else 1_000_000
-    kept = Path("runs") / f"ablation-{steps}.json"
-    kept.parent.mkdir(exist_ok=True)
-    done = json.loads(kept.read_text()) if kept.exists() else {}
-    print(f"| recipe | seconds | {' | '.join(RIVALS)} |\n|---|---|{'---|' * len(RIVALS)}")
+    cache = Path("runs") / f"ablation-{steps}.json"
+    cache.parent.mkdir(exist_ok=True)
+    done = json.loads(cache.read_text()) if cache.exists() else {}
+    print(f"| recipe | seconds | {' | '.join(OPPONENTS)} |\n|---|---|{'---|' * len(OPPONENTS)}")
     for row in ROWS:
         trials = done.setdefault(row, [])
         for seed in SEEDS[len(trials) :]:
-            trials.append(trial(row, seed, steps))
-            kept.write_text(json.dumps(done))
+            trials.append(run_trial(row, seed, steps))
+            cache.write_text(json.dumps(done))
         cells = [row, f"{statistics.mean(found['seconds'] for found in trials):.0f}"]
-        for rival in RIVALS:
-            rates = [100 * found[rival] for found in trials]
+        for opponent in OPPONENTS:
+            rates = [100 * result[opponent] for result in trials]
             cells.append(f"{statistics.mean(rates):.1f} ({min(rates):.1f} to {max(rates):.1f})")
         print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -1,4 +1,4 @@
-"""The arena on one core and on all of them. It fails if their results differ.
+"""Time tournaments on one core and on all cores, and fail if their results differ.
 
 python benchmarks/arena_threads.py
 """
@@ -20,7 +20,7 @@ CASES = [
 
 
 def main() -> None:
-    print(f"| game | agents | hands a second, 1 core | {CORES} cores | speed-up |")
+    print(f"| game | agents | hands per second, 1 core | {CORES} cores | speed-up |")
     print("|---|---|---|---|---|")
     for game, names, hands in CASES:
         agents.evaluate(game, names, hands=4)

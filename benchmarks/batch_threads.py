@@ -1,4 +1,4 @@
-"""How much faster a Batch is on all cores than on one, at gin in random play.
+"""Measure how much faster a Batch of gin is on all cores than on one, with random play.
 
 python benchmarks/batch_threads.py
 """
@@ -13,8 +13,8 @@ ROUNDS, SECONDS = 9, 0.3
 CORES = os.cpu_count()
 
 
-def seconds_a_step(batch: rummy_env.Batch) -> float:
-    """Choosing the actions is the caller's work, and is off the clock."""
+def seconds_per_step(batch: rummy_env.Batch) -> float:
+    """Time only the steps, because choosing the actions is the caller's work."""
     spent, steps = 0.0, 0
     while spent < SECONDS:
         actions, started = batch.random_actions(), time.perf_counter()
@@ -26,13 +26,13 @@ def seconds_a_step(batch: rummy_env.Batch) -> float:
 def main() -> None:
     for observation in ("features", "planes"):
         for size in (1024, 3072):
-            one, every = (
+            serial, parallel = (
                 rummy_env.Batch("gin", size, seed=0, observation=observation, threads=threads)
                 for threads in (1, CORES)
             )
-            for batch in (one, every):
+            for batch in (serial, parallel):
                 batch.reset()
-            gains = [seconds_a_step(one) / seconds_a_step(every) for _ in range(ROUNDS)]
+            gains = [seconds_per_step(serial) / seconds_per_step(parallel) for _ in range(ROUNDS)]
             print(f"{size} games, {observation}: {statistics.median(gains):.2f}x on {CORES} cores")
 
 

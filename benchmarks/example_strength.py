@@ -1,8 +1,8 @@
-"""What the examples of training reach at gin against `greedy`, on three seeds.
+"""Measure the training examples' strength at gin against `greedy`, with three seeds each.
 
 python benchmarks/example_strength.py [EXAMPLE...]
 
-Two run at once, and torch has one thread in each.
+Two examples run at a time, and torch has one thread in each.
 """
 
 import os
@@ -22,16 +22,18 @@ STEPS = {
 }
 
 
-def trial(name: str, seed: int) -> str:
+def run_example(name: str, seed: int) -> str:
     command = [sys.executable, str(FOLDER / f"{name}.py"), str(STEPS[name]), str(seed)]
     environment, started = os.environ | {"OMP_NUM_THREADS": "1"}, time.monotonic()
-    done = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
-    return f"{name}, seed {seed}: {done.stdout.strip()}, in {time.monotonic() - started:.0f} s"
+    process = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+    return f"{name}, seed {seed}: {process.stdout.strip()}, in {time.monotonic() - started:.0f} s"
 
 
 def main() -> None:
     with ThreadPoolExecutor(2) as pool:
-        trials = [pool.submit(trial, name, s) for name in sys.argv[1:] or STEPS for s in SEEDS]
+        trials = [
+            pool.submit(run_example, name, s) for name in sys.argv[1:] or STEPS for s in SEEDS
+        ]
         for each in trials:
             print(each.result(), flush=True)
 

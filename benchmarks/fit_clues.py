@@ -1,9 +1,10 @@
-"""Fit the weights by which search reads a rival's hand, on hands that an agent plays.
+"""Fit the weights with which the searches infer an opponent's hand, on hands that an agent plays.
 
 python benchmarks/fit_clues.py gin expert
 python benchmarks/fit_clues.py gin ppo
 
-It is maximum likelihood: the weights move until sampled hands show the same clues as real ones.
+The method is maximum likelihood: the weights are updated until sampled hands show the same clues
+as real ones. The weights are constants of a private module, so this script imports that module.
 """
 
 import sys
@@ -16,6 +17,7 @@ from agents.players.scripted.inference import Clues, clues_in, evidence_of, make
 from rummy_env.families.one_deck.melds import PLAIN, Melding
 from rummy_env.games.rummy.table import melding_with_table
 from rummy_env.jit import Array, Record, entry_point, kernel
+from rummy_env.lowlevel import states_of
 
 GAME, AGENT = sys.argv[1:]
 POSITIONS, ROUNDS = (6000, 25) if AGENT == "expert" else (30_000, 20)
@@ -31,22 +33,22 @@ melding_for = {"gin": plain, "rummy": melding_with_table}[GAME]
 
 
 @entry_point("clues")
-def rival_clues(states: Array, weights: Clues, resample: bool, found: Array) -> None:
+def opponent_clues(states: Array, weights: Clues, resample: bool, out: Array) -> None:
     for index in range(len(states)):
         state = states[index]
         play, melding = state.public.play, melding_for(state.public)
         if resample:
             make_plausible(state, play.to_move, melding, weights)
-        seen = evidence_of(state.public, 1 - play.to_move, melding)
-        clues = clues_in(state.hands[1 - play.to_move], seen, melding, True)
-        for place in range(found.shape[1]):
-            found[index, place] = clues[place]
+        evidence = evidence_of(state.public, 1 - play.to_move, melding)
+        clues = clues_in(state.hands[1 - play.to_move], evidence, melding, True)
+        for column in range(out.shape[1]):
+            out[index, column] = clues[column]
 
 
-def measured(states: Array, weights: Array, resample: bool) -> Array:
-    found = np.empty((len(states), len(weights)))
-    rival_clues(states, Clues(*weights.tolist()), resample, found)
-    return found
+def measure_clues(states: Array, weights: Array, resample: bool) -> Array:
+    out = np.empty((len(states), len(weights)))
+    opponent_clues(states, Clues(*weights.tolist()), resample, out)
+    return out
 
 
 def main() -> None:
@@ -56,15 +58,15 @@ def main() -> None:
     batch.reset()
     for _ in range(200):
         batch.step(agent.act(batch.views()))
-    states = batch._states.records
+    states = states_of(batch).records
     if GAME == "rummy":
         states = states[states["public"]["play"]["stocks_used"] == 0]
     weights = np.zeros(FITTED)
-    real = measured(states, weights, False).mean(axis=0)
+    real = measure_clues(states, weights, False).mean(axis=0)
     for _ in range(ROUNDS):
-        one, other = measured(states, weights, True), measured(states, weights, True)
-        spread = np.cov((one - other).T) / 2
-        weights += 0.4 * np.linalg.solve(spread, real - other.mean(axis=0)).clip(-1, 1)
+        one, other = measure_clues(states, weights, True), measure_clues(states, weights, True)
+        covariance = np.cov((one - other).T) / 2
+        weights += 0.4 * np.linalg.solve(covariance, real - other.mean(axis=0)).clip(-1, 1)
     print(Clues(*weights.round(2).tolist()))
     print("real:", real.round(2), "sampled:", other.mean(axis=0).round(2))
 

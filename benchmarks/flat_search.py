@@ -1,4 +1,4 @@
-"""The example's flat Monte Carlo search against `search`: time for the same views, on one thread.
+"""Time the flat Monte Carlo example and `search` on the same views, with one thread.
 
 python benchmarks/flat_search.py [GAME...]
 """
@@ -16,13 +16,14 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "flat_monte_carlo.py"
 
 
 def views_with_a_choice(name: str) -> list[rummy_env.View]:
-    """Every third that `expert` meets."""
+    """Return every third view in which `expert` has more than one legal move."""
     expert, seed = agents.load("expert", name, seed=0), 0
     views: list[rummy_env.View] = []
     while len(views) < 3 * VIEWS:
         game, seed = rummy_env.Game(name, seed=seed), seed + 1
         while not game.is_over:
-            views += [game.view()] * (len(game.legal_actions()) > 1)
+            if len(game.legal_actions()) > 1:
+                views.append(game.view())
             game.step(expert.choose(game.view()))
     return views[: 3 * VIEWS : 3]
 
@@ -34,13 +35,13 @@ def main() -> None:
         views, seconds = views_with_a_choice(name), {flat: 0.0, search: 0.0}
         for number, view in enumerate([views[0], *views]):
             for agent in seconds:
-                started = time.process_time()  # Of all threads, so a second core gains nothing.
+                started = time.process_time()  # This counts all threads.
                 agent.choose(view)
-                seconds[agent] += (time.process_time() - started) * (number > 0)
-        ours, theirs = (1000 * total / len(views) for total in seconds.values())
-        print(
-            f"{name}: flat {ours:.1f} ms a move, search {theirs:.1f} ms: {ours / theirs:.1f} times"
-        )
+                if number > 0:  # The first call compiles.
+                    seconds[agent] += time.process_time() - started
+        flat_ms, search_ms = (1000 * total / len(views) for total in seconds.values())
+        times = f"flat {flat_ms:.1f} ms per move, search {search_ms:.1f} ms"
+        print(f"{name}: {times}: {flat_ms / search_ms:.1f} times")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""Under which presets and house rules `ppo` plays at least as well as `expert`.
+"""Find the presets and house rules under which `ppo` beats `expert`.
 
 python benchmarks/house_rules.py agents/pretrained/house-rules.csv [GAME...]
 
-It adds the rows that the file lacks, so it can be stopped and started again. `ppo` accepts only
-the rules that pass here. Version 2 is tried under every preset and every change of one rule in
-`GRID`, and version 1 under every preset.
+The script adds the rows that the file lacks, so it can resume. `ppo` accepts only the rules that
+pass here. Version 2 is tested under every preset and every change of one rule in `GRID`. Version 1
+is tested under every preset.
 """
 
 import contextlib
@@ -22,8 +22,8 @@ import agents
 from rummy_env import GAMES, Game, InvalidInput, Setup
 
 SEED = 2028
-LOOKS = {"hand": (400, 1600, 6400), "match": (64, 256, 1024)}
-"""The sample grows until its 95% interval is clear of an even result."""
+SAMPLE_SIZES = {"hand": (400, 1600, 6400), "match": (64, 256, 1024)}
+"""The sample grows until its 95% interval excludes an even result."""
 SELF_PLAY_HANDS, SELF_PLAY_MATCHES, MAX_EXTRA_STALLS = 120, 20, 0.05
 KEY = ("version", "game", "preset", "players", "episode", "rules")
 
@@ -84,7 +84,7 @@ GRID: dict[str, tuple[Any, ...]] = {
     "wild_limit": ("three_and_minority", "free_after_canasta"),
     "wild_penalty": (15, 25),
 }
-"""Every true-or-false rule is flipped too, and `values_of` scales two more."""
+"""`values_of` also flips every boolean rule, and varies the hand size and the target score."""
 
 
 def values_of(rule: str, usual: Any) -> tuple[Any, ...]:
@@ -103,15 +103,15 @@ def changes_from(trained: Setup, setup: Setup) -> dict[str, Any]:
 
 
 def house_rules(trained: Setup, version: int) -> Iterator[Setup]:
-    terms: dict[str, Any] = {"players": trained.players, "episode": trained.episode}
+    options: dict[str, Any] = {"players": trained.players, "episode": trained.episode}
     with_weights = [setup.preset for setup in setups_of([trained.game])]
     for preset in trained.presets:
         if preset not in with_weights:
-            yield Setup(trained.game, preset=preset, **terms)
+            yield Setup(trained.game, preset=preset, **options)
     for rule, usual in dataclasses.asdict(trained.rules).items() if version > 1 else ():
         for value in values_of(rule, usual):
             with contextlib.suppress(InvalidInput):  # The game does not have that value.
-                yield Setup(trained.game, preset=trained.preset, **terms, **{rule: value})
+                yield Setup(trained.game, preset=trained.preset, **options, **{rule: value})
 
 
 def play(setup: Setup, names: list[str], **count: Any) -> agents.Result:
@@ -122,9 +122,9 @@ def play(setup: Setup, names: list[str], **count: Any) -> agents.Result:
 
 
 def lead_over(opponent: str, ppo: str, setup: Setup) -> dict[str, Any]:
-    """In points a hand; or in matches of several hands, in the win rate above that of equals."""
+    """Return the lead in points per hand, or in win rate above par if matches have many hands."""
     episodes = "matches" if setup.episode == "match" else "hands"
-    for count in LOOKS[setup.episode]:
+    for count in SAMPLE_SIZES[setup.episode]:
         result = play(setup, [ppo, opponent], **{episodes: count})
         measure, figures = "points", [result.mean_points, *result.mean_points_ci]
         if result.hands > result.n:
@@ -136,8 +136,8 @@ def lead_over(opponent: str, ppo: str, setup: Setup) -> dict[str, Any]:
     return {"measure": measure, f"{opponent}_lead": lead, f"{opponent}_low": low}
 
 
-def resignations(ppo: str, setup: Setup) -> int:
-    """How often, against itself, it drops a hand although that loses it the whole match."""
+def count_resignations(ppo: str, setup: Setup) -> int:
+    """Count how often `ppo`, in self-play, drops a hand although that loses the whole match."""
     if not any(action.kind == "drop" for action in setup.actions):
         return 0
     agent, count = agents.load(ppo, setup, other_rules=True), 0
@@ -152,13 +152,13 @@ def resignations(ppo: str, setup: Setup) -> int:
     return count
 
 
-def measured(setup: Setup, version: int) -> dict[str, Any]:
+def measure_case(setup: Setup, version: int) -> dict[str, Any]:
     ppo = f"ppo:version={version}"
     row = lead_over("expert", ppo, setup) | lead_over("greedy", ppo, setup)
     # An opponent that ends every hand would hide that `ppo` never does.
     own, usual = (play(setup, [name] * 2, hands=SELF_PLAY_HANDS) for name in (ppo, "expert"))
     row["extra_stalls"] = own.stall_rate - usual.stall_rate
-    row["resignations"] = resignations(ppo, setup) if row["measure"] == "win_rate" else 0
+    row["resignations"] = count_resignations(ppo, setup) if row["measure"] == "win_rate" else 0
     beats_both = min(row["expert_low"], row["greedy_low"]) > 0
     is_sound = row["extra_stalls"] <= MAX_EXTRA_STALLS and not row["resignations"]
     row["passed"] = "yes" if beats_both and is_sound else "no"
@@ -166,9 +166,8 @@ def measured(setup: Setup, version: int) -> dict[str, Any]:
 
 
 def cases(games: list[str]) -> Iterator[tuple[int, Setup]]:
-    """Each version with the rules that it was trained on. Matches at large tables take the
-    longest, so they come last."""
-    for episode, players in itertools.product(LOOKS, range(2, 9)):
+    """Yield each version with the rules that it was trained on, with the slowest cases last."""
+    for episode, players in itertools.product(SAMPLE_SIZES, range(2, 9)):
         for usual in setups_of(games):
             if players in usual.table_sizes:
                 setup = Setup(usual.game, preset=usual.preset, players=players, episode=episode)
@@ -187,7 +186,7 @@ def main(path: Path, games: list[str]) -> None:
             table = (version, trained.game, trained.preset, trained.players, trained.episode)
             if not changes or (key := (*map(str, table), rules)) in done:
                 continue
-            row = dict(zip(KEY, key, strict=True)) | measured(setup, version)
+            row = dict(zip(KEY, key, strict=True)) | measure_case(setup, version)
             with path.open("a", newline="") as file:
                 writer = csv.DictWriter(file, row, lineterminator="\n")
                 if not done:

@@ -1,8 +1,8 @@
-"""How often the 95% intervals of tables and of paired differences hold the truth.
+"""Measure how often the 95% intervals of mixed tables and paired differences contain the truth.
 
 python benchmarks/interval_coverage.py
 
-The truth is what one run of 50,000 deals gives. Each figure is of 1,000 runs on other seeds.
+One run of 50,000 deals gives the true values. Each coverage is over 1,000 runs with other seeds.
 """
 
 from collections.abc import Callable
@@ -18,11 +18,11 @@ MEASURES = ("points", "win_rate")
 Estimates = list[tuple[float, tuple[float, float]]]
 
 
-def table(game: str, names: list[Any], seatings: int) -> Callable[[int, int], Estimates]:
+def mixed_table(game: str, names: list[Any], seatings: int) -> Callable[[int, int], Estimates]:
     def play(deals: int, seed: int) -> Estimates:
-        done = agents.evaluate_table(game, names, hands=deals * seatings, seed=seed, workers=1)
-        score = (done.partnerships or done.standings)[0]
-        leads = [done.difference("expert", "greedy", measure=measure) for measure in MEASURES]
+        results = agents.evaluate_table(game, names, hands=deals * seatings, seed=seed, workers=1)
+        score: Any = (results.partnerships or results.standings)[0]
+        leads = [results.difference("expert", "greedy", measure=measure) for measure in MEASURES]
         own = [(score.mean_points, score.mean_points_ci), (score.win_rate, score.win_rate_ci)]
         return own + [(lead.mean, lead.mean_ci) for lead in leads]
 
@@ -31,9 +31,9 @@ def table(game: str, names: list[Any], seatings: int) -> Callable[[int, int], Es
 
 def round_robin(deals: int, seed: int) -> Estimates:
     names = ["expert", "patient", "greedy"]
-    done = agents.tournament("gin", names, hands=2 * deals, seed=seed, workers=1)
+    results = agents.tournament("gin", names, hands=2 * deals, seed=seed, workers=1)
     leads = [
-        done.difference("expert", "patient", measure=measure, against=against)
+        results.difference("expert", "patient", measure=measure, against=against)
         for against in (None, "greedy")
         for measure in MEASURES
     ]
@@ -41,10 +41,10 @@ def round_robin(deals: int, seed: int) -> Estimates:
 
 
 CASES = {
-    "rummy table: an agent's points and wins, a lead in each": table(
+    "rummy table: an agent's points and wins, a lead in each": mixed_table(
         "rummy", ["expert", "greedy", "greedy"], 3
     ),
-    "canasta table: a partnership's points and wins, a lead in each": table(
+    "canasta table: a partnership's points and wins, a lead in each": mixed_table(
         "canasta", [("expert", "expert:version=1"), "greedy", "greedy", "greedy"], 4
     ),
     "gin round robin: a lead in points and wins, overall and against one": round_robin,

@@ -1,7 +1,7 @@
-"""Suite v2's leaderboard for our own agents, as Markdown tables.
+"""Print the leaderboard of our agents in the suite v2, as a Markdown table.
 
-python benchmarks/leaderboard.py [GAME...]             every table of the suite
-python benchmarks/leaderboard.py exploiters [GAME...]  what a trained exploiter wins from `ppo`
+python benchmarks/leaderboard.py [GAME...]             plays every case of the suite
+python benchmarks/leaderboard.py exploiters [GAME...]  trains an exploiter against `ppo`
 """
 
 import json
@@ -20,18 +20,18 @@ EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
 
 
 def setups_of(games: Iterable[str]) -> Iterator[Setup]:
-    """One for each preset with a `ppo` of its own."""
+    """Yield a setup for each preset that has its own `ppo`."""
     for game in games:
         presets = Setup(game).presets
         for preset in presets if game in ("rummy", "kalooki") else presets[:1]:
             yield Setup(game, preset=preset)
 
 
-def named(setup: Setup) -> str:
-    return setup.game + f", `{setup.preset}`" * (setup.game in ("rummy", "kalooki"))
+def label(setup: Setup) -> str:
+    return f"{setup.game}, `{setup.preset}`" if setup.game in ("rummy", "kalooki") else setup.game
 
 
-def estimate(mean: float, interval: tuple[float, float], win_rate: float) -> str:
+def format_estimate(mean: float, interval: tuple[float, float], win_rate: float) -> str:
     digits = 2 if interval[1] - interval[0] < 1 else 1
     return f"{mean:+z.{digits}f} ± {(interval[1] - interval[0]) / 2:.{digits}f}, {win_rate:.0%}"
 
@@ -39,21 +39,21 @@ def estimate(mean: float, interval: tuple[float, float], win_rate: float) -> str
 def cell(result: agents.Result | None) -> str:
     if result is None:
         return ""
-    figures = estimate(result.mean_points, result.mean_points_ci, result.win_rate)
-    return figures + f" {MARK}" * result.met_in_training
+    figures = format_estimate(result.mean_points, result.mean_points_ci, result.win_rate)
+    return f"{figures} {MARK}" if result.met_in_training else figures
 
 
 def suite_rows(setup: Setup) -> Iterator[list[str]]:
     for players in setup.table_sizes:
-        done = agents.tournament(
+        tournament = agents.tournament(
             setup.game, [], suite=SUITE, preset=setup.preset, players=players, progress=True
         )
-        results = {(result.agent, result.opponent): result for result in done.results}
-        yield [named(setup), str(players), *(cell(results.get(pair)) for pair in PAIRS)]
+        results = {(result.agent, result.opponent): result for result in tournament.results}
+        yield [label(setup), str(players), *(cell(results.get(pair)) for pair in PAIRS)]
 
 
 def exploiter_rows(setup: Setup) -> Iterator[list[str]]:
-    """By the suite's kind of episode."""
+    """Yield the exploiter's result, in matches or hands as the suite has them."""
     episodes = "matches" if setup.game == "gin" else "hands"
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "result.json")
@@ -63,8 +63,8 @@ def exploiter_rows(setup: Setup) -> Iterator[list[str]]:
         words = [f"--{name}={value}" for name, value in flags.items()]
         subprocess.run([*command, *words], stdout=sys.stderr, check=True)
         (result,) = json.loads(file.read_text())["results"]
-    figures = estimate(result["mean_points"], result["mean_points_ci"], result["win_rate"])
-    yield [named(setup), str(setup.players), figures]
+    figures = format_estimate(result["mean_points"], result["mean_points_ci"], result["win_rate"])
+    yield [label(setup), str(setup.players), figures]
 
 
 def main(games: list[str]) -> None:

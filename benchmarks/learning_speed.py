@@ -1,9 +1,9 @@
-"""Strength against wall time at gin, for our recipe and the usual one.
+"""Plot strength against wall time at gin, for our trainer and for default MaskablePPO.
 
 python benchmarks/learning_speed.py [PICTURE]
 
-The budget is the time that OpenSpiel needs here for 700,000 decisions with its tensor. Start-up
-and evaluations are off the clock. It needs the extras train and bench.
+The budget is the time that OpenSpiel needs on this machine for 700,000 decisions with its tensor.
+Start-up and evaluations are not timed. The script needs the extras `train` and `bench`.
 """
 
 import random
@@ -29,72 +29,76 @@ MATCHES, FINAL_MATCHES = 500, 10_000
 Curve = list[tuple[float, float]]
 
 
-def won(agent: Any, matches: int) -> float:
-    return agents.evaluate("gin", [agent, "greedy"], matches=matches, preset=PRESET, seed=0)[
-        0
-    ].win_rate
+def win_rate(agent: Any, matches: int) -> float:
+    result, _ = agents.evaluate("gin", [agent, "greedy"], matches=matches, preset=PRESET, seed=0)
+    return result.win_rate
 
 
-class Keeper(BaseCallback):
-    """Saves the model at even times, and stops `margin` updates short of the budget."""
+class TimedCheckpoints(BaseCallback):
+    """This saves the model at regular times, and stops `margin` updates before the budget ends."""
 
     def __init__(self, budget: float, folder: Path, margin: int) -> None:
         super().__init__()
         self._budget, self._folder, self._margin = budget, folder, margin
-        self._kept: list[tuple[float, Path]] = []
+        self._saved: list[tuple[float, Path]] = []
         self._seconds = self._longest = 0.0
 
     def _on_training_start(self) -> None:
-        self._keep()
+        self._save()
         self._started = time.monotonic()
 
     def _on_rollout_start(self) -> None:
         before, self._seconds = self._seconds, time.monotonic() - self._started
         self._longest = max(self._longest, self._seconds - before)
-        if POINTS > self._seconds / self._budget * POINTS >= len(self._kept):
-            self._keep()
+        if POINTS > self._seconds / self._budget * POINTS >= len(self._saved):
+            self._save()
 
     def _on_step(self) -> bool:
         return self._seconds + self._margin * self._longest < self._budget
 
     def _on_training_end(self) -> None:
         self._seconds = time.monotonic() - self._started
-        self._keep()
+        self._save()
 
-    def _keep(self) -> None:
-        self._kept.append((self._seconds, self._folder / f"model-{len(self._kept)}"))
-        self.model.save(self._kept[-1][1])
+    def _save(self) -> None:
+        self._saved.append((self._seconds, self._folder / f"model-{len(self._kept)}"))
+        self.model.save(self._saved[-1][1])
 
     def curve(self, prefix: str = "") -> Curve:
-        *earlier, (seconds, last) = self._kept
-        points = [(when, won(f"{prefix}{model}", MATCHES)) for when, model in earlier]
+        *earlier, (seconds, last) = self._saved
+        points = [(when, win_rate(f"{prefix}{model}", MATCHES)) for when, model in earlier]
         matches = FINAL_MATCHES if points[-1][1] > 0.5 else MATCHES
-        return [*points, (seconds, won(f"{prefix}{last}", matches))]
+        return [*points, (seconds, win_rate(f"{prefix}{last}", matches))]
 
 
-def ours(budget: float, seed: int) -> Curve:
+def train_ours(budget: float, seed: int) -> Curve:
     with tempfile.TemporaryDirectory() as folder:
-        keeper = Keeper(budget, Path(folder), margin=2)  # Ours must not overrun.
-        terms: dict[str, Any] = {"preset": PRESET, "seed": seed, "evaluations": 1, "eval_hands": 1}
-        agents.train(out=f"{folder}/run", minutes=budget / 60, callback=keeper, **terms)
-        return keeper.curve()
+        callback = TimedCheckpoints(budget, Path(folder), margin=2)  # It must not overrun.
+        settings: dict[str, Any] = {
+            "preset": PRESET,
+            "seed": seed,
+            "evaluations": 1,
+            "eval_hands": 1,
+        }
+        agents.train(out=f"{folder}/run", minutes=budget / 60, callback=callback, **settings)
+        return callback.curve()
 
 
-def usual(budget: float) -> Curve:
-    """MaskablePPO's default MLP and settings, on the one-seat env with planes."""
+def train_default_sb3(budget: float) -> Curve:
+    """Train MaskablePPO's default MLP with its default settings, on the Gymnasium env's planes."""
     torch.set_num_threads(2)
     greedy = agents.load("greedy", "gin")
     env = DummyVecEnv(
         [lambda: rummy_env.RummyEnv("gin", opponent=greedy, preset=PRESET, observation="planes")]
     )
     with tempfile.TemporaryDirectory() as folder:
-        keeper = Keeper(budget, Path(folder), margin=0)
-        MaskablePPO("MlpPolicy", env, seed=0).learn(10**9, keeper)
-        return keeper.curve("sb3:")
+        callback = TimedCheckpoints(budget, Path(folder), margin=0)
+        MaskablePPO("MlpPolicy", env, seed=0).learn(10**9, callback)
+        return callback.curve("sb3:")
 
 
 def open_spiel_rate(seconds: float = 10) -> float:
-    """Decisions a second, as `rummy bench` makes them."""
+    """Return OpenSpiel's decisions per second, measured as in `rummy bench`."""
     game, rng, decisions = pyspiel.load_game("gin_rummy"), random.Random(0), 0
     started = time.monotonic()
     while time.monotonic() - started < seconds:
@@ -107,14 +111,14 @@ def open_spiel_rate(seconds: float = 10) -> float:
     return decisions / (time.monotonic() - started)
 
 
-def draw(path: str, curves: list[Curve], stock: Curve, budget: float) -> None:
+def draw(path: str, curves: list[Curve], sb3_curve: Curve, budget: float) -> None:
     figure = Figure(figsize=(7, 4), dpi=110, layout="constrained")
     axes = figure.subplots()
     for seed, points in enumerate(curves):
         label = None if seed else f"train.py, {len(curves)} seeds"
         axes.plot(*zip(*points, strict=True), marker=".", color="C0", label=label)
     label = "MaskablePPO's default MLP, planes, DummyVecEnv"
-    axes.plot(*zip(*stock, strict=True), marker=".", color="C1", label=label)
+    axes.plot(*zip(*sb3_curve, strict=True), marker=".", color="C1", label=label)
     axes.axhline(TARGET, color="grey", linestyle="--", label=f"{TARGET:.0%}")
     axes.axvline(budget, color="grey", linestyle=":", label="OpenSpiel plays 700,000 decisions")
     axes.set(xlabel="seconds of training on two cores", ylabel="matches won against greedy")
@@ -129,13 +133,13 @@ def main() -> None:
     print(f"OpenSpiel needs {budget:.1f} s", flush=True)
     curves = []
     for seed in SEEDS:
-        curves.append(points := ours(budget, seed))
+        curves.append(points := train_ours(budget, seed))
         print(
             f"seed {seed}:", *(f"{rate:.1%} at {when:.0f} s," for when, rate in points), flush=True
         )
-    stock = usual(budget)
-    print("usual recipe: {1:.1%} at {0:.0f} s".format(*stock[-1]))
-    draw(sys.argv[1] if sys.argv[1:] else "learning-speed.png", curves, stock, budget)
+    sb3_curve = train_default_sb3(budget)
+    print("default MaskablePPO: {1:.1%} at {0:.0f} s".format(*sb3_curve[-1]))
+    draw(sys.argv[1] if sys.argv[1:] else "learning-speed.png", curves, sb3_curve, budget)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Exact exploitability on gin's preset mini: a table, a plot, and what a trained exploiter finds.
+"""Compute exact exploitability on gin's preset `mini`, and compare it with trained exploiters.
 
 python benchmarks/mini_gin.py FOLDER [PLOT]
 
-Finished parts are kept in the folder, so it goes on where it stopped.
+Finished parts are saved in the folder, so the script can resume.
 """
 
 import json
@@ -37,40 +37,38 @@ TABULAR = "tabular Monte Carlo CFR"
 Curve = list[tuple[int, float]]
 
 
-def kept(file: Path, work: Callable[[], Any]) -> Any:
+def cached(file: Path, task: Callable[[], Any]) -> Any:
     if not file.exists():
-        file.write_text(json.dumps(work()))
+        file.write_text(json.dumps(task()))
     return json.loads(file.read_text())
 
 
-def timed(agent: str) -> tuple[float, float]:
-    agents.exploitability(agent, "gin", preset="mini", max_turns=1, other_rules=True)  # Compiles.
+def time_exploitability(agent: str) -> tuple[float, float]:
+    agents.exploitability(agent, "gin", preset="mini", max_turns=1, other_rules=True)  # Warm up.
     started = time.monotonic()
     figure = agents.exploitability(agent, "gin", preset="mini", other_rules=True, progress=True)
     return figure, time.monotonic() - started
 
 
-def trained(run: Path, recipe: dict[str, Any], seed: int) -> Curve:
-    terms = {"preset": "mini", "opponent": "self", "steps": STEPS, "seed": seed, **recipe}
+def train_network(run: Path, recipe: dict[str, Any], seed: int) -> Curve:
+    settings = {"preset": "mini", "opponent": "self", "steps": STEPS, "seed": seed, **recipe}
     agents.train(
-        "gin", out=run, resume=run.exists(), exploitability=True, evaluations=POINTS, **terms
+        "gin", out=run, resume=run.exists(), exploitability=True, evaluations=POINTS, **settings
     )
     evaluations = json.loads((run / "progress.json").read_text())["evaluations"]
     return [(each["steps"], each["exploitability"]) for each in evaluations]
 
 
-def tabulated(seed: int) -> Curve:
-    solver, curve = (
-        runpy.run_path(str(EXAMPLES / "tabular_cfr.py"))["Solver"](seed, preset="mini"),
-        [],
-    )
+def train_cfr(seed: int) -> Curve:
+    solver = runpy.run_path(str(EXAMPLES / "tabular_cfr.py"))["Solver"](seed, preset="mini")
+    curve = []
     for steps in TABULAR_STEPS:
         solver.train(steps)
         curve.append((steps, agents.exploitability(solver, "gin", preset="mini", progress=True)))
     return curve
 
 
-def exploiter_wins(agent: str, run: Path) -> tuple[float, list[float]]:
+def train_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
     command = [str(Path(sys.executable).with_name("rummy")), "exploit", agent, "--preset=mini"]
     flags = [
         "--steps=5e6",
@@ -96,7 +94,7 @@ def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) ->
         axes.axhline(level, color="0.5", linewidth=0.8, linestyle=":")
         axes.annotate(name, (1.01, level), xycoords=("axes fraction", "data"), va="center")
     axes.set(
-        xscale="log", yscale="log", xlabel="million steps", ylabel="exploitability, points a hand"
+        xscale="log", yscale="log", xlabel="million steps", ylabel="exploitability, points per hand"
     )
     for axis, ticks in [
         (axes.xaxis, 2.0 ** np.arange(1, 6)),
@@ -112,7 +110,8 @@ def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) ->
 def main(folder: Path, picture: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fixed = {
-        name: kept(folder / f"fixed-{n}.json", partial(timed, name)) for n, name in enumerate(FIXED)
+        name: cached(folder / f"fixed-{n}.json", partial(time_exploitability, name))
+        for n, name in enumerate(FIXED)
     }
     print("| agent | exploitability | seconds |\n|---|---|---|")
     for name, (figure, seconds) in fixed.items():
@@ -121,12 +120,14 @@ def main(folder: Path, picture: Path) -> None:
     curves = {}
     for number, (name, recipe) in enumerate(RECIPES.items()):
         runs = [folder / f"recipe-{number}-seed-{seed}" for seed in SEEDS]
-        works = [partial(trained, run, recipe, seed) for seed, run in zip(SEEDS, runs, strict=True)]
+        tasks = [
+            partial(train_network, run, recipe, seed) for seed, run in zip(SEEDS, runs, strict=True)
+        ]
         curves[name] = np.array(
-            [kept(run.with_suffix(".json"), work) for run, work in zip(runs, works, strict=True)]
+            [cached(run.with_suffix(".json"), task) for run, task in zip(runs, tasks, strict=True)]
         )
     curves[TABULAR] = np.array(
-        [kept(folder / f"tabular-{s}.json", partial(tabulated, s)) for s in SEEDS]
+        [cached(folder / f"tabular-{s}.json", partial(train_cfr, s)) for s in SEEDS]
     )
     print("\n| learner | million steps | exploitability, by seed |\n|---|---|---|")
     for name, seeds in curves.items():
@@ -141,7 +142,7 @@ def main(folder: Path, picture: Path) -> None:
         frozen[name] = f"{folder}/recipe-{number}-seed-0/last:temperature=1", curves[name][0, -1, 1]
     for number, (name, (agent, exact)) in enumerate(frozen.items()):
         run = folder / f"exploiter-{number}"
-        won, (low, high) = kept(run.with_suffix(".json"), partial(exploiter_wins, agent, run))
+        won, (low, high) = cached(run.with_suffix(".json"), partial(train_exploiter, agent, run))
         print(f"| {name} | {exact:.3f} | {won:.3f} ± {(high - low) / 2:.3f} | {won / exact:.0%} |")
 
 

@@ -1,4 +1,4 @@
-"""How long `search` thinks about one move, asked one view at a time.
+"""Measure how long `search` takes for a move, when it is asked about one view at a time.
 
 python benchmarks/search_time.py [AGENT [GAME...]]
 """
@@ -12,7 +12,7 @@ import agents
 import rummy_env
 
 HANDS = 20
-"""After one that is not timed, since it compiles."""
+"""These hands follow one that is not timed, because it compiles."""
 
 
 def main() -> None:
@@ -24,7 +24,8 @@ def main() -> None:
             while not game.is_over:
                 started, is_ours = time.perf_counter(), game.to_move == 0
                 action = (searcher if is_ours else expert).choose(game.view())
-                times += [1000 * (time.perf_counter() - started)] * (is_ours and seed > 0)
+                if is_ours and seed > 0:
+                    times.append(1000 * (time.perf_counter() - started))
                 game.step(action)
         print(
             f"{name}: {len(times)} moves, mean {np.mean(times):.1f} ms, "

@@ -1,13 +1,13 @@
-"""Whether training learns on every seed, as Markdown tables.
+"""Check that training learns with every seed, and print a Markdown table.
 
 python benchmarks/seeds.py [locks] [gin] [self] [GAME...]
 
-locks  100 seeds of gin for 150,000 steps: how often each takes the up-card.
-gin    24 seeds for a million steps: matches of `eaai` won against `greedy`.
-self   8 seeds of gin in self-play for a million steps: points a hand against `greedy`.
-GAME   6 seeds of another game for a million steps: the same.
+locks  trains 100 seeds of gin for 150,000 steps, and counts how often each takes the up-card.
+gin    trains 24 seeds for a million steps, and counts the `eaai` matches won against `greedy`.
+self   trains 8 seeds of gin in self-play for a million steps, and scores them against `greedy`.
+GAME   trains 6 seeds of another game for a million steps, and scores them in the same way.
 
-Runs are kept in runs/seeds, so that it goes on after a stop. It exits 1 if a target is missed.
+Runs are saved in runs/seeds, so the script can resume. It exits with 1 if a target is missed.
 """
 
 import contextlib
@@ -29,13 +29,13 @@ FOLDER = Path("runs/seeds")
 STEPS, EARLY_STEPS = 1_000_000, 150_000
 MATCHES, HANDS = 10_000, 8000
 GIN_SEEDS = [*range(23), 4711]
-"""The last one is prone to lock in."""
+"""The last seed tends to stop exploring."""
 LOCKED = 0.02
-"""A seed has locked in if it takes, or leaves, less than this share of the up-cards."""
-WORST_WON, MEAN_WON = 0.74, 0.78
+"""A seed has stopped exploring if it takes, or leaves, less than this share of the up-cards."""
+MIN_WIN_RATE, MIN_MEAN_WIN_RATE = 0.74, 0.78
 
 
-def trained(part: str, seed: int, **settings: Any) -> Path:
+def train_run(part: str, seed: int, **settings: Any) -> Path:
     folder = FOLDER / part / f"seed-{seed}"
     settings |= {"seed": seed, "threads": 1, "evaluations": 1, "eval_hands": 8}
     with contextlib.redirect_stderr(io.StringIO()):
@@ -43,8 +43,8 @@ def trained(part: str, seed: int, **settings: Any) -> Path:
 
 
 def upcards_taken(seed: int) -> float:
-    """Of those that it could take or leave, playing its likeliest moves against itself."""
-    agent = agents.load(trained("locks", seed, steps=EARLY_STEPS), "gin")
+    """Return the share of optional up-cards that the agent takes in deterministic self-play."""
+    agent = agents.load(train_run("locks", seed, steps=EARLY_STEPS), "gin")
     batch, names = rummy_env.Batch("gin", 256, seed=0), ["draw stock", "draw discard"]
     stock, pile = ([action.name for action in batch.setup.actions].index(name) for name in names)
     step, takes = batch.reset(), []
@@ -56,19 +56,19 @@ def upcards_taken(seed: int) -> float:
 
 
 def matches_won(seed: int) -> float:
-    run = trained("gin", seed, preset="eaai", steps=STEPS)
-    terms: dict[str, Any] = {"preset": "eaai", "matches": MATCHES, "seed": 1, "workers": 1}
-    return agents.evaluate("gin", [run, "greedy"], **terms)[0].win_rate
+    run = train_run("gin", seed, preset="eaai", steps=STEPS)
+    options: dict[str, Any] = {"preset": "eaai", "matches": MATCHES, "seed": 1, "workers": 1}
+    return agents.evaluate("gin", [run, "greedy"], **options)[0].win_rate
 
 
 def points(part: str, seed: int) -> float:
     game, opponent = ("gin", "self") if part == "self" else (part, "greedy")
-    run = trained(part, seed, game=game, opponent=opponent, steps=STEPS)
+    run = train_run(part, seed, game=game, opponent=opponent, steps=STEPS)
     return agents.evaluate(game, [run, "greedy"], hands=HANDS, seed=1, workers=1)[0].mean_points
 
 
-def row(label: str, found: Iterable[float], form: str) -> list[float]:
-    values = list(found)
+def print_row(label: str, results: Iterable[float], form: str) -> list[float]:
+    values = list(results)
     figures = [min(values), statistics.mean(values), max(values)]
     cells = [label, str(len(values)), *(format(figure, form) for figure in figures)]
     print(f"| {' | '.join(cells)} |", flush=True)
@@ -78,21 +78,26 @@ def row(label: str, found: Iterable[float], form: str) -> list[float]:
 def main() -> None:
     parts = sys.argv[1:] or ["locks", "gin", "self", *(g for g in rummy_env.GAMES if g != "gin")]
     missed = []
-    print("| measure | seeds | least | mean | most |\n|---|---|---|---|---|")
+    print("| measure | seeds | minimum | mean | maximum |\n|---|---|---|---|---|")
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for part in parts:
             if part == "locks":
-                shares = row("gin: up-cards taken", pool.map(upcards_taken, range(100)), ".1%")
+                taken = pool.map(upcards_taken, range(100))
+                shares = print_row("gin: up-cards taken", taken, ".1%")
                 locked = [seed for seed, x in enumerate(shares) if min(x, 1 - x) < LOCKED]
-                missed += [f"the seeds {locked} locked in"] * bool(locked)
+                if locked:
+                    missed.append(f"the seeds {locked} stopped exploring")
             elif part == "gin":
-                won = row("gin, `eaai`: matches won", pool.map(matches_won, GIN_SEEDS), ".1%")
-                missed += [f"a seed won less than {WORST_WON:.0%}"] * (min(won) < WORST_WON)
-                missed += [f"the mean is below {MEAN_WON:.0%}"] * (statistics.mean(won) < MEAN_WON)
+                won = print_row("gin, `eaai`: matches won", pool.map(matches_won, GIN_SEEDS), ".1%")
+                if min(won) < MIN_WIN_RATE:
+                    missed.append(f"a seed won less than {MIN_WIN_RATE:.0%}")
+                if statistics.mean(won) < MIN_MEAN_WIN_RATE:
+                    missed.append(f"the mean is below {MIN_MEAN_WIN_RATE:.0%}")
             else:
                 seeds = range(8 if part == "self" else 6)
                 label = "gin, self-play" if part == "self" else part
-                row(f"{label}: points a hand", pool.map(points, [part] * len(seeds), seeds), "+.1f")
+                scores = pool.map(points, [part] * len(seeds), seeds)
+                print_row(f"{label}: points per hand", scores, "+.1f")
     sys.exit("; ".join(missed) or None)
 
 

@@ -1,4 +1,4 @@
-"""Flat Monte Carlo search for any game: try every legal move in the same sampled worlds.
+"""This flat Monte Carlo search plays any game. It tries each move in the same sampled worlds.
 
 rummy evaluate examples/flat_monte_carlo.py:FlatMonteCarlo expert --hands 200
 """
@@ -20,7 +20,7 @@ class FlatMonteCarlo(agents.Agent):
         moves, seed = view.legal_actions(), int(self.rng.integers(2**32))
         if len(moves) == 1:
             return moves[0]
-        # `agents.plausible_worlds` would also go by what the rivals took and threw.
+        # `agents.plausible_worlds` would also use what the opponents took and discarded.
         worlds = rummy_env.Views.of([view]).sample_worlds(self.worlds, seed, observation="none")
         trials = worlds.take(np.tile(np.arange(self.worlds), len(moves)))
         step = trials.step(np.repeat(moves, self.worlds))
@@ -32,4 +32,4 @@ class FlatMonteCarlo(agents.Agent):
 if __name__ == "__main__":
     result, _ = agents.evaluate("gin", [FlatMonteCarlo(32), "greedy"], hands=40)
     low, high = result.mean_points_ci
-    print(f"Against greedy: {result.mean_points:+.1f} points a hand, {low:+.1f} to {high:+.1f}")
+    print(f"Against greedy: {result.mean_points:+.1f} points per hand, {low:+.1f} to {high:+.1f}")

@@ -1,8 +1,9 @@
-"""Two uses of the hidden cards in training: as a side task, and for a critic that sees them.
+"""This uses the hidden cards in training, for an auxiliary task and for an oracle critic.
 
-The tutorial in the manual compares the first with the usual recipe.
+The manual's tutorial compares the auxiliary task with the default settings.
+
 rummy train --policy examples/guess_the_hand.py:Guesser --loss examples/guess_the_hand.py:guessing
-rummy train --critic examples/guess_the_hand.py:SeesAll
+rummy train --critic examples/guess_the_hand.py:OracleCritic
 """
 
 import tempfile
@@ -35,26 +36,29 @@ def guessing(batch: agents.Minibatch) -> dict[str, Tensor]:
     return agents.ppo_loss(batch) | {"guess": batch.mean(error.mean(1))}
 
 
-class SeesAll(nn.Module):
+class OracleCritic(nn.Module):
     def __init__(self, setup: rummy_env.Setup) -> None:
         super().__init__()
-        self.own = agents.CardNetwork(setup)
-        self.actions, width = len(setup.actions), self.own.value.in_features
-        self.others = nn.Sequential(nn.Linear((setup.players - 1) * CARDS, width), nn.ReLU())
+        self.encoder = agents.CardNetwork(setup)
+        self.actions, width = len(setup.actions), self.encoder.value.in_features
+        self.hidden_encoder = nn.Sequential(
+            nn.Linear((setup.players - 1) * CARDS, width), nn.ReLU()
+        )
         self.value = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 1))
 
     def forward(self, observation: Tensor, hidden: Tensor) -> Tensor:
-        no_moves = observation.new_zeros(len(observation), self.actions, dtype=torch.bool)
-        *_, extras = self.own(observation, no_moves)
-        return self.value(torch.cat([extras["trunk"], self.others(hidden.flatten(1))], 1))[:, 0]
+        empty_mask = observation.new_zeros(len(observation), self.actions, dtype=torch.bool)
+        *_, extras = self.encoder(observation, empty_mask)
+        hidden_latent = self.hidden_encoder(hidden.flatten(1))
+        return self.value(torch.cat([extras["trunk"], hidden_latent], 1))[:, 0]
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        trial: dict[str, Any] = {"steps": 2048, "n_envs": 64, "evaluations": 1, "eval_hands": 8}
+        tiny: dict[str, Any] = {"steps": 2048, "n_envs": 64, "evaluations": 1, "eval_hands": 8}
         run = agents.train(
-            "gin", out=folder, policy=Guesser, loss=guessing, critic=SeesAll, **trial
+            "gin", out=folder, policy=Guesser, loss=guessing, critic=OracleCritic, **tiny
         )
         agent = agents.load(run, "gin", policy=Guesser)
     result, _ = agents.evaluate("gin", [agent, "greedy"], hands=20)
-    print(f"{result.mean_points:+.1f} points a hand against greedy")
+    print(f"{result.mean_points:+.1f} points per hand against greedy")

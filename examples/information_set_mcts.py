@@ -1,8 +1,8 @@
-"""Information-set Monte Carlo tree search (Cowling, Powley and Whitehouse, 2012), for any game.
+"""This is information-set MCTS (Cowling, Powley and Whitehouse, 2012), for any game.
 
-Each descent is made in another sampled world. A node is all that the seat to move there has seen,
-so the search never plans on cards that it could not know. Descents go a wave at a time, and
-`expert` finishes each wave's hands together, in compiled code.
+Each simulation uses a new sampled world. A node is the information state of the seat to move, so
+the search never plans with cards that it could not know. Simulations run in batches, and `expert`
+plays the rollouts of a batch together, in compiled code.
 
 rummy evaluate examples/information_set_mcts.py:InformationSetMCTS greedy --hands 100
 """
@@ -16,8 +16,8 @@ import numpy as np
 import agents
 import rummy_env
 
-WAVE = 16
-EXPLORATION = 15.0  # In points.
+BATCH_SIZE = 16
+EXPLORATION = 15.0  # This is the UCB constant, in points.
 
 
 @dataclass
@@ -26,25 +26,25 @@ class Node:
     points: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
 
     def select(self, moves: list[int]) -> int:
-        """By UCB1. A visit counts at once, so that a wave's descents spread out."""
+        """Choose by UCB1. The visit counts at once, so that a batch's simulations spread out."""
         total = self.visits.total()
 
-        def promise(move: int) -> float:
+        def upper_bound(move: int) -> float:
             if not (visits := self.visits[move]):
                 return math.inf
             return self.points[move] / visits + EXPLORATION * math.sqrt(math.log(total) / visits)
 
-        move = max(moves, key=promise)
+        move = max(moves, key=upper_bound)
         self.visits[move] += 1
         return move
 
 
 class InformationSetMCTS(agents.Agent):
-    def __init__(self, waves: int = 16, seed: int | None = None) -> None:
-        self.waves, self.rng = waves, np.random.default_rng(seed)
+    def __init__(self, batches: int = 16, seed: int | None = None) -> None:
+        self.batches, self.rng = batches, np.random.default_rng(seed)
 
     def with_seed(self, seed: int | None) -> "InformationSetMCTS":
-        return InformationSetMCTS(self.waves, seed)
+        return InformationSetMCTS(self.batches, seed)
 
     def choose(self, view: rummy_env.View) -> int:
         moves = view.legal_actions()
@@ -53,20 +53,20 @@ class InformationSetMCTS(agents.Agent):
         tree: defaultdict[str, Node] = defaultdict(Node)
         expert = agents.load("expert", view.setup, seed=int(self.rng.integers(2**32)))
         root = view.sample_world(0).information_state(view.seat)
-        for _ in range(self.waves):
-            worlds = [view.sample_world(seed) for seed in self.rng.integers(2**32, size=WAVE)]
-            paths, paid = zip(*(descend(tree, world) for world in worlds), strict=True)
-            goes_on = [world.view().hands_played == view.hands_played for world in worlds]
+        for _ in range(self.batches):
+            worlds = [view.sample_world(seed) for seed in self.rng.integers(2**32, size=BATCH_SIZE)]
+            paths, rewards = zip(*(select_path(tree, world) for world in worlds), strict=True)
+            not_done = [world.view().hands_played == view.hands_played for world in worlds]
             leaves = rummy_env.Batch.of(worlds, observation="none", history=0)
-            all_points = np.array(paid) + leaves.play_out(expert, where=goes_on)
+            all_points = np.array(rewards) + leaves.play_out(expert, where=not_done)
             for path, points in zip(paths, all_points, strict=True):
                 for node, seat, move in path:
                     node.points[move] += points[seat]
         return max(moves, key=lambda move: (tree[root].visits[move], tree[root].points[move]))
 
 
-def descend(tree: dict[str, Node], world: rummy_env.Game) -> tuple[list, list[float]]:
-    """Play until a move is new to the tree, or the hand ends. Returns the path and the rewards."""
+def select_path(tree: dict[str, Node], world: rummy_env.Game) -> tuple[list, list[float]]:
+    """Play until a move is new to the tree or the hand ends. Return the path and the rewards."""
     path, hand = [], world.view().hands_played
     while True:
         seat = world.to_move
@@ -79,5 +79,5 @@ def descend(tree: dict[str, Node], world: rummy_env.Game) -> tuple[list, list[fl
 
 
 if __name__ == "__main__":
-    result, _ = agents.evaluate("gin", [InformationSetMCTS(waves=4), "random"], hands=4)
-    print(f"Against random: {result.mean_points:+.1f} points a hand")
+    result, _ = agents.evaluate("gin", [InformationSetMCTS(batches=4), "random"], hands=4)
+    print(f"Against random: {result.mean_points:+.1f} points per hand")

@@ -1,6 +1,6 @@
-"""Gin through text. For real, make `model` send the prompt to a language model.
+"""This plays gin through text. To use a real language model, send it the prompt in `model`.
 
-python language_model.py 100 plays a hundred hands.
+To play a hundred hands: python language_model.py 100
 """
 
 import re
@@ -13,7 +13,7 @@ RANKS = "A23456789TJQK"
 
 
 def model(prompt: str) -> str:
-    """A stand-in that has nothing but the prompt. It keeps low cards, and knocks when it can."""
+    """Reply from the prompt alone, as a model would: keep low cards, and knock when possible."""
     moves = prompt.split("LEGAL MOVES\n")[1].split("\n\n")[0].splitlines()
     if "draw discard" in moves:
         upcard = re.findall(r"Pile, top last: (.*)", prompt)[0].split()[-1]
@@ -24,7 +24,7 @@ def model(prompt: str) -> str:
 
 
 def player() -> agents.Agent:
-    """From the command line: rummy evaluate examples/language_model.py:player greedy"""
+    """Return the agent, for `rummy evaluate examples/language_model.py:player greedy`."""
     return agents.TextAgent(model, attempts=3)
 
 
@@ -32,4 +32,4 @@ if __name__ == "__main__":
     print(agents.TextAgent.prompt(rummy_env.Game("gin", seed=0).view()), end="\n\n")
     hands = int(sys.argv[1]) if sys.argv[1:] else 10
     result, _ = agents.evaluate("gin", [player(), "greedy"], hands=hands)
-    print(f"{result.mean_points:+.1f} points a hand against greedy")
+    print(f"{result.mean_points:+.1f} points per hand against greedy")

@@ -1,7 +1,9 @@
-"""Four of OpenSpiel's algorithms, unchanged, on our gin: CFR and outcome-sampling MCCFR on six
-cards, and IS-MCTS and regret policy gradients on the preset mini.
+"""This runs four of OpenSpiel's algorithms, unchanged, on our gin.
 
-For real: python open_spiel_algorithms.py 100
+CFR+ and outcome-sampling MCCFR solve a game of six cards. IS-MCTS and regret policy gradients play
+the preset `mini`.
+
+For a run that is 100 times as long: python open_spiel_algorithms.py 100
 """
 
 import sys
@@ -19,21 +21,21 @@ TINY: dict[str, Any] = {"preset": "mini", "ranks": 3, "suits": 2, "hand_size": 2
 TINY["max_turns"] = 2
 
 
-def by_cfr(game: Any, iterations: int) -> Any:
+def train_cfr(game: Any, iterations: int) -> Any:
     solver = cfr.CFRPlusSolver(game)
     for _ in range(iterations):
         solver.evaluate_and_update_policy()
     return solver.average_policy()
 
 
-def by_sampling(game: Any, iterations: int) -> Any:
+def train_mccfr(game: Any, iterations: int) -> Any:
     solver = outcome_sampling_mccfr.OutcomeSamplingSolver(game)
     for _ in range(iterations):
         solver.iteration()
     return solver.average_policy()
 
 
-def by_policy_gradients(game: Any, hands: int) -> Any:
+def train_policy_gradients(game: Any, hands: int) -> Any:
     env = rl_environment.Environment(game)
     sizes = game.information_state_tensor_size(), game.num_distinct_actions()
     seats = {seat: policy_gradient.PolicyGradient(seat, *sizes, "rpg") for seat in (0, 1)}
@@ -47,18 +49,18 @@ def by_policy_gradients(game: Any, hands: int) -> Any:
 
 
 if __name__ == "__main__":
-    effort = int(sys.argv[1]) if sys.argv[1:] else 1
+    scale = int(sys.argv[1]) if sys.argv[1:] else 1
     rummy_env.register_open_spiel()
     tiny = pyspiel.load_game("rummy_env_gin", TINY | {"sorted_deals": True})
-    solved = {"random": "random", "CFR+": by_cfr(tiny, effort)}
-    for name, policy in (solved | {"MCCFR": by_sampling(tiny, 300 * effort)}).items():
-        print(f"{name}: exploitable by {agents.exploitability(policy, 'gin', **TINY):.4f} points")
+    policies = {"CFR+": train_cfr(tiny, scale), "MCCFR": train_mccfr(tiny, 300 * scale)}
+    for name, policy in {"random": "random", **policies}.items():
+        print(f"{name}: exploitability {agents.exploitability(policy, 'gin', **TINY):.4f} points")
 
     mini = pyspiel.load_game("rummy_env_gin", {"preset": "mini", "observation": "planes"})
-    searcher = ismcts.ISMCTSBot(mini, mcts.RandomRolloutEvaluator(), 10, 2 * effort)
-    learnt = by_policy_gradients(mini, 200 * effort)
-    for name, player in {"IS-MCTS": searcher, "policy gradients": learnt}.items():
-        result, _ = agents.evaluate("gin", [player, "random"], hands=4 * effort, preset="mini")
+    searcher = ismcts.ISMCTSBot(mini, mcts.RandomRolloutEvaluator(), 10, 2 * scale)
+    trained = train_policy_gradients(mini, 200 * scale)
+    for name, player in {"IS-MCTS": searcher, "policy gradients": trained}.items():
+        result, _ = agents.evaluate("gin", [player, "random"], hands=4 * scale, preset="mini")
         low, high = result.mean_points_ci
         print(
             f"{name}: {result.mean_points:+.1f} points ({low:+.1f} to {high:+.1f}) against random"

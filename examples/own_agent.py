@@ -1,4 +1,4 @@
-"""Three ways to write a gin player. Run this file, or name them to the arena:
+"""This shows three ways to write a gin agent. Run this file, or name the agents in a command:
 
 rummy evaluate examples/own_agent.py:Hoarder examples/own_agent.py:high_cards_first greedy
 """
@@ -10,12 +10,12 @@ import rummy_env
 
 
 def any_legal_move(observation: np.ndarray, mask: np.ndarray) -> int:
-    """A function of what the Gymnasium env shows."""
+    """Choose at random. This form of agent gets what the Gymnasium environment gives."""
     return int(np.random.choice(np.flatnonzero(mask)))
 
 
 def high_cards_first(view: rummy_env.View) -> str:
-    """A function of the View. It knocks when it can, and sheds high cards that have no pair."""
+    """Knock when possible, and discard high cards that have no pair. This form gets the View."""
     moves = [view.action_name(action) for action in view.legal_actions()]
     ranks = [card[0] for card in view.hand]
     if knocks := [move for move in moves if move.startswith("knock")]:
@@ -29,7 +29,7 @@ def high_cards_first(view: rummy_env.View) -> str:
 
 
 class Hoarder(agents.Agent):
-    """A class. It plays as `greedy` does, but late in a hand knocks only with little deadwood."""
+    """This class plays like `greedy`, but late in a hand it knocks only with low deadwood."""
 
     def __init__(self) -> None:
         self.greedy = agents.load("greedy", "gin", seed=0)
@@ -43,5 +43,5 @@ class Hoarder(agents.Agent):
 if __name__ == "__main__":
     for player in (any_legal_move, high_cards_first, Hoarder):
         result, _ = agents.evaluate("gin", [agents.load(player, "gin"), "greedy"], hands=200)
-        low, high = result.mean_points_ci
-        print(f"{result.agent}: {result.mean_points:+.1f} points a hand, {low:+.1f} to {high:+.1f}")
+        mean, (low, high) = result.mean_points, result.mean_points_ci
+        print(f"{result.agent}: {mean:+.1f} points per hand, {low:+.1f} to {high:+.1f}")

@@ -1,6 +1,6 @@
-"""RLlib's PPO in self-play, through its own PettingZoo adapter, with action masks.
+"""This runs RLlib's PPO in self-play, through RLlib's PettingZoo adapter, with action masks.
 
-Needs the extra `rllib`. For real: python rllib_ppo.py 200000
+It needs the extra `rllib`. For a full run: python rllib_ppo.py 200000
 """
 
 import sys
@@ -19,12 +19,12 @@ from torch import nn
 import agents
 import rummy_env
 
-STEPS = int(sys.argv[1]) if sys.argv[1:] else 512  # The moves of both seats.
-ROLLOUT, POINTS_A_UNIT, ILLEGAL = min(STEPS, 2048), 25, -1e8
+STEPS = int(sys.argv[1]) if sys.argv[1:] else 512  # This counts the moves of both seats.
+ROLLOUT, POINTS_SCALE, ILLEGAL_LOGIT = min(STEPS, 2048), 25, -1e8
 
 
-class Masked(TorchRLModule, ValueFunctionAPI):
-    """One network for the policy and the value, in every seat."""
+class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    """All seats share this network, which gives both the policy and the value."""
 
     def setup(self) -> None:
         (size,) = self.observation_space["observation"].shape
@@ -32,12 +32,14 @@ class Masked(TorchRLModule, ValueFunctionAPI):
         self.logits, self.value = nn.Linear(128, self.action_space.n), nn.Linear(128, 1)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
-        seen = batch[Columns.OBS]
-        logits = self.logits(self.trunk(seen["observation"]))
-        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, ILLEGAL)}
+        obs = batch[Columns.OBS]
+        logits = self.logits(self.trunk(obs["observation"]))
+        return {
+            Columns.ACTION_DIST_INPUTS: logits.masked_fill(obs["action_mask"] == 0, ILLEGAL_LOGIT)
+        }
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        return POINTS_A_UNIT * self.value(self.trunk(batch[Columns.OBS]["observation"])).squeeze(-1)
+        return POINTS_SCALE * self.value(self.trunk(batch[Columns.OBS]["observation"])).squeeze(-1)
 
 
 register_env("gin", lambda _: PettingZooEnv(rummy_env.env("gin")))
@@ -46,9 +48,9 @@ ppo = (
     .environment("gin", disable_env_checking=True)  # The check ignores masks.
     .env_runners(num_env_runners=0)  # It plays in this process.
     .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
-    .rl_module(rl_module_spec=RLModuleSpec(module_class=Masked))
+    .rl_module(rl_module_spec=RLModuleSpec(module_class=MaskedModule))
     .training(train_batch_size_per_learner=ROLLOUT, minibatch_size=256, num_epochs=4, lr=1e-3)
-    .training(gamma=1.0, lambda_=0.9, vf_loss_coeff=POINTS_A_UNIT**-2, vf_clip_param=1e4)
+    .training(gamma=1.0, lambda_=0.9, vf_loss_coeff=POINTS_SCALE**-2, vf_clip_param=1e4)
     .debugging(seed=0)
     .build_algo()
 )
@@ -65,5 +67,5 @@ class Player(agents.Agent):
 
 
 result = agents.evaluate("gin", [Player(), "greedy"], hands=min(STEPS // 32, 2000))[0]
-print(f"{result.mean_points:+.1f} points a hand against greedy, after {STEPS:,} steps")
+print(f"{result.mean_points:+.1f} points per hand against greedy, after {STEPS:,} steps")
 ppo.stop()

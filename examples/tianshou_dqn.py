@@ -1,7 +1,9 @@
-"""Tianshou's DQN with action masks: against `greedy` on the Gymnasium env, and then against
-itself on the PettingZoo env.
+"""This runs Tianshou's DQN with action masks.
 
-Needs the extra `tianshou`. For real: python tianshou_dqn.py 200000
+It first trains against `greedy` on the Gymnasium environment, and then against itself on the
+PettingZoo environment.
+
+It needs the extra `tianshou`. For a full run: python tianshou_dqn.py 200000
 """
 
 import sys
@@ -22,8 +24,8 @@ from tianshou.utils.net.common import Net
 import agents
 import rummy_env
 
-STEPS = int(sys.argv[1]) if sys.argv[1:] else 256  # On each env.
-ENVS, SETUP = 4, rummy_env.Setup("gin")
+STEPS = int(sys.argv[1]) if sys.argv[1:] else 256  # It trains this long on each environment.
+N_ENVS, SETUP = 4, rummy_env.Setup("gin")
 
 
 class WithMask(gymnasium.ObservationWrapper[Any, Any, Any]):
@@ -33,20 +35,20 @@ class WithMask(gymnasium.ObservationWrapper[Any, Any, Any]):
         return {"obs": observation, "mask": self.env.get_wrapper_attr("action_masks")()}
 
 
-def against_greedy() -> gymnasium.Env[Any, Any]:
+def make_gymnasium_env() -> gymnasium.Env[Any, Any]:
     # Tianshou stacks the infos of all steps, so each must have every key.
     return WithMask(
         rummy_env.RummyEnv("gin", opponent=agents.load("greedy", "gin"), full_info=True)
     )
 
 
-def both_seats() -> PettingZooEnv:
+def make_pettingzoo_env() -> PettingZooEnv:
     return PettingZooEnv(rummy_env.env("gin", full_info=True))
 
 
 def train(algorithm: Any, make_env: Callable[[], Any]) -> None:
-    envs = DummyVectorEnv([make_env] * ENVS)
-    buffer = VectorReplayBuffer(20_000, ENVS)
+    envs = DummyVectorEnv([make_env] * N_ENVS)
+    buffer = VectorReplayBuffer(20_000, N_ENVS)
     collector = Collector(algorithm, envs, buffer, exploration_noise=True)
     collector.reset(gym_reset_kwargs={"seed": 0})
     settings = OffPolicyTrainerParams(
@@ -70,7 +72,7 @@ class Player(agents.Agent):
 
 def report(training: str) -> None:
     result = agents.evaluate("gin", [Player(), "greedy"], hands=min(STEPS // 32, 2000))[0]
-    print(f"{result.mean_points:+.1f} points a hand against greedy, after {STEPS:,} {training}")
+    print(f"{result.mean_points:+.1f} points per hand against greedy after {STEPS:,} {training}")
 
 
 torch.manual_seed(0)
@@ -78,7 +80,10 @@ actions = gymnasium.spaces.Discrete(len(SETUP.actions))
 network = Net(state_shape=SETUP.observation_size, action_shape=actions.n, hidden_sizes=[128, 128])
 policy = DiscreteQLearningPolicy(model=network, action_space=actions, eps_training=0.1)
 dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), target_update_freq=200)
-train(dqn, against_greedy)
-report("steps against it")
-train(MultiAgentOffPolicyAlgorithm(algorithms=[dqn, dqn], env=both_seats()), both_seats)
-report("more against itself")
+train(dqn, make_gymnasium_env)
+report("steps against greedy")
+train(
+    MultiAgentOffPolicyAlgorithm(algorithms=[dqn, dqn], env=make_pettingzoo_env()),
+    make_pettingzoo_env,
+)
+report("more steps of self-play")
