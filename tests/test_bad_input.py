@@ -241,9 +241,10 @@ def scratch(tmp_path, monkeypatch):
         "agents.training.run.train._Run.finish",
         "agents.apps.speed.measure",
         "agents.apps.compiling.ProcessPoolExecutor",
-        "agents.cli.play.Host.warm_up",
+        "agents.cli.play.TableConfig.warm_up",
         "agents.apps.reports.curves.write_curves",
         "agents.parallel.connected",
+        "agents.parallel.ProcessPool",
         "agents.cli.openspiel.duel",
     ):
         monkeypatch.setattr(work, stop)
