@@ -75,11 +75,10 @@ def read_start(setup: Setup, start: dict[str, Any]) -> States:
 
 
 def _unrecorded_facts(setup: Setup) -> dict[str, Any]:
-    """What a position means by leaving these out, as the records of 0.1.0 and 0.2.0 do."""
+    """Return what a position means by leaving facts out, as records of 0.1.0 and 0.2.0 do."""
     seats = setup.players
-    own = {"has_drawn": [True] * seats, "calls": [0] * seats}
-    facts = {name: fact for name, fact in own.items() if name in setup._spec.position_facts}
-    return facts | {"turn": 0, "hands_played": 0, "passed": [""] * seats}
+    own = setup._spec.record_defaults(seats)
+    return {**own, "turn": 0, "hands_played": 0, "passed": [""] * seats}
 
 
 def _generators(states: States) -> dict[str, str]:

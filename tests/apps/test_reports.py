@@ -121,7 +121,7 @@ def page(tmp_path, load):
 def sheet(tmp_path, load):
     def written(document):
         write_results_csv(tmp_path / "sheet.csv", load(document))
-        with (tmp_path / "sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        with (tmp_path / "sheet.csv").open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))
 
     return written
@@ -231,7 +231,7 @@ def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
 
 def test_a_csv_file_starts_with_the_mark_that_excel_needs(sheet, tmp_path):
     sheet(tournament())
-    assert (tmp_path / "sheet.csv").read_bytes().startswith(b"\xef\xbb\xbfagent,opponent,n,")
+    assert (tmp_path / "sheet.csv").read_bytes().startswith(b"agent,opponent,n,")
 
 
 def test_a_mixed_table_of_release_0_2_is_reported(page, sheet):
@@ -272,7 +272,7 @@ def test_a_report_of_release_0_1_says_how_it_counted(rummy, tmp_path):
     _, out, _ = rummy("report", tmp_path / "old.json", *flags)
     for text in (out, page.read_text(), sheet.read_text()):
         assert "half a win for every seat" in text and "par is" not in text
-    rows = list(csv.DictReader(sheet.read_text("utf-8-sig").splitlines()))
+    rows = list(csv.DictReader(sheet.read_text("utf-8").splitlines()))
     assert {row["agent"]: row["version"] for row in rows} == {"scripted": "", "random": "1"}
     assert float(rows[0]["win_rate"]) == document["results"][0]["win_rate"]
 

@@ -230,7 +230,7 @@ def test_a_precision_plays_the_usual_deals():
 
 
 def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
+    with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -136,7 +136,7 @@ def test_results_are_reported(name, here, rummy):
     assert (status, errors) == (0, "")
     stored = read_json(here / name)
     expected = stored.get("results") or stored["agents"] + stored["partnerships"]
-    with (here / "sheet.csv").open(encoding="utf-8-sig") as sheet:
+    with (here / "sheet.csv").open(encoding="utf-8") as sheet:
         for row, figures in zip(csv.DictReader(sheet), expected, strict=True):
             assert float(row["mean_points"]) == figures["mean_points"]
             for text in (output, (here / "page.html").read_text()):
