@@ -180,7 +180,7 @@ def _load_checkpoint(
             )
         if importlib.util.find_spec("torch") is None:
             raise InvalidInput(f"{name} needs torch; install rummy-env with the extra [train]")
-        from agents.players.network.torch_agent import OwnNetworkAgent
+        from agents.players.network.modules import OwnNetworkAgent
 
         agent: PPOAgent = OwnNetworkAgent(policy, *arguments)
     elif policy is not None:

@@ -1,25 +1,76 @@
-"""This module compiles the forward pass of the built-in networks, so that play needs no torch."""
+"""This module compiles the forward pass of the built-in networks, so that play needs no torch.
 
+Observations and ReLU outputs are sparse, so adding up only the rows of weights that count is faster
+than multiplying whole matrices. Against the same network as numpy's matrix products, on one thread,
+`ppo` against `greedy` at gin plays 1.9 times as fast, and training gains 7%.
+"""
+
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.players.network.architecture import POOLS, SCALAR_LAYERS, Blueprint, Weights
-from agents.players.network.linear import (
-    LAYER,
-    aligned_zeros,
-    copy_floats,
-    linear,
-    pack_layers,
-    round_up,
-)
 from agents.players.network.preprocessing import Columns
 from rummy_env.jit import Array, Record, entry_point, kernel
-from rummy_env.jit.vectors import BLOCK, pool
+from rummy_env.jit.vectors import BLOCK, MIN_BLOCK, block_of_layer, pool
+
+_HALF_BLOCK = BLOCK // 2
+_CACHE_LINE = 64
+
+_LAYER = np.dtype([("start", "i8"), ("inputs", "i8"), ("outputs", "i8")], align=True)
+"""It locates a layer among the weights. The bias comes first, and then a row for each input."""
+
+
+def _round_up(count: int, multiple: int = BLOCK) -> int:
+    return -(-count // multiple) * multiple
+
+
+def _aligned_zeros(count: int) -> Array:
+    buffer = np.zeros(count + _CACHE_LINE, np.float32)
+    return buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :][:count]
+
+
+def _pack_layers(layers: Mapping[str, tuple[Array, Array]], dtype: np.dtype) -> tuple[Array, Array]:
+    """Return all weights and biases in one array, and a record of `dtype` that locates them."""
+    parts, start, record = [], 0, np.zeros(1, dtype)
+    for name, (weight, bias) in layers.items():
+        part = np.zeros((1 + weight.shape[1], _round_up(len(bias), MIN_BLOCK)), np.float32)
+        part[:, : len(bias)] = np.vstack([bias, weight.T])
+        record[name] = (start, len(part) - 1, part.shape[1])
+        parts.append(part.ravel())
+        start += part.size
+    return np.concatenate(parts, out=_aligned_zeros(start)), record
+
+
+_whole_block, _half_block, _min_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, MIN_BLOCK))
+
+
+@kernel
+def linear(weights: Array, layer: Record, inputs: Array, base: Array, out: Array) -> None:
+    """Compute out = base + layer(relu(inputs))."""
+    start, size, stride, column = layer.start, layer.inputs, layer.outputs, 0
+    while column < stride:
+        if stride - column >= BLOCK:
+            _whole_block(weights, start, size, stride, column, inputs, base, out)
+            column += BLOCK
+        elif stride - column >= _HALF_BLOCK:
+            _half_block(weights, start, size, stride, column, inputs, base, out)
+            column += _HALF_BLOCK
+        else:
+            _min_block(weights, start, size, stride, column, inputs, base, out)
+            column += MIN_BLOCK
+
+
+@kernel
+def copy_floats(source: Array, target: Array, count: int) -> None:
+    for index in range(np.uint64(count)):
+        target[index] = source[index]
+
 
 _LAYERS = np.dtype(
     [
-        (name, LAYER)
+        (name, _LAYER)
         for name in (
             *("card_in", "card_context", "card_out", "trunk_in", "trunk_out"),
             *("role_in", "role_context", "role", "kind", "action", "value"),
@@ -66,7 +117,7 @@ class CompiledNetwork:
         row_size = blueprint.slots * blueprint.slot_size + blueprint.all_scalars
         widest_layer = max(map(max, blueprint.layers.values()))
         unread = blueprint.all_scalars - len(blueprint.scalar_columns)
-        self._vector_size = round_up(max(row_size, actions.size, widest_layer + unread)) + BLOCK
+        self._vector_size = _round_up(max(row_size, actions.size, widest_layer + unread)) + BLOCK
         self._shape = _Shape(
             blueprint.slots,
             blueprint.slot_size,
@@ -91,7 +142,7 @@ class CompiledNetwork:
             scalars = np.zeros((len(weight), blueprint.all_scalars), weight.dtype)
             scalars[:, blueprint.scalar_columns] = own
             layers[name] = np.hstack([others, scalars]), bias
-        self._weights, self._layers = pack_layers(layers, _LAYERS)
+        self._weights, self._layers = _pack_layers(layers, _LAYERS)
         self({"observation": np.empty((0, 0), np.float32), "mask": np.empty((0, 0), bool)})
 
     def __call__(self, inputs: Columns) -> tuple[Array, Array]:
@@ -99,7 +150,7 @@ class CompiledNetwork:
         rows, masks = inputs["observation"], inputs["mask"]
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
         singles = len(_Vectors._fields) - 1
-        scratch = aligned_zeros((singles + self._shape.slots) * self._vector_size)
+        scratch = _aligned_zeros((singles + self._shape.slots) * self._vector_size)
         scratch = scratch.reshape(-1, self._vector_size)
         network = (self._weights, self._layers, self._shape)
         vectors = _Vectors(scratch[singles:], *scratch[:singles])

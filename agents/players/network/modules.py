@@ -1,7 +1,9 @@
-"""These functions build, call and store a torch network, and check all that it returns."""
+"""This module builds, calls, stores and plays a torch network, and checks all that it returns."""
 
 import contextlib
+import functools
 import traceback
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +12,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.players.importing import describe_error, label_of
+from agents.players.importing import Source, describe_error, label_of
 from agents.players.names import short_label
-from agents.players.network.architecture import Weights
+from agents.players.network.agent import Forward, PPOAgent
+from agents.players.network.architecture import OwnArchitecture, Weights
+from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.preprocessing import Columns, ObservationPreprocessor
-from rummy_env import InvalidInput, Setup
+from rummy_env import InvalidInput, Setup, Views
 from rummy_env.errors import shown
 from rummy_env.jit import Array
+from rummy_env.lowlevel import history_requested, layout_of
+from rummy_env.threads import Lock
 
 ModuleFactory = Callable[..., nn.Module]
 
@@ -140,3 +146,52 @@ def load_weights(network: nn.Module, weights: Weights, *, strict: bool = True) -
             shapes = f"{list(weights[name].shape)} there, and {list(own[name].shape)} in the class"
             raise InvalidInput(f"{mismatch}: {name} is {shapes}")
     network.load_state_dict({n: torch.tensor(array) for n, array in weights.items()}, strict=False)
+
+
+class OwnNetworkAgent(PPOAgent):
+    """The agent is pickled as its class and its weights."""
+
+    thread_safe = True
+
+    def __init__(
+        self, policy: ModuleFactory | str, name: str, checkpoint: Checkpoint, *args: Any
+    ) -> None:
+        super().__init__(name, checkpoint, *args)
+        # A name is imported again in each process that gets the agent.
+        self._policy = Source.of("policy", policy) if isinstance(policy, str) else policy
+        self._lock = Lock()  # A network may keep state during its forward pass.
+        self.history = history_requested(self._module)
+        if checkpoint.history not in (None, self.history):
+            trained = f"{name} was trained with history={checkpoint.history}"
+            warnings.warn(f"{trained}, but its class asks for {self.history}", stacklevel=1)
+
+    @functools.cached_property
+    def _module(self) -> nn.Module:
+        return self.build_module()
+
+    def build_module(self) -> nn.Module:
+        saved = self.checkpoint
+        assert isinstance(saved.architecture, OwnArchitecture)
+        factory = self._policy.find() if isinstance(self._policy, Source) else self._policy
+        with torch.random.fork_rng(devices=[]):
+            network = build_network(factory, saved.setup, saved.architecture.policy_kwargs)
+        load_weights(network, saved.weights)
+        return network
+
+    def _build_network(self, setup: Setup) -> Forward:
+        trained = self.checkpoint.setup
+        if (size := layout_of(setup, trained.observation).size) != trained.observation_size:
+            raise InvalidInput(
+                f"{self.name} reads {trained.observation_size} numbers, and these rules give {size}"
+            )
+        preprocessor = self._build_preprocessor(trained, self._module)
+        network = TorchNetwork(self._module)
+
+        def forward(views: Views) -> tuple[Array, Array]:
+            with self._lock:
+                return network(preprocessor(views))
+
+        return forward
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_module"}

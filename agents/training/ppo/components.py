@@ -14,8 +14,8 @@ from agents.players.network.agent import PPOAgent
 from agents.players.network.architecture import Blueprint, OwnArchitecture
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.forward import CompiledNetwork
+from agents.players.network.modules import OwnNetworkAgent
 from agents.players.network.preprocessing import Columns
-from agents.players.network.torch_agent import OwnNetworkAgent
 from agents.training.config.code_settings import CODE, is_own
 from agents.training.config.settings import Config
 from agents.training.envs.learner_env import LearnerVecEnv

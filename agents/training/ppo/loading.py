@@ -10,10 +10,9 @@ from torch import nn
 from agents.players.loading import load
 from agents.players.network.agent import PPOAgent
 from agents.players.network.architecture import Architecture
-from agents.players.network.modules import load_weights
+from agents.players.network.modules import OwnNetworkAgent, load_weights
 from agents.players.network.preprocessing import with_inputs_of
 from agents.players.network.pretrained import PretrainedAgent
-from agents.players.network.torch_agent import OwnNetworkAgent
 from agents.training.ppo.networks import BUILTIN_NETWORKS
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown

@@ -18,8 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
-from agents.analysis.exact.limits import checked_size
-from agents.analysis.exact.response import seat_values
+from agents.analysis.exact.response import checked_size, seat_values
 from agents.arena import Entrant, Result, duel, enter
 from agents.arena.results.tables import heading
 from agents.files import reading

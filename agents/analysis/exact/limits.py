@@ -1,1 +1,0 @@
-from agents.analysis.exact.response import checked_size  # noqa: F401
