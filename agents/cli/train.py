@@ -4,7 +4,7 @@ import argparse
 import contextlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agents import arena
 from agents.arena.results.tables import heading, pairs_table
@@ -16,7 +16,6 @@ from agents.players.scripted.agent import baseline_names
 from agents.training.config.code_settings import is_own
 from agents.training.config.settings import (
     SETTINGS,
-    Config,
     checked_settings,
     overlay,
     read_config,
@@ -155,14 +154,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-class Trained(NamedTuple):
-    folder: Path
-    config: Config
-    agent: str
-
-
-def train_from(arguments: argparse.Namespace, settings: Mapping[str, Any]) -> Trained | None:
-    """Train, and return the run. Under torchrun, all processes but rank 0 return None."""
+def train_from(arguments: argparse.Namespace, settings: Mapping[str, Any]) -> Path | None:
+    """Train, and return the run folder. Under torchrun, all processes but rank 0 return None."""
     from agents.training.process_group import is_rank_zero
     from agents.training.run.train import train
 
@@ -174,9 +167,7 @@ def train_from(arguments: argparse.Namespace, settings: Mapping[str, Any]) -> Tr
         workers=arguments.workers,
         **settings,
     )
-    if not is_rank_zero():
-        return None
-    return Trained(folder, read_config(folder), agent_name(folder, settings.get("policy")))
+    return folder if is_rank_zero() else None
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -184,10 +175,9 @@ def run(arguments: argparse.Namespace) -> None:
     settings = checked_settings(settings_given(arguments))
     if not arguments.resume:
         setup_in(settings)  # A wrong rule is reported before the slow import of torch.
-    if not (finished := train_from(arguments, settings)):
+    if not (folder := train_from(arguments, settings)):
         return
-    folder, config, agent = finished
-    name = printable(str(folder))
+    config, name = read_config(folder), printable(str(folder))
     print(f"\nThe best checkpoint of {name} at {heading(config.setup)}, on new deals:")
     steps = checkpoint.load(folder / "last").progress["steps"]
     sizes = {"hand": _FINAL_HANDS_FACTOR * config.eval_hands}
@@ -195,7 +185,7 @@ def run(arguments: argparse.Namespace) -> None:
         sizes["match"] = matches
     for episode, episodes in sizes.items():
         setup = config.evaluation_setup(episode)
-        names = [agent, *baseline_names(config.game)]
+        names = [agent_name(folder, settings.get("policy")), *baseline_names(config.game)]
         trained, *opponents = arena.enter(setup, names, versions=config.agent_versions)
         results = [arena.duel(setup, trained, each, episodes, _FINAL_SEED) for each in opponents]
         print(f"\n{pairs_table(setup, results)}", flush=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.arena.entrants import Entrant, unwrapped
-from agents.players.adapters.sb3 import SB3Agent, zip_of
+from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
 from agents.players.names import first_word
@@ -39,7 +39,7 @@ def _agent_digest(agent: Any) -> str:
     if isinstance(agent, PPOAgent):
         return agent.checkpoint.digest[:DIGEST_LENGTH]
     if isinstance(agent, SB3Agent):
-        return digest(zip_of(agent))
+        return digest(agent.content)
     return _object_digest(getattr(agent, "owner", agent))
 
 

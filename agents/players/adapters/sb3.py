@@ -44,8 +44,8 @@ class SB3Agent(NetworkAgent):
         if not path.is_file() and not path.suffix:  # `model.save` adds the suffix too.
             path = Path(f"{path}.zip")
         with reading("MaskablePPO model", path):
-            self._content = path.read_bytes()
-            space = _policy(self._content).observation_space
+            self.content = path.read_bytes()
+            space = _policy(self.content).observation_space
             record = getattr(space, "rummy_env", None)
             self._trained_on = Setup(record["game"], **record["options"]) if record else None
             """Our environments record it in their observation space, which a zip keeps."""
@@ -65,7 +65,7 @@ class SB3Agent(NetworkAgent):
         return self._preprocessors[setup]
 
     def _observation_by_size(self, setup: Setup) -> str:
-        policy = _policy(self._content)
+        policy = _policy(self.content)
         shape, actions = policy.observation_space.shape, getattr(policy.action_space, "n", None)
         sizes = {kind: layout_of(setup, kind).size for kind in OBSERVATIONS}
         for kind, size in sizes.items():
@@ -81,7 +81,7 @@ class SB3Agent(NetworkAgent):
     def _logits(self, views: Views) -> Array:
         import torch
 
-        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self._content)
+        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self.content)
         with torch.no_grad():
             observations, _ = policy.obs_to_tensor(inputs["observation"])
             logits = policy.get_distribution(observations, inputs["mask"]).distribution.logits
@@ -89,16 +89,12 @@ class SB3Agent(NetworkAgent):
         return np.where(inputs["mask"], logits.numpy(), -np.inf)
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
-        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self._content)
+        inputs, policy = self.preprocessor_for(views.setup)(views), _policy(self.content)
         values = policy.predict_values(policy.obs_to_tensor(inputs["observation"])[0])
         return self._logits(views), values.detach().numpy().ravel()
 
     def _unit_for(self, setup: Setup) -> ValueUnit:
         return _UNIT
-
-
-def zip_of(agent: SB3Agent) -> bytes:
-    return agent._content
 
 
 @functools.lru_cache(maxsize=16)

@@ -8,8 +8,6 @@ from agents.players.network.opinions import NetworkAgent, ValueUnit
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
 
-NAME = PRETRAINED
-
 
 def pretrained_checkpoint(setup: Setup, version: int | None = None) -> checkpoint.Checkpoint | None:
     """Return the weights of this version or the newest, if any fit the game and the table size."""

@@ -20,27 +20,14 @@ from rummy_env.lowlevel import (
 
 LEARNER = NO_AGENT
 
+HandEnds = list[tuple[Array, Array]]
+"""Each entry has some games whose hand ended, and their rewards, with a column for each seat."""
+
 
 class Opponent(NamedTuple):
     agent: Agent | None
     """None stands for the learner itself, which then learns from every seat."""
     share: float
-
-
-class HandEnds(NamedTuple):
-    games: Array
-    rewards: Array
-    """Each seat has a column. See `rewards_win_probability` for matches."""
-
-
-class EpisodeEnds(NamedTuple):
-    """These statistics are for one of the learner's sides, which is chosen at random."""
-
-    games: Array
-    returns: Array
-    """A return sums the game's own rewards over the hand or the match."""
-    lengths: Array
-    """A length counts the learner's decisions from all of its seats."""
 
 
 class TrainingGames(SeatedGames):
@@ -76,9 +63,11 @@ class TrainingGames(SeatedGames):
         self._sides = np.zeros(count, np.int64)
         self._returns, self._lengths = np.zeros(count), np.zeros(count, np.int64)
         self.win_model = WinProbability(setup.players, count)
-        self.episode_ends: list[EpisodeEnds] = []
-        self.hand_ends: list[HandEnds] = []
-        """Both lists cover the last step, in the order in which the hands ended."""
+        self.hand_ends: HandEnds = []
+        """These hands ended in the last step, in this order."""
+        self.episode_ends: dict[int, tuple[float, int]] = {}
+        """These games' episodes ended in the last step. Each has the game's own return for one of
+        the learner's sides, chosen at random, and the learner's decisions from all its seats."""
 
     def reset(self, history: int = 0) -> None:
         """Deal every game, with a history at least as long as the learner needs."""
@@ -88,7 +77,7 @@ class TrainingGames(SeatedGames):
 
     def step(self, actions: Array) -> None:
         """Make the learner's moves, which must be legal, and then the opponents' moves."""
-        self.hand_ends, self.episode_ends = [], []
+        self.hand_ends, self.episode_ends = [], {}
         self._lengths += 1
         del self.views
         self.move(self.states.all_rows, actions)
@@ -110,9 +99,11 @@ class TrainingGames(SeatedGames):
         is_over = results.statuses != Status.PLAYING.value
         if rewards_win_probability(self.setup):
             rewards = self._win_probability_gain(rows, is_over)
-        self.hand_ends.append(HandEnds(rows, rewards))
+        self.hand_ends.append((rows, rewards))
         if len(over := rows[is_over]):
-            self.episode_ends.append(EpisodeEnds(over, self._returns[over], self._lengths[over]))
+            ends = zip(self._returns[over].tolist(), self._lengths[over].tolist(), strict=True)
+            # A game's second episode in one step has ended before the learner could move in it.
+            self.episode_ends = dict(zip(over.tolist(), ends, strict=True)) | self.episode_ends
             self._deal(over)
 
     def _win_probability_gain(self, rows: Array, is_over: Array) -> Array:

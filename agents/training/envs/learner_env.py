@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from stable_baselines3.common.vec_env import VecEnv
 
 from agents.players.network.preprocessing import Columns, ObservationPreprocessor
 from agents.players.network.win_probability import WIN_SCALE
 from agents.training.envs.games import HandEnds, TrainingGames, rewards_win_probability
-from agents.training.envs.vec_env import NativeVecEnv, StepResult
+from agents.training.envs.vec_env import StepResult
 from rummy_env import InvalidInput, Setup
 from rummy_env.envs.single_agent import observation_spaces
 from rummy_env.jit import Array
-from rummy_env.lowlevel import check_actions
+from rummy_env.lowlevel import as_actions, check_actions
 
 
 def _reward_scale(setup: Setup, points_scale: float) -> float:
@@ -24,13 +25,14 @@ def _reward_scale(setup: Setup, points_scale: float) -> float:
     return WIN_SCALE if rewards_win_probability(setup) else 1.0
 
 
-class LearnerVecEnv(NativeVecEnv):
+class LearnerVecEnv(VecEnv):
     """This concatenates the games of a run's tables, and pads seats to the largest table.
 
     A game is `done` when its episode ends, and its info then has "episode", as from a `Monitor`.
     The argument `history` is for readers of the views other than the network.
     """
 
+    render_mode = None
     inputs: Columns
     """The network gets these inputs for the next decisions."""
 
@@ -44,9 +46,9 @@ class LearnerVecEnv(NativeVecEnv):
         self.tables, self.setup, self.preprocessor = tables, tables[0].setup, preprocessor
         self.reward_scales = [_reward_scale(games.setup, points_scale) for games in tables]
         self.max_players = max(games.setup.players for games in tables)
-        self._starts = np.cumsum([0, *(len(games.states.records) for games in tables)])
+        self._starts = np.cumsum([0, *(len(games.states.records) for games in tables)]).tolist()
         self._history = max(history, preprocessor.history)
-        self.hand_ends: list[HandEnds] = []
+        self.hand_ends: HandEnds = []
         """These hands ended in the last step. Their rewards are scaled."""
         self._started, self._is_locked = time.time(), False
         parts = observation_spaces(preprocessor.setup, preprocessor.history)
@@ -55,7 +57,7 @@ class LearnerVecEnv(NativeVecEnv):
             parts["observation"] = spaces.Box(-np.inf, np.inf, shape, np.float32)
         observations = spaces.Dict(parts) if preprocessor.history else parts["observation"]
         actions = spaces.Discrete(len(self.setup.actions))
-        super().__init__(int(self._starts[-1]), observations, actions)
+        super().__init__(self._starts[-1], observations, actions)
 
     @property
     def seats(self) -> Array:
@@ -97,9 +99,25 @@ class LearnerVecEnv(NativeVecEnv):
         self._check_unlocked("seed")
         return super().seed(seed)
 
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         self._check_unlocked(f"set {attr_name} on")
-        super().set_attr(attr_name, value, indices)
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise ValueError("the games share their attributes, so set one for all of them")
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *_: Any, indices: Any = None, **__: Any) -> list[Any]:
+        if method_name != "action_masks":
+            raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
+        return list(self.action_masks()[list(self._get_indices(indices))])
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        pass
 
     def reset(self) -> Any:
         self._check_unlocked("reset")
@@ -110,32 +128,27 @@ class LearnerVecEnv(NativeVecEnv):
     def action_masks(self) -> Array:
         return self.inputs["mask"]
 
+    def step_async(self, actions: Array) -> None:
+        self._actions = as_actions(actions, self.num_envs)
+
     def step_wait(self) -> StepResult:
         self._check_unlocked("step")
-        seats, self.hand_ends = self.seats, list(self._step_tables())
+        seats, self.hand_ends = self.seats, []
         rewards, dones = np.zeros(self.num_envs, np.float32), np.zeros(self.num_envs, bool)
-        for ended, by_seat in reversed(self.hand_ends):
-            rewards[ended] = by_seat[np.arange(len(ended)), seats[ended]]
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for game, episode in self._ended_episodes():
-            dones[game], infos[game]["episode"] = True, episode
-        return self._observe(), rewards, dones, infos
-
-    def _ended_episodes(self) -> Iterator[tuple[int, dict[str, float]]]:
-        """Yield a game's earliest episode last. Later ones ended before the learner could move."""
-        seconds = round(time.time() - self._started, 6)
-        for games, start in zip(self.tables, self._starts.tolist(), strict=False):
-            for ends in reversed(games.episode_ends):
-                for game, total, length in zip(*(part.tolist() for part in ends), strict=True):
-                    yield start + game, {"r": total, "l": length, "t": seconds}
-
-    def _step_tables(self) -> Iterator[HandEnds]:
         for games, start, scale in zip(self.tables, self._starts, self.reward_scales, strict=False):
             rows = start + games.states.all_rows
             check_actions(games.views, self._actions[rows], rows)
             games.step(self._actions[rows])
-            for ended, rewards in games.hand_ends:
-                yield HandEnds(start + ended, _pad_seats(scale * rewards, self.max_players))
+            for ended, by_seat in games.hand_ends:
+                self.hand_ends.append((rows[ended], _pad_seats(scale * by_seat, self.max_players)))
+            seconds = round(time.time() - self._started, 6)
+            for game, (total, length) in games.episode_ends.items():
+                dones[start + game] = True
+                infos[start + game]["episode"] = {"r": total, "l": length, "t": seconds}
+        for ended, by_seat in reversed(self.hand_ends):  # A game's first reward is its move's.
+            rewards[ended] = by_seat[np.arange(len(ended)), seats[ended]]
+        return self._observe(), rewards, dones, infos
 
     def _observe(self) -> Any:
         inputs, *others = parts = [self.preprocessor(games.views) for games in self.tables]

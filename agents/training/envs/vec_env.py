@@ -1,7 +1,6 @@
-"""These vector environments give stable-baselines3 a batch of compiled games."""
+"""This vector environment gives stable-baselines3 a batch of compiled games."""
 
 import time
-from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -22,45 +21,6 @@ from rummy_env.lowlevel import NO_ACTIONS, as_actions, masks_of
 from rummy_env.threads import commit
 
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
-
-
-class NativeVecEnv(VecEnv):
-    """This base class makes games in one array look like SB3's list of environments."""
-
-    render_mode: str | None = None
-
-    @abstractmethod
-    def action_masks(self) -> Array:
-        """Return booleans, with a row for each game."""
-
-    def step_async(self, actions: Array) -> None:
-        """Store one action for each game. Nothing moves until `step_wait`."""
-        self._actions = as_actions(actions, self.num_envs)
-
-    def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
-        """Call "action_masks", as MaskablePPO does. The games have no other method."""
-        if method_name != "action_masks":
-            raise AttributeError(f"the games have no method {method_name!r}, only action_masks")
-        return list(self.action_masks()[list(self._get_indices(indices))])
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The games share their attributes."""
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Set an attribute for all the games, since they share theirs."""
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise ValueError("the games share their attributes, so set one for all of them")
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """Return False for each game, since they have no Gymnasium wrappers."""
-        return [False] * len(list(self._get_indices(indices)))
-
-    def close(self) -> None:
-        """There is nothing to release."""
 
 
 class _MonitoredMember(Member):
@@ -85,7 +45,7 @@ class _MonitoredMember(Member):
         return self._owner._steps_made
 
 
-class RummyVecEnv(NativeVecEnv):
+class RummyVecEnv(VecEnv):
     """This VecEnv steps `num_envs` single-agent games together, in compiled code.
 
     It has the action masks that MaskablePPO asks for, and stands in for a `DummyVecEnv` of
@@ -138,6 +98,10 @@ class RummyVecEnv(NativeVecEnv):
         commit((self, changes | {"reset_infos": self._infos(games)}))
         self._reset_options()
         return games.observations(games.views())
+
+    def step_async(self, actions: Array) -> None:
+        """Store one action for each game. Nothing moves until `step_wait`."""
+        self._actions = as_actions(actions, self.num_envs)
 
     def step_wait(self) -> StepResult:
         """Play the actions of `step_async`; `step` does both. A finished game is dealt again."""
@@ -209,7 +173,7 @@ class RummyVecEnv(NativeVecEnv):
     ) -> list[Any]:
         """Call a method of a monitored `RummyEnv`. A single game cannot be stepped or reset."""
         if of_kind("method_name", method_name, str, "text") == "action_masks":
-            return super().env_method(method_name, indices=indices)  # This is faster.
+            return list(self.action_masks()[list(self._get_indices(indices))])  # This is faster.
         return [method(*method_args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -235,6 +199,9 @@ class RummyVecEnv(NativeVecEnv):
         """Report a `Monitor`, so that `evaluate_policy` gives the rewards before any scaling."""
         is_monitor = issubclass(Monitor, of_kind("wrapper_class", wrapper_class, type, "a class"))
         return [is_monitor] * len(self._get_indices(indices))
+
+    def close(self) -> None:
+        """Do nothing, since there is nothing to release."""
 
     def get_images(self) -> list[Array | None]:
         """Return each game's picture, in the render mode "rgb_array"."""

@@ -1,7 +1,6 @@
 """These classes wrap torch networks as policies of stable-baselines3."""
 
 import functools
-import itertools
 from typing import Any
 
 import torch
@@ -19,7 +18,6 @@ from agents.training.ppo.networks import CardNetwork
 from agents.training.ppo.optimizer import Soap
 from rummy_env import GAMES, InvalidInput, Setup
 from rummy_env.errors import real_number, shown
-from rummy_env.lowlevel import MAX_SEATS
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
@@ -164,15 +162,12 @@ class _UnscaledCardNetwork(CardNetwork):
 
 @functools.cache
 def _default_setups(games: tuple[str, ...]) -> list[Setup]:
-    setups = []
-    for game in games:
-        for preset, players in itertools.product(Setup(game).presets, range(2, MAX_SEATS + 1)):
-            options = {"episode": "match", "observation": "cards", "preset": preset}
-            try:
-                setups.append(Setup(game, players=players, **options))
-            except InvalidInput:
-                continue
-    return setups
+    return [
+        Setup(game, preset=preset, players=players, episode="match", observation="cards")
+        for game in games
+        for preset in Setup(game).presets
+        for players in Setup(game, preset=preset).table_sizes
+    ]
 
 
 def _infer_setup(observations: Any, actions: Any) -> Setup:
