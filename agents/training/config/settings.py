@@ -423,7 +423,7 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         is_same_game = Setup(changes.get("game", game)).game == Setup(game).game
         pins = _checked_mapping("agent_versions", kept["agent_versions"]) if is_same_game else {}
         kept["agent_versions"] = {name: pin for name, pin in pins.items() if name not in named}
-    merged, rules, kwargs = kept | dict(changes), {}, {}
+    merged, rules, kwargs = kept | dict(changes), dict[str, Any](), dict[str, Any]()
     for settings in (kept, changes):
         rules |= _checked_mapping("rules", settings.get("rules", {}))
         kwargs |= _checked_mapping("policy_kwargs", settings.get("policy_kwargs", {}))

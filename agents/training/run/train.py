@@ -130,7 +130,8 @@ class _Run:
         self._setup = config.evaluation_setup(config.episode)
         self._logger = Logger(str(folder / "tensorboard"), [])
         self._is_best_saved, self._stopped_by_callback = True, False
-        self._teacher_batches, self._evaluations_written = None, -1
+        self._teacher_batches: Iterator[Any] | None = None
+        self._evaluations_written: int | None = None
         last, best = folder / "last.safetensors", folder / "best.safetensors"
         saved = checkpoint.load(last) if last.exists() else None
         progress = saved.progress if saved else {"steps": 0, "seconds": 0, "evaluations": []}
