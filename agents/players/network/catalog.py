@@ -16,7 +16,7 @@ from rummy_env import InvalidInput, Setup
 _TABLE = WEIGHTS / "house-rules.csv"
 _CASE = ("version", "game", "preset", "players", "episode")
 _NO_EFFECT_ON_PLAY = ("first_dealer", "max_hands")
-"""Training saw every dealer, and a match that is cut off was played as usual until then."""
+"""Training saw every dealer, and a match that is cut off was played as default until then."""
 
 Changes = dict[str, str]
 
@@ -60,7 +60,7 @@ def plays_well(version: int, preset: str, setup: Setup) -> bool:
     if others or not isinstance(value := getattr(setup.rules, rule), int):
         return False
     passed = {int(c[rule]): ok for c, ok in results if list(c) == [rule] and c[rule].isdecimal()}
-    if isinstance(usual := getattr(trained, rule), int):
-        passed[usual] = True
+    if isinstance(default := getattr(trained, rule), int):
+        passed[default] = True
     below, above = [n for n in passed if n <= value], [n for n in passed if n >= value]
     return bool(below and above) and passed[max(below)] and passed[min(above)]

@@ -5,6 +5,8 @@ than multiplying whole matrices. Against the same network as numpy's matrix prod
 `ppo` against `greedy` at gin plays 1.9 times as fast, and training gains 7%.
 """
 
+import functools
+import threading
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -109,6 +111,14 @@ class _Vectors(NamedTuple):
     scores: Array
 
 
+@functools.lru_cache(maxsize=64)
+def _scratch(thread: int, slots: int, size: int) -> _Vectors:
+    """Keep scratch space for each thread, since allocating it would slow a call on one view."""
+    singles = len(_Vectors._fields) - 1
+    vectors = _aligned_zeros((singles + slots) * size).reshape(-1, size)
+    return _Vectors(vectors[singles:], *vectors[:singles])
+
+
 class CompiledNetwork:
     """This runs a built-in network on the CPU, where it is faster than torch."""
 
@@ -149,11 +159,8 @@ class CompiledNetwork:
         """Return logits, which are -inf for illegal actions, and values."""
         rows, masks = inputs["observation"], inputs["mask"]
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
-        singles = len(_Vectors._fields) - 1
-        scratch = _aligned_zeros((singles + self._shape.slots) * self._vector_size)
-        scratch = scratch.reshape(-1, self._vector_size)
+        vectors = _scratch(threading.get_ident(), self._shape.slots, self._vector_size)
         network = (self._weights, self._layers, self._shape)
-        vectors = _Vectors(scratch[singles:], *scratch[:singles])
         _forward(*network, vectors, rows, masks.view(np.int8), logits, values)
         return logits, values
 
