@@ -92,7 +92,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Team:
+class Competitor:
     """This is one line of the standings: a single entrant, or a group."""
 
     name: str
@@ -147,9 +147,9 @@ def enter(
     return entrants
 
 
-def enter_teams(setup: Setup, agents: Sequence[Any], **options: Any) -> list[Team]:
+def enter_competitors(setup: Setup, agents: Sequence[Any], **options: Any) -> list[Competitor]:
     """Load agents as `enter` does. A name with a list of agents makes a group."""
-    entries, teams = as_list(agents), []
+    entries, competitors = as_list(agents), []
     if len(entries) < 2:
         raise InvalidInput("name two agents or more")
     for entry in entries:
@@ -160,51 +160,53 @@ def enter_teams(setup: Setup, agents: Sequence[Any], **options: Any) -> list[Tea
             if len(set(map(_entry_key, members))) < len(members):
                 raise InvalidInput(f"the group {name} has the same agent twice")
             entrants = enter(setup, members, **options)
-            teams.append(Team(name, tuple(map(repeatable, entrants)), is_group=True))
+            competitors.append(Competitor(name, tuple(map(repeatable, entrants)), is_group=True))
         else:
             (entrant,) = enter(setup, [entry], **options)
-            teams.append(Team(entrant.name, (repeatable(entrant),)))
-    return _with_unique_names(teams, entries)
+            competitors.append(Competitor(entrant.name, (repeatable(entrant),)))
+    return _with_unique_names(competitors, entries)
 
 
 def enter_table(
     setup: Setup, agents: Sequence[Any], **options: Any
-) -> tuple[list[Team], list[int]]:
+) -> tuple[list[Competitor], list[int]]:
     """Return the distinct players, and for each of the `agents` its index among them."""
-    teams = enter_teams(setup, agents, **options)
-    if groups := [team.name for team in teams if team.is_group]:
+    competitors = enter_competitors(setup, agents, **options)
+    if groups := [competitor.name for competitor in competitors if competitor.is_group]:
         raise InvalidInput(f"a seat takes one agent, and {groups[0]} is a group")
-    names = [str(team.name).strip() for team in teams]
+    names = [str(competitor.name).strip() for competitor in competitors]
     players = list(dict.fromkeys(names))
-    return [teams[names.index(name)] for name in players], list(map(players.index, names))
+    return [competitors[names.index(name)] for name in players], list(map(players.index, names))
 
 
-def _with_unique_names(teams: list[Team], entries: list[Any]) -> list[Team]:
+def _with_unique_names(competitors: list[Competitor], entries: list[Any]) -> list[Competitor]:
     """Make each name stand for one player, who may be entered twice.
 
     Objects that the user did not name, such as two of one class, are numbered.
     """
     owners: dict[str, object] = {}
     given = list(map(_name_and_agent, entries))
-    for index in sorted(range(len(teams)), key=lambda index: given[index][0] is None):
-        team, (chosen_name, agent) = teams[index], given[index]
-        name, player = str(team.name).strip(), _player_key(team, agent)
+    for index in sorted(range(len(competitors)), key=lambda index: given[index][0] is None):
+        competitor, (chosen_name, agent) = competitors[index], given[index]
+        name, player = str(competitor.name).strip(), _player_key(competitor, agent)
         if owners.setdefault(name, player) == player:
             continue
         if chosen_name is not None:
             raise InvalidInput(f"two different entrants are named {name!r}; rename one of them")
         numbered = (f"{name} ({number})" for number in itertools.count(2))
         name = next(free for free in numbered if owners.setdefault(free, player) == player)
-        teams[index] = Team(name, (dataclasses.replace(team.members[0], name=name),))
-    return teams
+        competitors[index] = Competitor(
+            name, (dataclasses.replace(competitor.members[0], name=name),)
+        )
+    return competitors
 
 
-def _player_key(team: Team, given: Any) -> object:
-    agent = team.members[0].agent
-    if team.is_group:
+def _player_key(competitor: Competitor, given: Any) -> object:
+    agent = competitor.members[0].agent
+    if competitor.is_group:
         return frozenset(map(_entry_key, given))
     if isinstance(agent, ScriptedAgent | PretrainedAgent):
-        return first_word(agent.name), team.version, temperature_of(agent)
+        return first_word(agent.name), competitor.version, temperature_of(agent)
     return _entry_key(given)
 
 

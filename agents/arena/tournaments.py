@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 import rummy_env
-from agents.arena.entrants import Entrant, Team, as_list, enter_table, enter_teams
+from agents.arena.entrants import Competitor, Entrant, as_list, enter_competitors, enter_table
 from agents.arena.results.finished import Finished
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table, samples_of
@@ -77,7 +77,7 @@ class _Runner:
     def run(
         self,
         setup: Setup,
-        teams: Sequence[Team],
+        competitors: Sequence[Competitor],
         deals: int,
         play: Callable[[Scheduler, int], FinishedT],
         samples: Callable[[FinishedT, str], Iterable[Array]],
@@ -88,11 +88,11 @@ class _Runner:
         `play` returns the result of the first n deals, and `samples` the samples in a result that
         the precision applies to. `identity` tells this run's journal from that of any other.
         """
-        journal = self._journal(setup, teams, deals, identity)
+        journal = self._journal(setup, competitors, deals, identity)
         seed = journal.seed if journal else self._seed
         with _saving_on_error(journal):
             with (
-                open_workers(setup, teams, self.parallelism) as workers,
+                open_workers(setup, competitors, self.parallelism) as workers,
                 tqdm(
                     unit=setup.episode, leave=False, disable=not self.progress or None, delay=1
                 ) as bar,
@@ -121,7 +121,7 @@ class _Runner:
         return result
 
     def _journal(
-        self, setup: Setup, teams: Sequence[Team], deals: int, extra: dict[str, Any]
+        self, setup: Setup, competitors: Sequence[Competitor], deals: int, extra: dict[str, Any]
     ) -> Journal | None:
         if self._folder is None:
             return None
@@ -133,7 +133,7 @@ class _Runner:
             "deals": deals,
             "precision": self._stopping_rule and vars(self._stopping_rule),
         } | ({"move_seconds": self.move_seconds} if self.move_seconds else {})
-        return Journal(self._folder, identity | extra, teams, self.resume)
+        return Journal(self._folder, identity | extra, competitors, self.resume)
 
 
 @contextlib.contextmanager
@@ -150,11 +150,11 @@ def _saving_on_error(journal: Journal | None) -> Iterator[None]:
 
 def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed: int) -> Result:
     """Play one ordered pair on this thread. An agent's failure is raised."""
-    teams = [Team(each.name, (each,)) for each in (entrant, opponent)]
-    blocks = list(blocks_of(setup, teams, 0, 1, count_deals(setup, episodes)))
-    with open_workers(setup, teams, Parallelism(workers=1)) as workers:
+    competitors = [Competitor(each.name, (each,)) for each in (entrant, opponent)]
+    blocks = list(blocks_of(setup, competitors, 0, 1, count_deals(setup, episodes)))
+    with open_workers(setup, competitors, Parallelism(workers=1)) as workers:
         played = Scheduler(setup, seed, workers, is_strict=True).play(blocks)
-    return Matchup(setup, teams[0], teams[1], played).result()
+    return Matchup(setup, competitors[0], competitors[1], played).result()
 
 
 def tournament(
@@ -235,18 +235,18 @@ def tournament(
         move_seconds=move_seconds,
         on_finish=on_finish,
     )
-    teams = enter_teams(setup, agents, other_rules=other_rules, versions=versions)
-    pairs = pairings(setup, len(teams))
+    competitors = enter_competitors(setup, agents, other_rules=other_rules, versions=versions)
+    pairs = pairings(setup, len(competitors))
 
     def play(scheduler: Scheduler, deals: int) -> Tournament:
-        blocks = {pair: list(blocks_of(setup, teams, *pair, deals)) for pair in pairs}
+        blocks = {pair: list(blocks_of(setup, competitors, *pair, deals)) for pair in pairs}
         played = scheduler.play([block for own in blocks.values() for block in own])
         by_pair = {pair: {block: played[block] for block in own} for pair, own in blocks.items()}
-        result = Tournament(setup, teams, scheduler.seed, by_pair)
+        result = Tournament(setup, competitors, scheduler.seed, by_pair)
         result.suite = suite
         return result
 
-    return runner.run(setup, teams, count_deals(setup, episodes), play, samples_by_pair)
+    return runner.run(setup, competitors, count_deals(setup, episodes), play, samples_by_pair)
 
 
 def evaluate_table(
@@ -304,15 +304,15 @@ def evaluate_table(
         move_seconds=move_seconds,
         on_finish=on_finish,
     )
-    teams, players = enter_table(setup, entries, other_rules=other_rules)
+    competitors, players = enter_table(setup, entries, other_rules=other_rules)
     seatings = seatings_of(players)
 
     def play(scheduler: Scheduler, deals: int) -> Table:
-        played = scheduler.play(list(seated_blocks(teams, seatings, deals)))
-        return Table(setup, teams, scheduler.seed, seatings, played)
+        played = scheduler.play(list(seated_blocks(competitors, seatings, deals)))
+        return Table(setup, competitors, scheduler.seed, seatings, played)
 
     deals = count_deals(setup, episodes, len(seatings))
-    result = runner.run(setup, teams, deals, play, samples_of, table=players)
+    result = runner.run(setup, competitors, deals, play, samples_of, table=players)
     _warn_of_forfeits(result)
     return result
 

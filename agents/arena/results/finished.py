@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.csv_files import write_outcomes_csv
 from agents.arena.results.model import Difference, Document, Precision, counting_note
 from agents.arena.results.tables import tables
@@ -32,12 +32,12 @@ class Leads(NamedTuple):
 
 
 class Finished(ABC):
-    def __init__(self, setup: Setup, teams: Sequence[Team], seed: int) -> None:
+    def __init__(self, setup: Setup, competitors: Sequence[Competitor], seed: int) -> None:
         self.setup, self.seed = setup, seed
         self.precision: Precision | None = None
         """If a precision was asked for, it has `measure`, `target` and the half-width `reached`."""
         self._move_seconds: float | None = None
-        self._teams = teams
+        self._competitors = competitors
         self._differences: list[Difference] = []
 
     @abstractmethod
@@ -73,7 +73,7 @@ class Finished(ABC):
         first, second = self._index_of(agent), self._index_of(other)
         opponent = None if against is None else self._index_of(against)
         if first == second or opponent in (first, second):
-            twice = self._teams[first if first in (second, opponent) else second].name
+            twice = self._competitors[first if first in (second, opponent) else second].name
             raise InvalidInput(f"a difference needs different agents, not {shown(twice)} twice")
         leads = self._leads(first, second, opponent, measure)
         if measure == "points":
@@ -82,9 +82,9 @@ class Finished(ABC):
         else:
             interval, p_value = rate_difference(*leads)
         return Difference(
-            agent=self._teams[first].name,
-            other=self._teams[second].name,
-            against=None if opponent is None else self._teams[opponent].name,
+            agent=self._competitors[first].name,
+            other=self._competitors[second].name,
+            against=None if opponent is None else self._competitors[opponent].name,
             measure="points" if measure == "points" else "win_rate",
             deals=len(leads.by_deal),
             mean=float(leads.by_deal.mean()),
@@ -93,7 +93,7 @@ class Finished(ABC):
         )
 
     def _all_differences(self, against: str | None = None) -> list[Difference]:
-        names = dict.fromkeys(str(team.name).strip() for team in self._teams)
+        names = dict.fromkeys(str(competitor.name).strip() for competitor in self._competitors)
         compared = [name for name in names if against is None or name != against.strip()]
         return [
             self._difference(*pair, measure, against)
@@ -102,10 +102,10 @@ class Finished(ABC):
         ]
 
     def _index_of(self, name: object) -> int:
-        names = [str(team.name).strip() for team in self._teams]
-        for index, team in enumerate(self._teams):
+        names = [str(competitor.name).strip() for competitor in self._competitors]
+        for index, competitor in enumerate(self._competitors):
             is_text = isinstance(name, str | os.PathLike) and str(name).strip() == names[index]
-            if is_text or (isinstance(name, Real) and name == team.name):
+            if is_text or (isinstance(name, Real) and name == competitor.name):
                 return index
         choices = ", ".join(dict.fromkeys(names))
         raise InvalidInput(f"no agent is named {shown(name)}; choose from {choices}")
@@ -136,5 +136,5 @@ def add_differences(done: Finished, against: str | None = None) -> None:
 
 def networks_in(done: Finished) -> dict[str, Entrant]:
     """Return the agents that can annotate a replay quickly and without side effects."""
-    members = (member for team in done._teams for member in team.members)
+    members = (member for competitor in done._competitors for member in competitor.members)
     return {member.name: member for member in members if isinstance(member.agent, NetworkAgent)}

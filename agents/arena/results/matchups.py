@@ -1,4 +1,4 @@
-"""This module turns the blocks of deals that a pair of teams played into a `Result`."""
+"""This module turns the blocks of deals that a pair of competitors played into a `Result`."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Team
+from agents.arena.entrants import Competitor
 from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
 from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
 from agents.arena.run.schedule import AGENT, Block
@@ -19,24 +19,26 @@ _MAX_BINS = 30
 
 
 class Matchup:
-    """A matchup holds all that one team played against another, from the first team's side.
+    """A matchup holds all that one competitor played against another, from the first one's side.
 
-    With two sides, the role RIVAL reads the same blocks from the other side.
+    With two sides, the role OPPONENT reads the same blocks from the other side.
     """
 
     def __init__(
         self,
         setup: Setup,
-        team: Team,
-        opponent: Team,
+        competitor: Competitor,
+        opponent: Competitor,
         blocks: Mapping[Block, BlockResult],
         role: int = AGENT,
     ) -> None:
-        self.setup, self.team, self.opponent = setup, team, opponent
+        self.setup, self.competitor, self.opponent = setup, competitor, opponent
         self.blocks, self.role = blocks, role
-        self._teams = (team, opponent) if role == AGENT else (opponent, team)  # By role.
+        self._competitors = (
+            (competitor, opponent) if role == AGENT else (opponent, competitor)
+        )  # By role.
         deals = max(block.stop for block in blocks)
-        shape = (len(team.members), len(opponent.members), setup.sides, deals)
+        shape = (len(competitor.members), len(opponent.members), setup.sides, deals)
         # Copying records as bytes is many times faster than field by field.
         raw = np.empty(shape, f"V{EPISODE.itemsize}")
         for block, played in blocks.items():
@@ -63,17 +65,22 @@ class Matchup:
         """Return a row for each member, opponent's member, deal and side, in that order."""
         members, others, sides, deals = self._points.shape
         member, other, deal, side = np.indices((members, others, deals, sides)).reshape(4, -1)
-        index, by_role = (member, other, side, deal), [team.name for team in self._teams]
+        index, by_role = (
+            (member, other, side, deal),
+            [competitor.name for competitor in self._competitors],
+        )
 
-        def members_of(team: Team) -> Array:
-            return name_array(each.name if team.is_group else "" for each in team.members)
+        def members_of(competitor: Competitor) -> Array:
+            return name_array(
+                each.name if competitor.is_group else "" for each in competitor.members
+            )
 
         return {
             "deal": deal,
             "side": side,
-            "agent": name_array([self.team.name]).repeat(len(deal)),
+            "agent": name_array([self.competitor.name]).repeat(len(deal)),
             "opponent": name_array([self.opponent.name]).repeat(len(deal)),
-            "member": members_of(self.team)[member],
+            "member": members_of(self.competitor)[member],
             "opponent_member": members_of(self.opponent)[other],
             "points": self._points[index],
             "win": self._wins()[index],
@@ -83,7 +90,9 @@ class Matchup:
     @property
     def typical_points(self) -> int:
         """Return what an unseen deal could be worth. In self-play, a deal's points may cancel."""
-        return 0 if self.team.name == self.opponent.name else spec_of(self.setup).typical_points
+        return (
+            0 if self.competitor.name == self.opponent.name else spec_of(self.setup).typical_points
+        )
 
     @property
     def endings(self) -> dict[str, int]:
@@ -100,7 +109,7 @@ class Matchup:
     def result(self) -> Result:
         totals = play_totals(self.setup, self.blocks.values(), self._forfeiters)
         return Result(
-            agent=self.team.name,
+            agent=self.competitor.name,
             opponent=self.opponent.name,
             **estimates(self.samples("points"), self.samples("win_rate"), self.typical_points),
             **totals,
@@ -108,17 +117,17 @@ class Matchup:
             forfeits=self.forfeits_by(self.role),
             worst=self.worst(),
             no_winner_rate=self._hands_without_winner() / totals["hands"],
-            version=self.team.version,
+            version=self.competitor.version,
             opponent_version=self.opponent.version,
             met_in_training=any(
                 member.has_met(other, self.setup)
-                for member in self.team.members
+                for member in self.competitor.members
                 for other in self.opponent.members
             ),
         )
 
     def worst(self, seed: int | None = None) -> list[Episode]:
-        """Return the team's worst episodes. Given the evaluation's `seed`, add their actions."""
+        """Return its worst episodes. Given the evaluation's `seed`, add their actions."""
         points, worst = self._points.copy(), []
         for _ in range(WORST_NAMED):
             index = np.unravel_index(points.argmin(), points.shape)
@@ -141,12 +150,14 @@ class Matchup:
         if logged := self.blocks[block].worst_actions:
             return dict(logged)[deal]
         job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
-        players = zip(self._teams, block.members, strict=True)
-        return job.actions_in(deal, [team.members[member] for team, (_, member) in players])
+        players = zip(self._competitors, block.members, strict=True)
+        return job.actions_in(
+            deal, [competitor.members[member] for competitor, (_, member) in players]
+        )
 
     def first_forfeits(self, role: int, seed: int) -> Iterator[Forfeit]:
-        """Yield the first few forfeits that the team in this role made in each block."""
-        opponent = self._teams[1 - role].name
+        """Yield the first few forfeits that the competitor in this role made in each block."""
+        opponent = self._competitors[1 - role].name
         for block, played in self.blocks.items():
             names = self._member_names(block, role)
             for deal, side, offender, error in played.forfeits:
@@ -155,9 +166,13 @@ class Matchup:
                     yield {"opponent": opponent, **where, **names}
 
     def _member_names(self, block: Block, role: int) -> Members:
-        names, team, opponent = Members(), self._teams[role], self._teams[1 - role]
-        if team.is_group:
-            names["member"] = team.members[block.members[role][1]].name
+        names, competitor, opponent = (
+            Members(),
+            self._competitors[role],
+            self._competitors[1 - role],
+        )
+        if competitor.is_group:
+            names["member"] = competitor.members[block.members[role][1]].name
         if opponent.is_group:
             names["opponent_member"] = opponent.members[block.members[1 - role][1]].name
         return names

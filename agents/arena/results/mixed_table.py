@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Team
+from agents.arena.entrants import Competitor
 from agents.arena.results.finished import Finished, Leads
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
@@ -26,15 +26,17 @@ class Table(Finished):
     def __init__(
         self,
         setup: Setup,
-        teams: Sequence[Team],
+        competitors: Sequence[Competitor],
         seed: int,
         seatings: Sequence[Seating],
         blocks: Mapping[SeatedBlock, BlockResult],
     ) -> None:
-        super().__init__(setup, teams, seed)
+        super().__init__(setup, competitors, seed)
         self.deals: int = max(block.stop for block in blocks)
         """This many deals were played, each in every one of the `seatings`."""
-        self.seatings = [tuple(teams[player].name for player in seating) for seating in seatings]
+        self.seatings = [
+            tuple(competitors[player].name for player in seating) for seating in seatings
+        ]
         """Each seating lists the agents' names by seat."""
         self._players, self._blocks = np.array(seatings), blocks
         episodes = np.empty((len(seatings), setup.sides, self.deals), EPISODE)
@@ -57,7 +59,7 @@ class Table(Finished):
     def _estimates(self, positions: _Positions) -> dict[str, Any]:
         points, wins = self._samples(positions, "points"), self._samples(positions, "win_rate")
         # An agent that has the table to itself wins what it loses.
-        typical = spec_of(self.setup).typical_points if len(self._teams) > 1 else 0
+        typical = spec_of(self.setup).typical_points if len(self._competitors) > 1 else 0
         return {"n": len(positions[0]) * self.deals} | estimates(points, wins, typical)
 
     @functools.cached_property
@@ -65,14 +67,14 @@ class Table(Finished):
         """Each different agent has one standing, in the order of entry."""
         return [
             Standing(
-                name=team.name,
+                name=competitor.name,
                 **self._estimates(self._positions_of(player)),
                 seats=int(np.count_nonzero(self._players[0] == player)),
-                version=team.version,
+                version=competitor.version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
                 first_forfeits=self._first_forfeits(player),
             )
-            for player, team in enumerate(self._teams)
+            for player, competitor in enumerate(self._competitors)
         ]
 
     @functools.cached_property
@@ -87,7 +89,7 @@ class Table(Finished):
             positions.setdefault(partners, []).append((seating, side))
         standings = []
         for partners, own in sorted(positions.items()):
-            names = [self._teams[player].name for player in partners]
+            names = [self._competitors[player].name for player in partners]
             figures = self._estimates(tuple(np.transpose(own)))
             standings.append(Standing(name=" + ".join(map(str, names)), partners=names, **figures))
         return standings
@@ -127,7 +129,9 @@ class Table(Finished):
         """
         deal, seating, seat = np.indices((self.deals, *self._players.shape)).reshape(3, -1)
         side = seat % self.setup.sides
-        names = name_array([*(team.name for team in self._teams), ""])  # NOBODY is -1.
+        names = name_array(
+            [*(competitor.name for competitor in self._competitors), ""]
+        )  # NOBODY is -1.
         return {
             **{"deal": deal, "seating": seating, "seat": seat, "side": side},
             "agent": names[self._players[seating, seat]],
@@ -150,4 +154,7 @@ class Table(Finished):
 
 def samples_of(table: Table, measure: str) -> list[Array]:
     """Return each agent's mean by deal."""
-    return [table._samples(table._positions_of(each), measure) for each in range(len(table._teams))]
+    return [
+        table._samples(table._positions_of(each), measure)
+        for each in range(len(table._competitors))
+    ]

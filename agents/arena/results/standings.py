@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Team
+from agents.arena.entrants import Competitor
 from agents.arena.results.finished import Finished, Leads
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
 from agents.arena.run.play import FORFEITS_NAMED, BlockResult
-from agents.arena.run.schedule import AGENT, RIVAL, Block
+from agents.arena.run.schedule import AGENT, OPPONENT, Block
 from agents.arena.stats.intervals import pooled_interval
 from agents.arena.stats.ratings import ratings
 from rummy_env import Setup
@@ -26,19 +26,19 @@ class Tournament(Finished):
     def __init__(
         self,
         setup: Setup,
-        teams: Sequence[Team],
+        competitors: Sequence[Competitor],
         seed: int,
         blocks: Mapping[tuple[int, int], Mapping[Block, BlockResult]],
     ) -> None:
-        super().__init__(setup, teams, seed)
+        super().__init__(setup, competitors, seed)
         self.suite: str | None = None
         self._pairs = list(blocks)
         matchups = {}
         for (first, second), own in blocks.items():
-            team, opponent = teams[first], teams[second]
-            matchups[first, second] = Matchup(setup, team, opponent, own)
+            competitor, opponent = competitors[first], competitors[second]
+            matchups[first, second] = Matchup(setup, competitor, opponent, own)
             if setup.sides == 2:
-                matchups[second, first] = Matchup(setup, opponent, team, own, RIVAL)
+                matchups[second, first] = Matchup(setup, opponent, competitor, own, OPPONENT)
         self._matchups = dict(sorted(matchups.items()))
 
     @functools.cached_property
@@ -52,34 +52,36 @@ class Tournament(Finished):
         wins = {pair: self._matchups[pair].samples("win_rate") for pair in self._pairs}
         standings = []
         for index, (rating, interval) in enumerate(ratings(wins, self.setup.sides)):
-            team = self._teams[index]
+            competitor = self._competitors[index]
             own = [matchup for pair, matchup in self._matchups.items() if pair[0] == index]
             forfeits, first_forfeits = self._forfeits(index)
             points = [matchup.samples("points") for matchup in own]
-            versions = [member.version for member in team.members]
+            versions = [member.version for member in competitor.members]
             standings.append(
                 Standing(
-                    name=team.name,
-                    members=[member.name for member in team.members] if team.is_group else None,
+                    name=competitor.name,
+                    members=[member.name for member in competitor.members]
+                    if competitor.is_group
+                    else None,
                     mean_points=float(np.mean([each.mean() for each in points])),
                     mean_points_ci=pooled_interval(points, max(m.typical_points for m in own)),
                     rating=rating,
                     rating_ci=interval,
-                    version=team.version,
-                    member_versions=versions if team.is_group else None,
+                    version=competitor.version,
+                    member_versions=versions if competitor.is_group else None,
                     forfeits=forfeits,
                     first_forfeits=first_forfeits,
-                    style=style(self.setup, team, own),
+                    style=style(self.setup, competitor, own),
                 )
             )
         return standings
 
-    def _forfeits(self, team: int) -> tuple[int, list[Forfeit]]:
-        """Count a team's forfeits, also those as another's opponent, and list the first few."""
+    def _forfeits(self, competitor: int) -> tuple[int, list[Forfeit]]:
+        """Count a competitor's forfeits in either role, and list the first few."""
         count, listed = 0, list[Forfeit]()
         for pair in self._pairs:
-            if team in pair:
-                role = AGENT if pair[0] == team else RIVAL
+            if competitor in pair:
+                role = AGENT if pair[0] == competitor else OPPONENT
                 count += self._matchups[pair].forfeits_by(role)
                 listed += self._matchups[pair].first_forfeits(role, self.seed)
         return count, sorted(listed, key=lambda forfeit: forfeit["deal"])[:FORFEITS_NAMED]
@@ -100,13 +102,15 @@ class Tournament(Finished):
 
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
         by_deal, by_member = [], dict[int, Array]()
-        for team, sign in [(agent, 1), (other, -1)]:
-            everyone = [index for index in range(len(self._teams)) if index != team]
+        for competitor, sign in [(agent, 1), (other, -1)]:
+            everyone = [index for index in range(len(self._competitors)) if index != competitor]
             opponents = everyone if against is None else [against]
             for opponent in opponents:
-                part = self._matchups[team, opponent].samples(measure) * (sign / len(opponents))
+                part = self._matchups[competitor, opponent].samples(measure) * (
+                    sign / len(opponents)
+                )
                 by_deal.append(part.mean(axis=(0, 1)))
-                by_member[team] = by_member.get(team, 0) + part.mean(axis=1)
+                by_member[competitor] = by_member.get(competitor, 0) + part.mean(axis=1)
                 by_member[opponent] = by_member.get(opponent, 0) + part.mean(axis=0)
         return Leads(np.sum(by_deal, axis=0), list(by_member.values()))
 

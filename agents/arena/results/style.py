@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents.arena.entrants import Team
+from agents.arena.entrants import Competitor
 from agents.arena.results.matchups import Matchup
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
@@ -15,8 +15,10 @@ from rummy_env.lowlevel import States, spec_of
 _TIMED_HANDS = 64
 
 
-def style(setup: Setup, team: Team, matchups: Sequence[Matchup]) -> dict[str, float | None]:
-    """Measure a team's style, with only the labels that suit the game."""
+def style(
+    setup: Setup, competitor: Competitor, matchups: Sequence[Matchup]
+) -> dict[str, float | None]:
+    """Measure a competitor's style, with only the labels that suit the game."""
     by_role = [(m.role, played) for m in matchups for played in m.blocks.values()]
     endings: Counter[str] = sum((Counter(matchup.endings) for matchup in matchups), Counter())
     own_counts = np.sum([played.endings[role] for role, played in by_role], axis=0)
@@ -35,8 +37,10 @@ def style(setup: Setup, team: Team, matchups: Sequence[Matchup]) -> dict[str, fl
     found["stalls"] = sum(endings[reason] for reason in spec_of(setup).stall_reasons) / hands
     turns = sum(played.turns for _, played in by_role)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
-    baselines = [member.agent for member in team.members if type(member.agent) is ScriptedAgent]
-    if len(baselines) == len(team.members):
+    baselines = [
+        member.agent for member in competitor.members if type(member.agent) is ScriptedAgent
+    ]
+    if len(baselines) == len(competitor.members):
         times = [_seconds_per_move(setup, baseline) for baseline in baselines]
         found["ms a move"] = 1000 * float(np.mean(times))
     else:

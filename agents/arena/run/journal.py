@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Entrant, Team, unwrapped
+from agents.arena.entrants import Competitor, Entrant, unwrapped
 from agents.arena.run.fingerprints import fingerprint
 from agents.arena.run.play import EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
@@ -38,15 +38,22 @@ class Journal:
     """
 
     def __init__(
-        self, folder: Path, identity: Mapping[str, Any], teams: Sequence[Team], resume: bool
+        self,
+        folder: Path,
+        identity: Mapping[str, Any],
+        competitors: Sequence[Competitor],
+        resume: bool,
     ) -> None:
-        names = [[str(team.name), *map(_versioned_name, team.members)] for team in teams]
+        names = [
+            [str(competitor.name), *map(_versioned_name, competitor.members)]
+            for competitor in competitors
+        ]
         identity, is_seed_given = {**identity, "agents": names}, identity["seed"] is not None
         self.seed = identity["seed"] = given_or_fresh(
             identity["seed"] if is_seed_given else _earlier_seed(folder, identity)
         )
         self.path = folder / f"tournament-{digest(json.dumps(identity).encode())}.jsonl"
-        members = [member for team in teams for member in team.members]
+        members = [member for competitor in competitors for member in competitor.members]
         self._digest_file = functools.cache(file_digest)  # A file of weights may be large.
         files = [member.source.files() if member.source else [] for member in members]
         self._header = {

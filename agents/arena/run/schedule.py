@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Competitor, Entrant
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.errors import whole_number
 from rummy_env.lowlevel import States, deal_events, game_from_states, generators
@@ -32,17 +32,17 @@ _SHUFFLES: dict[int, list[Seating]] = {
 any two seats equally often: PSL(2, 5), AGL(1, 7) and AGL(1, 8), with 60, 42 and 56 seatings."""
 
 Member = tuple[int, int]
-"""A member is a team's index, and an index within that team."""
+"""A member is a competitor's index, and an index within that competitor."""
 
-AGENT, RIVAL = 0, 1
+AGENT, OPPONENT = 0, 1
 """These are the two roles in a pair's block."""
 
 
 class Block(NamedTuple):
-    """In the deals from `start` to `stop`, `agent` plays one side and `rival` all others."""
+    """In the deals from `start` to `stop`, `agent` plays one side and `opponent` all others."""
 
     agent: Member
-    rival: Member
+    opponent: Member
     side: int
     start: int
     stop: int
@@ -56,16 +56,16 @@ class Block(NamedTuple):
     @property
     def members(self) -> tuple[Member, ...]:
         """Return the member in each role."""
-        return self.agent, self.rival
+        return self.agent, self.opponent
 
     def roles(self, setup: Setup) -> Sequence[int]:
         """Return each seat's role."""
         seats = range(setup.players)
-        return [AGENT if seat % setup.sides == self.side else RIVAL for seat in seats]
+        return [AGENT if seat % setup.sides == self.side else OPPONENT for seat in seats]
 
 
 class SeatedBlock(NamedTuple):
-    """The deals from `start` to `stop` are played in one seating. A team's index is its role."""
+    """One seating plays the deals from `start` to `stop`. A competitor's index is its role."""
 
     seating: Seating
     start: int
@@ -79,7 +79,7 @@ class SeatedBlock(NamedTuple):
 
     @property
     def members(self) -> tuple[Member, ...]:
-        return tuple((team, 0) for team in range(max(self.seating) + 1))
+        return tuple((competitor, 0) for competitor in range(max(self.seating) + 1))
 
     def roles(self, setup: Setup) -> Sequence[int]:
         return self.seating
@@ -143,13 +143,13 @@ def seatings_of(players: Sequence[int]) -> list[Seating]:
 
 
 def blocks_of(
-    setup: Setup, teams: Sequence[Team], first: int, second: int, deals: int
+    setup: Setup, competitors: Sequence[Competitor], first: int, second: int, deals: int
 ) -> Iterator[Block]:
-    """Yield blocks in which each member of one team plays each of the other, on the same deals."""
-    for (one, agent), (other, rival) in itertools.product(
-        enumerate(teams[first].members), enumerate(teams[second].members)
+    """Yield blocks in which all members of two competitors meet, on the same deals."""
+    for (one, agent), (other, opponent) in itertools.product(
+        enumerate(competitors[first].members), enumerate(competitors[second].members)
     ):
-        size = _block_size([agent, rival])
+        size = _block_size([agent, opponent])
         parts = itertools.product(range(0, deals, size), range(setup.sides))
         for number, (start, side) in enumerate(parts):
             yield Block(
@@ -158,9 +158,9 @@ def blocks_of(
 
 
 def seated_blocks(
-    teams: Sequence[Team], seatings: Sequence[Seating], deals: int
+    competitors: Sequence[Competitor], seatings: Sequence[Seating], deals: int
 ) -> Iterator[SeatedBlock]:
-    size = _block_size([team.members[0] for team in teams])
+    size = _block_size([competitor.members[0] for competitor in competitors])
     for number, (start, seating) in enumerate(itertools.product(range(0, deals, size), seatings)):
         yield SeatedBlock(seating, start, min(start + size, deals), number)
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 
-from agents.arena.entrants import Entrant, Team
+from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.play import BlockResult, Job
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
@@ -21,11 +21,13 @@ Workers = Callable[[Sequence[Job]], _Finished]
 
 
 @contextlib.contextmanager
-def open_workers(setup: Setup, teams: Sequence[Team], how: Parallelism) -> Iterator[Workers]:
+def open_workers(
+    setup: Setup, competitors: Sequence[Competitor], how: Parallelism
+) -> Iterator[Workers]:
     entrants = {
         (number, place): member
-        for number, team in enumerate(teams)
-        for place, member in enumerate(team.members)
+        for number, competitor in enumerate(competitors)
+        for place, member in enumerate(competitor.members)
     }
     if not how.address:
         _compile(setup, list(entrants.values()))

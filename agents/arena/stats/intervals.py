@@ -82,7 +82,7 @@ def mean_interval(samples: Array, typical: float = 0) -> tuple[float, float]:
 
 
 def pooled_interval(matchups: Sequence[Array], typical: float) -> tuple[float, float]:
-    """Return Student's interval of a team's mean over opponents who played the same deals."""
+    """Return Student's interval of a competitor's mean over opponents who played the same deals."""
     own = np.mean([samples.mean(axis=1) for samples in matchups], axis=0)
     opponents = [samples.mean(axis=0) / len(matchups) for samples in matchups]
     variance, dof = variance_of_mean(own.mean(axis=0), [own, *opponents])

@@ -40,10 +40,10 @@ def ratings(
     for strength, gradient in zip(strengths.tolist(), gradients, strict=True):
         by_member: dict[int, Array] = {}
         for weight, pair in zip(gradient, pairs, strict=True):
-            for axis, team in enumerate(pair):
+            for axis, competitor in enumerate(pair):
                 if wins[pair].shape[axis] > 1:
                     own = weight * wins[pair].mean(axis=1 - axis)
-                    by_member[team] = by_member.get(team, 0) + own
+                    by_member[competitor] = by_member.get(competitor, 0) + own
         variance, dof = variance_of_mean(gradient @ by_deal, by_member.values())
         floor = min_variance(gradient**2 @ (rates * (1 - rates)), deals)
         margin = t_quantile(dof) * math.sqrt(max(variance + gradient**2 @ unseen, floor))
