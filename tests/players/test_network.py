@@ -14,6 +14,7 @@ from agents.training.ppo.networks import BUILTIN_NETWORKS, _FastPool
 from agents.training.run.initial import adapt_weights
 from rummy_env import GAMES, Game, Setup, Views
 from rummy_env.lowlevel import layout_of
+from tests.support.games import short_match
 from tests.support.runs import views_after
 from tests.support.sweeps import quick_for
 
@@ -35,7 +36,7 @@ def run_compiled(setup, architecture, weights, views):
 
 @functools.cache
 def midgame(game):
-    views = views_after(100, game, 100, episode="match", max_turns=30)
+    views = views_after(100, game, 100, max_turns=30, **short_match(game))
     assert any(view.hands_played for view in views)
     return views
 
@@ -118,7 +119,10 @@ def test_a_network_for_single_hands_is_shown_all_but_the_match(game, kind):
     views = midgame(game)
     setup = with_options(views.setup, observation=kind, episode="hand")
     shown, whole = ObservationPreprocessor(setup)(views)["observation"], views.encode(kind)
-    single_hand, layout = views_after(0, game, 1, max_turns=30).encode(kind), layout_of(setup, kind)
+    single_hand, layout = (
+        views_after(0, count=1, game=game, **setup.options).observation,
+        layout_of(setup, kind),
+    )
     assert whole[:, layout.slices["hands_played"]].any()
     for block in layout.blocks:
         part = layout.slices[block.name]
