@@ -96,7 +96,10 @@ def test_a_match_that_is_cut_off_is_truncated_for_every_seat(files):
     assert not any(row["terminated"] for row in rows)
 
 
-@pytest.mark.parametrize("length", [{"hands": 40}, {"matches": 20, "num_deals": 2}])
+@pytest.mark.parametrize(
+    "length",
+    [{"hands": 40}, pytest.param({"matches": 20, "num_deals": 2}, marks=pytest.mark.exhaustive)],
+)
 def test_a_seat_is_rewarded_for_a_hand_that_ends_before_it_moves(files, length):
     rows = checked_rows(
         files, "rummy", ["greedy"], players=6, hand_size=3, max_turns=5, seed=0, **length

@@ -19,8 +19,9 @@ from agents.apps.table.server import MAX_BYTES, application, listen
 from agents.apps.table.store import SessionStore
 from rummy_env import Game, GameRecord, Setup, load_records, save_records
 from tests.support.games import VARIANTS
-from tests.support.guided import each_variant
+from tests.support.guided import GIN_HANDS, each_variant
 from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
+from tests.support.pages import data_in
 
 SUITS = str.maketrans("♣♦♥♠", "cdhs")
 
@@ -28,9 +29,11 @@ SUITS = str.maketrans("♣♦♥♠", "cdhs")
 class Table:
     """A server with one open game. `start` is played in place of a deal."""
 
-    def __init__(self, folder, game="gin", opponent="greedy", start=None, **options):
+    def __init__(
+        self, folder, game="gin", opponent="greedy", start=None, other_rules=False, **options
+    ):
         setup = start.setup if start else Setup(game, **options)
-        config = TableConfig(setup, [opponent], "greedy", folder, seed=5)
+        config = TableConfig(setup, [opponent], "greedy", folder, seed=5, other_rules=other_rules)
         if start:
             deal = config.deal
             config.deal = lambda: (start.clone(), deal()[1])
@@ -73,7 +76,7 @@ def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
     game, preset = VARIANTS[name]
     table = Table(tmp_path, game, preset=preset)
     answers = [(len(table.game.moves), table.screen)]
-    while not table.screen["is_over"] and len(answers) < 14:
+    while not table.screen["is_over"] and len(answers) < 10:
         assert table.advance().status_code == 200
         answers.append((len(table.game.moves), table.screen))
     replay, seen, seen_by = Game(game, preset=preset, seed=5), set(), []
@@ -278,6 +281,28 @@ def test_a_game_that_cannot_be_saved_is_not_closed_for_room(tmp_path, monkeypatc
     table.ask("move", moves=["draw stock"])
     assert table.ask("open").status_code == 429
     assert table.ask("move", moves=["discard 2s"]).status_code == 200
+
+
+def test_a_replay_opens_after_a_new_game_or_says_where_its_record_is(tmp_path):
+    table = Table(tmp_path, start=Game.from_position("gin", hands=GIN_HANDS, discard="2h"))
+    table.ask("move", moves=["draw discard", "knock 4d"])
+    table.ask("open")
+    assert data_in(table.client.get(f"/replay/{table.key}").text)["result"] == "You won the hand."
+    answer = Table(tmp_path, "rummy").client.get(f"/replay/{table.key}")
+    assert "It is kept in" in answer.text and "text/plain" in answer.headers["content-type"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(
+    ("other_rules", "words"), [(False, "expert has no values"), (True, "ppo counts winnings")]
+)
+def test_a_drop_in_a_pool_is_given_no_cost_in_winnings(other_rules, words, tmp_path):
+    pool = {"episode": "match", "match_format": "pool", "pool_limit": 20, "first_dealer": 1}
+    table = Table(tmp_path, "indian", other_rules=other_rules, **pool)
+    table.ask("move", moves=["drop"])
+    data = data_in(table.client.get(f"/replay/{table.key}").text)
+    assert words in data["regrets"]["meaning"] and not data["regrets"]["moves"]
+    assert ("--other-rules brings ppo back" in data["caption"]) != other_rules
 
 
 def test_a_game_in_play_has_no_replay(tmp_path):

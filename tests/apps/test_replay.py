@@ -14,7 +14,7 @@ from agents.players.names import weights_folder
 from agents.players.network.checkpoint import files_of
 from rummy_env import Batch, Game, GameRecord, load_records, save_records
 from tests.support.games import GAMES
-from tests.support.guided import each_variant
+from tests.support.guided import each_variant, position
 from tests.support.pages import data_in
 
 HOSTILE = "</script><img src=x onerror=alert(1)>$data"
@@ -99,6 +99,12 @@ def test_a_hand_in_a_match_is_scored_before_the_next_is_dealt(replay):
     assert ["4♠" in frame["description"] for frame in data["frames"][0]] == [True, True, False]
 
 
+def test_every_seat_hears_a_pass_on_a_call(replay):
+    hands = ["7h 2c", "Ks Qs", "7c 7d"]
+    game = position("kalooki", "draw stock", "discard 7h", "pass", hands=hands)
+    assert replay(game, [], seat=0)["frames"][2][0]["description"] == "passed"
+
+
 def test_a_game_that_was_over_when_its_record_began_is_one_step(replay):
     batch = Batch("gin", 1, seed=0, autoreset=False)
     step = batch.reset()
@@ -131,12 +137,12 @@ def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
     assert np.polyfit(values, outcomes[games, seats], 1)[0] == pytest.approx(1, abs=0.4)
 
 
-def test_weights_without_their_config_claim_no_unit(replay, tmp_path):
+def test_weights_keep_their_unit_beside_another_runs_config(replay, tmp_path):
     for file in files_of(weights_folder(1) / "gin-standard"):
         shutil.copy(file, tmp_path)
     shutil.copy(weights_folder(1) / "rummy-classic" / "config.toml", tmp_path)
     shipped, moved = replay(near_gin(), ["ppo:version=1", tmp_path])["judges"]
-    assert (shipped["unit"]["name"], moved["unit"]["name"]) == ("% of a match", "")
+    assert shipped["unit"]["name"] == moved["unit"]["name"] == "% of a match"
     assert shipped["opinions"]["1"]["moves"] == moved["opinions"]["1"]["moves"]
 
 

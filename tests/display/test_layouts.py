@@ -173,6 +173,7 @@ def test_a_layout_that_cannot_be_known_is_refused(arguments, words):
         view.best_melds(**arguments)
 
 
+@pytest.mark.exhaustive
 def test_an_indian_declaration_is_valid_without_its_discard_and_a_loser_counts_the_least():
     game = Game("indian", seed=2, players=3, episode="match", match_format="deals", num_deals=4)
     declared = 0
@@ -197,6 +198,7 @@ def test_an_indian_declaration_is_valid_without_its_discard_and_a_loser_counts_t
     assert declared > 1
 
 
+@pytest.mark.exhaustive
 def test_three_thirteen_lays_off_on_the_melds_as_they_were_laid_down():
     game, laid = (
         Game("three_thirteen", seed=0, players=3, episode="match", final_layoff=True, last_round=7),
@@ -258,8 +260,9 @@ def test_between_hands_a_game_and_a_follower_give_the_same_view(name):
                 view.sample_world()
 
 
-@pytest.mark.parametrize(("name", "players"), [("gin", 2), ("indian", 3), ("three_thirteen", 3)])
-def test_a_view_during_a_showdown_shows_no_guessed_card(name, players):
+@each_variant("gin", among=["gin", "indian", "three_thirteen"])
+def test_a_view_during_a_showdown_shows_no_guessed_card(name):
+    players = 2 if name == "gin" else 3
     game = Game(name, seed=1, players=players, **short_match(name))
     view, _, seen = next(bridged(game))
     awaits, during = seen[view.seat][0]

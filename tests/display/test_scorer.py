@@ -4,8 +4,6 @@ import random
 import re
 from collections import Counter
 
-import pytest
-
 import agents
 from rummy_env.core.game import game_at_hand_end
 from tests.oracles import cards, gin
@@ -119,7 +117,7 @@ def test_showdowns_under_random_rules(name):
     assert len(seen) > 1
 
 
-@pytest.mark.parametrize("name", GIN_AND_RUMMY)
+@each_variant("gin", among=GIN_AND_RUMMY)
 def test_showdowns_after_crowded_positions(name):
     seen = set()
     for seed in range(GAMES * 10):

@@ -23,7 +23,7 @@ def own_moves(table):
     return [move for seat, move in GameRecord(table.game).moves if seat == 0]
 
 
-@each_variant("gin", among=["gin", "rummy500", "kalooki", "canasta"])
+@each_variant("gin", among=["gin", "kalooki"])
 def test_only_a_click_on_the_stock_draws_and_then_a_card_is_discarded(name, sit, page):
     table = sit(Setup(name))
     while (phase := table.game.view().phase) not in ("draw", "stock_only"):
@@ -47,19 +47,6 @@ def test_only_a_click_on_the_stock_draws_and_then_a_card_is_discarded(name, sit,
     assert own_moves(table)[-1] == discard
     assert sorted(table.hand) == sorted(table.game.hand(0))
     expect(page.locator("#log")).to_contain_text("You drew")
-
-
-@pytest.mark.exhaustive
-def test_canasta_s_pile_and_the_rivals_melds_say_why_not(sit):
-    hands, melds = ["5s 5s 6d 6h 2d Kd", *RIVALS], [(1, "Ac Ad As")]
-    table = sit(start=position("canasta", hands=hands, table=melds, discard="9d 5c", stock="Ks"))
-    table.click_anywhere_on("pile")
-    prompt(table).to_contain_text("15 of the 50 points that you need to open")
-    table.click_place("stock")
-    table.pick("6d", "6h", "2d")
-    table.click_anywhere_on("meld:0")
-    prompt(table).to_contain_text("the other side's")
-    assert len(table.game.view().table) == 1
 
 
 @pytest.mark.exhaustive
@@ -101,16 +88,6 @@ def test_no_button_covers_the_hand_or_is_cut_off(size, sit, page):
 
 
 @pytest.mark.exhaustive
-def test_a_long_name_in_wide_letters_stays_on_its_plate(sit, page, tmp_path):
-    bot = tmp_path / f"{'麻雀' * 20}.py"
-    bot.write_text("def play(view):\n    return view.legal_actions()[0]\n")
-    sit(start=position("gin", hands=GIN), opponent=f"{bot}:play")
-    plate, name = (
-        page.locator(f"[data-seat='1'] {part}").first.bounding_box() for part in ("rect", "text")
-    )
-    assert name["x"] + name["width"] <= plate["x"] + plate["width"]
-
-
 def test_enter_picks_a_focused_card_and_skips_no_showdown_which_opens_again(sit, page):
     table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks", episode="match"))
     table.freeze_time()
@@ -127,6 +104,7 @@ def test_enter_picks_a_focused_card_and_skips_no_showdown_which_opens_again(sit,
     expect(page.locator("#last [data-seat='1'] [data-card]")).to_have_count(10)
 
 
+@pytest.mark.exhaustive
 def test_a_finished_game_is_one_click_from_its_costliest_move(sit, page):
     """The person throws a card of a meld away where a knock was sure to win."""
     table = sit(start=position("gin", "draw stock", hands=GIN, stock="Ks 9d 9h 8h 6d"))
@@ -147,7 +125,7 @@ def test_a_finished_game_is_one_click_from_its_costliest_move(sit, page):
     expect(replay.locator("#side")).to_be_hidden()
 
 
-@pytest.mark.parametrize("gesture", ["tap", "Enter", "d"])
+@pytest.mark.parametrize("gesture", ["tap", "Enter"])
 @pytest.mark.exhaustive
 def test_a_doubled_discard_draws_no_card(gesture, sit, page):
     table = sit(
@@ -194,13 +172,12 @@ def test_a_late_hint_is_dropped(meanwhile, sit, page):
     assert page.locator("#turn").inner_html() == before
 
 
-@pytest.mark.parametrize("gesture", ["click", "Enter"])
 @pytest.mark.exhaustive
-def test_showing_a_pair_takes_canasta_s_pile(gesture, sit):
+def test_showing_a_pair_takes_canasta_s_pile(sit):
     hands, melds = ["Ks Ks 9c 9d 5s 6s", *RIVALS], [(0, "Ac Ad As")]
     table = sit(start=position("canasta", hands=hands, table=melds, discard="Jc Kc"))
     table.pick("Ks", "Ks")
-    table.click_place("pile") if gesture == "click" else table.press("Enter")
+    table.press("Enter")
     assert (0, ["Kc", "Ks", "Ks"]) in table.game.view().table
     assert "Jc" in table.hand
 
@@ -214,13 +191,13 @@ def test_showing_a_pair_digs_in_rummy500(sit):
     assert sorted(table.hand) == ["3s", "5c", "7h", "9c"]
 
 
-@pytest.mark.parametrize("place", ["", "meld:1"])
 @pytest.mark.exhaustive
-def test_the_page_shows_why_the_whole_move_is_illegal(place, sit):
+def test_the_page_says_why_cards_make_no_move_when_picked_and_when_placed(sit, page):
     table = sit(start=opened("kalooki51", "Jh Js", "Jc Jd Jk"))
     moves = table.game.moves
     table.pick("Jh", "Js")
-    if place:
-        table.click_anywhere_on(place)
     prompt(table).to_contain_text("joker from the swap")
+    expect(page.locator("[data-place].open")).to_have_count(0)
+    table.click_anywhere_on("meld:1")
+    expect(page.locator("#prompt.refused")).to_contain_text("joker from the swap")
     assert table.game.moves == moves

@@ -128,7 +128,7 @@ def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page
     odds = agents.load("ppo", "canasta").opinion([start.view()]).probabilities[0]
     by_odds = sorted(start.legal_actions(), key=odds.__getitem__)
     assert odds[by_odds[-1]] == odds[by_odds[-2]]
-    for action, differences in [(by_odds[-1], 0), (by_odds[-2], 0), (by_odds[0], 1)]:
+    for action, differences in [(max(by_odds[-2:]), 0), (by_odds[0], 1)]:
         game, path = start.clone(), tmp_path / f"{action}.html"
         game.step(action)
         agents.write_replay(path, game, seat=0)

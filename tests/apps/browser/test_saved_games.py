@@ -3,7 +3,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from agents.apps.table.screen import replay_html
 from rummy_env import Game, Setup
 from tests.support.browser_table import Table
 from tests.support.guided import position
@@ -66,6 +65,7 @@ def test_a_browser_that_has_forgotten_a_match_is_offered_it(sit, page):
     expect_the_second_hand(table, hand)
 
 
+@pytest.mark.exhaustive
 def test_a_restart_just_after_next_hand_takes_the_next_move(sit, page):
     table, setup = in_the_second_hand(sit)
     moves = table.game.moves
@@ -87,22 +87,11 @@ def test_a_second_tab_follows_the_game_and_asks_before_it_leaves_it(sit, page):
     assert len(questions) == 1 and stale.game is not table.game
     table.make(f"discard {table.hand[0]}")
     assert len(table.game.view().discarded[0]) == 1
+    follower.click_anywhere_on("stock")
+    expect(follower.page.locator("#prompt")).to_contain_text("repeated or late")
+    assert follower.hand == table.hand
     stale.click_button("Resume")
     assert stale.game is table.game
-
-
-@pytest.mark.parametrize("setup", [None, Setup("rummy")])
-@pytest.mark.exhaustive
-def test_a_replay_opens_after_a_new_game_or_says_where_its_record_is(setup, sit, page):
-    table, _ = knocked(sit)
-    address = page.get_by_role("link", name="Watch the replay").evaluate("link => link.href")
-    replay_html(table.session)  # This compiles the search, so that no wait includes that.
-    table.click_button("New game")
-    if setup:
-        sit(setup, restart=True)
-    page.goto(address)
-    expect(page.locator("body")).to_contain_text("It is kept in" if setup else "As you saw it")
-    expect(page.locator("body")).not_to_contain_text('"error"', use_inner_text=True)
 
 
 @pytest.mark.exhaustive

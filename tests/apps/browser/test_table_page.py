@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 import agents
 from rummy_env import Game, load_records
-from tests.support.browser_table import Table
 
 
 def position(**options):
@@ -22,10 +21,14 @@ def position(**options):
 
 
 @pytest.mark.exhaustive
-def test_a_hand_is_played_to_its_end_by_clicks(sit, page, tmp_path):
+def test_a_hand_is_played_to_its_end_by_clicks_on_a_phone(sit, page, tmp_path):
     hands, melds = ["9c 9d 9h Ts 2s", "Kh Qs 4c"], [(1, "6s 7s 8s 9s")]
     start = Game.from_position("rummy", hands=hands, stock="3h 8d Js", discard="Jc", table=melds)
+    page.set_viewport_size({"width": 360, "height": 740})
     table, player, meant = sit(start=start), agents.load("greedy", "rummy", seed=0), []
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    lefts = [card.bounding_box()["x"] for card in page.locator("[data-held]").all()]
+    assert min(abs(right - left) for left, right in pairwise(lefts)) >= 24
     while not table.game.is_over:
         assert sorted(table.hand) == sorted(table.game.hand(0))
         meant.append(table.game.action_name(player.choose(table.game.view(0))))
@@ -39,17 +42,6 @@ def test_a_hand_is_played_to_its_end_by_clicks(sit, page, tmp_path):
     expect(page.locator("[data-card=back]")).to_have_count(0)
     table.click_button("New game")
     assert not table.game.is_over
-
-
-@pytest.mark.exhaustive
-def test_a_meld_with_a_joker_is_picked_in_any_order_in_rummy500(sit):
-    start = Game.from_position("rummy500", hands=["5h Jk 7h 8h 2c", "Ks Qd"], discard="3d 4h Jc")
-    table = sit(start=start)
-    table.page.locator("[data-place='pile:1'].open").click(position={"x": 12, "y": 30})
-    table.settle()
-    table.pick("8h", "4h", "Jk", "7h", "5h")
-    table.click_place("melds")
-    assert table.game.view().table == [(0, ["4h", "5h", "Jk", "7h", "8h"])]
 
 
 def test_a_turn_is_played_by_keyboard(sit):
@@ -113,31 +105,6 @@ def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit)
 
 
 @pytest.mark.exhaustive
-def test_cards_that_make_no_move_are_explained(sit, page):
-    table = sit(start=position())
-    table.click_place("stock")
-    table.pick("9c", "Ts", "5d")
-    expect(page.locator("#prompt")).to_contain_text("no meld")
-    expect(page.locator("[data-place].open")).to_have_count(0)
-
-
-@pytest.mark.exhaustive
-def test_a_reload_keeps_the_game_and_a_stale_tab_is_brought_up_to_date(sit, page):
-    table = sit(start=position())
-    other = Table(page.context.new_page(), table.store)
-    other.page.goto(page.evaluate("location.href"))
-    other.settle()
-    table.click_place("stock")
-    hand = table.hand
-    page.reload()
-    table.settle()
-    assert table.hand == hand
-    other.click_place("pile")
-    expect(other.page.locator("#prompt")).to_contain_text("repeated or late")
-    assert other.hand == hand
-
-
-@pytest.mark.exhaustive
 def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
     start = Game.from_position(
         "gin",
@@ -157,23 +124,17 @@ def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
     expect(page.locator("#options .changed td")).to_have_text(["knock_limit", "5"])
 
 
-@pytest.mark.exhaustive
-def test_the_table_fits_a_phone(sit, page):
-    page.set_viewport_size({"width": 360, "height": 740})
-    table = sit(start=position())
-    for move in ("draw stock", "meld 9c 9d 9h"):
-        table.make(move)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    lefts = [card.bounding_box()["x"] for card in page.locator("[data-held]").all()]
-    assert min(abs(right - left) for left, right in pairwise(lefts)) >= 24
-
-
-def test_an_agent_s_name_stays_text(sit, page, tmp_path):
-    bot = tmp_path / "<img src=x onerror=alert(1)>.py"
+def test_an_agent_s_name_stays_text_and_stays_on_its_plate(sit, page, tmp_path):
+    bot = tmp_path / f"<img src=x onerror=alert(1)>{'麻雀' * 20}.py"
     bot.write_text("def play(view):\n    return view.legal_actions()[0]\n")
-    table = sit(start=position(), opponent=f"{bot}:play")
+    table = sit(start=position(), opponent=f"{bot}:play", note="A note on <img>.")
     for move in ("draw stock", "discard 2s"):
         table.make(move)
     for panel in ("#recent", "#log", "#sheet", "#felt"):
         expect(page.locator(panel)).to_contain_text(bot.name)
+    expect(page.locator("#note")).to_have_text("A note on <img>.")
     expect(page.locator("img")).to_have_count(0)
+    plate, name = (
+        page.locator(f"[data-seat='1'] {part}").first.bounding_box() for part in ("rect", "text")
+    )
+    assert name["x"] + name["width"] <= plate["x"] + plate["width"]
