@@ -222,7 +222,7 @@ def test_open_games_are_limited_and_an_idle_one_makes_room(tmp_path, monkeypatch
     assert table.game.moves == moves
 
 
-@each_variant("gin")
+@each_variant("gin", among=["gin", "rummy500", "kalooki", "canasta"])
 def test_a_new_server_shows_a_saved_game_as_it_was_and_goes_on_in_its_record(name, tmp_path):
     game, preset = VARIANTS[name]
     table = Table(tmp_path, game, preset=preset, episode="match")

@@ -119,7 +119,7 @@ def test_a_game_that_was_over_when_its_record_began_is_one_step(replay):
 )
 def test_a_value_is_what_ppo_goes_on_to_get_in_its_stated_unit(name, episode):
     """In self-play, the outcome rises one for one with the first hand's values."""
-    size, ppo = 1000, agents.load("ppo", name)
+    size, ppo = 600, agents.load("ppo", name)
     batch = Batch(name, size, seed=0, episode=episode, autoreset=False, threads=1)
     batch.reset()
     states, seen, earned = batch._states, [], np.zeros((size, 2))

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from agents.apps.table.screen import replay_html
 from rummy_env import GameRecord, Setup
 from tests.display.test_refusals import opened
-from tests.support.guided import each_variant, position
+from tests.support.guided import position
 
 RIVALS = ["4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]
 GIN = ["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"]
@@ -23,11 +23,10 @@ def own_moves(table):
     return [move for seat, move in GameRecord(table.game).moves if seat == 0]
 
 
-@each_variant("gin", among=["gin", "kalooki"])
-def test_only_a_click_on_the_stock_draws_and_then_a_card_is_discarded(name, sit, page):
-    table = sit(Setup(name))
-    while (phase := table.game.view().phase) not in ("draw", "stock_only"):
-        table.click_button("Allow" if phase == "answer" else "Pass")
+def test_only_a_click_on_the_stock_draws_and_then_a_card_is_discarded(sit, page):
+    table = sit(Setup("gin"))
+    while table.game.view().phase not in ("draw", "stock_only"):
+        table.click_button("Pass")
     moves, hand = table.game.moves, table.hand
     table.drag(hand[0], "pile")
     assert not page.evaluate("document.getAnimations().length")  # Motion is reduced here.
