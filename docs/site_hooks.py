@@ -1,4 +1,4 @@
-"""MkDocs hooks that add the README, as the first page, the changelog and the examples."""
+"""These MkDocs hooks add the README (as the first page), the changelog and the examples."""
 
 from pathlib import Path
 from typing import Any

@@ -79,5 +79,5 @@ def select_path(tree: dict[str, Node], world: rummy_env.Game) -> tuple[list, lis
 
 
 if __name__ == "__main__":
-    result, _ = agents.evaluate("gin", [InformationSetMCTS(batches=4), "random"], hands=4)
+    result, _ = agents.evaluate("gin", [InformationSetMCTS(batches=2), "random"], hands=4)
     print(f"Against random: {result.mean_points:+.1f} points per hand")
