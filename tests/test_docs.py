@@ -2,6 +2,7 @@
 
 import dataclasses
 import doctest
+import functools
 import itertools
 import multiprocessing
 import re
@@ -78,6 +79,8 @@ def test_the_code_prints_what_the_page_shows(page, tmp_path, monkeypatch, capsys
 @pytest.mark.parametrize("example", [case(p, p.stem in QUICK_EXAMPLES) for p in EXAMPLES])
 def test_the_example_runs(example, capsys, monkeypatch):
     monkeypatch.setattr("sys.argv", [str(example)])
+    # Without `strict`, an agent that crashes would only forfeit, and the example would still print.
+    monkeypatch.setattr(agents, "evaluate", functools.partial(agents.evaluate, strict=True))
     threads, method = torch.get_num_threads(), multiprocessing.get_start_method(allow_none=True)
     torch.set_num_threads(1)  # The other test worker has the other core.
     try:
