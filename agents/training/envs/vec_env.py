@@ -52,6 +52,8 @@ class RummyVecEnv(VecEnv):
     `Monitor`s. The other arguments are those of `rummy_env.RummyEnv`.
     """
 
+    render_mode: str | None = None
+
     def __init__(
         self,
         game: str,
