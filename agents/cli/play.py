@@ -22,7 +22,6 @@ from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import joined
 
-Host = TableConfig
 _LEVELS = ("easy", "medium", "hard", "hardest")
 
 

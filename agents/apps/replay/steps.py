@@ -85,8 +85,9 @@ def frame_data(
         frame[shape] = [width, height, *(parts.setdefault(part, len(parts)) for part in drawn)]
     if step.action is not None:
         observer = step.mover if viewpoint.sees_all else viewpoint.seat
+        # The narration leaves out a pass, but a replay has a step for it, and every seat hears it.
         narration = narrate([(step.views[observer], step.action, after.views[observer])])
-        default = "passed" if view.setup.actions[step.action].kind == "pass" else ""  # All hear it.
+        default = "passed" if view.setup.actions[step.action].kind == "pass" else ""
         frame["description"] = narration[0][1] if narration else default
     elif step.scored:
         frame["showdown"] = showdown_data(view, names)

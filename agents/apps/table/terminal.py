@@ -38,7 +38,7 @@ def _hand_line(hand: Hand, view: View) -> str:
     wilds = guide_for(view).wild_cards()
 
     def with_wilds_marked(cards: list[str]) -> str:
-        return " ".join(card_sign(card) + "*" * (card in wilds) for card in cards)
+        return " ".join(card_sign(card) + ("*" if card in wilds else "") for card in cards)
 
     groups = [f"[{with_wilds_marked(meld)}]" for meld in hand.melds]
     if hand.laid_off:

@@ -69,12 +69,11 @@ def draw_table(
     players, melds = view.setup.players, scene.melds
     has_table = hasattr(view, "table") or bool(melds)
     opponents = [(view.seat + offset) % players for offset in range(1, players)]
+    open_sizes = [view.hand_sizes[seat] for seat in opponents if seat in scene.hands]
     layout = SHAPES[shape](
         Contents(
             opponents=len(opponents),
-            max_cards_shown=max(
-                view.hand_sizes[seat] * (seat in scene.hands) for seat in opponents
-            ),
+            max_cards_shown=max(open_sizes, default=0),
             has_facts=bool(scene.facts),
             has_table=has_table,
             cards_on_table=sum(len(meld.cards) for meld in melds),
