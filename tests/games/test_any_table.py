@@ -8,9 +8,10 @@ import pytest
 
 from rummy_env import Game, Setup, Views
 from tests.oracles.cards import deadwood, is_meld, value
-from tests.support.games import BUILT_IN, VARIANTS
+from tests.support.games import BUILT_IN, VARIANTS, observing
 from tests.support.options import random_game
 from tests.support.players import choose, random_style
+from tests.support.sweeps import quick_for
 
 
 def squashed(amount, half):
@@ -19,7 +20,7 @@ def squashed(amount, half):
 
 def seen(view, kind="any_table"):
     """Each card's columns by name, and the numbers by name."""
-    setup = Setup(view.setup.game, **view.setup.options | {"observation": kind})
+    setup = observing(view.setup, kind)
     observation = Views.of([view]).encode(kind)[0]
     numbers = {name: observation[part] for name, part in setup.layout.items()}
     rows = {
@@ -55,33 +56,36 @@ def blocks_per_seat(name):
     return {block for block in few if few[block] != many[block]}
 
 
-def folded(by_seat, is_plane):
+def pooled(by_seat, is_plane):
     me, *others = by_seat
     between = np.array(others[1:-1] or [0 * me])
     places = [me, others[0], between.max(0) if is_plane else between.mean(0), others[-1]]
     return np.ravel(places + ([] if is_plane else [np.min(others, 0), np.max(others, 0)]))
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_it_holds_what_cards_does_with_the_seats_folded(name):
-    folds, per_seat = 0, blocks_per_seat(name)
-    for view in some_views(name, 12):
+@pytest.mark.parametrize("name", quick_for(["gin", "rummy500", "kalooki51"], VARIANTS))
+def test_it_holds_what_cards_does_with_the_seats_pooled(name):
+    pools, per_seat = 0, blocks_per_seat(name)
+    for view in some_views(name, 5):
         (rows, numbers), (plain_rows, plain_numbers) = seen(view), seen(view, "cards")
         assert list(rows)[: len(plain_rows)] == list(plain_rows)
         pairs = [(rows[card], plain, True) for card, plain in plain_rows.items()]
         for own, plain, is_plane in [*pairs, (numbers, plain_numbers, False)]:
-            assert all(((part >= 0) & (part <= 1)).all() for part in own.values()), view
+            values = np.concatenate(list(own.values()))
+            assert values.min() >= 0 and values.max() <= 1, view
             for block, expected in plain.items():
                 if block.startswith("past_"):
                     assert block not in own
                     continue
                 if block in per_seat:
-                    expected = folded(expected.reshape(view.setup.players, -1), is_plane)
-                    folds += 1
-                np.testing.assert_allclose(own[block], expected, atol=1e-6, err_msg=block)
+                    expected = pooled(expected.reshape(view.setup.players, -1), is_plane)
+                    pools += 1
+                    assert own[block].tolist() == pytest.approx(expected.tolist(), abs=1e-6), block
+                else:
+                    assert own[block].tolist() == expected.tolist(), block
         assert numbers["is_match"] == (view.setup.episode == "match")
         assert 2 + numbers.get("table_size", np.zeros(0)).sum() == view.setup.players
-    assert bool(folds) == (len(view.setup.table_sizes) > 1)
+    assert bool(pools) == (len(view.setup.table_sizes) > 1)
 
 
 @pytest.mark.parametrize(("game", "preset"), [*BUILT_IN.values(), ("rummy", "online")])

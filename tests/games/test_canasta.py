@@ -12,6 +12,7 @@ from tests.oracles import canasta as oracle
 from tests.oracles.canasta import NATURALS, Rules, Turn, group, letters
 from tests.oracles.wild_melds import pack
 from tests.support.hidden import hands_of, stock_of
+from tests.support.sweeps import quick_and_full, quick_for
 from tests.support.turns import ends_of_turn
 
 GAME = "canasta"
@@ -326,26 +327,28 @@ def test_the_last_card_of_the_stock_is_a_red_three(may_meld):
     assert (game.end_reason, game.points[0]) == ("stock", ours - partners)
 
 
-def test_every_end_of_a_last_turn_without_a_discard():
+@quick_and_full
+def test_every_end_of_a_last_turn_without_a_discard(is_full):
     reasons = Counter()
-    for seed in range(60):
+    for seed in range(60 if is_full else 15):
         rng = random.Random(seed)
         rules = random_rules(rng)._replace(meld_after_last_red_three=True)
         turn = random_turn(rng, rules)
         check_ends(turn := turn._replace(stock="R"), rules)
         reasons.update({end.reason for end in oracle.ends_after_drawing(turn, rules)})
-    assert reasons.keys() == {"stock", "out", "concealed"}
+    assert not is_full or reasons.keys() == {"stock", "out", "concealed"}
 
 
-def test_every_end_of_a_turn():
+@quick_and_full
+def test_every_end_of_a_turn(is_full):
     seen = Counter()
-    for seed in range(260):
+    for seed in range(260 if is_full else 50):
         rng = random.Random(seed)
         rules = random_rules(rng)
         turn = random_turn(rng, rules)
         players = 4 if turn.melds and not turn.has_melded else rng.choice([2, 4])
         seen.update(features(turn, check_ends(turn, rules, players), rules))
-    assert len(seen) == 13 and min(seen.values()) >= 2, seen
+    assert not is_full or (len(seen) == 13 and min(seen.values()) >= 2), seen
 
 
 def features(turn, ends, rules):
@@ -423,7 +426,7 @@ def check_ending(game, seat, is_concealed, rules):
         }
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", quick_for(range(8), range(36)))
 def test_whole_games(seed):
     rng, players = random.Random(seed), 2 + 2 * (seed % 2)
     rules, size, reward = random_rules(rng), rng.choice([7, 11, 15]), rng.choice(["points", "win"])

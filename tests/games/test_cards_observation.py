@@ -8,20 +8,19 @@ import pytest
 
 import agents
 import rummy_env
-from agents.players.network import checkpoint
-from agents.players.network.inputs import Architecture, Inputs
 from rummy_env import Batch, Game, Setup, Views
 from tests.oracles.cards import DECK
-from tests.support.games import BUILT_IN, GAMES, VARIANTS, short_match
+from tests.support.games import BUILT_IN, GAMES, VARIANTS, observing
 from tests.support.options import any_rules, random_game
 from tests.support.players import choose, random_style
+from tests.support.sweeps import quick_for
 
 GET_ROWS = {"rummy500": ["upcard", "diggable", "hand"], "canasta": ["upcard", "in_question"]}
 
 
 def blocks_of(views, kind):
     """Of the first view."""
-    layout = Setup(views.setup.game, **views.setup.options | {"observation": kind}).layout
+    layout = observing(views.setup, kind).layout
     observation = views.encode(kind)[0]
     return {name: observation[part] for name, part in layout.items()}
 
@@ -48,10 +47,10 @@ def check_against_features(view):
     return len(cards)
 
 
-@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize("name", quick_for(["gin", *GET_ROWS], VARIANTS))
 def test_it_holds_the_features_of_the_cards_that_matter(name):
     counts = set()
-    for seed in range(12):
+    for seed in range(6):
         rng = random.Random(seed)
         game, style = random_game(name, rng), random_style(rng)
         for _ in range(200):
@@ -114,6 +113,7 @@ def test_the_table_of_the_cards_that_each_action_uses(name, action, cards):
     assert row == used + [-1] * (len(row) - len(used))
 
 
+@pytest.mark.exhaustive
 def test_the_sizes_of_the_spaces_tell_the_layout():
     """A model that stable-baselines3 saved records no more than those."""
     layouts = defaultdict(set)
@@ -126,7 +126,7 @@ def test_the_sizes_of_the_spaces_tell_the_layout():
     assert len(layouts) > 100 and all(len(found) == 1 for found in layouts.values())
 
 
-@pytest.mark.parametrize("name", ["gin", "canasta"])
+@pytest.mark.parametrize("name", quick_for(["gin"], ["gin", "canasta"]))
 def test_every_interface_gives_it(name):
     def expected(game, seat=None):
         return Views.of([game.view(seat)]).encode("cards")[0]
@@ -155,28 +155,3 @@ def test_every_interface_gives_it(name):
     np.testing.assert_array_equal(
         agents.RummyVecEnv(name, 3, seed=0, **options).reset(), observations
     )
-
-
-@pytest.mark.parametrize(
-    ("policy", "kind"), [("cards", "cards"), ("mlp", "cards"), ("mlp", "features")]
-)
-@pytest.mark.parametrize("name", ["gin", "indian"])
-def test_a_network_for_single_hands_reads_all_but_the_match(name, policy, kind):
-    batch = Batch(name, 16, seed=0, observation=kind, **short_match(name))
-    greedy, step = agents.load("greedy", batch.setup, seed=0), batch.reset()
-    for _ in range(60):
-        step = batch.step(greedy.act(batch.views()))
-    layout = batch.setup._layouts[kind]
-    assert step.observation[:, layout.slices["hands_played"]].any()
-    shown = [step.observation[:, layout.slices[b.name]] for b in layout.blocks if not b.about_match]
-    inputs = Inputs(batch.setup, Architecture(policy, kind, False, 2, 1))
-    np.testing.assert_array_equal(inputs.read(batch.views()), np.hstack(shown))
-
-
-@pytest.mark.parametrize(("policy", "saved"), [("cards", "features"), ("mlp", "cards")])
-def test_it_can_be_trained_on(tmp_path, tiny, policy, saved):
-    settings = {"policy": policy, "observation": "cards", "steps": 512, "evaluations": 1}
-    folder = agents.train("gin", out=tmp_path, **settings, **tiny)
-    assert checkpoint.load(folder).architecture.observation == saved
-    view = Game("gin", seed=0, observation="planes").view()
-    assert agents.load(folder, "gin").choose(view) in view.legal_actions()

@@ -17,16 +17,17 @@ from tests.support.games import (
 from tests.support.options import crowded_game, random_game
 from tests.support.players import choose, random_style
 from tests.support.referee import Referee
+from tests.support.sweeps import quick_and_full, quick_for
 
 
-def positions(name, games, chance):
+def positions(name, games, share):
     """A sample of the positions of seeded games, each with a seat, to move or not."""
     for seed in range(games):
         rng, is_position = random.Random(seed), seed % 2 == 1
         game = (crowded_game if is_position else random_game)(name, rng)
         referee, style = Referee(game, is_position), random_style(rng)
         while not game.is_over:
-            if rng.random() < chance:
+            if rng.random() < share:
                 yield referee, rng.randrange(game.setup.players)
             referee.step(choose(game.view(), style, rng))
 
@@ -44,9 +45,10 @@ def assert_blocks(view, expected):
 
 
 @pytest.mark.parametrize("name", ["gin", "rummy"])
-def test_planes(name):
+@quick_and_full
+def test_planes(name, is_full):
     exercised = set()
-    for referee, seat in positions(name, games=60, chance=0.25):
+    for referee, seat in positions(name, games=60 if is_full else 14, share=0.25):
         hand, memory, history = referee.hand, referee.memory, referee.history
         view = referee.game.view(seat)
         reasons = view.setup.end_reasons[1:]
@@ -61,13 +63,14 @@ def test_planes(name):
             assert [set(cards) for cards in getattr(view, fact)] == getattr(memory, fact)
         assert view.discard_turns == memory.discard_turns
         assert set(view.unseen) == oracle.unseen_by(seat, hand, memory)
-    assert exercised == set(Setup(name, observation="planes").layout)
+    assert not is_full or exercised == set(Setup(name, observation="planes").layout)
 
 
 @pytest.mark.parametrize("name", ["gin", "rummy"])
-def test_features(name):
+@quick_and_full
+def test_features(name, is_full):
     exercised = {"melded", "loose_left", "loose_count"}
-    for referee, seat in positions(name, games=80, chance=0.025):
+    for referee, seat in positions(name, games=80 if is_full else 16, share=0.025):
         if referee.rules.get("ace_mode") == "high_low":
             continue  # Here they are estimates, which may count an ace at both ends of its suit.
         view, features = (
@@ -77,7 +80,7 @@ def test_features(name):
         exercised |= assert_blocks(view, features.shared() | getattr(features, name)())
         assert_one_of_the_tied_arrangements(blocks_of(view), features)
     planes = Setup(name, observation="planes").layout
-    assert set(Setup(name).layout) - exercised == set(planes)
+    assert not is_full or set(Setup(name).layout) - exercised == set(planes)
 
 
 def assert_one_of_the_tied_arrangements(blocks, features):
@@ -112,8 +115,9 @@ def test_blocks_tile_the_observation(name):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_values_stay_between_zero_and_one_to_the_very_end(name):
-    for seed in range(60 if name in ONE_DECK else 12):
+@quick_and_full
+def test_values_stay_between_zero_and_one_to_the_very_end(name, is_full):
+    for seed in range((60 if name in ONE_DECK else 12) if is_full else 2):
         rng = random.Random(seed)
         start = crowded_game if seed % 2 and name in GIN_AND_RUMMY else random_game
         game, style, rows = start(name, rng), random_style(rng), []
@@ -125,7 +129,7 @@ def test_values_stay_between_zero_and_one_to_the_very_end(name):
 
 @pytest.mark.parametrize("count", [3, 8, 13])
 @pytest.mark.parametrize("observation", ["planes", "features", "cards"])
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", quick_for(["gin", "rummy500"], GAMES))
 def test_streaming_past_the_cache_changes_nothing(name, observation, count, monkeypatch):
     batch = Batch(name, count, seed=0, episode="match", observation=observation)
     batch.reset()

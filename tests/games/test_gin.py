@@ -4,6 +4,7 @@ import pytest
 
 from rummy_env import Game, IllegalMove, InvalidInput, Setup
 from tests.oracles.cards import DECK
+from tests.support.tables import played
 
 X = "4h 5h 6h 9c 9d 9h Js Qs Ks 3c"
 GIN = "4h 5h 6h 7h 9c 9d 9h Js Qs Ks"
@@ -39,12 +40,6 @@ TABLE = {
 
 def position(mine, theirs, discard="Qd", stock="Kc", **options):
     return Game.from_position("gin", hands=[mine, theirs], discard=discard, stock=stock, **options)
-
-
-def played(game, *moves):
-    for move in moves:
-        game.play(move)
-    return game
 
 
 def knocked(mine, theirs, **options):

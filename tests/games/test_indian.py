@@ -13,6 +13,7 @@ from tests.oracles.indian import IMPURE, NO_MELD, PURE, SET, Rules
 from tests.oracles.match import win_rewards
 from tests.oracles.wild_melds import MAX_WILDS, crowded_hand, is_wild, pack, runs, without
 from tests.support.hidden import hands_of, stock_of
+from tests.support.sweeps import quick_and_full, quick_for
 from tests.support.turns import ends_of_turn
 
 GAME = "indian"
@@ -240,9 +241,10 @@ def outcome(game):
     return tuple(sorted(view.hand)), tuple(view.discard_pile), view.dropped[0], points
 
 
-def test_every_end_of_a_turn():
+@quick_and_full
+def test_every_end_of_a_turn(is_full):
     seen = Counter()
-    for seed in range(36):
+    for seed in range(36 if is_full else 8):
         rng = random.Random(seed)
         rules = random_rules(rng)
         unused = pack(rules.num_decks, rules.jokers_per_deck)
@@ -273,12 +275,13 @@ def test_every_end_of_a_turn():
                     expected.add((*left, True, wrong))
         seen["joker refused"] += "draw discard" not in openings
         assert {outcome(end) for end in ends_of_turn(game)} == expected, (seed, rules)
-    assert min(seen.values()) >= 4, seen
+    assert not is_full or min(seen.values()) >= 4, seen
 
 
-def test_counts_of_crowded_hands():
+@quick_and_full
+def test_counts_of_crowded_hands(is_full):
     seen = Counter()
-    for seed in range(32):
+    for seed in range(32 if is_full else 8):
         rng = random.Random(seed)
         rules = random_rules(rng, num_decks=3)
         unused = without(pack(3, rules.jokers_per_deck), VALID.split())
@@ -290,7 +293,7 @@ def test_counts_of_crowded_hands():
         game = pass_turn(position(VALID, *hands, wild=set_aside, **rules._asdict()), "declare")
         assert game.points == oracle.results(paid, 0), (seed, rules)
         seen.update(min(points // 20, 3) for points in paid[1:])
-    assert min(seen[band] for band in range(4)) >= 4, seen
+    assert not is_full or min(seen[band] for band in range(4)) >= 4, seen
 
 
 def referee_hand(game, choose, rules, seats):
@@ -336,7 +339,7 @@ def referee_hand(game, choose, rules, seats):
     return [0] * players, None, rewards
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", quick_for(range(10), range(30)))
 def test_whole_games(seed):
     rng, players = random.Random(seed), 2 + seed % 5
     match_format, reward = ["points", "deals", "pool"][seed % 3], rng.choice(["points", "win"])

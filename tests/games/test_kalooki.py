@@ -15,6 +15,7 @@ from tests.oracles import table_melds as tm
 from tests.oracles.table_melds import JOKER
 from tests.support import tables
 from tests.support.hidden import stock_of
+from tests.support.sweeps import quick_and_full
 from tests.support.table_referee import KalookiReferee, random_episode
 from tests.support.tables import is_legal, played, table
 
@@ -278,11 +279,12 @@ def features(position, rules, turn):
     return labels
 
 
-def test_the_masks_allow_exactly_what_the_rules_do():
+@quick_and_full
+def test_the_masks_allow_exactly_what_the_rules_do(is_full):
     rng = random.Random(0)
-    positions = (crowded_position(rng) for _ in range(500))
+    positions = (crowded_position(rng) for _ in range(500 if is_full else 90))
     seen = tables.compare_turns("kalooki", oracle, positions, rng, features, 20)
-    assert not tables.too_rare(
+    assert not is_full or not tables.too_rare(
         seen,
         [
             *["no contract", "one draw makes it", "either draw makes it", "with a joker"],
@@ -290,7 +292,7 @@ def test_the_masks_allow_exactly_what_the_rules_do():
             *[f"joker moves {end}" for end in ("high", "low", "nowhere")],
             *["contract_kinds allows", "contract_kinds refuses", "any allows", "none refuses"],
         ],
-        least=2,
+        minimum=2,
     )
 
 
@@ -348,12 +350,13 @@ class Referee(KalookiReferee):
         return None
 
 
-def test_whole_hands_and_matches():
+@quick_and_full
+def test_whole_hands_and_matches(is_full):
     rng, seen = random.Random(0), Counter()
     choices = CHOICES | {"num_decks": [3, 4], "max_calls": [0, 1, 5], "max_turns": [2, 2, 30]}
-    for players in [3, 4, 5, 6] * 12:
+    for players in [3, 4, 5, 6] * (12 if is_full else 3):
         options = random_episode(choices, players, rng)
         options["deals"] = sorted(rng.sample(list(oracle.DEALS), rng.choice([1, 2])))
         Referee("kalooki", options, rng, seen).run()
     labels = ["out", "max_turns", "third void", "match", "allow", "refuse", "last call"]
-    assert not tables.too_rare(seen, labels, least=1)
+    assert not is_full or not tables.too_rare(seen, labels, minimum=1)

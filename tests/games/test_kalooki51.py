@@ -12,6 +12,7 @@ from tests.oracles import table_melds as tm
 from tests.oracles.table_melds import JOKER
 from tests.support import tables
 from tests.support.hidden import stock_of
+from tests.support.sweeps import quick_and_full
 from tests.support.table_referee import KalookiReferee, random_episode
 from tests.support.tables import is_legal, played, table
 
@@ -226,15 +227,15 @@ def test_a_second_reshuffle_voids_the_deal(episode):
     assert (game.is_over, game.view().dealer) == (episode == "hand", 1)
 
 
-@pytest.mark.parametrize(("most", "rebuilt"), [(0, 0), (2, 2), ("unlimited", 4)])
-def test_how_often_the_stock_is_rebuilt(most, rebuilt):
-    game, pile = with_no_stock(stock_rebuilds=most, max_turns=5 * 102)
+@pytest.mark.parametrize(("limit", "rebuilt"), [(0, 0), (2, 2), ("unlimited", 4)])
+def test_how_often_the_stock_is_rebuilt(limit, rebuilt):
+    game, pile = with_no_stock(stock_rebuilds=limit, max_turns=5 * 102)
     assert len(pile) == 102 + 1
     while not played(game, "draw stock").is_over:
         if played(game, f"discard {game.view().hand[0]}").is_over:
             break
     assert game.view().turn == (1 + rebuilt) * 102  # The first stock has been drawn.
-    assert game.end_reason == ("max_turns" if most == "unlimited" else "void")
+    assert game.end_reason == ("max_turns" if limit == "unlimited" else "void")
 
 
 @pytest.mark.parametrize("rule", ["to_open", "must_use", "after_opening"])
@@ -333,12 +334,13 @@ def features(position, rules, turn):
 
 
 @GAMES
-def test_the_masks_allow_exactly_what_the_rules_do(name, preset):
+@quick_and_full
+def test_the_masks_allow_exactly_what_the_rules_do(name, preset, is_full):
     rng = random.Random(name)
-    positions = (crowded_position(preset, rng) for _ in range(900))
+    positions = (crowded_position(preset, rng) for _ in range(900 if is_full else 130))
     seen = tables.compare_turns(name, oracle, positions, rng, features, 50, "stakes")
     draws = ["unopened to_open", "unopened must_use", "opened must_use"]
-    assert not tables.too_rare(
+    assert not is_full or not tables.too_rare(
         seen,
         [
             *["too little", "pure run", "out", "kalooki", "max_turns"],
@@ -347,16 +349,17 @@ def test_the_masks_allow_exactly_what_the_rules_do(name, preset):
             *[f"used by {move}" for move in ("meld", "layoff", "release")],
             *["use_now from a run", "use_now from a set", "keep from a run"],
         ],
-        least=2,
+        minimum=2,
     )
 
 
-def test_the_masks_follow_the_rules_on_full_sets_and_the_first_upcard_in_kalooki51():
+@quick_and_full
+def test_the_masks_follow_the_rules_on_full_sets_and_the_first_upcard_in_kalooki51(is_full):
     rng, house = random.Random(0), {"release_from_full_set": True, "first_upcard_free": True}
-    positions = (crowded_position(house, rng) for _ in range(900))
+    positions = (crowded_position(house, rng) for _ in range(900 if is_full else 130))
     seen = tables.compare_turns("kalooki51", oracle, positions, rng, features, 50, "stakes")
     labels = ["from a full set", "used by release", "release is a trap", "unopened must_use takes"]
-    assert not tables.too_rare(seen, labels)
+    assert not is_full or not tables.too_rare(seen, labels)
 
 
 class Referee(KalookiReferee):
@@ -395,14 +398,15 @@ class Referee(KalookiReferee):
 
 
 @GAMES
-def test_whole_hands_and_matches(name, preset):
+@quick_and_full
+def test_whole_hands_and_matches(name, preset, is_full):
     rng, seen = random.Random(name), Counter()
     choices = CHOICES | {"opening_points": [25, 70], "num_deals": [1, 2], "max_turns": [2, 25]}
     choices |= {"release_from_full_set": [True], "first_upcard_free": [True]}
     if preset:
         choices |= {"num_decks": [3, 4], "num_jokers": [0, 5, 10]}
-    for players in ([2, 3, 4, 5] if preset else [2, 3, 4, 4]) * 16:
+    for players in ([2, 3, 4, 5] if preset else [2, 3, 4, 4]) * (16 if is_full else 3):
         options = preset | random_episode(choices, players, rng)
         Referee(name, options | {"elimination_score": rng.choice([20, 60])}, rng, seen).run()
     labels = ["out", "max_turns", "third void", "match", "plays on without a seat", "release"]
-    assert not tables.too_rare(seen, labels, least=1)
+    assert not is_full or not tables.too_rare(seen, labels, minimum=1)

@@ -10,6 +10,7 @@ from tests.oracles.cards import DECK, RANKS, arrangements, value
 from tests.oracles.gin import best_defence, knocker_layouts
 from tests.support.hidden import rearranged
 from tests.support.players import Style, choose
+from tests.support.sweeps import quick_and_full
 
 CARDS = [rank + suit for suit in "scdh" for rank in RANKS]
 TAKE, DRAW, PASS, KNOCK, FIRST_MELD = range(52, 57)
@@ -112,10 +113,10 @@ def replay(seed, seen):
         assert rewards == state.returns() == [0, 0]
 
 
-def test_every_choice_and_score_agree():
+@quick_and_full
+def test_every_choice_and_score_agree(is_full):
     seen = Counter()
-    for seed in range(600):
+    for seed in range(600 if is_full else 60):
         replay(seed, seen)
-    print(dict(seen))
     endings = ["knock", "gin", "undercut", "tie", "wall", "wall knock", "repetition", "max_takes"]
-    assert [ending for ending in endings if not seen[ending]] == []
+    assert not is_full or all(seen[ending] for ending in endings), seen

@@ -8,6 +8,8 @@ import pytest
 from tests.support.options import crowded_game, random_game
 from tests.support.players import choose, random_style
 from tests.support.referee import Referee
+from tests.support.sweeps import quick_and_full
+from tests.support.tables import too_rare
 
 DEALT = {
     "gin": "knock, undercut, gin, wall, max_turns, max_takes, lay-off, match, truncated, bonuses",
@@ -20,9 +22,9 @@ CROWDED = {
 }
 
 
-def referee_games(make_game, count, is_position):
+def referee_games(make_game, count, is_full, is_position):
     seen = Counter()
-    for seed in range(count):
+    for seed in range(count if is_full else count // 8):
         rng = random.Random(seed)
         game = make_game(rng)
         referee, styles = Referee(game, is_position), [random_style(rng) for _ in range(2)]
@@ -33,17 +35,18 @@ def referee_games(make_game, count, is_position):
             error.add_note(f"seed {seed}, {game.setup}\n{game}")
             raise
         seen += referee.seen
-    print(dict(seen))
     return seen
 
 
 @pytest.mark.parametrize(("name", "count"), [("gin", 400), ("rummy", 300)])
-def test_dealt_hands_and_matches(name, count):
-    seen = referee_games(lambda rng: random_game(name, rng), count, is_position=False)
-    assert [event for event in DEALT[name].split(", ") if not seen[event]] == []
+@quick_and_full
+def test_dealt_hands_and_matches(name, count, is_full):
+    seen = referee_games(lambda rng: random_game(name, rng), count, is_full, False)
+    assert not is_full or not too_rare(seen, DEALT[name].split(", "), minimum=1)
 
 
 @pytest.mark.parametrize(("name", "count"), [("gin", 1000), ("rummy", 600)])
-def test_crowded_positions(name, count):
-    seen = referee_games(lambda rng: crowded_game(name, rng), count, is_position=True)
-    assert [event for event in CROWDED[name].split(", ") if not seen[event]] == []
+@quick_and_full
+def test_crowded_positions(name, count, is_full):
+    seen = referee_games(lambda rng: crowded_game(name, rng), count, is_full, True)
+    assert not is_full or not too_rare(seen, CROWDED[name].split(", "), minimum=1)

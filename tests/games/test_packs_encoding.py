@@ -9,6 +9,7 @@ import agents
 from rummy_env import Game, Setup
 from tests.oracles import packs_observation as oracle
 from tests.oracles.observation import squash
+from tests.support.sweeps import quick_and_full
 
 # A short match is played under each set of options.
 MATCHES = {
@@ -67,10 +68,11 @@ def variant(name):
     return {"game": "kalooki", "preset": name} if name == "european" else {"game": name}
 
 
-def positions(name, chance):
+def positions(name, share, is_full):
     """A sample of the positions of seeded matches, each with a seat, to move or not."""
     stalled = STALLED | ({"auto_go_out": False} if name == "three_thirteen" else {})
-    for seed, options in enumerate([stalled, *MATCHES[name], *MATCHES[name]]):
+    matches = [stalled, *MATCHES[name], *MATCHES[name]] if is_full else MATCHES[name][:2]
+    for seed, options in enumerate(matches):
         game = Game(**variant(name), seed=seed, episode="match", **{"max_hands": 2} | options)
         greedy = agents.load("greedy", game.setup.game, seed=seed)
         memory, rng, sampler = oracle.Memory(name, game), random.Random(seed), random.Random(seed)
@@ -82,7 +84,7 @@ def positions(name, chance):
             else:
                 memory.step(greedy.choose(game.view()) if rng.random() < 0.8 else rng.choice(legal))
             is_rare = game.is_over or memory.pending or memory.jokers_owed
-            if is_rare or sampler.random() < chance * (3 if memory.owed else 1):
+            if is_rare or sampler.random() < share * (3 if memory.owed else 1):
                 seat = sampler.choice([game.to_move, sampler.choice(memory.seats)])
                 yield oracle.blocks_for(memory, game.view(seat))
 
@@ -104,13 +106,14 @@ def assert_blocks(view, blocks, expected):
 
 
 @pytest.mark.parametrize("name", MATCHES)
-def test_planes(name):
+@quick_and_full
+def test_planes(name, is_full):
     exercised = set()
-    for seat in positions(name, chance=0.25):
+    for seat in positions(name, 0.25, is_full):
         exercised |= assert_blocks(seat.view, blocks_of(seat.view), seat.planes())
     planes = Setup(**variant(name), observation="planes").layout
     exercised |= {"owed", "places"} if name == "kalooki" else set()  # Rare: see the next test.
-    assert set(planes) - exercised == ALWAYS_BLANK.get(name, set())
+    assert not is_full or set(planes) - exercised == ALWAYS_BLANK.get(name, set())
 
 
 def test_kalooki_planes_while_a_place_is_chosen():
@@ -128,13 +131,15 @@ def test_kalooki_planes_while_a_place_is_chosen():
 
 
 @pytest.mark.parametrize("name", MATCHES)
-def test_features(name):
+@quick_and_full
+def test_features(name, is_full):
     exercised = set()
-    for seat in positions(name, chance=0.12):
+    for seat in positions(name, 0.12, is_full):
         blocks = blocks_of(seat.view)
         exercised |= assert_blocks(seat.view, blocks, seat.features(blocks))
     planes = Setup(**variant(name), observation="planes").layout
-    assert set(Setup(**variant(name)).layout) - exercised - ESTIMATES == set(planes)
+    blank = set(Setup(**variant(name)).layout) - exercised - ESTIMATES
+    assert not is_full or blank == set(planes)
 
 
 def blocks_after(name, hand, moves=(), others=("2c 5s",), seat=0, **position):

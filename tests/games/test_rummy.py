@@ -2,9 +2,10 @@
 
 import pytest
 
-from rummy_env import Game, IllegalMove, Setup
+from rummy_env import Game, Setup
 from tests.oracles.cards import DECK
 from tests.support.hidden import stock_of
+from tests.support.tables import is_legal, played, table
 
 ONLINE = {"preset": "online"}
 PRESETS = ("online", "classic")
@@ -37,24 +38,6 @@ def drawn(hand, *melds, others=("Jc",), owner=1, **options):
     table = [(owner, meld) for meld in melds]
     game = Game.from_position("rummy", hands=[held, *others], stock=last, table=table, **options)
     return played(game, "draw stock")
-
-
-def played(game, *moves):
-    for move in moves:
-        game.play(move)
-    return game
-
-
-def is_legal(game, move):
-    try:
-        game.clone().play(move)
-    except IllegalMove:
-        return False
-    return True
-
-
-def table(game):
-    return [" ".join(cards) for _, cards in game.view().table]
 
 
 @pytest.mark.parametrize("column", range(len(PRESETS)), ids=PRESETS)

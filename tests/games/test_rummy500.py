@@ -11,6 +11,7 @@ from tests.oracles import rummy500 as oracle
 from tests.oracles.table_melds import JOKER, minus
 from tests.support import tables
 from tests.support.hidden import hands_of
+from tests.support.sweeps import quick_and_full
 from tests.support.table_referee import TableReferee, random_episode
 from tests.support.tables import is_legal, played, table
 
@@ -257,11 +258,12 @@ def features(position, rules, turn):
     return labels and labels | {"refused" for trap in turn.traps if trap == "draw"}
 
 
-def test_the_masks_allow_exactly_what_the_rules_do():
+@quick_and_full
+def test_the_masks_allow_exactly_what_the_rules_do(is_full):
     rng = random.Random(0)
-    positions = (crowded_position(rng) for _ in range(1500))
+    positions = (crowded_position(rng) for _ in range(1500 if is_full else 250))
     seen = tables.compare_turns("rummy500", oracle, positions, rng, features, 40, "tabled")
-    assert not tables.too_rare(
+    assert not is_full or not tables.too_rare(
         seen,
         [
             *CHOICES,
@@ -322,11 +324,14 @@ class Referee(TableReferee):
         return oracle.match_winners(self.totals, self.rules)
 
 
-def test_whole_hands_and_matches():
+@quick_and_full
+def test_whole_hands_and_matches(is_full):
     rng, seen = random.Random(0), Counter()
     choices = CHOICES | {"hand_size": [3, 5, 12, 12], "max_turns": [5, 20]}
     choices["empty_stock"] = ["free", "ends_hand"]
-    for players in [*range(2, 9)] * 15:
+    for players in [*range(2, 9)] * (15 if is_full else 3):
         options = random_episode(choices, players, rng) | {"target_score": rng.choice([60, 150])}
         Referee("rummy500", options, rng, seen).run()
-    assert not tables.too_rare(seen, ["out", "stop", "max_turns", "match", "swap"], least=1)
+    assert not is_full or not tables.too_rare(
+        seen, ["out", "stop", "max_turns", "match", "swap"], minimum=1
+    )

@@ -14,6 +14,7 @@ from tests.oracles.match import win_rewards, zero_sum
 from tests.oracles.three_thirteen import Rules
 from tests.oracles.wild_melds import JOKER, crowded_hand, is_wild, pack, runs, runs_through, without
 from tests.support.hidden import hands_of, stock_of
+from tests.support.sweeps import quick_and_full, quick_for
 from tests.support.turns import ends_of_turn
 
 GAME = "three_thirteen"
@@ -194,9 +195,10 @@ def outcome(game, seat):
     return tuple(sorted(view.hand)), tuple(view.discard_pile), view.first_out, points
 
 
-def test_every_end_of_a_turn():
+@quick_and_full
+def test_every_end_of_a_turn(is_full):
     seen = Counter()
-    for seed in range(130):
+    for seed in range(130 if is_full else 25):
         rng = random.Random(seed)
         rules = random_rules(rng)
         # The cap has every hand scored at once, unless the mover goes out.
@@ -217,12 +219,13 @@ def test_every_end_of_a_turn():
         for end in ends:
             if not end.is_over:
                 check_shown(end.view(), end.hand(0), rules)
-    assert min(seen.values()) > 0, seen
+    assert not is_full or min(seen.values()) > 0, seen
 
 
-def test_every_end_of_a_final_turn():
+@quick_and_full
+def test_every_end_of_a_final_turn(is_full):
     seen = Counter()
-    for seed in range(200):
+    for seed in range(200 if is_full else 40):
         rng = random.Random(seed)
         rules = random_rules(rng, final_layoff=True, auto_go_out=True)
         size = rng.choice([3, 4, 5, 6, 6, 7, 7, 8, 9, 10])
@@ -238,7 +241,7 @@ def test_every_end_of_a_final_turn():
                 expected.add((kept, (*pile, card), 0, ("out", 0, penalty)))
         assert {outcome(end, 1) for end in ends_of_turn(game)} == expected, (seed, rules, shown)
         seen[oracle.penalty(hand, rules, shown) < oracle.penalty(hand, rules)] += 1
-    assert seen[True] > 40, seen
+    assert seen[True] > seen.total() / 5, seen
 
 
 def neighbours(rng, unused, out, wild):
@@ -296,7 +299,7 @@ def referee_round(game, choose, rules):
     return [oracle.penalty(hand, rules, shown) for hand in hands], rewards
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", quick_for(range(10), range(30)))
 def test_whole_games(seed):
     rng, players = random.Random(seed), 2 + seed % 5
     rules, first = random_rules(rng), 1 if seed == 0 else rng.randint(1, 11)

@@ -4,7 +4,7 @@ Suits do not matter, so a group of cards is a sorted string of ranks, with "*" f
 a black three and "R" for a red one.
 """
 
-from collections import Counter
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -59,7 +59,9 @@ def group(cards):
 
 
 def minus(cards, removed):
-    return group((Counter(cards) - Counter(removed)).elements())
+    for card in removed:
+        cards = cards.replace(card, "", 1)
+    return group(cards)
 
 
 def value(cards):
@@ -82,6 +84,7 @@ def minimum(total):
     return 15 if total < 0 else 50 if total < 1500 else 90 if total < 3000 else 120
 
 
+@cache
 def is_meld(cards, rules):
     wilds = wilds_in(cards)
     naturals = len(cards) - wilds
@@ -134,6 +137,7 @@ def is_frozen(turn, rules):
     return rules.pile_always_frozen or not turn.melds or bool(set(turn.pile) & set("2*R"))
 
 
+@cache
 def takes(turn, rules):
     """Every (hand, melds) at the moment when the rest of the pile may be picked up."""
     top = turn.pile[-1]
@@ -177,6 +181,7 @@ def _finishes(turn, choices, pile, red_threes, rules):
             yield End(minus(hand, card), melds, pile + card, red_threes, reason)
 
 
+@cache
 def ends_after_taking(turn, rules):
     rest = turn.pile[:-1]
     choices = {

@@ -1,6 +1,6 @@
 """Cards as strings, and melds by brute force."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 
 RANKS = "A23456789TJQK"
@@ -8,6 +8,7 @@ SUITS = "cdhs"
 DECK = [rank + suit for suit in SUITS for rank in RANKS]
 # A run's ranks are a stretch of one of these lines.
 RUN_LINES = {"low": RANKS, "high_low": RANKS + "A", "wrap": RANKS + RANKS}
+_VALUES = {rank: min(number, 10) for number, rank in enumerate(RANKS, start=1)}
 
 
 def pack_of(rules):
@@ -16,7 +17,7 @@ def pack_of(rules):
 
 
 def value(cards, ace_value=1):
-    return sum(ace_value if c[0] == "A" else min(RANKS.index(c[0]) + 1, 10) for c in cards)
+    return sum([ace_value if card[0] == "A" else _VALUES[card[0]] for card in cards])
 
 
 def is_set(cards):
@@ -60,4 +61,9 @@ def arrangements(cards, ace_mode="low"):
 
 
 def deadwood(cards, ace_mode="low", ace_value=1):
+    return _deadwood(frozenset(cards), ace_mode, ace_value)
+
+
+@lru_cache(100_000)
+def _deadwood(cards, ace_mode, ace_value):
     return min(value(rest, ace_value) for _, rest in arrangements(cards, ace_mode))

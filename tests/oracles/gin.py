@@ -1,5 +1,7 @@
 """One hand of gin. Moves are tuples such as ("draw", "stock") and ("knock", "7h")."""
 
+from functools import lru_cache
+
 from .cards import DECK, arrangements, deadwood, is_meld, pack_of, value
 
 
@@ -19,12 +21,17 @@ def knocker_layouts(hand, pack=DECK):
 
 def best_defence(hand, melds):
     """The least deadwood over own melds and lay-offs together, and the fewest lay-offs for it."""
+    return _best_defence(frozenset(hand), tuple(melds))
+
+
+@lru_cache(10_000)
+def _best_defence(hand, melds):
     options = [(deadwood(hand), ())]
     for card in sorted(hand):
         for meld in melds:
             if is_meld(meld | {card}):
                 grown = [m | {card} if m == meld else m for m in melds]
-                left, laid = best_defence(set(hand) - {card}, grown)
+                left, laid = best_defence(hand - {card}, grown)
                 options.append((left, (card, *laid)))
     return min(options, key=lambda option: (option[0], len(option[1])))
 

@@ -1,5 +1,6 @@
 """What each block of an observation means, worked out from an oracle's hand and memory."""
 
+from functools import cache
 from itertools import combinations
 from statistics import fmean
 
@@ -127,13 +128,15 @@ class Features:
     """One seat's features. Cards that could go on a table meld count as melded."""
 
     def __init__(self, seat, hand, memory):
-        self.hand, self.memory, self.mine = hand, memory, hand.hands[seat]
+        self.hand, self.memory, self.mine = hand, memory, frozenset(hand.hands[seat])
         self.mode, self.ace = hand.rules.get("ace_mode", "low"), hand.rules.get("ace_value", 1)
         self.upcard = upcard_of(hand)
         self.cards = self.mine | self.upcard
         melds = every_meld(self.mode)
         table = getattr(hand, "table", [])
         self.plays = melds + [meld - old for old in table for meld in melds if meld > old]
+        self.plays_with = {card: [play for play in self.plays if card in play] for card in DECK}
+        self.deadwood, self.outs = cache(self.deadwood), cache(self.outs)
         self.rival = (seat + 1) % len(hand.hands)
         unseen = unseen_by(seat, hand, memory)
         self.drawable = unseen & memory.recycled if memory.rebuilds else unseen
@@ -161,7 +164,7 @@ class Features:
 
     def melds_with(self, card, cards):
         held = cards | {card}
-        return any(card in play and play <= held for play in self.plays)
+        return any(play <= held for play in self.plays_with[card])
 
     def outs(self, cards):
         return {card for card in self.drawable if self.melds_with(card, cards)}

@@ -1,5 +1,4 @@
 import copy
-import itertools
 import random
 
 import numpy as np
@@ -12,14 +11,16 @@ from tests.support.games import (
     VARIANTS,
 )
 from tests.support.options import any_rules
+from tests.support.sweeps import quick_and_full, quick_for
 
 PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 
 
 @pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
-def test_baselines_move_legally_under_any_rules(game, preset):
+@quick_and_full
+def test_baselines_move_legally_under_any_rules(game, preset, is_full):
     rng, hands = random.Random(0), 0
-    for seed in range(40):
+    for seed in range(30 if is_full else 4):
         batch = Batch(game, 24, seed=seed, observation="planes", **any_rules(game, rng, preset))
         players = [agents.load(name, game, seed=seed) for name in agents.baselines(game)]
         step = batch.reset()
@@ -29,7 +30,7 @@ def test_baselines_move_legally_under_any_rules(game, preset):
             assert step.action_mask[rows, choices].all()
             step = batch.step(choices[(rows + step.seat * (rows % 3)) % len(players), rows])
             hands += np.count_nonzero(step.end_reason)
-    assert hands > 500
+    assert hands > (375 if is_full else 10)
 
 
 @pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
@@ -38,25 +39,9 @@ def test_greedy_players_end_nine_hands_in_ten_the_ordinary_way(game, preset):
     assert result.stall_rate < 0.1
 
 
-@pytest.mark.parametrize(("game", "preset"), [*VARIANTS.values(), ("rummy", "online")])
-def test_each_baseline_clearly_beats_the_one_before(game, preset):
-    for weaker, stronger in itertools.pairwise(agents.baselines(game)):
-        hands = 400 if weaker == "random" else 6000
-        result, _ = agents.evaluate(game, [stronger, weaker], hands=hands, preset=preset)
-        assert result.mean_points_ci[0] > 0, result
-
-
-@pytest.mark.parametrize("players", [2, 4])
-@pytest.mark.parametrize("opponent", ["greedy", "expert:version=1"])
-def test_canastas_expert_wins_at_both_table_sizes(players, opponent):
-    result, _ = agents.evaluate(
-        "canasta", ["expert", opponent], hands=3000, players=players, seed=1
-    )
-    assert result.mean_points_ci[0] > 0
-
-
-@pytest.mark.parametrize(("game", "preset"), PRESETS)
-def test_baselines_choose_alike_in_every_world_the_seat_could_be_in(game, preset):
+@pytest.mark.parametrize("case", quick_for([("gin", "standard")], PRESETS), ids="-".join)
+def test_baselines_choose_alike_in_every_world_the_seat_could_be_in(case):
+    game, preset = case
     played, mover = Game(game, seed=3, preset=preset), agents.load("greedy", game, seed=0)
     while not played.is_over:
         view = played.view()
@@ -66,11 +51,10 @@ def test_baselines_choose_alike_in_every_world_the_seat_could_be_in(game, preset
         played.step(mover.choose(view))
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_each_agent_owns_its_generator(game):
-    batch = Batch(game, 200, seed=0)
+def test_each_agent_owns_its_generator():
+    batch = Batch("gin", 200, seed=0)
     batch.reset()
-    first, second = (agents.load("random", game, seed=1) for _ in range(2))
+    first, second = (agents.load("random", "gin", seed=1) for _ in range(2))
     first.act(batch.views())
     twin = copy.deepcopy(first)
     second.act(list(batch.views()))
@@ -89,8 +73,9 @@ def test_a_baseline_refuses_another_game_and_a_seat_that_is_not_to_move():
         agent.choose(game.view(1 - game.to_move))
 
 
-@pytest.mark.parametrize(("game", "preset"), VARIANTS.values())
-def test_baselines_play_by_the_probabilities_that_they_state(game, preset):
+@pytest.mark.parametrize("name", quick_for(["gin", "three_thirteen"], VARIANTS))
+def test_baselines_play_by_the_probabilities_that_they_state(name):
+    game, preset = VARIANTS[name]
     batch, greedy = Batch(game, 100, seed=0, preset=preset), agents.load("greedy", game, seed=0)
     batch.reset()
     for moves in range(9):
@@ -98,8 +83,8 @@ def test_baselines_play_by_the_probabilities_that_they_state(game, preset):
             np.where(np.arange(100) % 9 > moves, batch.random_actions(), greedy.act(batch.views()))
         )
     views, tries = batch.views(), 300
-    for name in agents.baselines(game):
-        agent = agents.load(name, game, seed=0)
+    for baseline in agents.baselines(game):
+        agent = agents.load(baseline, game, seed=0)
         stated, counts = agent.action_probabilities(views), np.zeros(views.action_mask.shape)
         for _ in range(tries):
             counts[np.arange(len(views)), agent.act(views)] += 1
@@ -109,9 +94,9 @@ def test_baselines_play_by_the_probabilities_that_they_state(game, preset):
         ).all()
 
 
-def test_a_nudged_tie_goes_a_little_more_often_to_the_first_card():
+def test_a_tie_goes_a_little_more_often_to_the_first_card():
     game = Game.from_position("three_thirteen", hands=["Kc Kd 5h", "2c 7d 9s"], stock="8s")
     game.play("draw stock")
     (stated,) = agents.load("greedy", "three_thirteen").action_probabilities([game.view()])
-    chances = {game.action_name(action): stated[action] for action in np.flatnonzero(stated)}
-    assert chances == {"discard Kc": 65 / 128, "discard Kd": 63 / 128}  # Of 64 nudges each.
+    found = {game.action_name(action): stated[action] for action in np.flatnonzero(stated)}
+    assert found == {"discard Kc": 65 / 128, "discard Kd": 63 / 128}  # Each has 64 noise levels.

@@ -1,5 +1,7 @@
 """What the tests that run on every game need to know of each."""
 
+import functools
+
 import rummy_env
 from rummy_env import Setup
 from rummy_env.core.registry import REGISTRY, Entry
@@ -49,6 +51,12 @@ def endless_match(name):
         "kalooki51": {"elimination_score": 10_000},
     }
     return {"episode": "match", **rules.get(name, {})}
+
+
+@functools.lru_cache(16)
+def observing(setup, kind):
+    """Return the same setup with another kind of observation."""
+    return Setup(setup.game, **setup.options | {"observation": kind})
 
 
 def gym_id(name):

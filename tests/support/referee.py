@@ -36,7 +36,7 @@ class Referee:
         self.game, self.rules, self.players = game, game.setup.options, game.setup.players
         self.is_gin = game.setup.game == "gin"
         self.history, self.seen = [], Counter()
-        self.totals, self.earned = [0] * self.players, [0] * self.players
+        self.totals, self.returns = [0] * self.players, [0] * self.players
         self.dealer = game.view().dealer
         if not is_position and self.rules["first_dealer"] != "random":
             assert self.dealer == self.rules["first_dealer"]
@@ -147,5 +147,5 @@ class Referee:
             expected = match.zero_sum([a - b for a, b in zip(totals, self.totals, strict=True)])
         assert rewards == pytest.approx(expected)
         assert sum(rewards) == pytest.approx(0)
-        self.earned = [a + b for a, b in zip(self.earned, rewards, strict=True)]
-        assert min(self.earned + rewards) >= self.game.setup.worst_reward
+        self.returns = [a + b for a, b in zip(self.returns, rewards, strict=True)]
+        assert min(self.returns + rewards) >= self.game.setup.worst_reward

@@ -168,8 +168,9 @@ def compare_turns(name, oracle, positions, rng, features, limit, tally=None):
             compare_turn(name, position, options, turn, rng, tally)
             seen.update(labels)
             seen.update({outcome.reason for outcome in turn.lines})
+    assert seen, "no position was compared"
     return seen
 
 
-def too_rare(seen, labels, least=3):
-    return {label: seen[label] for label in labels if seen[label] < least}
+def too_rare(seen, labels, minimum=3):
+    return {label: seen[label] for label in labels if seen[label] < minimum}
