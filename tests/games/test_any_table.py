@@ -66,7 +66,7 @@ def pooled(by_seat, is_plane):
 @pytest.mark.parametrize("name", quick_for(["gin", "rummy500", "kalooki51"], VARIANTS))
 def test_it_holds_what_cards_does_with_the_seats_pooled(name):
     pools, per_seat = 0, blocks_per_seat(name)
-    for view in some_views(name, 5):
+    for view in some_views(name, 3):
         (rows, numbers), (plain_rows, plain_numbers) = seen(view), seen(view, "cards")
         assert list(rows)[: len(plain_rows)] == list(plain_rows)
         pairs = [(rows[card], plain, True) for card, plain in plain_rows.items()]

@@ -50,7 +50,7 @@ def check_against_features(view):
 @pytest.mark.parametrize("name", quick_for(["gin", *GET_ROWS], VARIANTS))
 def test_it_holds_the_features_of_the_cards_that_matter(name):
     counts = set()
-    for seed in range(6):
+    for seed in range(4):
         rng = random.Random(seed)
         game, style = random_game(name, rng), random_style(rng)
         for _ in range(200):

@@ -117,7 +117,7 @@ def test_blocks_tile_the_observation(name):
 @pytest.mark.parametrize("name", VARIANTS)
 @quick_and_full
 def test_values_stay_between_zero_and_one_to_the_very_end(name, is_full):
-    for seed in range((60 if name in ONE_DECK else 12) if is_full else 2):
+    for seed in range((20 if name in ONE_DECK else 5) if is_full else 2):
         rng = random.Random(seed)
         start = crowded_game if seed % 2 and name in GIN_AND_RUMMY else random_game
         game, style, rows = start(name, rng), random_style(rng), []

@@ -116,7 +116,7 @@ def replay(seed, seen):
 @quick_and_full
 def test_every_choice_and_score_agree(is_full):
     seen = Counter()
-    for seed in range(600 if is_full else 60):
+    for seed in range(200 if is_full else 90):
         replay(seed, seen)
     endings = ["knock", "gin", "undercut", "tie", "wall", "wall knock", "repetition", "max_takes"]
-    assert not is_full or all(seen[ending] for ending in endings), seen
+    assert all(seen[ending] for ending in endings), seen

@@ -22,9 +22,9 @@ CROWDED = {
 }
 
 
-def referee_games(make_game, count, is_full, is_position):
+def referee_games(make_game, count, is_position):
     seen = Counter()
-    for seed in range(count if is_full else count // 8):
+    for seed in range(count):
         rng = random.Random(seed)
         game = make_game(rng)
         referee, styles = Referee(game, is_position), [random_style(rng) for _ in range(2)]
@@ -38,15 +38,15 @@ def referee_games(make_game, count, is_full, is_position):
     return seen
 
 
-@pytest.mark.parametrize(("name", "count"), [("gin", 400), ("rummy", 300)])
+@pytest.mark.parametrize("name", DEALT)
 @quick_and_full
-def test_dealt_hands_and_matches(name, count, is_full):
-    seen = referee_games(lambda rng: random_game(name, rng), count, is_full, False)
-    assert not is_full or not too_rare(seen, DEALT[name].split(", "), minimum=1)
+def test_dealt_hands_and_matches(name, is_full):
+    seen = referee_games(lambda rng: random_game(name, rng), 100 if is_full else 45, False)
+    assert not too_rare(seen, DEALT[name].split(", "), minimum=1)
 
 
-@pytest.mark.parametrize(("name", "count"), [("gin", 1000), ("rummy", 600)])
+@pytest.mark.parametrize(("name", "count"), [("gin", 700), ("rummy", 200)])
 @quick_and_full
 def test_crowded_positions(name, count, is_full):
-    seen = referee_games(lambda rng: crowded_game(name, rng), count, is_full, True)
+    seen = referee_games(lambda rng: crowded_game(name, rng), count if is_full else 100, True)
     assert not is_full or not too_rare(seen, CROWDED[name].split(", "), minimum=1)

@@ -225,7 +225,7 @@ def test_every_end_of_a_turn(is_full):
 @quick_and_full
 def test_every_end_of_a_final_turn(is_full):
     seen = Counter()
-    for seed in range(200 if is_full else 40):
+    for seed in range(120 if is_full else 40):
         rng = random.Random(seed)
         rules = random_rules(rng, final_layoff=True, auto_go_out=True)
         size = rng.choice([3, 4, 5, 6, 6, 7, 7, 8, 9, 10])

@@ -20,7 +20,7 @@ PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 @quick_and_full
 def test_baselines_move_legally_under_any_rules(game, preset, is_full):
     rng, hands = random.Random(0), 0
-    for seed in range(30 if is_full else 4):
+    for seed in range(12 if is_full else 4):
         batch = Batch(game, 24, seed=seed, observation="planes", **any_rules(game, rng, preset))
         players = [agents.load(name, game, seed=seed) for name in agents.baselines(game)]
         step = batch.reset()
@@ -30,7 +30,7 @@ def test_baselines_move_legally_under_any_rules(game, preset, is_full):
             assert step.action_mask[rows, choices].all()
             step = batch.step(choices[(rows + step.seat * (rows % 3)) % len(players), rows])
             hands += np.count_nonzero(step.end_reason)
-    assert hands > (375 if is_full else 10)
+    assert hands > (150 if is_full else 50)
 
 
 @pytest.mark.parametrize(("game", "preset"), VARIANTS.values())

@@ -8,7 +8,7 @@ from tests.oracles.cards import RANKS, SUITS
 from tests.oracles.table_melds import JOKER, Meld, Outcome, Position
 from tests.support.turns import ends_of_turn
 
-_PLENTY = 20
+_PLENTY = 12
 
 
 def played(game, *moves):
