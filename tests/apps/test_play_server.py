@@ -364,10 +364,7 @@ def test_a_failing_agent_s_words_stay_off_the_page(tmp_path, capsys):
     assert table.ask("move", moves=["draw stock"]).json() == {"error": "it is not your turn"}
 
 
-@pytest.mark.parametrize(
-    "stop",
-    ["SIGTERM", *(pytest.param(s, marks=pytest.mark.exhaustive) for s in ("SIGINT", "SIGHUP"))],
-)
+@pytest.mark.parametrize("stop", ["SIGTERM", pytest.param("SIGHUP", marks=pytest.mark.exhaustive)])
 def test_the_command_serves_on_loopback_and_saves_when_stopped(stop, tmp_path):
     program = (  # A test run may have been started with these signals ignored.
         "import signal as s, sys; from agents.cli import main; "

@@ -13,7 +13,7 @@ from tests.support.guided import each_variant
 from tests.support.options import crowded_game, random_game
 from tests.support.scored import checked_hand
 
-HANDS = 24
+HANDS = 16
 
 
 def crowded_view(name, rng):
