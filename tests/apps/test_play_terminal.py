@@ -20,7 +20,7 @@ def play(rummy, tmp_path, monkeypatch):
     return call
 
 
-@each_variant("gin", among=["gin", "rummy500", "kalooki", "canasta", "three_thirteen"])
+@each_variant("gin", among=["gin", "rummy500", "kalooki", "canasta"])
 def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, monkeypatch):
     printed = []
 

@@ -21,7 +21,9 @@ def knocked(sit, **options):
 
 def in_the_second_hand(sit):
     table, setup = knocked(sit, episode="match", next_dealer="loser")
+    expect(table.page.locator("#scoring th.number").first).to_have_text(f"+{58 - 4}")
     table.click_button("Next hand")
+    expect(table.page.locator("#scoring-panel")).to_be_hidden()
     assert table.game.moves[-1][0] == 0, "no move may tell the record that the hand was dealt"
     return table, setup
 
@@ -73,6 +75,8 @@ def test_a_restart_just_after_next_hand_takes_the_next_move(sit, page):
     table.press("1")
     assert len(table.game.moves) > len(moves)
     expect(page.locator("#prompt.refused")).to_have_count(0)
+    table.click_button("Rules")
+    expect(page.locator("#options .changed td")).to_have_text(["next_dealer", "loser"])
 
 
 @pytest.mark.exhaustive

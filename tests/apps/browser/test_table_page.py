@@ -104,26 +104,6 @@ def test_enter_follows_a_hint_asked_for_by_mouse_and_sort_reorders_the_hand(sit)
     assert len(table.game.moves) == 1
 
 
-@pytest.mark.exhaustive
-def test_a_match_waits_at_each_score_and_shows_the_rules_in_force(sit, page):
-    start = Game.from_position(
-        "gin",
-        hands=["As 2s 3s 7h 7c 7d Tc Jc Qc 4h", "Kh Kd 9s 8d 6c 5s 4d 3c 2h Ah"],
-        stock="Ks",
-        episode="match",
-        knock_limit=5,
-    )
-    table = sit(start=start)
-    for move in ("draw stock", "knock Ks"):
-        table.make(move)
-    expect(page.locator("#scoring th.number").first).to_have_text(f"+{58 - 4}")
-    table.click_button("Next hand")
-    expect(page.locator("#scoring-panel")).to_be_hidden()
-    expect(page.locator("#sheet tfoot .number")).to_have_text(["54", "0"])
-    table.click_button("Rules")
-    expect(page.locator("#options .changed td")).to_have_text(["knock_limit", "5"])
-
-
 def test_an_agent_s_name_stays_text_and_stays_on_its_plate(sit, page, tmp_path):
     bot = tmp_path / f"<img src=x onerror=alert(1)>{'麻雀' * 20}.py"
     bot.write_text("def play(view):\n    return view.legal_actions()[0]\n")
