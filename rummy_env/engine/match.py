@@ -152,8 +152,9 @@ def settle_hand(public: Record) -> bool:
 
 @routine
 def _close_hand(state: Record) -> None:
-    """Settle the hand, and deal the next. This and `pay` are not inlined: their loops over seats
-    would keep wide vector registers busy at every move, which lowers some processors' clock."""
+    """Settle the hand, and deal the next. This and the rewards are not inlined: their loops over
+    seats would keep wide vector registers busy at every move, which lowers some processors'
+    clock."""
     if settle_hand(state.public):
         _deal_hand(state)
 

@@ -1,4 +1,4 @@
-"""The observation "any_table", against "cards" and the rules of docs/any-table.md."""
+"""Check the observation "any_table" against "cards" and its documented meaning."""
 
 import itertools
 import random
@@ -19,7 +19,7 @@ def squashed(amount, half):
 
 
 def seen(view, kind="any_table"):
-    """Each card's columns by name, and the numbers by name."""
+    """Return each card's columns by name, and the numbers by name."""
     setup = observing(view.setup, kind)
     observation = Views.of([view]).encode(kind)[0]
     numbers = {name: observation[part] for name, part in setup.layout.items()}
@@ -46,7 +46,7 @@ def some_views(name, games, **options):
 
 
 def blocks_per_seat(name):
-    """Those that grow with the table."""
+    """Return the blocks that grow with the table."""
     game, preset = VARIANTS[name]
     sizes = Setup(game, preset=preset).table_sizes
     few, many = (

@@ -1,4 +1,4 @@
-"""Canasta's worked examples and options, and its agreement with the oracle."""
+"""Test canasta's worked examples and options, and its agreement with the oracle."""
 
 import random
 from collections import Counter
@@ -222,7 +222,7 @@ def test_equal_totals_play_another_hand():
 
 
 def random_turn(rng, rules):
-    """A small position, with a few ranks, so that its cards fit together."""
+    """Return a small position, with a few ranks, so that its cards fit together."""
     ranks = rng.sample(NATURALS, 3)
     while True:
         melds = []
@@ -261,7 +261,8 @@ def random_turn(rng, rules):
 
 
 def game_at(turn, rules, players):
-    """The position of a Turn. Seat 1 holds the cards left over, so that the stock can be short."""
+    """Return the position of a Turn. Seat 1 holds the cards left over, so the stock can be
+    short."""
     unused = pack(2, 2)
 
     def named(ranks):
@@ -276,7 +277,7 @@ def game_at(turn, rules, players):
 
 
 def check_ends(turn, rules, players=4):
-    """The masks reach exactly the oracle's ends of the turn, which are returned."""
+    """Check that the masks reach exactly the oracle's ends of the turn, and return those."""
     game = game_at(turn, rules, players)
     held = [letters(hand) for hand in hands_of(game)]
     theirs = oracle.score((), game.view().red_threes[1], "".join(held[1::2]))
@@ -352,7 +353,7 @@ def test_every_end_of_a_turn(is_full):
 
 
 def features(turn, ends, rules):
-    """The rules that a position puts to work."""
+    """Return the rules that a position puts to work."""
     taking, reasons = oracle.ends_after_taking(turn, rules), {end.reason for end in ends}
     laid = {oracle.value("".join(end.melds)) for end in ends if not turn.melds} - {0}
     found = {
@@ -383,7 +384,7 @@ def check_deal(game, size):
 
 
 def referee_hand(game, choose, rules):
-    """Play a hand, checking each turn. Returns the last step's rewards."""
+    """Play a hand, checking each turn, and return the last step's rewards."""
     start, players = game.view(), game.setup.players
     assert start.minimum == [oracle.minimum(total) for total in start.totals]
     seat, have_melded = start.dealer, set()

@@ -1,4 +1,4 @@
-"""The observation "cards", against the planes of "features" and the rules of docs/spaces.md."""
+"""Check the observation "cards" against the planes of "features" and its documented meaning."""
 
 import random
 from collections import defaultdict
@@ -19,14 +19,14 @@ GET_ROWS = {"rummy500": ["upcard", "diggable", "hand"], "canasta": ["upcard", "i
 
 
 def blocks_of(views, kind):
-    """Of the first view."""
+    """Return the blocks of the first view."""
     layout = observing(views.setup, kind).layout
     observation = views.encode(kind)[0]
     return {name: observation[part] for name, part in layout.items()}
 
 
 def check_against_features(view):
-    """Gives the number of cards that should have rows."""
+    """Check a view's rows, and return the number of cards that should have one."""
     setup, views = view.setup, Views.of([view])
     features, found = blocks_of(views, "features"), blocks_of(views, "cards")
     marked = [features[name].nonzero()[0] for name in GET_ROWS.get(setup.game, ["upcard", "hand"])]

@@ -1,4 +1,4 @@
-"""Every block of the observations against a plain oracle of its documented meaning."""
+"""Check every block of the observations against a plain oracle of its documented meaning."""
 
 import random
 
@@ -21,7 +21,7 @@ from tests.support.sweeps import quick_and_full, quick_for
 
 
 def positions(name, games, share):
-    """A sample of the positions of seeded games, each with a seat, to move or not."""
+    """Yield a sample of the positions of seeded games, each with a seat, to move or not."""
     for seed in range(games):
         rng, is_position = random.Random(seed), seed % 2 == 1
         game = (crowded_game if is_position else random_game)(name, rng)

@@ -1,4 +1,4 @@
-"""Gin's worked examples, and what each option does."""
+"""Test gin's worked examples, and what each option does."""
 
 import pytest
 

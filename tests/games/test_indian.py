@@ -1,4 +1,4 @@
-"""Indian Rummy's worked examples and options, and its agreement with the oracle."""
+"""Test Indian Rummy's worked examples and options, and its agreement with the oracle."""
 
 import random
 from collections import Counter
@@ -297,7 +297,7 @@ def test_counts_of_crowded_hands(is_full):
 
 
 def referee_hand(game, choose, rules, seats):
-    """Play a hand among `seats`, the first player first. Returns (results, winner, rewards)."""
+    """Play a hand among `seats`, the first player first. Return (results, winner, rewards)."""
     start, players = game.view(), game.setup.players
     wild = oracle.wild_rank(start.set_aside, rules)
     assert start.wild_rank == wild

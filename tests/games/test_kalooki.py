@@ -1,4 +1,4 @@
-"""Kalooki's worked examples and options, and the Jamaican game's masks and matches.
+"""Test kalooki's worked examples and options, and the Jamaican game's masks and matches.
 
 European Kaluki's masks and matches are tested with those of Kalooki 51, whose oracle it shares.
 """

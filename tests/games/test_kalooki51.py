@@ -1,4 +1,4 @@
-"""Kalooki 51's worked examples and options; its masks and matches, and European Kaluki's."""
+"""Test kalooki 51's worked examples and options; its masks and matches, and European Kaluki's."""
 
 import random
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The `open_spiel` preset against OpenSpiel's own gin_rummy, on the same deals."""
+"""Check the `open_spiel` preset against OpenSpiel's own gin_rummy, on the same deals."""
 
 import random
 from collections import Counter
@@ -27,7 +27,7 @@ STYLES = [
 
 
 def their_moves(state):
-    """Their choices in our words. They knock in two steps, and at the wall the first also takes."""
+    """Return their moves in our words. They knock in two steps, and at the wall the first takes."""
     names = {number: name for name, number in SIMPLE.items()}
     moves = set()
     for action in state.legal_actions():

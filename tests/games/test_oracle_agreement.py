@@ -1,4 +1,4 @@
-"""The engine against the plain oracles, through seeded play with random options."""
+"""Check the engine against the plain oracles, through seeded play with random options."""
 
 import random
 from collections import Counter

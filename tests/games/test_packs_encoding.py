@@ -1,4 +1,4 @@
-"""The observations of the games with jokers or several packs, against their documented meanings."""
+"""Check the observations of games with several packs against their documented meanings."""
 
 import random
 
@@ -69,7 +69,7 @@ def variant(name):
 
 
 def positions(name, share, is_full):
-    """A sample of the positions of seeded matches, each with a seat, to move or not."""
+    """Yield a sample of the positions of seeded matches, each with a seat, to move or not."""
     stalled = STALLED | ({"auto_go_out": False} if name == "three_thirteen" else {})
     matches = [stalled, *MATCHES[name], *MATCHES[name]] if is_full else MATCHES[name][:2]
     for seed, options in enumerate(matches):
@@ -95,7 +95,7 @@ def blocks_of(view):
 
 
 def assert_blocks(view, blocks, expected):
-    """Returns the names of the blocks that are not blank."""
+    """Check the blocks, and return the names of those that are not blank."""
     wrong = {}
     for name, numbers in expected.items():
         assert len(numbers) == len(blocks[name]), name
@@ -150,7 +150,7 @@ def blocks_after(name, hand, moves=(), others=("2c 5s",), seat=0, **position):
 
 
 def plane(blocks, name, number=0):
-    """The cards that are not 0."""
+    """Return the cards that are not 0."""
     numbers = blocks[name].reshape(-1, len(oracle.CARDS))[number].tolist()
     return pytest.approx({card: x for card, x in zip(oracle.CARDS, numbers, strict=True) if x})
 

@@ -1,4 +1,4 @@
-"""Traditional rummy's worked examples, and what each option does."""
+"""Test traditional rummy's worked examples, and what each option does."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""500 Rummy: the worked examples, each option, honest masks and whole matches."""
+"""Test 500 Rummy's worked examples, options, masks and whole matches."""
 
 import random
 from collections import Counter
@@ -245,7 +245,7 @@ def crowded_position(rng):
 
 
 def features(position, rules, turn):
-    """What the deep draws of a position put to the test."""
+    """Return what the deep draws of a position put to the test."""
     labels = {f"{move} strands the card" for move in turn.traps - {"draw"}}
     lines = [line for line in turn.lines.values() if line[0] != "draw stock"]
     for draw in {line[0] for line in lines} - {"draw discard"}:

@@ -1,4 +1,4 @@
-"""Three Thirteen's worked examples and options, and its agreement with the oracle."""
+"""Test Three Thirteen's worked examples and options, and its agreement with the oracle."""
 
 import random
 from collections import Counter
@@ -184,7 +184,7 @@ def crowded_position(rng, rules, **options):
 
 
 def draws(game):
-    """(the hand, the card taken, the pile) after each way to draw."""
+    """Return (the hand, the card taken, the pile) after each way to draw."""
     hand, pile = game.view().hand, game.view().discard_pile
     return [([*hand, stock_of(game)[0]], None, pile), ([*hand, pile[-1]], pile[-1], pile[:-1])]
 
@@ -245,7 +245,8 @@ def test_every_end_of_a_final_turn(is_full):
 
 
 def neighbours(rng, unused, out, wild):
-    """A hand and two more cards: some wilds, and cards that could meld with those of `out`."""
+    """Return a hand and two more cards: some wilds, and cards that could meld with those of
+    `out`."""
     beside = {card for held in out for run in runs_through((held,), 3, "high_low") for card in run}
     near = [card for card in unused if card in beside or card[0] in {held[0] for held in out}]
     wilds = rng.sample([card for card in unused if is_wild(card, wild)], rng.randint(0, 3))
@@ -273,7 +274,7 @@ def complete_hand(rng, unused, size, rules):
 
 
 def referee_round(game, choose, rules):
-    """Play a round, checking each turn. Returns the penalties and the last step's rewards."""
+    """Play a round, checking each turn. Return the penalties and the last step's rewards."""
     start, players = game.view(), game.setup.players
     hands, size = hands_of(game), start.round + 2
     assert start.wild_rank == oracle.wild_rank(size)

@@ -1,1 +1,1 @@
-"""Slow, plain statements of the rules. They import nothing from the package they check."""
+"""The oracles state the rules slowly and plainly, and import nothing from the package."""

@@ -1,4 +1,4 @@
-"""Canasta: melds, scores and every end of a turn, by brute force.
+"""Find canasta's melds, scores and every end of a turn by brute force.
 
 Suits do not matter, so a group of cards is a sorted string of ranks, with "*" for a joker, "3" for
 a black three and "R" for a red one.
@@ -26,18 +26,18 @@ class Rules(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What the mover's turn depends on."""
+    """The mover's turn depends on these facts."""
 
     hand: str
     melds: tuple
-    """The side's."""
+    """The melds are the side's."""
     pile: str
-    """Top card last."""
+    """The top card comes last."""
     stock: str
-    """Next card first."""
+    """The next card comes first."""
     total: int = 0
     has_melded: bool = False
-    """The player, not the side."""
+    """This is about the player, not the side."""
 
 
 class End(NamedTuple):
@@ -45,12 +45,12 @@ class End(NamedTuple):
     melds: tuple
     pile: str
     red_threes: int
-    """Those gained in this turn."""
+    """These were gained in this turn."""
     reason: str | None
 
 
 def letters(cards):
-    """Card names as ranks, in the same order."""
+    """Return card names as ranks, in the same order."""
     return "".join({"Jk": "*", "3d": "R", "3h": "R"}.get(card, card[0]) for card in cards)
 
 
@@ -98,7 +98,7 @@ def is_meld(cards, rules):
 
 
 def score(melds, red_threes, held, reason=None):
-    """A side's score. `reason` is given for the side that ended the hand."""
+    """Return a side's score. `reason` is given for the side that ended the hand."""
     threes = 800 if red_threes == 4 else 100 * red_threes
     return (
         sum(300 if wilds_in(meld) else 500 for meld in canastas(melds))
@@ -110,14 +110,15 @@ def score(melds, red_threes, held, reason=None):
 
 
 def is_concealed(before, after, has_melded, rules):
-    """Whether going out is concealed, from the side's melds before and after the turn."""
+    """Return whether going out is concealed, from the side's melds before and after the turn."""
     laid = set(after) - set(before)
     is_alone = not has_melded and set(before) <= set(after)
     return is_alone and len(canastas(laid)) >= rules.canastas_to_go_out
 
 
 def meldings(hand, melds, rules):
-    """Every (hand, melds) after melding any cards, or none. Each of `melds` must end up legal."""
+    """Return every (hand, melds) after melding any cards, or none. Each of `melds` must end up
+    legal."""
     by_rank = {rank_of(meld): meld for meld in melds}
     found = {(group(hand), ())}
     for rank in sorted((set(hand) | set(by_rank)) - set(WILDS)):
@@ -139,7 +140,7 @@ def is_frozen(turn, rules):
 
 @cache
 def takes(turn, rules):
-    """Every (hand, melds) at the moment when the rest of the pile may be picked up."""
+    """Return every (hand, melds) at the moment when the rest of the pile may be picked up."""
     top = turn.pile[-1]
     if top not in NATURALS or len(turn.pile) == len(turn.hand) == 1:
         return set()
@@ -161,7 +162,7 @@ def takes(turn, rules):
 
 
 def _finishes(turn, choices, pile, red_threes, rules):
-    """The legal ends of a turn, from each (hand, melds) that melding can leave."""
+    """Yield the legal ends of a turn, from each (hand, melds) that melding can leave."""
     for hand, melds in choices:
         is_short = not turn.melds and melds and value("".join(melds)) < minimum(turn.total)
         if len(hand) >= 2:

@@ -1,4 +1,4 @@
-"""Cards as strings, and melds by brute force."""
+"""Cards are strings here, and melds are found by brute force."""
 
 from functools import cache, lru_cache
 from itertools import combinations
@@ -53,7 +53,7 @@ def melds_in(cards, ace_mode="low"):
 
 
 def arrangements(cards, ace_mode="low"):
-    """Every way to form disjoint melds, as (melds, cards left over)."""
+    """Return every way to form disjoint melds, as (melds, cards left over)."""
     found = [((), frozenset(cards))]
     for meld in melds_in(cards, ace_mode):
         found += [((*melds, meld), rest - meld) for melds, rest in found if meld <= rest]

@@ -1,4 +1,4 @@
-"""One hand of gin. Moves are tuples such as ("draw", "stock") and ("knock", "7h")."""
+"""This oracle plays one hand of gin. Moves are tuples such as ("draw", "stock")."""
 
 from functools import lru_cache
 
@@ -6,7 +6,7 @@ from .cards import DECK, arrangements, deadwood, is_meld, pack_of, value
 
 
 def knocker_layouts(hand, pack=DECK):
-    """The layouts that tie on least deadwood and then on fewest cards that extend a meld."""
+    """Return the layouts that tie on least deadwood and then on fewest cards that extend a meld."""
 
     def cost(layout):
         melds, rest = layout
@@ -20,7 +20,8 @@ def knocker_layouts(hand, pack=DECK):
 
 
 def best_defence(hand, melds):
-    """The least deadwood over own melds and lay-offs together, and the fewest lay-offs for it."""
+    """Return the least deadwood over own melds and lay-offs together, and the fewest lay-offs for
+    it."""
     return _best_defence(frozenset(hand), tuple(melds))
 
 

@@ -1,4 +1,4 @@
-"""Indian Rummy: melds, valid hands, counts and matches, by brute force."""
+"""Find Indian Rummy's melds, valid hands, counts and match results by brute force."""
 
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ def value(card, wild):
 
 
 def kind(cards, wild, rules):
-    """The best reading of some cards."""
+    """Return the best reading of some cards."""
     size = len(cards)
     if size < 3:
         return NO_MELD
@@ -75,13 +75,13 @@ def is_valid(hand, wild, rules):
 
 
 def declarations(hand, wild, rules):
-    """The discards that leave a valid hand."""
+    """Return the discards that leave a valid hand."""
     arrange = _arranger(hand, wild, rules)
     return {card for card in hand if _is_valid(arrange(card))}
 
 
 def count(hand, wild, rules):
-    """The lowest count, before the cap."""
+    """Return the lowest count, before the cap."""
     return min(
         points
         for kinds, (points, _) in _arranger(hand, wild, rules)().items()
@@ -103,13 +103,14 @@ def results(penalties, winner):
 
 
 def openings(upcard, wild, rules, is_first_turn=False):
-    """The moves that may start a turn."""
+    """Return the moves that may start a turn."""
     may_take = rules.take_discarded_joker or is_first_turn or not is_wild(upcard, wild)
     return {"draw stock", *["draw discard"] * may_take, *["drop"] * rules.allow_drop}
 
 
 def standing(history, rules):
-    """(totals, eliminated, winners) from each hand's results. Winners are None until the end."""
+    """Return (totals, eliminated, winners) from each hand's results. Winners are None until the
+    end."""
     seats = range(len(history[0]))
     if rules.match_format == "pool":
         totals = [sum(max(-hand[seat], 0) for hand in history) for seat in seats]

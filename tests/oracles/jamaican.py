@@ -1,4 +1,4 @@
-"""Jamaican Kalooki by brute force: every way to play a turn, who may call, and the scores."""
+"""Find every way to play a turn of Jamaican Kalooki, who may call, and the scores."""
 
 from itertools import pairwise
 from types import SimpleNamespace
@@ -52,12 +52,13 @@ def is_valid(meld, rules=None):
 
 
 def all_differ(melds):
-    """Threes in rank, and fours in suit."""
+    """Return whether the threes differ in rank, and the fours in suit."""
     return len({meld.stands_for[0][-1] for meld in melds}) == len(melds)
 
 
 def contracts(hand, melds, kinds):
-    """Every choice of melds of these kinds that the hand holds at once. Runs are listed first."""
+    """Yield every choice of melds of these kinds that the hand holds at once. Runs are listed
+    first."""
     if not kinds:
         yield ()
         return
@@ -70,7 +71,7 @@ def contracts(hand, melds, kinds):
 
 
 def may_own(melds, deal, rules):
-    """Whether these melds can be one player's once the contract is down."""
+    """Return whether these melds can be one player's once the contract is down."""
     kinds, asked = [meld.kind for meld in melds], contract(deal)
     allowed = {"contract_kinds": asked, "any": kinds, "none": []}[rules.extra_melds]
     extra = minus(kinds, asked)
@@ -78,7 +79,7 @@ def may_own(melds, deal, rules):
 
 
 def tacks(meld, card, rules):
-    """{end: the longer meld} for each way to tack this card on."""
+    """Return {end: the longer meld} for each way to tack this card on."""
     if meld.kind == "set":
         return tm.lay_offs(meld, card, is_valid, rules)
     filled = tm.in_jokers_place(meld, card)
@@ -99,7 +100,7 @@ def points(hands, reason, rules):
 
 
 def callers(mover, discarder, opened, calls, rules):
-    """The seats to ask, in order."""
+    """Return the seats to ask, in order."""
     seats = [(mover + step) % rules.players for step in range(1, rules.players)]
     return [s for s in seats if s != discarder and not opened[s] and calls[s] < rules.max_calls]
 
@@ -111,7 +112,7 @@ class State(NamedTuple):
 
 
 def turn(position, rules, limit=None):
-    """A turn of the first of the rules' deals, with the calls past."""
+    """Search a turn of the first of the rules' deals, after the calls."""
     seat, hand, pile = position.seat, position.hands[position.seat], position.pile
     deal = rules.deals[0]
     was_down = any(meld.owner == seat for meld in position.table)

@@ -1,4 +1,4 @@
-"""Kalooki 51 and European Kaluki by brute force: every way to play a turn, and the scores."""
+"""Find every way to play a turn of Kalooki 51 or European Kaluki, and the scores."""
 
 from itertools import combinations
 from types import SimpleNamespace
@@ -75,7 +75,8 @@ def is_opening(melds, rules):
 
 
 def points(hands, opened, reason, rules):
-    """The penalties of a scored deal. The winner's hand is empty, as is an eliminated seat's."""
+    """Return the penalties of a scored deal. The winner's hand is empty, as is an eliminated
+    seat's."""
 
     def penalty(hand, has_opened):
         if hand and not has_opened and rules.unopened_penalty is not None:
@@ -97,14 +98,16 @@ def survivors(totals, seats, rules):
 
 
 def match_winners(totals, seats, deals_scored, rules):
-    """`seats` played the last deal. None while the match goes on."""
+    """Return the winners among `seats`, who played the last deal, or None while the match goes
+    on."""
     left = survivors(totals, seats, rules)
     is_over = deals_scored == rules.num_deals if rules.num_deals else len(left) <= 1
     return tm.lowest(totals, left or seats) if is_over else None
 
 
 def disjoint_melds(hand, melds):
-    """Every choice of one or more melds, repeats included, that the hand holds all at once."""
+    """Yield every choice of one or more melds, repeats included, that the hand holds all at
+    once."""
     for meld, rest in tm.held(hand, melds):
         yield (meld,)
         for others in disjoint_melds(rest, [other for other in melds if other >= meld]):
@@ -112,7 +115,7 @@ def disjoint_melds(hand, melds):
 
 
 def releases(meld, hand, rules):
-    """(the cards put in, the meld less one joker)."""
+    """Yield (the cards put in, the meld less one joker)."""
     if meld.kind == "run":
         for card in sorted(set(hand)):
             if released := tm.in_jokers_place(meld, card):
@@ -131,7 +134,7 @@ class State(NamedTuple):
     pile: tuple
     taken: str | None = None
     owed: tuple = ()
-    """Cards that must still go on the table."""
+    """These cards must still go on the table."""
 
 
 def turn(position, rules, limit=None):

@@ -1,4 +1,4 @@
-"""Matches: totals, bonuses, dealers and winners, from the result of each hand."""
+"""A match's totals, bonuses, dealers and winners follow from the result of each hand."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,11 @@ class Result(NamedTuple):
     ended_by: int
     turns: int
     shown: list
-    """Per seat, the deadwood that it had to show."""
+    """Each seat had to show this much deadwood."""
 
 
 def zero_sum(scores):
-    """Each seat's score minus the mean of the others'."""
+    """Return each seat's score minus the mean of the others'."""
     return [s - (sum(scores) - s) / (len(scores) - 1) for s in scores]
 
 
@@ -36,7 +36,7 @@ def gin_dealer(rules, dealer, winner):
 
 
 def gin_ending(rules, history):
-    """(totals with bonuses, winners), or None while the match goes on."""
+    """Return (totals with bonuses, winners), or None while the match goes on."""
     totals = sums(history, 2)
     if rules["target_score"] is None:
         return totals, [seat for seat in (0, 1) if seat == history[0].winner]
@@ -56,7 +56,7 @@ def rummy_dealer(rules, dealer, winner):
 
 
 def rummy_ending(rules, history):
-    """(totals, winners), or None while the match goes on."""
+    """Return (totals, winners), or None while the match goes on."""
     totals = sums(history, rules["players"])
     if rules["num_deals"] is None:
         over = max(totals) >= rules["target_score"]

@@ -1,4 +1,4 @@
-"""What everyone at the table has seen of a hand."""
+"""A memory holds what everyone at the table has seen of a hand."""
 
 
 class Memory:

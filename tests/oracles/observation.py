@@ -1,4 +1,4 @@
-"""What each block of an observation means, worked out from an oracle's hand and memory."""
+"""Compute each block of an observation from an oracle's hand and memory."""
 
 from functools import cache
 from itertools import combinations
@@ -125,7 +125,7 @@ def match_planes(seat, rules, history, totals, reasons):
 
 
 class Features:
-    """One seat's features. Cards that could go on a table meld count as melded."""
+    """This computes one seat's features. Cards that could go on a table meld count as melded."""
 
     def __init__(self, seat, hand, memory):
         self.hand, self.memory, self.mine = hand, memory, frozenset(hand.hands[seat])
@@ -149,7 +149,7 @@ class Features:
         return value(cards, self.ace)
 
     def best_leftovers(self, cards):
-        """The cards outside melds, for each arrangement that ties for the least deadwood."""
+        """Return the cards outside melds, for each arrangement that ties for the least deadwood."""
         found = {frozenset(cards)}
         for play in [play for play in self.plays if play <= cards]:
             found |= {rest - play for rest in found if play <= rest}

@@ -1,4 +1,4 @@
-"""What each block means in the games with jokers or several packs, from a View and a memory.
+"""Compute each block of the games with jokers or several packs, from a View and a memory.
 
 Blocks about what melds with what speak of natural cards: wild ones do not count.
 """
@@ -37,7 +37,7 @@ TABLE_RULES = {
 FOR_THE_NEXT_SEAT = ("feeds_surely", "wanted_near", "refused_near")
 MAX_CARDS_ARRANGED = 9
 ANY = nan
-"""For a number that the oracle leaves open."""
+"""This stands for a number that the oracle leaves open."""
 
 
 class Result(NamedTuple):
@@ -64,7 +64,7 @@ def tabled(view):
 
 
 def side_melds(view, seat):
-    """Canasta's, by rank."""
+    """Return a canasta side's melds, by rank."""
     ours = [meld for meld in view.melds if (meld.owner - seat) % 2 == 0]
     return {meld.stands_for[0]: canasta.letters(meld.cards) for meld in ours}
 
@@ -87,7 +87,7 @@ def value(name, view, card):
 
 
 class Memory:
-    """What everyone at the table has seen of a match."""
+    """A memory holds what everyone at the table has seen of a match."""
 
     def __init__(self, name, game):
         self.name, self.game, self.rules, self.history = name, game, game.setup.rules, []
@@ -110,7 +110,7 @@ class Memory:
 
     @property
     def mover(self):
-        """Jamaican's, where other seats are asked first."""
+        """Return whose turn it is in Jamaican kalooki, where other seats are asked first."""
         return (self.previous + 1) % len(self.seats)
 
     def step(self, action):
@@ -245,7 +245,7 @@ class Memory:
         return [*recent, False].index(False)
 
     def _shown(self, after):
-        """The seats that showed their cards in the last hand."""
+        """Return the seats that showed their cards in the last hand."""
         if self.name == "indian":
             stayed = [seat for seat in self.seats if not after.dropped[seat]]
             return stayed if after.end_reason == "declare" else []
@@ -275,7 +275,7 @@ class Memory:
 
 
 class Blocks:
-    """One seat's observation."""
+    """This computes one seat's observation."""
 
     def __init__(self, memory, view):
         name, rules = memory.name, memory.rules
@@ -349,7 +349,7 @@ class Blocks:
 
 
 class CardBlocks(Blocks):
-    """Where a plane has a number for each card."""
+    """In these games a plane has a number for each card."""
 
     def counted(self, *groups):
         return [counts[c] / (self.pack[c] or 1) for counts in map(Counter, groups) for c in CARDS]
@@ -717,7 +717,7 @@ class CanastaBlocks(Blocks):
         return ANY if size or (rank in known and canasta.wilds_in(known)) else False
 
     def can_go_out(self):
-        """Left open in the midst of a meld, and where brute force would be slow."""
+        """Leave the answer open in the midst of a meld, and where brute force would be slow."""
         rules, melds = self.rules, list(self.sides[0].values())
         if self.memory.cards_due or len(self.held) > MAX_CARDS_ARRANGED or not self.held:
             return ANY

@@ -1,6 +1,5 @@
-"""One hand of rummy. Moves are tuples: ("meld", cards), ("layoff", card, meld number),
-("borrow", table card, hand cards), ("draw", source) and ("discard", card).
-"""
+"""This oracle plays one hand of rummy. Moves are tuples: ("meld", cards), ("layoff", card, meld
+number), ("borrow", table card, hand cards), ("draw", source) and ("discard", card)."""
 
 from itertools import combinations
 

@@ -1,4 +1,4 @@
-"""500 Rummy by brute force: every way to play a turn, and the scores."""
+"""Find every way to play a turn of 500 Rummy, and the scores, by brute force."""
 
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -48,7 +48,7 @@ def hand_value(cards, rules):
 
 
 def placed_value(card, meld, rules):
-    """What a card scores when it has just been put in this meld."""
+    """Return what a card scores when it has just been put in this meld."""
     is_low_ace = meld.kind == "run" and card[0] == "A" and meld.cards[0] == card
     return rules.low_ace_value if is_low_ace else hand_value([card], rules)
 
@@ -66,13 +66,13 @@ def highest(scores):
 
 
 def match_winners(totals, rules):
-    """None while the match goes on."""
+    """Return the winners, or None while the match goes on."""
     leaders = highest(totals)
     return leaders if len(leaders) == 1 and max(totals) >= rules.target_score else None
 
 
 def joker_slot(meld, card):
-    """Tells the jokers of a meld apart. Those of a set are alike."""
+    """Tell the jokers of a meld apart. Those of a set are alike."""
     return card if meld.kind == "run" else JOKER
 
 
@@ -82,7 +82,7 @@ class State(NamedTuple):
     pile: tuple
     tabled: tuple
     jokers: tuple
-    """(meld number, slot, seat) for each joker that was on the table before the turn."""
+    """This has (meld number, slot, seat) for each joker that was on the table before the turn."""
     taken: str | None = None
     owed: str | None = None
 
@@ -132,7 +132,7 @@ def turn(position, rules, limit=None):
         return state._replace(tabled=replaced(state.tabled, to, state.tabled[to] + value))
 
     def plays(state):
-        """(text, state, the cards that leave the hand, whether they settle a debt)."""
+        """Yield (text, state, the cards that leave the hand, whether they settle a debt)."""
         for meld in tm.melds_in(state.hand, is_valid, rules, seat):
             after = credited(state, seat, meld_value(meld, rules))
             yield f"meld {meld.text}", after._replace(table=(*state.table, meld)), meld.cards, True

@@ -1,4 +1,4 @@
-"""Melds with jokers and several decks, and a search through every line of play in a turn."""
+"""These melds have jokers and several decks. A search tries every line of play in a turn."""
 
 from functools import cache
 from itertools import combinations
@@ -16,7 +16,7 @@ class Meld(NamedTuple):
     cards: tuple
     """A set's are sorted, and a run's go from low to high."""
     stands_for: tuple
-    """A run with its jokers replaced, or a set's rank."""
+    """This is a run with its jokers replaced, or a set's rank."""
     owner: int = 0
 
     @property
@@ -29,7 +29,7 @@ class Meld(NamedTuple):
 
 
 class Position(NamedTuple):
-    """Before the draw. The pile's top card is last, and the stock's first."""
+    """A position comes before the draw. The pile's top card is last, and the stock's first."""
 
     hands: list
     table: tuple
@@ -45,14 +45,14 @@ class Outcome(NamedTuple):
     reason: str | None = None
     points: tuple | None = None
     tally: tuple | None = None
-    """What else the game counts for each seat: points tabled, or stakes."""
+    """The game also counts this for each seat: points tabled, or stakes."""
 
 
 class Turn(NamedTuple):
     lines: dict
-    """For each outcome, text moves that lead to it."""
+    """Each outcome has text moves that lead to it."""
     traps: set
-    """First words of moves that are fine in themselves, but leave no way to finish the turn."""
+    """These are the first words of moves that fit, but leave no way to finish the turn."""
 
 
 class TooManyLines(Exception):
@@ -68,7 +68,7 @@ def plus(cards, more):
 
 
 def minus(cards, gone):
-    """Removes one copy for each card in `gone`, where there is one."""
+    """Remove one copy for each card in `gone`, where there is one."""
     left = list(cards)
     for card in gone:
         if card in left:
@@ -104,7 +104,7 @@ def is_one_rank(meld):
 
 
 def is_set(meld):
-    """Three or four of a rank, no suit twice."""
+    """Return whether a meld is three or four of a rank, with no suit twice."""
     naturals = meld.naturals
     return is_one_rank(meld) and len(meld.cards) <= 4 and len(set(naturals)) == len(naturals)
 
@@ -141,13 +141,13 @@ def _groups(hand):
 
 
 def melds_in(hand, is_valid, rules, owner=0):
-    """Every meld of any length that the hand could put down."""
+    """Return every meld of any length that the hand could put down."""
     groups = _groups(tuple(sorted(hand)))
     return [meld._replace(owner=owner) for meld in groups if is_valid(meld, rules)]
 
 
 def with_card(meld, card, end):
-    """The meld one card longer, valid or not. A set has only a high end."""
+    """Return the meld one card longer, valid or not. A set has only a high end."""
     if meld.kind == "set":
         return meld._replace(cards=plus(meld.cards, [card]))
     cards, stands_for = meld.cards, meld.stands_for
@@ -159,7 +159,7 @@ def with_card(meld, card, end):
 
 
 def lay_offs(meld, card, is_valid, rules):
-    """{end: the longer meld} for each end at which the meld stays valid."""
+    """Return {end: the longer meld} for each end at which the meld stays valid."""
     if meld.kind == "set":
         ends = ["high"] if card == JOKER or card[0] in meld.stands_for else []
     else:
@@ -173,7 +173,8 @@ def lay_off_text(card, number, end, ends):
 
 
 def in_jokers_place(meld, card):
-    """The meld with this natural card in place of a joker, or None if no joker stands for it."""
+    """Return the meld with this natural card in place of a joker, or None if no joker stands for
+    it."""
     if card == JOKER or JOKER not in meld.cards:
         return None
     if meld.kind == "set":
@@ -192,7 +193,7 @@ def missing_suits(meld):
 
 
 def held(hand, melds):
-    """(meld, the rest of the hand) for each of these melds that the hand holds."""
+    """Return (meld, the rest of the hand) for each of these melds that the hand holds."""
     pairs = [(meld, minus(hand, meld.cards)) for meld in melds]
     return [(meld, rest) for meld, rest in pairs if len(meld.cards) + len(rest) == len(hand)]
 

@@ -1,4 +1,4 @@
-"""Three Thirteen: melds, penalties and the ends of a turn, by brute force."""
+"""Find Three Thirteen's melds, penalties and the ends of a turn by brute force."""
 
 from functools import partial
 from typing import NamedTuple
@@ -54,7 +54,8 @@ def is_meld(cards, wild, rules):
 
 
 def extends(meld, wild, rules, cards):
-    """Whether the cards can all be laid off on a shown meld, whose wilds keep their places."""
+    """Return whether the cards can all be laid off on a shown meld, whose wilds keep their
+    places."""
     whole = [*meld.cards, *cards]
     if not rules.all_wild_melds and JOKER in whole and all(is_wild(card, wild) for card in whole):
         return False
@@ -88,7 +89,7 @@ def is_complete(hand, rules):
 
 
 def discards(hand, taken, rules, shown=()):
-    """For each legal discard from a hand that has drawn: (the penalty, whether all is melded)."""
+    """Return (the penalty, whether all is melded) for each legal discard after the draw."""
     arrange = _arranger(hand, wild_rank(len(hand) - 1), rules, shown)
     # A turn always ends with a discard, even from a hand of nothing but the card just taken.
     legal = {card for card in hand if rules.allow_discard_taken or card != taken} or {taken}

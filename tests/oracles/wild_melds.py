@@ -1,4 +1,4 @@
-"""Melds in a hand with wild cards and duplicates, by brute force."""
+"""Find the melds in a hand with wild cards and duplicates by brute force."""
 
 from collections import defaultdict
 from functools import cache, lru_cache
@@ -28,14 +28,15 @@ def is_wild(card, wild_rank):
 
 @cache
 def runs(size, ace_mode):
-    """Every run of a size, low to high."""
+    """Return every run of a size, low to high."""
     line = RUN_LINES[ace_mode]
     starts = range(len(line) - size + 1) if 3 <= size <= 13 else ()
     return [tuple(rank + suit for rank in line[i : i + size]) for suit in SUITS for i in starts]
 
 
 def stand_ins(cards, places, wild_rank):
-    """The fewest cards that stand for others if `cards` fill `places`. None if they cannot."""
+    """Return the fewest cards that stand for others if `cards` fill `places`. None if they
+    cannot."""
     rest = list(cards)
     for place in places:
         if place in rest:
@@ -49,7 +50,7 @@ def runs_through(cards, size, ace_mode):
 
 
 def run_readings(cards, wild_rank, ace_mode):
-    """The number of stand-ins in each run that the cards can be."""
+    """Return the number of stand-ins in each run that the cards can be."""
     plain = tuple(card for card in cards if not is_wild(card, wild_rank))
     places = runs_through(plain, len(cards), ace_mode)
     return {stand_ins(cards, run, wild_rank) for run in places} - {None}
@@ -60,7 +61,8 @@ def _subsets(items):
 
 
 def _groups(cards, wild_rank):
-    """Each choice of cards whose plain ones share a rank or a suit, by a bit for each card."""
+    """Return each choice of cards whose plain ones share a rank or a suit, by a bit for each
+    card."""
     wilds = [i for i, card in enumerate(cards) if is_wild(card, wild_rank)]
     plain = [i for i in range(len(cards)) if i not in wilds]
     families = [[i for i in plain if mark in cards[i]] for mark in RANKS + SUITS]
@@ -70,7 +72,7 @@ def _groups(cards, wild_rank):
 
 
 def arranger(cards, wild_rank, grade, value, lay_offs=()):
-    """A function that tries every arrangement of the cards, or of all but one discard.
+    """Return a function that tries every arrangement of the cards, or of all but one discard.
 
     It gives {the grades of the two best melds: the least (value, number) of cards left over}.
     `grade(cards)` is 0 for no meld. Each of `lay_offs` tells which cards one meld on the table

@@ -1,1 +1,1 @@
-"""Code that several of the engine's test files share."""
+"""Several test files share this code."""

@@ -1,4 +1,4 @@
-"""What the tests that run on every game need to know of each."""
+"""The tests that run on every game need to know these facts about each."""
 
 import functools
 
@@ -21,7 +21,7 @@ PENALTY_GAMES = ("three_thirteen", "kalooki51", "kalooki")
 VARIANTS = {name: (name, Setup(name).preset) for name in GAMES} | {
     "european": ("kalooki", "european")
 }
-"""Each distinct game, as (name, preset)."""
+"""Each distinct game is given as (name, preset)."""
 BUILT_IN = {variant: pair for variant, pair in VARIANTS.items() if variant != "trio"}
 
 SHORT_MATCH = {
@@ -35,17 +35,18 @@ SHORT_MATCH = {
 
 
 def short_match(name):
-    """Options for a match of a few hands."""
+    """Return options for a match of a few hands."""
     return {"episode": "match", **SHORT_MATCH.get(name, {})}
 
 
 def other_rules(name):
-    """Options that differ from the defaults."""
+    """Return options that differ from the defaults."""
     return {"preset": "online"} if name in ("gin", "rummy") else {"first_dealer": 1}
 
 
 def endless_match(name):
-    """Options under which no seat can win a match in three hands that stop at the turn cap."""
+    """Return options under which no seat can win a match in three hands that stop at the turn
+    cap."""
     rules = {
         "indian": {"match_format": "pool"},
         "kalooki51": {"elimination_score": 10_000},
@@ -72,7 +73,7 @@ def whole_pack(setup):
 
 
 def rewards_for(setup, scores):
-    """What scores are worth to each seat, where nobody is eliminated."""
+    """Return what scores are worth to each seat, where nobody is eliminated."""
     if setup.game == "indian":
         return list(scores)
     if setup.game == "canasta":

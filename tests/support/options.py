@@ -1,4 +1,4 @@
-"""Random options and crowded positions for seeded play."""
+"""These functions make random options and crowded positions for seeded play."""
 
 import contextlib
 import dataclasses
@@ -54,7 +54,7 @@ _CHOICES = {
 
 
 def _any_value(values, default, rng):
-    """One of the words, a number near an end of a short range, or half the default."""
+    """Return one of the words, a number near an end of a short range, or half the default."""
     numbers = values.numbers
     ends = [*numbers[:3], *(numbers[-1:] if len(numbers) < 200 else ())]
     halves = [default // 2] if type(default) is int else []
@@ -62,7 +62,7 @@ def _any_value(values, default, rng):
 
 
 def any_rules(name, rng, preset):
-    """Each rule at random, from the values that it accepts."""
+    """Choose each rule at random from the values that it accepts."""
     usual, share = Setup(name, preset=preset).rules, rng.choice([0, 0.3, 0.3, 0.7])
     while True:
         rules = {
@@ -126,7 +126,8 @@ def _melds_first(cards, rng):
 
 
 def crowded_game(name, rng):
-    """A position in which melds overlap and lay-offs abound, as they seldom do after a deal."""
+    """Return a position in which melds overlap and lay-offs abound, as they seldom do after a
+    deal."""
     options = random_options(name, rng) | {"episode": "hand"}
     if name == "gin":
         options |= FULL_PACK

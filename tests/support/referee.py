@@ -1,4 +1,4 @@
-"""Plays a Game and an oracle side by side, and fails as soon as they differ."""
+"""A referee plays a Game and an oracle side by side, and fails as soon as they differ."""
 
 from collections import Counter
 
@@ -25,7 +25,7 @@ def _as_move(text):
 
 
 def _is_long(move):
-    """Whether it makes a meld of over three cards, which takes more than one action."""
+    """Return whether it makes a meld of over three cards, which takes more than one action."""
     return move[0] in ("meld", "borrow") and len(move[-1]) + (move[0] == "borrow") > 3
 
 

@@ -1,4 +1,4 @@
-"""Plays whole hands and matches of the games with jokers, and checks them against an oracle."""
+"""A referee plays whole hands and matches of a game with jokers, and checks them by an oracle."""
 
 import pytest
 
@@ -37,21 +37,21 @@ class TableReferee:
         self.hands_played = 0
 
     def start_hand(self):
-        """Returns how many cards each seat is dealt."""
+        """Return how many cards each seat is dealt."""
         return self.rules.hand_size
 
     def seat_to_act(self):
         return self.mover
 
     def check_step(self, before, move):
-        """After each move that does not end the hand."""
+        """Check a move that does not end the hand."""
 
     def score(self, before, move):
-        """Returns (points, winners of the hand), and checks the reason for its end."""
+        """Return (points, winners of the hand), and check the reason for its end."""
         raise NotImplementedError
 
     def move_on(self):
-        """Returns the match's winners or None, and sets the next hand's dealer and seats."""
+        """Return the match's winners or None, and set the next hand's dealer and seats."""
         raise NotImplementedError
 
     def left_of(self, seat):
@@ -117,7 +117,7 @@ class TableReferee:
 
 
 class KalookiReferee(TableReferee):
-    """Penalties, and void deals."""
+    """This referee knows penalties and void deals."""
 
     sign = -1
     voids = deals_scored = 0

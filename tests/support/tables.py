@@ -1,4 +1,4 @@
-"""Positions with melds on the table, and the comparison of a turn's masks with an oracle."""
+"""These functions set up melds on a table, and compare a turn's masks with an oracle."""
 
 from collections import Counter
 
@@ -18,7 +18,7 @@ def played(game, *moves):
 
 
 def is_legal(game, *moves):
-    """Whether the last move is legal after the others, which must be."""
+    """Return whether the last move is legal after the others, which must be."""
     trial = played(game.clone(), *moves[:-1])
     try:
         trial.play(moves[-1])
@@ -34,7 +34,7 @@ def holding(name, hand, *melds, own=(), others=("Kh",), **options):
 
 
 def just_drawn(name, hand, *melds, **options):
-    """As `holding`, but seat 0 has drawn the last card of `hand` from the stock."""
+    """Do as `holding`, and let seat 0 draw the last card of `hand` from the stock."""
     *held, last = hand.split()
     return played(holding(name, held, *melds, stock=last, **options), "draw stock")
 
@@ -56,7 +56,7 @@ def random_rules(choices, rng):
 
 
 class Crowd:
-    """Deals from a few ranks and mostly two suits, so that melds overlap and cards fit."""
+    """A crowd deals from a few ranks and mostly two suits, so that melds overlap and cards fit."""
 
     def __init__(self, oracle, rules, rng, width=6):
         self.oracle, self.rules, self.rng = oracle, rules, rng
@@ -71,7 +71,7 @@ class Crowd:
         return has_all
 
     def meld(self, owner=0, kinds=("set", "run"), shortest_run=3, wild=0.2, besides=()):
-        """A valid meld of another rank or suit than those of `besides`, or None."""
+        """Return a valid meld of another rank or suit than those of `besides`, or None."""
         rng, used = self.rng, {meld.stands_for[0][-1] for meld in besides}
         for _ in range(40):
             kind, rank, extra = rng.choice(kinds), rng.choice(self.ranks), rng.random() < 0.2
@@ -89,7 +89,7 @@ class Crowd:
         return None
 
     def cards(self, count, near=(), wild=0.1):
-        """Cards that often fit one of the melds in `near`, at once or after another card."""
+        """Return cards that often fit one of the melds in `near`, at once or after another card."""
         rng, cards = self.rng, []
         while len(cards) < count:
             if rng.random() < wild:

@@ -1,10 +1,10 @@
-"""Every way in which the masks let a turn end."""
+"""A search finds every way in which the masks let a turn end."""
 
 from tests.support.hidden import state_bytes
 
 
 def ends_of_turn(game):
-    """A Game for each distinct end of the turn in progress. Fails at a dead end or a loop."""
+    """Return a Game for each distinct end of the turn in progress. Fail at a dead end or a loop."""
     start, ends, done, path = game.view(), [], set(), set()
 
     def explore(position):

@@ -1,4 +1,4 @@
-"""Trio's baselines. Both go out when they can; `expert` also keeps cards that belong together."""
+"""Trio's baselines go out when they can, and `expert` also keeps cards that belong together."""
 
 from enum import IntEnum
 

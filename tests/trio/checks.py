@@ -1,4 +1,4 @@
-"""Checks of what comes from outside: a State in a file, and a move that a Follower is told."""
+"""These functions check a State that comes from a file, and a move that a Follower is told."""
 
 from rummy_env.engine.checks import check_match
 from rummy_env.families.checks import check_hands, check_stock_left, might_discard

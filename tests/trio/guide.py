@@ -1,4 +1,4 @@
-"""Trio for a person at the table."""
+"""This guide helps a person to play trio."""
 
 from rummy_env.display.guide import Offer
 from rummy_env.display.words import card_sign

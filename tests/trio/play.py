@@ -1,4 +1,4 @@
-"""A hand of trio: the deal, which moves are legal, and what they do."""
+"""These kernels deal a hand of trio, say which moves are legal, and make them."""
 
 from rummy_env.cards import allow_cards, bit, card_at
 from rummy_env.engine.match import end_hand, seat_after

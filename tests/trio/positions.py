@@ -1,4 +1,4 @@
-"""A position of trio, from what the user wrote."""
+"""Check and set up a position of trio that a user wrote."""
 
 from rummy_env.engine.checks import require
 from rummy_env.engine.spec import check_totals

@@ -1,4 +1,4 @@
-"""Trio's options, records and action numbers."""
+"""This module declares trio's rules, records and action numbers."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -28,9 +28,9 @@ class TrioRules(Rules):
     allow_discard_taken: bool = switch(False)
     """The card just taken may be discarded."""
     target_score: int = number(50, 1, 10**9)
-    """Wins a match."""
+    """This score wins a match."""
     max_turns: int = number(200, 1, MAX_TURN_CAP)
-    """Completing that turn draws the hand."""
+    """The hand is a draw after this many turns."""
 
 
 DTYPES = game_dtypes(

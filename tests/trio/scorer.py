@@ -1,4 +1,4 @@
-"""Trio's hands in melds, and its scores in words."""
+"""This scorer arranges a trio hand in melds, and explains its scores."""
 
 from rummy_env.display.scorer import Line, Scorer
 from rummy_env.families.one_deck.arranging import arrange_hand

@@ -1,4 +1,4 @@
-"""What going out scores, and how a match ends."""
+"""These kernels score going out, and decide when a match ends."""
 
 from rummy_env.cards import COURT_VALUE
 from rummy_env.engine.match import end_hand, seat_after, settle_race

@@ -1,4 +1,4 @@
-"""The parts of trio."""
+"""This spec lists the parts of trio."""
 
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.match import deal_passes_left

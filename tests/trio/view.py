@@ -1,4 +1,4 @@
-"""Trio's text moves and refusals."""
+"""Trio's View reads its text moves and explains refusals."""
 
 from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
 from rummy_env.engine.spec import Action

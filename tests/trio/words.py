@@ -1,4 +1,4 @@
-"""The rules of trio in a few lines."""
+"""These few lines tell a player the rules of trio."""
 
 from rummy_env.display.rulebook import a_discard, paragraphs, race_to
 
