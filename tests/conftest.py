@@ -29,17 +29,17 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def seeded_evaluations():
     """An evaluation that names no seed gets 0, so that no test depends on luck."""
-    from agents.arena.run import seeds
+    from agents.arena.run import schedule
 
-    fresh_seed, seeds.fresh_seed = seeds.fresh_seed, lambda: 0
+    fresh_seed, schedule.fresh_seed = schedule.fresh_seed, lambda: 0
     yield fresh_seed
-    seeds.fresh_seed = fresh_seed
+    schedule.fresh_seed = fresh_seed
 
 
 @pytest.fixture
 def fresh_seeds(seeded_evaluations, monkeypatch):
     """Draw seeds as for users."""
-    monkeypatch.setattr("agents.arena.run.seeds.fresh_seed", seeded_evaluations)
+    monkeypatch.setattr("agents.arena.run.schedule.fresh_seed", seeded_evaluations)
 
 
 @pytest.fixture(scope="session")

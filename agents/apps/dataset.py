@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from agents.arena import MAX_EPISODES, Entrant, enter
-from agents.arena.run.seeds import given_or_fresh
+from agents.arena.run.schedule import given_or_fresh
 from agents.files import versions
 from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.envs.single_agent import FORCED_ACTION

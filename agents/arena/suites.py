@@ -75,9 +75,6 @@ def suite_config(suite: str, game: str, given: Mapping[str, Any]) -> SuiteConfig
     return _v2_config(game, preset, setup.players)
 
 
-terms_of = suite_config
-
-
 def with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> list[Any]:
     """Put the opponents last and in order, so an agent's figures do not depend on the others."""
     others = [a for a in agents if not (isinstance(a, str) and a.strip().lower() in opponents)]

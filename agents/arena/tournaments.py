@@ -22,13 +22,13 @@ from agents.arena.run.journal import Journal
 from agents.arena.run.schedule import (
     blocks_of,
     count_deals,
+    given_or_fresh,
     pairings,
     seated_blocks,
     seatings_of,
     setup_for,
 )
 from agents.arena.run.scheduler import MEASURES, Precision, Scheduler
-from agents.arena.run.seeds import given_or_fresh
 from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
 from agents.parallel import Parallelism

@@ -6,7 +6,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from agents.apps.dataset import DEFAULT_HANDS, write_dataset
-from agents.arena.run.seeds import given_or_fresh
+from agents.arena.run.schedule import given_or_fresh
 from agents.cli.arguments import (
     add_game_arguments,
     add_other_rules_argument,

@@ -11,8 +11,7 @@ from tqdm import tqdm
 from agents.arena import Result, enter
 from agents.arena.openspiel_duel import SETUP, DuelResult, Score, duel
 from agents.arena.results.tables import rows_table
-from agents.arena.run.schedule import count_deals
-from agents.arena.run.seeds import given_or_fresh
+from agents.arena.run.schedule import count_deals, given_or_fresh
 from agents.cli.arguments import add_other_rules_argument
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable

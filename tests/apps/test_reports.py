@@ -229,7 +229,7 @@ def test_the_csv_has_a_row_for_each_pair_at_full_precision(sheet):
     assert {key: rows[2][key] for key in expected} == expected
 
 
-def test_a_csv_file_starts_with_the_mark_that_excel_needs(sheet, tmp_path):
+def test_a_csv_file_has_no_byte_order_mark_for_scripts_to_trip_over(sheet, tmp_path):
     sheet(tournament())
     assert (tmp_path / "sheet.csv").read_bytes().startswith(b"agent,opponent,n,")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import agents
-from agents.arena.suites import agent_versions, terms_of
+from agents.arena.suites import agent_versions, suite_config
 from rummy_env import Batch, Setup
 from tests.release.game_versions import digest
 
@@ -46,14 +46,14 @@ def suite_points(game):
 def suite_terms(suite, game, preset):
     """At each table size."""
     terms = {
-        str(players): repr(tuple(terms_of(suite, game, {"preset": preset, "players": players})))
+        str(players): repr(tuple(suite_config(suite, game, {"preset": preset, "players": players})))
         for players in Setup(game, preset=preset).table_sizes
     }
     return terms | {"versions": agent_versions(suite, game)}
 
 
 def plays(game, preset):
-    from agents.players.versions import newest_versions
+    from agents.players.names import newest_versions
 
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]

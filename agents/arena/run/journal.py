@@ -16,8 +16,7 @@ import numpy as np
 from agents.arena.entrants import Competitor, Entrant, unwrapped
 from agents.arena.run.fingerprints import fingerprint
 from agents.arena.run.play import EPISODE, BlockResult, Forfeit
-from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock
-from agents.arena.run.seeds import given_or_fresh
+from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
 from agents.files import check_format, read_text, reading
 from agents.players.importing import digest, file_digest
 from agents.players.loading import temperature_of

@@ -5,6 +5,7 @@ The blocks never depend on how many workers play them, so neither do the results
 
 import itertools
 import math
+import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ _DEFAULT_HANDS = 10_000
 SMALL_BLOCK = 256
 _LARGE_BLOCK = 2048
 _MAX_SEATINGS = 120
+_FRESH_SEEDS = range(10**10, 10**11)
+"""These lie above every training seed, and are short enough for a spreadsheet to show whole."""
 
 Seating = tuple[int, ...]
 """A seating lists the player in each seat."""
@@ -86,6 +89,15 @@ class SeatedBlock(NamedTuple):
 
 
 AnyBlock = Block | SeatedBlock
+
+
+def fresh_seed() -> int:
+    return secrets.choice(_FRESH_SEEDS)
+
+
+def given_or_fresh(seed: object) -> int:
+    """Check a seed, or draw one. A fixed default would let its deals be looked up or trained on."""
+    return fresh_seed() if seed is None else whole_number("seed", seed, 0)
 
 
 def setup_for(
