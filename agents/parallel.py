@@ -24,7 +24,7 @@ import cloudpickle
 
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.errors import flag, shown, whole_number
-from rummy_env.threads import cores, each_in_threads
+from rummy_env.threads import cores, map_in_threads
 
 MAX_RETRIES = 5
 _MAX_QUEUED_ON_RAY = 2000
@@ -122,7 +122,7 @@ class ProcessPool(Pool):
         def stop(executor: Any) -> None:
             executor.shutdown(kill_workers=executor not in self._idle)
 
-        list(each_in_threads(stop, executors, len(executors)))
+        list(map_in_threads(stop, executors, len(executors)))
         for end in self._lifeline:
             end.close()
         self._scratch.cleanup()

@@ -42,7 +42,7 @@ from rummy_env.core.view import (
 )
 from rummy_env.core.worlds import sample_worlds
 from rummy_env.engine import drivers, hooks
-from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.match import fill_view, make_move, write_rewards
 from rummy_env.engine.records import (
     NOBODY,
     STILL_PLAYING,
@@ -95,7 +95,7 @@ def mover_masks(views: View | Views) -> Array:
     return views._masks
 
 
-def as_in_a_match(views: Views) -> Views:
+def as_first_hands_of_matches(views: Views) -> Views:
     """Return views of single hands that are observed as the first hands of matches."""
     twin = copy.copy(views)
     twin._records = copied_records(views._records, np.arange(len(views)))
@@ -106,7 +106,7 @@ def as_in_a_match(views: Views) -> Views:
 def last_points(views: Views) -> Array:
     """Return each seat's zero-sum points for each game's last hand, whatever the reward is."""
     points = np.zeros((len(views), views.setup.players))
-    drivers.pay_points(copied_records(views._records, np.arange(len(views))), points)
+    drivers.point_rewards(copied_records(views._records, np.arange(len(views))), points)
     return points
 
 

@@ -97,7 +97,7 @@ class Background(Generic[Result]):
         return _next_reply(self._replies)[1]
 
 
-def each_in_threads(
+def map_in_threads(
     work: Callable[[Part], Result], parts: Sequence[Part], count: int
 ) -> Generator[tuple[Part, Result], None, None]:
     """Run long tasks, and yield each part with its result as it finishes. The calling thread only

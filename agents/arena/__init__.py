@@ -3,7 +3,7 @@
 from agents.arena.entrants import Entrant, enter
 from agents.arena.results.mixed_table import Table
 from agents.arena.results.model import Difference, Result, Standing
-from agents.arena.results.standings import Tournament
+from agents.arena.results.round_robin import Tournament
 from agents.arena.run.schedule import MAX_EPISODES, setup_for
 from agents.arena.tournaments import duel, evaluate, evaluate_table, tournament
 

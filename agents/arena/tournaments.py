@@ -12,11 +12,11 @@ from tqdm import tqdm
 
 import rummy_env
 from agents.arena.entrants import Competitor, Entrant, as_list, enter_competitors, enter_table
-from agents.arena.results.finished import Finished
+from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table, samples_of
 from agents.arena.results.model import Result
-from agents.arena.results.standings import Tournament, samples_by_pair
+from agents.arena.results.round_robin import Tournament, samples_by_pair
 from agents.arena.results.tables import forfeit_notes
 from agents.arena.run.journal import Journal
 from agents.arena.run.schedule import (
@@ -39,7 +39,7 @@ from rummy_env.jit import Array
 _MAX_HANDS_FOR_PRECISION = 10**7
 _MAX_MOVE_SECONDS = 86_400
 
-FinishedT = TypeVar("FinishedT", bound=Finished)
+ResultsT = TypeVar("ResultsT", bound=BaseResults)
 
 
 @dataclass(kw_only=True)
@@ -79,10 +79,10 @@ class _Runner:
         setup: Setup,
         competitors: Sequence[Competitor],
         deals: int,
-        play: Callable[[Scheduler, int], FinishedT],
-        samples: Callable[[FinishedT, str], Iterable[Array]],
+        play: Callable[[Scheduler, int], ResultsT],
+        samples: Callable[[ResultsT, str], Iterable[Array]],
         **identity: Any,
-    ) -> FinishedT:
+    ) -> ResultsT:
         """Play `deals` deals, or fewer if they reach the precision.
 
         `play` returns the result of the first n deals, and `samples` the samples in a result that
@@ -108,10 +108,10 @@ class _Runner:
 
     def _play_enough(
         self,
-        play: Callable[[int], FinishedT],
-        samples: Callable[[FinishedT, str], Iterable[Array]],
+        play: Callable[[int], ResultsT],
+        samples: Callable[[ResultsT, str], Iterable[Array]],
         deals: int,
-    ) -> FinishedT:
+    ) -> ResultsT:
         if (rule := self._stopping_rule) is None:
             return play(deals)
         latest = functools.lru_cache(maxsize=1)(play)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agents import arena, parallel
-from agents.arena.results.finished import Finished, add_differences
+from agents.arena.results.base import BaseResults, add_differences
 from agents.arena.suites import SUITES, suite_config, with_opponents
 from agents.cli.arguments import (
     add_game_arguments,
@@ -138,7 +138,7 @@ def run(arguments: argparse.Namespace) -> None:
     options |= {name: getattr(arguments, name) for name in _PASSED_ON} | {"progress": True}
     outputs = Outputs(arguments, is_table=arguments.table)
 
-    def finish(result: Finished) -> None:
+    def finish(result: BaseResults) -> None:
         if arguments.differences or arguments.against is not None:
             add_differences(result, arguments.against)
         outputs.save(result)

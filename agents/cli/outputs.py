@@ -11,8 +11,8 @@ from agents.apps.replay.opinions import fallback_note
 from agents.apps.reports.losses import replay_folder, worst_losses
 from agents.apps.reports.publishing import write_report
 from agents.arena import Entrant
+from agents.arena.results.base import BaseResults, document_of, networks_in
 from agents.arena.results.csv_files import write_results_csv
-from agents.arena.results.finished import Finished, document_of, networks_in
 from agents.arena.results.model import Document
 from agents.files import write_json
 from rummy_env import InvalidInput
@@ -65,7 +65,7 @@ class Outputs:
             if (folder := replay_folder(self._html)).is_file():
                 raise InvalidInput(f"the replays go in a folder {folder}, but that is a file")
 
-    def save(self, done: Finished) -> None:
+    def save(self, done: BaseResults) -> None:
         """Write every file. If that fails, print the results, so that they are not lost."""
         try:
             if self._outcomes:

@@ -20,7 +20,7 @@ from agents.outputs import check_writable
 from agents.players.names import PRETRAINED, SEARCH
 from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
-from rummy_env.display.words import joined
+from rummy_env.display.words import join_words
 
 _LEVELS = ("easy", "medium", "hard", "hardest")
 
@@ -109,7 +109,7 @@ def _table_config(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
         arguments.records,
         seed=arguments.seed,
         other_rules=other_rules,
-        note=fallback_note(setup, other_rules, joined(replaced)) if replaced else "",
+        note=fallback_note(setup, other_rules, join_words(replaced)) if replaced else "",
     )
     config.warm_up()
     return config

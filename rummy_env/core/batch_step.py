@@ -8,7 +8,7 @@ from rummy_env.core.states import States
 from rummy_env.engine import drivers
 from rummy_env.engine.records import unset_records
 from rummy_env.engine.staging import staging_for
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, run_all
 
@@ -47,7 +47,7 @@ class BatchStep:
 
     def _finish_part(self, part: int) -> None:
         rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
-        orders = (*self._orders, *self._layout.orders())
+        orders = (*self._orders, *self._layout.encode_arguments())
         with self._locks[part]:  # A thread of the interrupted call may still be at it.
             drivers.step(self._records, rows, *orders, staging, out, self._are_done[part:])
 
@@ -59,7 +59,7 @@ class LoggedBatchStep:
         self, states: States, parts: Sequence[Array], actions: Array, deals_again: bool
     ) -> None:
         assert states.logs
-        size, watched = len(states.records), (states.script, states.logs, states.all_rows)
+        size, watched = len(states.records), (states.recorder_inputs, states.logs, states.all_rows)
         self._orders = (states.records, actions, deals_again, *watched)
         self._rewards, self._is_done = np.zeros((size, states.setup.players)), np.zeros(1, bool)
         self._reasons, self._statuses = np.zeros(size, np.int8), np.empty(size, np.int8)
@@ -67,5 +67,5 @@ class LoggedBatchStep:
 
     def finish(self) -> drivers.Report:
         rewards, reasons, statuses = self._rewards, self._reasons, self._statuses
-        watching.step(*self._orders, rewards, reasons, statuses, self._is_done)
+        recording.step(*self._orders, rewards, reasons, statuses, self._is_done)
         return self._look.finish()._replace(rewards=rewards, reasons=reasons, statuses=statuses)

@@ -26,10 +26,10 @@ def pack_of(setup: Setup) -> tuple[int, ...]:
     """Return every card that a hand is played with."""
     states = States.undealt(setup, 1, seed=0)
     states.deal(states.all_rows)
-    survey, play = states.survey(), states.records[0]["public"]["play"]
-    cards = cards_counted((survey["held"] + survey["laid_out"]).sum(axis=0))
+    locations, play = states.card_locations(), states.records[0]["public"]["play"]
+    cards = cards_counted((locations["held"] + locations["laid_out"]).sum(axis=0))
     cards += states.records[0]["stock"][: play["stock_size"]].tolist()
-    cards += [*play["pile"][: play["pile_size"]].tolist(), int(survey["set_aside"])]
+    cards += [*play["pile"][: play["pile_size"]].tolist(), int(locations["set_aside"])]
     return tuple(sorted(card for card in cards if card != NO_CARD))
 
 
@@ -42,7 +42,7 @@ def rest_of_pack(setup: Setup, cards: Sequence[int], what: str) -> list[int]:
 
 
 def stacked(setup: Setup, decks: Any, seed: int | None) -> Array:
-    """Return whole decks, as `watching.Script` has them. Cards not named lie shuffled below the
+    """Return whole decks, as `RecorderInputs` has them. Cards not named lie shuffled below the
     others."""
     if isinstance(decks, str | bytes | range) or not _is_list(decks):
         raise InvalidInput(f"decks must be a list of decks, as in ['7h Ks 2c'], not {shown(decks)}")

@@ -14,7 +14,7 @@ import numpy as np
 
 from rummy_env.core.start import GameStart
 from rummy_env.core.states import States
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.history import EventLog
 from rummy_env.events.rows import joined_rows, unset_logs
 from rummy_env.jit import Array
@@ -56,7 +56,7 @@ def _linked(items: Iterable[Item]) -> LinkedList[Item]:
 def _replay(start: States, moves: Moves) -> Array:
     """Return each seat's events from these moves."""
     states, actions = start.copy(), np.array([action for _, action in moves])
-    states.logs = logs = unset_logs(states.setup.players, len(moves) * watching.MAX_ROWS_PER_MOVE)
+    states.logs = logs = unset_logs(states.setup.players, len(moves) * recording.MAX_ROWS_PER_MOVE)
     states.advance(np.zeros(len(moves), np.intp), actions)
     return joined_rows([logs.rows[0, :, : logs.counts[0]]])
 

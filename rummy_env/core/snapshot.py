@@ -59,11 +59,11 @@ def describe(states: States) -> dict[str, Any]:
 def public_facts(states: States) -> dict[str, Any]:
     """Return what every seat knows of it. Each has so many `hidden` cards, out of the
     `unplaced`."""
-    facts, survey = describe(states), states.survey()
-    hidden = survey["hidden"][: states.setup.players]
+    facts, locations = describe(states), states.card_locations()
+    hidden = locations["hidden"][: states.setup.players]
     unplaced = np.repeat(np.arange(BOARD_BITS), hidden.sum(axis=0)).tolist()
     del facts["hands"]
-    if not survey["is_stock_known"]:
+    if not locations["is_stock_known"]:
         unplaced += parse_cards(facts.pop("stock"), jokers=True)
     return facts | {"hidden": hidden.sum(axis=1).tolist(), "unplaced": written(sorted(unplaced))}
 
@@ -176,7 +176,7 @@ class _Reader:
         if codes := self._words.get(meaning.holds):
             return codes[one_of(name, fact, codes)]
         if meaning.holds == Holds.SEAT:
-            return whole_number(name, fact, meaning.least_seat, self._players - 1)
+            return whole_number(name, fact, meaning.min_seat, self._players - 1)
         if meaning.holds == Holds.SWITCH:
             require(fact in (False, True), f"{name} must be true or false, not {fact!r}")
             return fact

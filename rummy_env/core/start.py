@@ -9,7 +9,7 @@ import numpy as np
 from rummy_env.cards import BOARD_BITS
 from rummy_env.core.snapshot import public_facts
 from rummy_env.core.states import States
-from rummy_env.events import inventing, watching
+from rummy_env.events import recording, resampling
 from rummy_env.events.history import EventLog
 from rummy_env.events.rows import Kind, Logs, blank_logs, joined_rows, latest, unset_logs
 from rummy_env.jit import Array
@@ -34,8 +34,8 @@ def logged_events(rows: Array, start: States) -> EventLog:
 
 
 def _opening_rows(start: States, is_dealt: bool) -> Array:
-    logs = unset_logs(start.setup.players, watching.MAX_ROWS_PER_MOVE)
-    watching.tell_opening(start.records, is_dealt, logs)
+    logs = unset_logs(start.setup.players, recording.MAX_ROWS_PER_MOVE)
+    recording.log_opening(start.records, is_dealt, logs)
     return joined_rows([logs.rows[0, :, : logs.counts[0]]])
 
 
@@ -76,12 +76,12 @@ def sample_logs(worlds: States, seen: Logs, seats: Array, may_redeal: bool) -> L
     With `may_redeal`, hidden cards are exchanged in the worlds that no such past leads to.
     """
     players, length, numbers = worlds.setup.players, seen.rows.shape[-1], worlds.all_rows
-    logs, space = blank_logs(len(numbers), players, length), inventing.empty_hand(length)
+    logs, space = blank_logs(len(numbers), players, length), resampling.empty_workspace(length)
     hands, stocks = worlds.records["hands"], worlds.records["stock"]
     for attempt in range(_REDEALS + 1):
         gains, stocks_before = np.zeros((len(hands), players, BOARD_BITS), np.int8), stocks.copy()
         terms = (may_redeal and attempt < _REDEALS, attempt, space, logs, gains)
-        inventing.invent(worlds.records, numbers, seen, seats, *terms)
+        resampling.resample_logs(worlds.records, numbers, seen, seats, *terms)
         if not gains.any():
             break
         _add_cards(hands, gains)

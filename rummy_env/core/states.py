@@ -13,9 +13,9 @@ from rummy_env.engine.records import Status, as_bytes, copied_records, unset_rec
 from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MAX_GAMES, IllegalMove, check_memory, whole_number
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.hands import CARD_COUNT, count_other_hands
-from rummy_env.events.rows import ROW, SURVEY, Logs, blank_logs, logs_at
+from rummy_env.events.rows import LOCATIONS, ROW, Logs, blank_logs, logs_at
 from rummy_env.events.text import named_cards
 from rummy_env.jit import Array, Record
 
@@ -40,7 +40,7 @@ class States:
     logs: Logs | None = None
     """These are each seat's latest events, if a history was asked for."""
     decks: Array | None = None
-    """A single game deals its first hands from these decks, in the form of `watching.Script`."""
+    """A single game deals its first hands from these decks, in the form of `RecorderInputs`."""
 
     def __init__(self, setup: Setup, records: Array, episodes: Array | None = None) -> None:
         self.setup = setup
@@ -76,9 +76,9 @@ class States:
         return 0 if self.logs is None else self.logs.rows.shape[-1]
 
     @property
-    def script(self) -> watching.Script:
-        decks = watching.NO_DECKS if self.decks is None else self.decks
-        return watching.Script(named_cards(self.setup._spec), decks)
+    def recorder_inputs(self) -> recording.RecorderInputs:
+        decks = recording.NO_DECKS if self.decks is None else self.decks
+        return recording.RecorderInputs(named_cards(self.setup._spec), decks)
 
     def _logs_to_write(self) -> Logs:
         """Stacked decks are dealt by the drivers that keep logs, whether or not those are read."""
@@ -133,7 +133,7 @@ class States:
         if self.logs is None and self.decks is None:
             drivers.deal(self.records, rows)
         else:
-            watching.deal(self.records, rows, self.script.decks, self._logs_to_write())
+            recording.deal(self.records, rows, self.recorder_inputs.decks, self._logs_to_write())
         if len(rows) == len(self.records):
             self.episodes = new_episodes(len(rows))
         elif len(rows):
@@ -146,8 +146,8 @@ class States:
         if self.logs is None and self.decks is None:
             drivers.advance(self.records, rows, actions, rewards, reasons, statuses)
         else:
-            watched = (self.script, self._logs_to_write())
-            watching.advance(self.records, rows, actions, *watched, rewards, reasons, statuses)
+            watched = (self.recorder_inputs, self._logs_to_write())
+            recording.advance(self.records, rows, actions, *watched, rewards, reasons, statuses)
         return MoveResults(rewards, reasons, statuses)
 
     def look(self, rows: Array, seats: Any = drivers.MOVER) -> Views:
@@ -174,11 +174,11 @@ class States:
             views._logs = logs_at(self.logs, rows, views._seats)
             views._history = length or self.history
 
-    def survey(self) -> Record:
+    def card_locations(self) -> Record:
         """Return where the cards of a single game lie."""
-        surveys = unset_records(SURVEY, 1)
-        watching.survey_first(self.records, surveys)
-        return surveys[0]
+        locations = unset_records(LOCATIONS, 1)
+        recording.locate_first(self.records, locations)
+        return locations[0]
 
     def other_hands(self) -> Array:
         """Return how many of each card the seats hold that are not to move, from the mover's
@@ -206,7 +206,7 @@ class States:
     def last_rewards(self) -> list[float]:
         """Return each seat's reward for the hand that has just ended in a single game."""
         rewards = np.zeros(self.setup.players)
-        drivers.pay_last_hand(self.records, rewards)
+        drivers.last_hand_rewards(self.records, rewards)
         return rewards.tolist()
 
 

@@ -25,8 +25,8 @@ def sample_world(views: Views, seed: int | None) -> Game:
     opening: Opening = position_events
     if views._handles:
         opening = SampledPast(views._handles[0], views._seats.item(), states.copy())
-        survey = states.survey()
-        if survey["rebuilds"] or survey["must_go_out"]:  # Otherwise any cards have a past.
+        locations = states.card_locations()
+        if locations["rebuilds"] or locations["must_go_out"]:  # Otherwise any cards have a past.
             states, _ = opening.fit(min_events=1)
     elif views._logs and views._logs.counts[0] <= views._history:
         states.logs = sample_logs(states, event_logs(views, views._history), views._seats, True)

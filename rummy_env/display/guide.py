@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rummy_env.core.view import View
-from rummy_env.display.table_melds import Deed, TableMeld
+from rummy_env.display.table_melds import Phrase, TableMeld
 
 
 class Offer(NamedTuple):
@@ -101,7 +101,7 @@ class Guide(ABC):
         return self.offer_for(choose(self.view))
 
     @abstractmethod
-    def deeds(self, action: int, after: View) -> list[Deed]:
+    def phrases(self, action: int, after: View) -> list[Phrase]:
         """Return what the mover did by `action`, with no subject, as in "took 7♥ from the pile".
 
         This guide has any seat's view before the action. `after` is the same seat's view after it,

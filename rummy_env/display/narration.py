@@ -6,8 +6,8 @@ from itertools import groupby
 
 from rummy_env.core.view import View
 from rummy_env.display.guide import guide_for
-from rummy_env.display.table_melds import CardOwners, Deed, Growth, TableMeld
-from rummy_env.display.words import joined
+from rummy_env.display.table_melds import CardOwners, MeldPhrase, Phrase, TableMeld
+from rummy_env.display.words import join_words
 
 
 def narrate(steps: Iterable[tuple[View, int, View]]) -> list[tuple[int, str]]:
@@ -18,24 +18,24 @@ def narrate(steps: Iterable[tuple[View, int, View]]) -> list[tuple[int, str]]:
     """
     sentences = []
     for (seat, _), run in groupby(steps, lambda step: (step[0].to_move, step[0].hands_played)):
-        deeds: list[Deed] = []
+        phrases: list[Phrase] = []
         for view, action, after in run:
-            for deed in guide_for(view).deeds(action, after):
-                _append_or_merge(deeds, deed)
-        if deeds:
-            sentences.append((seat, joined(map(str, deeds))))
+            for phrase in guide_for(view).phrases(action, after):
+                _append_or_merge(phrases, phrase)
+        if phrases:
+            sentences.append((seat, join_words(map(str, phrases))))
     return sentences
 
 
-def _append_or_merge(deeds: list[Deed], deed: Deed) -> None:
+def _append_or_merge(phrases: list[Phrase], phrase: Phrase) -> None:
     """Merge the steps that build one meld, unless something other than melding came between."""
-    for index, earlier in reversed(list(enumerate(deeds))):
-        if not isinstance(deed, Growth) or not isinstance(earlier, Growth):
+    for index, earlier in reversed(list(enumerate(phrases))):
+        if not isinstance(phrase, MeldPhrase) or not isinstance(earlier, MeldPhrase):
             break
-        if earlier.number == deed.number:
-            deeds[index] = earlier._replace(after=deed.after)
+        if earlier.number == phrase.number:
+            phrases[index] = earlier._replace(after=phrase.after)
             return
-    deeds.append(deed)
+    phrases.append(phrase)
 
 
 def card_owners_after(card_owners: CardOwners, before: View, after: View) -> CardOwners:

@@ -33,7 +33,7 @@ def a_discard(may_be_the_one_taken: bool) -> str:
     return "any card" if may_be_the_one_taken else "a card other than the one just taken"
 
 
-def race_to(target: int) -> str:
+def target_score_rule(target: int) -> str:
     return f"The match is won by the highest total, once one reaches {target}."
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rummy_env.cards import NAMES, parse_cards
 from rummy_env.core.view import View
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import join_words, plural
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import Cards
 from rummy_env.errors import IllegalMove, InvalidInput, shown
@@ -25,7 +25,7 @@ class Hand(NamedTuple):
     """The loose cards count this much by the rules."""
 
 
-class Layout(NamedTuple):
+class Declaration(NamedTuple):
     """A hand is declared in this form: see `View.best_melds` and `View.lay_offs`."""
 
     melds: list[list[str]]
@@ -41,7 +41,7 @@ class SeatScore(NamedTuple):
     hand: Hand | None
     """This is None if the cards stay hidden from the viewer."""
     lines: list[Line]
-    """They add up to what the hand adds to the seat's total: see `Scorer.tally`."""
+    """They add up to what the hand adds to the seat's total: see `Scorer.score_changes`."""
 
 
 class Showdown(NamedTuple):
@@ -68,7 +68,7 @@ class Scorer(ABC):
     def hand(self) -> Hand:
         """Return the viewer's own cards, in their best melds."""
 
-    def layout(self, move: int | str | None, against: Sequence[Cards] | None) -> Layout:
+    def layout(self, move: int | str | None, against: Sequence[Cards] | None) -> Declaration:
         """Declare the viewer's cards after any `move`, `against` any melds that were shown."""
         scorer = self if move is None else scorer_for(self._after(move))
         if against is None:
@@ -79,9 +79,9 @@ class Scorer(ABC):
             )
         return scorer._layout([[NAMES[c] for c in parse_cards(m, jokers=True)] for m in against])
 
-    def _layout(self, against: list[list[str]] | None) -> Layout:
+    def _layout(self, against: list[list[str]] | None) -> Declaration:
         """Declare the best melds. A game overrides this if its showdown has lay-offs."""
-        return Layout(self.hand().melds, [])
+        return Declaration(self.hand().melds, [])
 
     def _after(self, move: int | str) -> View:
         view = self.view
@@ -103,10 +103,10 @@ class Scorer(ABC):
         return f"deadwood {hand.deadwood}"
 
     @staticmethod
-    def _counted_in_full(hand: Hand, in_melds: int) -> str:
+    def _caption_with_melds(hand: Hand, in_melds: int) -> str:
         """Return the `caption` for a game in which melds count against a hand until they are
         played."""
-        points = counted(hand.deadwood, "point")
+        points = plural(hand.deadwood, "point")
         return f"{points}, {hand.deadwood + in_melds} with melds" if hand.melds else points
 
     def showdown(self, names: Sequence[str]) -> Showdown:
@@ -116,13 +116,13 @@ class Scorer(ABC):
             if self._result["sat_out"] >> seat & 1:
                 seats.append(SeatScore(Hand([], [], [], 0), [Line("Out of the match", 0)]))
                 continue
-            hand = self._shown(seat) or (self.hand() if seat == view.seat else None)
+            hand = self._shown_hand(seat) or (self.hand() if seat == view.seat else None)
             seats.append(SeatScore(hand, self._lines(seat, names)))
             if view.eliminated[seat] and seat not in view.winners:
                 knocked_out.append(name)
         headline = self._headline(names)
         if knocked_out:
-            headline += f" {joined(knocked_out)} got knocked out of the match."
+            headline += f" {join_words(knocked_out)} got knocked out of the match."
         return Showdown(headline, seats)
 
     @property
@@ -130,7 +130,7 @@ class Scorer(ABC):
         """Return whether a low score is a good one."""
         return self.view.setup._spec.scoring == Scoring.PENALTIES
 
-    def tally(self) -> list[int]:
+    def score_changes(self) -> list[int]:
         """Return what the last finished hand added to each seat's total."""
         return self.view.points
 
@@ -146,7 +146,7 @@ class Scorer(ABC):
     def _headline(self, names: Sequence[str]) -> str: ...
 
     @abstractmethod
-    def _shown(self, seat: int) -> Hand | None:
+    def _shown_hand(self, seat: int) -> Hand | None:
         """Return a seat's cards as they were scored, if the end of the hand showed them to all."""
 
     @abstractmethod
@@ -170,22 +170,22 @@ class Scorer(ABC):
     def _last_mover(self) -> int:
         return int(self._result["ended_by"])
 
-    def _count(self, seat: int) -> int:
+    def _shown_deadwood(self, seat: int) -> int:
         """Return what the engine counted in a hand that was shown."""
         return int(self._result["shown_deadwood"][seat])
 
-    def _held(self, seat: int, names: Sequence[str]) -> str:
-        return f"{names[seat]} held {counted(self.view.hand_sizes[seat], 'card')}"
+    def _cards_held_text(self, seat: int, names: Sequence[str]) -> str:
+        return f"{names[seat]} held {plural(self.view.hand_sizes[seat], 'card')}"
 
-    def _turn_cap(self) -> str:
-        return f"The hand reached its limit of {counted(self.view.turn, 'turn')}."
+    def _turn_limit_text(self) -> str:
+        return f"The hand reached its limit of {plural(self.view.turn, 'turn')}."
 
-    def _top_scorers(self, names: Sequence[str]) -> str:
+    def _top_scorers_text(self, names: Sequence[str]) -> str:
         points = self.view.points
         best = [name for name, scored in zip(names, points, strict=True) if scored == max(points)]
         if len(best) == len(names):
             return "The scores were level."
-        return f"{joined(best)} scored the most."
+        return f"{join_words(best)} scored the most."
 
 
 def scorer_for(view: View) -> Scorer:

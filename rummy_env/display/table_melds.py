@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rummy_env.cards import cards_less
-from rummy_env.display.words import card_sign, card_signs, one_of_rank, plural_rank
+from rummy_env.display.words import format_card, format_cards, plural_rank, rank_with_article
 
 _MAX_CARDS_LISTED = 4
 _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
@@ -38,15 +38,15 @@ class TableMeld(NamedTuple):
         if self.is_set:
             return f"the {plural_rank(faces[0][0])}"
         if len(faces) <= _MAX_CARDS_LISTED:
-            return card_signs(self.cards)
-        return f"the run {card_sign(faces[0])} to {card_sign(faces[-1])}"
+            return format_cards(self.cards)
+        return f"the run {format_card(faces[0])} to {format_card(faces[-1])}"
 
     def cards_beyond(self, other: "TableMeld") -> list[str]:
         """Return the cards that `other` lacks."""
         return cards_less(self.cards, other.cards)
 
 
-def twin_tags(melds: Sequence[TableMeld]) -> list[str]:
+def duplicate_tags(melds: Sequence[TableMeld]) -> list[str]:
     """Return a tag such as "2nd" for each meld that shares its name, and "" for the others."""
     names, tags = [meld.name for meld in melds], []
     for number, name in enumerate(names):
@@ -62,13 +62,13 @@ def joker_note(stands_for: Sequence[str]) -> str:
         return ""
     is_one, first = len(meanings) == 1, meanings[0]
     if len(first) > 1:
-        words = card_signs(meanings)
+        words = format_cards(meanings)
     else:
-        words = one_of_rank(first) if is_one else plural_rank(first)
+        words = rank_with_article(first) if is_one else plural_rank(first)
     return f" ({'Joker' if is_one else 'Jokers'} as {words})"
 
 
-class Growth(NamedTuple):
+class MeldPhrase(NamedTuple):
     """This phrase says that cards went onto one meld, in one step or in several."""
 
     number: int
@@ -81,12 +81,12 @@ class Growth(NamedTuple):
     def __str__(self) -> str:
         before, after = self.before, self.after
         if before is None:
-            words = f"melded {card_signs(after.cards)}"
+            words = f"melded {format_cards(after.cards)}"
         else:
-            words = self.form.format(card_signs(after.cards_beyond(before)), before.name)
+            words = self.form.format(format_cards(after.cards_beyond(before)), before.name)
         has_new_note = after.note and not (before and before.note)
         return f"{words} for a {after.note}" if has_new_note else words
 
 
-Deed = str | Growth
+Phrase = str | MeldPhrase
 """A phrase is one thing that a mover did, with no subject."""

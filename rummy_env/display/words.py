@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from rummy_env.cards import RANK_COUNT, RANKS
 
-SUIT_SIGNS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
+SUIT_SYMBOLS = {"c": "♣", "d": "♦", "h": "♥", "s": "♠"}
 SUIT_NAMES = ("clubs", "diamonds", "hearts", "spades")
 ORDERS = ("rank", "suit")
 
@@ -15,20 +15,20 @@ _ALTERNATING_COLOURS = "cdsh"
 _CARD_NAME = re.compile(r"\b(?:[A2-9TJQK][cdhs]|Jk)\b")
 
 
-def rank_sign(rank: str) -> str:
+def format_rank(rank: str) -> str:
     return "10" if rank == "T" else rank
 
 
-def card_sign(card: str) -> str:
+def format_card(card: str) -> str:
     """Return a card as in "10♥". Text moves accept this form too."""
-    return "Joker" if card == "Jk" else rank_sign(card[0]) + SUIT_SIGNS[card[1]]
+    return "Joker" if card == "Jk" else format_rank(card[0]) + SUIT_SYMBOLS[card[1]]
 
 
-def card_signs(cards: Iterable[str]) -> str:
-    return " ".join(map(card_sign, cards))
+def format_cards(cards: Iterable[str]) -> str:
+    return " ".join(map(format_card, cards))
 
 
-def counted(count: int, noun: str) -> str:
+def plural(count: int, noun: str) -> str:
     """Return a count with its noun, as in "1 card" and "2 cards"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
@@ -37,20 +37,20 @@ def plural_rank(rank: str) -> str:
     """Spell out a rank's plural, because "7s" is also the seven of spades."""
     if rank in _RANK_WORDS:
         return f"{_RANK_WORDS[rank]}s"
-    return _NUMBER_PLURALS[int(rank_sign(rank)) - 2]
+    return _NUMBER_PLURALS[int(format_rank(rank)) - 2]
 
 
-def one_of_rank(rank: str) -> str:
+def rank_with_article(rank: str) -> str:
     """Return a rank with its article, as in "a 7" and "an ace"."""
-    return f"{'an' if rank in 'A8' else 'a'} {_RANK_WORDS.get(rank, rank_sign(rank))}"
+    return f"{'an' if rank in 'A8' else 'a'} {_RANK_WORDS.get(rank, format_rank(rank))}"
 
 
-def with_signs(text: str) -> str:
+def format_cards_in(text: str) -> str:
     """Replace each card's name in the engine's text by its sign, such as "Th" by "10♥"."""
-    return _CARD_NAME.sub(lambda found: card_sign(found[0]), text)
+    return _CARD_NAME.sub(lambda found: format_card(found[0]), text)
 
 
-def joined(parts: Iterable[str], conjunction: str = "and") -> str:
+def join_words(parts: Iterable[str], conjunction: str = "and") -> str:
     """Join parts as in "a, b and c", and leave out empty ones."""
     *first, last = [part for part in parts if part] or [""]
     return f"{', '.join(first)} {conjunction} {last}" if first else last

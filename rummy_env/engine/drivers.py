@@ -8,7 +8,7 @@ from rummy_env.engine import hooks
 from rummy_env.engine.any_table import encode_table, pool_seats
 from rummy_env.engine.card_rows import RowPlan, write_rows
 from rummy_env.engine.encoding import encode_match
-from rummy_env.engine.match import fill_view, make_move, pay, start_episode
+from rummy_env.engine.match import fill_view, make_move, start_episode, write_rewards
 from rummy_env.engine.records import STILL_PLAYING, Status
 from rummy_env.engine.rng import random_below
 from rummy_env.jit import Array, Record, entry_point, kernel
@@ -44,7 +44,7 @@ def advance(
         reasons[index] = make_move(state, actions[index])
         statuses[index] = state.public.match.status
         if reasons[index] != STILL_PLAYING:
-            pay(state.public, rewards[index])
+            write_rewards(state.public, rewards[index])
 
 
 @kernel
@@ -79,17 +79,17 @@ def move(before: Array, action: int, after: Array, views: Array, masks: Array) -
 
 
 @entry_point("rules")
-def pay_last_hand(states: Array, rewards: Array) -> None:
+def last_hand_rewards(states: Array, rewards: Array) -> None:
     """Write the rewards of a single game's last hand. `rewards` must come in cleared."""
-    pay(states[0].public, rewards)
+    write_rewards(states[0].public, rewards)
 
 
 @entry_point("search")
-def pay_points(views: Array, rewards: Array) -> None:
+def point_rewards(views: Array, rewards: Array) -> None:
     """Write each last hand's rewards in points. Pass copies of the views, and cleared `rewards`."""
     for index in range(len(views)):
         views[index].public.pays_wins = False
-        pay(views[index].public, rewards[index])
+        write_rewards(views[index].public, rewards[index])
 
 
 @entry_point("observations")

@@ -33,7 +33,7 @@ class Meaning(NamedTuple):
     holds: Holds = Holds.COUNT
     origin: Origin = Origin.PLAY
     is_per_seat: bool = False
-    least_seat: int = 0
+    min_seat: int = 0
 
 
 def meaning_of(dtype: np.dtype[Any]) -> Meaning:
@@ -60,7 +60,7 @@ def cards(name: str, dtype: Any = "i8") -> Field:
 
 def seat(name: str, minimum: int = 0) -> Field:
     """Declare a seat. `minimum` is below 0 if the field may also name nobody."""
-    return _with_meaning((name, "i1"), holds=Holds.SEAT, least_seat=minimum)
+    return _with_meaning((name, "i1"), holds=Holds.SEAT, min_seat=minimum)
 
 
 def switch(name: str) -> Field:

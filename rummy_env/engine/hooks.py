@@ -48,7 +48,7 @@ class Kernels:
     show_own: Kernel
     """(state, view): Copy what only `view.seat` knows."""
     locate: Kernel
-    """(state, locations): Say where the cards lie, in a blank `events.rows.SURVEY`."""
+    """(state, locations): Say where the cards lie, in a blank `events.rows.LOCATIONS`."""
     tally: Kernel = _points
     """(public, seat): Return what the hand adds to the seat's total. The default is its points."""
     next_dealer: Kernel

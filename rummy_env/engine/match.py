@@ -170,7 +170,7 @@ def make_move(state: Record, action: int) -> int:
 
 
 @routine
-def pay(public: Record, reward: Array) -> None:
+def write_rewards(public: Record, reward: Array) -> None:
     """Write each seat's zero-sum reward for the hand that has just ended."""
     match, players = public.match, public.rules.players
     if public.pays_wins:

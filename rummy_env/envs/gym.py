@@ -32,7 +32,7 @@ def reset_options(options: object) -> Mapping[str, Any]:
     return options or {}
 
 
-def solo_reset_options(options: object) -> Mapping[str, Any]:
+def single_agent_reset_options(options: object) -> Mapping[str, Any]:
     if "game" in (given := reset_options(options)):
         raise InvalidInput("options['game'] is for the PettingZoo env; this one always deals")
     return given
@@ -116,7 +116,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         """Deal an episode, and play up to the learner's first move. Returns (observation, info);
         `info` has its `seat` and its `action_mask`."""
         seed, games = optional_seed(seed), self._games.copy()
-        solo_reset_options(options)
+        single_agent_reset_options(options)
         if (own := implied_seed(self, not games.is_dealt) if seed is None else seed) is not None:
             games.seed(own, games.states.all_rows)
         games.deal(games.states.all_rows)
@@ -144,7 +144,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
     def _commit(self, games: SingleAgentGames) -> tuple[Array, dict[str, Any]]:
         views = games.views()
         info = {"action_mask": views.action_mask[0], "seat": views.seat.item(), **self._blank_info}
-        observation, self._games = games.each_observation(views)[0], games
+        observation, self._games = games.observations_by_env(views)[0], games
         if self.render_mode == "human":
             self.render()
         return observation, info
@@ -154,7 +154,7 @@ class RummyEnv(gymnasium.Env[Array, np.int64]):
         return render(self.view(), self.render_mode)
 
 
-class Member:
+class SubEnv:
     """This is one game of a vector environment, with the read-only members of a `RummyEnv`."""
 
     metadata, spec = RummyEnv.metadata, None

@@ -182,7 +182,7 @@ class SingleAgentGames(SeatedGames):
             return views.observation
         return {"observation": views.observation, "history": views.history}
 
-    def each_observation(self, views: Views) -> Any:
+    def observations_by_env(self, views: Views) -> Any:
         """Return the same observations, one for each view."""
         if not self.history:
             return views.observation

@@ -14,7 +14,7 @@ from rummy_env.core.setup import Setup
 from rummy_env.core.states import as_actions
 from rummy_env.core.view import Views
 from rummy_env.envs.action_spaces import masked
-from rummy_env.envs.gym import Member, implied_seed, solo_reset_options
+from rummy_env.envs.gym import SubEnv, implied_seed, single_agent_reset_options
 from rummy_env.envs.rendering import RENDER_FPS, RENDER_MODES, check_render_mode
 from rummy_env.envs.single_agent import LearnerStep, SingleAgentGames
 from rummy_env.errors import (
@@ -111,7 +111,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         With a list of seeds, each game plays as a `RummyEnv` with its seed would. Each then has an
         opponent of its own, which is slower.
         """
-        games, given = self._games.copy(), solo_reset_options(options)
+        games, given = self._games.copy(), single_agent_reset_options(options)
         rows = games.states.all_rows
         if "reset_mask" in given:
             games.views()
@@ -166,7 +166,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         views, final = games.views_of(rows), np.full(self.num_envs, None, object)
         masks = np.zeros((self.num_envs, len(self.setup.actions)), np.int8)
         final[rows], masks[rows] = (
-            np.fromiter(games.each_observation(views), object),
+            np.fromiter(games.observations_by_env(views), object),
             views._masks,
         )
         info = _with_info_masks({"action_mask": masks, "seat": games.seats * finished}, finished)
@@ -193,8 +193,8 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
         return drawn if self.render_mode in ("ansi", "rgb_array") else None
 
     @functools.cached_property
-    def _members(self) -> list[Member]:
-        return [Member(self, row, self.single_observation_space) for row in range(self.num_envs)]
+    def _sub_envs(self) -> list[SubEnv]:
+        return [SubEnv(self, row, self.single_observation_space) for row in range(self.num_envs)]
 
     def _one_each(self, what: str, values: Any) -> Any:
         if length(values) != self.num_envs:
@@ -206,7 +206,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
 
         A game offers what a `RummyEnv` does, but cannot be stepped or reset alone.
         """
-        found = [member.find(name) for member in self._members]
+        found = [member.find(name) for member in self._sub_envs]
         return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
@@ -216,7 +216,7 @@ class RummyVectorEnv(VectorEnv[Array, Array, Array]):
     def set_attr(self, name: str, values: Any) -> None:
         """Keep a value with each game, for `get_attr`: one for all, or a list with one each."""
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        for member, value in zip(self._members, self._one_each("values", values), strict=True):
+        for member, value in zip(self._sub_envs, self._one_each("values", values), strict=True):
             setattr(member, of_kind("name", name, str, "text"), value)
 
 

@@ -1,7 +1,7 @@
 """A trainer's critic and losses may read what the other seats hold. No player may."""
 
 from rummy_env.cards import DECK, JOKER, NAMES, bit, index_of
-from rummy_env.events.watching import fill_locations, new_locations
+from rummy_env.events.recording import fill_locations, new_locations
 from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import each_bit
 

@@ -53,7 +53,7 @@ ROW = np.dtype(
 """A row is one seat's record of an event. It holds nothing that the seat cannot know."""
 
 _BY_SEAT_AND_CARD = (MAX_SEATS, BOARD_BITS)
-SURVEY = np.dtype(
+LOCATIONS = np.dtype(
     [
         ("held", "i1", _BY_SEAT_AND_CARD),
         ("hidden", "i1", _BY_SEAT_AND_CARD),  # held, and not known to all

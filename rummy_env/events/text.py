@@ -9,8 +9,8 @@ import numpy as np
 from rummy_env.cards import INDEX, NAMES, NO_CARD
 from rummy_env.engine.spec import GameSpec
 from rummy_env.events.history import Field
+from rummy_env.events.recording import FROM_PILE, FROM_STOCK
 from rummy_env.events.rows import ABSENT, Kind
-from rummy_env.events.watching import FROM_PILE, FROM_STOCK
 from rummy_env.jit import Array
 
 _CARDS = {name: card for card, name in NAMES.items()}
@@ -67,7 +67,7 @@ def cards_named(move: str) -> list[int]:
 
 @functools.cache
 def named_cards(spec: GameSpec) -> Array:
-    """Return `Script.named_cards` for a game."""
+    """Return `RecorderInputs.named_cards` for a game."""
     cards = (cards_named(action.name) for action in spec.actions)
     named = [own[0] if len(own) == 1 else NO_CARD for own in cards]
     both = zip(spec.actions, named, strict=True)

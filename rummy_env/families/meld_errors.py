@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rummy_env.cards import ACE, HIGH_ACE, MELD_SIZE, RANK_COUNT, RANKS, SUIT_COUNT, cards_less
-from rummy_env.display.words import counted, joined, plural_rank
+from rummy_env.display.words import join_words, plural, plural_rank
 
 
 class MeldLimits(NamedTuple):
@@ -37,7 +37,7 @@ class MeldLimits(NamedTuple):
 
     @property
     def wild_rule(self) -> str:
-        return f"a meld may hold only {counted(self.most_wilds, 'joker')}"
+        return f"a meld may hold only {plural(self.most_wilds, 'joker')}"
 
 
 JOKERS_APART = "jokers may not be side by side"
@@ -53,7 +53,7 @@ def why_not_held(cards: Iterable[str], hand: Sequence[str]) -> str | None:
     """Explain which cards the hand lacks, or return None if it has them all."""
     missing = cards_less(cards, hand)
     if absent := [card for card in dict.fromkeys(missing) if card not in hand]:
-        return f"{joined(absent)} {'are' if absent[1:] else 'is'} not in the hand"
+        return f"{join_words(absent)} {'are' if absent[1:] else 'is'} not in the hand"
     if not missing:
         return None
     copies = hand.count(missing[0])
@@ -74,7 +74,7 @@ def why_no_meld(cards: Sequence[str], limits: MeldLimits, kind: str = "") -> str
         return _why_no_run(naturals, len(cards), limits)
     return (
         "a set is of one rank and a run of one suit, and these cards have "
-        f"{counted(len(ranks), 'rank')} and {counted(len(suits), 'suit')}"
+        f"{plural(len(ranks), 'rank')} and {plural(len(suits), 'suit')}"
     )
 
 
@@ -110,8 +110,8 @@ def _why_no_run(naturals: Sequence[str], size: int, limits: MeldLimits) -> str:
     if len(round_the_corner) <= jokers < len(gaps):
         return limits.ace_rule
     if len(gaps) > jokers:
-        cover = f", with only {counted(jokers, 'joker')}" if jokers else ""
-        return f"a run has no gaps, and this one lacks {joined(gaps)}{cover}"
+        cover = f", with only {plural(jokers, 'joker')}" if jokers else ""
+        return f"a run has no gaps, and this one lacks {join_words(gaps)}{cover}"
     if size < limits.run_size:
         return f"a run needs {limits.run_size} cards or more, not {size}"
     return "a run is written from low to high, with each joker in its place"
@@ -149,7 +149,7 @@ def why_not_on_run(
     wanted = {side: _at(place, suit) for side, place in places.items() if end in ("", side)}
     if reasons := [bars[side] for side in bars if card in ("Jk", wanted.get(side))]:
         return "; ".join(dict.fromkeys(reasons))
-    fits = joined(dict.fromkeys(wanted[side] for side in wanted if side not in bars), "or")
+    fits = join_words(dict.fromkeys(wanted[side] for side in wanted if side not in bars), "or")
     run = f"the run {faces[0]} to {faces[-1]}"
     where = f"the {end} end of {run}" if end else run
     return f"{where} takes {fits or 'no card'} next, not {card}"

@@ -31,18 +31,20 @@ def guess(
 ) -> Guess:
     """`hands` are cards for some seats, known ones among them. `top` are the next of the stock,
     after `cover` others. A card that a hand has no room for comes next there too."""
-    states, survey, rivals = states.copy(), states.survey(), range(states.setup.players)
-    state, never_held = states.records[0], survey["never_held"]
-    recycled = board_of(cards_counted(survey["recycled"]))
-    size = 0 if survey["is_stock_known"] else int(state["public"]["play"]["stock_size"])
-    hidden = {seat: cards_counted(survey["hidden"][seat]) for seat in rivals if seat != viewer}
+    states, locations, rivals = states.copy(), states.card_locations(), range(states.setup.players)
+    state, never_held = states.records[0], locations["never_held"]
+    recycled = board_of(cards_counted(locations["recycled"]))
+    size = 0 if locations["is_stock_known"] else int(state["public"]["play"]["stock_size"])
+    hidden = {seat: cards_counted(locations["hidden"][seat]) for seat in rivals if seat != viewer}
     pool = state["stock"][:size].tolist() + [card for own in hidden.values() for card in own]
     rng.shuffle(pool)
-    known = {seat: cards_counted(survey["held"][seat] - survey["hidden"][seat]) for seat in hidden}
+    known = {
+        seat: cards_counted(locations["held"][seat] - locations["hidden"][seat]) for seat in hidden
+    }
 
     def places_for(seat: int) -> list[int]:
         """Return a bit set for each hidden card, of the cards that it can be."""
-        count, held = len(hidden[seat]), int(survey["recycled_held"][seat])
+        count, held = len(hidden[seat]), int(locations["recycled_held"][seat])
         if held == ABSENT:
             return [~int(never_held)] * count
         return ([recycled] * held + [~recycled] * count)[:count]
@@ -88,10 +90,10 @@ def guess(
 def with_all_possible_cards(states: States, viewer: int, seat: int) -> States:
     """Return a copy in which that seat has every card that it might hold. It cannot be played
     on."""
-    states, survey = states.copy(), states.survey()
+    states, locations = states.copy(), states.card_locations()
     state, others = states.records[0], set(range(states.setup.players)) - {viewer, seat}
-    cards = cards_counted(survey["held"][seat] + survey["hidden"][list(others)].sum(axis=0))
+    cards = cards_counted(locations["held"][seat] + locations["hidden"][list(others)].sum(axis=0))
     stock = state["stock"][: state["public"]["play"]["stock_size"]].tolist()
-    cards += [card for card in stock if not survey["never_held"] >> card & 1]
+    cards += [card for card in stock if not locations["never_held"] >> card & 1]
     write_cards("a hand", states.records["hands"][0, seat, ...], cards)
     return states

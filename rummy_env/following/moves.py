@@ -8,7 +8,7 @@ from rummy_env.cards import NO_CARD
 from rummy_env.core.decks import cards_counted
 from rummy_env.core.states import States
 from rummy_env.core.view import View
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.rows import Kind, Logs
 from rummy_env.events.text import cards_named
 from rummy_env.following.guessing import Guess, guess, with_all_possible_cards
@@ -125,7 +125,7 @@ class Move:
 
     def _awaiting_hand(self, states: States) -> StepResult:
         """The engine can judge the move only once the mover's whole hand is shown."""
-        own = Counter(cards_counted(states.survey()["held"][self._viewer]))
+        own = Counter(cards_counted(states.card_locations()["held"][self._viewer]))
         is_own = Counter(self._step.cards(Kind.SHOW, self._viewer)) <= own
         if not is_own or any(fact.kind != Kind.SHOW for fact in self._step.facts):
             raise Impossible(f"seat {self._mover} is showing its hand")
@@ -134,12 +134,12 @@ class Move:
     def _play_trial(self, states: States, is_legal: bool, view: View) -> _Trial | None:
         """Make the move, and return None if it does not bring what was told."""
         states, logs = states.copy(), step_logs(states)
-        named = states.script.named_cards
-        watching.apply(states.records, 0, self._action, named, logs)
+        named = states.recorder_inputs.named_cards
+        recording.apply(states.records, 0, self._action, named, logs)
         play = states.records[0]["public"]["play"]
         if not is_legal and (play["to_move"] != self._mover or play["result"]["reason"]):
             raise Impossible(view._refusal(self._action))  # Only the rest of a turn can prove it.
-        is_draw = named[self._action] in (watching.FROM_STOCK, watching.FROM_PILE)
+        is_draw = named[self._action] in (recording.FROM_STOCK, recording.FROM_PILE)
         facts, news = self._facts_in(rows_of(logs, self._viewer), is_draw)
         told = Counter(self._step.facts)
         return (

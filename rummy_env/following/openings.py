@@ -13,7 +13,7 @@ from rummy_env.core.snapshot import describe, read_facts, restore
 from rummy_env.core.start import position_events
 from rummy_env.core.states import States
 from rummy_env.errors import InvalidInput
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.rows import Kind, Logs, joined_rows
 from rummy_env.following.guessing import guess
 from rummy_env.following.steps import (
@@ -50,7 +50,7 @@ def after_deal(before: States, viewer: int, step: ReportedStep, rng: random.Rand
 def dealt_from(before: States, decks: Array) -> tuple[States, Logs]:
     """Return a copy with a hand dealt from the first deck, or if there is none a shuffled one."""
     states, logs = before.copy(), step_logs(before)
-    watching.deal_hand(states.records, 0, decks, 0, logs)
+    recording.deal_hand(states.records, 0, decks, 0, logs)
     return states, logs
 
 
@@ -59,8 +59,8 @@ def _deal_of_round(before: States, number: int | None, rng: random.Random) -> St
     rounds = set()
     for _ in range(_ROUND_TRIES):
         before.records["deal_rng"]["counter"] = rng.getrandbits(64)
-        sample, _ = dealt_from(before, watching.NO_DECKS)
-        rounds.add(found := int(sample.survey()["round"]))
+        sample, _ = dealt_from(before, recording.NO_DECKS)
+        rounds.add(found := int(sample.card_locations()["round"]))
         is_fixed = not found or before.setup.episode == "match"
         if found == number or is_fixed:
             break
@@ -77,10 +77,10 @@ def _deck(
 ) -> list[int]:
     """Return a deck in the order dealt. Cards that take the place of those laid out come after the
     up-cards."""
-    survey, play = sample.survey(), sample.records[0]["public"]["play"]
+    locations, play = sample.card_locations(), sample.records[0]["public"]["play"]
     rest = rest_of_pack(sample.setup, [fact.card for fact in step.facts], "the deal")
     rng.shuffle(rest)
-    rest.sort(key=lambda card: -(survey["never_held"] >> card & 1))  # Those stay in the stock.
+    rest.sort(key=lambda card: -(locations["never_held"] >> card & 1))  # Those stay in the stock.
 
     def fill(cards: list[int], size: int) -> list[int]:
         return cards + [rest.pop() for _ in range(min(size - len(cards), len(rest)))]
@@ -90,7 +90,7 @@ def _deck(
         dealt = step.cards(Kind.DEALT, seat) if seat == viewer else []
         cards = step.cards(Kind.LAY_OUT, seat) + fill(dealt, size)
         deck, later[seat] = deck + cards[:size], cards[size:]
-    deck += fill(step.cards(Kind.SET_ASIDE), int(survey["set_aside"] != NO_CARD))
+    deck += fill(step.cards(Kind.SET_ASIDE), int(locations["set_aside"] != NO_CARD))
     pile = step.cards(Kind.TURN_UP)
     deck += fill(pile, len(pile) + (turns_another or not pile))
     deck += [card for turn in range(players) for card in later[(play["to_move"] + turn) % players]]

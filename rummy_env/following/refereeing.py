@@ -6,7 +6,7 @@ from rummy_env.cards import NO_CARD
 from rummy_env.core.states import States
 from rummy_env.engine.records import BEST_SCORE, NOBODY, Scoring
 from rummy_env.errors import whole_number
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.rows import ABSENT, Kind, Logs
 from rummy_env.following.steps import Fact, Impossible, ReportedStep, StepResult, awaited, rows_of
 from rummy_env.jit import Record
@@ -27,7 +27,7 @@ def close_hand(
         _take_scores(states, result, step)
     if step.ending:
         _take_ending(states, result, step, Kind.SHOW in rows_of(logs, viewer)["kind"])
-    deals_next = not awaits and watching.close_hand(states.records, 0, logs)
+    deals_next = not awaits and recording.close_hand(states.records, 0, logs)
     return StepResult(states, rows_of(logs, viewer), awaits, deals_next)
 
 

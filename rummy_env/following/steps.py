@@ -8,8 +8,8 @@ from rummy_env.cards import NAMES, NO_CARD
 from rummy_env.core.decks import cards_counted
 from rummy_env.core.states import States
 from rummy_env.errors import IllegalMove, InvalidInput
+from rummy_env.events.recording import MAX_ROWS_PER_MOVE
 from rummy_env.events.rows import ABSENT, Kind, Logs, joined_rows, unset_logs
-from rummy_env.events.watching import MAX_ROWS_PER_MOVE
 from rummy_env.jit import Array
 
 

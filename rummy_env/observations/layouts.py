@@ -41,7 +41,7 @@ class Layout(NamedTuple):
     with_features: bool
     rows: CardRows | None = None
 
-    def orders(self) -> tuple[Array, bool, RowPlan | None]:
+    def encode_arguments(self) -> tuple[Array, bool, RowPlan | None]:
         """Return the arguments of `drivers.encode`, with scratch space for this thread alone."""
         if self.rows is None:
             return self.offsets, self.with_features, None
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
         out = np.empty((len(views), self.size), np.float32)
         if self.size:
             staging = staging_for(out) if len(views) > 1 else NO_STAGING
-            drivers.encode(views, *self.orders(), staging, out)
+            drivers.encode(views, *self.encode_arguments(), staging, out)
         return out
 
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from rummy_env import Game, View
 from rummy_env.display.narration import narrate
-from rummy_env.display.words import card_sign
+from rummy_env.display.words import format_card
 from tests.support.games import VARIANTS
 from tests.support.guided import after_offer, each_variant, guide_of, labels, witnessed
 from tests.support.hidden import hands_of, rearranged, stock_of
@@ -202,4 +202,4 @@ def test_a_narration_names_each_card_that_a_mover_showed(name):
             is_silent = name == "kalooki" and game.setup.actions[action].name == "pass"
             assert [seat for seat, _ in told] == [mover] * (not is_silent)
             for card, count in shown.items():
-                assert told[0][1].count(card_sign(card)) >= count
+                assert told[0][1].count(format_card(card)) >= count

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from rummy_env import Game
-from rummy_env.display.words import card_sign, with_signs
+from rummy_env.display.words import format_card, format_cards_in
 from tests.oracles import table_melds as oracle
 from tests.oracles.cards import DECK, RANKS
 from tests.support.guided import GIN_HANDS, after_offer, guide_of, labels, position
@@ -378,7 +378,7 @@ def test_text_moves_read_the_signs_of_labels():
     for card in DECK:
         rival = "2c" if card != "2c" else "3c"
         game = position("rummy", "draw stock", hands=[card, rival])
-        game.play(f"Discard {card_sign(card)}")
+        game.play(f"Discard {format_card(card)}")
         assert game.view().discard_pile[-1] == card
 
 
@@ -402,4 +402,4 @@ def test_text_moves_read_jokers_and_tens_as_labels_print_them(name, table, move,
 
 
 def test_a_rank_in_the_plural_is_not_taken_for_a_spade():
-    assert with_signs("Ts does not fit a meld of kings") == "10♠ does not fit a meld of kings"
+    assert format_cards_in("Ts does not fit a meld of kings") == "10♠ does not fit a meld of kings"

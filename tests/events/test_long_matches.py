@@ -62,7 +62,7 @@ def observation_in_pettingzoo(game):
 )
 def test_a_game_does_as_much_late_as_early(games, work_on, monkeypatch):
     monkeypatch.setattr(
-        "rummy_env.events.watching.MAX_ROWS_PER_MOVE", 32
+        "rummy_env.events.recording.MAX_ROWS_PER_MOVE", 32
     )  # It would hide the rest.
     monkeypatch.setattr("rummy_env.core.batch.keep_freed_memory", lambda: None)
     early, late = (bytes_needed(work_on(game)) for game in games)

@@ -1,7 +1,7 @@
 """This guide helps a person to play trio."""
 
 from rummy_env.display.guide import Offer
-from rummy_env.display.words import card_sign
+from rummy_env.display.words import format_card
 from rummy_env.families.guides.cards import CardGuide, is_discard
 
 
@@ -12,7 +12,7 @@ class TrioGuide(CardGuide):
     def _offer(self, move):
         match move.split():
             case ["out", card]:
-                return Offer(f"Discard {card_sign(card)} and go out", [move], [card])
+                return Offer(f"Discard {format_card(card)} and go out", [move], [card])
         return super()._offer(move)
 
     def _rebuilds(self, view):
@@ -21,5 +21,5 @@ class TrioGuide(CardGuide):
     def _deeds(self, words, after):
         match words:
             case ["out", card]:
-                return [f"discarded {card_sign(card)}", "went out"]
+                return [f"discarded {format_card(card)}", "went out"]
         return super()._deeds(words, after)

@@ -1,6 +1,6 @@
 """These few lines tell a player the rules of trio."""
 
-from rummy_env.display.rulebook import a_discard, paragraphs, race_to
+from rummy_env.display.rulebook import a_discard, paragraphs, target_score_rule
 
 
 def rules_in_words(rules, is_match):
@@ -11,4 +11,4 @@ def rules_in_words(rules, is_match):
         "score the other's deadwood.",
         f"The hand is drawn after {rules.max_turns} turns.",
     ]
-    return paragraphs(hand, [is_match and race_to(rules.target_score)])
+    return paragraphs(hand, [is_match and target_score_rule(rules.target_score)])

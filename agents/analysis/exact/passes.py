@@ -15,7 +15,7 @@ from rummy_env.cards import BOARD_BITS, bit, holds
 from rummy_env.families.one_deck.piles import face_down, stack
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit
-from rummy_env.lowlevel import Kind, Logs, fill_view, hooks, make_move, pay
+from rummy_env.lowlevel import Kind, Logs, fill_view, hooks, make_move, write_rewards
 
 INFO_STATE = np.dtype([("hand", "i8"), ("reach", "f8"), ("dealt", "i8"), ("draws", "i8")])
 """This is an information state of the exploited agent. `draws` has its cards from the stock, the
@@ -209,7 +209,7 @@ def _score(before: Record, action: int, hand: int, other_hand: int, cache: Showd
     copy_record(state, before)
     state.hands[mover], state.hands[1 - mover], cache.rewards[mover] = hand, other_hand, 0.0
     make_move(state, action)
-    pay(state.public, cache.rewards)
+    write_rewards(state.public, cache.rewards)
     return cache.rewards[mover]
 
 

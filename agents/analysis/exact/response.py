@@ -30,7 +30,7 @@ from rummy_env.lowlevel import (
     spec_of,
     with_history,
 )
-from rummy_env.threads import Lock, cores, each_in_threads
+from rummy_env.threads import Lock, cores, map_in_threads
 
 SMALL_PRESET = "mini"
 _MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 20_000_000
@@ -169,7 +169,7 @@ def seat_values(
 
     try:
         if entrant.is_thread_safe and threads > 1:
-            with contextlib.closing(each_in_threads(work, parts, threads)) as finished:
+            with contextlib.closing(map_in_threads(work, parts, threads)) as finished:
                 values = dict(finished)
         else:
             values = {part: work(part) for part in parts}

@@ -5,7 +5,7 @@ from typing import Any
 
 from rummy_env import View
 from rummy_env.display.scorer import scorer_for
-from rummy_env.display.words import joined
+from rummy_env.display.words import join_words
 
 Data = dict[str, Any]
 
@@ -17,7 +17,7 @@ def unique_names(names: Sequence[str]) -> list[str]:
 
 def side_names(view: View, names: Sequence[str]) -> list[str]:
     sides = view.setup.sides
-    return [joined(names[side::sides]) for side in range(sides)]
+    return [join_words(names[side::sides]) for side in range(sides)]
 
 
 def result_sentence(view: View, names: Sequence[str]) -> str:
@@ -26,7 +26,7 @@ def result_sentence(view: View, names: Sequence[str]) -> str:
         return ""
     if view.is_truncated:
         return f"The match was cut off after {view.hands_played} hands."
-    winners = joined(names[seat] for seat in view.winners) or "Nobody"
+    winners = join_words(names[seat] for seat in view.winners) or "Nobody"
     return f"{winners} won the {view.setup.episode}."
 
 
@@ -37,7 +37,7 @@ def showdown_data(view: View, names: Sequence[str]) -> Data:
     sides = [
         {
             "name": name,
-            "points": scorer.tally()[side],
+            "points": scorer.score_changes()[side],
             "lines": [line._asdict() for line in showdown.seats[side].lines],
         }
         for side, name in enumerate(side_names(view, names))
@@ -51,7 +51,7 @@ def sheet_data(view: View, hand_ends: Sequence[View], names: Sequence[str]) -> D
     rows = [
         {
             "label": f"{end.hands_played}. {str(end.end_reason).replace('_', ' ')}",
-            "points": scorer_for(end).tally()[:sides],
+            "points": scorer_for(end).score_changes()[:sides],
         }
         for end in hand_ends
     ]

@@ -109,7 +109,7 @@ def regrets_data(judge: Entrant, steps: Sequence[ReplayStep], seat: int) -> Data
     unit = opinion.value_unit if opinion.values_are_returns else "points"
     ends = [step.scored for step in steps if step.scored]
     # In a pool, say, a cost would include winnings that no score sheet ever shows.
-    if unit == "points" and any(scorer_for(end).tally() != end.points for end in ends):
+    if unit == "points" and any(scorer_for(end).score_changes() != end.points for end in ends):
         return _without_costs(f"{judge.name} counts winnings that this score sheet does not")
     probabilities = opinion.probabilities
     other = np.flatnonzero(probabilities[np.arange(len(own)), played] < probabilities.max(axis=1))

@@ -11,7 +11,7 @@ from agents.apps.table.config import TableConfig
 from agents.arena.results.tables import heading
 from agents.files import reading, write_atomically
 from rummy_env import Game, GameRecord, InvalidInput, Setup, load_records
-from rummy_env.display.words import joined
+from rummy_env.display.words import join_words
 from rummy_env.files import opened_text
 from rummy_env.records.files import Transcript
 
@@ -33,7 +33,7 @@ class RecordFile:
         if others:
             raise InvalidInput(f"{path} holds several games, and a table saves only one in a file")
         if record.setup != self._config.setup or record.names != self._config.names:
-            opponents = joined((record.names or ["", "others"])[1:])
+            opponents = join_words((record.names or ["", "others"])[1:])
             raise InvalidInput(
                 f"your {record.setup.episode} of {heading(record.setup)} against {opponents} has "
                 f"other rules or players than this table. It is kept in {path}, and rummy play "

@@ -15,7 +15,7 @@ from rummy_env import IllegalMove, InvalidInput, View
 from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words
 from rummy_env.display.scorer import Hand, scorer_for
-from rummy_env.display.words import SUIT_SIGNS, card_sign, card_signs
+from rummy_env.display.words import SUIT_SYMBOLS, format_card, format_cards
 from rummy_env.errors import one_of, printable
 
 _WIDTH = 100
@@ -30,7 +30,7 @@ Your best melds are in [brackets], and a * marks a wild card."""
 def _print(text: str) -> None:
     """Print text, with letters for suits if the terminal cannot show their symbols."""
     if not "♥".encode(sys.stdout.encoding or "utf-8", "ignore"):
-        text = text.translate({ord(sign): letter for letter, sign in SUIT_SIGNS.items()})
+        text = text.translate({ord(sign): letter for letter, sign in SUIT_SYMBOLS.items()})
     print("\n".join(map(printable, text.split("\n"))))
 
 
@@ -38,7 +38,7 @@ def _hand_line(hand: Hand, view: View) -> str:
     wilds = guide_for(view).wild_cards()
 
     def with_wilds_marked(cards: list[str]) -> str:
-        return " ".join(card_sign(card) + ("*" if card in wilds else "") for card in cards)
+        return " ".join(format_card(card) + ("*" if card in wilds else "") for card in cards)
 
     groups = [f"[{with_wilds_marked(meld)}]" for meld in hand.melds]
     if hand.laid_off:
@@ -60,20 +60,22 @@ def _table(session: Session) -> str:
         facts = guide.seat_facts(seat)
         if seat != HUMAN:
             if view.known[seat]:
-                facts = [f"seen to hold {card_signs(view.known[seat])}", *facts]
+                facts = [f"seen to hold {format_cards(view.known[seat])}", *facts]
             facts = [f"{view.hand_sizes[seat]} cards", *facts]
         if facts:
             lines.append(f"{name}: {', '.join(facts)}")
     for number, meld in enumerate(guide.table_melds()):
         about = ", ".join(filter(None, [names[meld.owner], meld.note]))
-        lines.append(f"Meld {number} ({about}): {card_signs(meld.cards)}")
+        lines.append(f"Meld {number} ({about}): {format_cards(meld.cards)}")
     pile = view.discard_pile
     shown = pile if guide.is_pile_spread else pile[-_PILE_CARDS_SHOWN:]
     more = f"{len(pile) - len(shown)} more, " if len(shown) < len(pile) else ""
-    lines.append(f"Stock: {view.stock_size}   Pile, top last: {more}{card_signs(shown) or 'empty'}")
+    lines.append(
+        f"Stock: {view.stock_size}   Pile, top last: {more}{format_cards(shown) or 'empty'}"
+    )
     lines.append(f"Your hand: {_hand_line(scorer.hand(), view)}")
     if new_cards := session.new_cards():
-        lines.append(f"New: {card_signs(new_cards)}")
+        lines.append(f"New: {format_cards(new_cards)}")
     if session.file.error:
         lines.append(session.file.error)
     return "\n".join(["", *lines, guide.prompt()])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Competitor
-from agents.arena.results.finished import Finished, Leads
+from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
@@ -20,7 +20,7 @@ _Positions = tuple[Array, ...]
 """Two arrays of equal length give the seating and the seat of each position."""
 
 
-class Table(Finished):
+class Table(BaseResults):
     """`evaluate_table` returns this finished mixed table. Print it to see its figures."""
 
     def __init__(

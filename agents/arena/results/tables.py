@@ -14,7 +14,7 @@ from agents.arena.results.model import (
     counting_note,
 )
 from rummy_env import Setup
-from rummy_env.display.words import joined
+from rummy_env.display.words import join_words
 from rummy_env.errors import printable
 from rummy_env.lowlevel import spec_of
 
@@ -86,7 +86,7 @@ def training_notes(results: Sequence[Result]) -> list[str]:
     for result in results:
         if result.met_in_training:
             met.setdefault(result.agent, []).append(result.opponent)
-    return [f"{agent} met {joined(others)} in training." for agent, others in met.items()]
+    return [f"{agent} met {join_words(others)} in training." for agent, others in met.items()]
 
 
 def table_notes(document: Document) -> list[str]:

@@ -13,7 +13,7 @@ from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import Setup
-from rummy_env.threads import each_in_threads
+from rummy_env.threads import map_in_threads
 
 _Finished = Generator[tuple[Job, BlockResult], None, None]
 Workers = Callable[[Sequence[Job]], _Finished]
@@ -68,7 +68,7 @@ def _play_on_threads(
     # The largest go first, so that the threads finish together.
     parallel = sorted(filter(is_parallel, jobs), key=lambda job: -job.block.size)
     try:
-        yield from each_in_threads(play, parallel, threads)
+        yield from map_in_threads(play, parallel, threads)
         yield from ((job, play(job)) for job in jobs if not is_parallel(job))
     finally:
         cancelled.set()

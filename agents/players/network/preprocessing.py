@@ -10,7 +10,7 @@ from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     States,
-    as_in_a_match,
+    as_first_hands_of_matches,
     first_views,
     history_requested,
     layout_of,
@@ -60,7 +60,7 @@ class ObservationPreprocessor:
     def __call__(self, views: Views) -> Columns:
         """Return the "observation", the "mask" and any "history"."""
         if self._only_matches and views.setup.episode == "hand":
-            views = as_in_a_match(views)
+            views = as_first_hands_of_matches(views)
         views, observation = with_history(views, self.history), views.encode(self.setup.observation)
         if views.setup.episode == "match":
             self.hide_match_score(observation)

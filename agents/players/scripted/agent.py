@@ -20,7 +20,7 @@ from rummy_env.lowlevel import (
     records_of,
     spec_of,
 )
-from rummy_env.threads import each_in_threads
+from rummy_env.threads import map_in_threads
 
 _MOVES_PER_CALL, _HANDS_PER_CALL = 20_000, 256
 """Compiled play cannot be interrupted, so each call is kept short."""
@@ -94,7 +94,7 @@ class ScriptedAgent(SeededAgent):
         actions, firsts = len(setup.actions), range(0, len(rows), _HANDS_PER_CALL)
         work(len(rows))  # It compiles here, where Ctrl-C can stop it.
         if min(threads, len(firsts)) > 1:
-            list(each_in_threads(work, firsts, threads))
+            list(map_in_threads(work, firsts, threads))
         else:
             list(map(work, firsts))
         return rewards

@@ -5,7 +5,7 @@ from enum import IntEnum
 from agents.players.scripted.tie_breaking import new_branch
 from rummy_env.engine import hooks
 from rummy_env.engine.drivers import random_action
-from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.match import fill_view, make_move, write_rewards
 from rummy_env.engine.records import NOBODY, STILL_PLAYING, Status
 from rummy_env.jit import Array, Hook, Record, entry_point, kernel
 
@@ -91,7 +91,7 @@ def play_out(
             moves[seat, action] += 1
             if make_move(state, action) != STILL_PLAYING:
                 unwon += state.public.match.history[0].winner == NOBODY
-                pay(state.public, rewards)
+                write_rewards(state.public, rewards)
                 for seat in range(len(rewards)):
                     returns[index, seat] += rewards[seat]
     return len(states), unwon
@@ -109,4 +109,4 @@ def finish_hands(
         while reason == STILL_PLAYING:
             fill_view(states[row], states[row].public.play.to_move, view)
             reason = make_move(states[row], choose(view, style, rngs[row], mask))
-        pay(states[row].public, rewards[row])
+        write_rewards(states[row].public, rewards[row])

@@ -2,7 +2,7 @@
 
 from agents.players.scripted.drivers import choose
 from rummy_env.engine import hooks
-from rummy_env.engine.match import fill_view, make_move, pay
+from rummy_env.engine.match import fill_view, make_move, write_rewards
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.jit import Array, Hook, Record, entry_point, kernel
 from rummy_env.jit.intrinsics import copy_record
@@ -80,5 +80,5 @@ def roll_out(
                 if candidates[game, place] >= 0:
                     copy_record(trial, world)
                     _finish_hand(trial, candidates[game, place], style, views[0], mask)
-                    pay(trial.public, rewards)
+                    write_rewards(trial.public, rewards)
                     points[game, place, number] = rewards[world.public.play.to_move]

@@ -14,7 +14,7 @@ from rummy_env import Agent, InvalidInput, Setup, View, Views
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 from rummy_env.lowlevel import RNG, blank_records, first_views, masks_of, records_of, spec_of
-from rummy_env.threads import cores, each_in_threads
+from rummy_env.threads import cores, map_in_threads
 
 DEFAULT_WORLDS = 128
 
@@ -101,7 +101,7 @@ class SearchAgent(Agent):
         def work(part: int) -> Array:
             return _rollout_points(views, candidates, self._baseline.style, parts[part])
 
-        points = dict(each_in_threads(work, range(threads), threads))
+        points = dict(map_in_threads(work, range(threads), threads))
         return np.concatenate([points[part] for part in range(threads)], axis=2)
 
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from rummy_env import Setup
 from rummy_env.envs.action_spaces import masked
-from rummy_env.envs.gym import BLANK_INFO, Member
+from rummy_env.envs.gym import BLANK_INFO, SubEnv
 from rummy_env.envs.rendering import check_render_mode
 from rummy_env.envs.single_agent import LearnerStep, SingleAgentGames
 from rummy_env.errors import flag, of_kind, optional_seed, whole_number
@@ -23,7 +23,7 @@ from rummy_env.threads import commit
 StepResult = tuple[Array, Array, Array, list[dict[str, Any]]]
 
 
-class _MonitoredMember(Member):
+class _MonitoredSubEnv(SubEnv):
     """This game also keeps the statistics of its episodes, under a `Monitor`'s names."""
 
     def __init__(self, owner: Any, row: int, observations: spaces.Space[Any]) -> None:
@@ -73,10 +73,10 @@ class RummyVecEnv(VecEnv):
         self._started, self._steps_made = time.time(), 0
         self._actions = NO_ACTIONS
         observations = self._games.observation_space
-        self._members = [_MonitoredMember(self, row, observations) for row in range(num_envs)]
+        self._sub_envs = [_MonitoredSubEnv(self, row, observations) for row in range(num_envs)]
         actions = masked(spaces.Discrete(len(self.setup.actions)), self._sampling_masks)
         super().__init__(num_envs, observations, actions)
-        self.metadata = self.metadata | {"render_fps": Member.metadata["render_fps"]}
+        self.metadata = self.metadata | {"render_fps": SubEnv.metadata["render_fps"]}
         if seed is not None:
             self.seed(seed)
 
@@ -127,7 +127,7 @@ class RummyVecEnv(VecEnv):
         changes = {"_games": games, "_steps_made": self._steps_made + 1, "reset_infos": reset_infos}
         commit((self, changes))
         for row, ending in endings.items():
-            member = self._members[row]
+            member = self._sub_envs[row]
             member.episode_returns.append(ending["episode"]["r"])
             member.episode_lengths.append(ending["episode"]["l"])
             member.episode_times.append(ending["episode"]["t"])
@@ -142,7 +142,7 @@ class RummyVecEnv(VecEnv):
         self, games: SingleAgentGames, outcome: LearnerStep, rows: Array
     ) -> dict[int, dict[str, Any]]:
         seconds = round(time.time() - self._started, 6)
-        finals = games.each_observation(games.views_of(rows))
+        finals = games.observations_by_env(games.views_of(rows))
         return {
             row: {
                 "action_mask": np.zeros(len(self.setup.actions), np.int8),
@@ -180,7 +180,7 @@ class RummyVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """Return each game's attribute, or else the one that they share."""
-        members = [self._members[row] for row in self._get_indices(indices)]
+        members = [self._sub_envs[row] for row in self._get_indices(indices)]
         is_shared = hasattr(self, of_kind("attr_name", attr_name, str, "text"))
         return [
             getattr(self, attr_name)
@@ -193,7 +193,7 @@ class RummyVecEnv(VecEnv):
         """Set an attribute on some games, or on all of them and on this environment too."""
         rows = self._get_indices(indices)
         for row in rows:
-            setattr(self._members[row], of_kind("attr_name", attr_name, str, "text"), value)
+            setattr(self._sub_envs[row], of_kind("attr_name", attr_name, str, "text"), value)
         if len(set(rows)) == self.num_envs:
             setattr(self, attr_name, value)
 
@@ -208,4 +208,4 @@ class RummyVecEnv(VecEnv):
     def get_images(self) -> list[Array | None]:
         """Return each game's picture, in the render mode "rgb_array"."""
         is_drawn = self.render_mode == "rgb_array"
-        return [member.render() if is_drawn else None for member in self._members]
+        return [member.render() if is_drawn else None for member in self._sub_envs]

@@ -20,8 +20,8 @@ from rummy_env.display.picture.svg import (
     width_of,
 )
 from rummy_env.display.scorer import Hand, scorer_for
-from rummy_env.display.table_melds import CardOwners, TableMeld, twin_tags
-from rummy_env.display.words import by_rank, by_suit, card_signs
+from rummy_env.display.table_melds import CardOwners, TableMeld, duplicate_tags
+from rummy_env.display.words import by_rank, by_suit, format_cards
 
 SHADE, INK, FAINT = "#06281a", "#f4f7f2", "#bcdcc9"
 GOLD, MELDED, WILD = "#ffd45e", "#8be3ae", "#7b3fc4"
@@ -139,7 +139,7 @@ def _squared_pile(scene: Scene, box: Box, scale: float) -> str:
         drawn.append(scene.card(name, left, box.y, scale, *covered))
     return tag(
         "g",
-        tooltip(f"Pile, top last: {card_signs(pile) or 'empty'}"),
+        tooltip(f"Pile, top last: {format_cards(pile) or 'empty'}"),
         *drawn,
         _highlight(box),
         caption(f"pile {len(pile)}", box),
@@ -181,7 +181,7 @@ def draw_melds(scene: Scene, box: Box, card_owners: CardOwners) -> str:
     lay_out = functools.partial(fan_out, sizes, area.inset(3), 0.9, under=CAPTION_HEIGHT + 5)
     apart, packed = lay_out(breaks=frozenset(firsts)), lay_out()
     is_room = apart and apart[0].scale > _MIN_RELATIVE_SCALE * packed[0].scale
-    tags = twin_tags(melds)
+    tags = duplicate_tags(melds)
     for fan in apart if is_room else packed:
         number, meld = by_side[fan.group]
         faces = [
@@ -197,7 +197,7 @@ def draw_melds(scene: Scene, box: Box, card_owners: CardOwners) -> str:
         ]
         owner = _label(scene, meld, tags[number], fan.box.width + 4)
         label = caption(owner, fan.box, scene.colour(meld.owner))
-        hint = tooltip(f"{scene.names[meld.owner]}: {card_signs(meld.cards)} {meld.note}")
+        hint = tooltip(f"{scene.names[meld.owner]}: {format_cards(meld.cards)} {meld.note}")
         drawn.append(
             tag("g", hint, *faces, _highlight(fan.box), label, data_place=f"meld:{number}")
         )
@@ -239,7 +239,7 @@ def _name_plate(scene: Scene, seat: int, box: Box) -> tuple[str, Box]:
     score = f"{view.totals[seat]}" if view.setup.episode == "match" else ""
     if is_over:
         total = f" ({score})" if score and box.width > _MIN_WIDTH_FOR_TOTAL else ""
-        score = (f"{points:+}" if (points := scene.scorer.tally()[seat]) else "0") + total
+        score = (f"{points:+}" if (points := scene.scorer.score_changes()[seat]) else "0") + total
     dealer = ["dealer"] if seat == view.dealer else []
     facts = ", ".join(dealer + scene.guide.seat_facts(seat))
     fixed = 34 + width_of(score, 14) + (12 if score else 0)
@@ -314,7 +314,7 @@ def _closed_hand(scene: Scene, seat: int, box: Box) -> str:
         drawn.append(tag("circle", cx=centre, cy=middle, r=10.5, fill=SHADE, stroke=FAINT))
         size = str(hidden + len(known))
         drawn.append(text(size, centre, middle + 4.2, SMALL, INK, text_anchor="middle"))
-    return tag("g", tooltip(f"Seen to hold: {card_signs(known) or 'nothing'}"), *drawn)
+    return tag("g", tooltip(f"Seen to hold: {format_cards(known) or 'nothing'}"), *drawn)
 
 
 def draw_opponent(scene: Scene, seat: int, box: Box) -> str:

@@ -15,7 +15,7 @@ from rummy_env.core.states import States
 from rummy_env.core.view import View
 from rummy_env.engine.records import Status
 from rummy_env.errors import IllegalMove, InvalidInput
-from rummy_env.events import watching
+from rummy_env.events import recording
 from rummy_env.events.history import EventLog
 from rummy_env.events.rows import joined_rows
 from rummy_env.events.text import information_state, named_cards
@@ -108,8 +108,8 @@ class Position:
         assert self.states is not None
         if action not in self.legal_actions:
             raise IllegalMove(self.view(self.states.to_move.item())._refusal(action))
-        is_draw = named_cards(self.setup._spec)[action] == watching.FROM_STOCK
-        if is_draw and not self.states.survey()["is_stock_known"]:
+        is_draw = named_cards(self.setup._spec)[action] == recording.FROM_STOCK
+        if is_draw and not self.states.card_locations()["is_stock_known"]:
             return dataclasses.replace(self, actions=actions, is_drawing=True, forced=None)
         return self._moved(self.states.copy(), action, actions)
 

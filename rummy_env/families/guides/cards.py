@@ -10,8 +10,15 @@ from rummy_env.cards import cards_less
 from rummy_env.core.game import Game
 from rummy_env.core.view import View
 from rummy_env.display.guide import Guide, Offer
-from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import card_sign, card_signs, counted, joined, sentence, with_signs
+from rummy_env.display.table_melds import Phrase
+from rummy_env.display.words import (
+    format_card,
+    format_cards,
+    format_cards_in,
+    join_words,
+    plural,
+    sentence,
+)
 from rummy_env.errors import IllegalMove
 from rummy_env.families.meld_errors import why_not_held
 
@@ -71,7 +78,7 @@ class CardGuide(Guide):
 
     @property
     def _upcard(self) -> str:
-        return card_sign(self.view.discard_pile[-1])
+        return format_card(self.view.discard_pile[-1])
 
     def prompt(self) -> str:
         if not self._kinds:
@@ -83,7 +90,7 @@ class CardGuide(Guide):
         return self.view.phase == "play"
 
     def _ask_to_draw(self) -> str:
-        return joined(self._ways_to_draw(), "or")
+        return join_words(self._ways_to_draw(), "or")
 
     def _ways_to_draw(self) -> list[str]:
         ways = ["draw from the stock"] if "draw stock" in self._kinds else []
@@ -125,7 +132,7 @@ class CardGuide(Guide):
             reason = self._reason_before_drawing(picked, place)
         else:
             reason = self._reason_after_drawing(sorted(picked), place)
-        return sentence(with_signs(reason))
+        return sentence(format_cards_in(reason))
 
     def _reason_after_drawing(self, cards: list[str], place: str) -> str:
         if not place.startswith(("stock", "pile")):
@@ -145,7 +152,7 @@ class CardGuide(Guide):
         if place.startswith(("stock", "pile")) and not picked:
             return self._refusal([self._draw_at(place)])
         if self.view.phase == "draw":
-            return f"first {joined(self._ways_to_draw(), 'or')}"
+            return f"first {join_words(self._ways_to_draw(), 'or')}"
         return f"not yet: {self._ask_to_draw()}"
 
     def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
@@ -180,22 +187,22 @@ class CardGuide(Guide):
             case ["draw", "discard"]:
                 return Offer(f"Take {self._upcard}", [move], [], "pile")
             case ["discard", card]:
-                return Offer(f"Discard {card_sign(card)}", [move], [card], "pile")
+                return Offer(f"Discard {format_card(card)}", [move], [card], "pile")
             case ["stop"]:
                 return Offer("End the hand", [move], [])
         return Offer(move.capitalize(), [move], [])
 
-    def deeds(self, action: int, after: View) -> list[Deed]:
-        deeds = self._deeds(self.view.setup.actions[action].name.split(), after)
+    def phrases(self, action: int, after: View) -> list[Phrase]:
+        phrases = self._deeds(self.view.setup.actions[action].name.split(), after)
         if self._rebuilds(after) > self._rebuilds(self.view):
-            deeds[-1] = f"{deeds[-1]} (the pile became a new stock)"
-        return deeds
+            phrases[-1] = f"{phrases[-1]} (the pile became a new stock)"
+        return phrases
 
     @abstractmethod
     def _rebuilds(self, view: View) -> int:
         """Return how often the pile has become the stock in this hand."""
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         """Describe an action, given the words of its name. Each game adds its own cases."""
         match words:
             case ["draw", "stock"]:
@@ -203,7 +210,7 @@ class CardGuide(Guide):
             case ["draw", "discard"]:
                 return [f"took {self._upcard} from the pile"]
             case ["discard", card]:
-                return [f"discarded {card_sign(card)}"]
+                return [f"discarded {format_card(card)}"]
             case ["stop"]:
                 return ["ended the hand"]
         return []
@@ -215,7 +222,7 @@ class CardGuide(Guide):
         count = self._cards_gained(after, self.view.to_move)
         if count and self.view.seat == self.view.to_move:
             drawn = cards_less(after.hand, self._hand)
-            return f"drew {card_signs(drawn)} from the stock"
+            return f"drew {format_cards(drawn)} from the stock"
         if count > 1:
-            return f"drew {counted(count, 'card')} from the stock"
+            return f"drew {plural(count, 'card')} from the stock"
         return "drew from the stock" if count else "found the stock empty"

@@ -7,7 +7,7 @@ from rummy_env.cards import cards_less
 from rummy_env.core.game import Game
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld, joker_note
-from rummy_env.display.words import card_signs
+from rummy_env.display.words import format_cards
 from rummy_env.errors import IllegalMove
 from rummy_env.families.guides.melding import MeldingGuide, place_of
 
@@ -66,7 +66,7 @@ class LayoffGuide(MeldingGuide):
         old = self._melds[number]
         laid, meanings = result.cards_beyond(old), cards_less(result.stands_for, old.stands_for)
         note = "" if old.is_set else joker_note(meanings)
-        label = f"Lay off {card_signs(laid)} on {self._meld_name(number)}{note}"
+        label = f"Lay off {format_cards(laid)} on {self._meld_name(number)}{note}"
         return Offer(label, moves, laid, place_of(number))
 
     def _reason_against(self, cards: list[str]) -> str:

@@ -8,8 +8,8 @@ from itertools import combinations
 from rummy_env.cards import MELD_SIZE, RANK_COUNT, cards_less
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed, Growth, TableMeld, joker_note, twin_tags
-from rummy_env.display.words import card_signs, joined
+from rummy_env.display.table_melds import MeldPhrase, Phrase, TableMeld, duplicate_tags, joker_note
+from rummy_env.display.words import format_cards, join_words
 from rummy_env.families.guides.cards import MAX_SUGGESTED, CardGuide, is_among, is_discard
 
 
@@ -18,7 +18,7 @@ def place_of(number: int) -> str:
 
 
 def new_meld(move: str, cards: list[str], stands_for: Iterable[str] = ()) -> Offer:
-    return Offer(f"Meld {card_signs(cards)}{joker_note(list(stands_for))}", [move], cards)
+    return Offer(f"Meld {format_cards(cards)}{joker_note(list(stands_for))}", [move], cards)
 
 
 class MeldingGuide(CardGuide):
@@ -39,7 +39,7 @@ class MeldingGuide(CardGuide):
 
     @cached_property
     def _twin_tags(self) -> list[str]:
-        return twin_tags(self._melds)
+        return duplicate_tags(self._melds)
 
     def table_melds(self) -> list[TableMeld]:
         return list(self._melds)
@@ -95,7 +95,7 @@ class MeldingGuide(CardGuide):
         if not verbs:
             return super()._ask_to_play()
         meld_first = sorted(verbs, key=lambda verb: (verb != "meld", verb))
-        return f"pick cards to {joined(meld_first, 'or')}, or one card to discard"
+        return f"pick cards to {join_words(meld_first, 'or')}, or one card to discard"
 
     def _verb_of(self, play: Offer) -> str:
         """Return the words that follow "pick cards to"."""
@@ -215,17 +215,17 @@ class MeldingGuide(CardGuide):
                         return self._extend_offer(longer)
         return offer
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
-        deeds = [*super()._deeds(words, after), *self._table_changes(after)]
-        return deeds if after.hand_sizes[self.view.to_move] else [*deeds, "went out"]
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
+        phrases = [*super()._deeds(words, after), *self._table_changes(after)]
+        return phrases if after.hand_sizes[self.view.to_move] else [*phrases, "went out"]
 
-    def _table_changes(self, after: View) -> Iterator[Deed]:
+    def _table_changes(self, after: View) -> Iterator[Phrase]:
         for number, meld in enumerate(self._melds_in(after)):
             old = self._melds[number] if number < len(self._melds) else None
-            if old and (taken := card_signs(old.cards_beyond(meld))):
-                if given := card_signs(meld.cards_beyond(old)):
+            if old and (taken := format_cards(old.cards_beyond(meld))):
+                if given := format_cards(meld.cards_beyond(old)):
                     yield f"swapped {given} for the {taken} in {old.name}"
                 else:
                     yield f"borrowed {taken} from {old.name}"
             elif meld != old:
-                yield Growth(number, old, meld, self._addition)
+                yield MeldPhrase(number, old, meld, self._addition)

@@ -7,7 +7,7 @@ from rummy_env.cards import INDEX, NAMES, NO_CARD, along_suit, written
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
-from rummy_env.display.words import card_sign, card_signs, plural_rank, with_signs
+from rummy_env.display.words import format_card, format_cards, format_cards_in, plural_rank
 from rummy_env.families.guides.layoffs import LayoffGuide
 from rummy_env.families.guides.melding import new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide, as_table_meld
@@ -42,7 +42,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     def prompt(self) -> str:
         if self.view.phase == "choice" and self._kinds:
-            return f"Choose a place for {card_sign(self._single_steps[0].cards[0])}."
+            return f"Choose a place for {format_card(self._single_steps[0].cards[0])}."
         return super().prompt()
 
     def _reason_before_drawing(self, picked: Sequence[str], place: str) -> str:
@@ -59,7 +59,7 @@ class TabledGuide(PacksGuide, LayoffGuide):
 
     def _ask_to_play(self) -> str:
         if "discard" not in self._kinds:
-            return f"before you discard, {with_signs(self.view._duties())}"
+            return f"before you discard, {format_cards_in(self.view._duties())}"
         if self.view._play["table"]["is_opening"]:
             return self._ask_to_open(self.view._opening_due())
         return super()._ask_to_play()
@@ -77,15 +77,17 @@ class TabledGuide(PacksGuide, LayoffGuide):
                 return new_meld(move, cards, (_along(cards[known], at - known) for at in jokers))
             case ["layoff", "Jk", "for", meant]:
                 is_rank = len(meant) == 1
-                words = f"on {plural_rank(meant)}" if is_rank else f"as {card_sign(meant)}"
+                words = f"on {plural_rank(meant)}" if is_rank else f"as {format_card(meant)}"
                 return Offer(f"Lay off Joker {words}", [move], ["Jk"])
             case ["layoff", card, ("set" | "run") as kind]:
-                return Offer(f"Play {card_sign(card)} on a {kind}", [move], [card])
+                return Offer(f"Play {format_card(card)} on a {kind}", [move], [card])
             case ["layoff", card, number, *end]:
                 label = self._layoff_label(card, int(number), "".join(end))
                 return Offer(label, [move], [card], place_of(int(number)))
             case ["swap" | "release", *cards, number]:
-                label = f"Swap {card_signs(cards)} for the Joker in {self._meld_name(int(number))}"
+                label = (
+                    f"Swap {format_cards(cards)} for the Joker in {self._meld_name(int(number))}"
+                )
                 return Offer(label, [move], cards, place_of(int(number)))
         return super()._offer(move)
 
@@ -93,10 +95,10 @@ class TabledGuide(PacksGuide, LayoffGuide):
         meld, name = self._melds[number], self._meld_name(number, end)
         if card == "Jk" and end:
             meant = _along(meld.faces[0], len(meld.cards) if end == "high" else -1)
-            return f"Lay off Joker as {card_sign(meant)} on {name}"
+            return f"Lay off Joker as {format_card(meant)} on {name}"
         if not end and not meld.is_set:
-            return f"Put {card_sign(card)} in the Joker's place in {name}"
-        return f"Lay off {card_sign(card)} on {name}"
+            return f"Put {format_card(card)} in the Joker's place in {name}"
+        return f"Lay off {format_card(card)} on {name}"
 
     def _goes_out(self, offer: Offer) -> bool:
         is_unplaced = offer.moves[0].startswith("layoff") and not offer.place

@@ -14,9 +14,9 @@ class TabledScorer(PacksScorer):
         return self._hand_of(*arrange_hand(self.view._play, self.view.hand))
 
     def caption(self, hand: Hand) -> str:
-        return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
+        return self._caption_with_melds(hand, sum(map(self._value, hand.melds)))
 
-    def _shown(self, seat: int) -> Hand | None:
+    def _shown_hand(self, seat: int) -> Hand | None:
         return self._all_counted(seat)
 
 
@@ -29,11 +29,13 @@ class PenaltyScorer(TabledScorer):
     def _has_gone_out(self) -> bool:
         return bool(self._result["winner"] != NOBODY)
 
-    def _shown(self, seat: int) -> Hand | None:
-        return None if self._is_void else super()._shown(seat)
+    def _shown_hand(self, seat: int) -> Hand | None:
+        return None if self._is_void else super()._shown_hand(seat)
 
     def _void_headline(self) -> str:
-        why = self._turn_cap() if self.view.end_reason == "max_turns" else "The stock ran out."
+        why = (
+            self._turn_limit_text() if self.view.end_reason == "max_turns" else "The stock ran out."
+        )
         if self._is_void:
             return f"{why} The deal was void, so nobody scored."
         return f"{why} That made {MAX_VOIDS + 1} void deals in a row, so every hand was counted."
@@ -44,7 +46,7 @@ class PenaltyScorer(TabledScorer):
         return [Line("Went out", 0)] if seat == self._result["winner"] else self._penalties(seat)
 
     def _penalties(self, seat: int) -> list[Line]:
-        return [Line("Cards left in hand", self._count(seat))]
+        return [Line("Cards left in hand", self._shown_deadwood(seat))]
 
     @staticmethod
     def _with_multiplier(lines: list[Line], times: int, why: str) -> list[Line]:

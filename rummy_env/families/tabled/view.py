@@ -19,7 +19,7 @@ from rummy_env.cards import (
     written,
 )
 from rummy_env.core.view import Plan
-from rummy_env.display.words import joined
+from rummy_env.display.words import join_words
 from rummy_env.errors import InvalidInput
 from rummy_env.families.meld_errors import CLOSED_SET, why_not_on_run, why_not_on_set
 from rummy_env.families.packs.melds import Swap
@@ -246,7 +246,7 @@ class TabledView(PacksView):
     def _duties(self, attempt: Attempt | None = None) -> str:
         """Return what the mover must do before a discard, as a command."""
         is_opening = self._play["table"]["is_opening"]
-        return joined([self._opening_due() if is_opening else "", *self._cards_due(attempt)])
+        return join_words([self._opening_due() if is_opening else "", *self._cards_due(attempt)])
 
     def _cards_due(self, attempt: Attempt | None) -> list[str]:
         """Return the cards that must still go on the table, after any attempt, as commands."""

@@ -6,8 +6,8 @@ from functools import cached_property
 from rummy_env.cards import MELD_SIZE, NAMES, RANKS, names_in, written
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed, TableMeld
-from rummy_env.display.words import card_sign, card_signs, counted, joined, plural_rank
+from rummy_env.display.table_melds import Phrase, TableMeld
+from rummy_env.display.words import format_card, format_cards, join_words, plural, plural_rank
 from rummy_env.families.guides.melding import MeldingGuide, new_meld, place_of
 from rummy_env.families.packs.guide import PacksGuide
 from rummy_env.families.packs.view import parse_cards
@@ -59,7 +59,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
     def seat_facts(self, seat: int) -> list[str]:
         facts = ["partner"] if seat != self.view.seat and self._is_ours(seat) else []
         threes = self.view.red_threes[seat]
-        return [*facts, counted(threes, "red three")] if threes else facts
+        return [*facts, plural(threes, "red three")] if threes else facts
 
     def wild_cards(self) -> set[str]:
         return set(_WILDS)
@@ -108,9 +108,9 @@ class CanastaGuide(PacksGuide, MeldingGuide):
                 continue
             after = self.game_after(moves).view(self.view.seat)
             if not after._play["duties"]["cards_due"]:
-                first, *others = (card_signs(map(NAMES.__getitem__, g)) for g in groups.values())
+                first, *others = (format_cards(map(NAMES.__getitem__, g)) for g in groups.values())
                 parts = [f"{draw.label} with {first}", *(f"meld {other}" for other in others)]
-                label = joined(parts if after.hand else [*parts, "go out"])
+                label = join_words(parts if after.hand else [*parts, "go out"])
                 yield Offer(label, moves, cards, draw.place)
 
     def _reason_to_take(self, picked: Sequence[str], place: str) -> str:
@@ -140,17 +140,17 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         if points and not due["must_go_out"] and not is_waived:
             duties.append(f"meld {points} more points{' in all' if duties else ''}")
         if due["pile_waits"]:
-            return f"to get the rest of the pile, {joined(duties)}"
+            return f"to get the rest of the pile, {join_words(duties)}"
         end = "end the hand" if due["ends_hand"] else "discard"
-        return f"before you {end}, {joined(duties)}" if duties else "meld your cards to go out"
+        return f"before you {end}, {join_words(duties)}" if duties else "meld your cards to go out"
 
     def _offer(self, move: str) -> Offer:
         match move.split():
             case ["draw", "discard"]:
-                label = f"Take the pile ({counted(len(self.view.discard_pile), 'card')})"
+                label = f"Take the pile ({plural(len(self.view.discard_pile), 'card')})"
                 return Offer(label, [move], [], "pile")
             case ["meld", card] if card[0] not in self._ours:
-                return Offer(f"Start a meld with {card_sign(card)}", [move], [card])
+                return Offer(f"Start a meld with {format_card(card)}", [move], [card])
             case ["meld", card]:
                 return self._adding([card], card[0], [move])
             case ["layoff", card, "for", rank]:
@@ -158,7 +158,7 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         return super()._offer(move)
 
     def _adding(self, cards: list[str], rank: str, moves: list[str]) -> Offer:
-        label = f"Add {card_signs(cards)} to the {plural_rank(rank)}"
+        label = f"Add {format_cards(cards)} to the {plural_rank(rank)}"
         return Offer(label, moves, cards, place_of(self._ours[rank]))
 
     def _goes_out(self, offer: Offer) -> bool:
@@ -235,11 +235,11 @@ class CanastaGuide(PacksGuide, MeldingGuide):
         is_kept = self._cards_gained(after, self.view.to_move)
         return super()._describe_draw(after) if is_kept else "drew the last of the stock"
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
-        deeds, mover = super()._deeds(words, after), self.view.to_move
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
+        phrases, mover = super()._deeds(words, after), self.view.to_move
         if words == ["draw", "discard"] and (size := len(self.view.discard_pile)) > 1:
-            deeds[0] = f"took the pile of {size} cards"
+            phrases[0] = f"took the pile of {size} cards"
         if threes := after.red_threes[mover] - self.view.red_threes[mover]:
-            place = len(deeds) if after.hand_sizes[mover] else -1
-            deeds.insert(place, f"laid out {counted(threes, 'red three')}")
-        return deeds
+            place = len(phrases) if after.hand_sizes[mover] else -1
+            phrases.insert(place, f"laid out {plural(threes, 'red three')}")
+        return phrases

@@ -2,7 +2,7 @@
 
 from rummy_env.cards import MELD_SIZE, NAMES, RANKS
 from rummy_env.core.view import View
-from rummy_env.display.words import counted, plural_rank
+from rummy_env.display.words import plural, plural_rank
 from rummy_env.families.packs.view import parse_card
 from rummy_env.games.canasta.duties import STAYING
 from rummy_env.games.canasta.rules import (
@@ -52,7 +52,7 @@ class Refusals:
     def cards_due(self) -> str:
         """Return what the meld that is begun still needs, as a command."""
         count, naturals = int(self._due["cards_due"]), int(self._due["naturals_due"])
-        cards = counted(count, "natural card" if naturals == count else "card")
+        cards = plural(count, "natural card" if naturals == count else "card")
         which = f" (at least {naturals} natural)" if 0 < naturals < count else ""
         return f"add {cards}{which} to the {plural_rank(RANKS[self._due['building']])}"
 
@@ -173,7 +173,7 @@ class Refusals:
         return sum(size >= CANASTA_SIZE for size in sizes)
 
     def _too_few_canastas(self, canastas: int) -> str:
-        needed = counted(self._rules.canastas_to_go_out, "canasta")
+        needed = plural(self._rules.canastas_to_go_out, "canasta")
         has = f"only {canastas}" if canastas else "no canasta yet"
         return f"going out needs {needed}: your side has {has}"
 

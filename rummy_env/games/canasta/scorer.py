@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rummy_env.cards import MELD_SIZE, RANKS, names_in
 from rummy_env.display.scorer import Hand, Line
-from rummy_env.display.words import counted, plural_rank
+from rummy_env.display.words import plural, plural_rank
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.families.packs.view import Meld
 from rummy_env.games.canasta import scoring
@@ -24,7 +24,7 @@ def _canasta(meld: Meld) -> Line:
 
 def _red_threes(count: int, has_melds: bool) -> list[Line]:
     sign, why = (1, "") if has_melds else (-1, ", with no meld")
-    line = Line(counted(count, "red three") + why, sign * scoring.RED_THREE_BONUS * count)
+    line = Line(plural(count, "red three") + why, sign * scoring.RED_THREE_BONUS * count)
     if count == scoring.ALL_RED_THREES:
         return [line, Line("Doubled for all four", line.points)]
     return [line] if count else []
@@ -43,7 +43,7 @@ class CanastaScorer(PacksScorer):
         return self._hand_of(melds, loose)
 
     def caption(self, hand: Hand) -> str:
-        return self._counted_in_full(hand, sum(map(self._value, hand.melds)))
+        return self._caption_with_melds(hand, sum(map(self._value, hand.melds)))
 
     @staticmethod
     def _rank(card: str) -> str:
@@ -52,7 +52,7 @@ class CanastaScorer(PacksScorer):
     def _in_order(self, cards: Iterable[str]) -> list[str]:
         return sorted(cards, key=lambda card: (card == "Jk", _ORDER.index(card[0]), card))
 
-    def _shown(self, seat: int) -> Hand:
+    def _shown_hand(self, seat: int) -> Hand:
         return self._all_counted(seat)
 
     def _headline(self, names: Sequence[str]) -> str:
@@ -61,8 +61,8 @@ class CanastaScorer(PacksScorer):
             End.OUT: f"{mover} went out.",
             End.CONCEALED: f"{mover} went out concealed.",
             End.STOCK: "The stock ran out.",
-        }.get(End(self._reason)) or self._turn_cap()
-        return f"{how} {self._top_scorers(names)}"
+        }.get(End(self._reason)) or self._turn_limit_text()
+        return f"{how} {self._top_scorers_text(names)}"
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         """Return a seat's lines. Partners have the same lines, as they have the same points."""
@@ -77,7 +77,10 @@ class CanastaScorer(PacksScorer):
         if melds:
             lines.append(Line("Cards melded", sum(self._value(meld.cards) for meld in melds)))
         holders = [partner for partner in side if view.hand_sizes[partner]]
-        return lines + [Line(self._held(holder, names), -self._count(holder)) for holder in holders]
+        return lines + [
+            Line(self._cards_held_text(holder, names), -self._shown_deadwood(holder))
+            for holder in holders
+        ]
 
     def _hand_goal(self) -> str:
         return "The side with the higher score wins: canastas and melds, less cards left in hand."
@@ -85,4 +88,4 @@ class CanastaScorer(PacksScorer):
     def _match_goal(self) -> str:
         if self.rules.target_score is None:
             return self._hand_goal()
-        return f"The side that leads with {counted(self.rules.target_score, 'point')} or more wins."
+        return f"The side that leads with {plural(self.rules.target_score, 'point')} or more wins."

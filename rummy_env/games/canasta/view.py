@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rummy_env.cards import CARD_AT, CARDS, INDEX, NAMES, RANK_COUNT, RANKS, SUITS, written
 from rummy_env.core.view import Plan
-from rummy_env.display.words import joined, plural_rank
+from rummy_env.display.words import join_words, plural_rank
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
@@ -191,7 +191,7 @@ class CanastaView(PacksView):
             return []
         due, mover = self._play["duties"], f"Seat {self.to_move}"
         cards = Refusals(self).cards_due() if due["cards_due"] else ""
-        duties = joined([cards, "go out" if due["must_go_out"] else ""])
+        duties = join_words([cards, "go out" if due["must_go_out"] else ""])
         waiver = ", unless it goes out concealed" if due["waives_minimum"] else ""
         facts = {
             f"{mover} must {duties}": duties,

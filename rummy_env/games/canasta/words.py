@@ -1,7 +1,7 @@
 """These few lines tell a player the rules of canasta."""
 
-from rummy_env.display.rulebook import paragraphs, race_to
-from rummy_env.display.words import counted, joined
+from rummy_env.display.rulebook import paragraphs, target_score_rule
+from rummy_env.display.words import join_words, plural
 from rummy_env.games.canasta.rules import SIDES, CanastaRules
 from rummy_env.games.canasta.scoring import MINIMUM_IN_DEBT, MINIMUMS
 
@@ -32,9 +32,9 @@ def _cards(rules: CanastaRules) -> list[str | bool]:
 def _drawing(rules: CanastaRules) -> list[str | bool]:
     limit = "" if rules.take_onto_canasta else ", short of a canasta"
     mixed = "one natural and one wild card" if rules.take_with_wild else ""
-    ways = joined([mixed, f"your side's meld of its rank{limit}"], "or")
+    ways = join_words([mixed, f"your side's meld of its rank{limit}"], "or")
     return [
-        f"On a turn, draw {counted(rules.draw_count, 'card')} from the stock, or take the whole "
+        f"On a turn, draw {plural(rules.draw_count, 'card')} from the stock, or take the whole "
         "pile< (draw discard)> by melding its top card at once with two natural cards "
         "from your hand.",
         not rules.pile_always_frozen
@@ -49,13 +49,13 @@ def _drawing(rules: CanastaRules) -> list[str | bool]:
 def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
     *higher, (_, usual) = MINIMUMS
     steps = [f"{minimum} from a total of {threshold}" for threshold, minimum in reversed(higher)]
-    others = f" ({joined([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" if is_match else ""
+    others = f" ({join_words([*steps, f'{MINIMUM_IN_DEBT} below 0'])})" if is_match else ""
     waiver = ", unless you draw from the stock and go out concealed"
     waived = waiver if rules.concealed_waives_minimum else ""
     return [
         f"Your side's first melds, all in one turn, must be worth {usual}{others}{waived}. Of "
         "a pile that you take, only the top card counts towards that. Going "
-        f"out needs {counted(rules.canastas_to_go_out, 'canasta')}, and earns 100, or 200 if "
+        f"out needs {plural(rules.canastas_to_go_out, 'canasta')}, and earns 100, or 200 if "
         "concealed: with no earlier meld of your own, you lay whole canastas and add to no "
         "earlier meld.",
         rules.must_discard_last and "Your last card must be a discard.",
@@ -63,7 +63,7 @@ def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
         and "With the stock empty, you must take the pile if you can, it is not frozen, and its "
         "top card fits your side's meld.",
         "The hand also ends when the stock is empty and the pile is not taken< (stop)>, or after "
-        f"{counted(rules.max_turns, 'turn')}.",
+        f"{plural(rules.max_turns, 'turn')}.",
         "If the stock ends with a red three, its drawer may meld, but not discard< (then: stop)>."
         if rules.meld_after_last_red_three
         else "If a draw brings only red threes and ends the stock, the hand ends at once.",
@@ -71,7 +71,11 @@ def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
 
 
 def rules_in_words(rules: CanastaRules, is_match: bool) -> str:
-    match = race_to(rules.target_score) if rules.target_score else "The match is this one hand."
+    match = (
+        target_score_rule(rules.target_score)
+        if rules.target_score
+        else "The match is this one hand."
+    )
     return paragraphs(
         _cards(rules), _drawing(rules), _duties(rules, is_match), [is_match and match], [_MOVES]
     )

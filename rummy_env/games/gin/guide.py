@@ -3,8 +3,8 @@
 from rummy_env.cards import parse_card
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import card_sign
+from rummy_env.display.table_melds import Phrase
+from rummy_env.display.words import format_card
 from rummy_env.families.guides.cards import MAX_SUGGESTED, CardGuide, is_discard
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.view import deadwood_and_limit
@@ -59,13 +59,13 @@ class GinGuide(CardGuide):
             case ["knock", card]:
                 deadwood = self._deadwood_without(card)
                 ending = f"knock with {deadwood}" if deadwood else "go gin"
-                return Offer(f"Discard {card_sign(card)} and {ending}", [move], [card])
+                return Offer(f"Discard {format_card(card)} and {ending}", [move], [card])
         return super()._offer(move)
 
     def _rebuilds(self, view: View) -> int:
         return 0
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         match words:
             case ["pass"]:
                 return [f"passed on {self._upcard}"]
@@ -73,7 +73,7 @@ class GinGuide(CardGuide):
                 return ["went big gin"]
             case ["knock", card]:
                 ending = "went gin" if after.end_reason == "gin" else "knocked"
-                return [f"discarded {card_sign(card)}", ending]
+                return [f"discarded {format_card(card)}", ending]
             case ["draw", "discard"] if not self._cards_gained(after, self.view.to_move):
                 return [f"reached for {self._upcard} (one take too many for this hand)"]
         return super()._deeds(words, after)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rummy_env.display.scorer import Hand, Layout, Line, Scorer
-from rummy_env.display.words import card_signs, counted
+from rummy_env.display.scorer import Declaration, Hand, Line, Scorer
+from rummy_env.display.words import format_cards, plural
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.arranging import check_melds, defender_hand, in_lay_off_order, knocker_hand
 from rummy_env.games.gin.rules import End
@@ -18,10 +18,10 @@ class _Knock(NamedTuple):
 
 class GinScorer(Scorer):
     def hand(self) -> Hand:
-        shown = self._shown(self.view.seat) if self.is_hand_over else None
+        shown = self._shown_hand(self.view.seat) if self.is_hand_over else None
         return shown or knocker_hand(self.view, board_in(self.view))
 
-    def _layout(self, against: list[list[str]] | None) -> Layout:
+    def _layout(self, against: list[list[str]] | None) -> Declaration:
         if against is not None:
             check_melds(against, self.view.hand)
         elif self.is_hand_over and self._reason < End.WALL and self.view.seat != self._last_mover:
@@ -29,7 +29,7 @@ class GinScorer(Scorer):
         else:
             return super()._layout(None)
         defence = defender_hand(self.view, board_in(self.view), against)
-        return Layout(defence.melds, in_lay_off_order(defence.laid_off, against))
+        return Declaration(defence.melds, in_lay_off_order(defence.laid_off, against))
 
     def match_lines(self, seat: int) -> list[Line]:
         match = self.view._public["match"]
@@ -39,7 +39,7 @@ class GinScorer(Scorer):
         boxes = self.rules.box_bonus * won
         is_shutout = self.view.totals[1 - seat] == bonuses[1 - seat]
         lines = [
-            Line(f"Box bonus for {counted(won, 'hand')} won", boxes),
+            Line(f"Box bonus for {plural(won, 'hand')} won", boxes),
             Line("Shutout bonus" if is_shutout else "Game bonus", bonuses[seat] - boxes),
         ]
         return [line for line in lines if line.points]
@@ -51,7 +51,7 @@ class GinScorer(Scorer):
         knocker = knocker_hand(self.view, knocking)
         return _Knock(knocker, defender_hand(self.view, defending, knocker.melds))
 
-    def _shown(self, seat: int) -> Hand | None:
+    def _shown_hand(self, seat: int) -> Hand | None:
         if self._reason >= End.WALL:
             return None
         return self._knock.knocker if seat == self._last_mover else self._knock.defender
@@ -64,7 +64,7 @@ class GinScorer(Scorer):
         opening = {End.GIN: "went gin", End.BIG_GIN: "went big gin"}.get(
             End(self._reason), f"knocked with {self._knock.knocker.deadwood}"
         )
-        laid_off = f"laid off {card_signs(defence.laid_off)} and " if defence.laid_off else ""
+        laid_off = f"laid off {format_cards(defence.laid_off)} and " if defence.laid_off else ""
         answer = {
             End.UNDERCUT: f"undercut with {defence.deadwood}",
             End.TIE: f"tied with {defence.deadwood}, so nobody scored",
@@ -74,12 +74,12 @@ class GinScorer(Scorer):
     def _why_drawn(self) -> str:
         if self._reason == End.WALL:
             left = self.view.stock_size
-            return f"The stock ran {'down to ' + counted(left, 'card') if left else 'out'}."
+            return f"The stock ran {'down to ' + plural(left, 'card') if left else 'out'}."
         if self._reason == End.REPETITION:
             return "Both players took the up-card and put it straight back."
         if self._reason == End.MAX_TAKES:
-            return f"The hand reached its limit of {counted(self.rules.max_takes, 'pile draw')}."
-        return self._turn_cap()
+            return f"The hand reached its limit of {plural(self.rules.max_takes, 'pile draw')}."
+        return self._turn_limit_text()
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         if seat != self._result["winner"]:
@@ -111,4 +111,4 @@ class GinScorer(Scorer):
     def _match_goal(self) -> str:
         if self.rules.target_score is None:
             return self._hand_goal()
-        return f"The first to {counted(self.rules.target_score, 'point')} wins."
+        return f"The first to {plural(self.rules.target_score, 'point')} wins."

@@ -1,15 +1,15 @@
 """These few lines tell a player the rules of gin."""
 
 from rummy_env.cards import DECK_SIZE, RANKS
-from rummy_env.display.rulebook import a_discard, paragraphs, race_to
-from rummy_env.display.words import SUIT_NAMES, counted, joined
+from rummy_env.display.rulebook import a_discard, paragraphs, target_score_rule
+from rummy_env.display.words import SUIT_NAMES, join_words, plural
 from rummy_env.games.gin.rules import GinRules
 
 
 def _cards(rules: GinRules) -> list[str | bool]:
-    pack = f"{' '.join(RANKS[: rules.ranks])} of {joined(SUIT_NAMES[: rules.suits])}"
+    pack = f"{' '.join(RANKS[: rules.ranks])} of {join_words(SUIT_NAMES[: rules.suits])}"
     return [
-        f"Gin rummy. Each player holds {counted(rules.hand_size, 'card')}.",
+        f"Gin rummy. Each player holds {plural(rules.hand_size, 'card')}.",
         rules.ranks * rules.suits < DECK_SIZE and f"The pack has only {pack}.",
         "A meld is 3 or more cards of a rank, or 3 or more in a row in one suit, ace low. Deadwood "
         "is the value of your cards outside melds: ace 1, courts 10, others their number.",
@@ -21,7 +21,7 @@ def _turn(rules: GinRules) -> list[str | bool]:
         0: "no deadwood",
         "upcard": "no more deadwood than the first up-card's value (none, if that was an ace)",
     }.get(rules.knock_limit, f"{rules.knock_limit} deadwood or less")
-    closed = f"falls to {counted(rules.wall_size, 'card')}" if rules.wall_size else "runs out"
+    closed = f"falls to {plural(rules.wall_size, 'card')}" if rules.wall_size else "runs out"
     return [
         rules.first_upcard_offer
         and "The first up-card is offered to each player, who may pass; "
@@ -38,7 +38,7 @@ def _turn(rules: GinRules) -> list[str | bool]:
         bool(rules.max_takes)
         and f"The hand is drawn at take number {rules.max_takes} from the pile.",
         bool(rules.max_turns)
-        and f"The hand is drawn after {counted(rules.max_turns or 0, 'turn')}.",
+        and f"The hand is drawn after {plural(rules.max_turns or 0, 'turn')}.",
     ]
 
 
@@ -67,7 +67,7 @@ def _match(rules: GinRules) -> list[str | bool]:
     if rules.target_score is None:
         return ["The match is this one hand."]
     return [
-        race_to(rules.target_score),
+        target_score_rule(rules.target_score),
         rules.game_bonus > 0 and f"The winner then adds {rules.game_bonus}.",
         rules.shutout_bonus > 0
         and f"If the loser never scored, the winner's bonus is {rules.shutout_bonus}.",

@@ -3,8 +3,8 @@
 from rummy_env.cards import names_in
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import card_sign, plural_rank
+from rummy_env.display.table_melds import Phrase
+from rummy_env.display.words import format_card, plural_rank
 from rummy_env.families.guides.cards import MAX_SUGGESTED
 from rummy_env.families.packs.guide import PacksGuide
 
@@ -53,17 +53,17 @@ class IndianGuide(PacksGuide):
         match move.split():
             case ["declare", card]:
                 ending = "declare" if self._is_valid_declaration(move) else "declare wrongly"
-                return Offer(f"Discard {card_sign(card)} and {ending}", [move], [card])
+                return Offer(f"Discard {format_card(card)} and {ending}", [move], [card])
             case ["drop"]:
                 cost = self.game_after([move]).view()._play["forfeits"][self.view.seat]
                 return Offer(f"Drop for {cost} points", [move], [])
         return super()._offer(move)
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         match words:
             case ["declare", card]:
                 ending = "declared wrongly" if after.dropped[self.view.to_move] else "declared"
-                return [f"discarded {card_sign(card)}", ending]
+                return [f"discarded {format_card(card)}", ending]
             case ["drop"]:
                 return ["dropped"]
         return super()._deeds(words, after)

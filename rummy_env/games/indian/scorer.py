@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from rummy_env.cards import names_in
 from rummy_env.display.scorer import Hand, Line
-from rummy_env.display.words import counted
+from rummy_env.display.words import plural
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.games.indian.arranging import IndianHand, arrange_hand
 from rummy_env.games.indian.rules import WRONG_DECLARATION, End
@@ -27,10 +27,10 @@ class IndianScorer(PacksScorer):
         """Return whether this is a pool, which counts what each seat has paid and not won."""
         return self.view.setup.episode == "match" and self.rules.match_format == "pool"
 
-    def tally(self) -> list[int]:
+    def score_changes(self) -> list[int]:
         if self.are_penalties:
             return [max(-points, 0) for points in self.view.points]
-        return super().tally()
+        return super().score_changes()
 
     def _wilds(self) -> Collection[str]:
         return names_in(self.view._play["wild"])
@@ -38,7 +38,7 @@ class IndianScorer(PacksScorer):
     def _arrange(self, cards: list[str]) -> IndianHand:
         return arrange_hand(self.view, cards, self._wilds())
 
-    def _shown(self, seat: int) -> Hand | None:
+    def _shown_hand(self, seat: int) -> Hand | None:
         if self._reason != End.DECLARE or self.view.dropped[seat]:
             return None
         melds, loose, _ = self._arrange(self.view.known[seat])
@@ -49,7 +49,7 @@ class IndianScorer(PacksScorer):
         if self._reason == End.DECLARE:
             return f"{mover} declared a valid hand."
         if self._reason == End.MAX_TURNS:
-            return f"{self._turn_cap()} It was void, so nobody paid."
+            return f"{self._turn_limit_text()} It was void, so nobody paid."
         how = "dropped" if self.view.phase == "draw" else "declared wrongly"
         return f"{mover} {how}. {names[self._result['winner']]} won as the last one left."
 
@@ -69,7 +69,7 @@ class IndianScorer(PacksScorer):
             return [Line(f"{name} paid", -points) for name, points in gains if points < 0]
         if self.view.dropped[seat]:
             return [Line(self._how_left(seat), -int(self.view._play["forfeits"][seat]))]
-        count = self._count(seat)
+        count = self._shown_deadwood(seat)
         if count == 0:
             return [Line("A valid hand too", -self.rules.valid_loser_points)]
         lines = [Line(_what_counts(self._arrange(self.view.known[seat])), -count)]
@@ -95,8 +95,8 @@ class IndianScorer(PacksScorer):
 
     def _match_goal(self) -> str:
         if self.rules.match_format == "deals":
-            return f"The highest total after {counted(self.rules.num_deals, 'hand')} wins."
+            return f"The highest total after {plural(self.rules.num_deals, 'hand')} wins."
         if self.rules.match_format == "pool":
-            limit = counted(self.rules.pool_limit, "point")
+            limit = plural(self.rules.pool_limit, "point")
             return f"Whoever has paid {limit} is out, and the last left wins."
         return self._hand_goal()

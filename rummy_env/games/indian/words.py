@@ -1,12 +1,12 @@
 """These few lines tell a player the rules of Indian rummy."""
 
 from rummy_env.display.rulebook import NEW_STOCK, a_discard, paragraphs
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import join_words, plural
 from rummy_env.games.indian.rules import WRONG_DECLARATION, IndianRules
 
 
 def _cards(rules: IndianRules, wilds: str) -> list[str | bool]:
-    jokers = counted(rules.num_decks * rules.jokers_per_deck, "joker")
+    jokers = plural(rules.num_decks * rules.jokers_per_deck, "joker")
     return [
         f"Indian Rummy, with {rules.num_decks} decks and {jokers}. Each player holds 13 cards.",
         wilds and f"Wild cards ({wilds}) stand for any card.",
@@ -35,7 +35,7 @@ def _turn(rules: IndianRules, wilds: str) -> list[str | bool]:
         (rules.allow_drop or rules.allow_wrong_declare)
         and "If all the others have left the hand, the last player wins it.",
         NEW_STOCK,
-        f"The hand is void after {counted(rules.max_turns, 'turn')}, and then nobody pays.",
+        f"The hand is void after {plural(rules.max_turns, 'turn')}, and then nobody pays.",
     ]
 
 
@@ -56,10 +56,10 @@ def _score(rules: IndianRules, wilds: str) -> list[str | bool]:
 
 def rules_in_words(rules: IndianRules, is_match: bool) -> str:
     rank = "the rank of the card under the stock" if rules.wild_cards else ""
-    wilds = joined(["jokers" if rules.jokers_per_deck else "", rank])
+    wilds = join_words(["jokers" if rules.jokers_per_deck else "", rank])
     match = {
         "points": "The match is this one hand.",
-        "deals": f"The highest total after {counted(rules.num_deals, 'hand')} wins the match.",
+        "deals": f"The highest total after {plural(rules.num_deals, 'hand')} wins the match.",
         "pool": f"Whoever has paid {rules.pool_limit} is out of the match; the last player wins.",
     }[rules.match_format]
     return paragraphs(

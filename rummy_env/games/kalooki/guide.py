@@ -3,8 +3,8 @@
 from rummy_env.cards import cards_less
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import card_sign, counted
+from rummy_env.display.table_melds import Phrase
+from rummy_env.display.words import format_card, plural
 from rummy_env.families.tabled.guide import TabledGuide
 from rummy_env.games.kalooki.view import melds_in_words
 
@@ -17,7 +17,7 @@ class JamaicanGuide(TabledGuide):
         calls, max_calls = self.view.calls[seat], self.view.setup.rules.max_calls
         if self.view.opened[seat]:
             return ["laid down"]
-        return [f"{calls} of {counted(max_calls, 'call')}"] if calls else []
+        return [f"{calls} of {plural(max_calls, 'call')}"] if calls else []
 
     def _ask_to_draw(self) -> str:
         match self.view.phase:
@@ -47,7 +47,7 @@ class JamaicanGuide(TabledGuide):
                 return Offer(f"Refuse and take {self._upcard}", [move], [], "pile")
         return super()._offer(move)
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         match words:
             case ["call"] if self._cards_gained(after, self.view.to_move):
                 penalty = self._penalty(after, self.view.to_move)
@@ -70,4 +70,4 @@ class JamaicanGuide(TabledGuide):
         if caller != self.view.seat:
             return " with a penalty card"
         (card,) = cards_less(after.hand, [*self._hand, self.view.discard_pile[-1]])
-        return f" with {card_sign(card)} as the penalty card"
+        return f" with {format_card(card)} as the penalty card"

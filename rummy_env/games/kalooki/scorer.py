@@ -5,7 +5,7 @@ from itertools import chain
 
 from rummy_env.cards import cards_less
 from rummy_env.display.scorer import Hand, Line
-from rummy_env.display.words import counted
+from rummy_env.display.words import plural
 from rummy_env.families.tabled.scorer import PenaltyScorer
 from rummy_env.games.kalooki.arranging import melds_held
 from rummy_env.games.kalooki.rules import End
@@ -32,4 +32,4 @@ class JamaicanScorer(PenaltyScorer):
         return "The first to lay down the contract and get rid of every card wins the hand."
 
     def _match_goal(self) -> str:
-        return f"The lowest total after {counted(len(self.rules._deals), 'deal')} wins."
+        return f"The lowest total after {plural(len(self.rules._deals), 'deal')} wins."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rummy_env.cards import RANKS, SUITS
 from rummy_env.core.view import Plan
-from rummy_env.display.words import SUIT_NAMES, counted, joined, plural_rank
+from rummy_env.display.words import SUIT_NAMES, join_words, plural, plural_rank
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
 from rummy_env.families.packs.piles import DRAW_DISCARD
@@ -23,7 +23,7 @@ ACTIONS = (
 
 def melds_in_words(sets: int, runs: int) -> list[str]:
     due = [(sets, "set", "three"), (runs, "run", "four")]
-    return [f"{counted(count, noun)} of {size}" for count, noun, size in due if count]
+    return [f"{plural(count, noun)} of {size}" for count, noun, size in due if count]
 
 
 class JamaicanView(TabledView):
@@ -61,7 +61,7 @@ class JamaicanView(TabledView):
         table = self._play["table"]
         due = melds_in_words(int(table["sets_due"]), int(table["runs_due"]))
         is_begun = table["count"] > table["first_new"]
-        return f"{'finish your contract with' if is_begun else 'lay down'} {joined(due)}"
+        return f"{'finish your contract with' if is_begun else 'lay down'} {join_words(due)}"
 
     def _why_not_melded(self, meld: ParsedMeld) -> str:
         table, kind = self._play["table"], "run" if meld.is_run else "set"

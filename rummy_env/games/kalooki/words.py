@@ -1,7 +1,7 @@
 """These few lines tell a player the rules of Jamaican kalooki."""
 
 from rummy_env.display.rulebook import LAYING_OFF, NEW_STOCK, paragraphs
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import join_words, plural
 from rummy_env.families.tabled.text import TABLE_MOVES
 from rummy_env.families.tabled.voids import VOID_DEALS
 from rummy_env.games.kalooki.rules import FOURS, HAND_SIZES, THREES, JamaicanRules
@@ -16,7 +16,7 @@ _EXTRA_MELDS = {
 def _cards(rules: JamaicanRules) -> list[str | bool]:
     has_jokers = rules.num_jokers > 0
     return [
-        f"Jamaican Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. "
+        f"Jamaican Kalooki, with {rules.num_decks} decks and {plural(rules.num_jokers, 'joker')}. "
         "Points are penalties. When a player has no cards, the others take the value of their "
         f"hands: {'jokers 50, ' if has_jokers else ''}black aces 15, red aces 1, courts 10, "
         "others their number.",
@@ -35,7 +35,7 @@ def _contracts(rules: JamaicanRules) -> list[str | bool]:
     sentences: list[str | bool] = ["Each deal has a contract."]
     for deal in dict.fromkeys(rules._deals):
         due = [(int(THREES[deal]), "three"), (int(FOURS[deal]), "four")]
-        melds = joined(counted(count, name) for count, name in due if count)
+        melds = join_words(plural(count, name) for count, name in due if count)
         sentences.append(f"Deal {deal} has {HAND_SIZES[deal]} cards and needs {melds}.")
     return sentences
 
@@ -58,7 +58,7 @@ def _turn(rules: JamaicanRules) -> list[str | bool]:
         else "End by discarding, if you have a card left.",
         NEW_STOCK,
         "The deal is void when the stock runs out twice, or after "
-        f"{counted(rules.max_turns, 'turn')}.",
+        f"{plural(rules.max_turns, 'turn')}.",
         VOID_DEALS,
     ]
 
@@ -68,12 +68,12 @@ def rules_in_words(rules: JamaicanRules, is_match: bool) -> str:
         "Before a turn, other players who have not laid down may call the top discard or pass, "
         "unless they discarded it. The mover may refuse, and takes it as the draw, or allow it and "
         "draw from the stock: the caller gets it with a stock card, "
-        f"{counted(rules.max_calls, 'time')} a deal at most. A mover who has laid down cannot "
+        f"{plural(rules.max_calls, 'time')} a deal at most. A mover who has laid down cannot "
         "refuse."
     )
     deals = rules.deals.split(",")
     noun = "deals" if len(deals) > 1 else "deal"
-    match = is_match and f"The lowest total after {noun} {joined(deals)} wins the match."
+    match = is_match and f"The lowest total after {noun} {join_words(deals)} wins the match."
     calling = [rules.max_calls > 0 and calls]
     return paragraphs(
         _cards(rules), _contracts(rules), calling, _turn(rules), [match], [TABLE_MOVES]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rummy_env.display.scorer import Line
-from rummy_env.display.words import counted
+from rummy_env.display.words import plural
 from rummy_env.families.tabled.scorer import PenaltyScorer
 from rummy_env.games.kalooki51.rules import End
 
@@ -27,4 +27,4 @@ class OpeningScorer(PenaltyScorer):
     def _match_goal(self) -> str:
         if self.rules.num_deals is None:
             return f"A total above {self.rules.elimination_score} is out, and the last left wins."
-        return f"The lowest total after {counted(self.rules.num_deals, 'deal')} wins."
+        return f"The lowest total after {plural(self.rules.num_deals, 'deal')} wins."

@@ -1,7 +1,7 @@
 """Kalooki 51's View gives its own facts and explains refusals."""
 
 from rummy_env.cards import RANKS
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import join_words, plural
 from rummy_env.families.packs.piles import DRAW_DISCARD
 from rummy_env.families.packs.view import SHARED_ACTIONS, Meld
 from rummy_env.families.tabled.duties import SHAPES
@@ -43,11 +43,11 @@ class OpeningView(TabledView):
     def _opening_due(self) -> str:
         table = self._play["table"]
         points, begun = int(table["points_due"]), self.melds[table["first_new"] :]
-        needs = [counted(points, "more point" if begun else "point")] if points else []
+        needs = [plural(points, "more point" if begun else "point")] if points else []
         needs += ["a run with no joker"] if self._lacks_pure_run(begun) else []
         if not begun:
-            return f"open with {joined(needs) or 'any meld'}"
-        return f"finish opening with {joined(needs)}" if needs else ""
+            return f"open with {join_words(needs) or 'any meld'}"
+        return f"finish opening with {join_words(needs)}" if needs else ""
 
     def _why_stuck(self, attempt: Attempt) -> str:
         table, melds = self._play["table"], self.melds
@@ -60,9 +60,9 @@ class OpeningView(TabledView):
         if (made := _points_in(opening)) < needed:
             return (
                 f"that makes {made} of the {needed} points that you need to open, and you cannot "
-                f"{joined(['meld the rest', *duties])} this turn"
+                f"{join_words(['meld the rest', *duties])} this turn"
             )
-        return f"that would leave no way to {joined(duties) or 'finish opening'} in this turn"
+        return f"that would leave no way to {join_words(duties) or 'finish opening'} in this turn"
 
     def _why_illegal(self, action: int) -> str:
         if action != DRAW_DISCARD or self.phase != "draw":

@@ -1,7 +1,7 @@
 """These few lines tell a player the rules of kalooki 51."""
 
 from rummy_env.display.rulebook import ACES, LAYING_OFF, NEW_STOCK, paragraphs
-from rummy_env.display.words import counted
+from rummy_env.display.words import plural
 from rummy_env.families.tabled.text import TABLE_MOVES
 from rummy_env.families.tabled.voids import VOID_DEALS
 from rummy_env.games.kalooki51.rules import OpeningRules
@@ -20,7 +20,7 @@ def _cards(rules: OpeningRules) -> list[str | bool]:
     jokers = f"jokers {rules.joker_penalty}, " if has_jokers else ""
     limit = f", {max_wilds} to a meld at most" if max_wilds else ""
     return [
-        f"Kalooki, with {rules.num_decks} decks and {counted(rules.num_jokers, 'joker')}. Points "
+        f"Kalooki, with {rules.num_decks} decks and {plural(rules.num_jokers, 'joker')}. Points "
         "are penalties. When a player discards their last card, the others take the value of their "
         f"hands: {jokers}aces 11, courts 10, others their number.",
         rules.unopened_penalty is not None
@@ -66,7 +66,7 @@ def _turn(rules: OpeningRules) -> list[str | bool]:
 
 
 def _void(rules: OpeningRules) -> list[str | bool]:
-    cap, rebuilds = f"after {counted(rules.max_turns, 'turn')}", rules.stock_rebuilds
+    cap, rebuilds = f"after {plural(rules.max_turns, 'turn')}", rules.stock_rebuilds
     if isinstance(rebuilds, str):
         return [NEW_STOCK, f"The deal is void {cap}.", VOID_DEALS]
     times = f" {rebuilds + 1} times" if rebuilds else ""
@@ -77,6 +77,6 @@ def _void(rules: OpeningRules) -> list[str | bool]:
 def rules_in_words(rules: OpeningRules, is_match: bool) -> str:
     match = f"A total above {rules.elimination_score} is out of the match; the last player wins."
     if rules.num_deals:
-        match = f"The lowest total after {counted(rules.num_deals, 'deal')} wins the match."
+        match = f"The lowest total after {plural(rules.num_deals, 'deal')} wins the match."
     endings = [*_void(rules), is_match and match]
     return paragraphs(_cards(rules), _turn(rules), endings, [TABLE_MOVES])

@@ -7,7 +7,7 @@ from rummy_env.cards import NAMES, RANK_COUNT, parse_card, parse_cards, written
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
 from rummy_env.display.table_melds import TableMeld
-from rummy_env.display.words import card_sign, card_signs
+from rummy_env.display.words import format_card, format_cards
 from rummy_env.errors import InvalidInput
 from rummy_env.families.guides.layoffs import LayoffGuide
 from rummy_env.families.guides.melding import new_meld, place_of
@@ -47,7 +47,7 @@ class RummyGuide(LayoffGuide):
         )
         meld = self._meld_name(number, "low" if action >= LAY_LOW else "high")
         moves = [self.view.action_name(action)]
-        return Offer(f"Lay off {card_sign(card)} on {meld}", moves, [card], place_of(number))
+        return Offer(f"Lay off {format_card(card)} on {meld}", moves, [card], place_of(number))
 
     def _offer(self, move: str) -> Offer:
         match move.split():
@@ -55,7 +55,7 @@ class RummyGuide(LayoffGuide):
                 return new_meld(move, cards)
             case ["borrow", borrowed, *cards]:
                 number = next(at for at, meld in enumerate(self._melds) if borrowed in meld.cards)
-                label = f"Borrow {card_sign(borrowed)} to meld with {card_signs(cards)}"
+                label = f"Borrow {format_card(borrowed)} to meld with {format_cards(cards)}"
                 return Offer(label, [move], cards, place_of(number))
         return super()._offer(move)
 

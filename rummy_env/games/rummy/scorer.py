@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rummy_env.cards import parse_card
 from rummy_env.display.scorer import Hand, Line, Scorer
-from rummy_env.display.words import by_rank, counted
+from rummy_env.display.words import by_rank, plural
 from rummy_env.engine.records import NOBODY
 from rummy_env.families.one_deck.arranging import arrange_hand
 from rummy_env.families.one_deck.melds import Melding, value_of
@@ -31,7 +31,7 @@ class RummyScorer(Scorer):
 
     def caption(self, hand: Hand) -> str:
         melded = sum(1 << parse_card(card) for meld in hand.melds for card in meld)
-        return self._counted_in_full(hand, _value(self.view._records, melded))
+        return self._caption_with_melds(hand, _value(self.view._records, melded))
 
     @property
     def _has_gone_out(self) -> bool:
@@ -41,11 +41,11 @@ class RummyScorer(Scorer):
     def _were_hands_counted(self) -> bool:
         return self._has_gone_out or self.rules.stalemate_scoring == "lowest_hand"
 
-    def _shown(self, seat: int) -> Hand | None:
+    def _shown_hand(self, seat: int) -> Hand | None:
         if not self._were_hands_counted:
             return None
         cards = by_rank(self.view.known[seat], self.rules.ace_mode != "low")
-        return Hand([], [], cards, self._count(seat))
+        return Hand([], [], cards, self._shown_deadwood(seat))
 
     def _headline(self, names: Sequence[str]) -> str:
         winner = int(self._result["winner"])
@@ -55,9 +55,11 @@ class RummyScorer(Scorer):
         why = {
             End.STOCK: "The stock ran out for the last time.",
             End.STALEMATE: "No card that was left could ever be played.",
-        }.get(End(self._reason)) or self._turn_cap()
+        }.get(End(self._reason)) or self._turn_limit_text()
         if winner != NOBODY:
-            return f"{why} {names[winner]} had the lowest hand, with {self._count(winner)}."
+            return (
+                f"{why} {names[winner]} had the lowest hand, with {self._shown_deadwood(winner)}."
+            )
         if self._were_hands_counted:
             return f"{why} The lowest hands were level, so nobody scored."
         return f"{why} Nobody scored."
@@ -66,13 +68,16 @@ class RummyScorer(Scorer):
         if seat != self._result["winner"]:
             return []
         opponents = [opponent for opponent in range(len(names)) if opponent != seat]
-        lines = [Line(self._held(opponent, names), self._count(opponent)) for opponent in opponents]
+        lines = [
+            Line(self._cards_held_text(opponent, names), self._shown_deadwood(opponent))
+            for opponent in opponents
+        ]
         if self._reason == End.RUMMY:
             times, held = self.rules.rummy_multiplier, sum(line.points for line in lines)
             lines.append(Line(f"Times {times} for a rummy", (times - 1) * held))
         elif not self._has_gone_out:
             each = ", once for each rival" if len(opponents) > 1 else ""
-            lines.append(Line(f"Less own hand{each}", -self._count(seat) * len(opponents)))
+            lines.append(Line(f"Less own hand{each}", -self._shown_deadwood(seat) * len(opponents)))
         return lines
 
     def _hand_goal(self) -> str:
@@ -80,5 +85,5 @@ class RummyScorer(Scorer):
 
     def _match_goal(self) -> str:
         if self.rules.num_deals is None:
-            return f"The first to {counted(self.rules.target_score, 'point')} wins."
-        return f"The highest total after {counted(self.rules.num_deals, 'hand')} wins."
+            return f"The first to {plural(self.rules.target_score, 'point')} wins."
+        return f"The highest total after {plural(self.rules.num_deals, 'hand')} wins."

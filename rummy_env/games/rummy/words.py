@@ -1,7 +1,7 @@
 """These few lines tell a player the rules of traditional rummy."""
 
-from rummy_env.display.rulebook import ACES, LAYING_OFF, a_discard, paragraphs, race_to
-from rummy_env.display.words import counted
+from rummy_env.display.rulebook import ACES, LAYING_OFF, a_discard, paragraphs, target_score_rule
+from rummy_env.display.words import plural
 from rummy_env.games.rummy.rules import RummyRules
 
 
@@ -41,7 +41,7 @@ def _stalemate(rules: RummyRules) -> list[str | bool]:
     return [
         rules.stock_passes > 1 and f"An empty stock is made anew from the pile, {rebuilt}.",
         f"The hand is a stalemate when the stock {ends}{stuck}, or after "
-        f"{counted(rules.max_turns, 'turn')}.",
+        f"{plural(rules.max_turns, 'turn')}.",
         "A sole lowest hand then scores its margin over each other hand."
         if rules.stalemate_scoring
         else "Nobody scores then.",
@@ -49,9 +49,9 @@ def _stalemate(rules: RummyRules) -> list[str | bool]:
 
 
 def rules_in_words(rules: RummyRules, is_match: bool) -> str:
-    match = race_to(rules.target_score)
+    match = target_score_rule(rules.target_score)
     if rules.num_deals:
-        match = f"The highest total after {counted(rules.num_deals, 'hand')} wins the match."
+        match = f"The highest total after {plural(rules.num_deals, 'hand')} wins the match."
     moves = (
         "<A meld of any length is one move, as in meld 7h 8h 9h Th. layoff Jh 0 adds a "
         "card to meld 0.>"

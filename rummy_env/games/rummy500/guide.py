@@ -2,8 +2,8 @@
 
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed
-from rummy_env.display.words import card_sign
+from rummy_env.display.table_melds import Phrase
+from rummy_env.display.words import format_card
 from rummy_env.families.tabled.guide import TabledGuide
 
 
@@ -24,7 +24,7 @@ class Rummy500Guide(TabledGuide):
         """Return where in the pile a dig stops, and words for what it takes."""
         pile = self.view.discard_pile
         index = [at for at, name in enumerate(pile) if name == card][-int(copy)]
-        return index, f"{len(pile) - index} cards down to {card_sign(card)}"
+        return index, f"{len(pile) - index} cards down to {format_card(card)}"
 
     def _draw_at(self, place: str) -> str:
         if not place.startswith("pile:"):
@@ -45,7 +45,7 @@ class Rummy500Guide(TabledGuide):
         shallow_first = iter(sorted(digs, key=lambda dig: -int(dig.place.removeprefix("pile:"))))
         return [next(shallow_first) if offer in digs else offer for offer in offers]
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         match words:
             case ["draw", card, *copy] if card not in ("stock", "discard"):
                 _, cards = self._dig(card, *copy)

@@ -1,7 +1,7 @@
 """These few lines tell a player the rules of 500."""
 
-from rummy_env.display.rulebook import ACES, LAYING_OFF, paragraphs, race_to
-from rummy_env.display.words import counted
+from rummy_env.display.rulebook import ACES, LAYING_OFF, paragraphs, target_score_rule
+from rummy_env.display.words import plural
 from rummy_env.families.tabled.text import TABLE_MOVES
 from rummy_env.games.rummy500.rules import HIGH_VALUE, MAX_ON_ONE_DECK, SIMPLE_VALUE, Rummy500Rules
 
@@ -24,13 +24,13 @@ def _cards(rules: Rummy500Rules) -> list[str | bool]:
         if rules.card_values == "simple"
         else "courts 10, others their number"
     )
-    decks = counted(1 if rules.players <= MAX_ON_ONE_DECK else 2, "deck")
+    decks = plural(1 if rules.players <= MAX_ON_ONE_DECK else 2, "deck")
     return [
         f"500 Rummy, with {decks}. You score the cards that you put on the table, less those left "
         f"in your hand: {highest} {HIGH_VALUE}{low_ace}, {others}. A meld is 3 or 4 cards "
         f"of a rank in different suits, or 3 to 13 in a row in one suit, {ACES[rules.ace_mode]}.",
         has_jokers
-        and f"Each deck has {counted(rules.jokers_per_deck, 'joker')}, and jokers are wild.",
+        and f"Each deck has {plural(rules.jokers_per_deck, 'joker')}, and jokers are wild.",
     ]
 
 
@@ -52,11 +52,14 @@ def _turn(rules: Rummy500Rules) -> list[str | bool]:
         not rules.top_discard_must_meld
         and "A top discard just taken may be discarded only as your last card.",
         rules.must_discard_last and "Your last card must be a discard.",
-        f"The hand ends when a player has no cards, or after {counted(rules.max_turns, 'turn')}.",
+        f"The hand ends when a player has no cards, or after {plural(rules.max_turns, 'turn')}.",
         _EMPTY_STOCK[rules.empty_stock],
     ]
 
 
 def rules_in_words(rules: Rummy500Rules, is_match: bool) -> str:
-    match = [race_to(rules.target_score), "If the lead is shared, another hand is played."]
+    match = [
+        target_score_rule(rules.target_score),
+        "If the lead is shared, another hand is played.",
+    ]
     return paragraphs(_cards(rules), _turn(rules), match if is_match else [], [TABLE_MOVES])

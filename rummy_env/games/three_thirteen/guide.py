@@ -3,8 +3,8 @@
 from rummy_env.cards import SUITS
 from rummy_env.core.view import View
 from rummy_env.display.guide import Offer
-from rummy_env.display.table_melds import Deed, TableMeld
-from rummy_env.display.words import card_sign, plural_rank
+from rummy_env.display.table_melds import Phrase, TableMeld
+from rummy_env.display.words import format_card, plural_rank
 from rummy_env.families.guides.cards import MAX_SUGGESTED
 from rummy_env.families.packs.guide import PacksGuide, as_table_meld
 
@@ -52,9 +52,9 @@ class ThreeThirteenGuide(PacksGuide):
             return super()._offer(move)
         verb, card = move.split()
         place = "pile" if verb == "discard" else ""
-        return Offer(f"Discard {card_sign(card)} and go out", [move], [card], place)
+        return Offer(f"Discard {format_card(card)} and go out", [move], [card], place)
 
-    def _deeds(self, words: list[str], after: View) -> list[Deed]:
+    def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         if after.first_out != self.view.first_out:
-            return [f"discarded {card_sign(words[1])}", "went out"]
+            return [f"discarded {format_card(words[1])}", "went out"]
         return super()._deeds(words, after)

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from rummy_env.cards import SUITS
-from rummy_env.display.scorer import Hand, Layout, Line
-from rummy_env.display.words import card_signs
+from rummy_env.display.scorer import Declaration, Hand, Line
+from rummy_env.display.words import format_cards
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.games.three_thirteen.arranging import arrange_hand
 from rummy_env.games.three_thirteen.rules import End
@@ -23,28 +23,28 @@ class ThreeThirteenScorer(PacksScorer):
         melds, loose, lay_offs = arrange_hand(self.view, seat, cards, self._wilds())
         return self._hand_of(melds, loose, [card for card, _ in lay_offs])
 
-    def _layout(self, against: list[list[str]] | None) -> Layout:
+    def _layout(self, against: list[list[str]] | None) -> Declaration:
         view = self.view
         if view.first_out in (None, view.seat):
             return super()._layout(against)
         melds, _, lay_offs = arrange_hand(view, view.seat, view.hand, self._wilds(), against)
-        return Layout(melds, lay_offs)
+        return Declaration(melds, lay_offs)
 
-    def _shown(self, seat: int) -> Hand:
+    def _shown_hand(self, seat: int) -> Hand:
         return self._arrange(seat, self.view.known[seat])
 
     def _headline(self, names: Sequence[str]) -> str:
         if self._reason == End.MAX_TURNS:
-            return f"{self._turn_cap()} Nobody went out, so every hand was counted."
+            return f"{self._turn_limit_text()} Nobody went out, so every hand was counted."
         return f"{names[self.view.first_out]} went out first in round {self.view.round}."
 
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         if seat == self.view.first_out:
             return [Line("Went out", 0)]
-        hand = self._shown(seat)
-        lines = [Line(f"Laid off {card_signs(hand.laid_off)}", 0)] if hand.laid_off else []
+        hand = self._shown_hand(seat)
+        lines = [Line(f"Laid off {format_cards(hand.laid_off)}", 0)] if hand.laid_off else []
         words = "Cards outside melds" if hand.loose else "No card left over"
-        return [*lines, Line(words, self._count(seat))]
+        return [*lines, Line(words, self._shown_deadwood(seat))]
 
     def _hand_goal(self) -> str:
         return "The lowest count of cards outside melds wins the hand."

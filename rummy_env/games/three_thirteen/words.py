@@ -1,13 +1,13 @@
 """These few lines tell a player the rules of three thirteen."""
 
 from rummy_env.display.rulebook import ACES, NEW_STOCK, a_discard, paragraphs
-from rummy_env.display.words import counted, joined
+from rummy_env.display.words import join_words, plural
 from rummy_env.games.three_thirteen.rules import ThreeThirteenRules
 
 
 def _cards(rules: ThreeThirteenRules) -> list[str | bool]:
     jokers, max_wilds = rules.num_decks * rules.jokers_per_deck, rules.max_wilds_per_meld
-    pack = joined([counted(rules.num_decks, "deck"), counted(jokers, "joker") if jokers else ""])
+    pack = join_words([plural(rules.num_decks, "deck"), plural(jokers, "joker") if jokers else ""])
     limit = f", {max_wilds} to a meld at most" if max_wilds else ""
     return [
         f"Three Thirteen, with {pack}. Points are penalties. A meld is 3 or more cards of a rank, "
@@ -38,7 +38,7 @@ def _turn(rules: ThreeThirteenRules) -> list[str | bool]:
         if rules.final_layoff
         else "No card is laid off on another player's melds.",
         NEW_STOCK,
-        f"With nobody out, the round ends after {counted(rules.max_turns, 'turn')}.",
+        f"With nobody out, the round ends after {plural(rules.max_turns, 'turn')}.",
     ]
 
 

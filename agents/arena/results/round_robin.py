@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.arena.entrants import Competitor
-from agents.arena.results.finished import Finished, Leads
+from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
@@ -20,7 +20,7 @@ from rummy_env import Setup
 from rummy_env.jit import Array
 
 
-class Tournament(Finished):
+class Tournament(BaseResults):
     """`tournament` returns this finished round robin. Print it to see its tables."""
 
     def __init__(

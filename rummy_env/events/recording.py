@@ -7,9 +7,9 @@ import numpy as np
 
 from rummy_env.cards import BOARD_BITS, NO_CARD
 from rummy_env.engine import hooks
-from rummy_env.engine.match import clear_table, pay, settle_hand, start_match
+from rummy_env.engine.match import clear_table, settle_hand, start_match, write_rewards
 from rummy_env.engine.records import STILL_PLAYING, Status
-from rummy_env.events.rows import ABSENT, ROW, SURVEY, Kind, Logs
+from rummy_env.events.rows import ABSENT, LOCATIONS, ROW, Kind, Logs
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit, local_record
 
@@ -20,10 +20,10 @@ FROM_STOCK, FROM_PILE = -2, -3
 
 NO_DECKS = np.empty((0, 0), np.int8)
 
-new_row, new_locations = local_record(ROW), local_record(SURVEY)
+new_row, new_locations = local_record(ROW), local_record(LOCATIONS)
 
 
-class Script(NamedTuple):
+class RecorderInputs(NamedTuple):
     """Recording needs these arrays beside the states."""
 
     named_cards: Array
@@ -42,7 +42,7 @@ def fill_locations(state: Record, locations: Record) -> None:
 
 
 @entry_point("events")
-def survey_first(states: Array, locations: Array) -> None:
+def locate_first(states: Array, locations: Array) -> None:
     fill_locations(states[0], locations[0])
 
 
@@ -109,7 +109,7 @@ def _log_opening(state: Record, kind: int, logs: Logs, game: int) -> None:
 
 
 @entry_point("events")
-def tell_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
+def log_opening(states: Array, is_dealt: bool, logs: Logs) -> None:
     """Log the opening events of games as they stand: at a deal, or else at a position."""
     kind = Kind.DEAL.value if is_dealt else Kind.POSITION.value
     for game in range(len(states)):
@@ -281,7 +281,7 @@ def advance(
     states: Array,
     games: Array,
     actions: Array,
-    script: Script,
+    inputs: RecorderInputs,
     logs: Logs,
     rewards: Array,
     reasons: Array,
@@ -291,12 +291,12 @@ def advance(
     for index in range(len(games)):
         game = games[index]
         public = states[game].public
-        apply(states, game, actions[index], script.named_cards, logs)
+        apply(states, game, actions[index], inputs.named_cards, logs)
         reasons[index] = public.play.result.reason
         if reasons[index] != STILL_PLAYING:
             if close_hand(states, game, logs):
-                deal_hand(states, game, script.decks, int(public.match.hands_played), logs)
-            pay(public, rewards[index])
+                deal_hand(states, game, inputs.decks, int(public.match.hands_played), logs)
+            write_rewards(public, rewards[index])
         statuses[index] = public.match.status
 
 
@@ -305,7 +305,7 @@ def step(
     states: Array,
     actions: Array,
     deals_again: bool,
-    script: Script,
+    inputs: RecorderInputs,
     logs: Logs,
     games: Array,
     rewards: Array,
@@ -321,6 +321,6 @@ def step(
         one, statuses[game] = games[game : game + 1], states[game].public.match.status
         if statuses[game] == Status.PLAYING:
             out = (rewards[game:], reasons[game:], statuses[game:])
-            advance(states, one, actions[game:], script, logs, *out)
+            advance(states, one, actions[game:], inputs, logs, *out)
         if deals_again and statuses[game] != Status.PLAYING:
-            deal(states, one, script.decks, logs)
+            deal(states, one, inputs.decks, logs)

@@ -31,7 +31,7 @@ class Leads(NamedTuple):
     by_member: Sequence[Array] = ()
 
 
-class Finished(ABC):
+class BaseResults(ABC):
     def __init__(self, setup: Setup, competitors: Sequence[Competitor], seed: int) -> None:
         self.setup, self.seed = setup, seed
         self.precision: Precision | None = None
@@ -111,7 +111,7 @@ class Finished(ABC):
         raise InvalidInput(f"no agent is named {shown(name)}; choose from {choices}")
 
 
-def document_of(done: Finished, with_actions: bool = True) -> Document:
+def document_of(done: BaseResults, with_actions: bool = True) -> Document:
     """Build the document. Finding the actions of the worst episodes may replay some deals."""
     setup = done.setup
     return Document(
@@ -129,12 +129,12 @@ def document_of(done: Finished, with_actions: bool = True) -> Document:
     )
 
 
-def add_differences(done: Finished, against: str | None = None) -> None:
+def add_differences(done: BaseResults, against: str | None = None) -> None:
     """Add the difference between each two agents, in points and in wins, to the document."""
     done._differences = done._all_differences(against)
 
 
-def networks_in(done: Finished) -> dict[str, Entrant]:
+def networks_in(done: BaseResults) -> dict[str, Entrant]:
     """Return the agents that can annotate a replay quickly and without side effects."""
     members = (member for competitor in done._competitors for member in competitor.members)
     return {member.name: member for member in members if isinstance(member.agent, NetworkAgent)}

@@ -13,8 +13,8 @@ from rummy_env.cards import BOARD_BITS, NO_CARD
 from rummy_env.engine.records import unset_records
 from rummy_env.engine.rng import RNG, random_below, random_word
 from rummy_env.events.hidden_cards import DEALT, DISCARD, NEVER, SLOT, HiddenCards, repair
+from rummy_env.events.recording import count_total, fill_locations, new_locations, new_row
 from rummy_env.events.rows import ABSENT, Kind, Logs
-from rummy_env.events.watching import count_total, fill_locations, new_locations, new_row
 from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import copy_record, local_record
 
@@ -33,7 +33,7 @@ class _HandLog(NamedTuple):
     stop: int
 
 
-def empty_hand(events: int) -> HiddenCards:
+def empty_workspace(events: int) -> HiddenCards:
     """Allocate the workspace for a hand with this many events."""
     slots, discards = unset_records(SLOT, events + _LARGEST_PACK), unset_records(DISCARD, events)
     return HiddenCards(slots, discards, np.empty((events + 1, BOARD_BITS), np.int16))
@@ -265,7 +265,7 @@ def _last_hand(rows: Array, viewer: int, oldest: int, stop: int) -> _HandLog:
 
 
 @entry_point("events")
-def invent(
+def resample_logs(
     worlds: Array,
     numbers: Array,
     seen: Logs,
