@@ -31,7 +31,9 @@ def succeeds(*arguments: str, silently: bool = False) -> bool:
 
 
 def pip_install(*arguments: str, silently: bool = False) -> bool:
-    return succeeds("-m", "pip", "install", "--quiet", *arguments, silently=silently)
+    # Most installed modules are never imported, so compiling them all would double the time.
+    pip = ("-m", "pip", "install", "--quiet", "--no-compile")
+    return succeeds(*pip, *arguments, silently=silently)
 
 
 def install_torch() -> bool:

@@ -59,7 +59,7 @@ from rummy_env.events.hands import CARD_COUNT
 from rummy_env.events.history import history_length, history_requested
 from rummy_env.events.rows import MAX_SEATS, Kind, Logs, joined_rows
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout, layout_for
+from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout
 
 
 def spec_of(setup: Setup) -> GameSpec:
@@ -83,9 +83,9 @@ def states_of(batch: Batch) -> States:
     return batch._states
 
 
-def layout_of(setup: Setup, observation: str, sees_match: bool = True) -> Layout:
+def layout_of(setup: Setup, observation: str) -> Layout:
     """Return the layout of one kind of observation, which can `encode` view records."""
-    return layout_for(setup._spec, setup.rules, observation, sees_match)
+    return setup._layouts[observation]
 
 
 def mover_masks(views: View | Views) -> Array:

@@ -77,16 +77,13 @@ def _planes_first(blocks: Iterable[Block]) -> list[Block]:
 
 
 @functools.lru_cache(maxsize=256)
-def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool = True) -> Layout:
-    """Build a layout. Unless `sees_match`, blocks about the match come last, or in an observation
-    with rows are left out."""
+def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     facts, features = _facts(spec, rules.players), _planes_first(spec.feature_blocks)
     insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
     cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)
     written = [] if observation == "none" else facts + (features if with_features else [])
     if observation in WITH_ROWS:
         written = _planes_first(written + (insights if observation == ANY_TABLE else []))
-    written.sort(key=lambda b: b.about_match and not sees_match)
     slices, size = _slices(written, cards)
     offsets = np.zeros(1, offsets_dtype(facts + features + insights, cards))
     offsets["end_of_planes"] = cards * sum(b.count for b in facts if b.per_card)
@@ -94,7 +91,7 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str, sees_match: bool 
         offsets[name] = part.start
     if observation not in WITH_ROWS:
         return Layout(tuple(written), slices, size, offsets, with_features)
-    shown = [block for block in written if sees_match or not block.about_match]
+    shown = written
     plan = RowPlan(
         scratch=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
