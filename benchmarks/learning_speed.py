@@ -61,7 +61,7 @@ class TimedCheckpoints(BaseCallback):
         self._save()
 
     def _save(self) -> None:
-        self._saved.append((self._seconds, self._folder / f"model-{len(self._kept)}"))
+        self._saved.append((self._seconds, self._folder / f"model-{len(self._saved)}"))
         self.model.save(self._saved[-1][1])
 
     def curve(self, prefix: str = "") -> Curve:
