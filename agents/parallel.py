@@ -224,7 +224,7 @@ class RayPool(Pool):
 
 
 class Parallelism:
-    """This holds the checked arguments `workers`, `processes` and `ray`."""
+    """The arguments `workers`, `processes` and `ray` are checked here, and choose the pool."""
 
     def __init__(
         self, workers: int | None, processes: bool = False, ray: bool | str = False

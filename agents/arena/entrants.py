@@ -1,14 +1,13 @@
 """This module loads a tournament's entrants: single agents, and groups of training seeds."""
 
-import dataclasses
 import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-from agents.players.adapters.own import OwnAgent
+from agents.players.adapters.own import OwnAgent, name_of
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.names import first_word, pinned
@@ -93,7 +92,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Competitor:
-    """This is one line of the standings: a single entrant, or a group."""
+    """A competitor has one line in the standings. It is a single entrant, or a group."""
 
     name: str
     members: tuple[Entrant, ...]
@@ -137,7 +136,7 @@ def enter(
     entrants, other_rules = [], flag("other_rules", other_rules)
     for name, agent in map(_name_and_agent, as_list(agents)):
         if name is None:
-            name = getattr(agent, "name", getattr(agent, "__name__", type(agent).__name__))
+            name = name_of(agent)
         if not isinstance(agent, Agent):
             agent = load(pinned(agent, setup.game, versions or {}), setup, other_rules=other_rules)
         if isinstance(agent, ScriptedAgent) and agent.game != setup.game:
@@ -195,9 +194,7 @@ def _with_unique_names(competitors: list[Competitor], entries: list[Any]) -> lis
             raise InvalidInput(f"two different entrants are named {name!r}; rename one of them")
         numbered = (f"{name} ({number})" for number in itertools.count(2))
         name = next(free for free in numbered if owners.setdefault(free, player) == player)
-        competitors[index] = Competitor(
-            name, (dataclasses.replace(competitor.members[0], name=name),)
-        )
+        competitors[index] = Competitor(name, (replace(competitor.members[0], name=name),))
     return competitors
 
 
@@ -217,11 +214,10 @@ def repeatable(entrant: Entrant) -> Entrant:
     """
     agent = entrant.agent
     if entrant.is_thread_safe:
-        agent = agent.player if isinstance(agent, OwnAgent) else agent
-        return dataclasses.replace(entrant, agent=agent)
+        return replace(entrant, agent=agent.player) if isinstance(agent, OwnAgent) else entrant
     if entrant.is_ours or isinstance(agent, OwnAgent):
         return entrant
-    return dataclasses.replace(entrant, agent=OwnAgent(entrant.name, agent, None))
+    return replace(entrant, agent=OwnAgent(entrant.name, agent, None))
 
 
 def _entry_key(entry: Any) -> object:

@@ -86,7 +86,7 @@ def best_defence(hand: list[int], melds: list[int]) -> tuple[int, list[int]]:
 
 
 class Hand:
-    """This plays one hand in OpenSpiel's engine. `deck` is in dealing order."""
+    """A hand is played in OpenSpiel's engine. `deck` is in dealing order."""
 
     def __init__(self, deck: list[str], seat: int, counts: Counter[str]) -> None:
         self.state: Any = spiel_game().new_initial_state()
@@ -208,9 +208,8 @@ def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
             hands[row].play_bot()
         if mine:
             asked = Views.of([views[row] for row in mine])
-            for row, action in zip(
-                mine, checked_actions(agent, name, asked, np.array(mine)), strict=True
-            ):
+            actions = checked_actions(agent, name, asked, np.array(mine))
+            for row, action in zip(mine, actions, strict=True):
                 hands[row].play_agent(SETUP.actions[action].name)
         for row in rows:
             views[row] = hands[row].follower.view()

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,9 +14,9 @@ import rummy_env
 from agents.arena.entrants import Competitor, Entrant, as_list, enter_competitors, enter_table
 from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
-from agents.arena.results.mixed_table import Table, samples_of
+from agents.arena.results.mixed_table import Table
 from agents.arena.results.model import Result
-from agents.arena.results.round_robin import Tournament, samples_by_pair
+from agents.arena.results.round_robin import Tournament
 from agents.arena.results.tables import forfeit_notes
 from agents.arena.run.journal import Journal
 from agents.arena.run.schedule import (
@@ -34,7 +34,6 @@ from agents.arena.suites import SUITES, agent_versions, suite_config, with_oppon
 from agents.parallel import Parallelism
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
-from rummy_env.jit import Array
 
 _MAX_HANDS_FOR_PRECISION = 10**7
 _MAX_MOVE_SECONDS = 86_400
@@ -80,42 +79,33 @@ class _Runner:
         competitors: Sequence[Competitor],
         deals: int,
         play: Callable[[Scheduler, int], ResultsT],
-        samples: Callable[[ResultsT, str], Iterable[Array]],
         **identity: Any,
     ) -> ResultsT:
         """Play `deals` deals, or fewer if they reach the precision.
 
-        `play` returns the result of the first n deals, and `samples` the samples in a result that
-        the precision applies to. `identity` tells this run's journal from that of any other.
+        `play` returns the result of the first n deals. `identity` sets this run's journal apart.
         """
         journal = self._journal(setup, competitors, deals, identity)
         seed = journal.seed if journal else self._seed
-        with _saving_on_error(journal):
+        is_hidden = not self.progress or None  # With None, only a terminal shows the bar.
+        with journal or contextlib.nullcontext():
             with (
                 open_workers(setup, competitors, self.parallelism) as workers,
-                tqdm(
-                    unit=setup.episode, leave=False, disable=not self.progress or None, delay=1
-                ) as bar,
+                tqdm(unit=setup.episode, leave=False, disable=is_hidden, delay=1) as bar,
             ):
-                scheduler = Scheduler(
-                    setup, seed, workers, self.strict, self.move_seconds, journal, bar
-                )
-                result = self._play_enough(functools.partial(play, scheduler), samples, deals)
+                limits = self.strict, self.move_seconds
+                scheduler = Scheduler(setup, seed, workers, *limits, journal, bar)
+                result = self._play_enough(functools.partial(play, scheduler), deals)
             result._move_seconds = self.move_seconds
             if self.on_finish is not None:
                 self.on_finish(result)
         return result
 
-    def _play_enough(
-        self,
-        play: Callable[[int], ResultsT],
-        samples: Callable[[ResultsT, str], Iterable[Array]],
-        deals: int,
-    ) -> ResultsT:
+    def _play_enough(self, play: Callable[[int], ResultsT], deals: int) -> ResultsT:
         if (rule := self._stopping_rule) is None:
             return play(deals)
         latest = functools.lru_cache(maxsize=1)(play)
-        played, reached = rule.play(lambda count: samples(latest(count), rule.measure), deals)
+        played, reached = rule.play(lambda count: latest(count)._samples(rule.measure), deals)
         result = latest(played)
         result.precision = {"measure": rule.measure, "target": rule.target, "reached": reached}
         return result
@@ -134,18 +124,6 @@ class _Runner:
             "precision": self._stopping_rule and vars(self._stopping_rule),
         } | ({"move_seconds": self.move_seconds} if self.move_seconds else {})
         return Journal(self._folder, identity | extra, competitors, self.resume)
-
-
-@contextlib.contextmanager
-def _saving_on_error(journal: Journal | None) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        if journal and journal.save() and isinstance(error, KeyboardInterrupt):
-            raise KeyboardInterrupt("saved; continue by adding --resume") from None
-        raise
-    if journal:
-        journal.discard()
 
 
 def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed: int) -> Result:
@@ -246,7 +224,7 @@ def tournament(
         result.suite = suite
         return result
 
-    return runner.run(setup, competitors, count_deals(setup, episodes), play, samples_by_pair)
+    return runner.run(setup, competitors, count_deals(setup, episodes), play)
 
 
 def evaluate_table(
@@ -312,7 +290,7 @@ def evaluate_table(
         return Table(setup, competitors, scheduler.seed, seatings, played)
 
     deals = count_deals(setup, episodes, len(seatings))
-    result = runner.run(setup, competitors, deals, play, samples_of, table=players)
+    result = runner.run(setup, competitors, deals, play, table=players)
     _warn_of_forfeits(result)
     return result
 

@@ -2,8 +2,10 @@
 
 import argparse
 import importlib.util
+from pathlib import Path
 from typing import Any, NoReturn
 
+from agents.training.config.settings import check_rule_names
 from rummy_env import InvalidInput
 from rummy_env.lowlevel import DEFAULT_GAME, REGISTRY
 
@@ -21,6 +23,18 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InvalidInput(f"{message}; see {self.prog} --help")
 
+    def add_file(self, flag: str, help: str, **more: Any) -> None:
+        self.add_argument(flag, type=Path, metavar="FILE", help=help, **more)
+
+    def add_folder(self, flag: str, help: str, **more: Any) -> None:
+        self.add_argument(flag, type=Path, metavar="DIR", help=help, **more)
+
+    def add_count(self, flag: str, help: str, **more: Any) -> None:
+        self.add_argument(flag, type=int, metavar="N", help=help, **more)
+
+    def add_switch(self, flag: str, help: str) -> None:
+        self.add_argument(flag, action="store_true", help=help)
+
 
 def _rule(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
@@ -29,10 +43,10 @@ def _rule(text: str) -> tuple[str, str]:
     return name.strip().lower().replace("-", "_"), value
 
 
-def add_game_arguments(parser: argparse.ArgumentParser) -> None:
+def add_game_arguments(parser: Parser) -> None:
     parser.add_argument("--game", help=f"the game: {', '.join(REGISTRY)} (default: {DEFAULT_GAME})")
     parser.add_argument("--preset", help="a named set of the game's rules, such as gin's oklahoma")
-    parser.add_argument("--players", type=int, metavar="N", help="the number of players")
+    parser.add_count("--players", "the number of players")
     parser.add_argument(
         "--rule",
         type=_rule,
@@ -43,9 +57,9 @@ def add_game_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_worker_arguments(parser: argparse.ArgumentParser, workers: str, processes: str) -> None:
-    parser.add_argument("--workers", type=int, metavar="N", help=f"{workers} (default: all cores)")
-    parser.add_argument("--processes", action="store_true", help=processes)
+def add_worker_arguments(parser: Parser, workers: str, processes: str) -> None:
+    parser.add_count("--workers", f"{workers} (default: all cores)")
+    parser.add_switch("--processes", processes)
     parser.add_argument(
         "--ray",
         nargs="?",  # Without an address, it gets an error that points to --processes.
@@ -56,11 +70,9 @@ def add_worker_arguments(parser: argparse.ArgumentParser, workers: str, processe
     )
 
 
-def add_other_rules_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--other-rules",
-        action="store_true",
-        help="let checkpoints play under rules that they were not trained on",
+def add_other_rules_argument(parser: Parser) -> None:
+    parser.add_switch(
+        "--other-rules", "let checkpoints play under rules that they were not trained on"
     )
 
 
@@ -71,6 +83,11 @@ def game_given(arguments: argparse.Namespace) -> str:
 def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
     players = {} if arguments.players is None else {"players": arguments.players}
     return dict(arguments.rule) | players
+
+
+def options_given(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the preset and the rules, as `Setup` takes them."""
+    return {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
 
 
 def require_extra(extra: str) -> None:

@@ -3,10 +3,10 @@
 import argparse
 import platform
 import sys
-from pathlib import Path
 
 from agents.apps import speed
 from agents.arena.results.tables import columns
+from agents.cli.arguments import Parser
 from agents.files import versions, write_json
 from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput
@@ -17,7 +17,7 @@ FORMAT = 1
 _MAX_SECONDS, _MAX_ROUNDS = 3600, 10_000
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--seconds", type=float, default=0.5, help="the length of each timing (default: 0.5)"
     )
@@ -29,9 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="time only this game beside gin; may be repeated (default: all)",
     )
-    parser.add_argument(
-        "--json", type=Path, metavar="FILE", help="write the figures to this JSON file"
-    )
+    parser.add_file("--json", "write the figures to this JSON file")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -3,16 +3,15 @@
 import argparse
 
 from agents.apps.compiling import compile_games
+from agents.cli.arguments import Parser
 from rummy_env.lowlevel import REGISTRY
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "games", nargs="*", metavar="GAME", help=f"any of {', '.join(REGISTRY)} (default: all)"
     )
-    parser.add_argument(
-        "--workers", type=int, metavar="N", help="processes to compile in (default: one a core)"
-    )
+    parser.add_count("--workers", "processes to compile in (default: one a core)")
 
 
 def run(arguments: argparse.Namespace) -> None:

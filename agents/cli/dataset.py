@@ -1,13 +1,13 @@
 """Write agents' decisions as Parquet, for imitation and offline learning."""
 
 import argparse
-from pathlib import Path
 
 from tqdm import tqdm
 
 from agents.apps.dataset import DEFAULT_HANDS, write_dataset
 from agents.arena.run.schedule import given_or_fresh
 from agents.cli.arguments import (
+    Parser,
     add_game_arguments,
     add_other_rules_argument,
     game_given,
@@ -16,7 +16,7 @@ from agents.cli.arguments import (
 from rummy_env import InvalidInput, Setup
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "agents",
         nargs="+",
@@ -24,9 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one agent for all seats, or several that take the seats in rotation",
     )
     add_game_arguments(parser)
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="FILE", help="the Parquet file to write"
-    )
+    parser.add_file("--out", "the Parquet file to write", required=True)
     length = parser.add_mutually_exclusive_group()
     length.add_argument(
         "--hands", type=int, metavar="N", help=f"hands to play (default: {DEFAULT_HANDS})"
@@ -43,10 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="features",
         help="the observation to store: features (default), planes, cards or any_table",
     )
-    parser.add_argument(
-        "--records", type=Path, metavar="FILE", help="also save the games to this file of records"
-    )
-    parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
+    parser.add_file("--records", "also save the games to this file of records")
+    parser.add_switch("--overwrite", "replace files that exist")
     add_other_rules_argument(parser)
 
 

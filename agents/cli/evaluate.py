@@ -8,14 +8,14 @@ from agents import arena, parallel
 from agents.arena.results.base import BaseResults, add_differences
 from agents.arena.suites import SUITES, suite_config, with_opponents
 from agents.cli.arguments import (
+    Parser,
     add_game_arguments,
     add_other_rules_argument,
     add_worker_arguments,
     game_given,
-    rules_given,
+    options_given,
 )
 from agents.cli.outputs import Outputs, add_output_arguments
-from agents.training.config.settings import check_rule_names
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, shown
 
@@ -29,7 +29,7 @@ def _fraction(text: str) -> float:
     return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "agents",
         nargs="*",
@@ -37,10 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object, "
         "file.py:object, sb3:model.zip",
     )
-    parser.add_argument(
+    parser.add_switch(
         "--table",
-        action="store_true",
-        help="seat the agents at one table, one to a seat, and play each deal in every seating",
+        "seat the agents at one table, one to a seat, and play each deal in every seating",
     )
     parser.add_argument(
         "--group",
@@ -54,18 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--suite", help="play under a published suite's rules, opponents and seeds: v1 or v2"
     )
-    parser.add_argument(
-        "--hands",
-        type=int,
-        metavar="N",
-        help="hands for each pair, or in total for a --table (default: 10000)",
-    )
-    parser.add_argument(
-        "--matches",
-        type=int,
-        metavar="N",
-        help="play this many whole matches, instead of hands",
-    )
+    parser.add_count("--hands", "hands for each pair, or in total for a --table (default: 10000)")
+    parser.add_count("--matches", "play this many whole matches, instead of hands")
     parser.add_argument(
         "--precision",
         type=_fraction,
@@ -80,43 +69,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what --precision applies to: win_rate (default) or points",
     )
     parser.add_argument("--seed", type=int, help="fixes the deals (default: a fresh one)")
-    parser.add_argument(
-        "--json", type=Path, metavar="FILE", help="write all the results to this JSON file"
-    )
+    parser.add_file("--json", "write all the results to this JSON file")
     add_output_arguments(parser)
-    parser.add_argument(
-        "--outcomes", type=Path, metavar="FILE", help="write each deal's outcome to this CSV file"
-    )
-    parser.add_argument(
+    parser.add_file("--outcomes", "write each deal's outcome to this CSV file")
+    parser.add_switch(
         "--differences",
-        action="store_true",
-        help="add the paired difference between each two agents, with its interval and p-value",
+        "add the paired difference between each two agents, with its interval and p-value",
     )
     parser.add_argument(
         "--against",
         metavar="AGENT",
         help="as --differences, but comparing only their play against this one of the agents",
     )
-    parser.add_argument(
-        "--resume", action="store_true", help="continue where the same command was stopped"
-    )
-    parser.add_argument(
+    parser.add_switch("--resume", "continue where the same command was stopped")
+    parser.add_folder(
         "--state",
-        type=Path,
+        "the folder that keeps an unfinished tournament (default: runs)",
         default=Path("runs"),
-        metavar="DIR",
-        help="the folder that keeps an unfinished tournament (default: runs)",
     )
     add_worker_arguments(
         parser,
         "the number of threads or processes to play in",
         "play in processes instead of threads, which speeds up agents written in Python",
     )
-    parser.add_argument(
-        "--strict",
-        action="store_true",
-        help="stop at an agent's first error, which is otherwise a forfeit",
-    )
+    parser.add_switch("--strict", "stop at an agent's first error, which is otherwise a forfeit")
     parser.add_argument(
         "--move-seconds",
         type=float,
@@ -128,8 +104,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     parallel.checked_address(arguments.ray)  # It may have swallowed an agent's name.
-    game = game_given(arguments)
-    options = {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    game, options = game_given(arguments), options_given(arguments)
     if arguments.table:
         _check_table(arguments)
         options = {"players": len(arguments.agents)} | options

@@ -3,7 +3,6 @@
 import argparse
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from types import SimpleNamespace
 
 from tqdm import tqdm
@@ -12,7 +11,7 @@ from agents.arena import Result, enter
 from agents.arena.openspiel_duel import SETUP, DuelResult, Score, duel
 from agents.arena.results.tables import rows_table
 from agents.arena.run.schedule import count_deals, given_or_fresh
-from agents.cli.arguments import add_other_rules_argument
+from agents.cli.arguments import Parser, add_other_rules_argument
 from agents.files import versions, write_json
 from agents.outputs import DUELS, check_writable
 from agents.players.adapters.simple_gin_bot import import_pyspiel
@@ -20,17 +19,13 @@ from agents.players.adapters.simple_gin_bot import import_pyspiel
 FORMAT = 1
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "agents", nargs="+", metavar="AGENT", help="gin agents: any names that evaluate takes"
     )
-    parser.add_argument(
-        "--hands", type=int, default=2000, metavar="N", help="hands for each agent (default: 2000)"
-    )
+    parser.add_count("--hands", "hands for each agent (default: 2000)", default=2000)
     parser.add_argument("--seed", type=int, help="fixes the deals (default: a fresh one)")
-    parser.add_argument(
-        "--json", type=Path, metavar="FILE", help="write the results to this JSON file"
-    )
+    parser.add_file("--json", "write the results to this JSON file")
     add_other_rules_argument(parser)
 
 

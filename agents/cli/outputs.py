@@ -14,30 +14,23 @@ from agents.arena import Entrant
 from agents.arena.results.base import BaseResults, document_of, networks_in
 from agents.arena.results.csv_files import write_results_csv
 from agents.arena.results.model import Document
+from agents.cli.arguments import Parser
 from agents.files import write_json
 from rummy_env import InvalidInput
 
 
-def add_output_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--csv",
-        type=Path,
-        metavar="FILE",
-        help="write a CSV file with a row for each pair of agents, or for each agent at a table",
+def add_output_arguments(parser: Parser) -> None:
+    parser.add_file(
+        "--csv", "write a CSV file with a row for each pair of agents, or for each agent at a table"
     )
-    parser.add_argument(
-        "--html",
-        type=Path,
-        metavar="FILE",
-        help="write a web page; a round robin's links to replays of each agent's worst losses",
+    parser.add_file(
+        "--html", "write a web page; a round robin's links to replays of each agent's worst losses"
     )
-    parser.add_argument(
-        "--no-replays", action="store_true", help="write the --html page without replays"
-    )
+    parser.add_switch("--no-replays", "write the --html page without replays")
 
 
 class Outputs:
-    """This object checks its paths when it is created, so that a wrong path loses no work."""
+    """The paths are checked before the work starts, so that a wrong one loses nothing."""
 
     def __init__(
         self, arguments: argparse.Namespace, is_table: bool, source: Path | None = None

@@ -10,22 +10,22 @@ from agents.apps.replay.opinions import default_agent, fallback_note
 from agents.apps.table.config import TableConfig
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (
+    Parser,
     add_game_arguments,
     add_other_rules_argument,
     game_given,
+    options_given,
     require_extra,
-    rules_given,
 )
 from agents.outputs import check_writable
 from agents.players.names import PRETRAINED, SEARCH
-from agents.training.config.settings import check_rule_names
 from rummy_env import Setup
 from rummy_env.display.words import join_words
 
 _LEVELS = ("easy", "medium", "hard", "hardest")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_game_arguments(parser)
     opponents = parser.add_mutually_exclusive_group()
     opponents.add_argument(
@@ -45,38 +45,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="AGENT",
         help="the agent that gives hints (default: search:policy=ppo, or else expert)",
     )
-    parser.add_argument(
-        "--one-hand", action="store_true", help="play a single hand, and not a whole match"
-    )
+    parser.add_switch("--one-hand", "play a single hand, and not a whole match")
     parser.add_argument("--seed", type=int, help="fixes the first game's deals (default: random)")
-    parser.add_argument(
-        "--records",
-        type=Path,
-        default=Path("records"),
-        metavar="DIR",
-        help="the folder to save games in (default: records)",
+    parser.add_folder(
+        "--records", "the folder to save games in (default: records)", default=Path("records")
     )
-    parser.add_argument(
-        "--terminal", action="store_true", help="type moves in the terminal, with no browser"
-    )
+    parser.add_switch("--terminal", "type moves in the terminal, with no browser")
     parser.add_argument(
         "--port",
         type=int,
         help="the port to serve the table on (default: 7869, or any if that is taken)",
     )
-    parser.add_argument(
-        "--no-browser", action="store_true", help="print the table's address, and open no browser"
-    )
+    parser.add_switch("--no-browser", "print the table's address, and open no browser")
     add_other_rules_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    setup = Setup(
-        game_given(arguments),
-        preset=arguments.preset,
-        episode="hand" if arguments.one_hand else "match",
-        **check_rule_names(rules_given(arguments)),
-    )
+    episode = "hand" if arguments.one_hand else "match"
+    setup = Setup(game_given(arguments), episode=episode, **options_given(arguments))
     if arguments.terminal:
         with _signals_as_ctrl_c():
             play_in_terminal(_table_config(setup, arguments))
@@ -94,9 +80,7 @@ def _table_config(setup: Setup, arguments: argparse.Namespace) -> TableConfig:
     default = default_agent(setup, other_rules)
     strongest = f"{SEARCH}:policy={PRETRAINED}" if default == PRETRAINED else SEARCH
     opponent = dict(zip(_LEVELS, ["greedy", "expert", default, strongest], strict=True))[level]
-    hint_agent = (
-        strongest if default == PRETRAINED else default
-    )  # A search with no network is slow.
+    hint_agent = strongest if default == PRETRAINED else default  # A plain search is slow.
     replaced = []
     if not arguments.opponent and level in ("hard", "hardest"):
         replaced.append(f"you play against {opponent}")

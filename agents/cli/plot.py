@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from agents.arena.results.tables import columns
-from agents.cli.arguments import require_extra
+from agents.cli.arguments import Parser, require_extra
 from agents.outputs import check_writable
 from rummy_env import InvalidInput
 
@@ -17,7 +17,7 @@ _SCORES = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "runs",
         nargs="+",
@@ -25,12 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="RUN",
         help="a run folder, or a folder of runs; those that differ only in seed form a group",
     )
-    parser.add_argument(
+    parser.add_file(
         "--out",
-        type=Path,
+        f"the picture to write: {', '.join(_SUFFIXES)} (default: curves.png)",
         default=Path("curves.png"),
-        metavar="FILE",
-        help=f"the picture to write: {', '.join(_SUFFIXES)} (default: curves.png)",
     )
     parser.add_argument(
         "--against",

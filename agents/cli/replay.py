@@ -6,13 +6,13 @@ from pathlib import Path
 
 from agents.apps.replay.opinions import fallback_note
 from agents.apps.replay.page import write_replay
-from agents.cli.arguments import add_other_rules_argument
+from agents.cli.arguments import Parser, add_other_rules_argument
 from agents.outputs import REPLAY, REPORTS_REPLAY, kind_of
 from rummy_env import GameRecord, InvalidInput, load_records
 from rummy_env.errors import whole_number
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "record", type=Path, nargs="?", metavar="RECORD", help="a file of recorded games"
     )
@@ -24,17 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="whose opinions to show: any agent that evaluate takes "
         "(default: ppo, or expert where ppo refuses the rules)",
     )
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="the HTML file to write (default: beside the record, as .html)",
-    )
-    parser.add_argument(
-        "--game-number",
-        type=int,
-        metavar="N",
-        help="which of the file's games to show, counted from 1 (default: 1)",
+    parser.add_file("--out", "the HTML file to write (default: beside the record, as .html)")
+    parser.add_count(
+        "--game-number", "which of the file's games to show, counted from 1 (default: 1)"
     )
     parser.add_argument(
         "--seat",

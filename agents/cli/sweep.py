@@ -8,11 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.cli import train
-from agents.cli.arguments import (
-    add_game_arguments,
-    add_worker_arguments,
-    require_extra,
-)
+from agents.cli.arguments import Parser, add_game_arguments, add_worker_arguments, require_extra
 from agents.training.config.code_settings import KWARG, is_same_code
 from agents.training.config.settings import CONFIG, SETTINGS, read_settings
 from agents.training.run.sweep import sweep
@@ -20,10 +16,8 @@ from rummy_env import InvalidInput
 from rummy_env.errors import one_of, printable
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder that holds all the runs"
-    )
+def add_arguments(parser: Parser) -> None:
+    parser.add_folder("--out", "the folder that holds all the runs", required=True)
     parser.add_argument(
         "--seeds",
         type=int,
@@ -39,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SETTING=A,B",
         help="a setting and its values to try; repeat it to try every combination",
     )
-    parser.add_argument("--resume", action="store_true", help="continue the sweep in --out")
+    parser.add_switch("--resume", "continue the sweep in --out")
     add_game_arguments(parser)
     add_worker_arguments(
         parser,

@@ -8,7 +8,7 @@ from typing import Any
 
 from agents import arena
 from agents.arena.results.tables import heading, pairs_table
-from agents.cli.arguments import add_game_arguments, require_extra, rules_given
+from agents.cli.arguments import Parser, add_game_arguments, require_extra, rules_given
 from agents.files import parse_toml
 from agents.players.importing import resolve
 from agents.players.network import checkpoint
@@ -86,17 +86,11 @@ def _callback(name: str) -> Any:
 
 
 def add_run_arguments(
-    parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str] = ()
+    parser: Parser, defaults: Mapping[str, Any], without: Collection[str] = ()
 ) -> None:
-    parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="the run folder (default: a new one in runs/)"
-    )
-    parser.add_argument(
-        "--resume", action="store_true", help="continue the run in --out, or the latest in runs/"
-    )
-    parser.add_argument(
-        "--workers", type=int, metavar="N", help="processes that train together (default: 1)"
-    )
+    parser.add_folder("--out", "the run folder (default: a new one in runs/)")
+    parser.add_switch("--resume", "continue the run in --out, or the latest in runs/")
+    parser.add_count("--workers", "processes that train together (default: 1)")
     parser.add_argument(
         "--callback",
         action="append",
@@ -108,15 +102,11 @@ def add_run_arguments(
 
 
 def add_setting_arguments(
-    parser: argparse.ArgumentParser, defaults: Mapping[str, Any], without: Collection[str]
+    parser: Parser, defaults: Mapping[str, Any], without: Collection[str]
 ) -> None:
-    parser.add_argument(
-        "--config", type=Path, metavar="FILE", help="a TOML file of settings, which flags override"
-    )
-    parser.add_argument(
-        "--allow-changes",
-        action="store_true",
-        help="resume even though your code or an opponent's weights have changed",
+    parser.add_file("--config", "a TOML file of settings, which flags override")
+    parser.add_switch(
+        "--allow-changes", "resume even though your code or an opponent's weights have changed"
     )
     parser.add_argument(
         "--policy-kwargs",
@@ -142,7 +132,7 @@ def add_setting_arguments(
             )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: Parser) -> None:
     add_game_arguments(parser)
     add_run_arguments(parser, {})
     parser.add_argument(

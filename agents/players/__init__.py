@@ -1,1 +1,1 @@
-"""Everything that can take a seat: baselines, networks, search, and users' own agents."""
+"""This package holds all the agents: baselines, networks, search, and users' own."""

@@ -87,13 +87,11 @@ def panels_of(groups: Sequence[Group], against: Sequence[str]) -> dict[Panel, li
             panel = Panel(first.config.game, first.config.episode, opponent)
             panels.setdefault(panel, []).append(group)
     played = {panel.opponent.lower(): panel.opponent for panel in panels}
-    wanted = [name.strip().lower() for name in against]
+    wanted = [name.strip().lower() for name in against] or list(played)
     for name in wanted:
         if name not in played:
             raise InvalidInput(f"no run played {name!r}; choose from {', '.join(played.values())}")
-    return {
-        key: found for key, found in panels.items() if key.opponent.lower() in (wanted or played)
-    }
+    return {panel: found for panel, found in panels.items() if panel.opponent.lower() in wanted}
 
 
 def _line_style(groups: Sequence[Group], group: Group) -> dict[str, Any]:

@@ -58,6 +58,7 @@ def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> 
     """Render the page for the file `path`. It links to the `replay_files` of the `losses`."""
     setup, pairs, key = document.setup, document.pairs, document.ranked_by
     ranked = document.ranked(document.agents)
+    styles = [standing.style for standing in ranked.values()]
     matrix = [(ranked[one], [pairs.get((one, other)) for other in ranked]) for one in ranked]
     # A forfeit's score lies so far out that a shared axis would flatten every other chart.
     shared_range = _range_of(
@@ -84,7 +85,7 @@ def report_page(path: Path, document: Document, losses: Sequence[Loss] = ()) -> 
         standings_axis=standings_axis,
         chart_axis=lambda pair: Axis.around([*shared_range, *_range_of([pair]), pair.mean_points]),
         bars=_bars,
-        max_by_label=_max_by_label(list(ranked.values())),
+        max_by_label={label: max(each[label] or 0 for each in styles) for label in styles[0]},
         captions=spec_of(setup).habits.captions,
         losses=[loss for index in ranked for loss in losses if loss.agent_index == index],
         link=link,
@@ -110,8 +111,3 @@ def _bars(result: Result) -> list[_Bar]:
 def _range_of(results: Iterable[Result]) -> tuple[float, float]:
     ends = [end for result in results for bar in _bars(result) for end in (bar.low, bar.high)]
     return min(ends, default=0), max(ends, default=0)
-
-
-def _max_by_label(standings: Sequence[Standing]) -> dict[str, float]:
-    labels = standings[0].style
-    return {label: max(each.style[label] or 0 for each in standings) for label in labels}

@@ -6,7 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.csv_files import write_outcomes_csv
@@ -23,12 +23,8 @@ from rummy_env.errors import as_path, one_of, shown
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of
 
-
-class Leads(NamedTuple):
-    """One agent's lead over another is given in the two forms that `variance_of_mean` takes."""
-
-    by_deal: Array
-    by_member: Sequence[Array] = ()
+Leads = tuple[Array, list[Array]]
+"""One agent's lead over another is given by deal and by member, as `variance_of_mean` takes it."""
 
 
 class BaseResults(ABC):
@@ -43,6 +39,10 @@ class BaseResults(ABC):
     @abstractmethod
     def outcomes(self) -> dict[str, Array]:
         """Return what happened in each deal, as columns of equal length."""
+
+    @abstractmethod
+    def _samples(self, measure: str) -> list[Array]:
+        """Return the means by deal whose intervals a precision applies to."""
 
     @abstractmethod
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads: ...
@@ -75,19 +75,20 @@ class BaseResults(ABC):
         if first == second or opponent in (first, second):
             twice = self._competitors[first if first in (second, opponent) else second].name
             raise InvalidInput(f"a difference needs different agents, not {shown(twice)} twice")
-        leads = self._leads(first, second, opponent, measure)
+        by_deal, by_member = self._leads(first, second, opponent, measure)
         if measure == "points":
             # With two sides, what one wins the other loses, and the lead is twice that.
-            interval, p_value = mean_difference(*leads, 2 * spec_of(self.setup).typical_points)
+            typical = 2 * spec_of(self.setup).typical_points
+            interval, p_value = mean_difference(by_deal, by_member, typical)
         else:
-            interval, p_value = rate_difference(*leads)
+            interval, p_value = rate_difference(by_deal, by_member)
         return Difference(
             agent=self._competitors[first].name,
             other=self._competitors[second].name,
             against=None if opponent is None else self._competitors[opponent].name,
             measure="points" if measure == "points" else "win_rate",
-            deals=len(leads.by_deal),
-            mean=float(leads.by_deal.mean()),
+            deals=len(by_deal),
+            mean=float(by_deal.mean()),
             mean_ci=interval,
             p_value=p_value,
         )

@@ -20,25 +20,25 @@ _NESTED |= {"members", "member_versions", "partners"}
 
 def write_results_csv(path: Path, document: Document) -> None:
     """Write a row for each ordered pair, or for each agent and partnership of a mixed table."""
-    terms = _terms(document.setup, document.seed, document.format)
-    terms |= {"par": 1 / document.setup.sides, "counting": document.counting}
+    shared = _shared_cells(document.setup, document.seed, document.format)
+    shared |= {"par": 1 / document.setup.sides, "counting": document.counting}
     own_rows = _table_rows(document) if document.kind == "table" else _pair_rows(document)
-    rows = [row | terms for row in own_rows]
+    rows = [row | shared for row in own_rows]
     _write(path, rows[0], ([row[name] for name in rows[0]] for row in rows))
 
 
 def write_outcomes_csv(path: Path, outcomes: Mapping[str, Array], setup: Setup, seed: int) -> None:
-    terms = _terms(setup, seed, OUTCOMES_FORMAT)
+    shared = _shared_cells(setup, seed, OUTCOMES_FORMAT)
 
     def rows() -> Iterator[list[Any]]:
         for start in range(0, len(outcomes["deal"]), _ROWS_AT_ONCE):
             part = (column[start : start + _ROWS_AT_ONCE].tolist() for column in outcomes.values())
-            yield from ([*row, *terms.values()] for row in zip(*part, strict=True))
+            yield from ([*row, *shared.values()] for row in zip(*part, strict=True))
 
-    _write(path, [*outcomes, *terms], rows())
+    _write(path, [*outcomes, *shared], rows())
 
 
-def _terms(setup: Setup, seed: int, format: int) -> dict[str, Any]:
+def _shared_cells(setup: Setup, seed: int, format: int) -> dict[str, Any]:
     """Return the cells that every row repeats, so that files can be concatenated."""
     game = {"game": setup.game, "preset": setup.preset, "episode": setup.episode}
     return game | {"seed": seed, "rules": " ".join(changed_rules(setup)), "format": format}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor
+from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
 from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
-from agents.arena.run.schedule import AGENT, Block
+from agents.arena.run.schedule import AGENT, OPPONENT, Block
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
 from rummy_env.jit import Array
@@ -34,9 +34,7 @@ class Matchup:
     ) -> None:
         self.setup, self.competitor, self.opponent = setup, competitor, opponent
         self.blocks, self.role = blocks, role
-        self._competitors = (
-            (competitor, opponent) if role == AGENT else (opponent, competitor)
-        )  # By role.
+        self._by_role = (competitor, opponent) if role == AGENT else (opponent, competitor)
         deals = max(block.stop for block in blocks)
         shape = (len(competitor.members), len(opponent.members), setup.sides, deals)
         # Copying records as bytes is many times faster than field by field.
@@ -65,15 +63,11 @@ class Matchup:
         """Return a row for each member, opponent's member, deal and side, in that order."""
         members, others, sides, deals = self._points.shape
         member, other, deal, side = np.indices((members, others, deals, sides)).reshape(4, -1)
-        index, by_role = (
-            (member, other, side, deal),
-            [competitor.name for competitor in self._competitors],
-        )
+        index = member, other, side, deal
+        forfeiters = name_array([*(each.name for each in self._by_role), ""])  # NOBODY is -1.
 
         def members_of(competitor: Competitor) -> Array:
-            return name_array(
-                each.name if competitor.is_group else "" for each in competitor.members
-            )
+            return name_array(m.name if competitor.is_group else "" for m in competitor.members)
 
         return {
             "deal": deal,
@@ -84,15 +78,14 @@ class Matchup:
             "opponent_member": members_of(self.opponent)[other],
             "points": self._points[index],
             "win": self._wins()[index],
-            "forfeiter": name_array([*by_role, ""])[self._forfeiters[index]],  # NOBODY is -1.
+            "forfeiter": forfeiters[self._forfeiters[index]],
         }
 
     @property
     def typical_points(self) -> int:
         """Return what an unseen deal could be worth. In self-play, a deal's points may cancel."""
-        return (
-            0 if self.competitor.name == self.opponent.name else spec_of(self.setup).typical_points
-        )
+        is_self_play = self.competitor.name == self.opponent.name
+        return 0 if is_self_play else spec_of(self.setup).typical_points
 
     @property
     def endings(self) -> dict[str, int]:
@@ -150,14 +143,14 @@ class Matchup:
         if logged := self.blocks[block].worst_actions:
             return dict(logged)[deal]
         job = Job(self.setup, block, seed, generators(seed, block.stop)[block.start :])
-        players = zip(self._competitors, block.members, strict=True)
-        return job.actions_in(
-            deal, [competitor.members[member] for competitor, (_, member) in players]
-        )
+        return job.actions_in(deal, [self._entrant(block, role) for role in (AGENT, OPPONENT)])
+
+    def _entrant(self, block: Block, role: int) -> Entrant:
+        return self._by_role[role].members[block.members[role][1]]
 
     def first_forfeits(self, role: int, seed: int) -> Iterator[Forfeit]:
         """Yield the first few forfeits that the competitor in this role made in each block."""
-        opponent = self._competitors[1 - role].name
+        opponent = self._by_role[1 - role].name
         for block, played in self.blocks.items():
             names = self._member_names(block, role)
             for deal, side, offender, error in played.forfeits:
@@ -166,15 +159,11 @@ class Matchup:
                     yield {"opponent": opponent, **where, **names}
 
     def _member_names(self, block: Block, role: int) -> Members:
-        names, competitor, opponent = (
-            Members(),
-            self._competitors[role],
-            self._competitors[1 - role],
-        )
-        if competitor.is_group:
-            names["member"] = competitor.members[block.members[role][1]].name
-        if opponent.is_group:
-            names["opponent_member"] = opponent.members[block.members[1 - role][1]].name
+        names = Members()
+        if self._by_role[role].is_group:
+            names["member"] = self._entrant(block, role).name
+        if self._by_role[1 - role].is_group:
+            names["opponent_member"] = self._entrant(block, 1 - role).name
         return names
 
 

@@ -39,6 +39,7 @@ class Table(BaseResults):
         ]
         """Each seating lists the agents' names by seat."""
         self._players, self._blocks = np.array(seatings), blocks
+        self._positions = [np.nonzero(self._players == each) for each in range(len(competitors))]
         episodes = np.empty((len(seatings), setup.sides, self.deals), EPISODE)
         for block, played in blocks.items():
             by_side = played.episodes.reshape(setup.sides, -1)
@@ -48,16 +49,16 @@ class Table(BaseResults):
         """These arrays are indexed by seating, side and deal."""
         self._forfeiters = episodes["forfeiter"][:, 0]
 
-    def _positions_of(self, player: int) -> _Positions:
-        return np.nonzero(self._players == player)
-
-    def _samples(self, positions: _Positions, measure: str) -> Array:
+    def _means(self, positions: _Positions, measure: str) -> Array:
         """Return each deal's mean over the positions."""
         seatings, seats = positions
         return self._scores[measure][seatings, seats % self.setup.sides].mean(axis=0)
 
+    def _samples(self, measure: str) -> list[Array]:
+        return [self._means(positions, measure) for positions in self._positions]
+
     def _estimates(self, positions: _Positions) -> dict[str, Any]:
-        points, wins = self._samples(positions, "points"), self._samples(positions, "win_rate")
+        points, wins = self._means(positions, "points"), self._means(positions, "win_rate")
         # An agent that has the table to itself wins what it loses.
         typical = spec_of(self.setup).typical_points if len(self._competitors) > 1 else 0
         return {"n": len(positions[0]) * self.deals} | estimates(points, wins, typical)
@@ -68,7 +69,7 @@ class Table(BaseResults):
         return [
             Standing(
                 name=competitor.name,
-                **self._estimates(self._positions_of(player)),
+                **self._estimates(self._positions[player]),
                 seats=int(np.count_nonzero(self._players[0] == player)),
                 version=competitor.version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
@@ -117,8 +118,8 @@ class Table(BaseResults):
         return self._difference(agent, other, measure, None)
 
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
-        first, second = (self._samples(self._positions_of(p), measure) for p in (agent, other))
-        return Leads(first - second)
+        samples = self._samples(measure)
+        return samples[agent] - samples[other], []
 
     def outcomes(self) -> dict[str, Array]:
         """Return arrays with a row for each deal, seating and seat, in that order.
@@ -129,9 +130,7 @@ class Table(BaseResults):
         """
         deal, seating, seat = np.indices((self.deals, *self._players.shape)).reshape(3, -1)
         side = seat % self.setup.sides
-        names = name_array(
-            [*(competitor.name for competitor in self._competitors), ""]
-        )  # NOBODY is -1.
+        names = name_array([*(each.name for each in self._competitors), ""])  # NOBODY is -1.
         return {
             **{"deal": deal, "seating": seating, "seat": seat, "side": side},
             "agent": names[self._players[seating, seat]],
@@ -150,11 +149,3 @@ class Table(BaseResults):
             "seatings": list(map(list, self.seatings)),
             **play_totals(self.setup, self._blocks.values(), self._forfeiters),
         }
-
-
-def samples_of(table: Table, measure: str) -> list[Array]:
-    """Return each agent's mean by deal."""
-    return [
-        table._samples(table._positions_of(each), measure)
-        for each in range(len(table._competitors))
-    ]

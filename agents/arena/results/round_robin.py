@@ -56,13 +56,12 @@ class Tournament(BaseResults):
             own = [matchup for pair, matchup in self._matchups.items() if pair[0] == index]
             forfeits, first_forfeits = self._forfeits(index)
             points = [matchup.samples("points") for matchup in own]
+            names = [member.name for member in competitor.members]
             versions = [member.version for member in competitor.members]
             standings.append(
                 Standing(
                     name=competitor.name,
-                    members=[member.name for member in competitor.members]
-                    if competitor.is_group
-                    else None,
+                    members=names if competitor.is_group else None,
                     mean_points=float(np.mean([each.mean() for each in points])),
                     mean_points_ci=pooled_interval(points, max(m.typical_points for m in own)),
                     rating=rating,
@@ -100,19 +99,22 @@ class Tournament(BaseResults):
         """
         return self._difference(agent, other, measure, against)
 
+    def _samples(self, measure: str) -> list[Array]:
+        # The members are averaged, since more deals would not narrow the spread within a group.
+        return [self._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in self._pairs]
+
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
         by_deal, by_member = [], dict[int, Array]()
         for competitor, sign in [(agent, 1), (other, -1)]:
             everyone = [index for index in range(len(self._competitors)) if index != competitor]
             opponents = everyone if against is None else [against]
+            weight = sign / len(opponents)
             for opponent in opponents:
-                part = self._matchups[competitor, opponent].samples(measure) * (
-                    sign / len(opponents)
-                )
+                part = self._matchups[competitor, opponent].samples(measure) * weight
                 by_deal.append(part.mean(axis=(0, 1)))
                 by_member[competitor] = by_member.get(competitor, 0) + part.mean(axis=1)
                 by_member[opponent] = by_member.get(opponent, 0) + part.mean(axis=0)
-        return Leads(np.sum(by_deal, axis=0), list(by_member.values()))
+        return np.sum(by_deal, axis=0), list(by_member.values())
 
     def outcomes(self) -> dict[str, Array]:
         """Return arrays with a row for each of the `results`, and within it each deal and side.
@@ -136,8 +138,3 @@ class Tournament(BaseResults):
             "agents": self.standings,
             "differences": self._differences,
         }
-
-
-def samples_by_pair(done: Tournament, measure: str) -> list[Array]:
-    """Return each pair's mean by deal. More deals would not narrow the spread within a group."""
-    return [done._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in done._pairs]

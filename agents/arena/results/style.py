@@ -37,9 +37,7 @@ def style(
     found["stalls"] = sum(endings[reason] for reason in spec_of(setup).stall_reasons) / hands
     turns = sum(played.turns for _, played in by_role)
     found["turns a hand"] = _ratio(turns, hands - endings["forfeit"])
-    baselines = [
-        member.agent for member in competitor.members if type(member.agent) is ScriptedAgent
-    ]
+    baselines = [each.agent for each in competitor.members if type(each.agent) is ScriptedAgent]
     if len(baselines) == len(competitor.members):
         times = [_seconds_per_move(setup, baseline) for baseline in baselines]
         found["ms a move"] = 1000 * float(np.mean(times))

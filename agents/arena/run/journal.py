@@ -29,7 +29,7 @@ SAVE_SECONDS = 2.0
 """A tournament that ends sooner than this writes nothing."""
 
 
-class Journal:
+class Journal(contextlib.AbstractContextManager["Journal"]):
     """The file is named by a digest of `identity`, so a tournament finds its own and no other.
 
     If the identity has no seed, the journal reuses that of an unfinished tournament with the same
@@ -43,10 +43,7 @@ class Journal:
         competitors: Sequence[Competitor],
         resume: bool,
     ) -> None:
-        names = [
-            [str(competitor.name), *map(_versioned_name, competitor.members)]
-            for competitor in competitors
-        ]
+        names = [[str(each.name), *map(_versioned_name, each.members)] for each in competitors]
         identity, is_seed_given = {**identity, "agents": names}, identity["seed"] is not None
         self.seed = identity["seed"] = given_or_fresh(
             identity["seed"] if is_seed_given else _earlier_seed(folder, identity)
@@ -117,9 +114,13 @@ class Journal:
         self._unsaved, self._saved_at = [], time.monotonic()
         return self.path.is_file()
 
-    def discard(self) -> None:
-        with contextlib.suppress(OSError):  # It must not cost the result.
-            self.path.unlink()
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Delete the file after a success, and save the progress after an error."""
+        if error is None:
+            with contextlib.suppress(OSError):  # It must not cost the result.
+                self.path.unlink()
+        elif self.save() and isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt("saved; continue by adding --resume") from None
 
 
 def _earlier_seed(folder: Path, identity: Mapping[str, Any]) -> int | None:

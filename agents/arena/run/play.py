@@ -44,7 +44,7 @@ class Forfeit(NamedTuple):
 
 @dataclass(frozen=True)
 class BlockResult:
-    """This holds the raw counts from one block. A journal stores them under these names."""
+    """A block's result holds its raw counts. A journal stores them under these names."""
 
     episodes: Array
     """These are the agent's side's records, or in a seated block those of each side in turn."""
@@ -118,8 +118,7 @@ class _BlockGames(SeatedGames):
         states.keep_history(max(history_requested(entrant.agent) for entrant in entrants))
         states.deal(states.all_rows)
         self._roles = np.array(block.roles(setup))
-        seating = np.tile(self._roles, (block.size, 1))
-        super().__init__(states, [], seating)
+        super().__init__(states, [], np.tile(self._roles, (block.size, 1)))
         self._returns = np.zeros((block.size, setup.players))
         self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
         self._seconds, self._unwon_hands = [0.0] * len(entrants), 0

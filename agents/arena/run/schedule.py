@@ -164,9 +164,8 @@ def blocks_of(
         size = _block_size([agent, opponent])
         parts = itertools.product(range(0, deals, size), range(setup.sides))
         for number, (start, side) in enumerate(parts):
-            yield Block(
-                (first, one), (second, other), side, start, min(start + size, deals), number
-            )
+            stop = min(start + size, deals)
+            yield Block((first, one), (second, other), side, start, stop, number)
 
 
 def seated_blocks(

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from agents.arena.run.journal import Journal
 from agents.arena.run.play import BlockResult, Job
-from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
+from agents.arena.run.schedule import SMALL_BLOCK, Block, SeatedBlock
 from agents.arena.run.workers import Workers
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import InvalidInput, Setup
@@ -37,7 +37,6 @@ class Scheduler:
     move_seconds: float | None = None
     journal: Journal | None = None
     bar: Any = field(default_factory=lambda: tqdm(disable=True))
-    _results: dict[AnyBlock, BlockResult] = field(init=False)
 
     def __post_init__(self) -> None:
         self._results = dict(self.journal.resumed) if self.journal else {}

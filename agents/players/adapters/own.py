@@ -82,13 +82,16 @@ def _required_arguments(function: Any) -> int | None:
     return sum(p.kind in positional and p.default is p.empty for p in parameters)
 
 
+def name_of(player: Any) -> Any:
+    return getattr(player, "name", getattr(player, "__name__", type(player).__name__))
+
+
 def _methods(player: Any) -> list[str]:
     return [name for name in ("choose", "act") if hasattr(player, name)]
 
 
 def _agent_from(player: Any) -> Agent:
-    """Build an agent. A function's kind depends on how many arguments it needs: with none, it is a
-    factory."""
+    """Build an agent. A class, or a function that needs no arguments, is called to make one."""
     if isinstance(player, type) and _required_arguments(player):
         needs = f"{player.__name__}{inspect.signature(player)}"
         raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
@@ -155,8 +158,7 @@ class OwnAgent(Agent):
     @classmethod
     def _of(cls, player: Any) -> Self:
         first = player[0] if isinstance(player, list) and player else player  # A list is by seat.
-        name = getattr(first, "name", getattr(first, "__name__", type(first).__name__))
-        with _exit_as_error(name):
+        with _exit_as_error(name := name_of(first)):
             return cls(name, _agent_from(player), None)
 
     def around(self, player: Agent) -> Self:

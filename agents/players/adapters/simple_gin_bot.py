@@ -30,9 +30,8 @@ def import_pyspiel() -> Any:
 
 @functools.cache
 def spiel_game(knock_limit: int = 10, hand_size: int = HAND_SIZE) -> Any:
-    return import_pyspiel().load_game(
-        "gin_rummy", {"knock_card": knock_limit, "hand_size": hand_size}
-    )
+    parameters = {"knock_card": knock_limit, "hand_size": hand_size}
+    return import_pyspiel().load_game("gin_rummy", parameters)
 
 
 @functools.cache

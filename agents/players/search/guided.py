@@ -94,9 +94,8 @@ class NetworkSearchAgent(Agent):
 
     def warm_up(self, views: Views) -> None:
         """Compile all that a search may need, by playing a hand out."""
-        self._values(
-            self._sample_worlds(views, np.zeros(1, np.int64), 1), self.policy.act(views), None
-        )
+        world = self._sample_worlds(views, np.zeros(1, np.int64), 1)
+        self._values(world, self.policy.act(views), None)
 
     def gaps(self, views: Views, better: Array, worse: Array, values_are_returns: bool) -> Array:
         """Return by how much one action of each view beats another, as float64 [views, worlds]."""

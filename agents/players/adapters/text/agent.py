@@ -17,30 +17,6 @@ _Plan = list[tuple[Hashable, int]]
 """A plan lists a move's actions, each with the position in which to play it."""
 
 
-def _prompt(view: View) -> str:
-    setup = view.setup
-    role = f"You are seat {view.seat} of {setup.players}; seats are numbered from 0."
-    if setup.sides < setup.players:
-        role += f" Your partner is seat {(view.seat + setup.sides) % setup.players}."
-    if setup.reward == "win":
-        role += f" Only winning the {setup.episode} counts, and not by how many points."
-    notation = (
-        "A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (c d h s)"
-        f"{', and Jk is a joker' if 'Jk' in setup.cards else ''}. "
-        "A seat's known cards are those that everyone saw it take."
-    )
-    moves = [view.action_name(action) for action in view.legal_actions()]
-    return "\n\n".join(
-        [
-            f"RULES\n{rules_in_words(setup)}",
-            "\n".join(["TABLE", role, notation, str(view)]),
-            "\n".join(["LEGAL MOVES", *moves]),
-            "Make one move; you will be asked again if your turn goes on. You may think first. "
-            "End your reply with a line of the form\nMOVE: <your move>",
-        ]
-    )
-
-
 def _position(view: View) -> Hashable:
     return view.setup, str(view), view.action_mask.tobytes()
 
@@ -90,7 +66,26 @@ class TextAgent(Agent):
     def prompt(view: View) -> str:
         """Return the rules, the table as this seat sees it, and its legal moves."""
         mover_masks(as_view(view))
-        return _prompt(view)
+        setup = view.setup
+        role = f"You are seat {view.seat} of {setup.players}; seats are numbered from 0."
+        if setup.sides < setup.players:
+            role += f" Your partner is seat {(view.seat + setup.sides) % setup.players}."
+        if setup.reward == "win":
+            role += f" Only winning the {setup.episode} counts, and not by how many points."
+        notation = (
+            "A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (c d h s)"
+            f"{', and Jk is a joker' if 'Jk' in setup.cards else ''}. "
+            "A seat's known cards are those that everyone saw it take."
+        )
+        moves = [view.action_name(action) for action in view.legal_actions()]
+        sections = [
+            f"RULES\n{rules_in_words(setup)}",
+            "\n".join(["TABLE", role, notation, str(view)]),
+            "\n".join(["LEGAL MOVES", *moves]),
+            "Make one move; you will be asked again if your turn goes on. You may think first. "
+            "End your reply with a line of the form\nMOVE: <your move>",
+        ]
+        return "\n\n".join(sections)
 
     @staticmethod
     def read(view: View, reply: str) -> list[int]:

@@ -81,7 +81,7 @@ _DISCUSSION = re.compile(rf"\b(?:{CARD}|i|would|though|bad)\b|\?")
 
 
 class Choices(NamedTuple):
-    """This holds what the parser needs to know about the position."""
+    """The choices are all that the parser knows about the position."""
 
     legal: Collection[str]
     """These are the legal actions' names, in lower case."""
