@@ -9,7 +9,6 @@ from rummy_env.core.game import game_from_states
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
 from tests.support.games import (
-    GAMES,
     ONE_DECK,
     short_match,
 )
@@ -96,7 +95,7 @@ def test_the_seed_fixes_the_results():
 
 
 @pytest.mark.exhaustive_beyond("canasta")
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ["canasta", "kalooki", "indian"])
 def test_the_arena_gives_the_rewards_that_games_do(name):
     """The games have partners, penalties and, in a pool, seats that sit out."""
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -171,8 +172,17 @@ def test_what_cannot_work_is_refused(how, message, monkeypatch):
 
 
 @pytest.mark.exhaustive
-def test_each_process_gets_a_gpu_of_its_own():
-    tasks = [Task(os.getenv, ("CUDA_VISIBLE_DEVICES",), gpus=count) for count in (1, 1, 0)]
+def test_each_process_gets_a_gpu_of_its_own(monkeypatch):
+    def executor(count, env, **_):
+        thread = ThreadPoolExecutor(count)
+        return SimpleNamespace(
+            submit=lambda function: thread.submit(function, env),
+            shutdown=lambda **_: thread.shutdown(),
+        )
+
+    # The next test shows that a real process gets these variables.
+    monkeypatch.setattr("loky.ProcessPoolExecutor", executor)
+    tasks = [Task(lambda env: env["CUDA_VISIBLE_DEVICES"], gpus=count) for count in (1, 1, 0)]
     with parallel.Parallelism(3, processes=True).open_pool(["4", "7"]) as pool:
         assert dict(pool.run(tasks)) == {0: "4", 1: "7", 2: ""}
 
@@ -184,13 +194,13 @@ from pathlib import Path
 from agents.parallel import Parallelism, Task
 
 def hang():
-    Path(f"worker-{os.getpid()}").touch()
+    Path(f"worker-on-gpu-{os.environ['CUDA_VISIBLE_DEVICES']}").touch()
     time.sleep(600)
 
 # A test run that was started in the background ignores the signal, and so would its child.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with Parallelism(1, processes=True).open_pool() as pool:
-    list(pool.run([Task(hang)]))
+with Parallelism(1, processes=True).open_pool(["7"]) as pool:
+    list(pool.run([Task(hang, gpus=1)]))
 """
 
 
@@ -208,7 +218,7 @@ def test_no_worker_outlives_a_script_that_is_stopped(number, tmp_path):
             script.communicate(timeout=120)  # A worker that lived on would hold the pipe open.
         finally:
             script.kill()
-    assert script.returncode == -number and len(workers) == 1
+    assert script.returncode == -number and workers == [tmp_path / "worker-on-gpu-7"]
 
 
 @pytest.mark.exhaustive

@@ -47,7 +47,8 @@ def test_the_commands_and_their_workers_play_trio(python, tmp_path):
     printed, errors = python(
         ["trio-v2 = tests.trio"],
         COMMANDS,
-        "evaluate --game trio first.py:play expert --hands 8 --workers 2 --strict --json r.json",
+        "evaluate --game trio first.py:play expert --hands 8 --workers 1 --processes --strict "
+        "--json r.json",
         "dataset --game trio expert --hands 1 --out d.parquet --records games.jsonl",
         "replay games.jsonl",
         "play --game trio --terminal --seed 1",

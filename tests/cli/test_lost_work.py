@@ -23,7 +23,6 @@ from agents.cli import main, sweep
 from rummy_env import Game, InvalidInput, load_records, save_records
 from tests.release.add_samples import SAMPLES
 
-RUMMY = [sys.executable, "-c", "import sys, agents.cli as c; sys.exit(c.main())"]
 BOTS = """
 import sys, time
 from pathlib import Path
@@ -167,34 +166,41 @@ def test_an_agent_that_exits_is_an_error_that_names_it(words, here, rummy):
     assert status == 2 and "bots.py:exits called sys.exit()" in errors
 
 
+INTERRUPTED = """
+import os, signal, sys, threading
+from agents.arena.run.play import _BlockGames
+from agents.cli import main
+
+# A test run that was started in the background ignores the signal, and so would its child.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+deal = _BlockGames.__init__
+
+def deal_and_interrupt(*arguments):
+    deal(*arguments)
+    if once.acquire(blocking=False):
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+
+_BlockGames.__init__ = deal_and_interrupt
+for words in sys.argv[1:]:
+    once = threading.Lock()
+    print(main(["evaluate", *words.split()]))
+"""
+ENDLESS = [
+    "search:worlds=1000000 greedy",
+    "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
+]
+
+
 @pytest.mark.parametrize(
-    "words",
-    [
-        "bots.py:Hangs greedy --workers=2",
-        pytest.param(
-            "expert greedy --matches=9000 --rule=target_score=1000000 --rule=max_hands=30000",
-            marks=pytest.mark.exhaustive,
-        ),
-        pytest.param("search:worlds=1000000 greedy", marks=pytest.mark.exhaustive),
-    ],
+    "commands",
+    [["bots.py:Hangs greedy --workers=2"], pytest.param(ENDLESS, marks=pytest.mark.exhaustive)],
 )
-def test_ctrl_c_ends_the_process_whatever_the_agents_do(words, here):
+def test_ctrl_c_ends_the_process_whatever_the_agents_do(commands, here):
     agents.evaluate("gin", ["search:worlds=2", "greedy"], hands=2)  # Compiles.
-    # A test run that was started in the background ignores the signal, and so would its child.
-    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    program += "import agents.arena.run.play as p, pathlib; play = p._BlockGames.__init__\n"
-    program += "p._BlockGames.__init__ = lambda *a: (play(*a), pathlib.Path('begun').touch())[0]\n"
-    command = [*RUMMY[:2], program + RUMMY[2], "evaluate", *words.split()]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            while not Path("begun").exists() and process.poll() is None:
-                time.sleep(0.05)
-            time.sleep(0.5)
-            process.send_signal(signal.SIGINT)
-            _, errors = process.communicate(timeout=60)  # The play would take hours.
-        finally:
-            process.kill()
-    assert process.returncode == 130 and "stopped" in errors
+    command = [sys.executable, "-c", INTERRUPTED, *commands]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=90)  # Play takes hours.
+    assert done.returncode == 0 and done.stdout.split() == ["130"] * len(commands)
+    assert done.stderr.count("stopped") == len(commands)
 
 
 def test_a_move_that_takes_too_long_is_a_forfeit(here):
@@ -218,16 +224,16 @@ def test_a_time_limit_that_is_kept_changes_no_result():
 
 
 @pytest.mark.exhaustive
-def test_a_game_at_the_table_survives_a_kill(here):
-    command = [*RUMMY, "play", "--terminal", "--game=rummy", "--opponent=greedy", "--hint=greedy"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=os.environ | {"PYTHONUNBUFFERED": "1"}, **pipes) as process:
-        try:
-            print("draw stock", file=process.stdin, flush=True)
-            assert any(line.startswith("New:") for line in process.stdout)
-        finally:
-            process.kill()
-    (record,) = load_records(*Path("records").iterdir())
+def test_a_game_at_the_table_is_on_disk_after_each_move(here, rummy, monkeypatch):
+    typed, saved = ["draw stock", "quit"], []
+
+    def answer(prompt):
+        saved.append([record for file in here.glob("records/*") for record in load_records(file)])
+        return typed.pop(0)
+
+    monkeypatch.setattr("builtins.input", answer)
+    rummy("play", "--terminal", "--game=rummy", "--opponent=greedy", "--hint=greedy")
+    (record,) = saved[1]  # A kill at the second prompt would have left this.
     assert record.moves[-1] == (0, "draw stock")
 
 

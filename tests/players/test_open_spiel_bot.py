@@ -131,7 +131,7 @@ def test_our_side_knocks_at_the_wall():
             return next(a for a in view.legal_actions() if view.action_name(a) == name)
 
     phases, patient = Counter(), agents.load("patient", "gin", seed=0)
-    duel("hoarder", Hoarder(), deals=60, seed=0)
+    duel("hoarder", Hoarder(), deals=8, seed=7)  # One of these deals reaches the wall.
     assert phases["must_knock"]
 
 

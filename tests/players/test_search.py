@@ -9,16 +9,13 @@ from rummy_env import Batch, Game, IllegalMove, InvalidInput, Setup
 from rummy_env.core.game import game_from_states
 from rummy_env.core.states import States
 from rummy_env.engine.rng import generators
-from tests.support.games import (
-    GAMES,
-    GIN_AND_RUMMY,
-    ONE_DECK,
-    whole_pack,
-)
+from tests.support.games import GIN_AND_RUMMY, ONE_DECK, whole_pack
 from tests.support.hidden import every_card
 
+# Only gin and rummy have a model of their own. The pins search in every built-in game.
+SEARCHED = [*GIN_AND_RUMMY, "canasta", "trio"]
 SETUPS = [
-    *((game, {"preset": preset}) for game in GAMES for preset in Setup(game).presets),
+    *((game, {"preset": preset}) for game in SEARCHED for preset in Setup(game).presets),
     ("rummy", {"players": 5, "episode": "match", "reward": "win"}),
     ("rummy", {"players": 4, "hand_size": 11, "stock_passes": 4, "recycle": "flip"}),
 ]
@@ -65,7 +62,7 @@ def test_its_worlds_are_nearer_the_truth_than_uniform_ones(name):
 
 
 @pytest.mark.exhaustive_beyond("gin")
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", SEARCHED)
 def test_the_view_and_the_seed_decide_its_move_whatever_the_threads(name):
     views = midgame(name, 40 if name in ONE_DECK else 16).views()
     elsewhere = [view.sample_world(1).view() for view in views]
