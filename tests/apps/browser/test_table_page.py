@@ -42,6 +42,10 @@ def test_a_hand_is_played_to_its_end_by_clicks_on_a_phone(sit, page, tmp_path):
     expect(page.locator("[data-card=back]")).to_have_count(0)
     table.click_button("New game")
     assert not table.game.is_over
+    picture = page.locator("#felt > svg")
+    upright = picture.get_attribute("viewBox")
+    page.set_viewport_size({"width": 740, "height": 360})  # A phone on its side gets a wide table.
+    expect(picture).not_to_have_attribute("viewBox", upright)
 
 
 def test_a_turn_is_played_by_keyboard(sit):

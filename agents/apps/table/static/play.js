@@ -421,7 +421,7 @@ byId("show-last").addEventListener("click", () => showLastShowdown().catch(recov
 byId("close-last").addEventListener("click", () => byId("last").close());
 byId("last").addEventListener("close", () => byId("last-table").replaceChildren());
 addEventListener("click", skipOnClick, { capture: true });
-NARROW.addEventListener("update", () => update(() => call("look")));
+NARROW.addEventListener("change", () => update(() => call("look")));
 addEventListener("keydown", onKey);
 addEventListener("focusin", () => (isFollowingHint = false));
 update(resume).then(() => byId("turn").scrollIntoView({ block: "nearest" }));
