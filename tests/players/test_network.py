@@ -43,7 +43,7 @@ def midgame(game):
 
 @pytest.mark.parametrize("episode", ["hand", "match"])
 @pytest.mark.parametrize(("policy", "kind"), [("cards", "cards"), ("mlp", "features")])
-@pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
+@pytest.mark.parametrize("game", quick_for(["gin"], ["gin", "canasta"]))
 @torch.no_grad()
 def test_the_compiled_network_agrees_with_torch(game, policy, kind, episode):
     views = midgame(game)

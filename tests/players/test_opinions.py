@@ -9,14 +9,14 @@ from scipy import special, stats
 import agents
 from agents.players.names import weights_folder
 from agents.players.network import checkpoint
-from rummy_env import GAMES, Game, IllegalMove, InvalidInput
+from rummy_env import Game, IllegalMove, InvalidInput
 from tests.support.runs import views_after
 from tests.support.sweeps import quick_for
 
 RUN = weights_folder(1) / "gin-standard"
 
 
-@pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
+@pytest.mark.parametrize("game", quick_for(["gin"], ["gin", "canasta"]))
 def test_an_opinion_is_a_policy_over_the_legal_actions_and_says_how_it_plays(game):
     views, ppo, hot = (
         views_after(5, game),

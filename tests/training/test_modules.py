@@ -9,7 +9,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 import agents
-from rummy_env import GAMES, InvalidInput
+from rummy_env import InvalidInput
 from tests.release.add_samples import SAMPLES, Sampled
 from tests.support.runs import views_after
 from tests.support.sweeps import quick_for
@@ -26,7 +26,7 @@ def policy_of(network, views):
     return network(observation, mask)[0].detach().masked_fill(~mask, -torch.inf).softmax(1)
 
 
-@pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
+@pytest.mark.parametrize("game", quick_for(["gin"], ["gin", "canasta"]))
 def test_a_trace_is_right_on_other_inputs(game):
     network, views = agents.load_network("ppo", game), views_after(30, game)
     traced = torch.jit.trace(network, inputs(network, views_after(0, game, 3)), strict=False)

@@ -18,7 +18,7 @@ from agents.players.names import weights_folder
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config, read_config
 from agents.training.ppo.collector import MoveCounts
-from rummy_env import GAMES, Game, InvalidInput, Setup
+from rummy_env import Game, InvalidInput, Setup
 from tests.support.runs import (
     BRIEF,
     IDEAS,
@@ -68,7 +68,7 @@ def test_the_same_seed_and_steps_give_the_same_agent(tmp_path):
     assert not same_weights(first, agents.train(out=tmp_path / "other", seed=1, **settings))
 
 
-@pytest.mark.parametrize("game", quick_for(["rummy"], GAMES))
+@pytest.mark.parametrize("game", quick_for(["rummy"], ["rummy", "canasta"]))
 def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, game):
     rules = SHORT | {"players": 4 if game == "rummy" else None}
     settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules}

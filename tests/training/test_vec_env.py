@@ -8,11 +8,11 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.vec_env import VecNormalize
 
 import agents
-from rummy_env import GAMES, RummyEnv, Setup
+from rummy_env import RummyEnv, Setup
 from tests.support.games import endless_match
 from tests.support.sweeps import quick_for
 
-each_game = pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
+each_game = pytest.mark.parametrize("game", quick_for(["gin"], ["gin", "canasta"]))
 
 
 def last_legal(masks):

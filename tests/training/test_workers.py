@@ -1,12 +1,11 @@
 """Several processes can train one network."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
-import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -51,29 +50,17 @@ def assert_two_shared_the_work(notes):
 def test_torchrun_starts_them_as_on_two_machines(tmp_path, notes):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2"]
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--no-python"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    words = ["--out=run", f"--loss={NOTING}"]
-    words += flags(BRIEF | {"steps": 768, "batch_size": 32}, SHORT)
-
-    def machine(rank):
-        (disk := tmp_path / str(rank)).mkdir()
-        command = [*launch, f"--node-rank={rank}", TRAIN, *words]
-        return subprocess.run(command, cwd=disk, capture_output=True, text=True, timeout=600)
-
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(machine, range(2))
-    assert (first.returncode, second.returncode) == (0, 0), first.stderr + second.stderr
-    assert "The best checkpoint" in first.stdout and len(evaluations(tmp_path / "0" / "run")) == 1
-    assert not second.stdout and not list((tmp_path / "1").iterdir())
+    # Each process has its own disk and output, and is the first on its machine.
+    as_a_machine = 'mkdir $RANK && cd $RANK && LOCAL_RANK=0 exec "$@" > ../$RANK.txt'
+    launch += ["sh", "-c", as_a_machine, "sh", sys.executable, TRAIN]
+    words = flags(BRIEF | {"out": "run", "loss": NOTING, "steps": 768, "batch_size": 32}, SHORT)
+    subprocess.run([*launch, *words], cwd=tmp_path, check=True, timeout=600)
+    first, second = ((tmp_path / f"{rank}.txt").read_text() for rank in range(2))
+    assert "The best checkpoint" in first and len(evaluations(tmp_path / "0" / "run")) == 1
+    assert not second and not list((tmp_path / "1").iterdir())
     assert_two_shared_the_work(notes)
-
-
-def is_alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE  # An orphan may not be reaped.
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_what_cannot_work_is_refused_at_once(tmp_path):
@@ -170,36 +157,30 @@ def test_a_worker_may_play_between_gradients_without_changing_the_result():
 
 @pytest.mark.exhaustive
 def test_a_killed_worker_ends_the_run_and_it_goes_on_with_any_number(tmp_path):
-    earlier = set(psutil.Process().children())
+    earlier, run, abandoned = set(psutil.Process().children()), tmp_path / "run", tmp_path / "copy"
 
     class Kill(BaseCallback):
         def _on_step(self):
             if self.num_timesteps == 512:
+                shutil.copytree(run, abandoned)  # A killed rank 0 would leave this behind.
                 (worker,) = set(psutil.Process().children()) - earlier
                 worker.kill()
             return True
 
     message = "worker 1 was killed by signal 9; saved, go on with --resume"
     with pytest.raises(WorkerLost, match=message):
-        train(tmp_path, workers=2, steps=10**9, callback=Kill())
-    assert last(agents.train(out=tmp_path, resume=True, steps=512)).progress["steps"] == 512
+        train(run, workers=2, steps=10**9, callback=Kill())
+    for folder in (run, abandoned):
+        assert last(folder).progress["steps"] == 256
+        assert last(agents.train(out=folder, resume=True, steps=512)).progress["steps"] == 512
 
 
 @pytest.mark.exhaustive
-def test_a_worker_ends_with_a_killed_rank_zero_and_the_run_goes_on(tmp_path, notes):
-    folder = tmp_path / "run"
-    words = flags(BRIEF | {"out": folder, "loss": NOTING, "steps": "1e9", "workers": 2}, SHORT)
-    command = [sys.executable, TRAIN, *words]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as rank_zero:
-        try:
-            while not (folder / "last.safetensors").exists() and rank_zero.poll() is None:
-                time.sleep(0.05)
-            (worker,) = set(notes()) - {rank_zero.pid}
-        finally:
-            rank_zero.kill()
-        _, errors = rank_zero.communicate(timeout=60)
-    for _ in range(100):  # A process closes its output just before it is gone.
-        time.sleep(0.05 if is_alive(worker) else 0)
-    assert "Traceback" not in errors and not is_alive(worker)
-    steps = last(folder).progress["steps"] + 256
-    assert last(train(folder, resume=True, loss=NOTING, steps=steps)).progress["steps"] == steps
+def test_a_worker_ends_silently_with_a_killed_rank_zero(tmp_path, monkeypatch):
+    """The worker shares the pipes of rank 0, so they close only when both have ended."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    program = "import os; from agents.training.process_group import ProcessGroup\n"
+    program += "with ProcessGroup(0, 2).connect(): os.kill(os.getpid(), 9)"
+    command = [sys.executable, "-c", program]
+    done = subprocess.run(command, cwd=TRAIN.parent, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stderr) == (-9, "")
