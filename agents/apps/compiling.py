@@ -9,22 +9,21 @@ from typing import Any
 
 from agents.analysis.exact.response import SMALL_PRESET, best_response, exploitability
 from agents.arena import enter, tournament
+from agents.parallel import Parallelism
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights
-from rummy_env import Batch, Follower, Game, Setup
+from rummy_env import Batch, Follower, Game, InvalidInput, Setup
 from rummy_env.display.guide import guide_for
 from rummy_env.display.picture.table import draw_table
 from rummy_env.display.scorer import scorer_for
-from rummy_env.errors import InvalidInput, whole_number
 from rummy_env.jit import keeps_compiled_code
 from rummy_env.lowlevel import compile_views, first_views
-from rummy_env.threads import cores
 
 
 def compile_games(games: Sequence[str], workers: int | None = None) -> Iterator[str]:
     """Compile the games in worker processes, and yield each game's name when it is done."""
     names = list(dict.fromkeys(Setup(game).game for game in games))
-    count = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    count = Parallelism(workers).workers
     if not keeps_compiled_code():
         raise InvalidInput(
             "the compiled code would not be cached; set NUMBA_CACHE_DIR to a writable folder, "
@@ -53,18 +52,14 @@ def compile_game(game: str) -> str:
         enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
         compile_display(setup)
         _compile_histories_and_worlds(setup)
-    _compile_best_response(game)
+    if SMALL_PRESET in Setup(game).presets:
+        options: dict[str, Any] = {"preset": SMALL_PRESET, "max_turns": 1}
+        exploitability(best_response("greedy", game, **options), game, **options)
     if importlib.util.find_spec("sb3_contrib"):
         from agents.training.ppo.learner import compile_learner
 
         compile_learner(Setup(game))
     return game
-
-
-def _compile_best_response(game: str) -> None:
-    if SMALL_PRESET in Setup(game).presets:
-        options: dict[str, Any] = {"preset": SMALL_PRESET, "max_turns": 1}
-        exploitability(best_response("greedy", game, **options), game, **options)
 
 
 def _compile_histories_and_worlds(setup: Setup) -> None:

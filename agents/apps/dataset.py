@@ -142,14 +142,13 @@ def write_dataset(
     if not isinstance(agents, list | tuple) or not agents:
         raise InvalidInput(f"give a list of one agent or more, not {shown(agents)}")
     players = enter(setup, agents, other_rules=other_rules)
-    metadata = _metadata(setup, players, count, seed)
     with contextlib.ExitStack() as stack:
 
         def open_draft(target: Path) -> BinaryIO:
             return stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
 
         record_file = records and open_draft(records)
-        parquet = _ParquetWriter(open_draft(path), setup, metadata)
+        parquet = _ParquetWriter(open_draft(path), setup, _metadata(setup, players, count, seed))
         stack.enter_context(parquet.writer)
         for episode in _episodes(setup, players, count, seed):
             for columns in _rows(episode):

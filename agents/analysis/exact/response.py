@@ -16,9 +16,10 @@ from agents.analysis.exact.hands import hand_indices, starts_of
 from agents.analysis.exact.policy import CheckedPolicy
 from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states, key_after, root_key
 from agents.arena.entrants import Entrant, enter, repeatable
+from agents.parallel import Parallelism
 from agents.players.loading import load
 from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
-from rummy_env.errors import flag, whole_number
+from rummy_env.errors import flag
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     TURNS_COUNTED,
@@ -30,7 +31,7 @@ from rummy_env.lowlevel import (
     spec_of,
     with_history,
 )
-from rummy_env.threads import Lock, cores, map_in_threads
+from rummy_env.threads import Lock, map_in_threads
 
 SMALL_PRESET = "mini"
 _MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 20_000_000
@@ -140,7 +141,7 @@ def seat_values(
     best_actions: list[BestActions] | None = None,
 ) -> tuple[float, ...]:
     """Return the best response's value in each seat, and append its moves to `best_actions`."""
-    threads = cores() if workers is None else whole_number("workers", workers, 1, 1024)
+    threads = Parallelism(workers).workers
     is_quiet, history = not flag("progress", progress), history_requested(entrant.agent)
     size = checked_size(setup, entrant.name if history else "")
     history = min(history, _max_events(setup, size))

@@ -34,22 +34,18 @@ def replay_steps(record: GameRecord) -> list[ReplayStep]:
     """Return the steps. The one after an action shows its effect, even if a new deal follows."""
     last, steps = record.replay(), []
     games = itertools.pairwise(record.steps())
-    card_owners: CardOwners = ()
+    owners: CardOwners = ()
     for (_, action), (before, after) in zip(last.moves, games, strict=True):
         hand = before.view().hands_played + 1
-        steps.append(ReplayStep(hand, _views(before), action, card_owners=card_owners))
+        steps.append(ReplayStep(hand, _views(before), action, card_owners=owners))
         has_ended = after.view().hands_played == hand
         shown = game_at_hand_end(before, action) if has_ended and not after.is_over else after
-        card_owners = card_owners_after(card_owners, before.view(), shown.view())
+        owners = card_owners_after(owners, before.view(), shown.view())
         if has_ended:
-            steps.append(
-                ReplayStep(hand, _views(shown), scored=after.view(), card_owners=card_owners)
-            )
-            card_owners = ()
+            steps.append(ReplayStep(hand, _views(shown), scored=after.view(), card_owners=owners))
+            owners = ()
     if not last.is_over:
-        steps.append(
-            ReplayStep(last.view().hands_played + 1, _views(last), card_owners=card_owners)
-        )
+        steps.append(ReplayStep(last.view().hands_played + 1, _views(last), card_owners=owners))
     elif not steps:  # The game was over when its record began.
         steps.append(ReplayStep(last.view().hands_played, _views(last), scored=last.view()))
     return steps

@@ -16,7 +16,7 @@ from rummy_env import InvalidInput, Setup
 _TABLE = WEIGHTS / "house-rules.csv"
 _CASE = ("version", "game", "preset", "players", "episode")
 _NO_EFFECT_ON_PLAY = ("first_dealer", "max_hands")
-"""Training saw every dealer, and a match that is cut off was played as default until then."""
+"""Training saw every dealer, and a match that is cut off was played as usual until then."""
 
 Changes = dict[str, str]
 

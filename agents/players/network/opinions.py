@@ -92,9 +92,8 @@ class NetworkAgent(Agent, ABC):
             return logits.argmax(axis=1)
         cumulative = _softmax(logits, self._temperature).cumsum(axis=1)
         # Scaled by the total, so that rounding cannot carry a draw past the last legal action.
-        return (cumulative > self._rng.random((len(cumulative), 1)) * cumulative[:, -1:]).argmax(
-            axis=1
-        )
+        draws = self._rng.random((len(cumulative), 1)) * cumulative[:, -1:]
+        return (cumulative > draws).argmax(axis=1)
 
     def with_seed(self, seed: int | None) -> Self:
         """Return the same network with a random generator of its own."""

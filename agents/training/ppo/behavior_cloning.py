@@ -93,18 +93,16 @@ def _read_data_set(
                 observations, masks = (
                     batch[name].flatten().to_numpy().reshape(len(batch), -1) for name in names[:2]
                 )
-                observations = _convert_observations(
-                    observations, stored, preprocessor.setup
-                ).copy()
+                observations = _convert_observations(observations, stored, preprocessor.setup)
                 preprocessor.hide_match_score(observations)
                 actions = batch["action"].to_numpy().astype(np.int64)
                 yield {"observation": observations, "mask": masks != 0, "action": actions}
 
 
 def _convert_observations(observations: Array, stored: Setup, target: Setup) -> Array:
-    """Convert features to the kind of observation that the network reads."""
+    """Return a new array with the kind of observation that the network reads."""
     if stored.observation == target.observation:
-        return observations
+        return observations.copy()
     count, cards = len(observations), len(target.cards)
     blocks = {name: observations[:, part] for name, part in stored.layout.items()}
     if target.observation == "cards":

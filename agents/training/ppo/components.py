@@ -46,7 +46,6 @@ class Components:
         """Each is an object or its name, which is how it is sent to another process."""
         self.loss: Loss = self._function("loss") or ppo_loss
         self.shaping: Callable[[Views], Any] | None = self._function("shaping")
-        self.optimizer: Any
         if is_own(config.optimizer):
             self.optimizer = self._function("optimizer")
         else:

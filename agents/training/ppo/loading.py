@@ -51,9 +51,8 @@ def load_network(
         )
     saved, shape = agent.checkpoint, agent.checkpoint.architecture
     assert isinstance(shape, Architecture)
-    setup = with_inputs_of(
-        saved.setup, setup if isinstance(game, Setup) or options else saved.setup
-    )
+    has_rules = isinstance(game, Setup) or options
+    setup = with_inputs_of(saved.setup, setup) if has_rules else saved.setup
     with torch.random.fork_rng(devices=[]):
         network = BUILTIN_NETWORKS[shape.policy](setup, shape.card_width, shape.trunk_width)
     load_weights(network, saved.weights)

@@ -7,12 +7,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from agents.arena import Entrant
 from agents.arena.run.fingerprints import fingerprint
 from agents.players.importing import Source, file_digest, resolve, source_digest
-from agents.players.network.checkpoint import Checkpoint
 from agents.training.config.code_settings import CODE, is_own
 from agents.training.config.settings import Config
 from rummy_env import InvalidInput
@@ -39,10 +36,6 @@ def digests_of(
             digests[f"the opponent {entrant.name}"] = digest
         digests |= _file_digests(entrant.source) if entrant.source else {}
     return digests
-
-
-def digests_in(saved: Checkpoint) -> Digests:
-    return msgspec.convert(saved.progress.get("digests", {}), Digests)
 
 
 def check_unchanged(folder: Path, saved: Digests, current: Digests) -> None:

@@ -28,15 +28,14 @@ _Label = tuple[str, int]
 """A label names an input by its block, and its index in that block."""
 
 
-def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
-    """Return a new run's config, and its initial weights if it has any."""
+def new_config(settings: Mapping[str, Any]) -> Config:
     given = checked_settings(settings)
     if has_own_network := is_own(given.get("policy")):
         factory = resolve("policy", settings["policy"])
         if observation := getattr(getattr(factory, "func", factory), "observation", None):
             given["observation"] = observation
     if given.get("init") is None:
-        return Config.of(given), None
+        return Config.of(given)
     setup = setup_in(given if has_own_network else {"observation": ANY_TABLE} | given)
     name = pinned(given["init"], setup.game, given.get("agent_versions", {}))
     initial = initial_weights(name, setup, given.get("other_rules", False))
@@ -50,7 +49,7 @@ def new_config(settings: Mapping[str, Any]) -> tuple[Config, Checkpoint | None]:
         del shape["policy"]
     else:
         raise InvalidInput(f"{name} holds the network {shape['policy']}; name it as the policy too")
-    return Config.of(overlay(shape, given)), initial
+    return Config.of(overlay(shape, given))
 
 
 def initial_weights(name: str, setup: Setup, other_rules: bool) -> Checkpoint:
@@ -66,12 +65,9 @@ def initial_weights(name: str, setup: Setup, other_rules: bool) -> Checkpoint:
         agent = load(name, setup, other_rules=other_rules)
         assert isinstance(agent, PretrainedAgent)
         return agent.agent_for(setup).checkpoint
-    if (
-        spec.kind is Kind.CHECKPOINT
-        and not spec.options
-        and checkpoint.names_one(Path(spec.target))
-    ):
-        saved = checkpoint.load(Path(spec.target))
+    path = Path(spec.target)
+    if spec.kind is Kind.CHECKPOINT and not spec.options and checkpoint.names_one(path):
+        saved = checkpoint.load(path)
         PPOAgent(name, saved, other_rules).check(setup)
         return saved
     raise InvalidInput(f"init cannot be {shown(name)}; choose from ppo, a run folder, a checkpoint")

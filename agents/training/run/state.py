@@ -71,7 +71,3 @@ def restore(learner: Learner, saved: Checkpoint) -> None:
         for index, parameter in enumerate(ordered)
     }
     optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
-
-
-def is_finite(learner: Learner) -> bool:
-    return all(parameter.isfinite().all() for parameter in learner.policy.parameters())

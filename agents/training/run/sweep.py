@@ -13,6 +13,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from agents.arena import enter
 from agents.files import reading, write_atomically
 from agents.parallel import Parallelism, Task, pickled
@@ -28,7 +30,7 @@ from agents.training.config.settings import (
     overlay,
     read_config,
 )
-from agents.training.run.changes import check_unchanged, digests_in, digests_of
+from agents.training.run.changes import Digests, check_unchanged, digests_of
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
 
@@ -159,8 +161,8 @@ def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
     if "init" in wanted and stored.starts_from(wanted["init"]):
         wanted["init"] = stored.init
     # A run takes its shape from its first weights.
-    shape = {"policy", "observation", "card_width", "trunk_width"} if "init" in wanted else set()
-    shape |= {"policy_kwargs"} if shape else set()
+    shape = ("policy", "policy_kwargs", "observation", "card_width", "trunk_width")
+    inherited = shape if "init" in wanted else ()
     for name in [*SETTINGS, "mix", "tables", "policy_kwargs", "rules"]:
         if name in MAY_CHANGE:
             continue
@@ -168,7 +170,7 @@ def _check_same_settings(folder: Path, settings: Mapping[str, Any]) -> None:
             continue
         if name == "observation" and is_own(saved["policy"]) and name not in settings:
             continue  # The network's class may have chosen it.
-        if saved.get(name) != wanted.get(name) and (name in settings or name not in shape):
+        if saved.get(name) != wanted.get(name) and (name in settings or name not in inherited):
             raise InvalidInput(
                 f"{folder} was trained with a different {name}; choose another --out"
             )
@@ -179,7 +181,7 @@ def _check_same_code(folder: Path, settings: Mapping[str, Any]) -> None:
         return
     saved, config = checkpoint.load(last), Config.of(settings)
     with reading("checkpoint", last):
-        digests = digests_in(saved)
+        digests = msgspec.convert(saved.progress.get("digests", {}), Digests)
     names = config.outside_opponents
     opponents = enter(config.setup, names, other_rules=True, versions=config.agent_versions)
     check_unchanged(folder, digests, digests_of(config, settings, opponents))

@@ -93,11 +93,11 @@ def train(
                 return run_worker(group, settings)
         if resume:
             folder = run_folder.folder_to_resume(out)
-            checked, initial = run_folder.config_to_resume(folder, settings), None
+            checked = run_folder.config_to_resume(folder, settings)
         else:
-            checked, initial = new_config(settings)
+            checked = new_config(settings)
             folder = run_folder.new_folder(out, checked.game)
-        run = _Run(checked, Components(checked, settings), group, folder, initial)
+        run = _Run(checked, Components(checked, settings), group, folder)
         run.check_code(allow_changes)
         existed = folder.exists()
         with run_folder.lock_and_write_config(folder, checked):
@@ -114,19 +114,10 @@ class _Run:
     """The constructor loads all that could be wrong, and writes nothing."""
 
     def __init__(
-        self,
-        config: Config,
-        components: Components,
-        group: ProcessGroup,
-        folder: Path,
-        initial: Checkpoint | None,
+        self, config: Config, components: Components, group: ProcessGroup, folder: Path
     ) -> None:
-        self._config, self._components, self._group, self._folder = (
-            config,
-            components,
-            group,
-            folder,
-        )
+        self._config, self._components = config, components
+        self._group, self._folder = group, folder
         self._setup = config.evaluation_setup(config.episode)
         self._logger = Logger(str(folder / "tensorboard"), [])
         self._is_best_saved, self._stopped_by_callback = True, False
@@ -145,7 +136,7 @@ class _Run:
             with reading("checkpoint", last):
                 state.restore(learner, saved)
         else:
-            self._initialize(initial)
+            self._initialize()
         self._best = checkpoint.load(best) if best.exists() else None
         names = baseline_names(config.game)
         self._opponents = enter(self._setup, names, versions=config.agent_versions)
@@ -153,11 +144,10 @@ class _Run:
         for opponent in self._opponents:  # Compiling does not count against the budget.
             opponent.warm_up(self._setup)
 
-    def _initialize(self, initial: Checkpoint | None) -> None:
+    def _initialize(self) -> None:
         config = self._config
         if config.init is not None:
-            name = config.pinned(config.init)
-            initial = initial or initial_weights(name, config.setup, config.other_rules)
+            initial = initial_weights(config.pinned(config.init), config.setup, config.other_rules)
             self._state.init_sha256 = initial.digest
             start_from(self.learner, initial)
         if config.clone is not None:
@@ -214,7 +204,8 @@ class _Run:
                 self._update_until(stop, bar, callback)
                 callback.on_training_end()
             except Exception:  # An opponent may have failed, and then the weights are still good.
-                if self.learner.steps and state.is_finite(self.learner):
+                parameters = self.learner.policy.parameters()
+                if self.learner.steps and all(each.isfinite().all() for each in parameters):
                     with _warn_if_unwritable():
                         self._save()
                 raise
