@@ -85,6 +85,7 @@ def main() -> None:
         sys.exit(f"usage: python bootstrap.py {{{','.join(EXTRAS)},update}} [flags]")
     command, *flags = sys.argv[1:]
     set_up(EXTRAS[command])
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each process would compile torch's source.
     if command == "test":
         os.chdir(ROOT)
         program = [str(PYTHON), "-m", "pytest", "-n", "2", *flags]

@@ -14,7 +14,7 @@ CORES = os.cpu_count()
 CASES = [
     ("gin", ["greedy", "greedy"], 200_000),
     ("gin", ["expert", "greedy"], 60_000),
-    ("gin", ["ppo:version=1", "expert"], 10_000),
+    ("gin", ["ppo", "expert"], 10_000),
     ("rummy", ["expert", "greedy"], 40_000),
 ]
 

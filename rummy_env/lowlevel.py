@@ -57,7 +57,7 @@ from rummy_env.engine.staging import keep_freed_memory
 from rummy_env.errors import IllegalMove
 from rummy_env.events.hands import CARD_COUNT
 from rummy_env.events.history import history_length, history_requested
-from rummy_env.events.rows import MAX_SEATS, Kind, Logs, joined_rows
+from rummy_env.events.rows import Kind, Logs, joined_rows
 from rummy_env.jit import Array
 from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout
 

@@ -10,7 +10,9 @@ os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
 pytest.register_assert_rewrite("tests.support")
 
-_ENGINES = re.compile("european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta|trio")
+_ENGINES = re.compile(
+    "european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta|trio|rummy"
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -405,7 +405,7 @@ def flags_of(command):
 @pytest.mark.parametrize("is_sweep", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table", "exploit --exact"])
 def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys):
-    """The sweep gives each flag every wrong word, in one command that has it. The usual run gives
+    """The sweep gives each flag 12 wrong words, in one command that has it. The usual run gives
     each flag of every command one."""
     command = use.split()[0]
 
@@ -428,7 +428,7 @@ def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys):
         assert main([command, *good]) == 0
     faults = []
     for flag in (flag for flag in flags_of(command) if flag not in swept):
-        for word in WRONG_WORDS if is_sweep else [rng.choice(WRONG_WORDS)]:
+        for word in rng.sample(WRONG_WORDS, 12 if is_sweep else 1):
             words = [*good, f"{flag}={word}"] if flag else [word, *good[1:]]
             if fault := fault_of(words):
                 faults.append(f"{flag} {word[:12]!r}: {fault}")

@@ -161,7 +161,7 @@ class Views:
 class View(ABC):
     """A view has all that one seat may know. It is a snapshot, and holds no reference to its game.
 
-    Each game adds its cards by name: see docs/interfaces.md.
+    Each game adds its cards by name: see docs/interfaces-reference.md.
     """
 
     def __init__(self, views: Views) -> None:
@@ -304,8 +304,8 @@ class View(ABC):
     ) -> list[tuple[str, list[str]]]:
         """Return the cards that this seat lays off at a showdown, beside its `best_melds`.
 
-        Each is (card, the rival's meld with that card added), in an order that can be played. Only
-        gin, and three thirteen with `final_layoff`, have any. The arguments are as in `best_melds`.
+        Each is (card, the opponent's meld with that card added), in an order that can be played.
+        Only gin, and three thirteen with `final_layoff`, have any. `best_melds` has the arguments.
         """
         return self.setup._spec.scorer_class(self).layout(move, against).lay_offs
 

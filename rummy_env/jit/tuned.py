@@ -1,7 +1,7 @@
 """This is the usual compiler. Only this file and `cache.py` use numba's internals.
 
 Against `stock.py`, it widens integers so that a kernel compiles once, counts no references, and
-optimises entry points alone. docs/architecture.md has what that is worth.
+optimises entry points alone. That makes compiling quicker, and the compiled code faster.
 """
 
 import gc

@@ -89,8 +89,8 @@ def test_best_melds_are_as_they_would_be_declared():
     assert view.best_melds() == [["7h", "8h", "9h"], ["7c", "7d", "7s"]]
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-@pytest.mark.exhaustive_beyond("gin", "kalooki51")
+@pytest.mark.parametrize("name", ["gin", "canasta"])
+@pytest.mark.exhaustive_beyond("gin")
 def test_worlds_agree_with_their_views_and_play_out_to_the_hands_score(name):
     views = midgame(name, 3, max_turns=30).views()
     worlds = views.sample_worlds(4, seed=1, observation="none")

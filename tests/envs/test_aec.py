@@ -84,7 +84,6 @@ def test_the_registry(name):
     assert env.metadata["name"] == f"{name}_v0"
 
 
-@pytest.mark.exhaustive_beyond("gin")
 def test_rendering(name, capsys):
     env = started(name, render_mode="ansi")
     text, game = env.render(), env.unwrapped.game
@@ -94,7 +93,8 @@ def test_rendering(name, capsys):
     assert capsys.readouterr().out == ""
     started(name, render_mode="human")
     assert capsys.readouterr().out.strip() == text
-    render_test(lambda **options: rummy_env.env(name, **options))
+    if name == "gin":  # tests/display draws every game.
+        render_test(lambda **options: rummy_env.env(name, **options))
 
 
 def test_the_state_holds_every_hand_and_the_stock_s_order(name):

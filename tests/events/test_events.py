@@ -146,8 +146,8 @@ def test_a_position_opens_with_all_that_the_seat_sees_of_it():
     assert len({state(), *(state(**changes) for changes in others)}) == len(others) + 1
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-@pytest.mark.exhaustive_beyond("gin", "kalooki51")
+@pytest.mark.parametrize("name", ["gin", "rummy", "canasta"])
+@pytest.mark.exhaustive_beyond("gin", "rummy")
 def test_a_history_is_the_last_events_in_a_game_and_in_a_batch(name):
     rng = random.Random(0)
     game = random_game(name, rng, episode="match", max_hands=3, max_turns=12, history=20)

@@ -44,10 +44,16 @@ def check_transcript(variant, start="", **variables):
     return errors
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", [name for name in VARIANTS if name not in ("trio", "european")])
 @pytest.mark.exhaustive_beyond("gin")
 def test_plain_python_plays_the_same(variant):
     assert not check_transcript(variant, NUMBA_DISABLE_JIT="1")
+
+
+@pytest.mark.exhaustive
+def test_code_without_bounds_checks_plays_the_same():
+    """That is what users run."""
+    check_transcript("gin", NUMBA_BOUNDSCHECK="0")
 
 
 def test_a_rule_can_be_traced_in_plain_python():

@@ -1,9 +1,8 @@
-"""`rummy compile`, in fresh processes with a cache of their own."""
+"""`rummy compile`, in fresh processes."""
 
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -26,7 +25,7 @@ seat.view().sample_world(0).events(1)
 
 
 def python(*words, **variables):
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "0"} | variables
+    environment = os.environ | variables
     return subprocess.run([sys.executable, *words], env=environment, capture_output=True, text=True)
 
 
@@ -36,24 +35,28 @@ def compile_ahead(*games, **variables):
 
 
 @pytest.mark.exhaustive
-def test_nothing_is_left_to_compile_and_it_plays_as_pinned(tmp_path):
-    """This is the one test of code without bounds checks, which is what users run."""
-    cache = {"NUMBA_CACHE_DIR": str(tmp_path)}
-    ahead = compile_ahead("gin", **cache)
+def test_nothing_is_left_to_compile():
+    """An entry point looks in the cache before it compiles, so none may look after it has run."""
+    ahead = compile_ahead("gin")
     assert (ahead.returncode, ahead.stdout) == (0, "gin is compiled\n")
-    assert "compiling gin's rules" in ahead.stderr
-    later = python("-c", USE_GIN, **cache)
-    assert (later.returncode, later.stderr) == (0, "")
-    pins = Path(__file__).parents[1] / "release" / "test_pins.py"
-    pinned = python("-m", "pytest", "-q", "-k", "gin", pins, **cache)
-    assert pinned.returncode == 0, pinned.stdout
+    program = """
+from agents.apps.compiling import compile_game
+from rummy_env.jit import cache
+compile_game("gin")
+load = cache._Files.load
+cache._Files.load = lambda files, key: print(files._name) or load(files, key)
+"""
+    later = python("-c", program + USE_GIN + "rummy_env.Game('rummy')")
+    assert later.returncode == 0, later.stderr
+    assert later.stdout.split() == ["deal", "look"]  # Only rummy's, which show that the spy works.
 
 
-@pytest.mark.parametrize(
-    ("games", "variables", "cause"),
-    [(["gin", "jin"], {}, "jin"), (["gin"], {"NUMBA_DISABLE_JIT": "1"}, "NUMBA_DISABLE_JIT")],
-)
-def test_it_refuses_before_any_work(games, variables, cause):
-    refused = compile_ahead(*games, **variables)
+def test_it_refuses_an_unknown_game_before_any_work(rummy):
+    status, out, err = rummy("compile", "gin", "jin")
+    assert (status, out) == (2, "") and "jin" in err
+
+
+def test_it_refuses_when_nothing_would_be_kept():
+    refused = compile_ahead("gin", NUMBA_DISABLE_JIT="1")
     assert (refused.returncode, refused.stdout) == (2, "")
-    assert cause in refused.stderr
+    assert "NUMBA_DISABLE_JIT" in refused.stderr

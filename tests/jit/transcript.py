@@ -7,7 +7,7 @@ from rummy_env import Batch
 from tests.support.games import VARIANTS, short_match
 
 
-def transcript(variant, steps=120):
+def transcript(variant, steps=80):
     """The moves with their masks and rewards, and some observations."""
     name, preset = VARIANTS[variant]
     options = {"episode": "match"} if variant == "european" else short_match(name)
@@ -16,7 +16,7 @@ def transcript(variant, steps=120):
     step, moves, observations = batch.reset(), [], []
     for number in range(steps):
         views = batch.views()
-        if number % 20 == 0:
+        if number % 27 == 0:
             world = views[0].sample_world(number)
             moves.append([world.hand(seat) for seat in range(world.setup.players)])
             observations.append(

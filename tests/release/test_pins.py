@@ -24,7 +24,7 @@ def test_a_game_is_what_its_version_was(name):
 
 
 @pytest.mark.parametrize("name", SHIPPED_PRESETS)
-@pytest.mark.exhaustive_beyond("gin", "rummy", "kalooki51")
+@pytest.mark.exhaustive_beyond("gin", "rummy")
 def test_each_version_of_an_agent_plays_as_it_did(name):
     pinned, now = pinning.read(f"{FOLDER}/{name}"), plays(*SHIPPED_PRESETS[name])
     assert not pinning.broken(pinned, now)
