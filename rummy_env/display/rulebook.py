@@ -33,7 +33,9 @@ def a_discard(may_be_the_one_taken: bool) -> str:
     return "any card" if may_be_the_one_taken else "a card other than the one just taken"
 
 
-def target_score_rule(target: int) -> str:
+def target_score_rule(target: int | None) -> str:
+    if target is None:
+        return "The match is this one hand."
     return f"The match is won by the highest total, once one reaches {target}."
 
 

@@ -152,8 +152,8 @@ class Scorer(ABC):
     @abstractmethod
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]: ...
 
-    @abstractmethod
-    def _hand_goal(self) -> str: ...
+    def _hand_goal(self) -> str:
+        return "The first to get rid of every card wins the hand."
 
     @abstractmethod
     def _match_goal(self) -> str: ...

@@ -176,6 +176,11 @@ class GameSpec:
         self.kernels.register(self.dtypes)
 
     @cached_property
+    def actions_by_name(self) -> dict[str, int]:
+        """Return each action's number by its name in lower case, as text moves are read."""
+        return {action.name.lower(): number for number, action in enumerate(self.actions)}
+
+    @cached_property
     def end_reasons(self) -> tuple[str, ...]:
         return tuple(ending.name.lower() for ending in self.endings)
 

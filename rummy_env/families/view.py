@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from rummy_env.cards import CARD_AT, INDEX, NAMES, NO_CARD, names_in
+from rummy_env.cards import CARD_AT, INDEX, NAMES, NO_CARD, names_in, parse_card
 from rummy_env.core.view import View
 from rummy_env.core.worlds import sample_world, sample_worlds
 from rummy_env.display.picture.table import draw_table
@@ -107,8 +107,16 @@ class CardView(View):
     def _repr_svg_(self) -> str:
         return draw_table(self).svg()
 
-    def _unknown_move(self, words: list[str]) -> InvalidInput:
-        return InvalidInput(
+    def _action_named(self, words: list[str]) -> int:
+        """Return the action with this name. The card in a move such as "discard 10♥" may be in any
+        spelling."""
+        actions, name = self.setup._spec.actions_by_name, " ".join(words).lower()
+        if name in actions:
+            return actions[name]
+        if len(words) == 2 and f"{words[0]} ac" in actions:
+            card = parse_card(words[1], jokers=f"{words[0]} jk" in actions)
+            return actions[f"{words[0]} {NAMES[card].lower()}"]
+        raise InvalidInput(
             f"unknown move {' '.join(words)!r}; "
             f"choose from draw stock, draw discard, discard 7h, {self._move_forms}"
         )

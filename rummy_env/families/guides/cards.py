@@ -1,7 +1,6 @@
 """Every game's guide explains drawing and discarding, and tries out a move, in the same way."""
 
 import re
-from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -198,9 +197,9 @@ class CardGuide(Guide):
             phrases[-1] = f"{phrases[-1]} (the pile became a new stock)"
         return phrases
 
-    @abstractmethod
     def _rebuilds(self, view: View) -> int:
         """Return how often the pile has become the stock in this hand."""
+        return 0
 
     def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         """Describe an action, given the words of its name. Each game adds its own cases."""

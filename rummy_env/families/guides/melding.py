@@ -38,18 +38,18 @@ class MeldingGuide(CardGuide):
         return self._melds_in(self.view)
 
     @cached_property
-    def _twin_tags(self) -> list[str]:
+    def _duplicate_tags(self) -> list[str]:
         return duplicate_tags(self._melds)
 
     def table_melds(self) -> list[TableMeld]:
         return list(self._melds)
 
     def _meld_name(self, number: int, end: str = "") -> str:
-        """Name a meld so that it differs from its twin, with the end if a card might fit either."""
+        """Name a meld unambiguously, with the end if a card might fit either one."""
         meld = self._melds[number]
         is_nearly_round = end and not meld.is_set and len(meld.cards) >= RANK_COUNT - 1
         name = f"the {end} end of {meld.name}" if is_nearly_round else meld.name
-        return f"{name} ({tag})" if (tag := self._twin_tags[number]) else name
+        return f"{name} ({tag})" if (tag := self._duplicate_tags[number]) else name
 
     def _naturals(self, cards: Iterable[str]) -> list[str]:
         wilds = self.wild_cards()

@@ -1,9 +1,8 @@
 """A one-deck View gives its cards by name, and reads the text moves that these games share."""
 
-from rummy_env.cards import CARDS, INDEX, NAMES, names_in, parse_card
+from rummy_env.cards import CARDS, INDEX, NAMES, names_in
 from rummy_env.core.view import Plan, View
 from rummy_env.engine.spec import Action
-from rummy_env.families.one_deck.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK
 from rummy_env.families.view import CardView
 
 CARD_NAMES = tuple(NAMES[card] for card in CARDS)
@@ -18,13 +17,9 @@ SHARED_ACTIONS = (
 
 class OneDeckView(CardView):
     @property
-    def _hand(self) -> int:
-        return board_in(self)
-
-    @property
     def hand(self) -> list[str]:
         """Return this seat's cards by name, by suit and then by rank."""
-        return names_in(self._hand)
+        return names_in(board_in(self))
 
     @property
     def known(self) -> list[list[str]]:
@@ -42,14 +37,7 @@ class OneDeckView(CardView):
         return [self._actions_for(words)]
 
     def _actions_for(self, words: list[str]) -> list[int]:
-        match words:
-            case ["draw", "stock"]:
-                return [DRAW_STOCK]
-            case ["draw", "discard"]:
-                return [DRAW_DISCARD]
-            case ["discard", name]:
-                return [DISCARD + INDEX[parse_card(name)]]
-        raise self._unknown_move(words)
+        return [self._action_named(words)]
 
 
 def board_in(view: View) -> int:

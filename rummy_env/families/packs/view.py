@@ -9,7 +9,7 @@ from rummy_env.cards import parse_cards as any_cards
 from rummy_env.core.view import Plan
 from rummy_env.engine.spec import Action, Cards
 from rummy_env.families.packs.bags import names_in_counts
-from rummy_env.families.packs.piles import DISCARD, DRAW_DISCARD, DRAW_STOCK, FIRST_OWN_ACTION
+from rummy_env.families.packs.piles import DISCARD
 from rummy_env.families.view import CardView, format_names
 
 
@@ -64,30 +64,17 @@ class PacksView(CardView):
 
     def _plans_for(self, words: list[str]) -> Sequence[Plan]:
         match words:
-            case ["draw", "stock"]:
-                return [[DRAW_STOCK]]
-            case ["draw", "discard"]:
-                return [[DRAW_DISCARD]]
-            case ["discard", name]:
-                return [[DISCARD + INDEX[parse_card(name)]]]
             case ["layoff", name, "for", meant]:  # A card, or just a rank.
                 meant = "t" if meant == "10" else meant
                 meant = meant if len(meant) == 1 else NAMES[parse_card(meant)]
                 words = f"layoff {NAMES[parse_card(name)]} for {meant}".lower().split()
-        names = [action.name.lower() for action in self.setup.actions]
-        if " ".join(words) not in names:
-            raise self._unknown_move(words)
-        return [[names.index(" ".join(words))]]
+        return [[self._action_named(words)]]
 
     def _out_of_order(self, action: int) -> str | None:
         """Explain why an action does not fit the phase, which is `draw` or `play`."""
         if self.phase == "draw":
             return "draw stock or draw discard first" if action >= DISCARD else None
         return "a card has been drawn already" if action < DISCARD else None
-
-    @staticmethod
-    def _is_discard(action: int) -> bool:
-        return DISCARD <= action < FIRST_OWN_ACTION
 
     def _describe_cards(self) -> list[str]:
         lines = super()._describe_cards()

@@ -16,9 +16,6 @@ class TabledScorer(PacksScorer):
     def caption(self, hand: Hand) -> str:
         return self._caption_with_melds(hand, sum(map(self._value, hand.melds)))
 
-    def _shown_hand(self, seat: int) -> Hand | None:
-        return self._all_counted(seat)
-
 
 class PenaltyScorer(TabledScorer):
     @property
@@ -52,6 +49,3 @@ class PenaltyScorer(TabledScorer):
     def _with_multiplier(lines: list[Line], times: int, why: str) -> list[Line]:
         more = (times - 1) * sum(line.points for line in lines)
         return [*lines, Line(f"Times {times} for {why}", more)] if times > 1 else lines
-
-    def _hand_goal(self) -> str:
-        return "The first to get rid of every card wins the hand."

@@ -23,6 +23,7 @@ from rummy_env.display.words import join_words
 from rummy_env.errors import InvalidInput
 from rummy_env.families.meld_errors import CLOSED_SET, why_not_on_run, why_not_on_set
 from rummy_env.families.packs.melds import Swap
+from rummy_env.families.packs.piles import DISCARD
 from rummy_env.families.packs.view import Meld, PacksView, parse_card, parse_cards
 from rummy_env.families.tabled import text
 from rummy_env.families.tabled.plays import (
@@ -47,8 +48,6 @@ from rummy_env.families.view import (
 
 _SWAP_VERBS = {Swap.TAKE: "swap", Swap.RELEASE: "release", Swap.MOVE: "layoff"}
 _TABLE_THE_JOKER = "put the joker from the swap on the table"
-
-StepResolver = Callable[["TabledView"], list[int]]
 
 
 class Attempt(NamedTuple):
@@ -109,7 +108,7 @@ class TabledView(PacksView):
                 meld = text.read_meld(names, self._play["meld_rules"], self._shapes)
                 if reason := self._missing(meld.cards):
                     raise InvalidInput(f"cannot meld {written(meld.cards)}: {reason}")
-                return list(self._run_plans(meld) if meld.is_run else self._set_plans(meld))
+                return list(self._meld_plans(meld))
             case ["layoff", name, ("set" | "run") as place] if parse_card(name) != JOKER:
                 return [[(ON_SET if place == "set" else ON_RUN) + INDEX[parse_card(name)]]]
         if placing := self._placing_in(words):
@@ -133,27 +132,20 @@ class TabledView(PacksView):
                 return own_verb, sorted(parse_cards(names)), meld_number(number, count), ""
         return None
 
-    def _run_plans(self, run: text.ParsedMeld) -> Iterator[Plan]:
-        shapes, number = self._shapes, int(self._play["table"]["count"])
-        for first in range(len(run.cards) - shapes.run_size + 1):
-            cards = run.cards[first : first + shapes.run_size]
-            if set(cards) != {JOKER}:
-                above = run.cards[first + shapes.run_size :]
+    def _meld_plans(self, meld: text.ParsedMeld) -> Iterator[Plan]:
+        """Yield each way to play a shortest meld of the cards, and then lay off the rest on it."""
+        cards, number = meld.cards, int(self._play["table"]["count"])
+        kind, size, end = "set", MELD_SIZE, ""
+        if meld.is_run:
+            kind, size, end = "run", self._shapes.run_size, "high"
+        for first in range(len(cards) - size + 1) if meld.is_run else [0]:
+            shortest = [NAMES[card] for card in cards[first : first + size]]
+            if set(shortest) != {"Jk"}:
                 yield [
-                    self._action_named(f"meld run {written(cards)}"),
-                    *(_step("layoff", [card], number, "high") for card in above),
-                    *(_step("layoff", [card], number, "low") for card in run.cards[:first][::-1]),
+                    self._action_named(["meld", kind, *shortest]),
+                    *(_step("layoff", [card], number, end) for card in cards[first + size :]),
+                    *(_step("layoff", [card], number, "low") for card in cards[:first][::-1]),
                 ]
-
-    def _set_plans(self, meld: text.ParsedMeld) -> Iterator[Plan]:
-        number, rest = int(self._play["table"]["count"]), meld.cards[MELD_SIZE:]
-        yield [
-            self._action_named(f"meld set {written(meld.cards[:MELD_SIZE])}"),
-            *(_step("layoff", [card], number, "") for card in rest),
-        ]
-
-    def _action_named(self, name: str) -> int:
-        return next(at for at, action in enumerate(self.setup.actions) if action.name == name)
 
     def _actions_onto(self, verb: str, cards: list[int], number: int, end: str) -> list[int]:
         meld, pending = self.melds[number], int(self._play["pending"])
@@ -324,7 +316,7 @@ class TabledView(PacksView):
             return "there is no place to choose"
         if reason := self._out_of_order(action) or self._missing_cards(action):
             return reason
-        if self._is_discard(action):
+        if DISCARD <= action < ON_SET:
             return f"first {self._duties()}" if self._is_bound else self._why_not_discarded()
         if action < CHOOSE:
             if places := self._places(action):
@@ -371,5 +363,5 @@ class TabledView(PacksView):
         return lines
 
 
-def _step(verb: str, cards: list[int], number: int, end: str) -> StepResolver:
+def _step(verb: str, cards: list[int], number: int, end: str) -> Callable[[TabledView], list[int]]:
     return lambda view: view._actions_onto(verb, cards, number, end)

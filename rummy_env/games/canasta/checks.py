@@ -93,9 +93,8 @@ def might_play(view: View, action: int, richest: Callable[[], View]) -> bool:
     """Try every possible card, as more take no meld away unless the seat must meld all it holds."""
     play, rank = view._play, (view.setup.actions[action].cards or [None])[-1]
     duties, naturals = play["duties"], play["sides"][view.seat % SIDES]["naturals"]
-    if view.phase == "draw" or not MELD <= action < STOP:
-        return action in richest().legal_actions()
-    if duties["must_go_out"] or rank == BLACK_THREE:
+    is_melding = view.phase != "draw" and MELD <= action < STOP
+    if is_melding and (duties["must_go_out"] or rank == BLACK_THREE):
         is_in_order = not duties["cards_due"] or rank == duties["building"]
         fits = MELD_RANKS >> rank & 1 if action < MELD_WILD else naturals[rank]
         return bool(is_in_order and fits and (action < MELD_WILD or rank != BLACK_THREE))

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from rummy_env.cards import MELD_SIZE, RANKS, names_in
+from rummy_env.cards import MELD_SIZE, SUITS, names_in
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.display.words import plural, plural_rank
 from rummy_env.families.packs.scorer import PacksScorer
 from rummy_env.families.packs.view import Meld
 from rummy_env.games.canasta import scoring
-from rummy_env.games.canasta.rules import CANASTA_SIZE, NATURAL_RANKS, SIDES, WILD_CARDS, End
+from rummy_env.games.canasta.rules import CANASTA_SIZE, SIDES, WILD_CARDS, End
 
-_ORDER = "3456789TJQKA2"
+_MELDED_RANKS = "456789TJQKA"
+_ORDER = f"3{_MELDED_RANKS}2"
 _WILDS = names_in(WILD_CARDS)
 
 
@@ -34,9 +35,10 @@ class CanastaScorer(PacksScorer):
     def hand(self) -> Hand:
         """Group three or more natural cards of a rank as a meld. Wild cards stay apart, last."""
         melds, loose = [], []
-        for rank, group in groupby(self._in_order(self.view.hand), key=self._rank):
+        in_order = self._in_order(self.view.hand)
+        for rank, group in groupby(in_order, key=lambda card: card.rstrip(SUITS)):
             cards = list(group)
-            if len(cards) >= MELD_SIZE and rank and NATURAL_RANKS >> RANKS.index(rank) & 1:
+            if len(cards) >= MELD_SIZE and rank in _MELDED_RANKS:
                 melds.append(cards)
             else:
                 loose += cards
@@ -45,15 +47,8 @@ class CanastaScorer(PacksScorer):
     def caption(self, hand: Hand) -> str:
         return self._caption_with_melds(hand, sum(map(self._value, hand.melds)))
 
-    @staticmethod
-    def _rank(card: str) -> str:
-        return "" if card == "Jk" else card[0]
-
     def _in_order(self, cards: Iterable[str]) -> list[str]:
         return sorted(cards, key=lambda card: (card == "Jk", _ORDER.index(card[0]), card))
-
-    def _shown_hand(self, seat: int) -> Hand:
-        return self._all_counted(seat)
 
     def _headline(self, names: Sequence[str]) -> str:
         mover = names[self._last_mover]

@@ -17,14 +17,7 @@ from rummy_env.games.canasta import (
     words,
     worlds,
 )
-from rummy_env.games.canasta.rules import (
-    DTYPES,
-    KIND_NAMES,
-    SIDES,
-    CanastaRules,
-    End,
-    Phase,
-)
+from rummy_env.games.canasta.rules import DTYPES, KIND_NAMES, SIDES, CanastaRules, End, Phase
 
 SPEC = GameSpec(
     title="Canasta",

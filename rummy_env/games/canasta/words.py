@@ -71,11 +71,5 @@ def _duties(rules: CanastaRules, is_match: bool) -> list[str | bool]:
 
 
 def rules_in_words(rules: CanastaRules, is_match: bool) -> str:
-    match = (
-        target_score_rule(rules.target_score)
-        if rules.target_score
-        else "The match is this one hand."
-    )
-    return paragraphs(
-        _cards(rules), _drawing(rules), _duties(rules, is_match), [is_match and match], [_MOVES]
-    )
+    match = is_match and target_score_rule(rules.target_score)
+    return paragraphs(_cards(rules), _drawing(rules), _duties(rules, is_match), [match], [_MOVES])

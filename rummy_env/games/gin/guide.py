@@ -62,9 +62,6 @@ class GinGuide(CardGuide):
                 return Offer(f"Discard {format_card(card)} and {ending}", [move], [card])
         return super()._offer(move)
 
-    def _rebuilds(self, view: View) -> int:
-        return 0
-
     def _deeds(self, words: list[str], after: View) -> list[Phrase]:
         match words:
             case ["pass"]:

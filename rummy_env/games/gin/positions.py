@@ -1,4 +1,4 @@
-"""Check and set up a position of gin that a user wrote."""
+"""These functions check and set up a position of gin that a user wrote."""
 
 from collections.abc import Callable
 from typing import Any

@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from rummy_env.display.scorer import Declaration, Hand, Line, Scorer
 from rummy_env.display.words import format_cards, plural
 from rummy_env.families.one_deck.view import board_in
 from rummy_env.games.gin.arranging import check_melds, defender_hand, in_lay_off_order, knocker_hand
 from rummy_env.games.gin.rules import End
-
-
-class _Knock(NamedTuple):
-    knocker: Hand
-    defender: Hand
 
 
 class GinScorer(Scorer):
@@ -25,7 +19,7 @@ class GinScorer(Scorer):
         if against is not None:
             check_melds(against, self.view.hand)
         elif self.is_hand_over and self._reason < End.WALL and self.view.seat != self._last_mover:
-            against = self._knock.knocker.melds
+            against = self._knocker.melds
         else:
             return super()._layout(None)
         defence = defender_hand(self.view, board_in(self.view), against)
@@ -45,24 +39,26 @@ class GinScorer(Scorer):
         return [line for line in lines if line.points]
 
     @cached_property
-    def _knock(self) -> _Knock:
-        hands = self.view._play["known"].tolist()
-        knocking, defending = hands[self._last_mover], hands[1 - self._last_mover]
-        knocker = knocker_hand(self.view, knocking)
-        return _Knock(knocker, defender_hand(self.view, defending, knocker.melds))
+    def _knocker(self) -> Hand:
+        return knocker_hand(self.view, int(self.view._play["known"][self._last_mover]))
+
+    @cached_property
+    def _defender(self) -> Hand:
+        cards = int(self.view._play["known"][1 - self._last_mover])
+        return defender_hand(self.view, cards, self._knocker.melds)
 
     def _shown_hand(self, seat: int) -> Hand | None:
         if self._reason >= End.WALL:
             return None
-        return self._knock.knocker if seat == self._last_mover else self._knock.defender
+        return self._knocker if seat == self._last_mover else self._defender
 
     def _headline(self, names: Sequence[str]) -> str:
         if self._reason >= End.WALL:
             return f"{self._why_drawn()} Nobody scored."
         knocker, defender = names[self._last_mover], names[1 - self._last_mover]
-        defence = self._knock.defender
+        defence = self._defender
         opening = {End.GIN: "went gin", End.BIG_GIN: "went big gin"}.get(
-            End(self._reason), f"knocked with {self._knock.knocker.deadwood}"
+            End(self._reason), f"knocked with {self._knocker.deadwood}"
         )
         laid_off = f"laid off {format_cards(defence.laid_off)} and " if defence.laid_off else ""
         answer = {
@@ -84,7 +80,7 @@ class GinScorer(Scorer):
     def _lines(self, seat: int, names: Sequence[str]) -> list[Line]:
         if seat != self._result["winner"]:
             return []
-        knock, defence = self._knock.knocker.deadwood, self._knock.defender.deadwood
+        knock, defence = self._knocker.deadwood, self._defender.deadwood
         if self._reason == End.UNDERCUT:
             lines = [
                 Line("The knocker's deadwood", knock),

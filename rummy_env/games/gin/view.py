@@ -1,10 +1,10 @@
 """Gin's View gives its own facts, reads text moves and explains refusals."""
 
-from rummy_env.cards import CARDS, INDEX, NAMES, parse_card
+from rummy_env.cards import CARDS, INDEX, NAMES
 from rummy_env.engine.spec import Action
 from rummy_env.families.one_deck.melds import PLAIN, min_deadwood
 from rummy_env.families.one_deck.piles import DISCARD
-from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
+from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView, board_in
 from rummy_env.games.gin.rules import BIG_GIN, KNOCK, PASS, Phase
 from rummy_env.games.gin.scoring import is_doubled, knock_limit
 from rummy_env.jit import Array, entry_point
@@ -40,28 +40,18 @@ class GinView(OneDeckView):
     @property
     def deadwood(self) -> int:
         """Return the minimum deadwood of all the cards now in the hand."""
-        deadwood, _ = deadwood_and_limit(self._records, self._hand)
+        deadwood, _ = deadwood_and_limit(self._records, board_in(self))
         return deadwood
 
     @property
     def knock_limit(self) -> int:
         """Return the maximum deadwood that a knock may leave in this hand."""
-        _, limit = deadwood_and_limit(self._records, self._hand)
+        _, limit = deadwood_and_limit(self._records, board_in(self))
         return limit
 
     @property
     def _is_doubled(self) -> bool:
         return _doubles(self._records)
-
-    def _actions_for(self, words: list[str]) -> list[int]:
-        match words:
-            case ["pass"]:
-                return [PASS]
-            case ["knock"]:
-                return [BIG_GIN]
-            case ["knock", name]:
-                return [KNOCK + INDEX[parse_card(name)]]
-        return super()._actions_for(words)
 
     def _why_illegal(self, action: int) -> str:
         phase = Phase(self._play["phase"])
@@ -79,7 +69,7 @@ class GinView(OneDeckView):
             return reason
         if action < KNOCK:
             return "you took the last discard with the stock closed, so you must knock"
-        kept = self._hand & ~(1 << CARDS[action - KNOCK])
+        kept = board_in(self) & ~(1 << CARDS[action - KNOCK])
         deadwood, limit = deadwood_and_limit(self._records, kept)
         return f"that leaves too much for a knock ({deadwood} deadwood, limit {limit})"
 

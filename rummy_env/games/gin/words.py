@@ -65,7 +65,7 @@ def _score(rules: GinRules) -> list[str | bool]:
 
 def _match(rules: GinRules) -> list[str | bool]:
     if rules.target_score is None:
-        return ["The match is this one hand."]
+        return [target_score_rule(None)]
     return [
         target_score_rule(rules.target_score),
         rules.game_bonus > 0 and f"The winner then adds {rules.game_bonus}.",

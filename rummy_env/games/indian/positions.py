@@ -1,4 +1,4 @@
-"""Check and set up a position of Indian rummy that a user wrote."""
+"""These functions check and set up a position of Indian rummy that a user wrote."""
 
 from rummy_env.cards import NAMES
 from rummy_env.core.positions import limit_hands_played, per_seat_reader, set_flags

@@ -1,8 +1,7 @@
 """This scorer arranges an Indian hand in melds, and explains its payments."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from rummy_env.cards import names_in
 from rummy_env.display.scorer import Hand, Line
 from rummy_env.display.words import plural
 from rummy_env.families.packs.scorer import PacksScorer
@@ -19,7 +18,7 @@ def _what_counts(hand: IndianHand) -> str:
 class IndianScorer(PacksScorer):
     def hand(self) -> Hand:
         """Return only the melds that lower the count, and the deadwood before any cap."""
-        melds, loose, _ = self._arrange(self.view.hand)
+        melds, loose, _ = arrange_hand(self.view, self.view.hand, self._wilds)
         return self._hand_of(melds, loose)
 
     @property
@@ -32,16 +31,10 @@ class IndianScorer(PacksScorer):
             return [max(-points, 0) for points in self.view.points]
         return super().score_changes()
 
-    def _wilds(self) -> Collection[str]:
-        return names_in(self.view._play["wild"])
-
-    def _arrange(self, cards: list[str]) -> IndianHand:
-        return arrange_hand(self.view, cards, self._wilds())
-
     def _shown_hand(self, seat: int) -> Hand | None:
         if self._reason != End.DECLARE or self.view.dropped[seat]:
             return None
-        melds, loose, _ = self._arrange(self.view.known[seat])
+        melds, loose, _ = arrange_hand(self.view, self.view.known[seat], self._wilds)
         return self._hand_of(melds, loose)
 
     def _headline(self, names: Sequence[str]) -> str:
@@ -72,7 +65,8 @@ class IndianScorer(PacksScorer):
         count = self._shown_deadwood(seat)
         if count == 0:
             return [Line("A valid hand too", -self.rules.valid_loser_points)]
-        lines = [Line(_what_counts(self._arrange(self.view.known[seat])), -count)]
+        hand = arrange_hand(self.view, self.view.known[seat], self._wilds)
+        lines = [Line(_what_counts(hand), -count)]
         capped = min(count, self.rules.max_points or count)
         if capped < count:
             lines.append(Line(f"Capped at {capped}", count - capped))

@@ -4,9 +4,7 @@ from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles, worlds
-from rummy_env.families.packs.positions import (
-    hidden_planes,
-)
+from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.games.indian import (
     checks,

@@ -1,14 +1,11 @@
 """Indian rummy's View gives its own facts, reads text moves and explains refusals."""
 
-from collections.abc import Sequence
-
-from rummy_env.cards import INDEX, NAMES, cards_less, names_in
-from rummy_env.core.view import Plan
+from rummy_env.cards import NAMES, cards_less, names_in
 from rummy_env.engine.spec import Action
-from rummy_env.families.packs.view import SHARED_ACTIONS, PacksView, card_actions, parse_card
+from rummy_env.families.packs.view import SHARED_ACTIONS, PacksView, card_actions
 from rummy_env.families.view import seats_where
 from rummy_env.games.indian.arranging import arrange_hand
-from rummy_env.games.indian.rules import DECLARE, DROP
+from rummy_env.games.indian.rules import DROP
 
 ACTIONS = (*SHARED_ACTIONS, *card_actions("declare", "declare", "discard"), Action("drop", "drop"))
 
@@ -31,12 +28,6 @@ class IndianView(PacksView):
     def dropped(self) -> list[bool]:
         """Return, for each seat, whether it has left the hand by a drop or a wrong declaration."""
         return self._per_seat(self._play["has_left"] != 0)
-
-    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
-        match words:
-            case ["declare", name]:
-                return [[DECLARE + INDEX[parse_card(name)]]]
-        return super()._plans_for(words)
 
     def _why_illegal(self, action: int) -> str:
         rules = self.setup.rules

@@ -1,6 +1,6 @@
 """These few lines tell a player the rules of Indian rummy."""
 
-from rummy_env.display.rulebook import NEW_STOCK, a_discard, paragraphs
+from rummy_env.display.rulebook import NEW_STOCK, a_discard, paragraphs, target_score_rule
 from rummy_env.display.words import join_words, plural
 from rummy_env.games.indian.rules import WRONG_DECLARATION, IndianRules
 
@@ -58,7 +58,7 @@ def rules_in_words(rules: IndianRules, is_match: bool) -> str:
     rank = "the rank of the card under the stock" if rules.wild_cards else ""
     wilds = join_words(["jokers" if rules.jokers_per_deck else "", rank])
     match = {
-        "points": "The match is this one hand.",
+        "points": target_score_rule(None),
         "deals": f"The highest total after {plural(rules.num_deals, 'hand')} wins the match.",
         "pool": f"Whoever has paid {rules.pool_limit} is out of the match; the last player wins.",
     }[rules.match_format]

@@ -1,4 +1,4 @@
-"""Check and complete a State of Jamaican kalooki that was read from a file."""
+"""These functions check and complete a State of Jamaican kalooki that was read from a file."""
 
 from rummy_env.cards import NO_CARD
 from rummy_env.engine.checks import check_match, expect, is_playing, require, within

@@ -1,4 +1,4 @@
-"""Check and set up a position of Jamaican kalooki that a user wrote."""
+"""These functions check and set up a position of Jamaican kalooki that a user wrote."""
 
 from rummy_env.cards import cards_in, written
 from rummy_env.core.positions import per_seat_reader, set_card_sets, set_hands_played, set_numbers
@@ -10,11 +10,7 @@ from rummy_env.families.checks import check_hand_sizes
 from rummy_env.families.packs.positions import REBUILDING_FACTS, remember_with_rebuilds
 from rummy_env.families.tabled.positions import lay_out_table
 from rummy_env.games.kalooki.play import STOCK_REBUILDS
-from rummy_env.games.kalooki.rules import (
-    HAND_SIZES,
-    SHAPES,
-    JamaicanRules,
-)
+from rummy_env.games.kalooki.rules import HAND_SIZES, SHAPES, JamaicanRules
 from rummy_env.jit import Array, Record
 
 

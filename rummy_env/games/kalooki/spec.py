@@ -22,13 +22,7 @@ from rummy_env.games.kalooki import (
     view,
     words,
 )
-from rummy_env.games.kalooki.rules import (
-    DTYPES,
-    PRESETS,
-    End,
-    JamaicanRules,
-    Phase,
-)
+from rummy_env.games.kalooki.rules import DTYPES, PRESETS, End, JamaicanRules, Phase
 from rummy_env.games.kalooki51 import spec as kalooki51
 
 _EUROPEAN = dataclasses.replace(

@@ -1,4 +1,4 @@
-"""Check and complete a State of kalooki 51 that was read from a file."""
+"""These functions check and complete a State of kalooki 51 that was read from a file."""
 
 from rummy_env.engine.checks import check_match, expect, within
 from rummy_env.families.checks import check_hands

@@ -1,4 +1,4 @@
-"""Check and set up a position of kalooki 51 that a user wrote."""
+"""These functions check and set up a position of kalooki 51 that a user wrote."""
 
 from rummy_env.core.positions import limit_hands_played, set_numbers
 from rummy_env.engine.checks import MAX_POINTS

@@ -1,4 +1,4 @@
-"""Check and complete a State of rummy that was read from a file."""
+"""These functions check and complete a State of rummy that was read from a file."""
 
 from rummy_env.cards import CARDS, board_of
 from rummy_env.engine.checks import check_match, expect, require, within

@@ -80,9 +80,6 @@ class RummyScorer(Scorer):
             lines.append(Line(f"Less own hand{each}", -self._shown_deadwood(seat) * len(opponents)))
         return lines
 
-    def _hand_goal(self) -> str:
-        return "The first to get rid of every card wins the hand."
-
     def _match_goal(self) -> str:
         if self.rules.num_deals is None:
             return f"The first to {plural(self.rules.target_score, 'point')} wins."

@@ -22,12 +22,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.spec import Action
 from rummy_env.errors import InvalidInput
-from rummy_env.families.meld_errors import (
-    MeldLimits,
-    why_no_meld,
-    why_not_on_run,
-    why_not_on_set,
-)
+from rummy_env.families.meld_errors import MeldLimits, why_no_meld, why_not_on_run, why_not_on_set
 from rummy_env.families.one_deck.piles import DISCARD
 from rummy_env.families.one_deck.view import SHARED_ACTIONS, OneDeckView
 from rummy_env.families.view import (
@@ -121,13 +116,10 @@ def melds_on(play: Record) -> list[tuple[int, list[int]]]:
 class RummyView(OneDeckView):
     _move_forms = "meld 7h 8h 9h, layoff Th 0, borrow 9h 9c 9d"
 
-    def _melds(self) -> list[tuple[int, list[int]]]:
-        return melds_on(self._play)
-
     @property
     def table(self) -> list[tuple[int, list[str]]]:
         """Return (owner, cards) for each meld, oldest first. Runs go from low to high."""
-        return [(owner, [NAMES[card] for card in cards]) for owner, cards in self._melds()]
+        return [(owner, [NAMES[card] for card in cards]) for owner, cards in melds_on(self._play)]
 
     @property
     def has_melded(self) -> list[bool]:
@@ -156,7 +148,7 @@ class RummyView(OneDeckView):
         name = super().action_name(action)
         if LAY_ON_SET <= action < BORROW:
             card = CARDS[(action - LAY_ON_SET) % DECK_SIZE]
-            for number, (_, meld) in enumerate(self._melds()):
+            for number, (_, meld) in enumerate(melds_on(self._play)):
                 if self._layoffs(card, meld)[:1] == [action]:
                     return f"layoff {NAMES[card]} {number}"
         return name
@@ -180,7 +172,7 @@ class RummyView(OneDeckView):
     def _layoff_action(self, card: int, place: str) -> int:
         if place in _PLACES:
             return _PLACES[place] + INDEX[card]
-        _, meld = self._melds()[meld_number(place, len(self.table))]
+        _, meld = melds_on(self._play)[meld_number(place, len(self.table))]
         if not (actions := self._layoffs(card, meld)):
             names, limits = self.table[int(place)][1], _LIMITS[self.setup.rules.ace_mode]
             if is_set(meld):
@@ -216,7 +208,7 @@ class RummyView(OneDeckView):
         if action >= BORROW:
             return "only an end of a table run of four or more can be borrowed"
         card = CARDS[ACTIONS[action].cards[0]]
-        if action < LAY_ON_SET or any(action in self._layoffs(card, m) for _, m in self._melds()):
+        if action < LAY_ON_SET or any(action in self._layoffs(card, m) for _, m in melds_on(play)):
             return _LIMITS[rules.ace_mode].ace_rule
         return "it fits no meld there"
 

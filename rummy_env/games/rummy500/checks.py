@@ -1,4 +1,4 @@
-"""Check and complete a State of 500 that was read from a file."""
+"""These functions check and complete a State of 500 that was read from a file."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""Check and set up a position of three thirteen that a user wrote."""
+"""These functions check and set up a position of three thirteen that a user wrote."""
 
 from rummy_env.core.positions import set_hands_played
 from rummy_env.engine.checks import require
@@ -12,11 +12,7 @@ from rummy_env.families.packs.positions import (
     remember_with_rebuilds,
 )
 from rummy_env.games.three_thirteen import play
-from rummy_env.games.three_thirteen.rules import (
-    EXTRA_CARDS,
-    ThreeThirteenRules,
-    hand_sizes,
-)
+from rummy_env.games.three_thirteen.rules import EXTRA_CARDS, ThreeThirteenRules, hand_sizes
 from rummy_env.jit import Array, Record
 
 

@@ -1,8 +1,7 @@
 """This scorer arranges a hand of three thirteen in melds, and explains its penalties."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from rummy_env.cards import SUITS
 from rummy_env.display.scorer import Declaration, Hand, Line
 from rummy_env.display.words import format_cards
 from rummy_env.families.packs.scorer import PacksScorer
@@ -14,20 +13,17 @@ class ThreeThirteenScorer(PacksScorer):
     def hand(self) -> Hand:
         return self._arrange(self.view.seat, self.view.hand)
 
-    def _wilds(self) -> Collection[str]:
-        return ["Jk", *(self.view.wild_rank + suit for suit in SUITS)]
-
     def _arrange(self, seat: int, cards: list[str]) -> Hand:
         if seat == self.view.first_out:  # As it was laid down, since others lay off on that.
             return self._hand_of(self.view._melds_as_laid(), [])
-        melds, loose, lay_offs = arrange_hand(self.view, seat, cards, self._wilds())
+        melds, loose, lay_offs = arrange_hand(self.view, seat, cards, self._wilds)
         return self._hand_of(melds, loose, [card for card, _ in lay_offs])
 
     def _layout(self, against: list[list[str]] | None) -> Declaration:
         view = self.view
         if view.first_out in (None, view.seat):
             return super()._layout(against)
-        melds, _, lay_offs = arrange_hand(view, view.seat, view.hand, self._wilds(), against)
+        melds, _, lay_offs = arrange_hand(view, view.seat, view.hand, self._wilds, against)
         return Declaration(melds, lay_offs)
 
     def _shown_hand(self, seat: int) -> Hand:

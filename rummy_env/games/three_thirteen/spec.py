@@ -6,9 +6,7 @@ from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import insights, outlook, piles
-from rummy_env.families.packs.positions import (
-    hidden_planes,
-)
+from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.games.three_thirteen import (
     checks,
@@ -21,12 +19,7 @@ from rummy_env.games.three_thirteen import (
     view,
     words,
 )
-from rummy_env.games.three_thirteen.rules import (
-    DTYPES,
-    End,
-    Phase,
-    ThreeThirteenRules,
-)
+from rummy_env.games.three_thirteen.rules import DTYPES, End, Phase, ThreeThirteenRules
 
 SPEC = GameSpec(
     title="Three thirteen",

@@ -1,11 +1,8 @@
 """Three thirteen's View gives its own facts, reads text moves and explains refusals."""
 
-from collections.abc import Sequence
-
-from rummy_env.cards import INDEX, RANKS, cards_less
-from rummy_env.core.view import Plan
+from rummy_env.cards import RANKS, cards_less
 from rummy_env.engine.records import NOBODY
-from rummy_env.families.packs.view import SHARED_ACTIONS, Meld, PacksView, card_actions, parse_card
+from rummy_env.families.packs.view import SHARED_ACTIONS, Meld, PacksView, card_actions
 from rummy_env.families.tabled.text import melds_on
 from rummy_env.games.three_thirteen.rules import GO_OUT
 
@@ -42,12 +39,6 @@ class ThreeThirteenView(PacksView):
         naturals = (card for meld in melds for card in meld if card != "Jk")
         wilds = iter([] if seat is None else cards_less(self.known[seat], naturals))
         return [[next(wilds) if card == "Jk" else card for card in meld] for meld in melds]
-
-    def _plans_for(self, words: list[str]) -> Sequence[Plan]:
-        match words:
-            case ["out", name]:
-                return [[GO_OUT + INDEX[parse_card(name)]]]
-        return super()._plans_for(words)
 
     def _why_illegal(self, action: int) -> str:
         rules = self.setup.rules
