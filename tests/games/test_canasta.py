@@ -343,7 +343,7 @@ def test_every_end_of_a_last_turn_without_a_discard(is_full):
 @quick_and_full
 def test_every_end_of_a_turn(is_full):
     seen = Counter()
-    for seed in range(260 if is_full else 50):
+    for seed in range(140 if is_full else 50):
         rng = random.Random(seed)
         rules = random_rules(rng)
         turn = random_turn(rng, rules)

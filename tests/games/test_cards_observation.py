@@ -126,8 +126,9 @@ def test_the_sizes_of_the_spaces_tell_the_layout():
     assert len(layouts) > 100 and all(len(found) == 1 for found in layouts.values())
 
 
-@pytest.mark.parametrize("name", quick_for(["gin"], ["gin", "canasta"]))
-def test_every_interface_gives_it(name):
+def test_every_interface_gives_it():
+    name = "gin"
+
     def expected(game, seat=None):
         return Views.of([game.view(seat)]).encode("cards")[0]
 

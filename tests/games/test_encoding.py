@@ -39,48 +39,47 @@ def blocks_of(view):
 
 def assert_blocks(view, expected):
     blocks = blocks_of(view)
-    wrong = [k for k in expected if not np.allclose(blocks[k], expected[k], rtol=0, atol=1e-6)]
+    wrong = [k for k in expected if not (abs(blocks[k] - expected[k]) <= 1e-6).all()]
     assert not wrong, f"{view.setup}\n{view}"
     return {name for name in expected if any(expected[name])}
 
 
 @pytest.mark.parametrize("name", ["gin", "rummy"])
 @quick_and_full
-def test_planes(name, is_full):
+def test_planes_and_features(name, is_full):
     exercised = set()
-    for referee, seat in positions(name, games=60 if is_full else 14, share=0.25):
-        hand, memory, history = referee.hand, referee.memory, referee.history
-        view = referee.game.view(seat)
-        reasons = view.setup.end_reasons[1:]
-        expected = oracle.hand_planes(seat, hand, memory, referee.dealer)
-        expected |= oracle.match_planes(seat, referee.rules, history, referee.totals, reasons)
-        if name == "gin":
-            expected |= oracle.gin_planes(hand)
-        else:
-            expected |= oracle.rummy_planes(seat, hand, memory, len(history))
-        exercised |= assert_blocks(view, expected)
-        for fact in ("known", "discarded", "passed"):
-            assert [set(cards) for cards in getattr(view, fact)] == getattr(memory, fact)
-        assert view.discard_turns == memory.discard_turns
-        assert set(view.unseen) == oracle.unseen_by(seat, hand, memory)
-    assert not is_full or exercised == set(Setup(name, observation="planes").layout)
+    sample = positions(name, games=60 if is_full else 16, share=0.25)
+    for number, (referee, seat) in enumerate(sample):
+        exercised |= assert_planes(name, referee, seat)
+        # The features' oracle is slow. With high_low they are estimates, which may count an ace at
+        # both ends of its suit.
+        if number % 10 == 0 and referee.rules.get("ace_mode") != "high_low":
+            exercised |= assert_features(name, referee, seat)
+    assert not is_full or exercised >= set(Setup(name).layout)
 
 
-@pytest.mark.parametrize("name", ["gin", "rummy"])
-@quick_and_full
-def test_features(name, is_full):
-    exercised = {"melded", "loose_left", "loose_count"}
-    for referee, seat in positions(name, games=80 if is_full else 16, share=0.025):
-        if referee.rules.get("ace_mode") == "high_low":
-            continue  # Here they are estimates, which may count an ace at both ends of its suit.
-        view, features = (
-            referee.game.view(seat),
-            oracle.Features(seat, referee.hand, referee.memory),
-        )
-        exercised |= assert_blocks(view, features.shared() | getattr(features, name)())
-        assert_one_of_the_tied_arrangements(blocks_of(view), features)
-    planes = Setup(name, observation="planes").layout
-    assert not is_full or set(Setup(name).layout) - exercised == set(planes)
+def assert_planes(name, referee, seat):
+    hand, memory, history = referee.hand, referee.memory, referee.history
+    view = referee.game.view(seat)
+    reasons = view.setup.end_reasons[1:]
+    expected = oracle.hand_planes(seat, hand, memory, referee.dealer)
+    expected |= oracle.match_planes(seat, referee.rules, history, referee.totals, reasons)
+    if name == "gin":
+        expected |= oracle.gin_planes(hand)
+    else:
+        expected |= oracle.rummy_planes(seat, hand, memory, len(history))
+    for fact in ("known", "discarded", "passed"):
+        assert [set(cards) for cards in getattr(view, fact)] == getattr(memory, fact)
+    assert view.discard_turns == memory.discard_turns
+    assert set(view.unseen) == oracle.unseen_by(seat, hand, memory)
+    return assert_blocks(view, expected)
+
+
+def assert_features(name, referee, seat):
+    view, features = referee.game.view(seat), oracle.Features(seat, referee.hand, referee.memory)
+    assert_one_of_the_tied_arrangements(blocks_of(view), features)
+    exercised = assert_blocks(view, features.shared() | getattr(features, name)())
+    return exercised | {"melded", "loose_left", "loose_count"}
 
 
 def assert_one_of_the_tied_arrangements(blocks, features):

@@ -333,8 +333,14 @@ def features(position, rules, turn):
     return labels
 
 
-@GAMES
-@quick_and_full
+@pytest.mark.parametrize(
+    ("name", "preset", "is_full"),
+    [
+        ("kalooki51", {}, False),  # The next test sweeps this preset in full.
+        ("kalooki", {"preset": "european"}, False),
+        pytest.param("kalooki", {"preset": "european"}, True, marks=pytest.mark.exhaustive),
+    ],
+)
 def test_the_masks_allow_exactly_what_the_rules_do(name, preset, is_full):
     rng = random.Random(name)
     positions = (crowded_position(preset, rng) for _ in range(900 if is_full else 130))

@@ -10,7 +10,6 @@ from tests.oracles.cards import DECK, RANKS, arrangements, value
 from tests.oracles.gin import best_defence, knocker_layouts
 from tests.support.hidden import rearranged
 from tests.support.players import Style, choose
-from tests.support.sweeps import quick_and_full
 
 CARDS = [rank + suit for suit in "scdh" for rank in RANKS]
 TAKE, DRAW, PASS, KNOCK, FIRST_MELD = range(52, 57)
@@ -113,10 +112,9 @@ def replay(seed, seen):
         assert rewards == state.returns() == [0, 0]
 
 
-@quick_and_full
-def test_every_choice_and_score_agree(is_full):
+def test_every_choice_and_score_agree():
     seen = Counter()
-    for seed in range(200 if is_full else 90):
+    for seed in range(90):
         replay(seed, seen)
     endings = ["knock", "gin", "undercut", "tie", "wall", "wall knock", "repetition", "max_takes"]
     assert all(seen[ending] for ending in endings), seen

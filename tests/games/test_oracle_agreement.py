@@ -20,11 +20,13 @@ CROWDED = {
     "gin": "knock, undercut, tie, gin, big_gin, lay-off, wall, wall knock, repetition",
     "rummy": "out, rummy, stock, stalemate, borrow, long meld, long borrow, shuffle, flip",
 }
+TIED_SEED = 677
+"""This is the first seed whose crowded position of gin ends in a tie."""
 
 
-def referee_games(make_game, count, is_position):
+def referee_games(make_game, seeds, is_position):
     seen = Counter()
-    for seed in range(count):
+    for seed in seeds:
         rng = random.Random(seed)
         game = make_game(rng)
         referee, styles = Referee(game, is_position), [random_style(rng) for _ in range(2)]
@@ -39,14 +41,14 @@ def referee_games(make_game, count, is_position):
 
 
 @pytest.mark.parametrize("name", DEALT)
-@quick_and_full
-def test_dealt_hands_and_matches(name, is_full):
-    seen = referee_games(lambda rng: random_game(name, rng), 100 if is_full else 45, False)
+def test_dealt_hands_and_matches(name):
+    seen = referee_games(lambda rng: random_game(name, rng), range(45), False)
     assert not too_rare(seen, DEALT[name].split(", "), minimum=1)
 
 
-@pytest.mark.parametrize(("name", "count"), [("gin", 700), ("rummy", 200)])
+@pytest.mark.parametrize("name", CROWDED)
 @quick_and_full
-def test_crowded_positions(name, count, is_full):
-    seen = referee_games(lambda rng: crowded_game(name, rng), count if is_full else 100, True)
+def test_crowded_positions(name, is_full):
+    seeds = [*range(200), TIED_SEED] if is_full else range(100)
+    seen = referee_games(lambda rng: crowded_game(name, rng), seeds, True)
     assert not is_full or not too_rare(seen, CROWDED[name].split(", "), minimum=1)

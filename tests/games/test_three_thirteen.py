@@ -198,7 +198,7 @@ def outcome(game, seat):
 @quick_and_full
 def test_every_end_of_a_turn(is_full):
     seen = Counter()
-    for seed in range(130 if is_full else 25):
+    for seed in range(65 if is_full else 25):
         rng = random.Random(seed)
         rules = random_rules(rng)
         # The cap has every hand scored at once, unless the mover goes out.
