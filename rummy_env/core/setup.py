@@ -11,13 +11,23 @@ import numpy as np
 
 from rummy_env.core.registry import REGISTRY, spec_named
 from rummy_env.engine.rules import at_most, player_counts
-from rummy_env.engine.spec import Action
+from rummy_env.engine.spec import Action, GameSpec
 from rummy_env.errors import InvalidInput, one_of
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import OBSERVATIONS, CardRows, layout_for
+from rummy_env.observations.layouts import OBSERVATIONS, CardRows, Layout, layout_for
 
 _OPTIONS = ("preset", "episode", "reward", "observation")
 _identity = operator.attrgetter("game", *_OPTIONS, "rules")
+
+
+class _Layouts(dict[str, Layout]):
+    """This builds each kind of observation's layout when it is first used."""
+
+    def __init__(self, spec: GameSpec, rules: Any) -> None:
+        self._spec, self._rules = spec, rules
+
+    def __missing__(self, kind: str) -> Layout:
+        return self.setdefault(kind, layout_for(self._spec, self._rules, kind))
 
 
 class Setup:
@@ -71,7 +81,7 @@ class Setup:
         self.players: int = self.rules.players
         self.sides: int = spec.sides or self.players
         """Seats that are equal modulo this number are partners, and share their rewards."""
-        self._layouts = {kind: layout_for(spec, self.rules, kind) for kind in OBSERVATIONS}
+        self._layouts = _Layouts(spec, self.rules)
 
     @property
     def version(self) -> str:

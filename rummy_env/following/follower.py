@@ -1,7 +1,6 @@
 """A `Follower` tracks one seat at a table that someone else runs."""
 
 import contextlib
-import functools
 import itertools
 import json
 import random
@@ -15,7 +14,6 @@ from rummy_env.core.start import position_events
 from rummy_env.core.states import States
 from rummy_env.core.view import Plan, View
 from rummy_env.engine.records import Status
-from rummy_env.engine.spec import GameSpec
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import EventLog, history_length
 from rummy_env.events.rows import Kind, joined_rows
@@ -206,7 +204,7 @@ class Follower:
 
     def _plans_for(self, knowledge: _Knowledge, seat: int, words: list[str]) -> Iterator[Plan]:
         """An event's text is an action's name. The same words may mean more as a text move."""
-        if (action := _actions_by_name(self.setup._spec).get(" ".join(words))) is not None:
+        if (action := self.setup._spec.actions_by_name.get(" ".join(words))) is not None:
             yield [action]
         cards = []
         for word in words:
@@ -225,11 +223,6 @@ class Follower:
                 self._check_turn(knowledge, seat)
                 knowledge = self._begin(knowledge, ReportedStep(Kind.MOVE, seat, action, drawn))
         return knowledge
-
-
-@functools.cache
-def _actions_by_name(spec: GameSpec) -> dict[str, int]:
-    return {action.name.lower(): number for number, action in enumerate(spec.actions)}
 
 
 def _parse_facts(text: str) -> Any:
