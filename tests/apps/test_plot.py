@@ -134,3 +134,8 @@ def test_bad_input_is_one_line(save, rummy, tmp_path, words, message):
     assert (status, errors.count("\n")) == (2, 1)
     assert message in errors
     assert not (tmp_path / "curves.png").exists()
+
+
+def test_a_label_names_no_observation_where_both_networks_read_the_same(save):
+    runs = save("a", {10: 1}, gamma=0.5), save("b", {10: 1}, gamma=0.9, observation="cards")
+    assert labels(*runs) == ["gamma=0.5 (seed 0)", "gamma=0.9 (seed 0)"]

@@ -158,7 +158,7 @@ class ReturnsNothing(Plain):
         (Raises, "KeyError: 'kings'"),
         (RaisesInBatches, "KeyError: 'kings'"),
         (Cheats, "IllegalMove: cannot"),
-        (ReturnsNothing, "IllegalMove: expected"),
+        (ReturnsNothing, "IllegalMove: an action is a whole number"),
     ],
 )
 def test_a_failure_forfeits_its_own_hand_and_no_other(kind, error):
@@ -181,6 +181,15 @@ def test_a_failure_forfeits_its_own_hand_and_no_other(kind, error):
         assert (forfeit["deal"], forfeit["side"]) in failed
         assert (forfeit["seed"], forfeit["opponent"]) == (2, "Plain")
         assert forfeit["error"].startswith(error)
+
+
+def test_a_class_that_answers_in_text_is_told_to_give_a_number():
+    class Wordy:
+        def choose(self, view):
+            return "pass"
+
+    with pytest.warns(UserWarning, match="an action is a whole number, not 'pass'"):
+        agents.evaluate("gin", [Wordy, "greedy"], hands=2)
 
 
 def test_the_other_seats_share_a_forfeit():

@@ -44,7 +44,7 @@ def test_an_agent_trained_on_hands_plays_matches_in_any_observation(run):
 
 
 def test_another_game_or_other_rules_are_an_error(run):
-    with pytest.raises(InvalidInput, match="plays gin, not rummy"):
+    with pytest.raises(InvalidInput, match=r"plays gin, not rummy; .* --game gin --preset eaai"):
         agents.load(run, "rummy")
     with pytest.raises(InvalidInput, match=r"preset eaai with .*knock_limit=10 \(not 9\)"):
         agents.load(run, "gin", preset="online")

@@ -24,6 +24,7 @@ class Run:
         """Return every setting and rule except the seed."""
         settings = self.config.settings()
         del settings["seed"]
+        settings["observation"] = self.config.network_setup.observation  # It is what is read.
         mix = {f"mix.{name}": share for name, share in settings.pop("mix", {}).items()}
         pins = settings.pop("agent_versions").items()
         versions = {f"{name}'s version": version for name, version in pins}

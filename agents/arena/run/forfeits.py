@@ -17,7 +17,13 @@ from agents.players.importing import describe_error
 from agents.players.network.agent import OtherRules
 from rummy_env import Agent, IllegalMove, View, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import as_actions, history_requested, illegal_actions, illegal_move
+from rummy_env.lowlevel import (
+    as_action,
+    as_actions,
+    history_requested,
+    illegal_actions,
+    illegal_move,
+)
 
 _FAILURES = (Exception, SystemExit)
 _MAX_ERROR_LENGTH = 300
@@ -32,8 +38,7 @@ def ask(agent: Agent, views: Views) -> tuple[Array, dict[int, str]]:
     if _acts_one_by_one(agent):
         for index, view in enumerate(views):
             try:
-                action = agent.choose(view)
-                actions[index] = action if type(action) is int else as_actions([action], 1)[0]
+                actions[index] = as_action(agent.choose(view))
             except _FAILURES as error:
                 errors[index] = _forfeit_reason(error)
     else:

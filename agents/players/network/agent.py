@@ -15,7 +15,7 @@ from agents.players.network.preprocessing import ObservationPreprocessor, with_i
 from agents.players.network.win_probability import WIN_SCALE, WinProbability, win_shares
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, Status, at_table, records_of, spec_of
+from rummy_env.lowlevel import ANY_TABLE, Status, at_table, departures, records_of, spec_of
 
 Forward = Callable[[Views], tuple[Array, Array]]
 """It returns logits, which are -inf for illegal actions, and values."""
@@ -31,7 +31,9 @@ class OtherRules(InvalidInput):
 
 def check_game(name: str, trained: Setup, game: str) -> None:
     if game != trained.game:
-        raise InvalidInput(f"{name} plays {trained.game}, not {game}")
+        flags = f"--game {trained.game} --preset {trained.preset} --players {trained.players}"
+        flags += "".join(f" --rule {rule}={value}" for rule, value in departures(trained).items())
+        raise InvalidInput(f"{name} plays {trained.game}, not {game}; it was trained with {flags}")
 
 
 def rule_differences(name: str, trained: Setup, setup: Setup) -> str:
