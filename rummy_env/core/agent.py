@@ -105,8 +105,9 @@ class DuckAgent(Agent):
 
 def illegal_actions(views: Views, actions: Array) -> Array:
     """Return a boolean for each view: whether its mask refuses the action."""
-    in_range = (actions >= 0) & (actions < views._masks.shape[1])
-    return ~in_range | (views._masks[np.arange(len(views)), actions * in_range] == 0)
+    masks, count = views._masks, views._masks.shape[1]
+    allowed = masks.take(np.arange(0, masks.size, count) + actions, mode="clip")
+    return (allowed == 0) | (actions.astype(np.uint64) >= count)  # A negative one becomes huge.
 
 
 def illegal_move(views: Views, actions: Array, index: int) -> IllegalMove:

@@ -37,8 +37,9 @@ class SeatedGames:
     def run_agents(self, rows: Array) -> None:
         """Let the agents move in these games, until each is over or waits for the caller."""
         statuses, to_move = self.states.match["status"], self.states.to_move
+        players = self.states.setup.players
         while True:
-            movers = self.seating[rows, to_move[rows]]
+            movers = self.seating.take(rows * players + to_move[rows])
             (waiting,) = ((movers != NO_AGENT) & (statuses[rows] == _PLAYING)).nonzero()
             if not len(waiting):
                 return
@@ -64,7 +65,9 @@ class SeatedGames:
         results = self.states.advance(rows, actions)
         (ended,) = results.reasons.nonzero()
         if len(ended):
-            self.on_hand_end(rows[ended], MoveResults(*(column[ended] for column in results)))
+            rewards, reasons, statuses = results
+            own = MoveResults(rewards.take(ended, axis=0), reasons[ended], statuses[ended])
+            self.on_hand_end(rows[ended], own)
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
         """A subclass collects its rewards here. It may also deal again, or change `seating`."""

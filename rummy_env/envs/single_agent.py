@@ -33,7 +33,7 @@ FORCED_ACTION = 0
 """This is the only action offered to a learner whose episode ended before its first move."""
 
 _PER_GAME = (
-    *("seats", "finished", "steps", "earned"),
+    *("seats", "seating", "finished", "steps", "earned"),
     *("_is_over", "_pending_rewards", "_reasons", "_streams", "_has_retried"),
 )
 
@@ -81,7 +81,7 @@ class SingleAgentGames(SeatedGames):
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
         states = States.undealt(setup, count, seed=None)
         states.keep_history(kept)
-        super().__init__(states, [], np.empty((0, setup.players), np.intp))
+        super().__init__(states, [], np.zeros((count, setup.players), np.intp))
         self.seats = np.zeros(count, np.int64)
         self.finished = np.ones(count, bool)
         self.steps, self.earned = np.zeros(count, np.int64), np.zeros(count)
@@ -135,22 +135,19 @@ class SingleAgentGames(SeatedGames):
         used, self._streams = np.unique(self._streams, return_inverse=True)
         self.agents = [agents[stream] for stream in used]
         self._seat_rng_states = [rng_states[stream] for stream in used]
-        self._seat_opponents()
-
-    def _seat_opponents(self) -> None:
-        """Replace `seating`, since copies share it."""
-        is_learner = self.seats[:, None] == np.arange(self.setup.players)
-        self.seating = np.where(is_learner, NO_AGENT, self._streams[:, None])
+        self.seating = np.where(self.seating == NO_AGENT, NO_AGENT, self._streams[:, None])
 
     def deal(self, rows: Array) -> None:
+        if not len(rows):
+            return
         self.states.deal(rows)
         streams = self._streams[rows]
         for stream in np.bincount(streams).nonzero()[0].tolist():
             own = rows[streams == stream]
             self._seat_rng.bit_generator.state = self._seat_rng_states[stream]
-            self.seats[own] = self._seat_rng.integers(self.setup.players, size=len(own))
+            self.seats[own] = seats = self._seat_rng.integers(self.setup.players, size=len(own))
+            self.seating[own], self.seating[own, seats] = stream, NO_AGENT
             self._seat_rng_states[stream] = self._seat_rng.bit_generator.state
-        self._seat_opponents()
         self.finished[rows] = self._is_over[rows] = False
         self._pending_rewards[rows], self._reasons[rows] = 0.0, 0
         self.steps[rows], self.earned[rows], self.is_dealt = 0, 0.0, True
