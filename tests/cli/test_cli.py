@@ -109,6 +109,7 @@ def test_bench_times_ours_beside_the_others(rummy, tmp_path):
         ("exploit nobody", "unknown gin agent"),
         ("exploit greedy --matches 0", "matches must be"),
         ("bench --seconds 0", "more than 0"),
+        ("bench --rounds 0", "rounds must be a whole number from 1"),
     ],
 )
 def test_bad_input_is_one_line_and_writes_nothing(rummy, tmp_path, monkeypatch, command, message):
