@@ -38,7 +38,7 @@ def opened_text(path: Path) -> Iterator[TextIO]:
             yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
         except UnicodeError:
             raise InvalidInput(
-                f"{path} is not text in the encoding UTF-8 or UTF-16; save it as UTF-8"
+                "it is not text in the encoding UTF-8 or UTF-16; save it as UTF-8"
             ) from None
 
 

@@ -74,6 +74,8 @@ def _lines_in(path: Path) -> Generator[str, None, None]:
             yield from iter(lambda: file.readline(_LONGEST_LINE), "")
     except OSError as error:
         raise InvalidInput(f"cannot read the records {path}: {error.strerror}") from None
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
 
 
 class Transcript:

@@ -361,3 +361,10 @@ def test_a_position_that_records_no_turn_is_at_turn_0_and_remembers_nothing(name
     if name == "indian":
         (game := record.replay()).play("drop")
         assert game.points[0] == -game.setup.rules.middle_drop
+
+
+def test_a_file_in_another_encoding_is_refused_with_the_cause(path):
+    save_records(path, GameRecord(Game("gin", seed=0), ["Zoe", "Bot"]))
+    path.write_bytes(path.read_text().replace("Zoe", "Zoë").encode("cp1252"))
+    with pytest.raises(InvalidInput, match=f"{path.name}: it is not text in the encoding UTF-8"):
+        list(load_records(path))
