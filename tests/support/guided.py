@@ -6,6 +6,7 @@ from rummy_env import Game
 from rummy_env.core.game import game_at_hand_end
 from rummy_env.display.guide import guide_for
 from tests.support.games import VARIANTS
+from tests.support.sweeps import quick_for
 
 GIN_HANDS = ["Ac 2c 3c 7d 7h 7s 9s Ts Js 4d", "Kc Kd Qc Qd Jc Jd 9c 9d 8c 8d"]
 
@@ -46,6 +47,4 @@ def witnessed(game, action, seat):
 
 def each_variant(*by_default, among=VARIANTS):
     """Run a test on these games by default, and on the others among the exhaustive tests."""
-    slow = pytest.mark.exhaustive
-    names = [name if name in by_default else pytest.param(name, marks=slow) for name in among]
-    return pytest.mark.parametrize("name", names)
+    return pytest.mark.parametrize("name", quick_for(by_default, among))
