@@ -91,7 +91,6 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
         offsets[name] = part.start
     if observation not in WITH_ROWS:
         return Layout(tuple(written), slices, size, offsets, with_features)
-    shown = written
     plan = RowPlan(
         scratch=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
@@ -103,10 +102,10 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     )
     origins: dict[str, list[int]] = {}
     if observation == ANY_TABLE:
-        shown, plan, origins = _pool_blocks(spec, rules.players, shown, slices, plan)
+        written, plan, origins = _pool_blocks(spec, rules.players, written, slices, plan)
     naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
-    columns, width = _slices([naming, *(block for block in shown if block.per_card)], 1)
-    numbers = [block for block in shown if not block.per_card]
+    columns, width = _slices([naming, *(block for block in written if block.per_card)], 1)
+    numbers = [block for block in written if not block.per_card]
     plan = plan._replace(planes=width - NAMING_COLUMNS, numbers=sum(b.count for b in numbers))
     blocks = (Block("cards", "a row for each card that matters", plan.rows * width), *numbers)
     rows = CardRows((plan.rows, width), columns, plan, origins)
