@@ -28,7 +28,7 @@ from rummy_env.core.game import Game, as_action, game_at_hand_end, game_from_sta
 from rummy_env.core.keys import NO_EPISODE
 from rummy_env.core.registry import DEFAULT_GAME, REGISTRY, game_module
 from rummy_env.core.seating import NO_AGENT, SeatedGames
-from rummy_env.core.setup import Setup, at_table, check_observes, departures
+from rummy_env.core.setup import Setup, at_table, check_observes, departures, with_options
 from rummy_env.core.start import deal_events
 from rummy_env.core.states import MoveResults, States, as_actions, game_count, random_actions
 from rummy_env.core.view import (

@@ -186,6 +186,11 @@ def check_observes(setup: Setup, user: str) -> None:
         raise InvalidInput(f"{user} needs an observation, and none is empty; choose from {others}")
 
 
+def with_options(setup: Setup, **options: Any) -> Setup:
+    """Return the same setup, but with these options."""
+    return Setup(setup.game, **setup.options | options)
+
+
 def with_observation(setup: Setup, observation: str | None) -> Setup:
     """Return the same setup, with that kind of observation if one is named."""
     if observation is None:
@@ -195,7 +200,7 @@ def with_observation(setup: Setup, observation: str | None) -> Setup:
 
 @functools.lru_cache(maxsize=64)
 def _with_observation(setup: Setup, observation: str) -> Setup:
-    return Setup(setup.game, **setup.options | {"observation": observation})
+    return with_options(setup, observation=observation)
 
 
 def departures(setup: Setup) -> dict[str, Any]:

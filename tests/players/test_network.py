@@ -8,12 +8,12 @@ from agents.players.network.architecture import Architecture, Blueprint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.forward import CompiledNetwork
 from agents.players.network.modules import weights_of
-from agents.players.network.preprocessing import ObservationPreprocessor, with_options
+from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.ppo.collector import sample_actions
 from agents.training.ppo.networks import BUILTIN_NETWORKS, _FastPool
 from agents.training.run.initial import adapt_weights
 from rummy_env import GAMES, Game, Setup, Views
-from rummy_env.lowlevel import layout_of
+from rummy_env.lowlevel import layout_of, with_options
 from tests.support.games import short_match
 from tests.support.runs import views_after
 from tests.support.sweeps import quick_for

@@ -8,13 +8,13 @@ import pytest
 
 import agents
 from agents.players.network.agent import PPOAgent
-from agents.players.network.preprocessing import with_options
 from agents.players.network.win_probability import WIN_SCALE
 from agents.training.config.settings import Config, read_settings
 from agents.training.envs.games import LEARNER
 from agents.training.run.initial import adapt_weights
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.core.game import game_from_states
+from rummy_env.lowlevel import with_options
 from tests.support.games import BUILT_IN
 from tests.support.ideas import Plain
 from tests.support.runs import SHORT, last, learner_of, train, views_after

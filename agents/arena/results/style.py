@@ -10,7 +10,7 @@ from agents.arena.entrants import Competitor
 from agents.arena.results.matchups import Matchup
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
-from rummy_env.lowlevel import States, spec_of
+from rummy_env.lowlevel import States, spec_of, with_options
 
 _TIMED_HANDS = 64
 
@@ -56,7 +56,7 @@ def _seconds_per_move(setup: Setup, baseline: ScriptedAgent) -> float:
 
     The figure includes the time that the engine takes for each move.
     """
-    hands = Setup(setup.game, **setup.options | {"episode": "hand"})
+    hands = with_options(setup, episode="hand")
     states = States.undealt(hands, _TIMED_HANDS, seed=0)
     states.deal(states.all_rows)
     compile_play_out(hands)

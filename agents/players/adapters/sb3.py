@@ -14,10 +14,10 @@ from agents.players.importing import describe_error
 from agents.players.names import Kind
 from agents.players.network.agent import check_game, refuse_rules, rule_differences
 from agents.players.network.opinions import NetworkAgent, ValueUnit
-from agents.players.network.preprocessing import ObservationPreprocessor, with_options
+from agents.players.network.preprocessing import ObservationPreprocessor
 from rummy_env import InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import OBSERVATIONS, layout_of
+from rummy_env.lowlevel import OBSERVATIONS, layout_of, with_options
 
 # Playing needs no schedules, and they are saved as the bytecode of one version of Python.
 _UNUSED = {"learning_rate": 0.0, "lr_schedule": None, "clip_range": 0.0, "clip_range_vf": None}

@@ -15,16 +15,13 @@ from rummy_env.lowlevel import (
     history_requested,
     layout_of,
     with_history,
+    with_options,
 )
 
 Columns = dict[str, Array]
 """Each named array has a row for each decision."""
 
 _EXAMPLE_GAMES = 3
-
-
-def with_options(setup: Setup, **options: Any) -> Setup:
-    return Setup(setup.game, **setup.options | options)
 
 
 def with_inputs_of(trained: Setup, setup: Setup) -> Setup:

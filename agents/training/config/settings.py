@@ -21,14 +21,13 @@ from agents.players.network.architecture import (
     OwnArchitecture,
     TrunkWidth,
 )
-from agents.players.network.preprocessing import with_options
 from agents.players.network.upgrade import upgrade_config
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
 from agents.training.config.table_sizes import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
-from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, check_observes
+from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, check_observes, with_options
 
 FORMAT = 1
 CONFIG = "config.toml"

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from agents.players.network.preprocessing import with_options
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import flag, one_of, real_number, shown
-from rummy_env.lowlevel import ANY_TABLE, at_table
+from rummy_env.lowlevel import ANY_TABLE, at_table, with_options
 
 _SETUP_KEYS = ("players", "episode", "reward")
 _KEYS = ("share", *_SETUP_KEYS, "only_self")

@@ -11,13 +11,14 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from agents.players.network.modules import call_network, wrap_errors
-from agents.players.network.preprocessing import match_blocks, with_options
+from agents.players.network.preprocessing import match_blocks
 from agents.players.scripted.agent import usual_settings
 from agents.training.config.settings import Config
 from agents.training.ppo.networks import CardNetwork
 from agents.training.ppo.optimizer import Soap
 from rummy_env import GAMES, InvalidInput, Setup
 from rummy_env.errors import real_number, shown
+from rummy_env.lowlevel import with_options
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):

@@ -14,7 +14,6 @@ from agents.players.network.agent import PPOAgent
 from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.modules import load_weights
-from agents.players.network.preprocessing import with_options
 from agents.players.network.pretrained import PretrainedAgent
 from agents.training.config.code_settings import is_own
 from agents.training.config.settings import Config, checked_settings, overlay, setup_in
@@ -22,7 +21,7 @@ from agents.training.ppo.learner import Learner
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE
+from rummy_env.lowlevel import ANY_TABLE, with_options
 
 _Label = tuple[str, int]
 """A label names an input by its block, and its index in that block."""
