@@ -21,7 +21,7 @@ EXTRAS = {
     "train": "train",
     "evaluate": "train",
     "exploit": "train",
-    "bench": "bench",
+    "bench": "bench,train",
     "test": "dev",
 }
 
@@ -49,18 +49,18 @@ def install_torch() -> bool:
     )
 
 
-def set_up(extra: str) -> None:
-    done = VENV / f".installed-{extra}"
+def set_up(extras: str) -> None:
+    done = VENV / f".installed-{extras}"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if done.exists() and done.read_text() == wanted:
         return
-    print(f"Installing rummy-env[{extra}] into {VENV}...", flush=True)
+    print(f"Installing rummy-env[{extras}] into {VENV}...", flush=True)
     has_pip = PYTHON.exists() and succeeds("-m", "pip", "--version", silently=True)
     if not has_pip and subprocess.run([sys.executable, "-m", "venv", VENV]).returncode:
         sys.exit(f"Could not create {VENV}.")
-    if extra in ("train", "dev") and not install_torch():
+    if {"train", "dev"} & set(extras.split(",")) and not install_torch():
         sys.exit(f"Could not get the CPU build of torch. Install any torch into {VENV} and retry.")
-    if not pip_install("--editable", f"{ROOT}[{extra}]"):
+    if not pip_install("--editable", f"{ROOT}[{extras}]"):
         sys.exit("Could not install rummy-env; pip's message is above.")
     done.write_text(wanted)
 

@@ -239,7 +239,7 @@ def scratch(tmp_path, monkeypatch):
 
     for work in (
         "agents.training.run.train._Run.finish",
-        "agents.apps.speed.measure",
+        "agents.cli.bench.measure",
         "agents.apps.compiling.ProcessPoolExecutor",
         "agents.cli.play.TableConfig.warm_up",
         "agents.apps.reports.curves.write_curves",

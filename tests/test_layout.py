@@ -66,7 +66,7 @@ MAY_NAME_GAMES = (
     *(
         "agents/players/adapters/simple_gin_bot.py",
         "agents/arena/openspiel_duel.py",
-        "agents/apps/speed.py",
+        "agents/apps/speed/playing.py",
     ),
 )
 

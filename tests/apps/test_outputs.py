@@ -8,7 +8,7 @@ import pytest
 
 from agents.apps.reports.losses import replay_folder
 from agents.cli import main
-from agents.outputs import OTHER, RESULTS, TABLE_RESULTS, kind_of
+from agents.outputs import OTHER, RESULTS, TABLE_RESULTS, TIMINGS, kind_of
 from rummy_env import Game, save_records
 from tests.release.add_samples import SAMPLES
 
@@ -54,6 +54,7 @@ def test_every_kind_of_file_is_told_from_the_others(written):
     assert {kind_of(written / name) for name in THEIRS} == {OTHER}
     earlier = ["results.json", "results-2.json", "exploit.json", "table.json"]
     assert [kind_of(SAMPLES / name) for name in earlier] == [RESULTS] * 3 + [TABLE_RESULTS]
+    assert {kind_of(SAMPLES / name) for name in ("timings.json", "timings-2.json")} == {TIMINGS}
 
 
 @pytest.mark.parametrize("own", WRITERS)

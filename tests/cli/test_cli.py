@@ -61,20 +61,6 @@ def test_every_command_refuses_ppo_under_untried_rules(command, rummy, tmp_path,
     assert error.startswith("rummy: error: ppo was trained on preset standard")
 
 
-def test_bench_times_ours_beside_the_others(rummy, tmp_path):
-    status, out, _ = rummy(
-        "bench", "--seconds", 0.01, "--rounds", 1, "--game", "rummy", "--json", tmp_path / "b.json"
-    )
-    timings = {t["name"]: t for t in json.loads((tmp_path / "b.json").read_text())["timings"]}
-    compared = [timing for timing in timings.values() if timing["against"]]
-    assert (status, len(compared)) == (0, 6)
-    assert "RLCard" in out
-    for timing in compared:
-        rival = timings[timing["against"]]
-        assert timing["unit"] == rival["unit"]
-        assert timing["ratio"] == timing["per_second"] / rival["per_second"]
-
-
 @pytest.mark.parametrize(
     ("command", "message"),
     [

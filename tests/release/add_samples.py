@@ -208,6 +208,10 @@ def write_data_set(path):
     agents.write_dataset(path, "gin", ["greedy"], hands=1, max_turns=2)
 
 
+def _timings(path):
+    assert rummy(["bench", "--seconds=0.01", "--rounds=1", "--game=gin", f"--json={path}"]) == 0
+
+
 _WRITERS = {
     "run": _run,
     "tables-run": _tables_run,
@@ -227,6 +231,8 @@ _WRITERS = {
     "journal": _journal,
     "table": _table,
     "dataset.parquet": write_data_set,
+    "timings.json": _timings,
+    "timings-2.json": _timings,
 }
 
 

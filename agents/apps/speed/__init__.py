@@ -1,0 +1,1 @@
+"""`rummy bench` times playing and training on one core, beside other libraries."""
