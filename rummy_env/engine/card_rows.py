@@ -15,40 +15,49 @@ from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, float
 NAMING_COLUMNS = 1
 """A row begins with its card's number + 1, divided by the number of cards."""
 
+MIN_STRIDED = 8
+"""`copy_strided` copies at least this many floats."""
+
 
 class RowPlan(NamedTuple):
     scratch: Array
     """The game writes all its planes here, and then its numbers."""
     marking_planes: Array
     """The planes that begin at these offsets mark the cards that get rows, in the rows' order."""
-    planes: int
     rows: int
-    numbers: int
-    sources: Array
-    """For `any_table`, these are the offsets in `scratch` of each column's plane, then each
-    number."""
+    scattered_planes: Array
+    """A row's first columns come from the planes at these offsets, since pooling moves them."""
+    adjacent_planes: int
+    """The other columns come from this many planes, which end at `end_of_planes`."""
+    end_of_planes: int
+    pooled_numbers: Array
+    """For `any_table`, each number comes from this offset. For `cards`, it is empty."""
     pools: Array
 
 
 @kernel
+def _write_row(plan: RowPlan, card: int, cards: int, row: Array) -> None:
+    row[0] = np.float32(card + 1) / np.float32(cards)
+    gather(plan.scratch[card:], plan.scattered_planes, row[NAMING_COLUMNS:])
+    count, column = plan.adjacent_planes, NAMING_COLUMNS + len(plan.scattered_planes)
+    first = plan.end_of_planes - count * cards + card
+    if count:
+        copy_strided(plan.scratch, first, cards, row, column, count)
+
+
+@kernel
 def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
-    scratch, width = plan.scratch, NAMING_COLUMNS + plan.planes
-    start, end, unwritten = 0, plan.rows * width, (1 << cards) - 1
-    is_pooled = len(plan.sources) > 0
+    width = NAMING_COLUMNS + len(plan.scattered_planes) + plan.adjacent_planes
+    scratch, start, end, unwritten = plan.scratch, 0, plan.rows * width, (1 << cards) - 1
     for plane in plan.marking_planes:
         marked = floats_above_zero(scratch, plane) & unwritten
         unwritten &= ~marked
         for card in each_bit(marked):
             if start < end:
-                out[start] = np.float32(card + 1) / np.float32(cards)
-                if is_pooled:
-                    columns = out[start + NAMING_COLUMNS :]
-                    gather(scratch[card:], plan.sources[: plan.planes], columns)
-                else:
-                    copy_strided(scratch, card, cards, out, start + NAMING_COLUMNS, plan.planes)
+                _write_row(plan, card, cards, out[np.uint32(start) :])
                 start += width
     clear_floats(out[start:end])
-    if is_pooled:
-        gather(scratch, plan.sources[plan.planes :], out[end:])
+    if len(plan.pooled_numbers):
+        gather(scratch, plan.pooled_numbers, out[end:])
     else:
-        copy_strided(scratch, plan.planes * cards, 1, out, end, plan.numbers)
+        copy_strided(scratch, plan.end_of_planes, 1, out, end, len(out) - end)

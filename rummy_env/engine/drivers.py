@@ -119,7 +119,7 @@ def encode(
         if with_features:
             hooks.features(view, at, scratch)
         if row_plan is not None:
-            if len(row_plan.sources):
+            if len(row_plan.pooled_numbers):
                 hooks.insights(view, at, scratch)
                 encode_table(view, at, scratch)
                 pool_seats(row_plan.pools, scratch)

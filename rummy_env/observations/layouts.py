@@ -9,7 +9,7 @@ import numpy as np
 
 from rummy_env.engine import drivers
 from rummy_env.engine.any_table import POOL, table_blocks
-from rummy_env.engine.card_rows import NAMING_COLUMNS, RowPlan
+from rummy_env.engine.card_rows import MIN_STRIDED, NAMING_COLUMNS, RowPlan
 from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, past_hand_blocks
 from rummy_env.engine.rules import Rules, player_counts
 from rummy_env.engine.spec import GameSpec
@@ -91,13 +91,15 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
         offsets[name] = part.start
     if observation not in WITH_ROWS:
         return Layout(tuple(written), slices, size, offsets, with_features)
+    planes = sum(block.count for block in written if block.per_card)
     plan = RowPlan(
         scratch=np.empty(size, np.float32),
         marking_planes=np.array([slices[name].start for name in spec.token_planes]),
-        planes=0,
         rows=spec.max_cards(rules),
-        numbers=0,
-        sources=np.empty(0, np.uint32),
+        scattered_planes=np.empty(0, np.uint32),
+        adjacent_planes=planes,
+        end_of_planes=planes * cards,
+        pooled_numbers=np.empty(0, np.uint32),
         pools=np.empty(0, POOL),
     )
     origins: dict[str, list[int]] = {}
@@ -106,7 +108,6 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
     columns, width = _slices([naming, *(block for block in written if block.per_card)], 1)
     numbers = [block for block in written if not block.per_card]
-    plan = plan._replace(planes=width - NAMING_COLUMNS, numbers=sum(b.count for b in numbers))
     blocks = (Block("cards", "a row for each card that matters", plan.rows * width), *numbers)
     rows = CardRows((plan.rows, width), columns, plan, origins)
     return Layout(blocks, *_slices(blocks, cards), offsets, with_features, rows)
@@ -124,10 +125,23 @@ def _pool_blocks(
         for b in blocks
         if b.count and b.name not in left_out
     ]
+    sources = np.concatenate([each.sources for each in pooled]).astype(np.uint32)
+    planes = sum(each.block.count for each in pooled if each.block.per_card)
+    adjacent = _count_adjacent(sources[:planes], plan.end_of_planes, len(spec.cards))
     plan = plan._replace(
         scratch=np.empty(pooler.size, np.float32),
         rows=max(plan.rows, spec.max_cards(spec.rules_class())),
-        sources=np.concatenate([each.sources for each in pooled]).astype(np.uint32),
+        scattered_planes=sources[: planes - adjacent],
+        adjacent_planes=adjacent,
+        pooled_numbers=sources[planes:],
         pools=pooler.pools,
     )
     return [each.block for each in pooled], plan, {f.block.name: f.origins for f in pooled}
+
+
+def _count_adjacent(planes: Array, end: int, cards: int) -> int:
+    """Count the last planes that lie one after another up to `end`, if there are enough to copy."""
+    count = 0
+    while count < len(planes) and planes[-1 - count] == end - (count + 1) * cards:
+        count += 1
+    return count if count >= MIN_STRIDED else 0
