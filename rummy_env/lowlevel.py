@@ -126,5 +126,6 @@ def compile_views(views: Views) -> None:
     views.encode(views.setup.observation)
     worlds = States.determinized(views, seed=0)
     views.setup._spec.compile_helpers(worlds.records, views._records)
-    moved, _, _ = worlds.take([0]).after(int(views._masks[0].argmax()))
-    moved.last_rewards()
+    game = game_from_states(worlds.take([0]))
+    game.step(game.legal_actions()[0])
+    game._states.last_rewards()

@@ -21,11 +21,10 @@ from rummy_env.core.positions import position_states
 from rummy_env.core.setup import Setup
 from rummy_env.core.start import GameStart, Opening, deal_events, logged_events, position_events
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View
-from rummy_env.engine import drivers
+from rummy_env.core.stepper import Moment, moment_of, stepper_for
+from rummy_env.core.view import Plan, View, Views
 from rummy_env.engine.records import STILL_PLAYING
 from rummy_env.engine.spec import Cards, Position
-from rummy_env.engine.staging import NO_STAGING
 from rummy_env.errors import IllegalMove, InvalidInput, length, shown, whole_number
 from rummy_env.events.history import history_length
 from rummy_env.events.text import Event, events_in, information_state
@@ -72,13 +71,34 @@ class Game:
         self._adopt(states, GameStart(states.copy(), deal_events), history)
 
     def _adopt(self, states: States, start: GameStart, history: int) -> None:
-        self._states, self._start, self._history = states, start, history
+        self._setup, self._start, self._history = states.setup, start, history
+        self._stepper, self._now = stepper_for(states.setup), moment_of(states)
         self._segments: LinkedList[Segment] = LinkedList()
         self._recent: Moves = ()
         self._hand_end: tuple[States, int] | None = None
         """This holds the state in which the last hand was ended, and the action that ended it."""
         self._lock = Lock()
-        self._mover = _movers_view(states)
+
+    @property
+    def _states(self) -> States:
+        return self._states_at(self._now)
+
+    def _states_at(self, now: Moment) -> States:
+        state, *_ = now
+        return self._start.states.holding(state)
+
+    @property
+    def _mover(self) -> View:
+        """This is the mover's view, without its events."""
+        return self._setup._spec.view_class(self._views_at(self._now))
+
+    def _views_at(self, now: Moment, seat: int | None = None) -> Views:
+        _, mover, view, mask = now
+        if seat is None or seat == mover:
+            episodes = self._start.states.episodes
+            return Views(self._setup, view, mask[None], _alone(mover), episodes)
+        states = self._states_at(now)
+        return states.look(states.all_rows, seat)
 
     @classmethod
     def from_position(
@@ -158,12 +178,13 @@ class Game:
     @property
     def setup(self) -> Setup:
         """The setup has the game's name, rules and spaces."""
-        return self._states.setup
+        return self._setup
 
     @property
     def to_move(self) -> int:
         """This is the seat to move. Once the game is over, it is the seat that moved last."""
-        return self._mover.seat
+        _, mover, _, _ = self._now
+        return mover
 
     @property
     def is_over(self) -> bool:
@@ -202,12 +223,11 @@ class Game:
 
     def view(self, seat: int | None = None) -> View:
         """Return what a seat may know. The default is the seat to move."""
-        now = vars(self).copy()  # So that no other thread's move comes between its parts.
-        mover, states = now["_mover"], now["_states"]
-        seat = mover.seat if seat is None else self._checked(seat)
-        views = mover._views if seat == mover.seat else states.look(states.all_rows, seat)
-        handle = HistoryHandle(History(now["_start"], now["_segments"], now["_recent"]), seat)
-        return type(mover)(views._with_handle(handle, self._history))
+        own = vars(self).copy()  # So that no other thread's move comes between its parts.
+        views = self._views_at(own["_now"], None if seat is None else self._checked(seat))
+        history = History(own["_start"], own["_segments"], own["_recent"])
+        handle = HistoryHandle(history, views._seats.item())
+        return self._setup._spec.view_class(views._with_handle(handle, self._history))
 
     def final_view(self, seat: int) -> View:
         """Return a seat's view at the end of the last finished hand, with the cards that were
@@ -246,7 +266,8 @@ class Game:
     def legal_actions(self) -> list[int]:
         """Return the actions that `step` accepts now, in order. There are none once the game is
         over."""
-        return self._mover.legal_actions()
+        *_, mask = self._now
+        return mask.nonzero()[0].tolist()
 
     def action_name(self, action: int) -> str:
         """Return an action as a text move that `play` reads."""
@@ -257,7 +278,7 @@ class Game:
         with self._lock:
             changes, _, ending = self._try_step(action)
             commit((self, changes))
-        return ending.rewards if ending else [0.0] * self._states.setup.players
+        return ending.rewards if ending else [0.0] * self._setup.players
 
     def play(self, move: str) -> list[float]:
         """Make a text move, such as "discard 7h", whole or not at all. Returns as `step` does."""
@@ -294,8 +315,8 @@ class Game:
         return rewards
 
     def _game_history(self) -> History:
-        now = vars(self).copy()  # So that no other thread's move comes between its parts.
-        return History(now["_start"], now["_segments"], now["_recent"])
+        own = vars(self).copy()  # So that no other thread's move comes between its parts.
+        return History(own["_start"], own["_segments"], own["_recent"])
 
     def _restarted(self) -> "Game":
         first = Game.__new__(Game)
@@ -304,36 +325,40 @@ class Game:
 
     def _observe(self, seat: int) -> tuple[Array, Array]:
         """Return a seat's observation and mask. It takes fewer Python calls than a View's."""
-        views = (self._mover if seat == self._mover.seat else self.view(seat))._views
-        layout = views.setup._layouts[views.setup.observation]
-        if layout.rows is not None or not layout.size:
-            return layout.encode(views._records)[0], views._masks.flatten()
-        out = np.empty((1, layout.size), np.float32)
-        drivers.encode(views._records, layout.offsets, layout.with_features, None, NO_STAGING, out)
-        return out[0], views._masks.flatten()
+        _, mover, view, mask = now = self._now
+        if seat != mover:
+            views = self._views_at(now, seat)
+            return views.observation[0], views._masks.flatten()
+        return self._stepper.encode(view), mask.copy()
 
     def _try_step(self, action: Any) -> tuple[dict[str, Any], int, Ending | None]:
         """Make a move on a copy. Returns the changes that `commit` makes it with, the seat then to
         move, and the ending if the move ends a hand."""
-        mover = self._mover
-        action, masks = as_action(action), mover._views._masks
-        if not (0 <= action < masks.size and masks.item(action)):
-            raise IllegalMove(mover._refusal(action))
-        states, views, reason = self._states.after(action)
-        recent, mover = (*self._recent, (mover.seat, action)), type(mover)(views)
-        changes = {"_states": states, "_mover": mover, "_recent": recent}
+        before, mover, _, mask = self._now
+        action = as_action(action)
+        if not (0 <= action < len(mask) and mask[action]):
+            raise IllegalMove(self._mover._refusal(action))
+        if self._start.states.decks is None:
+            now, reason = self._stepper.move(before, action)
+        else:
+            states = self._states.copy()
+            reason = states.advance(states.all_rows, np.array([action])).reasons.item()
+            now = moment_of(states)
+        (_, seat, _, _), recent = now, (*self._recent, (mover, action))
+        changes: dict[str, Any] = {"_now": now, "_recent": recent}
         if len(recent) == MOVES_PER_SEGMENT:
-            changes |= {"_segments": self._segments.plus(Segment(recent, states)), "_recent": ()}
+            segment = Segment(recent, self._states_at(now))
+            changes |= {"_segments": self._segments.plus(segment), "_recent": ()}
         if reason == STILL_PLAYING:
-            return changes, mover.seat, None
-        changes["_hand_end"] = (self._states, action)
-        ending = Ending(reason, states.last_rewards(), states.match["status"].item())
-        return changes, mover.seat, ending
+            return changes, seat, None
+        changes["_hand_end"], states = (self._states, action), self._states_at(now)
+        return changes, seat, Ending(reason, states.last_rewards(), states.match["status"].item())
 
     def clone(self) -> "Game":
         """Return an independent copy that plays on exactly as this game would."""
         copy = Game.__new__(Game)
-        vars(copy).update(now := vars(self).copy(), _states=now["_states"].copy(), _lock=Lock())
+        vars(copy).update(vars(self), _lock=Lock())
+        copy._now = (copy._states.copy().records, *copy._now[1:])
         return copy
 
     __copy__ = clone
@@ -345,8 +370,10 @@ class Game:
         return self._mover._repr_svg_()
 
 
-def _movers_view(states: States) -> View:
-    return states.setup._spec.view_class(states.look(states.all_rows))
+@functools.cache
+def _alone(seat: int) -> Array:
+    """Return a seat as an array. It is shared, so nothing may write to it."""
+    return np.array([seat], np.int64)
 
 
 def as_action(action: Any) -> int:
@@ -383,5 +410,5 @@ def game_at_hand_end(before: Game, action: int) -> Game:
     public["rules"]["max_hands"] = public["match"]["hands_played"] + 1  # So none is dealt after it.
     frozen.step(action)
     frozen._states.records["public"]["rules"]["max_hands"] = most_hands
-    frozen._mover = _movers_view(frozen._states)
+    frozen._now = moment_of(frozen._states)
     return frozen

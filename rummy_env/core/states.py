@@ -1,6 +1,5 @@
 """`States` is an array of game states. Python calls the compiled engine through it."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,12 +17,6 @@ from rummy_env.events.hands import CARD_COUNT, count_other_hands
 from rummy_env.events.rows import LOCATIONS, ROW, Logs, blank_logs, logs_at
 from rummy_env.events.text import named_cards
 from rummy_env.jit import Array, Record
-
-
-@functools.cache
-def _alone(seat: int) -> Array:
-    """Return a seat as an array. It is shared, so nothing may write to it."""
-    return np.array([seat], np.int64)
 
 
 class MoveResults(NamedTuple):
@@ -103,10 +96,13 @@ class States:
     def copy(self) -> "States":
         if self.logs:
             return self.take(self.all_rows)
-        records = np.frombuffer(bytearray(self.records.tobytes()), self.records.dtype)
-        copy = States(self.setup, records, self.episodes)
-        copy.decks = self.decks
-        return copy
+        return self.holding(np.frombuffer(bytearray(self.records.tobytes()), self.records.dtype))
+
+    def holding(self, records: Array) -> "States":
+        """Return the same episodes in other states, without any logs."""
+        states = States(self.setup, records, self.episodes)
+        states.decks = self.decks
+        return states
 
     def put(self, rows: Array, others: "States") -> None:
         as_bytes(self.records)[rows] = as_bytes(others.records)
@@ -186,22 +182,6 @@ class States:
         counts = np.empty((len(self.records), self.setup.players - 1, CARD_COUNT), np.int8)
         count_other_hands(self.records, counts)
         return counts
-
-    def after(self, action: int) -> tuple["States", Views, int]:
-        """Move in a copy of a single game. Return the copy, its mover's view, and why the hand
-        ended, or STILL_PLAYING. Each Python call here would cost an AEC step about 3%."""
-        if self.decks is not None:
-            moved = self.copy()
-            outcome = moved.advance(moved.all_rows, np.array([action]))
-            return moved, moved.look(moved.all_rows), outcome.reasons.item()
-        setup, spec, episodes = self.setup, self.setup._spec, self.episodes
-        state, view = spec.dtypes.state, spec.dtypes.view
-        records = np.frombuffer(bytearray(state.itemsize), state)
-        views = np.frombuffer(bytearray(view.itemsize), view)
-        masks = np.empty((1, len(spec.actions)), np.int8)
-        reason, seat = drivers.move(self.records, action, records, views, masks)
-        mover = Views(setup, views, masks, _alone(seat), episodes)
-        return States(setup, records, episodes), mover, reason
 
     def last_rewards(self) -> list[float]:
         """Return each seat's reward for the hand that has just ended in a single game."""

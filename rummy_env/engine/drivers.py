@@ -68,13 +68,13 @@ def look(states: Array, rows: Array, seats: Array, views: Array, masks: Array) -
 
 
 @entry_point("rules")
-def move(before: Array, action: int, after: Array, views: Array, masks: Array) -> tuple[int, int]:
+def move(before: Array, action: int, after: Array, views: Array, mask: Array) -> tuple[int, int]:
     """Play on a copy of one game, and fill the next mover's view. Return the end reason and that
     seat. It is one function because, for one game, the calls take most of the time."""
     state = after[0]
     copy_record(state, before[0])
     reason = make_move(state, action)
-    _observe(state, state.public.play.to_move, views[0], masks[0])
+    _observe(state, state.public.play.to_move, views[0], mask)
     return reason, state.public.play.to_move
 
 

@@ -184,8 +184,7 @@ class RummyAECEnv(AECEnv):
                     raise
                 commit((self, self._after_forfeit(error)))
             else:
-                selected = self.possible_agents[seat]
-                commit((game, moved), (self, self._after_move(ending, selected)))
+                commit((game, moved), (self, self._after_move(agent, seat, ending)))
         if self.render_mode == "human":
             self.render()
 
@@ -199,12 +198,14 @@ class RummyAECEnv(AECEnv):
         AECEnv._was_dead_step(trial, None)
         return vars(trial)
 
-    def _after_move(self, ending: Ending | None, selected: str) -> dict[str, Any]:
+    def _after_move(self, mover: str, seat: int, ending: Ending | None) -> dict[str, Any]:
+        selected = self.possible_agents[seat]
         if ending:
             info = {"end_reason": self.setup.end_reasons[ending.reason]}
             changes = self._after_hand(ending.rewards, ending.status, info)
             return changes | {"agent_selection": selected}
-        mover, unread, rewards, infos = self.agent_selection, self._unread, {}, {}
+        unread, rewards, infos, unpaid = self._unread, {}, {}, self._cumulative_rewards.copy()
+        unpaid[mover] = 0.0
         for agent in self.agents:
             rewards[agent], infos[agent] = 0.0, self._blank_info.copy()
         if unread:
@@ -213,7 +214,7 @@ class RummyAECEnv(AECEnv):
         return {
             "agent_selection": selected,
             "rewards": rewards,
-            "_cumulative_rewards": {**self._cumulative_rewards, mover: 0.0},
+            "_cumulative_rewards": unpaid,
             "infos": infos,
             "_unread": unread,
         }

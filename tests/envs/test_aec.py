@@ -11,6 +11,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 
 import rummy_env
 from rummy_env import Game, IllegalMove, Setup
+from rummy_env.lowlevel import OBSERVATIONS, States
 from tests.support.games import (
     GAMES,
     endless_match,
@@ -124,6 +125,25 @@ def test_only_the_mover_has_legal_actions(name):
     env = started(name)
     for agent in env.agents:
         assert env.observe(agent)["action_mask"].any() == (agent == env.agent_selection)
+
+
+@pytest.mark.exhaustive_beyond("gin", "canasta")
+@pytest.mark.parametrize("observation", OBSERVATIONS)
+def test_a_step_shows_what_the_plain_drivers_do_in_arrays_of_its_own(name, observation):
+    env, rng = started(name, observation=observation, max_turns=8), random.Random(0)
+    states = States.undealt(env.unwrapped.setup, 1, seed=0)
+    states.deal(states.all_rows)
+    while not env.unwrapped.game.is_over:
+        for seat, agent in enumerate(env.agents):
+            views = states.look(states.all_rows, seat)
+            for seen in (env.observe(agent), env.observe(agent)):
+                assert np.array_equal(seen["observation"], views.observation[0])
+                assert np.array_equal(seen["action_mask"], views.action_mask[0])
+                seen["observation"][:] = seen["action_mask"][:] = 1
+        action = rng.choice(states.look(states.all_rows)[0].legal_actions())
+        env.step(action)
+        states.advance(states.all_rows, np.array([action]))
+        assert state_bytes(env.unwrapped.game) == states.records.tobytes()
 
 
 def test_each_agent_is_paid_its_own_score(name):

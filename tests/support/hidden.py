@@ -1,6 +1,7 @@
 """Reading and writing the cards that no seat sees: the tests' one door to the private state."""
 
 from rummy_env.core.start import GameStart
+from rummy_env.core.stepper import moment_of
 from tests.oracles.cards import DECK, RANKS, SUITS
 from tests.support.games import ONE_DECK
 
@@ -57,7 +58,7 @@ def rearranged(game, hands, stock, upcard=None):
         play = state["public"]["play"]
         play["pile"][0] = play["upcard"] = play["first_upcard"] = _CODES[upcard]
         play["face_up"] = _board([upcard])
-    twin._mover = twin.setup._spec.view_class(twin._states.look(twin._states.all_rows))
+    twin._now = moment_of(twin._states)
     if not game.moves:  # Its events then come from these cards too.
         twin._start = GameStart(twin._states.copy(), game._start._opening)
     return twin
