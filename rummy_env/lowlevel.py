@@ -112,11 +112,13 @@ def last_points(views: Views) -> Array:
 
 @functools.lru_cache(maxsize=64)
 def first_views(setup: Setup) -> Views:
-    """Return the view of one fresh deal. This also compiles dealing, looking and moving."""
+    """Return the view of one fresh deal. This also compiles dealing, looking and checked moves."""
     states = States.undealt(setup, 1, seed=0)
     states.deal(states.all_rows)
     views = states.look(states.all_rows)
-    states.advance(states.all_rows, random_actions(generators(0, 1), views.action_mask))
+    actions = random_actions(generators(0, 1), views.action_mask)
+    check_actions(views, actions, states.all_rows)
+    states.advance(states.all_rows, actions)
     return views
 
 

@@ -12,7 +12,7 @@ from agents.arena import enter, tournament
 from agents.parallel import Parallelism
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights
-from rummy_env import Batch, Follower, Game, InvalidInput, Setup
+from rummy_env import Batch, Follower, Game, InvalidInput, RummyEnv, Setup
 from rummy_env.display.guide import guide_for
 from rummy_env.display.picture.table import draw_table
 from rummy_env.display.scorer import scorer_for
@@ -46,6 +46,9 @@ def compile_game(game: str) -> str:
         compile_views(views)
         for observation in ("features", "cards"):
             Batch(game, 1, preset=preset, observation=observation).reset()
+        env = RummyEnv(game, preset=preset)
+        env.reset()
+        env.step(env.action_space.sample())
         tournament(game, ["greedy", "random"], hands=1, workers=1, preset=preset)
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)

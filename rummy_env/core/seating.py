@@ -6,13 +6,10 @@ import numpy as np
 
 from rummy_env.core.agent import Agent, checked_actions
 from rummy_env.core.states import MoveResults, States
-from rummy_env.engine.records import Status
+from rummy_env.engine import drivers
 from rummy_env.jit import Array
 
-NO_AGENT = -1
-"""The loop stops at a seat with this number, and leaves the move to its caller."""
-
-_PLAYING = Status.PLAYING.value
+NO_AGENT = drivers.NO_AGENT
 
 
 class SeatedGames:
@@ -36,15 +33,13 @@ class SeatedGames:
 
     def run_agents(self, rows: Array) -> None:
         """Let the agents move in these games, until each is over or waits for the caller."""
-        statuses, to_move = self.states.match["status"], self.states.to_move
-        players = self.states.setup.players
         while True:
-            movers = self.seating.take(rows * players + to_move[rows])
-            (waiting,) = ((movers != NO_AGENT) & (statuses[rows] == _PLAYING)).nonzero()
-            if not len(waiting):
+            waiting, movers = np.empty(len(rows), np.intp), np.empty(len(rows), np.intp)
+            count = drivers.find_waiting(self.states.records, self.seating, rows, waiting, movers)
+            if not count:
                 return
-            rows = rows[waiting]
-            self.move(rows, self._ask_all(rows, movers[waiting]))
+            rows = waiting[:count]
+            self.move(rows, self._ask_all(rows, movers[:count]))
 
     def _ask_all(self, rows: Array, movers: Array) -> Array:
         if len(self.agents) == 1:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rummy_env import Batch, IllegalMove, InvalidInput
+from rummy_env.lowlevel import illegal_actions
 from tests.support.games import (
     GAMES,
     endless_match,
@@ -84,6 +85,16 @@ def test_one_illegal_action_moves_no_game(name, action):
 def test_actions_must_be_one_whole_number_a_game(name, actions):
     with pytest.raises(IllegalMove, match="expected 6 whole-number actions"):
         started(name)[0].step(actions)
+
+
+def test_an_action_is_illegal_unless_its_view_lists_it(name):
+    batch, _ = started(name)
+    random_steps(batch, 3)
+    views, count = batch.views(), len(batch.setup.actions)
+    legal = [view.legal_actions() for view in views]
+    for action in (-(2**63), *range(-count, 2 * count), 2**63 - 1):
+        found = illegal_actions(views, np.full(SIZE, action))
+        assert found.tolist() == [action not in own for own in legal]
 
 
 def test_a_step_needs_a_reset_first(name):

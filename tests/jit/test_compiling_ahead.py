@@ -13,6 +13,9 @@ for observation in ("planes", "features", "cards"):
     batch.reset(), batch.step(batch.random_actions())
 env = rummy_env.env("gin", episode="match", render_mode="ansi")
 env.reset(), env.last(), env.render(), env.unwrapped.game.view().sample_world(0)
+env.step(env.unwrapped.game.legal_actions()[0])
+many = rummy_env.RummyVectorEnv("gin", 3)
+many.reset(), many.step(many.action_space.sample())
 agents.evaluate("gin", ["ppo", "search:worlds=2", "expert", "patient"], hands=2)
 batch = rummy_env.Batch("gin", 4, history=8)
 batch.reset(), batch.step(batch.random_actions()), batch.views().history
