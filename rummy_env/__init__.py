@@ -16,7 +16,7 @@ from rummy_env.envs.gym import RummyEnv
 from rummy_env.envs.ids import register_ids as _register_ids
 from rummy_env.envs.openspiel import register_open_spiel
 from rummy_env.envs.vector import RummyVectorEnv
-from rummy_env.errors import IllegalMove, InvalidInput
+from rummy_env.errors import CannotPlay, IllegalMove, InvalidInput
 from rummy_env.events.text import Event
 from rummy_env.following.follower import Follower
 from rummy_env.records import GameRecord, load_records, save_records
@@ -26,6 +26,7 @@ __all__ = [
     "GAMES",
     "Agent",
     "Batch",
+    "CannotPlay",
     "Event",
     "Follower",
     "Game",

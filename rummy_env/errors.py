@@ -61,6 +61,11 @@ class IllegalMove(ValueError):
         return message_of(super().__str__())
 
 
+class CannotPlay(InvalidInput):
+    """An agent raises this if it cannot play for a reason that says nothing of its skill, such as
+    a server that is down. A tournament then stops and keeps its progress, and nobody forfeits."""
+
+
 class _Brief(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()

@@ -13,14 +13,19 @@ import functools
 import numpy as np
 
 from rummy_env.core.agent import (
+    Agent,
     DuckAgent,
+    FailedViews,
     SeededAgent,
     as_agent,
     check_actions,
     checked_actions,
+    end_episodes,
+    episode_ended_of,
     exit_error,
     illegal_actions,
     illegal_move,
+    remembers,
 )
 from rummy_env.core.batch import Batch
 from rummy_env.core.batch_step import NO_ACTIONS
@@ -86,6 +91,24 @@ def states_of(batch: Batch) -> States:
 def layout_of(setup: Setup, observation: str) -> Layout:
     """Return the layout of one kind of observation, which can `encode` view records."""
     return setup._layouts[observation]
+
+
+def own_instance(agent: Agent, seed: int, copies: bool = False) -> Agent:
+    """Return a seeded agent for one seating, which the caller must `release`.
+
+    A class or a program gives a new instance. With `copies`, any other agent is copied.
+    """
+    return agent._own_instance(seed, copies)
+
+
+def release(agent: Agent) -> None:
+    """Free what an agent from `own_instance` holds, such as a process."""
+    agent._release()
+
+
+def self_timed(agent: Agent, seconds: float) -> Agent | None:
+    """Return an agent that enforces a time limit for each move itself, or None if it cannot."""
+    return agent._with_move_seconds(seconds)
 
 
 def mover_masks(views: View | Views) -> Array:

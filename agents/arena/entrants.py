@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
-from agents.players.adapters.own import OwnAgent, name_of
+from agents.players.adapters.own import OwnAgent, name_of, unwrapped
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.names import first_word, pinned
@@ -18,18 +18,11 @@ from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import flag, shown
-from rummy_env.lowlevel import DuckAgent, compile_views, first_views
+from rummy_env.lowlevel import compile_views, first_views
 
 MAX_AGENTS = 1000
 
 _COMPILED = (ScriptedAgent, PPOAgent, PretrainedAgent)
-
-
-def unwrapped(agent: Any) -> Any:
-    """Return the user's own object, without our wrappers."""
-    while isinstance(agent, OwnAgent | DuckAgent):
-        agent = agent.player
-    return agent
 
 
 @dataclass(frozen=True)
@@ -210,11 +203,13 @@ def _player_key(competitor: Competitor, given: Any) -> object:
 def repeatable(entrant: Entrant) -> Entrant:
     """Wrap a user's agent in `OwnAgent`, which seeds the global random generators.
 
-    A thread-safe agent is unwrapped instead, since the wrapper's lock would make threads queue.
+    A thread-safe agent uses none of them, so it needs the wrapper only to make new instances.
     """
     agent = entrant.agent
     if entrant.is_thread_safe:
-        return replace(entrant, agent=agent.player) if isinstance(agent, OwnAgent) else entrant
+        if isinstance(agent, OwnAgent) and agent.factory is None:
+            return replace(entrant, agent=agent.player)
+        return entrant
     if entrant.is_ours or isinstance(agent, OwnAgent):
         return entrant
     return replace(entrant, agent=OwnAgent(entrant.name, agent, None))

@@ -1,7 +1,9 @@
 """An agent chooses actions from views. This module defines that interface and checks the
 answers."""
 
-from collections.abc import Sequence
+import copy
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,13 +22,20 @@ class Agent:
     One agent may be asked about many games and seats in any order. The view has what a player
     remembers, and any memory of its own belongs under `view.key`. With an attribute such as
     `history = 64`, its views have so many events in their `history`.
+
+    An agent with memory can add a method `episode_ended(view)`. It is called once for each key,
+    with the seat's last view, even if that seat never moved. If the agent defines `act`, the
+    method gets `Views`. Tournaments and training never ask such an agent about a view twice.
     """
 
     def choose(self, view: View) -> int:
         """Return one legal action."""
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
-        return int(self.act(with_history(as_view(view)._views, history_requested(self)))[0])
+        try:
+            return int(self.act(with_history(as_view(view)._views, history_requested(self)))[0])
+        except FailedViews as failed:
+            raise failed.first from None
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """Return one legal action for each view."""
@@ -43,10 +52,42 @@ class Agent:
         """Return an agent that goes on from here, and leaves this one's generator as it is."""
         return self
 
+    def _own_instance(self, seed: int, copies: bool) -> "Agent":
+        """Return a seeded agent for one seating. If we built this agent, from a class or a command,
+        the new one shares no memory with it. With `copies`, that holds for any agent."""
+        return (copy.deepcopy(self) if copies else self).with_seed(seed)
+
+    def _release(self) -> None:
+        """Free what an agent from `_own_instance` holds, such as a process."""
+
+    def _with_move_seconds(self, seconds: float) -> "Agent | None":
+        """Return an agent that enforces this time limit itself, or None if it cannot."""
+        return None
+
     def _play_hands_compiled(self, states: States, rows: Array, threads: int) -> Array | None:
         """Play every seat of some games to the end of their hands, and return all games' rewards.
         An agent that cannot do that in compiled code returns None."""
         return None
+
+
+class FailedViews(IllegalMove):
+    """`act` raises this to answer some of its views, and to give an error for each of the others.
+
+    Args:
+        actions: There is one for each view. That of a view that failed is ignored.
+        errors: These are keyed by the index of the view.
+    """
+
+    def __init__(self, actions: Any, errors: Mapping[int, BaseException]) -> None:
+        super().__init__(actions, errors)
+        self.actions, self.errors = actions, errors
+
+    @property
+    def first(self) -> BaseException:
+        return self.errors[min(self.errors)]
+
+    def __str__(self) -> str:
+        return str(self.first)
 
 
 class SeededAgent(Agent):
@@ -98,9 +139,38 @@ class DuckAgent(Agent):
         """Return the player's own method, if it has one."""
         return self.player.action_probabilities
 
+    @property
+    def episode_ended(self) -> Callable[[View | Views], None]:
+        return episode_ended_of(self.player)
+
     def with_seed(self, seed: int | None) -> Self:
         reseed = getattr(self.player, "with_seed", None)
         return type(self)(reseed(seed)) if reseed else self
+
+
+def remembers(player: Any) -> bool:
+    """Return whether a player wants to be told when its episodes end."""
+    return callable(getattr(player, "episode_ended", None))
+
+
+def end_episodes(player: Any, views: View | Views) -> None:
+    """Give a player the last views of its episodes: all at once if it defines `act`."""
+    if not remembers(player):
+        return
+    last = views._views if isinstance(views, View) else Views.of(views)
+    last = with_history(last, history_requested(player))
+    if getattr(type(player), "act", getattr(player, "act", None)) in (None, Agent.act):
+        for view in last:
+            player.episode_ended(view)
+    else:
+        player.episode_ended(last)
+
+
+def episode_ended_of(player: Any) -> Callable[[View | Views], None]:
+    """Return the method for a wrapper, or raise AttributeError if the player has none."""
+    if not remembers(player):
+        raise AttributeError("episode_ended")
+    return functools.partial(end_episodes, player)
 
 
 @entry_point("move checks")
@@ -133,7 +203,11 @@ def check_actions(views: Views, actions: Array, rows: Array) -> None:
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
     """Return an agent's actions in the games `rows`, or raise an `IllegalMove` that names it."""
     try:
-        actions = as_actions(agent.act(with_history(views, history_requested(agent))), len(rows))
+        try:
+            answer = agent.act(with_history(views, history_requested(agent)))
+        except FailedViews as failed:
+            raise failed.first from None
+        actions = as_actions(answer, len(rows))
         check_actions(views, actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None

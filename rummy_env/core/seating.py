@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rummy_env.core.agent import Agent, checked_actions
+from rummy_env.core.agent import Agent, checked_actions, end_episodes, exit_error, remembers
 from rummy_env.core.states import MoveResults, States
+from rummy_env.core.view import Views
 from rummy_env.engine import drivers
+from rummy_env.engine.records import Status
 from rummy_env.jit import Array
 
 NO_AGENT = drivers.NO_AGENT
@@ -25,6 +27,9 @@ class SeatedGames:
         seating: For each game and seat, this has an index into `agents`, or `NO_AGENT`.
         names: An error calls each agent by its name here, or else "the opponent".
     """
+
+    caller: Agent | None = None
+    """If the caller's moves come from an agent, it is told when those seats' episodes end."""
 
     def __init__(
         self, states: States, agents: Sequence[Agent], seating: Array, names: Sequence[str] = ()
@@ -52,8 +57,12 @@ class SeatedGames:
 
     def ask(self, index: int, rows: Array) -> Array:
         """Return one agent's legal actions in these games."""
-        name = self.names[index] if self.names else "the opponent"
-        return checked_actions(self.agents[index], name, self.states.look(rows), rows)
+        return checked_actions(self.agents[index], self._name(index), self.states.look(rows), rows)
+
+    def _name(self, index: int) -> str:
+        if index == NO_AGENT:
+            return "the agent"
+        return self.names[index] if self.names else "the opponent"
 
     def move(self, rows: Array, actions: Array) -> None:
         """Make a legal move in each of these games."""
@@ -62,7 +71,35 @@ class SeatedGames:
         if len(ended):
             rewards, reasons, statuses = results
             own = MoveResults(rewards.take(ended, axis=0), reasons[ended], statuses[ended])
+            if self._anyone_remembers():
+                self._end_episodes(rows[ended[own.statuses != Status.PLAYING.value]])
             self.on_hand_end(rows[ended], own)
+
+    def cut_off(self, rows: Array) -> None:
+        """Stop those of these dealt games that are still in play, and unseat their agents."""
+        if self._anyone_remembers():
+            is_live = self.states.match["status"][rows] == Status.PLAYING.value
+            self._end_episodes(rows[is_live], is_cut_off=True)
+        self.seating[rows] = NO_AGENT
+
+    def _anyone_remembers(self) -> bool:
+        return any(map(remembers, self.agents)) or remembers(self.caller)
+
+    def _end_episodes(self, rows: Array, is_cut_off: bool = False) -> None:
+        seating = self.seating[rows]
+        for index in np.unique(seating).tolist():
+            if remembers(self.caller if index == NO_AGENT else self.agents[index]):
+                games, seats = np.nonzero(seating == index)
+                views = self.states.look(rows[games], seats)
+                last = views._stopped(Status.TRUNCATED.value) if is_cut_off else views
+                self.tell(index, rows[games], last)
+
+    def tell(self, index: int, rows: Array, views: Views) -> None:
+        """Give one agent its last views of these games."""
+        try:
+            end_episodes(self.caller if index == NO_AGENT else self.agents[index], views)
+        except SystemExit as error:
+            raise exit_error(self._name(index), error) from error
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
         """A subclass collects its rewards here. It may also deal again, or change `seating`."""

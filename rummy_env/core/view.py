@@ -147,8 +147,11 @@ class Views:
 
     def _paused(self) -> "Views":
         """Return a copy in which the hand has ended, though the episode has not."""
+        return self._stopped(PAUSED)
+
+    def _stopped(self, status: int) -> "Views":
         twin = self._take(np.arange(len(self)))
-        twin._records["public"]["match"]["status"], twin._masks[:] = PAUSED, 0
+        twin._records["public"]["match"]["status"], twin._masks[:] = status, 0
         return twin
 
     def _with_handle(self, handle: Any, history: int) -> "Views":
@@ -243,7 +246,8 @@ class View(ABC):
 
     @property
     def is_truncated(self) -> bool:
-        """This is true if a match was cut off at `max_hands`."""
+        """This is true if a match was cut off at `max_hands`. In `episode_ended`, it is also true
+        if a forfeit or a reset stopped the episode."""
         return bool(self._public["match"]["status"] == Status.TRUNCATED)
 
     @property

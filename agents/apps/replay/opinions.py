@@ -8,7 +8,7 @@ import numpy as np
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import ReplayStep
 from agents.arena.entrants import Entrant, enter
-from agents.arena.run.forfeits import ask
+from agents.players.asking import ask, reasons
 from agents.players.loading import usual_agent
 from agents.players.names import PRETRAINED
 from agents.players.network.opinions import NetworkAgent
@@ -73,7 +73,8 @@ def opinions_data(entrant: Entrant, steps: Sequence[ReplayStep], seats: Sequence
             for decision, own, value in each
         ]
     else:
-        choices, errors = ask(agent, views)
+        choices, failures = ask(agent, views)
+        errors = reasons(failures)
         opinions = [
             {"error": errors[row]} if row in errors else {"moves": [move_data(view, choice)]}
             for row, (view, choice) in enumerate(zip(views, choices.tolist(), strict=True))

@@ -75,6 +75,17 @@ class Tournament(BaseResults):
             )
         return standings
 
+    def payoffs(self) -> Array:
+        """Return the mean points of each agent against each opponent, as [agent, opponent].
+
+        The agents are in the order of entry, as in `standings`. The diagonal is 0, which is what
+        an agent can expect against itself.
+        """
+        payoffs = np.zeros((len(self._competitors),) * 2)
+        for pair, matchup in self._matchups.items():
+            payoffs[pair] = matchup.samples("points").mean()
+        return payoffs
+
     def _forfeits(self, competitor: int) -> tuple[int, list[Forfeit]]:
         """Count a competitor's forfeits in either role, and list the first few."""
         count, listed = 0, list[Forfeit]()

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents.arena.entrants import Entrant, unwrapped
+from agents.arena.entrants import Entrant
+from agents.players.adapters.own import unwrapped
 from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest

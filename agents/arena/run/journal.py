@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor, Entrant, unwrapped
+from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.fingerprints import fingerprint
 from agents.arena.run.play import EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
 from agents.files import check_format, read_text, reading
+from agents.players.adapters.own import unwrapped
 from agents.players.importing import digest, file_digest
 from agents.players.loading import temperature_of
-from rummy_env import InvalidInput
+from rummy_env import CannotPlay, InvalidInput
 from rummy_env.files import opened_text
 
 FORMAT = 1
@@ -119,8 +120,12 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         if error is None:
             with contextlib.suppress(OSError):  # It must not cost the result.
                 self.path.unlink()
-        elif self.save() and isinstance(error, KeyboardInterrupt):
-            raise KeyboardInterrupt("saved; continue by adding --resume") from None
+        elif self.save():
+            advice = "saved; continue by adding --resume"
+            if isinstance(error, KeyboardInterrupt):
+                raise KeyboardInterrupt(advice) from None
+            if isinstance(error, CannotPlay):
+                error.args = (f"{error}; the progress is {advice}",)
 
 
 def _earlier_seed(folder: Path, identity: Mapping[str, Any]) -> int | None:

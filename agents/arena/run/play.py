@@ -10,10 +10,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from agents.arena.entrants import Entrant
-from agents.arena.run.forfeits import ask, timed
 from agents.arena.run.schedule import AnyBlock, Block
+from agents.arena.run.timer import timed
+from agents.players.asking import Errors, ask, reasons, tell
 from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
-from rummy_env import Setup
+from rummy_env import Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     NO_AGENT,
@@ -24,7 +25,8 @@ from rummy_env.lowlevel import (
     Status,
     checked_actions,
     history_requested,
-    with_history,
+    own_instance,
+    release,
 )
 
 FORFEITS_NAMED = 5
@@ -118,11 +120,13 @@ class _BlockGames(SeatedGames):
         states.keep_history(max(history_requested(entrant.agent) for entrant in entrants))
         states.deal(states.all_rows)
         self._roles = np.array(block.roles(setup))
-        super().__init__(states, [], np.tile(self._roles, (block.size, 1)))
+        names = [entrant.name for entrant in entrants]
+        super().__init__(states, [], np.tile(self._roles, (block.size, 1)), names)
         self._returns = np.zeros((block.size, setup.players))
         self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
         self._seconds, self._unwon_hands = [0.0] * len(entrants), 0
-        self._errors: dict[int, str] = {}
+        self._errors: dict[int, tuple[int, str]] = {}
+        """Each forfeited game has the seat at fault, and the reason."""
         self._log: list[Array] = []
         """Each entry is one batch of moves: a row of game indices above a row of actions."""
 
@@ -139,7 +143,8 @@ class _BlockGames(SeatedGames):
         with contextlib.ExitStack() as stack:
             for entrant, seed in zip(self._entrants, seeds, strict=True):
                 entrant.warm_up(self._setup)  # Compiling must not count as time to choose.
-                agent, seconds = entrant.agent.with_seed(seed), self._job.time_limit(entrant)
+                agent, seconds = own_instance(entrant.agent, seed), self._job.time_limit(entrant)
+                stack.callback(release, agent)
                 seated = stack.enter_context(timed(agent, seconds)) if seconds else agent
                 self.agents = [*self.agents, seated]
             self.run_agents(self.states.all_rows)
@@ -150,15 +155,28 @@ class _BlockGames(SeatedGames):
         agent, entrant = self.agents[role], self._entrants[role]
         views, started = self.states.look(rows), time.perf_counter()
         if self._job.is_strict or (entrant.is_ours and not self._job.time_limit(entrant)):
-            actions = legal = checked_actions(agent, entrant.name, views, rows)
+            actions, errors = checked_actions(agent, entrant.name, views, rows), Errors()
         else:
-            actions, errors = ask(agent, with_history(views, history_requested(entrant.agent)))
-            self._errors |= {int(rows[index]): error for index, error in errors.items()}
-            self.seating[rows[list(errors)]] = NO_AGENT
-            legal = np.delete(actions, list(errors))
+            actions, errors = ask(agent, views)
         self._seconds[role] += time.perf_counter() - started
+        legal = actions
+        if errors:
+            self._forfeit(rows, views, errors)
+            self.cut_off(rows[list(errors)])
+            legal = np.delete(actions, list(errors))
         self._moves[role] += np.bincount(legal, minlength=self._moves.shape[1])
         return actions
+
+    def tell(self, role: int, rows: Array, views: Views) -> None:
+        if self._job.is_strict:
+            super().tell(role, rows, views)
+        else:
+            self._forfeit(rows, views, tell(self.agents[role], views))
+
+    def _forfeit(self, rows: Array, views: Views, errors: Errors) -> None:
+        seats = views.seat
+        for index, reason in reasons(errors).items():
+            self._errors.setdefault(int(rows[index]), (int(seats[index]), reason))
 
     def move(self, rows: Array, actions: Array) -> None:
         if self._errors:
@@ -169,8 +187,15 @@ class _BlockGames(SeatedGames):
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
         self._returns[rows] += results.rewards
-        winners = self.states.match["history"]["winner"][rows, 0]
-        self._unwon_hands += int(np.count_nonzero(winners == NOBODY))
+        match = self.states.match
+        if self._errors:  # If `episode_ended` failed, the last hand counts only as a forfeit.
+            is_forfeited = np.isin(rows, list(self._errors))
+            late, rows = rows[is_forfeited], rows[~is_forfeited]
+            last = match["history"][late, 0]
+            match["endings"][late, last["ended_by"], last["reason"]] -= 1
+            match["ending_turns"][late, last["ended_by"]] -= last["turns"]
+            match["status"][late] = Status.TERMINATED.value
+        self._unwon_hands += int(np.count_nonzero(match["history"]["winner"][rows, 0] == NOBODY))
 
     def _by_role(self, by_seat: Array) -> Array:
         seats, roles = by_seat[: self._setup.players], range(len(self._entrants))
@@ -193,8 +218,7 @@ class _BlockGames(SeatedGames):
         episodes["won"] = match["winners"][:, side]
         episodes["winners"] = sum(match["winners"][:, :sides].T)
         worst = self._setup.worst_reward
-        for row in self._errors:
-            seat = int(self.states.to_move[row])
+        for row, (seat, _) in self._errors.items():
             has_won = seat % sides != side
             points = -worst / (sides - 1) if has_won else worst
             episodes[row] = points, has_won, sides - 1, self._roles[seat]
@@ -202,8 +226,7 @@ class _BlockGames(SeatedGames):
 
     def _first_forfeits(self) -> list[Forfeit]:
         by_role: list[list[Forfeit]] = [[] for _ in self._entrants]
-        for row, error in sorted(self._errors.items()):
-            seat = int(self.states.to_move[row])
+        for row, (seat, error) in sorted(self._errors.items()):
             role, side = int(self._roles[seat]), seat % self._setup.sides
             by_role[role].append(Forfeit(self._job.block.start + row, side, role, error))
         return [forfeit for own in by_role for forfeit in own[:FORFEITS_NAMED]]

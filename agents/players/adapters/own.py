@@ -16,13 +16,18 @@ from rummy_env import Agent, IllegalMove, InvalidInput, View, Views
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
+    DuckAgent,
     as_action,
     as_agent,
     as_view,
     each_view,
+    episode_ended_of,
     exit_error,
     history_requested,
     mover_masks,
+    own_instance,
+    release,
+    self_timed,
     with_history,
 )
 
@@ -42,6 +47,10 @@ class _Function(Agent):
     @property
     def _function(self) -> Callable[..., Any]:
         return getattr(self.owner, self._method)
+
+    @property
+    def episode_ended(self) -> Callable[[View | Views], None]:
+        return episode_ended_of(self.owner)
 
     def with_seed(self, seed: int | None) -> Self:
         reseed = getattr(self.owner, "with_seed", None)
@@ -90,12 +99,28 @@ def _methods(player: Any) -> list[str]:
     return [name for name in ("choose", "act") if hasattr(player, name)]
 
 
+def unwrapped(agent: Any) -> Any:
+    """Return the user's own object, without our wrappers."""
+    while isinstance(agent, OwnAgent | DuckAgent):
+        agent = agent.player
+    return agent
+
+
+def _users_object(agent: Agent) -> Any:
+    player = unwrapped(agent)
+    return player.owner if isinstance(player, _Function) else player
+
+
+def _is_factory(player: Any) -> bool:
+    return isinstance(player, type) or (not _methods(player) and _required_arguments(player) == 0)
+
+
 def _agent_from(player: Any) -> Agent:
     """Build an agent. A class, or a function that needs no arguments, is called to make one."""
     if isinstance(player, type) and _required_arguments(player):
         needs = f"{player.__name__}{inspect.signature(player)}"
         raise InvalidInput(f"the class {needs} needs arguments; give an object of it")
-    if isinstance(player, type) or (not _methods(player) and _required_arguments(player) == 0):
+    if _is_factory(player):
         player = player()
     if wrapped := wrap_spiel_player(player):
         return wrapped
@@ -143,8 +168,14 @@ def _exit_as_error(name: str) -> Iterator[None]:
 class OwnAgent(Agent):
     """This wrapper makes a user's agent follow the seed, and lets it reach worker processes."""
 
-    def __init__(self, name: str, player: Agent, source: Source | None) -> None:
+    def __init__(
+        self, name: str, player: Agent, source: Source | None, factory: Any = None
+    ) -> None:
         self.name, self.player, self._source = name, player, source
+        self.factory = factory if _is_factory(factory) else None
+        """The player came from this class, or from this function without arguments."""
+        self._is_own = False
+        """If true, the factory made the player for one seating, and we close it afterwards."""
         self.history = history_requested(player)
         self._seed: int | None = None
         self._rng_state: _RngState | None = None
@@ -153,13 +184,13 @@ class OwnAgent(Agent):
     def imported(cls, source: Source) -> Self:
         player = source.find()
         with source.loading():
-            return cls(source.name, _agent_from(player), source)
+            return cls(source.name, _agent_from(player), source, player)
 
     @classmethod
     def _of(cls, player: Any) -> Self:
         first = player[0] if isinstance(player, list) and player else player  # A list is by seat.
         with _exit_as_error(name := name_of(first)):
-            return cls(name, _agent_from(player), None)
+            return cls(name, _agent_from(player), None, player)
 
     def around(self, player: Agent) -> Self:
         clone = type(self)(self.name, player, None)
@@ -186,12 +217,53 @@ class OwnAgent(Agent):
         method = player.action_probabilities
         return lambda views: method(with_history(Views.of(views), self.history))
 
+    @property
+    def episode_ended(self) -> Callable[[View | Views], None]:
+        """Return the player's own method, or raise AttributeError if it has none."""
+        method = episode_ended_of(self.player)
+
+        def seeded_method(views: View | Views) -> None:
+            with self.seeded():
+                method(views)
+
+        return seeded_method
+
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
         with _exit_as_error(self.name):
-            clone = type(self)(self.name, self.player.with_seed(seed), self._source)
-        clone._seed, clone._rng_state = seed, None if seed is None else _RngState(seed)
+            return self._holding(self.player.with_seed(seed), seed)
+
+    def _holding(self, seeded_player: Agent, seed: int | None) -> Self:
+        clone = type(self)(self.name, seeded_player, self._source, self.factory)
+        # A thread-safe player uses no global generator, and their lock would make threads queue.
+        is_thread_safe = getattr(unwrapped(seeded_player), "thread_safe", False) is True
+        clone._seed = seed
+        clone._rng_state = None if seed is None or is_thread_safe else _RngState(seed)
         return clone
+
+    def _own_instance(self, seed: int, copies: bool) -> Agent:
+        player, is_new = self.player, False
+        with _exit_as_error(self.name):
+            if self.factory is not None:
+                loading = self._source.loading() if self._source else contextlib.nullcontext()
+                with _RngState(seed + 1).installed(), loading:
+                    player = _agent_from(self.factory)
+                # A factory may return one object every time.
+                is_new = _users_object(player) is not _users_object(self.player)
+            clone = self._holding(own_instance(player, seed, copies and not is_new), seed)
+        clone._is_own = is_new
+        return clone
+
+    def _release(self) -> None:
+        release(self.player)
+        close = getattr(_users_object(self.player), "close", None)
+        if self._is_own and close and _required_arguments(close) == 0:
+            with _exit_as_error(self.name):
+                close()
+
+    def _with_move_seconds(self, seconds: float) -> Agent | None:
+        player = self_timed(self.player, seconds)
+        return None if player is None else self.around(player)
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the player separately, so that its file can be imported before it is loaded."""
@@ -201,14 +273,15 @@ class OwnAgent(Agent):
             player = pickle.dumps(self.player)
         except Exception:  # It may hold a lambda, a lock or a file. The worker then rebuilds it.
             player = None
-        return vars(self) | {"player": player}
+        return vars(self) | {"player": player, "factory": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         if self._source is None:
             return
+        found = self._source.find()
+        self.factory = found if _is_factory(found) else None
         if state["player"] is None:
             self.player = self.imported(self._source).player.with_seed(self._seed)
         else:
-            self._source.find()
             self.player = pickle.loads(state["player"])

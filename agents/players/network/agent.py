@@ -13,7 +13,7 @@ from agents.players.network.forward import CompiledNetwork
 from agents.players.network.opinions import NetworkAgent, ValueUnit, points_earned
 from agents.players.network.preprocessing import ObservationPreprocessor, with_inputs_of
 from agents.players.network.win_probability import WIN_SCALE, WinProbability, win_shares
-from rummy_env import InvalidInput, Setup, Views
+from rummy_env import CannotPlay, InvalidInput, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import ANY_TABLE, Status, at_table, departures, records_of, spec_of
 
@@ -25,7 +25,7 @@ _UNKNOWN_UNIT = ValueUnit(
 )
 
 
-class OtherRules(InvalidInput):
+class OtherRules(CannotPlay):
     """A network was asked to play under rules that it is not known to handle."""
 
 

@@ -15,6 +15,8 @@ from rummy_env.lowlevel import (
     States,
     Status,
     history_requested,
+    own_instance,
+    release,
     spec_of,
 )
 
@@ -49,7 +51,7 @@ class TrainingGames(SeatedGames):
         self._penalty_by_reason = stalls * (stall_penalty if setup.reward == "points" else 0.0)
         self.setup, self._rng = setup, np.random.default_rng(seed)
         agents = [
-            agent.with_seed(int(self._rng.integers(2**63)))
+            own_instance(agent, int(self._rng.integers(2**63)))
             for agent, _ in opponents
             if agent is not None
         ]
@@ -82,6 +84,11 @@ class TrainingGames(SeatedGames):
         del self.views
         self.move(self.states.all_rows, actions)
         self._run_opponents()
+
+    def close(self) -> None:
+        """Release the opponents, which may hold processes."""
+        for agent in self.agents:
+            release(agent)
 
     def _deal(self, rows: Array) -> None:
         self.states.deal(rows)

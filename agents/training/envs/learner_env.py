@@ -117,7 +117,8 @@ class LearnerVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def close(self) -> None:
-        pass
+        for games in self.tables:
+            games.close()
 
     def reset(self) -> Any:
         self._check_unlocked("reset")

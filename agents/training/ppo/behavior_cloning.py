@@ -45,6 +45,7 @@ def _play_teacher(
     # The run's seed itself would deal the hands of any evaluation that has the same seed.
     seed = int(np.random.default_rng(config.seed).integers(2**63))
     games = TrainingGames(config.setup, config.n_envs, [Opponent(None, 1)], seed)
+    games.caller = teacher
     games.reset(max(preprocessor.history, history_requested(teacher)))
     while True:
         steps = []
