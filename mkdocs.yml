@@ -48,6 +48,7 @@ nav:
       - game-theory.md
       - search.md
       - language-models.md
+      - fine-tuning.md
       - openspiel.md
       - positions.md
       - records.md

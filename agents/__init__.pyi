@@ -20,6 +20,7 @@ from .players.search.worlds import plausible_worlds as plausible_worlds
 from .players.search.worlds import world_weights as world_weights
 from .training.envs.self_play import Rollout as Rollout
 from .training.envs.self_play import SelfPlay as SelfPlay
+from .training.envs.text_env import TextEnv as TextEnv
 from .training.envs.vec_env import RummyVecEnv as RummyVecEnv
 from .training.ppo.loading import load_network as load_network
 from .training.ppo.loss import Minibatch as Minibatch

@@ -148,6 +148,7 @@ OWNERS = {
     "Setup": lambda: Setup("gin"),
     "Table": finished_table,
     "TextAgent": lambda: agents.TextAgent(lambda prompt: "pass"),
+    "TextEnv": lambda: after_reset(agents.TextEnv("gin")),
     "Tournament": finished_tournament,
     "View": lambda: Game("gin", seed=0).view(),
     "Views": lambda: after_reset(Batch("gin", 2, seed=0)).views(),

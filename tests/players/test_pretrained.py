@@ -152,6 +152,7 @@ def test_it_refuses_another_game():
 def test_it_plays_and_collects_rollouts_without_torch():
     program = (
         "import sys; sys.modules['torch'] = None; import agents; agents.SelfPlay('gin', 2);"
+        "env = agents.TextEnv('gin', opponent='ppo'); env.reset(seed=0); env.step('pass');"
         "print(agents.evaluate('gin', ['ppo', 'greedy'], matches=4, workers=1)[0].n)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "4\n"

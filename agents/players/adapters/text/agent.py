@@ -5,9 +5,9 @@ import functools
 from collections.abc import Callable, Hashable
 from typing import Self
 
+from agents.players.adapters.text import prompts
 from agents.players.adapters.text.replies import Choices, parse_move
 from rummy_env import Agent, Game, IllegalMove, InvalidInput, View
-from rummy_env.display.rulebook import rules_in_words
 from rummy_env.errors import optional_seed, shown, whole_number
 from rummy_env.lowlevel import as_view, mover_masks
 
@@ -66,24 +66,10 @@ class TextAgent(Agent):
     def prompt(view: View) -> str:
         """Return the rules, the table as this seat sees it, and its legal moves."""
         mover_masks(as_view(view))
-        setup = view.setup
-        role = f"You are seat {view.seat} of {setup.players}; seats are numbered from 0."
-        if setup.sides < setup.players:
-            role += f" Your partner is seat {(view.seat + setup.sides) % setup.players}."
-        if setup.reward == "win":
-            role += f" Only winning the {setup.episode} counts, and not by how many points."
-        notation = (
-            "A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K) and a suit (c d h s)"
-            f"{', and Jk is a joker' if 'Jk' in setup.cards else ''}. "
-            "A seat's known cards are those that everyone saw it take."
-        )
-        moves = [view.action_name(action) for action in view.legal_actions()]
         sections = [
-            f"RULES\n{rules_in_words(setup)}",
-            "\n".join(["TABLE", role, notation, str(view)]),
-            "\n".join(["LEGAL MOVES", *moves]),
-            "Make one move; you will be asked again if your turn goes on. You may think first. "
-            "End your reply with a line of the form\nMOVE: <your move>",
+            prompts.rules(view.setup),
+            f"TABLE\n{prompts.introduction(view)}\n{view}",
+            prompts.question(prompts.legal_moves(view)),
         ]
         return "\n\n".join(sections)
 
