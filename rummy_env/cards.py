@@ -95,7 +95,8 @@ def cards_in(board: int) -> list[int]:
 
 
 def names_in(board: int) -> list[str]:
-    return [name for card, name in NAMES.items() if int(board) >> card & 1]
+    bits = int(board)
+    return [name for card, name in NAMES.items() if bits >> card & 1] if bits else []
 
 
 @kernel

@@ -19,9 +19,9 @@ from agents.training.config.settings import (
     checked_settings,
     overlay,
     read_config,
-    read_settings,
     setup_in,
 )
+from agents.training.config.user_file import overlay_on_file
 from rummy_env.errors import printable
 
 _FINAL_HANDS_FACTOR = 4
@@ -68,8 +68,8 @@ def settings_given(arguments: argparse.Namespace) -> dict[str, Any]:
     for name in ("mix", "policy_kwargs"):
         if pairs := getattr(arguments, name, None):
             given[name] = dict(pairs)
-    settings = read_settings(arguments.config) if arguments.config else {}
-    return overlay(settings, given | {"rules": rules_given(arguments)})
+    given["rules"] = rules_given(arguments)
+    return overlay_on_file(arguments.config, given) if arguments.config else overlay({}, given)
 
 
 def agent_name(folder: Path, policy: str | None) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.players.adapters import sb3, simple_gin_bot
 from agents.players.adapters.own import OwnAgent
+from agents.players.adapters.program import Command, ProgramAgent
 from agents.players.importing import Source
 from agents.players.names import PRETRAINED, SEARCH, AgentSpec, Kind, parse, short_label
 from agents.players.network import checkpoint, pretrained
@@ -49,6 +50,8 @@ def load(
             A network samples from its policy if its name gives a temperature, as in
             "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".
             "openspiel" is OpenSpiel's simple gin bot.
+            "exec:node bot.js" is a program that speaks the line protocol. It starts at its first
+            move, and ends with the agent's `close()`, or at the latest with your process.
             "module:object" or "file.py:object" names an agent, a class, a function of a View, or a
             function of an observation and a mask. You can also pass any of those directly, or an
             OpenSpiel policy or bot, or a list with one of these for each seat.
@@ -69,7 +72,7 @@ def load(
         if spec.network_class:
             raise InvalidInput(f"{spec} already names its class, so leave out policy")
         return _load_checkpoint(spec, policy, rules, other_rules).with_seed(seed)
-    if isinstance(name, (*VERSIONED, NetworkAgent)):
+    if isinstance(name, (*VERSIONED, NetworkAgent, ProgramAgent)):
         return name if seed is None else name.with_seed(seed)
     if not isinstance(name, str | os.PathLike):
         return OwnAgent._of(name).with_seed(seed)
@@ -97,6 +100,10 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
             return _load_checkpoint(spec, spec.network_class, rules, other_rules)
         case Kind.PYTHON:
             return OwnAgent.imported(Source.of("agent", spec.target))
+        case Kind.PROGRAM:
+            command = Command.parse(spec.target)
+            command.executable()  # A missing program is an error now, and not a forfeit later.
+            return ProgramAgent(str(spec), command)
 
 
 def _load_builtin(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent:
@@ -159,7 +166,7 @@ def _check_names_checkpoint(spec: AgentSpec) -> None:
     raise InvalidInput(
         f"unknown {spec.game} agent {text!r:.200}; choose from {', '.join(baselines(spec.game))}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
-        "file.py:object, file.py:Net@run, or sb3:model.zip"
+        "file.py:object, file.py:Net@run, sb3:model.zip, or exec:COMMAND"
     )
 
 

@@ -39,6 +39,7 @@ class Kind(enum.StrEnum):
     SB3 = "sb3"  # sb3:model.zip:temperature=1
     CHECKPOINT = "checkpoint"  # runs/mine:temperature=1, file.py:Net@runs/mine
     PYTHON = "python"  # module:object, file.py:object
+    PROGRAM = "exec"  # exec:node bot.js
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,14 @@ class AgentSpec:
     game: str
     kind: Kind
     target: str
-    """The target is a built-in agent's bare name, a path, or a reference to Python code."""
+    """The target is a built-in agent's bare name, a path, a reference to code, or a command."""
     options: Mapping[str, str] = field(default_factory=dict)
     """The keys are in lower case. A value is checked when it is read."""
     network_class: str | None = None
     """This is the "file.py:Net" of "file.py:Net@runs/mine"."""
 
     def __str__(self) -> str:
-        prefix = f"{self.kind}:" if self.kind is Kind.SB3 else ""
+        prefix = f"{self.kind}:" if self.kind in (Kind.SB3, Kind.PROGRAM) else ""
         prefix += f"{self.network_class}@" if self.network_class else ""
         keys = sorted(self.options, key=lambda key: key == "policy")  # Its value may hold commas.
         options = ",".join(f"{key}={self.options[key]}" for key in keys)
@@ -90,7 +91,7 @@ class AgentSpec:
 
     @property
     def runs_code(self) -> bool:
-        """Return whether loading this agent may import a user's module or open a pickle."""
+        """Return whether this agent may import a user's module, open a pickle or run a program."""
         spec = self
         while spec.policy:
             spec = spec.policy
@@ -128,6 +129,8 @@ def parse(name: str | os.PathLike[str], game: str) -> AgentSpec:
     """
     text, word = str(name), first_word(name)
     _, colon, rest = text.partition(":")
+    if word == Kind.PROGRAM and colon:
+        return AgentSpec(game, Kind.PROGRAM, rest.strip())
     options = _parse_options(rest, may_nest=word == SEARCH)
     is_users_module = word != SEARCH and options and "=" not in rest  # As in "expert:MyAgent".
     if word in newest_versions(game) and not is_users_module:

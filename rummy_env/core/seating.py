@@ -12,6 +12,7 @@ from rummy_env.engine.records import Status
 from rummy_env.jit import Array
 
 NO_AGENT = drivers.NO_AGENT
+_EVENTS_BETWEEN_COPIES = 128
 
 
 class SeatedGames:
@@ -66,7 +67,11 @@ class SeatedGames:
 
     def move(self, rows: Array, actions: Array) -> None:
         """Make a legal move in each of these games."""
+        logs = self.states.logs
+        earlier = logs and logs.counts[rows] // _EVENTS_BETWEEN_COPIES
         results = self.states.advance(rows, actions)
+        if logs:
+            self._offer_events(rows[logs.counts[rows] // _EVENTS_BETWEEN_COPIES != earlier])
         (ended,) = results.reasons.nonzero()
         if len(ended):
             rewards, reasons, statuses = results
@@ -74,6 +79,14 @@ class SeatedGames:
             if self._anyone_remembers():
                 self._end_episodes(rows[ended[own.statuses != Status.PLAYING.value]])
             self.on_hand_end(rows[ended], own)
+
+    def _offer_events(self, rows: Array) -> None:
+        """A seat that is out of play can see more events between two turns than a log holds. An
+        agent that needs them all, as a program does, copies them in its method `keep_events`."""
+        for index, agent in [*enumerate(self.agents), (NO_AGENT, self.caller)] if len(rows) else ():
+            if keep_events := getattr(agent, "keep_events", None):
+                games, seats = np.nonzero(self.seating[rows] == index)
+                keep_events(self.states.look(rows[games], seats))
 
     def cut_off(self, rows: Array) -> None:
         """Stop those of these dealt games that are still in play, and unseat their agents."""

@@ -25,6 +25,8 @@ WARM = {"temperature": "1"}
             ("builtin", "search", {"policy": "Runs/a:temperature=1", "worlds": "4"}),
             False,
         ),
+        (" Exec: node a.js x=1,y:z=2 ", ("exec", "node a.js x=1,y:z=2"), True),
+        (Path("exec:bot.py"), ("checkpoint", "exec:bot.py"), False),
         ("search:policy=sb3:a.zip", ("builtin", "search", {"policy": "sb3:a.zip"}), True),
     ],
 )

@@ -11,11 +11,12 @@ from agents.apps.compiling import compile_display
 from agents.apps.pages.panels import unique_names
 from agents.apps.replay.opinions import default_judge
 from agents.arena.entrants import Entrant
+from agents.players.adapters.program import ProgramAgent
 from agents.players.loading import load
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
 from rummy_env.errors import printable, whole_number
-from rummy_env.lowlevel import compile_views, first_views, spec_of
+from rummy_env.lowlevel import compile_views, first_views, own_instance, spec_of
 
 HUMAN = 0
 """The human plays this seat. The first dealer is drawn at random, so no seat is better."""
@@ -67,11 +68,11 @@ class TableConfig:
         return title if is_plain else f"{title} ({preset})"
 
     def deal(self) -> tuple[Game, list[Agent]]:
-        """Return a new game and an agent for each seat. The human's seat has the hint agent."""
+        """Return a new game and a new agent for each seat. The human's seat has the hint agent."""
         seed = next(self._seeds)
         seeds = np.random.SeedSequence(seed).generate_state(self.setup.players).tolist()
         seated = zip([self.hint_agent, *self._opponents], seeds, strict=True)
-        agents = [self._agents[name].with_seed(own_seed) for name, own_seed in seated]
+        agents = [own_instance(self._agents[name], own_seed) for name, own_seed in seated]
         return Game(self.setup.game, seed=seed, **self.setup.options), agents
 
     def warm_up(self) -> None:
@@ -80,6 +81,11 @@ class TableConfig:
         compile_views(first_views(self.setup))
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
+
+    def interrupt_programs(self) -> None:
+        for agent in self._agents.values():
+            if isinstance(agent, ProgramAgent):
+                agent.interrupt()
 
     def judge(self) -> tuple[Entrant, str]:
         """Return the hint agent's network to judge a replay, or else `default_judge`."""

@@ -16,7 +16,8 @@ from rummy_env.display.guide import Guide, Offer, guide_for
 from rummy_env.display.narration import card_owners_after, narrate
 from rummy_env.display.table_melds import CardOwners
 from rummy_env.errors import printable
-from rummy_env.lowlevel import checked_actions, game_at_hand_end
+from rummy_env.following.seat_log import as_last_view
+from rummy_env.lowlevel import checked_actions, end_episodes, game_at_hand_end, release
 
 
 class Transition(NamedTuple):
@@ -25,6 +26,10 @@ class Transition(NamedTuple):
     after: View
     card_owners: CardOwners
     """These belong to the view `after`."""
+
+
+def _report(name: str, error: BaseException) -> None:
+    print(printable(f"rummy: {name} failed: {type(error).__name__}: {error}"), file=sys.stderr)
 
 
 class Session:
@@ -49,6 +54,7 @@ class Session:
         """This rises with every change, so that a stale or repeated request can be detected."""
         self.agent_error: str | None = None
         self._hints: dict[int, Offer] = {}
+        self._seats_asked: set[int] = set()
         if record:
             self._game = next(record.steps())
             for _, action in record.replay().moves:
@@ -162,6 +168,18 @@ class Session:
         if self.has_begun:
             self.file.save(self._game)
 
+    def close(self) -> None:
+        """Tell the agents that the game is over for them, and end their programs."""
+        agents, self._agents = self._agents, []
+        for seat, agent in enumerate(agents):
+            try:
+                if seat in self._seats_asked or (seat != HUMAN and self.is_over):
+                    end_episodes(agent, as_last_view(self._game.view(seat)))
+            except (Exception, SystemExit) as error:  # The game's result stands.
+                _report(self.config.names[seat] if seat != HUMAN else self.config.hint_agent, error)
+            finally:
+                release(agent)
+
     def check_turn(self) -> None:
         if self.is_paused:
             raise IllegalMove("the game is over" if self.is_over else "this hand is over")
@@ -174,11 +192,11 @@ class Session:
 
     def _ask(self, view: View, name: str) -> int:
         agent = self._agents[view.seat]
+        self._seats_asked.add(view.seat)
         try:
             return int(checked_actions(agent, name, Views.of([view]), np.zeros(1, int))[0])
         except Exception as error:  # The message may name the agent's cards, so no page gets it.
-            failure = f"rummy: {name} failed: {type(error).__name__}: {error}"
-            print(printable(failure), file=sys.stderr)
+            _report(name, error)
             raise InvalidInput(f"{name} failed to move; the terminal says why") from error
 
     def _run_agents(self) -> None:
@@ -187,8 +205,10 @@ class Session:
                 action = self._ask(self._game.view(), self.config.names[seat])
             except InvalidInput as error:
                 self.agent_error = f"{error}. This game cannot go on."
-                return
+                break
             self._step(action)
+        if self.is_over or self.agent_error:
+            self.close()
 
     def _step(self, action: int) -> None:
         earlier, before = self._game.clone(), self.latest_view

@@ -67,6 +67,8 @@ class SessionStore:
     def close_all(self) -> None:
         for session in self._sessions.values():
             session.save()  # All are saved before any printing, since the terminal may be gone.
+        if self.lock.locked():  # A request may be waiting for a program that hangs.
+            self.config.interrupt_programs()
         for key in list(self._sessions):
             self._close(key)
 
@@ -107,6 +109,7 @@ class SessionStore:
         session = self._sessions.pop(key)
         del self._last_used[key]
         session.save()
+        session.close()
         is_saved = session.file.path and not session.file.error
         if message := f"Saved {session.file.path}" if is_saved else session.error:
             print(printable(message), flush=True)

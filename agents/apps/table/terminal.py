@@ -149,7 +149,9 @@ def _read_commands(session: Session, unfinished: Mapping[str, UnfinishedGame]) -
                     chosen = one_of("game", " ".join(number) or "1", list(unfinished))
                     if session.file.error:
                         raise InvalidInput(session.file.error)
-                    return Session(session.config, resume=unfinished[chosen].path)
+                    resumed = Session(session.config, resume=unfinished[chosen].path)
+                    session.close()
+                    return resumed
                 case [] if session.is_paused:
                     session.deal_next()
                 case _ if typed.lower() in _COMMANDS:
@@ -185,6 +187,7 @@ def play_in_terminal(config: TableConfig) -> None:
         _print("")
     finally:
         session.save()
+        session.close()
         if session.file.path and not session.file.error:
             _print(printable(f"Saved {session.file.path}"))
     if session.error:

@@ -6,6 +6,7 @@ from typing import Any
 
 from agents.arena.entrants import Entrant
 from agents.players.adapters.own import unwrapped
+from agents.players.adapters.program import ProgramAgent
 from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
@@ -39,6 +40,8 @@ def _agent_digest(agent: Any) -> str:
         return agent.name
     if isinstance(agent, PPOAgent):
         return agent.checkpoint.digest[:DIGEST_LENGTH]
+    if isinstance(agent, ProgramAgent):
+        return agent.digest()
     if isinstance(agent, SB3Agent):
         return digest(agent.content)
     return _object_digest(getattr(agent, "owner", agent))

@@ -11,6 +11,7 @@ from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.play import BlockResult, Job
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
+from agents.players.adapters.program import ProgramAgent
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import Setup
 from rummy_env.threads import map_in_threads
@@ -70,6 +71,11 @@ def _play_on_threads(
     try:
         yield from map_in_threads(play, parallel, threads)
         yield from ((job, play(job)) for job in jobs if not is_parallel(job))
+    except BaseException:
+        for entrant in entrants.values():  # A thread that waits for a program checks nothing.
+            if isinstance(entrant.agent, ProgramAgent):
+                entrant.agent.interrupt()
+        raise
     finally:
         cancelled.set()
 

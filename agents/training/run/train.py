@@ -25,7 +25,8 @@ from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.scripted.agent import baseline_names
-from agents.training.config.settings import SELF, Config, overlay, read_settings
+from agents.training.config.settings import SELF, Config
+from agents.training.config.user_file import overlay_on_file
 from agents.training.ppo.behavior_cloning import imitate, teacher_batches
 from agents.training.ppo.components import Components
 from agents.training.ppo.learner import Learner
@@ -79,7 +80,7 @@ def train(
     if game is not None:
         settings["game"] = game
     if config is not None:
-        settings = overlay(read_settings(as_path("config", config)), settings)
+        settings = overlay_on_file(as_path("config", config), settings)
     out, resume = None if out is None else as_path("out", out), flag("resume", resume)
     allow_changes, group = flag("allow_changes", allow_changes), ProcessGroup.of(workers)
     callbacks = callback if isinstance(callback, list) else [callback]

@@ -31,7 +31,7 @@ class Bag(NamedTuple):
 
 def names_in_counts(counts: Record) -> list[str]:
     held = counts["of"].tolist()
-    return [name for card, name in NAMES.items() for _ in range(held[card])]
+    return [name for card, name in NAMES.items() if held[card] for _ in range(held[card])]
 
 
 @kernel
