@@ -5,6 +5,7 @@ that `good_values` lacks. A wrong value is refused with the product's own error,
 """
 
 import contextlib
+import io
 import dataclasses
 import functools
 import inspect
@@ -383,6 +384,7 @@ GOOD_WORDS = {
     "plot": [str(SAMPLES / "run")],
     "replay": [str(SAMPLES / "records" / "gin.jsonl"), "--out=page.html", "--agent=random"],
     "report": [str(SAMPLES / "results.json"), "--no-replays"],
+    "serve": ["random", "--game=gin"],
     "sweep": ["--out=sweep", "--seeds=1", *_TINY_FLAGS],
     "train": _TINY_FLAGS,
 }
@@ -405,10 +407,11 @@ def flags_of(command):
 
 @pytest.mark.parametrize("is_sweep", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 @pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table", "exploit --exact"])
-def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys):
+def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys, monkeypatch):
     """The sweep gives each flag 12 wrong words, in one command that has it. The usual run gives
     each flag of every command one."""
     command = use.split()[0]
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO()))
 
     def fault_of(words):
         empty(scratch)

@@ -26,7 +26,6 @@ WARM = {"temperature": "1"}
             False,
         ),
         (" Exec: node a.js x=1,y:z=2 ", ("exec", "node a.js x=1,y:z=2"), True),
-        (Path("exec:bot.py"), ("checkpoint", "exec:bot.py"), False),
         ("search:policy=sb3:a.zip", ("builtin", "search", {"policy": "sb3:a.zip"}), True),
     ],
 )
@@ -56,3 +55,7 @@ def test_a_folder_with_that_exact_name_comes_first(name, tmp_path, monkeypatch):
 )
 def test_pinning_fills_in_only_a_missing_version(name, expected):
     assert pinned(name, "gin", {"ppo": 1, "search": 1}) == expected
+
+
+def test_a_path_is_never_a_program():
+    assert not parse(Path("exec:node bot.js"), "gin").runs_code
