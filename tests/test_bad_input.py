@@ -5,10 +5,10 @@ that `good_values` lacks. A wrong value is refused with the product's own error,
 """
 
 import contextlib
-import io
 import dataclasses
 import functools
 import inspect
+import io
 import random
 import shutil
 

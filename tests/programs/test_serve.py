@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -131,3 +132,9 @@ def test_as_a_program_it_plays_a_tournament_as_the_agent_does():
     name = f"exec:'{sys.executable}' -c 'import agents.cli as c; c.main()' serve ppo"
     served, _ = agents.evaluate("gin", [name, "ppo"], hands=8, strict=True)
     assert served.mean_points == 0 and served.worst[0]["points"] < 0
+
+
+def test_the_manual_shows_what_it_answers(serve):
+    lines = (Path(__file__).parents[2] / "docs" / "programs.md").read_text().splitlines()
+    sent, shown = ([json.loads(line[2:]) for line in lines if line[:2] == s] for s in ("> ", "< "))
+    assert len(shown) == 3 and serve(sent, "greedy", "--game=gin")[1] == shown
