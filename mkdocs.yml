@@ -53,6 +53,7 @@ nav:
       - positions.md
       - records.md
       - following.md
+      - programs.md
       - workers.md
       - compiling.md
       - adding-a-game.md
