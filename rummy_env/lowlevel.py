@@ -20,12 +20,14 @@ from rummy_env.core.agent import (
     as_agent,
     check_actions,
     checked_actions,
+    checked_answer,
     end_episodes,
     episode_ended_of,
     exit_error,
     illegal_actions,
     illegal_move,
     remembers,
+    split_answer,
 )
 from rummy_env.core.batch import Batch
 from rummy_env.core.batch_step import NO_ACTIONS

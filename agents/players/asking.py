@@ -18,6 +18,7 @@ from rummy_env.lowlevel import (
     illegal_actions,
     illegal_move,
     remembers,
+    split_answer,
     with_history,
 )
 
@@ -37,7 +38,7 @@ def ask(agent: Agent, views: Views) -> tuple[Array, Errors]:
     if _acts_one_by_one(agent):
         for index, view in enumerate(views):
             try:
-                actions[index] = as_action(agent.choose(view))
+                actions[index] = as_action(split_answer(agent.choose(view))[0])
             except _FAILURES as error:
                 errors[index] = _own_fault(error)
     else:
@@ -80,7 +81,7 @@ def _ask_batch(agent: Agent, views: Views, indices: Array, actions: Array, error
     An agent that remembers must not see a view twice, so its error counts against the whole batch.
     """
     try:
-        actions[indices] = as_actions(agent.act(views[indices]), len(indices))
+        actions[indices] = as_actions(split_answer(agent.act(views[indices]))[0], len(indices))
         return
     except FailedViews as failed:
         actions[indices] = as_actions(failed.actions, len(indices))

@@ -26,6 +26,9 @@ class Agent:
     An agent with memory can add a method `episode_ended(view)`. It is called once for each key,
     with the seat's last view, even if that seat never moved. If the agent defines `act`, the
     method gets `Views`. Tournaments and training never ask such an agent about a view twice.
+
+    `act` or `choose` may return a pair, with a dict of extras after the actions, such as
+    `actions, {"log_prob": log_probs}`. `SelfPlay` keeps the extras, and all else ignores them.
     """
 
     def choose(self, view: View) -> int:
@@ -33,14 +36,15 @@ class Agent:
         if type(self).act is Agent.act:
             raise NotImplementedError(f"{type(self).__name__} must define choose or act")
         try:
-            return int(self.act(with_history(as_view(view)._views, history_requested(self)))[0])
+            answer = self.act(with_history(as_view(view)._views, history_requested(self)))
         except FailedViews as failed:
             raise failed.first from None
+        return int(split_answer(answer)[0][0])
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """Return one legal action for each view."""
         wanted = history_requested(self)
-        return np.array([self.choose(with_history(one, wanted)) for one in each_view(views)])
+        return _joined([self.choose(with_history(one, wanted)) for one in each_view(views)])
 
     def with_seed(self, seed: int | None) -> Self:
         """Return the same player with its own random generator. Agents that use randomness override
@@ -55,7 +59,14 @@ class Agent:
     def _own_instance(self, seed: int, copies: bool) -> "Agent":
         """Return a seeded agent for one seating. If we built this agent, from a class or a command,
         the new one shares no memory with it. With `copies`, that holds for any agent."""
-        return (copy.deepcopy(self) if copies else self).with_seed(seed)
+        try:
+            twin = copy.deepcopy(self) if copies else self
+        except Exception as error:  # Copying runs the user's own code.
+            raise InvalidInput(
+                f"each seating needs its own copy of this agent, which cannot be copied ({error}); "
+                "give its class, or a function without arguments that builds it"
+            ) from None
+        return twin.with_seed(seed)
 
     def _release(self) -> None:
         """Free what an agent from `_own_instance` holds, such as a process."""
@@ -131,7 +142,9 @@ class DuckAgent(Agent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         if hasattr(self.player, "act"):
-            return np.asarray(self.player.act(Views.of(views)))
+            answer = self.player.act(Views.of(views))
+            actions, extras = split_answer(answer)
+            return answer if extras else np.asarray(actions)
         return super().act(views)
 
     @property
@@ -146,6 +159,26 @@ class DuckAgent(Agent):
     def with_seed(self, seed: int | None) -> Self:
         reseed = getattr(self.player, "with_seed", None)
         return type(self)(reseed(seed)) if reseed else self
+
+
+def split_answer(answer: Any) -> tuple[Any, Mapping[str, Any]]:
+    """Return the action or actions in an agent's answer, and the extras beside them."""
+    if isinstance(answer, tuple) and len(answer) > 1:
+        if len(answer) == 2 and isinstance(answer[1], Mapping):
+            return answer[0], answer[1]
+        if getattr(answer[0], "ndim", 0):
+            raise IllegalMove('to return more than actions, return actions, {"name": array, ...}')
+    return answer, {}
+
+
+def _joined(answers: list[Any]) -> Any:
+    """Join the answers of `choose` into an answer of `act`."""
+    if not any(isinstance(answer, tuple) for answer in answers):
+        return np.array(answers)
+    actions, extras = zip(*map(split_answer, answers), strict=True)
+    names = dict.fromkeys(name for own in extras for name in own)
+    columns = {name: [own[name] for own in extras if name in own] for name in names}
+    return (np.array(actions), columns) if columns else np.array(actions)
 
 
 def remembers(player: Any) -> bool:
@@ -202,18 +235,26 @@ def check_actions(views: Views, actions: Array, rows: Array) -> None:
 
 def checked_actions(agent: Agent, name: str, views: Views, rows: Array) -> Array:
     """Return an agent's actions in the games `rows`, or raise an `IllegalMove` that names it."""
+    return checked_answer(agent, name, views, rows)[0]
+
+
+def checked_answer(
+    agent: Agent, name: str, views: Views, rows: Array
+) -> tuple[Array, Mapping[str, Any]]:
+    """Return the `checked_actions`, and the extras that the agent returned beside them."""
     try:
         try:
             answer = agent.act(with_history(views, history_requested(agent)))
         except FailedViews as failed:
             raise failed.first from None
-        actions = as_actions(answer, len(rows))
+        chosen, extras = split_answer(answer)
+        actions = as_actions(chosen, len(rows))
         check_actions(views, actions, rows)
     except IllegalMove as error:
         raise IllegalMove(f"{name} broke the rules: {error}") from None
     except SystemExit as error:
         raise exit_error(name, error) from error
-    return actions
+    return actions, extras
 
 
 def exit_error(name: str, error: SystemExit) -> InvalidInput:

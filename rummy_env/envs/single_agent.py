@@ -11,6 +11,7 @@ from rummy_env.core.agent import (
     as_agent,
     check_actions,
     illegal_actions,
+    remembers,
 )
 from rummy_env.core.game import Game, game_from_states
 from rummy_env.core.seating import NO_AGENT, SeatedGames
@@ -127,6 +128,7 @@ class SingleAgentGames(SeatedGames):
         self._max_steps = _NO_LIMIT if max_steps is None else int(max_steps)
         self._illegal = one_of("illegal mode", illegal, _ILLEGAL_MODES)
         self._opponent = RandomAgent() if opponent is None else as_agent(opponent)
+        self._remembers = remembers(self._opponent)
         states = States.undealt(setup, count, seed=None)
         states.keep_history(kept)
         super().__init__(states, [], np.zeros((count, setup.players), np.intp))
@@ -184,6 +186,7 @@ class SingleAgentGames(SeatedGames):
 
     def _add_streams(self, seeds: Sequence[int | None], rows: Array, places: Any) -> None:
         """Give each of these games the stream of `seeds[place]`, and drop the unused streams."""
+        self._abandon(rows)
         agents, rng_states = list(self.agents), self._seat_rng_states.copy()
         self._has_retried[rows] = False
         self._streams[rows] = len(agents) + places
@@ -198,6 +201,7 @@ class SingleAgentGames(SeatedGames):
     def deal(self, rows: Array) -> None:
         if not len(rows):
             return
+        self._abandon(rows)
         self.states.deal(rows)
         streams = self._streams[rows]
         for stream in np.bincount(streams).nonzero()[0].tolist():
@@ -208,6 +212,11 @@ class SingleAgentGames(SeatedGames):
             self._seat_rng_states[stream] = self._seat_rng.bit_generator.state
         self._episodes[rows], self.is_dealt, self._views = 0, True, None
         self.run_agents(rows)
+
+    def _abandon(self, rows: Array) -> None:
+        """Tell the opponent of those of these episodes that the rules have not ended."""
+        if self._remembers and self.is_dealt:
+            self.cut_off(rows)
 
     def views(self) -> Views:
         """Return the learner's view of each game."""
@@ -268,6 +277,8 @@ class SingleAgentGames(SeatedGames):
         terminated, truncated = np.zeros(count, bool), np.zeros(count, bool)
         terms = (self._illegal == "forfeit", self._worst_reward, self._max_steps)
         _close_step(self._episodes, illegal, *terms, rewards, reasons, terminated, truncated)
+        if self._remembers:
+            self._abandon(np.flatnonzero(terminated | truncated))
         return LearnerStep(rewards, terminated, truncated, illegal, self._reason_names[reasons])
 
     def _check_illegal(self, illegal: Array, actions: Array) -> None:

@@ -258,6 +258,7 @@ class OwnAgent(Agent):
         release(self.player)
         close = getattr(_users_object(self.player), "close", None)
         if self._is_own and close and _required_arguments(close) == 0:
+            self._is_own = False
             with _exit_as_error(self.name):
                 close()
 

@@ -1,5 +1,6 @@
 """A learner trains on these games. It may hold one side of a game, or all of them."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class TrainingGames(SeatedGames):
 
     views: Views
     """These are the views of the learner's seats to move. The attribute is missing before `reset`,
-    and after an opponent has failed in the middle of a step."""
+    after `close`, and after an opponent has failed in the middle of a step."""
 
     def __init__(
         self,
@@ -64,6 +65,7 @@ class TrainingGames(SeatedGames):
         self._win_probs = np.zeros((count, setup.players))
         self._sides = np.zeros(count, np.int64)
         self._returns, self._lengths = np.zeros(count), np.zeros(count, np.int64)
+        self._is_dealt = False
         self.win_model = WinProbability(setup.players, count)
         self.hand_ends: HandEnds = []
         """These hands ended in the last step, in this order."""
@@ -73,8 +75,10 @@ class TrainingGames(SeatedGames):
 
     def reset(self, history: int = 0) -> None:
         """Deal every game, with a history at least as long as the learner needs."""
+        self._abandon_episodes()
         self.states.keep_history(max([history, *map(history_requested, self.agents)]))
         self._deal(self.states.all_rows)
+        self._is_dealt = True
         self._run_opponents()
 
     def step(self, actions: Array) -> None:
@@ -86,9 +90,17 @@ class TrainingGames(SeatedGames):
         self._run_opponents()
 
     def close(self) -> None:
-        """Release the opponents, which may hold processes."""
-        for agent in self.agents:
-            release(agent)
+        """End the episodes in play, and release the opponents, which may hold processes."""
+        with contextlib.ExitStack() as stack:
+            for agent in self.agents:
+                stack.callback(release, agent)
+            self._abandon_episodes()
+
+    def _abandon_episodes(self) -> None:
+        vars(self).pop("views", None)
+        if self._is_dealt:
+            self._is_dealt = False
+            self.cut_off(self.states.all_rows)
 
     def _deal(self, rows: Array) -> None:
         self.states.deal(rows)

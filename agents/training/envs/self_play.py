@@ -1,18 +1,19 @@
 """`SelfPlay` collects rollouts for algorithms other than PPO. It needs no torch."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from agents.players.loading import load
 from agents.training.envs.games import Opponent, TrainingGames
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.errors import optional_seed, whole_number
+from rummy_env.errors import optional_seed, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     as_agent,
-    checked_actions,
+    checked_answer,
     concatenate,
     game_count,
     history_length,
@@ -36,13 +37,24 @@ class Rollout:
     """The seat got this reward at the end of the hand (float32). There are no earlier rewards."""
     is_last: Array
     """This is true for the seat's last decision in the hand."""
+    extras: dict[str, Array]
+    """The agent returned these beside its actions, such as its log probabilities or its state."""
 
     def __len__(self) -> int:
         return len(self.actions)
 
 
+class _Decisions(NamedTuple):
+    views: Views
+    actions: Array
+    hands: Array
+    extras: dict[str, Array]
+
+
 class SelfPlay:
     """This runs many games in parallel. They continue from one `rollout` to the next.
+
+    Call `close`, or use a `with` block, if the opponent is a program.
 
     Args:
         game: The game is one of `rummy_env.GAMES`.
@@ -75,8 +87,8 @@ class SelfPlay:
         self._hands = np.arange(self._size)
         """Each game's current hand has a unique number."""
         self._moves = np.zeros(self._size, np.int64)
-        self._unfinished: list[tuple[Views, Array, Array]] = []
-        """These views, actions and hand numbers have not been returned yet."""
+        self._unfinished: list[_Decisions] = []
+        """These have not been returned yet."""
         self._rewards: list[tuple[Array, Array]] = []
         self._ready = 0
 
@@ -86,23 +98,50 @@ class SelfPlay:
         The decisions of unfinished hands wait for a later rollout, so every return is exact, and
         a hand may have been begun by the agent of an earlier call. If the opponent fails, the
         next call deals every game again.
+
+        If the agent's `act` returns `actions, {"name": array, ...}`, with a row for each view in
+        each array or tensor, the rollout has those rows as `extras`. If the agent has
+        `episode_ended`, it is told when the episodes of its seats end.
         """
         agent, steps = as_agent(agent), whole_number("steps", steps, 1, 10**6)
         history, games = history_requested(agent), self._games
         game_count("size times steps", self._size * steps, self.setup, max(history, self._history))
+        games.caller = agent
         if not hasattr(games, "views"):
             self._deal(max(history, self._history))
         elif history > games.states.history:
             raise InvalidInput(f"the agent asks for a history; give SelfPlay history={history}")
         while self._ready < steps * self._size:
             views = games.views
-            actions = checked_actions(agent, "the agent", views, games.states.all_rows)
+            actions, extras = checked_answer(agent, "the agent", views, games.states.all_rows)
+            decisions = _Decisions(views, actions, self._hands.copy(), self._checked(extras))
             games.step(actions)
-            self._record(views, actions)
+            self._record(decisions)
         return self._finished_hands()
 
-    def _record(self, views: Views, actions: Array) -> None:
-        self._unfinished.append((views, actions, self._hands.copy()))
+    def close(self) -> None:
+        """Drop the unfinished hands, and end the opponent's process if it has one."""
+        self._games.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _checked(self, extras: Mapping[str, Any]) -> dict[str, Array]:
+        arrays = {name: _extra_array(name, value, self._size) for name, value in extras.items()}
+        if self._unfinished:
+            now, before = _shapes(arrays), _shapes(self._unfinished[-1].extras)
+            if now != before:
+                raise InvalidInput(
+                    f"the agent returned the extras {now}, but unfinished hands have {before}; "
+                    "return the same names and shapes every time, or make a new SelfPlay"
+                )
+        return arrays
+
+    def _record(self, decisions: _Decisions) -> None:
+        self._unfinished.append(decisions)
         self._moves += 1
         for ended, rewards in self._games.hand_ends:
             self._rewards.append((self._hands[ended], rewards))
@@ -111,12 +150,14 @@ class SelfPlay:
             self._moves[ended] = 0
 
     def _finished_hands(self) -> Rollout:
-        all_views, *columns = zip(*self._unfinished, strict=True)
+        all_views, *columns, steps = zip(*self._unfinished, strict=True)
+        extras = {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
         views, (actions, hands) = concatenate(all_views), map(np.concatenate, columns)
         ended, rewards = map(np.concatenate, zip(*self._rewards, strict=True))
         is_over, seats = np.isin(hands, ended), views.seat
         rest, rows = np.flatnonzero(~is_over), np.flatnonzero(is_over)
-        self._unfinished = [(views[rest], actions[rest], hands[rest])]
+        waiting = _Decisions(views[rest], actions[rest], hands[rest], _rows_of(extras, rest))
+        self._unfinished = [waiting] if len(rest) else []
         self._rewards, self._ready = [], 0
 
         trajectories = hands[rows] * self.setup.players + seats[rows]
@@ -124,4 +165,33 @@ class SelfPlay:
         by_number = np.argsort(ended)
         returns = rewards[by_number[ended.searchsorted(hands[rows], sorter=by_number)], seats[rows]]
         is_last = np.append(trajectories[1:] != trajectories[:-1], True)
-        return Rollout(views[rows], actions[rows], returns.astype(np.float32), is_last)
+        returns = returns.astype(np.float32)
+        return Rollout(views[rows], actions[rows], returns, is_last, _rows_of(extras, rows))
+
+
+def _extra_array(name: str, value: Any, count: int) -> Array:
+    """Return a copy, since the agent may write to its own array again."""
+    try:
+        array = np.array(_without_tensors(value))
+    except (ValueError, TypeError) as error:
+        raise InvalidInput(f"the agent's extra {shown(name)} is not an array: {error}") from None
+    if array.shape[:1] != (count,):
+        raise InvalidInput(
+            f"the agent's extra {shown(name)} needs a row for each of {count} views, "
+            f"but has the shape {array.shape}"
+        )
+    return array
+
+
+def _without_tensors(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_without_tensors, value))
+    return value.detach().cpu().numpy() if hasattr(value, "detach") else value
+
+
+def _shapes(extras: dict[str, Array]) -> dict[str, tuple[int, ...]]:
+    return {name: array.shape[1:] for name, array in extras.items()}
+
+
+def _rows_of(extras: dict[str, Array], rows: Array) -> dict[str, Array]:
+    return {name: array[rows] for name, array in extras.items()}
