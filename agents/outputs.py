@@ -21,6 +21,7 @@ TIMINGS = "a file of timings"
 PAIRS_CSV = "a CSV file of pairs"
 TABLE_CSV = "a table's CSV file"
 OUTCOMES = "a file of outcomes"
+RECORDS = "a file of records"
 OTHER = "another file"
 
 _HEAD_CHARACTERS = 4096
@@ -68,7 +69,7 @@ def _json_kind(text: str) -> str:
         case {"format": int(), "versions": _, "timings": _}:
             return TIMINGS
         case {"format": int(), "release": _}:
-            return "a file of records"
+            return RECORDS
         case {"format": int(), "network": _}:
             return "a checkpoint's description"
         case {"format": int(), "evaluations": _}:

@@ -18,7 +18,7 @@ from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import flag, shown
-from rummy_env.lowlevel import compile_views, first_views
+from rummy_env.lowlevel import compile_views, first_views, own_instance, release
 
 MAX_AGENTS = 1000
 
@@ -213,6 +213,17 @@ def repeatable(entrant: Entrant) -> Entrant:
     if entrant.is_ours or isinstance(agent, OwnAgent):
         return entrant
     return replace(entrant, agent=OwnAgent(entrant.name, agent, None))
+
+
+def check_copyable(competitors: Sequence[Competitor]) -> None:
+    """Refuse, before any play, an object that cannot be copied for each seating."""
+    for entrant in (member for competitor in competitors for member in competitor.members):
+        is_built = isinstance(entrant.agent, OwnAgent) and entrant.agent.factory is not None
+        if not (entrant.is_ours or is_built):
+            try:
+                release(own_instance(entrant.agent, seed=0, copies=True))
+            except InvalidInput as error:
+                raise InvalidInput(f"{entrant.name} cannot play in order: {error}") from None
 
 
 def _entry_key(entry: Any) -> object:

@@ -27,7 +27,16 @@ from agents.players.adapters.simple_gin_bot import (
 )
 from rummy_env import Agent, Follower, Setup, View, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import States, checked_actions, game_from_states, generators, spec_of
+from rummy_env.lowlevel import (
+    States,
+    checked_actions,
+    end_episodes,
+    game_from_states,
+    generators,
+    own_instance,
+    release,
+    spec_of,
+)
 from rummy_env.records.start import all_cards
 
 SETUP = Setup("gin", preset="open_spiel")
@@ -214,6 +223,7 @@ def _play(hands: list[Hand], name: str, agent: Agent) -> list[View]:
         for row in rows:
             views[row] = hands[row].follower.view()
         rows = [row for row in rows if not views[row].is_over]
+    end_episodes(agent, Views.of(views))
     return views
 
 
@@ -229,7 +239,11 @@ def duel(
         decks = _decks(deal_rngs[chunk])
         for seat in range(2):
             hands = [Hand(deck, seat, counts) for deck in decks]
-            ends = _play(hands, name, agent.with_seed(int(agent_seeds.integers(2**63))))
+            seated = own_instance(agent, int(agent_seeds.integers(2**63)))
+            try:
+                ends = _play(hands, name, seated)
+            finally:
+                release(seated)
             spiel_points[chunk, seat] = [hand.finish() for hand in hands]
             our_points[chunk, seat] = [end.points[seat] - end.points[1 - seat] for end in ends]
             counts["stalls"] += sum(end.end_reason in spec_of(SETUP).stall_reasons for end in ends)

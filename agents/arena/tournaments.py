@@ -11,14 +11,23 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 import rummy_env
-from agents.arena.entrants import Competitor, Entrant, as_list, enter_competitors, enter_table
+from agents.arena.entrants import (
+    Competitor,
+    Entrant,
+    as_list,
+    check_copyable,
+    enter_competitors,
+    enter_table,
+)
 from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table
 from agents.arena.results.model import Result
+from agents.arena.results.records import checked_records_path, records_in
 from agents.arena.results.round_robin import Tournament
 from agents.arena.results.tables import forfeit_notes
 from agents.arena.run.journal import Journal
+from agents.arena.run.play import Terms
 from agents.arena.run.schedule import (
     blocks_of,
     count_deals,
@@ -32,7 +41,7 @@ from agents.arena.run.scheduler import MEASURES, Precision, Scheduler
 from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
 from agents.parallel import Parallelism
-from rummy_env import InvalidInput, Setup
+from rummy_env import InvalidInput, Setup, save_records
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
 
 _MAX_HANDS_FOR_PRECISION = 10**7
@@ -54,6 +63,8 @@ class _Runner:
     strict: bool
     progress: bool
     move_seconds: float | None
+    in_order: bool
+    records: str | os.PathLike[str] | None
     on_finish: Callable[[Any], object] | None
 
     def __post_init__(self) -> None:
@@ -62,7 +73,7 @@ class _Runner:
         target = self.precision
         self._stopping_rule = None if target is None else Precision(target, self.precision_of)
         self._folder = None if self.state is None else as_path("state", self.state)
-        for name in ("resume", "strict", "progress"):
+        for name in ("resume", "strict", "progress", "in_order"):
             setattr(self, name, flag(name, getattr(self, name)))
         if (seconds := self.move_seconds) is not None:
             self.move_seconds = real_number("move_seconds", seconds, 0.001, _MAX_MOVE_SECONDS)
@@ -72,6 +83,13 @@ class _Runner:
             )
         if self.resume and self.state is None:
             raise InvalidInput("resume needs state, the folder that holds the progress")
+        if self.in_order and self._stopping_rule:
+            raise InvalidInput(
+                "a precision needs independent deals, and in order an agent may adapt; "
+                "give a number of hands or matches instead"
+            )
+        self._records = None if self.records is None else checked_records_path(self.records)
+        self._terms = Terms(self.strict, self.move_seconds, self.in_order, bool(self._records))
 
     def run(
         self,
@@ -85,6 +103,8 @@ class _Runner:
 
         `play` returns the result of the first n deals. `identity` sets this run's journal apart.
         """
+        if self.in_order:
+            check_copyable(competitors)
         journal = self._journal(setup, competitors, deals, identity)
         seed = journal.seed if journal else self._seed
         is_hidden = not self.progress or None  # With None, only a terminal shows the bar.
@@ -93,10 +113,17 @@ class _Runner:
                 open_workers(setup, competitors, self.parallelism) as workers,
                 tqdm(unit=setup.episode, leave=False, disable=is_hidden, delay=1) as bar,
             ):
-                limits = self.strict, self.move_seconds
-                scheduler = Scheduler(setup, seed, workers, *limits, journal, bar)
+                scheduler = Scheduler(setup, seed, workers, self._terms, journal, bar)
                 result = self._play_enough(functools.partial(play, scheduler), deals)
-            result._move_seconds = self.move_seconds
+            result._terms = self._terms
+            if self._records:
+                blocks = result._played()
+                games = records_in(setup, competitors, seed, blocks)
+                total = sum(block.size for block in blocks)
+                with tqdm(
+                    games, "saving records", total, False, disable=is_hidden, delay=1
+                ) as each:
+                    save_records(self._records, each)
             if self.on_finish is not None:
                 self.on_finish(result)
         return result
@@ -122,7 +149,9 @@ class _Runner:
             "seed": None if self.seed is None else self._seed,
             "deals": deals,
             "precision": self._stopping_rule and vars(self._stopping_rule),
-        } | ({"move_seconds": self.move_seconds} if self.move_seconds else {})
+        }
+        optional = {"move_seconds": self.move_seconds, "in_order": self.in_order}
+        identity |= {name: value for name, value in optional.items() if value}
         return Journal(self._folder, identity | extra, competitors, self.resume)
 
 
@@ -131,7 +160,7 @@ def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed:
     competitors = [Competitor(each.name, (each,)) for each in (entrant, opponent)]
     blocks = list(blocks_of(setup, competitors, 0, 1, count_deals(setup, episodes)))
     with open_workers(setup, competitors, Parallelism(workers=1)) as workers:
-        played = Scheduler(setup, seed, workers, is_strict=True).play(blocks)
+        played = Scheduler(setup, seed, workers, Terms(is_strict=True)).play(blocks)
     return Matchup(setup, competitors[0], competitors[1], played).result()
 
 
@@ -154,6 +183,8 @@ def tournament(
     progress: bool = False,
     other_rules: bool = False,
     move_seconds: float | None = None,
+    in_order: bool = False,
+    records: str | os.PathLike[str] | None = None,
     on_finish: Callable[[Tournament], object] | None = None,
     **options: Any,
 ) -> Tournament:
@@ -185,6 +216,10 @@ def tournament(
         other_rules: This is passed to `load`.
         move_seconds: An agent forfeits if a move takes longer than this. It is then asked about
             one game at a time. Baselines and our networks are not timed.
+        in_order: If true, each seating of each pair plays its episodes one after another, so an
+            agent can adapt to its opponent. Each seating has its own instance of a class, or its
+            own deep copy of an object.
+        records: Every game is saved to this file, which `rummy_env.load_records` reads.
         on_finish: This function gets the result while the progress is still in `state`. Write your
             files in it, so that a failure to write loses no play.
         **options: These are `preset`, `players` and any rule.
@@ -211,6 +246,8 @@ def tournament(
         strict=strict,
         progress=progress,
         move_seconds=move_seconds,
+        in_order=in_order,
+        records=records,
         on_finish=on_finish,
     )
     competitors = enter_competitors(setup, agents, other_rules=other_rules, versions=versions)
@@ -245,6 +282,8 @@ def evaluate_table(
     progress: bool = False,
     other_rules: bool = False,
     move_seconds: float | None = None,
+    in_order: bool = False,
+    records: str | os.PathLike[str] | None = None,
     on_finish: Callable[[Table], object] | None = None,
     **options: Any,
 ) -> Table:
@@ -280,6 +319,8 @@ def evaluate_table(
         strict=strict,
         progress=progress,
         move_seconds=move_seconds,
+        in_order=in_order,
+        records=records,
         on_finish=on_finish,
     )
     competitors, players = enter_table(setup, entries, other_rules=other_rules)

@@ -21,7 +21,7 @@ from rummy_env.errors import one_of, shown
 
 _PASSED_ON = (
     *("hands", "matches", "seed", "precision", "precision_of", "workers", "processes", "ray"),
-    *("state", "resume", "strict", "other_rules", "move_seconds"),
+    *("state", "resume", "strict", "other_rules", "move_seconds", "in_order", "records"),
 )
 
 
@@ -68,10 +68,14 @@ def add_arguments(parser: Parser) -> None:
         metavar="WHAT",
         help="what --precision applies to: win_rate (default) or points",
     )
+    parser.add_switch(
+        "--in-order", "play the episodes one after another, so that an agent can adapt"
+    )
     parser.add_argument("--seed", type=int, help="fixes the deals (default: a fresh one)")
     parser.add_file("--json", "write all the results to this JSON file")
     add_output_arguments(parser)
     parser.add_file("--outcomes", "write each deal's outcome to this CSV file")
+    parser.add_file("--records", "save every game to this file of records")
     parser.add_switch(
         "--differences",
         "add the paired difference between each two agents, with its interval and p-value",

@@ -40,7 +40,8 @@ class Outputs:
         self._html: Path | None = arguments.html
         self._outcomes: Path | None = getattr(arguments, "outcomes", None)
         self._other_rules: bool = arguments.other_rules
-        paths = list(filter(None, [self._json, self._csv, self._html, self._outcomes, source]))
+        others = [source, getattr(arguments, "records", None)]
+        paths = list(filter(None, [self._json, self._csv, self._html, self._outcomes, *others]))
         if len({path.resolve() for path in paths}) < len(paths):
             raise InvalidInput("the results and the other outputs each need a file of their own")
         for path, kind in [

@@ -1,14 +1,27 @@
 """Agents that remember: what they are told, and which games one instance sees."""
 
+import inspect
+import itertools
+import random
 import threading
 
 import numpy as np
 import pytest
 
 import agents
-from rummy_env import Agent, CannotPlay, IllegalMove, Setup
+from rummy_env import (
+    GAMES,
+    Agent,
+    CannotPlay,
+    Event,
+    IllegalMove,
+    InvalidInput,
+    Setup,
+    load_records,
+)
 from rummy_env.lowlevel import FailedViews
 from tests.support.remembering import BatchDiary, Diary, registered
+from tests.support.sweeps import quick_for
 
 MINI = {"preset": "mini", "seed": 1}
 
@@ -135,3 +148,126 @@ def test_payoffs_are_the_mean_points_in_the_order_of_entry():
     for agent, opponent, points in zip(*columns, strict=True):
         expected[names.index(agent), names.index(opponent)] += points / 20
     assert done.payoffs() == pytest.approx(expected) and expected[1, 0] > 0
+
+
+def test_in_order_one_instance_plays_all_of_a_seatings_deals_one_after_another(monkeypatch):
+    monkeypatch.setattr("agents.arena.run.schedule.SMALL_BLOCK", 4)
+    kind = registered(BatchDiary, instances := [])
+    done = agents.tournament("gin", [kind, "greedy"], hands=20, in_order=True, **MINI)
+    outcomes = done.outcomes()
+    for side, diary in enumerate(instances[1:]):
+        diary.check(10)
+        in_turn = [key for key, _ in itertools.groupby(key for _, key in diary.calls)]
+        assert in_turn == list(diary.last) and diary.closed == 1
+        seen = [view.points[side] - view.points[1 - side] for view in diary.last.values()]
+        assert seen == outcomes["points"][:20][outcomes["side"][:20] == side].tolist()
+    assert len(instances) == 3 and done.document()["in_order"] and "in order" in str(done)
+
+
+class Cheat:
+    """It fails if it ever holds both seats, and plays by how many episodes it has seen."""
+
+    def __init__(self):
+        self.seats, self.episodes = set(), 0
+
+    def choose(self, view):
+        self.seats.add(view.seat)
+        assert len(self.seats) == 1
+        return view.legal_actions()[self.episodes % len(view.legal_actions())]
+
+    def episode_ended(self, view):
+        self.episodes += 1
+
+
+@pytest.mark.parametrize("play", [agents.tournament, agents.evaluate_table])
+def test_in_order_an_object_is_copied_for_each_seating(play):
+    cheat, terms = Cheat(), {"hands": 12, "in_order": True, "strict": True, **MINI}
+    by_object, by_class = (play("gin", [each, "greedy"], **terms) for each in (cheat, Cheat))
+    np.testing.assert_equal(by_object.outcomes(), by_class.outcomes())
+    assert not cheat.episodes
+
+
+def test_in_order_an_unfinished_seating_starts_again_on_resuming(monkeypatch, tmp_path):
+    monkeypatch.setattr("agents.arena.run.schedule.SMALL_BLOCK", 2)
+
+    class Stopping(Cheat):
+        def episode_ended(self, view):
+            ended.append(view.seat)
+            if len(ended) == 11:
+                raise KeyboardInterrupt
+            super().episode_ended(view)
+
+    def play(**more):
+        return agents.tournament("gin", [Stopping, "greedy"], hands=12, **MINI, **more).outcomes()
+
+    ended = []
+    with pytest.raises(KeyboardInterrupt, match="--resume"):
+        play(state=tmp_path, in_order=True)
+    resumed = play(state=tmp_path, resume=True, in_order=True)
+    assert ended[11:] == [1] * 6
+    np.testing.assert_equal(resumed, play(in_order=True))
+
+
+@pytest.mark.exhaustive
+def test_in_order_processes_play_as_threads_do(tmp_path):
+    (tmp_path / "bots.py").write_text(inspect.getsource(Cheat) + "\ncheat = Cheat()\n")
+    entrants = [f"{tmp_path}/bots.py:Cheat", f"{tmp_path}/bots.py:cheat", Cheat]
+    terms = {"hands": 520, "in_order": True, "strict": True, "workers": 2, **MINI}
+    alone, pooled = (agents.tournament("gin", entrants, processes=p, **terms) for p in (0, 1))
+    np.testing.assert_equal(alone.outcomes(), pooled.outcomes())
+
+
+def test_in_order_refuses_a_precision_and_an_object_that_cannot_be_copied():
+    with pytest.raises(InvalidInput, match="independent deals"):
+        agents.tournament("gin", [Cheat, "greedy"], in_order=True, precision=0.1)
+    kind, locked = registered(Diary, instances := []), Cheat()
+    locked.lock = threading.Lock()
+    with pytest.raises(InvalidInput, match=r"Cheat cannot play in order: .* give its class"):
+        agents.tournament("gin", [kind, "greedy", locked], in_order=True)
+    assert not any(each.calls for each in instances)
+
+
+def test_a_class_that_draws_in_its_constructor_follows_the_seed():
+    class Quirky:
+        def __init__(self):
+            self.quirk = random.randrange(10**6)
+
+        def choose(self, view):
+            return view.legal_actions()[self.quirk % len(view.legal_actions())]
+
+    runs = [agents.tournament("gin", [Quirky, "greedy"], hands=20, **MINI) for _ in range(2)]
+    np.testing.assert_equal(*(each.outcomes() for each in runs))
+
+
+@pytest.mark.parametrize("name", quick_for(["gin"], GAMES))
+def test_every_seat_at_a_table_is_told_no_more_than_its_own_view_of_the_end(name, tmp_path):
+    """In matches, with partners, and cut off by forfeits and by `max_hands`."""
+
+    class Failing(Diary):
+        history = 8
+
+        def choose(self, view):
+            action = greedy.choose(view)
+            super().choose(view)
+            return -1 if len(self.calls) == 4 else action
+
+    greedy, path = agents.load("greedy", name, seed=0), tmp_path / "games.jsonl"
+    diary, players = Failing(), Setup(name).players
+    entries, terms = [diary, *["greedy"] * (players - 1)], {"max_hands": 2, "records": path}
+    if players == 4:
+        entries[2] = diary
+    with pytest.warns(UserWarning, match="forfeited 1 time"):
+        agents.evaluate_table(name, entries, matches=2, seed=3, **terms)
+    ends = [(each.replay(), each.names) for each in load_records(path)]
+    views = [g.view(s) for g, names in ends for s in range(players) if names[s] == "Failing"]
+    diary.check(len(views))
+
+    def facts(view):
+        return view.seat, view.hand, view.totals, str(view).splitlines()[1:]
+
+    assert sorted(map(facts, diary.last.values())) == sorted(map(facts, views))
+    assert sum(not game.is_over for game, _ in ends) == 1
+    for view in diary.last.values():
+        dealt = view.history[view.history[:, 0] == Event.KINDS.index("dealt")]
+        assert view.history.any() and not dealt[dealt[:, 3] >= 0, 1].any()
+        assert np.isfinite(view.observation).all()

@@ -12,7 +12,8 @@ from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.csv_files import write_outcomes_csv
 from agents.arena.results.model import Difference, Document, Precision, counting_note
 from agents.arena.results.tables import tables
-from agents.arena.run.schedule import dealt_game
+from agents.arena.run.play import BlockResult, Terms
+from agents.arena.run.schedule import AnyBlock, dealt_game
 from agents.arena.run.scheduler import MEASURES
 from agents.arena.stats.intervals import mean_difference, rate_difference
 from agents.files import versions
@@ -32,13 +33,17 @@ class BaseResults(ABC):
         self.setup, self.seed = setup, seed
         self.precision: Precision | None = None
         """If a precision was asked for, it has `measure`, `target` and the half-width `reached`."""
-        self._move_seconds: float | None = None
+        self._terms = Terms()
         self._competitors = competitors
         self._differences: list[Difference] = []
 
     @abstractmethod
     def outcomes(self) -> dict[str, Array]:
         """Return what happened in each deal, as columns of equal length."""
+
+    @abstractmethod
+    def _played(self) -> dict[AnyBlock, BlockResult]:
+        """Return every block once, in the order of the schedule."""
 
     @abstractmethod
     def _samples(self, measure: str) -> list[Array]:
@@ -123,7 +128,8 @@ def document_of(done: BaseResults, with_actions: bool = True) -> Document:
         rules=dataclasses.asdict(setup.rules),
         seed=done.seed,
         precision=done.precision,
-        move_seconds=done._move_seconds,
+        move_seconds=done._terms.move_seconds,
+        in_order=done._terms.in_order,
         versions=versions(),
         counting=counting_note(setup),
         **done._own_fields(with_actions),

@@ -11,7 +11,7 @@ from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
-from agents.arena.run.schedule import SeatedBlock, Seating
+from agents.arena.run.schedule import AnyBlock, SeatedBlock, Seating
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of
@@ -53,6 +53,9 @@ class Table(BaseResults):
         """Return each deal's mean over the positions."""
         seatings, seats = positions
         return self._scores[measure][seatings, seats % self.setup.sides].mean(axis=0)
+
+    def _played(self) -> dict[AnyBlock, BlockResult]:
+        return dict(self._blocks.items())
 
     def _samples(self, measure: str) -> list[Array]:
         return [self._means(positions, measure) for positions in self._positions]

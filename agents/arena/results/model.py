@@ -212,6 +212,8 @@ class Document:
     suite: str | None = None
     precision: Precision | None = None
     move_seconds: Number | None = None
+    in_order: bool = False
+    """Each seating played its episodes one after another, so an agent could adapt."""
     versions: dict[str, str] = field(default_factory=dict)
     counting: str = ""
     """This sentence says how wins were counted."""

@@ -13,7 +13,7 @@ from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
 from agents.arena.run.play import FORFEITS_NAMED, BlockResult
-from agents.arena.run.schedule import AGENT, OPPONENT, Block
+from agents.arena.run.schedule import AGENT, OPPONENT, AnyBlock, Block
 from agents.arena.stats.intervals import pooled_interval
 from agents.arena.stats.ratings import ratings
 from rummy_env import Setup
@@ -109,6 +109,10 @@ class Tournament(BaseResults):
                 over all its opponents, the other included, as in the standings.
         """
         return self._difference(agent, other, measure, against)
+
+    def _played(self) -> dict[AnyBlock, BlockResult]:
+        by_pair = (self._matchups[pair].blocks for pair in self._pairs)
+        return {block: played for own in by_pair for block, played in own.items()}
 
     def _samples(self, measure: str) -> list[Array]:
         # The members are averaged, since more deals would not narrow the spread within a group.

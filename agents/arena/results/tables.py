@@ -145,6 +145,11 @@ def _closing_notes(document: Document) -> list[str]:
     notes = []
     if document.move_seconds:
         notes.append(f"A move that took more than {document.move_seconds:g} s was a forfeit.")
+    if document.in_order:
+        notes.append(
+            "Episodes were played in order, so an agent could adapt. The intervals cover the luck "
+            "of these deals, but not how its learning varies between runs."
+        )
     if precision := document.precision:
         measure, target, reached = precision["measure"], precision["target"], precision["reached"]
         verdict = "reached" if reached <= target else "NOT reached within the limit on play"

@@ -15,7 +15,7 @@ import numpy as np
 
 from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.fingerprints import fingerprint
-from agents.arena.run.play import EPISODE, BlockResult, Forfeit
+from agents.arena.run.play import ACTION, EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
 from agents.files import check_format, read_text, reading
 from agents.players.adapters.own import unwrapped
@@ -158,6 +158,8 @@ def _encode(block: AnyBlock, result: BlockResult) -> str:
         "endings": result.endings.tolist(),
         "moves": result.moves.tolist(),
     }
+    if (actions := entry.pop("actions")) is not None:
+        entry["actions"] = base64.b64encode(actions.tobytes()).decode()
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 
@@ -176,4 +178,6 @@ def _decode(line: str) -> tuple[AnyBlock, BlockResult] | None:
         "moves": np.array(entry["moves"]),
         "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
     }
+    if "actions" in entry:
+        entry["actions"] = np.frombuffer(base64.b64decode(entry["actions"]), ACTION)
     return block, BlockResult(**entry)

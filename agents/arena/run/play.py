@@ -1,9 +1,9 @@
-"""This module plays one block of deals."""
+"""This module plays blocks of deals."""
 
 import contextlib
 import functools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
@@ -13,8 +13,13 @@ from agents.arena.entrants import Entrant
 from agents.arena.run.schedule import AnyBlock, Block
 from agents.arena.run.timer import timed
 from agents.players.asking import Errors, ask, reasons, tell
-from agents.players.scripted.agent import ScriptedAgent, actions_played_out, play_out
-from rummy_env import Setup, Views
+from agents.players.scripted.agent import (
+    ScriptedAgent,
+    actions_played_out,
+    games_played_out,
+    play_out,
+)
+from rummy_env import Agent, Game, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     NO_AGENT,
@@ -24,6 +29,7 @@ from rummy_env.lowlevel import (
     States,
     Status,
     checked_actions,
+    game_from_states,
     history_requested,
     own_instance,
     release,
@@ -31,6 +37,8 @@ from rummy_env.lowlevel import (
 
 FORFEITS_NAMED = 5
 WORST_NAMED = 3
+ACTION = np.dtype("<i2")
+_END_OF_GAME = -1
 
 EPISODE = np.dtype([("points", "<f8"), ("won", "?"), ("winners", "i1"), ("forfeiter", "i1")])
 """An episode's record holds one side's points, whether it is among the winners, the number of
@@ -63,6 +71,19 @@ class BlockResult:
     worst_actions: list[tuple[int, list[int]]]
     """These are the deals and actions of each role's worst episodes, if a pair played in Python."""
     unwon_hands: int = 0
+    actions: Array | None = None
+    """If the games are to be saved, this has each one's actions in turn, and -1 after each game.
+    It is empty after compiled play, which can be repeated."""
+
+
+class Terms(NamedTuple):
+    """All the blocks of a tournament are played on these terms."""
+
+    is_strict: bool = False
+    """If true, an agent's failure is raised, where it would otherwise forfeit."""
+    move_seconds: float | None = None
+    in_order: bool = False
+    keeps_actions: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,32 +94,83 @@ class Job:
     block: AnyBlock
     seed: int
     deal_rngs: Array
-    is_strict: bool = False
-    """If true, an agent's failure is raised, where it would otherwise forfeit."""
-    move_seconds: float | None = None
+    terms: Terms = Terms()  # noqa: RUF009
 
     def seeds(self, count: int) -> list[int]:
         bits = np.random.PCG64(self.seed).advance(count * self.block.number)
         return np.random.Generator(bits).integers(2**63, size=count).tolist()
 
     def play(
-        self, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
+        self,
+        entrants: Sequence[Entrant],
+        check: Callable[[], None] = lambda: None,
+        in_order: Sequence[Agent] | None = None,
     ) -> BlockResult:
-        """Play with one entrant in each role. `check` is called often, and may raise to cancel."""
+        """Play with one entrant in each role.
+
+        Args:
+            check: It is called often, and may raise to cancel.
+            in_order: These agents are already `seated`, and play one episode after another.
+        """
         games = _BlockGames(self, entrants, check)
-        if all(type(entrant.agent) is ScriptedAgent for entrant in entrants):
+        if in_order:
+            games.play_with(in_order, games.states.all_rows[:, None])
+        elif all(type(entrant.agent) is ScriptedAgent for entrant in entrants):
             games.play_compiled()
         else:
-            games.play_in_batches()
+            with self.seated(entrants, copies=False) as agents:
+                games.play_with(agents, [games.states.all_rows])
         return games.result()
 
+    @contextlib.contextmanager
+    def seated(self, entrants: Sequence[Entrant], copies: bool) -> Iterator[list[Agent]]:
+        """Give each role an agent of its own, and release them afterwards."""
+        with contextlib.ExitStack() as stack:
+            agents = []
+            for entrant, seed in zip(entrants, self.seeds(len(entrants)), strict=True):
+                entrant.warm_up(self.setup)  # Compiling must not count as time to choose.
+                agent = own_instance(entrant.agent, seed, copies and not entrant.is_ours)
+                stack.callback(release, agent)
+                seconds = self.time_limit(entrant)
+                agents.append(stack.enter_context(timed(agent, seconds)) if seconds else agent)
+            yield agents
+
     def time_limit(self, entrant: Entrant) -> float | None:
-        return None if entrant.is_compiled else self.move_seconds
+        return None if entrant.is_compiled else self.terms.move_seconds
 
     def actions_in(self, deal: int, entrants: Sequence[Entrant]) -> list[int]:
         """Replay one episode of compiled play, and return its actions."""
         games, (seed,) = _BlockGames(self, entrants), self.seeds(1)
         return actions_played_out(games.states, games.baselines(), seed, deal - self.block.start)
+
+    def games(self, entrants: Sequence[Entrant], actions: Array) -> Iterator[Game]:
+        """Replay every episode, given the `actions` of the block's result."""
+        games = _BlockGames(self, entrants)
+        games.states.logs = None  # Only the agents read them.
+        if not len(actions):
+            yield from games_played_out(games.states, games.baselines(), *self.seeds(1))
+            return
+        ends = np.flatnonzero(actions == _END_OF_GAME)
+        for row, own in enumerate(np.split(actions, ends[:-1] + 1)):
+            game = game_from_states(games.states.take([row]))
+            for action in own[:-1].tolist():
+                game.step(action)
+            yield game
+
+
+Series = Sequence[Job]
+"""One worker plays these jobs of one seating in turn. There are several only in play in order."""
+
+
+def play_series(
+    series: Series, entrants: Sequence[Entrant], check: Callable[[], None] = lambda: None
+) -> Generator[BlockResult, None, None]:
+    """Yield each job's result. In order, the same agents play all the jobs."""
+    # Our own agents remember nothing, so they lose nothing by playing many games at once.
+    in_order = series[0].terms.in_order and not all(entrant.is_ours for entrant in entrants)
+    with series[0].seated(entrants, copies=True) if in_order else contextlib.nullcontext() as kept:
+        for job in series:
+            yield job.play(entrants, check, kept)
 
 
 @functools.lru_cache(maxsize=16)
@@ -138,23 +210,18 @@ class _BlockGames(SeatedGames):
         self._returns, moves, self._unwon_hands = play_out(self.states, seated, seed, self._check)
         self._moves = self._by_role(moves)
 
-    def play_in_batches(self) -> None:
-        seeds = self._job.seeds(len(self._entrants))
-        with contextlib.ExitStack() as stack:
-            for entrant, seed in zip(self._entrants, seeds, strict=True):
-                entrant.warm_up(self._setup)  # Compiling must not count as time to choose.
-                agent, seconds = own_instance(entrant.agent, seed), self._job.time_limit(entrant)
-                stack.callback(release, agent)
-                seated = stack.enter_context(timed(agent, seconds)) if seconds else agent
-                self.agents = [*self.agents, seated]
-            self.run_agents(self.states.all_rows)
+    def play_with(self, agents: Sequence[Agent], batches: Iterable[Array]) -> None:
+        """Play each batch of games to its end before the next one starts."""
+        self.agents = agents
+        for rows in batches:
+            self.run_agents(rows)
 
     def ask(self, role: int, rows: Array) -> Array:
         """Time an agent's answers. A game in which it fails leaves the loop, as a forfeit."""
         self._check()
         agent, entrant = self.agents[role], self._entrants[role]
         views, started = self.states.look(rows), time.perf_counter()
-        if self._job.is_strict or (entrant.is_ours and not self._job.time_limit(entrant)):
+        if self._job.terms.is_strict or (entrant.is_ours and not self._job.time_limit(entrant)):
             actions, errors = checked_actions(agent, entrant.name, views, rows), Errors()
         else:
             actions, errors = ask(agent, views)
@@ -168,7 +235,7 @@ class _BlockGames(SeatedGames):
         return actions
 
     def tell(self, role: int, rows: Array, views: Views) -> None:
-        if self._job.is_strict:
+        if self._job.terms.is_strict:
             super().tell(role, rows, views)
         else:
             self._forfeit(rows, views, tell(self.agents[role], views))
@@ -183,7 +250,10 @@ class _BlockGames(SeatedGames):
             is_live = self.seating[rows, 0] != NO_AGENT
             rows, actions = rows[is_live], actions[is_live]
         super().move(rows, actions)
-        self._log.append(np.array([rows, actions], np.int16))
+        if self._errors:  # A game that `episode_ended` has just forfeited is left unfinished.
+            is_kept = ~np.isin(rows, list(self._errors))
+            rows, actions = rows[is_kept], actions[is_kept]
+        self._log.append(np.array([rows, actions], ACTION))
 
     def on_hand_end(self, rows: Array, results: MoveResults) -> None:
         self._returns[rows] += results.rewards
@@ -210,6 +280,13 @@ class _BlockGames(SeatedGames):
         worst = np.unique([order.argsort(kind="stable")[:WORST_NAMED] for order in orders])
         start = self._job.block.start
         return [(start + row, actions[rows == row].tolist()) for row in worst.tolist()]
+
+    def _all_actions(self) -> Array:
+        if not self._log:
+            return np.empty(0, ACTION)
+        ends = np.stack([self.states.all_rows, np.full(len(self.seating), _END_OF_GAME)])
+        rows, actions = np.concatenate([*self._log, ends], axis=1)
+        return actions[rows.argsort(kind="stable")].astype(ACTION)
 
     def _episodes_of(self, side: int) -> Array:
         match, sides = self.states.match, self._setup.sides
@@ -249,4 +326,5 @@ class _BlockGames(SeatedGames):
             forfeits=self._first_forfeits(),
             worst_actions=worst_actions,
             unwon_hands=self._unwon_hands,
+            actions=self._all_actions() if self._job.terms.keeps_actions else None,
         )

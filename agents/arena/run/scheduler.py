@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from agents.arena.run.journal import Journal
-from agents.arena.run.play import BlockResult, Job
+from agents.arena.run.play import BlockResult, Job, Series, Terms
 from agents.arena.run.schedule import SMALL_BLOCK, Block, SeatedBlock
 from agents.arena.run.workers import Workers
 from agents.arena.stats.intervals import mean_interval, rate_interval
@@ -33,32 +34,42 @@ class Scheduler:
     setup: Setup
     seed: int
     workers: Workers
-    is_strict: bool
-    move_seconds: float | None = None
+    terms: Terms
     journal: Journal | None = None
     bar: Any = field(default_factory=lambda: tqdm(disable=True))
 
     def __post_init__(self) -> None:
         self._results = dict(self.journal.resumed) if self.journal else {}
+        unrecorded = [block for block, result in self._results.items() if result.actions is None]
+        if self.terms.keeps_actions and unrecorded:
+            message = f"playing again {len(unrecorded)} block(s) that were saved without records"
+            warnings.warn(message, stacklevel=1)
+            for block in unrecorded:
+                del self._results[block]
 
     def play(self, blocks: Sequence[BlockT]) -> dict[BlockT, BlockResult]:
         """Return each block's result, after playing the blocks that have none yet."""
-        rngs = generators(self.seed, max(block.stop for block in blocks))
-        limits = self.is_strict, self.move_seconds
-        jobs = [
-            Job(self.setup, block, self.seed, rngs[block.start : block.stop], *limits)
-            for block in blocks
-            if block not in self._results
-        ]
+        work = self._unfinished(blocks)
+        left = sum(job.block.size for series in work for job in series)
         self.bar.total = sum(block.size for block in blocks)
-        self.bar.update(self.bar.total - sum(job.block.size for job in jobs) - self.bar.n)
-        with contextlib.closing(self.workers(jobs)) as finished:
+        self.bar.update(self.bar.total - left - self.bar.n)
+        with contextlib.closing(self.workers(work)) as finished:
             for job, result in finished:
                 self._results[job.block] = result
                 if self.journal:
                     self.journal.add(job.block, result)
                 self.bar.update(job.block.size)
         return {block: self._results[block] for block in blocks}
+
+    def _unfinished(self, blocks: Sequence[BlockT]) -> list[Series]:
+        """In order, a seating is played whole, since no journal holds what its agents remember."""
+        rngs = generators(self.seed, max(block.stop for block in blocks))
+        work: dict[object, list[Job]] = {}
+        for block in blocks:
+            key = (block.members, *block.roles(self.setup)) if self.terms.in_order else block
+            job = Job(self.setup, block, self.seed, rngs[block.start : block.stop], self.terms)
+            work.setdefault(key, []).append(job)
+        return [own for own in work.values() if any(job.block not in self._results for job in own)]
 
 
 class Precision:

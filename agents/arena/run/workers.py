@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
+import itertools
 import pickle
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 
 from agents.arena.entrants import Competitor, Entrant
-from agents.arena.run.play import BlockResult, Job
+from agents.arena.run.play import BlockResult, Job, Series, play_series
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
 from agents.players.adapters.program import ProgramAgent
@@ -17,8 +18,8 @@ from rummy_env import Setup
 from rummy_env.threads import map_in_threads
 
 _Finished = Generator[tuple[Job, BlockResult], None, None]
-Workers = Callable[[Sequence[Job]], _Finished]
-"""Workers play some jobs, and yield each with its result, in any order."""
+Workers = Callable[[Sequence[Series]], _Finished]
+"""Workers play some series, in any order, and yield each job with its result."""
 
 
 @contextlib.contextmanager
@@ -51,7 +52,7 @@ def _compile(setup: Setup, entrants: Sequence[Entrant]) -> None:
 
 
 def _play_on_threads(
-    entrants: Mapping[Member, Entrant], threads: int, jobs: Sequence[Job]
+    entrants: Mapping[Member, Entrant], threads: int, work: Sequence[Series]
 ) -> _Finished:
     """Play on the caller's thread any job with an agent that is not thread-safe."""
     cancelled = threading.Event()
@@ -60,17 +61,23 @@ def _play_on_threads(
         if cancelled.is_set():
             raise CancelledError
 
-    def play(job: Job) -> BlockResult:
-        return job.play([entrants[member] for member in job.block.members], check_cancelled)
+    def seated(series: Series) -> list[Entrant]:
+        return [entrants[member] for member in series[0].block.members]
 
-    def is_parallel(job: Job) -> bool:
-        return threads > 1 and all(entrants[member].is_thread_safe for member in job.block.members)
+    def play(series: Series) -> list[BlockResult]:
+        return list(play_series(series, seated(series), check_cancelled))
+
+    def is_parallel(series: Series) -> bool:
+        return threads > 1 and all(entrant.is_thread_safe for entrant in seated(series))
 
     # The largest go first, so that the threads finish together.
-    parallel = sorted(filter(is_parallel, jobs), key=lambda job: -job.block.size)
+    parallel = sorted(filter(is_parallel, work), key=lambda series: -series[0].block.size)
     try:
-        yield from map_in_threads(play, parallel, threads)
-        yield from ((job, play(job)) for job in jobs if not is_parallel(job))
+        for series, results in map_in_threads(play, parallel, threads):
+            yield from zip(series, results, strict=True)
+        for series in itertools.filterfalse(is_parallel, work):
+            with contextlib.closing(play_series(series, seated(series))) as finished:
+                yield from zip(series, finished, strict=True)
     except BaseException:
         for entrant in entrants.values():  # A thread that waits for a program checks nothing.
             if isinstance(entrant.agent, ProgramAgent):
@@ -80,17 +87,19 @@ def _play_on_threads(
         cancelled.set()
 
 
-def _play_in_pool(pool: Pool, entrants: Mapping[Member, object], jobs: Sequence[Job]) -> _Finished:
+def _play_in_pool(
+    pool: Pool, entrants: Mapping[Member, object], work: Sequence[Series]
+) -> _Finished:
     tasks = [
-        Task(_play_pickled, (pickle.dumps(job), *(entrants[key] for key in job.block.members)))
-        for job in jobs
+        Task(_play_pickled, (pickle.dumps(each), *(entrants[key] for key in each[0].block.members)))
+        for each in work
     ]
-    for index, result in pool.run(tasks):
-        yield jobs[index], result
+    for index, results in pool.run(tasks):
+        yield from zip(work[index], results, strict=True)
 
 
 _unpickle_once = functools.lru_cache(maxsize=32)(pickle.loads)
 
 
-def _play_pickled(job: bytes, *entrants: bytes) -> BlockResult:
-    return pickle.loads(job).play(list(map(_unpickle_once, entrants)))
+def _play_pickled(series: bytes, *entrants: bytes) -> list[BlockResult]:
+    return list(play_series(pickle.loads(series), list(map(_unpickle_once, entrants))))

@@ -1,13 +1,13 @@
 """A `ScriptedAgent` lets a compiled baseline play wherever an agent can."""
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.players.scripted import drivers
-from rummy_env import GAMES, InvalidInput, Setup, View, Views
+from rummy_env import GAMES, Game, InvalidInput, Setup, View, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     SeededAgent,
@@ -133,11 +133,7 @@ def actions_played_out(
     styles, rngs = [agent.style for agent in seated], generators(seed, len(seated))
 
     def play_alone(rngs: Array) -> list[int]:
-        game = game_from_states(states.take([row]))
-        while not game.is_over:
-            seat = game.to_move
-            game.step(_choose_each(Views.of([game.view()]), styles[seat], rngs[seat:]).item())
-        return [action for _, action in game.moves]
+        return [action for _, action in _play_alone(states, row, styles, rngs).moves]
 
     used = rngs.copy()
     actions = play_alone(used)
@@ -145,6 +141,21 @@ def actions_played_out(
         return actions
     _play_out(states.take(np.arange(row)), styles, rngs)  # Earlier games advance the generators.
     return play_alone(rngs)
+
+
+def games_played_out(states: States, seated: Sequence[ScriptedAgent], seed: int) -> Iterator[Game]:
+    """Yield each game as `play_out` plays it, with its moves, without changing `states`."""
+    styles, rngs = [agent.style for agent in seated], generators(seed, len(seated))
+    for row in range(len(states.records)):
+        yield _play_alone(states, row, styles, rngs)
+
+
+def _play_alone(states: States, row: int, styles: list[int], rngs: Array) -> Game:
+    game = game_from_states(states.take([row]))
+    while not game.is_over:
+        seat = game.to_move
+        game.step(_choose_each(Views.of([game.view()]), styles[seat], rngs[seat:]).item())
+    return game
 
 
 def _choose_each(views: Views, style: int, rng: Array) -> Array:
