@@ -42,6 +42,7 @@ nav:
       - own-training.md
       - ecosystem.md
       - evaluation.md
+      - memory.md
       - tournaments.md
       - reports.md
       - replays.md

@@ -27,7 +27,7 @@ PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 
 # RLlib needs a Ray, so its example runs in tests/arena/test_parallel.py.
 EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem != "rllib_ppo"]
-QUICK_EXAMPLES = {"flat_monte_carlo", "language_model", "own_agent", "real_cards"}
+QUICK_EXAMPLES = {"adaptive_agent", "flat_monte_carlo", "language_model", "own_agent", "real_cards"}
 PAGES_THAT_TRAIN = {"ecosystem", "own-training", "tutorial"}
 
 
