@@ -32,7 +32,7 @@ from rummy_env.core.agent import (
 from rummy_env.core.batch import Batch
 from rummy_env.core.batch_step import NO_ACTIONS
 from rummy_env.core.game import Game, as_action, game_at_hand_end, game_from_states
-from rummy_env.core.keys import NO_EPISODE
+from rummy_env.core.keys import NO_EPISODE, NUMBERS_PER_DEAL
 from rummy_env.core.registry import DEFAULT_GAME, REGISTRY, game_module
 from rummy_env.core.seating import NO_AGENT, SeatedGames
 from rummy_env.core.setup import Setup, at_table, check_observes, departures, with_options
@@ -82,6 +82,12 @@ def records_of(views: View | Views) -> Array:
 def masks_of(views: View | Views) -> Array:
     """Return the action masks, with a row for each view."""
     return views._masks
+
+
+def deals_of(views: Views) -> tuple[Array, Array]:
+    """Return a number that episodes share if they were dealt together, and each one's place among
+    them, which leaves room to add a seat. The number is negative for `NO_EPISODE`."""
+    return np.divmod(views._episodes, NUMBERS_PER_DEAL)
 
 
 def states_of(batch: Batch) -> States:

@@ -158,6 +158,7 @@ OWNERS = {
     **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
     "search on a network": _agent("search:policy=ppo,worlds=2"),
     "BestResponse": a_best_response,
+    "a mixture": lambda: agents.mixture({"random": 1, "expert": 1}, "gin"),
     "checkpoint": _agent(f"{SAMPLES / 'run'}:temperature=1"),
 }
 """An object of each class that has methods, and of each kind of agent."""
@@ -200,6 +201,7 @@ def good_values(name, rules):
         "get_attr": {"name": "setup"},
         "load_network": {"name": "ppo"},
         "load_records": {"path": SAMPLES / "records" / "gin.jsonl"},
+        "mixture": {"members": {"random": 1}},
         "of": {"games": [game]},
         "play_out": {"agent": agents.load("random", "gin")},
         "world_weights": {"worlds": rummy_env.Views.of([game.view()]).sample_worlds(2)},

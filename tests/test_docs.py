@@ -93,6 +93,9 @@ def test_the_example_runs(example, capsys, monkeypatch):
     if example.stem == "batch_ppo":  # Its last interval lies above its first.
         (_, before), (after, _) = re.findall(r"\((\S+) to (\S+)\)", out)
         assert float(after) > float(before)
+    if example.stem == "psro":
+        figures = map(float, re.findall(r"exploitability (\S+)", out))
+        assert all(after < before for before, after in itertools.pairwise(figures))
 
 
 def test_the_commands_parse():

@@ -10,6 +10,7 @@ from typing import Any
 from agents.players.adapters.own import OwnAgent, name_of, unwrapped
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
+from agents.players.mixture import Mixture
 from agents.players.names import first_word, pinned
 from agents.players.network.agent import PPOAgent
 from agents.players.network.pretrained import PretrainedAgent
@@ -33,6 +34,29 @@ class Entrant:
     agent: Agent
     source: Source | None = None
     """This says where the user's code behind the agent was imported from."""
+    share: float = 1.0
+    """A member of a mixture plays this share of its episodes."""
+
+    @property
+    def is_mixture(self) -> bool:
+        return isinstance(unwrapped(self.agent), Mixture)
+
+    @property
+    def players(self) -> list["Entrant"]:
+        """Return the members of a mixture, and of any mixture in it, or else this entrant."""
+        if not self.is_mixture:
+            return [self]
+        mixture = unwrapped(self.agent)
+        return [
+            player
+            for agent, share in zip(mixture.members, self.share * mixture.weights, strict=True)
+            for player in _entrant(name_of(agent), agent, float(share)).players
+        ]
+
+    @property
+    def sources(self) -> list[Source]:
+        """Return where the user's code came from, for this entrant and for its members."""
+        return list(dict.fromkeys(each.source for each in (self, *self.players) if each.source))
 
     @property
     def version(self) -> int | None:
@@ -53,6 +77,8 @@ class Entrant:
 
     @property
     def is_thread_safe(self) -> bool:
+        if self.is_mixture:
+            return all(player.is_thread_safe for player in self.players)
         says_so = getattr(unwrapped(self.agent), "thread_safe", False) is True
         return self.is_compiled or self._is_compiled_search or says_so
 
@@ -61,6 +87,8 @@ class Entrant:
 
         A search on a network counts as that network.
         """
+        if self.is_mixture or other.is_mixture:
+            return any(a.has_met(b, setup) for a in self.players for b in other.players)
         agent, opponent = (
             each.policy if isinstance(each, NetworkSearchAgent) else each
             for each in (self.agent, other.agent)
@@ -73,7 +101,10 @@ class Entrant:
     def warm_up(self, setup: Setup) -> None:
         """Compile what its moves will need. A user's agent is not asked, as that may cost money."""
         views = first_views(setup)
-        if self.is_compiled:
+        if self.is_mixture:
+            for player in self.players:
+                player.warm_up(setup)
+        elif self.is_compiled:
             self.agent.with_seed(0).act(views)
         elif isinstance(self.agent, NetworkSearchAgent):
             self.agent.with_seed(0).warm_up(views)
@@ -134,9 +165,13 @@ def enter(
             agent = load(pinned(agent, setup.game, versions or {}), setup, other_rules=other_rules)
         if isinstance(agent, ScriptedAgent) and agent.game != setup.game:
             raise InvalidInput(f"{agent} cannot play {setup.game}")
-        network = agent.policy if isinstance(agent, NetworkSearchAgent) else agent
-        entrants.append(Entrant(name, agent, source_of(network)))
+        entrants.append(_entrant(name, agent))
     return entrants
+
+
+def _entrant(name: str, agent: Agent, share: float = 1.0) -> Entrant:
+    network = agent.policy if isinstance(agent, NetworkSearchAgent) else agent
+    return Entrant(name, agent, source_of(network), share)
 
 
 def enter_competitors(setup: Setup, agents: Sequence[Any], **options: Any) -> list[Competitor]:

@@ -13,6 +13,8 @@ from rummy_env.jit import Array
 
 NO_EPISODE = -MAX_SEATS
 """A view with this number stands for every way of reaching its position."""
+NUMBERS_PER_DEAL = MAX_SEATS << MAX_GAMES.bit_length()
+"""Episodes that are dealt together take their numbers from one aligned range of this length."""
 
 
 class _EpisodeCounter:
@@ -26,11 +28,11 @@ class _EpisodeCounter:
 
     def _restart(self) -> None:
         # Threads share a counter that is written in C, since Ctrl-C could leave a lock held.
-        self._firsts = itertools.count(secrets.randbits(58) * MAX_SEATS, MAX_GAMES * MAX_SEATS)
+        self._firsts = itertools.count(secrets.randbits(62) * NUMBERS_PER_DEAL, NUMBERS_PER_DEAL)
 
     def __call__(self, count: int) -> Array:
         """Return numbers that no other episode has, each with room to add a seat."""
-        first = next(self._firsts) % 2**62
+        first = next(self._firsts) % 2**63
         return np.arange(first, first + count * MAX_SEATS, MAX_SEATS)
 
 

@@ -17,9 +17,11 @@ from rummy_env.jit import Array, Record, entry_point, kernel, routine
 from rummy_env.jit.intrinsics import clear_record, copy_record, each_bit
 from rummy_env.lowlevel import Kind, Logs, fill_view, hooks, make_move, write_rewards
 
-INFO_STATE = np.dtype([("hand", "i8"), ("reach", "f8"), ("dealt", "i8"), ("draws", "i8")])
+INFO_STATE = np.dtype(
+    [("hand", "i8"), ("reach", "f8"), ("dealt", "i8"), ("draws", "i8"), ("member", "i8")]
+)
 """This is an information state of the exploited agent. `draws` has its cards from the stock, the
-latest in the lowest bits."""
+latest in the lowest bits. A mixture knows its `member`, so each member has its own reach."""
 
 MOVE = np.dtype(
     [
@@ -150,19 +152,20 @@ def record_changes(before: Array, decisions: Decisions, after: Array, moves: Arr
 def _add_draws(
     info_state: Record, reach: float, hidden: int, merge_table: Array, out: Array, count: int
 ) -> int:
-    """Add the information states after a draw, and return the new count. With a `merge_table`,
-    those that have the same hand are merged."""
+    """Add the information states after a draw, and return the new count. If the member has a row
+    in `merge_table`, those of its states that have the same hand are merged."""
+    member = info_state.member
     for card in each_bit(hidden & ~info_state.hand):
         hand = info_state.hand | bit(card)
-        if len(merge_table):
+        if member < len(merge_table):
             position = hand_index(hand, hidden)
-            if merge_table[position] != NO_INDEX:
-                out[merge_table[position]].reach += reach
+            if merge_table[member, position] != NO_INDEX:
+                out[merge_table[member, position]].reach += reach
                 continue
-            merge_table[position] = count
+            merge_table[member, position] = count
         drawn, count = out[count], count + 1
         drawn.hand, drawn.reach, drawn.dealt = hand, reach, info_state.dealt
-        drawn.draws = info_state.draws << _CARD_BITS | card
+        drawn.draws, drawn.member = info_state.draws << _CARD_BITS | card, member
     return count
 
 
@@ -171,7 +174,7 @@ def propagate_reach(
     nodes: Nodes, decisions: Decisions, moves: Array, merge_table: Array, starts: Array, out: Array
 ) -> None:
     """Write the information states after each move, with their reach probabilities. `merge_table`
-    is scratch space that is all NO_INDEX, or is empty."""
+    is scratch space that is all NO_INDEX."""
     count, is_policy_node = 0, len(decisions.probabilities) > 0
     for index in range(len(moves)):
         move, starts[index] = moves[index], count
@@ -197,9 +200,11 @@ def propagate_reach(
             copy_record(out[count], info_state)
             out[count].hand, out[count].reach = hand, reach
             count += 1
-        if is_policy_node and move.is_draw and len(merge_table):
+        if is_policy_node and move.is_draw:
             for position in range(starts[index], count):
-                merge_table[hand_index(out[position].hand, hidden)] = NO_INDEX
+                drawn = out[position]
+                if drawn.member < len(merge_table):
+                    merge_table[drawn.member, hand_index(drawn.hand, hidden)] = NO_INDEX
     starts[len(moves)] = count
 
 

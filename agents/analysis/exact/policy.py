@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from agents.analysis.exact.public_keys import KeyedAgent
 from agents.arena.entrants import Entrant
 from rummy_env import InvalidInput, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import checked_actions, history_requested, masks_of
+from rummy_env.lowlevel import checked_actions, history_requested, masks_of, remembers
 
 _FULL_CHECK_VIEWS, _LATER_CHECK_INTERVAL = 20_000, 10
 _TOLERANCE = 1e-4
@@ -19,16 +20,25 @@ class CheckedPolicy:
     """
 
     def __init__(self, entrant: Entrant) -> None:
-        self._name, self._is_trusted = entrant.name, entrant.is_compiled
+        if remembers(entrant.agent):
+            raise InvalidInput(
+                f"an exact best response cannot judge {entrant.name}, which has episode_ended and "
+                "so may remember: each position is asked about alone, and no episode is played"
+            )
+        self.name, self._is_trusted, self.weight = entrant.name, entrant.is_compiled, entrant.share
         self._agent, self._reseeded = entrant.agent.with_seed(0), entrant.agent.with_seed(1)
         self._probabilities = getattr(self._agent, "action_probabilities", None)
-        self.history, self._asked = history_requested(entrant.agent), 0
+        self._asked = 0
+        self.history = 0 if isinstance(self._agent, KeyedAgent) else history_requested(self._agent)
+        """The walk must give it this many events."""
 
-    def __call__(self, views: Views) -> Array:
-        """Return the probabilities as float64 [views, actions]."""
+    def __call__(self, views: Views, keys: Array) -> Array:
+        """Return the probabilities as float64 [views, actions]. `keys` are the public histories."""
+        if isinstance(self._agent, KeyedAgent):
+            return self._agent._probabilities_at(views, keys)
         if self._probabilities is None:
             probabilities, rows = np.zeros(masks_of(views).shape), np.arange(len(views))
-            probabilities[rows, checked_actions(self._agent, self._name, views, rows)] = 1
+            probabilities[rows, checked_actions(self._agent, self.name, views, rows)] = 1
         elif self._is_trusted:
             return self._probabilities(views)
         else:
@@ -37,7 +47,7 @@ class CheckedPolicy:
         return probabilities
 
     def _validate(self, stated: object, masks: Array) -> Array:
-        subject = f"{self._name}'s action_probabilities"
+        subject = f"{self.name}'s action_probabilities"
         try:
             probabilities = np.array(stated, np.float64, order="C")
         except (TypeError, ValueError, RuntimeError) as error:
@@ -57,18 +67,18 @@ class CheckedPolicy:
         step = 1 if self._asked < _FULL_CHECK_VIEWS else _LATER_CHECK_INTERVAL
         rows, self._asked = np.arange(len(views))[::-step], self._asked + len(views)
         again = views[rows]
-        actions = checked_actions(self._reseeded, self._name, again, np.arange(len(rows)))
+        actions = checked_actions(self._reseeded, self.name, again, np.arange(len(rows)))
         for index in np.flatnonzero(probabilities[rows, actions] == 0)[:1].tolist():
             view = again[index]
             move, held = view.action_name(actions[index]), " ".join(view.hand)
             expected = view.action_name(probabilities[rows[index]].argmax())
             if self._probabilities is not None:
                 raise InvalidInput(
-                    f"{self._name} played {move} with {held}, "
+                    f"{self.name} played {move} with {held}, "
                     "but its action_probabilities give that move a probability of 0"
                 )
             raise InvalidInput(
-                f"{self._name} is not deterministic: in one position, with {held}, it played "
+                f"{self.name} is not deterministic: in one position, with {held}, it played "
                 f"{expected} and then {move}; a stochastic agent needs a method "
                 "action_probabilities(views)"
             )

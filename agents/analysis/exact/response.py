@@ -14,17 +14,17 @@ from tqdm import tqdm
 
 from agents.analysis.exact.hands import hand_indices, starts_of
 from agents.analysis.exact.policy import CheckedPolicy
-from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states, key_after, root_key
+from agents.analysis.exact.public_keys import KeyedAgent, keys_of
+from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states
 from agents.arena.entrants import Entrant, enter, repeatable
 from agents.parallel import Parallelism
 from agents.players.loading import load
-from rummy_env import Agent, Event, InvalidInput, Setup, View, Views
+from rummy_env import CannotPlay, InvalidInput, Setup, View, Views
 from rummy_env.errors import flag
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     TURNS_COUNTED,
     TreeSize,
-    history_requested,
     keep_freed_memory,
     mover_masks,
     records_of,
@@ -34,9 +34,7 @@ from rummy_env.lowlevel import (
 from rummy_env.threads import Lock, map_in_threads
 
 SMALL_PRESET = "mini"
-_MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 20_000_000
-_KIND, _SEAT, _ACTION, _CARD = map(Event.FIELDS.index, ("kind", "seat", "action", "card"))
-_DEAL, _TURN_UP, _MOVE = map(Event.KINDS.index, ("deal", "turn_up", "move"))
+_MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 200_000_000
 _OTHER_EVENTS = 6
 """A hand has at most this many events besides the cards dealt and two moves per turn."""
 
@@ -57,7 +55,8 @@ def exploitability(
 
     Args:
         agent: Give anything that `load` takes. Its policy is its `action_probabilities(views)`.
-            If it has no such method, it must be deterministic.
+            If it has no such method, it must be deterministic. It may read a `history`, but may
+            keep no memory. A `mixture` of such agents is judged exactly too.
         game: This is one of `rummy_env.GAMES`.
         other_rules: Let checkpoints play under rules that they were not trained on.
         workers: Use this many threads. The default is one per core. An agent of your own gets
@@ -142,11 +141,12 @@ def seat_values(
 ) -> tuple[float, ...]:
     """Return the best response's value in each seat, and append its moves to `best_actions`."""
     threads = Parallelism(workers).workers
-    is_quiet, history = not flag("progress", progress), history_requested(entrant.agent)
-    size = checked_size(setup, entrant.name if history else "")
-    history = min(history, _max_events(setup, size))
+    is_quiet = not flag("progress", progress)
+    policies = [CheckedPolicy(repeatable(each)) for each in entrant.players]
+    reader = max(policies, key=lambda policy: policy.history)
+    size = checked_size(setup, reader.name if reader.history else "")
     keep_freed_memory()
-    roots, policy, lock = initial_states(setup, history), CheckedPolicy(repeatable(entrant)), Lock()
+    roots, lock = initial_states(setup, min(reader.history, _max_events(setup, size))), Lock()
     parts = list(itertools.product(range(setup.players), range(len(roots.records))))
     entrant.warm_up(setup)
     bar = tqdm(
@@ -166,7 +166,7 @@ def seat_values(
 
     def work(part: tuple[int, int]) -> float:
         seat, root = part
-        return TreeWalk(roots.take([root]), seat, policy, report, best_actions).value()
+        return TreeWalk(roots.take([root]), seat, policies, report, best_actions).value()
 
     try:
         if entrant.is_thread_safe and threads > 1:
@@ -183,7 +183,7 @@ def seat_values(
     )
 
 
-class BestResponse(Agent):
+class BestResponse(KeyedAgent):
     """`best_response` returns this agent. It plays either seat, but only under the same rules.
 
     In a state that the exploited agent's policy never reaches, it plays as `greedy`.
@@ -211,14 +211,19 @@ class BestResponse(Agent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         """Return one legal action for each view."""
-        views, actions, is_known = self._look_up(views)
+        views = with_history(Views.of(views), self.history)
+        actions, is_known = self._look_up(views, self._keys_of(views))
         if not is_known.all():
             actions[~is_known] = self._fallback.act(views[~is_known])
         return actions
 
     def action_probabilities(self, views: Views | Sequence[View]) -> Array:
         """Return the probability that `act` gives each action, as float64 [views, actions]."""
-        views, actions, is_known = self._look_up(views)
+        views = with_history(Views.of(views), self.history)
+        return self._probabilities_at(views, self._keys_of(views))
+
+    def _probabilities_at(self, views: Views, keys: Array) -> Array:
+        actions, is_known = self._look_up(views, keys)
         probabilities = np.eye(len(views.setup.actions))[actions]
         if not is_known.all():
             probabilities[~is_known] = self._fallback.action_probabilities(views[~is_known])
@@ -230,21 +235,19 @@ class BestResponse(Agent):
         clone._fallback = self._fallback.with_seed(seed)
         return clone
 
-    def _look_up(self, views: Views | Sequence[View]) -> tuple[Views, Array, Array]:
-        """Return the views, an action for each, and whether the walk reached its node."""
-        views = with_history(Views.of(views), self.history)
+    def _check_rules(self, views: Views) -> None:
         if views.setup.rules != self._setup.rules:
-            raise InvalidInput(f"the {self.name} is for {self._setup}, not {views.setup}")
+            raise CannotPlay(f"the {self.name} is for {self._setup}, not {views.setup}")
+
+    def _keys_of(self, views: Views) -> Array:
+        self._check_rules(views)
         mover_masks(views)
-        keys, seats = np.zeros(len(views), np.uint64), views.seat
-        dealers = np.zeros(len(views), np.int16)
-        for events in views.history.transpose(1, 2, 0):
-            kinds = events[_KIND]
-            dealers = np.where(kinds == _DEAL, events[_SEAT], dealers)
-            root_keys = root_key(self._setup, seats, dealers, events[_CARD])
-            next_keys = key_after(keys, events[_ACTION])
-            keys = np.select([kinds == _TURN_UP, kinds == _MOVE], [root_keys, next_keys], keys)
+        return keys_of(views)
+
+    def _look_up(self, views: Views, keys: Array) -> tuple[Array, Array]:
+        """Return an action for each view, and whether the walk reached its node."""
+        self._check_rules(views)
         nodes = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         is_known = self._keys[nodes] == keys
         indices = (self._starts[nodes] + hand_indices(records_of(views))) * is_known
-        return views, self._actions[indices].astype(np.int64), is_known
+        return self._actions[indices].astype(np.int64), is_known

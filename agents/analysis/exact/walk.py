@@ -1,7 +1,7 @@
 """A walk goes down the public tree from one root, a few thousand hands at a time."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from agents.analysis.exact import passes
 from agents.analysis.exact.hands import possible_hands, starts_of
 from agents.analysis.exact.passes import INFO_STATE, MOVE, NO_INDEX, Decisions, Nodes, Showdowns
 from agents.analysis.exact.policy import CheckedPolicy
+from agents.analysis.exact.public_keys import key_after, root_key
 from rummy_env import Setup, Views
 from rummy_env.cards import DECK_SIZE, INDEX
 from rummy_env.jit import Array
@@ -27,7 +28,6 @@ from rummy_env.lowlevel import (
 _CHUNK_ROWS = 4096
 _SAMPLED_DEALS = 8192
 """The probability that they miss one of a full deck's 104 roots is under 1e-32."""
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 def initial_states(setup: Setup, history: int) -> States:
@@ -43,17 +43,6 @@ def initial_states(setup: Setup, history: int) -> States:
     return states
 
 
-def root_key(setup: Setup, seats: Array, dealers: Array, upcards: Array) -> Array:
-    """Return the roots' keys. A key hashes a public history. `dealers` are relative to `seats`."""
-    seats = seats * (setup.rules.first_dealer == "random")  # A fixed dealer implies the seat.
-    return key_after(key_after(seats.astype(np.uint64) + 1, dealers), upcards)
-
-
-def key_after(keys: Array, actions: Array) -> Array:
-    mixed = (keys + actions.astype(np.uint64) + 1) * _HASH_FACTOR
-    return (mixed ^ mixed >> 32) * _HASH_FACTOR
-
-
 class BestActions(NamedTuple):
     """These nodes have a best action for each hand that the responder may hold, in order."""
 
@@ -66,46 +55,54 @@ class _Level(NamedTuple):
     states: States
     nodes: Nodes
     keys: Array
+    """Each node has a key for each seat."""
 
 
 class TreeWalk:
     """A walk computes the best response in one seat, from one root.
 
-    It calls `report` with each fraction that it finishes, and appends to `best_actions`.
+    The exploited agent follows one of the `policies` all through a hand, as their weights say.
+    That is not their average at each move, since its moves so far say which one it follows.
+    The walk calls `report` with each fraction that it finishes, and appends to `best_actions`.
     """
 
     def __init__(
         self,
         root: States,
         seat: int,
-        policy: CheckedPolicy,
+        policies: Sequence[CheckedPolicy],
         report: Callable[[float], None],
         best_actions: list[BestActions] | None,
     ) -> None:
-        self._root, self._seat, self._policy, self._report = root, seat, policy, report
+        self._root, self._seat, self._report = root, seat, report
+        self._policies = sorted(policies, key=lambda policy: policy.history > 0)
+        """Those whose states can be merged come first, and have the rows of the merge table."""
         self._setup, self._spec = root.setup, spec_of(root.setup)
         kinds = [action.kind for action in self._setup.actions]
         self._is_showdown = np.array([kind in self._spec.showing_kinds for kind in kinds])
         table = np.zeros(1 << passes.SHOWDOWN_BITS, passes.SHOWDOWN)
         self._showdowns = Showdowns(root.copy().records, np.zeros(self._setup.players), table)
-        self._merge_table, self._best_actions = np.empty(0, np.int64), best_actions
+        self._merge_table, self._best_actions = np.empty((0, 0), np.int64), best_actions
 
     def value(self) -> float:
         """Return the responder's expected reward."""
         states, only = self._root, np.ones(1, bool)
         play = states.records[0]["public"]["play"]
         starts, hands = possible_hands(states.records, 1 - self._seat, only)
-        info_states, size = np.zeros(len(hands), INFO_STATE), int(play["hand_sizes"][self._seat])
-        info_states["hand"] = info_states["dealt"] = hands
+        size, members = int(play["hand_sizes"][self._seat]), len(self._policies)
         others = size + int(play["stock_size"])
-        info_states["reach"] = 1 / (len(hands) * math.comb(others, size))
-        if not self._policy.history:
-            max_hands = max(math.comb(others + size, cards) for cards in range(size + 2))
-            self._merge_table = np.full(max_hands, NO_INDEX)
-        dealer = (states.match["dealer"] - self._seat) % self._setup.players
-        seat, upcard = np.array([self._seat]), np.array([INDEX[play["upcard"]]])
-        keys = root_key(self._setup, seat, dealer, upcard)
-        level = self._level(states, starts, info_states, keys)
+        info_states = np.zeros((members, len(hands)), INFO_STATE)
+        info_states["hand"] = info_states["dealt"] = hands
+        for member, policy in enumerate(self._policies):
+            info_states["member"][member] = member
+            info_states["reach"][member] = policy.weight / (len(hands) * math.comb(others, size))
+        max_hands = max(math.comb(others + size, cards) for cards in range(size + 2))
+        merged = sum(not policy.history for policy in self._policies)
+        self._merge_table = np.full((merged, max_hands), NO_INDEX)
+        seats = np.arange(self._setup.players)
+        dealers = (states.match["dealer"] - seats) % self._setup.players
+        keys = root_key(self._setup, seats, dealers, np.array([INDEX[play["upcard"]]]))
+        level = self._level(states, starts * members, info_states.ravel(), keys[None])
         self._solve(level, 1.0)
         return math.fsum(level.nodes.values)
 
@@ -141,15 +138,15 @@ class TreeWalk:
         info_states = unset_records(INFO_STATE, np.diff(nodes.info_starts)[parents] @ branches)
         starts = np.empty(len(moves) + 1, np.int64)
         passes.propagate_reach(nodes, decisions, moves, self._merge_table, starts, info_states)
-        keys = key_after(level.keys[parents], moves["action"])
+        keys = key_after(level.keys[parents], moves["action"][:, None])
         after = self._level(states, starts, info_states, keys)
         self._solve(after, fraction)
         if responds:
             best = np.full(len(decisions.hands), NO_INDEX, np.int16)
             passes.back_up_best(nodes, decisions, moves, after.nodes, self._showdowns, best)
             if self._best_actions is not None:
-                counts = np.diff(decisions.starts)
-                self._best_actions.append(BestActions(level.keys[rows], counts, best))
+                keys, counts = level.keys[rows, self._seat], np.diff(decisions.starts)
+                self._best_actions.append(BestActions(keys, counts, best))
         else:
             passes.back_up_policy(nodes, decisions, moves, after.nodes, self._showdowns)
 
@@ -168,16 +165,32 @@ class TreeWalk:
         """Ask the policy. The masks then have only the actions with a probability above 0."""
         starts, indices = _gather(level.nodes.info_starts, rows)
         decisions = self._empty_decisions(rows, starts, level.nodes.info_states["hand"][indices])
-        count, seat = len(indices), 1 - self._seat
-        records = unset_records(self._spec.dtypes.view, count)
+        records = unset_records(self._spec.dtypes.view, len(indices))
         passes.fill_views(level.nodes.states, decisions, records)
-        seats, episodes = np.full(count, seat), np.full(count, NO_EPISODE)
+        seats, episodes = np.full(len(indices), 1 - self._seat), np.full(len(indices), NO_EPISODE)
         views = Views(self._setup, records, decisions.masks, seats, episodes)
-        if kept := level.states.history:
-            level.states.lend_history(views, rows.repeat(np.diff(starts)), self._policy.history)
-            passes.personalize_logs(level.nodes.info_states[indices], seat, event_logs(views, kept))
-        policy = self._policy(views)
+        nodes = rows.repeat(np.diff(starts))
+        if len(self._policies) == 1:
+            policy = self._ask(self._policies[0], views, level, nodes, indices)
+        else:
+            policy = np.empty(decisions.masks.shape)
+            members = level.nodes.info_states["member"][indices]
+            for member in np.bincount(members).nonzero()[0].tolist():
+                (own,) = (members == member).nonzero()
+                asked = (views[own], level, nodes[own], indices[own])
+                policy[own] = self._ask(self._policies[member], *asked)
         return decisions._replace(masks=(policy > 0).view(np.int8), probabilities=policy)
+
+    def _ask(
+        self, policy: CheckedPolicy, views: Views, level: _Level, nodes: Array, indices: Array
+    ) -> Array:
+        """Ask about the information states at `indices`, each of which lies in one of `nodes`."""
+        seat = 1 - self._seat
+        if policy.history:
+            level.states.lend_history(views, nodes, policy.history)
+            logs = event_logs(views, level.states.history)
+            passes.personalize_logs(level.nodes.info_states[indices], seat, logs)
+        return policy(views, level.keys[nodes, seat])
 
     def _moves(self, level: _Level, decisions: Decisions) -> tuple[Array, States]:
         """Return each possible move, and the state that the engine makes of it."""

@@ -22,6 +22,12 @@ def fingerprint(
     entrant: Entrant, digest_file: Callable[[Path], str | None] = file_digest
 ) -> str | None:
     """Return the fingerprint, or None if the entrant's name and version fix how it plays."""
+    if entrant.is_mixture:
+        members = [
+            (each.name, each.version, each.share, fingerprint(each, digest_file))
+            for each in entrant.players
+        ]
+        return digest(repr(members).encode())
     agent = unwrapped(entrant.agent)
     if isinstance(agent, ScriptedAgent | PretrainedAgent | SimpleGinBot):
         kind = first_word(agent.name)

@@ -52,7 +52,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         self.path = folder / f"tournament-{digest(json.dumps(identity).encode())}.jsonl"
         members = [member for competitor in competitors for member in competitor.members]
         self._digest_file = functools.cache(file_digest)  # A file of weights may be large.
-        files = [member.source.files() if member.source else [] for member in members]
+        files = [[path for own in member.sources for path in own.files()] for member in members]
         self._header = {
             "format": FORMAT,
             **identity,

@@ -11,7 +11,9 @@ from typing import Any
 
 from timed_threads import async_raise
 
+from agents.arena.entrants import Entrant
 from agents.players.adapters.own import OwnAgent
+from agents.players.mixture import Mixture
 from rummy_env import Agent, IllegalMove, View
 from rummy_env.lowlevel import episode_ended_of, history_requested, self_timed
 
@@ -24,6 +26,12 @@ def timed(agent: Agent, seconds: float) -> Iterator[Agent]:
     elif isinstance(agent, OwnAgent):  # It holds a lock, which must not go to a thread that hangs.
         with timed(agent.player, seconds) as player:
             yield agent.around(player)
+    elif isinstance(agent, Mixture):  # Each member is timed as it would be alone.
+        with contextlib.ExitStack() as stack:
+            yield agent.around(
+                each if Entrant("", each).is_compiled else stack.enter_context(timed(each, seconds))
+                for each in agent.members
+            )
     else:
         with contextlib.closing(_TimedAgent(agent, seconds)) as player:
             yield player

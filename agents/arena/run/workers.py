@@ -80,8 +80,9 @@ def _play_on_threads(
                 yield from zip(series, finished, strict=True)
     except BaseException:
         for entrant in entrants.values():  # A thread that waits for a program checks nothing.
-            if isinstance(entrant.agent, ProgramAgent):
-                entrant.agent.interrupt()
+            for player in entrant.players:
+                if isinstance(player.agent, ProgramAgent):
+                    player.agent.interrupt()
         raise
     finally:
         cancelled.set()

@@ -228,6 +228,12 @@ class OwnAgent(Agent):
 
         return seeded_method
 
+    @property
+    def keep_events(self) -> Callable[[Views], None]:
+        """Return the player's own method, or raise AttributeError if it has none."""
+        player: Any = self.player
+        return player.keep_events
+
     def with_seed(self, seed: int | None) -> Self:
         seed = optional_seed(seed)
         with _exit_as_error(self.name):

@@ -24,6 +24,7 @@ from agents.players.network.architecture import (
 from agents.players.network.upgrade import upgrade_config
 from agents.players.scripted.agent import baseline_names, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
+from agents.training.config.opponents import with_labels
 from agents.training.config.table_sizes import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
@@ -359,7 +360,7 @@ def checked_setting(name: str, value: Any) -> Any:
 
 def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Check each setting on its own, without filling in defaults. `players` becomes a rule."""
-    checked = overlay({}, settings)
+    checked = with_labels(overlay({}, settings))
     if "players" in checked:
         checked["rules"]["players"] = checked.pop("players")
     for name, value in checked.items():

@@ -1,11 +1,13 @@
 """The opponent pool is one agent, or in self-play a mix of the learner, its past and others."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from agents.arena import enter
+from agents.players.loading import VERSIONED
+from agents.players.names import newest_versions, pinned
 from agents.players.network.architecture import Weights
 from agents.players.network.checkpoint import SNAPSHOT, with_prefix
 from agents.players.network.forward import CompiledNetwork
@@ -13,6 +15,7 @@ from agents.players.network.modules import TorchNetwork
 from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.config.settings import SELF, SNAPSHOTS, Config
 from agents.training.envs.games import Opponent
+from agents.training.envs.opponents import enter_opponents
 from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
 
@@ -52,11 +55,21 @@ class Snapshots(Agent):
 
 
 class OpponentPool:
-    def __init__(self, config: Config, build_snapshots: Callable[[], Snapshots]) -> None:
-        mix, names = config.mix or {config.opponent: 1.0}, config.outside_opponents
-        self.entrants = enter(
-            config.setup, names, other_rules=config.other_rules, versions=config.agent_versions
-        )
+    """`objects` has the opponents that the config knows only by their labels."""
+
+    def __init__(
+        self, config: Config, objects: Mapping[str, Any], build_snapshots: Callable[[], Snapshots]
+    ) -> None:
+        mix = config.mix or {config.opponent: 1.0}
+        self.entrants = enter_opponents(config, objects, config.other_rules)
+        players = (each.agent for entrant in self.entrants for each in entrant.players)
+        newest = newest_versions(config.game)
+        self.builtin_names = [
+            pinned(agent.name, config.game, newest)
+            for agent in players
+            if isinstance(agent, VERSIONED)
+        ]
+        """These built-in agents are among the opponents, perhaps inside a mixture."""
         self.snapshots = build_snapshots() if SNAPSHOTS in mix else None
         agents: dict[str, Agent | None] = {SELF: None, SNAPSHOTS: self.snapshots}
         agents |= {entrant.name: entrant.agent for entrant in self.entrants}

@@ -17,6 +17,7 @@ from agents.players.network.forward import CompiledNetwork
 from agents.players.network.modules import OwnNetworkAgent
 from agents.players.network.preprocessing import Columns
 from agents.training.config.code_settings import CODE, is_own
+from agents.training.config.opponents import OPPONENTS, objects_in
 from agents.training.config.settings import Config
 from agents.training.envs.learner_env import LearnerVecEnv
 from agents.training.envs.opponent_pool import Actor
@@ -42,7 +43,9 @@ class Components:
     def __init__(self, config: Config, settings: Mapping[str, Any] = {}) -> None:
         self.setup, self.architecture = config.network_setup, config.architecture
         self.code = {name: getattr(config, name) for name in CODE}
-        self.code |= {name: settings[name] for name in CODE if settings.get(name) is not None}
+        self.opponents = objects_in(settings)
+        given = [*CODE, *OPPONENTS] if self.opponents else CODE
+        self.code |= {name: settings[name] for name in given if settings.get(name) is not None}
         """Each is an object or its name, which is how it is sent to another process."""
         self.loss: Loss = self._function("loss") or ppo_loss
         self.shaping: Callable[[Views], Any] | None = self._function("shaping")

@@ -89,7 +89,9 @@ class Learner(GuardedPPO):
         self._check_memory(n_envs)
         actor = components.build_actor(device)
         self.pool = OpponentPool(
-            config, lambda: Snapshots(components.build_actor(device), preprocessor)
+            config,
+            components.opponents,
+            lambda: Snapshots(components.build_actor(device), preprocessor),
         )
         tables = list(self._build_tables(n_envs, seed))
         env = LearnerVecEnv(tables, preprocessor, config.points_scale, history_requested(shaping))
@@ -127,7 +129,7 @@ class Learner(GuardedPPO):
         """The latest rollout chose each kind of move this often, when it was legal."""
         self.losses: dict[str, float] = {}
         self._metrics: dict[str, float] = {}
-        names = [*config.outside_opponents, config.clone or ""]
+        names = [*self.pool.builtin_names, config.clone or ""]
         self.met_in_training = builtin_agents(names, config.game, config.agent_versions)
         self._own_attributes = frozenset(vars(self))
 

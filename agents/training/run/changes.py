@@ -34,7 +34,8 @@ def digests_of(
     for entrant in opponents:
         if digest := fingerprint(entrant):
             digests[f"the opponent {entrant.name}"] = digest
-        digests |= _file_digests(entrant.source) if entrant.source else {}
+        for source in entrant.sources:
+            digests |= _file_digests(source)
     return digests
 
 

@@ -19,6 +19,7 @@ from agents.files import parse_toml, read_json, reading, write_atomically, write
 from agents.players.names import parse
 from agents.players.network.upgrade import upgrade_evaluation
 from agents.training.config.code_settings import CODE, is_own, is_same_code
+from agents.training.config.opponents import with_labels
 from agents.training.config.settings import CONFIG, MAY_CHANGE, Config, overlay, read_config
 from rummy_env import InvalidInput
 from rummy_env.files import writing
@@ -67,7 +68,7 @@ def folder_to_resume(out: Path | None) -> Path:
 
 def config_to_resume(folder: Path, given: Mapping[str, Any]) -> Config:
     """Return the run's own config, with the few changes that are allowed."""
-    stored = read_config(folder)
+    stored, given = read_config(folder), with_labels(given)
     _check_code_is_named(folder, stored, given)
     saved = stored.settings()
     changes = {

@@ -15,12 +15,12 @@ from typing import Any
 
 import msgspec
 
-from agents.arena import enter
 from agents.files import reading, write_atomically
 from agents.parallel import Parallelism, Task, pickled
 from agents.players.names import short_label
 from agents.players.network import checkpoint
 from agents.training.config.code_settings import CODE, is_own, is_same_code, stored_label
+from agents.training.config.opponents import objects_in, with_labels
 from agents.training.config.settings import (
     CONFIG,
     MAY_CHANGE,
@@ -30,6 +30,7 @@ from agents.training.config.settings import (
     overlay,
     read_config,
 )
+from agents.training.envs.opponents import enter_opponents
 from agents.training.run.changes import Digests, check_unchanged, digests_of
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, whole_number
@@ -123,7 +124,7 @@ def _plan(
     if "seed" in vary:
         raise InvalidInput("give the seeds with --seeds")
     for name in SETTINGS.keys() & base.keys() & {"seed", *vary}:  # No run would look at these.
-        checked_setting(name, base[name])
+        checked_setting(name, with_labels(base)[name])
     size = 1
     for name, values in [("seeds", seeds), *vary.items()]:
         is_list = isinstance(values, Collection) and getattr(values, "ndim", 1) == 1
@@ -151,7 +152,9 @@ def _as_text(value: Any) -> str:
 
 def _folder_word(name: str, value: Any) -> Any:
     """Return a value as a folder's name shows it. A user's code appears by its name."""
-    label = stored_label(name, value) if name in CODE else value
+    if name == "opponent":
+        return str(with_labels({name: value})[name]).strip("<>")
+    label = stored_label(name, value) if name in CODE else with_labels({name: value})[name]
     return short_label(label) if name in CODE and name != "clone" and is_own(label) else label
 
 
@@ -182,8 +185,7 @@ def _check_same_code(folder: Path, settings: Mapping[str, Any]) -> None:
     saved, config = checkpoint.load(last), Config.of(settings)
     with reading("checkpoint", last):
         digests = msgspec.convert(saved.progress.get("digests", {}), Digests)
-    names = config.outside_opponents
-    opponents = enter(config.setup, names, other_rules=True, versions=config.agent_versions)
+    opponents = enter_opponents(config, objects_in(settings), other_rules=True)
     check_unchanged(folder, digests, digests_of(config, settings, opponents))
 
 

@@ -75,7 +75,8 @@ def train(
         **settings: Give any setting of docs/training-reference.md. Give rules as
             `rules={"name": value}`, and the opponents of self-play as `mix={"name": share}`.
             `policy`, `optimizer`, `loss`, `critic`, `shaping` and `clone` take your own classes,
-            functions and agents, and `policy_kwargs` takes a dict for the network.
+            functions and agents, and `policy_kwargs` takes a dict for the network. `opponent` and
+            the keys of `mix` take anything that `load` does, such as a `mixture`.
     """
     if game is not None:
         settings["game"] = game
@@ -101,7 +102,10 @@ def train(
         run = _Run(checked, Components(checked, settings), group, folder)
         run.check_code(allow_changes)
         existed = folder.exists()
-        with run_folder.lock_and_write_config(folder, checked):
+        with (
+            contextlib.closing(run.learner.vec_env),
+            run_folder.lock_and_write_config(folder, checked),
+        ):
             try:
                 run.finish(callback)
             except Exception:

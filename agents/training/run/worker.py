@@ -1,5 +1,6 @@
 """Every process of a run but rank 0 is a worker, which only plays and learns."""
 
+import contextlib
 import os
 import pickle
 import sys
@@ -29,12 +30,13 @@ def run_worker(group: ProcessGroup, code: Mapping[str, Any]) -> Path:
         return folder
     components, steps = Components(config, code), start.progress["steps"]
     learner = Learner(config, components, Logger(None, []), group, steps)
-    state.restore(learner, start)
-    callback = learner.begin()
-    with defer_signals() as stop:
-        group.all_reduce_max(0)
-        while (progress := group.all_reduce_max(stop.is_set())) < 1:
-            learner.update(progress, callback)
+    with contextlib.closing(learner.vec_env):
+        state.restore(learner, start)
+        callback = learner.begin()
+        with defer_signals() as stop:
+            group.all_reduce_max(0)
+            while (progress := group.all_reduce_max(stop.is_set())) < 1:
+                learner.update(progress, callback)
     return folder
 
 
