@@ -116,17 +116,25 @@ class _Runner:
                 scheduler = Scheduler(setup, seed, workers, self._terms, journal, bar)
                 result = self._play_enough(functools.partial(play, scheduler), deals)
             result._terms = self._terms
-            if self._records:
-                blocks = result._played()
-                games = records_in(setup, competitors, seed, blocks)
-                total = sum(block.size for block in blocks)
-                with tqdm(
-                    games, "saving records", total, False, disable=is_hidden, delay=1
-                ) as each:
-                    save_records(self._records, each)
-            if self.on_finish is not None:
-                self.on_finish(result)
+            try:
+                self._save_records(result, is_hidden)
+            except OSError:  # The records are the largest file, and must not cost the others.
+                self._finish(result)
+                raise
+            self._finish(result)
         return result
+
+    def _finish(self, result: BaseResults) -> None:
+        if self.on_finish is not None:
+            self.on_finish(result)
+
+    def _save_records(self, result: BaseResults, is_hidden: bool | None) -> None:
+        if self._records:
+            blocks = result._played()
+            games = records_in(result.setup, result._competitors, result.seed, blocks)
+            total = sum(block.size for block in blocks)
+            with tqdm(games, "saving records", total, False, disable=is_hidden, delay=1) as each:
+                save_records(self._records, each)
 
     def _play_enough(self, play: Callable[[int], ResultsT], deals: int) -> ResultsT:
         if (rule := self._stopping_rule) is None:
@@ -142,7 +150,7 @@ class _Runner:
     ) -> Journal | None:
         if self._folder is None:
             return None
-        identity = {
+        identity: dict[str, Any] = {
             "release": rummy_env.__version__,
             "game": setup.game,
             "options": setup.options,

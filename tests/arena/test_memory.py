@@ -271,3 +271,10 @@ def test_every_seat_at_a_table_is_told_no_more_than_its_own_view_of_the_end(name
         dealt = view.history[view.history[:, 0] == Event.KINDS.index("dealt")]
         assert view.history.any() and not dealt[dealt[:, 3] >= 0, 1].any()
         assert np.isfinite(view.observation).all()
+
+
+@pytest.mark.parametrize("name", quick_for(["greedy"], ["greedy", "search:worlds=2"]))
+def test_our_own_agents_get_the_same_results_in_order(name):
+    terms = {"hands": 6, **MINI}
+    runs = (agents.tournament("gin", [name, "random"], in_order=o, **terms) for o in (0, 1))
+    np.testing.assert_equal(*(each.outcomes() for each in runs))

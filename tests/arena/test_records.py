@@ -111,3 +111,18 @@ def test_the_command_saves_records_and_replaces_no_other_file(tmp_path, monkeypa
     with pytest.raises(InvalidInput, match="not a file of records"):
         agents.tournament("gin", [diary, "greedy"], records=notes)
     assert notes.read_text() == "mine" and not diary.calls
+
+
+def test_records_that_cannot_be_written_cost_neither_the_result_nor_the_progress(tmp_path):
+    def blocking(view):
+        path.mkdir(exist_ok=True)
+        return first_action(view)
+
+    path, results = tmp_path / "games.jsonl", []
+    terms = {"hands": 4, "preset": "mini", "state": tmp_path, "on_finish": results.append}
+    with pytest.raises(OSError, match="cannot write"):
+        agents.tournament("gin", [blocking, "greedy"], records=path, **terms)
+    assert len(results) == 1
+    path.rmdir()
+    agents.tournament("gin", [blocking, "greedy"], records=path, resume=True, **terms)
+    assert len(replayed(path)) == 4

@@ -158,8 +158,9 @@ def _encode(block: AnyBlock, result: BlockResult) -> str:
         "endings": result.endings.tolist(),
         "moves": result.moves.tolist(),
     }
-    if (actions := entry.pop("actions")) is not None:
-        entry["actions"] = base64.b64encode(actions.tobytes()).decode()
+    del entry["actions"]
+    if result.actions is not None:
+        entry["actions"] = base64.b64encode(result.actions.tobytes()).decode()
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from agents.arena.run.journal import Journal
 from agents.arena.run.play import BlockResult, Job, Series, Terms
-from agents.arena.run.schedule import SMALL_BLOCK, Block, SeatedBlock
+from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
 from agents.arena.run.workers import Workers
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import InvalidInput, Setup
@@ -61,14 +61,14 @@ class Scheduler:
                 self.bar.update(job.block.size)
         return {block: self._results[block] for block in blocks}
 
-    def _unfinished(self, blocks: Sequence[BlockT]) -> list[Series]:
+    def _unfinished(self, blocks: Sequence[AnyBlock]) -> list[Series]:
         """In order, a seating is played whole, since no journal holds what its agents remember."""
         rngs = generators(self.seed, max(block.stop for block in blocks))
         work: dict[object, list[Job]] = {}
         for block in blocks:
-            key = (block.members, *block.roles(self.setup)) if self.terms.in_order else block
+            seating = (block.members, *block.roles(self.setup))
             job = Job(self.setup, block, self.seed, rngs[block.start : block.stop], self.terms)
-            work.setdefault(key, []).append(job)
+            work.setdefault(seating if self.terms.in_order else block, []).append(job)
         return [own for own in work.values() if any(job.block not in self._results for job in own)]
 
 
