@@ -227,25 +227,24 @@ def finish_streaming() -> None:
     pass
 
 
-def block_of_layer(count: int) -> Callable[..., None]:
-    def work_out(
-        weights: _Array,
-        start: int,
-        size: int,
-        stride: int,
-        column: int,
-        inputs: _Array,
-        base: _Array,
-        out: _Array,
-    ) -> None:
-        block = slice(column, column + count)
-        layer = weights.data[start : start + (size + 1) * stride].reshape(-1, stride)[:, block]
-        out.data[block] = base.data[block] + layer[0] + inputs.data[:size].clip(0) @ layer[1:]
-
-    return work_out
+def larger(one: float, other: float) -> float:
+    return one if one > other else other
 
 
-def pool(values: _Array, count: int, share: float, mean: _Array, most: _Array) -> None:
-    positive = values.data[:count].clip(0)
-    mean.data[:count] += positive * share
-    most.data[:count] = np.maximum(most.data[:count], positive)
+def multiply_add(one: float, other: float, total: float) -> float:
+    return one * other + total
+
+
+def nonzero_bits(matrix: _Array, row: int, first: int) -> int:
+    return sum(1 << int(n) for n in np.flatnonzero(matrix.data[row, first : first + 64]))
+
+
+def partial_product(lanes: int, is_transposed: bool) -> Callable[..., None]:
+    def compute(left: _Array, right: _Array, out: _Array, base: _Array, *numbers: Any) -> None:
+        row, base_row, column, first, bits, floor = numbers
+        terms, columns = [first + n for n in each_bit(bits)], slice(column, column + lanes)
+        factors = left.data[terms, row] if is_transposed else left.data[row, terms]
+        sums = base.data[base_row, columns] + factors @ right.data[terms, columns]
+        out.data[row, columns] = np.maximum(sums, floor)
+
+    return compute

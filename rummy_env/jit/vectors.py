@@ -9,96 +9,108 @@ from numba.extending import intrinsic
 
 from rummy_env.jit.intrinsics import or_plain
 
-BLOCK, MIN_BLOCK = 64, 8
-"""These functions may read and write up to BLOCK floats past a vector's end."""
+BLOCK = 64
+"""`nonzero_bits` reads this many floats, even past the end of its matrix."""
 
-_FLOATS = types.float32[::1]
+_MATRIX = types.float32[:, ::1]
 _WORD, _LONG = ir.IntType(32), ir.IntType(64)
 
 
-class _Lanes:
-    """This writes instructions on so many floats at once."""
-
-    def __init__(self, builder: Any, count: int) -> None:
-        self._builder, self._type = builder, ir.VectorType(ir.FloatType(), count)
-        self.zero = self._type(None)
-
-    def _at(self, data: Any, index: Any) -> Any:
-        return self._builder.bitcast(self._builder.gep(data, [index]), self._type.as_pointer())
-
-    def load(self, data: Any, index: Any) -> Any:
-        return self._builder.load(self._at(data, index), align=4)
-
-    def store(self, values: Any, data: Any, index: Any) -> None:
-        self._builder.store(values, self._at(data, index), align=4)
-
-    def plus_product(self, sums: Any, values: Any, factor: Any) -> Any:
-        builder, first = self._builder, ir.VectorType(_WORD, self._type.count)(None)
-        factors = builder.insert_element(self.zero, factor, _WORD(0))
-        product = builder.fmul(
-            values, builder.shuffle_vector(factors, self.zero, first), flags=["contract"]
-        )
-        return builder.fadd(sums, product, flags=["contract"])
-
-    def larger(self, one: Any, other: Any) -> Any:
-        return self._builder.select(self._builder.fcmp_ordered(">", one, other), one, other)
+def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any, lanes: int = 0) -> Any:
+    """Return a pointer to one float of a matrix, or to a vector of `lanes` floats."""
+    array = context.make_array(_MATRIX)(context, builder, matrix)
+    width = builder.extract_value(array.shape, 1)
+    address = builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
+    kind = ir.VectorType(ir.FloatType(), lanes) if lanes else ir.FloatType()
+    return builder.bitcast(address, kind.as_pointer())
 
 
-def _unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    return [
-        context.make_array(kind)(context, builder, value).data if kind == _FLOATS else value
-        for kind, value in zip(signature.args, args, strict=True)
-    ]
+def _multiply_add(builder: Any, one: Any, other: Any, sums: Any) -> Any:
+    return builder.fadd(sums, builder.fmul(one, other, flags=["contract"]), flags=["contract"])
 
 
-@or_plain()
-def block_of_layer(count: int) -> Callable[..., None]:
-    """Make a function that works out `count` of a layer's outputs, from `column` on."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        weights, start, size, stride, column, inputs, base, out = _unpacked(
-            context, builder, signature, args
-        )
-        lanes, tests, bias = (
-            _Lanes(builder, count),
-            _Lanes(builder, BLOCK),
-            builder.add(start, column),
-        )
-        first_row = builder.gep(weights, [builder.add(bias, stride)])
-        sums = cgutils.alloca_once_value(
-            builder, builder.fadd(lanes.load(base, column), lanes.load(weights, bias))
-        )
-        with cgutils.for_range_slice(builder, _LONG(0), size, _LONG(BLOCK)) as (first, _):
-            positive = builder.fcmp_ordered(">", tests.load(inputs, first), tests.zero)
-            beyond = builder.sub(builder.add(first, _LONG(BLOCK)), size)
-            beyond = builder.select(builder.icmp_signed(">", beyond, _LONG(0)), beyond, _LONG(0))
-            bits = builder.and_(builder.bitcast(positive, _LONG), builder.lshr(_LONG(-1), beyond))
-            left = cgutils.alloca_once_value(builder, bits)
-            with cgutils.for_range(builder, builder.ctpop(bits)):
-                bits = builder.load(left)
-                builder.store(builder.and_(bits, builder.sub(bits, _LONG(1))), left)
-                index = builder.add(first, builder.cttz(bits, ir.IntType(1)(1)))
-                row = lanes.load(first_row, builder.mul(index, stride))
-                factor = builder.load(builder.gep(inputs, [index]))
-                builder.store(lanes.plus_product(builder.load(sums), row, factor), sums)
-        lanes.store(builder.load(sums), out, column)
-
-    signature = types.none(_FLOATS, *[types.int64] * 4, *[_FLOATS] * 3)
-    return intrinsic(
-        lambda _, weights, start, size, stride, column, inputs, base, out: (signature, generate)
-    )
+def _spread(builder: Any, number: Any, lanes: int) -> Any:
+    floats = builder.insert_element(ir.VectorType(ir.FloatType(), lanes)(None), number, _WORD(0))
+    return builder.shuffle_vector(floats, floats, ir.VectorType(_WORD, lanes)(None))
 
 
 @or_plain(intrinsic)
-def pool(_: Any, values: Any, count: Any, share: Any, mean: Any, most: Any) -> Any:
-    """Take the positive part of `values` into a running mean and maximum."""
+def larger(_: Any, one: Any, other: Any) -> Any:
+    """Return the larger of two floats that are not negative, by comparing them as integers.
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        values, count, share, mean, most = _unpacked(context, builder, signature, args)
-        lanes = _Lanes(builder, MIN_BLOCK)
-        with cgutils.for_range_slice(builder, _LONG(0), count, _LONG(MIN_BLOCK)) as (at, _):
-            positive = lanes.larger(lanes.load(values, at), lanes.zero)
-            lanes.store(lanes.plus_product(lanes.load(mean, at), positive, share), mean, at)
-            lanes.store(lanes.larger(positive, lanes.load(most, at)), most, at)
+    In a loop, a comparison of floats becomes a masked store, which is slow.
+    """
 
-    return types.none(_FLOATS, types.int64, types.float32, _FLOATS, _FLOATS), generate
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        maximum = builder.module.declare_intrinsic(
+            "llvm.smax", [_WORD], ir.FunctionType(_WORD, [_WORD] * 2)
+        )
+        words = [builder.bitcast(number, _WORD) for number in args]
+        return builder.bitcast(builder.call(maximum, words), ir.FloatType())
+
+    return types.float32(types.float32, types.float32), generate
+
+
+@or_plain(intrinsic)
+def multiply_add(_: Any, one: Any, other: Any, total: Any) -> Any:
+    """Return one * other + total, rounded once if the processor can do that."""
+    signature = types.float32(types.float32, types.float32, types.float32)
+    return signature, lambda _, builder, __, args: _multiply_add(builder, *args)
+
+
+@or_plain(intrinsic)
+def nonzero_bits(_: Any, matrix: Any, row: Any, first: Any) -> Any:
+    """Return a bit for each of a row's BLOCK floats from `first` on, set unless it is zero."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        floats = builder.load(_address(context, builder, *args, lanes=BLOCK), align=4)
+        return builder.bitcast(builder.fcmp_unordered("!=", floats, floats.type(None)), _LONG)
+
+    return types.int64(_MATRIX, types.int64, types.int64), generate
+
+
+@or_plain()
+def partial_product(lanes: int, is_transposed: bool) -> Callable[..., None]:
+    """Make a function that computes a part of `left @ right`, or of `left.T @ right`.
+
+    The part is `lanes` columns of one row, and has the terms `first + n` for each bit n of `bits`.
+    The function adds them in order to a row of `base`, and writes that to `out`, or else `floor`
+    where that is larger.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        left, right, out, base, row, base_row, column, first, bits, floor = args
+
+        def vector_in(matrix: Any, row: Any) -> Any:
+            return _address(context, builder, matrix, row, column, lanes)
+
+        sums = cgutils.alloca_once_value(builder, builder.load(vector_in(base, base_row), align=4))
+        remaining = cgutils.alloca_once_value(builder, bits)
+        # A counted loop would be unrolled, and its remainder is one more branch to mispredict.
+        test, body, end = (builder.append_basic_block() for _ in range(3))
+        builder.branch(test)
+        with builder.goto_block(test):
+            bits = builder.load(remaining)
+            builder.cbranch(builder.icmp_signed("!=", bits, _LONG(0)), body, end)
+        with builder.goto_block(body):
+            builder.store(builder.and_(bits, builder.sub(bits, _LONG(1))), remaining)
+            term = builder.add(first, builder.cttz(bits, ir.IntType(1)(1)))
+            place = (term, row) if is_transposed else (row, term)
+            factors = _spread(
+                builder, builder.load(_address(context, builder, left, *place)), lanes
+            )
+            floats = builder.load(vector_in(right, term), align=4)
+            builder.store(_multiply_add(builder, floats, factors, builder.load(sums)), sums)
+            builder.branch(test)
+        builder.position_at_end(end)
+        floors, floats = _spread(builder, floor, lanes), builder.load(sums)
+        floats = builder.select(builder.fcmp_ordered(">", floors, floats), floors, floats)
+        builder.store(floats, vector_in(out, row), align=4)
+
+    signature = types.none(*[_MATRIX] * 4, *[types.int64] * 5, types.float32)
+    return intrinsic(
+        lambda _, left, right, out, base, row, base_row, column, first, bits, floor: (
+            signature,
+            generate,
+        )
+    )

@@ -10,7 +10,7 @@ from agents.players.network.forward import CompiledNetwork
 from agents.players.network.modules import weights_of
 from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.ppo.collector import sample_actions
-from agents.training.ppo.networks import BUILTIN_NETWORKS, _FastPool
+from agents.training.ppo.networks import BUILTIN_NETWORKS
 from agents.training.run.initial import adapt_weights
 from rummy_env import GAMES, Game, Setup, Views
 from rummy_env.lowlevel import layout_of, with_options
@@ -52,25 +52,12 @@ def test_the_compiled_network_agrees_with_torch(game, policy, kind, episode):
     for widths in [(16, 32), *([(2, 1), (43, 109), (64, 128)] if game == "gin" else [])]:
         network = random_network(setup, architecture := Architecture(policy, *widths))
         logits, values = run_compiled(setup, architecture, weights_of(network), views)
-        theirs, expected, _ = network(torch.tensor(views.encode(kind)), masks)
+        theirs, expected, _ = network.double()(torch.tensor(views.encode(kind)).double(), masks)
         log_policy = theirs.masked_fill(~masks, -torch.inf).log_softmax(1)
         assert (np.isfinite(logits) == masks.numpy()).all()
         ours = torch.tensor(logits).log_softmax(1)
         np.testing.assert_allclose(ours[masks], log_policy[masks], atol=1e-3)
         np.testing.assert_allclose(values, expected, atol=1e-3)
-
-
-def test_pooling_has_torchs_own_gradients_with_ties_and_twice_over():
-    torch.manual_seed(0)
-    cards = torch.randint(3, (5, 7, 4)).double().requires_grad_()
-
-    def gradients(pools):
-        loss = sum((power * pool).pow(power).sum() for power, pool in enumerate(pools, start=2))
-        (first,) = torch.autograd.grad(loss, cards, create_graph=True)
-        return first, *torch.autograd.grad(first.square().sum(), cards)
-
-    expected = gradients([cards.mean(0), cards.amax(0), cards[0]])
-    torch.testing.assert_close(gradients(_FastPool.apply(cards)), expected)
 
 
 def test_actions_are_sampled_as_often_as_the_logits_say():

@@ -41,6 +41,24 @@ class OwnArchitecture:
     policy_kwargs: dict[str, Any]
 
 
+def card_layers(
+    token: int, scalars: int, card: int, trunk: int, roles: int, kinds: int
+) -> dict[str, tuple[int, int]]:
+    """Return the inputs and outputs of each layer of the policy "cards"."""
+    return {
+        "card_in": (token, card),
+        "card_context": (scalars, card),
+        "card_out": (card, card),
+        "trunk_in": (POOLS * card + scalars, trunk),
+        "trunk_out": (trunk, trunk),
+        "role_in": (card, card // 2),
+        "role_context": (trunk, card // 2),
+        "role": (card // 2, roles),
+        "kind": (trunk, kinds),
+        "value": (trunk, 1),
+    }
+
+
 class Blueprint:
     """A blueprint gives the sizes of a built-in network's inputs and layers for one setup.
 
@@ -74,20 +92,12 @@ class Blueprint:
                 "trunk_in": (scalars, 2 * trunk),
                 "trunk_out": (2 * trunk, trunk),
                 "action": (trunk, len(setup.actions)),
+                "value": (trunk, 1),
             }
         else:
-            self.layers = {
-                "card_in": (self.slot_size - self.token_start, card),
-                "card_context": (scalars, card),
-                "card_out": (card, card),
-                "trunk_in": (POOLS * card + scalars, trunk),
-                "trunk_out": (trunk, trunk),
-                "role_in": (card, card // 2),
-                "role_context": (trunk, card // 2),
-                "role": (card // 2, self.actions.roles),
-                "kind": (trunk, self.actions.kinds),
-            }
-        self.layers["value"] = (trunk, 1)
+            token = self.slot_size - self.token_start
+            sizes = token, scalars, card, trunk, self.actions.roles, self.actions.kinds
+            self.layers = card_layers(*sizes)
 
     def check(self, weights: Weights) -> None:
         for layer, (inputs, outputs) in self.layers.items():

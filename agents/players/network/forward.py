@@ -1,67 +1,186 @@
 """This module compiles the forward pass of the built-in networks, so that play needs no torch.
 
-Observations and ReLU outputs are sparse, so adding up only the rows of weights that count is faster
-than multiplying whole matrices. Against the same network as numpy's matrix products, on one thread,
-`ppo` against `greedy` at gin plays 1.9 times as fast, and training gains 7%.
+It does less work than the torch version: it skips zeros, computes equal padding rows once, and
+scores cards only for a decision whose moves use them. The learner runs it too, and keeps the
+activations for `training/ppo/backward.py`.
 """
 
-import functools
 import threading
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.players.network.architecture import POOLS, SCALAR_LAYERS, Blueprint, Weights
+from agents.players.network.architecture import POOLS, Blueprint, Weights
 from agents.players.network.preprocessing import Columns
-from rummy_env.jit import Array, Record, entry_point, kernel
-from rummy_env.jit.vectors import BLOCK, MIN_BLOCK, block_of_layer, pool
+from agents.players.network.sparse import (
+    NO_RELU,
+    RELU,
+    empty_floats,
+    linear,
+    product,
+    zero_floats,
+)
+from rummy_env.jit import Array, entry_point, kernel
+from rummy_env.jit.vectors import larger, multiply_add
 
-_HALF_BLOCK = BLOCK // 2
-_CACHE_LINE = 64
+GROUP = 64
+"""This many decisions pass through each layer together, so that its weights stay in the cache."""
+_ZERO = np.float32(0)
 
-_LAYER = np.dtype([("start", "i8"), ("inputs", "i8"), ("outputs", "i8")], align=True)
-"""It locates a layer among the weights. The bias comes first, and then a row for each input."""
-
-
-def _round_up(count: int, multiple: int = BLOCK) -> int:
-    return -(-count // multiple) * multiple
-
-
-def _aligned_zeros(count: int) -> Array:
-    buffer = np.zeros(count + _CACHE_LINE, np.float32)
-    return buffer[-buffer.ctypes.data % _CACHE_LINE // buffer.itemsize :][:count]
-
-
-def _pack_layers(layers: Mapping[str, tuple[Array, Array]], dtype: np.dtype) -> tuple[Array, Array]:
-    """Return all weights and biases in one array, and a record of `dtype` that locates them."""
-    parts, start, record = [], 0, np.zeros(1, dtype)
-    for name, (weight, bias) in layers.items():
-        part = np.zeros((1 + weight.shape[1], _round_up(len(bias), MIN_BLOCK)), np.float32)
-        part[:, : len(bias)] = np.vstack([bias, weight.T])
-        record[name] = (start, len(part) - 1, part.shape[1])
-        parts.append(part.ravel())
-        start += part.size
-    return np.concatenate(parts, out=_aligned_zeros(start)), record
+HEADS = ("role_context", "kind", "action", "value")
+"""These layers all read the trunk, so they run as one, with their outputs in this order."""
 
 
-_whole_block, _half_block, _min_block = map(block_of_layer, (BLOCK, _HALF_BLOCK, MIN_BLOCK))
+class Layers(NamedTuple):
+    """Each is a matrix with a row for each input, and then the bias."""
+
+    card_in: Any
+    card_context: Any
+    card_out: Any
+    trunk_in: Any
+    trunk_out: Any
+    heads: Any
+    role_in: Any
+    role: Any
 
 
-@kernel
-def linear(weights: Array, layer: Record, inputs: Array, base: Array, out: Array) -> None:
-    """Compute out = base + layer(relu(inputs))."""
-    start, size, stride, column = layer.start, layer.inputs, layer.outputs, 0
-    while column < stride:
-        if stride - column >= BLOCK:
-            _whole_block(weights, start, size, stride, column, inputs, base, out)
-            column += BLOCK
-        elif stride - column >= _HALF_BLOCK:
-            _half_block(weights, start, size, stride, column, inputs, base, out)
-            column += _HALF_BLOCK
-        else:
-            _min_block(weights, start, size, stride, column, inputs, base, out)
-            column += MIN_BLOCK
+class Shape(NamedTuple):
+    """This says how to read an observation and write the logits. `Blueprint` explains the names."""
+
+    slots: int
+    slot_size: int
+    token_start: int
+    upcard_feature: int
+    cards: int
+    card_width: int
+    roles: int
+    scalar_columns: Array
+    value_column: int
+    kind_columns: Array
+    """The heads' outputs have the value, and each action's score for its kind, in these columns."""
+    terms: Array
+    uses_cards: Array
+    """This int8 is 1 for each action that has a term."""
+
+
+class Activations(NamedTuple):
+    """These are a group's inputs and outputs of each layer, with a row for a decision or a card."""
+
+    order: Array
+    """The rows belong to these decisions. Those whose cards are scored come first."""
+    starts: Array
+    """A decision's cards begin at this row. The last of them stands for any further padding."""
+    scalars: Array
+    tokens: Array
+    contexts: Array
+    card_hidden: Array
+    cards: Array
+    summary: Array
+    trunk_hidden: Array
+    trunk: Array
+    heads: Array
+    role_hidden: Array
+    scores: Array
+    by_term: Array
+    """This scratch space holds one decision's scores, in the order of `ActionMap.terms`."""
+
+
+def activations_for(layers: Layers, shape: Shape, groups: int = 1) -> list[Activations]:
+    """Make room for this many groups of decisions."""
+    by_decision, by_card = (groups, GROUP), (groups, GROUP * shape.slots)
+    shapes = {
+        "scalars": (*by_decision, len(shape.scalar_columns)),
+        "tokens": (*by_card, shape.slot_size - shape.token_start),
+        "contexts": (*by_decision, layers.card_context.shape[1]),
+        "card_hidden": (*by_card, layers.card_in.shape[1]),
+        "cards": (*by_card, layers.card_out.shape[1]),
+        "summary": (*by_decision, len(layers.trunk_in) - 1),
+        "trunk_hidden": (*by_decision, layers.trunk_in.shape[1]),
+        "trunk": (*by_decision, layers.trunk_out.shape[1]),
+        "heads": (*by_decision, layers.heads.shape[1]),
+        "role_hidden": (*by_card, layers.role_in.shape[1]),
+        "scores": (*by_card, layers.role.shape[1]),
+    }
+    of_all_groups = Activations(
+        order=np.empty(by_decision, np.int64),
+        starts=np.zeros((groups, GROUP + 1), np.int64),
+        by_term=np.zeros((groups, (shape.cards + 2) * shape.roles), np.float32),
+        **dict(zip(shapes, empty_floats(*shapes.values()), strict=True)),
+    )
+    return list(map(Activations._make, zip(*of_all_groups, strict=True)))
+
+
+def joined_heads(layers: Mapping[str, tuple[Array, Array]]) -> list[tuple[Array, Array]]:
+    """Return the weight and the bias of each field of `Layers`. An absent layer is empty."""
+    weight, bias = map(np.concatenate, zip(*(layers[n] for n in HEADS if n in layers), strict=True))
+    joined, absent = {**layers, "heads": (weight, bias)}, (weight[:0, :0], bias[:0])
+    return [joined.get(name, absent) for name in Layers._fields]
+
+
+def layers_of(pairs: Sequence[tuple[Array, Array]]) -> Layers:
+    """Convert the result of `joined_heads`."""
+    layers = zero_floats(*((weight.shape[1] + 1, len(bias)) for weight, bias in pairs))
+    for layer, (weight, bias) in zip(layers, pairs, strict=True):
+        layer[:-1, : len(bias)], layer[-1, : len(bias)] = weight.T, bias
+    return Layers(*layers)
+
+
+def shape_of(
+    kind_of: Array, terms: Array, cards: int, roles: int, first_kind: int, **sizes: Any
+) -> Shape:
+    """The scores of the kinds of move begin at `first_kind` among the heads' outputs."""
+    return Shape(
+        **sizes,
+        cards=cards,
+        roles=roles,
+        value_column=first_kind + int(kind_of.max()) + 1,
+        kind_columns=first_kind + kind_of,
+        terms=terms,
+        uses_cards=np.array((terms < (cards + 1) * roles).any(axis=1), np.int8),
+    )
+
+
+class CompiledNetwork:
+    """This runs a built-in network on the CPU, where it is faster than torch."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._blueprint, actions = blueprint, blueprint.actions
+        self._local = threading.local()
+        kind_of, terms = actions.kind_of, actions.terms
+        if not blueprint.slots:  # Each action has a score of its own.
+            kind_of, terms = np.arange(len(kind_of)), np.empty((len(kind_of), 0), terms.dtype)
+        self._shape = shape_of(
+            kind_of,
+            terms,
+            blueprint.cards,
+            actions.roles,
+            first_kind=blueprint.layers.get("role_context", (0, 0))[1],
+            slots=blueprint.slots,
+            slot_size=blueprint.slot_size,
+            token_start=blueprint.token_start,
+            upcard_feature=blueprint.upcard_feature,
+            card_width=blueprint.architecture.card_width,
+            scalar_columns=blueprint.scalar_columns,
+        )
+
+    def load_weights(self, weights: Weights) -> None:
+        """Load the weights, and compile the forward pass if that has not been done."""
+        self._blueprint.check(weights)
+        names = self._blueprint.layers
+        pairs = {name: (weights[f"{name}.weight"], weights[f"{name}.bias"]) for name in names}
+        self._layers = layers_of(joined_heads(pairs))
+        self({"observation": np.empty((0, 0), np.float32), "mask": np.empty((0, 0), bool)})
+
+    def __call__(self, inputs: Columns) -> tuple[Array, Array]:
+        """Return logits, which are -inf for illegal actions, and values."""
+        rows, masks = inputs["observation"], inputs["mask"].view(np.int8)
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
+        if (scratch := getattr(self._local, "scratch", None)) is None:
+            (scratch,) = activations_for(self._layers, self._shape)
+            self._local.scratch = scratch  # Allocating it would slow each call on one view.
+        forward(self._layers, self._shape, scratch, rows, rows, masks, -np.inf, logits, values)
+        return logits, values
 
 
 @kernel
@@ -70,183 +189,151 @@ def copy_floats(source: Array, target: Array, count: int) -> None:
         target[index] = source[index]
 
 
-_LAYERS = np.dtype(
-    [
-        (name, _LAYER)
-        for name in (
-            *("card_in", "card_context", "card_out", "trunk_in", "trunk_out"),
-            *("role_in", "role_context", "role", "kind", "action", "value"),
-        )
-    ],
-    align=True,
-)
-
-
-class _Shape(NamedTuple):
-    slots: int
-    slot_size: int
-    token_start: int
-    cards: int
-    card_width: int
-    roles: int
-    upcard_feature: int
-    no_card: int
-    kind_of: Array
-    terms: Array
-
-
-class _Vectors(NamedTuple):
-    """This scratch space holds each layer's outputs before their ReLU."""
-
-    cards: Array
-    zeros: Array
-    row: Array
-    context: Array
-    inner: Array
-    mean: Array
-    maximum: Array
-    summary: Array
-    trunk: Array
-    out: Array
-    scores: Array
-
-
-@functools.lru_cache(maxsize=64)
-def _scratch(thread: int, slots: int, size: int) -> _Vectors:
-    """Keep scratch space for each thread, since allocating it would slow a call on one view."""
-    singles = len(_Vectors._fields) - 1
-    vectors = _aligned_zeros((singles + slots) * size).reshape(-1, size)
-    return _Vectors(vectors[singles:], *vectors[:singles])
-
-
-class CompiledNetwork:
-    """This runs a built-in network on the CPU, where it is faster than torch."""
-
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._blueprint, actions = blueprint, blueprint.actions
-        row_size = blueprint.slots * blueprint.slot_size + blueprint.all_scalars
-        widest_layer = max(map(max, blueprint.layers.values()))
-        unread = blueprint.all_scalars - len(blueprint.scalar_columns)
-        self._vector_size = _round_up(max(row_size, actions.size, widest_layer + unread)) + BLOCK
-        self._shape = _Shape(
-            blueprint.slots,
-            blueprint.slot_size,
-            blueprint.token_start,
-            blueprint.cards,
-            blueprint.architecture.card_width,
-            actions.roles,
-            blueprint.upcard_feature,
-            actions.size - 1,
-            actions.kind_of,
-            actions.terms,
-        )
-
-    def load_weights(self, weights: Weights) -> None:
-        """Load the weights, and compile the forward pass if that has not been done."""
-        blueprint = self._blueprint
-        blueprint.check(weights)
-        layers = {n: (weights[f"{n}.weight"], weights[f"{n}.bias"]) for n in blueprint.layers}
-        for name in layers.keys() & SCALAR_LAYERS:  # The scalars that it does not read get zeros.
-            weight, bias = layers[name]
-            others, own = np.split(weight, [-len(blueprint.scalar_columns)], axis=1)
-            scalars = np.zeros((len(weight), blueprint.all_scalars), weight.dtype)
-            scalars[:, blueprint.scalar_columns] = own
-            layers[name] = np.hstack([others, scalars]), bias
-        self._weights, self._layers = _pack_layers(layers, _LAYERS)
-        self({"observation": np.empty((0, 0), np.float32), "mask": np.empty((0, 0), bool)})
-
-    def __call__(self, inputs: Columns) -> tuple[Array, Array]:
-        """Return logits, which are -inf for illegal actions, and values."""
-        rows, masks = inputs["observation"], inputs["mask"]
-        logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
-        vectors = _scratch(threading.get_ident(), self._shape.slots, self._vector_size)
-        network = (self._weights, self._layers, self._shape)
-        _forward(*network, vectors, rows, masks.view(np.int8), logits, values)
-        return logits, values
+@kernel
+def first_term(shape: Shape, observation: Array, slot: int) -> int:
+    """Return where a card's scores lie in `by_term`. A row with no valid name counts as padding."""
+    name = observation[slot * shape.slot_size] * shape.cards + 0.5
+    return int(name) * shape.roles if 0 <= name < shape.cards + 1 else 0
 
 
 @kernel
-def _follows_padding(shape: _Shape, vec: _Vectors, slot: int) -> bool:
-    """Return whether the previous row is padding. Such rows come last and are all equal."""
-    return slot > 0 and vec.row[(slot - 1) * shape.slot_size] == 0
-
-
-@kernel
-def _pool_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
-    """Give each card its vector, and pool them in front of the scalars."""
-    width, tokens = shape.card_width, vec.row[shape.token_start :]
-    scalars = vec.row[shape.slots * shape.slot_size :]
-    linear(weights, layers.card_context, scalars, vec.zeros, vec.context)
-    copy_floats(vec.zeros, vec.mean, width)
-    copy_floats(vec.zeros, vec.maximum, width)
-    for slot in range(shape.slots):
-        if _follows_padding(shape, vec, slot):
-            copy_floats(vec.cards[slot - 1], vec.cards[slot], width)
+def _sort_decisions(shape: Shape, masks: Array, order: Array) -> int:
+    """Put the decisions first in which some legal action uses a card, and count them."""
+    front, back = 0, len(masks)
+    for index in range(len(masks)):
+        mask, uses_cards = masks[index], np.int8(0)
+        for action in range(np.uint64(len(mask))):
+            uses_cards = np.int8(uses_cards | (mask[action] & shape.uses_cards[action]))
+        if uses_cards:
+            order[front], front = index, front + 1
         else:
-            token = tokens[slot * shape.slot_size :]
-            linear(weights, layers.card_in, token, vec.context, vec.inner)
-            linear(weights, layers.card_out, vec.inner, vec.zeros, vec.cards[slot])
-        pool(vec.cards[slot], width, np.float32(1 / shape.slots), vec.mean, vec.maximum)
-    copy_floats(vec.mean, vec.summary, width)
-    copy_floats(vec.maximum, vec.summary[width:], width)
-    copy_floats(
-        vec.cards[0] if tokens[shape.upcard_feature] else vec.zeros,
-        vec.summary[2 * width :],
-        width,
-    )
-    copy_floats(scalars, vec.summary[POOLS * width :], layers.card_context.inputs)
+            order[back - 1], back = index, back - 1
+    return front
 
 
 @kernel
-def _score_cards(weights: Array, layers: Record, shape: _Shape, vec: _Vectors) -> None:
-    linear(weights, layers.role_context, vec.trunk, vec.zeros, vec.context)
-    copy_floats(vec.zeros, vec.scores, shape.no_card)
+def _is_blank(shape: Shape, observation: Array, slot: int) -> bool:
+    row, is_used = observation[slot * shape.slot_size :], False
+    if row[0] != _ZERO:
+        return False
+    for column in range(np.uint64(shape.slot_size)):
+        is_used |= row[column] != _ZERO
+    return not is_used
+
+
+@kernel
+def _read_cards(shape: Shape, observation: Array, tokens: Array) -> int:
+    """Copy a decision's tokens, with only the first of the padding rows. Return their number."""
+    count = shape.slots
+    while count and _is_blank(shape, observation, count - 1):
+        count -= 1
+    count = min(count + 1, shape.slots)
+    for slot in range(count):
+        token = observation[slot * shape.slot_size + shape.token_start :]
+        # Whole vectors are quicker to copy, and no layer reads what follows a token.
+        copy_floats(token, tokens[slot], min(len(token), tokens.shape[1]))
+    return count
+
+
+@kernel
+def _in_context(layer: Array, inputs: Array, contexts: Array, starts: Array, out: Array) -> None:
+    """Compute relu(layer(card) + context) for each card of each decision that has a context."""
+    weights, bias = layer[: len(layer) - 1], layer[len(layer) - 1]
+    for index in range(len(contexts)):
+        context, first = contexts[index], starts[index]
+        for column in range(np.uint64(len(bias))):
+            context[column] += bias[column]
+        product(inputs[first:], weights, contexts, index, RELU, out[first : starts[index + 1]])
+
+
+@kernel
+def _summarize(shape: Shape, act: Activations, index: int) -> None:
+    """Put the mean and the maximum of the cards, and the up-card, in front of the scalars."""
+    width, summary, first = shape.card_width, act.summary[index], act.starts[index]
+    mean, maximum, upcard = summary, summary[width:], summary[2 * width :]
+    share, is_upcard = np.float32(1 / shape.slots), act.tokens[first, shape.upcard_feature]
+    for column in range(np.uint64(width)):
+        mean[column] = maximum[column] = _ZERO
+        upcard[column] = act.cards[first, column] * is_upcard
     for slot in range(shape.slots):
-        if not vec.row[slot * shape.slot_size]:  # No action uses a padding row.
-            return
-        linear(weights, layers.role_in, vec.cards[slot], vec.context, vec.inner)
-        linear(weights, layers.role, vec.inner, vec.zeros, vec.summary)
-        name = int(vec.row[slot * shape.slot_size] * shape.cards + 0.5)
-        copy_floats(vec.summary, vec.scores[name * shape.roles :], shape.roles)
+        card = act.cards[min(first + slot, act.starts[index + 1] - 1)]
+        for column in range(np.uint64(width)):
+            mean[column] = multiply_add(card[column], share, mean[column])
+            maximum[column] = larger(card[column], maximum[column])
+    copy_floats(act.scalars[index], summary[POOLS * width :], len(shape.scalar_columns))
+
+
+@kernel
+def _run_layers(layers: Layers, shape: Shape, act: Activations, count: int, scored: int) -> None:
+    if shape.slots:
+        linear(layers.card_context, act.scalars, NO_RELU, act.contexts[:count])
+        _in_context(layers.card_in, act.tokens, act.contexts[:count], act.starts, act.card_hidden)
+        linear(layers.card_out, act.card_hidden, RELU, act.cards[: act.starts[count]])
+        for index in range(count):
+            _summarize(shape, act, index)
+    summary = act.summary if shape.slots else act.scalars
+    linear(layers.trunk_in, summary, RELU, act.trunk_hidden[:count])
+    linear(layers.trunk_out, act.trunk_hidden, RELU, act.trunk[:count])
+    linear(layers.heads, act.trunk, NO_RELU, act.heads[:count])
+    _in_context(layers.role_in, act.cards, act.heads[:scored], act.starts, act.role_hidden)
+    linear(layers.role, act.role_hidden, NO_RELU, act.scores[: act.starts[scored]])
+
+
+@kernel
+def _order_scores(shape: Shape, act: Activations, index: int, observation: Array) -> None:
+    for term in range(np.uint64(len(act.by_term))):
+        act.by_term[term] = _ZERO
+    for slot in range(act.starts[index + 1] - act.starts[index]):
+        scores, term = act.scores[act.starts[index] + slot], first_term(shape, observation, slot)
+        for role in range(shape.roles):
+            act.by_term[term + role] = scores[role]
+
+
+@kernel
+def _write_logits(
+    shape: Shape, heads: Array, by_term: Array, mask: Array, illegal: float, logits: Array
+) -> None:
+    for action in range(np.uint64(len(mask))):
+        if mask[action]:
+            logit = heads[shape.kind_columns[action]]
+            for term in shape.terms[action]:
+                logit += by_term[term]
+            logits[action] = logit
+        else:
+            logits[action] = illegal
 
 
 @entry_point("network")
-def _forward(
-    weights: Array,
-    layer_table: Array,
-    shape: _Shape,
-    vec: _Vectors,
-    rows: Array,
-    masks: Array,
-    all_logits: Array,
+def forward(
+    layers: Layers,
+    shape: Shape,
+    act: Activations,
+    all_observations: Array,
+    all_scalars: Array,
+    all_masks: Array,
+    illegal: float,
+    logits: Array,
     values: Array,
-) -> None:
-    layers = layer_table[0]
-    for index in range(len(rows)):
-        mask, logits = masks[index], all_logits[index]
-        copy_floats(rows[index], vec.row, min(rows.shape[1], len(vec.row)))
-        if shape.slots:
-            _pool_cards(weights, layers, shape, vec)
-        linear(
-            weights, layers.trunk_in, vec.summary if shape.slots else vec.row, vec.zeros, vec.inner
-        )
-        linear(weights, layers.trunk_out, vec.inner, vec.zeros, vec.trunk)
-        linear(weights, layers.value, vec.trunk, vec.zeros, vec.out)
-        values[index] = vec.out[0]
-        linear(
-            weights, layers.kind if shape.slots else layers.action, vec.trunk, vec.zeros, vec.out
-        )
-        are_scored = False
-        for action in range(len(mask)):
-            if not mask[action]:
-                logits[action] = -np.inf
-            elif not shape.slots:
-                logits[action] = vec.out[action]
-            else:
-                logits[action] = vec.out[shape.kind_of[action]]
-                for term in shape.terms[action]:
-                    if term != shape.no_card:
-                        if not are_scored:  # A draw needs no card's score.
-                            _score_cards(weights, layers, shape, vec)
-                            are_scored = True
-                        logits[action] += vec.scores[term]
+) -> int:
+    """Write logits and values. Return how many decisions of the last group had cards scored."""
+    scored = 0
+    for first in range(0, len(all_masks), GROUP):
+        masks, observations = all_masks[first : first + GROUP], all_observations[first:]
+        scored = _sort_decisions(shape, masks, act.order)
+        for index in range(len(masks)):
+            row, start = act.order[index], act.starts[index]
+            scalars, own = all_scalars[first + row], act.scalars[index]
+            for column in range(len(shape.scalar_columns)):
+                own[column] = scalars[shape.scalar_columns[column]]
+            act.starts[index + 1] = start + _read_cards(
+                shape, observations[row], act.tokens[start:]
+            )
+        _run_layers(layers, shape, act, len(masks), scored)
+        for index in range(len(masks)):
+            row = act.order[index]
+            if index < scored:
+                _order_scores(shape, act, index, observations[row])
+            heads, out = act.heads[index], logits[first + row]
+            _write_logits(shape, heads, act.by_term, masks[row], illegal, out)
+            values[first + row] = heads[shape.value_column]
+    return scored

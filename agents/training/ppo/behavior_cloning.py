@@ -18,8 +18,8 @@ from agents.players.network.modules import call_network, check_finite, to_tensor
 from agents.players.network.preprocessing import Columns, ObservationPreprocessor
 from agents.training.config.settings import Config
 from agents.training.envs.games import Opponent, TrainingGames
+from agents.training.ppo.distribution import IMPOSSIBLE
 from agents.training.ppo.learner import Learner
-from agents.training.ppo.loss import IMPOSSIBLE
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import as_path, printable
 from rummy_env.jit import Array

@@ -15,7 +15,7 @@ from agents.training.envs.learner_env import LearnerVecEnv
 from agents.training.envs.opponent_pool import Actor
 from agents.training.ppo.buffer import RolloutBatch, RolloutBuffer
 from agents.training.ppo.components import Critic
-from agents.training.ppo.loss import IMPOSSIBLE
+from agents.training.ppo.distribution import IMPOSSIBLE
 from rummy_env import Setup
 from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import count_bits, each_bit

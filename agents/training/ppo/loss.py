@@ -10,12 +10,9 @@ from torch import Tensor, nn
 
 from agents.players.network.architecture import ActionMap
 from agents.players.network.modules import check_finite
-from agents.training.ppo.networks import legal_indices, take_flat
+from agents.training.ppo.distribution import IMPOSSIBLE, PolicyTerms, policy_terms
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, shown
-
-IMPOSSIBLE = -1e8
-"""It stands in for the logarithm of 0, so that 0 times it is 0."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -81,55 +78,32 @@ class Minibatch:
         return (self.weight * values).mean()
 
     @cached_property
-    def _legal(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Return each legal action's row, number and log probability. Few actions are legal."""
-        indices, (count, actions) = legal_indices(self.mask), self.mask.shape
-        row, logits = indices // actions, take_flat(self.logits, indices)
-        maximum = logits.new_zeros(count).scatter_reduce_(
-            0, row, logits.detach(), "amax", include_self=False
-        )
-        logits = logits - maximum[row]
-        totals = logits.new_zeros(count).index_add(0, row, logits.exp())
-        return row, indices % actions, logits - totals.log().index_select(0, row)
+    @torch.enable_grad()  # A loss may read one term without a gradient, and then another with it.
+    def _terms(self) -> PolicyTerms:
+        kinds = _kinds(self.setup, self.mask.device)
+        return policy_terms(self.logits, self.mask, self.action, *kinds)
 
     @cached_property
+    @torch.enable_grad()
     def log_policy(self) -> Tensor:
         """Return each action's log probability, [n, actions]. An illegal action has -1e8."""
-        row, action, log_policy = self._legal
-        return log_policy.new_full(self.mask.shape, IMPOSSIBLE).index_put((row, action), log_policy)
+        log_total = self.logits.gather(1, self.action[:, None]) - self.log_prob[:, None]
+        return (self.logits - log_total).where(self.mask, IMPOSSIBLE)
 
-    @cached_property
+    @property
     def log_prob(self) -> Tensor:
         """Return the log probability of the action that was taken, [n]."""
-        row, action, log_policy = self._legal
-        taken = log_policy * (action == self.action[row])
-        return taken.new_zeros(len(self.mask)).index_add(0, row, taken)
+        return self._terms.log_prob
 
-    @cached_property
+    @property
     def entropy(self) -> Tensor:
         """Return the policy's entropy in nats, [n]."""
-        row, _, log_policy = self._legal
-        terms = log_policy.exp() * log_policy
-        return -terms.new_zeros(len(self.mask)).index_add(0, row, terms)
+        return self._terms.entropy
 
-    @cached_property
+    @property
     def kind_entropy(self) -> Tensor:
         """Return the entropy over kinds of move, such as discarding or knocking, [n]."""
-        row, action, log_policy = self._legal
-        kind_of, kinds = _kinds(self.setup, row.device)
-        probs = log_policy.new_zeros(len(self.mask) * kinds)
-        probs = probs.index_add(0, row * kinds + kind_of[action], log_policy.exp())
-        return -(probs * (probs + 1e-12).log()).view(-1, kinds).sum(1)
-
-    @cached_property
-    def _kind_neg_log_probs(self) -> Tensor:
-        """Return the sum of the negative log probabilities of the legal kinds of move, [n]."""
-        row, action, log_policy = self._legal
-        kind_of, kinds = _kinds(self.setup, row.device)
-        indices, zeros = row * kinds + kind_of[action], log_policy.new_zeros(len(self.mask) * kinds)
-        maximum = zeros.scatter_reduce(0, indices, log_policy.detach(), "amax", include_self=False)
-        totals = zeros.index_add(0, indices, (log_policy - maximum[indices]).exp())
-        return -(maximum + (totals + (totals == 0)).log()).view(-1, kinds).sum(1)
+        return self._terms.kind_entropy
 
 
 @lru_cache(maxsize=16)
@@ -158,7 +132,7 @@ def ppo_loss(batch: Minibatch) -> dict[str, Tensor]:
         "kind_entropy": -batch.kind_coef * batch.mean(batch.kind_entropy),
     }
     if batch.kind_floor:  # Unlike entropy, it still has a gradient as a probability nears 0.
-        terms["kind_floor"] = batch.kind_floor * batch.mean(batch._kind_neg_log_probs)
+        terms["kind_floor"] = batch.kind_floor * batch.mean(batch._terms.kind_surprisal)
     if batch.critic_value is not None:
         terms["critic"] = batch.vf_coef * batch.mean((batch.critic_value - batch.returns).square())
     return terms

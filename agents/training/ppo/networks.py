@@ -1,30 +1,22 @@
 """These are the built-in networks on torch. `players/network/forward.py` compiles the same."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint
+from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint, card_layers
+from agents.players.network.forward import GROUP, Shape, shape_of
+from agents.training.ppo.compiled import Layer, Outputs, can_compile, is_eager, run_compiled
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, whole_number
-from rummy_env.lowlevel import WITH_ROWS
+from rummy_env.lowlevel import WITH_ROWS, with_options
 
+_CARD_LAYERS = tuple(card_layers(*[0] * 6))
 _RELU_GAIN = 2**0.5
 # Small initial logits make the initial policy nearly uniform.
 _OUTPUT_GAINS = {"action": 0.01, "role": 0.01, "kind": 0.01, "value": 1.0}
-
-
-def legal_indices(mask: Tensor) -> Tensor:
-    """Return the indices of the true entries of the flattened mask."""
-    if mask.device.type != "cpu":
-        return mask.flatten().nonzero()[:, 0]
-    return torch.from_numpy(np.flatnonzero(mask.numpy()))  # Several times faster than torch's.
-
-
-def take_flat(values: Tensor, indices: Tensor) -> Tensor:
-    return values.flatten().index_select(0, indices.flatten()).view_as(indices)
 
 
 class _BlueprintNetwork(nn.Module):
@@ -49,12 +41,16 @@ class _BlueprintNetwork(nn.Module):
         columns = np.append(blueprint.scalar_columns, np.arange(more_numbers))
         self._number_columns = torch.tensor(columns - more_numbers)
 
-    def _numbers(self, observation: Tensor) -> Tensor:
-        columns = self._number_columns.to(observation.device)
-        return observation.index_select(1, columns + observation.shape[1])
+    def _table(self, name: str, device: torch.device) -> Tensor:
+        """Return a table of indices on this device, and keep it there for the next call."""
+        table: Tensor = getattr(self, name).to(device)
+        if is_eager():
+            setattr(self, name, table)
+        return table
 
-    def _trunk(self, summary: Tensor) -> Tensor:
-        return self.trunk_out(self.trunk_in(summary).relu_()).relu_()
+    def _numbers(self, observation: Tensor) -> Tensor:
+        columns = self._table("_number_columns", observation.device)
+        return observation.index_select(1, columns + observation.shape[1])
 
 
 class FlatNetwork(_BlueprintNetwork):
@@ -68,7 +64,7 @@ class FlatNetwork(_BlueprintNetwork):
     def forward(
         self, observation: Tensor, mask: Tensor
     ) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        trunk = self._trunk(self._numbers(observation))
+        trunk = self.trunk_out(self.trunk_in(self._numbers(observation)).relu_()).relu_()
         return self.action(trunk), self.value(trunk)[:, 0], {"trunk": trunk}
 
 
@@ -79,6 +75,9 @@ class CardNetwork(_BlueprintNetwork):
     Every card passes through the same two layers. Their mean, their maximum, the up-card's vector
     and the whole hand's numbers feed a trunk. An action's logit is a score for its kind, from the
     trunk, plus a score for each card that it uses.
+
+    On a CPU it runs in compiled code, which gives the same outputs and gradients up to rounding. If
+    you replace a layer with another kind or add a hook to one, it runs on torch's own operations.
 
     Args:
         setup: It must have one of those observations. The score is read only in matches.
@@ -126,76 +125,75 @@ class CardNetwork(_BlueprintNetwork):
         An illegal action's logit is 0. Further heads can read the trunk.
         """
         numbers = self._numbers(observation)
+        inputs, layers = (observation, numbers, mask), {n: getattr(self, n) for n in _CARD_LAYERS}
+        if can_compile(layers, observation, numbers) and (shape := self._shape(layers, *inputs)):
+            logits, value, trunk = run_compiled(self._plain, shape, layers, *inputs)
+        else:
+            logits, value, trunk = self._plain(layers, *inputs)
+        return logits, value, {"trunk": trunk}
+
+    def _plain(
+        self, layers: Mapping[str, Layer], observation: Tensor, numbers: Tensor, mask: Tensor
+    ) -> Outputs:
+        """No shape depends on the data, so torch can trace this, and a GPU need not wait."""
         rows = observation[:, : -self._all_numbers].unflatten(1, (-1, self._row_size))
-        tokens = rows[:, :, self._token_start :].transpose(0, 1)
-        cards = _per_card(self.card_in, tokens, self.card_context(numbers))
-        cards = self.card_out(cards.flatten(0, 1)).relu_().view(cards.shape)
-        is_eager = _is_eager()
-        mean, maximum, first = _FastPool.apply(cards) if is_eager else _pool(cards)
-        upcard = first * tokens[0, :, self._upcard_feature, None]
-        trunk = self._trunk(torch.cat([mean, maximum, upcard, numbers], 1))
-        roles = self.role(_per_card(self.role_in, cards, self.role_context(trunk)).flatten(0, 1))
-        names = (rows[:, :, 0] * self._cards).round().long()
-        logits_of = self._legal_logits if is_eager else self._all_logits
-        logits = logits_of(self.kind(trunk), roles, names, mask)
-        return logits, self.value(trunk)[:, 0], {"trunk": trunk}
+        tokens = rows[:, :, self._token_start :]
+        hidden = layers["card_in"](tokens) + layers["card_context"](numbers)[:, None]
+        cards = layers["card_out"](hidden.relu()).relu()
+        upcard = cards[:, 0] * tokens[:, 0, self._upcard_feature, None]
+        summary = torch.cat([cards.mean(1), cards.amax(1), upcard, numbers], 1)
+        trunk = layers["trunk_out"](layers["trunk_in"](summary).relu()).relu()
 
-    def _all_logits(self, kinds: Tensor, roles: Tensor, names: Tensor, mask: Tensor) -> Tensor:
-        """Compute every logit. No shape depends on the data, so torch can trace this."""
-        roles = roles.unflatten(0, (names.shape[1], -1)).transpose(0, 1)
-        scores = roles.new_zeros(roles.shape[0], self._cards + 2, roles.shape[2])
-        scores = scores.scatter(1, names[:, :, None].expand_as(roles), roles).flatten(1)
-        terms, kind_of = self._terms.to(mask.device), self._kind_of.to(mask.device)
-        return (kinds[:, kind_of] + scores[:, terms].sum(2)).masked_fill(mask == 0, 0)
+        hidden = layers["role_in"](cards) + layers["role_context"](trunk)[:, None]
+        scores = layers["role"](hidden.relu())
+        names = (rows[:, :, :1] * self._cards).round().long().expand_as(scores)
+        by_term = scores.new_zeros(scores.shape[0], self._cards + 2, scores.shape[2])
+        by_term = by_term.scatter(1, names, scores).flatten(1)
+        terms, kind_of = (self._table(name, mask.device) for name in ("_terms", "_kind_of"))
+        logits = by_term.index_select(1, terms.flatten()).unflatten(1, terms.shape).sum(2)
+        logits = layers["kind"](trunk).index_select(1, kind_of) + logits
+        return logits.masked_fill(mask == 0, 0), layers["value"](trunk)[:, 0], trunk
 
-    def _legal_logits(self, kinds: Tensor, roles: Tensor, names: Tensor, mask: Tensor) -> Tensor:
-        """Compute the same as `_all_logits`, but faster, since few actions are legal."""
-        indices, (count, slots) = legal_indices(mask), names.shape
-        row, action = indices // mask.shape[1], indices % mask.shape[1]
-        slot_of = names.new_full((count, self._cards + 2), -1)
-        slot_of.scatter_(1, names, torch.arange(slots, device=names.device).expand(count, -1))
-        terms, width = self._terms.to(mask.device)[action], roles.shape[1]
-        slot = slot_of[row[:, None], terms // width]
-        scores = take_flat(
-            roles, (slot.clamp(min=0) * count + row[:, None]) * width + terms % width
+    def _shape(
+        self, layers: Mapping[str, nn.Linear], observation: Tensor, numbers: Tensor, mask: Tensor
+    ) -> Shape | None:
+        """Return None unless every size fits, since compiled code checks none."""
+        terms, kind_of = (self._table(name, mask.device).numpy() for name in ("_terms", "_kind_of"))
+        card, trunk, roles = (len(layers[name].bias) for name in ("card_in", "trunk_in", "role"))
+        token, scalars = self._row_size - self._token_start, numbers.shape[1]
+        sizes = card_layers(token, scalars, card, trunk, roles, kind_of.max() + 1)
+        slots, rest = divmod(observation.shape[1] - self._all_numbers, self._row_size)
+        if (
+            any(layers[name].weight.shape != size[::-1] for name, size in sizes.items())
+            or (len(numbers), *mask.shape) != (len(observation), len(observation), len(kind_of))
+            or terms.max() >= (self._cards + 2) * roles
+            or slots < 1
+            or rest
+        ):
+            return None
+        return shape_of(
+            kind_of,
+            terms,
+            self._cards,
+            roles,
+            first_kind=sizes["role_context"][1],
+            slots=slots,
+            slot_size=self._row_size,
+            token_start=self._token_start,
+            upcard_feature=self._upcard_feature,
+            card_width=card,
+            scalar_columns=np.arange(scalars),
         )
-        legal = take_flat(kinds, row * kinds.shape[1] + self._kind_of.to(mask.device)[action])
-        legal = legal + (scores * (slot >= 0)).sum(1)
-        return legal.new_zeros(mask.numel()).index_add_(0, indices, legal).view(mask.shape)
 
 
 BUILTIN_NETWORKS = {"cards": CardNetwork, "mlp": FlatNetwork}
 
 
-def _is_eager() -> bool:
-    """Return False while torch traces, exports, compiles or transforms the network."""
-    is_recorded = torch.compiler.is_compiling() or torch.jit.is_tracing()
-    return not is_recorded and not torch._C._are_functorch_transforms_active()
-
-
-def _pool(cards: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    return cards.mean(0), cards.amax(0), cards[0]
-
-
-def _per_card(layer: nn.Linear, cards: Tensor, context: Tensor) -> Tensor:
-    """Apply the layer to `cards`, which is [rows, n, numbers], and add `context` to every row."""
-    weights = layer.weight.T.expand(cards.shape[0], -1, -1)
-    return torch.baddbmm(context + layer.bias, cards, weights).relu_()
-
-
-class _FastPool(torch.autograd.Function):
-    """This is `_pool` with a faster gradient. Torch's own goes through all the cards' vectors a
-    dozen times, which is a sixth of the network's time on a CPU."""
-
-    @staticmethod
-    def forward(ctx: Any, cards: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        ctx.save_for_backward(cards, maximum := cards.amax(0))
-        return cards.mean(0), maximum, cards[0].clone()
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
-        (cards, maximum), (of_mean, of_max, of_first) = ctx.saved_tensors, gradients
-        is_max = torch.eq(cards.detach(), maximum.detach(), out=torch.empty_like(cards))
-        gradient = torch.addcmul(of_mean / len(cards), is_max, of_max / is_max.sum(0))
-        gradient[0] += of_first
-        return gradient
+@torch.enable_grad()
+def compile_card_network(setup: Setup) -> None:
+    """Compile the forward and the backward pass, by running a tiny network."""
+    setup = with_options(setup, observation="cards")
+    with torch.random.fork_rng(devices=[]):
+        network = CardNetwork(setup, 2, 1)
+    observation, mask = (torch.ones(GROUP, n) for n in (setup.observation_size, len(setup.actions)))
+    network(observation, mask)[1].sum().backward()
