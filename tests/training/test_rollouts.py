@@ -51,8 +51,8 @@ def test_each_decision_is_learnt_once_from_its_own_seats_future():
         expected = {
             key: value for key, value in lambda_returns(chains).items() if key not in learnt
         }
-        assert sorted(batch.decisions["action"]) == sorted(expected)
-        found = dict(zip(batch.decisions["action"], batch.decisions["returns"], strict=True))
+        assert sorted(batch.take()["action"]) == sorted(expected)
+        found = dict(zip(batch.take()["action"], batch.take()["returns"], strict=True))
         assert found == pytest.approx(expected, abs=1e-5)
         learnt |= set(expected)
 
@@ -62,8 +62,8 @@ def test_learning_from_a_share_is_unbiased():
         buffer, chains, rng = fresh()
         rollout(buffer, rng, chains, first=0)
         batch = buffer.compute_advantages(GAMMA, DECAY, share, np.random.default_rng(seed))
-        group = batch.decisions["action"] % 4
-        kept = batch.decisions
+        group = batch.take()["action"] % 4
+        kept = batch.take()
         columns = (kept["advantage"], kept["returns"] - kept["old_value"], 1)
         return [np.bincount(group, kept["weight"] * column, 4) / len(group) for column in columns]
 
@@ -75,7 +75,18 @@ def test_every_pass_has_each_decision_once():
     buffer, chains, rng = fresh()
     rollout(buffer, rng, chains, first=0)
     batch = buffer.compute_advantages(GAMMA, DECAY, 1, rng)
-    parts = [minibatch["action"].tolist() for minibatch in batch.minibatches(4, epochs=2)]
+    parts = [batch.take(rows)["action"].tolist() for rows in batch.minibatch_rows(4, epochs=2)]
     first, second = sum(parts[:4], []), sum(parts[4:], [])  # noqa: RUF017
-    assert sorted(first) == sorted(second) == sorted(batch.decisions["action"])
+    assert sorted(first) == sorted(second) == sorted(batch.take()["action"])
     assert sorted(first) != first != second
+
+
+def test_a_batch_stays_as_it_is_while_the_next_rollout_is_collected():
+    buffer, chains, rng = fresh()
+    rollout(buffer, rng, chains, first=0)
+    batch = buffer.compute_advantages(GAMMA, DECAY, 0.5, rng)
+    before = batch.take()
+    rollout(buffer, rng, chains, first=1000)
+    buffer.compute_advantages(GAMMA, DECAY, 0.5, rng)
+    np.testing.assert_equal(batch.take(), before)
+    assert len(set(before["action"])) == len(batch) <= batch.capacity

@@ -1,6 +1,5 @@
 """The rollout buffer stores the learner's decisions from any seats, and computes advantages."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,21 +23,39 @@ def _take(decisions: Columns, rows: Array | slice) -> Columns:
 
 @dataclass
 class RolloutBatch:
-    """The batch holds shuffled decisions to learn from. Its columns are fields of a `Minibatch`."""
+    """The batch holds shuffled decisions to learn from. Its columns are fields of a `Minibatch`.
 
-    decisions: Columns
+    Observations are large, so they stay in the buffer until a minibatch takes them. The buffer
+    keeps them while it collects one more rollout, and then writes over them.
+    """
+
+    stored: Columns
+    rows: Array
+    """The decisions lie in these rows of `stored`."""
+    computed: Columns
+    """These columns have a row for each decision."""
+    capacity: int
+    """No batch from the same buffer has more decisions."""
     rng: np.random.Generator
 
     def __len__(self) -> int:
-        return len(self.decisions["action"])
+        return len(self.rows)
 
-    def minibatches(self, count: int, epochs: int) -> Iterator[Columns]:
-        """Yield `count` minibatches in each epoch. None of them is empty."""
+    def take(self, part: Array | slice = slice(None)) -> Columns:
+        return _take(self.stored, self.rows[part]) | _take(self.computed, part)
+
+    def column(self, name: str) -> Array:
+        return self.computed[name] if name in self.computed else self.stored[name][self.rows]
+
+    def minibatch_rows(self, count: int, epochs: int) -> list[Array]:
+        """Return the decisions of `count` minibatches in each epoch. None of them is empty."""
         bounds = np.linspace(0, len(self), count + 1).astype(int)
-        for epoch in range(epochs):
-            order = self.rng.permutation(len(self)) if epoch else None
-            for rows in map(slice, bounds, np.maximum(bounds[1:], bounds[:-1] + 1)):
-                yield _take(self.decisions, rows if order is None else order[rows])
+        parts = list(map(slice, bounds, np.maximum(bounds[1:], bounds[:-1] + 1)))
+        orders = [
+            np.arange(len(self)),
+            *(self.rng.permutation(len(self)) for _ in range(1, epochs)),
+        ]
+        return [order[part] for order in orders for part in parts]
 
 
 class RolloutBuffer:
@@ -50,6 +67,10 @@ class RolloutBuffer:
     def __init__(self, games: int, players: int, steps: int) -> None:
         size = games * (steps + players)
         self._decisions: Columns = {}
+        self._spare: Columns = {}
+        """The previous rollout lies here while it is learnt from."""
+        self._pending: Columns = {}
+        """These decisions are left from the previous rollout, and come first in the next."""
         self._successors, self._rewards = np.full(size, _PENDING), np.zeros(size, np.float32)
         self._latest, self._count = np.full((games, players), _PENDING), 0
         empty = np.empty(0, np.float32)
@@ -67,6 +88,9 @@ class RolloutBuffer:
 
     def add(self, seats: Array, decisions: Columns) -> None:
         """Add a decision for each game. It needs "action", "old_log_prob" and "old_value"."""
+        if self._pending:
+            self._append(self._pending)
+            self._pending = {}
         games, rows = np.arange(len(seats)), self._append(decisions)
         previous = self._latest[games, seats]
         self._successors[previous[previous != _PENDING]] = rows[previous != _PENDING]
@@ -95,26 +119,40 @@ class RolloutBuffer:
             picks, weights = _resample(advantages[rows], stored["old_log_prob"][rows], share, rng)
         order = rng.permutation(len(picks))
         rows = rows[picks[order]]
-        batch = _take(stored, rows)
-        batch.pop("potential", None)
-        batch["weight"], batch["advantage"] = weights[order], (advantages[rows] - mean) / std
-        batch["returns"] = batch["old_value"] + advantages[rows]
-        pending, self._count = self._latest != _PENDING, 0
-        self._latest[pending] = self._append(_take(stored, self._latest[pending]))
-        return RolloutBatch(batch, rng)
+        computed = {
+            "weight": weights[order],
+            "advantage": (advantages[rows] - mean) / std,
+            "returns": stored["old_value"][rows] + advantages[rows],
+        }
+        columns = {name: column for name, column in stored.items() if name != "potential"}
+        is_pending = self._latest != _PENDING
+        self._pending, self._count = _take(stored, self._latest[is_pending]), 0
+        self._latest[is_pending] = np.arange(is_pending.sum())
+        self._decisions, self._spare = self._spare, stored
+        return RolloutBatch(columns, rows, computed, _sample_size(len(self._rewards), share), rng)
+
+
+def _sample_size(decisions: int, share: float) -> int:
+    return max(2, round(share * decisions))
 
 
 def _resample(
     advantages: Array, log_probs: Array, share: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Sample decisions in proportion to their expected gradient, with importance weights."""
+    """Sample decisions in proportion to their expected gradient, with importance weights.
+
+    About a quarter of the draws are repeats. Those add to a decision's weight, which gives the same
+    gradient for less work.
+    """
     uncertainty = np.hypot(-np.expm1(log_probs), _CERTAIN_MOVE_PRIORITY)
     priority = np.abs(advantages, dtype=np.float64) * uncertainty
     priority += _BASE_PRIORITY * priority.mean() + 1e-12
-    count = max(2, round(share * len(priority)))
+    count = _sample_size(len(priority), share)
     points = (np.arange(count) + rng.random()) * (priority.sum() / count)
-    picks = np.minimum(np.searchsorted(priority.cumsum(), points), len(priority) - 1)
-    return picks, (priority.mean() / priority[picks]).astype(np.float32)
+    draws = np.bincount(np.minimum(np.searchsorted(priority.cumsum(), points), len(priority) - 1))
+    (picks,) = draws.nonzero()
+    weights = draws[picks] * (len(picks) / count) * priority.mean() / priority[picks]
+    return picks, weights.astype(np.float32)
 
 
 @entry_point("learner")

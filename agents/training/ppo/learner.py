@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,12 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
-from torch import Tensor
-from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from agents.players.network import checkpoint
 from agents.players.network.architecture import Weights
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.metadata import Returns, TrainingTable, builtin_agents
-from agents.players.network.modules import call_network, check_finite, to_tensors, weights_of
+from agents.players.network.modules import weights_of
 from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.config.devices import chosen_device
 from agents.training.config.settings import Config
@@ -31,12 +28,12 @@ from agents.training.envs.opponent_pool import SNAPSHOTS_PER_RUN, OpponentPool, 
 from agents.training.ppo.buffer import RolloutBatch
 from agents.training.ppo.callbacks import GuardedPPO, NoRolloutBuffer
 from agents.training.ppo.collector import RolloutCollector, RolloutResult
-from agents.training.ppo.components import Components, Critic, call_critic
-from agents.training.ppo.loss import Minibatch, check_loss_is_finite, checked_terms
+from agents.training.ppo.components import Components, Critic
 from agents.training.ppo.optimizer import Soap
 from agents.training.ppo.policy import NetworkPolicy
+from agents.training.ppo.update import Hyperparameters, Updater
 from agents.training.process_group import ProcessGroup
-from rummy_env import InvalidInput, Setup
+from rummy_env import Setup
 from rummy_env.errors import check_memory
 from rummy_env.lowlevel import history_requested, spec_of
 from rummy_env.threads import Background
@@ -45,10 +42,9 @@ _PPO_SETTINGS = (
     *("n_steps", "n_epochs", "batch_size", "gamma", "gae_lambda"),
     *("clip_range", "ent_coef", "vf_coef", "max_grad_norm"),
 )
-_MINIBATCH_DTYPES = {"hidden": torch.float32, "history": torch.int64}
-"""The rollout buffer stores these columns in fewer bytes."""
 _ROLLOUTS_IN_MEMORY = 3
-"""One rollout is learnt from, while the next is played and then sampled."""
+"""One rollout is learnt from, in minibatches that are copies, while the next is played."""
+_LARGEST_REUSED_BYTES = 31 * 2**20
 _MAX_STRIDE = 2
 """Workers make fewer and less noisy steps. At twice the learning rate, one seed collapsed."""
 _KIND_ENTROPY_STEPS = 1_000_000
@@ -87,6 +83,7 @@ class Learner(GuardedPPO):
         network = components.build_network().to(device)
         self.preprocessor = preprocessor = ObservationPreprocessor(components.setup, network)
         self._check_memory(n_envs)
+        _keep_freed_memory()
         actor = components.build_actor(device)
         self.pool = OpponentPool(
             config,
@@ -123,6 +120,7 @@ class Learner(GuardedPPO):
             **{name: getattr(config, name) for name in _PPO_SETTINGS},
         )
         self.set_logger(logger)
+        self._updater = Updater(self.policy, preprocessor.setup, group, self._play_while_waiting)
         self.steps = self.num_timesteps = steps_done
         """All workers together have learnt from this many decisions."""
         self.moves: dict[str, float] = {}
@@ -268,63 +266,34 @@ class Learner(GuardedPPO):
         """Learn from the latest rollout."""
         self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
-        parameters = [each for each in self.policy.parameters() if each.requires_grad]
-        series: dict[str, list[Tensor]] = defaultdict(list)
-        for batch in self._minibatches():
-            terms = checked_terms(self._components.loss(batch))
-            loss = torch.stack(list(terms.values())).sum()
-            metrics = _metrics_of(batch, terms, loss)
-            for name, metric in metrics.items():
-                series[name].append(metric.detach())
-            if self._exceeds_target_kl(metrics["train/approx_kl"]):
-                break
-            self.policy.optimizer.zero_grad()
-            loss.backward()
-            self._group.average_gradients(parameters, self._play_while_waiting)
-            norm = get_total_norm([each.grad for each in parameters if each.grad is not None])
-            if not (loss + norm).isfinite():
-                check_loss_is_finite(batch, terms)
-                for name, parameter in self.policy.named_parameters():
-                    check_finite(f"the gradient of {name}", parameter.grad)
-                raise InvalidInput("the gradients are too large to measure")
-            clip_grads_with_norm_(parameters, self.max_grad_norm, norm)
-            self.policy.optimizer.step()
-        self.policy.set_training_mode(False)
-        self._n_updates += self.n_epochs
-        self.steps += self._config.rollout_size
-        self._log_update({name: torch.stack(each).mean().item() for name, each in series.items()})
-
-    def _exceeds_target_kl(self, approx_kl: Tensor) -> bool:
-        """Apply MaskablePPO's rule, so that all workers stop together."""
-        if self.target_kl is None:
-            return False
-        return self._group.all_reduce_max(approx_kl.item()) > 1.5 * self.target_kl
-
-    def _minibatches(self) -> Iterator[Minibatch]:
-        config, network = self._config, self.policy.network
+        config = self._config
         # With a longer stride the policy settles on a habit sooner, so it needs a larger bonus.
         decay = math.sqrt((1 + self.steps / _KIND_ENTROPY_STEPS) / self._stride)
-        for columns in self.rollout.minibatches(self._minibatches_per_epoch, self.n_epochs):
-            decisions: dict[str, Any] = to_tensors(columns, self.device)
-            for name in decisions.keys() & _MINIBATCH_DTYPES:
-                decisions[name] = decisions[name].to(_MINIBATCH_DTYPES[name])
-            yield Minibatch(
-                **decisions,
-                **call_network(network, decisions)._asdict(),
-                critic_value=call_critic(self.critic.module, decisions) if self.critic else None,
-                network=network,
-                setup=self.preprocessor.setup,
-                progress=self._progress,
-                clip_range=self.clip_range(self._current_progress_remaining),  # type: ignore[operator]
-                vf_coef=self.vf_coef,
-                ent_coef=self.ent_coef,
-                kind_coef=self.ent_coef * (config.kind_entropy / decay),
-                kind_floor=config.kind_floor,
-            )
+        coefficients = {
+            "progress": self._progress,
+            "clip_range": self.clip_range(self._current_progress_remaining),  # type: ignore[operator]
+            "vf_coef": self.vf_coef,
+            "ent_coef": self.ent_coef,
+            "kind_coef": self.ent_coef * (config.kind_entropy / decay),
+            "kind_floor": config.kind_floor,
+        }
+        hyperparameters = Hyperparameters(
+            loss=self._components.loss,
+            minibatches=self._minibatches_per_epoch,
+            epochs=self.n_epochs,
+            max_grad_norm=self.max_grad_norm,
+            target_kl=self.target_kl,
+            coefficients=coefficients,
+        )
+        means = self._updater.run(self.rollout, hyperparameters)
+        self.policy.set_training_mode(False)
+        self._n_updates += self.n_epochs
+        self.steps += config.rollout_size
+        self._log_update(means)
 
     def _log_update(self, means: Mapping[str, float]) -> None:
-        decisions, remaining = self.rollout.decisions, self._current_progress_remaining
-        explained = explained_variance(decisions["old_value"], decisions["returns"])
+        rollout, remaining = self.rollout, self._current_progress_remaining
+        explained = explained_variance(rollout.column("old_value"), rollout.column("returns"))
         self._metrics = {
             **means,
             "train/explained_variance": explained,
@@ -358,19 +327,12 @@ class Learner(GuardedPPO):
         checkpoint.save(Path(str(path).removesuffix(".zip")), self.checkpoint())
 
 
-def _metrics_of(batch: Minibatch, terms: Mapping[str, Tensor], loss: Tensor) -> dict[str, Tensor]:
-    """Return the terms of the loss, and what MaskablePPO logs."""
-    log_ratio, entropy = batch.log_prob.detach() - batch.old_log_prob, batch.entropy.detach()
-    metrics = {f"loss/{name}": term for name, term in terms.items()}
-    if "policy" in terms:
-        metrics["train/policy_gradient_loss"] = terms["policy"]
-    return metrics | {
-        "train/loss": loss,
-        "train/value_loss": batch.mean((batch.value.detach() - batch.returns).square()),
-        "train/entropy_loss": -batch.mean(entropy),
-        "train/approx_kl": batch.mean(log_ratio.expm1() - log_ratio),
-        "train/clip_fraction": batch.mean((log_ratio.expm1().abs() > batch.clip_range).float()),
-    }
+def _keep_freed_memory() -> None:
+    """Free one large block, which makes glibc keep twice as much freed memory for reuse.
+
+    Otherwise it may return each minibatch's memory to the system, which then has to clear it again.
+    """
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
 
 def compile_learner(setup: Setup) -> None:
