@@ -149,11 +149,11 @@ class Batch:
         with self._lock:
             states, views = self._states, self.views()
             actions = as_actions(actions, len(self))
-            rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
-            if len(rows) == len(self):
-                check_actions(views, actions, rows)
-            else:
+            if np.count_nonzero(states.match["status"]):
+                rows = np.flatnonzero(states.match["status"] == Status.PLAYING.value)
                 check_actions(views._take(rows), actions[rows], rows)
+            else:
+                check_actions(views, actions, states.all_rows)
             kind = BatchStep if states.logs is None else LoggedBatchStep
             self._unfinished = kind(states, self._parts, actions, bool(self.autoreset)).finish
             return self._finish(self._unfinished)

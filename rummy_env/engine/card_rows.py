@@ -36,13 +36,14 @@ class RowPlan(NamedTuple):
 
 
 @kernel
-def _write_row(plan: RowPlan, card: int, cards: int, row: Array) -> None:
-    row[0] = np.float32(card + 1) / np.float32(cards)
-    gather(plan.scratch[card:], plan.scattered_planes, row[NAMING_COLUMNS:])
-    count, column = plan.adjacent_planes, NAMING_COLUMNS + len(plan.scattered_planes)
-    first = plan.end_of_planes - count * cards + card
+def _write_row(plan: RowPlan, card: int, cards: int, out: Array, start: int) -> None:
+    out[np.uint32(start)] = np.float32(card + 1) / np.float32(cards)
+    count, column = plan.adjacent_planes, start + NAMING_COLUMNS
+    if len(plan.scattered_planes):
+        gather(plan.scratch[card:], plan.scattered_planes, out[column:])
     if count:
-        copy_strided(plan.scratch, first, cards, row, column, count)
+        first = plan.end_of_planes - count * cards + card
+        copy_strided(plan.scratch, first, cards, out, column + len(plan.scattered_planes), count)
 
 
 @kernel
@@ -54,7 +55,7 @@ def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
         unwritten &= ~marked
         for card in each_bit(marked):
             if start < end:
-                _write_row(plan, card, cards, out[np.uint32(start) :])
+                _write_row(plan, card, cards, out, start)
                 start += width
     clear_floats(out[start:end])
     if len(plan.pooled_numbers):

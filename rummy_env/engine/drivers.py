@@ -127,7 +127,7 @@ def encode(
         out = staging[index % group] if index < staged else observations[index]
         scratch = out if row_plan is None else row_plan.scratch
         # Cleared row by row, while the row is in the processor's cache.
-        clear_floats(scratch[at.end_of_planes :])
+        clear_floats(scratch[at.first_cleared :])
         encode_match(view, at, scratch)
         hooks.planes(view, at, scratch)
         if row_plan is not None:  # These loads overlap with computing the features.

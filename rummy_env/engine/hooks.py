@@ -66,9 +66,11 @@ class Kernels:
     planes: Kernel
     """(view, at, out): Write the view's facts at the offsets `at`. The planes are not cleared."""
     features: Kernel
-    """(view, at, out): Add what follows from those facts, in cleared blocks."""
+    """(view, at, out): Add what follows from those facts, in blocks that are cleared unless they
+    are `always_written`. It may also write insights that share its work. Their offsets are 0 in an
+    observation that lacks them."""
     insights: Kernel = _no_insights
-    """(view, at, out): After the features, add what only `any_table` shows, in cleared blocks."""
+    """(view, at, out): After the features, add what only `any_table` shows, in the same way."""
     for_family: Mapping[Hook, Kernel] = field(default_factory=dict)
     """These kernels serve the family's own hooks. Their first argument is a view."""
 

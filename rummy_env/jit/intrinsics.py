@@ -17,9 +17,9 @@ _LANES = 64
 """There is one lane for each bit of a word."""
 _LINE = 64
 """A line of the processor's cache has this many bytes."""
-_STACK_ALIGNMENT = 16
-"""LLVM raises a slot's alignment to at most this. Our records stay aligned whichever of them share
-one."""
+_STACK_ALIGNMENT = 32
+"""This aligns the whole frame for vectors. LLVM raises no slot's alignment above it, so our records
+stay aligned whichever of them share one."""
 
 
 def or_plain(compiled: Callable[[Any], Any] = lambda function: function) -> Callable[[Any], Any]:
@@ -43,20 +43,6 @@ def highest_bit(_: Any, bits: Any) -> Any:
         return builder.sub(args[0].type(63), builder.ctlz(args[0], _NOT_POISON))
 
     return types.int64(types.int64), generate
-
-
-@or_plain(intrinsic)
-def rotated(_: Any, bits: Any, places: Any) -> Any:
-    """Shift the bits up, with the highest bits coming round to the bottom."""
-
-    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        word = args[0].type
-        shift = builder.module.declare_intrinsic(
-            "llvm.fshl", [word], ir.FunctionType(word, [word] * 3)
-        )
-        return builder.call(shift, [args[0], *args])
-
-    return types.int64(types.int64, types.int64), generate
 
 
 class _BitIterator(types.SimpleIteratorType):

@@ -113,7 +113,7 @@ def switch(chosen: Callable[[Any], Any]) -> Callable[..., Any]:
     return lambda record, *args: chosen(_numba_type(record._data.dtype))(record, *args)
 
 
-# What `intrinsics.py` and `vectors.py` write as machine instructions. They say what each is for.
+# What `intrinsics.py`, `lanes.py` and `vectors.py` write as instructions, and explain.
 
 
 def count_bits(bits: int) -> int:
@@ -126,11 +126,6 @@ def lowest_bit(bits: int) -> int:
 
 def highest_bit(bits: int) -> int:
     return (int(bits) & _WORD).bit_length() - 1
-
-
-def rotated(bits: int, places: int) -> int:
-    word = int(bits) & _WORD
-    return np.uint64((word << places | word >> 64 - places) & _WORD).astype(np.int64).item()
 
 
 def each_bit(bits: int) -> Iterator[int]:
@@ -225,6 +220,38 @@ def stream(source: _Array, target: _Array) -> None:
 
 def finish_streaming() -> None:
     pass
+
+
+minimum, maximum = np.minimum, np.maximum
+
+
+def in_every_lane(number: int) -> Any:
+    return np.full(16, number, np.int64)
+
+
+def _quarters_of(words: Any) -> Any:
+    return np.asarray(words, np.int64)[..., None].view(np.uint16)
+
+
+def rotations(words: Any) -> tuple[Any, ...]:
+    rotated = (_quarters_of(words).take(np.arange(4) - n, -1).view(np.int64) for n in (1, 2, 3))
+    return tuple(each.item() if each.ndim == 1 else each[:, 0] for each in rotated)
+
+
+def sum_of_quarters(words: Any) -> Any:
+    return _quarters_of(words).sum(-1, np.int64)
+
+
+def read_words(record: _Record) -> Any:
+    return _bytes_of(record).view(np.int16).reshape(4, 16).T.copy().view(np.int64)[:, 0]
+
+
+def read_numbers(shorts: _Array, first: int) -> Any:
+    return shorts.data[first : first + 16].astype(np.int64)
+
+
+def write_numbers(shorts: _Array, first: int, numbers: Any) -> None:
+    shorts.data[first : first + 16] = numbers
 
 
 def larger(one: float, other: float) -> float:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -82,14 +83,17 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
     cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)
     written = [] if observation == "none" else facts + (features if with_features else [])
-    if observation in WITH_ROWS:
+    if has_rows := observation in WITH_ROWS:
         written = _planes_first(written + (insights if observation == ANY_TABLE else []))
     slices, size = _slices(written, cards)
     offsets = np.zeros(1, offsets_dtype(facts + features + insights, cards))
-    offsets["end_of_planes"] = cards * sum(b.count for b in facts if b.per_card)
+    uncleared = takewhile(
+        lambda b: (b in facts and b.per_card) or (has_rows and b.is_always_written), written
+    )
+    offsets["first_cleared"] = cards * sum(block.count for block in uncleared)
     for name, part in slices.items():
         offsets[name] = part.start
-    if observation not in WITH_ROWS:
+    if not has_rows:
         return Layout(tuple(written), slices, size, offsets, with_features)
     planes = sum(block.count for block in written if block.per_card)
     plan = RowPlan(

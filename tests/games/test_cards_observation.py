@@ -62,6 +62,19 @@ def test_it_holds_the_features_of_the_cards_that_matter(name):
     assert len(counts) > 1
 
 
+@pytest.mark.parametrize("observation", ["cards", "any_table"])
+@pytest.mark.parametrize("game", ["gin", "rummy"])
+def test_nothing_is_left_over_from_the_view_before(game, observation, monkeypatch):
+    """Planes that are always written are not cleared."""
+    monkeypatch.setattr(np, "empty_like", lambda scratch: np.full_like(scratch, np.nan))
+    rng, played, views = random.Random(0), Game(game, seed=0), []
+    while len(views) < 40 and not played.is_over:
+        views.append(played.view())
+        played.step(choose(views[-1], random_style(rng), rng))
+    alone = [Views.of([view]).encode(observation)[0] for view in views]
+    assert np.array_equal(Views.of(views).encode(observation), alone)
+
+
 def test_a_hand_with_more_cards_than_rows_loses_its_last_ones():
     game = Game.from_position("rummy500", hands=[DECK[:25], DECK[25:30]], discard=[DECK[-1]])
     assert check_against_features(game.view(0)) == 26 > game.setup.card_shape[0]

@@ -82,6 +82,13 @@ def assert_features(name, referee, seat):
     return exercised | {"melded", "loose_left", "loose_count"}
 
 
+def test_a_hand_with_more_cards_than_lanes():
+    hand = "Ac 3c 5c 7c 9c Jc Kc 2d 4d 6d 8d Td Qd 7h 7s Js Qs Ks"
+    game = Game.from_position("rummy", hands=[hand, "2s"], discard="Kh", hand_size=18)
+    referee = Referee(game, True)
+    assert {"deadwood_left", "gain"} <= assert_features("rummy", referee, 0)
+
+
 def assert_one_of_the_tied_arrangements(blocks, features):
     def counts(cards):
         return [pytest.approx(oracle.squash(len(r), 4)) for r in features.best_leftovers(cards)]

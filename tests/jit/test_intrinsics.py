@@ -30,7 +30,6 @@ def strided(rng):
 
 
 CASES = {
-    "rotated": (lambda f, a: f(*a), lambda rng: (word(rng), int(rng.integers(64)))),
     "bytes_above": (
         lambda f, a: f(a[0][0], a[1]),
         lambda rng: (record(rng, BYTES, -128, 128), int(rng.integers(-128, 128))),

@@ -4,7 +4,7 @@ Only a card that could serve in both a set and a run forces a choice. So the sol
 of keeping such contested cards for runs, and takes all the sets and runs that then remain.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from rummy_env.cards import (
     DECK,
     ONE_SUIT,
     RANK_COUNT,
-    SUIT_BITS,
     SUIT_COUNT,
     TENS_AND_COURTS,
     bit,
@@ -24,17 +23,17 @@ from rummy_env.cards import (
     ranks_in,
 )
 from rummy_env.jit import kernel
-from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit, rotated
+from rummy_env.jit.intrinsics import count_bits, each_bit, highest_bit, lowest_bit
+from rummy_env.jit.lanes import Words, rotations
 
 MORE_THAN_ANY_HAND = 1000
 
 _RANKS = np.arange(RANK_COUNT)
 _RANK_VALUES = np.minimum(_RANKS + 1, COURT_VALUE)
 _SUIT_VALUES = ((np.arange(ONE_SUIT + 1)[:, None] >> _RANKS & 1) @ _RANK_VALUES).astype(np.int8)
-_VALUE_DIGITS = (_RANK_VALUES >> np.arange(COURT_VALUE.bit_length())[:, None] & 1) @ (
-    ACES << _RANKS
-)
-"""Each entry has the cards whose value has that binary digit."""
+
+Boards = TypeVar("Boards", int, Words)
+"""This is one set of cards, or a set in each lane. The quarters of its word are the suits."""
 
 
 class Melding(NamedTuple):
@@ -60,7 +59,7 @@ def melding_of(after_king: int, ace_value: int, table_runs: int, set_layoffs: in
 
 @kernel
 def card_value(card: int, melding: Melding) -> int:
-    return melding.ace_value if rank_of(card) == ACE else min(rank_of(card) + 1, COURT_VALUE)
+    return min(rank_of(card) + 1, COURT_VALUE) + (melding.ace_value - 1) * (rank_of(card) == ACE)
 
 
 @kernel
@@ -80,59 +79,54 @@ def costliest(cards: int, melding: Melding) -> int:
 
 
 @kernel
-def _other_suits(cards: int) -> tuple[int, int, int]:
-    """Return the cards shifted by one, two and three suits."""
-    return rotated(cards, SUIT_BITS), rotated(cards, 2 * SUIT_BITS), rotated(cards, 3 * SUIT_BITS)
-
-
-@kernel
-def ranks_held_twice(cards: int) -> int:
+def ranks_held_twice(cards: Boards) -> Boards:
     """Return all four cards of each rank of which there are two or more."""
-    first, second, third = _other_suits(cards)
+    first, second, third = rotations(cards)
     return DECK & (cards & first | second & third | (cards | first) & (second | third))
 
 
 @kernel
-def set_cards(cards: int) -> int:
+def set_cards(cards: Boards) -> Boards:
     """Return those of `cards` that are in some set."""
-    first, second, third = _other_suits(cards)
-    return DECK & cards & (first & second | third & (first | second))
+    opposite = rotations(cards)[1]
+    both, either = cards & opposite, cards | opposite
+    return cards & (both & rotations(either)[0] | either & rotations(both)[0])
 
 
 @kernel
 def whole_ranks(cards: int) -> int:
     """Return those of `cards` that have all four of their rank."""
-    first, second, third = _other_suits(cards)
+    first, second, third = rotations(cards)
     return cards & first & second & third
 
 
 @kernel
-def _unwrap(cards: int, melding: Melding) -> int:
+def _unwrap(cards: Boards, melding: Melding) -> Boards:
     """Repeat the cards that may follow the king in the spare bits above it."""
     return cards | (cards & melding.after_king) << RANK_COUNT
 
 
 @kernel
-def _wrap(bits: int, melding: Melding) -> int:
+def _wrap(bits: Boards, melding: Melding) -> Boards:
     return bits & DECK | bits >> RANK_COUNT & melding.after_king
 
 
 @kernel
-def run_starts(cards: int, melding: Melding) -> int:
+def run_starts(cards: Boards, melding: Melding) -> Boards:
     """Return the first card of each three in a row."""
     row = _unwrap(cards, melding)
     return row & row >> 1 & row >> 2
 
 
 @kernel
-def run_cards(cards: int, melding: Melding) -> int:
+def run_cards(cards: Boards, melding: Melding) -> Boards:
     """Return those of `cards` that are in some run, or that chain onto a table run."""
     starts = run_starts(cards | melding.table_runs, melding)
     return cards & _wrap(starts | starts << 1 | starts << 2, melding)
 
 
 @kernel
-def completers(cards: int, melding: Melding) -> int:
+def completers(cards: Boards, melding: Melding) -> Boards:
     """Return the other cards that would be in some meld with these."""
     row = _unwrap(cards | melding.table_runs, melding)
     in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
@@ -140,7 +134,7 @@ def completers(cards: int, melding: Melding) -> int:
 
 
 @kernel
-def contested_cards(hand: int, melding: Melding) -> int:
+def contested_cards(hand: Boards, melding: Melding) -> Boards:
     return set_cards(hand) & run_cards(hand, melding)
 
 
@@ -151,7 +145,7 @@ def next_subset(subset: int, of: int) -> int:
 
 
 @kernel
-def loose_given(hand: int, kept_for_runs: int, melding: Melding) -> int:
+def loose_given(hand: Boards, kept_for_runs: Boards, melding: Melding) -> Boards:
     rest = hand & ~set_cards(hand & ~kept_for_runs)
     return rest & ~run_cards(rest, melding) & ~melding.set_layoffs
 
@@ -173,18 +167,6 @@ def loose_cards(hand: int, melding: Melding) -> int:
 @kernel
 def min_deadwood(hand: int, melding: Melding) -> int:
     return value_of(loose_cards(hand, melding), melding)
-
-
-@kernel
-def value_less_costliest(cards: int, melding: Melding) -> int:
-    """Sum all but the costliest card. With no table or branch, a loop over hands is vectorized."""
-    total = (melding.ace_value - 1) * count_bits(cards & ACES)
-    for digit in range(len(_VALUE_DIGITS)):
-        total += count_bits(cards & _VALUE_DIGITS[digit]) << digit
-    ranks = cards | rotated(cards, 2 * SUIT_BITS)
-    highest = highest_bit((ranks | ranks >> SUIT_BITS) & ONE_SUIT)
-    high_ace = melding.ace_value * (melding.ace_value > COURT_VALUE and cards & ACES != 0)
-    return total - max(min(highest + 1, COURT_VALUE), high_ace)
 
 
 @kernel

@@ -1,27 +1,35 @@
 """Gin adds these planes and features to the shared ones."""
 
-from rummy_env.cards import COURT_VALUE, bit, index_of
-from rummy_env.engine.encoding import Block, hands_remembered, match_block, plane, squash
+import numpy as np
+
+from rummy_env.cards import COURT_VALUE, bit
+from rummy_env.engine.encoding import (
+    Block,
+    always_written,
+    hands_remembered,
+    look_up,
+    match_block,
+    plane,
+    squash,
+)
 from rummy_env.engine.records import HANDS_REMEMBERED, NOBODY
 from rummy_env.engine.rules import NONE
 from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck import insights as shared_insights
-from rummy_env.families.one_deck.melds import (
-    PLAIN,
-    best_discards,
-    completers,
-    loose_cards,
-    value_of,
+from rummy_env.families.one_deck.discards import (
+    judge_discards,
+    new_discards,
+    other_draws,
+    worth_at_most,
 )
+from rummy_env.families.one_deck.melds import PLAIN
 from rummy_env.families.one_deck.piles import unseen_cards
-from rummy_env.games.gin.play import knocking_discards, turn_limit
+from rummy_env.games.gin.play import turn_limit
 from rummy_env.games.gin.rules import FULL_HAND, GinRules, Phase
 from rummy_env.games.gin.scoring import is_doubled, knock_limit, opponent_of
 from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
-
-_MAX_SAVED = 5 * COURT_VALUE
-"""A turn saves this much deadwood at most: a draw joins two pairs into a run, and one card goes."""
+from rummy_env.jit.lanes import Numbers, maximum, read_numbers, write_numbers
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -35,9 +43,11 @@ def plane_blocks(players: int) -> list[Block]:
     ]
 
 
-FEATURE_BLOCKS = [*shared.FEATURE_BLOCKS, plane("knocks", "I could knock by discarding it")]
+FEATURE_BLOCKS = always_written(
+    *shared.FEATURE_BLOCKS, plane("knocks", "I could knock by discarding it")
+)
 
-INSIGHT_BLOCKS = [
+INSIGHT_BLOCKS = always_written(
     *shared_insights.BLOCKS,
     plane("knock_outs", "drawable cards that would then allow a knock, squashed at 4"),
     match_block(
@@ -46,7 +56,7 @@ INSIGHT_BLOCKS = [
         "and how many I ended while it showed 10 or less / 4",
         2,
     ),
-]
+)
 
 
 @kernel
@@ -70,25 +80,32 @@ def guesses_for(view: Record) -> shared.Guesses:
 
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
-    if shared.encode_features(view, at, out, PLAIN, guesses_for(view)) <= knock_limit(view.public):
-        cards = shared.cards_in_question(view)
-        shared.mark_cards(out, at.knocks, knocking_discards(view.public, cards, cards))
+    cards, guesses, discards = shared.cards_in_question(view), guesses_for(view), new_discards()
+    drawable, limit = guesses.drawable, knock_limit(view.public)
+    judge_discards(cards, drawable, PLAIN, limit, discards)
+    knocks = 0
+    if shared.encode_discards(view, at, out, PLAIN, guesses, discards) <= limit:
+        for nth, card in enumerate(each_bit(cards)):
+            knocks |= bit(card) * (discards.deadwood[nth] <= limit)
+    shared.mark_cards(out, at.knocks, knocks)
+    if at.knock_outs:  # These insights need the judged discards too.
+        shared_insights.encode_swaps(discards, cards, drawable, PLAIN, at, out)
+        write_numbers(discards.scratch, 0, _knock_outs(discards, cards, drawable, limit))
+        for nth, card in enumerate(each_bit(cards)):
+            outs = look_up(shared.CARD_COUNTS, discards.scratch[np.uint8(nth)])
+            out[at.knock_outs + shared.plane_index(card)] = outs
 
 
 @kernel
-def _knock_outs(kept: int, drawable: int, limit: int) -> int:
-    loose = loose_cards(kept, PLAIN)
-    deadwood, outs = value_of(loose, PLAIN), completers(kept, PLAIN) & drawable
-    if deadwood <= limit:
-        return drawable
-    if deadwood > limit + _MAX_SAVED:
-        return 0
-    room = limit - deadwood + shared_insights.costliest_value(loose, PLAIN)
-    knocking = drawable & ~outs & shared_insights.worth_at_most(room, PLAIN)
-    for draw in each_bit(outs):
-        held = kept | bit(draw)
-        knocking |= bit(draw) * (best_discards(held, held, PLAIN)[0] <= limit)
-    return knocking
+def _knock_outs(discards: Record, cards: int, drawable: int, limit: int) -> Numbers:
+    """Count the draws that allow a knock: by melding, or by replacing the costliest loose card.
+    One group of lanes has room for a full hand."""
+    deadwood = read_numbers(discards.deadwood, 0)
+    room = limit - deadwood + read_numbers(discards.costliest, 0)
+    cheap, _ = worth_at_most(other_draws(discards, 0, cards, drawable, PLAIN), room, PLAIN)
+    return maximum(
+        read_numbers(discards.within_limit, 0) + cheap, (deadwood <= limit) * count_bits(drawable)
+    )
 
 
 @kernel
@@ -108,12 +125,8 @@ def _encode_habits(view: Record, at: Record, out: Array) -> None:
 
 @kernel
 def insights(view: Record, at: Record, out: Array) -> None:
-    guesses, cards = guesses_for(view), shared.cards_in_question(view)
-    shared_insights.encode(view, at, out, PLAIN, guesses)
+    shared_insights.encode(view, at, out, PLAIN, guesses_for(view))
     _encode_habits(view, at, out)
-    for card in each_bit(cards):
-        outs = _knock_outs(cards & ~bit(card), guesses.drawable, knock_limit(view.public))
-        out[at.knock_outs + index_of(card)] = squash(count_bits(outs), shared.HALF_CARDS)
 
 
 def max_cards(rules: GinRules) -> int:

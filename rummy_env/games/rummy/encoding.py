@@ -1,15 +1,16 @@
 """Rummy adds these planes and features to the shared ones."""
 
-from rummy_env.cards import DECK_SIZE, bit, index_of, same_rank
-from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
+from rummy_env.cards import ACES, DECK_SIZE, bit, index_of, ranks_in
+from rummy_env.engine.encoding import Block, always_written, match_block, plane, seat_at, squash
 from rummy_env.families.one_deck import encoding as shared
 from rummy_env.families.one_deck import insights as shared_insights
+from rummy_env.families.one_deck.discards import judge_discards, new_discards
 from rummy_env.families.one_deck.encoding import HALF_CARDS, HALF_DEADWOOD, mark_cards
 from rummy_env.families.one_deck.melds import loose_cards, run_cards, set_cards, value_of
 from rummy_env.games.rummy import stock, table
 from rummy_env.games.rummy.rules import Phase, RummyRules
 from rummy_env.jit import Array, Record, kernel
-from rummy_env.jit.intrinsics import count_bits, each_bit
+from rummy_env.jit.intrinsics import count_bits
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -32,14 +33,14 @@ def plane_blocks(players: int) -> list[Block]:
     ]
 
 
-FEATURE_BLOCKS = [
+FEATURE_BLOCKS = always_written(
     *shared.FEATURE_BLOCKS,
     plane("fits_table", "it can be laid off as the table stands"),
     plane("borrows", "a card of its rank can be borrowed"),
     plane("in_meld", "it is in some set, and in some run, with my cards alone", 2),
     Block("hand_value", "the value of all my cards, squashed at 20"),
     Block("loose_count", "my cards that I could not put on the table, squashed at 4"),
-]
+)
 
 INSIGHT_BLOCKS = shared_insights.BLOCKS
 
@@ -84,14 +85,14 @@ def guesses_for(view: Record) -> shared.Guesses:
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
     public, cards = view.public, shared.cards_in_question(view)
-    melding = table.melding_with_table(public)
-    shared.encode_features(view, at, out, melding, guesses_for(view))
+    melding, guesses, discards = table.melding_with_table(public), guesses_for(view), new_discards()
+    judge_discards(cards, guesses.drawable, melding, 0, discards)
+    shared.encode_discards(view, at, out, melding, guesses, discards)
+    if at.swap_gain:  # These insights need the judged discards too.
+        shared_insights.encode_swaps(discards, cards, guesses.drawable, melding, at, out)
     mark_cards(out, at.fits_table, cards & table.fits_table(public.play))
-    if public.rules.allow_borrow:
-        ranks = 0
-        for end in each_bit(public.play.borrowable):
-            ranks |= same_rank(end)
-        mark_cards(out, at.borrows, cards & ranks)
+    ranks = ACES * ranks_in(public.play.borrowable) if public.rules.allow_borrow else 0
+    mark_cards(out, at.borrows, cards & ranks)
     mark_cards(out, at.in_meld, set_cards(cards))
     mark_cards(out, at.in_meld + DECK_SIZE, run_cards(cards, table.melding_in_hand(public)))
     out[at.hand_value] = squash(value_of(view.hand, melding), HALF_DEADWOOD)
