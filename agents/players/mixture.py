@@ -65,8 +65,8 @@ def mixture(
 def _checked_pairs(members: Any) -> list[tuple[Any, float]]:
     entries = members.items() if isinstance(members, Mapping) else members
     is_list = isinstance(entries, Iterable) and getattr(entries, "ndim", 1) > 0
-    pairs = list(itertools.islice(entries, _MAX_MEMBERS + 1)) if is_list else [None]
-    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+    pairs: list[Any] = list(itertools.islice(entries, _MAX_MEMBERS + 1)) if is_list else []
+    if not is_list or not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
         raise InvalidInput(
             "a mixture's members must be a dict of agents and their weights, such as "
             f"{{'greedy': 0.7, 'expert': 0.3}}, or (agent, weight) pairs, not {shown(members)}"
@@ -74,8 +74,7 @@ def _checked_pairs(members: Any) -> list[tuple[Any, float]]:
     if len(pairs) > _MAX_MEMBERS:
         raise InvalidInput(f"a mixture has at most {_MAX_MEMBERS:,} members")
     checked = [
-        (agent, real_number(f"the weight of {shown(agent)}", weight, 0))
-        for agent, weight in pairs  # type: ignore[misc]
+        (agent, real_number(f"the weight of {shown(agent)}", weight, 0)) for agent, weight in pairs
     ]
     if not any(weight for _, weight in checked):
         raise InvalidInput("a mixture needs a member whose weight is more than 0")
