@@ -63,7 +63,8 @@ def nonzero_bits(_: Any, matrix: Any, row: Any, first: Any) -> Any:
     """Return a bit for each of a row's BLOCK floats from `first` on, set unless it is zero."""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        floats = builder.load(_address(context, builder, *args, lanes=BLOCK), align=4)
+        matrix, row, first = args
+        floats = builder.load(_address(context, builder, matrix, row, first, BLOCK), align=4)
         return builder.bitcast(builder.fcmp_unordered("!=", floats, floats.type(None)), _LONG)
 
     return types.int64(_MATRIX, types.int64, types.int64), generate
