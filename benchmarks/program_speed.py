@@ -3,8 +3,10 @@
 python benchmarks/program_speed.py [GAME...]
 
 The time is the whole tournament's, with the starts of the program and the moves of its opponent.
+On a busy machine, read the figure for a processor-second, which counts both processes.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -34,11 +36,12 @@ def main() -> None:
             players = [f'exec:"{sys.executable}" "{script}" "{counts}"', "greedy"]
             agents.evaluate(game, players, hands=4, strict=True)  # This compiles.
             counts.unlink()
-            started = time.perf_counter()
+            started, used = time.perf_counter(), sum(os.times()[:4])
             agents.evaluate(game, players, hands=HANDS, seed=0, workers=1, strict=True)
-            seconds = time.perf_counter() - started
+            seconds, busy = time.perf_counter() - started, sum(os.times()[:4]) - used
             moves = sum(map(int, counts.read_text().split()))
-        print(f"{game}: {moves:,} moves in {seconds:.1f} s, {moves / seconds:,.0f} a second")
+        rates = f"{moves / seconds:,.0f} a second, {moves / busy:,.0f} a processor-second"
+        print(f"{game}: {moves:,} moves, {rates}")
 
 
 if __name__ == "__main__":

@@ -218,8 +218,9 @@ def test_a_program_plays_at_the_table(program, rummy, tmp_path, monkeypatch):
 
 
 def test_only_the_user_starts_a_training_opponent(program, tiny, tmp_path):
-    name, out = program.name(), tmp_path / "run"
-    agents.train("gin", out=out, opponent=name, steps=256, evaluations=1, max_turns=6, **tiny)
+    name, out = program.name("crash", 40), tmp_path / "run"
+    with pytest.warns(match="started again, since it was killed"):
+        agents.train("gin", out=out, opponent=name, steps=256, evaluations=1, max_turns=6, **tiny)
     assert program.entries("end") and not program.survivors()
     program.log.unlink()
     with pytest.raises(InvalidInput, match="never chooses what is run"):

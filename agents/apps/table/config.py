@@ -11,7 +11,7 @@ from agents.apps.compiling import compile_display
 from agents.apps.pages.panels import unique_names
 from agents.apps.replay.opinions import default_judge
 from agents.arena.entrants import Entrant
-from agents.players.adapters.program import ProgramAgent
+from agents.players.adapters.program import ProgramAgent, without_forfeits
 from agents.players.loading import load
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup
@@ -73,7 +73,9 @@ class TableConfig:
         seeds = np.random.SeedSequence(seed).generate_state(self.setup.players).tolist()
         seated = zip([self.hint_agent, *self._opponents], seeds, strict=True)
         agents = [own_instance(self._agents[name], own_seed) for name, own_seed in seated]
-        return Game(self.setup.game, seed=seed, **self.setup.options), agents
+        return Game(self.setup.game, seed=seed, **self.setup.options), list(
+            map(without_forfeits, agents)
+        )
 
     def warm_up(self) -> None:
         """Compile all that a game needs, so that nobody waits in the middle of a hand."""

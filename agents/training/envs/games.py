@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.players.adapters.program import without_forfeits
 from agents.players.network.win_probability import WinProbability, win_shares
 from rummy_env import Agent, Setup, Views
 from rummy_env.jit import Array
@@ -52,7 +53,7 @@ class TrainingGames(SeatedGames):
         self._penalty_by_reason = stalls * (stall_penalty if setup.reward == "points" else 0.0)
         self.setup, self._rng = setup, np.random.default_rng(seed)
         agents = [
-            own_instance(agent, int(self._rng.integers(2**63)))
+            without_forfeits(own_instance(agent, int(self._rng.integers(2**63))))
             for agent, _ in opponents
             if agent is not None
         ]

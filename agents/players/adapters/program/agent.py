@@ -27,6 +27,7 @@ MOVE_SECONDS = 30.0
 MIN_START_SECONDS = 10.0
 MAX_FAILED_STARTS = 10
 """A program that fails so often before its first legal move is not started again."""
+_ATTEMPTS_WITHOUT_FORFEITS = 3
 
 
 @dataclass
@@ -55,6 +56,8 @@ class ProgramAgent(Agent):
 
     history = HISTORY
     thread_safe = True
+    attempts = 1
+    """A turn fails once this many processes have failed at it."""
 
     def __init__(self, name: str, command: Command, seconds: float = MOVE_SECONDS) -> None:
         self.name, self._command, self._seconds = name, command, seconds
@@ -78,7 +81,7 @@ class ProgramAgent(Agent):
             turns = [_Turn.of(episode, view) for episode, view in self._read(views)]
             for index, turn in enumerate(turns):
                 try:
-                    actions[index] = self._ask(*turn)
+                    actions[index] = self._ask_again_if_allowed(turn)
                 except ProgramError as error:
                     errors[index] = error.with_traceback(None)
         if errors:
@@ -134,6 +137,14 @@ class ProgramAgent(Agent):
         news, told[episode.id] = events[told.get(episode.id, 0) :], len(events)
         return {"type": kind, "id": episode.id, "seat": view.seat, "events": news}
 
+    def _ask_again_if_allowed(self, turn: _Turn) -> int:
+        for _ in range(self.attempts - 1):
+            try:
+                return self._ask(*turn)
+            except ProgramError as error:
+                warnings.warn(f"{self.name} is started again, since {error}", stacklevel=1)
+        return self._ask(*turn)
+
     def _ask(self, episode: _Episode, view: View, legal: dict[str, int], facts: Message) -> int:
         conversation = self._conversation_for(view.setup)
         seconds = self._time_limit(conversation, episode)
@@ -164,13 +175,13 @@ class ProgramAgent(Agent):
 
     def _note_failed_start(self, reason: str) -> None:
         self._failures.append(reason)
-        if len(self._failures) == 1 and reason.startswith("no move"):
+        if len(self._failures) == 1 and "no move within" in reason:
             advice = "it must end each reply with a newline, and flush its output"
             warnings.warn(f"{self.name} has never answered; {advice}", stacklevel=1)
 
     def _conversation_for(self, setup: Setup) -> Conversation:
         conversation = self._conversation
-        if conversation and (conversation.setup is setup or conversation.setup == setup):
+        if conversation and conversation.can_play(setup):
             return conversation
         self.close()
         if self._is_interrupted:
@@ -205,6 +216,13 @@ class ProgramAgent(Agent):
         """A copy goes on with the same episodes, in a process of its own."""
         state = {"_episodes": self._episodes, "_last_id": self._last_id}
         return type(self), (self.name, self._command, self._seconds), state
+
+
+def without_forfeits(agent: Agent) -> Agent:
+    """Let a program try a turn again in a new process, where a failure would stop everything."""
+    if isinstance(agent, ProgramAgent):
+        agent.attempts = _ATTEMPTS_WITHOUT_FORFEITS
+    return agent
 
 
 def _other_spelling(view: View, move: str) -> int:

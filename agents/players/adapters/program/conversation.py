@@ -15,7 +15,7 @@ class Conversation:
     """It asks about one turn at a time, so that a failure belongs to exactly one game."""
 
     def __init__(self, command: Command, setup: Setup, echo: StderrEcho) -> None:
-        self.process, self.setup = Process(command, echo), setup
+        self.process, self._setup = Process(command, echo), setup
         self.told: dict[int, int] = {}
         """The process has had this many events of each episode in progress."""
         self.ended: set[int] = set()
@@ -25,10 +25,13 @@ class Conversation:
         self._started = time.monotonic()
         self._hello = messages.encode(messages.hello(setup))
 
+    def can_play(self, setup: Setup) -> bool:
+        return self.process.is_ours and (setup is self._setup or setup == self._setup)
+
     def ask(self, turn: Message, seconds: float) -> str:
         """Send a `turn`, and return the move in the reply."""
         first = " (the first reply has more time, to start)" if self.start_seconds is None else ""
-        self._send(turn, seconds, f"no move within {seconds:.3g} s{first}")
+        self._send(turn, seconds, f"it gave no move within {seconds:.3g} s{first}")
         move = self._read_move(turn["id"])
         self.process.stop_timer()
         self.ended.clear()

@@ -80,6 +80,11 @@ class Process:
     def is_stopped(self) -> bool:
         return self._stopped.is_set()
 
+    @property
+    def is_ours(self) -> bool:
+        """This is false in a fork of the process that started the program."""
+        return os.getpid() == self._owner
+
     def start_timer(self, seconds: float, reason: str) -> None:
         self._timer = time.monotonic() + seconds, reason
 
@@ -112,7 +117,7 @@ class Process:
 
     def stop(self, is_polite: bool = False) -> None:
         """Kill the program and its descendants. If polite, first end its input and let it exit."""
-        if self._stopped.is_set() or os.getpid() != self._owner:  # A fork does not own it.
+        if self._stopped.is_set() or not self.is_ours:
             return
         try:
             if is_polite and not self._failure and self._timer[0] == math.inf:
