@@ -1,6 +1,8 @@
 """A seat's log collects its events from its views, in the text that a `Follower` takes."""
 
+import functools
 from collections.abc import Iterator
+from typing import Any
 
 from rummy_env.core.view import View, Views
 from rummy_env.engine.records import Status
@@ -51,9 +53,25 @@ def _between(ring: Array, first: int, stop: int) -> Array:
     return rows if len(rows) == length else joined_rows([rows, ring[: length - len(rows)]])
 
 
+@functools.cache
+def _quick_class(view_class: Any) -> Any:
+    """Return a subclass that finds its records once, for a view whose every fact is read."""
+
+    class QuickView(view_class):
+        _records = _public = _play = None
+
+        def __init__(self, views: Views) -> None:
+            super().__init__(views)
+            self._records = views._records
+            self._public = public = views._records[0]["public"]
+            self._play = public["play"]
+
+    return QuickView
+
+
 def views_without_events(views: Views) -> Iterator[View]:
     """Yield each view without copying its events, which would take longer than reading it."""
-    setup, view_class = views.setup, views.setup._spec.view_class
+    setup, view_class = views.setup, _quick_class(views.setup._spec.view_class)
     records, masks, seats, episodes = views._records, views._masks, views._seats, views._episodes
     for index in range(len(views)):
         row = slice(index, index + 1)

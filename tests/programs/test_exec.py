@@ -17,7 +17,7 @@ import agents
 from agents.players.adapters.program import agent as agent_module
 from agents.players.adapters.program.launching import Command
 from agents.players.adapters.program.process import Process, ProgramError, StderrEcho
-from rummy_env import Batch, Follower, Game, IllegalMove, InvalidInput, load_records
+from rummy_env import Batch, Follower, Game, IllegalMove, InvalidInput, Setup, load_records
 from tests.support.games import BUILT_IN
 from tests.support.hidden import cards_in_sight, every_card, permuted
 from tests.support.programs import Program
@@ -60,9 +60,8 @@ def test_a_program_is_told_its_episodes_and_plays_as_the_same_function(variant, 
     expected, _ = agents.evaluate(game, [first_legal, "greedy"], **options)
     assert (played.worst, played.mean_points) == (expected.worst, expected.mean_points)
     hellos, episodes = program.entries("hello"), program.episodes()
-    assert len(hellos) == len(program.entries("exit")) > 1  # Each seating has its own process.
-    sides = {(first["pid"], first["seat"] % len(hellos)) for first, *_ in episodes}
-    assert len(sides) == len(hellos)
+    sides = Setup(game, preset=preset).sides  # With more than two, each agent plays alone in turn.
+    assert len(hellos) == len(program.entries("exit")) == (2 if sides == 2 else 2 * sides)
     assert (hellos[0]["protocol"], hellos[0]["game"]) == (1, game)
     for messages in episodes:
         assert [message["type"] for message in messages][:-1].count("end") == 0
@@ -220,7 +219,7 @@ def test_a_program_plays_at_the_table(program, rummy, tmp_path, monkeypatch):
 def test_only_the_user_starts_a_training_opponent(program, tiny, tmp_path):
     name, out = program.name("crash", 40), tmp_path / "run"
     with pytest.warns(match="started again, since it was killed"):
-        agents.train("gin", out=out, opponent=name, steps=256, evaluations=1, max_turns=6, **tiny)
+        agents.train("gin", out=out, opponent=name, steps=256, evaluations=1, **tiny)
     assert program.entries("end") and not program.survivors()
     program.log.unlink()
     with pytest.raises(InvalidInput, match="never chooses what is run"):

@@ -9,9 +9,10 @@ import pytest
 
 import agents
 from rummy_env import Game
-from tests.support.games import BUILT_IN, short_match
+from tests.support.games import BUILT_IN
 from tests.support.sweeps import quick_for
 
+DECLARING = ("gin", "indian", "three_thirteen")
 DEAL = ["seat 1 deals", "seat 0 is dealt 4h 5h 6h 9c 9d 9s Ac 2d 3s Kd", "7h is turned up"]
 DEFENSE = [
     *("seat 1 deals", "seat 1 is dealt 2h 3h 8h 9h Th Kc Kh Ks 5c 5d", "7h is turned up"),
@@ -39,8 +40,8 @@ def turn(events, id=1, seat=0, **more):
 @pytest.mark.parametrize("variant", quick_for(["gin"], BUILT_IN))
 def test_it_plays_as_ppo_does_and_gives_melds_with_each_move_that_shows_them(variant, serve):
     name, preset = BUILT_IN[variant]
-    game = Game(name, seed=0, preset=preset, max_hands=2, **short_match(name))
-    ppo, told = agents.load("ppo", game.setup), [0] * game.setup.players
+    game = Game(name, seed=0, preset=preset, max_hands=2, episode="match")
+    ppo, told = agents.load("ppo", game.setup, other_rules=True), [0] * game.setup.players
     messages = [{"type": "hello", "protocol": 1, "game": name, "options": game.setup.options}]
     expected = []
     while not game.is_over and len(expected) < 120:
@@ -51,11 +52,11 @@ def test_it_plays_as_ppo_does_and_gives_melds_with_each_move_that_shows_them(var
         expected.append({"id": f"seat {seat}", "move": view.action_name(action)})
         game.step(action)
         shows = any((e.kind, e.seat) == ("show", seat) for e in game.events(seat)[told[seat] :])
-        if shows and name in ("gin", "indian", "three_thirteen"):
+        if shows and name in DECLARING:
             lay_offs = list(map(list, view.lay_offs(action)))
             expected[-1] |= {"melds": view.best_melds(action), "lay_offs": lay_offs}
-    assert serve(messages, "ppo")[:2] == (0, expected)
-    assert name != "gin" or any("melds" in reply for reply in expected)
+    assert serve(messages, "ppo", "--other-rules")[:2] == (0, expected)
+    assert any("melds" in reply for reply in expected) == (name in DECLARING)
 
 
 def test_a_knock_comes_with_its_melds(serve):
