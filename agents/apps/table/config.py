@@ -86,7 +86,7 @@ class TableConfig:
 
     def interrupt_programs(self) -> None:
         for agent in self._agents.values():
-            if isinstance(agent, ProgramAgent):
+            if isinstance(agent, ProgramAgent):  # The table takes only names, so no mixture.
                 agent.interrupt()
 
     def judge(self) -> tuple[Entrant, str]:

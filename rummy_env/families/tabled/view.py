@@ -83,14 +83,15 @@ class TabledView(PacksView):
         """Return the text move, with its end named, for each play that an action could mean."""
         found: Any = np.zeros(MAX_PLACES, PLAY)
         moves = []
-        for play in found[: places_for(self._records, action, found)]:
-            kind, rank = PlayKind(play["kind"]), play["card"] % SUIT_BITS
+        plays = found[: places_for(self._records, action, found)]
+        for code, card, naturals, meld in plays[["kind", "card", "naturals", "meld"]].tolist():
+            kind, rank = PlayKind(code), card % SUIT_BITS
             aces = (SUIT_BITS * suit for suit in range(SUIT_COUNT))
-            names = [NAMES[ace + rank] for ace in aces if int(play["naturals"]) >> ace & 1]
+            names = [NAMES[ace + rank] for ace in aces if naturals >> ace & 1]
             is_swap = kind >= PlayKind.SWAP_IN_SET
             verb = _SWAP_VERBS[Swap(self._play["meld_rules"]["swap"])] if is_swap else "layoff"
             end = [kind.name.lower()] if kind in (PlayKind.HIGH, PlayKind.LOW) else []
-            moves.append([verb, *(names or ["Jk"]), str(play["meld"]), *end])
+            moves.append([verb, *(names or ["Jk"]), str(meld), *end])
         return moves
 
     def action_name(self, action: int) -> str:

@@ -75,8 +75,8 @@ class CanastaView(PacksView):
         melds = []
         for suits, wilds, rank, owner in self._play["melds"][: self._play["meld_count"]].tolist():
             names = [RANKS[rank] + suit for suit in SUITS] + [NAMES[card] for card in _WILDS]
-            counted = zip(names, [*suits, *wilds], strict=True)
-            cards = [name for name, count in counted for _ in range(count)]
+            counted = zip(names, suits.tolist() + wilds.tolist(), strict=True)
+            cards = [name for name, count in counted if count for _ in range(count)]
             melds.append(Meld(owner, "set", cards, [RANKS[rank]]))
         return melds
 
