@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from rummy_env.core.view import View, Views
 from rummy_env.engine.records import Status
@@ -71,7 +71,8 @@ def _quick_class(view_class: Any) -> Any:
 
 def views_without_events(views: Views) -> Iterator[View]:
     """Yield each view without copying its events, which would take longer than reading it."""
-    setup, view_class = views.setup, _quick_class(views.setup._spec.view_class)
+    setup = views.setup
+    view_class = _quick_class(cast(type, setup._spec.view_class))
     records, masks, seats, episodes = views._records, views._masks, views._seats, views._episodes
     for index in range(len(views)):
         row = slice(index, index + 1)

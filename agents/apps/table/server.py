@@ -222,6 +222,17 @@ def listen(port: int | None) -> socket.socket:
         raise InvalidInput(f"cannot listen on port {wanted}: {error.strerror}") from None
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, settings: uvicorn.Config, store: SessionStore) -> None:
+        super().__init__(settings)
+        self._store = store
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        if self._store.lock.locked():  # A request may be waiting for a program that hangs.
+            self._store.config.interrupt_programs()
+        await super().shutdown(sockets)
+
+
 def serve(config: TableConfig, listener: socket.socket, opens_browser: bool) -> None:
     """Serve until a KeyboardInterrupt, and then save the unfinished games."""
     store, address = SessionStore(config), f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
@@ -240,5 +251,5 @@ def serve(config: TableConfig, listener: socket.socket, opens_browser: bool) -> 
     if opens_browser:  # Some browsers do not return until they are closed, hence the thread.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     with contextlib.suppress(KeyboardInterrupt):
-        uvicorn.Server(settings).run([listener])
+        _Server(settings, store).run([listener])
     store.close_all()

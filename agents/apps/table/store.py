@@ -67,8 +67,6 @@ class SessionStore:
     def close_all(self) -> None:
         for session in self._sessions.values():
             session.save()  # All are saved before any printing, since the terminal may be gone.
-        if self.lock.locked():  # A request may be waiting for a program that hangs.
-            self.config.interrupt_programs()
         for key in list(self._sessions):
             self._close(key)
 

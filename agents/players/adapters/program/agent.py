@@ -94,6 +94,8 @@ class ProgramAgent(Agent):
         with self._lock:
             for key, (episode, view) in zip(views.key.tolist(), self._read(views), strict=True):
                 del self._episodes[key]
+                if self._is_interrupted:
+                    continue
                 with contextlib.suppress(ProgramError):
                     conversation = self._conversation_for(view.setup)
                     end = self._message("end", episode, view) | messages.end(view)
