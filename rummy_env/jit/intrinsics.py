@@ -236,14 +236,6 @@ def bytes_above(_: Any, record: Any, floor: Any) -> Any:
 
 
 @or_plain(intrinsic)
-def shorts_above(_: Any, record: Any, floor: Any) -> Any:
-    """Do the same for a record of 64 int16."""
-    if record.size != 2 * _LANES:
-        return None
-    return types.int64(record, types.int64), lambda _, b, __, args: _lanes_above(b, args, 16)
-
-
-@or_plain(intrinsic)
 def floats_above_zero(_: Any, floats: Any, first: Any) -> Any:
     """Do the same for 64 floats of an array."""
 

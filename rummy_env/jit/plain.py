@@ -159,10 +159,6 @@ def bytes_above(record: _Record, floor: int) -> int:
     return _as_bits(_bytes_of(record) > floor)
 
 
-def shorts_above(record: _Record, floor: int) -> int:
-    return _as_bits(_bytes_of(record).view(np.int16) > floor)
-
-
 def floats_above_zero(floats: _Array, first: int) -> int:
     return _as_bits(floats.data[first : first + 64] > 0)
 

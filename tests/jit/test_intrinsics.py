@@ -6,7 +6,7 @@ import pytest
 
 from rummy_env.jit import intrinsics, plain
 
-BYTES, SHORTS = (np.dtype([("of", kind, (64,))]) for kind in ("i1", "i2"))
+BYTES = np.dtype([("of", "i1", (64,))])
 
 
 def word(rng):
@@ -33,10 +33,6 @@ CASES = {
     "bytes_above": (
         lambda f, a: f(a[0][0], a[1]),
         lambda rng: (record(rng, BYTES, -128, 128), int(rng.integers(-128, 128))),
-    ),
-    "shorts_above": (
-        lambda f, a: f(a[0][0], a[1]),
-        lambda rng: (record(rng, SHORTS, -300, 300), int(rng.integers(-300, 300))),
     ),
     "floats_above_zero": (lambda f, a: f(*a), lambda rng: (floats(rng, 80), int(rng.integers(17)))),
     "sum_of_bytes": (

@@ -18,6 +18,8 @@ COUNTS = np.dtype([("of", "i1", (BOARD_BITS,))], align=True)
 
 new_counts = local_record(COUNTS)
 
+_ALL_IF_ANY = -np.sign(np.arange(BOARD_BITS + 1))
+
 
 class Bag(NamedTuple):
     """A bag has the natural cards held at least once, twice and so on, and the number of jokers."""
@@ -32,6 +34,12 @@ class Bag(NamedTuple):
 def names_in_counts(counts: Record) -> list[str]:
     held = counts["of"].tolist()
     return [name for card, name in NAMES.items() if held[card] for _ in range(held[card])]
+
+
+@kernel
+def all_if_any(number: int) -> int:
+    """Return all bits, or none for 0. The compiler would turn any formula into a branch."""
+    return _ALL_IF_ANY[count_bits(number)]
 
 
 @kernel
@@ -109,6 +117,11 @@ def copies(bag: Bag, cards: int) -> int:
 
 
 @kernel
+def size_of(bag: Bag) -> int:
+    return bag.jokers + copies(bag, DECK)
+
+
+@kernel
 def column_of(bag: Bag, rank: int) -> int:
     """Return one rank's cards as bits: each suit's copies lie where its ace would be."""
     low = bag.once >> rank & ACES | (bag.twice >> rank & ACES) << 1
@@ -137,6 +150,14 @@ def value_in(bag: Bag, values: Record) -> int:
     if bag.thrice:
         total += sum_of_bytes(values, bag.thrice, bag.fourfold)
     return total
+
+
+@kernel
+def count_all(counts: Record) -> int:
+    total = np.uint8(0)
+    for card in range(BOARD_BITS):
+        total = np.uint8(total + counts.of[card])
+    return int(total)
 
 
 @kernel

@@ -17,11 +17,13 @@ from rummy_env.cards import (
     holds,
     in_suit,
     index_of,
+    rank_of,
     same_rank,
 )
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
+    look_up,
     match_block,
     plane,
     recency_of,
@@ -31,6 +33,7 @@ from rummy_env.engine.encoding import (
 )
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs.bags import (
+    COUNTS,
     KINDS,
     MAX_DECKS,
     Bag,
@@ -40,12 +43,11 @@ from rummy_env.families.packs.bags import (
     new_counts,
     only,
     with_card,
-    without_card,
 )
-from rummy_env.families.packs.melds import MELD_RULES, completers
+from rummy_env.families.packs.melds import completers, new_meld_rules
+from rummy_env.families.packs.neighbours import at_distance, neighbours_of
 from rummy_env.families.packs.outlook import (
     cost_of,
-    near,
     new_outlook,
     next_seat,
     run_outs,
@@ -53,9 +55,10 @@ from rummy_env.families.packs.outlook import (
     try_discards,
     wild_cards,
 )
-from rummy_env.families.packs.piles import MAX_CARDS, count_unseen
+from rummy_env.families.packs.piles import MAX_CARDS, count_unseen, set_value
 from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import (
+    add_quarters,
     bit_spreader,
     byte_spreader,
     copy_record,
@@ -77,7 +80,12 @@ _FEW = np.array(
 )
 """This tabulates `squash` by its half, and by the number of copies of up to four cards."""
 
-_new_rules = local_record(MELD_RULES)
+FEW_CARDS = _FEW[1]
+_VALUES, _COSTS, _REGRETS = (
+    squash_table(255, half) for half in (HALF_VALUE, HALF_COST, HALF_REGRET)
+)
+
+new_tally = local_record(np.dtype([("cards", COUNTS), ("ranks", COUNTS)]))
 _spread_plane = bit_spreader(KINDS)
 _spread_counts = byte_spreader(
     [
@@ -218,11 +226,65 @@ def unseen_bag(view: Record) -> Bag:
 
 
 @kernel
-def encode_near(out: Array, first: int, bag: Bag, around: tuple[int, int, int], half: int) -> None:
-    rank, next_to_it, next_but_one = around
-    out[first] = _FEW[half, copies(bag, rank)]
-    out[first + KINDS] = _FEW[half, copies(bag, next_to_it)]
-    out[first + 2 * KINDS] = _FEW[half, copies(bag, next_but_one)]
+def offset_of(card: int) -> np.uint8:
+    """Return a card's offset in a plane. Unsigned, it needs no check of its sign."""
+    return np.uint8(index_of(card))
+
+
+@kernel
+def _squashed(table: Array, value: int, half: int) -> float:
+    """Squash a whole number, which a `squash_table` with that half nearly always has."""
+    return look_up(table, value) if 0 <= value < len(table) else squash(value, half)
+
+
+@kernel
+def fill_tally(tally: Record, counts: Record, wild: int) -> None:
+    """Count by card and by rank. Wild cards are nobody's neighbours."""
+    add_quarters(tally.ranks, counts)
+    copy_record(tally.cards, counts)
+    set_value(tally.cards, wild & DECK, 0)
+
+
+@kernel
+def encode_near(
+    out: Array, first: int, tally: Record, of_rank: int, neighbours: Record, table: Array
+) -> None:
+    """Write how many cards of a tally have a card's rank, lie next to it, and lie two away."""
+    counts, cards = tally.cards.of, neighbours.cards
+    out[first] = look_up(table, of_rank)
+    out[first + KINDS] = look_up(table, counts[cards[0]] + counts[cards[1]])
+    out[first + 2 * KINDS] = look_up(table, counts[cards[2]] + counts[cards[3]])
+
+
+@kernel
+def _encode_surroundings(view: Record, at: Record, out: Array, cards: Bag, loose: int) -> None:
+    """Write each natural card's outs, and how many cards of each kind lie near it."""
+    play, opponent, wild, counts = view.public.play, next_seat(view), wild_cards(view), new_counts()
+    rules, held, unseen, wanted = new_meld_rules(), new_tally(), new_tally(), new_tally()
+    copy_record(rules, play.meld_rules)
+    count_unseen(view, counts)
+    fill_tally(unseen, counts, wild)
+    fill_tally(wanted, play.known[opponent], wild)
+    fill_tally(held, view.hand, wild)
+    if play.upcard != NO_CARD and not holds(wild, play.upcard):
+        held.cards.of[play.upcard] += 1
+        held.ranks.of[rank_of(play.upcard)] += 1
+    live, known = only(bag_of(counts), ~wild), only(bag_of(play.known[opponent]), ~wild)
+    refused = (play.discarded[opponent] | play.passed[opponent]) & DECK & ~wild & ~known.once
+    mark_cards(out, at.feeds_surely, cards.once & completers(known, rules))
+    by_decks = _FEW[play.decks]
+    for card in each_bit(cards.once & ~wild):
+        own, rank, near = out[offset_of(card) :], rank_of(card), neighbours_of(card, rules)
+        partners = only(cards, loose & ~wild | bit(card))
+        own[at.outs] = CARD_COUNTS[set_outs(card, partners, live, rules)]
+        own[at.outs + KINDS] = CARD_COUNTS[run_outs(card, partners.once, live, rules)]
+        encode_near(own, at.held_near, held, held.ranks.of[rank] - 1, near, FEW_CARDS)
+        encode_near(own, at.unseen_near, unseen, unseen.ranks.of[rank], near, by_decks)
+        encode_near(own, at.wanted_near, wanted, wanted.ranks.of[rank], near, FEW_CARDS)
+        next_to_it, next_but_one = at_distance(near)
+        own[at.refused_near] = FEW_CARDS[count_bits(refused & same_rank(card))]
+        own[at.refused_near + KINDS] = FEW_CARDS[count_bits(refused & next_to_it)]
+        own[at.refused_near + 2 * KINDS] = FEW_CARDS[count_bits(refused & next_but_one)]
 
 
 @kernel
@@ -234,37 +296,22 @@ def encode_features(view: Record, at: Record, out: Array) -> None:
 def encode_outlook(view: Record, at: Record, out: Array, outlook: Record) -> None:
     """Write the features, and fill `outlook` for the cards in question, if there are any."""
     play, cards = view.public.play, cards_in_question(view)
-    rules, whole, wild = play.meld_rules, outlook.whole, wild_cards(view)
+    whole, wild = outlook.whole, wild_cards(view)
     if not kinds_held(cards):
         return
     try_discards(view, cards, kinds_held(cards), outlook)
-    opponent, loose = next_seat(view), whole.loose | wild * holds(whole.loose, JOKER)
-    known, live = only(bag_of(play.known[opponent]), ~wild), only(unseen_bag(view), ~wild)
-    unwanted = (play.discarded[opponent] | play.passed[opponent]) & DECK & ~wild & ~known.once
-    refused = Bag(unwanted, 0, 0, 0, 0)
+    loose = whole.loose | wild * holds(whole.loose, JOKER)
     mark_cards(out, at.wild, kinds_held(cards) & wild)
     mark_cards(out, at.melded, whole.in_sets)
     mark_cards(out, at.melded + KINDS, whole.in_runs)
     mark_cards(out, at.melded + 2 * KINDS, loose & kinds_held(cards))
-    mark_cards(out, at.feeds_surely, cards.once & completers(known, rules))
     for card in each_bit(kinds_held(cards)):
-        own, left = out[index_of(card) :], outlook.left[card]
-        own[at.value] = squash(play.values.of[card], HALF_VALUE)
-        own[at.cost_left] = squash(left, HALF_COST)
-        own[at.regret] = squash(left - outlook.min_left, HALF_REGRET)
+        own, left = out[offset_of(card) :], outlook.left[card]
+        own[at.value] = look_up(_VALUES, play.values.of[card])
+        own[at.cost_left] = _squashed(_COSTS, left, HALF_COST)
+        own[at.regret] = _squashed(_REGRETS, left - outlook.min_left, HALF_REGRET)
         own[at.finishes] = left == 0
-    fixed_rules = _new_rules()  # No write to `out` can change a copy, so it is read only once.
-    copy_record(fixed_rules, rules)
-    for card in each_bit(cards.once & ~wild):
-        own, partners = out[index_of(card) :], only(cards, whole.loose & ~wild | bit(card))
-        own[at.outs] = CARD_COUNTS[set_outs(card, partners, live, fixed_rules)]
-        own[at.outs + KINDS] = CARD_COUNTS[run_outs(card, partners.once, live, fixed_rules)]
-        around = same_rank(card), near(DECK, card, 1, fixed_rules), near(DECK, card, 2, fixed_rules)
-        encode_near(own, at.held_near, only(without_card(cards, card), ~wild), around, 1)
-        encode_near(own, at.unseen_near, live, around, play.decks)
-        if known.once:
-            encode_near(own, at.wanted_near, known, around, 1)
-        encode_near(own, at.refused_near, refused, around, 1)
+    _encode_surroundings(view, at, out, cards, whole.loose)
     hand, cost = bag_of(view.hand), whole.cost
     if play.upcard != NO_CARD:
         is_inferred = holds(outlook.inferred, play.upcard)

@@ -11,24 +11,24 @@ from rummy_env.cards import (
     BOARD_BITS,
     DECK,
     MELD_SIZE,
-    ONE_SUIT,
     SUIT_BITS,
+    SUIT_COUNT,
     bit,
     holds,
     index_of,
+    rank_of,
     same_rank,
-    suit_of,
 )
-from rummy_env.engine.encoding import Block, plane, seat_at, squash
-from rummy_env.families.packs import solver
+from rummy_env.engine.encoding import Block, look_up, plane, seat_at, squash, squash_table
 from rummy_env.families.packs.bags import (
     KINDS,
     Bag,
     bag_of,
     copies,
+    count_all,
+    new_counts,
     only,
-    value_in,
-    with_card,
+    size_of,
     with_jokers,
     without_card,
 )
@@ -39,16 +39,24 @@ from rummy_env.families.packs.encoding import (
     cards_in_question,
     cards_marked,
     mark_cards,
-    unseen_bag,
+    offset_of,
 )
-from rummy_env.families.packs.melds import cards_of, completers, meldable, row_of, without_group
-from rummy_env.families.packs.outlook import near, next_seat, wild_cards
+from rummy_env.families.packs.melds import (
+    cards_of,
+    meldable,
+    new_meld_rules,
+    row_of,
+    run_completers,
+    set_completers,
+)
+from rummy_env.families.packs.neighbours import at_distance, completing_runs, neighbours_of
+from rummy_env.families.packs.outlook import next_seat, wild_cards
+from rummy_env.families.packs.piles import MAX_CARDS, count_unseen
+from rummy_env.families.packs.spares import find_partners, new_waits, spare_cards, weigh_pairs
 from rummy_env.jit import Array, Record, kernel, routine
-from rummy_env.jit.intrinsics import count_bits, each_bit, local_record, lowest_bit
+from rummy_env.jit.intrinsics import copy_record, each_bit, local_record
 
 HALF_GAIN, HALF_OWN_GAIN, HALF_PAIRS = 3, 1, 2
-_STEPS = 100
-"""The solver gets this many steps. Only a hand swollen by the pile needs more."""
 _ODDS_IF_KNOWN = 3.0
 """A seat's known card has these odds of being held, relative to one with every copy unseen."""
 
@@ -71,133 +79,133 @@ BLOCKS = [
     Block("rival_discards", "the next seat's discards' mean value by recency, squashed at 10"),
 ]
 
-_new_partners = local_record(np.dtype([("of", "i8", (BOARD_BITS,))]))
+_OUTS, _OWN_OUTS, _WANTED_OUTS, _PAIRS = (
+    squash_table(MAX_CARDS, half) for half in (HALF_HAND, HALF_CARDS, 1, HALF_PAIRS)
+)
+
+_new_guess = local_record(
+    np.dtype(
+        [
+            ("odds", "f8", (BOARD_BITS,)),  # that the next seat holds a card
+            # A discount, as a seat that has just refused a card seldom holds a pair for it.
+            ("trust", "f8", (BOARD_BITS,)),
+        ]
+    )
+)
 
 
 @kernel
-def _size(bag: Bag) -> int:
-    return bag.jokers + copies(bag, DECK)
+def _outs_for(card: int, spare: int, for_sets: int, rules: Record) -> int:
+    """Return the cards that would meld with one spare card and another."""
+    return for_sets & same_rank(card) | completing_runs(neighbours_of(card, rules), spare)
+
+
+@routine
+def _encode_waits(view: Record, at: Record, out: Array, cards: Bag, live: Bag, draws: int) -> None:
+    play, rules, waits = view.public.play, new_meld_rules(), new_waits()
+    copy_record(rules, play.meld_rules)
+    spare, wanted, gain = spare_cards(play, cards), 0, 0
+    paired, for_sets = find_partners(spare, live.once, rules, waits), set_completers(spare, rules)
+    outs, pairs = for_sets | run_completers(spare.once, rules), weigh_pairs(spare, paired, waits)
+    # The solver may leave a meld, round the ace or for lack of steps. Any out counts for its cards.
+    melded = meldable(spare, rules)
+    for card in each_bit(paired | melded):
+        own_outs = outs if holds(melded, card) else _outs_for(card, spare.once, for_sets, rules)
+        waits.gain[card] = play.values.of[card] * copies(live, own_outs)
+        gain += waits.gain[card]
+    for card in each_bit(bag_of(play.known[next_seat(view)]).once):
+        next_to_it, next_but_one = at_distance(neighbours_of(card, rules))
+        wanted |= same_rank(card) | next_to_it | next_but_one
+    mark_cards(out, at.spare, spare.once)
+    out[at.spare_count], out[at.pairs] = (
+        squash(size_of(spare), HALF_CARDS),
+        squash(pairs, HALF_PAIRS),
+    )
+    out[at.all_outs] = squash(copies(live, outs), HALF_HAND)
+    for card in each_bit(cards.once & ~paired):
+        own = out[offset_of(card) :]
+        own[at.outs_left], own[at.pairs_left] = out[at.all_outs], out[at.pairs]
+        own[at.gain_left] = squash(gain, HALF_GAIN * draws)
+    for card in each_bit(paired):
+        own, kept, gain_left = out[offset_of(card) :], without_card(spare, card), gain
+        for_sets, pairs_lost = set_completers(kept, rules), waits.pairs_lost[card]
+        outs_left, still_melded = for_sets | run_completers(kept.once, rules), 0
+        changed = waits.partners[card] | bit(card)
+        if melded:
+            still_melded, changed = meldable(kept, rules), paired | melded
+        gain_left -= waits.gain[card] * (~kept.once >> card & 1)
+        for other in each_bit(changed & kept.once):
+            its_outs = _outs_for(other, kept.once, for_sets, rules)
+            its_outs = outs_left if holds(still_melded, other) else its_outs
+            gain_left += play.values.of[other] * copies(live, its_outs) - waits.gain[other]
+        own[at.own_outs] = _OWN_OUTS[copies(live, outs & ~outs_left)]
+        own[at.outs_wanted] = _WANTED_OUTS[copies(live, outs & ~outs_left & wanted)]
+        own[at.outs_left] = _OUTS[copies(live, outs_left)]
+        own[at.own_gain] = squash(max(gain - gain_left, 0), HALF_OWN_GAIN * draws)
+        own[at.gain_left] = squash(gain_left, HALF_GAIN * draws)
+        own[at.pairs_left] = look_up(_PAIRS, pairs - pairs_lost)
+        own[at.in_pair] = min(pairs_lost, 1)
 
 
 @kernel
-def _around(card: int, rules: Record) -> int:
-    return same_rank(card) | near(DECK, card, 1, rules) | near(DECK, card, 2, rules)
-
-
-@routine
-def _spare_cards(play: Record, naturals: Bag) -> Bag:
-    best = solver.new_arrangement()
-    solver.start(best, play, solver.MORE_THAN_ANY_HAND)
-    best.terms.steps = _STEPS
-    solver.improve(best, naturals, 0, 0, 0, 0)
-    for index in range(best.count):
-        naturals = without_group(naturals, best.groups[index], 0)
-    return naturals
+def _guess_hand(view: Record, at: Record, out: Array, unseen: Record, guess: Record) -> None:
+    play, opponent = view.public.play, next_seat(view)
+    known, decks = bag_of(play.known[opponent]).once, np.float64(play.decks)
+    for card in range(BOARD_BITS):
+        guess.odds[card], guess.trust[card] = unseen.of[card] / decks, 1.0
+    for card in each_bit(wild_cards(view)):
+        guess.odds[card] = 0.0
+    for card in each_bit(known):
+        guess.odds[card] = _ODDS_IF_KNOWN
+    for card in each_bit((play.discarded[opponent] | play.passed[opponent]) & DECK & ~known):
+        guess.trust[card] = 1.0 - out[at.recency + index_of(card)]
 
 
 @kernel
-def _find_partners(spare: Bag, live: int, rules: Record, partners: Record) -> None:
-    """For each spare card, find the others with which it makes a pair that has an out."""
-    for card in each_bit(spare.once):
-        found, alone = 0, Bag(bit(card), 0, 0, 0, 0)
-        for other in each_bit(without_card(spare, card).once & _around(card, rules)):
-            found |= bit(other) * (completers(with_card(alone, other), rules) & live != 0)
-        partners.of[card] = found
+def _lower(one: float, other: float) -> float:
+    return other if other < one else one  # `min` would test for NaN.
 
 
-@routine
-def _count_pairs(spare: Bag, partners: Record) -> int:
-    """Count pairs greedily, pairing the card with the fewest partners first."""
-    pairs = 0
-    while True:
-        scarcest, its_partners = 0, 0
-        for card in each_bit(spare.once):
-            found = partners.of[card] & (spare.once & ~bit(card) | spare.twice)
-            if found and (not its_partners or count_bits(found) < count_bits(its_partners)):
-                scarcest, its_partners = card, found
-        if not its_partners:
-            return pairs
-        spare = without_card(without_card(spare, scarcest), lowest_bit(its_partners))
-        pairs += 1
+@kernel
+def _odds_of_set(card: int, guess: Record, rules: Record) -> float:
+    first, own = rank_of(card), guess.odds[card]
+    guess.odds[card] = own * rules.repeats
+    pairs, singles, trust = 0.0, guess.odds[first], guess.trust[first]
+    for suit in range(1, SUIT_COUNT):
+        odds = guess.odds[SUIT_BITS * suit + first]
+        pairs, singles = pairs + odds * singles, singles + odds
+        trust = _lower(trust, guess.trust[SUIT_BITS * suit + first])
+    guess.odds[card] = own
+    return pairs * trust
 
 
-@routine
-def _gain(play: Record, spare: Bag, live: Bag) -> int:
-    """Sum, over the unseen cards, the value of the spare cards that each would meld with."""
-    total = 0
-    for draw in each_bit(completers(spare, play.meld_rules) & live.once):
-        melded = meldable(with_card(spare, draw), play.meld_rules) & spare.once
-        total += copies(live, bit(draw)) * value_in(Bag(melded, 0, 0, 0, 0), play.values)
+@kernel
+def _odds_of_run(card: int, guess: Record, rules: Record) -> float:
+    total, pairs = 0.0, neighbours_of(card, rules).pairs
+    for number in range(MELD_SIZE):
+        pair = pairs[number]
+        trust = _lower(guess.trust[card], guess.trust[pair.other_out])
+        total += guess.odds[pair.low] * guess.odds[pair.high] * trust
     return total
 
 
-@kernel
-def _encode_waits(view: Record, at: Record, out: Array, cards: Bag, live: Bag, draws: int) -> None:
-    play, rules, partners = view.public.play, view.public.play.meld_rules, _new_partners()
-    spare, wanted = _spare_cards(play, cards), 0
-    _find_partners(spare, live.once, rules, partners)
-    outs, pairs = completers(spare, rules), _count_pairs(spare, partners)
-    gain = _gain(play, spare, live)
-    for card in each_bit(bag_of(play.known[next_seat(view)]).once):
-        wanted |= _around(card, rules)
-    mark_cards(out, at.spare, spare.once)
-    for card in each_bit(cards.once):
-        own, outs_left, pairs_left, gain_left = out[index_of(card) :], outs, pairs, gain
-        if holds(spare.once, card) and partners.of[card]:
-            kept = without_card(spare, card)
-            outs_left, pairs_left = completers(kept, rules), _count_pairs(kept, partners)
-            pairs_left, gain_left = min(pairs_left, pairs), _gain(play, kept, live)
-        own[at.own_outs] = squash(copies(live, outs & ~outs_left), HALF_CARDS)
-        own[at.outs_wanted] = squash(copies(live, outs & ~outs_left & wanted), 1)
-        own[at.outs_left] = squash(copies(live, outs_left), HALF_HAND)
-        own[at.own_gain] = squash(max(gain - gain_left, 0), HALF_OWN_GAIN * draws)
-        own[at.gain_left] = squash(gain_left, HALF_GAIN * draws)
-        own[at.pairs_left], own[at.in_pair] = squash(pairs_left, HALF_PAIRS), pairs_left < pairs
-    out[at.spare_count], out[at.pairs] = squash(_size(spare), HALF_CARDS), squash(pairs, HALF_PAIRS)
-    out[at.all_outs] = squash(copies(live, outs), HALF_HAND)
-
-
-@kernel
-def _odds_held(card: int, known: int, live: Bag, play: Record) -> float:
-    return _ODDS_IF_KNOWN if holds(known, card) else copies(live, bit(card)) / play.decks
-
-
-@kernel
-def _trust(refuting: int, at: Record, out: Array) -> float:
-    """Return a discount, as a seat that has just refused a card seldom holds a pair for it."""
-    doubt = 0.0
-    for card in each_bit(refuting):
-        doubt = max(doubt, out[at.recency + index_of(card)])
-    return 1 - doubt
-
-
-@kernel
-def _encode_feeds(view: Record, at: Record, out: Array, cards: int, live: Bag) -> None:
-    play, rules, opponent = view.public.play, view.public.play.meld_rules, next_seat(view)
-    known = bag_of(play.known[opponent]).once
-    refused = (play.discarded[opponent] | play.passed[opponent]) & DECK & ~known
+@routine
+def _encode_feeds(view: Record, at: Record, out: Array, cards: int, unseen: Record) -> None:
+    rules, guess = new_meld_rules(), _new_guess()
+    copy_record(rules, view.public.play.meld_rules)
+    _guess_hand(view, at, out, unseen, guess)
     for card in each_bit(cards):
-        sets = singles = runs = 0.0
-        for other in each_bit(same_rank(card) if rules.repeats else same_rank(card) & ~bit(card)):
-            odds = _odds_held(other, known, live, play)
-            sets, singles = sets + odds * singles, singles + odds
-        own, suit = row_of(bit(card), rules), row_of(ONE_SUIT << SUIT_BITS * suit_of(card), rules)
-        for start in each_bit((own | own >> 1 | own >> 2) & suit & suit >> 1 & suit >> 2):
-            pair, odds = cards_of((bit(MELD_SIZE) - 1) << start) & ~bit(card), 1.0
-            for other in each_bit(pair):
-                odds *= _odds_held(other, known, live, play)
-            runs += odds * _trust(completers(Bag(pair, 0, 0, 0, 0), rules) & refused, at, out)
-        sets *= _trust(same_rank(card) & refused, at, out)
-        out[at.feeds + index_of(card)] = squash(sets, 1)
-        out[at.feeds + KINDS + index_of(card)] = squash(runs, 1)
+        own = out[offset_of(card) :]
+        own[at.feeds] = squash(_odds_of_set(card, guess, rules), 1)
+        own[at.feeds + KINDS] = squash(_odds_of_run(card, guess, rules), 1)
 
 
 @kernel
 def _encode_opponents(view: Record, at: Record, out: Array) -> None:
     play, opponent, max_known = view.public.play, next_seat(view), 0
     for place in range(1, view.public.rules.players):
-        max_known = max(max_known, _size(bag_of(play.known[seat_at(view, place)])))
-    out[at.known_counts] = squash(_size(bag_of(play.known[opponent])), HALF_CARDS)
+        max_known = max(max_known, count_all(play.known[seat_at(view, place)]))
+    out[at.known_counts] = squash(count_all(play.known[opponent]), HALF_CARDS)
     out[at.known_counts + 1] = squash(max_known, HALF_CARDS)
     total = weights = 0.0
     for card in each_bit(play.discarded[opponent]):
@@ -220,12 +228,14 @@ def _extending(at: Record, out: Array, rules: Record) -> int:
 
 @routine
 def encode(view: Record, at: Record, out: Array) -> None:
-    wild, unseen = wild_cards(view), unseen_bag(view)
+    wild, counts = wild_cards(view), new_counts()
+    count_unseen(view, counts)
+    unseen = bag_of(counts)
     cards = with_jokers(only(cards_in_question(view), ~wild), 0)
     live = with_jokers(only(unseen, ~wild), 0)
-    _encode_waits(view, at, out, cards, live, max(_size(unseen), 1))
-    _encode_feeds(view, at, out, cards.once, live)
+    _encode_waits(view, at, out, cards, live, max(size_of(unseen), 1))
+    _encode_feeds(view, at, out, cards.once, counts)
     _encode_opponents(view, at, out)
     extending = _extending(at, out, view.public.play.meld_rules)
     out[at.meld_outs] = squash(copies(live, extending), HALF_HAND)
-    out[at.wilds_unseen] = squash(_size(unseen) - _size(live), HALF_CARDS)
+    out[at.wilds_unseen] = squash(size_of(unseen) - size_of(live), HALF_CARDS)

@@ -25,7 +25,7 @@ from rummy_env.cards import (
     suit_of,
 )
 from rummy_env.families.packs.bags import Bag, column_of, is_canonical, without, without_column
-from rummy_env.jit import Record, kernel, routine
+from rummy_env.jit import Record, kernel
 from rummy_env.jit.intrinsics import count_bits, highest_bit, local_record, lowest_bit
 
 PAST_THE_ACE = HIGH_ACE + 1
@@ -57,6 +57,9 @@ MELD_RULES = np.dtype(
     ],
     align=True,
 )
+
+new_meld_rules = local_record(MELD_RULES)
+"""No write to an observation can change a copy of the rules, so a loop reads it only once."""
 
 GROUP = np.dtype(
     [
@@ -111,13 +114,22 @@ def ranks_by_count(bag: Bag, repeats: bool) -> tuple[int, int]:
 
 
 @kernel
+def run_completers(cards: int, rules: Record) -> int:
+    row = row_of(cards, rules)
+    in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
+    return cards_of(in_runs & row_of(DECK, rules))
+
+
+@kernel
+def set_completers(bag: Bag, rules: Record) -> int:
+    pairs, threes = ranks_by_count(bag, rules.repeats)
+    return ACES * pairs if rules.repeats else ACES * pairs & ~bag.once | ACES * threes
+
+
+@kernel
 def completers(bag: Bag, rules: Record) -> int:
     """Return the cards that would make a meld of three with two natural cards of a bag."""
-    row = row_of(bag.once, rules)
-    in_runs = row << 1 & row << 2 | row << 1 & row >> 1 | row >> 1 & row >> 2
-    pairs, threes = ranks_by_count(bag, rules.repeats)
-    in_sets = ACES * pairs if rules.repeats else ACES * pairs & ~bag.once | ACES * threes
-    return cards_of(in_runs & row_of(DECK, rules)) | in_sets
+    return run_completers(bag.once, rules) | set_completers(bag, rules)
 
 
 @kernel
@@ -136,6 +148,17 @@ def meldable(bag: Bag, rules: Record) -> int:
 
 
 @kernel
+def group_starters(bag: Bag, rules: Record) -> int:
+    """Return all the cards that are the lowest of some group, and perhaps a few more."""
+    wilds, cards = min(bag.jokers, rules.most_wilds), bag.once
+    if wilds >= MELD_SIZE - 1:
+        return cards
+    in_runs = cards >> 1 | cards >> 2 if wilds else cards >> 1 & cards >> 2
+    in_sets = cards >> SUIT_BITS | cards >> 2 * SUIT_BITS | cards >> 3 * SUIT_BITS
+    return cards & (in_runs | in_sets | bag.twice * rules.repeats | ACES)
+
+
+@kernel
 def without_group(bag: Bag, group: Record, wilds: int) -> Bag:
     if group.is_run:
         return without(bag, group.naturals, wilds)
@@ -145,6 +168,23 @@ def without_group(bag: Bag, group: Record, wilds: int) -> Bag:
 @kernel
 def cards_in_group(group: Record) -> int:
     return group.naturals if group.is_run else (group.naturals & ACES) << rank_of(group.card)
+
+
+@kernel
+def span_for(bare: int, rules: Record) -> int:
+    """Return the longest run that a search must try, if the `bare` cards make no meld alone."""
+    # Splitting a run could strand a bare card, which a limit on wilds stops from being a wild.
+    return RANK_COUNT if bare and rules.most_wilds != NO_LIMIT else SHORT_SPAN
+
+
+@kernel
+def admit(group: Record, bare: int) -> bool:
+    """Return whether a search needs a group. One of `bare` cards alone loses its room for wilds."""
+    if bare and not cards_in_group(group) & ~bare:
+        if group.wilds:
+            return False
+        group.room = 0
+    return (group.count > 1) | group.is_run  # With two wilds, a run is as good as a set.
 
 
 @kernel
@@ -168,11 +208,11 @@ def _add_runs(
         chosen = (chosen - 1) & others
 
 
-@routine
+@kernel
 def list_groups(bag: Bag, card: int, rules: Record, span: int, groups: Record) -> None:
-    """List the groups of up to `span` cards that hold the bag's lowest card, larger ones early."""
+    """Add the groups of up to `span` cards that hold the bag's lowest card, larger ones early."""
     rank, ranks = rank_of(card), in_suit(bag.once, suit_of(card))
-    max_wilds, groups.count = min(bag.jokers, rules.most_wilds), 0
+    max_wilds = min(bag.jokers, rules.most_wilds)
     if rank >= rules.lowest:
         _add_runs(groups, card, rank, ranks & (bit(span) - 2) << rank, rules, max_wilds)
     if rank == ACE and rules.highest >= HIGH_ACE:

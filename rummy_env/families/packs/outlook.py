@@ -7,16 +7,13 @@ from rummy_env.cards import (
     DECK,
     JOKER,
     MELD_SIZE,
-    ONE_SUIT,
-    SUIT_BITS,
     bit,
     holds,
     same_rank,
-    suit_of,
 )
 from rummy_env.engine.match import seat_after
 from rummy_env.families.packs.bags import Bag, copies, kinds_held, without_card
-from rummy_env.families.packs.melds import cards_of, row_of
+from rummy_env.families.packs.neighbours import completing_runs, neighbours_of
 from rummy_env.families.packs.solver import ARRANGEMENT, MORE_THAN_ANY_HAND, new_arrangement
 from rummy_env.jit import Hook, Record, kernel, routine
 from rummy_env.jit.intrinsics import count_bits, each_bit, local_record
@@ -25,8 +22,8 @@ APPRAISE = Hook()
 """(view, bag, discards, arrangement): Find how far the seat would be from its aim with these cards,
 as a cost. Discarding a loose card must save exactly its `terms.costs`.
 
-It may pass some of the natural cards in `discards` to `solver.weigh_discards`, so that this one
-search also finds their costs. Each of the others then gets a search of its own.
+It may pass some of the cards in `discards` to `solver.weigh_discards`, so that this one search
+also finds their costs. Each of the others then gets a search of its own.
 """
 
 appraise_discards = APPRAISE.call
@@ -63,12 +60,14 @@ def try_discards(view: Record, bag: Bag, cards: int, outlook: Record) -> None:
     """Fill `outlook.left` for some of the bag's cards."""
     whole, cards, min_left = outlook.whole, cards & kinds_held(bag), MORE_THAN_ANY_HAND
     naturals = cards & DECK & ~wild_cards(view)
-    appraise_discards(view, bag, naturals, whole)
+    appraise_discards(view, bag, cards, whole)
     outlook.inferred = naturals & whole.loose & ~whole.weighed
-    for card in each_bit(cards):
-        if holds(whole.weighed, card):
-            left = whole.if_discarded.of[card]
-        elif holds(outlook.inferred, card):
+    for card in each_bit(whole.weighed):
+        saved = whole.terms.costs.of[card] * (naturals >> card & 1)
+        outlook.left[card] = left = whole.if_spared[card] - saved
+        min_left = min(min_left, left)
+    for card in each_bit(cards & ~whole.weighed):
+        if holds(outlook.inferred, card):
             left = whole.cost - whole.terms.costs.of[card]
         else:
             left = cost_of(view, without_card(bag, card))
@@ -99,18 +98,9 @@ next_seat = NEXT_SEAT.call
 
 
 @kernel
-def _in_own_suit(row: int, card: int, rules: Record) -> int:
-    return cards_of(row & row_of(ONE_SUIT << SUIT_BITS * suit_of(card), rules))
-
-
-@kernel
 def run_outs(card: int, partners: int, live: Bag, rules: Record) -> int:
     """Count the live cards that would make a run of three with a card and one of its partners."""
-    own, row = row_of(bit(card) & DECK, rules), row_of(partners, rules)
-    above, below = own << 1 & row, own >> 1 & row
-    outs = above << 1 | above >> 2 | below >> 1 | below << 2
-    outs |= (own << 2 & row) >> 1 | (own >> 2 & row) << 1
-    return copies(live, _in_own_suit(outs, card, rules))
+    return copies(live, completing_runs(neighbours_of(card, rules), partners))
 
 
 @kernel
@@ -120,10 +110,3 @@ def set_outs(card: int, partners: Bag, live: Bag, rules: Record) -> int:
     held = copies(partners, rank) if rules.repeats else count_bits(partners.once & rank)
     outs = rank if rules.repeats or held >= MELD_SIZE else rank & ~partners.once
     return copies(live, outs) * (held >= MELD_SIZE - 1)
-
-
-@kernel
-def near(cards: int, card: int, distance: int, rules: Record) -> int:
-    """Return those of `cards` that lie `distance` places from `card` in its suit."""
-    own = row_of(bit(card) & DECK, rules)
-    return cards & _in_own_suit(own << distance | own >> distance, card, rules)

@@ -16,7 +16,7 @@ _STEPS = 13_000
 
 @entry_point("display")
 def _solve(found: Array, hands: Array) -> None:
-    solver.improve(found[0], bag_of(hands[0]), 0, 0, 0, 0)
+    solver.improve(found[0], bag_of(hands[0]), 0, 0)
 
 
 def _rotate_names(cards: list[str], shift: int) -> list[str]:

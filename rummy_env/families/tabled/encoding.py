@@ -116,12 +116,13 @@ def appraise_beside(
     discards &= ~linked
     while True:
         solver.start(best, hand, solver.MORE_THAN_ANY_HAND)
-        solver.weigh_discards(best, discards)
         best.terms.steps = _STEPS
         best.terms.rules.highest = min(best.terms.rules.highest, HIGH_ACE)
         set_value(best.terms.costs, free, 0)
-        solver.improve(best, bag, 0, 0, 0, 0)
-        if best.terms.steps >= 0 or not discards:
+        solver.weigh_discards(best, bag, discards)
+        solver.improve(best, bag, 0, 0)
+        if best.terms.steps >= 0 or not best.weighed:
+            solver.finish_weighing(best)
             return
         discards = 0
 

@@ -47,7 +47,7 @@ def can_open(bag: Bag, rules: Record, points: int, spare: int, owed: int, pure: 
     while bag.once and min(worth, ACE_WORTH * spare) >= points:
         if owed != NO_CARD and not (bag.jokers if owed == JOKER else holds(bag.once, owed)):
             break
-        card = lowest_bit(bag.once)
+        card, groups.count = lowest_bit(bag.once), 0
         list_groups(bag, card, rules, SHORT_SPAN, groups)
         for index in range(groups.count):
             group = groups.all[index]

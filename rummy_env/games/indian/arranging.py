@@ -17,7 +17,7 @@ from rummy_env.families.packs.arranging import (
 )
 from rummy_env.families.packs.bags import Bag, bag_of, value_in
 from rummy_env.families.packs.melds import NO_LIMIT, SHORT_SPAN, cards_of
-from rummy_env.games.indian.scoring import pure_starts, try_pure_sequences
+from rummy_env.games.indian.scoring import pure_starts, richest_pure, try_pure_sequences
 from rummy_env.jit import Array, entry_point
 from rummy_env.jit.intrinsics import each_bit
 
@@ -38,7 +38,8 @@ def _solve(views: Array, hands: Array, found: Array) -> tuple[int, int]:
     play, bag, best = views[0].public.play, bag_of(hands[0]), found[0]
     solver.start(best, play, _NO_MELDS)
     best.terms.no_run = _NO_MELDS
-    richest = try_pure_sequences(play, bag, best)
+    try_pure_sequences(play, bag, best)
+    richest = richest_pure(play, bag)
     for size in range(SHORT_SPAN, MELD_SIZE - 1, -1):
         for start in each_bit(pure_starts(play, bag, size)):
             pure = cards_of((bit(size) - 1) << start)

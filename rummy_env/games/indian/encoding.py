@@ -1,16 +1,16 @@
 """Indian rummy adds these planes and features to the shared ones."""
 
-from rummy_env.cards import DECK, MELD_SIZE, index_of
+from rummy_env.cards import MELD_SIZE
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import bag_of
-from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
-from rummy_env.families.packs.melds import cards_of
+from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards, offset_of
+from rummy_env.families.packs.melds import cards_of, new_meld_rules
 from rummy_env.families.packs.outlook import run_outs
 from rummy_env.games.indian.rules import HAND_SIZE, IndianRules, MatchFormat, Phase
 from rummy_env.games.indian.scoring import pure_starts
 from rummy_env.jit import Array, Record, kernel
-from rummy_env.jit.intrinsics import each_bit
+from rummy_env.jit.intrinsics import copy_record, each_bit
 
 
 def plane_blocks(players: int) -> list[Block]:
@@ -49,9 +49,11 @@ def features(view: Record, at: Record, out: Array) -> None:
     shared.encode_features(view, at, out)
     starts = pure_starts(play, cards, MELD_SIZE)
     mark_cards(out, at.in_pure, cards_of(starts | starts << 1 | starts << 2))
-    for card in each_bit(cards.once & DECK):
-        outs = run_outs(card, cards.once, live, play.meld_rules)
-        out[at.pure_outs + index_of(card)] = CARD_COUNTS[outs]
+    rules = new_meld_rules()
+    copy_record(rules, play.meld_rules)
+    for card in each_bit(cards.once):
+        outs = run_outs(card, cards.once, live, rules)
+        out[offset_of(card) :][at.pure_outs] = CARD_COUNTS[outs]
     out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0
 
 

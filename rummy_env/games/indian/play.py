@@ -29,7 +29,7 @@ from rummy_env.games.indian.rules import (
     Phase,
     WildCards,
 )
-from rummy_env.games.indian.scoring import count_with_sequences, is_valid, pure_starts, score
+from rummy_env.games.indian.scoring import is_nearly_valid, is_valid, pure_starts, score
 from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.intrinsics import each_bit
 
@@ -92,9 +92,8 @@ def legal(view: Record, mask: Array) -> None:
     allow_cards(mask, DISCARD, cards)
     if rules.allow_wrong_declare:
         allow_cards(mask, DECLARE, cards)
-    elif pure_starts(play, hand, MELD_SIZE):
-        count, _ = count_with_sequences(play, hand, COURT_VALUE + 1)
-        for card in each_bit(cards if count <= COURT_VALUE else 0):
+    elif pure_starts(play, hand, MELD_SIZE) and is_nearly_valid(play, hand):
+        for card in each_bit(cards):
             mask[DECLARE + index_of(card)] = is_valid(play, without_card(hand, card))
 
 

@@ -1,6 +1,6 @@
 """These kernels count an Indian hand, settle who pays whom, and decide when a match ends."""
 
-from rummy_env.cards import COURT_VALUE, DECK, MELD_SIZE, bit
+from rummy_env.cards import BOARD_BITS, COURT_VALUE, DECK, MELD_SIZE, bit
 from rummy_env.engine.match import end_hand, is_dealt_in, mark_winners, settle_knockout
 from rummy_env.engine.rules import NONE
 from rummy_env.families.packs import solver
@@ -25,54 +25,76 @@ def pure_starts(play: Record, bag: Bag, size: int) -> int:
 
 
 @routine
-def try_pure_sequences(play: Record, bag: Bag, best: Record) -> int:
-    """Arrange the rest after each pure sequence, and return the highest value of one."""
+def try_pure_sequences(play: Record, bag: Bag, best: Record) -> None:
+    """Arrange the rest after each pure sequence."""
+    starts = pure_starts(play, bag, MELD_SIZE)
+    for size in range(MELD_SIZE, SHORT_SPAN + 1):
+        for start in each_bit(starts):
+            pure = best.trial[0]
+            pure.naturals, pure.is_run = cards_of((bit(size) - 1) << start), True
+            rest = with_wild_rank(without(bag, pure.naturals, 0), play.wild & DECK, best.terms)
+            solver.improve(best, rest, 0, 1)
+        starts &= starts >> 1
+
+
+@kernel
+def richest_pure(play: Record, bag: Bag) -> int:
+    """Return the highest value of one pure sequence."""
     richest = 0
     for size in range(MELD_SIZE, SHORT_SPAN + 1):
         for start in each_bit(pure_starts(play, bag, size)):
-            pure = best.trial[0]
-            pure.naturals, pure.is_run = cards_of((bit(size) - 1) << start), True
-            richest = max(richest, value_in(Bag(pure.naturals, 0, 0, 0, 0), play.values))
-            rest = with_wild_rank(without(bag, pure.naturals, 0), play.wild & DECK, best.terms)
-            solver.improve(best, rest, 0, 0, 1, 1)
+            pure = Bag(cards_of((bit(size) - 1) << start), 0, 0, 0, 0)
+            richest = max(richest, value_in(pure, play.values))
     return richest
 
 
 @routine
-def count_with_sequences(play: Record, bag: Bag, bound: int) -> tuple[int, int]:
-    """Return the minimum count with a pure sequence and a second one, or `bound` if that is less;
-    and the highest value of one pure sequence."""
+def count_with_sequences(play: Record, bag: Bag, bound: int) -> int:
+    """Return the minimum count with a pure and a second sequence, or `bound` if that is less."""
     best = new_arrangement()
     solver.start(best, play, bound)
     best.terms.no_run = MORE_THAN_ANY_HAND
-    richest = try_pure_sequences(play, bag, best)
-    return best.cost, richest
+    try_pure_sequences(play, bag, best)
+    return best.cost
 
 
 @kernel
 def is_valid(play: Record, bag: Bag) -> bool:
     """Test for a count of 0. Only jokers cost nothing, and a second sequence takes them all."""
-    count, _ = count_with_sequences(play, bag, 1)
-    return count == 0
+    return count_with_sequences(play, bag, 1) == 0
+
+
+@routine
+def is_nearly_valid(play: Record, bag: Bag) -> bool:
+    """Return whether a hand would be valid but for at most one card."""
+    best = new_arrangement()
+    solver.start(best, play, 2)
+    best.terms.no_run = MORE_THAN_ANY_HAND
+    for card in range(BOARD_BITS):
+        best.terms.costs.of[card] = best.terms.costs.of[card] > 0
+    try_pure_sequences(play, bag, best)
+    return best.cost <= 1
 
 
 @routine
 def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     play = view.public.play
     solver.start(best, play, MORE_THAN_ANY_HAND)
-    solver.weigh_discards(best, discards)
     best.terms.no_run = NO_SECOND_COST
+    solver.weigh_discards(best, with_wild_rank(bag, play.wild & DECK, best.terms), discards)
     try_pure_sequences(play, bag, best)
-    solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0, 0, 0)
+    solver.skip_pure_runs(best)
+    solver.improve(best, with_wild_rank(bag, play.wild & DECK, best.terms), NO_PURE_COST, 0)
+    solver.finish_weighing(best)
 
 
 @kernel
 def _points_for(public: Record, seat: int, bag: Bag) -> int:
     play, rules = public.play, public.rules
     everything = value_in(bag, play.values)
-    count, richest = count_with_sequences(play, bag, everything)
+    count = count_with_sequences(play, bag, everything)
     if rules.lone_pure_exempt:
-        count = min(count, everything - richest)
+        count = min(count, everything - richest_pure(play, bag))
     play.result.shown_deadwood[seat] = count
     if count == 0:
         return rules.valid_loser_points

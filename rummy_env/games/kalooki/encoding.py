@@ -1,11 +1,11 @@
 """Jamaican kalooki adds these planes and features to the shared ones."""
 
-from rummy_env.cards import DECK, SUIT_COUNT, bit, index_of
+from rummy_env.cards import SUIT_COUNT, bit
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs.bags import Bag, copies
-from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards
-from rummy_env.families.packs.melds import cards_of, row_of
+from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards, offset_of
+from rummy_env.families.packs.melds import cards_of, new_meld_rules, row_of
 from rummy_env.families.packs.outlook import new_outlook
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.families.tabled.voids import MAX_VOIDS
@@ -13,7 +13,7 @@ from rummy_env.games.kalooki.plans import fullest_fours
 from rummy_env.games.kalooki.play import count_deals
 from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, JamaicanRules, Phase
 from rummy_env.jit import Array, Record, kernel
-from rummy_env.jit.intrinsics import each_bit
+from rummy_env.jit.intrinsics import copy_record, each_bit
 
 _MAX_ROWS = 20
 """Calls may swell a hand further, with cards that a network then cannot tell apart."""
@@ -71,10 +71,11 @@ def planes(view: Record, at: Record, out: Array) -> None:
 def features(view: Record, at: Record, out: Array) -> None:
     cards, live = shared.cards_in_question(view).once, shared.unseen_bag(view)
     tabled.encode_features(view, at, out, new_outlook())
-    for card in each_bit(cards & DECK):
-        held, outs = best_fours(card, cards, live, view.public.play.meld_rules)
-        out[at.best_four + index_of(card)] = held / FOUR
-        out[at.four_outs + index_of(card)] = CARD_COUNTS[outs]
+    rules = new_meld_rules()
+    copy_record(rules, view.public.play.meld_rules)
+    for card in each_bit(cards):
+        own, (held, outs) = out[offset_of(card) :], best_fours(card, cards, live, rules)
+        own[at.best_four], own[at.four_outs] = held / FOUR, CARD_COUNTS[outs]
 
 
 def max_cards(rules: JamaicanRules) -> int:

@@ -1,14 +1,33 @@
 """Features and baselines use this quick estimate of how near a hand is to its contract."""
 
-from rummy_env.cards import ACES, DECK, MELD_SIZE, ONE_SUIT, SUIT_BITS, bit, ranks_in, suit_of
+from typing import NamedTuple
+
+from rummy_env.cards import (
+    ACES,
+    DECK,
+    JOKER,
+    MELD_SIZE,
+    ONE_SUIT,
+    SUIT_BITS,
+    bit,
+    ranks_in,
+    suit_of,
+)
 from rummy_env.families.packs import solver
-from rummy_env.families.packs.bags import Bag, column_of, only, value_in, without, without_column
+from rummy_env.families.packs.bags import (
+    Bag,
+    column_of,
+    only,
+    value_in,
+    without,
+    without_column,
+)
 from rummy_env.families.packs.melds import cards_of, ranks_by_count, row_of
 from rummy_env.families.packs.piles import set_value
 from rummy_env.families.tabled.encoding import playable
 from rummy_env.games.kalooki.rules import FOUR, FOURS, STARTS, THREES, WINDOW
 from rummy_env.jit import Record, kernel, routine
-from rummy_env.jit.intrinsics import clear_record, count_bits, highest_bit, lowest_bit
+from rummy_env.jit.intrinsics import clear_record, count_bits, each_bit, highest_bit, lowest_bit
 
 MISSING_CARD_COST = 10
 
@@ -28,58 +47,90 @@ def fullest_fours(row: int, starts: int) -> tuple[int, int]:
 
 
 @kernel
-def _take_fours(bag: Bag, count: int, spares: bool, best: Record) -> tuple[Bag, int]:
-    """Take the fullest fours of the best suits; if it `spares` pairs, among equals those that break
-    the fewest. Return the rest, and the number of cards missing."""
+def _take_fours(bag: Bag, count: int, spares: bool, rules: Record) -> int:
+    """Return the cards of the fullest fours of the best suits; if it `spares` pairs, among equals
+    those that break the fewest."""
     pairs, _ = ranks_by_count(bag, True)
-    row, missing, starts = row_of(bag.once, best.terms.rules), 0, STARTS
-    unwanted = ~(row & row_of(ACES * pairs * spares, best.terms.rules))
+    row, taken, starts = row_of(bag.once, rules), 0, STARTS
+    unwanted = ~(row & row_of(ACES * pairs, rules))
     for _ in range(count):
         fullest, _held = fullest_fours(row, starts)
-        fullest, _held = fullest_fours(unwanted, fullest)
+        if spares:
+            fullest, _held = fullest_fours(unwanted, fullest)
         chosen = lowest_bit(fullest)
-        cards = cards_of(row & WINDOW << chosen)
+        taken |= row & WINDOW << chosen
         starts &= ~(ONE_SUIT << SUIT_BITS * suit_of(chosen))
-        bag, missing = without(bag, cards, 0), missing + FOUR - count_bits(cards)
-        best.in_runs |= cards
-    return bag, missing
+    return cards_of(taken)
 
 
 @kernel
-def _take_threes(bag: Bag, count: int, min_size: int, best: Record) -> tuple[Bag, int, int]:
-    """Take the fullest ranks that have `min_size` cards. Return the rest, the number of cards
-    missing, and the number of threes not begun."""
-    missing, taken = 0, 0
-    while count:
-        pairs, whole = ranks_by_count(bag, True)
-        ranks = whole & ~taken
+def _take_threes(bag: Bag, count: int, min_size: int) -> tuple[Bag, int]:
+    """Take up to three cards from each of the fullest ranks that have `min_size` cards. Return the
+    rest, and the cards taken."""
+    pairs, whole = ranks_by_count(bag, True)
+    singles, free, taken = ranks_in(bag.once), ONE_SUIT, 0
+    for _ in range(count):
+        ranks = whole & free
         if min_size < MELD_SIZE:
-            ranks = ranks or pairs & ~taken or ranks_in(bag.once) & ~taken
+            ranks = ranks or pairs & free or singles & free
         if not ranks:
             break
         rank = highest_bit(ranks)
         column = column_of(bag, rank)
         while count_bits(column) > MELD_SIZE:
             column &= ~bit(highest_bit(column))
-        best.in_sets |= (column & ACES) << rank
+        taken, free = taken | (column & ACES) << rank, free & ~bit(rank)
         bag = without_column(bag, rank, column, 0)
-        missing += MELD_SIZE - count_bits(column)
-        count, taken = count - 1, taken | bit(rank)
-    return bag, missing, count
+    return bag, taken
+
+
+class _Plan(NamedTuple):
+    """A plan takes any whole threes that come first, and then fours. It only counts the rest."""
+
+    missing: int
+    in_sets: int
+    in_runs: int
+    rest: Bag
+
+
+@kernel
+def _other_threes(deal: int, rest: Bag, in_sets: int) -> tuple[Bag, int]:
+    """Return the cards for the threes that a plan has not taken, and the number of those threes."""
+    ranks = ranks_in(in_sets)
+    return only(rest, ~(ACES * ranks)), THREES[deal] - count_bits(ranks)
+
+
+@kernel
+def _plan(bag: Bag, deal: int, threes_first: bool, rules: Record) -> _Plan:
+    in_sets = in_runs = 0
+    if threes_first:
+        bag, in_sets = _take_threes(bag, THREES[deal], MELD_SIZE)
+    _, threes = _other_threes(deal, bag, in_sets)
+    if FOURS[deal]:
+        in_runs = _take_fours(bag, FOURS[deal], threes > 0, rules)
+    rest, missing = without(bag, in_runs, 0), FOUR * FOURS[deal] - count_bits(in_runs)
+    if threes:
+        others, _ = _other_threes(deal, rest, in_sets)
+        pairs, whole = ranks_by_count(others, True)
+        for ranks in (ranks_in(others.once), pairs, whole):
+            missing += max(threes - count_bits(ranks), 0)
+    return _Plan(missing, in_sets, in_runs, rest)
 
 
 @routine
-def _plan(bag: Bag, deal: int, threes_first: bool, best: Record) -> None:
-    best.in_sets = best.in_runs = 0
-    rest, _, threes = _take_threes(bag, THREES[deal] * threes_first, MELD_SIZE, best)
-    begun = THREES[deal] * threes_first - threes
-    rest, for_fours = _take_fours(rest, FOURS[deal], THREES[deal] > begun, best)
-    others = only(rest, ~(ACES * ranks_in(best.in_sets)))
-    left, for_threes, threes = _take_threes(others, THREES[deal] - begun, 1, best)
-    missing = for_fours + for_threes + MELD_SIZE * threes
-    best.loose = left.once | rest.once & ~others.once
-    # A hand that jokers complete is still the better for each natural card.
-    best.cost = MISSING_CARD_COST * max(missing - bag.jokers, 0) + missing
+def _best_plan(bag: Bag, deal: int, rules: Record) -> _Plan:
+    fours_first = _plan(bag, deal, False, rules)
+    if THREES[deal] and FOURS[deal] and ranks_by_count(bag, True)[1]:
+        threes_first = _plan(bag, deal, True, rules)
+        if threes_first.missing <= fours_first.missing:
+            return threes_first
+    return fours_first
+
+
+@kernel
+def _cost(missing: int, jokers: int) -> int:
+    """A hand that jokers complete is still the better for each natural card."""
+    return MISSING_CARD_COST * max(missing - jokers, 0) + missing
 
 
 @routine
@@ -88,13 +139,17 @@ def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
     solver.start(best, hand, 0)
     if hand.opened[view.seat]:
         best.loose = bag.once & ~playable(hand.table, bag.once)
-        set_value(best.terms.costs, DECK & ~best.loose, 0)
+        set_value(best.terms.costs, bag.once & ~best.loose, 0)
         best.cost = value_in(bag, best.terms.costs)
         return
     clear_record(best.terms.costs)
-    _plan(bag, hand.deal, False, best)
-    if THREES[hand.deal] and FOURS[hand.deal]:
-        cost, loose, in_sets, in_runs = best.cost, best.loose, best.in_sets, best.in_runs
-        _plan(bag, hand.deal, True, best)
-        if cost < best.cost:
-            best.cost, best.loose, best.in_sets, best.in_runs = cost, loose, in_sets, in_runs
+    plan = _best_plan(bag, hand.deal, hand.meld_rules)
+    others, threes = _other_threes(hand.deal, plan.rest, plan.in_sets)
+    left, in_sets = _take_threes(others, threes, 1)
+    best.in_sets, best.in_runs = plan.in_sets | in_sets, plan.in_runs
+    best.loose = left.once | plan.rest.once & ~others.once
+    best.cost, best.weighed = _cost(plan.missing, bag.jokers), discards & ~best.loose
+    best.if_spared[JOKER] = _cost(plan.missing, bag.jokers - 1)
+    for card in each_bit(best.weighed & DECK):
+        missing = _best_plan(without(bag, bit(card), 0), hand.deal, hand.meld_rules).missing
+        best.if_spared[card] = _cost(missing, bag.jokers)

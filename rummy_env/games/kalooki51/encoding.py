@@ -1,6 +1,6 @@
 """Kalooki 51 adds these planes and features to the shared ones."""
 
-from rummy_env.cards import NO_CARD
+from rummy_env.cards import DECK, bit_or_empty
 from rummy_env.engine.encoding import Block, match_block, seat_at, squash
 from rummy_env.families.packs.bags import Bag, bag_of, kinds_in
 from rummy_env.families.packs.encoding import HALF_COST
@@ -63,9 +63,11 @@ def features(view: Record, at: Record, out: Array) -> None:
     hand, outlook = view.public.play, new_outlook()
     tabled.encode_features(view, at, out, outlook)
     if not hand.opened[view.seat]:
-        if hand.upcard != NO_CARD or not kinds_in(view.hand):  # Else the outlook is of the hand.
-            appraise(view, bag_of(view.hand), 0, outlook.whole)
-        out[at.short_of_opening] = squash(short_of_opening(view, outlook.whole), HALF_COST)
+        # The outlook's melds are those of the hand too, if they leave any up-card loose.
+        upcard, whole = bit_or_empty(hand.upcard), outlook.whole
+        if not kinds_in(view.hand) or upcard & ~(whole.loose & whole.weighed & DECK):
+            appraise(view, bag_of(view.hand), 0, whole)
+        out[at.short_of_opening] = squash(short_of_opening(view, whole), HALF_COST)
 
 
 def max_cards(rules: OpeningRules) -> int:

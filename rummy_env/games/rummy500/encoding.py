@@ -2,19 +2,24 @@
 
 import numpy as np
 
-from rummy_env.cards import DECK, NO_CARD, bit, index_of, same_rank
+from rummy_env.cards import NO_CARD, index_of, rank_of
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at, squash
 from rummy_env.families.packs import insights as shared_insights
 from rummy_env.families.packs.bags import KINDS, Bag, bag_of, value_of_counts, with_card
 from rummy_env.families.packs.encoding import (
+    FEW_CARDS,
     HALF_CARDS,
     HALF_COST,
     cards_in_question,
     encode_near,
+    fill_tally,
     mark_cards,
+    new_tally,
+    offset_of,
 )
 from rummy_env.families.packs.melds import completers
-from rummy_env.families.packs.outlook import cost_of, near, new_outlook, next_seat
+from rummy_env.families.packs.neighbours import neighbours_of
+from rummy_env.families.packs.outlook import cost_of, new_outlook, next_seat
 from rummy_env.families.packs.piles import MAX_CARDS
 from rummy_env.families.tabled import encoding as tabled
 from rummy_env.games.rummy500.play import list_draws, new_draws
@@ -124,10 +129,11 @@ def insights(view: Record, at: Record, out: Array) -> None:
     hand, rules = view.public.play, view.public.play.meld_rules
     shared_insights.encode(view, at, out)
     cards, pile = cards_in_question(view).once, bag_of(hand.in_pile)
+    tally = new_tally()
+    fill_tally(tally, hand.in_pile, 0)
     for card in each_bit(cards):
-        others = same_rank(card) & ~bit(card)
-        around = others, near(DECK, card, 1, rules), near(DECK, card, 2, rules)
-        encode_near(out[index_of(card) :], at.pile_near, pile, around, 1)
+        own, others = out[offset_of(card) :], tally.ranks.of[rank_of(card)] - tally.cards.of[card]
+        encode_near(own, at.pile_near, tally, others, neighbours_of(card, rules), FEW_CARDS)
     mark_cards(out, at.pile_melds, cards & completers(pile, rules))
     for card in each_bit(bag_of(hand.known[next_seat(view)]).once):
         pile = with_card(pile, card)

@@ -4,7 +4,14 @@ from rummy_env.cards import ACES, JOKER, MELD_SIZE, bit, holds, rank_of, suit_of
 from rummy_env.engine.match import end_hand, mark_winners
 from rummy_env.engine.records import BEST_SCORE, NOBODY
 from rummy_env.families.packs import solver
-from rummy_env.families.packs.bags import Bag, bag_of, column_of, is_canonical, without_column
+from rummy_env.families.packs.bags import (
+    Bag,
+    bag_of,
+    column_of,
+    is_canonical,
+    with_jokers,
+    without_column,
+)
 from rummy_env.families.packs.melds import NO_LIMIT, card_in
 from rummy_env.families.packs.piles import set_value, show_hand
 from rummy_env.families.packs.solver import MORE_THAN_ANY_HAND, new_arrangement
@@ -33,14 +40,14 @@ _new_table = local_record(SHOWN)
 @routine
 def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record) -> None:
     plays, after = new_plays(), _new_table()
-    solver.improve(best, bag, 0, 0, 0, 0)
+    solver.improve(best, bag, 0, 0)
     plays.count = 0
     list_layoffs(table, bag, plays)
     for index in range(plays.count):
         play = plays.all[index]
         if play.kind == PlayKind.ON_SET and (play.naturals or holds(best.terms.bare, play.card)):
             continue  # Its naturals cost nothing anyway, and a bare set takes no wild.
-        if spot_of(play) >= first_spot and solver.may_improve(best, 0, 0, bag.once):
+        if spot_of(play) >= first_spot and solver.may_improve(best):
             copy_record(after, table)
             make_play(after, play)
             _lay_off_and_arrange(after, hand_after(bag, play, table.rules), spot_of(play), best)
@@ -49,16 +56,18 @@ def _lay_off_and_arrange(table: Record, bag: Bag, first_spot: int, best: Record)
 @kernel
 def arrange(public: Record, bag: Bag, bound: int, lays_off: bool, best: Record) -> None:
     """Arrange a hand. `best.cost` stays at `bound` unless some arrangement costs less."""
-    solver.start(best, public.play, bound)
-    _arrange_from_start(public, bag, lays_off, best)
+    _arrange_and_weigh(public, bag, bound, lays_off, 0, best)
 
 
 @routine
-def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) -> None:
+def _arrange_and_weigh(
+    public: Record, bag: Bag, bound: int, lays_off: bool, discards: int, best: Record
+) -> None:
     hand, terms, rank = public.play, best.terms, public.play.wild_rank
+    solver.start(best, hand, bound)
     terms.all_wild, terms.ranked_cost = public.rules.all_wild_melds, hand.values.of[rank]
     terms.bare = 0 if terms.all_wild else ACES << rank
-    if best.cost == _ALL_MELDED:  # Even where a loose wild costs nothing, it is loose.
+    if bound == _ALL_MELDED:  # Even where a loose wild costs nothing, it is loose.
         terms.ranked_cost = 1
         set_value(terms.costs, ACES << rank | bit(JOKER), 1)
     for index in range(hand.table.count * lays_off):
@@ -67,6 +76,10 @@ def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) 
     # A card of the wild rank gains by standing as itself only where wilds are restricted.
     column = wilds = column_of(bag, rank)
     optional = 0 if terms.all_wild and terms.rules.most_wilds == NO_LIMIT else column
+    whole = solver.with_wild_rank(bag, ACES << rank, terms)
+    if optional:  # The solver weighs a card as a natural or as a wild, but not as both.
+        whole, discards = with_jokers(bag, whole.jokers), discards & ~(ACES << rank)
+    solver.weigh_discards(best, whole, discards)
     while True:
         if is_canonical(wilds):
             terms.ranked_wilds = count_bits(wilds)
@@ -74,8 +87,8 @@ def _arrange_from_start(public: Record, bag: Bag, lays_off: bool, best: Record) 
             if lays_off:
                 _lay_off_and_arrange(hand.table, rest, 0, best)
             else:
-                solver.improve(best, rest, 0, 0, 0, 0)
-        if not wilds & optional or not solver.may_improve(best, 0, 0, bag.once):
+                solver.improve(best, rest, 0, 0)
+        if not wilds & optional or not solver.may_improve(best):
             return
         wilds = (wilds - 1) & optional
 
@@ -95,9 +108,9 @@ def _may_lay_off(public: Record, seat: int) -> bool:
 
 @kernel
 def appraise(view: Record, bag: Bag, discards: int, best: Record) -> None:
-    solver.start(best, view.public.play, MORE_THAN_ANY_HAND)
-    solver.weigh_discards(best, discards)
-    _arrange_from_start(view.public, bag, _may_lay_off(view.public, view.seat), best)
+    lays_off = _may_lay_off(view.public, view.seat)
+    _arrange_and_weigh(view.public, bag, MORE_THAN_ANY_HAND, lays_off, discards, best)
+    solver.finish_weighing(best)
 
 
 @kernel
