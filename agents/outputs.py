@@ -22,6 +22,7 @@ PAIRS_CSV = "a CSV file of pairs"
 TABLE_CSV = "a table's CSV file"
 OUTCOMES = "a file of outcomes"
 RECORDS = "a file of records"
+TRANSCRIPTS = "a file of transcripts"
 OTHER = "another file"
 
 _HEAD_CHARACTERS = 4096
@@ -68,6 +69,8 @@ def _json_kind(text: str) -> str:
             return DUELS
         case {"format": int(), "versions": _, "timings": _}:
             return TIMINGS
+        case {"format": int(), "kind": "transcript"}:
+            return TRANSCRIPTS
         case {"format": int(), "release": _}:
             return RECORDS
         case {"format": int(), "network": _}:

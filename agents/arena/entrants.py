@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 from agents.players.adapters.own import OwnAgent, name_of, unwrapped
+from agents.players.adapters.text.agent import TextAgent, concurrency_of
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.mixture import Mixture
@@ -82,6 +83,17 @@ class Entrant:
         says_so = getattr(unwrapped(self.agent), "thread_safe", False) is True
         return self.is_compiled or self._is_compiled_search or says_so
 
+    @property
+    def text_agents(self) -> list[TextAgent]:
+        """Return the language models among the `players`."""
+        agents = (unwrapped(player.agent) for player in self.players)
+        return [agent for agent in agents if isinstance(agent, TextAgent)]
+
+    @property
+    def model_threads(self) -> int:
+        """Return how many threads may ask it at once, or 0 if only the caller's thread may."""
+        return sum(map(concurrency_of, self.text_agents)) if self.is_thread_safe else 0
+
     def has_met(self, other: "Entrant", setup: Setup) -> bool:
         """Return whether this network trained against, or imitated, that built-in agent.
 
@@ -125,6 +137,15 @@ class Competitor:
     @property
     def version(self) -> int | None:
         return None if self.is_group else self.members[0].version
+
+
+def members_of(competitors: Sequence[Competitor]) -> dict[tuple[int, int], Entrant]:
+    """Return each entrant by its competitor's index, and its index within that competitor."""
+    return {
+        (number, place): member
+        for number, competitor in enumerate(competitors)
+        for place, member in enumerate(competitor.members)
+    }
 
 
 def as_list(agents: Any) -> list[Any]:

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -18,6 +19,7 @@ from agents.arena.entrants import (
     check_copyable,
     enter_competitors,
     enter_table,
+    members_of,
 )
 from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
@@ -26,6 +28,7 @@ from agents.arena.results.model import Result
 from agents.arena.results.records import checked_records_path, records_in
 from agents.arena.results.round_robin import Tournament
 from agents.arena.results.tables import forfeit_notes
+from agents.arena.results.transcripts import write_transcripts
 from agents.arena.run.journal import Journal
 from agents.arena.run.play import Terms
 from agents.arena.run.schedule import (
@@ -40,6 +43,7 @@ from agents.arena.run.schedule import (
 from agents.arena.run.scheduler import MEASURES, Precision, Scheduler
 from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
+from agents.outputs import TRANSCRIPTS, check_writable
 from agents.parallel import Parallelism
 from rummy_env import InvalidInput, Setup, save_records
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
@@ -65,6 +69,7 @@ class _Runner:
     move_seconds: float | None
     in_order: bool
     records: str | os.PathLike[str] | None
+    transcripts: str | os.PathLike[str] | None
     on_finish: Callable[[Any], object] | None
 
     def __post_init__(self) -> None:
@@ -90,6 +95,14 @@ class _Runner:
             )
         self._records = None if self.records is None else checked_records_path(self.records)
         self._terms = Terms(self.strict, self.move_seconds, self.in_order, bool(self._records))
+        self._transcripts = None if self.transcripts is None else self._checked_transcripts()
+
+    def _checked_transcripts(self) -> Path:
+        path = as_path("transcripts", self.transcripts)
+        if self._records and path.resolve() == self._records.resolve():
+            raise InvalidInput("the records and the transcripts each need a file of their own")
+        check_writable(path, TRANSCRIPTS)
+        return path
 
     def run(
         self,
@@ -105,6 +118,8 @@ class _Runner:
         """
         if self.in_order:
             check_copyable(competitors)
+        if self._transcripts and not any(m.text_agents for m in members_of(competitors).values()):
+            raise InvalidInput("only a language model has transcripts: llm:MODEL, or a TextAgent")
         journal = self._journal(setup, competitors, deals, identity)
         seed = journal.seed if journal else self._seed
         is_hidden = not self.progress or None  # With None, only a terminal shows the bar.
@@ -113,12 +128,14 @@ class _Runner:
                 open_workers(setup, competitors, self.parallelism) as workers,
                 tqdm(unit=setup.episode, leave=False, disable=is_hidden, delay=1) as bar,
             ):
-                scheduler = Scheduler(setup, seed, workers, self._terms, journal, bar)
+                scheduler = Scheduler(setup, competitors, seed, workers, self._terms, journal, bar)
                 result = self._play_enough(functools.partial(play, scheduler), deals)
             result._terms = self._terms
             try:
+                if self._transcripts:
+                    write_transcripts(self._transcripts, result.transcripts())
                 self._save_records(result, is_hidden)
-            except OSError:  # The records are the largest file, and must not cost the others.
+            except OSError:  # These are the largest files, and must not cost the others.
                 self._finish(result)
                 raise
             self._finish(result)
@@ -168,7 +185,7 @@ def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed:
     competitors = [Competitor(each.name, (each,)) for each in (entrant, opponent)]
     blocks = list(blocks_of(setup, competitors, 0, 1, count_deals(setup, episodes)))
     with open_workers(setup, competitors, Parallelism(workers=1)) as workers:
-        played = Scheduler(setup, seed, workers, Terms(is_strict=True)).play(blocks)
+        played = Scheduler(setup, competitors, seed, workers, Terms(is_strict=True)).play(blocks)
     return Matchup(setup, competitors[0], competitors[1], played).result()
 
 
@@ -193,6 +210,7 @@ def tournament(
     move_seconds: float | None = None,
     in_order: bool = False,
     records: str | os.PathLike[str] | None = None,
+    transcripts: str | os.PathLike[str] | None = None,
     on_finish: Callable[[Tournament], object] | None = None,
     **options: Any,
 ) -> Tournament:
@@ -223,11 +241,13 @@ def tournament(
         progress: If true, a terminal shows a progress bar.
         other_rules: This is passed to `load`.
         move_seconds: An agent forfeits if a move takes longer than this. It is then asked about
-            one game at a time. Baselines and our networks are not timed.
+            one game at a time. Baselines and our networks are not timed. A language model's late
+            call is repeated, and is no forfeit.
         in_order: If true, each seating of each pair plays its episodes one after another, so an
             agent can adapt to its opponent. Each seating has its own instance of a class, or its
             own deep copy of an object.
         records: Every game is saved to this file, which `rummy_env.load_records` reads.
+        transcripts: The result's `transcripts()` are saved to this file, as one JSON object a line.
         on_finish: This function gets the result while the progress is still in `state`. Write your
             files in it, so that a failure to write loses no play.
         **options: These are `preset`, `players` and any rule.
@@ -256,6 +276,7 @@ def tournament(
         move_seconds=move_seconds,
         in_order=in_order,
         records=records,
+        transcripts=transcripts,
         on_finish=on_finish,
     )
     competitors = enter_competitors(setup, agents, other_rules=other_rules, versions=versions)
@@ -292,6 +313,7 @@ def evaluate_table(
     move_seconds: float | None = None,
     in_order: bool = False,
     records: str | os.PathLike[str] | None = None,
+    transcripts: str | os.PathLike[str] | None = None,
     on_finish: Callable[[Table], object] | None = None,
     **options: Any,
 ) -> Table:
@@ -329,6 +351,7 @@ def evaluate_table(
         move_seconds=move_seconds,
         in_order=in_order,
         records=records,
+        transcripts=transcripts,
         on_finish=on_finish,
     )
     competitors, players = enter_table(setup, entries, other_rules=other_rules)

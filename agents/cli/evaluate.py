@@ -1,11 +1,15 @@
 """Play agents against each other on duplicate deals."""
 
 import argparse
+import itertools
+import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
 from agents import arena, parallel
 from agents.arena.results.base import BaseResults, add_differences
+from agents.arena.results.transcripts import write_transcripts
 from agents.arena.suites import SUITES, suite_config, with_opponents
 from agents.cli.arguments import (
     Parser,
@@ -16,12 +20,14 @@ from agents.cli.arguments import (
     options_given,
 )
 from agents.cli.outputs import Outputs, add_output_arguments
+from agents.players.adapters.text.redaction import redacted
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import one_of, shown
+from rummy_env.errors import one_of, printable, shown
 
 _PASSED_ON = (
     *("hands", "matches", "seed", "precision", "precision_of", "workers", "processes", "ray"),
     *("state", "resume", "strict", "other_rules", "move_seconds", "in_order", "records"),
+    "transcripts",
 )
 
 
@@ -35,7 +41,7 @@ def add_arguments(parser: Parser) -> None:
         nargs="*",
         metavar="AGENT",
         help="two or more of: a baseline, ppo, search, a run folder, a checkpoint, module:object, "
-        "file.py:object, sb3:model.zip",
+        "file.py:object, sb3:model.zip, llm:MODEL, exec:COMMAND",
     )
     parser.add_switch(
         "--table",
@@ -76,6 +82,10 @@ def add_arguments(parser: Parser) -> None:
     add_output_arguments(parser)
     parser.add_file("--outcomes", "write each deal's outcome to this CSV file")
     parser.add_file("--records", "save every game to this file of records")
+    parser.add_file(
+        "--transcripts",
+        "save language models' prompts and replies to this file (default: a new one in --state)",
+    )
     parser.add_switch(
         "--differences",
         "add the paired difference between each two agents, with its interval and p-value",
@@ -121,12 +131,27 @@ def run(arguments: argparse.Namespace) -> None:
         if arguments.differences or arguments.against is not None:
             add_differences(result, arguments.against)
         outputs.save(result)
+        if arguments.transcripts is None and next(result.transcripts(), None):
+            _save_transcripts(result, arguments.state)
 
     if arguments.table:
         print(arena.evaluate_table(game, arguments.agents, on_finish=finish, **options))
     else:
         agents = [*((name, members) for name, *members in arguments.group), *arguments.agents]
         print(arena.tournament(game, agents, suite=arguments.suite, on_finish=finish, **options))
+
+
+def _save_transcripts(result: BaseResults, folder: Path) -> None:
+    """Keep what has been paid for, though the user named no file."""
+    stem = f"transcripts-{result.setup.game}-{result.seed}"
+    paths = (folder / f"{stem}-{number}.jsonl" for number in itertools.count(1))
+    path = next(path for path in paths if not path.exists())
+    try:
+        write_transcripts(path, result.transcripts())
+    except OSError as error:  # A file that nobody asked for must not cost the results.
+        warnings.warn(f"the transcripts were not saved: {error}", stacklevel=1)
+    else:
+        print(printable(f"The transcripts are in {path}"), file=sys.stderr)
 
 
 def _check_table(arguments: argparse.Namespace) -> None:
@@ -142,13 +167,12 @@ def _check_against(game: str, arguments: argparse.Namespace, options: dict[str, 
         return
     entries = [*(name for name, *_ in arguments.group), *arguments.agents]
     if arguments.suite is not None:
-        given = {name: options.get(name) for name in ("preset", "players")}
-        opponents = suite_config(one_of("suite", arguments.suite, SUITES), game, given).opponents
+        rules = {name: options.get(name) for name in ("preset", "players")}
+        opponents = suite_config(one_of("suite", arguments.suite, SUITES), game, rules).opponents
         entries = with_opponents(entries, opponents)
     names = dict.fromkeys(name.strip() for name in entries)
     if arguments.against.strip() not in names:
-        raise InvalidInput(
-            f"--against takes one of the agents, {', '.join(names)}; not {shown(arguments.against)}"
-        )
+        choices, given = redacted(", ".join(names)), shown(redacted(arguments.against))
+        raise InvalidInput(f"--against takes one of the agents, {choices}; not {given}")
     if len(names) < 3:
         raise InvalidInput("--against needs two other agents to compare")

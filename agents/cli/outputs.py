@@ -40,7 +40,7 @@ class Outputs:
         self._html: Path | None = arguments.html
         self._outcomes: Path | None = getattr(arguments, "outcomes", None)
         self._other_rules: bool = arguments.other_rules
-        others = [source, getattr(arguments, "records", None)]
+        others = [source, *(getattr(arguments, name, None) for name in ("records", "transcripts"))]
         paths = list(filter(None, [self._json, self._csv, self._html, self._outcomes, *others]))
         if len({path.resolve() for path in paths}) < len(paths):
             raise InvalidInput("the results and the other outputs each need a file of their own")

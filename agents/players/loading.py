@@ -10,6 +10,7 @@ from typing import Any
 from agents.players.adapters import sb3, simple_gin_bot
 from agents.players.adapters.own import OwnAgent
 from agents.players.adapters.program import Command, ProgramAgent
+from agents.players.adapters.text import ServerAgent
 from agents.players.importing import Source
 from agents.players.names import PRETRAINED, SEARCH, AgentSpec, Kind, parse, short_label
 from agents.players.network import checkpoint, pretrained
@@ -52,6 +53,8 @@ def load(
             "openspiel" is OpenSpiel's simple gin bot.
             "exec:node bot.js" is a program that speaks the line protocol. It starts at its first
             move, and ends with the agent's `close()`, or at the latest with your process.
+            "llm:MODEL,base_url=http://127.0.0.1:8000/v1" is a language model behind an
+            OpenAI-compatible server. Without `base_url`, the address is that in OPENAI_BASE_URL.
             "module:object" or "file.py:object" names an agent, a class, a function of a View, or a
             function of an observation and a mask. You can also pass any of those directly, or an
             OpenSpiel policy or bot, or a list with one of these for each seat.
@@ -104,6 +107,8 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
             command = Command.parse(spec.target)
             command.executable()  # A missing program is an error now, and not a forfeit later.
             return ProgramAgent(str(spec), command)
+        case Kind.LLM:
+            return ServerAgent(spec)
 
 
 def _load_builtin(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent:
@@ -166,7 +171,7 @@ def _check_names_checkpoint(spec: AgentSpec) -> None:
     raise InvalidInput(
         f"unknown {spec.game} agent {text!r:.200}; choose from {', '.join(baselines(spec.game))}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
-        "file.py:object, file.py:Net@run, sb3:model.zip, or exec:COMMAND"
+        "file.py:object, file.py:Net@run, sb3:model.zip, llm:MODEL, or exec:COMMAND"
     )
 
 

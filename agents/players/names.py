@@ -20,6 +20,8 @@ PRETRAINED, SEARCH = "ppo", "search"
 SEARCH_BASELINE = "expert"
 """This baseline plays the rollouts of `search`, and gives it its version."""
 WEIGHTS = Path(__file__).parents[1] / "pretrained"
+CONNECTION_OPTIONS = ("concurrency", "retries", "timeout", "api_key_env", "proxy")
+"""These options of `llm:` have no effect on its play."""
 
 _MAX_TEMPERATURE = 1_000_000
 _POLICY = re.compile(
@@ -40,6 +42,7 @@ class Kind(enum.StrEnum):
     CHECKPOINT = "checkpoint"  # runs/mine:temperature=1, file.py:Net@runs/mine
     PYTHON = "python"  # module:object, file.py:object
     PROGRAM = "exec"  # exec:node bot.js
+    LLM = "llm"  # llm:llama3.2:1b,base_url=http://127.0.0.1:11434/v1
 
 
 @dataclass(frozen=True)
@@ -49,13 +52,15 @@ class AgentSpec:
     game: str
     kind: Kind
     target: str
-    """The target is a built-in agent's bare name, a path, a reference to code, or a command."""
+    """The target is a built-in agent's bare name, a path, code, a command or a model."""
     options: Mapping[str, str] = field(default_factory=dict)
     """The keys are in lower case. A value is checked when it is read."""
     network_class: str | None = None
     """This is the "file.py:Net" of "file.py:Net@runs/mine"."""
 
     def __str__(self) -> str:
+        if self.kind is Kind.LLM:  # A model's name may hold colons.
+            return ",".join([f"{self.kind}:{self.target}", *map("=".join, self.options.items())])
         prefix = f"{self.kind}:" if self.kind in (Kind.SB3, Kind.PROGRAM) else ""
         prefix += f"{self.network_class}@" if self.network_class else ""
         keys = sorted(self.options, key=lambda key: key == "policy")  # Its value may hold commas.
@@ -91,7 +96,8 @@ class AgentSpec:
 
     @property
     def runs_code(self) -> bool:
-        """Return whether this agent may import a user's module, open a pickle or run a program."""
+        """Return whether this agent may import a module, open a pickle, run a program, or send a
+        key to a server."""
         spec = self
         while spec.policy:
             spec = spec.policy
@@ -131,6 +137,9 @@ def parse(name: str | os.PathLike[str], game: str) -> AgentSpec:
     _, colon, rest = text.partition(":")
     if word == Kind.PROGRAM and colon:
         return AgentSpec(game, Kind.PROGRAM, rest.strip())
+    if word == Kind.LLM and colon:
+        model, _, rest = rest.partition(",")
+        return AgentSpec(game, Kind.LLM, model.strip(), _parse_options(rest))
     options = _parse_options(rest, may_nest=word == SEARCH)
     is_users_module = word != SEARCH and options and "=" not in rest  # As in "expert:MyAgent".
     if word in newest_versions(game) and not is_users_module:
@@ -179,6 +188,15 @@ def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
     if isinstance(name, str) and (spec := parse(name, game)).builtin:
         return str(spec.pinned(versions))
     return name
+
+
+def without_connection(name: str) -> str:
+    """Remove the `CONNECTION_OPTIONS` from the name of an `llm:`. Return any other unchanged."""
+    if first_word(name) != Kind.LLM or ":" not in name:
+        return name
+    spec = parse(name, game="")
+    kept = sorted(spec.options.keys() - CONNECTION_OPTIONS)
+    return str(replace(spec, options={key: spec.options[key] for key in kept}))
 
 
 def module_and_object(reference: str) -> tuple[str, str] | None:

@@ -168,19 +168,19 @@ def test_an_agent_that_exits_is_an_error_that_names_it(words, here, rummy):
 
 INTERRUPTED = """
 import os, signal, sys, threading
-from agents.arena.run.play import _BlockGames
+from agents.arena.run.play import BlockGames
 from agents.cli import main
 
 # A test run that was started in the background ignores the signal, and so would its child.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-deal = _BlockGames.__init__
+deal = BlockGames.__init__
 
 def deal_and_interrupt(*arguments):
     deal(*arguments)
     if once.acquire(blocking=False):
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
 
-_BlockGames.__init__ = deal_and_interrupt
+BlockGames.__init__ = deal_and_interrupt
 for words in sys.argv[1:]:
     once = threading.Lock()
     print(main(["evaluate", *words.split()]))

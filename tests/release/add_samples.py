@@ -25,6 +25,7 @@ from rummy_env import Game, GameRecord, Setup, save_records
 from tests.release.game_versions import digest
 from tests.support.games import VARIANTS
 from tests.support.hidden import hands_of
+from tests.support.model_server import first_move
 from tests.support.players import play_on
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -212,6 +213,11 @@ def _timings(path):
     assert rummy(["bench", "--seconds=0.01", "--rounds=1", "--game=gin", f"--json={path}"]) == 0
 
 
+def write_transcripts(path):
+    model = agents.TextAgent(first_move, concurrency=1)
+    agents.tournament("gin", [model, "greedy"], hands=4, seed=0, max_turns=2, transcripts=path)
+
+
 _WRITERS = {
     "run": _run,
     "tables-run": _tables_run,
@@ -233,6 +239,7 @@ _WRITERS = {
     "dataset.parquet": write_data_set,
     "timings.json": _timings,
     "timings-2.json": _timings,
+    "transcripts.jsonl": write_transcripts,
 }
 
 

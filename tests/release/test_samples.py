@@ -27,6 +27,7 @@ from tests.release.add_samples import (
     write_data_set,
     write_results,
     write_table_results,
+    write_transcripts,
     zip_opinion,
 )
 
@@ -219,6 +220,14 @@ def test_a_newer_format_is_refused(path, command, here, capsys):
     make_newer(here / path)
     assert main(command.split()) == 2
     assert re.search(f"{path}: it has format 99, .* upgrade", capsys.readouterr().err)
+
+
+def test_transcripts_keep_their_keys_and_may_be_replaced(here):
+    path = here / "transcripts.jsonl"
+    old = json.loads(path.read_text().splitlines()[0])
+    write_transcripts(path)
+    new = json.loads(path.read_text().splitlines()[0])
+    assert old.keys() <= new.keys() and old["calls"][0].keys() <= new["calls"][0].keys()
 
 
 def test_a_newer_record_or_journal_is_refused(here, monkeypatch):

@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.csv_files import write_outcomes_csv
 from agents.arena.results.model import Difference, Document, Precision, counting_note
 from agents.arena.results.tables import tables
+from agents.arena.results.transcripts import transcripts_in
 from agents.arena.run.play import BlockResult, Terms
 from agents.arena.run.schedule import AnyBlock, dealt_game
 from agents.arena.run.scheduler import MEASURES
@@ -72,6 +73,14 @@ class BaseResults(ABC):
         file = as_path("path", path)
         check_writable(file, OUTCOMES)
         write_outcomes_csv(file, self.outcomes(), self.setup, self.seed)
+
+    def transcripts(self) -> Iterator[dict[str, Any]]:
+        """Yield a dict for each seat that a language model held in each episode.
+
+        It has the `deal`, the `seat`, the `agent`, the outcome as `points` and `win`, and the
+        `calls`, each with its `prompt`, its `reply`, and any `refusal`.
+        """
+        return transcripts_in(self.setup, self._competitors, self.seed, self._played())
 
     def _difference(self, agent: str, other: str, measure: str, against: str | None) -> Difference:
         measure = one_of("measure", measure, MEASURES)

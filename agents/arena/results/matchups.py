@@ -10,6 +10,7 @@ from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
 from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
 from agents.arena.run.schedule import AGENT, OPPONENT, Block
+from agents.arena.run.transcripts import total_usage
 from agents.arena.stats.intervals import mean_interval, rate_interval
 from rummy_env import Setup
 from rummy_env.jit import Array
@@ -106,6 +107,7 @@ class Matchup:
             opponent=self.opponent.name,
             **estimates(self.samples("points"), self.samples("win_rate"), self.typical_points),
             **totals,
+            **total_usage(played.usage_of(self.role) for played in self.blocks.values()),
             histogram=_histogram(self._points.ravel()),
             forfeits=self.forfeits_by(self.role),
             worst=self.worst(),

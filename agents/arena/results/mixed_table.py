@@ -12,6 +12,7 @@ from agents.arena.results.matchups import estimates, name_array, play_totals, wi
 from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AnyBlock, SeatedBlock, Seating
+from agents.arena.run.transcripts import total_usage
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of
@@ -77,6 +78,7 @@ class Table(BaseResults):
                 version=competitor.version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
                 first_forfeits=self._first_forfeits(player),
+                **total_usage(played.usage_of(player) for played in self._blocks.values()),
             )
             for player, competitor in enumerate(self._competitors)
         ]

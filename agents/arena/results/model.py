@@ -43,6 +43,8 @@ def _column(format: str, heading: str, match_heading: str = "") -> dict[str, str
 _EPISODES = _column(",", "hands", "matches")
 _WINS = _column(".1%", "won")
 _POINTS = _column("+z,.2f", "points/hand", "points/match")
+_CALLS, _REFUSED = _column(",", "model calls"), _column(",", "refused")
+_PROMPT_TOKENS, _COMPLETION_TOKENS = _column(",", "tokens in"), _column(",", "tokens out")
 
 
 def columns_of(row_type: type, rows: Sequence[object], setup: Setup) -> list[Column]:
@@ -141,6 +143,14 @@ class Result:
     met_in_training: bool | None = None
     """The agent's network, or one that it started from, had this built-in opponent as a training
     opponent or as a teacher."""
+    calls: Count | None = field(default=None, metadata=_CALLS)
+    """The agent's language model gave this many replies. Other agents have no such counts."""
+    prompt_tokens: Count | None = field(default=None, metadata=_PROMPT_TOKENS)
+    completion_tokens: Count | None = field(default=None, metadata=_COMPLETION_TOKENS)
+    refused_replies: Count | None = field(default=None, metadata=_REFUSED)
+    """This many of the replies gave no legal move."""
+    failed_calls: Count | None = None
+    """This many further calls got no reply, and were repeated. They have no effect on a score."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,6 +188,14 @@ class Standing:
     the `opponent` in a round robin or the `seating` at a mixed table."""
     style: dict[str, Number | None] = field(default_factory=dict)
     """The style describes how the agent plays, such as how often it knocks."""
+    calls: Count | None = field(default=None, metadata=_CALLS)
+    """The agent's language model gave this many replies in all its games."""
+    prompt_tokens: Count | None = field(default=None, metadata=_PROMPT_TOKENS)
+    completion_tokens: Count | None = field(default=None, metadata=_COMPLETION_TOKENS)
+    refused_replies: Count | None = field(default=None, metadata=_REFUSED)
+    """This many of the replies gave no legal move."""
+    failed_calls: Count | None = None
+    """This many further calls got no reply, and were repeated. They have no effect on a score."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
 from agents.arena.run.play import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, OPPONENT, AnyBlock, Block
+from agents.arena.run.transcripts import total_usage
 from agents.arena.stats.intervals import pooled_interval
 from agents.arena.stats.ratings import ratings
 from rummy_env import Setup
@@ -71,6 +72,7 @@ class Tournament(BaseResults):
                     forfeits=forfeits,
                     first_forfeits=first_forfeits,
                     style=style(self.setup, competitor, own),
+                    **self._usage(index),
                 )
             )
         return standings
@@ -85,6 +87,15 @@ class Tournament(BaseResults):
         for pair, matchup in self._matchups.items():
             payoffs[pair] = matchup.samples("points").mean()
         return payoffs
+
+    def _usage(self, competitor: int) -> dict[str, Any]:
+        """Count the calls of a competitor's language model in either role."""
+        return total_usage(
+            played.usage_of(pair.index(competitor))
+            for pair in self._pairs
+            if competitor in pair
+            for played in self._matchups[pair].blocks.values()
+        )
 
     def _forfeits(self, competitor: int) -> tuple[int, list[Forfeit]]:
         """Count a competitor's forfeits in either role, and list the first few."""

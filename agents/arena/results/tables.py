@@ -145,6 +145,13 @@ def _closing_notes(document: Document) -> list[str]:
     notes = []
     if document.move_seconds:
         notes.append(f"A move that took more than {document.move_seconds:g} s was a forfeit.")
+        if any(standing.calls is not None for standing in document.agents):
+            notes[-1] += " A language model's call that took so long was repeated instead."
+    notes += [
+        f"{standing.name} had {standing.failed_calls:,} failed call(s), which were repeated."
+        for standing in document.agents
+        if standing.failed_calls
+    ]
     if document.in_order:
         notes.append(
             "Episodes were played in order, so an agent could adapt. The intervals cover the luck "

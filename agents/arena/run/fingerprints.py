@@ -9,8 +9,9 @@ from agents.players.adapters.own import unwrapped
 from agents.players.adapters.program import ProgramAgent
 from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
+from agents.players.adapters.text.agent import TextAgent, model_digest
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
-from agents.players.names import first_word
+from agents.players.names import first_word, without_connection
 from agents.players.network.agent import PPOAgent
 from agents.players.network.pretrained import PretrainedAgent
 from agents.players.scripted.agent import ScriptedAgent
@@ -24,7 +25,12 @@ def fingerprint(
     """Return the fingerprint, or None if the entrant's name and version fix how it plays."""
     if entrant.is_mixture:
         members = [
-            (each.name, each.version, each.share, fingerprint(each, digest_file))
+            (
+                without_connection(str(each.name)),
+                each.version,
+                each.share,
+                fingerprint(each, digest_file),
+            )
             for each in entrant.players
         ]
         return digest(repr(members).encode())
@@ -50,6 +56,8 @@ def _agent_digest(agent: Any) -> str:
         return agent.digest()
     if isinstance(agent, SB3Agent):
         return digest(agent.content)
+    if isinstance(agent, TextAgent):
+        return digest(f"{_object_digest(agent)} {model_digest(agent)}".encode())
     return _object_digest(getattr(agent, "owner", agent))
 
 

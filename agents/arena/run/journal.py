@@ -1,4 +1,7 @@
-"""A journal stores an unfinished tournament's blocks, one a line, so that it can resume."""
+"""A journal stores an unfinished tournament's blocks, one a line, so that it can resume.
+
+It also stores each reply of a language model, at once, since that has been paid for.
+"""
 
 import base64
 import contextlib
@@ -7,7 +10,7 @@ import json
 import time
 import warnings
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +20,20 @@ from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.fingerprints import fingerprint
 from agents.arena.run.play import ACTION, EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
+from agents.arena.run.transcripts import SavedGame
 from agents.files import check_format, read_text, reading
 from agents.players.adapters.own import unwrapped
 from agents.players.importing import digest, file_digest
 from agents.players.loading import temperature_of
+from agents.players.names import without_connection
 from rummy_env import CannotPlay, InvalidInput
 from rummy_env.files import opened_text
+from rummy_env.threads import Lock
 
 FORMAT = 1
 _NOT_IDENTITY = {"format", "seed", "is_seed_given", "contents", "files"}
 SAVE_SECONDS = 2.0
-"""A tournament that ends sooner than this writes nothing."""
+"""A tournament that ends sooner than this writes no block."""
 
 
 class Journal(contextlib.AbstractContextManager["Journal"]):
@@ -44,7 +50,10 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         competitors: Sequence[Competitor],
         resume: bool,
     ) -> None:
-        names = [[str(each.name), *map(_versioned_name, each.members)] for each in competitors]
+        names = [
+            [without_connection(str(each.name)), *map(_versioned_name, each.members)]
+            for each in competitors
+        ]
         identity, is_seed_given = {**identity, "agents": names}, identity["seed"] is not None
         self.seed = identity["seed"] = given_or_fresh(
             identity["seed"] if is_seed_given else _earlier_seed(folder, identity)
@@ -63,6 +72,8 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         self._unsaved: list[tuple[AnyBlock, BlockResult]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
         self.resumed: dict[AnyBlock, BlockResult] = {}
+        self._games: dict[tuple[AnyBlock, int], SavedGame] = {}
+        self._lock = Lock()
         if self.path.exists() and self.path.stat().st_size:
             if not resume:
                 raise InvalidInput(
@@ -89,8 +100,13 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
                             "or delete this file"
                         )
         lines = [line for line in lines if line.strip()]
-        entries = [entry for line in lines if (entry := _decode(line))]
-        self.resumed = dict(entries)
+        entries = [entry for line in lines if (entry := _checked_entry(line))]
+        for entry in entries:
+            block = _block_from(entry.pop("block"))
+            if "reply" in entry:
+                self._games.setdefault((block, entry["row"]), SavedGame()).add(*entry["reply"])
+            else:
+                self.resumed[block] = _decode(entry)
         if damaged := len(lines) - len(entries):
             message = f"{self.path}: playing again the blocks of {damaged} damaged line(s)"
             warnings.warn(message, stacklevel=1)
@@ -100,20 +116,33 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
 
+    def game(self, block: AnyBlock, row: int) -> tuple[SavedGame, Callable[[list[Any]], None]]:
+        """Return what is saved of a game with a language model, and a function to save a reply."""
+
+        def save_reply(reply: list[Any]) -> None:
+            self._append([_line({"block": block, "row": row, "reply": reply})])
+
+        return self._games.pop((block, row), SavedGame()), save_reply
+
     def save(self) -> bool:
         """Append the new blocks, and return whether there is something to resume from."""
-        if self._unsaved and not self._is_broken:
+        self._append([_encode(*entry) for entry in self._unsaved])
+        self._unsaved, self._saved_at = [], time.monotonic()
+        return self.path.is_file()
+
+    def _append(self, lines: list[str]) -> None:
+        with self._lock:
+            if self._is_broken or not lines:
+                return
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 with self.path.open("a") as file:
                     # Each line starts with its newline, so it never joins one that was cut off.
                     header = "" if file.tell() else json.dumps(self._header)
-                    file.write("\n".join([header, *(_encode(*entry) for entry in self._unsaved)]))
+                    file.write("\n".join([header, *lines]))
             except OSError as error:  # A full disk does not stop the play.
                 self._is_broken = True
                 warnings.warn(f"cannot save the progress to {self.path}: {error}", stacklevel=1)
-        self._unsaved, self._saved_at = [], time.monotonic()
-        return self.path.is_file()
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         """Delete the file after a success, and save the progress after an error."""
@@ -142,7 +171,8 @@ def _earlier_seed(folder: Path, identity: Mapping[str, Any]) -> int | None:
 
 
 def _versioned_name(entrant: Entrant) -> str:
-    name = str(entrant.name) + ("" if entrant.version in (None, 1) else f" {entrant.version}")
+    name = without_connection(str(entrant.name))
+    name += "" if entrant.version in (None, 1) else f" {entrant.version}"
     temperature = temperature_of(unwrapped(entrant.agent))
     return f"{name} at {temperature}" if temperature else name
 
@@ -158,21 +188,36 @@ def _encode(block: AnyBlock, result: BlockResult) -> str:
         "endings": result.endings.tolist(),
         "moves": result.moves.tolist(),
     }
-    del entry["actions"]
+    for name in ("actions", "usage", "transcripts"):
+        del entry[name]
     if result.actions is not None:
         entry["actions"] = base64.b64encode(result.actions.tobytes()).decode()
+    if result.transcripts is not None:
+        entry |= {
+            "usage": result.usage,
+            "transcripts": base64.b64encode(result.transcripts).decode(),
+        }
+    return _line(entry)
+
+
+def _line(entry: dict[str, Any]) -> str:
     return json.dumps(entry | {"checksum": _checksum(entry)}, separators=(",", ":"))
 
 
-def _decode(line: str) -> tuple[AnyBlock, BlockResult] | None:
+def _checked_entry(line: str) -> dict[str, Any] | None:
     try:
         entry = json.loads(line)
-        if entry.pop("checksum") != _checksum(entry):
-            return None
+        return entry if entry.pop("checksum") == _checksum(entry) else None
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
-    fields: list[Any] = [tuple(f) if isinstance(f, list) else f for f in entry.pop("block")]
-    block = Block(*fields) if len(fields) == len(Block._fields) else SeatedBlock(*fields)
+
+
+def _block_from(saved: list[Any]) -> AnyBlock:
+    fields: list[Any] = [tuple(f) if isinstance(f, list) else f for f in saved]
+    return Block(*fields) if len(fields) == len(Block._fields) else SeatedBlock(*fields)
+
+
+def _decode(entry: dict[str, Any]) -> BlockResult:
     entry |= {
         "episodes": np.frombuffer(base64.b64decode(entry["episodes"]), EPISODE),
         "endings": np.array(entry["endings"]),
@@ -181,4 +226,6 @@ def _decode(line: str) -> tuple[AnyBlock, BlockResult] | None:
     }
     if "actions" in entry:
         entry["actions"] = np.frombuffer(base64.b64decode(entry["actions"]), ACTION)
-    return block, BlockResult(**entry)
+    if "transcripts" in entry:
+        entry["transcripts"] = base64.b64decode(entry["transcripts"])
+    return BlockResult(**entry)

@@ -12,6 +12,7 @@ import numpy as np
 from agents.arena.entrants import Entrant
 from agents.arena.run.schedule import AnyBlock, Block
 from agents.arena.run.timer import timed
+from agents.arena.run.transcripts import Usage
 from agents.players.asking import Errors, ask, reasons, tell
 from agents.players.scripted.agent import (
     ScriptedAgent,
@@ -74,6 +75,20 @@ class BlockResult:
     actions: Array | None = None
     """If the games are to be saved, this has each one's actions in turn, and -1 after each game.
     It is empty after compiled play, which can be repeated."""
+    usage: list[Usage] | None = None
+    """If a language model played, this counts each role's calls."""
+    transcripts: bytes | None = None
+
+    def usage_of(self, role: int) -> Usage:
+        return self.usage[role] if self.usage else {}
+
+
+class Answer(NamedTuple):
+    """An agent answered some views in so many seconds. The errors are those that forfeit."""
+
+    actions: Array
+    errors: Errors
+    seconds: float
 
 
 class Terms(NamedTuple):
@@ -112,7 +127,7 @@ class Job:
             check: It is called often, and may raise to cancel.
             in_order: These agents are already `seated`, and play one episode after another.
         """
-        games = _BlockGames(self, entrants, check)
+        games = BlockGames(self, entrants, check)
         if in_order:
             games.play_with(in_order, games.states.all_rows[:, None])
         elif all(type(entrant.agent) is ScriptedAgent for entrant in entrants):
@@ -123,7 +138,9 @@ class Job:
         return games.result()
 
     @contextlib.contextmanager
-    def seated(self, entrants: Sequence[Entrant], copies: bool) -> Iterator[list[Agent]]:
+    def seated(
+        self, entrants: Sequence[Entrant], copies: bool, is_timed: bool = True
+    ) -> Iterator[list[Agent]]:
         """Give each role an agent of its own, and release them afterwards."""
         with contextlib.ExitStack() as stack:
             agents = []
@@ -131,21 +148,40 @@ class Job:
                 entrant.warm_up(self.setup)  # Compiling must not count as time to choose.
                 agent = own_instance(entrant.agent, seed, copies and not entrant.is_ours)
                 stack.callback(release, agent)
-                seconds = self.time_limit(entrant)
-                agents.append(stack.enter_context(timed(agent, seconds)) if seconds else agent)
+                agents.append(self._timed(agent, entrant, stack) if is_timed else agent)
             yield agents
+
+    @contextlib.contextmanager
+    def for_game(
+        self, row: int, entrants: Sequence[Entrant], seated: Sequence[Agent]
+    ) -> Iterator[Sequence[Agent]]:
+        """Seed and time the `seated` agents for one game. In order, they go on as they are."""
+        if self.terms.in_order:
+            yield seated
+            return
+        rng = np.random.default_rng([*self.seeds(len(seated)), row])
+        seeds = rng.integers(2**63, size=len(seated)).tolist()
+        with contextlib.ExitStack() as stack:
+            yield [
+                self._timed(agent.with_seed(seed), entrant, stack)
+                for agent, seed, entrant in zip(seated, seeds, entrants, strict=True)
+            ]
+
+    def _timed(self, agent: Agent, entrant: Entrant, stack: contextlib.ExitStack) -> Agent:
+        seconds = self.time_limit(entrant)
+        return stack.enter_context(timed(agent, seconds)) if seconds else agent
 
     def time_limit(self, entrant: Entrant) -> float | None:
         return None if entrant.is_compiled else self.terms.move_seconds
 
     def actions_in(self, deal: int, entrants: Sequence[Entrant]) -> list[int]:
         """Replay one episode of compiled play, and return its actions."""
-        games, (seed,) = _BlockGames(self, entrants), self.seeds(1)
+        games, (seed,) = BlockGames(self, entrants), self.seeds(1)
         return actions_played_out(games.states, games.baselines(), seed, deal - self.block.start)
 
     def games(self, entrants: Sequence[Entrant], actions: Array) -> Iterator[Game]:
         """Replay every episode, given the `actions` of the block's result."""
-        games = _BlockGames(self, entrants)
+        games = BlockGames(self, entrants)
         games.states.logs = None  # Only the agents read them.
         if not len(actions):
             yield from games_played_out(games.states, games.baselines(), *self.seeds(1))
@@ -179,7 +215,7 @@ def _undealt(setup: Setup) -> States:
     return States.undealt(setup, 1, 0)
 
 
-class _BlockGames(SeatedGames):
+class BlockGames(SeatedGames):
     """These are the games of one block, with the counts for its result."""
 
     def __init__(
@@ -216,16 +252,28 @@ class _BlockGames(SeatedGames):
         for rows in batches:
             self.run_agents(rows)
 
+    def is_live(self, row: int) -> bool:
+        is_playing = self.states.match["status"][row] == Status.PLAYING.value
+        return bool(is_playing and self.seating[row, 0] != NO_AGENT)
+
     def ask(self, role: int, rows: Array) -> Array:
-        """Time an agent's answers. A game in which it fails leaves the loop, as a forfeit."""
         self._check()
-        agent, entrant = self.agents[role], self._entrants[role]
-        views, started = self.states.look(rows), time.perf_counter()
+        views = self.states.look(rows)
+        return self.accept(role, rows, views, self.answer(self.agents[role], role, rows, views))
+
+    def answer(self, agent: Agent, role: int, rows: Array, views: Views) -> Answer:
+        """Ask and time an agent. This changes no game, so any thread may call it."""
+        entrant, started = self._entrants[role], time.perf_counter()
         if self._job.terms.is_strict or (entrant.is_ours and not self._job.time_limit(entrant)):
             actions, errors = checked_actions(agent, entrant.name, views, rows), Errors()
         else:
             actions, errors = ask(agent, views)
-        self._seconds[role] += time.perf_counter() - started
+        return Answer(actions, errors, time.perf_counter() - started)
+
+    def accept(self, role: int, rows: Array, views: Views, answer: Answer) -> Array:
+        """Count an answer. A game in which the agent failed leaves the loop, as a forfeit."""
+        actions, errors, seconds = answer
+        self._seconds[role] += seconds
         legal = actions
         if errors:
             self._forfeit(rows, views, errors)

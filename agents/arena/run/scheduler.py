@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from agents.arena.entrants import Competitor, members_of
 from agents.arena.run.journal import Journal
+from agents.arena.run.model_play import play_with_models
 from agents.arena.run.play import BlockResult, Job, Series, Terms
 from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
 from agents.arena.run.workers import Workers
@@ -32,6 +34,7 @@ class Scheduler:
     """A scheduler hands blocks to the workers. It keeps each result, so no block counts twice."""
 
     setup: Setup
+    competitors: Sequence[Competitor]
     seed: int
     workers: Workers
     terms: Terms
@@ -53,13 +56,24 @@ class Scheduler:
         left = sum(job.block.size for series in work for job in series)
         self.bar.total = sum(block.size for block in blocks)
         self.bar.update(self.bar.total - left - self.bar.n)
-        with contextlib.closing(self.workers(work)) as finished:
+        entrants = members_of(self.competitors)
+        models = {member for member, entrant in entrants.items() if entrant.text_agents}
+        plain = [series for series in work if models.isdisjoint(series[0].block.members)]
+        with contextlib.closing(self.workers(plain)) as finished:
             for job, result in finished:
-                self._results[job.block] = result
-                if self.journal:
-                    self.journal.add(job.block, result)
+                self._keep(job.block, result)
                 self.bar.update(job.block.size)
+        if slow := [series for series in work if not models.isdisjoint(series[0].block.members)]:
+            finished = play_with_models(slow, entrants, self.journal, self.bar.update)
+            with contextlib.closing(finished):
+                for job, result in finished:
+                    self._keep(job.block, result)
         return {block: self._results[block] for block in blocks}
+
+    def _keep(self, block: AnyBlock, result: BlockResult) -> None:
+        self._results[block] = result
+        if self.journal:
+            self.journal.add(block, result)
 
     def _unfinished(self, blocks: Sequence[AnyBlock]) -> list[Series]:
         """In order, a seating is played whole, since no journal holds what its agents remember."""

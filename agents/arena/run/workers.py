@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 
-from agents.arena.entrants import Competitor, Entrant
+from agents.arena.entrants import Competitor, Entrant, members_of
 from agents.arena.run.play import BlockResult, Job, Series, play_series
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
@@ -26,18 +26,15 @@ Workers = Callable[[Sequence[Series]], _Finished]
 def open_workers(
     setup: Setup, competitors: Sequence[Competitor], how: Parallelism
 ) -> Iterator[Workers]:
-    entrants = {
-        (number, place): member
-        for number, competitor in enumerate(competitors)
-        for place, member in enumerate(competitor.members)
-    }
+    entrants = members_of(competitors)
     if not how.address:
         _compile(setup, list(entrants.values()))
     if not how.needs_pool:
         yield functools.partial(_play_on_threads, entrants, how.workers)
         return
     with how.open_pool() as pool:
-        shared = {key: pool.share(pickled(each, each.name)) for key, each in entrants.items()}
+        sent = {key: each for key, each in entrants.items() if not each.text_agents}
+        shared = {key: pool.share(pickled(each, each.name)) for key, each in sent.items()}
         yield functools.partial(_play_in_pool, pool, shared)
 
 
