@@ -25,8 +25,10 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 PRESETS = [(game, preset) for game in GAMES for preset in Setup(game).presets]
 
-# RLlib needs a Ray, so its example runs in tests/arena/test_parallel.py.
-EXAMPLES = [path for path in sorted(ROOT.glob("examples/*.py")) if path.stem != "rllib_ppo"]
+# RLlib needs a Ray, so its example runs in tests/arena/test_parallel.py. TRL and verifiers are not
+# installed, so tests/training/test_text_env_examples.py has stand-ins for them.
+TESTED_ELSEWHERE = {"rllib_ppo", "trl_grpo", "verifiers_env"}
+EXAMPLES = [p for p in sorted(ROOT.glob("examples/*.py")) if p.stem not in TESTED_ELSEWHERE]
 QUICK_EXAMPLES = {"adaptive_agent", "flat_monte_carlo", "language_model", "own_agent", "real_cards"}
 PAGES_THAT_TRAIN = {"ecosystem", "own-training", "tutorial"}
 

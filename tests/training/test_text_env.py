@@ -300,6 +300,25 @@ def test_a_step_that_the_opponent_interrupts_can_be_made_again():
         text = result[0]
 
 
+def test_an_opponent_is_told_once_of_each_episode_however_it_ends():
+    ended = []
+
+    class Remembering:
+        choose = staticmethod(first_legal)
+
+        def episode_ended(self, view):
+            ended.append((view.key, view.is_truncated))
+
+    env = TextEnv("gin", opponent=Remembering, attempts=1, max_turns=4)
+    episode(env, 0)
+    env.reset()
+    env.step("I resign.")
+    env.reset()
+    env.reset(seed=1)
+    assert [is_truncated for _, is_truncated in ended] == [False, True, True]
+    assert len(dict(ended)) == 3
+
+
 def test_misuse_is_refused():
     env = TextEnv(Setup("gin", preset="eaai"))
     with pytest.raises(InvalidInput, match=r"call reset\(\)"):

@@ -13,6 +13,7 @@ from rummy_env import IllegalMove, InvalidInput, Setup, View
 from rummy_env.envs.narration import KEPT_EVENTS, narrate
 from rummy_env.envs.single_agent import SingleAgentGames
 from rummy_env.errors import optional_seed, shown, whole_number
+from rummy_env.following.seat_log import views_without_events
 
 _FORFEIT = -1
 """No game has this action, so the games treat it as a forfeit."""
@@ -53,8 +54,7 @@ class _Episode:
 
     def read(self, reply: str) -> list[int]:
         """The view has no events here, since the parser would sample a past to fit them."""
-        states = self.games.states
-        (view,) = states.holding(states.records).look(states.all_rows)
+        (view,) = views_without_events(self.games.views())
         return TextAgent.read(view, reply)
 
     def play(self, actions: list[int]) -> list[str]:
