@@ -190,6 +190,11 @@ def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
     return name
 
 
+def without_options(name: str) -> str:
+    """Return "llm:MODEL" for such a name with options. Return any other unchanged."""
+    return name.partition(",")[0] if first_word(name) == Kind.LLM else name
+
+
 def without_connection(name: str) -> str:
     """Remove the `CONNECTION_OPTIONS` from the name of an `llm:`. Return any other unchanged."""
     if first_word(name) != Kind.LLM or ":" not in name:

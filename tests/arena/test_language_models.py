@@ -14,8 +14,10 @@ import pytest
 
 import agents
 from agents import TextAgent
+from agents.apps.table.config import TableConfig
+from agents.apps.table.store import SessionStore
 from agents.players.names import parse
-from rummy_env import GAMES, Batch, CannotPlay, Game, IllegalMove, InvalidInput, load_records
+from rummy_env import GAMES, Batch, CannotPlay, Game, IllegalMove, InvalidInput, Setup, load_records
 from tests.support.hidden import cards_in_sight, every_card, permuted
 from tests.support.model_server import ModelServer, completion, first_move, listed
 
@@ -226,6 +228,7 @@ def test_the_command_stops_resumes_counts_and_never_shows_the_key(server, rummy,
         assert document["agents"][1][name] is None and not other[name]
     for text in (more[0], rummy("report", "r.json")[1], (tmp_path / "r.html").read_text()):
         assert "model calls" in text and f"{100 * calls:,}" in text
+    assert more[0].count("base_url") == 1  # It would make the tables too wide.
     (saved,) = (tmp_path / "runs").iterdir()
     transcripts = list(map(json.loads, saved.read_text().splitlines()))
     assert saved.name in more[1] and sum(len(each["calls"]) for each in transcripts) == calls
@@ -247,8 +250,9 @@ def test_a_transcript_has_its_deal_its_outcome_and_nothing_hidden(name, tmp_path
 
     players = Game(name).setup.players
     table = [Expert(prompts.get, concurrency=4), *["greedy"] * (players - 1)]
+    short = {} if name == "gin" else {"max_turns": 12}
     files = {"records": "games.jsonl", "transcripts": "said.jsonl"}
-    result = agents.evaluate_table(name, table, hands=2, strict=True, **files)
+    result = agents.evaluate_table(name, table, hands=2, strict=True, **files, **short)
     transcripts = list(map(json.loads, (tmp_path / "said.jsonl").read_text().splitlines()))
     assert transcripts == list(result.transcripts()) and len(transcripts) == 2 * players
     assert result.standings[0].calls == sum(len(each["calls"]) for each in transcripts) > 0
@@ -288,6 +292,15 @@ def test_it_plays_in_a_mixture_and_as_an_opponent(server):
     for _ in range(4):
         text, *_ = env.step(first_move(text))
     assert server.requests
+
+
+def test_it_plays_at_the_table(server, tmp_path):
+    config = TableConfig(Setup("gin"), [server.name], server.name, tmp_path, seed=4)
+    store = SessionStore(config)
+    session = store.find(store.open())
+    for _ in range(3):
+        session.play([session.view.action_name(session.view.legal_actions()[0])])
+    assert server.requests and session.is_humans_turn and not session.error
 
 
 def test_nothing_goes_to_another_address(server, monkeypatch, rummy, tmp_path):

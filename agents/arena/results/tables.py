@@ -1,6 +1,7 @@
 """This module formats results as text for a terminal."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from agents.arena.results.model import (
@@ -13,6 +14,7 @@ from agents.arena.results.model import (
     columns_of,
     counting_note,
 )
+from agents.players.names import without_options
 from rummy_env import Setup
 from rummy_env.display.words import join_words
 from rummy_env.errors import printable
@@ -185,8 +187,31 @@ def differences_note(differences: Sequence[Difference]) -> str:
     return f"Differences{play} are paired by deal. No p is corrected for multiple comparisons."
 
 
+def _with_short_names(document: Document) -> tuple[Document, list[str]]:
+    """Move the options of each `llm:` to a note, unless they tell two agents apart."""
+    short = {each.name: without_options(each.name) for each in document.agents}
+    taken = list(short.values())
+    short = {name: own for name, own in short.items() if own != name and taken.count(own) == 1}
+
+    def renamed(rows: Sequence[Any], *fields: str) -> list[Any]:
+        return [
+            replace(row, **{key: short.get(getattr(row, key), getattr(row, key)) for key in fields})
+            for row in rows
+        ]
+
+    if short:
+        document = replace(
+            document,
+            results=renamed(document.results, "agent", "opponent"),
+            agents=renamed(document.agents, "name"),
+            differences=renamed(document.differences, "agent", "other", "against"),
+        )
+    return document, [f"{own} is {name}" for name, own in short.items()]
+
+
 def tables(document: Document) -> str:
     """Return what `rummy evaluate` and `rummy report` print."""
+    document, full_names = _with_short_names(document)
     suite = f"suite {document.suite}: " if document.suite else ""
     title = printable(f"{suite}{heading(document.setup)}, seed {document.seed}")
     standings = _standings_table(document, document.agents, "agent")
@@ -200,5 +225,5 @@ def tables(document: Document) -> str:
     if differences := document.differences:
         note = printable(differences_note(differences))
         parts.append(f"{columns(difference_rows(differences), text_columns=3)}\n{note}")
-    parts.append(_lines(_closing_notes(document)))
+    parts.append(_lines(full_names + _closing_notes(document)))
     return "\n\n".join(filter(None, parts))
