@@ -89,4 +89,4 @@ def test_a_batch_stays_as_it_is_while_the_next_rollout_is_collected():
     rollout(buffer, rng, chains, first=1000)
     buffer.compute_advantages(GAMMA, DECAY, 0.5, rng)
     np.testing.assert_equal(batch.take(), before)
-    assert len(set(before["action"])) == len(batch) <= batch.capacity
+    assert len(before["action"]) == len(batch) <= batch.capacity

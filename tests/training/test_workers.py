@@ -42,7 +42,7 @@ def notes(tmp_path, monkeypatch):
 def assert_two_shared_the_work(notes):
     first, second = notes().values()
     for (size, games, weights), (_, other_games, other_weights) in zip(first, second, strict=True):
-        assert 16 <= size <= 40 and games != other_games and weights == other_weights
+        assert 24 <= size <= 40 and games != other_games and weights == other_weights
     assert len({weights for *_, weights in first}) == len(first) == 6
 
 

@@ -141,18 +141,16 @@ def _resample(
 ) -> tuple[Array, Array]:
     """Sample decisions in proportion to their expected gradient, with importance weights.
 
-    About a quarter of the draws are repeats. Those add to a decision's weight, which gives the same
-    gradient for less work.
+    About a quarter of the draws are repeats. Merging them would save time, but the noisier
+    minibatches then learn less from each step.
     """
     uncertainty = np.hypot(-np.expm1(log_probs), _CERTAIN_MOVE_PRIORITY)
     priority = np.abs(advantages, dtype=np.float64) * uncertainty
     priority += _BASE_PRIORITY * priority.mean() + 1e-12
     count = _sample_size(len(priority), share)
     points = (np.arange(count) + rng.random()) * (priority.sum() / count)
-    draws = np.bincount(np.minimum(np.searchsorted(priority.cumsum(), points), len(priority) - 1))
-    (picks,) = draws.nonzero()
-    weights = draws[picks] * (len(picks) / count) * priority.mean() / priority[picks]
-    return picks, weights.astype(np.float32)
+    picks = np.minimum(np.searchsorted(priority.cumsum(), points), len(priority) - 1)
+    return picks, (priority.mean() / priority[picks]).astype(np.float32)
 
 
 @entry_point("learner")
