@@ -75,7 +75,7 @@ def test_every_pass_has_each_decision_once():
     buffer, chains, rng = fresh()
     rollout(buffer, rng, chains, first=0)
     batch = buffer.compute_advantages(GAMMA, DECAY, 1, rng)
-    parts = [batch.take(rows)["action"].tolist() for rows in batch.minibatch_rows(4, epochs=2)]
+    parts = [batch.take(rows)["action"].tolist() for rows, _ in batch.minibatches(4, epochs=2)]
     first, second = sum(parts[:4], []), sum(parts[4:], [])  # noqa: RUF017
     assert sorted(first) == sorted(second) == sorted(batch.take()["action"])
     assert sorted(first) != first != second
@@ -90,3 +90,13 @@ def test_a_batch_stays_as_it_is_while_the_next_rollout_is_collected():
     buffer.compute_advantages(GAMMA, DECAY, 0.5, rng)
     np.testing.assert_equal(batch.take(), before)
     assert len(before["action"]) == len(batch) <= batch.capacity
+
+
+def test_a_minibatch_has_a_repeated_decision_once_and_the_same_mean():
+    buffer, chains, rng = fresh()
+    rollout(buffer, rng, chains, first=0)
+    batch = buffer.compute_advantages(GAMMA, DECAY, 0.9, rng)
+    drawn, ((rows, weights),) = batch.take(), batch.minibatches(1, epochs=1)
+    assert len(set(drawn["action"])) == len(rows) < len(batch)
+    found = (weights * batch.take(rows)["returns"]).mean()
+    assert found == pytest.approx((drawn["weight"] * drawn["returns"]).mean(), abs=1e-6)

@@ -22,6 +22,7 @@ from agents.players.network.sparse import (
     zero_floats,
 )
 from rummy_env.jit import Array, entry_point, kernel
+from rummy_env.jit.intrinsics import prefetch
 from rummy_env.jit.vectors import larger, multiply_add
 
 GROUP = 64
@@ -82,6 +83,8 @@ class Activations(NamedTuple):
     heads: Array
     role_hidden: Array
     scores: Array
+    legal: Array
+    """This scratch space holds one decision's legal actions."""
     by_term: Array
     """This scratch space holds one decision's scores, in the order of `ActionMap.terms`."""
 
@@ -105,6 +108,7 @@ def activations_for(layers: Layers, shape: Shape, groups: int = 1) -> list[Activ
     of_all_groups = Activations(
         order=np.empty(by_decision, np.int64),
         starts=np.zeros((groups, GROUP + 1), np.int64),
+        legal=np.empty((groups, len(shape.terms) + 1), np.uint32),
         by_term=np.zeros((groups, (shape.cards + 2) * shape.roles), np.float32),
         **dict(zip(shapes, empty_floats(*shapes.values()), strict=True)),
     )
@@ -190,9 +194,19 @@ def copy_floats(source: Array, target: Array, count: int) -> None:
 
 
 @kernel
+def list_legal(mask: Array, room: Array) -> int:
+    """List the legal actions without a branch, and count them. `room` needs one spare entry."""
+    count = np.uint64(0)
+    for action in range(np.uint64(len(mask))):
+        room[count] = action
+        count += np.uint64(mask[action] != 0)
+    return int(np.int64(count))
+
+
+@kernel
 def first_term(shape: Shape, observation: Array, slot: int) -> int:
     """Return where a card's scores lie in `by_term`. A row with no valid name counts as padding."""
-    name = observation[slot * shape.slot_size] * shape.cards + 0.5
+    name = observation[np.uint64(slot * shape.slot_size)] * shape.cards + 0.5
     return int(name) * shape.roles if 0 <= name < shape.cards + 1 else 0
 
 
@@ -236,11 +250,17 @@ def _read_cards(shape: Shape, observation: Array, tokens: Array) -> int:
 
 
 @kernel
-def _in_context(layer: Array, inputs: Array, contexts: Array, starts: Array, out: Array) -> None:
-    """Compute relu(layer(card) + context) for each card of each decision that has a context."""
+def _in_context(
+    layer: Array, inputs: Array, contexts: Array, starts: Array, out: Array, upcoming: Array
+) -> None:
+    """Compute relu(layer(card) + context) for each card of each decision that has a context.
+
+    Meanwhile, load the `upcoming` observations into the cache.
+    """
     weights, bias = layer[: len(layer) - 1], layer[len(layer) - 1]
     for index in range(len(contexts)):
         context, first = contexts[index], starts[index]
+        prefetch(upcoming[index : index + 1])
         for column in range(np.uint64(len(bias))):
             context[column] += bias[column]
         product(inputs[first:], weights, contexts, index, RELU, out[first : starts[index + 1]])
@@ -264,10 +284,14 @@ def _summarize(shape: Shape, act: Activations, index: int) -> None:
 
 
 @kernel
-def _run_layers(layers: Layers, shape: Shape, act: Activations, count: int, scored: int) -> None:
+def _run_layers(
+    layers: Layers, shape: Shape, act: Activations, count: int, scored: int, upcoming: Array
+) -> None:
     if shape.slots:
         linear(layers.card_context, act.scalars, NO_RELU, act.contexts[:count])
-        _in_context(layers.card_in, act.tokens, act.contexts[:count], act.starts, act.card_hidden)
+        _in_context(
+            layers.card_in, act.tokens, act.contexts[:count], act.starts, act.card_hidden, upcoming
+        )
         linear(layers.card_out, act.card_hidden, RELU, act.cards[: act.starts[count]])
         for index in range(count):
             _summarize(shape, act, index)
@@ -275,7 +299,9 @@ def _run_layers(layers: Layers, shape: Shape, act: Activations, count: int, scor
     linear(layers.trunk_in, summary, RELU, act.trunk_hidden[:count])
     linear(layers.trunk_out, act.trunk_hidden, RELU, act.trunk[:count])
     linear(layers.heads, act.trunk, NO_RELU, act.heads[:count])
-    _in_context(layers.role_in, act.cards, act.heads[:scored], act.starts, act.role_hidden)
+    _in_context(
+        layers.role_in, act.cards, act.heads[:scored], act.starts, act.role_hidden, upcoming[:0]
+    )
     linear(layers.role, act.role_hidden, NO_RELU, act.scores[: act.starts[scored]])
 
 
@@ -291,16 +317,15 @@ def _order_scores(shape: Shape, act: Activations, index: int, observation: Array
 
 @kernel
 def _write_logits(
-    shape: Shape, heads: Array, by_term: Array, mask: Array, illegal: float, logits: Array
+    shape: Shape, act: Activations, heads: Array, mask: Array, illegal: float, logits: Array
 ) -> None:
     for action in range(np.uint64(len(mask))):
-        if mask[action]:
-            logit = heads[shape.kind_columns[action]]
-            for term in shape.terms[action]:
-                logit += by_term[term]
-            logits[action] = logit
-        else:
-            logits[action] = illegal
+        logits[action] = illegal
+    for action in act.legal[: list_legal(mask, act.legal)]:
+        logit = heads[np.uint64(shape.kind_columns[action])]
+        for term in shape.terms[action]:
+            logit += act.by_term[np.uint64(term)]
+        logits[action] = logit
 
 
 @entry_point("network")
@@ -328,12 +353,12 @@ def forward(
             act.starts[index + 1] = start + _read_cards(
                 shape, observations[row], act.tokens[start:]
             )
-        _run_layers(layers, shape, act, len(masks), scored)
+        _run_layers(layers, shape, act, len(masks), scored, observations[GROUP:])
         for index in range(len(masks)):
             row = act.order[index]
             if index < scored:
                 _order_scores(shape, act, index, observations[row])
             heads, out = act.heads[index], logits[first + row]
-            _write_logits(shape, heads, act.by_term, masks[row], illegal, out)
+            _write_logits(shape, act, heads, masks[row], illegal, out)
             values[first + row] = heads[shape.value_column]
     return scored

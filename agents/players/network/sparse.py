@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from rummy_env.jit import Array, kernel, routine
+from rummy_env.jit.intrinsics import prefetch
 from rummy_env.jit.vectors import BLOCK, nonzero_bits, partial_product
 
 RELU, NO_RELU = np.float32(0), np.float32(-np.inf)
@@ -147,7 +148,8 @@ def add_layer_gradient(
             _transpose_bits(words)
             for column in range(0, d_weight.shape[1], BLOCK):
                 for row in range(output, min(output + BLOCK, len(d_weight))):
-                    terms = words[row - output]
+                    terms, ahead = words[row - output], first + BLOCK + row
+                    prefetch(inputs[ahead : ahead + 1])  # Its rows are read in no order.
                     _transposed_product_row(
                         d_outputs,
                         inputs,

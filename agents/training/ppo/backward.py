@@ -19,6 +19,7 @@ from agents.players.network.forward import (
     copy_floats,
     first_term,
     forward,
+    list_legal,
 )
 from agents.players.network.sparse import (
     NO_RELU,
@@ -100,16 +101,15 @@ def _clear(floats: Array) -> None:
 
 @kernel
 def _split_logits(
-    shape: Shape, mask: Array, d_logits: Array, d_heads: Array, d_terms: Array
+    shape: Shape, d: Activations, d_heads: Array, mask: Array, d_logits: Array
 ) -> None:
     """Give the gradient of each legal action's logit to its kind, and to its cards' scores."""
     _clear(d_heads)
-    _clear(d_terms)
-    for action in range(np.uint64(len(mask))):
-        if mask[action]:
-            d_heads[shape.kind_columns[action]] += d_logits[action]
-            for term in shape.terms[action]:
-                d_terms[term] += d_logits[action]
+    _clear(d.by_term)
+    for action in d.legal[: list_legal(mask, d.legal)]:
+        d_heads[shape.kind_columns[action]] += d_logits[action]
+        for term in shape.terms[action]:
+            d.by_term[term] += d_logits[action]
 
 
 @kernel
@@ -182,7 +182,7 @@ def _backward(
         _clear(d.trunk[index])
         copy_floats(d_trunk[row], d.trunk[index], d_trunk.shape[1])
         _clear(d.contexts[index])
-        _split_logits(shape, masks[row], d_logits[row], d.heads[index], d.by_term)
+        _split_logits(shape, d, d.heads[index], masks[row], d_logits[row])
         d.heads[index, shape.value_column] = d_values[row]
         for card in range(starts[index], starts[index + 1]):
             if index < scored:

@@ -47,15 +47,21 @@ class RolloutBatch:
     def column(self, name: str) -> Array:
         return self.computed[name] if name in self.computed else self.stored[name][self.rows]
 
-    def minibatch_rows(self, count: int, epochs: int) -> list[Array]:
-        """Return the decisions of `count` minibatches in each epoch. None of them is empty."""
+    def minibatches(self, count: int, epochs: int) -> list[tuple[Array, Array]]:
+        """Return the decisions and the weights of `count` minibatches in each epoch.
+
+        None of them is empty. A decision that one has twice is computed once, with both weights.
+        """
         bounds = np.linspace(0, len(self), count + 1).astype(int)
         parts = list(map(slice, bounds, np.maximum(bounds[1:], bounds[:-1] + 1)))
-        orders = [
-            np.arange(len(self)),
-            *(self.rng.permutation(len(self)) for _ in range(1, epochs)),
-        ]
-        return [order[part] for order in orders for part in parts]
+        shuffled = (self.rng.permutation(len(self)) for _ in range(1, epochs))
+        orders = [np.arange(len(self)), *shuffled]
+        return [self._merge_repeats(order[part]) for order in orders for part in parts]
+
+    def _merge_repeats(self, part: Array) -> tuple[Array, Array]:
+        _, firsts, copies = np.unique(self.rows[part], return_index=True, return_counts=True)
+        weights = self.computed["weight"][part[firsts]] * copies * (len(firsts) / len(part))
+        return part[firsts], weights.astype(np.float32)
 
 
 class RolloutBuffer:
@@ -141,8 +147,8 @@ def _resample(
 ) -> tuple[Array, Array]:
     """Sample decisions in proportion to their expected gradient, with importance weights.
 
-    About a quarter of the draws are repeats. Merging them would save time, but the noisier
-    minibatches then learn less from each step.
+    About a quarter of the draws are repeats. Merging all of them would save time, but the noisier
+    minibatches would learn less from each step.
     """
     uncertainty = np.hypot(-np.expm1(log_probs), _CERTAIN_MOVE_PRIORITY)
     priority = np.abs(advantages, dtype=np.float64) * uncertainty

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from agents.players.network.forward import list_legal
 from agents.training.ppo.compiled import as_array, is_eager, is_plain_float
 from rummy_env.jit import Array, entry_point, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
@@ -85,7 +86,7 @@ class _Compiled(torch.autograd.Function):
 
 def _run(logits: Tensor, mask: Tensor, action: Tensor, kind_of: Tensor, *outputs: Array) -> None:
     scratch = _Scratch(
-        np.empty(len(kind_of) + 1, np.int64), np.empty(len(kind_of)), *np.empty((3, _MAX_KINDS))
+        np.empty(len(kind_of) + 1, np.uint32), np.empty(len(kind_of)), *np.empty((3, _MAX_KINDS))
     )
     inputs = as_array(logits), as_array(mask).view(np.int8), as_array(action), as_array(kind_of)
     _terms_or_gradients(*inputs, scratch, *outputs)
@@ -136,10 +137,7 @@ def _terms_or_gradients(
 ) -> None:
     """Write `terms`. If `d_logits` has rows, write that instead, from gradients in `terms`."""
     for row in range(len(masks)):
-        logits, mask, count = all_logits[row], masks[row], 0
-        for action in range(np.uint64(len(mask))):
-            own.legal[np.uint64(count)] = action
-            count += mask[action]
+        logits, count = all_logits[row], list_legal(masks[row], own.legal)
         kinds, log_total = _softmax_by_kind(logits, kind_of, count, own)
         log_prob, entropy, kind_entropy, surprisal = IMPOSSIBLE, 0.0, 0.0, 0.0
         scales = own.best  # An action's probability is its odds times its kind's scale.

@@ -61,9 +61,10 @@ class Updater:
 
     def run(self, rollout: RolloutBatch, given: Hyperparameters) -> dict[str, float]:
         """Learn from a rollout, and return the mean of each metric."""
-        parts = rollout.minibatch_rows(given.minibatches, given.epochs)
+        parts = rollout.minibatches(given.minibatches, given.epochs)
         if self._policy.device.type == "cpu":
-            minibatches = (to_tensors(rollout.take(rows), "cpu") for rows in parts)
+            columns = (rollout.take(rows) | {"weight": weights} for rows, weights in parts)
+            minibatches = (to_tensors(each, "cpu") for each in columns)
             return self._steps(minibatches, given, may_wait=True)
         optimizer, uploaded = self._policy.optimizer, self._uploaded
         numbers = {name: given.coefficients[name] for name in _SCHEDULED}

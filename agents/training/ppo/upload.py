@@ -23,17 +23,21 @@ class DeviceRollout:
         """It is written over at each upload, so that its address stays the same too."""
 
     def upload(
-        self, rollout: RolloutBatch, parts: Sequence[Array], size: int, numbers: Mapping[str, float]
+        self,
+        rollout: RolloutBatch,
+        parts: Sequence[tuple[Array, Array]],
+        size: int,
+        numbers: Mapping[str, float],
     ) -> dict[str, Tensor]:
         """Upload the decisions, and pad the rows of each minibatch in `parts` to `size`.
 
         `numbers` go with them, and are returned as tensors.
         """
-        columns = rollout.take()
-        weights, all_weights = np.zeros((len(parts), size), np.float32), columns.pop("weight")
-        for own, rows in zip(weights, parts, strict=True):
-            own[: len(rows)] = all_weights[rows] * (size / len(rows))
-        all_rows = np.stack([np.resize(rows, size) for rows in parts])
+        columns = {name: each for name, each in rollout.take().items() if name != "weight"}
+        all_rows = np.stack([np.resize(rows, size) for rows, _ in parts])
+        weights = np.stack(
+            [np.pad(own * (size / len(own)), (0, size - len(own))) for _, own in parts]
+        )
         arrays = [all_rows, weights, np.array([*numbers.values()], np.float32), *columns.values()]
         shapes = [array.shape for array in arrays[:3]]
         shapes += [(rollout.capacity, *column.shape[1:]) for column in columns.values()]
