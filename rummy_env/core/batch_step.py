@@ -7,7 +7,6 @@ import numpy as np
 from rummy_env.core.states import States
 from rummy_env.engine import drivers
 from rummy_env.engine.records import unset_records
-from rummy_env.engine.staging import staging_for
 from rummy_env.events import recording
 from rummy_env.jit import Array
 from rummy_env.threads import Lock, run_all
@@ -46,7 +45,8 @@ class BatchStep:
         return self._out
 
     def _finish_part(self, part: int) -> None:
-        rows, out, staging = self._parts[part], self._out, staging_for(self._out.observations)
+        rows, out = self._parts[part], self._out
+        staging = self._layout.staging_for(out.observations)
         orders = (*self._orders, *self._layout.encode_arguments())
         with self._locks[part]:  # A thread of the interrupted call may still be at it.
             drivers.step(self._records, rows, *orders, staging, out, self._are_done[part:])

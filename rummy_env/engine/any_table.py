@@ -15,14 +15,16 @@ MIN_PLAYERS = 2
 
 
 class Pooling(IntEnum):
-    """Several seats' numbers become one in any of these ways."""
+    """Several seats' numbers are pooled in any of these ways."""
 
     MEAN = 0
-    MIN = 1
-    MAX = 2
+    MAX = 1
+    EXTREMES = 2  # the minimum, and then the maximum
 
 
-POOL = np.dtype([(name, "u4") for name in ("target", "first", "stride", "seats", "pooling")])
+POOL = np.dtype(
+    [(name, "u4") for name in ("target", "first", "last", "stride", "seats", "pooling")]
+)
 
 
 def table_blocks(max_players: int) -> list[Block]:
@@ -43,17 +45,15 @@ def encode_table(view: Record, at: Record, scratch: Array) -> None:
 @kernel
 def pool_seats(pools: Array, scratch: Array) -> None:
     for pool in pools:
-        low = high = total = scratch[pool.first]
-        for seat in range(1, pool.seats):
-            number = scratch[pool.first + seat * pool.stride]
-            low, high, total = min(low, number), max(high, number), total + number
-        if pool.pooling == Pooling.MEAN:
-            scratch[pool.target] = total / pool.seats
+        source = pool.first
+        low = high = total = scratch[source]
+        while source != pool.last:
+            source = np.uint32(source + pool.stride)
+            number = scratch[source]
+            low = number if number < low else low  # `min` and `max` would test for NaN.
+            high = number if number > high else high
+            total += number
+        if pool.pooling == Pooling.EXTREMES:
+            scratch[pool.target], scratch[np.uint32(pool.target + 1)] = low, high
         else:
-            scratch[pool.target] = low if pool.pooling == Pooling.MIN else high
-
-
-@kernel
-def gather(scratch: Array, sources: Array, out: Array) -> None:
-    for index in range(np.uint64(len(sources))):
-        out[index] = scratch[sources[index]]
+            scratch[pool.target] = high if pool.pooling == Pooling.MAX else total / pool.seats

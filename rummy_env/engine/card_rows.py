@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rummy_env.engine.any_table import gather
 from rummy_env.jit import Array, kernel
-from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero
+from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero, gather
 
 NAMING_COLUMNS = 1
 """A row begins with its card's number + 1, divided by the number of cards."""
 
-MIN_STRIDED = 8
-"""`copy_strided` copies at least this many floats."""
+_NAMES = np.fromfunction(lambda cards, card: (card + 1) / cards.clip(1), (64, 64), dtype="f4")
+"""This tabulates that by the number of cards, since a look-up is faster than a division."""
+
+MIN_COPIED = 8
+"""`copy_strided` and `gather` copy at least this many floats."""
 
 
 class RowPlan(NamedTuple):
@@ -37,10 +39,10 @@ class RowPlan(NamedTuple):
 
 @kernel
 def _write_row(plan: RowPlan, card: int, cards: int, out: Array, start: int) -> None:
-    out[np.uint32(start)] = np.float32(card + 1) / np.float32(cards)
+    out[np.uint32(start)] = _NAMES[cards, np.uint8(card)]
     count, column = plan.adjacent_planes, start + NAMING_COLUMNS
     if len(plan.scattered_planes):
-        gather(plan.scratch[card:], plan.scattered_planes, out[column:])
+        gather(plan.scratch, card, plan.scattered_planes, out, column)
     if count:
         first = plan.end_of_planes - count * cards + card
         copy_strided(plan.scratch, first, cards, out, column + len(plan.scattered_planes), count)
@@ -59,6 +61,6 @@ def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
                 start += width
     clear_floats(out[start:end])
     if len(plan.pooled_numbers):
-        gather(scratch, plan.pooled_numbers, out[end:])
+        gather(scratch, 0, plan.pooled_numbers, out, end)
     else:
         copy_strided(scratch, plan.end_of_planes, 1, out, end, len(out) - end)

@@ -1,6 +1,6 @@
 """An observation is made of named blocks. Those about the match are the same in every game."""
 
-from collections.abc import Iterable
+import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,10 +38,11 @@ def always_written(*blocks: Block) -> list[Block]:
     return [replace(block, is_always_written=block.per_card) for block in blocks]
 
 
-def offsets_dtype(blocks: Iterable[Block], plane_size: int) -> np.dtype[Any]:
+@functools.cache  # At every call, numba compares equal but separate dtypes field by field.
+def offsets_dtype(block_names: tuple[str, ...], plane_size: int) -> np.dtype[Any]:
     """Return the record in which kernels find blocks by name, so one compile serves any table size.
     The offsets are unsigned, which spares each write the check for a negative index."""
-    names = ["first_cleared", *(block.name for block in blocks)]
+    names = ["first_cleared", *block_names]
     # Its length, as part of the type, is a constant to the compiler.
     a_plane = ("a_plane", "u1", (plane_size,))
     return np.dtype([*((name, "u4") for name in names), a_plane], align=True)
@@ -101,8 +102,9 @@ def squash_score(public: Record, points: int) -> float:
 
 @kernel
 def recency_of(turn: int, discard_turn: int) -> np.float32:
-    age = np.float32(np.int32(RECENT_TURNS + turn - discard_turn))
-    return np.float32(np.int32(RECENT_TURNS * min(discard_turn, 1))) / age
+    discarded = np.float32(discard_turn)  # Floats fill vector instructions better than int64.
+    age = np.float32(RECENT_TURNS + turn) - discarded
+    return (np.float32(RECENT_TURNS) if discarded > 0 else np.float32(0)) / age
 
 
 @kernel

@@ -13,6 +13,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from rummy_env.jit import plain
 
 _NOT_POISON = ir.Constant(ir.IntType(1), 0)
+_FLOATS = types.float32[::1]
+_BLOCK = 8
+"""A vector register holds this many floats."""
 _LANES = 64
 """There is one lane for each bit of a word."""
 _LINE = 64
@@ -101,12 +104,52 @@ def clear_record(_: Any, record: Any) -> Any:
 
 
 @or_plain(intrinsic)
+def clear_after(_: Any, record: Any, first_field: Any) -> Any:
+    """Clear all of a record but its first field, which is a record too."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        rest = cgutils.pointer_add(builder, args[0], first_field.size)
+        size = context.get_constant(types.intp, record.size - first_field.size)
+        cgutils.memset(builder, rest, size, 0)
+
+    return types.none(record, first_field), generate
+
+
+@or_plain(intrinsic)
 def clear_floats(_: Any, floats: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array = context.make_array(signature.args[0])(context, builder, args[0])
         cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), 0)
 
-    return types.none(types.float32[::1]), generate
+    return types.none(_FLOATS), generate
+
+
+def _copy_in_blocks(
+    context: Any, builder: Any, arrays: Any, start: Any, count: Any, place: Callable[..., Any]
+) -> None:
+    """Copy `count` floats, eight to a store. `place(at, lane)` finds float number `at + lane`."""
+    source, target = (context.make_array(_FLOATS)(context, builder, array) for array in arrays)
+    block, number = ir.VectorType(ir.FloatType(), _BLOCK), count.type
+    last_block = builder.sub(count, number(block.count))
+    if context.enable_boundscheck:
+        last = builder.add(start, builder.sub(count, number(1)))
+        cgutils.do_boundscheck(context, builder, last_block, count)
+        cgutils.do_boundscheck(context, builder, last, target.nitems)
+
+    def copy_block(at: Any) -> None:
+        values = block(None)
+        for lane in map(number, range(block.count)):
+            base, offset = place(at, lane)
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, builder.add(base, offset), source.nitems)
+            value = builder.load(builder.gep(builder.gep(source.data, [base]), [offset]))
+            values = builder.insert_element(values, value, lane)
+        write = builder.gep(target.data, [builder.add(start, at)])
+        builder.store(values, builder.bitcast(write, block.as_pointer()), align=4)
+
+    with cgutils.for_range_slice(builder, number(0), last_block, number(block.count)) as (at, _):
+        copy_block(at)
+    copy_block(last_block)  # It may overlap the one before.
 
 
 @or_plain(intrinsic)
@@ -118,34 +161,31 @@ def copy_strided(
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         source, first, step, target, start, count = args
-        source, target = (context.make_array(floats)(context, builder, a) for a in (source, target))
-        block, number = ir.VectorType(ir.FloatType(), 8), count.type
-        last_block = builder.sub(count, number(block.count))
-        if context.enable_boundscheck:
-            last = builder.sub(count, number(1))
-            read = builder.add(first, builder.mul(last, step))
-            cgutils.do_boundscheck(context, builder, last_block, count)
-            cgutils.do_boundscheck(context, builder, read, source.nitems)
-            cgutils.do_boundscheck(context, builder, builder.add(start, last), target.nitems)
 
-        def copy_block(at: Any) -> None:
-            read = builder.gep(source.data, [builder.add(first, builder.mul(at, step))])
-            values = block(None)
-            for lane in range(block.count):
-                value = builder.load(builder.gep(read, [builder.mul(number(lane), step)]))
-                values = builder.insert_element(values, value, number(lane))
-            write = builder.gep(target.data, [builder.add(start, at)])
-            builder.store(values, builder.bitcast(write, block.as_pointer()), align=4)
+        def place(at: Any, lane: Any) -> tuple[Any, Any]:
+            return builder.add(first, builder.mul(at, step)), builder.mul(lane, step)
 
-        with cgutils.for_range_slice(builder, number(0), last_block, number(block.count)) as (
-            at,
-            _,
-        ):
-            copy_block(at)
-        copy_block(last_block)  # It may overlap the one before.
+        _copy_in_blocks(context, builder, (source, target), start, count, place)
 
-    floats, whole = types.float32[::1], types.int64
-    return types.none(floats, whole, whole, floats, whole, whole), generate
+    whole = types.int64
+    return types.none(_FLOATS, whole, whole, _FLOATS, whole, whole), generate
+
+
+@or_plain(intrinsic)
+def gather(_: Any, source: Any, first: Any, offsets: Any, target: Any, start: Any) -> Any:
+    """Write `source[first + offsets]` to `target` from `start` on, for 8 offsets or more."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        source, first, offsets, target, start = args
+        offsets = context.make_array(signature.args[2])(context, builder, offsets)
+
+        def place(at: Any, lane: Any) -> tuple[Any, Any]:
+            offset = builder.load(builder.gep(offsets.data, [builder.add(at, lane)]))
+            return first, builder.zext(offset, first.type)
+
+        _copy_in_blocks(context, builder, (source, target), start, offsets.nitems, place)
+
+    return types.none(_FLOATS, types.int64, types.uint32[::1], _FLOATS, types.int64), generate
 
 
 @or_plain(intrinsic)
@@ -247,7 +287,7 @@ def floats_above_zero(_: Any, floats: Any, first: Any) -> Any:
         values = _load_lanes(builder, builder.gep(array.data, [first]), ir.FloatType())
         return builder.bitcast(builder.fcmp_ordered(">", values, values.type(None)), first.type)
 
-    return types.int64(types.float32[::1], types.int64), generate
+    return types.int64(_FLOATS, types.int64), generate
 
 
 @or_plain(intrinsic)
@@ -294,7 +334,7 @@ def add_quarters(_: Any, target: Any, source: Any) -> Any:
 @or_plain()
 def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], None]:
     """Make `spread(floats, first, record, scale)`, which writes stretches of a record's signed
-    bytes one after another, times `scale`."""
+    bytes one after another, times `scale`. Each stretch has 8 bytes or more."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         array, first, record, scale = args
@@ -304,20 +344,23 @@ def byte_spreader(stretches: Sequence[range]) -> Callable[[Any, int, Any, Any], 
         if context.enable_boundscheck:
             last = builder.add(first, first.type(sum(map(len, stretches)) - 1))
             cgutils.do_boundscheck(context, builder, last, floats.nitems)
+        small, values, words = (
+            ir.VectorType(kind, _BLOCK) for kind in (ir.IntType(8), ir.FloatType(), word)
+        )
+        scales = builder.insert_element(values(None), scale, word(0))
+        scales = builder.shuffle_vector(scales, values(None), words(None))
         for stretch in stretches:
-            small, values, words = (
-                ir.VectorType(kind, len(stretch)) for kind in (ir.IntType(8), ir.FloatType(), word)
-            )
-            scales = builder.insert_element(values(None), scale, word(0))
-            scales = builder.shuffle_vector(scales, values(None), words(None))
-            read = builder.bitcast(builder.gep(source, [word(stretch.start)]), small.as_pointer())
-            write = builder.bitcast(builder.gep(floats.data, [first]), values.as_pointer())
-            scaled = builder.fmul(builder.sitofp(builder.load(read, align=1), values), scales)
-            builder.store(scaled, write, align=4)
+            last_block = len(stretch) - _BLOCK  # It may overlap the one before.
+            for at in (*range(0, last_block, _BLOCK), last_block):
+                read = builder.gep(source, [word(stretch[at])])
+                write = builder.gep(floats.data, [builder.add(first, first.type(at))])
+                counts = builder.load(builder.bitcast(read, small.as_pointer()), align=1)
+                scaled = builder.fmul(builder.sitofp(counts, values), scales)
+                builder.store(scaled, builder.bitcast(write, values.as_pointer()), align=4)
             first = builder.add(first, first.type(len(stretch)))
 
     def spread(_: Any, floats: Any, first: Any, record: Any, scale: Any) -> Any:
-        return types.none(types.float32[::1], types.int64, record, types.float32), generate
+        return types.none(_FLOATS, types.int64, record, types.float32), generate
 
     return intrinsic(spread)
 
@@ -341,7 +384,7 @@ def byte_squasher(count: int, half: int) -> Callable[[Any, int, Any], None]:
         builder.store(squashed, write, align=4)
 
     def squash(_: Any, floats: Any, first: Any, record: Any) -> Any:
-        return types.none(types.float32[::1], types.int64, record), generate
+        return types.none(_FLOATS, types.int64, record), generate
 
     return intrinsic(squash)
 
@@ -378,5 +421,5 @@ def bit_spreader(count: int) -> Callable[[Any, int, int], None]:
                 align=4,
             )
 
-    signature = types.none(types.float32[::1], types.int64, types.int64)
+    signature = types.none(_FLOATS, types.int64, types.int64)
     return intrinsic(lambda _, floats, first, bits: (signature, generate))

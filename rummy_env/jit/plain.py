@@ -147,6 +147,10 @@ def clear_record(record: _Record) -> None:
     _bytes_of(record)[:] = 0
 
 
+def clear_after(record: _Record, first_field: _Record) -> None:
+    _bytes_of(record)[len(_bytes_of(first_field)) :] = 0
+
+
 def local_record(dtype: np.dtype[Any]) -> Callable[[], Any]:
     return lambda: _Record(np.frombuffer(bytearray(dtype.itemsize), dtype)[0])
 
@@ -179,6 +183,10 @@ def copy_strided(
     source: _Array, first: int, step: int, target: _Array, start: int, count: int
 ) -> None:
     target.data[start : start + count] = source.data[first::step][:count]
+
+
+def gather(source: _Array, first: int, offsets: _Array, target: _Array, start: int) -> None:
+    target.data[start : start + len(offsets)] = source.data[first:][offsets.data]
 
 
 def prefetch(array: _Array) -> None:

@@ -58,13 +58,17 @@ class SeatPooler:
         def pooled(seat: int, seats: int, pooling: Pooling) -> int:
             if seats <= 1:
                 return first + seat * stride if seats == 1 else self._blank
-            target, self.size = self.size, self.size + length
-            start = first + seat * stride
-            self._pools += [(target + n, start + n, stride, seats, pooling) for n in range(length)]
+            target, start = self.size, first + seat * stride
+            self.size += 2 if pooling == Pooling.EXTREMES else length
+            last = start + (seats - 1) * stride
+            self._pools += [
+                (target + n, start + n, last + n, stride, seats, pooling) for n in range(length)
+            ]
             return target
 
         yield from (first + _ME * stride, first + _NEXT * stride)
         yield pooled(_AFTER_NEXT, others - 2, Pooling.MAX if is_plane else Pooling.MEAN)
         yield first + others * stride
         if not is_plane:
-            yield from (pooled(_NEXT, others, pooling) for pooling in (Pooling.MIN, Pooling.MAX))
+            minimum = pooled(_NEXT, others, Pooling.EXTREMES)
+            yield from (minimum, minimum + 1 if others > 1 else minimum)

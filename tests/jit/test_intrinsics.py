@@ -29,6 +29,23 @@ def strided(rng):
     return source, first, step, floats(rng, start + count + 9), start, count
 
 
+def scattered(rng):
+    first, start, count = rng.integers([0, 0, 8], [50, 9, 60]).tolist()
+    offsets = rng.integers(0, 200, count, np.uint32)
+    return (
+        rng.random(first + 200, np.float32),
+        first,
+        offsets,
+        floats(rng, start + count + 9),
+        start,
+    )
+
+
+def nested(rng):
+    dtype = np.dtype([("first", BYTES), ("rest", "i1", (21,))])
+    return (rng.integers(1, 128, 3 * dtype.itemsize, np.int8).view(dtype),)
+
+
 CASES = {
     "bytes_above": (
         lambda f, a: f(a[0][0], a[1]),
@@ -45,6 +62,8 @@ CASES = {
     ),
     "clear_floats": (lambda f, a: f(a[0][a[1] : a[2]]), lambda rng: (floats(rng, 80), 3, 70)),
     "copy_strided": (lambda f, a: f(*a), strided),
+    "gather": (lambda f, a: f(*a), scattered),
+    "clear_after": (lambda f, a: f(a[0][1], a[0][1].first), nested),
     "prefetch": (
         lambda f, a: f(a[0][a[1] :]),
         lambda rng: (floats(rng, 80), int(rng.integers(81))),
@@ -75,6 +94,8 @@ def test_it_does_what_the_plain_version_does(name):
         ("copy_strided", (np.zeros(80, np.float32)[:15], 1, 2, np.zeros(8, np.float32), 0, 8)),
         ("copy_strided", (np.zeros(8, np.float32), 0, 1, np.zeros(80, np.float32)[:8], 1, 8)),
         ("copy_strided", (np.zeros(80, np.float32), 8, 1, np.zeros(80, np.float32), 8, 7)),
+        ("gather", (np.zeros(80, "f4")[:8], 1, np.arange(8, dtype="u4"), np.zeros(8, "f4"), 0)),
+        ("gather", (np.zeros(8, "f4"), 0, np.arange(8, dtype="u4"), np.zeros(80, "f4")[:8], 1)),
     ],
 )
 def test_bounds_checks_reach_it(name, arguments):
