@@ -63,6 +63,8 @@ class Shape(NamedTuple):
     terms: Array
     uses_cards: Array
     """This int8 is 1 for each action that has a term."""
+    scores_forced_moves: bool
+    """If false, a lone legal action's logit lacks its cards' scores, which changes no policy."""
 
 
 class Activations(NamedTuple):
@@ -160,6 +162,7 @@ class CompiledNetwork:
             blueprint.cards,
             actions.roles,
             first_kind=blueprint.layers.get("role_context", (0, 0))[1],
+            scores_forced_moves=False,
             slots=blueprint.slots,
             slot_size=blueprint.slot_size,
             token_start=blueprint.token_start,
@@ -212,13 +215,14 @@ def first_term(shape: Shape, observation: Array, slot: int) -> int:
 
 @kernel
 def _sort_decisions(shape: Shape, masks: Array, order: Array) -> int:
-    """Put the decisions first in which some legal action uses a card, and count them."""
+    """Put the decisions first whose cards need scores, and count them."""
     front, back = 0, len(masks)
     for index in range(len(masks)):
-        mask, uses_cards = masks[index], np.int8(0)
+        mask, uses_cards, choices = masks[index], np.int8(0), np.int16(0)
         for action in range(np.uint64(len(mask))):
             uses_cards = np.int8(uses_cards | (mask[action] & shape.uses_cards[action]))
-        if uses_cards:
+            choices = np.int16(choices + mask[action])
+        if uses_cards and (choices > 1 or shape.scores_forced_moves):
             order[front], front = index, front + 1
         else:
             order[back - 1], back = index, back - 1
@@ -306,10 +310,12 @@ def _run_layers(
 
 
 @kernel
-def _order_scores(shape: Shape, act: Activations, index: int, observation: Array) -> None:
+def _order_scores(
+    shape: Shape, act: Activations, index: int, is_scored: bool, observation: Array
+) -> None:
     for term in range(np.uint64(len(act.by_term))):
         act.by_term[term] = _ZERO
-    for slot in range(act.starts[index + 1] - act.starts[index]):
+    for slot in range(act.starts[index + 1] - act.starts[index] if is_scored else 0):
         scores, term = act.scores[act.starts[index] + slot], first_term(shape, observation, slot)
         for role in range(shape.roles):
             act.by_term[term + role] = scores[role]
@@ -356,8 +362,8 @@ def forward(
         _run_layers(layers, shape, act, len(masks), scored, observations[GROUP:])
         for index in range(len(masks)):
             row = act.order[index]
-            if index < scored:
-                _order_scores(shape, act, index, observations[row])
+            if index <= scored:  # The first decision without scores clears them for the rest.
+                _order_scores(shape, act, index, index < scored, observations[row])
             heads, out = act.heads[index], logits[first + row]
             _write_logits(shape, act, heads, masks[row], illegal, out)
             values[first + row] = heads[shape.value_column]

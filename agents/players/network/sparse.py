@@ -2,8 +2,7 @@
 
 About 60% of an observation's numbers are zero, and so are as many of a ReLU's outputs and their
 gradients. The kernels work on tiles of 64 by 64, which stay in the processor's nearest cache.
-Against the same network as numpy's matrix products, on one thread, `ppo` against `greedy` at gin
-plays about twice as fast. `training/ppo/compiled.py` has the gain in training.
+`training/ppo/compiled.py` says what they gain against torch's matrix products.
 """
 
 import itertools

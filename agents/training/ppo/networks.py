@@ -177,6 +177,7 @@ class CardNetwork(_BlueprintNetwork):
             self._cards,
             roles,
             first_kind=sizes["role_context"][1],
+            scores_forced_moves=True,
             slots=slots,
             slot_size=self._row_size,
             token_start=self._token_start,
