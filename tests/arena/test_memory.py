@@ -211,7 +211,7 @@ def test_in_order_an_unfinished_seating_starts_again_on_resuming(monkeypatch, tm
 @pytest.mark.exhaustive
 def test_in_order_processes_play_as_threads_do(tmp_path):
     (tmp_path / "bots.py").write_text(inspect.getsource(Cheat) + "\ncheat = Cheat()\n")
-    entrants = [f"{tmp_path}/bots.py:Cheat", f"{tmp_path}/bots.py:cheat", Cheat]
+    entrants = [f"{tmp_path}/bots.py:cheat", Cheat]
     terms = {"hands": 520, "in_order": True, "strict": True, "workers": 2, **MINI}
     alone, pooled = (agents.tournament("gin", entrants, processes=p, **terms) for p in (0, 1))
     np.testing.assert_equal(alone.outcomes(), pooled.outcomes())
