@@ -331,6 +331,7 @@ def _keep_freed_memory() -> None:
     """Free one large block, which makes glibc keep twice as much freed memory for reuse.
 
     Otherwise it may return each minibatch's memory to the system, which then has to clear it again.
+    That took up to 6% of the time of self-play.
     """
     np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
