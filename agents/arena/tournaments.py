@@ -12,15 +12,6 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 import rummy_env
-from agents.arena.entrants import (
-    Competitor,
-    Entrant,
-    as_list,
-    check_copyable,
-    enter_competitors,
-    enter_table,
-    members_of,
-)
 from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table
@@ -45,6 +36,15 @@ from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
 from agents.outputs import TRANSCRIPTS, check_writable
 from agents.parallel import Parallelism
+from agents.players.entrants import (
+    Competitor,
+    Entrant,
+    as_list,
+    check_copyable,
+    enter_competitors,
+    enter_table,
+    members_of,
+)
 from rummy_env import InvalidInput, Setup, save_records
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
 

@@ -7,8 +7,8 @@ import pytest
 from scipy import optimize, stats
 
 from agents.arena.run.scheduler import MEASURES, Precision
-from agents.arena.stats.intervals import mean_interval, rate_interval
 from agents.arena.stats.ratings import ratings
+from agents.intervals import mean_interval, rate_interval
 
 ELOS = np.array([-150.0, 20.0, 130.0])
 

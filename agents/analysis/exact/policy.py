@@ -3,7 +3,7 @@
 import numpy as np
 
 from agents.analysis.exact.public_keys import KeyedAgent
-from agents.arena.entrants import Entrant
+from agents.players.entrants import Entrant
 from rummy_env import InvalidInput, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import checked_actions, history_requested, masks_of, remembers

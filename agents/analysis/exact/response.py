@@ -16,8 +16,8 @@ from agents.analysis.exact.hands import hand_indices, starts_of
 from agents.analysis.exact.policy import CheckedPolicy
 from agents.analysis.exact.public_keys import KeyedAgent, keys_of
 from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states
-from agents.arena.entrants import Entrant, enter, repeatable
 from agents.parallel import Parallelism
+from agents.players.entrants import Entrant, enter, repeatable
 from agents.players.loading import load
 from rummy_env import CannotPlay, InvalidInput, Setup, View, Views
 from rummy_env.errors import flag

@@ -7,8 +7,8 @@ import numpy as np
 
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import ReplayStep
-from agents.arena.entrants import Entrant, enter
 from agents.players.asking import ask, reasons
+from agents.players.entrants import Entrant, enter
 from agents.players.loading import usual_agent
 from agents.players.names import PRETRAINED
 from agents.players.network.opinions import NetworkAgent

@@ -14,10 +14,10 @@ from agents.apps.pages import asset, render
 from agents.apps.pages.panels import Data, result_sentence, sheet_data, unique_names
 from agents.apps.replay.opinions import default_judge, move_data, opinions_data, regrets_data
 from agents.apps.replay.steps import ReplayStep, Viewpoint, frame_data, replay_steps
-from agents.arena.entrants import Entrant, enter
 from agents.arena.results.tables import heading
 from agents.files import write_atomically
 from agents.outputs import REPLAY, check_writable
+from agents.players.entrants import Entrant, enter
 from rummy_env import Game, GameRecord
 from rummy_env.display.picture.cards import deck
 from rummy_env.errors import as_path, flag, whole_number

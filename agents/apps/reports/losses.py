@@ -12,10 +12,10 @@ from agents.apps.pages import in_full
 from agents.apps.replay.opinions import default_judge
 from agents.apps.replay.page import OF_A_REPORT, replay_page
 from agents.apps.replay.steps import Viewpoint, replay_steps
-from agents.arena.entrants import Entrant
 from agents.arena.results.model import Document, Episode, Result
 from agents.arena.run.play import WORST_NAMED
 from agents.arena.run.schedule import dealt_game
+from agents.players.entrants import Entrant
 from rummy_env import GameRecord, IllegalMove, InvalidInput
 from rummy_env.errors import one_of
 from rummy_env.records.files import as_lines

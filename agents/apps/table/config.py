@@ -10,8 +10,8 @@ import numpy as np
 from agents.apps.compiling import compile_display
 from agents.apps.pages.panels import unique_names
 from agents.apps.replay.opinions import default_judge
-from agents.arena.entrants import Entrant
 from agents.players.adapters.program import ProgramAgent, without_forfeits
+from agents.players.entrants import Entrant
 from agents.players.loading import load
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Agent, Game, InvalidInput, Setup

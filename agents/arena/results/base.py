@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
-from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.csv_files import write_outcomes_csv
 from agents.arena.results.model import Difference, Document, Precision, counting_note
 from agents.arena.results.tables import tables
@@ -16,9 +15,10 @@ from agents.arena.results.transcripts import transcripts_in
 from agents.arena.run.play import BlockResult, Terms
 from agents.arena.run.schedule import AnyBlock, dealt_game
 from agents.arena.run.scheduler import MEASURES
-from agents.arena.stats.intervals import mean_difference, rate_difference
 from agents.files import versions
+from agents.intervals import mean_difference, rate_difference
 from agents.outputs import OUTCOMES, check_writable
+from agents.players.entrants import Competitor, Entrant
 from agents.players.network.opinions import NetworkAgent
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.errors import as_path, one_of, shown

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor, Entrant
 from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
 from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
 from agents.arena.run.schedule import AGENT, OPPONENT, Block
 from agents.arena.run.transcripts import total_usage
-from agents.arena.stats.intervals import mean_interval, rate_interval
+from agents.intervals import mean_interval, rate_interval
+from agents.players.entrants import Competitor, Entrant
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import NOBODY, generators, spec_of

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor
 from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AnyBlock, SeatedBlock, Seating
 from agents.arena.run.transcripts import total_usage
+from agents.players.entrants import Competitor
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import spec_of

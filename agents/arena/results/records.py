@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from agents.arena.entrants import Competitor
 from agents.arena.run.play import BlockResult, Job
 from agents.arena.run.schedule import AnyBlock
 from agents.outputs import RECORDS, check_writable
+from agents.players.entrants import Competitor
 from rummy_env import GameRecord, InvalidInput, Setup
 from rummy_env.errors import as_path
 from rummy_env.lowlevel import generators

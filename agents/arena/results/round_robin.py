@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor
 from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
@@ -15,8 +14,9 @@ from agents.arena.results.style import style
 from agents.arena.run.play import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, OPPONENT, AnyBlock, Block
 from agents.arena.run.transcripts import total_usage
-from agents.arena.stats.intervals import pooled_interval
 from agents.arena.stats.ratings import ratings
+from agents.intervals import pooled_interval
+from agents.players.entrants import Competitor
 from rummy_env import Setup
 from rummy_env.jit import Array
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agents.arena.entrants import Competitor
 from agents.arena.results.matchups import Matchup
+from agents.players.entrants import Competitor
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out, play_out
 from rummy_env import Setup
 from rummy_env.lowlevel import States, spec_of, with_options

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.arena.entrants import Competitor
 from agents.arena.results.model import changed_rules
 from agents.arena.run.play import BlockResult
 from agents.arena.run.schedule import AnyBlock
 from agents.arena.run.transcripts import unpacked
 from agents.files import output_file
+from agents.players.entrants import Competitor
 from rummy_env import Setup
 
 FORMAT = 1

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents.arena.entrants import Entrant
 from agents.players.adapters.own import unwrapped
 from agents.players.adapters.program import ProgramAgent
 from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.adapters.text.agent import TextAgent, model_digest
+from agents.players.entrants import Entrant
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
 from agents.players.names import first_word, without_connection
 from agents.players.network.agent import PPOAgent

@@ -16,13 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Competitor, Entrant
 from agents.arena.run.fingerprints import fingerprint
 from agents.arena.run.play import ACTION, EPISODE, BlockResult, Forfeit
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
 from agents.arena.run.transcripts import SavedGame
 from agents.files import check_format, read_text, reading
 from agents.players.adapters.own import unwrapped
+from agents.players.entrants import Competitor, Entrant
 from agents.players.importing import digest, file_digest
 from agents.players.loading import temperature_of
 from agents.players.names import without_connection

@@ -21,13 +21,13 @@ from typing import Any
 
 import numpy as np
 
-from agents.arena.entrants import Entrant
 from agents.arena.run.journal import Journal
 from agents.arena.run.play import Answer, BlockGames, BlockResult, Job, Series
 from agents.arena.run.schedule import Member
 from agents.arena.run.transcripts import GameLog, SavedGame, packed, usage_of
 from agents.players.adapters.text.agent import plays_in_rounds
 from agents.players.adapters.text.calls import call_log
+from agents.players.entrants import Entrant
 from rummy_env import Agent, CannotPlay, InvalidInput, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import illegal_actions

@@ -9,11 +9,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from agents.arena.entrants import Entrant
 from agents.arena.run.schedule import AnyBlock, Block
 from agents.arena.run.timer import timed
 from agents.arena.run.transcripts import Usage
 from agents.players.asking import Errors, ask, reasons, tell
+from agents.players.entrants import Entrant
 from agents.players.scripted.agent import (
     ScriptedAgent,
     actions_played_out,

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from agents.arena.entrants import Competitor, Entrant
+from agents.players.entrants import Competitor, Entrant
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.errors import whole_number
 from rummy_env.lowlevel import States, deal_events, game_from_states, generators

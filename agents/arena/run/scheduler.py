@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from agents.arena.entrants import Competitor, members_of
 from agents.arena.run.journal import Journal
 from agents.arena.run.model_play import play_with_models
 from agents.arena.run.play import BlockResult, Job, Series, Terms
 from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
 from agents.arena.run.workers import Workers
-from agents.arena.stats.intervals import mean_interval, rate_interval
+from agents.intervals import mean_interval, rate_interval
+from agents.players.entrants import Competitor, members_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of, shown
 from rummy_env.jit import Array

@@ -11,8 +11,8 @@ from typing import Any
 
 from timed_threads import async_raise
 
-from agents.arena.entrants import Entrant
 from agents.players.adapters.own import OwnAgent
+from agents.players.entrants import Entrant
 from agents.players.mixture import Mixture
 from rummy_env import Agent, IllegalMove, View
 from rummy_env.lowlevel import episode_ended_of, history_requested, self_timed

@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 
-from agents.arena.entrants import Competitor, Entrant, members_of
 from agents.arena.run.play import BlockResult, Job, Series, play_series
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
 from agents.players.adapters.program import ProgramAgent
+from agents.players.entrants import Competitor, Entrant, members_of
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import Setup
 from rummy_env.threads import map_in_threads

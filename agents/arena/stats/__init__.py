@@ -1,1 +1,1 @@
-"""This package computes confidence intervals and ratings."""
+"""This package computes ratings and sequential tests."""

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from agents.arena.stats.intervals import min_variance, t_quantile, variance_of_mean
+from agents.intervals import min_variance, t_quantile, variance_of_mean
 from rummy_env.jit import Array
 
 ELO = 400 / math.log(10)

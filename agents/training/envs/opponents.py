@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agents.arena.entrants import Entrant, enter, repeatable
+from agents.players.entrants import Entrant, enter, repeatable
 from agents.training.config.opponents import is_label
 from agents.training.config.settings import Config
 from rummy_env import InvalidInput

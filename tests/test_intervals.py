@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agents.arena.stats.intervals import (
+from agents.intervals import (
     mean_difference,
     mean_interval,
     rate_difference,
