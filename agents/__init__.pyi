@@ -3,6 +3,10 @@ import rummy_env as _rummy_env
 from .analysis.exact.response import BestResponse as BestResponse
 from .analysis.exact.response import best_response as best_response
 from .analysis.exact.response import exploitability as exploitability
+from .analysis.moves import Analysis as Analysis
+from .analysis.moves import analyze as analyze
+from .analysis.reviews import Review as Review
+from .analysis.reviews import review as review
 from .apps.dataset import write_dataset as write_dataset
 from .apps.replay.page import write_replay as write_replay
 from .arena import Difference as Difference

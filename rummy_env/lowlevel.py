@@ -32,7 +32,7 @@ from rummy_env.core.agent import (
 from rummy_env.core.batch import Batch
 from rummy_env.core.batch_step import NO_ACTIONS
 from rummy_env.core.game import Game, as_action, game_at_hand_end, game_from_states
-from rummy_env.core.keys import NO_EPISODE, NUMBERS_PER_DEAL
+from rummy_env.core.keys import NO_EPISODE, NUMBERS_PER_DEAL, new_episodes
 from rummy_env.core.registry import DEFAULT_GAME, REGISTRY, game_module
 from rummy_env.core.seating import NO_AGENT, SeatedGames
 from rummy_env.core.setup import Setup, at_table, check_observes, departures, with_options
@@ -58,13 +58,15 @@ from rummy_env.engine.records import (
     copied_records,
     unset_records,
 )
-from rummy_env.engine.rng import RNG, generators
+from rummy_env.engine.rng import RNG, generators, random_below, random_word, shuffle
 from rummy_env.engine.spec import TURNS_COUNTED, GameSpec, TreeSize
 from rummy_env.engine.staging import keep_freed_memory
 from rummy_env.errors import IllegalMove
 from rummy_env.events.hands import CARD_COUNT
 from rummy_env.events.history import history_length, history_requested
+from rummy_env.events.recording import fill_locations, new_locations
 from rummy_env.events.rows import Kind, Logs, joined_rows
+from rummy_env.following.follower import moves_seen
 from rummy_env.jit import Array
 from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout
 
@@ -134,10 +136,26 @@ def as_first_hands_of_matches(views: Views) -> Views:
     return twin
 
 
-def last_points(views: Views) -> Array:
-    """Return each seat's zero-sum points for each game's last hand, whatever the reward is."""
+def without_history(views: Views) -> Views:
+    """Return the same views with no events, so that their worlds need none made up."""
+    return Views(views.setup, views._records, views._masks, views._seats, views._episodes)
+
+
+def start_of(game: Game) -> tuple[States, bool]:
+    """Return a copy of a game's state before its first move, and whether that is a fresh deal."""
+    states = game._start.states.copy()
+    has_begun = states.match["hands_played"][0] or states.records["public"]["play"]["turn"][0]
+    return states, not (game._start.is_position or has_begun)
+
+
+def last_points(views: Views, with_bonuses: bool = True) -> Array:
+    """Return each seat's zero-sum points for each game's last hand, whatever the reward is. The
+    bonuses are those of a match that the hand has ended."""
     points = np.zeros((len(views), views.setup.players))
-    drivers.point_rewards(copied_records(views._records, np.arange(len(views))), points)
+    records = copied_records(views._records, np.arange(len(views)))
+    if not with_bonuses:
+        records["public"]["match"]["bonuses"] = 0
+    drivers.point_rewards(records, points)
     return points
 
 

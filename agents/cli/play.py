@@ -6,7 +6,8 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-from agents.apps.replay.opinions import default_agent, fallback_note
+from agents.analysis.judge import default_agent
+from agents.apps.replay.opinions import fallback_note
 from agents.apps.table.config import TableConfig
 from agents.apps.table.terminal import play_in_terminal
 from agents.cli.arguments import (

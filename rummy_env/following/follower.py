@@ -12,7 +12,7 @@ from rummy_env.core.history import LinkedList
 from rummy_env.core.setup import Setup
 from rummy_env.core.start import position_events
 from rummy_env.core.states import States
-from rummy_env.core.view import Plan, View
+from rummy_env.core.view import Plan, View, Views
 from rummy_env.engine.records import Status
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import EventLog, history_length
@@ -41,6 +41,8 @@ class _Knowledge(NamedTuple):
     earlier: LinkedList[Array] = LinkedList()
     """These are the events of the earlier steps."""
     position: str = ""
+    moves: LinkedList[tuple[States, LinkedList[Array], int]] = LinkedList()
+    """Each move so far has the state and the events before it, and its action."""
 
     @property
     def awaits(self) -> str:
@@ -119,10 +121,15 @@ class Follower:
             if ended is None:
                 raise InvalidInput(f"there is no view until the follower is told {awaits}")
             knowledge = knowledge._replace(outcome=ended)
-        states = States(self.setup, knowledge.outcome.states.records, self._episodes)
-        memory = _HistoryHandle(knowledge.rows, knowledge.position)
-        views = states.look(states.all_rows, self.seat)._with_handle(memory, self._history)
+        views = self._views_of(knowledge.outcome.states, knowledge.rows, knowledge.position)
         return self.setup._spec.view_class(views._paused() if awaits else views)
+
+    def _views_of(self, states: States, rows: LinkedList[Array], position: str) -> Views:
+        states, memory = (
+            States(self.setup, states.records, self._episodes),
+            _HistoryHandle(rows, position),
+        )
+        return states.look(states.all_rows, self.seat)._with_handle(memory, self._history)
 
     def _after(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
         if line.kind == Kind.MOVE:
@@ -168,6 +175,9 @@ class Follower:
 
     def _begin(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
         begun = knowledge._replace(before=knowledge.outcome.states, earlier=knowledge.rows)
+        if step.kind == Kind.MOVE:
+            move = (begun.before, begun.earlier, step.detail)
+            begun = begun._replace(moves=knowledge.moves.plus(move))
         return self._resolve(begun, step)
 
     def _resolve(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
@@ -223,6 +233,15 @@ class Follower:
                 self._check_turn(knowledge, seat)
                 knowledge = self._begin(knowledge, ReportedStep(Kind.MOVE, seat, action, drawn))
         return knowledge
+
+
+def moves_seen(follower: Follower) -> list[tuple[View, int]]:
+    """Return the follower's view before each move of any seat, and that move's action."""
+    knowledge, view_class = follower._knowledge, follower.setup._spec.view_class
+    return [
+        (view_class(follower._views_of(states, rows, knowledge.position)), action)
+        for states, rows, action in reversed(list(knowledge.moves))
+    ]
 
 
 def _parse_facts(text: str) -> Any:

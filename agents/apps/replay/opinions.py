@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agents.analysis.judge import default_agent
 from agents.apps.pages.panels import Data
 from agents.apps.replay.steps import ReplayStep
 from agents.players.asking import ask, reasons
 from agents.players.entrants import Entrant, enter
-from agents.players.loading import usual_agent
 from agents.players.names import PRETRAINED
 from agents.players.network.opinions import NetworkAgent
 from agents.players.network.pretrained import has_weights_for
@@ -22,11 +22,6 @@ from rummy_env.jit import Array
 _MIN_LISTED = 3
 _MIN_PROBABILITY = 0.001
 _MAX_REGRETS, _WORLDS = 5, 32
-
-
-def default_agent(setup: Setup, other_rules: bool) -> str:
-    """Return the name of the agent that the table and the replays use when none is named."""
-    return PRETRAINED if other_rules and has_weights_for(setup) else usual_agent(setup)
 
 
 def fallback_note(setup: Setup, other_rules: bool, instead: str = "") -> str:

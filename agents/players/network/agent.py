@@ -116,7 +116,8 @@ class PPOAgent(NetworkAgent):
         if setup not in self._units:
             unit = _value_unit(self.checkpoint, setup)
             if setup.rules != self._trained_setup(setup.players).rules:
-                unit = unit._replace(meaning=f"{unit.meaning} It was trained under other rules.")
+                meaning = f"{unit.meaning} It was trained under other rules."
+                unit = unit._replace(meaning=meaning, is_for_other_rules=True)
             self._units[setup] = unit
         return self._units[setup]
 
@@ -156,7 +157,11 @@ def _value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
         model = WinProbability(setup.players)
         model.load_state_dict(checkpoint.arrays)
         gain = functools.partial(_win_probability_gain, model) if is_exact else None
-        return ValueUnit("% of a match", meaning, 100 / WIN_SCALE, gain)
+        is_own = model.is_fitted and any(
+            (table.players, table.episode) == (setup.players, "match")
+            for table in (checkpoint.setup, *checkpoint.tables)
+        )
+        return ValueUnit("% of a match", meaning, 100 / WIN_SCALE, gain, model if is_own else None)
     return ValueUnit("wins", f"The network expects this reward, where a won hand gives 1, {terms}.")
 
 

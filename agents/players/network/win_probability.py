@@ -49,6 +49,10 @@ class WinProbability:
         if self._slopes.any():  # The first matches to end are the short ones, so wait for more.
             self._fitted_at = self._seen = _MAX_POSITIONS
 
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self._slopes.any())
+
     def predict(self, totals: Array) -> Array:
         return _softmax(self._features(totals) @ self._slopes)
 

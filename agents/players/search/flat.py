@@ -9,11 +9,19 @@ import numpy as np
 from agents.players.names import SEARCH, SEARCH_BASELINE
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import ScriptedAgent
-from agents.players.scripted.drivers import RANDOM
+from agents.players.search.values import NO_MOVE, Rollouts, move_values
 from rummy_env import Agent, InvalidInput, Setup, View, Views
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
-from rummy_env.lowlevel import RNG, blank_records, first_views, masks_of, records_of, spec_of
+from rummy_env.lowlevel import (
+    RNG,
+    States,
+    blank_records,
+    first_views,
+    masks_of,
+    records_of,
+    spec_of,
+)
 from rummy_env.threads import cores, map_in_threads
 
 DEFAULT_WORLDS = 128
@@ -21,7 +29,6 @@ DEFAULT_WORLDS = 128
 OPTION_RANGES = {"worlds": (2, 10**6), "seed": (0, None), "threads": (1, 1024)}
 _FIRST_ROUND_WORLDS = 16
 _WORLDS_PER_BATCH = 16_384
-_NO_MOVE = -1
 
 _KEEP_MARGIN = 1.0
 """A move stays in the race while it is within this many standard errors of the leader."""
@@ -80,7 +87,7 @@ class SearchAgent(Agent):
         chosen, done = scripted.copy(), 0
         while len(games) and done < self.worlds:
             stop = min(max(2 * done, _FIRST_ROUND_WORLDS), self.worlds)
-            candidates = np.where(racing[games], moves[games], _NO_MOVE)
+            candidates = np.where(racing[games], moves[games], NO_MOVE)
             points[games, :, done:stop] = self._roll_out(views[games], candidates, stop - done)
             so_far, done = points[games, :, :stop], stop
             gain, error = _difference(so_far, so_far[:, 0])
@@ -99,7 +106,7 @@ class SearchAgent(Agent):
         parts = np.array_split(rngs, threads, axis=2)
 
         def work(part: int) -> Array:
-            return _rollout_points(views, candidates, self._baseline.style, parts[part])
+            return _rollout_points(views, candidates, self._baseline, parts[part])
 
         points = dict(map_in_threads(work, range(threads), threads))
         return np.concatenate([points[part] for part in range(threads)], axis=2)
@@ -119,20 +126,13 @@ def inferred_states(views: Views, rngs: Array) -> Array:
     return worlds
 
 
-def _rollout_points(views: Views, candidates: Array, style: int, rngs: Array) -> Array:
-    setup, worlds = views.setup, inferred_states(views, rngs)
-    points = np.zeros((*candidates.shape, worlds.shape[1]), np.float32)
-    scratch = (
-        blank_records(worlds.dtype, 1),
-        blank_records(records_of(views).dtype, 1),
-        np.empty(len(setup.actions), np.int8),
-        np.empty(setup.players),
-    )
-    rollouts.roll_out(worlds, candidates, style, *scratch, points)
-    return points
+def _rollout_points(views: Views, candidates: Array, baseline: Agent, rngs: Array) -> Array:
+    worlds = States(views.setup, inferred_states(views, rngs).reshape(-1))
+    return move_values(Rollouts(baseline), worlds, candidates)
 
 
 @functools.lru_cache(maxsize=64)
 def _compile(setup: Setup) -> None:
     """Compile the rollouts here, where Ctrl-C can stop it, and not in the threads."""
-    _rollout_points(first_views(setup), np.full((1, 1), _NO_MOVE), RANDOM, np.zeros((2, 1, 1), RNG))
+    anyone, rngs = ScriptedAgent("random", setup.game), np.zeros((2, 1, 1), RNG)
+    _rollout_points(first_views(setup), np.full((1, 1), NO_MOVE), anyone, rngs)

@@ -7,9 +7,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from agents.players.network.opinions import NetworkAgent
+from agents.players.search.values import NO_MOVE, Rollouts, move_values
 from agents.players.search.worlds import plausible_worlds, reads_rivals
-from rummy_env import Agent, Batch, View, Views
+from rummy_env import Agent, View, Views
 from rummy_env.jit import Array
+from rummy_env.lowlevel import states_of
 
 DEFAULT_WORLDS = 160
 
@@ -34,10 +36,6 @@ search with the weak prior loses to its own network."""
 
 _HORIZON = 3
 """A move's value is the mean of the network's values at this many of the seat's next decisions."""
-
-_OPPONENT_WEIGHT = 0.3
-"""With two sides, the estimate is 0.7 * own value - 0.3 * the opponent's most recent value. Only
-the opponent sees what a move did for their cards."""
 
 _MAX_STANDARD_ERRORS = 1.5
 """A move stays in the race while it is no further than this behind the leader."""
@@ -94,20 +92,7 @@ class NetworkSearchAgent(Agent):
 
     def warm_up(self, views: Views) -> None:
         """Compile all that a search may need, by playing a hand out."""
-        world = self._sample_worlds(views, np.zeros(1, np.int64), 1)
-        self._values(world, self.policy.act(views), None)
-
-    def gaps(self, views: Views, better: Array, worse: Array, values_are_returns: bool) -> Array:
-        """Return by how much one action of each view beats another, as float64 [views, worlds]."""
-        gaps, size = np.zeros((len(views), self.worlds)), max(1, _WORLDS_AT_ONCE // self.worlds)
-        horizon = _HORIZON if values_are_returns else None
-        for rows in (slice(start, start + size) for start in range(0, len(views), size)):
-            some = views[rows]
-            batch = self._sample_worlds(some, np.tile(np.arange(len(some)), 2), self.worlds)
-            actions = np.concatenate([better[rows], worse[rows]]).repeat(self.worlds)
-            first, second = self._values(batch, actions, horizon).reshape(2, len(some), -1)
-            gaps[rows] = first - second
-        return gaps
+        self._values(views, self.policy.act(views)[:, None], 1, None)
 
     def _race(self, views: Views, moves: Array, priors: Array, horizon: int | None) -> Array:
         """Return the index of each view's winner among its moves."""
@@ -116,10 +101,8 @@ class NetworkSearchAgent(Agent):
         winners, done = np.zeros(len(views), np.int64), 0
         while len(games) and done < self.worlds:
             upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
-            game, move = np.nonzero(racing[games])
-            batch = self._sample_worlds(views[games], game, upto - done)
-            new = self._values(batch, moves[games[game], move].repeat(upto - done), horizon)
-            values[games[game], move, done:upto] = new.reshape(len(game), -1)
+            tried = np.where(racing[games], moves[games], NO_MOVE)
+            values[games, :, done:upto] = self._values(views[games], tried, upto - done, horizon)
             so_far, done = values[games, :, :upto], upto
             std = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
             scores = so_far + (std * priors[games])[:, :, None]
@@ -131,40 +114,8 @@ class NetworkSearchAgent(Agent):
             games = games[racing[games].sum(axis=1) > 1]
         return winners
 
-    def _sample_worlds(self, views: Views, indices: Array, count: int) -> Batch:
-        """Sample `count` worlds for each index of a view. A repeated index gets the same worlds."""
+    def _values(self, views: Views, moves: Array, count: int, horizon: int | None) -> Array:
         seed = int(self._rng.integers(2**63))
         worlds = plausible_worlds(views, count, seed, observation="none", rivals="ppo")
-        return worlds.take((count * indices[:, None] + np.arange(count)).ravel())
-
-    def _values(self, batch: Batch, actions: Array, horizon: int | None) -> Array:
-        """Return each action's value for its seat. With no `horizon`, play the hand to its end."""
-        views, rows = batch.views(), np.arange(len(batch))
-        seats, values, weights_left = views.seat, np.zeros(len(rows)), np.ones(len(rows))
-        opponent_values, sides = np.full(len(rows), np.nan), views.setup.sides
-        while True:
-            step = batch.step(actions)
-            has_ended, before, views = step.end_reason != 0, views, batch.views()
-            if has_ended.any():
-                ended = rows[has_ended]
-                rewards = self.policy.earned(before[has_ended], views[has_ended])
-                values[ended] += weights_left[ended] * rewards[np.arange(len(ended)), seats[ended]]
-            playing = np.flatnonzero(~has_ended)
-            if not len(playing):
-                return values
-            opinion = self.policy.opinion(views[playing] if has_ended.any() else views)
-            if horizon:
-                offsets = step.seat[playing] - seats[rows[playing]]
-                is_opponent = (offsets % sides != 0) & (sides == 2)
-                opponent_values[rows[playing[is_opponent]]] = opinion.values[is_opponent]
-                back, own = rows[playing[offsets == 0]], opinion.values[offsets == 0]
-                correction = np.nan_to_num(-opponent_values[back] - own)
-                values[back] += (own + _OPPONENT_WEIGHT * correction) / horizon
-                weights_left[back] -= 1 / horizon
-            continues = weights_left[rows[playing]] > 1e-9
-            if not continues.any():
-                return values
-            actions = opinion.probabilities.argmax(axis=1)[continues]
-            if len(actions) < len(rows):
-                batch, rows = batch.take(playing[continues]), rows[playing[continues]]
-                views = batch.views()
+        how = Rollouts(self.policy, self.policy.earned, horizon)
+        return move_values(how, states_of(worlds), moves)

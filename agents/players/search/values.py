@@ -1,0 +1,127 @@
+"""One routine values moves in sampled worlds. Searches, hints, analyses and reviews all call it."""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from agents.players.network.opinions import NetworkAgent
+from agents.players.scripted import rollouts
+from agents.players.scripted.agent import ScriptedAgent
+from rummy_env import Agent, Views
+from rummy_env.jit import Array
+from rummy_env.lowlevel import (
+    States,
+    Status,
+    blank_records,
+    checked_actions,
+    last_points,
+    new_episodes,
+    spec_of,
+)
+
+NO_MOVE = -1
+
+Payoff = Callable[[Views, Views], Array]
+"""Given views just before and just after the last move of a rollout, it returns what each seat
+gets, as [views, players]."""
+
+_OPPONENT_WEIGHT = 0.3
+"""With two sides, the estimate is 0.7 * own value - 0.3 * the opponent's most recent value. Only
+the opponent sees what a move did for their cards."""
+
+
+def hand_points(before: Views, after: Views) -> Array:
+    """Return the hand's zero-sum points, without the bonuses of a match that it ends."""
+    return last_points(after, with_bonuses=False)
+
+
+class Rollouts(NamedTuple):
+    """This says how the worlds are played on after the move that is valued."""
+
+    policy: Agent
+    """It plays every seat. A network plays its most probable move."""
+    payoff: Payoff = hand_points
+    horizon: int | None = None
+    """If given, a move's value is the mean of the network's values at this many of the seat's next
+    decisions. The payoff counts for those that the end of the hand cuts off."""
+    to_match_end: bool = False
+
+
+def move_values(how: Rollouts, worlds: States, moves: Array) -> Array:
+    """Return each move's value for the seat that makes it, as float64 [positions, moves, worlds].
+
+    `moves` has a row for each position, which may be padded with NO_MOVE. `worlds` has equally many
+    for each position in turn, and does not change. All of a position's moves meet the same worlds.
+    """
+    if type(how.policy) is ScriptedAgent and how == Rollouts(how.policy):
+        return _compiled_values(how.policy.style, worlds, moves)
+    movers = worlds.to_move.reshape(len(moves), 1, -1, 1).astype(np.intp)
+    return np.take_along_axis(move_payoffs(how, worlds, moves), movers, axis=3)[..., 0]
+
+
+def move_payoffs(how: Rollouts, worlds: States, moves: Array) -> Array:
+    """Do as `move_values`, but for all seats, in a last axis. A horizon serves only the mover."""
+    count, players = len(worlds.records) // len(moves), worlds.setup.players
+    position, column = np.nonzero(moves != NO_MOVE)
+    trials = worlds.take((count * position[:, None] + np.arange(count)).ravel())
+    trials.episodes = new_episodes(len(trials.records))
+    payoffs = np.zeros((*moves.shape, count, players))
+    played = _play_on(how, trials, moves[position, column].repeat(count))
+    payoffs[position, column] = played.reshape(-1, count, players)
+    return payoffs
+
+
+def best_moves(policy: Agent, views: Views) -> Array:
+    """Return a network's most probable moves, or the moves that another agent chooses."""
+    if isinstance(policy, NetworkAgent):
+        is_sampling = bool(policy.temperature)
+        return policy.opinion(views).probabilities.argmax(1) if is_sampling else policy.act(views)
+    return checked_actions(policy, "the judge", views, np.arange(len(views)))
+
+
+def _play_on(how: Rollouts, games: States, actions: Array) -> Array:
+    rows, sides = games.all_rows, games.setup.sides
+    views, payoffs = games.look(rows), np.zeros((len(rows), games.setup.players))
+    seats, weights_left, opponent_values = (
+        views.seat,
+        np.ones(len(rows)),
+        np.full(len(rows), np.nan),
+    )
+    while len(rows):
+        _, reasons, statuses = games.advance(rows, actions)
+        has_ended = statuses != Status.PLAYING.value if how.to_match_end else reasons != 0
+        if has_ended.any():
+            ended, rows = rows[has_ended], rows[~has_ended]
+            payoff = how.payoff(views[has_ended], games.look(ended))
+            payoffs[ended] += weights_left[ended, None] * payoff
+            if not len(rows):
+                break
+        views = games.look(rows)
+        if not how.horizon:
+            actions = best_moves(how.policy, views)
+            continue
+        opinion, offsets = cast(NetworkAgent, how.policy).opinion(views), views.seat - seats[rows]
+        is_opponent = (offsets % sides != 0) & (sides == 2)
+        opponent_values[rows[is_opponent]] = opinion.values[is_opponent]
+        back, own = rows[offsets == 0], opinion.values[offsets == 0]
+        correction = np.nan_to_num(-opponent_values[back] - own)
+        payoffs[back, seats[back]] += (own + _OPPONENT_WEIGHT * correction) / how.horizon
+        weights_left[back] -= 1 / how.horizon
+        actions, continues = opinion.probabilities.argmax(axis=1), weights_left[rows] > 1e-9
+        if not continues.all():
+            rows, actions, views = rows[continues], actions[continues], views[continues]
+    return payoffs
+
+
+def _compiled_values(style: int, worlds: States, moves: Array) -> Array:
+    setup, records = worlds.setup, worlds.records.reshape(len(moves), -1)
+    points = np.zeros((*moves.shape, records.shape[1]), np.float32)
+    scratch = (
+        blank_records(records.dtype, 1),
+        blank_records(spec_of(setup).dtypes.view, 1),
+        np.empty(len(setup.actions), np.int8),
+        np.empty(setup.players),
+    )
+    rollouts.roll_out(records, np.ascontiguousarray(moves, np.int64), style, *scratch, points)
+    return points.astype(np.float64)
