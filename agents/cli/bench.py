@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from agents.apps.speed.timing import Timing, measure, missing_libraries
-from agents.arena.results.tables import columns
 from agents.cli.arguments import Parser
+from agents.columns import columns
 from agents.files import versions, write_json
 from agents.outputs import TIMINGS, check_writable
 from rummy_env import GAMES, InvalidInput

@@ -4,8 +4,8 @@ import argparse
 import warnings
 from pathlib import Path
 
-from agents.arena.results.tables import columns
 from agents.cli.arguments import Parser, require_extra
+from agents.columns import columns
 from agents.outputs import check_writable
 from rummy_env import InvalidInput
 

@@ -14,6 +14,7 @@ from agents.arena.results.model import (
     columns_of,
     counting_note,
 )
+from agents.columns import columns
 from agents.players.names import without_options
 from rummy_env import Setup
 from rummy_env.display.words import join_words
@@ -22,19 +23,6 @@ from rummy_env.lowlevel import spec_of
 
 AMOUNTS = {"turns a hand": ".1f", "calls a hand": ".2f", "ms a move": ".2g"}
 """These labels of a style have their own formats. All the others are percentages."""
-
-
-def columns(rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    """Align cells: the first `text_columns` to the left, and the rest to the right."""
-    rows = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(width) if index < text_columns else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in rows
-    )
 
 
 def heading(setup: Setup) -> str:
