@@ -53,6 +53,7 @@ from rummy_env.engine.match import fill_view, make_move, write_rewards
 from rummy_env.engine.records import (
     NOBODY,
     STILL_PLAYING,
+    Scoring,
     Status,
     blank_records,
     copied_records,

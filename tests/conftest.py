@@ -60,6 +60,12 @@ def run(tmp_path_factory, tiny):
 
 
 @pytest.fixture
+def few_hint_worlds(monkeypatch):
+    monkeypatch.setattr("agents.apps.table.advice._MIN_WORLDS", 4)
+    monkeypatch.setattr("agents.apps.table.advice._MAX_WORLDS", 4)
+
+
+@pytest.fixture
 def rummy(capsys):
     """Run the command line; gives the exit status, the output and the errors."""
     from agents.cli import main

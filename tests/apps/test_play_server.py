@@ -95,7 +95,7 @@ def test_no_answer_names_a_card_that_the_seat_has_not_seen(name, tmp_path):
 
 
 @each_variant("gin")
-def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
+def test_other_hidden_cards_give_the_same_answers(name, tmp_path, few_hint_worlds):
     game, preset = VARIANTS[name]
     deals = (Game(game, preset=preset, seed=seed) for seed in range(99))
     start = next(deal for deal in deals if deal.to_move == 0)
@@ -106,7 +106,7 @@ def test_other_hidden_cards_give_the_same_answers(name, tmp_path):
 
     def answers(start):
         table = Table(tmp_path, start=start)
-        questions = [("look", {}), ("hint", {}), ("offers", {"cards": own[:3]})]
+        questions = [("look", {}), ("hint", {}), ("values", {}), ("offers", {"cards": own[:3]})]
         questions += [("move", {"moves": [f"discard {card}"]}) for card in others[0]]
         return [table.ask(call, **body).json() | {"game": ""} for call, body in questions]
 
@@ -294,15 +294,37 @@ def test_a_replay_opens_after_a_new_game_or_says_where_its_record_is(tmp_path):
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
-    ("other_rules", "words"), [(False, "expert has no values"), (True, "ppo counts winnings")]
+    ("other_rules", "words"), [(False, "expert counts winnings"), (True, "ppo counts winnings")]
 )
 def test_a_drop_in_a_pool_is_given_no_cost_in_winnings(other_rules, words, tmp_path):
     pool = {"episode": "match", "match_format": "pool", "pool_limit": 20, "first_dealer": 1}
     table = Table(tmp_path, "indian", other_rules=other_rules, **pool)
+    assert table.ask("values").json()["rows"] == []
     table.ask("move", moves=["drop"])
     data = data_in(table.client.get(f"/replay/{table.key}").text)
-    assert words in data["regrets"]["meaning"] and not data["regrets"]["moves"]
+    assert words in data["costs"]["meaning"] and not data["costs"]["moves"]
     assert ("--other-rules brings ppo back" in data["caption"]) != other_rules
+
+
+def test_a_hint_s_values_say_which_move_is_best_or_that_it_is_too_close(tmp_path, monkeypatch):
+    monkeypatch.setattr("agents.apps.table.advice._MAX_WORLDS", 32)
+
+    def values(hand, **rules):
+        hands = [hand, "2h 4d 6c 8s 8h 9d Ts Qh Qs Kc"]
+        start = Game.from_position("gin", hands=hands, discard="5h", stock="4s", **rules)
+        table = Table(tmp_path, start=start)
+        table.ask("move", moves=["draw stock"])
+        return table.ask("values").json()
+
+    # In the last turn, only one move goes gin, for 25 and more. Any other scores nothing.
+    one_gin = values("As 2s 3s 7h 7d 7c 9c Tc Jc Kd", max_turns=1, knock_limit=0)
+    best, *others = one_gin["rows"]
+    assert "K♦" in best["label"] and float(best["value"]) > 25
+    assert {float(row["value"]) for row in others} == {0}
+    assert "clearly the best" in one_gin["verdict"] and not best["is_close"]
+    no_knock = values("As 2c 3d 7h 8d 9c Jh Qd Kd Ks", max_turns=1)
+    assert "11 moves are too close to call" in no_knock["verdict"]
+    assert all(row["is_close"] for row in no_knock["rows"])
 
 
 def test_a_game_in_play_has_no_replay(tmp_path):

@@ -11,7 +11,7 @@ from tests.support.guided import each_variant
 
 
 @pytest.fixture
-def play(rummy, tmp_path, monkeypatch):
+def play(rummy, tmp_path, monkeypatch, few_hint_worlds):
     def call(*flags, typed=None):
         if typed is not None:
             monkeypatch.setattr("sys.stdin", io.StringIO(typed))
@@ -25,7 +25,7 @@ def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, m
     printed = []
 
     def follow_the_hint(prompt):
-        hint = re.fullmatch(r"Hint from greedy: .* Type: (.*)", printed[-1])
+        hint = re.match(r"Hint from greedy: .* Type: (.*)", printed[-1])
         return hint[1].upper() if hint else "hint"
 
     monkeypatch.setattr("builtins.input", follow_the_hint)

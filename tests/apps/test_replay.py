@@ -158,6 +158,20 @@ def test_other_agents_give_their_choice_or_their_error(replay):
     assert judge["opinions"]["1"]["error"].startswith("ZeroDivisionError")
 
 
+def test_a_missed_gin_is_the_costliest_move_whoever_gives_opinions(replay):
+    """In the last turn, gin scores 25 and the rival's deadwood, and a discard scores nothing."""
+    hands = ["As 2s 3s 7h 7d 7c 9c Tc Jc Kd", "2h 4d 6c 8s 8h 9d Ts Qh Qs Kc"]
+    game = Game.from_position("gin", hands=hands, discard="5h", stock="4s", max_turns=1)
+    game.play("draw stock")
+    game.play("discard 2s")
+    for opinions in (None, ["ppo:temperature=1", lambda view: view.legal_actions()[0]]):
+        worst = replay(game, opinions, other_rules=True)["costs"]["moves"][0]
+        assert (worst["step"], worst["instead"]["cards"]) == (1, ["Kd"])
+        assert 25 < worst["interval"][0] < worst["cost"] < worst["interval"][1]
+    assert replay(game, seat=1)["costs"]["moves"] == []
+    assert replay(game, [])["costs"] is None
+
+
 def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(replay):
     one_meld = played("rummy", max_moves=1, max_melds_per_turn=1)
     for game, name, note in [
@@ -192,7 +206,7 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     assert rummy("replay", "games.jsonl")[0] == 0
     assert rummy("replay", "games.jsonl", "--game-number", 2, "--seat", 1)[0] == 0
     page = folder / "games-game2-seat1.html"
-    assert "<h1>Replay of rummy" in page.read_text(encoding="utf-8")
+    assert "<title>Replay of rummy" in page.read_text(encoding="utf-8")
     assert data_in(page)["viewpoints"] == [{"seat": 1, "seesAll": False}]
 
 

@@ -9,6 +9,9 @@ from rummy_env.display.words import join_words
 
 Data = dict[str, Any]
 
+PERSON = "You"
+"""The table's records give the human this name."""
+
 
 def unique_names(names: Sequence[str]) -> list[str]:
     """Add the seat number to each name that several seats have."""

@@ -1,9 +1,7 @@
-"""A judge is an agent that gives its opinion of each decision, and finds the costliest ones."""
+"""A replay shows what some agents would do at each decision."""
 
 import warnings
 from collections.abc import Sequence
-
-import numpy as np
 
 from agents.analysis.judge import default_agent
 from agents.apps.pages.panels import Data
@@ -13,15 +11,12 @@ from agents.players.entrants import Entrant, enter
 from agents.players.names import PRETRAINED
 from agents.players.network.opinions import NetworkAgent
 from agents.players.network.pretrained import has_weights_for
-from agents.players.search.guided import NetworkSearchAgent
 from rummy_env import Setup, View, Views
 from rummy_env.display.guide import guide_for
-from rummy_env.display.scorer import scorer_for
 from rummy_env.jit import Array
 
 _MIN_LISTED = 3
 _MIN_PROBABILITY = 0.001
-_MAX_REGRETS, _WORLDS = 5, 32
 
 
 def fallback_note(setup: Setup, other_rules: bool, instead: str = "") -> str:
@@ -89,41 +84,3 @@ def _policy_data(view: View, played: int, probabilities: Array) -> Data:
         if rank < _MIN_LISTED or probabilities[action] >= _MIN_PROBABILITY or action == played
     ]
     return {"moves": moves, "unlisted": len(ranked) - len(moves)}
-
-
-def regrets_data(judge: Entrant, steps: Sequence[ReplayStep], seat: int) -> Data:
-    """Return the seat's costliest `moves`, the worst first, and the `meaning` of their costs. A
-    move is listed only if its cost is above one standard error."""
-    network = judge.agent
-    if not isinstance(network, NetworkAgent):
-        return _without_costs(f"{judge.name} has no values")
-    own = [at for at, step in enumerate(steps) if step.action is not None and step.mover == seat]
-    if not own:
-        return {"moves": [], "meaning": "You made no move."}
-    views = Views.of([steps[at].views[seat] for at in own])
-    opinion, played = network.opinion(views), np.array([steps[at].action for at in own])
-    unit = opinion.value_unit if opinion.values_are_returns else "points"
-    ends = [step.scored for step in steps if step.scored]
-    # In a pool, say, a cost would include winnings that no score sheet ever shows.
-    if unit == "points" and any(scorer_for(end).score_changes() != end.points for end in ends):
-        return _without_costs(f"{judge.name} counts winnings that this score sheet does not")
-    probabilities = opinion.probabilities
-    other = np.flatnonzero(probabilities[np.arange(len(own)), played] < probabilities.max(axis=1))
-    search = NetworkSearchAgent(network.name, network, _WORLDS, own_seed=0)
-    best = probabilities[other].argmax(axis=1)
-    gaps = search.gaps(views[other], best, played[other], opinion.values_are_returns)
-    costs, errors = gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(_WORLDS)
-    costly = [row for row in np.argsort(-costs, kind="stable") if costs[row] > errors[row]]
-    moves = [{"step": own[other[row]], "cost": float(costs[row])} for row in costly[:_MAX_REGRETS]]
-    if not moves:
-        return {"moves": [], "meaning": f"{judge.name} finds no move that was clearly a mistake."}
-    meaning = f"compared with the move of {judge.name}. This is an estimate from its values."
-    if unit == "points":
-        unit = "zero-sum points"
-        meaning += " It sets your score against the others', so it may exceed the score sheet."
-    return {"moves": moves, "meaning": f"Each cost is in {unit}, {meaning}"}
-
-
-def _without_costs(reason: str) -> Data:
-    marks = "≠ marks each move that it would have played differently."
-    return {"moves": [], "meaning": f"{reason}, so it puts no cost on a move. {marks}"}

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from agents.apps.pages import in_full
 from agents.apps.replay.opinions import default_judge
-from agents.apps.replay.page import OF_A_REPORT, replay_page
+from agents.apps.replay.page import OF_A_REPORT, replay_data, replay_page
 from agents.apps.replay.steps import Viewpoint, replay_steps
 from agents.arena.results.model import Document, Episode, Result
 from agents.arena.run.play import WORST_NAMED
@@ -144,12 +144,12 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note
             f" This is the costliest of the {steps[-1].hand} hands, hand {loss.costliest_hand}. "
             f"For the whole match, in the report's folder: rummy replay {shlex.quote(record)}"
         )
-    return replay_page(
+    data = replay_data(
         steps,
         loss.record.names,
         [Viewpoint(seat, sees_all=True), Viewpoint(seat)],
         entrants,
         hands=hands,
         caption=f"{caption} {note}".rstrip(),
-        generator=OF_A_REPORT,
     )
+    return replay_page(data, OF_A_REPORT)

@@ -1,5 +1,6 @@
 """The table config holds what the command line fixes for every game of one `rummy play`."""
 
+import functools
 import itertools
 import secrets
 from collections.abc import Sequence
@@ -7,8 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from agents.analysis.judge import Judge
+from agents.analysis.moves import analysis_by
 from agents.apps.compiling import compile_display
-from agents.apps.pages.panels import unique_names
+from agents.apps.pages.panels import PERSON, unique_names
+from agents.apps.replay.costs import judge_among
 from agents.apps.replay.opinions import default_judge
 from agents.players.adapters.program import ProgramAgent, without_forfeits
 from agents.players.entrants import Entrant
@@ -59,7 +63,7 @@ class TableConfig:
             name: load(name, setup, other_rules=other_rules)
             for name in dict.fromkeys([*opponents, hint_agent])
         }
-        self.names = unique_names(["You", *map(printable, self._opponents)])
+        self.names = unique_names([PERSON, *map(printable, self._opponents)])
 
     @property
     def title(self) -> str:
@@ -83,14 +87,20 @@ class TableConfig:
         compile_views(first_views(self.setup))
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
+        analysis_by(self.judge, first_views(self.setup)[0], worlds=2, seed=0)
 
     def interrupt_programs(self) -> None:
         for agent in self._agents.values():
             if isinstance(agent, ProgramAgent):  # The table takes only names, so no mixture.
                 agent.interrupt()
 
-    def judge(self) -> tuple[Entrant, str]:
-        """Return the hint agent's network to judge a replay, or else `default_judge`."""
+    @functools.cached_property
+    def judge(self) -> Judge:
+        """This judge values the moves of a hint, and finds a replay's costliest moves."""
+        return judge_among([self.commentator()[0]], self.setup, self._other_rules)
+
+    def commentator(self) -> tuple[Entrant, str]:
+        """Return the hint agent's network for a replay's opinions, or else `default_judge`."""
         agent = self._agents[self.hint_agent]
         network = getattr(agent, "policy", agent)
         if isinstance(network, NetworkAgent):

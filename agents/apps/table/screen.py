@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TypedDict
 
 from agents.apps.pages.panels import Data, result_sentence, showdown_data
-from agents.apps.replay.page import replay_page
+from agents.apps.replay.costs import costs_data
+from agents.apps.replay.page import replay_data, replay_page
 from agents.apps.replay.steps import Viewpoint, replay_steps
 from agents.apps.table.config import HUMAN, TableConfig
 from agents.apps.table.session import Session, Transition
@@ -69,12 +70,15 @@ def last_showdown_data(session: Session, options: DrawOptions) -> Data:
 
 
 def replay_html(session: Session) -> str:
-    """Return the page that replays a finished game as the human saw it."""
+    """Return the page that replays a finished game as the human saw it, from the costliest move."""
     if not session.is_over:
         raise InvalidInput("a game has a replay once it is over")
-    steps, names = replay_steps(session.record), session.config.names
-    judge, note = session.config.judge()
-    return replay_page(steps, names, [Viewpoint(HUMAN)], [judge], caption=note, review_seat=HUMAN)
+    config, steps = session.config, replay_steps(session.record)
+    commentator, note = config.commentator()
+    costs = costs_data(config.judge, session.record, steps, [HUMAN])
+    data = replay_data(steps, config.names, [Viewpoint(HUMAN)], [commentator], caption=note)
+    opens_at = costs["moves"][0]["step"] if costs["moves"] else 0
+    return replay_page(data | {"costs": costs, "opens_at": opens_at})
 
 
 def _replay_command(record: Path) -> str:

@@ -58,7 +58,8 @@ _FILES = {
 }
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
-Handler = Callable[[SessionStore, Data], Data]
+Handler = Callable[[SessionStore, Data], Data | Callable[[], Data]]
+"""It returns the reply, or work that gives the reply without the store's lock."""
 
 
 def _strings(body: Data, field: str) -> list[str]:
@@ -115,6 +116,12 @@ def _offers(store: SessionStore, body: Data) -> Data:
     return {"offers": offers_data(offers), "why_not": guide.why_not(picked, place)}
 
 
+def _values(store: SessionStore, body: Data) -> Data | Callable[[], Data]:
+    """The human may move on while the values are worked out."""
+    work = _current_session(store, body).hint_values()
+    return work if store.config.judge.entrant.is_thread_safe else work()
+
+
 def _move(store: SessionStore, body: Data) -> Data:
     session, options = _current_session(store, body), _draw_options(body)
     since = len(session.transitions)
@@ -135,6 +142,7 @@ def _showdown(store: SessionStore, body: Data) -> Data:
 _API: dict[str, Handler] = {
     "/api/table": lambda store, _: table_data(store.config),
     "/api/hint": lambda store, body: offers_data([_current_session(store, body).hint()])[0],
+    "/api/values": _values,
     "/api/open": _open,
     "/api/look": _look,
     "/api/offers": _offers,
@@ -160,7 +168,8 @@ async def _api(store: SessionStore, handler: Handler, request: Request) -> Respo
 
     def handle() -> Data:
         with store.lock:
-            return handler(store, body)
+            reply = handler(store, body)
+        return reply() if callable(reply) else reply
 
     return _json(await run_in_threadpool(handle))
 

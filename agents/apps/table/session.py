@@ -1,13 +1,15 @@
 """A session is one game of a human against agents. It shows only what the human's views hold."""
 
+import functools
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.apps.pages.panels import Data, sheet_data
+from agents.apps.table.advice import values_data
 from agents.apps.table.config import HUMAN, TableConfig
 from agents.apps.table.saving import RecordFile
 from rummy_env import GameRecord, IllegalMove, InvalidInput, View, Views
@@ -53,7 +55,8 @@ class Session:
         self.revision = 0
         """This rises with every change, so that a stale or repeated request can be detected."""
         self.agent_error: str | None = None
-        self._hints: dict[int, Offer] = {}
+        self._hints: dict[int, tuple[Offer, int]] = {}
+        """The current revision may have a hint, and the first action of that hint."""
         self._seats_asked: set[int] = set()
         if record:
             self._game = next(record.steps())
@@ -136,9 +139,20 @@ class Session:
         """Return the hint agent's move. It is cached, since that agent may be stochastic."""
         self.check_turn()
         if self.revision not in self._hints:
-            hint = self.guide.advice(lambda view: self._ask(view, self.config.hint_agent))
-            self._hints = {self.revision: hint}
-        return self._hints[self.revision]
+            actions: list[int] = []
+
+            def choose(view: View) -> int:
+                actions.append(self._ask(view, self.config.hint_agent))
+                return actions[-1]
+
+            self._hints = {self.revision: (self.guide.advice(choose), actions[0])}
+        return self._hints[self.revision][0]
+
+    def hint_values(self) -> Callable[[], Data]:
+        """Return the slow work of valuing the moves. It needs the session no more."""
+        self.hint()
+        _, hinted = self._hints[self.revision]
+        return functools.partial(values_data, self.config.judge, self.view, hinted)
 
     def score_sheet(self) -> Data:
         ends = [end.after for end in self.hand_ends]

@@ -10,7 +10,7 @@ from agents.apps.pages.panels import result_sentence, showdown_data
 from agents.apps.table.config import HUMAN, TableConfig
 from agents.apps.table.saving import UnfinishedGame, unfinished_games
 from agents.apps.table.session import Session
-from agents.arena.results.tables import columns
+from agents.columns import columns
 from rummy_env import IllegalMove, InvalidInput, View
 from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words
@@ -31,6 +31,7 @@ def _print(text: str) -> None:
     """Print text, with letters for suits if the terminal cannot show their symbols."""
     if not "♥".encode(sys.stdout.encoding or "utf-8", "ignore"):
         text = text.translate({ord(sign): letter for letter, sign in SUIT_SYMBOLS.items()})
+        text = text.replace("≈", "~")
     print("\n".join(map(printable, text.split("\n"))))
 
 
@@ -114,7 +115,15 @@ def _verb(move: str) -> str:
 
 def _hint(session: Session) -> str:
     offer = session.hint()
-    return f"Hint from {session.config.hint_agent}: {offer.label}. Type: {'; '.join(offer.moves)}"
+    hint = f"Hint from {session.config.hint_agent}: {offer.label}. Type: {'; '.join(offer.moves)}"
+    values = session.hint_values()()
+    if not values["rows"]:
+        return hint
+    rows = [
+        ["", "≈" if row["is_close"] else " ", row["label"], row["value"], row["interval"]]
+        for row in values["rows"]
+    ]
+    return "\n".join([hint, columns(rows, text_columns=3), values["verdict"], values["meaning"]])
 
 
 def _rules(session: Session) -> str:

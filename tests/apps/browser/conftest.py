@@ -94,7 +94,7 @@ def server():
 
 
 @pytest.fixture
-def sit(page, server, tmp_path):
+def sit(page, server, tmp_path, few_hint_worlds):
     def open_table(setup=None, start=None, opponent="greedy", restart=False, reload=True, **flags):
         """Start a table. After a restart, the browser keeps its address and its storage."""
         setup = setup or start.setup

@@ -18,13 +18,21 @@ class Replay {
   viewpointIndex = 0;
   judgeIndex = 0;
   timer = null;
+  listening = new AbortController();
 
-  constructor(data) {
-    Object.assign(this, data);
+  // A page that holds several replays gives `address`, the part of the address that names this one.
+  constructor(data, address = {}) {
+    Object.assign(this, data, { address });
     this.end = this.steps.length - 1;
     this.fillMenus();
     this.listen();
     this.readHash();
+  }
+
+  close() {
+    this.listening.abort();
+    clearTimeout(this.timer);
+    clearTimeout(this.hashTimer);
   }
 
   get viewpoint() {
@@ -74,7 +82,7 @@ class Replay {
 
   fillMenus() {
     const fill = (id, options) => {
-      byId(id).append(...options.map(([value, words]) => element("option", { value }, words)));
+      byId(id).replaceChildren(...options.map(([value, words]) => element("option", { value }, words)));
       byId(id).hidden = options.length < 2;
     };
     const viewpointName = (side) => (side.seesAll ? "All cards" : `As ${this.nameInSentence(side.seat)} saw it`);
@@ -83,6 +91,7 @@ class Replay {
     fill("hand", hands.map((hand) => [hand, `Hand ${hand}`]));
     fill("agent", this.judges.map((judge, number) => [number, judge.name]));
     const only = this.viewpoints.length === 1 ? `${viewpointName(this.viewpoint)}. ` : "";
+    byId("title").textContent = `Replay of ${this.title}`;
     byId("caption").textContent = only + this.caption;
     byId("result").textContent = this.result;
     byId("slider").max = this.end;
@@ -119,16 +128,17 @@ class Replay {
         this.show();
       };
     }
-    addEventListener("keydown", (event) => {
+    const onKey = (event) => {
       if (event.altKey || event.ctrlKey || event.metaKey) return;
       if (event.key in keys) this.go(keys[event.key]());
-      else if (event.key === " " && !event.target.closest("button, select")) this.togglePlay();
+      else if (event.key === " " && !event.target.closest("a, button, select")) this.togglePlay();
       else return;
       event.preventDefault();
-    });
-    keepFocusOffButtons(document.body);
-    addEventListener("hashchange", () => this.readHash());
-    NARROW.addEventListener("change", () => this.show());
+    };
+    const { signal } = this.listening;
+    addEventListener("keydown", onKey, { signal });
+    addEventListener("hashchange", () => this.readHash(), { signal });
+    NARROW.addEventListener("change", () => this.show(), { signal });
   }
 
   readHash() {
@@ -137,13 +147,12 @@ class Replay {
     const side = this.viewpoints.findIndex((one) => this.keyOf(one) === given.get("side"));
     this.viewpointIndex = Math.max(side, 0);
     this.judgeIndex = this.judges[agent] ? agent : 0;
-    const costliest = this.regrets?.moves[0]?.step ?? 0;
-    this.go(given.has("step") ? parseInt(given.get("step")) - 1 || 0 : costliest);
+    this.go(given.has("step") ? parseInt(given.get("step")) - 1 || 0 : (this.opens_at ?? 0));
   }
 
   // Wait a moment, since browsers limit how often the address may change.
   writeHash() {
-    const address = new URLSearchParams({ step: this.at + 1, side: this.keyOf(this.viewpoint) });
+    const address = new URLSearchParams({ ...this.address, step: this.at + 1, side: this.keyOf(this.viewpoint) });
     if (this.judgeIndex) address.set("agent", this.judgeIndex + 1);
     clearTimeout(this.hashTimer);
     this.hashTimer = setTimeout(() => history.replaceState(null, "", `#${address}`), 100);
@@ -174,7 +183,7 @@ class Replay {
     this.showControls();
     this.showMoves();
     if (this.judge) this.showOpinion();
-    if (this.regrets) this.showRegrets();
+    if (this.costs) this.showCosts();
     byId("scoring").hidden = !showdown;
     byId("showdown").replaceChildren(showdown ? showdownPanel(showdown) : "");
     byId("sheet").replaceChildren(scoreSheet(this.sheets[step.hand - (step.isScored ? 0 : 1)]));
@@ -217,16 +226,26 @@ class Replay {
     byId("previous-difference").disabled = this.disagreement(-1) === this.at;
   }
 
-  showRegrets() {
-    const { moves, meaning } = this.regrets;
-    const item = ({ step, cost }) => {
-      const words = element("span", {}, `Hand ${this.steps[step].hand}: `, ...withCards(this.steps[step].played.label));
-      const attributes = { click: () => this.go(step), "aria-current": step === this.at && "step" };
-      return element("li", {}, element("button", attributes, words, element("span", { class: "number" }, formatValue(-cost))));
+  // From a seat's side, the other seats' costs would give their cards away.
+  showCosts() {
+    const moves = this.costs.moves.filter(({ step }) => this.isVisible(step));
+    const hasHands = this.steps[0].hand < this.steps[this.end].hand;
+    const item = ({ step, cost, interval, instead }) => {
+      const { hand, mover, played } = this.steps[step];
+      const place = [hasHands && `Hand ${hand}`, this.viewpoint.seesAll && this.names[mover]].filter(Boolean).join(", ");
+      const line = (kind, words, figure) =>
+        element("span", { class: kind }, element("span", {}, ...words), element("span", { class: "number" }, figure));
+      const button = element(
+        "button",
+        { click: () => this.go(step), "aria-current": step === this.at && "step" },
+        line("cost", [place && `${place}: `, ...withCards(played.label)], formatValue(-cost)),
+        line("faint", ["Better: ", ...withCards(instead.label)], `${formatValue(-interval[1])} to ${formatValue(-interval[0])}`),
+      );
+      return element("li", {}, button);
     };
     byId("review").hidden = false;
     byId("regrets").replaceChildren(...moves.map(item));
-    byId("cost-meaning").textContent = meaning;
+    byId("cost-meaning").textContent = (!moves.length && this.costs.none) || this.costs.meaning;
   }
 
   // Say what has just happened, and who is to move.
@@ -311,4 +330,4 @@ class Replay {
   }
 }
 
-unpack(byId("data").textContent).then((data) => new Replay(data));
+keepFocusOffButtons(document.body);

@@ -65,6 +65,7 @@ async function update(request) {
   if (isBusy) return;
   isBusy = true;
   document.body.ariaBusy = "true";
+  byId("values").replaceChildren();
   const waiting = setTimeout(() => {
     showPrompt("Waiting for the others…");
     byId("offers").inert = true;
@@ -283,7 +284,9 @@ async function requestHint() {
     if (!isWanted()) return;
     felt.pick(hint.cards);
     await (request = requestOffers());
-    if (isWanted()) displayHint(hint);
+    if (!isWanted()) return;
+    displayHint(hint);
+    requestValues(askedAt);
   } catch (error) {
     if (!isWanted()) return;
     isFollowingHint = false;
@@ -303,6 +306,23 @@ function displayHint(hint) {
   felt.markCards("advised", (name) => hint.cards.includes(name));
   felt.markPlaces("advised", [hint.place]);
   showPrompt(`Hint from ${table.hint_agent}: ${hint.label}`, "advice");
+}
+
+// The values take longer than the hint, and stay until the table changes.
+async function requestValues(askedAt) {
+  const values = await call("values").catch((error) => ({ rows: [], verdict: error.message, meaning: "" }));
+  if (!isCurrent(askedAt)) return;
+  const row = ({ label, value, interval, is_close }) =>
+    element(
+      "tr",
+      {},
+      element("td", {}, is_close ? "≈" : ""),
+      element("td", {}, ...withCards(label)),
+      element("td", { class: "number" }, value),
+      element("td", { class: "number faint" }, interval),
+    );
+  const note = element("p", { class: "faint" }, `${values.verdict} ${values.meaning}`);
+  byId("values").replaceChildren(element("table", {}, ...values.rows.map(row)), note);
 }
 
 // Each table has a latest game of its own, so that a visit to another table loses none.
