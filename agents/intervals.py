@@ -89,6 +89,12 @@ def pooled_interval(matchups: Sequence[Array], typical: float) -> tuple[float, f
     return _t_interval(float(own.mean()), own.shape[-1], variance, dof, typical)
 
 
+def ratio_samples(sums: Array, counts: Array) -> Array:
+    """Return samples with the mean and the variance of the totals' ratio, by the delta method."""
+    ratio = sums.sum() / counts.sum()
+    return ratio + (sums - ratio * counts) / counts.mean()
+
+
 def rate_interval(samples: Array) -> tuple[float, float]:
     """Return Wilson's interval, for the number of trials that would give the samples' variance.
 

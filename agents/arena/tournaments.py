@@ -4,14 +4,15 @@ import contextlib
 import functools
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tqdm import tqdm
 
 import rummy_env
+from agents.analysis.judge import Judge
 from agents.arena.results.base import BaseResults
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.mixed_table import Table
@@ -21,8 +22,9 @@ from agents.arena.results.round_robin import Tournament
 from agents.arena.results.tables import forfeit_notes
 from agents.arena.results.transcripts import write_transcripts
 from agents.arena.run.journal import Journal
-from agents.arena.run.play import Terms
+from agents.arena.run.judging import load_judge
 from agents.arena.run.schedule import (
+    Terms,
     blocks_of,
     count_deals,
     given_or_fresh,
@@ -31,11 +33,11 @@ from agents.arena.run.schedule import (
     seatings_of,
     setup_for,
 )
-from agents.arena.run.scheduler import MEASURES, Precision, Scheduler
+from agents.arena.run.scheduler import JUDGED_MEASURES, MEASURES, Precision, Scheduler
 from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
 from agents.outputs import TRANSCRIPTS, check_writable
-from agents.parallel import Parallelism
+from agents.parallel import Parallelism, pickled
 from agents.players.entrants import (
     Competitor,
     Entrant,
@@ -45,13 +47,60 @@ from agents.players.entrants import (
     enter_table,
     members_of,
 )
-from rummy_env import InvalidInput, Setup, save_records
+from rummy_env import CannotPlay, InvalidInput, Setup, save_records
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
 
 _MAX_HANDS_FOR_PRECISION = 10**7
+_JUDGED_HANDS = 1000
+"""Judging takes far longer than play, and makes each hand worth several."""
 _MAX_MOVE_SECONDS = 86_400
 
 ResultsT = TypeVar("ResultsT", bound=BaseResults)
+
+
+class _UnjudgedError(Exception):
+    """The judging stopped, and the tournament ends with this result of the play alone."""
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+
+
+class _Looks(Generic[ResultsT]):
+    """This gives the result of the first so many deals, and plays or judges those that need it."""
+
+    def __init__(
+        self, scheduler: Scheduler, play: Callable[[Scheduler, int], ResultsT], judge: Judge | None
+    ) -> None:
+        self._scheduler, self._judge = scheduler, judge
+        self._play = functools.partial(play, scheduler)
+        self.played = functools.lru_cache(maxsize=1)(self._play)
+
+    def judged(self, deals: int) -> ResultsT:
+        result, scheduler = self.played(deals), self._scheduler
+        if self._judge is None:
+            return result
+        try:
+            scheduler.judge(self._judge, list(result._played()))
+        except (CannotPlay, KeyboardInterrupt) as error:
+            if scheduler.journal or not next(result.transcripts(), None):
+                raise
+            # Only this result holds the replies that were paid for.
+            cause = error if isinstance(error, CannotPlay) else "the judging was interrupted"
+            warnings.warn(f"{cause}; the results are those of the play alone", stacklevel=1)
+            raise _UnjudgedError(result) from None
+        result = self._play(deals)
+        result.judge = {"name": self._judge.name, "version": self._judge.entrant.version}
+        return result
+
+
+def _is_given(judge: Any) -> bool:
+    return judge is not None and judge is not False
+
+
+def _default_hands(has_stopping_rule: bool, judge: Any) -> int | None:
+    if has_stopping_rule:
+        return _MAX_HANDS_FOR_PRECISION
+    return _JUDGED_HANDS if _is_given(judge) else None
 
 
 @dataclass(kw_only=True)
@@ -61,6 +110,8 @@ class _Runner:
     seed: int | None
     precision: float | None
     precision_of: str
+    judge: Any
+    other_rules: bool
     parallelism: Parallelism
     state: str | os.PathLike[str] | None
     resume: bool
@@ -71,12 +122,17 @@ class _Runner:
     records: str | os.PathLike[str] | None
     transcripts: str | os.PathLike[str] | None
     on_finish: Callable[[Any], object] | None
+    versions: Mapping[str, int] | None = None
+    """This says what a bare name of a judge means, where that is not the newest version."""
 
     def __post_init__(self) -> None:
         self._seed = given_or_fresh(self.seed)
         one_of("measure of precision", self.precision_of, MEASURES)
         target = self.precision
         self._stopping_rule = None if target is None else Precision(target, self.precision_of)
+        is_judged = _is_given(self.judge)
+        if self.precision_of in JUDGED_MEASURES and not is_judged:
+            raise InvalidInput(f"a precision of {self.precision_of} needs a judge; add --judge")
         self._folder = None if self.state is None else as_path("state", self.state)
         for name in ("resume", "strict", "progress", "in_order"):
             setattr(self, name, flag(name, getattr(self, name)))
@@ -94,7 +150,8 @@ class _Runner:
                 "give a number of hands or matches instead"
             )
         self._records = None if self.records is None else checked_records_path(self.records)
-        self._terms = Terms(self.strict, self.move_seconds, self.in_order, bool(self._records))
+        keeps_actions = is_judged or bool(self._records)
+        self._terms = Terms(self.strict, self.move_seconds, self.in_order, keeps_actions, is_judged)
         self._transcripts = None if self.transcripts is None else self._checked_transcripts()
 
     def _checked_transcripts(self) -> Path:
@@ -118,9 +175,15 @@ class _Runner:
         """
         if self.in_order:
             check_copyable(competitors)
-        if self._transcripts and not any(m.text_agents for m in members_of(competitors).values()):
+        entrants = list(members_of(competitors).values())
+        if self._transcripts and not any(entrant.text_agents for entrant in entrants):
             raise InvalidInput("only a language model has transcripts: llm:MODEL, or a TextAgent")
-        journal = self._journal(setup, competitors, deals, identity)
+        judge = None
+        if self._terms.is_judged:
+            judge = load_judge(setup, self.judge, entrants, self.other_rules, self.versions)
+            if self.parallelism.needs_pool:
+                pickled(judge, judge.name)  # If it cannot be sent, that is said before the play.
+        journal = self._journal(setup, competitors, judge, deals, identity)
         seed = journal.seed if journal else self._seed
         is_hidden = not self.progress or None  # With None, only a terminal shows the bar.
         with journal or contextlib.nullcontext():
@@ -129,7 +192,7 @@ class _Runner:
                 tqdm(unit=setup.episode, leave=False, disable=is_hidden, delay=1) as bar,
             ):
                 scheduler = Scheduler(setup, competitors, seed, workers, self._terms, journal, bar)
-                result = self._play_enough(functools.partial(play, scheduler), deals)
+                result = self._play_enough(_Looks(scheduler, play, judge), deals)
             result._terms = self._terms
             try:
                 if self._transcripts:
@@ -153,17 +216,25 @@ class _Runner:
             with tqdm(games, "saving records", total, False, disable=is_hidden, delay=1) as each:
                 save_records(self._records, each)
 
-    def _play_enough(self, play: Callable[[int], ResultsT], deals: int) -> ResultsT:
-        if (rule := self._stopping_rule) is None:
-            return play(deals)
-        latest = functools.lru_cache(maxsize=1)(play)
-        played, reached = rule.play(lambda count: latest(count)._samples(rule.measure), deals)
-        result = latest(played)
+    def _play_enough(self, looks: "_Looks[ResultsT]", deals: int) -> ResultsT:
+        try:
+            if (rule := self._stopping_rule) is None:
+                return looks.judged(deals)
+            at = looks.judged if rule.measure in JUDGED_MEASURES else looks.played
+            played, reached = rule.play(lambda count: at(count)._samples(rule.measure), deals)
+            result = looks.judged(played)
+        except _UnjudgedError as stop:
+            return stop.result
         result.precision = {"measure": rule.measure, "target": rule.target, "reached": reached}
         return result
 
     def _journal(
-        self, setup: Setup, competitors: Sequence[Competitor], deals: int, extra: dict[str, Any]
+        self,
+        setup: Setup,
+        competitors: Sequence[Competitor],
+        judge: Judge | None,
+        deals: int,
+        extra: dict[str, Any],
     ) -> Journal | None:
         if self._folder is None:
             return None
@@ -177,7 +248,8 @@ class _Runner:
         }
         optional = {"move_seconds": self.move_seconds, "in_order": self.in_order}
         identity |= {name: value for name, value in optional.items() if value}
-        return Journal(self._folder, identity | extra, competitors, self.resume)
+        entrant = judge.entrant if judge else None
+        return Journal(self._folder, identity | extra, competitors, self.resume, entrant)
 
 
 def duel(setup: Setup, entrant: Entrant, opponent: Entrant, episodes: int, seed: int) -> Result:
@@ -199,6 +271,7 @@ def tournament(
     suite: str | None = None,
     precision: float | None = None,
     precision_of: str = "win_rate",
+    judge: Any = None,
     workers: int | None = None,
     processes: bool = False,
     ray: bool | str = False,
@@ -220,8 +293,8 @@ def tournament(
         game: The game is one of `rummy_env.GAMES`.
         agents: Each entry is anything that `load` takes, an agent, or a (name, agent) pair. A pair
             (name, list of agents) enters one method's training seeds as a group.
-        hands: Each pair plays this many single hands, 10,000 by default. The number is rounded up
-            to whole rotations of the seats.
+        hands: Each pair plays this many single hands, by default 10,000, or 1,000 with a judge. The
+            number is rounded up to whole rotations of the seats.
         matches: Each pair plays this many whole matches, instead of hands.
         seed: The seed fixes the deals and the agents' own random choices. By default a fresh one
             is drawn, and the result keeps it as `seed`.
@@ -230,7 +303,11 @@ def tournament(
             `preset` and `players` choose the rules.
         precision: Play stops once every interval's half-width is at most this. `hands` or
             `matches` is then a limit.
-        precision_of: The precision applies to "win_rate" or to "points".
+        precision_of: The precision applies to "win_rate" or "points", or with a judge also to
+            "adjusted_points" or "points_lost".
+        judge: This agent, or anything that `load` takes, judges the games after they are played.
+            The results then have `adjusted_points` and `points_lost`. True means "ppo", or "expert"
+            under rules that "ppo" does not accept.
         workers: This many threads or processes play, by default one for each core.
         processes: If true, the workers are processes, so agents written in Python use all cores.
             Each agent must then be picklable, or be named as "file.py:object".
@@ -261,13 +338,15 @@ def tournament(
         options = {"preset": config.preset, "players": config.players}
         agents = with_opponents(as_list(agents), config.opponents)
         versions = agent_versions(suite, Setup(game).game)
-    if precision is not None and hands is None and matches is None:
-        hands = _MAX_HANDS_FOR_PRECISION
+    if hands is None and matches is None:
+        hands = _default_hands(precision is not None, judge)
     setup, episodes = setup_for(game, hands, matches, options)
     runner = _Runner(
         seed=seed,
         precision=precision,
         precision_of=precision_of,
+        judge=judge,
+        other_rules=other_rules,
         parallelism=Parallelism(workers, processes, ray),
         state=state,
         resume=resume,
@@ -278,6 +357,7 @@ def tournament(
         records=records,
         transcripts=transcripts,
         on_finish=on_finish,
+        versions=versions,
     )
     competitors = enter_competitors(setup, agents, other_rules=other_rules, versions=versions)
     pairs = pairings(setup, len(competitors))
@@ -302,6 +382,7 @@ def evaluate_table(
     seed: int | None = None,
     precision: float | None = None,
     precision_of: str = "win_rate",
+    judge: Any = None,
     workers: int | None = None,
     processes: bool = False,
     ray: bool | str = False,
@@ -326,16 +407,16 @@ def evaluate_table(
     Args:
         agents: Each seat gets one entry: anything that `load` takes, an agent, or a (name, agent)
             pair. An agent that is listed twice holds two seats, and has one line in the results.
-        hands: This many single hands are played in total, 10,000 by default. The number is rounded
-            up to whole deals in every seating.
+        hands: This many single hands are played in total, by default 10,000, or 1,000 with a
+            judge. The number is rounded up to whole deals in every seating.
         matches: This many whole matches are played in total, instead of hands.
         **options: These are `preset` and any rule. `players` is the number of agents.
     """
     entries = as_list(agents)
     if len(entries) < 2:
         raise InvalidInput("name an agent for each seat: two or more")
-    if precision is not None and hands is None and matches is None:
-        hands = _MAX_HANDS_FOR_PRECISION
+    if hands is None and matches is None:
+        hands = _default_hands(precision is not None, judge)
     setup, episodes = setup_for(game, hands, matches, {"players": len(entries)} | options)
     if setup.players != len(entries):
         raise InvalidInput(f"{len(entries)} agents cannot take {setup.players} players' seats")
@@ -343,6 +424,8 @@ def evaluate_table(
         seed=seed,
         precision=precision,
         precision_of=precision_of,
+        judge=judge,
+        other_rules=other_rules,
         parallelism=Parallelism(workers, processes, ray),
         state=state,
         resume=resume,

@@ -27,7 +27,7 @@ from rummy_env.errors import one_of, printable, shown
 _PASSED_ON = (
     *("hands", "matches", "seed", "precision", "precision_of", "workers", "processes", "ray"),
     *("state", "resume", "strict", "other_rules", "move_seconds", "in_order", "records"),
-    "transcripts",
+    *("transcripts", "judge"),
 )
 
 
@@ -59,7 +59,10 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--suite", help="play under a published suite's rules, opponents and seeds: v1 or v2"
     )
-    parser.add_count("--hands", "hands for each pair, or in total for a --table (default: 10000)")
+    parser.add_count(
+        "--hands",
+        "hands for each pair, or in total for a --table (default: 10000, or 1000 with a --judge)",
+    )
     parser.add_count("--matches", "play this many whole matches, instead of hands")
     parser.add_argument(
         "--precision",
@@ -72,7 +75,16 @@ def add_arguments(parser: Parser) -> None:
         "--precision-of",
         default="win_rate",
         metavar="WHAT",
-        help="what --precision applies to: win_rate (default) or points",
+        help="what --precision applies to: win_rate (default) or points, "
+        "or with a --judge adjusted_points or points_lost",
+    )
+    parser.add_argument(
+        "--judge",
+        nargs="?",
+        const=True,
+        metavar="AGENT",
+        help="add the score with less luck, and the points that each agent's moves lose, by this "
+        "agent's values (default: ppo, or expert under rules that ppo does not accept)",
     )
     parser.add_switch(
         "--in-order", "play the episodes one after another, so that an agent can adapt"

@@ -13,7 +13,7 @@ from agents.apps.replay.opinions import default_judge
 from agents.apps.replay.page import OF_A_REPORT, replay_data, replay_page
 from agents.apps.replay.steps import Viewpoint, replay_steps
 from agents.arena.results.model import Document, Episode, Result
-from agents.arena.run.play import WORST_NAMED
+from agents.arena.run.counting import WORST_NAMED
 from agents.arena.run.schedule import dealt_game
 from agents.players.entrants import Entrant
 from rummy_env import GameRecord, IllegalMove, InvalidInput

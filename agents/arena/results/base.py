@@ -6,15 +6,22 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from agents.arena.results.csv_files import write_outcomes_csv
-from agents.arena.results.model import Difference, Document, Precision, counting_note
+from agents.arena.results.model import (
+    Difference,
+    Document,
+    JudgeName,
+    Measure,
+    Precision,
+    counting_note,
+)
 from agents.arena.results.tables import tables
 from agents.arena.results.transcripts import transcripts_in
-from agents.arena.run.play import BlockResult, Terms
-from agents.arena.run.schedule import AnyBlock, dealt_game
-from agents.arena.run.scheduler import MEASURES
+from agents.arena.run.counting import BlockResult
+from agents.arena.run.schedule import AnyBlock, Terms, dealt_game
+from agents.arena.run.scheduler import JUDGED_MEASURES, MEASURES
 from agents.files import versions
 from agents.intervals import mean_difference, rate_difference
 from agents.outputs import OUTCOMES, check_writable
@@ -34,6 +41,8 @@ class BaseResults(ABC):
         self.setup, self.seed = setup, seed
         self.precision: Precision | None = None
         """If a precision was asked for, it has `measure`, `target` and the half-width `reached`."""
+        self.judge: JudgeName | None = None
+        """If the games were judged, this has the judge's `name` and `version`."""
         self._terms = Terms()
         self._competitors = competitors
         self._differences: list[Difference] = []
@@ -84,13 +93,15 @@ class BaseResults(ABC):
 
     def _difference(self, agent: str, other: str, measure: str, against: str | None) -> Difference:
         measure = one_of("measure", measure, MEASURES)
+        if measure in JUDGED_MEASURES and not self.judge:
+            raise InvalidInput(f"{measure} needs a judge, and these games had none")
         first, second = self._index_of(agent), self._index_of(other)
         opponent = None if against is None else self._index_of(against)
         if first == second or opponent in (first, second):
             twice = self._competitors[first if first in (second, opponent) else second].name
             raise InvalidInput(f"a difference needs different agents, not {shown(twice)} twice")
         by_deal, by_member = self._leads(first, second, opponent, measure)
-        if measure == "points":
+        if measure != "win_rate":
             # With two sides, what one wins the other loses, and the lead is twice that.
             typical = 2 * spec_of(self.setup).typical_points
             interval, p_value = mean_difference(by_deal, by_member, typical)
@@ -100,7 +111,7 @@ class BaseResults(ABC):
             agent=self._competitors[first].name,
             other=self._competitors[second].name,
             against=None if opponent is None else self._competitors[opponent].name,
-            measure="points" if measure == "points" else "win_rate",
+            measure=cast(Measure, measure),
             deals=len(by_deal),
             mean=float(by_deal.mean()),
             mean_ci=interval,
@@ -137,6 +148,7 @@ def document_of(done: BaseResults, with_actions: bool = True) -> Document:
         rules=dataclasses.asdict(setup.rules),
         seed=done.seed,
         precision=done.precision,
+        judge=done.judge,
         move_seconds=done._terms.move_seconds,
         in_order=done._terms.in_order,
         versions=versions(),

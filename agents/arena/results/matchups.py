@@ -1,14 +1,19 @@
 """This module turns the blocks of deals that a pair of competitors played into a `Result`."""
 
+import functools
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from agents.arena.results.judged import by_side, judged_columns, judged_estimates, judged_samples
 from agents.arena.results.model import Episode, Forfeit, Histogram, Members, Result
-from agents.arena.run.play import EPISODE, WORST_NAMED, BlockResult, Job
+from agents.arena.run.counting import EPISODE, WORST_NAMED, BlockResult
+from agents.arena.run.judging import JUDGED
+from agents.arena.run.play import Job
 from agents.arena.run.schedule import AGENT, OPPONENT, Block
+from agents.arena.run.scheduler import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.intervals import mean_interval, rate_interval
 from agents.players.entrants import Competitor, Entrant
@@ -48,6 +53,16 @@ class Matchup:
         self._won = won if role == AGENT else self._winners > won
         self._points = episodes["points"] * (1 if role == AGENT else -1) + 0.0  # Never -0.0.
         """These arrays are indexed by member, opponent's member, side and deal."""
+        self.is_judged = all(played.judged is not None for played in blocks.values())
+
+    @functools.cached_property
+    def _judged(self) -> Array:
+        judged = np.empty(self._points.shape, JUDGED)
+        for block, played in self.blocks.items():
+            index = self._index_of(block)
+            own = by_side(cast(Array, played.judged), self.setup.sides)[:, index[2]]
+            judged[index][block.start : block.stop] = own
+        return judged
 
     def _index_of(self, block: Block) -> tuple[int, int, int]:
         (_, one), (_, other) = block.members
@@ -58,6 +73,8 @@ class Matchup:
 
     def samples(self, measure: str) -> Array:
         """Return the means over the sides, by member, opponent's member and deal."""
+        if measure in JUDGED_MEASURES:
+            return judged_samples(measure, self._points, self._judged)
         return (self._wins() if measure == "win_rate" else self._points).mean(axis=2)
 
     def columns(self) -> dict[str, Array]:
@@ -70,6 +87,7 @@ class Matchup:
         def members_of(competitor: Competitor) -> Array:
             return name_array(m.name if competitor.is_group else "" for m in competitor.members)
 
+        judged = judged_columns(self._points, self._judged) if self.is_judged else {}
         return {
             "deal": deal,
             "side": side,
@@ -80,6 +98,7 @@ class Matchup:
             "points": self._points[index],
             "win": self._wins()[index],
             "forfeiter": forfeiters[self._forfeiters[index]],
+            **{name: column[index] for name, column in judged.items()},
         }
 
     @property
@@ -106,6 +125,7 @@ class Matchup:
             agent=self.competitor.name,
             opponent=self.opponent.name,
             **estimates(self.samples("points"), self.samples("win_rate"), self.typical_points),
+            **(judged_estimates(self.samples, self.typical_points) if self.is_judged else {}),
             **totals,
             **total_usage(played.usage_of(self.role) for played in self.blocks.values()),
             histogram=_histogram(self._points.ravel()),

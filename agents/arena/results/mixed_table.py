@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from agents.arena.results.base import BaseResults, Leads
+from agents.arena.results.judged import by_side, judged_columns, judged_estimates, judged_samples
 from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
 from agents.arena.results.model import Difference, Forfeit, Standing
-from agents.arena.run.play import EPISODE, FORFEITS_NAMED, BlockResult
+from agents.arena.run.counting import EPISODE, FORFEITS_NAMED, BlockResult
+from agents.arena.run.judging import JUDGED
 from agents.arena.run.schedule import AnyBlock, SeatedBlock, Seating
+from agents.arena.run.scheduler import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.players.entrants import Competitor
 from rummy_env import Setup
@@ -43,17 +46,32 @@ class Table(BaseResults):
         self._positions = [np.nonzero(self._players == each) for each in range(len(competitors))]
         episodes = np.empty((len(seatings), setup.sides, self.deals), EPISODE)
         for block, played in blocks.items():
-            by_side = played.episodes.reshape(setup.sides, -1)
-            episodes[block.number % len(seatings), :, block.start : block.stop] = by_side
+            own = played.episodes.reshape(setup.sides, -1)
+            episodes[block.number % len(seatings), :, block.start : block.stop] = own
         wins = win_shares(episodes["won"], episodes["winners"], setup.sides)
         self._scores = {"points": episodes["points"], "win_rate": wins}
         """These arrays are indexed by seating, side and deal."""
         self._forfeiters = episodes["forfeiter"][:, 0]
 
-    def _means(self, positions: _Positions, measure: str) -> Array:
-        """Return each deal's mean over the positions."""
+    @functools.cached_property
+    def _judged(self) -> Array:
+        """These records are indexed by seating, deal and seat."""
+        judged = np.empty((len(self.seatings), self.deals, self.setup.players), JUDGED)
+        for block, played in self._blocks.items():
+            judged[block.number % len(self.seatings), block.start : block.stop] = played.judged
+        return judged
+
+    def _scores_at(self, positions: _Positions, measure: str) -> Array:
         seatings, seats = positions
-        return self._scores[measure][seatings, seats % self.setup.sides].mean(axis=0)
+        return self._scores[measure][seatings, seats % self.setup.sides]
+
+    def _means(self, positions: _Positions, measure: str, are_sides: bool = False) -> Array:
+        """Return each deal's mean over the positions."""
+        if measure not in JUDGED_MEASURES:
+            return self._scores_at(positions, measure).mean(axis=0)
+        judged = by_side(self._judged, self.setup.sides) if are_sides else self._judged
+        points = self._scores_at(positions, "points")
+        return judged_samples(measure, points, judged[positions[0], :, positions[1]])
 
     def _played(self) -> dict[AnyBlock, BlockResult]:
         return dict(self._blocks.items())
@@ -61,11 +79,14 @@ class Table(BaseResults):
     def _samples(self, measure: str) -> list[Array]:
         return [self._means(positions, measure) for positions in self._positions]
 
-    def _estimates(self, positions: _Positions) -> dict[str, Any]:
+    def _estimates(self, positions: _Positions, are_sides: bool = False) -> dict[str, Any]:
         points, wins = self._means(positions, "points"), self._means(positions, "win_rate")
         # An agent that has the table to itself wins what it loses.
         typical = spec_of(self.setup).typical_points if len(self._competitors) > 1 else 0
-        return {"n": len(positions[0]) * self.deals} | estimates(points, wins, typical)
+        found = {"n": len(positions[0]) * self.deals} | estimates(points, wins, typical)
+        if self.judge:
+            found |= judged_estimates(lambda name: self._means(positions, name, are_sides), typical)
+        return found
 
     @functools.cached_property
     def standings(self) -> list[Standing]:
@@ -96,7 +117,7 @@ class Table(BaseResults):
         standings = []
         for partners, own in sorted(positions.items()):
             names = [self._competitors[player].name for player in partners]
-            figures = self._estimates(tuple(np.transpose(own)))
+            figures = self._estimates(tuple(np.transpose(own)), are_sides=True)
             standings.append(Standing(name=" + ".join(map(str, names)), partners=names, **figures))
         return standings
 
@@ -118,7 +139,8 @@ class Table(BaseResults):
         Args:
             agent: Name the first agent as the `standings` do.
             other: Name the agent whose figure is subtracted.
-            measure: Compare by "points" or by "win_rate".
+            measure: Compare by "points" or "win_rate", or with a judge also by "adjusted_points"
+                or "points_lost".
         """
         return self._difference(agent, other, measure, None)
 
@@ -130,8 +152,9 @@ class Table(BaseResults):
         """Return arrays with a row for each deal, seating and seat, in that order.
 
         The keys are `deal`, `seating` (an index into `seatings`), `seat`, `side`, `agent`,
-        `points`, `win` (its side's share of the win) and `forfeiter` (a name, or ""). Only
-        different deals are independent samples.
+        `points`, `win` (its side's share of the win) and `forfeiter` (a name, or ""). A judge adds
+        `adjusted_points`, and the seat's `points_lost` in so many `hands`. Only different deals
+        are independent samples.
         """
         deal, seating, seat = np.indices((self.deals, *self._players.shape)).reshape(3, -1)
         side = seat % self.setup.sides
@@ -142,7 +165,18 @@ class Table(BaseResults):
             "points": self._scores["points"][seating, side, deal],
             "win": self._scores["win_rate"][seating, side, deal],
             "forfeiter": names[self._forfeiters[seating, deal]],
+            **(self._judged_columns() if self.judge else {}),
         }
+
+    def _judged_columns(self) -> dict[str, Array]:
+        columns: dict[str, Array] = {}
+        for seatings, seats in self._positions:
+            points = self._scores_at((seatings, seats), "points")
+            for name, own in judged_columns(points, self._judged[seatings, :, seats]).items():
+                if name not in columns:
+                    columns[name] = np.empty((self.deals, *self._players.shape), own.dtype)
+                columns[name][:, seatings, seats] = own.T
+        return {name: column.ravel() for name, column in columns.items()}
 
     def _own_fields(self, with_actions: bool) -> dict[str, Any]:
         return {

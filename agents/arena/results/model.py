@@ -26,6 +26,7 @@ Share = Annotated[float, Meta(ge=0, le=1 + 1e-9)]
 Count = Annotated[int, Meta(ge=0, lt=_MAX_NUMBER)]
 Seed = Annotated[int, Meta(ge=0)]
 Interval = tuple[Number, Number]
+Measure = Literal["points", "win_rate", "adjusted_points", "points_lost"]
 
 
 class Column(NamedTuple):
@@ -43,6 +44,8 @@ def _column(format: str, heading: str, match_heading: str = "") -> dict[str, str
 _EPISODES = _column(",", "hands", "matches")
 _WINS = _column(".1%", "won")
 _POINTS = _column("+z,.2f", "points/hand", "points/match")
+_ADJUSTED = _column("+z,.2f", "adjusted/hand", "adjusted/match")
+_LOST = _column("z,.2f", "lost/hand")
 _CALLS, _REFUSED = _column(",", "model calls"), _column(",", "refused")
 _PROMPT_TOKENS, _COMPLETION_TOKENS = _column(",", "tokens in"), _column(",", "tokens out")
 
@@ -106,6 +109,11 @@ class Precision(TypedDict):
     reached: Number
 
 
+class JudgeName(TypedDict):
+    name: str
+    version: Count | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     """A result says how `agent` did on one side, against `opponent` on all the other sides."""
@@ -120,6 +128,13 @@ class Result:
     mean_points: Number = field(metadata=_POINTS)
     """The agent earned this mean zero-sum reward per hand or match, in points."""
     mean_points_ci: Interval
+    adjusted_points: Number | None = field(default=None, metadata=_ADJUSTED)
+    """With a judge, this estimates the same as `mean_points`, with less luck and without bias."""
+    adjusted_points_ci: Interval | None = None
+    points_lost: Number | None = field(default=None, metadata=_LOST)
+    """With a judge, its side's moves lost this much a hand against the judge's own. This is a
+    figure for a hand also where matches were played."""
+    points_lost_ci: Interval | None = None
     hands: Count
     end_reasons: dict[str, Share]
     """Each way of ending a hand maps to the fraction of hands that ended so."""
@@ -174,6 +189,13 @@ class Standing:
     mean_points: Number | None = field(default=None, metadata=_POINTS)
     """Its side earned this mean zero-sum reward per hand or match, which ranks play by hands."""
     mean_points_ci: Interval | None = None
+    adjusted_points: Number | None = field(default=None, metadata=_ADJUSTED)
+    """With a judge, this estimates the same as `mean_points`, with less luck and without bias."""
+    adjusted_points_ci: Interval | None = None
+    points_lost: Number | None = field(default=None, metadata=_LOST)
+    """With a judge, its moves lost this much a hand against the judge's own. A side adds up its
+    seats, but an agent at a mixed table has the figure of one seat."""
+    points_lost_ci: Interval | None = None
     rating: Number | None = field(default=None, metadata=_column("+z,.0f", "rating"))
     """Ratings are a Bradley-Terry fit to the wins, on the Elo scale, with a mean of 0."""
     rating_ci: Interval | None = None
@@ -206,7 +228,7 @@ class Difference:
     other: str
     against: str | None
     """Only their play against this opponent is compared, unless it is None."""
-    measure: Literal["points", "win_rate"]
+    measure: Measure
     deals: Count
     """Each of these deals is one paired sample."""
     mean: Number
@@ -229,6 +251,7 @@ class Document:
     seed: Seed
     suite: str | None = None
     precision: Precision | None = None
+    judge: JudgeName | None = None
     move_seconds: Number | None = None
     in_order: bool = False
     """Each seating played its episodes one after another, so an agent could adapt."""
@@ -277,8 +300,9 @@ class Document:
 
     def standing_columns(self, standings: Sequence[Standing]) -> list[Column]:
         """Return the columns to show. Points and ratings may disagree, so only one is shown."""
-        hidden = "mean_points" if self.ranked_by == "rating" else "rating"
-        return [each for each in columns_of(Standing, standings, self.setup) if each.name != hidden]
+        hidden = ("mean_points", "adjusted_points") if self.ranked_by == "rating" else ("rating",)
+        shown = columns_of(Standing, standings, self.setup)
+        return [column for column in shown if column.name not in hidden]
 
     @functools.cached_property
     def pairs(self) -> dict[tuple[int, int], Result]:

@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from agents.arena.run.play import BlockResult, Job
+from agents.arena.run.counting import BlockResult
+from agents.arena.run.play import Job
 from agents.arena.run.schedule import AnyBlock
 from agents.outputs import RECORDS, check_writable
 from agents.players.entrants import Competitor

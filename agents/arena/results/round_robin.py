@@ -11,14 +11,22 @@ from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
-from agents.arena.run.play import FORFEITS_NAMED, BlockResult
+from agents.arena.run.counting import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, OPPONENT, AnyBlock, Block
+from agents.arena.run.scheduler import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.arena.stats.ratings import ratings
 from agents.intervals import pooled_interval
 from agents.players.entrants import Competitor
 from rummy_env import Setup
 from rummy_env.jit import Array
+
+
+def _pooled(matchups: Sequence[Matchup], measure: str, name: str) -> dict[str, Any]:
+    """Return a competitor's mean over its opponents, and its interval, as the fields `name`."""
+    samples = [matchup.samples(measure) for matchup in matchups]
+    interval = pooled_interval(samples, max(matchup.typical_points for matchup in matchups))
+    return {name: float(np.mean([each.mean() for each in samples])), f"{name}_ci": interval}
 
 
 class Tournament(BaseResults):
@@ -56,15 +64,16 @@ class Tournament(BaseResults):
             competitor = self._competitors[index]
             own = [matchup for pair, matchup in self._matchups.items() if pair[0] == index]
             forfeits, first_forfeits = self._forfeits(index)
-            points = [matchup.samples("points") for matchup in own]
+            figures = _pooled(own, "points", "mean_points")
+            for measure in JUDGED_MEASURES if self.judge else ():
+                figures |= _pooled(own, measure, measure)
             names = [member.name for member in competitor.members]
             versions = [member.version for member in competitor.members]
             standings.append(
                 Standing(
                     name=competitor.name,
                     members=names if competitor.is_group else None,
-                    mean_points=float(np.mean([each.mean() for each in points])),
-                    mean_points_ci=pooled_interval(points, max(m.typical_points for m in own)),
+                    **figures,
                     rating=rating,
                     rating_ci=interval,
                     version=competitor.version,
@@ -115,7 +124,8 @@ class Tournament(BaseResults):
         Args:
             agent: Name the first agent as the `standings` do.
             other: Name the agent whose figure is subtracted.
-            measure: Compare by "points" or by "win_rate".
+            measure: Compare by "points" or "win_rate", or with a judge also by "adjusted_points"
+                or "points_lost".
             against: Compare only their play against this third agent. Otherwise each has its mean
                 over all its opponents, the other included, as in the standings.
         """
@@ -147,7 +157,8 @@ class Tournament(BaseResults):
 
         The keys are `deal`, `side`, `agent`, `opponent`, `member` and `opponent_member` (of a
         group, or ""), `points`, `win` (the agent's share of it) and `forfeiter` (a name, or "").
-        Only different deals are independent samples.
+        A judge adds `adjusted_points`, and the `points_lost` in so many `hands`. Only different
+        deals are independent samples.
         """
         parts = [matchup.columns() for matchup in self._matchups.values()]
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}

@@ -131,8 +131,19 @@ def forfeit_notes(standings: Sequence[Standing]) -> list[str]:
     return list(map(printable, notes))
 
 
+def judge_note(document: Document) -> str:
+    """Name the judge, and say what its two figures mean."""
+    if not (judge := document.judge):
+        return ""
+    version = f", version {judge['version']}" if judge["version"] else ""
+    return (
+        f"The judge is {judge['name']}{version}. Adjusted points have less of the cards' luck, and "
+        "no bias. Lost points are what a player's own moves cost, beside the judge's moves."
+    )
+
+
 def _closing_notes(document: Document) -> list[str]:
-    notes = []
+    notes = [judge_note(document)] if document.judge else []
     if document.move_seconds:
         notes.append(f"A move that took more than {document.move_seconds:g} s was a forfeit.")
         if any(standing.calls is not None for standing in document.agents):
@@ -162,7 +173,7 @@ def difference_rows(differences: Sequence[Difference]) -> list[list[str]]:
     """Return the headings, and then each difference's cells."""
     rows = [["agent", "minus", "in", "difference", "95% interval", "p"]]
     for each in differences:
-        form = "+z,.2f" if each.measure == "points" else "+z.1%"
+        form = "+z.1%" if each.measure == "win_rate" else "+z,.2f"
         names = [each.agent, each.other, each.measure.replace("_", " ")]
         p_value = f"{each.p_value:.4f}" if each.p_value >= 0.0001 else "<0.0001"
         rows.append([*names, format(each.mean, form), _interval(each.mean_ci, form), p_value])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.arena.results.model import changed_rules
-from agents.arena.run.play import BlockResult
+from agents.arena.run.counting import BlockResult
 from agents.arena.run.schedule import AnyBlock
 from agents.arena.run.transcripts import unpacked
 from agents.files import output_file

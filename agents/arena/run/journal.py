@@ -1,6 +1,7 @@
 """A journal stores an unfinished tournament's blocks, one a line, so that it can resume.
 
 It also stores each reply of a language model, at once, since that has been paid for.
+A judge is no part of a tournament's identity, so the same games can be resumed with another one.
 """
 
 import base64
@@ -16,8 +17,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.arena.run.counting import ACTION, EPISODE, BlockResult, Forfeit
 from agents.arena.run.fingerprints import fingerprint
-from agents.arena.run.play import ACTION, EPISODE, BlockResult, Forfeit
+from agents.arena.run.judging import JUDGED
 from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, given_or_fresh
 from agents.arena.run.transcripts import SavedGame
 from agents.files import check_format, read_text, reading
@@ -28,6 +30,7 @@ from agents.players.loading import temperature_of
 from agents.players.names import without_connection
 from rummy_env import CannotPlay, InvalidInput
 from rummy_env.files import opened_text
+from rummy_env.jit import Array
 from rummy_env.threads import Lock
 
 FORMAT = 1
@@ -49,6 +52,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         identity: Mapping[str, Any],
         competitors: Sequence[Competitor],
         resume: bool,
+        judge: Entrant | None = None,
     ) -> None:
         names = [
             [without_connection(str(each.name)), *map(_versioned_name, each.members)]
@@ -69,7 +73,10 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
             "contents": [fingerprint(member, self._digest_file) for member in members],
             "files": [{str(path): self._digest_file(path) for path in own} for own in files],
         }
-        self._unsaved: list[tuple[AnyBlock, BlockResult]] = []
+        self._judge = judge and self._digest_of(judge)
+        self.judged: dict[str, Array] = {}
+        """This has the saved figures of this very judge, by the key of their part."""
+        self._unsaved: list[Callable[[], str]] = []
         self._saved_at, self._is_broken = time.monotonic(), False
         self.resumed: dict[AnyBlock, BlockResult] = {}
         self._games: dict[tuple[AnyBlock, int], SavedGame] = {}
@@ -82,6 +89,11 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
             self._read(members)
         elif resume:
             warnings.warn(f"{folder} holds nothing of this tournament; starting it", stacklevel=1)
+
+    def _digest_of(self, entrant: Entrant) -> str:
+        files = [self._digest_file(path) for own in entrant.sources for path in own.files()]
+        contents = (_versioned_name(entrant), fingerprint(entrant, self._digest_file), files)
+        return digest(repr(contents).encode())
 
     def _read(self, members: Sequence[Entrant]) -> None:
         with reading("unfinished tournament", self.path):
@@ -102,6 +114,10 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
         lines = [line for line in lines if line.strip()]
         entries = [entry for line in lines if (entry := _checked_entry(line))]
         for entry in entries:
+            if "judge" in entry:
+                if entry["judge"] == self._judge:
+                    self.judged[entry["part"]] = _array(entry["judged"], JUDGED)
+                continue
             block = _block_from(entry.pop("block"))
             if "reply" in entry:
                 self._games.setdefault((block, entry["row"]), SavedGame()).add(*entry["reply"])
@@ -112,7 +128,13 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
             warnings.warn(message, stacklevel=1)
 
     def add(self, block: AnyBlock, result: BlockResult) -> None:
-        self._unsaved.append((block, result))
+        self._add(lambda: _encode(block, result))
+
+    def add_judged(self, key: str, judged: Array) -> None:
+        self._add(lambda: _line({"judge": self._judge, "part": key, "judged": _text(judged)}))
+
+    def _add(self, line: Callable[[], str]) -> None:
+        self._unsaved.append(line)
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
 
@@ -126,7 +148,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
 
     def save(self) -> bool:
         """Append the new blocks, and return whether there is something to resume from."""
-        self._append([_encode(*entry) for entry in self._unsaved])
+        self._append([line() for line in self._unsaved])
         self._unsaved, self._saved_at = [], time.monotonic()
         return self.path.is_file()
 
@@ -181,17 +203,25 @@ def _checksum(entry: Mapping[str, Any]) -> int:
     return zlib.crc32(json.dumps(entry, sort_keys=True).encode())
 
 
+def _text(array: Array) -> str:
+    return base64.b64encode(array.tobytes()).decode()
+
+
+def _array(text: str, dtype: np.dtype[Any]) -> Array:
+    return np.frombuffer(base64.b64decode(text), dtype)
+
+
 def _encode(block: AnyBlock, result: BlockResult) -> str:
     entry = vars(result) | {
         "block": block,
-        "episodes": base64.b64encode(result.episodes.tobytes()).decode(),
+        "episodes": _text(result.episodes),
         "endings": result.endings.tolist(),
         "moves": result.moves.tolist(),
     }
-    for name in ("actions", "usage", "transcripts"):
+    for name in ("actions", "usage", "transcripts", "judged"):
         del entry[name]
     if result.actions is not None:
-        entry["actions"] = base64.b64encode(result.actions.tobytes()).decode()
+        entry["actions"] = _text(result.actions)
     if result.transcripts is not None:
         entry |= {
             "usage": result.usage,
@@ -219,13 +249,13 @@ def _block_from(saved: list[Any]) -> AnyBlock:
 
 def _decode(entry: dict[str, Any]) -> BlockResult:
     entry |= {
-        "episodes": np.frombuffer(base64.b64decode(entry["episodes"]), EPISODE),
+        "episodes": _array(entry["episodes"], EPISODE),
         "endings": np.array(entry["endings"]),
         "moves": np.array(entry["moves"]),
         "forfeits": [Forfeit(*forfeit) for forfeit in entry["forfeits"]],
     }
     if "actions" in entry:
-        entry["actions"] = np.frombuffer(base64.b64decode(entry["actions"]), ACTION)
+        entry["actions"] = _array(entry["actions"], ACTION)
     if "transcripts" in entry:
         entry["transcripts"] = base64.b64decode(entry["transcripts"])
     return BlockResult(**entry)

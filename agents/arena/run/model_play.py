@@ -21,8 +21,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.arena.run.counting import Answer, BlockGames, BlockResult
 from agents.arena.run.journal import Journal
-from agents.arena.run.play import Answer, BlockGames, BlockResult, Job, Series
+from agents.arena.run.play import Job, Series
 from agents.arena.run.schedule import Member
 from agents.arena.run.transcripts import GameLog, SavedGame, packed, usage_of
 from agents.players.adapters.text.agent import plays_in_rounds
@@ -115,7 +116,8 @@ class _OpenBlock(BlockGames):
         journal: Journal | None,
         stopped: threading.Event,
     ) -> None:
-        super().__init__(job, entrants)
+        super().__init__(job.dealt(entrants), job.block, entrants, job.terms)
+        self._job = job
         self._is_threaded = [entrant.model_threads > 0 for entrant in entrants]
         self._has_model = [bool(entrant.text_agents) for entrant in entrants]
         self._logs = [

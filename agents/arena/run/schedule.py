@@ -3,6 +3,7 @@
 The blocks never depend on how many workers play them, so neither do the results.
 """
 
+import functools
 import itertools
 import math
 import secrets
@@ -10,9 +11,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from agents.players.entrants import Competitor, Entrant
 from rummy_env import Game, InvalidInput, Setup
 from rummy_env.errors import whole_number
+from rummy_env.jit import Array
 from rummy_env.lowlevel import States, deal_events, game_from_states, generators
 
 MAX_EPISODES = 10**8
@@ -91,6 +95,20 @@ class SeatedBlock(NamedTuple):
 AnyBlock = Block | SeatedBlock
 
 
+class Terms(NamedTuple):
+    """All the blocks of a tournament are played on these terms."""
+
+    is_strict: bool = False
+    """If true, an agent's failure is raised, where it would otherwise forfeit."""
+    move_seconds: float | None = None
+    in_order: bool = False
+    keeps_actions: bool = False
+    is_judged: bool = False
+
+    def time_limit(self, entrant: Entrant) -> float | None:
+        return None if entrant.is_compiled else self.move_seconds
+
+
 def fresh_seed() -> int:
     return secrets.choice(_FRESH_SEEDS)
 
@@ -128,9 +146,21 @@ def count_deals(setup: Setup, episodes: int, seatings: int | None = None) -> int
 def dealt_game(setup: Setup, seed: int, deal: int) -> Game:
     """Return one of a tournament's deals, before its first move."""
     deal = whole_number("deal", deal, 0, MAX_EPISODES)
-    states = States.undealt(setup, 1, generators(seed, deal + 1)[deal:])
+    return game_from_states(dealt_states(setup, generators(seed, deal + 1)[deal:]), deal_events)
+
+
+def dealt_states(setup: Setup, deal_rngs: Array, history: int = 0) -> States:
+    states = _undealt(setup).take(np.zeros(len(deal_rngs), np.intp))
+    states.seed(deal_rngs)
+    states.keep_history(history)
     states.deal(states.all_rows)
-    return game_from_states(states, deal_events)
+    return states
+
+
+@functools.lru_cache(maxsize=16)
+def _undealt(setup: Setup) -> States:
+    """Pack the rules once, since that holds the GIL and would stall the other threads."""
+    return States.undealt(setup, 1, 0)
 
 
 def pairings(setup: Setup, count: int) -> list[tuple[int, int]]:

@@ -8,21 +8,26 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypeVar
 
+import numpy as np
 from tqdm import tqdm
 
+from agents.analysis.judge import Judge
+from agents.arena.run.counting import BlockResult
 from agents.arena.run.journal import Journal
+from agents.arena.run.judging import Part, failure_of, parts_of, with_judged
 from agents.arena.run.model_play import play_with_models
-from agents.arena.run.play import BlockResult, Job, Series, Terms
-from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock
+from agents.arena.run.play import Job, Series
+from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock, Terms
 from agents.arena.run.workers import Workers
 from agents.intervals import mean_interval, rate_interval
 from agents.players.entrants import Competitor, members_of
-from rummy_env import InvalidInput, Setup
+from rummy_env import CannotPlay, InvalidInput, Setup
 from rummy_env.errors import one_of, shown
 from rummy_env.jit import Array
 from rummy_env.lowlevel import generators
 
-MEASURES = {"win_rate": rate_interval, "points": mean_interval}
+JUDGED_MEASURES = ("adjusted_points", "points_lost")
+MEASURES = {"win_rate": rate_interval} | dict.fromkeys(("points", *JUDGED_MEASURES), mean_interval)
 _MAX_GROWTH = 4
 _MAX_PRECISION = 1e300
 
@@ -43,7 +48,12 @@ class Scheduler:
 
     def __post_init__(self) -> None:
         self._results = dict(self.journal.resumed) if self.journal else {}
-        unrecorded = [block for block, result in self._results.items() if result.actions is None]
+        self._judged = dict(self.journal.judged) if self.journal else {}
+        unrecorded = [
+            block
+            for block, result in self._results.items()
+            if result.actions is None or (self.terms.is_judged and not len(result.actions))
+        ]
         if self.terms.keeps_actions and unrecorded:
             message = f"playing again {len(unrecorded)} block(s) that were saved without records"
             warnings.warn(message, stacklevel=1)
@@ -59,7 +69,7 @@ class Scheduler:
         entrants = members_of(self.competitors)
         models = {member for member, entrant in entrants.items() if entrant.text_agents}
         plain = [series for series in work if models.isdisjoint(series[0].block.members)]
-        with contextlib.closing(self.workers(plain)) as finished:
+        with contextlib.closing(self.workers.play(plain)) as finished:
             for job, result in finished:
                 self._keep(job.block, result)
                 self.bar.update(job.block.size)
@@ -70,6 +80,44 @@ class Scheduler:
                     self._keep(job.block, result)
         return {block: self._results[block] for block in blocks}
 
+    def judge(self, judge: Judge, blocks: Sequence[AnyBlock]) -> None:
+        """Add a judge's figures to the results of blocks that have been played."""
+        new = [block for block in blocks if self._results[block].judged is None]
+        entrants = members_of(self.competitors)
+        plays_like = {member: judge.plays_like(each.agent) for member, each in entrants.items()}
+        parts, keys = dict[str, Part](), dict[AnyBlock, list[str]]()
+        for job in self._jobs(new):
+            block, actions = job.block, self._results[job.block].actions
+            assert actions is not None
+            is_judge = [plays_like[block.members[role]] for role in block.roles(self.setup)]
+            own = {part.key: part for part in parts_of(job, actions, is_judge)}
+            parts |= own
+            keys[block] = list(own)
+        self._judge_parts(judge, [part for key, part in parts.items() if key not in self._judged])
+        for block, own_keys in keys.items():
+            judged = np.concatenate([self._judged[key] for key in own_keys], axis=None)
+            self._results[block] = with_judged(self.setup, self._results[block], judged)
+
+    def _judge_parts(self, judge: Judge, parts: Sequence[Part]) -> None:
+        total = sum(len(part.actions) for part in parts)
+        shown = {"unit": self.setup.episode, "leave": False, "disable": self.bar.disable}
+        with (
+            tqdm(desc="judging", total=total, delay=1, **shown) as bar,
+            contextlib.closing(self.workers.judge(judge, parts)) as finished,
+        ):
+            try:
+                for part, judged in finished:
+                    self._judged[key := part.key] = judged
+                    if self.journal:
+                        self.journal.add_judged(key, judged)
+                    bar.update(len(judged))
+            except Exception as error:  # The judge may be the user's own code.
+                raise CannotPlay(failure_of(judge, error)) from error
+
+    def _jobs(self, blocks: Sequence[AnyBlock]) -> list[Job]:
+        rngs = generators(self.seed, max((block.stop for block in blocks), default=0))
+        return [Job(self.setup, b, self.seed, rngs[b.start : b.stop], self.terms) for b in blocks]
+
     def _keep(self, block: AnyBlock, result: BlockResult) -> None:
         self._results[block] = result
         if self.journal:
@@ -77,12 +125,10 @@ class Scheduler:
 
     def _unfinished(self, blocks: Sequence[AnyBlock]) -> list[Series]:
         """In order, a seating is played whole, since no journal holds what its agents remember."""
-        rngs = generators(self.seed, max(block.stop for block in blocks))
         work: dict[object, list[Job]] = {}
-        for block in blocks:
-            seating = (block.members, *block.roles(self.setup))
-            job = Job(self.setup, block, self.seed, rngs[block.start : block.stop], self.terms)
-            work.setdefault(seating if self.terms.in_order else block, []).append(job)
+        for job in self._jobs(blocks):
+            seating = (job.block.members, *job.block.roles(self.setup))
+            work.setdefault(seating if self.terms.in_order else job.block, []).append(job)
         return [own for own in work.values() if any(job.block not in self._results for job in own)]
 
 

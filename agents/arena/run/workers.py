@@ -1,4 +1,4 @@
-"""This module plays jobs on this process's threads, or in a pool of other processes."""
+"""This module plays and judges on this process's threads, or in a pool of other processes."""
 
 import contextlib
 import functools
@@ -7,19 +7,30 @@ import pickle
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
+from typing import NamedTuple
 
-from agents.arena.run.play import BlockResult, Job, Series, play_series
+from agents.analysis.judge import Judge
+from agents.arena.run.counting import BlockResult
+from agents.arena.run.judging import Part
+from agents.arena.run.play import Job, Series, play_series
 from agents.arena.run.schedule import Member
 from agents.parallel import Parallelism, Pool, Task, pickled
 from agents.players.adapters.program import ProgramAgent
 from agents.players.entrants import Competitor, Entrant, members_of
 from agents.players.scripted.agent import ScriptedAgent, compile_play_out
 from rummy_env import Setup
+from rummy_env.jit import Array
 from rummy_env.threads import map_in_threads
 
 _Finished = Generator[tuple[Job, BlockResult], None, None]
-Workers = Callable[[Sequence[Series]], _Finished]
-"""Workers play some series, in any order, and yield each job with its result."""
+_Judged = Generator[tuple[Part, Array], None, None]
+
+
+class Workers(NamedTuple):
+    """Both functions work in any order, and yield each job or part with its result."""
+
+    play: Callable[[Sequence[Series]], _Finished]
+    judge: Callable[[Judge, Sequence[Part]], _Judged]
 
 
 @contextlib.contextmanager
@@ -30,12 +41,17 @@ def open_workers(
     if not how.address:
         _compile(setup, list(entrants.values()))
     if not how.needs_pool:
-        yield functools.partial(_play_on_threads, entrants, how.workers)
+        yield Workers(
+            functools.partial(_play_on_threads, entrants, how.workers),
+            functools.partial(_judge_on_threads, how.workers),
+        )
         return
     with how.open_pool() as pool:
         sent = {key: each for key, each in entrants.items() if not each.text_agents}
         shared = {key: pool.share(pickled(each, each.name)) for key, each in sent.items()}
-        yield functools.partial(_play_in_pool, pool, shared)
+        yield Workers(
+            functools.partial(_play_in_pool, pool, shared), functools.partial(_judge_in_pool, pool)
+        )
 
 
 def _compile(setup: Setup, entrants: Sequence[Entrant]) -> None:
@@ -48,21 +64,23 @@ def _compile(setup: Setup, entrants: Sequence[Entrant]) -> None:
             entrant.warm_up(setup)
 
 
+class _Cancelled(threading.Event):
+    def check(self) -> None:
+        if self.is_set():
+            raise CancelledError
+
+
 def _play_on_threads(
     entrants: Mapping[Member, Entrant], threads: int, work: Sequence[Series]
 ) -> _Finished:
     """Play on the caller's thread any job with an agent that is not thread-safe."""
-    cancelled = threading.Event()
-
-    def check_cancelled() -> None:
-        if cancelled.is_set():
-            raise CancelledError
+    cancelled = _Cancelled()
 
     def seated(series: Series) -> list[Entrant]:
         return [entrants[member] for member in series[0].block.members]
 
     def play(series: Series) -> list[BlockResult]:
-        return list(play_series(series, seated(series), check_cancelled))
+        return list(play_series(series, seated(series), cancelled.check))
 
     def is_parallel(series: Series) -> bool:
         return threads > 1 and all(entrant.is_thread_safe for entrant in seated(series))
@@ -85,6 +103,17 @@ def _play_on_threads(
         cancelled.set()
 
 
+def _judge_on_threads(threads: int, judge: Judge, parts: Sequence[Part]) -> _Judged:
+    if threads == 1 or not judge.entrant.is_thread_safe:
+        yield from ((part, part.judged_by(judge)) for part in parts)
+        return
+    cancelled = _Cancelled()
+    try:
+        yield from map_in_threads(lambda one: one.judged_by(judge, cancelled.check), parts, threads)
+    finally:
+        cancelled.set()
+
+
 def _play_in_pool(
     pool: Pool, entrants: Mapping[Member, object], work: Sequence[Series]
 ) -> _Finished:
@@ -96,7 +125,18 @@ def _play_in_pool(
         yield from zip(work[index], results, strict=True)
 
 
+def _judge_in_pool(pool: Pool, judge: Judge, parts: Sequence[Part]) -> _Judged:
+    shared = pool.share(pickled(judge, judge.name))
+    tasks = [Task(_judge_pickled, (pickle.dumps(part), shared)) for part in parts]
+    for index, judged in pool.run(tasks):
+        yield parts[index], judged
+
+
 _unpickle_once = functools.lru_cache(maxsize=32)(pickle.loads)
+
+
+def _judge_pickled(part: bytes, judge: bytes) -> Array:
+    return pickle.loads(part).judged_by(_unpickle_once(judge))
 
 
 def _play_pickled(series: bytes, *entrants: bytes) -> list[BlockResult]:
