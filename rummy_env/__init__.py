@@ -19,6 +19,7 @@ from rummy_env.envs.vector import RummyVectorEnv
 from rummy_env.errors import CannotPlay, IllegalMove, InvalidInput
 from rummy_env.events.text import Event
 from rummy_env.following.follower import Follower
+from rummy_env.following.typed import read_hands
 from rummy_env.records import GameRecord, load_records, save_records
 from rummy_env.version import __version__ as __version__
 
@@ -42,6 +43,7 @@ __all__ = [
     "env",
     "load_records",
     "raw_env",
+    "read_hands",
     "register_open_spiel",
     "save_records",
 ]

@@ -32,6 +32,8 @@ class Guide(ABC):
 
     is_pile_spread = False
     """This says whether every card of the pile can be taken, and so must be seen."""
+    is_pile_taken_whole = False
+    """This says whether a draw from the pile takes all of it."""
     scores_lay_offs = False
     """This says whether a card on another's meld scores for the seat that laid it."""
 

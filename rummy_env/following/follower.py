@@ -7,7 +7,7 @@ import random
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rummy_env.cards import parse_card, parse_cards
+from rummy_env.cards import NO_CARD, parse_card, parse_cards
 from rummy_env.core.history import LinkedList
 from rummy_env.core.setup import Setup
 from rummy_env.core.start import position_events
@@ -16,19 +16,25 @@ from rummy_env.core.view import Plan, View, Views
 from rummy_env.engine.records import Status
 from rummy_env.errors import InvalidInput, one_of, shown, whole_number
 from rummy_env.events.history import EventLog, history_length
-from rummy_env.events.rows import Kind, joined_rows
+from rummy_env.events.rows import ABSENT, Kind, joined_rows
 from rummy_env.events.text import Event
 from rummy_env.following.guessing import guess
 from rummy_env.following.moves import Move, view_of_mover
 from rummy_env.following.openings import after_deal, after_position
-from rummy_env.following.parser import Line, parse_lines
+from rummy_env.following.parser import at_line, numbered_lines, parse_line
+from rummy_env.following.readings import draws_of, parts_of, readings_of
 from rummy_env.following.refereeing import result_at_hand_end
-from rummy_env.following.steps import Fact, Impossible, ReportedStep, StepResult
+from rummy_env.following.steps import Fact, Impossible, ReportedStep, StepResult, opening_facts
+from rummy_env.following.wording import Line, Wording, closing_verb
 from rummy_env.jit import Array
 from rummy_env.threads import Lock
 
 _A_DEAL = "the deal"
 _DRAWS = (["draw", "stock"], ["draw", "discard"])
+
+
+class _Ambiguous(InvalidInput):
+    """The words could mean more than one possible move."""
 
 
 class _Knowledge(NamedTuple):
@@ -69,7 +75,7 @@ class Follower:
     seat's `View`.
 
     It takes the dealer, the end of a hand and the score as it is told them, and works out what it
-    is not told. docs/events.md has the events' text.
+    is not told. docs/following.md has the wording that it reads.
 
     Args:
         game: This is one of `GAMES`.
@@ -93,17 +99,17 @@ class Follower:
         return self._knowledge.awaits or None
 
     def see(self, event: Event | str) -> None:
-        """Take in an event, or the text of one or more, a line each.
+        """Take in an event, or the text of one or more, a line each. The text may be in
+        ordinary wording, such as "seat 1 discards Kd".
 
         If any is impossible, raises `InvalidInput` with the reason, and nothing changes.
         """
         with self._lock:
-            knowledge = self._knowledge
-            for line in parse_lines(event, self.setup.players):
-                try:
-                    knowledge = self._after(knowledge, line)
-                except InvalidInput as error:
-                    raise Impossible(f"{shown(line.text)} is impossible: {error}") from None
+            knowledge, lines = self._knowledge, numbered_lines(event)
+            for number, text in lines:
+                with at_line(number if len(lines) > 1 else None):
+                    for line in parse_line(text, self._wording):
+                        knowledge = self._told(knowledge, line)
             self._knowledge = knowledge
 
     def view(self) -> View:
@@ -124,6 +130,10 @@ class Follower:
         views = self._views_of(knowledge.outcome.states, knowledge.rows, knowledge.position)
         return self.setup._spec.view_class(views._paused() if awaits else views)
 
+    @property
+    def _wording(self) -> Wording:
+        return Wording(self.setup, self.seat)
+
     def _views_of(self, states: States, rows: LinkedList[Array], position: str) -> Views:
         states, memory = (
             States(self.setup, states.records, self._episodes),
@@ -131,8 +141,18 @@ class Follower:
         )
         return states.look(states.all_rows, self.seat)._with_handle(memory, self._history)
 
+    def _told(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
+        try:
+            return self._after(knowledge, line)
+        except _Ambiguous as error:
+            raise InvalidInput(f"{shown(line.text)} is ambiguous: {error}") from None
+        except InvalidInput as error:
+            raise Impossible(f"{shown(line.text)} is impossible: {error}") from None
+
     def _after(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
-        if line.kind == Kind.MOVE:
+        if line.seat == ABSENT and line.kind in (Kind.MOVE, Kind.DRAW):
+            line = line._replace(seat=int(knowledge.outcome.states.to_move[0]))
+        if line.kind == Kind.MOVE or (line.kind == Kind.DRAW and not self._has_drawn(knowledge)):
             return self._after_move(knowledge, line)
         if line.kind == Kind.POSITION:
             if knowledge.step:
@@ -148,6 +168,14 @@ class Follower:
         if knowledge.step is None:
             raise _out_of_order(knowledge, "")
         return self._resolve(knowledge, self._extend_step(knowledge.step, line))
+
+    def _has_drawn(self, knowledge: _Knowledge) -> bool:
+        """Return whether the last move drew cards. "Draws" then tells them, and is no new move."""
+        step, rows, spec = knowledge.step, knowledge.outcome.rows, self.setup._spec
+        if step is None or step.kind != Kind.MOVE:
+            return False
+        is_draw = spec.actions[step.detail].kind in (*spec.habits.pile_draws, "draw stock")
+        return is_draw or (rows is not None and Kind.DRAW in rows["kind"])
 
     def _extend_step(self, step: ReportedStep, line: Line) -> ReportedStep:
         if line.kind in (Kind.END, Kind.SCORE) and step.kind != Kind.MOVE:
@@ -169,8 +197,8 @@ class Follower:
             facts = [Fact(line.kind, height, card) for height, card in heights]
         else:
             facts = [Fact(line.kind, line.seat, card) for card in line.cards]
-        if step.kind != Kind.MOVE and line.kind == Kind.DRAW:
-            raise Impossible("a card is drawn by a move, as in 'seat 0: draw stock 7h'")
+        if line.words == "layoff":  # The card may have been shown already.
+            facts = [fact for fact in facts if fact not in step.facts]
         return step._replace(facts=(*step.facts, *facts))
 
     def _begin(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
@@ -190,15 +218,71 @@ class Follower:
 
     def _after_move(self, knowledge: _Knowledge, line: Line) -> _Knowledge:
         self._check_turn(knowledge, line.seat)
-        words, drawn = line.words.split(), tuple[Fact, ...]()
+        if line.kind == Kind.DRAW:
+            draws = draws_of(line, view_of_mover(knowledge.outcome.states))
+            return self._after_one_of(knowledge, line.seat, draws)
+        if line.words.startswith("out ") and not line.is_exact:
+            return self._after_going_out(knowledge, line.seat, line.words.split()[1])
+        return self._after_parts(knowledge, line, parts_of(line))
+
+    def _after_parts(self, knowledge: _Knowledge, line: Line, parts: list[str]) -> _Knowledge:
+        """Make the parts of a move in any order that works, as one lay-off can need another."""
+        while parts:
+            view, errors = view_of_mover(knowledge.outcome.states), []
+            for part in parts:
+                try:
+                    moves = readings_of(part, line.is_exact, view, self._wording)
+                    knowledge = self._after_one_of(knowledge, line.seat, moves)
+                except InvalidInput as error:
+                    errors.append(error)
+                else:
+                    parts.remove(part)
+                    break
+            else:
+                raise errors[0]
+        return knowledge
+
+    def _after_one_of(self, knowledge: _Knowledge, seat: int, moves: list[str]) -> _Knowledge:
+        """Make the one move of these that is possible. Several may come to the same actions."""
+        if len(moves) == 1:
+            return self._after_text_move(knowledge, seat, moves[0])
+        found, errors = dict[tuple[int, ...], tuple[str, _Knowledge]](), []
+        for move in moves:
+            try:
+                after = self._after_text_move(knowledge, seat, move)
+            except InvalidInput as error:
+                errors.append(error)
+            else:
+                found.setdefault(_actions_since(knowledge, after), (move, after))
+        if len(found) > 1:
+            meanings = " or ".join(f"'seat {seat}: {move}'" for move, _ in found.values())
+            raise _Ambiguous(f"write {meanings}")
+        if not found:
+            raise errors[0]
+        return next(iter(found.values()))[1]
+
+    def _after_going_out(self, knowledge: _Knowledge, seat: int, card: str) -> _Knowledge:
+        """A seat goes out by the game's own move, or by a discard that ends its play."""
+        spec = self.setup._spec
+        if verb := closing_verb(spec):
+            try:
+                return self._after_text_move(knowledge, seat, f"{verb} {card}")
+            except InvalidInput:
+                if "discard" not in spec.showing_kinds:
+                    raise
+        knowledge = self._after_text_move(knowledge, seat, f"discard {card}")
+        return self._after(knowledge, Line("", Kind.SHOW, seat, (NO_CARD,)))
+
+    def _after_text_move(self, knowledge: _Knowledge, seat: int, move: str) -> _Knowledge:
+        words, drawn = move.split(), tuple[Fact, ...]()
         if words[:2] in _DRAWS:
             words, cards = words[:2], parse_cards(words[2:], jokers=True)
-            drawn = tuple(Fact(Kind.DRAW, line.seat, card) for card in cards)
+            drawn = tuple(Fact(Kind.DRAW, seat, card) for card in cards)
         errors = []
         try:
-            for plan in self._plans_for(knowledge, line.seat, words):
+            for plan in self._plans_for(knowledge, seat, words):
                 try:
-                    return self._follow(knowledge, line.seat, plan, drawn)
+                    return self._follow(knowledge, seat, plan, drawn)
                 except InvalidInput as error:
                     errors.append(error)
         except InvalidInput as error:
@@ -235,6 +319,23 @@ class Follower:
         return knowledge
 
 
+def follower_at(states: States, seat: int) -> Follower:
+    """Return a follower that has been told the events of a position. It takes the hidden cards
+    for its guess, which is far quicker than reading those events."""
+    follower, (rows, position) = (
+        Follower(states.setup.game, seat, **states.setup.options),
+        position_events(states),
+    )
+    own = joined_rows([rows[seat]])
+    told = tuple(opening_facts(own).elements())
+    step = ReportedStep(Kind.POSITION, int(states.to_move[0]), _parse_facts(position), told)
+    outcome = StepResult(states, own)
+    follower._knowledge = follower._knowledge._replace(
+        step=step, outcome=outcome, position=position
+    )
+    return follower
+
+
 def moves_seen(follower: Follower) -> list[tuple[View, int]]:
     """Return the follower's view before each move of any seat, and that move's action."""
     knowledge, view_class = follower._knowledge, follower.setup._spec.view_class
@@ -242,6 +343,11 @@ def moves_seen(follower: Follower) -> list[tuple[View, int]]:
         (view_class(follower._views_of(states, rows, knowledge.position)), action)
         for states, rows, action in reversed(list(knowledge.moves))
     ]
+
+
+def _actions_since(before: _Knowledge, after: _Knowledge) -> tuple[int, ...]:
+    latest = next(iter(before.moves), None)
+    return tuple(move[2] for move in itertools.takewhile(lambda m: m is not latest, after.moves))
 
 
 def _parse_facts(text: str) -> Any:

@@ -142,6 +142,9 @@ class Move:
         is_draw = named[self._action] in (recording.FROM_STOCK, recording.FROM_PILE)
         facts, news = self._facts_in(rows_of(logs, self._viewer), is_draw)
         told = Counter(self._step.facts)
+        is_out = play["result"]["reason"] or any(fact.kind == Kind.SHOW for fact in facts)
+        if is_out:  # A seat that "goes out" is told to show cards, but not which.
+            del told[Fact(Kind.SHOW, self._mover, NO_CARD)]
         return (
             _Trial(states, logs, [f for f in facts - told if f in news]) if told <= facts else None
         )

@@ -29,6 +29,8 @@ def needs_waiver(views: Array) -> bool:
 
 
 class CanastaGuide(PacksGuide, MeldingGuide):
+    is_pile_taken_whole = True
+
     _addition = "added {} to {}"
     _adding_verb = "add to a meld"
 

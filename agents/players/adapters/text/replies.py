@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agents.players.adapters.text.spelling import CARD, LABEL, RANK, normalize
+from agents.players.adapters.text.spelling import LABEL, normalize
 from rummy_env import IllegalMove
+from rummy_env.following.spelling import CARD, RANK
 
 _MAX_MOVE_LENGTH, _MAX_SENTENCE_LENGTH = 80, 300
 _ADVICE = f"end the reply with one line that has only {LABEL}: and the move"

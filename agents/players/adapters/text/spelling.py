@@ -3,17 +3,13 @@
 import json
 import re
 
+from rummy_env.following.spelling import CARD, SIGNS, spell_cards, spell_moves
+
 LABEL = "MOVE"
 """The prompt asks for this label. It is the only word that keeps its capitals."""
 
-_RANKS = "ace two three four five six seven eight nine ten jack queen king"
-_RANK_LETTERS = dict(zip(_RANKS.split(), "a23456789tjqk", strict=True))
-_SIGNS = str.maketrans("♣♦♥♠♧♢♡♤\u2019\u2013\u2014\uff1a", "cdhscdhs'--:", "\ufe0e\ufe0f\ufeff\r")
 _THINKING = "(?:think|thinking|thought|reasoning)"
 _JSON_KEYS = ("final_move", "move", "action", "answer")
-
-RANK = "(?:10|[2-9atjqk])"
-CARD = rf"(?:{RANK}[cdhs]|jk)\b"
 
 _REWRITES = [
     (r"~~[^~\n]*~~|```\w+\n", " "),
@@ -27,18 +23,6 @@ _REWRITES = [
     (r" ?\n ?", "\n"),
     (r"\n{3,}", "\n\n"),
     (r" (?=[.,:;!?])", ""),
-    (r"\bjoker\b", "jk"),
-    (r"\b10(?=[cdhs]\b)", "t"),
-    (r"\blay[ -]off\b", "layoff"),
-    (r"\b(?:the|my|from|with) ", ""),
-    (r"\b(?:draw|take|pick up) (?:top )?(?:discard pile|discard|pile|up-?card)\b", "draw discard"),
-    (r"\bdraw (?:a card )?(?:stock(?: ?pile)?|deck)\b", "draw stock"),
-    (rf"\bthrow (?:away )?(?={CARD})", "discard "),
-    (r"\bknock,? (?:by |and |- )?discard(?:ing)? ", "knock "),
-    (rf"(?m)\bdiscard ({CARD}),? (?:and|to) (?:go )?(knock|declare|out)(?=[.,!]| ?$)", r"\2 \1"),
-    (rf"\b({CARD}),? and (?={CARD})", r"\1 "),
-    (rf"\b({CARD}) (?:on|onto|to) (?:meld )?(?=\d+\b)", r"\1 "),
-    (rf"(?<=\w),(?={CARD})", ", "),
 ]
 
 
@@ -64,15 +48,11 @@ def _json_as_label(reply: str) -> str:
 
 def normalize(reply: str) -> str:
     """Return the reply in lower case, except for `LABEL`. Brackets and bullets become dashes."""
-    text = _json_as_label(_without_thinking(reply)).translate(_SIGNS)
+    text = _json_as_label(_without_thinking(reply)).translate(SIGNS)
     # The word "as" before more words is English, and not the ace of spades.
     text = re.sub(rf"\bas (?=(?i:(?!{CARD}|set|run|high|low|on|and)[a-z]))", "because ", text)
     text = LABEL.join(part.lower() for part in re.split(rf"{LABEL}(?=[*_ ]{{0,3}}:)", text))
-    text = re.sub(
-        rf"\b({'|'.join(_RANK_LETTERS)}|{RANK}) of (club|diamond|heart|spade)s\b",
-        lambda card: _RANK_LETTERS.get(card[1], card[1]) + card[2][0],
-        text,
-    )
+    text = spell_cards(text)
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
-    return text.strip()
+    return spell_moves(text).strip()
