@@ -38,7 +38,7 @@ TABLES = ("rules", "mix", "policy_kwargs", "agent_versions")
 MORE_NAMES = {"settings": (*SETTINGS, *TABLES, "players", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
-CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule", "agent"}
+CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule", "agent", "judge"}
 """What a user's own function raises is passed on as it is."""
 
 
@@ -191,6 +191,8 @@ def good_values(name, rules):
         "mean": {"values": a_minibatch().weight},
         "ppo_loss": {"batch": a_minibatch()},
         "rollout": {"agent": agents.load("random", "gin")},
+        "analyze": {"worlds": 2},
+        "review": {"games": [a_finished_hand()], "worlds": 2, "luck": False},
         "best_response": {"agent": "random"},
         "exploitability": {"agent": "random"},
         "call": {"name": "setup"},
@@ -309,6 +311,7 @@ def faults_of_callable(name, give, folder):
     parameters = parameters_of(agents.tournament if function is agents.evaluate else function)
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     wanted = ("hands", "workers", "vary", "names", "agents")
+    wanted += ("seat", "worlds", "luck") if name in ("analyze", "review") else ()
     good = {p.name: values[p.name] for p in named if p.default is p.empty or p.name in wanted}
     names = [p.name for p in named]
     for p in parameters:

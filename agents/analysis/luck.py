@@ -75,7 +75,7 @@ def luck_in(
     firsts = np.flatnonzero(np.diff(played.episodes, prepend=-1))
     if not is_dealt:
         luck[firsts] -= _expected_points(judge, as_it_lies, firsts, rng)
-    elif judge.setup.rules.first_dealer is not None:  # Otherwise all seats expect zero.
+    elif judge.setup.rules.first_dealer != "random":  # Otherwise all seats expect zero.
         luck[firsts] -= _expected_points(judge, dealt_anew, firsts, rng)
     return luck
 

@@ -92,7 +92,7 @@ def _replace_count(state: Record, seat: int, old: int, new: int) -> None:
 
 
 _REPLACE = Hook()
-_replace = _REPLACE.call
+_replace_held = _REPLACE.call
 
 
 @entry_point("luck")
@@ -136,7 +136,7 @@ def _exchange(chain: Record, deal: Record, slot: int, card: int) -> int:
     """Put a card in a slot, and return the one that was there."""
     if slot < chain.dealt:
         old, chain.cards[slot] = int(chain.cards[slot]), card
-        _replace(deal, chain.owners[slot], old, card)
+        _replace_held(deal, chain.owners[slot], old, card)
         return old
     height = deal.public.play.stock_size - 1 - (slot - chain.dealt)
     old, deal.stock[height] = int(deal.stock[height]), card

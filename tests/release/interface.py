@@ -17,6 +17,8 @@ from rummy_env.families.packs.view import Meld
 
 _PROTOCOLS = ("__len__", "__iter__", "__getitem__", "__eq__", "__hash__", "__copy__", "__str__")
 NOT_MADE_BY_USERS = (
+    "Analysis",
+    "Review",
     *("View", "Views", "Step", "Event", "Action", "Meld"),
     *("Result", "Standing", "Tournament", "Difference", "Table", "Minibatch", "Rollout"),
     "BestResponse",
