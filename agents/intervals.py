@@ -75,17 +75,33 @@ def _t_interval(
     return mean - margin, mean + margin
 
 
-def mean_interval(samples: Array, typical: float = 0) -> tuple[float, float]:
-    """Return Student's interval. With few deals, the `typical` score sets its minimum width."""
+def _tail_variance(samples: Array) -> float:
+    """Return the variance that the most extreme deal adds to a mean, if it is counted twice."""
+    by_deal = samples.reshape(-1, samples.shape[-1]).mean(axis=0)
+    return float(np.square(by_deal - by_deal.mean()).max()) / len(by_deal) ** 2
+
+
+def mean_interval(
+    samples: Array, typical: float = 0, has_heavy_tails: bool = False
+) -> tuple[float, float]:
+    """Return Student's interval. With few deals, the `typical` score sets its minimum width.
+
+    A judge's figures have heavy tails, since a few large mistakes make up much of them. Student's
+    interval would then cover only 92% to 94% of the time, so it allows for one more such deal.
+    """
     variance, dof = _variance_of(samples)
+    variance += _tail_variance(samples) if has_heavy_tails else 0
     return _t_interval(float(samples.mean()), samples.shape[-1], variance, dof, typical)
 
 
-def pooled_interval(matchups: Sequence[Array], typical: float) -> tuple[float, float]:
+def pooled_interval(
+    matchups: Sequence[Array], typical: float, has_heavy_tails: bool = False
+) -> tuple[float, float]:
     """Return Student's interval of a competitor's mean over opponents who played the same deals."""
     own = np.mean([samples.mean(axis=1) for samples in matchups], axis=0)
     opponents = [samples.mean(axis=0) / len(matchups) for samples in matchups]
     variance, dof = variance_of_mean(own.mean(axis=0), [own, *opponents])
+    variance += _tail_variance(own) if has_heavy_tails else 0
     return _t_interval(float(own.mean()), own.shape[-1], variance, dof, typical)
 
 

@@ -16,7 +16,7 @@ from agents.analysis.luck import luck_in
 from agents.analysis.moves import Interval
 from agents.analysis.reference import Reference, references_for
 from agents.analysis.sources import Source, Turn, sources_in
-from agents.intervals import mean_interval, t_quantile
+from agents.intervals import mean_interval, ratio_samples, t_quantile
 from rummy_env import InvalidInput, View, Views
 from rummy_env.errors import flag, optional_seed, whole_number
 from rummy_env.jit import Array
@@ -241,9 +241,9 @@ def _summary(
         total = max(int(counts.sum()), 1)
         mean = float(sums.sum()) / total
         low, high = _around(mean, float(np.linalg.norm(errors[is_counted])) / total, worlds)
-        if len(hands) > 1:
-            below, above = mean_interval((sums - mean * counts) * len(hands) / total)
-            low, high = min(low, mean + below), max(high, mean + above)
+        if len(hands) > 1 and counts.any():
+            below, above = mean_interval(ratio_samples(sums, counts), has_heavy_tails=True)
+            low, high = min(low, below), max(high, above)
         return mean, (low, high)
 
     each_hand, everything = np.ones(len(hands)), np.ones(len(decisions), bool)

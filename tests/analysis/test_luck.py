@@ -13,7 +13,7 @@ from agents.analysis.judge import Judge
 from agents.analysis.judging import judge_episodes
 from agents.analysis.luck import without_luck
 from agents.analysis.redealing import with_new_luck, with_other_hands
-from agents.intervals import adjusted_interval
+from agents.intervals import mean_interval
 from rummy_env import Game, GameRecord
 from rummy_env.lowlevel import game_from_states, start_of, states_of
 from tests.support.analysis import PACK, TINY, load, played, played_in_bulk, with_deck
@@ -115,7 +115,7 @@ def standard_errors_from_zero(samples):
     ids=["a baseline", "samples", "plays badly", "neither is the judge", "a baseline judges"],
 )
 def test_adjusted_intervals_cover_the_true_score(names, judge, few_worlds):
-    tests, size = 60, 40
+    tests, size = 60, 60
     rewards, found = judged(names, tests * size, judge, **MINI)
     assert standard_errors_from_zero(found.luck[:, 0]) < 3
     assert np.allclose(found.luck.sum(axis=1), 0, atol=1e-4)
@@ -123,8 +123,9 @@ def test_adjusted_intervals_cover_the_true_score(names, judge, few_worlds):
     points = rewards[:, 0].reshape(tests, size)
     adjusted = without_luck(points, found.luck[:, 0].reshape(tests, size))
     truth = played_in_bulk("gin", 20_000, names, seed=1, **MINI)[2][:, 0].mean()
-    covered = [low <= truth <= high for low, high in map(adjusted_interval, adjusted, points)]
-    assert np.mean(covered) >= 0.85 and adjusted.var() < 0.9 * points.var()
+    intervals = [mean_interval(samples, has_heavy_tails=True) for samples in adjusted]
+    covered = [low <= truth <= high for low, high in intervals]
+    assert np.mean(covered) >= 0.88 and adjusted.var() < 0.9 * points.var()
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def judged_estimates(samples_of: Callable[[str], Array], typical_points: float) 
     for measure in JUDGED_MEASURES:
         samples = samples_of(measure)
         found[measure] = float(samples.mean())
-        found[f"{measure}_ci"] = mean_interval(samples, typical_points)
+        found[f"{measure}_ci"] = mean_interval(samples, typical_points, has_heavy_tails=True)
     return found
 
 

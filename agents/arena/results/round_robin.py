@@ -25,7 +25,8 @@ from rummy_env.jit import Array
 def _pooled(matchups: Sequence[Matchup], measure: str, name: str) -> dict[str, Any]:
     """Return a competitor's mean over its opponents, and its interval, as the fields `name`."""
     samples = [matchup.samples(measure) for matchup in matchups]
-    interval = pooled_interval(samples, max(matchup.typical_points for matchup in matchups))
+    typical = max(matchup.typical_points for matchup in matchups)
+    interval = pooled_interval(samples, typical, has_heavy_tails=measure in JUDGED_MEASURES)
     return {name: float(np.mean([each.mean() for each in samples])), f"{name}_ci": interval}
 
 
