@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -8,11 +9,25 @@ import pytest
 assert "numba" not in sys.modules or "NUMBA_BOUNDSCHECK" in os.environ
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
+# torch and numba make millions of objects that stay, and the collector would keep walking them.
+gc.set_threshold(100_000, 10, 100)
+
 pytest.register_assert_rewrite("tests.support")
 
 _ENGINES = re.compile(
     "european|rummy500|three_thirteen|indian|kalooki51|kalooki|canasta|trio|rummy"
+    "|(?<![a-z])gin(?![a-z])"
 )
+
+
+def _group_of(item):
+    """One worker takes a whole group, so that only one compiles a game, starts the browser or
+    builds a file's fixtures."""
+    if "browser" in item.fixturenames:
+        return "browser"
+    if found := _ENGINES.findall(item.nodeid):
+        return "kalooki51" if "european" in found else found[-1]
+    return item.nodeid.partition("::")[0]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -22,10 +37,12 @@ def pytest_collection_modifyitems(items):
             parameters = item.callspec.params
             if parameters.get("name", parameters.get("variant")) not in usual.args:
                 item.add_marker(pytest.mark.exhaustive)
-        # One worker takes all of a game's tests, so that only one compiles it.
-        if found := _ENGINES.findall(item.nodeid):
-            engine = "kalooki51" if "european" in found else found[-1]
-            item.add_marker(pytest.mark.xdist_group(engine))
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+
+
+def pytest_unconfigure():
+    gc.freeze()  # Python would walk every object several times as it exits.
 
 
 @pytest.fixture(scope="session", autouse=True)
