@@ -135,11 +135,12 @@ def _wilson(rate: float, trials: float, dof: int) -> tuple[float, float]:
 
 
 def mean_difference(
-    by_deal: Array, by_member: Iterable[Array], typical: float
+    by_deal: Array, by_member: Iterable[Array], typical: float, has_heavy_tails: bool = False
 ) -> tuple[tuple[float, float], float]:
     """Return Student's interval of paired differences, and the p-value for a mean of zero."""
     mean, deals = float(by_deal.mean()), len(by_deal)
     variance, dof = variance_of_mean(by_deal, by_member)
+    variance += _tail_variance(by_deal) if has_heavy_tails else 0
     error = _standard_error(variance, deals, typical)
     p_value = _p_value(mean / error, dof) if error else float(mean == 0)
     return _t_interval(mean, deals, variance, dof, typical), p_value

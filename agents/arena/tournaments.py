@@ -33,7 +33,14 @@ from agents.arena.run.schedule import (
     seatings_of,
     setup_for,
 )
-from agents.arena.run.scheduler import JUDGED_MEASURES, MEASURES, Precision, Scheduler
+from agents.arena.run.scheduler import Scheduler
+from agents.arena.run.stopping import (
+    JUDGED_MEASURES,
+    MEASURES,
+    Precision,
+    SequentialTest,
+    StoppingRule,
+)
 from agents.arena.run.workers import open_workers
 from agents.arena.suites import SUITES, agent_versions, suite_config, with_opponents
 from agents.outputs import TRANSCRIPTS, check_writable
@@ -50,7 +57,7 @@ from agents.players.entrants import (
 from rummy_env import CannotPlay, InvalidInput, Setup, save_records
 from rummy_env.errors import as_path, flag, one_of, real_number, shown
 
-_MAX_HANDS_FOR_PRECISION = 10**7
+_MAX_HANDS_TO_STOP = 10**7
 _JUDGED_HANDS = 1000
 """Judging takes far longer than play, and makes each hand worth several."""
 _MAX_MOVE_SECONDS = 86_400
@@ -97,9 +104,29 @@ def _is_given(judge: Any) -> bool:
     return judge is not None and judge is not False
 
 
-def _default_hands(has_stopping_rule: bool, judge: Any) -> int | None:
-    if has_stopping_rule:
-        return _MAX_HANDS_FOR_PRECISION
+def _stopping_rule(
+    precision: float | None,
+    measure: str,
+    sprt: float | str | None,
+    alpha: float | None,
+    beta: float | None,
+    judge: Any,
+) -> StoppingRule | None:
+    measure = one_of("measure of precision", measure, MEASURES)
+    if measure in JUDGED_MEASURES and not _is_given(judge):
+        raise InvalidInput(f"a precision of {measure} needs a judge; add --judge")
+    if sprt is not None:
+        if precision is not None:
+            raise InvalidInput("give a precision or sprt, not both")
+        return SequentialTest(sprt, alpha, beta, _is_given(judge))
+    if alpha is not None or beta is not None:
+        raise InvalidInput("sprt_alpha and sprt_beta need sprt, the margin of the test")
+    return None if precision is None else Precision(precision, measure)
+
+
+def _default_hands(rule: StoppingRule | None, judge: Any) -> int | None:
+    if rule:
+        return _MAX_HANDS_TO_STOP
     return _JUDGED_HANDS if _is_given(judge) else None
 
 
@@ -108,8 +135,7 @@ class _Runner:
     """A runner checks the arguments that `tournament` and `evaluate_table` share, and plays."""
 
     seed: int | None
-    precision: float | None
-    precision_of: str
+    stopping_rule: StoppingRule | None
     judge: Any
     other_rules: bool
     parallelism: Parallelism
@@ -127,12 +153,7 @@ class _Runner:
 
     def __post_init__(self) -> None:
         self._seed = given_or_fresh(self.seed)
-        one_of("measure of precision", self.precision_of, MEASURES)
-        target = self.precision
-        self._stopping_rule = None if target is None else Precision(target, self.precision_of)
         is_judged = _is_given(self.judge)
-        if self.precision_of in JUDGED_MEASURES and not is_judged:
-            raise InvalidInput(f"a precision of {self.precision_of} needs a judge; add --judge")
         self._folder = None if self.state is None else as_path("state", self.state)
         for name in ("resume", "strict", "progress", "in_order"):
             setattr(self, name, flag(name, getattr(self, name)))
@@ -144,10 +165,10 @@ class _Runner:
             )
         if self.resume and self.state is None:
             raise InvalidInput("resume needs state, the folder that holds the progress")
-        if self.in_order and self._stopping_rule:
+        if self.in_order and self.stopping_rule:
             raise InvalidInput(
-                "a precision needs independent deals, and in order an agent may adapt; "
-                "give a number of hands or matches instead"
+                f"{self.stopping_rule.name} needs independent deals, and in order an agent may "
+                "adapt; give a number of hands or matches instead"
             )
         self._records = None if self.records is None else checked_records_path(self.records)
         keeps_actions = is_judged or bool(self._records)
@@ -169,10 +190,13 @@ class _Runner:
         play: Callable[[Scheduler, int], ResultsT],
         **identity: Any,
     ) -> ResultsT:
-        """Play `deals` deals, or fewer if they reach the precision.
+        """Play `deals` deals, or fewer if the stopping rule finds them enough.
 
         `play` returns the result of the first n deals. `identity` sets this run's journal apart.
         """
+        is_pair = [competitor.is_group for competitor in competitors] == [False, False]
+        if isinstance(self.stopping_rule, SequentialTest) and not is_pair:
+            raise InvalidInput("sprt compares exactly two agents, and no groups")
         if self.in_order:
             check_copyable(competitors)
         entrants = list(members_of(competitors).values())
@@ -218,14 +242,14 @@ class _Runner:
 
     def _play_enough(self, looks: "_Looks[ResultsT]", deals: int) -> ResultsT:
         try:
-            if (rule := self._stopping_rule) is None:
+            if (rule := self.stopping_rule) is None:
                 return looks.judged(deals)
             at = looks.judged if rule.measure in JUDGED_MEASURES else looks.played
-            played, reached = rule.play(lambda count: at(count)._samples(rule.measure), deals)
+            played, summary = rule.play(at, deals)
             result = looks.judged(played)
         except _UnjudgedError as stop:
             return stop.result
-        result.precision = {"measure": rule.measure, "target": rule.target, "reached": reached}
+        setattr(result, rule.name, summary)
         return result
 
     def _journal(
@@ -244,8 +268,10 @@ class _Runner:
             "options": setup.options,
             "seed": None if self.seed is None else self._seed,
             "deals": deals,
-            "precision": self._stopping_rule and vars(self._stopping_rule),
+            "precision": None,
         }
+        if rule := self.stopping_rule:
+            identity[rule.name] = rule.identity
         optional = {"move_seconds": self.move_seconds, "in_order": self.in_order}
         identity |= {name: value for name, value in optional.items() if value}
         entrant = judge.entrant if judge else None
@@ -271,6 +297,9 @@ def tournament(
     suite: str | None = None,
     precision: float | None = None,
     precision_of: str = "win_rate",
+    sprt: float | str | None = None,
+    sprt_alpha: float | None = None,
+    sprt_beta: float | None = None,
     judge: Any = None,
     workers: int | None = None,
     processes: bool = False,
@@ -305,6 +334,14 @@ def tournament(
             `matches` is then a limit.
         precision_of: The precision applies to "win_rate" or "points", or with a judge also to
             "adjusted_points" or "points_lost".
+        sprt: Play stops once a sequential test says whether the first of two agents is better. Give
+            the smallest lead that matters: points an episode, such as 0.5, or a win rate above par,
+            such as "2%". With a judge, the points are adjusted. `hands` or `matches` is a limit,
+            and the result's `sprt` has the verdict.
+        sprt_alpha: An agent without a lead is found "better" with at most this probability, by
+            default 0.05.
+        sprt_beta: An agent that leads by `sprt` is found "not better" with at most this
+            probability, by default 0.05.
         judge: This agent, or anything that `load` takes, judges the games after they are played.
             The results then have `adjusted_points` and `points_lost`. True means "ppo", or "expert"
             under rules that "ppo" does not accept.
@@ -332,19 +369,19 @@ def tournament(
     versions = None
     if suite is not None:
         suite = one_of("suite", suite, SUITES)
-        given = {"hands": hands, "matches": matches, "seed": seed, "precision": precision} | options
-        config = suite_config(suite, game, given)
+        given = {"hands": hands, "matches": matches, "seed": seed, "precision": precision}
+        config = suite_config(suite, game, given | {"sprt": sprt} | options)
         hands, matches, seed = config.hands, config.matches, config.seed
         options = {"preset": config.preset, "players": config.players}
         agents = with_opponents(as_list(agents), config.opponents)
         versions = agent_versions(suite, Setup(game).game)
+    rule = _stopping_rule(precision, precision_of, sprt, sprt_alpha, sprt_beta, judge)
     if hands is None and matches is None:
-        hands = _default_hands(precision is not None, judge)
+        hands = _default_hands(rule, judge)
     setup, episodes = setup_for(game, hands, matches, options)
     runner = _Runner(
         seed=seed,
-        precision=precision,
-        precision_of=precision_of,
+        stopping_rule=rule,
         judge=judge,
         other_rules=other_rules,
         parallelism=Parallelism(workers, processes, ray),
@@ -363,7 +400,8 @@ def tournament(
     pairs = pairings(setup, len(competitors))
 
     def play(scheduler: Scheduler, deals: int) -> Tournament:
-        blocks = {pair: list(blocks_of(setup, competitors, *pair, deals)) for pair in pairs}
+        cuts = rule.cuts(deals) if rule else []
+        blocks = {pair: list(blocks_of(setup, competitors, *pair, deals, cuts)) for pair in pairs}
         played = scheduler.play([block for own in blocks.values() for block in own])
         by_pair = {pair: {block: played[block] for block in own} for pair, own in blocks.items()}
         result = Tournament(setup, competitors, scheduler.seed, by_pair)
@@ -382,6 +420,9 @@ def evaluate_table(
     seed: int | None = None,
     precision: float | None = None,
     precision_of: str = "win_rate",
+    sprt: float | str | None = None,
+    sprt_alpha: float | None = None,
+    sprt_beta: float | None = None,
     judge: Any = None,
     workers: int | None = None,
     processes: bool = False,
@@ -415,15 +456,15 @@ def evaluate_table(
     entries = as_list(agents)
     if len(entries) < 2:
         raise InvalidInput("name an agent for each seat: two or more")
+    rule = _stopping_rule(precision, precision_of, sprt, sprt_alpha, sprt_beta, judge)
     if hands is None and matches is None:
-        hands = _default_hands(precision is not None, judge)
+        hands = _default_hands(rule, judge)
     setup, episodes = setup_for(game, hands, matches, {"players": len(entries)} | options)
     if setup.players != len(entries):
         raise InvalidInput(f"{len(entries)} agents cannot take {setup.players} players' seats")
     runner = _Runner(
         seed=seed,
-        precision=precision,
-        precision_of=precision_of,
+        stopping_rule=rule,
         judge=judge,
         other_rules=other_rules,
         parallelism=Parallelism(workers, processes, ray),
@@ -441,7 +482,8 @@ def evaluate_table(
     seatings = seatings_of(players)
 
     def play(scheduler: Scheduler, deals: int) -> Table:
-        played = scheduler.play(list(seated_blocks(competitors, seatings, deals)))
+        cuts = rule.cuts(deals) if rule else []
+        played = scheduler.play(list(seated_blocks(competitors, seatings, deals, cuts)))
         return Table(setup, competitors, scheduler.seed, seatings, played)
 
     deals = count_deals(setup, episodes, len(seatings))

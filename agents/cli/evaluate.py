@@ -10,6 +10,7 @@ from typing import Any
 from agents import arena, parallel
 from agents.arena.results.base import BaseResults, add_differences
 from agents.arena.results.transcripts import write_transcripts
+from agents.arena.run.stopping import fraction
 from agents.arena.suites import SUITES, suite_config, with_opponents
 from agents.cli.arguments import (
     Parser,
@@ -27,12 +28,8 @@ from rummy_env.errors import one_of, printable, shown
 _PASSED_ON = (
     *("hands", "matches", "seed", "precision", "precision_of", "workers", "processes", "ray"),
     *("state", "resume", "strict", "other_rules", "move_seconds", "in_order", "records"),
-    *("transcripts", "judge"),
+    *("transcripts", "judge", "sprt", "sprt_alpha", "sprt_beta"),
 )
-
-
-def _fraction(text: str) -> float:
-    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
 
 
 def add_arguments(parser: Parser) -> None:
@@ -66,7 +63,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_count("--matches", "play this many whole matches, instead of hands")
     parser.add_argument(
         "--precision",
-        type=_fraction,
+        type=fraction,
         metavar="X",
         help="play until every interval is within X either way, such as 0.01 or 1%%; "
         "--hands or --matches is then a limit",
@@ -78,6 +75,19 @@ def add_arguments(parser: Parser) -> None:
         help="what --precision applies to: win_rate (default) or points, "
         "or with a --judge adjusted_points or points_lost",
     )
+    parser.add_argument(
+        "--sprt",
+        metavar="MARGIN",
+        help="play until a sequential test says whether the first of two agents is better; "
+        "MARGIN is the smallest lead that matters, in points (0.5) or in the win rate (2%%); "
+        "--hands or --matches is then a limit",
+    )
+    for name, error in [
+        ("alpha", "an agent without a lead is found better"),
+        ("beta", "an agent that leads by MARGIN is found not better"),
+    ]:
+        about = f"the highest probability that {error} (default: 5%%)"
+        parser.add_argument(f"--sprt-{name}", type=fraction, metavar="P", help=about)
     parser.add_argument(
         "--judge",
         nargs="?",

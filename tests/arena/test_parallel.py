@@ -255,6 +255,9 @@ class TestRay:
 
         with parallel.connected(address):
             check_a_tournament_survives_a_killed_worker(tmp_path, ray=address)
+            judged = {"preset": "mini", "hands": 8, "seed": 0, "judge": "expert"}
+            there = agents.evaluate("gin", ["random", "greedy"], ray=address, **judged)
+            assert there == agents.evaluate("gin", ["random", "greedy"], **judged)
             assert (parallel.RayPool().max_cpus, parallel.RayPool().max_gpus) == (1, 0)
 
             # Ray frees a GPU after each call only if `remote` itself is told of it.

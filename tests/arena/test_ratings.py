@@ -1,12 +1,13 @@
 """Ratings agree with an optimiser, and every kind of interval covers in simulated tournaments."""
 
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from agents.arena.run.scheduler import MEASURES, Precision
+from agents.arena.run.stopping import MEASURES, Precision
 from agents.arena.stats.ratings import ratings
 from agents.intervals import mean_interval, rate_interval
 
@@ -123,10 +124,10 @@ def test_intervals_still_cover_when_play_stops_at_a_precision(
 
         def samples_from(count, deals=deals, asked=asked):
             asked.append(count)
-            return [deals[:count]]
+            return SimpleNamespace(_samples=lambda _: [deals[:count]])
 
-        played, reached = Precision(target, measure).play(samples_from, len(deals))
-        assert reached <= target
+        played, summary = Precision(target, measure).play(samples_from, len(deals))
+        assert summary["reached"] <= target
         assert played == asked[-1]
         intervals.append(MEASURES[measure](deals[: asked[-1]]))
         sizes.add(asked[-1])

@@ -92,7 +92,7 @@ def test_resuming_saves_every_game(tmp_path, had_records):
 
 
 def test_a_precision_saves_only_the_games_that_count(tmp_path, monkeypatch):
-    for module in ("schedule", "scheduler"):
+    for module in ("schedule", "stopping"):
         monkeypatch.setattr(f"agents.arena.run.{module}.SMALL_BLOCK", 4)
     path, terms = tmp_path / "games.jsonl", {"precision": 0.01, "hands": 20, "preset": "mini"}
     done = agents.tournament("gin", ["greedy", "random"], records=path, **terms)

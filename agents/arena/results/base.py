@@ -15,13 +15,14 @@ from agents.arena.results.model import (
     JudgeName,
     Measure,
     Precision,
+    SequentialTest,
     counting_note,
 )
 from agents.arena.results.tables import tables
 from agents.arena.results.transcripts import transcripts_in
 from agents.arena.run.counting import BlockResult
 from agents.arena.run.schedule import AnyBlock, Terms, dealt_game
-from agents.arena.run.scheduler import JUDGED_MEASURES, MEASURES
+from agents.arena.run.stopping import JUDGED_MEASURES, MEASURES
 from agents.files import versions
 from agents.intervals import mean_difference, rate_difference
 from agents.outputs import OUTCOMES, check_writable
@@ -41,11 +42,14 @@ class BaseResults(ABC):
         self.setup, self.seed = setup, seed
         self.precision: Precision | None = None
         """If a precision was asked for, it has `measure`, `target` and the half-width `reached`."""
+        self.sprt: SequentialTest | None = None
+        """After a sequential test, this has its `verdict`: "better", "not better" or "undecided".
+        It also has the `deals` that it took, and its `measure`, `margin`, `alpha` and `beta`."""
         self.judge: JudgeName | None = None
         """If the games were judged, this has the judge's `name` and `version`."""
         self._terms = Terms()
         self._competitors = competitors
-        self._differences: list[Difference] = []
+        self._differences: dict[str, list[Difference]] = {}
 
     @abstractmethod
     def outcomes(self) -> dict[str, Array]:
@@ -61,6 +65,23 @@ class BaseResults(ABC):
 
     @abstractmethod
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads: ...
+
+    @abstractmethod
+    def _largest_score(self) -> float: ...
+
+    def _lead_of_first(self, measure: str) -> tuple[Array, float]:
+        """Return the first agent's lead over par in each deal, and how large a lead could be.
+
+        Single games show the size of the scores, even while those of each deal cancel. A hand may
+        also be forfeited. In some games a match's forfeit costs too much to allow for beforehand.
+        """
+        leads = self._leads(0, 1, None, measure)[0] / 2
+        if measure == "win_rate":
+            return leads, 0.5
+        unseen: float = spec_of(self.setup).typical_points
+        if self.setup.episode == "hand":
+            unseen = -self.setup.worst_reward / 2
+        return leads, max(unseen, self._largest_score(), float(abs(leads).max()))
 
     @abstractmethod
     def _own_fields(self, with_actions: bool) -> dict[str, Any]:
@@ -93,7 +114,7 @@ class BaseResults(ABC):
 
     def _difference(self, agent: str, other: str, measure: str, against: str | None) -> Difference:
         measure = one_of("measure", measure, MEASURES)
-        if measure in JUDGED_MEASURES and not self.judge:
+        if (is_judged := measure in JUDGED_MEASURES) and not self.judge:
             raise InvalidInput(f"{measure} needs a judge, and these games had none")
         first, second = self._index_of(agent), self._index_of(other)
         opponent = None if against is None else self._index_of(against)
@@ -104,7 +125,7 @@ class BaseResults(ABC):
         if measure != "win_rate":
             # With two sides, what one wins the other loses, and the lead is twice that.
             typical = 2 * spec_of(self.setup).typical_points
-            interval, p_value = mean_difference(by_deal, by_member, typical)
+            interval, p_value = mean_difference(by_deal, by_member, typical, is_judged)
         else:
             interval, p_value = rate_difference(by_deal, by_member)
         return Difference(
@@ -118,14 +139,17 @@ class BaseResults(ABC):
             p_value=p_value,
         )
 
-    def _all_differences(self, against: str | None = None) -> list[Difference]:
+    def _all_differences(self, against: str | None = None) -> dict[str, list[Difference]]:
+        """Return the document's fields with the differences between each two agents."""
         names = dict.fromkeys(str(competitor.name).strip() for competitor in self._competitors)
         compared = [name for name in names if against is None or name != against.strip()]
-        return [
-            self._difference(*pair, measure, against)
-            for measure in ("points", "win_rate")
-            for pair in itertools.combinations(compared, 2)
-        ]
+        pairs = list(itertools.combinations(compared, 2))
+
+        def in_each(*measures: str) -> list[Difference]:
+            return [self._difference(*pair, each, against) for each in measures for pair in pairs]
+
+        judged = in_each(*JUDGED_MEASURES) if self.judge else []
+        return {"differences": in_each("points", "win_rate"), "judged_differences": judged}
 
     def _index_of(self, name: object) -> int:
         names = [str(competitor.name).strip() for competitor in self._competitors]
@@ -148,6 +172,7 @@ def document_of(done: BaseResults, with_actions: bool = True) -> Document:
         rules=dataclasses.asdict(setup.rules),
         seed=done.seed,
         precision=done.precision,
+        sprt=done.sprt,
         judge=done.judge,
         move_seconds=done._terms.move_seconds,
         in_order=done._terms.in_order,
@@ -158,7 +183,7 @@ def document_of(done: BaseResults, with_actions: bool = True) -> Document:
 
 
 def add_differences(done: BaseResults, against: str | None = None) -> None:
-    """Add the difference between each two agents, in points and in wins, to the document."""
+    """Add the difference between each two agents, in each measure, to the document."""
     done._differences = done._all_differences(against)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.arena.results.model import Document, Result, Standing, changed_rules
+from agents.arena.results.model import SPLITS, Document, Result, Standing, changed_rules
 from agents.files import output_file
 from rummy_env import Setup
 from rummy_env.jit import Array
@@ -15,16 +15,18 @@ OUTCOMES_FORMAT = 1
 _ROWS_AT_ONCE = 50_000
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _NESTED = {"end_reasons", "histogram", "worst", "first_forfeits", "style"}
-_NESTED |= {"members", "member_versions", "partners"}
+_NESTED |= {"members", "member_versions", "partners", *SPLITS}
 
 
 def write_results_csv(path: Path, document: Document) -> None:
     """Write a row for each ordered pair, or for each agent and partnership of a mixed table."""
     shared = _shared_cells(document.setup, document.seed, document.format)
     shared |= {"par": 1 / document.setup.sides, "counting": document.counting}
+    judge = document.judge
+    shared |= {"judge": judge and judge["name"], "judge_version": judge and judge["version"]}
     own_rows = _table_rows(document) if document.kind == "table" else _pair_rows(document)
     rows = [row | shared for row in own_rows]
-    _write(path, rows[0], ([row[name] for name in rows[0]] for row in rows))
+    _write(path, rows[0], ([row.get(name) for name in rows[0]] for row in rows))
 
 
 def write_outcomes_csv(path: Path, outcomes: Mapping[str, Array], setup: Setup, seed: int) -> None:
@@ -66,13 +68,18 @@ def _table_rows(document: Document) -> Iterator[dict[str, Any]]:
 
 def _figures(row: Result | Standing) -> dict[str, Any]:
     """Return a cell for each plain field, and two cells for each interval."""
+    names = (field.name for field in dataclasses.fields(row))
+    values = {name: getattr(row, name) for name in names if name not in _NESTED}
+    for key in SPLITS:
+        for index, split in enumerate(getattr(row, key)):
+            values |= _prefixed(f"{key}_{index}", split)
     cells = {}
-    for name in (field.name for field in dataclasses.fields(row) if field.name not in _NESTED):
+    for name, value in values.items():
         if name.endswith("_ci"):
             figure = name.removesuffix("_ci")
-            cells[f"{figure}_low"], cells[f"{figure}_high"] = getattr(row, name) or (None, None)
+            cells[f"{figure}_low"], cells[f"{figure}_high"] = value or (None, None)
         else:
-            cells[name] = getattr(row, name)
+            cells[name] = value
     return cells
 
 

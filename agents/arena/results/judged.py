@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from agents.analysis.luck import without_luck
-from agents.arena.run.scheduler import JUDGED_MEASURES
+from agents.arena.run.stopping import JUDGED_MEASURES
 from agents.intervals import mean_interval, ratio_samples
 from rummy_env.jit import Array
 

@@ -13,7 +13,7 @@ from agents.arena.run.counting import EPISODE, WORST_NAMED, BlockResult
 from agents.arena.run.judging import JUDGED
 from agents.arena.run.play import Job
 from agents.arena.run.schedule import AGENT, OPPONENT, Block
-from agents.arena.run.scheduler import JUDGED_MEASURES
+from agents.arena.run.stopping import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.intervals import mean_interval, rate_interval
 from agents.players.entrants import Competitor, Entrant
@@ -41,6 +41,7 @@ class Matchup:
         self.setup, self.competitor, self.opponent = setup, competitor, opponent
         self.blocks, self.role = blocks, role
         self._by_role = (competitor, opponent) if role == AGENT else (opponent, competitor)
+        self._meetings = len(competitor.members) * len(opponent.members)
         deals = max(block.stop for block in blocks)
         shape = (len(competitor.members), len(opponent.members), setup.sides, deals)
         # Copying records as bytes is many times faster than field by field.
@@ -77,6 +78,9 @@ class Matchup:
             return judged_samples(measure, self._points, self._judged)
         return (self._wins() if measure == "win_rate" else self._points).mean(axis=2)
 
+    def largest_score(self) -> float:
+        return float(np.abs(self._points).max())
+
     def columns(self) -> dict[str, Array]:
         """Return a row for each member, opponent's member, deal and side, in that order."""
         members, others, sides, deals = self._points.shape
@@ -98,6 +102,7 @@ class Matchup:
             "points": self._points[index],
             "win": self._wins()[index],
             "forfeiter": forfeiters[self._forfeiters[index]],
+            "dealer": dealers_in(self.blocks)[deal],
             **{name: column[index] for name, column in judged.items()},
         }
 
@@ -126,6 +131,9 @@ class Matchup:
             opponent=self.opponent.name,
             **estimates(self.samples("points"), self.samples("win_rate"), self.typical_points),
             **(judged_estimates(self.samples, self.typical_points) if self.is_judged else {}),
+            **splits(
+                self.setup, self._points, self._wins(), dealers_in(self.blocks), self._meetings
+            ),
             **totals,
             **total_usage(played.usage_of(self.role) for played in self.blocks.values()),
             histogram=_histogram(self._points.ravel()),
@@ -206,6 +214,30 @@ def estimates(points: Array, wins: Array, typical_points: float) -> dict[str, An
         "win_rate_ci": rate_interval(wins),
         "mean_points": float(points.mean()),
         "mean_points_ci": mean_interval(points, typical_points),
+    }
+
+
+def dealers_in(blocks: Mapping[Any, BlockResult]) -> Array:
+    """Return the seat that dealt first in each deal."""
+    dealers = np.empty(max(block.stop for block in blocks), np.int64)
+    for block, played in blocks.items():
+        dealers[block.start : block.stop] = played.dealers
+    return dealers
+
+
+def splits(setup: Setup, points: Array, wins: Array, dealers: Array, games: int) -> dict[str, Any]:
+    """Return `by_seat` and `by_dealer`, from scores whose last axes are the seat and the deal.
+
+    Every deal is played from every seat, so it gives each split one sample, of so many `games`.
+    """
+    seats, deals, typical = points.shape[-2], len(dealers), spec_of(setup).typical_points
+
+    def split(*index: Any) -> dict[str, Any]:
+        return {"n": games * deals} | estimates(points[..., *index], wins[..., *index], typical)
+
+    return {
+        "by_seat": [split(seat, slice(None)) for seat in range(seats)],
+        "by_dealer": [split((dealers + after) % seats, np.arange(deals)) for after in range(seats)],
     }
 
 

@@ -8,12 +8,19 @@ import numpy as np
 
 from agents.arena.results.base import BaseResults, Leads
 from agents.arena.results.judged import by_side, judged_columns, judged_estimates, judged_samples
-from agents.arena.results.matchups import estimates, name_array, play_totals, win_shares
+from agents.arena.results.matchups import (
+    dealers_in,
+    estimates,
+    name_array,
+    play_totals,
+    splits,
+    win_shares,
+)
 from agents.arena.results.model import Difference, Forfeit, Standing
 from agents.arena.run.counting import EPISODE, FORFEITS_NAMED, BlockResult
 from agents.arena.run.judging import JUDGED
 from agents.arena.run.schedule import AnyBlock, SeatedBlock, Seating
-from agents.arena.run.scheduler import JUDGED_MEASURES
+from agents.arena.run.stopping import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.players.entrants import Competitor
 from rummy_env import Setup
@@ -88,6 +95,15 @@ class Table(BaseResults):
             found |= judged_estimates(lambda name: self._means(positions, name, are_sides), typical)
         return found
 
+    def _splits(self, positions: _Positions) -> dict[str, Any]:
+        """An agent takes every seat equally often."""
+        by_seat = positions[1].argsort(kind="stable").reshape(self.setup.players, -1)
+        points, wins = (
+            self._scores_at(positions, measure)[by_seat].mean(axis=1)
+            for measure in ("points", "win_rate")
+        )
+        return splits(self.setup, points, wins, dealers_in(self._blocks), by_seat.shape[1])
+
     @functools.cached_property
     def standings(self) -> list[Standing]:
         """Each different agent has one standing, in the order of entry."""
@@ -95,6 +111,7 @@ class Table(BaseResults):
             Standing(
                 name=competitor.name,
                 **self._estimates(self._positions[player]),
+                **self._splits(self._positions[player]),
                 seats=int(np.count_nonzero(self._players[0] == player)),
                 version=competitor.version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
@@ -144,6 +161,9 @@ class Table(BaseResults):
         """
         return self._difference(agent, other, measure, None)
 
+    def _largest_score(self) -> float:
+        return float(np.abs(self._scores["points"]).max())
+
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
         samples = self._samples(measure)
         return samples[agent] - samples[other], []
@@ -152,9 +172,9 @@ class Table(BaseResults):
         """Return arrays with a row for each deal, seating and seat, in that order.
 
         The keys are `deal`, `seating` (an index into `seatings`), `seat`, `side`, `agent`,
-        `points`, `win` (its side's share of the win) and `forfeiter` (a name, or ""). A judge adds
-        `adjusted_points`, and the seat's `points_lost` in so many `hands`. Only different deals
-        are independent samples.
+        `points`, `win` (its side's share of the win), `forfeiter` (a name, or "") and `dealer` (of
+        the first hand). A judge adds `adjusted_points`, and the seat's `points_lost` in so many
+        `hands`. Only different deals are independent samples.
         """
         deal, seating, seat = np.indices((self.deals, *self._players.shape)).reshape(3, -1)
         side = seat % self.setup.sides
@@ -165,6 +185,7 @@ class Table(BaseResults):
             "points": self._scores["points"][seating, side, deal],
             "win": self._scores["win_rate"][seating, side, deal],
             "forfeiter": names[self._forfeiters[seating, deal]],
+            "dealer": dealers_in(self._blocks)[deal],
             **(self._judged_columns() if self.judge else {}),
         }
 
@@ -183,7 +204,7 @@ class Table(BaseResults):
             "kind": "table",
             "agents": self.standings,
             "partnerships": self.partnerships,
-            "differences": self._all_differences(),
+            **self._all_differences(),
             "deals": self.deals,
             "seatings": list(map(list, self.seatings)),
             **play_totals(self.setup, self._blocks.values(), self._forfeiters),

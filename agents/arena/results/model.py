@@ -18,6 +18,7 @@ from msgspec import Meta
 from rummy_env import InvalidInput, Setup
 
 FORMAT = 2
+SPLITS = ("by_seat", "by_dealer")
 
 _MAX_NUMBER = 10**15
 
@@ -72,6 +73,12 @@ class Estimates(TypedDict):
     mean_points_ci: Interval
 
 
+class Split(Estimates):
+    """A split has the figures of the `n` episodes that an agent played from one place."""
+
+    n: Count
+
+
 class Histogram(TypedDict):
     edges: list[Number]
     counts: list[Count]
@@ -107,6 +114,15 @@ class Precision(TypedDict):
     measure: str
     target: Number
     reached: Number
+
+
+class SequentialTest(TypedDict):
+    verdict: Literal["better", "not better", "undecided"]
+    deals: Count
+    measure: Measure
+    margin: Number
+    alpha: Share
+    beta: Share
 
 
 class JudgeName(TypedDict):
@@ -166,6 +182,12 @@ class Result:
     """This many of the replies gave no legal move."""
     failed_calls: Count | None = None
     """This many further calls got no reply, and were repeated. They have no effect on a score."""
+    by_seat: list[Split] = field(default_factory=list)
+    """For each side that the agent played, this has `n`, `win_rate`, `mean_points` and their
+    intervals. A side is one seat, unless there are partners."""
+    by_dealer: list[Split] = field(default_factory=list)
+    """This has the same for the episodes in which its side dealt first, then for those in which it
+    sat next after the dealer, and so on."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,6 +240,9 @@ class Standing:
     """This many of the replies gave no legal move."""
     failed_calls: Count | None = None
     """This many further calls got no reply, and were repeated. They have no effect on a score."""
+    by_seat: list[Split] = field(default_factory=list)
+    """At a mixed table, an agent's figures are split as in a `Result`, for each single seat."""
+    by_dealer: list[Split] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -251,6 +276,7 @@ class Document:
     seed: Seed
     suite: str | None = None
     precision: Precision | None = None
+    sprt: SequentialTest | None = None
     judge: JudgeName | None = None
     move_seconds: Number | None = None
     in_order: bool = False
@@ -263,6 +289,8 @@ class Document:
     agents: list[Standing] = field(default_factory=list)
     partnerships: list[Standing] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
+    judged_differences: list[Difference] = field(default_factory=list)
+    """These are in a judge's measures, which earlier releases refuse among the `differences`."""
     init: dict[str, Any] | None = None
     """`rummy exploit` describes here the weights that it started from."""
 

@@ -11,6 +11,7 @@ import msgspec
 
 from agents.arena.results.model import (
     FORMAT,
+    SPLITS,
     Document,
     Result,
     Standing,
@@ -48,9 +49,12 @@ def _without_nulls(entry: Any) -> Any:
 
 def _check_consistency(document: Document) -> None:
     """Check what the model's types cannot express."""
-    for key in ("results", "agents", "partnerships", "differences"):
+    for key in ("results", "agents", "partnerships", "differences", "judged_differences"):
         for index, row in enumerate(getattr(document, key)):
             check_intervals(f"{key}[{index}]", vars(row))
+    _check_splits(document)
+    if document.sprt and len(document.agents) != 2:
+        raise InvalidInput("sprt needs exactly two agents")
     for index, result in enumerate(document.results):
         edges, counts = result.histogram["edges"], result.histogram["counts"]
         if edges != sorted(set(edges)):
@@ -64,6 +68,16 @@ def _check_consistency(document: Document) -> None:
             raise InvalidInput(f"agents[{index}] has forfeits, but no first_forfeits")
         if not all("opponent" in each or "seating" in each for each in standing.first_forfeits):
             raise InvalidInput(f"agents[{index}].first_forfeits need an opponent or a seating")
+
+
+def _check_splits(document: Document) -> None:
+    setup = document.setup
+    for key, count in [("results", setup.sides), ("agents", setup.players)]:
+        for (index, row), name in itertools.product(enumerate(getattr(document, key)), SPLITS):
+            if len(splits := getattr(row, name)) not in (0, count):
+                raise InvalidInput(f"{key}[{index}].{name} must have {count} items, or none")
+            for place, split in enumerate(splits):
+                check_intervals(f"{key}[{index}].{name}[{place}]", split)
 
 
 def _upgrade(document: Document) -> Document:

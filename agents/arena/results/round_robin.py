@@ -13,7 +13,7 @@ from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
 from agents.arena.run.counting import FORFEITS_NAMED, BlockResult
 from agents.arena.run.schedule import AGENT, OPPONENT, AnyBlock, Block
-from agents.arena.run.scheduler import JUDGED_MEASURES
+from agents.arena.run.stopping import JUDGED_MEASURES
 from agents.arena.run.transcripts import total_usage
 from agents.arena.stats.ratings import ratings
 from agents.intervals import pooled_interval
@@ -138,7 +138,11 @@ class Tournament(BaseResults):
 
     def _samples(self, measure: str) -> list[Array]:
         # The members are averaged, since more deals would not narrow the spread within a group.
-        return [self._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in self._pairs]
+        pairs = self._matchups if measure == "points_lost" else self._pairs  # The rest mirror.
+        return [self._matchups[pair].samples(measure).mean(axis=(0, 1)) for pair in pairs]
+
+    def _largest_score(self) -> float:
+        return max(matchup.largest_score() for matchup in self._matchups.values())
 
     def _leads(self, agent: int, other: int, against: int | None, measure: str) -> Leads:
         by_deal, by_member = [], dict[int, Array]()
@@ -157,9 +161,9 @@ class Tournament(BaseResults):
         """Return arrays with a row for each of the `results`, and within it each deal and side.
 
         The keys are `deal`, `side`, `agent`, `opponent`, `member` and `opponent_member` (of a
-        group, or ""), `points`, `win` (the agent's share of it) and `forfeiter` (a name, or "").
-        A judge adds `adjusted_points`, and the `points_lost` in so many `hands`. Only different
-        deals are independent samples.
+        group, or ""), `points`, `win` (the agent's share of it), `forfeiter` (a name, or "") and
+        `dealer` (the seat that dealt the first hand). A judge adds `adjusted_points`, and the
+        `points_lost` in so many `hands`. Only different deals are independent samples.
         """
         parts = [matchup.columns() for matchup in self._matchups.values()]
         return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
@@ -174,5 +178,5 @@ class Tournament(BaseResults):
             "suite": self.suite,
             "results": self._results_with_actions if with_actions else self.results,
             "agents": self.standings,
-            "differences": self._differences,
+            **self._differences,
         }

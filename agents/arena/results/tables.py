@@ -9,6 +9,7 @@ from agents.arena.results.model import (
     Difference,
     Document,
     Result,
+    Split,
     Standing,
     changed_rules,
     columns_of,
@@ -113,6 +114,76 @@ def _standings_table(document: Document, standings: Sequence[Standing], title: s
     return columns(rows, text_columns=1)
 
 
+def split_rows(document: Document) -> list[tuple[list[str], list[Split]]]:
+    """Return each row's names and splits. With two sides, a pair's other order adds nothing."""
+    rows: list[tuple[list[str], Result | Standing]] = [([own.name], own) for own in document.agents]
+    if document.kind != "table":
+        rows = [
+            ([own.agent, own.opponent], own)
+            for pair, own in document.pairs.items()
+            if document.setup.sides > 2 or pair[0] < pair[1] or pair[::-1] not in document.pairs
+        ]
+    return [(names, r.by_seat + r.by_dealer) for names, r in rows if r.by_seat and r.by_dealer]
+
+
+def split_headings(document: Document) -> list[str]:
+    setup = document.setup
+    count = setup.players if document.kind == "table" else setup.sides
+    unit = "seat" if count == setup.players else "side"
+    others = ["non-dealer"] if count == 2 else [f"dealer+{after}" for after in range(1, count)]
+    return [*(f"{unit} {seat}" for seat in range(count)), "dealer", *others]
+
+
+def _splits_table(document: Document) -> str:
+    if not (rows := split_rows(document)):
+        return ""
+    is_match = document.setup.episode == "match"
+
+    def cell(split: Split) -> str:
+        if is_match:
+            low, high = split["win_rate_ci"]
+            return f"{split['win_rate']:.1%} +-{(high - low) / 2:.1%}"
+        low, high = split["mean_points_ci"]
+        return f"{split['mean_points']:+z,.2f} +-{(high - low) / 2:,.2f}"
+
+    labels = ["agent", "opponent"][: len(rows[0][0])]
+    cells = [[*labels, *split_headings(document)]]
+    cells += [[*names, *map(cell, splits)] for names, splits in rows]
+    note = (
+        "Matches won, by seat and by first dealer"
+        if is_match
+        else "Points a hand, by seat and by dealer"
+    )
+    return f"{columns(cells, len(labels))}\n{note}, with 95% intervals."
+
+
+def sprt_notes(document: Document) -> list[str]:
+    """Return a sequential test's verdict, what it means, and a warning about the intervals."""
+    if not (test := document.sprt):
+        return []
+    first, second = (standing.name for standing in document.agents)
+    margin = f"{test['margin']:g} {test['measure'].replace('_', ' ')} a {document.setup.episode}"
+    if test["measure"] == "win_rate":
+        margin = f"{100 * test['margin']:g}% of the wins"
+    after, alpha, beta = f"after {test['deals']:,} deals", 100 * test["alpha"], 100 * test["beta"]
+    verdict = {
+        "better": f"{first} is better than {second}, {after}.",
+        "not better": f"{first} is not better than {second} by {margin}, {after}. "
+        "It may be worse, equal, or better by less.",
+        "undecided": f"undecided {after}, which was the limit on play.",
+    }[test["verdict"]]
+    notes = [
+        f"SPRT: {verdict}",
+        f'Without a lead, "better" has a probability of at most {alpha:g}%. '
+        f'With a lead of {margin}, "not better" has at most {beta:g}%.',
+    ]
+    if test["verdict"] != "undecided":
+        notes.append(
+            "Play stopped at the verdict, so the figures and intervals are a little optimistic."
+        )
+    return notes
+
+
 def forfeit_notes(standings: Sequence[Standing]) -> list[str]:
     notes = []
     for standing in standings:
@@ -204,6 +275,7 @@ def _with_short_names(document: Document) -> tuple[Document, list[str]]:
             results=renamed(document.results, "agent", "opponent"),
             agents=renamed(document.agents, "name"),
             differences=renamed(document.differences, "agent", "other", "against"),
+            judged_differences=renamed(document.judged_differences, "agent", "other", "against"),
         )
     return document, [f"{own} is {name}" for name, own in short.items()]
 
@@ -221,8 +293,10 @@ def tables(document: Document) -> str:
         pairs = pairs_table(document.setup, document.results, document.counting)
         parts = [f"{title}\n{pairs}", standings]
     parts.append(_standings_table(document, document.partnerships, "partners"))
-    if differences := document.differences:
+    parts.append(_splits_table(document))
+    if differences := document.differences + document.judged_differences:
         note = printable(differences_note(differences))
         parts.append(f"{columns(difference_rows(differences), text_columns=3)}\n{note}")
     parts.append(_lines(full_names + _closing_notes(document)))
+    parts.append(_lines(sprt_notes(document)))
     return "\n\n".join(filter(None, parts))

@@ -68,6 +68,8 @@ class BlockResult:
     usage: list[Usage] | None = None
     """If a language model played, this counts each role's calls."""
     transcripts: bytes | None = None
+    dealers: Array | None = None
+    """This seat dealt each game's first hand. A journal leaves it out, as the seed gives it."""
     judged: Array | None = None
     """This has a judge's figures by game and seat. A journal stores them apart."""
 
@@ -105,6 +107,7 @@ class BlockGames(SeatedGames):
         self._roles = np.array(block.roles(setup))
         names = [entrant.name for entrant in entrants]
         super().__init__(states, [], np.tile(self._roles, (block.size, 1)), names)
+        self._dealers = states.match["dealer"].copy()
         self._returns = np.zeros((block.size, setup.players))
         self._moves = np.zeros((len(entrants), len(setup.actions)), np.int64)
         self._seconds, self._unwon_hands = [0.0] * len(entrants), 0
@@ -250,6 +253,7 @@ class BlockGames(SeatedGames):
             forfeits=self._first_forfeits(),
             worst_actions=worst_actions,
             unwon_hands=self._unwon_hands,
+            dealers=self._dealers,
             forfeiting_seats=[(row, seat) for row, (seat, _) in self._errors.items()],
             actions=self._all_actions() if self._terms.keeps_actions else None,
         )

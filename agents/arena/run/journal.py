@@ -218,7 +218,7 @@ def _encode(block: AnyBlock, result: BlockResult) -> str:
         "endings": result.endings.tolist(),
         "moves": result.moves.tolist(),
     }
-    for name in ("actions", "usage", "transcripts", "judged"):
+    for name in ("actions", "usage", "transcripts", "dealers", "judged"):
         del entry[name]
     if result.actions is not None:
         entry["actions"] = _text(result.actions)

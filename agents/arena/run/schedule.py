@@ -8,7 +8,7 @@ import itertools
 import math
 import secrets
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -185,27 +185,34 @@ def seatings_of(players: Sequence[int]) -> list[Seating]:
 
 
 def blocks_of(
-    setup: Setup, competitors: Sequence[Competitor], first: int, second: int, deals: int
+    setup: Setup,
+    competitors: Sequence[Competitor],
+    first: int,
+    second: int,
+    deals: int,
+    cuts: Collection[int] = (),
 ) -> Iterator[Block]:
     """Yield blocks in which all members of two competitors meet, on the same deals."""
     for (one, agent), (other, opponent) in itertools.product(
         enumerate(competitors[first].members), enumerate(competitors[second].members)
     ):
-        size = _block_size([agent, opponent])
-        parts = itertools.product(range(0, deals, size), range(setup.sides))
-        for number, (start, side) in enumerate(parts):
-            stop = min(start + size, deals)
+        parts = itertools.product(_spans([agent, opponent], deals, cuts), range(setup.sides))
+        for number, ((start, stop), side) in enumerate(parts):
             yield Block((first, one), (second, other), side, start, stop, number)
 
 
 def seated_blocks(
-    competitors: Sequence[Competitor], seatings: Sequence[Seating], deals: int
+    competitors: Sequence[Competitor],
+    seatings: Sequence[Seating],
+    deals: int,
+    cuts: Collection[int] = (),
 ) -> Iterator[SeatedBlock]:
-    size = _block_size([competitor.members[0] for competitor in competitors])
-    for number, (start, seating) in enumerate(itertools.product(range(0, deals, size), seatings)):
-        yield SeatedBlock(seating, start, min(start + size, deals), number)
+    spans = _spans([competitor.members[0] for competitor in competitors], deals, cuts)
+    for number, ((start, stop), seating) in enumerate(itertools.product(spans, seatings)):
+        yield SeatedBlock(seating, start, stop, number)
 
 
-def _block_size(entrants: Sequence[Entrant]) -> int:
-    """Give slow agents small blocks, so that an interruption loses little."""
-    return _LARGE_BLOCK if all(entrant.is_compiled for entrant in entrants) else SMALL_BLOCK
+def _spans(entrants: Sequence[Entrant], deals: int, cuts: Collection[int]) -> list[tuple[int, int]]:
+    """Split the deals, also at the `cuts`. Slow agents get small blocks, so a stop loses little."""
+    size = _LARGE_BLOCK if all(entrant.is_compiled for entrant in entrants) else SMALL_BLOCK
+    return list(itertools.pairwise(sorted({*range(0, deals, size), *cuts, deals})))

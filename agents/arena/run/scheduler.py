@@ -1,11 +1,9 @@
-"""This module decides which blocks are still to be played, and when enough deals have been."""
+"""This module decides which blocks are still to be played, and which games to be judged."""
 
 import contextlib
-import math
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from numbers import Real
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,19 +15,11 @@ from agents.arena.run.journal import Journal
 from agents.arena.run.judging import Part, failure_of, parts_of, with_judged
 from agents.arena.run.model_play import play_with_models
 from agents.arena.run.play import Job, Series
-from agents.arena.run.schedule import SMALL_BLOCK, AnyBlock, Block, SeatedBlock, Terms
+from agents.arena.run.schedule import AnyBlock, Block, SeatedBlock, Terms
 from agents.arena.run.workers import Workers
-from agents.intervals import mean_interval, rate_interval
 from agents.players.entrants import Competitor, members_of
-from rummy_env import CannotPlay, InvalidInput, Setup
-from rummy_env.errors import one_of, shown
-from rummy_env.jit import Array
+from rummy_env import CannotPlay, Setup
 from rummy_env.lowlevel import generators
-
-JUDGED_MEASURES = ("adjusted_points", "points_lost")
-MEASURES = {"win_rate": rate_interval} | dict.fromkeys(("points", *JUDGED_MEASURES), mean_interval)
-_MAX_GROWTH = 4
-_MAX_PRECISION = 1e300
 
 BlockT = TypeVar("BlockT", Block, SeatedBlock)
 
@@ -47,7 +37,11 @@ class Scheduler:
     bar: Any = field(default_factory=lambda: tqdm(disable=True))
 
     def __post_init__(self) -> None:
-        self._results = dict(self.journal.resumed) if self.journal else {}
+        resumed = self.journal.resumed if self.journal else {}
+        self._results: dict[AnyBlock, BlockResult] = {
+            job.block: replace(resumed[job.block], dealers=job.dealt().match["dealer"].copy())
+            for job in self._jobs(list(resumed))
+        }
         self._judged = dict(self.journal.judged) if self.journal else {}
         unrecorded = [
             block
@@ -130,36 +124,3 @@ class Scheduler:
             seating = (job.block.members, *job.block.roles(self.setup))
             work.setdefault(seating if self.terms.in_order else job.block, []).append(job)
         return [own for own in work.values() if any(job.block not in self._results for job in own)]
-
-
-class Precision:
-    """This stopping rule plays until the confidence intervals are narrow enough.
-
-    It reads the intervals' widths, never who is ahead. So, unlike stopping once a result looks
-    significant, it keeps their coverage (Chow and Robbins's fixed-width intervals).
-    """
-
-    def __init__(self, target: float, measure: str) -> None:
-        self.measure = one_of("measure of precision", measure, MEASURES)
-        is_number = isinstance(target, Real) and not isinstance(target, bool)
-        if not (is_number and 0 < target < _MAX_PRECISION):
-            raise InvalidInput(f"precision must be a number more than 0, not {shown(target)}")
-        if self.measure == "win_rate" and target >= 0.5:
-            raise InvalidInput(
-                f"a win rate's precision is a fraction below 0.5, such as 0.01, not {target}; "
-                "for points, add --precision-of points"
-            )
-        self.target: float = float(target)
-
-    def play(
-        self, samples_from: Callable[[int], Iterable[Array]], max_deals: int
-    ) -> tuple[int, float]:
-        """Sample more and more deals. Return how many were needed, and the half-width reached."""
-        deals = min(SMALL_BLOCK, max_deals)  # Fewer could all happen to end alike.
-        while True:
-            intervals = map(MEASURES[self.measure], samples_from(deals))
-            reached = max(high - low for low, high in intervals) / 2
-            if reached <= self.target or deals == max_deals:
-                return deals, reached
-            growth = min(reached / self.target, math.sqrt(_MAX_GROWTH)) ** 2
-            deals = min(max_deals, SMALL_BLOCK * (int(deals * growth) // SMALL_BLOCK + 1))

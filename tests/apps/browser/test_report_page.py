@@ -19,9 +19,8 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     (folder / "bot.py").write_text("def play(view):\n    raise KeyError('no plan')\n")
     agents = ["greedy", "expert", f"{folder}/bot.py:play"]
-    main(
-        ["evaluate", *agents, "--matches=4", "--rule=target_score=40", f"--html={folder}/out.html"]
-    )
+    terms = ["--matches=4", "--rule=target_score=40", "--judge=expert"]
+    main(["evaluate", *agents, *terms, f"--html={folder}/out.html"])
     return folder / "out.html"
 
 
