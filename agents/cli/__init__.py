@@ -29,17 +29,18 @@ def _show_traceback(_: object, error: BaseException, __: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="rummy", description="Play, train and compare agents at rummy games.")
     parser.add_argument("--version", action="version", version=f"rummy-env {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {}
     for name, module in _COMMANDS.items():
         parsers[name] = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(parsers[name])
+        if name in words:
+            module.add_arguments(parsers[name])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Any name prints, whatever the terminal.
             stream.reconfigure(errors="backslashreplace")
-    words = list(sys.argv[1:] if argv is None else argv)
     try:
         if not words or words[0] not in _COMMANDS:
             parser.parse_args(words)  # This prints the help or the version, or says what is wrong.
