@@ -9,6 +9,7 @@ from .analysis.reviews import Review as Review
 from .analysis.reviews import review as review
 from .apps.dataset import write_dataset as write_dataset
 from .apps.replay.page import write_replay as write_replay
+from .apps.review.players import review_players as review_players
 from .arena import Difference as Difference
 from .arena import Result as Result
 from .arena import Standing as Standing

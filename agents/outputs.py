@@ -13,6 +13,8 @@ from rummy_env.files import opened_text, writing
 REPLAY = "a replay"
 REPORTS_REPLAY = "a report's replay"
 REPORT = "a report"
+REVIEW_PAGE = "a review's page"
+REVIEW = "a review's JSON file"
 RESULTS = "a round robin's results file"
 TABLE_RESULTS = "a table's results file"
 EXPLOITABILITY = "a file of exploitability"
@@ -71,6 +73,8 @@ def _json_kind(text: str) -> str:
             return TIMINGS
         case {"format": int(), "kind": "transcript"}:
             return TRANSCRIPTS
+        case {"format": int(), "kind": "review"}:
+            return REVIEW
         case {"format": int(), "release": _}:
             return RECORDS
         case {"format": int(), "network": _}:
@@ -107,6 +111,8 @@ def _html_kind(head: str) -> str:
             return REPLAY
         case ["rummy-env replay", "of a report"]:
             return REPORTS_REPLAY
+        case ["rummy-env review"]:
+            return REVIEW_PAGE
         case ["rummy-env report", *_]:
             return REPORT
     return OTHER

@@ -164,6 +164,12 @@ OWNERS = {
 """An object of each class that has methods, and of each kind of agent."""
 
 
+def after_a_pass():
+    game = Game("gin", seed=0, max_turns=1)
+    game.play("pass")
+    return game
+
+
 def good_values(name, rules):
     """By the name of the argument: what makes a call right and quick."""
     game = Game("gin", seed=0, **rules)
@@ -206,6 +212,7 @@ def good_values(name, rules):
         "mixture": {"members": {"random": 1}},
         "of": {"games": [game]},
         "play_out": {"agent": agents.load("random", "gin")},
+        "review_players": {"games": [after_a_pass()], "judge": "greedy", "worlds": 2},
         "world_weights": {"worlds": rummy_env.Views.of([game.view()]).sample_worlds(2)},
         "write_dataset": {"agents": ["random"]},
         "write_replay": {"game": game, "agents": ["random"]},
@@ -389,6 +396,7 @@ GOOD_WORDS = {
     "plot": [str(SAMPLES / "run")],
     "replay": [str(SAMPLES / "records" / "gin.jsonl"), "--out=page.html", "--agent=random"],
     "report": [str(SAMPLES / "results.json"), "--no-replays"],
+    "review": [str(SAMPLES / "records" / "gin.jsonl"), "--judge=greedy", "--worlds=2", "--seat=0"],
     "serve": ["random", "--game=gin"],
     "sweep": ["--out=sweep", "--seeds=1", *_TINY_FLAGS],
     "train": _TINY_FLAGS,

@@ -15,6 +15,7 @@ from agents.analysis.losses import DEFAULT_WORLDS, decision_kinds, differences, 
 from agents.analysis.luck import luck_in
 from agents.analysis.moves import Interval
 from agents.analysis.reference import Reference, references_for
+from agents.analysis.review_text import review_text
 from agents.analysis.sources import Source, Turn, sources_in
 from agents.intervals import mean_interval, ratio_samples, t_quantile
 from rummy_env import InvalidInput, View, Views
@@ -92,6 +93,9 @@ class Review:
     """So many of those points are owed to the cards. It is None unless all cards are known."""
     luck_ci: Interval | None = None
     """This is None for a single hand."""
+
+    def __str__(self) -> str:
+        return review_text(self)
 
 
 def review(

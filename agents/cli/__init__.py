@@ -12,7 +12,8 @@ from rummy_env import IllegalMove, InvalidInput, __version__
 from rummy_env.errors import message_of, printable
 
 _NAMES = (
-    "play train sweep evaluate report replay plot exploit dataset serve bench openspiel compile"
+    "play train sweep evaluate report replay review plot exploit dataset "
+    "serve bench openspiel compile"
 )
 _COMMANDS = {name: importlib.import_module(f"agents.cli.{name}") for name in _NAMES.split()}
 _BAD_INPUT, _INTERRUPTED = 2, 130

@@ -4,17 +4,22 @@ import argparse
 import contextlib
 from pathlib import Path
 
+from agents.apps.games import ONLY_FOR_TYPED_HANDS, games_in
 from agents.apps.replay.opinions import fallback_note
 from agents.apps.replay.page import write_replay
-from agents.cli.arguments import Parser, add_other_rules_argument
+from agents.cli.arguments import Parser, add_game_arguments, add_other_rules_argument, options_given
 from agents.outputs import REPLAY, REPORTS_REPLAY, kind_of
-from rummy_env import GameRecord, InvalidInput, load_records
+from rummy_env import Follower, GameRecord, InvalidInput
 from rummy_env.errors import whole_number
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument(
-        "record", type=Path, nargs="?", metavar="RECORD", help="a file of recorded games"
+        "record",
+        type=Path,
+        nargs="?",
+        metavar="RECORD",
+        help="a file of records, transcripts or typed hands",
     )
     parser.add_argument(
         "--agent",
@@ -34,13 +39,19 @@ def add_arguments(parser: Parser) -> None:
         metavar="S",
         help="write only what this seat saw, counting from 0, so that the page has no hidden card",
     )
+    parser.add_count("--step", "the step at which the page opens, counted from 1 (default: 1)")
     add_other_rules_argument(parser)
+    add_game_arguments(parser)
 
 
-def _load_game(path: Path, number: int | None) -> GameRecord:
+def _load_game(path: Path, arguments: argparse.Namespace) -> GameRecord | Follower:
+    number, given = arguments.game_number, {"game": arguments.game, **options_given(arguments)}
+    options = {name: value for name, value in given.items() if value is not None}
     wanted = 1 if number is None else whole_number("--game-number", number, 1)
-    records = load_records(path)
+    records = games_in(path, arguments.seat, options)
     for count, record in enumerate(records, start=1):
+        if options and isinstance(record, GameRecord):
+            raise InvalidInput(ONLY_FOR_TYPED_HANDS)
         if count == wanted:
             with contextlib.suppress(InvalidInput):  # A later damaged game does not matter.
                 if number is None and next(records, None):
@@ -66,12 +77,18 @@ def run(arguments: argparse.Namespace) -> None:
         if len(agents or ()) < 2:
             raise InvalidInput("name the file of records; see rummy replay --help")
         path = Path(agents.pop())  # It came after --agent.
-    record = _load_game(path, number)
+    record = _load_game(path, arguments)
     page = arguments.out or _default_page(path, number, arguments.seat)
     if page.exists() and page.samefile(path):
         raise InvalidInput("--out would replace the record; name another file")
     write_replay(
-        page, record, agents, seat=arguments.seat, other_rules=arguments.other_rules, progress=True
+        page,
+        record,
+        agents,
+        seat=arguments.seat,
+        step=arguments.step,
+        other_rules=arguments.other_rules,
+        progress=True,
     )
     if agents is None and (note := fallback_note(record.setup, arguments.other_rules)):
         print(note)

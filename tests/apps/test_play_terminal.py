@@ -25,7 +25,7 @@ def test_a_hand_is_played_to_its_end_by_typing_the_hints(name, play, tmp_path, m
     printed = []
 
     def follow_the_hint(prompt):
-        hint = re.match(r"Hint from greedy: .* Type: (.*)", printed[-1])
+        hint = re.fullmatch(r"Hint from greedy: .* Type: (.*)", printed[-2])
         return hint[1].upper() if hint else "hint"
 
     monkeypatch.setattr("builtins.input", follow_the_hint)
@@ -115,6 +115,7 @@ def test_a_level_chooses_the_opponents_and_a_hint_stays_the_same(play, flags, na
     assert f"\n{name}: 10 cards" in out
     hints = re.findall("Hint from .*", out)
     assert hints == hints[:1] * 5 != []
+    assert len(re.findall(r"% to .*%\n.*\nValues are the probability of winning", out)) == 5
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from agents.analysis.judge import MATCH, POINTS, Judge
+from agents.analysis.losses import DEFAULT_WORLDS
 from agents.analysis.reviews import Decision, review_by
 from agents.analysis.sources import Source
 from agents.apps.pages.panels import Data
@@ -16,7 +17,7 @@ from rummy_env.display.scorer import scorer_for
 from rummy_env.errors import printable
 from rummy_env.lowlevel import Scoring, spec_of
 
-_MIN_WORLDS, _MAX_WORLDS = 16, 64
+_MIN_WORLDS = 16
 _MOVES_PLAYED_ON = 200_000
 """A long game gets fewer worlds, so that playing on from all its decisions takes about so many
 moves, and nobody waits long."""
@@ -58,7 +59,7 @@ def costs_data(
     hands, worst = len({step.hand for step in steps}), list[Decision]()
     for seat in sorted(set(seats) & set(movers)):
         worlds = _MOVES_PLAYED_ON * hands // (movers.count(seat) * len(movers))
-        worlds = min(max(worlds, _MIN_WORLDS), _MAX_WORLDS)
+        worlds = min(max(worlds, _MIN_WORLDS), DEFAULT_WORLDS)
         worst += review_by(judge, [Source(0, game, [seat])], worlds=worlds, luck=False).worst
     return worst_data(judge, worst, steps)
 
@@ -71,7 +72,7 @@ def worst_data(judge: Judge, worst: Sequence[Decision], steps: Sequence[ReplaySt
             "step": places[decision.step],
             "cost": decision.points_lost,
             "interval": decision.points_lost_ci,
-            "instead": move_data(decision.view, judge_action(decision)),
+            "instead": labelled(decision.view, decision.judge_move),
         }
         for decision in sorted(worst, key=lambda decision: -decision.points_lost)
         if decision.step in places
@@ -87,6 +88,7 @@ def worst_data(judge: Judge, worst: Sequence[Decision], steps: Sequence[ReplaySt
     return {"moves": moves, "meaning": meaning, "none": none}
 
 
-def judge_action(decision: Decision) -> int:
-    view = decision.view
-    return next(own for own in view.legal_actions() if view.action_name(own) == decision.judge_move)
+def labelled(view: View, move: str) -> Data:
+    """Return the `move_data` of a review's text move."""
+    action = next(own for own in view.legal_actions() if view.action_name(own) == move)
+    return move_data(view, action)

@@ -33,6 +33,7 @@ def write_replay(
     agents: Sequence[Any] | None = None,
     *,
     seat: int | None = None,
+    step: int | None = None,
     other_rules: bool = False,
     progress: bool = False,
 ) -> None:
@@ -47,6 +48,7 @@ def write_replay(
             refuses the rules. The first network among them, or else that default, finds the
             costliest moves. With an empty list, the page has neither opinions nor costs.
         seat: Write only what this seat saw, so that the file has nothing that it cannot know.
+        step: The page opens at this step, counted from 1.
         other_rules: Let checkpoints play under rules that they were not trained on.
         progress: Show a progress bar on a terminal.
     """
@@ -68,12 +70,13 @@ def write_replay(
         entrants, note = enter(setup, agents, other_rules=other_rules), ""
     check_writable(path, REPLAY)
     steps, costs = replay_steps(record), None
+    opens_at = 0 if step is None else whole_number("step", step, 1, len(steps)) - 1
     if entrants:
         seats = range(setup.players) if seat is None else [viewpoints[0].seat]
         costs = costs_data(judge_among(entrants, setup, other_rules), record, steps, seats)
     names = names_in(record)
     data = replay_data(steps, names, viewpoints, entrants, caption=note, progress=progress)
-    write_atomically(path, replay_page(data | {"costs": costs}))
+    write_atomically(path, replay_page(data | {"costs": costs, "opens_at": opens_at}))
 
 
 def names_in(game: GameRecord | Follower) -> Sequence[str] | None:

@@ -1,5 +1,7 @@
 """A hint comes with the values of the best few moves, from the same routine as `analyze`."""
 
+import math
+
 from agents.analysis.judge import MATCH, Judge
 from agents.analysis.moves import analysis_by
 from agents.apps.pages.panels import Data
@@ -21,7 +23,12 @@ def values_data(judge: Judge, view: View, hinted: int) -> Data:
     analysis, guide = analysis_by(judge, view, worlds, seed=0), guide_for(view)
     style = "z.1%" if judge.unit == MATCH else "+z.1f"
     # The gains are compared, and not the values, since the luck of a world cancels in them.
-    is_close = [high >= analysis.gain_intervals[0][0] for _, high in analysis.gain_intervals]
+    gains = analysis.gains
+    margins = [(high - low) / 2 for low, high in analysis.gain_intervals]
+    is_close = [
+        gains[0] - gain <= math.hypot(margins[0], margin)
+        for gain, margin in zip(gains, margins, strict=True)
+    ]
     rows = [
         {
             "label": guide.offer_for(action).label,

@@ -116,14 +116,15 @@ def _verb(move: str) -> str:
 def _hint(session: Session) -> str:
     offer = session.hint()
     hint = f"Hint from {session.config.hint_agent}: {offer.label}. Type: {'; '.join(offer.moves)}"
+    _print(hint)  # The values take longer.
     values = session.hint_values()()
     if not values["rows"]:
-        return hint
+        return ""
     rows = [
         ["", "≈" if row["is_close"] else " ", row["label"], row["value"], row["interval"]]
         for row in values["rows"]
     ]
-    return "\n".join([hint, columns(rows, text_columns=3), values["verdict"], values["meaning"]])
+    return "\n".join([columns(rows, text_columns=3), values["verdict"], values["meaning"]])
 
 
 def _rules(session: Session) -> str:

@@ -173,6 +173,7 @@ class _OpenBlock(BlockGames):
         sides, transcripts = self._setup.sides, []
         episodes = [self._episodes_of(side).tolist() for side in range(sides)]
         calls_by_role: list[list[dict[str, Any]]] = [[] for _ in self._entrants]
+        moved, actions = np.concatenate([np.empty((2, 0), int), *self._log], axis=1)
         for row, log in enumerate(self._logs):
             offender, error = self._errors.get(row, (None, None))
             for seat, role in enumerate(self._roles.tolist()):
@@ -190,6 +191,7 @@ class _OpenBlock(BlockGames):
                             "forfeiting_seat": offender,
                             # Another seat's error may name its cards.
                             "error": error if offender == seat else None,
+                            "actions": " ".join(map(str, actions[moved == row].tolist())),
                             "calls": calls,
                         }
                     )

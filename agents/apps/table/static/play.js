@@ -322,7 +322,8 @@ async function requestValues(askedAt) {
       element("td", { class: "number faint" }, interval),
     );
   const note = element("p", { class: "faint" }, `${values.verdict} ${values.meaning}`);
-  byId("values").replaceChildren(element("table", {}, ...values.rows.map(row)), note);
+  const parts = [element("h2", {}, "The best moves"), element("table", {}, ...values.rows.map(row)), note];
+  byId("values").replaceChildren(...(values.verdict ? parts : []));
 }
 
 // Each table has a latest game of its own, so that a visit to another table loses none.
