@@ -12,6 +12,9 @@ from rummy_env import Setup
 from rummy_env.display.words import join_words, plural
 from rummy_env.errors import printable
 
+_MIN_DECISIONS = 30
+"""A player may match the judge in fewer decisions by luck, and then has no interval at all."""
+
 
 class Figure(NamedTuple):
     label: str
@@ -50,13 +53,15 @@ def no_mistake(review: Any) -> str:
     return f"{review.judge} finds no move that was clearly a mistake."
 
 
+def can_rate(review: Any) -> bool:
+    return review.hands > 1 and len(review.decisions) >= _MIN_DECISIONS
+
+
 def standing(review: Any) -> str:
     """Say where the player stands among our agents, as far as the intervals can tell."""
-    if review.hands == 1 or not review.decisions:
-        return (
-            "That is too little play to rate a player. With a single hand, the intervals cover "
-            "only the error of the sampled worlds."
-        )
+    if not can_rate(review):
+        one_hand = " With one hand, the intervals cover only the error of the sampled worlds."
+        return f"That is too little play to rate a player.{one_hand if review.hands == 1 else ''}"
     if not review.our_agents:
         return "Our agents have not been measured by this judge, in this unit and at this table."
     own_margin, by_side = _margin(review.points_lost_ci), dict[int, list[str]]()

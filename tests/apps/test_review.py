@@ -211,13 +211,15 @@ def of_two_hands():
         ({}, "oklahoma", "under other rules, those of the preset oklahoma."),
         ({"points_lost_ci": (-5, 15)}, "standard", "that is too close to call against strong"),
         ({"hands": 1}, "standard", "too little play to rate"),
+        ({"decisions": []}, "standard", "too little play to rate"),
         ({"our_agents": []}, "standard", "have not been measured"),
     ],
 )
 def test_the_standing_claims_only_what_the_intervals_show(of_two_hands, changes, preset, words):
     rows = [("strong", 1, 0.5), ("near", 6, 0.5), ("vague", 9, 5), ("weak", 9, 0.5)]
     ours = [Reference(name, lost, (lost - by, lost + by), preset) for name, lost, by in rows]
-    fields = {"points_lost": 5, "points_lost_ci": (3, 7), "our_agents": ours} | changes
+    fields = {"points_lost": 5, "points_lost_ci": (3, 7), "our_agents": ours}
+    fields |= {"decisions": of_two_hands.decisions * 20} | changes
     assert words in str(dataclasses.replace(of_two_hands, **fields))
 
 

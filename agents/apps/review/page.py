@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agents.analysis import review_text
-from agents.analysis.review_text import Figure
+from agents.analysis.review_text import Figure, can_rate
 from agents.analysis.reviews import Decision
 from agents.apps.pages import asset, render
 from agents.apps.pages.panels import Data
@@ -47,7 +47,7 @@ def _section(reviewed: PlayerReview, replays: list[str]) -> Data:
         for each, move in zip(decisions, data["costs"]["moves"], strict=True):
             links[each] = f"#replay={len(replays)}&step={move['step'] + 1}&side={each.seat}"
     own = Figure(reviewed.player, review.points_lost, review.points_lost_ci)
-    ours = [Figure(*reference[:3]) for reference in review.our_agents if review.hands > 1]
+    ours = [Figure(*reference[:3]) for reference in review.our_agents if can_rate(review)]
     return {
         "reviewed": reviewed,
         "own": own,

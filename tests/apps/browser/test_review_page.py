@@ -34,7 +34,7 @@ def address(tmp_path_factory):
     games = [missed_gin((NAME, "Bo"), stock=stock) for stock in ("3d 5c", "5c 3d")]
     reviews = agents.review_players([*games, *read_hands(TYPED, "gin")], worlds=8)
     own, ours = reviews.players[1], [Reference("greedy", 6, (5, 7), "standard")]
-    placed = dataclasses.replace(own.review, our_agents=ours)
+    placed = dataclasses.replace(own.review, our_agents=ours, decisions=own.review.decisions * 20)
     reviews.players[1] = dataclasses.replace(own, review=placed)
     reviews.save_html(path := tmp_path_factory.mktemp("review") / "review.html")
     return path.as_uri()
