@@ -77,10 +77,14 @@ def run(arguments: argparse.Namespace) -> None:
         game=arguments.game,
         **options_given(arguments),
     )
-    print(reviews, flush=True)
+    try:  # The files come first, since a closed pipe would stop the printing.
+        if json_file:
+            reviews.save_json(json_file)
+        if page:
+            reviews.save_html(page)
+    finally:
+        print(reviews)
     if any(each.review.worst for each in reviews.players):
         print("\nFor all the values there, give rummy analyze the file, --game-number and --step.")
-    for path, save in [(json_file, reviews.save_json), (page, reviews.save_html)]:
-        if path:
-            save(path)
-            print(printable(f"Wrote {path}"))
+    for path in filter(None, [json_file, page]):
+        print(printable(f"Wrote {path}"))
