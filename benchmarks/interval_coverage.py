@@ -1,4 +1,4 @@
-"""Measure how often the 95% intervals of mixed tables and paired differences contain the truth.
+"""Measure how often the 95% intervals of mixed tables, differences and splits contain the truth.
 
 python benchmarks/interval_coverage.py
 
@@ -40,6 +40,12 @@ def round_robin(deals: int, seed: int) -> Estimates:
     return [(lead.mean, lead.mean_ci) for lead in leads]
 
 
+def splits(deals: int, seed: int) -> Estimates:
+    result, _ = agents.evaluate("gin", ["expert", "greedy"], hands=2 * deals, seed=seed, workers=1)
+    parts: list[Any] = [result.by_seat[0], result.by_dealer[0]]
+    return [(own[key], own[f"{key}_ci"]) for own in parts for key in ("mean_points", "win_rate")]
+
+
 CASES = {
     "rummy table: an agent's points and wins, a lead in each": mixed_table(
         "rummy", ["expert", "greedy", "greedy"], 3
@@ -48,6 +54,7 @@ CASES = {
         "canasta", [("expert", "expert:version=1"), "greedy", "greedy", "greedy"], 4
     ),
     "gin round robin: a lead in points and wins, overall and against one": round_robin,
+    "gin splits: points and wins in seat 0, and as the dealer": splits,
 }
 
 for title, play in CASES.items():

@@ -34,8 +34,8 @@ class Case(NamedTuple):
     """A slow case gets so many times fewer runs."""
 
     def play(self, count: int, seed: int, **more: Any) -> agents.Tournament:
-        arguments = {self.episodes: count, "seed": seed, "workers": 1, "preset": self.preset}
-        return agents.tournament(self.game, self.players, **arguments, **more)
+        more |= {self.episodes: count, "preset": self.preset}
+        return agents.tournament(self.game, self.players, seed=seed, workers=1, **more)
 
     def leads(self) -> np.ndarray:
         """Return the first agent's lead over par in each deal of a long run."""
@@ -83,5 +83,5 @@ CASES = [
 ]
 
 print(f"{'case':36}     lead   margin   runs  wrong covered  deals  fixed")
-for each in CASES:
+for each in sorted(CASES, key=lambda case: case.slowness):
     measure(each)

@@ -140,6 +140,9 @@ def add_arguments(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     parallel.checked_address(arguments.ray)  # It may have swallowed an agent's name.
+    is_alone = len(arguments.agents + arguments.group) == 1 and arguments.suite is None
+    if is_alone and isinstance(arguments.judge, str):
+        raise InvalidInput("name two agents or more; the name after --judge is the judge's")
     game, options = game_given(arguments), options_given(arguments)
     if arguments.table:
         _check_table(arguments)

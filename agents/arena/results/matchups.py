@@ -231,6 +231,8 @@ def splits(setup: Setup, points: Array, wins: Array, dealers: Array, games: int)
     Every deal is played from every seat, so it gives each split one sample, of so many `games`.
     """
     seats, deals, typical = points.shape[-2], len(dealers), spec_of(setup).typical_points
+    if points.size == seats * deals:  # Without groups, the intervals are quicker on one axis.
+        points, wins = points.reshape(seats, deals), wins.reshape(seats, deals)
 
     def split(*index: Any) -> dict[str, Any]:
         return {"n": games * deals} | estimates(points[..., *index], wins[..., *index], typical)

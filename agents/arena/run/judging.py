@@ -93,6 +93,10 @@ def with_judged(setup: Setup, result: BlockResult, judged: Array) -> BlockResult
     return dataclasses.replace(result, judged=judged)
 
 
+def is_asked_for(judge: Any) -> bool:
+    return judge is not None and judge is not False
+
+
 def load_judge(
     setup: Setup,
     given: Any,

@@ -170,7 +170,7 @@ def fraction(text: str) -> float:
 
 def _checked_margin(margin: Any, limit: float) -> float:
     try:
-        value = fraction(margin) if isinstance(margin, str) else margin
+        value: Any = fraction(margin) if isinstance(margin, str) else margin
     except ValueError:
         value = None
     if not (_is_number(value) and _MIN_MARGIN <= value < limit):
