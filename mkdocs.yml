@@ -46,6 +46,7 @@ nav:
       - tournaments.md
       - reports.md
       - replays.md
+      - analyze.md
       - review.md
       - game-theory.md
       - search.md

@@ -19,6 +19,7 @@ RESULTS = "a round robin's results file"
 TABLE_RESULTS = "a table's results file"
 EXPLOITABILITY = "a file of exploitability"
 DUELS = "a file of duels in OpenSpiel"
+ANALYSIS = "an analysis"
 TIMINGS = "a file of timings"
 PAIRS_CSV = "a CSV file of pairs"
 TABLE_CSV = "a table's CSV file"
@@ -69,6 +70,8 @@ def _json_kind(text: str) -> str:
             return EXPLOITABILITY
         case {"format": int(), "versions": _, "duels": _}:
             return DUELS
+        case {"format": int(), "versions": _, "analyses": _}:
+            return ANALYSIS
         case {"format": int(), "versions": _, "timings": _}:
             return TIMINGS
         case {"format": int(), "kind": "transcript"}:

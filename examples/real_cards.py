@@ -3,7 +3,7 @@
 python examples/real_cards.py gin       # Name any game. You are seat 0.
 python examples/real_cards.py           # This reads the hand below, as if you typed it.
 
-Type "undo" to take back a line. docs/events.md lists the events that you can type.
+Type "undo" to take back a line. docs/following.md shows the wording that you can type.
 """
 
 import copy
@@ -14,19 +14,17 @@ import agents
 import rummy_env
 
 SAMPLE_HAND = """\
-seat 1 deals
-seat 0 is dealt 4h 5h 6h 9c 9d Js Qs 2c 3d Kd
-Td is turned up
-seat 0: pass
-seat 1: draw discard
-seat 1: discard 9h
-seat 0: draw discard
-seat 0: discard Kd
-seat 1: draw stock
-seat 1: discard 8c
-seat 0: draw stock Ks
-seat 0: knock 3d
-seat 1 shows Tc Td Th 7h 7s 7d 2s 4s 5c Ac
+opponent deals
+my hand: 4h 5h 6h 9c 9d Js Qs 2c 3d Kd
+up-card: 10d
+I pass
+they take the 10d and discard the 9h
+I take the 9h
+I discard the king of diamonds
+they draw and discard 8c
+I draw Ks
+I knock with 3d
+they show Tc Td Th 7h 7s 7d 2s 4s 5c Ac
 """
 
 
@@ -68,5 +66,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         advise(sys.argv[1], sys.stdin)
     else:
-        next_deal = "seat 0 deals\nseat 0 is dealt Ac 2d 3h 4s 5c 6d 7h 8s 9c Td\nKs is turned up"
+        next_deal = "I deal\nmy hand: Ac 2d 3h 4s 5c 6d 7h 8s 9c Td\nup-card: Ks"
         advise("gin", echo_lines(SAMPLE_HAND + next_deal))

@@ -196,6 +196,7 @@ def good_values(name, rules):
         "Soap": {"params": list(torch.nn.Linear(1, 1).parameters())},
         "mean": {"values": a_minibatch().weight},
         "ppo_loss": {"batch": a_minibatch()},
+        "read_hands": {"text": game.information_state(0)},
         "rollout": {"agent": agents.load("random", "gin")},
         "analyze": {"worlds": 2},
         "review": {"games": [a_finished_hand()], "worlds": 2, "luck": False},
@@ -384,6 +385,7 @@ WRONG_WORDS = [
 ]
 _TINY_FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in TINY.items()]
 GOOD_WORDS = {
+    "analyze": [str(SAMPLES / "records" / "gin.jsonl"), "--step=1", "--judge=greedy", "--worlds=2"],
     "bench": [],
     "compile": ["gin"],
     "dataset": ["random", "--out=data.parquet", "--hands=1", "--rule=max_turns=2"],

@@ -5,18 +5,36 @@ import io
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import ModuleType
 
 from agents.cli.arguments import Parser
 from rummy_env import IllegalMove, InvalidInput, __version__
 from rummy_env.errors import message_of, printable
 
 _NAMES = (
-    "play train sweep evaluate report replay review plot exploit dataset "
+    "play train sweep evaluate report replay analyze review plot exploit dataset "
     "serve bench openspiel compile"
 )
-_COMMANDS = {name: importlib.import_module(f"agents.cli.{name}") for name in _NAMES.split()}
 _BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+class _Commands(Mapping[str, ModuleType]):
+    """A command's module is imported when it is needed, so that a quick command starts quickly."""
+
+    def __getitem__(self, name: str) -> ModuleType:
+        if name not in _NAMES.split():
+            raise KeyError(name)
+        return importlib.import_module(f"agents.cli.{name}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES.split())
+
+    def __len__(self) -> int:
+        return len(_NAMES.split())
+
+
+_COMMANDS = _Commands()
 
 
 def _show_warning(message: object, *_: object, **__: object) -> None:
@@ -35,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"rummy-env {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     parsers = {}
-    for name, module in _COMMANDS.items():
+    for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
+        module = _COMMANDS[name]
         parsers[name] = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         if name in words:
             module.add_arguments(parsers[name])

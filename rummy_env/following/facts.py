@@ -17,7 +17,7 @@ from rummy_env.following.wording import WHO, Line, Wording, cleaned
 
 _OPTIONS = ("game", "preset", "players", "episode", "seat")
 _LABELLED = re.compile(
-    r"(?:the )?((?:(?:seat|player) ?\d+)?+[a-z_' -]*?)"
+    r"(?!(?:i|you|we|they) score)(?:the )?((?:(?:seat|player) ?\d+)?+[a-z_' -]*?)"
     rf"(?: ?[:=] ?| (?:is|are) | (?=-?\d+\b)|(?<=pile) (?={CARD}))(.*)"
 )
 _OWN_SEAT = re.compile(r"(?:i am|i'm|you are|as) (?:in )?(?:seat|player) ?(\d+)(?: sees it)?")
@@ -35,6 +35,7 @@ _LABELS = {
     "contract": "contract",
     "wild_rank": "wild rank",
     "phase": "phase",
+    "to_move": "to move|to play",
     "table": "table|melds?",
     "known": "known|known cards",
     "discarded": "discarded",
@@ -44,8 +45,8 @@ _SEAT_LABELS = {
     "known": "known|known cards",
     "discarded": "discards|discarded",
     "size": "hand size",
+    "score": "score|total",
 }
-BY_SEAT = frozenset(_SEAT_LABELS)
 """Any number of lines may tell these facts, each for some seats."""
 OF_A_DEAL = ("score", "hands_won", "hands_played", "round", "contract", "wild_rank")
 """These facts hold from a hand's deal on. The others describe a position."""
@@ -105,10 +106,12 @@ class TypedHand:
 
 
 def fact_in(line: Line) -> str:
-    """Return the fact that a move tells if it is part of a position, or ""."""
-    found = re.match(rf"(discard|take|meld)(?: set| run)? {CARD}", line.words)
-    facts = {"discard": "discarded", "take": "known", "meld": "table"}
-    return facts[found[1]] if found and line.kind == Kind.MOVE and line.seat != ABSENT else ""
+    """Return the fact that a move such as "seat 1 discarded Kd" tells in a position, or ""."""
+    found = re.match(rf"(discard|take|meld)(?: set| run)? {CARD}( {CARD})?", line.words)
+    if not found or line.kind != Kind.MOVE or line.seat == ABSENT:
+        return ""
+    is_past = found[2] or re.search(r"\b(?:discarded|threw|took|picked)\b", line.text.lower())
+    return {"discard": "discarded", "take": "known", "meld": "table"}[found[1]] if is_past else ""
 
 
 def number_in(name: str, text: str, minimum: int = 0) -> int:
@@ -118,7 +121,7 @@ def number_in(name: str, text: str, minimum: int = 0) -> int:
 
 def cards_told(text: str) -> list[str]:
     """Return the cards of a list that may have "and" or brackets in it."""
-    words = re.sub(r"\b(?:the|and|none|empty)\b|[][()/|;]", " ", text)
+    words = re.sub(r"\((?:on )?top(?: card)?\)$|\b(?:the|and|none|empty)\b|[][()/|;]", " ", text)
     return [NAMES[card] for card in parse_cards(words, jokers=True)]
 
 
@@ -158,6 +161,8 @@ def read_heading(lines: TextLines, given: dict[str, Any]) -> tuple[dict[str, Any
 def _options_in(text: str) -> Iterator[tuple[str, Any]]:
     if found := _OWN_SEAT.fullmatch(text):
         text = f"seat: {found[1]}"
+    elif text in REGISTRY:
+        text = f"game: {text}"
     label, _, value = (part.strip() for part in re.sub("^([^:=]*)=", r"\1:", text).partition(":"))
     name = re.sub("[ -]", "_", re.sub("^(?:my|your|house) ", "", label))
     if name in ("rule", "rules"):
@@ -169,28 +174,44 @@ def _options_in(text: str) -> Iterator[tuple[str, Any]]:
     elif name == "seat" and value:
         yield name, number_in(name, value.removeprefix("seat "))
     elif name == "game" and value:
-        titles = {
-            spec_named(game).title.lower(): game for game in REGISTRY if value not in REGISTRY
-        }
-        yield name, titles.get(value, value)
+        yield name, _game_named(value)
     elif name in _OPTIONS and value:
         yield name, value
+
+
+def _game_named(text: str) -> str:
+    """Return a game's name, given that or its title."""
+    if (name := re.sub("[ -]", "_", text)) in REGISTRY:
+        return name
+    titled = (
+        game for game in REGISTRY if spec_named(game).title.lower() in (text, f"{text} rummy")
+    )
+    return next(titled, text)
 
 
 def setup_of(options: dict[str, Any], lines: TextLines) -> Setup:
     """Return the setup. A text that tells a score is of a match."""
     options = {name: value for name, value in options.items() if name != "seat"}
     labels = (_LABELLED.fullmatch(cleaned(text)) for _, text in lines if text[-1] != "}")
-    if any(found and re.fullmatch(_LABELS["score"], found[1]) for found in labels):
+    if any(
+        found and re.fullmatch(rf"(?:{WHO} )?(?:{_LABELS['score']}|total)", found[1])
+        for found in labels
+    ):
         options.setdefault("episode", "match")
     return Setup(options.pop("game", DEFAULT_GAME), **options)
 
 
 def hands_in(lines: TextLines, wording: Wording) -> list[TypedHand]:
     """Group the lines by hand. A hand's opening lines may come in any order."""
-    hands: list[TypedHand] = []
+    hands, pronouns = list[TypedHand](), set[str]()
     for number, text in lines:
         with at_line(number):
+            pronouns.update(re.findall(r"\b(?:i|you)\b", text.lower().partition("#")[0]))
+            if len(pronouns) > 1:
+                raise InvalidInput(
+                    "the text has both 'I' and 'you', which is ambiguous; call a rival 'opponent' "
+                    "or 'seat 1'"
+                )
             for item in _items_in(number, text, wording):
                 if not hands or _opens_another(hands[-1], item):
                     hands.append(TypedHand(number, wording))
@@ -259,9 +280,11 @@ def _add(hand: TypedHand, number: int, item: Line | tuple[str, Told]) -> None:
         return
     name, told = item
     if name == "turn" and (hand.is_under_way or (hand.moves and hand.fact(name))):
+        number_in(name, told.value)
         return  # It only numbers the moves.
     if hand.is_under_way:
         raise InvalidInput("this describes a position, so it must come before the moves")
-    if name not in BY_SEAT and (earlier := hand.fact(name)):
+    is_by_seat = name in _SEAT_LABELS and (name != "score" or told.seat != ABSENT)
+    if not is_by_seat and (earlier := hand.fact(name)):
         raise InvalidInput(f"line {earlier.number} has told this already")
     hand.facts[name].append(told)

@@ -35,6 +35,7 @@ from rummy_env.following.wording import Line
 
 _VOTES = 5
 """Made-up hands can be complete by luck, which a position remembers. So many outvote that."""
+_CARDS = {name: card for card, name in NAMES.items()}
 _SWITCH = {"yes": True, "true": True, "no": False, "false": False}
 
 
@@ -51,9 +52,13 @@ class TypedPosition:
         number = round_needed(hand)
         self._deal = sample_deals(self._setup)[number]
         self._dealt = view_of_mover(self._deal).hand_sizes[self._seat]
+        guide = self._setup._spec.guide_class
+        self._can_take_many = guide.is_pile_spread or guide.is_pile_taken_whole
+        self._laid_out = names_in(self._deal.card_locations()["never_held"])
         self._own = hand.cards(Kind.DEALT)
         if not self._own:
             raise self._lack("your cards are not told", "my hand: 4h 5h 6h Kd")
+        self._check_own_turn()
         self.moves = self._moves_apart_from_facts()
         self._table = [
             (seat, meld)
@@ -64,9 +69,14 @@ class TypedPosition:
         self._discarded = self._cards_by_seat("discarded", "seat 1 discarded Kd Qs")
         self._facts = round_facts(hand, number) | self._game_facts()
         self._taken, self._drawn = self._undo_draw()
-        self._pile = self._named_pile()
+        self._pile = self._pile_told()
+        self._is_pile_whole = len(self._pile) > 1 and bool(hand.fact("pile"))
+        self._pile += self._taken if self._pile[-1:] != self._taken else []
+        self._pile = self._discards_below() + self._pile
         self._sizes = self._hand_sizes()
         self.buried = self._count_buried()
+        if self.buried and self._can_take_many:
+            raise self.unnamed_pile()
         self._check_nothing_is_guessed()
 
     def follower(self, rng: random.Random) -> Follower:
@@ -83,6 +93,13 @@ class TypedPosition:
 
     def _lack(self, what: str, example: str) -> InvalidInput:
         return InvalidInput(f"line {self._hand.number}: {what}; add a line such as '{example}'")
+
+    def _check_own_turn(self) -> None:
+        for told in self._hand.facts.get("to_move", ()):
+            with at_line(told.number):
+                named = [seat for seat, _ in by_seat(told, self._hand.wording)]
+                if named != [self._seat] and told.value != str(self._seat):
+                    raise InvalidInput(f"a position is at your own turn; you are seat {self._seat}")
 
     def _moves_apart_from_facts(self) -> list[tuple[int, Line]]:
         """Read lines such as "seat 1 discarded Kd" as facts, until the seat has made a play."""
@@ -203,7 +220,8 @@ class TypedPosition:
             return len(self._own) == self._dealt + count
         sizes = self._sizes_told()
         rivals = [sizes.get(seat, self._dealt) for seat in self._seats if seat != self._seat]
-        is_after = len(self._own) + sum(rivals) + tabled == self._dealt * len(self._seats) + count
+        surplus = len(self._own) + sum(rivals) + tabled - self._dealt * len(self._seats)
+        is_after = surplus == count and not self._can_take_many
         if not is_after:
             self.assumptions.append("You have not drawn yet. If you have, add 'after the draw'.")
         return is_after
@@ -217,13 +235,9 @@ class TypedPosition:
                     raise InvalidInput(f"the pile's last card must be the up-card, {top[-1]}")
         return pile or top
 
-    def _named_pile(self) -> list[str]:
-        """Return the pile before the draw. Discards that lie nowhere else go under its top card."""
-        pile = self._pile_told()
-        self._is_pile_whole = len(pile) > 1 and bool(self._hand.fact("pile"))
-        pile += self._taken if pile[-1:] != self._taken else []
-        self._pile, self._sizes = pile, {}
-        spare, accounted = Counter(self._rest()), Counter(itertools.chain(pile, *self._known))
+    def _discards_below(self) -> list[str]:
+        """Return the discards that lie nowhere else, and so go under the pile's named cards."""
+        spare, accounted = Counter(self._rest()), Counter(itertools.chain(self._pile, *self._known))
         order = [(self._seat - back) % len(self._seats) for back in range(1, len(self._seats) + 1)]
         latest_first = itertools.zip_longest(*(self._discarded[seat][::-1] for seat in order))
         below: list[str] = []
@@ -239,9 +253,10 @@ class TypedPosition:
                 f"{below[0]} was discarded, but is not in the pile",
                 f"seat {rival} holds {below[0]}",
             )
-        if not pile and not self._drawn and below[-1:] != (self._discarded[order[0]] or [""])[-1:]:
+        has_top = self._pile or (below and below[-1:] == self._discarded[order[0]][-1:])
+        if not has_top and not self._drawn:
             raise self._lack("the top card of the pile is not told", "up-card: 9h")
-        return below + pile
+        return below
 
     def _sizes_told(self) -> dict[int, int]:
         sizes = {}
@@ -282,7 +297,9 @@ class TypedPosition:
         named += [card for _, meld in self._table for card in _cards_of(meld)]
         named += [c for seat in self._seats if seat != self._seat for c in self._known[seat]]
         named += [self._facts["wild"]] if "wild" in self._facts else []
-        named += " ".join(self._facts.get("red_threes", ())).split()
+        lists = (fact for fact in self._facts.values() if isinstance(fact, list))
+        words = " ".join(map(str, itertools.chain(*lists))).split()
+        named += [word for word in words if word in self._laid_out]
         pack = [NAMES[card] for card in pack_of(self._setup)]
         for card in cards_less(named, pack):
             times = "once" if named.count(card) == 1 else f"{named.count(card)} times"
@@ -299,9 +316,7 @@ class TypedPosition:
 
     def _count_buried(self) -> int:
         stock, largest = self._hand.count("stock"), self._stock_size()
-        guide = self._setup._spec.guide_class
-        is_within_reach = guide.is_pile_spread or guide.is_pile_taken_whole
-        self.buried = buried = int(not self._pile)
+        buried = int(not self._pile)
         if stock is not None:
             if stock > largest - buried:
                 raise InvalidInput(
@@ -309,7 +324,7 @@ class TypedPosition:
                     f"{largest - buried} for the stock, not {stock}"
                 )
             buried = largest - stock
-        elif "turn" in self._facts and not (self._is_pile_whole or is_within_reach):
+        elif "turn" in self._facts and not (self._is_pile_whole or self._can_take_many):
             takes = sum(map(len, self._known))
             buried = max(self._facts["turn"] + 1 - takes - len(self._pile), buried)
             if buried >= largest:
@@ -323,9 +338,6 @@ class TypedPosition:
                 f"The pile has only {' '.join(self._pile) or 'its first card'}, as early in a "
                 "hand. Later in a hand, add the whole pile or a line such as 'stock: 20'."
             )
-        self.buried = buried
-        if buried and is_within_reach:
-            raise self.unnamed_pile()
         if buried:
             under = f" under {' '.join(self._pile)}" if self._pile else ""
             self.assumptions.append(
@@ -351,8 +363,7 @@ class TypedPosition:
         rest, hands = self._rest(), [self._own] * len(self._seats)
         rng.shuffle(rest)
         later = " ".join(f"{line.words} {_names(line)}" for _, line in self.moves).lower()
-        in_stock = names_in(self._deal.card_locations()["never_held"])
-        in_stock += self._facts.get("recycled", "").split()
+        in_stock = self._laid_out + self._facts.get("recycled", "").split()
         rest.sort(key=lambda card: (card in in_stock, card.lower() in later))
         cards = iter(rest)
         pile = [*itertools.islice(cards, self.buried), *self._pile]
@@ -361,8 +372,9 @@ class TypedPosition:
                 *self._known[seat],
                 *itertools.islice(cards, size - len(self._known[seat])),
             ]
-        position = {"hands": hands, "discard": pile, "table": self._table, "known": self._known}
-        position |= {"to_move": self._seat, **self._facts, **more, **self._setup.options}
+        position: dict[str, Any] = {"hands": hands, "discard": pile, "table": self._table}
+        position |= {"known": self._known, "to_move": self._seat, **self._facts, **more}
+        position |= self._setup.options
         with at_line(self._hand.number):
             game = Game.from_position(self._setup.game, **position)
             view, told = game.view(self._seat), list(itertools.chain(*self._discarded))
@@ -380,9 +392,6 @@ class TypedPosition:
         return game
 
 
-_CARDS = {name: card for card, name in NAMES.items()}
-
-
 def _names(line: Line) -> str:
     return " ".join(NAMES.get(card, "") for card in line.cards)
 
@@ -390,7 +399,7 @@ def _names(line: Line) -> str:
 def _melds_in(text: str, number: int) -> list[str]:
     """Split a list of melds. Commas part them, unless they part single cards."""
     groups = [part.strip() for part in re.split(r"[][()/|;]|\band\b", text) if part.strip(" ,")]
-    melds = []
+    melds = list[str]()
     for group in groups:
         parts = [part.strip() for part in group.split(",") if part.strip()]
         melds += parts if all(" " in part for part in parts) else [" ".join(parts)]

@@ -10,7 +10,7 @@ from rummy_env.core.setup import Setup, with_options
 from rummy_env.core.states import States
 from rummy_env.errors import InvalidInput
 from rummy_env.events.rows import Kind
-from rummy_env.following.facts import Told, TypedHand, by_seat, number_in
+from rummy_env.following.facts import TypedHand, by_seat, number_in
 from rummy_env.following.moves import view_of_mover
 from rummy_env.following.parser import at_line
 from rummy_env.following.spelling import RANK_LETTERS
@@ -86,19 +86,19 @@ def round_facts(hand: TypedHand, number: int) -> dict[str, Any]:
     setup = hand.wording.setup
     facts: dict[str, Any] = {"deal": number} if "deal" in setup._spec.position_facts else {}
     for name, key in (("score", "totals"), ("hands_won", "hands_won")):
-        if told := hand.fact(name):
-            facts[key] = numbers_told(told, hand)
+        if hand.fact(name):
+            facts[key] = numbers_told(hand, name)
     if (hands := hand.count("hands_played")) is not None:
         facts["hands_played"] = hands
     return facts
 
 
-def numbers_told(told: Told, hand: TypedHand) -> list[int]:
+def numbers_told(hand: TypedHand, name: str) -> list[int]:
     """Read a number for each seat, such as "me 45, opponent 30" or "45 to 30"."""
-    setup, seat = hand.wording.setup, hand.wording.seat
+    setup, seat, told = hand.wording.setup, hand.wording.seat, hand.facts[name][0]
     with at_line(told.number):
         example = ", ".join(f"seat {side} {10 * side}" for side in range(setup.sides))
-        if named := by_seat(told, hand.wording):
+        if named := [pair for each in hand.facts[name] for pair in by_seat(each, hand.wording)]:
             pairs = [(seat % setup.sides, number_in("a score", n, -(10**9))) for seat, n in named]
         else:
             words = re.split(r"(?<=\d)(?: to | - |[-:/]| ?, ?| )", told.value)

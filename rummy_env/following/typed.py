@@ -1,5 +1,6 @@
 """This reads hands as a person types them: what happened so far, or just a position."""
 
+import contextlib
 import copy
 import random
 import re
@@ -13,6 +14,7 @@ from rummy_env.events.rows import ABSENT, Kind
 from rummy_env.following.facts import (
     OF_A_DEAL,
     OPENING,
+    Told,
     TypedHand,
     fact_in,
     hands_in,
@@ -33,6 +35,7 @@ from rummy_env.following.rounds import (
 from rummy_env.following.steps import Impossible
 from rummy_env.following.wording import Line, Wording, closing_verb
 
+_PASSES = "A seat passed wherever the text tells no move of it."
 _LINES_TO_ADD = {
     "the deal": "my hand: 4h 5h 6h Kd",
     "is dealt": "my hand: 4h 5h 6h Kd",
@@ -53,14 +56,22 @@ class Episode(NamedTuple):
     position: TypedPosition | None = None
     """It is kept if it has cards that are not named, since the follower has made those up."""
 
-    def views(self, count: int, seed: int) -> list[View]:
-        """Return the seat's last view, or `count` views that differ in the cards not named."""
-        if self.follower.awaits:
-            raise InvalidInput(_what_to_add(self.follower.awaits))
-        if self.position is None:
-            return [self.follower.view()]
-        rng, moves = random.Random(seed), self.position.moves
-        return [_followed(self.position.follower(rng), moves).follower.view() for _ in range(count)]
+    def exact_follower(self) -> Follower:
+        """Return the follower, unless it has made up cards of the pile."""
+        if self.position:
+            raise self.position.unnamed_pile()
+        return self.follower
+
+    def decision(self, count: int, seed: int | None) -> tuple[list[View], list[str]]:
+        """Return the seat's view of the move that it must make now, and what was assumed. If cards
+        of the pile are not named, there are `count` views that differ in them."""
+        followers, rng = [self.follower], random.Random(seed)
+        if position := self.position:
+            starts = (position.follower(rng) for _ in range(count))
+            followers = [_followed(start, position.moves).follower for start in starts]
+        each = list(map(_at_own_move, followers))
+        assumptions = list(dict.fromkeys(self.assumptions + each[0].assumptions))
+        return [told.follower.view() for told in each], assumptions
 
 
 def read_hands(
@@ -76,11 +87,7 @@ def read_hands(
         seat: "I" is this seat. The default is the seat that is dealt cards, or else 0.
         **options: These are the options of `Setup`.
     """
-    episodes = read_episodes(text, game, seat=seat, **options)
-    for episode in episodes:
-        if episode.position:
-            raise episode.position.unnamed_pile()
-    return [episode.follower for episode in episodes]
+    return [episode.exact_follower() for episode in read_episodes(text, game, seat=seat, **options)]
 
 
 def read_episodes(text: str, game: str | None = None, **options: Any) -> list[Episode]:
@@ -96,13 +103,13 @@ def read_episodes(text: str, game: str | None = None, **options: Any) -> list[Ep
     for hand in hands_in(lines, wording):
         if episodes and not hand.lines and not set(hand.facts) - set(OF_A_DEAL):
             continue  # It is the score after the last hand.
-        if _is_position(hand):
+        goes_on = bool(episodes) and _goes_on(episodes[-1].follower, hand)
+        if _is_position(hand, goes_on):
+            if goes_on:
+                _carry_score(episodes[-1].follower, hand)
             episodes.append(_from_position(hand))
-        elif episodes and _goes_on(episodes[-1].follower, hand):
-            last = episodes.pop()
-            episodes.append(_from_deal(hand, last.follower)._replace(position=None))
-            if last.position:
-                raise last.position.unnamed_pile()
+        elif goes_on:
+            episodes[-1] = _from_deal(hand, episodes[-1].exact_follower())
         else:
             episodes.append(_from_deal(hand, None))
     if not episodes:
@@ -117,7 +124,8 @@ def _what_to_add(awaited: str) -> str:
     return f"the text does not tell {some}{awaited}; add a line such as '{line}'"
 
 
-def _is_position(hand: TypedHand) -> bool:
+def _is_position(hand: TypedHand, follows_hand: bool) -> bool:
+    """Return whether the hand's cards are those held now, and not those that were dealt."""
     if hand.of_kind(Kind.POSITION):
         return False  # The follower reads that event itself.
     if set(hand.facts) - {*OF_A_DEAL, "turn"}:
@@ -133,7 +141,8 @@ def _is_position(hand: TypedHand) -> bool:
     dealt = view_of_mover(deals[round_told(hand) or max(deals)]).hand_sizes[0]
     if len(hand.cards(Kind.DEALT)) > dealt or (hand.count("turn", 1) or 1) > 1:
         return True
-    return not hand.of_kind(Kind.DEAL) and len(moves) < 2 and all(map(hand.is_own_draw, moves))
+    is_dealt = follows_hand or hand.of_kind(Kind.DEAL)
+    return not is_dealt and len(moves) < 2 and all(map(hand.is_own_draw, moves))
 
 
 def _from_position(hand: TypedHand) -> Episode:
@@ -152,7 +161,7 @@ def _goes_on(follower: Follower, hand: TypedHand) -> bool:
         return False
     totals = match["totals"][: follower.setup.players].tolist()
     if score:
-        return follower.awaits == "the deal" and numbers_told(score, hand) == totals
+        return follower.awaits == "the deal" and numbers_told(hand, "score") == totals
     if follower.awaits != "the deal":
         why = _what_to_add(follower.awaits) if follower.awaits else "tell the rest of its moves"
         raise InvalidInput(
@@ -162,7 +171,16 @@ def _goes_on(follower: Follower, hand: TypedHand) -> bool:
     return True
 
 
-class _Told(NamedTuple):
+def _carry_score(follower: Follower, hand: TypedHand) -> None:
+    """Give a position the score of the match that it continues."""
+    match, seats = follower._knowledge.outcome.states.match[0], range(follower.setup.players)
+    for name, field in (("score", "totals"), ("hands_won", "hands_won")):
+        numbers = ", ".join(f"seat {seat} {match[field][seat]}" for seat in seats)
+        hand.facts.setdefault(name, [Told(hand.number, numbers)])
+    hand.facts.setdefault("hands_played", [Told(hand.number, str(match["hands_played"]))])
+
+
+class _Followed(NamedTuple):
     follower: Follower
     assumptions: list[str]
     passes: int
@@ -191,14 +209,14 @@ def _from_deal(hand: TypedHand, before: Follower | None) -> Episode:
         if isinstance(setup.rules.first_dealer, int):
             usual = setup.rules.first_dealer
 
-    def dealt_by(dealer: int) -> _Told:
+    def dealt_by(dealer: int) -> _Followed:
         deal = Line(f"seat {dealer} deals", Kind.DEAL, dealer, number=number)
         return _followed(before, [(hand.number, deal), *_opening_first(hand)])
 
     for _, line in hand.of_kind(Kind.DEAL):
         return Episode(*dealt_by(line.seat)[:2])
     # Of the dealers that fit, the rules' own comes first, and then the one with fewest passes.
-    fitting, errors = dict[int, _Told](), list[_Stuck]()
+    fitting, errors = dict[int, _Followed](), list[_Stuck]()
     for dealer in sorted(
         range(setup.players), key=lambda d: (d != usual, (d + 1) % setup.players != seat)
     ):
@@ -222,7 +240,7 @@ def _opening_first(hand: TypedHand) -> Iterator[tuple[int, Line]]:
     return iter(sorted(lines, key=lambda numbered: numbered[1].kind not in OPENING))
 
 
-def _followed(start: Follower, lines: list[tuple[int, Line]]) -> _Told:
+def _followed(start: Follower, lines: list[tuple[int, Line]]) -> _Followed:
     """Return a copy of a follower that has been told these lines."""
     follower, passes, before_closing = copy.copy(start), 0, None
     for count, (number, line) in enumerate(lines):
@@ -239,8 +257,32 @@ def _followed(start: Follower, lines: list[tuple[int, Line]]) -> _Told:
             raise stuck from None
     else:
         before_closing = before_closing if follower.awaits else None
-    assumptions = ["Seats passed where the text tells no move of theirs."] if passes else []
-    return _Told(before_closing or follower, assumptions, passes)
+    assumptions = [_PASSES] if passes else []
+    return _Followed(before_closing or follower, assumptions, passes)
+
+
+def _at_own_move(follower: Follower) -> _Followed:
+    """Let the rivals pass, if the seat is then to move. Otherwise say what the text lacks."""
+    if follower.awaits and follower.awaits != "the deal":
+        raise InvalidInput(_what_to_add(follower.awaits))
+    view, passed = follower.view(), copy.copy(follower)
+    if view.legal_actions():
+        return _Followed(follower, [], 0)
+    if view.is_over or follower.awaits:
+        raise InvalidInput(
+            "the hand has ended, so there is no move to analyze; end the text before one of your "
+            "moves, or review them all"
+        )
+    with contextlib.suppress(InvalidInput):
+        for passes in range(1, follower.setup.players):
+            passed.see("pass")
+            if passed.view().legal_actions():
+                return _Followed(passed, [_PASSES], passes)
+    seat = view.to_move
+    raise InvalidInput(
+        f"seat {seat} is to move, and you are seat {view.seat}; tell its moves, as in "
+        f"'seat {seat} draws and discards Kd'"
+    )
 
 
 def _is_blind_closing(follower: Follower, line: Line) -> bool:
@@ -263,9 +305,10 @@ def _tell(follower: Follower, line: Line) -> int:
             follower._knowledge = follower._told(knowledge, line)
             return passes
         except InvalidInput as error:
-            # After passes, an error that is about more than whose turn it is says the most.
+            # The clearest error comes at the seat's own turn, and for a draw after all passes.
             is_its_turn = line.seat in (ABSENT, knowledge.outcome.states.to_move[0])
-            errors.append((is_its_turn, passes if is_its_turn else -passes, error))
+            is_later_better = is_its_turn and line.kind == Kind.DRAW
+            errors.append((is_its_turn, passes if is_later_better else -passes, error))
         if knowledge.awaits and "first tell" in str(errors[0][2]):
             raise InvalidInput(f"before this line, {_what_to_add(knowledge.awaits)}")
         if not is_move:

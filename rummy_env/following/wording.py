@@ -29,7 +29,7 @@ WHO = (
 CARDS = rf"{CARD}(?: {CARD})*"
 _IS = r"(?: ?[:=] ?| (?:is|are|was|were) | )"
 
-_NUMBERING = re.compile(r"^(?:(?:turn |move )?\d+ ?[.):](?!\d)|[-*•>] )\s*")
+_NUMBERING = re.compile(r"^(?:(?:turn |move )?\d+ ?(?:[.):](?!\d)|- )|[-*•>] )\s*")
 _OTHER_VERBS = "deal show score take pick grab throw lay put add tack go swap release fold pack"
 _IRREGULAR = {
     "drew": "draw",
@@ -51,9 +51,24 @@ _SYNONYMS = [
     (r"\b(?:fold|pack)\b", "drop"),
     (r"\b(?:draw pile|stock ?pile|closed (?:deck|pile))\b", "stock"),
     (r"\bopen (?:deck|pile)\b", "pile"),
-    (r"\b(?:up card|face-? ?up card|up-card)\b", "upcard"),
+    (r"\b(?:up card|face-? ?up card|up-card|open card)\b", "upcard"),
 ]
-_FILLERS = {"a", "one", "two", "card", "cards", "top", "of", "off", "whole", "new"}
+_FILLERS = {
+    "a",
+    "one",
+    "two",
+    "card",
+    "cards",
+    "top",
+    "of",
+    "off",
+    "whole",
+    "new",
+    "and",
+    "get",
+    "gets",
+    "got",
+}
 _STOCK, _PILE = {"stock", "deck"}, {"discard", "pile", "upcard", "it"}
 
 _STATEMENTS = {
@@ -193,7 +208,7 @@ class Wording:
         for kind, pattern in _STATEMENTS.items():
             if found := re.fullmatch(pattern, clause):
                 return _with_cards(line, kind, found["cards"] or found["named"])
-        if found := re.fullmatch(rf"dealer{_IS}({WHO})", clause):
+        if found := re.fullmatch(rf"dealer{_IS}({WHO}|\d{{1,9}})", clause):
             return line._replace(kind=Kind.DEAL, seat=self.seat_of(found[1]))
         ending = rf"hand end(?:s|ed)(?: ?: ?| by | in )(\w+)(?: won by ({WHO}))?"
         if found := re.fullmatch(ending, clause):
@@ -210,8 +225,10 @@ class Wording:
         elif found := re.fullmatch(_HELD, clause):
             return _with_cards(holder, Kind.DEALT, found[1] or found[2])._replace(is_exact=False)
         if line.seat != ABSENT:
+            if re.fullmatch(f"{CARD} {CARDS}", clause):
+                return _with_cards(line, Kind.DEALT, clause)._replace(is_exact=False)
             if found := re.fullmatch(_DEALS, clause):
-                return line._replace(kind=Kind.DEAL, number=found[1] and int(found[1]))
+                return line._replace(kind=Kind.DEAL, number=int(found[1]) if found[1] else None)
             if found := re.fullmatch(r"score:? ([-+]?\d{1,9})(?: points?)?", clause):
                 return line._replace(kind=Kind.SCORE, number=int(found[1]))
             if found := re.fullmatch(r"(show|lay out):? (.+)", clause):
@@ -250,8 +267,8 @@ class Wording:
         is_text_move = re.fullmatch(rf"{CARD}( \d)?", rest) and (line.is_exact or " " in rest)
         if verb == "draw" and is_dig and is_text_move:
             return line._replace(words=f"draw {rest}", is_exact=True)
-        words = set(told := re.sub(rf"\b{WHO}", "", rest).split()) - _FILLERS
-        cards = " ".join(word for word in told if word in words - _STOCK - _PILE - {"and"})
+        words = set(told := re.sub(rf"\b{WHO}", "", rest).replace(":", " ").split()) - _FILLERS
+        cards = " ".join(word for word in told if word in words - _STOCK - _PILE)
         if words & _STOCK and words & _PILE - {"it"}:
             raise InvalidInput("a draw is from the stock or from the pile, not from both")
         if line.is_exact and told[:1] in (["stock"], ["discard"]):

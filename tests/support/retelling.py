@@ -1,14 +1,9 @@
-"""A seat's events are retold here as a person might type them. This shares no code with the parser."""
+"""This retells a seat's events as a person might type them. It shares no code with the parser."""
 
 import re
 
-RANKS = dict(
-    zip(
-        "A23456789TJQK",
-        "ace two three four five six seven eight nine ten jack queen king".split(),
-        strict=True,
-    )
-)
+_RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king"
+RANKS = dict(zip("A23456789TJQK", _RANK_WORDS.split(), strict=True))
 SUITS = {"c": "♣clubs", "d": "♦diamonds", "h": "♥hearts", "s": "♠spades"}
 
 # Each has the base form, the third person and the past tense.
@@ -109,7 +104,7 @@ class Teller:
             if event.kind == "deal" and event.number:
                 lines.append(f"Round {event.number}")
             elif event.kind == "dealt":
-                lines.append(choose(["My hand: ", "hand: ", "I was dealt ", "You have "]) + cards)
+                lines.append(choose(["My hand: ", "hand: ", f"{self.me} got dealt "]) + cards)
             elif event.kind == "set_aside":
                 lines.append(choose([f"Wild joker: {cards}", f"{cards} was set aside"]))
             elif event.kind == "turn_up":
