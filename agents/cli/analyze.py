@@ -28,7 +28,7 @@ from agents.cli.arguments import (
 from agents.files import reading, versions, write_json
 from agents.outputs import ANALYSIS, check_writable
 from agents.players.names import PRETRAINED
-from rummy_env import Follower, GameRecord, InvalidInput, Setup, View, load_records
+from rummy_env import Follower, GameRecord, InvalidInput, Setup, View
 from rummy_env.errors import printable, whole_number
 from rummy_env.files import opened_text
 from rummy_env.following.parser import LONGEST_TEXT
@@ -161,10 +161,12 @@ def _reader(arguments: argparse.Namespace, options: Rules) -> Callable[[Rules], 
         raise InvalidInput("name a file, or give a position with --hand; see rummy analyze --help")
     text = "" if path is None else _text_in(path)
     if text.lstrip("\ufeff \t\r\n").startswith("{"):
-        given = [arguments.game, arguments.seat, *options.values(), *flags]
+        given = [arguments.game, *options.values(), *flags]
         if path == _STANDARD_INPUT or any(value is not None for value in given):
             raise InvalidInput("name the file of records, with no flag but --rule for its game")
         view = _view_at(_record_in(path, arguments.game_number), arguments.step)
+        if arguments.seat not in (None, view.seat):
+            raise InvalidInput(f"seat {view.seat} moves at that step, not seat {arguments.seat}")
         return lambda rules: question_about(_under(view, rules) if rules else view)
 
     def read(rules: Rules) -> Question:
@@ -191,16 +193,18 @@ def _text_in(path: Path) -> str:
             return file.read(LONGEST_TEXT + 1)
 
 
-def _record_in(path: Path, number: int | None) -> GameRecord:
+def _record_in(path: Path, number: int | None) -> GameRecord | Follower:
+    from agents.apps.games import games_in  # A typed hand is answered sooner without these.
+
     wanted = 1 if number is None else whole_number("--game-number", number, 1, sys.maxsize)
-    for record in itertools.islice(load_records(path), wanted - 1, None):
+    for record in itertools.islice(games_in(path), wanted - 1, None):
         return record
     raise InvalidInput(f"{path} has no game {wanted}")
 
 
 def _view_at(game: GameRecord | Follower, number: int | None) -> View:
     """Return the mover's view at a step of the game's replay, or the follower's own."""
-    from agents.apps.replay.steps import replay_steps  # A typed hand does without it.
+    from agents.apps.replay.steps import replay_steps
 
     steps = replay_steps(game)
     if number is None and steps[-1].scored:

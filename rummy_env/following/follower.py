@@ -46,9 +46,10 @@ class _Knowledge(NamedTuple):
     outcome: StepResult
     earlier: LinkedList[Array] = LinkedList()
     """These are the events of the earlier steps."""
+    earlier_count: int = 0
     position: str = ""
-    moves: LinkedList[tuple[States, LinkedList[Array], int]] = LinkedList()
-    """Each move so far has the state and the events before it, and its action."""
+    moves: LinkedList[tuple[States, int, int]] = LinkedList()
+    """Each move so far has the state before it, the number of earlier steps, and its action."""
 
     @property
     def awaits(self) -> str:
@@ -178,7 +179,8 @@ class Follower:
         return is_draw or (rows is not None and Kind.DRAW in rows["kind"])
 
     def _extend_step(self, step: ReportedStep, line: Line) -> ReportedStep:
-        if line.kind in (Kind.END, Kind.SCORE) and step.kind != Kind.MOVE:
+        is_ending = line.kind in (Kind.END, Kind.SCORE) or NO_CARD in line.cards
+        if is_ending and step.kind != Kind.MOVE:
             raise Impossible("the hand is not over")
         if (
             step.ending
@@ -203,8 +205,11 @@ class Follower:
 
     def _begin(self, knowledge: _Knowledge, step: ReportedStep) -> _Knowledge:
         begun = knowledge._replace(before=knowledge.outcome.states, earlier=knowledge.rows)
+        begun = begun._replace(
+            earlier_count=begun.earlier_count + (knowledge.outcome.rows is not None)
+        )
         if step.kind == Kind.MOVE:
-            move = (begun.before, begun.earlier, step.detail)
+            move = (begun.before, begun.earlier_count, step.detail)
             begun = begun._replace(moves=knowledge.moves.plus(move))
         return self._resolve(begun, step)
 
@@ -339,9 +344,11 @@ def follower_at(states: States, seat: int) -> Follower:
 def moves_seen(follower: Follower) -> list[tuple[View, int]]:
     """Return the follower's view before each move of any seat, and that move's action."""
     knowledge, view_class = follower._knowledge, follower.setup._spec.view_class
+    steps = reversed(list(knowledge.earlier))
+    rows = list(itertools.accumulate(steps, LinkedList.plus, initial=LinkedList[Array]()))
     return [
-        (view_class(follower._views_of(states, rows, knowledge.position)), action)
-        for states, rows, action in reversed(list(knowledge.moves))
+        (view_class(follower._views_of(states, rows[count], knowledge.position)), action)
+        for states, count, action in reversed(list(knowledge.moves))
     ]
 
 

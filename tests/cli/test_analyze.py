@@ -95,6 +95,7 @@ def test_a_step_of_a_record_is_analyzed_from_its_movers_view(rummy, tmp_path):
     printed = rummy(*words, "--step", 6, "--rule", "knock_limit=0")[1]
     assert "knock limit 0" in printed and " ".join(views[5].hand) in printed
     assert "choose a move with --step" in rummy(*words)[2]
+    assert "moves at that step" in rummy(*words, "--step", 6, "--seat", 1 - views[5].seat)[2]
     assert "has no game 3" in rummy("analyze", path, "--game-number", 3)[2]
 
 

@@ -246,6 +246,7 @@ RUMMY = "game: rummy\nhand: 9c 9d 2s\npile: 5d Jc\n"
         (OPENING + "they discard Kc", "line 3: .* on offer"),
         (OPENING + "to move: opponent", "line 3: a position is at your own turn"),
         (OPENING + "they draw\nturn 2 they discard Kc", "line 4: turn must be a whole number"),
+        (DEAL + "they go out", "line 4: .* the hand is not over"),
         (OPENING + "they ponder", "line 3: unknown event 'they ponder'"),
         (OPENING + "they take the 9h", "line 3: .* the up-card is Qd, not 9h"),
         (OPENING + "they take a card", "line 3: it is ambiguous where"),
