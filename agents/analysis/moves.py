@@ -18,7 +18,7 @@ from rummy_env.lowlevel import as_view, departures
 
 Interval = tuple[float, float]
 
-_ROLLOUTS, _MIN_WORLDS, _MAX_DEFAULT_WORLDS = 6144, 256, 2048
+_ROLLOUTS, _MIN_WORLDS, _MAX_DEFAULT_WORLDS = 4096, 256, 2048
 _PILES = 64
 """A pile with cards that are not named is made up in this many ways."""
 

@@ -1,8 +1,10 @@
 """Give the value of every legal move in a typed hand, a position or a recorded game."""
 
 import argparse
+import atexit
 import contextlib
 import dataclasses
+import gc
 import itertools
 import json
 import sys
@@ -85,10 +87,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    atexit.register(gc.freeze)  # Python would spend a tenth of our time collecting as it exits.
     if arguments.json:
         check_writable(arguments.json, ANALYSIS)
     options = options_given(arguments)
-    rules = {name: options.pop(name) for name, _ in dict(arguments.rule).items()}
+    rules = {name: options.pop(name) for name in dict(arguments.rule)}
     questions, notes = _questions(_reader(arguments, options), rules)
     setups = [question.setup for question in questions.values()]
     judge = arguments.judge
@@ -173,7 +176,7 @@ def _reader(arguments: argparse.Namespace, options: Rules) -> Callable[[Rules], 
         own = options_for(arguments.unit, options | rules)
         is_named = path not in (None, _STANDARD_INPUT)
         with reading("hand", path) if is_named else contextlib.nullcontext():
-            lines = "\n".join([*text.splitlines(), *flags])
+            lines = "\n".join([text, *flags] if text else flags)
             episodes = read_episodes(lines, arguments.game, seat=arguments.seat, **own)
             number = len(episodes) if arguments.game_number is None else arguments.game_number
             episode = episodes[whole_number("--game-number", number, 1, len(episodes)) - 1]
@@ -187,7 +190,7 @@ def _reader(arguments: argparse.Namespace, options: Rules) -> Callable[[Rules], 
 def _text_in(path: Path) -> str:
     with reading("hand", path):
         if path == _STANDARD_INPUT:
-            data = sys.stdin.buffer.read(4 * LONGEST_TEXT + 4)
+            data = sys.stdin.buffer.read(4 * (LONGEST_TEXT + 2))
             return data.decode(json.detect_encoding(data))
         with opened_text(path) as file:
             return file.read(LONGEST_TEXT + 1)
