@@ -76,6 +76,7 @@ nav:
       - any-table.md
       - events.md
       - agents.md
+      - analysis.md
       - pretrained.md
       - training-reference.md
       - tournaments-reference.md

@@ -1,0 +1,69 @@
+"""Measure how many duplicate hands one judged hand is worth, against `ppo` as opponent and judge.
+
+python benchmarks/judge_gains.py [GAME...]
+
+A gain is a ratio of squared interval widths, at equal numbers of hands. For the points lost, the
+interval is first rescaled by the true margin over the points lost, so understating gains nothing.
+"""
+
+import sys
+import time
+
+from leaderboard import label, setups_of
+
+import agents
+from rummy_env import GAMES, Setup
+
+PLAYERS, TRUE_HANDS = ("expert", "greedy"), 10_000
+HANDS = {"gin": 1000, "three_thirteen": 400, "indian": 400, "kalooki": 48, "canasta": 48}
+USUAL_HANDS = 120
+
+
+def half_width(interval: tuple[float, float]) -> float:
+    return (interval[1] - interval[0]) / 2
+
+
+def cell(mean: float, interval: tuple[float, float]) -> str:
+    digits = 1 if half_width(interval) < 10 else 0
+    return f"{mean:+z.{digits}f} ± {half_width(interval):.{digits}f}"
+
+
+def row(name: str, setup: Setup) -> list[str]:
+    def evaluate(**arguments: object) -> agents.Result:
+        rules = {"preset": setup.preset, "workers": 1, "progress": True}
+        return agents.evaluate(setup.game, [name, "ppo"], **rules, **arguments)[0]
+
+    truth = evaluate(hands=TRUE_HANDS, seed=0)
+    evaluate(hands=1, judge="ppo", seed=0)  # This compiles.
+    started = time.process_time()
+    judged = evaluate(hands=HANDS.get(setup.game, USUAL_HANDS), judge="ppo", seed=1)
+    # With more than two sides, `ppo` also plays alone against the other agent.
+    seconds = (time.process_time() - started) / judged.n / (1 if setup.sides == 2 else 2)
+
+    def gain(interval: tuple[float, float]) -> float:
+        return (half_width(truth.mean_points_ci) / half_width(interval)) ** 2 * truth.n / judged.n
+
+    share = judged.points_lost / -truth.mean_points
+    return [
+        label(setup),
+        f"`{name}`",
+        cell(truth.mean_points, truth.mean_points_ci),
+        f"{judged.n:,}",
+        cell(judged.adjusted_points, judged.adjusted_points_ci),
+        f"{gain(judged.adjusted_points_ci):.1f}",
+        cell(judged.points_lost, judged.points_lost_ci).removeprefix("+"),
+        f"{gain(judged.points_lost_ci) * share**2:.1f}",
+        f"{seconds:.2f}",
+    ]
+
+
+def main() -> None:
+    headings = "game, player, true score, hands, adjusted score, gain, points lost, gain, s a hand"
+    print("|", headings.replace(",", " |"), "|\n" + "|---" * 9 + "|")
+    for setup in setups_of(sys.argv[1:] or GAMES):
+        for name in PLAYERS:
+            print("|", " | ".join(row(name, setup)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
