@@ -10,7 +10,7 @@ import numpy as np
 
 import agents
 
-RUNS, HANDS, TRUE_HANDS = 200, 50, 400_000
+RUNS, HANDS, TRUE_HANDS = 150, 60, 200_000
 PAIRS = [("expert", "ppo"), ("ppo:temperature=1", "ppo"), ("random", "ppo"), ("random", "greedy")]
 RULES = {"preset": "mini", "other_rules": True, "workers": 1}
 

@@ -14,9 +14,8 @@ from leaderboard import label, setups_of
 import agents
 from rummy_env import GAMES, Setup
 
-PLAYERS, TRUE_HANDS = ("expert", "greedy"), 10_000
-HANDS = {"gin": 1000, "three_thirteen": 400, "indian": 400, "kalooki": 48, "canasta": 48}
-USUAL_HANDS = 120
+TRUE_HANDS, USUAL_HANDS = 10_000, 120
+HANDS = {"gin": 800, "rummy": 160, "three_thirteen": 400, "indian": 300, "canasta": 80}
 
 
 def half_width(interval: tuple[float, float]) -> float:
@@ -29,16 +28,18 @@ def cell(mean: float, interval: tuple[float, float]) -> str:
 
 
 def row(name: str, setup: Setup) -> list[str]:
-    def evaluate(**arguments: object) -> agents.Result:
-        rules = {"preset": setup.preset, "workers": 1, "progress": True}
-        return agents.evaluate(setup.game, [name, "ppo"], **rules, **arguments)[0]
+    def evaluate(**arguments: object) -> agents.Result | agents.Standing:
+        arguments |= {"preset": setup.preset, "workers": 1, "progress": True}
+        if setup.sides == 2:
+            return agents.evaluate(setup.game, [name, "ppo"], **arguments)[0]
+        table = agents.evaluate_table(setup.game, [name, *["ppo"] * (setup.sides - 1)], **arguments)
+        return next(standing for standing in table.standings if standing.name == name)
 
     truth = evaluate(hands=TRUE_HANDS, seed=0)
     evaluate(hands=1, judge="ppo", seed=0)  # This compiles.
     started = time.process_time()
     judged = evaluate(hands=HANDS.get(setup.game, USUAL_HANDS), judge="ppo", seed=1)
-    # With more than two sides, `ppo` also plays alone against the other agent.
-    seconds = (time.process_time() - started) / judged.n / (1 if setup.sides == 2 else 2)
+    seconds = (time.process_time() - started) / judged.n
 
     def gain(interval: tuple[float, float]) -> float:
         return (half_width(truth.mean_points_ci) / half_width(interval)) ** 2 * truth.n / judged.n
@@ -61,7 +62,7 @@ def main() -> None:
     headings = "game, player, true score, hands, adjusted score, gain, points lost, gain, s a hand"
     print("|", headings.replace(",", " |"), "|\n" + "|---" * 9 + "|")
     for setup in setups_of(sys.argv[1:] or GAMES):
-        for name in PLAYERS:
+        for name in ("expert", "greedy") if setup.game == "gin" else ("expert",):
             print("|", " | ".join(row(name, setup)), "|", flush=True)
 
 

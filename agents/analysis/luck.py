@@ -21,6 +21,9 @@ _CHAINS, _SAMPLES, _SPACING, _STOCKS = 3, 16, 48, 2
 depend on how the hand went on, or the estimate would be biased."""
 
 _WORLDS = _CHAINS * _SAMPLES * _STOCKS
+_MAX_MOVES_REPLAYED = 48
+"""Later in a hand, or with more seats, the chains would take seconds and gain almost nothing."""
+
 _DECISIONS_AT_ONCE = 256
 _PRIOR_DEALS = 2
 
@@ -45,6 +48,7 @@ def luck_in(
     moves = np.stack([played.actions[rows], own], axis=1)[own != played.actions[rows]]
     rows = rows[own != played.actions[rows]]
     seats = np.zeros_like(rows) if judges is None else judges[played.episodes[rows]]
+    seats *= (judge.setup.players == 2) & (rows - played.hand_starts[rows] <= _MAX_MOVES_REPLAYED)
     for part in _parts(np.flatnonzero(seats == 0)):
         luck[rows[part]] -= _gains(judge, states.take(rows[part]), moves[part], rng)
     for part in _parts(np.flatnonzero(seats)):

@@ -50,7 +50,7 @@ class Source:
 def sources_in(games: Any, seat: Any) -> list[Source]:
     """Check the arguments of `review`. Games without a player of the name `seat` are left out."""
     is_many = isinstance(games, Iterable) and not isinstance(games, str | bytes)
-    given = list(map(_checked, games if is_many and getattr(games, "ndim", 1) else [games]))
+    given = list(map(_checked, games if is_many and getattr(games, "ndim", 1) > 0 else [games]))
     if not given:
         raise InvalidInput("there is no game to review")
     seats = seat if isinstance(seat, list | tuple) else [seat] * len(given)
