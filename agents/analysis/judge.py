@@ -206,5 +206,7 @@ def _win_probability(model: WinProbability | None, before: Views, after: Views) 
     shares = win_shares(match["winners"][:, :players])
     if model is not None:
         goes_on = match["status"] == Status.PLAYING.value
-        shares = np.where(goes_on[:, None], model.predict(match["totals"][:, :players]), shares)
+        is_in = match["eliminated"][goes_on, None] >> np.arange(players) & 1 == 0
+        odds = model.predict(match["totals"][goes_on, :players]) * is_in
+        shares[goes_on] = odds / odds.sum(axis=1, keepdims=True)
     return shares * (players // after.setup.sides)

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import Game, InvalidInput
+from agents.analysis.judge import Judge
+from rummy_env import Game, InvalidInput, Setup
+from rummy_env.lowlevel import States
 from tests.support.analysis import PACK, TINY, load, played, value_of, with_deck
 from tests.support.games import BUILT_IN
 from tests.support.hidden import cards_in_sight, every_card, permuted
@@ -79,6 +81,17 @@ def test_a_model_of_the_match_is_not_used_for_another_target_score():
     view = about_to_go_gin(episode="match", totals=[90, 0], target_score=500).view()
     found = agents.analyze(view, "ppo", unit="match", worlds=16, other_rules=True)
     assert 0.3 < np.mean(found.values) < 0.9
+
+
+@pytest.mark.parametrize("name", ["kalooki51"])
+def test_a_seat_that_is_out_of_the_match_cannot_win_it(name):
+    setup = Setup(name, players=3, episode="match")
+    judge, states = Judge(setup, "ppo", unit="match"), States.undealt(setup, 1, 0)
+    states.deal(states.all_rows)
+    states.match["eliminated"] = 0b100
+    views = states.look(states.all_rows)
+    shares = judge.rollouts(np.random.default_rng(0)).payoff(views, views)
+    assert not judge.plays_to_match_end and shares.tolist() == [[0.5, 0.5, 0]]
 
 
 @pytest.mark.exhaustive_beyond("gin", "canasta")
