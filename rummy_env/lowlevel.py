@@ -55,6 +55,7 @@ from rummy_env.engine.records import (
     STILL_PLAYING,
     Scoring,
     Status,
+    as_bytes,
     blank_records,
     copied_records,
     unset_records,
@@ -66,7 +67,7 @@ from rummy_env.errors import IllegalMove
 from rummy_env.events.hands import CARD_COUNT
 from rummy_env.events.history import history_length, history_requested
 from rummy_env.events.recording import fill_locations, new_locations
-from rummy_env.events.rows import Kind, Logs, joined_rows
+from rummy_env.events.rows import MAX_SEATS, Kind, Logs, joined_rows, logs_at
 from rummy_env.following.follower import moves_seen
 from rummy_env.jit import Array
 from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout

@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import json
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -13,21 +14,26 @@ import numpy as np
 from agents.arena import MAX_EPISODES, Entrant, enter
 from agents.arena.run.schedule import given_or_fresh
 from agents.files import versions
-from rummy_env import GameRecord, IllegalMove, InvalidInput, Setup
+from rummy_env import Event, GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.envs.single_agent import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
 from rummy_env.files import replacing, writing
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
+    CARD_COUNT,
     RNG,
+    Logs,
     SeatedGames,
     States,
     Status,
     check_observes,
     deal_events,
     game_from_states,
+    history_length,
     history_requested,
+    logs_at,
     unset_records,
+    with_history,
 )
 from rummy_env.records.files import as_lines
 
@@ -42,6 +48,19 @@ class _Episode(NamedTuple):
     start: States
     actions: Array
     names: list[str]
+    logs: Logs | None
+    """These have the events of the deal, if anyone asked for a history."""
+
+
+class _Extras(NamedTuple):
+    """These columns are written only on request."""
+
+    hidden: bool
+    history: int
+
+    def shapes(self, setup: Setup) -> dict[str, tuple[int, int]]:
+        hidden = {"hidden": (setup.players - 1, CARD_COUNT)} if self.hidden else {}
+        return hidden | ({"history": (self.history, len(Event.FIELDS))} if self.history else {})
 
 
 class _ParquetWriter:
@@ -66,6 +85,9 @@ class _ParquetWriter:
             "forced": pa.bool_(),
             "final_observation": pa.list_(pa.float32()),
         }
+        extra_types = {"hidden": pa.int8(), "history": pa.int16()}
+        for name, shape in metadata.get("shapes", {}).items():
+            types[name] = pa.list_(extra_types[name], math.prod(shape))
         self._schema = pa.schema(types, {"rummy_env": json.dumps(metadata)})
         self.writer = pq.ParquetWriter(file, self._schema, compression="zstd")
         self._parts: list[dict[str, Any]] = []
@@ -104,6 +126,8 @@ def write_dataset(
     matches: int | None = None,
     seed: int | None = None,
     records: str | os.PathLike[str] | None = None,
+    hidden: bool = False,
+    history: int = 0,
     overwrite: bool = False,
     other_rules: bool = False,
     progress: Callable[[int], object] | None = None,
@@ -121,6 +145,9 @@ def write_dataset(
         seed: This fixes the deals and the agents' own random choices. By default a fresh one is
             drawn, and the metadata keeps it.
         records: The records of the same games are written to this file, in the same order.
+        hidden: Add a column with the cards that the other seats held. It is a target for a belief
+            or an input for a critic; no agent that plays may read it.
+        history: Add a column with the seat's last N events, as in `View.history`.
         overwrite: Replace files that exist.
         other_rules: Let checkpoints play under rules that they were not trained on.
         progress: This is called with the number of episodes written since its last call.
@@ -132,6 +159,7 @@ def write_dataset(
         raise InvalidInput("give hands or matches, not both, and no episode")
     setup = Setup(game, episode="hand" if matches is None else "match", **options)
     check_observes(setup, "a data set")
+    extras = _Extras(flag("hidden", hidden), history_length(history))
     unit, given = ("hands", hands) if matches is None else ("matches", matches)
     count = whole_number(unit, DEFAULT_HANDS if given is None else given, 1, MAX_EPISODES)
     if progress is not None and not callable(progress):
@@ -148,10 +176,13 @@ def write_dataset(
             return stack.enter_context(stack.enter_context(replacing(target)).open("wb"))
 
         record_file = records and open_draft(records)
-        parquet = _ParquetWriter(open_draft(path), setup, _metadata(setup, players, count, seed))
+        metadata = _metadata(setup, players, count, seed)
+        if shapes := extras.shapes(setup):
+            metadata["shapes"] = shapes
+        parquet = _ParquetWriter(open_draft(path), setup, metadata)
         stack.enter_context(parquet.writer)
-        for episode in _episodes(setup, players, count, seed):
-            for columns in _rows(episode):
+        for episode in _episodes(setup, players, count, seed, extras.history):
+            for columns in _rows(episode, extras):
                 parquet.add(columns)
             if records and record_file:
                 with writing(records):
@@ -189,7 +220,9 @@ def _metadata(setup: Setup, players: list[Entrant], count: int, seed: int) -> di
     }
 
 
-def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> Iterator[_Episode]:
+def _episodes(
+    setup: Setup, players: list[Entrant], count: int, seed: int, history: int
+) -> Iterator[_Episode]:
     # The streams are spawned, so that an evaluation with the same seed gets other deals.
     deal_rng, agent_rng = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
     agents = [player.agent.with_seed(int(agent_rng.integers(2**63))) for player in players]
@@ -198,15 +231,21 @@ def _episodes(setup: Setup, players: list[Entrant], count: int, seed: int) -> It
         numbers = np.arange(first, min(first + _BATCH_SIZE, count))
         rngs = deal_rng.integers(2**64, size=len(numbers), dtype=np.uint64).view(RNG)
         dealt = States.undealt(setup, len(numbers), rngs)
-        dealt.keep_history(max(map(history_requested, agents)))
+        dealt.keep_history(max(history, *map(history_requested, agents)))
         dealt.deal(dealt.all_rows)
         seating = (numbers[:, None] + np.arange(setup.players) % setup.sides) % len(players)
         played = _RecordedGames(dealt.take(dealt.all_rows), agents, seating, names).play()
-        dealt.logs = None  # Only the agents read them.
+        logs, dealt.logs = dealt.logs, None
         for row, actions in enumerate(played):
             seated = [names[index] for index in seating[row]]
             actions = actions[actions >= 0].astype(np.int64)
-            yield _Episode(first + row, dealt.take([row]), actions, seated)
+            yield _Episode(
+                first + row,
+                dealt.take([row]),
+                actions,
+                seated,
+                logs and logs_at(logs, np.array([row])),
+            )
 
 
 class _RecordedGames(SeatedGames):
@@ -247,7 +286,18 @@ def _replay(episode: _Episode) -> tuple[States, Array]:
     return States(game.setup, trajectory), move_rewards
 
 
-def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
+def _histories(episode: _Episode, seat: int, moves: Array, length: int) -> Iterator[Array]:
+    """Yield the seat's history before each of these moves."""
+    game, made = episode.start.take([0]), 0
+    game.logs = episode.logs and logs_at(episode.logs, game.all_rows)
+    for move in moves.tolist():
+        for action in episode.actions[made:move, None]:
+            game.advance(game.all_rows, action)
+        made = move
+        yield with_history(game.look(game.all_rows, seat), length).history[0]
+
+
+def _rows(episode: _Episode, extras: _Extras) -> Iterator[dict[str, Any]]:
     """Yield each seat's decisions, with the rewards that the Gymnasium environment would give."""
     (trajectory, move_rewards), end = _replay(episode), len(episode.actions)
     actions, status = np.append(episode.actions, FORCED_ACTION), trajectory.match["status"][end]
@@ -256,6 +306,7 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
         if is_forced := not len(moves):
             moves = np.array([end])
         rewards = np.add.reduceat(move_rewards[:, seat], np.append(0, moves[1:]))
+        histories = _histories(episode, seat, moves, extras.history)
         for first in range(0, len(moves), _ROW_GROUP_SIZE):
             steps = np.arange(first, min(first + _ROW_GROUP_SIZE, len(moves)))
             part, is_last = moves[steps], steps == len(moves) - 1
@@ -263,7 +314,7 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
             masks = views.action_mask
             masks[:, FORCED_ACTION] |= is_forced
             final = trajectory.look(np.array([end]), seat).observation[0] if is_last[-1] else None
-            yield {
+            columns = {
                 "episode": np.full(len(steps), episode.number),
                 "seat": np.full(len(steps), seat),
                 "agent": [name] * len(steps),
@@ -278,6 +329,11 @@ def _rows(episode: _Episode) -> Iterator[dict[str, Any]]:
                 "forced": np.full(len(steps), is_forced),
                 "final_observation": [None] * (len(steps) - 1) + [final],
             }
+            if extras.hidden:
+                columns["hidden"] = np.roll(trajectory.take(part).hands(), -seat, axis=1)[:, 1:]
+            if extras.history:
+                columns["history"] = np.stack([next(histories) for _ in part])
+            yield columns
 
 
 def _record(episode: _Episode) -> GameRecord:

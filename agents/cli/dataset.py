@@ -41,6 +41,8 @@ def add_arguments(parser: Parser) -> None:
         default="features",
         help="the observation to store: features (default), planes, cards or any_table",
     )
+    parser.add_switch("--hidden", "add a column with the other seats' cards, as a target")
+    parser.add_count("--history", "add a column with the seat's last N events", default=0)
     parser.add_file("--records", "also save the games to this file of records")
     parser.add_switch("--overwrite", "replace files that exist")
     add_other_rules_argument(parser)
@@ -62,6 +64,8 @@ def run(arguments: argparse.Namespace) -> None:
             matches=arguments.matches,
             seed=seed,
             records=arguments.records,
+            hidden=arguments.hidden,
+            history=arguments.history,
             overwrite=arguments.overwrite,
             other_rules=arguments.other_rules,
             progress=bar.update,

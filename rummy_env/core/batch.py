@@ -201,6 +201,16 @@ class Batch:
                 raise InvalidInput("call reset() before anything else")
             return self._views
 
+    def hands(self) -> Array:
+        """Return the copies of each card that each seat holds, as int8 [games, players, 53].
+
+        The cards are those of `Event.CARDS`. No seat may know all this, so use it as a target for
+        a loss or to weigh sampled worlds, and never as an agent's input.
+        """
+        with self._lock:
+            self.views()
+            return self._states.hands()
+
     def random_actions(self) -> Array:
         """Return a uniformly random legal action for each game, from the batch's seed."""
         return random_actions(self._rng, self.views()._masks)

@@ -13,7 +13,7 @@ from rummy_env.engine.rng import RNG, generators
 from rummy_env.engine.rules import pack_rules
 from rummy_env.errors import MAX_GAMES, IllegalMove, check_memory, whole_number
 from rummy_env.events import recording
-from rummy_env.events.hands import CARD_COUNT, count_other_hands
+from rummy_env.events.hands import CARD_COUNT, count_hands, locate_all
 from rummy_env.events.rows import LOCATIONS, ROW, Logs, blank_logs, logs_at
 from rummy_env.events.text import named_cards
 from rummy_env.jit import Array, Record
@@ -176,11 +176,22 @@ class States:
         recording.locate_first(self.records, locations)
         return locations[0]
 
+    def all_locations(self) -> Array:
+        locations = unset_records(LOCATIONS, len(self.records))
+        locate_all(self.records, locations)
+        return locations
+
+    def hands(self) -> Array:
+        """Return how many of each card each seat holds."""
+        return self._hands_from(np.zeros(len(self.records), np.int64), self.setup.players)
+
     def other_hands(self) -> Array:
-        """Return how many of each card the seats hold that are not to move, from the mover's
-        left."""
-        counts = np.empty((len(self.records), self.setup.players - 1, CARD_COUNT), np.int8)
-        count_other_hands(self.records, counts)
+        """Do as `hands`, for the seats that are not to move, from the mover's left."""
+        return self._hands_from(self.to_move.astype(np.int64) + 1, self.setup.players - 1)
+
+    def _hands_from(self, firsts: Array, seats: int) -> Array:
+        counts = np.empty((len(self.records), seats, CARD_COUNT), np.int8)
+        count_hands(self.records, firsts, counts)
         return counts
 
     def last_rewards(self) -> list[float]:

@@ -225,3 +225,20 @@ def test_the_extra_is_named_when_pyarrow_is_missing(rummy, files, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     status, _, errors = rummy("dataset", "greedy", "--out", files[0])
     assert status == 2 and "[data]" in errors
+
+
+@pytest.mark.parametrize(("game", "options"), [("gin", {"matches": 1}), ("rummy", {"hands": 3})])
+def test_hidden_cards_and_histories_are_those_of_the_records(files, game, options):
+    options = options | {"seed": 0} | ({"players": 3} if game == "rummy" else {"max_hands": 2})
+    path, records = files
+    agents.write_dataset(path, game, ["greedy"], records=records, hidden=True, history=9, **options)
+    table = pq.read_table(path)
+    shapes = json.loads(table.schema.metadata[b"rummy_env"])["shapes"]
+    games = [[step.clone() for step in record.steps()] for record in load_records(records)]
+    for row in table.select(["episode", "seat", "move", "hidden", "history"]).to_pylist():
+        step, seat = games[row["episode"]][row["move"]], row["seat"]
+        others = [(seat + place) % step.setup.players for place in range(1, step.setup.players)]
+        counts = [[step.hand(s).count(card) for card in rummy_env.Event.CARDS] for s in others]
+        assert np.reshape(row["hidden"], shapes["hidden"]).tolist() == counts
+        history = rummy_env.Batch.of([step], history=9).views().history[0]
+        assert np.reshape(row["history"], shapes["history"]).tolist() == history.tolist()

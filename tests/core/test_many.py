@@ -5,7 +5,7 @@ import pytest
 
 import agents
 import rummy_env
-from rummy_env import Batch, Game, InvalidInput, Views
+from rummy_env import Batch, Event, Game, InvalidInput, Views
 from tests.support.games import VARIANTS, rewards_for, whole_pack
 from tests.support.hidden import every_card, hands_of, view_bytes
 from tests.support.players import Keen, play_on
@@ -202,3 +202,11 @@ def test_searchs_weights_favour_worlds_that_are_nearer_the_truth(name, rivals):
     assert (weights * right).sum(axis=1).mean() > right.mean() + 0.1
     plausible = agents.plausible_worlds(views, count, seed=0, rivals=rivals)
     assert cards_right(plausible).mean() > right.mean() + 0.1
+
+
+@pytest.mark.parametrize("name", ["gin", "indian"])
+def test_hands_counts_every_seats_cards(name):
+    batch = played_by("greedy", name, 5)
+    for row, hands in enumerate(batch.hands().tolist()):
+        named = [batch.game(row).hand(seat) for seat in range(batch.setup.players)]
+        assert hands == [[hand.count(card) for card in Event.CARDS] for hand in named]

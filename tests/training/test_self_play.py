@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import agents
-from rummy_env import GAMES, IllegalMove, InvalidInput
+from rummy_env import GAMES, Event, IllegalMove, InvalidInput
 from rummy_env.core.game import game_from_states
 from tests.support.hidden import view_bytes
 from tests.support.sweeps import quick_for
@@ -84,3 +84,21 @@ def test_after_its_opponent_fails_it_begins_again():
     starts = np.append(0, np.flatnonzero(rollout.is_last)[:-1] + 1)
     assert len(set(rollout.views.key[starts])) == len(starts) == len(set(rollout.views.key))
     assert all(view.turn <= 1 for view in rollout.views[starts])
+
+
+@pytest.mark.parametrize("opponent", [None, "greedy"])
+def test_the_hidden_cards_are_the_other_seats_at_each_decision(opponent):
+    games = agents.SelfPlay("rummy", 4, players=3, seed=0, opponent=opponent, hidden=True)
+    greedy = agents.load("greedy", "rummy", seed=0)
+
+    class Peeking(agents.Agent):
+        def act(self, views):
+            twins = [game_from_states(games._games.states.take([row])) for row in range(4)]
+            hands = [[twin.hand((twin.to_move + n) % 3) for n in (1, 2)] for twin in twins]
+            held = [[np.isin(Event.CARDS, hand) for hand in both] for both in hands]
+            return greedy.act(views), {"held": held}
+
+    for _ in range(2):
+        rollout = games.rollout(Peeking())
+        assert rollout.hidden.dtype == np.int8 and (rollout.hidden == rollout.extras["held"]).all()
+    assert agents.SelfPlay("rummy", 4, seed=0).rollout(greedy).hidden is None

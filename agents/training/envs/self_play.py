@@ -9,7 +9,7 @@ import numpy as np
 from agents.players.loading import load
 from agents.training.envs.games import Opponent, TrainingGames
 from rummy_env import InvalidInput, Setup, Views
-from rummy_env.errors import optional_seed, shown, whole_number
+from rummy_env.errors import flag, optional_seed, shown, whole_number
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     as_agent,
@@ -39,6 +39,9 @@ class Rollout:
     """This is true for the seat's last decision in the hand."""
     extras: dict[str, Array]
     """The agent returned these beside its actions, such as its log probabilities or its state."""
+    hidden: Array | None = None
+    """With `hidden=True`, this int8 array of the shape [rows, players - 1, 53] has the copies of
+    each card that the other seats held, from the seat's left. It is for targets and critics."""
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -48,6 +51,7 @@ class _Decisions(NamedTuple):
     views: Views
     actions: Array
     hands: Array
+    hidden: Array
     extras: dict[str, Array]
 
 
@@ -63,6 +67,7 @@ class SelfPlay:
             and only its decisions are kept. By default it holds every seat.
         seed: It fixes the deals and the opponent's random choices.
         history: The views hold this many events. By default, the first agent's `history` decides.
+        hidden: If true, each rollout also has the other seats' cards. The agent never gets them.
         **options: These go to `rummy_env.Setup`. In a match with `reward="win"`, a hand's reward
             is the change in the probability of winning, as in `train`.
     """
@@ -75,9 +80,11 @@ class SelfPlay:
         opponent: Any = None,
         seed: int | None = None,
         history: int = 0,
+        hidden: bool = False,
         **options: Any,
     ) -> None:
         self.setup, self._history = Setup(game, **options), history_length(history)
+        self._keeps_hidden = flag("hidden", hidden)
         self._size = size = game_count("size", size, self.setup, self._history)
         agent = None if opponent is None else load(opponent, self.setup)
         self._games = TrainingGames(self.setup, size, [Opponent(agent, 1)], optional_seed(seed))
@@ -114,7 +121,10 @@ class SelfPlay:
         while self._ready < steps * self._size:
             views = games.views
             actions, extras = checked_answer(agent, "the agent", views, games.states.all_rows)
-            decisions = _Decisions(views, actions, self._hands.copy(), self._checked(extras))
+            hidden = games.states.other_hands() if self._keeps_hidden else np.empty((len(views), 0))
+            decisions = _Decisions(
+                views, actions, self._hands.copy(), hidden, self._checked(extras)
+            )
             games.step(actions)
             self._record(decisions)
         return self._finished_hands()
@@ -152,11 +162,13 @@ class SelfPlay:
     def _finished_hands(self) -> Rollout:
         all_views, *columns, steps = zip(*self._unfinished, strict=True)
         extras = {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
-        views, (actions, hands) = concatenate(all_views), map(np.concatenate, columns)
+        views, (actions, hands, hidden) = concatenate(all_views), map(np.concatenate, columns)
         ended, rewards = map(np.concatenate, zip(*self._rewards, strict=True))
         is_over, seats = np.isin(hands, ended), views.seat
         rest, rows = np.flatnonzero(~is_over), np.flatnonzero(is_over)
-        waiting = _Decisions(views[rest], actions[rest], hands[rest], _rows_of(extras, rest))
+        waiting = _Decisions(
+            views[rest], actions[rest], hands[rest], hidden[rest], _rows_of(extras, rest)
+        )
         self._unfinished = [waiting] if len(rest) else []
         self._rewards, self._ready = [], 0
 
@@ -166,7 +178,10 @@ class SelfPlay:
         returns = rewards[by_number[ended.searchsorted(hands[rows], sorter=by_number)], seats[rows]]
         is_last = np.append(trajectories[1:] != trajectories[:-1], True)
         returns = returns.astype(np.float32)
-        return Rollout(views[rows], actions[rows], returns, is_last, _rows_of(extras, rows))
+        targets = hidden[rows] if self._keeps_hidden else None
+        return Rollout(
+            views[rows], actions[rows], returns, is_last, _rows_of(extras, rows), targets
+        )
 
 
 def _extra_array(name: str, value: Any, count: int) -> Array:
