@@ -50,6 +50,7 @@ nav:
       - review.md
       - game-theory.md
       - search.md
+      - beliefs.md
       - language-models.md
       - fine-tuning.md
       - openspiel.md

@@ -22,6 +22,7 @@ from .players.adapters.text import TextAgent as TextAgent
 from .players.loading import baselines as baselines
 from .players.loading import load as load
 from .players.mixture import mixture as mixture
+from .players.search.worlds import belief as belief
 from .players.search.worlds import plausible_worlds as plausible_worlds
 from .players.search.worlds import world_weights as world_weights
 from .training.envs.self_play import Rollout as Rollout

@@ -38,7 +38,7 @@ TABLES = ("rules", "mix", "policy_kwargs", "agent_versions")
 MORE_NAMES = {"settings": (*SETTINGS, *TABLES, "players", "no_setting")}
 TAKES_ANYTHING = {"value", "values"}
 """What `set_attr` keeps for the user."""
-CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule", "agent", "judge"}
+CALLBACKS = {"on_finish", "progress", "closure", "lr_schedule", "agent", "judge", "belief"}
 """What a user's own function raises is passed on as it is."""
 
 

@@ -1,6 +1,7 @@
 """A judge is an agent that values a move by playing on from it, in every seat."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -124,16 +125,20 @@ class Judge:
         )
         horizon = _HORIZON if is_truncated else None
         views = self._with_own_history(views)
-        rivals = PRETRAINED if self.is_network else SEARCH_BASELINE
+        # The belief reads each view once in a part, so a view's worlds are split only if they must.
+        repeats = math.ceil(count / max(1, _ROLLOUTS_AT_ONCE // moves.shape[1]))
+        each = math.ceil(count / repeats)
 
         def value(rows: Array, rng: np.random.Generator) -> Array:
             seed = int(rng.integers(_SEEDS))
-            worlds = plausible_worlds(views[rows], 1, seed, observation="none", rivals=rivals)
+            worlds = plausible_worlds(views[rows], each, seed, observation="none")
             how = self.rollouts(rng)._replace(horizon=horizon)
-            return move_values(how, states_of(worlds), moves[rows])[..., 0]
+            return move_values(how, states_of(worlds), moves[rows]).transpose(0, 2, 1)
 
-        values = self.in_parts(value, np.arange(len(views)).repeat(count), moves.shape[1], rng)
-        return values.reshape(len(views), count, moves.shape[1]).transpose(0, 2, 1)
+        rows = np.arange(len(views)).repeat(repeats)
+        values = self.in_parts(value, rows, moves.shape[1] * each, rng)
+        values = values.reshape(len(views), repeats * each, moves.shape[1])
+        return values[:, :count].transpose(0, 2, 1)
 
     def in_parts(
         self,

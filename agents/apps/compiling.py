@@ -71,7 +71,8 @@ def _compile_histories_and_worlds(setup: Setup) -> None:
     batch.step(batch.random_actions())
     views, player = batch.views(), load("greedy", setup)
     worlds = plausible_worlds(views, 1)
-    world_weights(views, worlds)
+    world_weights(views, plausible_worlds(views, 1, rivals="expert"))
+    worlds.hands()
     worlds.play_out(player)
     game = Game(setup.game, history=1, **setup.options)
     while not game.is_over:

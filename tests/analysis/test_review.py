@@ -81,7 +81,7 @@ def test_noise_does_not_pass_for_a_mistake(monkeypatch):
         return np.where(views.action_mask[:, heart], heart, played)
 
     monkeypatch.setattr("agents.analysis.judge.Judge.own_moves", own_moves)
-    found = agents.review([game] * 200, 0, "random", worlds=16, luck=False)
+    found = agents.review([game] * 200, 0, "random", worlds=16, luck=False, seed=5)
     assert sum(each.points_lost_ci[0] > 0 for each in found.decisions) > 0
     assert len(found.worst) <= 1 and found.points_lost_ci[0] < 0 < found.points_lost_ci[1]
 

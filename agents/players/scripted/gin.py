@@ -54,7 +54,7 @@ EXPERT_CLUES = Clues(
     refused_near=-0.86,
     taken_loose=-4.07,
 )
-"""Search models an opponent by these weights or the next; benchmarks/fit_clues.py fits them."""
+"""Search models an opponent by these weights or the next, fitted by maximum likelihood."""
 
 PPO_CLUES = Clues(
     loose=-0.05,

@@ -73,7 +73,7 @@ EXPERT_CLUES = Clues(
     refused_near=-0.97,
     taken_loose=-3.78,
 )
-"""Search models an opponent by these weights or the next; benchmarks/fit_clues.py fits them."""
+"""Search models an opponent by these weights or the next, fitted by maximum likelihood."""
 
 PPO_CLUES = Clues(
     loose=0.37,

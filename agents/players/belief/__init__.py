@@ -1,0 +1,1 @@
+"""A belief says which cards the other seats hold, and samples hands that are as good as theirs."""

@@ -1,0 +1,50 @@
+"""Train a game's belief, as those that ship with the package were trained.
+
+python -m agents.training.belief gin --out gin.safetensors
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import safetensors.numpy
+
+from agents.files import versions, write_atomically
+from agents.outputs import check_writable
+from agents.training.belief.fitting import fit
+from rummy_env import InvalidInput, Setup
+from rummy_env.errors import whole_number
+
+_PLAYERS = {"ppo": 0.8, "expert": 0.1, "greedy": 0.1}
+_MIN_EXAMPLES, _MAX_EXAMPLES = 1000, 10**7
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m agents.training.belief", description=__doc__)
+    parser.add_argument("game")
+    parser.add_argument("--preset", help="needed where a preset runs on another game's code")
+    parser.add_argument("--out", type=Path, required=True, help="the new file of weights")
+    parser.add_argument("--examples", type=int, default=300_000, help="(default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args(argv)
+    try:
+        setup = Setup(arguments.game, preset=arguments.preset)
+        count = whole_number("--examples", arguments.examples, _MIN_EXAMPLES, _MAX_EXAMPLES)
+        seed = whole_number("--seed", arguments.seed, 0, 2**63)
+        if arguments.out.exists():
+            raise InvalidInput(f"{arguments.out} exists; name another file")
+        check_writable(arguments.out)
+        arrays = fit(setup, _PLAYERS, count, seed, _report)
+    except InvalidInput as error:
+        parser.error(str(error))
+    recipe = {"encoding": setup.version, "players": _PLAYERS, "examples": count, "seed": seed}
+    metadata = {"recipe": json.dumps(recipe | {"versions": versions()})}
+    write_atomically(arguments.out, safetensors.numpy.save(arrays, metadata))
+
+
+def _report(examples: int, held: float, next_card: float) -> None:
+    print(f"{examples:,} examples: log loss {held:.4f} a card, {next_card:.4f} a draw", flush=True)
+
+
+if __name__ == "__main__":
+    main()
