@@ -83,15 +83,14 @@ def test_a_model_of_the_match_is_not_used_for_another_target_score():
     assert 0.3 < np.mean(found.values) < 0.9
 
 
-@pytest.mark.parametrize("name", ["kalooki51"])
-def test_a_seat_that_is_out_of_the_match_cannot_win_it(name):
-    setup = Setup(name, players=3, episode="match")
+def test_a_seat_that_is_out_of_a_european_match_cannot_win_it():
+    setup = Setup("kalooki", preset="european", players=4, episode="match")
     judge, states = Judge(setup, "ppo", unit="match"), States.undealt(setup, 1, 0)
     states.deal(states.all_rows)
-    states.match["eliminated"] = 0b100
+    states.match["eliminated"] = 0b1100
     views = states.look(states.all_rows)
     shares = judge.rollouts(np.random.default_rng(0)).payoff(views, views)
-    assert not judge.plays_to_match_end and shares.tolist() == [[0.5, 0.5, 0]]
+    assert not judge.plays_to_match_end and shares.tolist() == [[0.5, 0.5, 0, 0]]
 
 
 @pytest.mark.exhaustive_beyond("gin", "canasta")
