@@ -34,6 +34,7 @@ from rummy_env.core.batch_step import NO_ACTIONS
 from rummy_env.core.game import Game, as_action, game_at_hand_end, game_from_states
 from rummy_env.core.keys import NO_EPISODE, NUMBERS_PER_DEAL, new_episodes
 from rummy_env.core.registry import DEFAULT_GAME, REGISTRY, game_module
+from rummy_env.core.retracing import Pasts, look_alike, retrace
 from rummy_env.core.seating import NO_AGENT, SeatedGames
 from rummy_env.core.setup import Setup, at_table, check_observes, departures, with_options
 from rummy_env.core.start import deal_events
@@ -136,6 +137,10 @@ def as_first_hands_of_matches(views: Views) -> Views:
     twin._records = copied_records(views._records, np.arange(len(views)))
     twin._records["public"]["is_match"] = True
     return twin
+
+
+def has_history(views: Views) -> bool:
+    return views._history > 0
 
 
 def without_history(views: Views) -> Views:
