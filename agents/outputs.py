@@ -18,6 +18,7 @@ REVIEW = "a review's JSON file"
 RESULTS = "a round robin's results file"
 TABLE_RESULTS = "a table's results file"
 EXPLOITABILITY = "a file of exploitability"
+HOLES = "a file of an exploiter's gains"
 DUELS = "a file of duels in OpenSpiel"
 ANALYSIS = "an analysis"
 TIMINGS = "a file of timings"
@@ -68,6 +69,8 @@ def _json_kind(text: str) -> str:
             return RESULTS
         case {"format": int(), "versions": _, "exploitability": _}:
             return EXPLOITABILITY
+        case {"format": int(), "versions": _, "holes": _}:
+            return HOLES
         case {"format": int(), "versions": _, "duels": _}:
             return DUELS
         case {"format": int(), "versions": _, "analyses": _}:

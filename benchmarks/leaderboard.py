@@ -1,6 +1,7 @@
 """Print the leaderboard of our agents in the suite v2, as a Markdown table.
 
 python benchmarks/leaderboard.py [GAME...]             plays every case of the suite
+python benchmarks/leaderboard.py holes [GAME...]       searches for the holes of `ppo`
 python benchmarks/leaderboard.py exploiters [GAME...]  trains an exploiter against `ppo`
 """
 
@@ -10,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import agents
 from rummy_env import GAMES, Setup
@@ -17,6 +19,9 @@ from rummy_env import GAMES, Setup
 SUITE, MARK = "v2", "†"
 PAIRS = [("ppo", "ppo:version=1"), ("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
 EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
+SEARCH_HANDS = {"standard gin": 420, "standard three_thirteen": 240, "standard indian": 240}
+SEARCH_HANDS |= {"jamaican kalooki": 60, "classic canasta": 30}
+USUAL_SEARCH_HANDS = 120
 
 
 def setups_of(games: Iterable[str]) -> Iterator[Setup]:
@@ -31,9 +36,13 @@ def label(setup: Setup) -> str:
     return f"{setup.game}, `{setup.preset}`" if setup.game in ("rummy", "kalooki") else setup.game
 
 
-def format_estimate(mean: float, interval: tuple[float, float], win_rate: float) -> str:
+def format_mean(mean: float, interval: tuple[float, float]) -> str:
     digits = 2 if interval[1] - interval[0] < 1 else 1
-    return f"{mean:+z.{digits}f} ± {(interval[1] - interval[0]) / 2:.{digits}f}, {win_rate:.0%}"
+    return f"{mean:+z.{digits}f} ± {(interval[1] - interval[0]) / 2:.{digits}f}"
+
+
+def format_estimate(mean: float, interval: tuple[float, float], win_rate: float) -> str:
+    return f"{format_mean(mean, interval)}, {win_rate:.0%}"
 
 
 def cell(result: agents.Result | None) -> str:
@@ -52,17 +61,29 @@ def suite_rows(setup: Setup) -> Iterator[list[str]]:
         yield [label(setup), str(players), *(cell(results.get(pair)) for pair in PAIRS)]
 
 
+def exploit(setup: Setup, folder: str, *flags: str) -> Any:
+    file = Path(folder, "result.json")
+    command = [str(Path(sys.executable).with_name("rummy")), "exploit", "ppo", "--seed=0"]
+    command += [f"--game={setup.game}", f"--preset={setup.preset}", f"--json={file}", *flags]
+    subprocess.run(command, stdout=sys.stderr, check=True)
+    return json.loads(file.read_text())
+
+
+def hole_rows(setup: Setup) -> Iterator[list[str]]:
+    hands = SEARCH_HANDS.get(f"{setup.preset} {setup.game}", USUAL_SEARCH_HANDS)
+    with tempfile.TemporaryDirectory() as folder:
+        found = exploit(setup, folder, "--search", f"--hands={hands}")
+    changes = f"{len(found['departures']) / hands:.1f}"
+    gain = format_mean(found["gain"], found["gain_ci"])
+    yield [label(setup), str(setup.players), str(hands), changes, gain]
+
+
 def exploiter_rows(setup: Setup) -> Iterator[list[str]]:
     """Yield the exploiter's result, in matches or hands as the suite has them."""
     episodes = "matches" if setup.game == "gin" else "hands"
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "result.json")
-        flags = {"game": setup.game, "preset": setup.preset, episodes: EXPLOITER_EPISODES}
-        flags |= {"seed": 0, "steps": EXPLOITER_STEPS, "out": Path(folder, "run"), "json": file}
-        command = [str(Path(sys.executable).with_name("rummy")), "exploit", "ppo"]
-        words = [f"--{name}={value}" for name, value in flags.items()]
-        subprocess.run([*command, *words], stdout=sys.stderr, check=True)
-        (result,) = json.loads(file.read_text())["results"]
+        flags = [f"--{episodes}={EXPLOITER_EPISODES}", f"--steps={EXPLOITER_STEPS}"]
+        (result,) = exploit(setup, folder, *flags, f"--out={Path(folder, 'run')}")["results"]
     figures = format_estimate(result["mean_points"], result["mean_points_ci"], result["win_rate"])
     yield [label(setup), str(setup.players), figures]
 
@@ -71,6 +92,8 @@ def main(games: list[str]) -> None:
     head, rows = [f"`{one}` against `{other}`" for one, other in PAIRS], suite_rows
     if games[:1] == ["exploiters"]:
         games, head, rows = games[1:], ["the exploiter of `ppo`"], exploiter_rows
+    elif games[:1] == ["holes"]:
+        games, head, rows = games[1:], ["hands", "moves changed a hand", "it wins"], hole_rows
     print(f"| game | players | {' | '.join(head)} |\n{'|---' * (2 + len(head))}|")
     for setup in setups_of(games or GAMES):
         for row in rows(setup):

@@ -1,4 +1,4 @@
-"""Compute exact exploitability on gin's preset `mini`, and compare it with trained exploiters.
+"""Compute exact exploitability on gin's preset `mini`, and see how much of it exploiters find.
 
 python benchmarks/mini_gin.py FOLDER [PLOT]
 
@@ -68,18 +68,21 @@ def train_cfr(seed: int) -> Curve:
     return curve
 
 
-def train_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
+def exploit(agent: str, file: Path, *flags: str) -> Any:
     command = [str(Path(sys.executable).with_name("rummy")), "exploit", agent, "--preset=mini"]
-    flags = [
-        "--steps=5e6",
-        "--seed=0",
-        "--other-rules",
-        "--hands=400000",
-        f"--out={run}",
-        f"--json={run}.results.json",
-    ]
-    subprocess.run([*command, *flags], stdout=sys.stderr, check=True)
-    (result,) = json.loads(Path(f"{run}.results.json").read_text())["results"]
+    command += ["--seed=0", "--other-rules", f"--json={file}", *flags]
+    subprocess.run(command, stdout=sys.stderr, check=True)
+    return json.loads(file.read_text())
+
+
+def search_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
+    found = exploit(agent, Path(f"{run}.holes.json"), "--search", "--worlds=1024", "--hands=4000")
+    return found["gain"], found["gain_ci"]
+
+
+def train_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
+    flags = ["--steps=5e6", "--hands=400000", f"--out={run}"]
+    (result,) = exploit(agent, Path(f"{run}.results.json"), *flags)["results"]
     return result["mean_points"], result["mean_points_ci"]
 
 
@@ -136,14 +139,16 @@ def main(folder: Path, picture: Path) -> None:
     levels = {name: fixed[name][0] for name in ("random", "expert", "greedy")}
     plot(picture, curves, levels | {"a fifth of greedy": levels["greedy"] / 5})
 
-    print("\n| frozen agent | exact | its exploiter wins | share found |\n|---|---|---|---|")
     frozen = {name: (name, fixed[name][0]) for name in ("greedy", "ppo")}
-    for number, name in list(enumerate(RECIPES))[:2]:
+    for number, name in enumerate(RECIPES):
         frozen[name] = f"{folder}/recipe-{number}-seed-0/last:temperature=1", curves[name][0, -1, 1]
-    for number, (name, (agent, exact)) in enumerate(frozen.items()):
-        run = folder / f"exploiter-{number}"
-        won, (low, high) = cached(run.with_suffix(".json"), partial(train_exploiter, agent, run))
-        print(f"| {name} | {exact:.3f} | {won:.3f} ± {(high - low) / 2:.3f} | {won / exact:.0%} |")
+    for kind, method in [("search", search_exploiter), ("exploiter", train_exploiter)]:
+        print(f"\n| frozen agent | exact | its {kind} wins | share found |\n|---|---|---|---|")
+        for number, (name, (agent, exact)) in enumerate(frozen.items()):
+            run = folder / f"{kind}-{number}"
+            won, (low, high) = cached(run.with_suffix(".json"), partial(method, agent, run))
+            cells = f"{exact:.3f} | {won:.3f} ± {(high - low) / 2:.3f} | {won / exact:.0%}"
+            print(f"| {name} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -393,6 +393,7 @@ GOOD_WORDS = {
     "evaluate --table": ["random", "greedy", "--hands=2", "--workers=1", "--table"],
     "exploit": ["greedy", *_TINY_FLAGS, f"--init={SAMPLES / 'run'}"],
     "exploit --exact": ["greedy", "--exact", *(f"--rule={k}={v}" for k, v in TINY_GIN.items())],
+    "exploit --search": ["greedy", "--search", "--hands=2", "--worlds=4", "--preset=mini"],
     "openspiel": ["random"],
     "play": ["--opponent=random", "--hint=random", "--port=0"],
     "plot": [str(SAMPLES / "run")],
@@ -410,6 +411,7 @@ SAME_FLAGS_AS = {
     "exploit": "train",
     "evaluate --table": "evaluate",
     "exploit --exact": "train",
+    "exploit --search": "train",
 }
 
 
@@ -421,7 +423,9 @@ def flags_of(command):
 
 
 @pytest.mark.parametrize("is_sweep", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
-@pytest.mark.parametrize("use", [*_COMMANDS, "evaluate --table", "exploit --exact"])
+@pytest.mark.parametrize(
+    "use", [*_COMMANDS, "evaluate --table", "exploit --exact", "exploit --search"]
+)
 def test_a_command_refuses_wrong_words(use, is_sweep, scratch, capsys, monkeypatch):
     """The sweep gives each flag 12 wrong words, in one command that has it. The usual run gives
     each flag of every command one."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.players.adapters.own import OwnAgent, name_of, unwrapped
 from agents.players.adapters.text.agent import TextAgent, concurrency_of
+from agents.players.exploiter.agent import Exploiter
 from agents.players.importing import Source
 from agents.players.loading import VERSIONED, load, source_of, temperature_of
 from agents.players.mixture import Mixture
@@ -61,8 +62,8 @@ class Entrant:
 
     @property
     def version(self) -> int | None:
-        """Return the version, if this is a baseline, `ppo` or `search`."""
-        return self.agent.version if isinstance(self.agent, VERSIONED) else None
+        """Return the version, if this is a baseline, `ppo`, `search` or an exploiter."""
+        return self.agent.version if isinstance(self.agent, (*VERSIONED, Exploiter)) else None
 
     @property
     def is_compiled(self) -> bool:
@@ -70,6 +71,8 @@ class Entrant:
 
     @property
     def is_ours(self) -> bool:
+        if type(self.agent) is Exploiter:
+            return type(self.agent.victim.agent) in _COMPILED
         return self.is_compiled or type(self.agent) is SearchAgent or self._is_compiled_search
 
     @property
@@ -120,6 +123,8 @@ class Entrant:
             self.agent.with_seed(0).act(views)
         elif isinstance(self.agent, NetworkSearchAgent):
             self.agent.with_seed(0).warm_up(views)
+        elif self.is_ours and isinstance(self.agent, Exploiter):
+            self.agent.warm_up(setup)
         elif self.is_ours:
             SearchAgent(setup.game, worlds=2, seed=0).act(views)
         else:
@@ -191,6 +196,8 @@ def enter(
 
 
 def _entrant(name: str, agent: Agent, share: float = 1.0) -> Entrant:
+    if isinstance(agent, Exploiter):
+        return Entrant(name, agent, source_of(agent.victim.agent), share)
     network = agent.policy if isinstance(agent, NetworkSearchAgent) else agent
     return Entrant(name, agent, source_of(network), share)
 

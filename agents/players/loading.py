@@ -11,6 +11,8 @@ from agents.players.adapters import sb3, simple_gin_bot
 from agents.players.adapters.own import OwnAgent
 from agents.players.adapters.program import Command, ProgramAgent
 from agents.players.adapters.text import ServerAgent
+from agents.players.exploiter.agent import Exploiter, checked_worlds
+from agents.players.exploiter.victim import Victim
 from agents.players.importing import Source
 from agents.players.names import PRETRAINED, SEARCH, AgentSpec, Kind, parse, short_label
 from agents.players.network import checkpoint, pretrained
@@ -50,6 +52,8 @@ def load(
             "sb3:model.zip" is a standard MaskablePPO model that you trust.
             A network samples from its policy if its name gives a temperature, as in
             "ppo:temperature=1", "runs/mine:temperature=0.5" or "sb3:model.zip:temperature=1".
+            "exploiter:victim=runs/mine" is a search that knows its opponents' policy, and never
+            their cards. It also takes `worlds` and `seed`.
             "openspiel" is OpenSpiel's simple gin bot.
             "exec:node bot.js" is a program that speaks the line protocol. It starts at its first
             move, and ends with the agent's `close()`, or at the latest with your process.
@@ -75,7 +79,7 @@ def load(
         if spec.network_class:
             raise InvalidInput(f"{spec} already names its class, so leave out policy")
         return _load_checkpoint(spec, policy, rules, other_rules).with_seed(seed)
-    if isinstance(name, (*VERSIONED, NetworkAgent, ProgramAgent)):
+    if isinstance(name, (*VERSIONED, Exploiter, NetworkAgent, ProgramAgent)):
         return name if seed is None else name.with_seed(seed)
     if not isinstance(name, str | os.PathLike):
         return OwnAgent._of(name).with_seed(seed)
@@ -89,6 +93,8 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
             return _load_guided_search(spec, policy, rules, other_rules)
         case Kind.BUILTIN:
             return _load_builtin(spec, rules, other_rules)
+        case Kind.EXPLOITER:
+            return _load_exploiter(spec, rules, other_rules)
         case Kind.OPENSPIEL:
             return simple_gin_bot.SimpleGinBot(spec.game)
         case Kind.SB3:
@@ -147,6 +153,18 @@ def _load_guided_search(
     return NetworkSearchAgent(name, network, worlds, options.get("seed"))
 
 
+def _load_exploiter(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Exploiter:
+    spec.check_options("exploiter setting", ["victim", "worlds", "seed", "version"])
+    spec.int_option("version", 1, Exploiter.version, "the version of the exploiter")
+    worlds, seed = (
+        checked_worlds(spec.int_option("worlds", 0, None)),
+        spec.int_option("seed", 0, None),
+    )
+    if (name := parse(spec.options["victim"], spec.game)).kind is Kind.EXPLOITER:
+        raise InvalidInput("the victim of an exploiter cannot be an exploiter")
+    return Exploiter(Victim(str(name), _load_spec(name, rules, other_rules)), worlds, seed)
+
+
 def _search_options(spec: AgentSpec) -> dict[str, int]:
     values = {key: spec.int_option(key, *limits) for key, limits in OPTION_RANGES.items()}
     return {key: value for key, value in values.items() if value is not None}
@@ -171,7 +189,8 @@ def _check_names_checkpoint(spec: AgentSpec) -> None:
     raise InvalidInput(
         f"unknown {spec.game} agent {text!r:.200}; choose from {', '.join(baselines(spec.game))}, "
         "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
-        "file.py:object, file.py:Net@run, sb3:model.zip, llm:MODEL, or exec:COMMAND"
+        "file.py:object, file.py:Net@run, sb3:model.zip, exploiter:victim=AGENT, llm:MODEL, "
+        "or exec:COMMAND"
     )
 
 

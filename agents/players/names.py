@@ -27,6 +27,7 @@ _MAX_TEMPERATURE = 1_000_000
 _POLICY = re.compile(
     r"(?:^|(?<=[:,]))\s*policy\s*=(.*?)(?=,\s*(?:worlds|seed|threads)\s*=|$)", re.I | re.S
 )
+_VICTIM = re.compile(r"(?:^|(?<=,))\s*victim\s*=(.*?)(?=,\s*(?:worlds|seed)\s*=|$)", re.I | re.S)
 _OPTIONS_AFTER_PATH = re.compile(r":(\s*\w+\s*=[^:/\\]*)$")
 _CLASS_AND_WEIGHTS = re.compile(r"([^\0]+?:[\w.]+)@(.+)")
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
@@ -37,6 +38,7 @@ class Kind(enum.StrEnum):
     """A kind says how to load an agent. Each comment gives examples of its names."""
 
     BUILTIN = "builtin"  # expert, ppo:version=1, search:worlds=64,policy=runs/mine
+    EXPLOITER = "exploiter"  # exploiter:worlds=64,victim=runs/mine:temperature=1
     OPENSPIEL = "openspiel"  # openspiel
     SB3 = "sb3"  # sb3:model.zip:temperature=1
     CHECKPOINT = "checkpoint"  # runs/mine:temperature=1, file.py:Net@runs/mine
@@ -63,7 +65,9 @@ class AgentSpec:
             return ",".join([f"{self.kind}:{self.target}", *map("=".join, self.options.items())])
         prefix = f"{self.kind}:" if self.kind in (Kind.SB3, Kind.PROGRAM) else ""
         prefix += f"{self.network_class}@" if self.network_class else ""
-        keys = sorted(self.options, key=lambda key: key == "policy")  # Its value may hold commas.
+        keys = sorted(
+            self.options, key=lambda key: key in ("policy", "victim")
+        )  # They hold commas.
         options = ",".join(f"{key}={self.options[key]}" for key in keys)
         return prefix + self.target + (f":{options}" if options else "")
 
@@ -119,7 +123,9 @@ class AgentSpec:
 
         A search on a network has the version of that network.
         """
-        if policy := self.policy:
+        if self.kind is Kind.EXPLOITER:
+            pin = {"victim": pinned(self.options["victim"], self.game, versions)}
+        elif policy := self.policy:
             pin = {} if policy.policy else {"policy": str(policy.pinned(versions))}
         elif self.builtin in versions and "version" not in self.options:
             pin = {"version": str(versions[self.target])}
@@ -140,6 +146,9 @@ def parse(name: str | os.PathLike[str], game: str) -> AgentSpec:
     if word == Kind.LLM and colon:
         model, _, rest = rest.partition(",")
         return AgentSpec(game, Kind.LLM, model.strip(), _parse_options(rest))
+    if word == Kind.EXPLOITER and (victim := _VICTIM.search(rest)):
+        others = _parse_options(rest[: victim.start()] + rest[victim.end() :])
+        return AgentSpec(game, Kind.EXPLOITER, word, others | {"victim": victim[1].strip()})
     options = _parse_options(rest, may_nest=word == SEARCH)
     is_users_module = word != SEARCH and options and "=" not in rest  # As in "expert:MyAgent".
     if word in newest_versions(game) and not is_users_module:
@@ -185,7 +194,7 @@ def first_word(name: Any) -> str:
 
 def pinned(name: Any, game: str, versions: Mapping[str, int]) -> Any:
     """Apply `AgentSpec.pinned` to a built-in agent's name. Return anything else unchanged."""
-    if isinstance(name, str) and (spec := parse(name, game)).builtin:
+    if isinstance(name, str) and (spec := parse(name, game)).kind in (Kind.BUILTIN, Kind.EXPLOITER):
         return str(spec.pinned(versions))
     return name
 

@@ -4,13 +4,12 @@ import numpy as np
 
 from agents.analysis.exact.public_keys import KeyedAgent
 from agents.players.entrants import Entrant
+from agents.players.probabilities import checked_probabilities
 from rummy_env import InvalidInput, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import checked_actions, history_requested, masks_of, remembers
 
 _FULL_CHECK_VIEWS, _LATER_CHECK_INTERVAL = 20_000, 10
-_TOLERANCE = 1e-4
-"""Probabilities in float32 may miss a sum of 1 by this much."""
 
 
 class CheckedPolicy:
@@ -42,26 +41,10 @@ class CheckedPolicy:
         elif self._is_trusted:
             return self._probabilities(views)
         else:
-            probabilities = self._validate(self._probabilities(views), masks_of(views))
+            stated = self._probabilities(views)
+            probabilities = checked_probabilities(self.name, stated, masks_of(views))
         self._check_consistency(views, probabilities)
         return probabilities
-
-    def _validate(self, stated: object, masks: Array) -> Array:
-        subject = f"{self.name}'s action_probabilities"
-        try:
-            probabilities = np.array(stated, np.float64, order="C")
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise InvalidInput(f"{subject} are not an array of numbers: {error}") from None
-        if probabilities.shape != masks.shape:
-            raise InvalidInput(f"{subject} have the shape {probabilities.shape}, not {masks.shape}")
-        totals = probabilities.sum(axis=1, keepdims=True)
-        if not (probabilities.min() >= 0 and np.abs(totals - 1).max() <= _TOLERANCE):
-            raise InvalidInput(f"{subject} must be 0 or more, and sum to 1 for each view")
-        probabilities *= masks
-        totals = probabilities.sum(axis=1, keepdims=True)
-        if totals.min() < 1 - 2 * _TOLERANCE:
-            raise InvalidInput(f"{subject} give an illegal action a probability above 0")
-        return np.divide(probabilities, totals, out=probabilities)
 
     def _check_consistency(self, views: Views, probabilities: Array) -> None:
         step = 1 if self._asked < _FULL_CHECK_VIEWS else _LATER_CHECK_INTERVAL

@@ -10,6 +10,7 @@ from agents.players.adapters.sb3 import SB3Agent
 from agents.players.adapters.simple_gin_bot import SimpleGinBot
 from agents.players.adapters.text.agent import TextAgent, model_digest
 from agents.players.entrants import Entrant
+from agents.players.exploiter.agent import Exploiter
 from agents.players.importing import DIGEST_LENGTH, digest, file_digest, source_digest
 from agents.players.names import first_word, without_connection
 from agents.players.network.agent import PPOAgent
@@ -38,6 +39,10 @@ def fingerprint(
     if isinstance(agent, ScriptedAgent | PretrainedAgent | SimpleGinBot):
         kind = first_word(agent.name)
         return None if kind == first_word(entrant.name) else kind
+    if isinstance(agent, Exploiter):
+        victim = Entrant(agent.victim.name, agent.victim.agent, entrant.source)
+        facts = (agent.worlds, victim.name, victim.version, fingerprint(victim, digest_file))
+        return digest(repr(facts).encode())
     if entrant.source and not isinstance(agent, PPOAgent | NetworkSearchAgent):
         return digest_file(entrant.source.file)
     return _agent_digest(agent)
