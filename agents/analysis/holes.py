@@ -148,11 +148,13 @@ def _examine(
     played = _play(setup, exploiter.with_seed(int(rng.integers(_SEEDS))), sides, rng, check)
     rows = played.moves
     rows = rows[played.states.to_move[rows] % setup.sides == sides[played.episodes[rows]]]
+    ends = np.flatnonzero(played.ends_hand)
+    part = _Part(played.points[ends, sides], defaultdict(lambda: np.zeros((2, len(numbers)))), [])
+    if not len(rows):  # Each hand ended before its turn.
+        return part
     policies = victim.probabilities(played.states.look(rows))
     is_open = policies[np.arange(len(rows)), played.actions[rows]] < 1
     rows, policies = rows[is_open], policies[is_open]
-    ends = np.flatnonzero(played.ends_hand)
-    part = _Part(played.points[ends, sides], defaultdict(lambda: np.zeros((2, len(numbers)))), [])
     for start in range(0, len(rows), _DECISIONS_AT_ONCE):
         check()
         some, own = rows[start:][:_DECISIONS_AT_ONCE], policies[start:][:_DECISIONS_AT_ONCE]
