@@ -1,6 +1,6 @@
 """This module turns a judge's figures for each game into samples and estimates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,8 +31,15 @@ def judged_estimates(samples_of: Callable[[str], Array], typical_points: float) 
     for measure in JUDGED_MEASURES:
         samples = samples_of(measure)
         found[measure] = float(samples.mean())
-        found[f"{measure}_ci"] = mean_interval(samples, typical_points, has_heavy_tails=True)
+        typical = 0 if is_flawless(measure, [samples]) else typical_points
+        found[f"{measure}_ci"] = mean_interval(samples, typical, has_heavy_tails=True)
     return found
+
+
+def is_flawless(measure: str, samples: Sequence[Array]) -> bool:
+    """Return whether these are the losses of a player who made the judge's move every time. Their
+    interval needs no minimum width."""
+    return measure == "points_lost" and not any(each.any() for each in samples)
 
 
 def judged_columns(points: Array, judged: Array) -> dict[str, Array]:

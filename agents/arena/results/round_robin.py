@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.arena.results.base import BaseResults, Leads
+from agents.arena.results.judged import is_flawless
 from agents.arena.results.matchups import Matchup
 from agents.arena.results.model import Difference, Forfeit, Result, Standing
 from agents.arena.results.style import style
@@ -25,7 +26,7 @@ from rummy_env.jit import Array
 def _pooled(matchups: Sequence[Matchup], measure: str, name: str) -> dict[str, Any]:
     """Return a competitor's mean over its opponents, and its interval, as the fields `name`."""
     samples = [matchup.samples(measure) for matchup in matchups]
-    typical = max(matchup.typical_points for matchup in matchups)
+    typical = 0 if is_flawless(measure, samples) else max(m.typical_points for m in matchups)
     interval = pooled_interval(samples, typical, has_heavy_tails=measure in JUDGED_MEASURES)
     return {name: float(np.mean([each.mean() for each in samples])), f"{name}_ci": interval}
 
