@@ -1,7 +1,7 @@
 """Measure how well `agents.belief` reads the other hands, and how like them its worlds are.
 
 python benchmarks/beliefs.py gin indian kalooki:european
-python benchmarks/beliefs.py three_thirteen --rule episode=match
+python benchmarks/beliefs.py gin --rule episode=match
 python benchmarks/beliefs.py gin:mini indian --rule players=2 --no-worlds
 
 An agent plays all seats, and the games are stopped at regular steps. The log loss is for each copy
@@ -112,11 +112,12 @@ def report_worlds(batches: list[rummy_env.Batch]) -> None:
 
     real_melds, real_points = measured(batches)
     print(f"  real hands: {real_melds.mean():.2f} cards in melds")
-    for name, sample in {
+    samplers: dict[str, Callable[..., rummy_env.Batch]] = {
         "uniform": rummy_env.Views.sample_worlds,
         "search's": functools.partial(agents.plausible_worlds, rivals="ppo"),
         "belief's": agents.plausible_worlds,
-    }.items():
+    }
+    for name, sample in samplers.items():
         views = [batch.views() for batch in batches]
         melds, points = measured([sample(each, 1, seed) for seed, each in enumerate(views)])
         many, one = (microseconds(sample, views[-1][:count]) for count in (TIMED_VIEWS, 1))

@@ -109,6 +109,14 @@ def test_a_rebuilt_stock_holds_what_the_engine_allows_in_rummy(recycle):
             assert (records["stock"] == play["flipped_stock"])[in_stock].all()
 
 
+def test_seats_that_are_out_of_the_match_get_no_cards_in_indian():
+    pool = {"match_format": "pool", "pool_limit": 30, "episode": "match"}
+    batch = played("indian", "random", 60, 12, players=4, **pool)
+    has_fewer = [any(view.eliminated) for view in batch.views()]
+    assert sum(has_fewer) > 2
+    check_worlds(batch.take(has_fewer))
+
+
 def test_no_hand_holds_a_red_three_in_canasta():
     views = played("canasta", "greedy", 8, 20).views()
     red_threes = [CARDS.index("3d"), CARDS.index("3h")]
@@ -122,7 +130,7 @@ def test_no_hand_holds_a_red_three_in_canasta():
 
 @pytest.mark.exhaustive
 def test_no_rival_kept_a_hand_that_goes_out_by_itself_in_three_thirteen():
-    batch = played("three_thirteen", "random", 40, 3, auto_go_out=True)
+    batch = played("three_thirteen", "random", 40, 3, auto_go_out=True, last_round=1)
     views = batch.views()[[view.first_out is None and view.turn > 0 for view in batch.views()]]
 
     def three_wilds(views):

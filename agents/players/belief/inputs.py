@@ -48,7 +48,8 @@ def _places(setup: Setup) -> _Places:
     found: dict[tuple[bool, bool], list[Array]] = {}
     for block in spec.plane_blocks(setup.players):
         if not block.about_match:
-            offsets = np.arange(layout.size)[layout.slices[block.name]].reshape(block.count, -1)
+            offsets: Array = np.arange(layout.size)[layout.slices[block.name]]
+            offsets = offsets.reshape(block.count, -1)
             offsets = offsets[:, columns] if block.per_card else offsets[:, 0]
             is_per_seat = at_larger_table[block.name] != block.count
             if is_per_seat:
@@ -110,22 +111,14 @@ def _by_role(values: Array) -> list[Array]:
 @functools.lru_cache(maxsize=64)
 def _table_numbers(setup: Setup) -> Array:
     """Describe the table, and where each rival sits at it."""
-    preset = setup.presets.index(setup.preset) == np.arange(1, _MAX_PRESETS)
-    table = [*preset, setup.episode == "match", setup.players > 2, setup.players / 8]
-    return _as_bytes(
-        np.array(
-            [
-                [
-                    *table,
-                    place == 1,
-                    place == setup.players - 1,
-                    place % setup.sides == 0,
-                    place / 8,
-                ]
-                for place in range(1, setup.players)
-            ]
-        )
-    )
+    players, preset = setup.players, setup.presets.index(setup.preset)
+    table: list[float] = [preset == other for other in range(1, _MAX_PRESETS)]
+    table += [setup.episode == "match", players > 2, players / 8]
+    rivals = [
+        [*table, place == 1, place == players - 1, place % setup.sides == 0, place / 8]
+        for place in range(1, players)
+    ]
+    return _as_bytes(np.array(rivals))
 
 
 def _joined(parts: list[Array], shape: tuple[int, int]) -> Array:

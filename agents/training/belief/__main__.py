@@ -13,10 +13,10 @@ from agents.files import versions, write_atomically
 from agents.outputs import check_writable
 from agents.training.belief.fitting import fit
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import whole_number
+from rummy_env.errors import check_memory, real_number, whole_number
 
-_PLAYERS = {"ppo": 0.8, "expert": 0.1, "greedy": 0.1}
-_MIN_EXAMPLES, _MAX_EXAMPLES = 1000, 10**7
+_MIN_EXAMPLES, _MAX_EXAMPLES = 1000, 10**8
+_BYTES_PER_EXAMPLE = 4000
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -25,19 +25,28 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--preset", help="needed where a preset runs on another game's code")
     parser.add_argument("--out", type=Path, required=True, help="the new file of weights")
     parser.add_argument("--examples", type=int, default=300_000, help="(default: %(default)s)")
+    parser.add_argument(
+        "--baselines",
+        type=float,
+        default=0.2,
+        help="the share of seats that expert and greedy play, and not ppo (default: %(default)s)",
+    )
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args(argv)
     try:
         setup = Setup(arguments.game, preset=arguments.preset)
         count = whole_number("--examples", arguments.examples, _MIN_EXAMPLES, _MAX_EXAMPLES)
+        check_memory(f"{count:,} examples", count * _BYTES_PER_EXAMPLE)
         seed = whole_number("--seed", arguments.seed, 0, 2**63)
+        share = real_number("--baselines", arguments.baselines, 0, 1)
+        players = {"ppo": 1 - share, "expert": share / 2, "greedy": share / 2}
         if arguments.out.exists():
             raise InvalidInput(f"{arguments.out} exists; name another file")
         check_writable(arguments.out)
-        arrays = fit(setup, _PLAYERS, count, seed, _report)
+        arrays = fit(setup, players, count, seed, _report)
     except InvalidInput as error:
         parser.error(str(error))
-    recipe = {"encoding": setup.version, "players": _PLAYERS, "examples": count, "seed": seed}
+    recipe = {"encoding": setup.version, "players": players, "examples": count, "seed": seed}
     metadata = {"recipe": json.dumps(recipe | {"versions": versions()})}
     write_atomically(arguments.out, safetensors.numpy.save(arrays, metadata))
 

@@ -1,5 +1,7 @@
 """This is the network of `agents.players.belief.network` in torch, with its losses."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -20,7 +22,11 @@ def _layers(count: int, inputs: int, outputs: int, bias: bool = False) -> nn.Mod
     return nn.ModuleList(nn.Linear(inputs, outputs, bias) for _ in range(count))
 
 
-def _add_product(total: Tensor, layer: nn.Module, cards: Tensor) -> Tensor:
+def _product(layer: Any, cards: Tensor) -> Tensor:
+    return (layer.weight @ cards.flatten(1)).view(-1, *cards.shape[1:])
+
+
+def _add_product(total: Tensor, layer: Any, cards: Tensor) -> Tensor:
     return torch.addmm(total.flatten(1), layer.weight, cards.flatten(1)).view_as(total)
 
 
@@ -53,12 +59,12 @@ class BeliefModel(nn.Module):
         for block, mixer in enumerate(mixers):
             table = self._pooled(block, table, cards)
             heard = (cards.view(_GROUPS, -1, CARD_COUNT) @ mixer).view_as(cards)
-            inner = (self.own[block].weight @ cards.flatten(1)).view_as(cards)
+            inner = _product(self.own[block], cards)
             inner += self.told[block](table).T[..., None]
             inner = _add_product(inner, self.heard[block], heard).relu_()
             cards = _add_product(cards, self.back[block], inner)
         table = self._pooled(_BLOCKS, table, cards)
-        logits = (self.cards.weight @ cards.flatten(1)).view(2 + PATTERNS, -1, CARD_COUNT)
+        logits = _product(self.cards, cards)
         return logits.transpose(0, 1), self.stages(table).view(-1, STAGES, PATTERNS)
 
     def _pooled(self, block: int, table: Tensor, cards: Tensor) -> Tensor:
