@@ -16,9 +16,9 @@ import agents
 from rummy_env import GAMES, Game, GameRecord, Setup, Views
 
 JUDGE = "ppo:version=2"
-DECISIONS = {"random": 1000, "search": 1000, "search:policy=ppo": 1000}
+DECISIONS = {"random": 600, "search": 1000, "search:policy=ppo": 1000}
 """These agents are slow, or slow to review."""
-USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 16, 5
+USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 32, 5
 COLUMNS = {
     "draw": ["draw", "call"],
     "discard": ["discard"],

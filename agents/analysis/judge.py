@@ -13,7 +13,7 @@ from agents.players.entrants import Entrant, enter
 from agents.players.loading import temperature_of, usual_agent
 from agents.players.names import PRETRAINED, SEARCH_BASELINE
 from agents.players.network.agent import PPOAgent
-from agents.players.network.opinions import NetworkAgent, values_points, win_model_of
+from agents.players.network.opinions import NetworkAgent, win_model_of
 from agents.players.network.pretrained import PretrainedAgent, has_weights_for
 from agents.players.network.win_probability import WinProbability, win_shares
 from agents.players.scripted.agent import ScriptedAgent
@@ -38,7 +38,6 @@ from rummy_env.threads import cores, map_in_threads
 POINTS, MATCH = UNITS = ("points", "match")
 MAX_WORLDS = 10**6
 
-_HORIZON = 8
 _ROLLOUTS_AT_ONCE = 2048
 _SEEDS = 2**63
 
@@ -107,23 +106,12 @@ class Judge:
         is_tied = self.agent.action_probabilities(views)[np.arange(len(views)), played] > 0
         return np.where(is_tied, played, moves)
 
-    def values(
-        self,
-        views: Views,
-        moves: Array,
-        count: int,
-        rng: np.random.Generator,
-        may_truncate: bool = False,
-    ) -> Array:
+    def values(self, views: Views, moves: Array, count: int, rng: np.random.Generator) -> Array:
         """Value moves, given as in `move_values`, in `count` worlds from each view.
 
-        With `may_truncate`, a network's own values stand for the rest of the hand, if they are in
-        the right unit. That takes away most of the noise, but brings in the network's errors.
+        Every world is played to its end. A network's values after a few turns would have less
+        noise, but they understate some players' losses by half.
         """
-        is_truncated = (
-            may_truncate and self.unit == POINTS and values_points(self.agent, self.setup)
-        )
-        horizon = _HORIZON if is_truncated else None
         views = self._with_own_history(views)
         # The belief reads each view once in a part, so a view's worlds are split only if they must.
         repeats = math.ceil(count / max(1, _ROLLOUTS_AT_ONCE // moves.shape[1]))
@@ -132,8 +120,9 @@ class Judge:
         def value(rows: Array, rng: np.random.Generator) -> Array:
             seed = int(rng.integers(_SEEDS))
             worlds = plausible_worlds(views[rows], each, seed, observation="none")
-            how = self.rollouts(rng)._replace(horizon=horizon)
-            return move_values(how, states_of(worlds), moves[rows]).transpose(0, 2, 1)
+            return move_values(self.rollouts(rng), states_of(worlds), moves[rows]).transpose(
+                0, 2, 1
+            )
 
         rows = np.arange(len(views)).repeat(repeats)
         values = self.in_parts(value, rows, moves.shape[1] * each, rng)

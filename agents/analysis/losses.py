@@ -40,7 +40,7 @@ def differences(
     means, errors = np.zeros((2, len(views)))
     differing, size = np.flatnonzero(pairs[:, 0] != pairs[:, 1]), max(1, _VALUES_AT_ONCE // worlds)
     for rows in (differing[start : start + size] for start in range(0, len(differing), size)):
-        values = judge.values(views[rows], pairs[rows], worlds, rng, may_truncate=True)
+        values = judge.values(views[rows], pairs[rows], worlds, rng)
         gaps = values[:, 0] - values[:, 1]
         means[rows], errors[rows] = gaps.mean(axis=1), gaps.std(axis=1, ddof=1) / np.sqrt(worlds)
     return means, errors
