@@ -66,7 +66,9 @@ def main(path: str, games: list[str]) -> None:
     print("|---" * (4 + len(COLUMNS)) + "|")
     with open(path, "w", encoding="utf-8", newline="", buffering=1) as file:  # noqa: PTH123
         rows = csv.writer(file, lineterminator="\n")
-        rows.writerow("game preset players judge agent hands points_lost low high".split())
+        rows.writerow(
+            ["game", "preset", "players", "judge", "agent", "hands", "points_lost", "low", "high"]
+        )
         for setup in setups_of(games or GAMES):
             names = [*agents.baselines(setup.game), "search", "ppo:version=1", "search:policy=ppo"]
             for name in names:

@@ -117,7 +117,7 @@ class PPOAgent(NetworkAgent):
             unit = _value_unit(self.checkpoint, setup)
             if setup.rules != self._trained_setup(setup.players).rules:
                 meaning = f"{unit.meaning} It was trained under other rules."
-                unit = unit._replace(meaning=meaning, win_model=None)
+                unit = unit._replace(meaning=meaning, is_for_other_rules=True)
             self._units[setup] = unit
         return self._units[setup]
 

@@ -24,7 +24,8 @@ class ValueUnit(NamedTuple):
     earned: Callable[[Views, Views], Array] | None = None
     """This function gives the rewards of hands in the unit, if a value is exactly their mean."""
     win_model: WinProbability | None = None
-    """This predicts the match from the score, if the network has learned that for these rules."""
+    """This predicts the match from the score, if the network has learned that for this table."""
+    is_for_other_rules: bool = False
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,19 @@ class NetworkAgent(Agent, ABC):
 
 def win_model_of(agent: Agent, setup: Setup) -> WinProbability | None:
     """Return the model of who wins a match that a network learned for this setup, if it did."""
-    return agent._unit_for(setup).win_model if isinstance(agent, NetworkAgent) else None
+    unit = _learned_unit(agent, setup)
+    return unit.win_model if unit else None
+
+
+def values_points(agent: Agent, setup: Setup) -> bool:
+    """Return whether an agent's values estimate a hand's zero-sum points under this setup."""
+    unit = _learned_unit(agent, setup)
+    return unit is not None and unit.earned is points_earned
+
+
+def _learned_unit(agent: Agent, setup: Setup) -> ValueUnit | None:
+    unit = agent._unit_for(setup) if isinstance(agent, NetworkAgent) else None
+    return None if unit is None or unit.is_for_other_rules else unit
 
 
 def points_earned(before: Views, after: Views) -> Array:
