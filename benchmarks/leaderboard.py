@@ -19,8 +19,7 @@ from rummy_env import GAMES, Setup
 SUITE, MARK = "v2", "†"
 PAIRS = [("ppo", "ppo:version=1"), ("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
 EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
-SEARCH_HANDS = {"standard gin": 420, "standard three_thirteen": 240, "standard indian": 240}
-SEARCH_HANDS |= {"jamaican kalooki": 60, "classic canasta": 30}
+SEARCH_HANDS = {"gin": 420, "three_thirteen": 240, "indian": 240, "canasta": 30}
 USUAL_SEARCH_HANDS = 120
 
 
@@ -70,7 +69,7 @@ def exploit(setup: Setup, folder: str, *flags: str) -> Any:
 
 
 def hole_rows(setup: Setup) -> Iterator[list[str]]:
-    hands = SEARCH_HANDS.get(f"{setup.preset} {setup.game}", USUAL_SEARCH_HANDS)
+    hands = SEARCH_HANDS.get(setup.game, USUAL_SEARCH_HANDS)
     with tempfile.TemporaryDirectory() as folder:
         found = exploit(setup, folder, "--search", f"--hands={hands}")
     changes = f"{len(found['departures']) / hands:.1f}"
@@ -91,7 +90,7 @@ def exploiter_rows(setup: Setup) -> Iterator[list[str]]:
 def main(games: list[str]) -> None:
     head, rows = [f"`{one}` against `{other}`" for one, other in PAIRS], suite_rows
     if games[:1] == ["exploiters"]:
-        games, head, rows = games[1:], ["the exploiter of `ppo`"], exploiter_rows
+        games, head, rows = games[1:], ["the trained exploiter of `ppo`"], exploiter_rows
     elif games[:1] == ["holes"]:
         games, head, rows = games[1:], ["hands", "moves changed a hand", "it wins"], hole_rows
     print(f"| game | players | {' | '.join(head)} |\n{'|---' * (2 + len(head))}|")
