@@ -89,6 +89,8 @@ def rummy(capsys):
 
     def call(*words):
         status = main([str(word) for word in words])
-        return status, *capsys.readouterr()
+        output, errors = capsys.readouterr()
+        # Whether a game is compiled by now depends on the tests that ran before.
+        return status, output, re.sub(r"rummy-env: compiling .*\n", "", errors)
 
     return call

@@ -9,6 +9,7 @@ from typing import Any
 
 from agents.analysis.exact.response import SMALL_PRESET, best_response, exploitability
 from agents.arena import enter, tournament
+from agents.arena.run.judging import load_judge
 from agents.parallel import Parallelism
 from agents.players.loading import load, strongest_agent, usual_agent
 from agents.players.search.worlds import plausible_worlds, world_weights
@@ -53,6 +54,7 @@ def compile_game(game: str) -> str:
         for name in ("search:worlds=2", usual_agent(setup)):
             load(name, setup, other_rules=True).act(views)
         enter(setup, [strongest_agent(setup)], other_rules=True)[0].warm_up(setup)
+        load_judge(setup, True, enter(setup, [usual_agent(setup)]), other_rules=False)
         compile_display(setup)
         _compile_histories_and_worlds(setup)
     if SMALL_PRESET in Setup(game).presets:

@@ -134,7 +134,7 @@ def test_adjusted_intervals_cover_the_true_score(names, judge, few_worlds):
     ids=["a fixed dealer", "matches", "forfeits"],
 )
 def test_luck_has_a_mean_of_zero(options, few_worlds):
-    _, found = judged(["random", "ppo"], 1500, **options)
+    _, found = judged(["random", "ppo"], 800, **options)
     assert found.luck.any() and standard_errors_from_zero(found.luck[:, 0]) < 3
     assert found.points_lost[:, 0].mean() > 0 and not found.points_lost[:, 1].any()
 

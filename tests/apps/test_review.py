@@ -25,7 +25,7 @@ def review(rummy, tmp_path, monkeypatch):
     save_records("games.jsonl", missed_gin())
 
     def run(*words):
-        status, out, errors = rummy("review", *words, "--worlds=8", "--json=out.json")
+        status, out, errors = rummy("review", "--worlds=8", *words, "--json=out.json")
         assert status == 0, errors
         return out, json.loads(Path("out.json").read_text())["reviews"]
 
@@ -111,7 +111,7 @@ def test_each_printed_command_opens_the_replay_at_that_move(review, rummy, is_ty
         Path("my game").write_text("\n".join(["episode: match", *map(str, game.events(0))]))
     else:
         save_records("my game", [missed_gin(), game])
-    out, reviews = review("my game", "--seat=0", "--html", "--judge=expert", *flags)
+    out, reviews = review("my game", "--seat=0", "--html", "--judge=expert", "--worlds=64", *flags)
     worst = [each for own in reviews for each in own["worst"]]
     commands = re.findall(r"rummy (replay .*)", out)
     links = re.findall(r'"#replay=(\d+)&amp;step=(\d+)', Path("review.html").read_text())

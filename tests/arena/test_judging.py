@@ -125,7 +125,8 @@ def test_in_matches_points_are_lost_by_the_hand(how):
     assert standing.points_lost == pytest.approx(own["points_lost"].sum() / sum(hands))
     lost, count = (np.bincount(own["deal"], own[name]) for name in ("points_lost", "hands"))
     jackknife = (lost.sum() - lost) / (count.sum() - count)
-    margin = 2.045 * np.sqrt(29 * jackknife.var())
+    most_extreme = np.square(jackknife - jackknife.mean()).max()  # That deal counts twice.
+    margin = 2.045 * np.sqrt(29 * jackknife.var() + most_extreme)
     assert np.ptp(standing.points_lost_ci) / 2 == pytest.approx(margin, rel=0.1)
 
 

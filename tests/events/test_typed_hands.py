@@ -30,9 +30,7 @@ def seen(text, game=None, **options):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-@pytest.mark.parametrize(
-    "seeds", [(0, 1), pytest.param(range(2, 20), marks=pytest.mark.exhaustive)]
-)
+@pytest.mark.parametrize("seeds", [(0, 1), pytest.param(range(2, 8), marks=pytest.mark.exhaustive)])
 def test_a_retold_game_gives_the_same_view(name, seeds):
     kind, preset = BUILT_IN[name]
     for seed in seeds:

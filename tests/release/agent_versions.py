@@ -37,6 +37,19 @@ def moves_of(name, game, preset):
     return digest([np.array(played)])
 
 
+def worlds_of(version, game, preset):
+    """A digest of the hands that a belief samples, at the smallest and the largest table."""
+    hands = []
+    for players in np.array(Setup(game, preset=preset).table_sizes)[[0, -1]].tolist():
+        batch = Batch(game, 8, seed=5, preset=preset, players=players)
+        agent = agents.load("expert:version=1", batch.setup, seed=3)
+        batch.reset()
+        for _ in range(40):
+            batch.step(agent.act(batch.views()))
+        hands.append(agents.plausible_worlds(batch.views(), 8, seed=3, version=version).hands())
+    return digest(hands)
+
+
 def suite_points(game):
     """Of the suite v1, which means version 1 by a bare name."""
     results = agents.evaluate(game, ["random"], suite="v1")
@@ -59,6 +72,7 @@ def plays(game, preset):
     names = [f"{name}:version={number}" for name, number in versions]
     names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
     pins = {name: moves_of(name, game, preset) for name in names}
+    pins["belief:version=1"] = worlds_of(1, game, preset)
     pins["terms of the suite v2"] = suite_terms("v2", game, preset)
     is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
     return pins | ({"suite v1": suite_points(game)} if is_mended else {})

@@ -87,7 +87,8 @@ class TableConfig:
         compile_views(first_views(self.setup))
         for name, agent in self._agents.items():
             Entrant(name, agent).warm_up(self.setup)
-        analysis_by(self.judge, first_views(self.setup)[0], worlds=2, seed=0)
+        view = Game(self.setup.game, seed=0, **self.setup.options).view()  # It has its events.
+        analysis_by(self.judge, view, worlds=2, seed=0)
 
     def interrupt_programs(self) -> None:
         for agent in self._agents.values():
