@@ -8,6 +8,7 @@ interval is first rescaled by the true margin over the points lost, so understat
 
 import sys
 import time
+from typing import Any
 
 from leaderboard import label, setups_of
 
@@ -28,7 +29,7 @@ def cell(mean: float, interval: tuple[float, float]) -> str:
 
 
 def row(name: str, setup: Setup) -> list[str]:
-    def evaluate(**arguments: object) -> agents.Result | agents.Standing:
+    def evaluate(**arguments: Any) -> Any:
         arguments |= {"preset": setup.preset, "workers": 1, "progress": True}
         if setup.sides == 2:
             return agents.evaluate(setup.game, [name, "ppo"], **arguments)[0]

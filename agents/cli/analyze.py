@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agents.analysis.judge import POINTS, UNITS, Judge, default_agent
+from agents.analysis.judge import Judge, default_agent
 from agents.analysis.moves import (
     Analysis,
     Question,
@@ -24,6 +24,7 @@ from agents.analysis.moves import (
 from agents.cli.arguments import (
     Parser,
     add_game_arguments,
+    add_judge_arguments,
     add_other_rules_argument,
     options_given,
 )
@@ -67,20 +68,8 @@ def add_arguments(parser: Parser) -> None:
         "--game-number", "which of the file's games, from 1 (default: the last typed, or record 1)"
     )
     parser.add_count("--step", "the step to analyze, as its replay counts them (default: the end)")
-    parser.add_argument(
-        "--judge",
-        metavar="AGENT",
-        help="the agent that values moves (default: ppo, or expert where ppo refuses the rules)",
-    )
-    parser.add_argument(
-        "--unit",
-        type=str.lower,
-        choices=UNITS,
-        default=POINTS,
-        help="value moves in points, or in the probability of winning the match (default: points)",
-    )
+    add_judge_arguments(parser)
     parser.add_count("--worlds", "the sampled worlds for each move (default: 256 to 2,048)")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the worlds (default: 0)")
     parser.add_file("--json", "write the values as JSON")
     add_other_rules_argument(parser)
     add_game_arguments(parser)

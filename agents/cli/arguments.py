@@ -5,6 +5,7 @@ import importlib.util
 from pathlib import Path
 from typing import Any, NoReturn
 
+from agents.analysis.judge import POINTS, UNITS
 from agents.training.config.settings import check_rule_names
 from rummy_env import InvalidInput
 from rummy_env.lowlevel import DEFAULT_GAME, REGISTRY
@@ -74,6 +75,22 @@ def add_other_rules_argument(parser: Parser) -> None:
     parser.add_switch(
         "--other-rules", "let checkpoints play under rules that they were not trained on"
     )
+
+
+def add_judge_arguments(parser: Parser) -> None:
+    parser.add_argument(
+        "--judge",
+        metavar="AGENT",
+        help="the agent that values moves (default: ppo, or expert where ppo refuses the rules)",
+    )
+    parser.add_argument(
+        "--unit",
+        type=str.lower,
+        choices=UNITS,
+        default=POINTS,
+        help="value moves in points, or in the probability of winning the match (default: points)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="fixes the worlds (default: 0)")
 
 
 def game_given(arguments: argparse.Namespace) -> str:

@@ -4,10 +4,15 @@ import argparse
 import inspect
 from pathlib import Path
 
-from agents.analysis.judge import POINTS, UNITS
 from agents.analysis.losses import DEFAULT_WORLDS
 from agents.apps.review.players import review_players
-from agents.cli.arguments import Parser, add_game_arguments, add_other_rules_argument, options_given
+from agents.cli.arguments import (
+    Parser,
+    add_game_arguments,
+    add_judge_arguments,
+    add_other_rules_argument,
+    options_given,
+)
 from agents.outputs import REVIEW, REVIEW_PAGE, check_writable
 from rummy_env import InvalidInput
 from rummy_env.errors import printable
@@ -25,24 +30,12 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument("--player", metavar="NAME", help="review only the player of this name")
     parser.add_count("--seat", "review only this seat, from 0, with no card that it could not know")
-    parser.add_argument(
-        "--judge",
-        metavar="AGENT",
-        help="the agent that values moves (default: ppo, or expert where ppo refuses the rules)",
-    )
-    parser.add_argument(
-        "--unit",
-        type=str.lower,
-        choices=UNITS,
-        default=POINTS,
-        help="count losses in points, or in the probability of winning the match (default: points)",
-    )
+    add_judge_arguments(parser)
     parser.add_count(
         "--worlds",
         f"the sampled worlds in which two moves are compared (default: {DEFAULT_WORLDS})",
         default=DEFAULT_WORLDS,
     )
-    parser.add_argument("--seed", type=int, default=0, help="fixes the worlds (default: 0)")
     parser.add_file(
         "--html",
         f"write a web page, with replays of the worst decisions (default file: {_PAGE})",
