@@ -157,8 +157,8 @@ def _value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
         model = WinProbability(setup.players)
         model.load_state_dict(checkpoint.arrays)
         gain = functools.partial(_win_probability_gain, model) if is_exact else None
-        trained = [(table.players, table.episode) for table in checkpoint.tables]
-        trained.append((checkpoint.setup.players, checkpoint.setup.episode))
+        trained = [(checkpoint.setup.players, checkpoint.setup.episode)]
+        trained += [(table.players, table.episode) for table in checkpoint.tables]
         is_own = model.is_fitted and (setup.players, "match") in trained
         return ValueUnit("% of a match", meaning, 100 / WIN_SCALE, gain, model if is_own else None)
     return ValueUnit("wins", f"The network expects this reward, where a won hand gives 1, {terms}.")
