@@ -100,8 +100,8 @@ def test_a_seat_s_review_is_the_same_whatever_the_cards_that_it_cannot_see(revie
 
 
 @pytest.mark.parametrize("is_typed", [False, True])
-def test_each_printed_command_opens_the_replay_at_that_move(review, rummy, is_typed, monkeypatch):
-    monkeypatch.setattr("agents.apps.replay.costs.DEFAULT_WORLDS", 2)
+@pytest.mark.usefixtures("few_cost_worlds")
+def test_each_printed_command_opens_the_replay_at_that_move(review, rummy, is_typed):
     game, flags = two_hands(), []
     if is_typed:
         game, flags = Game("gin", seed=3, episode="match"), ["--game=gin"]

@@ -71,6 +71,7 @@ def test_its_replays_say_who_won_or_what_failed(report, page):
     expect(page.locator("#moves [aria-current] .differs")).to_be_visible()
 
 
+@pytest.mark.usefixtures("few_cost_worlds")
 def test_replaying_its_record_leaves_its_own_replay_alone(report):
     record = report.parent / "out-replays" / "agent1-loss1.jsonl"
     before = record.with_suffix(".html").read_bytes()
