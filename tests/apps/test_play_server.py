@@ -13,11 +13,12 @@ import httpx2
 import pytest
 from starlette.testclient import TestClient
 
+import agents
 from agents.apps.table import store
 from agents.apps.table.config import TableConfig
 from agents.apps.table.server import MAX_BYTES, application, listen
 from agents.apps.table.store import SessionStore
-from rummy_env import Game, GameRecord, Setup, load_records, save_records
+from rummy_env import Event, Game, GameRecord, Setup, load_records, save_records
 from tests.support.games import VARIANTS
 from tests.support.guided import GIN_HANDS, each_variant
 from tests.support.hidden import cards_in_sight, hands_of, rearranged, state_bytes, stock_of
@@ -112,6 +113,35 @@ def test_other_hidden_cards_give_the_same_answers(name, tmp_path, few_hint_world
 
     assert hands_of(twin) != hands_of(start)
     assert answers(twin) == answers(start)
+
+
+@each_variant("gin", "trio")
+def test_the_belief_is_the_seat_s_own_whatever_the_hidden_cards(name, tmp_path):
+    game, preset = VARIANTS[name]
+    start = Game(game, preset=preset, seed=1)
+    player = agents.load("greedy", start.setup, seed=0)
+    while start.view().turn < start.setup.players or start.to_move != 0:
+        start.step(player.choose(start.view()))
+    view = start.view()
+    twin = view.sample_world(0)
+    own, other = (Table(tmp_path, start=each).ask("belief").json() for each in (start, twin))
+    assert hands_of(twin) != hands_of(start) and own == other
+    assert ("even odds" in own["meaning"]) == (name == "trio")
+    assert [hand["seat"] for hand in own["hands"]] == list(range(1, start.setup.players))
+    for hand, expected in zip(own["hands"], agents.belief([view])[0], strict=True):
+        shown = dict(zip(Event.CARDS, hand["hundredths"], strict=True))
+        assert [each or 0 for each in shown.values()] == pytest.approx(100 * expected, abs=0.501)
+        assert all(shown[card] is not None for card in start.hand(hand["seat"]))
+        assert cards_named(hand["known"]) == set(view.known[hand["seat"]]) - {"Jk"}
+
+
+def test_a_finished_hand_of_a_match_has_no_belief_until_the_next_is_dealt(tmp_path):
+    start = Game.from_position("gin", hands=GIN_HANDS, discard="2h", episode="match")
+    table = Table(tmp_path, start=start)
+    table.ask("move", moves=["draw discard", "knock 4d"])
+    assert table.ask("belief").json()["hands"] == []
+    table.ask("deal")
+    assert [hand["size"] for hand in table.ask("belief").json()["hands"]] == [10]
 
 
 @pytest.mark.parametrize(

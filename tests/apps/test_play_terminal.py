@@ -60,6 +60,16 @@ def test_mistakes_are_explained_and_quitting_saves_the_game(play, tmp_path):
         assert sign not in out
 
 
+def test_belief_gives_a_rummy_hand_that_has_not_moved_even_odds(play):
+    """The hand has 10 of the 41 cards that are neither yours nor face up."""
+    _, out, _ = play("--game=rummy", "--opponent=greedy", "--rule=first_dealer=1", typed="Belief\n")
+    view = Game("rummy", seed=2, first_dealer=1).view(0)
+    for suit, sign in zip("cdhs", "♣♦♥♠", strict=True):
+        are_seen = [rank + suit in view.hand + view.discard_pile for rank in "A23456789TJQK"]
+        cells = re.search(f"^{sign} (.*)", out, re.MULTILINE)[1].split()
+        assert cells == ["-" if is_seen else "0.24" for is_seen in are_seen]
+
+
 def test_an_unfinished_game_is_on_offer_and_goes_on_in_its_record(play, tmp_path):
     flags = ["--game=rummy", "--opponent=greedy", "--hint=greedy", "--rule=first_dealer=1"]
     play(*flags, typed="draw stock\n")

@@ -51,7 +51,8 @@ def cards_drawn(data, step, side, shape="wide"):
 
 
 @each_variant("gin", among=rummy_env.GAMES)
-def test_each_side_shows_its_hands_and_ppo_its_choice(replay, name):
+@pytest.mark.usefixtures("few_cost_worlds")
+def test_each_side_shows_its_hands_and_its_belief_and_ppo_its_choice(replay, name):
     game = played(name, max_moves=4)
     data, ppo = replay(game), agents.load("ppo", name)
     (judge,) = data["judges"]
@@ -60,6 +61,14 @@ def test_each_side_shows_its_hands_and_ppo_its_choice(replay, name):
         for shape in ("wide", "narrow"):
             for side, expected in enumerate([set.union(*hands), *hands]):
                 assert expected <= cards_drawn(data, number, side, shape)
+        for seat in range(len(hands)):
+            believed = data["beliefs"]["seats"][str(seat)][number]
+            shown = [[each or 0 for each in hand["hundredths"]] for hand in believed]
+            assert shown == pytest.approx(100 * agents.belief([step.view(seat)])[0], abs=0.501)
+            assert [hand["seat"] for hand in believed] == [
+                *range(seat + 1, len(hands)),
+                *range(seat),
+            ]
         if number < len(game.moves):
             moves = judge["opinions"][str(number)]["moves"]
             assert moves[0]["action"] == ppo.choose(step.view())
@@ -69,7 +78,7 @@ def test_each_side_shows_its_hands_and_ppo_its_choice(replay, name):
 
 
 @each_variant("gin", among=GAMES)
-def test_a_seats_page_is_the_same_whatever_the_cards_that_it_cannot_see(replay, name):
+def test_a_seats_page_is_the_same_whatever_the_cards_that_it_cannot_see(replay, name, request):
     game = Game(name, seed=0)
     while "draw stock" not in map(game.action_name, game.legal_actions()):
         game.play("pass")
@@ -78,8 +87,13 @@ def test_a_seats_page_is_the_same_whatever_the_cards_that_it_cannot_see(replay, 
     for world in worlds:
         world.play("draw stock")
     assert worlds[0].hand(game.to_move) != worlds[1].hand(game.to_move)
-    assert replay(worlds[0], seat=seat) == replay(worlds[1], seat=seat)
-    assert replay(worlds[0], seat=game.to_move) != replay(worlds[1], seat=game.to_move)
+    page = replay(worlds[0], seat=seat)
+    assert page == replay(worlds[1], seat=seat)
+    assert list(page["beliefs"]["seats"]) == [str(seat)]
+    assert ("even odds" in page["beliefs"]["meaning"]) == (name == "trio")
+    request.getfixturevalue("few_cost_worlds")
+    movers = [replay(world, seat=game.to_move) for world in worlds]
+    assert all(movers[0][part] != movers[1][part] for part in ("parts", "beliefs"))
 
 
 def test_a_hand_in_a_match_is_scored_before_the_next_is_dealt(replay):
@@ -99,10 +113,28 @@ def test_a_hand_in_a_match_is_scored_before_the_next_is_dealt(replay):
     assert ["4♠" in frame["description"] for frame in data["frames"][0]] == [True, True, False]
 
 
+def test_a_belief_follows_a_rival_s_turn_and_ends_with_the_hand(replay):
+    beliefs = replay(near_gin(episode="match", target_score=500), ["greedy"], seat=1)["beliefs"]
+    sizes = [[hand["size"] for hand in hands] for hands in beliefs["seats"]["1"]]
+    assert sizes[:3] == [[10], [11], []] and sizes[3] != []
+
+
 def test_every_seat_hears_a_pass_on_a_call(replay):
     hands = ["7h 2c", "Ks Qs", "7c 7d"]
     game = position("kalooki", "draw stock", "discard 7h", "pass", hands=hands)
     assert replay(game, [], seat=0)["frames"][2][0]["description"] == "passed"
+
+
+@pytest.mark.exhaustive
+def test_a_seat_that_is_out_of_an_indian_pool_has_no_hand_to_guess(replay):
+    pool = {"episode": "match", "match_format": "pool", "pool_limit": 30}
+    game = Game("indian", seed=0, players=3, **pool)
+    while not any(game.view().eliminated):
+        game.play("drop")
+    out = game.view().eliminated.index(True)
+    viewer, rival = {0, 1, 2} - {out}
+    hands = replay(game, ["greedy"], seat=viewer)["beliefs"]["seats"][str(viewer)][-1]
+    assert [hand["seat"] for hand in hands] == [rival]
 
 
 def test_a_game_that_was_over_when_its_record_began_is_one_step(replay):
@@ -169,9 +201,11 @@ def test_a_missed_gin_is_the_costliest_move_whoever_gives_opinions(replay):
         assert (worst["step"], worst["instead"]["cards"]) == (1, ["Kd"])
         assert 25 < worst["interval"][0] < worst["cost"] < worst["interval"][1]
     assert replay(game, seat=1)["costs"]["moves"] == []
-    assert replay(game, [])["costs"] is None
+    bare = replay(game, [])
+    assert bare["costs"] is None and bare["beliefs"] is None
 
 
+@pytest.mark.usefixtures("few_cost_worlds")
 def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(replay):
     one_meld = played("rummy", max_moves=1, max_melds_per_turn=1)
     for game, name, note in [
@@ -192,10 +226,11 @@ def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(re
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save_records("games.jsonl", [near_gin(), played("rummy", max_moves=1)])
+    save_records("games.jsonl", [near_gin(), played("gin", max_moves=1, preset="oklahoma")])
     return tmp_path
 
 
+@pytest.mark.usefixtures("few_cost_worlds")
 def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     status, output, _ = rummy("replay", "--agent", "expert", "greedy", "games.jsonl")
     assert (status, "--game-number" in output, "games.html" in output) == (0, True, True)
@@ -206,7 +241,7 @@ def test_the_command_picks_the_game_the_agents_and_the_seat(rummy, folder):
     assert rummy("replay", "games.jsonl")[0] == 0
     assert rummy("replay", "games.jsonl", "--game-number", 2, "--seat", 1)[0] == 0
     page = folder / "games-game2-seat1.html"
-    assert "<title>Replay of rummy" in page.read_text(encoding="utf-8")
+    assert re.search("<title>Replay of gin[^<]*oklahoma", page.read_text(encoding="utf-8"))
     assert data_in(page)["viewpoints"] == [{"seat": 1, "seesAll": False}]
 
 
@@ -263,13 +298,14 @@ def test_a_report_replays_the_worst_losses_and_runs_nothing_that_it_names(rummy,
     assert "mover" not in forfeit["steps"][-1] and not forfeit["steps"][-1]["isScored"]
     for replays, judges in [("a #1-replays", [run, "ppo"]), ("out/b-replays", ["ppo"])]:
         data = data_in(folder / replays / "agent2-loss1.html")
-        assert [judge["name"] for judge in data["judges"]] == judges
+        assert [judge["name"] for judge in data["judges"]] == judges and data["beliefs"] is None
     worst = json.loads((folder / "r.json").read_text())["results"][1]["worst"][0]
     (record,) = load_records(folder / "out" / "b-replays" / "agent2-loss1.jsonl")
     side, points = worst["side"], record.replay().points
     assert (record.names[side], points[side] - points[1 - side]) == (run, worst["points"])
 
 
+@pytest.mark.usefixtures("few_cost_worlds")
 def test_commands_say_when_expert_stands_in_and_other_rules_bring_ppo_back(rummy, folder):
     rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--rule=hand_size=3", "--hands=2"]
     rummy("evaluate", "greedy", "expert", *rules, "--json=r.json")

@@ -11,6 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from agents.apps.pages import asset, render
+from agents.apps.pages.beliefs import belief_meaning, believed_hands
 from agents.apps.pages.panels import PERSON, Data, result_sentence, sheet_data, unique_names
 from agents.apps.replay.costs import costs_data, judge_among
 from agents.apps.replay.opinions import default_judge, move_data, opinions_data
@@ -46,7 +47,7 @@ def write_replay(
         agents: The page shows these agents' opinions of each decision. Give anything that `load`
             takes, agents, or (name, agent) pairs. The default is `ppo`, or `expert` where `ppo`
             refuses the rules. The first network among them, or else that default, finds the
-            costliest moves. With an empty list, the page has neither opinions nor costs.
+            costliest moves. With an empty list, the page has no opinions, costs or beliefs.
         seat: Write only what this seat saw, so that the file has nothing that it cannot know.
         step: The page opens at this step, counted from 1.
         other_rules: Let checkpoints play under rules that they were not trained on.
@@ -93,6 +94,7 @@ def replay_data(
     *,
     hands: range | None = None,
     caption: str = "",
+    with_beliefs: bool = True,
     progress: bool = False,
 ) -> Data:
     """Return a replay that opens on the first viewpoint, and shows only `hands` if they are given.
@@ -122,7 +124,17 @@ def replay_data(
         "parts": list(parts),
         "sheets": _sheets(steps, names),
         "judges": judges,
+        "beliefs": _beliefs(shown, viewpoints) if with_beliefs and entrants else None,
     }
+
+
+def _beliefs(steps: Sequence[ReplayStep], viewpoints: Sequence[Viewpoint]) -> Data:
+    """Give only the viewpoints' own beliefs, since a seat's belief gives its hand away."""
+    seats = {
+        seat: believed_hands([step.views[seat] for step in steps])
+        for seat in sorted({viewpoint.seat for viewpoint in viewpoints})
+    }
+    return {"seats": seats, "meaning": belief_meaning(steps[0].views[0].setup)}
 
 
 def _step_data(step: ReplayStep, seats: Sequence[int]) -> Data:
@@ -156,10 +168,8 @@ def viewer(own_script: str, own_style: str = "") -> Data:
     """Return the `markup`, `style` and `script` that show replays on a page, and a `policy` that
     allows only them and the page's own style."""
     style = asset("table.css") + asset("replay.css", __package__)
-    script = asset("panels.js") + "".join(
-        asset(name, __package__) for name in ("opinions.js", "replay.js")
-    )
-    script += own_script
+    script = asset("panels.js") + asset("beliefs.js")
+    script += asset("opinions.js", __package__) + asset("replay.js", __package__) + own_script
     styles = " ".join(f"'{_hash(each)}'" for each in (style, own_style) if each)
     policy = (
         f"default-src 'none'; script-src '{_hash(script)}'; style-src {styles}; img-src data:; "

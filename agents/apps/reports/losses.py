@@ -151,5 +151,6 @@ def _replay(loss: Loss, seed: int, entrants: Sequence[Entrant], page: Path, note
         entrants,
         hands=hands,
         caption=f"{caption} {note}".rstrip(),
+        with_beliefs=False,
     )
     return replay_page(data, OF_A_REPORT)

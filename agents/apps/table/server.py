@@ -54,7 +54,7 @@ _HEADERS = {
 }
 _FILES = {
     **dict.fromkeys(["index.html", "play.css", "play.js", "felt.js", "repeats.js"], __package__),
-    **dict.fromkeys(["table.css", "panels.js"], "agents.apps.pages"),
+    **dict.fromkeys(["table.css", "panels.js", "beliefs.js"], "agents.apps.pages"),
 }
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 
@@ -143,6 +143,7 @@ _API: dict[str, Handler] = {
     "/api/table": lambda store, _: table_data(store.config),
     "/api/hint": lambda store, body: offers_data([_current_session(store, body).hint()])[0],
     "/api/values": _values,
+    "/api/belief": lambda store, body: _current_session(store, body).belief(),
     "/api/open": _open,
     "/api/look": _look,
     "/api/offers": _offers,

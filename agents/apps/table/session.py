@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.apps.pages.beliefs import belief_meaning, believed_hands
 from agents.apps.pages.panels import Data, sheet_data
 from agents.apps.table.advice import values_data
 from agents.apps.table.config import HUMAN, TableConfig
@@ -153,6 +154,11 @@ class Session:
         self.hint()
         _, hinted = self._hints[self.revision]
         return functools.partial(values_data, self.config.judge, self.view, hinted)
+
+    def belief(self) -> Data:
+        """Return the other `hands` as the judge expects them, and the `meaning` of the numbers."""
+        (hands,) = believed_hands([self.view])
+        return {"hands": hands, "meaning": belief_meaning(self.config.setup)}
 
     def score_sheet(self) -> Data:
         ends = [end.after for end in self.hand_ends]

@@ -3,19 +3,20 @@
 import contextlib
 import sys
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
-from agents.apps.pages.panels import result_sentence, showdown_data
+from agents.apps.pages.panels import Data, result_sentence, showdown_data
 from agents.apps.table.config import HUMAN, TableConfig
 from agents.apps.table.saving import UnfinishedGame, unfinished_games
 from agents.apps.table.session import Session
 from agents.columns import columns
 from rummy_env import IllegalMove, InvalidInput, View
+from rummy_env.cards import RANK_COUNT, RANKS, SUITS
 from rummy_env.display.guide import guide_for
 from rummy_env.display.rulebook import rules_in_words
 from rummy_env.display.scorer import Hand, scorer_for
-from rummy_env.display.words import SUIT_SYMBOLS, format_card, format_cards
+from rummy_env.display.words import SUIT_SYMBOLS, format_card, format_cards, format_rank, plural
 from rummy_env.errors import one_of, printable
 
 _WIDTH = 100
@@ -24,6 +25,7 @@ _HELP = """\
 Type a move, such as "draw stock", "draw discard" or "discard 7h" (c d h s are the suits), or:
   moves  every legal move     hint   an agent's advice     table  the table again
   score  the score sheet      rules  the rules in force    quit   save and leave
+  belief  what the other hands probably hold
 Your best melds are in [brackets], and a * marks a wild card."""
 
 
@@ -127,6 +129,30 @@ def _hint(session: Session) -> str:
     return "\n".join([columns(rows, text_columns=3), values["verdict"], values["meaning"]])
 
 
+def _belief(session: Session) -> str:
+    belief = session.belief()
+    if not belief["hands"]:
+        return "The hand is over."
+    grids = [_believed_hand(hand, session.config.names) for hand in belief["hands"]]
+    meaning = f"{belief['meaning']} A dash marks a card that the hand cannot hold."
+    return "\n\n".join([*grids, textwrap.fill(meaning, _WIDTH)])
+
+
+def _believed_hand(hand: Data, names: Sequence[str]) -> str:
+    def copies(hundredths: int | None) -> str:
+        return "-" if hundredths is None else f"{hundredths / 100:.2f}"
+
+    *cards, joker = map(copies, hand["hundredths"])
+    rows = [["", *map(format_rank, RANKS)]]
+    for index, suit in enumerate(SUITS):
+        rows.append([SUIT_SYMBOLS[suit], *cards[index * RANK_COUNT :][:RANK_COUNT]])
+    facts = [plural(hand["size"], "card")]
+    if hand["known"]:
+        facts.append(f"seen to hold {' '.join(hand['known'])}")
+    lines = [f"{names[hand['seat']]}: {', '.join(facts)}", columns(rows, text_columns=1)]
+    return "\n".join(lines if joker == "-" else [*lines, f"Joker {joker}"])
+
+
 def _rules(session: Session) -> str:
     paragraphs = rules_in_words(session.config.setup).splitlines()
     return "\n".join(textwrap.fill(paragraph, _WIDTH) for paragraph in paragraphs)
@@ -136,6 +162,7 @@ _COMMANDS: dict[str, Callable[[Session], str]] = {
     **dict.fromkeys(["help", "?", ""], lambda _: _HELP),
     "moves": _legal_moves,
     "hint": _hint,
+    "belief": _belief,
     "table": _table,
     "score": _score_sheet,
     "rules": _rules,

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import agents
-from rummy_env import Game, GameRecord
+from rummy_env import Event, Game, GameRecord
 from tests.support.browser_table import sums_in_sight
 
 HOSTILE = "<img src=x onerror=alert(1)></script>"
@@ -119,7 +119,30 @@ def test_a_seats_side_on_a_phone_shows_nothing_of_the_others(page, address):
     expect(page.locator("#next")).to_be_in_viewport()
 
 
+@pytest.mark.usefixtures("few_cost_worlds")
+def test_the_belief_is_that_of_the_side_shown(page, tmp_path):
+    game = Game.from_position("gin", hands=[ANN, BO], discard="5h")
+    game.play("draw discard")
+    agents.write_replay(tmp_path / "game.html", GameRecord(game, [HOSTILE, "Bo"]), ["greedy"])
+    page.goto(f"{(tmp_path / 'game.html').as_uri()}#step=2&side=1")
+    expect(page.locator("#count")).to_have_text("2 / 2")
+    expect(page.locator("#belief")).to_be_empty()
+    page.keyboard.press("b")
+    grid = page.get_by_role("table", name=f"{HOSTILE}, 11 cards")
+    hearts = grid.get_by_role("row", name="hearts").get_by_role("cell")
+    expect(hearts.nth(4)).to_have_accessible_name("1.0 known")
+    expect(hearts.filter(has_text="none")).to_have_count(3)
+    for rank in (2, 8, 12):  # Bo holds these.
+        expect(hearts.nth(rank - 1)).to_have_accessible_name("none")
+    ace = agents.belief([game.view(1)])[0, 0, Event.CARDS.index("Ah")]
+    assert float(hearts.first.inner_text()) == pytest.approx(ace, abs=0.0051)
+    page.select_option("#side", label=f"As {HOSTILE} saw it")
+    expect(page.locator("#belief caption")).to_have_text("Bo, 10 cards")
+    expect(page.locator("#belief .known, img")).to_have_count(0)
+
+
 @pytest.mark.exhaustive
+@pytest.mark.usefixtures("few_cost_worlds")
 def test_equal_cards_are_no_disagreement_and_the_move_played_stays_in_sight(page, tmp_path):
     """Suits do not matter in canasta, so ppo has no choice within a pair."""
     hands = ["Kc Kd 9c 9d 8h 8s 6d 6h 5s", "4c 4d 4h 6c", "7c 7d 7h Qc", "4s 6s Js 7s"]

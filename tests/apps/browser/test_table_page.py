@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import agents
-from rummy_env import Game, load_records
+from rummy_env import Game, Setup, load_records
 
 
 def position(**options):
@@ -66,6 +66,25 @@ def test_a_turn_is_played_by_keyboard(sit):
     picked = table.page.locator("[aria-pressed=true]").get_attribute("data-card")
     table.press("d")
     assert picked in table.game.view().discarded[0]
+
+
+def test_the_belief_is_asked_for_only_while_it_is_open_and_follows_the_play(sit, page):
+    """A rival that has not moved holds any 10 of the cards that are out of sight."""
+    page.set_viewport_size({"width": 320, "height": 700})
+    asked = []
+    page.route("**/api/belief", lambda route: (asked.append(route), route.continue_()))
+    table = sit(Setup("rummy", first_dealer=1))
+    cells = page.get_by_role("table", name="greedy, 10 cards").locator("tbody td")
+    table.click_button("Sort")
+    assert not asked
+    page.locator("summary", has_text="may hold").press("Enter")
+    expect(cells.filter(has_text=".24")).to_have_count(41)
+    expect(page.locator("#belief")).to_contain_text("41 cards tie at .24")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    table.press("s")
+    expect(cells.filter(has_text=".25")).to_have_count(40)
+    table.press("b")
+    expect(page.locator("#belief")).to_be_empty()
 
 
 @pytest.mark.exhaustive

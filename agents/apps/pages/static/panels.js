@@ -19,7 +19,7 @@ function populate(node, attributes = {}, ...children) {
 
 // A mouse then leaves the focus where it was, so that Enter and Space keep their usual meaning.
 function keepFocusOffButtons(within) {
-  within.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+  within.addEventListener("mousedown", (event) => event.target.closest("button, summary") && event.preventDefault());
 }
 
 function signed(points) {

@@ -96,6 +96,7 @@ class Replay {
     byId("result").textContent = this.result;
     byId("slider").max = this.end;
     byId("judge").hidden = byId("differs").hidden = byId("previous-difference").hidden = !this.judges.length;
+    byId("belief-panel").hidden = !this.beliefs;
     document.querySelector("main").hidden = false;
   }
 
@@ -120,6 +121,7 @@ class Replay {
     };
     for (const [id, target] of Object.entries(targets)) byId(id).onclick = () => this.go(target());
     byId("play").onclick = () => this.togglePlay();
+    byId("belief-panel").ontoggle = () => this.showBelief();
     byId("slider").oninput = ({ target }) => this.go(Number(target.value));
     byId("hand").onchange = ({ target }) => this.go(this.handRange(Number(target.value))[0]);
     for (const [id, key] of [["side", "viewpointIndex"], ["agent", "judgeIndex"]]) {
@@ -131,7 +133,8 @@ class Replay {
     const onKey = (event) => {
       if (event.altKey || event.ctrlKey || event.metaKey) return;
       if (event.key in keys) this.go(keys[event.key]());
-      else if (event.key === " " && !event.target.closest("a, button, select")) this.togglePlay();
+      else if (event.key.toLowerCase() === "b") toggleBelief();
+      else if (event.key === " " && !event.target.closest("a, button, select, summary")) this.togglePlay();
       else return;
       event.preventDefault();
     };
@@ -184,6 +187,7 @@ class Replay {
     this.showMoves();
     if (this.judge) this.showOpinion();
     if (this.costs) this.showCosts();
+    this.showBelief();
     byId("scoring").hidden = !showdown;
     byId("showdown").replaceChildren(showdown ? showdownPanel(showdown) : "");
     byId("sheet").replaceChildren(scoreSheet(this.sheets[step.hand - (step.isScored ? 0 : 1)]));
@@ -246,6 +250,15 @@ class Replay {
     byId("review").hidden = false;
     byId("regrets").replaceChildren(...moves.map(item));
     byId("cost-meaning").textContent = (!moves.length && this.costs.none) || this.costs.meaning;
+  }
+
+  // With all cards shown, it is the belief of the seat at the bottom of the picture.
+  showBelief() {
+    if (!this.beliefs || !byId("belief-panel").open) return byId("belief").replaceChildren();
+    const { seat } = this.viewpoint;
+    const whose = element("p", { class: "faint" }, `This uses only what ${this.nameInSentence(seat)} could see.`);
+    const { seats, meaning } = this.beliefs;
+    byId("belief").replaceChildren(whose, ...beliefPanel(seats[seat][this.at], this.names, meaning));
   }
 
   // Say what has just happened, and who is to move.

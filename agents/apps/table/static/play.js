@@ -66,6 +66,7 @@ async function update(request) {
   isBusy = true;
   document.body.ariaBusy = "true";
   byId("values").replaceChildren();
+  byId("belief").ariaBusy = "true";
   const waiting = setTimeout(() => {
     showPrompt("Waiting for the others…");
     byId("offers").inert = true;
@@ -81,6 +82,7 @@ async function update(request) {
   } finally {
     isBusy = byId("offers").inert = false;
     document.body.ariaBusy = "false";
+    requestBelief();
   }
 }
 
@@ -326,6 +328,19 @@ async function requestValues(askedAt) {
   byId("values").replaceChildren(...(values.verdict ? parts : []));
 }
 
+// The server works out the belief only while its panel is open.
+async function requestBelief() {
+  if (!byId("belief-panel").open) return byId("belief").replaceChildren();
+  if (!screen) return;
+  const askedAt = screen;
+  const { hands, meaning, error } = await call("belief").catch((error) => ({ error }));
+  if (screen !== askedAt) return;
+  if (error?.status === 409) return recover(error); // Another tab, or a move on its way, is ahead.
+  const parts = error ? [element("p", { class: "faint" }, error.message)] : beliefPanel(hands, table.names, meaning);
+  byId("belief").replaceChildren(...parts);
+  byId("belief").ariaBusy = "false";
+}
+
 // Each table has a latest game of its own, so that a visit to another table loses none.
 function storeGame() {
   game = screen.game ?? game;
@@ -375,7 +390,7 @@ function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") || !screen) return;
   const key = event.key.toLowerCase();
   const card = event.target.closest("[data-held]");
-  if (event.target.closest("select") || (event.target.closest("button, a") && (key === "enter" || key === " "))) return;
+  if (event.target.closest("select") || (event.target.closest("button, a, summary") && (key === "enter" || key === " "))) return;
   if (skipFrame && key !== "tab" && !event.repeat) skipFrame();
   else if (key === "arrowleft") felt.moveCursor(card ? -1 : 0);
   else if (key === "arrowright") felt.moveCursor(card ? 1 : 0);
@@ -386,6 +401,7 @@ function onKey(event) {
   else if (key === "s") clickPlace("stock");
   else if (key === "d") clickPlace("pile");
   else if (key === "h") requestHint();
+  else if (key === "b") toggleBelief();
   else if (key === "escape" && screen.is_turn && !isBusy) pickOnly([]);
   else return;
   event.preventDefault();
@@ -436,6 +452,7 @@ byId("hint").addEventListener("click", withoutRepeat(requestHint));
 byId("sort").addEventListener("click", toggleOrder);
 byId("new-game").addEventListener("click", withoutRepeat(newGame));
 byId("resume").addEventListener("click", withoutRepeat(resumeChosen));
+byId("belief-panel").addEventListener("toggle", requestBelief);
 byId("show-rules").addEventListener("click", () => byId("rules").showModal());
 byId("close-rules").addEventListener("click", () => byId("rules").close());
 byId("show-last").addEventListener("click", () => showLastShowdown().catch(recover));
