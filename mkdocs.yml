@@ -49,6 +49,7 @@ nav:
       - analyze.md
       - review.md
       - game-theory.md
+      - solving.md
       - search.md
       - beliefs.md
       - language-models.md

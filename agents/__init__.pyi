@@ -3,6 +3,7 @@ import rummy_env as _rummy_env
 from .analysis.exact.response import BestResponse as BestResponse
 from .analysis.exact.response import best_response as best_response
 from .analysis.exact.response import exploitability as exploitability
+from .analysis.exact.solver import solve as solve
 from .analysis.moves import Analysis as Analysis
 from .analysis.moves import analyze as analyze
 from .analysis.reviews import Review as Review
@@ -25,6 +26,7 @@ from .players.mixture import mixture as mixture
 from .players.search.worlds import belief as belief
 from .players.search.worlds import plausible_worlds as plausible_worlds
 from .players.search.worlds import world_weights as world_weights
+from .players.solved.solution import Solution as Solution
 from .training.envs.self_play import Rollout as Rollout
 from .training.envs.self_play import SelfPlay as SelfPlay
 from .training.envs.text_env import TextEnv as TextEnv

@@ -130,6 +130,11 @@ def a_best_response():
     return agents.best_response("greedy", "gin", **TINY_GIN)
 
 
+@functools.cache
+def a_solution():
+    return agents.solve("gin", **TINY_GIN)
+
+
 CARDS = Setup("gin", observation="cards")
 TORCH_MODULES = ("CardNetwork", "CardPolicy")
 """Their methods take tensors and leave the checks to torch, as every module's do."""
@@ -158,6 +163,7 @@ OWNERS = {
     **{name: _agent(name) for name in ("random", "expert", "ppo", "search:worlds=2", "openspiel")},
     "search on a network": _agent("search:policy=ppo,worlds=2"),
     "BestResponse": a_best_response,
+    "Solution": a_solution,
     "a mixture": lambda: agents.mixture({"random": 1, "expert": 1}, "gin"),
     "checkpoint": _agent(f"{SAMPLES / 'run'}:temperature=1"),
 }
@@ -202,6 +208,7 @@ def good_values(name, rules):
         "review": {"games": [a_finished_hand()], "worlds": 2, "luck": False},
         "best_response": {"agent": "random"},
         "exploitability": {"agent": "random"},
+        "solve": {"max_iterations": 1},
         "call": {"name": "setup"},
         "difference": {"agent": "random", "other": "greedy"},
         "earned": {"before": [game.view()], "after": [a_finished_hand().view(0)]},
@@ -313,12 +320,13 @@ def faults_of(label, give, good, names, folder):
 
 def faults_of_callable(name, give, folder):
     function = give()
-    is_exact = name in ("best_response", "exploitability")
-    is_response = isinstance(getattr(function, "__self__", None), agents.BestResponse)
-    values = good_values(name, TINY_GIN if is_response else {})
+    is_exact = name in ("best_response", "exploitability", "solve")
+    owner = getattr(function, "__self__", None)
+    is_tabular = isinstance(owner, agents.BestResponse | agents.Solution)
+    values = good_values(name, TINY_GIN if is_tabular else {})
     parameters = parameters_of(agents.tournament if function is agents.evaluate else function)
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    wanted = ("hands", "workers", "vary", "names", "agents")
+    wanted = ("hands", "workers", "vary", "names", "agents", "max_iterations")
     wanted += ("seat", "worlds", "luck") if name in ("analyze", "review") else ()
     good = {p.name: values[p.name] for p in named if p.default is p.empty or p.name in wanted}
     names = [p.name for p in named]
@@ -401,6 +409,7 @@ GOOD_WORDS = {
     "report": [str(SAMPLES / "results.json"), "--no-replays"],
     "review": [str(SAMPLES / "records" / "gin.jsonl"), "--judge=greedy", "--worlds=2", "--seat=0"],
     "serve": ["random", "--game=gin"],
+    "solve": ["--max-iterations=1", *(f"--rule={k}={v}" for k, v in TINY_GIN.items())],
     "sweep": ["--out=sweep", "--seeds=1", *_TINY_FLAGS],
     "train": _TINY_FLAGS,
 }

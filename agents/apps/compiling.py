@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-from agents.analysis.exact.response import SMALL_PRESET, best_response, exploitability
+from agents.analysis.exact.limits import SMALL_PRESET
+from agents.analysis.exact.response import best_response, exploitability
+from agents.analysis.exact.solver import solve
 from agents.arena import enter, tournament
 from agents.arena.run.judging import load_judge
 from agents.parallel import Parallelism
@@ -60,6 +62,7 @@ def compile_game(game: str) -> str:
     if SMALL_PRESET in Setup(game).presets:
         options: dict[str, Any] = {"preset": SMALL_PRESET, "max_turns": 1}
         exploitability(best_response("greedy", game, **options), game, **options)
+        solve(game, **options)
     if importlib.util.find_spec("sb3_contrib"):
         from agents.training.ppo.learner import compile_learner
 

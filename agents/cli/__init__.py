@@ -13,7 +13,7 @@ from rummy_env import IllegalMove, InvalidInput, __version__
 from rummy_env.errors import message_of, printable
 
 _NAMES = (
-    "play train sweep evaluate report replay analyze review plot exploit dataset "
+    "play train sweep evaluate report replay analyze review plot exploit solve dataset "
     "serve bench openspiel compile"
 )
 _BAD_INPUT, _INTERRUPTED = 2, 130

@@ -21,6 +21,8 @@ from agents.players.network.opinions import NetworkAgent
 from agents.players.scripted.agent import ScriptedAgent, baseline_names
 from agents.players.search.flat import OPTION_RANGES, SearchAgent
 from agents.players.search.guided import DEFAULT_WORLDS, NetworkSearchAgent
+from agents.players.solved.solution import load_solution
+from agents.players.solved.storage import is_solution
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import as_path, flag, optional_seed
 
@@ -47,7 +49,7 @@ def load(
         name: The name says which agent to load. A built-in agent is a baseline such as "expert",
             the pretrained "ppo", or "search". It may have options, as in "expert:version=1",
             "search:worlds=64,seed=1,threads=2" or "search:policy=ppo" (a search on any network).
-            A path names a checkpoint, or a run folder for its best checkpoint.
+            A path names a checkpoint, or a run folder for its best checkpoint, or a solution.
             "file.py:Net@runs/mine" is a network of your own, with its trained weights.
             "sb3:model.zip" is a standard MaskablePPO model that you trust.
             A network samples from its policy if its name gives a temperature, as in
@@ -104,6 +106,10 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
             if rules:
                 model.preprocessor_for(rules)
             return model
+        case Kind.CHECKPOINT if is_solution(Path(spec.target)):
+            if spec.options or spec.network_class:
+                raise InvalidInput(f"{spec.target} is a solution, and takes no option or class")
+            return load_solution(spec.target, spec.game, rules)
         case Kind.CHECKPOINT:
             _check_names_checkpoint(spec)
             return _load_checkpoint(spec, spec.network_class, rules, other_rules)

@@ -21,7 +21,7 @@ NOT_MADE_BY_USERS = (
     "Review",
     *("View", "Views", "Step", "Event", "Action", "Meld"),
     *("Result", "Standing", "Tournament", "Difference", "Table", "Minibatch", "Rollout"),
-    "BestResponse",
+    *("BestResponse", "Solution"),
 )
 
 

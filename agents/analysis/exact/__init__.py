@@ -1,1 +1,1 @@
-"""This package computes exact best responses, under rules whose whole game tree is small."""
+"""This package computes best responses and equilibria, under rules whose whole tree is small."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.analysis.exact.hands import JOB, first_hand, hand_index
+from agents.players.solved.hands import JOB, first_hand, hand_index
 from rummy_env.cards import BOARD_BITS, bit, holds
 from rummy_env.families.one_deck.piles import face_down, stack
 from rummy_env.jit import Array, Record, entry_point, kernel, routine

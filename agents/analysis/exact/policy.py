@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agents.analysis.exact.public_keys import KeyedAgent
 from agents.players.entrants import Entrant
 from agents.players.probabilities import checked_probabilities
+from agents.players.solved.public_keys import KeyedAgent
 from rummy_env import InvalidInput, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import checked_actions, history_requested, masks_of, remembers

@@ -12,31 +12,24 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
-from agents.analysis.exact.hands import hand_indices, starts_of
+from agents.analysis.exact.branching import initial_states
+from agents.analysis.exact.limits import checked_size
 from agents.analysis.exact.policy import CheckedPolicy
-from agents.analysis.exact.public_keys import KeyedAgent, keys_of
-from agents.analysis.exact.walk import BestActions, TreeWalk, initial_states
+from agents.analysis.exact.walk import BestActions, TreeWalk
 from agents.parallel import Parallelism
 from agents.players.entrants import Entrant, enter, repeatable
 from agents.players.loading import load
-from rummy_env import CannotPlay, InvalidInput, Setup, View, Views
+from agents.players.solved.hands import hand_indices, hidden_cards, starts_of
+from agents.players.solved.public_keys import KeyedAgent, find_keys, max_events
+from rummy_env import CannotPlay, Setup, View, Views
 from rummy_env.errors import flag
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
-    TURNS_COUNTED,
-    TreeSize,
     keep_freed_memory,
-    mover_masks,
     records_of,
-    spec_of,
     with_history,
 )
 from rummy_env.threads import Lock, map_in_threads
-
-SMALL_PRESET = "mini"
-_MAX_POSITIONS, _MAX_PAIRS, _MAX_INFORMATION_STATES = 500_000_000, 200_000_000_000, 200_000_000
-_OTHER_EVENTS = 6
-"""A hand has at most this many events besides the cards dealt and two moves per turn."""
 
 
 def exploitability(
@@ -85,47 +78,6 @@ def best_response(
     return BestResponse(entrant.name, setup, values, best_actions)
 
 
-def _format_count(count: int) -> str:
-    return f"{count:,}" if count < 10**10 else f"{count:.1e}".replace("e+", "e")
-
-
-def checked_size(setup: Setup, history_agent: str = "") -> TreeSize:
-    """Return the tree's size, or raise. If the agent reads a history, give its name too."""
-    spec = spec_of(setup)
-    if spec.tree_size is None:
-        raise InvalidInput(
-            f"{setup.game} is too large for an exact best response, and has no smaller deck; "
-            "rummy exploit without --exact trains a response instead"
-        )
-    if setup.episode != "hand":
-        raise InvalidInput("an exact best response is for single hands, not matches")
-    size = spec.tree_size(setup.rules)
-    limits = [
-        (size.positions, _MAX_POSITIONS, "positions"),
-        (size.pairs, _MAX_PAIRS, "pairs of hands to compare"),
-        (size.turns, TURNS_COUNTED, "turns in a hand"),
-    ]
-    if history_agent:
-        states = f"information states, each of which {history_agent} can tell apart by its history"
-        limits.append((size.information_states, _MAX_INFORMATION_STATES, states))
-    for count, limit, what in limits:
-        if count > limit:
-            estimate = f"{'at least' if size.is_past_counting else 'about'} {_format_count(count)}"
-            advice = "lower max_turns, ranks, suits or hand_size"
-            if setup.preset != SMALL_PRESET and SMALL_PRESET in spec.presets:
-                advice = f"choose the preset {SMALL_PRESET}, or {advice}"
-            raise InvalidInput(
-                f"these rules are too large for an exact best response: they have {estimate} "
-                f"{what}, and the limit is {_format_count(limit)}; {advice}"
-            )
-    return size
-
-
-def _max_events(setup: Setup, size: TreeSize) -> int:
-    """Return the maximum number of events that a seat has seen when it is to move."""
-    return setup.rules.hand_size + 2 * size.turns + _OTHER_EVENTS
-
-
 def _load(agent: Any, game: str, other_rules: bool, options: Any) -> tuple[Setup, Entrant]:
     setup = Setup(game, **options)
     checked_size(setup)
@@ -144,9 +96,9 @@ def seat_values(
     is_quiet = not flag("progress", progress)
     policies = [CheckedPolicy(repeatable(each)) for each in entrant.players]
     reader = max(policies, key=lambda policy: policy.history)
-    size = checked_size(setup, reader.name if reader.history else "")
+    checked_size(setup, reader.name if reader.history else "")
     keep_freed_memory()
-    roots, lock = initial_states(setup, min(reader.history, _max_events(setup, size))), Lock()
+    roots, lock = initial_states(setup, min(reader.history, max_events(setup))), Lock()
     parts = list(itertools.product(range(setup.players), range(len(roots.records))))
     entrant.warm_up(setup)
     bar = tqdm(
@@ -203,7 +155,7 @@ class BestResponse(KeyedAgent):
         """It wins these points per hand from the exploited agent, in each seat."""
         self.exploitability = float(np.mean(values))
         """This is the mean of `values`."""
-        self.history = _max_events(setup, checked_size(setup))
+        self.history = max_events(setup)
         keys, counts, self._actions = map(np.concatenate, zip(*best_actions, strict=True))
         order = np.argsort(keys)
         self._keys, self._starts = keys[order], starts_of(counts)[order]
@@ -216,11 +168,6 @@ class BestResponse(KeyedAgent):
         if not is_known.all():
             actions[~is_known] = self._fallback.act(views[~is_known])
         return actions
-
-    def action_probabilities(self, views: Views | Sequence[View]) -> Array:
-        """Return the probability that `act` gives each action, as float64 [views, actions]."""
-        views = with_history(Views.of(views), self.history)
-        return self._probabilities_at(views, self._keys_of(views))
 
     def _probabilities_at(self, views: Views, keys: Array) -> Array:
         actions, is_known = self._look_up(views, keys)
@@ -235,19 +182,13 @@ class BestResponse(KeyedAgent):
         clone._fallback = self._fallback.with_seed(seed)
         return clone
 
-    def _check_rules(self, views: Views) -> None:
-        if views.setup.rules != self._setup.rules:
-            raise CannotPlay(f"the {self.name} is for {self._setup}, not {views.setup}")
-
-    def _keys_of(self, views: Views) -> Array:
-        self._check_rules(views)
-        mover_masks(views)
-        return keys_of(views)
+    def _check_rules(self, setup: Setup) -> None:
+        if setup.rules != self._setup.rules:
+            raise CannotPlay(f"the {self.name} is for {self._setup}, not {setup}")
 
     def _look_up(self, views: Views, keys: Array) -> tuple[Array, Array]:
         """Return an action for each view, and whether the walk reached its node."""
-        self._check_rules(views)
-        nodes = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
-        is_known = self._keys[nodes] == keys
-        indices = (self._starts[nodes] + hand_indices(records_of(views))) * is_known
-        return self._actions[indices].astype(np.int64), is_known
+        self._check_rules(views.setup)
+        (nodes, is_known), records = find_keys(self._keys, keys), records_of(views)
+        indices = self._starts[nodes] + hand_indices(records["hand"], hidden_cards(records))
+        return self._actions[indices * is_known].astype(np.int64), is_known

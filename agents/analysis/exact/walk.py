@@ -7,40 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.analysis.exact import passes
-from agents.analysis.exact.hands import possible_hands, starts_of
-from agents.analysis.exact.passes import INFO_STATE, MOVE, NO_INDEX, Decisions, Nodes, Showdowns
+from agents.analysis.exact.branching import (
+    empty_decisions,
+    legal_decisions,
+    possible_moves,
+    root_keys,
+)
+from agents.analysis.exact.passes import INFO_STATE, NO_INDEX, Decisions, Nodes, Showdowns
 from agents.analysis.exact.policy import CheckedPolicy
-from agents.analysis.exact.public_keys import key_after, root_key
-from rummy_env import Setup, Views
-from rummy_env.cards import DECK_SIZE, INDEX
+from agents.players.solved.hands import gather_lists, possible_hands
+from agents.players.solved.public_keys import key_after
+from rummy_env import Views
+from rummy_env.cards import DECK_SIZE
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
     NO_EPISODE,
-    STILL_PLAYING,
     States,
-    blank_records,
     event_logs,
-    generators,
     spec_of,
     unset_records,
 )
 
 _CHUNK_ROWS = 4096
-_SAMPLED_DEALS = 8192
-"""The probability that they miss one of a full deck's 104 roots is under 1e-32."""
-
-
-def initial_states(setup: Setup, history: int) -> States:
-    """Return a root state for each dealer and up-card. The roots are equally likely."""
-    rngs = generators(0, _SAMPLED_DEALS)
-    sampled = States.undealt(setup, _SAMPLED_DEALS, rngs)
-    sampled.deal(sampled.all_rows)
-    seen = np.stack([sampled.match["dealer"], sampled.records["public"]["play"]["upcard"]])
-    _, rows = np.unique(seen, axis=1, return_index=True)
-    states = States.undealt(setup, len(rows), rngs[rows])
-    states.keep_history(history)
-    states.deal(states.all_rows)
-    return states
 
 
 class BestActions(NamedTuple):
@@ -78,8 +66,6 @@ class TreeWalk:
         self._policies = sorted(policies, key=lambda policy: policy.history > 0)
         """Those whose states can be merged come first, and have the rows of the merge table."""
         self._setup, self._spec = root.setup, spec_of(root.setup)
-        kinds = [action.kind for action in self._setup.actions]
-        self._is_showdown = np.array([kind in self._spec.showing_kinds for kind in kinds])
         table = np.zeros(1 << passes.SHOWDOWN_BITS, passes.SHOWDOWN)
         self._showdowns = Showdowns(root.copy().records, np.zeros(self._setup.players), table)
         self._merge_table, self._best_actions = np.empty((0, 0), np.int64), best_actions
@@ -99,10 +85,7 @@ class TreeWalk:
         max_hands = max(math.comb(others + size, cards) for cards in range(size + 2))
         merged = sum(not policy.history for policy in self._policies)
         self._merge_table = np.full((merged, max_hands), NO_INDEX)
-        seats = np.arange(self._setup.players)
-        dealers = (states.match["dealer"] - seats) % self._setup.players
-        keys = root_key(self._setup, seats, dealers, np.array([INDEX[play["upcard"]]]))
-        level = self._level(states, starts * members, info_states.ravel(), keys[None])
+        level = self._level(states, starts * members, info_states.ravel(), root_keys(states))
         self._solve(level, 1.0)
         return math.fsum(level.nodes.values)
 
@@ -132,7 +115,7 @@ class TreeWalk:
     def _solve_nodes(self, level: _Level, rows: Array, fraction: float) -> None:
         nodes, responds = level.nodes, level.states.to_move[rows[0]] == self._seat
         decisions = (self._responder_decisions if responds else self._policy_decisions)(level, rows)
-        moves, states = self._moves(level, decisions)
+        moves, states = possible_moves(level.states, decisions)
         parents = rows[moves["node"]]
         branches = np.where(moves["is_draw"] & ~responds, DECK_SIZE, moves["continues"])
         info_states = unset_records(INFO_STATE, np.diff(nodes.info_starts)[parents] @ branches)
@@ -150,21 +133,16 @@ class TreeWalk:
         else:
             passes.back_up_policy(nodes, decisions, moves, after.nodes, self._showdowns)
 
-    def _empty_decisions(self, rows: Array, starts: Array, hands: Array) -> Decisions:
-        masks = np.zeros((len(hands), len(self._is_showdown)), np.int8)
-        return Decisions(rows, starts, hands, masks, np.empty((0, 0)))
-
     def _responder_decisions(self, level: _Level, rows: Array) -> Decisions:
         nodes = level.nodes
-        starts, indices = _gather(nodes.hand_starts, rows)
-        decisions = self._empty_decisions(rows, starts, nodes.hands[indices])
-        passes.fill_views(nodes.states, decisions, blank_records(self._spec.dtypes.view, 1))
-        return decisions
+        starts, indices = gather_lists(nodes.hand_starts, rows)
+        return legal_decisions(level.states, rows, starts, nodes.hands[indices])
 
     def _policy_decisions(self, level: _Level, rows: Array) -> Decisions:
         """Ask the policy. The masks then have only the actions with a probability above 0."""
-        starts, indices = _gather(level.nodes.info_starts, rows)
-        decisions = self._empty_decisions(rows, starts, level.nodes.info_states["hand"][indices])
+        starts, indices = gather_lists(level.nodes.info_starts, rows)
+        hands = level.nodes.info_states["hand"][indices]
+        decisions = empty_decisions(self._setup, rows, starts, hands)
         records = unset_records(self._spec.dtypes.view, len(indices))
         passes.fill_views(level.nodes.states, decisions, records)
         seats, episodes = np.full(len(indices), 1 - self._seat), np.full(len(indices), NO_EPISODE)
@@ -191,22 +169,3 @@ class TreeWalk:
             logs = event_logs(views, level.states.history)
             passes.personalize_logs(level.nodes.info_states[indices], seat, logs)
         return policy(views, level.keys[nodes, seat])
-
-    def _moves(self, level: _Level, decisions: Decisions) -> tuple[Array, States]:
-        """Return each possible move, and the state that the engine makes of it."""
-        width = len(self._is_showdown)
-        moves = unset_records(MOVE, len(decisions.nodes) * width)
-        moves = moves[: passes.list_moves(decisions, np.empty(width, np.int8), moves)]
-        states, actions = level.states.take(decisions.nodes[moves["node"]]), moves["action"].copy()
-        passes.arrange(states.records, moves)
-        moves["continues"] = states.advance(states.all_rows, actions).reasons == STILL_PLAYING
-        moves["is_showdown"] = self._is_showdown[actions]
-        passes.record_changes(level.nodes.states, decisions, states.records, moves)
-        return moves, states
-
-
-def _gather(starts: Array, rows: Array) -> tuple[Array, Array]:
-    """Select some of the joined lists. Return their new starts, and each item's old index."""
-    counts = starts[rows + 1] - starts[rows]
-    joined = starts_of(counts)
-    return joined, np.arange(joined[-1]) + np.repeat(starts[rows] - joined[:-1], counts)

@@ -18,6 +18,7 @@ from agents.players.network.pretrained import PretrainedAgent
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
+from agents.players.solved.solution import Solution, policy_digest
 
 
 def fingerprint(
@@ -57,6 +58,8 @@ def _agent_digest(agent: Any) -> str:
         return agent.name
     if isinstance(agent, PPOAgent):
         return agent.checkpoint.digest[:DIGEST_LENGTH]
+    if isinstance(agent, Solution):
+        return policy_digest(agent)[:DIGEST_LENGTH]
     if isinstance(agent, ProgramAgent):
         return agent.digest()
     if isinstance(agent, SB3Agent):

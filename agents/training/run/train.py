@@ -18,13 +18,15 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
-from agents.analysis.exact.response import checked_size, seat_values
+from agents.analysis.exact.limits import checked_size
+from agents.analysis.exact.response import seat_values
 from agents.arena import Entrant, Result, duel, enter
 from agents.arena.results.tables import heading
 from agents.files import reading
 from agents.players.network import checkpoint
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.scripted.agent import baseline_names
+from agents.signals import defer_signals
 from agents.training.config.settings import SELF, Config
 from agents.training.config.user_file import overlay_on_file
 from agents.training.ppo.behavior_cloning import imitate, teacher_batches
@@ -34,7 +36,7 @@ from agents.training.process_group import ProcessGroup, WorkerLost
 from agents.training.run import run_folder, state
 from agents.training.run.changes import check_unchanged, digests_of
 from agents.training.run.initial import initial_weights, new_config, start_from
-from agents.training.run.process import defer_signals, preserve_globals
+from agents.training.run.process import preserve_globals
 from agents.training.run.worker import run_worker
 from rummy_env import InvalidInput
 from rummy_env.errors import as_path, flag, printable, shown

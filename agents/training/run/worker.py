@@ -12,11 +12,11 @@ from typing import Any
 import filelock
 from stable_baselines3.common.logger import Logger
 
+from agents.signals import defer_signals
 from agents.training.ppo.components import Components
 from agents.training.ppo.learner import Learner
 from agents.training.process_group import ALIVE, ProcessGroup, WorkerLost
 from agents.training.run import state
-from agents.training.run.process import defer_signals
 from rummy_env import IllegalMove, InvalidInput
 from rummy_env.errors import message_of
 

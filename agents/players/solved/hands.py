@@ -10,7 +10,7 @@ from rummy_env.families.one_deck.piles import face_down
 from rummy_env.jit import Array, Record, entry_point, kernel
 from rummy_env.jit.intrinsics import count_bits, each_bit
 
-JOB = "exact best response"
+JOB = "exact methods"
 
 _SIZES = range(DECK_SIZE + 1)
 _BINOMIAL = np.array(
@@ -72,14 +72,20 @@ def _fill_hands(states: Array, seat: int, starts: Array, hands: Array) -> None:
 
 
 @entry_point(JOB)
-def _fill_indices(views: Array, indices: Array) -> None:
-    for index in range(len(views)):
-        indices[index] = hand_index(views[index].hand, face_down(views[index].public.play))
+def _fill_indices(hands: Array, hidden: Array, indices: Array) -> None:
+    for index in range(len(hands)):
+        indices[index] = hand_index(hands[index], hidden[index])
+
+
+@entry_point(JOB)
+def _fill_hidden(records: Array, hidden: Array) -> None:
+    for index in range(len(records)):
+        hidden[index] = face_down(records[index].public.play)
 
 
 def starts_of(counts: Array) -> Array:
     """Return where each list starts when lists of these lengths are joined, and then the end."""
-    return np.concatenate([np.zeros(1, np.int64), np.cumsum(counts)])
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(counts, dtype=np.int64)])
 
 
 def possible_hands(states: Array, seat: int, is_wanted: Array) -> tuple[Array, Array]:
@@ -92,8 +98,22 @@ def possible_hands(states: Array, seat: int, is_wanted: Array) -> tuple[Array, A
     return starts, hands
 
 
-def hand_indices(views: Array) -> Array:
-    """Return the index of each view's own hand."""
-    indices = np.empty(len(views), np.int64)
-    _fill_indices(views, indices)
+def hidden_cards(records: Array) -> Array:
+    """Return the cards that are face down in each state or view."""
+    hidden = np.empty(len(records), np.int64)
+    _fill_hidden(records, hidden)
+    return hidden
+
+
+def hand_indices(hands: Array, hidden: Array) -> Array:
+    """Return each hand's index in its list, given the cards that are face down there."""
+    indices = np.empty(len(hands), np.int64)
+    _fill_indices(np.array(hands), hidden, indices)  # A copy has the one layout that is compiled.
     return indices
+
+
+def gather_lists(starts: Array, rows: Array) -> tuple[Array, Array]:
+    """Select some of the joined lists. Return their new starts, and each item's old index."""
+    counts = starts[rows + 1] - starts[rows]
+    joined = starts_of(counts)
+    return joined, np.arange(joined[-1]) + np.repeat(starts[rows] - joined[:-1], counts)
