@@ -1,5 +1,6 @@
 """This agent plays the policy that the solver found."""
 
+import copy
 import dataclasses
 import hashlib
 import os
@@ -13,12 +14,12 @@ from agents.players.solved.hands import gather_lists, hand_indices, hidden_cards
 from agents.players.solved.public_keys import KeyedAgent, find_keys, max_events
 from agents.players.solved.symmetry import swapped_actions, swapped_cards
 from rummy_env import CannotPlay, Setup, View, Views
-from rummy_env.errors import as_path
+from rummy_env.errors import as_path, optional_seed
 from rummy_env.jit import Array
-from rummy_env.lowlevel import SeededAgent, departures, masks_of, records_of, spec_of
+from rummy_env.lowlevel import departures, masks_of, records_of, spec_of
 
 
-class Solution(KeyedAgent, SeededAgent):
+class Solution(KeyedAgent):
     """`solve` returns this agent, and `load` does for a saved one. It samples its moves from a
     policy that is close to a Nash equilibrium.
 
@@ -29,7 +30,7 @@ class Solution(KeyedAgent, SeededAgent):
     thread_safe = True
 
     def __init__(self, name: str, stored: storage.Stored) -> None:
-        super().__init__()
+        self._rng = np.random.default_rng()
         self.name, self._stored, self.history = name, stored, max_events(stored.setup)
         self._choice_starts, progress = starts_of(stored.tables.choice_counts), stored.progress
         self.setup = stored.setup
@@ -47,12 +48,19 @@ class Solution(KeyedAgent, SeededAgent):
     def act(self, views: Views | Sequence[View]) -> Array:
         """Return one legal action for each view, sampled from `action_probabilities`."""
         cumulative = self.action_probabilities(views).cumsum(axis=1)
-        draws = np.random.default_rng(self._next_seed()).random((len(cumulative), 1))
+        draws = self._rng.random((len(cumulative), 1))
         return (cumulative > draws * cumulative[:, -1:]).argmax(axis=1)
 
     def with_seed(self, seed: int | None) -> Self:
         """Return the same solution with a random generator of its own."""
-        return super().with_seed(seed)
+        twin = copy.copy(self)
+        twin._rng = np.random.default_rng(optional_seed(seed))
+        return twin
+
+    def _branch(self) -> Self:
+        twin = copy.copy(self)
+        twin._rng = copy.deepcopy(self._rng)
+        return twin
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `load` plays, and that `solve` can improve. It may replace a solution
