@@ -68,11 +68,12 @@ class Habits:
             self.seen["take", turn].append(policy[:, self.kinds == "draw discard"].sum(axis=1))
             return
         is_knock = self.kinds == "knock"
-        (rows,) = masks[:, is_knock].any(axis=1).nonzero()
-        self.seen["may knock", turn].append(masks[:, is_knock].any(axis=1))
+        may_knock = masks[:, is_knock].max(axis=1)
+        self.seen["may knock", turn].append(may_knock)
+        rows = np.flatnonzero(may_knock)
         hands = views[rows].observation[:, views.setup.layout["hand"]]
         keys = [seen.tobytes() for seen in np.hstack([hands, masks[rows]])]
-        for row, key in zip(rows, keys, strict=True):
+        for row, key in zip(rows.tolist(), keys, strict=True):
             if key not in self.deadwoods:
                 self.deadwoods[key] = self.least_deadwood(views[row])
         deadwoods = np.array([self.deadwoods[key] for key in keys])
@@ -108,7 +109,7 @@ def describe(solution: agents.Solution) -> None:
     for _ in range(BATCHES):
         step = batch.reset()
         for turn in (turn for turn in turns for _ in ("draw", "discard")):
-            is_live, actions = step.action_mask.any(axis=1), np.zeros(BATCH_SIZE, np.int64)
+            is_live, actions = step.action_mask.max(axis=1) > 0, np.zeros(BATCH_SIZE, np.int64)
             habits.note(turn, views := batch.views()[is_live])
             actions[is_live] = player.act(views)
             step = batch.step(actions)

@@ -53,16 +53,17 @@ class PayoffTable:
             is_possible = examples[rows, 0] & self._hands[columns] == 0
             rows, columns = rows[is_possible], columns[is_possible]
             showdowns = (examples[rows, 1], examples[rows, 2], self._hands[columns])
-            rewards = [_rewards(roots, root, *swap, *showdowns) for root, swap in enumerate(swaps)]
+            rewards = [_rewards(roots, root, swap, *showdowns) for root, swap in enumerate(swaps)]
             table[rows, columns] = rewards[0]
             is_same &= np.equal(rewards, rewards[0]).all(axis=1)
         return table, is_same
 
 
 def _rewards(
-    roots: States, root: int, one: int, other: int, hands: Array, actions: Array, defenders: Array
+    roots: States, root: int, swap: Array, hands: Array, actions: Array, defenders: Array
 ) -> Array:
     """A score depends only on the two hands and the first up-card, so the root can give it."""
+    one, other = swap.tolist()
     states, mover = roots.take(np.full(len(hands), root)), int(roots.to_move[root])
     states.records["hands"][:, mover] = swapped_cards(hands, one, other)
     states.records["hands"][:, 1 - mover] = swapped_cards(defenders, one, other)

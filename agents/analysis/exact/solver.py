@@ -180,17 +180,17 @@ class _Run:
 
     def _list_choices(self) -> tuple[Array, Array, Array, Array, Array]:
         """Return the tables that say what each choice is, in the order of `Tables`."""
-        keys, firsts, swaps, counts, actions = [], [], [], [], []
+        parts, positions = [], 0
         for tree in (solver.tree for solver in self._solvers):
             for side in tree.sides:
-                keys.append(side.keys.ravel())
-                firsts.append(side.first_positions.repeat(len(tree.swaps)) + sum(map(len, counts)))
-                swaps.append(np.tile(tree.swaps.astype(np.int8), (len(side.keys), 1)))
-                counts.append(np.diff(side.graph.choice_starts).astype(np.uint8))
-                actions.append(side.actions)
-        order = np.argsort(np.concatenate(keys))
-        one, two, three = (np.concatenate(parts)[order] for parts in (keys, firsts, swaps))
-        return one, two, three, np.concatenate(counts), np.concatenate(actions)
+                firsts = positions + side.first_positions.repeat(len(tree.swaps))
+                swaps = np.tile(tree.swaps.astype(np.int8), (len(side.keys), 1))
+                counts = np.diff(side.graph.choice_starts).astype(np.uint8)
+                parts.append((side.keys.ravel(), firsts, swaps, counts, side.actions))
+                positions += len(counts)
+        keys, firsts, swaps, counts, actions = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(keys)
+        return keys[order], firsts[order], swaps[order], counts, actions
 
     def _by_choice(self, name: str) -> Iterator[Array]:
         return (own[FIRST_CHOICE:] for solver in self._solvers for own in getattr(solver, name))

@@ -102,7 +102,7 @@ class _Parts:
     def __init__(self, roots: int) -> None:
         self.positions, self.choices = 0, FIRST_CHOICE
         narrow, wide, holdings = (np.empty(0, kind) for kind in (np.int32, np.int64, HOLDING))
-        self._parts = {  # A seat may never move.
+        self._parts: dict[str, list[Array]] = {  # A seat may never move.
             **{name: [narrow] for name in ("choice_counts", "parent_counts", "parents")},
             **{name: [wide] for name in ("first_positions", "shower_counts", "defender_counts")},
             **{name: [holdings] for name in ("showers", "defenders")},

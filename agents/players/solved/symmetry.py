@@ -25,5 +25,5 @@ def swapped_actions(spec: GameSpec) -> Array:
         cards = np.arange(SUIT_COUNT * RANK_COUNT).reshape(SUIT_COUNT, RANK_COUNT)
         cards[[one, other]] = cards[[other, one]]
         for (kind, used), number in numbers.items():
-            table[one, other, number] = numbers[kind, tuple(cards.flat[card] for card in used)]
+            table[one, other, number] = numbers[kind, tuple(cards.ravel()[list(used)].tolist())]
     return table
