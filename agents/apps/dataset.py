@@ -212,6 +212,7 @@ def _metadata(setup: Setup, players: list[Entrant], count: int, seed: int) -> di
         "options": setup.options,
         "agents": [str(player.name) for player in players],
         "agent_versions": [player.version for player in players],
+        "search_versions": [player.search_version for player in players],
         "episodes": count,
         "seed": seed,
         "actions": [action.name for action in setup.actions],

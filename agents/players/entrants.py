@@ -58,12 +58,28 @@ class Entrant:
     @property
     def sources(self) -> list[Source]:
         """Return where the user's code came from, for this entrant and for its members."""
-        return list(dict.fromkeys(each.source for each in (self, *self.players) if each.source))
+        found = (own for each in (self, *self.players) for own in (each.source, each._belief))
+        return list(dict.fromkeys(filter(None, found)))
 
     @property
     def version(self) -> int | None:
         """Return the version, if this is a baseline, `ppo`, `search` or an exploiter."""
-        return self.agent.version if isinstance(self.agent, (*VERSIONED, Exploiter)) else None
+        agent = self._search or self.agent
+        return agent.version if isinstance(agent, (*VERSIONED, Exploiter)) else None
+
+    @property
+    def search_version(self) -> int | None:
+        """Return the own version of a search on a network, whose `version` is its network's."""
+        return self._search.search_version if self._search else None
+
+    @property
+    def _search(self) -> NetworkSearchAgent | None:
+        agent = unwrapped(self.agent)
+        return agent if isinstance(agent, NetworkSearchAgent) else None
+
+    @property
+    def _belief(self) -> Source | None:
+        return self._search.belief if self._search else None
 
     @property
     def is_compiled(self) -> bool:
@@ -77,7 +93,9 @@ class Entrant:
 
     @property
     def _is_compiled_search(self) -> bool:
-        return type(self.agent) is NetworkSearchAgent and type(self.agent.policy) in _COMPILED
+        agent = self.agent
+        is_plain = type(agent) is NetworkSearchAgent and type(agent.policy) in _COMPILED
+        return is_plain and not self._belief
 
     @property
     def is_thread_safe(self) -> bool:
@@ -106,7 +124,7 @@ class Entrant:
             return any(a.has_met(b, setup) for a in self.players for b in other.players)
         agent, opponent = (
             each.policy if isinstance(each, NetworkSearchAgent) else each
-            for each in (self.agent, other.agent)
+            for each in (self._search or self.agent, other._search or other.agent)
         )
         network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
         if not isinstance(network, PPOAgent) or not isinstance(opponent, VERSIONED):
@@ -142,6 +160,12 @@ class Competitor:
     @property
     def version(self) -> int | None:
         return None if self.is_group else self.members[0].version
+
+    @property
+    def search_version(self) -> int | None:
+        """Return it for a group too, if all its members have the same."""
+        first, *others = {member.search_version for member in self.members}
+        return None if others else first
 
 
 def members_of(competitors: Sequence[Competitor]) -> dict[tuple[int, int], Entrant]:

@@ -48,7 +48,8 @@ def load(
     Args:
         name: The name says which agent to load. A built-in agent is a baseline such as "expert",
             the pretrained "ppo", or "search". It may have options, as in "expert:version=1",
-            "search:worlds=64,seed=1,threads=2" or "search:policy=ppo" (a search on any network).
+            "search:worlds=64,seed=1,threads=2" or "search:policy=ppo" (a search on any network,
+            which also takes your own belief, as in "search:policy=ppo,belief=file.py:mine").
             A path names a checkpoint, or a run folder for its best checkpoint, or a solution.
             "file.py:Net@runs/mine" is a network of your own, with its trained weights.
             "sb3:model.zip" is a standard MaskablePPO model that you trust.
@@ -125,6 +126,8 @@ def _load_spec(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent
 
 def _load_builtin(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Agent:
     allowed = {PRETRAINED: ["temperature"], SEARCH: [*OPTION_RANGES, "policy"]}
+    if spec.target == SEARCH and "belief" in spec.options:
+        raise InvalidInput("only a search on a network takes a belief; add policy=ppo")
     spec.check_options(f"{spec.target} setting", [*allowed.get(spec.target, []), "version"])
     version = spec.version
     assert version is not None
@@ -146,7 +149,8 @@ def _load_builtin(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Ag
 def _load_guided_search(
     spec: AgentSpec, policy: AgentSpec, rules: Setup | None, other_rules: bool
 ) -> NetworkSearchAgent:
-    spec.check_options("setting of a search on a network", ["policy", "worlds", "seed"])
+    allowed = ["policy", "worlds", "seed", "version", "belief"]
+    spec.check_options("setting of a search on a network", allowed)
     options = _search_options(spec)
     network = None if policy.policy else _load_spec(policy, rules, other_rules)
     if not isinstance(network, NetworkAgent):
@@ -154,9 +158,24 @@ def _load_guided_search(
             f"search cannot have the policy {str(policy)!r:.200}; "
             "give ppo, a run folder or a checkpoint"
         )
-    name = str(replace(spec, options={"policy": network.name}))
+    version, belief = spec.search_version, _own_belief(spec)
+    assert version is not None
+    if belief and version == 1:
+        raise InvalidInput("version 1 of a search on a network takes no belief; add version=2")
+    shown = {key: spec.options[key] for key in ("version", "belief") if key in spec.options}
+    name = str(replace(spec, options=shown | {"policy": network.name}))
     worlds = options.get("worlds", DEFAULT_WORLDS)
-    return NetworkSearchAgent(name, network, worlds, options.get("seed"))
+    return NetworkSearchAgent(name, network, worlds, options.get("seed"), version, belief)
+
+
+def _own_belief(spec: AgentSpec) -> Source | None:
+    """Import it now, so that a mistake is an error here, and not a forfeit later."""
+    if "belief" not in spec.options:
+        return None
+    source = Source.of("belief", spec.options["belief"])
+    if not callable(source.find()):
+        raise InvalidInput(f"the belief {source.name} must be a function of views")
+    return source
 
 
 def _load_exploiter(spec: AgentSpec, rules: Setup | None, other_rules: bool) -> Exploiter:
@@ -194,7 +213,7 @@ def _check_names_checkpoint(spec: AgentSpec) -> None:
         raise InvalidInput(f"{text!r:.200} is no run folder or checkpoint, so has no temperature")
     raise InvalidInput(
         f"unknown {spec.game} agent {text!r:.200}; choose from {', '.join(baselines(spec.game))}, "
-        "ppo, search, openspiel (gin), a run folder, a checkpoint, module:object, "
+        "ppo, search, openspiel (gin), a run folder, a checkpoint, a solution, module:object, "
         "file.py:object, file.py:Net@run, sb3:model.zip, exploiter:victim=AGENT, llm:MODEL, "
         "or exec:COMMAND"
     )

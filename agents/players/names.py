@@ -19,14 +19,20 @@ from rummy_env.errors import one_of, real_number, whole_number
 PRETRAINED, SEARCH = "ppo", "search"
 SEARCH_BASELINE = "expert"
 """This baseline plays the rollouts of `search`, and gives it its version."""
+NETWORK_SEARCH, NEWEST_NETWORK_SEARCH = "network_search", 2
+"""A search on a network has a version of its own, which a table of versions has under this key."""
 WEIGHTS = Path(__file__).parents[1] / "pretrained"
 CONNECTION_OPTIONS = ("concurrency", "retries", "timeout", "api_key_env", "proxy")
 """These options of `llm:` have no effect on its play."""
 
 _MAX_TEMPERATURE = 1_000_000
 _POLICY = re.compile(
-    r"(?:^|(?<=[:,]))\s*policy\s*=(.*?)(?=,\s*(?:worlds|seed|threads)\s*=|$)", re.I | re.S
+    r"""(?:^|(?<=[:,]))\s*policy\s*=
+    ((?:\s*ppo\s*:\s*temperature\s*=[^,]*,\s*version\s*=)?.*?)  # That version is ppo's.
+    (?=,\s*(?:worlds|seed|threads|version|belief)\s*=|$)""",
+    re.I | re.S | re.X,
 )
+_LAST_PPO_OF_FIRST_SEARCH = 2
 _VICTIM = re.compile(r"(?:^|(?<=,))\s*victim\s*=(.*?)(?=,\s*(?:worlds|seed)\s*=|$)", re.I | re.S)
 _OPTIONS_AFTER_PATH = re.compile(r":(\s*\w+\s*=[^:/\\]*)$")
 _CLASS_AND_WEIGHTS = re.compile(r"([^\0]+?:[\w.]+)@(.+)")
@@ -92,6 +98,21 @@ class AgentSpec:
         return self.int_option("version", 1, newest, what) or newest
 
     @property
+    def search_version(self) -> int | None:
+        """Return the version of a search on a network: the one in its name, or else the newest.
+
+        A name that gives only a version of `ppo` means the search that was released with it.
+        """
+        if (policy := self.policy) is None:
+            return None
+        what = "the version of a search on a network"
+        if given := self.int_option("version", 1, NEWEST_NETWORK_SEARCH, what):
+            return given
+        is_pinned = policy.builtin == PRETRAINED and "version" in policy.options
+        is_first = is_pinned and (policy.version or 0) <= _LAST_PPO_OF_FIRST_SEARCH
+        return 1 if is_first else NEWEST_NETWORK_SEARCH
+
+    @property
     def temperature(self) -> float:
         value: str | float = self.options.get("temperature", 0.0)
         with contextlib.suppress(ValueError):
@@ -103,10 +124,10 @@ class AgentSpec:
         """Return whether this agent may import a module, open a pickle, run a program, or send a
         key to a server."""
         spec = self
-        while spec.policy:
+        while spec.policy and "belief" not in spec.options:
             spec = spec.policy
         is_safe = spec.kind in (Kind.BUILTIN, Kind.OPENSPIEL, Kind.CHECKPOINT)
-        return not is_safe or spec.network_class is not None
+        return not is_safe or spec.network_class is not None or "belief" in spec.options
 
     def int_option(self, key: str, low: int, high: int | None, what: str = "") -> int | None:
         if (text := self.options.get(key)) is None:
@@ -121,12 +142,18 @@ class AgentSpec:
     def pinned(self, versions: Mapping[str, int]) -> "AgentSpec":
         """Fill in the version from `versions`, unless the name gives one.
 
-        A search on a network has the version of that network.
+        A search on a network gets its own version and its network's. A table that has one for
+        `search` but none for `NETWORK_SEARCH` is older than its version 2.
         """
         if self.kind is Kind.EXPLOITER:
             pin = {"victim": pinned(self.options["victim"], self.game, versions)}
         elif policy := self.policy:
             pin = {} if policy.policy else {"policy": str(policy.pinned(versions))}
+            own = self.search_version
+            if SEARCH in versions and "version" not in self.options.keys() | policy.options.keys():
+                own = versions.get(NETWORK_SEARCH, 1)
+            if own != replace(self, options={**self.options, **pin}).search_version:
+                pin["version"] = str(own)
         elif self.builtin in versions and "version" not in self.options:
             pin = {"version": str(versions[self.target])}
         else:

@@ -71,6 +71,7 @@ def plays(game, preset):
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]
     names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
+    names.append("search:version=2,policy=ppo:version=2")
     pins = {name: moves_of(name, game, preset) for name in names}
     pins["belief:version=1"] = worlds_of(1, game, preset)
     pins["terms of the suite v2"] = suite_terms("v2", game, preset)

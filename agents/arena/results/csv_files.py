@@ -56,6 +56,7 @@ def _pair_rows(document: Document) -> Iterator[dict[str, Any]]:
             **{key: value for key, value in _figures(standing).items() if "rating" in key},
             **_prefixed("style", standing.style),
             "suite": document.suite,
+            "search_version": standing.search_version,
         }
 
 

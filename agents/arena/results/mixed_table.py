@@ -114,6 +114,7 @@ class Table(BaseResults):
                 **self._splits(self._positions[player]),
                 seats=int(np.count_nonzero(self._players[0] == player)),
                 version=competitor.version,
+                search_version=competitor.search_version,
                 forfeits=int(np.count_nonzero(self._forfeiters == player)),
                 first_forfeits=self._first_forfeits(player),
                 **total_usage(played.usage_of(player) for played in self._blocks.values()),

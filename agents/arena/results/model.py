@@ -226,6 +226,8 @@ class Standing:
     version: Count | None = None
     """Only a baseline, `ppo` or `search` has a version. A group has `member_versions`."""
     member_versions: list[Count | None] | None = None
+    search_version: Count | None = None
+    """A search on a network has this version of its own, and its `version` is its network's."""
     forfeits: Count | None = None
     first_forfeits: list[Forfeit] = field(default_factory=list)
     """Up to five forfeits are listed, each with its `seed`, `deal`, `side` and `error`, and with

@@ -101,6 +101,9 @@ def _upgrade(document: Document) -> Document:
     for index, own in points.items():
         if agents[index].mean_points is None:
             agents[index] = replace(agents[index], mean_points=statistics.fmean(own))
+    for index, each in enumerate(agents):
+        if each.search_version is None and parse(each.name, setup.game).policy:
+            agents[index] = replace(each, search_version=1)  # Up to 0.2.0 there was no other.
     results = document.results
     if document.format == 1 and document.kind == "round_robin":
         agents = [

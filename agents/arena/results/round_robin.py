@@ -79,6 +79,7 @@ class Tournament(BaseResults):
                     rating=rating,
                     rating_ci=interval,
                     version=competitor.version,
+                    search_version=competitor.search_version,
                     member_versions=versions if competitor.is_group else None,
                     forfeits=forfeits,
                     first_forfeits=first_forfeits,

@@ -102,6 +102,8 @@ def _standings_table(document: Document, standings: Sequence[Standing], title: s
     if not (shown := document.standing_columns(ranked)):
         return ""
     captions = spec_of(document.setup).habits.captions
+    if any(standing.search_version for standing in ranked):
+        shown.insert(0, Column("search_version", "search", "d"))
     if any(standing.version for standing in ranked):
         shown.insert(0, Column("version", "version", "d"))
     headings, *figures = _figure_cells(shown, ranked)

@@ -51,7 +51,9 @@ def fingerprint(
 
 def _agent_digest(agent: Any) -> str:
     if isinstance(agent, NetworkSearchAgent):
-        return f"{agent.worlds} worlds on {_agent_digest(agent.policy)}"
+        own = "" if agent.search_version == 1 else f" of version {agent.search_version}"
+        own += f" by {file_digest(agent.belief.file)}" if agent.belief else ""
+        return f"{agent.worlds} worlds{own} on {_agent_digest(agent.policy)}"
     if isinstance(agent, SearchAgent):
         return f"{agent.worlds} worlds"
     if isinstance(agent, PretrainedAgent):

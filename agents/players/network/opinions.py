@@ -123,6 +123,12 @@ class NetworkAgent(Agent, ABC):
     def _unit_for(self, setup: Setup) -> ValueUnit: ...
 
 
+def best_moves_and_values(network: NetworkAgent, views: Views) -> tuple[Array, Array]:
+    """Return the most probable moves and the values of an `opinion`, without its softmax."""
+    logits, values = network._logits_and_values(views)
+    return logits.argmax(axis=1), values * network._unit_for(views.setup).per_output
+
+
 def win_model_of(agent: Agent, setup: Setup) -> WinProbability | None:
     """Return the model of who wins a match that a network learned for this setup, if it did."""
     unit = _learned_unit(agent, setup)

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from agents.files import read_toml, reading
-from agents.players.names import PRETRAINED, newest_versions, parse
+from agents.players.names import NETWORK_SEARCH, PRETRAINED, newest_versions, parse
 from agents.players.network.catalog import folder_for
 from agents.players.network.metadata import Lineage, Returns, builtin_agents
 from rummy_env import InvalidInput, Setup
@@ -24,6 +24,8 @@ def upgrade_config(settings: Mapping[str, Any]) -> dict[str, Any]:
         game = Setup(settings.get("game", DEFAULT_GAME)).game
         # Release 0.1.0 had one version of each agent.
         settings.setdefault("agent_versions", dict.fromkeys(newest_versions(game), 1))
+        if isinstance(pins := settings["agent_versions"], Mapping):  # `Config` refuses the rest.
+            settings["agent_versions"] = {NETWORK_SEARCH: 1, **pins}  # 0.2.0 had no other.
         # Releases 0.1.0 and 0.2.0 took a bare `ppo` for version 1, unless the run read `any_table`.
         init = parse(settings.get("init", ""), game)
         if init.builtin == PRETRAINED and settings.get("observation", ANY_TABLE) != ANY_TABLE:

@@ -1,47 +1,53 @@
 """This search is guided by a network. It plays any game, on batches of sampled worlds."""
 
 import copy
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from agents.players.importing import Source
+from agents.players.names import NEWEST_NETWORK_SEARCH
 from agents.players.network.opinions import NetworkAgent
 from agents.players.search.values import NO_MOVE, Rollouts, move_values
 from agents.players.search.worlds import plausible_worlds, reads_rivals
-from rummy_env import Agent, View, Views
+from rummy_env import Agent, Setup, View, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import states_of
+from rummy_env.lowlevel import States, states_of
 
 DEFAULT_WORLDS = 160
 
-_MAX_MOVES = 4
 
+class _Recipe(NamedTuple):
+    """These numbers say which moves a version tries, and how far it trusts the network."""
 
-class _Prior(NamedTuple):
-    """These numbers say how far the search trusts the network's policy."""
-
+    max_moves: int
     min_probability: float
     """The search considers only moves above this probability."""
-    weight: float
-    """A move's log probability is multiplied by this and by the values' standard deviation."""
+    prior_weight: float
+    """A move's log probability is multiplied by this and by the values' standard deviation. It is
+    small, since a trained policy is far more confident than it should be."""
+    first_round: int
 
 
-_WEAK_PRIOR = _Prior(min_probability=1e-5, weight=0.028)
-"""A trained policy is far more confident than it should be."""
+_WITH_CLUES = _Recipe(max_moves=4, min_probability=1e-5, prior_weight=0.028, first_round=10)
+_WITH_EVEN_ODDS = _WITH_CLUES._replace(min_probability=0.03, prior_weight=0.06)
+"""Version 1 has clues to the opponents' hands in only some games. Elsewhere those hands are too
+poor, and a search that trusts its worlds loses to its own network."""
+_WITH_BELIEF = _Recipe(max_moves=5, min_probability=1e-5, prior_weight=0.014, first_round=20)
 
-_STRONG_PRIOR = _Prior(min_probability=0.03, weight=0.06)
-"""Where worlds are not weighted by the opponents' play, the opponents' hands are too poor, and a
-search with the weak prior loses to its own network."""
-
-_HORIZON = 3
-"""A move's value is the mean of the network's values at this many of the seat's next decisions."""
+_FIRST_HORIZON, _TURNS = 3, 2
+"""Version 1 looks so many decisions ahead, and version 2 so many turns. Decisions within one turn
+of melding only repeat the network's errors. More turns add more noise than they remove error."""
+_BELIEF_VERSION = 1
 
 _MAX_STANDARD_ERRORS = 1.5
 """A move stays in the race while it is no further than this behind the leader."""
 
-_FIRST_ROUND = 10
 _WORLDS_AT_ONCE = 4096
+
+_Sampler = Callable[[Array, int, int], States]
+"""Given the rows of some views, it returns their worlds with the numbers from one to another."""
 
 
 class NetworkSearchAgent(Agent):
@@ -52,8 +58,17 @@ class NetworkSearchAgent(Agent):
     The network's own move is never dropped, so that a few lucky worlds cannot overrule it.
     """
 
-    def __init__(self, name: str, policy: NetworkAgent, worlds: int, own_seed: int | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        policy: NetworkAgent,
+        worlds: int,
+        own_seed: int | None,
+        search_version: int = NEWEST_NETWORK_SEARCH,
+        belief: Source | None = None,
+    ) -> None:
         self.name, self.policy, self.worlds, self._own_seed = name, policy, worlds, own_seed
+        self.search_version, self.belief = search_version, belief
         self.history = getattr(policy, "history", 0)
         self._rng = np.random.default_rng(own_seed)
 
@@ -77,32 +92,61 @@ class NetworkSearchAgent(Agent):
 
     def act(self, views: Views | Sequence[View]) -> Array:
         views = Views.of(views)
-        opinion = self.policy.opinion(views)
-        moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, :_MAX_MOVES]
+        opinion, recipe = self.policy.opinion(views), self._recipe(views.setup)
+        moves = np.argsort(-opinion.probabilities, axis=1, kind="stable")[:, : recipe.max_moves]
         probs = np.take_along_axis(opinion.probabilities, moves, axis=1)
-        prior = _WEAK_PRIOR if reads_rivals(views.setup) else _STRONG_PRIOR
-        is_tried = probs > prior.min_probability
-        priors = prior.weight * np.log(probs, out=np.full(moves.shape, -np.inf), where=is_tried)
+        is_tried = probs > recipe.min_probability
+        logs = np.log(probs, out=np.full(moves.shape, -np.inf), where=is_tried)
         actions, unsure = moves[:, 0].copy(), np.flatnonzero(is_tried[:, 1])
-        horizon = _HORIZON if opinion.values_are_returns else None
-        size = max(1, _WORLDS_AT_ONCE // self.worlds)
+        how, size = self._rollouts(opinion.values_are_returns), _WORLDS_AT_ONCE // self.worlds or 1
         for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
-            actions[rows] = moves[rows, self._race(views[rows], moves[rows], priors[rows], horizon)]
+            winners = self._race(recipe, how, self._sampler(views[rows]), moves[rows], logs[rows])
+            actions[rows] = moves[rows, winners]
         return actions
 
     def warm_up(self, views: Views) -> None:
         """Compile all that a search may need, by playing a hand out."""
-        self._values(views, self.policy.act(views)[:, None], 1, None)
+        worlds = self._sampler(views)(np.arange(len(views)), 0, 1)
+        move_values(self._rollouts(has_values=False), worlds, self.policy.act(views)[:, None])
 
-    def _race(self, views: Views, moves: Array, priors: Array, horizon: int | None) -> Array:
-        """Return the index of each view's winner among its moves."""
-        games, racing = np.arange(len(views)), np.isfinite(priors)
-        values, priors = np.zeros((*moves.shape, self.worlds)), np.where(racing, priors, 0)
-        winners, done = np.zeros(len(views), np.int64), 0
+    def _recipe(self, setup: Setup) -> _Recipe:
+        if self.search_version > 1:
+            return _WITH_BELIEF
+        return _WITH_CLUES if reads_rivals(setup) else _WITH_EVEN_ODDS
+
+    def _rollouts(self, has_values: bool) -> Rollouts:
+        how = Rollouts(self.policy, self.policy.earned, in_step=self.search_version > 1)
+        if not has_values:
+            return how
+        return how._replace(turns=_TURNS) if how.in_step else how._replace(horizon=_FIRST_HORIZON)
+
+    def _sampler(self, views: Views) -> _Sampler:
+        def sample(views: Views, count: int, **how: Any) -> States:
+            seed = int(self._rng.integers(2**63))
+            return states_of(plausible_worlds(views, count, seed, observation="none", **how))
+
+        if self.search_version == 1:
+            return lambda rows, start, stop: sample(views[rows], stop - start, rivals="ppo")
+        # A belief costs more than its worlds, so it reads each view once for all the rounds.
+        if self.belief:
+            worlds = sample(views, self.worlds, belief=self.belief.find())
+        else:
+            worlds = sample(views, self.worlds, version=_BELIEF_VERSION)
+        numbers = worlds.all_rows.reshape(len(views), -1)
+        return lambda rows, start, stop: worlds.take(numbers[rows, start:stop].ravel())
+
+    def _race(
+        self, recipe: _Recipe, how: Rollouts, sampler: _Sampler, moves: Array, logs: Array
+    ) -> Array:
+        """Return the index of each position's winner. `logs` are the moves' log probabilities."""
+        games, racing = np.arange(len(moves)), np.isfinite(logs)
+        values = np.zeros((*moves.shape, self.worlds))
+        priors = np.where(racing, recipe.prior_weight * logs, 0)
+        winners, done = np.zeros(len(moves), np.int64), 0
         while len(games) and done < self.worlds:
-            upto = min(max(2 * done, _FIRST_ROUND), self.worlds)
+            upto = min(max(2 * done, recipe.first_round), self.worlds)
             tried = np.where(racing[games], moves[games], NO_MOVE)
-            values[games, :, done:upto] = self._values(views[games], tried, upto - done, horizon)
+            values[games, :, done:upto] = move_values(how, sampler(games, done, upto), tried)
             so_far, done = values[games, :, :upto], upto
             std = so_far[np.arange(len(games)), winners[games]].std(axis=1, keepdims=True)
             scores = so_far + (std * priors[games])[:, :, None]
@@ -113,9 +157,3 @@ class NetworkSearchAgent(Agent):
             racing[games, 0] = True
             games = games[racing[games].sum(axis=1) > 1]
         return winners
-
-    def _values(self, views: Views, moves: Array, count: int, horizon: int | None) -> Array:
-        seed = int(self._rng.integers(2**63))
-        worlds = plausible_worlds(views, count, seed, observation="none", rivals="ppo")
-        how = Rollouts(self.policy, self.policy.earned, horizon)
-        return move_values(how, states_of(worlds), moves)

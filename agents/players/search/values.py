@@ -5,9 +5,10 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from agents.players.network.opinions import NetworkAgent
+from agents.players.network.opinions import NetworkAgent, best_moves_and_values
 from agents.players.scripted import rollouts
 from agents.players.scripted.agent import ScriptedAgent
+from agents.players.search.stocks import Stocks
 from rummy_env import Agent, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
@@ -46,6 +47,11 @@ class Rollouts(NamedTuple):
     """If given, a move's value is the mean of the network's values at this many of the seat's next
     decisions. The payoff counts for those that the end of the hand cuts off."""
     to_match_end: bool = False
+    turns: int | None = None
+    """If given, a move's value is the network's once the seat has come to move this many more
+    times, after other seats. The payoff counts if the hand ends first."""
+    in_step: bool = False
+    """If true, `Stocks` gives all moves of a world the same draws. The stocks must be shuffled."""
 
 
 def move_values(how: Rollouts, worlds: States, moves: Array) -> Array:
@@ -61,13 +67,16 @@ def move_values(how: Rollouts, worlds: States, moves: Array) -> Array:
 
 
 def move_payoffs(how: Rollouts, worlds: States, moves: Array) -> Array:
-    """Do as `move_values`, but for all seats, in a last axis. A horizon serves only the mover."""
+    """Do as `move_values`, but for all seats, in a last axis. Values serve only the mover."""
     count, players = len(worlds.records) // len(moves), worlds.setup.players
     position, column = np.nonzero(moves != NO_MOVE)
-    trials = worlds.take((count * position[:, None] + np.arange(count)).ravel())
+    trials = worlds.take(rows := (count * position[:, None] + np.arange(count)).ravel())
     trials.episodes = new_episodes(len(trials.records))
     payoffs = np.zeros((*moves.shape, count, players))
-    played = _play_on(how, trials, moves[position, column].repeat(count))
+    stocks = None
+    if how.in_step:
+        stocks = Stocks(trials, ~worlds.all_locations()["is_stock_known"][rows])
+    played = _play_on(how, trials, moves[position, column].repeat(count), stocks)
     payoffs[position, column] = played.reshape(-1, count, players)
     return payoffs
 
@@ -80,14 +89,12 @@ def best_moves(policy: Agent, views: Views) -> Array:
     return checked_actions(policy, "the judge", views, np.arange(len(views)))
 
 
-def _play_on(how: Rollouts, games: States, actions: Array) -> Array:
-    rows, sides = games.all_rows, games.setup.sides
+def _play_on(how: Rollouts, games: States, actions: Array, stocks: Stocks | None) -> Array:
+    rows, sides, network = games.all_rows, games.setup.sides, cast(NetworkAgent, how.policy)
     views, payoffs = games.look(rows), np.zeros((len(rows), games.setup.players))
-    seats, weights_left, opponent_values = (
-        views.seat,
-        np.ones(len(rows)),
-        np.full(len(rows), np.nan),
-    )
+    seats, weights_left = views.seat, np.ones(len(rows))
+    opponent_values = np.full(len(rows), np.nan)
+    turns, was_moving = np.zeros(len(rows), int), np.ones(len(rows), bool)
     while len(rows):
         _, reasons, statuses = games.advance(rows, actions)
         has_ended = statuses != Status.PLAYING.value if how.to_match_end else reasons != 0
@@ -97,18 +104,30 @@ def _play_on(how: Rollouts, games: States, actions: Array) -> Array:
             payoffs[ended] += weights_left[ended, None] * payoff
             if not len(rows):
                 break
+        if stocks:
+            stocks.keep_in_step(rows)
         views = games.look(rows)
-        if not how.horizon:
+        if how.turns:
+            actions, values = best_moves_and_values(network, views)
+            is_moving = views.seat == seats[rows]
+            turns[rows] += is_moving & ~was_moving[rows]
+            was_moving[rows], continues = is_moving, turns[rows] < how.turns
+            payoffs[rows[~continues], views.seat[~continues]] = values[~continues]
+        elif how.horizon:
+            (actions, values), offsets = (
+                best_moves_and_values(network, views),
+                views.seat - seats[rows],
+            )
+            is_opponent = (offsets % sides != 0) & (sides == 2)
+            opponent_values[rows[is_opponent]] = values[is_opponent]
+            back, own = rows[offsets == 0], values[offsets == 0]
+            correction = np.nan_to_num(-opponent_values[back] - own)
+            payoffs[back, seats[back]] += (own + _OPPONENT_WEIGHT * correction) / how.horizon
+            weights_left[back] -= 1 / how.horizon
+            continues = weights_left[rows] > 1e-9
+        else:
             actions = best_moves(how.policy, views)
             continue
-        opinion, offsets = cast(NetworkAgent, how.policy).opinion(views), views.seat - seats[rows]
-        is_opponent = (offsets % sides != 0) & (sides == 2)
-        opponent_values[rows[is_opponent]] = opinion.values[is_opponent]
-        back, own = rows[offsets == 0], opinion.values[offsets == 0]
-        correction = np.nan_to_num(-opponent_values[back] - own)
-        payoffs[back, seats[back]] += (own + _OPPONENT_WEIGHT * correction) / how.horizon
-        weights_left[back] -= 1 / how.horizon
-        actions, continues = opinion.probabilities.argmax(axis=1), weights_left[rows] > 1e-9
         if not continues.all():
             rows, actions, views = rows[continues], actions[continues], views[continues]
     return payoffs

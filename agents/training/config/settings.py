@@ -13,7 +13,16 @@ from msgspec import Meta
 
 from agents.files import MAX_NAME_CHARACTERS, check_format, read_toml, reading, versions
 from agents.players.importing import label_of
-from agents.players.names import PRETRAINED, first_word, newest_versions, pinned, short_label
+from agents.players.names import (
+    NETWORK_SEARCH,
+    NEWEST_NETWORK_SEARCH,
+    PRETRAINED,
+    SEARCH,
+    first_word,
+    newest_versions,
+    pinned,
+    short_label,
+)
 from agents.players.network.architecture import (
     POLICIES,
     Architecture,
@@ -305,7 +314,7 @@ def _checked_policy(config: Config, setup: Setup) -> str:
 
 
 def _checked_versions(game: str, pins: Mapping[str, Any]) -> dict[str, int]:
-    newest = newest_versions(game)
+    newest = newest_versions(game) | {NETWORK_SEARCH: NEWEST_NETWORK_SEARCH}
     for name in pins:
         one_of("agent in agent_versions", name, newest)
     return {
@@ -419,6 +428,7 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     if "agent_versions" in kept:
         mix = changes["mix"] if isinstance(changes.get("mix"), Mapping) else ()
         named = set(map(first_word, [*map(changes.get, ("opponent", "init", "clone")), *mix]))
+        named |= {NETWORK_SEARCH} if SEARCH in named else set()
         game = base.get("game", DEFAULT_GAME)
         is_same_game = Setup(changes.get("game", game)).game == Setup(game).game
         pins = _checked_mapping("agent_versions", kept["agent_versions"]) if is_same_game else {}
