@@ -381,6 +381,8 @@ class Chains:
         numbers = spans["slots_at"][:, None] + np.arange(spans["slots"].max())
         cards = slots["card"].take(numbers, mode="clip").repeat(count, axis=0)
         self._deals = _Deals(spans, slots, shown, chains, cards)
+        self.least_probabilities = np.ones(len(chains))
+        """Each chain's cards give its least probable move this, as of the last `worlds`."""
 
     def cards(self, past: int) -> Array:
         """Return the cards that were dealt and drawn in each of a past's chains."""
@@ -425,6 +427,7 @@ class Chains:
         while asking := _run(deals, work, waiting, spacing):
             waiting = waiting[:asking]
             work.answers[:asking] = self._probabilities(likelihood, trials, rows[waiting])
+        self.least_probabilities = np.exp(work.scores[:, 0].min(axis=1, initial=0))
         return States(setup, worlds)
 
     def _probabilities(self, likelihood: Likelihood, trials: States, rows: Array) -> Array:
