@@ -9,24 +9,25 @@ from agents.analysis.episodes import in_groups, replay
 from agents.analysis.judge import Judge
 from agents.analysis.losses import DEFAULT_WORLDS, losses_of
 from agents.analysis.luck import luck_in
-from rummy_env import Agent
 from rummy_env.jit import Array
-from rummy_env.lowlevel import States, history_requested
+from rummy_env.lowlevel import States, Status, history_requested
 
 
 class Judged(NamedTuple):
-    """Each array is in points, summed over an episode, with the shape [episodes, players]."""
+    """Each array is summed over an episode, and has the shape [episodes, players]."""
 
     points_lost: Array
     luck: Array
     """Its mean is zero, whoever plays. `without_luck` takes it out of a score."""
+    hands: Array
+    """The seat was dealt into so many hands."""
 
 
 def judge_episodes(
     judge: Judge,
     starts: States,
     actions: Sequence[Array],
-    seated: Sequence[Agent],
+    is_judge: Sequence[bool],
     seed: int,
     check: Callable[[], None] = lambda: None,
 ) -> Judged:
@@ -34,13 +35,14 @@ def judge_episodes(
 
     Args:
         starts: They must keep as long a history as the judge asks for.
-        seated: These agents played the seats.
+        is_judge: This says of each seat whether the judge's own network played it.
         check: It is called now and then, and may raise to cancel.
     """
     lost, luck = np.zeros((2, len(actions), judge.setup.players))
+    hands, seats = np.zeros(lost.shape, np.int64), np.arange(judge.setup.players)
     rng, judges = np.random.default_rng(seed), 0
     if not history_requested(judge.agent):
-        judges = sum(judge.plays_like(agent) << seat for seat, agent in enumerate(seated))
+        judges = sum(flag << seat for seat, flag in enumerate(is_judge))
     for group in in_groups(list(map(len, actions))):
         check()
         played = replay(starts.take(group), [actions[index] for index in group])
@@ -49,6 +51,10 @@ def judge_episodes(
             losses = losses_of(judge, views, played.actions[rows], DEFAULT_WORLDS, rng)
             np.add.at(lost, (group[played.episodes[rows]], views.seat), losses.means)
         check()
-        by_row = luck_in(judge, played, rng, np.full(len(group), judges))
+        by_row = luck_in(judge, played, rng, judges)
         np.add.at(luck, group[played.episodes], by_row)
-    return Judged(lost, luck)
+        match = played.states.match[firsts := np.unique(played.hand_starts)]
+        is_dealt_in = (match["eliminated"][:, None] >> seats & 1) == 0
+        is_playing = match["status"][:, None] == Status.PLAYING.value
+        np.add.at(hands, group[played.episodes[firsts]], is_dealt_in & is_playing)
+    return Judged(lost, luck, hands)

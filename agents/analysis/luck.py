@@ -32,14 +32,14 @@ def luck_in(
     judge: Judge,
     played: Replayed,
     rng: np.random.Generator,
-    judges: Array | None = None,
+    judges: int = 0,
     is_dealt: bool = True,
 ) -> Array:
     """Return each seat's luck in points, as [rows, players]. Only a hand's sum has a meaning.
 
     Args:
-        judges: For each episode, this has a bit for each seat that the judge itself played. What
-            those seats held at another seat's decision then counts as luck too.
+        judges: This has a bit for each seat that the judge itself played. What those seats
+            held at another seat's decision then counts as luck too.
         is_dealt: This says whether the episodes start with a deal, or else at a position.
     """
     luck, states = played.points.copy(), played.states
@@ -47,7 +47,7 @@ def luck_in(
     own = judge.own_moves(states.look(rows), rng) if len(rows) else rows
     moves = np.stack([played.actions[rows], own], axis=1)[own != played.actions[rows]]
     rows = rows[own != played.actions[rows]]
-    seats = np.zeros_like(rows) if judges is None else judges[played.episodes[rows]]
+    seats = np.full(len(rows), judges)
     seats *= (judge.setup.players == 2) & (rows - played.hand_starts[rows] <= _MAX_MOVES_REPLAYED)
     for part in _parts(np.flatnonzero(seats == 0)):
         luck[rows[part]] -= _gains(judge, states.take(rows[part]), moves[part], rng)

@@ -93,10 +93,10 @@ def test_a_rummy_stock_is_shuffled_unless_all_know_its_order(recycle):
 
 def judged(names, count, judge="ppo", stop=None, **options):
     start, actions, rewards = played_in_bulk("gin", count, names, **options)
-    seated = [load(name, start.setup.options) for name in names]
     judge = Judge(start.setup, judge, other_rules=True, threads=1)
+    is_judge = [judge.plays_like(load(name, start.setup.options)) for name in names]
     actions = [np.array(own[:stop]) for own in actions]
-    return rewards, judge_episodes(judge, states_of(start), actions, seated, seed=0)
+    return rewards, judge_episodes(judge, states_of(start), actions, is_judge, seed=0)
 
 
 def standard_errors_from_zero(samples):

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.analysis.episodes import replay
 from agents.analysis.judge import Judge, default_agent
 from agents.analysis.judging import judge_episodes
 from agents.arena.run.counting import BlockResult, actions_by_game
@@ -18,11 +17,10 @@ from agents.arena.run.play import Job
 from agents.arena.run.schedule import dealt_states
 from agents.players.entrants import Entrant, enter, repeatable
 from agents.players.importing import digest
-from agents.players.scripted.agent import ScriptedAgent
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import flag
 from rummy_env.jit import Array
-from rummy_env.lowlevel import States, Status, generators, history_requested
+from rummy_env.lowlevel import generators, history_requested
 
 JUDGED = np.dtype([("points_lost", "<f8"), ("luck", "<f8"), ("hands", "<i4")])
 """A seat has these totals for an episode. `hands` counts those that it was dealt into."""
@@ -50,23 +48,11 @@ class Part(NamedTuple):
     def judged_by(self, judge: Judge, check: Callable[[], None] = lambda: None) -> Array:
         """Return the records by game and seat. `check` may raise to cancel."""
         starts = dealt_states(judge.setup, self.deal_rngs, history_requested(judge.agent))
-        stranger = ScriptedAgent("random", judge.setup.game)
-        seated = [judge.agent if is_judge else stranger for is_judge in self.is_judge]
-        found = judge_episodes(judge, starts, self.actions, seated, self.seed, check)
+        found = judge_episodes(judge, starts, self.actions, self.is_judge, self.seed, check)
         judged = np.empty(found.luck.shape, JUDGED)
         judged["points_lost"], judged["luck"] = found.points_lost, found.luck
-        judged["hands"] = _hands_dealt(starts, self.actions)
+        judged["hands"] = found.hands
         return judged
-
-
-def _hands_dealt(starts: States, actions: Sequence[Array]) -> Array:
-    played = replay(starts, actions)
-    rows, seats = np.unique(played.hand_starts), np.arange(starts.setup.players)
-    match, hands = played.states.match[rows], np.zeros((len(actions), len(seats)), np.int64)
-    is_dealt_in = (match["eliminated"][:, None] >> seats & 1) == 0
-    is_playing = match["status"][:, None] == Status.PLAYING.value
-    np.add.at(hands, played.episodes[rows], is_dealt_in & is_playing)
-    return hands
 
 
 def parts_of(job: Job, actions: Array, is_judge: Sequence[bool]) -> Iterator[Part]:
