@@ -215,6 +215,7 @@ def _gains(
         worlds = chains.worlds(victim.likelihood, _SAMPLES, _SPACING)
         numbers = np.flatnonzero(differs[is_tried])
         moves = np.stack([played.actions[rows[numbers // _WORLDS]], usual[differs]], axis=1)
-        values = move_values(Rollouts(VictimAgent(victim, rng)), worlds.take(numbers), moves)
+        how = Rollouts(VictimAgent(victim, rng), in_step=True)
+        values = move_values(how, worlds.take(numbers), moves)
         gains[differs] = values[:, 0, 0] - values[:, 1, 0]
     return gains
