@@ -16,7 +16,8 @@ import agents
 from rummy_env import GAMES, Game, GameRecord, Setup, Views
 
 JUDGE = "ppo:version=2"
-DECISIONS = {"random": 600, "search": 1000, "search:policy=ppo": 1000}
+FIRST_SEARCH = "search:policy=ppo:version=2"
+DECISIONS = {"random": 600, "search": 1000, FIRST_SEARCH: 1000}
 """These agents are slow, or slow to review."""
 USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 32, 5
 COLUMNS = {
@@ -70,7 +71,7 @@ def main(path: str, games: list[str]) -> None:
             ["game", "preset", "players", "judge", "agent", "hands", "points_lost", "low", "high"]
         )
         for setup in setups_of(games or GAMES):
-            names = [*agents.baselines(setup.game), "search", "ppo:version=1", "search:policy=ppo"]
+            names = [*agents.baselines(setup.game), "search", "ppo:version=1", FIRST_SEARCH]
             for name in names:
                 records = list(hands_played(name, setup))
                 review = agents.review(records, name, JUDGE, worlds=WORLDS, luck=False)

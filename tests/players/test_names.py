@@ -48,7 +48,7 @@ def test_a_folder_with_that_exact_name_comes_first(name, tmp_path, monkeypatch):
         ("PPO:temperature=1", "ppo:temperature=1,version=1"),
         ("ppo:version=2", "ppo:version=2"),
         ("search:policy=ppo,worlds=2", "search:worlds=2,policy=ppo:version=1"),
-        ("search:policy=runs/a", "search:policy=runs/a"),
+        ("search:policy=runs/a", "search:version=1,policy=runs/a"),
         ("ppo:Bot", "ppo:Bot"),
         ("greedy", "greedy"),
     ],

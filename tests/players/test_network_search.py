@@ -1,5 +1,6 @@
 """These tests cover the search that a network guides."""
 
+import json
 import pickle
 import random
 import re
@@ -105,7 +106,7 @@ def test_version_1_avoids_a_move_that_only_the_rival_knows_to_be_a_gift():
 @pytest.mark.parametrize(("turn", "move"), [(2, "discard Kc"), (4, "discard Ac")])
 def test_version_2_asks_for_the_value_at_the_start_of_its_second_next_turn(turn, move):
     def value(view):
-        return 5 * (view.turn == turn and len(view.hand) == 10 and "Ac" in view.discard_pile)
+        return 5 * (view.turn == turn and len(view.hand) == 10 and view.discard_pile[1] == "Ac")
 
     moves = {"discard Kc": 0, "discard Ac": -4, "draw stock": 0}
     assert searched(Opinionated(moves, value), about_to_knock()) == move
@@ -278,7 +279,7 @@ def test_results_have_both_versions_and_older_ones_mean_the_first_search(tmp_pat
         (2, 2),
         (1, 1),
     ]
-    tournament.to_json(file)
+    file.write_text(json.dumps(tournament.document()))
     assert [each.search_version for each in read_results(file).agents] == [2, 1]
     file.write_text(re.sub(r'"search_version": \d,', "", file.read_text()))
     assert [each.search_version for each in read_results(file).agents] == [1, 1]

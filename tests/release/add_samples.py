@@ -218,6 +218,11 @@ def write_transcripts(path):
     agents.tournament("gin", [model, "greedy"], hands=4, seed=0, max_turns=2, transcripts=path)
 
 
+def _solution(path):
+    rules = {"ranks": 3, "suits": 2, "hand_size": 2, "knock_limit": 3, "max_turns": 2}
+    agents.solve("gin", preset="mini", out=path, **rules)
+
+
 _WRITERS = {
     "run": _run,
     "tables-run": _tables_run,
@@ -240,6 +245,7 @@ _WRITERS = {
     "timings.json": _timings,
     "timings-2.json": _timings,
     "transcripts.jsonl": write_transcripts,
+    "tiny.solution": _solution,
 }
 
 

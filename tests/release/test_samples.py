@@ -72,6 +72,12 @@ def test_a_zip_of_our_policy_thinks_what_it_thought():
     assert zip_opinion(SAMPLES / "card-policy.zip") == pytest.approx(expected, rel=1e-3)
 
 
+def test_a_solution_is_as_hard_to_exploit_as_it_was():
+    solution = agents.load(SAMPLES / "tiny.solution", "gin")
+    exact = agents.exploitability(solution, "gin", **solution.setup.options)
+    assert exact == pytest.approx(solution.exploitability, abs=1e-5) and exact <= 0.001
+
+
 def test_a_checkpoint_plays_under_its_own_rules():
     rules = read_json(SAMPLES / "checkpoint.json")["rules"]
     entrants = [SAMPLES / "checkpoint.safetensors", "random"]
