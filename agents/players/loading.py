@@ -161,7 +161,7 @@ def _load_guided_search(
     version, belief = spec.search_version, _own_belief(spec)
     assert version is not None
     if belief and version == 1:
-        raise InvalidInput("version 1 of a search on a network takes no belief; add version=2")
+        raise InvalidInput("version 1 of a search on a network takes no belief; write version=2")
     shown = {key: spec.options[key] for key in ("version", "belief") if key in spec.options}
     name = str(replace(spec, options=shown | {"policy": network.name}))
     worlds = options.get("worlds", DEFAULT_WORLDS)

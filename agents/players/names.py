@@ -101,7 +101,8 @@ class AgentSpec:
     def search_version(self) -> int | None:
         """Return the version of a search on a network: the one in its name, or else the newest.
 
-        A name that gives only a version of `ppo` means the search that was released with it.
+        A name that gives only a version of `ppo` means the search that was released with it,
+        unless it gives a belief, which that search cannot take.
         """
         if (policy := self.policy) is None:
             return None
@@ -110,7 +111,7 @@ class AgentSpec:
             return given
         is_pinned = policy.builtin == PRETRAINED and "version" in policy.options
         is_first = is_pinned and (policy.version or 0) <= _LAST_PPO_OF_FIRST_SEARCH
-        return 1 if is_first else NEWEST_NETWORK_SEARCH
+        return 1 if is_first and "belief" not in self.options else NEWEST_NETWORK_SEARCH
 
     @property
     def temperature(self) -> float:
@@ -151,7 +152,7 @@ class AgentSpec:
             pin = {} if policy.policy else {"policy": str(policy.pinned(versions))}
             own = self.search_version
             if SEARCH in versions and "version" not in self.options.keys() | policy.options.keys():
-                own = versions.get(NETWORK_SEARCH, 1)
+                own = max(versions.get(NETWORK_SEARCH, 1), 2 if "belief" in self.options else 1)
             if own != replace(self, options={**self.options, **pin}).search_version:
                 pin["version"] = str(own)
         elif self.builtin in versions and "version" not in self.options:

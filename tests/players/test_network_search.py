@@ -190,8 +190,9 @@ def test_it_plays_by_a_users_belief_and_a_tournament_notices_a_change(tmp_path):
     assert fingerprint(entrant) != before and parse(name, "gin").runs_code
     with pytest.raises(InvalidInput, match="must be a function of views"):
         agents.load(f"search:policy=ppo,belief={file}:text", "gin")
-    with pytest.raises(InvalidInput, match="takes no belief; add version=2"):
-        agents.load(f"search:policy=ppo:version=2,belief={file}:poor", "gin")
+    assert parse(pinned(name, "gin", agent_versions("v2", "gin")), "gin").search_version == 2
+    with pytest.raises(InvalidInput, match="takes no belief; write version=2"):
+        agents.load(f"search:version=1,policy=ppo,belief={file}:poor", "gin")
 
 
 @pytest.mark.parametrize("episode", ["hand", "match"])

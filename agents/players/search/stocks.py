@@ -17,12 +17,8 @@ class Stocks:
     def __init__(self, games: States, is_secret: Array) -> None:
         """`is_secret` says of each game whether nobody knows the order of its stock."""
         play = games.records["public"]["play"]
-        self._cards, self._sizes, self._turns = (
-            games.records["stock"],
-            play["stock_size"],
-            play["turn"],
-        )
-        self._is_secret = is_secret.copy()
+        self._cards, self._is_secret = games.records["stock"], is_secret.copy()
+        self._sizes, self._turns = play["stock_size"], play["turn"]
         self._last_sizes, self._last_turns = self._sizes.astype(int), self._turns.astype(int)
 
     def keep_in_step(self, rows: Array) -> None:

@@ -114,10 +114,8 @@ def _play_on(how: Rollouts, games: States, actions: Array, stocks: Stocks | None
             was_moving[rows], continues = is_moving, turns[rows] < how.turns
             payoffs[rows[~continues], views.seat[~continues]] = values[~continues]
         elif how.horizon:
-            (actions, values), offsets = (
-                best_moves_and_values(network, views),
-                views.seat - seats[rows],
-            )
+            actions, values = best_moves_and_values(network, views)
+            offsets = views.seat - seats[rows]
             is_opponent = (offsets % sides != 0) & (sides == 2)
             opponent_values[rows[is_opponent]] = values[is_opponent]
             back, own = rows[offsets == 0], values[offsets == 0]
