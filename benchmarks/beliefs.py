@@ -25,9 +25,9 @@ BINS, TIMED_VIEWS, TIMED_WORLDS = 10, 32, 128
 STOPS_WITH_MELDS = 4
 
 
-def positions(setup: rummy_env.Setup, name: str) -> Iterator[rummy_env.Batch]:
+def positions(setup: rummy_env.Setup, name: str, games: int) -> Iterator[rummy_env.Batch]:
     agent = agents.load(name, setup, seed=0, other_rules=True)
-    batch = rummy_env.Batch(setup.game, GAMES, seed=1, threads=1, **setup.options)
+    batch = rummy_env.Batch(setup.game, games, seed=1, threads=1, **setup.options)
     batch.reset()
     for _ in range(STOPS):
         for _ in range(STEPS_BETWEEN):
@@ -70,7 +70,7 @@ def report_odds(name: str, batches: list[rummy_env.Batch]) -> None:
     def log_loss(odds: np.ndarray) -> np.ndarray:
         odds = odds.clip(1e-9, 1 - 1e-9)
         losses = -hidden * np.log(odds) - (unseen - hidden) * np.log1p(-odds)
-        return losses.sum(axis=(0, 2, 3)) * GAMES / unseen.sum()
+        return losses.sum(axis=(0, 2, 3)) * len(batches[0]) / unseen.sum()
 
     bins = (learned * BINS).astype(int).clip(0, BINS - 1).ravel()
     error = abs(np.bincount(bins, (learned * unseen - hidden).ravel())).sum() / unseen.sum()
@@ -104,7 +104,7 @@ def report_worlds(batches: list[rummy_env.Batch]) -> None:
 
     def measured(worlds: list[rummy_env.Batch]) -> tuple[np.ndarray, np.ndarray]:
         melds = np.array([melded_cards(each) for each in worlds[:: STOPS // STOPS_WITH_MELDS]])
-        movers = [(np.arange(GAMES), each.views().seat) for each in worlds]
+        movers = [(np.arange(len(each)), each.views().seat) for each in worlds]
         points = [
             w.take(slice(None)).play_out(ppo)[at] for w, at in zip(worlds, movers, strict=True)
         ]
@@ -133,13 +133,14 @@ def main() -> None:
     parser.add_argument("games", nargs="*", metavar="GAME[:PRESET]", default=rummy_env.GAMES)
     parser.add_argument("--rule", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--no-worlds", action="store_true", help="measure only the odds")
+    parser.add_argument("--parallel", type=int, default=GAMES, help="the games that are played")
     arguments = parser.parse_args()
     for text in arguments.games:
         (game, _, preset), rules = text.partition(":"), dict(r.split("=") for r in arguments.rule)
         setup = rummy_env.Setup(game, preset=preset or None, observation="none", **rules)
         print(f"{text}, {setup.players} players")
         for name in ("greedy", "expert", "ppo"):
-            report_odds(name, batches := list(positions(setup, name)))
+            report_odds(name, batches := list(positions(setup, name, arguments.parallel)))
         if not arguments.no_worlds:
             report_worlds(batches)
 
