@@ -19,7 +19,8 @@ from rummy_env import GAMES, Setup
 SUITE, MARK = "v2", "†"
 PAIRS = [("ppo", "ppo:version=1"), ("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
 EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
-SEARCH_HANDS = {"gin": 420, "three_thirteen": 240, "indian": 240, "canasta": 30}
+SEARCH_HANDS = {"gin": 420, "three_thirteen": 240, "indian": 240, "canasta": 30, "jamaican": 48}
+"""These are by game or by preset. A hand of canasta or Jamaican kalooki takes many seconds."""
 USUAL_SEARCH_HANDS = 120
 
 
@@ -69,7 +70,7 @@ def exploit(setup: Setup, folder: str, *flags: str) -> Any:
 
 
 def hole_rows(setup: Setup) -> Iterator[list[str]]:
-    hands = SEARCH_HANDS.get(setup.game, USUAL_SEARCH_HANDS)
+    hands = SEARCH_HANDS.get(setup.game) or SEARCH_HANDS.get(setup.preset, USUAL_SEARCH_HANDS)
     with tempfile.TemporaryDirectory() as folder:
         found = exploit(setup, folder, "--search", f"--hands={hands}")
     changes = f"{len(found['departures']) / hands:.1f}"

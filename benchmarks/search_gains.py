@@ -15,9 +15,9 @@ HANDS = {
     "rummy": 320,
     "rummy500": 200,
     "three_thirteen": 500,
-    "indian": 1200,
+    "indian": 600,
     "kalooki51": 320,
-    "kalooki": 160,
+    "kalooki": 48,
     "canasta": 60,
 }
 
