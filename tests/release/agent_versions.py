@@ -25,10 +25,11 @@ SHIPPED_PRESETS = {
 
 def moves_of(name, game, preset):
     """A digest of its moves against itself, on fixed deals. Search is slow, and networks round."""
-    size, steps = {"search": (2, 12), "ppo": (4, 60)}.get(name.partition(":")[0], (128, 150))
+    sizes = {"search": (2, 12), "exploiter": (4, 24), "ppo": (4, 60)}
+    size, steps = sizes.get(kind := name.partition(":")[0], (128, 150))
     if name.startswith("search"):
         name += ",worlds=8" if ":" in name else ":worlds=8"
-    batch = Batch(game, size, seed=5, preset=preset)
+    batch = Batch(game, size, seed=5, preset=preset, history=512 * (kind == "exploiter"))
     agent, played = agents.load(name, batch.setup, seed=3), []
     batch.reset()
     for _ in range(steps):
@@ -72,6 +73,8 @@ def plays(game, preset):
     names = [f"{name}:version={number}" for name, number in versions]
     names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
     names.append("search:version=2,policy=ppo:version=2")
+    if game == "gin":  # It knows no game, and compiling it for each would be slow.
+        names.append("exploiter:version=1,worlds=32,victim=ppo:version=2")
     pins = {name: moves_of(name, game, preset) for name in names}
     pins["belief:version=1"] = worlds_of(1, game, preset)
     pins["terms of the suite v2"] = suite_terms("v2", game, preset)
