@@ -123,8 +123,7 @@ class Entrant:
         if self.is_mixture or other.is_mixture:
             return any(a.has_met(b, setup) for a in self.players for b in other.players)
         agent, opponent = (
-            each.policy if isinstance(each, NetworkSearchAgent) else each
-            for each in (self._search or self.agent, other._search or other.agent)
+            each._search.policy if each._search else each.agent for each in (self, other)
         )
         network = agent.agent_for(setup) if isinstance(agent, PretrainedAgent) else agent
         if not isinstance(network, PPOAgent) or not isinstance(opponent, VERSIONED):

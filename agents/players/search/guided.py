@@ -28,17 +28,28 @@ class _Recipe(NamedTuple):
     """A move's log probability is multiplied by this and by the values' standard deviation. It is
     small, since a trained policy is far more confident than it should be."""
     first_round: int
+    look_ahead: dict[str, Any]
+    """These fields of `Rollouts` apply if the network's values are returns."""
+    has_belief: bool = False
+    """The worlds then come from a belief, and their stocks are kept in step."""
 
 
-_WITH_CLUES = _Recipe(max_moves=4, min_probability=1e-5, prior_weight=0.028, first_round=10)
+_WITH_CLUES = _Recipe(
+    max_moves=4, min_probability=1e-5, prior_weight=0.028, first_round=10, look_ahead={"horizon": 3}
+)
 _WITH_EVEN_ODDS = _WITH_CLUES._replace(min_probability=0.03, prior_weight=0.06)
 """Version 1 has clues to the opponents' hands in only some games. Elsewhere those hands are too
 poor, and a search that trusts its worlds loses to its own network."""
-_WITH_BELIEF = _Recipe(max_moves=5, min_probability=1e-5, prior_weight=0.014, first_round=20)
-
-_FIRST_HORIZON, _TURNS = 3, 2
-"""Version 1 looks so many decisions ahead, and version 2 so many turns. Decisions within one turn
-of melding only repeat the network's errors. More turns add more noise than they remove error."""
+_WITH_BELIEF = _Recipe(
+    max_moves=5,
+    min_probability=1e-5,
+    prior_weight=0.014,
+    first_round=20,
+    look_ahead={"turns": 2},
+    has_belief=True,
+)
+"""Version 2 looks ahead by turns, since decisions within one turn of melding only repeat the
+network's errors. More turns add more noise than they remove error."""
 _BELIEF_VERSION = 1
 
 _MAX_STANDARD_ERRORS = 1.5
@@ -98,34 +109,35 @@ class NetworkSearchAgent(Agent):
         is_tried = probs > recipe.min_probability
         logs = np.log(probs, out=np.full(moves.shape, -np.inf), where=is_tried)
         actions, unsure = moves[:, 0].copy(), np.flatnonzero(is_tried[:, 1])
-        how, size = self._rollouts(opinion.values_are_returns), _WORLDS_AT_ONCE // self.worlds or 1
+        how = self._rollouts(recipe, opinion.values_are_returns)
+        size = _WORLDS_AT_ONCE // self.worlds or 1
         for rows in (unsure[start : start + size] for start in range(0, len(unsure), size)):
-            winners = self._race(recipe, how, self._sampler(views[rows]), moves[rows], logs[rows])
+            sampler = self._sampler(recipe, views[rows])
+            winners = self._race(recipe, how, sampler, moves[rows], logs[rows])
             actions[rows] = moves[rows, winners]
         return actions
 
     def warm_up(self, views: Views) -> None:
         """Compile all that a search may need, by playing a hand out."""
-        worlds = self._sampler(views)(np.arange(len(views)), 0, 1)
-        move_values(self._rollouts(has_values=False), worlds, self.policy.act(views)[:, None])
+        recipe, moves = self._recipe(views.setup), self.policy.act(views)[:, None]
+        worlds = self._sampler(recipe, views)(np.arange(len(views)), 0, 1)
+        move_values(self._rollouts(recipe, has_values=False), worlds, moves)
 
     def _recipe(self, setup: Setup) -> _Recipe:
         if self.search_version > 1:
             return _WITH_BELIEF
         return _WITH_CLUES if reads_rivals(setup) else _WITH_EVEN_ODDS
 
-    def _rollouts(self, has_values: bool) -> Rollouts:
-        how = Rollouts(self.policy, self.policy.earned, in_step=self.search_version > 1)
-        if not has_values:
-            return how
-        return how._replace(turns=_TURNS) if how.in_step else how._replace(horizon=_FIRST_HORIZON)
+    def _rollouts(self, recipe: _Recipe, has_values: bool) -> Rollouts:
+        how = Rollouts(self.policy, self.policy.earned, in_step=recipe.has_belief)
+        return how._replace(**recipe.look_ahead) if has_values else how
 
-    def _sampler(self, views: Views) -> _Sampler:
+    def _sampler(self, recipe: _Recipe, views: Views) -> _Sampler:
         def sample(views: Views, count: int, **how: Any) -> States:
             seed = int(self._rng.integers(2**63))
             return states_of(plausible_worlds(views, count, seed, observation="none", **how))
 
-        if self.search_version == 1:
+        if not recipe.has_belief:
             return lambda rows, start, stop: sample(views[rows], stop - start, rivals="ppo")
         # A belief costs more than its worlds, so it reads each view once for all the rounds.
         if self.belief:

@@ -90,45 +90,78 @@ def best_moves(policy: Agent, views: Views) -> Array:
 
 
 def _play_on(how: Rollouts, games: States, actions: Array, stocks: Stocks | None) -> Array:
-    rows, sides, network = games.all_rows, games.setup.sides, cast(NetworkAgent, how.policy)
-    views, payoffs = games.look(rows), np.zeros((len(rows), games.setup.players))
-    seats, weights_left = views.seat, np.ones(len(rows))
-    opponent_values = np.full(len(rows), np.nan)
-    turns, was_moving = np.zeros(len(rows), int), np.ones(len(rows), bool)
+    rows = games.all_rows
+    views = games.look(rows)
+    look_ahead = _Turns if how.turns else _Decisions if how.horizon else _ToTheEnd
+    playing = look_ahead(how, views)
     while len(rows):
         _, reasons, statuses = games.advance(rows, actions)
         has_ended = statuses != Status.PLAYING.value if how.to_match_end else reasons != 0
         if has_ended.any():
             ended, rows = rows[has_ended], rows[~has_ended]
-            payoff = how.payoff(views[has_ended], games.look(ended))
-            payoffs[ended] += weights_left[ended, None] * payoff
+            playing.end(ended, how.payoff(views[has_ended], games.look(ended)))
             if not len(rows):
                 break
         if stocks:
             stocks.keep_in_step(rows)
         views = games.look(rows)
-        if how.turns:
-            actions, values = best_moves_and_values(network, views)
-            is_moving = views.seat == seats[rows]
-            turns[rows] += is_moving & ~was_moving[rows]
-            was_moving[rows], continues = is_moving, turns[rows] < how.turns
-            payoffs[rows[~continues], views.seat[~continues]] = values[~continues]
-        elif how.horizon:
-            actions, values = best_moves_and_values(network, views)
-            offsets = views.seat - seats[rows]
-            is_opponent = (offsets % sides != 0) & (sides == 2)
-            opponent_values[rows[is_opponent]] = values[is_opponent]
-            back, own = rows[offsets == 0], values[offsets == 0]
-            correction = np.nan_to_num(-opponent_values[back] - own)
-            payoffs[back, seats[back]] += (own + _OPPONENT_WEIGHT * correction) / how.horizon
-            weights_left[back] -= 1 / how.horizon
-            continues = weights_left[rows] > 1e-9
-        else:
-            actions = best_moves(how.policy, views)
-            continue
+        actions, continues = playing.choose(rows, views)
         if not continues.all():
             rows, actions, views = rows[continues], actions[continues], views[continues]
-    return payoffs
+    return playing.payoffs
+
+
+class _ToTheEnd:
+    """This chooses the moves of rollouts that go on until their payoff is known."""
+
+    def __init__(self, how: Rollouts, first: Views) -> None:
+        self._how, self._seats = how, first.seat
+        self.payoffs = np.zeros((len(first), first.setup.players))
+
+    def choose(self, rows: Array, views: Views) -> tuple[Array, Array]:
+        """Return a move for each of these rollouts, and whether it goes on."""
+        return best_moves(self._how.policy, views), np.ones(len(rows), bool)
+
+    def end(self, rows: Array, payoffs: Array) -> None:
+        self.payoffs[rows] = payoffs
+
+
+class _Turns(_ToTheEnd):
+    """These rollouts stop at the network's value, after some of the seat's turns."""
+
+    def __init__(self, how: Rollouts, first: Views) -> None:
+        super().__init__(how, first)
+        self._turns, self._was_moving = np.zeros(len(first), int), np.ones(len(first), bool)
+
+    def choose(self, rows: Array, views: Views) -> tuple[Array, Array]:
+        actions, values = best_moves_and_values(cast(NetworkAgent, self._how.policy), views)
+        is_moving = views.seat == self._seats[rows]
+        self._turns[rows] += is_moving & ~self._was_moving[rows]
+        self._was_moving[rows], stops = is_moving, self._turns[rows] == self._how.turns
+        self.payoffs[rows[stops], views.seat[stops]] = values[stops]
+        return actions, ~stops
+
+
+class _Decisions(_ToTheEnd):
+    """These rollouts average the network's values at some of the seat's next decisions."""
+
+    def __init__(self, how: Rollouts, first: Views) -> None:
+        super().__init__(how, first)
+        self._weights_left, self._opponent_values = np.ones(len(first)), np.full(len(first), np.nan)
+
+    def choose(self, rows: Array, views: Views) -> tuple[Array, Array]:
+        actions, values = best_moves_and_values(cast(NetworkAgent, self._how.policy), views)
+        offsets, horizon = views.seat - self._seats[rows], cast(int, self._how.horizon)
+        is_opponent = (offsets % 2 != 0) & (views.setup.sides == 2)
+        self._opponent_values[rows[is_opponent]] = values[is_opponent]
+        back, own = rows[offsets == 0], values[offsets == 0]
+        correction = np.nan_to_num(-self._opponent_values[back] - own)
+        self.payoffs[back, self._seats[back]] += (own + _OPPONENT_WEIGHT * correction) / horizon
+        self._weights_left[back] -= 1 / horizon
+        return actions, self._weights_left[rows] > 1e-9
+
+    def end(self, rows: Array, payoffs: Array) -> None:
+        self.payoffs[rows] += self._weights_left[rows, None] * payoffs
 
 
 def _compiled_values(style: int, worlds: States, moves: Array) -> Array:
