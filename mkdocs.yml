@@ -76,6 +76,7 @@ nav:
       - interfaces-reference.md
       - spaces.md
       - any-table.md
+      - any-rules.md
       - events.md
       - agents.md
       - analysis.md

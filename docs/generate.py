@@ -118,10 +118,18 @@ def blocks_table(games: str, *listed_elsewhere: str) -> str:
 def insights_table(game: str, *others: str) -> str:
     """List the blocks that `any_table` adds in a game, without those of the other games."""
     own, *elsewhere = (spec_of(Setup(name)).insight_blocks for name in (game, *others))
+    return _columns_and_numbers(b for b in own if not any(b in blocks for blocks in elsewhere))
+
+
+def any_rules_table(game: str) -> str:
+    """List the blocks of its own that a game adds to `any_rules`."""
+    return _columns_and_numbers(spec_of(Setup(game)).any_rules_blocks)
+
+
+def _columns_and_numbers(blocks: Iterable[Any]) -> str:
     rows = [
         [f"`{block.name}`", "column" if block.per_card else "number", block.count, block.meaning]
-        for block in own
-        if not any(block in blocks for blocks in elsewhere)
+        for block in blocks
     ]
     return _table(["block", "type", "count", "meaning"], rows)
 
@@ -155,6 +163,7 @@ _TABLES: dict[str, Callable[..., str]] = {
     "game-settings": game_settings_table,
     "blocks": blocks_table,
     "insights": insights_table,
+    "any-rules": any_rules_table,
     "sizes": sizes_table,
     "card-rows": card_rows_table,
 }

@@ -71,7 +71,14 @@ from rummy_env.events.recording import fill_locations, new_locations
 from rummy_env.events.rows import MAX_SEATS, Kind, Logs, joined_rows, logs_at
 from rummy_env.following.follower import moves_seen
 from rummy_env.jit import Array
-from rummy_env.observations.layouts import ANY_TABLE, OBSERVATIONS, WITH_ROWS, Layout
+from rummy_env.observations.layouts import (
+    ANY_RULES,
+    ANY_TABLE,
+    OBSERVATIONS,
+    POOLED,
+    WITH_ROWS,
+    Layout,
+)
 
 
 def spec_of(setup: Setup) -> GameSpec:

@@ -40,8 +40,8 @@ class Setup:
         preset: This names a set of rules. The default is the game's usual one.
         episode: An episode is a "hand" or a "match".
         reward: "points" gives the zero-sum score after each hand. "win" gives one final reward.
-        observation: Choose "features", "planes", "cards" or "any_table". "none" is empty and
-            takes no time.
+        observation: Choose "features", "planes", "cards", "any_table" or "any_rules". "none" is
+            empty and takes no time.
         **rules: Any rule given by name, `players` included, replaces the preset's value.
     """
 
@@ -134,7 +134,7 @@ class Setup:
     @property
     def card_shape(self) -> tuple[int, int]:
         """The block "cards" has this many rows and columns. That block begins the observation
-        "cards", or "any_table" if this setup uses it."""
+        "cards", or "any_table" or "any_rules" if this setup uses one of those."""
         return self._card_rows.shape
 
     @property

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rummy_env.engine.any_rules import Survey, survey_columns, write_surroundings, write_survey
 from rummy_env.jit import Array, kernel
 from rummy_env.jit.intrinsics import clear_floats, copy_strided, each_bit, floats_above_zero, gather
 
@@ -35,6 +36,7 @@ class RowPlan(NamedTuple):
     pooled_numbers: Array
     """For `any_table`, each number comes from this offset. For `cards`, it is empty."""
     pools: Array
+    survey: Survey
 
 
 @kernel
@@ -50,7 +52,8 @@ def _write_row(plan: RowPlan, card: int, cards: int, out: Array, start: int) -> 
 
 @kernel
 def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
-    width = NAMING_COLUMNS + len(plan.scattered_planes) + plan.adjacent_planes
+    gathered = NAMING_COLUMNS + len(plan.scattered_planes) + plan.adjacent_planes
+    width = gathered + survey_columns(plan.survey)
     scratch, start, end, unwritten = plan.scratch, 0, plan.rows * width, (1 << cards) - 1
     for plane in plan.marking_planes:
         marked = floats_above_zero(scratch, plane) & unwritten
@@ -58,9 +61,12 @@ def write_rows(plan: RowPlan, cards: int, out: Array) -> None:
         for card in each_bit(marked):
             if start < end:
                 _write_row(plan, card, cards, out, start)
+                if width > gathered:
+                    write_surroundings(plan.survey, card, out[start + gathered :])
                 start += width
     clear_floats(out[start:end])
     if len(plan.pooled_numbers):
         gather(scratch, 0, plan.pooled_numbers, out, end)
+        write_survey(plan.survey, out)
     else:
         copy_strided(scratch, plan.end_of_planes, 1, out, end, len(out) - end)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import hooks
+from rummy_env.engine.any_rules import encode_lead, take_survey
 from rummy_env.engine.any_table import encode_table, pool_seats
 from rummy_env.engine.card_rows import RowPlan, write_rows
 from rummy_env.engine.encoding import encode_match
@@ -151,6 +152,9 @@ def encode(
             if len(row_plan.pooled_numbers):
                 hooks.insights(view, at, scratch)
                 encode_table(view, at, scratch)
+                if at.lead:
+                    encode_lead(view, at, scratch)
+                    take_survey(row_plan.survey, len(at.a_plane), scratch)
                 pool_seats(row_plan.pools, scratch)
             write_rows(row_plan, len(at.a_plane), out)
         if index < staged and (index + 1) % group == 0:

@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,15 @@ class Block:
     is_always_written: bool = False
     """The game writes this plane for every card that gets a row, so it need not be cleared for
     rows. A `Batch` of gin with `cards` then steps 1.06 times as fast."""
+
+
+class Surveyed(NamedTuple):
+    """This picks one plane of a block. For a block with a plane per seat, 1 is the next seat."""
+
+    block: str
+    plane: int = 0
+    weights: str = ""
+    """The plane is multiplied by the block of this name."""
 
 
 def plane(name: str, meaning: str, count: int = 1) -> Block:

@@ -70,7 +70,7 @@ class Kernels:
     are `always_written`. It may also write insights that share its work. Their offsets are 0 in an
     observation that lacks them."""
     insights: Kernel = _no_insights
-    """(view, at, out): After the features, add what only `any_table` shows, in the same way."""
+    """(view, at, out): After the features, add what only `any_table` and `any_rules` show."""
     for_family: Mapping[Hook, Kernel] = field(default_factory=dict)
     """These kernels serve the family's own hooks. Their first argument is a view."""
 

@@ -45,6 +45,18 @@ class _Values:
     def code(self, value: Any) -> int:
         return value if type(value) is int else dict(self.words)[value]
 
+    def departure(self, value: Any, usual: Any) -> list[float]:
+        """Encode a value in numbers between 0 and 1, which are all zero for the usual value."""
+        if not self.numbers and len(self.words) == 2:
+            return [value != usual]
+        encoded: list[float] = [value != usual and value == word for word, _ in self.words]
+        if not self.numbers:
+            return encoded
+        if type(value) is not int:
+            return [*encoded, 0, 0]
+        change = (value - usual) / (value + usual + 1) if type(usual) is int else 1
+        return [*encoded, max(-change, 0), max(change, 0)]
+
     @property
     def storage(self) -> str:
         if self.numbers:
@@ -74,6 +86,9 @@ class _List(_Values):
 
     def code(self, value: Any) -> int:
         return sum(int(part) << LIST_BITS * at for at, part in enumerate(value.split(",")))
+
+    def departure(self, value: Any, usual: Any) -> list[float]:
+        return [value != usual]
 
     @property
     def storage(self) -> str:
@@ -154,6 +169,17 @@ def player_counts(rules: type[Rules]) -> tuple[int, ...]:
 
 def _values_by_rule(rules: type[Rules]) -> dict[str, _Values]:
     return {field.name: field.metadata["values"] for field in dataclasses.fields(rules)}
+
+
+def encode_departures(rules: Rules) -> list[float]:
+    """Say how the game's own rules differ from their defaults for this number of players."""
+    usual, common = type(rules)(players=rules.players), _values_by_rule(Rules)
+    return [
+        number
+        for name, values in _values_by_rule(type(rules)).items()
+        if name not in common
+        for number in values.departure(getattr(rules, name), getattr(usual, name))
+    ]
 
 
 def rules_dtype(rules: type[Rules]) -> np.dtype[Any]:

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rummy_env.engine.encoding import Block
+from rummy_env.engine.encoding import Block, Surveyed
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Dtypes, Scoring
 from rummy_env.engine.rules import Rules
@@ -125,7 +125,11 @@ class GameSpec:
     """(players): Return the blocks of a hand's facts, including the planes `hand` and `upcard`."""
     feature_blocks: Sequence[Block]
     insight_blocks: Sequence[Block] = ()
-    """Only the observation `any_table` has these further features."""
+    """Only the observations `any_table` and `any_rules` have these further features."""
+    any_rules_blocks: Sequence[Block] = ()
+    """Only the observation `any_rules` has these, which the kernel `insights` writes too."""
+    surveyed: Sequence[Surveyed] = (Surveyed("hand"),)
+    """The observation `any_rules` shows these planes also for the cards that have no row."""
     token_planes: Sequence[str] = ("upcard", "hand")
     """These planes mark the cards that have features, in order of importance."""
     max_cards: Callable[[Any], int]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rummy_env.engine import drivers
+from rummy_env.engine.any_rules import LEAD, NO_SURVEY
 from rummy_env.engine.any_table import POOL, table_blocks
 from rummy_env.engine.card_rows import MIN_COPIED, NAMING_COLUMNS, RowPlan
 from rummy_env.engine.encoding import Block, match_blocks, offsets_dtype, past_hand_blocks
@@ -17,20 +18,24 @@ from rummy_env.engine.spec import GameSpec
 from rummy_env.engine.staging import NO_STAGING, staging_for
 from rummy_env.jit import Array
 from rummy_env.observations.pooling import SeatPooler
+from rummy_env.observations.survey import plan_survey
 
-ANY_TABLE = "any_table"
-WITH_ROWS = ("cards", ANY_TABLE)
+ANY_TABLE, ANY_RULES = "any_table", "any_rules"
+POOLED = (ANY_TABLE, ANY_RULES)
+"""These observations have one shape at every table size."""
+WITH_ROWS = ("cards", *POOLED)
+"""Each of these has all that the one before it has, except for the blocks of past hands."""
 OBSERVATIONS = ("features", "planes", *WITH_ROWS, "none")
 
 
 class CardRows(NamedTuple):
-    """The observations `cards` and `any_table` begin with these rows."""
+    """The observations `WITH_ROWS` begin with these rows."""
 
     shape: tuple[int, int]
     columns: Mapping[str, slice]
     plan: RowPlan
     origins: Mapping[str, list[int]] = {}
-    """For `any_table`, this gives the index in the unpooled block of each plane or number of a
+    """If seats are pooled, this gives the index in the unpooled block of each plane or number of a
     block. It is negative for one that is pooled or repeated."""
 
 
@@ -46,8 +51,11 @@ class Layout(NamedTuple):
         """Return the arguments of `drivers.encode`, with scratch space for this thread alone."""
         if self.rows is None:
             return self.offsets, self.with_features, None
-        scratch, *rest = self.rows.plan
-        return self.offsets, self.with_features, RowPlan(np.empty_like(scratch), *rest)  # type: ignore[arg-type]
+        plan, survey = self.rows.plan, self.rows.plan.survey
+        if survey is not NO_SURVEY:
+            survey = survey._replace(planes=survey.planes.copy(), by_rank=survey.by_rank.copy())
+        own = RowPlan(np.empty_like(plan.scratch), *plan[1:-1], survey)
+        return self.offsets, self.with_features, own
 
     def staging_for(self, out: Array) -> Array:
         """Card rows get none, since a `Batch` of 8,192 games steps 7% faster without it."""
@@ -84,12 +92,14 @@ def _planes_first(blocks: Iterable[Block]) -> list[Block]:
 def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
     facts, features = _facts(spec, rules.players), _planes_first(spec.feature_blocks)
     insights = [*spec.insight_blocks, *table_blocks(max(player_counts(spec.rules_class)))]
+    further = [*spec.any_rules_blocks, LEAD]
     cards, with_features = len(spec.cards), observation in ("features", *WITH_ROWS)
     written = [] if observation == "none" else facts + (features if with_features else [])
     if has_rows := observation in WITH_ROWS:
-        written = _planes_first(written + (insights if observation == ANY_TABLE else []))
+        written += insights if observation in POOLED else []
+        written = _planes_first(written + (further if observation == ANY_RULES else []))
     slices, size = _slices(written, cards)
-    names = tuple(block.name for block in facts + features + insights)
+    names = tuple(block.name for block in facts + features + insights + further)
     offsets = np.zeros(1, offsets_dtype(names, cards))
     uncleared = takewhile(
         lambda b: (b in facts and b.per_card) or (has_rows and b.is_always_written), written
@@ -109,10 +119,14 @@ def layout_for(spec: GameSpec, rules: Rules, observation: str) -> Layout:
         end_of_planes=planes * cards,
         pooled_numbers=np.empty(0, np.uint32),
         pools=np.empty(0, POOL),
+        survey=NO_SURVEY,
     )
     origins: dict[str, list[int]] = {}
-    if observation == ANY_TABLE:
+    if observation in POOLED:
         written, plan, origins = _pool_blocks(spec, rules.players, written, slices, plan)
+    if observation == ANY_RULES:
+        surveys, survey = plan_survey(spec, rules, slices)
+        written, plan = written + surveys, plan._replace(survey=survey)
     naming = Block("card", "the card's number + 1, over the number of cards", NAMING_COLUMNS)
     columns, width = _slices([naming, *(block for block in written if block.per_card)], 1)
     numbers = [block for block in written if not block.per_card]

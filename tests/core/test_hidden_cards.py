@@ -37,7 +37,7 @@ def shown_to(seat, start, actions):
     view = env.game.view(seat)
     arrays = [
         *env.observe(agent).values(),
-        *map(view._views.encode, ("planes", "cards", "any_table")),
+        *map(view._views.encode, ("planes", "cards", "any_table", "any_rules")),
     ]
     return {
         "arrays": [array.tobytes() for array in arrays],

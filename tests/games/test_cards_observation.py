@@ -62,7 +62,7 @@ def test_it_holds_the_features_of_the_cards_that_matter(name):
     assert len(counts) > 1
 
 
-@pytest.mark.parametrize("observation", ["cards", "any_table"])
+@pytest.mark.parametrize("observation", ["cards", "any_table", "any_rules"])
 @pytest.mark.parametrize("game", ["gin", "rummy"])
 def test_nothing_is_left_over_from_the_view_before(game, observation, monkeypatch):
     """Planes that are always written are not cleared."""

@@ -100,7 +100,7 @@ def test_renaming_the_suits_renames_the_logits():
     assert len(set(swapped.values())) > 8
 
 
-@pytest.mark.parametrize("kind", ["features", "planes", "cards", "any_table"])
+@pytest.mark.parametrize("kind", ["features", "planes", "cards", "any_table", "any_rules"])
 @pytest.mark.parametrize("game", quick_for(["gin"], GAMES))
 def test_a_network_for_single_hands_is_shown_all_but_the_match(game, kind):
     views = midgame(game)

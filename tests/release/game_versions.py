@@ -69,6 +69,7 @@ def _playthrough(game, max_moves):
         "cards": digest([seen.encode("cards")]),
         "rewards": digest(rewards),
         "any_table": digest([seen.encode("any_table")]),
+        "any_rules": digest([seen.encode("any_rules")]),
     }
 
 

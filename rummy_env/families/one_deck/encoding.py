@@ -21,6 +21,7 @@ from rummy_env.cards import (
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
+    Surveyed,
     always_written,
     look_up,
     match_block,
@@ -89,6 +90,14 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         match_block("to_target", "per seat: score / target_score, at most 1", players),
     ]
 
+
+SURVEYED = [
+    Surveyed("hand"),
+    Surveyed("unseen"),
+    Surveyed("known", 1),
+    Surveyed("discarded", 1, weights="recency"),
+    Surveyed("buried", weights="recency"),
+]
 
 FEATURE_BLOCKS = always_written(
     plane("value", "the card's value / 15"),

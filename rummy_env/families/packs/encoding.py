@@ -23,6 +23,7 @@ from rummy_env.cards import (
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
+    Surveyed,
     look_up,
     match_block,
     plane,
@@ -124,6 +125,14 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
         *number_blocks(players, phases),
     ]
 
+
+SURVEYED = [
+    Surveyed("hand"),
+    Surveyed("unseen"),
+    Surveyed("known", 1),
+    Surveyed("discarded", 1, weights="recency"),
+    Surveyed("pile", weights="recency"),
+]
 
 FEATURE_BLOCKS = [
     plane("value", "what it costs in hand, squashed at 10"),

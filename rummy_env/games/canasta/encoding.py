@@ -15,6 +15,7 @@ from rummy_env.cards import (
 )
 from rummy_env.engine.encoding import (
     Block,
+    Surveyed,
     look_up,
     match_block,
     plane,
@@ -97,6 +98,13 @@ def plane_blocks(players: int) -> list[Block]:
     ]
 
 
+SURVEYED = [
+    Surveyed("unseen"),
+    Surveyed("pile"),
+    Surveyed("known", 1),
+    Surveyed("meld_size", 1),
+]
+
 FEATURE_BLOCKS = [
     plane("in_question", "I hold it, or my side has melded it"),
     plane("value", "its value / 50"),
@@ -122,7 +130,7 @@ FEATURE_BLOCKS = [
 
 
 @kernel
-def _count_by_kind(counts: Record, by_kind: Record) -> None:
+def count_by_kind(counts: Record, by_kind: Record) -> None:
     add_quarters(by_kind, counts)
     red_threes = counts.of[_RED_THREE_CARDS[0]] + counts.of[_RED_THREE_CARDS[1]]
     by_kind.of[BLACK_THREE] -= red_threes
@@ -132,7 +140,7 @@ def _count_by_kind(counts: Record, by_kind: Record) -> None:
 @kernel
 def _mark_counts(out: Array, first: int, counts: Record) -> None:
     by_kind = new_counts()
-    _count_by_kind(counts, by_kind)
+    count_by_kind(counts, by_kind)
     _squash_counts(out, first, by_kind)
 
 
@@ -216,7 +224,7 @@ def _can_go_out(view: Record) -> bool:
 @kernel
 def features(view: Record, at: Record, out: Array) -> None:
     public, hand, held = view.public, view.public.play, new_counts()
-    _count_by_kind(view.hand, held)
+    count_by_kind(view.hand, held)
     own, wilds = hand.sides[view.seat % SIDES], held.of[TWO] + held.of[JOKER_KIND]
     one, two = bytes_above(held, 0) & _HELD, bytes_above(held, 1) & _HELD
     three = bytes_above(held, 2) & _HELD

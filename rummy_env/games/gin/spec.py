@@ -3,6 +3,7 @@
 from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.one_deck import piles
+from rummy_env.families.one_deck.encoding import SURVEYED
 from rummy_env.families.one_deck.positions import hidden_planes
 from rummy_env.families.one_deck.view import CARD_NAMES
 from rummy_env.games.gin import (
@@ -53,6 +54,7 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=encoding.INSIGHT_BLOCKS,
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

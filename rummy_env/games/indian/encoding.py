@@ -2,7 +2,9 @@
 
 from rummy_env.cards import MELD_SIZE
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at
+from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs import encoding as shared
+from rummy_env.families.packs import insights as shared_insights
 from rummy_env.families.packs.bags import bag_of
 from rummy_env.families.packs.encoding import CARD_COUNTS, mark_cards, offset_of
 from rummy_env.families.packs.melds import cards_of, new_meld_rules
@@ -31,6 +33,12 @@ FEATURE_BLOCKS = [
 ]
 
 
+ANY_RULES_BLOCKS = [
+    match_block("drop_loses", "in `deals` or `pool`, a drop would now lose me the match"),
+    match_block("to_limit", "in a pool, my total and the highest other one / pool_limit", 2),
+]
+
+
 @kernel
 def planes(view: Record, at: Record, out: Array) -> None:
     public, play = view.public, view.public.play
@@ -55,6 +63,30 @@ def features(view: Record, at: Record, out: Array) -> None:
         outs = run_outs(card, cards.once, live, rules)
         out[offset_of(card) :][at.pure_outs] = CARD_COUNTS[outs]
     out[at.has_pure] = pure_starts(play, bag_of(view.hand), MELD_SIZE) != 0
+
+
+@kernel
+def insights(view: Record, at: Record, out: Array) -> None:
+    shared_insights.encode(view, at, out)
+    if at.drop_loses and view.public.is_match:
+        _encode_stakes(view, at, out)
+
+
+@kernel
+def _encode_stakes(view: Record, at: Record, out: Array) -> None:
+    public, rules = view.public, view.public.rules
+    own, highest = public.match.totals[view.seat], -(2**31)
+    for seat in range(rules.players):
+        if seat != view.seat and is_dealt_in(public, seat):
+            highest = max(highest, public.match.totals[seat])
+    cost = rules.middle_drop if public.play.has_drawn[view.seat] else rules.first_drop
+    if rules.match_format == MatchFormat.POOL:
+        out[at.drop_loses] = own + cost >= rules.pool_limit
+        out[at.to_limit] = min(max(own, 0) / rules.pool_limit, 1.0)
+        out[at.to_limit + 1] = min(max(highest, 0) / rules.pool_limit, 1.0)
+    elif rules.match_format == MatchFormat.DEALS:
+        is_last = public.match.hands_played + 1 >= rules.num_deals
+        out[at.drop_loses] = is_last and own - cost < highest + cost * (rules.players == 2)
 
 
 def max_cards(rules: IndianRules) -> int:

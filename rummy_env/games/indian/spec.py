@@ -4,6 +4,7 @@ from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles, worlds
+from rummy_env.families.packs.encoding import SURVEYED
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.games.indian import (
@@ -39,7 +40,7 @@ SPEC = GameSpec(
         determinize=worlds.determinize,
         planes=encoding.planes,
         features=encoding.features,
-        insights=insights.encode,
+        insights=encoding.insights,
         for_family={
             outlook.APPRAISE: scoring.appraise,
             outlook.NEXT_SEAT: play.next_seat,
@@ -53,6 +54,8 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=insights.BLOCKS,
+    any_rules_blocks=encoding.ANY_RULES_BLOCKS,
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

@@ -6,6 +6,7 @@ from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles
+from rummy_env.families.packs.encoding import SURVEYED
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns, voids
@@ -65,6 +66,7 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=insights.BLOCKS,
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

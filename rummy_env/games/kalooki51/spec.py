@@ -4,6 +4,7 @@ from rummy_env.engine.hooks import Kernels
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import insights, outlook, piles
+from rummy_env.families.packs.encoding import SURVEYED
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns, voids
@@ -41,6 +42,7 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=insights.BLOCKS,
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

@@ -5,6 +5,7 @@ from rummy_env.engine.match import deal_passes_left
 from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import outlook, piles
+from rummy_env.families.packs.encoding import SURVEYED
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.families.tabled import turns
@@ -55,6 +56,7 @@ SPEC = GameSpec(
     feature_blocks=encoding.FEATURE_BLOCKS,
     insight_blocks=encoding.INSIGHT_BLOCKS,
     token_planes=("upcard", "diggable", "hand"),
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,

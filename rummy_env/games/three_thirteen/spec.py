@@ -6,6 +6,7 @@ from rummy_env.engine.records import Scoring
 from rummy_env.engine.spec import GameSpec, Habits
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import insights, outlook, piles
+from rummy_env.families.packs.encoding import SURVEYED
 from rummy_env.families.packs.positions import hidden_planes
 from rummy_env.families.packs.view import CARD_NAMES
 from rummy_env.games.three_thirteen import (
@@ -53,6 +54,7 @@ SPEC = GameSpec(
     plane_blocks=encoding.plane_blocks,
     feature_blocks=shared.FEATURE_BLOCKS,
     insight_blocks=insights.BLOCKS,
+    surveyed=SURVEYED,
     max_cards=encoding.max_cards,
     hidden_planes=hidden_planes,
     actions=view.ACTIONS,
