@@ -16,7 +16,13 @@ import agents
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "guess_the_hand.py"
 SEEDS, MATCHES, OPPONENTS = range(3), 1500, ("ppo:version=1", "greedy", "patient")
-BASE: dict[str, Any] = {"opponent": "self", "episode": "match", "reward": "win"}
+BASE: dict[str, Any] = {
+    "opponent": "self",
+    "episode": "match",
+    "reward": "win",
+    "observation": "features",  # The example's network reads `cards`, so every row does.
+    "mix": {"self": 0.45, "snapshots": 0.15, "greedy": 0.2, "patient": 0.2},
+}
 ROWS: dict[str, dict[str, Any]] = {
     "the defaults": {},
     "the defaults, for 1.5 times the steps": {"steps": 1.5},

@@ -15,7 +15,7 @@ from agents.players.names import PRETRAINED, SEARCH_BASELINE
 from agents.players.network.agent import PPOAgent
 from agents.players.network.opinions import NetworkAgent, win_model_of
 from agents.players.network.pretrained import PretrainedAgent, has_weights_for
-from agents.players.network.win_probability import WinProbability, win_shares
+from agents.players.network.win_probability import WinProbability, standings_of, win_shares
 from agents.players.scripted.agent import ScriptedAgent
 from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
@@ -200,7 +200,7 @@ def _win_probability(model: WinProbability | None, before: Views, after: Views) 
     shares = win_shares(match["winners"][:, :players])
     if model is not None:
         goes_on = match["status"] == Status.PLAYING.value
-        is_in = match["eliminated"][goes_on, None] >> np.arange(players) & 1 == 0
-        odds = model.predict(match["totals"][goes_on, :players]) * is_in
+        standings = standings_of(match, players)[goes_on]
+        odds = model.predict(standings) * (standings[..., 2] == 0)
         shares[goes_on] = odds / odds.sum(axis=1, keepdims=True)
     return shares * (players // after.setup.sides)

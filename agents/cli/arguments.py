@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.analysis.judge import POINTS, UNITS
-from agents.training.config.settings import check_rule_names
+from agents.training.config.tables import checked_rules
 from rummy_env import InvalidInput
 from rummy_env.lowlevel import DEFAULT_GAME, REGISTRY
 
@@ -104,7 +104,7 @@ def rules_given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def options_given(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the preset and the rules, as `Setup` takes them."""
-    return {"preset": arguments.preset, **check_rule_names(rules_given(arguments))}
+    return {"preset": arguments.preset, **checked_rules(rules_given(arguments))}
 
 
 def require_extra(extra: str) -> None:

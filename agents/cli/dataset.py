@@ -39,7 +39,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--observation",
         default="features",
-        help="the observation to store: features (default), planes, cards or any_table",
+        help="the observation to store: features (default), planes, cards, any_table or any_rules",
     )
     parser.add_switch("--hidden", "add a column with the other seats' cards, as a target")
     parser.add_count("--history", "add a column with the seat's last N events", default=0)

@@ -35,7 +35,7 @@ def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset,
     assert (config.game, config.preset, config.network_setup) == (game, preset, saved.setup)
     assert config.architecture == saved.architecture
     tables = [(each.players, each.episode, each.reward) for each in config.setups]
-    assert list(map(astuple, saved.tables)) == (tables if config.tables else [])
+    assert [astuple(table)[:3] for table in saved.tables] == (tables if config.tables else [])
     assert asdict(saved.returns).items() <= vars(config).items()
     assert {name for name, _ in saved.met_in_training} >= set(config.outside_opponents)
     assert 0 <= saved.progress["steps"] - config.steps < config.rollout_size

@@ -105,6 +105,13 @@ def test_in_the_suite_a_bare_name_is_version_1(monkeypatch):
     assert versions == [("expert:version=2", 2), ("greedy", 1), ("expert", 1)]
 
 
+def test_a_sweep_in_self_play_goes_on_with_its_own_observation_and_mix(tmp_path):
+    first = shutil.copytree(SAMPLES / "run", tmp_path / "base" / "seed-0")
+    (runs,) = agents.sweep(tmp_path, [0, 1], resume=True, opponent="self", **TINY).values()
+    old, new = (tomllib.loads((run / "config.toml").read_text()) for run in (first, runs[1]))
+    assert (new["observation"], new["mix"]) == ("features", old["mix"])
+
+
 def test_a_sweep_of_the_first_release_goes_on_with_its_own_defaults(tmp_path):
     folder = shutil.copytree(SAMPLES / "sweep", tmp_path / "sweep")
     (runs,) = agents.sweep(folder, [1, 2], {"gamma": [0.5]}, resume=True, **TINY).values()

@@ -70,6 +70,12 @@ def _tables_run(path):
     _write_json(path.with_suffix(".opinion.json"), opinion(path))
 
 
+def _rules_run(path):
+    tables = [{"episode": "match", "reward": "win", "rules": {"target_score": 30}, "share": 0.3}]
+    agents.train("gin", out=path, opponent="self", observation="any_rules", tables=tables, **TINY)
+    _write_json(path.with_suffix(".opinion.json"), opinion(path))
+
+
 class Sampled(torch.nn.Module):
     """This is the network of the sample "own-run". It must stay as it is."""
 
@@ -226,6 +232,7 @@ def _solution(path):
 _WRITERS = {
     "run": _run,
     "tables-run": _tables_run,
+    "rules-run": _rules_run,
     "own-run": _own_run,
     "card-policy.zip": _card_policy,
     "sweep": _sweep,

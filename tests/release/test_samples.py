@@ -46,7 +46,7 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("name", ["checkpoint", "checkpoint-3", "run", "tables-run"])
+@pytest.mark.parametrize("name", ["checkpoint", "checkpoint-3", "run", "tables-run", "rules-run"])
 def test_a_network_thinks_what_it_thought(name):
     expected = read_json(SAMPLES / f"{name}.opinion.json")
     assert opinion(SAMPLES / name) == pytest.approx(expected, rel=1e-3, abs=1e-6)
@@ -85,7 +85,7 @@ def test_a_checkpoint_plays_under_its_own_rules():
     assert (result.n, result.forfeits) == (4, 0)
 
 
-@pytest.mark.parametrize("run", ["run", "tables-run"])
+@pytest.mark.parametrize("run", ["run", "tables-run", "rules-run"])
 def test_a_run_is_resumed_with_its_history_and_its_optimiser_and_plotted(run, here, rummy):
     before = checkpoint.load(here / run / "last")
     agents.train(out=run, resume=True, steps=TINY["steps"] + 1)

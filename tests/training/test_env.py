@@ -1,3 +1,5 @@
+from statistics import NormalDist
+
 import numpy as np
 import pytest
 
@@ -77,6 +79,33 @@ def test_a_match_s_hands_are_rewarded_with_exactly_the_win_between_them():
     assert moved > 100
 
 
+def standings(totals, hands=0, is_out=0):
+    return np.stack(np.broadcast_arrays(totals, np.reshape(hands, (-1, 1)), is_out), axis=2)
+
+
+def test_a_lead_is_safer_late_in_a_match_of_fixed_length():
+    """Each of nine hands adds a normal amount to each total, so the odds are known exactly."""
+    rng, games, model = np.random.default_rng(0), np.arange(1000), WinProbability(2, 1000)
+    for _ in range(4):
+        totals = np.zeros((1000, 2))
+        for hands in range(1, 10):
+            totals = totals + rng.normal(20, 10, totals.shape)
+            won = (totals == totals.max(axis=1, keepdims=True)) * 1.0
+            model.record(games, standings(totals, hands), np.full(1000, hands == 9), won)
+    hands = np.array([2, 5, 8])
+    predicted = model.predict(standings(20 * hands[:, None] + [10, -10], hands))[:, 0]
+    exact = [NormalDist(0, 10 * (2 * (9 - done)) ** 0.5).cdf(20) for done in hands]
+    np.testing.assert_allclose(predicted, exact, atol=0.03)
+
+
+def test_a_seat_that_is_out_has_no_odds_however_close_the_totals():
+    rng, games, model = np.random.default_rng(0), np.arange(2000), WinProbability(3, 2000)
+    now = standings(rng.integers(95, 106, (2000, 3)), 1, [1, 0, 0])
+    for is_over in (False, True):
+        model.record(games, now, np.full(2000, is_over), np.eye(3)[rng.integers(1, 3, 2000)])
+    np.testing.assert_allclose(model.predict(now).mean(axis=0), [0, 0.5, 0.5], atol=0.03)
+
+
 def test_the_win_probability_learns_the_odds_of_a_race():
     """First to five coin tosses, where the odds are known exactly."""
     rng, games, target = np.random.default_rng(0), np.arange(500), 5
@@ -84,7 +113,7 @@ def test_the_win_probability_learns_the_odds_of_a_race():
     for _ in range(120):
         totals[games, rng.integers(2, size=500)] += 1
         is_over = totals.max(axis=1) == target
-        model.record(games, 20 * totals, is_over, (totals == target) * 1.0)
+        model.record(games, standings(20 * totals), is_over, (totals == target) * 1.0)
         totals[is_over] = 0
-    predicted = model.predict(20 * np.array([[2, 2], [4, 3], [1, 4], [1, 0]]))[:, 0]
+    predicted = model.predict(standings(20 * np.array([[2, 2], [4, 3], [1, 4], [1, 0]])))[:, 0]
     np.testing.assert_allclose(predicted, [1 / 2, 3 / 4, 1 / 16, 163 / 256], atol=0.035)

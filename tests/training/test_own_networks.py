@@ -32,6 +32,7 @@ NET = f"{IDEAS}:Net"
 @pytest.fixture(scope="module")
 def own_run(tmp_path_factory):
     settings = {"policy": Net, "policy_kwargs": {"width": 6}, "opponent": "self"}
+    settings["mix"] = {"self": 2, "snapshots": 1, "greedy": 1}
     return train(tmp_path_factory.mktemp("own"), steps=768, **settings)
 
 

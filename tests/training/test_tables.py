@@ -83,6 +83,51 @@ def test_the_agent_plays_where_it_trained_and_elsewhere_only_if_allowed(policy, 
     assert small.action_mask[range(32), actions].all()
 
 
+HOUSE_RULES = {
+    "observation": "any_rules",
+    "opponent": "self",
+    "rules": {"gin_bonus": 30},
+    "tables": [
+        {"share": 0.2, "rules": {"knock_limit": 5, "big_gin_bonus": None}},
+        {"share": 0.2, "preset": "oklahoma", "episode": "match", "reward": "win"},
+        {"share": 0.2, "preset": "open_spiel", "episode": "match"},
+    ],
+}
+
+
+def test_a_table_s_rules_change_the_run_s_and_its_preset_replaces_them():
+    learner = learner_of(**HOUSE_RULES)
+    assert [games.setup.rules for games in learner.vec_env.tables] == [
+        Setup("gin", gin_bonus=30).rules,
+        Setup("gin", gin_bonus=30, knock_limit=5, big_gin_bonus=None).rules,
+        Setup("gin", preset="oklahoma").rules,
+        Setup("gin", preset="open_spiel").rules,
+    ]
+
+
+def test_the_agent_accepts_the_rules_of_each_table_and_knows_its_reward(tmp_path):
+    run = agents.train(
+        out=tmp_path, steps=256, n_envs=16, evaluations=1, eval_hands=2, **HOUSE_RULES
+    )
+    agents.train(out=run, resume=True, steps=512)
+    agent = agents.load(run, "gin")
+
+    def opinion(**options):
+        return agent.opinion([Game("gin", seed=0, **options).view()])
+
+    assert opinion(preset="oklahoma", episode="match").value_unit == "% of a match"
+    assert opinion(preset="open_spiel", episode="match").value_unit == "points"
+    trained = opinion(gin_bonus=30, knock_limit=5, big_gin_bonus=None)
+    assert trained.value_unit == "points" and "other rules" not in trained.value_meaning
+    with pytest.raises(InvalidInput, match="--other-rules"):
+        opinion(gin_bonus=30, knock_limit=6, big_gin_bonus=None)
+
+    # No table changed this rule, and the observation shows it nowhere else.
+    agent = agents.load(run, "gin", other_rules=True)
+    usual, changed = (opinion(gin_bonus=30, box_bonus=bonus).values for bonus in (0, 25))
+    np.testing.assert_allclose(changed, usual, atol=1e-3)
+
+
 def test_one_that_knows_only_matches_plays_a_hand_as_a_first_hand(tmp_path):
     run = train(tmp_path, observation="any_table", episode="match")
     one, other = (
@@ -92,12 +137,15 @@ def test_one_that_knows_only_matches_plays_a_hand_as_a_first_hand(tmp_path):
     assert one.values == other.values
 
 
+@pytest.mark.parametrize(
+    ("version", "kind"), [(1, "any_table"), (1, "any_rules"), (2, "any_rules")]
+)
 @pytest.mark.parametrize("variant", quick_for(["rummy"], BUILT_IN))
-def test_weights_for_cards_play_the_same_on_any_table(variant):
+def test_weights_play_the_same_on_an_observation_that_shows_more(variant, version, kind):
     game, preset = BUILT_IN[variant]
     setup = Setup(game, preset=preset)
-    first = agents.load("ppo:version=1", setup).agent_for(setup)
-    saved, setup = first.checkpoint, with_options(first.checkpoint.setup, observation="any_table")
+    first = agents.load(f"ppo:version={version}", setup).agent_for(setup)
+    saved, setup = first.checkpoint, with_options(first.checkpoint.setup, observation=kind)
     arrays = adapt_weights(saved, saved.architecture, setup)
     moved = PPOAgent("moved", dataclasses.replace(saved, setup=setup, arrays=arrays))
     views = views_after(9, game, preset=preset)
@@ -146,6 +194,19 @@ def test_a_bare_ppo_never_means_an_earlier_version(words, rummy, tmp_path):
         ({"tables": [{"share": 0.5}, {"share": 0.5}]}, "must leave some of 1"),
         ({"tables": [{"reward": "win", "share": 0.1}]}, "need the same reward"),
         ({"tables": [{"share": 0.001}] * 65}, "at most 64"),
+        ({"tables": [{"share": 0.1, "preset": "online"}]}, "need the observation any_rules"),
+        ({"tables": [{"share": 0.1, "preset": "house"}]}, "unknown rummy preset 'house'"),
+        ({"tables": [{"share": 0.1, "rules": {"reward": "win"}}]}, "reward is not a rule"),
+        ({"tables": [{"share": 0.1, "rules": {"knock_limit": 5}}]}, "unknown rummy rule"),
+        ({"tables": [{"share": 0.1, "rules": "ace_value=11"}]}, "rules must be a table"),
+        (
+            {"observation": "any_rules", "tables": [{"share": 0.1, "rules": {"hand_size": 13}}]},
+            "an observation of another size",
+        ),
+        (
+            {"game": "kalooki", "tables": [{"share": 0.1, "preset": "european"}]},
+            "cannot play jamaican and european",
+        ),
         ({"n_steps": 5}, "n_steps must exceed the players"),
         ({"n_envs": 2}, "a game for each of the 3 tables"),
     ],

@@ -18,7 +18,7 @@ from agents.players.names import weights_folder
 from agents.players.network import checkpoint
 from agents.training.config.settings import Config, read_config
 from agents.training.ppo.collector import MoveCounts
-from rummy_env import Game, InvalidInput, Setup
+from rummy_env import GAMES, Game, InvalidInput, Setup
 from tests.support.runs import (
     BRIEF,
     IDEAS,
@@ -72,14 +72,36 @@ def test_the_same_seed_and_steps_give_the_same_agent(tmp_path):
 def test_self_play_trains_and_resumes_with_its_snapshots(tmp_path, game):
     rules = SHORT | {"players": 4 if game == "rummy" else None}
     settings = {"opponent": "Self", "episode": "match", "reward": "win", "rules": rules}
+    settings["mix"] = {"self": 2, "snapshots": 1, "greedy": 1}
     before = last(train(tmp_path, game=game, steps=768, evaluations=2, card_width=8, **settings))
     after = last(agents.train(out=tmp_path, resume=True, steps=1024))
-    mix = tomllib.loads((tmp_path / "config.toml").read_text())["mix"]
-    assert {"self", "snapshots", "greedy"} <= set(mix)
-    assert "expert" not in mix
     first, second = (f"snapshot.{number}.value.weight" for number in range(2))
     assert np.array_equal(after.arrays[second], before.arrays[second])
     assert not np.array_equal(after.arrays[first], after.arrays[second])
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_self_play_holds_expert_out(game):
+    mix = Config.of({"game": game, "opponent": "self"}).mix
+    assert {"self", "greedy"} <= mix.keys() and "expert" not in mix
+
+
+@pytest.mark.parametrize(
+    ("settings", "observation"),
+    [
+        ({}, "any_table"),
+        ({"loss": "mine.py:loss", "mix": {"self": 1, "ppo": 1}}, "any_table"),
+        ({"observation": "features"}, "features"),
+        ({"opponent": "greedy"}, "features"),
+        ({"policy": "mlp"}, "features"),
+        ({"shaping": "mine.py:potential"}, "features"),
+        ({"clone": "moves.parquet"}, "features"),
+        ({"mix": {"self": 1, "mine.py:Bot": 1}}, "features"),
+        ({"mix": {"self": 1, (lambda view: 0): 1}}, "features"),
+    ],
+)
+def test_self_play_reads_any_table_unless_something_may_need_features(settings, observation):
+    assert Config.of({"opponent": "self"} | settings).observation == observation
 
 
 def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path):

@@ -10,12 +10,18 @@ import numpy as np
 from agents.players.network.architecture import Architecture, Blueprint
 from agents.players.network.checkpoint import Checkpoint, fits_table_size
 from agents.players.network.forward import CompiledNetwork
+from agents.players.network.metadata import TrainingTable, rule_changes
 from agents.players.network.opinions import NetworkAgent, ValueUnit, points_earned
 from agents.players.network.preprocessing import ObservationPreprocessor, with_inputs_of
-from agents.players.network.win_probability import WIN_SCALE, WinProbability, win_shares
+from agents.players.network.win_probability import (
+    WIN_SCALE,
+    WinProbability,
+    standings_of,
+    win_shares,
+)
 from rummy_env import CannotPlay, InvalidInput, Setup, Views
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, Status, at_table, departures, records_of, spec_of
+from rummy_env.lowlevel import POOLED, Status, at_table, departures, records_of, spec_of
 
 Forward = Callable[[Views], tuple[Array, Array]]
 """It returns logits, which are -inf for illegal actions, and values."""
@@ -77,15 +83,21 @@ class PPOAgent(NetworkAgent):
 
     def check(self, setup: Setup) -> None:
         reason = rule_differences(self.name, self._trained_setup(setup.players), setup)
-        if reason and not self._other_rules:
+        if reason and not self._other_rules and not self._has_trained_under(setup):
             self._refuse(setup, reason)
 
     def _refuse(self, setup: Setup, reason: str) -> None:
         refuse_rules(reason)
 
+    def _has_trained_under(self, setup: Setup) -> bool:
+        if setup.rules == self._trained_setup(setup.players).rules:
+            return True
+        tables = [table for table in self.checkpoint.tables if table.players == setup.players]
+        return any(table.rules == rule_changes(self.checkpoint.setup, setup) for table in tables)
+
     def _trained_setup(self, players: int) -> Setup:
         """Return the table of this size if the network trained at one, and else its main table."""
-        is_known = any(table.players == players for table in self.checkpoint.tables)
+        is_known = any(t.players == players and not t.rules for t in self.checkpoint.tables)
         return at_table(self.checkpoint.setup, players) if is_known else self.checkpoint.setup
 
     def network_for(self, setup: Setup) -> Forward:
@@ -104,9 +116,9 @@ class PPOAgent(NetworkAgent):
         return lambda views: network(preprocessor(views))
 
     def _build_preprocessor(self, setup: Setup, network: Any = None) -> ObservationPreprocessor:
-        # Only `any_table` tells a single hand from the first hand of a match.
+        # Only the pooled observations tell a single hand from the first hand of a match.
         episodes = {setup.episode, *(table.episode for table in self.checkpoint.tables)}
-        only_matches = setup.observation == ANY_TABLE and episodes == {"match"}
+        only_matches = setup.observation in POOLED and episodes == {"match"}
         return ObservationPreprocessor(setup, network, only_matches)
 
     def _logits_and_values(self, views: Views) -> tuple[Array, Array]:
@@ -115,7 +127,7 @@ class PPOAgent(NetworkAgent):
     def _unit_for(self, setup: Setup) -> ValueUnit:
         if setup not in self._units:
             unit = _value_unit(self.checkpoint, setup)
-            if setup.rules != self._trained_setup(setup.players).rules:
+            if not self._has_trained_under(setup):
                 meaning = f"{unit.meaning} It was trained under other rules."
                 unit = unit._replace(meaning=meaning, is_for_other_rules=True)
             self._units[setup] = unit
@@ -131,12 +143,22 @@ class PPOAgent(NetworkAgent):
         return clone
 
 
+def _nearest_table(checkpoint: Checkpoint, setup: Setup) -> TrainingTable | None:
+    """Return the table with this kind of episode whose rules, and then size, are most alike."""
+    tables = [table for table in checkpoint.tables if table.episode == setup.episode]
+    changes = rule_changes(checkpoint.setup, setup) if any(t.rules for t in tables) else {}
+    return min(
+        tables,
+        key=lambda t: (len(changes.items() ^ t.rules.items()), t.players != setup.players),
+        default=None,
+    )
+
+
 def _value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
     if (returns := checkpoint.returns) is None:
         return _UNKNOWN_UNIT
-    for table in checkpoint.tables:  # Tables with the same kind of episode have the same reward.
-        if table.episode == setup.episode:
-            returns = dataclasses.replace(returns, episode=table.episode, reward=table.reward)
+    if table := _nearest_table(checkpoint, setup):
+        returns = dataclasses.replace(returns, episode=table.episode, reward=table.reward)
     terms = "against its opponents in training"
     if returns.gamma < 1:
         terms += f", discounted by {returns.gamma:g} a decision"
@@ -155,11 +177,11 @@ def _value_unit(checkpoint: Checkpoint, setup: Setup) -> ValueUnit:
             f"winning the match, {terms}."
         )
         model = WinProbability(setup.players)
+        if table and table.rules:
+            model = WinProbability(table.players, rules=table.rules)
         model.load_state_dict(checkpoint.arrays)
         gain = functools.partial(_win_probability_gain, model) if is_exact else None
-        trained = [(checkpoint.setup.players, checkpoint.setup.episode)]
-        trained += [(table.players, table.episode) for table in checkpoint.tables]
-        is_own = model.is_fitted and (setup.players, "match") in trained
+        is_own = model.is_fitted and setup.players == (table or checkpoint.setup).players
         return ValueUnit("% of a match", meaning, 100 / WIN_SCALE, gain, model if is_own else None)
     return ValueUnit("wins", f"The network expects this reward, where a won hand gives 1, {terms}.")
 
@@ -169,5 +191,5 @@ def _win_probability_gain(model: WinProbability, before: Views, after: Views) ->
     players = before.setup.players
     earlier, later = (records_of(views)["public"]["match"] for views in (before, after))
     is_over = (later["status"] != Status.PLAYING.value) & (before.setup.episode == "match")
-    old, new = (model.predict(match["totals"][:, :players]) for match in (earlier, later))
+    old, new = (model.predict(standings_of(match, players)) for match in (earlier, later))
     return 100 * (np.where(is_over[:, None], win_shares(later["winners"][:, :players]), new) - old)

@@ -32,7 +32,7 @@ from agents.players.network.upgrade import upgrade_checkpoint
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, WITH_ROWS
+from rummy_env.lowlevel import POOLED, WITH_ROWS
 
 FORMAT = 3
 OPTIMIZER, SNAPSHOT, CRITIC = "optimizer.", "snapshot.", "separate_critic."
@@ -75,7 +75,7 @@ def with_prefix(prefix: str, entries: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def fits_table_size(trained: Setup, players: int) -> bool:
-    return players == trained.players or trained.observation == ANY_TABLE
+    return players == trained.players or trained.observation in POOLED
 
 
 def files_of(path: Path) -> tuple[Path, Path]:

@@ -49,6 +49,15 @@ def usual_settings(setup: Setup) -> dict[str, Any]:
     return dict(getattr(_baselines_of(setup.game), "TRAINING", {}))
 
 
+def share_in_self_play(game: str) -> float:
+    """Return the share of self-play's episodes that the game's baselines play by default.
+
+    A large share teaches habits that only work against them. But in some games a beginner learns
+    more slowly from itself.
+    """
+    return float(getattr(_baselines_of(game), "SHARE_IN_SELF_PLAY", 0.1))
+
+
 class ScriptedAgent(SeededAgent):
     def __init__(
         self, name: str, game: str, seed: int | None = None, version: int | None = None

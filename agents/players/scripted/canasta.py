@@ -24,6 +24,7 @@ from rummy_env.games.canasta.rules import (
 from rummy_env.jit import Array, Record, kernel
 
 TRAINING = {"steps": 3_000_000, "points_scale": 400.0, "kind_entropy": 3.0}
+SHARE_IN_SELF_PLAY = 0.4
 
 # Any wanted meld comes before any discard, and any discard before an unwanted meld.
 NATURAL, WILD, SHED, UNWANTED_NATURAL, UNWANTED = 3000.0, 2000.0, 1000.0, 500.0, 0.0

@@ -12,6 +12,7 @@ from rummy_env.jit import Array, Record, kernel
 from rummy_env.jit.intrinsics import each_bit
 
 TRAINING = {"steps": 3_000_000, "points_scale": 25.0, "kind_entropy": 0.0}
+SHARE_IN_SELF_PLAY = 0.4
 
 EXPERT_WEIGHTS = KeepWeights(value=0.25, set_out=2.0, run_out=3.0, feeds=3.0)
 NO_PURE_WEIGHTS = KeepWeights(value=0.6, set_out=0.2, run_out=6.0, feeds=1.2)

@@ -19,6 +19,7 @@ from rummy_env.jit import Array, Record, kernel, routine
 from rummy_env.jit.intrinsics import each_bit
 
 TRAINING = {"steps": 4_000_000, "points_scale": 60.0, "kind_entropy": 3.0}
+SHARE_IN_SELF_PLAY = 0.4
 
 OPEN_WEIGHTS = KeepWeights(value=0.5, set_out=1.0)
 

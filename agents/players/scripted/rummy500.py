@@ -13,6 +13,7 @@ from rummy_env.games.rummy500.rules import DTYPES, STOP, Phase
 from rummy_env.jit import Array, Record, kernel
 
 TRAINING = {"steps": 3_000_000, "points_scale": 50.0, "kind_entropy": 3.0}
+SHARE_IN_SELF_PLAY = 0.4
 
 # A card in hand is points to come, so the expert sheds cheap ones until the end is near.
 EARLY_WEIGHTS = KeepWeights(value=1.2, set_out=2.0, run_out=2.0, out_by_value=0.1, feeds=8.0)

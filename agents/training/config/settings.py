@@ -18,8 +18,10 @@ from agents.players.names import (
     NEWEST_NETWORK_SEARCH,
     PRETRAINED,
     SEARCH,
+    Kind,
     first_word,
     newest_versions,
+    parse,
     pinned,
     short_label,
 )
@@ -31,13 +33,13 @@ from agents.players.network.architecture import (
     TrunkWidth,
 )
 from agents.players.network.upgrade import upgrade_config
-from agents.players.scripted.agent import baseline_names, usual_settings
+from agents.players.scripted.agent import baseline_names, share_in_self_play, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
-from agents.training.config.opponents import with_labels
-from agents.training.config.table_sizes import checked_tables, setup_of
+from agents.training.config.opponents import is_label, with_labels
+from agents.training.config.tables import checked_rules, checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
-from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, check_observes, with_options
+from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, POOLED, check_observes, with_options
 
 FORMAT = 1
 CONFIG = "config.toml"
@@ -70,7 +72,7 @@ class Config:
     episode: Annotated[str, _help("what one episode is: hand or match")] = "hand"
     reward: Annotated[str, _help("what the learner is rewarded for: points or win")] = "points"
     observation: Annotated[
-        str, _help("the kind of observation: features, planes, cards or any_table")
+        str, _help("the kind of observation: features, planes, cards, any_table or any_rules")
     ] = "features"
     opponent: Annotated[str, _help("the agent in the other seats, or self for self-play")] = (
         "greedy"
@@ -161,7 +163,7 @@ class Config:
     mix: Mapping[str, float] | None = None
     """In self-play, each opponent plays its share of the episodes."""
     tables: Sequence[Mapping[str, Any]] = ()
-    """Each of these other table sizes and kinds of episode gets its share of the games."""
+    """Each of these other table sizes, kinds of episode and rules gets its share of the games."""
     policy_kwargs: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     rules: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     agent_versions: Mapping[str, int] = dataclasses.field(default_factory=dict)
@@ -178,11 +180,13 @@ class Config:
         config = cls(**overlay(defaults, given))
         if config.steps is not None and config.minutes is not None:
             raise InvalidInput("give steps or minutes, not both")
+        if "observation" not in given and config.defaults_to_any_table:
+            setup = with_options(setup, observation=ANY_TABLE)
         check_observes(setup, "training")
         tables = checked_tables(config.tables, setup)
         if config.n_steps <= max([setup.players, *(table["players"] for table in tables)]):
             raise InvalidInput("n_steps must exceed the players, so that a seat moves again")
-        is_self_play = config.opponent.strip().lower() == SELF
+        is_self_play = config.is_self_play
         if config.mix and not is_self_play:
             raise InvalidInput("a mix is for self-play; choose the opponent self")
         optimizer = config.optimizer
@@ -213,7 +217,7 @@ class Config:
         """Return the setup that the network is built for, and that its checkpoints store."""
         has_match = any(setup.episode == "match" for setup in self.setups)
         # The observation `cards` holds the features in the rows that this policy needs.
-        reads_cards = self.policy == "cards" and self.observation != ANY_TABLE
+        reads_cards = self.policy == "cards" and self.observation not in POOLED
         setup = self.evaluation_setup("match" if has_match else "hand")
         return with_options(setup, observation="cards") if reads_cards else setup
 
@@ -226,8 +230,20 @@ class Config:
 
     def starts_from(self, init: str) -> bool:
         """Compare `init` with the run's. Only version 1 of `ppo` fits without `any_table`."""
-        versions = {} if self.observation == ANY_TABLE else {PRETRAINED: 1}
+        versions = {} if self.observation in POOLED else {PRETRAINED: 1}
         return self.init in (init, pinned(init, self.game, versions))
+
+    @property
+    def is_self_play(self) -> bool:
+        return self.opponent.strip().lower() == SELF
+
+    @property
+    def defaults_to_any_table(self) -> bool:
+        """Self-play gains from that observation, but a user's code or data may need `features`."""
+        opponents = (parse(name, self.game).kind for name in self.mix or ())
+        has_readers = Kind.PYTHON in opponents or any(map(is_label, self.mix or ()))
+        is_plain = not (has_readers or self.shaping or self.is_fine_tuning)
+        return self.is_self_play and self.policy.strip().lower() == "cards" and is_plain
 
     @property
     def is_fine_tuning(self) -> bool:
@@ -282,16 +298,8 @@ SETTINGS = dict(_settings())
 
 def setup_in(settings: Mapping[str, Any]) -> Setup:
     options = {name: settings[name] for name in OPTIONS if name in settings}
-    rules = check_rule_names(settings.get("rules", {}))
+    rules = checked_rules(settings.get("rules", {}))
     return Setup(settings.get("game", DEFAULT_GAME), **options, **rules)
-
-
-def check_rule_names(rules: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Refuse a rule whose name would clash with another keyword argument of `Setup`."""
-    for name in rules:
-        if name in ("self", "game", *OPTIONS):
-            raise InvalidInput(f"{name} is not a rule; give it as a setting of its own")
-    return rules
 
 
 def _checked_mapping(name: str, value: Any) -> dict[str, Any]:
@@ -326,7 +334,8 @@ def _checked_versions(game: str, pins: Mapping[str, Any]) -> dict[str, int]:
 def _default_mix(game: str) -> dict[str, float]:
     """Leave out `random`, which teaches nothing, and `expert`, which is held out as a test."""
     scripted = [name for name in baseline_names(game) if name not in ("random", "expert")]
-    return {SELF: 0.45, SNAPSHOTS: 0.15} | dict.fromkeys(scripted, 0.4 / len(scripted))
+    share = share_in_self_play(game)
+    return {SELF: 1 - share} | dict.fromkeys(scripted, share / len(scripted))
 
 
 def _checked_mix(mix: Any) -> dict[str, float]:

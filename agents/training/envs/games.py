@@ -1,13 +1,13 @@
 """A learner trains on these games. It may hold one side of a game, or all of them."""
 
 import contextlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.players.adapters.program import without_forfeits
-from agents.players.network.win_probability import WinProbability, win_shares
+from agents.players.network.win_probability import WinProbability, standings_of, win_shares
 from rummy_env import Agent, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
@@ -48,6 +48,7 @@ class TrainingGames(SeatedGames):
         opponents: Sequence[Opponent],
         seed: int | None,
         stall_penalty: float = 0.0,
+        rule_changes: Mapping[str, Any] = {},
     ) -> None:
         stalls = np.array([reason in spec_of(setup).stall_reasons for reason in setup.end_reasons])
         self._penalty_by_reason = stalls * (stall_penalty if setup.reward == "points" else 0.0)
@@ -67,7 +68,7 @@ class TrainingGames(SeatedGames):
         self._sides = np.zeros(count, np.int64)
         self._returns, self._lengths = np.zeros(count), np.zeros(count, np.int64)
         self._is_dealt = False
-        self.win_model = WinProbability(setup.players, count)
+        self.win_model = WinProbability(setup.players, count, rule_changes)
         self.hand_ends: HandEnds = []
         """These hands ended in the last step, in this order."""
         self.episode_ends: dict[int, tuple[float, int]] = {}
@@ -128,10 +129,10 @@ class TrainingGames(SeatedGames):
 
     def _win_probability_gain(self, rows: Array, is_over: Array) -> Array:
         match, players = self.states.match, self.setup.players
-        totals = match["totals"][rows, :players]
+        standings = standings_of(match, players)[rows]
         shares = win_shares(match["winners"][rows, :players])
-        self.win_model.record(rows, totals, is_over, shares)
-        after = np.where(is_over[:, None], shares, self.win_model.predict(totals))
+        self.win_model.record(rows, standings, is_over, shares)
+        after = np.where(is_over[:, None], shares, self.win_model.predict(standings))
         gain, self._win_probs[rows] = after - self._win_probs[rows], after
         return gain
 

@@ -23,7 +23,7 @@ from agents.training.ppo.learner import Learner
 from rummy_env import Agent, InvalidInput, Setup
 from rummy_env.errors import as_path, printable
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, checked_actions, history_requested, layout_of, spec_of
+from rummy_env.lowlevel import POOLED, checked_actions, history_requested, layout_of, spec_of
 
 _DATA_SET_FORMAT = 1
 
@@ -71,7 +71,7 @@ def _check_data_set(path: Path, preprocessor: ObservationPreprocessor) -> Setup:
             raise InvalidInput(f"it is of {stored}, and the run of {own}")
         if preprocessor.history or preprocessor.features is not None:
             raise InvalidInput("it has no history and no features of your own; clone an agent")
-        convertible = [] if own.observation == ANY_TABLE else ["features"]
+        convertible = [] if own.observation in POOLED else ["features"]
         if stored.observation not in (own.observation, *convertible):
             raise InvalidInput(
                 f"it has the observation {stored.observation}, and the network reads "

@@ -16,12 +16,12 @@ from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from agents.players.network import checkpoint
 from agents.players.network.architecture import Weights
 from agents.players.network.checkpoint import Checkpoint
-from agents.players.network.metadata import Returns, TrainingTable, builtin_agents
+from agents.players.network.metadata import Returns, builtin_agents, rule_changes
 from agents.players.network.modules import weights_of
 from agents.players.network.preprocessing import ObservationPreprocessor
 from agents.training.config.devices import chosen_device
 from agents.training.config.settings import Config
-from agents.training.config.table_sizes import games_per_table
+from agents.training.config.tables import games_per_table, training_table
 from agents.training.envs.games import Opponent, TrainingGames
 from agents.training.envs.learner_env import LearnerVecEnv
 from agents.training.envs.opponent_pool import SNAPSHOTS_PER_RUN, OpponentPool, Snapshots
@@ -143,7 +143,8 @@ class Learner(GuardedPPO):
         sizes = games_per_table(config.tables, n_envs)
         for index, setup in enumerate(config.setups):
             opponents = [Opponent(None, 1)] if only_self[index] else self.pool.opponents
-            yield TrainingGames(setup, sizes[index], opponents, seed + index, config.stall_penalty)
+            terms = seed + index, config.stall_penalty, rule_changes(config.setup, setup)
+            yield TrainingGames(setup, sizes[index], opponents, *terms)
 
     def _check_memory(self, n_envs: int) -> None:
         config, inputs = self._config, self.preprocessor.example_inputs()
@@ -310,14 +311,14 @@ class Learner(GuardedPPO):
 
     def checkpoint(self, more: Mapping[str, Any] = {}, **progress: Any) -> Checkpoint:
         config = self._config
-        tables: Any = config.setups if config.tables else ()
+        tables = config.setups if config.tables else []
         return Checkpoint(
             self._components.setup,
             self._components.architecture,
             weights_of(self.policy.network) | self.vec_env.state_dict() | dict(more),
             {"steps": self.steps, **progress},
             self.preprocessor.history,
-            tuple(TrainingTable(each.players, each.episode, each.reward) for each in tables),
+            tuple(training_table(config.setup, each) for each in tables),
             msgspec.convert(vars(config) | {"gamma": self.gamma}, Returns),
             self.met_in_training,
         )

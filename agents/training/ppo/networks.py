@@ -38,6 +38,11 @@ class _BlueprintNetwork(nn.Module):
             self.add_module(name, layer := nn.Linear(inputs, outputs))
             nn.init.orthogonal_(layer.weight, _OUTPUT_GAINS.get(name, _RELU_GAIN))
             nn.init.zeros_(layer.bias)
+        if rules := blueprint.scalar_blocks.get("rules"):
+            # A rule that training never changes must not be read as noise later.
+            for name in filter(blueprint.layers.__contains__, SCALAR_LAYERS):
+                weight = getattr(self, name).weight[:, : blueprint.layers[name][0]]
+                nn.init.zeros_(weight[:, rules.start - rules.stop :])
         columns = np.append(blueprint.scalar_columns, np.arange(more_numbers))
         self._number_columns = torch.tensor(columns - more_numbers)
 
@@ -71,7 +76,9 @@ class FlatNetwork(_BlueprintNetwork):
 class CardNetwork(_BlueprintNetwork):
     """This is the default network, as a torch module that you can build on.
 
-    It reads the observation `cards`, or `any_table` in a subclass that sets `observation` to that.
+    It reads the observation `cards`, or else `any_table` or `any_rules` in a subclass that sets
+    `observation` to that.
+
     Every card passes through the same two layers. Their mean, their maximum, the up-card's vector
     and the whole hand's numbers feed a trunk. An action's logit is a score for its kind, from the
     trunk, plus a score for each card that it uses.
@@ -105,7 +112,8 @@ class CardNetwork(_BlueprintNetwork):
     ) -> None:
         if of_kind("setup", setup, Setup, "a Setup").observation not in WITH_ROWS:
             raise InvalidInput(
-                f"a CardNetwork reads the observation cards or any_table, not {setup.observation}"
+                "a CardNetwork reads the observation cards, any_table or any_rules, "
+                f"not {setup.observation}"
             )
         card_width = whole_number("card_width", card_width, 2, 4096)
         trunk_width = whole_number("trunk_width", trunk_width, 1, 8192)

@@ -21,7 +21,7 @@ from agents.training.ppo.learner import Learner
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, with_options
+from rummy_env.lowlevel import ANY_TABLE, POOLED, WITH_ROWS, with_options
 
 _Label = tuple[str, int]
 """A label names an input by its block, and its index in that block."""
@@ -55,7 +55,7 @@ def initial_weights(name: str, setup: Setup, other_rules: bool) -> Checkpoint:
     """Load the weights without importing their class, so that no code runs."""
     spec = parse(name, setup.game)
     if spec.builtin == PRETRAINED:
-        if spec.version != 1 and setup.observation != ANY_TABLE:
+        if spec.version != 1 and setup.observation not in POOLED:
             raise InvalidInput(
                 f"version {spec.version} of ppo reads the observation {ANY_TABLE}, and this run "
                 f"has {setup.observation}; choose {ANY_TABLE}, or start from the weaker weights "
@@ -79,7 +79,7 @@ def start_from(learner: Learner, initial: Checkpoint) -> None:
     if isinstance(target.architecture, Architecture):
         weights = adapt_weights(initial, target.architecture, target.setup)
     elif isinstance(initial.architecture, Architecture):
-        reads = target.setup if target.setup.observation == ANY_TABLE else initial.setup
+        reads = target.setup if target.setup.observation in POOLED else initial.setup
         setup = with_options(target.setup, observation=reads.observation)
         weights = adapt_weights(initial, initial.architecture, setup)
     load_weights(learner.policy.network, weights, strict=not is_builtin)
@@ -88,18 +88,18 @@ def start_from(learner: Learner, initial: Checkpoint) -> None:
 
 
 def adapt_weights(saved: Checkpoint, architecture: Architecture, setup: Setup) -> dict[str, Array]:
-    """Fit weights to another kind of episode, or from the observation `cards` to `any_table`.
+    """Fit weights to another kind of episode, or to an observation with rows that shows more.
 
     Inputs that are new to the network start with a weight of zero.
     """
     old, new = saved.setup.observation, setup.observation
-    to_any_table = architecture.policy == "cards" and (old, new) == ("cards", ANY_TABLE)
-    if saved.architecture != architecture or (old != new and not to_any_table):
+    shows_more = architecture.policy == "cards" and new in WITH_ROWS[WITH_ROWS.index(old) + 1 :]
+    if saved.architecture != architecture or (old != new and not shows_more):
         shape = ", ".join(f"{name} {value}" for name, value in vars(saved.architecture).items())
         raise InvalidInput(f"the initial weights have {shape} and observation {old}; keep those")
     target = with_options(saved.setup, episode=setup.episode, observation=new)
     old_labels = _input_labels(Blueprint(saved.setup, architecture), by_origin=False)
-    new_labels = _input_labels(Blueprint(target, architecture), by_origin=to_any_table)
+    new_labels = _input_labels(Blueprint(target, architecture), shows_more and old not in POOLED)
     weights = saved.weights
     for layer, labels in old_labels.items():
         others, inputs = np.split(weights[f"{layer}.weight"], [-len(labels)], axis=1)

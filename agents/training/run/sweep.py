@@ -38,8 +38,8 @@ from rummy_env.errors import as_path, flag, length, of_kind, printable, shown, w
 _MAX_RUNS = 10_000
 
 Run = tuple[Path, dict[str, Any]]
-_DefaultsKey = tuple[str, bool]
-"""The defaults depend on the game, and on whether the run starts from trained weights."""
+_DefaultsKey = tuple[str, bool, bool, bool]
+"""The defaults depend on the game, and on what kind of run it is."""
 
 
 def sweep(
@@ -104,13 +104,15 @@ def _saved_defaults(out: Path) -> dict[_DefaultsKey, dict[str, Any]]:
         for path in out.glob(f"*/*/{CONFIG}")
         if not path.parent.name.endswith(".arriving")
     )
-    return {
-        _defaults_key(config): {name: getattr(config, name) for name in kept} for config in started
-    }
+    defaults = {}
+    for config in started:
+        names = [*kept, "mix", *(["observation"] if config.defaults_to_any_table else [])]
+        defaults[_defaults_key(config)] = {name: getattr(config, name) for name in names}
+    return defaults
 
 
 def _defaults_key(config: Config) -> _DefaultsKey:
-    return config.game, config.is_fine_tuning
+    return config.game, config.is_fine_tuning, config.is_self_play, config.defaults_to_any_table
 
 
 def _plan(
