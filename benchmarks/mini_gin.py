@@ -1,6 +1,6 @@
 """Compute exact exploitability on gin's preset `mini`, and see how much of it exploiters find.
 
-python benchmarks/mini_gin.py FOLDER [PLOT]
+python benchmarks/mini_gin.py FOLDER
 
 Finished parts are saved in the folder, so the script can resume.
 """
@@ -15,26 +15,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from matplotlib.figure import Figure
-
 import agents
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-SEEDS, STEPS, POINTS = range(3), 8_000_000, 4
-TABULAR_STEPS = (2_000_000, 8_000_000, 32_000_000)
-FIXED = ("random", "expert", "patient", "greedy", "ppo", "ppo:temperature=1")
+SEEDS, STEPS, TABULAR_STEPS = range(3), 8_000_000, 32_000_000
+FIXED = ("random", "expert", "patient", "greedy", "ppo:version=2", "ppo:version=2,temperature=1")
+ALONE = {"observation": "cards", "mix": {"self": 1}}
 RECIPES: dict[str, dict[str, Any]] = {
     "PPO, the default self-play": {},
-    "PPO, against itself alone": {"mix": {"self": 1}},
-    "magnetic mirror descent": {
-        "mix": {"self": 1},
+    "PPO on `cards`, against itself alone": ALONE,
+    "PPO on `cards`, with 40% baselines": {
+        **ALONE,
+        "mix": {"self": 0.45, "snapshots": 0.15, "greedy": 0.2, "patient": 0.2},
+    },
+    "magnetic mirror descent on `cards`": {
+        **ALONE,
         "loss": f"{EXAMPLES / 'magnetic_mirror_descent.py'}:mirror_descent",
     },
 }
-TABULAR = "tabular Monte Carlo CFR"
-
-Curve = list[tuple[int, float]]
 
 
 def cached(file: Path, task: Callable[[], Any]) -> Any:
@@ -50,22 +48,16 @@ def time_exploitability(agent: str) -> tuple[float, float]:
     return figure, time.monotonic() - started
 
 
-def train_network(run: Path, recipe: dict[str, Any], seed: int) -> Curve:
+def train_network(run: Path, recipe: dict[str, Any], seed: int) -> float:
     settings = {"preset": "mini", "opponent": "self", "steps": STEPS, "seed": seed, **recipe}
-    agents.train(
-        "gin", out=run, resume=run.exists(), exploitability=True, evaluations=POINTS, **settings
-    )
-    evaluations = json.loads((run / "progress.json").read_text())["evaluations"]
-    return [(each["steps"], each["exploitability"]) for each in evaluations]
+    agents.train("gin", out=run, resume=run.exists(), **settings)
+    return agents.exploitability(f"{run}/last:temperature=1", "gin", preset="mini", progress=True)
 
 
-def train_cfr(seed: int) -> Curve:
+def train_cfr(seed: int) -> float:
     solver = runpy.run_path(str(EXAMPLES / "tabular_cfr.py"))["Solver"](seed, preset="mini")
-    curve = []
-    for steps in TABULAR_STEPS:
-        solver.train(steps)
-        curve.append((steps, agents.exploitability(solver, "gin", preset="mini", progress=True)))
-    return curve
+    solver.train(TABULAR_STEPS)
+    return agents.exploitability(solver, "gin", preset="mini", progress=True)
 
 
 def exploit(agent: str, file: Path, *flags: str) -> Any:
@@ -86,31 +78,7 @@ def train_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
     return result["mean_points"], result["mean_points_ci"]
 
 
-def plot(path: Path, curves: dict[str, np.ndarray], levels: dict[str, float]) -> None:
-    figure = Figure(figsize=(7, 4.8), dpi=110, layout="constrained")
-    axes = figure.subplots()
-    for name, seeds in curves.items():
-        steps, figures = seeds[0, :, 0], seeds[:, :, 1]
-        axes.plot(steps / 1e6, figures.mean(axis=0), marker="o", label=name)
-        axes.fill_between(steps / 1e6, figures.min(axis=0), figures.max(axis=0), alpha=0.2)
-    for name, level in levels.items():
-        axes.axhline(level, color="0.5", linewidth=0.8, linestyle=":")
-        axes.annotate(name, (1.01, level), xycoords=("axes fraction", "data"), va="center")
-    axes.set(
-        xscale="log", yscale="log", xlabel="million steps", ylabel="exploitability, points per hand"
-    )
-    for axis, ticks in [
-        (axes.xaxis, 2.0 ** np.arange(1, 6)),
-        (axes.yaxis, 2.0 ** np.arange(-2, 3)),
-    ]:
-        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-        axis.minorticks_off()
-    title = "mean and range of three seeds"
-    figure.legend(title=title, frameon=False, loc="outside lower center", ncols=2)
-    figure.savefig(path)
-
-
-def main(folder: Path, picture: Path) -> None:
+def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fixed = {
         name: cached(folder / f"fixed-{n}.json", partial(time_exploitability, name))
@@ -120,28 +88,21 @@ def main(folder: Path, picture: Path) -> None:
     for name, (figure, seconds) in fixed.items():
         print(f"| `{name}` | {figure:.3f} | {seconds:.0f} |", flush=True)
 
-    curves = {}
+    print("\n| learner | exploitability, by seed |\n|---|---|")
+    learned = {}
     for number, (name, recipe) in enumerate(RECIPES.items()):
         runs = [folder / f"recipe-{number}-seed-{seed}" for seed in SEEDS]
-        tasks = [
-            partial(train_network, run, recipe, seed) for seed, run in zip(SEEDS, runs, strict=True)
+        learned[name] = [
+            cached(run.with_suffix(".json"), partial(train_network, run, recipe, seed))
+            for seed, run in zip(SEEDS, runs, strict=True)
         ]
-        curves[name] = np.array(
-            [cached(run.with_suffix(".json"), task) for run, task in zip(runs, tasks, strict=True)]
-        )
-    curves[TABULAR] = np.array(
-        [cached(folder / f"tabular-{s}.json", partial(train_cfr, s)) for s in SEEDS]
-    )
-    print("\n| learner | million steps | exploitability, by seed |\n|---|---|---|")
-    for name, seeds in curves.items():
-        figures = ", ".join(f"{figure:.3f}" for figure in seeds[:, -1, 1])
-        print(f"| {name} | {seeds[0, -1, 0] / 1e6:.0f} | {figures} |", flush=True)
-    levels = {name: fixed[name][0] for name in ("random", "expert", "greedy")}
-    plot(picture, curves, levels | {"a fifth of greedy": levels["greedy"] / 5})
+        print(f"| {name} | {', '.join(f'{each:.3f}' for each in learned[name])} |", flush=True)
+    tabular = [cached(folder / f"tabular-{s}.json", partial(train_cfr, s)) for s in SEEDS]
+    print(f"| tabular Monte Carlo CFR | {', '.join(f'{each:.3f}' for each in tabular)} |")
 
-    frozen = {name: (name, fixed[name][0]) for name in ("greedy", "ppo")}
+    frozen = {name: (name, fixed[name][0]) for name in ("greedy", "ppo:version=2")}
     for number, name in enumerate(RECIPES):
-        frozen[name] = f"{folder}/recipe-{number}-seed-0/last:temperature=1", curves[name][0, -1, 1]
+        frozen[name] = f"{folder}/recipe-{number}-seed-0/last:temperature=1", learned[name][0]
     for kind, method in [("search", search_exploiter), ("exploiter", train_exploiter)]:
         print(f"\n| frozen agent | exact | its {kind} wins | share found |\n|---|---|---|---|")
         for number, (name, (agent, exact)) in enumerate(frozen.items()):
@@ -152,4 +113,4 @@ def main(folder: Path, picture: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2] if sys.argv[2:] else "mini-gin.png"))
+    main(Path(sys.argv[1]))

@@ -12,7 +12,7 @@ def on_files(files: Files, config: Any) -> Files:
     for name, page in [("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")]:
         text = (_ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
         files.append(File.generated(config, page, content=text))
-    for example in [*_ROOT.glob("examples/*.py"), *_ROOT.glob("examples/*.js")]:
+    for example in _ROOT.glob("examples/*.*"):
         files.append(File.generated(config, f"examples/{example.name}", abs_src_path=str(example)))
     return files
 
