@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from agents.analysis.judge import POINTS, UNITS
-from agents.training.config.tables import checked_rules
+from agents.training.config.mappings import checked_rules
 from rummy_env import InvalidInput
 from rummy_env.lowlevel import DEFAULT_GAME, REGISTRY
 

@@ -79,8 +79,8 @@ def test_runs_group_by_all_but_the_seed_and_count_once(save, tmp_path):
 def test_a_label_leaves_out_what_a_preset_or_self_play_implies(save):
     usual = save("a", {10: 0})
     assert labels(usual, save("b", {10: 0}, preset="online", opponent="self")) == [
-        "preset=standard, opponent=greedy (seed 0)",
-        "preset=online, opponent=self (seed 0)",
+        "preset=standard, observation=cards, opponent=greedy (seed 0)",
+        "preset=online, observation=any_table, opponent=self (seed 0)",
     ]
     assert labels(usual, save("c", {10: 0}, game="rummy")) == ["gin (seed 0)", "rummy (seed 0)"]
 

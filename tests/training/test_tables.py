@@ -88,7 +88,7 @@ HOUSE_RULES = {
     "opponent": "self",
     "rules": {"gin_bonus": 30},
     "tables": [
-        {"share": 0.2, "rules": {"knock_limit": 5, "big_gin_bonus": None}},
+        {"share": 0.2, "rules": {"Knock-Limit": 5, "big_gin_bonus": None}},
         {"share": 0.2, "preset": "oklahoma", "episode": "match", "reward": "win"},
         {"share": 0.2, "preset": "open_spiel", "episode": "match"},
     ],

@@ -121,14 +121,15 @@ def test_they_share_the_games_average_the_gradients_and_follow_callbacks(
 
     torch.optim.SGD([torch.zeros(1)])  # A process's first optimizer sets a variable of torch's.
     hook, environment = sys.excepthook, dict(os.environ)
-    settings = {"optimizer": "sgd", "max_grad_norm": 100, "batch_size": 32, "steps": 768}
+    settings = {"optimizer": "sgd", "max_grad_norm": 100, "batch_size": 32, "steps": 384}
+    settings |= {"train_share": 1, "n_envs": 16}  # Sampling would make the sizes a matter of luck.
     folder = train(
         Path("run"), workers=2, loss=loss, callback=Change(), opponent="self", **settings
     )
     assert_two_shared_the_work(notes)
     # Each of the six steps has the learning rate 0.1, and the mean of the gradients 2 and 10.
     assert last(folder).arrays["value.bias"] == pytest.approx(-6 * 0.1 * 6)
-    assert last(folder).progress["steps"] == 768
+    assert last(folder).progress["steps"] == 384
     assert "workers =" not in (folder / "config.toml").read_text()
     assert (sys.excepthook, dict(os.environ), addresses) == (hook, environment, {"127.0.0.1"})
 

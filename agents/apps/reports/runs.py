@@ -33,7 +33,8 @@ class Run:
         tables = {
             f"table {number}.{key}": value
             for number, table in enumerate(settings.pop("tables"), 1)
-            for key, value in table.items()
+            for key, value in (table | table.get("rules", {})).items()
+            if key != "rules"
         }
         return settings.pop("rules") | settings | code | kwargs | mix | tables | versions
 

@@ -35,10 +35,11 @@ from agents.players.network.architecture import (
 from agents.players.network.upgrade import upgrade_config
 from agents.players.scripted.agent import baseline_names, share_in_self_play, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
+from agents.training.config.mappings import checked_mapping, checked_rules, normalize_keys
 from agents.training.config.opponents import is_label, with_labels
-from agents.training.config.tables import checked_rules, checked_tables, setup_of
+from agents.training.config.tables import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import of_kind, one_of, real_number, shown, whole_number
+from rummy_env.errors import one_of, real_number, shown, whole_number
 from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, POOLED, check_observes, with_options
 
 FORMAT = 1
@@ -302,11 +303,6 @@ def setup_in(settings: Mapping[str, Any]) -> Setup:
     return Setup(settings.get("game", DEFAULT_GAME), **options, **rules)
 
 
-def _checked_mapping(name: str, value: Any) -> dict[str, Any]:
-    table = of_kind(name, value, Mapping, "a table of names and values")  # type: ignore[type-abstract]
-    return {of_kind(f"a name in {name}", key, str, "text"): item for key, item in table.items()}
-
-
 def _checked_policy(config: Config, setup: Setup) -> str:
     if not is_own(config.policy):
         if config.policy_kwargs:
@@ -387,31 +383,23 @@ def checked_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
         elif name == "mix":
             checked[name] = None if value is None else _checked_mix(value)
         elif name == "agent_versions":
-            checked[name] = _checked_mapping(name, value)
+            checked[name] = checked_mapping(name, value)
         elif name not in ("rules", "tables"):  # Their checks need the game.
             checked[name] = checked_setting(name, value)
     return checked
 
 
-def _normalize_keys(name: str, value: Any) -> dict[str, Any]:
-    table = _checked_mapping(name, value)
-    normalized = {key.strip().lower().replace("-", "_"): item for key, item in table.items()}
-    if len(normalized) < len(table):
-        raise InvalidInput("a name is given twice, in different spellings")
-    return normalized
-
-
 def read_settings(path: Path) -> dict[str, Any]:
     """Read the settings in a TOML file, which a user or a run has written."""
     with reading("config", path):
-        settings = _normalize_keys("config", read_toml(path))
+        settings = normalize_keys("config", read_toml(path))
         if not settings:
             raise InvalidInput("it holds no settings")
         check_format(settings.pop("format", 1), FORMAT)
         settings = upgrade_config(settings)
         settings.pop("versions", None)
         for name in settings.keys() & {"rules", "agent_versions"}:
-            settings[name] = _normalize_keys(name, settings[name])
+            settings[name] = normalize_keys(name, settings[name])
         return checked_settings(settings)
 
 
@@ -440,12 +428,12 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
         named |= {NETWORK_SEARCH} if SEARCH in named else set()
         game = base.get("game", DEFAULT_GAME)
         is_same_game = Setup(changes.get("game", game)).game == Setup(game).game
-        pins = _checked_mapping("agent_versions", kept["agent_versions"]) if is_same_game else {}
+        pins = checked_mapping("agent_versions", kept["agent_versions"]) if is_same_game else {}
         kept["agent_versions"] = {name: pin for name, pin in pins.items() if name not in named}
     merged, rules, kwargs = kept | dict(changes), dict[str, Any](), dict[str, Any]()
     for settings in (kept, changes):
-        rules |= _checked_mapping("rules", settings.get("rules", {}))
-        kwargs |= _checked_mapping("policy_kwargs", settings.get("policy_kwargs", {}))
+        rules |= checked_mapping("rules", settings.get("rules", {}))
+        kwargs |= checked_mapping("policy_kwargs", settings.get("policy_kwargs", {}))
         for name in [name for name in settings if str(name).startswith(KWARG)]:
             kwargs[name.removeprefix(KWARG)] = settings[name]
             merged.pop(name, None)

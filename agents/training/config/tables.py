@@ -6,13 +6,13 @@ from typing import Any, cast
 import numpy as np
 
 from agents.players.network.metadata import TrainingTable, rule_changes
+from agents.training.config.mappings import checked_rules, normalize_keys
 from rummy_env import InvalidInput, Setup
-from rummy_env.errors import flag, of_kind, one_of, real_number, shown
+from rummy_env.errors import flag, one_of, real_number, shown
 from rummy_env.lowlevel import ANY_RULES, ANY_TABLE, POOLED, at_table, with_options
 
 _SETUP_KEYS = ("players", "episode", "reward")
 _KEYS = ("share", *_SETUP_KEYS, "preset", "rules", "only_self")
-_NOT_RULES = ("self", "game", "preset", "episode", "reward", "observation")
 _MAX_TABLES = 64
 
 
@@ -54,7 +54,7 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
 
 def setup_of(table: Mapping[str, Any], main: Setup) -> Setup:
     options = {key: table[key] for key in table.keys() & {"episode", "reward"}}
-    rules = dict(checked_rules(table.get("rules", {})))
+    rules = checked_rules(normalize_keys("rules", table.get("rules", {})))
     players = rules.pop("players", table.get("players", main.players))
     if "preset" not in table:
         return with_options(at_table(main, players), **options, **rules)
@@ -62,14 +62,6 @@ def setup_of(table: Mapping[str, Any], main: Setup) -> Setup:
     if type(own.rules) is not type(main.rules):
         raise InvalidInput(f"one network cannot play {main.preset} and {own.preset} {main.game}")
     return with_options(main, **options, **vars(own.rules))
-
-
-def checked_rules(rules: Any) -> Mapping[str, Any]:
-    """Refuse a rule whose name would clash with another keyword argument of `Setup`."""
-    for name in of_kind("rules", rules, Mapping, "a table of names and values"):  # type: ignore[type-abstract]
-        if of_kind("a name in rules", name, str, "text") in _NOT_RULES:
-            raise InvalidInput(f"{name} is not a rule; give it as a setting of its own")
-    return dict(rules)
 
 
 def training_table(main: Setup, setup: Setup) -> TrainingTable:
