@@ -200,7 +200,7 @@ def _win_probability(model: WinProbability | None, before: Views, after: Views) 
     shares = win_shares(match["winners"][:, :players])
     if model is not None:
         goes_on = match["status"] == Status.PLAYING.value
-        standings = standings_of(match, players)[goes_on]
+        standings = standings_of(match, players, goes_on)
         odds = model.predict(standings) * (standings[..., 2] == 0)
         shares[goes_on] = odds / odds.sum(axis=1, keepdims=True)
     return shares * (players // after.setup.sides)

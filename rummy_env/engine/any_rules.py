@@ -50,12 +50,20 @@ NO_SURVEY = Survey(
 
 
 @kernel
-def encode_lead(view: Record, at: Record, scratch: Array) -> None:
+def opponents_totals(view: Record) -> tuple[int, int]:
+    """Return the lowest and the highest total of the opponents who are still in the match. If
+    there are none, the first is greater."""
     public, lowest, highest = view.public, 2**31, -(2**31)
     for seat in range(public.rules.players):
         if (seat - view.seat) % public.sides and is_dealt_in(public, seat):
             total = public.match.totals[seat]
             lowest, highest = min(lowest, total), max(highest, total)
+    return lowest, highest
+
+
+@kernel
+def encode_lead(view: Record, at: Record, scratch: Array) -> None:
+    public, (lowest, highest) = view.public, opponents_totals(view)
     if lowest <= highest:
         for index, other in enumerate((highest, lowest)):
             lead = public.match.totals[view.seat] - other

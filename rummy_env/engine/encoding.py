@@ -39,6 +39,17 @@ class Surveyed(NamedTuple):
     """The plane is multiplied by the block of this name."""
 
 
+def usual_survey(pile: str) -> list[Surveyed]:
+    """Return the planes that most games survey. `pile` names the block of the discard pile."""
+    return [
+        Surveyed("hand"),
+        Surveyed("unseen"),
+        Surveyed("known", 1),
+        Surveyed("discarded", 1, weights="recency"),
+        Surveyed(pile, weights="recency"),
+    ]
+
+
 def plane(name: str, meaning: str, count: int = 1) -> Block:
     return Block(name, meaning, count, per_card=True)
 

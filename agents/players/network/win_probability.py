@@ -24,10 +24,10 @@ _NEWTON_STEPS = 6
 _RIDGE = 1.0
 
 
-def standings_of(match: Array, players: int) -> Array:
+def standings_of(match: Array, players: int, rows: Array | slice = slice(None)) -> Array:
     """Return [games, seats, 3]: a seat's total, the hands played, and whether the seat is out."""
-    is_out = match["eliminated"][:, None] >> np.arange(players) & 1
-    columns = match["totals"][:, :players], match["hands_played"][:, None], is_out
+    is_out = match["eliminated"][rows, None] >> np.arange(players) & 1
+    columns = match["totals"][rows, :players], match["hands_played"][rows, None], is_out
     return np.stack(np.broadcast_arrays(*columns), axis=2)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from rummy_env import InvalidInput
 from rummy_env.errors import of_kind
 
-_NOT_RULES = ("self", "game", "preset", "episode", "reward", "observation")
+OPTIONS = ("preset", "episode", "reward", "observation")
 
 
 def checked_mapping(name: str, value: Any) -> dict[str, Any]:
@@ -26,6 +26,6 @@ def checked_rules(rules: Any) -> dict[str, Any]:
     """Refuse a rule whose name would clash with another keyword argument of `Setup`."""
     checked = checked_mapping("rules", rules)
     for name in checked:
-        if name in _NOT_RULES:
+        if name in ("self", "game", *OPTIONS):
             raise InvalidInput(f"{name} is not a rule; give it as a setting of its own")
     return checked

@@ -35,7 +35,7 @@ from agents.players.network.architecture import (
 from agents.players.network.upgrade import upgrade_config
 from agents.players.scripted.agent import baseline_names, share_in_self_play, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
-from agents.training.config.mappings import checked_mapping, checked_rules, normalize_keys
+from agents.training.config.mappings import OPTIONS, checked_mapping, checked_rules, normalize_keys
 from agents.training.config.opponents import is_label, with_labels
 from agents.training.config.tables import checked_tables, setup_of
 from rummy_env import InvalidInput, Setup
@@ -45,7 +45,6 @@ from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, POOLED, check_observes, 
 FORMAT = 1
 CONFIG = "config.toml"
 SELF, SNAPSHOTS = "self", "snapshots"
-OPTIONS = ("preset", "episode", "reward", "observation")
 DEFAULT_MINUTES = 4.5
 """With start-up and the final evaluation, a run then takes about five minutes."""
 MAY_CHANGE = ("device", "other_rules")
@@ -187,8 +186,7 @@ class Config:
         tables = checked_tables(config.tables, setup)
         if config.n_steps <= max([setup.players, *(table["players"] for table in tables)]):
             raise InvalidInput("n_steps must exceed the players, so that a seat moves again")
-        is_self_play = config.is_self_play
-        if config.mix and not is_self_play:
+        if config.mix and not config.is_self_play:
             raise InvalidInput("a mix is for self-play; choose the opponent self")
         optimizer = config.optimizer
         return dataclasses.replace(
@@ -197,8 +195,8 @@ class Config:
             rules=dataclasses.asdict(setup.rules),
             policy=_checked_policy(config, setup),
             optimizer=optimizer if is_own(optimizer) else optimizer.strip().lower(),
-            opponent=SELF if is_self_play else config.opponent,
-            mix=(config.mix or _default_mix(setup.game)) if is_self_play else None,
+            opponent=SELF if config.is_self_play else config.opponent,
+            mix=(config.mix or _default_mix(setup.game)) if config.is_self_play else None,
             tables=tables,
             agent_versions=_checked_versions(setup.game, config.agent_versions),
             minutes=config.minutes or (None if config.steps else DEFAULT_MINUTES),

@@ -27,7 +27,7 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
     if tables and main.observation not in POOLED:
         needed = f"{ANY_TABLE} or {ANY_RULES}"
         raise InvalidInput(f"tables need the observation {needed}, not {main.observation}")
-    checked, rewards = [], {(main.episode, "{}"): main.reward}
+    checked, rewards = [], {(main.episode, frozenset[Any]()): main.reward}
     for table in tables:
         table = {one_of("key of a table", key, _KEYS): value for key, value in table.items()}
         setup = setup_of(table, main)
@@ -35,7 +35,8 @@ def checked_tables(tables: Any, main: Setup) -> list[dict[str, Any]]:
             raise InvalidInput(
                 f"tables with other rules need the observation {ANY_RULES}, which shows them"
             )
-        if rewards.setdefault((setup.episode, str(rules)), setup.reward) != setup.reward:
+        shown_as = setup.episode, frozenset(rules.items())
+        if rewards.setdefault(shown_as, setup.reward) != setup.reward:
             raise InvalidInput(
                 f"all tables with the episode {setup.episode} and the same rules need the same "
                 "reward"

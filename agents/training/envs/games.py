@@ -129,7 +129,7 @@ class TrainingGames(SeatedGames):
 
     def _win_probability_gain(self, rows: Array, is_over: Array) -> Array:
         match, players = self.states.match, self.setup.players
-        standings = standings_of(match, players)[rows]
+        standings = standings_of(match, players, rows)
         shares = win_shares(match["winners"][rows, :players])
         self.win_model.record(rows, standings, is_over, shares)
         after = np.where(is_over[:, None], shares, self.win_model.predict(standings))

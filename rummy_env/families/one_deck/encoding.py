@@ -21,7 +21,6 @@ from rummy_env.cards import (
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
-    Surveyed,
     always_written,
     look_up,
     match_block,
@@ -30,6 +29,7 @@ from rummy_env.engine.encoding import (
     seat_at,
     squash,
     squash_table,
+    usual_survey,
 )
 from rummy_env.families.one_deck.discards import judge_discards, new_discards
 from rummy_env.families.one_deck.melds import (
@@ -91,13 +91,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
     ]
 
 
-SURVEYED = [
-    Surveyed("hand"),
-    Surveyed("unseen"),
-    Surveyed("known", 1),
-    Surveyed("discarded", 1, weights="recency"),
-    Surveyed("buried", weights="recency"),
-]
+SURVEYED = usual_survey(pile="buried")
 
 FEATURE_BLOCKS = always_written(
     plane("value", "the card's value / 15"),

@@ -23,7 +23,6 @@ from rummy_env.cards import (
 from rummy_env.engine.encoding import (
     HALF_TURNS,
     Block,
-    Surveyed,
     look_up,
     match_block,
     plane,
@@ -31,6 +30,7 @@ from rummy_env.engine.encoding import (
     seat_at,
     squash,
     squash_table,
+    usual_survey,
 )
 from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs.bags import (
@@ -126,13 +126,7 @@ def plane_blocks(players: int, phases: int) -> list[Block]:
     ]
 
 
-SURVEYED = [
-    Surveyed("hand"),
-    Surveyed("unseen"),
-    Surveyed("known", 1),
-    Surveyed("discarded", 1, weights="recency"),
-    Surveyed("pile", weights="recency"),
-]
+SURVEYED = usual_survey(pile="pile")
 
 FEATURE_BLOCKS = [
     plane("value", "what it costs in hand, squashed at 10"),

@@ -1,8 +1,8 @@
 """Indian rummy adds these planes and features to the shared ones."""
 
 from rummy_env.cards import MELD_SIZE
+from rummy_env.engine.any_rules import opponents_totals
 from rummy_env.engine.encoding import Block, match_block, plane, seat_at
-from rummy_env.engine.match import is_dealt_in
 from rummy_env.families.packs import encoding as shared
 from rummy_env.families.packs import insights as shared_insights
 from rummy_env.families.packs.bags import bag_of
@@ -75,10 +75,7 @@ def insights(view: Record, at: Record, out: Array) -> None:
 @kernel
 def _encode_stakes(view: Record, at: Record, out: Array) -> None:
     public, rules = view.public, view.public.rules
-    own, highest = public.match.totals[view.seat], -(2**31)
-    for seat in range(rules.players):
-        if seat != view.seat and is_dealt_in(public, seat):
-            highest = max(highest, public.match.totals[seat])
+    own, (_, highest) = public.match.totals[view.seat], opponents_totals(view)
     cost = rules.middle_drop if public.play.has_drawn[view.seat] else rules.first_drop
     if rules.match_format == MatchFormat.POOL:
         out[at.drop_loses] = own + cost >= rules.pool_limit
