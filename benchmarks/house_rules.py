@@ -1,10 +1,10 @@
 """Find the presets and house rules under which `ppo` beats `expert`.
 
-python benchmarks/house_rules.py agents/pretrained/house-rules.csv [GAME...]
+python benchmarks/house_rules.py agents/pretrained/house-rules.csv VERSION [GAME...]
 
 The script adds the rows that the file lacks, so it can resume. `ppo` accepts only the rules that
-pass here. Version 2 is tested under every preset and every change of one rule in `GRID`. Version 1
-is tested under every preset.
+pass here. Each version is tested under every preset, and from version 2 on also under every change
+of one rule in `GRID`.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ import agents
 from rummy_env import GAMES, Game, InvalidInput, Setup
 
 SEED = 2028
-SAMPLE_SIZES = {"hand": (400, 1600, 6400), "match": (64, 256, 1024)}
+SAMPLE_SIZES = {"hand": (400, 1600, 6400, 51_200), "match": (64, 256, 1024, 8192)}
 """The sample grows until its 95% interval excludes an even result."""
 SELF_PLAY_HANDS, SELF_PLAY_MATCHES, MAX_EXTRA_STALLS = 120, 20, 0.05
 KEY = ("version", "game", "preset", "players", "episode", "rules")
@@ -165,21 +165,18 @@ def measure_case(setup: Setup, version: int) -> dict[str, Any]:
     return {name: f"{cell:.3g}" if isinstance(cell, float) else cell for name, cell in row.items()}
 
 
-def cases(games: list[str]) -> Iterator[tuple[int, Setup]]:
-    """Yield each version with the rules that it was trained on, with the slowest cases last."""
+def tables(version: int, games: list[str]) -> Iterator[Setup]:
+    """Yield each agent's own preset at every table that it plays, with the slowest last."""
     for episode, players in itertools.product(SAMPLE_SIZES, range(2, 9)):
         for usual in setups_of(games):
-            if players in usual.table_sizes:
-                setup = Setup(usual.game, preset=usual.preset, players=players, episode=episode)
-                yield 2, setup
-                if players == usual.players:
-                    yield 1, setup
+            if players in (usual.table_sizes if version > 1 else [usual.players]):
+                yield Setup(usual.game, preset=usual.preset, players=players, episode=episode)
 
 
-def main(path: Path, games: list[str]) -> None:
+def main(path: Path, version: int, games: list[str]) -> None:
     rows = csv.DictReader(path.read_text().splitlines() if path.exists() else [])
     done = {tuple(row[name] for name in KEY) for row in rows}
-    for version, trained in cases(games):
+    for trained in tables(version, games):
         for setup in house_rules(trained, version):
             changes = changes_from(trained, setup)
             rules = " ".join(f"{rule}={value}".lower() for rule, value in changes.items())
@@ -197,4 +194,4 @@ def main(path: Path, games: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or list(GAMES))
+    main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] or list(GAMES))

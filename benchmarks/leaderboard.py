@@ -1,6 +1,7 @@
-"""Print the leaderboard of our agents in the suite v2, as a Markdown table.
+"""Print the leaderboard of our agents in each game's newest suite, as a Markdown table.
 
 python benchmarks/leaderboard.py [GAME...]             plays every case of the suite
+python benchmarks/leaderboard.py versions [GAME...]    plays `ppo` against its version 2
 python benchmarks/leaderboard.py holes [GAME...]       searches for the holes of `ppo`
 python benchmarks/leaderboard.py exploiters [GAME...]  trains an exploiter against `ppo`
 """
@@ -16,8 +17,12 @@ from typing import Any
 import agents
 from rummy_env import GAMES, Setup
 
-SUITE, MARK = "v2", "†"
-PAIRS = [("ppo", "ppo:version=1"), ("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
+SUITE, GIN_SUITE, MARK = "v3", "v2", "†"
+PAIRS = [("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
+VERSIONS, VERSIONS_SEED = ["ppo", "ppo:version=2"], 2030
+COUNTS = {"gin": (100_000, 20_000), "kalooki": (20_000, 2000), "canasta": (10_000, 2000)}
+USUAL_COUNTS = (100_000, 4000)
+"""The two versions play this many hands, and this many matches."""
 EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
 SEARCH_HANDS = {"gin": 420, "three_thirteen": 240, "indian": 240, "canasta": 30, "jamaican": 48}
 """These are by game or by preset. A hand of canasta or Jamaican kalooki takes many seconds."""
@@ -53,12 +58,25 @@ def cell(result: agents.Result | None) -> str:
 
 
 def suite_rows(setup: Setup) -> Iterator[list[str]]:
+    suite = GIN_SUITE if setup.game == "gin" else SUITE
     for players in setup.table_sizes:
         tournament = agents.tournament(
-            setup.game, [], suite=SUITE, preset=setup.preset, players=players, progress=True
+            setup.game, [], suite=suite, preset=setup.preset, players=players, progress=True
         )
         results = {(result.agent, result.opponent): result for result in tournament.results}
         yield [label(setup), str(players), *(cell(results.get(pair)) for pair in PAIRS)]
+
+
+def version_rows(setup: Setup) -> Iterator[list[str]]:
+    def play(**count: Any) -> agents.Result:
+        options = {"preset": setup.preset, "seed": VERSIONS_SEED, "progress": True, **count}
+        return agents.evaluate(setup.game, VERSIONS, **options)[0]
+
+    hands, matches = COUNTS.get(setup.game, USUAL_COUNTS)
+    by_hand, by_match = play(hands=hands), play(matches=matches)
+    points = format_mean(by_hand.mean_points, by_hand.mean_points_ci)
+    wins = "{:.1%} ({:.1%} to {:.1%})".format(by_match.win_rate, *by_match.win_rate_ci)
+    yield [label(setup), str(setup.players), f"{hands:,}", points, f"{matches:,}", wins]
 
 
 def exploit(setup: Setup, folder: str, *flags: str) -> Any:
@@ -92,6 +110,8 @@ def main(games: list[str]) -> None:
     head, rows = [f"`{one}` against `{other}`" for one, other in PAIRS], suite_rows
     if games[:1] == ["exploiters"]:
         games, head, rows = games[1:], ["the trained exploiter of `ppo`"], exploiter_rows
+    elif games[:1] == ["versions"]:
+        games, head, rows = games[1:], ["hands", "points a hand", "matches", "won"], version_rows
     elif games[:1] == ["holes"]:
         games, head, rows = games[1:], ["hands", "moves changed a hand", "it wins"], hole_rows
     print(f"| game | players | {' | '.join(head)} |\n{'|---' * (2 + len(head))}|")

@@ -2,8 +2,8 @@
 
 python benchmarks/points_lost.py FILE.csv [GAME...]
 
-The file gets each agent's total. `agents/pretrained/points-lost.csv` is such a file, with which a
-review sets a player among our agents. An agent plays until it has made enough decisions.
+Each agent's total is added to the file. `agents/pretrained/points-lost.csv` is such a file, with
+which a review sets a player among our agents. An agent plays until it has made enough decisions.
 """
 
 import csv
@@ -15,11 +15,12 @@ from leaderboard import label, setups_of
 import agents
 from rummy_env import GAMES, Game, GameRecord, Setup, Views
 
-JUDGE = "ppo:version=2"
-FIRST_SEARCH = "search:policy=ppo:version=2"
-DECISIONS = {"random": 600, "search": 1000, FIRST_SEARCH: 1000}
+JUDGE, EARLIER_PPO = "ppo:version=3", "ppo:version=2"
+NETWORK_SEARCH = f"search:policy={JUDGE}"
+DECISIONS = {"random": 600, "search": 1000, NETWORK_SEARCH: 1000}
 """These agents are slow, or slow to review."""
 USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 32, 5
+HEADER = ["game", "preset", "players", "judge", "agent", "hands", "points_lost", "low", "high"]
 COLUMNS = {
     "draw": ["draw", "call"],
     "discard": ["discard"],
@@ -65,13 +66,12 @@ def cells(review: agents.Review) -> list[str]:
 def main(path: str, games: list[str]) -> None:
     print("| game | agent | hands | points lost |", " | ".join(COLUMNS), "|")
     print("|---" * (4 + len(COLUMNS)) + "|")
-    with open(path, "w", encoding="utf-8", newline="", buffering=1) as file:  # noqa: PTH123
+    with open(path, "a", encoding="utf-8", newline="", buffering=1) as file:  # noqa: PTH123
         rows = csv.writer(file, lineterminator="\n")
-        rows.writerow(
-            ["game", "preset", "players", "judge", "agent", "hands", "points_lost", "low", "high"]
-        )
+        if not file.tell():
+            rows.writerow(HEADER)
         for setup in setups_of(games or GAMES):
-            names = [*agents.baselines(setup.game), "search", "ppo:version=1", FIRST_SEARCH]
+            names = [*agents.baselines(setup.game), "search", EARLIER_PPO, NETWORK_SEARCH]
             for name in names:
                 records = list(hands_played(name, setup))
                 review = agents.review(records, name, JUDGE, worlds=WORLDS, luck=False)

@@ -25,6 +25,7 @@ from agents.players.exploiter.agent import Exploiter
 from agents.players.exploiter.victim import Victim, VictimAgent
 from agents.players.search.chains import Chains
 from agents.players.search.values import Rollouts, move_values
+from agents.seeds import next_seed
 from rummy_env import Setup
 from rummy_env.jit import Array
 from rummy_env.lowlevel import States, spec_of, without_history
@@ -33,7 +34,6 @@ from rummy_env.threads import map_in_threads
 _CHAINS, _SAMPLES, _SPACING = 8, 32, 16
 _WORLDS = _CHAINS * _SAMPLES
 _HANDS_AT_ONCE, _DECISIONS_AT_ONCE = 60, 32
-_SEEDS = 2**63
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def _examine(
     check: Callable[[], None],
 ) -> _Part:
     sides, victim = numbers % setup.sides, exploiter.victim
-    played = _play(setup, exploiter.with_seed(int(rng.integers(_SEEDS))), sides, rng, check)
+    played = _play(setup, exploiter.with_seed(next_seed(rng)), sides, rng, check)
     rows = played.moves
     rows = rows[played.states.to_move[rows] % setup.sides == sides[played.episodes[rows]]]
     ends = np.flatnonzero(played.ends_hand)
@@ -181,7 +181,7 @@ def _play(
     rng: np.random.Generator,
     check: Callable[[], None],
 ) -> Replayed:
-    games = States.undealt(setup, len(sides), int(rng.integers(_SEEDS)))
+    games = States.undealt(setup, len(sides), next_seed(rng))
     games.keep_history(exploiter.history)
     games.deal(games.all_rows)
     starts, live = games.holding(games.copy().records), games.all_rows

@@ -21,6 +21,7 @@ from agents.players.search.flat import SearchAgent
 from agents.players.search.guided import NetworkSearchAgent
 from agents.players.search.values import Rollouts, best_moves, move_values
 from agents.players.search.worlds import plausible_worlds
+from agents.seeds import next_seed
 from rummy_env import Agent, InvalidInput, Setup, Views
 from rummy_env.errors import flag, one_of
 from rummy_env.jit import Array
@@ -39,7 +40,6 @@ POINTS, MATCH = UNITS = ("points", "match")
 MAX_WORLDS = 10**6
 
 _ROLLOUTS_AT_ONCE = 2048
-_SEEDS = 2**63
 
 
 def default_agent(setup: Setup, other_rules: bool) -> str:
@@ -95,7 +95,7 @@ class Judge:
         return bool(ours) and all(same)
 
     def rollouts(self, rng: np.random.Generator) -> Rollouts:
-        return self._rollouts._replace(policy=self.agent.with_seed(int(rng.integers(_SEEDS))))
+        return self._rollouts._replace(policy=self.agent.with_seed(next_seed(rng)))
 
     def own_moves(self, views: Views, rng: np.random.Generator, played: Any = None) -> Array:
         """Return the judge's moves. Where it breaks a tie at random, a move `played` wins it."""
@@ -118,7 +118,7 @@ class Judge:
         each = math.ceil(count / repeats)
 
         def value(rows: Array, rng: np.random.Generator) -> Array:
-            seed = int(rng.integers(_SEEDS))
+            seed = next_seed(rng)
             worlds = plausible_worlds(views[rows], each, seed, observation="none")
             return move_values(self.rollouts(rng), states_of(worlds), moves[rows]).transpose(
                 0, 2, 1

@@ -14,6 +14,7 @@ import numpy as np
 from agents.arena import MAX_EPISODES, Entrant, enter
 from agents.arena.run.schedule import given_or_fresh
 from agents.files import versions
+from agents.seeds import next_seed
 from rummy_env import Event, GameRecord, IllegalMove, InvalidInput, Setup
 from rummy_env.envs.single_agent import FORCED_ACTION
 from rummy_env.errors import as_path, flag, shown, whole_number
@@ -226,7 +227,7 @@ def _episodes(
 ) -> Iterator[_Episode]:
     # The streams are spawned, so that an evaluation with the same seed gets other deals.
     deal_rng, agent_rng = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
-    agents = [player.agent.with_seed(int(agent_rng.integers(2**63))) for player in players]
+    agents = [player.agent.with_seed(next_seed(agent_rng)) for player in players]
     names = [str(player.name) for player in players]
     for first in range(0, count, _BATCH_SIZE):
         numbers = np.arange(first, min(first + _BATCH_SIZE, count))

@@ -25,6 +25,7 @@ from agents.players.adapters.simple_gin_bot import (
     spiel_utils,
     step_bot,
 )
+from agents.seeds import next_seed
 from rummy_env import Agent, Follower, Setup, View, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
@@ -239,7 +240,7 @@ def duel(
         decks = _decks(deal_rngs[chunk])
         for seat in range(2):
             hands = [Hand(deck, seat, counts) for deck in decks]
-            seated = own_instance(agent, int(agent_seeds.integers(2**63)))
+            seated = own_instance(agent, next_seed(agent_seeds))
             try:
                 ends = _play(hands, name, seated)
             finally:

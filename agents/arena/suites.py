@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agents.players.names import first_versions
+from agents.players.names import NETWORK_SEARCH, first_versions
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import one_of
 
@@ -29,40 +29,62 @@ _V1 = {
     "canasta": SuiteConfig("classic", 4, hands=4000),
 }
 
-_V2_PRESETS = {"rummy": ("classic", "online"), "kalooki": ("jamaican", "european")}
-_V2_SECOND_EXPERTS = ("rummy", "three_thirteen")
-_V2_SEED = 2_000_001
+_PRESETS = {"rummy": ("classic", "online"), "kalooki": ("jamaican", "european")}
 
 
-def _v2_config(game: str, preset: str, players: int) -> SuiteConfig:
-    first = _V1[game]
-    # Version 1 of `ppo` plays only with the number of players that it trained with.
-    networks = ("ppo:version=1", "ppo") if players == first.players else ("ppo",)
-    hands = None if first.matches else 10_000 if players == 2 else 4000
-    return SuiteConfig(
-        preset, players, hands, first.matches, (*first.opponents, *networks), _V2_SEED
-    )
+class _Edition(NamedTuple):
+    """From `v2` on, a suite has every table, and its own `ppo` and the one before it play."""
+
+    seed: int
+    ppo: int
+    second_experts: tuple[str, ...]
+    """In these games, `expert` and `search` mean version 2."""
+    network_search: int = 1
+    games: tuple[str, ...] = tuple(_V1)
+
+    def config(self, game: str, preset: str, players: int) -> SuiteConfig:
+        first, networks = _V1[game], [f"ppo:version={self.ppo - 1}", "ppo"]
+        if players != first.players and "ppo:version=1" in networks:
+            networks.pop(0)  # It plays only with the number of players that it trained with.
+        hands = None if first.matches else 10_000 if players == 2 else 4000
+        opponents = (*first.opponents, *networks)
+        return SuiteConfig(preset, players, hands, first.matches, opponents, self.seed)
 
 
-SUITES = {
-    "v1": _V1,
-    "v2": {game: _v2_config(game, v1.preset, v1.players) for game, v1 in _V1.items()},
+_EDITIONS = {
+    "v2": _Edition(2_000_001, ppo=2, second_experts=("rummy", "three_thirteen")),
+    "v3": _Edition(
+        3_000_001,
+        ppo=3,
+        second_experts=("rummy", "three_thirteen", "canasta"),
+        network_search=2,
+        games=tuple(game for game in _V1 if game != "gin"),
+    ),
+}
+
+SUITES = {"v1": _V1} | {
+    suite: {game: each.config(game, _V1[game].preset, _V1[game].players) for game in each.games}
+    for suite, each in _EDITIONS.items()
 }
 """Each suite has a config for each game's default preset and number of players."""
 
 
 def agent_versions(suite: str, game: str) -> dict[str, int]:
     """Return the versions that bare names mean in a suite: those from when it was published."""
-    if suite == "v1":
-        return first_versions(game)
-    second = ["ppo", "expert", "search"] if game in _V2_SECOND_EXPERTS else ["ppo"]
-    return first_versions(game) | dict.fromkeys(second, 2)
+    versions = first_versions(game)
+    if edition := _EDITIONS.get(suite):
+        versions["ppo"] = edition.ppo
+        if game in edition.second_experts:
+            versions |= {"expert": 2, "search": 2}
+        if edition.network_search > 1:
+            versions[NETWORK_SEARCH] = edition.network_search
+    return versions
 
 
 def suite_config(suite: str, game: str, given: Mapping[str, Any]) -> SuiteConfig:
-    """Return a game's config. Of the user's arguments, only `v2` takes `preset` and `players`."""
-    game = one_of("game", game, SUITES[suite])
-    default, choices = SUITES[suite][game], ("preset", "players") if suite == "v2" else ()
+    """Return a game's config. From `v2` on, the user may give `preset` and `players`."""
+    game = one_of(f"game of the suite {suite}", game, SUITES[suite])
+    default, choices = SUITES[suite][game], ("preset", "players") if suite in _EDITIONS else ()
     given = {name: value for name, value in given.items() if value is not None}
     if fixed := [name for name in given if name not in choices]:
         raise InvalidInput(f"the suite {suite} fixes its own settings; leave out {fixed[0]}")
@@ -70,9 +92,9 @@ def suite_config(suite: str, game: str, given: Mapping[str, Any]) -> SuiteConfig
         return default
     setup = Setup(game, **given)
     preset = one_of(
-        f"preset of the suite {suite}", setup.preset, _V2_PRESETS.get(game, [default.preset])
+        f"preset of the suite {suite}", setup.preset, _PRESETS.get(game, [default.preset])
     )
-    return _v2_config(game, preset, setup.players)
+    return _EDITIONS[suite].config(game, preset, setup.players)
 
 
 def with_opponents(agents: Sequence[Any], opponents: Sequence[str]) -> list[Any]:

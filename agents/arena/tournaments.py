@@ -122,8 +122,8 @@ def tournament(
         matches: Each pair plays this many whole matches, instead of hands.
         seed: The seed fixes the deals and the agents' own random choices. By default a fresh one
             is drawn, and the result keeps it as `seed`.
-        suite: The suite "v1" or "v2" fixes the rules, the count and the seed, and adds its
-            opponents. Bare names then mean the versions that it was published with. In "v2",
+        suite: The suite "v1", "v2" or "v3" fixes the rules, the count and the seed, and adds its
+            opponents. Bare names then mean the versions that it was published with. From "v2" on,
             `preset` and `players` choose the rules.
         precision: Play stops once every interval's half-width is at most this. `hands` or
             `matches` is then a limit.

@@ -13,6 +13,7 @@ import agents
 from agents.arena import duel, enter, suites
 from agents.arena.run import journal
 from agents.arena.run.play import Job
+from agents.players.names import parse, pinned
 from rummy_env import IllegalMove, InvalidInput, Setup
 from tests.support.games import GAMES
 
@@ -382,6 +383,24 @@ def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
     }
 
 
+def test_the_third_suite_means_the_agents_of_its_release_at_every_table():
+    everyone = ("greedy", "expert", "ppo:version=2", "ppo")
+    european = suites.suite_config("v3", "kalooki", {"preset": "european", "players": 2})
+    assert european == ("european", 2, 10_000, None, everyone, 3_000_001)
+    assert suites.suite_config("v3", "canasta", {}) == (
+        "classic",
+        4,
+        4000,
+        None,
+        everyone,
+        3_000_001,
+    )
+    versions = suites.agent_versions("v3", "canasta")
+    assert pinned("expert", "canasta", versions) == "expert:version=2"
+    search = parse(pinned("search:policy=ppo", "canasta", versions), "canasta")
+    assert (search.search_version, search.policy.version) == (2, 3)
+
+
 def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path, monkeypatch):
     monkeypatch.setitem(suites.SUITES["v1"], "gin", suites.SuiteConfig("eaai", 2, hands=50))
     assert rummy("evaluate", "--suite", "V1", "random", "--json", tmp_path / "r.json")[0] == 0
@@ -397,7 +416,7 @@ def test_an_agents_suite_figures_do_not_depend_on_who_else_plays(rummy, tmp_path
     ("command", "message"),
     [
         ("evaluate", "two agents"),
-        ("evaluate random --suite v3", "choose from v1, v2"),
+        ("evaluate random --suite v4", "choose from v1, v2, v3"),
         ("evaluate random --suite v1 --game rummy --players 3", "leave out players"),
         ("evaluate random --suite v2 --preset eaai", "choose from standard"),
         ("evaluate random --suite v2 --game canasta --players 3", "players cannot be 3"),

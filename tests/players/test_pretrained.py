@@ -11,7 +11,7 @@ import torch
 
 import agents
 from agents.players.loading import strongest_agent, usual_agent
-from agents.players.names import WEIGHTS, weights_folder
+from agents.players.names import WEIGHTS, newest_versions, weights_folder
 from agents.players.network import checkpoint
 from agents.players.network.catalog import plays_well
 from agents.training.config.settings import Config, read_config, read_settings
@@ -22,13 +22,19 @@ from tests.support.sweeps import quick_for
 SHIPPED = BUILT_IN | {"online": ("rummy", "online")}
 each_agent = pytest.mark.parametrize(("game", "preset"), SHIPPED.values())
 each_variant = pytest.mark.parametrize("variant", quick_for(["gin"], SHIPPED))
-each_version = pytest.mark.parametrize("version", [1, 2])
+each_version = pytest.mark.parametrize("version", [1, 2, 3])
+
+
+def folder_of(game, preset, version):
+    if version > newest_versions(game)["ppo"]:
+        pytest.skip(f"{game} has no version {version}")
+    return weights_folder(version) / f"{game}-{preset}"
 
 
 @each_agent
 @each_version
 def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset, version):
-    folder = weights_folder(version) / f"{game}-{preset}"
+    folder = folder_of(game, preset, version)
     saved, config = checkpoint.load(folder), read_config(folder)
     assert sum(file.stat().st_size for file in folder.iterdir()) < 700_000
     assert json.loads((folder / "best.json").read_text())["format"] >= 3
@@ -56,12 +62,24 @@ def test_the_second_version_comes_from_self_play_and_never_met_its_judges(game, 
     assert all(stage.init.startswith("runs/") for stage in later)
 
 
+@each_agent
+def test_the_third_version_plays_for_the_match_under_many_rules_and_never_met_expert(game, preset):
+    folder = folder_of(game, preset, 3)
+    saved, config = checkpoint.load(folder), read_config(folder)
+    assert (config.init, config.clone, config.opponent) == ("ppo:version=2", None, "self")
+    assert set(config.mix) <= {"self", "greedy", "patient"}
+    assert {name for name, _ in saved.met_in_training} <= {"greedy", "patient"}
+    assert saved.setup.episode == "match"
+    assert any((table.episode, table.reward) == ("match", "win") for table in saved.tables)
+    assert any(table.rules for table in saved.tables)
+
+
 @each_variant
 @each_version
 @torch.no_grad()
 def test_it_chooses_as_the_torch_policy_does(variant, version):
     game, preset = SHIPPED[variant]
-    saved = checkpoint.load(weights_folder(version) / f"{game}-{preset}")
+    saved = checkpoint.load(folder_of(game, preset, version))
     batch = Batch(game, 8, seed=0, preset=preset, episode="match")
     agent, network = (
         agents.load(f"ppo:version={version}", game),
@@ -99,7 +117,6 @@ def test_in_gin_it_takes_big_gin():
         assert game.end_reason == "big_gin"
 
 
-@pytest.mark.parametrize("name", ["ppo", "ppo:temperature=1", "search:policy=ppo", "ppo:version=1"])
 @pytest.mark.parametrize(
     ("game", "rules"),
     [
@@ -107,6 +124,29 @@ def test_in_gin_it_takes_big_gin():
         ("indian", {"match_format": "pool", "episode": "match"}),
         ("three_thirteen", {"auto_go_out": False}),
         ("rummy", {"max_melds_per_turn": 1}),
+    ],
+)
+def test_the_third_version_plays_where_the_earlier_ones_are_refused(game, rules):
+    setup = Setup(game, **rules)
+    for name in ("ppo:version=1", "ppo:version=2", "search:policy=ppo:version=2"):
+        with pytest.raises(InvalidInput, match=r"no benchmark.*--other-rules"):
+            agents.load(name, setup)
+    assert (usual_agent(setup), strongest_agent(setup)) == ("ppo", "search:policy=ppo")
+
+
+@pytest.mark.parametrize("name", ["ppo", "ppo:temperature=1", "search:policy=ppo", "ppo:version=1"])
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [
+        ("three_thirteen", {"auto_go_out": False, "ace_value": 15}),
+        (
+            "canasta",
+            {
+                "canastas_to_go_out": 2,
+                "wild_limit": "three_and_minority",
+                "take_onto_canasta": False,
+            },
+        ),
         ("gin", {"knock_limit": 7, "gin_bonus": 20}),  # Only single changes were measured.
         ("gin", {"gin_bonus": 1000}),
     ],

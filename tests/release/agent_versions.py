@@ -3,7 +3,7 @@
 import numpy as np
 
 import agents
-from agents.arena.suites import agent_versions, suite_config
+from agents.arena.suites import SUITES, agent_versions, suite_config
 from rummy_env import Batch, Setup
 from tests.release.game_versions import digest
 
@@ -73,10 +73,13 @@ def plays(game, preset):
     names = [f"{name}:version={number}" for name, number in versions]
     names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
     names.append("search:version=2,policy=ppo:version=2")
+    names += [f"search:policy={name}" for name in names if name == "ppo:version=3"]
     if game == "gin":  # It knows no game, and compiling it for each would be slow.
         names.append("exploiter:version=1,worlds=32,victim=ppo:version=2")
     pins = {name: moves_of(name, game, preset) for name in names}
     pins["belief:version=1"] = worlds_of(1, game, preset)
-    pins["terms of the suite v2"] = suite_terms("v2", game, preset)
+    for suite in ("v2", "v3"):
+        if game in SUITES[suite]:
+            pins[f"terms of the suite {suite}"] = suite_terms(suite, game, preset)
     is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
     return pins | ({"suite v1": suite_points(game)} if is_mended else {})

@@ -147,6 +147,14 @@ def test_a_config_of_the_first_release_means_version_1(tmp_path):
         assert [entrant.version for entrant in pool.entrants] == [version]
 
 
+@pytest.mark.parametrize("observation", ["any_table", "any_rules"])
+def test_a_stored_bare_ppo_under_a_pooled_observation_is_not_version_1(observation, tmp_path):
+    run = train(tmp_path, init="ppo:version=2", observation=observation, other_rules=True)
+    config = run / "config.toml"
+    config.write_text(config.read_text().replace('"ppo:version=2"', '"ppo"'))
+    assert read_config(run).init == "ppo"
+
+
 def test_a_stored_bare_ppo_under_another_observation_is_still_version_1(tmp_path):
     run = train(tmp_path, init="ppo:version=1", observation="features", other_rules=True)
     config = run / "config.toml"

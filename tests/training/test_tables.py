@@ -170,6 +170,26 @@ def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation,
 
 
 @pytest.mark.parametrize(
+    ("given", "version", "observation"),
+    [({}, 3, "any_rules"), ({"observation": "any_table"}, 2, "any_table")],
+)
+def test_a_bare_ppo_is_the_newest_that_the_runs_observation_serves(
+    given, version, observation, tmp_path, capsys
+):
+    run = train(tmp_path, game="rummy", init="ppo", **given)
+    first = agents.load(f"ppo:version={version}", "rummy").agent_for(Setup("rummy")).checkpoint
+    assert last(run).progress["init_sha256"] == first.digest
+    assert last(run).setup.observation == observation
+    assert ("starts from ppo:version=2" in capsys.readouterr().err) == (version == 2)
+    assert last(train(run, resume=True, init="ppo", steps=512)).progress["steps"] == 512
+
+
+def test_a_named_version_that_reads_more_than_the_run_is_refused(tmp_path):
+    with pytest.raises(InvalidInput, match=r"reads the observation any_rules.*ppo:version=2"):
+        train(tmp_path, game="rummy", init="ppo:version=3", observation="any_table")
+
+
+@pytest.mark.parametrize(
     "words",
     [
         "train --init ppo --observation features",
@@ -178,7 +198,7 @@ def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation,
         "sweep --workers 1 --seeds 1 --init ppo --observation cards",
     ],
 )
-def test_a_bare_ppo_never_means_an_earlier_version(words, rummy, tmp_path):
+def test_a_bare_ppo_never_means_the_first_version(words, rummy, tmp_path):
     status, _, errors = rummy(*words.split(), "--steps=1", "--out", tmp_path / "run")
     assert status == 2 and "--init ppo:version=1" in errors and not list(tmp_path.iterdir())
 

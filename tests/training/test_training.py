@@ -316,6 +316,7 @@ def test_ctrl_c_saves_the_run_which_is_locked_until_then(tmp_path, rummy, monkey
 @pytest.mark.parametrize(
     ("words", "version"),
     [
+        ("--players=3", 3),
         ("--players=3 --observation=any_table", 2),
         ("--observation=features --init=ppo:version=1 --hands=6", 1),
         ("--players=3 --observation=features", None),
@@ -339,5 +340,5 @@ def test_exploit_says_what_it_started_from(words, version, rummy, tmp_path):
         assert document["init"] is None and "from random weights" in out
     else:
         digest = checkpoint.load(weights_folder(version) / "rummy-classic").digest
-        name = "ppo:version=1" if version == 1 else "ppo"
+        name = "ppo" if version == 3 else f"ppo:version={version}"
         assert document["init"] == {"name": name, "version": version, "sha256": digest}

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from agents.seeds import next_seed
 from rummy_env import Agent, InvalidInput, Setup, View, Views
 from rummy_env.errors import optional_seed
 from rummy_env.jit import Array
@@ -77,7 +78,7 @@ class _SpielAgent(Agent):
             raise InvalidInput(f"this policy is for {setup}, not {view.setup}")
         if len(self._seats) not in (1, setup.players):
             raise InvalidInput(f"give one player, or one for each of the {setup.players} seats")
-        game, seed = _game_for(view.setup, setup.observation), int(self._rng.integers(2**63))
+        game, seed = _game_for(view.setup, setup.observation), next_seed(self._rng)
         state = state_like(game, view, self._hand_so_far(view), seed)
         return self._seats[state.current_player() % len(self._seats)], state
 

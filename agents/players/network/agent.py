@@ -83,11 +83,12 @@ class PPOAgent(NetworkAgent):
 
     def check(self, setup: Setup) -> None:
         reason = rule_differences(self.name, self._trained_setup(setup.players), setup)
-        if reason and not self._other_rules and not self._has_trained_under(setup):
-            self._refuse(setup, reason)
+        if reason and not self._other_rules:
+            self._check_other_rules(setup, reason)
 
-    def _refuse(self, setup: Setup, reason: str) -> None:
-        refuse_rules(reason)
+    def _check_other_rules(self, setup: Setup, reason: str) -> None:
+        if not self._has_trained_under(setup):
+            refuse_rules(reason)
 
     def _has_trained_under(self, setup: Setup) -> bool:
         if setup.rules == self._trained_setup(setup.players).rules:

@@ -10,15 +10,25 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from agents.players.names import WEIGHTS, weights_folder
+from agents.players.names import PRETRAINED, WEIGHTS, newest_versions, weights_folder
 from rummy_env import InvalidInput, Setup
+from rummy_env.lowlevel import ANY_RULES, ANY_TABLE
 
 _TABLE = WEIGHTS / "house-rules.csv"
 _CASE = ("version", "game", "preset", "players", "episode")
 _NO_EFFECT_ON_PLAY = ("first_dealer", "max_hands")
 """Training saw every dealer, and a match that is cut off was played as usual until then."""
 
+OBSERVATIONS = {1: "cards", 2: ANY_TABLE, 3: ANY_RULES}
+"""Each version of `ppo` reads this observation, which shows more than those before it."""
+
 Changes = dict[str, str]
+
+
+def newest_version_for(game: str, observation: str) -> int:
+    """Return the newest version of `ppo` that needs no more than this observation shows."""
+    last = max((n for n, read in OBSERVATIONS.items() if read == observation), default=1)
+    return min(last, newest_versions(game)[PRETRAINED])
 
 
 def folder_for(setup: Setup, version: int) -> Path:

@@ -30,13 +30,13 @@ def is_known_to_play_well(setup: Setup) -> bool:
 
 
 class _BenchmarkedAgent(PPOAgent):
-    """This agent also accepts the other rules under which its weights passed a benchmark."""
+    """This agent accepts other rules only if it passed a benchmark, even if it trained on them."""
 
     def __init__(self, version: int, setup: Setup, other_rules: bool) -> None:
         super().__init__(PRETRAINED, checkpoint.load(folder_for(setup, version)), other_rules)
         self._version = version
 
-    def _refuse(self, setup: Setup, reason: str) -> None:
+    def _check_other_rules(self, setup: Setup, reason: str) -> None:
         if not plays_well(self._version, self.checkpoint.setup.preset, setup):
             unknown = "no benchmark has shown it as good as expert under these rules"
             refuse_rules(f"{reason}, and {unknown}")

@@ -14,7 +14,7 @@ from agents.players.names import NETWORK_SEARCH, PRETRAINED, newest_versions, pa
 from agents.players.network.catalog import folder_for
 from agents.players.network.metadata import Lineage, Returns, builtin_agents
 from rummy_env import InvalidInput, Setup
-from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME
+from rummy_env.lowlevel import ANY_TABLE, DEFAULT_GAME, POOLED
 
 
 def upgrade_config(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,7 +28,7 @@ def upgrade_config(settings: Mapping[str, Any]) -> dict[str, Any]:
             settings["agent_versions"] = {NETWORK_SEARCH: 1, **pins}  # 0.2.0 had no other.
         # Releases 0.1.0 and 0.2.0 took a bare `ppo` for version 1, unless the run read `any_table`.
         init = parse(settings.get("init", ""), game)
-        if init.builtin == PRETRAINED and settings.get("observation", ANY_TABLE) != ANY_TABLE:
+        if init.builtin == PRETRAINED and settings.get("observation", ANY_TABLE) not in POOLED:
             settings["init"] = str(init.pinned({PRETRAINED: 1}))
     return settings
 

@@ -11,6 +11,7 @@ from agents.players.names import NEWEST_NETWORK_SEARCH
 from agents.players.network.opinions import NetworkAgent
 from agents.players.search.values import NO_MOVE, Rollouts, move_values
 from agents.players.search.worlds import plausible_worlds, reads_rivals
+from agents.seeds import next_seed
 from rummy_env import Agent, Setup, View, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import States, states_of
@@ -134,7 +135,7 @@ class NetworkSearchAgent(Agent):
 
     def _sampler(self, recipe: _Recipe, views: Views) -> _Sampler:
         def sample(views: Views, count: int, **how: Any) -> States:
-            seed = int(self._rng.integers(2**63))
+            seed = next_seed(self._rng)
             return states_of(plausible_worlds(views, count, seed, observation="none", **how))
 
         if not recipe.has_belief:

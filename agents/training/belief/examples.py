@@ -15,6 +15,7 @@ from agents.players.belief.patterns import (
 )
 from agents.players.belief.unseen import FREE, HELD, unseen_by
 from agents.players.loading import load
+from agents.seeds import next_seed
 from rummy_env import Setup
 from rummy_env.cards import card_at, holds
 from rummy_env.jit import Array, entry_point
@@ -36,7 +37,6 @@ _DRAWS = 3
 _MOVES_PER_EXAMPLE = 3
 _MOVES_PER_GAME = {"hand": 600, "match": 2400}
 _VIEWS_AT_ONCE = 2048
-_SEEDS = 2**63
 
 
 class Examples(NamedTuple):
@@ -98,10 +98,8 @@ def _positions(
 ) -> Iterator[States]:
     moves = examples * _MOVES_PER_EXAMPLE
     size = max(moves // _MOVES_PER_GAME[setup.episode], min(32, moves // 64), 1)
-    states = States.undealt(setup, size, int(rng.integers(_SEEDS)))
-    agents = [
-        load(name, setup, seed=int(rng.integers(_SEEDS)), other_rules=True) for name in players
-    ]
+    states = States.undealt(setup, size, next_seed(rng))
+    agents = [load(name, setup, seed=next_seed(rng), other_rules=True) for name in players]
     weights = np.array(list(players.values())) / sum(players.values())
     games = SeatedGames(states, agents, np.full((size, setup.players), NO_AGENT))
     over, rows, actions, kept = states.all_rows, states.all_rows, np.empty(size, np.int64), []
@@ -145,7 +143,7 @@ def draws_of(examples: Examples, rng: np.random.Generator) -> Draws:
         np.empty((*shape, STAGES_AT_ONCE), np.int64),
         np.zeros((*shape, CARD_COUNT), np.int8),
     )
-    rngs = generators(int(rng.integers(_SEEDS)), 1)
+    rngs = generators(next_seed(rng), 1)
     _fill_draws(examples.start, examples.hidden, examples.wilds, rngs, draws)
     return draws
 

@@ -32,6 +32,7 @@ from agents.players.network.architecture import (
     OwnArchitecture,
     TrunkWidth,
 )
+from agents.players.network.catalog import newest_version_for
 from agents.players.network.upgrade import upgrade_config
 from agents.players.scripted.agent import baseline_names, share_in_self_play, usual_settings
 from agents.training.config.code_settings import CODE, KWARG, checked_kwargs, is_own, stored_label
@@ -228,8 +229,8 @@ class Config:
         return pinned(name, self.game, self.agent_versions)
 
     def starts_from(self, init: str) -> bool:
-        """Compare `init` with the run's. Only version 1 of `ppo` fits without `any_table`."""
-        versions = {} if self.observation in POOLED else {PRETRAINED: 1}
+        """Compare `init` with the run's, where a bare `ppo` may have become an earlier version."""
+        versions = {PRETRAINED: newest_version_for(self.game, self.observation)}
         return self.init in (init, pinned(init, self.game, versions))
 
     @property

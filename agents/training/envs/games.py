@@ -8,6 +8,7 @@ import numpy as np
 
 from agents.players.adapters.program import without_forfeits
 from agents.players.network.win_probability import WinProbability, standings_of, win_shares
+from agents.seeds import next_seed
 from rummy_env import Agent, Setup, Views
 from rummy_env.jit import Array
 from rummy_env.lowlevel import (
@@ -54,7 +55,7 @@ class TrainingGames(SeatedGames):
         self._penalty_by_reason = stalls * (stall_penalty if setup.reward == "points" else 0.0)
         self.setup, self._rng = setup, np.random.default_rng(seed)
         agents = [
-            without_forfeits(own_instance(agent, int(self._rng.integers(2**63))))
+            without_forfeits(own_instance(agent, next_seed(self._rng)))
             for agent, _ in opponents
             if agent is not None
         ]

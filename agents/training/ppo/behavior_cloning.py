@@ -16,6 +16,7 @@ from agents.files import check_format, reading
 from agents.players.loading import load
 from agents.players.network.modules import call_network, check_finite, to_tensors
 from agents.players.network.preprocessing import Columns, ObservationPreprocessor
+from agents.seeds import next_seed
 from agents.training.config.settings import Config
 from agents.training.envs.games import Opponent, TrainingGames
 from agents.training.ppo.distribution import IMPOSSIBLE
@@ -43,7 +44,7 @@ def _play_teacher(
     teacher: Agent, config: Config, preprocessor: ObservationPreprocessor
 ) -> Iterator[Columns]:
     # The run's seed itself would deal the hands of any evaluation that has the same seed.
-    seed = int(np.random.default_rng(config.seed).integers(2**63))
+    seed = next_seed(np.random.default_rng(config.seed))
     games = TrainingGames(config.setup, config.n_envs, [Opponent(None, 1)], seed)
     games.caller = teacher
     games.reset(max(preprocessor.history, history_requested(teacher)))

@@ -1,5 +1,6 @@
 """A new run may start from trained weights, which then give it the shape of its network."""
 
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from agents.players.names import PRETRAINED, Kind, parse, pinned
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
 from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint
+from agents.players.network.catalog import OBSERVATIONS, newest_version_for
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.modules import load_weights
 from agents.players.network.pretrained import PretrainedAgent
@@ -21,7 +23,7 @@ from agents.training.ppo.learner import Learner
 from rummy_env import InvalidInput, Setup
 from rummy_env.errors import shown
 from rummy_env.jit import Array
-from rummy_env.lowlevel import ANY_TABLE, POOLED, WITH_ROWS, with_options
+from rummy_env.lowlevel import ANY_RULES, POOLED, WITH_ROWS, with_options
 
 _Label = tuple[str, int]
 """A label names an input by its block, and its index in that block."""
@@ -35,8 +37,11 @@ def new_config(settings: Mapping[str, Any]) -> Config:
             given["observation"] = observation
     if given.get("init") is None:
         return Config.of(given)
-    setup = setup_in(given if has_own_network else {"observation": ANY_TABLE} | given)
+    setup = setup_in(given if has_own_network else {"observation": ANY_RULES} | given)
     name = pinned(given["init"], setup.game, given.get("agent_versions", {}))
+    if (fitting := _fitting_version(name, setup)) != name:
+        print(f"This run reads {setup.observation}, so it starts from {fitting}.", file=sys.stderr)
+        name = given["init"] = fitting
     initial = initial_weights(name, setup, given.get("other_rules", False))
     shape = vars(initial.architecture) | {"observation": initial.setup.observation}
     if isinstance(initial.architecture, Architecture):
@@ -51,15 +56,26 @@ def new_config(settings: Mapping[str, Any]) -> Config:
     return Config.of(overlay(shape, given))
 
 
+def _fitting_version(name: str, setup: Setup) -> str:
+    """Pin a bare `ppo` if the newest version reads more than the run does.
+
+    Version 1 is much weaker than the others, so it has to be asked for.
+    """
+    spec, version = parse(name, setup.game), newest_version_for(setup.game, setup.observation)
+    is_too_new = spec.builtin == PRETRAINED and (spec.version or 0) > version > 1
+    return pinned(name, setup.game, {PRETRAINED: version}) if is_too_new else name
+
+
 def initial_weights(name: str, setup: Setup, other_rules: bool) -> Checkpoint:
     """Load the weights without importing their class, so that no code runs."""
     spec = parse(name, setup.game)
     if spec.builtin == PRETRAINED:
-        if spec.version != 1 and setup.observation not in POOLED:
+        version, fitting = spec.version or 1, newest_version_for(setup.game, setup.observation)
+        if version > fitting:
             raise InvalidInput(
-                f"version {spec.version} of ppo reads the observation {ANY_TABLE}, and this run "
-                f"has {setup.observation}; choose {ANY_TABLE}, or start from the weaker weights "
-                "with --init ppo:version=1"
+                f"version {version} of ppo reads the observation {OBSERVATIONS[version]}, and this "
+                f"run has {setup.observation}; choose {OBSERVATIONS[version]}, or start from the "
+                f"weaker weights with --init ppo:version={fitting}"
             )
         agent = load(name, setup, other_rules=other_rules)
         assert isinstance(agent, PretrainedAgent)
