@@ -23,6 +23,7 @@ GAMES, STOPS, STEPS_BETWEEN = 256, 16, 41
 CARDS = {name: index for index, name in enumerate(rummy_env.Event.CARDS)}
 BINS, TIMED_VIEWS, TIMED_WORLDS = 10, 32, 128
 STOPS_WITH_MELDS = 4
+PPO = "ppo:version=2"
 
 
 def positions(setup: rummy_env.Setup, name: str, games: int) -> Iterator[rummy_env.Batch]:
@@ -100,7 +101,7 @@ def microseconds(sample: Callable[..., rummy_env.Batch], views: rummy_env.Views)
 def report_worlds(batches: list[rummy_env.Batch]) -> None:
     """Compare sampled worlds with the real games, by the next seat's melds and by what the mover
     scores when `ppo` plays on."""
-    ppo = agents.load("ppo", batches[0].setup, other_rules=True)
+    ppo = agents.load(PPO, batches[0].setup, other_rules=True)
 
     def measured(worlds: list[rummy_env.Batch]) -> tuple[np.ndarray, np.ndarray]:
         melds = np.array([melded_cards(each) for each in worlds[:: STOPS // STOPS_WITH_MELDS]])
@@ -139,7 +140,7 @@ def main() -> None:
         (game, _, preset), rules = text.partition(":"), dict(r.split("=") for r in arguments.rule)
         setup = rummy_env.Setup(game, preset=preset or None, observation="none", **rules)
         print(f"{text}, {setup.players} players")
-        for name in ("greedy", "expert", "ppo"):
+        for name in ("greedy", "expert", PPO):
             report_odds(name, batches := list(positions(setup, name, arguments.parallel)))
         if not arguments.no_worlds:
             report_worlds(batches)

@@ -11,14 +11,20 @@ import numpy as np
 import agents
 
 RUNS, HANDS, TRUE_HANDS = 150, 60, 200_000
-PAIRS = [("expert", "ppo"), ("ppo:temperature=1", "ppo"), ("random", "ppo"), ("random", "greedy")]
+JUDGE = "ppo:version=2"
+PAIRS = [
+    ("expert", JUDGE),
+    (f"{JUDGE},temperature=1", JUDGE),
+    ("random", JUDGE),
+    ("random", "greedy"),
+]
 RULES = {"preset": "mini", "other_rules": True, "workers": 1}
 
 print("| player | opponent | true score | bias | coverage |\n|---|---|---|---|---|")
 for pair in PAIRS:
     truth = agents.evaluate("gin", pair, hands=TRUE_HANDS, seed=RUNS, **RULES)[0]
     runs = [
-        agents.evaluate("gin", pair, hands=HANDS, seed=seed, judge="ppo", **RULES)[0]
+        agents.evaluate("gin", pair, hands=HANDS, seed=seed, judge=JUDGE, **RULES)[0]
         for seed in range(RUNS)
     ]
     errors = np.array([run.adjusted_points for run in runs]) - truth.mean_points

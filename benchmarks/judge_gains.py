@@ -15,6 +15,7 @@ from leaderboard import label, setups_of
 import agents
 from rummy_env import GAMES, Setup
 
+JUDGE = "ppo:version=2"
 TRUE_HANDS, USUAL_HANDS = 10_000, 120
 HANDS = {"gin": 800, "rummy": 160, "three_thirteen": 400, "indian": 300, "canasta": 80}
 
@@ -32,14 +33,14 @@ def row(name: str, setup: Setup) -> list[str]:
     def evaluate(**arguments: Any) -> Any:
         arguments |= {"preset": setup.preset, "workers": 1, "progress": True}
         if setup.sides == 2:
-            return agents.evaluate(setup.game, [name, "ppo"], **arguments)[0]
-        table = agents.evaluate_table(setup.game, [name, *["ppo"] * (setup.sides - 1)], **arguments)
+            return agents.evaluate(setup.game, [name, JUDGE], **arguments)[0]
+        table = agents.evaluate_table(setup.game, [name, *[JUDGE] * (setup.sides - 1)], **arguments)
         return next(standing for standing in table.standings if standing.name == name)
 
     truth = evaluate(hands=TRUE_HANDS, seed=0)
-    evaluate(hands=1, judge="ppo", seed=0)  # This compiles.
+    evaluate(hands=1, judge=JUDGE, seed=0)  # This compiles.
     started = time.process_time()
-    judged = evaluate(hands=HANDS.get(setup.game, USUAL_HANDS), judge="ppo", seed=1)
+    judged = evaluate(hands=HANDS.get(setup.game, USUAL_HANDS), judge=JUDGE, seed=1)
     seconds = (time.process_time() - started) / judged.n
 
     def gain(interval: tuple[float, float]) -> float:

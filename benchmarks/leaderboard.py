@@ -17,10 +17,15 @@ from typing import Any
 import agents
 from rummy_env import GAMES, Setup
 
-SUITE, GIN_SUITE, MARK = "v3", "v2", "†"
+MARK = "†"
 PAIRS = [("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
 VERSIONS, VERSIONS_SEED = ["ppo", "ppo:version=2"], 2030
-COUNTS = {"gin": (100_000, 20_000), "kalooki": (20_000, 2000), "canasta": (10_000, 2000)}
+COUNTS = {
+    "gin": (100_000, 20_000),
+    "kalooki": (20_000, 2000),
+    "canasta": (10_000, 2000),
+    "indian": (600_000, 4000),
+}
 USUAL_COUNTS = (100_000, 4000)
 """The two versions play this many hands, and this many matches."""
 EXPLOITER_STEPS, EXPLOITER_EPISODES = 5_000_000, 10_000
@@ -58,7 +63,7 @@ def cell(result: agents.Result | None) -> str:
 
 
 def suite_rows(setup: Setup) -> Iterator[list[str]]:
-    suite = GIN_SUITE if setup.game == "gin" else SUITE
+    suite = "v2" if setup.game in ("gin", "kalooki") else "v3"
     for players in setup.table_sizes:
         tournament = agents.tournament(
             setup.game, [], suite=suite, preset=setup.preset, players=players, progress=True

@@ -9,7 +9,7 @@ import time
 import agents
 from rummy_env import Setup
 
-SEED = 2029
+SEED, PPO = 2029, "ppo:version=2"
 HANDS = {
     "gin": 1200,
     "rummy": 320,
@@ -23,8 +23,8 @@ HANDS = {
 
 
 def row(game: str, version: int) -> list[str]:
-    names, start = [f"search:version={version},policy=ppo", "ppo"], time.process_time()
-    result = agents.evaluate(game, names, hands=HANDS[game], seed=SEED, judge="ppo", workers=1)[0]
+    names, start = [f"search:version={version},policy={PPO}", PPO], time.process_time()
+    result = agents.evaluate(game, names, hands=HANDS[game], seed=SEED, judge=PPO, workers=1)[0]
     assert result.adjusted_points is not None and result.adjusted_points_ci is not None
     low, high = result.adjusted_points_ci
     gain = f"{result.adjusted_points:+.2f} ({low:.2f} to {high:.2f})"
@@ -34,7 +34,7 @@ def row(game: str, version: int) -> list[str]:
 
 def main(arguments: list[str]) -> None:
     version = int(arguments.pop(0)) if arguments and arguments[0].isdecimal() else 2
-    print("| game | players | version | hands | points per hand against `ppo` | s a hand |")
+    print("| game | players | version | hands | points per hand | s a hand |")
     print("|---" * 6 + "|")
     for game in arguments or HANDS:
         print(f"| {' | '.join(row(game, version))} |", flush=True)

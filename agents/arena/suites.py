@@ -58,7 +58,7 @@ _EDITIONS = {
         ppo=3,
         second_experts=("rummy", "three_thirteen", "canasta"),
         network_search=2,
-        games=tuple(game for game in _V1 if game != "gin"),
+        games=tuple(game for game in _V1 if game not in ("gin", "kalooki")),
     ),
 }
 

@@ -31,6 +31,11 @@ def folder_of(game, preset, version):
     return weights_folder(version) / f"{game}-{preset}"
 
 
+def stages_in(folder):
+    paths = [*sorted(folder.glob("stage-*.toml")), folder / "config.toml"]
+    return [Config.of(read_settings(path)) for path in paths]
+
+
 @each_agent
 @each_version
 def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset, version):
@@ -53,9 +58,7 @@ def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset,
 
 @each_agent
 def test_the_second_version_comes_from_self_play_and_never_met_its_judges(game, preset):
-    folder = weights_folder(2) / f"{game}-{preset}"
-    paths = [*sorted(folder.glob("stage-*.toml")), folder / "config.toml"]
-    first, *later = stages = [Config.of(read_settings(path)) for path in paths]
+    first, *later = stages = stages_in(folder_of(game, preset, 2))
     assert all(set(stage.mix) <= {"self", "snapshots", "greedy", "patient"} for stage in stages)
     assert not any(stage.clone for stage in stages)
     assert first.init == (None if game == "rummy" else "ppo:version=1")
@@ -65,9 +68,10 @@ def test_the_second_version_comes_from_self_play_and_never_met_its_judges(game, 
 @each_agent
 def test_the_third_version_plays_for_the_match_under_many_rules_and_never_met_expert(game, preset):
     folder = folder_of(game, preset, 3)
-    saved, config = checkpoint.load(folder), read_config(folder)
-    assert (config.init, config.clone, config.opponent) == ("ppo:version=2", None, "self")
-    assert set(config.mix) <= {"self", "greedy", "patient"}
+    saved, (first, *later) = checkpoint.load(folder), stages_in(folder)
+    assert first.init == "ppo:version=2" and all(stage.init.startswith("runs/") for stage in later)
+    for stage in (first, *later):
+        assert set(stage.mix) <= {"self", "greedy", "patient"} and not stage.clone
     assert {name for name, _ in saved.met_in_training} <= {"greedy", "patient"}
     assert saved.setup.episode == "match"
     assert any((table.episode, table.reward) == ("match", "win") for table in saved.tables)

@@ -39,7 +39,7 @@ def main(argv: list[str] | None = None) -> None:
         check_memory(f"{count:,} examples", count * _BYTES_PER_EXAMPLE)
         seed = whole_number("--seed", arguments.seed, 0, 2**63)
         share = real_number("--baselines", arguments.baselines, 0, 1)
-        players = {"ppo": 1 - share, "expert": share / 2, "greedy": share / 2}
+        players = {"ppo:version=2": 1 - share, "expert": share / 2, "greedy": share / 2}
         if arguments.out.exists():
             raise InvalidInput(f"{arguments.out} exists; name another file")
         check_writable(arguments.out)
