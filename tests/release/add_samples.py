@@ -229,6 +229,21 @@ def _solution(path):
     agents.solve("gin", preset="mini", out=path, **rules)
 
 
+COMMANDS = {
+    "judged-results.json": "evaluate search:policy=ppo:version=2,version=2,worlds=4 greedy "
+    "--hands 8 --sprt 5 --judge greedy --seed 0 --workers 1 --rule max_turns=100",
+    "review.json": "review records/gin.jsonl --judge greedy --worlds 4",
+    "analysis.json": "analyze records/gin.jsonl --game-number 1 --step 3 --judge greedy --worlds 8",
+    "holes.json": "exploit greedy --preset mini --search --hands 8 --worlds 8 --seed 0",
+    "exact.json": "exploit greedy --preset mini --rule max_turns=1 --exact",
+}
+"""Each of these commands writes its sample with --json, in the folder of the samples."""
+
+
+def write_by_command(path):
+    assert rummy([*COMMANDS[path.name].split(), f"--json={path}"]) == 0
+
+
 _WRITERS = {
     "run": _run,
     "tables-run": _tables_run,
@@ -253,6 +268,7 @@ _WRITERS = {
     "timings-2.json": _timings,
     "transcripts.jsonl": write_transcripts,
     "tiny.solution": _solution,
+    **dict.fromkeys(COMMANDS, write_by_command),
 }
 
 

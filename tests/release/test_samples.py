@@ -18,12 +18,14 @@ from agents.training.config.settings import Config, read_settings
 from rummy_env import Game, InvalidInput, load_records
 from tests.release import pinning
 from tests.release.add_samples import (
+    COMMANDS,
     JOURNALED,
     SAMPLES,
     TINY,
     Sampled,
     first_observations,
     opinion,
+    write_by_command,
     write_data_set,
     write_results,
     write_table_results,
@@ -135,7 +137,7 @@ def test_records_replay_from_each_kind_of_start(variant):
     assert list(map(first_observations, records)) == OBSERVATIONS[variant]
 
 
-@pytest.mark.parametrize("name", [*RESULTS, "table.json", "table-2.json"])
+@pytest.mark.parametrize("name", [*RESULTS, "judged-results.json", "table.json", "table-2.json"])
 def test_results_are_reported(name, here, rummy):
     status, output, errors = rummy(
         "report", name, "--html=page.html", "--csv=sheet.csv", "--no-replays"
@@ -175,6 +177,23 @@ def test_new_results_have_all_the_old_keys(name, write, tmp_path):
     old, new = (read_json(folder / name) for folder in (SAMPLES, tmp_path))
     del old["versions"]  # Only those that are installed.
     assert not pinning.broken(keys_of(old), keys_of(new))
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_replaces_its_old_file_with_one_that_has_all_its_keys(name, here):
+    write_by_command(here / name)
+    old, new = (read_json(folder / name) for folder in (SAMPLES, here))
+    old.pop("versions", None)
+    assert not pinning.broken(keys_of(old), keys_of(new))
+
+
+def test_judged_results_keep_their_verdict_their_figures_and_the_version_of_a_search():
+    read = read_results(SAMPLES / "judged-results.json")
+    stored = read_json(SAMPLES / "judged-results.json")
+    assert (read.agents[0].version, read.agents[0].search_version) == (2, 2)
+    assert read.sprt["verdict"] == stored["sprt"]["verdict"]
+    for key in ("adjusted_points", "points_lost"):
+        assert getattr(read.results[0], key) == stored["results"][0][key] != 0
 
 
 def test_a_new_data_set_has_all_the_old_columns(tmp_path):
