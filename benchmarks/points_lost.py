@@ -15,9 +15,7 @@ from leaderboard import label, setups_of
 import agents
 from rummy_env import GAMES, Game, GameRecord, Setup, Views
 
-JUDGE, EARLIER_PPO = "ppo:version=3", "ppo:version=2"
-NETWORK_SEARCH = f"search:policy={JUDGE}"
-DECISIONS = {"random": 600, "search": 1000, NETWORK_SEARCH: 1000}
+DECISIONS = {"random": 600, "search": 1000}
 """These agents are slow, or slow to review."""
 USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 32, 5
 HEADER = ["game", "preset", "players", "judge", "agent", "hands", "points_lost", "low", "high"]
@@ -29,15 +27,15 @@ COLUMNS = {
 }
 
 
-def hands_played(name: str, setup: Setup) -> Iterator[GameRecord]:
+def hands_played(name: str, judge: str, setup: Setup) -> Iterator[GameRecord]:
     """Play each deal once from each side, against the judge on all other sides."""
-    players = {each: agents.load(each, setup, seed=0) for each in (name, JUDGE)}
+    players = {each: agents.load(each, setup, seed=0) for each in (name, judge)}
     decisions = deals = 0
-    while decisions < DECISIONS.get(name, USUAL_DECISIONS):
+    while decisions < DECISIONS.get(name.partition(":")[0], USUAL_DECISIONS):
         tables = [
             (
                 Game(setup.game, seed=deal, **setup.options),
-                [name if seat % setup.sides == side else JUDGE for seat in range(setup.players)],
+                [name if seat % setup.sides == side else judge for seat in range(setup.players)],
             )
             for deal in range(deals, deals + DEALS_AT_ONCE)
             for side in range(setup.sides)
@@ -71,12 +69,18 @@ def main(path: str, games: list[str]) -> None:
         if not file.tell():
             rows.writerow(HEADER)
         for setup in setups_of(games or GAMES):
-            names = [*agents.baselines(setup.game), "search", EARLIER_PPO, NETWORK_SEARCH]
-            for name in names:
-                records = list(hands_played(name, setup))
-                review = agents.review(records, name, JUDGE, worlds=WORLDS, luck=False)
+            version = 2 if setup.game in ("gin", "kalooki") else 3
+            judge, earlier = f"ppo:version={version}", f"ppo:version={version - 1}"
+            for name in [
+                *agents.baselines(setup.game),
+                "search",
+                earlier,
+                f"search:policy={judge}",
+            ]:
+                records = list(hands_played(name, judge, setup))
+                review = agents.review(records, name, judge, worlds=WORLDS, luck=False)
                 figures = [f"{each:.2f}" for each in (review.points_lost, *review.points_lost_ci)]
-                where = [setup.game, setup.preset, setup.players, JUDGE]
+                where = [setup.game, setup.preset, setup.players, judge]
                 rows.writerow([*where, name, len(records), *figures])
                 row = [label(setup), f"`{name}`", f"{len(records):,}", *cells(review)]
                 print("|", " | ".join(row), "|", flush=True)
