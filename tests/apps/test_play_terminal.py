@@ -89,7 +89,7 @@ def test_an_unfinished_game_is_on_offer_and_goes_on_in_its_record(play, tmp_path
     ],
 )
 def test_expert_stands_in_where_ppo_refuses_the_rules(flags, opponent, hint_agent, play):
-    rules = ["--game=rummy", "--rule=max_melds_per_turn=1", "--rule=first_dealer=1"]
+    rules = ["--game=rummy", "--rule=rummy_multiplier=4", "--rule=first_dealer=1"]
     _, out, _ = play(*rules, *flags, typed="hint\n")
     assert f"\n{opponent}: 10 cards" in out and f"Hint from {hint_agent}:" in out
     note = f"so you play against {opponent} and hints come from {hint_agent}. --other-rules"

@@ -207,19 +207,19 @@ def test_a_missed_gin_is_the_costliest_move_whoever_gives_opinions(replay):
 
 @pytest.mark.usefixtures("few_cost_worlds")
 def test_the_usual_agent_is_expert_where_ppo_cannot_play_and_the_page_says_so(replay):
-    one_meld = played("rummy", max_moves=1, max_melds_per_turn=1)
+    unmeasured = played("rummy", max_moves=1, rummy_multiplier=4)
     for game, name, note in [
         (played("rummy", max_moves=1, players=3), "ppo", ""),
         (played("trio", max_moves=1), "expert", "There is no ppo for this table"),
         (
-            one_meld,
+            unmeasured,
             "expert",
             "No benchmark has shown ppo to be as good as expert under these rules",
         ),
     ]:
         data = replay(game)
         assert (data["judges"][0]["name"], data["caption"].split(",")[0]) == (name, note)
-    (judge,) = replay(one_meld, other_rules=True)["judges"]
+    (judge,) = replay(unmeasured, other_rules=True)["judges"]
     assert (judge["name"], "other rules" in judge["unit"]["meaning"]) == ("ppo", True)
 
 

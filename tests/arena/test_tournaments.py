@@ -385,8 +385,8 @@ def test_the_second_suite_has_every_table_and_the_first_ppo_where_it_can_play():
 
 def test_the_third_suite_means_the_agents_of_its_release_at_every_table():
     everyone = ("greedy", "expert", "ppo:version=2", "ppo")
-    european = suites.suite_config("v3", "kalooki", {"preset": "european", "players": 2})
-    assert european == ("european", 2, 10_000, None, everyone, 3_000_001)
+    online = suites.suite_config("v3", "rummy", {"preset": "online", "players": 3})
+    assert online == ("online", 3, 4000, None, everyone, 3_000_001)
     assert suites.suite_config("v3", "canasta", {}) == (
         "classic",
         4,

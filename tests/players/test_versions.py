@@ -92,7 +92,7 @@ def test_results_keep_names_as_typed_and_say_the_versions():
     assert found == [
         ("Expert", 2, None),
         ("expert: Version=1", 1, None),
-        ("both", None, [1, 2]),
+        ("both", None, [1, 3]),
         ("<lambda>", None, None),
     ]
     assert [document["results"][0][key] for key in ("version", "opponent_version")] == [2, 1]

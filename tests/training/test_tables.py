@@ -176,7 +176,7 @@ def test_a_run_starts_from_the_ppo_that_it_names(settings, version, observation,
 def test_a_bare_ppo_is_the_newest_that_the_runs_observation_serves(
     given, version, observation, tmp_path, capsys
 ):
-    run = train(tmp_path, game="rummy", init="ppo", **given)
+    run = train(tmp_path, game="rummy", init="ppo", other_rules=True, **given)
     first = agents.load(f"ppo:version={version}", "rummy").agent_for(Setup("rummy")).checkpoint
     assert last(run).progress["init_sha256"] == first.digest
     assert last(run).setup.observation == observation
