@@ -43,9 +43,10 @@ class _Edition(NamedTuple):
     games: tuple[str, ...] = tuple(_V1)
 
     def config(self, game: str, preset: str, players: int) -> SuiteConfig:
-        first, networks = _V1[game], [f"ppo:version={self.ppo - 1}", "ppo"]
-        if players != first.players and "ppo:version=1" in networks:
-            networks.pop(0)  # It plays only with the number of players that it trained with.
+        first, earlier = _V1[game], self.ppo - 1
+        # Version 1 of `ppo` plays only with the number of players that it trained with.
+        can_play = earlier > 1 or players == first.players
+        networks = (f"ppo:version={earlier}", "ppo") if can_play else ("ppo",)
         hands = None if first.matches else 10_000 if players == 2 else 4000
         opponents = (*first.opponents, *networks)
         return SuiteConfig(preset, players, hands, first.matches, opponents, self.seed)

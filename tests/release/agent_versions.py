@@ -71,9 +71,8 @@ def plays(game, preset):
 
     versions = [(name, n + 1) for name, last in newest_versions(game).items() for n in range(last)]
     names = [f"{name}:version={number}" for name, number in versions]
-    names += [f"search:policy={name}" for name in names if name == "ppo:version=2"]
+    names += [f"search:policy=ppo:version={n}" for name, n in versions if name == "ppo" and n > 1]
     names.append("search:version=2,policy=ppo:version=2")
-    names += [f"search:policy={name}" for name in names if name == "ppo:version=3"]
     if game == "gin":  # It knows no game, and compiling it for each would be slow.
         names.append("exploiter:version=1,worlds=32,victim=ppo:version=2")
     pins = {name: moves_of(name, game, preset) for name in names}
