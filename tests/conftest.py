@@ -9,6 +9,9 @@ import pytest
 assert "numba" not in sys.modules or "NUMBA_BOUNDSCHECK" in os.environ
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
 
+# Many tests expect the same weights from the same seed, which a GPU does not give.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
+
 # torch and numba make millions of objects that stay, and the collector would keep walking them.
 gc.set_threshold(100_000, 10, 100)
 

@@ -1,5 +1,6 @@
-"""The path for a GPU runs here on a simulated one."""
+"""The path for a GPU runs here on a simulated one, and on any that CUDA_VISIBLE_DEVICES names."""
 
+import contextlib
 import itertools
 from types import SimpleNamespace
 
@@ -24,6 +25,20 @@ SMALL = {"n_envs": 16, "batch_size": 32, "card_width": 8, "trunk_width": 8, "kin
 def one_thread(monkeypatch):
     """Torch's modes hold only in the thread that entered them."""
     monkeypatch.setattr(learner_module, "Background", lambda work: SimpleNamespace(result=work))
+
+
+@pytest.fixture(params=["simulated", "real"])
+def gpu(request):
+    """Gives a context manager, inside which the device that it names can be used."""
+    if request.param == "real" and not torch.cuda.is_available():
+        pytest.skip("CUDA_VISIBLE_DEVICES names no GPU")
+
+    @contextlib.contextmanager
+    def simulated():
+        with SimulatedGpu():
+            yield str(DEVICE)
+
+    return simulated if request.param == "simulated" else lambda: contextlib.nullcontext("cuda")
 
 
 def logged_updates(count, **settings):
@@ -74,7 +89,7 @@ def test_the_simulation_notices_a_wait_and_a_tensor_left_behind():
         logged_updates(1, **SMALL, loss=lambda b: {"mine": b.mean(b.value * torch.ones(1))})
 
 
-def test_padded_minibatches_give_the_update_of_the_cpu():
+def test_padded_minibatches_give_the_update_of_the_cpu(gpu):
     def after_an_update(device, rollout=None):
         learner = learner_of(device=device, **SMALL, optimizer="sgd", learning_rate=0.5, n_epochs=2)
         before = weights_of(learner.policy.network)
@@ -86,19 +101,19 @@ def test_padded_minibatches_give_the_update_of_the_cpu():
         return np.hstack([(after[n] - before[n]).ravel() for n in after]), learner
 
     expected, on_cpu = after_an_update("cpu")
-    with SimulatedGpu():
-        found, on_gpu = after_an_update(str(DEVICE), on_cpu.rollout)
+    with gpu() as device:
+        found, on_gpu = after_an_update(device, on_cpu.rollout)
     assert abs(expected).max() > 0.01
     np.testing.assert_allclose(found, expected, atol=1e-5)
     assert on_gpu.losses == pytest.approx(on_cpu.losses, abs=1e-5)
 
 
-def test_a_nan_is_named_and_never_reaches_the_weights():
+def test_a_nan_is_named_and_never_reaches_the_weights(gpu):
     def loss(batch):
         return agents.ppo_loss(batch) | {"mine": batch.value.sum() / (1 - 2 * batch.progress)}
 
-    with SimulatedGpu():
-        learner = learner_of(device=str(DEVICE), **SMALL, loss=loss)
+    with gpu() as device:
+        learner = learner_of(device=device, **SMALL, loss=loss)
         learner.update(0, callback := learner.begin())
         before = weights_of(learner.policy.network)
         with pytest.raises(InvalidInput, match="in the loss term 'mine'"):
@@ -108,12 +123,12 @@ def test_a_nan_is_named_and_never_reaches_the_weights():
         assert all(each.cpu().isfinite().all() for state in states for each in state.values())
 
 
-def test_a_run_changes_its_bases_and_moves_between_devices(tmp_path):
-    with SimulatedGpu():
-        train(tmp_path, device=str(DEVICE), card_width=8, trunk_width=8)
+def test_a_run_changes_its_bases_and_moves_between_devices(gpu, tmp_path):
+    with gpu() as device:
+        train(tmp_path, device=device, card_width=8, trunk_width=8)
     basis = last(tmp_path).arrays["optimizer.trunk_out.weight.input_basis"]
     assert abs(basis - np.eye(9)).max() > 0.1
     train(tmp_path, resume=True, steps=512, device="cpu")
-    with SimulatedGpu():
-        train(tmp_path, resume=True, steps=768, device=str(DEVICE))
+    with gpu() as device:
+        train(tmp_path, resume=True, steps=768, device=device)
     assert last(tmp_path).arrays["optimizer.trunk_out.weight.step"] == 3 * 2
