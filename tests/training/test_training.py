@@ -29,6 +29,7 @@ from tests.support.runs import (
     learner_of,
     same_weights,
     train,
+    views_after,
 )
 from tests.support.sweeps import quick_for
 
@@ -112,9 +113,26 @@ def test_a_run_can_start_from_another_and_takes_its_shape(tmp_path):
     change = last(second).arrays["trunk_out.weight"] - last(first).arrays["trunk_out.weight"]
     assert 0 < abs(change).mean() < 0.03  # Unrelated initial weights differ by 0.14.
     with pytest.raises(InvalidInput, match="card_width 8"):
-        train(tmp_path / "third", init=str(first), card_width=16)
+        train(tmp_path / "third", init=str(first), card_width=4)
     with pytest.raises(InvalidInput, match="init cannot be 'greedy'"):
         train(tmp_path / "third", init="greedy")
+
+
+@pytest.mark.parametrize("policy", ["cards", "mlp"])
+def test_a_wider_network_starts_with_the_same_opinions_and_then_uses_its_new_units(
+    policy, tmp_path
+):
+    narrow = train(tmp_path / "narrow", policy=policy, card_width=6, trunk_width=8, steps=1024)
+    wider = {"init": str(narrow), "card_width": 11, "trunk_width": 12}
+    unchanged = train(tmp_path / "unchanged", **wider, learning_rate=1e-12)
+    views = views_after(5, **SHORT)
+    old, new = (
+        agents.load(run / "last", views.setup).opinion(views) for run in (narrow, unchanged)
+    )
+    np.testing.assert_allclose(new.probabilities, old.probabilities, atol=1e-5)
+    np.testing.assert_allclose(new.values, old.values, atol=1e-4)
+    trained = last(train(tmp_path / "trained", **wider))
+    assert abs(trained.arrays["value.weight"][:, 8:]).max() > 1e-4
 
 
 def test_a_time_budget_ends_the_run(tmp_path):

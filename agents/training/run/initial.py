@@ -12,7 +12,7 @@ from agents.players.loading import load
 from agents.players.names import PRETRAINED, Kind, parse, pinned
 from agents.players.network import checkpoint
 from agents.players.network.agent import PPOAgent
-from agents.players.network.architecture import SCALAR_LAYERS, Architecture, Blueprint
+from agents.players.network.architecture import POOLS, SCALAR_LAYERS, Architecture, Blueprint
 from agents.players.network.catalog import OBSERVATIONS, newest_version_for
 from agents.players.network.checkpoint import Checkpoint
 from agents.players.network.modules import load_weights
@@ -94,6 +94,7 @@ def start_from(learner: Learner, initial: Checkpoint) -> None:
     is_builtin = isinstance(initial.architecture, Architecture)
     if isinstance(target.architecture, Architecture):
         weights = adapt_weights(initial, target.architecture, target.setup)
+        weights = _widen(weights, initial.architecture, target)
     elif isinstance(initial.architecture, Architecture):
         reads = target.setup if target.setup.observation in POOLED else initial.setup
         setup = with_options(target.setup, observation=reads.observation)
@@ -110,12 +111,19 @@ def adapt_weights(saved: Checkpoint, architecture: Architecture, setup: Setup) -
     """
     old, new = saved.setup.observation, setup.observation
     shows_more = architecture.policy == "cards" and new in WITH_ROWS[WITH_ROWS.index(old) + 1 :]
-    if saved.architecture != architecture or (old != new and not shows_more):
-        shape = ", ".join(f"{name} {value}" for name, value in vars(saved.architecture).items())
-        raise InvalidInput(f"the initial weights have {shape} and observation {old}; keep those")
+    own = saved.architecture
+    assert isinstance(own, Architecture)
+    is_narrower = (
+        architecture.card_width < own.card_width or architecture.trunk_width < own.trunk_width
+    )
+    if own.policy != architecture.policy or is_narrower or (old != new and not shows_more):
+        shape = ", ".join(f"{name} {value}" for name, value in vars(own).items())
+        raise InvalidInput(
+            f"the initial weights have {shape} and observation {old}; keep those, or widen them"
+        )
     target = with_options(saved.setup, episode=setup.episode, observation=new)
-    old_labels = _input_labels(Blueprint(saved.setup, architecture), by_origin=False)
-    new_labels = _input_labels(Blueprint(target, architecture), shows_more and old not in POOLED)
+    old_labels = _input_labels(Blueprint(saved.setup, own), by_origin=False)
+    new_labels = _input_labels(Blueprint(target, own), shows_more and old not in POOLED)
     weights = saved.weights
     for layer, labels in old_labels.items():
         others, inputs = np.split(weights[f"{layer}.weight"], [-len(labels)], axis=1)
@@ -124,6 +132,25 @@ def adapt_weights(saved: Checkpoint, architecture: Architecture, setup: Setup) -
         padded = np.pad(inputs, [(0, 0), (0, 1)])
         weights[f"{layer}.weight"] = np.hstack([others, padded[:, columns]])
     return weights
+
+
+def _widen(weights: dict[str, Array], narrow: Architecture, wide: Checkpoint) -> dict[str, Array]:
+    """Put trained weights into a network that may be wider, so that its outputs stay the same.
+
+    The new units keep their random weights, and no old unit reads them yet.
+    """
+    assert isinstance(wide.architecture, Architecture)
+    old_card, new_card = narrow.card_width, wide.architecture.card_width
+    widened = {name: array.copy() for name, array in wide.weights.items()}
+    for layer in Blueprint(wide.setup, wide.architecture).layers:
+        outputs, inputs = weights[f"{layer}.weight"].shape
+        columns = np.arange(inputs)
+        if layer == "trunk_in" and narrow.policy == "cards":  # Each pool is wider.
+            columns += np.minimum(columns // old_card, POOLS) * (new_card - old_card)
+        widened[f"{layer}.weight"][:outputs] = 0
+        widened[f"{layer}.weight"][:outputs, columns] = weights[f"{layer}.weight"]
+        widened[f"{layer}.bias"][:outputs] = weights[f"{layer}.bias"]
+    return widened
 
 
 def _input_labels(blueprint: Blueprint, by_origin: bool) -> dict[str, list[_Label]]:
