@@ -43,6 +43,12 @@ def test_exploit_starts_from_ppo_and_reports_its_bound(rummy, tmp_path):
     assert f"at least {result['win_rate']:.1%}" in out
 
 
+def test_an_exploiter_that_loses_gives_no_bound(rummy, tmp_path):
+    flags = "--steps 256 --n-envs 32 --n-steps 8 --eval-hands 8 --hands 20 --card-width 8"
+    _, out, _ = rummy("exploit", "expert", "--out", tmp_path / "run", *flags.split())
+    assert "found no weakness of expert: it wins -" in out and "at least" not in out
+
+
 @pytest.mark.parametrize(
     "command",
     [
