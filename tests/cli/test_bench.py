@@ -12,8 +12,9 @@ from agents.apps.speed import training
 from tests.release.add_samples import SAMPLES
 
 TENSOR, STOCK = "OpenSpiel with its tensor", "stock MaskablePPO on OpenSpiel"
+IN_EVERY_GAME = ("planes", "any_table", "any_rules")
 OURS = {
-    *(f"Batch of 1,024, {kind}" for kind in ("planes", "features", "cards", "any_table")),
+    *(f"Batch of 1,024, {kind}" for kind in (*IN_EVERY_GAME, "features", "cards")),
     *("raw AEC loop, planes", "Gymnasium env, planes", "arena, greedy against greedy"),
 }
 THEIRS = {TENSOR, "OpenSpiel's simple bots", "RLCard"}
@@ -56,7 +57,7 @@ def read_json(path):
 
 def test_without_the_trainer_it_times_gin_and_rummy_beside_the_others(bench):
     timings, _, errors = bench("rummy", without=["sb3_contrib"])
-    other_game = {f"rummy (classic): Batch of 1,024, {kind}" for kind in ("planes", "any_table")}
+    other_game = {f"rummy (classic): Batch of 1,024, {kind}" for kind in IN_EVERY_GAME}
     assert timings.keys() == OURS | THEIRS | other_game
     assert {name for name, each in timings.items() if each["ratio"]} == OURS | other_game
     assert "sb3_contrib. The extra [train]" in errors and "[bench]" not in errors

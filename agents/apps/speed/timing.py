@@ -10,7 +10,7 @@ from typing import NamedTuple
 import rummy_env
 from agents.apps.speed import playing
 from agents.apps.speed.playing import BATCH_SIZE, GAME, RULES, Loop
-from rummy_env.lowlevel import ANY_TABLE, GameSpec, spec_of
+from rummy_env.lowlevel import ANY_RULES, ANY_TABLE, GameSpec, spec_of
 
 _TENSOR, _BOTS = "OpenSpiel with its tensor", "OpenSpiel's simple bots"
 _STOCK_PPO = "stock MaskablePPO on OpenSpiel"
@@ -62,7 +62,7 @@ def _batches(game: str, preset: str, *observations: str) -> Iterator[_Benchmark]
 
 
 def _playing() -> Iterator[_Benchmark]:
-    yield from _batches(GAME, RULES, "planes", "features", "cards", ANY_TABLE)
+    yield from _batches(GAME, RULES, "planes", "features", "cards", ANY_TABLE, ANY_RULES)
     yield _Benchmark("raw AEC loop, planes", "decisions", _timer(playing.aec()), _TENSOR)
     yield _Benchmark("Gymnasium env, planes", "decisions", _timer(playing.gymnasium()), _TENSOR)
     yield _Benchmark(_TENSOR, "decisions", _timer(playing.open_spiel()), modules=("pyspiel",))
@@ -79,7 +79,7 @@ def _other_games(games: Collection[str]) -> Iterator[_Benchmark]:
             first_presets.setdefault(spec_of(rummy_env.Setup(game, preset=preset)), preset)
         if game != GAME:
             for preset in first_presets.values():
-                yield from _batches(game, preset, "planes", ANY_TABLE)
+                yield from _batches(game, preset, "planes", ANY_TABLE, ANY_RULES)
 
 
 def _training() -> Iterator[_Benchmark]:
