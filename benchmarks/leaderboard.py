@@ -1,4 +1,4 @@
-"""Print the leaderboard of our agents in each game's newest suite, as a Markdown table.
+"""Print the leaderboard of our agents in the newest suite, as a Markdown table.
 
 python benchmarks/leaderboard.py [GAME...]             plays every case of the suite
 python benchmarks/leaderboard.py versions [GAME...]    plays `ppo` against its version 2
@@ -17,7 +17,7 @@ from typing import Any
 import agents
 from rummy_env import GAMES, Setup
 
-MARK = "†"
+SUITE, MARK = "v3", "†"
 PAIRS = [("ppo", "expert"), ("ppo", "greedy"), ("expert", "greedy")]
 VERSIONS, VERSIONS_SEED = ["ppo", "ppo:version=2"], 2030
 COUNTS = {
@@ -63,10 +63,9 @@ def cell(result: agents.Result | None) -> str:
 
 
 def suite_rows(setup: Setup) -> Iterator[list[str]]:
-    suite = "v2" if setup.game in ("gin", "kalooki") else "v3"
     for players in setup.table_sizes:
         tournament = agents.tournament(
-            setup.game, [], suite=suite, preset=setup.preset, players=players, progress=True
+            setup.game, [], suite=SUITE, preset=setup.preset, players=players, progress=True
         )
         results = {(result.agent, result.opponent): result for result in tournament.results}
         yield [label(setup), str(players), *(cell(results.get(pair)) for pair in PAIRS)]

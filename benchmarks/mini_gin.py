@@ -19,7 +19,7 @@ import agents
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SEEDS, STEPS, TABULAR_STEPS = range(3), 8_000_000, 32_000_000
-FIXED = ("random", "expert", "patient", "greedy", "ppo:version=2", "ppo:version=2,temperature=1")
+FIXED = ("random", "expert", "patient", "greedy", "ppo:version=2", "ppo:version=3")
 ALONE = {"observation": "cards", "mix": {"self": 1}}
 RECIPES: dict[str, dict[str, Any]] = {
     "PPO, the default self-play": {},
@@ -73,7 +73,7 @@ def search_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
 
 
 def train_exploiter(agent: str, run: Path) -> tuple[float, list[float]]:
-    flags = ["--steps=5e6", "--hands=400000", f"--out={run}"]
+    flags = ["--steps=5e6", "--hands=400000", "--init=ppo:version=2", f"--out={run}"]
     (result,) = exploit(agent, Path(f"{run}.results.json"), *flags)["results"]
     return result["mean_points"], result["mean_points_ci"]
 

@@ -15,6 +15,9 @@ from leaderboard import label, setups_of
 import agents
 from rummy_env import GAMES, Game, GameRecord, Setup, Views
 
+JUDGE = "ppo:version=3"
+STRONGER = ("search", "ppo:version=2", f"search:policy={JUDGE}")
+"""These are reviewed after the baselines."""
 DECISIONS = {"random": 600, "search": 1000}
 """These agents are slow, or slow to review."""
 USUAL_DECISIONS, WORLDS, DEALS_AT_ONCE = 4000, 32, 5
@@ -69,18 +72,11 @@ def main(path: str, games: list[str]) -> None:
         if not file.tell():
             rows.writerow(HEADER)
         for setup in setups_of(games or GAMES):
-            version = 2 if setup.game in ("gin", "kalooki") else 3
-            judge, earlier = f"ppo:version={version}", f"ppo:version={version - 1}"
-            for name in [
-                *agents.baselines(setup.game),
-                "search",
-                earlier,
-                f"search:policy={judge}",
-            ]:
-                records = list(hands_played(name, judge, setup))
-                review = agents.review(records, name, judge, worlds=WORLDS, luck=False)
+            for name in [*agents.baselines(setup.game), *STRONGER]:
+                records = list(hands_played(name, JUDGE, setup))
+                review = agents.review(records, name, JUDGE, worlds=WORLDS, luck=False)
                 figures = [f"{each:.2f}" for each in (review.points_lost, *review.points_lost_ci)]
-                where = [setup.game, setup.preset, setup.players, judge]
+                where = [setup.game, setup.preset, setup.players, JUDGE]
                 rows.writerow([*where, name, len(records), *figures])
                 row = [label(setup), f"`{name}`", f"{len(records):,}", *cells(review)]
                 print("|", " | ".join(row), "|", flush=True)

@@ -40,7 +40,6 @@ class _Edition(NamedTuple):
     second_experts: tuple[str, ...]
     """In these games, `expert` and `search` mean version 2."""
     network_search: int = 1
-    games: tuple[str, ...] = tuple(_V1)
 
     def config(self, game: str, preset: str, players: int) -> SuiteConfig:
         first, earlier = _V1[game], self.ppo - 1
@@ -55,16 +54,12 @@ class _Edition(NamedTuple):
 _EDITIONS = {
     "v2": _Edition(2_000_001, ppo=2, second_experts=("rummy", "three_thirteen")),
     "v3": _Edition(
-        3_000_001,
-        ppo=3,
-        second_experts=("rummy", "three_thirteen", "canasta"),
-        network_search=2,
-        games=tuple(game for game in _V1 if game not in ("gin", "kalooki")),
+        3_000_001, ppo=3, second_experts=("rummy", "three_thirteen", "canasta"), network_search=2
     ),
 }
 
 SUITES = {"v1": _V1} | {
-    suite: {game: each.config(game, _V1[game].preset, _V1[game].players) for game in each.games}
+    suite: {game: each.config(game, _V1[game].preset, _V1[game].players) for game in _V1}
     for suite, each in _EDITIONS.items()
 }
 """Each suite has a config for each game's default preset and number of players."""
@@ -84,7 +79,7 @@ def agent_versions(suite: str, game: str) -> dict[str, int]:
 
 def suite_config(suite: str, game: str, given: Mapping[str, Any]) -> SuiteConfig:
     """Return a game's config. From `v2` on, the user may give `preset` and `players`."""
-    game = one_of(f"game of the suite {suite}", game, SUITES[suite])
+    game = one_of("game", game, SUITES[suite])
     default, choices = SUITES[suite][game], ("preset", "players") if suite in _EDITIONS else ()
     given = {name: value for name, value in given.items() if value is not None}
     if fixed := [name for name in given if name not in choices]:

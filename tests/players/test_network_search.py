@@ -251,10 +251,10 @@ def test_it_takes_any_checkpoint_by_its_name_as_written(tmp_path):
 @pytest.mark.parametrize(
     ("options", "search", "network"),
     [
-        ("policy=ppo", 2, 2),
+        ("policy=ppo", 2, 3),
         ("policy=ppo:version=2", 1, 2),
         ("policy=ppo:temperature=1,version=1", 1, 1),
-        ("policy=ppo,version=1", 1, 2),
+        ("policy=ppo,version=1", 1, 3),
         ("version=2,policy=ppo:version=1", 2, 1),
         ("policy=ppo:version=1,version=2", 2, 1),
     ],

@@ -11,7 +11,7 @@ import torch
 
 import agents
 from agents.players.loading import strongest_agent, usual_agent
-from agents.players.names import WEIGHTS, newest_versions, weights_folder
+from agents.players.names import WEIGHTS, weights_folder
 from agents.players.network import checkpoint
 from agents.players.network.catalog import plays_well
 from agents.training.config.settings import Config, read_config, read_settings
@@ -26,8 +26,6 @@ each_version = pytest.mark.parametrize("version", [1, 2, 3])
 
 
 def folder_of(game, preset, version):
-    if version > newest_versions(game)["ppo"]:
-        pytest.skip(f"{game} has no version {version}")
     return weights_folder(version) / f"{game}-{preset}"
 
 
@@ -41,7 +39,8 @@ def stages_in(folder):
 def test_it_is_small_and_says_what_the_config_that_trained_it_says(game, preset, version):
     folder = folder_of(game, preset, version)
     saved, config = checkpoint.load(folder), read_config(folder)
-    assert sum(file.stat().st_size for file in folder.iterdir()) < 700_000
+    is_wide = config.trunk_width > Config.trunk_width
+    assert sum(file.stat().st_size for file in folder.iterdir()) < (10**6 if is_wide else 700_000)
     assert json.loads((folder / "best.json").read_text())["format"] >= 3
     assert (config.game, config.preset, config.network_setup) == (game, preset, saved.setup)
     assert config.architecture == saved.architecture

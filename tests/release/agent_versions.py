@@ -3,7 +3,7 @@
 import numpy as np
 
 import agents
-from agents.arena.suites import SUITES, agent_versions, suite_config
+from agents.arena.suites import agent_versions, suite_config
 from rummy_env import Batch, Setup
 from tests.release.game_versions import digest
 
@@ -78,7 +78,6 @@ def plays(game, preset):
     pins = {name: moves_of(name, game, preset) for name in names}
     pins["belief:version=1"] = worlds_of(1, game, preset)
     for suite in ("v2", "v3"):
-        if game in SUITES[suite]:
-            pins[f"terms of the suite {suite}"] = suite_terms(suite, game, preset)
+        pins[f"terms of the suite {suite}"] = suite_terms(suite, game, preset)
     is_mended = (game, preset) in [("rummy", "classic"), ("three_thirteen", "standard")]
     return pins | ({"suite v1": suite_points(game)} if is_mended else {})

@@ -157,7 +157,7 @@ def test_weights_play_the_same_on_an_observation_that_shows_more(variant, versio
 @pytest.mark.parametrize(
     ("settings", "version", "observation"),
     [
-        ({"init": "ppo"}, 2, "any_table"),
+        ({"init": "ppo:version=2"}, 2, "any_table"),
         ({"init": "ppo:version=1"}, 1, "features"),
         ({"init": "ppo:version=1", "policy": agents.CardNetwork}, 1, "cards"),
     ],
