@@ -226,7 +226,7 @@ def test_every_output_has_the_figures(kind, rummy, tmp_path):
     stored = json.loads((tmp_path / "out.json").read_text())
     row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     deals = list(csv.DictReader((tmp_path / "deals.csv").read_text().splitlines()))
-    assert (row["judge"], row["judge_version"]) == ("expert", "1")
+    assert (row["judge"], row["judge_version"]) == ("ppo", "3")
     for name, lead in zip(FIGURES[::2], stored["judged_differences"], strict=True):
         value, other = (each[name] for each in stored["agents"])
         assert float(row[name]) == value and lead["mean"] == pytest.approx(value - other)

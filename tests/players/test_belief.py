@@ -143,11 +143,12 @@ def test_no_rival_kept_a_hand_that_goes_out_by_itself_in_three_thirteen():
 
 
 @each_variant("gin", "indian", among=BUILT_IN)
-def test_it_reads_ppos_hands_and_samples_as_many_melds(name):
-    batch = played(name, "ppo", 400, 45)
-    views, real = batch.views(), rivals_in(batch)
-    uniform, expected = mean_of(views.sample_worlds(100, seed=0), views), agents.belief(views)
-    assert ((expected - real) ** 2).sum() < 0.99 * ((uniform - real) ** 2).sum()
+def test_it_reads_ppos_hands_and_samples_as_many_melds_as_its_teacher_holds(name):
+    for player in ("ppo", "ppo:version=2"):
+        batch = played(name, player, 400, 45)
+        views, real = batch.views(), rivals_in(batch)
+        uniform, expected = mean_of(views.sample_worlds(100, seed=0), views), agents.belief(views)
+        assert ((expected - real) ** 2).sum() < 0.99 * ((uniform - real) ** 2).sum()
     sampled = mean_of(agents.plausible_worlds(views[:20], 400, seed=0), views[:20])
     assert abs(sampled - expected[:20]).mean() < 0.03
 

@@ -183,7 +183,7 @@ def test_it_plays_by_a_users_belief_and_a_tournament_notices_a_change(tmp_path):
         assert game.action_name(agent.choose(game.view())) == move
     name = f"search:belief={file}:poor,worlds=2,policy=ppo"
     ours = agents.tournament("gin", [name, "random"], hands=2).standings[0]
-    assert (ours.version, ours.search_version, ours.forfeits) == (2, 2, 0)
+    assert (ours.version, ours.search_version, ours.forfeits) == (3, 2, 0)
     (entrant,) = enter(Setup("gin"), [name])
     before = fingerprint(entrant)
     file.write_text(BELIEFS + "# Changed.")
@@ -277,7 +277,7 @@ def test_results_have_both_versions_and_older_ones_mean_the_first_search(tmp_pat
     names = ["search:policy=ppo,worlds=2", "search:worlds=2,policy=ppo:version=1"]
     tournament, file = agents.tournament("gin", names, hands=2), tmp_path / "results.json"
     assert [(each.version, each.search_version) for each in tournament.standings] == [
-        (2, 2),
+        (3, 2),
         (1, 1),
     ]
     file.write_text(json.dumps(tournament.document()))

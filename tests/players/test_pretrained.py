@@ -83,10 +83,10 @@ def test_the_third_version_plays_for_the_match_under_many_rules_and_never_met_ex
 def test_it_chooses_as_the_torch_policy_does(variant, version):
     game, preset = SHIPPED[variant]
     saved = checkpoint.load(folder_of(game, preset, version))
-    batch = Batch(game, 8, seed=0, preset=preset, episode="match")
+    batch, shape = Batch(game, 8, seed=0, preset=preset, episode="match"), saved.architecture
     agent, network = (
         agents.load(f"ppo:version={version}", game),
-        agents.CardNetwork(saved.setup),
+        agents.CardNetwork(saved.setup, shape.card_width, shape.trunk_width),
     )
     network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
     step = batch.reset()

@@ -73,7 +73,7 @@ def test_the_three_thirteen_expert_goes_out_with_its_one_loose_card():
     ("name", "message"),
     [
         ("expert:version=2", "gin's expert must be a whole number from 1 to 1, not 2"),
-        ("ppo:version=0", "from 1 to 2"),
+        ("ppo:version=0", "from 1 to 3"),
         ("search:worlds=4,version=x", "from 1 to 1, not 'x'"),
         ("greedy:worlds=4", "unknown greedy setting 'worlds'; choose from version"),
     ],

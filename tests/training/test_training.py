@@ -124,7 +124,7 @@ def test_a_wider_network_starts_with_the_same_opinions_and_then_uses_its_new_uni
 ):
     narrow = train(tmp_path / "narrow", policy=policy, card_width=6, trunk_width=8, steps=1024)
     wider = {"init": str(narrow), "card_width": 11, "trunk_width": 12}
-    unchanged = train(tmp_path / "unchanged", **wider, learning_rate=1e-12)
+    unchanged = train(tmp_path / "unchanged", **wider, learning_rate=1e-9)
     views = views_after(5, **SHORT)
     old, new = (
         agents.load(run / "last", views.setup).opinion(views) for run in (narrow, unchanged)

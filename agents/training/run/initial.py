@@ -94,7 +94,7 @@ def start_from(learner: Learner, initial: Checkpoint) -> None:
     is_builtin = isinstance(initial.architecture, Architecture)
     if isinstance(target.architecture, Architecture):
         weights = adapt_weights(initial, target.architecture, target.setup)
-        weights = _widen(weights, initial.architecture, target)
+        weights = _widen(weights, initial, target)
     elif isinstance(initial.architecture, Architecture):
         reads = target.setup if target.setup.observation in POOLED else initial.setup
         setup = with_options(target.setup, observation=reads.observation)
@@ -134,15 +134,16 @@ def adapt_weights(saved: Checkpoint, architecture: Architecture, setup: Setup) -
     return weights
 
 
-def _widen(weights: dict[str, Array], narrow: Architecture, wide: Checkpoint) -> dict[str, Array]:
+def _widen(weights: dict[str, Array], saved: Checkpoint, target: Checkpoint) -> dict[str, Array]:
     """Put trained weights into a network that may be wider, so that its outputs stay the same.
 
     The new units keep their random weights, and no old unit reads them yet.
     """
-    assert isinstance(wide.architecture, Architecture)
-    old_card, new_card = narrow.card_width, wide.architecture.card_width
-    widened = {name: array.copy() for name, array in wide.weights.items()}
-    for layer in Blueprint(wide.setup, wide.architecture).layers:
+    narrow, wide = saved.architecture, target.architecture
+    assert isinstance(narrow, Architecture) and isinstance(wide, Architecture)
+    old_card, new_card = narrow.card_width, wide.card_width
+    widened = {name: array.copy() for name, array in target.weights.items()}
+    for layer in Blueprint(target.setup, wide).layers:
         outputs, inputs = weights[f"{layer}.weight"].shape
         columns = np.arange(inputs)
         if layer == "trunk_in" and narrow.policy == "cards":  # Each pool is wider.
