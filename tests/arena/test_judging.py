@@ -220,13 +220,14 @@ def test_a_bad_judge_is_refused_before_the_play(arguments, message):
 @pytest.mark.parametrize("kind", ["--differences", "--table"])
 def test_every_output_has_the_figures(kind, rummy, tmp_path):
     words = ["random", "expert", "--preset=mini", "--hands=12", "--json=out.json", kind]
+    words.append("--rule=gin_bonus=11")  # `ppo` refuses this, so `expert` judges.
     status, printed, _ = rummy("evaluate", *words, "--outcomes=deals.csv", "--judge")
     flags = ["--csv=out.csv", "--html=out.html", "--no-replays"]
     assert status == 0 and rummy("report", "out.json", *flags)[1] == printed
     stored = json.loads((tmp_path / "out.json").read_text())
     row = next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     deals = list(csv.DictReader((tmp_path / "deals.csv").read_text().splitlines()))
-    assert (row["judge"], row["judge_version"]) == ("ppo", "3")
+    assert (row["judge"], row["judge_version"]) == ("expert", "1")
     for name, lead in zip(FIGURES[::2], stored["judged_differences"], strict=True):
         value, other = (each[name] for each in stored["agents"])
         assert float(row[name]) == value and lead["mean"] == pytest.approx(value - other)
