@@ -23,7 +23,6 @@ GAMES, STOPS, STEPS_BETWEEN = 256, 16, 41
 CARDS = {name: index for index, name in enumerate(rummy_env.Event.CARDS)}
 BINS, TIMED_VIEWS, TIMED_WORLDS = 10, 32, 128
 STOPS_WITH_MELDS = 4
-PPO = "ppo:version=2"
 
 
 def positions(setup: rummy_env.Setup, name: str, games: int) -> Iterator[rummy_env.Batch]:
@@ -98,16 +97,16 @@ def microseconds(sample: Callable[..., rummy_env.Batch], views: rummy_env.Views)
     return 1e6 * min(times) / len(views) / TIMED_WORLDS
 
 
-def report_worlds(batches: list[rummy_env.Batch]) -> None:
+def report_worlds(batches: list[rummy_env.Batch], player: str) -> None:
     """Compare sampled worlds with the real games, by the next seat's melds and by what the mover
-    scores when `ppo` plays on."""
-    ppo = agents.load(PPO, batches[0].setup, other_rules=True)
+    scores when `player` plays on."""
+    agent = agents.load(player, batches[0].setup, other_rules=True)
 
     def measured(worlds: list[rummy_env.Batch]) -> tuple[np.ndarray, np.ndarray]:
         melds = np.array([melded_cards(each) for each in worlds[:: STOPS // STOPS_WITH_MELDS]])
         movers = [(np.arange(len(each)), each.views().seat) for each in worlds]
         points = [
-            w.take(slice(None)).play_out(ppo)[at] for w, at in zip(worlds, movers, strict=True)
+            w.take(slice(None)).play_out(agent)[at] for w, at in zip(worlds, movers, strict=True)
         ]
         return melds.mean(axis=0), np.mean(points, axis=0)
 
@@ -133,6 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", metavar="GAME[:PRESET]", default=rummy_env.GAMES)
     parser.add_argument("--rule", action="append", default=[], metavar="NAME=VALUE")
+    parser.add_argument("--player", default="ppo", help="the agent beside greedy and expert")
     parser.add_argument("--no-worlds", action="store_true", help="measure only the odds")
     parser.add_argument("--parallel", type=int, default=GAMES, help="the games that are played")
     arguments = parser.parse_args()
@@ -140,10 +140,10 @@ def main() -> None:
         (game, _, preset), rules = text.partition(":"), dict(r.split("=") for r in arguments.rule)
         setup = rummy_env.Setup(game, preset=preset or None, observation="none", **rules)
         print(f"{text}, {setup.players} players")
-        for name in ("greedy", "expert", PPO):
+        for name in ("greedy", "expert", arguments.player):
             report_odds(name, batches := list(positions(setup, name, arguments.parallel)))
         if not arguments.no_worlds:
-            report_worlds(batches)
+            report_worlds(batches, arguments.player)
 
 
 if __name__ == "__main__":
