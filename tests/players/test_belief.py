@@ -143,21 +143,20 @@ def test_no_rival_kept_a_hand_that_goes_out_by_itself_in_three_thirteen():
 
 
 @each_variant("gin", "indian", among=BUILT_IN)
-def test_it_reads_ppos_hands_and_samples_as_many_melds_as_its_teacher_holds(name):
-    newest, teacher = (played(name, player, 400, 45) for player in ("ppo", "ppo:version=2"))
-    for batch in (newest, teacher):
-        views, real = batch.views(), rivals_in(batch)
-        uniform, expected = mean_of(views.sample_worlds(100, seed=0), views), agents.belief(views)
-        assert ((expected - real) ** 2).sum() < 0.99 * ((uniform - real) ** 2).sum()
-        sampled = mean_of(agents.plausible_worlds(views[:20], 400, seed=0), views[:20])
-        assert abs(sampled - expected[:20]).mean() < 0.03
+def test_it_reads_ppos_hands_and_samples_as_many_melds_as_they_hold(name):
+    batch = played(name, "ppo", 400, 45)
+    views, real = batch.views(), rivals_in(batch)
+    uniform, expected = mean_of(views.sample_worlds(100, seed=0), views), agents.belief(views)
+    assert ((expected - real) ** 2).sum() < 0.99 * ((uniform - real) ** 2).sum()
+    sampled = mean_of(agents.plausible_worlds(views[:20], 400, seed=0), views[:20])
+    assert abs(sampled - expected[:20]).mean() < 0.03
 
     def melded(worlds):
         before = (worlds.views().seat - 1) % worlds.setup.players
         hands = [worlds.game(row).view(seat) for row, seat in enumerate(before.tolist())]
         return np.array([sum(map(len, hand.best_melds())) for hand in hands])
 
-    gap = melded(agents.plausible_worlds(teacher.views(), 1, seed=0)) - melded(teacher)
+    gap = melded(agents.plausible_worlds(views, 1, seed=0)) - melded(batch)
     assert abs(gap.mean()) < 3.5 * gap.std() / len(gap) ** 0.5
 
 

@@ -1,5 +1,7 @@
 import csv
 import json
+import runpy
+import shutil
 import subprocess
 import sys
 import warnings
@@ -75,6 +77,25 @@ def test_the_third_version_plays_for_the_match_under_many_rules_and_never_met_ex
     assert saved.setup.episode == "match"
     assert any((table.episode, table.reward) == ("match", "win") for table in saved.tables)
     assert any(table.rules for table in saved.tables)
+
+
+def test_canastas_critic_starts_with_the_values_of_the_stage_before(tmp_path, monkeypatch):
+    folder = folder_of("canasta", "classic", 3)
+    config, saved = read_config(folder), checkpoint.load(folder)
+    file, name = config.critic.split(":")
+    assert (folder / "critic.py").match(file)
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(folder, config.init)
+    critic = runpy.run_path(str(folder / "critic.py"))[name](saved.setup)
+    network = agents.CardNetwork(saved.setup, config.card_width, config.trunk_width)
+    network.load_state_dict({name: torch.tensor(array) for name, array in saved.weights.items()})
+    batch = Batch("canasta", 8, seed=0, **saved.setup.options)
+    step = batch.reset()
+    observation, hidden = torch.tensor(step.observation), torch.tensor(batch.hands()[:, 1:])
+    values = critic(observation, hidden.float())
+    torch.testing.assert_close(values, network(observation, torch.tensor(step.action_mask))[1])
+    values.sum().backward()
+    assert critic.held_in.weight.grad.any() and critic.held_context.weight.grad.any()
 
 
 @each_variant
