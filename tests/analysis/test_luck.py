@@ -66,11 +66,12 @@ def test_the_chain_deals_the_networks_hand_as_bayes_does():
 @pytest.mark.exhaustive_beyond("gin")
 @pytest.mark.parametrize("name", ["gin", "canasta"])
 def test_other_hands_look_the_same_to_the_other_seats(name):
-    game = played(Game(name, seed=4), ["greedy", "ppo"])
+    player = "ppo:version=2"  # Another's moves may leave hardly any other hand that explains them.
+    game = played(Game(name, seed=4), ["greedy", player])
     step = [at for at, (seat, _) in enumerate(game.moves) if seat == 0][-2]
     real, rng = list(GameRecord(game).steps())[step], np.random.default_rng(0)
     judges = np.array([0b1010 & 2**game.setup.players - 1])
-    network = Judge(game.setup).agent
+    network = Judge(game.setup, player).agent
     states = with_other_hands(network, replayed(game), np.array([step]), judges, 4, 200, rng)
     for world in games_in(with_new_luck(states, states.all_rows, rng)):
         assert every_card(world) == every_card(real) and world.hand(1) != real.hand(1)

@@ -112,7 +112,8 @@ def test_a_position_keeps_its_table(path):
 )
 def test_a_copy_of_an_unseeded_game_is_recorded_from_the_deal(twin, path):
     game = Game("gin")
-    play_on(game, 0, moves=3)
+    for move in ("pass", "pass", "draw stock"):  # No deal can end with these.
+        game.play(move)
     other = twin(game)
     play_on(other, 1)
     assert round_trip(path, other) == round_trip(path, game) == "deal"
